@@ -1,0 +1,21 @@
+"""An exact symbolic engine for estimation theory."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from symest.api import *  # noqa: F403
+
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # The public names load on first use, so that `symest --help` does not import SymPy.
+    api = import_module("symest.api")
+    if name != "__all__" and name not in api.__all__:
+        raise AttributeError(f"module 'symest' has no attribute {name!r}")
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return list(__getattr__("__all__"))

@@ -1,0 +1,41 @@
+"""The boundary between Python's, FLINT's and SymPy's numbers. No float and no text passes it."""
+
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from numbers import Rational as AnyRational
+from typing import Any
+
+from flint import fmpq, fmpz
+from sympy import Basic, Float, Integer, Rational, S, Tuple
+
+from symest.errors import InvalidQuestion
+
+
+def exact(value: Any) -> Basic:
+    """A caller's value as an exact SymPy object. A float means the decimal that was typed: 0.35 is 7/20."""
+    if isinstance(value, Basic):
+        floats = value.atoms(Float) if value.args or value.is_Float else ()
+        return value.xreplace({number: exact(float(number)) for number in floats}) if floats else value
+    if isinstance(value, bool):
+        return S.true if value else S.false
+    if isinstance(value, Integral | fmpz):
+        return Integer(int(value))
+    if isinstance(value, AnyRational | fmpq):
+        return Rational(int(value.numerator), int(value.denominator))
+    if isinstance(value, Real | Decimal):
+        decimal = Decimal(str(value))
+        if decimal.is_nan():
+            raise InvalidQuestion("a value is missing (nan)")
+        return exact(Fraction(decimal)) if decimal.is_finite() else S.Infinity * (1 if decimal > 0 else -1)
+    if isinstance(value, tuple | list):
+        return Tuple(*map(exact, value))
+    raise InvalidQuestion(f"expected a number or a SymPy expression, not the {type(value).__name__} {value!r:.60}")
+
+
+def to_fmpq(number: Rational) -> fmpq:
+    return fmpq(number.p, number.q)
+
+
+def from_fmpq(number: fmpq) -> Rational:
+    return Rational.from_coprime_ints(int(number.p), int(number.q))

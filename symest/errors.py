@@ -1,0 +1,51 @@
+"""Why there is no answer. `status` is the word that a report gives for it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+class SymestError(Exception):
+    """There is no answer to give. `explain` yields the worked steps that show why, where there are any."""
+
+    status = "error"
+
+    def __init__(self, message: str, explain: Callable[[], Iterable[Any]] = tuple) -> None:
+        super().__init__(message)
+        self.message = message
+        self.explain = explain
+
+
+class InputError(SymestError):
+    """Text or a file cannot be read. Lines and columns count from 1; `hint` suggests the mend."""
+
+    def __init__(
+        self, message: str, line: int | None = None, column: int | None = None, length: int = 1, hint: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.line, self.column, self.length, self.hint = line, column, length, hint
+
+
+class InvalidQuestion(SymestError):
+    """The question has no meaning, as with data that no parameter value allows."""
+
+
+class Undecided(SymestError):
+    """Beyond the engine. It says nothing about the answer."""
+
+    status = "undecided"
+
+
+class TooLarge(Undecided):
+    """Past a stated limit on size."""
+
+
+class DoesNotExist(SymestError):
+    """Proved not to exist."""
+
+    status = "none"
+
+
+class NotUnique(SymestError):
+    """Proved to have several values, which the message describes."""
+
+    status = "not-unique"

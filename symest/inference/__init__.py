@@ -1,0 +1,1 @@
+"""Estimators and their theory: likelihood, information, unbiased and Bayes estimation, least squares."""

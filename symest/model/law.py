@@ -1,0 +1,72 @@
+"""What every distribution can tell about itself."""
+
+from typing import Any, ClassVar
+
+from sympy import And, Basic, Expr, S, log
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.conditions import Whole
+from symest.algebra.exact import exact
+from symest.errors import Undecided
+from symest.model.shown import PrintedAsCall
+
+
+class Law(PrintedAsCall, Basic):
+    """The distribution of one draw. Its args are its parameters, so `func(*args)` rebuilds it.
+
+    A method that a law cannot answer returns None, or raises Undecided where a value is promised.
+    """
+
+    is_commutative = True
+    discrete: ClassVar[bool] = False
+    # A joint law describes all the entries of a sample at once, as a multinomial does its cells.
+    joint: ClassVar[bool] = False
+
+    def __new__(cls, *parameters: Any) -> "Law":
+        # A parameter that varies by draw comes as a Sequence.
+        return Basic.__new__(cls, *(exact(getattr(value, "general_term", value)) for value in parameters))
+
+    def conditions(self) -> tuple[Boolean, ...]:
+        """The parameter space."""
+        return ()
+
+    def counts(self) -> tuple[Expr, ...]:
+        """The parameters that count something. They are taken as known unless they are asked for by name."""
+        return ()
+
+    def support(self) -> tuple[Expr, Expr]:
+        """The least and the greatest value, which may be infinite."""
+        return S.NegativeInfinity, S.Infinity
+
+    def contains(self, x: Expr) -> Boolean:
+        """The condition that x is a possible value. It leaves out an end where the density has no logarithm."""
+        low, high = self.support()
+        ends = [x >= low if low.is_finite is not False else True, x <= high if high.is_finite is not False else True]
+        return And(*ends, Whole(x) if self.discrete else True)
+
+    def density(self, x: Expr) -> Expr:
+        """The density or the mass at an x within the support."""
+        raise Undecided(f"{self} has no stated density")
+
+    def log_density(self, x: Expr) -> Expr:
+        return log(self.density(x))
+
+    def cdf(self, x: Expr) -> Expr | None:
+        """P(X <= x), for an x within the support."""
+        return None
+
+    def moment(self, order: int) -> Expr | None:
+        """E(X^order) for order >= 1, valid where `has_moment(order)` holds."""
+        return None
+
+    def has_moment(self, order: int) -> Boolean:
+        """The condition that E|X|^order is finite."""
+        return S.true
+
+    def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
+        """Each value with its probability, when they can be listed."""
+        return None
+
+    def population_size(self) -> Expr | None:
+        """How many individuals there are, for a law that can be drawn from without replacement."""
+        return None

@@ -1,0 +1,1 @@
+"""The law and the moments of a statistic."""
