@@ -1,0 +1,121 @@
+"""Answer many problems, with a limit on each answer."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from symest.notation import read_problem, read_text
+
+from symest import workers
+from symest.errors import InputError
+from symest.model.parcels import dumps
+from symest.model.problem import Mistake, Problem, Request
+from symest.model.solution import Answer, Solution
+from symest.model.steps import Remark
+from symest.problems import answers, setting, solve_text
+
+
+@dataclass(frozen=True)
+class Source:
+    """A problem's file, or its `text`, in which case `file` only names it."""
+
+    file: str
+    text: str | None = None
+
+    @property
+    def folder(self) -> Path | None:
+        return Path(self.file).parent if self.text is None else None
+
+    def read(self) -> str:
+        return read_text(Path(self.file)) if self.text is None else self.text
+
+
+def source_of(problem: str | Path) -> Source:
+    """A Path, or a string that ends in .est, names a file. Any other string is the problem itself."""
+    if isinstance(problem, str) and ("\n" in problem or not problem.lower().endswith(".est")):
+        return Source("", problem)
+    return Source(str(problem))
+
+
+def solve(problem: str | Path, timeout: float | None = None) -> Solution:
+    """Answer a problem in the notation, or the file that holds one. `timeout` is in seconds, for each answer."""
+    source = source_of(problem)
+    if timeout is not None:
+        (solution,) = solve_all([source], timeout)
+        return solution
+    try:
+        return solve_text(source.read(), source.file, source.folder)
+    except InputError as error:
+        return Solution(source.file, error=error)
+
+
+def solve_all(
+    sources: Iterable[Source], timeout: float | None = None, jobs: int = 1, brief: bool = False
+) -> Iterator[Solution]:
+    """The solutions in order, worked out in `jobs` processes. With `brief` they have no steps."""
+    sources = list(sources)
+    outcomes = workers.run(partial(_work, brief=brief), sources, timeout, jobs, dumps)
+    for source, outcome in zip(sources, outcomes, strict=True):
+        yield _assemble(source, outcome)
+
+
+def answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool) -> None:
+    """Each value is handed over before its steps are tried, so that slow steps never cost an answer."""
+    settled = attempt.kept | attempt.lost.keys()
+    start = sum(("answer", position) in settled for position in range(len(problem.requests)))
+    found = answers(problem, start)
+    for position in range(start, len(problem.requests)):
+        attempt.begin(("answer", position))
+        answer = next(found)
+        _ = answer.decimal  # cached, so that it comes under this limit
+        attempt.keep(("answer", position), answer)
+        if not brief:
+            attempt.begin(("steps", position))
+            attempt.keep(("steps", position), answer.steps)
+    if not brief and "setting" not in settled:
+        attempt.begin("setting")
+        attempt.keep("setting", setting(problem))
+
+
+def with_answers(solution: Solution, outcome: workers.Outcome) -> Solution:
+    """`solution` with what `answer_in_parts` made of its problem."""
+    assert solution.problem is not None
+    requests = solution.problem.requests
+    found = tuple(_answer(request, position, outcome) for position, request in enumerate(requests))
+    mistake = next((request.error for request in requests if isinstance(request, Mistake)), None)
+    opening = outcome.kept.get("setting", ()) or _left_out(outcome, "setting")
+    return replace(solution, answers=found, error=mistake, setting=opening)
+
+
+def _work(source: Source, attempt: workers.Attempt, brief: bool) -> None:
+    text = ""
+    try:
+        text = source.read()
+        problem = read_problem(text, source.folder)
+    except InputError as error:
+        attempt.keep("read", Solution(source.file, error=error, source=text))
+        return
+    attempt.keep("read", Solution(source.file, problem=problem, source=text))
+    answer_in_parts(problem, attempt, brief)
+
+
+def _assemble(source: Source, outcome: workers.Outcome) -> Solution:
+    solution = outcome.kept.get("read")
+    if solution is None:
+        return Solution(source.file, error=InputError(f"the problem could not be read: {outcome.failure}"))
+    return solution if solution.problem is None else with_answers(solution, outcome)
+
+
+def _answer(request: Request | Mistake, position: int, outcome: workers.Outcome) -> Answer:
+    answer = outcome.kept.get(("answer", position))
+    if answer is None:
+        reason = outcome.lost.get(("answer", position), outcome.failure)
+        return Answer(request.line, request.query, "undecided", getattr(request, "subject", None), message=reason)
+    # Setting the cached property keeps the decimal, which `replace` would drop.
+    answer.__dict__["steps"] = outcome.kept.get(("steps", position)) or _left_out(outcome, ("steps", position))
+    return answer
+
+
+def _left_out(outcome: workers.Outcome, part: object) -> tuple[Remark, ...]:
+    return (Remark(f"The steps are left out: {outcome.lost[part]}."),) if part in outcome.lost else ()

@@ -1,0 +1,89 @@
+"""Values as strings that `sympify` reads back."""
+
+import builtins
+import keyword
+from collections.abc import Mapping
+from typing import Any
+
+import sympy
+from flint import fmpz
+from sympy import Basic, Dummy, Indexed, MatrixBase, MatrixSymbol, Piecewise, Symbol, Tuple
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import And, Not, Or
+from sympy.printing.str import StrPrinter
+
+from symest.algebra.binders import readable_indices
+from symest.algebra.conditions import Finite, Indicator, OnGrid, Whole
+from symest.algebra.values import Values
+from symest.model.display import Unevaluated, plain
+
+_TAKEN = frozenset([*sympy.__all__, *vars(builtins), *keyword.kwlist])
+
+
+def source_of(value: Any) -> str:
+    if isinstance(value, Basic) and not isinstance(value, Mapping):
+        value = readable_indices(plain(value) if value.has(Unevaluated) else value)
+    return _Source()._print(value)
+
+
+def digits_of(integer: int) -> str:
+    """`str` refuses more than 4,300 digits, and is quadratic."""
+    return str(integer) if integer.bit_length() < 2000 else str(fmpz(integer))
+
+
+def _name(name: str, kind: str) -> str:
+    return name if name.isascii() and name.isidentifier() and name not in _TAKEN else f"{kind}({name!r})"
+
+
+class _Source(StrPrinter):
+    def _print(self, node: Any, **settings: Any) -> str:
+        match node:
+            case Basic(is_Rational=True):
+                return digits_of(node.p) if node.q == 1 else f"{digits_of(node.p)}/{digits_of(node.q)}"
+            case Symbol() | Dummy():
+                return _name(node.name, "Symbol")
+            case Mapping():
+                return "{" + ", ".join(f"{self._print(key)}: {self._print(part)}" for key, part in node.items()) + "}"
+            case Indexed():
+                return f"IndexedBase({node.base.label.name!r})[{self._listed(node.indices)}]"
+            case MatrixSymbol():
+                return f"MatrixSymbol({node.name!r}, {self._listed(node.shape)})"
+            case MatrixBase():
+                return f"Matrix([{', '.join(f'[{self._listed(row)}]' for row in node.tolist())}])"
+            case Values():
+                return self._print(Tuple(*node))
+            case Indicator():
+                return f"Piecewise((1, {self._print(node.condition)}), (0, True))"
+            case Whole():
+                return f"Contains({self._print(node.args[0])}, Integers)"
+            case OnGrid():
+                value, start, step, stop = node.args
+                return (
+                    f"Contains({self._print((value - start) / step)}, Range({self._print((stop - start) // step + 1)}))"
+                )
+            case Finite():
+                return f"Abs({self._print(node.args[0])}) < oo"
+            case And() | Or() | Not():
+                return f"{type(node).__name__}({self._listed(sorted(node.args, key=self._print))})"
+            case Relational() if node.rel_op not in ("==", "!="):
+                return f"{self._print(node.lhs)} {node.rel_op} {self._print(node.rhs)}"
+            case Piecewise():
+                return f"Piecewise({self._listed(map(tuple, node.args))})"
+            case Tuple() | tuple():
+                return f"({self._listed(node)}{',' * (len(node) == 1)})"
+            case Basic() if isinstance(node, AppliedUndef) or type(node).__module__.startswith("symest."):
+                return f"{_name(type(node).__name__, 'Function')}({self._listed(node.args)})"
+        return super()._print(node, **settings)
+
+    def _listed(self, items: Any) -> str:
+        return ", ".join(map(self._print, items))
+
+    def _print_Identity(self, node: Basic) -> str:
+        return f"Identity({self._listed(node.args)})"
+
+    def _print_ZeroMatrix(self, node: Basic) -> str:
+        return f"ZeroMatrix({self._listed(node.args)})"
+
+    def _print_OneMatrix(self, node: Basic) -> str:
+        return f"OneMatrix({self._listed(node.args)})"

@@ -1,0 +1,224 @@
+"""Work in child processes, with a limit on the time and memory of each part. A signal cannot stop FLINT; a kill can.
+
+The work announces each of its parts. When one overruns or its process dies, the work is started again in a new
+process and told which part was lost, so that it can go on with the rest.
+"""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any
+
+from symest import progress
+
+MEMORY_LIMIT = 4 << 30
+_PATROL = 0.2  # seconds between looks at the clock and at memory
+
+
+@dataclass
+class Attempt:
+    """What the work is given. Of the parts of earlier attempts, `lost` has the reasons, and `kept` the keys."""
+
+    lost: dict[Any, str]
+    kept: frozenset[Hashable]
+    send: Callable[..., None]
+
+    def begin(self, key: Hashable) -> None:
+        """Start the clock for a part."""
+        self.send("begin", key)
+
+    def keep(self, key: Hashable, value: Any) -> None:
+        """Hand over a part, which then survives whatever happens later."""
+        self.send("keep", key, value)
+
+
+@dataclass
+class Outcome:
+    """`result` is what the work returned. `failure` says why it never did, when no single part was to blame."""
+
+    result: Any = None
+    failure: str = ""
+    kept: dict[Any, Any] = field(default_factory=dict)
+    lost: dict[Any, str] = field(default_factory=dict)
+
+
+Work = Callable[[Any, Attempt], Any]
+
+
+def run(
+    work: Work,
+    tasks: Iterable[Any],
+    timeout: float | None = None,
+    jobs: int = 1,
+    dumps: Callable[[Any], bytes] = pickle.dumps,
+    memory: int = MEMORY_LIMIT,
+) -> Iterator[Outcome]:
+    """The outcome of `work(task, attempt)` for each task, in order. `dumps` pickles what the work sends back."""
+    pending = [_Job(task) for task in tasks]
+    waiting = deque(pending)
+    workers = [_Worker(work, dumps) for _ in range(min(jobs, len(pending)))]
+    try:
+        for job in pending:
+            while not job.finished:
+                for worker in workers:
+                    if worker.job is None and waiting:
+                        worker.take(waiting.popleft())
+                busy = [worker for worker in workers if worker.job]
+                wait([worker.pipe for worker in busy], min(_PATROL, timeout or _PATROL))
+                for worker in busy:
+                    worker.attend(timeout, memory)
+            yield job.outcome
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+def available_processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass
+class _Job:
+    task: Any
+    outcome: Outcome = field(default_factory=Outcome)
+    finished: bool = False
+    part: Hashable = None
+
+
+class _Worker:
+    """A child process, as its parent sees it. It serves one job after another, so that its caches stay warm."""
+
+    pipe: Connection
+
+    def __init__(self, work: Work, dumps: Callable[[Any], bytes]) -> None:
+        self.work, self.dumps = work, dumps
+        self.job: _Job | None = None
+        self.process: Any = None
+        self.since = 0.0
+
+    def take(self, job: _Job) -> None:
+        if self.process is None:
+            # A fork inherits the imports, which cost more than most answers. It is safe only on Linux.
+            context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self.pipe, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(self.work, self.dumps, theirs), daemon=True)
+            process.start()
+            self.process = process
+            theirs.close()
+        # The clock starts when the child is ready, so that its imports do not count.
+        self.job, job.part, self.since = job, None, float("inf")
+        with suppress(OSError):
+            self.pipe.send((job.task, job.outcome.lost, frozenset(job.outcome.kept)))
+
+    def attend(self, timeout: float | None, memory: int) -> None:
+        while self.job and self.pipe.poll():
+            try:
+                message = self.pipe.recv_bytes()
+            except (EOFError, OSError):
+                return self._lose("the process that worked on it died")
+            self._heed(self.job, *pickle.loads(message))
+        elapsed = time.monotonic() - self.since if self.job else 0
+        if timeout is not None and elapsed > timeout:
+            self._lose(f"ran out of time after {timeout:g} s")
+        elif elapsed > _PATROL and self._memory() > memory:
+            self._lose(f"needed more than {memory / (1 << 30):.2g} GB of memory")
+        return None
+
+    def stop(self) -> None:
+        if self.process is not None:
+            self.process.kill()
+            self.process.join()
+            self.pipe.close()
+            self.process = None
+
+    def _heed(self, job: _Job, kind: str, *details: Any) -> None:
+        if kind == "begin":
+            job.part, self.since = details[0], time.monotonic()
+        elif kind == "keep":
+            job.outcome.kept[details[0]] = details[1]
+        elif kind == "progress":
+            progress.report(*details)
+        elif kind == "crash":
+            self._lose(*details)
+        else:
+            job.outcome.result, job.finished, self.job = details[0], True, None
+
+    def _lose(self, reason: str) -> None:
+        job, self.job = self.job, None
+        assert job is not None
+        self.stop()
+        if job.part is None or job.part in job.outcome.lost:
+            job.outcome.failure, job.finished = reason, True
+        else:
+            job.outcome.lost[job.part] = reason
+            self.take(job)
+
+    def _memory(self) -> int:
+        import psutil
+
+        try:
+            return psutil.Process(self.process.pid).memory_info().rss
+        except psutil.Error:
+            return 0
+
+
+def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection) -> None:
+    def send(*message: Any) -> None:
+        pipe.send_bytes(dumps(message))
+
+    # Ctrl-C reaches the whole group of processes; it is for the parent to act on.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    progress.listener.set(_throttled(send))
+    try:
+        while True:
+            task, lost, kept = pipe.recv()
+            send("begin", None)
+            send("result", work(task, Attempt(lost, kept, send)))
+    finally:
+        # Only an exception ends the loop. The parent reports it, in place of a traceback.
+        with suppress(OSError):
+            send("crash", _describe(sys.exception()))
+        os._exit(1)
+
+
+def _follow_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _throttled(send: Callable[..., None]) -> Callable[[str, int, int], None]:
+    last = time.monotonic()
+
+    def tell(task: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _PATROL:
+            last = time.monotonic()
+            send("progress", task, done, total)
+
+    return tell
+
+
+def _describe(error: Any) -> str:
+    if isinstance(error, MemoryError):
+        return "ran out of memory"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if frame.filename.startswith(str(Path(__file__).parent))] or frames
+    place = "/".join(Path(ours[-1].filename).parts[-2:])
+    return f"internal error: {type(error).__name__}: {str(error):.200} ({place}:{ours[-1].lineno})"
