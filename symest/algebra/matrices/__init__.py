@@ -1,0 +1,1 @@
+"""Matrices of symbolic shape: how they are written, and their normal form."""

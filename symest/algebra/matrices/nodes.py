@@ -1,0 +1,116 @@
+"""What SymPy's matrix expressions lack: scalars made from matrices, stacked sequences, and facts about matrices."""
+
+from functools import lru_cache
+from typing import Any
+
+from sympy import Basic, Dummy, Expr, Identity, MatrixExpr, S
+
+from symest.algebra.conditions import Predicate
+
+# The size of an identity that is written with none, until it meets a matrix.
+ANY_SIZE = Dummy("n")
+IDENTITY = Identity(ANY_SIZE)
+
+
+def is_matrix(expr: Any) -> bool:
+    return isinstance(expr, MatrixExpr)
+
+
+@lru_cache(maxsize=1 << 14)
+def has_matrices(expr: Basic) -> bool:
+    """Whether a matrix is written anywhere in an unfolded `expr`."""
+    return is_matrix(expr) or any(map(has_matrices, expr.args))
+
+
+def shape_of(expr: Basic) -> tuple[Expr, Expr]:
+    """A scalar is 1 x 1."""
+    return (S(expr.shape[0]), S(expr.shape[1])) if is_matrix(expr) else (S.One, S.One)
+
+
+class OfMatrix(Expr):
+    """A real number that depends on the matrix `arg`."""
+
+    is_commutative = True
+    is_number = False
+
+    @property
+    def arg(self) -> MatrixExpr:
+        return self.args[0]
+
+
+class Scalar(OfMatrix):
+    """The one entry of a 1 x 1 matrix, such as x^T A y. It prints as the matrix does."""
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"Trace({printer._print(self.arg)})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.arg)}\right)"
+
+
+class Entry(OfMatrix):
+    """Entry(matrix, row, column), counted from 1."""
+
+
+class Rank(OfMatrix):
+    pass
+
+
+class Column(MatrixExpr):
+    """Column(IndexedBase, size): the terms of a named sequence, one under another."""
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[1], S.One
+
+
+class Diagonal(MatrixExpr):
+    """The square matrix with the column `args[0]` on its diagonal."""
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return (S(self.args[0].rows),) * 2
+
+
+class Gradient(MatrixExpr):
+    """Gradient(scalar, symbol): the partial derivatives by each entry of a matrix symbol, laid out as it is."""
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[1].shape
+
+
+class MatrixPredicate(Predicate):
+    """A fact about the matrix `args[0]`."""
+
+
+class SameMatrix(MatrixPredicate):
+    """SameMatrix(left, right). SymPy's Eq decides such equations wrongly when it is rebuilt."""
+
+
+class Symmetric(MatrixPredicate):
+    pass
+
+
+class PositiveSemidefinite(MatrixPredicate):
+    """Symmetric, with no negative eigenvalue."""
+
+
+class PositiveDefinite(MatrixPredicate):
+    """Symmetric, with positive eigenvalues."""
+
+
+class Invertible(MatrixPredicate):
+    pass
+
+
+class Idempotent(MatrixPredicate):
+    pass
+
+
+class Orthogonal(MatrixPredicate):
+    """Square, with its transpose as its inverse."""
+
+
+class FullColumnRank(MatrixPredicate):
+    """Its columns are linearly independent. Full row rank is said of the transpose."""
