@@ -1,8 +1,9 @@
 """What every distribution can tell about itself."""
 
+from math import comb
 from typing import Any, ClassVar
 
-from sympy import And, Basic, Expr, S, log
+from sympy import Add, And, Basic, Expr, S, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.conditions import Whole
@@ -62,6 +63,25 @@ class Law(PrintedAsCall, Basic):
     def has_moment(self, order: int) -> Boolean:
         """The condition that E|X|^order is finite."""
         return S.true
+
+    def central_moment(self, order: int) -> Expr | None:
+        """E((X - E X)^order), valid where `has_moment(order)` holds."""
+        raw = [S.One, *map(self.moment, range(1, order + 1))]
+        if None in raw:
+            return None
+        return Add(*(comb(order, k) * raw[k] * (-raw[1]) ** (order - k) for k in range(order + 1)))
+
+    def sum_of(self, count: Expr) -> "Law | None":
+        """The law of the total of `count` independent draws, where it belongs to a family."""
+        return self if count == 1 else None
+
+    def plus(self, other: "Law") -> "Law | None":
+        """The law of the sum of a draw of this law and an independent one of `other`."""
+        return None
+
+    def of_sample(self, name: str) -> "Law":
+        """The law as the population of the sample `name`. Moments that it leaves unnamed are that sample's own."""
+        return self
 
     def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
         """Each value with its probability, when they can be listed."""

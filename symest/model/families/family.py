@@ -1,0 +1,169 @@
+"""What the named families share: construction, parameter spaces, and moments from other kinds of moment."""
+
+from collections.abc import Callable
+from math import comb
+from typing import Any, ClassVar, Self
+
+from flint import fmpz
+from sympy import Add, Basic, Expr, Indexed, Mul, Ne, S, log
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names
+from symest.algebra.conditions import Whole
+from symest.algebra.exact import exact
+from symest.errors import InvalidQuestion
+from symest.model.law import Law
+
+Conditions = tuple[Boolean, ...]
+
+
+class Family(Law):
+    """A law with a name. Its constructor is the user's; `of` takes the args as they are stored."""
+
+    # One name for each arg, as messages call it.
+    parameters: ClassVar[tuple[str, ...]] = ()
+    # The parameter space in words.
+    needs: ClassVar[str] = ""
+
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        rest = cls.parameters[len(values) :]
+        if len(values) > len(cls.parameters) or set(named) != set(rest):
+            raise InvalidQuestion(f"write {cls.__name__}({', '.join(cls.parameters)})")
+        return cls.of(*values, *(named[name] for name in rest))
+
+    @classmethod
+    def of(cls, *args: Any) -> Self:
+        law = Basic.__new__(cls, *map(parameter, args))
+        law._check()
+        return law
+
+    def _check(self) -> None:
+        if not all(isinstance(arg, Expr) and not arg.is_Matrix for arg in self.args):
+            raise InvalidQuestion(f"the parameters of {type(self).__name__} must be numbers or formulas")
+        if any(arg.is_number and not arg.is_real for arg in self.args):
+            raise InvalidQuestion(f"the parameters of {self} must be real and finite")
+        if S.false in self.space():
+            raise InvalidQuestion(f"{self} is impossible: it needs {self.needs}")
+
+    @property
+    def func(self) -> Callable[..., Self]:
+        return type(self).of
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return type(self).of, self.args
+
+    def space(self) -> Conditions:
+        """The parameter space, with the conditions that are plainly true left in."""
+        return ()
+
+    def conditions(self) -> Conditions:
+        return tuple(dict.fromkeys(condition for condition in self.space() if condition is not S.true))
+
+    def written(self) -> tuple[tuple[str, Basic], ...]:
+        """The arguments as the notation writes them, each after its keyword or the empty string."""
+        return tuple(("", arg) for arg in self.args)
+
+    def _sympystr(self, printer: Any) -> str:
+        parts = (f"{key}={printer._print(arg)}" if key else printer._print(arg) for key, arg in self.written())
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    def _latex(self, printer: Any) -> str:
+        parts = ((rf"\text{{{key}}} = " if key else "") + printer._print(arg) for key, arg in self.written())
+        return rf"\operatorname{{{type(self).__name__}}}\left({', '.join(parts)}\right)"
+
+
+class OnPositives(Family):
+    """A law on x > 0."""
+
+    def support(self) -> tuple[Expr, Expr]:
+        return S.Zero, S.Infinity
+
+    def contains(self, x: Expr) -> Boolean:
+        return x > 0
+
+
+def parameter(value: Any) -> Basic:
+    """A parameter that varies by draw comes as a Sequence."""
+    return exact(getattr(value, "general_term", value))
+
+
+def one_of(usage: str, **choices: Any) -> tuple[str, Expr]:
+    """The one keyword that was given, with its value."""
+    given = [(key, value) for key, value in choices.items() if value is not None]
+    if len(given) != 1:
+        raise InvalidQuestion(f"write {usage}")
+    return given[0][0], parameter(given[0][1])
+
+
+def positive(expr: Expr, strict: bool = True) -> Conditions:
+    """That `expr` is positive, said of its factors where it can be. Known multipliers, such as exposures, are too."""
+    if expr.is_number:
+        return (expr > 0 if strict else expr >= 0,)
+    conditions: list[Boolean] = []
+    signed: list[tuple[Expr, bool]] = []
+    sign = 1
+    for factor in Mul.make_args(expr):
+        base, exponent = factor.as_base_exp()
+        if factor.is_number or (base.is_number and base.is_positive):
+            sign *= -1 if factor.is_negative else 1
+        elif exponent.is_even:
+            conditions += [Ne(base, 0)] if strict or exponent < 0 else []
+        else:
+            signed.append((base if exponent.is_odd else factor, strict or bool(exponent.is_negative)))
+    known = [pair for pair in signed if isinstance(pair[0], Indexed)]
+    if len(signed) - len(known) > 1 or not signed or (sign < 0 and len(signed) > 1):
+        return (*conditions, expr > 0 if strict else expr >= 0) if signed or sign < 0 else tuple(conditions)
+    return (*conditions, *(sign * base > 0 if excluded else sign * base >= 0 for base, excluded in signed))
+
+
+def positive_variance(variance: Expr, *others: Expr) -> Conditions:
+    """A variance written sigma^2 makes sigma positive, unless sigma is also in one of the `others`."""
+    elsewhere = frozenset().union(*map(free_names, others))
+    squared = [f.base for f in Mul.make_args(variance) if f.is_Pow and f.exp == 2 and f.base.is_Symbol]
+    if len(squared) == 1 and squared[0] not in elsewhere:
+        return (squared[0] > 0, *positive(variance / squared[0] ** 2))
+    return positive(variance)
+
+
+def probability(p: Expr) -> Conditions:
+    return p >= 0, p <= 1
+
+
+def count(m: Expr, least: int = 1) -> Conditions:
+    return Whole(m), m >= least
+
+
+def reciprocal_of(expr: Expr) -> Expr | None:
+    """theta, for a rate that is 1/theta or n/theta."""
+    top, bottom = expr.as_numer_denom()
+    return bottom / top if not bottom.is_number and top.is_number else None
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    """A power of a positive number, with (1/theta)^a written theta^-a."""
+    top, bottom = base.as_numer_denom()
+    return bottom**-exponent if top == 1 else base**exponent
+
+
+def logarithm(expr: Expr) -> Expr:
+    """The logarithm of a positive number, with log(1/theta) written -log(theta)."""
+    top, bottom = expr.as_numer_denom()
+    return -log(bottom) if top == 1 else log(expr)
+
+
+def rising(start: Expr, terms: int) -> Expr:
+    return Mul(*(start + k for k in range(terms)))
+
+
+def falling(start: Expr, terms: int) -> Expr:
+    return Mul(*(start - k for k in range(terms)))
+
+
+def from_central(mean: Expr, central: Callable[[int], Expr], order: int) -> Expr:
+    """A raw moment from the central ones."""
+    return Add(mean**order, *(comb(order, k) * central(k) * mean ** (order - k) for k in range(2, order + 1)))
+
+
+def from_factorial(factorial_moment: Callable[[int], Expr], order: int) -> Expr:
+    """A raw moment from the moments E[X (X - 1) ... (X - k + 1)]."""
+    return Add(*(int(fmpz.stirling_s2(order, k)) * factorial_moment(k) for k in range(1, order + 1)))
