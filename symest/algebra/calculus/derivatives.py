@@ -1,0 +1,120 @@
+"""Derivatives that are safe through sums and products of symbolic length."""
+
+from functools import lru_cache
+
+from sympy import (
+    Abs,
+    Add,
+    And,
+    Dummy,
+    Eq,
+    Expr,
+    Function,
+    Indexed,
+    Integral,
+    Mul,
+    Piecewise,
+    Product,
+    S,
+    Sum,
+    binomial,
+    ceiling,
+    factorial,
+    floor,
+    log,
+    polygamma,
+    sign,
+)
+from sympy.core.function import ArgumentIndexError
+
+from symest.algebra.binders import bind, free_names, fresh_index, outermost, substitute
+from symest.algebra.conditions import Indicator
+from symest.errors import Undecided
+
+
+def differentiate(expr: Expr, by: Expr) -> Expr:
+    """The derivative by a symbol, a term x[k], or a function of one symbol such as sigma**2, wherever it exists.
+
+    A product's terms are taken to be non-zero, and a label is constant whatever it holds. What jumps or has no rule
+    raises Undecided.
+    """
+    if by.is_Symbol or isinstance(by, Indexed):
+        return _derivative(expr, by)
+    if len(free_names(by)) != 1:
+        raise Undecided(f"cannot differentiate with respect to {by}")
+    (name,) = free_names(by)
+    slope = _derivative(by, name)
+    return Add(*(term / slope for term in Add.make_args(_derivative(expr, name))))
+
+
+@lru_cache(maxsize=1 << 12)
+def _derivative(expr: Expr, by: Expr) -> Expr:
+    if expr == by:
+        return S.One
+    if not _depends(expr, by):
+        return S.Zero
+    if expr.is_Add:
+        return Add(*(_derivative(term, by) for term in expr.args))
+    if expr.is_Mul and expr.is_commutative:
+        parts = expr.args
+        return Add(*(Mul(*parts[:k], _derivative(part, by), *parts[k + 1 :]) for k, part in enumerate(parts)))
+    if expr.is_Pow:
+        return _of_power(expr, by)
+    if isinstance(expr, Indexed) and isinstance(by, Indexed):
+        return Indicator(And(*map(Eq, expr.indices, by.indices)))
+    if isinstance(expr, Sum | Product | Integral) and len(expr.args[-1]) == 3:
+        return _of_binder(expr, by)
+    if isinstance(expr, Piecewise) and not any(_depends(condition, by) for _, condition in expr.args):
+        return Piecewise(*((_derivative(value, by), condition) for value, condition in expr.args))
+    if isinstance(expr, Function) and not isinstance(expr, Piecewise | floor | ceiling | sign):
+        inner = [(k, _derivative(arg, by)) for k, arg in enumerate(expr.args) if _depends(arg, by)]
+        return Add(*(_partial(expr, k) * slope for k, slope in inner))
+    raise Undecided(f"{expr} has no derivative rule in {by}")
+
+
+def _depends(expr: Expr, by: Expr) -> bool:
+    return (by.base.label if isinstance(by, Indexed) else by) in free_names(expr)
+
+
+def _of_power(expr: Expr, by: Expr) -> Expr:
+    base, exponent = expr.args
+    through_base = exponent * base ** (exponent - 1) * _derivative(base, by) if _depends(base, by) else S.Zero
+    through_exponent = expr * log(base) * _derivative(exponent, by) if _depends(exponent, by) else S.Zero
+    return through_base + through_exponent
+
+
+def _partial(call: Function, place: int) -> Expr:
+    if isinstance(call, Abs):
+        return sign(call.args[0])
+    if isinstance(call, factorial):
+        return call * polygamma(0, call.args[0] + 1)
+    if isinstance(call, binomial):
+        top, bottom = call.args
+        rest = polygamma(0, top - bottom + 1)
+        return call * (rest - polygamma(0, bottom + 1) if place else polygamma(0, top + 1) - rest)
+    blanks = [Dummy() if not arg.is_number else arg for arg in call.args]
+    try:
+        return substitute(call.func(*blanks).fdiff(place + 1), dict(zip(blanks, call.args, strict=True)))
+    except ArgumentIndexError:
+        raise Undecided(f"{call} has no derivative rule") from None
+
+
+def _of_binder(expr: Expr, by: Expr) -> Expr:
+    body, (index, low, high) = outermost(expr)
+    if index in free_names(by):
+        fresh = fresh_index(expr, by)
+        body, index = substitute(body, {index: fresh}), fresh
+    slope = _derivative(body, by)
+    moving = [(end, side) for end, side in ((high, 1), (low, -1)) if _depends(end, by)]
+    if isinstance(expr, Integral):
+        ends = Add(*(side * substitute(body, {index: end}) * _derivative(end, by) for end, side in moving))
+        return ends + (bind(Integral, slope, (index, low, high)) if slope != 0 else 0)
+    if moving:
+        raise Undecided(f"the number of terms depends on {by}")
+    if isinstance(expr, Product):
+        return expr * _total(slope / body, index, low, high)
+    return _total(slope, index, low, high)
+
+
+def _total(term: Expr, index: Expr, low: Expr, high: Expr) -> Expr:
+    return S.Zero if term == 0 else bind(Sum, term, (index, low, high))
