@@ -1,0 +1,152 @@
+"""Matrices written out entry by entry."""
+
+import operator
+from functools import reduce
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from sympy import (
+    Basic,
+    BlockMatrix,
+    Determinant,
+    Identity,
+    ImmutableMatrix,
+    Inverse,
+    MatAdd,
+    MatMul,
+    MatPow,
+    MatrixBase,
+    MatrixSymbol,
+    OneMatrix,
+    S,
+    Trace,
+    Transpose,
+    ZeroMatrix,
+)
+
+from symest.algebra.matrices import nodes
+from symest.model.variables import label_of
+from symest.model.vectors import MatrixValued
+from symest.reference.arithmetic import OutOfReach, Undefined, sign
+from symest.reference.calculus import partial
+
+if TYPE_CHECKING:
+    from symest.reference.evaluator import Bound, Evaluator
+
+LONGEST_SIDE = 12
+
+
+def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
+    """A matrix, or a scalar that is made from one."""
+    match node:
+        case MatrixBase():
+            return node.applyfunc(lambda entry: evaluator.value(entry, bound))
+        case MatrixSymbol() | nodes.Column():
+            label = label_of(node.args[0]) or label_of(node)
+            return _filled(evaluator, node, bound, lambda position: evaluator.term(label, position, bound))
+        case Identity():
+            return ImmutableMatrix.eye(shape(evaluator, node, bound)[0])
+        case ZeroMatrix() | OneMatrix():
+            return _filled(evaluator, node, bound, lambda _: S.One if isinstance(node, OneMatrix) else S.Zero)
+        case nodes.Gradient():
+            function, label = node.args[0], label_of(node.args[1])
+            if evaluator.instance.constants.is_symmetric(label):
+                raise OutOfReach("texts differ on the gradient by a symmetric matrix")
+            return _filled(
+                evaluator, node, bound, lambda position: partial(evaluator, function, label, position, bound)
+            )
+        case MatrixValued():
+            found = evaluator.value(node.args[0], bound)
+            return found if isinstance(found, MatrixBase) else ImmutableMatrix([[found]])
+        case MatAdd() | MatMul():
+            parts = [evaluator.value(arg, bound) for arg in node.args]
+            return reduce(operator.add if isinstance(node, MatAdd) else operator.mul, parts)
+        case BlockMatrix():
+            rows = [[evaluator.value(block, bound) for block in row] for row in node.blocks.tolist()]
+            return ImmutableMatrix.vstack(*(ImmutableMatrix.hstack(*row) for row in rows))
+        case Inverse() | MatPow():
+            exponent = evaluator.number(node.args[1], bound)
+            if not exponent.is_Integer or abs(exponent) > 20:
+                raise OutOfReach("a root or a high power of a matrix")
+            if exponent < 0:
+                return _inverse(evaluator.smooth(node.args[0], bound)) ** -exponent
+            return evaluator.value(node.args[0], bound) ** exponent
+    return _of_matrix(evaluator, node, evaluator.value(node.args[0], bound), bound)
+
+
+def shape(evaluator: "Evaluator", node: Basic, bound: "Bound") -> tuple[int, int]:
+    rows, columns = (evaluator.integer(side, bound) for side in nodes.shape_of(node))
+    if min(rows, columns) < 1:
+        raise Undefined("a matrix with no entries")
+    if max(rows, columns) > LONGEST_SIDE:
+        raise OutOfReach("the matrix is too large")
+    return rows, columns
+
+
+def truth(evaluator: "Evaluator", condition: nodes.MatrixPredicate, bound: "Bound") -> bool:
+    matrix = evaluator.smooth(condition.args[0], bound)
+    if isinstance(condition, nodes.Invertible | nodes.FullColumnRank):
+        return sign((matrix.T * matrix).det(method="berkowitz")) != 0
+    if any(sign(evaluator.settled(entry)) for entry in residual(evaluator, condition, bound)):
+        return False
+    if isinstance(condition, nodes.PositiveSemidefinite | nodes.PositiveDefinite):
+        return is_positive(matrix, strict=isinstance(condition, nodes.PositiveDefinite))
+    return True
+
+
+def residual(evaluator: "Evaluator", condition: nodes.MatrixPredicate, bound: "Bound") -> list[Any]:
+    """The entries that the condition says are zero."""
+    matrix = evaluator.value(condition.args[0], bound)
+    match condition:
+        case nodes.SameMatrix():
+            return list(matrix - evaluator.value(condition.args[1], bound))
+        case nodes.Symmetric() | nodes.PositiveSemidefinite() | nodes.PositiveDefinite():
+            return list(matrix - matrix.T)
+        case nodes.Idempotent():
+            return list(matrix * matrix - matrix)
+        case nodes.Orthogonal():
+            return list(matrix.T * matrix - matrix.eye(matrix.cols))
+        case nodes.Invertible() | nodes.FullColumnRank():
+            return []
+    raise OutOfReach(f"cannot check {type(condition).__name__}")
+
+
+def is_positive(matrix: ImmutableMatrix, strict: bool) -> bool:
+    """Whether a symmetric matrix is positive semidefinite, or definite: so are all its principal minors."""
+    subsets = (list(rows) for size in range(matrix.rows) for rows in combinations(range(matrix.rows), size + 1))
+    return all(sign(matrix.extract(rows, rows).det(method="berkowitz")) >= strict for rows in subsets)
+
+
+def _filled(evaluator: "Evaluator", node: Basic, bound: "Bound", entry: Any) -> ImmutableMatrix:
+    """An entry of a column has one index, as a term of a sequence does."""
+    rows, columns = shape(evaluator, node, bound)
+    single = node.shape[1] == 1
+    positions = [(r,) if single else (r, c) for r in range(1, rows + 1) for c in range(1, columns + 1)]
+    return ImmutableMatrix(rows, columns, [entry(position) for position in positions])
+
+
+def _inverse(matrix: ImmutableMatrix) -> ImmutableMatrix:
+    determinant = matrix.det(method="berkowitz")
+    if not determinant.free_symbols and sign(determinant) == 0:
+        raise Undefined("a singular matrix")
+    return matrix.inv() if all(entry.is_Rational for entry in matrix) else matrix.adjugate() / determinant
+
+
+def _of_matrix(evaluator: "Evaluator", node: Basic, matrix: ImmutableMatrix, bound: "Bound") -> Any:
+    match node:
+        case Transpose():
+            return matrix.T
+        case nodes.Diagonal():
+            return ImmutableMatrix.diag(*matrix)
+        case Trace() | nodes.Scalar():
+            return matrix.trace()
+        case Determinant():
+            return matrix.det(method="berkowitz")
+        case nodes.Entry():
+            row, column = (evaluator.integer(index, bound) for index in node.args[1:])
+            if not (1 <= row <= matrix.rows and 1 <= column <= matrix.cols):
+                raise Undefined("there is no such entry")
+            return matrix[row - 1, column - 1]
+        case nodes.Rank() if all(entry.is_Rational for entry in evaluator.settled(matrix)):
+            return S(evaluator.settled(matrix).rank())
+    raise OutOfReach(f"no definition of {type(node).__name__}")

@@ -1,0 +1,86 @@
+"""Sources of randomness. They are independent of each other, and every draw is a polynomial in their symbols."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from sympy import Dummy, Expr, S
+
+from symest.reference.arithmetic import OutOfReach, product, total
+from symest.reference.polynomials import polynomial
+
+Outcome = tuple[tuple[Expr, ...], Expr]
+
+
+class Noise(Dummy):
+    """The value of a source, while no outcome has been chosen."""
+
+    __slots__ = ("source",)
+    source: "Source"
+
+
+class Source:
+    """The joint law of `symbols`, by a list of (values, probability), a formula for the moments, or both.
+
+    With no list, `point` gives one value that the source can take.
+    """
+
+    def __init__(
+        self,
+        width: int = 1,
+        outcomes: Callable[[], Sequence[Outcome]] | None = None,
+        moment: Callable[[int], Expr] | None = None,
+        point: Callable[[], Expr] | None = None,
+    ) -> None:
+        self.symbols = tuple(Noise("z") for _ in range(width))
+        for symbol in self.symbols:
+            symbol.source = self
+        self._outcomes, self._moment, self.point = outcomes, moment, point
+        self._moments: dict[frozenset[tuple[Noise, int]], Expr] = {}
+
+    @property
+    def finite(self) -> bool:
+        return self._outcomes is not None
+
+    @cached_property
+    def outcomes(self) -> Sequence[Outcome]:
+        if self._outcomes is None:
+            raise OutOfReach("a law has too many values to list")
+        return [outcome for outcome in self._outcomes() if outcome[1] != 0]
+
+    def moment(self, powers: Mapping[Noise, int]) -> Expr:
+        key = frozenset(powers.items())
+        if key not in self._moments:
+            self._moments[key] = self._moment(*powers.values()) if self._moment else self._listed_moment(powers)
+        return self._moments[key]
+
+    def _listed_moment(self, powers: Mapping[Noise, int]) -> Expr:
+        places = [(self.symbols.index(symbol), exponent) for symbol, exponent in powers.items()]
+        return total([product([p, *(values[k] ** r for k, r in places)]) for values, p in self.outcomes])
+
+
+class Branch(Exception):
+    """The value is no polynomial in `source`, so each of its outcomes must be taken in turn."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+
+def noise_in(value: Expr) -> list[Noise]:
+    """In the order in which the sources were made, so that a search is reproducible."""
+    return sorted((name for name in value.free_symbols if isinstance(name, Noise)), key=lambda name: name.dummy_index)
+
+
+def mean(value: Expr) -> Expr:
+    """The expectation of a polynomial in the sources: independent factors have the product of their means."""
+    if value.is_Rational or not (noise := noise_in(value)):
+        return value
+    terms = []
+    for monomial, coefficient in polynomial(value, set(noise)).items():
+        by_source: dict[Source, dict[Noise, int]] = defaultdict(dict)
+        for symbol, exponent in monomial:
+            by_source[symbol.source][symbol] = exponent
+        moments = [source.moment(powers) for source, powers in by_source.items()]
+        if S.Zero not in moments:
+            terms.append(product([coefficient, *moments]))
+    return total(terms)
