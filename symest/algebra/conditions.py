@@ -1,5 +1,7 @@
 """Conditions that SymPy's relations do not cover, and the indicator of a condition."""
 
+from typing import Any
+
 from sympy import Basic, Dummy, Expr, S
 from sympy.logic.boolalg import Boolean
 
@@ -17,6 +19,12 @@ class Predicate(Boolean):
     @classmethod
     def eval(cls, *args: Basic) -> bool | None:
         return None
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print_Basic(self)
+
+    def _latex(self, printer: Any) -> str:
+        return printer._print_Basic(self)
 
     @property
     def binary_symbols(self) -> set[Basic]:

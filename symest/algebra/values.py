@@ -5,9 +5,14 @@ from hashlib import blake2b
 from math import lcm
 from typing import Any
 
-from sympy import Atom, Basic, Expr, Rational, Symbol, srepr
+from sympy import Atom, Basic, Expr, Indexed, Rational, Symbol, srepr
 
 from symest.algebra.exact import exact
+from symest.errors import InvalidQuestion
+
+
+class OutOfRange(InvalidQuestion):
+    """A term beyond the end of a known sequence."""
 
 
 class Values(Atom):
@@ -93,3 +98,13 @@ class Listed(Label):
     @property
     def values(self) -> Values:
         return self.content[0]
+
+
+def listed_term(term: Indexed) -> Expr:
+    """The value of x[3] where x is Listed; otherwise the term itself."""
+    label, position = term.base.label, term.indices[0]
+    if not isinstance(label, Listed) or not position.is_Integer:
+        return term
+    if not 1 <= position <= len(label.values):
+        raise OutOfRange(f"{label.name} has {len(label.values)} values, so there is no {label.name}_{position}")
+    return label.values[int(position) - 1]

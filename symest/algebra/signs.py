@@ -1,0 +1,37 @@
+"""The signs that a value may have, as a set of bits."""
+
+NEGATIVE, ZERO, POSITIVE = 1, 2, 4
+NONNEGATIVE, NONPOSITIVE, NONZERO = ZERO | POSITIVE, NEGATIVE | ZERO, NEGATIVE | POSITIVE
+ANY = NEGATIVE | ZERO | POSITIVE
+
+OF_RELATION = {"==": ZERO, "!=": NONZERO, ">": POSITIVE, ">=": NONNEGATIVE, "<": NEGATIVE, "<=": NONPOSITIVE}
+OF_SIGN = {-1: NEGATIVE, 0: ZERO, 1: POSITIVE, None: ANY}
+
+
+def of_number(value: object) -> int:
+    return POSITIVE if value > 0 else NEGATIVE if value < 0 else ZERO  # type: ignore[operator]
+
+
+def negated(signs: int) -> int:
+    return signs & ZERO | (POSITIVE if signs & NEGATIVE else 0) | (NEGATIVE if signs & POSITIVE else 0)
+
+
+def times(first: int, second: int) -> int:
+    product = (first | second) & ZERO
+    if first & POSITIVE:
+        product |= second & NONZERO
+    if first & NEGATIVE:
+        product |= negated(second) & NONZERO
+    return product
+
+
+def plus(first: int, second: int) -> int:
+    either = (first | second) & NONZERO
+    return ANY if either == NONZERO and ZERO not in (first, second) else either | first & second & ZERO
+
+
+def raised(signs: int, power: int) -> int:
+    """A negative power is defined only where the base is not zero."""
+    if power < 0:
+        signs = signs & NONZERO or ANY
+    return signs if power % 2 else signs & ZERO | (POSITIVE if signs & NONZERO else 0)

@@ -1,0 +1,216 @@
+"""The form that a textbook would print: factored, with centred sums, and no longer than it need be."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from math import comb
+
+from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factorial, gamma
+
+from symest.algebra import signs
+from symest.algebra.binders import free_names, readable_indices, rebuild, sum_over
+from symest.algebra.domain import Domain
+from symest.algebra.exact import from_fmpq
+from symest.algebra.forms import Form, Undefined
+from symest.algebra.reductions import Reduction
+from symest.algebra.ring import Ring, is_finite_scalar
+from symest.errors import TooLarge
+
+# Past these sizes the search for a shorter form costs more than it gives.
+MAX_CENTRED_TERMS = 400
+MAX_GROUPED_TERMS = 3000
+MAX_EXPANDED_POWER = 40
+
+
+def tidy(expr: Basic, domain: Domain) -> Basic:
+    """The shorter of `expr` and its factored normal form. Tuples, matrices and cases are tidied part by part."""
+    if expr.is_Atom:
+        return expr
+    if isinstance(expr, Piecewise):
+        cases = domain.refine(expr)
+        if not isinstance(cases, Piecewise):
+            return tidy(cases, domain)
+        return Piecewise(*((tidy(value, domain.given(condition)), condition) for value, condition in cases.args))
+    if isinstance(expr, Tuple):
+        return Tuple(*(tidy(part, domain) for part in expr))
+    if not is_finite_scalar(expr):
+        return expr.applyfunc(lambda part: tidy(part, domain)) if hasattr(expr, "tolist") else expr
+    expr = readable_indices(domain.refine(expr))
+    if any(node.base.is_Add and abs(node.exp) > MAX_EXPANDED_POWER for node in expr.atoms(Pow) if node.exp.is_Integer):
+        return expr
+    ring = Ring(domain)
+    try:
+        return min(textbook(ring, ring.form(expr)), expr, key=length)
+    except (Undefined, TooLarge):
+        return expr
+
+
+def textbook(ring: Ring, form: Form) -> Expr:
+    """A form, factored and with readable indices."""
+    return readable_indices(_factored(ring, form, _shortest))
+
+
+@lru_cache(maxsize=1 << 12)
+def length(expr: Basic) -> int:
+    """Roughly how much ink it takes. A mean, and a sum inside a sum, count as one symbol each."""
+    if expr.is_Rational:
+        return 1 + (expr.q != 1) + (expr.p.bit_length() + expr.q.bit_length()) // 16
+    if not expr.args or isinstance(expr, Indexed):
+        return 2
+    if isinstance(expr, Sum | Reduction):
+        return 1 + min(length(expr.args[0]), 4) + length(expr.args[0]) // 8
+    if expr.is_Pow and expr.exp is S.NegativeOne:
+        return length(expr.base)
+    if expr.is_Mul:
+        return sum(length(arg) for arg in expr.args if arg is not S.NegativeOne)
+    return sum(map(length, expr.args)) + (len(expr.args) if expr.is_Add else not expr.is_Pow)
+
+
+def _factored(ring: Ring, form: Form, written: Callable[[Ring, Form], Expr]) -> Expr:
+    if form.is_zero:
+        return S.Zero
+    content, factors = form.factors()
+    parts = []
+    for factor, times in factors:
+        part = written(ring, factor)
+        if part.is_Add and _reads_better_negated(ring.domain, factor, part):
+            part, content = Add(*(-term for term in part.args)), content * (-1) ** (times % 2)
+        parts.append((part, times))
+    flippable = [k for k, (part, times) in enumerate(parts) if part.is_Add and times % 2 and _is_difference(part)]
+    flippable = [k for k in flippable if len(factors[k][0].top) < 5 and not _is_signed(ring.domain, parts[k][0])]
+    if content < 0 and flippable:
+        part, times = parts[flippable[0]]
+        parts[flippable[0]], content = (-part, times), -content
+    product = _joined_gammas(_joined_powers(Mul(*(part**times for part, times in parts))))
+    number = from_fmpq(content)
+    # SymPy would spread a number over a lone sum, which turns (m + 1)/2 into m/2 + 1/2.
+    if product.is_Add and number.q != 1:
+        return Mul(number, product, evaluate=False)
+    return number * product
+
+
+def _is_difference(part: Expr) -> bool:
+    return len({term.could_extract_minus_sign() for term in part.args}) == 2
+
+
+def _is_signed(domain: Domain, part: Expr) -> bool:
+    """A size less a number, as in n - 2, counts as positive."""
+    return domain.is_nonnegative(part) or (len(free_names(part)) == 1 and all(map(domain.is_integer, free_names(part))))
+
+
+def _reads_better_negated(domain: Domain, factor: Form, part: Expr) -> bool:
+    if not _is_difference(part):
+        return part.could_extract_minus_sign()
+    if len(factor.top) > 4 or factor.top.total_degree() > 3:
+        return sum(term.could_extract_minus_sign() for term in part.args) * 2 > len(part.args)
+    known = domain.signs(part)
+    return bool(known & signs.NEGATIVE) and not known & signs.POSITIVE
+
+
+def _shortest(ring: Ring, polynomial: Form) -> Expr:
+    if len(polynomial.top) == 1:
+        return _atom_inside(ring, ring.expr(polynomial))
+    choices = [polynomial, *_centred(ring, polynomial)]
+    return min((way for choice in choices for way in _groupings(ring, choice)), key=length)
+
+
+def _atom_inside(ring: Ring, atom: Expr) -> Expr:
+    """Tidy the argument of a root or a function."""
+    if not (atom.is_Pow or atom.is_Function) or isinstance(atom, Piecewise):
+        return atom
+    args = [textbook(ring, ring.form(arg)) if arg.args and is_finite_scalar(arg) else arg for arg in atom.args]
+    return rebuild(atom, [min(pair, key=length) for pair in zip(atom.args, args, strict=True)])
+
+
+def _expanded(ring: Ring, polynomial: Form) -> Expr:
+    expr = ring.expr(polynomial)
+    if all(atom.is_Symbol for atom in polynomial.atoms()):
+        return expr
+    inside = {atom: _atom_inside(ring, atom) for atom in polynomial.atoms()}
+    return Add(*(_joined_powers(term.xreplace(inside)) for term in Add.make_args(expr)))
+
+
+def _groupings(ring: Ring, polynomial: Form) -> Iterator[Expr]:
+    """Expanded, or gathered by what is not a size, with each coefficient factored."""
+    positions = polynomial.positions()
+    sizes = [k for k in positions if ring.atoms[k].is_Symbol and ring.domain.is_integer(ring.atoms[k])]
+    plain = [k for k in positions if ring.atoms[k].is_Symbol]
+    terms = len(polynomial.top)
+    if terms < 40 or not sizes:
+        yield _expanded(ring, polynomial)
+    for inner in dict.fromkeys(map(tuple, (sizes, plain))) if 2 < terms < MAX_GROUPED_TERMS else ():
+        outer = [k for k in positions if k not in inner]
+        if inner and outer:
+            groups = polynomial.collect(outer).items()
+            yield Add(*(_factored(ring, c * ring.monomial(zip(outer, e, strict=True)), _expanded) for e, c in groups))
+    if terms >= 40 and sizes and (terms >= MAX_GROUPED_TERMS or len(sizes) == len(positions)):
+        yield _expanded(ring, polynomial)
+
+
+def _centred(ring: Ring, polynomial: Form) -> Iterator[Form]:
+    """The polynomial with each sum of products written through deviations from the means, where that has fewer terms."""
+    sums = [k for k in polynomial.positions() if isinstance(ring.atoms[k], Sum) and len(ring.atoms[k].args) == 2]
+    if len(sums) < 2 or len(polynomial.top) > MAX_CENTRED_TERMS:
+        return
+    images = {k: image for k in sums if (image := _through_deviations(ring, ring.atoms[k])) is not None}
+    centred = polynomial.replace(images)
+    if images and len(centred.top) < len(polynomial.top) and not centred.is_zero:
+        yield centred
+
+
+def _through_deviations(ring: Ring, atom: Sum) -> Form | None:
+    term, (index, low, size) = atom.args
+    columns = {factor: int(power) for factor, power in term.as_powers_dict().items() if power.is_Integer and power > 0}
+    if low != 1 or len(columns) != len(Mul.make_args(term)) or not 2 <= sum(columns.values()) <= 4:
+        return None
+    if not ring.domain.is_positive(size) or size.is_infinite:
+        return None
+    # Each term is (weight, the product of deviations, how many there are).
+    terms = [(ring.number(1), S.One, 0)]
+    for column, power in columns.items():
+        mean = sum_over(column, index, 1, size) / size
+        terms = [
+            (weight * ring.form(mean) ** (power - k) * comb(power, k), product * (column - mean) ** k, degree + k)
+            for weight, product, degree in terms
+            for k in range(power + 1)
+        ]
+    return ring.total(
+        weight * (ring.atom(sum_over(product, index, 1, size)) if degree else ring.form(size))
+        for weight, product, degree in terms
+        if degree != 1
+    )
+
+
+def _joined_powers(product: Expr) -> Expr:
+    """p**x / p is p**(x - 1), and exp(a) exp(b) is exp(a + b)."""
+    exponents: dict[Expr, list[Expr]] = {}
+    for factor in Mul.make_args(product):
+        base, exponent = factor.as_base_exp() if isinstance(factor, Pow | exp) else (factor, S.One)
+        exponents.setdefault(base, []).append(exponent)
+    if all(len(found) == 1 or base.is_Rational for base, found in exponents.items()):
+        return product
+    return Mul(*(base ** Add(*found) for base, found in exponents.items()))
+
+
+def _joined_gammas(product: Expr) -> Expr:
+    """Take neighbouring factors into each gamma function: gamma(n + 1)/n is gamma(n)."""
+    if not product.has(gamma, factorial):
+        return product
+    powers = dict(product.as_powers_dict())
+    for node, times in [(node, times) for node, times in powers.items() if isinstance(node, gamma)]:
+        argument = node.args[0]
+        for step in (1, -1):
+            while times.is_Integer and (found := _multiple_in(powers, argument + min(step, 0), times * step)):
+                factor, scale = found
+                powers[factor] -= times * step
+                powers[scale] = powers.get(scale, S.Zero) + times * step
+                argument += step
+        powers[node] -= times
+        powers[gamma(argument)] = powers.get(gamma(argument), S.Zero) + times
+    return Mul(*(base**times for base, times in powers.items()))
+
+
+def _multiple_in(powers: dict[Expr, Expr], wanted: Expr, times: Expr) -> tuple[Expr, Expr] | None:
+    """A factor that is a rational multiple of `wanted` to at least this power, and the multiple."""
+    content, primitive = wanted.as_content_primitive()
+    have = powers.get(primitive, S.Zero)
+    return (primitive, 1 / content) if have.is_Integer and have / times >= 1 and not wanted.is_number else None
