@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, MatrixSymbol, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
@@ -86,15 +86,16 @@ def _implied_here(expr: Basic) -> Iterator[Boolean]:
             yield from map(Whole, free_names(position) if position.is_Symbol else ())
             if size is not None and position.is_Symbol and position != size:
                 yield from (position >= 1, position <= size)
+    elif isinstance(expr, MatrixSymbol):
+        yield from (condition for size in expr.shape for condition in (Whole(size), size >= 1))
     elif isinstance(expr, OrderStatistic):
         yield from (Whole(expr.rank), expr.rank >= 1, expr.rank <= expr.size)
     elif isinstance(expr, Sum | Product):
         for _, low, high in expr.args[1:]:
-            yield from (Whole(end) for end in (low, high) if end.is_Symbol)
-            if high.is_Symbol and low in (0, 1):
-                yield high >= low
-    elif isinstance(expr, Symbol) and expr.assumptions0.keys() - {"commutative"}:
-        yield Whole(expr) if expr.is_integer else S.true
+            yield from (Whole(size) for end in (low, high) if (size := end.as_coeff_Add()[1]).is_Symbol)
+            size = high.as_coeff_Add()[1]
+            if size.is_Symbol and low.is_Integer and low >= 0:
+                yield size >= min(low, 1)
 
 
 def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:

@@ -26,6 +26,7 @@ class Variable(Label):
     def __new__(
         cls, name: str, law: Law | None = None, size: Any = None, replace: bool = True, independent: bool = True
     ) -> "Variable":
+        law = None if law is None else law.of_sample(name)
         flags = (S.true if flag else S.false for flag in (replace, independent and law is not None))
         return cls.holding(name, _ABSENT if law is None else law, _ABSENT if size is None else exact(size), *flags)
 
