@@ -1,0 +1,71 @@
+"""A solution as one line of JSON."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from symest.errors import InputError
+from symest.model.records import Counterexample
+from symest.model.solution import Answer, Solution
+from symest.model.steps import Equation, Remark, Step
+from symest.render.boxes import Sign
+from symest.render.latex import latex_of, within_math, written
+from symest.render.layout.conditions import SIGNS
+from symest.render.source import source_of
+from symest.render.text import text_of
+
+
+def solution_json(solution: Solution) -> str:
+    fields = {
+        "file": solution.file,
+        "error": error_fields(solution.error),
+        "setting": list(_steps(solution.setting)),
+        "answers": list(map(answer_fields, solution.answers)),
+    }
+    return json.dumps(fields) + "\n"
+
+
+def error_fields(error: InputError | None) -> dict[str, Any] | None:
+    if error is None:
+        return None
+    return {"message": text_of(error.message), "line": error.line, "column": error.column, "hint": error.hint}
+
+
+def answer_fields(answer: Answer) -> dict[str, Any]:
+    return {
+        "line": answer.line,
+        "query": answer.query,
+        "status": answer.status,
+        "value": None if answer.value is None else source_of(answer.value),
+        "at": None if answer.at is None else source_of(answer.at),
+        "decimal": answer.decimal,
+        "latex": None if answer.final is None else latex_of(answer.final),
+        "conditions": list(map(source_of, answer.conditions)),
+        "message": text_of(answer.message),
+        "counterexample": counterexample_fields(answer.counterexample),
+        "steps": list(_steps(answer.steps)),
+    }
+
+
+def counterexample_fields(counterexample: Counterexample | None) -> dict[str, Any] | None:
+    if counterexample is None:
+        return None
+    values = {source_of(name): source_of(value) for name, value in counterexample.values.items()}
+    return {"values": values, "left": source_of(counterexample.left), "right": source_of(counterexample.right)}
+
+
+def _steps(steps: tuple[Step, ...]) -> Iterator[dict[str, str]]:
+    for step in steps:
+        if isinstance(step, Equation):
+            left = "" if step.left is None else latex_of(step.left)
+            latex = f"{left}{written(Sign(SIGNS[step.relation]))}{latex_of(step.right)}".strip()
+            yield {"latex": latex, "reason": text_of(step.reason)}
+        elif isinstance(step, Remark):
+            yield {"latex": within_math(step.text), "reason": ""}
+        else:
+            lines = [step.headings, *(step.rows if step.headings_across else ())]
+            if not step.headings_across:
+                lines = [(heading, *row) for heading, row in zip(step.headings, step.rows, strict=True)]
+            cells = r" \\ ".join(" & ".join(map(within_math, line)) for line in lines)
+            latex = rf"\begin{{array}}{{{'c' * len(lines[0])}}} {cells} \end{{array}}"
+            yield {"latex": latex, "reason": text_of(step.reason)}

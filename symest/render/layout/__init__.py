@@ -1,0 +1,15 @@
+"""From a formula to boxes. Each module registers the layout of its own kinds of node."""
+
+from typing import Any
+
+from sympy import Basic
+
+from symest.algebra.binders import readable_indices
+from symest.render.boxes import Box
+from symest.render.layout import arithmetic, conditions, functions, laws, matrices, quantities, sums  # noqa: F401
+from symest.render.layout.core import box_of
+
+
+def lay_out(formula: Any) -> Box:
+    """An expression, a condition, a law, a Fact or a Table, as a textbook would set it."""
+    return box_of(readable_indices(formula) if isinstance(formula, Basic) else formula)

@@ -1,0 +1,55 @@
+"""Distributions, in the notation's own words."""
+
+from sympy import Expr
+
+from symest.model.law import Law
+from symest.model.populations import ListedPopulation, Run, UnlistedPopulation, Weighted
+from symest.model.table import Table
+from symest.model.vectors import VectorMoments, VectorNormal
+from symest.render.boxes import DOTS, Box, Fence, Word, call
+from symest.render.layout.conditions import related
+from symest.render.layout.core import MOST_LISTED, box_of, entry, listing
+
+
+@box_of.register
+def _law(node: Law) -> Box:
+    return call(type(node).__name__, *map(box_of, node.args))
+
+
+@box_of.register
+def _vector_law(node: VectorMoments) -> Box:
+    return call("Normal" if isinstance(node, VectorNormal) else "Moments", *map(box_of, node.args))
+
+
+@box_of.register
+def _weighted(node: Weighted) -> Box:
+    values, weights = node.values, node.weights
+    if not isinstance(node, ListedPopulation):
+        return call("Mass", listing(len(values), lambda k: entry(values[k], weights[k])))
+    if node.total() == len(values):
+        return call("Population", listing(len(values), lambda k: box_of(values[k])))
+    if node.total().is_Integer and node.total() <= MOST_LISTED:
+        return call("Population", *(box_of(v) for v, count in zip(values, weights, strict=True) for _ in range(count)))
+    return call("Population", listing(len(values), lambda k: entry(values[k], weights[k])))
+
+
+@box_of.register
+def _run(node: Run) -> Box:
+    first, last, step = node.args
+    return call("Population", *map(box_of, [first] if step == 1 else [first, first + step]), DOTS, box_of(last))
+
+
+@box_of.register
+def _unlisted(node: UnlistedPopulation) -> Box:
+    arguments = [_keyword(*pair) for pair in zip(("size", "mean", "variance"), node.args, strict=False)]
+    higher = [_keyword("moments", node.args[3:])] if node.args[3:] else []
+    return call("Population", *arguments, *higher)
+
+
+@box_of.register
+def _table(node: Table) -> Box:
+    return Fence(listing(len(node), lambda k: entry(node.value(k), node.probability(k))), "{}")
+
+
+def _keyword(name: str, value: Expr) -> Box:
+    return related(Word(name), "=", box_of(value))

@@ -1,0 +1,55 @@
+"""Prose with formulas in it, as a run of strings and boxes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from symest.model.steps import Words
+from symest.render.boxes import Box, Level, Prose, Row
+from symest.render.layout import lay_out
+
+Phrase = tuple[str | Box, ...]
+
+
+def phrase_of(*texts: Any) -> Phrase:
+    """Strings, Words, formulas, boxes and other phrases, one after another. The words of a condition become strings."""
+    merged: list[str | Box] = []
+    for part in (part for text in texts for part in _parts(text)):
+        if isinstance(part, str) and merged and isinstance(merged[-1], str):
+            merged[-1] += part
+        elif part != "":
+            merged.append(part)
+    return tuple(merged)
+
+
+def _parts(text: Any) -> Iterator[str | Box]:
+    if isinstance(text, str):
+        # Control characters would steer a terminal, and are not allowed in XML.
+        yield "".join(c if c.isprintable() else " " for c in text)
+    elif isinstance(text, Words) or type(text) is tuple:
+        for part in text.parts if isinstance(text, Words) else text:
+            yield from _parts(part)
+    else:
+        yield from _spelled(text if isinstance(text, Box) else lay_out(text))
+
+
+def _spelled(box: Box) -> Iterator[str | Box]:
+    if isinstance(box, Prose):
+        yield box.words
+    elif isinstance(box, Row) and _has_words(box):
+        run: list[Box] = []
+        for part in (*box.parts, Prose("")):
+            if not _has_words(part):
+                run.append(part)
+                continue
+            if run:
+                yield Row(tuple(run), box.level) if len(run) > 1 else run[0]
+            run = []
+            yield from _spelled(part)
+    else:
+        yield box
+
+
+def _has_words(box: Box) -> bool:
+    return isinstance(box, Prose) or (
+        isinstance(box, Row) and box.level == Level.RELATION and any(map(_has_words, box.parts))
+    )
