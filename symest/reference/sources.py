@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from sympy import Dummy, Expr, S
+from sympy import Dummy, Expr, S, sqrt
 
-from symest.reference.arithmetic import OutOfReach, product, total
+from symest.reference.arithmetic import OutOfReach, product, sign, total
 from symest.reference.polynomials import polynomial
+
+if TYPE_CHECKING:
+    from symest.reference.evaluator import Evaluator
 
 Outcome = tuple[tuple[Expr, ...], Expr]
 
@@ -48,6 +52,13 @@ class Source:
             raise OutOfReach("a law has too many values to list")
         return [outcome for outcome in self._outcomes() if outcome[1] != 0]
 
+    def update(self, resolve: Callable[[Expr], Expr]) -> None:
+        """Put in the constants that were open when the outcomes and moments were first worked out."""
+        self._moments.clear()
+        if self.finite and (self._moment is None or "outcomes" in vars(self)):
+            rows = [(tuple(map(resolve, values)), resolve(p)) for values, p in self.outcomes]
+            self.outcomes = [row for row in rows if row[1] != 0]
+
     def moment(self, powers: Mapping[Noise, int]) -> Expr:
         key = frozenset(powers.items())
         if key not in self._moments:
@@ -84,3 +95,23 @@ def mean(value: Expr) -> Expr:
         if S.Zero not in moments:
             terms.append(product([coefficient, *moments]))
     return total(terms)
+
+
+def centred(skew: Expr, spread: Expr, weight: Expr, evaluator: "Evaluator") -> Noise:
+    """A source with mean 0: with probability `weight` a root of z^2 = skew z + spread, and otherwise 0."""
+
+    def moment(order: int) -> Expr:
+        lower, upper = S.One, S.Zero
+        for _ in range(order - 1):
+            lower, upper = upper, skew * upper + spread * lower
+        return evaluator.instance.constants.resolve(weight * upper)
+
+    def outcomes() -> list[Outcome]:
+        centre, square = (evaluator.settled(part) for part in (skew / 2, spread))
+        if sign(square) <= 0:
+            return [((S.Zero,), S.One)]
+        half = sqrt(centre**2 + square)
+        ends = [((centre + side * half,), weight * (half - side * centre) / (2 * half)) for side in (-1, 1)]
+        return [*ends, ((S.Zero,), 1 - weight)]
+
+    return Source(outcomes=outcomes, moment=moment).symbols[0]

@@ -1,0 +1,110 @@
+"""An instance as the values that a reader needs to check it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from sympy import Basic, Expr, ImmutableMatrix, IndexedBase, MatrixSymbol, S, Symbol, Tuple
+
+from symest.algebra.matrices.nodes import Entry
+from symest.model.families import Mass, Moments
+from symest.model.populations import UnlistedPopulation
+from symest.model.quantities import Quantity
+from symest.model.variables import Variable, label_of
+from symest.model.vectors import VectorMoments
+from symest.reference.constants import Position
+from symest.reference.instance import Instance
+from symest.reference.joint import Draw
+from symest.reference.quantities import over_outcomes
+from symest.reference.sources import noise_in
+
+MOST_SOURCES = 5
+
+
+def describe(instance: Instance) -> dict[Basic, Basic]:
+    setting = instance.setting
+    terms: dict[Any, dict[Position, Expr]] = defaultdict(dict)
+    for name in (*setting.sizes, *setting.names):
+        terms[name][()] = instance.value(name)
+    for (label, position), value in (*instance.constants.values.items(), *instance.seen.items()):
+        if isinstance(label, Symbol):
+            terms[label][position] = value
+    values = {key: value for label, known in terms.items() for key, value in _gathered(instance, label, known)}
+    values.update({Symbol(name.name): function for name, function in instance.constants.functions.items()})
+    if setting.everything.has(Quantity):
+        for key, law in _laws(instance):
+            values[Tuple(key) if key in values else key] = law
+    return values
+
+
+def _gathered(instance: Instance, label: Symbol, known: dict[Position, Expr]) -> Iterator[tuple[Basic, Basic]]:
+    """A whole sequence or matrix where every term has a value, and otherwise the terms one by one."""
+    matrix = _matrix(instance, label)
+    if instance.constants.is_symmetric(label):
+        known = {**known, **{position[::-1]: value for position, value in known.items()}}
+    lengths = [max(position[axis] for position in known) for axis in range(min(map(len, known)))]
+    positions = list(product(*(range(1, length + 1) for length in instance.shape(label) or lengths)))
+    if set(positions) != known.keys():
+        yield from ((_term(instance, (label, position)), value) for position, value in sorted(known.items()))
+    elif not lengths:
+        yield label, known[()]
+    elif matrix is None and len(lengths) == 1:
+        yield label, Tuple(*(known[position] for position in positions))
+    else:
+        entries = [known[position] for position in positions]
+        yield matrix or label, ImmutableMatrix(lengths[0], len(entries) // lengths[0], entries)
+
+
+def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
+    """The laws that were left open, for each group of draws that depend on each other."""
+    groups: list[tuple[set[Any], list[Draw]]] = []
+    for draw in list(instance.laws.draws):
+        sources = {symbol.source for symbol in noise_in(instance.laws.draw(*draw))}
+        joined = [group for group in groups if group[0] & sources]
+        merged = sources.union(*(group[0] for group in joined)), [*(d for group in joined for d in group[1]), draw]
+        groups = [*(group for group in groups if group not in joined), merged]
+    shown: set[Variable] = set()
+    for sources, draws in groups:
+        variable = draws[0][0]
+        if not _is_chosen(variable) and (variable.independent or len(draws) == 1):
+            continue
+        if len(sources) > MOST_SOURCES or not all(source.finite for source in sources):
+            if len(sources) == 1:
+                yield from ((_term(instance, draw), _term(instance, draws[0])) for draw in draws[1:])
+            continue
+        rows = _rows(instance, draws)
+        if len(draws) > 1:
+            yield Tuple(*(_term(instance, draw) for draw in draws)), Tuple(*(Tuple(x, p) for x, p in rows.items()))
+        elif variable not in shown:
+            alike = variable.iid and not isinstance(variable.law, VectorMoments)
+            shown |= {variable} if alike else set()
+            yield variable if alike else _term(instance, draws[0]), Mass({x[0]: p for x, p in rows.items()})
+
+
+def _is_chosen(variable: Variable) -> bool:
+    return (
+        variable.law is None
+        or isinstance(variable.law, Moments | UnlistedPopulation)
+        or (type(variable.law) is VectorMoments)
+    )
+
+
+def _rows(instance: Instance, draws: list[Draw]) -> dict[Tuple, Expr]:
+    rows: dict[Tuple, Expr] = defaultdict(lambda: S.Zero)
+    instance.work = 0
+    for p, values in over_outcomes(instance.root, lambda at: Tuple(*(at.settled(at.draw(*draw)) for draw in draws))):
+        rows[values] += p
+    return dict(sorted(rows.items(), key=lambda row: row[0].sort_key()))
+
+
+def _term(instance: Instance, draw: tuple[Symbol, Position]) -> Basic:
+    label, position = draw
+    matrix = _matrix(instance, label)
+    if matrix is not None and position:
+        return Entry(matrix, *map(S, (*position, 1)[:2]))
+    return IndexedBase(label)[position] if position else label
+
+
+def _matrix(instance: Instance, label: Symbol) -> MatrixSymbol | None:
+    return next((p for p in instance.setting.parts if isinstance(p, MatrixSymbol) and label_of(p) == label), None)

@@ -1,0 +1,175 @@
+"""One small instance: sizes, constants, a joint law, and an observed outcome."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from sympy import And, Basic, Eq, Expr, Integer, S, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names
+from symest.algebra.conditions import Whole
+from symest.algebra.matrices.nodes import SameMatrix
+from symest.model.context import Fact
+from symest.model.variables import Variable
+from symest.reference import equations, hypotheses
+from symest.reference.arithmetic import OutOfReach, Undefined
+from symest.reference.constants import Constants, Position
+from symest.reference.evaluator import Bound, Evaluator
+from symest.reference.laws import Laws
+from symest.reference.setting import Setting, for_every
+from symest.reference.sources import Noise, noise_in
+
+# A derived value for what cannot be computed by definition, and the conditions under which it is right.
+ClosedForm = Callable[[Basic], tuple[Basic, Sequence[Boolean]] | None]
+MOST_WORK = 30_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How an instance is drawn. With `outcomes`, open variables are read off a table of that many rows."""
+
+    seed: int
+    scale: int
+    pool: tuple[Expr, ...]
+    edges: bool = False
+    linked: bool = True
+    outcomes: int = 0
+    weighted: bool = False
+    solve_for_names: bool = True
+    equal_sizes: bool = False
+
+
+class Instance:
+    """Raises Undefined when the plan leads to no instance, and OutOfReach when a fact cannot be checked."""
+
+    def __init__(self, setting: Setting, plan: Plan, closed: ClosedForm | None = None) -> None:
+        self.setting, self.plan, self._closed = setting, plan, closed
+        self.random = Random(plan.seed)
+        self.work = 0
+        self.used_closed_form = False
+        self.known: dict[Any, Any] = {}
+        self.seen: dict[tuple[Variable, Position], Expr] = {}
+        self._outcome: dict[Noise, Expr] = {}
+        self._evaluators: dict[frozenset[Any], Evaluator] = {}
+        self._remembered: dict[Hashable, Any] = {}
+        self.constants, self.laws = Constants(self, self.random), Laws(self)
+        self.observed = Evaluator(self, observed=True)
+        self._choose_sizes()
+        self._choose_constants()
+        if not self.satisfies_facts():
+            raise Undefined("a fact does not hold")
+
+    @property
+    def root(self) -> Evaluator:
+        return self.evaluator({})
+
+    def value(self, expr: Basic) -> Any:
+        """The exact value at the observed outcome."""
+        self.work = 0
+        return self.observed.value(expr, {})
+
+    def holds(self, condition: Boolean) -> bool:
+        return hypotheses.holds(self, for_every(condition), observed=True)
+
+    def satisfies_facts(self) -> bool:
+        """Evaluating may use more terms of a sequence, so this is asked again of a counterexample."""
+        self.work = 0
+        self.laws.check()
+        return (
+            self.laws.joint.is_a_law()
+            and all(hypotheses.holds(self, fact) for fact in self.setting.facts)
+            and all(hypotheses.holds(self, fact, observed=True) for fact in self.setting.here)
+            and self.laws.joint.is_a_law()
+        )
+
+    def evaluator(self, outcome: Mapping[Noise, Expr]) -> Evaluator:
+        key = frozenset(outcome.items())
+        if key not in self._evaluators:
+            self.spend(3)
+            self._evaluators[key] = Evaluator(self, outcome)
+        return self._evaluators[key]
+
+    def fresh_evaluator(self) -> Evaluator:
+        return Evaluator(self)
+
+    def spend(self, amount: int = 1) -> None:
+        self.work += amount
+        if self.work > MOST_WORK:
+            raise OutOfReach("too much to enumerate")
+
+    def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        if key not in self._remembered:
+            self._remembered[key] = make()
+        return self._remembered[key]
+
+    def shape(self, label: Hashable) -> tuple[int, ...]:
+        return tuple(self.root.integer(side, {}) for side in self.setting.shapes.get(label, ()))
+
+    @cached_property
+    def longest(self) -> int:
+        counted = [int(self.constants.get(name)) for name in (*self.setting.sizes, *self.setting.indices)]
+        return max([self.setting.least_length, *counted])
+
+    def tied(self, label: Symbol, body: Basic) -> bool:
+        """Whether an equation links `label` to other names in `body`, which would then move with it."""
+        equal = [free_names(f.statement) for f in self.setting.facts if isinstance(f.statement, Eq | SameMatrix)]
+        return any(label in names and (names - {label, *self.setting.sizes}) & free_names(body) for names in equal)
+
+    def observe(self, variable: Variable, position: Position) -> Expr:
+        value = self.laws.draw(variable, position)
+        for symbol in noise_in(value):
+            if symbol not in self._outcome:
+                source = symbol.source
+                values = self.random.choice(source.outcomes)[0] if source.finite else [source.point()]
+                self._outcome.update(zip(source.symbols, values, strict=True))
+        return self.seen.setdefault((variable, position), self.constants.resolve(value.xreplace(self._outcome)))
+
+    def closed_form(self, evaluator: Evaluator, node: Basic, bound: Bound) -> Any:
+        closed, self._closed = self._closed, None
+        try:
+            found = closed(node) if closed and not self.constants.probing else None
+            if found is None or found[0] == node:
+                raise OutOfReach(f"{type(node).__name__} cannot be computed by definition")
+            self.work = min(self.work, MOST_WORK // 2)
+            for fact in map(for_every, found[1]):
+                if not all(evaluator.truth(fact.statement, {**bound, **at}) for at in hypotheses.cases(self, fact)):
+                    raise OutOfReach("the closed form does not cover the instance")
+            self.used_closed_form = True
+            return evaluator.value(found[0], bound)
+        finally:
+            self._closed = closed
+
+    def _choose_sizes(self) -> None:
+        setting, scale = self.setting, self.plan.scale
+        least = setting.least_length if setting.least_length <= 6 else 1
+        for number, name in enumerate(self.random.sample(setting.sizes, len(setting.sizes))):
+            size = scale if number == 0 or self.plan.equal_sizes else self.random.randint(max(1, scale - 2), scale + 1)
+            self._choose_whole(name, [Integer(max(size, least))], least)
+        shortest = min((int(self.constants.get(name)) for name in setting.sizes), default=scale)
+        for name in setting.indices:
+            self._choose_whole(name, [Integer(k) for k in range(1, shortest + 1)], 1)
+
+    def _choose_whole(self, name: Symbol, pool: list[Expr], least: int) -> None:
+        wanted = Fact(And(Whole(name), name >= least))
+        self.constants.get(name, (), lambda: self.constants.choose(name, (), pool, [wanted]))
+
+    def _choose_constants(self) -> None:
+        constants = self.constants
+        constants.leave_open = bool(self.setting.equations)
+        involved = free_names(Tuple(*(fact.statement for fact in self.setting.equations)))
+        for name in self.setting.names:
+            if name not in self.laws.unnamed_moments:
+                value = constants.get(name)
+                if name not in involved:
+                    constants.settle(value)
+        if constants.leave_open:
+            gaps = [gap for fact in self.setting.equations for gap in hypotheses.residuals(self, fact)]
+            equations.solve(self, [gap for gap in gaps if gap is not S.Zero])
+            constants.close()
+            for source in {symbol.source for draw in self.laws.draws.values() for symbol in noise_in(draw)}:
+                source.update(constants.resolve)
+            self.known.clear()
+            self._evaluators.clear()

@@ -1,0 +1,228 @@
+"""The draws of an instance whose laws are stated, as polynomials in independent sources."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations_with_replacement, permutations
+from math import comb, perm
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic, Expr, Indexed, Integer, Rational, S, Symbol, sqrt
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.conditions import EVERY
+from symest.model.context import Fact
+from symest.model.families import Moments, Normal
+from symest.model.law import Law
+from symest.model.populations import UnlistedPopulation
+from symest.model.quantities import Expectation
+from symest.model.variables import POSITION, Variable, law_of
+from symest.model.vectors import VectorMoments, VectorNormal
+from symest.reference.arithmetic import OutOfReach, Undefined, sign, total
+from symest.reference.constants import SIGNED, SMALL, Position
+from symest.reference.joint import JointLaw
+from symest.reference.setting import is_open
+from symest.reference.sources import Outcome, Source, centred
+
+if TYPE_CHECKING:
+    from symest.reference.instance import Instance
+
+MOST_OUTCOMES, HIGHEST_MOMENT = 3000, 12
+
+
+class NoSuchTerm(Undefined):
+    """An index lies outside its sample."""
+
+
+class Laws:
+    def __init__(self, instance: "Instance") -> None:
+        self.instance = instance
+        self.draws: dict[tuple[Variable, Position], Expr] = {}
+        self.joint = JointLaw(instance)
+        self._twins: list[tuple[Law, Expr, list[tuple[Variable, Position]]]] = []
+
+    def draw(self, variable: Variable, position: Position) -> Expr:
+        if self.instance.constants.probing:
+            raise OutOfReach("not chosen yet")
+        if (variable, position) not in self.draws:
+            shape = self.instance.shape(variable)
+            if len(shape) != len(position):
+                raise OutOfReach("a variable is used with two shapes")
+            if not all(1 <= k <= size for k, size in zip(position, shape, strict=True)):
+                raise NoSuchTerm
+            self.draws.update(self._made(variable, position))
+        return self.instance.constants.resolve(self.draws[variable, position])
+
+    def fixed_under(self, variable: Variable, bound: Any) -> bool:
+        """Whether the variable's law is the same for each value of the bound names."""
+        return variable.law is None or (free_names(variable.law) - {POSITION}).isdisjoint(bound)
+
+    @cached_property
+    def unnamed_moments(self) -> dict[Symbol, Expr]:
+        """The moments that follow from the little law that is built, each under the symbol that stands for it."""
+        found: dict[Symbol, Expr] = {}
+        for variable in self.instance.setting.variables:
+            if isinstance(variable.law, Moments | UnlistedPopulation):
+                draw = variable.draw(1)
+                for order in range(_matched(variable.law) + 1, HIGHEST_MOMENT + 1):
+                    name = variable.law.central_moment(order)
+                    if name.is_Symbol:
+                        found.setdefault(name, _central(draw, order))
+        return found
+
+    def check(self) -> None:
+        """Make sure that some law has the stated moments, even if no draw is ever needed."""
+        for variable in self.instance.setting.variables:
+            law = variable.law
+            if not isinstance(law, Moments | UnlistedPopulation) or is_open(variable):
+                continue
+            stated = len(law.stated) if isinstance(law, Moments) else len(law.args) - 1
+            for order in range(_matched(law) + 1, stated + 1):
+                if variable.varies or self.unnamed_moments.get(law.central_moment(order)) != _central(
+                    variable.draw(1), order
+                ):
+                    raise OutOfReach("no little law with these moments is known")
+            if (
+                isinstance(law, UnlistedPopulation)
+                and self._number(law.args[0]) == 1
+                and self._number(law.args[2]) != 0
+            ):
+                raise Undefined("one individual has no spread")
+
+    def _made(self, variable: Variable, position: Position) -> dict[tuple[Variable, Position], Expr]:
+        law = variable.law
+        if is_open(variable):
+            return self.joint.draws
+        if isinstance(law, VectorMoments):
+            entries = self._vector(law)
+        elif law.joint or not variable.replace_draws:
+            (size,) = self.instance.shape(variable)
+            listing = self._cells if law.joint else self._without_replacement
+            entries = Source(size, lambda: list(listing(law, size))).symbols
+        else:
+            return {(variable, position): self._shared(variable, position)}
+        return {(variable, (k,)): entry for k, entry in enumerate(entries, 1)}
+
+    def _shared(self, variable: Variable, position: Position) -> Expr:
+        """Draws with one law that nothing says are independent may be the same draw."""
+        law, draw = law_of(variable.draw(*position)), (variable, position)
+        if self.instance.plan.linked and not variable.independent:
+            for other, value, users in self._twins:
+                if other == law and self.joint.may_link(draw, users):
+                    users.append(draw)
+                    return value
+        value = self._with_moments(law) if isinstance(law, Moments) else self._single(law, variable, position)
+        if not variable.independent:
+            self._twins.append((law, value, [draw]))
+        return value
+
+    def _single(self, law: Law, variable: Variable, position: Position) -> Expr:
+        finite = law.discrete and (law.population_size() is not None or not any(e.is_infinite for e in law.support()))
+
+        def moment(order: int) -> Expr:
+            formula = law.moment(order)
+            if formula is None or not self.instance.root.truth(law.has_moment(order), {}):
+                raise OutOfReach("the moment is unknown or infinite")
+            return self.instance.root.value(formula, {})
+
+        def point() -> Expr:
+            inside = Fact(law.contains(variable.draw(EVERY)), (EVERY,) if position else ())
+            return self.instance.constants.choose(variable, position, self.instance.plan.pool, [inside])
+
+        if not finite:
+            return Source(moment=moment, point=point).symbols[0]
+        many = law.population_size() or law.support()[1] - law.support()[0]
+        long = many.is_Rational and many > 50 and not isinstance(law, UnlistedPopulation)
+        return Source(outcomes=lambda: self._listed(law), moment=moment if long else None).symbols[0]
+
+    def _listed(self, law: Law) -> list[Outcome]:
+        if isinstance(law, UnlistedPopulation):
+            members = self._members(law)
+            return [((member,), Rational(1, len(members))) for member in members]
+        rows = law.outcomes()
+        if rows is None:
+            leaves = [*law.atoms(Indexed), *(name for name in free_names(law) if name in self.instance.setting.names)]
+            rows = substitute(law, {leaf: self._number(leaf) for leaf in sorted(leaves, key=str)}).outcomes()
+        if rows is None or len(rows) > MOST_OUTCOMES:
+            raise OutOfReach("a law has too many values to list")
+        return [((self.instance.root.value(x, {}),), self.instance.root.value(p, {})) for x, p in rows]
+
+    def _members(self, law: Law) -> list[Expr]:
+        size = int(self._number(law.population_size()))
+        if size > 100:
+            raise OutOfReach("the population is too large")
+        if not isinstance(law, UnlistedPopulation):
+            return [x for (x,), p in self._listed(law) for _ in range(int(self.instance.root.settled(p) * size))]
+        return self.instance.remembered(law, lambda: self._spread(size, *map(self._number, law.args[1:3])))
+
+    def _spread(self, size: int, mean: Expr, variance: Expr) -> list[Expr]:
+        pattern = [Integer(-3), *(self.instance.random.choice(SIGNED) for _ in range(size - 1))]
+        deviations = [x - total(pattern) / size for x in pattern]
+        scale = sqrt(variance * size / total([d**2 for d in deviations])) if size > 1 else S.Zero
+        return [mean + scale * deviation for deviation in deviations]
+
+    def _without_replacement(self, law: Law, size: int) -> Iterator[Outcome]:
+        members = self._members(law)
+        count = perm(len(members), size)
+        if count > MOST_OUTCOMES:
+            raise OutOfReach("there are too many samples")
+        return ((sample, Rational(1, count)) for sample in permutations(members, size))
+
+    def _cells(self, law: Any, size: int) -> Iterator[Outcome]:
+        trials = int(self._number(law.trials))
+        if comb(trials + size - 1, trials) > MOST_OUTCOMES // 10:
+            raise OutOfReach("there are too many samples")
+        for cells in combinations_with_replacement(range(size), trials):
+            counts = tuple(Integer(cells.count(cell)) for cell in range(size))
+            yield counts, self.instance.root.value(law.joint_density(counts), {})
+
+    def _with_moments(self, law: Moments) -> Expr:
+        """Three points suffice for four moments."""
+        mean, *central = (self._number(moment) for moment in law.stated[:4])
+        variance = central[0] if central else self.instance.remembered(law, lambda: self.instance.random.choice(SMALL))
+        if sign(variance) == 0:
+            return mean
+        skew = central[1] / variance if len(central) > 1 else None
+        if len(central) == 3:
+            spread = central[2] / variance - skew**2
+        elif skew is not None:
+            low = abs(skew) + variance + 1
+            spread = low * (low + skew)
+        else:
+            low, rarity = self.instance.remembered((law, "shape"), self._shape)
+            spread = variance * rarity
+            skew = spread / low - low
+        return mean + centred(skew, spread, variance / spread, self.instance.root)
+
+    def _shape(self) -> tuple[Expr, Expr]:
+        return self.instance.random.choice(SMALL[:2]), self.instance.random.choice(SMALL[:2])
+
+    def _vector(self, law: VectorMoments) -> Sequence[Expr]:
+        """Peel uncorrelated parts off the covariance matrix, as a Cholesky factorisation does."""
+        entries = self.instance.root.value(law.mean, {})
+        rest = self.instance.root.smooth(law.covariance, {})
+        for k in range(rest.rows):
+            variance, column = rest[k, k], rest[:, k]
+            if sign(variance) != 0:
+                entries += column * (self._part(variance, isinstance(law, VectorNormal)) / variance)
+                rest -= column * column.T / variance
+        return list(entries)
+
+    def _part(self, variance: Expr, normal: bool) -> Expr:
+        if not normal:
+            return centred(variance - 1, variance, S.One, self.instance.root)
+        pool = self.instance.plan.pool
+        return Source(
+            moment=Normal(0, variance=variance).moment, point=lambda: self.instance.random.choice(pool)
+        ).symbols[0]
+
+    def _number(self, expr: Basic) -> Expr:
+        return self.instance.root.number(expr, {})
+
+
+def _matched(law: Law) -> int:
+    """The highest moment that the little law is built to have."""
+    return min(len(law.stated), 4) if isinstance(law, Moments) else 2
+
+
+def _central(draw: Expr, order: int) -> Expr:
+    return Expectation((draw - Expectation(draw)) ** order)

@@ -1,0 +1,193 @@
+"""What an instance has to provide and satisfy, read once from the expressions and the facts."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from sympy import And, Basic, Eq, Expr, Indexed, MatrixExpr, MatrixSymbol, Product, S, Sum, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names
+from symest.algebra.conditions import EVERY, Whole
+from symest.algebra.matrices import nodes
+from symest.algebra.reductions import Reduction
+from symest.algebra.values import Label, Listed
+from symest.model.context import Fact, Identical, Independent, implied_conditions
+from symest.model.families import Moments
+from symest.model.quantities import Expectation, Quantity, Variance, is_random
+from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
+from symest.model.vectors import VectorMoments
+
+_EQUATIONS = (Eq, nodes.SameMatrix, nodes.Symmetric, nodes.Idempotent, nodes.Orthogonal)
+_POSITIVE = (nodes.PositiveDefinite, nodes.PositiveSemidefinite)
+
+
+class Setting:
+    """`about` is unfolded. `facts` hold almost surely, and `here` at the one outcome that is observed."""
+
+    def __init__(self, about: Tuple, facts: tuple[Fact, ...], here: tuple[Boolean, ...] = ()) -> None:
+        self.about = about
+        stated = [part for fact in facts for part in _parts(fact)]
+        self.everything = Tuple(about, *here, *(fact.statement for fact in stated))
+        self.variables = sorted(variables_in(self.everything), key=lambda variable: variable.name)
+        self.parts = all_parts(self.everything)
+        implied = [*implied_conditions(Tuple(about, *here))]
+        for fact in stated:
+            implied += [c for c in implied_conditions(fact.statement) if free_names(c).isdisjoint(fact.indices)]
+        stated += [for_every(c) for c in (*implied, *here) if not is_random(c)]
+        stated += [fact for variable in self.variables for fact in _moment_facts(variable)]
+        self.facts = tuple(dict.fromkeys(part for fact in stated for part in _parts(fact)))
+        self.here = tuple(for_every(condition) for condition in here if is_random(condition))
+        self.equations = [fact for fact in self.facts if isinstance(fact.statement, _EQUATIONS + _POSITIVE)]
+
+    @cached_property
+    def names(self) -> list[Symbol]:
+        """The scalar constants that are free in what is to be evaluated, or in a law."""
+        sequences = {label_of(part) for part in self.parts if isinstance(part, Indexed | MatrixSymbol)}
+        free = free_names(self.about).union(*(free_names(fact.statement) - {*fact.indices} for fact in self.facts))
+        return sorted((name for name in free - sequences if not isinstance(name, Label)), key=str)
+
+    @cached_property
+    def sizes(self) -> list[Symbol]:
+        """The constants that count terms, draws or rows."""
+        counts: list[Basic] = []
+        for part in self.parts:
+            if isinstance(part, Sum | Product):
+                counts += [high for _, _, high in part.args[1:]]
+            elif isinstance(part, Reduction):
+                counts.append(part.size)
+            elif isinstance(part, MatrixExpr):
+                counts += nodes.shape_of(part)
+            elif isinstance(part, Variable):
+                counts += [part.size, *((*part.law.counts(), part.law.population_size()) if part.law else ())]
+        counted = frozenset().union(*(free_names(count) for count in counts if count is not None))
+        return [name for name in self.names if name in counted]
+
+    @cached_property
+    def indices(self) -> list[Symbol]:
+        """The free indices."""
+        used = frozenset().union(*(free_names(index) for _, position in self.terms for index in position))
+        return [name for name in self.names if name in used and name not in self.sizes]
+
+    @cached_property
+    def whole(self) -> set[Basic]:
+        return {label_of(fact.statement.args[0]) for fact in self.facts if isinstance(fact.statement, Whole)}
+
+    @cached_property
+    def terms(self) -> list[tuple[Symbol, tuple[Expr, ...]]]:
+        return terms_in(self.everything)
+
+    @cached_property
+    def least_length(self) -> int:
+        """A text that writes x_3 does not mean a sequence of two terms."""
+        open_ended = [position for label, position in self.terms if not _size(label).is_Integer]
+        return max((int(k) for position in open_ended for k in position if k.is_Integer), default=1)
+
+    @cached_property
+    def shapes(self) -> dict[Symbol, tuple[Expr, ...]]:
+        """The range of each index of a sample or a matrix, and of a sequence of constants that is summed."""
+        found: dict[Symbol, tuple[Expr, ...]] = {}
+        for part in self.parts:
+            if isinstance(part, Sum | Product):
+                ends = {index: high for index, _, high in part.args[1:] if free_names(high) <= set(self.sizes)}
+                for label, position in terms_in(part):
+                    if all(index in ends and not ends[index].is_infinite for index in position):
+                        found.setdefault(label, tuple(ends[index] for index in position))
+        for part in self.parts:
+            if isinstance(part, MatrixSymbol):
+                found[label_of(part)] = nodes.shape_of(part)[: 1 if part.shape[1] == 1 else 2]
+            elif isinstance(part, Variable | Listed) and _size(part) is not S.NaN:
+                found[part] = (_size(part),)
+        return found
+
+    @cached_property
+    def guides(self) -> dict[Basic, list[Fact]]:
+        """For each name, the conditions that its value should be chosen to meet."""
+        found = defaultdict(list)
+        for fact in (*self.facts, *self.here):
+            plain = not fact.statement.has(Quantity, Independent, Identical, MatrixExpr)
+            if plain and len(fact.indices) <= 1 and fact.where is S.true:
+                for name in free_names(fact.statement):
+                    found[name].append(fact)
+        return found
+
+    @cached_property
+    def symmetric(self) -> dict[Symbol, bool]:
+        """The symmetric matrices, and whether each is to be positive too."""
+        found: dict[Symbol, bool] = {}
+        for fact in self.facts:
+            statement = fact.statement
+            if isinstance(statement, (nodes.Symmetric, *_POSITIVE)) and isinstance(statement.args[0], MatrixSymbol):
+                label = label_of(statement.args[0])
+                found[label] = found.get(label, False) or isinstance(statement, _POSITIVE)
+        return found
+
+    @cached_property
+    def open_variables(self) -> list[Variable]:
+        return [variable for variable in self.variables if is_open(variable)]
+
+
+def is_open(variable: Variable) -> bool:
+    """Whether only facts about moments limit the variable's law, and its dependence on others."""
+    law = variable.law
+    if variable.independent or law is None:
+        return law is None
+    return type(law) is VectorMoments or (isinstance(law, Moments) and len(law.stated) <= 2)
+
+
+@lru_cache(maxsize=1 << 12)
+def all_parts(expr: Basic) -> tuple[Basic, ...]:
+    """Every subexpression, those inside laws too, in a fixed order."""
+    inner = expr.content if isinstance(expr, Variable | Definition) else expr.args
+    return tuple(dict.fromkeys((expr, *(part for arg in inner if isinstance(arg, Basic) for part in all_parts(arg)))))
+
+
+def terms_in(expr: Basic) -> list[tuple[Symbol, tuple[Expr, ...]]]:
+    """The label and the indices of each term of a sequence, and of each entry of a matrix symbol."""
+    found = []
+    for part in all_parts(expr):
+        if isinstance(part, Indexed):
+            found.append((label_of(part), tuple(part.indices)))
+        elif isinstance(part, nodes.Entry) and isinstance(part.arg, MatrixSymbol):
+            found.append((label_of(part.arg), part.args[1 : 2 if part.arg.shape[1] == 1 else 3]))
+    return found
+
+
+def _size(label: Symbol) -> Expr:
+    if isinstance(label, Listed):
+        return S(len(label.values))
+    return label.size if isinstance(label, Variable) and label.size is not None else S.NaN
+
+
+def _parts(fact: Fact) -> Iterator[Fact]:
+    if isinstance(fact.statement, Independent | Identical):
+        args = (arg if is_whole_sequence(arg) else unfold(arg) for arg in fact.statement.args)
+        yield Fact(fact.statement.func(*args), fact.indices, fact.where)
+        return
+    for statement in And.make_args(unfold(fact.statement)):
+        if statement is not S.true:
+            yield Fact(statement, fact.indices, fact.where)
+
+
+def is_whole_sequence(arg: Basic) -> bool:
+    label = label_of(arg)
+    return not isinstance(arg, Indexed) and isinstance(label, Variable | Definition) and label.size is not None
+
+
+def for_every(condition: Boolean) -> Fact:
+    return Fact(condition, (EVERY,) if EVERY in free_names(condition) else ())
+
+
+def _moment_facts(variable: Variable) -> Iterator[Fact]:
+    """The stated moments of an open variable, as facts."""
+    law = variable.law
+    if law is None or not is_open(variable):
+        return
+    if isinstance(law, VectorMoments):
+        column = MatrixSymbol(variable, law.mean.rows, 1)
+        yield Fact(nodes.SameMatrix(Expectation(column), law.mean))
+        yield Fact(nodes.SameMatrix(Variance(column), law.covariance))
+        return
+    draw = variable.draw()
+    for quantity, value in zip((Expectation, Variance), law.stated, strict=False):
+        yield Fact(Eq(quantity(draw), value, evaluate=False), tuple(draw.indices) if draw.args else ())
