@@ -26,7 +26,7 @@ from symest.render.boxes import (
 from symest.render.breaking import Measure
 from symest.render.layout import lay_out
 from symest.render.layout.core import GREEK
-from symest.render.phrases import phrase_of
+from symest.render.phrases import Phrase, phrase_of
 
 _COMMANDS = {letter: name for name, letter in GREEK.items()} | {
     "ε": "varepsilon", "∞": "infty", "…": "dots", "∑": "sum", "∏": "prod", "∫": "int", "∂": "partial", "⊤": "top",
@@ -186,3 +186,11 @@ def width(box: Box | None) -> float:
 
 
 MEASURE = Measure(width, typeset=True)
+
+
+def part_width(part: str | Box) -> float:
+    return 0.48 * len(part) if isinstance(part, str) else width(part)
+
+
+def phrase_width(text: Phrase) -> float:
+    return sum(map(part_width, text))

@@ -1,6 +1,7 @@
 """Prose with formulas in it, as a run of strings and boxes."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from symest.model.steps import Words
@@ -53,3 +54,32 @@ def _has_words(box: Box) -> bool:
     return isinstance(box, Prose) or (
         isinstance(box, Row) and box.level == Level.RELATION and any(map(_has_words, box.parts))
     )
+
+
+def sentence(text: Any) -> Phrase:
+    """With a capital letter and a full stop."""
+    parts = list(phrase_of(text))
+    if parts and isinstance(parts[0], str) and re.match(r"(a|[a-z]{2,})[ ,:]", parts[0]):
+        parts[0] = parts[0][0].upper() + parts[0][1:]
+    closed = not parts or (isinstance(parts[-1], str) and parts[-1].rstrip().endswith((".", ":", "?", "!", ",")))
+    return tuple(parts) if closed else phrase_of(*parts, ".")
+
+
+def wrapped(text: Phrase, room: float, width: Callable[[str | Box], float]) -> list[Phrase]:
+    """Lines that fit the `room`. A line ends at a space between words, never inside a formula."""
+    words: list[list[str | Box]] = [[]]
+    for part in text:
+        for piece in re.split(r"(?<= )", part) if isinstance(part, str) else [part]:
+            words[-1].append(piece)
+            if isinstance(piece, str) and piece.endswith(" "):
+                words.append([])
+    lines: list[list[str | Box]] = [[]]
+    used = 0.0
+    for word in words:
+        needs = sum(map(width, word))
+        if used and used + needs > room:
+            lines.append([])
+            used = 0
+        lines[-1] += word
+        used += needs
+    return [phrase_of(*line) for line in lines if used or len(lines) > 1]

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 from flint import fmpz
-from sympy import Basic, Dummy, Indexed, MatrixBase, MatrixSymbol, Piecewise, Symbol, Tuple
+from sympy import Basic, Dummy, Eq, Indexed, MatrixBase, MatrixSymbol, Piecewise, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import And, Not, Or
@@ -17,6 +17,7 @@ from symest.algebra.binders import readable_indices
 from symest.algebra.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.values import Values
 from symest.model.display import Unevaluated, plain
+from symest.model.families.family import Family
 
 _TAKEN = frozenset([*sympy.__all__, *vars(builtins), *keyword.kwlist])
 
@@ -34,6 +35,11 @@ def digits_of(integer: int) -> str:
 
 def _name(name: str, kind: str) -> str:
     return name if name.isascii() and name.isidentifier() and name not in _TAKEN else f"{kind}({name!r})"
+
+
+def _arguments(law: Family) -> list[Basic]:
+    """A function that `sympify` does not know takes no keywords, so `rate=2` is written `Eq(rate, 2)`."""
+    return [Eq(Symbol(key), value, evaluate=False) if key else value for key, value in law.written()]
 
 
 class _Source(StrPrinter):
@@ -72,6 +78,8 @@ class _Source(StrPrinter):
                 return f"Piecewise({self._listed(map(tuple, node.args))})"
             case Tuple() | tuple():
                 return f"({self._listed(node)}{',' * (len(node) == 1)})"
+            case Family():
+                return f"{type(node).__name__}({self._listed(_arguments(node))})"
             case Basic() if isinstance(node, AppliedUndef) or type(node).__module__.startswith("symest."):
                 return f"{_name(type(node).__name__, 'Function')}({self._listed(node.args)})"
         return super()._print(node, **settings)

@@ -2,11 +2,13 @@
 
 from sympy import Expr
 
+from symest.model.families.family import Family
+from symest.model.families.formulas import Formula
 from symest.model.law import Law
 from symest.model.populations import ListedPopulation, Run, UnlistedPopulation, Weighted
 from symest.model.table import Table
 from symest.model.vectors import VectorMoments, VectorNormal
-from symest.render.boxes import DOTS, Box, Fence, Word, call
+from symest.render.boxes import DOTS, Box, Fence, Level, Row, Sign, Word, call, joined
 from symest.render.layout.conditions import related
 from symest.render.layout.core import MOST_LISTED, box_of, entry, listing
 
@@ -14,6 +16,22 @@ from symest.render.layout.core import MOST_LISTED, box_of, entry, listing
 @box_of.register
 def _law(node: Law) -> Box:
     return call(type(node).__name__, *map(box_of, node.args))
+
+
+@box_of.register
+def _family(node: Family) -> Box:
+    return call(type(node).__name__, *(_keyword(key, value) if key else box_of(value) for key, value in node.written()))
+
+
+@box_of.register
+def _formula(node: Formula) -> Box:
+    x, (low, high) = node.letter(), node.support()
+    if not node.discrete:
+        ends = [box_of(low), Sign("<"), box_of(x), Sign("<"), box_of(high)]
+        return call("Density", box_of(node.density(x)), Row(tuple(ends), Level.RELATION))
+    values = [box_of(low), box_of(low + 1), DOTS] if low.is_finite is not False else [DOTS]
+    values += [box_of(high)] if high.is_finite is not False else []
+    return call("Mass", box_of(node.density(x)), related(box_of(x), "=", joined(values)))
 
 
 @box_of.register

@@ -1,0 +1,44 @@
+"""The command line: arguments and exit status. Each command imports its work, so that `--help` is quick."""
+
+import gc
+import io
+import os
+import signal
+import sys
+
+import click
+
+from symest import __version__
+from symest.cli.solve import solve
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="symest")
+def commands() -> None:
+    """Exact answers and worked solutions in estimation theory, and a checker for derivations.
+
+    Exit status: 0 all well, 1 something is refuted, 2 bad input, 3 something is undecided.
+    """
+
+
+commands.add_command(solve)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.set_int_max_str_digits(0)
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # The imports make a great many objects and no garbage.
+    gc.set_threshold(100_000)
+    try:
+        status = commands.main(prog_name="symest", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = 2
+    except click.Abort:
+        status = 128 + signal.SIGINT
+    sys.stdout.flush()
+    # Taking SymPy apart object by object would cost a tenth of a short run.
+    os._exit(status or 0)

@@ -1,0 +1,72 @@
+"""A document in no particular format. Each format has a writer that walks these blocks."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from symest.model.figures import Figure
+from symest.render.boxes import Box
+from symest.render.phrases import Phrase
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: Phrase
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """`label` is set in bold before the text."""
+
+    text: Phrase
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Line:
+    """With no `left`, it goes on from the line before. A supposition is no claim, so a checker is told to pass it by."""
+
+    left: Box | None
+    sign: str
+    right: Box
+    reason: Phrase = ()
+    role: Literal["claim", "definition", "supposition"] = "claim"
+
+
+@dataclass(frozen=True)
+class Chain:
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table. Its first row is its headings when it is `headed`, and else its first column is."""
+
+    rows: tuple[tuple[Phrase, ...], ...]
+    headed: bool = True
+    caption: Phrase = ()
+
+
+@dataclass(frozen=True)
+class Statements:
+    """Statements in the problem notation, which the reader does not see and `symest check` does."""
+
+    statements: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NewPage:
+    pass
+
+
+Block = Heading | Paragraph | Chain | Listing | Statements | Figure | NewPage
+
+
+def panels(listing: Listing, widths: list[float], room: float) -> list[list[tuple[Phrase, ...]]]:
+    """The rows of a table whose columns have these widths, in parts that fit. Each part repeats the first column."""
+    groups: list[list[int]] = [[0]]
+    for column, width in enumerate(widths[1:], 1):
+        if len(groups[-1]) > 1 and sum(widths[k] for k in groups[-1]) + width > room:
+            groups.append([0])
+        groups[-1].append(column)
+    return [[tuple(row[column] for column in group) for row in listing.rows] for group in groups]

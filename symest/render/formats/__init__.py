@@ -1,0 +1,1 @@
+"""One writer for each format, from the blocks of a document."""

@@ -1,0 +1,76 @@
+"""A document as Markdown, in the part of it that GitHub, Quarto and Jupyter all render."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from symest.model.figures import Figure
+from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels
+from symest.render.formats.aligned import ROOM, Display, displays
+from symest.render.latex import part_width, phrase_width, within_math, written
+from symest.render.phrases import phrase_of, sentence, wrapped
+
+_ROOM_WITH_REASONS = 42.0
+
+
+def prose(text: Any) -> str:
+    """Words and formulas. Whatever the words hold comes out as text."""
+    return "".join(
+        _escaped(part) if isinstance(part, str) else f"${written(part).strip()}$" for part in phrase_of(text)
+    )
+
+
+def _escaped(words: str) -> str:
+    # Entities, since MathJax would read a backslash before a bracket as the start of a formula.
+    entities = re.sub(r"[&<>\[\]\\]", lambda found: f"&#{ord(found[0])};", re.sub(r"#", "\0", words))
+    return re.sub(r"([`*_{}$|~^@])", r"\\\1", entities).replace("\0", r"\#")
+
+
+def document(blocks: Iterable[Block], image: Callable[[Figure], str] | None = None) -> str:
+    """`image` gives the address of a figure's picture. Without it the pictures are left out."""
+    parts = (part for block in blocks for part in _block(block, image))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _block(block: Block, image: Callable[[Figure], str] | None) -> Iterator[str]:
+    match block:
+        case Heading():
+            yield f"{'#' * (block.level + 1)} {prose(block.text)}"
+        case Paragraph():
+            text = re.sub(r"^(\d*)([-+=.):])", r"\1\\\2", prose(block.text).lstrip())
+            yield f"**{block.label}** {text}".rstrip() if block.label else text
+        case Statements():
+            # A quoted string could end the comment, and holds nothing that a checker can use.
+            statements = (" ".join(s.split()) for s in block.statements if not re.search("--!?>", s))
+            yield "\n".join(f"<!-- symest: {statement} -->" for statement in statements)
+        case Chain():
+            yield from map(_display, displays(block))
+        case Listing():
+            yield from _listing(block)
+        case NewPage():
+            yield "---"
+        case Figure() if image:
+            yield f"![{prose(sentence(block.caption))}]({image(block)})"
+
+
+def _display(display: Display) -> str:
+    spare = _ROOM_WITH_REASONS - display.margin - max(row.width for row in display.rows)
+    rows = []
+    for row in display.rows:
+        formula = f"{row.left} &{row.right}".strip()
+        if spare >= 13:
+            first, *rest = [within_math(line) for line in wrapped(row.reason, spare, part_width)] or [""]
+            rows += [f"{formula} && {first}" if first else formula, *(f"& && {line}" for line in rest)]
+        else:
+            lines = wrapped(phrase_of("(", row.reason, ")"), ROOM - display.margin, part_width) if row.reason else []
+            rows += [formula, *(rf"&\qquad {within_math(line)}" for line in lines)]
+    skip = "" if display.checked else "<!-- symest: skip -->\n\n"
+    return skip + "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
+
+
+def _listing(listing: Listing) -> Iterator[str]:
+    widths = [max(map(phrase_width, column)) + 1.5 for column in zip(*listing.rows, strict=True)]
+    for panel in panels(listing, widths, _ROOM_WITH_REASONS):
+        head, *rows = (f"| {' | '.join(map(prose, row))} |" for row in panel)
+        yield "\n".join([head, "|" + ":-:|" * len(panel[0]), *rows])
+    yield prose(sentence(listing.caption))

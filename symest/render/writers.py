@@ -1,0 +1,18 @@
+"""The writer of each format."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+
+from symest.render import html, markdown
+from symest.render.blocks import Block
+from symest.render.formats import terminal, tex
+
+WRITERS: Mapping[str, Callable[[list[Block]], str | bytes]] = MappingProxyType(
+    {
+        "text": terminal.document,
+        "latex": tex.document,
+        "fragment": tex.fragment,
+        "markdown": markdown.document,
+        "html": html.document,
+    }
+)
