@@ -121,8 +121,8 @@ def _written(solutions: "list[Solution]", format: str, brief: bool, output: Path
         from symest.render.json import solution_json
 
         return "".join(map(solution_json, solutions))
+    from symest.render import terminal
     from symest.render.compose import blocks_of
-    from symest.render.formats import terminal
 
     blocks = [block for solution in solutions if solution.answers for block in blocks_of(solution, brief)]
     if format == "text" and output is None:

@@ -6,10 +6,10 @@ from html import escape
 from typing import Any
 
 from symest.model.figures import Figure
+from symest.render.aligned import ROOM
 from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph
 from symest.render.boxes import Box, Sign
 from symest.render.breaking import broken
-from symest.render.formats.aligned import ROOM
 from symest.render.latex import MEASURE, width, written
 from symest.render.phrases import phrase_of, sentence
 from symest.render.text import text_of
@@ -44,7 +44,7 @@ def _converter() -> Any:
 
 def mathml(latex: str, display: bool = False) -> str:
     """What cannot be converted is shown as its source."""
-    return _converter().convert_with_local_counter(latex, displaystyle=display)
+    return _converter().convert_with_local_state(latex, displaystyle=display)
 
 
 def prose(text: Any, math: Typesetter = mathml) -> str:

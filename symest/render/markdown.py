@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from symest.model.figures import Figure
+from symest.render.aligned import ROOM, Display, displays
 from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels
-from symest.render.formats.aligned import ROOM, Display, displays
 from symest.render.latex import part_width, phrase_width, within_math, written
 from symest.render.phrases import phrase_of, sentence, wrapped
 

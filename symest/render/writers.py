@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
-from symest.render import html, markdown
+from symest.render import html, markdown, terminal, tex
 from symest.render.blocks import Block
-from symest.render.formats import terminal, tex
 
 WRITERS: Mapping[str, Callable[[list[Block]], str | bytes]] = MappingProxyType(
     {

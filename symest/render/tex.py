@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from symest.model.figures import Figure
+from symest.render.aligned import ROOM, Display, displays
 from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels
 from symest.render.breaking import broken
-from symest.render.formats.aligned import ROOM, Display, displays
 from symest.render.latex import MEASURE, escaped, phrase_width, prose, written
 from symest.render.phrases import Phrase
 
@@ -58,7 +58,7 @@ def _block(block: Block, room: float) -> Iterator[str]:
         case NewPage():
             yield r"\clearpage"
         case Figure():
-            from symest.render.formats.pgfplots import picture
+            from symest.render.pgfplots import picture
 
             yield from picture(block)
 

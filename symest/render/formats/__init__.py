@@ -1,1 +1,0 @@
-"""One writer for each format, from the blocks of a document."""
