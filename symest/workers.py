@@ -16,6 +16,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
@@ -34,9 +35,9 @@ class Attempt:
     kept: frozenset[Hashable]
     send: Callable[..., None]
 
-    def begin(self, key: Hashable) -> None:
-        """Start the clock for a part."""
-        self.send("begin", key)
+    def begin(self, key: Hashable, worth: float = inf) -> None:
+        """Start the clock for a part. One that is `worth` fewer seconds than the limit gets no more than that."""
+        self.send("begin", key, worth)
 
     def keep(self, key: Hashable, value: Any) -> None:
         """Hand over a part, which then survives whatever happens later."""
@@ -105,7 +106,7 @@ class _Worker:
         self.work, self.dumps = work, dumps
         self.job: _Job | None = None
         self.process: Any = None
-        self.since = 0.0
+        self.since = self.worth = inf
 
     def take(self, job: _Job) -> None:
         if self.process is None:
@@ -117,7 +118,7 @@ class _Worker:
             self.process = process
             theirs.close()
         # The clock starts when the child is ready, so that its imports do not count.
-        self.job, job.part, self.since = job, None, float("inf")
+        self.job, job.part, self.since = job, None, inf
         with suppress(OSError):
             self.pipe.send((job.task, job.outcome.lost, frozenset(job.outcome.kept)))
 
@@ -129,8 +130,8 @@ class _Worker:
                 return self._lose("the process that worked on it died")
             self._heed(self.job, *pickle.loads(message))
         elapsed = time.monotonic() - self.since if self.job else 0
-        if timeout is not None and elapsed > timeout:
-            self._lose(f"ran out of time after {timeout:g} s")
+        if elapsed > (limit := min(timeout or inf, self.worth)):
+            self._lose(f"ran out of time after {limit:g} s")
         elif elapsed > _PATROL and self._memory() > memory:
             self._lose(f"needed more than {memory / (1 << 30):.2g} GB of memory")
         return None
@@ -144,7 +145,7 @@ class _Worker:
 
     def _heed(self, job: _Job, kind: str, *details: Any) -> None:
         if kind == "begin":
-            job.part, self.since = details[0], time.monotonic()
+            (job.part, self.worth), self.since = details, time.monotonic()
         elif kind == "keep":
             job.outcome.kept[details[0]] = details[1]
         elif kind == "progress":
@@ -185,7 +186,7 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection) -> None:
     try:
         while True:
             task, lost, kept = pipe.recv()
-            send("begin", None)
+            send("begin", None, inf)
             send("result", work(task, Attempt(lost, kept, send)))
     finally:
         # Only an exception ends the loop. The parent reports it, in place of a traceback.

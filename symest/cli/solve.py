@@ -128,6 +128,6 @@ def _written(solutions: "list[Solution]", format: str, brief: bool, output: Path
     if format == "text" and output is None:
         width = min(max(shutil.get_terminal_size((terminal.WIDTH, 0)).columns, 60), 120)
         return terminal.document(blocks, width, has_colour(sys.stdout)) if blocks else ""
-    from symest.render.writers import WRITERS
+    from symest.render.writers import write
 
-    return WRITERS[format](blocks)
+    return write(blocks, format)

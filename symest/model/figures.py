@@ -11,7 +11,7 @@ Point = tuple[float, float]
 class Curve:
     points: tuple[Point, ...]
     label: Text = ""
-    dashed: bool = False
+    faint: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Region:
 class Dot:
     point: Point
     label: Text = ""
+    hollow: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,3 +67,17 @@ class Figure:
     across: Text = ""
     up: Text = ""
     after: int = 0
+
+    def frame(self) -> tuple[Point, Point]:
+        """The ranges across and up, with a margin. Heights that start near 0 start at it."""
+        points = [point for mark in self.marks if isinstance(mark, Curve | Spikes) for point in mark.points]
+        points += [mark.point for mark in self.marks if isinstance(mark, Dot)]
+        xs = [x for x, _ in points] + [mark.x for mark in self.marks if isinstance(mark, Rule)]
+        ys = [y for _, y in points] + [0.0 for mark in self.marks if isinstance(mark, Spikes)]
+        bottom, top = _with_margin(min(ys), max(ys))
+        return _with_margin(min(xs), max(xs)), (0 if self.across and 0 <= min(ys) < top / 2 else bottom, top)
+
+
+def _with_margin(low: float, high: float) -> Point:
+    margin = 0.05 * (high - low or abs(high) or 1)
+    return low - margin, high + margin

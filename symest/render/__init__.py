@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from symest.errors import InvalidQuestion
-
 
 def render(record: Any, format: str = "text", brief: bool = False) -> Any:
     """A Derivation, Verdict, Answer, Solution or Table as a string; as bytes for "pdf" and "docx".
@@ -11,9 +9,7 @@ def render(record: Any, format: str = "text", brief: bool = False) -> Any:
     The formats are "text", "latex" (a whole document), "fragment" (LaTeX to include), "markdown" and "html".
     """
     from symest.render.compose import blocks_of
-    from symest.render.writers import WRITERS
+    from symest.render.writers import write
 
-    if format not in WRITERS:
-        raise InvalidQuestion(f"there is no format {format!r}; choose from {', '.join(WRITERS)}")
-    written = WRITERS[format](blocks_of(record, brief))
-    return written.rstrip("\n") if format == "text" else written
+    written = write(blocks_of(record, brief), format)
+    return written.rstrip("\n") if format == "text" and isinstance(written, str) else written

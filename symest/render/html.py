@@ -64,17 +64,17 @@ def page(title: str, body: str, style: str = "") -> str:
     )
 
 
-def document(blocks: Iterable[Block], image: Callable[[Figure], str] | None = None) -> str:
+def document(blocks: Iterable[Block], image: Callable[[Figure], str]) -> str:
     blocks = list(blocks)
     title = next((text_of(block.text) for block in blocks if isinstance(block, Heading)), "Worked solution")
     return page(title, body(blocks, image))
 
 
-def body(blocks: Iterable[Block], image: Callable[[Figure], str] | None = None, math: Typesetter = mathml) -> str:
+def body(blocks: Iterable[Block], image: Callable[[Figure], str], math: Typesetter = mathml) -> str:
     return "\n".join(part for block in blocks for part in _block(block, image, math))
 
 
-def _block(block: Block, image: Callable[[Figure], str] | None, math: Typesetter) -> Iterator[str]:
+def _block(block: Block, image: Callable[[Figure], str], math: Typesetter) -> Iterator[str]:
     match block:
         case Heading():
             yield f"<h{block.level}>{prose(block.text, math)}</h{block.level}>"
@@ -87,7 +87,7 @@ def _block(block: Block, image: Callable[[Figure], str] | None, math: Typesetter
             yield from ('<div class="scroll"><table class="listing">', *_listing(block, math), "</table></div>")
         case NewPage():
             yield "<hr>"
-        case Figure() if image:
+        case Figure():
             caption = sentence(block.caption)
             picture = f'<img src="{escape(image(block))}" alt="{escape(text_of(caption))}" width="560">'
             yield f"<figure>{picture}<figcaption>{prose(caption, math)}</figcaption></figure>"

@@ -26,13 +26,13 @@ def _escaped(words: str) -> str:
     return re.sub(r"([`*_{}$|~^@])", r"\\\1", entities).replace("\0", r"\#")
 
 
-def document(blocks: Iterable[Block], image: Callable[[Figure], str] | None = None) -> str:
-    """`image` gives the address of a figure's picture. Without it the pictures are left out."""
-    parts = (part for block in blocks for part in _block(block, image))
+def document(blocks: Iterable[Block], image: Callable[[Figure], str], new_page: str = "---") -> str:
+    """`image` gives the address of a figure's picture."""
+    parts = (part for block in blocks for part in ([new_page] if block == NewPage() else _block(block, image)))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _block(block: Block, image: Callable[[Figure], str] | None) -> Iterator[str]:
+def _block(block: Block, image: Callable[[Figure], str]) -> Iterator[str]:
     match block:
         case Heading():
             yield f"{'#' * (block.level + 1)} {prose(block.text)}"
@@ -47,9 +47,7 @@ def _block(block: Block, image: Callable[[Figure], str] | None) -> Iterator[str]
             yield from map(_display, displays(block))
         case Listing():
             yield from _listing(block)
-        case NewPage():
-            yield "---"
-        case Figure() if image:
+        case Figure():
             yield f"![{prose(sentence(block.caption))}]({image(block)})"
 
 

@@ -7,6 +7,7 @@ from symest.render.aligned import ROOM, Display, displays
 from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels
 from symest.render.breaking import broken
 from symest.render.latex import MEASURE, escaped, phrase_width, prose, written
+from symest.render.pgfplots import picture
 from symest.render.phrases import Phrase
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
@@ -58,8 +59,6 @@ def _block(block: Block, room: float) -> Iterator[str]:
         case NewPage():
             yield r"\clearpage"
         case Figure():
-            from symest.render.pgfplots import picture
-
             yield from picture(block)
 
 

@@ -1,17 +1,29 @@
 """The writer of each format."""
 
-from collections.abc import Callable, Mapping
-from types import MappingProxyType
+from collections.abc import Callable
 
-from symest.render import html, markdown, terminal, tex
+from symest.errors import InvalidQuestion
+from symest.model.figures import Figure
+from symest.render import html, markdown, office, terminal, tex
 from symest.render.blocks import Block
+from symest.render.images import embedded
 
-WRITERS: Mapping[str, Callable[[list[Block]], str | bytes]] = MappingProxyType(
-    {
-        "text": terminal.document,
-        "latex": tex.document,
-        "fragment": tex.fragment,
-        "markdown": markdown.document,
-        "html": html.document,
-    }
-)
+
+def write(blocks: list[Block], format: str, image: Callable[[Figure], str] | None = None) -> str | bytes:
+    """`image` gives the address of each picture in Markdown. By default the address holds the picture."""
+    match format:
+        case "text":
+            return terminal.document(blocks)
+        case "latex":
+            return tex.document(blocks)
+        case "fragment":
+            return tex.fragment(blocks)
+        case "markdown":
+            return markdown.document(blocks, image or (lambda figure: embedded(figure, "png")))
+        case "html":
+            return html.document(blocks, embedded)
+        case "pdf":
+            return office.pdf(blocks)
+        case "docx":
+            return office.docx(blocks)
+    raise InvalidQuestion(f"there is no format {format!r}: choose text, latex, fragment, markdown, html, pdf or docx")

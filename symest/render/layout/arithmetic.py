@@ -37,6 +37,11 @@ _FUNCTION_LETTERS = "EPILfgFℓγΓ"
 
 @box_of.register
 def _add(node: Add) -> Box:
+    parts = [term.as_coeff_Mul(rational=True) for term in node.args]
+    common = parts[0][0].q
+    if common > 1 and all(number.q == common and rest.is_Atom for number, rest in parts):
+        top = Add(*(number.p * rest for number, rest in parts))
+        return Fraction(box_of(top), box_of(common))
     return added(map(box_of, ordered_terms(node.args)))
 
 
@@ -122,29 +127,33 @@ def _product(node: Mul | Pow) -> Box:
             coefficient *= factor
         else:
             factors.append(factor.args if factor.is_Pow else (factor, S.One))
-    coefficient, factors = _with_means(coefficient, factors)
+    coefficient, factors = _under_one_root(*_with_means(coefficient, factors))
     if coefficient.p < 0:
         return negated(_quotient(-coefficient, factors))
     return _quotient(coefficient, factors)
 
 
 @dataclass(frozen=True)
-class _Mean:
+class _Ready:
+    """A factor that is laid out already."""
+
     box: Box
 
 
 def _quotient(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> Box:
-    means = [factor for factor in factors if isinstance(factor[0], _Mean)]
-    factors = ordered_factors(factor for factor in factors if factor not in means)
-    # A mean is a letter like any other: it goes before the brackets and functions.
+    ready = [factor for factor in factors if isinstance(factor[0], _Ready)]
+    factors = ordered_factors(factor for factor in factors if factor not in ready)
+    # A mean or a root goes before the brackets and functions.
     letters = sum(1 for base, power in factors if base.is_Atom and power.is_Number)
-    factors[letters:letters] = means
+    factors[letters:letters] = ready
     top = [_power(base, power) for base, power in factors if not has_minus(power)]
     bottom = [_power(base, -power) for base, power in factors if has_minus(power)]
     top[:0] = [box_of(coefficient.p)] * (coefficient.p != 1)
     bottom[:0] = [box_of(coefficient.q)] * (coefficient.q != 1)
     if not bottom:
         return multiplied(top)
+    if len(top) > 1 and isinstance(top[-1], Row) and top[-1].level == Level.SUM and _has_fraction(top[-1]):
+        return multiplied([Fraction(multiplied(top[:-1]), multiplied(bottom)), top[-1]])
     fraction = Fraction(multiplied(top), multiplied(bottom))
     if top and is_large_operator(top[-1]) and all(level_of(box) > Level.OPEN for box in bottom):
         if any(base.has(Sum) for base, power in factors if has_minus(power) and isinstance(base, Basic)):
@@ -153,8 +162,12 @@ def _quotient(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> Box:
     return fraction
 
 
+def _has_fraction(row: Row) -> bool:
+    return any(isinstance(part, Fraction) for part in row.parts)
+
+
 def _power(base: Any, power: Expr) -> Box:
-    box = base.box if isinstance(base, _Mean) else box_of(base)
+    box = base.box if isinstance(base, _Ready) else box_of(base)
     return box if power == 1 else Radical(box) if power is S.Half else raised(box, box_of(power))
 
 
@@ -175,5 +188,20 @@ def _with_means(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple
             if found is None or not factors[found][1].is_Rational or factors[found][1] / power > -1:
                 continue
             factors[found] = (size, factors[found][1] + power)
-        factors[position] = (_Mean(box), power)
+        factors[position] = (_Ready(box), power)
     return coefficient, [factor for factor in factors if factor[1] != 0]
+
+
+def _under_one_root(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:
+    """SymPy splits 1/√(2π) into √2/(2√π)."""
+    roots = [(base, power) for base, power in factors if abs(power) is S.Half and not isinstance(base, _Ready)]
+    if len(roots) < 2:
+        return coefficient, factors
+    radicand = Mul(*(base ** (2 * power) for base, power in roots if base.is_Integer))
+    if radicand.is_Integer and coefficient.q % radicand == 0:
+        coefficient, radicand = coefficient * radicand, 1 / radicand
+    inside = [(base, 2 * power) for base, power in roots if not base.is_Integer]
+    inside = [(base.base, -power) if base.is_Pow and base.exp == -1 else (base, power) for base, power in inside]
+    side = -1 if radicand.p == 1 and all(power < 0 for _, power in inside) else 1
+    root = Radical(_quotient(radicand**side, [(base, power * side) for base, power in inside]))
+    return coefficient, [*(factor for factor in factors if factor not in roots), (_Ready(root), S(side))]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, Mul, Product, Sum, Symbol, default_sort_key, exp, log
+from sympy import Basic, Expr, Indexed, Mul, Product, Sum, Symbol, binomial, default_sort_key, exp, log
 
 from symest.algebra.binders import free_names
 from symest.algebra.reductions import Reduction
@@ -65,10 +65,10 @@ def _place(base: Basic, power: Expr) -> int:
         return 7 if isinstance(base, Symbol | Indexed) or not base.is_Add else 8
     if base.is_number and not isinstance(base, log | exp):
         return 0
-    if _is_count(base):
+    if _is_count(base) or isinstance(base, binomial):
         return 1
     if base.is_Add:
-        return 2 if all(map(_is_count, free_names(base))) else 8
+        return 2 if all(map(_is_count, free_names(base))) and not any(map(_divides, base.args)) else 8
     label = label_of(base)
     if label is not None:
         if isinstance(label, Variable | Definition):
@@ -86,3 +86,7 @@ def _place(base: Basic, power: Expr) -> int:
 
 def _letter(label: Symbol) -> int:
     return 4 if label.name.startswith(tuple(GREEK)) else 5
+
+
+def _divides(term: Expr) -> bool:
+    return any(factor.is_Pow and has_minus(factor.exp) for factor in Mul.make_args(term))
