@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import comb
 
-from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factorial, gamma
+from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factor_terms, gamma
 
 from symest.algebra import signs
 from symest.algebra.binders import free_names, readable_indices, rebuild, sum_over
@@ -80,8 +80,8 @@ def _factored(ring: Ring, form: Form, written: Callable[[Ring, Form], Expr]) -> 
     if content < 0 and flippable:
         part, times = parts[flippable[0]]
         parts[flippable[0]], content = (-part, times), -content
-    product = _joined_gammas(_joined_powers(Mul(*(part**times for part, times in parts))))
-    number = from_fmpq(content)
+    product = _joined_powers(_joined_gammas(Mul(*(part**times for part, times in parts))))
+    number, product = (from_fmpq(content) * product).as_coeff_Mul() if product.is_Mul else (from_fmpq(content), product)
     # SymPy would spread a number over a lone sum, which turns (m + 1)/2 into m/2 + 1/2.
     if product.is_Add and number.q != 1:
         return Mul(number, product, evaluate=False)
@@ -188,29 +188,19 @@ def _joined_powers(product: Expr) -> Expr:
         exponents.setdefault(base, []).append(exponent)
     if all(len(found) == 1 or base.is_Rational for base, found in exponents.items()):
         return product
-    return Mul(*(base ** Add(*found) for base, found in exponents.items()))
+    return Mul(*(base ** factor_terms(Add(*found)) for base, found in exponents.items()))
 
 
 def _joined_gammas(product: Expr) -> Expr:
     """Take neighbouring factors into each gamma function: gamma(n + 1)/n is gamma(n)."""
-    if not product.has(gamma, factorial):
-        return product
-    powers = dict(product.as_powers_dict())
-    for node, times in [(node, times) for node, times in powers.items() if isinstance(node, gamma)]:
-        argument = node.args[0]
-        for step in (1, -1):
-            while times.is_Integer and (found := _multiple_in(powers, argument + min(step, 0), times * step)):
-                factor, scale = found
-                powers[factor] -= times * step
-                powers[scale] = powers.get(scale, S.Zero) + times * step
-                argument += step
-        powers[node] -= times
-        powers[gamma(argument)] = powers.get(gamma(argument), S.Zero) + times
-    return Mul(*(base**times for base, times in powers.items()))
-
-
-def _multiple_in(powers: dict[Expr, Expr], wanted: Expr, times: Expr) -> tuple[Expr, Expr] | None:
-    """A factor that is a rational multiple of `wanted` to at least this power, and the multiple."""
-    content, primitive = wanted.as_content_primitive()
-    have = powers.get(primitive, S.Zero)
-    return (primitive, 1 / content) if have.is_Integer and have / times >= 1 and not wanted.is_number else None
+    for node in product.atoms(gamma):
+        times = product.as_powers_dict().get(node)
+        for step in (1, -1) if times and not node.is_number else ():
+            while isinstance(node, gamma):
+                content, factor = (node.args[0] + min(step, 0)).as_content_primitive()
+                if not (product.as_powers_dict().get(factor, S.Zero) / (times * step) - S.Half).is_nonnegative:
+                    break
+                moved = gamma(node.args[0] + step)
+                product *= (moved / node) ** times * factor ** (-times * step) / content ** (times * step)
+                node = moved
+    return product

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, Symbol, Tuple, default_sort_key
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
@@ -59,6 +59,10 @@ class Conditionable(SamplingQuantity):
     def given(self) -> Boolean | Tuple | None:
         return self.args[-1] if len(self.args) > self.arity else None
 
+    def canonical(self) -> "Conditionable":
+        """The one spelling that the normal form uses."""
+        return self
+
 
 class Expectation(Conditionable):
     pass
@@ -74,6 +78,10 @@ class SD(Conditionable):
 
 class Covariance(Conditionable):
     arity = 2
+
+    def canonical(self) -> Conditionable:
+        first, second = sorted(self.args[:2], key=default_sort_key)
+        return Variance(*self.args[1:]) if first == second else Covariance(first, second, *self.args[2:])
 
 
 class Correlation(Conditionable):
@@ -257,6 +265,14 @@ def is_random(expr: Basic) -> bool:
     if isinstance(expr, SamplingQuantity | Information):
         return isinstance(expr, Conditionable) and isinstance(expr.given, Tuple)
     return any(map(is_random, expr.args))
+
+
+@lru_cache(maxsize=1 << 14)
+def has_quantity(expr: Basic) -> bool:
+    """Also through definitions."""
+    if isinstance(expr, Definition):
+        return has_quantity(expr.body)
+    return isinstance(expr, Quantity) or any(map(has_quantity, expr.args))
 
 
 def _listed(items: Any) -> Iterable[Any]:

@@ -46,6 +46,7 @@ class Question:
     written: Quantity  # as the reader wrote it, for the steps
     context: Context  # it has data only when the answer for these very data is wanted
     ask: Callable[[Basic], Result]  # evaluates any other expression under the same facts, with no data
+    named: Quantity | None = None  # as written, but with the values of the inner quantities
 
     @cached_property
     def domain(self) -> Domain:

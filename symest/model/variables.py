@@ -112,13 +112,21 @@ def draws_in(expr: Basic) -> set[Expr]:
 
 
 @lru_cache(maxsize=1 << 12)
-def unfold(expr: Basic) -> Basic:
-    """Replace every defined name by what it stands for."""
+def unfold(expr: Basic, kept: frozenset[str] = frozenset()) -> Basic:
+    """Replace every defined name by what it stands for, but for the names `kept`."""
     label = label_of(expr)
-    if isinstance(label, Definition):
-        body = unfold(label.body)
-        return substitute(body, {POSITION: expr.indices[0]}) if isinstance(expr, Indexed) else body
-    return expr if isinstance(expr, Sealed) else rebuild(expr, map(unfold, expr.args))
+    if isinstance(label, Definition) and label.name not in kept and not isinstance(expr, IndexedBase):
+        return unfold(meaning(expr), kept)
+    if isinstance(expr, Sealed | IndexedBase | MatrixSymbol):
+        return expr
+    return rebuild(expr, [unfold(arg, kept) for arg in expr.args])
+
+
+def meaning(name: Expr) -> Basic:
+    """What T or Y[k] stands for, with the names in it left as they are."""
+    label = label_of(name)
+    assert isinstance(label, Definition)
+    return substitute(label.body, {POSITION: name.indices[0]}) if isinstance(name, Indexed) else label.body
 
 
 def _present(part: Basic) -> Any:

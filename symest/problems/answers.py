@@ -1,0 +1,81 @@
+"""Answering each request of a problem."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from symest.evaluate import citing, evaluate_at
+from symest.notation import read_problem
+from symest.problems.opening import setting
+
+from symest.errors import InputError, SymestError, Undecided
+from symest.model.context import Context
+from symest.model.problem import Mistake, Problem, Request
+from symest.model.quantities import Quantity
+from symest.model.records import Explanation
+from symest.model.solution import Answer, Solution
+from symest.model.steps import Step, Text, say
+from symest.model.variables import unfold
+
+
+def solve_text(text: str, file: str = "", folder: Path | None = None) -> Solution:
+    try:
+        problem = read_problem(text, folder)
+    except InputError as error:
+        return Solution(file, error=error, source=text)
+    mistakes = (request.error for request in problem.requests if isinstance(request, Mistake))
+    return Solution(file, tuple(answers(problem)), next(mistakes, None), problem, setting(problem), text)
+
+
+def answers(problem: Problem, start: int = 0) -> Iterator[Answer]:
+    """The answers from request number `start` on. The steps of each cite those before it."""
+    derived: set[Hashable] = set()
+    earlier: list[Answer] = []
+    for request in problem.requests[start:]:
+        answer = _answer(problem, request)
+        earlier.append(replace(answer, explain=_after(tuple(earlier), answer.explain, derived)))
+        yield earlier[-1]
+
+
+def _after(earlier: tuple[Answer, ...], explain: Explanation, derived: set[Hashable]) -> Explanation:
+    def steps() -> tuple[Step, ...]:
+        for answer in earlier:
+            _ = answer.steps
+        return citing(explain, derived)
+
+    return steps
+
+
+def _answer(problem: Problem, request: Request | Mistake) -> Answer:
+    if isinstance(request, Mistake):
+        hint = f" ({request.error.hint})" if request.error.hint else ""
+        return Answer(request.line, request.query, "error", message=request.error.message + hint)
+    context = replace(problem.context, data={**problem.context.data, **request.data})
+    try:
+        return _found(request, context)
+    except SymestError as error:
+        return Answer(
+            request.line, request.query, error.status, request.subject, message=error.message, explain=error.explain
+        )  # type: ignore[arg-type]
+
+
+def _found(request: Request, context: Context) -> Answer:
+    evaluation = evaluate_at(request.subject, context, request.values, request.defined_where)
+    general, final = evaluation.general, evaluation.final
+    if isinstance(final.value, Quantity) and final.value == unfold(request.subject):
+        raise Undecided("nothing that is stated determines it")
+    return Answer(
+        request.line,
+        request.query,
+        "exact",
+        request.subject,
+        general and general.value,
+        evaluation.particular and evaluation.particular.value,
+        final.conditions,
+        _joined(final.notes),
+        explain=final.explain,
+    )
+
+
+def _joined(notes: tuple[Text, ...]) -> Text:
+    return say(" ".join(["{}"] * len(notes)), *notes) if notes else ""

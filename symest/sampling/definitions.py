@@ -1,0 +1,137 @@
+"""Quantities that are defined through simpler ones, as bias is through expectation."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import comb
+
+from sympy import Add, And, Basic, Expr, Le, Ne, Piecewise, S, sqrt
+
+from symest.algebra.binders import rebuild
+from symest.algebra.conditions import Indicator
+from symest.algebra.extended import INFINITIES, extended
+from symest.algebra.forms import Undefined
+from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.tidy import tidy
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.model.display import Factors, Over, Raised, Terms, plain
+from symest.model.quantities import (
+    CDF,
+    MSE,
+    SD,
+    Bias,
+    Conditionable,
+    Correlation,
+    Covariance,
+    Cumulant,
+    Expectation,
+    Probability,
+    Quantity,
+    Variance,
+    is_event,
+    is_random,
+)
+from symest.model.records import Question, Result
+from symest.model.steps import Step, equations
+from symest.model.variables import unfold
+
+
+def by_definition(question: Question) -> Result | None:
+    quantity = question.named or question.quantity
+    if any(isinstance(arg, Expr) and is_matrix(arg) for arg in quantity.args):
+        return None
+    *others, last = [None, *_expansions(quantity)]
+    for expansion in filter(None, others):
+        try:
+            return _through(question, *expansion)
+        except (DoesNotExist, Undefined):
+            continue
+    return last and _through(question, *last)
+
+
+def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:
+    """Each equal expression, with its reason. A later one serves where a part of an earlier one does not exist."""
+    first = quantity.args[0]
+    given = quantity.args[quantity.arity :] if isinstance(quantity, Conditionable) else ()
+    if isinstance(quantity, Bias):
+        yield (
+            Terms(Expectation(first), -quantity.args[1]) if quantity.args[1] != 0 else Expectation(first),
+            "definition",
+        )
+    elif isinstance(quantity, MSE):
+        if not is_random(quantity.args[1]):
+            yield Terms(Variance(first), Raised(Bias(*quantity.args), 2)), "the bias-variance decomposition"
+        yield Expectation((first - quantity.args[1]) ** 2), "definition"
+    elif isinstance(quantity, SD):
+        yield sqrt(Variance(*quantity.args)), "definition"
+    elif isinstance(quantity, Correlation):
+        spreads = Factors(*(Variance(side, *given) for side in quantity.args[:2]))
+        yield Over(Covariance(*quantity.args), sqrt(spreads)), "definition"
+    elif isinstance(quantity, Variance):
+        yield Terms(Expectation(first**2, *given), -Raised(Expectation(first, *given), 2)), "the shortcut formula"
+    elif isinstance(quantity, Covariance):
+        means = Factors(*(Expectation(side, *given) for side in quantity.args[:2]))
+        yield Terms(Expectation(first * quantity.args[1], *given), -means), "the shortcut formula"
+    elif isinstance(quantity, Cumulant) and quantity.args[1].is_Integer and quantity.args[1] > 0:
+        yield _cumulant(first, int(quantity.args[1])), "the cumulant in terms of moments"
+    elif isinstance(quantity, CDF):
+        yield Probability(Le(first, quantity.args[1])), "definition"
+    elif isinstance(quantity, Probability | Expectation) and given and is_event(given[0]):
+        joint = Probability(And(first, *given)) if is_event(first) else Expectation(first * Indicator(*given))
+        yield Over(joint, Probability(*given)), "definition of conditioning on an event"
+
+
+def _cumulant(statistic: Expr, order: int) -> Expr:
+    moments = [S.One, *(Expectation(statistic**k) for k in range(1, order + 1))]
+    cumulants = [S.Zero]
+    for r in range(1, order + 1):
+        lower = Add(*(comb(r - 1, k - 1) * cumulants[k] * moments[r - k] for k in range(1, r)))
+        cumulants.append((moments[r] - lower).expand(deep=False))
+    return cumulants[-1]
+
+
+def _through(question: Question, expansion: Expr, reason: str) -> Result:
+    parts: list[Result] = []
+
+    def put(node: Basic) -> Basic:
+        if not isinstance(node, Quantity):
+            return rebuild(node, map(put, node.args))
+        parts.append(question.ask(node))
+        return parts[-1].value
+
+    shown = put(expansion)
+    conditions = _nonzero_denominator(question, shown)
+    value = tidy(_value(question, shown, parts), question.domain)
+
+    def explain() -> Iterator[Step]:
+        for part in parts:
+            yield from part.explain()
+        cases = any(part.value.has(Piecewise, *INFINITIES) for part in parts)
+        middle = [] if cases else [(shown, "from the results above")]
+        yield from equations(question.written, (expansion, reason), *middle, (value, ""))
+
+    result = Result.resting_on(parts, value, explain)
+    return replace(result, conditions=(*result.conditions, *conditions))
+
+
+def _nonzero_denominator(question: Question, shown: Expr) -> tuple[Basic, ...]:
+    if not isinstance(shown, Over):
+        return ()
+    bottom = plain(shown.args[1])
+    correlation = isinstance(question.quantity, Correlation)
+    if bottom.has(*INFINITIES):
+        raise Undecided("a variance may be infinite")
+    if bottom == 0 and correlation:
+        raise InvalidQuestion("a constant has no correlation with anything")
+    if bottom == 0:
+        raise Undecided("the event that is given has probability 0")
+    square = tidy(bottom**2, question.domain) if correlation else bottom
+    return () if question.domain.is_nonzero(square) else (Ne(square, 0),)
+
+
+def _value(question: Question, shown: Expr, parts: list[Result]) -> Expr:
+    if isinstance(question.quantity, Variance) and parts[0].value.has(S.Infinity):
+        # An infinite mean square makes the variance infinite, whatever the mean is.
+        cases = parts[0].value.args if isinstance(parts[0].value, Piecewise) else [(parts[0].value, True)]
+        spread = Piecewise(*((v if v is S.Infinity else v - parts[1].value ** 2, holds) for v, holds in cases))
+        return extended(spread, question.domain)
+    return extended(unfold(plain(shown)), question.domain)

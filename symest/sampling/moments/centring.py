@@ -1,0 +1,64 @@
+"""Measuring draws from their mean, which keeps the mean out of the algebra wherever it would cancel."""
+
+from sympy import Basic, Expr, Indexed, S, Sum, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, rewrite
+from symest.model.law import Law
+from symest.model.quantities import is_random
+from symest.model.variables import Definition, Variable, label_of, law_of, variables_in
+
+
+class Centred(Law):
+    """The law of X - E(X)."""
+
+    def moment(self, order: int) -> Expr | None:
+        return S.Zero if order == 1 else self.args[0].central_moment(order)
+
+    def has_moment(self, order: int) -> Boolean:
+        return self.args[0].has_moment(order)
+
+    def population_size(self) -> Expr | None:
+        return self.args[0].population_size()
+
+
+def centred_variables(expr: Basic) -> dict[Variable, Variable]:
+    """The deviation of each variable whose law is stated by its central moments, if `expr` is a polynomial."""
+    if not _is_polynomial(expr):
+        return {}
+    return {
+        variable: Variable(variable.name, Centred(law), variable.size, variable.replace_draws)
+        for variable in variables_in(expr)
+        if variable.independent
+        and type(law := variable.law).central_moment is not Law.central_moment
+        and law.has_moment(1) is S.true
+        and law.moment(1) != 0
+    }
+
+
+def centred(expr: Expr, deviations: dict[Variable, Variable]) -> Expr:
+    def shifted(node: Basic) -> Basic:
+        variable = label_of(node)
+        if variable not in deviations or (variable.size is not None and not isinstance(node, Indexed)):
+            return node
+        return law_of(node).moment(1) + deviations[variable].draw(*getattr(node, "indices", ()))
+
+    return rewrite(expr, shifted) if deviations else expr
+
+
+def deviation_names(expr: Basic, deviations: dict[Variable, Variable]) -> dict[Variable, Definition]:
+    """A letter for each deviation, to show it by."""
+    taken = {name.name[0] for name in free_names(expr)}
+    letters = (letter for letter in "ZWDUVGHJK" if letter not in taken)
+    return {
+        deviation: Definition(letter, variable.draw() - variable.law.moment(1), variable.size)
+        for (variable, deviation), letter in zip(sorted(deviations.items(), key=str), letters, strict=False)
+    }
+
+
+def _is_polynomial(expr: Basic) -> bool:
+    if not is_random(expr) or isinstance(label_of(expr), Variable):
+        return True
+    if expr.is_Pow:
+        return expr.exp.is_Integer and expr.exp > 0 and _is_polynomial(expr.base)
+    return (expr.is_Add or expr.is_Mul or isinstance(expr, Sum | Tuple)) and all(map(_is_polynomial, expr.args))

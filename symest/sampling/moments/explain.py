@@ -1,0 +1,112 @@
+"""Worked steps for a moment, by the textbook's rules: linearity, independence, and multiplying out."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from sympy import Add, Basic, Expr, IndexedBase, Sum, Tuple
+
+from symest.algebra.binders import substitute
+from symest.algebra.forms import Form
+from symest.algebra.tidy import textbook
+from symest.model.display import Raised, Terms
+from symest.model.quantities import Cumulant, Expectation, Variance
+from symest.model.records import Question
+from symest.model.steps import Equation, Step, Text, equations, say
+from symest.model.variables import POSITION, Variable, variables_in
+from symest.sampling.moments.centring import deviation_names
+from symest.sampling.moments.cumulants import Monomial
+from symest.sampling.moments.linear import linear_steps
+from symest.sampling.moments.ring import MomentRing
+
+# More products of sums than this are summarised in a sentence.
+MAX_PRODUCTS = 8
+
+
+@dataclass(frozen=True)
+class Working:
+    question: Question
+    ring: MomentRing
+    forms: list[Form]
+    deviations: dict[Variable, Variable]
+    value: Expr
+
+    def steps(self) -> Iterator[Step]:
+        written = self.question.written
+        if not any(map(self.ring.random_positions, self.forms)):
+            yield from equations(written, (self.value, "the statistic is a constant"))
+            return
+        for result in self.ring.asked:
+            yield from result.explain()
+        linear = linear_steps(self.question, self.ring, self.value)
+        yield from self._polynomial_steps() if linear is None else linear
+
+    def _polynomial_steps(self) -> Iterator[Step]:
+        quantity, written, ring = self.question.quantity, self.question.written, self.ring
+        for name in self._names.values():
+            term = name if name.size is None else IndexedBase(name)[POSITION]
+            yield Equation(term, name.body, "the deviation from the mean, which has mean 0", role="definition")
+        statistics = written.args[: len(self.forms)]
+        for statistic, form in dict(zip(statistics, self.forms, strict=True)).items():
+            if len(ring.expanded(form)[0]) <= MAX_PRODUCTS:
+                yield from equations(statistic, (self._by_terms(form, lambda product: product), "multiplying out"))
+        if isinstance(quantity, Expectation):
+            yield from self._mean_steps(written, self.forms[0], set())
+            return
+        if isinstance(quantity, Cumulant):
+            yield Equation(written, self.value, "from the moments of the powers, each multiplied out term by term")
+            return
+        first, second, shown = statistics[0], statistics[-1], set()
+        means = [Expectation(first), Expectation(second), Expectation(first * second)]
+        forms = [self.forms[0], self.forms[-1], self.forms[0] * self.forms[-1]]
+        for mean, form in dict(zip(means, forms, strict=True)).items():
+            yield from self._mean_steps(mean, form, shown)
+        product = Raised(means[0], 2) if isinstance(quantity, Variance) else means[0] * means[1]
+        yield from equations(written, (Terms(means[2], -product), "the shortcut formula"), (self.value, "simplifying"))
+
+    def _mean_steps(self, mean: Expr, form: Form, shown: set[Monomial]) -> Iterator[Step]:
+        ring = self.ring
+        value = self._shown(ring.expectation(form))
+        monomials = [monomial for monomial, _ in ring.expanded(form)[0] if monomial]
+        if len(monomials) > MAX_PRODUCTS:
+            yield Equation(mean, value, say("multiplying out, term by term; {}", self._why()))
+            return
+        for monomial in monomials:
+            product = Expectation(self._shown(ring.monomial(monomial)))
+            if monomial not in shown and product != mean:
+                shown.add(monomial)
+                yield from equations(product, (self._shown(ring.moment(monomial)), self._reason(monomial)))
+        linear = self._by_terms(form, Expectation)
+        reason = self._reason(monomials[0]) if linear == mean else "from the lines above"
+        yield from equations(mean, (linear, "expectation is linear"), (value, reason))
+
+    def _by_terms(self, form: Form, applied: Callable[[Expr], Expr]) -> Expr:
+        terms, denominator = self.ring.expanded(form)
+        parts = [
+            self._shown(coefficient / denominator)
+            * (applied(self._shown(self.ring.monomial(monomial))) if monomial else 1)
+            for monomial, coefficient in terms
+        ]
+        return Add(*parts)
+
+    def _reason(self, monomial: Monomial) -> Text:
+        factors = sum(power if self.ring.atoms[position].has(Sum) else 1 for position, power in monomial)
+        if factors > 1:
+            return say("multiplying out; {}", self._why())
+        return "term by term" if self.ring.atoms[monomial[0][0]].has(Sum) else "from the distribution"
+
+    def _why(self) -> str:
+        variables = variables_in(self.question.quantity)
+        if not all(variable.independent for variable in variables):
+            return "using what is assumed"
+        if all(variable.replace_draws and not variable.law.joint for variable in variables):
+            return "different draws are independent, so their expectations multiply"
+        if any(variable.law.joint for variable in variables):
+            return "using the factorial moments of the multinomial"
+        return "each ordered choice of different members is equally likely"
+
+    @property
+    def _names(self) -> dict[Variable, Basic]:
+        return deviation_names(Tuple(self.question.written, self.question.quantity), self.deviations)
+
+    def _shown(self, form: Form) -> Expr:
+        return substitute(textbook(self.ring, form), self._names)

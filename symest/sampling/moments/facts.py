@@ -1,0 +1,196 @@
+"""What stated facts say about the moments of variables whose joint law is not given."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import TYPE_CHECKING, TypeVar
+
+from sympy import Basic, Eq, Expr, Indexed, IndexedBase, Mul, S, Symbol, default_sort_key
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra import cases
+from symest.algebra.binders import BINDERS, free_names, substitute
+from symest.algebra.conditions import Indicator
+from symest.algebra.forms import Form
+from symest.algebra.matrices.nodes import has_matrices
+from symest.errors import SymestError
+from symest.model.context import Fact, Identical, Independent
+from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
+from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold
+
+if TYPE_CHECKING:
+    from symest.sampling.moments.ring import MomentRing
+
+Item = TypeVar("Item")
+MOMENTS = (Expectation, Variance, Covariance)
+
+
+def connected(items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]]) -> list[list[Item]]:
+    """Group the items so that no two groups share a tie."""
+    groups: list[tuple[set[Hashable], list[Item]]] = []
+    for item in items:
+        tied, members = set(ties(item)), [item]
+        for group in [group for group in groups if group[0] & tied]:
+            groups.remove(group)
+            tied, members = tied | group[0], group[1] + members
+        groups.append((tied, members))
+    return [members for _, members in groups]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`moment` equals `value`, for the values of the fact's indices that it covers."""
+
+    moment: Expr
+    value: Expr
+    fact: Fact
+    uses: frozenset[Fact]
+
+
+class MomentFacts:
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        facts = [fact for fact in facts if not has_matrices(fact.statement)]
+        self._independent = [(fact, _members(fact)) for fact in facts if isinstance(fact.statement, Independent)]
+        self._identical = [(fact, _members(fact, True)) for fact in facts if isinstance(fact.statement, Identical)]
+        self.equations = [(f.statement, f) for f in facts if isinstance(f.statement, Eq) and has_quantity(f.statement)]
+        for fact, members in self._independent:
+            statistics = [arg for arg in fact.statement.args if not _is_sequence(arg)]
+            if None in members or fact.indices:
+                self.equations += [
+                    (Eq(Covariance(*pair), 0, evaluate=False), fact) for pair in combinations(statistics, 2)
+                ]
+        self.equations.sort(key=lambda equation: unfold(equation[0]).has(Variance, Covariance))
+        self._rules: list[Rule] = []
+
+    def learn(self, ring: "MomentRing", equation: Eq, fact: Fact) -> None:
+        """Solve an equation for the highest moment in it that is still unknown."""
+        try:
+            gap = (ring.form(unfold(equation.lhs)) - ring.form(unfold(equation.rhs))).numerator
+        except SymestError:
+            return
+        if ring.conditions or any(result.conditions for result in ring.asked):
+            return
+        within = ring.domain.given(fact.where)
+        indicators = {
+            k: within.holds(a.condition) for k in gap.positions() if isinstance(a := ring.atoms[k], Indicator)
+        }
+        gap = gap.replace({k: ring.number(int(truth)) for k, truth in indicators.items() if truth is not None})
+        for position in sorted(gap.positions(), key=lambda k: _height(ring.atoms[k]), reverse=True):
+            moment = ring.atoms[position]
+            if not isinstance(moment, MOMENTS) or moment.given is not None or gap.degree(position) != 1:
+                continue
+            rest, slope = gap.coefficients(position)
+            value = ring.expr(-rest / slope)
+            if within.is_nonzero(ring.expr(slope)) and not _mentions(value, moment) and not is_random(value):
+                self._rules.append(Rule(moment, value, fact, frozenset({fact, *ring.uses})))
+                return
+
+    def value(self, ring: "MomentRing", moment: Expr) -> Form:
+        """What the rules make of a moment; where none covers it, the moment itself as an atom."""
+        subscripts = sorted({k for draw in moment.atoms(Indexed) for k in draw.indices}, key=default_sort_key)
+        known, uncovered = ring.number(0), ring.number(1)
+        for rule in self._rules:
+            indices = [index for index in rule.fact.indices if index in free_names(rule.moment)]
+            if set(rule.fact.indices) & free_names(rule.fact.where) - set(indices):
+                continue
+            for chosen in product(subscripts, repeat=len(indices)):
+                put = dict(zip(indices, chosen, strict=True))
+                if substitute(rule.moment, put).canonical() != moment or set(rule.fact.indices) & free_names(
+                    rule.value
+                ) - set(put):
+                    continue
+                covered = uncovered * _where(ring, substitute(rule.fact.where, put), subscripts)
+                if not covered.is_zero:
+                    ring.uses |= rule.uses
+                    known, uncovered = known + covered * ring.form(substitute(rule.value, put)), uncovered - covered
+        return known if uncovered.is_zero else known + uncovered * ring.atom(moment)
+
+    def independent_groups(self, ring: "MomentRing", factors: list[Expr]) -> list[list[Expr]]:
+        """The finest split of the factors that one fact of independence allows."""
+        for fact, members in self._independent:
+            if fact.indices or fact.where is not S.true:
+                continue
+            owners = {draw: _owner(draw, members) for factor in factors for draw in draws_in(factor)}
+            groups = connected(factors, lambda factor, owners=owners: {owners[draw] for draw in draws_in(factor)})  # type: ignore[misc]
+            if None not in owners.values() and len(groups) > 1:
+                ring.uses.add(fact)
+                return groups
+        return [factors]
+
+    def relabelled(self, ring: "MomentRing", statistic: Expr) -> Expr:
+        """A function of one draw, as that of the first among those that have its law."""
+        draws = draws_in(statistic)
+        if len(draws) > 1 or statistic.has(*BINDERS):
+            return statistic
+        (draw,) = draws
+        for fact, members in self._identical:
+            if not fact.indices and None not in members and _owner(draw, members) is not None:
+                first = members[0].draw(1) if _is_sequence(members[0]) else members[0]
+                if len(members) == 1 or not _is_sequence(members[0]):
+                    ring.uses.add(fact)
+                    return substitute(statistic, {draw: first})
+        return statistic
+
+
+def _where(ring: "MomentRing", condition: Boolean, distinct: list[Expr]) -> Form:
+    covered = cases.indicator(ring, condition)
+    for a, b in combinations(distinct, 2):
+        same = cases.vanishes(ring, ring.form(a - b))
+        if same.as_atom() is not None:
+            covered = covered.replace({same.positions()[0]: ring.number(0)})
+    return covered
+
+
+def _members(fact: Fact, unchanged: bool = False) -> list[Expr | None]:
+    """The variables, sequences and draws that a fact is about; None for what is not a one-to-one function of one."""
+    return [_member(arg, unchanged) for arg in fact.statement.args]
+
+
+def _member(arg: Basic, unchanged: bool) -> Expr | None:
+    label = label_of(arg)
+    if isinstance(label, Variable):
+        return label if isinstance(arg, IndexedBase) else arg
+    term = unfold(IndexedBase(label)[POSITION] if _is_sequence(arg) else arg)
+    draws = draws_in(term)
+    if len(draws) != 1 or term.has(*BINDERS) or has_quantity(term):
+        return None
+    (draw,) = draws
+    shift, rest = term.as_independent(draw, as_Add=True)
+    scale, rest = rest.as_independent(draw, as_Add=False)
+    if rest != draw or not scale.is_number or (unchanged and (POSITION in free_names(shift) or not _is_sequence(arg))):
+        return None
+    if not _is_sequence(arg):
+        return draw
+    return label_of(draw) if isinstance(draw, Indexed) and draw.indices == (POSITION,) else None
+
+
+def _is_sequence(arg: Basic) -> bool:
+    label = label_of(arg)
+    return not isinstance(arg, Indexed) and isinstance(label, Variable | Definition) and label.size is not None
+
+
+def _owner(draw: Expr, members: list[Expr | None]) -> Hashable:
+    """Which of the independent things a draw belongs to. A sequence alone stands for each of its draws."""
+    if draw in members:
+        return draw
+    if label_of(draw) in members:
+        return draw if len(members) == 1 else label_of(draw)
+    return None
+
+
+def _height(atom: Expr) -> tuple[int, tuple[object, ...]]:
+    if not isinstance(atom, MOMENTS):
+        return 0, default_sort_key(atom)
+    powers = Mul(*atom.args[: atom.arity]).as_powers_dict()
+    degree = sum(int(power) if power.is_Integer and base in draws_in(base) else 3 for base, power in powers.items())
+    return degree + isinstance(atom, Variance), default_sort_key(atom)
+
+
+def _mentions(value: Expr, moment: Expr) -> bool:
+    """Whether a rule might lead back to itself, at the same subscripts or at others."""
+
+    def shape(other: Expr) -> tuple[int, frozenset[Symbol | None]]:
+        return _height(other)[0], frozenset(map(label_of, draws_in(other)))
+
+    indexed = any(k.is_Symbol for draw in moment.atoms(Indexed) for k in draw.indices)
+    return any(other == moment or (indexed and shape(other) == shape(moment)) for other in value.atoms(*MOMENTS))

@@ -1,0 +1,102 @@
+"""The moment algebra as a method."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from sympy import And, Basic, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names
+from symest.algebra.conditions import EVERY, Finite
+from symest.algebra.forms import Form
+from symest.algebra.tidy import textbook
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.model.context import Context, Fact
+from symest.model.quantities import MSE, Bias, Covariance, Cumulant, Expectation, Quantity, Variance
+from symest.model.records import Question, Result
+from symest.model.variables import law_of, variables_in
+from symest.sampling.definitions import by_definition
+from symest.sampling.moments.centring import centred, centred_variables
+from symest.sampling.moments.draws import InfiniteMoment
+from symest.sampling.moments.explain import Working
+from symest.sampling.moments.facts import MomentFacts
+from symest.sampling.moments.ring import MomentRing
+from symest.sampling.moments.sizes import for_large_sizes
+from symest.sampling.moments.tails import by_tails
+
+
+def by_algebra(question: Question) -> Result | None:
+    """Moments of a polynomial in sums of functions of a few draws."""
+    quantity = question.quantity
+    if isinstance(quantity, Bias | MSE):
+        ring = _ring(question, False)
+        return by_definition(question) if ring.is_polynomial(ring.form(quantity.statistic)) else None
+    try:
+        return _moment(question, False)
+    except InfiniteMoment:
+        return by_tails(question)
+
+
+def by_linearity(question: Question) -> Result | None:
+    """Any statistic, split into terms and independent factors whose expectations the other methods know."""
+    return _moment(question, True) if isinstance(question.quantity, Expectation) else None
+
+
+def _moment(question: Question, outsourcing: bool) -> Result | None:
+    quantity = question.quantity
+    if isinstance(quantity, Cumulant):
+        if not (quantity.args[1].is_Integer and quantity.args[1] > 0):
+            return None
+    elif not isinstance(quantity, Expectation | Variance | Covariance) or quantity.given is not None:
+        return None
+    ring = _ring(question, outsourcing)
+    statistics = quantity.args[: 1 + isinstance(quantity, Covariance)]
+    deviations = centred_variables(Tuple(*statistics))
+    forms = [ring.form(centred(statistic, deviations)) for statistic in statistics]
+    try:
+        exact = _of_forms(ring, quantity, forms)
+    except (DoesNotExist, InvalidQuestion) as error:
+        raise Undecided(f"a part of it has no expectation: {error.message}") from error
+    sizes = {name for v in variables_in(quantity) if v.size is not None for name in free_names(v.size)}
+    general, least = for_large_sizes(ring, exact, sizes)
+    value = textbook(ring, general)
+    result = Result.resting_on(ring.asked, value, Working(question, ring, forms, deviations, value).steps)
+    conditions = (*least, *result.conditions, *ring.conditions, *_finite_moments(ring))
+    return replace(result, conditions=_strongest(question, conditions), uses=result.uses | ring.uses)
+
+
+def _of_forms(ring: MomentRing, quantity: Quantity, forms: list[Form]) -> Form:
+    if isinstance(quantity, Cumulant):
+        return ring.cumulant(forms[0], int(quantity.args[1]))
+    return ring.expectation(forms[0]) if isinstance(quantity, Expectation) else ring.covariance(forms[0], forms[-1])
+
+
+def _ring(question: Question, outsourcing: bool) -> MomentRing:
+    return MomentRing(question.domain, _learnt(question.context.facts), question.ask, outsourcing)
+
+
+@lru_cache(maxsize=32)
+def _learnt(stated: tuple[Fact, ...]) -> MomentFacts:
+    def refuse(quantity: Basic) -> Result:
+        raise Undecided("a fact is read by the rules of expectation alone")
+
+    facts = MomentFacts(stated)
+    for equation, fact in facts.equations:
+        facts.learn(MomentRing(Context(stated).domain(equation), facts, refuse), equation, fact)
+    return facts
+
+
+def _finite_moments(ring: MomentRing) -> list[Boolean]:
+    """The highest moment that was needed implies those below it."""
+    exists = (law_of(variable.draw(EVERY)).has_moment(order) for variable, order in ring.draws.orders.items())
+    return [condition for condition in exists if isinstance(condition, Finite)]
+
+
+def _strongest(question: Question, conditions: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
+    kept = list(dict.fromkeys(part for condition in conditions for part in And.make_args(condition)))
+    for condition in list(kept):
+        if question.domain.given(*(other for other in kept if other != condition)).holds(condition):
+            kept.remove(condition)
+    if any(question.domain.holds(condition) is False for condition in kept):
+        raise Undecided("the formula needs a larger sample or population")
+    return tuple(kept)

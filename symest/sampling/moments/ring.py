@@ -1,0 +1,137 @@
+"""The normal form with the expectation operator in it."""
+
+from collections.abc import Callable, Iterable
+from math import comb
+
+from sympy import Basic, Expr, Pow, Sum
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import BINDERS
+from symest.algebra.domain import Domain
+from symest.algebra.forms import Form
+from symest.algebra.ring import Ring
+from symest.errors import Undecided
+from symest.model.context import Fact
+from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
+from symest.model.records import Result
+from symest.model.variables import draws_in, variables_in
+from symest.sampling.moments.cumulants import IndependentSums, Monomial
+from symest.sampling.moments.draws import Draws
+from symest.sampling.moments.facts import MomentFacts, connected
+from symest.sampling.moments.patterns import by_coincidences
+
+
+class NotPolynomial(Undecided):
+    """The statistic is not a polynomial in sums of functions of a few draws."""
+
+
+class MomentRing(Ring):
+    """With `outsourcing`, the expectation of what is not a polynomial is asked of the other methods."""
+
+    def __init__(
+        self, domain: Domain, facts: MomentFacts, ask: Callable[[Basic], Result], outsourcing: bool = False
+    ) -> None:
+        super().__init__(domain)
+        self.facts, self._ask, self.outsourcing = facts, ask, outsourcing
+        self.conditions: dict[Boolean, None] = {}
+        self.uses: set[Fact] = set()
+        self.asked: list[Result] = []
+        self.draws = Draws(self)
+        self._sums = IndependentSums(self)
+        self._moments: dict[Monomial, Form] = {}
+
+    def opaque(self, expr: Expr) -> Form:
+        if isinstance(expr, Expectation | Variance | Covariance) and expr.given is None:
+            first, second = self.form(expr.args[0]), self.form(expr.args[-1])
+            return self.expectation(first) if isinstance(expr, Expectation) else self.covariance(first, second)
+        return super().opaque(expr)
+
+    def expectation(self, statistic: Form) -> Form:
+        terms, denominator = self.expanded(statistic)
+        return self.total(coefficient * self.moment(monomial) for monomial, coefficient in terms) / denominator
+
+    def covariance(self, first: Form, second: Form) -> Form:
+        return self.expectation(first * second) - self.expectation(first) * self.expectation(second)
+
+    def cumulant(self, statistic: Form, order: int) -> Form:
+        moments = [self.expectation(statistic**k) for k in range(order + 1)]
+        cumulants = [self.number(0)]
+        for r in range(1, order + 1):
+            lower = self.total(cumulants[k] * moments[r - k] * comb(r - 1, k - 1) for k in range(1, r))
+            cumulants.append(moments[r] - lower)
+        return cumulants[order]
+
+    def expanded(self, statistic: Form) -> tuple[list[tuple[Monomial, Form]], Form]:
+        """Each product of random atoms with its coefficient, and the constant denominator of them all."""
+        top, bottom = statistic.numerator, statistic.denominator
+        if self.random_positions(bottom):
+            random = self.product(f**times for f, times in bottom.factors()[1] if self.random_positions(f))
+            top, bottom = self._over(top, random), bottom / random
+        positions = self.random_positions(top)
+        terms = [
+            (tuple((k, power) for k, power in zip(positions, powers, strict=True) if power), coefficient)
+            for powers, coefficient in top.collect(positions).items()
+        ]
+        return terms, bottom
+
+    def _over(self, top: Form, random: Form) -> Form:
+        """A quotient as a polynomial with reciprocals among its atoms, so that (X + Y)/(X Y) is 1/Y + 1/X."""
+        positions = self.random_positions(top)
+        terms = []
+        for powers, coefficient in top.collect(positions).items():
+            content, factors = (self.monomial(zip(positions, powers, strict=True)) / random).factors()
+            parts = (f**k if k > 0 else self.atom(Pow(self.expr(f), -1, evaluate=False)) ** -k for f, k in factors)
+            terms.append(self.product(parts) * coefficient * content)
+        return self.total(terms)
+
+    def is_polynomial(self, statistic: Form) -> bool:
+        terms, _ = self.expanded(statistic)
+        return all(_is_of_few_draws(self.atoms[position]) for monomial, _ in terms for position, _ in monomial)
+
+    def random_positions(self, form: Form) -> list[int]:
+        return [position for position in form.positions() if is_random(self.atoms[position])]
+
+    def moment(self, monomial: Monomial) -> Form:
+        """The expectation of a product of random atoms."""
+        if monomial not in self._moments:
+            groups = connected(monomial, lambda factor: self._ties(self.atoms[factor[0]]))
+            if len(groups) == 1:
+                self._moments[monomial] = self._joint_moment(monomial)
+            else:
+                self._moments[monomial] = self.product(self.moment(tuple(sorted(group))) for group in groups)
+        return self._moments[monomial]
+
+    def ask(self, quantity: Quantity) -> Form:
+        result = self._ask(quantity)
+        self.asked.append(result)
+        return self.form(result.value)
+
+    def require(self, conditions: Iterable[Boolean]) -> None:
+        self.conditions.update(dict.fromkeys(conditions))
+
+    @staticmethod
+    def _ties(atom: Expr) -> set[object]:
+        """Atoms that share no tie are independent."""
+        return {variable if variable.independent else "unknown" for variable in variables_in(atom)}
+
+    def _joint_moment(self, monomial: Monomial) -> Form:
+        atoms = [self.atoms[position] for position, _ in monomial]
+        if all(map(_is_of_few_draws, atoms)):
+            return self._sums.moment(monomial) if self._sums.covers(atoms) else by_coincidences(self, monomial)
+        product = self.expr(self.monomial(monomial))
+        if not all(variable.independent for variable in variables_in(product)):
+            return self.draws.of_unknown_law(product)
+        if not self.outsourcing:
+            raise NotPolynomial("the statistic is not a polynomial in sums")
+        return self.ask(Expectation(product))
+
+
+def _is_of_few_draws(atom: Expr) -> bool:
+    """A function of some draws, or a finite sum of such."""
+    term = atom
+    if isinstance(atom, Sum):
+        if any(end.is_infinite or is_random(end) for limits in atom.args[1:] for end in limits[1:]):
+            return False
+        term = atom.args[0]
+    whole_sample = any(is_random(node) for node in term.atoms(*BINDERS, Quantity))
+    return not whole_sample and not any(is_random(k) for draw in draws_in(term) for k in getattr(draw, "indices", ()))

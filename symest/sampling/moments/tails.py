@@ -1,0 +1,67 @@
+"""Polynomial statistics of a law whose tails are too heavy for the moments that they need."""
+
+from collections.abc import Iterator
+
+from sympy import Dummy, Expr, S, Sum
+
+from symest.algebra.extended import INFINITIES
+from symest.algebra.ring import Ring
+from symest.errors import DoesNotExist
+from symest.model.quantities import Expectation, Variance, is_random
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Remark, Step, say
+from symest.model.variables import draws_in, variables_in
+
+
+def by_tails(question: Question) -> Result | None:
+    """With the other draws held fixed, the statistic grows as a power of the first, and has that power's tails."""
+    quantity, variables = question.quantity, variables_in(question.quantity)
+    if not isinstance(quantity, Expectation | Variance) or len(variables) != 1:
+        return None
+    (variable,) = variables
+    growth = _growth(question, quantity.statistic) if variable.iid else None
+    if growth is None:
+        return None
+    degree, sign, linear = growth
+    power = variable.draw(1) ** degree
+
+    def explain(moment: Result, value: Expr | None) -> Iterator[Step]:
+        yield Remark(say("With the other draws held fixed, the statistic grows as {}.", power))
+        yield from moment.explain()
+        if value is not None:
+            yield Equation(question.written, value, "by Fubini's theorem")
+
+    try:
+        mean = question.ask(Expectation(power))
+    except DoesNotExist as error:
+        if not linear:
+            return None
+        raise DoesNotExist(f"the mean of each draw does not exist: {error.message}", error.explain) from error
+    moment = question.ask(Expectation(power**2)) if isinstance(quantity, Variance) else mean
+    one_sided = linear or question.domain.is_nonnegative(sign * quantity.statistic)
+    if moment.value not in INFINITIES or (mean.value in INFINITIES and not one_sided):
+        return None
+    value = S.Infinity if isinstance(quantity, Variance) else sign * mean.value
+    return Result.resting_on([mean, moment], value, lambda: explain(moment, value))
+
+
+def _growth(question: Question, statistic: Expr) -> tuple[int, int, bool] | None:
+    """The degree in one draw, the sign of that term, and whether all the draws enter as a plain sum of that power."""
+    ring = Ring(question.domain)
+    form, first = ring.form(statistic), ring.atom(Dummy())
+    random = [position for position in form.positions() if is_random(ring.atoms[position])]
+    images = {}
+    for position in random:
+        atom = ring.atoms[position]
+        if not isinstance(atom, Sum) or len(atom.args) > 2 or position in form.denominator.positions():
+            return None
+        (draw, *others), (base, order) = draws_in(atom), atom.args[0].as_base_exp()
+        whole = atom.args[1][1:] == (1, draw.base.label.size) and draw.indices == atom.args[1][:1]
+        if others or not whole or base != draw or not (order.is_Integer and order > 0):
+            return None
+        images[position] = ring.generator(position) + first ** int(order)
+    coefficients = form.replace(images).coefficients(first.positions()[0])
+    leading = ring.expr(coefficients[-1])
+    sign = None if is_random(leading) else question.domain.sign(leading)
+    linear = len(random) == 1 and form.degree(random[0]) == 1
+    return (len(coefficients) - 1, sign, linear) if sign and len(coefficients) > 1 else None
