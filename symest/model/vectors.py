@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, MatMul, MatrixBase, MatrixExpr, S, Tuple
+from sympy import Basic, Expr, MatMul, MatrixBase, MatrixExpr, S, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.exact import exact
 from symest.algebra.matrices.build import alike, collapse, fit, matrix, written_out
-from symest.algebra.matrices.nodes import Column, PositiveSemidefinite, is_matrix, shape_of
+from symest.algebra.matrices.nodes import Column, Opaque, PositiveSemidefinite, is_matrix, shape_of
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
 from symest.model.quantities import MLE, OLS, WLS, Argmin, Bias, Covariance, Expectation, Quantity, Solve, Variance
 from symest.model.sequences import Sequence
-from symest.model.variables import Definition, Variable, label_of
+from symest.model.variables import Definition, Variable
 
 
 class VectorMoments(Law):
@@ -42,7 +42,7 @@ class VectorNormal(VectorMoments):
     """The multivariate normal law."""
 
 
-class MatrixValued(MatrixExpr):
+class MatrixValued(Opaque):
     """MatrixValued(quantity, rows, columns) lets a quantity stand in a product. With a value, it is the value."""
 
     def __new__(cls, quantity: Basic, rows: Expr, columns: Expr) -> Any:
@@ -55,6 +55,10 @@ class MatrixValued(MatrixExpr):
     @property
     def shape(self) -> tuple[Expr, Expr]:
         return self.args[1], self.args[2]
+
+    @property
+    def semidefinite(self) -> bool:
+        return isinstance(self.args[0], Variance)
 
     def doit(self, **hints: Any) -> Any:
         # SymPy's operators call doit on each product that they build, which is no request to evaluate.
@@ -94,9 +98,7 @@ def named(name: str, body: Expr) -> Expr:
 def as_matrix(value: Any) -> Expr:
     """A caller's rows, list (a column), array, Sequence or SymPy matrix, as a matrix expression."""
     if isinstance(value, Sequence):
-        term = value.general_term
-        base = term.base if label_of(term) is not None and term.args[1:] == (value.index,) else None
-        return Column(base or IndexedBase(Definition("v", term, value.size)), value.size)
+        return Column(value.term, (value.index, 1, value.size))
     if isinstance(value, MatrixBase) or (hasattr(value, "__array__") and not isinstance(value, Basic)):
         value = value.tolist()
     if isinstance(value, list | tuple | Tuple):

@@ -189,7 +189,7 @@ def entry(expr: Expr, *position: Any) -> Expr:
         if at.is_number and (not at.is_Integer or at < 1 or (at - size).is_positive):
             raise InvalidQuestion(f"there is no entry {', '.join(map(str, position))} in {_described(expr)}")
     if isinstance(expr, Column):
-        return expr.args[0][place[0]]
+        return substitute(expr.term, {expr.index: place[0]})
     return Entry(expr, *place) if is_matrix(expr) else expr
 
 

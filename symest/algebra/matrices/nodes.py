@@ -3,9 +3,10 @@
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Identity, MatrixExpr, S
+from sympy import Basic, Dummy, Expr, Identity, ImmutableMatrix, MatrixExpr, S
 
 from symest.algebra.conditions import Predicate
+from symest.algebra.reductions import Reduction
 
 # The size of an identity that is written with none, until it meets a matrix.
 ANY_SIZE = Dummy("n")
@@ -56,12 +57,26 @@ class Rank(OfMatrix):
     pass
 
 
-class Column(MatrixExpr):
-    """Column(IndexedBase, size): the terms of a named sequence, one under another."""
+class Column(MatrixExpr, Reduction):
+    """Column(term, (i, 1, size)): the terms of a sequence, one under another. It binds its index, as a Sum does."""
+
+    __new__ = Reduction.__new__
+    is_commutative = False
 
     @property
     def shape(self) -> tuple[Expr, Expr]:
-        return self.args[1], S.One
+        return self.size, S.One
+
+    def of(self, items: list[Expr]) -> Expr:
+        return ImmutableMatrix(items)
+
+
+class Opaque(MatrixExpr):
+    """A matrix whose meaning lies above algebra, which knows only its shape and whether it is semidefinite."""
+
+    @property
+    def semidefinite(self) -> bool:
+        return False
 
 
 class Diagonal(MatrixExpr):

@@ -1,0 +1,51 @@
+"""Sums over the entries of vectors and matrices, as the matrix products that they are."""
+
+from sympy import Expr, Indexed, S, Symbol
+
+from symest.algebra.binders import free_names, substitute, sum_over
+from symest.algebra.forms import Form
+from symest.algebra.matrices.algebra import Unit, WordAlgebra
+from symest.algebra.matrices.nodes import Column
+from symest.algebra.matrices.words import Word, mirrored
+from symest.algebra.sums import separated
+
+STACKED = Symbol("i")
+
+
+def stacked(algebra: WordAlgebra, term: Expr, index: Expr, size: Expr) -> Word:
+    """The column of a sequence's terms, as a word."""
+    name = index if STACKED in free_names(term) else STACKED
+    return (algebra.letter(Column(substitute(term, {index: name}), (name, 1, size))),)
+
+
+def contracted(algebra: WordAlgebra, body: Form, index: Expr, size: Expr) -> Form:
+    """The sum of `body` for `index` = 1, ..., `size`."""
+    ring = algebra.ring
+    return ring.total(c * _monomial_sum(algebra, monomial, index, size) for c, monomial in separated(ring, body, index))
+
+
+def _monomial_sum(algebra: WordAlgebra, monomial: Form, index: Expr, size: Expr) -> Form:
+    ring = algebra.ring
+    atoms = [ring.atoms[k] for k in monomial.positions() for _ in range(monomial.degree(k))]
+    if monomial.is_polynomial and len(atoms) in (1, 2) and any(atom in algebra.closed for atom in atoms):
+        unit = algebra.letter(Unit(size, index))
+        word = algebra.closed.get(atoms[0], ())
+        if len(atoms) == 1 and (word[0], word[-1]) == (unit.transposed, unit) and _is_free(word[1:-1], index):
+            return algebra.trace(algebra.word(word[1:-1], size))
+        columns = [column for atom in atoms if (column := _column(algebra, atom, index, size))]
+        if len(columns) == len(atoms):
+            other = algebra.word(columns[1]) if len(columns) == 2 else algebra.ones(size)
+            return algebra.trace(algebra.times(algebra.word(mirrored(columns[0])), other))
+    return ring.form(sum_over(ring.expr(monomial), index, S.One, size))
+
+
+def _column(algebra: WordAlgebra, atom: Expr, index: Expr, size: Expr) -> Word | None:
+    """The column that has the atom as its entry at `index`."""
+    if isinstance(atom, Indexed):
+        return stacked(algebra, atom, index, size)
+    word, row = algebra.closed.get(atom, ()), algebra.letter(Unit(size, index)).transposed
+    return next((w[1:] for w in (word, mirrored(word)) if w[:1] == (row,) and _is_free(w[1:], index)), None)
+
+
+def _is_free(word: Word, index: Expr) -> bool:
+    return not any(index in free_names(letter.expr) for letter in word)

@@ -1,0 +1,90 @@
+"""Derivatives of a scalar by a matrix, by the chain rule from the outside in. The entries vary one at a time."""
+
+from collections.abc import Iterator
+
+from sympy import (
+    Basic,
+    Determinant,
+    Dummy,
+    Expr,
+    Identity,
+    MatAdd,
+    MatMul,
+    MatPow,
+    MatrixSymbol,
+    S,
+    Trace,
+    Transpose,
+    ZeroMatrix,
+)
+
+from symest.algebra.binders import BINDERS, substitute
+from symest.algebra.calculus.derivatives import differentiate
+from symest.algebra.matrices.algebra import Unit
+from symest.algebra.matrices.build import inverse
+from symest.algebra.matrices.nodes import Entry, OfMatrix, Scalar, is_matrix
+from symest.errors import Undecided
+
+
+def gradient_of(function: Expr, by: MatrixSymbol) -> Expr:
+    return MatAdd(ZeroMatrix(*by.shape), *_through_scalar(function, S.One, by))
+
+
+def _through_scalar(function: Expr, weight: Expr, by: MatrixSymbol) -> Iterator[Expr]:
+    """The terms of `weight` times the gradient of a scalar."""
+    blanks = {part: Dummy() for part in _made_from_matrices(function, by)}
+    masked = substitute(function, blanks)
+    for part, blank in blanks.items():
+        slope = weight * substitute(differentiate(masked, blank), {b: a for a, b in blanks.items()})
+        matrix = part.args[0]
+        if isinstance(part, Determinant):
+            yield from _through_matrix(matrix, MatMul(slope * part, Transpose(inverse(matrix))), by)
+        elif isinstance(part, Entry):
+            pick = MatMul(slope, Unit(matrix.rows, part.args[1]), Transpose(Unit(matrix.cols, part.args[2])))
+            yield from _through_matrix(matrix, pick, by)
+        elif isinstance(part, Trace | Scalar):
+            yield from _through_matrix(matrix, MatMul(slope, Identity(matrix.rows)), by)
+        else:
+            raise Undecided(f"{part} has no derivative")
+
+
+def _made_from_matrices(expr: Basic, by: MatrixSymbol) -> Iterator[Expr]:
+    if not expr.has(by):
+        return
+    if isinstance(expr, Trace | Determinant | OfMatrix):
+        yield expr
+    elif isinstance(expr, BINDERS) or is_matrix(expr):
+        raise Undecided(f"{expr} is not differentiated by a matrix")
+    else:
+        for arg in expr.args:
+            yield from _made_from_matrices(arg, by)
+
+
+def _through_matrix(matrix: Expr, weight: Expr, by: MatrixSymbol) -> Iterator[Expr]:
+    """The terms of the gradient of tr(weight^T matrix), with `weight` held fixed."""
+    if matrix == by:
+        yield weight
+    elif not matrix.has(by):
+        return
+    elif isinstance(matrix, MatAdd):
+        for term in matrix.args:
+            yield from _through_matrix(term, weight, by)
+    elif isinstance(matrix, Transpose):
+        yield from _through_matrix(matrix.arg, Transpose(weight), by)
+    elif isinstance(matrix, MatMul):
+        yield from _through_product(matrix, weight, by)
+    elif isinstance(matrix, MatPow) and matrix.exp == -1:
+        yield from _through_matrix(matrix.base, MatMul(-1, Transpose(matrix), weight, Transpose(matrix)), by)
+    elif isinstance(matrix, MatPow) and matrix.exp.is_Integer and matrix.exp:
+        factor = matrix.base if matrix.exp > 0 else inverse(matrix.base)
+        yield from _through_product(MatMul(*[factor] * abs(int(matrix.exp))), weight, by)
+    else:
+        raise Undecided(f"{matrix} is not differentiated by a matrix")
+
+
+def _through_product(product: MatMul, weight: Expr, by: MatrixSymbol) -> Iterator[Expr]:
+    coefficient, factors = product.as_coeff_matrices()
+    yield from _through_scalar(coefficient, Trace(MatMul(Transpose(weight), *factors)), by)
+    flipped = [Transpose(factor) for factor in factors]
+    for k, factor in enumerate(factors):
+        yield from _through_matrix(factor, MatMul(coefficient, *flipped[:k][::-1], weight, *flipped[:k:-1]), by)

@@ -1,0 +1,51 @@
+"""The normal form of anything that holds a matrix, and deciding that two such things are equal."""
+
+from typing import NamedTuple
+
+from sympy import Expr, S
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import readable_indices
+from symest.algebra.domain import Domain
+from symest.algebra.matrices.build import collapse, minus
+from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.matrices.reading import MatrixAlgebra
+from symest.algebra.normal import is_zero
+from symest.algebra.tidy import tidy
+from symest.errors import Undecided
+
+
+class Reduced(NamedTuple):
+    """`conditions` say which inverses were taken to exist, beyond those that the domain vouches for."""
+
+    value: Expr
+    conditions: tuple[Boolean, ...]
+
+
+def matrix_normalise(expr: Expr, domain: Domain) -> Reduced:
+    """Expanded, with inverses cancelled, facts used and common factors taken out. Raises Undecided if it cannot be."""
+    algebra = MatrixAlgebra(domain, expr)
+    value = algebra.canonical(collapse(expr))
+    return Reduced(readable_indices(value) if is_matrix(value) else tidy(value, algebra.domain), algebra.conditions)
+
+
+def same(left: Expr, right: Expr, domain: Domain) -> tuple[Boolean, ...] | None:
+    """The conditions under which two matrices, or two scalars, are proved equal. None proves nothing."""
+    difference = minus(left, right)
+    try:
+        algebra = MatrixAlgebra(domain, difference)
+        if not vanishes(algebra, difference):
+            algebra.complete()
+            if not vanishes(algebra, difference):
+                return None
+    except Undecided:
+        return None
+    return algebra.conditions
+
+
+def vanishes(algebra: MatrixAlgebra, expr: Expr) -> bool:
+    if not is_matrix(expr):
+        scalars = [algebra.canonical(expr)]
+    else:
+        scalars = [algebra.ring.expr(c) for row in algebra.read(expr) for block in row for _, c in block]
+    return all(scalar is S.Zero or is_zero(scalar, algebra.domain) for scalar in scalars)
