@@ -34,6 +34,16 @@ class Result:
     notes: tuple[Text, ...] = ()
     uses: frozenset[Fact] = frozenset()
 
+    @classmethod
+    def resting_on(cls, parts: Iterable["Result"], value: Any, explain: Explanation) -> "Result":
+        """A result with all the conditions, notes and facts of `parts`."""
+        parts = tuple(parts)
+        conditions, generic, notes = (
+            tuple(dict.fromkeys(item for part in parts for item in getattr(part, name)))
+            for name in ("conditions", "generic", "notes")
+        )
+        return cls(value, conditions, explain, generic, notes, frozenset().union(*(part.uses for part in parts)))
+
 
 @dataclass(frozen=True, eq=False)
 class Question:
@@ -65,6 +75,7 @@ class Derivation(Shown):
     conditions: tuple[Boolean, ...] = ()
     explain: Explanation = tuple
     notes: tuple[Text, ...] = ()
+    context: Context = field(default_factory=Context)
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.numbers import decimal_of
 from symest.errors import InputError
+from symest.model.figures import Figure
 from symest.model.problem import Problem
 from symest.model.records import Claim, Counterexample, Explanation
 from symest.model.shown import Shown
@@ -62,5 +63,6 @@ class Solution(Shown):
     problem: Problem | None = None
     setting: tuple[Step, ...] = ()
     source: str = ""
+    figures: tuple[Figure, ...] = ()
 
     __repr__ = Shown.__str__

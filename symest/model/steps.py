@@ -1,5 +1,6 @@
 """The lines of a worked solution. They are data: renderers only walk them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any, Literal
@@ -28,6 +29,11 @@ def say(template: str, *fillers: Any) -> Words:
 
 
 Text = str | Words
+
+
+def listing(items: Iterable[Any], between: str = ", ") -> Words:
+    items = list(items)
+    return say(between.join(["{}"] * len(items)), *items)
 
 
 @dataclass(frozen=True)

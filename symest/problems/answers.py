@@ -4,18 +4,17 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from symest.evaluate import citing, evaluate_at
-from symest.notation import read_problem
-from symest.problems.opening import setting
-
 from symest.errors import InputError, SymestError, Undecided
+from symest.evaluate import citing, evaluate_at
 from symest.model.context import Context
 from symest.model.problem import Mistake, Problem, Request
 from symest.model.quantities import Quantity
 from symest.model.records import Explanation
 from symest.model.solution import Answer, Solution
-from symest.model.steps import Step, Text, say
+from symest.model.steps import Step, listing
 from symest.model.variables import unfold
+from symest.notation import read_problem
+from symest.problems.opening import setting
 
 
 def solve_text(text: str, file: str = "", folder: Path | None = None) -> Solution:
@@ -72,10 +71,6 @@ def _found(request: Request, context: Context) -> Answer:
         general and general.value,
         evaluation.particular and evaluation.particular.value,
         final.conditions,
-        _joined(final.notes),
+        listing(final.notes, " ") if final.notes else "",
         explain=final.explain,
     )
-
-
-def _joined(notes: tuple[Text, ...]) -> Text:
-    return say(" ".join(["{}"] * len(notes)), *notes) if notes else ""

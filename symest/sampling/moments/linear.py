@@ -14,7 +14,7 @@ from symest.algebra.tidy import textbook
 from symest.model.display import Terms
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.records import Question
-from symest.model.steps import Equation, Step, Text, equations, say
+from symest.model.steps import Equation, Step, Text, equations, listing, say
 from symest.model.variables import POSITION, Definition, draws_in, label_of, unfold, variables_in
 from symest.sampling.moments.ring import MomentRing
 
@@ -133,7 +133,7 @@ class _Rules:
 
     def _citing(self, moments: list[Expr]) -> Text:
         known = [say("{} = {}", moment, self._value(moment)) for moment in moments if self._value(moment) != moment]
-        return say(" and ".join(["{}"] * len(known)), *known) if len(known) < 3 else "from the distributions"
+        return listing(known, " and ") if len(known) < 3 else "from the distributions"
 
     @staticmethod
     def _total(constant: Expr, parts: list[Part], values: list[Expr]) -> Expr:

@@ -1,0 +1,185 @@
+"""Working through an expression, and putting each quantity in it to the methods in turn."""
+
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from typing import Any
+
+from sympy import Basic, Expr, IndexedBase, Product, S, Sum, Symbol, Tuple
+
+from symest.algebra.binders import bind, free_names, outermost, rebuild, substitute
+from symest.algebra.conditions import EVERY, Whole
+from symest.algebra.extended import extended
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.tidy import tidy
+from symest.algebra.values import Values
+from symest.algebra.writing import write_out
+from symest.errors import NotUnique, TooLarge, Undecided
+from symest.evaluate.citing import citing, once
+from symest.evaluate.methods import methods_for
+from symest.model.context import Context, Fact
+from symest.model.law import Law
+from symest.model.quantities import (
+    Estimation,
+    Information,
+    Likelihood,
+    LogLikelihood,
+    Quantity,
+    SamplingQuantity,
+    has_quantity,
+    is_random,
+)
+from symest.model.records import Question, Result
+from symest.model.specialise import specialise
+from symest.model.steps import Step, equations
+from symest.model.table import Table
+from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
+
+MAX_WRITTEN = 12
+MAX_DEPTH = 40
+NO_METHOD = "no method here covers it"
+
+_in_hand: ContextVar[tuple[Quantity, ...]] = ContextVar("in_hand", default=())
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What holds where a quantity stands. `values` and `constants` go into it, and `context.data` to an estimator."""
+
+    context: Context
+    values: Mapping[Symbol, Expr] = field(default_factory=dict)
+    constants: Mapping[str, Values] = field(default_factory=dict)
+    ranges: tuple[Tuple, ...] = ()  # the limits of the enclosing sums
+
+    def put(self, expr: Basic) -> Basic:
+        return specialise(expr, self.values, self.constants)
+
+    def specialised(self) -> Context:
+        if not self.values and not self.constants:
+            return self.context
+        facts = (replace(fact, statement=self.put(fact.statement)) for fact in self.context.facts)
+        return replace(self.context, facts=tuple(fact for fact in facts if fact.statement is not S.true))
+
+    def around(self, quantity: Quantity) -> "Setting":
+        """The setting of a quantity's args: its unknowns stay symbolic, and under E or Var there are no data."""
+        unknowns = unfold(quantity).unknowns() if self.values else frozenset()
+        values = {name: value for name, value in self.values.items() if name not in unknowns}
+        unconditional = isinstance(quantity, SamplingQuantity | Information)
+        return replace(self, context=Context(self.context.facts) if unconditional else self.context, values=values)
+
+    def context_of(self, quantity: Quantity) -> Context:
+        context = self.specialised()
+        ranges = [self.put(limits) for limits in self.ranges if limits[0] in free_names(quantity)]
+        context = context.assuming(*(c for i, low, high in ranges for c in (Whole(i), i >= low, i <= high)))
+        return context if isinstance(quantity, Estimation) else Context(context.facts)
+
+
+def value_of(expr: Basic) -> Any:
+    return evaluate(expr, Context()).value
+
+
+def evaluate(expr: Basic, context: Context) -> Result:
+    """The general result, with every name unfolded and no data put in."""
+    return work_out(expr, Setting(Context(context.facts)))
+
+
+def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) -> Result:
+    """The defined names in `kept` stay in the value."""
+    parts: list[Result] = []
+    replaced = _replaced(expr, setting, parts, alone=True)
+    value = unfold(replaced, kept) if isinstance(replaced, Basic) else replaced
+    alone = parts and replaced is parts[-1].value
+    if not alone and parts and not has_matrices(value):
+        domain = setting.specialised().domain(setting.put(expr))
+        value = extended(value, domain)
+        # A likelihood is also wanted at parameters that the data rule out, where the domain does not hold.
+        value = value if expr.has(Likelihood, LogLikelihood) else tidy(value, domain)
+
+    def steps() -> Iterator[Step]:
+        for part in parts:
+            yield from part.explain()
+        if not alone and isinstance(value, Expr):
+            yield from equations(expr, (value, "from the results above" if parts else "by definition"))
+
+    return Result.resting_on(parts, value, lambda: citing(steps))
+
+
+def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = False) -> Any:
+    """The node with the value of each quantity in its place. Their results are added to `parts`."""
+    if not has_quantity(node) or isinstance(node, Sealed | IndexedBase):
+        return node
+    if isinstance(label_of(node), Definition):
+        return _replaced(meaning(node), setting, parts, alone)
+    if isinstance(node, Sum | Product):
+        return _replaced_in_terms(node, setting, parts)
+    if not isinstance(node, Quantity):
+        return rebuild(node, [_replaced(arg, setting, parts) for arg in node.args])
+    inner: list[Result] = []
+    setting = setting.around(node)
+    named = setting.put(rebuild(node, [_replaced(arg, setting, inner) for arg in node.args]))
+    parts += map(_under_a_moment, inner) if isinstance(node, SamplingQuantity) else inner
+    try:
+        result = _answer(setting.put(node), named, setting.context_of(named))
+    except NotUnique as error:
+        if alone:
+            raise
+        raise Undecided(f"a part of it is not unique: {error.message}") from error
+    if not alone and isinstance(result.value, Law | Table):
+        raise Undecided("a distribution cannot stand inside a formula")
+    parts.append(result)
+    return result.value
+
+
+def _under_a_moment(part: Result) -> Result:
+    if any(map(is_random, part.conditions)):
+        raise Undecided("the estimator has its formula only for some samples, so its moments do not follow from it")
+    return replace(part, generic=())
+
+
+def _replaced_in_terms(node: Expr, setting: Setting, parts: list[Result]) -> Expr:
+    body, limits = outermost(node)
+    values = {name: value for name, value in setting.values.items() if name != limits[0]}
+    inner: list[Result] = []
+    try:
+        body = _replaced(body, replace(setting, values=values, ranges=(*setting.ranges, limits)), inner)
+    except Undecided:
+        written = write_out(setting.put(node), MAX_WRITTEN)
+        if isinstance(written, Sum | Product):
+            raise
+        return _replaced(written, setting, parts)
+    for part in inner:
+        for_each = tuple(substitute(condition, {limits[0]: EVERY}) for condition in part.conditions)
+        parts.append(replace(part, conditions=for_each, uses=part.uses & set(setting.context.facts)))
+    return bind(type(node), body, limits)
+
+
+def _answer(written: Quantity, named: Quantity, context: Context) -> Result:
+    quantity, in_hand = unfold(named), _in_hand.get()
+    # Methods ask each other, and may come back to the question that they began with.
+    if quantity in in_hand or len(in_hand) > MAX_DEPTH:
+        raise Undecided(NO_METHOD)
+    token = _in_hand.set((*in_hand, quantity))
+    try:
+        return _by_methods(quantity, written, named, context.facts, tuple(context.data.items()))
+    finally:
+        _in_hand.reset(token)
+
+
+@lru_cache(maxsize=128)
+def _by_methods(
+    quantity: Quantity, written: Quantity, named: Quantity, facts: tuple[Fact, ...], data: tuple[Any, ...]
+) -> Result:
+    question = Question(quantity, written, Context(facts, dict(data)), partial(evaluate, context=Context(facts)), named)
+    reasons: list[Undecided] = []
+    for method in methods_for(quantity):
+        try:
+            result = method(question)
+        except Undecided as reason:
+            reasons.append(reason)
+            continue
+        if result is not None:
+            conditions = tuple(dict.fromkeys(c for c in result.conditions if c is not S.true))
+            return replace(result, conditions=conditions, explain=once((quantity, data), written, result))
+    reasons.sort(key=lambda reason: (not isinstance(reason, TooLarge), reason.message == NO_METHOD))
+    raise reasons[0] if reasons else Undecided(NO_METHOD)

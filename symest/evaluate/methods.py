@@ -1,0 +1,34 @@
+"""The methods, in the order in which they are tried."""
+
+from symest.algebra.binders import BINDERS
+from symest.algebra.matrices.nodes import has_matrices
+from symest.model.quantities import Estimation, Quantity, SamplingQuantity
+from symest.model.records import Method
+from symest.model.variables import draws_in, variables_in
+from symest.sampling import moments
+from symest.sampling.definitions import by_definition
+
+SAMPLING: tuple[Method, ...] = (moments.by_algebra, by_definition, moments.by_linearity)
+# Where the joint law is not known, only the rules of expectation hold.
+WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (moments.by_algebra, by_definition, moments.by_linearity)
+VECTORS: tuple[Method, ...] = (by_definition,)
+ESTIMATION: tuple[Method, ...] = ()
+OVER_A_SYMBOL: tuple[Method, ...] = ()
+
+
+def methods_for(quantity: Quantity) -> tuple[Method, ...]:
+    if isinstance(quantity, Estimation):
+        return ESTIMATION
+    if not isinstance(quantity, SamplingQuantity):
+        return OVER_A_SYMBOL
+    if has_matrices(quantity):
+        return VECTORS
+    return SAMPLING if _has_joint_law(quantity) else WITHOUT_A_JOINT_LAW
+
+
+def _has_joint_law(quantity: Quantity) -> bool:
+    variables = variables_in(quantity)
+    if all(variable.independent for variable in variables):
+        return True
+    known = all(variable.law is not None for variable in variables)
+    return known and len(draws_in(quantity)) == 1 and not quantity.has(*BINDERS)

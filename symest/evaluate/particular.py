@@ -1,0 +1,210 @@
+"""A result at particular values and data: the general formula with them put in, or else solved for them directly."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Le, Lt, S, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, readable_indices, substitute
+from symest.algebra.conditions import EVERY, Whole
+from symest.algebra.domain import Domain
+from symest.algebra.extended import extended
+from symest.algebra.forms import Undefined
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.tidy import tidy
+from symest.algebra.values import Listed
+from symest.algebra.writing import write_out
+from symest.errors import InvalidQuestion, SymestError
+from symest.evaluate.dispatcher import Setting, work_out
+from symest.model.context import Context
+from symest.model.quantities import Estimation, has_quantity, is_random
+from symest.model.records import Result
+from symest.model.specialise import specialise
+from symest.model.steps import Equation, Remark, Step, Words, listing, say
+from symest.model.table import Table
+from symest.model.variables import POSITION, unfold
+
+# Longer data are summarised in the steps.
+MAX_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`general` is None where there is no general formula, and `particular` where no values or data apply."""
+
+    general: Result | None
+    particular: Result | None = None
+
+    @property
+    def final(self) -> Result:
+        result = self.particular or self.general
+        assert result is not None
+        return result
+
+
+def evaluate_at(
+    expr: Basic, context: Context, values: Mapping[Symbol, Expr], defined_where: tuple[Boolean, ...] = ()
+) -> Evaluation:
+    """`context.data` holds the observations, and the terms of any constants that were given values."""
+    instance = Instance(expr, context, values)
+    if not instance.applies:
+        return Evaluation(instance.in_general())
+    instance.check(defined_where)
+    try:
+        general = instance.in_general()
+    except SymestError:
+        return Evaluation(None, instance.directly())
+    return Evaluation(general, instance.from_general(general) or instance.directly())
+
+
+class Instance:
+    """An expression with the values and data that it is wanted at."""
+
+    def __init__(self, expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> None:
+        self.expr, self.values, self.facts = expr, values, context.facts
+        names = {name.name: name for name in _names_within(expr) if name.name in context.data}
+        self.constants = {name: context.data[name] for name in names if not is_random(names[name])}
+        self.observed = {name: context.data[name] for name in names if is_random(names[name]) and is_random(expr)}
+        self.data = {**self.constants, **self.observed}
+        self.applies = bool(values or self.data)
+        responses = (label.name for node in unfold(expr).atoms(Estimation) for label in node.samples)
+        self.kept = frozenset((*self.observed, *responses))
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Context(self.facts).domain(self.expr)
+
+    def check(self, defined_where: tuple[Boolean, ...]) -> None:
+        """The values must lie in the domain, and the data must be possible under some parameters."""
+        for condition in self.domain.conditions:
+            if not is_random(condition):
+                if self._truth(condition, self.values, Domain()) is False:
+                    raise InvalidQuestion(f"the values break {_plainly(condition)}")
+            elif self.observed and self._truth(condition, {}, self.domain) is False:
+                raise InvalidQuestion(f"the data are impossible: they break {_plainly(condition)}")
+        for condition in (unfold(condition, self.kept) for condition in defined_where if not has_quantity(condition)):
+            if self._truth(condition, self.values, Domain()) is False:
+                raise InvalidQuestion(f"it is undefined at these values, which break {_plainly(condition)}")
+
+    def in_general(self) -> Result:
+        result = work_out(self.expr, Setting(Context(self.facts)), self.kept)
+        parts = (result.value, *result.conditions) if isinstance(result.value, Basic) else ()
+        if not any(isinstance(name, Listed) for part in parts for name in free_names(part)):
+            return result
+        with_constants = Instance(self.expr, Context(self.facts), {})
+        with_constants.kept = self.kept
+        return with_constants.put_in(result) or _undefined()
+
+    def from_general(self, general: Result) -> Result | None:
+        """None where the general formula does not cover these values."""
+        supports = filter(is_random, self.domain.conditions) if self.observed and has_quantity(self.expr) else ()
+        if self.values and any(self._truth(condition, self.values, Domain()) is False for condition in supports):
+            return None
+        return self.put_in(general)
+
+    def directly(self) -> Result:
+        setting = Setting(Context(self.facts, self.observed), self.values, self.constants)
+        result = work_out(self.expr, setting, self.kept)
+
+        def explain() -> Iterator[Step]:
+            yield Remark(say("Take {}.", self._in_words()))
+            yield from result.explain()
+
+        return self.put_in(replace(result, explain=explain)) or _undefined()
+
+    def put_in(self, result: Result) -> Result | None:
+        conditions = (c for c in self.domain.conditions if not any(n.name in self.data for n in free_names(c)))
+        domain = Domain(specialise(condition, self.values) for condition in conditions)
+        still_open = []
+        for condition in (*result.conditions, *result.generic):
+            truth = self._truth(unfold(condition, self.kept), self.values, domain)
+            if truth is False:
+                return None
+            if truth is None and (condition in result.conditions or self.observed):
+                still_open.append(self._put(condition))
+        try:
+            value = _mapped(result.value, lambda part: _simplified(self._put(part), domain))
+        except (Undefined, ZeroDivisionError):
+            return None
+
+        def explain() -> Iterator[Step]:
+            yield from result.explain()
+            if isinstance(value, Basic) and value != result.value and self.applies:
+                yield Equation(self.expr, value, say("at {}", self._in_words()), role="supposition")
+            elif isinstance(value, Basic) and value != result.value:
+                yield Equation(self.expr, value, "putting in the known constants")
+
+        return replace(result, value=value, conditions=tuple(still_open), explain=explain)
+
+    def _put(self, expr: Basic) -> Basic:
+        return write_out(specialise(expr, self.values, self.data))
+
+    def _truth(self, condition: Boolean, values: Mapping[Symbol, Expr], domain: Domain) -> bool | None:
+        try:
+            condition = specialise(condition, values, self.data)
+            if EVERY not in free_names(condition):
+                return domain.holds(write_out(condition))
+            truths = {domain.holds(write_out(substitute(condition, {EVERY: k}))) for k in _positions(condition)}
+        except TypeError:
+            # SymPy refuses to compare 1/0 or a complex number, so the condition does not hold.
+            return False
+        return False if False in truths else True if truths == {True} else None
+
+    def _in_words(self) -> Words:
+        parts = [say("{} = {}", name, value) for name, value in self.values.items()]
+        for name, column in self.data.items():
+            if len(column) > MAX_SHOWN:
+                parts.append(say("the {} values of {}", len(column), Symbol(name)))
+            else:
+                parts.append(say("{} = {}", Symbol(name), Tuple(*column) if len(column) > 1 else column[0]))
+        return listing(parts)
+
+
+def _undefined() -> Result:
+    raise InvalidQuestion("it is undefined at these values")
+
+
+def _positions(condition: Boolean) -> list[Integer]:
+    """Where to test a condition on every term. For a bound on long data, the extremes stand for all."""
+    terms = [term for term in condition.atoms(Indexed) if isinstance(term.base.label, Listed)]
+    columns = [term.base.label.values for term in terms]
+    if len(columns) != 1 or columns[0].numerators is None:
+        return [Integer(k + 1) for k in range(min(map(len, columns), default=0))]
+    places = {top: k + 1 for k, top in enumerate(columns[0].numerators)}
+    if isinstance(condition, Whole | Ge | Gt | Le | Lt) and terms[0] in condition.args:
+        fractional = next((top for top in places if top % columns[0].denominator), min(places))
+        return [Integer(places[top]) for top in {min(places), max(places), fractional}]
+    return list(map(Integer, places.values()))
+
+
+def _simplified(value: Basic, domain: Domain) -> Basic:
+    if value.is_Rational or has_matrices(value):
+        return value
+    value = extended(domain.refine(value), domain)
+    if value.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+        raise Undefined("it is undefined at these values")
+    return tidy(value, domain)
+
+
+def _mapped(value: Any, function: Callable[[Basic], Basic]) -> Any:
+    if isinstance(value, Table):
+        return value.map(function)
+    if isinstance(value, Tuple):
+        return Tuple(*(_mapped(part, function) for part in value))
+    return value.applyfunc(function) if hasattr(value, "tolist") else function(value)
+
+
+def _names_within(expr: Basic) -> set[Symbol]:
+    """Every name, also in the laws and definitions that names carry."""
+    names = set(free_names(expr))
+    return names.union(*(_names_within(part) for name in names for part in getattr(name, "content", ())))
+
+
+def _plainly(condition: Boolean) -> str:
+    condition = readable_indices(substitute(condition, {EVERY: POSITION}))
+    if isinstance(condition, Whole):
+        return f"the condition that {condition.args[0]} is a whole number"
+    return f"the condition {condition}"
