@@ -1,0 +1,151 @@
+"""The variants of one problem: values for its `vary` lines that give tidy answers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from math import prod
+from random import Random
+from typing import Any
+
+from sympy import Basic, Expr, Rational, S, Symbol, Tuple
+
+from symest.algebra.values import Values
+from symest.algebra.writing import write_out
+from symest.errors import InvalidQuestion, SymestError, Undecided
+from symest.evaluate import evaluate
+from symest.model.context import Context
+from symest.model.problem import Problem, Request
+from symest.model.quantities import is_random
+from symest.model.records import Claim
+from symest.model.solution import Answer, Solution
+from symest.model.specialise import specialise
+from symest.model.steps import Text, Words
+from symest.model.table import Table
+from symest.model.variables import Definition
+from symest.problems import answers, setting
+from symest.render.source import source_of
+from symest.render.text import text_of
+from symest.workers import Attempt
+
+Choice = Mapping[Symbol, Expr]
+TIDY_DIGITS = 3
+_MOST_DRAWS, _MOST_LOST = 20_000, 3
+
+
+def variants_of(problem: Problem, wanted: int, seed: str, attempt: Attempt) -> list[Solution]:
+    """At most `wanted` different variants, solved, with their steps.
+
+    Tidy ones with answers of their own come first. Others are used only when there are too few of those.
+    """
+    ranked: list[tuple[tuple[int, bool], int, Problem, tuple[Answer, ...]]] = []
+    seen, fault = set(), "no values of the vary lines satisfy the assumptions"
+    for number, variant in enumerate(islice(_admissible(problem, Random(seed)), 4 * wanted + 10)):
+        if number in attempt.lost:
+            if len(attempt.lost) >= _MOST_LOST or not problem.varied:
+                raise Undecided(attempt.lost[number])
+            continue
+        attempt.begin(number)
+        found = tuple(answers(variant))
+        if failed := next((answer for answer in found if answer.status in ("undecided", "error")), None):
+            fault = f"line {failed.line}, {failed.query}: {text_of(failed.message)}"
+            continue
+        finals = tuple(source_of(answer.final) for answer in found if answer.final is not None)
+        rank = max(TIDY_DIGITS, *(untidiness(answer.final) for answer in found), 0), finals in seen
+        seen.add(finals)
+        ranked.append((rank, number, variant, found))
+        if sum(entry[0] == (TIDY_DIGITS, False) for entry in ranked) == wanted:
+            break
+    if not ranked:
+        raise InvalidQuestion(fault)
+    return [_with_steps(*entry[1:], attempt) for entry in sorted(ranked, key=lambda entry: entry[:2])[:wanted]]
+
+
+def untidiness(value: Any) -> int:
+    """The most digits in any numerator or denominator. A whole number may have two more."""
+    if isinstance(value, Table):
+        return untidiness(Tuple(*(part for row in value.items() for part in row)))
+    numbers = value.atoms(Rational) if isinstance(value, Basic) else ()
+    return max((len(source_of(S(max(abs(number.p), number.q)))) - 2 * (number.q == 1) for number in numbers), default=0)
+
+
+def instance(problem: Problem, choice: Choice) -> Problem:
+    """The problem with these values for its varied names."""
+
+    def put(expr: Any) -> Any:
+        return specialise(expr, choice)
+
+    def put_data(data: Mapping[str, Values]) -> dict[str, Values]:
+        return {name: items if items.numerators else Values(map(put, items)) for name, items in data.items()}
+
+    def put_request(request: Any) -> Request:
+        subject = request.subject
+        if isinstance(subject, Claim):
+            where = tuple(map(put, subject.defined_where))
+            subject = replace(subject, left=put(subject.left), right=put(subject.right), defined_where=where)
+        return replace(
+            request,
+            subject=subject if isinstance(subject, Claim) else put(subject),
+            values={name: put(value) for name, value in request.values.items() if name not in choice},
+            data=put_data(request.data),
+            defined_where=tuple(map(put, request.defined_where)),
+        )
+
+    facts = [replace(fact, statement=put(fact.statement), where=put(fact.where)) for fact in problem.context.facts]
+    context = Context(tuple(fact for fact in facts if not _is_settled(fact.statement)), put_data(problem.context.data))
+    kept = (statement for statement in problem.statements if not statement.lower().startswith("vary "))
+    return Problem(
+        requests=tuple(map(put_request, problem.requests)),
+        context=context,
+        variables=tuple(map(put, problem.variables)),
+        definitions=tuple(map(put, problem.definitions)),
+        priors=tuple(map(put, problem.priors)),
+        statements=(*(f"{name} = {value}".replace("**", "^") for name, value in choice.items()), *kept),
+        title=_told(problem.title, choice, context),
+        story=tuple(_told(text, choice, context) for text in problem.story),
+    )
+
+
+def _is_settled(statement: Basic) -> bool:
+    truth = True if statement is S.true else False if statement is S.false else None
+    if truth is None and not statement.free_symbols - statement.atoms(Definition) and not is_random(statement):
+        truth = Context().domain().holds(write_out(evaluate(statement, Context()).value))
+    if truth is False:
+        raise InvalidQuestion("an assumption fails")
+    return bool(truth)
+
+
+def _told(text: Text, choice: Choice, context: Context) -> Text:
+    def value(part: Basic) -> Basic:
+        part = specialise(part, choice)
+        return part if is_random(part) or not part.atoms(Definition) else evaluate(part, context).value
+
+    return text if isinstance(text, str) else Words(tuple(p if isinstance(p, str) else value(p) for p in text.parts))
+
+
+def _admissible(problem: Problem, random: Random) -> Iterator[Problem]:
+    """The variants that satisfy the assumptions and have valid laws, in random order, each once."""
+    count = prod(map(len, problem.varied.values()))
+    few = count <= _MOST_DRAWS
+    draws = (
+        random.sample(range(count), count)
+        if few
+        else dict.fromkeys(random.randrange(count) for _ in range(_MOST_DRAWS))
+    )
+    for draw in draws:
+        choice = {}
+        for name, values in problem.varied.items():
+            draw, position = divmod(draw, len(values))
+            choice[name] = values[position]
+        try:
+            yield instance(problem, choice)
+        except SymestError:
+            continue
+
+
+def _with_steps(number: int, variant: Problem, found: tuple[Answer, ...], attempt: Attempt) -> Solution:
+    if reason := attempt.lost.get(("steps", number)):
+        raise Undecided(f"the steps could not be written: {reason}")
+    attempt.begin(("steps", number))
+    for answer in found:
+        _ = answer.steps, answer.decimal  # cached, so that they leave the worker with the answer
+    return Solution("", found, problem=variant, setting=setting(variant))
