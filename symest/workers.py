@@ -31,9 +31,9 @@ _PATROL = 0.2  # seconds between looks at the clock and at memory
 class Attempt:
     """What the work is given. Of the parts of earlier attempts, `lost` has the reasons, and `kept` the keys."""
 
-    lost: dict[Any, str]
-    kept: frozenset[Hashable]
     send: Callable[..., None]
+    lost: dict[Any, str] = field(default_factory=dict)
+    kept: frozenset[Hashable] = frozenset()
 
     def begin(self, key: Hashable, worth: float = inf) -> None:
         """Start the clock for a part. One that is `worth` fewer seconds than the limit gets no more than that."""
@@ -83,6 +83,26 @@ def run(
     finally:
         for worker in workers:
             worker.stop()
+
+
+def perform(
+    work: Work, tasks: Iterable[Any], timeout: float | None, jobs: int, dumps: Callable[[Any], bytes]
+) -> Iterator[Outcome]:
+    """As `run`, but in the caller's own process when there is no limit to enforce and no work to share."""
+    return (
+        run(work, tasks, timeout, jobs, dumps) if timeout is not None or jobs > 1 else (_here(work, t) for t in tasks)
+    )
+
+
+def _here(work: Work, task: Any) -> Outcome:
+    outcome = Outcome()
+
+    def send(kind: str, key: Hashable, value: Any) -> None:
+        if kind == "keep":
+            outcome.kept[key] = value
+
+    outcome.result = work(task, Attempt(send))
+    return outcome
 
 
 def available_processors() -> int:
@@ -187,7 +207,7 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection) -> None:
         while True:
             task, lost, kept = pipe.recv()
             send("begin", None, inf)
-            send("result", work(task, Attempt(lost, kept, send)))
+            send("result", work(task, Attempt(send, lost, kept)))
     finally:
         # Only an exception ends the loop. The parent reports it, in place of a traceback.
         with suppress(OSError):
@@ -222,4 +242,4 @@ def _describe(error: Any) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if frame.filename.startswith(str(Path(__file__).parent))] or frames
     place = "/".join(Path(ours[-1].filename).parts[-2:])
-    return f"internal error: {type(error).__name__}: {str(error):.200} ({place}:{ours[-1].lineno})"
+    return f"internal error: {type(error).__name__}: {error!s:.200} ({place}:{ours[-1].lineno})"

@@ -9,7 +9,11 @@ import sys
 import click
 
 from symest import __version__
+from symest.cli.check import check
+from symest.cli.common import BAD_INPUT, UNDECIDED
+from symest.cli.course import mark, sheet
 from symest.cli.solve import solve
+from symest.errors import SymestError, Undecided
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -21,7 +25,8 @@ def commands() -> None:
     """
 
 
-commands.add_command(solve)
+for command in (solve, check, sheet, mark):
+    commands.add_command(command)
 
 
 def main() -> None:
@@ -36,7 +41,10 @@ def main() -> None:
         status = commands.main(prog_name="symest", standalone_mode=False)
     except click.ClickException as error:
         error.show()
-        status = 2
+        status = BAD_INPUT
+    except SymestError as error:
+        click.echo(f"error: {error.message}", err=True)
+        status = UNDECIDED if isinstance(error, Undecided) else BAD_INPUT
     except click.Abort:
         status = 128 + signal.SIGINT
     sys.stdout.flush()

@@ -1,9 +1,10 @@
 """What the commands share: their options, their output, and a sign of life on long runs."""
 
 import os
+import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,10 @@ import click
 from symest import progress
 
 REFUTED, BAD_INPUT, UNDECIDED = 1, 2, 3
+_FORMATS = {
+    ".txt": "text", ".json": "json", ".jsonl": "json", ".tex": "latex", ".md": "markdown", ".qmd": "markdown",
+    ".html": "html", ".htm": "html", ".pdf": "pdf", ".docx": "docx",
+}  # fmt: skip
 _PATIENCE = 1.5  # seconds before progress is shown
 
 output_option = click.option(
@@ -48,12 +53,21 @@ class Refusal(click.ClickException):
         click.echo(f"error: {self.message}", err=True)
 
 
-def chosen_format(format: str | None, output: Path | None, extensions: Mapping[str, str]) -> str:
+def chosen_format(format: str | None, output: Path | None, formats: tuple[str, ...]) -> str:
     if format or output is None:
         return format or "text"
+    extensions = {extension: name for extension, name in _FORMATS.items() if name in formats}
     if output.suffix.lower() not in extensions:
         raise Refusal(f"cannot tell the format of {output}: give --format, or end the name in {', '.join(extensions)}")
     return extensions[output.suffix.lower()]
+
+
+def require_extras(format: str) -> None:
+    """Before any work is done."""
+    from symest.render.extras import require
+
+    for module in {"pdf": ("pypandoc", "typst"), "docx": ("pypandoc",)}.get(format, ()):
+        require(module, "documents")
 
 
 def guard_inputs(output: Path | None, inputs: Iterable[str | Path]) -> None:
@@ -88,6 +102,14 @@ def deliver(content: str | bytes, output: Path | None) -> None:
         click.echo(content, nl=False, color=True)
     else:
         write_whole(output, content)
+
+
+def show(blocks: list[Any]) -> None:
+    """A document, as wide as the terminal."""
+    from symest.render import terminal
+
+    width = min(max(shutil.get_terminal_size((terminal.WIDTH, 0)).columns, 60), 120)
+    deliver(terminal.document(blocks, width, has_colour(sys.stdout)), None)
 
 
 def has_colour(stream: Any) -> bool:

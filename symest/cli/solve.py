@@ -1,9 +1,12 @@
 """symest solve"""
 
-import shutil
 import sys
+from contextlib import closing
+from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import click
 
@@ -20,26 +23,27 @@ from symest.cli.common import (
     jobs_option,
     output_option,
     progress_shown,
+    require_extras,
+    show,
     timeout_option,
+    write_whole,
 )
 
 if TYPE_CHECKING:
+    from symest.model.figures import Figure
     from symest.model.solution import Solution
     from symest.problems.batch import Source
 
 FORMATS = ("text", "json", "latex", "fragment", "markdown", "html", "pdf", "docx")
-_EXTENSIONS = {
-    ".txt": "text", ".json": "json", ".jsonl": "json", ".tex": "latex", ".md": "markdown", ".qmd": "markdown",
-    ".html": "html", ".htm": "html", ".pdf": "pdf", ".docx": "docx",
-}  # fmt: skip
 
 
 @click.command(short_help="Answer problems, with worked solutions.")
 @click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("-e", "statements", multiple=True, metavar="STATEMENTS", help="The problem itself, in place of a file.")
-@click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), help="latex is a whole document.")
+@click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), help="A fragment is LaTeX to include.")
 @output_option
 @click.option("--brief", is_flag=True, help="Answers with no steps.")
+@click.option("--no-pictures", is_flag=True, help="Leave the pictures out of a document.")
 @timeout_option
 @jobs_option
 def solve(
@@ -48,6 +52,7 @@ def solve(
     format: str | None,
     output: Path | None,
     brief: bool,
+    no_pictures: bool,
     timeout: float,
     jobs: int,
 ) -> int:
@@ -59,26 +64,29 @@ def solve(
     """
     if not files and not statements:
         raise click.UsageError("give a problem file, or the problem itself after -e")
-    format = chosen_format(format, output, _EXTENSIONS)
+    format = chosen_format(format, output, FORMATS)
     guard_inputs(output, files)
+    require_extras(format)
+    if format in ("pdf", "docx") and output is None and sys.stdout.isatty():
+        raise Refusal(f"a {format} file cannot be shown here: give -o FILE")
     from symest.problems.batch import solve_all
 
     sources = sources_of(files, statements)
     streams = output is None and format in ("text", "json")
-    solutions = []
-    with progress_shown() as clear:
-        for solution in solve_all(sources, timeout, jobs, brief):
-            solutions.append(solution)
+    pictures = not (brief or no_pictures) and _can_draw(format, output)
+    solutions: list[Solution] = []
+    with progress_shown() as clear, closing(solve_all(sources, timeout, jobs, brief, pictures)) as solved:
+        for solution in solved:
             if streams or solution.error:
                 clear()
+            if streams:
+                _stream(solution, format, brief, first=not solutions)
             if format != "json" or output:
                 report_mistakes(solution)
-            if streams:
-                deliver(_written([solution], format, brief, None), None)
-                click.echo("\n" * (format == "text" and len(solutions) < len(sources)), nl=False)
+            solutions.append(solution)
             progress.report("problems", len(solutions), len(sources))
     if not streams and (format == "json" or any(solution.answers for solution in solutions)):
-        deliver(_written(solutions, format, brief, output), output)
+        _write(solutions, format, brief, output, files)
     return exit_status(solutions)
 
 
@@ -116,18 +124,45 @@ def exit_status(solutions: "list[Solution]") -> int:
     return REFUTED if "refuted" in statuses else UNDECIDED if "undecided" in statuses else 0
 
 
-def _written(solutions: "list[Solution]", format: str, brief: bool, output: Path | None) -> str | bytes:
+def _can_draw(format: str, output: Path | None) -> bool:
+    if format in ("text", "json") or (format == "markdown" and output is None):
+        return False
+    if format not in ("latex", "fragment") and find_spec("matplotlib") is None:
+        click.echo("note: pictures are left out; they need: pip install 'symest[plots]'", err=True)
+        return False
+    return True
+
+
+def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None:
     if format == "json":
         from symest.render.json import solution_json
 
-        return "".join(map(solution_json, solutions))
-    from symest.render import terminal
-    from symest.render.compose import blocks_of
+        deliver(solution_json(solution), None)
+    elif solution.answers:
+        from symest.render.compose import blocks_of
 
-    blocks = [block for solution in solutions if solution.answers for block in blocks_of(solution, brief)]
-    if format == "text" and output is None:
-        width = min(max(shutil.get_terminal_size((terminal.WIDTH, 0)).columns, 60), 120)
-        return terminal.document(blocks, width, has_colour(sys.stdout)) if blocks else ""
+        click.echo("" if first else "\n", nl=False)
+        show(blocks_of(solution, brief))
+
+
+def _write(solutions: "list[Solution]", format: str, brief: bool, output: Path | None, inputs: tuple[str, ...]) -> None:
+    from symest.render.compose import blocks_of
+    from symest.render.images import image
+    from symest.render.json import solution_json
     from symest.render.writers import write
 
-    return write(blocks, format)
+    numbers = count(1)
+
+    def beside_output(figure: "Figure") -> str:
+        """GitHub shows no picture that is held in its address."""
+        assert output is not None
+        path = output.with_name(f"{output.stem}-figure-{next(numbers)}.png")
+        guard_inputs(path, inputs)
+        write_whole(path, image(figure, "png"))
+        return quote(path.name)
+
+    if format == "json":
+        deliver("".join(map(solution_json, solutions)), output)
+    else:
+        blocks = [block for solution in solutions if solution.answers for block in blocks_of(solution, brief)]
+        deliver(write(blocks, format, beside_output), output)

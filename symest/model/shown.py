@@ -4,11 +4,18 @@ from typing import Any
 
 
 class Shown:
-    def render(self, format: str = "text") -> str:
-        """The record as "text", "latex", "markdown" or "html"."""
+    def render(self, format: str = "text") -> Any:
+        """The record as "text", "latex", "fragment", "markdown" or "html"; as bytes for "pdf" and "docx"."""
         from symest.render import render
 
         return render(self, format)
+
+    def plot(self, target: Any = None) -> Any:
+        """A matplotlib figure of the record's pictures. `target` is marked on a table's."""
+        from symest.problems.figures import figures_of
+        from symest.render.images import plot
+
+        return plot(figures_of(self, target))
 
     def __str__(self) -> str:
         return self.render()

@@ -1,11 +1,9 @@
 """Answer many problems, with a limit on each answer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-
-from symest.notation import read_problem, read_text
 
 from symest import workers
 from symest.errors import InputError
@@ -13,7 +11,10 @@ from symest.model.parcels import dumps
 from symest.model.problem import Mistake, Problem, Request
 from symest.model.solution import Answer, Solution
 from symest.model.steps import Remark
+from symest.notation import read_problem, read_text
 from symest.problems import answers, setting, solve_text
+
+_PICTURE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,10 @@ class Source:
         return read_text(Path(self.file)) if self.text is None else self.text
 
 
-def source_of(problem: str | Path) -> Source:
+def as_source(problem: str | Path | Source) -> Source:
     """A Path, or a string that ends in .est, names a file. Any other string is the problem itself."""
+    if isinstance(problem, Source):
+        return problem
     if isinstance(problem, str) and ("\n" in problem or not problem.lower().endswith(".est")):
         return Source("", problem)
     return Source(str(problem))
@@ -40,7 +43,7 @@ def source_of(problem: str | Path) -> Source:
 
 def solve(problem: str | Path, timeout: float | None = None) -> Solution:
     """Answer a problem in the notation, or the file that holds one. `timeout` is in seconds, for each answer."""
-    source = source_of(problem)
+    source = as_source(problem)
     if timeout is not None:
         (solution,) = solve_all([source], timeout)
         return solution
@@ -51,16 +54,16 @@ def solve(problem: str | Path, timeout: float | None = None) -> Solution:
 
 
 def solve_all(
-    sources: Iterable[Source], timeout: float | None = None, jobs: int = 1, brief: bool = False
-) -> Iterator[Solution]:
+    sources: Iterable[Source], timeout: float | None = None, jobs: int = 1, brief: bool = False, pictures: bool = False
+) -> Generator[Solution, None, None]:
     """The solutions in order, worked out in `jobs` processes. With `brief` they have no steps."""
     sources = list(sources)
-    outcomes = workers.run(partial(_work, brief=brief), sources, timeout, jobs, dumps)
+    outcomes = workers.run(partial(_work, brief=brief, pictures=pictures), sources, timeout, jobs, dumps)
     for source, outcome in zip(sources, outcomes, strict=True):
         yield _assemble(source, outcome)
 
 
-def answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool) -> None:
+def _answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool) -> None:
     """Each value is handed over before its steps are tried, so that slow steps never cost an answer."""
     settled = attempt.kept | attempt.lost.keys()
     start = sum(("answer", position) in settled for position in range(len(problem.requests)))
@@ -78,17 +81,18 @@ def answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool) -> 
         attempt.keep("setting", setting(problem))
 
 
-def with_answers(solution: Solution, outcome: workers.Outcome) -> Solution:
-    """`solution` with what `answer_in_parts` made of its problem."""
+def _with_answers(solution: Solution, outcome: workers.Outcome) -> Solution:
+    """`solution` with what `_answer_in_parts` made of its problem."""
     assert solution.problem is not None
     requests = solution.problem.requests
     found = tuple(_answer(request, position, outcome) for position, request in enumerate(requests))
     mistake = next((request.error for request in requests if isinstance(request, Mistake)), None)
     opening = outcome.kept.get("setting", ()) or _left_out(outcome, "setting")
-    return replace(solution, answers=found, error=mistake, setting=opening)
+    figures = tuple(figure for k in range(len(requests)) for figure in outcome.kept.get(("figures", k), ()))
+    return replace(solution, answers=found, error=mistake, setting=opening, figures=figures)
 
 
-def _work(source: Source, attempt: workers.Attempt, brief: bool) -> None:
+def _work(source: Source, attempt: workers.Attempt, brief: bool, pictures: bool) -> None:
     text = ""
     try:
         text = source.read()
@@ -97,14 +101,26 @@ def _work(source: Source, attempt: workers.Attempt, brief: bool) -> None:
         attempt.keep("read", Solution(source.file, error=error, source=text))
         return
     attempt.keep("read", Solution(source.file, problem=problem, source=text))
-    answer_in_parts(problem, attempt, brief)
+    _answer_in_parts(problem, attempt, brief)
+    if pictures:
+        _draw_in_parts(problem, attempt)
+
+
+def _draw_in_parts(problem: Problem, attempt: workers.Attempt) -> None:
+    from symest.problems.figures import figures_for
+
+    for position in range(len(problem.requests)):
+        key = ("figures", position)
+        if key not in attempt.kept and not {key, ("answer", position)} & attempt.lost.keys():
+            attempt.begin(key, _PICTURE_SECONDS)
+            attempt.keep(key, figures_for(problem, position))
 
 
 def _assemble(source: Source, outcome: workers.Outcome) -> Solution:
     solution = outcome.kept.get("read")
     if solution is None:
         return Solution(source.file, error=InputError(f"the problem could not be read: {outcome.failure}"))
-    return solution if solution.problem is None else with_answers(solution, outcome)
+    return solution if solution.problem is None else _with_answers(solution, outcome)
 
 
 def _answer(request: Request | Mistake, position: int, outcome: workers.Outcome) -> Answer:

@@ -11,6 +11,7 @@ from sympy import Basic, Symbol, Tuple
 
 from symest.algebra.numbers import decimal_of
 from symest.model.law import Law
+from symest.model.marking import Marking
 from symest.model.problem import Problem, Request
 from symest.model.quantities import Distribution, Posterior
 from symest.model.records import Claim, Counterexample, Derivation, Verdict
@@ -37,7 +38,7 @@ def blocks_of(record: Any, brief: bool = False) -> list[Block]:
         case Solution():
             return [*_opening(record, brief), *answered(record, brief)]
         case Answer():
-            return list(_answer(record, None, brief))
+            return list(answer_blocks(record, None, brief))
         case Derivation():
             steps = () if brief else worked(record.steps)
             notes = (Paragraph(sentence(note)) for note in record.notes)
@@ -47,6 +48,8 @@ def blocks_of(record: Any, brief: bool = False) -> list[Block]:
             missing = [Paragraph(phrase_of("It holds if ", _all_of(record.missing), "."))] if record.missing else []
             steps = () if brief else worked(record.derivation.steps)
             return [*steps, *_verdict(record.claim, record, record.reason), *missing]
+        case Marking():
+            return list(_marking(record))
         case Table():
             return list(_distribution(record, None))
     raise TypeError(f"a {type(record).__name__} cannot be rendered")
@@ -95,15 +98,15 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
         if not brief:
             part = f"({part_name(position)}) " if len(solution.answers) > 1 else ""
             yield Heading(phrase_of(part, asked(answer.subject, answer.query, request)), 2)
-        yield from _answer(answer, request, brief)
-        yield from (figure for figure in getattr(solution, "figures", ()) if figure.after == position)
+        yield from answer_blocks(answer, request, brief)
+        yield from (figure for figure in solution.figures if figure.after == position)
 
 
 def part_name(position: int) -> str:
     return chr(ord("a") + position % 26) * (position // 26 + 1)
 
 
-def _answer(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
+def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     if not brief:
         yield from worked(answer.steps)
     if isinstance(answer.subject, Claim):
@@ -141,6 +144,18 @@ def _verdict(claim: Claim, verdict: Verdict | Answer, reason: Text) -> Iterator[
     yield Chain((Line(lay_out(claim.left), SIGNS[claim.relation], lay_out(claim.right), note, role),))
     if verdict.counterexample:
         yield Paragraph(counterexample_in_words(verdict.counterexample), "Counterexample.")
+
+
+def _marking(marking: Marking) -> Iterator[Block]:
+    yield Paragraph(
+        phrase_of(marking.query, ": " if marking.query else "", marking.given), f"{marking.status.title()}."
+    )
+    if marking.message:
+        yield Paragraph(sentence(marking.message))
+    if marking.counterexample and marking.counterexample.values:
+        yield Paragraph(counterexample_in_words(marking.counterexample, ("this answer", "the right one")))
+    if marking.status != "correct" and marking.expected is not None:
+        yield Paragraph(phrase_of("The answer is ", marking.expected, "."))
 
 
 def counterexample_in_words(

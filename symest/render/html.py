@@ -1,5 +1,6 @@
 """A document as one HTML page that needs nothing else: the formulas are MathML, and the pictures are inside it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from html import escape
@@ -18,7 +19,7 @@ _STYLE = """
 :root { color-scheme: light dark; --faint: light-dark(#5a6270, #a3abb8); --rule: light-dark(#c9ced6, #4a515c); }
 body { font: 17px/1.5 Georgia, "Times New Roman", serif; max-width: 54rem; margin: 2rem auto; padding: 0 1rem;
   overflow-wrap: anywhere; }
-h1 { font-size: 1.6rem; margin: 2.5rem 0 1rem; } h2 { font-size: 1.15rem; margin: 2rem 0 .6rem; }
+h1 { font-size: 1.9rem; } h2 { font-size: 1.5rem; margin: 2.5rem 0 1rem; } h3 { font-size: 1.15rem; margin: 2rem 0 .6rem; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math; }
 .scroll { overflow-x: auto; overflow-y: hidden; margin: .8rem 0; padding: .2rem 0; }
 table { border-collapse: collapse; } td, th { padding: .3rem .6rem; font-weight: normal; }
@@ -30,7 +31,7 @@ table { border-collapse: collapse; } td, th { padding: .3rem .6rem; font-weight:
 th[scope=col] { border-bottom: 1px solid var(--rule); } th[scope=row] { border-right: 1px solid var(--rule); }
 figure { margin: 1.5rem 0; text-align: center; break-inside: avoid; }
 img { max-width: 100%; background: white; border-radius: 4px; }
-@media print { hr { break-after: page; border: 0; } h1, h2 { break-after: avoid; } }
+@media print { hr { break-after: page; border: 0; } h1, h2, h3 { break-after: avoid; } }
 """
 Typesetter = Callable[[str], str]
 
@@ -49,7 +50,12 @@ def mathml(latex: str, display: bool = False) -> str:
 
 def prose(text: Any, math: Typesetter = mathml) -> str:
     """Words and formulas. Whatever the words hold comes out as text."""
-    return "".join(escape(part) if isinstance(part, str) else _inline(part, math) for part in phrase_of(text))
+    return "".join(_escaped(part) if isinstance(part, str) else _inline(part, math) for part in phrase_of(text))
+
+
+def _escaped(words: str) -> str:
+    """MathJax, which Moodle and Jupyter run on a page, finds no delimiter across an element."""
+    return re.sub(r"\\(?=[(\[]|begin)|\$(?=\$)", r"<span>\g<0></span>", escape(words))
 
 
 def _inline(box: Box, math: Typesetter) -> str:
@@ -77,7 +83,7 @@ def body(blocks: Iterable[Block], image: Callable[[Figure], str], math: Typesett
 def _block(block: Block, image: Callable[[Figure], str], math: Typesetter) -> Iterator[str]:
     match block:
         case Heading():
-            yield f"<h{block.level}>{prose(block.text, math)}</h{block.level}>"
+            yield f"<h{block.level + 1}>{prose(block.text, math)}</h{block.level + 1}>"
         case Paragraph():
             label = f"<strong>{escape(block.label)}</strong> " if block.label else ""
             yield f"<p>{label}{prose(block.text, math)}</p>"

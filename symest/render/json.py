@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from symest.errors import InputError
+from symest.model.marking import Marking
 from symest.model.records import Counterexample
 from symest.model.solution import Answer, Solution
 from symest.model.steps import Equation, Remark, Step
@@ -21,6 +22,22 @@ def solution_json(solution: Solution) -> str:
         "error": error_fields(solution.error),
         "setting": list(_steps(solution.setting)),
         "answers": list(map(answer_fields, solution.answers)),
+    }
+    return json.dumps(fields) + "\n"
+
+
+def marking_json(marking: Marking) -> str:
+    formulas = {"given": marking.given, "expected": marking.expected}
+    fields = {
+        "query": marking.query,
+        "status": marking.status,
+        **{
+            name: value if value is None or isinstance(value, str) else source_of(value)
+            for name, value in formulas.items()
+        },
+        "slip": marking.slip,
+        "message": text_of(marking.message),
+        "counterexample": counterexample_fields(marking.counterexample),
     }
     return json.dumps(fields) + "\n"
 

@@ -36,7 +36,26 @@ _COMMANDS = {letter: name for name, letter in GREEK.items()} | {
     "″": r"prime\prime",
 }  # fmt: skip
 _SIGNS = {"": " ", " ": r"\, ", "⏎": "", "−": " - ", ",": ", ", ":": ": ", "/": "/", "≔": " := ", "|": r" \mid "}
-_OPERATORS = frozenset("arccos arcsin arctan cos cosh cot det exp lim ln max min sin sinh tan tanh".split())
+_OPERATORS = frozenset(
+    [
+        "arccos",
+        "arcsin",
+        "arctan",
+        "cos",
+        "cosh",
+        "cot",
+        "det",
+        "exp",
+        "lim",
+        "ln",
+        "max",
+        "min",
+        "sin",
+        "sinh",
+        "tan",
+        "tanh",
+    ]
+)
 _SPECIAL = {character: "\\" + character for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "`": r"\textasciigrave{}",

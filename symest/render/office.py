@@ -54,6 +54,6 @@ def _converted(blocks: Iterable[Block], target: str) -> Iterator[Path]:
 
         path = Path(folder, f"document.{target}")
         text = markdown.document(blocks, saved, _NEW_PAGE[target])
-        options = ["--shift-heading-level-by=-1", f"--resource-path={folder}", "--columns=100000"]
+        options = [f"--resource-path={folder}", "--columns=100000"]
         pandoc.convert_text(text, target, _READER, options, outputfile=str(path), verify_format=False)
         yield path

@@ -28,8 +28,8 @@ class _Page:
             case Heading():
                 lines = _filled(block.text, self.width)
                 yield from (self._styled(line, "1") for line in lines)
-                if block.level == 1:
-                    yield "=" * max(map(columns, lines), default=0)
+                if block.level < 2:
+                    yield "=-"[block.level] * max(map(columns, lines), default=0)
             case Paragraph():
                 label = f"{block.label} " if block.label else ""
                 for line in _filled(phrase_of(label, block.text), self.width - len(_INDENT)):

@@ -45,6 +45,8 @@ def _body(blocks: list[Block], room: float) -> str:
 
 def _block(block: Block, room: float) -> Iterator[str]:
     match block:
+        case Heading(level=0):
+            yield rf"{{\LARGE\bfseries\raggedright {_prose(block.text, room * 0.5)}\par}}"
         case Heading():
             yield rf"\{'sub' * (block.level - 1)}section*{{\raggedright {_prose(block.text, room * 0.6)}}}"
         case Paragraph():

@@ -8,6 +8,8 @@ from symest.render import html, markdown, office, terminal, tex
 from symest.render.blocks import Block
 from symest.render.images import embedded
 
+EXTENSIONS = {"text": ".txt", "latex": ".tex", "markdown": ".md", "html": ".html", "pdf": ".pdf", "docx": ".docx"}
+
 
 def write(blocks: list[Block], format: str, image: Callable[[Figure], str] | None = None) -> str | bytes:
     """`image` gives the address of each picture in Markdown. By default the address holds the picture."""

@@ -22,6 +22,7 @@ from symest.render.boxes import (
     DOTS,
     Box,
     Digits,
+    Fence,
     Glyph,
     Grid,
     Level,
@@ -36,11 +37,19 @@ from symest.render.layout.arithmetic import added, multiplied
 from symest.render.layout.conditions import related
 from symest.render.layout.core import MOST_LISTED, box_of, indices, subscripted
 from symest.render.layout.functions import derivative_box
+from symest.render.layout.sums import all_terms
 
 
 @box_of.register
-def _transparent(node: MatrixSymbol | Column | Scalar | MatrixValued) -> Box:
+def _transparent(node: MatrixSymbol | Scalar | MatrixValued) -> Box:
     return box_of(node.args[0])
+
+
+@box_of.register
+def _column(node: Column) -> Box:
+    if node.term.is_Indexed and node.term.indices == (node.index,):
+        return box_of(node.term.base)
+    return raised(Fence(all_terms(node)), Glyph("⊤"))
 
 
 @box_of.register

@@ -82,19 +82,19 @@ def _extreme(node: Maximum | Minimum) -> Box:
         return call(name, *(_term(node, position) for position in range(1, node.size + 1)))
     if _is_whole_sequence(*node.args):
         return call(name, box_of(node.term.base))
-    return call(name, _all_terms(node))
+    return call(name, all_terms(node))
 
 
 @box_of.register
 def _summary(node: Median | Distinct) -> Box:
     name = type(node).__name__.lower()
-    return call(name, box_of(node.term.base) if _is_whole_sequence(*node.args) else _all_terms(node))
+    return call(name, box_of(node.term.base) if _is_whole_sequence(*node.args) else all_terms(node))
 
 
 @box_of.register
 def _order_statistic(node: OrderStatistic) -> Box:
     whole = _is_whole_sequence(*node.args[:2])
-    return subscripted(box_of(node.term.base) if whole else Fence(_all_terms(node), "{}"), Fence(box_of(node.rank)))
+    return subscripted(box_of(node.term.base) if whole else Fence(all_terms(node), "{}"), Fence(box_of(node.rank)))
 
 
 @box_of.register
@@ -111,5 +111,5 @@ def _term(node: Reduction, position: Expr | int) -> Box:
     return box_of(substitute(node.term, {node.index: node.size * 0 + position}))
 
 
-def _all_terms(node: Reduction) -> Box:
+def all_terms(node: Reduction) -> Box:
     return joined([_term(node, 1), DOTS, _term(node, node.size)])
