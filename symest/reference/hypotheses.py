@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Eq, Expr, IndexedBase, Integer, MatrixBase, S, Tuple
+from sympy import Basic, Eq, Expr, Integer, MatrixBase, S, Tuple
 
 from symest.model.context import Fact, Identical, Independent
 from symest.model.families import Moments
 from symest.model.quantities import SamplingQuantity, is_random
-from symest.model.variables import Variable, label_of, law_of, unfold
+from symest.model.variables import Variable, label_of, law_of
 from symest.reference import arithmetic, matrices
 from symest.reference.arithmetic import OutOfReach, compare
 from symest.reference.laws import NoSuchTerm
 from symest.reference.polynomials import polynomial
 from symest.reference.quantities import over_outcomes
-from symest.reference.setting import is_whole_sequence, terms_in
+from symest.reference.setting import terms_in
 from symest.reference.sources import Branch, Source, noise_in
 
 if TYPE_CHECKING:
@@ -77,7 +77,9 @@ def _range(instance: "Instance", fact: Fact, index: Basic) -> list[int]:
 def _surely(instance: "Instance", fact: Fact, bound: "Bound") -> bool:
     statement = fact.statement
     if isinstance(statement, Independent | Identical):
-        items = [item for arg in statement.args for item in _items(instance, arg)]
+        members = [instance.terms_of(arg) for arg in statement.args]
+        as_wholes = isinstance(statement, Independent) and len(members) > 1
+        items = [Tuple(*terms) for terms in members] if as_wholes else [term for terms in members for term in terms]
         return (_independent if isinstance(statement, Independent) else _identical)(instance, items, bound)
     if not is_random(statement):
         return instance.root.truth(statement, bound)
@@ -90,16 +92,6 @@ def _surely(instance: "Instance", fact: Fact, bound: "Bound") -> bool:
         if instance.setting.about.has(SamplingQuantity):
             raise
         return instance.observed.truth(statement, bound)
-
-
-def _items(instance: "Instance", arg: Basic) -> list[Basic]:
-    if not is_whole_sequence(arg):
-        return [arg]
-    label = label_of(arg)
-    size = instance.root.integer(label.size, {})
-    if size > 200:
-        raise OutOfReach("there are too many variables")
-    return [unfold(IndexedBase(label)[k]) for k in range(1, size + 1)]
 
 
 def _independent(instance: "Instance", items: list[Basic], bound: "Bound") -> bool:

@@ -6,20 +6,21 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from sympy import And, Basic, Eq, Expr, Integer, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, IndexedBase, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
-from symest.algebra.conditions import Whole
+from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.matrices.nodes import SameMatrix
 from symest.model.context import Fact
-from symest.model.variables import Variable
+from symest.model.quantities import is_event
+from symest.model.variables import Variable, label_of, unfold
 from symest.reference import equations, hypotheses
 from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import Constants, Position
 from symest.reference.evaluator import Bound, Evaluator
 from symest.reference.laws import Laws
-from symest.reference.setting import Setting, for_every
+from symest.reference.setting import Setting, for_every, is_whole_sequence
 from symest.reference.sources import Noise, noise_in
 
 # A derived value for what cannot be computed by definition, and the conditions under which it is right.
@@ -107,6 +108,14 @@ class Instance:
 
     def shape(self, label: Hashable) -> tuple[int, ...]:
         return tuple(self.root.integer(side, {}) for side in self.setting.shapes.get(label, ()))
+
+    def terms_of(self, arg: Basic) -> list[Basic]:
+        """The terms of a whole sequence; anything else alone."""
+        if not is_whole_sequence(arg):
+            return [Indicator(arg) if is_event(arg) else arg]
+        size = self.root.integer(label_of(arg).size, {})
+        self.spend(10 * size)
+        return [unfold(IndexedBase(label_of(arg))[k]) for k in range(1, size + 1)]
 
     @cached_property
     def longest(self) -> int:

@@ -127,7 +127,7 @@ class JointLaw:
     @cached_property
     def _apart_by_row(self) -> set[frozenset[Variable]]:
         groups = self._stated(Independent)
-        rows = [variables_in(arg) for group in groups for arg in group if is_whole_sequence(arg)]
+        rows = [variables_in(arg) for arg, *others in groups if is_whole_sequence(arg) and not others]
         for first, second in (pair for group in groups for pair in combinations(group, 2)):
             rows.append(variables_in(first) & variables_in(second) & {label for label, _ in terms_in(first)})
         return {frozenset(pair) for row in rows for pair in product(row, row)}

@@ -41,8 +41,10 @@ def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
     match node:
         case MatrixBase():
             return node.applyfunc(lambda entry: evaluator.value(entry, bound))
-        case MatrixSymbol() | nodes.Column():
-            label = label_of(node.args[0]) or label_of(node)
+        case nodes.Column():
+            return _filled(evaluator, node, bound, lambda at: evaluator.value(node.term, {**bound, node.index: S(*at)}))
+        case MatrixSymbol():
+            label = label_of(node)
             return _filled(evaluator, node, bound, lambda position: evaluator.term(label, position, bound))
         case Identity():
             return ImmutableMatrix.eye(shape(evaluator, node, bound)[0])

@@ -81,7 +81,7 @@ def _average(evaluator: "Evaluator", given: Basic | None, bound: "Bound") -> Ave
     if given is None:
         return lambda statistic: expectation(evaluator, statistic)
     if isinstance(given, Tuple):
-        parts = [part for part in given if q.is_random(part)]
+        parts = [term for part in given if q.is_random(part) for term in evaluator.instance.terms_of(part)]
         present = [evaluator.smooth(part, bound) for part in parts]
 
         def happens(at: "Evaluator") -> bool:

@@ -1,0 +1,72 @@
+"""Where an expression is defined, as conditions on its names."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from sympy import Basic, Expr, Ge, Gt, Indexed, Integral, Ne, Piecewise, Product, S, Subs, Sum, Tuple, log
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, outermost, substitute
+from symest.algebra.conditions import EVERY, Indicator, Whole
+from symest.algebra.reductions import Reduction
+from symest.model.context import implied_conditions
+from symest.model.quantities import Estimation, OverSymbol
+from symest.model.variables import label_of
+from symest.reference.setting import all_parts
+
+
+@lru_cache(maxsize=1 << 12)
+def defined_where(expr: Basic) -> tuple[Boolean, ...]:
+    """The denominators, logarithms and roots of an unfolded expression. It may leave some out, but adds none."""
+    found = dict.fromkeys(_conditions(expr, expr))
+    return tuple(condition for condition in found if free_names(condition))
+
+
+def _conditions(expr: Basic, whole: Basic) -> Iterator[Boolean]:
+    if not expr.args or isinstance(expr, Indexed | Piecewise | Integral | Subs | Estimation | OverSymbol):
+        return
+    if isinstance(expr, Sum | Product | Reduction):
+        yield from _for_each_term(expr, whole)
+        return
+    for arg in expr.args:
+        yield from _conditions(arg, whole)
+    if isinstance(expr, log):
+        yield Gt(expr.args[0], 0, evaluate=False)
+    elif isinstance(expr, Expr) and expr.is_Pow and not expr.is_Matrix:
+        if not _is_whole(expr.exp, whole):
+            yield Ge(expr.base, 0, evaluate=False)
+        if expr.exp.is_Rational and expr.exp < 0:
+            yield Ne(expr.base, 0, evaluate=False)
+
+
+def _for_each_term(binder: Expr, whole: Basic) -> Iterator[Boolean]:
+    body, (index, low, high) = outermost(binder)
+    if body.has(Indicator):
+        return
+    for condition in _conditions(body, whole):
+        if index not in free_names(condition):
+            yield condition
+        elif low is S.One and EVERY not in free_names(condition) and _covers(condition, index, high, whole):
+            yield substitute(condition, {index: EVERY})
+
+
+def _covers(condition: Boolean, index: Expr, high: Expr, whole: Basic) -> bool:
+    """Whether a sum up to `high` meets every term that `whole` uses of the sequences in the condition."""
+    terms = [term for term in condition.atoms(Indexed) if index in free_names(term)]
+    labels = {label_of(term) for term in terms}
+    if not terms or any(term.indices != (index,) for term in terms):
+        return False
+    sums = [part for part in all_parts(whole) if isinstance(part, Sum | Product | Reduction) and part.has(*labels)]
+    others = [part for part in all_parts(whole) if isinstance(part, Indexed) and label_of(part) in labels]
+    same_range = all(limits[1:] == (1, high) for part in sums for limits in part.args[1:] if isinstance(limits, Tuple))
+    return same_range and all(k.is_Symbol or k == 1 for term in others for k in term.indices)
+
+
+def _is_whole(exponent: Expr, whole: Basic) -> bool:
+    if exponent.is_Number:
+        return exponent.is_Integer
+    if exponent.is_Add or exponent.is_Mul:
+        return all(_is_whole(arg, whole) for arg in exponent.args)
+    bound = exponent.is_Symbol and exponent not in free_names(whole)
+    general = exponent.base[EVERY] if isinstance(exponent, Indexed) else exponent
+    return bound or Whole(general) in implied_conditions(whole)

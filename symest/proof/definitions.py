@@ -1,0 +1,67 @@
+"""Equations among the facts that say what a name is, so that it can be replaced even inside a function or a sum."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sympy import Basic, Eq, Indexed, MatrixSymbol, S, Symbol
+
+from symest.algebra.binders import free_names, rewrite, substitute
+from symest.algebra.values import Label
+from symest.model.context import Fact
+from symest.model.quantities import Quantity
+from symest.model.specialise import specialise
+from symest.model.variables import Variable, label_of, unfold
+from symest.proof.relevance import is_equation, names_in
+
+
+def solved(fact: Fact) -> tuple[Basic, Basic] | None:
+    """The name that the fact gives, and its value. A name on the left is taken before one on the right."""
+    if not is_equation(fact) or fact.where is not S.true:
+        return None
+    left, right = map(unfold, fact.statement.args)
+    for name, value in ((left, right), (right, left)):
+        label = label_of(name)
+        if label is None or label in names_in(value, sizes=True) or value.has(Quantity):
+            continue
+        whole = isinstance(name, Symbol | MatrixSymbol) and not fact.indices
+        general = isinstance(name, Indexed) and sorted(name.indices, key=str) == sorted(fact.indices, key=str)
+        open_to_it = not isinstance(label, Label) or (isinstance(label, Variable) and label.law is None)
+        if (whole or general) and open_to_it:
+            return name, value
+    return None
+
+
+def put_in(expr: Basic, name: Basic, value: Basic) -> Basic:
+    if isinstance(name, Symbol):
+        return specialise(expr, {name: value})
+    if isinstance(name, MatrixSymbol):
+        return substitute(expr, {name: value})
+
+    def term(node: Basic) -> Basic:
+        if isinstance(node, Indexed) and node.base == name.base and len(node.indices) == len(name.indices):
+            return substitute(value, dict(zip(name.indices, node.indices, strict=True)))
+        return node
+
+    captured = {name for name in free_names(value) - set(name.indices) if expr.has(name)} - free_names(expr)
+    return expr if captured else rewrite(expr, term)
+
+
+def eliminate(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic], tuple[Fact, ...], list[Fact]]:
+    """The expressions and the other facts with each such name replaced, and the facts that were used for it."""
+    exprs, rest, used = list(exprs), dict(zip(facts, facts, strict=True)), []
+    while found := next(((fact, pair) for fact, now in rest.items() if (pair := solved(now))), None):
+        fact, (name, value) = found
+        del rest[fact]
+        exprs = [put_in(expr, name, value) for expr in exprs]
+        rest = {old: _fact_with(now, name, value) for old, now in rest.items()}
+        used.append(fact)
+    return exprs, tuple(rest.values()), used
+
+
+def _fact_with(fact: Fact, name: Basic, value: Basic) -> Fact:
+    if label_of(name) not in names_in(fact.statement, sizes=True):
+        return fact
+    statement = fact.statement
+    if isinstance(statement, Eq):
+        return replace(fact, statement=Eq(*(put_in(unfold(a), name, value) for a in statement.args), evaluate=False))
+    return replace(fact, statement=put_in(unfold(statement), name, value))

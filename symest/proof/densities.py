@@ -1,0 +1,70 @@
+"""Expectations that a text writes as sums against a mass function, or as integrals against a density."""
+
+from collections.abc import Callable
+
+from sympy import Add, Basic, Eq, Expr, Integral, Mul, S, Sum, Tuple, expand_mul
+
+from symest.algebra.binders import free_names, outermost, substitute
+from symest.algebra.conditions import Indicator
+from symest.algebra.domain import Domain
+from symest.algebra.normal import normalise
+from symest.model.quantities import PDF, Expectation, Probability, is_random
+from symest.model.variables import variables_in
+
+_ALL_VALUES = (S.NegativeInfinity, S.Infinity)
+
+
+def sums_over_all(expr: Basic) -> bool:
+    return any(limits[1:] == _ALL_VALUES for node in expr.atoms(Sum) for limits in node.args[1:])
+
+
+def as_average(node: Sum | Integral, worked: Callable[[Basic], Basic]) -> Expr | None:
+    """The sum of g(x) P(X = x), or the integral of g(x) f_X(x), over all x is E(g(X))."""
+    body, (x, *ends) = outermost(node)
+    if tuple(ends) != _ALL_VALUES or not body.has(PDF, Probability, Expectation):
+        return None
+    discrete = isinstance(node, Sum)
+    found = _term_by_term(expand_mul(body, deep=False), x, discrete)
+    if found is None and discrete:
+        found = _term_by_term(normalise(worked(body), Domain()), x, discrete)
+    return found
+
+
+def _term_by_term(body: Expr, x: Expr, discrete: bool) -> Expr | None:
+    averages = [_average(term, x, discrete) for term in Add.make_args(body)]
+    return None if None in averages else Add(*averages)
+
+
+def _average(term: Expr, x: Expr, discrete: bool) -> Expr | None:
+    for factor in Mul.make_args(term):
+        weight = _weight(factor, x, discrete)
+        rest = term / factor
+        if weight is None or any(x in free_names(atom) for atom in rest.atoms(PDF, Probability, Expectation)):
+            continue
+        statistic, others, given = weight
+        laws = [variable.law for variable in variables_in(statistic) if variable.law is not None]
+        if (
+            all(law.discrete == discrete for law in laws)
+            and not is_random(rest)
+            and (discrete or not statistic.args or statistic.is_Indexed)
+        ):
+            return Expectation(substitute(rest * others, {x: statistic}), given=given)
+    return None
+
+
+def _weight(factor: Expr, x: Expr, discrete: bool) -> tuple[Expr, Expr, Basic | None] | None:
+    """The statistic whose mass or density at x the factor is, what else it averages, and what it is given."""
+    if isinstance(factor, PDF):
+        return (
+            (factor.statistic, S.One, None) if factor.args[1] == x and x not in free_names(factor.statistic) else None
+        )
+    if not discrete or not isinstance(factor, Probability | Expectation) or x in free_names(factor.given or Tuple()):
+        return None
+    inside = Indicator(factor.statistic) if isinstance(factor, Probability) else factor.statistic
+    for part in Mul.make_args(inside):
+        if isinstance(part, Indicator) and isinstance(part.condition, Eq):
+            gap = part.condition.lhs - part.condition.rhs
+            for statistic in (gap + x, x - gap):
+                if x not in free_names(statistic):
+                    return statistic, inside / part, factor.given
+    return None

@@ -1,0 +1,75 @@
+"""What is wrong with a claim or with some facts, in a few words."""
+
+from sympy import Basic, Expr, S, Tuple
+
+from symest.algebra.binders import readable_indices
+from symest.algebra.matrices.build import minus
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.matrices.normal import matrix_normalise
+from symest.algebra.normal import Ring
+from symest.algebra.tidy import length, textbook
+from symest.errors import SymestError
+from symest.model.context import Context, Fact
+from symest.model.display import plain
+from symest.model.records import Claim
+from symest.model.steps import Text, say
+from symest.model.variables import unfold
+from symest.proof.proving import Attempt
+from symest.proof.relevance import relevant
+from symest.proof.working import work
+
+LONGEST = 30
+_OPPOSITE = {"==": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+
+
+def what_differs(claim: Claim, context: Context) -> Text | None:
+    """The factor or the term by which the sides differ, if it is short enough to help."""
+    sides = Tuple(plain(claim.left), plain(claim.right))
+    facts = relevant(context.facts, sides)
+    try:
+        left, right = (work(side, facts).value for side in sides)
+        if not isinstance(left, Expr) or not isinstance(right, Expr):
+            return None
+        domain = Context(facts).domain(unfold(sides))
+        if has_matrices(Tuple(left, right)):
+            return _excess(matrix_normalise(minus(left, right), domain).value)
+        ring = Ring(domain)
+        first, second = ring.form(left), ring.form(right)
+        gap = textbook(ring, first - second)
+        ratio = None if first.is_zero or second.is_zero else textbook(ring, second / first)
+    except SymestError:
+        return None
+    if ratio is S.NegativeOne:
+        return "the two sides differ in sign"
+    if ratio is not None and ratio != 1 and not gap.is_number and length(ratio) <= min(length(gap), LONGEST):
+        return say("the right side is {} times the left", ratio)
+    return _excess(gap)
+
+
+def _excess(gap: Basic) -> Text | None:
+    if gap == 0 or getattr(gap, "is_ZeroMatrix", False) or length(gap) > LONGEST:
+        return None
+    return say("the left side minus the right is {}", readable_indices(gap))
+
+
+def contradiction(context: Context) -> tuple[Fact, ...]:
+    """Facts that are proved to contradict each other, with none to spare; or () if none are."""
+    for number, fact in enumerate(context.facts):
+        others = list(relevant(context.facts[:number], fact.statement))
+        if _denies(others, fact):
+            for other in list(others):
+                fewer = [kept for kept in others if kept != other]
+                others = fewer if _denies(fewer, fact) else others
+            return (*others, fact)
+    return ()
+
+
+def _denies(facts: list[Fact], fact: Fact) -> bool:
+    statement = fact.statement
+    opposite = _OPPOSITE.get(getattr(statement, "rel_op", ""))
+    if opposite is None or fact.where is not S.true:
+        return statement is S.false
+    try:
+        return Attempt(Claim(statement.lhs, statement.rhs, opposite), tuple(facts)).proof() is not None
+    except SymestError:
+        return False

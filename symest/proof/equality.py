@@ -1,0 +1,114 @@
+"""Proving that two worked sides are equal, with the equations among the facts where they are needed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from sympy import Add, Basic, Eq, Expr, Indexed, Integral, S, Sum, Tuple, exp, log
+
+from symest.algebra.binders import bind, free_names, outermost, rewrite, substitute
+from symest.algebra.domain import Domain
+from symest.algebra.indices import Index
+from symest.algebra.matrices.nodes import has_matrices, is_matrix
+from symest.algebra.matrices.normal import matrix_normalise, same
+from symest.algebra.normal import Ring, Undefined, is_zero
+from symest.algebra.sums import separated
+from symest.model.context import Fact
+from symest.model.variables import label_of
+from symest.proof.ideals import follows_from
+
+MOST_CASES = 16
+
+
+def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None:
+    """The conditions under which both sides are defined, if they are proved equal there."""
+    if left == right and not left.has(S.NaN, S.ComplexInfinity):
+        return ()
+    if isinstance(left, Tuple) and isinstance(right, Tuple) and len(left) == len(right):
+        parts = [equal(a, b, domain) for a, b in zip(left, right, strict=True)]
+        return None if None in parts else tuple(condition for part in parts for condition in part or ())
+    if has_matrices(left) or has_matrices(right):
+        found = same(left, right, domain)
+        return None if found is None else tuple(found)
+    if not isinstance(left, Expr) or not isinstance(right, Expr):
+        return None
+    gap = left - right
+    return () if is_zero(gap, domain) or ((linear := _split(gap, domain)) != gap and is_zero(linear, domain)) else None
+
+
+def equal_given(left: Basic, right: Basic, zeros: Sequence[Expr], domain: Domain) -> bool:
+    """Whether the sides are equal wherever each of `zeros` is 0."""
+    if is_matrix(left) or not isinstance(left, Expr) or not isinstance(right, Expr):
+        return False
+    ring = Ring(domain)
+    try:
+        forms = [ring.form(_scalar(expr, domain)) for expr in (left - right, *zeros)]
+        return follows_from(ring, forms[0], forms[1:])
+    except Undefined:
+        return False
+
+
+def consequences(left: Expr, right: Expr, domain: Domain) -> Iterator[Expr]:
+    """What an equation says is 0. Its logarithm and its exponential say the same of other atoms."""
+    yield left - right
+    if (left - right).has(log):
+        yield exp(left) - exp(right)
+    powers = any(power.exp.free_symbols for power in (left - right).atoms(exp))
+    if powers and (domain.is_positive(left) or domain.is_positive(right)):
+        yield log(left) - log(right)
+
+
+def instances(fact: Fact, about: Basic, domain: Domain) -> Iterator[Eq]:
+    """An equation at each choice of its indices among those that `about` uses."""
+    free = free_names(about)
+    labels = {label_of(term) for term in fact.statement.atoms(Indexed)}
+    used = {
+        k for term in about.atoms(Indexed) if label_of(term) in labels for k in term.indices if free_names(k) <= free
+    }
+    choices = list(product(sorted(used, key=str), repeat=len(fact.indices)))
+    for chosen in choices[:MOST_CASES]:
+        values = dict(zip(fact.indices, chosen, strict=True))
+        if domain.holds(substitute(fact.where, values)):
+            yield Eq(*(substitute(side, values) for side in fact.statement.args), evaluate=False)
+
+
+def summed(fact: Fact, about: Basic) -> Iterator[Eq]:
+    """An equation that holds for each index holds summed over each range that `about` sums over."""
+    if len(fact.indices) == 1 and fact.where is S.true:
+        ranges = {limits[1:] for node in about.atoms(Sum) for limits in node.args[1:] if limits[1] == 1}
+        for ends in sorted(ranges, key=str):
+            if free_names(ends[1]) <= free_names(about):
+                yield Eq(*(bind(Sum, side, (*fact.indices, *ends)) for side in fact.statement.args), evaluate=False)
+
+
+def _scalar(expr: Expr, domain: Domain) -> Expr:
+    return _split(matrix_normalise(expr, domain).value if has_matrices(expr) else expr, domain)
+
+
+def _split(expr: Expr, domain: Domain) -> Expr:
+    """Split each integral and series term by term.
+
+    A part may diverge. That does no harm while the parts stay atoms: the wholes obey each linear relation that their
+    integrands do, so some finite values of the parts add up to them all.
+    """
+
+    def split(node: Basic) -> Basic:
+        if not isinstance(node, Integral | Sum) or len(node.args[-1]) != 3:
+            return node
+        body, (written, low, high) = outermost(node)
+        if isinstance(node, Sum) and not (low.is_infinite or high.is_infinite):
+            return node
+        ring = Ring(domain)
+        index = Index.over(low, high, node) if isinstance(node, Sum) else written
+        if isinstance(node, Integral):
+            ring = Ring(
+                domain.given(*(index > low,) * (not low.is_infinite), *(index < high,) * (not high.is_infinite))
+            )
+            ring = ring if domain.is_nonnegative(high - low) or high is S.Infinity else Ring(domain)
+        try:
+            parts = separated(ring, ring.form(substitute(split(body), {written: index})), index)
+        except Undefined:
+            return node
+        terms = ((ring.expr(c), substitute(ring.expr(monomial), {index: written})) for c, monomial in parts)
+        return Add(*(c * bind(type(node), monomial, (written, low, high)) for c, monomial in terms))
+
+    return rewrite(expr, split) if expr.has(Integral, S.Infinity) else expr

@@ -1,0 +1,120 @@
+"""A verdict as an argument that a student can follow."""
+
+from collections.abc import Iterator
+
+from sympy import Basic, Expr, Sum, Tuple, log
+
+from symest.algebra.binders import readable_indices
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.matrices.normal import matrix_normalise
+from symest.algebra.normal import normalise
+from symest.algebra.tidy import tidy
+from symest.model.context import Fact
+from symest.model.quantities import Quantity
+from symest.model.records import Claim, Counterexample
+from symest.model.steps import Equation, Remark, Step, Tabulation, Text, equations, listing, say
+from symest.model.variables import unfold
+from symest.proof.proving import Proof
+from symest.proof.working import Worked
+
+
+def reason_for(claim: Claim, proof: Proof) -> Text:
+    rules = dict.fromkeys((*proof.left.rules, *proof.right.rules))
+    if proof.equations:
+        return say("by {}", listing(fact.statement for fact in proof.equations))
+    if claim.relation != "=":
+        return "the difference has the sign claimed"
+    if rules:
+        return say("by {}", listing(rules))
+    return "both sides have the same value" if proof.left.results or proof.right.results else "by algebra"
+
+
+def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) -> Iterator[Step]:
+    if missing:
+        yield Remark(say("Suppose also that {}.", listing(fact.statement for fact in missing)))
+    left, right = proof.left.value, proof.right.value
+    yield from _working(claim.left, proof.left)
+    yield from _working(claim.right, proof.right)
+    if proof.certificate is not None:
+        yield from (
+            Equation(line.left, line.right, line.reason, line.relation, line.role) for line in proof.certificate.lines
+        )
+    elif proof.equations:
+        yield Equation(_shown(left), _shown(right), reason_for(claim, proof))
+    elif claim.relation != "=":
+        yield from _by_sign(claim, proof)
+    elif left != right:
+        yield from _to_common_form(claim, proof)
+    for case in proof.small:
+        yield Remark(say("The case {} is worked out apart, and agrees.", case))
+    conclusion = "the two sides are equal" if claim.relation == "=" else "the inequality holds"
+    where = say(", wherever {}", listing(proof.conditions)) if proof.conditions else ""
+    yield Remark(say("So {}{}.", conclusion, where))
+
+
+def explain_counterexample(claim: Claim, found: Counterexample) -> Iterator[Step]:
+    settings = [say("{} = {}", name, value) for name, value in found.values.items() if _is_plain(name, value)]
+    if settings:
+        yield Remark(say("Take {}.", listing(settings)))
+    for name, value in found.values.items():
+        if not _is_plain(name, value):
+            yield from _law(name, value)
+    lead = "This satisfies every assumption, and the" if found.values else "The"
+    yield Remark(say("{} left side is {} while the right side is {}.", lead, found.left, found.right))
+
+
+def _is_plain(name: Basic, value: Basic) -> bool:
+    return not isinstance(name, Tuple) and (isinstance(value, Expr | Tuple) or has_matrices(value))
+
+
+def _law(name: Basic, value: Basic) -> Iterator[Step]:
+    if not isinstance(value, Tuple):
+        yield Remark(say("Let {} have the distribution {}.", name[0] if isinstance(name, Tuple) else name, value))
+        return
+    yield Remark(say("Let {} have this joint distribution.", listing(name)))
+    yield Tabulation((*name, "probability"), tuple((*values, probability) for values, probability in value))
+
+
+def _working(written: Basic, worked: Worked) -> Iterator[Step]:
+    if len(worked.results) == 1 and not worked.rules:
+        yield from worked.steps()
+    elif worked.value != unfold(written):
+        yield from worked.steps() if not worked.rules else ()
+        yield Equation(written, _shown(worked.value), listing(worked.rules) if worked.rules else "putting these in")
+
+
+def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
+    sides = [(claim.left, proof.left), (claim.right, proof.right)]
+    common = [_expanded(worked.value, proof) for _, worked in sides]
+    for (written, worked), form in zip(sides, common, strict=True):
+        start = _shown(worked.value) if worked.results or worked.rules else written
+        yield from equations(start, (_shown(worked.value), "by definition"), (form, _how(worked.value)))
+    yield from equations(common[0], (common[1], "term by term"))
+
+
+def _by_sign(claim: Claim, proof: Proof) -> Iterator[Step]:
+    left, right = _shown(proof.left.value), _shown(proof.right.value)
+    if left.is_number and right.is_number:
+        yield Equation(left, right, "comparing the numbers", claim.relation)
+    elif not has_matrices(Tuple(left, right)):
+        gap = tidy(left - right, proof.domain)
+        yield from equations(claim.left - claim.right, (gap, "subtracting"))
+        yield Equation(gap, gap - gap, "by the sign of each factor", claim.relation)
+
+
+def _expanded(value: Basic, proof: Proof) -> Basic:
+    if has_matrices(value):
+        return _shown(matrix_normalise(value, proof.domain).value)
+    return _shown(normalise(value, proof.domain)) if isinstance(value, Expr) else value
+
+
+def _how(value: Basic) -> str:
+    if has_matrices(value):
+        return "multiplying out, and cancelling each inverse"
+    if value.has(log):
+        return "rules of logarithms"
+    return "expanding, and summing term by term" if value.has(Sum) and not value.has(Quantity) else "expanding"
+
+
+def _shown(value: Basic) -> Basic:
+    return readable_indices(value)

@@ -1,0 +1,293 @@
+"""The search for a proof: work out both sides, compare them, and leave no case of the engine's own undecided."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from sympy import And, Basic, Derivative, Eq, Expr, Integer, Integral, Ne, Not, Piecewise, S, Sum, Tuple
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.conditions import Finite
+from symest.algebra.domain import Domain
+from symest.algebra.matrices.build import minus
+from symest.algebra.matrices.nodes import Invertible, has_matrices, is_matrix
+from symest.errors import SymestError, Undecided
+from symest.model.context import Context, Fact, implied_conditions
+from symest.model.records import Claim
+from symest.model.specialise import specialise
+from symest.model.variables import unfold
+from symest.proof import definitions, equality
+from symest.proof.definedness import defined_where
+from symest.proof.relevance import is_about_laws, is_equation, names_in
+from symest.proof.working import Worked, work
+
+MOST_SMALL_SIZES, DEEPEST_CASE = 6, 3
+
+
+@dataclass(frozen=True)
+class Proof:
+    """Both sides as worked out, and what else shows the claim. `small` has the sizes that were proved apart."""
+
+    left: Worked
+    right: Worked
+    domain: Domain
+    conditions: tuple[Boolean, ...] = ()
+    uses: frozenset[Fact] = frozenset()
+    equations: tuple[Fact, ...] = ()
+    certificate: Any = None
+    small: tuple[Boolean, ...] = ()
+
+
+@dataclass
+class Attempt:
+    """One claim under some facts. `unmet` gathers conditions under which it was proved, but that nothing states."""
+
+    claim: Claim
+    facts: tuple[Fact, ...]
+    depth: int = 0
+    unmet: list[tuple[Boolean, ...]] = field(default_factory=list)
+    obstacle: str = ""
+
+    @cached_property
+    def sides(self) -> Tuple:
+        return Tuple(unfold(self.claim.left), unfold(self.claim.right))
+
+    @cached_property
+    def where(self) -> tuple[Boolean, ...]:
+        written = (*map(unfold, self.claim.defined_where), *defined_where(self.sides))
+        return tuple(dict.fromkeys(condition for condition in written if condition is not S.true))
+
+    def proof(self) -> Proof | None:
+        """Raises the error that shows a side to have no value."""
+        routes = [self._directly, self._by_definitions]
+        if self.sides.has(Derivative) and self._moves_names():
+            routes = [self._by_definitions]
+        for route in routes:
+            try:
+                if (found := route()) is not None:
+                    return found
+            except Undecided as error:
+                self.obstacle = self.obstacle or error.message
+        return None
+
+    def _moves_names(self) -> bool:
+        """Whether a fact gives a name in terms of the variable of a derivative."""
+        variables = {
+            name for node in self.sides.atoms(Derivative) for by, _ in node.args[1:] for name in free_names(by)
+        }
+        given = filter(None, map(definitions.solved, self.facts))
+        return any(variables & free_names(value) and self.sides.has(name) for name, value in given)
+
+    def _directly(self) -> Proof | None:
+        can_close = self.sides.has(Integral, Sum)
+        compared = None
+        for closed in (False, True) if can_close else (False,):
+            where = self.where if closed else ()
+            left, right = (work(side, self.facts, where, closed) for side in (self.claim.left, self.claim.right))
+            self.obstacle = self.obstacle or left.obstacle or right.obstacle
+            if (left.value, right.value) != compared and (found := self._compare(left, right)) is not None:
+                return found
+            compared = left.value, right.value
+        return None
+
+    def _by_definitions(self) -> Proof | None:
+        (left, right, *where), facts, used = definitions.eliminate([*self.sides, *self.where], self.facts)
+        if Tuple(left, right) == self.sides:
+            return None
+        inner = Attempt(Claim(left, right, self.claim.relation, tuple(where)), facts, self.depth)
+        found = inner._directly()
+        if found is None:
+            return None
+        lines = {fact.line for fact in found.uses}
+        uses = {
+            fact for fact in self.facts if fact in found.uses or (fact not in facts and fact.line in lines - {None})
+        }
+        needed = tuple(_needed(used, self.sides))
+        return replace(
+            found, uses=frozenset({*uses, *needed}), equations=needed, conditions=self._shown(found.conditions)
+        )
+
+    def _compare(self, left: Worked, right: Worked) -> Proof | None:
+        """With as few of the facts as will do, so that a verdict names only those that it relies on."""
+        values = Tuple(left.value, right.value)
+        presupposed = (*self.where, *left.presupposed, *right.presupposed)
+        restrictions = tuple(fact for fact in self.facts if not is_about_laws(fact))
+        equations = tuple(fact for fact in self.facts if is_equation(fact))
+        choices = dict.fromkeys([(), tuple(f for f in restrictions if not is_equation(f)), restrictions])
+        for stated in choices:
+            domain = Context(stated).domain(self.sides, values).given(*presupposed)
+            found = self._in_each_case(
+                Proof(left, right, domain, presupposed), equations if stated == restrictions else ()
+            )
+            if found is not None:
+                names = names_in(values, sizes=True)
+                bounds = {fact for fact in stated if names & names_in(fact.statement, sizes=True)}
+                uses = found.uses | left.uses | right.uses | (bounds - {*equations} if found.equations else bounds)
+                return replace(found, uses=uses, conditions=self._shown(found.conditions))
+        return None
+
+    def _in_each_case(self, proof: Proof, equations: tuple[Fact, ...]) -> Proof | None:
+        """Prove it where the derived formulas hold and are finite, and then wherever else the claim has a meaning."""
+        left, right = (
+            proof.domain.refine(side.value) if side.value.has(Piecewise) else side.value
+            for side in (proof.left, proof.right)
+        )
+        finite = () if left == right else (*_finite_where(left), *_finite_where(right))
+        derived = [
+            part for c in (*proof.left.conditions, *proof.right.conditions, *finite) for part in And.make_args(c)
+        ]
+        extra = [condition for condition in dict.fromkeys(derived) if not proof.domain.holds(condition)]
+        domain = proof.domain.given(*extra)
+        if finite:
+            left, right = domain.refine(left), domain.refine(right)
+        found = self._relate(left, right, replace(proof, domain=domain), equations)
+        if found is None:
+            return None
+        defined = proof.domain.given(*defined_where(Tuple(left, right)))
+        for condition in extra:
+            if isinstance(condition, Finite | Invertible):
+                found = replace(found, conditions=(*found.conditions, condition))
+            elif (sizes := _failing_sizes(condition, proof.domain)) is not None:
+                found = self._at_small_sizes(found, *sizes)
+            else:
+                found = replace(found, conditions=(*found.conditions, condition)) if defined.holds(condition) else None
+            if found is None:
+                self.unmet.append(tuple(extra))
+                return None
+        return found
+
+    def _at_small_sizes(self, proof: Proof, name: Expr, sizes: list[Integer]) -> Proof | None:
+        for size in sizes:
+            case = Eq(name, size, evaluate=False)
+            try:
+                inner = self._specialised({name: size})
+                found = inner.proof() if inner is not None and self.depth < DEEPEST_CASE else None
+                if found is None and inner is not None and not inner._is_nowhere_defined():
+                    return None
+            except Undecided:
+                return None
+            except SymestError:
+                found = None
+            if found is None:
+                proof = replace(proof, conditions=(*proof.conditions, Ne(name, size, evaluate=False)))
+            else:
+                proof = replace(proof, small=(*proof.small, case), uses=proof.uses | found.uses & {*self.facts})
+        return proof
+
+    def _specialised(self, values: dict[Expr, Expr]) -> "Attempt | None":
+        """None where the values leave a side undefined, or break a fact."""
+        left, right, *where = (specialise(part, values) for part in (*self.sides, *self.where))
+        facts = tuple(replace(fact, statement=specialise(fact.statement, values)) for fact in self.facts)
+        stated = (*where, *(fact.statement for fact in facts), *implied_conditions(Tuple(left, right)))
+        if S.false in stated or Tuple(left, right).has(S.NaN, S.ComplexInfinity):
+            return None
+        facts = tuple(fact for fact in facts if fact.statement is not S.true)
+        return Attempt(Claim(left, right, self.claim.relation, tuple(where)), facts, self.depth + 1)
+
+    def _is_nowhere_defined(self) -> bool:
+        domain = Context(self.facts).domain(self.sides)
+        zeros = [condition.lhs - condition.rhs for condition in self.where if isinstance(condition, Ne)]
+        return any(equality.equal(zero, S.Zero, domain) is not None for zero in zeros)
+
+    def _relate(self, left: Basic, right: Basic, proof: Proof, equations: tuple[Fact, ...]) -> Proof | None:
+        relation = self.claim.relation
+        if relation in ("=", "<=", ">=") and (conditions := equality.equal(left, right, proof.domain)) is not None:
+            return replace(proof, conditions=(*proof.conditions, *conditions))
+        if relation != "=":
+            return _ordered(left, relation, right, proof)
+        zeros = {fact: self._zeros(fact, Tuple(left, right), proof.domain) for fact in equations}
+        needed = [fact for fact in zeros if zeros[fact]]
+
+        def suffice(facts: list[Fact]) -> bool:
+            return bool(facts) and equality.equal_given(left, right, [z for f in facts for z in zeros[f]], proof.domain)
+
+        if not suffice(needed):
+            return None
+        for fact in list(needed):
+            if suffice(others := [other for other in needed if other != fact]):
+                needed = others
+        return replace(proof, equations=tuple(needed), uses=frozenset(needed))
+
+    def _zeros(self, fact: Fact, about: Basic, domain: Domain) -> list[Expr]:
+        """What the fact says is 0, in the same atoms as the worked sides."""
+        if not isinstance(fact.statement, Eq):
+            return []
+        plain = replace(fact, statement=Eq(*map(unfold, fact.statement.args), evaluate=False))
+        zeros: list[Expr] = []
+        for equation in (*equality.instances(plain, about, domain), *equality.summed(plain, about)):
+            left, right = (work(side, self.facts) for side in equation.args)
+            covered = all(domain.holds(condition) for condition in (*left.conditions, *right.conditions))
+            if covered and left.value != right.value and not is_matrix(left.value):
+                zeros += equality.consequences(left.value, right.value, domain)
+        return zeros
+
+    def _shown(self, conditions: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
+        """Those that neither the facts nor the earlier ones imply."""
+        if not conditions:
+            return ()
+        domain, shown = Context(self.facts).domain(self.sides), []
+        for condition in sorted(dict.fromkeys(conditions), key=lambda c: getattr(c, "rel_op", "") != ">"):
+            if not domain.given(*shown).holds(condition):
+                shown.append(condition)
+        return tuple(shown)
+
+
+def _needed(used: list[Fact], sides: Basic) -> Iterator[Fact]:
+    """The definitions of names that the sides mention, at once or through another definition."""
+    names = set(names_in(sides, sizes=True))
+    for fact in (*used, *used):
+        if (pair := definitions.solved(fact)) is None or names & names_in(pair[0], sizes=False) - {*fact.indices}:
+            names |= names_in(fact.statement, sizes=True)
+    return (
+        f for f in used if (p := definitions.solved(f)) is None or names & names_in(p[0], sizes=False) - {*f.indices}
+    )
+
+
+def _ordered(left: Basic, relation: str, right: Basic, proof: Proof) -> Proof | None:
+    if not isinstance(left, Expr) or not isinstance(right, Expr):
+        return None
+    if relation == "!=":
+        return proof if not has_matrices(Tuple(left, right)) and proof.domain.is_nonzero(left - right) else None
+    lesser, greater = (left, right) if "<" in relation else (right, left)
+    strict = "=" not in relation
+    if greater is S.Infinity or lesser is S.NegativeInfinity:
+        return (
+            None
+            if strict and Tuple(left, right).count(S.Infinity) + Tuple(left, right).count(S.NegativeInfinity) > 1
+            else proof
+        )
+    gap = minus(greater, lesser)
+    signed = not is_matrix(gap) and (proof.domain.is_positive if strict else proof.domain.is_nonnegative)(gap)
+    return proof if signed else None
+
+
+def _finite_where(value: Basic) -> Iterator[Boolean]:
+    """The conditions that keep each case split away from its infinite and undefined branches."""
+    for cases in value.atoms(Piecewise):
+        wild = [
+            piece.has(S.Infinity, S.NegativeInfinity, S.NaN) and not piece.has(Integral, Sum) for piece, _ in cases.args
+        ]
+        if any(wild) and wild.count(False) == 1:
+            tame = wild.index(False)
+            yield from (Not(condition) for _, condition in cases.args[:tame])
+            yield cases.args[tame][1]
+
+
+def _failing_sizes(condition: Boolean, domain: Domain) -> tuple[Expr, list[Integer]] | None:
+    """For a condition such as n >= 3 on a whole number, the few values in the domain at which it fails."""
+    names = free_names(condition)
+    if len(names) != 1 or not isinstance(condition, Relational) or not domain.is_integer(*names):
+        return None
+    (name,) = names
+    lows = [bound.value for bound in domain.bounds(name)[0] if bound.value.is_Rational]
+    if not lows:
+        return None
+    start = max(lows).floor()
+    for end in range(start, start + MOST_SMALL_SIZES + 1):
+        if domain.given(name > end).holds(condition):
+            sizes = map(Integer, range(start, end + 1))
+            return name, [k for k in sizes if substitute(condition, {name: k}) is not S.true]
+    return None

@@ -1,0 +1,111 @@
+"""Trying a claim on small instances: for a counterexample, or to show that it has a meaning somewhere."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sympy import Basic, MatrixBase, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import readable_indices
+from symest.errors import SymestError
+from symest.model.context import Fact
+from symest.model.quantities import SamplingQuantity
+from symest.model.records import Claim, Counterexample
+from symest.model.variables import unfold
+from symest.proof.relevance import is_equation
+from symest.proof.working import work
+from symest.reference import Instance, OutOfReach, Search, Setting, Undefined, describe
+from symest.reference.arithmetic import compare, satisfies, sign
+from symest.reference.matrices import is_positive
+
+# How many plans are tried. A false inequality may fail in only a corner.
+PLANS_FOR_EQUATION, PLANS_FOR_INEQUALITY, PLANS_FOR_WITNESS = 26, 120, 26
+# The most evaluations of a subexpression in one search, and the most instances that may prove to be out of reach.
+MOST_WORK, PATIENCE = 150_000, 4
+
+
+@dataclass
+class Trial:
+    """A claim with the facts and conditions that an instance must satisfy."""
+
+    claim: Claim
+    facts: tuple[Fact, ...]
+    where: tuple[Boolean, ...]
+    out_of_reach: bool = False
+
+    def counterexample(self, plans: int | None = None) -> Counterexample | None:
+        plans = plans or (PLANS_FOR_EQUATION if self.claim.relation == "=" else PLANS_FOR_INEQUALITY)
+        for instance, left, right, holds in self._results(plans, 0):
+            if not holds and (found := self._confirmed(instance, left, right)) is not None:
+                return found
+        return None
+
+    def witness(self) -> bool | Counterexample:
+        """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""
+        for instance, left, right, holds in self._results(PLANS_FOR_WITNESS, 1):
+            found = holds or self._confirmed(instance, left, right)
+            if found:
+                return found
+        return False
+
+    def instances(self, plans: int, start: int = 0) -> Iterator[Instance]:
+        sides = Tuple(unfold(self.claim.left), unfold(self.claim.right))
+        search = Search(Setting(sides, self.facts, self.where), plans, self._closed_form, start)
+        yield from search
+        self.out_of_reach |= search.out_of_reach > 0
+
+    def _results(self, plans: int, start: int) -> Iterator[tuple[Instance, Any, Any, bool]]:
+        spent = failures = 0
+        for instance in self.instances(plans, start):
+            try:
+                left = instance.value(unfold(self.claim.left))
+                spent += instance.work
+                right = instance.value(unfold(self.claim.right))
+                yield instance, left, right, related(left, self.claim.relation, right)
+            except (Undefined, SymestError):
+                continue
+            except OutOfReach:
+                self.out_of_reach = True
+                failures += 1
+            spent += instance.work
+            if spent > MOST_WORK or failures > PATIENCE:
+                return
+
+    def _confirmed(self, instance: Instance, left: Basic, right: Basic) -> Counterexample | None:
+        try:
+            return Counterexample(describe(instance), left, right) if instance.satisfies_facts() else None
+        except (Undefined, OutOfReach, SymestError):
+            return None
+
+    def _closed_form(self, node: Basic) -> tuple[Basic, Sequence[Boolean]] | None:
+        """No equation about moments is used, since the instance may be checking that very equation."""
+        facts = tuple(fact for fact in self.facts if not (is_equation(fact) and fact.statement.has(SamplingQuantity)))
+        try:
+            worked = work(node, facts, (), closed=True)
+        except SymestError:
+            return None
+        return readable_indices(worked.value), (*worked.conditions, *worked.presupposed)
+
+
+def related(left: Any, relation: str, right: Any) -> bool:
+    """Between matrices, the order is the positive semidefinite one."""
+    if isinstance(left, Tuple | MatrixBase) != isinstance(right, Tuple | MatrixBase):
+        left, right = (side if isinstance(side, MatrixBase) else _like(side, left, right) for side in (left, right))
+    if not isinstance(left, Tuple | MatrixBase):
+        return satisfies(compare(left, right), relation)
+    if type(left) is not type(right) or len(left) != len(right):
+        raise OutOfReach("the sides have different shapes")
+    if relation in ("=", "!="):
+        return all(compare(a, b) == 0 for a, b in zip(left, right, strict=True)) == (relation == "=")
+    if isinstance(left, Tuple) or not left.is_square or any(map(sign, (left - right) - (left - right).T)):
+        raise OutOfReach("only symmetric matrices are ordered")
+    return is_positive(right - left if "<" in relation else left - right, strict="=" not in relation)
+
+
+def _like(scalar: Any, *sides: Any) -> MatrixBase:
+    """0 fits any shape, and a number is a 1 x 1 matrix."""
+    matrix = next((side for side in sides if isinstance(side, MatrixBase)), None)
+    if matrix is None or (scalar != 0 and len(matrix) != 1):
+        raise OutOfReach("the sides have different shapes")
+    return matrix.applyfunc(lambda _: scalar)

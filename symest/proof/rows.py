@@ -1,0 +1,69 @@
+"""Equations that are solved row by row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sympy import Basic, Expr, Ne, Tuple
+
+from symest.algebra.binders import readable_indices
+from symest.algebra.matrices.build import relate
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.normal import Ring
+from symest.errors import SymestError
+from symest.model.context import Context, Fact
+from symest.model.display import plain
+from symest.model.quantities import Quantity
+from symest.model.records import Claim, Verdict
+from symest.model.variables import unfold
+from symest.proof.definedness import defined_where
+from symest.proof.ideals import vanishing_part
+from symest.proof.verdicts import RELATIONS, conditional, decide, proves
+from symest.proof.working import work
+
+
+def follows(row: Claim, earlier: Sequence[Claim], context: Context) -> Verdict:
+    """Whether `row` holds wherever the `earlier` rows do. A counterexample satisfies them, and not the row.
+
+    A row that cancels a factor which may be 0 is conditional.
+    """
+    try:
+        premises = [_worked(premise, context) for premise in earlier if premise.relation in RELATIONS]
+        stated = tuple(Fact(relate(premise.left, premise.relation, premise.right)) for premise in premises)
+    except SymestError:
+        return proves(row, context)
+    where = (*row.defined_where, *(condition for premise in premises for condition in premise.defined_where))
+    claim = replace(row, defined_where=tuple(dict.fromkeys(where)))
+    narrowed = replace(context, facts=(*context.facts, *stated))
+    verdict = decide(claim, narrowed, suggest=True)
+    if verdict.status in ("refuted", "undecided"):
+        for factor in _cancelled(claim, premises, narrowed):
+            nonzero = Fact(Ne(factor, 0, evaluate=False))
+            if proved := proves(claim, replace(narrowed, facts=(*narrowed.facts, nonzero))):
+                verdict = conditional(row, proved, (nonzero,))
+                break
+    return replace(verdict, claim=row, uses=verdict.uses - {*stated})
+
+
+def _worked(row: Claim, context: Context) -> Claim:
+    """The row with its derivatives taken, so that it does not tie the variable of a derivative to other names."""
+    sides = [unfold(plain(side)) for side in (row.left, row.right)]
+    worked = [side if side.has(Quantity) else work(side, ()).value for side in sides]
+    return Claim(*worked, row.relation, (*row.defined_where, *defined_where(Tuple(*sides))))
+
+
+def _cancelled(row: Claim, premises: list[Claim], context: Context) -> list[Basic]:
+    """For each earlier equation, the factors of it that the row does not keep."""
+    gaps = [
+        claim.left - claim.right
+        for claim in (_worked(row, context), *premises)
+        if claim.relation == "=" and isinstance(claim.left, Expr) and not has_matrices(Tuple(claim.left, claim.right))
+    ]
+    if len(gaps) != len(premises) + 1:
+        return []
+    ring = Ring(Context(context.facts[: -len(premises) or None]).domain(Tuple(*gaps)))
+    try:
+        kept, *before = (vanishing_part(ring, ring.form(gap)) for gap in gaps)
+    except SymestError:
+        return []
+    ratios = [whole / kept for whole in before if whole is not None and kept is not None]
+    return [readable_indices(ring.expr(ratio)) for ratio in ratios if ratio.is_polynomial and ratio.constant is None]

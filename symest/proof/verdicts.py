@@ -1,0 +1,117 @@
+"""The only place that makes a verdict."""
+
+from dataclasses import replace
+from functools import partial
+
+from sympy import Basic, Tuple
+
+from symest.errors import SymestError
+from symest.evaluate import evaluate_at
+from symest.model.context import Context, Fact
+from symest.model.display import plain
+from symest.model.records import Claim, Counterexample, Verdict
+from symest.model.steps import Text, listing, say
+from symest.proof import suggestions
+from symest.proof.explanation import explain_counterexample, explain_proof, reason_for
+from symest.proof.proving import Attempt, Proof
+from symest.proof.refuting import Trial
+from symest.proof.relevance import relevant
+
+RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
+QUICK_PLANS = 7
+
+
+def decide(claim: Claim, context: Context, suggest: bool = False) -> Verdict:
+    """Prove the claim wherever both sides are defined, or refute it with an exact counterexample.
+
+    With `suggest`, a claim that lacks only a standard hypothesis is conditional.
+    """
+    return _judge(claim, context, refute=True, suggest=suggest)
+
+
+def proves(claim: Claim, context: Context) -> Verdict:
+    """As `decide`, but with no search for a counterexample: the verdict is proved or undecided."""
+    return _judge(claim, context, refute=False, suggest=False)
+
+
+def survives(claim: Claim, context: Context) -> bool:
+    """False if one of a few small instances refutes the claim. True proves nothing."""
+    try:
+        attempt = _attempt(claim, context)
+    except SymestError:
+        return True
+    return claim.relation not in RELATIONS or _trial(attempt).counterexample(QUICK_PLANS) is None
+
+
+def conditional(claim: Claim, proved: Verdict, missing: tuple[Fact, ...]) -> Verdict:
+    """The verdict on a claim that is proved once `missing` is added to the facts."""
+    reason = say("it holds if {}", listing(fact.statement for fact in missing))
+    return replace(
+        proved, claim=claim, status="conditional", reason=reason, missing=missing, uses=proved.uses - {*missing}
+    )
+
+
+def _judge(claim: Claim, context: Context, refute: bool, suggest: bool) -> Verdict:
+    if claim.relation not in RELATIONS:
+        return _undecided(claim, "only equations and inequalities are decided")
+    try:
+        attempt = _attempt(claim, context)
+        proof = attempt.proof()
+        if proof is not None:
+            verdict = _proved(claim, attempt, proof)
+            missing = suggestions.narrowing(attempt) if suggest and verdict else ()
+            return conditional(claim, verdict, missing) if missing else verdict
+        rescued = suggestions.rescue(attempt) if suggest else None
+    except SymestError as error:
+        return _undecided(claim, error.message)
+    if rescued is not None:
+        proof, missing = rescued
+        verdict = _proved(claim, replace(attempt, facts=(*attempt.facts, *missing)), proof, missing)
+        if verdict:
+            return conditional(claim, verdict, missing)
+    found = _trial(attempt).counterexample() if refute else None
+    if found is not None:
+        return _refuted(claim, attempt, found)
+    if attempt.unmet:
+        return _undecided(claim, say("it is proved only where {}", listing(attempt.unmet[-1])))
+    return _undecided(claim, attempt.obstacle or "no proof was found" + ", and no counterexample" * refute)
+
+
+def _attempt(claim: Claim, context: Context) -> Attempt:
+    left, right = (_observed(plain(side), context) for side in (claim.left, claim.right))
+    where = () if context.data else tuple(map(plain, claim.defined_where))
+    return Attempt(Claim(left, right, claim.relation, where), relevant(context.facts, Tuple(left, right, *where)))
+
+
+def _observed(side: Basic, context: Context) -> Basic:
+    return evaluate_at(side, context, {}).final.value if context.data else side
+
+
+def _trial(attempt: Attempt, facts: tuple[Fact, ...] | None = None) -> Trial:
+    return Trial(attempt.claim, attempt.facts if facts is None else facts, attempt.where)
+
+
+def _proved(claim: Claim, attempt: Attempt, proof: Proof, missing: tuple[Fact, ...] = ()) -> Verdict:
+    """A proof counts once the second opinion has found the claim to have a meaning, and has not contradicted it."""
+    used = tuple(fact for fact in attempt.facts if fact in proof.uses)
+    for facts in dict.fromkeys([attempt.facts, used]):
+        trial = _trial(attempt, facts)
+        witness = trial.witness()
+        if isinstance(witness, Counterexample) and facts == attempt.facts:
+            return _undecided(claim, "the algebra proves it, but direct computation on a small instance disagrees")
+        if witness is True or trial.out_of_reach:
+            explain = partial(explain_proof, attempt.claim, proof, missing)
+            return Verdict(
+                claim, "proved", reason_for(claim, proof), proof.conditions, uses=proof.uses, explain=explain
+            )
+    return _undecided(claim, "no values were found that satisfy the assumptions and leave both sides defined")
+
+
+def _refuted(claim: Claim, attempt: Attempt, found: Counterexample) -> Verdict:
+    reason = say("the left side is {} and the right side is {}", found.left, found.right)
+    explain = partial(explain_counterexample, claim, found)
+    return Verdict(claim, "refuted", reason, counterexample=found, uses=frozenset(attempt.facts), explain=explain)
+
+
+def _undecided(claim: Claim, reason: Text) -> Verdict:
+    return Verdict(claim, "undecided", reason)
