@@ -21,7 +21,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from symest import progress
+import symest.progress as progress
 
 MEMORY_LIMIT = 4 << 30
 _PATROL = 0.2  # seconds between looks at the clock and at memory

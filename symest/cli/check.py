@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from symest import progress
+import symest.progress as progress
 from symest.cli.common import (
     BAD_INPUT,
     REFUTED,

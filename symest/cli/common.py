@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from symest import progress
+import symest.progress as progress
 
 REFUTED, BAD_INPUT, UNDECIDED = 1, 2, 3
 _FORMATS = {

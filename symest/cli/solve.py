@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import click
 
-from symest import progress
+import symest.progress as progress
 from symest.cli.common import (
     BAD_INPUT,
     REFUTED,
@@ -112,8 +112,8 @@ def report_mistakes(solution: "Solution") -> None:
     from symest.render.diagnostics import diagnostic
 
     requests = solution.problem.requests if solution.problem else ()
-    errors = [request.error for request in requests if isinstance(request, Mistake)] or [solution.error]
-    for error in dict.fromkeys(filter(None, errors)):
+    errors = [request.error for request in requests if isinstance(request, Mistake)]
+    for error in dict.fromkeys(errors or filter(None, [solution.error])):
         click.echo(diagnostic(error, solution.file, solution.source, has_colour(sys.stderr)), err=True, color=True)
 
 

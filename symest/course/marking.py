@@ -9,7 +9,7 @@ from typing import Any
 
 from sympy import Basic, Expr, Indexed, IndexedBase, Rational, S, Symbol, Tuple
 
-from symest import workers
+import symest.workers as workers
 from symest.algebra.binders import free_names, rewrite
 from symest.course.slips import Slip, slips_in
 from symest.errors import InputError, InvalidQuestion, SymestError
@@ -220,7 +220,7 @@ class _Marker:
 def _pairs(given: Any, expected: Any) -> list[tuple[Basic, Basic]] | None:
     """What must be equal, part by part. None where the two have different forms."""
     if isinstance(given, Law):
-        rows = [law if isinstance(law, Table) else law.outcomes() for law in (given, expected)]
+        rows: list[Any] = [law if isinstance(law, Table) else law.outcomes() for law in (given, expected)]
         if all(rows):
             tables = list(map(Table.of, rows))
             return [

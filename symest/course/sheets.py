@@ -7,7 +7,8 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
-from symest import progress, workers
+import symest.progress as progress
+import symest.workers as workers
 from symest.course.moodle import quiz
 from symest.course.variants import variants_of
 from symest.errors import InputError, InvalidQuestion, SymestError

@@ -108,7 +108,8 @@ def _redrawn(subject: Basic, variable: Variable, law: Basic, replace: bool) -> B
 def _other_sizes(subject: Basic, right: Expr) -> Iterator[Slip]:
     variables = sorted(variables_in(subject), key=str)
     populations = [v.law.population_size() for v in variables if v.law is not None and not v.replace_draws]
-    for size in dict.fromkeys([*(v.size for v in variables if v.size not in (None, 1)), *populations]):
+    sizes: list[Expr] = [*(v.size for v in variables if v.size not in (None, 1)), *populations]
+    for size in dict.fromkeys(sizes):
         for used, meant in ((size, size - 1), (size - 1, size), (size, size + 1), (size + 1, size)):
             name = "n-for-n-minus-1" if meant == size - 1 else "n-minus-1-for-n" if used == size - 1 else "off-by-one"
             words = say("{} was used in place of {}", used, meant)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from symest import workers
+import symest.workers as workers
 from symest.errors import InputError
 from symest.model.parcels import dumps
 from symest.model.problem import Mistake, Problem, Request

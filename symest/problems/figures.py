@@ -8,6 +8,7 @@ from symest.algebra.exact import exact
 from symest.errors import SymestError, Undecided
 from symest.model.figures import Figure
 from symest.model.problem import Problem, Request
+from symest.model.quantities import Distribution
 from symest.model.records import Derivation
 from symest.model.solution import Answer, Solution
 from symest.model.table import Table
@@ -54,8 +55,8 @@ def _figures_of(record: Any, target: Any) -> Iterator[Figure | None]:
             yield distribution_figure(record, None, target)
         case Solution(problem=Problem() as problem):
             yield from (figure for k in range(len(problem.requests)) for figure in figures_for(problem, k))
-        case Answer(final=Table() as table):
-            yield distribution_figure(table, record.subject.statistic, target)
+        case Answer(final=Table() as table, subject=Distribution() as subject):
+            yield distribution_figure(table, subject.statistic, target)
         case Answer() | Derivation() if record.subject is not None:
             problem = Problem((Request(1, "", record.subject),))
             yield from figures_for(

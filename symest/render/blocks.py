@@ -24,7 +24,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Line:
-    """With no `left`, it goes on from the line before. A supposition is no claim, so a checker is told to pass it by."""
+    """With no `left`, it goes on from the line before. A supposition is no claim, so a checker passes it by."""
 
     left: Box | None
     sign: str

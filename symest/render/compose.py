@@ -212,7 +212,7 @@ def _distribution(table: Table, subject: Any, caption: Phrase = ()) -> Iterator[
         else ("value", "probability")
     )
     shown = range(len(table)) if len(table) <= MOST_ROWS else (*range(10), None, *range(len(table) - 10, len(table)))
-    rows = [(DOTS, DOTS) if k is None else (table.value(k), table.probability(k)) for k in shown]
+    rows: list[Any] = [(DOTS, DOTS) if k is None else (table.value(k), table.probability(k)) for k in shown]
     if len(table) > MOST_ROWS:
         caption = phrase_of(caption, "; " if caption else "", f"the first and last of {len(table):,} values")
     across = len(table) <= 12 and all(p.is_Rational and p.q < 10**8 for _, p in rows)

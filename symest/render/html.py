@@ -19,7 +19,8 @@ _STYLE = """
 :root { color-scheme: light dark; --faint: light-dark(#5a6270, #a3abb8); --rule: light-dark(#c9ced6, #4a515c); }
 body { font: 17px/1.5 Georgia, "Times New Roman", serif; max-width: 54rem; margin: 2rem auto; padding: 0 1rem;
   overflow-wrap: anywhere; }
-h1 { font-size: 1.9rem; } h2 { font-size: 1.5rem; margin: 2.5rem 0 1rem; } h3 { font-size: 1.15rem; margin: 2rem 0 .6rem; }
+h1 { font-size: 1.9rem; }
+h2 { font-size: 1.5rem; margin: 2.5rem 0 1rem; } h3 { font-size: 1.15rem; margin: 2rem 0 .6rem; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math; }
 .scroll { overflow-x: auto; overflow-y: hidden; margin: .8rem 0; padding: .2rem 0; }
 table { border-collapse: collapse; } td, th { padding: .3rem .6rem; font-weight: normal; }
@@ -27,7 +28,8 @@ table { border-collapse: collapse; } td, th { padding: .3rem .6rem; font-weight:
 .chain .left { text-align: right; padding-right: .1rem; }
 .chain .reason { padding-left: 2rem; min-width: 9rem; overflow-wrap: normal; }
 .reason, caption, figcaption { color: var(--faint); font-size: .88rem; }
-.listing { margin: 0 auto; text-align: center; overflow-wrap: normal; } caption { caption-side: bottom; padding-top: .3rem; }
+.listing { margin: 0 auto; text-align: center; overflow-wrap: normal; }
+caption { caption-side: bottom; padding-top: .3rem; }
 th[scope=col] { border-bottom: 1px solid var(--rule); } th[scope=row] { border-right: 1px solid var(--rule); }
 figure { margin: 1.5rem 0; text-align: center; break-inside: avoid; }
 img { max-width: 100%; background: white; border-radius: 4px; }

@@ -76,21 +76,14 @@ def _prose(text: Phrase, room: float) -> str:
 
 
 def _display(display: Display, room: float) -> Iterator[str]:
-    oversized = any(display.margin + row.width > room * 1.1 for row in display.rows)
+    rows = []
+    for row in display.rows:
+        # What cannot be broken, such as a matrix, is set smaller.
+        right = rf"\scriptstyle {row.right}" if display.margin + row.width > room * 1.1 else row.right
+        rows.append(f"  {row.left} &{right}{_reason(row.reason, room)}")
     if not display.checked:
         yield "% symest: skip"
-    yield r"\begin{align*}"
-    rows = [
-        f"  {row.left} &{_shrunk(row.right) if oversized and display.margin + row.width > room else row.right}{_reason(row.reason, room)}"
-        for row in display.rows
-    ]
-    yield " \\\\\n".join(rows)
-    yield r"\end{align*}"
-
-
-def _shrunk(latex: str) -> str:
-    """What cannot be broken, such as a matrix, is set smaller."""
-    return rf"\text{{\scriptsize$\displaystyle {latex}$}}"
+    yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}")
 
 
 def _reason(reason: Phrase, room: float) -> str:

@@ -47,8 +47,9 @@ def log_likelihood(request: Request, requests: list[Request], problem: Problem) 
     unknowns = sorted(subject.unknowns(), key=lambda name: (not subject.target.has(name), name.name))
     (sample, *others), restrictions = subject.samples, _restrictions(problem.context, unknowns)
     law = sample.law if isinstance(sample, Variable) and not others else None
-    joint = isinstance(law, Multinomial) and len(law.probabilities) == 3 and len(unknowns) > 1
-    wanted = Tuple(*(law.probabilities if joint else unknowns))
+    cells = law.probabilities if isinstance(law, Multinomial) else ()
+    joint = len(cells) == 3 and len(unknowns) > 1
+    wanted = Tuple(*(cells if joint else unknowns))
     estimate = evaluated(MLE(subject.samples, *wanted, known=tuple(subject.known)), request, problem).final.value
     estimates = dict(zip(wanted, estimate if isinstance(estimate, Tuple) else [estimate], strict=True))
     if not all(isfinite(number(value)) for value in estimates.values()):

@@ -19,7 +19,7 @@ def rival_risks(request: Request, requests: list[Request], problem: Problem) -> 
         return None
     target = request.subject.args[1]
     rivals = [other for other in requests if isinstance(other.subject, MSE) and other.subject.args[1] == target]
-    risks = list(dict.fromkeys(other.subject for other in rivals))
+    risks: list[Expr] = list(dict.fromkeys(other.subject for other in rivals))
     if len(risks) < 2 or request is not rivals[-1]:
         return None
     domain = problem.context.domain(*risks)

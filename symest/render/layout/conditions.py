@@ -50,7 +50,7 @@ def conjuncts(conditions: Iterable[Basic]) -> list[Box]:
         partner = next((other for other in waiting if _chain(condition, other)), None)
         if partner is not None:
             waiting.remove(partner)
-        boxes.append(_operand(condition) if partner is None else _chain(condition, partner))
+        boxes.append(_chain(condition, partner) or _operand(condition))
     return boxes
 
 

@@ -32,7 +32,8 @@ from symest.render.boxes import (
 )
 from symest.render.source import digits_of
 
-_LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_LOWER = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi
+    pi rho sigma tau upsilon phi chi psi omega"""
 _UPPER = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 GREEK = {
     name: unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}")

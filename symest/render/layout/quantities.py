@@ -60,7 +60,7 @@ def _distribution_function(node: CDF | PDF) -> Box:
 
 @box_of.register
 def _limit(node: Limit) -> Box:
-    return limit_box(*node.args, S.Infinity)
+    return limit_box(node.args[0], node.args[1], S.Infinity)
 
 
 @box_of.register
