@@ -1,6 +1,7 @@
 """A verdict as an argument that a student can follow."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sympy import Basic, Expr, Sum, Tuple, log
 
@@ -9,13 +10,15 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal import normalise
 from symest.algebra.tidy import tidy
-from symest.model.context import Fact
+from symest.errors import SymestError
+from symest.model.context import Context, Fact
 from symest.model.quantities import Quantity
-from symest.model.records import Claim, Counterexample
-from symest.model.steps import Equation, Remark, Step, Tabulation, Text, equations, listing, say
+from symest.model.records import Claim
+from symest.model.steps import Equation, Remark, Step, Text, equations, listing, say
 from symest.model.variables import unfold
-from symest.proof.proving import Proof
-from symest.proof.working import Worked
+from symest.proof.differences import what_differs
+from symest.proof.proving import Attempt, Proof
+from symest.proof.working import Worked, work
 
 
 def reason_for(claim: Claim, proof: Proof) -> Text:
@@ -52,27 +55,15 @@ def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) ->
     yield Remark(say("So {}{}.", conclusion, where))
 
 
-def explain_counterexample(claim: Claim, found: Counterexample) -> Iterator[Step]:
-    settings = [say("{} = {}", name, value) for name, value in found.values.items() if _is_plain(name, value)]
-    if settings:
-        yield Remark(say("Take {}.", listing(settings)))
-    for name, value in found.values.items():
-        if not _is_plain(name, value):
-            yield from _law(name, value)
-    lead = "This satisfies every assumption, and the" if found.values else "The"
-    yield Remark(say("{} left side is {} while the right side is {}.", lead, found.left, found.right))
-
-
-def _is_plain(name: Basic, value: Basic) -> bool:
-    return not isinstance(name, Tuple) and (isinstance(value, Expr | Tuple) or has_matrices(value))
-
-
-def _law(name: Basic, value: Basic) -> Iterator[Step]:
-    if not isinstance(value, Tuple):
-        yield Remark(say("Let {} have the distribution {}.", name[0] if isinstance(name, Tuple) else name, value))
-        return
-    yield Remark(say("Let {} have this joint distribution.", listing(name)))
-    yield Tabulation((*name, "probability"), tuple((*values, probability) for values, probability in value))
+def explain_refutation(attempt: Attempt) -> Iterator[Step]:
+    """What the sides really are. The verdict itself carries the counterexample."""
+    claim = attempt.claim
+    with suppress(SymestError):
+        for side in (claim.left, claim.right):
+            yield from _working(side, work(side, attempt.facts))
+    if (difference := what_differs(claim, Context(attempt.facts))) is not None:
+        yield Remark(say("In general, {}.", difference))
+    yield Remark("One example that satisfies every assumption, and breaks the claim, shows that it is false.")
 
 
 def _working(written: Basic, worked: Worked) -> Iterator[Step]:

@@ -12,7 +12,7 @@ from symest.model.display import plain
 from symest.model.records import Claim, Counterexample, Verdict
 from symest.model.steps import Text, listing, say
 from symest.proof import suggestions
-from symest.proof.explanation import explain_counterexample, explain_proof, reason_for
+from symest.proof.explanation import explain_proof, explain_refutation, reason_for
 from symest.proof.proving import Attempt, Proof
 from symest.proof.refuting import Trial
 from symest.proof.relevance import relevant
@@ -108,8 +108,8 @@ def _proved(claim: Claim, attempt: Attempt, proof: Proof, missing: tuple[Fact, .
 
 
 def _refuted(claim: Claim, attempt: Attempt, found: Counterexample) -> Verdict:
-    reason = say("the left side is {} and the right side is {}", found.left, found.right)
-    explain = partial(explain_counterexample, claim, found)
+    reason = "there is a counterexample"
+    explain = partial(explain_refutation, attempt)
     return Verdict(claim, "refuted", reason, counterexample=found, uses=frozenset(attempt.facts), explain=explain)
 
 

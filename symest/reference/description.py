@@ -9,9 +9,10 @@ from sympy import Basic, Expr, ImmutableMatrix, IndexedBase, MatrixSymbol, S, Sy
 
 from symest.algebra.matrices.nodes import Entry
 from symest.model.families import Mass, Moments
+from symest.model.joint import JointTable
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import Quantity
-from symest.model.variables import Variable, label_of
+from symest.model.variables import Variable, label_of, variables_in
 from symest.model.vectors import VectorMoments
 from symest.reference.constants import Position
 from symest.reference.instance import Instance
@@ -67,6 +68,8 @@ def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
     shown: set[Variable] = set()
     for sources, draws in groups:
         variable = draws[0][0]
+        if not any(label in variables_in(instance.setting.about) for label, _ in draws):
+            continue
         if not _is_chosen(variable) and (variable.independent or len(draws) == 1):
             continue
         if len(sources) > MOST_SOURCES or not all(source.finite for source in sources):
@@ -75,7 +78,7 @@ def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
             continue
         rows = _rows(instance, draws)
         if len(draws) > 1:
-            yield Tuple(*(_term(instance, draw) for draw in draws)), Tuple(*(Tuple(x, p) for x, p in rows.items()))
+            yield Tuple(*(_term(instance, draw) for draw in draws)), JointTable(list(rows), list(rows.values()))
         elif variable not in shown:
             alike = variable.iid and not isinstance(variable.law, VectorMoments)
             shown |= {variable} if alike else set()

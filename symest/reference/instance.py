@@ -17,7 +17,7 @@ from symest.model.quantities import is_event
 from symest.model.variables import Variable, label_of, unfold
 from symest.reference import equations, hypotheses
 from symest.reference.arithmetic import OutOfReach, Undefined
-from symest.reference.constants import Constants, Position
+from symest.reference.constants import SMALL, Constants, Position
 from symest.reference.evaluator import Bound, Evaluator
 from symest.reference.laws import Laws
 from symest.reference.setting import Setting, for_every, is_whole_sequence
@@ -105,6 +105,10 @@ class Instance:
         if key not in self._remembered:
             self._remembered[key] = make()
         return self._remembered[key]
+
+    def lopsidedness(self) -> Expr:
+        """1 makes a little law as plain as can be, which is what the first plans want."""
+        return S.One if self.plan.pool is SMALL else self.random.choice(SMALL)
 
     def shape(self, label: Hashable) -> tuple[int, ...]:
         return tuple(self.root.integer(side, {}) for side in self.setting.shapes.get(label, ()))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Draw = tuple[Variable, Position]
 MOST_DRAWS, MOST_LINKED = 40, 12
-_VALUES, _SLOPES, _SPREADS = numbers("0 1 0 1 2 -1"), numbers("1 1 -1 2 0"), numbers("1 1 4")
+_VALUES, _SLOPES, _SPREADS = numbers("0 1 0 1 2"), numbers("1 1 -1 2 0"), numbers("1 1 4")
 
 
 class JointLaw:
@@ -102,7 +102,7 @@ class JointLaw:
                     users.append(draw)
             spread = self._parameter(("spread", kin), _SPREADS)
             self.nonnegative.append(spread)
-            low = self.instance.remembered(("low", kin), lambda: self.instance.random.choice(SMALL[:2]))
+            low = self.instance.remembered(("low", kin), self.instance.lopsidedness)
             parts.append((centred(spread / low - low, spread, S.One, self.instance.root), [draw]))
             values[draw] = total([*terms, parts[-1][0]])
         return values

@@ -188,13 +188,12 @@ class Laws:
             low = abs(skew) + variance + 1
             spread = low * (low + skew)
         else:
-            low, rarity = self.instance.remembered((law, "shape"), self._shape)
+            low, rarity = (
+                self.instance.remembered((law, part), self.instance.lopsidedness) for part in ("low", "rarity")
+            )
             spread = variance * rarity
             skew = spread / low - low
         return mean + centred(skew, spread, variance / spread, self.instance.root)
-
-    def _shape(self) -> tuple[Expr, Expr]:
-        return self.instance.random.choice(SMALL[:2]), self.instance.random.choice(SMALL[:2])
 
     def _vector(self, law: VectorMoments) -> Sequence[Expr]:
         """Peel uncorrelated parts off the covariance matrix, as a Cholesky factorisation does."""
