@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, Product, S, Sum, Symbol, Tuple
+from sympy import Basic, Expr, IndexedBase, Ne, Product, S, Sum, Symbol, Tuple
 
 from symest.algebra.binders import bind, free_names, outermost, rebuild, substitute
 from symest.algebra.conditions import EVERY, Whole
+from symest.algebra.domain import Domain
 from symest.algebra.extended import extended
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.tidy import tidy
@@ -21,10 +22,13 @@ from symest.evaluate.methods import methods_for
 from symest.model.context import Context, Fact
 from symest.model.law import Law
 from symest.model.quantities import (
+    AsymptoticVar,
     Estimation,
     Information,
     Likelihood,
+    Limit,
     LogLikelihood,
+    OverSymbol,
     Quantity,
     SamplingQuantity,
     has_quantity,
@@ -35,6 +39,7 @@ from symest.model.specialise import specialise
 from symest.model.steps import Step, equations
 from symest.model.table import Table
 from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
+from symest.sampling.limits import holds_eventually
 
 MAX_WRITTEN = 12
 MAX_DEPTH = 40
@@ -73,10 +78,6 @@ class Setting:
         ranges = [self.put(limits) for limits in self.ranges if limits[0] in free_names(quantity)]
         context = context.assuming(*(c for i, low, high in ranges for c in (Whole(i), i >= low, i <= high)))
         return context if isinstance(quantity, Estimation) else Context(context.facts)
-
-
-def value_of(expr: Basic) -> Any:
-    return evaluate(expr, Context()).value
 
 
 def evaluate(expr: Basic, context: Context) -> Result:
@@ -118,7 +119,7 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     inner: list[Result] = []
     setting = setting.around(node)
     named = setting.put(rebuild(node, [_replaced(arg, setting, inner) for arg in node.args]))
-    parts += map(_under_a_moment, inner) if isinstance(node, SamplingQuantity) else inner
+    inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
     try:
         result = _answer(setting.put(node), named, setting.context_of(named))
     except NotUnique as error:
@@ -127,14 +128,28 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
         raise Undecided(f"a part of it is not unique: {error.message}") from error
     if not alone and isinstance(result.value, Law | Table):
         raise Undecided("a distribution cannot stand inside a formula")
-    parts.append(result)
+    parts += (*inner, result)
     return result.value
 
 
-def _under_a_moment(part: Result) -> Result:
-    if any(map(is_random, part.conditions)):
-        raise Undecided("the estimator has its formula only for some samples, so its moments do not follow from it")
-    return replace(part, generic=())
+def _within(outer: Quantity, part: Result, domain: Domain) -> Result:
+    """What is left of an inner result's conditions, once a moment or a limit has been taken of it."""
+    if isinstance(outer, SamplingQuantity):
+        if any(map(is_random, part.conditions)):
+            raise Undecided("the estimator has its formula only for some samples, so its moments do not follow from it")
+        part = replace(part, generic=())
+    if not isinstance(outer, OverSymbol | AsymptoticVar):
+        return part
+    bound, conditions = unfold(outer).unknowns(), []
+    for condition in part.conditions:
+        names = bound & free_names(condition)
+        if not names:
+            conditions.append(condition)
+        elif isinstance(outer, Limit | AsymptoticVar):
+            conditions += holds_eventually(condition, min(names, key=str), domain)
+        elif not isinstance(condition, Ne):
+            raise Undecided(f"its formula holds only where {condition}")
+    return replace(part, conditions=tuple(conditions))
 
 
 def _replaced_in_terms(node: Expr, setting: Setting, parts: list[Result]) -> Expr:

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.conditions import EVERY, Whole
+from symest.algebra.definedness import defined_where, strongest
 from symest.algebra.domain import Domain
 from symest.algebra.extended import extended
 from symest.algebra.forms import Undefined
@@ -20,7 +21,7 @@ from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, SymestError
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.context import Context
-from symest.model.quantities import Estimation, has_quantity, is_random
+from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
 from symest.model.records import Result
 from symest.model.specialise import specialise
 from symest.model.steps import Equation, Remark, Step, Words, listing, say
@@ -46,13 +47,16 @@ class Evaluation:
 
 
 def evaluate_at(
-    expr: Basic, context: Context, values: Mapping[Symbol, Expr], defined_where: tuple[Boolean, ...] = ()
+    expr: Basic, context: Context, values: Mapping[Symbol, Expr], as_written: tuple[Boolean, ...] = ()
 ) -> Evaluation:
-    """`context.data` holds the observations, and the terms of any constants that were given values."""
+    """`context.data` holds the observations, and the terms of any constants that were given values.
+
+    `as_written` are the conditions for the expression to be defined that SymPy has cancelled from it.
+    """
     instance = Instance(expr, context, values)
     if not instance.applies:
         return Evaluation(instance.in_general())
-    instance.check(defined_where)
+    instance.check(as_written)
     try:
         general = instance.in_general()
     except SymestError:
@@ -77,7 +81,7 @@ class Instance:
     def domain(self) -> Domain:
         return Context(self.facts).domain(self.expr)
 
-    def check(self, defined_where: tuple[Boolean, ...]) -> None:
+    def check(self, as_written: tuple[Boolean, ...]) -> None:
         """The values must lie in the domain, and the data must be possible under some parameters."""
         for condition in self.domain.conditions:
             if not is_random(condition):
@@ -85,18 +89,28 @@ class Instance:
                     raise InvalidQuestion(f"the values break {_plainly(condition)}")
             elif self.observed and self._truth(condition, {}, self.domain) is False:
                 raise InvalidQuestion(f"the data are impossible: they break {_plainly(condition)}")
-        for condition in (unfold(condition, self.kept) for condition in defined_where if not has_quantity(condition)):
+        for condition in (unfold(condition, self.kept) for condition in as_written if not has_quantity(condition)):
             if self._truth(condition, self.values, Domain()) is False:
                 raise InvalidQuestion(f"it is undefined at these values, which break {_plainly(condition)}")
 
     def in_general(self) -> Result:
         result = work_out(self.expr, Setting(Context(self.facts)), self.kept)
+        needed = (condition for condition in defined_where(unfold(self.expr)) if not is_random(condition))
+        needed = (condition for condition in needed if not has_quantity(condition) and not self._binds(condition))
+        if conditions := (*result.conditions, *needed):
+            result = replace(result, conditions=strongest(conditions, self.domain))
+        if S.false in result.conditions:
+            raise InvalidQuestion("it divides by zero")
         parts = (result.value, *result.conditions) if isinstance(result.value, Basic) else ()
         if not any(isinstance(name, Listed) for part in parts for name in free_names(part)):
             return result
         with_constants = Instance(self.expr, Context(self.facts), {})
         with_constants.kept = self.kept
         return with_constants.put_in(result) or _undefined()
+
+    def _binds(self, condition: Boolean) -> bool:
+        quantities = unfold(self.expr).atoms(OverSymbol, AsymptoticVar)
+        return any(quantity.unknowns() & free_names(condition) for quantity in quantities)
 
     def from_general(self, general: Result) -> Result | None:
         """None where the general formula does not cover these values."""

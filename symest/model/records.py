@@ -60,7 +60,7 @@ class Question:
 
     @cached_property
     def domain(self) -> Domain:
-        return self.context.domain(self.quantity)
+        return self.context.domain(self.quantity, self.written)
 
 
 Method = Callable[[Question], Result | None]

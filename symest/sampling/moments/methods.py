@@ -3,11 +3,12 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from sympy import And, Basic, Tuple
+from sympy import Basic, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
 from symest.algebra.conditions import EVERY, Finite
+from symest.algebra.definedness import strongest
 from symest.algebra.forms import Form
 from symest.algebra.tidy import textbook
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
@@ -61,8 +62,10 @@ def _moment(question: Question, outsourcing: bool) -> Result | None:
     general, least = for_large_sizes(ring, exact, sizes)
     value = textbook(ring, general)
     result = Result.resting_on(ring.asked, value, Working(question, ring, forms, deviations, value).steps)
-    conditions = (*least, *result.conditions, *ring.conditions, *_finite_moments(ring))
-    return replace(result, conditions=_strongest(question, conditions), uses=result.uses | ring.uses)
+    conditions = strongest((*least, *result.conditions, *ring.conditions, *_finite_moments(ring)), question.domain)
+    if any(question.domain.holds(condition) is False for condition in conditions):
+        raise Undecided("the formula needs a larger sample or population")
+    return replace(result, conditions=conditions, uses=result.uses | ring.uses)
 
 
 def _of_forms(ring: MomentRing, quantity: Quantity, forms: list[Form]) -> Form:
@@ -90,13 +93,3 @@ def _finite_moments(ring: MomentRing) -> list[Boolean]:
     """The highest moment that was needed implies those below it."""
     exists = (law_of(variable.draw(EVERY)).has_moment(order) for variable, order in ring.draws.orders.items())
     return [condition for condition in exists if isinstance(condition, Finite)]
-
-
-def _strongest(question: Question, conditions: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
-    kept = list(dict.fromkeys(part for condition in conditions for part in And.make_args(condition)))
-    for condition in list(kept):
-        if question.domain.given(*(other for other in kept if other != condition)).holds(condition):
-            kept.remove(condition)
-    if any(question.domain.holds(condition) is False for condition in kept):
-        raise Undecided("the formula needs a larger sample or population")
-    return tuple(kept)

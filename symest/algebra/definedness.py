@@ -1,0 +1,83 @@
+"""Where an expression is defined, in the words that a reader expects: n >= 2 rather than n - 1 != 0."""
+
+from collections.abc import Iterable, Iterator
+
+from sympy import And, Basic, Expr, Ge, Gt, Ne, Piecewise, S, log
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import BINDERS, free_names, outermost, substitute
+from symest.algebra.conditions import EVERY
+from symest.algebra.domain import Domain
+from symest.algebra.forms import Undefined
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import textbook
+
+
+def defined_where(expr: Basic) -> Iterator[Boolean]:
+    """What its quotients, roots and logarithms need. A condition on each term of a sum is on the term at EVERY."""
+    if not expr.args or isinstance(expr, Piecewise):
+        return
+    if isinstance(expr, BINDERS):
+        body, (index, *_) = outermost(expr)
+        for condition in defined_where(body):
+            if index not in free_names(condition) or condition.lhs.is_Indexed:
+                yield substitute(condition, {index: EVERY})
+        return
+    for arg in expr.args:
+        yield from defined_where(arg)
+    inside = expr.args[0]
+    if (
+        isinstance(expr, Expr)
+        and (expr.is_Pow or isinstance(expr, log))
+        and free_names(inside)
+        and not has_matrices(inside)
+    ):
+        if isinstance(expr, log) or (expr.exp.is_Rational and not expr.exp.is_Integer):
+            yield (Gt if isinstance(expr, log) or expr.exp < 0 else Ge)(inside, 0, evaluate=False)
+        elif expr.exp.is_Integer and expr.exp < 0:
+            yield Ne(inside, 0, evaluate=False)
+
+
+def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, ...]:
+    """The same requirement, plainly put, without what the domain or the other conditions imply."""
+    parts = (part for condition in conditions for part in And.make_args(condition))
+    kept = list(dict.fromkeys(c for part in parts if not domain.holds(part) for c in _plainly(part, domain)))
+    kept.sort(key=lambda condition: not isinstance(condition, Ne))
+    for condition in list(kept) if len(kept) > 1 else ():
+        if domain.given(*(other for other in kept if other != condition)).holds(condition):
+            kept.remove(condition)
+    return tuple(kept)
+
+
+def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
+    if not isinstance(condition, Ne) or condition.rhs is not S.Zero or has_matrices(condition):
+        yield condition
+        return
+    ring = Ring(domain)
+    try:
+        form = ring.form(condition.lhs)
+    except Undefined:
+        yield condition
+        return
+    if form.is_zero:
+        yield S.false
+        return
+    for factor in (textbook(ring, factor) for factor, times in form.factors()[1] if times > 0):
+        if not domain.is_nonzero(factor):
+            yield from _nonzero(factor, domain)
+
+
+def _nonzero(factor: Expr, domain: Domain) -> Iterator[Boolean]:
+    if factor.is_Mul:
+        yield from (c for part in factor.args if not domain.is_nonzero(part) for c in _nonzero(part, domain))
+        return
+    shift, rest = factor.as_coeff_Add()
+    if rest.could_extract_minus_sign():
+        shift, rest = -shift, -rest
+    if not domain.is_nonnegative(rest + shift):
+        yield Ne(rest, -shift, evaluate=False)
+    elif domain.is_integer(rest + shift):
+        yield Ge(rest, 1 - shift, evaluate=False)
+    else:
+        yield Gt(rest, -shift, evaluate=False)

@@ -1,0 +1,45 @@
+"""A value on its own, with no record beside it to hold its conditions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sympy import And, Basic, Expr, Gt, Ne, Piecewise, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.conditions import EVERY, Predicate
+from symest.algebra.definedness import defined_where
+from symest.algebra.domain import Domain
+from symest.algebra.matrices.nodes import is_matrix
+from symest.errors import Undecided
+from symest.evaluate.particular import evaluate_at
+from symest.model.context import Context
+from symest.model.variables import unfold
+
+
+def value_of(expr: Basic, context: Context | None = None, values: Mapping[Symbol, Expr] | None = None) -> Any:
+    """Conditions that say more than "where it is defined" stay in the value, as a Piecewise with no other case."""
+    context = context or Context()
+    result = evaluate_at(expr, context, values or {}).final
+    value = unfold(result.value) if isinstance(result.value, Basic) else result.value
+    if not result.conditions:
+        return value
+    parts = (unfold(expr), value) if isinstance(value, Basic) else (unfold(expr),)
+    defined = context.domain(expr).given(*(condition for part in parts for condition in defined_where(part)))
+    real = [unfold(condition) for condition in result.conditions if not _is_evident(condition, defined)]
+    return _only_where(value, And(*real)) if real else value
+
+
+def _is_evident(condition: Boolean, defined: Domain) -> bool:
+    if isinstance(condition, Ne | Predicate) or (condition.has(EVERY) and not condition.is_Relational):
+        return True
+    return bool(
+        defined.holds(condition) or (isinstance(condition, Gt) and defined.holds(condition.lhs >= condition.rhs))
+    )
+
+
+def _only_where(value: Any, condition: Boolean) -> Any:
+    if isinstance(value, Tuple):
+        return Tuple(*(_only_where(part, condition) for part in value))
+    if not isinstance(value, Expr) or is_matrix(value):
+        raise Undecided(f"the result holds only where {condition}; pass that as assume=, or use derive()")
+    return Piecewise((value, condition))

@@ -1,0 +1,196 @@
+"""What happens as the sample grows: limits, and the variance of the normal limit."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from sympy import (
+    Abs,
+    Add,
+    Basic,
+    Dummy,
+    Expr,
+    Function,
+    Piecewise,
+    Pow,
+    Product,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    exp,
+    log,
+)
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.asymptotics import BOUNDED, eventual_sign, eventually, limit_of
+from symest.algebra.binders import bind, free_names, rewrite, substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case, by_cases
+from symest.algebra.conditions import EVERY, Indicator, Whole
+from symest.algebra.domain import Domain
+from symest.algebra.equations import solutions
+from symest.algebra.extended import INFINITIES
+from symest.algebra.normal import is_zero
+from symest.algebra.reductions import Median
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import tidy
+from symest.errors import InvalidQuestion, Undecided
+from symest.model.law import Law
+from symest.model.quantities import AsymptoticVar, Expectation, Limit, Variance, is_random
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Remark, Step, equations, say
+from symest.model.variables import draws_in, law_of, variables_in
+
+
+def limit(question: Question) -> Result | None:
+    if not isinstance(question.quantity, Limit):
+        return None
+    expr, n = question.quantity.args
+    if is_random(expr):
+        raise Undecided("a limit of a statistic is not a limit of numbers; ask for that of its mean or variance")
+
+    def compute(case: Case) -> Expr:
+        _must_grow(question, n, case)
+        return limit_of(expr, n, case.given(Whole(n), n >= 1))
+
+    total = by_cases(compute, question.domain)
+    lines = (question.quantity, "from the formula above"), (total.value, say("the leading terms as {} grows", n))
+    return Result(total.value, total.conditions, lambda: equations(question.written, *lines))
+
+
+def holds_eventually(condition: Boolean, n: Symbol, domain: Domain) -> tuple[Boolean, ...]:
+    """What the other names must satisfy for the condition to hold for all large n."""
+
+    def compute(case: Case) -> Expr:
+        case.require(eventually(condition, n, case))
+        return S.One
+
+    return by_cases(compute, domain).conditions
+
+
+def _must_grow(question: Question, n: Symbol, case: Case) -> None:
+    for condition in question.domain.conditions:
+        if n in free_names(condition) and not is_random(condition) and EVERY not in free_names(condition):
+            if not eventually(condition, n, case.given(Whole(n))):
+                raise InvalidQuestion(f"{n} cannot grow without bound, since {condition}")
+
+
+def delta_method(question: Question) -> Result | None:
+    """A smooth function of sample means, or of a median, is asymptotically normal."""
+    if not isinstance(question.quantity, AsymptoticVar):
+        return None
+    variables = variables_in(question.quantity)
+    (n, *other_sizes) = {variable.size for variable in variables} or {None}
+    if other_sizes or not isinstance(n, Symbol) or not all(variable.iid for variable in variables):
+        raise Undecided("the central limit theorem is used here for independent, identical draws of one symbolic size")
+    function, parts = _of_averages(question, n)
+    medians = [atom for atom in parts.values() if isinstance(atom, Median)]
+    if medians and len(parts) > 1:
+        raise Undecided("the joint limit of a median and another statistic is not covered")
+    asked = {} if medians else {mean: question.ask(Expectation(term)) for mean, term in parts.items()}
+    if any(result.value.has(*INFINITIES) for result in asked.values()):
+        raise Undecided("the central limit theorem needs finite moments")
+    centres = {mean: result.value for mean, result in asked.items()}
+    if medians:
+        law = law_of(*draws_in(medians[0].term))
+        centres = dict.fromkeys(parts, _median_of(law, question))
+    slopes = by_cases(lambda case: _gradient(function, centres, n, case), question.domain)
+    if medians:
+        (centre,) = centres.values()
+        linear, spread = None, Result(tidy(slopes.value[0] ** 2 / (4 * law.density(centre) ** 2), question.domain))
+    else:
+        linear = Add(*(slope * term for slope, term in zip(slopes.value, parts.values(), strict=True)))
+        spread = question.ask(Variance(linear))
+    if spread.value.has(*INFINITIES):
+        raise Undecided("the central limit theorem needs a finite variance")
+
+    def explain() -> Iterator[Step]:
+        if linear is None:
+            yield Remark(say("The population median is {}, where the density is {}.", centre, law.density(centre)))
+            why = "a sample median is asymptotically normal with variance 1/(4 f²), for the density f at the median"
+            yield Equation(question.written, spread.value, why)
+            return
+        for result in asked.values():
+            yield from result.explain()
+        yield Remark(
+            say(
+                "The statistic is a smooth function of sample means. By the central limit theorem and the delta method"
+                " it behaves, to first order, as the mean of terms like {}.",
+                linear,
+            )
+        )
+        yield from equations(question.written, (Variance(linear), "the delta method"), (spread.value, ""))
+
+    result = Result.resting_on([*asked.values(), spread], spread.value, explain)
+    return replace(result, conditions=(*result.conditions, *slopes.conditions))
+
+
+def _of_averages(question: Question, n: Symbol) -> tuple[Expr, dict[Symbol, Expr]]:
+    """The statistic as a function of new symbols, and for each the term at the first draw that it is the mean of."""
+    parts: dict[Symbol, Expr] = {}
+    names: dict[Expr, Symbol] = {}
+    ring = Ring(question.domain)
+
+    def named(node: Basic) -> Basic:
+        if isinstance(node, Product) and question.domain.is_positive(node.args[0]):
+            return exp(named(bind(Sum, log(node.args[0]), *node.args[1:])))
+        if not isinstance(node, Sum | Median) or not is_random(node):
+            return node
+        term, (index, *ends) = node.args[0], node.args[1]
+        first = substitute(term, {index: S.One})
+        draws = draws_in(term)
+        local = all(getattr(draw, "indices", ()) == (index,) for draw in draws) and len(node.args) == 2
+        identical = substitute(term, {draw: draw.base[1] for draw in draws if local}) == first
+        if ends != [1, n] or not local or not identical or free_names(term) & {n, *parts}:
+            raise Undecided("the statistic is not a smooth function of sample means")
+        if isinstance(node, Median) and term not in draws:
+            raise Undecided("only the median of the draws themselves is covered")
+        part = node if isinstance(node, Median) else first
+        mean = names.setdefault(part, Dummy("m"))
+        parts[mean] = part
+        return mean if isinstance(node, Median) else n * mean
+
+    function = rewrite(ring.normal(question.quantity.statistic), named)
+    if is_random(function):
+        raise Undecided("the statistic is not a smooth function of sample means")
+    return function, parts
+
+
+def _gradient(function: Expr, centres: dict[Symbol, Expr], n: Symbol, case: Case) -> Tuple:
+    """The limit of the gradient at the centres. The higher derivatives must stay bounded for it to matter alone."""
+    for node in function.atoms(Pow, Function, Indicator):
+        if not free_names(node) & set(centres) or isinstance(node, (exp, *BOUNDED)):
+            continue
+        if not isinstance(node, Pow | log | Abs):
+            raise Undecided("the statistic may not be a smooth function of the sample means")
+        if free_names(node.args[0]) & set(centres) and not (node.is_Pow and node.exp.is_Integer and node.exp > 0):
+            inside = substitute(node.args[0], centres)
+            sign = eventual_sign(inside, n, case)
+            case.require(sign > 0 or (sign < 0 and (isinstance(node, Abs) or (node.is_Pow and node.exp.is_Integer))))
+    derivatives = [[function]]
+    for _ in range(3):
+        derivatives.append(list(dict.fromkeys(differentiate(d, mean) for d in derivatives[-1] for mean in centres)))
+    if any(limit_of(substitute(d, centres), n, case) in INFINITIES for order in derivatives for d in order):
+        raise Undecided("the statistic does not settle down at the rate of the central limit theorem")
+    slopes = (limit_of(substitute(differentiate(function, mean), centres), n, case) for mean in centres)
+    return Tuple(*(tidy(slope, case.domain) for slope in slopes))
+
+
+def _median_of(law: Law, question: Question) -> Expr:
+    """The point where the distribution function is 1/2 and the density is positive."""
+    x, half = Dummy("x"), Rational(1, 2)
+    if law.discrete or law.cdf(x) is None:
+        raise Undecided("the median's normal limit needs a density, and a distribution function to find the median by")
+    domain = question.domain
+    candidates = [*(arg for arg in law.args if isinstance(arg, Expr)), S.Zero, law.moment(1)]
+    with suppress(Undecided):
+        candidates += by_cases(
+            lambda case: Tuple(*solutions(law.cdf(x) - half, x, case)), domain.given(law.contains(x))
+        ).value
+    for point in (point for point in candidates if point is not None):
+        inside = domain.holds(law.contains(point)) and not law.density(x).has(Piecewise, Indicator)
+        if inside and is_zero(law.cdf(point) - half, domain) and domain.is_positive(law.density(point)):
+            return point
+    raise Undecided("the population median has no closed form here")
