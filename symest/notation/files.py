@@ -1,0 +1,50 @@
+"""The one place where bytes become text."""
+
+from pathlib import Path
+
+from symest.errors import InputError
+
+MOST_BYTES = 100_000_000
+# The Western encodings that people save in. Left to choose among all, the detector takes short texts for Asian ones.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return _limited(file.read(MOST_BYTES + 1))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _limited(data: bytes) -> bytes:
+    if len(data) > MOST_BYTES:
+        raise InputError(f"the file is too large: the limit is {MOST_BYTES // 10**6} MB")
+    return data
+
+
+def read_text(source: Path | str | bytes) -> str:
+    """The text of a file, or of bytes, with plain newlines."""
+    from charset_normalizer import from_bytes
+
+    data = _limited(source) if isinstance(source, bytes) else read_bytes(Path(source))
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0).best()
+    if best is None or "\0" in (text := str(best)):
+        raise InputError("this is not a text file", hint="save it as UTF-8 text")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def confined(name: str, folder: Path | None) -> Path:
+    """The file that a text names. It must lie within the text's own folder or the working one."""
+    try:
+        roots = [root.resolve() for root in (folder, Path.cwd()) if root is not None]
+        paths = [(root / name).resolve() for root in roots]
+        allowed = [path for path in paths if any(path.is_relative_to(root) for root in roots)]
+        found = [path for path in allowed if path.is_file()]
+    except (OSError, ValueError, RuntimeError):
+        raise InputError(f"{name!r:.80} cannot be the name of a file") from None
+    if not found and paths[0] not in allowed:
+        raise InputError(f"{name} is outside the working folder and the folder of the file that names it")
+    if not found:
+        raise InputError(f"there is no file {name}")
+    return found[0]

@@ -1,0 +1,1 @@
+"""Syntax trees to model expressions, with a Scope to say what the names mean."""

@@ -1,0 +1,193 @@
+"""Reading a law: a named family, a population, or the user's own table, mass function or density."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from sympy import Basic, Expr, S, Symbol, Tuple
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.values import Values
+from symest.errors import InvalidQuestion
+from symest.model.families import FAMILIES, Density, Mass
+from symest.model.law import Law
+from symest.model.populations import ListedPopulation, MassTable, Population, Run
+from symest.model.quantities import is_random
+from symest.model.variables import unfold
+from symest.notation.formulas import ellipses
+from symest.notation.formulas.builder import Builder, placed
+from symest.notation.formulas.functions import call_of
+from symest.notation.formulas.scope import Call
+from symest.notation.syntax.tokens import nearest
+from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, mistake, name_of, spanning
+
+_SHORT = {
+    "Normal": "n norm gaussian gauss",
+    "Bernoulli": "bern ber bernouilli",
+    "Binomial": "bin binom",
+    "Poisson": "poiss pois poi po",
+    "Gamma": "gam ga",
+    "Beta": "bet be",
+    "Exponential": "exp expo expon",
+    "Geometric": "geom geo",
+    "NegativeBinomial": "negbin nb nbin negbinom",
+    "Hypergeometric": "hypergeom hyper hgeom",
+    "Multinomial": "mult multinom",
+    "Uniform": "u unif",
+    "ChiSquared": "chi chisq chisquare",
+    "StudentT": "t student",
+    "FisherF": "f",
+    "LogNormal": "lognorm ln",
+    "InverseGaussian": "wald",
+}
+# The families, by every spelling in lower case.
+FAMILY_NAMES = MappingProxyType(
+    {name.lower(): name for name in (*FAMILIES, "Population")}
+    | {short: name for name, listed in _SHORT.items() for short in listed.split()}
+)
+KEYWORDS = ("size", "mean", "variance", "moments", "rate", "scale", "sd", "shape")
+
+
+def law_named(name: str, arguments: list[Basic], keywords: Mapping[str, Any] = MappingProxyType({})) -> Law:
+    family = FAMILY_NAMES.get(name.lower())
+    if family not in FAMILIES:
+        raise InvalidQuestion(f"unknown family {name}")
+    try:
+        return FAMILIES[family](*arguments, **keywords)
+    except TypeError:
+        raise InvalidQuestion(f"these are not the arguments of {family}") from None
+
+
+def law_call(node: Node) -> Call:
+    """A law as a call, also where it is written chi^2_k, t_k or U[0, 1]."""
+    node = bare(node)
+    if node.kind == "juxtaposed" and len(node.children) == 2 and node.children[1].kind == "group":
+        node = spanning("call", *node.children)
+    head = node.children[0] if node.kind == "power" else node
+    if head.kind == "subscript" and core_of(head).is_name("chi", "t", "F"):
+        node = spanning("call", head.children[0], spanning("group", head.children[1], text="()"))
+    call = call_of(node) if node.kind == "call" else None
+    if call is None:
+        name = name_of(node)
+        if name is None or name.letter.lower() in FAMILY_NAMES:
+            raise mistake(node, "a law with its parameters is needed here, such as Normal(0, 1)")
+    name = call.name if call else name
+    if call is None or call.name.letter.lower() not in FAMILY_NAMES:
+        hint = nearest(name.letter, set(FAMILY_NAMES.values())) if name else ""
+        raise mistake(name.node if name else node, f"unknown family {name and name.letter}", hint)
+    return call
+
+
+def family_of(call: Call) -> str:
+    return FAMILY_NAMES[call.name.letter.lower()]
+
+
+def law_of_node(node: Node, build: Builder, letter: str = "x") -> Law:
+    """`letter` is the sample's own, in which a density may be written."""
+    call = law_call(node)
+    family, listing = family_of(call), joined("list", call.arguments)
+    if call.given:
+        raise mistake(call.given[0], "the parameters of a law are parted by commas")
+    with placed(node), build.gathering(), build.spreading(None):
+        if family == "Population":
+            return _population(listing, build)
+        if family == "Mass" and all(item.kind == "pair" for item in call.arguments):
+            return MassTable(*_table(listing, build))
+        if family in ("Mass", "Density"):
+            return _formula(family, call.arguments, letter, build)
+        return law_named(family, *parameters(listing, build))
+
+
+def _constant(value: Basic, node: Node) -> Basic:
+    value = unfold(value)
+    if is_random(value) and not isinstance(value, Tuple):
+        raise mistake(node, "the parameters of a law cannot be random")
+    return value
+
+
+def parameters(listing: Node, build: Builder) -> tuple[list[Basic], dict[str, Basic]]:
+    """The plain arguments, and those that are given by keyword."""
+    plain, keywords = [], {}
+    for item in items_of(listing):
+        if item.kind == "relation" and item.text == "=" and item.children[0].kind == "name":
+            keyword = item.children[0].text.lower()
+            if keyword in keywords:
+                raise mistake(item, f"{keyword} is given twice")
+            keywords[keyword] = _constant(build(item.children[1]), item)
+        else:
+            plain.append(item)
+    values = ellipses.listed(joined("list", plain), build) if plain else []
+    if len(values) == 2 and isinstance(values[1], Tuple):
+        values = [values[0], *values[1]]
+    if not all(isinstance(value, Expr) for value in values):
+        raise mistake(listing, "the parameters of a law must be numbers or formulas")
+    return [_constant(value, listing) for value in values], keywords
+
+
+def _table(listing: Node, build: Builder) -> tuple[list[Basic], list[Basic]]:
+    rows = [[_constant(build.scalar(part), part) for part in pair.children] for pair in items_of(listing)]
+    return [value for value, _ in rows], [weight for _, weight in rows]
+
+
+def _population(listing: Node, build: Builder) -> Law:
+    if listing.is_group("()", "[]", "{}", "set") and listing.children[0].kind in ("list", "literal"):
+        listing = listing.children[0]
+    items = items_of(listing)
+    if isinstance(listing.value, Values):
+        return Population(listing.value)
+    name = name_of(listing)
+    sequence = build.scope.sequence(name) if name and name.subscript is None else None
+    if sequence is not None and isinstance(values := getattr(sequence.term.base.label, "values", None), Values):
+        return Population(values)
+    if all(item.kind == "pair" for item in items):
+        return ListedPopulation(*_table(listing, build))
+    if run := ellipses.run_of(items, build):
+        return Run(run[0], run[2], run[1])
+    members, keywords = parameters(listing, build)
+    if unknown := set(keywords) - {"size", "mean", "variance", "moments"}:
+        raise mistake(listing, f"a population has no {unknown.pop()}", "give its size, mean and variance")
+    if "moments" in keywords and not isinstance(keywords["moments"], Tuple):
+        keywords["moments"] = Tuple(keywords["moments"])
+    if not all(isinstance(value, Expr) for key, value in keywords.items() if key != "moments"):
+        raise mistake(listing, "the size, the mean and the variance are single values")
+    return Population(members or None, **keywords)
+
+
+def _formula(family: str, arguments: tuple[Node, ...], letter: str, build: Builder) -> Law:
+    formula, *support = arguments
+    spellings = [name.spelling for part in support or [formula] for node in part.walk() if (name := name_of(node))]
+    written = {node.text for part in support or [formula] for node in _unsubscripted(part)}
+    choices = [name for name in (letter.lower(), "x", letter) if name in written and name in spellings]
+    if support and support[0].kind == "relation" and support[0].text in ("=", "in"):
+        choices = [spellings[0]]
+    x = Symbol(choices[0] if choices else "x")
+    if not choices and support:
+        raise mistake(support[0], f"the support must be a range of x or of {letter.lower()}")
+    with build.binding({x.name: x}):
+        body = _constant(build.scalar(formula), formula)
+        if family == "Mass" and not support:
+            raise mistake(formula, "a mass function needs its values", "add them, as in x = 0, 1, ...")
+        if family == "Mass" and support[0].kind == "relation" and support[0].text in ("=", "in"):
+            return _mass_on(body, x, support, build)
+        condition = _constant(build.event(joined("list", support)), support[0]) if support else S.true
+    if x not in free_names(Tuple(body, condition)):
+        raise mistake(formula, f"neither the formula nor its support has {x} in it")
+    return (Mass if family == "Mass" else Density)(body, condition, variable=x)
+
+
+def _unsubscripted(node: Node) -> list[Node]:
+    if node.kind == "subscript":
+        return []
+    return [node] if node.kind == "name" else [name for child in node.children for name in _unsubscripted(child)]
+
+
+def _mass_on(body: Expr, x: Symbol, support: list[Node], build: Builder) -> Law:
+    first = support[0].children[1]
+    items = items_of(first.children[0]) if first.is_group("set", "{}") else (first, *support[1:])
+    run = ellipses.run_of(items, build)
+    if run is not None and run[1] == 1:
+        return Mass(body, Tuple(x, run[0], run[2]))
+    values = [_constant(value, first) for value in ellipses.listed(joined("list", items), build)]
+    if all(value.is_Integer for value in values) and values == list(range(values[0], values[0] + len(values))):
+        return Mass(body, Tuple(x, values[0], values[-1]))
+    return MassTable(values, [substitute(body, {x: value}) for value in values])

@@ -1,0 +1,120 @@
+"""The usual meaning of a name: a constant, a term of a sequence, an order statistic or a mean."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sympy import Basic, Expr, Identity, IndexedBase, S, Symbol, ZeroMatrix
+
+from symest.algebra.conditions import Indicator
+from symest.algebra.matrices import build as matrices
+from symest.algebra.matrices.nodes import IDENTITY, is_matrix
+from symest.model.quantities import is_random
+from symest.model.sequences import Sequence
+from symest.notation.formulas import functions, operators
+from symest.notation.syntax.spelling import FUNCTIONS
+from symest.notation.syntax.tree import Name, Node, bare, items_of, mistake, name_of
+
+if TYPE_CHECKING:
+    from symest.notation.formulas.builder import Builder
+
+_CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "oo": S.Infinity}
+_CONDITIONS = ("relation", "and", "or", "not")
+
+
+def meaning(node: Node, build: Builder) -> Basic:
+    name = name_of(node)
+    if name is None:
+        return _unnamed(node, build)
+    if name.spelling in build.bound:
+        return build.bound[name.spelling]
+    if build.spread and name.subscript is None and (sequence := build.scope.sequence(name)) is not None:
+        build.spread.sizes.append(sequence.size)
+        return sequence[build.spread.index]
+    value = build.scope.name(name, build)
+    return usual(name, build) if value is None else value
+
+
+def usual(name: Name, build: Builder) -> Basic:
+    if (sequence := build.scope.sequence(name)) is not None:
+        return term_of(sequence, name, build)
+    if name.accents[-1:] == ("bar",) and (mean := _mean(name, build)) is not None:
+        return mean
+    if name.stem == "I" and name.subscript is not None and (condition := indicated(name.subscript)):
+        return Indicator(build.event(condition))
+    if name.stem == "I" and not _is_running(name, build):
+        return IDENTITY if name.subscript is None else Identity(build.indices(name.subscript)[0])
+    if name.spelling in _CONSTANTS:
+        return _CONSTANTS[name.spelling]
+    if name.spelling in functions.WITHOUT_ARGUMENTS:
+        return functions.likelihood(name, build)
+    if name.spelling in FUNCTIONS.values() and not build.scope.loose:
+        raise mistake(name.node, f"{name.letter} needs an argument in brackets")
+    if name.subscript is not None and _is_running(name, build):
+        return IndexedBase(Symbol(name.stem))[build.indices(name.subscript)]
+    return Symbol(name.spelling)
+
+
+def _is_running(name: Name, build: Builder) -> bool:
+    return name.subscript is not None and any(part.is_name(*build.bound) for part in name.subscript.walk())
+
+
+def term_of(sequence: Sequence, name: Name, build: Builder) -> Expr:
+    """X_k, or the order statistic X_(k)."""
+    if name.subscript is None:
+        hint = f"write {name.stem}_1 for one term, or a statistic such as mean({name.stem})"
+        raise mistake(name.node, f"{name.stem} is a whole sequence", hint)
+    if name.subscript.is_group("()"):
+        return sequence.order(build.position(name.subscript))
+    if len(items_of(name.subscript)) > 1:
+        raise mistake(name.subscript, f"{name.stem} has only one subscript")
+    position = build.position(name.subscript)
+    if is_random(position):
+        raise mistake(name.subscript, "a subscript cannot be random")
+    if build.scope.loose and name.subscript.is_name("i", "j") and name.subscript.text not in build.bound:
+        build.warn("free-index", f"no sum binds the index {position}", name.node)
+    return sequence[position]
+
+
+def _mean(name: Name, build: Builder) -> Expr | None:
+    """The mean of X is written with a bar, and may have the sample size as its subscript."""
+    sequence = build.scope.sequence(replace(name, accents=name.accents[:-1], subscript=None))
+    if sequence is None:
+        return None
+    size = sequence.size if name.subscript is None else build.position(name.subscript)
+    if size != sequence.size and (size.is_number or _is_running(name, build)) and not build.scope.loose:
+        raise mistake(name.node, f"the subscript of a mean must be the size of the sample, {sequence.size}")
+    return operators.reindexed(Sequence(sequence.term, size, sequence.index), build).mean()
+
+
+def indicated(subscript: Node) -> Node | None:
+    """The condition in the subscript of an indicator."""
+    content = bare(subscript.children[0] if subscript.is_group("set") else subscript)
+    return content if content.kind in _CONDITIONS else None
+
+
+def _unnamed(node: Node, build: Builder) -> Basic:
+    base = node.children[0]
+    if node.kind == "accent":
+        if node.text == "bar":
+            return build.sequence(base).mean()
+        if node.text == "bold" and base.text == "0":
+            return S.Zero
+        raise mistake(node, "an accent or a font belongs on a name")
+    subscript = node.children[1]
+    digit = base.children[0] if base.kind == "accent" else base
+    if digit.kind == "number" and digit.text == "1" and (condition := indicated(subscript)):
+        return Indicator(build.event(condition))
+    if digit.kind == "number" and digit.text in ("0", "1"):
+        rows, columns = (*map(build.position, _dimensions(subscript)), S.One)[:2]
+        return matrices.ones(rows, columns) if digit.text == "1" else matrices.collapse(ZeroMatrix(rows, columns))
+    if base.is_group("norm") and subscript.text == "2":
+        return build(base)
+    if not is_matrix(value := build.expr(base)):
+        raise mistake(node, "only a name or a matrix can have a subscript")
+    return matrices.entry(value, *build.indices(subscript))
+
+
+def _dimensions(subscript: Node) -> tuple[Node, ...]:
+    return subscript.children if subscript.kind in ("list", "product", "juxtaposed") else (subscript,)

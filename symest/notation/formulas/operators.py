@@ -1,0 +1,299 @@
+"""Sums, products, extremes, unions and limits, with every way of writing their range."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, count
+from typing import TYPE_CHECKING
+
+from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import BINDERS, bind, free_names, substitute
+from symest.algebra.conditions import EVERY, Indicator
+from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.values import Listed
+from symest.errors import InvalidQuestion
+from symest.model.quantities import Limit
+from symest.model.sequences import Sequence
+from symest.model.variables import POSITION, Definition, Variable, label_of, unfold
+from symest.notation.formulas import ellipses, events
+from symest.notation.syntax.tree import Node, bare, items_of, joined, mistake, name_of, spanning
+
+if TYPE_CHECKING:
+    from symest.notation.formulas.builder import Builder
+
+Range = tuple[Symbol, Expr, Expr]
+MOST_WRITTEN_OUT = 1000
+_INDEX_LETTERS = "ijklrs"
+
+
+def unused_index(taken: Collection[object]) -> Symbol:
+    names = chain(_INDEX_LETTERS, (f"i_{k}" for k in count(1)))
+    return Symbol(next(name for name in names if name not in taken))
+
+
+def reindexed(sequence: Sequence, build: Builder) -> Sequence:
+    """The sequence on an index that no sum round it uses."""
+    taken = {*build.bound, *(name.name for name in sequence.free_names), build.spread and build.spread.index.name}
+    index = unused_index(taken)
+    return Sequence(sequence[index], sequence.size, index)
+
+
+def for_every(conditions: Iterable[Boolean], index: Symbol, whole: bool) -> list[Boolean]:
+    """What conditions on a general term say outside its sum. Those on a part of a sequence cannot be said."""
+    kept = []
+    for condition in conditions:
+        terms = {term: term.base[EVERY] for term in condition.atoms(Indexed) if term.indices == (index,)}
+        general = substitute(condition, terms) if whole and terms else condition
+        if index not in free_names(general):
+            kept.append(general)
+    return kept
+
+
+def meaning(node: Node, build: Builder) -> Basic:
+    lower, upper, body = node.children
+    if node.text == "lim":
+        return _limit(lower, body, build)
+    ranges, restrictions = _ranges(node, build)
+    if node.text in ("sum", "prod"):
+        return _nested(Sum if node.text == "sum" else Product, body, ranges, restrictions, build)
+    if len(ranges) > 1 or restrictions:
+        raise mistake(lower, "one index with its range is needed here")
+    index, low, high = ranges[0]
+    with build.binding({index.name: index}), build.gathering():
+        if node.text in ("union", "intersection"):
+            return events.over_all("or" if node.text == "union" else "and", build.event(body), ranges[0])
+        terms = Sequence(substitute(build.scalar(body), {index: index + low - 1}), high - low + 1, index)
+    if not any(index in free_names(term) for term in terms.term.atoms(Indexed)):
+        raise mistake(node, f"{node.text} can run only over the terms of a sequence")
+    return terms.max() if node.text == "max" else terms.min()
+
+
+def _limit(lower: Node, body: Node, build: Builder) -> Expr:
+    if lower.kind != "relation" or lower.text != "->":
+        raise mistake(lower if lower.end else body, "a limit needs its variable, as in lim_{n -> oo}")
+    variable, point = map(build.scalar, lower.children)
+    if type(variable) is not Symbol or not point.is_infinite:
+        raise mistake(lower, "only a limit as a constant tends to infinity can be read")
+    with build.gathering() as conditions:
+        value = build.scalar(body)
+    build.defined_where += for_every(conditions, variable, whole=False)
+    return Limit(value if point is S.Infinity else substitute(value, {variable: -variable}), variable)
+
+
+def _nested(kind: type, body: Node, ranges: list[Range], restrictions: list[Node], build: Builder) -> Expr:
+    for index, _, _ in ranges:
+        if index.name in build.bound:
+            build.warn("shadowed-index", f"this sum uses the index {index} of the sum round it", body)
+    if restrictions:
+        condition = spanning("group", joined("and", restrictions), text="()")
+        indicator = spanning("call", Node("name", (), "indicator", body.start, body.start), condition)
+        body = spanning("product" if kind is Sum else "power", spanning("group", body, text="{}"), indicator)
+    for index, low, high in reversed(ranges[1:]):
+        ends = [Node("literal", start=body.start, end=body.start, value=end) for end in (low, high)]
+        start = spanning("relation", Node("name", (), index.name, body.start, body.start), ends[0], text="=")
+        body = spanning("operator", start, ends[1], body, text="sum" if kind is Sum else "prod")
+    return total(kind, body, *ranges[0], build)
+
+
+def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: Builder) -> Expr:
+    """The Sum or the Product of `body`, in which the name of `index` is bound."""
+    _check_limits(low, high)
+    if build.scope.writes_out(body):
+        return _written_out(kind, body, index, low, high, build)
+    term, conditions = _general_term(body, index.name, index, build)
+    hidden = set().union(*map(_hidden_names, term.atoms(Variable, Definition)))
+    if index in hidden or (build.spread and build.spread.index == index):
+        taken = {symbol.name for symbol in hidden | term.atoms(Symbol)}
+        name, index = index.name, unused_index(taken | set(build.bound))
+        term, conditions = _general_term(body, name, index, build)
+    if is_matrix(term):
+        return _written_out(kind, body, index, low, high, build)
+    if not build.scope.loose:
+        check_range(term, index, low, high)
+    whole = low == 1 and all(size_of(draw) in (None, high) for draw in term.atoms(Indexed))
+    build.defined_where += for_every(conditions, index, whole and (high.is_Symbol or high.is_Integer))
+    return bind(kind, term, (index, low, high))
+
+
+def _general_term(body: Node, name: str, index: Expr, build: Builder) -> tuple[Expr, list[Boolean]]:
+    with build.binding({name: index}), build.gathering() as conditions:
+        return build.expr(body), conditions
+
+
+def _hidden_names(label: Variable | Definition) -> frozenset[Symbol]:
+    """The constants inside a label, which a sum must not capture when the label is opened."""
+    inside = label.law if isinstance(label, Variable) else label.body
+    names = frozenset() if inside is None else free_names(inside)
+    names = names.union(*(_hidden_names(name) for name in names if isinstance(name, Variable | Definition)))
+    return names if label.size is None else (names - {POSITION}) | free_names(label.size)
+
+
+def _written_out(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: Builder) -> Expr:
+    if not (low.is_Integer and high.is_Integer and low <= high < low + MOST_WRITTEN_OUT):
+        raise mistake(body, "a sum of matrices or of separately named terms needs small numbers as its limits")
+    terms = []
+    for position in range(low, high + 1):
+        with build.binding({index.name: S(position)}):
+            terms.append(Node("literal", start=body.start, end=body.end, value=build.expr(body)))
+    return build.expr(joined("add" if kind is Sum else "product", terms))
+
+
+def _check_limits(low: Expr, high: Expr) -> None:
+    if any(end.is_number and not (end.is_Integer or end.is_infinite) for end in (low, high)):
+        raise InvalidQuestion("the limits of a sum or a product must be integers")
+    if (low - high - 1).is_positive or low is S.Infinity or high is S.NegativeInfinity:
+        raise InvalidQuestion(f"the limits run backwards, from {low} to {high}")
+
+
+def size_of(term: Indexed) -> Expr | None:
+    label = label_of(term)
+    if isinstance(label, Listed):
+        return S(len(label.values))
+    return label.size if isinstance(label, Variable | Definition) else None
+
+
+def check_range(term: Expr, index: Symbol, low: Expr, high: Expr) -> None:
+    """Refuse a sum that runs off the end of a sequence."""
+    if term.has(Indicator) and any(not flag.has(Indexed) for flag in term.atoms(Indicator)):
+        return
+    for draw in term.atoms(Indexed) | unfold(term).atoms(Indexed):
+        size = size_of(draw)
+        if size is None or index not in free_names(draw):
+            continue
+        for position in (substitute(draw.indices[0], {index: end}) for end in (low, high)):
+            if position.is_infinite or (position - 1).is_negative or (position - size).is_positive:
+                raise InvalidQuestion(f"there is no {draw.base}_{{{position}}}: the terms are numbered 1 to {size}")
+
+
+def _ranges(node: Node, build: Builder) -> tuple[list[Range], list[Node]]:
+    """The range of each index, outermost first, and the conditions that restrict them."""
+    lower, upper, body = node.children
+    parts = [item for part in items_of(bare(lower), "pair") for item in items_of(bare(part))]
+    top = None if upper.kind == "empty" else build.position(upper)
+    if len(parts) > 2 and parts[0].text == "=" and any(part.kind == "dots" for part in parts):
+        run = ellipses.run_of([parts[0].children[1], *parts[1:]], build)
+        if run and run[1] == 1:
+            return [(_index(parts[0].children[0]), run[0], run[2])], []
+    if len(parts) == 1 and parts[0].kind != "relation" and name_of(parts[0]) is None and top is not None:
+        return [(_unstated(node, None, build)[0], build.position(parts[0]), top)], []
+    ranges: dict[Symbol, Range | None] = {}
+    restrictions: list[Node] = []
+    for part in parts:
+        _read_range(part, top, ranges, restrictions, build)
+    stated = [limits or _unstated(node, index, build) for index, limits in ranges.items()]
+    stated = stated or [_unstated(node, None, build)]
+    return [
+        (index, low, high if top is None or ranges.get(index) else top) for index, low, high in stated
+    ], restrictions
+
+
+def _read_range(
+    part: Node, top: Expr | None, ranges: dict[Symbol, Range | None], restrictions: list[Node], build: Builder
+) -> None:
+    if part.kind != "relation":
+        ranges |= dict.fromkeys(map(_index, items_of(part, "juxtaposed")))
+        return
+    first, signs = part.children[0], part.text.split()
+    if signs == ["="] and _index(first) not in ranges:
+        if top is None:
+            raise mistake(part, "the upper limit is missing", "write both limits, as in sum_{i=1}^n")
+        low = build.position(part.children[1])
+        ranges |= {index: (index, low, top) for index in [*(k for k in ranges if not ranges[k]), _index(first)]}
+    elif signs == ["in"]:
+        members = part.children[1]
+        run = ellipses.run_of(items_of(members.children[0]), build) if members.is_group("set", "{}") else None
+        if members.kind == "group" and (run is None or run[1] != 1):
+            raise mistake(members, "a sum can run only over consecutive integers")
+        if run is None and not build.scope.loose:
+            raise mistake(members, "this set cannot be read")
+        ranges[_index(first)] = run and (_index(first), run[0], run[2])
+    elif len(signs) > 1 and set(signs) <= {"<", "<=", "!="} and signs[0] != "!=" != signs[-1]:
+        low, high = build.position(first), build.position(part.children[-1])
+        for index in map(_index, part.children[1:-1]):
+            ranges[index] = index, low + int(signs[0] == "<"), high - int(signs[-1] == "<")
+        if len(signs) > 2:
+            restrictions.append(spanning("relation", *part.children[1:-1], text=" ".join(signs[1:-1])))
+    elif signs in ([">="], [">"]) and part.children[1].kind == "number" and not ranges and name_of(first):
+        ranges[_index(first)] = _index(first), build.position(part.children[1]) + int(signs == [">"]), top or S.Infinity
+    else:
+        if not ranges:
+            ranges |= dict.fromkeys(_new_indices(part, build))
+        restrictions.append(part)
+
+
+def _new_indices(condition: Node, build: Builder) -> list[Symbol]:
+    """Under a sum, i != j runs over whichever of the two is not running already."""
+    letters = [side.text for side in condition.children if side.is_name(*_INDEX_LETTERS)]
+    fresh = [letter for letter in letters if letter not in build.bound] or letters[:1]
+    if not fresh:
+        raise mistake(condition, "the index of this sum cannot be told", "write it first, as in sum_{i: x_i > 0}")
+    # With j != i the author holds i fixed; with i != j or i < j, both run.
+    return list(map(Symbol, fresh if fresh == sorted(fresh) else fresh[:1]))
+
+
+def _index(node: Node) -> Symbol:
+    name = name_of(node)
+    if name is None:
+        raise mistake(node, "an index is needed here, such as i")
+    return Symbol(name.spelling)
+
+
+def _unstated(node: Node, index: Symbol | None, build: Builder) -> Range:
+    if limits := build.scope.limits(node, index, build):
+        return limits
+    body = node.children[2]
+    if index is None:
+        free = [letter for letter in dict.fromkeys(free_indices(body)) if letter not in build.bound]
+        if len(free) != 1 and not (free and bare(body).kind == "operator"):
+            raise mistake(node, "this sum has no index", "write its limits, as in sum_{i=1}^n")
+        index = Symbol(free[0])
+    elif (
+        not build.scope.loose and index.name not in _INDEX_LETTERS and index.name not in free_indices(body, index.name)
+    ):
+        raise mistake(node, f"the range of {index} cannot be told", "write its limits")
+    return index, S.One, build.scope.size_near(body, index)
+
+
+def free_indices(node: Node, letters: Iterable[str] = "ijk") -> Iterator[str]:
+    """The index letters in subscripts that no sum within `node` binds."""
+    if node.kind == "operator":
+        bound = {part.text for part in node.children[0].walk() if part.kind == "name"}
+        inner = list(free_indices(node.children[2], letters))
+        yield from (letter for letter in inner if letter not in (bound or inner[-1:]))
+    elif node.kind == "subscript":
+        yield from free_indices(node.children[0], letters)
+        yield from (part.text for part in node.children[1].walk() if part.is_name(*letters))
+    else:
+        for child in node.children:
+            yield from free_indices(child, letters)
+
+
+def with_long_sums(terms: tuple[Node, ...], build: Builder) -> tuple[Node, ...]:
+    """An author's sum goes on past a + or a - when the next term uses its index."""
+    kept = [terms[0]]
+    for term in terms[1:]:
+        last = kept[-1]
+        index = (
+            next((part.text for part in last.children[0].walk() if part.kind == "name"), "") if _is_sum(last) else ""
+        )
+        if index and index not in build.bound and index in free_indices(term, [index]):
+            body = spanning("add", *items_of(last.children[2], "add"), term)
+            longer = spanning("operator", *last.children[:2], body, text="sum")
+            if build.scope.choose(longer, (longer, spanning("add", last, term))) is longer:
+                kept[-1] = longer
+                continue
+        kept.append(term)
+    return tuple(kept)
+
+
+def _is_sum(node: Node) -> bool:
+    return node.kind == "operator" and node.text == "sum"
+
+
+def free_terms(expr: Basic) -> set[Indexed]:
+    """The terms of sequences that stand outside every sum."""
+    if isinstance(expr, Indexed):
+        return {expr}
+    return set() if isinstance(expr, BINDERS) else set().union(*map(free_terms, expr.args))

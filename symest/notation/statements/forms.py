@@ -1,0 +1,305 @@
+"""The kinds of statement, parsed as far as syntax trees."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from symest.errors import InputError
+from symest.notation.data import read_column
+from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
+from symest.notation.statements.lines import KEYWORDS, Line, Source, at_commas, cut
+from symest.notation.statements.words import Vocabulary
+from symest.notation.syntax.grammar import parse_tokens
+from symest.notation.syntax.tokens import Token, letters_of, nearest
+from symest.notation.syntax.tree import Name, Node, items_of, joined, mistake, name_of
+
+QUALITIES = (
+    "independent and identically distributed",
+    "identically distributed",
+    "independent",
+    "iid",
+    "uncorrelated",
+    "symmetric",
+    "positive definite",
+    "positive semidefinite",
+    "invertible",
+    "nonsingular",
+    "idempotent",
+    "orthogonal",
+    "full column rank",
+    "positive",
+    "integer",
+)
+_FILLERS = ("is", "are", "has", "mutually", "and")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    line: Line
+
+    def trees(self) -> Iterator[Node]:
+        for field in fields(self)[1:]:
+            value = getattr(self, field.name)
+            yield from (part for part in (value if isinstance(value, tuple) else [value]) if isinstance(part, Node))
+
+
+@dataclass(frozen=True, eq=False)
+class Draw(Statement):
+    """X_1, ..., X_n ~ law. With no law, random X_1, ..., X_n. `over` is what follows "for"."""
+
+    heads: Node
+    law: Node | None
+    over: Node | None = None
+    replace: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Shape(Statement):
+    """X in R^{n x p}, which is random where it has a law or follows "random"."""
+
+    heads: Node
+    sizes: tuple[Node, ...]
+    law: Node | None
+
+
+@dataclass(frozen=True, eq=False)
+class Define(Statement):
+    head: Node
+    body: Node
+    over: Node | None
+
+
+@dataclass(frozen=True, eq=False)
+class Assume(Statement):
+    subject: Node
+    qualities: tuple[str, ...]
+    over: Node | None
+
+
+@dataclass(frozen=True, eq=False)
+class Observe(Statement):
+    settings: Node
+
+
+@dataclass(frozen=True, eq=False)
+class Believe(Statement):
+    """prior p ~ law."""
+
+    parameter: Node
+    law: Node
+
+
+@dataclass(frozen=True, eq=False)
+class Vary(Statement):
+    heads: Node
+    values: Node
+
+
+@dataclass(frozen=True, eq=False)
+class Story(Statement):
+    """A title or a text."""
+
+    words: str
+
+
+@dataclass(frozen=True, eq=False)
+class Ask(Statement):
+    """One quantity of a find line, or a claim. It has an `error` where it cannot be parsed."""
+
+    query: str
+    subject: Node | None = None
+    settings: Node | None = None
+    over: Node | None = None
+    error: InputError | None = None
+
+
+def head_name(node: Node) -> Name:
+    name = name_of(node)
+    if name is None:
+        raise mistake(node, "a name is needed here")
+    return name
+
+
+class Parser:
+    def __init__(self, source: Source, vocabulary: Vocabulary, folder: Path | None) -> None:
+        self.source, self.vocabulary, self.folder = source, vocabulary, folder
+
+    def statements(self, line: Line) -> list[Statement]:
+        if line.keyword in ("find", "prove"):
+            return list(self._asks(line))
+        if not line.tokens:
+            raise mistake(line, "this statement is not finished")
+        return [getattr(self, f"_{line.keyword or 'declaration'}")(line)]
+
+    def tree(self, tokens: list[Token], after: Any) -> Node:
+        """`after` is what the formula follows or belongs to, for the error if it is missing."""
+        tokens = self.vocabulary.resolve(self._with_columns(tokens))
+        if not any(token.type != "STOP" for token in tokens):
+            raise mistake(after, "a formula is missing here")
+        return parse_tokens(tokens, self.source.text)
+
+    def _clause(self, tokens: list[Token], word: str) -> tuple[list[Token], Node | None]:
+        before, keyword, after = cut(tokens, lambda token: token.is_word(word))
+        if keyword is None:
+            return tokens, None
+        after = after[1:] if after and after[0].is_word("all", "each", "every") else after
+        return before[:-1] if before and before[-1].type == "COMMA" else before, self.tree(after, keyword)
+
+    def _range(self, tokens: list[Token]) -> tuple[list[Token], Node | None]:
+        """The range of an index may follow "for" or a comma."""
+        before, comma, after = cut(tokens, lambda token: token.type == "COMMA")
+        if (
+            comma
+            and len(after) > 2
+            and after[0].type == "NAME"
+            and after[1].text == "="
+            and not any(t.is_word("for") for t in tokens)
+        ):
+            return before, self.tree(after, comma)
+        return self._clause(tokens, "for")
+
+    def _with_columns(self, tokens: list[Token]) -> list[Token]:
+        """The values of each "file" column "name" in its place."""
+        for k, file in enumerate(tokens):
+            if file.type != "STRING":
+                continue
+            word, name = [*tokens[k + 1 : k + 3], file, file][:2]
+            if not word.is_word("column") or name.type != "STRING" or name is file:
+                raise mistake(file, "text in quotes cannot stand in a formula", 'data is read by "file" column "name"')
+            place = Token("LITERAL", "", file.start, name.end)
+            try:
+                values = read_column(file.text, name.text, self.folder)
+            except InputError as error:
+                raise mistake(place, error.message, error.hint) from None
+            return [*tokens[:k], place._replace(value=values), *self._with_columns(tokens[k + 3 :])]
+        return tokens
+
+    def _asks(self, line: Line) -> Iterator[Ask]:
+        asked, at, values = cut(line.tokens, lambda token: token.is_word("at"))
+        asked = asked[:-1] if at and asked and asked[-1].type == "COMMA" else asked
+        tail = f" at {self.source.quote(values)}" if values else ""
+        for part in at_commas(asked) if line.keyword == "find" else [asked]:
+            query = self.source.quote(part) + tail
+            try:
+                subject, over = self._clause(part, "for") if line.keyword == "prove" else (part, None)
+                yield Ask(line, query, self.tree(subject, line), self.tree(values, at) if at else None, over)
+            except InputError as error:
+                yield Ask(line, query, error=error)
+
+    def _declaration(self, line: Line) -> Statement:
+        head, sign, rest = cut(line.tokens, lambda token: token.type == "RELATION" or token.is_word("in", "iid"))
+        word = sign.text.lower() if sign else ""
+        first = line.tokens[0]
+        if first.type == "WORD" and first.text not in self.vocabulary.defined and len(head) > 1:
+            if hint := nearest(first.text, KEYWORDS) if self.vocabulary.resolve([first])[0].type == "ERROR" else "":
+                raise mistake(first, f"unknown word {first.text}", hint)
+        if sign is None or word not in ("~", "iid", "=", "in"):
+            self.tree(line.tokens, line)
+            hint = "start it with assume or prove" if sign else "start it with find"
+            raise mistake(line, "this line neither declares nor asks anything", hint)
+        if word == "in":
+            return self._shape(line, head, sign, rest)
+        if word == "=":
+            body, over = self._range(rest)
+            return Define(line, self.tree(head, sign), self.tree(body, sign), over)
+        rest, over = self._range(rest)
+        law, mode, after = cut(rest, lambda token: token.is_word("without", "with"))
+        if mode and not (len(after) == 1 and after[0].is_word("replacement")):
+            raise mistake(mode, "this cannot be read", "write: without replacement")
+        law = law[:-1] if law and law[-1].type == "COMMA" else law
+        return Draw(line, self.tree(head, sign), self._law(law, sign), over, not (mode and mode.is_word("without")))
+
+    def _law(self, tokens: list[Token], after: Token) -> Node:
+        """Only here is a family's name, or a keyword such as rate, a known word."""
+        tokens = [token for token in tokens if not token.is_word("iid") and not token.is_a("RELATION", "~")]
+        first = next((k for k, token in enumerate(tokens) if token.type not in ("ACCENT", "OPEN")), 0)
+        for k, (token, following) in enumerate(zip(tokens, [*tokens[1:], after], strict=False)):
+            if token.type == "WORD" and (k == first or (token.is_word(*LAW_KEYWORDS) and following.text == "=")):
+                tokens[k] = token.becomes("NAME", token.text)
+        return self.tree(tokens, after)
+
+    def _shape(self, line: Line, head: list[Token], sign: Token, rest: list[Token]) -> Shape:
+        space, tilde, law = cut(rest, lambda token: token.is_a("RELATION", "~"))
+        space = [
+            token
+            for token in space
+            if token.type != "ACCENT" and not token.is_a("OPEN", "{") and not token.is_a("CLOSE", "{")
+        ]
+        if len(space) < 3 or not space[0].is_a("NAME", "R") or not space[1].is_a("SCRIPT", "power"):
+            raise mistake(sign, "a shape is needed after this, such as R^{n x p}", "a restriction starts with assume")
+        written = [part for token in space[2:] for part in (letters_of(token) if token.type == "WORD" else [token])]
+        if written[0].is_a("OPEN", "(") and cut(written[1:], lambda token: token.type == "CLOSE")[1] is written[-1]:
+            written = written[1:-1]
+        rows, times, columns = cut(written, lambda token: token.text == "x" or token.is_a("JOIN", "*"))
+        sizes = (self.tree(rows, sign), *([self.tree(columns, times)] if times else []))
+        return Shape(line, self.tree(head, sign), sizes, self._law(law, tilde) if tilde else None)
+
+    def _random(self, line: Line) -> Statement:
+        head, sign, rest = cut(line.tokens, lambda token: token.is_a("RELATION", "in") or token.is_word("in"))
+        if sign:
+            return self._shape(line, head, sign, rest)
+        heads, over = self._clause(line.tokens, "for")
+        return Draw(line, self.tree(heads, line), None, over)
+
+    def _assume(self, line: Line) -> Assume:
+        tokens, over = self._clause(line.tokens, "for")
+        firsts = {quality.split()[0] for quality in QUALITIES}
+        subject, word, rest = cut(tokens, lambda token: token.is_word(*firsts))
+        if word is None:
+            return Assume(line, self.tree(tokens, line), (), over)
+        said, qualities = " ".join(token.text.lower() for token in [word, *rest] if token.type != "COMMA") + " ", []
+        while said:
+            quality = next((known for known in (*QUALITIES, *_FILLERS) if said.startswith(known + " ")), None)
+            if quality is None:
+                raise mistake(word._replace(end=tokens[-1].end), "this property is unknown", nearest(said, QUALITIES))
+            qualities += [] if quality in _FILLERS else [quality]
+            said = said[len(quality) + 1 :]
+        while subject and subject[-1].is_word(*_FILLERS):
+            subject = subject[:-1]
+        subject = [token.becomes("COMMA", ",") if token.is_word("and") else token for token in subject]
+        return Assume(line, self.tree(subject, word), tuple(qualities), over)
+
+    def _observe(self, line: Line) -> Observe:
+        tokens = [token.becomes("RELATION", "=") if token.is_word("from") else token for token in line.tokens]
+        return Observe(line, self.tree(tokens, line))
+
+    def _prior(self, line: Line) -> Believe:
+        head, sign, law = cut(line.tokens, lambda token: token.is_a("RELATION", "~"))
+        if sign is None:
+            raise mistake(line, "a prior needs a law", "write: prior p ~ Beta(a, b)")
+        return Believe(line, self.tree(head, sign), self._law(law, sign))
+
+    def _vary(self, line: Line) -> Vary:
+        head, sign, values = cut(line.tokens, lambda token: token.is_a("RELATION", "in") or token.is_word("in"))
+        tree = self.tree(values, sign) if sign else None
+        if tree is None or not tree.is_group("{}", "set"):
+            raise mistake(line, "the values to vary over are missing", "write: vary n in {2, ..., 5}")
+        return Vary(line, self.tree(head, line), tree.children[0])
+
+    def _title(self, line: Line) -> Story:
+        first, *rest = line.tokens
+        if first.type != "STRING" or rest:
+            place = rest[0] if first.type == "STRING" else first
+            raise mistake(
+                place, f"a {line.keyword} is one piece of text in double quotes", 'write \\" for a quote in it'
+            )
+        return Story(line, first.text)
+
+    _text = _title
+
+
+def settings_of(node: Node) -> list[tuple[Node, Node]]:
+    """The name and the value of each setting in n = 5, X = (1, 2). A list may go without its brackets."""
+    settings: list[tuple[Node, list[Node]]] = []
+    for item in items_of(node, "and" if node.kind == "and" else "list"):
+        first = item.children[0] if item.kind == "pair" else item
+        if first.kind == "relation" and set(first.text.split()) == {"="}:
+            *names, value = first.children
+            value = item.with_children(value, item.children[1]) if item.kind == "pair" else value
+            settings += [(name, [value]) for name in names]
+        elif settings and first.kind != "relation":
+            settings[-1][1].append(item)
+        else:
+            raise mistake(item, "a name and its value are needed here, as in n = 5")
+    return [(name, joined("list", values)) for name, values in settings]

@@ -1,0 +1,278 @@
+"""The scope of a problem. A declaration is worked out when its name is first needed, so order does not matter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sympy import Basic, Expr, IndexedBase, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.matrices import build as matrices
+from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.values import Listed
+from symest.errors import InputError
+from symest.model.law import Law
+from symest.model.sequences import Constants, Sequence
+from symest.model.variables import POSITION, label_of
+from symest.model.vectors import as_matrix
+from symest.notation.formulas.builder import Builder
+from symest.notation.formulas.quantities import ESTIMATION
+from symest.notation.formulas.scope import Call, Scope
+from symest.notation.statements.forms import Define, Draw, Statement
+from symest.notation.statements.samples import samples_for
+from symest.notation.statements.survey import REDUCERS, Survey, names_in
+from symest.notation.syntax.tree import Name, Node, bare, items_of, mistake, name_of
+
+MOST_CHAINED = 25
+
+
+@dataclass(eq=False)
+class Pending:
+    """A declaration that is yet to be worked out. `size` is the written size of a sample."""
+
+    statement: Statement
+    work: Callable[[], None]
+    size: Node | None = None
+
+
+class ProblemScope(Scope):
+    """`values` are by spelling and `sequences` by stem."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Basic] = {}
+        self.sequences: dict[str, Sequence] = {}
+        self.functions: dict[str, Define] = {}
+        self.domains: dict[str, list[Boolean]] = {}
+        self.beliefs: dict[Symbol, Law] = {}
+        self.observed: set[str] = set()
+        self.has_matrices = False
+        self.survey = Survey()
+        self.declared: dict[str, Pending] = {}
+        self._done: set[Pending] = set()
+        self._working: list[Pending | str] = []
+
+    def settle(self, key: str, place: Node | None = None) -> None:
+        """Work out the declaration of `key`, if it has one."""
+        pending = self.declared.get(key)
+        if pending is None or pending in self._done:
+            return
+        self._enter(pending, key, place or next(pending.statement.trees()))
+        try:
+            pending.work()
+        finally:
+            self._working.pop()
+        self._done.add(pending)
+
+    def _enter(self, work: Pending | str, key: str, place: Node) -> None:
+        if work in self._working:
+            raise mistake(place, f"{key} is defined in terms of itself")
+        if len(self._working) > MOST_CHAINED:
+            raise mistake(place, "too many names are used before they are defined", "define each before its use")
+        self._working.append(work)
+
+    def labels(self) -> list[Basic]:
+        """The label of everything that is worked out, in the order of the text."""
+        terms = (self.sequences[key].term if key in self.sequences else self.values.get(key) for key in self.declared)
+        return [label for term in terms if term is not None and (label := label_of(term)) is not None]
+
+    def name(self, name: Name, build: Builder) -> Basic | None:
+        self.settle(name.spelling, name.node)
+        if name.spelling in self.values:
+            for condition in self.domains.get(name.spelling, ()):
+                build.require(condition)
+            return self.values[name.spelling]
+        if name.subscript is None:
+            sequence = self.sequence(name) if self.has_matrices else None
+            return None if sequence is None else as_matrix(sequence)
+        labelled = (
+            name.subscript.kind == "name" and len(name.subscript.text) > 1 and not name.subscript.is_name(*build.bound)
+        )
+        if labelled and name.subscript.text not in self.survey.plain:
+            return Symbol(name.spelling)
+        if name.stem in self.declared and not self._is_being_defined(name):
+            self.settle(name.stem, name.node)
+        if is_matrix(self.values.get(name.stem)):
+            return matrices.entry(self.values[name.stem], *build.indices(name.subscript))
+        if name.stem in self.sequences:
+            return self._declared_term(name, name.subscript, build)
+        return self._undeclared_term(name, name.subscript, build)
+
+    def _is_being_defined(self, name: Name) -> bool:
+        """theta = theta_1 + theta_2 does not define theta by itself."""
+        pending = self.declared[name.stem]
+        head = name_of(pending.statement.head) if isinstance(pending.statement, Define) else None
+        return pending in self._working and head is not None and head.subscript is None
+
+    def _declared_term(self, name: Name, subscript: Node, build: Builder) -> Basic | None:
+        if subscript.text == "0" and isinstance(label_of(self.sequences[name.stem].term), Listed):
+            return Symbol(name.spelling)
+        if not subscript.is_group("()"):
+            for condition in self.domains.get(name.stem, ()):
+                build.require(substitute(condition, {POSITION: build.position(subscript)}))
+        return None
+
+    def _undeclared_term(self, name: Name, subscript: Node, build: Builder) -> Basic | None:
+        if subscript.is_group("()") or name.accents[-1:] == ("bar",):
+            return None
+        if self.survey.is_numbered(name.stem) or self._has_numbered_values(name.stem):
+            position = build.position(subscript)
+            if not position.is_Integer:
+                raise mistake(
+                    name.node, f"{name.stem}_1, {name.stem}_2 and so on are separate names, so this needs a number"
+                )
+            spelling = f"{name.stem}_{position}"
+            self.settle(spelling, name.node)
+            return self.values.get(spelling, Symbol(spelling))
+        if name.stem not in self.survey.sequences or name.stem == "I":
+            return None
+        letters = {part.text for part in subscript.walk() if part.kind == "name"}
+        # x_0 is a constant apart from x_1, ..., x_n, unless a sum reaches it.
+        apart = subscript.text == "0" and name.stem not in self.survey.from_zero
+        lettered = subscript.kind == "juxtaposed" and subscript.children[0].kind == "name"
+        if apart or (lettered and not letters & {*build.bound, "i", "j"}):
+            return Symbol(name.spelling)
+        return IndexedBase(Symbol(name.stem))[build.indices(subscript)]
+
+    def _has_numbered_values(self, stem: str) -> bool:
+        return stem in self.survey.sequences and f"{stem}_1" in self.declared
+
+    def sequence(self, name: Name) -> Sequence | None:
+        stem = name.stem
+        if stem in self.declared and not (name.subscript is not None and self._is_being_defined(name)):
+            self.settle(stem, name.node)
+            if stem in self.sequences or name.subscript is None:
+                return self.sequences.get(stem)
+        if stem not in self.survey.sequences or self._is_separate(stem) or stem == "I":
+            return None
+        return Constants(stem, size=self.size_of(stem, name.node))
+
+    def _is_separate(self, stem: str) -> bool:
+        return stem not in self.declared and (self.survey.is_numbered(stem) or self._has_numbered_values(stem))
+
+    def is_value(self, name: Name) -> bool:
+        declared = name.spelling in self.declared or (name.subscript is not None and name.stem in self.declared)
+        return declared and len(name.letter) == 1 and name.spelling not in ("E", "P", "I", "B")
+
+    def call(self, call: Call, build: Builder) -> Basic | None:
+        spelling = call.name.spelling
+        if spelling in self.functions and not call.primes and call.power is None:
+            return self._applied(self.functions[spelling], call, build)
+        if spelling in ("gamma", "Gamma", "Phi") and spelling in self.survey.plain:
+            hint = f"write {spelling} * (...) for a product, or factorial(x - 1) for the gamma function"
+            raise mistake(
+                call.node.children[0], f"{spelling}( is ambiguous, since {spelling} is also a parameter", hint
+            )
+        if spelling == "E" and "E" in self.declared:
+            raise mistake(call.node.children[0], "E( is ambiguous, since E is also defined", "give that E another name")
+        if spelling == "P" and "P" in self.declared and not any(part.kind == "relation" for part in call.node.walk()):
+            return matrices.times(*map(build.expr, call.node.children))
+        return None
+
+    def _applied(self, function: Define, call: Call, build: Builder) -> Basic:
+        parameters = [name.spelling for item in items_of(bare(function.head.children[1])) if (name := name_of(item))]
+        if len(parameters) != len(call.arguments) or call.given:
+            raise mistake(call.node, f"{call.name.spelling} is defined with {len(parameters)} argument(s)")
+        blanks = [Symbol(f"{parameter} ") for parameter in parameters]
+        values = dict(zip(blanks, map(build.scalar, call.arguments), strict=True))
+        inner = Builder(self)
+        self._enter(call.name.spelling, call.name.spelling, call.node)
+        try:
+            with inner.binding(dict(zip(parameters, blanks, strict=True))):
+                body = inner.scalar(function.body)
+        finally:
+            self._working.pop()
+        for condition in inner.defined_where:
+            build.require(substitute(condition, values))
+        return substitute(body, values)
+
+    def special(self, node: Node, build: Builder) -> Basic | None:
+        """sum(p) over the separately named p_1, p_2, p_3."""
+        whole = name_of(bare(node.children[1])) if node.kind == "call" and node.children[0].is_name(*REDUCERS) else None
+        if whole is None or whole.subscript is not None or not self._is_separate(whole.stem):
+            return None
+        terms = [
+            replace(node, kind="subscript", children=(whole.node, Node("number", (), str(k))))
+            for k in self.numbers_of(whole.stem)
+        ]
+        return build(
+            node.with_children(
+                node.children[0], node.children[1].with_children(replace(node, kind="list", children=tuple(terms)))
+            )
+        )
+
+    def numbers_of(self, stem: str) -> list[int]:
+        declared = (key.removeprefix(f"{stem}_") for key in self.declared if key.startswith(f"{stem}_"))
+        return sorted({*self.survey.numbered.get(stem, ()), *(int(number) for number in declared if number.isdigit())})
+
+    def writes_out(self, body: Node) -> bool:
+        return any(name.subscript is not None and self._is_separate(name.stem) for name in names_in(body))
+
+    def priors(self) -> dict[Symbol, Law]:
+        for key in [key for key in self.declared if key.startswith("prior ")]:
+            self.settle(key)
+        return self.beliefs
+
+    def samples(self, call: Call, target: Basic, build: Builder) -> tuple[Basic, ...]:
+        for key in self._model_keys():
+            if self.declared[key] not in self._working:
+                self.settle(key)
+        return samples_for(call, target, self.labels(), self.observed)
+
+    def _model_keys(self) -> list[str]:
+        """The declarations that no estimator enters, directly or through other names."""
+        uses = {
+            key: {
+                text
+                for tree in pending.statement.trees()
+                for name in names_in(tree)
+                for text in (name.stem, name.spelling)
+            }
+            for key, pending in self.declared.items()
+        }
+        estimated = {*ESTIMATION, *(key for key, pending in self.declared.items() if pending in self._working)}
+        while more := {key for key, used in uses.items() if key not in estimated and used & estimated}:
+            estimated |= more
+        return [key for key in self.declared if key not in estimated]
+
+    def size_of(self, stem: str, place: Node) -> Expr:
+        """An undeclared sequence is as long as the sample it goes with, or the sums over it."""
+        beside = self.survey.beside.get(stem, [])
+        sizes = (
+            self.sizes_with(stem) or self._summed_sizes(stem) or self._sample_sizes(beside) or self._sample_sizes(None)
+        )
+        largest = [size for size in sizes if all((size - other).is_nonnegative for other in sizes)]
+        if sizes and not largest:
+            raise mistake(place, f"the length of {stem} cannot be told: it may be {sizes[0]} or {sizes[1]}")
+        return largest[0] if largest else Symbol("n")
+
+    def sizes_with(self, stem: str) -> list[Expr]:
+        """The sizes of the samples in whose law or definition the sequence has its general term."""
+        general = []
+        for statement in self.survey.beside.get(stem, []):
+            head = name_of(statement.head) if isinstance(statement, Define) else None
+            index = head.subscript if head else Node("name", (), "i") if isinstance(statement, Draw) else None
+            if any(
+                name.stem == stem and index and name.subscript == index
+                for tree in statement.trees()
+                for name in names_in(tree)
+            ):
+                general.append(statement)
+        return self._sample_sizes(general)
+
+    def _sample_sizes(self, statements: list[Statement] | None) -> list[Expr]:
+        trees = [tree for statement in statements or () for tree in statement.trees()]
+        stems = self.declared if statements is None else [name.stem for tree in trees for name in names_in(tree)]
+        written = [pending.size for stem in stems if (pending := self.declared.get(stem)) and pending.size]
+        return list(dict.fromkeys(map(Builder(self).position, written)))
+
+    def _summed_sizes(self, stem: str) -> list[Expr]:
+        build, sizes, partial = Builder(self), [], set()
+        for subscript, index, lower, upper in self.survey.summed.get(stem, []):
+            try:
+                with build.binding({index: build.position(upper)}):
+                    sizes.append(build.position(subscript))
+                partial |= free_names(build.position(lower))
+            except InputError:
+                continue
+        sizes = [size for size in sizes if not free_names(size) & {Symbol(letter) for letter in "ij"}]
+        return list(dict.fromkeys([size for size in sizes if not free_names(size) & partial] or sizes))

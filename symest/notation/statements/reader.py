@@ -1,0 +1,242 @@
+"""Reading a problem: first its syntax, then what its names are, then what it asks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from sympy import Basic, Expr, Symbol, Tuple
+
+from symest.algebra.binders import substitute
+from symest.algebra.matrices import build as matrices
+from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.values import Listed, Values
+from symest.errors import InputError, SymestError
+from symest.model.context import Context, Fact
+from symest.model.problem import Mistake, Problem, Request
+from symest.model.quantities import Prior, is_event
+from symest.model.records import Claim
+from symest.model.steps import Text, Words
+from symest.model.variables import Definition, Variable, label_of
+from symest.notation.formulas.builder import Builder, placed
+from symest.notation.statements import forms
+from symest.notation.statements.declarations import declarations
+from symest.notation.statements.facts import facts_of
+from symest.notation.statements.lines import Source
+from symest.notation.statements.names import ProblemScope
+from symest.notation.statements.settings import Settings, values_of
+from symest.notation.statements.words import Vocabulary
+from symest.notation.syntax.tokens import tokenise
+from symest.notation.syntax.tree import Node, items_of, mistake, name_of
+
+MOST_TERMS_FOUND = 1000
+_SHOWN_NAME = re.compile(r"(?P<command>\\[A-Za-z]+(?:\{[^{}]*\})+)|\{(?P<name>(?:[^{}]|\{[^{}]*\}){1,40})\}")
+
+
+def read_problem(text: str, folder: Path | None = None) -> Problem:
+    """Data files are looked for in `folder`. A mistake in a find or prove line spoils only that line."""
+    reader = Reader(folder)
+    statements = reader.read(text)
+    return reader.problem(statements)
+
+
+class Reader:
+    """Reads statements, at once or a few at a time. A later `read` may give a name a new meaning."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder
+        self.scope = ProblemScope()
+        self.facts: list[Fact] = []
+        self.observations = Settings()
+        self.varied: dict[Symbol, Values] = {}
+        self._vocabulary = Vocabulary()
+        self._source = Source("")
+
+    def read(self, text: str) -> list[forms.Statement]:
+        statements = self.parse(text)
+        self.scope.survey.add(statements)
+        keys = self._declare(statements)
+        for statement in statements:
+            with self._located(statement.line):
+                for key in keys.get(statement, ()):
+                    self.scope.settle(key)
+                self._take(statement)
+        with self._located(statements[0].line if statements else None):
+            self._tie_listed()
+            self.observations.with_sizes(Settings())
+        return statements
+
+    def parse(self, text: str, words: Iterable[str] = ()) -> list[forms.Statement]:
+        """The statements as trees, with no meaning given to them. `words` are names that are in use elsewhere."""
+        self._source = Source(text.replace("\r\n", "\n").replace("\r", "\n"))
+        lines = self._source.lines()
+        self._vocabulary.learn(lines, words)
+        statements: list[forms.Statement] = []
+        for line in lines:
+            with self._located(line):
+                statements += self._parser().statements(line)
+        return statements
+
+    def _parser(self) -> forms.Parser:
+        return forms.Parser(self._source, self._vocabulary, self.folder)
+
+    @contextmanager
+    def _located(self, line: Any) -> Iterator[None]:
+        try:
+            with placed(line):
+                yield
+        except InputError as error:
+            raise self._source.located(error) from None
+        except RecursionError:
+            raise self._source.located(mistake(line, "this statement is nested too deeply")) from None
+
+    def _declare(self, statements: list[forms.Statement]) -> dict[forms.Statement, list[str]]:
+        keys: dict[forms.Statement, list[str]] = {}
+        places: dict[str, Node] = {}
+        for statement in statements:
+            with self._located(statement.line):
+                for key, place, pending in declarations(statement, self.scope):
+                    if key in places:
+                        hint = "data are given by observe" if isinstance(statement, forms.Define) else ""
+                        first = self._source.line_of(places[key].start)
+                        raise mistake(place, f"{key.rstrip('(')} is already declared on line {first}", hint)
+                    places[key], self.scope.declared[key] = place, pending
+                    keys.setdefault(statement, []).append(key)
+                if isinstance(statement, forms.Observe):
+                    self.scope.observed |= _set_names(statement.settings)
+        return keys
+
+    def _take(self, statement: forms.Statement) -> None:
+        if isinstance(statement, forms.Assume):
+            self.facts += facts_of(statement, self.scope, self._source.line_of(statement.line.start))
+        elif isinstance(statement, forms.Observe):
+            self.observations.read(statement.settings, self.scope, self.context())
+            if self.observations.values:
+                raise mistake(
+                    statement.settings,
+                    "only variables and sequences can be observed",
+                    "give a constant its value after at",
+                )
+        elif isinstance(statement, forms.Vary):
+            build = Builder(self.scope)
+            for head in items_of(statement.heads):
+                if type(name := build(head)) is not Symbol or name in self.varied:
+                    raise mistake(head, "only a constant with no value can be varied, and only once")
+                self.varied[name] = values_of(statement.values, build)
+
+    def _tie_listed(self) -> None:
+        """x = (1, 2, 4) fixes the size of the sample that x goes with."""
+        for key, sequence in self.scope.sequences.items():
+            if isinstance(label_of(sequence.term), Listed):
+                for count, size in enumerate(self.scope.sizes_with(key)):
+                    place = next(self.scope.declared[key].statement.trees())
+                    self.observations.lengths[key + " " * count] = size, int(sequence.size), place
+
+    def context(self) -> Context:
+        return Context(tuple(self.facts), dict(self.observations.data))
+
+    def problem(self, statements: list[forms.Statement]) -> Problem:
+        labels = self.scope.labels()
+        stories = [(s.line.keyword, self._story(s.words)) for s in statements if isinstance(s, forms.Story)]
+        lines = dict.fromkeys(
+            (s.line.start, s.line.end) for s in statements if not isinstance(s, forms.Ask | forms.Story | forms.Vary)
+        )
+        return Problem(
+            tuple(request for s in statements if isinstance(s, forms.Ask) for request in self._requests(s)),
+            self.context(),
+            tuple(label for label in labels if isinstance(label, Variable)),
+            tuple(label for label in labels if isinstance(label, Definition)),
+            tuple(Prior(*belief) for belief in self.scope.priors().items()),
+            tuple(_one_line(self._source.text[start:end]) for start, end in lines),
+            next((words for keyword, words in reversed(stories) if keyword == "title"), ""),
+            tuple(words for keyword, words in stories if keyword == "text"),
+            self.varied,
+        )
+
+    def _story(self, text: str) -> Text:
+        """Braces show the value of a varied or defined name."""
+        parts: list[str | Basic] = []
+        done = 0
+        for match in _SHOWN_NAME.finditer(text):
+            if match["name"] and (value := self._shown(match["name"])) is not None:
+                parts += [text[done : match.start()], value]
+                done = match.end()
+        return Words(tuple(part for part in [*parts, text[done:]] if part != "")) if parts else text
+
+    def _shown(self, written: str) -> Basic | None:
+        tokens = tokenise(written, tex=False)
+        try:
+            name = (
+                name_of(self._parser().tree(tokens, tokens[0]))
+                if tokens and all(t.type != "STRING" for t in tokens)
+                else None
+            )
+        except SymestError:
+            return None
+        if name is None:
+            return None
+        if name.spelling in self.scope.sequences:
+            label = label_of(self.scope.sequences[name.spelling].term)
+            return label.values if isinstance(label, Listed) else None
+        return Symbol(name.spelling) if Symbol(name.spelling) in self.varied else self.scope.values.get(name.spelling)
+
+    def _requests(self, ask: forms.Ask) -> list[Request | Mistake]:
+        line, observed = self._source.line_of(ask.line.start), self.scope.observed
+        try:
+            with self._located(ask.line):
+                if ask.error is not None or ask.subject is None:
+                    raise ask.error or mistake(ask.line, "nothing is asked")
+                settings, build = Settings(), Builder(self.scope)
+                if ask.settings is not None:
+                    settings.read(ask.settings, self.scope, self.context())
+                self.scope.observed = observed | set(settings.data)
+                values = settings.with_sizes(self.observations)
+                subjects = (
+                    _claims(ask, ask.subject, build)
+                    if ask.line.keyword == "prove"
+                    else [_found(ask.subject, values, build)]
+                )
+                where = tuple(dict.fromkeys(build.defined_where))
+                return [Request(line, ask.query, subject, values, settings.data, where) for subject in subjects]
+        except InputError as error:
+            return [Mistake(line, ask.query, error)]
+        finally:
+            self.scope.observed = observed
+
+
+def _set_names(settings: Node) -> set[str]:
+    return {name.spelling for head, _ in forms.settings_of(settings) if (name := name_of(head))}
+
+
+def _one_line(statement: str) -> str:
+    return statement if "\n" not in statement else " ".join(re.sub(r"#[^\n\"]*$", "", statement, flags=re.M).split())
+
+
+def _found(node: Node, values: dict[Basic, Expr], build: Builder) -> Basic:
+    """A whole sequence is found term by term."""
+    name = name_of(node)
+    sequence = build.scope.sequence(name) if name and name.subscript is None else None
+    if sequence is not None and (size := substitute(sequence.size, values)).is_Integer and size <= MOST_TERMS_FOUND:
+        return Tuple(*(sequence[k + 1] for k in range(size)))
+    value = build(node)
+    if is_event(value):
+        raise mistake(node, "find needs a quantity, not a condition", "write P(...) for its probability, or use prove")
+    if not all(isinstance(part, Expr) or is_matrix(part) for part in (value if isinstance(value, Tuple) else [value])):
+        raise mistake(node, "find needs a quantity")
+    return value
+
+
+def _claims(ask: forms.Ask, node: Node, build: Builder) -> list[Claim]:
+    """One claim for each sign of a chain."""
+    signs: list[Any] = node.text.split() if node.kind == "relation" else []
+    if not signs or not set(signs) <= {"=", "!=", "<", "<=", ">", ">="}:
+        raise mistake(node, "prove needs an equation or an inequality")
+    sides = [build(side) for side in node.children]
+    if ask.over is not None:
+        build.require(build.event(ask.over))
+    if not all(isinstance(side, Tuple) for side in sides):
+        sides = matrices.alike(*map(build.expr, node.children))
+    where = tuple(dict.fromkeys(build.defined_where))
+    return [Claim(left, right, sign, where) for (left, right), sign in zip(pairwise(sides), signs, strict=True)]

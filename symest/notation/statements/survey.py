@@ -1,0 +1,135 @@
+"""What the whole text shows about names that are never declared: which are sequences, and how long."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from symest.errors import InputError
+from symest.notation.statements.forms import Ask, Believe, Define, Draw, Observe, Statement, settings_of
+from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
+
+REDUCERS = ("sum", "prod", "mean", "max", "min", "median", "range", "svar", "distinct")
+_ESTIMATORS = ("MLE", "MoM", "OLS", "WLS", "UMVUE", "Fisher", "CRLB", "Score", "Bayes", "Posterior", "Sufficient")
+_ONE = Node("number", (), "1")
+Ends = tuple[Node, Node] | None
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.spellings: set[str] = set()  # every name that is written, but for those that are only given values
+        self.plain: set[str] = set()  # the names that stand somewhere outside a subscript, and unbound
+        self.sequences: set[str] = set()
+        self.summed: dict[str, list[tuple[Node, str, Node, Node]]] = defaultdict(list)  # subscript, index, limits
+        self.from_zero: set[str] = set()
+        self.beside: dict[str, list[Statement]] = defaultdict(list)
+        self.numbered: dict[str, set[int]] = defaultdict(set)  # parameters such as p_1, p_2, p_3
+
+    def add(self, statements: Iterable[Statement]) -> None:
+        for statement in statements:
+            settings = statement.settings if isinstance(statement, Ask | Observe) else None
+            for tree in statement.trees():
+                if tree is not settings:
+                    in_law = isinstance(statement, Draw | Believe) and tree is statement.law
+                    self._visit(tree, statement, dict.fromkeys(_free_letters(statement)), in_law)
+            if settings is not None:
+                self.sequences.update(_listed_names(settings))
+
+    def _visit(self, node: Node, statement: Statement, bound: dict[str, Ends], parameters: bool) -> None:
+        if (name := name_of(node)) is not None:
+            self._name(name, statement, bound, parameters)
+            return
+        children = node.children
+        if node.kind == "operator" and node.text != "lim":
+            self._visit(children[1], statement, bound, parameters)
+            bound, children = bound | _indices(node), (children[0], children[2])
+        elif node.kind == "call" and node.children[0].is_name(*_ESTIMATORS):
+            parameters = True
+        elif node.kind == "call" and node.children[0].is_name(*REDUCERS):
+            if (whole := name_of(bare(node.children[1]))) and whole.subscript is None:
+                self._sequence(whole.stem, statement)
+        if node.kind == "call" and node.children[0].is_name("gamma", "Gamma", "Phi"):
+            children = children[1:]
+        if any(child.kind == "dots" for child in children):
+            self._dotted(children, statement, parameters)
+        for child in children:
+            self._visit(child, statement, bound, parameters)
+
+    def _name(self, name: Name, statement: Statement, bound: dict[str, Ends], parameters: bool) -> None:
+        self.spellings |= {name.spelling, name.stem}
+        if name.spelling not in bound:
+            self.plain.add(name.spelling)
+        if name.accents[-1:] == ("bar",):
+            self._sequence(name.stem.removesuffix("bar"), statement)
+        elif name.subscript is not None:
+            self.spellings.update(part.text for part in name.subscript.walk() if part.kind == "name")
+            if parameters and name.subscript.text.isdigit() and len(name.subscript.text) < 6:
+                self.numbered[name.stem].add(int(name.subscript.text))
+            running = [part for part in name.subscript.walk() if part.is_name(*bound)]
+            if running or name.subscript.is_group("()"):
+                self._sequence(name.stem, statement)
+            if len(running) == 1 and (ends := bound[running[0].text]):
+                self.summed[name.stem].append((name.subscript, running[0].text, *ends))
+                if ends[0].text == "0" or (ends[0].text == "1" and name.subscript.kind == "add"):
+                    self.from_zero.add(name.stem)
+
+    def _sequence(self, stem: str, statement: Statement) -> None:
+        self.sequences.add(stem)
+        self.beside[stem].append(statement)
+
+    def _dotted(self, items: tuple[Node, ...], statement: Statement, parameters: bool) -> None:
+        """x_1 + ... + x_n makes x a sequence of size n."""
+        dots = next(k for k, item in enumerate(items) if item.kind == "dots")
+        before = {name.stem: name for item in items[:dots] for name in names_in(item) if name.subscript}
+        for name in (name for item in items[dots + 1 : dots + 2] for name in names_in(item) if name.subscript):
+            if name.stem in before and name.subscript and before[name.stem] != name:
+                self._sequence(name.stem, statement)
+                self.summed[name.stem].append((name.subscript, "", _ONE, name.subscript))
+                if before[name.stem].spelling.endswith("_0"):
+                    self.from_zero.add(name.stem)
+                if parameters and name.subscript.text.isdigit() and len(name.subscript.text) < 5:
+                    self.numbered[name.stem].update(range(1, int(name.subscript.text)))
+
+    def is_numbered(self, stem: str) -> bool:
+        return stem in self.sequences and len(self.numbered.get(stem, ())) > 1
+
+
+def names_in(node: Node) -> Iterator[Name]:
+    return (name for part in node.walk() if (name := name_of(part)))
+
+
+def _free_letters(statement: Statement) -> list[str]:
+    """The letters that are indices in a statement even with no sum over them."""
+    over = getattr(statement, "over", None)
+    letters = ["i", "j", *(name.spelling for name in (names_in(over) if over else ()))][:3]
+    head = name_of(statement.head) if isinstance(statement, Define) else None
+    if head and head.subscript is not None and head.subscript.is_name("k", "t"):
+        letters.append(head.subscript.text)
+    return letters
+
+
+def _indices(operator: Node) -> dict[str, Ends]:
+    lower, upper, _ = operator.children
+    if lower.kind == "empty":
+        return {"k": None}
+    found: dict[str, Ends] = {}
+    for part in items_of(bare(lower)):
+        sides = items_of(part, "relation")
+        chain = len(sides) > 2
+        for side in sides[1:-1] if chain else sides[:1]:
+            top = sides[-1] if chain else upper
+            if side.kind == "name":
+                found.setdefault(
+                    side.text,
+                    (sides[0] if chain else sides[-1] if part.text == "=" else _ONE, top)
+                    if top.kind != "empty"
+                    else None,
+                )
+    return found
+
+
+def _listed_names(settings: Node) -> list[str]:
+    try:
+        pairs = settings_of(settings)
+    except InputError:
+        return []
+    lists = [name_of(head) for head, value in pairs if bare(value).kind in ("list", "literal", "pair")]
+    return [name.stem for name in lists if name and name.subscript is None]

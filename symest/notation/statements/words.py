@@ -1,0 +1,120 @@
+"""What each word of a problem is: a known word, a defined name, or letters run together."""
+
+import re
+from collections.abc import Iterable
+
+from symest.notation.formulas.laws import FAMILY_NAMES
+from symest.notation.statements.lines import KEYWORDS, Line, at_commas, cut
+from symest.notation.syntax.spelling import FUNCTIONS, LETTER_NAMES, PLAIN_WORDS
+from symest.notation.syntax.tokens import Token, braced, error, letters_of, nearest
+
+_ACCENTED = re.compile(r"(\w+?)(hat|bar|tilde)")
+_OTHER_NAMES = ("integers", "reals", "otherwise", "else")
+_CLAUSES = ("at", "for", "from", "column", "without", "replacement", "independent", "symmetric")
+_NOTHING = Token("", "", -1, -1)
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.defined: set[str] = set()
+        self.letters: set[str] = set()
+
+    def learn(self, lines: Iterable[Line], words: Iterable[str] = ()) -> None:
+        for word in words:
+            (self.letters if len(word) == 1 else self.defined).add(word)
+        for line in lines:
+            self.letters |= {token.text for token in line.tokens if token.type == "NAME"}
+            head, sign, _ = cut(line.tokens, lambda token: token.type == "RELATION" or token.is_word("in", "from"))
+            if line.keyword in ("random", "vary") or (sign and line.keyword in ("", "prior", "observe")):
+                self.defined |= {part[0].text for part in at_commas(head) if _declares_word(part)}
+
+    def resolve(self, tokens: list[Token]) -> list[Token]:
+        """The tokens with no word left among them."""
+        padded = [_NOTHING, _NOTHING, *tokens, _NOTHING, _NOTHING, _NOTHING]
+        resolved: list[Token] = []
+        for k, token in enumerate(tokens):
+            before, after = padded[k : k + 2], padded[k + 3 : k + 6]
+            if token.type == "WORD" and _is_subscript(before, after):
+                resolved += _subscript(token, after[0])
+            elif token.type == "WORD":
+                resolved += self._word(token, after)
+            elif token.is_a("NAME", "Sigma") and _starts_limits(after, padded[k + 6 : k + 7]):
+                resolved.append(token.becomes("OPERATOR", "sum"))
+            elif token.is_a("OPERATOR", "sum", "prod") and _is_lone_name(after):
+                resolved.append(token.becomes("NAME", token.text))
+            elif token.type == "NUMBER" and _is_numbered(before, token):
+                resolved += [token.becomes("SCRIPT", "subscript"), token]
+            else:
+                resolved.append(token)
+        return resolved
+
+    def _word(self, word: Token, after: list[Token]) -> list[Token]:
+        text, lower = word.text, word.text.lower()
+        called = after[0].is_a("OPEN", "(", "[")
+        if text in LETTER_NAMES or (text in self.defined and not (called and lower in FUNCTIONS)):
+            return [word.becomes("NAME", text)]
+        if lower in PLAIN_WORDS:
+            return [word.becomes(*PLAIN_WORDS[lower])]
+        if FUNCTIONS.get(lower) in ("sum", "prod"):
+            function = (called and after[0].start == word.end) or _is_lone_name(after)
+            return [word.becomes("NAME" if function else "OPERATOR", FUNCTIONS[lower])]
+        if lower in FUNCTIONS or lower in _OTHER_NAMES:
+            return [word.becomes("NAME", FUNCTIONS.get(lower, lower))]
+        if lower == "if":
+            return [word.becomes("IF", lower)]
+        if accented := _accented(text):
+            return [word.becomes("ACCENT", accented[2]), word.becomes("NAME", accented[1])]
+        if lower in _CLAUSES or lower in KEYWORDS:
+            return [error(word, f"{text} cannot stand here", "start a new line" if lower in KEYWORDS else "")]
+        if set(text[1:] if re.fullmatch("d[a-z]", text) else text) <= self.letters:
+            return letters_of(word)
+        if called and len(text) > 3 and lower in FAMILY_NAMES:
+            return [error(word, f"a family such as {text} can stand only after ~")]
+        known = {*FUNCTIONS.values(), *LETTER_NAMES, *self.defined, *KEYWORDS, *_CLAUSES, *_OTHER_NAMES}
+        hint = nearest(text, known) or (f"for a product, write {' '.join(text)}" if len(text) < 4 else "")
+        return [error(word, f"unknown word {text:.40}", hint)]
+
+
+def _accented(text: str) -> re.Match[str] | None:
+    match = _ACCENTED.fullmatch(text)
+    return match if match and (len(match[1]) == 1 or match[1] in LETTER_NAMES) else None
+
+
+def _declares_word(part: list[Token]) -> bool:
+    if not part or part[0].type != "WORD" or part[0].text.lower() in PLAIN_WORDS or _accented(part[0].text):
+        return False
+    return len(part) == 1 or part[1].is_a("SCRIPT", "subscript") or part[1].start == part[0].end
+
+
+def _is_subscript(before: list[Token], after: list[Token]) -> bool:
+    in_braces = before[1].is_a("OPEN", "{") and after[0].is_a("CLOSE", "{")
+    return before[0 if in_braces else 1].is_a("SCRIPT", "subscript")
+
+
+def _subscript(word: Token, following: Token) -> list[Token]:
+    """S_xx and x_ij have letters as their subscript, X_max has a word, and x_iy_i is a product."""
+    if len(word.text) == 2 and following.is_a("SCRIPT", "subscript"):
+        return letters_of(word)
+    if word.text not in LETTER_NAMES and (len(word.text) == 2 or set(word.text) <= set("ijkl")):
+        return braced(letters_of(word))
+    return [word.becomes("NAME", word.text)]
+
+
+def _starts_limits(after: list[Token], fourth: list[Token]) -> bool:
+    return after[0].is_a("SCRIPT", "subscript") and after[1].type == "OPEN" and any(t.text == "=" for t in fourth)
+
+
+def _is_lone_name(after: list[Token]) -> bool:
+    return after[0].is_a("OPEN", "(") and after[1].type in ("NAME", "WORD") and after[2].is_a("CLOSE", ")")
+
+
+def _is_numbered(before: list[Token], number: Token) -> bool:
+    """X1 and beta0 are X_1 and beta_0."""
+    last = before[1]
+    if last.end != number.start or not number.text.isdigit() or before[0].type in ("SCRIPT", "FRACTION"):
+        return False
+    return last.type == "NAME" or (
+        last.type == "WORD"
+        and (last.text == "log" or last.text.lower() not in FUNCTIONS)
+        and last.text.lower() not in PLAIN_WORDS
+    )

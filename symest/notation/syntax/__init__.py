@@ -1,0 +1,1 @@
+"""Text to syntax trees, with no knowledge of what the names mean."""

@@ -1,0 +1,112 @@
+"""What must be settled before a row of tokens has a single parse: TeX's arguments, and which bars pair up."""
+
+from symest.notation.syntax.tokens import Token, braced
+from symest.notation.syntax.tree import mistake
+
+MOST_DEPTH = 60
+_OPENS, _CLOSES = ("OPEN", "BEGIN"), ("CLOSE", "END")
+_ENDS_OPERAND = ("NAME", "NUMBER", "CLOSE", "END", "MARK", "DOTS", "LITERAL")
+_ENDS_CELL = ("CELL", "ROW", "END", "IF")
+
+
+def prepare(tokens: list[Token], tex: bool) -> list[Token]:
+    for token in tokens:
+        if token.type == "ERROR":
+            raise mistake(token, token.text, token.value)
+    return _pair_bars(_split_arguments(_without_punctuation(tokens), tex))
+
+
+def _without_punctuation(tokens: list[Token]) -> list[Token]:
+    """Drop what only typesetting needs: a final full stop, empty braces, the commas and the "if" of cases."""
+    kept: list[Token] = []
+    for token in tokens:
+        if token.type in _ENDS_CELL:
+            while kept and (kept[-1].type in ("COMMA", "STOP") or kept[-1].is_a("GIVEN", ";")):
+                kept.pop()
+        last = kept[-1] if kept else token
+        if token.type == "IF":
+            kept += [] if last.type == "CELL" else [token.becomes("CELL", "")]
+        elif token.is_a("CLOSE", "{") and last.is_a("OPEN", "{"):
+            kept.pop()
+            if kept and kept[-1].type == "SCRIPT":
+                kept.pop()
+        elif token.type == "END" and last.type == "ROW":
+            kept[-1] = token
+        elif not (token.type == last.type == "CELL"):
+            kept.append(token)
+    return kept[:-1] if kept and kept[-1].type == "STOP" else kept
+
+
+def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
+    """TeX takes one digit as an argument: \\frac12 is a half, and in a document x^12 is x^1 times 2."""
+    result: list[Token] = []
+    wanted = [0]
+    pending = tokens[::-1]
+    while pending:
+        token = pending.pop()
+        if wanted[-1] and token.type == "NUMBER" and len(token.text) > 1 and token.text[:2].isdigit():
+            pending.append(Token("NUMBER", token.text[1:], token.start + 1, token.end))
+            token = Token("NUMBER", token.text[0], token.start, token.start + 1)
+        if result and result[-1].type == "SCRIPT" and token.is_a("JOIN", "*"):
+            token = token.becomes("NAME", "star")
+        elif token.is_a("JOIN", "*") and result and result[-1].is_a("OPEN", "{"):
+            token = token.becomes("NAME", "star") if pending and pending[-1].type == "CLOSE" else token
+        elif token.type == "ROOT" and pending and pending[-1].is_a("OPEN", "["):
+            token = token.becomes("RADICAL", "")
+        wanted[-1] = max(0, wanted[-1] - 1)
+        if token.type in _OPENS:
+            wanted.append(0)
+            if len(wanted) > MOST_DEPTH:
+                raise mistake(token, f"brackets may be at most {MOST_DEPTH} deep")
+        elif token.type in _CLOSES and len(wanted) > 1:
+            wanted.pop()
+        elif token.type == "FRACTION":
+            wanted[-1] = 2
+        elif tex and token.type in ("SCRIPT", "ROOT"):
+            wanted[-1] = 1
+        result += braced([token]) if token.is_a("NAME", "star") else [token]
+    return result
+
+
+def _pair_bars(tokens: list[Token]) -> list[Token]:
+    levels: list[list[int]] = [[]]
+    for position, token in enumerate(tokens):
+        if token.type in _OPENS:
+            levels.append([])
+        elif token.type in _CLOSES and len(levels) > 1:
+            _settle(tokens, levels.pop())
+        elif token.type == "BAR":
+            levels[-1].append(position)
+    for bars in levels:
+        _settle(tokens, bars)
+    return tokens
+
+
+def _settle(tokens: list[Token], bars: list[int]) -> None:
+    """Say of each bar within one pair of brackets whether it opens, closes, conditions or evaluates."""
+    depth = 0
+    for count, position in enumerate(bars):
+        bar = tokens[position]
+        after_operand = position > 0 and tokens[position - 1].type in _ENDS_OPERAND
+        left = len(bars) - count - 1
+        if after_operand and depth:
+            role = "CLOSE"
+        elif after_operand and position + 1 < len(tokens) and tokens[position + 1].type == "SCRIPT":
+            role = "EVALUATE"
+        elif after_operand and left % 2 == 0 and not _conditions_later(tokens, bars[count:]):
+            role = "GIVEN"
+        else:
+            role = "OPEN"
+        depth += {"OPEN": 1, "CLOSE": -1}.get(role, 0)
+        if depth > MOST_DEPTH:
+            raise mistake(bar, f"brackets may be at most {MOST_DEPTH} deep")
+        tokens[position] = bar.becomes(role, "|" if role == "GIVEN" else bar.text)
+
+
+def _conditions_later(tokens: list[Token], bars: list[int]) -> bool:
+    """In P(X > 2|Y| | Z) the bar with room on both sides is the one that conditions."""
+
+    def spaced(k: int) -> bool:
+        return k + 1 < len(tokens) and tokens[k - 1].end < tokens[k].start and tokens[k].end < tokens[k + 1].start
+
+    return not spaced(bars[0]) and any(map(spaced, bars[2::2]))

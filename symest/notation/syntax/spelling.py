@@ -1,0 +1,243 @@
+"""The plain, LaTeX and Unicode spellings of each token, as (type, text)."""
+
+from types import MappingProxyType
+
+
+def _table(kind: str, spellings: dict[str, str]) -> dict[str, tuple[str, str]]:
+    return {spelling: (kind, text) for text, listed in spellings.items() for spelling in listed.split()}
+
+
+_LETTERS = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon
+    phi chi psi omega"""
+GREEK = MappingProxyType(
+    dict(zip("αβγδεζηθικλμνξοπρστυφχψω", _LETTERS.split(), strict=True))
+    | dict(
+        zip(
+            "ΓΔΘΛΞΠΣΥΦΨΩ",
+            ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"],
+            strict=True,
+        )
+    )
+)
+LETTER_NAMES = frozenset([*GREEK.values(), "ell", "varphi", "vartheta", "varrho"])
+
+# These apply to what follows them even with no brackets, as in log x.
+PREFIX_FUNCTIONS = frozenset(
+    [
+        "log",
+        "ln",
+        "exp",
+        "sin",
+        "cos",
+        "tan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "arcsin",
+        "arccos",
+        "arctan",
+        "det",
+        "tr",
+        "rank",
+        "logit",
+        "sign",
+        "erf",
+        "sqrt",
+    ]
+)
+_FUNCTIONS = """abs floor ceiling binomial factorial digamma trigamma Beta diag sum prod mean max min median range svar
+    distinct Var SD Cov Corr Cumulant Bias MSE Distribution CDF PDF Limit Argmin Solve Likelihood LogLikelihood Score MLE
+    MoM UMVUE Sufficient Fisher CRLB AsymptoticVar Posterior Bayes OLS WLS"""
+_SYNONYMS = {
+    "variance": "Var",
+    "covariance": "Cov",
+    "cor": "Corr",
+    "correlation": "Corr",
+    "expectation": "E",
+    "pr": "P",
+    "prob": "P",
+    "probability": "P",
+    "pmf": "PDF",
+    "trace": "tr",
+    "sgn": "sign",
+    "ceil": "ceiling",
+    "binom": "binomial",
+    "choose": "binomial",
+    "product": "prod",
+    "atan": "arctan",
+    "asin": "arcsin",
+    "acos": "arccos",
+}
+# The known words, by their lower case.
+FUNCTIONS = MappingProxyType({word.lower(): word for word in (*_FUNCTIONS.split(), *PREFIX_FUNCTIONS)} | _SYNONYMS)
+
+SIGNS = MappingProxyType(
+    _table("SIGN", {"+": "+", "-": "- − – — ‐ ‑ ﹣ －"})
+    | _table("JOIN", {"*": r"* \cdot \ast · ⋅ ∙ ∗", "x": r"\times ×", "/": r"/ \div ÷ ∕ ⁄"})
+    | _table(
+        "RELATION",
+        {
+            "=": r"= == := \coloneqq \equiv \triangleq ≔ ≡",
+            "!=": r"!= <> \ne \neq ≠",
+            "<": r"< \lt \prec",
+            "<=": r"<= \le \leq \leqslant \leqq \preceq ≤ ⩽ ≦",
+            ">": r"> \gt \succ",
+            ">=": r">= \ge \geq \geqslant \geqq \succeq ≥ ⩾ ≧",
+            "in": r"\in ∈",
+            "notin": r"\notin ∉",
+            "~": r"~ \sim ∼ ˜ ～",
+            "->": r"-> \to \rightarrow \longrightarrow \uparrow \downarrow →",
+            "approx": r"\approx \simeq ≈",
+            "propto": r"\propto ∝",
+            "perp": r"\perp \indep ⊥ ⫫",
+        },
+    )
+    | _table("AND", {"": r"\cap \land \wedge ∩ ∧"})
+    | _table("OR", {"": r"\cup \lor \vee ∪ ∨"})
+    | _table("NOT", {"": r"\neg \lnot ¬"})
+    | _table("COMMA", {",": ", ，"})
+    | _table("COLON", {":": r": \colon"})
+    | _table("GIVEN", {"|": r"\mid \given ∣", ";": ";"})
+    | _table("BAR", {"abs": r"| \vert", "norm": r"\| \Vert ‖ ∥"})
+    | _table("OPEN", {"(": "(", "[": r"[ \lbrack", "{": "{", "set": r"\{ \lbrace", "abs": r"\lvert", "norm": r"\lVert"})
+    | _table(
+        "CLOSE", {")": ")", "]": r"] \rbrack", "{": "}", "set": r"\} \rbrace", "abs": r"\rvert", "norm": r"\rVert"}
+    )
+    | _table("OPEN", {"floor": r"\lfloor ⌊", "ceiling": r"\lceil ⌈", "angle": r"\langle ⟨"})
+    | _table("CLOSE", {"floor": r"\rfloor ⌋", "ceiling": r"\rceil ⌉", "angle": r"\rangle ⟩"})
+    | _table("SCRIPT", {"power": "^ ** ˆ", "subscript": "_"})
+    | _table("MARK", {"prime": "' ′ ’", "factorial": "!"})
+    | _table("DOTS", {"": r"... .. … ⋯ ⋮ ⋱ \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots"})
+    | _table(
+        "FRACTION", {"fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"}
+    )
+    | _table("INFIX", {"fraction": r"\over", "binomial": r"\choose"})
+    | _table("ROOT", {"": r"\sqrt √"})
+    | _table(
+        "ACCENT",
+        {
+            "hat": r"\hat \widehat",
+            "bar": r"\bar \overline \widebar",
+            "tilde": r"\tilde \widetilde",
+            "dot": r"\dot",
+            "check": r"\check",
+            "bold": r"\mathbf \boldsymbol \bm \pmb \vec \underline \textbf \symbf \mathbfit",
+            "blackboard": r"\mathbb \mathds \mathbbm \Bbb",
+            "script": r"\mathcal \mathscr \mathfrak",
+        },
+    )
+    | _table(
+        "OPERATOR",
+        {
+            "sum": r"\sum ∑",
+            "prod": r"\prod ∏",
+            "integral": r"\int ∫",
+            "lim": r"\lim",
+            "union": r"\bigcup ⋃",
+            "intersection": r"\bigcap ⋂",
+        },
+    )
+    | _table("CELL", {"": "&"})
+    | _table("ROW", {"": r"\\ \cr"})
+    | _table(
+        "NAME",
+        {
+            "oo": r"\infty ∞",
+            "T": r"\top \intercal ⊤",
+            "partial": r"\partial ∂",
+            "nabla": r"\nabla ∇",
+            "ell": "ℓ",
+            "epsilon": r"\varepsilon",
+            "c": r"\complement",
+            "emptyset": r"\emptyset \varnothing ∅",
+            "star": r"\star",
+            "prime": r"\prime",
+        },
+    )
+    | {f"\\{name}": ("NAME", name) for name in LETTER_NAMES}
+)
+
+PLAIN_WORDS = MappingProxyType(
+    _table("AND", {"": "and"})
+    | _table("OR", {"": "or"})
+    | _table("NOT", {"": "not"})
+    | _table("RELATION", {"in": "in"})
+    | _table("NAME", {"oo": "oo inf infinity infty"})
+    | _table("ACCENT", {"hat": "hat", "bar": "bar", "tilde": "tilde"})
+    | _table("OPERATOR", {"integral": "int integral", "lim": "lim"})
+)
+
+COMBINING = MappingProxyType({"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde", "\u0307": "dot"})
+
+# Commands that change only how a formula looks.
+LAYOUT = frozenset(
+    [
+        r"\,",
+        r"\;",
+        r"\:",
+        r"\!",
+        r"\>",
+        r"\quad",
+        r"\qquad",
+        r"\thinspace",
+        r"\medspace",
+        r"\thickspace",
+        r"\enspace",
+        r"\negthinspace",
+        r"\displaystyle",
+        r"\textstyle",
+        r"\scriptstyle",
+        r"\scriptscriptstyle",
+        r"\limits",
+        r"\nolimits",
+        r"\nonumber",
+        r"\notag",
+        r"\mathop",
+        r"\mathrel",
+        r"\mathbin",
+        r"\mathord",
+        r"\strut",
+        r"\hline",
+        r"\mathstrut",
+        r"\allowbreak",
+        r"\relax",
+        r"\boxed",
+        r"\ensuremath",
+        r"\smash",
+        r"\mathclap",
+        r"\cancel",
+        r"\bf",
+        r"\it",
+        r"\cal",
+        r"\small",
+        r"$",
+        r"\big",
+        r"\Big",
+        r"\bigg",
+        r"\Bigg",
+        r"\bigm",
+        r"\Bigm",
+        r"\biggm",
+        r"\Biggm",
+    ]
+)
+LAYOUT_WITH_ARGUMENT = frozenset(
+    [r"\label", r"\tag", r"\hspace", r"\vspace", r"\phantom", r"\hphantom", r"\vphantom", r"\color", r"\textcolor"]
+)
+LEFT = frozenset([r"\left", r"\mleft", r"\bigl", r"\Bigl", r"\biggl", r"\Biggl"])
+RIGHT = frozenset([r"\right", r"\mright", r"\bigr", r"\Bigr", r"\biggr", r"\Biggr"])
+UPRIGHT = frozenset([r"\mathrm", r"\operatorname", r"\mathsf", r"\mathit", r"\mathtt", r"\mathnormal"])
+PROSE = frozenset(
+    [
+        r"\text",
+        r"\textrm",
+        r"\textit",
+        r"\textsf",
+        r"\textup",
+        r"\textsc",
+        r"\texttt",
+        r"\textnormal",
+        r"\mbox",
+        r"\hbox",
+    ]
+)

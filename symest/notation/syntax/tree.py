@@ -1,0 +1,162 @@
+"""The syntax tree of a formula, and the names in it.
+
+| kind | children | text |
+| --- | --- | --- |
+| number, name, string | | as written; a Greek letter by its name |
+| accent | base | hat, bar, tilde, dot, or a font: bold, blackboard, script |
+| subscript, power | base, script; a subscript is always inside a power | |
+| prime, factorial, negative, not | operand | |
+| group | content | (), [], {} (invisible), set, abs, norm, floor, ceiling, or a half-open pair |
+| call | head, argument; it is a product where the head is no function | |
+| add, and, or, list, juxtaposed | items | |
+| product | factors joined by a sign; a divisor is inside `over` | |
+| fraction, binomial, pair | two | |
+| root | radicand, and the degree if it is written | |
+| operator | lower, upper, body; a missing limit is `empty` | sum, prod, max, min, lim, union, intersection |
+| integral | lower, upper, body, variable | |
+| derivative | body, and a variable for each order | |
+| evaluated | body, lower, upper | |
+| relation | sides | the signs, joined by spaces |
+| given | parts | the bars and semicolons between them |
+| matrix, cases | a `row` of cells each | |
+| dots, empty | | |
+| literal | none: it stands for its `value` | |
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from symest.errors import InputError
+
+FONTS = ("bold", "blackboard", "script")
+POSTFIX = ("power", "subscript", "prime", "factorial")
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """Two nodes are equal when they read the same, wherever they stand."""
+
+    kind: str
+    children: tuple["Node", ...] = ()
+    text: str = ""
+    start: int = field(default=0, compare=False)
+    end: int = field(default=0, compare=False)
+    value: Any = None
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, in reading order."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack.extend(reversed(node.children))
+
+    def with_children(self, *children: "Node") -> "Node":
+        return replace(self, children=children)
+
+    def is_name(self, *texts: str) -> bool:
+        return self.kind == "name" and self.text in texts
+
+    def is_group(self, *texts: str) -> bool:
+        return self.kind == "group" and self.text in texts
+
+    def __repr__(self) -> str:
+        if self.kind in ("name", "number"):
+            return self.text
+        parts = [self.text] if self.text else [] if self.value is None else [str(self.value)]
+        return f"{self.kind}<{' '.join([*parts, *map(repr, self.children)])}>"
+
+
+def spanning(kind: str, *children: Node, text: str = "") -> Node:
+    return Node(kind, children, text, min(child.start for child in children), max(child.end for child in children))
+
+
+def joined(kind: str, items: list[Node] | tuple[Node, ...]) -> Node:
+    """The only item, or a node that holds them all."""
+    return items[0] if len(items) == 1 else spanning(kind, *items)
+
+
+def literal(value: Any, place: Any = None) -> Node:
+    """A node that builds to `value`."""
+    return Node("literal", start=place.start if place else 0, end=place.end if place else 0, value=value)
+
+
+def items_of(node: Node, kind: str = "list") -> tuple[Node, ...]:
+    return node.children if node.kind == kind else () if node.kind == "empty" else (node,)
+
+
+def bare(node: Node) -> Node:
+    """`node` without the brackets round it."""
+    while node.is_group("()", "[]", "{}"):
+        node = node.children[0]
+    return node
+
+
+def core_of(node: Node) -> Node:
+    """`node` without its scripts, primes and factorial signs."""
+    while node.kind in POSTFIX:
+        node = node.children[0]
+    return node
+
+
+def with_core(node: Node, core: Node) -> Node:
+    """The scripts of `node` on another core."""
+    if node.kind not in POSTFIX:
+        return core
+    return spanning(node.kind, with_core(node.children[0], core), *node.children[1:])
+
+
+def mistake(place: Any, message: str, hint: str = "") -> InputError:
+    """An error at a node or a token. Its column is the offset in the text, plus 1."""
+    return InputError(message, 1, place.start + 1, max(1, place.end - place.start), hint)
+
+
+@dataclass(frozen=True)
+class Name:
+    """A letter or a word, with its accents (innermost first), font and subscript."""
+
+    letter: str
+    accents: tuple[str, ...] = ()
+    font: str = ""
+    subscript: Node | None = None
+    node: Node = field(default=Node("empty"), compare=False)
+
+    @property
+    def stem(self) -> str:
+        return self.letter + "".join(self.accents)
+
+    @property
+    def spelling(self) -> str:
+        """The name of its symbol: betahat_1, S_xx."""
+        return self.stem if self.subscript is None else f"{self.stem}_{spell(self.subscript)}"
+
+
+def name_of(node: Node) -> Name | None:
+    inner, subscript = node.children if node.kind == "subscript" else (node, None)
+    marks: list[str] = []
+    while inner.kind == "accent":
+        marks.insert(0, inner.text)
+        inner = inner.children[0]
+    if inner.kind != "name":
+        return None
+    font = next((mark for mark in marks if mark in FONTS), "")
+    return Name(inner.text, tuple(mark for mark in marks if mark not in FONTS), font, subscript, node)
+
+
+def spell(node: Node) -> str:
+    """A subscript as the label of a name."""
+    name = name_of(node)
+    if name is not None:
+        return name.spelling
+    parts = [spell(child) for child in node.children]
+    if node.kind == "add":
+        return "+".join(parts).replace("+-", "-")
+    if node.kind == "group":
+        return parts[0] if node.text == "{}" else f"({parts[0]})"
+    if node.kind in ("negative", "over"):
+        return {"negative": "-", "over": "/"}[node.kind] + parts[0]
+    if node.kind in ("juxtaposed", "product", "call"):
+        return "".join(parts)
+    separator = {"list": ",", "power": "^", "fraction": "/"}.get(node.kind, node.text)
+    return separator.join(parts) if len(parts) > 1 else "".join(parts) + (node.text or node.kind)
