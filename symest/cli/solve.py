@@ -99,10 +99,10 @@ def sources_of(files: tuple[str, ...], statements: tuple[str, ...] = ()) -> "lis
 
 def standard_input() -> str:
     from symest.errors import InputError
-    from symest.notation import decode
+    from symest.notation import read_text
 
     try:
-        return decode(sys.stdin.buffer.read())
+        return read_text(sys.stdin.buffer.read())
     except InputError as error:
         raise Refusal(f"standard input: {error.message}") from None
 

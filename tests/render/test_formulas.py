@@ -48,7 +48,7 @@ x = Constants("x", size=n)
 FORMULAS = [
     (X.mean(), "X̄", r"\bar{X}"),
     (n / X.sum(), "1/X̄", r"\frac{1}{\bar{X}}"),
-    (sum_over(X[i], i, 2, n) / n, "(Σᵢ₌₂ⁿ Xᵢ) / n", r"\frac{1}{n} \sum_{i = 2}^n X_i"),
+    (sum_over(X[i], i, 2, n) / n, "(Σᵢ₌₂ⁿ Xᵢ)/n", r"\frac{1}{n} \sum_{i = 2}^n X_i"),
     (sigma**2 / ((x - x.mean()) ** 2).sum(), "σ² / Σ(xᵢ − x̄)²", r"\frac{\sigma^2}{\sum_{i = 1}^n (x_i - \bar{x})^2}"),
     (n * p * (1 - p), "np(1 − p)", "n p (1 - p)"),
     ((n - 1) * sigma**2 / n, "(n − 1)σ²/n", r"\frac{(n - 1) \sigma^2}{n}"),
@@ -62,7 +62,7 @@ FORMULAS = [
     (gamma((n - 1) / 2), "Γ((n − 1)/2)", r"\Gamma\left(\frac{n - 1}{2}\right)"),
     (binomial(n, 2) * p**2, "C(n, 2) p²", r"\binom{n}{2} p^2"),
     (exp(-rate), "exp(−λ)", r"e^{-\lambda}"),
-    (log(p) / n, "(ln p) / n", r"\frac{\ln p}{n}"),
+    (log(p) / n, "(ln p)/n", r"\frac{\ln p}{n}"),
     (Integer(-1) ** n, "(−1)ⁿ", "(-1)^n"),
     (Symbol("thetahat_1") ** 2, "θ̂₁²", r"\hat{\theta}_1^2"),
     (Derivative(Function("ell")(rate), rate, 2), "ℓ″(λ)", r"\ell''(\lambda)"),

@@ -1,0 +1,123 @@
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from html import unescape
+from importlib.util import find_spec
+
+import pytest
+from markdown_it import MarkdownIt
+
+from symest.problems.batch import Source, solve, solve_all
+from symest.render.extras import MissingExtra
+from symest.render.text import columns
+
+HOSTILE = r"50% & \input{x} <script>alert(1)</script> ]]> $a_1$ *b* #c é"
+PROBLEM = f"""
+title "{HOSTILE}"
+text "{HOSTILE}"
+X_1, X_2 ~ Population(1, 2, 3, 4)
+T = max(X)
+find Distribution(T), MSE(T, 4)
+Y_1, ..., Y_n ~ Moments(mu, sigma^2, mu_3, mu_4)
+find E(mean(Y)^6), 7^300 / 3^100
+"""
+BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+needs_extra = pytest.mark.skipif(not (find_spec("typst") and find_spec("pypandoc")), reason="needs the documents extra")
+
+
+@pytest.fixture(scope="module")
+def solution():
+    return next(solve_all([Source("", PROBLEM)], pictures=True))
+
+
+def text_in(pdf):
+    return " ".join(subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True).stdout.decode().split())
+
+
+def test_terminal_text_fits_its_width(solution):
+    text = solution.render()
+    assert HOSTILE in text
+    assert "26/16" in text
+    assert all(columns(line) <= 100 for line in text.splitlines() if not re.search(r"\d{60}", line))
+
+
+def test_markdown_keeps_a_story_as_text(solution):
+    page = MarkdownIt().render(solution.render("markdown"))
+    assert HOSTILE in [unescape(text) for text in re.findall(r"<p>([^<]*)</p>", page)]
+
+
+def test_a_fragment_has_no_preamble_and_carries_its_statements(solution):
+    fragment = solution.render("fragment")
+    assert r"\documentclass" not in fragment
+    assert "% symest: T = max(X)" in fragment
+
+
+@pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex")
+def test_latex_compiles_with_nothing_overflowing(solution, tmp_path):
+    (tmp_path / "a.tex").write_text(solution.render("latex"), encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, input=b"")
+    assert done.returncode == 0, done.stdout[-800:]
+    assert rb"Overfull \hbox" not in done.stdout
+    assert r"50% & \input{x} <script>alert(1)</script> ]]> $a_1$" in text_in((tmp_path / "a.pdf").read_bytes())
+
+
+@needs_extra
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+def test_pdf_keeps_a_story_as_text(solution):
+    text = text_in(solution.render("pdf"))
+    assert HOSTILE in text
+    assert r"\frac" not in text
+
+
+@needs_extra
+def test_word_has_real_equations_and_a_picture(solution):
+    archive = zipfile.ZipFile(io.BytesIO(solution.render("docx")))
+    body = archive.read("word/document.xml").decode()
+    assert HOSTILE in unescape(re.sub("<[^>]*>", "", body))
+    assert "<m:oMath>" in body
+    assert r"\frac" not in body
+    assert any(name.endswith(".png") for name in archive.namelist())
+
+
+def test_a_missing_extra_names_the_command(solution, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typst", None)
+    with pytest.raises(MissingExtra, match=re.escape("pip install 'symest[documents]'")):
+        solution.render("pdf")
+
+
+PROBE = """<script>addEventListener("load", () => {
+  const part = document.querySelector("mfrac").children, box = node => node.getBoundingClientRect();
+  document.body.dataset.found = [
+    box(part[0]).bottom <= box(part[1]).top, document.images[0].naturalWidth > 0, document.scripts.length == 1,
+    document.documentElement.scrollWidth <= innerWidth, !document.querySelector("merror, [class*=error]"),
+    performance.getEntriesByType("resource").length == 0,
+  ].join(" ");
+});</script>"""
+
+
+@pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
+def test_html_in_a_browser(solution, tmp_path):
+    """Fractions are stacked, the picture shows, and nothing runs, overflows, fails or is fetched."""
+    page = tmp_path / "a.html"
+    page.write_text(solution.render("html").replace("</head>", PROBE + "</head>"), encoding="utf-8")
+    quiet = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    flags = [f"--{flag}" for flag in quiet.split()] + [
+        f"--user-data-dir={tmp_path / 'profile'}",
+        "--window-size=600,800",
+    ]
+    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    shown = subprocess.run(
+        [BROWSER, *flags, "--dump-dom", page.as_uri()], capture_output=True, timeout=90
+    ).stdout.decode()
+    assert re.search('data-found="([^"]*)"', shown)[1] == "true true true true true true"
+    assert HOSTILE in [unescape(text) for text in re.findall(r"<p>([^<]*)</p>", shown)]
+
+
+def test_records_display_themselves_in_a_notebook():
+    answer = solve("X_1, X_2 ~ Population(1, 2); find Distribution(sum(X))").answers[0]
+    assert "**Answer.**" in answer._repr_markdown_()
+    assert r"| probability | $\frac{1}{4}$ | $\frac{1}{2}$ | $\frac{1}{4}$ |" in answer.value._repr_markdown_()
