@@ -1,6 +1,7 @@
 """An exact symbolic engine for estimation theory."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,6 +12,8 @@ __version__ = "0.1.0"
 
 def __getattr__(name: str) -> Any:
     # The public names load on first use, so that `symest --help` does not import SymPy.
+    if find_spec(f"symest.{name}"):
+        return import_module(f"symest.{name}")
     api = import_module("symest.api")
     if name != "__all__" and name not in api.__all__:
         raise AttributeError(f"module 'symest' has no attribute {name!r}")

@@ -1,6 +1,6 @@
 """Certified numbers: a closed form as a ball that surely holds it, its sign, and its decimal digits."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from functools import reduce
 from typing import Any
@@ -19,7 +19,7 @@ def _harmonic(x: arb, order: arb | int = 1) -> arb:
     return (x + 1).digamma() + arb.const_euler() if order == 1 else arb(order).zeta() - arb(order).zeta(x + 1)
 
 
-_FUNCTIONS: dict[Any, Callable[..., arb]] = {
+FUNCTIONS: dict[Any, Callable[..., arb]] = {
     **{getattr(sp, name): getattr(arb, name) for name in "exp log gamma erf erfc erfinv floor zeta".split()},
     **{getattr(sp, name): getattr(arb, name) for name in "sin cos tan atan asin acos sinh cosh tanh atanh".split()},
     sp.Add: lambda *terms: sum(terms[1:], terms[0]),
@@ -50,30 +50,28 @@ _FUNCTIONS: dict[Any, Callable[..., arb]] = {
 _CONSTANTS = {sp.pi: arb.pi, sp.E: arb.const_e, sp.EulerGamma: arb.const_euler, sp.Catalan: arb.const_catalan}
 
 
-def ball(expr: Expr, bits: int = PRECISIONS[0], values: Mapping[Expr, arb] | None = None) -> arb:
+def ball(expr: Expr, bits: int = PRECISIONS[0]) -> arb:
     """A ball that holds the value; not finite where the value is not real, or the precision is too low.
 
-    `values` give balls for symbols. Raises Undecided for what is not a number. A node with its own `ball(bits)` is asked.
+    Raises Undecided for what is not a number. A node with its own `ball(bits)` is asked.
     """
     with ctx.workprec(bits):
-        return _ball(expr, bits, values or {})
+        return _ball(expr, bits)
 
 
-def _ball(expr: Expr, bits: int, values: Mapping[Expr, arb]) -> arb:
-    if expr in values:
-        return values[expr]
+def _ball(expr: Expr, bits: int) -> arb:
     if expr.is_Rational:
         return arb(to_fmpq(expr))
     if hasattr(expr, "ball"):
         return expr.ball(bits)
     if expr.is_Pow:
-        base = _ball(expr.base, bits, values)
-        return base ** (fmpz(expr.exp.p) if expr.exp.is_Integer else _ball(expr.exp, bits, values))
+        base = _ball(expr.base, bits)
+        return base ** (fmpz(expr.exp.p) if expr.exp.is_Integer else _ball(expr.exp, bits))
     if expr in _CONSTANTS:
         return _CONSTANTS[expr]()
-    if expr.func not in _FUNCTIONS:
+    if expr.func not in FUNCTIONS:
         raise Undecided(f"{expr.func.__name__} has no numeric value here")
-    return _FUNCTIONS[expr.func](*(_ball(arg, bits, values) for arg in expr.args))
+    return FUNCTIONS[expr.func](*(_ball(arg, bits) for arg in expr.args))
 
 
 def _real(value: acb) -> arb:

@@ -38,6 +38,7 @@ class Evaluation:
 
     general: Result | None
     particular: Result | None = None
+    direct: bool = False  # the particular result was solved for, and does not come from the general one
 
     @property
     def final(self) -> Result:
@@ -60,8 +61,9 @@ def evaluate_at(
     try:
         general = instance.in_general()
     except SymestError:
-        return Evaluation(None, instance.directly())
-    return Evaluation(general, instance.from_general(general) or instance.directly())
+        general = None
+    particular = general and instance.from_general(general)
+    return Evaluation(general, particular or instance.directly(), direct=particular is None)
 
 
 class Instance:

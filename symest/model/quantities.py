@@ -116,6 +116,10 @@ class PDF(SamplingQuantity):
     """PDF(statistic, t): the density or the mass."""
 
 
+class Compare(SamplingQuantity):
+    """Compare(T, U, ..., target). Its value is a Tuple with the bias, variance and MSE of each estimator."""
+
+
 class AsymptoticVar(SamplingQuantity):
     """The variance of the normal limit of sqrt(n) (T - its limit)."""
 

@@ -2,18 +2,24 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from sympy import Basic
+
+from symest.algebra.roots import Root
 from symest.errors import InputError, SymestError, Undecided
 from symest.evaluate import citing, evaluate_at
 from symest.model.context import Context
 from symest.model.problem import Mistake, Problem, Request
 from symest.model.quantities import Quantity
-from symest.model.records import Explanation
+from symest.model.records import Claim, Explanation
 from symest.model.solution import Answer, Solution
 from symest.model.steps import Step, listing
 from symest.model.variables import unfold
 from symest.notation import read_problem
+from symest.problems.checking import checked_steps
+from symest.problems.claims import decide_at
 from symest.problems.opening import setting
 
 
@@ -32,17 +38,14 @@ def answers(problem: Problem, start: int = 0) -> Iterator[Answer]:
     earlier: list[Answer] = []
     for request in problem.requests[start:]:
         answer = _answer(problem, request)
-        earlier.append(replace(answer, explain=_after(tuple(earlier), answer.explain, derived)))
+        earlier.append(replace(answer, explain=partial(_steps_after, tuple(earlier), answer.explain, derived)))
         yield earlier[-1]
 
 
-def _after(earlier: tuple[Answer, ...], explain: Explanation, derived: set[Hashable]) -> Explanation:
-    def steps() -> tuple[Step, ...]:
-        for answer in earlier:
-            _ = answer.steps
-        return citing(explain, derived)
-
-    return steps
+def _steps_after(earlier: tuple[Answer, ...], explain: Explanation, derived: set[Hashable]) -> tuple[Step, ...]:
+    for answer in earlier:
+        _ = answer.steps
+    return citing(explain, derived)
 
 
 def _answer(problem: Problem, request: Request | Mistake) -> Answer:
@@ -50,27 +53,36 @@ def _answer(problem: Problem, request: Request | Mistake) -> Answer:
         hint = f" ({request.error.hint})" if request.error.hint else ""
         return Answer(request.line, request.query, "error", message=request.error.message + hint)
     context = replace(problem.context, data={**problem.context.data, **request.data})
+    asked = Answer(request.line, request.query, "undecided", request.subject)
     try:
-        return _found(request, context)
+        return (_proved if isinstance(request.subject, Claim) else _found)(asked, request, context)
     except SymestError as error:
-        return Answer(
-            request.line, request.query, error.status, request.subject, message=error.message, explain=error.explain
-        )  # type: ignore[arg-type]
+        return replace(asked, status=error.status, message=error.message, explain=error.explain)  # type: ignore[arg-type]
 
 
-def _found(request: Request, context: Context) -> Answer:
+def _found(asked: Answer, request: Request, context: Context) -> Answer:
     evaluation = evaluate_at(request.subject, context, request.values, request.defined_where)
     general, final = evaluation.general, evaluation.final
     if isinstance(final.value, Quantity) and final.value == unfold(request.subject):
         raise Undecided("nothing that is stated determines it")
-    return Answer(
-        request.line,
-        request.query,
-        "exact",
-        request.subject,
-        general and general.value,
-        evaluation.particular and evaluation.particular.value,
-        final.conditions,
-        listing(final.notes, " ") if final.notes else "",
-        explain=final.explain,
+    return replace(
+        asked,
+        status="root" if isinstance(final.value, Basic) and final.value.has(Root) else "exact",
+        value=general and general.value,
+        at=evaluation.particular and evaluation.particular.value,
+        conditions=final.conditions,
+        message=listing(final.notes, " ") if final.notes else "",
+        explain=partial(checked_steps, request.subject, evaluation, context),
+    )
+
+
+def _proved(asked: Answer, request: Request, context: Context) -> Answer:
+    verdict = decide_at(request.subject, context, request.values)
+    return replace(
+        asked,
+        status=verdict.status,  # type: ignore[arg-type]
+        conditions=verdict.conditions,
+        message=verdict.reason,
+        counterexample=verdict.counterexample,
+        explain=verdict.explain,
     )

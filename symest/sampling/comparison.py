@@ -1,0 +1,87 @@
+"""Rival estimators side by side, and where each has the least mean squared error."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from sympy import And, Expr, Indexed, Or, Piecewise, Poly, S, Symbol, Tuple, ceiling, floor
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.calculus.branching import INFINITIES, inequality
+from symest.algebra.definedness import strongest
+from symest.algebra.domain import Domain
+from symest.algebra.normal import is_zero
+from symest.errors import InvalidQuestion
+from symest.model.quantities import MSE, Bias, Compare, Variance
+from symest.model.records import Question, Result
+from symest.model.steps import Step, Tabulation, Words, say
+
+
+def compare(question: Question) -> Result | None:
+    if not isinstance(question.quantity, Compare):
+        return None
+    *estimators, target = (question.named or question.quantity).args
+    if len(estimators) < 2:
+        raise InvalidQuestion("a comparison needs two or more estimators, and then their target")
+    names = question.written.args[:-1]
+    rows = [[question.ask(q) for q in (Bias(t, target), Variance(t), MSE(t, target))] for t in estimators]
+    table = Tuple(*(Tuple(*(result.value for result in row)) for row in rows))
+
+    def explain() -> Iterator[Step]:
+        yield from (step for row in rows for result in row for step in result.explain())
+        cells = tuple((name, *row) for name, row in zip(names, table, strict=True))
+        yield Tabulation(("estimator", "bias", "variance", "MSE"), cells)
+
+    result = Result.resting_on((result for row in rows for result in row), table, explain)
+    domain, risks = question.domain.given(*result.conditions), [row[2] for row in table]
+    wins = (_standing(name, risks[k], risks[:k] + risks[k + 1 :], domain) for k, name in enumerate(names))
+    return replace(result, notes=(*result.notes, *wins))
+
+
+def _standing(name: Expr, risk: Expr, others: list[Expr], domain: Domain) -> Words:
+    region = And(*strongest((where_smaller(risk, other, domain) for other in others), domain))
+    if region is S.true:
+        return say("{} always has the least MSE.", name)
+    if domain.holds(region) is False:
+        return say("{} never has the least MSE alone.", name)
+    return say("{} has the least MSE where {}.", name, region)
+
+
+def where_smaller(first: Expr, second: Expr, domain: Domain) -> Boolean:
+    """The condition first < second, as simply as it can be put."""
+    for side, other, order in ((first, second, 1), (second, first, -1)):
+        if isinstance(side, Piecewise):
+            regions, remaining = [], S.true
+            for value, condition in side.args:
+                here = And(remaining, condition)
+                regions.append(And(here, where_smaller(*(value, other)[::order], domain.given(here))))
+                remaining = And(remaining, ~condition)
+            return Or(*regions)
+    if first in INFINITIES or second in INFINITIES:
+        return S(first not in INFINITIES)
+    gap = second - first
+    if domain.is_positive(gap) or domain.is_nonpositive(gap) or is_zero(gap, domain):
+        return S(domain.is_positive(gap))
+    condition = inequality(gap, domain)
+    difference = condition.gts - condition.lts
+    if len(free_names(difference)) != 1 or difference.has(Indexed) or not difference.is_polynomial():
+        return condition
+    (name,) = free_names(difference)
+    rational = all(c.is_Rational for c in Poly(difference, name).coeffs())
+    return _intervals(difference, name, domain) if rational else condition
+
+
+def _intervals(polynomial: Expr, name: Symbol, domain: Domain) -> Boolean:
+    """Where a polynomial is positive, between its real roots."""
+    roots = list(dict.fromkeys(Poly(polynomial, name).real_roots()))
+    regions = []
+    for low, high in pairwise([None, *roots, None]):
+        inside = high - 1 if low is None else low + 1 if high is None else (low + high) / 2
+        if substitute(polynomial, {name: inside}).is_positive:
+            if domain.is_integer(name):
+                ends = [low is None or name >= floor(low) + 1, high is None or name <= ceiling(high) - 1]
+            else:
+                ends = [low is None or name > low, high is None or name < high]
+            regions.append(And(*strongest(map(S, ends), domain)))
+    return Or(*(region for region in regions if domain.holds(region) is not False))
