@@ -16,6 +16,7 @@ from sympy import (
     Mul,
     Rational,
     S,
+    Symbol,
     Tuple,
     bernoulli,
     binomial,
@@ -24,11 +25,12 @@ from sympy import (
     floor,
     log,
 )
+from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.conditions import Finite, Indicator, Predicate, Whole
 from symest.algebra.exact import exact
-from symest.algebra.values import Label, Values
+from symest.algebra.values import Values
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
 
@@ -242,13 +244,20 @@ class Run(Population):
 
 
 class UnlistedPopulation(Population):
-    """UnlistedPopulation(size, mean, variance, mu_3, mu_4, ...)."""
+    """UnlistedPopulation(size, mean, variance, mu_3, mu_4, ...). A last arg may name the sample drawn from it."""
 
     def __new__(cls, *parameters: Any) -> "UnlistedPopulation":
         self = Basic.__new__(cls, *map(exact, parameters))
         if S.false in self.conditions():
             raise InvalidQuestion("a population has a whole, positive size and no negative even moment")
         return self
+
+    @property
+    def stated(self) -> tuple[Expr, ...]:
+        return tuple(arg for arg in self.args if not isinstance(arg, Str))
+
+    def of_sample(self, name: str) -> Law:
+        return self if self.stated != self.args else UnlistedPopulation(*self.args, Str(name))
 
     def population_size(self) -> Expr:
         return self.args[0]
@@ -259,7 +268,7 @@ class UnlistedPopulation(Population):
     def conditions(self) -> tuple[Boolean, ...]:
         size, _, variance = self.args[:3]
         spread = variance.base > 0 if variance.is_Pow and variance.exp == 2 and variance.base.is_Symbol else True
-        return (Whole(size), size >= 1, *(moment >= 0 for moment in self.args[2::2]), exact(spread))
+        return (Whole(size), size >= 1, *(moment >= 0 for moment in self.stated[2::2]), exact(spread))
 
     def contains(self, x: Expr) -> Boolean:
         return S.true
@@ -267,14 +276,16 @@ class UnlistedPopulation(Population):
     def central_moment(self, order: int) -> Expr:
         if order < 2:
             return Integer(1 - order)
-        return self.args[order] if order < len(self.args) else Label.holding(f"mu_{order}", self)
+        if order < len(self.stated):
+            return self.stated[order]
+        return Symbol("_".join(["mu", str(order), *(arg.name for arg in self.args[len(self.stated) :])]))
 
     def moment(self, order: int) -> Expr:
         mean = self.args[1]
         return Add(*(binomial(order, r) * self.central_moment(r) * mean ** (order - r) for r in range(order + 1)))
 
     def has_moment(self, order: int) -> Boolean:
-        return S.true if order < len(self.args) else Finite(self.central_moment(order))
+        return S.true if order < len(self.stated) else Finite(self.central_moment(order))
 
 
 def _tally(members: Any) -> tuple[Any, Any]:

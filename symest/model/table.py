@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Add, Expr, Rational, S, default_sort_key, expand
 
 from symest.algebra.exact import exact
+from symest.algebra.numbers import sign_of
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.shown import Shown
 
@@ -123,8 +124,6 @@ def _in_order(values: list[Expr]) -> list[Expr]:
 
 
 def _compare(left: Expr, right: Expr) -> int:
-    from symest.algebra.numbers import sign_of
-
     if S.Infinity in (left, -right) or S.Infinity in (right, -left):
         return 1 if S.Infinity in (left, -right) else -1
     if sign := sign_of(left - right):

@@ -1,0 +1,183 @@
+"""The counting argument behind a table, in words that stay short at any size."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic, Eq, Function, Integer, Le, Symbol, binomial, factorial
+
+from symest.algebra.binders import substitute, sum_over
+from symest.algebra.reductions import Reduction
+from symest.model.display import Factors, Over, Raised, Terms
+from symest.model.quantities import Expectation, Probability
+from symest.model.sequences import Sequence
+from symest.model.steps import Remark, Words, listing, say
+from symest.model.variables import POSITION, Variable
+from symest.sampling.finite.reach import as_run, kinds_of
+from symest.sampling.finite.survey import Tied
+
+if TYPE_CHECKING:
+    from symest.sampling.finite.plan import Sample
+
+MOST_TERMS = 8
+j, s, t, u, x, z = map(Symbol, "jstuxz")
+
+
+def argument(samples: tuple["Sample", ...]) -> Iterator[Remark]:
+    for sample in samples:
+        yield from _how_many(sample.tied)
+        if sample.tied.binders:
+            yield _way(sample)
+    if len(samples) > 1:
+        names = listing((variable for sample in samples for variable in sample.tied.variables), " and ")
+        yield Remark(say("The draws of {} are independent, so their probabilities multiply.", names))
+    if not any(sample.tied.binders for sample in samples):
+        yield Remark("Go through the possible values of the draws, and add the probabilities of those that agree.")
+
+
+def _how_many(tied: Tied) -> Iterator[Remark]:
+    for variable in tied.variables:
+        assert variable.law is not None
+        run, count = as_run(variable.law), tied.count(variable)
+        members = (run or variable.law).population_size()
+        if members is None or variable.varies or count == 1:
+            continue
+        if variable.replace_draws:
+            number = Raised(members, count)
+        elif tied.exchangeable and not tied.named:
+            number = binomial(members, count, evaluate=False)
+        else:
+            number = Over(factorial(members, evaluate=False), factorial(members - count, evaluate=False))
+        yield Remark(say("There are {} equally likely samples of {} draws of {}.", number, count, variable))
+
+
+def _way(sample: "Sample") -> Remark:
+    tied = sample.tied
+    named = listing(variable.draw(position) for position in tied.named for variable in tied.variables)
+    apart = say("Take {} first; what follows is for the other draws. ", named) if 0 < len(tied.named) <= 5 else ""
+    if sample.way == "sums":
+        return Remark(say("{}{}", apart, _of_sums(tied)))
+    if sample.way == "distinct":
+        return Remark(
+            "For each set of values, count the samples that stay within it. Inclusion and exclusion then gives the"
+            " number of samples that use exactly so many different values."
+        )
+    ordered = next((binder for binder in tied.binders if binder.flat and isinstance(binder.node, Reduction)), None)
+    if sample.ranks and ordered and not tied.named:
+        statistics = [Sequence(ordered.term, tied.size).order(rank) for rank in sample.ranks]
+        if len(statistics) == 1:
+            return of_one_rank(statistics[0], sample.ranks[0], tied.size, tied.replace)
+        return Remark(_of_two_ranks(*statistics, sample.ranks == (1, tied.size), tied))
+    if sample.way == "sorted":
+        return Remark(
+            say(
+                "{}The order of the draws does not matter, so go through the samples in increasing order of value,"
+                " counting each as often as it can arise.",
+                apart,
+            )
+        )
+    return Remark(
+        "Take the draws one at a time. After each, the partial samples that agree in everything that the statistic"
+        " still depends on are counted together."
+    )
+
+
+def _of_sums(tied: Tied) -> Words:
+    sums = [binder.node for binder in tied.binders]
+    if len(sums) > 1:
+        method = "multiplying the draws' generating functions, since the draws are independent"
+        method = method if tied.replace else "counting the subsets of each size, one individual at a time"
+        return say(
+            "The statistic depends on the draws through {}. Their joint table comes from {}.",
+            listing(sums, " and "),
+            method,
+        )
+    binder, variable = tied.binders[0], tied.variables[0]
+    if not tied.replace:
+        return say(
+            "The number of samples with {} is the coefficient of {} in the product of {} over the individuals {}.",
+            Eq(sums[0], s, evaluate=False),
+            Factors(u**tied.size, z**s),
+            Terms(1, u * z ** substitute(binder.body, {variable.draw(binder.index): x})),
+            x,
+        )
+    if tied.named or not tied.exchangeable:
+        each = Expectation(z**binder.term)
+        return say(
+            "The draws are independent, so a total of {} has the coefficient of {} in the product of the {}.",
+            s,
+            z**s,
+            each,
+        )
+    return say(
+        "The draws are independent, so {} is the coefficient of {} in {}.",
+        Probability(Eq(sums[0], s, evaluate=False)),
+        z**s,
+        Raised(_generating_function(binder.term, variable), tied.size),
+    )
+
+
+def _generating_function(term: Any, variable: Variable) -> Basic:
+    law: Any = variable.law
+    run = as_run(law)
+    if term == variable.draw() and (kinds_of(law) or MOST_TERMS + 1) <= MOST_TERMS:
+        outcomes = law.outcomes()
+        members = (run or law).population_size()
+        terms = (
+            Factors(*(f for f in (p * (members or 1), z**value) if f != 1)) if value != 0 else p * (members or 1)
+            for value, p in outcomes
+        )
+        return Over(Terms(*terms), members) if members else Terms(*terms)
+    if term == variable.draw() and run and run.args[2] == 1 and run.args[0].is_Integer:
+        return Over(sum_over(z**x, x, *run.args[:2]), run.population_size())
+    return Expectation(z ** substitute(term, {POSITION: Integer(1)}))
+
+
+def of_one_rank(statistic: Basic, rank: int, size: int, replace: bool) -> Remark:
+    chance, share, count, members = (
+        Probability(Le(statistic, t, evaluate=False)),
+        Function("F")(t),
+        Symbol("c"),
+        Symbol("N"),
+    )
+    how_many = "every draw is" if rank == size else "some draw is" if rank == 1 else f"at least {rank} of the draws are"
+    if replace:
+        meaning = say("{} is the probability that one draw is at most {}; the draws are independent", share, t)
+        term = Factors(binomial(size, j), Raised(share, j), Raised(1 - share, size - j))
+        every, none = Raised(share, size), Raised(1 - share, size)
+    else:
+        meaning = say("{} of the {} individuals are at most {}", count, members, t)
+        subsets = binomial(members, size)
+        term = Over(Factors(binomial(count, j), binomial(members - count, size - j)), subsets)
+        every, none = Over(binomial(count, size), subsets), Over(binomial(members - count, size), subsets)
+    formula = every if rank == size else Terms(1, -none) if rank == 1 else sum_over(term, j, rank, size)
+    return Remark(
+        say(
+            "{} exactly when {} at most {}. So {}, where {}. Differences give the probability of each value.",
+            chance.statistic,
+            how_many,
+            t,
+            Eq(chance, formula, evaluate=False),
+            meaning,
+        )
+    )
+
+
+def _of_two_ranks(low: Basic, high: Basic, extremes: bool, tied: Tied) -> Words:
+    if extremes:
+        count = Symbol("c")
+        ways = Raised(count, tied.size) if tied.replace else binomial(count, tied.size)
+        return say(
+            "If an interval holds {} of the equally likely outcomes, then {} samples have both {} and {} in it."
+            " Differences at its two ends give their joint table.",
+            count,
+            ways,
+            low,
+            high,
+        )
+    return say(
+        "Whether {} and {} lie on given sides of two cuts depends only on how many draws fall below, between and above"
+        " the cuts. Those counts are {}, and differences at each cut give the joint table.",
+        low,
+        high,
+        "multinomial" if tied.replace else "hypergeometric",
+    )

@@ -1,0 +1,282 @@
+"""The worked steps: every sample when there are few, a counting argument otherwise, and then sums over the table."""
+
+from collections.abc import Iterator, Sequence
+from math import lcm
+from typing import Any
+
+from sympy import Basic, Eq, Expr, Pow, S, Symbol, expand
+from sympy.core.relational import Relational
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.numbers import decimal_of
+from symest.algebra.tidy import length, tidy
+from symest.errors import SymestError
+from symest.model import sequences
+from symest.model.display import Factors, Over, Raised, Terms, plain
+from symest.model.quantities import MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance, is_random
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Step, Tabulation, Text, equations, say
+from symest.model.table import Table
+from symest.model.variables import unfold
+from symest.sampling.finite.counting import argument
+from symest.sampling.finite.joint import Joint, joint
+from symest.sampling.finite.sizes import are_few, is_unordered
+from symest.sampling.finite.survey import survey
+
+MOST_ROWS, MOST_ACROSS, MOST_TERMS, LONG = 30, 10, 12, 10**12
+_GAP = "…"
+
+
+def as_power(statistic: Expr) -> tuple[Expr, int]:
+    """T^k as T and k, so that all the moments of T come from one table."""
+    if statistic.is_Pow and statistic.exp.is_Integer and 1 < statistic.exp <= 20:
+        return statistic.base, int(statistic.exp)
+    return statistic, 1
+
+
+def distribution(question: Question, rows: Joint, table: Table) -> Iterator[Step]:
+    named = _named(question)
+    reason = yield from _counted(question, rows, [named.statistic], named.given)
+    letter = _letter(named)
+    headings = letter, Probability(Eq(named.statistic, letter, evaluate=False), given=named.given)
+    if len(table) <= MOST_ROWS:
+        cells = list(zip(table, _probabilities(table), strict=True))
+        if all(
+            length(probability) < LONG.bit_length() // 2 or not table.probability(k).is_number
+            for k, (_, probability) in enumerate(cells)
+        ):
+            yield _either_way(headings, cells, reason)
+            return
+    yield _summary(table, headings)
+
+
+def moment(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
+    named = _named(question)
+    if isinstance(named, Probability):
+        yield from _probability(question, rows, value)
+    elif isinstance(named, Covariance):
+        yield from _covariance(question, rows, value)
+    elif isinstance(named, Variance):
+        yield from _variance(question, value)
+    elif isinstance(named, MSE):
+        statistic, target = named.args
+        table = yield from _table(question, statistic, None)
+        squares = [(x - target) ** 2 for x in table] if len(table) <= MOST_TERMS else None
+        lines = _over_the_table(table, squares, value)
+        yield from equations(question.written, (Expectation((statistic - target) ** 2), "definition"), *lines)
+    else:
+        statistic, power = as_power(named.statistic)
+        table = yield from _table(question, statistic, named.given)
+        terms = [x**power for x in table] if len(table) <= MOST_TERMS else None
+        yield from equations(question.written, *_over_the_table(table, terms, value))
+
+
+def in_cases(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
+    yield from _table(question, _named(question).statistic, None)
+    reason = "from the table" if isinstance(question.quantity, PDF) else "adding up the table from the left"
+    yield Equation(question.written, value, reason)
+
+
+def through(question: Question, event: Probability, part: Result) -> Iterator[Step]:
+    yield from part.explain()
+    yield from equations(question.written, (event, "definition"), (part.value, "from the result above"))
+
+
+def given_statistics(question: Question, rows: Joint, cases: dict[Any, Expr], value: Expr) -> Iterator[Step]:
+    named = _named(question)
+    yield from _counted(question, rows, [*named.args[:-1], *named.given], None)
+    shown = [(*point, result) for point, result in cases.items()]
+    if len(shown) > MOST_ROWS:
+        shown = [*shown[:4], (_GAP,) * len(shown[0]), *shown[-4:]]
+    yield _either_way((*named.given, named), shown, "using only the samples with each value")
+    yield Equation(question.written, value, "at every value that can occur")
+
+
+def _named(question: Question) -> Any:
+    return question.named or question.quantity
+
+
+def _letter(quantity: Basic) -> Symbol:
+    taken = {name.name for name in free_names(quantity) | free_names(unfold(quantity))}
+    return Symbol(next(name for name in ("t", "u", "v", "w", "t_0") if name not in taken))
+
+
+def _table(question: Question, statistic: Expr, given: Any) -> Any:
+    """Show the table of a statistic, or nothing if the solution has shown it already; and return it."""
+    wanted = Distribution(statistic, given=given)
+    found = question.ask(wanted)
+    if isinstance(found.value, Table):
+        yield from found.explain()
+        return found.value
+    rows = joint(tuple(map(unfold, wanted.args)), question.context.facts)
+    rows = rows if given is None else rows.where(1)
+    table = rows.table(0)[0]
+    yield from distribution(Question(unfold(wanted), wanted, question.context, question.ask, wanted), rows, table)
+    return table
+
+
+def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any) -> Any:
+    """List the samples or give the counting argument, and return the reason that goes with a table."""
+    unfolded = tuple(map(unfold, (*shown, *([] if given is None else [given]))))
+    within = "" if given is None else say(" with {}", given)
+    if not are_few(*unfolded):
+        yield from argument(rows.samples)
+        return say("counting the samples{}", within)
+    draws = [draw for tied in survey(unfolded) for draw in _draws(tied)]
+    listed = joint((*draws, *unfolded), question.context.facts)
+    listed = listed if given is None else listed.where(len(draws) + len(shown))
+    samples = [(values, part.mean_over(listed)) for values, part in listed.split(*range(len(draws) + len(shown)))]
+    alike = len({probability for _, probability in samples}) == 1
+    if len(draws) == 1 and all(part in draws for part in unfolded):
+        return "the law of one draw"
+    columns = {heading: k for k, heading in reversed(list(enumerate((*draws, *shown))))}
+    places = sorted(columns.values())
+    headings = [(*draws, *shown)[k] for k in places]
+    chances = [()] * len(samples) if alike else [(chance,) for chance in _over_one_denominator([p for _, p in samples])]
+    cells = [
+        (*(_cell(heading, values[k]) for heading, k in zip(headings, places, strict=True)), *chance)
+        for (values, _), chance in zip(samples, chances, strict=True)
+    ]
+    kind = f"the {len(samples)} {'equally likely' if alike else 'possible'} samples"
+    yield Tabulation((*headings, *([] if alike else ["probability"])), tuple(cells), say("{}{}", kind, within))
+    return f"counting {kind}" if alike else "adding the probabilities of the samples"
+
+
+def _draws(tied: Any) -> Iterator[Expr]:
+    for variable in tied.variables:
+        positions = range(1, tied.count(variable) + 1) if tied.binders else tied.named
+        yield from map(
+            sequences.Sequence(variable.draw(), variable.size).order if is_unordered(tied) else variable.draw, positions
+        )
+
+
+def _cell(heading: Basic, value: Expr) -> Basic | Text:
+    return value if isinstance(heading, Expr) or value not in (0, 1) else "yes" if value == 1 else "no"
+
+
+def _over_one_denominator(probabilities: list[Expr]) -> list[Expr]:
+    if not all(probability.is_Rational for probability in probabilities):
+        return probabilities
+    bottom = lcm(*(probability.q for probability in probabilities))
+    return [Over(probability * bottom, bottom) if bottom > 1 else probability for probability in probabilities]
+
+
+def _probabilities(table: Table) -> list[Expr]:
+    return _over_one_denominator([table.probability(k) for k in range(len(table))])
+
+
+def _either_way(headings: Sequence[Basic], cells: list[Any], reason: Text) -> Tabulation:
+    across = len(cells) <= MOST_ACROSS and all(
+        length(cell) < 8 for row in cells for cell in row if isinstance(cell, Basic)
+    )
+    return Tabulation(tuple(headings), tuple(zip(*cells, strict=True) if across else cells), reason, not across)
+
+
+def _summary(table: Table, headings: Sequence[Basic]) -> Tabulation:
+    """The ends of a long table and its likeliest value, with long fractions as decimals."""
+    last, numeric = len(table) - 1, all(type(weight) is int for weight in table.weights)
+    peak = [max(range(len(table)), key=table.weights.__getitem__)] if numeric else []
+    places = range(len(table)) if len(table) <= MOST_ROWS else sorted({0, 1, 2, *peak, last - 2, last - 1, last})
+    cells: list[tuple[Any, Any]] = []
+    for before, place in zip([-1, *places], places, strict=False):
+        probability = table.probability(place)
+        rounded = numeric and probability.q > LONG
+        cells += [(_GAP, _GAP)] * (place > before + 1)
+        cells.append((table.value(place), f"≈ {decimal_of(probability, 6)}" if rounded else probability))
+    shown = f"the ends{' and the likeliest' * numeric} of the {len(table):,} values" if len(table) > MOST_ROWS else ""
+    return Tabulation(tuple(headings), tuple(cells), shown or "rounded here, but exact in what follows")
+
+
+def _over_the_table(table: Table, terms: list[Expr] | None, value: Expr) -> Iterator[tuple[Expr, Text]]:
+    """The sum of the terms times their probabilities, keeping the common denominator until the last line."""
+    probabilities = [] if terms is None else _probabilities(table)
+    if terms is None or any(length(probability) > 16 for probability in probabilities):
+        yield value, f"summing over the {len(table):,} values of the table"
+        return
+    yield Terms(*map(Factors, terms, probabilities)), "from the table"
+    if isinstance(probabilities[0], Over) and value.is_Rational:
+        bottom = probabilities[0].args[1]
+        if (value * bottom).is_Integer and value.q != bottom:
+            yield Over(value * bottom, bottom), ""
+    yield value, ""
+
+
+def _variance(question: Question, value: Expr) -> Iterator[Step]:
+    named = _named(question)
+    square, mean = (Expectation(named.statistic**power, given=named.given) for power in (2, 1))
+    table = yield from _table(question, named.statistic, named.given)
+    found = question.ask(mean)
+    yield from found.explain()
+    mean_square = tidy(expand(value + found.value**2), question.domain)
+    terms = [x**2 for x in table] if len(table) <= MOST_TERMS else None
+    yield from equations(square, *_over_the_table(table, terms, mean_square))
+    yield from equations(
+        question.written,
+        (Terms(square, -Raised(mean, 2)), "the shortcut formula"),
+        (Terms(mean_square, -Raised(found.value, 2)), "from the results above"),
+        (value, ""),
+    )
+
+
+def _covariance(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
+    named = _named(question)
+    left, right = named.args[:2]
+    yield from _counted(question, rows, [left, right], named.given)
+    means = [Expectation(part, given=named.given) for part in (left * right, left, right)]
+    values = rows.mean(0, 1), rows.mean(0), rows.mean(1)
+    for mean, found in dict(zip(means, values, strict=True)).items():
+        yield Equation(mean, found, "summing over the samples")
+    yield from equations(
+        question.written,
+        (Terms(means[0], -Factors(*means[1:])), "the shortcut formula"),
+        (Terms(values[0], -Factors(*values[1:])), "from the results above"),
+        (value, ""),
+    )
+
+
+def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
+    named = _named(question)
+    event, given = named.statistic, named.given
+    sides = dict.fromkeys(side for part in _relations(event) for side in part.args if is_random(side))
+    table = None
+    if len(sides) == 1 and not _has_roots(unfold(*sides)):
+        table = yield from _table_if_it_fits(question, *sides, given)
+    if table is None:
+        reason = yield from _counted(question, rows, [*sides, event], given)
+    else:
+        reason = "adding the probabilities of those values in the table"
+    lines = []
+    if given is not None and not rows.whole:
+        ratio = Over(Probability(event & given), Probability(given))
+        lines = [(ratio, "definition"), (Over(rows.total(0), rows.chance), reason)]
+    elif table is not None and len(table) <= MOST_ROWS and all(x.is_Rational for x in table):
+        chosen = [
+            p
+            for x, p in zip(table, _probabilities(table), strict=True)
+            if substitute(event, {next(iter(sides)): x}) == S.true
+        ]
+        lines = (
+            [(Terms(*chosen), reason)]
+            if 1 < len(chosen) <= MOST_TERMS
+            and length(chosen[0]) <= 16
+            and (plain(Terms(*chosen)) - value).expand() == 0
+            else []
+        )
+    yield from equations(question.written, *lines, (value, "" if lines else reason))
+
+
+def _table_if_it_fits(question: Question, statistic: Expr, given: Any) -> Any:
+    """An event may be within reach, or defined, where the table of its statistic is not."""
+    try:
+        question.ask(Distribution(statistic))
+    except SymestError:
+        return None
+    return (yield from _table(question, statistic, None)) if given is None else None
+
+
+def _relations(event: Basic) -> list[Relational]:
+    return [event] if isinstance(event, Relational) else [part for arg in event.args for part in _relations(arg)]
+
+
+def _has_roots(statistic: Expr) -> bool:
+    return any(not node.exp.is_Integer for node in statistic.atoms(Pow))

@@ -1,0 +1,100 @@
+"""Arrays of integers that cannot overflow: machine words while they surely fit, and Python's integers beyond."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+Ints = Any  # an array of int64 below WORD in size, an array of Python's integers, or one such integer
+WORD = 1 << 62
+
+
+def array(items: Iterable[int]) -> Ints:
+    items = list(items)
+    fits = not items or (min(items) > -WORD and max(items) < WORD)
+    return np.array(items, dtype=np.int64 if fits else object)
+
+
+def is_wide(numbers: Ints) -> bool:
+    return abs(numbers) >= WORD if isinstance(numbers, int) else numbers.dtype == object
+
+
+def widened(numbers: Ints) -> Ints:
+    return numbers if isinstance(numbers, int) else numbers.astype(object, copy=False)
+
+
+def narrowed(numbers: Ints) -> Ints:
+    return numbers.astype(np.int64) if is_wide(numbers) and peak(numbers) < WORD else numbers
+
+
+def peak(numbers: Ints) -> int:
+    if isinstance(numbers, int):
+        return abs(numbers)
+    return max(int(numbers.max(initial=0)), -int(numbers.min(initial=0)))
+
+
+def plus(left: Ints, right: Ints) -> Ints:
+    if is_wide(left) or is_wide(right):
+        return widened(left) + widened(right)
+    total = left + right
+    return total if peak(total) < WORD else widened(total)
+
+
+def times(left: Ints, right: Ints) -> Ints:
+    if isinstance(right, int) and right == 1:
+        return left
+    if is_wide(left) or is_wide(right) or peak(left) * peak(right) >= WORD:
+        return widened(left) * widened(right)
+    return left * right
+
+
+def power(base: Ints, exponent: int) -> Ints:
+    return widened(base) ** exponent if peak(base).bit_length() * exponent >= 62 else base**exponent
+
+
+def floor_divide(left: Ints, right: Ints) -> Ints:
+    return widened(left) // widened(right) if is_wide(left) or is_wide(right) else left // right
+
+
+class Groups:
+    """The rows, grouped by equal keys. `number` gives each row's group; groups are in increasing order of key."""
+
+    def __init__(self, keys: Sequence[Ints], rows: int) -> None:
+        packed, span = np.zeros(rows, np.int64), 1
+        for key in keys:
+            low = 0 if is_wide(key) or not rows else int(key.min())
+            key, width = _numbered(key) if is_wide(key) else (key - low, int(key.max(initial=low)) - low + 1)
+            if span * width >= WORD:
+                packed, span = _numbered(packed)
+            if span * width >= WORD:
+                key, width = _numbered(key)
+            packed, span = packed * width + key, span * width
+        self.number, self.count = _numbered(packed)
+
+    def examples(self) -> Ints:
+        """One row of each group."""
+        rows = np.empty(self.count, np.int64)
+        rows[self.number] = np.arange(len(self.number))
+        return rows
+
+    def totals(self, weights: Ints) -> Ints:
+        if self.count == len(weights):
+            return weights[self.examples()]
+        if not is_wide(weights) and peak(weights) * len(weights) >= WORD:
+            weights = widened(weights)
+        totals = np.zeros(self.count, weights.dtype)
+        np.add.at(totals, self.number, weights)
+        return totals
+
+
+def _numbered(key: Ints) -> tuple[Ints, int]:
+    """Each key's place among the different keys, and how many there are. Machine words must not be negative."""
+    if is_wide(key) or not len(key) or key.max() > 8 * len(key) + 1000:
+        different, number = np.unique(key, return_inverse=True)
+        return number, len(different)
+    present = np.zeros(key.max() + 1, bool)
+    present[key] = True
+    used = np.flatnonzero(present)
+    places = np.empty(len(present), np.int64)
+    places[used] = np.arange(len(used))
+    return places[key], len(used)

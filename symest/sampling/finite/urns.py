@@ -1,0 +1,123 @@
+"""The outcomes of one draw, with whole numbers for weights.
+
+A symbolic probability is a whole weight times powers of factors such as p and 1 - p. The exponents are packed into
+one integer, its tally. Tallies add as probabilities multiply, so their total is carried like any other statistic, and
+every method works with integers alone.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from math import lcm
+
+import numpy as np
+from sympy import Expr, Mul, Rational
+
+from symest.algebra.binders import substitute
+from symest.algebra.values import Values
+from symest.algebra.writing import write_out
+from symest.errors import TooLarge, Undecided
+from symest.model.law import Law
+from symest.model.populations import Weighted
+from symest.model.variables import POSITION, Variable
+from symest.sampling.finite.budget import refusal
+from symest.sampling.finite.columns import Column, Ratios, column_of
+from symest.sampling.finite.integers import Groups, Ints, array, plus, times
+from symest.sampling.finite.reach import MOST_DRAWS, as_run
+from symest.sampling.finite.scalars import Scalars
+
+MOST_KINDS, MOST_EXPONENT = 10**7, 2000
+TALLY = "tally"
+_RADIX = 1 << (MOST_DRAWS * MOST_EXPONENT).bit_length()
+
+
+@dataclass(frozen=True, eq=False)
+class Urn:
+    """Each row, or kind, has a value in every column, and comes with probability `weights / total`."""
+
+    columns: dict[Hashable, Column]
+    weights: Ints
+    total: int
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def take(self, rows: Ints, weights: Ints | None = None, total: int | None = None) -> "Urn":
+        columns = {key: column.take(rows) for key, column in self.columns.items()}
+        return Urn(columns, self.weights[rows] if weights is None else weights, total or self.total)
+
+    def merged(self) -> "Urn":
+        """With equal rows as one, in increasing order where the first column has a common denominator."""
+        groups = Groups([key for column in self.columns.values() for key in column.keys()], len(self))  # noqa: SIM118
+        return self.take(groups.examples(), groups.totals(self.weights))
+
+    def paired(self, other: "Urn") -> "Urn":
+        """Two independent draws together."""
+        if len(self) * len(other) > MOST_KINDS:
+            raise refusal(len(self) * len(other))
+        mine, theirs = np.divmod(np.arange(len(self) * len(other)), len(other))
+        left, right = self.take(mine), other.take(theirs)
+        columns = left.columns | right.columns
+        if tallies := [urn.tallies for urn in (left, right) if TALLY in urn.columns]:
+            columns[TALLY] = Ratios(plus(*tallies) if len(tallies) == 2 else tallies[0])
+        return Urn(columns, times(left.weights, right.weights), self.total * other.total)
+
+    @property
+    def tallies(self) -> Ints:
+        column = self.columns[TALLY]
+        assert isinstance(column, Ratios)
+        return column.top
+
+
+class Factors:
+    """The irrational and symbolic factors of the probabilities, in the order that tallies use."""
+
+    def __init__(self) -> None:
+        self.places: dict[Expr, int] = {}
+
+    def weigh(self, probabilities: Sequence[Expr], columns: dict[Hashable, Column]) -> Urn:
+        coefficients, tallies = zip(*map(self._split, probabilities), strict=True)
+        total = lcm(*(coefficient.q for coefficient in coefficients))
+        weights = array(coefficient.p * (total // coefficient.q) for coefficient in coefficients)
+        return Urn(columns | ({TALLY: Ratios(array(tallies))} if any(tallies) else {}), weights, total)
+
+    def product(self, tally: int) -> Expr:
+        return Mul(*(factor ** (tally // _RADIX**place % _RADIX) for factor, place in self.places.items()))
+
+    def _split(self, probability: Expr) -> tuple[Rational, int]:
+        coefficient, rest = probability.as_content_primitive(clear=False)
+        tally = 0
+        for factor in () if rest == 1 else Mul.make_args(rest):
+            plain = factor.is_Pow and factor.exp.is_Integer and 0 < factor.exp <= MOST_EXPONENT
+            base, exponent = factor.args if plain else (factor, 1)
+            tally += int(exponent) * _RADIX ** self.places.setdefault(base, len(self.places))
+        return coefficient, tally
+
+
+def law_at(variable: Variable, position: Expr) -> Law:
+    assert variable.law is not None
+    return write_out(substitute(variable.law, {POSITION: position})) if variable.varies else variable.law
+
+
+def urn_of(law: Law, key: Hashable, factors: Factors, scalars: Scalars) -> Urn:
+    """The outcomes of the law, in the column `key`. A population's weights are its counts."""
+    if (run := as_run(law)) and all(arg.is_Rational for arg in run.args):
+        (first, _, step), size = run.args, int(run.population_size())
+        if size > MOST_KINDS:
+            raise TooLarge(f"each draw has {size:,} possible values")
+        bottom = lcm(first.q, step.q)
+        values = Ratios(plus(times(np.arange(size), int(step * bottom)), int(first * bottom)), bottom)
+        return Urn({key: values}, np.ones(size, np.int64), size)
+    if isinstance(law, Weighted) and isinstance(law.weights, Values):
+        counts = law.weights.numerators or ()
+        return Urn({key: _column(law.values, scalars)}, array(counts), sum(counts))
+    outcomes = [outcome for outcome in law.outcomes() or () if outcome[1] != 0]
+    if not outcomes:
+        raise Undecided(f"the values of {law} cannot be listed")
+    listed, probabilities = zip(*outcomes, strict=True)
+    return factors.weigh(probabilities, {key: _column(listed, scalars)})
+
+
+def _column(values: Values | Sequence[Expr], scalars: Scalars) -> Column:
+    if isinstance(values, Values):
+        return Ratios(array(values.numerators or ()), values.denominator)
+    return column_of(list(map(scalars.constant, values)))
