@@ -5,15 +5,16 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.model.quantities import Estimation, Quantity, SamplingQuantity
 from symest.model.records import Method
 from symest.model.variables import draws_in, variables_in
-from symest.sampling import moments
+from symest.sampling import limits, moments
+from symest.sampling.comparison import compare
 from symest.sampling.definitions import by_definition
 
-SAMPLING: tuple[Method, ...] = (moments.by_algebra, by_definition, moments.by_linearity)
+SAMPLING: tuple[Method, ...] = (compare, limits.delta_method, moments.by_algebra, by_definition, moments.by_linearity)
 # Where the joint law is not known, only the rules of expectation hold.
-WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (moments.by_algebra, by_definition, moments.by_linearity)
+WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (compare, moments.by_algebra, by_definition, moments.by_linearity)
 VECTORS: tuple[Method, ...] = (by_definition,)
 ESTIMATION: tuple[Method, ...] = ()
-OVER_A_SYMBOL: tuple[Method, ...] = ()
+OVER_A_SYMBOL: tuple[Method, ...] = limits.METHODS
 
 
 def methods_for(quantity: Quantity) -> tuple[Method, ...]:
