@@ -1,17 +1,46 @@
 """Laws given by a formula: the user's own density or mass function, and those that the engine derives."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
-from sympy import And, AtomicExpr, Basic, Dummy, Expr, Integer, Pow, S, Symbol, Tuple, log
+from sympy import (
+    And,
+    AtomicExpr,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Ge,
+    Integral,
+    Le,
+    Lt,
+    Mul,
+    Ne,
+    Pow,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    gamma,
+    log,
+    postorder_traversal,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.binders import bind, free_names, substitute
+from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, by_cases, inequality
+from symest.algebra.calculus.integrals import integral
+from symest.algebra.calculus.regions import Span, pieces, signs
+from symest.algebra.calculus.series import FEW_TERMS, runs, series
 from symest.algebra.conditions import Whole
+from symest.algebra.domain import Domain
 from symest.algebra.exact import exact
-from symest.errors import InvalidQuestion
-from symest.model.families.family import Conditions, Family, parameter
+from symest.algebra.extended import INFINITIES
+from symest.algebra.normal import is_zero
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.model.families.family import Conditions, Family, parameter, positive
 from symest.model.populations import MOST_OUTCOMES, MassTable
 
 
@@ -34,28 +63,31 @@ class Formula(Family):
     """The args are the formula in ARGUMENT, and the two ends of the support."""
 
     @classmethod
-    def on(cls, formula: Expr, x: Symbol, low: Expr, high: Expr) -> Any:
+    def on(cls, formula: Expr, x: Symbol, low: Expr, high: Expr, step: Expr = S.One) -> Any:
         """A formula that is known to be a law, so that it is not checked."""
-        return cls.of(substitute(formula, {x: ARGUMENT}), low, high)
+        return cls.of(substitute(formula, {x: ARGUMENT}), low, high, *([] if step == 1 else [step]))
 
     @classmethod
     def _stated(cls, formula: Any, support: Any, variable: Symbol | None) -> Any:
-        x, low, high = _limits(exact(support), variable, cls.discrete)
+        x, low, high, *step = _limits(exact(support), variable, cls.discrete)
         if x in free_names(Tuple(low, high)):
             raise InvalidQuestion(f"the ends of the support cannot depend on {x}")
-        law = cls.on(parameter(formula), x, low, high)
-        law.conditions()
+        law = cls.on(parameter(formula), x, low, high, *step)
+        try:
+            _checked(law)
+        except NotReal as error:
+            raise InvalidQuestion(
+                f"this is not a {'mass function' if cls.discrete else 'density'}: {error.message}"
+            ) from None
         return law
 
     def _check(self) -> None:
         low, high = self.support()
         if (high < low if self.discrete else high <= low) is S.true:
             raise InvalidQuestion(f"the support from {low} to {high} is empty")
-        if self.discrete and any(end.is_finite and Whole(end) is S.false for end in (low, high)):
-            raise InvalidQuestion("a mass function given by a formula needs whole values; list the others in a table")
 
     def support(self) -> tuple[Expr, Expr]:
-        return self.args[1:]
+        return self.args[1:3]
 
     def density(self, x: Expr) -> Expr:
         return substitute(self.args[0], {ARGUMENT: x})
@@ -64,12 +96,23 @@ class Formula(Family):
         return log(self.density(x))
 
     def space(self) -> Conditions:
-        low, high = self.support()
-        return (
-            (high >= low if self.discrete else high > low,)
-            if low.is_finite is not False and high.is_finite is not False
-            else ()
-        )
+        return _space(self)
+
+    def moment(self, order: int) -> Expr | None:
+        return _moment(self, order)[0]
+
+    def has_moment(self, order: int) -> Boolean:
+        return _moment(self, order)[1]
+
+    def mean_of(self, function: Expr, x: Symbol, case: Case) -> Expr:
+        """The integral, or the sum, of a function of x times the formula."""
+        raise NotImplementedError
+
+    def check_sign(self, x: Symbol, case: Case) -> None:
+        """Raises NotReal where the formula is negative."""
+        for part, formula in pieces(self.density(x), Span(x, *self.support()), case):
+            if any(found < 0 for _, found in signs(formula, part, case)):
+                raise NotReal("it is negative on part of its support")
 
     def letter(self) -> Symbol:
         """A name for the value that no parameter has."""
@@ -78,7 +121,7 @@ class Formula(Family):
 
     def written(self) -> tuple[tuple[str, Basic], ...]:
         x = self.letter()
-        return ("", self.density(x)), ("", Tuple(x, *self.support()))
+        return ("", self.density(x)), ("", Tuple(x, *self.args[1:]))
 
 
 class Density(Formula):
@@ -93,6 +136,9 @@ class Density(Formula):
         below = True if high.is_infinite else x <= high if self._has_logarithm(high) else x < high
         return And(above, below)
 
+    def mean_of(self, function: Expr, x: Symbol, case: Case) -> Expr:
+        return integral(function * self.density(x), Span(x, *self.support()), case)
+
     def _has_logarithm(self, end: Expr) -> bool:
         value = self.density(end)
         vanishing = value.is_zero or any(part.base == 0 for part in value.atoms(Pow))
@@ -100,7 +146,7 @@ class Density(Formula):
 
 
 class Mass(Formula):
-    """`Mass(f, (x, low, high))` on the integers from low to high, or `Mass({value: probability})`."""
+    """`Mass(f, (x, low, high))` on low, low + 1, ..., high, or `Mass({value: probability})`. A step may follow high."""
 
     discrete = True
 
@@ -111,16 +157,153 @@ class Mass(Formula):
             raise InvalidQuestion("a mass function needs its values, as in Mass(f, (x, 0, oo))")
         return cls._stated(formula, support, variable)
 
+    @property
+    def step(self) -> Expr:
+        return (*self.args, S.One)[3]
+
+    def lattice(self) -> tuple[Expr, "Mass"]:
+        """An origin, and the law of the whole number k for which the value is origin + step * k."""
+        low, high = self.support()
+        origin = next((end for end in (low, high) if end not in INFINITIES), S.Zero)
+        if self.step == 1 and Whole(origin) is not S.false and (origin.is_number or high not in INFINITIES):
+            return S.Zero, self
+        ends = (end if end in INFINITIES else (end - origin) / self.step for end in (low, high))
+        return origin, Mass.of(self.density(origin + self.step * ARGUMENT), *ends)
+
+    def contains(self, x: Expr) -> Boolean:
+        origin, _ = self.lattice()
+        return And(
+            *(part for part in And.make_args(super().contains(x)) if part != Whole(x)), Whole((x - origin) / self.step)
+        )
+
+    def mean_of(self, function: Expr, x: Symbol, case: Case) -> Expr:
+        origin, counts = self.lattice()
+        term = substitute(function, {x: origin + self.step * x}) * counts.density(x)
+        return series(term, x, *counts.support(), case)
+
+    def check_sign(self, x: Symbol, case: Case) -> None:
+        counts = self.lattice()[1]
+        inside = case.given(counts.contains(x))
+        masses = [mass for _, mass in counts.outcomes() or ()]
+        if 0 < len(masses) <= FEW_TERMS:
+            if any(case.positive(-mass) for mass in masses):
+                raise NotReal("it is negative at one of its values")
+        elif not inside.domain.is_nonnegative(counts.density(x)):
+            unsigned = Mul(*(f for f in Mul.make_args(counts.density(x)) if not inside.domain.is_nonnegative(f)))
+            if any(truth for _, truth in runs(Lt(unsigned, 0, evaluate=False), x, counts.support(), case)):
+                raise NotReal("it is negative at one of its values")
+
     def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
         low, high = self.support()
-        if not (low.is_Integer and high.is_Integer) or high - low >= MOST_OUTCOMES:
+        steps = (high - low) / self.step
+        if not steps.is_Integer or steps >= MOST_OUTCOMES:
             return None
-        return tuple((x, self.density(x)) for x in map(Integer, range(low, high + 1)))
+        return tuple((x, self.density(x)) for x in (low + k * self.step for k in range(steps + 1)))
 
 
-def _limits(support: Basic, x: Symbol | None, discrete: bool) -> tuple[Symbol, Expr, Expr]:
+def _space(law: Formula) -> Conditions:
+    try:
+        return _checked(law)
+    except NotReal:
+        return (S.false,)
+
+
+@lru_cache(maxsize=256)
+def _checked(law: Formula) -> Conditions:
+    """Where the formula is a law. If that cannot be worked out, the conditions say it in full."""
+    x = Dummy("x")
+    plain = _plain_conditions(law, x)
+    if S.false in plain:
+        raise NotReal("it has no real value")
+
+    wrong: list[Expr] = []
+
+    def check(case: Case) -> Expr:
+        total = case.normal(law.mean_of(S.One, x, case))
+        if total.has(Sum):
+            raise NoClosedForm("the total is not known")
+        if total != 1 and not is_zero(total - 1, case.domain):
+            if total.is_number and not (total in INFINITIES or case.sign(total - 1)):
+                raise NoClosedForm("the total is not known")
+            if total.is_number or not case.holds(Eq(total, 1)):
+                wrong.append(total)
+                raise NotReal(f"its total is {total}, not 1")
+        law.check_sign(x, case)
+        return S.One
+
+    try:
+        found = by_cases(check, Domain(plain)).conditions
+    except DoesNotExist:
+        raise NotReal("it is negative on part of its support") from None
+    except (Undecided, NotReal) as error:
+        if wrong and not isinstance(error, NoClosedForm):
+            raise NotReal(f"its total is {min(wrong, key=lambda total: total in INFINITIES)}, not 1") from None
+        if isinstance(error, NotReal):
+            raise
+        letter = law.letter()
+        counts = law.lattice()[1] if isinstance(law, Mass) else law
+        total = bind(Sum if law.discrete else Integral, counts.density(letter), (letter, *counts.support()))
+        return *plain, Eq(total, 1, evaluate=False)
+    return _simplest([*plain, *found])
+
+
+def _simplest(conditions: list[Boolean]) -> Conditions:
+    """Leave out each end that another condition excludes, and then each condition that the others imply."""
+    kept = []
+    for condition in conditions:
+        closed = isinstance(condition, Ge | Le) and condition.lhs.is_Symbol
+        unequal = (other for other in conditions if closed and isinstance(other, Ne))
+        excluded = any(substitute(other, {condition.lhs: condition.rhs}) is S.false for other in unequal)
+        kept.append(condition.strict if excluded else condition)
+    kept = list(dict.fromkeys(kept))
+    for condition in list(kept):
+        if not isinstance(condition, Whole) and Domain(c for c in kept if c != condition).holds(condition):
+            kept.remove(condition)
+    return tuple(kept)
+
+
+def _plain_conditions(law: Formula, x: Symbol) -> Conditions:
+    """What the formula needs in order to have a value at all."""
+    (low, high), formula = law.support(), law.density(x)
+    found = []
+    if not {low, high} & set(INFINITIES):
+        found += [high >= low] if law.discrete else [high > low] if (high - low).is_Add else positive(high - low)
+        found += [Whole(end) for end in (low, high) if end.is_Symbol] if law.discrete and len(law.args) == 3 else []
+    for node in postorder_traversal(formula):
+        base = node.args[0] if node.is_Pow or isinstance(node, log | gamma) else x
+        if x in free_names(base) or base.is_number:
+            continue
+        if not node.is_Pow or not node.exp.is_Integer:
+            counting = law.discrete and node.is_Pow and x in free_names(node.exp)
+            found += [inequality(base, Domain(), strict=not counting)]
+        elif node.exp < 0:
+            found += [Ne(factor.as_base_exp()[0], 0) for factor in Mul.make_args(base)]
+    return tuple(dict.fromkeys(condition for condition in found if condition is not S.true))
+
+
+@lru_cache(maxsize=1 << 10)
+def _moment(law: Formula, order: int) -> tuple[Expr | None, Boolean]:
+    """The moment, if it has a closed form, and where it is finite."""
+    x = Dummy("x")
+
+    def finite(case: Case) -> Expr:
+        value = law.mean_of(x**order, x, case)
+        if value in INFINITIES:
+            raise DoesNotExist("it is infinite")
+        return value
+
+    try:
+        total = by_cases(finite, Domain(law.conditions()))
+    except DoesNotExist:
+        return None, S.false
+    except Undecided:
+        return None, S.true
+    return total.value, And(*total.conditions)
+
+
+def _limits(support: Basic, x: Symbol | None, discrete: bool) -> tuple[Expr, ...]:
     """The variable and the ends of its range, from (x, low, high) or from inequalities in x."""
-    if isinstance(support, Tuple) and len(support) == 3 and support[0].is_Symbol:
+    if isinstance(support, Tuple) and len(support) in (3, 3 + discrete) and support[0].is_Symbol:
         return support.args
     if x is None:
         x = next((name for name in free_names(support) if name.name == "x"), Symbol("x"))

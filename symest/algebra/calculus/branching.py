@@ -1,0 +1,341 @@
+"""Working by cases. A computation asks about its parameters, and is run again for each answer that is possible."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from sympy import Add, And, Basic, Expr, Ge, Gt, Mul, Ne, Not, Or, Piecewise, Pow, S, Symbol, ceiling, floor, log
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.calculus.polynomials import linear
+from symest.algebra.conditions import Predicate
+from symest.algebra.domain import Domain
+from symest.algebra.exact import from_fmpq
+from symest.algebra.extended import INFINITIES
+from symest.algebra.normal import Ring, Undefined, is_zero
+from symest.algebra.tidy import length, tidy
+from symest.errors import DoesNotExist, InvalidQuestion, SymestError, Undecided
+
+MAX_CASES = 48
+
+
+class NoClosedForm(Undecided):
+    """No rule covers this integral or series."""
+
+
+class Unmet(Undecided):
+    """A formula does not reach this case, which is left out by a condition."""
+
+
+class NotReal(InvalidQuestion):
+    """A function has no real value on part of its range."""
+
+
+class Fork(Exception):
+    def __init__(self, condition: Boolean) -> None:
+        self.condition = condition
+
+
+@dataclass(frozen=True)
+class Case:
+    """A domain, narrowed by the answers so far. `trail` collects whatever the computation wants to explain."""
+
+    domain: Domain
+    answers: dict[Boolean, bool] = field(default_factory=dict)
+    trail: list[Any] = field(default_factory=list)
+
+    def given(self, *conditions: Boolean) -> "Case":
+        return Case(self.domain.given(*conditions), self.answers, self.trail)
+
+    def within(self, x: Symbol, low: Expr, high: Expr) -> "Case":
+        """With x strictly between the ends."""
+        return self.given(*(Gt(a, b, evaluate=False) for a, b in ((x, low), (high, x)) if not {a, b} & set(INFINITIES)))
+
+    def holds(self, condition: Boolean) -> bool:
+        if isinstance(condition, And | Or):
+            return (all if isinstance(condition, And) else any)(map(self.holds, condition.args))
+        truth = self.answers[condition] if condition in self.answers else self.domain.holds(condition)
+        if truth is None:
+            raise Fork(condition)
+        return truth
+
+    def positive(self, gap: Expr, strict: bool = True) -> bool:
+        signs = (self.domain.is_positive, self.domain.is_nonpositive)
+        yes, no = signs if strict else (self.domain.is_nonnegative, self.domain.is_negative)
+        if yes(gap) or no(gap):
+            return yes(gap)
+        if gap.is_number and is_zero(gap, self.domain):
+            return not strict
+        if gap.is_number:
+            raise Undecided(f"the sign of {gap} is not settled")
+        return self.holds(inequality(gap, self.domain, strict))
+
+    def less(self, left: Expr, right: Expr) -> bool:
+        """Either may be infinite."""
+        if left == right or left is S.Infinity or right is S.NegativeInfinity:
+            return False
+        return left is S.NegativeInfinity or right is S.Infinity or self.positive(right - left)
+
+    def sign(self, expr: Expr) -> int:
+        return 1 if self.positive(expr) else -1 if self.positive(-expr) else 0
+
+    def require(self, truth: bool) -> None:
+        if not truth:
+            raise Unmet("no formula is known for these values")
+
+    def nonzero(self, expr: Expr) -> None:
+        if not self.domain.is_nonzero(expr):
+            self.require(not is_zero(expr, self.domain) and self.holds(unequal(expr, self.domain)))
+
+    def normal(self, expr: Expr) -> Expr:
+        try:
+            return expr if expr.is_Atom else self.ring.normal(expr)
+        except Undefined:
+            return expr
+
+    def factored(self, expr: Expr) -> Expr:
+        """The product of the irreducible factors of the normal form."""
+        try:
+            form = self.ring.form(expr)
+        except Undefined:
+            return expr
+        if form.is_zero:
+            return S.Zero
+        content, factors = form.factors()
+        return Mul(from_fmpq(content), *(self.ring.expr(factor) ** times for factor, times in factors))
+
+    def same(self, left: Expr, right: Expr) -> bool:
+        return left == right or (not {left, right} & set(INFINITIES) and self.normal(left - right) == 0)
+
+    @property
+    def ring(self) -> Ring:
+        return _ring_of(self.domain)
+
+
+_ring_of = lru_cache(maxsize=64)(Ring)
+
+
+class Total(NamedTuple):
+    """A value that is right wherever its conditions hold. It may be infinite, or a Piecewise with infinite cases.
+
+    `trails` are those of the cases with a value. The first is of the main case, which is `where`.
+    """
+
+    value: Any
+    conditions: tuple[Boolean, ...] = ()
+    trails: tuple[list[Any], ...] = ()
+    where: Boolean = S.true
+
+
+class _Leaf(NamedTuple):
+    outcome: Any  # a value, or the error that says why there is none
+    case: Case
+
+
+class _Node(NamedTuple):
+    condition: Boolean
+    yes: "_Node | _Leaf"
+    no: "_Node | _Leaf"
+
+
+def by_cases(compute: Callable[[Case], Any], domain: Domain) -> Total:
+    """Run `compute` in every case that it tells apart, and put the values together."""
+    return cases_of(compute, Case(domain))
+
+
+def cases_of(compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol] = frozenset()) -> Total:
+    """With `names`, only the questions about them are taken here, and the others go on to the caller."""
+    tree = _explore(compute, case, names, iter(range(MAX_CASES)))
+    leaves = list(_leaves(tree))
+    good = [leaf for leaf in leaves if not isinstance(leaf.outcome, SymestError)]
+    if not good:
+        errors = [leaf.outcome for leaf in leaves]
+        if len({type(error) for error in errors}) == 1:
+            raise errors[0]
+        raise Undecided("whether it exists depends on the values of the constants")
+    good.sort(key=lambda leaf: -_weight(leaf.outcome))
+    valid = _region(tree, lambda outcome: not isinstance(outcome, SymestError), case.domain)
+    values = list(dict.fromkeys(leaf.outcome for leaf in good))
+    if len(values) > 1 and not isinstance(values[0], Expr):
+        values = values[:1]
+        valid = _region(tree, lambda outcome: outcome == values[0], case.domain)
+    rows = [(value, _region(tree, _picks(value, values[k + 1 :]), case.domain)) for k, value in enumerate(values)]
+    rows = [(value, _as_interval(where, case.domain)) for value, where in rows]
+    parts = (
+        part
+        for clause in And.make_args(_as_interval(valid, case.domain))
+        for part in And.make_args(_as_interval(clause, case.domain))
+    )
+    conditions = [part for part in parts if part is not S.true]
+    value = Piecewise(*rows) if len(rows) > 1 else values[0]
+    return Total(value, tuple(sorted(conditions, key=str)), tuple(leaf.case.trail for leaf in good), rows[0][1])
+
+
+def _explore(
+    compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol], budget: Iterator[int]
+) -> _Node | _Leaf:
+    if next(budget, None) is None:
+        raise Undecided("there are too many cases to tell apart")
+    case = Case(case.domain, case.answers, [])
+    try:
+        value = compute(case)
+        return _Leaf(_finished(value, case, bool(names)) if isinstance(value, Expr) else value, case)
+    except (Unmet, DoesNotExist, NotReal) as error:
+        return _Leaf(error, case)
+    except Fork as fork:
+        condition = fork.condition
+        if names and not names & free_names(condition):
+            raise
+    yes, no = (
+        _explore(compute, Case(case.domain.given(side), {**case.answers, condition: truth}), names, budget)
+        for side, truth in ((condition, True), (Not(condition), False))
+    )
+    return _Node(condition, _absorbed(yes, no), _absorbed(no, yes))
+
+
+def _finished(value: Expr, case: Case, inner: bool) -> Expr:
+    if value not in INFINITIES and value.has(S.NaN, S.ComplexInfinity, *INFINITIES):
+        raise Unmet("the formula has no value here")
+    if inner:
+        return case.factored(value)
+    value = tidy(value, case.domain)
+    for node in sorted(value.atoms(Pow, log), key=length):
+        may_divide = isinstance(node, log) or not case.domain.is_nonnegative(node.exp)
+        if may_divide and free_names(node) <= free_names(value) and not node.args[0].is_number:
+            for factor in Mul.make_args(node.args[0]):
+                case.nonzero(factor.base if factor.is_Pow else factor)
+    return value
+
+
+def _absorbed(side: _Node | _Leaf, other: _Node | _Leaf) -> _Node | _Leaf:
+    """A case of a few whole values takes the formula of its neighbour, if that gives the same there."""
+    if isinstance(side, _Node) or not isinstance(side.outcome, Expr) or side.outcome in INFINITIES:
+        return side
+    for leaf in _leaves(other):
+        formula = leaf.outcome
+        general = isinstance(formula, Expr) and formula != side.outcome and _weight(formula) >= _weight(side.outcome)
+        if general and _agree_on(side, formula):
+            return _Leaf(formula, side.case)
+    return side
+
+
+def _agree_on(leaf: _Leaf, formula: Expr) -> bool:
+    domain = leaf.case.domain
+    for name in sorted(free_names(formula), key=str):
+        if points := few_values(name, domain):
+            pairs = [[substitute(side, {name: point}) for side in (formula, leaf.outcome)] for point in points]
+            defined = not any(side.has(S.NaN, S.ComplexInfinity, *INFINITIES) for pair in pairs for side in pair)
+            zero_to_a_power = any(node.base == 0 for side, _ in pairs for node in side.atoms(Pow))
+            if defined and not zero_to_a_power and all(is_zero(a - b, domain) for a, b in pairs):
+                return True
+    return False
+
+
+def few_values(name: Symbol, domain: Domain) -> list[Expr]:
+    """The values of a name that its bounds leave, when they are at most three."""
+    whole = domain.is_integer(name)
+    lower, upper = domain.bounds(name)
+    for low, high in ((low, high) for low in lower for high in upper):
+        width = high.value - low.value
+        if width == 0 or (whole and width.is_Integer and 0 < width <= 2 and domain.is_integer(low.value)):
+            return [low.value + k for k in range(low.strict, width + 1 - high.strict)]
+    return []
+
+
+def _leaves(tree: _Node | _Leaf) -> Iterator[_Leaf]:
+    if isinstance(tree, _Leaf):
+        yield tree
+    else:
+        yield from _leaves(tree.yes)
+        yield from _leaves(tree.no)
+
+
+def _weight(value: Basic) -> int:
+    return -2 if value in INFINITIES else -1 if value == 0 else length(value)
+
+
+def _picks(value: Basic, later: list[Basic]) -> Callable[[Any], bool | None]:
+    """What an earlier row or a condition has dealt with does not matter."""
+    return lambda outcome: True if outcome == value else False if outcome in later else None
+
+
+def _region(tree: _Node | _Leaf, wanted: Callable[[Any], bool | None], domain: Domain) -> Boolean | None:
+    if isinstance(tree, _Leaf):
+        truth = wanted(tree.outcome)
+        return None if truth is None else S.true if truth else S.false
+    yes, no = _region(tree.yes, wanted, domain), _region(tree.no, wanted, domain)
+    if yes is None or no is None or yes == no:
+        return no if yes is None else yes
+    sides = [(tree.condition, yes), (Not(tree.condition), no)]
+    for (condition, inside), (_, outside) in (sides, sides[::-1]):
+        if outside is S.false:
+            return inside if inside is not S.true and domain.given(inside).holds(condition) else And(condition, inside)
+    for (condition, inside), (_, outside) in (sides, sides[::-1]):
+        if inside is S.true:
+            return outside if domain.given(condition).holds(outside) else Or(condition, outside)
+    return Or(*(And(*side) for side in sides))
+
+
+def _as_interval(condition: Boolean, domain: Domain) -> Boolean:
+    """Alternatives about one name as a single range, less any points, where they come to that."""
+    names = free_names(condition)
+    if not condition.has(Or) or len(names) != 1 or condition.has(Predicate):
+        return condition
+    (x,) = names
+    relations = [relation.lhs - relation.rhs for relation in condition.atoms(Relational)]
+    lines = [linear(gap, x) for gap in relations]
+    if not all(line and line[0].is_Rational and line[1].is_Rational for line in lines):
+        return condition
+    roots = sorted({-line[0] / line[1] for line in lines if line})
+    between = [roots[0] - 1, *((a + b) / 2 for a, b in pairwise(roots)), roots[-1] + 1]
+    inside = [k for k, point in enumerate(between) if substitute(condition, {x: point})]
+    met = [root for root in roots if substitute(condition, {x: root})]
+    if not inside or inside != list(range(inside[0], inside[-1] + 1)):
+        return condition
+    covered = roots[max(inside[0] - 1, 0) : inside[-1] + 1]
+    if not set(met) <= set(covered):
+        return condition
+    parts = [Ne(x, root) for root in roots[inside[0] : inside[-1]] if root not in met]
+    if inside[0]:
+        parts.append(x >= covered[0] if covered[0] in met else x > covered[0])
+    if inside[-1] < len(roots):
+        parts.append(x <= covered[-1] if covered[-1] in met else x < covered[-1])
+    return And(*(part for part in parts if not domain.holds(part)))
+
+
+def inequality(gap: Expr, domain: Domain, strict: bool = True) -> Boolean:
+    """gap > 0, or gap >= 0, as a person would write it: n > 2."""
+    left, right = _sides(gap, domain, True)
+    relation = Gt if strict else Ge
+    if not left.is_number:
+        if right.is_Rational and domain.is_integer(left):
+            right = floor(right) if strict else ceiling(right)
+        return relation(left, right, evaluate=False)
+    return relation(left, right, evaluate=False).reversed
+
+
+def unequal(gap: Expr, domain: Domain) -> Boolean:
+    left, right = _sides(gap, domain, False)
+    return Ne(*((right, left) if left.is_number else (left, right)), evaluate=False)
+
+
+def _sides(gap: Expr, domain: Domain, signed: bool) -> tuple[Expr, Expr]:
+    """The positive and the negative terms of what is left of `gap` without its factors of known sign."""
+    ring = _ring_of(domain)
+    content, factors = ring.form(gap).factors()
+    rest = ring.number(1 if content > 0 else -1)
+    for factor, times in factors:
+        sign = domain.sign(ring.expr(factor))
+        rest *= sign ** (times % 2) if sign else factor ** (2 - times % 2 if signed else 1)
+    terms = Add.make_args(ring.expr(rest))
+    left = Add(*(term for term in terms if not term.could_extract_minus_sign()))
+    right = left - Add(*terms)
+    if right == 0 or left == 0:
+        constant, varying = (left + right).as_coeff_Add()
+        left, right = (varying, -constant) if right == 0 else (-constant, varying)
+    scale = (right if left.is_number else left).as_coeff_Mul()[0]
+    return (left / scale, right / scale) if scale and (left.is_number or right.is_number) else (left, right)

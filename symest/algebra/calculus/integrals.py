@@ -1,0 +1,235 @@
+"""Definite integrals. Convergence is decided from poles and tails; substitutions then lead to a known kernel."""
+
+from collections.abc import Iterator
+
+from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, expand_multinomial, log, postorder_traversal
+
+from symest.algebra.binders import substitute
+from symest.algebra.calculus.branching import INFINITIES, Case, NoClosedForm, Total, by_cases
+from symest.algebra.calculus.growth import End
+from symest.algebra.calculus.kernels import KERNELS
+from symest.algebra.calculus.polynomials import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
+from symest.algebra.calculus.products import Term
+from symest.algebra.calculus.regions import Span, pieces
+from symest.algebra.domain import Domain
+from symest.errors import DoesNotExist
+
+MAX_CHANGES = 5
+# A lower power of a sum is multiplied out before any substitution is tried.
+LOW_POWER = 3
+Rewriting = list[tuple[Expr, Span]]
+
+
+def integrate(integrand: Expr, x: Symbol, low: Expr | int, high: Expr | int, domain: Domain) -> Total:
+    """The integral, with its conditions. It is infinite where it diverges one way; both ways raises DoesNotExist."""
+
+    def oriented(case: Case) -> Expr:
+        a, b = S(low), S(high)
+        if case.less(a, b):
+            return integral(integrand, Span(x, a, b), case)
+        return -integral(integrand, Span(x, b, a), case) if case.less(b, a) else S.Zero
+
+    return by_cases(oriented, domain)
+
+
+def integral(integrand: Expr, span: Span, case: Case) -> Expr:
+    """The integral in one case."""
+    parts = list(pieces(integrand, span, case))
+    directions: set[int | None] = set()
+    for part, formula in parts:
+        directions.update(_divergence(formula, part, end, side, case) for end, side in ((part.low, 1), (part.high, -1)))
+    if {1, -1} <= directions:
+        raise DoesNotExist("the integral diverges to both oo and -oo")
+    if None not in directions and (direction := sum(filter(None, directions))):
+        return direction * S.Infinity
+    return Add(*(_closed(formula, part, case, MAX_CHANGES) for part, formula in parts))
+
+
+def _divergence(formula: Expr, span: Span, end: Expr, side: int, case: Case) -> int | None:
+    """None leaves it to the kernels, whose conditions are enough for convergence."""
+    if end not in INFINITIES and not any(_may_blow_up(node, span, case) for node in postorder_traversal(formula)):
+        return 0
+    try:
+        return End(span.x, end, side, case).divergence(formula)
+    except NoClosedForm:
+        return None
+
+
+def _may_blow_up(node: Expr, span: Span, case: Case) -> bool:
+    if not span.varies(node):
+        return False
+    if node.is_Pow:
+        return span.varies(node.base) and not case.domain.is_nonnegative(node.exp)
+    return node.is_Function and not isinstance(node, exp)
+
+
+def _closed(integrand: Expr, span: Span, case: Case, changes: int) -> Expr:
+    x, low, high = span
+    polynomial = coefficients(integrand, x) if integrand.is_Add or not integrand.has(exp, log) else None
+    if polynomial is not None and len(polynomial) < 8 and not {low, high} & set(INFINITIES):
+        primitive = (S.Zero, *(c / (k + 1) for k, c in enumerate(polynomial)))
+        return evaluated(primitive, high) - evaluated(primitive, low)
+    if integrand.is_Add and is_rational(integrand, x):
+        integrand = case.ring.normal(integrand)
+    return Add(*(_of_product(product, span, case, changes) for product in Add.make_args(integrand) if product != 0))
+
+
+def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
+    term = Term.of(product, span, case)
+    for kernel in KERNELS:
+        if (value := kernel(term)) is not None:
+            return term.constant * value
+    for rewriting in _rewritings(term) if changes else ():
+        try:
+            return term.constant * Add(*(_closed(formula, part, case, changes - 1) for formula, part in rewriting))
+        except NoClosedForm:
+            continue
+    raise NoClosedForm("no closed form is known for the integral")
+
+
+def _rewritings(term: Term) -> Iterator[Rewriting]:
+    sums = {base: power for base, power in term.others.items() if base.is_Add and power.is_Integer and power > 0}
+    if low := {base: power for base, power in sums.items() if power <= LOW_POWER}:
+        yield _multiplied_out(term, low)
+    for change in (_by_exponential, _by_logarithm, _by_power, _by_centring, _by_ratio, _by_factoring):
+        if (rewriting := change(term)) is not None:
+            yield rewriting
+    if sums and not low and max(sums.values()) <= MAX_DEGREE:
+        yield _multiplied_out(term, sums)
+
+
+def _multiplied_out(term: Term, sums: dict[Expr, Expr]) -> Rewriting:
+    rest = Term(**{**vars(term), "others": {base: power for base, power in term.others.items() if base not in sums}})
+    shared, parts = rest.varying(), [S.One]
+    for base, power in sums.items():
+        blanks = [Dummy() for _ in base.args]
+        expanded = expand_multinomial(Add(*blanks) ** power).xreplace(dict(zip(blanks, base.args, strict=True)))
+        parts = list(Add.make_args(Add(*(part * more for part in parts for more in Add.make_args(expanded)))))
+    return [(part * shared, term.span) for part in parts]
+
+
+def _changed(term: Term, u: Symbol, x_of_u: Expr, stretch: Expr, ends: tuple[Expr, Expr]) -> Rewriting:
+    """`stretch` is |dx/du|, and the `ends` of u are in increasing order."""
+    return [(substitute(term.varying(), {term.span.x: x_of_u}) * stretch, Span(u, *map(term.case.normal, ends)))]
+
+
+def _inner_terms(term: Term) -> Iterator[Term]:
+    """The terms in x of the exponent and of each sum that is left."""
+    for inner in (*(base.args[0] if isinstance(base, log) else base for base in term.others), term.exponent):
+        for part in Add.make_args(inner):
+            if term.span.varies(part):
+                yield Term.of(part, term.span, term.case)
+
+
+def _by_exponential(term: Term) -> Rewriting | None:
+    """u = exp(c x), when that occurs inside a sum."""
+    x, low, high = term.span
+    line = next((line for inner in _inner_terms(term) if (line := linear(inner.exponent, x))), None)
+    if line is None or term.roots:
+        return None
+    rate, u = line[1], Dummy("u", positive=True)
+    direction = term.case.sign(rate)
+    term.case.require(direction != 0)
+    ends = [exp(direction * end) if end in INFINITIES else exp(rate * end) for end in (low, high)][::direction]
+    return _changed(term, u, log(u) / rate, direction / (rate * u), (ends[0], ends[1]))
+
+
+def _by_logarithm(term: Term) -> Rewriting | None:
+    """u = log|x - r|, when that occurs otherwise than as a whole power."""
+    calls = (
+        node for part in (term.exponent, *term.others) for node in postorder_traversal(part) if isinstance(node, log)
+    )
+    line = next((line for call in calls if (line := linear(call.args[0], term.span.x))), None)
+    if line is None:
+        return None
+    root, u = term.case.normal(-line[0] / line[1]), Dummy("u", real=True)
+    near, far = term.distances(root)
+    return _changed(
+        term, u, root + term.side(root) * exp(u), exp(u), (-S.Infinity if near == 0 else log(near), log(far))
+    )
+
+
+def _by_power(term: Term) -> Rewriting | None:
+    """u = |x - r|^p, when x occurs inside sums and exponents only through that."""
+    found = set()
+    for inner in _inner_terms(term):
+        powers = dict(inner.powers)
+        if any(c != 0 for c in inner.polynomial[:-1]) or inner.others or inner.logs or inner.exponent != 0:
+            return None
+        if len(inner.polynomial) > 1:
+            powers[S.Zero] = powers.get(S.Zero, S.Zero) + len(inner.polynomial) - 1
+        found.update(powers.items())
+    if len(found) != 1:
+        return None
+    ((root, power),) = found
+    case, (_, low, high) = term.case, term.span
+    if power == 1 or not set(term.roots) <= {root}:
+        return None
+    if case.less(low, root) and case.less(root, high):
+        return [(term.varying(), term.span.between(*ends)) for ends in ((low, root), (root, high))]
+    direction, u = case.sign(power), Dummy("u", positive=True)
+    case.require(direction != 0)
+    ends = [_raised(end, power, direction) for end in term.distances(root)][::direction]
+    stretch = direction * u ** (1 / power - 1) / power
+    return _changed(term, u, root + term.side(root) * u ** (1 / power), stretch, (ends[0], ends[1]))
+
+
+def _raised(end: Expr, power: Expr, direction: int) -> Expr:
+    if end not in (S.Zero, S.Infinity):
+        return end**power
+    return S.Infinity if (end is S.Infinity) == (direction > 0) else S.Zero
+
+
+def _by_centring(term: Term) -> Rewriting | None:
+    """Complete the square in a quadratic."""
+    x, low, high = term.span
+    for inner in (*term.others, term.exponent):
+        quadratic = coefficients(inner, x)
+        if quadratic is not None and len(quadratic) == 3 and term.case.normal(quadratic[1]) != 0:
+            term.case.nonzero(quadratic[2])
+            centre, u = term.case.normal(-quadratic[1] / (2 * quadratic[2])), Dummy("u", real=True)
+            square = quadratic[2] * u**2 + term.case.normal(evaluated(quadratic, centre))
+            formula = substitute(substitute(term.varying(), {inner: square}), {x: u + centre})
+            return [(formula, Span(u, *(end if end in INFINITIES else end - centre for end in (low, high))))]
+    return None
+
+
+def _by_ratio(term: Term) -> Rewriting | None:
+    """u = |x - near| / |x - far|, which turns two roots into a beta integral or a power."""
+    roots = list(dict.fromkeys((*term.roots, *(root for root in term.powers if root in term.span[1:]))))
+    if term.exponent != 0 or term.others or len(roots) != 2:
+        return None
+    case, u = term.case, Dummy("u", positive=True)
+    side = term.side(roots[0])
+    # The distance to the far root is the gap plus, or else less, the distance to the near one.
+    turn = side * term.side(roots[1])
+    degree = case.normal(Add(*(term.powers.get(root, 0) for root in roots)))
+    if turn < 0 and not (degree.is_Integer and degree <= -2):
+        return None
+    near, far = roots if turn < 0 or case.positive(side * (roots[0] - roots[1])) else roots[::-1]
+    gap = term.side(near) * (near - far) * turn
+    case.nonzero(gap)
+    ends = [
+        S.One if end is S.Infinity else S.Infinity if case.same(end, -turn * gap) else end / (gap + turn * end)
+        for end in term.distances(near)
+    ]
+    lengths = {near: gap * u / (1 - turn * u), far: gap / (1 - turn * u)}
+    formula = Mul(
+        *(lengths[root] ** term.powers.get(root, 0) * log(lengths[root]) ** term.logs.get(root, 0) for root in roots),
+        gap / (1 - turn * u) ** 2,
+    )
+    polynomial = shifted(term.polynomial_without(*roots), near, term.side(near))
+    return [(c * lengths[near] ** k * formula, Span(u, *map(case.normal, ends))) for k, c in enumerate(polynomial)]
+
+
+def _by_factoring(term: Term) -> Rewriting | None:
+    """Split the sums that are rational functions into their factors."""
+    bases = (base.args[0] if isinstance(base, log) else base for base in term.others)
+    images = {base: term.case.factored(base) for base in bases if base.is_Add and is_rational(base, term.span.x)}
+    if all(_is_irreducible(image, term.span) for image in images.values()):
+        return None
+    return [(substitute(term.varying(), images), term.span)]
+
+
+def _is_irreducible(product: Expr, span: Span) -> bool:
+    return product.as_independent(span.x, as_Add=False)[1].is_Add

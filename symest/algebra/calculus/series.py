@@ -1,0 +1,182 @@
+"""Sums over the integers, finite at symbolic limits or infinite. An infinite one must converge absolutely."""
+
+from collections.abc import Iterator
+
+from sympy import Add, And, Eq, Expr, Integer, Max, Min, Not, Or, S, Symbol, ceiling, floor
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import ITE, Boolean
+
+from symest.algebra import signs as bits
+from symest.algebra.binders import free_names, substitute, sum_over
+from symest.algebra.calculus.branching import INFINITIES, Case, NoClosedForm, NotReal, Total, by_cases
+from symest.algebra.calculus.hypergeometric import closed_sum
+from symest.algebra.calculus.polynomials import linear
+from symest.algebra.calculus.regions import Span, first_switch, holds, plain_pieces, signs, switch_of
+from symest.algebra.conditions import Indicator, Whole
+from symest.algebra.domain import Domain
+from symest.errors import DoesNotExist
+
+# A longer sum is tried in closed form first.
+FEW_TERMS, MOST_TERMS = 40, 20_000
+Stretch = tuple[Expr, Expr]
+
+
+def add_up(term: Expr, k: Symbol, low: Expr | int, high: Expr | int, domain: Domain) -> Total:
+    """The sum for k = low, ..., high, which is 0 when empty. A finite one with no closed form stays a Sum."""
+    return by_cases(lambda case: series(term, k, S(low), S(high), case), domain)
+
+
+def series(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
+    """The sum in one case."""
+    low, high = (settled(end, case) for end in (low, high))
+    if case.less(high, low):
+        return S.Zero
+    parts = [_plain_sum(formula, k, *stretch, case) for stretch, formula in _stretches(term, k, (low, high), case)]
+    if set(INFINITIES) <= set(parts):
+        raise DoesNotExist("the series diverges to both oo and -oo")
+    return next((part for part in parts if part in INFINITIES), Add(*parts))
+
+
+def settled(end: Expr, case: Case) -> Expr:
+    """An end that is a Max or a Min, as it is in this case."""
+    while isinstance(end, Max | Min):
+        condition, yes, no = switch_of(end)
+        end = yes if holds(condition, case) else no
+    return end
+
+
+def _count(stretch: Stretch) -> Expr:
+    return (stretch[1] - stretch[0] + 1).expand()
+
+
+def _stretches(term: Expr, k: Symbol, stretch: Stretch, case: Case) -> Iterator[tuple[Stretch, Expr]]:
+    node, count = first_switch(term, k), _count(stretch)
+    if node is None or (count.is_Integer and count <= FEW_TERMS and free_names(node) == {k} and stretch[0].is_Integer):
+        yield from [(stretch, term)] if term != 0 else []
+        return
+    if case.less(stretch[1], stretch[0]):
+        return
+    condition, yes, no = switch_of(node)
+    for part, truth in runs(condition, k, stretch, case):
+        yield from _stretches(substitute(term, {node: yes if truth else no}), k, part, case)
+
+
+def runs(condition: Boolean, k: Symbol, stretch: Stretch, case: Case) -> list[tuple[Stretch, bool]]:
+    """Whether the condition holds on each run of integers."""
+    if isinstance(condition, ITE):
+        condition = condition.to_nnf(simplify=False)
+    if not condition.has(k) or stretch[0] == stretch[1]:
+        return [(stretch, holds(substitute(condition, {k: stretch[0]}), case))]
+    if isinstance(condition, Not):
+        return [(part, not truth) for part, truth in runs(condition.args[0], k, stretch, case)]
+    if isinstance(condition, And | Or):
+        decisive = isinstance(condition, Or)
+        found = [(stretch, not decisive)]
+        for clause in condition.args:
+            found = [cut for row in found for cut in ([row] if row[1] == decisive else runs(clause, k, row[0], case))]
+        return found
+    if isinstance(condition, Whole) and case.given(Whole(k)).domain.holds(condition):
+        return [(stretch, True)]
+    if not isinstance(condition, Relational):
+        raise NoClosedForm(f"cannot tell where {condition} holds")
+    gap, wanted = condition.lhs - condition.rhs, bits.OF_RELATION[condition.rel_op]
+    if (line := linear(gap, k)) is None:
+        return runs(_as_intervals(condition, Span(k, *stretch), case), k, stretch, case)
+    direction = case.sign(line[1])
+    case.require(direction != 0)
+    root = case.normal(-line[0] / line[1])
+    below, on, above = (bool(bits.of_number(found) & wanted) for found in (-direction, 0, direction))
+    if below != above:
+        last = _rounded(floor, root, case) if on == below else _rounded(ceiling, root, case) - 1
+        return _kept(_cut(stretch, last, case), (below, above))
+    if not case.holds(Whole(root)):
+        return [(stretch, below)]
+    if case.less(root, stretch[0]) or case.less(stretch[1], root):
+        return [(stretch, below)]
+    return [((root, root), on), *_around(stretch, root, below)]
+
+
+def _as_intervals(condition: Relational, span: Span, case: Case) -> Boolean:
+    """A relation in k as linear conditions, from its signs between the real roots."""
+    k, wanted, clauses = span.x, bits.OF_RELATION[condition.rel_op], []
+    gap = condition.lhs - condition.rhs
+    rows = [row for part, formula in plain_pieces(gap, span, case) for row in signs(formula, part, case)]
+    for part, found in rows:
+        if bits.of_number(found) & wanted:
+            clauses.append(And(*(a < b for a, b in ((part.low, k), (k, part.high)) if not {a, b} & set(INFINITIES))))
+    for point in {end for part, _ in rows for end in part[1:]} - set(INFINITIES):
+        if not point.is_number or point.is_Integer:
+            value = case.normal(substitute(gap, {k: point}))
+            if value.has(S.NaN, S.ComplexInfinity):
+                case.require(point.is_Integer)
+                raise NotReal("it is undefined at one of its values")
+            clauses += [Eq(k, point)] if bits.of_number(case.sign(value)) & wanted else []
+        else:
+            case.require(point.is_integer is False or not case.same(point, floor(point)))
+    return Or(*clauses)
+
+
+def _rounded(rounding: type, value: Expr, case: Case) -> Expr:
+    return value if case.domain.is_integer(value) else rounding(value)
+
+
+def _cut(stretch: Stretch, last: Expr, case: Case) -> tuple[Stretch | None, Stretch | None]:
+    """The integers up to `last`, and those after it."""
+    low, high = stretch
+    if _before(last, low, case):
+        return None, stretch
+    return ((low, last), (last + 1, high)) if _before(last, high, case) else (stretch, None)
+
+
+def _before(last: Expr, end: Expr, case: Case) -> bool:
+    """last < end, for a whole `end`, asked without the rounding in `last`."""
+    shift, rounded = last.as_coeff_Add()
+    if isinstance(rounded, floor | ceiling) and end not in INFINITIES:
+        value = rounded.args[0] + shift
+        return case.less(value, end) if isinstance(rounded, floor) else not case.less(end - 1, value)
+    return case.less(last, end)
+
+
+def _kept(parts: tuple[Stretch | None, ...], truths: tuple[bool, ...]) -> list[tuple[Stretch, bool]]:
+    return [(part, truth) for part, truth in zip(parts, truths, strict=True) if part is not None]
+
+
+def _around(stretch: Stretch, point: Expr, truth: bool) -> list[tuple[Stretch, bool]]:
+    """The runs on either side of a point."""
+    return [(part, truth) for part in ((stretch[0], point - 1), (point + 1, stretch[1])) if _count(part) != 0]
+
+
+def _plain_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
+    count = _count((low, high))
+    if count.is_Integer and count <= FEW_TERMS:
+        return _written_out(term, k, low, count)
+    if case.less(high, low):
+        return S.Zero
+    if low is S.NegativeInfinity:
+        mirrored, last = substitute(term, {k: -k}), S.Zero if high is S.Infinity else high
+        parts = [_plain_sum(mirrored, k, -last, S.Infinity, case)]
+        parts += [_plain_sum(term, k, S.One, high, case)] if high is S.Infinity else []
+        case.require(not set(INFINITIES) <= set(parts))
+        return next((part for part in parts if part in INFINITIES), Add(*parts))
+    try:
+        return closed_sum(term, k, low, high, case)
+    except NoClosedForm:
+        if high is S.Infinity:
+            raise
+    if count.is_Integer and count <= MOST_TERMS:
+        return _written_out(term, k, low, count)
+    constant, varying = term.as_independent(k, as_Add=False)
+    return constant * sum_over(varying, k, low, high)
+
+
+def term_at(term: Expr, k: Symbol, point: Expr) -> Expr:
+    """An indicator that is 0 hides whatever it multiplies, as in I(k > 0)/k."""
+    switched = term.xreplace({node: substitute(node, {k: point}) for node in term.atoms(Indicator)})
+    return substitute(switched, {k: point})
+
+
+def _written_out(term: Expr, k: Symbol, low: Expr, count: Integer) -> Expr:
+    total = Add(*(term_at(term, k, low + step) for step in range(count)))
+    if total.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+        raise NotReal("it is undefined at one of its values")
+    return total
