@@ -16,11 +16,11 @@ from symest.algebra.matrices.build import minus
 from symest.algebra.matrices.nodes import Invertible, has_matrices, is_matrix
 from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions
+from symest.model.definedness import defined_where
 from symest.model.records import Claim
 from symest.model.specialise import specialise
 from symest.model.variables import unfold
 from symest.proof import definitions, equality
-from symest.proof.definedness import defined_where
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.working import Worked, work
 

@@ -11,11 +11,11 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal import Ring
 from symest.errors import SymestError
 from symest.model.context import Context, Fact
+from symest.model.definedness import defined_where
 from symest.model.display import plain
 from symest.model.quantities import Quantity
 from symest.model.records import Claim, Verdict
 from symest.model.variables import unfold
-from symest.proof.definedness import defined_where
 from symest.proof.ideals import vanishing_part
 from symest.proof.verdicts import RELATIONS, conditional, decide, proves
 from symest.proof.working import work

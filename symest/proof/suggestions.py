@@ -15,9 +15,9 @@ from symest.algebra.values import Label
 from symest.errors import SymestError
 from symest.model import quantities as q
 from symest.model.context import Context, Fact, Identical, Independent
+from symest.model.definedness import defined_where
 from symest.model.variables import POSITION, Variable, label_of, unfold, variables_in
 from symest.model.vectors import shaped
-from symest.proof.definedness import defined_where
 from symest.proof.equality import equal
 from symest.proof.proving import Attempt, Proof
 from symest.proof.working import work

@@ -12,7 +12,6 @@ from symest.algebra.reductions import Reduction
 from symest.model.context import implied_conditions
 from symest.model.quantities import Estimation, OverSymbol
 from symest.model.variables import label_of
-from symest.reference.setting import all_parts
 
 
 @lru_cache(maxsize=1 << 12)
@@ -56,8 +55,8 @@ def _covers(condition: Boolean, index: Expr, high: Expr, whole: Basic) -> bool:
     labels = {label_of(term) for term in terms}
     if not terms or any(term.indices != (index,) for term in terms):
         return False
-    sums = [part for part in all_parts(whole) if isinstance(part, Sum | Product | Reduction) and part.has(*labels)]
-    others = [part for part in all_parts(whole) if isinstance(part, Indexed) and label_of(part) in labels]
+    sums = [part for part in whole.atoms(Sum, Product, Reduction) if part.has(*labels)]
+    others = [part for part in whole.atoms(Indexed) if label_of(part) in labels]
     same_range = all(limits[1:] == (1, high) for part in sums for limits in part.args[1:] if isinstance(limits, Tuple))
     return same_range and all(k.is_Symbol or k == 1 for term in others for k in term.indices)
 
