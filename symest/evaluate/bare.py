@@ -7,12 +7,12 @@ from sympy import And, Basic, Expr, Gt, Ne, Piecewise, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.conditions import EVERY, Predicate
-from symest.algebra.definedness import defined_where
 from symest.algebra.domain import Domain
 from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import Undecided
 from symest.evaluate.particular import evaluate_at
 from symest.model.context import Context
+from symest.model.definedness import defined_where
 from symest.model.variables import unfold
 
 

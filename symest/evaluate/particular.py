@@ -10,17 +10,18 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.conditions import EVERY, Whole
-from symest.algebra.definedness import defined_where, strongest
 from symest.algebra.domain import Domain
 from symest.algebra.extended import extended
 from symest.algebra.forms import Undefined
 from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.requirements import strongest
 from symest.algebra.tidy import tidy
 from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, SymestError
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.context import Context
+from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
 from symest.model.records import Result
 from symest.model.specialise import specialise

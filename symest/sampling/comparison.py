@@ -9,9 +9,9 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus.branching import INFINITIES, inequality
-from symest.algebra.definedness import strongest
 from symest.algebra.domain import Domain
 from symest.algebra.normal import is_zero
+from symest.algebra.requirements import strongest
 from symest.errors import InvalidQuestion
 from symest.model.quantities import MSE, Bias, Compare, Variance
 from symest.model.records import Question, Result

@@ -8,8 +8,8 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
 from symest.algebra.conditions import EVERY, Finite
-from symest.algebra.definedness import strongest
 from symest.algebra.forms import Form
+from symest.algebra.requirements import strongest
 from symest.algebra.tidy import textbook
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.context import Context, Fact

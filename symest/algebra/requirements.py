@@ -1,42 +1,15 @@
-"""Where an expression is defined, in the words that a reader expects: n >= 2 rather than n - 1 != 0."""
+"""Conditions in the words that a reader expects: n >= 2 rather than n - 1 != 0."""
 
 from collections.abc import Iterable, Iterator
 
-from sympy import And, Basic, Expr, Ge, Gt, Ne, Piecewise, S, log
+from sympy import And, Expr, Ge, Gt, Ne, S
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import BINDERS, free_names, outermost, substitute
-from symest.algebra.conditions import EVERY
 from symest.algebra.domain import Domain
 from symest.algebra.forms import Undefined
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook
-
-
-def defined_where(expr: Basic) -> Iterator[Boolean]:
-    """What its quotients, roots and logarithms need. A condition on each term of a sum is on the term at EVERY."""
-    if not expr.args or isinstance(expr, Piecewise):
-        return
-    if isinstance(expr, BINDERS):
-        body, (index, *_) = outermost(expr)
-        for condition in defined_where(body):
-            if index not in free_names(condition) or condition.lhs.is_Indexed:
-                yield substitute(condition, {index: EVERY})
-        return
-    for arg in expr.args:
-        yield from defined_where(arg)
-    inside = expr.args[0]
-    if (
-        isinstance(expr, Expr)
-        and (expr.is_Pow or isinstance(expr, log))
-        and free_names(inside)
-        and not has_matrices(inside)
-    ):
-        if isinstance(expr, log) or (expr.exp.is_Rational and not expr.exp.is_Integer):
-            yield (Gt if isinstance(expr, log) or expr.exp < 0 else Ge)(inside, 0, evaluate=False)
-        elif expr.exp.is_Integer and expr.exp < 0:
-            yield Ne(inside, 0, evaluate=False)
 
 
 def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, ...]:
