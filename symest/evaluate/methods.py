@@ -5,11 +5,19 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.model.quantities import Estimation, Quantity, SamplingQuantity
 from symest.model.records import Method
 from symest.model.variables import draws_in, variables_in
-from symest.sampling import limits, moments
+from symest.sampling import finite, limits, moments
 from symest.sampling.comparison import compare
 from symest.sampling.definitions import by_definition
 
-SAMPLING: tuple[Method, ...] = (compare, limits.delta_method, moments.by_algebra, by_definition, moments.by_linearity)
+SAMPLING: tuple[Method, ...] = (
+    compare,
+    limits.delta_method,
+    finite.by_listing,
+    moments.by_algebra,
+    *finite.METHODS,
+    by_definition,
+    moments.by_linearity,
+)
 # Where the joint law is not known, only the rules of expectation hold.
 WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (compare, moments.by_algebra, by_definition, moments.by_linearity)
 VECTORS: tuple[Method, ...] = (by_definition,)
