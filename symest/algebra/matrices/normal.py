@@ -11,6 +11,7 @@ from symest.algebra.matrices.build import collapse, minus
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.reading import MatrixAlgebra
 from symest.algebra.normal import is_zero
+from symest.algebra.ring import is_finite_scalar
 from symest.algebra.tidy import tidy
 from symest.errors import Undecided
 
@@ -26,7 +27,9 @@ def matrix_normalise(expr: Expr, domain: Domain) -> Reduced:
     """Expanded, with inverses cancelled, facts used and common factors taken out. Raises Undecided if it cannot be."""
     algebra = MatrixAlgebra(domain, expr)
     value = algebra.canonical(collapse(expr))
-    return Reduced(readable_indices(value) if is_matrix(value) else tidy(value, algebra.domain), algebra.conditions)
+    return Reduced(
+        tidy(value, algebra.domain) if is_finite_scalar(value) else readable_indices(value), algebra.conditions
+    )
 
 
 def same(left: Expr, right: Expr, domain: Domain) -> tuple[Boolean, ...] | None:

@@ -1,0 +1,128 @@
+"""The normal equations of a model in scalar form, and their solution in the sums that a textbook keeps."""
+
+from itertools import product
+
+from sympy import Add, Expr, Indexed, S, Sum, Symbol, default_sort_key
+
+from symest.algebra.binders import free_names, fresh_index, substitute, sum_over
+from symest.algebra.domain import Domain
+from symest.algebra.forms import Form
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import textbook
+from symest.algebra.values import Listed
+from symest.algebra.writing import write_out
+from symest.errors import TooLarge, Undecided
+from symest.inference.linear.design import Response, monomials
+from symest.model.variables import POSITION
+
+MAX_SYMBOLIC_SLOPES = 6
+
+
+class NormalEquations:
+    """With an intercept, the equations of the slopes are in sums about the means, and the intercept follows from them.
+
+    `redundant` are the coefficients whose regressors are combinations of the others. With any, nothing is solved.
+    """
+
+    def __init__(self, responses: list[Response], domain: Domain) -> None:
+        self.ring, self.responses = Ring(domain), responses
+        self.weights = self._weights()
+        self.coefficients = sorted(
+            {name for response in responses for name in response.regressors}, key=default_sort_key
+        )
+        self.intercept = next(filter(self._is_intercept, self.coefficients), None)
+        self.slopes = [name for name in self.coefficients if name != self.intercept]
+        # Each centred sum that has no closed form, with the two sequences that it is of.
+        self.sums: dict[Expr, tuple[Expr, Expr]] = {}
+        self.gram = [[self._product(a, b) for b in self.slopes] for a in self.slopes]
+        if len(self.slopes) > MAX_SYMBOLIC_SLOPES and any(e.constant is None for row in self.gram for e in row):
+            raise TooLarge(f"more than {MAX_SYMBOLIC_SLOPES} regressors need their values, or the matrix form")
+        self.right = [self._product(name, None) for name in self.slopes]
+        self.redundant: list[Symbol] = []
+        self.determinant, self.solution = self._solved()
+
+    def column(self, response: Response, name: Symbol | None) -> Expr:
+        """A coefficient's regressor, or for None the response less its offset."""
+        return response.term - response.offset if name is None else response.regressors.get(name, S.Zero)
+
+    def values(self) -> dict[Symbol, Expr]:
+        values = {name: textbook(self.ring, form) for name, form in zip(self.slopes, self.solution, strict=True)}
+        if self.intercept is not None:
+            values[self.intercept] = self.intercept_from(values)
+        return {name: values[name] for name in self.coefficients}
+
+    def intercept_from(self, slopes: dict[Symbol, Expr]) -> Expr:
+        (response,) = self.responses
+        means = {name: self._tidy_mean(self.column(response, name)) for name in (None, *self.slopes)}
+        return (means[None] - Add(*(slopes[name] * means[name] for name in self.slopes))) / response.regressors[
+            self.intercept
+        ]
+
+    def _weights(self) -> list[Expr]:
+        """A factor that all the weights share changes nothing, and so may be unknown."""
+        ring = self.ring
+        forms = [ring.form(response.weight) for response in self.responses]
+        number, factors = forms[0].factors()
+        shared = ring.product(factor**times for factor, times in factors if not factor.depending_on(POSITION)) * number
+        if not ring.domain.is_positive(ring.expr(forms[0] / shared)) and ring.domain.is_negative(ring.expr(shared)):
+            shared = -shared
+        weights = [textbook(ring, form / shared) for form in forms]
+        if any(free_names(weight) & response.regressors.keys() for weight in weights for response in self.responses):
+            raise Undecided("the weights depend on the coefficients that are being estimated")
+        return weights
+
+    def _is_intercept(self, name: Symbol) -> bool:
+        regressor = self.responses[0].regressors.get(name, S.Zero)
+        return len(self.responses) == 1 and regressor.is_number and regressor != 0
+
+    def _product(self, first: Symbol, second: Symbol | None) -> Form:
+        ring = self.ring
+        return ring.total(
+            a * b * self._sum_of_products(u, v, weight, response.size)
+            for response, weight in zip(self.responses, self.weights, strict=True)
+            for (a, u), (b, v) in product(*(monomials(ring, self.column(response, name)) for name in (first, second)))
+        )
+
+    def _sum_of_products(self, first: Expr, second: Expr, weight: Expr, size: Expr) -> Form:
+        if self.intercept is None:
+            return self._evaluated(sum_over(weight * first * second, POSITION, 1, size))
+        if S.One in (first, second):
+            return self.ring.number(0)
+        centred = sum_over(
+            weight * (first - self._tidy_mean(first)) * (second - self._tidy_mean(second)), POSITION, 1, size
+        )
+        form = self._evaluated(centred)
+        if not any(isinstance(atom, Sum) for atom in form.atoms()):
+            return form
+        self.sums.setdefault(centred, (first, second))
+        return self.ring.atom(centred)
+
+    def _tidy_mean(self, column: Expr) -> Expr:
+        weight, size = self.weights[0], self.responses[0].size
+        index = fresh_index(POSITION, column, weight)
+        top, bottom = (sum_over(substitute(t, {POSITION: index}), index, 1, size) for t in (weight * column, weight))
+        form = self._evaluated(top) / self._evaluated(bottom)
+        if isinstance(column, Indexed) and any(isinstance(atom, Sum) for atom in form.atoms()) and weight == 1:
+            return top / size
+        return textbook(self.ring, form)
+
+    def _evaluated(self, total: Expr) -> Form:
+        """Sums of known constants are added up."""
+        known = all(isinstance(name, Listed) for name in free_names(total))
+        return self.ring.form(write_out(total) if known else total)
+
+    def _solved(self) -> tuple[Form, list[Form]]:
+        """Gauss-Jordan. The matrix is semidefinite, so a pivot that vanishes takes its whole row with it."""
+        rows = [[*row, right] for row, right in zip(self.gram, self.right, strict=True)]
+        determinant = self.ring.number(1)
+        for k, name in enumerate(self.slopes):
+            pivot = rows[k][k]
+            if pivot.is_zero:
+                self.redundant.append(name)
+                continue
+            determinant *= pivot
+            top = [entry / pivot for entry in rows[k]]
+            rows = [
+                top if j == k else [a - row[k] * b for a, b in zip(row, top, strict=True)] for j, row in enumerate(rows)
+            ]
+        return determinant, [row[-1] for row in rows]

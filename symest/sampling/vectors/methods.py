@@ -1,0 +1,134 @@
+"""Expectations, covariance matrices, biases and risks of statistics that are written with matrices."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Basic, Eq, Expr, MatrixSymbol, Tuple
+
+from symest.algebra.binders import rebuild
+from symest.algebra.matrices import blocks
+from symest.algebra.matrices.blocks import Blocks
+from symest.algebra.matrices.build import minus, times, transpose
+from symest.algebra.matrices.nodes import SameMatrix, has_matrices, is_matrix, shape_of
+from symest.algebra.matrices.normal import matrix_normalise
+from symest.algebra.matrices.reading import MatrixAlgebra
+from symest.errors import Undecided
+from symest.model.context import Fact
+from symest.model.quantities import (
+    MSE,
+    Bias,
+    Conditionable,
+    Covariance,
+    Expectation,
+    Variance,
+    has_quantity,
+    is_event,
+    is_random,
+)
+from symest.model.records import Question, Result
+from symest.model.steps import Step, equations
+from symest.model.variables import Variable, label_of, unfold, variables_in
+from symest.model.vectors import shaped
+from symest.sampling.vectors.expectations import Expectations
+from symest.sampling.vectors.explain import steps
+
+MOMENTS = (Expectation, Variance, Covariance)
+
+
+def of_vectors(question: Question) -> Result | None:
+    quantity = question.quantity
+    if isinstance(quantity, Bias | MSE) and any(map(is_matrix, quantity.args)):
+        return _by_definition(question)
+    if not isinstance(quantity, MOMENTS) or not has_matrices(quantity) or is_event(quantity.given):
+        return None
+    moments = Moments(question)
+    value, conditions = matrix_normalise(moments.value(quantity), question.domain)
+    result = Result.resting_on(moments.asked, value, lambda: steps(question, value))
+    conditions = tuple(dict.fromkeys((*result.conditions, *moments.algebra.conditions, *conditions)))
+    # A moment of something that needs the inverse of a random matrix is taken where that inverse exists.
+    fixed, random = ([c for c in conditions if is_random(c) == kind] for kind in (False, True))
+    return replace(result, conditions=tuple(fixed), generic=tuple(random), uses=result.uses | moments.uses)
+
+
+def _by_definition(question: Question) -> Result:
+    """The mean squared error of a vector is its expected squared distance from the target."""
+    statistic, target = (question.named or question.quantity).args
+    error = minus(statistic, target)
+    if isinstance(question.quantity, MSE):
+        if shape_of(error)[1] != 1:
+            raise Undecided("a mean squared error is that of a scalar or a column")
+        expansion = Expectation(times(transpose(error), error))
+    else:
+        expansion = minus(shaped(Expectation(statistic)), target)
+    part = question.ask(expansion)
+    value, conditions = matrix_normalise(part.value, question.domain)
+
+    def explain() -> Iterator[Step]:
+        yield from part.explain()
+        yield from equations(shaped(question.written), (expansion, "definition"), (value, "from the result above"))
+
+    return replace(part, value=value, conditions=(*part.conditions, *conditions), explain=explain)
+
+
+class Moments:
+    """The algebra of one question, which knows the stated facts about the moments of its variables."""
+
+    def __init__(self, question: Question) -> None:
+        self.question, self.asked = question, list[Result]()
+        self.uses: set[Fact] = set()
+        self.algebra = MatrixAlgebra(question.domain, question.quantity, as_sums=False)
+        self._designs: list[Tuple] = []
+        variables = variables_in(question.quantity)
+        for fact in question.context.facts:
+            statement = unfold(fact.statement)
+            about_moments = isinstance(statement, SameMatrix | Eq) and has_quantity(statement) and not fact.indices
+            if about_moments and has_matrices(statement) and variables_in(statement) & variables:
+                self._learn(fact, statement)
+
+    def _learn(self, fact: Fact, statement: Basic) -> None:
+        def evaluated(node: Basic) -> Basic:
+            node = rebuild(node, map(evaluated, node.args))
+            return self.value(node, towers=False) if isinstance(node, MOMENTS) and not is_event(node.given) else node
+
+        try:
+            sides = [evaluated(side) for side in statement.args]
+        except Undecided:
+            return
+        self.algebra.assume(SameMatrix(*sides) if is_matrix(sides[0]) else Eq(*sides, evaluate=False))
+        self.uses.add(fact)
+        self._designs += [node.given for node in statement.atoms(*MOMENTS) if isinstance(node.given, Tuple)]
+
+    def value(self, quantity: Conditionable, towers: bool = True) -> Expr:
+        algebra = self.algebra
+        first, last = (algebra.read(side) for side in (quantity.args[0], quantity.args[quantity.arity - 1]))
+
+        def mean(statistic: Blocks) -> Blocks:
+            for given in self._conditionings(quantity) if towers else [quantity.given]:
+                expectations = Expectations(algebra, given, self.question.context.facts, self.question.ask)
+                statistic = expectations.of(statistic)
+                self.asked += expectations.asked
+                self.uses |= expectations.uses
+            return statistic
+
+        if isinstance(quantity, Expectation):
+            return algebra.written(mean(first))
+        product = mean(blocks.times(algebra, first, blocks.transpose(algebra, last)))
+        means = blocks.times(algebra, mean(first), blocks.transpose(algebra, mean(last)))
+        return algebra.written(blocks.plus(algebra, product, blocks.each(means, lambda block: block.scaled(-1))))
+
+    def _conditionings(self, quantity: Conditionable) -> list[Tuple | None]:
+        """What to hold fixed, in turn. A random design is held fixed first, by the law of iterated expectations."""
+        if quantity.given is not None:
+            if any(map(is_random, quantity.given)) and not all(
+                map(_is_whole_variable, filter(is_random, quantity.given))
+            ):
+                raise Undecided("only whole vectors and matrices can be given")
+            return [quantity.given]
+        wide = sorted((m for m in quantity.atoms(MatrixSymbol) if is_random(m) and m.cols != 1), key=str)
+        lawful = any(variable.independent for variable in variables_in(quantity))
+        designs = [given for given in self._designs if all(map(_is_whole_variable, given))][:1]
+        return [*(designs or ([Tuple(*wide)] if wide and lawful else [])), None]
+
+
+def _is_whole_variable(expr: Basic) -> bool:
+    return isinstance(expr, MatrixSymbol | Variable) and isinstance(label_of(expr), Variable)
