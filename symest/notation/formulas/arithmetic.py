@@ -42,7 +42,7 @@ def _signed(relation: type, value: Expr, require: Require, signs: tuple[int, ...
     elif relation is Ne and (value.is_Mul or (value.is_Pow and value.exp.is_positive)):
         for factor in value.args if value.is_Mul else (value.base,):
             nonzero(factor, require)
-    elif not isinstance(value, sympy.exp):
+    elif not value.as_base_exp()[0].is_positive:
         require(relation(value, 0, evaluate=False))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sympy import Abs, Add, Basic, Expr, Mul, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
@@ -210,7 +210,7 @@ def _divided(factor: Node, build: Builder) -> list[Node]:
     )
     first, *rest = build.factors(divisor)
     whole = spanning("group", joined("juxtaposed", [first, *rest]), text="{}") if rest else first
-    whole, first = (sign.with_children(part) if sign else part for part in (whole, first))
+    whole, first = (replace(sign, children=(part,), end=part.end) if sign else part for part in (whole, first))
     if not rest:
         return [factor.with_children(first)]
     readings = factor.with_children(whole), spanning("product", factor.with_children(first), *rest)

@@ -17,13 +17,17 @@ from symest.notation.syntax.tree import Node, bare, items_of, mistake, name_of
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
+_VARIABLES = "tuvwxyz"
+
 
 def integral(node: Node, build: Builder) -> Expr:
     lower, upper, body, differential = node.children
-    letters = [name for part in differential.walk() if (name := name_of(part))]
-    if not letters or (name_of(bare(differential)) is None and len({name.spelling for name in letters}) > 1):
+    whole = name_of(bare(differential))
+    letters = {name.spelling for part in differential.walk() if (name := whole or name_of(part))}
+    usual = letters & set(_VARIABLES) or letters
+    if len(usual) != 1:
         raise mistake(differential, "the variable of integration cannot be told")
-    variable = Symbol(letters[0].spelling)
+    variable = Symbol(usual.pop())
     with build.binding({variable.name: variable}), build.gathering() as conditions:
         inner = build.scalar(differential)
         integrand = build.scalar(body) * differentiate(inner, variable)
@@ -85,7 +89,7 @@ def _variable(node: Node, formula: Expr, build: Builder) -> Symbol:
         return limits[0]
     in_ends = {part.text for end in node.children[1:] for part in end.walk()}
     names = {name for name in free_names(formula) if name.name not in in_ends}
-    usual = {name for name in names if name.name in "tuvwxyz"} or names
+    usual = {name for name in names if name.name in set(_VARIABLES)} or names
     if len(usual) != 1:
         raise mistake(node, "the variable that takes these limits cannot be told", "write the lower one as x = a")
     return usual.pop()

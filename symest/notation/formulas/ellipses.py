@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from collections.abc import Sequence as Items
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Expr, Integer, Or, Product, S, Sum, Symbol, expand
+from sympy import Add, And, Basic, Expr, Integer, Or, Product, S, Sum, Symbol, expand
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import substitute
@@ -230,19 +230,18 @@ class _Search:
         ends = [[self._value(_part(item, place), self.build.position) for item in (before, after)] for place in places]
         if not places or not all(_is_count(value) for pair in ends for value in pair):
             return
-        if not all(
-            first.is_number or last.is_number or self.dots > 1 or place
-            for (first, last), place in zip(ends, places, strict=True)
-        ):
-            return
         first, last = ends[0]
-        falls = (last - first).is_negative or (last.is_number and not first.is_number)
-        for step in dict.fromkeys([*self._shown_step(places[0], first), S.NegativeOne if falls else S.One]):
+        steps = self._shown_step(places[0], first)
+        if first.is_number or last.is_number or (last - first).is_number or _in_subscript(before, places[0]):
+            falls = (last - first).is_negative or (last.is_number and not first.is_number)
+            steps.append(S.NegativeOne if falls else S.One)
+        for step in dict.fromkeys(steps):
             count = expand((last - first) / step)
-            slopes = [expand(b - a) / count if count != 0 else count for a, b in ends]
-            slopes = [step, *(slope.cancel() for slope in slopes[1:])]
-            if all(slope.is_Rational for slope in slopes) and (not count.is_number or (count.is_Integer and count > 0)):
-                origin = first if step == 1 and first.is_Integer else S.Zero
+            if not all(term.as_coeff_Mul()[0].is_Integer for term in Add.make_args(count)) or count.is_nonpositive:
+                continue
+            slopes = [(expand(b - a) / count).cancel() for a, b in ends]
+            if all(slope.is_Rational for slope in slopes):
+                origin = first if step == 1 and first.is_Integer else Integer(self.dots)
                 template = before
                 for place, (a, _), slope in zip(places, ends, slopes, strict=True):
                     template = _put(template, place, _linear(slope, k, a - slope * origin, _part(before, place)))
@@ -283,9 +282,10 @@ class _Search:
         scalars = all(isinstance(side, Expr) and not is_matrix(side) for side in (term, item))
         return scalars and expand(term - item, multinomial=False) == 0
 
-    def _value(self, node: Node | None, read: Callable[[Node], Basic]) -> Basic | None:
+    def _value(self, node: Node, read: Callable[[Node], Basic]) -> Any:
+        """None where the node has no value."""
         try:
-            return None if node is None else read(node)
+            return read(node)
         except SymestError:
             return None
 
@@ -309,12 +309,19 @@ def _differences(left: Node, right: Node, place: Place = ()) -> Iterator[Place]:
         yield from _differences(*pair, (*place, k))
 
 
+def _in_subscript(node: Node, place: Place) -> bool:
+    return any(_part(node, place[:k]).kind == "subscript" and place[k] == 1 for k in range(len(place)))
+
+
 def _is_plain(node: Node) -> bool:
     return all(part.kind in ("add", "negative", "name", "number") for part in node.walk())
 
 
 def _alike(left: Node, right: Node) -> bool:
-    """Whether two terms differ only in their numbers."""
+    """Whether two terms differ only in their signs and their numbers."""
+    left, right = (item.children[0] if item.kind == "negative" else item for item in (left, right))
+    if all(part.kind != "name" for item in (left, right) for part in item.walk()):
+        return True
     return all(_part(item, place).kind == "number" for place in _differences(left, right) for item in (left, right))
 
 

@@ -72,7 +72,7 @@ def call_of(node: Node) -> Call | None:
     content = argument.children[0] if argument.is_group("()", "[]", "{}", "set") else argument
     first, *given = items_of(content, "given")
     conditions = tuple(item for part in given for item in items_of(part))
-    return name and Call(name, primes, power, items_of(first), conditions, node)
+    return Call(name, primes, power, items_of(first), conditions, node) if name else None
 
 
 def applied(node: Node, build: Builder) -> Basic | None:
@@ -151,7 +151,7 @@ def _known(call: Call, build: Builder) -> Basic | None:
     if letter in _SCALAR and (letter != "gamma" or not build.scope.loose):
         return _SCALAR[letter](*map(build.scalar, arguments(call, 1)))
     if letter == "sqrt":
-        return arithmetic.power(*map(build.expr, arguments(call, 1)), S.Half, build.require)
+        return arithmetic.power(build.expr(*arguments(call, 1)), S.Half, build.require)
     if letter == "logit":
         (p,) = map(build.scalar, arguments(call, 1))
         return arithmetic.logarithm(p / (1 - p), build.require)
@@ -191,7 +191,7 @@ def _indicator(call: Call, build: Builder) -> Expr | None:
     """I(X > 0), or I_{(0, 1)}(x). With no condition in its bracket, I is the identity matrix."""
     subscript = call.name.subscript
     if subscript is not None and subscript.kind == "group" and subscript.children[0].kind == "list":
-        return Indicator(events.member(*map(build.scalar, arguments(call, 1)), subscript, build))
+        return Indicator(events.member(build.scalar(*arguments(call, 1)), subscript, build))
     if subscript is None and not call.given and bare(call.arguments[0]).kind in ("relation", "and", "or", "not"):
         return Indicator(build.event(joined("list", call.arguments)))
     return None
@@ -215,7 +215,7 @@ def _statistic(call: Call, build: Builder) -> Expr:
     sequence = _as_sequence(call, build)
     if sequence is not None:
         if not build.scope.loose:
-            operators.check_range(sequence.term, sequence.index, S.One, sequence.size)
+            operators.check_range(sequence.term, (sequence.index, S.One, sequence.size), build)
         return _OF_SEQUENCE[letter](sequence)
     listing = joined("list", call.arguments)
     items = ellipses.listed(listing, build)
@@ -256,7 +256,7 @@ def _as_sequence(call: Call, build: Builder) -> Sequence | None:
 def _whole_sample(items: list[Basic], call: Call, build: Builder) -> Sequence | None:
     """max(X_1, X_2) is max(X) when that is the whole sample."""
     name = name_of(call.arguments[0])
-    sequence = name and build.scope.sequence(replace(name, subscript=None))
+    sequence = build.scope.sequence(replace(name, subscript=None)) if name else None
     if sequence is None or sequence.size != len(items) or set(sequence) != set(items):
         return None
     return operators.reindexed(sequence, build)

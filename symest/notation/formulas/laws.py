@@ -49,7 +49,7 @@ KEYWORDS = ("size", "mean", "variance", "moments", "rate", "scale", "sd", "shape
 
 
 def law_named(name: str, arguments: list[Basic], keywords: Mapping[str, Any] = MappingProxyType({})) -> Law:
-    family = FAMILY_NAMES.get(name.lower())
+    family = FAMILY_NAMES.get(name.lower(), "")
     if family not in FAMILIES:
         raise InvalidQuestion(f"unknown family {name}")
     try:

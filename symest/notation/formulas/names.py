@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "oo": S.Infinity}
+_SIGNS = ("star", "plus", "minus", "prime", "partial", "nabla", "emptyset", "argmin", "argmax", "arg")
 _CONDITIONS = ("relation", "and", "or", "not")
 
 
@@ -43,7 +44,9 @@ def usual(name: Name, build: Builder) -> Basic:
         return mean
     if name.stem == "I" and name.subscript is not None and (condition := indicated(name.subscript)):
         return Indicator(build.event(condition))
-    if name.stem == "I" and not _is_running(name, build):
+    if name.letter in _SIGNS:
+        raise mistake(name.node, "this sign has no value of its own")
+    if name.stem == "I" and not _is_running(name, build) and name.spelling not in ("I_i", "I_j"):
         return IDENTITY if name.subscript is None else Identity(build.indices(name.subscript)[0])
     if name.spelling in _CONSTANTS:
         return _CONSTANTS[name.spelling]
@@ -72,6 +75,8 @@ def term_of(sequence: Sequence, name: Name, build: Builder) -> Expr:
     position = build.position(name.subscript)
     if is_random(position):
         raise mistake(name.subscript, "a subscript cannot be random")
+    if (position - sequence.size).is_positive and not build.scope.loose:
+        raise mistake(name.node, f"there is no term {position}: the terms are numbered 1 to {sequence.size}")
     if build.scope.loose and name.subscript.is_name("i", "j") and name.subscript.text not in build.bound:
         build.warn("free-index", f"no sum binds the index {position}", name.node)
     return sequence[position]

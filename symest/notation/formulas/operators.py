@@ -14,9 +14,10 @@ from symest.algebra.conditions import EVERY, Indicator
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.values import Listed
 from symest.errors import InvalidQuestion
-from symest.model.quantities import Limit
+from symest.model.quantities import Argmin, Limit
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, unfold
+from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events
 from symest.notation.syntax.tree import Node, bare, items_of, joined, mistake, name_of, spanning
 
@@ -52,9 +53,13 @@ def for_every(conditions: Iterable[Boolean], index: Symbol, whole: bool) -> list
 
 
 def meaning(node: Node, build: Builder) -> Basic:
-    lower, upper, body = node.children
+    lower, _, body = node.children
     if node.text == "lim":
         return _limit(lower, body, build)
+    if node.text in ("argmin", "argmax"):
+        unknown = build(lower)
+        with build.gathering():
+            return shaped(Argmin(build.scalar(body) * (1 if node.text == "argmin" else -1), unknown))
     ranges, restrictions = _ranges(node, build)
     if node.text in ("sum", "prod"):
         return _nested(Sum if node.text == "sum" else Product, body, ranges, restrictions, build)
@@ -73,13 +78,17 @@ def meaning(node: Node, build: Builder) -> Basic:
 def _limit(lower: Node, body: Node, build: Builder) -> Expr:
     if lower.kind != "relation" or lower.text != "->":
         raise mistake(lower if lower.end else body, "a limit needs its variable, as in lim_{n -> oo}")
-    variable, point = map(build.scalar, lower.children)
-    if type(variable) is not Symbol or not point.is_infinite:
-        raise mistake(lower, "only a limit as a constant tends to infinity can be read")
+    written, side = lower.children[1], 0
+    if written.kind == "power" and written.children[1].is_name("plus", "minus"):
+        written, side = written.children[0], 1 if written.children[1].text == "plus" else -1
+    variable, point = build.scalar(lower.children[0]), build.scalar(written)
+    if type(variable) is not Symbol or not (point.is_infinite or side):
+        raise mistake(lower, "only a limit at infinity, or from one side, can be read")
     with build.gathering() as conditions:
         value = build.scalar(body)
     build.defined_where += for_every(conditions, variable, whole=False)
-    return Limit(value if point is S.Infinity else substitute(value, {variable: -variable}), variable)
+    path = (variable if point is S.Infinity else -variable) if point.is_infinite else point + side / variable
+    return Limit(substitute(value, {variable: path}), variable)
 
 
 def _nested(kind: type, body: Node, ranges: list[Range], restrictions: list[Node], build: Builder) -> Expr:
@@ -111,7 +120,7 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
     if is_matrix(term):
         return _written_out(kind, body, index, low, high, build)
     if not build.scope.loose:
-        check_range(term, index, low, high)
+        check_range(term, (index, low, high), build)
     whole = low == 1 and all(size_of(draw) in (None, high) for draw in term.atoms(Indexed))
     build.defined_where += for_every(conditions, index, whole and (high.is_Symbol or high.is_Integer))
     return bind(kind, term, (index, low, high))
@@ -154,8 +163,9 @@ def size_of(term: Indexed) -> Expr | None:
     return label.size if isinstance(label, Variable | Definition) else None
 
 
-def check_range(term: Expr, index: Symbol, low: Expr, high: Expr) -> None:
-    """Refuse a sum that runs off the end of a sequence."""
+def check_range(term: Expr, limits: Range, build: Builder) -> None:
+    """Refuse a sum that runs off the end of a sequence. One that may do so is defined only where it does not."""
+    index, low, high = limits
     if term.has(Indicator) and any(not flag.has(Indexed) for flag in term.atoms(Indicator)):
         return
     for draw in term.atoms(Indexed) | unfold(term).atoms(Indexed):
@@ -165,11 +175,17 @@ def check_range(term: Expr, index: Symbol, low: Expr, high: Expr) -> None:
         for position in (substitute(draw.indices[0], {index: end}) for end in (low, high)):
             if position.is_infinite or (position - 1).is_negative or (position - size).is_positive:
                 raise InvalidQuestion(f"there is no {draw.base}_{{{position}}}: the terms are numbered 1 to {size}")
+            if (
+                position == high
+                and not (position - size).is_number
+                and not free_names(position) & {*build.bound.values()}
+            ):
+                build.require(position <= size)
 
 
 def _ranges(node: Node, build: Builder) -> tuple[list[Range], list[Node]]:
     """The range of each index, outermost first, and the conditions that restrict them."""
-    lower, upper, body = node.children
+    lower, upper, _ = node.children
     parts = [item for part in items_of(bare(lower), "pair") for item in items_of(bare(part))]
     top = None if upper.kind == "empty" else build.position(upper)
     if len(parts) > 2 and parts[0].text == "=" and any(part.kind == "dots" for part in parts):
@@ -197,6 +213,9 @@ def _read_range(
         return
     first, signs = part.children[0], part.text.split()
     if signs == ["="] and _index(first) not in ranges:
+        if top is None and build.scope.loose and part.children[1].text == "1":
+            ranges[_index(first)] = None
+            return
         if top is None:
             raise mistake(part, "the upper limit is missing", "write both limits, as in sum_{i=1}^n")
         low = build.position(part.children[1])

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Eq, Expr, MatrixSymbol, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, MatrixSymbol, Pow, Symbol, Tuple, log
 
 from symest.algebra.binders import free_names
 from symest.algebra.matrices import build as matrices
 from symest.model import quantities as model
 from symest.model.quantities import is_event, is_random
-from symest.model.variables import unfold
+from symest.model.variables import unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, functions
 from symest.notation.formulas.scope import Call
@@ -30,7 +30,7 @@ _CONDITIONABLE = {
     "P": model.Probability,
     "Distribution": model.Distribution,
 }
-_SAMPLING = ("Cumulant", "Bias", "MSE", "CDF", "PDF", "AsymptoticVar")
+_SAMPLING = ("Cumulant", "Bias", "MSE", "CDF", "PDF", "AsymptoticVar", "Compare")
 _OVER_SYMBOL = ("Limit", "Argmin", "Solve")
 ESTIMATION = [
     "Likelihood",
@@ -64,8 +64,16 @@ def quantity(call: Call, build: Builder) -> Basic | None:
     # What the draws or the unknowns must satisfy is for the quantity's own method to see to.
     unknowns = value.unknowns() if isinstance(value, model.OverSymbol) else set()
     if not isinstance(value, model.Estimation):
-        build.defined_where += [c for c in conditions if not is_random(c) and not unknowns & free_names(c)]
+        kept = [c for c in conditions if not is_random(c) or _is_cancelled(c, value)]
+        build.defined_where += [c for c in kept if not unknowns & free_names(c)]
     return shaped(value)
+
+
+def _is_cancelled(condition: Basic, value: Basic) -> bool:
+    """Whether nothing is left in E(X/X) to show that X must not be 0."""
+    opened = unfold(value)
+    partial = [*opened.atoms(log), *(p for p in opened.atoms(Pow) if not (p.exp.is_Integer and p.exp > 0))]
+    return not any(variables_in(part.args[0]) >= variables_in(condition) for part in partial)
 
 
 def _is_parameter(subscript: Node) -> bool:
@@ -112,14 +120,15 @@ def _sampling(call: Call, build: Builder) -> model.Quantity:
     if letter in ("Bias", "MSE") and len(call.arguments) == 1:
         (estimator,) = functions.arguments(call, 1)
         return kind(build.expr(estimator), build.scope.target(estimator, build))
-    written = functions.arguments(call, 1 if letter == "AsymptoticVar" else 2)
+    counts = {"AsymptoticVar": 1, "Compare": max(3, len(call.arguments))}
+    written = functions.arguments(call, counts.get(letter, 2))
     parts = [build.expr(part) for part in written]
     if letter == "Cumulant":
         parts[1] = unfold(parts[1])
         if not (parts[1].is_Integer and 1 <= parts[1] <= MOST_CUMULANT):
             raise mistake(written[1], f"the order of a cumulant is a whole number from 1 to {MOST_CUMULANT}")
-    elif parts[1:] and is_random(parts[1]) and not build.scope.loose:
-        raise mistake(written[1], f"the second argument of {letter} cannot be random")
+    elif parts[1:] and is_random(parts[-1]) and not build.scope.loose:
+        raise mistake(written[-1], f"the last argument of {letter} cannot be random")
     return kind(*parts)
 
 

@@ -19,7 +19,7 @@ from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.laws import family_of, law_call, law_of_node, parameters
 from symest.notation.statements.forms import Believe, Define, Draw, Shape, Statement, head_name
 from symest.notation.statements.names import Pending, ProblemScope
-from symest.notation.statements.settings import is_listing, matrix_of, values_of
+from symest.notation.statements.settings import is_listing, is_matrix_listing, matrix_of, values_of
 from symest.notation.statements.survey import names_in
 from symest.notation.syntax.spelling import FUNCTIONS
 from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of
@@ -52,9 +52,10 @@ def declarations(statement: Statement, scope: ProblemScope) -> Iterator[tuple[st
         scope.functions[key] = statement
         yield f"{key}(", head, Pending(statement, lambda: None)
     elif isinstance(statement, Define):
-        name = name_of(statement.head)
-        if name is None:
+        if name_of(statement.head) is None:
             raise mistake(statement.head, "only a name can be defined", "start the line with assume or prove")
+        name = head_name(statement.head)
+        scope.has_matrices |= is_matrix_listing(statement.body)
         indexed = _is_indexed(name, statement)
         key = name.stem if indexed else name.spelling
         yield key, name.node, Pending(statement, partial(_define_terms if indexed else _define, statement, name, scope))
@@ -158,7 +159,9 @@ def _shape(statement: Shape, key: str, scope: ProblemScope) -> None:
             statement.law, "a random column has the law Moments(mean, covariance) or Normal(mean, covariance)"
         )
     with placed(statement.law):
-        return _store(scope, key, RandomVector(key, sizes[0], *moments, normal=family_of(call) == "Normal"))
+        return _store(
+            scope, key, RandomVector(key, sizes[0], moments[0], moments[1], normal=family_of(call) == "Normal")
+        )
 
 
 def _prior(statement: Believe, scope: ProblemScope) -> None:
@@ -240,18 +243,16 @@ def _define_terms(statement: Define, name: Name, scope: ProblemScope) -> None:
 
 def _length(body: Expr, index: Symbol, statement: Define, scope: ProblemScope) -> Expr:
     """As many terms as there are in the sequences that it is made from. X_{i+1} leaves one fewer."""
-    lengths: dict[Expr, bool] = {}
-    for term in sorted(body.atoms(Indexed), key=str):
-        shift, label = term.indices[0] - index, label_of(term)
-        if shift.is_Integer and term in operators.free_terms(body) and (size := operators.size_of(term)) is not None:
-            lengths[size - max(shift, 0)] = lengths.get(size - max(shift, 0), False) or not isinstance(label, Listed)
-    if not lengths:
-        stems = [label_of(term).name for term in sorted(body.atoms(Indexed), key=str) if not variables_in(term)]
-        sizes = [variable.size for variable in variables_in(body) if variable.size is not None]
-        return sizes[0] if len(set(sizes)) == 1 else scope.size_of((stems or [""])[0], statement.head)
-    candidates = [length for length, named_size in lengths.items() if named_size] or list(lengths)
+    terms = sorted((term for term in operators.free_terms(body) if (term.indices[0] - index).is_Integer), key=str)
+    sized = {term: size for term in terms if (size := operators.size_of(term)) is not None}
+    if not sized:
+        sizes = {variable.size for variable in variables_in(body) if variable.size is not None}
+        return sizes.pop() if len(sizes) == 1 else scope.size_of(terms[0].base.name if terms else "", statement.head)
+    lengths = {term: size - max(term.indices[0] - index, 0) for term, size in sized.items()}
+    # Listed constants go with a sample of any symbolic size, which they then fix.
+    candidates = [lengths[term] for term in sized if not isinstance(label_of(term), Listed)] or list(lengths.values())
     shortest = [length for length in candidates if all((other - length).is_nonnegative for other in candidates)]
-    whole = {operators.size_of(term) for term in operators.free_terms(body) if term.indices == (index,)} - {None}
-    if not shortest or len({size for size in whole if size.is_Integer}) > 1:
-        raise mistake(statement.body, f"sequences of sizes {' and '.join(map(str, lengths))} cannot be combined")
+    if not shortest or len({size for term, size in sized.items() if size.is_Integer and term.indices == (index,)}) > 1:
+        sizes_shown = " and ".join(dict.fromkeys(map(str, sized.values())))
+        raise mistake(statement.body, f"sequences of sizes {sizes_shown} cannot be combined")
     return shortest[0]

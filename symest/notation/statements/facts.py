@@ -155,7 +155,7 @@ def _variables(subject: Node, build: Builder) -> Iterator[Basic | Sequence]:
     while items:
         dots = next((k for k, item in enumerate(items) if item.kind == "dots"), None)
         name = name_of(items[0])
-        sequence = name and build.scope.sequence(replace(name, subscript=None))
+        sequence = build.scope.sequence(replace(name, subscript=None)) if name else None
         dotted = dots is not None and all(
             (other := name_of(item)) and name and other.stem == name.stem for item in items[:dots]
         )

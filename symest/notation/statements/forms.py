@@ -191,9 +191,9 @@ class Parser:
         head, sign, rest = cut(line.tokens, lambda token: token.type == "RELATION" or token.is_word("in", "iid"))
         word = sign.text.lower() if sign else ""
         first = line.tokens[0]
-        if first.type == "WORD" and first.text not in self.vocabulary.defined and len(head) > 1:
-            if hint := nearest(first.text, KEYWORDS) if self.vocabulary.resolve([first])[0].type == "ERROR" else "":
-                raise mistake(first, f"unknown word {first.text}", hint)
+        if len(head) > 1 and self.vocabulary.resolve(head)[0].type == "ERROR" and first.type == "WORD":
+            hint = nearest(first.text, KEYWORDS) or self.vocabulary.resolve(head)[0].value
+            raise mistake(first, f"unknown word {first.text:.40}", hint)
         if sign is None or word not in ("~", "iid", "=", "in"):
             self.tree(line.tokens, line)
             hint = "start it with assume or prove" if sign else "start it with find"

@@ -7,6 +7,7 @@ from sympy import Basic, Expr, IndexedBase, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
+from symest.algebra.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.values import Listed
@@ -20,8 +21,8 @@ from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
 from symest.notation.statements.forms import Define, Draw, Statement
 from symest.notation.statements.samples import samples_for
-from symest.notation.statements.survey import REDUCERS, Survey, names_in
-from symest.notation.syntax.tree import Name, Node, bare, items_of, mistake, name_of
+from symest.notation.statements.survey import Survey, names_in, reduced_name
+from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of, spanning
 
 MOST_CHAINED = 25
 
@@ -46,6 +47,7 @@ class ProblemScope(Scope):
         self.beliefs: dict[Symbol, Law] = {}
         self.observed: set[str] = set()
         self.has_matrices = False
+        self.text = ""
         self.survey = Survey()
         self.declared: dict[str, Pending] = {}
         self._done: set[Pending] = set()
@@ -81,6 +83,8 @@ class ProblemScope(Scope):
             for condition in self.domains.get(name.spelling, ()):
                 build.require(condition)
             return self.values[name.spelling]
+        if name.spelling == "I" and not self.has_matrices and "I" not in self.sequences:
+            return Symbol("I")
         if name.subscript is None:
             sequence = self.sequence(name) if self.has_matrices else None
             return None if sequence is None else as_matrix(sequence)
@@ -123,7 +127,7 @@ class ProblemScope(Scope):
             spelling = f"{name.stem}_{position}"
             self.settle(spelling, name.node)
             return self.values.get(spelling, Symbol(spelling))
-        if name.stem not in self.survey.sequences or name.stem == "I":
+        if name.stem not in self.survey.sequences or (name.stem == "I" and self.has_matrices):
             return None
         letters = {part.text for part in subscript.walk() if part.kind == "name"}
         # x_0 is a constant apart from x_1, ..., x_n, unless a sum reaches it.
@@ -162,6 +166,8 @@ class ProblemScope(Scope):
             raise mistake(
                 call.node.children[0], f"{spelling}( is ambiguous, since {spelling} is also a parameter", hint
             )
+        if spelling == "I" and not self.has_matrices and "I" not in self.declared and not call.given:
+            return Indicator(build.event(joined("list", call.arguments)))
         if spelling == "E" and "E" in self.declared:
             raise mistake(call.node.children[0], "E( is ambiguous, since E is also defined", "give that E another name")
         if spelling == "P" and "P" in self.declared and not any(part.kind == "relation" for part in call.node.walk()):
@@ -187,18 +193,23 @@ class ProblemScope(Scope):
 
     def special(self, node: Node, build: Builder) -> Basic | None:
         """sum(p) over the separately named p_1, p_2, p_3."""
-        whole = name_of(bare(node.children[1])) if node.kind == "call" and node.children[0].is_name(*REDUCERS) else None
-        if whole is None or whole.subscript is not None or not self._is_separate(whole.stem):
+        whole = reduced_name(node)
+        if whole is None or not self._is_separate(whole.stem):
             return None
-        terms = [
-            replace(node, kind="subscript", children=(whole.node, Node("number", (), str(k))))
-            for k in self.numbers_of(whole.stem)
-        ]
-        return build(
-            node.with_children(
-                node.children[0], node.children[1].with_children(replace(node, kind="list", children=tuple(terms)))
-            )
-        )
+        numbers = (replace(whole.node, kind="number", children=(), text=str(k)) for k in self.numbers_of(whole.stem))
+        terms = spanning("list", *(spanning("subscript", whole.node, number) for number in numbers))
+        return build(node.with_children(node.children[0], spanning("group", terms, text="()")))
+
+    def choose(self, node: Node, readings: tuple[Node, ...]) -> Node:
+        """A problem is never guessed at."""
+        short = next(reading for reading in readings if reading.kind in ("product", "juxtaposed"))
+        first, rest = short.children[0].children[-1], self.text[short.children[1].start : node.end]
+        start = self.text[node.start : first.start].strip()
+        first_text = self.text[first.start : first.end]
+        apart = f"{start}{first_text} * {rest}" if node.kind == "over" else f"{start}({first_text}) {rest}"
+        before = self.text[: node.start].split()[-1].rpartition(",")[2] if node.kind == "over" else ""
+        before = before if before.isalnum() else "..." if before else ""
+        raise mistake(node, "this is ambiguous", f"write {before}{start}({first_text} {rest}) or {before}{apart}")
 
     def numbers_of(self, stem: str) -> list[int]:
         declared = (key.removeprefix(f"{stem}_") for key in self.declared if key.startswith(f"{stem}_"))
@@ -266,7 +277,8 @@ class ProblemScope(Scope):
         return list(dict.fromkeys(map(Builder(self).position, written)))
 
     def _summed_sizes(self, stem: str) -> list[Expr]:
-        build, sizes, partial = Builder(self), [], set()
+        build, sizes = Builder(self), []
+        partial: set[Symbol] = set()
         for subscript, index, lower, upper in self.survey.summed.get(stem, []):
             try:
                 with build.binding({index: build.position(upper)}):

@@ -71,6 +71,7 @@ class Reader:
     def parse(self, text: str, words: Iterable[str] = ()) -> list[forms.Statement]:
         """The statements as trees, with no meaning given to them. `words` are names that are in use elsewhere."""
         self._source = Source(text.replace("\r\n", "\n").replace("\r", "\n"))
+        self.scope.text = self._source.text
         lines = self._source.lines()
         self._vocabulary.learn(lines, words)
         statements: list[forms.Statement] = []

@@ -118,15 +118,19 @@ def is_listing(node: Node) -> bool:
     return bare(node).kind in ("list", "pair") or isinstance(bare(node).value, Values)
 
 
-def matrix_of(node: Node, build: Builder) -> Expr | None:
-    """A matrix that is written as ((1, 2), (3, 4)), or in LaTeX."""
+def is_matrix_listing(node: Node) -> bool:
+    """Whether a matrix is written out, as ((1, 2), (3, 4)) or in LaTeX."""
     rows = items_of(bare(node))
+    return bare(node).kind == "matrix" or (len(rows) > 1 and all(r.kind == "group" and is_listing(r) for r in rows))
+
+
+def matrix_of(node: Node, build: Builder) -> Expr | None:
+    if not is_matrix_listing(node):
+        return None
     if bare(node).kind == "matrix":
         return build.expr(node)
-    if len(rows) < 2 or not all(row.kind == "group" and is_listing(row) for row in rows):
-        return None
     with placed(node):
-        return matrices.written_out(list(values_of(row, build)) for row in rows)
+        return matrices.written_out(list(values_of(row, build)) for row in bare(node).children)
 
 
 def values_of(node: Node, build: Builder) -> Values:

@@ -43,9 +43,8 @@ class Survey:
             bound, children = bound | _indices(node), (children[0], children[2])
         elif node.kind == "call" and node.children[0].is_name(*_ESTIMATORS):
             parameters = True
-        elif node.kind == "call" and node.children[0].is_name(*REDUCERS):
-            if (whole := name_of(bare(node.children[1]))) and whole.subscript is None:
-                self._sequence(whole.stem, statement)
+        elif whole := reduced_name(node):
+            self._sequence(whole.stem, statement)
         if node.kind == "call" and node.children[0].is_name("gamma", "Gamma", "Phi"):
             children = children[1:]
         if any(child.kind == "dots" for child in children):
@@ -90,6 +89,12 @@ class Survey:
 
     def is_numbered(self, stem: str) -> bool:
         return stem in self.sequences and len(self.numbered.get(stem, ())) > 1
+
+
+def reduced_name(node: Node) -> Name | None:
+    """The x of mean(x)."""
+    name = name_of(bare(node.children[1])) if node.kind == "call" and node.children[0].is_name(*REDUCERS) else None
+    return name if name and name.subscript is None else None
 
 
 def names_in(node: Node) -> Iterator[Name]:

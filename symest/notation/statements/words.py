@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.statements.lines import KEYWORDS, Line, at_commas, cut
@@ -36,6 +37,9 @@ class Vocabulary:
             before, after = padded[k : k + 2], padded[k + 3 : k + 6]
             if token.type == "WORD" and _is_subscript(before, after):
                 resolved += _subscript(token, after[0])
+            elif token.is_word("sum", "prod") and _is_unclear_sum(token, tokens[k + 1 :]):
+                hint = f"write {token.text}_i (...) to take in what follows, or ({token.text}(...)) to leave it out"
+                resolved.append(error(token, f"it is unclear where this {token.text} ends", hint))
             elif token.type == "WORD":
                 resolved += self._word(token, after)
             elif token.is_a("NAME", "Sigma") and _starts_limits(after, padded[k + 6 : k + 7]):
@@ -71,7 +75,8 @@ class Vocabulary:
         if called and len(text) > 3 and lower in FAMILY_NAMES:
             return [error(word, f"a family such as {text} can stand only after ~")]
         known = {*FUNCTIONS.values(), *LETTER_NAMES, *self.defined, *KEYWORDS, *_CLAUSES, *_OTHER_NAMES}
-        hint = nearest(text, known) or (f"for a product, write {' '.join(text)}" if len(text) < 4 else "")
+        hint = nearest(text, known - {"E", "P"})
+        hint = hint or (f"for a product, write {' '.join(text)}" if len(text) < 4 else "")
         return [error(word, f"unknown word {text:.40}", hint)]
 
 
@@ -102,6 +107,15 @@ def _subscript(word: Token, following: Token) -> list[Token]:
 
 def _starts_limits(after: list[Token], fourth: list[Token]) -> bool:
     return after[0].is_a("SCRIPT", "subscript") and after[1].type == "OPEN" and any(t.text == "=" for t in fourth)
+
+
+def _is_unclear_sum(word: Token, rest: list[Token]) -> bool:
+    """sum(X_i - mu)^2 is a sum of squares on paper, and the square of a sum in a program."""
+    if not rest or not rest[0].is_a("OPEN", "(") or rest[0].start != word.end:
+        return False
+    inside, _, after = cut(rest[1:], lambda token: token.type == "CLOSE")
+    indexed = any(a.is_a("SCRIPT", "subscript") and b.is_a("NAME", "i", "j", "k") for a, b in pairwise(inside))
+    return indexed and bool(after) and (after[0].is_a("SCRIPT", "power") or after[0].type in ("OPEN", "NAME"))
 
 
 def _is_lone_name(after: list[Token]) -> bool:

@@ -1,11 +1,13 @@
 """What must be settled before a row of tokens has a single parse: TeX's arguments, and which bars pair up."""
 
-from symest.notation.syntax.tokens import Token, braced
+from symest.notation.syntax.tokens import Token
 from symest.notation.syntax.tree import mistake
 
 MOST_DEPTH = 60
 _OPENS, _CLOSES = ("OPEN", "BEGIN"), ("CLOSE", "END")
 _ENDS_OPERAND = ("NAME", "NUMBER", "CLOSE", "END", "MARK", "DOTS", "LITERAL")
+_LONE_SIGNS = ("RELATION", "SIGN", "JOIN", "COMMA")
+_SCRIPT_SIGNS = {"+": "plus", "-": "minus", "*": "star"}
 _ENDS_CELL = ("CELL", "ROW", "END", "IF")
 
 
@@ -30,6 +32,13 @@ def _without_punctuation(tokens: list[Token]) -> list[Token]:
             kept.pop()
             if kept and kept[-1].type == "SCRIPT":
                 kept.pop()
+        elif token.is_a("CLOSE", "{") and len(kept) > 1 and kept[-2].is_a("OPEN", "{") and last.type in _LONE_SIGNS:
+            in_script = len(kept) > 2 and kept[-3].type == "SCRIPT"
+            kept[-2:] = (
+                [kept[-2], last.becomes("NAME", _SCRIPT_SIGNS.get(last.text, "star")), token] if in_script else [last]
+            )
+        elif token.is_a("NAME", "max", "min") and last.is_a("NAME", "arg"):
+            kept[-1] = last._replace(text=f"arg{token.text}", end=token.end)
         elif token.type == "END" and last.type == "ROW":
             kept[-1] = token
         elif not (token.type == last.type == "CELL"):
@@ -47,10 +56,13 @@ def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
         if wanted[-1] and token.type == "NUMBER" and len(token.text) > 1 and token.text[:2].isdigit():
             pending.append(Token("NUMBER", token.text[1:], token.start + 1, token.end))
             token = Token("NUMBER", token.text[0], token.start, token.start + 1)
-        if result and result[-1].type == "SCRIPT" and token.is_a("JOIN", "*"):
-            token = token.becomes("NAME", "star")
-        elif token.is_a("JOIN", "*") and result and result[-1].is_a("OPEN", "{"):
-            token = token.becomes("NAME", "star") if pending and pending[-1].type == "CLOSE" else token
+        ends_there = not pending or pending[-1].type in ("CLOSE", "RELATION")
+        if (
+            result
+            and result[-1].type == "SCRIPT"
+            and (token.is_a("JOIN", "*") or (token.type == "SIGN" and ends_there))
+        ):
+            token = token.becomes("NAME", _SCRIPT_SIGNS[token.text])
         elif token.type == "ROOT" and pending and pending[-1].is_a("OPEN", "["):
             token = token.becomes("RADICAL", "")
         wanted[-1] = max(0, wanted[-1] - 1)
@@ -64,7 +76,7 @@ def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
             wanted[-1] = 2
         elif tex and token.type in ("SCRIPT", "ROOT"):
             wanted[-1] = 1
-        result += braced([token]) if token.is_a("NAME", "star") else [token]
+        result.append(token)
     return result
 
 

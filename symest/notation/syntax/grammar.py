@@ -93,6 +93,8 @@ def _unexpected(tokens: list[Token], count: int, text: str) -> InputError:
         return mistake(token, f"this {written} closes no bracket")
     if token.type == "CLOSE":
         return mistake(token, f"something is missing before {written}")
+    if count > 2 and tokens[count - 3].type == "OPERATOR" and token.is_a("RELATION", "="):
+        return mistake(token, "this sum has no index" if tokens[count - 3].text == "sum" else "the index is missing")
     if token.type == "STRING":
         return mistake(token, "text in quotes cannot stand in a formula")
     return mistake(token, f"{written} cannot stand here")
@@ -178,7 +180,7 @@ class _Trees(Transformer):
         return _as_node(token)
 
     def group(self, opening: Token, content: Node, closing: Token) -> Node:
-        span = {"start": opening.start, "end": closing.end}
+        span: dict[str, Any] = {"start": opening.start, "end": closing.end}
         pair = opening.text + closing.text
         if content.kind == "matrix" and pair in ("()", "[]", "set."):
             return replace(content, kind="cases" if pair == "set." else "matrix", **span)

@@ -46,8 +46,8 @@ PREFIX_FUNCTIONS = frozenset(
     ]
 )
 _FUNCTIONS = """abs floor ceiling binomial factorial digamma trigamma Beta diag sum prod mean max min median range svar
-    distinct Var SD Cov Corr Cumulant Bias MSE Distribution CDF PDF Limit Argmin Solve Likelihood LogLikelihood Score MLE
-    MoM UMVUE Sufficient Fisher CRLB AsymptoticVar Posterior Bayes OLS WLS"""
+    distinct Var SD Cov Corr Cumulant Bias MSE Distribution CDF PDF Limit Argmin Solve Likelihood LogLikelihood Score
+    MLE MoM UMVUE Sufficient Fisher CRLB AsymptoticVar Posterior Bayes OLS WLS Compare"""
 _SYNONYMS = {
     "variance": "Var",
     "covariance": "Cov",

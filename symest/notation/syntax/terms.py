@@ -4,6 +4,7 @@ The row has factors, `join` nodes (*, x, /), `plus` nodes (+, -), and the `sign`
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 from symest.notation.syntax.spelling import FUNCTIONS, PREFIX_FUNCTIONS
 from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, mistake, name_of, spanning, with_core
@@ -12,7 +13,7 @@ EMPTY = Node("empty")
 Row = list[Node]
 _KNOWN = frozenset(FUNCTIONS.values())
 _RAISED_HEADS = _KNOWN | {"chi", "Phi", "Gamma", "psi"}
-_EXTREMES = {"max": "max", "min": "min", "sup": "max", "inf": "min"}
+_EXTREMES = {"max": "max", "min": "min", "sup": "max", "inf": "min", "argmin": "argmin", "argmax": "argmax"}
 
 
 def added(parts: Row, tex: bool) -> Node:
@@ -59,7 +60,7 @@ def _differentials(row: Row) -> list[int]:
     """The places of each d that has a variable after it."""
     return [
         k
-        for k, (item, after) in enumerate(zip(row, row[1:], strict=False))
+        for k, (item, after) in enumerate(pairwise(row))
         if item.is_name("d") and (name_of(core_of(after)) or after.is_group("()"))
     ]
 

@@ -46,14 +46,15 @@ _PLAIN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _TEX = re.compile(
-    r"""(?P<space>[\s~\u200b\ufeff]+|%[^\n]*)
-    |(?P<number>[1-9][0-9]{0,2}(?:(?:\{,\}|\\,)[0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9]+(?:(?:\.|\{,\})[0-9]+)?|\.[0-9]+)"""
+    r"""(?P<space>[\s~\u200b\ufeff]+|%[^\n]*|\\\Z)
+    |(?P<number>[1-9][0-9]{0,2}(?:(?:\{,\}|\\,)[0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9]+(?:(?:\.|\{,\})[0-9]+)?|\.[0-9]+)
+    |(?P<digraph>\.\.(?![ ]?\.))"""
     + _COMMON,
     re.VERBOSE | re.DOTALL,
 )
 _BRACES = re.compile(r"\\.|[{}]", re.DOTALL)
 _ARGUMENT = re.compile(r"\*?\s*(\\[A-Za-z]+|\S)")
-_WORD = re.compile(r"(?:\s|\\[,;! ])*([A-Za-z][A-Za-z.]*(?:-[A-Za-z]{2,})*)(?:\s|\\[,;! ])*")
+_WORD = re.compile(r"(?:\s|\\[,;! ])*([A-Za-z][A-Za-z.]*(?:(?:-|(?<=arg)(?:\\,|\s))[A-Za-z]{2,})*)(?:\s|\\[,;! ])*")
 _BRACKET_FOLLOWS = re.compile(r"(?:\s|\\[,;!]|\^\{?2\}?|_\{?\\?\w+\}?|\\left|\\[bB]igg?l?)*+(?:[(\[]|\\\{)")
 _TEX_WORD = re.compile(r"(?:[vV]ar|[cC]ov|[cC]orr|[bB]ias|MSE|SD|Pr|log|ln|exp|max|min|det)$|^[tT]r$")
 _CONNECTIVES = ("if", "for", "when", "whenever")
@@ -135,7 +136,7 @@ class _Scanner:
             return [raw.becomes("STOP", sign)]
         if sign == "%" and not self.tex:
             return [raw.becomes("MARK", "percent")]
-        letter, *marks = unicodedata.normalize("NFKD", sign)
+        letter, *marks = list(unicodedata.normalize("NFKD", sign))
         if letter.isdigit() and "⁄" in marks:
             top, bottom = (raw.becomes("NUMBER", part) for part in "".join([letter, *marks]).split("⁄"))
             return [raw.becomes("FRACTION", "fraction"), *braced([top]), *braced([bottom])]
@@ -181,7 +182,7 @@ class _Scanner:
             self._skip(r"\[-?[\d.]+\w\w\]")
         if command in SIGNS:
             return self._font(raw) or [raw.becomes(*SIGNS[command])]
-        if command[1:].lower() in FUNCTIONS or command[1:] in ("E", "P", "sup", "inf", "arg"):
+        if command[1:].lower() in FUNCTIONS or command[1:] in ("E", "P", "sup", "inf", "arg", "argmax"):
             return self._word(raw._replace(text=command[1:]))
         known = [sign for sign in (*SIGNS, *(f"\\{word}" for word in FUNCTIONS.values())) if sign[1:].isalpha()]
         return [error(raw, f"unknown command {command}", nearest(command, known))]
@@ -245,7 +246,9 @@ class _Scanner:
                 yield from self._within(*part.span(0 if part[1] is None else 1))
 
     def _word(self, raw: Token) -> Iterable[Token]:
-        word = raw.text.replace(".", "")
+        word = re.sub(r"[.\s]|\\,", "", raw.text)
+        if self.tex and word in ("argmin", "argmax"):
+            return [raw.becomes("NAME", word)]
         if word == "E":
             return [raw.becomes("ACCENT", "blackboard"), raw.becomes("NAME", word)]
         if not self.tex:

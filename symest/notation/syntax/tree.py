@@ -12,7 +12,7 @@
 | product | factors joined by a sign; a divisor is inside `over` | |
 | fraction, binomial, pair | two | |
 | root | radicand, and the degree if it is written | |
-| operator | lower, upper, body; a missing limit is `empty` | sum, prod, max, min, lim, union, intersection |
+| operator | lower, upper, body; a missing limit is `empty` | sum, prod, max, argmax, lim, union and the like |
 | integral | lower, upper, body, variable | |
 | derivative | body, and a variable for each order | |
 | evaluated | body, lower, upper | |
