@@ -105,6 +105,8 @@ def _read_answer(text: str, statement: str, folder: Path | None, problem: Proble
         for request in added:
             if isinstance(request, Mistake):
                 raise request.error
+            if request.values or request.data:
+                raise InputError("an answer is one formula, with no values after it")
     except InputError as error:
         column = max(error.column - len(lead), 1) if error.column and error.line == line else None
         raise UnreadableAnswer(error.message, 1, column, error.length, error.hint) from None
@@ -147,7 +149,12 @@ class _Marker:
         expected = self._expected(given)
         marking = self._compare(given, expected)
         attempt.keep("marking", marking)
-        if marking.status == "incorrect" and isinstance(given, Expr) and "slips" not in attempt.lost:
+        if (
+            marking.status == "incorrect"
+            and not marking.slip
+            and isinstance(given, Expr)
+            and "slips" not in attempt.lost
+        ):
             attempt.begin("slips")
             attempt.keep("marking", self._explained(marking))
 

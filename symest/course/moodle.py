@@ -8,10 +8,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from symest.model.solution import Answer, Solution
 from symest.render import html
 from symest.render.blocks import Block, Paragraph
-from symest.render.compose import answer_blocks, asked, part_name, posed, worked
+from symest.render.compose import answer_blocks, asked, part_label, posed
 from symest.render.images import embedded
 from symest.render.phrases import phrase_of
 from symest.render.text import text_of
+from symest.render.working import worked
 
 DIGITS = 3
 
@@ -21,7 +22,7 @@ def quiz(title: str, variants: tuple[tuple[Solution, ...], ...]) -> str:
     for number, column in enumerate(zip(*variants, strict=True), 1):
         different = list(dict.fromkeys(column))
         for part in range(len(different[0].answers)):
-            name = f"Problem {number}" + (f" ({part_name(part)})" if len(different[0].answers) > 1 else "")
+            name = f"Problem {number} {part_label(part, len(different[0].answers))}".strip()
             category = SubElement(SubElement(root, "question", type="category"), "category")
             # A doubled slash is Moodle's way to write one within a name.
             SubElement(category, "text").text = f"$course$/top/{escape(text_of(title)).replace('/', '//')}/{name}"
@@ -38,11 +39,7 @@ def _question(solution: Solution, part: int, name: str) -> Element:
     request = problem.requests[part]
     kind = _kind(answer)
     advice = f" Give a decimal, to at least {DIGITS} significant digits." if kind == "numerical" else ""
-    task = (
-        ("True or false: ", answer.subject, "?")
-        if kind == "truefalse"
-        else (asked(answer.subject, answer.query, request), ".")
-    )
+    task = ("True or false: ", answer.subject, "?") if kind == "truefalse" else (asked(answer, request), ".")
     heading = [Paragraph(phrase_of(problem.title))] if problem.title else []
     question = Element("question", type=kind)
     SubElement(SubElement(question, "name"), "text").text = name

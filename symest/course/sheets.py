@@ -18,8 +18,9 @@ from symest.model.solution import Solution
 from symest.notation import read_problem
 from symest.problems.batch import Source, as_source
 from symest.render.blocks import Block, Heading, Paragraph, Statements
-from symest.render.compose import answered, asked, part_name, posed, worked
+from symest.render.compose import answered, asked, part_label, posed
 from symest.render.phrases import phrase_of
+from symest.render.working import worked
 from symest.render.writers import EXTENSIONS, write
 
 
@@ -132,5 +133,4 @@ def _questions(solution: Solution) -> Iterator[Block]:
     assert solution.problem is not None
     yield from worked(solution.setting)
     for position, (answer, request) in enumerate(zip(solution.answers, solution.problem.requests, strict=True)):
-        label = f"({part_name(position)})" if len(solution.answers) > 1 else ""
-        yield Paragraph(phrase_of(asked(answer.subject, answer.query, request), "."), label)
+        yield Paragraph(phrase_of(asked(answer, request), "."), part_label(position, len(solution.answers)))

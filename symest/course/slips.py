@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Basic, Expr, S, Symbol, Tuple, sqrt
+from sympy import Basic, Expr, Mul, S, Symbol, Tuple, sqrt
 
 from symest.algebra.binders import free_names, rewrite, substitute
 from symest.model.families import Exponential, Gamma
@@ -121,7 +121,9 @@ def _other_sizes(subject: Basic, right: Expr) -> Iterator[Slip]:
 
 def _with_one_swap(right: Expr, meant: Expr, used: Expr) -> Iterator[Expr]:
     """`used` in place of `meant`: as a divisor, as a multiplier, or wherever it stands."""
-    yield from (right * meant / used, right * used / meant)
+    yield right * meant / used
+    if meant in Mul.make_args(right):
+        yield right * used / meant
     if not meant.is_number:
         yield rewrite(right, lambda node: used if node == meant else node)
 

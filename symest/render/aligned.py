@@ -37,21 +37,11 @@ def displays(chain: Chain, room: float = ROOM) -> Iterator[Display]:
     supposed = False
     for position, line in enumerate(chain.lines):
         was, supposed = supposed, line.role == "supposition" or (supposed and line.left is None)
-        if not runs or (supposed != was and not _is_decimal(line)):
+        if not runs or supposed != was:
             runs.append([])
             line = replace(line, left=line.left or _resumed(chain.lines[:position]))
         runs[-1].append(replace(line, role="supposition") if supposed else line)
     return (_display(run, room) for run in runs)
-
-
-def _is_decimal(line: Line) -> bool:
-    return (
-        line.left is None
-        and not line.reason
-        and line.sign in "=≈"
-        and written(line.right).strip("(-")[:1].isdigit()
-        and "." in written(line.right)
-    )
 
 
 def _resumed(before: tuple[Line, ...]) -> Box | None:

@@ -1,31 +1,27 @@
 """From a record to the blocks of a document."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from decimal import Context, Decimal
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from sympy import Basic, Symbol, Tuple
-
 from symest.algebra.numbers import decimal_of
-from symest.model.law import Law
 from symest.model.marking import Marking
 from symest.model.problem import Problem, Request
-from symest.model.quantities import Distribution, Posterior
-from symest.model.records import Claim, Counterexample, Derivation, Verdict
+from symest.model.records import Claim, Derivation, Verdict
 from symest.model.solution import Answer, Solution
-from symest.model.steps import Equation, Remark, Step, Tabulation, Text
+from symest.model.steps import Equation, Step, Text
 from symest.model.table import Table
-from symest.render.blocks import Block, Chain, Heading, Line, Listing, Paragraph, Statements
-from symest.render.boxes import DOTS, Box, Fence, Glyph, Prose, call, joined, phrase
+from symest.render.blocks import Block, Chain, Heading, Line, Paragraph, Statements
+from symest.render.boxes import Prose, joined
 from symest.render.layout import lay_out
-from symest.render.layout.conditions import SIGNS, conjuncts, related
-from symest.render.layout.core import decimal_box, named
+from symest.render.layout.conditions import SIGNS, related
+from symest.render.layout.core import named
+from symest.render.naming import Naming
 from symest.render.phrases import Phrase, phrase_of, sentence
+from symest.render.results import all_of, counterexample_in_words, distribution_table, proviso, stated, statistic_of
+from symest.render.working import worked
 
-MOST_ROWS = 120
 _LABELS = {
     "none": "It does not exist.", "not-unique": "It is not unique.", "undecided": "Undecided.", "error": "Error.",
     "proved": "Proved.", "refuted": "Refuted.", "conditional": "True only with a further hypothesis.",
@@ -40,18 +36,15 @@ def blocks_of(record: Any, brief: bool = False) -> list[Block]:
         case Answer():
             return list(answer_blocks(record, None, brief))
         case Derivation():
-            steps = () if brief else worked(record.steps)
-            notes = (Paragraph(sentence(note)) for note in record.notes)
-            result = _result(record.subject, record.value, decimal_of(record.value), _where(record.conditions))
-            return [*steps, *([] if brief else [Paragraph((), "Answer.")]), *result, *notes]
+            return list(_derivation(record, brief))
         case Verdict():
-            missing = [Paragraph(phrase_of("It holds if ", _all_of(record.missing), "."))] if record.missing else []
+            missing = [Paragraph(phrase_of("It holds if ", all_of(record.missing), "."))] if record.missing else []
             steps = () if brief else worked(record.derivation.steps)
             return [*steps, *_verdict(record.claim, record, record.reason), *missing]
         case Marking():
             return list(_marking(record))
         case Table():
-            return list(_distribution(record, None))
+            return [distribution_table(record)]
     raise TypeError(f"a {type(record).__name__} cannot be rendered")
 
 
@@ -59,30 +52,18 @@ def posed(problem: Problem) -> Iterator[Block]:
     return (Paragraph(phrase_of(text)) for text in problem.story)
 
 
-def asked(subject: Any, query: str, request: Any = None) -> Phrase:
+def asked(answer: Answer, request: Any) -> Phrase:
     """What a `find` or `prove` line asks for."""
+    subject, values = answer.subject, _values(request)
     if subject is None:
-        return phrase_of(query)
-    values = _values(request)
-    if isinstance(subject, Claim):
-        return phrase_of("Prove or refute ", subject, *([" for ", values] if values else []))
-    what = ("the distribution of ", subject.statistic) if _is_plain_distribution(subject) else subject
-    return phrase_of("Find ", what, *([" for ", values] if values else []))
+        return phrase_of(answer.query)
+    what = subject if (statistic := statistic_of(subject)) is None else ("the distribution of ", statistic)
+    return phrase_of("Prove or refute " if isinstance(subject, Claim) else "Find ", what, " " if values else "", values)
 
 
-def _is_plain_distribution(subject: Any) -> bool:
-    return isinstance(subject, Distribution) and subject.given is None
-
-
-def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
-    problem = solution.problem
-    if problem is None:
-        return
-    if title := problem.title or Path(solution.file).stem.strip("-"):
-        yield Heading(phrase_of(title))
-    yield Statements(problem.statements)
-    if not brief:
-        yield from posed(problem)
+def part_label(position: int, count: int) -> str:
+    """(a), (b), ...; nothing for the only part."""
+    return f"({chr(ord('a') + position % 26) * (position // 26 + 1)})" if count > 1 else ""
 
 
 def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
@@ -90,66 +71,97 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
     if solution.error and not solution.answers:
         place = f"Line {solution.error.line}: " if solution.error.line else ""
         yield Paragraph(phrase_of(place, solution.error.message), "Error.")
+    answers = solution.answers
     if not brief:
-        yield from worked(solution.setting)
-    requests = solution.problem.requests if solution.problem else ()
-    for position, answer in enumerate(solution.answers):
-        request = requests[position] if len(requests) == len(solution.answers) else None
+        naming = Naming([answer.subject for answer in answers], [solution.setting, *(a.steps for a in answers)])
+        yield from worked((*solution.setting, *naming.definitions()))
+        answers = tuple(map(naming.answer, answers))
+    requests = solution.problem.requests if solution.problem else [None] * len(answers)
+    for position, (answer, request) in enumerate(zip(answers, requests, strict=True)):
         if not brief:
-            part = f"({part_name(position)}) " if len(solution.answers) > 1 else ""
-            yield Heading(phrase_of(part, asked(answer.subject, answer.query, request)), 2)
+            label = part_label(position, len(answers))
+            yield Heading(phrase_of(label and f"{label} ", asked(answer, request)), 2)
         yield from answer_blocks(answer, request, brief)
         yield from (figure for figure in solution.figures if figure.after == position)
 
 
-def part_name(position: int) -> str:
-    return chr(ord("a") + position % 26) * (position // 26 + 1)
-
-
 def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     if not brief:
-        yield from worked(answer.steps)
+        yield from worked(step for step in answer.steps if not _only_restates(step, answer))
     if isinstance(answer.subject, Claim):
-        yield from _verdict(answer.subject, answer, answer.message)
+        yield from _verdict(answer.subject, answer, answer.message, _values(request))
         return
     found = answer.status in ("exact", "root")
     if not brief and (found or answer.value is not None):
         yield Paragraph((), "Answer.")
-    if answer.value is not None:
-        decimal = answer.decimal if answer.at is None else None
-        yield from _result(answer.subject, answer.value, decimal, _where(answer.conditions))
-    values = _values(request)
-    if answer.at is not None and (answer.value is None or answer.at != answer.value):
-        occasion = (
-            phrase_of("for ", values)
-            if values
-            else phrase_of("for the values given" if request is None else "for the data")
-        )
-        yield from _result(answer.subject, answer.at, answer.decimal, occasion, "supposition")
+    yield from _results(answer, _values(request) or phrase_of("for the data" if request else "for the values given"))
     if not found:
-        about = (asked(answer.subject, answer.query, request), ": ") if brief else ()
-        yield Paragraph(phrase_of(about, sentence(answer.message)), _LABELS[answer.status])
+        about = (asked(answer, request), ": ", answer.message) if brief else answer.message
+        yield Paragraph(sentence(about), _LABELS[answer.status])
     elif answer.message:
         yield Paragraph(sentence(answer.message))
 
 
-def _verdict(claim: Claim, verdict: Verdict | Answer, reason: Text) -> Iterator[Block]:
-    yield Paragraph(sentence(reason), _LABELS[verdict.status])
-    role: Any = "claim" if verdict.status == "proved" else "supposition"
-    note = (
-        _where(verdict.conditions)
-        if role == "claim"
-        else phrase_of("false" if verdict.status == "refuted" else "the claim")
+def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
+    if problem := solution.problem:
+        if title := problem.title or Path(solution.file).stem.strip("-"):
+            yield Heading(phrase_of(title))
+        yield Statements(problem.statements)
+        yield from () if brief else posed(problem)
+
+
+def _only_restates(step: Step, answer: Answer) -> bool:
+    """Putting the values in is shown with the answer."""
+    return isinstance(step, Equation) and (step.left, step.right, step.role) == (
+        answer.subject,
+        answer.at,
+        "supposition",
     )
-    yield Chain((Line(lay_out(claim.left), SIGNS[claim.relation], lay_out(claim.right), note, role),))
+
+
+def _results(answer: Answer, occasion: Phrase) -> list[Block]:
+    subject, conditions = answer.subject, proviso(answer.conditions)
+    if answer.at is None or (answer.value is not None and answer.at == answer.value):
+        return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
+    if answer.value is None:
+        return [
+            stated(
+                subject,
+                answer.at,
+                answer.decimal,
+                phrase_of(occasion, ", " if conditions else "", conditions),
+                "supposition",
+            )
+        ]
+    general = stated(subject, answer.value, None, conditions)
+    particular = stated(subject, answer.at, answer.decimal, occasion, "supposition")
+    if isinstance(general, Chain) and isinstance(particular, Chain) and particular.lines[0].sign == "=":
+        return [Chain((*general.lines, replace(particular.lines[0], left=None), *particular.lines[1:]))]
+    return [general, particular]
+
+
+def _derivation(derivation: Derivation, brief: bool) -> Iterator[Block]:
+    subject, value = derivation.subject, derivation.value
+    if not brief:
+        naming = Naming([subject], [derivation.steps])
+        subject = naming(subject)
+        yield from (*worked((*naming.definitions(), *naming(derivation.steps))), Paragraph((), "Answer."))
+    yield stated(subject, value, decimal_of(value), proviso(derivation.conditions))
+    yield from (Paragraph(sentence(note)) for note in derivation.notes)
+
+
+def _verdict(claim: Claim, verdict: Verdict | Answer, reason: Text, values: Phrase = ()) -> Iterator[Block]:
+    yield Paragraph(sentence(reason), _LABELS[verdict.status])
+    note = {"proved": proviso(verdict.conditions), "refuted": "false"}.get(verdict.status, "the claim")
+    role: Any = "claim" if verdict.status == "proved" and not values else "supposition"
+    reason_beside = phrase_of(note, " " if note and values else "", values)
+    yield Chain((Line(lay_out(claim.left), SIGNS[claim.relation], lay_out(claim.right), reason_beside, role),))
     if verdict.counterexample:
         yield Paragraph(counterexample_in_words(verdict.counterexample), "Counterexample.")
 
 
 def _marking(marking: Marking) -> Iterator[Block]:
-    yield Paragraph(
-        phrase_of(marking.query, ": " if marking.query else "", marking.given), f"{marking.status.title()}."
-    )
+    yield Paragraph(phrase_of(marking.query and f"{marking.query}: ", marking.given), f"{marking.status.title()}.")
     if marking.message:
         yield Paragraph(sentence(marking.message))
     if marking.counterexample and marking.counterexample.values:
@@ -158,116 +170,10 @@ def _marking(marking: Marking) -> Iterator[Block]:
         yield Paragraph(phrase_of("The answer is ", marking.expected, "."))
 
 
-def counterexample_in_words(
-    counterexample: Counterexample, sides: tuple[str, str] = ("the left side", "the right side")
-) -> Phrase:
-    values = [
-        related(lay_out(name), "∼" if isinstance(value, Law) else "=", lay_out(value))
-        for name, value in counterexample.values.items()
-    ]
-    where = ("for ", joined(values, Prose(", ")), ", ") if values else ()
-    return sentence((*where, sides[0], " is ", counterexample.left, " and ", sides[1], " is ", counterexample.right))
-
-
-def _result(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: Any = "claim") -> Iterator[Block]:
-    if isinstance(value, Table):
-        yield from _distribution(value, subject, reason)
-    elif isinstance(value, Law):
-        yield Chain((Line(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
-    else:
-        lines = [Line(lay_out(subject), "=", lay_out(value), reason, role)]
-        if decimal and not all(part.is_Integer for part in (value if isinstance(value, Tuple) else [value])):
-            lines.append(_decimal_line(value, decimal))
-        yield Chain(tuple(lines))
-
-
-def _distributed(subject: Any) -> Box:
-    if isinstance(subject, Posterior):
-        return phrase(related(lay_out(subject.target), "|", Prose("data")))
-    return lay_out(subject.statistic if _is_plain_distribution(subject) else subject)
-
-
-def _decimal_line(value: Basic, decimal: str) -> Line:
-    """Ten digits at most; a decimal that ends sooner is the number itself."""
-    numbers = [Decimal(part) for part in decimal.strip("()").split(", ")]
-    parts = list(value) if isinstance(value, Tuple) else [value]
-    is_exact = all(
-        part.is_Rational
-        and len(number.as_tuple().digits) <= 10
-        and abs(number.adjusted()) < 30
-        and number.as_integer_ratio() == (part.p, part.q)
-        for number, part in zip(numbers, parts, strict=True)
-    )
-    context = Context(prec=10 if is_exact else 6, Emin=-(10**9), Emax=10**9)
-    box = joined(decimal_box(str(context.plus(number))) for number in numbers)
-    return Line(None, "=" if is_exact else "≈", Fence(box) if isinstance(value, Tuple) else box, (), "supposition")
-
-
-def _distribution(table: Table, subject: Any, caption: Phrase = ()) -> Iterator[Block]:
-    statistic = subject.statistic if _is_plain_distribution(subject) else None
-    letter = Glyph("u" if subject is not None and Symbol("t") in subject.atoms(Symbol) else "t")
-    headings = (
-        (letter, call("P", related(lay_out(statistic), "=", letter)))
-        if statistic is not None
-        else ("value", "probability")
-    )
-    shown = range(len(table)) if len(table) <= MOST_ROWS else (*range(10), None, *range(len(table) - 10, len(table)))
-    rows: list[Any] = [(DOTS, DOTS) if k is None else (table.value(k), table.probability(k)) for k in shown]
-    if len(table) > MOST_ROWS:
-        caption = phrase_of(caption, "; " if caption else "", f"the first and last of {len(table):,} values")
-    across = len(table) <= 12 and all(p.is_Rational and p.q < 10**8 for _, p in rows)
-    cells = [tuple(map(phrase_of, row)) for row in (headings, *rows)]
-    yield Listing(tuple(zip(*cells, strict=True)) if across else tuple(cells), not across, caption)
-
-
-def worked(steps: Iterable[Step]) -> Iterator[Block]:
-    """The steps as blocks. A line that reads the same as the one before is left out."""
-    last: Box | None = None
-    for kind, run in groupby(steps, type):
-        if kind is Equation:
-            lines: list[Line] = []
-            for step in run:
-                assert isinstance(step, Equation)
-                line = Line(None, SIGNS[step.relation], lay_out(step.right), phrase_of(step.reason), step.role)
-                before = last if step.left is None else lay_out(step.left)
-                if step.left is not None or not lines:
-                    line = replace(line, left=before)
-                if line.right != before or line.sign != "=":
-                    lines.append(line)
-                elif line.left is not None and lines:
-                    yield Chain(tuple(lines))
-                    lines = []
-                last = line.right
-            yield from [Chain(tuple(lines))] if lines else ()
-        else:
-            yield from (Paragraph(sentence(s.text)) if isinstance(s, Remark) else tabulated(s) for s in run)
-
-
-def tabulated(table: Any) -> Listing:
-    assert isinstance(table, Tabulation)
-    if table.headings_across:
-        rows = [table.headings, *table.rows]
-    else:
-        rows = [(heading, *row) for heading, row in zip(table.headings, table.rows, strict=True)]
-    return Listing(tuple(tuple(map(phrase_of, row)) for row in rows), table.headings_across, phrase_of(table.reason))
-
-
-def _values(request: Any) -> Box | None:
+def _values(request: Any) -> Phrase:
+    """What follows `at`."""
     if not isinstance(request, Request) or not (request.values or request.data):
-        return None
-    return joined(_equalities(request.values, request.data), Prose(", "))
-
-
-def _equalities(values: Mapping[Symbol, Any], data: Mapping[str, Any]) -> Iterator[Box]:
-    yield from (related(lay_out(name), "=", lay_out(value)) for name, value in values.items())
-    yield from (
-        related(named(name), "=", lay_out(items[0] if len(items) == 1 else items)) for name, items in data.items()
-    )
-
-
-def _all_of(conditions: Iterable[Any]) -> Box:
-    return joined(conjuncts(conditions), Prose(" and "))
-
-
-def _where(conditions: tuple[Basic, ...]) -> Phrase:
-    return phrase_of("provided that ", _all_of(conditions)) if conditions else ()
+        return ()
+    pairs = [(lay_out(name), value) for name, value in request.values.items()]
+    pairs += [(named(name), items[0] if len(items) == 1 else items) for name, items in request.data.items()]
+    return phrase_of("for ", joined((related(name, "=", lay_out(value)) for name, value in pairs), Prose(", ")))

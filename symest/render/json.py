@@ -14,6 +14,7 @@ from symest.render.latex import latex_of, within_math, written
 from symest.render.layout.conditions import SIGNS
 from symest.render.source import source_of
 from symest.render.text import text_of
+from symest.render.working import tabulated
 
 
 def solution_json(solution: Solution) -> str:
@@ -80,9 +81,7 @@ def _steps(steps: tuple[Step, ...]) -> Iterator[dict[str, str]]:
         elif isinstance(step, Remark):
             yield {"latex": within_math(step.text), "reason": ""}
         else:
-            lines = [step.headings, *(step.rows if step.headings_across else ())]
-            if not step.headings_across:
-                lines = [(heading, *row) for heading, row in zip(step.headings, step.rows, strict=True)]
+            lines = tabulated(step).rows
             cells = r" \\ ".join(" & ".join(map(within_math, line)) for line in lines)
             latex = rf"\begin{{array}}{{{'c' * len(lines[0])}}} {cells} \end{{array}}"
             yield {"latex": latex, "reason": text_of(step.reason)}

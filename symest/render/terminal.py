@@ -49,9 +49,7 @@ class _Page:
         column = (
             max((width for width in widths if width + _LEAST_FOR_REASON < room), default=room - _LEAST_FOR_REASON) + 4
         )
-        for position, (line, rows) in enumerate(zip(lines, formulas, strict=True)):
-            if position and line.left is not None and lines[position - 1].left is None:
-                yield ""
+        for line, rows in zip(lines, formulas, strict=True):
             reason = _filled(line.reason, room - column)
             beside = len(rows) - 1 if columns(rows[-1]) + 2 <= column else len(rows)
             rows += [""] * (beside + len(reason) - len(rows))

@@ -104,7 +104,8 @@ def test_html_in_a_browser(solution, tmp_path):
     """Fractions are stacked, the picture shows, and nothing runs, overflows, fails or is fetched."""
     page = tmp_path / "a.html"
     page.write_text(solution.render("html").replace("</head>", PROBE + "</head>"), encoding="utf-8")
-    quiet = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    quiet = "headless no-first-run disable-gpu disable-quic disable-sync"
+    quiet += " disable-background-networking disable-component-update"
     flags = [f"--{flag}" for flag in quiet.split()] + [
         f"--user-data-dir={tmp_path / 'profile'}",
         "--window-size=600,800",

@@ -59,8 +59,8 @@ def _run(node: Run) -> Box:
 
 @box_of.register
 def _unlisted(node: UnlistedPopulation) -> Box:
-    arguments = [_keyword(*pair) for pair in zip(("size", "mean", "variance"), node.args, strict=False)]
-    higher = [_keyword("moments", node.args[3:])] if node.args[3:] else []
+    arguments = [_keyword(*pair) for pair in zip(("size", "mean", "variance"), node.stated, strict=False)]
+    higher = [_keyword("moments", node.stated[3:])] if node.stated[3:] else []
     return call("Population", *arguments, *higher)
 
 

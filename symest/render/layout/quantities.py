@@ -18,7 +18,7 @@ from symest.model.quantities import (
     Variance,
 )
 from symest.model.records import Claim
-from symest.render.boxes import Box, Fence, Glyph, Level, Row, Scripts, Sign, Word, call, joined
+from symest.render.boxes import Box, Either, Fence, Fraction, Glyph, Level, Row, Scripts, Sign, Word, call, joined
 from symest.render.layout.conditions import SIGNS, related
 from symest.render.layout.core import box_of
 from symest.render.layout.functions import limit_box, operated
@@ -90,4 +90,8 @@ def _applied(name: str, inner: Box) -> Box:
 def _has_brackets(box: Box) -> bool:
     if isinstance(box, Row):
         return any(map(_has_brackets, box.parts))
+    if isinstance(box, Fraction):
+        return _has_brackets(box.top) or _has_brackets(box.bottom)
+    if isinstance(box, Either):
+        return _has_brackets(box.typeset)
     return _has_brackets(box.base) if isinstance(box, Scripts) else isinstance(box, Fence)

@@ -1,0 +1,96 @@
+"""The sample variance is called S², where that is what a question is about."""
+
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
+
+from symest.algebra.binders import readable_indices, rewrite
+from symest.model.sequences import Sequence
+from symest.model.solution import Answer
+from symest.model.steps import Equation
+from symest.model.variables import POSITION, Variable, label_of, variables_in
+
+
+class Naming:
+    """`subjects` are what is asked. No name that occurs in `beside` is used."""
+
+    def __init__(self, subjects: Iterable[Any], beside: Iterable[Any] = ()) -> None:
+        asked = Tuple(*(formula for subject in subjects for formula in _formulas(subject)))
+        found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
+        self.names: dict[Variable, Symbol] = {}
+        if found:
+            taken = {
+                name.name for item in (asked, *beside) for formula in _formulas(item) for name in formula.atoms(Symbol)
+            }
+            names = {
+                sample: "S" if len(found) == 1 and "S" not in taken else f"S_{sample.name}"
+                for sample in sorted(found, key=str)
+            }
+            self.names = {sample: Symbol(name) for sample, name in names.items() if name not in taken}
+
+    def definitions(self) -> tuple[Equation, ...]:
+        return tuple(
+            Equation(name**2, _sequence(sample).var(1), "the sample variance", role="definition")
+            for sample, name in self.names.items()
+        )
+
+    def answer(self, answer: Answer) -> Answer:
+        """Its value stays written out."""
+        if not self.names:
+            return answer
+        return replace(answer, subject=self(answer.subject), explain=lambda: self(answer.steps))
+
+    def __call__(self, item: Any) -> Any:
+        """A formula, or any step or record of formulas, with the names put in."""
+        if not self.names:
+            return item
+        if isinstance(item, Basic):
+            return rewrite(item, self._named) if item.has(Sum) else item
+        if type(item) is tuple:
+            return tuple(map(self, item))
+        if is_dataclass(item) and not isinstance(item, type):
+            return replace(item, **{field.name: self(getattr(item, field.name)) for field in fields(item)})
+        return item
+
+    def _named(self, node: Basic) -> Basic:
+        sample, power, rest = _variance_in(node) if node.is_Mul and not node.is_Matrix else (None, 0, node)
+        return rest * self.names[sample] ** (2 * power) if sample in self.names else node
+
+
+def _sequence(sample: Variable) -> Sequence:
+    return Sequence(IndexedBase(sample)[POSITION], sample.size)
+
+
+def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
+    """The sample whose variance is a factor of `product`, its power, and what it multiplies."""
+    for factor in product.args:
+        base, power = factor.as_base_exp()
+        samples = variables_in(base) if isinstance(base, Sum) and power.is_Integer else ()
+        for sample in samples:
+            if sample.size in (None, 1, 2) or not any(label_of(part) == sample for part in base.atoms(IndexedBase)):
+                continue
+            divisor = sample.size - 1
+            if _same_sum(base, _sequence(sample).var(1) * divisor):
+                rest = product / factor * divisor**power
+                if not rest.has(divisor) if not divisor.is_number else rest.as_coeff_Mul()[0].p in (1, -1):
+                    return sample, power, rest
+    return None, 0, product
+
+
+def _same_sum(one: Expr, other: Expr) -> bool:
+    return readable_indices(one) == readable_indices(other)
+
+
+def _formulas(item: Any) -> Iterable[Basic]:
+    if isinstance(item, Basic):
+        return [item]
+    parts = (
+        item
+        if type(item) is tuple
+        else [getattr(item, field.name) for field in fields(item)]
+        if is_dataclass(item)
+        else ()
+    )
+    return [formula for part in parts for formula in _formulas(part)]

@@ -1,0 +1,62 @@
+"""The steps of a solution, as blocks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from symest.model.steps import Equation, Remark, Step, Tabulation
+from symest.render.blocks import Block, Chain, Line, Listing, Paragraph
+from symest.render.boxes import Box
+from symest.render.layout import lay_out
+from symest.render.layout.conditions import SIGNS
+from symest.render.phrases import phrase_of, sentence
+
+
+def worked(steps: Iterable[Step]) -> Iterator[Block]:
+    last: Box | None = None
+    run: Any
+    for kind, run in groupby(steps, type):
+        if kind is Equation:
+            lines = list(_lines(run, last))
+            last = lines[-1].right if lines else last
+            yield from _chains(lines)
+        else:
+            yield from (Paragraph(sentence(step.text)) if kind is Remark else tabulated(step) for step in run)
+
+
+def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Line]:
+    """A line that reads the same as the one before is left out, and a reason is not given twice running."""
+    unwritten, reason = True, None
+    for equation in equations:
+        if equation.left is not None:
+            last, unwritten = lay_out(equation.left), True
+        line = Line(
+            last if unwritten else None,
+            SIGNS[equation.relation],
+            lay_out(equation.right),
+            phrase_of(equation.reason),
+            equation.role,
+        )
+        if line.right != last or line.sign != "=":
+            yield replace(line, reason=("likewise",)) if line.reason and line.reason == reason else line
+            last, unwritten, reason = line.right, False, line.reason
+
+
+def _chains(lines: list[Line]) -> Iterator[Chain]:
+    """Equations of one line each are aligned together. A longer chain stands by itself."""
+    groups: list[list[Line]] = []
+    for line in lines:
+        if line.left is not None or not groups:
+            groups.append([])
+        groups[-1].append(line)
+    for single, run in groupby(groups, lambda group: len(group) == 1):
+        yield from [Chain(tuple(line for (line,) in run))] if single else (Chain(tuple(group)) for group in run)
+
+
+def tabulated(table: Tabulation) -> Listing:
+    if table.headings_across:
+        rows = [table.headings, *table.rows]
+    else:
+        rows = [(heading, *row) for heading, row in zip(table.headings, table.rows, strict=True)]
+    return Listing(tuple(tuple(map(phrase_of, row)) for row in rows), table.headings_across, phrase_of(table.reason))
