@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -142,7 +143,11 @@ def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None
         from symest.render.compose import blocks_of
 
         click.echo("" if first else "\n", nl=False)
-        show(blocks_of(solution, brief))
+        # A mistake in the text is described once, on standard error.
+        answers = (
+            a if a.subject is not None else replace(a, message=f"line {a.line} has a mistake") for a in solution.answers
+        )
+        show(blocks_of(replace(solution, answers=tuple(answers)), brief))
 
 
 def _write(solutions: "list[Solution]", format: str, brief: bool, output: Path | None, inputs: tuple[str, ...]) -> None:

@@ -1,6 +1,7 @@
 """A document in no particular format. Each format has a writer that walks these blocks."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal
 
 from symest.model.figures import Figure
@@ -70,3 +71,13 @@ def panels(listing: Listing, widths: list[float], room: float) -> list[list[tupl
             groups.append([0])
         groups[-1].append(column)
     return [[tuple(row[column] for column in group) for row in listing.rows] for group in groups]
+
+
+def sections(
+    rows: list[tuple[Phrase, ...]], width: float, room: float, most_rows: int = 1000
+) -> list[list[tuple[Phrase, ...]]]:
+    """A long table of this width in parts, each under the first row, as many as will stand side by side."""
+    head, *body = rows
+    beside = max(min(int(room // width), len(body) // 4 if len(body) > 8 else 1, 4), 1)
+    length = min(ceil(len(body) / beside), most_rows) or 1
+    return [[head, *body[start : start + length]] for start in range(0, len(body) or 1, length)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from symest.model.figures import Figure
 from symest.render.aligned import ROOM, Display, displays
-from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels
+from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels, sections
 from symest.render.breaking import broken
 from symest.render.latex import MEASURE, escaped, phrase_width, prose, written
 from symest.render.pgfplots import picture
@@ -100,13 +100,12 @@ def _listing(listing: Listing, room: float) -> Iterator[str]:
     widths = [min(max(map(phrase_width, column)) + 1.2, room * 0.7) for column in zip(*listing.rows, strict=True)]
     yield r"\begin{center}\renewcommand{\arraystretch}{1.4}"
     for panel in panels(listing, widths, room):
-        head, rows = (panel[:1], panel[1:]) if listing.headed else ([], panel)
         shape = "c" * len(panel[0]) if listing.headed else "l|" + "c" * (len(panel[0]) - 1)
-        for start in range(0, len(rows), _ROWS_TO_A_PAGE):
+        for first, *rest in sections(panel, sum(widths) + 2, room, _ROWS_TO_A_PAGE) if listing.headed else [panel]:
             yield rf"\begin{{tabular}}[t]{{{shape}}}"
-            yield from (_row(row, room) + r" \hline" for row in head)
-            yield from (_row(row, room) for row in rows[start : start + _ROWS_TO_A_PAGE])
-            yield r"\end{tabular}\hspace{1.5em plus 1em}" if listing.headed else r"\end{tabular}\par"
+            yield _row(first, room) + r" \hline" * listing.headed
+            yield from (_row(row, room) for row in rest)
+            yield r"\end{tabular}\hspace{1.5em}" if listing.headed else r"\end{tabular}\par"
     if listing.caption:
         yield rf"\par\nopagebreak{{\footnotesize {prose(listing.caption)}\par}}"
     yield r"\end{center}"

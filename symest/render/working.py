@@ -51,7 +51,8 @@ def _chains(lines: list[Line]) -> Iterator[Chain]:
             groups.append([])
         groups[-1].append(line)
     for single, run in groupby(groups, lambda group: len(group) == 1):
-        yield from [Chain(tuple(line for (line,) in run))] if single else (Chain(tuple(group)) for group in run)
+        chains = list(run)
+        yield from [Chain(tuple(line for (line,) in chains))] if single else (Chain(tuple(chain)) for chain in chains)
 
 
 def tabulated(table: Tabulation) -> Listing:
