@@ -83,13 +83,7 @@ def counterexample_in_words(
 
 def _settings(counterexample: Counterexample) -> Iterator[Box]:
     for name, value in counterexample.values.items():
-        if isinstance(name, Tuple):
-            outcomes = (
-                joined([lay_out(point), lay_out(chance)], Prose(" with probability ")) for point, chance in value
-            )
-            yield joined([lay_out(name), joined(outcomes, Prose(" or "))], Prose(" equal to "))
-        else:
-            yield related(lay_out(name), "∼" if isinstance(value, Law) else "=", lay_out(value))
+        yield related(lay_out(name), "∼" if isinstance(value, Law) else "=", lay_out(value))
 
 
 def all_of(conditions: Iterable[Any]) -> Box:

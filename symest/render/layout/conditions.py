@@ -45,6 +45,8 @@ def _and(node: And) -> Box:
 def conjuncts(conditions: Iterable[Basic]) -> list[Box]:
     """The conditions one by one, with a lower and an upper bound on the same thing chained: 0 < p < 1."""
     waiting, boxes = list(conditions), []
+    for whole in [condition for condition in waiting if isinstance(condition, Whole)]:
+        boxes += _counted(whole, waiting)
     while waiting:
         condition = waiting.pop(0)
         partner = next((other for other in waiting if _chain(condition, other)), None)
@@ -52,6 +54,22 @@ def conjuncts(conditions: Iterable[Basic]) -> list[Box]:
             waiting.remove(partner)
         boxes.append(_chain(condition, partner) or _operand(condition))
     return boxes
+
+
+def _counted(whole: Whole, conditions: list[Basic]) -> list[Box]:
+    """x ∈ {0, 1, …, m}, for a whole x with these bounds. The conditions that it says are taken off the list."""
+    (x,) = whole.args
+    weak = [part for part in conditions if isinstance(part, Relational) and part.rel_op in ("<=", ">=")]
+    low = next((part for part in weak if part.gts == x and part.lts.is_Integer), None)
+    high = next((part for part in weak if part.lts == x and (part.gts.is_Integer or part.gts.is_Symbol)), None)
+    if low is None or (high is not None and high.gts.is_Integer and high.gts < low.lts):
+        return []
+    conditions[:] = [part for part in conditions if part not in (whole, low, high)]
+    if high is not None and high.gts.is_Integer and high.gts - low.lts < 4:
+        members = [box_of(value) for value in range(low.lts, high.gts + 1)]
+    else:
+        members = [box_of(low.lts), box_of(low.lts + 1), DOTS, *([] if high is None else [box_of(high.gts)])]
+    return [related(box_of(x), "∈", Fence(joined(members), "{}"))]
 
 
 def _chain(one: Basic, other: Basic) -> Box | None:
