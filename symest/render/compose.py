@@ -73,7 +73,10 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
         yield Paragraph(phrase_of(place, solution.error.message), "Error.")
     answers = solution.answers
     if not brief:
-        naming = Naming([answer.subject for answer in answers], [solution.setting, *(a.steps for a in answers)])
+        steps = [solution.setting, *(answer.steps for answer in answers)]
+        naming = Naming(
+            [answer.subject for answer in answers], steps, solution.problem.definitions if solution.problem else ()
+        )
         yield from worked((*solution.setting, *naming.definitions()))
         answers = tuple(map(naming.answer, answers))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
@@ -89,7 +92,8 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     if not brief:
         yield from worked(step for step in answer.steps if not _only_restates(step, answer))
     if isinstance(answer.subject, Claim):
-        yield from _verdict(answer.subject, answer, answer.message, _values(request))
+        stated_above = request is not None and not brief
+        yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)
         return
     found = answer.status in ("exact", "root")
     if not brief and (found or answer.value is not None):
@@ -123,7 +127,7 @@ def _results(answer: Answer, occasion: Phrase) -> list[Block]:
     subject, conditions = answer.subject, proviso(answer.conditions)
     if answer.at is None or (answer.value is not None and answer.at == answer.value):
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
-    if answer.value is None:
+    if answer.value is None or lay_out(answer.value) == lay_out(subject):
         return [
             stated(
                 subject,
@@ -150,14 +154,17 @@ def _derivation(derivation: Derivation, brief: bool) -> Iterator[Block]:
     yield from (Paragraph(sentence(note)) for note in derivation.notes)
 
 
-def _verdict(claim: Claim, verdict: Verdict | Answer, reason: Text, values: Phrase = ()) -> Iterator[Block]:
-    yield Paragraph(sentence(reason), _LABELS[verdict.status])
-    note = {"proved": proviso(verdict.conditions), "refuted": "false"}.get(verdict.status, "the claim")
-    role: Any = "claim" if verdict.status == "proved" and not values else "supposition"
-    reason_beside = phrase_of(note, " " if note and values else "", values)
-    yield Chain((Line(lay_out(claim.left), SIGNS[claim.relation], lay_out(claim.right), reason_beside, role),))
-    if verdict.counterexample:
-        yield Paragraph(counterexample_in_words(verdict.counterexample), "Counterexample.")
+def _verdict(
+    claim: Claim, verdict: Verdict | Answer, reason: Text, values: Phrase = (), stated_above: bool = False
+) -> Iterator[Block]:
+    proved, example = verdict.status == "proved", verdict.counterexample
+    said = counterexample_in_words(example) if example else () if proved and stated_above else sentence(reason)
+    yield Paragraph(said, _LABELS[verdict.status])
+    if proved or not stated_above:
+        note = proviso(verdict.conditions) if proved else "false" if verdict.status == "refuted" else "the claim"
+        role: Any = "claim" if proved and not values else "supposition"
+        beside = phrase_of(note, " " if note and values else "", values)
+        yield Chain((Line(lay_out(claim.left), SIGNS[claim.relation], lay_out(claim.right), beside, role),))
 
 
 def _marking(marking: Marking) -> Iterator[Block]:

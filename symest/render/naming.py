@@ -1,4 +1,4 @@
-"""The sample variance is called S², where that is what a question is about."""
+"""Names in place of long formulas: S² where a question is about the sample variance, and the reader's own S_xx."""
 
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
@@ -7,17 +7,22 @@ from typing import Any
 from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
 
 from symest.algebra.binders import readable_indices, rewrite
+from symest.model.quantities import has_quantity, is_random
 from symest.model.sequences import Sequence
 from symest.model.solution import Answer
 from symest.model.steps import Equation
-from symest.model.variables import POSITION, Variable, label_of, variables_in
+from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
 
 
 class Naming:
     """`subjects` are what is asked. No name that occurs in `beside` is used."""
 
-    def __init__(self, subjects: Iterable[Any], beside: Iterable[Any] = ()) -> None:
-        asked = Tuple(*(formula for subject in subjects for formula in _formulas(subject)))
+    def __init__(
+        self, subjects: Iterable[Any], beside: Iterable[Any] = (), definitions: Iterable[Definition] = ()
+    ) -> None:
+        constants = (name for name in definitions if name.size is None and not is_random(name))
+        self.sums = {readable_indices(name.body): name for name in constants if isinstance(name.body, Sum)}
+        asked = Tuple(*(formula for subject in subjects for formula in _formulas(subject) if has_quantity(formula)))
         found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
         self.names: dict[Variable, Symbol] = {}
         if found:
@@ -37,14 +42,14 @@ class Naming:
         )
 
     def answer(self, answer: Answer) -> Answer:
-        """Its value stays written out."""
-        if not self.names:
+        """Its value stays written out, and so do the steps of an identity between sums."""
+        if not (self.names or self.sums) or not any(map(has_quantity, _formulas(answer.subject))):
             return answer
         return replace(answer, subject=self(answer.subject), explain=lambda: self(answer.steps))
 
     def __call__(self, item: Any) -> Any:
         """A formula, or any step or record of formulas, with the names put in."""
-        if not self.names:
+        if not (self.names or self.sums):
             return item
         if isinstance(item, Basic):
             return rewrite(item, self._named) if item.has(Sum) else item
@@ -55,6 +60,8 @@ class Naming:
         return item
 
     def _named(self, node: Basic) -> Basic:
+        if isinstance(node, Sum):
+            return self.sums.get(readable_indices(node), node)
         sample, power, rest = _variance_in(node) if node.is_Mul and not node.is_Matrix else (None, 0, node)
         return rest * self.names[sample] ** (2 * power) if sample in self.names else node
 

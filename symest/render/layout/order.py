@@ -7,7 +7,7 @@ from sympy import Basic, Expr, Indexed, Mul, Product, Sum, Symbol, binomial, def
 
 from symest.algebra.binders import free_names
 from symest.algebra.reductions import Reduction
-from symest.model.quantities import Covariance, Quantity, Variance
+from symest.model.quantities import Covariance, Quantity, Variance, is_random
 from symest.model.variables import Definition, Variable, label_of
 from symest.render.layout.core import GREEK
 
@@ -26,7 +26,7 @@ def ordered_terms(terms: Iterable[Expr]) -> list[Expr]:
 
 def ordered_factors(factors: Iterable[tuple[Any, Expr]]) -> list[tuple[Any, Expr]]:
     """Pairs of a base and its exponent."""
-    return sorted(factors, key=lambda factor: (_place(*factor), _name_key(factor[0])))
+    return sorted(factors, key=lambda factor: (_place(*factor), is_random(factor[0]), _name_key(factor[0])))
 
 
 def _term_key(term: Expr) -> tuple[Any, ...]:
