@@ -1,9 +1,9 @@
 """Where an expression is defined, as conditions on its names."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from sympy import Basic, Expr, Ge, Gt, Indexed, Integral, Ne, Piecewise, Product, S, Subs, Sum, Tuple, log
+from sympy import Basic, Expr, Ge, Gt, Indexed, Integral, Ne, Piecewise, Product, S, Subs, Sum, Tuple, factorial, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, outermost, substitute
@@ -13,22 +13,41 @@ from symest.model.context import implied_conditions
 from symest.model.quantities import Estimation, OverSymbol
 from symest.model.variables import label_of
 
+Rule = Callable[[Basic, Basic], Iterator[Boolean]]
+
 
 @lru_cache(maxsize=1 << 12)
 def defined_where(expr: Basic) -> tuple[Boolean, ...]:
     """The denominators, logarithms and roots of an unfolded expression. It may leave some out, but adds none."""
-    found = dict.fromkeys(_conditions(expr, expr))
-    return tuple(condition for condition in found if free_names(condition))
+    return tuple(filter(free_names, dict.fromkeys(_conditions(expr, expr, _as_a_real))))
 
 
-def _conditions(expr: Basic, whole: Basic) -> Iterator[Boolean]:
+@lru_cache(maxsize=1 << 12)
+def counted_where(expr: Basic) -> tuple[Boolean, ...]:
+    """Where its factorials are those of counts, and none of its ranges runs backwards."""
+    return tuple(filter(free_names, dict.fromkeys(_conditions(expr, expr, _as_a_count))))
+
+
+def _conditions(expr: Basic, whole: Basic, rule: Rule) -> Iterator[Boolean]:
     if not expr.args or isinstance(expr, Indexed | Piecewise | Integral | Subs | Estimation | OverSymbol):
         return
     if isinstance(expr, Sum | Product | Reduction):
-        yield from _for_each_term(expr, whole)
-        return
-    for arg in expr.args:
-        yield from _conditions(arg, whole)
+        yield from _for_each_term(expr, whole, rule)
+    else:
+        yield from (condition for arg in expr.args for condition in _conditions(arg, whole, rule))
+    yield from rule(expr, whole)
+
+
+def _as_a_count(expr: Basic, whole: Basic) -> Iterator[Boolean]:
+    if isinstance(expr, factorial):
+        yield from (Whole(expr.args[0]), Ge(expr.args[0], 0, evaluate=False))
+    elif isinstance(expr, Sum | Product):
+        _, low, high = expr.args[-1]
+        if not (low.is_infinite or high.is_infinite or (high.is_Symbol and low in (0, 1))):
+            yield Ge(high, low - 1, evaluate=False)
+
+
+def _as_a_real(expr: Basic, whole: Basic) -> Iterator[Boolean]:
     if isinstance(expr, log):
         yield Gt(expr.args[0], 0, evaluate=False)
     elif isinstance(expr, Expr) and expr.is_Pow and not expr.is_Matrix:
@@ -38,11 +57,11 @@ def _conditions(expr: Basic, whole: Basic) -> Iterator[Boolean]:
             yield Ne(expr.base, 0, evaluate=False)
 
 
-def _for_each_term(binder: Expr, whole: Basic) -> Iterator[Boolean]:
+def _for_each_term(binder: Expr, whole: Basic, rule: Rule) -> Iterator[Boolean]:
     body, (index, low, high) = outermost(binder)
     if body.has(Indicator):
         return
-    for condition in _conditions(body, whole):
+    for condition in _conditions(body, whole, rule):
         if index not in free_names(condition):
             yield condition
         elif low is S.One and EVERY not in free_names(condition) and _covers(condition, index, high, whole):
@@ -53,7 +72,7 @@ def _covers(condition: Boolean, index: Expr, high: Expr, whole: Basic) -> bool:
     """Whether a sum up to `high` meets every term that `whole` uses of the sequences in the condition."""
     terms = [term for term in condition.atoms(Indexed) if index in free_names(term)]
     labels = {label_of(term) for term in terms}
-    if not terms or any(term.indices != (index,) for term in terms):
+    if not terms or not (high.is_Symbol or high.is_Integer) or any(term.indices != (index,) for term in terms):
         return False
     sums = [part for part in whole.atoms(Sum, Product, Reduction) if part.has(*labels)]
     others = [part for part in whole.atoms(Indexed) if label_of(part) in labels]

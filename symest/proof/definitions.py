@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sympy import Basic, Eq, Indexed, MatrixSymbol, S, Symbol
+from sympy import Basic, Derivative, Eq, Indexed, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.binders import free_names, rewrite, substitute
 from symest.algebra.values import Label
@@ -14,14 +14,14 @@ from symest.model.variables import Variable, label_of, unfold
 from symest.proof.relevance import is_equation, names_in
 
 
-def solved(fact: Fact) -> tuple[Basic, Basic] | None:
+def solved(fact: Fact, kept: frozenset[Symbol] = frozenset()) -> tuple[Basic, Basic] | None:
     """The name that the fact gives, and its value. A name on the left is taken before one on the right."""
     if not is_equation(fact) or fact.where is not S.true:
         return None
     left, right = map(unfold, fact.statement.args)
     for name, value in ((left, right), (right, left)):
         label = label_of(name)
-        if label is None or label in names_in(value, sizes=True) or value.has(Quantity):
+        if label is None or label in kept or label in names_in(value, sizes=True) or value.has(Quantity):
             continue
         whole = isinstance(name, Symbol | MatrixSymbol) and not fact.indices
         general = isinstance(name, Indexed) and sorted(name.indices, key=str) == sorted(fact.indices, key=str)
@@ -49,13 +49,29 @@ def put_in(expr: Basic, name: Basic, value: Basic) -> Basic:
 def eliminate(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic], tuple[Fact, ...], list[Fact]]:
     """The expressions and the other facts with each such name replaced, and the facts that were used for it."""
     exprs, rest, used = list(exprs), dict(zip(facts, facts, strict=True)), []
-    while found := next(((fact, pair) for fact, now in rest.items() if (pair := solved(now))), None):
+    while True:
+        names, kept = names_in(Tuple(*exprs), sizes=True), differentiated_by(Tuple(*exprs))
+        pairs = ((fact, solved(now, kept)) for fact, now in rest.items())
+        found = next(((fact, pair) for fact, pair in pairs if pair and label_of(pair[0]) in names), None)
+        if found is None:
+            return exprs, tuple(rest.values()), used
         fact, (name, value) = found
         del rest[fact]
         exprs = [put_in(expr, name, value) for expr in exprs]
         rest = {old: _fact_with(now, name, value) for old, now in rest.items()}
         used.append(fact)
-    return exprs, tuple(rest.values()), used
+
+
+def differentiated_by(expr: Basic) -> frozenset[Symbol]:
+    return free_names(Tuple(*(by for node in expr.atoms(Derivative) for by, _ in node.args[1:])))
+
+
+def moves_names(expr: Basic, facts: Sequence[Fact]) -> bool:
+    """Whether a fact gives a name under a derivative in terms of the variable of that derivative."""
+    variables = differentiated_by(expr)
+    given = filter(None, (solved(fact, variables) for fact in facts)) if variables else ()
+    inside = Tuple(*expr.atoms(Derivative))
+    return any(variables & free_names(value) and inside.has(label_of(name)) for name, value in given)
 
 
 def _fact_with(fact: Fact, name: Basic, value: Basic) -> Fact:

@@ -58,7 +58,7 @@ def _weight(factor: Expr, x: Expr, discrete: bool) -> tuple[Expr, Expr, Basic | 
         return (
             (factor.statistic, S.One, None) if factor.args[1] == x and x not in free_names(factor.statistic) else None
         )
-    if not discrete or not isinstance(factor, Probability | Expectation) or x in free_names(factor.given or Tuple()):
+    if not discrete or not isinstance(factor, Probability | Expectation) or x in free_names(Tuple(*factor.args[1:])):
         return None
     inside = Indicator(factor.statistic) if isinstance(factor, Probability) else factor.statistic
     for part in Mul.make_args(inside):

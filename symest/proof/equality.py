@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from sympy import Add, Basic, Eq, Expr, Indexed, Integral, S, Sum, Tuple, exp, log
+from sympy import And, Basic, Eq, Expr, Indexed, S, Sum, Symbol, Tuple, exp, log
 
-from symest.algebra.binders import bind, free_names, outermost, rewrite, substitute
+from symest.algebra.binders import bind, free_names, rewrite, substitute
+from symest.algebra.conditions import EVERY, Indicator
 from symest.algebra.domain import Domain
-from symest.algebra.indices import Index
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.matrices.normal import matrix_normalise, same
 from symest.algebra.normal import Ring, Undefined, is_zero
-from symest.algebra.sums import separated
 from symest.model.context import Fact
 from symest.model.variables import label_of
 from symest.proof.ideals import follows_from
+from symest.proof.linearity import split_up
 
 MOST_CASES = 16
 
@@ -32,7 +32,10 @@ def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None
     if not isinstance(left, Expr) or not isinstance(right, Expr):
         return None
     gap = left - right
-    return () if is_zero(gap, domain) or ((linear := _split(gap, domain)) != gap and is_zero(linear, domain)) else None
+    if is_zero(gap, domain):
+        return ()
+    other = _as_indicators(split_up(gap, domain), domain)
+    return () if other != gap and is_zero(other, domain) else None
 
 
 def equal_given(left: Basic, right: Basic, zeros: Sequence[Expr], domain: Domain) -> bool:
@@ -80,35 +83,18 @@ def summed(fact: Fact, about: Basic) -> Iterator[Eq]:
                 yield Eq(*(bind(Sum, side, (*fact.indices, *ends)) for side in fact.statement.args), evaluate=False)
 
 
+def _as_indicators(expr: Expr, domain: Domain) -> Expr:
+    """What can only be 0 or 1 is its own square."""
+
+    def binary(node: Basic) -> Basic:
+        general = node.base[EVERY] if isinstance(node, Indexed) and len(node.indices) == 1 else node
+        named = isinstance(node, Indexed) or (isinstance(node, Symbol) and node in scalars)
+        zero_or_one = named and domain.is_integer(general) and domain.holds(And(general >= 0, general <= 1))
+        return Indicator(Eq(node, 1, evaluate=False)) if zero_or_one else node
+
+    scalars = free_names(expr) - {label_of(term) for term in expr.atoms(Indexed)}
+    return rewrite(expr, binary)
+
+
 def _scalar(expr: Expr, domain: Domain) -> Expr:
-    return _split(matrix_normalise(expr, domain).value if has_matrices(expr) else expr, domain)
-
-
-def _split(expr: Expr, domain: Domain) -> Expr:
-    """Split each integral and series term by term.
-
-    A part may diverge. That does no harm while the parts stay atoms: the wholes obey each linear relation that their
-    integrands do, so some finite values of the parts add up to them all.
-    """
-
-    def split(node: Basic) -> Basic:
-        if not isinstance(node, Integral | Sum) or len(node.args[-1]) != 3:
-            return node
-        body, (written, low, high) = outermost(node)
-        if isinstance(node, Sum) and not (low.is_infinite or high.is_infinite):
-            return node
-        ring = Ring(domain)
-        index = Index.over(low, high, node) if isinstance(node, Sum) else written
-        if isinstance(node, Integral):
-            ring = Ring(
-                domain.given(*(index > low,) * (not low.is_infinite), *(index < high,) * (not high.is_infinite))
-            )
-            ring = ring if domain.is_nonnegative(high - low) or high is S.Infinity else Ring(domain)
-        try:
-            parts = separated(ring, ring.form(substitute(split(body), {written: index})), index)
-        except Undefined:
-            return node
-        terms = ((ring.expr(c), substitute(ring.expr(monomial), {index: written})) for c, monomial in parts)
-        return Add(*(c * bind(type(node), monomial, (written, low, high)) for c, monomial in terms))
-
-    return rewrite(expr, split) if expr.has(Integral, S.Infinity) else expr
+    return split_up(matrix_normalise(expr, domain).value if has_matrices(expr) else expr, domain)

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sympy import Basic, Expr, Sum, Tuple, log
+from sympy import Basic, Expr, Sum, log
 
 from symest.algebra.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal import normalise
-from symest.algebra.tidy import tidy
 from symest.errors import SymestError
 from symest.model.context import Context, Fact
 from symest.model.quantities import Quantity
@@ -25,8 +24,8 @@ def reason_for(claim: Claim, proof: Proof) -> Text:
     rules = dict.fromkeys((*proof.left.rules, *proof.right.rules))
     if proof.equations:
         return say("by {}", listing(fact.statement for fact in proof.equations))
-    if claim.relation != "=":
-        return "the difference has the sign claimed"
+    if proof.order is not None:
+        return proof.order.reason
     if rules:
         return say("by {}", listing(rules))
     return "both sides have the same value" if proof.left.results or proof.right.results else "by algebra"
@@ -38,14 +37,10 @@ def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) ->
     left, right = proof.left.value, proof.right.value
     yield from _working(claim.left, proof.left)
     yield from _working(claim.right, proof.right)
-    if proof.certificate is not None:
-        yield from (
-            Equation(line.left, line.right, line.reason, line.relation, line.role) for line in proof.certificate.lines
-        )
+    if proof.order is not None:
+        yield from proof.order.explain()
     elif proof.equations:
         yield Equation(_shown(left), _shown(right), reason_for(claim, proof))
-    elif claim.relation != "=":
-        yield from _by_sign(claim, proof)
     elif left != right:
         yield from _to_common_form(claim, proof)
     for case in proof.small:
@@ -81,16 +76,6 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
         start = _shown(worked.value) if worked.results or worked.rules else written
         yield from equations(start, (_shown(worked.value), "by definition"), (form, _how(worked.value)))
     yield from equations(common[0], (common[1], "term by term"))
-
-
-def _by_sign(claim: Claim, proof: Proof) -> Iterator[Step]:
-    left, right = _shown(proof.left.value), _shown(proof.right.value)
-    if left.is_number and right.is_number:
-        yield Equation(left, right, "comparing the numbers", claim.relation)
-    elif not has_matrices(Tuple(left, right)):
-        gap = tidy(left - right, proof.domain)
-        yield from equations(claim.left - claim.right, (gap, "subtracting"))
-        yield Equation(gap, gap - gap, "by the sign of each factor", claim.relation)
 
 
 def _expanded(value: Basic, proof: Proof) -> Basic:

@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
-from sympy import And, Basic, Derivative, Eq, Expr, Integer, Integral, Ne, Not, Piecewise, S, Sum, Tuple
+from sympy import And, Basic, Eq, Expr, Integer, Integral, Ne, Not, Piecewise, S, Sum, Tuple
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.conditions import Finite
 from symest.algebra.domain import Domain
-from symest.algebra.matrices.build import minus
-from symest.algebra.matrices.nodes import Invertible, has_matrices, is_matrix
+from symest.algebra.matrices.nodes import Invertible, is_matrix
+from symest.algebra.requirements import strongest
 from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions
-from symest.model.definedness import defined_where
+from symest.model.definedness import counted_where, defined_where
 from symest.model.records import Claim
 from symest.model.specialise import specialise
 from symest.model.variables import unfold
 from symest.proof import definitions, equality
+from symest.proof.orders import Order, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.working import Worked, work
 
@@ -37,7 +37,7 @@ class Proof:
     conditions: tuple[Boolean, ...] = ()
     uses: frozenset[Fact] = frozenset()
     equations: tuple[Fact, ...] = ()
-    certificate: Any = None
+    order: Order | None = None
     small: tuple[Boolean, ...] = ()
 
 
@@ -57,13 +57,13 @@ class Attempt:
 
     @cached_property
     def where(self) -> tuple[Boolean, ...]:
-        written = (*map(unfold, self.claim.defined_where), *defined_where(self.sides))
+        written = (*map(unfold, self.claim.defined_where), *defined_where(self.sides), *counted_where(self.sides))
         return tuple(dict.fromkeys(condition for condition in written if condition is not S.true))
 
     def proof(self) -> Proof | None:
         """Raises the error that shows a side to have no value."""
         routes = [self._directly, self._by_definitions]
-        if self.sides.has(Derivative) and self._moves_names():
+        if definitions.moves_names(self.sides, self.facts):
             routes = [self._by_definitions]
         for route in routes:
             try:
@@ -72,14 +72,6 @@ class Attempt:
             except Undecided as error:
                 self.obstacle = self.obstacle or error.message
         return None
-
-    def _moves_names(self) -> bool:
-        """Whether a fact gives a name in terms of the variable of a derivative."""
-        variables = {
-            name for node in self.sides.atoms(Derivative) for by, _ in node.args[1:] for name in free_names(by)
-        }
-        given = filter(None, map(definitions.solved, self.facts))
-        return any(variables & free_names(value) and self.sides.has(name) for name, value in given)
 
     def _directly(self) -> Proof | None:
         can_close = self.sides.has(Integral, Sum)
@@ -95,7 +87,7 @@ class Attempt:
 
     def _by_definitions(self) -> Proof | None:
         (left, right, *where), facts, used = definitions.eliminate([*self.sides, *self.where], self.facts)
-        if Tuple(left, right) == self.sides:
+        if not used:
             return None
         inner = Attempt(Claim(left, right, self.claim.relation, tuple(where)), facts, self.depth)
         found = inner._directly()
@@ -105,9 +97,8 @@ class Attempt:
         uses = {
             fact for fact in self.facts if fact in found.uses or (fact not in facts and fact.line in lines - {None})
         }
-        needed = tuple(_needed(used, self.sides))
         return replace(
-            found, uses=frozenset({*uses, *needed}), equations=needed, conditions=self._shown(found.conditions)
+            found, uses=frozenset({*uses, *used}), equations=tuple(used), conditions=self._shown(found.conditions)
         )
 
     def _compare(self, left: Worked, right: Worked) -> Proof | None:
@@ -197,7 +188,8 @@ class Attempt:
         if relation in ("=", "<=", ">=") and (conditions := equality.equal(left, right, proof.domain)) is not None:
             return replace(proof, conditions=(*proof.conditions, *conditions))
         if relation != "=":
-            return _ordered(left, relation, right, proof)
+            order = ordered(left, relation, right, proof.domain) or pointwise(self.sides, relation, proof.domain)
+            return order and replace(proof, order=order, conditions=(*proof.conditions, *order.conditions))
         zeros = {fact: self._zeros(fact, Tuple(left, right), proof.domain) for fact in equations}
         needed = [fact for fact in zeros if zeros[fact]]
 
@@ -225,43 +217,7 @@ class Attempt:
         return zeros
 
     def _shown(self, conditions: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
-        """Those that neither the facts nor the earlier ones imply."""
-        if not conditions:
-            return ()
-        domain, shown = Context(self.facts).domain(self.sides), []
-        for condition in sorted(dict.fromkeys(conditions), key=lambda c: getattr(c, "rel_op", "") != ">"):
-            if not domain.given(*shown).holds(condition):
-                shown.append(condition)
-        return tuple(shown)
-
-
-def _needed(used: list[Fact], sides: Basic) -> Iterator[Fact]:
-    """The definitions of names that the sides mention, at once or through another definition."""
-    names = set(names_in(sides, sizes=True))
-    for fact in (*used, *used):
-        if (pair := definitions.solved(fact)) is None or names & names_in(pair[0], sizes=False) - {*fact.indices}:
-            names |= names_in(fact.statement, sizes=True)
-    return (
-        f for f in used if (p := definitions.solved(f)) is None or names & names_in(p[0], sizes=False) - {*f.indices}
-    )
-
-
-def _ordered(left: Basic, relation: str, right: Basic, proof: Proof) -> Proof | None:
-    if not isinstance(left, Expr) or not isinstance(right, Expr):
-        return None
-    if relation == "!=":
-        return proof if not has_matrices(Tuple(left, right)) and proof.domain.is_nonzero(left - right) else None
-    lesser, greater = (left, right) if "<" in relation else (right, left)
-    strict = "=" not in relation
-    if greater is S.Infinity or lesser is S.NegativeInfinity:
-        return (
-            None
-            if strict and Tuple(left, right).count(S.Infinity) + Tuple(left, right).count(S.NegativeInfinity) > 1
-            else proof
-        )
-    gap = minus(greater, lesser)
-    signed = not is_matrix(gap) and (proof.domain.is_positive if strict else proof.domain.is_nonnegative)(gap)
-    return proof if signed else None
+        return strongest(conditions, Context(self.facts).domain(self.sides)) if conditions else ()
 
 
 def _finite_where(value: Basic) -> Iterator[Boolean]:

@@ -1,19 +1,22 @@
 """Trying a claim on small instances: for a counterexample, or to show that it has a meaning somewhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Basic, MatrixBase, Tuple
+from sympy import Basic, Derivative, Expr, MatrixBase, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import readable_indices
 from symest.errors import SymestError
-from symest.model.context import Fact
-from symest.model.quantities import SamplingQuantity
+from symest.evaluate import evaluate_at
+from symest.model.context import Context, Fact
+from symest.model.quantities import Quantity, SamplingQuantity
 from symest.model.records import Claim, Counterexample
+from symest.model.specialise import specialise
 from symest.model.variables import unfold
-from symest.proof.relevance import is_equation
+from symest.proof.definitions import differentiated_by, eliminate, moves_names
+from symest.proof.relevance import is_equation, names_in
 from symest.proof.working import work
 from symest.reference import Instance, OutOfReach, Search, Setting, Undefined, describe
 from symest.reference.arithmetic import compare, satisfies, sign
@@ -21,8 +24,8 @@ from symest.reference.matrices import is_positive
 
 # How many plans are tried. A false inequality may fail in only a corner.
 PLANS_FOR_EQUATION, PLANS_FOR_INEQUALITY, PLANS_FOR_WITNESS = 26, 120, 26
-# The most evaluations of a subexpression in one search, and the most instances that may prove to be out of reach.
-MOST_WORK, PATIENCE = 150_000, 4
+# The most instances that may prove to be out of reach, and the most questions put to the engine at their values.
+PATIENCE, MOST_ASKED = 4, 8
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Trial:
     facts: tuple[Fact, ...]
     where: tuple[Boolean, ...]
     out_of_reach: bool = False
+    _asked: int = 0
 
     def counterexample(self, plans: int | None = None) -> Counterexample | None:
         plans = plans or (PLANS_FOR_EQUATION if self.claim.relation == "=" else PLANS_FOR_INEQUALITY)
@@ -56,11 +60,10 @@ class Trial:
         self.out_of_reach |= search.out_of_reach > 0
 
     def _results(self, plans: int, start: int) -> Iterator[tuple[Instance, Any, Any, bool]]:
-        spent = failures = 0
+        failures = 0
         for instance in self.instances(plans, start):
             try:
                 left = instance.value(unfold(self.claim.left))
-                spent += instance.work
                 right = instance.value(unfold(self.claim.right))
                 yield instance, left, right, related(left, self.claim.relation, right)
             except (Undefined, SymestError):
@@ -68,8 +71,7 @@ class Trial:
             except OutOfReach:
                 self.out_of_reach = True
                 failures += 1
-            spent += instance.work
-            if spent > MOST_WORK or failures > PATIENCE:
+            if failures > PATIENCE:
                 return
 
     def _confirmed(self, instance: Instance, left: Basic, right: Basic) -> Counterexample | None:
@@ -78,14 +80,34 @@ class Trial:
         except (Undefined, OutOfReach, SymestError):
             return None
 
-    def _closed_form(self, node: Basic) -> tuple[Basic, Sequence[Boolean]] | None:
+    def _closed_form(self, node: Basic, values: Mapping[Symbol, Expr]) -> tuple[Basic, Sequence[Boolean]] | None:
         """No equation about moments is used, since the instance may be checking that very equation."""
         facts = tuple(fact for fact in self.facts if not (is_equation(fact) and fact.statement.has(SamplingQuantity)))
         try:
-            worked = work(node, facts, (), closed=True)
+            if values:
+                return self._at(node, facts, values)
+            (moved,), rest, _ = eliminate([node], facts) if moves_names(node, facts) else ([node], facts, [])
+            tied = (differentiated_by(node) & names_in(f.statement, sizes=False) for f in rest if is_equation(f))
+            worked = None if any(tied) else work(moved, facts, (), closed=True)
         except SymestError:
             return None
+        if worked is None or worked.value == node:
+            return None
         return readable_indices(worked.value), (*worked.conditions, *worked.presupposed)
+
+    def _at(
+        self, node: Basic, facts: tuple[Fact, ...], values: Mapping[Symbol, Expr]
+    ) -> tuple[Basic, Sequence[Boolean]] | None:
+        self._asked += 1
+        if self._asked > MOST_ASKED or node.has(Derivative):
+            return None
+        if not isinstance(node, Quantity):
+            worked = work(specialise(node, values), (), (), closed=True)
+            return worked.value, (*worked.conditions, *worked.presupposed)
+        result = evaluate_at(node, Context(facts), values).final
+        return (
+            (unfold(result.value), (*result.conditions, *result.generic)) if isinstance(result.value, Basic) else None
+        )
 
 
 def related(left: Any, relation: str, right: Any) -> bool:

@@ -27,6 +27,7 @@ def narrowing(attempt: Attempt) -> tuple[Fact, ...]:
     """What the right side needs that the left does not, as in log x^2 = 2 log x. A denominator does not count."""
     left, right = map(defined_where, attempt.sides)
     needs = [condition for condition in right if condition.rel_op != "!=" and condition not in left]
+    needs = [condition for condition in needs if attempt.claim.relation == "=" and not condition.has(q.Quantity)]
     if not needs or not free_names(attempt.sides[0]) >= free_names(attempt.sides[1]) - _sizes(attempt):
         return ()
     if not any(condition.rel_op != "!=" for condition in left) and not attempt.sides[0].has(Abs):
@@ -88,7 +89,7 @@ def _erases_what_is_kept(attempt: Attempt, missing: Sequence[Fact]) -> bool:
     def vanishes(quantity: Basic, under: tuple[Fact, ...]) -> bool:
         return equal(work(quantity, under).value, S.Zero, domain) is not None
 
-    kept = attempt.sides[1].atoms(q.Expectation, q.Covariance, q.Correlation)
+    kept = attempt.sides[1].atoms(q.Expectation, q.Variance, q.Covariance, q.Correlation)
     scalars = [quantity for quantity in kept if shaped(quantity) is quantity]
     return any(vanishes(quantity, facts) and not vanishes(quantity, attempt.facts) for quantity in scalars)
 

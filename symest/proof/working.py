@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sympy import Basic, Derivative, Expr, Indexed, Integral, Product, Subs, Sum, Tuple
+from sympy import Add, Basic, Derivative, Expr, Indexed, Integral, Product, S, Subs, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import bind, free_names, outermost, rebuild, substitute
-from symest.algebra.calculus import differentiate
+from symest.algebra.calculus import Total, add_up, differentiate, integrate
 from symest.algebra.conditions import EVERY
 from symest.algebra.domain import Domain
-from symest.errors import Undecided
+from symest.algebra.matrices.nodes import has_matrices
+from symest.errors import DoesNotExist, Undecided
 from symest.evaluate import evaluate
 from symest.model.context import Context, Fact
 from symest.model.quantities import Estimation, Quantity, SamplingQuantity
@@ -19,6 +20,7 @@ from symest.model.records import Result
 from symest.model.steps import Step, Text
 from symest.model.variables import unfold
 from symest.proof import averages, densities
+from symest.proof.linearity import is_analytic, parts_of
 
 
 @dataclass(frozen=True)
@@ -148,12 +150,43 @@ class Worker:
         body = self._calculus(body)
         self._for_each(limits[0], before)
         node = bind(type(node), body, (limits[0], *map(self._calculus, limits[1:])))
-        return node
+        if not self.closed or not _may_close(node):
+            return node
+        if (total := self._total(node)) is not None:
+            self.found = replace(self.found, conditions=_joined(self.found.conditions, total.conditions))
+            return total.value
+        parts = parts_of(node, self.domain) if is_analytic(node) else []
+        return Add(*(factor * self._if_finite(part) for factor, part in parts)) if len(parts) > 1 else node
+
+    def _total(self, node: Expr) -> Total | None:
+        try:
+            total = (add_up if isinstance(node, Sum) else integrate)(node.args[0], *node.args[1], self.domain)
+        except Undecided as error:
+            self.found = replace(self.found, obstacle=self.found.obstacle or error.message * is_analytic(node))
+            return None
+        self.note("adding up the terms" if isinstance(node, Sum) else "integrating")
+        return total
+
+    def _if_finite(self, part: Expr) -> Expr:
+        """A part of an integral is evaluated only where it surely converges."""
+        try:
+            total = self._total(part)
+        except DoesNotExist:
+            return part
+        sure = total is not None and not total.conditions and not total.value.has(S.Infinity, S.NegativeInfinity)
+        return total.value if total is not None and sure else part
 
     def _for_each(self, index: Basic, before: tuple[Boolean, ...]) -> None:
         """A condition that arose inside a sum is needed of each of its terms."""
         inside = (c if c in before else substitute(c, {index: EVERY}) for c in self.found.conditions)
         self.found = replace(self.found, conditions=_joined((), inside))
+
+
+def _may_close(node: Expr) -> bool:
+    """A sum of a sequence's terms has no closed form."""
+    body, (index, *ends) = outermost(node)
+    of_terms = any(index in free_names(term) for term in body.atoms(Indexed))
+    return bool(ends) and not (isinstance(node, Product) or of_terms or has_matrices(node))
 
 
 def _joined(first: Iterable[Boolean], second: Iterable[Boolean]) -> tuple[Boolean, ...]:

@@ -4,8 +4,9 @@ import operator
 from collections.abc import Sequence
 from functools import reduce
 
-from symest.algebra.numbers import sign_of
 from sympy import Add, Basic, Expr, Mul, S, binomial, expand, factorial, gamma, log, loggamma
+
+from symest.algebra.numbers import sign_of
 
 # The largest exponent, and the largest argument of a factorial, that is worked out.
 LARGEST = 3000
@@ -38,7 +39,7 @@ def sign(value: Expr) -> int:
         return 1 if value is S.Infinity else -1
     found = sign_of(value) if not value.free_symbols else None
     if found is None and expand(value) != 0:
-        raise OutOfReach(f"the sign of {value} is not certain")
+        raise OutOfReach("a sign is not certain")
     return found or 0
 
 

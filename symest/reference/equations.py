@@ -1,55 +1,124 @@
-"""Values of the open constants that satisfy the equations among the facts. It only guesses: the facts are checked after."""
+"""Values of the open constants that satisfy the equations among the facts.
 
+It only guesses. The facts are checked afterwards, so a poor guess costs an instance and never a wrong verdict.
+"""
+
+from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from sympy import Expr, ImmutableMatrix, Mul, S, Symbol, sqrt
+from sympy import Expr, ImmutableMatrix, MatrixSymbol, Mul, S, Symbol, preorder_traversal, sqrt
 
+from symest.algebra.matrices.nodes import Idempotent, Orthogonal
+from symest.model.context import Fact
+from symest.model.quantities import Quantity
+from symest.model.variables import label_of
 from symest.reference.arithmetic import sign, total
 from symest.reference.constants import SIGNED, SMALL, Open, open_in
-from symest.reference.polynomials import CONSTANT, Polynomial, polynomial
+from symest.reference.hypotheses import residuals
+from symest.reference.polynomials import CONSTANT, Polynomial, polynomial, substituted
 
 if TYPE_CHECKING:
     from symest.reference.instance import Instance
 
 
-def solve(instance: "Instance", residuals: list[Expr]) -> None:
+def solve(instance: "Instance", facts: list[Fact]) -> None:
+    """Equations between constant matrices are met one at a time, and all the others together."""
+    alone = [fact for fact in facts if fact.statement.has(MatrixSymbol) and not fact.statement.has(Quantity)]
+    for fact in sorted(alone, key=lambda fact: len(_matrices(fact))):
+        if _leave_one_matrix_open(instance, fact):
+            _solve_together(instance, [fact])
+    _solve_together(instance, [fact for fact in facts if fact not in alone])
+
+
+def _matrices(fact: Fact) -> Counter[MatrixSymbol]:
+    """How often each matrix is a factor."""
+    times = 2 if isinstance(fact.statement, Idempotent | Orthogonal) else 1
+    return Counter([part for part in preorder_traversal(fact.statement) if isinstance(part, MatrixSymbol)] * times)
+
+
+def _leave_one_matrix_open(instance: "Instance", fact: Fact) -> bool:
+    """Choose all but the matrix that occurs least. Whether there is anything left to solve for."""
+    counts = _matrices(fact)
+    undecided = [matrix for matrix in counts if open_in(instance.constants.resolve(instance.root.value(matrix, {})))]
+    if not undecided:
+        return True
+    kept = min(instance.random.sample(undecided, len(undecided)), key=counts.__getitem__)
+    special = len(counts) == 1 and kept.rows == kept.cols and (counts[kept] > 2 or instance.random.random() < 0.5)
+    special |= isinstance(fact.statement, Idempotent | Orthogonal) and fact.statement.args == (kept,)
+    if special:
+        _special_matrix(instance, label_of(kept), fact)
+    for matrix in undecided:
+        if special or matrix != kept:
+            instance.root.smooth(matrix, {})
+    instance.known.clear()
+    return not special
+
+
+def _solve_together(instance: "Instance", facts: list[Fact]) -> None:
     """Eliminate what occurs linearly. When nothing does, choose some constants, and go on."""
     constants = instance.constants
-    pending = [(residual, _terms(residual)) for residual in dict.fromkeys(residuals)]
+    gaps = dict.fromkeys(gap for fact in facts for gap in residuals(instance, fact))
+    pending = [_terms(constants.resolve(gap)) for gap in gaps]
+    _choose_shared_names(instance, pending)
     while True:
-        resolved = [(constants.resolve(residual), residual, terms) for residual, terms in pending]
-        pending = [(new, terms if new is old else _terms(new)) for new, old, terms in resolved]
-        pending = [(residual, terms) for residual, terms in pending if terms.keys() - {CONSTANT}]
+        pending = [_resolved(instance, terms) for terms in pending]
+        pending = sorted((terms for terms in pending if terms.keys() - {CONSTANT}), key=_difficulty)
         if not pending:
             return
-        instance.spend(len(pending))
-        equations = sorted((terms for _, terms in pending), key=len)
-        if not any(_eliminate(instance, terms) for terms in equations):
-            _choose_some(instance, equations[0])
+        if not any(_eliminate(instance, terms) for terms in pending):
+            _choose_some(instance, pending[0])
 
 
-def _terms(residual: Expr) -> Polynomial:
-    return polynomial(residual, open_in(residual))
+def _terms(expr: Expr) -> Polynomial:
+    return polynomial(expr, open_in(expr))
+
+
+def _resolved(instance: "Instance", terms: Polynomial) -> Polynomial:
+    for name in _unknowns(terms):
+        if name in instance.constants.solved:
+            terms = substituted(terms, name, _terms(instance.constants.resolve(name)))
+            instance.spend(len(terms))
+    return terms
+
+
+def _difficulty(terms: Polynomial) -> tuple[int, int]:
+    return max(sum(power for _, power in monomial) for monomial in terms), len(terms)
 
 
 def _unknowns(terms: Polynomial) -> list[Open]:
     return sorted({name for monomial in terms for name, _ in monomial}, key=lambda name: name.dummy_index)
 
 
+def _is_named(name: Open) -> bool:
+    """Whether it is one of the text's own constants, and no parameter of the joint law."""
+    return isinstance(name.key[0], Symbol)
+
+
+def _linear(terms: Polynomial) -> list[Open]:
+    counts = Counter(name for monomial in terms for name, _ in monomial)
+    return [name for name in _unknowns(terms) if counts[name] == 1 and frozenset([(name, 1)]) in terms]
+
+
+def _choose_shared_names(instance: "Instance", equations: list[Polynomial]) -> None:
+    """A law can be fitted to a constant that several of its moments share, but not the other way round."""
+    about_laws = [terms for terms in equations if not all(map(_is_named, _unknowns(terms)))]
+    counts = Counter(name for terms in about_laws for name in _unknowns(terms))
+    for terms in about_laws:
+        for name in filter(_is_named, _unknowns(terms)):
+            squared = counts[name] == 1 and instance.plan.outcomes
+            if not squared and (counts[name] > 1 or name not in _linear(terms)):
+                instance.constants.settle(name)
+
+
 def _eliminate(instance: "Instance", terms: Polynomial) -> bool:
-    linear = [
-        name
-        for name in _unknowns(terms)
-        if [monomial for monomial in terms if name in dict(monomial)] == [frozenset([(name, 1)])]
-    ]
+    linear = _linear(terms)
     if not linear:
         return False
     # The text's own constants are solved for in some plans, and the parameters of the joint law in the others.
-    preferred = [name for name in linear if isinstance(name.key[0], Symbol) == instance.plan.solve_for_names]
-    name = instance.random.choice(preferred or linear)
+    name = instance.random.choice([x for x in linear if _is_named(x) == instance.plan.solve_for_names] or linear)
     own = frozenset([(name, 1)])
-    rest = [Mul(c, *(x**r for x, r in monomial)) / -terms[own] for monomial, c in terms.items() if monomial != own]
+    rest = [Mul(-c / terms[own], *(x**r for x, r in monomial)) for monomial, c in terms.items() if monomial != own]
     instance.constants.solved[name] = total(rest)
     return True
 
@@ -62,10 +131,7 @@ def _choose_some(instance: "Instance", terms: Polynomial) -> None:
         constants.solved[unknowns[0]] = unknowns[0].choose() if root is None else root
         return
     labels = list(dict.fromkeys(name.key[0] for name in unknowns))
-    label = instance.random.choice(labels)
-    if len(labels) == 1 and len(shape := instance.shape(label)) == 2 and shape[0] == shape[1]:
-        _special_matrix(instance, label, shape[0])
-        return
+    label = instance.random.choice([label for label in labels if not isinstance(label, Symbol)] or labels)
     for name in [name for name in unknowns if name.key[0] == label][len(labels) == 1 :]:
         constants.settle(name)
 
@@ -80,23 +146,22 @@ def _root(instance: "Instance", terms: Polynomial, name: Open) -> Expr | None:
         return None
     side = sign(a) if b == 0 or instance.random.random() < 0.5 else -sign(a)
     root = (side * sqrt(discriminant) - b) / (2 * a)
-    return root if root.is_Rational or isinstance(name.key[0], Symbol) else None
+    return root if root.is_Rational or _is_named(name) else None
 
 
-def _special_matrix(instance: "Instance", label: Hashable, size: int) -> None:
+def _special_matrix(instance: "Instance", label: Hashable, fact: Fact) -> None:
     """A square matrix that satisfies an equation of its own is likely to be a projection or orthogonal."""
-    random, constants = instance.random, instance.constants
+    random, constants, size = instance.random, instance.constants, instance.shape(label)[0]
     u, v = (ImmutableMatrix([random.choice(SMALL if k == 0 else SIGNED) for k in range(size)]) for _ in range(2))
     identity = ImmutableMatrix.eye(size)
     along_u, along_v = u * u.T / u.dot(u), v * v.T / v.dot(v)
-    choices = [along_u, identity - along_u, identity - 2 * along_u]
+    projections, rotations = [along_u, identity - along_u], [identity - 2 * along_u]
     if not constants.is_symmetric(label):
-        choices += [u * v.T / (v.dot(u) or 1), (identity - 2 * along_u) * (identity - 2 * along_v)]
-    matrix = random.choice(choices)
+        projections.append(u * v.T / (v.dot(u) or 1))
+        rotations.append(rotations[0] * (identity - 2 * along_v))
+    kinds = {Idempotent: projections, Orthogonal: rotations}
+    matrix = random.choice(kinds.get(type(fact.statement), projections + rotations))
     for row in range(size):
         for column in range(size):
             if isinstance(name := constants.get(label, (row + 1, column + 1)), Open):
                 constants.solved[name] = matrix[row, column]
-    for (name, _), value in list(constants.values.items()):
-        if name == label:
-            constants.settle(value)

@@ -1,6 +1,7 @@
 """One small instance: sizes, constants, a joint law, and an observed outcome."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -20,12 +21,13 @@ from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import SMALL, Constants, Position
 from symest.reference.evaluator import Bound, Evaluator
 from symest.reference.laws import Laws
-from symest.reference.setting import Setting, for_every, is_whole_sequence
+from symest.reference.setting import Setting, all_parts, for_every, is_whole_sequence
 from symest.reference.sources import Noise, noise_in
 
 # A derived value for what cannot be computed by definition, and the conditions under which it is right.
-ClosedForm = Callable[[Basic], tuple[Basic, Sequence[Boolean]] | None]
-MOST_WORK = 30_000
+# It is asked for in general, and then with the values of the constants.
+ClosedForm = Callable[[Basic, Mapping[Symbol, Expr]], tuple[Basic, Sequence[Boolean]] | None]
+MOST_WORK = 12_000
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,24 @@ class Plan:
     outcomes: int = 0
     weighted: bool = False
     solve_for_names: bool = True
-    equal_sizes: bool = False
+
+
+@dataclass
+class Effort:
+    """Evaluations of a subexpression so far. A search is limited by these, not by time, to be reproducible."""
+
+    spent: int = 0
 
 
 class Instance:
     """Raises Undefined when the plan leads to no instance, and OutOfReach when a fact cannot be checked."""
 
-    def __init__(self, setting: Setting, plan: Plan, closed: ClosedForm | None = None) -> None:
+    def __init__(
+        self, setting: Setting, plan: Plan, closed: ClosedForm | None = None, effort: Effort | None = None
+    ) -> None:
         self.setting, self.plan, self._closed = setting, plan, closed
         self.random = Random(plan.seed)
-        self.work = 0
-        self.used_closed_form = False
+        self.work, self.effort = 0, effort or Effort()
         self.known: dict[Any, Any] = {}
         self.seen: dict[tuple[Variable, Position], Expr] = {}
         self._outcome: dict[Noise, Expr] = {}
@@ -98,6 +107,7 @@ class Instance:
 
     def spend(self, amount: int = 1) -> None:
         self.work += amount
+        self.effort.spent += amount
         if self.work > MOST_WORK:
             raise OutOfReach("too much to enumerate")
 
@@ -143,23 +153,30 @@ class Instance:
     def closed_form(self, evaluator: Evaluator, node: Basic, bound: Bound) -> Any:
         closed, self._closed = self._closed, None
         try:
-            found = closed(node) if closed and not self.constants.probing else None
-            if found is None or found[0] == node:
-                raise OutOfReach(f"{type(node).__name__} cannot be computed by definition")
             self.work = min(self.work, MOST_WORK // 2)
-            for fact in map(for_every, found[1]):
-                if not all(evaluator.truth(fact.statement, {**bound, **at}) for at in hypotheses.cases(self, fact)):
-                    raise OutOfReach("the closed form does not cover the instance")
-            self.used_closed_form = True
-            return evaluator.value(found[0], bound)
+            for particular in (False, True) if closed and not self.constants.probing else ():
+                found = closed(node, self._scalars(evaluator, node, bound) if particular else {})
+                if found is not None and self._covers(evaluator, found[1], bound):
+                    with suppress(OutOfReach):
+                        return evaluator.value(found[0], bound)
+            raise OutOfReach(f"{type(node).__name__} cannot be computed by definition")
         finally:
             self._closed = closed
+
+    def _scalars(self, evaluator: Evaluator, node: Basic, bound: Bound) -> dict[Symbol, Expr]:
+        inside = set(all_parts(node))
+        names = [name for name in self.setting.names if name in inside and name not in self.laws.unnamed_moments]
+        return {name: evaluator.number(name, bound) for name in names}
+
+    def _covers(self, evaluator: Evaluator, conditions: Sequence[Boolean], bound: Bound) -> bool:
+        facts = map(for_every, conditions)
+        return all(evaluator.truth(f.statement, {**bound, **at}) for f in facts for at in hypotheses.cases(self, f))
 
     def _choose_sizes(self) -> None:
         setting, scale = self.setting, self.plan.scale
         least = setting.least_length if setting.least_length <= 6 else 1
         for number, name in enumerate(self.random.sample(setting.sizes, len(setting.sizes))):
-            size = scale if number == 0 or self.plan.equal_sizes else self.random.randint(max(1, scale - 2), scale + 1)
+            size = scale if number == 0 else self.random.randint(max(1, scale - 2), scale + 1)
             self._choose_whole(name, [Integer(max(size, least))], least)
         shortest = min((int(self.constants.get(name)) for name in setting.sizes), default=scale)
         for name in setting.indices:
@@ -179,8 +196,7 @@ class Instance:
                 if name not in involved:
                     constants.settle(value)
         if constants.leave_open:
-            gaps = [gap for fact in self.setting.equations for gap in hypotheses.residuals(self, fact)]
-            equations.solve(self, [gap for gap in gaps if gap is not S.Zero])
+            equations.solve(self, self.setting.equations)
             constants.close()
             for source in {symbol.source for draw in self.laws.draws.values() for symbol in noise_in(draw)}:
                 source.update(constants.resolve)

@@ -27,7 +27,7 @@ from sympy import (
 from symest.algebra.matrices import nodes
 from symest.model.variables import label_of
 from symest.model.vectors import MatrixValued
-from symest.reference.arithmetic import OutOfReach, Undefined, sign
+from symest.reference.arithmetic import OutOfReach, Undefined, sign, total
 from symest.reference.calculus import partial
 
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
             return found if isinstance(found, MatrixBase) else ImmutableMatrix([[found]])
         case MatAdd() | MatMul():
             parts = [evaluator.value(arg, bound) for arg in node.args]
-            return reduce(operator.add if isinstance(node, MatAdd) else operator.mul, parts)
+            evaluator.instance.spend(sum(len(part) for part in parts if isinstance(part, MatrixBase)))
+            return reduce(operator.add if isinstance(node, MatAdd) else times, parts)
         case BlockMatrix():
             rows = [[evaluator.value(block, bound) for block in row] for row in node.blocks.tolist()]
             return ImmutableMatrix.vstack(*(ImmutableMatrix.hstack(*row) for row in rows))
@@ -74,6 +75,15 @@ def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
                 return _inverse(evaluator.smooth(node.args[0], bound)) ** -exponent
             return evaluator.value(node.args[0], bound) ** exponent
     return _of_matrix(evaluator, node, evaluator.value(node.args[0], bound), bound)
+
+
+def times(left: Any, right: Any) -> Any:
+    """SymPy's own product is quick only on rational matrices."""
+    matrices = isinstance(left, MatrixBase) and isinstance(right, MatrixBase)
+    if not matrices or all(entry.is_Rational for side in (left, right) for entry in side.flat()):
+        return left * right
+    rows, columns = left.tolist(), right.T.tolist()
+    return ImmutableMatrix([[total([a * b for a, b in zip(r, c, strict=True)]) for c in columns] for r in rows])
 
 
 def shape(evaluator: "Evaluator", node: Basic, bound: "Bound") -> tuple[int, int]:

@@ -22,11 +22,13 @@ def polynomial(expr: Expr, variables: Collection[Symbol]) -> Polynomial:
     if expr.is_Add:
         return _collected([term for arg in expr.args for term in polynomial(arg, variables).items()])
     if expr.is_Mul:
-        factors = [polynomial(arg, variables) for arg in expr.args]
-    elif expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
-        factors = [polynomial(expr.base, variables)] * int(expr.exp)
-    else:
-        raise OutOfReach(f"{expr} is no polynomial")
+        return _product([polynomial(arg, variables) for arg in expr.args])
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        return _product([polynomial(expr.base, variables)] * int(expr.exp))
+    raise OutOfReach("not a polynomial")
+
+
+def _product(factors: list[Polynomial]) -> Polynomial:
     result = factors[0]
     for factor in factors[1:]:
         if len(result) * len(factor) > MOST_PRODUCTS:
@@ -49,3 +51,11 @@ def _collected(terms: list[tuple[Monomial, Expr]]) -> Polynomial:
     for monomial, coefficient in terms:
         result[monomial] = result[monomial] + coefficient if monomial in result else coefficient
     return {monomial: coefficient for monomial, coefficient in result.items() if coefficient is not S.Zero}
+
+
+def substituted(terms: Polynomial, variable: Symbol, value: Polynomial) -> Polynomial:
+    parts: list[tuple[Monomial, Expr]] = []
+    for monomial, coefficient in terms.items():
+        times = dict(monomial).get(variable, 0)
+        parts += _product([{monomial - {(variable, times)}: coefficient}, *[value] * times]).items()
+    return _collected(parts)

@@ -9,6 +9,7 @@ from sympy import Basic, Expr, MatrixBase, S, Tuple
 from symest.model import quantities as q
 from symest.model.variables import variables_in
 from symest.reference.arithmetic import OutOfReach, Undefined, power, sign, total
+from symest.reference.matrices import times
 from symest.reference.sources import Branch, Noise, mean
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ def _covariance(average: Average, first: Expr, second: Expr, bound: "Bound") -> 
 
     def cross_product(at: "Evaluator") -> Any:
         left, right = at.value(first, bound) - means[0], at.value(second, bound) - means[1]
-        return left * (right.T if isinstance(right, MatrixBase) else right)
+        return times(left, right.T if isinstance(right, MatrixBase) else right)
 
     return average(cross_product)
 

@@ -7,7 +7,7 @@ from symest.errors import SymestError
 from symest.model.quantities import Quantity
 from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import POSITIVE, SIGNED, SMALL, UNIT, WIDE
-from symest.reference.instance import ClosedForm, Instance, Plan
+from symest.reference.instance import ClosedForm, Effort, Instance, Plan
 from symest.reference.setting import Setting
 
 _SCALES = (1, 2, 2, 2, 2, 3, 3, 3, 2, 3, 3, 4, 3, 2, 4, 3, 5, 1, 3, 2, 3, 4, 3)
@@ -25,13 +25,14 @@ _BOUND_LAWS = (
 )
 # A plan that fails is tried again with other random numbers, this many times in all.
 _TRIES = 3
-_PATIENCE = 4
+_PATIENCE, _EFFORT_A_PLAN = 4, 800
 
 
 class Search:
     """Iterating gives the instances of the first `plans` plans. `out_of_reach` tells why there may be none."""
 
     def __init__(self, setting: Setting, plans: int, closed: ClosedForm | None = None, start: int = 0) -> None:
+        self.effort = Effort()
         self.setting, self.plans, self.closed, self.start = setting, plans, closed, start
         self.out_of_reach = 0
 
@@ -39,8 +40,12 @@ class Search:
         seeds = count(self.start * _TRIES)
         for number in range(self.start, self.start + self.plans):
             for attempt in range(_TRIES):
+                if self.effort.spent > _EFFORT_A_PLAN * self.plans:
+                    return
                 try:
-                    instance = Instance(self.setting, self._plan(number, attempt, next(seeds)), self.closed)
+                    instance = Instance(
+                        self.setting, self._plan(number, attempt, next(seeds)), self.closed, self.effort
+                    )
                 except (Undefined, SymestError):
                     continue
                 except OutOfReach:

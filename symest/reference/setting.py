@@ -18,7 +18,6 @@ from symest.model.quantities import Expectation, Quantity, Variance, is_random
 from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
 
-_EQUATIONS = (Eq, nodes.SameMatrix, nodes.Symmetric, nodes.Idempotent, nodes.Orthogonal)
 _POSITIVE = (nodes.PositiveDefinite, nodes.PositiveSemidefinite)
 
 
@@ -38,7 +37,7 @@ class Setting:
         stated += [fact for variable in self.variables for fact in _moment_facts(variable)]
         self.facts = tuple(dict.fromkeys(part for fact in stated for part in _parts(fact)))
         self.here = tuple(for_every(condition) for condition in here if is_random(condition))
-        self.equations = [fact for fact in self.facts if isinstance(fact.statement, _EQUATIONS + _POSITIVE)]
+        self.equations = [fact for fact in self.facts if _is_to_be_solved(fact.statement)]
 
     @cached_property
     def names(self) -> list[Symbol]:
@@ -125,6 +124,14 @@ class Setting:
     @cached_property
     def open_variables(self) -> list[Variable]:
         return [variable for variable in self.variables if is_open(variable)]
+
+
+def _is_to_be_solved(statement: Boolean) -> bool:
+    """A matrix symbol that is said to be symmetric is made so, and needs no equations."""
+    if isinstance(statement, (nodes.Symmetric, *_POSITIVE)):
+        matrix = statement.args[0]
+        return not isinstance(matrix, MatrixSymbol) or is_random(matrix)
+    return isinstance(statement, Eq | nodes.SameMatrix | nodes.Idempotent | nodes.Orthogonal)
 
 
 def is_open(variable: Variable) -> bool:

@@ -1,0 +1,44 @@
+"""Integrals and series that are not evaluated, split term by term.
+
+A part may diverge. That does no harm while the parts stay atoms: the wholes obey each linear relation that their
+integrands do, so some finite values of the parts add up to them all.
+"""
+
+from sympy import Add, Basic, Dummy, Expr, Integral, S, Sum
+
+from symest.algebra.binders import bind, outermost, rewrite, substitute
+from symest.algebra.domain import Domain
+from symest.algebra.indices import Index
+from symest.algebra.normal import Ring, Undefined
+from symest.algebra.sums import separated
+
+
+def split_up(expr: Expr, domain: Domain) -> Expr:
+    def split(node: Basic) -> Basic:
+        return Add(*(c * part for c, part in parts_of(node, domain))) if is_analytic(node) else node
+
+    return rewrite(expr, split) if expr.has(Integral, S.Infinity) else expr
+
+
+def is_analytic(node: Basic) -> bool:
+    """A definite integral, or an infinite series."""
+    if not isinstance(node, Integral | Sum) or len(node.args[-1]) != 3:
+        return False
+    return isinstance(node, Integral) or any(end.is_infinite for end in node.args[-1][1:])
+
+
+def parts_of(node: Expr, domain: Domain) -> list[tuple[Expr, Expr]]:
+    """Each constant factor, with the integral or the series that it multiplies."""
+    body, (written, low, high) = outermost(node)
+    variable = Index.over(low, high, node) if isinstance(node, Sum) else Dummy("t")
+    if isinstance(node, Integral) and (high is S.Infinity or low is S.NegativeInfinity or domain.holds(low <= high)):
+        domain = domain.given(
+            *(bound for bound, end in ((variable > low, low), (variable < high, high)) if not end.is_infinite)
+        )
+    ring = Ring(domain)
+    try:
+        parts = separated(ring, ring.form(substitute(split_up(body, domain), {written: variable})), variable)
+    except Undefined:
+        return [(S.One, node)]
+    terms = ((ring.expr(c), substitute(ring.expr(monomial), {variable: written})) for c, monomial in parts)
+    return [(c, bind(type(node), monomial, (written, low, high))) for c, monomial in terms]

@@ -1,0 +1,166 @@
+"""Inequalities: by signs, by a certificate, or by averaging one that holds for every outcome."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+from sympy import Abs, Add, And, Basic, Dummy, Expr, Ge, Max, Min, Not, Piecewise, S, Tuple
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import free_names, readable_indices, substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.conditions import Indicator
+from symest.algebra.domain import Domain
+from symest.algebra.matrices.build import minus
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.normal import is_zero, normalise
+from symest.algebra.tidy import tidy
+from symest.model.definedness import defined_where
+from symest.model.quantities import MSE, Conditionable, Expectation, Probability, Variance, is_random
+from symest.model.records import Explanation
+from symest.model.steps import Equation, Relation, Remark, Step, Text, equations, say
+
+MOST_EVENTS = 4
+
+
+@dataclass(frozen=True)
+class Order:
+    """Why an inequality holds."""
+
+    reason: Text
+    explain: Explanation = tuple
+    conditions: tuple[Boolean, ...] = ()
+
+
+def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain) -> Order | None:
+    if not isinstance(left, Expr) or not isinstance(right, Expr):
+        return None
+    scalar = not has_matrices(Tuple(left, right))
+    by_sign = Order("by the sign of the difference", partial(_by_sign, left, relation, right, domain))
+    if relation == "!=":
+        return by_sign if scalar and domain.is_nonzero(left - right) else None
+    lesser, greater = (left, right) if "<" in relation else (right, left)
+    strict = "=" not in relation
+    if lesser is S.NegativeInfinity or greater is S.Infinity:
+        return None if strict and lesser == greater else Order("one side is infinite")
+    gap = minus(greater, lesser)
+    domain = domain.given(*_projections(gap))
+    signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
+    return by_sign if signed else None
+
+
+def pointwise(sides: Tuple, relation: Relation, domain: Domain) -> Order | None:
+    """The difference is the expectation of something that is never negative, as in Chebyshev's inequality."""
+    if relation not in ("<=", ">=") or has_matrices(sides) or not all(isinstance(side, Expr) for side in sides):
+        return None
+    gap = sides[1] - sides[0] if relation == "<=" else sides[0] - sides[1]
+    inside = None if is_random(gap) else _integrand(gap)
+    if inside is None or not is_random(inside):
+        return None
+    if _never_negative(inside, domain):
+        remark = say("For every outcome, {}.", Ge(inside, 0, evaluate=False))
+        return Order("by monotonicity of expectation", lambda: _averaged(remark, gap, inside))
+    return _by_convexity(gap, domain)
+
+
+def _averaged(remark: Text, gap: Expr, inside: Expr) -> Iterator[Step]:
+    yield Remark(remark)
+    yield Equation(gap, Expectation(inside), "linearity of expectation")
+    yield Equation(None, S.Zero, "the mean of what is never negative", ">=")
+
+
+def _integrand(expr: Expr) -> Expr:
+    """Something whose expectation is `expr`."""
+    if isinstance(expr, Conditionable) and expr.given is not None:
+        return expr
+    match expr:
+        case Expectation():
+            return expr.statistic
+        case Probability():
+            return Indicator(expr.statistic)
+        case Variance() | MSE():
+            return (expr.statistic - (expr.args[1] if isinstance(expr, MSE) else Expectation(expr.statistic))) ** 2
+    if expr.is_Add:
+        return Add(*map(_integrand, expr.args))
+    averaged = [arg for arg in expr.args if isinstance(arg, Conditionable | MSE) or arg.is_Add] if expr.is_Mul else []
+    return expr / averaged[0] * _integrand(averaged[0]) if averaged else expr
+
+
+def _never_negative(inside: Expr, domain: Domain) -> bool:
+    """Take each relation in the indicators as true, and as false."""
+    indicators = sorted(inside.atoms(Indicator), key=str)
+    relations = sorted({part for indicator in indicators for part in indicator.atoms(Relational)}, key=str)
+    if len(relations) > MOST_EVENTS or any(not free_names(part) <= free_names(inside) for part in relations):
+        return False
+    for truths in product((S.true, S.false), repeat=len(relations)):
+        case = [part if truth else Not(part) for part, truth in zip(relations, truths, strict=True)]
+        values = {each: each.xreplace(dict(zip(relations, truths, strict=True))) for each in indicators}
+        if domain.holds(And(*case)) is not False and not _is_nonnegative(inside.xreplace(values), domain, case):
+            return False
+    return True
+
+
+def _is_nonnegative(expr: Expr, domain: Domain, case: list[Boolean]) -> bool:
+    """A bound between two things that are not negative holds between their squares too."""
+    bounds = [part for part in case if part.rel_op not in ("==", "!=") and domain.is_nonnegative(part.lts)]
+    ratios = (normalise(expr / (part.gts**2 - part.lts**2), domain) for part in bounds)
+    multiples = (domain.is_nonnegative(ratio) and all(map(domain.holds, defined_where(ratio))) for ratio in ratios)
+    return domain.given(*case).is_nonnegative(expr) or any(multiples)
+
+
+def _by_convexity(gap: Expr, domain: Domain) -> Order | None:
+    """Jensen's inequality: the gap is E(g(T)) - g(E(T)) for a convex g."""
+    means, t, x = gap.atoms(Expectation), Dummy("t"), Dummy("x")
+    for mean in sorted(means, key=str):
+        statistic = mean.statistic
+        curved = _integrand(gap.xreplace({mean: t})).xreplace({statistic: x})
+        if (
+            curved.has(Conditionable, MSE)
+            or mean.given is not None
+            or is_random(curved)
+            or not is_zero(substitute(curved, {x: t}), Domain())
+        ):
+            continue
+        bend = differentiate(differentiate(curved, x), x)
+        interval = domain.given(x > 0) if domain.is_positive(statistic) else domain
+        if t not in free_names(bend) and _is_smooth(curved, x, interval) and interval.is_nonnegative(bend):
+            remark = say(
+                "The second derivative by {} is {}, which is never negative.",
+                statistic,
+                substitute(bend, {x: statistic}),
+            )
+            return Order("by Jensen's inequality", partial(_jensen, remark, gap))
+    return None
+
+
+def _is_smooth(function: Expr, x: Dummy, domain: Domain) -> bool:
+    """Whether it is defined throughout the interval that x runs over."""
+    needs = (condition for condition in defined_where(function) if x in free_names(condition))
+    return not function.has(Abs, Max, Min, Piecewise, Indicator) and all(map(domain.holds, needs))
+
+
+def _jensen(remark: Text, gap: Expr) -> Iterator[Step]:
+    yield Remark(remark)
+    yield Equation(gap, S.Zero, "Jensen's inequality", ">=")
+
+
+def _projections(gap: Expr) -> Iterator[Boolean]:
+    """Conditioning shrinks a mean square, but not below the squared mean."""
+    for atom in gap.atoms(Expectation):
+        inner, power = atom.statistic.as_base_exp()
+        if power == 2 and isinstance(inner, Expectation) and atom.given is None and isinstance(inner.given, Tuple):
+            square = Expectation(inner.statistic) ** 2
+            yield from (Ge(atom, square, evaluate=False), Ge(Variance(inner.statistic) + square, atom, evaluate=False))
+
+
+def _by_sign(left: Expr, relation: Relation, right: Expr, domain: Domain) -> Iterator[Step]:
+    left, right = readable_indices(left), readable_indices(right)
+    if left.is_number and right.is_number:
+        yield Equation(left, right, "comparing the numbers", relation)
+        return
+    gap = tidy(left - right, domain)
+    steps = equations(left - right, (gap, "subtracting and factoring"))
+    yield from steps
+    yield Equation(None if steps else gap, S.Zero, "by the sign of each factor", relation)
