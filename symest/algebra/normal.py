@@ -46,7 +46,7 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
         if written != expr:
             return is_zero(written, domain, splits)
     for equation in domain.conditions:
-        if (solved := _solved(ring, equation, free_names(expr))) is not None:
+        if (solved := solved_for(ring, equation, free_names(expr))) is not None:
             others = (substitute(condition, solved) for condition in domain.conditions if condition != equation)
             return is_zero(substitute(expr, solved), Domain(others), splits)
     case = next((case for case in map(_case_of, form.atoms()) if case is not None), None)
@@ -69,7 +69,7 @@ def _summands_cancel(ring: Ring, form: Form) -> bool:
     return form.numerator.replace({k: body * count for k, body in images.items()}).is_zero
 
 
-def _solved(ring: Ring, equation: Boolean, names: frozenset[Symbol]) -> dict[Symbol, Expr] | None:
+def solved_for(ring: Ring, equation: Boolean, names: frozenset[Symbol]) -> dict[Symbol, Expr] | None:
     """One of `names` in terms of the others, from an equation that is linear in it."""
     if not isinstance(equation, Eq) or EVERY in free_names(equation):
         return None

@@ -49,6 +49,7 @@ from symest.api.functions import (
 from symest.course.marking import mark
 from symest.course.sheets import sheet
 from symest.errors import DoesNotExist, InputError, InvalidQuestion, NotUnique, SymestError, TooLarge, Undecided
+from symest.inference.linear.data import least_squares
 from symest.model.context import Identical, Independent
 from symest.model.families import (
     Bernoulli,
@@ -130,7 +131,7 @@ __all__ = [
     "RandomVector", "Rayleigh", "SD", "Sample", "Score", "Solve", "StudentT", "Sufficient", "SymestError",
     "Symmetric", "Table", "TooLarge", "UMVUE", "Undecided", "Uniform", "Variance", "Verdict", "WLS", "Weibull",
     "Whole", "argmin", "asymptotic_var", "bayes", "bias", "cdf", "compare", "correlation", "covariance", "crlb",
-    "cumulant", "derive", "distribution", "expectation", "fisher", "given_that", "likelihood", "limit",
+    "cumulant", "derive", "distribution", "expectation", "fisher", "given_that", "least_squares", "likelihood", "limit",
     "log_likelihood", "mark", "mle", "mom", "mse", "named", "ols", "pdf", "posterior", "probability", "prove",
     "score", "sd", "sheet", "solve", "solve_for", "sufficient", "umvue", "value", "variance", "wls",
 ]  # fmt: skip

@@ -1,18 +1,21 @@
 """Working through an expression, and putting each quantity in it to the methods in turn."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
 from sympy import Basic, Expr, IndexedBase, Ne, Product, S, Sum, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import bind, free_names, outermost, rebuild, substitute
 from symest.algebra.conditions import EVERY, Whole
 from symest.algebra.domain import Domain
 from symest.algebra.extended import extended
 from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.tidy import tidy
 from symest.algebra.values import Values
 from symest.algebra.writing import write_out
@@ -91,7 +94,11 @@ def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) 
     replaced = _replaced(expr, setting, parts, alone=True)
     value = unfold(replaced, kept) if isinstance(replaced, Basic) else replaced
     alone = parts and replaced is parts[-1].value
-    if not alone and parts and not has_matrices(value):
+    inverses: tuple[Boolean, ...] = ()
+    if not alone and isinstance(value, Expr) and has_matrices(value):
+        with suppress(Undecided):
+            value, inverses = matrix_normalise(value, setting.specialised().domain(setting.put(expr)))
+    elif not alone and parts:
         domain = setting.specialised().domain(setting.put(expr))
         value = extended(value, domain)
         # A likelihood is also wanted at parameters that the data rule out, where the domain does not hold.
@@ -103,7 +110,7 @@ def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) 
         if not alone and isinstance(value, Expr):
             yield from equations(expr, (value, "from the results above" if parts else "by definition"))
 
-    return Result.resting_on(parts, value, lambda: citing(steps))
+    return Result.resting_on([*parts, Result(value, inverses)], value, lambda: citing(steps))
 
 
 def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = False) -> Any:

@@ -2,10 +2,11 @@
 
 from symest.algebra.binders import BINDERS
 from symest.algebra.matrices.nodes import has_matrices
+from symest.inference import linear
 from symest.model.quantities import Estimation, Quantity, SamplingQuantity
 from symest.model.records import Method
 from symest.model.variables import draws_in, variables_in
-from symest.sampling import finite, limits, moments
+from symest.sampling import finite, limits, moments, vectors
 from symest.sampling.comparison import compare
 from symest.sampling.definitions import by_definition
 
@@ -20,8 +21,11 @@ SAMPLING: tuple[Method, ...] = (
 )
 # Where the joint law is not known, only the rules of expectation hold.
 WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (compare, moments.by_algebra, by_definition, moments.by_linearity)
-VECTORS: tuple[Method, ...] = (by_definition,)
-ESTIMATION: tuple[Method, ...] = ()
+VECTORS: tuple[Method, ...] = (
+    *vectors.METHODS,
+    by_definition,
+)
+ESTIMATION: tuple[Method, ...] = linear.METHODS
 OVER_A_SYMBOL: tuple[Method, ...] = limits.METHODS
 
 

@@ -14,6 +14,7 @@ from symest.algebra.domain import Domain
 from symest.algebra.extended import extended
 from symest.algebra.forms import Undefined
 from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.requirements import strongest
 from symest.algebra.tidy import tidy
 from symest.algebra.values import Listed
@@ -198,8 +199,10 @@ def _positions(condition: Boolean) -> list[Integer]:
 
 
 def _simplified(value: Basic, domain: Domain) -> Basic:
-    if value.is_Rational or has_matrices(value):
+    if value.is_Rational:
         return value
+    if has_matrices(value):
+        return matrix_normalise(value, domain).value if isinstance(value, Expr) else value
     value = extended(domain.refine(value), domain)
     if value.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
         raise Undefined("it is undefined at these values")
