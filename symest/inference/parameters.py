@@ -1,0 +1,41 @@
+"""The unknowns that vary freely, once equations such as p_1 + p_2 + p_3 = 1 have removed the others."""
+
+from dataclasses import dataclass
+
+from sympy import And, Basic, Contains, Eq, Expr, Or, Symbol
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.conditions import OnGrid, Whole
+from symest.algebra.normal import Ring, solved_for
+from symest.errors import Undecided
+from symest.inference.likelihood.record import LikelihoodRecord
+from symest.model.populations import Among
+
+
+@dataclass(frozen=True)
+class FreeParameters:
+    names: tuple[Symbol, ...]
+    others: dict[Symbol, Expr]
+    # Whether they range over a set with an interior, rather than over a grid or the integers.
+    continuous: bool
+
+    def put(self, expr: Basic) -> Basic:
+        return substitute(expr, self.others)
+
+
+def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:
+    """The parameters of the target stay, where there is a choice."""
+    ring, others = Ring(record.domain), {}
+    for equation in (condition for condition in record.space if isinstance(condition, Eq)):
+        equation = Eq(*(substitute(side, others) for side in equation.args), evaluate=False)
+        names = record.names - set(others)
+        solved = solved_for(ring, equation, names - free_names(target)) or solved_for(ring, equation, names)
+        if solved is not None:
+            others = {name: substitute(value, solved) for name, value in others.items()} | solved
+        elif not ring.form(equation.lhs - equation.rhs).is_zero:
+            raise Undecided("the parameters are tied by an equation that is not linear in any of them")
+    discrete = any(
+        isinstance(c, Whole | OnGrid | Contains | Among) or (isinstance(c, And | Or) and c.has(Eq))
+        for c in record.space
+    )
+    return FreeParameters(tuple(name for name in record.unknowns if name not in others), others, not discrete)

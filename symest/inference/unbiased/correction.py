@@ -1,0 +1,80 @@
+"""Unbiased estimators as combinations of functions of the MLE, which depends only on the sufficient statistic."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Add, Expr, Piecewise, S
+
+from symest.algebra.elimination import combination, holding
+from symest.algebra.extended import INFINITIES
+from symest.algebra.forms import Form
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import length, textbook, tidy
+from symest.errors import DoesNotExist, InvalidQuestion, NotUnique
+from symest.inference.sufficiency import Factorisation
+from symest.model.quantities import MLE, Expectation, is_random
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Step
+
+MAX_FUNCTIONS = 10
+
+
+def by_correcting_the_mle(question: Question, found: Factorisation) -> Result | None:
+    """Each term of the target is estimated by plugging in. What that brings into the mean is estimated in turn."""
+    quantity, names = question.quantity, frozenset(found.free.names)
+    ring = Ring(question.domain)
+    target = ring.form(found.free.put(quantity.target))
+    plugged: dict[Expr, Expr] = {S.One: S.One}
+    means: list[Result] = [Result(S.One)]
+    waiting = _terms(target, names)
+    while waiting and len(plugged) <= MAX_FUNCTIONS:
+        term = waiting.pop(0)
+        if term in plugged:
+            continue
+        try:
+            estimator = question.ask(MLE(quantity.args[0], term, *quantity.args[2:]))
+            mean = _finite(question.ask(Expectation(estimator.value)))
+        except (DoesNotExist, InvalidQuestion, NotUnique):
+            return None
+        if mean is None or any(map(is_random, estimator.conditions)):
+            return None
+        plugged[term] = estimator.value
+        means.append(replace(mean, conditions=(*mean.conditions, *estimator.conditions)))
+        forms = [ring.form(found.free.put(mean.value)) for mean in means]
+        weights = combination(target, forms, names)
+        if weights is not None:
+            return _combined(question, [textbook(ring, weight) for weight in weights], list(plugged.values()), means)
+        waiting += _terms(forms[-1], names)
+    return None
+
+
+def _terms(form: Form, names: frozenset[Expr]) -> list[Expr]:
+    ring, positions = form.ring, holding(form, names)
+    bottom = ring.product(factor**times for factor, times in form.denominator.factors()[1] if holding(factor, names))
+    monomials = (ring.monomial(zip(positions, powers, strict=True)) for powers in form.collect(positions))
+    return sorted((textbook(ring, monomial / bottom) for monomial in monomials), key=length, reverse=True)
+
+
+def _finite(mean: Result) -> Result | None:
+    """The one finite case, under its condition."""
+    if not isinstance(mean.value, Piecewise):
+        return None if mean.value.has(*INFINITIES) else mean
+    (value, condition), *rest = mean.value.args
+    if value in INFINITIES or not all(other in INFINITIES for other, _ in rest):
+        return None
+    return replace(mean, value=value, conditions=(*mean.conditions, condition))
+
+
+def _combined(question: Question, weights: list[Expr], estimators: list[Expr], means: list[Result]) -> Result:
+    value = tidy(
+        Add(*(weight * estimator for weight, estimator in zip(weights, estimators, strict=True))), question.domain
+    )
+    used = [mean for weight, mean in zip(weights, means, strict=True) if weight != 0]
+
+    def explain() -> Iterator[Step]:
+        for mean in used:
+            yield from mean.explain()
+        if value not in estimators:
+            yield Equation(Expectation(value), question.quantity.target, "combining these so as to remove the bias")
+
+    return Result.resting_on(used, value, explain)

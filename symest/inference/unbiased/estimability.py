@@ -1,0 +1,69 @@
+"""Targets that no statistic estimates without bias."""
+
+from sympy import Dummy, Expr, Rational, S, Symbol
+
+from symest.algebra.asymptotics import limit_of
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import by_cases
+from symest.algebra.extended import INFINITIES
+from symest.algebra.numbers import sign_of
+from symest.algebra.ring import Ring
+from symest.errors import DoesNotExist, Undecided
+from symest.inference.sufficiency import Factorisation
+from symest.model.families import Bernoulli, Binomial, Poisson
+from symest.model.records import Question
+from symest.model.steps import Remark, Words, say
+
+MAX_DEGREE = 40
+
+
+def check_estimable(question: Question, found: Factorisation) -> None:
+    """Raises DoesNotExist where the means of all statistics have a form that the target lacks."""
+    laws, target = [share.law for share in found.record.shares], question.quantity.target
+    if len(found.free.names) != 1 or len(laws) != 1 or found.record.shares[0].variable.varies:
+        return
+    (name,), (law,) = found.free.names, laws
+    if isinstance(law, Bernoulli | Binomial) and law.args[-1] == name and name not in free_names(law.support()[1]):
+        degree = law.support()[1] * (found.record.shares[0].size or 1)
+        if _exceeds(target, name, degree, question):
+            _refuse(target, say("The mean of any statistic is a polynomial in {} of degree at most {}", name, degree))
+    if isinstance(law, Poisson) and law.args[0] == name and _is_unbounded_near_zero(target, name, question):
+        _refuse(target, say("The mean of any statistic is a power series in {}, and so is bounded near 0", name))
+
+
+def _refuse(target: Expr, because: Words) -> None:
+    steps = [Remark(say("{}, but {} is not.", because, target))]
+    raise DoesNotExist(f"no statistic is unbiased for {target}, since none has a mean of that form", lambda: steps)
+
+
+def _exceeds(target: Expr, name: Symbol, degree: Expr, question: Question) -> bool:
+    """Whether the target is surely not a polynomial of that degree."""
+    ring = Ring(question.domain)
+    form = ring.form(target)
+    if form.atoms() == [name] and form.denominator.depending_on(name):
+        return True
+    if not degree.is_Integer or degree > MAX_DEGREE or free_names(target) != {name}:
+        return False
+    for _ in range(degree + 1):
+        target = ring.normal(differentiate(target, name))
+    points = (Rational(k, 7) for k in range(1, 7))
+    inside = (
+        x
+        for x in points
+        if all(substitute(c, {name: x}) is S.true for c in question.domain.conditions if free_names(c) == {name})
+    )
+    return any(sign_of(substitute(target, {name: x})) for x in inside)
+
+
+def _is_unbounded_near_zero(target: Expr, name: Symbol, question: Question) -> bool:
+    if any(free_names(bound.value) or bound.value > 0 for bound in question.domain.bounds(name)[0]):
+        return False
+    far = Dummy("k")
+    try:
+        total = by_cases(
+            lambda case: limit_of(substitute(target, {name: 1 / far}), far, case), question.domain.given(far > 0)
+        )
+    except Undecided:
+        return False
+    return total.value in INFINITIES and not total.conditions

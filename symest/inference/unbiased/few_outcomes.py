@@ -1,0 +1,67 @@
+"""Incomplete families with few outcomes: a best estimator is one uncorrelated with every unbiased estimator of 0."""
+
+from itertools import product
+
+from sympy import Add, And, Eq, Expr, Mul
+
+from symest.algebra.binders import free_names
+from symest.algebra.conditions import Indicator
+from symest.algebra.elimination import coefficient_rows, echelon, solution
+from symest.algebra.forms import Form
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import textbook
+from symest.errors import DoesNotExist, Undecided
+from symest.inference.sufficiency import Factorisation
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Remark
+from symest.model.variables import Variable, law_of
+
+MAX_OUTCOMES = 81
+UNCORRELATED = "An unbiased estimator is best exactly when it is uncorrelated with every statistic of mean 0."
+
+
+def by_listing_outcomes(question: Question, found: Factorisation) -> Result:
+    ring, names = Ring(question.domain), frozenset(found.free.names)
+    events, chances = zip(*_outcomes(found), strict=True)
+    masses = [ring.form(found.free.put(chance)) for chance in chances]
+    target = ring.form(found.free.put(question.quantity.target))
+    if not all(atom in names for form in (*masses, target) for atom in form.atoms()):
+        raise Undecided("the sufficient statistic is not known to be complete")
+    unbiased, zero = coefficient_rows([*masses, target], names), ring.number(0)
+    if solution(unbiased) is None:
+        raise DoesNotExist("no statistic is unbiased for it: the equations for its values have no solution")
+    uncorrelated = [
+        row
+        for null in _null_space(echelon(coefficient_rows(masses, names)), len(masses), zero)
+        for row in coefficient_rows([*(u * mass for u, mass in zip(null, masses, strict=True)), zero], names)
+    ]
+    values = solution(unbiased + uncorrelated)
+    if values is None:
+        why = "No unbiased estimator meets these linear equations for all values of the parameters at once."
+        raise DoesNotExist(
+            "unbiased estimators exist, but the best one changes with the parameter",
+            lambda: map(Remark, (UNCORRELATED, why)),
+        )
+    value = Add(*(textbook(ring, v) * Indicator(event) for v, event in zip(values, events, strict=True)))
+    why = "the solution of these linear equations"
+    return Result(value, explain=lambda: (Remark(UNCORRELATED), Equation(question.written, value, why)))
+
+
+def _outcomes(found: Factorisation) -> list[tuple[Expr, Expr]]:
+    """Each possible sample as an event, with its probability."""
+    draws = []
+    for variable in (share.label for share in found.record.shares):
+        listable = isinstance(variable, Variable) and variable.iid and variable.law.outcomes() is not None
+        if not listable or not found.free.continuous or not (variable.size is None or variable.size.is_Integer):
+            raise Undecided("the sufficient statistic is not known to be complete")
+        draws += [variable.draw(k + 1) for k in range(min(variable.size or 1, MAX_OUTCOMES))]
+    tables = [[(Eq(draw, value), chance) for value, chance in law_of(draw).outcomes()] for draw in draws]
+    if Mul(*map(len, tables)) > MAX_OUTCOMES or any(free_names(event.rhs) for table in tables for event, _ in table):
+        raise Undecided("the sufficient statistic is not known to be complete")
+    return [(And(*(event for event, _ in row)), Mul(*(chance for _, chance in row))) for row in product(*tables)]
+
+
+def _null_space(reduced: list[tuple[int, list[Form]]], count: int, zero: Form) -> list[list[Form]]:
+    rows = dict(reduced)
+    free = [column for column in range(count) if column not in rows]
+    return [[-rows[k][column] if k in rows else zero + int(k == column) for k in range(count)] for column in free]

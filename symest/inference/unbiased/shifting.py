@@ -1,0 +1,160 @@
+"""One-parameter exponential families: the target times the total's density is a density of the same family."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sympy import Add, And, Dummy, Expr, Piecewise, S, Sum, Symbol
+
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.conditions import Indicator, Whole
+from symest.algebra.domain import Domain
+from symest.algebra.elimination import combination, holding
+from symest.algebra.forms import Form
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import textbook, tidy
+from symest.errors import InvalidQuestion, Undecided
+from symest.inference.sufficiency import Factorisation
+from symest.model.law import Law
+from symest.model.quantities import Distribution, Expectation
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Remark, Step, say
+from symest.model.variables import Variable, draws_in
+
+
+@dataclass(frozen=True)
+class Total:
+    """`statistic` is the sum of `count` independent terms, each with the law `term`."""
+
+    statistic: Expr
+    term: Law
+    count: Expr
+
+    @property
+    def law(self) -> Law:
+        law = self.term.sum_of(self.count)
+        assert law is not None
+        return law
+
+
+def total_of(question: Question, found: Factorisation) -> Total | None:
+    if found.extremes or len(found.totals) != 1 or len(found.free.names) != 1:
+        return None
+    (statistic,), (share, *others) = found.totals, found.record.shares
+    variable = share.label
+    if others or not isinstance(variable, Variable) or not variable.iid:
+        return None
+    count = variable.size or S.One
+    first = statistic
+    if variable.size is not None:
+        sums = [node for node in statistic.atoms(Sum) if draws_in(node)]
+        first = substitute(statistic, {node: substitute(node.args[0], {node.args[1][0]: S.One}) for node in sums})
+    for sign in (1, -1):
+        term = variable.law if sign * first == variable.draw(1) else _named_law(question, sign * first)
+        if term is not None and term.sum_of(Dummy()) is not None:
+            return Total(sign * statistic, term, count)
+    return None
+
+
+def _named_law(question: Question, statistic: Expr) -> Law | None:
+    try:
+        result = question.ask(Distribution(statistic))
+    except Undecided:
+        return None
+    return result.value if isinstance(result.value, Law) and not result.conditions else None
+
+
+def by_shifting(question: Question, found: Factorisation) -> Result | None:
+    """If g f(t; n) is a multiple, free of the parameter, of f(t - a; m), then g f(t - a; m)/f(t; n) has mean g."""
+    total = total_of(question, found)
+    if total is None:
+        return None
+    (name,), t = found.free.names, Dummy("t")
+    # The identity holds on the boundary too, since both sides are continuous there.
+    domain = question.domain.given(*(c.strict for c in found.record.space if hasattr(c, "strict") and c.lts != c.gts))
+    ring = Ring(domain.given(total.law.contains(t)))
+    target = ring.form(found.free.put(question.quantity.target))
+    for terms in ([target], _monomials(target, name)):
+        parts = [_for_one_term(total, term, name, t, domain) for term in terms]
+        if None not in parts:
+            break
+    else:
+        return None
+    value = substitute(tidy(Add(*(part for part, _ in parts)), ring.domain), {t: total.statistic})
+    conditions = tuple(condition for _, needed in parts for condition in needed)
+
+    def explain() -> Iterator[Step]:
+        yield Remark(say("{} has the distribution {}.", total.statistic, total.law))
+        why = "times the density of the total, it is the target times another density of the same family"
+        yield Equation(Expectation(value), question.quantity.target, why)
+
+    return Result(value, conditions, explain)
+
+
+def _monomials(target: Form, name: Symbol) -> list[Form]:
+    positions = target.depending_on(name)
+    return [c * target.ring.monomial(zip(positions, e, strict=True)) for e, c in target.collect(positions).items()]
+
+
+def _for_one_term(total: Total, term: Form, name: Symbol, t: Symbol, domain: Domain) -> tuple[Expr, list[Expr]] | None:
+    ring, count = term.ring, Dummy("m")
+    if not term.depending_on(name):
+        return ring.expr(term), []
+    general = total.term.sum_of(count)
+    wider = Ring(ring.domain.given(count > 0))
+    score = differentiate(general.log_density(t), name)
+    slopes = [wider.form(differentiate(score, by)) for by in (t, count)]
+    growth = wider.form(differentiate(ring.expr(term), name) / ring.expr(term))
+    weights = combination(growth, slopes, frozenset([name]))
+    if weights is None or any(holding(weight, frozenset([t, count])) for weight in weights):
+        return None
+    shift, fewer = (wider.expr(weight) for weight in weights)
+    other = _law_or_none(total.term, total.count - fewer)
+    if other is None or (other.discrete and not domain.is_integer(shift)):
+        return None
+    (low, high), (other_low, other_high) = total.law.support(), other.support()
+    if not all(
+        end.is_infinite or domain.is_nonnegative(gap)
+        for end, gap in ((low, other_low + shift - low), (high, high - other_high - shift))
+    ):
+        return None
+    conditions = [c for c in other.conditions() if name not in free_names(c)]
+    if not other.discrete or any(name in free_names(c) and not ring.domain.holds(c) for c in other.conditions()):
+        conditions.append(total.count - fewer > 0)
+    inside = Ring(ring.domain.given(*conditions, other.contains(t - shift)))
+    ratio = inside.form(ring.expr(term) * other.density(t - shift) / total.law.density(t))
+    if ratio.depending_on(name):
+        return None
+    value, reached = (
+        textbook(inside, ratio),
+        ring.domain.given(*conditions).refine(Indicator(other.contains(t - shift))),
+    )
+    return value if _vanishes_outside(inside, ratio, t, total, other, shift) else _within(value, reached), conditions
+
+
+def _law_or_none(term: Law, count: Expr) -> Law | None:
+    try:
+        return term.sum_of(count)
+    except InvalidQuestion:
+        return None
+
+
+def _vanishes_outside(ring: Ring, ratio: Form, t: Symbol, total: Total, other: Law, shift: Expr) -> bool:
+    """Falling factorials are 0 by themselves at the few whole values that the shifted law does not reach."""
+    (low, high), (other_low, other_high) = total.law.support(), other.support()
+    below = ring.normal(other_low + shift - low) if low.is_finite else S.Zero
+    above = S.Zero if high.is_infinite else ring.normal(high - other_high - shift)
+    if not (other.discrete and below.is_Integer and above.is_Integer) or ratio.denominator.depending_on(t):
+        return False
+    points = [*(low + k for k in range(below)), *(high - k for k in range(above))]
+    return all(
+        ratio.replace({k: ring.form(point) for k in ratio.positions() if ring.atoms[k] == t}).is_zero
+        for point in points
+    )
+
+
+def _within(value: Expr, reached: Expr) -> Expr:
+    if not isinstance(reached, Indicator):
+        return value * reached
+    bounds = [part for part in And.make_args(reached.condition) if not isinstance(part, Whole)]
+    return Piecewise((value, And(*bounds)), (0, True))

@@ -1,0 +1,91 @@
+"""An unbiased function of a complete sufficient statistic is the one best unbiased estimator."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Tuple
+
+from symest.algebra.binders import free_names
+from symest.algebra.requirements import strongest
+from symest.errors import InvalidQuestion, Undecided
+from symest.inference.sufficiency import Factorisation, factorise, is_unrestricted
+from symest.inference.unbiased.correction import by_correcting_the_mle
+from symest.inference.unbiased.estimability import check_estimable
+from symest.inference.unbiased.few_outcomes import by_listing_outcomes
+from symest.inference.unbiased.shifting import by_shifting
+from symest.inference.unbiased.truncation import by_differentiating
+from symest.model.definedness import defined_where
+from symest.model.quantities import UMVUE, Expectation, Probability, is_random
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Remark, Step, Text
+
+
+def umvue(question: Question) -> Result | None:
+    quantity = question.quantity
+    if not isinstance(quantity, UMVUE):
+        return None
+    if isinstance(quantity.target, Tuple):
+        parts = [question.ask(UMVUE(quantity.args[0], part, *quantity.args[2:])) for part in quantity.target]
+        value = Tuple(*(part.value for part in parts))
+        return Result.resting_on(parts, value, lambda: (step for part in parts for step in part.explain()))
+    if not free_names(quantity.target) & quantity.unknowns() or is_random(quantity.target):
+        raise InvalidQuestion(f"{quantity.target} is not a function of the unknown parameters")
+    found = factorise(question)
+    complete = _completeness(found)
+    if complete is None:
+        return by_listing_outcomes(question, found)
+    check_estimable(question, found)
+    unbiased = _unbiased(question, found)
+
+    def explain() -> Iterator[Step]:
+        yield from found.steps()
+        yield Remark(complete)
+        yield from unbiased.explain()
+        why = "an unbiased function of a complete sufficient statistic is best (Lehmann-Scheffé)"
+        yield Equation(question.written, unbiased.value, why)
+
+    needed = (*unbiased.conditions, *(c for c in defined_where(unbiased.value) if not is_random(c)))
+    if any(free_names(condition) & found.record.names for condition in strongest(needed, question.domain)):
+        raise Undecided("the estimator that was found is unbiased only for some values of the parameters")
+    return replace(unbiased, conditions=strongest(needed, question.domain), explain=explain)
+
+
+def _unbiased(question: Question, found: Factorisation) -> Result:
+    obstacle = Undecided("no unbiased function of the complete sufficient statistic was found")
+    for method in (by_shifting, by_differentiating, by_correcting_the_mle, _by_conditioning):
+        try:
+            result = method(question, found)
+        except Undecided:
+            continue
+        if result is not None:
+            return result
+    raise obstacle
+
+
+def _by_conditioning(question: Question, found: Factorisation) -> Result | None:
+    """A target that is written as a mean or a probability comes with an unbiased estimator, for Rao-Blackwell."""
+    target = question.written.target
+    if not isinstance(target, Expectation | Probability) or target.given is not None:
+        return None
+    result = question.ask(type(target)(target.statistic, given=Tuple(*found.statistics)))
+    return None if free_names(result.value) & found.record.names else result
+
+
+def _completeness(found: Factorisation) -> Text | None:
+    """Why the statistic is complete, where one of the standard theorems shows it."""
+    if not found.has_full_rank:
+        return None
+    if not found.extremes:
+        return "The family is exponential and its natural parameters fill an open set, so the statistic is complete."
+    record = found.record
+    moving = free_names(Tuple(*record.support)) & record.names
+    one_each = len(moving) == len(found.extremes) and all(len(free_names(c) & moving) == 1 for c in record.support)
+    identical = all(getattr(share.label, "independent", False) and not share.label.varies for share in record.shares)
+    if not (one_each and identical and is_unrestricted(found)) or any(free_names(n) & moving for n in found.naturals):
+        return None
+    if not found.free.continuous and any(not share.law.discrete for share in record.shares):
+        return None
+    return (
+        "It is complete: if a function of it has mean 0 wherever the end of the support lies, then moving that end"
+        " shows that the function is 0."
+    )
