@@ -1,6 +1,7 @@
 """A document in no particular format. Each format has a writer that walks these blocks."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from math import ceil
 from typing import Literal
 
@@ -81,3 +82,9 @@ def sections(
     beside = max(min(int(room // width), len(body) // 4 if len(body) > 8 else 1, 4), 1)
     length = min(ceil(len(body) / beside), most_rows) or 1
     return [[head, *body[start : start + length]] for start in range(0, len(body) or 1, length)]
+
+
+def side_by_side(rows: list[tuple[Phrase, ...]], width: float, room: float) -> list[tuple[Phrase, ...]]:
+    """The sections of a long table as one table, with an empty column between them."""
+    parts = zip_longest(*sections(rows, width + 4, room), fillvalue=((),) * len(rows[0]))
+    return [tuple(cell for row in part for cell in ((), *row))[1:] for part in parts]

@@ -140,7 +140,7 @@ def _results(answer: Answer, occasion: Phrase) -> list[Block]:
     general = stated(subject, answer.value, None, conditions)
     particular = stated(subject, answer.at, answer.decimal, occasion, "supposition")
     if isinstance(general, Chain) and isinstance(particular, Chain) and particular.lines[0].sign == "=":
-        return [Chain((*general.lines, replace(particular.lines[0], left=None), *particular.lines[1:]))]
+        return [Chain((*general.lines, replace(particular.lines[0], left=None)))]
     return [general, particular]
 
 

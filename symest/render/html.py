@@ -8,10 +8,10 @@ from typing import Any
 
 from symest.model.figures import Figure
 from symest.render.aligned import ROOM
-from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph
+from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, side_by_side
 from symest.render.boxes import Box, Sign
 from symest.render.breaking import broken
-from symest.render.latex import MEASURE, width, written
+from symest.render.latex import MEASURE, phrase_width, width, written
 from symest.render.phrases import phrase_of, sentence
 from symest.render.text import text_of
 
@@ -121,9 +121,12 @@ def _chain(chain: Chain, math: Typesetter) -> Iterator[str]:
 def _listing(listing: Listing, math: Typesetter) -> Iterator[str]:
     if listing.caption:
         yield f"<caption>{prose(listing.caption, math)}</caption>"
-    for number, row in enumerate(listing.rows):
+    across = sum(max(map(phrase_width, column)) + 1.5 for column in zip(*listing.rows, strict=True))
+    for number, row in enumerate(side_by_side(list(listing.rows), across, ROOM) if listing.headed else listing.rows):
         cells = []
         for column, cell in enumerate(row):
-            scope = "col" if listing.headed and not number else "row" if not listing.headed and not column else ""
+            scope = (
+                "col" if listing.headed and cell and not number else "row" if not listing.headed and not column else ""
+            )
             cells.append(f'<th scope="{scope}">{prose(cell, math)}</th>' if scope else f"<td>{prose(cell, math)}</td>")
         yield f"<tr>{''.join(cells)}</tr>"

@@ -6,7 +6,7 @@ from typing import Any
 
 from symest.model.figures import Figure
 from symest.render.aligned import ROOM, Display, displays
-from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels
+from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels, side_by_side
 from symest.render.latex import part_width, phrase_width, within_math, written
 from symest.render.phrases import phrase_of, sentence, wrapped
 
@@ -58,7 +58,7 @@ def _display(display: Display) -> str:
         formula = f"{row.left} &{row.right}".strip()
         if spare >= 13:
             first, *rest = [within_math(line) for line in wrapped(row.reason, spare, part_width)] or [""]
-            rows += [f"{formula} && {first}" if first else formula, *(f"& && {line}" for line in rest)]
+            rows += [rf"{formula} &&\quad {first}" if first else formula, *(rf"& &&\quad {line}" for line in rest)]
         else:
             lines = wrapped(phrase_of("(", row.reason, ")"), ROOM - display.margin, part_width) if row.reason else []
             rows += [formula, *(rf"&\qquad {within_math(line)}" for line in lines)]
@@ -69,6 +69,7 @@ def _display(display: Display) -> str:
 def _listing(listing: Listing) -> Iterator[str]:
     widths = [max(map(phrase_width, column)) + 1.5 for column in zip(*listing.rows, strict=True)]
     for panel in panels(listing, widths, _ROOM_WITH_REASONS):
-        head, *rows = (f"| {' | '.join(map(prose, row))} |" for row in panel)
-        yield "\n".join([head, "|" + ":-:|" * len(panel[0]), *rows])
+        cells = side_by_side(panel, sum(widths), _ROOM_WITH_REASONS) if listing.headed else panel
+        head, *rows = (f"| {' | '.join(map(prose, row))} |" for row in cells)
+        yield "\n".join([head, "|" + ":-:|" * len(cells[0]), *rows])
     yield prose(sentence(listing.caption))

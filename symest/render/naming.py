@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
 
-from symest.algebra.binders import readable_indices, rewrite
+from symest.algebra.binders import outermost, readable_indices, rewrite, substitute, sum_over
 from symest.model.quantities import has_quantity, is_random
 from symest.model.sequences import Sequence
 from symest.model.solution import Answer
@@ -21,7 +21,7 @@ class Naming:
         self, subjects: Iterable[Any], beside: Iterable[Any] = (), definitions: Iterable[Definition] = ()
     ) -> None:
         constants = (name for name in definitions if name.size is None and not is_random(name))
-        self.sums = {readable_indices(name.body): name for name in constants if isinstance(name.body, Sum)}
+        self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
         asked = Tuple(*(formula for subject in subjects for formula in _formulas(subject) if has_quantity(formula)))
         found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
         self.names: dict[Variable, Symbol] = {}
@@ -61,7 +61,7 @@ class Naming:
 
     def _named(self, node: Basic) -> Basic:
         if isinstance(node, Sum):
-            return self.sums.get(readable_indices(node), node)
+            return self.sums.get(_canonical(node), node)
         sample, power, rest = _variance_in(node) if node.is_Mul and not node.is_Matrix else (None, 0, node)
         return rest * self.names[sample] ** (2 * power) if sample in self.names else node
 
@@ -79,15 +79,23 @@ def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
             if sample.size in (None, 1, 2) or not any(label_of(part) == sample for part in base.atoms(IndexedBase)):
                 continue
             divisor = sample.size - 1
-            if _same_sum(base, _sequence(sample).var(1) * divisor):
+            if _canonical(base) == _canonical(_sequence(sample).var(1) * divisor):
                 rest = product / factor * divisor**power
                 if not rest.has(divisor) if not divisor.is_number else rest.as_coeff_Mul()[0].p in (1, -1):
                     return sample, power, rest
     return None, 0, product
 
 
-def _same_sum(one: Expr, other: Expr) -> bool:
-    return readable_indices(one) == readable_indices(other)
+def _canonical(expr: Basic) -> Basic:
+    """The same whatever its indices are called."""
+
+    def anonymous(node: Basic) -> Basic:
+        if not isinstance(node, Sum):
+            return node
+        (body, (index, *ends)), new = outermost(node), Dummy()
+        return sum_over(substitute(body, {index: new}), new, *ends)
+
+    return readable_indices(rewrite(expr, anonymous))
 
 
 def _formulas(item: Any) -> Iterable[Basic]:

@@ -1,5 +1,6 @@
 """A document as PDF or Word, by way of its Markdown. Neither needs TeX."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -19,6 +20,7 @@ _TYPST = """#set page(paper: "a4", margin: 2.2cm, numbering: "1")
 #show math.equation: set block(breakable: true)
 #show figure.where(kind: table): set block(breakable: true)
 #set table(stroke: none, inset: 6pt)
+#show heading: set block(above: 1.7em, below: 1em)
 #set figure(numbering: none)
 #set image(width: 80%)
 #show figure.caption: set text(size: 9pt)
@@ -32,7 +34,9 @@ _NEW_PAGE = {
 def pdf(blocks: Iterable[Block]) -> bytes:
     typst = imported("typst", "documents")
     with _converted(blocks, "typst") as path:
-        path.write_text(_TYPST + path.read_text(encoding="utf-8"), encoding="utf-8")
+        # pandoc writes the name of a function as text, after which typst leaves a gap.
+        source = re.sub(r'(?<![\\\w])("[A-Za-z]+")(?=\\?\(| ?lr\()', r"op(\1)", path.read_text(encoding="utf-8"))
+        path.write_text(_TYPST + source, encoding="utf-8")
         return typst.compile(str(path), ignore_system_fonts=True)
 
 

@@ -26,8 +26,10 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     if isinstance(value, Law):
         return Chain((Line(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
     parts = list(value) if isinstance(value, Tuple) else [value]
-    decimals = [_decimal_line(parts, decimal)] if decimal and not all(part.is_Integer for part in parts) else []
-    return Chain((Line(lay_out(subject), "=", lay_out(value), reason, role), *decimals))
+    box = lay_out(value)
+    if decimal and not all(part.is_Integer for part in parts):
+        box = related(box, *_in_decimals(parts, decimal))
+    return Chain((Line(lay_out(subject), "=", box, reason, role),))
 
 
 def statistic_of(subject: Any) -> Basic | None:
@@ -46,13 +48,13 @@ def _distributed(subject: Any) -> Box:
     return related(statistic, "|", joined(map(lay_out, given if isinstance(given, Tuple) else [given])))
 
 
-def _decimal_line(parts: list[Basic], decimal: str) -> Line:
+def _in_decimals(parts: list[Basic], decimal: str) -> tuple[str, Box]:
     """Six digits, or up to ten where they are the number itself."""
     numbers = [Decimal(part) for part in decimal.strip("(,)").split(", ")]
     is_exact = all(map(_is_exactly, numbers, parts))
     context = Context(prec=10 if is_exact else 6, Emin=-(10**9), Emax=10**9)
     box = joined(decimal_box(str(context.plus(number))) for number in numbers)
-    return Line(None, "=" if is_exact else "≈", Fence(box) if len(parts) > 1 else box)
+    return "=" if is_exact else "≈", Fence(box) if len(parts) > 1 else box
 
 
 def _is_exactly(number: Decimal, value: Basic) -> bool:

@@ -1,9 +1,8 @@
 """A document as Unicode text, in columns."""
 
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
 
-from symest.render.blocks import Block, Chain, Heading, Line, Listing, Paragraph, panels, sections
+from symest.render.blocks import Block, Chain, Heading, Line, Listing, Paragraph, panels, side_by_side
 from symest.render.boxes import Box, Grid, Sign
 from symest.render.breaking import broken
 from symest.render.phrases import Phrase, phrase_of, wrapped
@@ -63,9 +62,8 @@ class _Page:
         for number, panel in enumerate(panels(listing, widths, self.width - 2)):
             if number:
                 yield ""
-            parts = sections(panel, sum(widths) + 4, self.width) if listing.headed else [panel]
-            texts = [_in_columns([list(map(text_of, row)) for row in part], 3) for part in parts]
-            yield from (2 * _INDENT + (" " * 7).join(rows) for rows in zip_longest(*texts, fillvalue=""))
+            cells = side_by_side(panel, sum(widths), self.width) if listing.headed else panel
+            yield from (2 * _INDENT + row for row in _in_columns([list(map(text_of, row)) for row in cells], 3))
         yield from (
             2 * _INDENT + self._styled(line, "2") for line in _filled(_bracketed(listing.caption), self.width - 4)
         )

@@ -10,7 +10,7 @@ from symest.render.latex import MEASURE, escaped, phrase_width, prose, written
 from symest.render.pgfplots import picture
 from symest.render.phrases import Phrase
 
-_PREAMBLE = r"""\documentclass[11pt]{article}
+_PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
 \usepackage[margin=2.5cm]{geometry}
@@ -18,10 +18,11 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6\baselineskip}
 \setlength{\emergencystretch}{4em}
+\AtBeginDocument{\setlength{\abovedisplayskip}{6pt}\setlength{\belowdisplayskip}{6pt}}
 \allowdisplaybreaks
 """
 _PLOTS = "\\usepackage{pgfplots}\n\\pgfplotsset{compat=1.16}\n"
-_PAGE_ROOM = 40.0
+_PAGE_ROOM = 38.5
 _ROWS_TO_A_PAGE = 26
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from symest.model.steps import Equation, Remark, Step, Tabulation
 from symest.render.blocks import Block, Chain, Line, Listing, Paragraph
-from symest.render.boxes import Box
+from symest.render.boxes import Box, Digits, Fraction, without_minus
 from symest.render.layout import lay_out
-from symest.render.layout.conditions import SIGNS
+from symest.render.layout.conditions import SIGNS, related
 from symest.render.phrases import phrase_of, sentence
 
 
@@ -20,7 +20,7 @@ def worked(steps: Iterable[Step]) -> Iterator[Block]:
         if kind is Equation:
             lines = list(_lines(run, last))
             last = lines[-1].right if lines else last
-            yield from _chains(lines)
+            yield from _chains(_run_on(lines))
         else:
             yield from (Paragraph(sentence(step.text)) if kind is Remark else tabulated(step) for step in run)
 
@@ -41,6 +41,29 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Line]:
         if line.right != last or line.sign != "=":
             yield replace(line, reason=("likewise",)) if line.reason and line.reason == reason else line
             last, unwritten, reason = line.right, False, line.reason
+
+
+def _run_on(lines: list[Line]) -> list[Line]:
+    """Plain arithmetic stays on its line: 26/16 = 13/8."""
+    kept = lines[:1]
+    for before, line in pairwise(lines):
+        if (
+            line.left is None
+            and not (line.reason or before.reason)
+            and line.role == before.role
+            and _is_number(before.right)
+            and _is_number(line.right)
+        ):
+            kept[-1] = replace(kept[-1], right=related(kept[-1].right, line.sign, line.right))
+        else:
+            kept.append(line)
+    return kept
+
+
+def _is_number(box: Box) -> bool:
+    box = without_minus(box) or box
+    parts = (box.top, box.bottom) if isinstance(box, Fraction) else (box,)
+    return all(isinstance(part, Digits) and len(part.digits) < 16 for part in parts)
 
 
 def _chains(lines: list[Line]) -> Iterator[Chain]:
