@@ -1,0 +1,248 @@
+"""The last unknown, with the data in: every local maximum and every end at which the likelihood may be greatest."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from sympy import Abs, Basic, Derivative, Expr, Max, Min, Piecewise, S, Sum, Symbol, loggamma
+from sympy.core.relational import Relational
+
+from symest.algebra.binders import free_names, rewrite, substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.domain import Bound, Domain
+from symest.algebra.normal import is_zero
+from symest.algebra.numbers import ball, decimal_of
+from symest.algebra.roots import WORKING_BITS, Root, fraction_in
+from symest.algebra.values import Listed
+from symest.algebra.writing import write_out
+from symest.errors import TooLarge, Undecided
+from symest.inference.likelihood import zeros as z
+from symest.inference.likelihood.concavity import Concavity, find_concavity
+from symest.inference.likelihood.crossing import Powers
+from symest.inference.likelihood.ends import is_singular, value_at
+from symest.inference.likelihood.profiling import allowed_range, risky_parts
+from symest.inference.likelihood.region import Lattice, Range, numeric_ends
+from symest.inference.likelihood.summit import neighbour_ratio
+from symest.inference.likelihood.task import Choice, Task
+from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, expand_logs, gathered, shifted_gammas
+from symest.model.steps import Equation, Remark, Step, Tabulation, Words, say
+
+MOST_PIECES = 300
+# Past this many different values, a rational score is not brought over one denominator.
+MOST_FRACTIONS = 25
+
+
+class Piece(NamedTuple):
+    """`objective` is smooth from the first of `points` to the last, and has the slopes `signs` between them."""
+
+    objective: Expr
+    points: list[Expr]
+    signs: list[int]
+    why: Words | None = None
+
+
+def along_line(task: Task) -> list[Task]:
+    (name,) = task.unknowns
+    span = allowed_range(task, name)
+    if span is None or not all(isinstance(other, Listed) for other in free_names(task.objective) - {name}):
+        raise Undecided(f"the likelihood equation for {name} has no closed-form solution, and holds other constants")
+    low, high = numeric_ends(span)
+    order = z.compare(low.value, high.value)
+    if order > 0 or (not order and (low.strict or high.strict)):
+        return []
+    cuts = _breakpoints(task.objective, name, low.value, high.value) if order else []
+    stretches = pairwise([low.value, *cuts, high.value]) if order else ()
+    pieces = [piece for start, end in stretches if (piece := _piece(task, name, start, end, whole=not cuts))]
+    told = task.but(story=task.telling(lambda ell: _tell(ell, name, pieces, bool(cuts))))
+    if span.lattice:
+        return _on_lattice(told, name, pieces, span.lattice, low, high, cuts)
+    closed = [*cuts, *{end.value for end in (low, high) if not end.strict}]
+    found = [peak for piece in pieces for peak in _peaks(told, name, piece, closed)]
+    if _has_jumps(task.objective, name) or not order:
+        found += [peak for point in closed if (peak := _exactly_at(told, name, point))]
+    return found
+
+
+def _kinks(expr: Expr, name: Symbol) -> list[Expr]:
+    """What changes sign where the formula changes."""
+    gaps = [node.args[0] for node in expr.atoms(Abs)] + [node.lhs - node.rhs for node in expr.atoms(Relational)]
+    gaps += [a - b for node in expr.atoms(Max, Min) for k, a in enumerate(node.args) for b in node.args[:k]]
+    return [gap for gap in gaps if name in free_names(gap)]
+
+
+def _has_jumps(expr: Expr, name: Symbol) -> bool:
+    return any(name in free_names(node) for node in expr.atoms(Relational))
+
+
+def _breakpoints(objective: Expr, name: Symbol, low: Expr, high: Expr) -> list[Expr]:
+    domain = z.interval(name, low, high)
+    if not _kinks(objective, name) and all(map(domain.is_nonzero, risky_parts(objective, name))):
+        return []
+    if count_rows(objective) > MOST_PIECES:
+        raise TooLarge(f"a likelihood that is not smooth is maximised for at most {MOST_PIECES} different values")
+    written = write_out(objective)
+    cuts = z.ordered([x for gap in _kinks(written, name) for x in z.zeros(gap, name, low, high)], low, high)
+    found = list(cuts)
+    for start, end in pairwise([low, *cuts, high]):
+        smooth = _resolved(written, name, z.between(start, end)) if cuts else written
+        found += [x for part in risky_parts(smooth, name) for x in z.zeros(part, name, start, end)]
+    return z.ordered(found, low, high)
+
+
+def _resolved(expr: Expr, name: Symbol, point: Expr) -> Expr:
+    """The formula that holds around `point`."""
+
+    def chosen(node: Basic) -> Basic:
+        if not isinstance(node, Abs | Max | Min | Relational) or name not in free_names(node):
+            return node
+        there = substitute(node, {name: point})
+        if isinstance(node, Abs):
+            return node.args[0] * z.compare(substitute(node.args[0], {name: point}), S.Zero)
+        if isinstance(node, Relational):
+            return there
+        return next(arg for arg in node.args if substitute(arg, {name: point}) == there)
+
+    return rewrite(expr, chosen)
+
+
+def _piece(task: Task, name: Symbol, low: Expr, high: Expr, whole: bool) -> Piece | None:
+    """None where the likelihood is 0."""
+    objective, domain = task.objective, z.interval(name, low, high)
+    if not whole or _kinks(objective, name):
+        objective = _resolved(write_out(objective), name, z.between(low, high))
+        if is_singular(objective):
+            return None
+        objective = gathered(expand_logs(objective, task.names, domain), task.names, domain)
+    if objective.has(Piecewise):
+        raise Undecided("the likelihood has cases that do not depend on the parameter alone")
+    lattice = task.lattices.get(name)
+    ratio = neighbour_ratio(objective, name, lattice.step) if lattice and whole and objective.has(loggamma) else None
+    if lattice and ratio is not None:
+        # The ratio compares a point with the one before, so it starts one step in.
+        start = low + lattice.step / 2
+        points = [start, *z.zeros(ratio - 1, name, start, high), high]
+        signs = z.signs_between(ratio - 1, name, points)
+        return Piece(objective, [low, *points[1:]], signs, say("the ratio of neighbouring likelihoods is {}", ratio))
+    if any(total.has(loggamma) for total in objective.atoms(Sum)) or len(objective.atoms(loggamma)) > 1:
+        objective = shifted_gammas(write_out(objective), name) if count_rows(objective) <= MOST_PIECES else objective
+    score = differentiate(objective, name)
+    if name not in free_names(score):
+        return Piece(objective, [low, high], [z.compare(score, S.Zero)])
+    plain = z.is_rational_in(score, name) and count_rows(score) <= MOST_FRACTIONS
+    return _smooth_piece(objective, score, name, low, high, None if plain or not whole else find_concavity(task))
+
+
+def _smooth_piece(
+    objective: Expr, score: Expr, name: Symbol, low: Expr, high: Expr, concave: Concavity | None
+) -> Piece:
+    if concave:
+        try:
+            top = z.lone_zero(score, name, low, high, -1, concave.weight == 1)
+        except Undecided:
+            if concave.weight is not None:
+                top = z.lone_zero(score * concave.weight, name, low, high, -1)
+            else:
+                return _smooth_piece(objective, score, name, low, high, None)
+        points = [low, high] if top is None else [low, top, high]
+        return Piece(objective, points, z.signs_between(score, name, points), concave.why)
+    if count_rows(score) <= (MOST_FRACTIONS if z.is_rational_in(score, name) else 1):
+        score = write_out(score)
+        if Powers(score, name).whole.is_zero:
+            return Piece(objective, [low, high], [0])
+    try:
+        turns = (z.zeros_by_subdivision if score.has(Sum) else z.zeros)(score, name, low, high)
+    except Undecided:
+        if score.has(Sum):
+            raise
+        turns = z.zeros_by_subdivision(score, name, low, high)
+    return Piece(objective, [low, *turns, high], z.signs_between(score, name, [low, *turns, high]))
+
+
+def _peaks(task: Task, name: Symbol, piece: Piece, closed: list[Expr]) -> Iterator[Task]:
+    points, signs, smooth = piece.points, piece.signs, task.but(objective=piece.objective)
+    if signs == [0]:
+        continuous = not _has_jumps(task.objective, name)
+        ends = [[Bound(x, not (continuous and x in closed))] * (not x.is_infinite) for x in points]
+        level = smooth.at({name: z.between(*points)}).deferred
+        yield task.choosing(Choice(name, Range(*map(tuple, ends))), deferred=level)
+        return
+    tops = [x for x, around in zip(points[1:-1], pairwise(signs), strict=True) if around == (1, -1)]
+    for top, twin in zip(tops, _twins(piece.objective, name, tops), strict=True):
+        yield task.at({name: top}, deferred=smooth.at({name: twin}).deferred)
+    for end, slope, side in ((points[0], signs[0], 1), (points[-1], signs[-1], -1)):
+        if slope == -side:
+            limit = _limit_of(task, piece.objective, name, end, side)
+            attained = end in closed and not _has_jumps(task.objective, name) and not limit().is_infinite
+            yield task.at({name: end}, deferred=limit, attained=task.attained and attained)
+
+
+def _limit_of(task: Task, objective: Expr, name: Symbol, end: Expr, side: int) -> Callable[[], Expr]:
+    return task.deferred or (lambda: value_at(objective, name, end, side))
+
+
+def _twins(objective: Expr, name: Symbol, tops: list[Expr]) -> list[Expr]:
+    """For each maximum, one that is exactly as high: its mirror image if the likelihood is symmetric."""
+    if len(tops) > 1 and any(top.has(Root) for top in tops) and count_rows(objective) <= MOST_WRITTEN:
+        sums = {fraction_in(ball(a + b, WORKING_BITS)) for a, b in zip(tops, reversed(tops), strict=True)}
+        if len(sums) == 1 and None not in sums:
+            written = write_out(objective)
+            if is_zero(substitute(written, {name: sums.pop() - name}) - written, Domain()):
+                return [tops[min(k, len(tops) - 1 - k)] for k in range(len(tops))]
+    return tops
+
+
+def _exactly_at(task: Task, name: Symbol, point: Expr) -> Task | None:
+    """None where the likelihood is 0."""
+    formula = _resolved(write_out(task.objective), name, point) if _has_jumps(task.objective, name) else task.objective
+    height = S.NegativeInfinity if is_singular(formula) else value_at(formula, name, point, 1)
+    if height is S.NegativeInfinity:
+        return None
+    return task.at(
+        {name: point}, deferred=task.deferred or (lambda: height), attained=task.attained and not height.is_infinite
+    )
+
+
+def _on_lattice(
+    task: Task, name: Symbol, pieces: list[Piece], lattice: Lattice, low: Bound, high: Bound, cuts: list[Expr]
+) -> list[Task]:
+    """The best point of a lattice is next to a local maximum, a breakpoint or an end."""
+    near, found = [*cuts, *([] if pieces else [low.value])], []
+    for piece in pieces:
+        signs = [1, *piece.signs, -1]
+        near += [x for x, around in zip(piece.points, pairwise(signs), strict=True) if around[0] >= 0 >= around[1]]
+        for end, slope, side in ((piece.points[0], signs[1], 1), (piece.points[-1], signs[-2], -1)):
+            if end.is_infinite and not slope:
+                raise Undecided(f"the likelihood is level for all large {name}")
+            if end.is_infinite and slope == -side:
+                found.append(
+                    task.at({name: end}, deferred=_limit_of(task, piece.objective, name, end, side), attained=False)
+                )
+    floors = {lattice.rounded(x, -1, Domain()) for x in near if not x.is_infinite}
+    points = sorted({x + k * lattice.step for x in floors for k in (-1, 0, 1)})
+    return found + [peak for x in points if low.value <= x <= high.value and (peak := _exactly_at(task, name, x))]
+
+
+def approximately(point: Expr) -> Basic | str:
+    return f"≈ {decimal_of(point, 8)}" if point.has(Root) else point
+
+
+def _tell(ell: Expr, name: Symbol, pieces: list[Piece], broken: bool) -> Iterator[Step]:
+    if broken:
+        yield Remark(
+            say("The formula for {} changes, or has no value, at some points. Between them it is smooth.", ell)
+        )
+    elif pieces and not pieces[0].objective.has(loggamma) or pieces and len(pieces[0].objective.atoms(loggamma)) < 4:
+        yield Equation(
+            Derivative(ell, name),
+            differentiate(pieces[0].objective, name),
+            say("differentiating with respect to {}", name),
+        )
+    for piece in pieces:
+        if piece.why:
+            yield Remark(say("The slope of {} changes sign only where the table shows, since {}.", ell, piece.why))
+    if not any(piece.why for piece in pieces):
+        yield Remark("Every zero of the derivative is isolated, by exact or interval arithmetic, so none is missed.")
+    moves = {1: "increases", -1: "decreases", 0: "is constant"}
+    stretches = (row for piece in pieces for row in zip(pairwise(piece.points), piece.signs, strict=True))
+    rows = tuple((approximately(start), approximately(end), moves[sign]) for (start, end), sign in stretches)
+    yield Tabulation((say("from {}", name), "to", ell), rows, "from the sign of the slope")

@@ -1,0 +1,290 @@
+"""The likelihood of the samples in a question: its unknowns, where they may lie, and its statistics."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from sympy import (
+    Abs,
+    Add,
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Ge,
+    IndexedBase,
+    Mul,
+    Product,
+    S,
+    Symbol,
+    Tuple,
+    default_sort_key,
+    factorial,
+    log,
+    preorder_traversal,
+)
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import bind, free_names, substitute, sum_over
+from symest.algebra.calculus import differentiate
+from symest.algebra.conditions import EVERY, Indicator
+from symest.algebra.domain import Domain
+from symest.algebra.reductions import Distinct
+from symest.algebra.values import Values
+from symest.errors import InvalidQuestion, Undecided
+from symest.inference.likelihood.extremes import through_extremes
+from symest.inference.likelihood.terms import Terms, expand_logs, mentions, separate, settled, spread
+from symest.model.context import Context
+from symest.model.law import Law
+from symest.model.populations import Run, Weighted
+from symest.model.quantities import Estimation, is_random
+from symest.model.specialise import specialise
+from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
+
+
+@dataclass(frozen=True)
+class Share:
+    """What one sample brings to the likelihood. Its draws are `offset + scale * error`, and `law` is the error's."""
+
+    label: Variable | Definition
+    variable: Variable
+    offset: Expr = S.Zero
+    scale: Expr = S.One
+
+    @property
+    def law(self) -> Law:
+        assert self.variable.law is not None
+        return self.variable.law
+
+    @property
+    def size(self) -> Expr | None:
+        return self.label.size
+
+    @property
+    def draw(self) -> Expr:
+        """X[i], or X for a single variable."""
+        return self.label if self.size is None else IndexedBase(self.label)[POSITION]
+
+    @property
+    def error(self) -> Expr:
+        return (self.draw - self.offset) / self.scale
+
+    @property
+    def independent(self) -> bool:
+        """Whether its likelihood is a product over the draws."""
+        return self.variable.replace_draws and not self.law.joint
+
+    def density(self) -> Expr:
+        """Of one draw when they are independent, and else of the whole sample."""
+        if self.law.joint:
+            return self.law.joint_density(self.counts())
+        if not self.independent:
+            return self._without_replacement()
+        return self.law.density(self.error) / self._stretch()
+
+    def likelihood(self) -> Expr:
+        many = self.independent and self.size is not None
+        return bind(Product, self.density(), (POSITION, 1, self.size)) if many else self.density()
+
+    def log_likelihood(self) -> Expr:
+        if self.law.joint:
+            return self.law.joint_log_density(self.counts())
+        if not self.independent:
+            return log(self.density())
+        return self._total(self.law.log_density(self.error) - log(self._stretch()))
+
+    def counts(self) -> list[Expr]:
+        """How many draws fall in each cell of a multinomial, or on each value of a table; else nothing."""
+        if self.law.joint:
+            return [IndexedBase(self.label)[cell] for cell in range(1, self.size + 1)]
+        if not isinstance(self.law, Weighted) or isinstance(self.law.weights, Values) and self.independent:
+            return []
+        return [self._total(Indicator(Eq(self.error, value))) for value in self.law.values]
+
+    def total_count(self) -> Expr:
+        return self.law.trials if self.law.joint else self.size or S.One
+
+    def support(self) -> Iterator[Boolean]:
+        """What the draws must satisfy, for every i."""
+        yield from And.make_args(self.law.contains(self.error))
+        if self.law.joint:
+            yield Eq(Add(*self.counts()), self.law.trials, evaluate=False)
+        elif isinstance(self.law, Run) and not self.independent:
+            yield Eq(Distinct(self.draw, (POSITION, 1, self.size)), self.size, evaluate=False)
+        elif not self.independent:
+            yield from map(Ge, self.law.weights, self.counts())
+
+    def _total(self, term: Expr) -> Expr:
+        return term if self.size is None else sum_over(term, POSITION, 1, self.size)
+
+    def _stretch(self) -> Expr:
+        return S.One if self.law.discrete else Abs(self.scale)
+
+    def _without_replacement(self) -> Expr:
+        """The ordered ways to draw these values, over the ordered ways to draw any."""
+        if not isinstance(self.law, Run | Weighted):
+            raise Undecided(f"{self.law} has no stated mass function")
+        counted = zip(self.law.weights, self.counts(), strict=True) if isinstance(self.law, Weighted) else ()
+        ways = Mul(*(factorial(weight) / factorial(weight - count) for weight, count in counted))
+        individuals = self.law.population_size()
+        return ways * factorial(individuals - self.size) / factorial(individuals)
+
+
+class LikelihoodRecord:
+    """Everything here is a formula in the draws. `observed` puts the data of the context in.
+
+    The likelihood is exp(`log`) where `support` and `admissible` hold, and 0 elsewhere.
+    """
+
+    def __init__(self, quantity: Estimation, context: Context) -> None:
+        self.shares = _shares(quantity.samples)
+        self.names = quantity.unknowns()
+        self.data: Mapping[str, Values] = context.data
+        self._stated = context.domain(quantity).conditions
+
+    @cached_property
+    def unknowns(self) -> tuple[Symbol, ...]:
+        """The parameters that are estimated, in the order in which the laws mention them."""
+        described = Tuple(*(Tuple(share.offset, share.law) for share in self.shares))
+        met = [node for node in preorder_traversal(described) if node in self.names]
+        return tuple(dict.fromkeys([*met, *sorted(self.names, key=default_sort_key)]))
+
+    @cached_property
+    def given(self) -> tuple[Boolean, ...]:
+        """What is known whatever the parameters are: sizes, known constants, the fixed part of the support."""
+        fixed = [_for_every(condition) for _, condition in self._on_draws if not mentions(condition, self.names)]
+        return tuple(dict.fromkeys([*(c for c in self._stated if not mentions(c, self.names)), *fixed]))
+
+    @cached_property
+    def space(self) -> tuple[Boolean, ...]:
+        """The parameter space. A condition may hold a term x[EVERY] of known constants."""
+        return tuple(c for c in self._stated if mentions(c, self.names) and not is_random(c))
+
+    @cached_property
+    def support(self) -> tuple[Boolean, ...]:
+        """How the draws confine the parameters, through their extremes where that can be done: theta >= max(X)."""
+        return self._reduced([pair for pair in self._on_draws if mentions(pair[1], self.names)])
+
+    @cached_property
+    def admissible(self) -> tuple[Boolean, ...]:
+        """What the draws must satisfy whatever the parameters are."""
+        return self._reduced([pair for pair in self._on_draws if not mentions(pair[1], self.names)])
+
+    @cached_property
+    def domain(self) -> Domain:
+        """The parameters and the draws together, where the likelihood can be positive."""
+        moving = (_for_every(condition) for _, condition in self._on_draws if mentions(condition, self.names))
+        return Domain([*self.given, *self.space, *moving])
+
+    @cached_property
+    def written(self) -> Expr:
+        """The log-likelihood as the sum of the draws' log-densities."""
+        return self._expanded[0]
+
+    @cached_property
+    def log(self) -> Expr:
+        """The log-likelihood, constants included, with each sum taken apart."""
+        return spread(self.written)
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The log-likelihood as {function of the parameters: statistic}. The key 1 has the constants.
+
+        A key holds a sum only where parameters and draws cannot be separated, as in the Cauchy family.
+        """
+        return separate(self.written, self.names, self.domain)
+
+    @cached_property
+    def totals(self) -> dict[Expr, Expr]:
+        """Counts have a fixed total, so the last of each sample is given in terms of the others."""
+        counted = ((share.counts(), share.total_count()) for share in self.shares)
+        return {counts[-1]: total - Add(*counts[:-1]) for counts, total in counted if len(counts) > 1}
+
+    @cached_property
+    def natural_parameters(self) -> Terms | None:
+        """For an exponential family, {statistic: the function of the parameters that multiplies it}; else None."""
+        if self.support or any(map(is_random, self.terms)):
+            return None
+        found: Terms = {}
+        for factor, coefficient in self.terms.items():
+            for term in Add.make_args(substitute(coefficient, self.totals).expand(deep=False)) if factor != 1 else ():
+                statistic = Mul(*filter(is_random, Mul.make_args(term)))
+                if statistic != 1:
+                    found[statistic] = found.get(statistic, S.Zero) + factor * term / statistic
+        return {statistic: natural for statistic, natural in found.items() if natural != 0}
+
+    @property
+    def is_observed(self) -> bool:
+        return all(share.label.name in self.data for share in self.shares)
+
+    def observed(self, expr: Basic) -> Basic:
+        """`expr` on the data, with the statistics that hold no parameter worked out."""
+        return settled(specialise(expr, {}, self.data))
+
+    @cached_property
+    def _expanded(self) -> tuple[Expr, list[tuple[Share, Boolean]]]:
+        """An indicator that multiplies a density belongs to its support."""
+        logs, indicated = [], []
+        for share in self.shares:
+            written = self._plain_domain.refine(share.log_likelihood())
+            for node in written.atoms(log):
+                if indicators := [f for f in Mul.make_args(node.args[0]) if isinstance(f, Indicator)]:
+                    indicated += [(share, part) for f in indicators for part in And.make_args(f.condition)]
+                    written = written.xreplace({node: log(node.args[0] / Mul(*indicators))})
+            logs.append(expand_logs(written, self.names, self._plain_domain))
+        return Add(*logs), indicated
+
+    @cached_property
+    def _plain_domain(self) -> Domain:
+        return Domain([*self._stated, *(_for_every(c) for share in self.shares for c in share.support())])
+
+    @cached_property
+    def _on_draws(self) -> list[tuple[Share, Boolean]]:
+        """A likelihood takes a density at the ends of its support too."""
+        found = [(share, condition) for share in self.shares for condition in share.support()] + self._expanded[1]
+        return [
+            (share, condition.weak if self._is_moving_end(share, condition) else condition)
+            for share, condition in found
+            if condition is not S.true
+        ]
+
+    def _is_moving_end(self, share: Share, condition: Boolean) -> bool:
+        return not share.law.discrete and hasattr(condition, "weak") and mentions(condition, self.names)
+
+    def _reduced(self, pairs: list[tuple[Share, Boolean]]) -> tuple[Boolean, ...]:
+        found: list[Boolean] = []
+        for share in self.shares:
+            own = [condition for owner, condition in pairs if owner is share]
+            found += own if share.size is None else through_extremes(own, share.size, self.names, self._plain_domain)
+        return tuple(map(_for_every, found))
+
+
+def _for_every(condition: Boolean) -> Boolean:
+    return substitute(condition, {POSITION: EVERY})
+
+
+def _shares(samples: tuple[Variable | Definition, ...]) -> tuple[Share, ...]:
+    shares = tuple(map(_share, samples))
+    if not shares:
+        raise InvalidQuestion("a likelihood needs a sample")
+    if len({share.variable for share in shares}) < len(shares):
+        raise Undecided("the samples share their errors, so they are not independent")
+    for variable in (share.variable for share in shares):
+        if variable.law is None or not variable.independent or variables_in(variable.law):
+            raise Undecided(f"the joint density of {variable.name} is not stated")
+    return shares
+
+
+def _share(label: Variable | Definition) -> Share:
+    if isinstance(label, Variable):
+        return Share(label, label)
+    body = unfold(label.body)
+    draws = draws_in(body) if isinstance(body, Expr) and not body.is_Matrix else set()
+    if len(draws) == 1:
+        (error,), stand_in = draws, Symbol("the error")
+        variable, line = label_of(error), substitute(body, dict.fromkeys(draws, stand_in))
+        if isinstance(variable, Variable) and error == variable.draw() and variable.size == label.size:
+            scale = differentiate(line, stand_in)
+            if not is_random(line) and stand_in not in free_names(scale) and variable.replace_draws:
+                return Share(label, variable, substitute(line, {stand_in: S.Zero}), scale)
+    raise Undecided(f"{label.name} is not a constant plus a multiple of one error, so its density is not known")

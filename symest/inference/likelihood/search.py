@@ -1,0 +1,211 @@
+"""The search for the global maximum: profile out what has a closed form, then compare all that remains."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+from sympy import Expr, S, Symbol
+
+from symest.algebra import signs as s
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.numbers import sign_of
+from symest.errors import TooLarge, Undecided
+from symest.inference.likelihood import zeros as z
+from symest.inference.likelihood.crossing import Constraint, at_least, find_crossing
+from symest.inference.likelihood.ends import is_singular, value_at
+from symest.inference.likelihood.line import along_line
+from symest.inference.likelihood.newton import stationary_point
+from symest.inference.likelihood.profiling import allowed_range, profile_out, with_objective
+from symest.inference.likelihood.region import Lattice, is_linear, line_of, numeric_ends, range_of, whole_numbers
+from symest.inference.likelihood.task import Choice, Scene, Task, put
+from symest.inference.likelihood.terms import expand_logs, mentions
+from symest.model.steps import Remark, say
+
+MOST_DEAD_ENDS = 12
+MOST_LISTED = 1000
+
+
+class Search:
+    """Tries the orders in which the unknowns can be taken, and gives up after a few that lead nowhere."""
+
+    def __init__(self) -> None:
+        self._dead_ends = 0
+
+    def peaks(self, task: Task) -> list[Task]:
+        """Finished tasks, among which is every maximiser. There is none when the likelihood is 0 throughout."""
+        undecided = [c for c in task.constraints if not c.gap.is_number]
+        if not all(_number_satisfies(c) for c in task.constraints if c.gap.is_number):
+            return []
+        if not task.unknowns:
+            return [task.but(constraints=tuple(undecided))]
+        if len(undecided) < len(task.constraints):
+            task = task.but(constraints=tuple(undecided))
+        simpler = _by_equation(task)
+        simpler = _straightened(task) if simpler is None else simpler
+        return self._by_parameter(task) if simpler is None else self._all(simpler)
+
+    def _all(self, tasks: list[Task]) -> list[Task]:
+        return [peak for task in tasks for peak in self.peaks(task)]
+
+    def _by_parameter(self, task: Task) -> list[Task]:
+        failure = None
+        for cases in _profiles(task):
+            try:
+                return self._all(cases)
+            except Undecided as error:
+                failure, self._dead_ends = failure or error, self._dead_ends + 1
+                if self._dead_ends > MOST_DEAD_ENDS:
+                    raise
+        if not task.observed:
+            raise failure or NoFormula(task)
+        if len(task.unknowns) == 1:
+            return along_line(task)
+        listed = _listed(task)
+        try:
+            return stationary_point(task) if listed is None else self._all(listed)
+        except Undecided as error:
+            raise failure or error from None
+
+
+class NoFormula(Undecided):
+    """`task` is as far as closed forms go."""
+
+    def __init__(self, task: Task) -> None:
+        listed = ", ".join(map(str, task.unknowns))
+        super().__init__(
+            f"no formula was found for the maximiser in {listed}; with observed data it may be found in numbers"
+        )
+        self.task = task
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return Undecided, (self.message,)
+
+
+def _number_satisfies(constraint: Constraint) -> bool:
+    return bool(s.OF_SIGN[z.compare(constraint.gap, S.Zero)] & constraint.signs)
+
+
+def _profiles(task: Task) -> Iterator[list[Task]]:
+    """Those whose value is linear in the other unknowns come first, since they leave the simplest profile."""
+    later = []
+    for name in task.unknowns:
+        cases = profile_out(task, name)
+        if cases is not None:
+            values = [case.choices[-1].value for case in cases]
+            if len(cases) == 1 and not (isinstance(values[0], Expr) and not is_linear(values[0], task.names)):
+                yield cases
+            else:
+                later.append(cases)
+    yield from sorted(later, key=len)
+
+
+def _by_equation(task: Task) -> list[Task] | None:
+    """Use an equation that gives one unknown in terms of the others."""
+    for gap, signs in task.constraints:
+        for name in sorted(task.unknowns[::-1], key=lambda name: name in task.lattices) if signs == s.ZERO else ():
+            line = line_of(gap, name, task.knowing(())) if name in free_names(gap) else None
+            if line is None:
+                continue
+            value, lattice = -line[1] / line[0], task.lattices.get(name)
+            if lattice is None or _stays_on_lattice(task, name, value):
+                return _fixed(task, name, value)
+            if value.is_Rational:
+                return []
+    return None
+
+
+def _stays_on_lattice(task: Task, name: Symbol, value: Expr) -> bool:
+    ranks = {other: lattice.start + lattice.step * other for other, lattice in task.lattices.items()}
+    wholes = whole_numbers(dict.fromkeys(task.lattices, Lattice()), *task.facts)
+    return task.lattices[name].holds(substitute(value, ranks), wholes)
+
+
+def _fixed(task: Task, name: Symbol, value: Expr) -> list[Task]:
+    constraints = put(task.constraints, {name: value})
+    if not all(_number_satisfies(constraint) for constraint in constraints if constraint.gap.is_number):
+        return []
+    objective = value_at(task.objective, name, value, 1) if task.observed else substitute(task.objective, {name: value})
+    if objective is S.NegativeInfinity:
+        return []
+    if is_singular(objective) and not task.observed:
+        raise NoFormula(task)
+    scene = Scene(lambda _: [Remark(say("Put {} = {}.", name, value))] if mentions(value, task.names) else [])
+    fixed = task.choosing(Choice(name, value), constraints=constraints, story=(*task.story, scene))
+    return [with_objective(fixed, expand_logs(objective, fixed.names, fixed.known.domain))]
+
+
+def _straightened(task: Task) -> list[Task] | None:
+    """Drop a curved constraint that the straight ones imply, or turn it into bounds on its one unknown."""
+    curved = [constraint for constraint in task.constraints if not is_linear(constraint.gap, task.names)]
+    if not curved:
+        return None
+    straight = [constraint for constraint in task.constraints if constraint not in curved]
+    known = task.knowing(straight)
+    needed = [constraint for constraint in curved if known.signs(constraint.gap) & ~constraint.signs]
+    if needed != curved:
+        return [task.but(constraints=(*straight, *needed))]
+    for constraint in curved:
+        moving = task.names & free_names(constraint.gap)
+        ways = _as_bounds(constraint, *moving, straight, task) if len(moving) == 1 else None
+        if ways is not None and (task.observed or len(ways) == 1):
+            others = [other for other in task.constraints if other != constraint]
+            return [task.but(constraints=(*others, *way)) for way in ways]
+    return None
+
+
+def _as_bounds(
+    constraint: Constraint, name: Symbol, straight: list[Constraint], task: Task
+) -> list[list[Constraint]] | None:
+    gap, known = constraint.gap, task.knowing(straight)
+    if free_names(gap) == {name}:
+        span = range_of(name, (other for other in straight if free_names(other.gap) == {name}), known)
+        return None if span is None else _intervals(constraint, name, *(end.value for end in numeric_ends(span)))
+    crossing = find_crossing(gap, name, known)
+    if crossing is None or crossing.root is None or crossing.needs or crossing.edges:
+        return None
+    return [[Constraint(crossing.sign * (name - crossing.root), constraint.signs)]]
+
+
+def _intervals(constraint: Constraint, name: Symbol, low: Expr, high: Expr) -> list[list[Constraint]]:
+    """The runs of points and open intervals, from `low` to `high`, on which the constraint holds."""
+    gap = constraint.gap
+    points = [low, *z.ordered(z.zeros(gap, name, low, high) + z.poles(gap, name, low, high), low, high), high]
+    signs = z.signs_between(gap, name, points) if z.compare(low, high) < 0 else [None]
+    # Each stretch is (start, end, whether the constraint holds on it); a point is a stretch with equal ends.
+    stretches = [(low, low, _holds_at(constraint, name, low))]
+    for (start, end), sign in zip(pairwise(points), signs, strict=True):
+        stretches += [
+            (start, end, bool(sign and s.OF_SIGN[sign] & constraint.signs)),
+            (end, end, _holds_at(constraint, name, end)),
+        ]
+    runs = [list(run) for holds, run in groupby(stretches, key=lambda stretch: stretch[2]) if holds]
+    return [
+        [
+            at_least(side * name, side * end, a != b)
+            for (a, b, _), end, side in ((run[0], run[0][0], 1), (run[-1], run[-1][1], -1))
+            if not end.is_infinite
+        ]
+        for run in runs
+    ]
+
+
+def _holds_at(constraint: Constraint, name: Symbol, point: Expr) -> bool:
+    value = S.NaN if point.is_infinite else substitute(constraint.gap, {name: point})
+    if is_singular(value):
+        return False
+    return bool(s.OF_SIGN[sign_of(value) or 0] & constraint.signs)
+
+
+def _listed(task: Task) -> list[Task] | None:
+    """One task for each value of the unknown that has the fewest."""
+    ways = []
+    for name in task.names & task.lattices.keys():
+        alone = task.but(constraints=tuple(c for c in task.constraints if free_names(c.gap) == {name}))
+        if (span := allowed_range(alone, name)) and span.lows and span.highs:
+            (low, _), (high, _), step = *numeric_ends(span), task.lattices[name].step
+            ways.append((int((high - low) / step) + 1, low, step, name))
+    if not ways:
+        return None
+    count, low, step, name = min(ways, key=lambda way: (way[0], way[3].name))
+    if count > MOST_LISTED:
+        raise TooLarge(f"{name} has {count:,} values to try; the limit is {MOST_LISTED:,}")
+    return [fixed for k in range(count) for fixed in _fixed(task, name, low + k * step)]

@@ -1,0 +1,101 @@
+"""A maximisation in progress: what is left to maximise, what was chosen so far, and why."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import substitute
+from symest.algebra.domain import Domain
+from symest.inference.likelihood.crossing import Constraint, Knowledge
+from symest.inference.likelihood.region import Lattice, Range
+from symest.inference.likelihood.terms import Names, mentions
+from symest.model.steps import Step
+
+
+class Choice(NamedTuple):
+    """The best `value` of a parameter, given those chosen after it. A Range says that all its points are as good.
+
+    Where `unique_if` fails, other values may be as good.
+    """
+
+    name: Symbol
+    value: Expr | Range
+    unique_if: Boolean = S.true
+
+
+class Scene(NamedTuple):
+    """Part of the argument. `tell` is given the name under which the reader knows `objective`."""
+
+    tell: Callable[[Expr], Iterable[Step]]
+    objective: Expr | None = None
+    unknowns: tuple[Symbol, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Maximise `objective` over `unknowns`. With none left, it is the supremum over one part of the region."""
+
+    objective: Expr
+    unknowns: tuple[Symbol, ...]
+    constraints: tuple[Constraint, ...]
+    lattices: Mapping[Symbol, Lattice] = field(default_factory=dict)
+    facts: tuple[Boolean, ...] = ()
+    totals: Mapping[Expr, Expr] = field(default_factory=dict)
+    observed: bool = False
+    # Gives the natural parameters if they are one to one, while the objective is an exponential family's or its profile.
+    natural: Callable[[], list[Expr] | None] | None = None
+
+    choices: tuple[Choice, ...] = ()
+    story: tuple[Scene, ...] = ()
+    # The argument rests on `needs`. The supremum is attained only where `edges` hold.
+    needs: tuple[Constraint, ...] = ()
+    edges: tuple[Constraint, ...] = ()
+    attained: bool = True
+    # The supremum, once `objective` no longer stands for it.
+    deferred: Callable[[], Expr] | None = None
+
+    @cached_property
+    def names(self) -> Names:
+        return frozenset(self.unknowns)
+
+    @cached_property
+    def known(self) -> Knowledge:
+        return self.knowing(self.constraints)
+
+    def knowing(self, constraints: Iterable[Constraint]) -> Knowledge:
+        return Knowledge(Domain([*self.facts, *(constraint.condition for constraint in constraints)]), self.totals)
+
+    @cached_property
+    def height(self) -> Expr:
+        return self.deferred() if self.deferred else self.objective
+
+    def but(self, **changes: Any) -> "Task":
+        return replace(self, **changes)
+
+    def telling(self, tell: Callable[[Expr], Iterable[Step]]) -> tuple[Scene, ...]:
+        """The story, with one more scene about the present objective."""
+        return (*self.story, Scene(tell, self.objective, self.unknowns))
+
+    def choosing(self, *choices: Choice, **changes: Any) -> "Task":
+        """These parameters are settled, and the constraints on them are met unless `changes` keep them."""
+        chosen = {choice.name for choice in choices}
+        defaults = {
+            "constraints": tuple(constraint for constraint in self.constraints if not mentions(constraint.gap, chosen)),
+            "unknowns": tuple(name for name in self.unknowns if name not in chosen),
+            "choices": (*self.choices, *choices),
+            "natural": None,
+        }
+        return replace(self, **{**defaults, **changes})
+
+    def at(self, point: Mapping[Symbol, Expr], **changes: Any) -> "Task":
+        """Finished at a point of the region."""
+        height = self.deferred or (lambda: substitute(self.objective, point))
+        return self.choosing(*(Choice(*pair) for pair in point.items()), **{"deferred": height, **changes})
+
+
+def put(constraints: Iterable[Constraint], values: Mapping[Symbol, Expr]) -> tuple[Constraint, ...]:
+    return tuple(Constraint(substitute(gap, values), signs) for gap, signs in constraints)
