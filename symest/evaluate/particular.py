@@ -21,14 +21,15 @@ from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, SymestError
 from symest.evaluate.dispatcher import Setting, work_out
+from symest.evaluate.plugging import plugged
 from symest.model.context import Context
 from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
 from symest.model.records import Result
 from symest.model.specialise import specialise
-from symest.model.steps import Equation, Remark, Step, Words, listing, say
+from symest.model.steps import Remark, Step, Words, equations, listing, say
 from symest.model.table import Table
-from symest.model.variables import POSITION, unfold
+from symest.model.variables import POSITION, names_within, unfold
 
 # Longer data are summarised in the steps.
 MAX_SHOWN = 12
@@ -73,7 +74,7 @@ class Instance:
 
     def __init__(self, expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> None:
         self.expr, self.values, self.facts = expr, values, context.facts
-        names = {name.name: name for name in _names_within(expr) if name.name in context.data}
+        names = {name.name: name for name in names_within(expr) if name.name in context.data}
         self.constants = {name: context.data[name] for name in names if not is_random(names[name])}
         self.observed = {name: context.data[name] for name in names if is_random(names[name]) and is_random(expr)}
         self.data = {**self.constants, **self.observed}
@@ -150,10 +151,15 @@ class Instance:
 
         def explain() -> Iterator[Step]:
             yield from result.explain()
-            if isinstance(value, Basic) and value != result.value and self.applies:
-                yield Equation(self.expr, value, say("at {}", self._in_words()), role="supposition")
-            elif isinstance(value, Basic) and value != result.value:
-                yield Equation(self.expr, value, "putting in the known constants")
+            if not isinstance(value, Basic) or value == result.value:
+                return
+            scalar = isinstance(result.value, Expr) and not has_matrices(result.value)
+            numbers = plugged(result.value, self._put) if scalar else None
+            reason = say("at {}", self._in_words()) if self.applies else "putting in the known constants"
+            lines = [(value, reason)] if numbers is None else [(numbers, reason), (value, "")]
+            yield from (
+                replace(line, role="supposition" if self.applies else "claim") for line in equations(self.expr, *lines)
+            )
 
         return replace(result, value=value, conditions=tuple(still_open), explain=explain)
 
@@ -215,12 +221,6 @@ def _mapped(value: Any, function: Callable[[Basic], Basic]) -> Any:
     if isinstance(value, Tuple):
         return Tuple(*(_mapped(part, function) for part in value))
     return value.applyfunc(function) if hasattr(value, "tolist") else function(value)
-
-
-def _names_within(expr: Basic) -> set[Symbol]:
-    """Every name, also in the laws and definitions that names carry."""
-    names = set(free_names(expr))
-    return names.union(*(_names_within(part) for name in names for part in getattr(name, "content", ())))
 
 
 def _plainly(condition: Boolean) -> str:

@@ -104,6 +104,12 @@ def variables_in(expr: Basic) -> frozenset[Variable]:
     return frozenset().union(*map(variables_in, [expr.body] if isinstance(expr, Definition) else expr.args))
 
 
+def names_within(expr: Basic) -> set[Symbol]:
+    """Every name, also in the laws and definitions that names carry."""
+    names = set(free_names(expr))
+    return names.union(*(names_within(part) for name in names for part in getattr(name, "content", ())))
+
+
 def draws_in(expr: Basic) -> set[Expr]:
     """The X and X[k] that an unfolded `expr` mentions. The index may be a bound one."""
     if isinstance(label_of(expr), Variable):

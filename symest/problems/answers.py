@@ -71,7 +71,7 @@ def _found(asked: Answer, request: Request, context: Context) -> Answer:
         else "exact",
         value=general and general.value,
         at=evaluation.particular and evaluation.particular.value,
-        conditions=final.conditions,
+        conditions=tuple(dict.fromkeys((*(general.conditions if general else ()), *final.conditions))),
         message=listing(final.notes, " ") if final.notes else "",
         explain=partial(checked_steps, request.subject, evaluation, context),
     )

@@ -2,58 +2,78 @@
 
 from collections.abc import Iterator
 
-from sympy import Expr, IndexedBase, S, Symbol, Tuple
+from sympy import Basic, Expr, IndexedBase, S, Symbol, Tuple
 
-from symest.algebra.binders import free_names
+from symest.algebra.values import Listed, Values
 from symest.errors import Undecided
 from symest.model.context import Context
-from symest.model.populations import Population, Weighted
-from symest.model.problem import Problem
+from symest.model.families import Moments
+from symest.model.law import Law
+from symest.model.populations import Population, UnlistedPopulation, Weighted
+from symest.model.problem import Problem, Request
+from symest.model.records import Claim
 from symest.model.steps import Equation, Remark, Step, Words, listing, say
-from symest.model.variables import POSITION, Definition, Variable
+from symest.model.variables import POSITION, Definition, Variable, names_within
 
 MAX_SHOWN = 20
 
 
 def setting(problem: Problem) -> tuple[Step, ...]:
-    steps = [step for variable in problem.variables for step in _introduced(variable)]
+    named = Tuple(
+        *problem.variables, *problem.definitions, *(_subject(r) for r in problem.requests if isinstance(r, Request))
+    )
+    names = names_within(named)
+    steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
+    steps += [step for v in problem.variables if v.law is not None for step in _introduced(v, v.law, names)]
+    steps += [_column("The constants are", n.name, n.values) for n in sorted(names, key=str) if isinstance(n, Listed)]
     steps += [Equation(_term(name), name.body, role="definition") for name in problem.definitions]
     steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context))
 
 
-def _introduced(variable: Variable) -> Iterator[Step]:
-    law, draws = variable.law, _draws(variable)
-    if law is None:
-        kind = "is a random variable" if variable.size is None else "are random variables"
-        yield Remark(say("{} {} with finite moments.", draws, kind))
-        return
+def _subject(request: Request) -> Basic:
+    subject = request.subject
+    return Tuple(subject.left, subject.right) if isinstance(subject, Claim) else subject
+
+
+def _open_variables(variables: list[Variable]) -> Iterator[Step]:
+    if variables:
+        kind = "is a random variable" if len(variables) == 1 and variables[0].size is None else "are random variables"
+        yield Remark(say("{} {} with finite moments.", listing(map(_draws, variables), " and "), kind))
+
+
+def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[Step]:
+    draws = _draws(variable)
     if law.joint:
         yield Remark(say("{} are the counts of one draw from {}.", draws, law))
         return
-    if variable.size is None:
-        yield Remark(say("{} has the distribution {}.", draws, law))
-    else:
-        how = "independent draws" if variable.replace_draws else "drawn without replacement"
-        yield Remark(say("{} are {} from {}.", draws, how, law))
+    how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
+    yield Remark(say("{} {} from {}.", draws, "is one draw" if variable.size is None else how, _described(law)))
     if not isinstance(law, Population | Weighted):
-        yield from _density(variable)
+        yield from _density(variable, law, {name.name for name in names})
 
 
-def _density(variable: Variable) -> Iterator[Step]:
-    law = variable.law
-    assert law is not None
-    taken = {name.name for name in free_names(law)}
-    x = Symbol(
-        next(letter for letter in (variable.name.lower(), *"xyzuvw") if len(letter) == 1 and letter not in taken)
-    )
+def _described(law: Law) -> Words:
+    if not isinstance(law, Moments | UnlistedPopulation):
+        return say("{}", law)
+    size = law.population_size()
+    mean, variance, *higher = (arg for arg in law.args[size is not None :] if isinstance(arg, Expr))
+    kind = "a distribution" if size is None else say("a population of size {}", size)
+    if not higher:
+        return say("{} with mean {} and variance {}", kind, mean, variance)
+    return say("{} with mean {}, variance {} and higher central moments {}", kind, mean, variance, listing(higher))
+
+
+def _density(variable: Variable, law: Law, taken: set[str]) -> Iterator[Step]:
+    letters = (variable.name.lower(), *"xyzuvwt")
+    x = Symbol(next((letter for letter in letters if len(letter) == 1 and letter not in taken), "x_0"))
     try:
         formula = Context().domain(variable).refine(law.density(x))
     except Undecided:
         return
     inside = law.contains(x)
     where = "" if inside is S.true else say(" where {}", inside)
-    yield Remark(say("The {} is {}{}.", "mass function" if law.discrete else "density", formula, where))
+    yield Remark(say("The {} at {} is {}{}.", "mass" if law.discrete else "density", x, formula, where))
 
 
 def _assumed(context: Context) -> Iterator[Step]:
@@ -62,11 +82,13 @@ def _assumed(context: Context) -> Iterator[Step]:
     ]
     if facts:
         yield Remark(say("Assume {}.", listing(facts, "; ")))
-    for name, column in context.data.items():
-        if len(column) > MAX_SHOWN:
-            yield Remark(say("There are {} observed values of {}.", len(column), Symbol(name)))
-        else:
-            yield Remark(say("The data are {} = {}.", Symbol(name), Tuple(*column) if len(column) > 1 else column[0]))
+    yield from (_column("The data are", name, column) for name, column in context.data.items())
+
+
+def _column(opening: str, name: str, column: Values) -> Remark:
+    if len(column) > MAX_SHOWN:
+        return Remark(say("{} {} values of {}.", opening, len(column), Symbol(name)))
+    return Remark(say("{} {} = {}.", opening, Symbol(name), Tuple(*column) if len(column) > 1 else column[0]))
 
 
 def _draws(variable: Variable) -> Words:
