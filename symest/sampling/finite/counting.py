@@ -103,7 +103,8 @@ def _of_sums(tied: Tied) -> Words:
     if tied.named or not tied.exchangeable:
         each = Expectation(z**binder.term)
         return say(
-            "The draws are independent, so a total of {} has the coefficient of {} in the product of the {}.",
+            "The draws are independent, so their terms total {} with a probability that is the coefficient of {} in the"
+            " product of the {}.",
             s,
             z**s,
             each,

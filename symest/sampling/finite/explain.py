@@ -1,23 +1,24 @@
 """The worked steps: every sample when there are few, a counting argument otherwise, and then sums over the table."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from math import lcm
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Pow, S, Symbol, expand
+from sympy import Basic, Eq, Expr, Integer, Pow, S, Symbol, expand
 from sympy.core.relational import Relational
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.numbers import decimal_of
+from symest.algebra.reductions import OrderStatistic
 from symest.algebra.tidy import length, tidy
 from symest.errors import SymestError
-from symest.model import sequences
 from symest.model.display import Factors, Over, Raised, Terms, plain
 from symest.model.quantities import MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance, is_random
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Step, Tabulation, Text, equations, say
 from symest.model.table import Table
-from symest.model.variables import unfold
+from symest.model.variables import POSITION, unfold
 from symest.sampling.finite.counting import argument
 from symest.sampling.finite.joint import Joint, joint
 from symest.sampling.finite.sizes import are_few, is_unordered
@@ -37,6 +38,8 @@ def as_power(statistic: Expr) -> tuple[Expr, int]:
 def distribution(question: Question, rows: Joint, table: Table) -> Iterator[Step]:
     named = _named(question)
     reason = yield from _counted(question, rows, [named.statistic], named.given)
+    if not all(value.is_number for value in islice(table, MOST_ROWS)):
+        reason = say("{}; where values coincide, their probabilities add", reason)
     letter = _letter(named)
     headings = letter, Probability(Eq(named.statistic, letter, evaluate=False), given=named.given)
     if len(table) <= MOST_ROWS:
@@ -145,9 +148,10 @@ def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any
 def _draws(tied: Any) -> Iterator[Expr]:
     for variable in tied.variables:
         positions = range(1, tied.count(variable) + 1) if tied.binders else tied.named
-        yield from map(
-            sequences.Sequence(variable.draw(), variable.size).order if is_unordered(tied) else variable.draw, positions
-        )
+        if is_unordered(tied):
+            yield from (OrderStatistic(variable.draw(), (POSITION, 1, variable.size), Integer(k)) for k in positions)
+        else:
+            yield from map(variable.draw, positions)
 
 
 def _cell(heading: Basic, value: Expr) -> Basic | Text:
@@ -244,7 +248,7 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
     if table is None:
         reason = yield from _counted(question, rows, [*sides, event], given)
     else:
-        reason = "adding the probabilities of those values in the table"
+        reason = "from the table"
     lines = []
     if given is not None and not rows.whole:
         ratio = Over(Probability(event & given), Probability(given))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-Ints = Any  # an array of int64 below WORD in size, an array of Python's integers, or one such integer
+Ints = Any  # an array of int64 below WORD in size, an array of long integers, or one of Python's integers
 WORD = 1 << 62
 
 

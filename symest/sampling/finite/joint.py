@@ -1,5 +1,6 @@
 """The joint table of some statistics, and the probabilities, moments and distributions that are read from it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
@@ -24,7 +25,7 @@ from symest.model.table import Table
 from symest.sampling.finite.arithmetic import Arithmetic
 from symest.sampling.finite.budget import SYMBOLIC_SECONDS, Budget
 from symest.sampling.finite.columns import Coded, Partial, Ratios, column_of, has_short_bottom
-from symest.sampling.finite.integers import Groups, Ints, array, plus, times
+from symest.sampling.finite.integers import Groups, Ints, array, times
 from symest.sampling.finite.plan import Plan, Sample
 from symest.sampling.finite.scalars import Scalars
 from symest.sampling.finite.survey import in_plain_sums
@@ -37,16 +38,22 @@ MOST_TIDIED = 6000
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """Column k of `rows` is the k-th statistic. Once it is not `whole`, the rows are those of an event."""
+    """Column k of `rows` is the k-th statistic. The rows may be only those of an event, and `part_of` all of them."""
 
     rows: Urn
     factors: Factors
     scalars: Scalars
     samples: tuple[Sample, ...]
-    whole: bool = True
+    part_of: "Joint | None" = None
+
+    @property
+    def whole(self) -> bool:
+        return self.part_of is None
 
     def take(self, rows: Ints) -> "Joint":
-        return replace(self, rows=self.rows.take(rows), whole=self.whole and len(rows) == len(self.rows))
+        if len(rows) == len(self.rows):
+            return self
+        return replace(self, rows=self.rows.take(rows), part_of=self.part_of or self)
 
     def where(self, event: int) -> "Joint":
         """The rows in which this column, the truth of an event, is 1."""
@@ -69,10 +76,8 @@ class Joint:
         """Each set of values that these statistics take, with the rows that have it."""
         columns = [self.rows.columns[k] for k in statistics]
         groups = Groups([key for column in columns for key in column.keys()], len(self.rows))  # noqa: SIM118
-        order = np.argsort(groups.number, kind="stable")
-        parts = np.split(order, np.cumsum(np.bincount(groups.number))[:-1])
         values = zip(*(column.take(groups.examples()).values() for column in columns), strict=True)
-        return zip(values, map(self.take, parts), strict=True)
+        return zip(values, map(self.take, _parts(groups.number)), strict=True)
 
     @cached_property
     def chance(self) -> Expr:
@@ -99,29 +104,35 @@ class Joint:
         return self.tidied(Add(*weighted) / self.rows.total)
 
     def _rational_total(self, values: Ratios) -> Expr:
-        direct = self._weighted(values)
+        terms = self._by_tally(values)
         if TALLY not in self.rows.columns:
-            return direct
-        if not self.whole or not values.common:
-            return self.tidied(direct)
-        # The probabilities total 1, so the commonest value can be taken out: 1 - (1 - p)^n, and not n terms.
-        groups = Groups([values.top], len(values))
-        usual = int(values.top[groups.examples()[np.bincount(groups.number).argmax()]])
-        rest = self._weighted(Ratios(plus(values.top, -usual), values.bottom))
-        return self.tidied(min(direct, S(usual) / values.bottom + rest, key=length))
+            return from_fmpq(terms[0])
+        # All the probabilities total 1, so a multiple of them can be taken out: 1 - (1 - p)^n, and not n terms.
+        everything, usual = (self.part_of or self)._everything, fmpq()
+        if 2 * len(terms) > len(everything):
+            shares = Counter(terms.get(tally, usual) / chance for tally, chance in everything.items() if chance)
+            usual = next((share for share, count in shares.items() if 2 * count > len(everything) + 1), usual)
+        if usual:
+            terms = {tally: terms.get(tally, 0) - usual * chance for tally, chance in everything.items()}
+        Budget().spend(len(terms) * 5 * SYMBOLIC_SECONDS, len(terms))
+        products = (from_fmpq(term) * self.factors.product(tally) for tally, term in terms.items() if term)
+        return self.tidied(Add(from_fmpq(usual), *products))
 
-    def _weighted(self, values: Ratios) -> Expr:
-        rows, symbolic = self.rows, TALLY in self.rows.columns
-        groups = Groups([*([rows.tallies] if symbolic else []), *values.keys()[1:]], len(rows))
+    @cached_property
+    def _everything(self) -> dict[int, fmpq]:
+        return self._by_tally(Ratios(np.ones(len(self.rows), np.int64)))
+
+    def _by_tally(self, values: Ratios) -> dict[int, fmpq]:
+        """The coefficient of each product of symbolic factors, in the sum of the values times their probabilities."""
+        rows = self.rows
+        tallies = rows.tallies if TALLY in rows.columns else np.zeros(len(rows), np.int64)
+        groups = Groups([tallies, *values.keys()[1:]], len(rows))
         tops, examples = groups.totals(times(values.top, rows.weights)), groups.examples()
         fractions = Ratios(tops, values.bottom if values.common else values.bottom[examples]).pairs()
-        terms: dict[int, list[fmpq]] = {}
-        for tally, pair in zip(
-            rows.tallies[examples].tolist() if symbolic else [0] * len(tops), fractions, strict=True
-        ):
-            terms.setdefault(tally, []).append(fmpq(*pair))
-        Budget().spend(len(terms) * 5 * SYMBOLIC_SECONDS, len(terms))
-        return Add(*(from_fmpq(_sum(parts) / rows.total) * self.factors.product(t) for t, parts in terms.items()))
+        terms = defaultdict(list)
+        for tally, pair in zip(tallies[examples].tolist(), fractions, strict=True):
+            terms[tally].append(fmpq(*pair))
+        return {tally: _sum(parts) / rows.total for tally, parts in terms.items()}
 
     def _weights(self) -> list[Any]:
         weights = self.rows.weights.tolist()
@@ -131,7 +142,8 @@ class Joint:
         return [self.factors.product(tally) * w for tally, w in zip(self.rows.tallies.tolist(), weights, strict=True)]
 
     def tidied(self, value: Expr) -> Expr:
-        if value.is_Atom:
+        bases = [part.as_base_exp()[0] for part in Mul.make_args(value)]
+        if all(base.is_Atom or base in self.factors.places for base in bases):
             return value
         if value.is_number:
             return expand(value) if len(value.args) < 40 else value
@@ -148,18 +160,19 @@ class Joint:
         rows = self.rows
         if rows.columns.keys() - {statistic, TALLY}:
             rows = replace(rows, columns={k: c for k, c in rows.columns.items() if k in (statistic, TALLY)}).merged()
-        column, weights = rows.columns[statistic], replace(self, rows=rows)._weights()
-        total = rows.total if self.whole else sum(weights) if TALLY not in rows.columns else self.chance * rows.total
-        if isinstance(column, Ratios) and column.common and TALLY not in rows.columns:
-            return Table(column.top.tolist(), weights, total, column.bottom), ()
+        column = rows.columns[statistic]
+        if TALLY in rows.columns:
+            points, denominator, places, conditions = self._in_order(column)
+            Budget().spend(len(points) * 10 * SYMBOLIC_SECONDS, len(points))
+            parts = (replace(self, rows=rows.take(part), part_of=self.part_of or self) for part in _parts(places))
+            return Table(points, [part.total() for part in parts], self.chance, denominator), conditions
+        total = rows.total if self.whole else sum(rows.weights.tolist())
+        if isinstance(column, Ratios) and column.common:
+            return Table(column.top.tolist(), rows.weights.tolist(), total, column.bottom), ()
         points, denominator, places, conditions = self._in_order(column)
-        parts: list[list[Any]] = [[] for _ in points]
-        for place, weight in zip(places.tolist(), weights, strict=True):
-            parts[place].append(weight)
-        if TALLY not in rows.columns:
-            return Table(points, list(map(sum, parts)), total, denominator), conditions
-        merged = [self.tidied(Add(*part)) if len(part) > 1 and len(parts) <= 100 else Add(*part) for part in parts]
-        return Table(points, merged, total, denominator), conditions
+        return Table(
+            points, Groups([places], len(places)).totals(rows.weights).tolist(), total, denominator
+        ), conditions
 
     def _in_order(self, column: Any) -> tuple[list[Any], int, Ints, tuple[Boolean, ...]]:
         """The points and denominator of a Table, the place in it of each row, and the conditions."""
@@ -231,6 +244,11 @@ def _joint_or_refusal(statistics: tuple[Basic, ...], facts: tuple[Fact, ...]) ->
         return Joint(sweep(plan.program, outputs, plan.steps), plan.factors, scalars, tuple(plan.samples))
     except TooLarge as refusal:
         return refusal.message
+
+
+def _parts(numbers: Ints) -> list[Ints]:
+    """The rows that have the number 0, those that have 1, and so on."""
+    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
 
 
 def _sum(fractions: list[fmpq]) -> fmpq:

@@ -7,12 +7,11 @@ from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
-from sympy import Basic, Dummy, Expr, Integer, S, Sum
+from sympy import Basic, Expr, Integer, S, Sum
 
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.reductions import Distinct, Maximum, Minimum, Reduction
 from symest.errors import TooLarge
-from symest.model.variables import Variable, draws_in
+from symest.model.variables import Variable
 from symest.progress import report
 from symest.sampling.finite.arithmetic import Arithmetic
 from symest.sampling.finite.columns import Column, Ratios, Roots, spread
@@ -181,7 +180,9 @@ class Sample:
             count = stop - start - sum(start <= position < stop for position in self.named)
             if not (active and count):
                 continue
-            if not any(variable.varies for variable in variables) and not any(map(_uses_position, active)):
+            if not any(variable.varies for variable in variables) and not any(
+                binder.uses_position for binder in active
+            ):
                 yield Draws(self._terms_at(start, active, variables), count)
                 continue
             self.arithmetic.budget.spend(count * 1e-3, count)
@@ -268,7 +269,3 @@ def _in_range(binder: Binder) -> bool:
     sizes = [variable.size for variable in binder.variables if variable.size and variable.size.is_Integer]
     numeric = binder.low.is_Integer and binder.high.is_Integer
     return numeric and binder.low >= 1 and all(binder.high <= size for size in sizes)
-
-
-def _uses_position(binder: Binder) -> bool:
-    return binder.index in free_names(substitute(binder.body, {draw: Dummy() for draw in draws_in(binder.body)}))

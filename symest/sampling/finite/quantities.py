@@ -29,6 +29,7 @@ from symest.model.records import Question, Result
 from symest.model.table import Table
 from symest.sampling.finite import explain
 from symest.sampling.finite.joint import Joint, joint
+from symest.sampling.finite.runs import from_power_sums
 from symest.sampling.finite.sizes import in_words
 
 # The most cases in a formula, and the highest degree of a polynomial that is tried in their place.
@@ -37,6 +38,11 @@ INSTEAD = (
     "What can be computed instead: the moments of a polynomial in sums at any size, the table of a sum, an order"
     " statistic or a range at far larger sizes, or this quantity with fewer draws or fewer different values"
 )
+
+
+def at_any_size(question: Question) -> Result | None:
+    """An MSE is left to be split into variance and bias, which may need no table."""
+    return from_power_sums(question) or (None if isinstance(question.quantity, MSE) else from_a_table(question))
 
 
 def from_a_table(question: Question) -> Result | None:
@@ -128,7 +134,7 @@ def _given_statistics(question: Question, rows: Joint, count: int) -> Result:
             raise Undecided(f"what is given takes over {MOST_CASES:,} values; give its value, as in E(T | S = 3)")
         cases[point] = _moment(quantity, part)
     conditions = [c for k in places for c in _differ(rows, k, {point[k - count] for point in cases})]
-    value = _as_formula(quantity.given, cases)
+    value = _as_formula((question.named or quantity).given, cases)
     return Result(value, tuple(conditions), partial(explain.given_statistics, question, rows, cases, value))
 
 

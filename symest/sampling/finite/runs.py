@@ -5,18 +5,19 @@ polynomial over the run, which costs the same however long the run is.
 """
 
 from collections.abc import Iterator
+from functools import reduce
+from itertools import pairwise
 from math import prod
 from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz_poly
-from sympy import Add, Basic, Dummy, Expr, Symbol, expand
+from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol
 
-from symest.algebra.binders import rebuild
 from symest.algebra.exact import from_fmpq, to_fmpq
 from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.tidy import tidy
 from symest.model.populations import Run
-from symest.model.quantities import MSE, Expectation, Variance
+from symest.model.quantities import MSE, Covariance, Expectation, Variance
 from symest.model.records import Question, Result
 from symest.model.sequences import Sequence
 from symest.model.steps import Equation, Remark, Step, say
@@ -26,91 +27,134 @@ from symest.sampling.finite.ranks import Sampling
 from symest.sampling.finite.reach import as_run
 
 # A shorter run has a table that costs no more, and reads better.
-LEAST_MEMBERS, MOST_DRAWS, MOST_DEGREE = 1000, 2000, 20
+LEAST_MEMBERS, MOST_DRAWS, MOST_DEGREE = 300, 2000, 20
+
+# A polynomial in order statistics: the coefficient of each product, which is given by its ranks in order.
+Polynomial = dict[tuple[int, ...], Expr]
 
 
 def from_power_sums(question: Question) -> Result | None:
     quantity: Any = question.quantity
+    if (
+        not isinstance(quantity, Expectation | Variance | Covariance | MSE)
+        or getattr(quantity, "given", None) is not None
+    ):
+        return None
     variable, *others = variables_in(quantity)
-    run = as_run(variable.law)
+    run, size = as_run(variable.law), variable.size
     if others or run is None or variable.varies or not all(arg.is_Rational for arg in run.args):
         return None
-    if variable.size is None or not variable.size.is_Integer or getattr(quantity, "given", None) is not None:
-        return None
-    if variable.size > MOST_DRAWS or run.population_size() < max(LEAST_MEMBERS, variable.size):
+    if size is None or not size.is_Integer or size > MOST_DRAWS or run.population_size() < max(LEAST_MEMBERS, size):
         return None
     moments = RankMoments(variable, run)
-    args = [moments.in_ranks(arg) for arg in quantity.args]
-    if any(arg is None for arg in args) or (value := _moment(quantity, args, moments)) is None:
+    try:
+        value = _moment(quantity, list(map(moments.in_ranks, quantity.args)), moments)
+    except _NeedsTable:
         return None
-    value = tidy(value, question.domain) if not value.is_Rational else value
+    value = value if value.is_Rational else tidy(value, question.domain)
     return Result(value, explain=lambda: _steps(question, moments, value))
 
 
-def _moment(quantity: Any, args: list[Any], moments: "RankMoments") -> Expr | None:
-    if isinstance(quantity, Expectation | MSE):
-        return moments.mean((args[0] - args[1]) ** 2 if isinstance(quantity, MSE) else args[0])
-    left, right = args * 2 if isinstance(quantity, Variance) else args
-    product, first, second = map(moments.mean, (left * right, left, right))
-    return None if product is None or first is None or second is None else expand(product - first * second)
+class _NeedsTable(Exception):
+    pass
+
+
+def _moment(quantity: Any, args: list[Polynomial], moments: "RankMoments") -> Expr:
+    left, right = args[0], args[-1]
+    if isinstance(quantity, Expectation):
+        return moments.mean(left)
+    if isinstance(quantity, MSE):
+        error = _plus(left, _times(right, {(): S.NegativeOne}))
+        return moments.mean(_times(error, error))
+    return moments.mean(_times(left, right)) - moments.mean(left) * moments.mean(right)
+
+
+def _plus(left: Polynomial, right: Polynomial) -> Polynomial:
+    return left | {ranks: left.get(ranks, 0) + coefficient for ranks, coefficient in right.items()}
+
+
+def _times(left: Polynomial, right: Polynomial) -> Polynomial:
+    if len(left) * len(right) > MOST_DEGREE**2:
+        raise _NeedsTable
+    return reduce(_plus, ({tuple(sorted(a + b)): left[a] * right[b] for b in right} for a in left))
 
 
 class RankMoments:
+    """`found` holds the expectation of each product of order statistics that was needed."""
+
     def __init__(self, variable: Variable, run: Run) -> None:
-        self.variable, self.run = variable, run
+        self.variable = variable
         self.sampling = Sampling(int(run.population_size()), int(variable.size or 1), variable.replace_draws)
-        self.ranks: dict[Dummy, int] = {}
-        self.found: dict[tuple[int, int], Expr] = {}
+        first, _, step = map(to_fmpq, run.args)
+        self.value = fmpq_poly([first - step, step])  # of the x-th individual
+        self.found: dict[tuple[int, ...], Expr] = {(): S.One}
 
-    def in_ranks(self, expr: Basic) -> Expr | None:
-        """The statistic with a symbol for each order statistic; None if it is not a polynomial in them."""
+    def in_ranks(self, expr: Basic) -> Polynomial:
         if not variables_in(expr):
-            return expr
-        if isinstance(expr, Reduction):
-            ranks = _ranks_of(expr, self.sampling.size) if expr.term == self.variable.draw(expr.index) else ()
-            return Add(*map(self._symbol, ranks)) / len(ranks) if ranks else None
-        whole_power = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= MOST_DEGREE
-        args = list(map(self.in_ranks, expr.args)) if expr.is_Add or expr.is_Mul or whole_power else [None]
-        return None if any(arg is None for arg in args) else rebuild(expr, args)
+            return {(): expr}
+        if isinstance(expr, Reduction) and expr.term == self.variable.draw(expr.index):
+            ranks = _ranks_of(expr, self.sampling.size)
+            return {(rank,): Rational(ranks.count(rank), len(ranks)) for rank in ranks}
+        if expr.is_Add or expr.is_Mul:
+            return reduce(_plus if expr.is_Add else _times, map(self.in_ranks, expr.args))
+        if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= MOST_DEGREE:
+            return reduce(_times, [self.in_ranks(expr.base)] * int(expr.exp))
+        raise _NeedsTable
 
-    def mean(self, polynomial: Expr) -> Expr | None:
-        """None if a term has two different order statistics."""
-        terms = []
-        for term in Add.make_args(expand(polynomial)):
-            constant, random = term.as_independent(*self.ranks, as_Add=False)
-            symbol, power = random.as_base_exp()
-            if random != 1 and symbol not in self.ranks:
-                return None
-            terms.append(constant * (self._power(self.ranks[symbol], int(power)) if random != 1 else 1))
-        return Add(*terms)
+    def mean(self, polynomial: Polynomial) -> Expr:
+        for ranks in polynomial.keys() - self.found.keys():
+            if len(set(ranks)) == 1:
+                total = self._of_one(ranks[0], len(ranks))
+            elif set(ranks) == {1, self.sampling.size}:
+                total = self._of_extremes(ranks.count(1), len(ranks) - ranks.count(1))
+            else:
+                raise _NeedsTable
+            self.found[ranks] = from_fmpq(total / self._within(self.sampling.size)(self.sampling.members))
+        return Add(*(coefficient * self.found[ranks] for ranks, coefficient in polynomial.items()))
 
-    def _symbol(self, rank: int) -> Dummy:
-        symbol = next((symbol for symbol, known in self.ranks.items() if known == rank), Dummy())
-        self.ranks[symbol] = rank
-        return symbol
+    def _within(self, draws: int) -> fmpz_poly:
+        """The ordered ways to make so many draws from x individuals."""
+        if self.sampling.replace:
+            return fmpz_poly([1]).left_shift(draws)
+        return prod((fmpz_poly([-k, 1]) for k in range(draws)), start=fmpz_poly([1]))
 
-    def _power(self, rank: int, power: int) -> Expr:
-        if (rank, power) not in self.found:
-            sampling, (first, _, step) = self.sampling, map(to_fmpq, self.run.args)
-            lowest = prod((fmpz_poly([0 if sampling.replace else -k, 1]) for k in range(rank)), start=fmpz_poly([1]))
-            at_most = lowest * sampling.tail(rank)
-            counts = at_most - at_most(fmpz_poly([-1, 1]))
-            total = _summed(fmpq_poly([first - step, step]) ** power * counts, sampling.members)
-            self.found[rank, power] = from_fmpq(total / at_most(sampling.members))
-        return self.found[rank, power]
+    def _of_one(self, rank: int, power: int) -> fmpq:
+        at_most = self._within(rank) * self.sampling.tail(rank)
+        return _summed(self.value**power * (at_most - _shifted(at_most, -1)), self.sampling.members)
+
+    def _of_extremes(self, low: int, high: int) -> fmpq:
+        """The total of min^low max^high over the samples, by the gap between the places of the two."""
+        within, members = self._within(self.sampling.size), self.sampling.members
+        with_gap = _shifted(within, 1) - 2 * within + _shifted(within, -1)
+
+        def over_places(gap: int) -> fmpq:
+            return _summed(self.value**low * _shifted(self.value, gap) ** high, members - gap)
+
+        # It is a polynomial in the gap, so a few values give it, by Newton's differences.
+        values, products, basis = list(map(over_places, range(low + high + 2))), fmpq_poly(), fmpq_poly([1])
+        for k in range(len(values)):
+            products += basis * values[0]
+            values, basis = [b - a for a, b in pairwise(values)], basis * fmpq_poly([-k, 1]) / (k + 1)
+        return products(0) * within(1) + _summed(products * with_gap, members - 1)
+
+
+def _shifted(polynomial: Any, by: int) -> Any:
+    return polynomial(type(polynomial)([by, 1]))
 
 
 def _ranks_of(reduction: Reduction, size: int) -> tuple[int, ...]:
-    if reduction.args[1][1:] != (1, size):
-        return ()
-    if isinstance(reduction, OrderStatistic):
-        return (int(reduction.rank),) if reduction.rank.is_Integer and 1 <= reduction.rank <= size else ()
-    return {Maximum: (size,), Minimum: (1,), Median: ((size + 1) // 2, size // 2 + 1)}.get(type(reduction), ())
+    """The order statistics that it is the mean of."""
+    ranks = {Maximum: (size,), Minimum: (1,), Median: ((size + 1) // 2, size // 2 + 1)}.get(type(reduction))
+    if isinstance(reduction, OrderStatistic) and reduction.rank.is_Integer and 1 <= reduction.rank <= size:
+        ranks = (int(reduction.rank),)
+    if ranks is None or reduction.args[1][1:] != (1, size):
+        raise _NeedsTable
+    return ranks
 
 
 def _summed(polynomial: fmpq_poly, last: int) -> fmpq:
     """The sum of the values at 1, ..., last. For a polynomial, the Euler-Maclaurin formula is exact."""
-    rises = (polynomial(fmpq_poly([last, 1])) - polynomial).coeffs()
+    rises = (_shifted(polynomial, last) - polynomial).coeffs()
     bernoulli = (fmpq(1, 2) if k == 1 else fmpq.bernoulli(k) for k in range(1, len(rises) + 1))
     return sum(
         (b * rise / k for k, (b, rise) in enumerate(zip(bernoulli, rises, strict=True), 1)), polynomial.integral()(last)
@@ -120,7 +164,7 @@ def _summed(polynomial: fmpq_poly, last: int) -> fmpq:
 def _steps(question: Question, moments: RankMoments, value: Expr) -> Iterator[Step]:
     variable = moments.variable
     sample = Sequence(variable.draw(), variable.size)
-    for rank in sorted({rank for rank, _ in moments.found}):
+    for rank in sorted({rank for ranks in moments.found for rank in ranks}):
         yield of_one_rank(sample.order(rank), rank, moments.sampling.size, variable.replace_draws)
     yield Remark(
         say(
@@ -130,7 +174,9 @@ def _steps(question: Question, moments: RankMoments, value: Expr) -> Iterator[St
             moments.sampling.members,
         )
     )
-    for (rank, power), moment in sorted(moments.found.items()):
-        yield Equation(Expectation(sample.order(rank) ** power), moment, "Faulhaber's formula")
-    if len(moments.found) > 1 or value not in moments.found.values() or not isinstance(question.quantity, Expectation):
-        yield Equation(question.written, value, "multiplying out, and using the moments above")
+    lines = {
+        Expectation(Mul(*map(sample.order, ranks))): mean for ranks, mean in sorted(moments.found.items()) if ranks
+    }
+    yield from (Equation(left, mean, "Faulhaber's formula") for left, mean in lines.items())
+    if question.written not in lines:
+        yield Equation(question.written, value, "from the moments above")

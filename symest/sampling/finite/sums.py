@@ -149,7 +149,7 @@ def _extreme_totals(steps: list[Ints], draws: Sequence[Draws], replace: bool) ->
 
 def _powers(exponents: Ints, weights: Ints, count: int) -> Powers:
     groups = Groups([exponents], len(exponents))
-    return Powers(exponents[groups.examples()].tolist(), groups.totals(weights).tolist(), count)
+    return Powers(exponents[groups.examples()].tolist(), list(map(int, groups.totals(weights))), count)
 
 
 def _least_totals(powers: Powers) -> list[int]:
@@ -175,8 +175,9 @@ def _independent(powers: list[Powers], draws: Sequence[Draws], budget: Budget) -
     seconds, memory = min(dense, sparse, key=lambda cost: (cost[1] > MOST_BYTES, cost[0]))
     budget.spend(seconds, terms, memory)
     if (seconds, memory) == dense:
+        # Long weights stay FLINT's until the rows have merged, since converting them costs more than finding them.
         coefficients = _product([_dense(*part[:2]) ** part.count for part in powers]).coeffs()
-        weights = np.array(list(map(int, coefficients)), np.int64 if bits < 61 else object)
+        weights = np.fromiter(map(int, coefficients), np.int64) if bits < 61 else np.fromiter(coefficients, object)
         exponents = np.flatnonzero(weights)
         weights = weights[exponents]
     else:
@@ -257,6 +258,8 @@ def _unpacked(packed: int, width: int) -> tuple[Ints, Ints]:
         words[:, :width] = digits
         weights = words.view("<i8")[:, 0]
     else:
-        weights = np.array([int.from_bytes(row, "little") for row in digits.view(f"V{width}")[:, 0].tolist()], object)
+        weights = np.fromiter(
+            (int.from_bytes(row, "little") for row in digits.view(f"V{width}")[:, 0].tolist()), object
+        )
     found = np.flatnonzero(weights)
     return found, weights[found]

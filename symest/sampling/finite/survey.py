@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
+from math import inf
 from typing import Any
 
 from sympy import Basic, Dummy, Expr, Indexed, S, Sum, Symbol
@@ -13,6 +14,8 @@ from symest.algebra.normal import normalise
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
 from symest.model.variables import POSITION, Variable, draws_in, label_of, variables_in
+
+MOST_DEGREE = 8
 
 
 @dataclass(eq=False)
@@ -31,6 +34,10 @@ class Binder:
     def __post_init__(self) -> None:
         self.body, (self.index, self.low, self.high) = outermost(self.node)
         self.flat = self.simple and all(_is_at(draw, self.index) for draw in draws_in(self.body))
+
+    @property
+    def uses_position(self) -> bool:
+        return _counts(self.body, self.index)
 
     @property
     def term(self) -> Expr:
@@ -127,12 +134,18 @@ def _has_binder(expr: Basic) -> bool:
     return bool(variables_in(expr)) and (isinstance(expr, BINDERS) or any(map(_has_binder, expr.args)))
 
 
+def _counts(expr: Basic, index: Symbol) -> bool:
+    """Whether the index does anything but subscript draws."""
+    if index not in free_names(expr) or (_is_at(expr, index) and isinstance(label_of(expr), Variable)):
+        return False
+    return expr == index or any(_counts(arg, index) for arg in expr.args)
+
+
 def _sizes_at(body: Expr, index: Symbol) -> set[Expr] | None:
     """The sizes of the samples that the index subscripts, if it does nothing else."""
-    draws = {draw: Dummy() for draw in draws_in(body) if _is_at(draw, index)}
-    if index in free_names(substitute(body, draws)):
+    if _counts(body, index):
         return None
-    return {variable.size for draw in draws for variable in variables_in(draw)}
+    return {variable.size for draw in draws_in(body) if _is_at(draw, index) for variable in variables_in(draw)}
 
 
 def _is_over_all(node: Expr) -> bool:
@@ -166,10 +179,12 @@ def in_plain_sums(expr: Basic) -> Basic:
         return expr
     body, (index, low, high) = outermost(expr)
     stand_ins: dict[Basic, Dummy] = {}
+    if _degree(body, index) > MOST_DEGREE:
+        return expr
     masked = _with_stand_ins(body, index, stand_ins)
     draws = draws_in(masked)
     plain = draws and all(_is_at(draw, index) for draw in draws) and not _has_binder(masked)
-    if not (stand_ins and plain and low.is_Integer and high.is_Integer and _degree(masked, {*stand_ins.values()}) <= 8):
+    if not (stand_ins and plain and low.is_Integer and high.is_Integer):
         return expr
     normal = normalise(rebuild(expr, [masked, expr.args[1]]), Domain())
     # A part that cancelled might have been undefined.
@@ -188,11 +203,15 @@ def _with_stand_ins(expr: Basic, index: Symbol, stand_ins: dict[Basic, Dummy]) -
     )
 
 
-def _degree(expr: Basic, names: set[Dummy]) -> float:
-    """Infinite for what is not a polynomial in the names."""
-    if expr in names or not free_names(expr) & names:
-        return int(expr in names)
+def _degree(expr: Basic, index: Symbol) -> float:
+    """Its degree in the statistics that are free of the index; infinite if it is not a polynomial in them."""
+    if not variables_in(expr) or _is_at(expr, index):
+        return 0
+    if index not in free_names(expr):
+        return 1
+    degrees = [_degree(arg, index) for arg in expr.args]
     if expr.is_Add or expr.is_Mul:
-        return (max if expr.is_Add else sum)(_degree(arg, names) for arg in expr.args)
-    whole = expr.is_Pow and expr.exp.is_Integer and expr.exp > 0
-    return _degree(expr.base, names) * int(expr.exp) if whole else float("inf")
+        return max(degrees) if expr.is_Add else sum(degrees)
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        return degrees[0] * int(expr.exp)
+    return inf if any(degrees) else 0

@@ -17,13 +17,14 @@ from sympy import Add
 from symest.progress import report
 from symest.sampling.finite.budget import Budget, capped
 from symest.sampling.finite.columns import Column, Ratios, joined, spread
-from symest.sampling.finite.integers import Ints, array
+from symest.sampling.finite.integers import Ints, array, is_wide
 from symest.sampling.finite.program import Program
 from symest.sampling.finite.steps import Memory, Step
 from symest.sampling.finite.sums import Draws, table_of_sums
 from symest.sampling.finite.urns import Urn
 
-_BATCH, _REMERGE = 1 << 15, 1 << 21
+# A batch of rows is small enough to stay in the processor's cache.
+_BATCH, _REMERGE = 1 << 12, 1 << 21
 
 
 class Work(NamedTuple):
@@ -56,7 +57,8 @@ def sweep(program: Program, outputs: Mapping[Hashable, int], steps: Sequence[Ste
         remaining[step.sample] -= 1
         rows = _Advance(program, rows, step, work, remaining[step.sample]).run(costs[step.sample])
     found = program.constants | rows.columns
-    return Urn({k: spread(found[place], len(rows)) for k, place in outputs.items()}, rows.weights, rows.total)
+    weights = np.fromiter(map(int, rows.weights), object) if is_wide(rows.weights) else rows.weights
+    return Urn({key: spread(found[place], len(rows)) for key, place in outputs.items()}, weights, rows.total)
 
 
 def _schedule(program: Program, outputs: Sequence[int], steps: Sequence[Step]) -> Iterator[Work]:
