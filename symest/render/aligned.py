@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from symest.render.blocks import Chain, Line
+from symest.render.blocks import Chain, Line, margin_of
 from symest.render.boxes import Box, Sign
 from symest.render.breaking import broken, cuts_number
 from symest.render.latex import MEASURE, width, written
@@ -55,7 +55,7 @@ def _resumed(before: tuple[Line, ...]) -> Box | None:
 
 
 def _display(lines: list[Line], room: float) -> Display:
-    margin = max((width(line.left) for line in lines if width(line.left) <= room * 0.33), default=0)
+    margin = margin_of(lines, room, width)
     rows: list[AlignedRow] = []
     readable = True
     for line in lines:

@@ -1,5 +1,6 @@
 """A document in no particular format. Each format has a writer that walks these blocks."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from math import ceil
@@ -88,3 +89,10 @@ def side_by_side(rows: list[tuple[Phrase, ...]], width: float, room: float) -> l
     """The sections of a long table as one table, with an empty column between them."""
     parts = zip_longest(*sections(rows, width + 4, room), fillvalue=((),) * len(rows[0]))
     return [tuple(cell for row in part for cell in ((), *row))[1:] for part in parts]
+
+
+def margin_of(lines: Sequence[Line], room: float, width: Callable[[Box], float]) -> float:
+    """The space for the left sides. One that needs more gets a line of its own."""
+    spare = max(room * 0.9 - max(width(line.right) for line in lines), room / 3)
+    lefts = (width(line.left) for line in lines if line.left is not None)
+    return max((left for left in lefts if left <= min(spare, room * 0.55)), default=0)

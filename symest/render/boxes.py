@@ -22,6 +22,7 @@ class Glyph:
     """One letter or mark, as its Unicode character."""
 
     character: str
+    large: bool = False  # a bracket round tall things that is parted from its mate
 
 
 @dataclass(frozen=True)
@@ -196,6 +197,17 @@ def slashed(fraction: Fraction) -> Row:
     if not is_large_operator(bottom) or level_of(body_of(bottom)) < Level.CALL:
         bottom = fenced(bottom, Level.CALL)
     return Row((top, Sign("/"), bottom), Level.OPEN)
+
+
+def is_tall(box: Box) -> bool:
+    match box:
+        case Row():
+            return any(map(is_tall, box.parts))
+        case Scripts(base=inner) | Fence(inner=inner) | Radical(inner=inner) | Either(typeset=inner):
+            return is_tall(inner)
+        case Glyph():
+            return box.character in LARGE_OPERATORS
+    return isinstance(box, Fraction | Grid | Binomial)
 
 
 def is_large_operator(box: Box) -> bool:

@@ -19,6 +19,7 @@ from symest.render.boxes import (
     Scripts,
     Sign,
     fenced,
+    is_tall,
     slashed,
 )
 
@@ -82,9 +83,9 @@ def _pieces(box: Box, room: float, measure: Measure) -> Iterator[Box]:
                 among_factors = isinstance(part, Fraction) and TIMES in box.parts[position + 1 : position + 2]
                 yield from _pieces(Fence(part) if among_factors and measure.width(part) > room else part, room, measure)
         case Fence():
-            yield Glyph(box.pair[0])
+            yield Glyph(box.pair[0], is_tall(box.inner))
             yield from _pieces(box.inner, room, measure)
-            yield Glyph(box.pair[1])
+            yield Glyph(box.pair[1], is_tall(box.inner))
         case Fraction() if measure.typeset and measure.width(box.bottom) <= room and not isinstance(box.top, Digits):
             yield from (Fraction(Digits("1"), box.bottom), TIMES)
             yield from _pieces(fenced(box.top, Level.OPEN), room, measure)

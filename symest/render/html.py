@@ -8,7 +8,7 @@ from typing import Any
 
 from symest.model.figures import Figure
 from symest.render.aligned import ROOM
-from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, side_by_side
+from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, margin_of, side_by_side
 from symest.render.boxes import Box, Sign
 from symest.render.breaking import broken
 from symest.render.latex import MEASURE, phrase_width, width, written
@@ -22,6 +22,8 @@ body { font: 17px/1.5 Georgia, "Times New Roman", serif; max-width: 54rem; margi
 h1 { font-size: 1.9rem; }
 h2 { font-size: 1.5rem; margin: 2.5rem 0 1rem; } h3 { font-size: 1.15rem; margin: 2rem 0 .6rem; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math; }
+/* Chromium sets an accent right on its letter, where a bar cannot be seen. */
+mover[accent] > :first-child { padding-top: .14em; }
 .scroll { overflow-x: auto; overflow-y: hidden; margin: .8rem 0; padding: .2rem 0; }
 table { border-collapse: collapse; } td, th { padding: .3rem .6rem; font-weight: normal; }
 .chain { margin-left: 1rem; } .chain td { padding: .35rem 0; vertical-align: baseline; }
@@ -108,7 +110,7 @@ def _chain(chain: Chain, math: Typesetter) -> Iterator[str]:
             math(rf"\displaystyle {start}{written(part)}") for start, part in zip(leads, parts, strict=False)
         )
 
-    margin = max((width(line.left) for line in chain.lines if width(line.left) <= ROOM / 3), default=0)
+    margin = margin_of(chain.lines, ROOM, width)
     for line in chain.lines:
         left = "" if line.left is None else shown(broken(line.left, ROOM, MEASURE))
         if width(line.left) > margin:

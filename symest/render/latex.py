@@ -21,6 +21,7 @@ from symest.render.boxes import (
     Scripts,
     Sign,
     Word,
+    is_tall,
     slashed,
 )
 from symest.render.breaking import Measure
@@ -99,7 +100,8 @@ def written(box: Box, small: bool = False) -> str:
     """With `small`, the box is a subscript or an exponent."""
     match box:
         case Glyph():
-            return _glyph(box.character)
+            size = r"\biggl" if box.character in "([{⌊⌈" else r"\biggr" if box.character in ")]}⌋⌉" else r"\bigg"
+            return size * box.large + _glyph(box.character)
         case Digits():
             return box.digits
         case Word(operator=True):
@@ -163,17 +165,6 @@ def _fence(box: Fence, small: bool) -> str:
     if is_tall(box.inner) and not small:
         opening, closing = rf"\left{opening}", rf"\right{closing}"
     return _run_together([opening, written(box.inner, small), closing])
-
-
-def is_tall(box: Box) -> bool:
-    match box:
-        case Row():
-            return any(map(is_tall, box.parts))
-        case Scripts(base=inner) | Fence(inner=inner) | Radical(inner=inner) | Either(typeset=inner):
-            return is_tall(inner)
-        case Glyph():
-            return box.character in LARGE_OPERATORS
-    return isinstance(box, Fraction | Grid | Binomial)
 
 
 def width(box: Box | None) -> float:

@@ -35,7 +35,7 @@ def pdf(blocks: Iterable[Block]) -> bytes:
     typst = imported("typst", "documents")
     with _converted(blocks, "typst") as path:
         # pandoc writes the name of a function as text, after which typst leaves a gap.
-        source = re.sub(r'(?<![\\\w])("[A-Za-z]+")(?=\\?\(| ?lr\()', r"op(\1)", path.read_text(encoding="utf-8"))
+        source = re.sub(r'(?<![\\\w(])("[A-Za-z]+")(?= ?\\?\()', r"op(\1)", path.read_text(encoding="utf-8"))
         path.write_text(_TYPST + source, encoding="utf-8")
         return typst.compile(str(path), ignore_system_fonts=True)
 

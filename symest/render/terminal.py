@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from symest.render.blocks import Block, Chain, Heading, Line, Listing, Paragraph, panels, side_by_side
+from symest.render.blocks import Block, Chain, Heading, Line, Listing, Paragraph, margin_of, panels, side_by_side
 from symest.render.boxes import Box, Grid, Sign
 from symest.render.breaking import broken
 from symest.render.phrases import Phrase, phrase_of, wrapped
@@ -42,8 +42,7 @@ class _Page:
 
     def _chain(self, lines: tuple[Line, ...]) -> Iterator[str]:
         room = self.width - 2 * len(_INDENT)
-        lefts = [MEASURE.width(line.left) for line in lines if line.left is not None]
-        margin = int(max((width for width in lefts if width <= room * 0.35), default=2))
+        margin = int(margin_of(lines, room, MEASURE.width)) or 2
         formulas = [_formula(line, margin, room) for line in lines]
         widths = [max(map(columns, rows)) for rows, line in zip(formulas, lines, strict=True) if line.reason]
         column = (
