@@ -22,6 +22,7 @@ from sympy import (
     log,
     pi,
     postorder_traversal,
+    preorder_traversal,
     sign,
     sqrt,
     tan,
@@ -122,6 +123,16 @@ def holds(condition: Boolean, case: Case) -> bool:
     if isinstance(condition, Relational) and condition.rel_op not in ("==", "!="):
         return case.positive(condition.gts - condition.lts, len(condition.rel_op) == 1)
     return case.holds(condition)
+
+
+def resolved(expr: Expr, case: Case) -> Expr:
+    """A formula in constants, with its indicators and case splits decided."""
+    names = free_names(expr)
+    for node in preorder_traversal(expr):
+        if isinstance(node, Indicator | Piecewise) and free_names(node) <= names:
+            condition, yes, no = switch_of(node)
+            return resolved(substitute(expr, {node: yes if holds(condition, case) else no}), case)
+    return expr
 
 
 def _defined_signs(expr: Expr, span: Span, case: Case) -> Signs:

@@ -1,0 +1,8 @@
+"""The law of a statistic from the laws of its draws: closure under sums, change of variable, order statistics."""
+
+from symest.model.records import Method
+from symest.sampling.laws.methods import by_laws
+
+METHODS: tuple[Method, ...] = (by_laws,)
+
+__all__ = ["METHODS"]

@@ -1,0 +1,106 @@
+"""The law of a function of independent parts."""
+
+from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Piecewise, S, Symbol, ceiling, floor, sign
+
+from symest.algebra.binders import substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case, NoClosedForm, cases_of
+from symest.algebra.calculus.polynomials import linear
+from symest.algebra.calculus.regions import Span, plain_pieces
+from symest.algebra.calculus.series import runs
+from symest.algebra.conditions import Indicator
+from symest.algebra.extended import INFINITIES
+from symest.model import families as f
+from symest.model.steps import Remark, say
+from symest.sampling.laws.closure import merged
+from symest.sampling.laws.means import mean
+from symest.sampling.laws.naming import Placed, named_density, named_mass, with_gammas
+from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.transforms import law_of_function
+
+
+def placed_law(expr: Expr, parts: Parts) -> Placed:
+    case = parts.case
+    events = [node for node in expr.atoms(Indicator) if parts.among(node)]
+    if len(events) == 1 and not parts.among(substitute(expr, {events[0]: S.One})):
+        miss, hit = (substitute(expr, {events[0]: value}) for value in (S.Zero, S.One))
+        return Placed(f.Bernoulli.of(case.factored(mean(events[0], parts))), miss, hit - miss)
+    expr = merged(expr, parts)
+    names = parts.among(expr * parts.weight)
+    if not parts.among(expr):
+        raise NoClosedForm("the statistic is a constant")
+    if len(names) > 1:
+        return (_by_masses if all(parts.laws[x].discrete for x in names) else _by_cdf)(expr, parts)
+    law, x = parts.laws[names[0]], names[0]
+    if parts.weight != 1:
+        law = _weighted(x, parts)
+    return law_of_function(expr, x, law, case)
+
+
+def _weighted(x: Symbol, parts: Parts) -> f.Family:
+    law = parts.laws[x]
+    formula = with_gammas(law.density(x) * parts.weight)
+    if not law.discrete:
+        return f.Density.on(formula, x, *law.support())
+    if not isinstance(law, f.Family):
+        raise NoClosedForm("its law is a table")
+    low, high = law.support()
+    events = [factor for factor in Mul.make_args(formula) if isinstance(factor, Indicator)]
+    kept = [run for run, truth in runs(And(*(e.condition for e in events)), x, (low, high), parts.case) if truth]
+    if len(kept) != 1:
+        return f.Mass.on(formula, x, low, high)
+    return f.Mass.on(formula / Mul(*events), x, *kept[0])
+
+
+def _in_cases(event: Expr, t: Symbol, parts: Parts, case: Case) -> Expr:
+    found = cases_of(lambda inner: mean(Indicator(event), parts.under(inner)), case, frozenset([t]))
+    if found.conditions:
+        raise NoClosedForm("the distribution has no closed form for some values")
+    return found.value
+
+
+def _by_cdf(expr: Expr, parts: Parts) -> Placed:
+    """The derivative of the distribution function, for a statistic that takes no value with positive probability."""
+    flat = any(not all(map(parts.among, node.args)) for node in expr.atoms(Max, Min) if parts.among(node))
+    if (
+        flat
+        or expr.has(Indicator, Piecewise, sign, floor, ceiling)
+        or any(parts.laws[x].discrete for x in parts.among(expr))
+    ):
+        raise NoClosedForm("the law may be neither discrete nor continuous")
+    t, case = Dummy("t"), parts.case
+    cdf = _in_cases(expr <= t, t, parts, case)
+    rows = [
+        (span, case.within(*span).factored(differentiate(formula, t)))
+        for span, formula in plain_pieces(cdf, Span(t, *INFINITIES[::-1]), case)
+    ]
+    while rows and 0 in (rows[0][1], rows[-1][1]):
+        rows.pop(0 if rows[0][1] == 0 else -1)
+    case.trail.append(
+        Remark(
+            say(
+                "Integrating over the independent parts gives the distribution function {}, whose derivative is the density.",
+                substitute(cdf, {t: parts.setting.symbol("tsx")}),
+            )
+        )
+    )
+    density = Piecewise(*((formula, t < span.high) for span, formula in rows[:-1]), (rows[-1][1], True))
+    return named_density(density, Span(t, rows[0][0].low, rows[-1][0].high), case)
+
+
+def _by_masses(expr: Expr, parts: Parts) -> Placed:
+    """The convolution, for a combination of counts with whole coefficients."""
+    t, case, ends = Dummy("t"), parts.case, [expr, expr]
+    for x in parts.among(expr):
+        line, law = linear(expr, x), parts.laws[x]
+        if line is None or not line[1].is_Integer or not case.given(law.contains(x)).domain.is_integer(x):
+            raise NoClosedForm("its values do not lie on a lattice")
+        ends = [
+            substitute(end, {x: point})
+            for end, point in zip(ends, law.support()[:: 1 if line[1] > 0 else -1], strict=True)
+        ]
+    low, high = (next((infinity for infinity in INFINITIES if end.has(infinity)), end) for end in ends)
+    if not parts.inside(parts.among(expr)).domain.is_integer(expr):
+        raise NoClosedForm("its values are not whole numbers")
+    support = f.Mass.on(S.One, t, low, high).contains(t)
+    return named_mass(f.Mass.on(_in_cases(Eq(expr, t), t, parts, case.given(support)), t, low, high), t, case)

@@ -1,0 +1,242 @@
+"""The expectation of a function of independent parts. Whether it exists is decided along with its value."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from sympy import Add, And, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
+
+from symest.algebra.binders import bind, substitute
+from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, cases_of
+from symest.algebra.calculus.growth import End
+from symest.algebra.calculus.integrals import integral
+from symest.algebra.calculus.polynomials import coefficients
+from symest.algebra.calculus.regions import Span, pieces, resolved, signs, truths
+from symest.algebra.calculus.series import runs, series, settled, term_at
+from symest.algebra.conditions import Indicator
+from symest.algebra.extended import INFINITIES
+from symest.errors import DoesNotExist
+from symest.model import families as f
+from symest.model.steps import Remark, say
+from symest.sampling.laws.closure import merged
+from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.transforms import law_of_function
+from symest.sampling.moments.facts import connected
+
+UNDEFINED = "the statistic is undefined with positive probability"
+BOTH_WAYS = "the expectation diverges to both oo and -oo"
+MAX_ITERATED = 3
+# In a trail, says that the next integral or sum is the whole expectation.
+WHOLE = "whole"
+# Marks the values of the outer parts at which an inner integral is not known.
+Unknown = Function("unknown")
+
+
+class Worked(NamedTuple):
+    """For the steps: the expectation of `function` of a part is `written`, an integral or a sum. None diverges."""
+
+    function: Expr
+    written: Expr
+    value: Expr | None
+
+
+def mean(expr: Expr, parts: Parts) -> Expr:
+    """It is oo or -oo where it diverges one way, and raises DoesNotExist where it diverges both ways."""
+    if len(parts.among(expr)) == 1 and parts.weight == 1:
+        parts.case.trail.append(WHOLE)
+    return _mean(expr * parts.weight, parts)
+
+
+def _mean(expr: Expr, parts: Parts) -> Expr:
+    names = parts.among(expr)
+    if len(names) <= 1:
+        return _of_one(expr, names[0], parts) if names else expr
+    return parts.setting.first_of(*(lambda way=way: way(expr, parts) for way in (_separated, _merged, _iterated)))
+
+
+def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    law = parts.laws[x]
+    if not law.discrete and (node := next(iter(expr.atoms(floor, ceiling)), None)) is not None and node.has(x):
+        placed = law_of_function(node, x, law, parts.case)
+        counts = parts.add(
+            placed.law, (node - placed.shift) / placed.scale, "each value takes the mass of one interval"
+        )
+        if x in parts.among(counted := substitute(expr, {node: placed.of(counts)})):
+            raise NoClosedForm("the joint law of a variable and its whole part is not known")
+        return _mean(counted, parts)
+    written = (
+        bind(Sum if law.discrete else Integral, expr * law.density(x), (x, *law.support()))
+        if isinstance(law, f.Family)
+        else expr
+    )
+    try:
+        value = _by_cdf(expr, x, parts)
+        if value is None:
+            value = (
+                _summed(expr, x, parts)
+                if law.discrete
+                else integral(expr * law.density(x), Span(x, *law.support()), parts.case)
+            )
+    except NotReal:
+        raise NotReal(UNDEFINED) from None
+    except DoesNotExist:
+        parts.case.trail.append(Worked(expr, written, None))
+        raise DoesNotExist(BOTH_WAYS) from None
+    parts.case.trail.append(Worked(expr, written, value))
+    return value
+
+
+def _by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
+    """The probability of an event, where the distribution function is at hand."""
+    law, (scale, rest) = parts.laws[x], expr.as_independent(x, as_Add=False)
+    cdf = parts.cdfs.get(x) or (law.cdf(x) if isinstance(law, f.Family) else None)
+    if cdf is None or not all(isinstance(factor, Indicator) for factor in Mul.make_args(rest)):
+        return None
+    event, (low, high) = And(*(factor.condition for factor in Mul.make_args(rest))), law.support()
+
+    def reached(point: Expr, start: Expr) -> Expr:
+        return (
+            S.Zero if point == start else S.One if point == high else resolved(substitute(cdf, {x: point}), parts.case)
+        )
+
+    if law.discrete:
+        rows = [(a - 1, b) for (a, b), truth in runs(event, x, (low, high), parts.case) if truth]
+        return scale * Add(*(reached(b, low - 1) - reached(a, low - 1) for a, b in rows))
+    rows = [span[1:] for span, truth in truths(event, Span(x, low, high), parts.case) if truth]
+    return scale * Add(*(reached(b, low) - reached(a, low) for a, b in rows))
+
+
+def _summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    law, case = parts.laws[x], parts.case
+    if not isinstance(law, f.Family):
+        terms = [resolved(term_at(expr, x, value), case) * chance for value, chance in law.outcomes() or ()]
+        if any(term.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) for term in terms):
+            raise NotReal(UNDEFINED)
+        return Add(*terms)
+    low, high = (settled(end, case) for end in law.support())
+    for end, side in ((low, 1), (high, -1)):
+        if end not in INFINITIES and term_at(expr, x, end).has(S.NaN, S.ComplexInfinity):
+            case.require(case.positive(law.density(end)))
+            if not parts.setting.by_limit:
+                raise NotReal(UNDEFINED)
+            limit = End(x, end, side, case).limit(expr)
+            rest = _summed(expr * Indicator(side * (x - end) > 0), x, parts)
+            return total([lambda: rest, lambda: limit if limit in INFINITIES else limit * law.density(end)])  # noqa: B023
+    value = law.mean_of(expr, x, case) if isinstance(law, f.Mass) else series(expr * law.density(x), x, low, high, case)
+    if value.has(Sum) and x in parts.cdfs and coefficients(expr, x) is not None:
+        # Summing by parts leaves one short sum.
+        step = (substitute(expr, {x: x + 1}) - expr).expand()
+        return substitute(expr, {x: high}) - series(step * parts.cdfs[x], x, low, high - 1, case)
+    return value
+
+
+def total(terms: Iterable[Callable[[], Expr]]) -> Expr:
+    """The expectation of a sum from those of its terms, unless their divergences may cancel."""
+    values, errors = [], []
+    for term in terms:
+        try:
+            values.append(term())
+        except DoesNotExist as error:
+            errors.append(error)
+    infinite = {value for value in values if value in INFINITIES}
+    if len(errors) + len(infinite) > 1:
+        raise NoClosedForm("the expectations of its terms diverge, and may cancel")
+    if errors:
+        raise errors[0]
+    return infinite.pop() if infinite else Add(*values)
+
+
+def scaled(constant: Expr, value: Expr, case: Case) -> Expr:
+    if value not in INFINITIES:
+        return constant * value
+    return value * sign if (sign := case.sign(constant)) else S.Zero
+
+
+def _separated(expr: Expr, parts: Parts) -> Expr:
+    """Independent factors multiply, and a sum goes term by term."""
+    constant, rest = parts.simplified(expr).as_independent(*parts.among(expr), as_Add=False)
+    factors = [Mul(*group) for group in connected(list(Mul.make_args(rest)), lambda factor: set(parts.among(factor)))]
+    if len(factors) > 1 or len(parts.among(rest)) < 2:
+        return _product(constant, factors, parts)
+    for factor in Mul.make_args(rest):
+        base, power = factor.as_base_exp()
+        if base.is_Add and power.is_Integer and power > 0 and len(parts.among(base)) > 1:
+            terms = Add.make_args(factor if power == 1 else parts.inside(parts.among(base)).normal(factor))
+            others = constant * rest / factor
+            if len(terms) > 1:
+                return total(lambda term=term: _mean(term * others, parts) for term in terms)  # type: ignore[misc]  # noqa: B023
+    raise NoClosedForm("no closed form is known for the expectation")
+
+
+def _product(constant: Expr, factors: list[Expr], parts: Parts) -> Expr:
+    values: list[Expr | None] = []
+    for factor in factors:
+        try:
+            values.append(_mean(factor, parts))
+        except DoesNotExist:
+            values.append(None)
+    if not any(value is None or value in INFINITIES for value in values):
+        return constant * Mul(*values)
+    directions = [_directions(factor, parts) for factor in factors]
+    parts.case.require(parts.case.sign(constant) != 0 and all(directions))
+    diverging = [k for k, value in enumerate(values) if value is None or value in INFINITIES]
+    if None in values or any(len(directions[j]) > 1 for k in diverging for j in range(len(factors)) if j != k):
+        raise DoesNotExist(BOTH_WAYS)
+    return parts.case.sign(constant) * Mul(*(values[k] if k in diverging else min(d) for k, d in enumerate(directions)))
+
+
+def _directions(expr: Expr, parts: Parts) -> set[int]:
+    """The signs that a function of parts takes with positive probability."""
+    x, *others = parts.among(expr)
+    if sign := parts.inside([x, *others]).domain.sign(expr):
+        return {sign}
+    law = parts.laws[x]
+    if others or law.discrete:
+        raise NoClosedForm("the sign of a factor is not known")
+    rows = pieces(expr * law.density(x), Span(x, *law.support()), parts.case)
+    return {found for span, formula in rows for _, found in signs(formula, span, parts.case)} - {0}
+
+
+def _merged(expr: Expr, parts: Parts) -> Expr:
+    fewer = merged(expr, parts)
+    if len(parts.among(fewer)) == len(parts.among(expr)):
+        raise NoClosedForm("no closed form is known for the expectation")
+    return _mean(fewer, parts)
+
+
+def _iterated(expr: Expr, parts: Parts) -> Expr:
+    """One part at a time, which Fubini's theorem allows for one sign, or below a bound with a finite expectation."""
+    names = parts.among(expr)
+    if len(names) > MAX_ITERATED:
+        raise NoClosedForm("it depends on too many independent variables")
+    inside, factors = parts.inside(names), Mul.make_args(expr.as_independent(*names, as_Add=False)[1])
+    known = inside.given(*(factor.condition for factor in factors if isinstance(factor, Indicator))).domain
+    weights = Mul.make_args(parts.weight)
+    loose = Mul(*(g for g in factors if g not in weights and not (known.is_nonnegative(g) or known.is_nonpositive(g))))
+    finite = all(parts.laws[x].discrete and not {*parts.laws[x].support()} & set(INFINITIES) for x in names)
+
+    def in_turn(function: Expr) -> Expr:
+        return parts.setting.first_of(*(lambda x=x: _with_inner(function, x, parts) for x in names))
+
+    if loose != 1 and not finite:
+        length = len(parts.case.trail)
+        if in_turn(expr / loose * (1 + loose**2)) in INFINITIES:
+            raise NoClosedForm("the expectation may not converge absolutely")
+        del parts.case.trail[length:]
+    return in_turn(expr)
+
+
+def _with_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    others = [name for name in parts.among(expr) if name != x]
+    outside, within = expr.as_independent(x, as_Add=False)
+    narrowed = parts.inside(others)
+    inner = cases_of(lambda case: _of_one(within, x, parts.under(case)), narrowed, frozenset(others))
+    if inner.value in INFINITIES and not inner.conditions and (sign := narrowed.domain.sign(outside)):
+        return sign * inner.value
+    if inner.value.has(*INFINITIES):
+        raise NoClosedForm("the inner expectation is infinite for some values")
+    value = Piecewise((inner.value, And(*inner.conditions)), (Unknown(*others), True))
+    parts.case.trail.append(Remark(say("Averaging {} over {} gives {}.", within, x, inner.value)))
+    value = _mean(outside * value, parts)
+    if value.has(Unknown):
+        raise NoClosedForm("the inner expectation is not known for some values")
+    return value

@@ -1,0 +1,97 @@
+"""Normal samples. An orthogonal change of coordinates gives independent normal parts and a chi-squared remainder."""
+
+from sympy import Add, Basic, Dummy, Eq, Expr, Indexed, S, Sum, exp, log, sqrt
+
+from symest.algebra.binders import rewrite, substitute, sum_over
+from symest.algebra.calculus.branching import NoClosedForm
+from symest.algebra.calculus.regions import resolved
+from symest.algebra.conditions import Indicator
+from symest.model import families as f
+from symest.model.variables import Variable, label_of, law_of
+from symest.sampling.laws.atoms import canonical, random_atoms
+from symest.sampling.laws.parts import Parts
+
+
+def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basic:
+    """A function of weighted sums of the standardised draws, and of the sum of their squares, in terms of parts."""
+    case, errors = parts.case, Variable(variable.name + "'", f.Normal.of(0, 1), variable.size)
+    logged = isinstance(variable.law, f.LogNormal)
+
+    def standardised(node: Basic) -> Basic:
+        if not (isinstance(node, Indexed) and label_of(node) == variable):
+            return node
+        mean, variance = law_of(node).args
+        value = mean + sqrt(variance) * errors.draw(node.indices[0])
+        return exp(value) if logged else value
+
+    def restored(node: Basic) -> Basic:
+        if not (isinstance(node, Indexed) and label_of(node) == errors):
+            return node
+        draw = variable.draw(node.indices[0])
+        mean, variance = law_of(draw).args
+        return ((log(draw) if logged else draw) - mean) / sqrt(variance)
+
+    statistic = canonical(rewrite(statistic, standardised), case, together=True)
+    atoms = [atom for atom in random_atoms(statistic) if atom.has(errors)]
+    squares = [atom for atom in atoms if _is_sum_of_squares(atom, errors)]
+    lines = sorted((atom for atom in atoms if atom not in squares), key=lambda atom: isinstance(atom, Indexed))
+    images, normals = _orthogonalised(lines, [rewrite(line, restored) for line in lines], errors, parts)
+    for atom in squares:
+        explained, freedom = Add(*(z**2 for z in normals)), variable.size - len(normals)
+        images[atom] = explained
+        if freedom != 0:
+            case.require(case.positive(freedom))
+            reason = (
+                "by Cochran's theorem, which also makes it independent of the normal parts"
+                if normals
+                else "it is a sum of squares of independent standard normal variables"
+            )
+            images[atom] += parts.add(f.ChiSquared.of(freedom), rewrite(atom, restored) - explained, reason, "qvw")
+    return substitute(statistic, images)
+
+
+def _is_sum_of_squares(atom: Expr, errors: Variable) -> bool:
+    return isinstance(atom, Sum) and atom == sum_over(
+        errors.draw(atom.args[1][0]) ** 2, atom.args[1][0], 1, errors.size
+    )
+
+
+def _weights(atom: Expr, errors: Variable, i: Expr) -> Expr:
+    """The weight of draw i in a linear atom."""
+    if isinstance(atom, Indexed):
+        return Indicator(Eq(i, atom.indices[0]))
+    if isinstance(atom, Sum) and len(atom.args) == 2 and atom.args[1][1] == 1:
+        term, (index, _, last) = atom.args
+        weight = term / errors.draw(index)
+        if not random_atoms(weight):
+            return substitute(weight, {index: i}) * (1 if last == errors.size else Indicator(i <= last))
+    raise NoClosedForm("it is not a function of linear forms and one sum of squares")
+
+
+def _orthogonalised(lines: list[Expr], meanings: list[Expr], errors: Variable, parts: Parts) -> tuple[dict, list]:
+    """Gram and Schmidt's process: each line as a combination of standard normal parts, and those parts."""
+    case, i = parts.case, Dummy("i")
+    weights = [_weights(line, errors, i) for line in lines]
+    images: dict[Basic, Expr] = {}
+    # Each part, with the length and the weights of the direction that it lies in.
+    basis: list[tuple[Expr, Expr, Expr]] = []
+
+    def inner(left: Expr, right: Expr) -> Expr:
+        return resolved(case.normal(sum_over(left * right, i, 1, errors.size)), case)
+
+    for line, meaning, weight in zip(lines, meanings, weights, strict=True):
+        shares = [inner(weight, direction) / square for _, square, direction in basis]
+        along = Add(*(share * sqrt(square) * z for share, (z, square, _) in zip(shares, basis, strict=True)))
+        rest = weight - Add(*(share * direction for share, (_, _, direction) in zip(shares, basis, strict=True)))
+        square = case.factored(inner(rest, weight))
+        images[line] = along
+        if square != 0:
+            case.require(case.positive(square))
+            reason = (
+                "it is a linear combination of independent normal variables"
+                + ", uncorrelated with those before it and so independent of them" * bool(basis)
+            )
+            z = parts.add(f.Normal.of(S.Zero, S.One), (meaning - along) / sqrt(square), reason, "z")
+            basis.append((z, square, rest))
+            images[line] += sqrt(square) * z
+    return images, [z for z, _, _ in basis]

@@ -1,0 +1,207 @@
+"""Order statistics: the law of one, and several together as functions of independent beta variables."""
+
+from functools import cmp_to_key
+from math import comb
+
+from sympy import Add, Basic, Dummy, Eq, Expr, Mul, S, Symbol, betainc_regularized, binomial, gamma, postorder_traversal
+
+from symest.algebra.binders import substitute
+from symest.algebra.calculus.branching import Case, NoClosedForm
+from symest.algebra.calculus.regions import Span
+from symest.algebra.conditions import Indicator
+from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.model import families as f
+from symest.model.law import Law
+from symest.model.populations import MassTable, Run
+from symest.model.steps import Remark, say
+from symest.model.variables import draws_in, label_of, law_of
+from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.transforms import VALUE, branches, cdf_of, law_of_function
+
+# Past this size the distribution function of a middle rank is an incomplete beta function, not a polynomial.
+MAX_POLYNOMIAL = 60
+
+
+def plain_law(draw: Expr, case: Case) -> Law:
+    """The law of a draw, with a run of whole numbers as a discrete uniform law."""
+    law = law_of(draw)
+    if isinstance(law, Run) and law.args[2] == 1 and case.domain.is_integer(law.args[0]):
+        return f.DiscreteUniform.of(*law.support())
+    if isinstance(law, f.Multinomial) and draw.indices[0].is_Integer:
+        return law.marginal(int(draw.indices[0]))
+    if (
+        law is None
+        or law.joint
+        or (not isinstance(law, f.Family) and law.outcomes() is None)
+        or isinstance(law, f.Moments)
+    ):
+        raise NoClosedForm(f"the law of {label_of(draw)} is not known well enough")
+    return law
+
+
+def rank_of(atom: Reduction) -> Expr:
+    return S.One if isinstance(atom, Minimum) else atom.size if isinstance(atom, Maximum) else atom.rank
+
+
+def ranked(atoms: list[Reduction], parts: Parts) -> dict[Basic, Expr]:
+    """Each of the order statistics of one sequence in terms of new parts."""
+    case, first = parts.case, atoms[0]
+    draw, *others = draws_in(first)
+    variable = label_of(draw)
+    alike = all(isinstance(a, Minimum | Maximum | OrderStatistic) and a.args[:2] == first.args[:2] for a in atoms)
+    if others or not alike or variable.varies or variable.law.joint or draw.indices != (first.index,):
+        raise NoClosedForm("the joint law of these order statistics is not known")
+    law, x = plain_law(draw, case), Dummy("x")
+    if first.term != draw:
+        case.require(variable.replace_draws)
+        term = substitute(first.term, {draw: x})
+        if term.has(first.index):
+            raise NoClosedForm("the terms do not have one law")
+        law = law_of_function(term, x, law, case).as_law(x, case)
+    atoms = sorted(atoms, key=cmp_to_key(lambda a, b: -1 if case.less(rank_of(a), rank_of(b)) else 1))
+    ranks = list(map(rank_of, atoms))
+    case.require(all(map(case.less, ranks, ranks[1:])))
+    if not variable.replace_draws:
+        return _without_replacement(atoms, law, parts)
+    if len(atoms) == 1:
+        return {first: _one(first, law, parts)}
+    if law.discrete:
+        return _discrete_extremes(atoms, law, parts)
+    return parts.setting.first_of(
+        lambda: _by_quantiles(atoms, law, parts), lambda: _by_joint_density(atoms, law, parts)
+    )
+
+
+def _at_least(rank: Expr, size: Expr, chance: Expr) -> Expr:
+    """The probability of `rank` or more successes in `size` trials."""
+    if rank in (1, size):
+        return chance**size if rank == size else 1 - (1 - chance) ** size
+    if rank.is_Integer and size.is_Integer and size <= MAX_POLYNOMIAL:
+        return Add(*(comb(size, k) * chance**k * (1 - chance) ** (size - k) for k in range(rank, size + 1)))
+    return betainc_regularized(rank, size - rank + 1, 0, chance)
+
+
+def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
+    case, x, k, n = parts.case, Dummy("x"), rank_of(atom), atom.size
+    if not isinstance(law, f.Family):
+        return parts.add(_of_listed(law, k, n), atom, say("each draw has the law {}", law), "tyx")
+    cdf = cdf_of(law, x, case)
+    if law.discrete:
+        below = _before(cdf, x, law, case)
+        own = f.Mass.on(_at_least(k, n, cdf) - _at_least(k, n, below), x, *law.support())
+        reason = say("it is at most x when at least {} of the {} draws are", k, n)
+    else:
+        ways = n if k in (1, n) else k * binomial(n, k)
+        own = f.Density.on(ways * cdf ** (k - 1) * (1 - cdf) ** (n - k) * law.density(x), x, *law.support())
+        reason = say("one draw lies at it, {} below it and {} above it, and the draws are independent", k - 1, n - k)
+    symbol = parts.add(own, atom, reason, "tyx")
+    parts.cdfs[symbol] = _at_least(k, n, substitute(cdf, {x: symbol}))
+    return symbol
+
+
+def _before(cdf: Expr, x: Symbol, law: Law, case: Case) -> Expr:
+    """P(X < x), by a formula that also holds at the least value."""
+    if (len(law.args) > 3 and isinstance(law, f.Mass)) or not case.domain.is_integer(law.support()[0]):
+        raise NoClosedForm("the values are not whole numbers")
+    below = substitute(cdf, {x: x - 1})
+    return below if case.normal(substitute(below, {x: law.support()[0]})) == 0 else cdf - law.density(x)
+
+
+def _of_listed(law: Law, rank: Expr, size: Expr) -> Law:
+    outcomes = law.outcomes() or ()
+    if not all(value.is_Rational for value, _ in outcomes):
+        raise NoClosedForm("the order of the values is not known")
+    reached, chance, table = S.Zero, S.Zero, {}
+    for position, (value, mass) in enumerate(sorted(outcomes, key=lambda row: row[0]), 1):
+        chance += mass
+        now = S.One if position == len(outcomes) else _at_least(rank, size, chance)
+        table[value], reached = now - reached, now
+    return MassTable(table)
+
+
+def _by_quantiles(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
+    """For uniform order statistics, the largest and the ratios of neighbours are independent beta variables."""
+    x, size = Dummy("x"), atoms[0].size
+    cdf = cdf_of(law, x, parts.case)
+    found = branches(cdf, Span(x, *law.support()), parts.case)
+    if len(found) != 1:
+        raise NoClosedForm("the distribution function cannot be inverted")
+    inside = parts.case.within(VALUE, S.Zero, S.One)
+    lower, upper = (inside.normal(substitute(found[0].inverse, {VALUE: u})) for u in (VALUE, 1 - VALUE))
+    from_above = _has_complement(lower)
+    if from_above and _has_complement(upper):
+        raise NoClosedForm("the quantile function does not separate")
+    images, product, previous, last = {}, S.One, S.One, size + 1
+    for atom in atoms if from_above else atoms[::-1]:
+        rank = size + 1 - rank_of(atom) if from_above else rank_of(atom)
+        level = substitute(1 - cdf if from_above else cdf, {x: atom})
+        reason = (
+            "it is a uniform order statistic"
+            if product == 1
+            else "it is a ratio of uniform order statistics, and so independent of the one below it"
+        )
+        product *= parts.add(f.Beta.of(rank, last - rank), level / previous, reason, "uvb")
+        images[atom], previous, last = substitute(upper if from_above else lower, {VALUE: product}), level, rank
+    return images
+
+
+def _has_complement(quantile: Expr) -> bool:
+    """Whether the level stands in a sum inside a function or a power."""
+    inner = (node.args[0] for node in postorder_traversal(quantile) if node.is_Pow or node.is_Function)
+    return any(arg.is_Add and arg.has(VALUE) for arg in inner)
+
+
+def _pair(atoms: list[Reduction], law: Law, parts: Parts) -> tuple[Symbol, Symbol]:
+    if len(atoms) != 2:
+        raise NoClosedForm("the joint law of more than two order statistics is not known")
+    low, high = (parts.add(law, atom, None, "xyuv") for atom in atoms)
+    return low, high
+
+
+def _weighted(atoms: list[Reduction], symbols: tuple[Symbol, Symbol], weight: Expr, parts: Parts) -> dict[Basic, Expr]:
+    parts.weight *= weight
+    joint = weight * Mul(*(parts.laws[symbol].density(symbol) for symbol in symbols))
+    parts.case.trail.append(Remark(say("The joint law of {} and {} at {} and {} is {}.", *atoms, *symbols, joint)))
+    return dict(zip(atoms, symbols, strict=True))
+
+
+def _by_joint_density(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
+    x, y = _pair(atoms, law, parts)
+    (j, k), n = map(rank_of, atoms), atoms[0].size
+    below, above = (cdf_of(law, symbol, parts.case) for symbol in (x, y))
+    ways = gamma(n + 1) / (gamma(j) * gamma(k - j) * gamma(n - k + 1))
+    weight = ways * below ** (j - 1) * (above - below) ** (k - j - 1) * (1 - above) ** (n - k)
+    return _weighted(atoms, (x, y), weight * Indicator(x < y), parts)
+
+
+def _discrete_extremes(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
+    """By inclusion and exclusion on the events that every draw lies between two values."""
+    n = atoms[0].size
+    if list(map(rank_of, atoms)) != [1, n] or not isinstance(law, f.Family):
+        raise NoClosedForm("with ties, only the joint law of the two extremes is known")
+    x, y = _pair(atoms, law, parts)
+    cdf = cdf_of(law, x, parts.case)
+    starts = (_before(cdf, x, law, parts.case), cdf)
+    stops = [substitute(start, {x: y}) for start in starts]
+    apart = Add(*((-1) ** (a + b + 1) * (stops[b] - starts[a]) ** n for a in (0, 1) for b in (0, 1)))
+    mass = apart * Indicator(x < y) + law.density(x) ** n * Indicator(Eq(x, y))
+    return _weighted(atoms, (x, y), mass / (law.density(x) * law.density(y)), parts)
+
+
+def _without_replacement(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
+    """Count the samples: so many members below each order statistic, between them, and above."""
+    if not isinstance(law, f.DiscreteUniform):
+        raise NoClosedForm("the population is not a run of whole numbers")
+    (low, high), n, ranks = law.support(), atoms[0].size, list(map(rank_of, atoms))
+    samples = binomial(high - low + 1, n)
+    if len(atoms) == 1:
+        x, k = Dummy("x"), ranks[0]
+        mass = binomial(x - low, k - 1) * binomial(high - x, n - k) / samples
+        reason = say("{} of the other draws come from the members below it, and {} from those above", k - 1, n - k)
+        return {atoms[0]: parts.add(f.Mass.on(mass, x, low + k - 1, high - n + k), atoms[0], reason, "tyx")}
+    x, y = _pair(atoms, law, parts)
+    j, k = ranks
+    for symbol, rank in ((x, j), (y, k)):
+        parts.laws[symbol] = f.DiscreteUniform.of(low + rank - 1, high - n + rank)
+    ways = binomial(x - low, j - 1) * binomial(y - x - 1, k - j - 1) * binomial(high - y, n - k)
+    return _weighted(atoms, (x, y), ways * Indicator(y - x >= k - j) * (high - low + 2 - n) ** 2 / samples, parts)

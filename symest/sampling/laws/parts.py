@@ -1,0 +1,110 @@
+"""A statistic written as a function of a few independent variables whose laws are known: its parts."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from sympy import And, Basic, Expr, Mul, Piecewise, S, Symbol
+from sympy.core.relational import Relational
+
+from symest.algebra.binders import free_names, rebuild
+from symest.algebra.calculus.branching import Case, NoClosedForm
+from symest.algebra.conditions import Indicator
+from symest.model.law import Law
+from symest.model.records import Result
+from symest.model.steps import Text
+
+
+class Introduced(NamedTuple):
+    """For the steps: `symbol` stands for `meaning`, a function of the draws, and has `law` for `reason`."""
+
+    symbol: Symbol
+    meaning: Expr
+    law: Law
+    reason: Text | None  # None where there is nothing to say
+
+
+@dataclass
+class Setting:
+    """What one run through a question has to hand."""
+
+    case: Case
+    ask: Callable[[Basic], Result]
+    taken: set[str]  # the names that a part cannot have
+    by_limit: bool = False  # whether a statistic that is undefined at an end of the support takes its limit there
+
+    def symbol(self, letters: str) -> Symbol:
+        names = (*letters, *(f"{letters[0]}_{k}" for k in range(1, len(self.taken) + 2)))
+        name = next(name for name in names if not {name, name.upper()} & self.taken)
+        self.taken.add(name)
+        return Symbol(name)
+
+    def apart(self) -> "Setting":
+        """For a side calculation, which leaves nothing in the trail."""
+        return replace(self, case=Case(self.case.domain, self.case.answers), taken=set(self.taken))
+
+    def first_of(self, *attempts: Callable[[], Any]) -> Any:
+        """The result of the first attempt that finds a closed form. The others leave no trace."""
+        trail, length, taken = self.case.trail, len(self.case.trail), set(self.taken)
+        errors = []
+        for attempt in attempts:
+            try:
+                return attempt()
+            except NoClosedForm as error:
+                errors.append(error)
+                del trail[length:]
+                self.taken &= taken
+        raise errors[0]
+
+
+@dataclass
+class Parts:
+    """The joint density of the symbols is `weight` times the product of the densities of their `laws`."""
+
+    setting: Setting
+    laws: dict[Symbol, Law] = field(default_factory=dict)
+    cdfs: dict[Symbol, Expr] = field(default_factory=dict)
+    weight: Expr = S.One
+
+    @property
+    def case(self) -> Case:
+        return self.setting.case
+
+    def add(self, law: Law, meaning: Expr, reason: Text | None = None, letters: str = "wvuyx") -> Symbol:
+        """A new part. Its meaning may mention earlier ones."""
+        symbol = self.setting.symbol(letters)
+        self.laws[symbol] = law
+        self.case.trail.append(Introduced(symbol, meaning, law, reason))
+        return symbol
+
+    def among(self, expr: Basic) -> list[Symbol]:
+        names = free_names(expr)
+        return [symbol for symbol in self.laws if symbol in names]
+
+    def inside(self, symbols: Iterable[Symbol]) -> Case:
+        """The case with these parts in their supports."""
+        case = self.case
+        for symbol in symbols:
+            law = self.laws[symbol]
+            case = case.given(law.contains(symbol)) if law.discrete else case.within(symbol, *law.support())
+        return case
+
+    def simplified(self, expr: Basic) -> Basic:
+        return simplified(expr, self.inside(self.among(expr)))
+
+    def under(self, case: Case) -> "Parts":
+        """The same parts in a narrower case."""
+        return replace(self, setting=replace(self.setting, case=case))
+
+
+def simplified(expr: Basic, case: Case) -> Basic:
+    """Factored, with each relation free of the factors whose sign is known, and a joint event as a product."""
+    if isinstance(expr, Relational):
+        factors = Mul.make_args(simplified(expr.lhs - expr.rhs, case))
+        signs = [case.domain.sign(factor) for factor in factors]
+        return expr.func(Mul(*(sign or factor for factor, sign in zip(factors, signs, strict=True))), 0)
+    if isinstance(expr, Indicator) and isinstance(expr.condition, And):
+        return Mul(*(simplified(Indicator(clause), case) for clause in expr.condition.args))
+    if isinstance(expr, Expr) and not expr.has(Indicator, Piecewise):
+        return case.factored(expr)
+    return rebuild(expr, [simplified(arg, case) for arg in expr.args])

@@ -1,0 +1,218 @@
+"""From a statistic to its parts: single draws, totals whose family is closed under sums, and order statistics."""
+
+from functools import cmp_to_key
+from itertools import combinations
+
+from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, S, Sum, Tuple, postorder_traversal
+
+from symest.algebra.binders import free_names, rewrite, substitute, sum_over
+from symest.algebra.calculus.branching import NoClosedForm
+from symest.algebra.calculus.polynomials import linear
+from symest.algebra.calculus.regions import Span
+from symest.algebra.conditions import Whole
+from symest.algebra.reductions import Maximum, Minimum, Reduction
+from symest.model import families as f
+from symest.model.law import Law
+from symest.model.steps import Remark, Words, say
+from symest.model.variables import POSITION, Variable, draws_in, label_of, variables_in
+from symest.sampling.laws.atoms import canonical, random_atoms, without_products
+from symest.sampling.laws.closure import total_of
+from symest.sampling.laws.distributions import placed_law
+from symest.sampling.laws.naming import Placed
+from symest.sampling.laws.normal import of_normal_sample
+from symest.sampling.laws.orders import plain_law, ranked
+from symest.sampling.laws.parts import Parts, Setting, simplified
+from symest.sampling.laws.transforms import branches
+from symest.sampling.moments.facts import connected
+
+
+def represented(statistic: Basic, setting: Setting, listed: bool = False) -> tuple[Basic, Parts]:
+    """The statistic, or a Tuple of them, as a function of independent parts. `listed` draws are taken as they are."""
+    parts, case = Parts(setting), setting.case
+    if not listed:
+        statistic = without_products(canonical(_paired(statistic, setting), case), case)
+    while atoms := random_atoms(statistic):
+        statistic = _of_group(statistic, connected(atoms, variables_in)[0], parts)
+    return (parts.simplified(statistic) if len(parts.laws) > 1 else statistic), parts
+
+
+def _paired(statistic: Basic, setting: Setting) -> Basic:
+    """Two normal samples that enter only through X_i + c Y_i are one sample of those."""
+    for node in postorder_traversal(statistic) if len(variables_in(statistic)) > 1 else ():
+        pairs = [term.as_independent(Indexed, as_Add=False) for term in node.args] if node.is_Add else []
+        draws = [(c, draw) for c, draw in pairs if isinstance(draw, Indexed) and isinstance(label_of(draw), Variable)]
+        for (a, x), (b, y) in combinations(draws, 2):
+            first, second = label_of(x), label_of(y)
+            normal = all(isinstance(variable.law, f.Normal) and variable.iid for variable in (first, second))
+            if normal and first != second and x.indices == y.indices and first.size == second.size:
+                mean, variance = (first.law.args[k] + (b / a) ** (k + 1) * second.law.args[k] for k in (0, 1))
+                joined = Variable("D", f.Normal.of(mean, variance), first.size)
+                images = {
+                    d: joined.draw(*d.indices) - b / a * second.draw(*d.indices)
+                    for d in draws_in(statistic)
+                    if label_of(d) == first
+                }
+                changed = canonical(rewrite(statistic, lambda part: images.get(part, part)), setting.case)  # noqa: B023
+                if second not in variables_in(changed):
+                    meaning = first.draw() + b / a * second.draw()
+                    setting.case.trail.append(
+                        Remark(
+                            say(
+                                "The {} = {} are independent, each with the law {}.", joined.draw(), meaning, joined.law
+                            )
+                        )
+                    )
+                    return changed
+    return statistic
+
+
+def _of_group(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
+    """Replace the atoms that share draws."""
+    variables = variables_in(Tuple(*atoms))
+    reductions = [atom for atom in atoms if isinstance(atom, Reduction)]
+    if len(reductions) == len(atoms):
+        return substitute(statistic, ranked(reductions, parts))
+    variable = next(iter(variables))
+    if any(not v.replace_draws or v.law.joint for v in variables) and (len(atoms) > 1 or isinstance(atoms[0], Sum)):
+        raise NoClosedForm("the draws are not independent")
+    if reductions:
+        return _beyond_an_extreme(statistic, atoms, parts)
+    if (
+        len(variables) == 1
+        and isinstance(variable.law, f.Normal | f.LogNormal)
+        and len(atoms) > 1
+        and Tuple(*atoms).has(Sum)
+    ):
+        attempts = (lambda: of_normal_sample(statistic, variable, parts), lambda: _of_sums(statistic, atoms, parts))
+        return parts.setting.first_of(*attempts)
+    attempts = (lambda: _of_sums(statistic, atoms, parts),)
+    if len(variables) == 1 and isinstance(variable.law, f.Normal):
+        attempts += (lambda: of_normal_sample(statistic, variable, parts),)
+    return parts.setting.first_of(*attempts)
+
+
+def _of_sums(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
+    """Single draws, and sums of one function over the first so many draws. Each stretch between them is one part."""
+    case = parts.case
+    draws = [atom for atom in atoms if not isinstance(atom, Sum)]
+    for first, second in combinations(draws, 2):
+        if label_of(first) == label_of(second):
+            case.nonzero(first.indices[0] - second.indices[0])
+    statistic, sums = _as_one_function(statistic, [atom for atom in atoms if isinstance(atom, Sum)], parts)
+    images = {draw: parts.add(plain_law(draw, case), draw, None, "xyuv") for draw in draws}
+    total, start = S.Zero, S.Zero
+    for atom in sorted(sums, key=cmp_to_key(lambda a, b: -1 if case.less(a.args[1][2], b.args[1][2]) else 1)):
+        term, (index, _, last) = atom.args
+        positions = {
+            d.indices[0] for d in draws if case.less(start, d.indices[0]) and not case.less(last, d.indices[0])
+        }
+        singles = Add(*(substitute(term, {index: position}) for position in positions))
+        if not set(random_atoms(singles)) <= set(draws):
+            raise NoClosedForm("a sum pairs draws that also stand alone")
+        if (count := case.normal(last - start - len(positions))) != 0:
+            case.require(case.positive(count))
+            total += _total(term, (index, start + 1, last), count, singles, parts)
+        total += substitute(singles, images)
+        images[atom], start = total, last
+    return substitute(statistic, images)
+
+
+def _as_one_function(statistic: Basic, sums: list[Expr], parts: Parts) -> tuple[Basic, list[Expr]]:
+    """Sums of several functions, where the statistic depends on them only through one combination, as that one."""
+    if any(len(atom.args) > 2 or atom.args[1][1] != 1 for atom in sums):
+        raise NoClosedForm("the law of a multiple sum is not known")
+    if len({(atom.args[0], atom.args[1][0]) for atom in sums}) <= 1:
+        return statistic, sums
+    if len({atom.args[1] for atom in sums}) == 1:
+        blanks, whole = [Dummy() for _ in sums], Dummy()
+        blanked = substitute(statistic, dict(zip(sums, blanks, strict=True)))
+        for node in postorder_traversal(blanked):
+            lines = [linear(node, blank) for blank in blanks] if node.is_Add else [None]
+            slopes = [line[1] for line in lines if line and not line[1].has(*blanks) and not variables_in(line[1])]
+            if len(slopes) == len(sums) and parts.case.domain.is_nonzero(slopes[0]):
+                rest = Add(*map(Mul, slopes[1:], blanks[1:]))
+                changed = simplified(substitute(blanked, {blanks[0]: (whole - rest) / slopes[0]}), parts.case)
+                if not changed.has(*blanks):
+                    term = parts.case.factored(Add(*(c * atom.args[0] for c, atom in zip(slopes, sums, strict=True))))
+                    joined = sum_over(term, *sums[0].args[1])
+                    return substitute(changed, {whole: joined}), [joined]
+    raise NoClosedForm("the joint law of these sums is not known")
+
+
+def _law_of_term(term: Expr, limits: tuple[Expr, ...], parts: Parts) -> Placed:
+    index, low, high = limits
+    draws = draws_in(term)
+    if any(not isinstance(draw, Indexed) or draw.indices != (index,) for draw in draws):
+        raise NoClosedForm("the terms of the sum are not independent")
+    own = Parts(parts.setting.apart())
+    own = own.under(case := own.case.given(Whole(index), index >= low, index <= high))
+    return placed_law(substitute(term, {draw: own.add(plain_law(draw, case), draw) for draw in draws}), own)
+
+
+def _total(term: Expr, limits: tuple[Expr, ...], count: Expr, singles: Expr, parts: Parts) -> Expr:
+    """The sum of `count` terms between the limits, which leaves out those in `singles`."""
+    index, placed = limits[0], _law_of_term(term, limits, parts)
+    varies = index in free_names(Tuple(placed.law, placed.shift))
+    if index in free_names(placed.scale) or (varies and singles != 0):
+        raise NoClosedForm("the law of this weighted sum is not known")
+    total = _varying_total(placed.law, limits) if index in free_names(placed.law) else total_of(placed.law, count)
+    if total is None:
+        raise NoClosedForm(f"the law of a sum of draws from {placed.law} is not known")
+    shift = parts.case.normal(sum_over(placed.shift, *limits)) if varies else count * placed.shift
+    whole = Placed(total.law, shift + placed.scale * total.shift, placed.scale)
+    meaning = (sum_over(term, *limits) - singles - whole.shift) / whole.scale
+    return whole.of(parts.add(whole.law, meaning, _each_has(term, index, placed)))
+
+
+def _each_has(term: Expr, index: Expr, placed: Placed) -> Words:
+    each = substitute((term - placed.shift) / placed.scale, {index: POSITION})
+    return say("the {} are independent, with the law {}", each, substitute(placed.law, {index: POSITION}))
+
+
+def _varying_total(law: Law, limits: tuple[Expr, ...]) -> Placed | None:
+    """The parameters that add when two draws are added also add over the whole sum."""
+    other = substitute(law, {limits[0]: Dummy()})
+    pair = law.plus(other)
+    if type(pair) is not type(law):
+        return None
+    args = []
+    for joint, first, second in zip(pair.args, law.args, other.args, strict=True):  # type: ignore[union-attr]
+        args.append(sum_over(first, *limits) if (joint - first - second).expand() == 0 else first)
+    return Placed(law.func(*args))
+
+
+def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
+    """Exponential terms forget their minimum: the excesses over it are n - 1 new draws, independent of it."""
+    case, x = parts.case, Dummy("x")
+    extreme, *more = [atom for atom in atoms if not isinstance(atom, Sum)]
+    if more or not isinstance(extreme, Minimum | Maximum) or not isinstance(extreme.term, Indexed):
+        raise NoClosedForm("the joint law of these statistics is not known")
+    statistic, (atom, *others) = _as_one_function(statistic, [a for a in atoms if a != extreme], parts)
+    term, limits = atom.args
+    draw = label_of(extreme.term).draw(limits[0])
+    function, law = substitute(term, {draw: x}), plain_law(draw, case)
+    if (
+        others
+        or limits[2] != extreme.size
+        or variables_in(function)
+        or function.has(limits[0])
+        or law.discrete
+        or label_of(draw).varies
+    ):
+        raise NoClosedForm("the joint law of these statistics is not known")
+    placed, found = _law_of_term(term, limits, parts), branches(function, Span(x, *law.support()), case)
+    towards = found[0].direction * case.sign(placed.scale)
+    if len(found) > 1 or not isinstance(placed.law, f.Exponential) or (towards > 0) != isinstance(extreme, Minimum):
+        raise NoClosedForm("the joint law of the sum and the extreme is not known")
+    images = ranked([extreme], parts)
+    level = extreme.size * substitute(function, {x: images[extreme]})
+    images[atom] = level
+    if extreme.size != 1:
+        case.require(case.positive(extreme.size - 1))
+        reason = say(
+            "exponential variables have no memory, so the excesses over the least are {} new ones, independent of it",
+            extreme.size - 1,
+        )
+        excess = parts.add(placed.law.sum_of(extreme.size - 1), (atom - level) / placed.scale, reason)
+        images[atom] += placed.scale * excess
+    return substitute(statistic, images)
