@@ -129,6 +129,14 @@ def times(*factors: Expr) -> Expr:
     return _product(chain if coefficient is S.One else [coefficient, *chain])
 
 
+def product_of(*factors: Expr) -> Expr:
+    """A product as a formula would show it: 0 if a factor is, and with no identity beside another matrix."""
+    if any(factor is S.Zero or isinstance(factor, ZeroMatrix) for factor in factors):
+        return S.Zero
+    kept = [factor for factor in factors if not isinstance(factor, Identity)]
+    return times(*(kept if any(map(is_matrix, kept)) else factors))
+
+
 def divide(numerator: Expr, denominator: Expr) -> Expr:
     if is_matrix(collapse(denominator)):
         raise InvalidQuestion(f"cannot divide by {_described(denominator)}: multiply by an inverse")

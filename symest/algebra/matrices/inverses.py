@@ -116,15 +116,15 @@ class InverseAlgebra(WordAlgebra):
         return base, inverse, change, self.trace(self.times(inverse, change)) + 1
 
     def is_invertible(self, matrix: Polynomial) -> bool:
-        if len(matrix) == 1 and self._has_full_rank(matrix.leading):
+        if len(matrix) == 1 and self.has_full_rank(matrix.leading):
             return True
         return self._inverse_letter(matrix) is not None or self.definiteness(matrix) is Definite.DEFINITE
 
-    def _has_full_rank(self, word: Word) -> bool:
+    def has_full_rank(self, word: Word) -> bool:
         """Whether the columns are known to be independent."""
         if not word or word in self.full_rank or (len(word) == 1 and word[0].inverse_of is not None):
             return True
-        return any(self._has_full_rank(word[k:]) and self._has_full_rank(word[:k]) for k in range(1, len(word)))
+        return any(self.has_full_rank(word[k:]) and self.has_full_rank(word[:k]) for k in range(1, len(word)))
 
     def definiteness(self, matrix: Polynomial) -> Definite:
         """What shows term by term, or is stated."""
@@ -151,10 +151,10 @@ class InverseAlgebra(WordAlgebra):
             found.append(Definite(domain.is_nonnegative(term) + domain.is_positive(term)))
         for k in range(1, len(word) // 2 + 1):
             if word[:k] == mirrored(word[-k:]):
-                limit = Definite.DEFINITE if self._has_full_rank(word[-k:]) else Definite.SEMIDEFINITE
+                limit = Definite.DEFINITE if self.has_full_rank(word[-k:]) else Definite.SEMIDEFINITE
                 found.append(min(limit, self._word_definiteness(word[k:-k])))
         known = max(found, default=Definite.UNKNOWN)
-        return Definite.DEFINITE if known and self._has_full_rank(word) else known
+        return Definite.DEFINITE if known and self.has_full_rank(word) else known
 
     def root(self, matrix: Polynomial) -> Polynomial:
         """The positive semidefinite square root."""
@@ -217,7 +217,7 @@ class InverseAlgebra(WordAlgebra):
             half = word[len(word) // 2 :]
             word = half if word == mirrored(half) + half else word
             for side in (word, mirrored(word)):
-                if self._has_full_rank(side):
+                if self.has_full_rank(side):
                     return self.ring.form(side[-1].columns)
             matrix = self.word(min(word, mirrored(word), key=order))
         atom = Rank(self._as_matrix(matrix))

@@ -7,7 +7,7 @@ from sympy import Expr, Identity, MatAdd, MatMul, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.forms import Undefined
-from symest.algebra.matrices.build import inverse, matrix, minus, plus, times, trace, transpose
+from symest.algebra.matrices.build import inverse, matrix, minus, plus, product_of, times, trace, transpose
 from symest.algebra.matrices.nodes import is_matrix, shape_of
 from symest.algebra.matrices.normal import matrix_normalise, same
 from symest.errors import InvalidQuestion, Undecided
@@ -133,18 +133,14 @@ def _annihilator(model: MatrixModel, name: Expr, weight: Expr) -> Expr:
     """The weights, with the regressors of every other coefficient projected out."""
     for other, design in model.designs.items():
         if other != name:
-            left = _times(transpose(design), weight)
-            weight = minus(weight, _times(weight, design, inverse(_times(left, design)), left))
+            left = product_of(transpose(design), weight)
+            weight = minus(weight, product_of(weight, design, inverse(product_of(left, design)), left))
     return weight
 
 
 def _formula(model: MatrixModel, name: Expr, weight: Expr) -> Expr:
-    left = _times(transpose(model.designs[name]), _annihilator(model, name, weight))
-    return _times(inverse(_times(left, model.designs[name])), left, model.explained)
-
-
-def _times(*factors: Expr) -> Expr:
-    return times(*(factor for factor in factors if not isinstance(factor, Identity)))
+    left = product_of(transpose(model.designs[name]), _annihilator(model, name, weight))
+    return product_of(inverse(product_of(left, model.designs[name])), left, model.explained)
 
 
 def _estimate(name: Expr) -> Expr:
@@ -159,21 +155,21 @@ def _steps(question: Question, model: MatrixModel, weight: Expr, value: Expr) ->
         return plus(model.explained, *(times(S.NegativeOne, design, name) for design, name in fitted))
 
     def squared(vector: Expr) -> Expr:
-        return trace(_times(transpose(vector), weight, vector))
+        return trace(product_of(transpose(vector), weight, vector))
 
     method = "Least squares" if isinstance(weight, Identity) else "Weighted least squares"
     yield Remark(say("{} chooses {} to minimise {}.", method, listing(names), squared(residual(names))))
     estimates = list(map(_estimate, names))
     for name, design in model.designs.items():
         reason = say("the gradient with respect to {} is set to 0", name)
-        yield Equation(_times(transpose(design), weight, residual(estimates)), S.Zero, reason, role="supposition")
+        yield Equation(product_of(transpose(design), weight, residual(estimates)), S.Zero, reason, role="supposition")
     reason = "solving the normal equations" if len(names) == 1 else "eliminating the others (Frisch, Waugh and Lovell)"
     yield Equation(shaped(question.written), value, reason)
     change = plus(*(times(model.designs[name], minus(name, fit)) for name, fit in zip(names, estimates, strict=True)))
     yield Remark(
         say(
-            "By the normal equations the cross terms vanish, so any other choice adds {} to the sum, which is positive. "
-            "This is therefore the one minimum.",
+            "By the normal equations the cross terms vanish, so any other choice adds {} to the sum. "
+            "That is positive, so this is the one minimum.",
             squared(change),
         )
     )

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from sympy import Expr, Identity, MatrixSymbol, S, Tuple, ZeroMatrix
+from sympy import Expr, MatrixSymbol, S, Tuple, ZeroMatrix
 
 from symest.algebra.matrices import blocks
-from symest.algebra.matrices.build import plus, times, trace, transpose
+from symest.algebra.matrices.build import plus, product_of, trace, transpose
 from symest.algebra.matrices.reading import MatrixAlgebra
 from symest.algebra.matrices.words import Polynomial, Term, mirrored
 from symest.errors import Undecided
@@ -90,7 +90,7 @@ class Working:
 
     def _assembled(self, constant: Expr, linear: Expr, square: Expr) -> Expr:
         z = self.vector
-        return _sum(constant, _product(linear, z), _product(transpose(z), square, z))
+        return _sum(constant, product_of(linear, z), product_of(transpose(z), square, z))
 
     def _rule(self, parts: list[tuple[Expr, Expr, Expr]]) -> Line:
         z, (constant, linear, square), other = self.vector, parts[0], parts[-1]
@@ -99,30 +99,26 @@ class Working:
         if isinstance(self.quantity, Expectation):
             value = _sum(
                 constant,
-                _product(linear, mean),
-                trace(_product(square, spread)),
-                _product(transpose(mean), square, mean),
+                product_of(linear, mean),
+                trace(product_of(square, spread)),
+                product_of(transpose(mean), square, mean),
             )
             return value, "the mean of a quadratic form" if quadratic else "linearity of expectation"
         if not quadratic:
-            return _product(
+            return product_of(
                 linear, spread, transpose(other[1])
             ), "constant matrices come out of a covariance on each side"
         if not isinstance(label_of(z).law, VectorNormal):  # type: ignore[union-attr]
             raise Undecided("the rule needs a normal vector")
-        left, right = (_sum(a, _product(S(2), transpose(mean), q)) for _, a, q in (parts[0], other))
-        value = _sum(2 * trace(_product(square, spread, other[2], spread)), _product(left, spread, transpose(right)))
+        left, right = (_sum(a, product_of(S(2), transpose(mean), q)) for _, a, q in (parts[0], other))
+        value = _sum(
+            2 * trace(product_of(square, spread, other[2], spread)), product_of(left, spread, transpose(right))
+        )
         return value, "the covariance of quadratic forms in a normal vector"
 
 
 def _is_zero(expr: Expr) -> bool:
     return expr is S.Zero or isinstance(expr, ZeroMatrix)
-
-
-def _product(*factors: Expr) -> Expr:
-    if any(map(_is_zero, factors)):
-        return S.Zero
-    return times(*(factor for factor in factors if not isinstance(factor, Identity)))
 
 
 def _sum(*terms: Expr) -> Expr:

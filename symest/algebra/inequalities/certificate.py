@@ -1,0 +1,42 @@
+"""The lines of an argument that something is not negative."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from sympy import Basic, Expr, S
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.binders import readable_indices
+
+
+class Line(NamedTuple):
+    """`left relation right`. With no `left` it continues from the line before. A definition names its right side."""
+
+    left: Basic | None
+    relation: Literal["=", ">=", ">", "<="]
+    right: Basic
+    reason: str = ""
+    role: Literal["claim", "definition"] = "claim"
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """`conditions` are the inverses that were taken to exist."""
+
+    lines: tuple[Line, ...]
+    conditions: tuple[Boolean, ...] = ()
+
+    @classmethod
+    def of(cls, lines: Iterable[Line], conditions: tuple[Boolean, ...] = ()) -> "Certificate":
+        def readable(line: Line) -> Line:
+            left = None if line.left is None else readable_indices(line.left)
+            return line._replace(left=left, right=readable_indices(line.right))
+
+        return cls(tuple(map(readable, lines)), conditions)
+
+
+def concluded(start: Expr, through: Expr, how: str, why: str, strict: bool = False) -> list[Line]:
+    """`start` = `through` >= 0."""
+    rewritten = [] if through == start else [Line(start, "=", through, how)]
+    return [*rewritten, Line(None if rewritten else start, ">" if strict else ">=", S.Zero, why)]

@@ -1,0 +1,154 @@
+"""The search for a certificate that a scalar is not negative."""
+
+from collections.abc import Iterator, Sequence
+
+from sympy import Mul, S, Symbol, Tuple
+
+from symest.algebra.binders import fresh_index, substitute
+from symest.algebra.exact import from_fmpq
+from symest.algebra.forms import Form, Undefined
+from symest.algebra.inequalities.averages import Average, Space, Total, totals
+from symest.algebra.inequalities.certificate import Line, concluded
+from symest.algebra.inequalities.estimates import BELOW, estimates
+from symest.algebra.inequalities.projections import by_projection
+from symest.algebra.inequalities.squares import Squares
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import textbook
+
+# How many polynomials one search may look at, and how many bounds or squarings it may chain.
+EFFORT = 40
+DEPTH = 4
+
+
+class Prover:
+    """Each method gives the lines that show its form is not negative, or None."""
+
+    def __init__(self, ring: Ring, spaces: Sequence[Space] = ()) -> None:
+        self.ring, self.domain, self.spaces = ring, ring.domain, spaces
+        self._effort = EFFORT
+        self._found: dict[str, list[Line] | None] = {}
+        self._taken: set[str] = set()
+
+    def show(self, form: Form, strict: bool = False, depth: int = DEPTH) -> list[Line] | None:
+        ring, expr = self.ring, self.ring.expr(form)
+        self._taken |= {name.name for name in Tuple(expr, *self.domain.conditions).atoms(Symbol)}
+        if self.domain.is_positive(expr) if strict else self.domain.is_nonnegative(expr):
+            return concluded(*[textbook(ring, form)] * 2, "", "by the signs of its parts", strict)
+        content, factors = form.factors()
+        if strict and (
+            form.is_zero or not all(self.domain.is_nonzero(ring.expr(f)) for f, times in factors if times > 0)
+        ):
+            return None
+        lines: list[Line] = []
+        parts, unsigned = [], ring.number(1)
+        for factor, times in factors:
+            sign, shown = (1, []) if times % 2 == 0 else self._signed(factor, depth, len(factors) == 1 and content)
+            if sign is None:
+                unsigned, times, sign = unsigned * factor, times - 1, 1
+            content, lines = content * sign, lines + shown
+            parts.append(textbook(ring, factor * sign) ** times)
+        if unsigned != 1 or content < 0:
+            if len(unsigned.factors()[1]) < 2 or (shown := self._polynomial(unsigned * content, depth)) is None:
+                return None
+            lines, parts, content = lines + shown, [*parts, textbook(ring, unsigned * content)], content**0
+        if len(factors) == 1 and abs(content) == 1 and not strict:
+            return lines
+        product = Mul(from_fmpq(content), *parts)
+        return [*lines, Line(product, ">" if strict else ">=", S.Zero, "by the sign of each factor")]
+
+    def _signed(self, factor: Form, depth: int, wanted: object) -> tuple[int | None, list[Line]]:
+        """The sign of an irreducible factor, with its lines. Only the sign of `wanted` is tried, if that is not 0."""
+        expr = self.ring.expr(factor)
+        if self.domain.is_nonnegative(expr) or self.domain.is_nonpositive(expr):
+            return 1 if self.domain.is_nonnegative(expr) else -1, []
+        for sign in (1 if wanted > 0 else -1,) if wanted else (1, -1):  # type: ignore[operator]
+            if (lines := self._polynomial(factor * sign, depth)) is not None:
+                return sign, lines
+        return None, []
+
+    def _polynomial(self, polynomial: Form, depth: int) -> list[Line] | None:
+        if polynomial.key not in self._found:
+            self._found[polynomial.key] = None
+            self._effort -= 1
+            if self._effort >= 0:
+                attempts = self._attempts(polynomial, depth)
+                self._found[polynomial.key] = next((lines for lines in attempts if lines is not None), None)
+        return self._found[polynomial.key]
+
+    def _attempts(self, polynomial: Form, depth: int) -> Iterator[list[Line] | None]:
+        ring, atoms = self.ring, polynomial.atoms()
+        if (squares := Squares(ring, self.domain).of(polynomial)) is not None:
+            yield concluded(textbook(ring, polynomial), squares, "completing the square", "squares are not negative")
+        spaces = [space for space in (*totals(ring, atoms), *self.spaces) if any(map(space.owns, atoms))]
+        roots = [k for k in reversed(polynomial.positions()) if ring.relations.get(k, (0,))[0] == 2]
+        for space in spaces if not roots else ():
+            yield by_projection(ring, space, polynomial, self._taken)
+        if not depth:
+            return
+        averages = [space for space in spaces if isinstance(space, Average) and not getattr(space, "without", ())]
+        yield from (self._by_squaring(polynomial, position, depth - 1) for position in roots[:1])
+        yield from (self._term_by_term(polynomial, average, depth - 1) for average in averages)
+        for position in polynomial.positions():
+            yield from self._by_estimates(polynomial, position, averages, depth - 1)
+
+    def _by_squaring(self, polynomial: Form, position: int, depth: int) -> list[Line] | None:
+        """Of a + b r, for a square root r: one term is not negative, and has the larger square."""
+        ring, root = self.ring, self.ring.generator(position)
+        if not self.domain.is_nonnegative(ring.atoms[position]):
+            return None
+        rest, multiple = polynomial.coefficients(position)
+        for larger, smaller in ((multiple * root, rest), (rest, multiple * root)):
+            if (sign := self.show(larger, depth=depth)) is None:
+                continue
+            obvious = self.domain.is_nonnegative(ring.expr(larger))
+            if (squares := self.show(larger**2 - smaller**2, depth=depth)) is not None:
+                sides = textbook(ring, larger), textbook(ring, -smaller)
+                reason = "the left side is not negative, and has the larger square"
+                return [*([] if obvious else sign), *squares, Line(sides[0], ">=", sides[1], reason)]
+        return None
+
+    def _term_by_term(self, polynomial: Form, average: Average, depth: int) -> list[Line] | None:
+        """What is linear in averages is itself the average of something, which may never be negative."""
+        ring, size = self.ring, average.of(S.One)
+        terms = {k: term for k in polynomial.positions() if (term := average.term(ring.atoms[k])) is not None}
+        if any(sum(powers) > 1 for powers in polynomial.collect(list(terms))):
+            return None
+        if any(average.value(ring, term).as_atom() != ring.atoms[k] for k, term in terms.items()):
+            return None
+        summand = polynomial.replace({k: ring.form(term * size) for k, term in terms.items()}) / ring.form(size)
+        if any(map(average.owns, summand.atoms())) and not isinstance(average, Total):
+            return None
+        if (lines := self.show(summand, depth=depth)) is None:
+            return None
+        total = average.of(textbook(ring, summand))
+        if isinstance(average, Total):
+            name = {average.index: fresh_index(*(part for line in lines for part in (line.left or S.One, line.right)))}
+            lines = [
+                line._replace(left=line.left and substitute(line.left, name), right=substitute(line.right, name))
+                for line in lines
+            ]
+        return [
+            *lines,
+            *concluded(textbook(ring, polynomial), total, "taking the terms together", "no term is negative"),
+        ]
+
+    def _by_estimates(
+        self, polynomial: Form, position: int, averages: list[Average], depth: int
+    ) -> Iterator[list[Line] | None]:
+        """Put a bound in place of an atom, on the side that can only make the whole smaller."""
+        ring, atom = self.ring, self.ring.atoms[position]
+        if polynomial.degree(position) != 1:
+            return
+        slope = ring.expr(polynomial.coefficients(position)[1])
+        for value, side, reason in estimates(ring, atom, averages, polynomial.atoms()):
+            if not self.domain.is_nonnegative(side * slope):
+                continue
+            try:
+                smaller = polynomial.replace({position: ring.form(value)})
+            except Undefined:
+                continue
+            bound = Line(atom, ">=" if side == BELOW else "<=", value, reason)
+            if smaller.is_zero:
+                yield [bound]
+            elif (lines := self.show(smaller, depth=depth)) is not None:
+                yield [bound, Line(textbook(ring, polynomial), ">=", textbook(ring, smaller), "by that bound"), *lines]

@@ -1,0 +1,82 @@
+"""Writing a polynomial as a sum of squares with coefficients that are not negative."""
+
+from math import gcd
+
+from sympy import Add, Expr, Mul
+
+from symest.algebra.domain import Domain
+from symest.algebra.exact import from_fmpq
+from symest.algebra.forms import Form
+from symest.algebra.ring import Ring
+from symest.algebra.tidy import textbook
+
+EFFORT = 60
+MAX_TERMS = 600
+
+
+class Squares:
+    """The expressions that it finds show their sign as they are written."""
+
+    def __init__(self, ring: Ring, domain: Domain) -> None:
+        self.ring, self.domain = ring, domain
+        self._effort = EFFORT
+
+    def of(self, form: Form) -> Expr | None:
+        content, factors = form.factors()
+        parts = []
+        for factor, times in factors:
+            part = textbook(self.ring, factor) if times % 2 == 0 else self._irreducible(factor)
+            if part is None:
+                part, content = self._irreducible(-factor), -content
+            if part is None:
+                return None
+            parts.append(part**times)
+        return None if content < 0 else Mul(from_fmpq(content), *parts)
+
+    def _irreducible(self, polynomial: Form) -> Expr | None:
+        self._effort -= 1
+        positions = polynomial.positions()
+        signed = [k for k in positions if self.domain.is_nonnegative(self.ring.atoms[k])]
+        if len(polynomial.top) == 1 or len(signed) == len(positions):
+            written = textbook(self.ring, polynomial)
+            if self.domain.is_nonnegative(self.ring.expr(polynomial)):
+                return written
+        if self._effort < 0 or not 1 < len(polynomial.top) <= MAX_TERMS:
+            return None
+        sizes = [k for k in signed if self.domain.is_integer(self.ring.atoms[k])]
+        grouped = self._by_groups(polynomial, [k for k in signed if k not in sizes])
+        if grouped is not None:
+            return grouped
+        order = sorted(positions, key=lambda k: k in signed)
+        return next((found for k in order if (found := self._completed(polynomial, k)) is not None), None)
+
+    def _by_groups(self, polynomial: Form, positions: list[int]) -> Expr | None:
+        """Gather by the atoms that are not negative, and take each coefficient alone."""
+        groups = polynomial.collect(positions)
+        if len(groups) == 1:
+            return None
+        terms = []
+        for powers, coefficient in groups.items():
+            if (part := self.of(coefficient)) is None:
+                return None
+            terms.append(part * self.ring.expr(self.ring.monomial(zip(positions, powers, strict=True))))
+        return Add(*terms)
+
+    def _completed(self, polynomial: Form, position: int) -> Expr | None:
+        """Complete the square in an atom, or in a power of it."""
+        coefficients = polynomial.coefficients(position)
+        step = gcd(*(k for k, c in enumerate(coefficients) if not c.is_zero))
+        if len(coefficients) == step + 1 and step % 2 == 0:
+            step //= 2
+        if len(coefficients) != 2 * step + 1:
+            return None
+        constant, linear, leading = coefficients[::step]
+        shift = linear / leading / 2
+        if not self.domain.is_nonzero(self.ring.expr(shift.denominator)) or (scale := self.of(leading)) is None:
+            return None
+        rest = self.of(constant - leading * shift**2)
+        return (
+            None
+            if rest is None
+            else scale * textbook(self.ring, self.ring.generator(position) ** step + shift) ** 2 + rest
+        )
