@@ -56,7 +56,7 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
 def _summands_cancel(ring: Ring, form: Form) -> bool:
     """Sums of quotients have no canonical split, so those over one range are put together again."""
     positions = [k for k in form.positions() if isinstance(ring.atoms[k], Sum) and len(ring.atoms[k].args) == 2]
-    bodies = {k: opened(ring, ring.atoms[k]) for k in positions}
+    bodies = {k: opened(ring, ring.atoms[k], *form.atoms()) for k in positions}
     index = next((index for body, index in bodies.values() if not body.is_polynomial), None)
     if index is None:
         return False

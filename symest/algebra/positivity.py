@@ -192,7 +192,7 @@ class Positivity:
         ((low, high),) = ranges
         if high.is_infinite or not ring.domain.is_nonnegative(high - low):
             return s.ANY
-        bodies = {k: opened(ring, ring.atoms[k]) for k in positions}
+        bodies = {k: opened(ring, ring.atoms[k], *factor.atoms()) for k in positions}
         if len({index for _, index in bodies.values()}) > 1:
             return s.ANY
         count = ring.form(high - low + 1)

@@ -134,6 +134,8 @@ def _term_power(ring: "Ring", factor: Form, base: Expr, coefficient: fmpq, term:
                 return power(ring, ring.form(argument), rest * coefficient)
     exponent = ring.expr(term)
     unit = factor if exponent is S.One else ring.atom(_raised(base, exponent))
+    if base == -1 and ring.domain.is_integer(exponent) and exponent is not S.One:
+        ring.root(_raised(base, exponent), 2, ring.number(1))
     times, rest = divmod(coefficient.p, coefficient.q)
     if not rest:
         return unit**times

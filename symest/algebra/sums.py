@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 MAX_PEELED = 12
 
 
-def opened(ring: "Ring", binder: Expr) -> tuple[Form, Index]:
-    """The body of a sum, product or reduction as a form in an Index that knows its range."""
+def opened(ring: "Ring", binder: Expr, *beside: Expr) -> tuple[Form, Index]:
+    """The body of a sum, product or reduction as a form in an Index that knows its range, and is not in `beside`."""
     body, (written, low, high) = outermost(binder)
-    index = Index.over(low, high, binder)
+    index = Index.over(low, high, binder, *beside)
     return ring.form(substitute(body, {written: index})), index
 
 

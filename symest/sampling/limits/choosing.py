@@ -60,7 +60,7 @@ def argmin(question: Question) -> Result | None:
     total = by_cases(lambda case: search(_finite_case(risk, unknown, case), unknown, case), question.domain)
 
     def explain() -> Iterator[Step]:
-        finite, excess, best = total.trail[-1]
+        finite, excess, best = total.trails[0][-1]
         written = question.written.args[0]
         if excess is None:
             yield Remark("The risk is a convex quadratic, so its minimum is where all its partial derivatives are 0.")
