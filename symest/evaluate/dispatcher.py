@@ -125,7 +125,13 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
         return rebuild(node, [_replaced(arg, setting, parts) for arg in node.args])
     inner: list[Result] = []
     setting = setting.around(node)
-    named = setting.put(rebuild(node, [_replaced(arg, setting, inner) for arg in node.args]))
+    try:
+        named = setting.put(rebuild(node, [_replaced(arg, setting, inner) for arg in node.args]))
+    except Undecided:
+        if not isinstance(node, AsymptoticVar):
+            raise
+        # An estimator with no formula may still have a known limit.
+        named, inner = setting.put(node), []
     inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
     try:
         result = _answer(setting.put(node), named, setting.context_of(named))
@@ -192,7 +198,9 @@ def _answer(written: Quantity, named: Quantity, context: Context) -> Result:
 def _by_methods(
     quantity: Quantity, written: Quantity, named: Quantity, facts: tuple[Fact, ...], data: tuple[Any, ...]
 ) -> Result:
-    question = Question(quantity, written, Context(facts, dict(data)), partial(evaluate, context=Context(facts)), named)
+    responses = frozenset(label.name for label in quantity.samples) if isinstance(quantity, Estimation) else frozenset()
+    ask = partial(work_out, setting=Setting(Context(facts)), kept=responses)
+    question = Question(quantity, written, Context(facts, dict(data)), ask, named)
     reasons: list[Undecided] = []
     for method in methods_for(quantity):
         try:

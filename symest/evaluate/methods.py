@@ -3,7 +3,12 @@
 from symest.algebra.binders import BINDERS
 from symest.algebra.matrices.nodes import has_matrices
 from symest.inference import linear
-from symest.model.quantities import Estimation, Quantity, SamplingQuantity
+from symest.inference.bayes import bayes
+from symest.inference.information import efficient_limit, information
+from symest.inference.matching import method_of_moments
+from symest.inference.sufficiency import sufficient
+from symest.inference.unbiased import umvue
+from symest.model.quantities import AsymptoticVar, Estimation, Quantity, SamplingQuantity, has_quantity
 from symest.model.records import Method
 from symest.model.variables import draws_in, variables_in
 from symest.sampling import finite, limits, moments, vectors
@@ -12,7 +17,6 @@ from symest.sampling.definitions import by_definition
 
 SAMPLING: tuple[Method, ...] = (
     compare,
-    limits.delta_method,
     finite.by_listing,
     moments.by_algebra,
     *finite.METHODS,
@@ -25,7 +29,7 @@ VECTORS: tuple[Method, ...] = (
     *vectors.METHODS,
     by_definition,
 )
-ESTIMATION: tuple[Method, ...] = linear.METHODS
+ESTIMATION: tuple[Method, ...] = (*linear.METHODS, information, method_of_moments, sufficient, umvue, bayes)
 OVER_A_SYMBOL: tuple[Method, ...] = limits.METHODS
 
 
@@ -34,6 +38,8 @@ def methods_for(quantity: Quantity) -> tuple[Method, ...]:
         return ESTIMATION
     if not isinstance(quantity, SamplingQuantity):
         return OVER_A_SYMBOL
+    if isinstance(quantity, AsymptoticVar):
+        return (efficient_limit,) if has_quantity(quantity.statistic) else (limits.delta_method,)
     if has_matrices(quantity):
         return VECTORS
     return SAMPLING if _has_joint_law(quantity) else WITHOUT_A_JOINT_LAW
