@@ -133,3 +133,6 @@ def _rounded(number: fmpq, digits: int) -> str:
     context = Context(prec=digits, rounding=ROUND_HALF_EVEN, Emin=-(10**9), Emax=10**9)
     rounded = context.normalize(context.scaleb(Decimal(leading if number > 0 else -leading), -scale - 1))
     return f"{rounded:f}" if -7 < rounded.adjusted() < digits else f"{rounded:e}"
+
+
+_FUNCTIONS = FUNCTIONS

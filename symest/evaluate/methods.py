@@ -11,7 +11,7 @@ from symest.inference.unbiased import umvue
 from symest.model.quantities import AsymptoticVar, Estimation, Quantity, SamplingQuantity, has_quantity
 from symest.model.records import Method
 from symest.model.variables import draws_in, variables_in
-from symest.sampling import finite, limits, moments, vectors
+from symest.sampling import finite, laws, limits, moments, vectors
 from symest.sampling.comparison import compare
 from symest.sampling.definitions import by_definition
 
@@ -20,6 +20,7 @@ SAMPLING: tuple[Method, ...] = (
     finite.by_listing,
     moments.by_algebra,
     *finite.METHODS,
+    *laws.METHODS,
     by_definition,
     moments.by_linearity,
 )

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sympy import Expr, IndexedBase, Product, S, Symbol
+from sympy import Expr, IndexedBase, Pow, Product, S, Symbol
 
 from symest.algebra.binders import bind, free_names, fresh_index, substitute, sum_over
 from symest.algebra.exact import exact
@@ -96,7 +96,9 @@ class Sequence:
             raise InvalidQuestion(f"the sample variance needs more than {ddof} value")
         index = fresh_index(self.term, self.size)
         mean = sum_over(self[index], index, 1, self.size) / self.size
-        return ((self - mean) ** 2).sum() / (self.size - ddof)
+        # SymPy would spend milliseconds asking whether the inner sum is infinite.
+        squares = (self - mean).map(lambda deviation: Pow(deviation, 2, evaluate=not deviation.is_Add))
+        return squares.sum() / (self.size - ddof)
 
     def std(self, ddof: int = 0) -> Expr:
         return self.var(ddof) ** S.Half

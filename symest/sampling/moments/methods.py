@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.binders import free_names
 from symest.algebra.conditions import EVERY, Finite
 from symest.algebra.forms import Form
+from symest.algebra.reductions import Reduction
 from symest.algebra.requirements import strongest
 from symest.algebra.tidy import textbook
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
@@ -29,6 +30,8 @@ from symest.sampling.moments.tails import by_tails
 def by_algebra(question: Question) -> Result | None:
     """Moments of a polynomial in sums of functions of a few draws."""
     quantity = question.quantity
+    if isinstance(quantity.args[0], Reduction) and all(variable.independent for variable in variables_in(quantity)):
+        return None
     if isinstance(quantity, Bias | MSE):
         ring = _ring(question, False)
         return by_definition(question) if ring.is_polynomial(ring.form(quantity.statistic)) else None
