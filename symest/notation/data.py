@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -20,6 +21,7 @@ HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": " ", "'": " "})
+_SUMMARY = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?|mean:?")
 _GROUPED = r"[-+]?(?:[1-9]\d{{0,2}}(?:[{thousands} ]\d{{3}})+|\d*)(?:[{point}]\d*)?(?:[eE][-+]?\d+)?"
 _WRITTEN = {point: re.compile(_GROUPED.format(point=point, thousands=other)) for point, other in (".,", ",.")}
 
@@ -85,7 +87,8 @@ def _of_csv(path: Path, heading: str) -> Column:
             raise _no_column(heading, (row for separator in _SEPARATORS for row in islice(rows(separator), 5)))
         # A lone column has no separator, so a comma in it belongs to the number.
         separator = max(headers, key=lambda separator: (headers[separator][2], separator == ";"))
-        return _below(rows(separator), *headers[separator], commas_likely=separator == ";")
+        header = headers[separator]
+        return _below(rows(separator), *header, commas_likely=separator == ";" and header[2] > 1)
     except csv.Error as error:
         raise InputError(f"this is not a CSV file: {error}") from None
 
@@ -110,6 +113,7 @@ def _of_spreadsheet(path: Path, heading: str) -> Column:
 def _below(rows: Iterable[list[str]], header: int, place: int, width: int, commas_likely: bool = False) -> Column:
     column = Column([], [], commas_likely)
     blank = None
+    last: deque[tuple[int, list[str]]] = deque(maxlen=3)
     for number, row in enumerate(islice(rows, header + 1, None), header + 2):
         cell = row[place].strip() if place < len(row) else ""
         if not cell and not any(other.strip() for other in row):
@@ -123,6 +127,10 @@ def _below(rows: Iterable[list[str]], header: int, place: int, width: int, comma
             raise InputError(f"row {number} has {len(row)} cells, but the heading has {width}", hint=hint)
         column.cells.append(cell)
         column.rows.append(number)
+        last.append((number, row))
+    for number, row in last:
+        if summary := next((cell for cell in row if _SUMMARY.fullmatch(_folded(cell))), None):
+            raise InputError(f"row {number} is marked {summary}, so it may not be data", hint="delete the row")
     return column
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from symest.errors import InputError
 
 MOST_BYTES = 100_000_000
-# The Western encodings that people save in. Left to choose among all, the detector takes short texts for Asian ones.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# In order of preference. The library's own ranking is made for prose, and takes σ² in UTF-8 for two Windows letters.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -28,9 +28,10 @@ def read_text(source: Path | str | bytes) -> str:
     from charset_normalizer import from_bytes
 
     data = _limited(source) if isinstance(source, bytes) else read_bytes(Path(source))
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0).best()
-    if best is None or "\0" in (text := str(best)):
+    readings = [match for match in from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0) if "\0" not in str(match)]
+    if not readings:
         raise InputError("this is not a text file", hint="save it as UTF-8 text")
+    text = str(min(readings, key=lambda match: min(map(_ENCODINGS.index, match.could_be_from_charset))))
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

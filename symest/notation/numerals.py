@@ -44,8 +44,18 @@ def number_list(text: str) -> Values | None:
     text = text.replace("−", "-")
     if re.search(r"(?<![\d.,])0\d|,0\d", text.replace(",", ".") if ";" in text else text):
         return None
+    if "/" in text:
+        return _fractions([item.partition("/") for item in text.split(",")])
     if ";" not in text:
         return decimals([item.strip() for item in text.split(",")])
     return (
         None if "," in text and "." in text else decimals([item.strip() for item in text.replace(",", ".").split(";")])
     )
+
+
+def _fractions(parts: list[tuple[str, str, str]]) -> Values | None:
+    tops = decimals([top.strip() for top, _, _ in parts])
+    bottoms = decimals([bottom.strip() if bar else "1" for _, bar, bottom in parts])
+    if tops is None or bottoms is None or 0 in (bottoms.numerators or ()):
+        return None
+    return Values(top / bottom for top, bottom in zip(tops, bottoms, strict=True))

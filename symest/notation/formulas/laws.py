@@ -155,11 +155,10 @@ def _population(listing: Node, build: Builder) -> Law:
 
 def _formula(family: str, arguments: tuple[Node, ...], letter: str, build: Builder) -> Law:
     formula, *support = arguments
-    spellings = [name.spelling for part in support or [formula] for node in part.walk() if (name := name_of(node))]
     written = {node.text for part in support or [formula] for node in _unsubscripted(part)}
-    choices = [name for name in (letter.lower(), "x", letter) if name in written and name in spellings]
+    choices = [name for name in (letter.lower(), "x", letter) if name in written]
     if support and support[0].kind == "relation" and support[0].text in ("=", "in"):
-        choices = [spellings[0]]
+        choices = [name.spelling] if (name := name_of(support[0].children[0])) else []
     x = Symbol(choices[0] if choices else "x")
     if not choices and support:
         raise mistake(support[0], f"the support must be a range of x or of {letter.lower()}")

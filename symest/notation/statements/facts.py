@@ -23,7 +23,7 @@ from symest.notation.statements.names import ProblemScope
 from symest.notation.statements.survey import names_in
 from symest.notation.syntax.tree import Node, items_of, joined, literal, mistake, name_of, spanning
 
-_OF_MATRICES = {
+OF_MATRICES = {
     "symmetric": nodes.Symmetric,
     "positive definite": nodes.PositiveDefinite,
     "positive semidefinite": nodes.PositiveSemidefinite,
@@ -128,8 +128,8 @@ def _where(over: Node, build: Builder) -> Boolean:
 
 
 def _having(quality: str, subject: Node, build: Builder) -> Iterator[Fact]:
-    if quality in _OF_MATRICES:
-        yield from (Fact(matrices.having(_OF_MATRICES[quality], build.expr(item))) for item in items_of(subject))
+    if quality in OF_MATRICES:
+        yield from (Fact(matrices.having(OF_MATRICES[quality], build.expr(item))) for item in items_of(subject))
         return
     if quality in ("positive", "integer"):
         values = map(build.scalar, items_of(subject))

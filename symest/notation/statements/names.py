@@ -50,6 +50,7 @@ class ProblemScope(Scope):
         self.text = ""
         self.survey = Survey()
         self.declared: dict[str, Pending] = {}
+        self._constants: dict[tuple[str, int, int], Sequence] = {}  # until more is declared or said of the stem
         self._done: set[Pending] = set()
         self._working: list[Pending | str] = []
 
@@ -148,7 +149,9 @@ class ProblemScope(Scope):
                 return self.sequences.get(stem)
         if stem not in self.survey.sequences or self._is_separate(stem) or stem == "I":
             return None
-        return Constants(stem, size=self.size_of(stem, name.node))
+        if (key := (stem, len(self.declared), len(self.survey.beside[stem]))) not in self._constants:
+            self._constants[key] = Constants(stem, size=self.size_of(stem, name.node))
+        return self._constants[key]
 
     def _is_separate(self, stem: str) -> bool:
         return stem not in self.declared and (self.survey.is_numbered(stem) or self._has_numbered_values(stem))

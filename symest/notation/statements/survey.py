@@ -72,7 +72,8 @@ class Survey:
 
     def _sequence(self, stem: str, statement: Statement) -> None:
         self.sequences.add(stem)
-        self.beside[stem].append(statement)
+        if self.beside[stem][-1:] != [statement]:
+            self.beside[stem].append(statement)
 
     def _dotted(self, items: tuple[Node, ...], statement: Statement, parameters: bool) -> None:
         """x_1 + ... + x_n makes x a sequence of size n."""

@@ -12,6 +12,7 @@ from symest.notation.syntax.tokens import Token, braced, error, letters_of, near
 _ACCENTED = re.compile(r"(\w+?)(hat|bar|tilde)")
 _OTHER_NAMES = ("integers", "reals", "otherwise", "else")
 _CLAUSES = ("at", "for", "from", "column", "without", "replacement", "independent", "symmetric")
+_LONGEST_SUMMAND = 2000
 _NOTHING = Token("", "", -1, -1)
 
 
@@ -37,7 +38,7 @@ class Vocabulary:
             before, after = padded[k : k + 2], padded[k + 3 : k + 6]
             if token.type == "WORD" and _is_subscript(before, after):
                 resolved += _subscript(token, after[0])
-            elif token.is_word("sum", "prod") and _is_unclear_sum(token, tokens[k + 1 :]):
+            elif token.is_word("sum", "prod") and _is_unclear_sum(token, tokens[k + 1 : k + _LONGEST_SUMMAND]):
                 hint = f"write {token.text}_i (...) to take in what follows, or ({token.text}(...)) to leave it out"
                 resolved.append(error(token, f"it is unclear where this {token.text} ends", hint))
             elif token.type == "WORD":
