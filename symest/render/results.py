@@ -6,6 +6,7 @@ from typing import Any
 
 from sympy import Basic, Symbol, Tuple
 
+from symest.algebra.enclosures import Enclosed
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Posterior
 from symest.model.records import Counterexample
@@ -16,6 +17,7 @@ from symest.render.layout import lay_out
 from symest.render.layout.conditions import conjuncts, related
 from symest.render.layout.core import decimal_box
 from symest.render.phrases import Phrase, phrase_of, sentence
+from symest.render.working import role_of
 
 MOST_ROWS = 120
 
@@ -27,9 +29,9 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         return Chain((Line(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
     parts = list(value) if isinstance(value, Tuple) else [value]
     box = lay_out(value)
-    if decimal and not all(part.is_Integer for part in parts):
+    if decimal and not all(part.is_Integer or isinstance(part, Enclosed) for part in parts):
         box = related(box, *_in_decimals(parts, decimal))
-    return Chain((Line(lay_out(subject), "=", box, reason, role),))
+    return Chain((Line(lay_out(subject), "=", box, reason, role_of(role, value)),))
 
 
 def statistic_of(subject: Any) -> Basic | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 from flint import fmpz
-from sympy import Basic, Dummy, Eq, Indexed, MatrixBase, MatrixSymbol, Piecewise, Symbol, Tuple
+from sympy import Basic, Eq, Indexed, MatrixBase, MatrixSymbol, Piecewise, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import And, Not, Or
@@ -15,6 +15,7 @@ from sympy.printing.str import StrPrinter
 
 from symest.algebra.binders import readable_indices
 from symest.algebra.conditions import Finite, Indicator, OnGrid, Whole
+from symest.algebra.enclosures import Enclosed
 from symest.algebra.values import Values
 from symest.model.display import Unevaluated, plain
 from symest.model.families.family import Family
@@ -47,7 +48,9 @@ class _Source(StrPrinter):
         match node:
             case Basic(is_Rational=True):
                 return digits_of(node.p) if node.q == 1 else f"{digits_of(node.p)}/{digits_of(node.q)}"
-            case Symbol() | Dummy():
+            case Enclosed():
+                return node._sympystr(self)
+            case Symbol():
                 return _name(node.name, "Symbol")
             case Mapping():
                 return "{" + ", ".join(f"{self._print(key)}: {self._print(part)}" for key, part in node.items()) + "}"

@@ -5,6 +5,9 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Any
 
+from sympy import Basic
+
+from symest.algebra.enclosures import Enclosed
 from symest.model.steps import Equation, Remark, Step, Tabulation
 from symest.render.blocks import Block, Chain, Line, Listing, Paragraph
 from symest.render.boxes import Box, Digits, Fraction, without_minus
@@ -36,11 +39,16 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Line]:
             SIGNS[equation.relation],
             lay_out(equation.right),
             phrase_of(equation.reason),
-            equation.role,
+            role_of(equation.role, equation.left, equation.right),
         )
         if line.right != last or line.sign != "=":
             yield replace(line, reason=("likewise",)) if line.reason and line.reason == reason else line
             last, unwritten, reason = line.right, False, line.reason
+
+
+def role_of(role: Any, *sides: Any) -> Any:
+    """The first digits of a root are no claim that a reader can check."""
+    return "supposition" if any(isinstance(side, Basic) and side.has(Enclosed) for side in sides) else role
 
 
 def _run_on(lines: list[Line]) -> list[Line]:

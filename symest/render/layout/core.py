@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from decimal import ROUND_DOWN, Context, Decimal
 from functools import singledispatch
 from typing import Any
 
 from sympy import Basic, Float, Indexed, IndexedBase, Rational, S, Symbol, Tuple
 from sympy.core.numbers import ImaginaryUnit, Infinity, NegativeInfinity, NumberSymbol
 
+from symest.algebra.enclosures import Enclosed
 from symest.algebra.exact import exact
+from symest.algebra.numbers import decimal_of
 from symest.algebra.values import Values
 from symest.render.boxes import (
     COMMA,
@@ -22,6 +25,7 @@ from symest.render.boxes import (
     Fraction,
     Glyph,
     Level,
+    Prose,
     Row,
     Scripts,
     Sign,
@@ -143,15 +147,27 @@ def _decimal(node: Float) -> Box:
     return decimal_box(str(node))
 
 
+@box_of.register
+def _enclosed(node: Enclosed) -> Box:
+    """A number with no closed form is shown by its first digits."""
+    decimal = decimal_of(node)
+    if decimal is None:
+        return Prose("a root")
+    digits, _, exponent = f"{Context(prec=10, rounding=ROUND_DOWN).plus(Decimal(decimal)):g}".lstrip("-").partition("e")
+    box = _scaled(Row((Digits(digits), DOTS), Level.POWER), exponent)
+    return negated(box) if decimal.startswith("-") else box
+
+
 def decimal_box(decimal: str) -> Box:
     """A decimal such as -1.25e-7."""
     if decimal.startswith("-"):
         return negated(decimal_box(decimal[1:]))
     digits, _, exponent = decimal.lower().partition("e")
-    box = Digits(digits.rstrip("0").rstrip(".") if "." in digits else digits)
-    if not exponent:
-        return box
-    return Row((box, Sign("×"), Scripts(Digits("10"), None, box_of(int(exponent)))), Level.PRODUCT)
+    return _scaled(Digits(digits.rstrip("0").rstrip(".") if "." in digits else digits), exponent)
+
+
+def _scaled(box: Box, exponent: str) -> Box:
+    return Row((box, Sign("×"), Scripts(Digits("10"), None, box_of(int(exponent)))), Level.PRODUCT) if exponent else box
 
 
 @box_of.register
