@@ -8,7 +8,7 @@ from sympy import Basic, Derivative, Eq, Indexed, MatrixSymbol, S, Symbol, Tuple
 from symest.algebra.binders import free_names, rewrite, substitute
 from symest.algebra.values import Label
 from symest.model.context import Fact
-from symest.model.quantities import Quantity
+from symest.model.quantities import Quantity, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import Variable, label_of, unfold
 from symest.proof.relevance import is_equation, names_in
@@ -22,6 +22,8 @@ def solved(fact: Fact, kept: frozenset[Symbol] = frozenset()) -> tuple[Basic, Ba
     for name, value in ((left, right), (right, left)):
         label = label_of(name)
         if label is None or label in kept or label in names_in(value, sizes=True) or value.has(Quantity):
+            continue
+        if is_random(value) and not is_random(name):
             continue
         whole = isinstance(name, Symbol | MatrixSymbol) and not fact.indices
         general = isinstance(name, Indexed) and sorted(name.indices, key=str) == sorted(fact.indices, key=str)

@@ -38,6 +38,7 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain) -> Or
     if not isinstance(left, Expr) or not isinstance(right, Expr):
         return None
     scalar = not has_matrices(Tuple(left, right))
+    domain = domain.given(*_bounds_on_moments(Tuple(left, right)))
     by_sign = Order("by the sign of the difference", partial(_by_sign, left, relation, right, domain))
     if relation == "!=":
         return by_sign if scalar and domain.is_nonzero(left - right) else None
@@ -46,7 +47,6 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain) -> Or
     if lesser is S.NegativeInfinity or greater is S.Infinity:
         return None if strict and lesser == greater else Order("one side is infinite")
     gap = minus(greater, lesser)
-    domain = domain.given(*_projections(gap))
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
     return by_sign if signed else None
 
@@ -146,9 +146,10 @@ def _jensen(remark: Text, gap: Expr) -> Iterator[Step]:
     yield Equation(gap, S.Zero, "Jensen's inequality", ">=")
 
 
-def _projections(gap: Expr) -> Iterator[Boolean]:
-    """Conditioning shrinks a mean square, but not below the squared mean."""
-    for atom in gap.atoms(Expectation):
+def _bounds_on_moments(sides: Tuple) -> Iterator[Boolean]:
+    """A variance is not negative. Conditioning shrinks a mean square, but not below the squared mean."""
+    yield from (Ge(atom, 0, evaluate=False) for atom in sides.atoms(Variance) if not has_matrices(atom))
+    for atom in sides.atoms(Expectation):
         inner, power = atom.statistic.as_base_exp()
         if power == 2 and isinstance(inner, Expectation) and atom.given is None and isinstance(inner.given, Tuple):
             square = Expectation(inner.statistic) ** 2

@@ -4,21 +4,42 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sympy import And, Basic, Eq, Expr, Integer, Integral, Ne, Not, Piecewise, S, Sum, Tuple
+from sympy import (
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Function,
+    Integer,
+    Integral,
+    MatrixExpr,
+    Max,
+    Min,
+    Ne,
+    Not,
+    Piecewise,
+    Pow,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import Finite
+from symest.algebra.conditions import Finite, Indicator
 from symest.algebra.domain import Domain
 from symest.algebra.matrices.nodes import Invertible, is_matrix
 from symest.algebra.requirements import strongest
 from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions
 from symest.model.definedness import counted_where, defined_where
+from symest.model.families import Moments
+from symest.model.quantities import Estimation, OverSymbol
 from symest.model.records import Claim
 from symest.model.specialise import specialise
-from symest.model.variables import unfold
+from symest.model.variables import unfold, variables_in
 from symest.proof import definitions, equality
 from symest.proof.orders import Order, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
@@ -116,7 +137,14 @@ class Attempt:
             if found is not None:
                 names = names_in(values, sizes=True)
                 bounds = {fact for fact in stated if names & names_in(fact.statement, sizes=True)}
-                uses = found.uses | left.uses | right.uses | (bounds - {*equations} if found.equations else bounds)
+                bounds = bounds - {*equations} if found.equations else bounds
+                delicate = (
+                    _delicate_names(self.sides) if left.results or right.results or left.rules or right.rules else ()
+                )
+                bounds |= {
+                    fact for fact in restrictions if not names_in(fact.statement, sizes=False).isdisjoint(delicate)
+                }
+                uses = found.uses | left.uses | right.uses | bounds
                 return replace(found, uses=uses, conditions=self._shown(found.conditions))
         return None
 
@@ -218,6 +246,14 @@ class Attempt:
 
     def _shown(self, conditions: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
         return strongest(conditions, Context(self.facts).domain(self.sides)) if conditions else ()
+
+
+def _delicate_names(sides: Tuple) -> frozenset[Symbol]:
+    """The names whose range may have mattered while the sides were worked out."""
+    parts = sides.atoms(Function, Pow, Indicator, Max, Min, Integral, Estimation, OverSymbol, MatrixExpr)
+    places = [part for part in parts if not (isinstance(part, Pow) and part.exp.is_Integer)]
+    places += [variable.law for variable in variables_in(sides) if not isinstance(variable.law, Moments | None)]
+    return names_in(Tuple(*places, *(node for node in sides.atoms(Sum) if node.has(S.Infinity))), sizes=True)
 
 
 def _finite_where(value: Basic) -> Iterator[Boolean]:

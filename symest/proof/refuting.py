@@ -36,6 +36,8 @@ class Trial:
     facts: tuple[Fact, ...]
     where: tuple[Boolean, ...]
     out_of_reach: bool = False
+    # Whether an instance satisfied every hypothesis, though a side could not be computed on it.
+    met_facts: bool = False
     _asked: int = 0
 
     def counterexample(self, plans: int | None = None) -> Counterexample | None:
@@ -47,7 +49,7 @@ class Trial:
 
     def witness(self) -> bool | Counterexample:
         """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""
-        for instance, left, right, holds in self._results(PLANS_FOR_WITNESS, 1):
+        for instance, left, right, holds in self._results(PLANS_FOR_WITNESS, 1, patience=0):
             found = holds or self._confirmed(instance, left, right)
             if found:
                 return found
@@ -59,7 +61,7 @@ class Trial:
         yield from search
         self.out_of_reach |= search.out_of_reach > 0
 
-    def _results(self, plans: int, start: int) -> Iterator[tuple[Instance, Any, Any, bool]]:
+    def _results(self, plans: int, start: int, patience: int = PATIENCE) -> Iterator[tuple[Instance, Any, Any, bool]]:
         failures = 0
         for instance in self.instances(plans, start):
             try:
@@ -69,9 +71,9 @@ class Trial:
             except (Undefined, SymestError):
                 continue
             except OutOfReach:
-                self.out_of_reach = True
+                self.out_of_reach = self.met_facts = True
                 failures += 1
-            if failures > PATIENCE:
+            if failures > patience:
                 return
 
     def _confirmed(self, instance: Instance, left: Basic, right: Basic) -> Counterexample | None:

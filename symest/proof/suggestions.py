@@ -164,11 +164,11 @@ def _symmetry(attempt: Attempt) -> Iterator[Fact]:
 
 
 def _signs(attempt: Attempt) -> Iterator[Fact]:
-    """Positive values for the names under an absolute value, a root or a logarithm, or in an inequality."""
+    """Positive values for the names, where there is an absolute value, a root, a logarithm or an inequality."""
     worked = [work(side, attempt.facts).value for side in attempt.sides]
     kinks = [node for side in (*attempt.sides, *worked) for node in side.atoms(Abs, log, Pow, Max, Min)]
     places = [node for node in kinks if not (isinstance(node, Pow) and node.exp.is_Integer)]
-    places += worked * (attempt.claim.relation != "=")
+    places = worked * bool(places or attempt.claim.relation != "=")
     domain = Context(attempt.facts).domain(attempt.sides)
     sequences = {label_of(term) for side in worked for term in side.atoms(Indexed, MatrixSymbol)}
     terms = {IndexedBase(label_of(t))[EVERY] for node in places for t in node.atoms(Indexed) if len(t.indices) == 1}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Basic, Tuple
+from sympy import Basic, Eq, Tuple
 
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
@@ -12,6 +12,7 @@ from symest.model.display import plain
 from symest.model.records import Claim, Counterexample, Verdict
 from symest.model.steps import Text, listing, say
 from symest.proof import suggestions
+from symest.proof.differences import contradiction
 from symest.proof.explanation import explain_proof, explain_refutation, reason_for
 from symest.proof.proving import Attempt, Proof
 from symest.proof.refuting import Trial
@@ -93,18 +94,26 @@ def _trial(attempt: Attempt, facts: tuple[Fact, ...] | None = None) -> Trial:
 
 def _proved(claim: Claim, attempt: Attempt, proof: Proof, missing: tuple[Fact, ...] = ()) -> Verdict:
     """A proof counts once the second opinion has found the claim to have a meaning, and has not contradicted it."""
+    trial = _trial(attempt)
+    witness = trial.witness()
+    if isinstance(witness, Counterexample):
+        return _undecided(claim, "the algebra proves it, but direct computation on a small instance disagrees")
+    if not witness and not trial.met_facts and not _has_meaning(attempt, proof, trial.out_of_reach):
+        return _undecided(claim, "no values were found that satisfy the assumptions and leave both sides defined")
+    explain = partial(explain_proof, attempt.claim, proof, missing)
+    return Verdict(claim, "proved", reason_for(claim, proof), proof.conditions, uses=proof.uses, explain=explain)
+
+
+def _has_meaning(attempt: Attempt, proof: Proof, out_of_reach: bool) -> bool:
+    """With no instance of all the facts, one of those that the proof used will do, unless the facts contradict."""
+    if contradiction(Context(attempt.facts)) or any(proof.domain.holds(c) is False for c in attempt.where):
+        return False
     used = tuple(fact for fact in attempt.facts if fact in proof.uses)
-    for facts in dict.fromkeys([attempt.facts, used]):
-        trial = _trial(attempt, facts)
-        witness = trial.witness()
-        if isinstance(witness, Counterexample) and facts == attempt.facts:
-            return _undecided(claim, "the algebra proves it, but direct computation on a small instance disagrees")
-        if witness is True or trial.out_of_reach:
-            explain = partial(explain_proof, attempt.claim, proof, missing)
-            return Verdict(
-                claim, "proved", reason_for(claim, proof), proof.conditions, uses=proof.uses, explain=explain
-            )
-    return _undecided(claim, "no values were found that satisfy the assumptions and leave both sides defined")
+    left, right = attempt.sides
+    # A claim that follows from the facts may as well be one of them, and it may say which values to take.
+    solved = (Fact(Eq(left, right, evaluate=False)),) if attempt.claim.relation == "=" and right.is_number else ()
+    trials = (_trial(attempt, facts) for facts in dict.fromkeys([used, (*solved, *used)]) if facts != attempt.facts)
+    return out_of_reach or any(trial.witness() is True or trial.out_of_reach for trial in trials)
 
 
 def _refuted(claim: Claim, attempt: Attempt, found: Counterexample) -> Verdict:

@@ -14,7 +14,7 @@ from symest.algebra.binders import rewrite
 from symest.algebra.conditions import OnGrid
 from symest.model.context import Fact
 from symest.model.populations import Among
-from symest.reference.arithmetic import OutOfReach, Undefined
+from symest.reference.arithmetic import OutOfReach, Undefined, real
 
 if TYPE_CHECKING:
     from symest.reference.instance import Instance
@@ -77,7 +77,7 @@ class Constants:
             known = {name: self.solved[name] for name in value.free_symbols if name in self.solved}
             if not known:
                 break
-            value = value.xreplace(known)
+            value = real(value.xreplace(known))
         return value
 
     def settle(self, value: Any) -> Any:

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from sympy import Expr, ImmutableMatrix, MatrixSymbol, Mul, S, Symbol, preorder_traversal, sqrt
+from sympy import Eq, Expr, ImmutableMatrix, MatrixSymbol, Mul, S, Symbol, preorder_traversal, sqrt
 
 from symest.algebra.matrices.nodes import Idempotent, Orthogonal
 from symest.model.context import Fact
 from symest.model.quantities import Quantity
 from symest.model.variables import label_of
-from symest.reference.arithmetic import sign, total
+from symest.reference.arithmetic import real, sign, total
 from symest.reference.constants import SIGNED, SMALL, Open, open_in
 from symest.reference.hypotheses import residuals
 from symest.reference.polynomials import CONSTANT, Polynomial, polynomial, substituted
@@ -24,11 +24,16 @@ if TYPE_CHECKING:
 
 def solve(instance: "Instance", facts: list[Fact]) -> None:
     """Equations between constant matrices are met one at a time, and all the others together."""
+    _solve_together(instance, [fact for fact in facts if _gives_a_number(fact)])
     alone = [fact for fact in facts if fact.statement.has(MatrixSymbol) and not fact.statement.has(Quantity)]
     for fact in sorted(alone, key=lambda fact: len(_matrices(fact))):
         if _leave_one_matrix_open(instance, fact):
             _solve_together(instance, [fact])
     _solve_together(instance, [fact for fact in facts if fact not in alone])
+
+
+def _gives_a_number(fact: Fact) -> bool:
+    return isinstance(fact.statement, Eq) and fact.statement.lhs.is_Symbol and fact.statement.rhs.is_number
 
 
 def _matrices(fact: Fact) -> Counter[MatrixSymbol]:
@@ -58,8 +63,8 @@ def _leave_one_matrix_open(instance: "Instance", fact: Fact) -> bool:
 def _solve_together(instance: "Instance", facts: list[Fact]) -> None:
     """Eliminate what occurs linearly. When nothing does, choose some constants, and go on."""
     constants = instance.constants
-    gaps = dict.fromkeys(gap for fact in facts for gap in residuals(instance, fact))
-    pending = [_terms(constants.resolve(gap)) for gap in gaps]
+    gaps = dict.fromkeys(gap for fact in facts for gap in residuals(instance, fact, fact in instance.setting.here))
+    pending = [_terms(real(constants.resolve(gap)).as_numer_denom()[0]) for gap in gaps]
     _choose_shared_names(instance, pending)
     while True:
         pending = [_resolved(instance, terms) for terms in pending]

@@ -161,8 +161,10 @@ class Evaluator:
             return (arithmetic.total if node.is_Add else arithmetic.product)([self.value(a, bound) for a in node.args])
         if node.is_Pow:
             exponent = self.smooth(node.exp, bound)
-            whole = exponent.is_Integer and exponent.p >= 0
-            return arithmetic.power((self.value if whole else self.smooth)(node.base, bound), exponent)
+            base = self.value(node.base, bound)
+            if not exponent.is_Integer or (exponent.p < 0 and not base.is_Rational and noise_in(base)):
+                base = self.settled(base)
+            return arithmetic.power(base, exponent)
         if isinstance(node, Indexed):
             return self.term(label_of(node), tuple(self.integer(index, bound) for index in node.indices), bound)
         if isinstance(node, Symbol):

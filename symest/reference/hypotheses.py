@@ -9,7 +9,7 @@ from sympy import Basic, Eq, Expr, Integer, MatrixBase, S, Tuple
 
 from symest.model.context import Fact, Identical, Independent
 from symest.model.families import Moments
-from symest.model.quantities import SamplingQuantity, is_random
+from symest.model.quantities import is_random
 from symest.model.variables import Variable, label_of, law_of
 from symest.reference import arithmetic, matrices
 from symest.reference.arithmetic import OutOfReach, compare
@@ -36,7 +36,7 @@ def holds(instance: "Instance", fact: Fact, observed: bool = False) -> bool:
     return True
 
 
-def residuals(instance: "Instance", fact: Fact) -> Iterator[Expr]:
+def residuals(instance: "Instance", fact: Fact, observed: bool = False) -> Iterator[Expr]:
     """Polynomials in the open constants that the equation says are zero."""
     statement = fact.statement
     for bound in cases(instance, fact):
@@ -47,7 +47,8 @@ def residuals(instance: "Instance", fact: Fact) -> Iterator[Expr]:
             return matrices.residual(at, statement, bound)
 
         try:
-            found = [gap for _, listed in over_outcomes(instance.root, gaps) for gap in listed]
+            rows = [(S.One, gaps(instance.observed))] if observed else over_outcomes(instance.root, gaps)
+            found = [gap for _, listed in rows for gap in listed]
         except NoSuchTerm:
             continue
         for gap in found:
@@ -88,10 +89,7 @@ def _surely(instance: "Instance", fact: Fact, bound: "Bound") -> bool:
     except OutOfReach:
         if isinstance(statement, Eq) and all(gap == 0 for gap in residuals(instance, fact)):
             return True
-        # With no average taken, only the observed outcome matters.
-        if instance.setting.about.has(SamplingQuantity):
-            raise
-        return instance.observed.truth(statement, bound)
+        raise
 
 
 def _independent(instance: "Instance", items: list[Basic], bound: "Bound") -> bool:

@@ -14,8 +14,9 @@ from symest.algebra.binders import free_names
 from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.matrices.nodes import SameMatrix
 from symest.model.context import Fact
+from symest.model.families import Family
 from symest.model.quantities import is_event
-from symest.model.variables import Variable, label_of, unfold
+from symest.model.variables import Variable, label_of, law_of, unfold
 from symest.reference import equations, hypotheses
 from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import SMALL, Constants, Position
@@ -93,6 +94,7 @@ class Instance:
             and all(hypotheses.holds(self, fact) for fact in self.setting.facts)
             and all(hypotheses.holds(self, fact, observed=True) for fact in self.setting.here)
             and self.laws.joint.is_a_law()
+            and self._is_possible()
         )
 
     def evaluator(self, outcome: Mapping[Noise, Expr]) -> Evaluator:
@@ -148,7 +150,17 @@ class Instance:
                 source = symbol.source
                 values = self.random.choice(source.outcomes)[0] if source.finite else [source.point()]
                 self._outcome.update(zip(source.symbols, values, strict=True))
-        return self.seen.setdefault((variable, position), self.constants.resolve(value.xreplace(self._outcome)))
+        self.seen[variable, position] = self.constants.resolve(value.xreplace(self._outcome))
+        return self.seen[variable, position]
+
+    def _is_possible(self) -> bool:
+        """An outcome may have been observed before the equations fixed the parameters of its law."""
+        for source in {symbol.source for symbol in self._outcome if symbol.source.finite}:
+            values = tuple(self.constants.resolve(self._outcome[symbol]) for symbol in source.symbols)
+            if all(values != row for row, _ in source.outcomes):
+                return False
+        draws = [variable.draw(*position) for variable, position in self.seen if isinstance(variable.law, Family)]
+        return all(self.observed.truth(law_of(draw).contains(draw), {}) for draw in draws)
 
     def closed_form(self, evaluator: Evaluator, node: Basic, bound: Bound) -> Any:
         closed, self._closed = self._closed, None
@@ -202,3 +214,4 @@ class Instance:
                 source.update(constants.resolve)
             self.known.clear()
             self._evaluators.clear()
+            self.observed = Evaluator(self, observed=True)

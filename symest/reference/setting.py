@@ -14,7 +14,7 @@ from symest.algebra.reductions import Reduction
 from symest.algebra.values import Label, Listed
 from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.families import Moments
-from symest.model.quantities import Expectation, Quantity, Variance, is_random
+from symest.model.quantities import Expectation, Quantity, SamplingQuantity, Variance, is_random
 from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
 
@@ -35,15 +35,25 @@ class Setting:
             implied += [c for c in implied_conditions(fact.statement) if free_names(c).isdisjoint(fact.indices)]
         stated += [for_every(c) for c in (*implied, *here) if not is_random(c)]
         stated += [fact for variable in self.variables for fact in _moment_facts(variable)]
-        self.facts = tuple(dict.fromkeys(part for fact in stated for part in _parts(fact)))
-        self.here = tuple(for_every(condition) for condition in here if is_random(condition))
-        self.equations = [fact for fact in self.facts if _is_to_be_solved(fact.statement)]
+        stated = list(dict.fromkeys(part for fact in stated for part in _parts(fact)))
+        # With no average taken, only the observed outcome matters.
+        averaged = self.everything.has(SamplingQuantity)
+        local = [
+            f
+            for f in stated
+            if not (averaged or f.statement.has(Quantity, Independent, Identical)) and is_random(f.statement)
+        ]
+        self.facts = tuple(fact for fact in stated if fact not in local)
+        self.here = (*local, *(for_every(condition) for condition in here if is_random(condition)))
+        self.equations = [fact for fact in (*self.facts, *local) if _is_to_be_solved(fact.statement)]
 
     @cached_property
     def names(self) -> list[Symbol]:
         """The scalar constants that are free in what is to be evaluated, or in a law."""
         sequences = {label_of(part) for part in self.parts if isinstance(part, Indexed | MatrixSymbol)}
-        free = free_names(self.about).union(*(free_names(fact.statement) - {*fact.indices} for fact in self.facts))
+        free = free_names(self.about).union(
+            *(free_names(fact.statement) - {*fact.indices} for fact in (*self.facts, *self.here))
+        )
         return sorted((name for name in free - sequences if not isinstance(name, Label)), key=str)
 
     @cached_property
