@@ -46,7 +46,7 @@ from symest.algebra.matrices.nodes import (
     has_matrices,
     is_matrix,
 )
-from symest.algebra.matrices.words import Polynomial
+from symest.algebra.matrices.words import Polynomial, cut
 from symest.algebra.sums import separated
 from symest.errors import TooLarge, Undecided
 
@@ -254,13 +254,26 @@ class MatrixAlgebra(InverseAlgebra):
             equal += [(MatMul(flipped, matrix), identity), (MatMul(matrix, flipped), identity)]
         for left, right in equal:
             for zero in (zero for row in self.read(MatAdd(left, MatMul(-1, right))) for zero in row):
-                self._assume_zero(self.trace(zero)) if (zero.rows, zero.columns) == (1, 1) else self.relate(zero)
+                self._assume_block(zero)
             self._read.clear()
         if isinstance(fact, nodes.PositiveSemidefinite | nodes.PositiveDefinite):
             known = Definite.DEFINITE if isinstance(fact, nodes.PositiveDefinite) else Definite.SEMIDEFINITE
             self.stated.append((blocks.whole(self.read(matrix)), known))
         if isinstance(fact, nodes.Invertible | nodes.PositiveDefinite | nodes.FullColumnRank):
             self._inverted(matrix if matrix.rows == matrix.cols else MatMul(flipped, matrix))
+
+    def _assume_block(self, zero: Polynomial) -> None:
+        if (zero.rows, zero.columns) == (1, 1):
+            self._assume_zero(self.trace(zero))
+            return
+        # Where a product equals something invertible, each of its square factors is invertible too.
+        sides = [zero.alike([term]) for term in zero] if len(zero) == 2 and zero.rows == zero.columns else []
+        for side, other in zip(sides, sides[::-1], strict=True):
+            ((word, scale),) = side
+            factors = cut(other.leading, zero.rows)
+            if len(factors) > 1 and self.has_full_rank(word) and self.ring.domain.is_nonzero(self.ring.expr(scale)):
+                self.inverse(self.word(other.leading))
+        self.relate(zero)
 
     def _assume_scalar(self, fact: Eq) -> None:
         for side, other in (fact.args, fact.args[::-1]):
