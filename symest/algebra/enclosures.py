@@ -12,8 +12,7 @@ from sympy import AtomicExpr, Basic, Dummy, Expr, Float, Indexed, Rational, Sum,
 
 from symest.algebra.binders import free_names, outermost, substitute
 from symest.algebra.exact import from_fmpq
-from symest.algebra.numbers import _FUNCTIONS as FUNCTIONS
-from symest.algebra.numbers import ball
+from symest.algebra.numbers import FUNCTIONS, ball
 from symest.algebra.values import Listed
 from symest.errors import Undecided
 

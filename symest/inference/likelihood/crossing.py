@@ -73,11 +73,12 @@ class Powers(Atoms):
     Nothing else is normalised, so a sum of squares stays an atom whose sign can be seen.
     """
 
-    def __init__(self, expr: Expr, name: Symbol) -> None:
+    def __init__(self, expr: Expr, name: Symbol, *others: Expr) -> None:
         super().__init__()
         self.name = name
         self._units: dict[tuple[Expr, Expr], Fraction] = {}
-        self._find_units(expr)
+        for each in (expr, *others):
+            self._find_units(each)
         self.whole = self.form(expr)
 
     def _find_units(self, expr: Expr) -> None:

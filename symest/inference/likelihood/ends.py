@@ -1,16 +1,15 @@
 """The value or the limit of a formula at an end of a range."""
 
-from sympy import Add, Dummy, Expr, Limit, S, Symbol, log
-from sympy.core.function import PoleError
+from sympy import Add, Dummy, Expr, S, Symbol, log
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.enclosures import enclose
-from symest.algebra.numbers import ball, sign_of
+from symest.algebra.asymptotics import limit_of
+from symest.algebra.binders import substitute
+from symest.algebra.calculus.branching import Case, Fork
+from symest.algebra.domain import Domain
+from symest.algebra.numbers import sign_of
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
 from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, settled
-
-CHECKING_BITS = 2048
 
 
 def is_singular(expr: Expr) -> bool:
@@ -42,22 +41,13 @@ def _logarithm_of_zero(expr: Expr, name: Symbol, point: Expr) -> Expr | None:
 
 
 def _limit(expr: Expr, name: Symbol, point: Expr, side: int) -> Expr:
-    """SymPy's limit is a candidate, and is kept only if certified values are seen to approach it."""
-    failure = Undecided(f"the likelihood has no known limit as {name} approaches {point}")
-    if count_rows(expr) > MOST_WRITTEN or free_names(expr := write_out(expr)) - {name} or not point.is_number:
-        raise failure
-    far = Dummy("far", positive=True)
-    moved = substitute(expr, {name: -side * far if point.is_infinite else point + side / far})
+    if count_rows(expr) > MOST_WRITTEN:
+        raise Undecided(f"the likelihood has no known limit as {name} approaches {point}")
+    far = Dummy("far")
+    moved = substitute(write_out(expr), {name: -side * far if point.is_infinite else point + side / far})
     try:
-        limit = Limit(moved, far, S.Infinity).doit()
-    except (PoleError, NotImplementedError, ValueError, RecursionError):
-        raise failure from None
-    near, nearer = (enclose([moved], {far: ball(S(2) ** power)}, CHECKING_BITS)[0] for power in (40, 160))
-    if limit in (S.Infinity, S.NegativeInfinity):
-        if (nearer - near) * (1 if limit is S.Infinity else -1) > 1e-3:
-            return limit
-    elif limit.is_number and limit.is_real:
-        exact = ball(limit, CHECKING_BITS)
-        if abs(nearer - exact) < abs(near - exact) / 2 + 1e-30:
-            return limit
-    raise failure
+        return limit_of(moved, far, Case(Domain([far > 0])))
+    except Fork:
+        raise Undecided(
+            f"the limit of the likelihood as {name} approaches {point} depends on the other parameters"
+        ) from None

@@ -1,6 +1,6 @@
 """The likelihood of the samples in a question: its unknowns, where they may lie, and its statistics."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from sympy import (
     Basic,
     Eq,
     Expr,
+    Function,
     Ge,
     IndexedBase,
     Mul,
@@ -27,18 +28,19 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import bind, free_names, substitute, sum_over
 from symest.algebra.calculus import differentiate
-from symest.algebra.conditions import EVERY, Indicator
+from symest.algebra.conditions import EVERY, Indicator, Whole
 from symest.algebra.domain import Domain
 from symest.algebra.reductions import Distinct
-from symest.algebra.values import Values
+from symest.algebra.values import Listed, Values
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.extremes import through_extremes
-from symest.inference.likelihood.terms import Terms, expand_logs, mentions, separate, settled, spread
+from symest.inference.likelihood.terms import Terms, by_row, expand_logs, mentions, separate, settled, spread
 from symest.model.context import Context
 from symest.model.law import Law
 from symest.model.populations import Run, Weighted
 from symest.model.quantities import Estimation, is_random
 from symest.model.specialise import specialise
+from symest.model.steps import Equation, Remark, Step, listing, say
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
 
 
@@ -161,6 +163,11 @@ class LikelihoodRecord:
         return tuple(c for c in self._stated if mentions(c, self.names) and not is_random(c))
 
     @cached_property
+    def moving(self) -> tuple[Boolean, ...]:
+        """The conditions of the support that hold a parameter, on every draw."""
+        return tuple(_for_every(condition) for _, condition in self._on_draws if mentions(condition, self.names))
+
+    @cached_property
     def support(self) -> tuple[Boolean, ...]:
         """How the draws confine the parameters, through their extremes where that can be done: theta >= max(X)."""
         return self._reduced([pair for pair in self._on_draws if mentions(pair[1], self.names)])
@@ -173,8 +180,7 @@ class LikelihoodRecord:
     @cached_property
     def domain(self) -> Domain:
         """The parameters and the draws together, where the likelihood can be positive."""
-        moving = (_for_every(condition) for _, condition in self._on_draws if mentions(condition, self.names))
-        return Domain([*self.given, *self.space, *moving])
+        return Domain([*self.given, *self.space, *self.moving])
 
     @cached_property
     def written(self) -> Expr:
@@ -220,6 +226,53 @@ class LikelihoodRecord:
     def observed(self, expr: Basic) -> Basic:
         """`expr` on the data, with the statistics that hold no parameter worked out."""
         return settled(specialise(expr, {}, self.data))
+
+    def on_data(self, conditions: Iterable[Boolean]) -> Iterator[Boolean]:
+        """The conditions with the data put in; one on every term becomes one for each different row."""
+        for condition in conditions:
+            condition = specialise(condition, {}, self.data)
+            sizes = [len(name.values) for name in free_names(condition) if isinstance(name, Listed)]
+            if EVERY not in free_names(condition) or not sizes:
+                yield settled(condition)
+            elif not (isinstance(condition, Whole) and Domain().is_integer(condition.args[0])):
+                yield from dict.fromkeys(map(settled, by_row(condition, EVERY, sizes[0])))
+
+    def support_on_data(self) -> tuple[Boolean, ...]:
+        return tuple(self.on_data(self.support))
+
+    def is_admissible(self) -> bool:
+        """False when the data lie outside the part of the support that no parameter moves."""
+        return all(Domain().holds(condition) is not False for condition in self.on_data(self.admissible))
+
+    def joint_conditions(self) -> tuple[Boolean, ...]:
+        """What draws that are not independent must satisfy together, such as the total of a multinomial's counts."""
+        return tuple(c for c in self.admissible if isinstance(c, Eq))
+
+    def is_whole(self, name: Symbol) -> bool:
+        return self.domain.is_integer(name)
+
+    @property
+    def why_a_product(self) -> str:
+        if not all(share.independent for share in self.shares):
+            return "from the joint mass function"
+        single = len(self.shares) == 1 and self.shares[0].size is None
+        return "from the law of the observation" if single else "the draws are independent"
+
+    def function(self, name: str = "ell") -> Expr:
+        """The name of the log-likelihood in worked steps."""
+        return Function(name)(*self.unknowns)
+
+    def support_remark(self) -> Iterator[Step]:
+        if self.support:
+            each = (substitute(condition, {EVERY: POSITION}) for condition in self.support)
+            yield Remark(say("The likelihood is 0 unless {}.", listing(each, " and ")))
+
+    def definition(self, name: Expr) -> Iterator[Step]:
+        """The steps that introduce the log-likelihood under `name`."""
+        yield from self.support_remark()
+        yield Equation(name, self.written, self.why_a_product, role="definition")
+        if self.log != self.written:
+            yield Equation(None, self.log, "adding up term by term")
 
     @cached_property
     def _expanded(self) -> tuple[Expr, list[tuple[Share, Boolean]]]:

@@ -62,8 +62,8 @@ class Branch:
     lattices: Mapping[Symbol, Lattice] = field(default_factory=dict)
 
 
-def branches(conditions: Iterable[Boolean], names: Names, domain: Domain) -> list[Branch]:
-    """The branches of all the conditions together. `domain` prunes alternatives, so it must be satisfiable."""
+def branches(conditions: Iterable[Boolean], names: Names, domain: Domain | None) -> list[Branch]:
+    """The branches of all the conditions together. A `domain` prunes alternatives, so it must be satisfiable."""
     found: list[list[Constraint | Whole]] = [[]]
     for condition in conditions:
         ways = _alternatives(condition, domain)
@@ -73,12 +73,12 @@ def branches(conditions: Iterable[Boolean], names: Names, domain: Domain) -> lis
     return [branch for parts in found if (branch := _branch(parts, names))]
 
 
-def _alternatives(condition: Boolean, domain: Domain) -> list[list[Constraint | Whole]]:
+def _alternatives(condition: Boolean, domain: Domain | None) -> list[list[Constraint | Whole]]:
     match condition:
         case _ if condition in (S.true, S.false):
             return [[]] if condition else []
         case Or():
-            possible = (part for part in condition.args if domain.holds(part) is not False)
+            possible = (part for part in condition.args if not domain or domain.holds(part) is not False)
             return [way for part in possible for way in _alternatives(part, domain)]
         case And():
             ways: list[list[Constraint | Whole]] = [[]]

@@ -1,0 +1,174 @@
+"""A multinomial, or a table, whose cell probabilities are themselves the unknowns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import lcm
+
+from sympy import Add, Expr, Ge, Rational, S, Symbol, Tuple, log
+
+from symest.algebra import signs as s
+from symest.errors import Undecided
+from symest.inference.likelihood.crossing import Constraint
+from symest.inference.likelihood.grid import best_on_grid
+from symest.inference.likelihood.isotonic import pooled_cells
+from symest.inference.likelihood.kkt import under_constraints
+from symest.inference.likelihood.multipliers import Row
+from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.region import Branch
+from symest.inference.likelihood.task import Choice, Scene, Task
+from symest.model.display import Over
+from symest.model.populations import MassTable
+from symest.model.steps import Remark, Step, Tabulation, Words, listing, say
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each probability is an unknown, except that one may be what the others leave."""
+
+    probabilities: tuple[Expr, ...]
+    counts: tuple[Expr, ...]
+    total: Expr
+
+    def row(self, constraint: Constraint) -> Row | None:
+        """A linear constraint in whole weights, with its constant spread over the cells, since they total 1."""
+        terms = constraint.gap.as_coefficients_dict()
+        if not terms.keys() <= {S.One, *self.probabilities}:
+            return None
+        weights = [terms.get(p, S.Zero) + terms.get(S.One, S.Zero) for p in self.probabilities]
+        scale = lcm(*(weight.q for weight in weights))
+        return Row(tuple(weight.p * scale // weight.q for weight in weights), int(constraint.strict))
+
+    def rows(self, branch: Branch) -> list[Row] | None:
+        """Those that not every point meets. A strict one has `least` 1."""
+        found = []
+        for constraint in branch.constraints:
+            if (row := self.row(constraint)) is None:
+                return None
+            found += [row, Row(tuple(-w for w in row.weights))] if constraint.signs == s.ZERO else [row]
+        return [row for row in dict.fromkeys(found) if min(row.weights) < row.least]
+
+    def gap(self, row: Row) -> Expr:
+        return Add(*(weight * p for weight, p in zip(row.weights, self.probabilities, strict=True)))
+
+    def peak(self, shares: list[Expr], rows: list[Row], observed: bool, tell: Scene) -> Task:
+        strict = (Add(*(w * x for w, x in zip(row.weights, shares, strict=True))) for row in rows if row.least)
+        return Task(
+            S.Zero,
+            (),
+            (),
+            observed=observed,
+            choices=tuple(Choice(p, x) for p, x in zip(self.probabilities, shares, strict=True) if p.is_Symbol),
+            story=(tell,),
+            edges=tuple(Constraint(gap, s.POSITIVE) for gap in strict),
+            deferred=lambda: Add(*(count * log(x) for count, x in zip(self.counts, shares, strict=True) if count != 0)),
+        )
+
+
+def find_cells(record: LikelihoodRecord) -> Cells | None:
+    share, *others = record.shares
+    if others or share.variable.varies or not (share.law.joint or isinstance(share.law, MassTable)):
+        return None
+    probabilities = tuple(share.law.probabilities if share.law.joint else share.law.weights)
+    named = [p for p in probabilities if p in record.names]
+    rest = [p for p in probabilities if p not in record.names]
+    if sorted(named, key=str) != sorted(record.names, key=str) or rest not in ([], [1 - Add(*named)]):
+        return None
+    counts, total = Tuple(*share.counts()), share.total_count()
+    counts = record.observed(counts) if record.is_observed else counts
+    return Cells(probabilities, tuple(counts), Add(*counts) if record.is_observed else total)
+
+
+def cell_peaks(cells: Cells, parts: list[Branch], observed: bool) -> list[Task] | None:
+    """None where the general search must decide."""
+    systems = [rows for branch in parts if (rows := cells.rows(branch)) is not None]
+    lattices = {branch.lattices.get(p) for branch in parts for p in cells.probabilities if p.is_Symbol}
+    if len(systems) < len(parts) or len(lattices) != 1 or cells.total == 0:
+        return None
+    (lattice,) = lattices
+    if not observed:
+        if lattice or len(systems) > 1 or any(min(row.weights) < 0 for row in systems[0]):
+            raise Undecided(
+                "under these restrictions the maximiser has no one formula; it is found from observed counts"
+            )
+        return [_proportions(cells, systems[0], observed)]
+    if lattice:
+        return _on_grid(cells, systems, int(1 / lattice.step)) if lattice.start == 0 and lattice.step.p == 1 else None
+    peaks = [_within(cells, rows) for rows in systems]
+    return None if None in peaks else [peak for peak in peaks if peak]
+
+
+def _proportions(cells: Cells, rows: list[Row], observed: bool) -> Task:
+    shares = [count / cells.total for count in cells.counts]
+
+    def tell(_: Expr) -> Iterator[Step]:
+        yield Remark(
+            say(
+                "Let the q be the observed proportions. Since {}, the log-likelihood at p less that at q is at most "
+                "{} times the total of p − q, which is 0. Equality needs p = q, so this is the global maximum.",
+                Ge(Symbol("t") - 1, log(Symbol("t")), evaluate=False).reversed,
+                cells.total,
+            )
+        )
+        yield _table(cells, [Over(count, cells.total) for count in cells.counts], "the observed proportions")
+
+    return cells.peak(shares, rows, observed, Scene(tell))
+
+
+def _table(cells: Cells, shares: list[Expr], reason: Words | str) -> Tabulation:
+    rows = tuple(zip(cells.probabilities, cells.counts, shares, strict=True))
+    return Tabulation(("cell", "count", "estimate"), rows, reason)
+
+
+def _within(cells: Cells, rows: list[Row]) -> Task | None:
+    counts = list(map(int, cells.counts))
+    if all(sum(w * count for w, count in zip(row.weights, counts, strict=True)) >= 0 for row in rows):
+        return _proportions(cells, rows, True)
+    binding = [Row(row.weights) for row in rows if min(row.weights) < 0]
+    if all(min(row.weights) == -max(row.weights) and len(counts) - row.weights.count(0) == 2 for row in binding):
+        order = [(row.weights.index(min(row.weights)), row.weights.index(max(row.weights))) for row in binding]
+        groups = {cell: group for group in pooled_cells(counts, order) for cell in group}
+        shown = [
+            Over(sum(counts[k] for k in groups[cell]), len(groups[cell]) * cells.total) for cell in range(len(counts))
+        ]
+        shares, how = [share.value() for share in shown], say("cells that would break the order share their counts")
+    elif found := under_constraints(counts, binding):
+        shares = shown = found[0]
+        equalities = (Constraint(cells.gap(row), s.ZERO).condition for row in found[1])
+        how = say("Lagrange multipliers for {}", listing(equalities, " and "))
+    else:
+        return None
+
+    def tell(_: Expr) -> Iterator[Step]:
+        stated = listing((Constraint(cells.gap(row)).condition for row in binding), " and ")
+        yield Remark(
+            say(
+                "Where {}, the observed proportions are not allowed. The log-likelihood is concave and this region is "
+                "convex, so the point that meets the Karush-Kuhn-Tucker conditions is the maximum on it.",
+                stated,
+            )
+        )
+        yield _table(cells, shown, how)
+
+    return cells.peak(shares, rows, True, Scene(tell))
+
+
+def _on_grid(cells: Cells, systems: list[list[Row]], steps: int) -> list[Task]:
+    points, visits = best_on_grid(list(map(int, cells.counts)), systems, steps)
+
+    def argue(_: Expr) -> Iterator[Step]:
+        yield Remark(
+            say(
+                "The log-likelihood is concave, so Lagrange multipliers from the continuous problem bound it at every "
+                "grid point. Branch and bound tries {} values of single cells, and the bound rules out all the rest. "
+                "Points that are nearly level are compared exactly.",
+                visits,
+            )
+        )
+
+    argument, peaks = Scene(argue), []
+    for point in points:
+        shares = [Rational(x, steps) for x in point]
+        table = _table(cells, shares, "the best point of the grid" if len(points) == 1 else "one of the best points")
+        peak = cells.peak(shares, [], True, Scene(lambda _, table=table: [table]))  # type: ignore[misc]
+        peaks.append(peak.but(story=(argument, *peak.story), deferred=lambda: S.Zero))
+    return peaks

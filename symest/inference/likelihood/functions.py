@@ -1,0 +1,108 @@
+"""The likelihood, its logarithm and the score, as functions of the parameters."""
+
+from collections.abc import Iterator
+
+from sympy import Add, And, Basic, Derivative, Expr, Gt, Mul, Piecewise, Pow, Product, S, Tuple, exp, log
+
+from symest.algebra.binders import bind, free_names
+from symest.algebra.calculus import differentiate
+from symest.algebra.conditions import EVERY, Indicator
+from symest.algebra.requirements import strongest
+from symest.errors import InvalidQuestion, Undecided
+from symest.inference.likelihood.record import LikelihoodRecord, Share
+from symest.inference.likelihood.terms import added_up, joined, mentions, spread
+from symest.model.quantities import Likelihood, LogLikelihood, Score
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Remark, Step, equations, say
+from symest.model.variables import POSITION
+
+
+def likelihood_function(question: Question) -> Result | None:
+    way = {Likelihood: _likelihood, LogLikelihood: _log_likelihood, Score: _score}.get(type(question.quantity))
+    return way(question, LikelihoodRecord(question.quantity, question.context)) if way else None
+
+
+def _likelihood(question: Question, record: LikelihoodRecord) -> Result:
+    product = record.domain.refine(Mul(*map(_multiplied_out, record.shares)))
+    if record.is_observed and not record.is_admissible():
+        return Result(S.Zero, explain=lambda: [Remark("The data lie outside the support, so the likelihood is 0.")])
+    inside = record.support_on_data() if record.is_observed else record.support
+    each = [condition for condition in inside if EVERY in free_names(condition)]
+    support = And(*(condition for condition in inside if condition not in each))
+    value = product * Indicator(support)
+    if record.is_observed and support is not S.true:
+        # Outside the support the formula may have no value to multiply by 0.
+        value = Piecewise((product, support), (0, True))
+
+    def explain() -> Iterator[Step]:
+        written = Mul(*(share.likelihood() for share in record.shares))
+        yield from record.support_remark()
+        yield Equation(question.written, written * Indicator(support), record.why_a_product, role="definition")
+        if written != product:
+            yield Equation(None, product * Indicator(support), "collecting the powers")
+
+    return Result(value, tuple(each), explain, generic=() if record.is_observed else _in_support(record, support))
+
+
+def _in_support(record: LikelihoodRecord, support: Basic) -> tuple[Basic, ...]:
+    return (*And.make_args(support), *record.joint_conditions()) if support is not S.true else record.joint_conditions()
+
+
+def _multiplied_out(share: Share) -> Expr:
+    """The product of the densities, with the powers of each constant base collected."""
+    if not share.independent or share.size is None:
+        return share.density()
+    powers, varying = [], []
+    for factor in Mul.make_args(share.density()):
+        base, exponent = factor.as_base_exp() if isinstance(factor, Pow | exp) else (factor, S.One)
+        if POSITION in free_names(base):
+            varying.append(factor)
+        else:
+            powers.append(base ** added_up(exponent, POSITION, share.size))
+    return Mul(*powers) * (bind(Product, Mul(*varying), (POSITION, 1, share.size)) if varying else 1)
+
+
+def _positive_where(record: LikelihoodRecord, formula: Expr) -> tuple[Basic, ...]:
+    """Where the logarithms that stand outside the sums are finite."""
+    logs = (factor for term in Add.make_args(formula) for factor in Mul.make_args(term) if isinstance(factor, log))
+    inside = (node.args[0] for node in logs if mentions(node, record.names))
+    return strongest((Gt(part, 0, evaluate=False) for part in inside), record.domain)
+
+
+def _log_likelihood(question: Question, record: LikelihoodRecord) -> Result:
+    def explain() -> Iterator[Step]:
+        yield from record.definition(question.written)
+
+    if not record.is_observed:
+        conditions = (*record.support, *_positive_where(record, record.log))
+        return Result(record.log, conditions, explain, record.joint_conditions())
+    if not record.is_admissible():
+        return Result(S.NegativeInfinity, explain=explain)
+    value = record.observed(joined(record.terms))
+    finite = And(*record.support_on_data(), *_positive_where(record, spread(value)))
+    return Result(Piecewise((value, finite), (S.NegativeInfinity, True)), explain=explain)
+
+
+def _score(question: Question, record: LikelihoodRecord) -> Result:
+    target = question.quantity.target
+    parts = list(target) if isinstance(target, Tuple) else [target]
+    if not parts or not all(mentions(part, record.names) for part in parts):
+        raise InvalidQuestion(f"the likelihood does not depend on {target}")
+    if any(record.is_whole(name) for name in record.names & free_names(target)):
+        raise Undecided("a whole-number parameter has no score")
+    formula = record.observed(record.log) if record.is_observed else record.log
+    scores = [spread(differentiate(formula, part)) for part in parts]
+    value = Tuple(*scores) if isinstance(target, Tuple) else scores[0]
+
+    def explain() -> Iterator[Step]:
+        ell = record.function()
+        yield from record.definition(ell)
+        for part, score in zip(parts, scores, strict=True):
+            reason = say("differentiating with respect to {}", part)
+            yield from (
+                equations(Derivative(ell, part), (score, reason))
+                if part.is_Symbol
+                else [Remark(say("By {}, {}.", reason, score))]
+            )
+
+    return Result(value, (*record.support, *_positive_where(record, formula)), explain, record.joint_conditions())

@@ -1,0 +1,130 @@
+"""The points of a finished task, and the values that a function of the parameters takes on them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from sympy import Basic, Expr, Rational, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra import signs as s
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.domain import Bound
+from symest.algebra.enclosures import Tally, enclose
+from symest.algebra.forms import Form
+from symest.algebra.roots import Root
+from symest.algebra.writing import write_out
+from symest.errors import Undecided
+from symest.inference.likelihood.crossing import Constraint, Knowledge, Powers
+from symest.inference.likelihood.region import Range, tightest
+from symest.inference.likelihood.task import Task, put
+from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, mentions, settled
+
+PROBES = (Rational(1, 2), Rational(1, 7), Rational(10, 11))
+
+
+@dataclass(frozen=True)
+class Maximisers:
+    """`values` give the parameters in terms of the `free` ones. Each free one ranges given those before it."""
+
+    peak: Task
+    values: Mapping[Symbol, Expr]
+    free: Mapping[Symbol, Range]
+    # The condition under which each parameter has no other best value.
+    unique_if: Mapping[Symbol, tuple[Boolean, ...]]
+
+    @property
+    def needs(self) -> tuple[Constraint, ...]:
+        return put(self.peak.needs, self.values)
+
+    @property
+    def edges(self) -> tuple[Constraint, ...]:
+        return put(self.peak.edges, self.values)
+
+    def probes(self) -> Iterator[dict[Symbol, Expr]]:
+        """A few values of the free parameters, from inside their ranges."""
+        for fraction in PROBES:
+            point: dict[Symbol, Expr] = {}
+            for name, span in self.free.items():
+                point[name] = _inside(_narrowed(span, point, self.peak.known), fraction)
+            yield point
+
+    def is_attained(self) -> bool:
+        """With the data in. What the argument needs is checked here too."""
+        known = self.peak.known
+        for point in self.probes() if self.free else [{}]:
+            if any(not known.signs(settled(gap)) & signs for gap, signs in put(self.edges, point)):
+                if self.free and any(mentions(gap, self.free) for gap, _ in self.edges):
+                    raise Undecided("the likelihood is level along a line that may leave the parameter space")
+                return False
+            if self.peak.attained and any(
+                not known.signs(settled(gap)) & signs for gap, signs in put(self.needs, point)
+            ):
+                raise Undecided("the likelihood equations are degenerate at these data")
+        return self.peak.attained
+
+
+def resolved(peak: Task) -> Maximisers:
+    values: dict[Symbol, Expr] = {}
+    free: dict[Symbol, Range] = {}
+    unique_if: dict[Symbol, tuple[Boolean, ...]] = {}
+    for name, value, alone in reversed(peak.choices):
+        if isinstance(value, Range):
+            span = _narrowed(value, values, peak.known)
+            single = (
+                len(span.lows) == len(span.highs) == 1
+                and peak.known.signs(span.highs[0].value - span.lows[0].value) == s.ZERO
+            )
+            if not single:
+                free[name] = span
+                continue
+            value = span.lows[0].value
+        inherited = (condition for other in free_names(value) for condition in unique_if.get(other, ()))
+        unique_if[name] = (*inherited, *([] if alone is S.true else [substitute(alone, values)]))
+        values[name] = settled(substitute(value, values)) if peak.observed else substitute(value, values)
+    return Maximisers(peak, values, free, unique_if)
+
+
+def _narrowed(span: Range, values: Mapping[Symbol, Expr], known: Knowledge) -> Range:
+    lows, highs = (
+        tuple(tightest((Bound(substitute(value, values), strict) for value, strict in bounds), side, known))
+        for bounds, side in ((span.lows, 1), (span.highs, -1))
+    )
+    return Range(lows, highs, span.lattice)
+
+
+def _inside(span: Range, fraction: Rational) -> Expr:
+    if len(span.lows) > 1 or len(span.highs) > 1:
+        raise Undecided("the range over which the likelihood is level has no one formula")
+    low, high = (bounds[0].value if bounds else None for bounds in (span.lows, span.highs))
+    if low is not None and high is not None:
+        return (low if fraction < S.Half else high) if span.lattice else low + fraction * (high - low)
+    distance = fraction.q * (span.lattice.step if span.lattice else 1)
+    if high is not None:
+        return high - distance
+    return (low if low is not None else span.lattice.start if span.lattice else S.Zero) + distance
+
+
+def closed_form(value: Expr) -> Expr:
+    """A function of a root may be fixed by the very equation that the root solves."""
+    roots = value.atoms(Root)
+    if len(roots) == 1 and value not in roots and len((root := roots.pop()).unknowns) == 1:
+        (equation,), name = root.equations, root.unknown
+        if count_rows(equation) <= MOST_WRITTEN:
+            function, equation = value.xreplace({root: name}), write_out(equation)
+            ring = Powers(equation, name, function)
+            factors = [
+                factor for factor, times in ring.whole.factors()[1] if times > 0 and _may_vanish(ring, factor, root)
+            ]
+            form = ring.form(function)
+            if len(factors) == 1 and not (bottom := form.bottom % factors[0].top).is_zero():
+                reduced = Form(ring, form.top % factors[0].top) / Form(ring, bottom)
+                if not reduced.depending_on(name) and not _may_vanish(ring, Form(ring, bottom), root):
+                    value = ring.expr(reduced)
+    return value if value.has(Root) else value.xreplace({node: node.formula for node in value.atoms(Tally)})
+
+
+def _may_vanish(ring: Powers, polynomial: Form, root: Root) -> bool:
+    expr: Basic = ring.expr(polynomial)
+    if free_names(expr) - {ring.name}:
+        return True
+    return bool(enclose([expr], {ring.name: root.ball(128)}, 256)[0].contains(0))

@@ -1,0 +1,84 @@
+"""The worked steps of a maximisation, from the scenes that its tasks gathered."""
+
+from collections.abc import Iterable, Iterator
+
+from sympy import Derivative, Expr, Function, S
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.enclosures import Tally
+from symest.algebra.numbers import decimal_of
+from symest.errors import Undecided
+from symest.inference.likelihood.line import approximately
+from symest.inference.likelihood.maximisers import Maximisers
+from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.task import Scene, Task
+from symest.inference.likelihood.terms import spread
+from symest.model.steps import Equation, Remark, Step, Tabulation, Text, listing, say
+
+# With more candidates than this, only the best are argued in full.
+MOST_TOLD = 6
+MOST_COMPARED = 30
+
+
+class Narrator:
+    """Names each function that is maximised, the first time that it is met."""
+
+    def __init__(self, record: LikelihoodRecord) -> None:
+        self.record = record
+        self._names = {record.written: record.function()}
+        self._told: set[int] = set()
+
+    def opening(self) -> Iterator[Step]:
+        yield from self.record.definition(self.record.function())
+        if self.record.is_observed and self.record.support:
+            limits = list(self.record.support_on_data())[:MOST_COMPARED]
+            yield Remark(say("For these data that is {}.", listing(limits, " and ")))
+
+    def scenes(self, story: Iterable[Scene]) -> Iterator[Step]:
+        for scene in story:
+            if id(scene) not in self._told:
+                self._told.add(id(scene))
+                yield from self._introduce(scene)
+                yield from scene.tell(self._names.get(scene.objective, self.record.function()))
+
+    def _introduce(self, scene: Scene) -> Iterator[Step]:
+        if scene.objective is None or scene.objective in self._names:
+            return
+        name = self._names[scene.objective] = Function(f"ell_{len(self._names)}")(*scene.unknowns)
+        chosen = [unknown for unknown in self.record.unknowns if unknown not in scene.unknowns]
+        reason: Text = (
+            say("the profile, with {} put in", listing(chosen, " and ")) if chosen else "on this part of the region"
+        )
+        if self.record.is_observed and not chosen:
+            reason = "with the data put in, and constants left out"
+        yield Equation(name, spread(scene.objective), reason, role="definition")
+
+    def argument(self, candidates: list[Maximisers], best: list[Maximisers]) -> Iterator[Step]:
+        yield from self.opening()
+        for candidate in candidates if len(candidates) <= MOST_TOLD else best[:MOST_TOLD]:
+            yield from self.scenes(candidate.peak.story)
+        if len(best) < len(candidates):
+            shown = candidates if len(candidates) <= MOST_COMPARED else best[:MOST_COMPARED]
+            headings = (*self.record.unknowns, "log-likelihood, less a constant")
+            yield Tabulation(headings, tuple(map(self._row, shown)), f"comparing the {len(candidates)} candidates")
+
+    def _row(self, candidate: Maximisers) -> tuple[Expr | Text, ...]:
+        values = (candidate.values.get(name) for name in self.record.unknowns)
+        height = candidate.peak.height
+        digits = None if height.is_infinite or height.is_Rational else decimal_of(Tally(height), 10)
+        return (*("a range" if value is None else approximately(value) for value in values), digits or height)
+
+    def equations(self, task: Task) -> Iterator[Step]:
+        """As far as the argument gets with no data: the equations that are left."""
+        yield from self.opening()
+        yield from self.scenes((*task.story, Scene(lambda ell: _set_to_zero(ell, task), task.objective, task.unknowns)))
+
+
+def _set_to_zero(ell: Expr, task: Task) -> Iterator[Step]:
+    try:
+        scores = [spread(differentiate(task.objective, name)) for name in task.unknowns]
+    except Undecided:
+        return
+    for name, score in zip(task.unknowns, scores, strict=True):
+        yield Equation(Derivative(ell, name), score, say("differentiating with respect to {}", name))
+        yield Equation(score, S.Zero, "the likelihood equation", role="supposition")
