@@ -1,0 +1,155 @@
+"""Parsing the sides of each clause, in the habits of the text that it stands in."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from symest.documents.reading.clauses import Clause
+from symest.documents.reading.located import Located
+from symest.documents.trees import COUNTERS, INDICES, called, letter, names_in, rewritten, subscripted
+from symest.errors import InputError
+from symest.notation import parse_formula
+from symest.notation.syntax.tree import Node, items_of, name_of, spell
+
+MAX_SIDE = 20_000
+
+_ACRONYMS = frozenset(
+    "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB ARE MSPE Bias Skew Kurt".split()
+)
+_PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
+_TRANSPOSING_PRIME = re.compile(
+    rf"\)\s*{_PRIME}|{_PRIME}\s*(?:[A-Za-z]|\\(?:math|bold|bm|hat|beta|vare|eps|Sigma|Omega))"
+)
+_DATA_LETTERS = ("x", "y", "X", "Y")
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """A clause with the tree of each side, or the error that its parsing met."""
+
+    clause: Clause
+    parsed: tuple[Node | InputError, ...]
+
+    @property
+    def trees(self) -> list[Node]:
+        return [tree for tree in self.parsed if isinstance(tree, Node)]
+
+    @property
+    def relations(self) -> list[str]:
+        return [sign.relation for sign in self.clause.signs]
+
+    def tree(self, position: int) -> Node | None:
+        tree = self.parsed[position]
+        return tree if isinstance(tree, Node) else None
+
+
+class Parser:
+    """`words` are the runs of letters that are one name. Where no prime transposes, a prime is part of a name."""
+
+    def __init__(self, clauses: Iterable[Clause]) -> None:
+        sides = [side.text for clause in clauses for side in clause.sides]
+        alone = {side for side in sides if re.fullmatch("[A-Z]{3,6}", side) and re.search("SS|MS|SE", side)}
+        self.words = _ACRONYMS | alone
+        self.primes_transpose = any(map(_TRANSPOSING_PRIME.search, sides))
+        self.expects_unbracketed = not any(re.search(r"(?<![\w{\\])E\s*(?:$|[-+^_'),])", side) for side in sides)
+        self._parsed: dict[str, Node | InputError] = {}
+
+    def chain(self, clause: Clause) -> Chain:
+        return Chain(clause, tuple(map(self.side, clause.sides)))
+
+    def side(self, side: Located) -> Node | InputError:
+        if side.text not in self._parsed:
+            self._parsed[side.text] = self.parse(side.text)
+        return self._parsed[side.text]
+
+    def parse(self, text: str) -> Node | InputError:
+        if len(text) > MAX_SIDE:
+            return InputError(f"a side may have at most {MAX_SIDE:,} characters", 1, 1)
+        if words := re.search(r"\\text\{[^}]*[A-Za-z]+ +[A-Za-z][^}]*\}", text.partition(r"\begin{cases}")[0]):
+            return InputError("words stand in place of a formula", 1, words.start() + 1, len(words[0]))
+        try:
+            return self.regular(parse_formula(text, self.words))
+        except InputError as error:
+            return error
+
+    def regular(self, tree: Node) -> Node:
+        return rewritten(tree, self._regular)
+
+    def _regular(self, node: Node) -> Node | None:
+        """One spelling for what authors write in several ways."""
+        if node.kind == "subscript" and _is_label(node.children[1]):
+            return node.with_children(self.regular(node.children[0]), _as_label(node.children[1]))
+        if node.kind == "power" and name_of(node.children[0]):
+            return self._superscripted(node)
+        if node.kind == "prime" and not self.primes_transpose and name_of(node.children[0]):
+            return _marked(self.regular(node.children[0]), "prime")
+        if node.kind == "call" and (call := called(node)) and call.primes:
+            return node.with_children(node.children[0], self.regular(node.children[1]))
+        if node.kind == "operator" and node.text in ("sum", "prod") and node.children[0].kind == "empty":
+            return node.with_children(*node.children[:2], _with_indices(self.regular(node.children[2])))
+        if node.kind == "juxtaposed" and self.expects_unbracketed:
+            return self._expectations(node)
+        return None
+
+    def _superscripted(self, node: Node) -> Node | None:
+        """x^{(i)} is a term of a sequence, and a star or a word above a letter is part of its name."""
+        base, script = self.regular(node.children[0]), node.children[1]
+        inner = script.children[0] if script.is_group("()") else None
+        if inner and inner.is_name(*INDICES, "n", "m") or (inner and inner.kind == "number" and len(inner.text) == 1):
+            if base.kind != "subscript":
+                return replace(subscripted(base, inner), end=node.end)
+            return base.with_children(base.children[0], Node("list", (inner, base.children[1])))
+        if (
+            script.is_name("star")
+            or (inner and inner.kind == "name")
+            or (script.kind == "name" and script.text in self.words)
+        ):
+            return replace(_marked(base, spell(inner or script)), end=node.end)
+        return None
+
+    def _expectations(self, node: Node) -> Node | None:
+        """EX is the expectation of X."""
+        items, factors = list(node.children), []
+        while items:
+            item = items.pop(0)
+            following = (
+                names_in(items[0]) if items and items[0].kind in ("name", "accent", "subscript", "power") else ()
+            )
+            if item.is_name("E") and following and (following[0].letter in "STUVWXYZ" or following[0].accents):
+                argument = items.pop(0)
+                item = Node("call", (item, Node("group", (argument,), "()")), "", item.start, argument.end)
+            factors.append(self.regular(item))
+        return node.with_children(*factors) if len(factors) > 1 else factors[0]
+
+
+def _is_label(subscript: Node) -> bool:
+    parts = items_of(subscript, "juxtaposed")
+    letters = {part.text for part in parts}
+    return len(parts) > 2 and all(part.kind == "name" for part in parts) and not letters <= COUNTERS
+
+
+def _as_label(subscript: Node) -> Node:
+    return replace(subscript, kind="name", children=(), text=spell(subscript))
+
+
+def _marked(name: Node, mark: str) -> Node:
+    if name.kind == "subscript":
+        return name.with_children(_marked(name.children[0], mark), name.children[1])
+    return Node("accent", (name,), mark, name.start, name.end)
+
+
+def _with_indices(body: Node) -> Node:
+    """Elementary texts write the sum of the x_i with no index at all."""
+    names = names_in(body)
+    if any(name.subscript and not name.subscript.kind == "number" for name in names):
+        return body
+    data = {*_DATA_LETTERS, *(name.letter for name in names if "bar" in name.accents)}
+
+    def index(node: Node) -> Node | None:
+        name = name_of(node)
+        if name is None or called(node):
+            return None
+        plain = name.subscript is None and name.letter in data and "bar" not in name.accents
+        return subscripted(node, letter("i")) if plain else node
+
+    return body if any(node.kind == "relation" for node in body.walk()) else rewritten(body, index)

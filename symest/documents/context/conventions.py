@@ -1,0 +1,95 @@
+"""Meanings that the subject gives to names and to families, where the text gives none."""
+
+import re
+from collections.abc import Callable
+
+from symest.documents.context.knowledge import Entry, Knowledge
+from symest.documents.trees import letter, parameter_name, squared_name, subscript_letters, template
+from symest.errors import InputError
+from symest.notation.formulas.laws import family_of, law_call
+from symest.notation.syntax.tree import Name, Node, bare
+
+_PRODUCTS = r"\sum_{i=1}^n (x_i - \bar x)(y_i - \bar y)"
+_SQUARES = r"\sum_{i=1}^n (x_i - \bar x)^2"
+# Textbooks do not agree on the parameters of these, so no step is refuted on the strength of ours.
+UNSETTLED_FAMILIES = (
+    "NegativeBinomial",
+    "Weibull",
+    "Pareto",
+    "Hypergeometric",
+    "Laplace",
+    "Logistic",
+    "InverseGaussian",
+)
+
+
+def chosen(knowledge: Knowledge, subject: str) -> int:
+    choice = knowledge.get("choice", subject)
+    return choice.value if choice else 0
+
+
+def conventional_meaning(name: Name, knowledge: Knowledge, series: Callable[[str], str | None]) -> Entry | None:
+    """S_xx, s_xy, s^2 and r_xy. `series(letter)` is the sequence that a letter of the subscript stands for."""
+    label = "".join(subscript_letters(name))
+    if name.accents or name.letter not in ("S", "s", "SS", "r") or not re.fullmatch("[t-zT-Z]{0,2}|n", label):
+        return None
+    sequences = [series(part) for part in (label if label not in ("", "n") else "*")]
+    if None in sequences or (name.letter in ("SS", "r") and len(label) < 2):
+        return None
+    parts = {"x": letter(sequences[0] or ""), "y": letter(sequences[-1] or "")}
+    divisor = "n" if chosen(knowledge, "divisor") else "(n - 1)"
+    detail = "" if name.letter == "r" or (name.letter != "s" and len(label) == 2) else "divisor"
+    if len(label) < 2:
+        head, body = template("s^2", s=name.node), rf"\frac{{{_SQUARES}}}{{{divisor}}}"
+    elif name.letter == "r":
+        head, body = name.node, rf"\frac{{{_PRODUCTS}}}{{\sqrt{{{_SQUARES}}} \sqrt{{{_SQUARES.replace('x', 'y')}}}}}"
+    else:
+        head, body = name.node, rf"\frac{{{_PRODUCTS}}}{{{divisor}}}" if detail else _PRODUCTS
+    return Entry("meaning", name.spelling, (head, template(body, **parts)), detail, "convention")
+
+
+def readings_of_law(entry: Entry) -> list[Node]:
+    """The law in the terms of the notation. Where textbooks differ and the text does not say, the likelier comes first."""
+    written = entry.trees[1]
+    try:
+        call = law_call(written)
+    except InputError:
+        return []
+    family, arguments = family_of(call), call.arguments
+    if any(argument.kind == "relation" for argument in arguments) or family in ("Density", "Mass"):
+        return [written]
+    last = parameter_name(arguments[-1])
+    if (family, len(arguments)) in (("Exponential", 1), ("Gamma", 2)):
+        keywords = (
+            ["rate", "scale"]
+            if last is None or last.letter not in ("theta", "mu", "beta", "sigma")
+            else ["scale", "rate"]
+        )
+        if "rate" in entry.detail or (last and last.letter == "lambda" and not re.search("mean|scale", entry.detail)):
+            keywords = ["rate"]
+        elif re.search("mean|scale", entry.detail):
+            keywords = ["scale"]
+        return [
+            _called(family, *arguments[:-1], Node("relation", (letter(word), arguments[-1]), "=")) for word in keywords
+        ]
+    if family == "Geometric" and len(arguments) == 1:
+        support = template(r"x = 0, 1, \ldots").children
+        return [written, _called("Mass", template("(1 - p)^x p", p=arguments[0]), *support)]
+    if (
+        family == "Normal"
+        and len(arguments) == 2
+        and "variance" not in entry.detail
+        and not squared_name(bare(arguments[1]))
+    ):
+        as_deviation = _called(family, arguments[0], template("s^2", s=arguments[1]))
+        if last and last.letter == "sigma":
+            return [as_deviation, written]
+        return [written, as_deviation] if arguments[1].kind == "number" and arguments[1].text != "1" else [written]
+    if family == "Uniform" and len(arguments) == 2 and "discrete" in entry.detail:
+        return [_called("DiscreteUniform", *arguments)]
+    return [] if family in ("InverseGaussian", "Multinomial") else [written]
+
+
+def _called(family: str, *arguments: Node) -> Node:
+    listing = Node("list", arguments) if arguments[1:] else arguments[0]
+    return Node("call", (letter(family), Node("group", (listing,), "()")))

@@ -1,0 +1,1 @@
+"""Telling claims from definitions and suppositions, and having each claim decided."""

@@ -1,0 +1,98 @@
+"""The sides of one derivation as expressions, under one reading of the text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sympy import Basic, Expr, Tuple
+
+from symest.algebra.matrices import build as matrices
+from symest.algebra.matrices.nodes import is_matrix
+from symest.documents.context.knowledge import Entry, Knowledge
+from symest.documents.context.usage import Usage
+from symest.documents.meaning.cast import Cast
+from symest.documents.meaning.facts import facts_of
+from symest.documents.meaning.scope import DocumentScope, Trace
+from symest.errors import InputError, InvalidQuestion
+from symest.model.context import Context
+from symest.model.records import Claim
+from symest.notation import Builder, Caution, Node
+from symest.notation.syntax.tree import mistake
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A relation between two trees."""
+
+    left: Node
+    right: Node
+    relation: str = "="
+
+
+@dataclass(frozen=True)
+class Built:
+    value: Basic
+    trace: Trace
+    cautions: tuple[Caution, ...]
+
+
+class Unbuilt(InputError):
+    """A side that has no meaning. `side` is its tree."""
+
+    def __init__(self, side: Node, error: InputError) -> None:
+        super().__init__(error.message, error.line, error.column, error.length, error.hint)
+        self.side = side
+
+
+class Trial:
+    def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage) -> None:
+        self.cast = Cast(trees, knowledge, usage)
+        self.scope = DocumentScope(self.cast)
+        self.unread: list[Entry] = []
+        self._built: dict[tuple[Node, int], Built | InputError] = {}
+
+    def side(self, tree: Node, reading: int = 0) -> Built:
+        if (tree, reading) not in self._built:
+            self.scope.trace, self.scope.reading, build = Trace(), reading, Builder(self.scope)
+            try:
+                value = build(tree)
+                if not (isinstance(value, Expr | Tuple) or is_matrix(value)):
+                    raise mistake(tree, "this is a condition, not a value")
+                self.scope.trace.where = build.defined_where
+                self._built[tree, reading] = Built(value, self.scope.trace, tuple(build.warnings))
+            except InputError as error:
+                self._built[tree, reading] = error
+            self.scope.reading = 0
+        built = self._built[tree, reading]
+        if isinstance(built, InputError):
+            raise Unbuilt(tree, built)
+        return built
+
+    def claim(self, equation: Equation, readings: tuple[int, int] = (0, 0)) -> Claim:
+        left, right = self.side(equation.left, readings[0]), self.side(equation.right, readings[1])
+        values = [left.value, right.value]
+        if isinstance(left.value, Tuple) != isinstance(right.value, Tuple):
+            raise Unbuilt(equation.right, mistake(equation.right, "a list cannot be compared with a single value"))
+        try:
+            values = values if isinstance(left.value, Tuple) else matrices.alike(*values)
+        except InvalidQuestion as error:
+            raise Unbuilt(equation.right, mistake(equation.right, error.message)) from None
+        where = tuple(dict.fromkeys([*left.trace.where, *right.trace.where]))
+        return Claim(values[0], values[1], equation.relation, where)  # type: ignore[arg-type]
+
+    def trace(self, equation: Equation) -> Trace:
+        both = Trace()
+        for tree in (equation.left, equation.right):
+            both.absorb(self.side(tree).trace)
+        return both
+
+    @cached_property
+    def context(self) -> Context:
+        for tree in self.cast.trees:
+            try:
+                self.side(tree)
+            except Unbuilt:
+                continue
+        facts, self.unread = facts_of(self.scope)
+        observed = self.cast.knowledge.get("choice", "observed")
+        return Context(tuple(facts), observed.value if observed else {})

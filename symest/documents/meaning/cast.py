@@ -1,0 +1,410 @@
+"""The names that one derivation involves, and what each of them is."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from symest.documents.context.conventions import conventional_meaning, readings_of_law
+from symest.documents.context.knowledge import EVERYTHING, Entry, Knowledge, indexed_subject
+from symest.documents.context.usage import Usage, looks_like_parameter
+from symest.documents.meaning.shapes import Shapes, shows_matrices
+from symest.documents.trees import (
+    BUILT_IN,
+    called,
+    is_numbered,
+    is_term,
+    key_of,
+    letter,
+    listed_terms,
+    moment_call,
+    names_in,
+    parameter_name,
+    squared_name,
+    subscript_parts,
+    unsubscripted,
+    without_accent,
+)
+from symest.notation import Name, Node, name_of
+from symest.notation.formulas.laws import FAMILY_NAMES
+from symest.notation.formulas.quantities import NAMES as QUANTITIES
+from symest.notation.syntax.tree import bare, items_of
+
+LIKELIHOODS = ("L", "ell", "l", "LL")
+DENSITIES = ("f", "p", "P")
+_FUNCTION_LETTERS = ("f", "g", "h", "F", "G", "ell", "L", "phi", "psi", "Phi", "pi")
+_ERRORS = ("epsilon", "e", "u", "E", "U", "eta", "xi")
+_REDUCERS = ("sum", "mean", "max", "min", "median", "range", "svar", "prod", "distinct")
+
+
+class Cast:
+    """`entries` bear on the `trees`. With no moment or probability in sight (`chance`), a random name is just a number.
+
+    `sequences` has the stems that are indexed, and `dependents` the undefined names that are differentiated.
+    """
+
+    def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage) -> None:
+        self.trees, self.knowledge, self.usage = list(trees), knowledge, usage
+        self._gather()
+        self.chance = any(_is_quantity(node) for tree in self.formulas for node in tree.walk())
+        models = [entry for entry in knowledge.every("meaning") if error_of(entry, knowledge)]
+        if models and not self.chance:
+            self.knowledge = knowledge.without(lambda entry: entry in models).plus(map(self._residual, models))
+            self._gather()
+        self._add_premises()
+        self.local = Usage(self.formulas + [tree for entry in self.premises for tree in entry.trees])
+        self.sequences = self._sequences()
+        self.shapes = self._shapes()
+        self.differentiates = any(node.kind == "derivative" for tree in self.formulas for node in tree.walk())
+        self.dependents = dict(self._dependents())
+
+    def _gather(self) -> None:
+        """Follow the definitions and the laws of the names, and of the names in those."""
+        self.entries: dict[tuple[str, str], Entry] = {}
+        self.names: dict[str, Name] = {}
+        self.formulas = list(self.trees)
+        self.premises: list[Entry] = []
+        self._follow(self.trees, self.formulas)
+
+    def _follow(self, trees: Iterable[Node], formulas: list[Node]) -> None:
+        waiting = [name for tree in trees for name in _mentioned(tree)]
+        while waiting:
+            name = waiting.pop()
+            if name.spelling in self.names:
+                continue
+            self.names[name.spelling] = name
+            if name.accents[-1:] == ("bar",) and not self.knowledge.meaning(name):
+                waiting.append(_term_of(without_accent(name)))
+            for entry in self._entries_of(name):
+                if self.entries.setdefault((entry.kind, entry.subject), entry) is entry:
+                    waiting += [inner for tree in entry.trees for inner in _mentioned(tree)]
+                    formulas += entry.trees[1:] if entry.kind != "law" else ()
+
+    def _entries_of(self, name: Name) -> Iterator[Entry]:
+        knowledge = self.knowledge
+        meaning = self.meaning(name) or (knowledge.get("meaning", name.stem) if is_term(name) else None)
+        yield from filter(None, [meaning, self.law(name)])
+        functions = knowledge.functions(name)
+        yield from functions
+        if not functions and not meaning and name.letter in (*LIKELIHOODS, "f") and self.is_function_name(name):
+            yield from knowledge.every("law")[-1:]
+
+    def meaning(self, name: Name) -> Entry | None:
+        if self.declared(name) and name.subscript is None:
+            return None
+        if found := self.knowledge.meaning(name):
+            return found
+        general = self.knowledge.get("meaning", indexed_subject(name)) if name.subscript is None else None
+        if general and not is_term(names_in(general.trees[0])[0]):
+            return general
+        if (
+            any(self.knowledge.about(kind, name) for kind in ("law", "shape", "declared"))
+            or name.spelling in self.usage.transposed
+        ):
+            return None
+        squared = any(squared_name(node) == name for tree in self.trees for node in tree.walk())
+        if name.subscript is None and not (squared and self.knowledge.get("choice", "sample variance")):
+            return None
+        return conventional_meaning(name, self.knowledge, self._series)
+
+    def _series(self, label: str) -> str | None:
+        """The sequence that the x of S_xx stands for. With no label, it is the only one that has a mean."""
+        stems = self.usage.indexed | {
+            entry.subject.removesuffix("_#")
+            for entry in self.knowledge
+            if entry.kind in ("size", "meaning", "law", "declared")
+        }
+        if label == "*":
+            barred = {spelling[0] for spelling in self.usage.spellings if spelling[1:4] == "bar"}
+            found = barred or {stem for stem in stems if stem in ("x", "X", "y", "Y")}
+            return found.pop() if len(found) == 1 else None
+        return next((stem for stem in (label, label.swapcase()) if stem in stems), label)
+
+    def declared(self, name: Name) -> Entry | None:
+        return self.knowledge.about("declared", name) or (
+            self.knowledge.get("declared", name.stem) if name.subscript else None
+        )
+
+    def law(self, name: Name) -> Entry | None:
+        """A sample from X has the law of X, and the observed x_i has that of X_i."""
+        for candidate in (name, replace(name, letter=name.letter.upper()))[
+            : 1 + (len(name.letter) == 1 and is_numbered(name))
+        ]:
+            entry = self.knowledge.about("law", candidate)
+            if entry and (entry.subject == candidate.spelling or not self.stands_apart(candidate.stem)):
+                return entry
+        return None
+
+    def stands_apart(self, stem: str) -> bool:
+        """Whether the bare letter is a variable of its own, rather than any one of the terms that share its letter."""
+        law = self.knowledge.get("law", stem)
+        alone = law is not None and (name := name_of(law.trees[0])) is not None and name.subscript is None
+        return alone and not any(entry.detail == "sample" for entry in self.knowledge.every("property"))
+
+    def _residual(self, model: Entry) -> Entry:
+        """y = m + e read the other way. Data do not move with the parameters, as a derivative must know."""
+        head, body = model.trees
+        error = error_of(model, self.knowledge)
+        assert error is not None
+        rest = [Node("negative", (term,)) for term in body.children if term != error.node]
+        subject = indexed_subject(error) if is_term(error) else error.spelling
+        return replace(model, subject=subject, trees=(error.node, Node("add", (head, *rest))), detail="residual")
+
+    def _add_premises(self) -> None:
+        waiting = [entry for entry in self.knowledge if entry.kind in ("premise", "property")]
+        waiting = [
+            e for e in waiting if self.chance or not any(map(_is_quantity, (n for t in e.trees for n in t.walk())))
+        ]
+        while found := [entry for entry in waiting if self._bears(entry)]:
+            self.premises += found
+            waiting = [entry for entry in waiting if entry not in found]
+            self._follow([tree for entry in found for tree in entry.trees], [])
+
+    def _bears(self, entry: Entry) -> bool:
+        names = [name for tree in entry.trees[: 1 if entry.kind == "premise" else None] for name in names_in(tree)]
+        if not names:
+            return entry.kind == "property"
+        stems = {name.stem for name in self.names.values() if name.subscript is None or is_numbered(name)}
+        indexed = {name.stem for name in self.names.values() if name.subscript}
+        if any(self.knowledge.get("meaning", indexed_subject(name)) and name.stem in stems - indexed for name in names):
+            return False
+        telling = [name for name in names if not looks_like_parameter(name)] or names
+        if any(name.spelling in self.names or key_of(name) in stems for name in telling):
+            return True
+        bodies = [
+            found.trees[1]
+            for name in telling
+            if (found := self.knowledge.meaning(name) or self.knowledge.get("meaning", indexed_subject(name)))
+        ]
+        return any(key_of(name) in stems and self.is_stated_random(name) for body in bodies for name in names_in(body))
+
+    def _sequences(self) -> set[str]:
+        names = self.names.values()
+        stems = self.local.indexed | {name.stem for name in names if is_term(name)}
+        for name in names:
+            whole = any(self.knowledge.get(kind, name.stem) for kind in ("size", "declared"))
+            whole |= bool(self.knowledge.get("law", name.stem) or self.knowledge.get("meaning", indexed_subject(name)))
+            counted = is_numbered(name) and name.subscript is not None and name.subscript.text != "0"
+            if (counted and whole and not self.knowledge.get("meaning", name.spelling)) or (
+                name.subscript and name.subscript.is_group("()")
+            ):
+                stems.add(name.stem)
+        for node in (node for tree in self.formulas for node in tree.walk()):
+            call = called(node)
+            if call and call.name.letter in _REDUCERS and len(call.arguments) == 1:
+                stems |= {
+                    name.stem
+                    for name in names_in(call.arguments[0])
+                    if not looks_like_parameter(name) and name.subscript is None
+                }
+        return {stem for stem in stems if not stem.endswith("bar") and stem != "I"} | {
+            name.stem for name in names if name.accents[-1:] == ("bar",) and is_term(name)
+        }
+
+    def size(self, stem: str) -> Node:
+        """The length of a sequence: as declared, as summed over, or that of its fellows."""
+        for candidate in (stem, stem.swapcase()):
+            if entry := self.knowledge.get("size", candidate):
+                return entry.trees[0]
+        for votes in (self.local.lengths.get(stem), self.usage.lengths.get(stem)):
+            if votes:
+                return letter("n") if letter("n") in votes else votes.most_common(1)[0][0]
+        fellows = Counter(e.trees[0] for e in self.knowledge.every("size") if e.subject in self.sequences)
+        fellows = fellows or sum(self.local.lengths.values(), Counter())
+        return fellows.most_common(1)[0][0] if len(fellows) == 1 else letter("n")
+
+    def is_stated_random(self, name: Name) -> bool:
+        nature = self.knowledge.about("nature", name)
+        return bool(self.knowledge.about("law", name)) or (nature is not None and nature.detail == "random")
+
+    def is_random(self, name: Name) -> bool:
+        if not self.chance:
+            return False
+        if self.is_stated_random(name):
+            return True
+        if self.knowledge.about("nature", name):
+            return False
+        if self.usage.is_random(name) or self.local.is_random(name):
+            return True
+        observed = self.law(name) is not None and name.stem in self.local.averaged
+        return observed or any(error_of(entry, self.knowledge) == name for entry in self.entries.values())
+
+    def is_function_name(self, name: Name) -> bool:
+        """Whether a bracket after this name holds arguments."""
+        if self.knowledge.functions(name) or (
+            len(name.letter) > 1 and name.letter[0].isupper() and name.letter not in _GREEK_CAPITALS
+        ):
+            return True
+        if name.letter in ("ell", "L") and not self.knowledge.about("shape", name):
+            return True
+        valued = name.spelling in self.usage.valued or any(
+            self.knowledge.about(kind, name) for kind in ("shape", "meaning", "nature")
+        )
+        return not valued and (name.letter in _FUNCTION_LETTERS or name.letter in "VD" or name.letter == "Sigma")
+
+    def function(self, node: Node) -> Node | bool:
+        """Whether a call is that of a function and no product; its body, if the text gives one."""
+        call = called(node)
+        if call is None:
+            return False
+        name = call.name
+        if moment_call(node) and (name.font or name.letter != "E" or not self.is_value(name)):
+            return True
+        if name.letter in BUILT_IN or call.given or len(call.arguments) > 1:
+            return next((entry.trees[1] for entry in self.knowledge.functions(name)), True)
+        if self.is_value(name) and (name.letter in DENSITIES or bare(call.arguments[0]).kind == "add"):
+            return False
+        if functions := self.knowledge.functions(name):
+            return functions[0].trees[1]
+        argument = bare(call.arguments[0])
+        if argument.kind in ("relation", "and", "or") or (name.letter == "P" and not self.is_value(name)):
+            return True
+        single = parameter_name(argument) is not None and not call.primes
+        return self.is_function_name(name) or (
+            single and name.spelling not in self.usage.valued and not self.is_value(name)
+        )
+
+    def is_value(self, name: Name) -> bool:
+        stated = any(self.knowledge.about(kind, name) for kind in ("shape", "meaning", "law", "declared"))
+        return not name.font == "blackboard" and (stated or name.spelling in self.usage.valued)
+
+    def _shapes(self) -> Shapes:
+        laws = [entry for entry in self.entries.values() if entry.kind == "law"]
+        stated = {
+            name.spelling: entry
+            for name in self.names.values()
+            if (entry := self.knowledge.get("shape", name.spelling))
+        }
+        declared: dict[str, Sequence[Node] | str] = {
+            s: e.trees or e.detail for s, e in stated.items() if e.detail != "scalar"
+        }
+        scalars = {spelling for spelling, entry in stated.items() if entry.detail == "scalar"} | set(
+            self._scalars(declared)
+        )
+        shapes = Shapes(declared, scalars, self.function)
+        statements = [entry.trees[0] for entry in self.premises if entry.kind == "premise"]
+        qualified = [tree for entry in self.premises if entry.detail in MATRIX_PROPERTIES for tree in entry.trees]
+        written = [*self.formulas, *statements, *(entry.trees[1] for entry in laws)]
+        seen = self.usage.transposed & self.names.keys()
+        if not (declared or seen or qualified or any(map(self._shows_matrices, written))):
+            return shapes
+        for name in self.names.values():
+            if name.spelling in seen or (name.font == "bold" and name.letter not in ("E", "P")):
+                shapes.promote(name.node)
+        equations: list[Sequence[Node]] = [e.trees for e in self.entries.values() if e.kind == "meaning"]
+        equations += [
+            [tree] for tree in (*statements, *(e.trees[1] for e in self.entries.values() if e.kind == "function"))
+        ]
+        for tree in qualified:
+            shapes.promote(tree, True)
+        square = [
+            Node("power", (tree, Node("number", (), "2")))
+            for e in self.premises
+            if e.detail in MATRIX_PROPERTIES[1:]
+            for tree in e.trees
+        ]
+        shapes.infer(
+            [
+                *equations,
+                *(side for entry in laws for side in _law_shapes(entry)),
+                *([tree] for tree in square),
+                self.trees,
+            ]
+        )
+        return shapes
+
+    def _shows_matrices(self, tree: Node) -> bool:
+        return shows_matrices(tree) or any(
+            (call := called(node)) and call.primes and not self.function(node) for node in tree.walk()
+        )
+
+    def _scalars(self, declared: dict[str, Sequence[Node] | str]) -> Iterator[str]:
+        """Divisors, sizes, exponents, and small letters with a power."""
+        places = [size for sizes in declared.values() if not isinstance(sizes, str) for size in sizes]
+        for node in (node for tree in self.formulas for node in tree.walk()):
+            if node.kind in ("fraction", "over"):
+                places.append(node.children[-1])
+            elif (name := squared_name(node)) and name.letter[0].islower():
+                places.append(name.node)
+            elif node.kind == "operator":
+                places.append(node.children[1])
+        for place in places:
+            for part in items_of(bare(place), "juxtaposed") if not shows_matrices(place) else ():
+                if (name := parameter_name(part)) and name.font != "bold":
+                    yield name.spelling
+
+    def _dependents(self) -> Iterator[tuple[str, tuple[Node, ...]]]:
+        for node in (node for tree in self.trees for node in tree.walk() if node.kind == "derivative"):
+            name, variables = name_of(bare(node.children[0])), node.children[1:]
+            if name and not self.meaning(name) and not self.knowledge.functions(name) and name.node not in variables:
+                yield key_of(name), tuple(dict.fromkeys(variables))
+
+    def doubts(self, names: Iterable[Name]) -> list[Entry]:
+        keys = {EVERYTHING} | {
+            key for name in names for key in (name.spelling, key_of(name), name.stem * is_numbered(name))
+        }
+        return [entry for entry in self.knowledge.every("doubt") if entry.subject in keys]
+
+
+MATRIX_PROPERTIES = (
+    "full column rank", "symmetric", "positive definite", "positive semidefinite", "invertible", "idempotent", "orthogonal",
+)  # fmt: skip
+_GREEK_CAPITALS = ("Sigma", "Omega", "Lambda", "Delta", "Theta", "Psi", "Pi", "Xi")
+
+
+def error_of(entry: Entry, knowledge: Knowledge) -> Name | None:
+    """The error term, if `entry` is a model such as y = X beta + epsilon."""
+    if entry.kind != "meaning" or entry.detail == "residual" or entry.trees[1].kind != "add":
+        return None
+    head, error = name_of(entry.trees[0]), name_of(entry.trees[1].children[-1])
+    if head is None or error is None or head.accents or error.accents or error.letter not in _ERRORS:
+        return None
+    return None if knowledge.meaning(error) or is_term(head) != is_term(error) else error
+
+
+def _is_quantity(node: Node) -> bool:
+    call = called(node)
+    if call and (
+        call.name.letter in QUANTITIES - {"E", "P"}
+        or (
+            call.name.letter in "VDP"
+            and not call.name.font == "bold"
+            and len(call.arguments) == 1
+            and name_of(call.arguments[0])
+            and call.arguments[0].text.isupper()
+        )
+    ):
+        return True
+    return moment_call(node) is not None or node.is_name("Likelihood", "LogLikelihood")
+
+
+def _mentioned(tree: Node) -> Iterator[Name]:
+    """Also the X of f_X, the sequence of a list, and the sizes of sums."""
+    for name in names_in(tree):
+        if name.letter.lower() not in FAMILY_NAMES or len(name.letter) == 1 or name.letter.islower():
+            yield name
+        if name.letter in "fpF" and name.subscript and (inner := name_of(name.subscript)):
+            yield inner
+    for node in tree.walk():
+        if listed := listed_terms(node):
+            yield _term_of(listed[0])
+
+
+def _term_of(name: Name) -> Name:
+    subscript = name.subscript if is_term(name) and len(subscript_parts(name)) > 1 else letter("i")
+    return replace(name, subscript=subscript, node=Node("subscript", (unsubscripted(name), subscript)))
+
+
+def _law_shapes(entry: Entry) -> Iterator[list[Node]]:
+    """A normal vector has the shape of its mean, and the variance is its covariance matrix."""
+    name = name_of(entry.trees[0])
+    call = next((called(bare(reading)) for reading in readings_of_law(entry)), None)
+    if (
+        name
+        and call
+        and name.subscript is None
+        and len(call.arguments) == 2
+        and FAMILY_NAMES.get(call.name.letter.lower()) == "Normal"
+    ):
+        yield [name.node, call.arguments[0]]
+        if any(inner.letter[0].isupper() for inner in names_in(call.arguments[1])):
+            yield [Node("call", (letter("Var"), Node("group", (name.node,), "()"))), call.arguments[1]]

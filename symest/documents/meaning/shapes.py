@@ -1,0 +1,324 @@
+"""Which names are matrices, and of what shape, told from the way they are multiplied and added."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+
+from symest.documents.trees import called, has_dots, is_term, is_transpose, is_zero, moment_call, subscript_parts
+from symest.notation.syntax.tree import Name, Node, bare, core_of, items_of, name_of, spell, with_core
+
+# A dimension is "1", the text of a declared size, or "?k" for one that is unknown. A scalar has the shape None.
+Shape = tuple[str, str] | None
+ONE = "1"
+_OF_SCALARS = ("log", "ln", "exp", "sqrt", "Gamma")
+_ALWAYS_SCALAR = ("n", "N", "pi", "sigma", "oo")
+
+
+class Shapes:
+    """`arrays` has the shape of each matrix by its spelling. `misfits` are pairs of stated sizes that had to be equal.
+
+    `function(call)` says whether a call is a function's, and gives the body where the text defines one.
+    """
+
+    def __init__(
+        self, declared: Mapping[str, Sequence[Node] | str], scalars: set[str], function: Callable[[Node], Node | bool]
+    ) -> None:
+        self.scalars, self.function = {*scalars, *_ALWAYS_SCALAR} - set(declared), function
+        self.sizes: dict[str, Node] = {}
+        self.misfits: list[tuple[str, str]] = []
+        self.arrays: dict[str, tuple[str, str]] = {}
+        self._fresh = (f"?{k}" for k in count())
+        self._same: dict[str, str] = {}
+        self._inside: list[Node] = []
+        for spelling, sizes in declared.items():
+            stated = [] if isinstance(sizes, str) else list(map(self._size, sizes))
+            columns = stated[1] if stated[1:] else next(self._fresh) if sizes == "matrix" else ONE
+            self.arrays[spelling] = stated[0] if stated else next(self._fresh), columns
+
+    def infer(self, equations: Iterable[Sequence[Node]]) -> None:
+        """The sides of each equation have one shape. Names are promoted to matrices until nothing changes."""
+        equations, declared = list(equations), dict(self.arrays)
+        known = -1
+        while known != len(self.arrays):
+            known = len(self.arrays)
+            self._same, self.misfits = {}, []
+            for sides in equations:
+                self._alike(sides)
+        self.arrays = {
+            name: (self.find(rows), self.find(columns)) for name, (rows, columns) in (self.arrays | declared).items()
+        }
+
+    def find(self, size: str) -> str:
+        while size in self._same:
+            size = self._same[size]
+        return size
+
+    def _size(self, node: Node) -> str:
+        self.sizes[spell(node)] = node
+        return spell(node)
+
+    def _unify(self, first: str, second: str) -> None:
+        first, second = self.find(first), self.find(second)
+        if second.startswith("?"):
+            first, second = second, first
+        if first == second:
+            return
+        # An unknown length does not shrink to 1 just because a slip asks for it.
+        lengths = {self.find(rows) for rows, _ in self.arrays.values()}
+        if first.startswith("?") and not (second == ONE and first in lengths):
+            self._same[first] = second
+        elif ONE not in (first, second):
+            self.misfits.append((first, second))
+
+    def _scalar_if_single(self, shape: Shape) -> Shape:
+        return None if shape is None or all(self.find(size) == ONE for size in shape) else shape
+
+    def promote(self, node: Node, wide: bool | None = None) -> bool:
+        """Make a matrix of the name that `node` is. A small letter is a column unless it must be `wide`."""
+        name = name_of(bare(node))
+        if name is None or name.spelling in self.scalars or name.letter == "I" or is_term(name):
+            return False
+        if name.spelling not in self.arrays:
+            wide = name.letter[0].isupper() if wide is None else wide
+            self.arrays[name.spelling] = next(self._fresh), next(self._fresh) if wide else ONE
+        return True
+
+    def shape(self, node: Node) -> Shape:
+        if name := name_of(node):
+            return self._named(name)
+        if core_of(node).kind == "call" and not self.function(core_of(node)):
+            return self._product(node)
+        handle = getattr(self, f"_{'product' if node.kind == 'juxtaposed' else node.kind}", self._parts)
+        return self._scalar_if_single(handle(node))
+
+    def _named(self, name: Name) -> Shape:
+        if name.letter == "I" and name.spelling not in self.arrays and not is_term(name):
+            size = self._size(name.subscript) if name.subscript else next(self._fresh)
+            return (size, size) if self.arrays else None
+        return self.arrays.get(name.spelling)
+
+    def _parts(self, node: Node) -> Shape:
+        for child in node.children:
+            self.shape(child)
+        return None
+
+    def _alike(self, terms: Sequence[Node]) -> Shape:
+        terms = [term.children[0] if term.kind == "negative" else term for term in terms if term.kind != "dots"]
+        shapes = [self.shape(term) for term in terms if not is_zero(term) or term.kind == "subscript"]
+        common = next((shape for shape in shapes if shape), None)
+        if common is None:
+            return None
+        for term in terms:
+            if self.shape(term) is None and not is_zero(term):
+                self._promote_term(term, self.find(common[1]) != ONE)
+            if shape := self.shape(term):
+                self._unify(common[0], shape[0])
+                self._unify(common[1], shape[1])
+        return common
+
+    def _promote_term(self, term: Node, wide: bool) -> None:
+        """A term that must be a matrix has a matrix among its factors."""
+        term = bare(term)
+        factors = self._factors(term)
+        if term.kind == "add":
+            for part in term.children:
+                self._promote_term(part.children[0] if part.kind == "negative" else part, wide)
+        elif (call := moment_call(term)) and call.name.letter in ("E", "Var", "Cov"):
+            for argument in call.arguments:
+                self._promote_term(argument, wide and call.name.letter == "E")
+        elif term.kind == "power" and len(factors) == 1 and wide:
+            self.promote(term.children[0], True) if _is_capital(term.children[0]) else None
+        elif len(factors) == 1:
+            name = name_of(term)
+            if not (name and name.subscript and name.subscript.kind == "number" and not _is_capital(term)):
+                self.promote(term, wide and _is_capital(term))
+        elif all(self.shape(factor) is None for factor in factors):
+            self._promote_term(factors[-1], wide)
+
+    def _add(self, node: Node) -> Shape:
+        return self._alike(node.children)
+
+    def _relation(self, node: Node) -> Shape:
+        self._alike(node.children) if set(node.text.split()) <= {"=", "<=", ">=", "!="} else self._parts(node)
+        return None
+
+    def _negative(self, node: Node) -> Shape:
+        return self.shape(node.children[0])
+
+    def _group(self, node: Node) -> Shape:
+        if node.text == "norm":
+            self._require(node.children[0], False)
+        shape = self.shape(node.children[0])
+        if shape and node.text == "abs" and self.find(shape[1]) != ONE:
+            self._unify(*shape)
+        return None if node.text in ("abs", "norm") else shape
+
+    def _require(self, node: Node, wide: bool | None) -> Shape:
+        if self.shape(node) is None:
+            self._promote_term(node, _is_capital(self._factors(bare(node))[-1]) if wide is None else wide)
+        return self.shape(node)
+
+    def _fraction(self, node: Node) -> Shape:
+        self.shape(node.children[1])
+        return self.shape(node.children[0])
+
+    def _subscript(self, node: Node) -> Shape:
+        base, subscript = node.children
+        if (base.children[0] if base.kind == "accent" else base).text in ("0", "1") and subscript.kind not in (
+            "relation",
+            "group",
+        ):
+            sizes = (
+                subscript.children if subscript.kind == "product" else subscript_parts(Name("", subscript=subscript))
+            )
+            return self._size(sizes[0]), self._size(sizes[1]) if sizes[1:] else ONE
+        self.shape(base)
+        return None
+
+    def _accent(self, node: Node) -> Shape:
+        if node.children[0].text == "1":
+            return self.arrays.setdefault("1", (next(self._fresh), ONE))
+        return self._parts(node)
+
+    def _power(self, node: Node) -> Shape:
+        base, exponent = node.children[0], node.children[-1]
+        if is_transpose(node):
+            shape = self._require(base, None)
+            return shape and (shape[1], shape[0])
+        self.shape(exponent)
+        shape = self.shape(base)
+        if shape and self.find(shape[1]) != ONE:
+            self._unify(*shape)
+        return shape
+
+    _prime = _power
+
+    def _factors(self, node: Node) -> list[Node]:
+        if node.kind in ("product", "juxtaposed"):
+            return [factor for child in node.children for factor in self._factors(child)]
+        core = core_of(node)
+        if core.kind == "call" and not self.function(core):
+            return [core.children[0], *self._factors(with_core(node, core.children[1]))]
+        return [node]
+
+    def _product(self, node: Node) -> Shape:
+        factors = self._factors(node)
+        if any(map(self.shape, factors)):
+            self._promote_factors(factors)
+        total: Shape = None
+        runs: list[tuple[str, str]] = []
+        for shape in filter(None, map(self.shape, factors)):
+            if total and self.find(total[1]) == ONE != self.find(shape[0]):
+                runs.append(total)
+                total = None
+            elif total and self.find(shape[0]) == ONE != self.find(total[1]) and self.find(total[1])[0] != "?":
+                runs.append(total)
+                total = None
+            if total:
+                self._unify(total[1], shape[0])
+            total = self._scalar_if_single((total[0], shape[1]) if total else shape)
+            total = total or (runs.pop() if runs else None)
+        return total
+
+    def _promote_factors(self, factors: list[Node]) -> None:
+        """Beside a matrix a capital is a matrix too, and the small letter that ends the row is a column."""
+        for factor in factors:
+            base = factor.children[0] if factor.kind == "power" else factor
+            if _is_capital(base):
+                self.promote(base, True)
+            elif (
+                base.kind == "group"
+                and self.shape(base) is None
+                and all(map(_is_capital, self._factors(bare(base))[-1:]))
+            ):
+                self._promote_term(base, True)
+        for before, factor in zip(factors, factors[1:], strict=False):
+            shape = self.shape(before)
+            last = factor is factors[-1] or shape and self.find(shape[0]) == ONE
+            if (
+                shape
+                and self.find(shape[1]) != ONE
+                and last
+                and self.shape(factor) is None
+                and bare(before).text != "I"
+            ):
+                if core_of(factor) is factor and not name_of(before) or (name_of(before) or Name("")).letter != "I":
+                    self._promote_term(factor, False) if core_of(factor).kind != "name" or name_of(factor) else None
+
+    def _call(self, node: Node) -> Shape:
+        call, body = called(node), self.function(node)
+        if call is None:
+            return self._parts(node)
+        letter = call.name.letter
+        if letter in ("tr", "det", "rank"):
+            shape = self._require(call.arguments[0], True)
+            if shape and letter != "rank":
+                self._unify(*shape)
+            return None
+        shapes = [self.shape(argument) for argument in (*call.arguments, *call.given)]
+        if isinstance(body, Node) and body not in self._inside:
+            self._inside.append(body)
+            shape = self.shape(body)
+            self._inside.pop()
+            return shape and (
+                shape if len(shapes) != 1 or not shapes[0] or shape[0] != shape[1] else (shapes[0][0],) * 2
+            )
+        if letter in ("Var", "Cov", "V", "Sigma") and (spread := shapes[: len(call.arguments)]) and spread[0]:
+            for shape in filter(None, spread):
+                self._unify(shape[1], ONE)
+            return spread[0][0], (spread[-1] or spread[0])[0]
+        if letter == "diag" and shapes[0]:
+            return shapes[0][0], shapes[0][0]
+        if letter in _OF_SCALARS:
+            self.scalars |= {name.spelling for part in call.arguments if (name := name_of(part))} - set(self.arrays)
+        return shapes[0] if letter in ("E", "Bias") else None
+
+    def _derivative(self, node: Node) -> Shape:
+        body, *variables = map(self.shape, node.children)
+        return body or (variables[0] if len(variables) == 1 else None)
+
+    def _evaluated(self, node: Node) -> Shape:
+        return self.shape(node.children[0])
+
+    def _operator(self, node: Node) -> Shape:
+        return self.shape(node.children[2])
+
+    def _matrix(self, node: Node) -> Shape:
+        rows = [[self.shape(cell) or (ONE, ONE) for cell in row.children] for row in node.children]
+        if any(map(has_dots, node.children)):
+            return next(self._fresh), next(self._fresh)
+        for row, shapes in zip(node.children, rows, strict=True):
+            tall = next((shape for shape in shapes if self.find(shape[0]) != ONE), None)
+            for cell in row.children if tall else ():
+                if tall and not is_zero(cell) and (shape := self._require(cell, None)):
+                    self._unify(tall[0], shape[0])
+        for column in zip(*rows, strict=False):
+            for shape in column[1:]:
+                self._unify(column[0][1], shape[1])
+        return self._total([row[0][0] for row in rows]), self._total([shape[1] for shape in rows[0]])
+
+    def _total(self, sizes: list[str]) -> str:
+        sizes = list(map(self.find, sizes))
+        if len(sizes) == 1:
+            return sizes[0]
+        if all(size.isdigit() for size in sizes):
+            return self._size(Node("number", (), str(sum(map(int, sizes)))))
+        return next(self._fresh)
+
+
+def _is_capital(node: Node) -> bool:
+    name = name_of(bare(node))
+    return name is not None and name.letter[0].isupper() and (len(name.letter) == 1 or name.letter[1:].islower())
+
+
+def shows_matrices(tree: Node) -> bool:
+    """Whether the formula could not be about scalars."""
+    for node in tree.walk():
+        call = called(node)
+        if call and call.name.letter in ("tr", "det", "rank"):
+            return True
+        if node.kind == "matrix" or node.is_group("norm") or (node.kind == "accent" and node.text == "bold"):
+            return True
+        primed_call = call is not None and call.primes
+        if not primed_call and any(map(is_transpose, items_of(node, node.kind) or ())):
+            return True
+    return is_transpose(tree)

@@ -1,0 +1,324 @@
+"""Splitting a formula into its clauses, and each clause into sides and the signs between them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from symest.documents.reading.decorations import undecorated
+from symest.documents.reading.located import Located, argument, closing_brace, joined
+
+_SIGNS = {
+    spelling: relation
+    for relation, spellings in {
+        "=": r"= \xlongequal",
+        ":=": r":= \coloneqq \coloneq \triangleq \equiv \doteq ≡ ≔ ≜",
+        "=:": r"=: \eqqcolon",
+        "<": r"< \lt",
+        ">": r"> \gt",
+        "<=": r"<= \le \leq \leqslant \leqq \preceq ≤",
+        ">=": r">= \ge \geq \geqslant \geqq \succeq ≥",
+        "!=": r"\ne \neq \not= ≠",
+        "~": r"\sim ∼",
+        "in": r"\in ∈",
+        "approx": r"\approx \simeq \cong \approxeq \asymp \lesssim \gtrsim \ll \gg ≈",
+        "propto": r"\propto ∝",
+        "->": r"\to \rightarrow \longrightarrow \xrightarrow \leadsto \rightsquigarrow \mapsto \leftarrow \gets →",
+        "perp": r"\perp \Perp \bot ⊥",
+    }.items()
+    for spelling in spellings.split()
+}
+_ARROWS = re.compile(r"\\((Long|)(Right|right|Leftright|leftright)arrow|implies|iff|therefore)|[⇒⇔⟹⟺∴]")
+_LEXEME = re.compile(r"\\not=|\\[A-Za-z]+|\\.|:=|=:|<=|>=|\.\.+|\S", re.S)
+_SPACE = r"(?:\s|~|\\[,;:!\s]|\\(?:q?quad|enspace|thinspace)(?![A-Za-z]))"
+_TRAILING = re.compile(rf"(?:{_SPACE}|[,;:]|(?<!\\right)(?<!\.)\.(?!\.)|,{_SPACE}*(?:\\[lc]?dots|\.\.+|…))+\Z")
+_LEADING = re.compile(rf"{_SPACE}*(?:(?:\\[lc]?dots|\.\.+|…){_SPACE}*,{_SPACE}*)?")
+_OPERATORS = ("+", "-", "−", r"\times", r"\cdot", "/", "*", r"\pm")
+_DOTS = re.compile(r"\\[lc]?dots[a-z]?|\.\.+|…")
+_TEXT = (r"\text", r"\textrm", r"\mbox", r"\textit", r"\textbf", r"\textnormal", r"\hbox", r"\textsf", r"\emph")
+_CONNECTIVE = re.compile(
+    r"(?i)and|or|where|with|if|iff|for|so|since|by|as|then|thus|hence|when|otherwise|else|because|given|gives|while"
+    r"|i\.?i\.?d\.?|i\.e\.,?|ind\.?|indep\w*\.?|constants?|say"
+)
+_WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for all "}
+
+
+@dataclass
+class Sign:
+    """`remark` is what stands over the sign, and the words at the end of its row."""
+
+    relation: str
+    typed: Located
+    remark: str = ""
+
+
+@dataclass(eq=False)
+class Clause:
+    """A chain of sides, or a lone term.
+
+    An `aside` is a remark on a row, and no part of the derivation. A clause that opens with a sign takes its first side
+    from the clause that it `resumes`. One that is `cut` may go on in a row that could not be joined to it.
+    """
+
+    sides: list[Located]
+    signs: list[Sign] = field(default_factory=list)
+    display: int | None = None
+    after_arrow: bool = False
+    aside: bool = False
+    skipped: bool = False
+    cut: bool = False
+    resumes: "Clause | None" = None
+
+
+@dataclass
+class _Lexeme:
+    kind: str  # sign, arrow, row, column, gap, comma, words, paragraph or term
+    text: Located
+    relation: str = ""
+    remark: str = ""
+    nested: bool = False  # within round or square brackets
+
+
+def split_formula(formula: Located) -> list[Clause | Located]:
+    """The clauses, and the words between them, in the order of the text."""
+    return _Splitter(list(_lexemes(undecorated(formula)))).split()
+
+
+def _lexemes(text: Located) -> Iterator[_Lexeme]:
+    position, depth, after_column, complete = 0, 0, False, False
+    while match := _LEXEME.search(text.text, position):
+        lexeme, end = _lexeme(text, match, complete)
+        if lexeme.kind == "sign" and after_column:
+            depth = 0  # a bracket that was left open costs only its own row
+        lexeme.nested = depth > 0
+        if lexeme.kind == "term" or (depth and lexeme.kind not in ("row", "column", "paragraph")):
+            lexeme.kind, lexeme.text = "term", text[position:end]
+            depth += match[0] in ("(", "[", r"\{", r"\lbrace", r"\langle", r"\lbrack")
+            depth -= depth > 0 and match[0] in (")", "]", r"\}", r"\rbrace", r"\rangle", r"\rbrack")
+        if not re.fullmatch(_SPACE, match[0]):
+            after_column = lexeme.kind in ("row", "column")
+            complete = (lexeme.kind == "term" and match[0] not in _OPERATORS) or (lexeme.kind == "column" and complete)
+        yield lexeme
+        position = end
+
+
+def _lexeme(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme, int]:
+    """What starts at `match`, and where it ends. It is `complete` if what went before could end a side."""
+    word, end, typed = match[0], match.end(), text.group(match, 0)
+    if word in (r"\overset", r"\stackrel", r"\underset"):
+        above, end = argument(text, end)
+        below, end = argument(text, end)
+        sign = below.strip()
+        if sign.text in _SIGNS:
+            return _Lexeme("sign", sign, _SIGNS[sign.text], above.text), end
+        return _Lexeme("arrow" if _ARROWS.fullmatch(sign.text) else "term", sign), end
+    if word in (r"\xlongequal", r"\xrightarrow"):
+        above, end = argument(text, end)
+        return _Lexeme("sign", typed, _SIGNS[word], above.text), end
+    if word in _SIGNS and not re.search(r"[_^]\s*$", text.text[max(0, match.start() - 3) : match.start()]):
+        spaced = re.match(r"\s*\\(?:q?quad|[ ;])", text.text[end : end + 12]) or not complete
+        return _Lexeme("arrow" if _ARROWS.fullmatch(word) and spaced else "sign", typed, _SIGNS[word]), end
+    if word in (r"\intertext", r"\shortintertext", r"\noalign"):
+        words, end = argument(text, end)
+        return _Lexeme("paragraph", words), end
+    if word in (*_TEXT, r"\mathrm", r"\eqref"):
+        words, end = argument(text, end)
+        return _Lexeme("words" if _is_prose(word, words.text, text.text[end:][:20], complete) else "term", words), end
+    if word in _WORD_SYMBOLS:
+        return _Lexeme("words", text.inserted(_WORD_SYMBOLS[word], match.start())), end
+    if word in ("(", "[") and complete and re.match(r"\s*\\(text\w*\{\s*\w+ |because)", text.text[end : end + 30]):
+        return _Lexeme("gap", typed), end
+    if word == "{":
+        end = closing_brace(text.text, match.start()) + 1
+    elif word == r"\begin":
+        end = _environment_end(text.text, match.start())
+    kinds = {r"\\": "row", "&": "column", r"\quad": "gap", r"\qquad": "gap", ",": "comma", ";": "comma"}
+    return _Lexeme("arrow" if _ARROWS.fullmatch(word) else kinds.get(word, "term"), typed), end
+
+
+def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:
+    """Upright letters are words when they connect or remark, and a name when they stand for a quantity."""
+    if _CONNECTIVE.fullmatch(re.sub(_SPACE, "", words)):
+        return complete or not words.strip().lower().startswith("const")
+    if command == r"\mathrm":
+        return False
+    if not re.search(r"[A-Za-z]", words) or command == r"\eqref":
+        return True
+    if re.fullmatch(r"\s*[A-Za-z][-\w]*\s*", words):
+        return complete and len(words.strip()) > 4 and not re.match(r"\s*(\(|\[|\\left|\\big|[_^])", following)
+    return complete or not re.match(r"\s*[(\[]", following)
+
+
+def _environment_end(text: str, start: int) -> int:
+    depth = 0
+    for match in re.compile(r"\\(begin|end)\{[^}]*\}").finditer(text, start):
+        depth += 1 if match[1] == "begin" else -1
+        if not depth:
+            return match.end()
+    return len(text)
+
+
+def _is_blank(lexeme: _Lexeme) -> bool:
+    return lexeme.kind in ("gap", "column") or (lexeme.kind == "term" and bool(_LEADING.fullmatch(lexeme.text.text)))
+
+
+class _Splitter:
+    """`side` gathers the terms of the last side of `clause`. `main` is the clause that a later row may continue."""
+
+    def __init__(self, lexemes: list[_Lexeme]) -> None:
+        self.lexemes = lexemes
+        self.found: list[Clause | Located] = []
+        self.clause: Clause | None = None
+        self.main: Clause | None = None
+        self.side: list[Located] = []
+        self.arrow = self.aside = False
+        self.columns = 0
+
+    def split(self) -> list[Clause | Located]:
+        for position, lexeme in enumerate(self.lexemes):
+            getattr(self, f"_{lexeme.kind}")(lexeme, position)
+        self._close()
+        return self.found
+
+    def _ahead(self, position: int, *stops: str) -> list[_Lexeme]:
+        """What follows `position` in its row, as far as the first lexeme of a kind in `stops`."""
+        found = []
+        for index in range(position + 1, len(self.lexemes)):
+            if self.lexemes[index].kind in ("row", "paragraph", *stops):
+                break
+            found.append(self.lexemes[index])
+        return found
+
+    def _next(self, position: int) -> _Lexeme | None:
+        return next((lexeme for lexeme in self._ahead(position) if not _is_blank(lexeme)), None)
+
+    def _wants_more(self) -> bool:
+        """Whether the clause so far ends in a sign or an operator."""
+        last = next((term.text.strip() for term in reversed(self.side) if not _LEADING.fullmatch(term.text)), "")
+        return self.clause is not None and (not last or last in _OPERATORS)
+
+    def _open(self) -> Clause:
+        if self.clause is None:
+            self.clause = Clause([], after_arrow=self.arrow, aside=self.aside)
+            self.found.append(self.clause)
+            self.arrow = False
+            self.main = self.main if self.aside else self.clause
+        return self.clause
+
+    def _close(self) -> None:
+        if self.clause is not None:
+            ending = self._end_side()
+            self.clause = None
+            if ending.text.strip():
+                self.found.append(ending)
+
+    def _end_side(self) -> Located:
+        """Returns the punctuation that closed it."""
+        assert self.clause is not None
+        side, self.side = joined(self.side), []
+        leading, trailing = _LEADING.match(side.text), _TRAILING.search(side.text, max(0, len(side) - 200))
+        start, end = leading.end() if leading else 0, trailing.start() if trailing else len(side)
+        if self.aside and side.text.count(")") > side.text.count("(") and side.text[:end].endswith(")"):
+            end -= 1
+        self.clause.sides.append(side[start:end])
+        return side[end:].sub(re.compile(r"\\.[a-z]*|\.\.+"), " ")
+
+    def _term(self, lexeme: _Lexeme, position: int) -> None:
+        if self.clause is None and re.fullmatch(rf"{_SPACE}*[.:)\]]?", lexeme.text.text):
+            self.found.append(lexeme.text.sub(re.compile(r"\\.[a-z]*"), " "))
+        else:
+            self._open()
+            self.side.append(lexeme.text)
+
+    def _sign(self, lexeme: _Lexeme, position: int) -> None:
+        if self.clause is None and self.main and self.main.sides and not self.aside:
+            self.clause = self.main
+        else:
+            self._open()
+            self._end_side()
+        assert self.clause is not None
+        self.clause.signs.append(Sign(lexeme.relation, lexeme.text, lexeme.remark))
+
+    def _arrow(self, lexeme: _Lexeme, position: int) -> None:
+        self._close()
+        self.found.append(lexeme.text.inserted(" ⇒ ", 0))
+        self.arrow, self.aside = True, False
+
+    def _words(self, lexeme: _Lexeme, position: int) -> None:
+        if self._wants_more() and re.search("[A-Za-z]", lexeme.text.text) and not self.aside:
+            self.side += [lexeme.text.inserted(r"\text{", 0), lexeme.text, lexeme.text.inserted("}", 0)]
+            return
+        follows_clause = self.clause is not None or self.aside
+        self._close()
+        if follows_clause and self.main and self.main.signs:
+            self.main.signs[-1].remark += f" {lexeme.text.text}"
+        self.aside = follows_clause and not re.fullmatch(r"\W*(and|or|so|thus|hence)?\W*", lexeme.text.text)
+        self.found += [lexeme.text.inserted(" ", 0), lexeme.text, lexeme.text.inserted(" ", 0)] if lexeme.text else []
+
+    def _paragraph(self, lexeme: _Lexeme, position: int) -> None:
+        self._close()
+        self.main, self.aside, self.columns = None, False, 0
+        if lexeme.text:
+            self.found += [lexeme.text.inserted("\n\n", 0), lexeme.text, lexeme.text.inserted("\n\n", 0)]
+
+    def _gap(self, lexeme: _Lexeme, position: int) -> None:
+        following = self._next(position)
+        if self.clause is None or self._wants_more() or following is None:
+            return
+        if following.kind == "sign" or following.text.text.strip() in _OPERATORS:
+            return
+        rest = self._ahead(position, "arrow")
+        if self.clause.signs or any(lexeme.kind == "words" for lexeme in rest):
+            self._close()
+            remark = lexeme.text.text in "([" or following.text.text.strip() in ("(", "[")
+            self.aside |= remark or not any(lexeme.kind == "sign" for lexeme in rest)
+
+    def _column(self, lexeme: _Lexeme, position: int) -> None:
+        self.columns += 1
+        if self.columns > 1:
+            self._gap(lexeme, position)
+
+    def _comma(self, lexeme: _Lexeme, position: int) -> None:
+        """A comma parts two clauses when a sign stands on each side of it, unless it lies within a range."""
+        if self.clause is None:
+            self.found.append(lexeme.text)
+            return
+        rest = self._ahead(position, "arrow", "words", "gap", "column")
+        before_sign = rest[: next((k for k, later in enumerate(rest) if later.kind == "sign"), 0)]
+        items = "".join(later.text.text for later in before_sign).split(",")
+        listing = len(items) > 1 and (self.clause.signs and len(joined(self.side).text.split(",")[0].strip()) == 1)
+        self.side.append(lexeme.text)
+        if self.clause.signs and before_sign and not listing and not any(map(_DOTS.search, items[:1])):
+            self._close()
+
+    def _row(self, lexeme: _Lexeme, position: int) -> None:
+        following, row = self._next(position), self._ahead(position)
+        was_aside, self.aside, self.columns = self.aside, False, 0
+        if following is None or following.kind == "sign":
+            if was_aside:
+                self._close()
+            return
+        signs = [k for k, later in enumerate(row) if later.kind == "sign"]
+        start = following.text.text.strip()
+        indented = row[0].kind == "column" and any(later.kind == "gap" for later in row[: row.index(following)])
+        continues = start in _OPERATORS and (start not in "-−" or not signs or row[0].kind == "column")
+        continues |= following.kind == "term" and not signs and (following.nested or indented)
+        if was_aside:
+            self._close()
+            if continues and self.main:
+                self.clause, self.side = self.main, [self.main.sides.pop()]
+        elif self._wants_more():
+            if start in _OPERATORS and self.side and self.side[-1].text.strip() == start:
+                self.side.pop()  # an operator that is repeated after the break
+        elif not continues:
+            if (
+                self.clause
+                and not signs
+                and following.kind == "term"
+                and not self._heads_chain(position + len(row) + 1)
+            ):
+                self.clause.cut = True
+            self._close()
+
+    def _heads_chain(self, row_end: int) -> bool:
+        following = self._next(row_end)
+        return following is not None and following.kind == "sign" and self.clause is not None

@@ -1,0 +1,266 @@
+"""Expanding a document's own macros, and bringing in the files that it inputs."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symest.documents.reading.customs import customary_meaning
+from symest.documents.reading.located import Located, Sources, joined
+from symest.errors import InputError
+
+MAX_DEPTH = 100
+MAX_TOKENS = 1_000_000
+
+_TOKEN = re.compile(r"\\[A-Za-z@]+|\\.|#+\d?|\s+|[{}\[\]]|[^\\{}\[\]#\s]+|\\", re.S)
+# The structure of the text rests on these, whatever a preamble makes them look like.
+_STRUCTURAL = re.compile(
+    r"\\(begin|end|label|(eq|c|C|auto)?ref|item|par|(sub)*section|chapter|paragraph|left|right|\W)"
+)
+# A macro that programs TeX is not followed. It is left to its customary meaning.
+_PROGRAM = re.compile(
+    r"\\(if(?!f$)\w*|\w*@[\w@]*|expandafter|csname|mathchoice|mathpalette|setbox|Ifx|IfNoValue\w*|IfBool\w*)"
+)
+_HOLDS_MATHEMATICS = re.compile(r"\\\[|\$|equation|align|eqnarray|gather|multline|split|matrix|array")
+
+
+class Token(NamedTuple):
+    text: str
+    origins: range | list[int]
+    depth: int = 0
+    final: bool = False  # it is not looked up again
+
+
+@dataclass(frozen=True)
+class Macro:
+    body: list[Token]
+    parameters: int = 0
+    default: list[Token] | None = None
+    starred: bool = False
+
+
+def tokens_of(text: Located, depth: int = 0) -> list[Token]:
+    origins = text.origins if isinstance(text.origins, range) else list(text.origins)
+    return [Token(match[0], origins[match.start() : match.end()], depth) for match in _TOKEN.finditer(text.text)]
+
+
+def _typed(text: str) -> list[Token]:
+    return tokens_of(Located(text, [0] * len(text)))
+
+
+def _text(tokens: list[Token]) -> str:
+    return "".join(token.text for token in tokens).strip()
+
+
+class Expander:
+    """`include(name, origin, depth)` gives the text of an input file. `customs` lists the undefined macros that were met."""
+
+    def __init__(self, sources: Sources, include: Callable[[str, int], Located | None]) -> None:
+        self.sources, self.include = sources, include
+        self.macros: dict[str, Macro] = {}
+        self.environments: dict[str, tuple[Macro, Macro]] = {}
+        self.theorems: dict[str, str] = {}
+        self.customs: dict[str, tuple[str, int]] = {}
+        self._ahead: list[Token] = []
+        self._made = 0
+        self._whole = ""
+
+    def expand(self, text: Located) -> Located:
+        self._ahead, self._whole = tokens_of(text)[::-1], text.text
+        return joined(Located(token.text, token.origins) for token in self._spaced(self._expanded()))
+
+    def _expanded(self) -> Iterator[Token]:
+        while self._ahead:
+            token = self._ahead.pop()
+            if token.final or token.text[0] != "\\":
+                yield token
+            elif handle := _COMMANDS.get(token.text[1:]):
+                handle(self, token)
+            elif macro := self.macros.get(token.text) or self._customary(token):
+                self._call(macro, token)
+            else:
+                yield token
+
+    @staticmethod
+    def _spaced(tokens: Iterator[Token]) -> Iterator[Token]:
+        """A letter that lands just after a control word must not lengthen it."""
+        after_word = False
+        for token in tokens:
+            if after_word and token.text[0].isalpha():
+                yield Token(" ", token.origins[:1])
+            after_word = token.text[0] == "\\" and token.text[-1].isalpha()
+            yield token
+
+    def _customary(self, token: Token) -> Macro | None:
+        meaning = customary_meaning(token.text[1:], self._whole)
+        if meaning is None:
+            return None
+        body, standard = meaning
+        if not standard:
+            self.customs.setdefault(token.text, (body, token.origins[0]))
+        macro = self.macros[token.text] = Macro(_typed(body), len(set(re.findall(r"#\d", body))), starred="#" in body)
+        return macro
+
+    def _call(self, macro: Macro, call: Token) -> None:
+        if macro.starred:
+            self._take("*")
+        arguments = []
+        if macro.default is not None:
+            given = self._optional()
+            arguments.append(self._moved(macro.default, call) if given is None else given)
+        arguments += [self._argument() for _ in range(macro.parameters - len(arguments))]
+        result: list[Token] = []
+        for token in self._moved(macro.body, call):
+            if token.text[0] != "#":
+                result.append(token)
+            elif token.text.startswith("##"):
+                result.append(token._replace(text=token.text[1:], origins=token.origins[1:]))
+            elif token.text[1:].isdigit() and 0 < int(token.text[1:]) <= len(arguments):
+                result += arguments[int(token.text[1:]) - 1]
+        self._made += len(result) + 1
+        if call.depth > MAX_DEPTH or self._made > MAX_TOKENS:
+            place = self.sources.place(call.origins[0])
+            why = "is defined in terms of itself" if call.depth > MAX_DEPTH else f"expands past {MAX_TOKENS:,} tokens"
+            raise InputError(f"the macro {call.text} {why}", place.line, place.column)
+        self._ahead += reversed(result)
+
+    @staticmethod
+    def _moved(body: list[Token], call: Token) -> list[Token]:
+        return [Token(token.text, [call.origins[0]] * len(token.text), call.depth + 1, token.final) for token in body]
+
+    def _peek(self) -> str:
+        """The next token that is not a space."""
+        return next((token.text for token in reversed(self._ahead) if not token.text.isspace()), "")
+
+    def _next(self) -> Token | None:
+        while self._ahead and self._ahead[-1].text.isspace():
+            self._ahead.pop()
+        if not self._ahead:
+            return None
+        token = self._ahead.pop()
+        if token.text[0] not in "\\#" and len(token.text) > 1:
+            self._ahead.append(token._replace(text=token.text[1:], origins=token.origins[1:]))
+            return token._replace(text=token.text[0], origins=token.origins[:1])
+        return token
+
+    def _take(self, character: str) -> bool:
+        return self._peek().startswith(character) and self._next() is not None
+
+    def _until(self, closer: str) -> list[Token]:
+        taken, depth = [], 0
+        while self._ahead:
+            token = self._ahead.pop()
+            if token.text == closer and depth <= 0:
+                break
+            depth += {"{": 1, "}": -1}.get(token.text, 0)
+            taken.append(token)
+        return taken
+
+    def _argument(self) -> list[Token]:
+        token = self._next()
+        return [] if token is None else self._until("}") if token.text == "{" else [token]
+
+    def _optional(self) -> list[Token] | None:
+        return self._until("]") if self._take("[") else None
+
+    def _signature(self) -> tuple[int, list[Token] | None]:
+        count = _text(self._optional() or [])
+        return int(count) if count in set("123456789") else 0, self._optional()
+
+    def _define(self, name: str, macro: Macro) -> None:
+        if not _STRUCTURAL.fullmatch(name) and not any(_PROGRAM.fullmatch(token.text) for token in macro.body):
+            self.macros[name] = macro
+
+    def _new_command(self, command: Token) -> None:
+        self._take("*")
+        name, signature = _text(self._argument()), self._signature()
+        macro = Macro(self._argument(), *signature)
+        if command.text != r"\providecommand" or name not in self.macros:
+            self._define(name, macro)
+
+    def _document_command(self, command: Token) -> None:
+        name, signature, body = _text(self._argument()), _text(self._argument()), self._argument()
+        if match := re.fullmatch(r"(O\{(.*)\})?[\sm]*", signature):
+            count = signature[match.end(1) if match[1] else 0 :].count("m") + bool(match[1])
+            self._define(name, Macro(body, count, _typed(match[2]) if match[1] else None))
+
+    def _plain_definition(self, command: Token) -> None:
+        name, signature = _text(self._argument()), _text(self._until("{"))
+        body = self._until("}")
+        if re.fullmatch(r"(#\d)*", signature):
+            self._define(name, Macro(body, signature.count("#")))
+
+    def _let(self, command: Token) -> None:
+        name = _text(self._argument())
+        self._take("=")
+        meaning = self._argument()
+        if _text(meaning) in (r"\relax", r"\undefined"):
+            self.macros.pop(name, None)
+        else:
+            self._define(name, self.macros.get(_text(meaning)) or Macro([t._replace(final=True) for t in meaning]))
+
+    def _operator(self, command: Token) -> None:
+        self._take("*")
+        name, body = _text(self._argument()), self._argument()
+        upright = re.fullmatch(r"[A-Za-z\s]+|arg.*", _text(body))
+        self._define(name, Macro([*_typed(r"\operatorname{"), *body, *_typed("}")] if upright else body))
+
+    def _paired_delimiter(self, command: Token) -> None:
+        name, left, right = (_text(self._argument()) for _ in range(3))
+        self._define(name, Macro(_typed(rf"\left{left} #2 \right{right}"), 2, [], starred=True))
+
+    def _new_environment(self, command: Token) -> None:
+        self._take("*")
+        name, signature = _text(self._argument()), self._signature()
+        begin, end = self._argument(), self._argument()
+        if _HOLDS_MATHEMATICS.search(_text(begin)) and not _HOLDS_MATHEMATICS.match(name):
+            self.environments[name] = Macro(begin, *signature), Macro(end)
+        else:
+            self.theorems[name] = _text(begin)
+
+    def _new_theorem(self, command: Token) -> None:
+        self._take("*")
+        name = _text(self._argument())
+        self._optional()
+        self.theorems[name] = _text(self._argument())
+
+    def _environment(self, command: Token) -> None:
+        name = self._argument()
+        if macros := self.environments.get(_text(name)):
+            self._call(macros[command.text == r"\end"], command)
+        else:
+            opening, closing = self._moved(_typed("{}"), command)
+            self._ahead += reversed([command._replace(final=True), opening, *name, closing])
+
+    def _input(self, command: Token) -> None:
+        braced = self._peek() == "{" or self._optional() is not None
+        names = _text(self._argument()) if braced else self._file_name()
+        suffix = ".sty" if command.text == r"\usepackage" else ""
+        if command.text.endswith("import"):
+            names = f"{names}/{_text(self._argument())}"
+        for name in reversed(names.split(",")):
+            if (text := self.include(name.strip() + suffix, command.origins[0])) is not None:
+                self._ahead += reversed(tokens_of(text))
+
+    def _file_name(self) -> str:
+        while self._ahead and self._ahead[-1].text.isspace():
+            self._ahead.pop()
+        return self._ahead.pop().text if self._ahead else ""
+
+
+_COMMANDS: dict[str, Callable[[Expander, Token], None]] = {
+    name: handle
+    for names, handle in {
+        "newcommand renewcommand providecommand DeclareRobustCommand": Expander._new_command,
+        "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": Expander._document_command,
+        "def gdef": Expander._plain_definition,
+        "let": Expander._let,
+        "DeclareMathOperator": Expander._operator,
+        "DeclarePairedDelimiter": Expander._paired_delimiter,
+        "newenvironment renewenvironment": Expander._new_environment,
+        "newtheorem": Expander._new_theorem,
+        "begin end": Expander._environment,
+        "input include subfile usepackage import subimport": Expander._input,
+    }.items()
+    for name in names.split()
+}

@@ -1,0 +1,170 @@
+"""Questions about a formula's tree that need no knowledge of its names."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from symest.notation import parse_formula
+from symest.notation.formulas.functions import call_of
+from symest.notation.formulas.scope import Call
+from symest.notation.syntax.spelling import FUNCTIONS
+from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
+
+INDICES = frozenset("ijkl")
+COUNTERS = INDICES | frozenset("tmnrsNT")
+MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
+BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "oo", "partial", "otherwise"])
+
+
+def letter(text: str) -> Node:
+    return Node("name", (), text)
+
+
+def rewritten(tree: Node, rule: Callable[[Node], Node | None]) -> Node:
+    """Replace the outermost nodes for which `rule` has an answer."""
+    found = rule(tree)
+    if found is not None or not tree.children:
+        return found or tree
+    return tree.with_children(*(rewritten(child, rule) for child in tree.children))
+
+
+_parsed = lru_cache(maxsize=256)(parse_formula)
+
+
+def template(latex: str, **parts: Node) -> Node:
+    """The tree of `latex`, with trees in place of some of its letters."""
+
+    def fill(node: Node) -> Node | None:
+        part = parts.get(node.text) if node.kind == "name" else None
+        return part if part is None or name_of(part) or part.kind == "number" else Node("group", (part,), "{}")
+
+    return rewritten(_parsed(latex), fill)
+
+
+def relation(left: Node, sign: str, right: Node) -> Node:
+    return Node("relation", (left, right), sign)
+
+
+def subscripted(base: Node, subscript: Node) -> Node:
+    return Node("subscript", (base, subscript), "", base.start, base.end)
+
+
+def unsubscripted(name: Name) -> Node:
+    return name.node.children[0] if name.subscript else name.node
+
+
+def without_accent(name: Name) -> Name:
+    """The name under its outermost accent."""
+    accents = name.accents[:-1]
+    node = letter(name.letter)
+    for accent in accents:
+        node = Node("accent", (node,), accent)
+    return replace(name, accents=accents, node=subscripted(node, name.subscript) if name.subscript else node)
+
+
+def called(node: Node) -> Call | None:
+    return call_of(node) if node.kind == "call" else None
+
+
+def moment_call(node: Node) -> Call | None:
+    """The call, if `node` is an expectation, a variance, a probability or the like."""
+    call = called(node)
+    if call is None or call.primes or call.name.accents or call.name.font == "bold":
+        return None
+    name = call.name
+    if name.letter == "P":
+        events = ("relation", "or", "and", "not")
+        return call if name.font or any(part.kind in events for part in node.children[1].walk()) else None
+    return call if name.letter in MOMENTS or (name.letter, name.font) == ("V", "blackboard") else None
+
+
+def is_transpose(node: Node) -> bool:
+    if node.kind == "power":
+        exponent = node.children[1]
+        return (exponent.children[0] if exponent.kind == "negative" else exponent).is_name("T")
+    return node.kind == "prime"
+
+
+@lru_cache(maxsize=1 << 12)
+def names_in(tree: Node) -> tuple[Name, ...]:
+    """The names that stand for values or for the author's functions, leaving out those in subscripts."""
+    return tuple(dict.fromkeys(_names(tree)))
+
+
+def _names(node: Node) -> Iterator[Name]:
+    if name := name_of(node):
+        if name.letter not in BUILT_IN:
+            yield name
+        return
+    children = node.children
+    if moment_call(node):
+        children = children[1:]
+    elif is_transpose(node) or node.kind == "subscript":
+        children = children[:1]
+    for child in children:
+        yield from _names(child)
+
+
+def subscript_letters(name: Name) -> list[str]:
+    return [node.text for node in name.subscript.walk() if node.kind == "name"] if name.subscript else []
+
+
+def subscript_parts(name: Name) -> tuple[Node, ...]:
+    """x_{ij} has two, and x_{2i} has one."""
+    if name.subscript is None:
+        return ()
+    several = name.subscript.kind == "juxtaposed" and name.subscript.children[0].kind != "number"
+    return name.subscript.children if several else items_of(name.subscript)
+
+
+def is_term(name: Name, letters: frozenset[str] = INDICES) -> bool:
+    """Whether the subscript holds an index."""
+    written = subscript_letters(name)
+    return not letters.isdisjoint(written) and COUNTERS.union(letters).issuperset(written)
+
+
+def is_numbered(name: Name) -> bool:
+    """Whether the subscript could be a position, as in X_1 or X_{n-1}, rather than a label."""
+    return name.subscript is not None and COUNTERS.issuperset(subscript_letters(name))
+
+
+def key_of(name: Name) -> str:
+    """What is said of X_i is said of the whole sequence."""
+    return name.stem if is_term(name) else name.spelling
+
+
+def has_dots(node: Node) -> bool:
+    return any(item.kind == "dots" for item in node.children)
+
+
+def squared_name(node: Node) -> Name | None:
+    """The sigma of sigma^2."""
+    return name_of(node.children[0]) if node.kind == "power" and node.children[1].text == "2" else None
+
+
+def parameter_name(node: Node) -> Name | None:
+    return name_of(bare(node)) or squared_name(bare(node))
+
+
+def is_zero(node: Node) -> bool:
+    return any(part.text == "0" for part in _spine(node))
+
+
+def _spine(node: Node) -> Iterator[Node]:
+    while node.kind in ("accent", "subscript"):
+        node = node.children[0]
+    yield node
+
+
+def listed_terms(node: Node) -> tuple[Name, Node] | None:
+    """For X_1, ..., X_n, with or without brackets, its first name and its size."""
+    while node.kind == "group" or is_transpose(node):
+        node = node.children[0]
+    items = [name_of(item) for item in items_of(node) if item.kind != "dots"]
+    names = [name for name in items if name and name.subscript]
+    if node.kind != "list" or len(names) < max(2, len(items)) or len({name.stem for name in names}) > 1:
+        return None
+    positions = [name.subscript.text for name in names if name.subscript]
+    counted = positions == [str(k + 1) for k in range(len(names))]
+    size = names[-1].subscript
+    return (names[0], size) if size and (counted or (has_dots(node) and positions[0] == "1")) else None
