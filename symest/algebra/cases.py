@@ -51,7 +51,9 @@ def vanishes(ring: "Ring", difference: Form) -> Form:
     """[difference = 0]."""
     if difference.constant is not None:
         return ring.number(int(difference.is_zero))
-    gap = ring.expr(_primitive(difference.numerator))
+    # The denominator k in k^(n - 1) = k^n/k may vanish where the power is defined.
+    removable = any(atom.is_Pow for atom in difference.atoms()) and not difference.is_polynomial
+    gap = ring.expr(_primitive(difference if removable else difference.numerator))
     condition = Eq(-gap if gap.could_extract_minus_sign() else gap, 0, evaluate=False)
     truth = ring.domain.holds(condition)
     return _idempotent(ring, condition) if truth is None else ring.number(int(truth))

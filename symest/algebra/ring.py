@@ -77,11 +77,12 @@ class Ring(Atoms):
 
     def opaque(self, expr: Expr) -> Form:
         """What no rule covers. A node with a `canonical` method says how to order its normalised args."""
-        if isinstance(expr, Function) or hasattr(expr, "canonical"):
+        ordered = callable(getattr(type(expr), "canonical", None))
+        if isinstance(expr, Function) or ordered:
             normal = rebuild(expr, [self.normal(arg) if is_finite_scalar(arg) else arg for arg in expr.args])
             if type(normal) is not type(expr):
                 return self.form(normal)
-            expr = normal.canonical() if hasattr(normal, "canonical") else normal
+            expr = normal.canonical() if ordered else normal
         return self.atom(expr)
 
     def _convert(self, expr: Expr) -> Form:

@@ -50,7 +50,7 @@ def summed(ring: "Ring", body: Form, index: Index, low: Form, high: Form) -> For
             restricted = _restricted(ring, body, position, index, low, high)
             if restricted is not None:
                 return restricted
-    plain = low.constant in (0, 1) and high.as_atom() is not None
+    plain = low.constant in (0, 1) and _is_size(ring, high, index)
     reaches = ring.number(1) if plain else cases.nonnegative(ring, high - low + 1)
     if reaches.is_zero:
         return reaches
@@ -59,6 +59,13 @@ def summed(ring: "Ring", body: Form, index: Index, low: Form, high: Form) -> For
         for coefficient, monomial in separated(ring, body, index)
     )
     return ring.total(terms) * reaches
+
+
+def _is_size(ring: "Ring", end: Form, index: Index) -> bool:
+    """A name that is written as the upper limit of a sum is a size, unless the domain bounds it otherwise."""
+    name = end.as_atom()
+    written = name is not None and not isinstance(name, Index) and index.high.as_coeff_Add()[1] == name
+    return written and (not ring.domain.is_integer(name) or ring.domain.is_nonnegative(name))
 
 
 def separated(ring: "Ring", body: Form, index: Symbol) -> list[tuple[Form, Form]]:
@@ -128,7 +135,7 @@ def _prefix(ring: "Ring", monomial: Form, index: Index, end: Form, written_out: 
     shift = end.constant_term
     base = end - shift
     peels = shift.q == 1 and -MAX_PEELED <= shift <= (written_out if base.is_zero else MAX_PEELED)
-    if not (peels and (base.is_zero or base.as_atom() is not None or ring.domain.is_nonnegative(ring.expr(base)))):
+    if not (peels and (base.is_zero or _is_size(ring, base, index) or ring.domain.is_nonnegative(ring.expr(base)))):
         last = ring.expr(end)
         return _sum_atom(ring, ring.expr(monomial), index, last) if ring.domain.is_nonnegative(last) else None
     last, count = ring.expr(base), int(shift)
