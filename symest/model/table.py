@@ -3,12 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, cmp_to_key
+from itertools import groupby
 from math import lcm
 from typing import Any
 
 from sympy import Add, Expr, Rational, S, default_sort_key, expand
 
+from symest.algebra.domain import Domain
 from symest.algebra.exact import exact
+from symest.algebra.normal import is_zero
 from symest.algebra.numbers import sign_of
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.shown import Shown
@@ -33,8 +36,9 @@ class Table(Shown, Mapping[Expr, Expr]):
         groups: dict[Expr, list[Expr]] = {}
         for value, probability in outcomes.items() if isinstance(outcomes, Mapping) else outcomes:
             groups.setdefault(_canonical(exact(value)), []).append(exact(probability))
-        merged = {value: Add(*parts) for value, parts in groups.items()}
-        values = _in_order([value for value, probability in merged.items() if probability != 0])
+        totals = {same[0]: Add(*(part for value in same for part in groups[value])) for same in _in_order(list(groups))}
+        merged = {value: probability for value, probability in totals.items() if probability != 0}
+        values = list(merged)
         points, denominator = _over_one_denominator(values)
         return cls(points, *_over_one_denominator([merged[value] for value in values]), denominator)
 
@@ -115,17 +119,19 @@ def _over_one_denominator(numbers: list[Expr]) -> tuple[list[Any], int]:
     return [number.p * (denominator // number.q) for number in numbers], denominator
 
 
-def _in_order(values: list[Expr]) -> list[Expr]:
+def _in_order(values: list[Expr]) -> list[list[Expr]]:
+    """In groups of equal values."""
     if all(value.is_Rational for value in values):
-        return sorted(values)
+        return [[value] for value in sorted(values)]
     if all(value.is_number for value in values):
-        return sorted(values, key=cmp_to_key(_compare))
-    return sorted(values, key=default_sort_key)
+        key = cmp_to_key(_compare)
+        return [list(same) for _, same in groupby(sorted(values, key=key), key)]
+    return [[value] for value in sorted(values, key=default_sort_key)]
 
 
 def _compare(left: Expr, right: Expr) -> int:
     if S.Infinity in (left, -right) or S.Infinity in (right, -left):
         return 1 if S.Infinity in (left, -right) else -1
-    if sign := sign_of(left - right):
-        return sign
+    if (sign := sign_of(left - right)) is not None or is_zero(left - right, Domain()):
+        return sign or 0
     raise Undecided(f"cannot tell the values {left} and {right} apart")

@@ -3,8 +3,11 @@
 The work is done on NumPy arrays, so the modules that do it are imported only when a question needs them.
 """
 
+from sympy import Piecewise
+
 from symest.model.quantities import CDF, MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance
 from symest.model.records import Method, Question, Result
+from symest.model.variables import variables_in
 from symest.sampling.finite.reach import within_reach
 from symest.sampling.finite.sizes import are_few
 
@@ -12,9 +15,11 @@ _FROM_A_TABLE = (Distribution, Probability, Expectation, Variance, Covariance, M
 
 
 def by_listing(question: Question) -> Result | None:
-    """Samples that are so few that the solution shows them all."""
+    """Samples so few that the solution shows them all; and statistics defined by cases, where algebra gains nothing."""
     quantity = question.quantity
-    if not (isinstance(quantity, _FROM_A_TABLE) and within_reach(*quantity.args) and are_few(*quantity.args)):
+    if not (isinstance(quantity, _FROM_A_TABLE) and within_reach(*quantity.args)):
+        return None
+    if not (any(variables_in(cases) for cases in quantity.atoms(Piecewise)) or are_few(*quantity.args)):
         return None
     from symest.sampling.finite.quantities import from_a_table
 

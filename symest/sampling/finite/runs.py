@@ -1,4 +1,4 @@
-"""Moments of order statistics from a run of equally spaced values, such as 1, ..., 10^12.
+"""Moments and probabilities of order statistics from a run of equally spaced values, such as 1, ..., 10^12.
 
 The number of samples whose k-th smallest is at most the x-th value is a polynomial in x. So a moment is the sum of a
 polynomial over the run, which costs the same however long the run is.
@@ -12,12 +12,13 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz_poly
 from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol
+from sympy.core.relational import Relational
 
 from symest.algebra.exact import from_fmpq, to_fmpq
 from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.tidy import tidy
 from symest.model.populations import Run
-from symest.model.quantities import MSE, Covariance, Expectation, Variance
+from symest.model.quantities import MSE, Covariance, Expectation, Probability, Variance
 from symest.model.records import Question, Result
 from symest.model.sequences import Sequence
 from symest.model.steps import Equation, Remark, Step, say
@@ -28,6 +29,7 @@ from symest.sampling.finite.reach import as_run
 
 # A shorter run has a table that costs no more, and reads better.
 LEAST_MEMBERS, MOST_DRAWS, MOST_DEGREE = 300, 2000, 20
+LEAST_FOR_AN_EVENT = 10_000
 
 # A polynomial in order statistics: the coefficient of each product, which is given by its ranks in order.
 Polynomial = dict[tuple[int, ...], Expr]
@@ -36,7 +38,7 @@ Polynomial = dict[tuple[int, ...], Expr]
 def from_power_sums(question: Question) -> Result | None:
     quantity: Any = question.quantity
     if (
-        not isinstance(quantity, Expectation | Variance | Covariance | MSE)
+        not isinstance(quantity, Expectation | Variance | Covariance | MSE | Probability)
         or getattr(quantity, "given", None) is not None
     ):
         return None
@@ -48,6 +50,8 @@ def from_power_sums(question: Question) -> Result | None:
         return None
     moments = RankMoments(variable, run)
     try:
+        if isinstance(quantity, Probability):
+            return _probability(question, moments)
         value = _moment(quantity, list(map(moments.in_ranks, quantity.args)), moments)
     except _NeedsTable:
         return None
@@ -69,6 +73,24 @@ def _moment(quantity: Any, args: list[Polynomial], moments: "RankMoments") -> Ex
     return moments.mean(_times(left, right)) - moments.mean(left) * moments.mean(right)
 
 
+def _probability(question: Question, moments: "RankMoments") -> Result:
+    """Of one comparison that is linear in one order statistic."""
+    event = question.quantity.args[0]
+    if not isinstance(event, Relational) or moments.sampling.members < LEAST_FOR_AN_EVENT:
+        raise _NeedsTable
+    gap = moments.in_ranks(event.lhs - event.rhs)
+    constant = gap.pop((), S.Zero)
+    ((ranks, slope), *others) = gap.items() or [((), S.Zero)]
+    if others or len(ranks) != 1 or slope == 0 or not (slope.is_Rational and constant.is_Rational):
+        raise _NeedsTable
+    place = (to_fmpq(-constant / slope) - moments.value[0]) / moments.value[1]
+    below, at_most = (moments.at_most(ranks[0], int(last)) for last in (place.ceil() - 1, place.floor()))
+    parts = {-slope: below, S.Zero: at_most - below, slope: 1 - at_most}
+    value = Add(*(chance for side, chance in parts.items() if event.func(side, 0)))
+    argument = _of_rank(moments, ranks[0])
+    return Result(value, explain=lambda: (argument, Equation(question.written, value, "by that formula")))
+
+
 def _plus(left: Polynomial, right: Polynomial) -> Polynomial:
     return left | {ranks: left.get(ranks, 0) + coefficient for ranks, coefficient in right.items()}
 
@@ -83,7 +105,7 @@ class RankMoments:
     """`found` holds the expectation of each product of order statistics that was needed."""
 
     def __init__(self, variable: Variable, run: Run) -> None:
-        self.variable = variable
+        self.variable, self.sample = variable, Sequence(variable.draw(), variable.size)
         self.sampling = Sampling(int(run.population_size()), int(variable.size or 1), variable.replace_draws)
         first, _, step = map(to_fmpq, run.args)
         self.value = fmpq_poly([first - step, step])  # of the x-th individual
@@ -111,6 +133,11 @@ class RankMoments:
                 raise _NeedsTable
             self.found[ranks] = from_fmpq(total / self._within(self.sampling.size)(self.sampling.members))
         return Add(*(coefficient * self.found[ranks] for ranks, coefficient in polynomial.items()))
+
+    def at_most(self, rank: int, place: int) -> Expr:
+        """The probability that the rank-th smallest is among so many lowest individuals."""
+        samples, members = self._within(rank) * self.sampling.tail(rank), self.sampling.members
+        return from_fmpq(fmpq(samples(min(max(place, 0), members)), samples(members)))
 
     def _within(self, draws: int) -> fmpz_poly:
         """The ordered ways to make so many draws from x individuals."""
@@ -161,11 +188,12 @@ def _summed(polynomial: fmpq_poly, last: int) -> fmpq:
     )
 
 
+def _of_rank(moments: RankMoments, rank: int) -> Remark:
+    return of_one_rank(moments.sample.order(rank), rank, moments.sampling.size, moments.sampling.replace)
+
+
 def _steps(question: Question, moments: RankMoments, value: Expr) -> Iterator[Step]:
-    variable = moments.variable
-    sample = Sequence(variable.draw(), variable.size)
-    for rank in sorted({rank for ranks in moments.found for rank in ranks}):
-        yield of_one_rank(sample.order(rank), rank, moments.sampling.size, variable.replace_draws)
+    yield from (_of_rank(moments, rank) for rank in sorted({rank for ranks in moments.found for rank in ranks}))
     yield Remark(
         say(
             "The values are equally spaced, so that is a polynomial in {}. A moment is then a sum of powers over the {}"
@@ -175,7 +203,9 @@ def _steps(question: Question, moments: RankMoments, value: Expr) -> Iterator[St
         )
     )
     lines = {
-        Expectation(Mul(*map(sample.order, ranks))): mean for ranks, mean in sorted(moments.found.items()) if ranks
+        Expectation(Mul(*map(moments.sample.order, ranks))): mean
+        for ranks, mean in sorted(moments.found.items())
+        if ranks
     }
     yield from (Equation(left, mean, "Faulhaber's formula") for left, mean in lines.items())
     if question.written not in lines:
