@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from symest.algebra.domain import Domain
     from symest.algebra.ring import Ring
 
+# The product of the complements doubles with each branch.
+MAX_BRANCHES = 7
+
 
 def indicator_form(ring: "Ring", expr: Expr) -> Form:
     return indicator(ring, expr.condition)
@@ -82,6 +85,8 @@ def nonnegative(ring: "Ring", difference: Form) -> Form:
 
 def piecewise_form(ring: "Ring", expr: Expr) -> Form:
     """A sum of indicators, unless a branch may be undefined where it is not taken."""
+    if len(expr.args) > MAX_BRANCHES:
+        return ring.atom(expr)
     terms, remaining = [], ring.number(1)
     for value, condition in expr.args:
         taken = remaining * indicator(ring, condition)

@@ -2,7 +2,7 @@
 
 from symest.algebra.binders import BINDERS
 from symest.algebra.matrices.nodes import has_matrices
-from symest.inference import linear
+from symest.inference import likelihood, linear
 from symest.inference.bayes import bayes
 from symest.inference.information import efficient_limit, information
 from symest.inference.matching import method_of_moments
@@ -30,7 +30,15 @@ VECTORS: tuple[Method, ...] = (
     *vectors.METHODS,
     by_definition,
 )
-ESTIMATION: tuple[Method, ...] = (*linear.METHODS, information, method_of_moments, sufficient, umvue, bayes)
+ESTIMATION: tuple[Method, ...] = (
+    *linear.METHODS,
+    *likelihood.METHODS,
+    information,
+    method_of_moments,
+    sufficient,
+    umvue,
+    bayes,
+)
 OVER_A_SYMBOL: tuple[Method, ...] = limits.METHODS
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sympy import Basic
 
+from symest.algebra.roots import Root
 from symest.errors import InputError, SymestError, Undecided
 from symest.evaluate import citing, evaluate_at
 from symest.model.context import Context
@@ -66,9 +67,7 @@ def _found(asked: Answer, request: Request, context: Context) -> Answer:
         raise Undecided("nothing that is stated determines it")
     return replace(
         asked,
-        status="root"
-        if isinstance(final.value, Basic) and any(hasattr(atom, "ball") for atom in final.value.atoms())
-        else "exact",
+        status="root" if isinstance(final.value, Basic) and final.value.has(Root) else "exact",
         value=general and general.value,
         at=evaluation.particular and evaluation.particular.value,
         conditions=tuple(dict.fromkeys((*(general.conditions if general else ()), *final.conditions))),
