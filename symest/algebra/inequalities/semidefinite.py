@@ -1,7 +1,7 @@
 """Certificates in the positive semidefinite order, and for scalars that are made from matrices."""
 
 from collections.abc import Iterator
-from itertools import compress, pairwise, product
+from itertools import compress, product
 
 from sympy import Expr, S
 
@@ -267,9 +267,7 @@ def square_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -
     found = []
     for tail in dict.fromkeys([*tails, *(start + tail for start in undoing for tail in tails)]):
         rows = tail[0].rows if tail else size
-        fits = all(a.columns == b.rows for a, b in pairwise((*metric, *tail))) and (
-            not metric or metric[0].rows == rows
-        )
+        XX
         if fits and (rows != 1 or size != 1):
             root = algebra.word(tail, size)
             if not algebra.times(algebra.transpose(root), algebra.word(metric, rows), root) - algebra.word(word, size):
@@ -278,7 +276,7 @@ def square_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -
 
 
 class Vectors(Space):
-    """Columns, with the inner product u^T S v."""
+    """Columns with the inner product u^T S v, or matrices with its trace."""
 
     def __init__(self, algebra: MatrixAlgebra, metric: Word) -> None:
         self.algebra, self.metric = algebra, metric
@@ -287,15 +285,16 @@ class Vectors(Space):
         return ring.form(self.algebra.canonical(self.written(first, second, S.One)))
 
     def written(self, first: Expr, second: Expr, weight: Expr) -> Expr:
-        return product_of(transpose(first), *(letter.expr for letter in self.metric), second)
+        return trace(product_of(transpose(first), *(letter.expr for letter in self.metric), second))
 
     def owns(self, atom: Expr) -> bool:
-        return atom in self.algebra.closed and self.algebra.closed[atom][0].rows == 1
+        return atom in self.algebra.closed
 
     def candidates(self, ring: Ring, atoms: list[Expr]) -> list[Expr]:
         algebra = self.algebra
-        roots = [root for atom in atoms for root in square_roots(algebra, algebra.closed[atom], self.metric, S.One)]
-        return list(dict.fromkeys(algebra.expr(root) for root in roots if root.rows == roots[0].rows))
+        words = [algebra.closed[atom] for atom in atoms]
+        roots = [algebra.expr(root) for w in words for root in square_roots(algebra, w, self.metric, w[0].rows)]
+        return list(dict.fromkeys(root for root in roots if root.shape == roots[0].shape))
 
 
 def _sandwich(matrix: Expr, metric: Word) -> Expr:

@@ -1,6 +1,7 @@
 """Reading a response as offset + sum of (coefficient x regressor) + error."""
 
 from dataclasses import dataclass
+from itertools import combinations, product
 
 from sympy import Add, Expr, Indexed, S, Symbol, default_sort_key
 
@@ -12,17 +13,17 @@ from symest.algebra.sums import separated
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.quantities import WLS, Estimation, Expectation, Variance, is_random
 from symest.model.records import Question, Result
-from symest.model.variables import POSITION, Definition, Variable, draws_in, unfold, variables_in
+from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
 
 
 @dataclass(frozen=True)
 class Response:
-    """One sample of responses. Each expression is its term at POSITION, and `mean` is all but the error."""
+    """One sample of responses. Each expression is its term at POSITION."""
 
     term: Expr
     size: Expr
-    mean: Expr
+    error: Expr
     regressors: dict[Symbol, Expr]
     offset: Expr
     weight: Expr
@@ -50,11 +51,17 @@ def responses_of(question: Question) -> list[Response]:
     if strangers or not coefficients & free_names(quantity.target):
         name = min(strangers or [quantity.target], key=default_sort_key)
         raise InvalidQuestion(f"{name} is not a coefficient of the linear model")
-    if sum(len(variables_in(response.term)) for response in responses) > len(
-        variables_in(Add(*(r.term for r in responses)))
-    ):
+    if any(_share_an_error(*pair) for pair in combinations(responses, 2)):
         raise Undecided("several responses share their errors, so it is not clear which to fit")
     return responses
+
+
+def _share_an_error(first: Response, second: Response) -> bool:
+    ones, others = (draws_in(response.error) for response in (first, second))
+    return any(
+        label_of(one) == label_of(other) and (one == other or not all(k.is_number for k in one.indices + other.indices))
+        for one, other in product(ones, others)
+    )
 
 
 def _response(question: Question, label: Variable | Definition) -> Response:
@@ -74,7 +81,7 @@ def _response(question: Question, label: Variable | Definition) -> Response:
             raise Undecided("the variance of the error depends on random regressors")
         asked.append(question.ask(Variance(error)))
         weight = asked[-1].value ** -1
-    return Response(term, size, mean, regressors, offset, weight, tuple(asked))
+    return Response(term, size, error, regressors, offset, weight, tuple(asked))
 
 
 def _apart(quantity: Estimation, ring: Ring, body: Expr, unknowns: set[Symbol]) -> tuple[Expr, Expr]:
@@ -84,7 +91,7 @@ def _apart(quantity: Estimation, ring: Ring, body: Expr, unknowns: set[Symbol]) 
         terms = list(Add.make_args(ring.normal(body)))
     random = [term for term in terms if is_random(term)]
     error = [term for term in random if not free_names(term) & unknowns]
-    if not any(POSITION in free_names(draw) for term in error for draw in draws_in(term)):
+    if not error or POSITION in free_names(body) - free_names(Add(*error)):
         scaled = [term for term in random if term not in error and not free_names(term) & free_names(quantity.target)]
         if len({variables_in(term) for term in scaled}) > 1:
             raise Undecided("it is not clear which random terms are errors and which are regressors")

@@ -23,16 +23,28 @@ from symest.model.vectors import shaped
 class MatrixModel:
     """`explained`, the response less its offset, is the sum of each design times its coefficient, plus `error`."""
 
+    response: Expr
     explained: Expr
     designs: dict[Expr, Expr]
     error: Expr
+
+    def residual(self, coefficients: list[Expr]) -> Expr:
+        fitted = zip(self.designs.values(), coefficients, strict=True)
+        return plus(self.explained, *(times(S.NegativeOne, design, name) for design, name in fitted))
+
+    def squares(self, coefficients: list[Expr], weight: Expr) -> Expr:
+        return _squared(self.residual(coefficients), weight)
+
+
+def _squared(vector: Expr, weight: Expr) -> Expr:
+    return trace(product_of(transpose(vector), weight, vector))
 
 
 def in_matrix_form(question: Question) -> Result | None:
     quantity = question.quantity
     if not isinstance(quantity, OLS | WLS) or not any(map(is_vector, quantity.samples)):
         return None
-    model = _model(question)
+    model = matrix_model(question)
     asked = [question.ask(shaped(Variance(model.error)))] if isinstance(quantity, WLS) else []
     weight = _weight(question, asked[0].value) if asked else Identity(model.error.rows)
     wanted = [name for name in model.designs if quantity.target.has(name)]
@@ -56,7 +68,7 @@ def _weight(question: Question, covariance: Expr) -> Expr:
     return factors[0] if factors[0].is_Identity else inverse(times(*factors))
 
 
-def _model(question: Question) -> MatrixModel:
+def matrix_model(question: Question) -> MatrixModel:
     quantity = question.quantity
     defined = [label for label in quantity.samples if isinstance(label, Definition)]
     labels = defined or [
@@ -74,7 +86,7 @@ def _model(question: Question) -> MatrixModel:
         raise Undecided("the model has no error term that is apart from its regressors")
     designs, offset = _designs(question, mean, body)
     explained = response if isinstance(offset, ZeroMatrix) else minus(response, offset)
-    return MatrixModel(explained, designs, plus(*errors) if defined else response)
+    return MatrixModel(response, explained, designs, plus(*errors) if defined else response)
 
 
 def _terms(expr: Expr) -> Iterator[Expr]:
@@ -110,7 +122,7 @@ def _designs(question: Question, terms: list[Expr], body: Expr) -> tuple[dict[Ex
             design = times(*before) if any(map(is_matrix, before)) else times(*before, Identity(body.rows))
             designs[name] = plus(designs[name], design) if name in designs else design
     others = plus(*rest) if rest else zero
-    scalars = sorted(_scalar_unknowns(question, Tuple(*terms)), key=default_sort_key)
+    scalars = sorted(scalar_unknowns(question, Tuple(*terms)), key=default_sort_key)
     nothing = dict.fromkeys(scalars, S.Zero)
     offset = matrix_normalise(substitute(others, nothing), question.domain).value
     for name in scalars:
@@ -123,7 +135,7 @@ def _designs(question: Question, terms: list[Expr], body: Expr) -> tuple[dict[Ex
     return designs, offset
 
 
-def _scalar_unknowns(question: Question, expr: Tuple) -> set[Symbol]:
+def scalar_unknowns(question: Question, expr: Tuple) -> set[Symbol]:
     labels = {label_of(named) for named in expr.atoms(MatrixSymbol)}
     names = (free_names(expr) & question.quantity.unknowns()) - labels
     return {name for name in names if not question.domain.is_integer(name)}
@@ -149,20 +161,14 @@ def _estimate(name: Expr) -> Expr:
 
 def _steps(question: Question, model: MatrixModel, weight: Expr, value: Expr) -> Iterator[Step]:
     names = list(model.designs)
-
-    def residual(coefficients: list[Expr]) -> Expr:
-        fitted = zip(model.designs.values(), coefficients, strict=True)
-        return plus(model.explained, *(times(S.NegativeOne, design, name) for design, name in fitted))
-
-    def squared(vector: Expr) -> Expr:
-        return trace(product_of(transpose(vector), weight, vector))
-
     method = "Least squares" if isinstance(weight, Identity) else "Weighted least squares"
-    yield Remark(say("{} chooses {} to minimise {}.", method, listing(names), squared(residual(names))))
+    yield Remark(say("{} chooses {} to minimise {}.", method, listing(names), model.squares(names, weight)))
     estimates = list(map(_estimate, names))
     for name, design in model.designs.items():
         reason = say("the gradient with respect to {} is set to 0", name)
-        yield Equation(product_of(transpose(design), weight, residual(estimates)), S.Zero, reason, role="supposition")
+        yield Equation(
+            product_of(transpose(design), weight, model.residual(estimates)), S.Zero, reason, role="supposition"
+        )
     reason = "solving the normal equations" if len(names) == 1 else "eliminating the others (Frisch, Waugh and Lovell)"
     yield Equation(shaped(question.written), value, reason)
     change = plus(*(times(model.designs[name], minus(name, fit)) for name, fit in zip(names, estimates, strict=True)))
@@ -170,6 +176,6 @@ def _steps(question: Question, model: MatrixModel, weight: Expr, value: Expr) ->
         say(
             "By the normal equations the cross terms vanish, so any other choice adds {} to the sum. "
             "That is positive, so this is the one minimum.",
-            squared(change),
+            _squared(change, weight),
         )
     )

@@ -64,7 +64,7 @@ def _estimable(question: Question, equations: NormalEquations) -> Result:
             return replace(joint, value=value, explain=lambda: [remark, *joint.explain()])
         if not all(part.is_Symbol for part in _parts(quantity.target)):
             raise Undecided("the regressors are collinear")
-    raise NotUnique(f"the regressors are collinear: any value of {names} fits as well as another")
+    raise NotUnique(f"the regressors are collinear, so any value of {quantity.target} fits as well as another")
 
 
 def _parts(target: Expr | Tuple) -> tuple[Expr, ...]:
@@ -80,8 +80,11 @@ def _fitted(question: Question, equations: NormalEquations) -> Result:
     needs = [spread, *(Gt(substitute(w, {POSITION: EVERY}), 0, evaluate=False) for w in equations.weights)]
     needs = [condition for condition in needs if not question.domain.holds(condition)]
     generic: list[Boolean] = []
-    if spread in needs and _almost_surely_independent(equations):
-        generic, needs = [spread], [*needs[1:], *([Ge(observations, count)] if count > 1 else [])]
+    enough = Ge(observations, count)
+    if spread in needs and question.domain.given(enough).holds(spread):
+        needs[0] = enough
+    elif spread in needs and _almost_surely_independent(equations):
+        generic, needs = [spread], [*needs[1:], *([enough] if count > 1 else [])]
     value = Tuple(*values.values()) if count > 1 else values[equations.coefficients[0]]
     asked = [result for response in equations.responses for result in response.asked]
     result = Result.resting_on(asked, value, lambda: _steps(question, equations, spread))

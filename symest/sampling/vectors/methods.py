@@ -100,6 +100,10 @@ class Moments:
 
     def value(self, quantity: Conditionable, towers: bool = True) -> Expr:
         algebra = self.algebra
+        algebra.read(quantity.args[0])
+        if sum(letter.inverse_of is not None and len(letter.inverse_of) > 1 for letter in algebra.letters.values()) > 1:
+            # Inverses of sums may be related, which is harder to see once they are inside a trace.
+            algebra.complete()
         first, last = (algebra.read(side) for side in (quantity.args[0], quantity.args[quantity.arity - 1]))
 
         def mean(statistic: Blocks) -> Blocks:
