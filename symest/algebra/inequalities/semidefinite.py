@@ -267,7 +267,7 @@ def square_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -
     found = []
     for tail in dict.fromkeys([*tails, *(start + tail for start in undoing for tail in tails)]):
         rows = tail[0].rows if tail else size
-        XX
+        fits = not metric or metric[0].rows == rows
         if fits and (rows != 1 or size != 1):
             root = algebra.word(tail, size)
             if not algebra.times(algebra.transpose(root), algebra.word(metric, rows), root) - algebra.word(word, size):

@@ -1,5 +1,8 @@
 """Moments of linear and quadratic forms in random vectors, and of any polynomial in normal ones."""
 
+from symest.sampling.vectors.design import given_the_design
 from symest.sampling.vectors.methods import of_vectors
 
 METHODS = (of_vectors,)
+
+__all__ = ["METHODS", "given_the_design"]
