@@ -45,7 +45,7 @@ class Among(Predicate):
     def eval(cls, *args: Basic) -> bool | None:
         x, values = args
         if x.is_Rational and isinstance(values, Values):
-            return x * values.denominator in values.numerators
+            return x * values.denominator in (values.numerators or ())
         return True if isinstance(values, Tuple) and x in values else None
 
 

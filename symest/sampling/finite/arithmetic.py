@@ -58,7 +58,8 @@ class Arithmetic:
             return (column if isinstance(column, Ratios) else column.square).order()
         if isinstance(column, Partial):
             return None
-        values, unknown = column.values(), []
+        values = column.values()
+        unknown: list[int] = []
 
         def compare(left: int, right: int) -> int:
             found = None if unknown else self.scalars.sign(values[left] - values[right])

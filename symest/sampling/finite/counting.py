@@ -66,7 +66,7 @@ def _way(sample: "Sample") -> Remark:
         statistics = [Sequence(ordered.term, tied.size).order(rank) for rank in sample.ranks]
         if len(statistics) == 1:
             return of_one_rank(statistics[0], sample.ranks[0], tied.size, tied.replace)
-        return Remark(_of_two_ranks(*statistics, sample.ranks == (1, tied.size), tied))
+        return Remark(_of_two_ranks(statistics[0], statistics[1], sample.ranks == (1, tied.size), tied))
     if sample.way == "sorted":
         return Remark(
             say(

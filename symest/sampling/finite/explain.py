@@ -24,7 +24,9 @@ from symest.sampling.finite.joint import Joint, joint
 from symest.sampling.finite.sizes import are_few, is_unordered
 from symest.sampling.finite.survey import survey
 
-MOST_ROWS, MOST_ACROSS, MOST_TERMS, LONG = 30, 10, 12, 10**12
+MOST_ROWS, MOST_ACROSS, MOST_TERMS = 30, 10, 12
+LONG = 10**12  # a denominator that is too long to show in a table
+SHORT = 16  # the most ink in a probability that is shown in a sum
 _GAP = "…"
 
 
@@ -42,15 +44,10 @@ def distribution(question: Question, rows: Joint, table: Table) -> Iterator[Step
         reason = say("{}; where values coincide, their probabilities add", reason)
     letter = _letter(named)
     headings = letter, Probability(Eq(named.statistic, letter, evaluate=False), given=named.given)
-    if len(table) <= MOST_ROWS:
-        cells = list(zip(table, _probabilities(table), strict=True))
-        if all(
-            length(probability) < LONG.bit_length() // 2 or not table.probability(k).is_number
-            for k, (_, probability) in enumerate(cells)
-        ):
-            yield _either_way(headings, cells, reason)
-            return
-    yield _summary(table, headings)
+    if len(table) <= MOST_ROWS and not any(p.is_Rational and p.q > LONG for _, p in table.items()):
+        yield _either_way(headings, list(zip(table, _probabilities(table), strict=True)), reason)
+    else:
+        yield _summary(table, headings)
 
 
 def moment(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
@@ -194,7 +191,7 @@ def _summary(table: Table, headings: Sequence[Basic]) -> Tabulation:
 def _over_the_table(table: Table, terms: list[Expr] | None, value: Expr) -> Iterator[tuple[Expr, Text]]:
     """The sum of the terms times their probabilities, keeping the common denominator until the last line."""
     probabilities = [] if terms is None else _probabilities(table)
-    if terms is None or any(length(probability) > 16 for probability in probabilities):
+    if terms is None or any(length(probability) > SHORT for probability in probabilities):
         yield value, f"summing over the {len(table):,} values of the table"
         return
     yield Terms(*map(Factors, terms, probabilities)), "from the table"
@@ -241,46 +238,42 @@ def _covariance(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
 def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
     named = _named(question)
     event, given = named.statistic, named.given
-    sides = dict.fromkeys(side for part in _relations(event) for side in part.args if is_random(side))
-    table = None
-    if len(sides) == 1 and not _has_roots(unfold(*sides)):
-        table = yield from _table_if_it_fits(question, *sides, given)
-    if table is None:
-        reason = yield from _counted(question, rows, [*sides, event], given)
-    else:
-        reason = "from the table"
-    lines = []
-    if given is not None and not rows.whole:
-        ratio = Over(Probability(event & given), Probability(given))
-        lines = [(ratio, "definition"), (Over(rows.total(0), rows.chance), reason)]
-    elif table is not None and len(table) <= MOST_ROWS and all(x.is_Rational for x in table):
-        chosen = [
-            p
-            for x, p in zip(table, _probabilities(table), strict=True)
-            if substitute(event, {next(iter(sides)): x}) == S.true
-        ]
-        lines = (
-            [(Terms(*chosen), reason)]
-            if 1 < len(chosen) <= MOST_TERMS
-            and length(chosen[0]) <= 16
-            and (plain(Terms(*chosen)) - value).expand() == 0
-            else []
-        )
-    yield from equations(question.written, *lines, (value, "" if lines else reason))
+    sides = list(dict.fromkeys(side for part in _relations(event) for side in part.args if is_random(side)))
+    if given is None and len(sides) == 1 and _has_table(question, sides[0]):
+        table = yield from _table(question, sides[0], None)
+        chosen = _favourable(table, event, sides[0])
+        shown = [(Terms(*chosen), "from the table")] if chosen and expand(plain(Terms(*chosen)) - value) == 0 else []
+        yield from equations(question.written, *shown, (value, "" if shown else "from the table"))
+        return
+    reason = yield from _counted(question, rows, [*sides, event], given)
+    if rows.whole:
+        yield Equation(question.written, value, reason)
+        return
+    ratio = Over(Probability(event & given), Probability(given))
+    yield from equations(
+        question.written, (ratio, "definition"), (Over(rows.total(0), rows.chance), reason), (value, "")
+    )
 
 
-def _table_if_it_fits(question: Question, statistic: Expr, given: Any) -> Any:
-    """An event may be within reach, or defined, where the table of its statistic is not."""
+def _has_table(question: Question, statistic: Expr) -> bool:
+    """An event may be within reach, or defined, where the table of its statistic is not. Tables of roots are slow."""
+    if any(not node.exp.is_Integer for node in unfold(statistic).atoms(Pow)):
+        return False
     try:
         question.ask(Distribution(statistic))
     except SymestError:
-        return None
-    return (yield from _table(question, statistic, None)) if given is None else None
+        return False
+    return True
+
+
+def _favourable(table: Table, event: Basic, statistic: Expr) -> list[Expr]:
+    """The probabilities of the values that make the event happen, if they are worth showing as a sum."""
+    if len(table) > MOST_ROWS or not table.rational:
+        return []
+    rows = zip(table, _probabilities(table), strict=True)
+    chosen = [probability for value, probability in rows if substitute(event, {statistic: value}) is S.true]
+    return chosen if 1 < len(chosen) <= MOST_TERMS and length(chosen[0]) <= SHORT else []
 
 
 def _relations(event: Basic) -> list[Relational]:
     return [event] if isinstance(event, Relational) else [part for arg in event.args for part in _relations(arg)]
-
-
-def _has_roots(statistic: Expr) -> bool:
-    return any(not node.exp.is_Integer for node in statistic.atoms(Pow))

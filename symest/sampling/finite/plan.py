@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
-from sympy import Basic, Expr, Integer, S, Sum
+from sympy import Add, Basic, Expr, Integer, S, Sum
 
 from symest.algebra.reductions import Distinct, Maximum, Minimum, Reduction
 from symest.errors import TooLarge
@@ -156,7 +156,7 @@ class Sample:
         law: Any = variable.law
         trials = int(law.trials)
         used = [law.probabilities[position - 1] for position in positions]
-        others = [(1 - sum(used)).expand()] if len(used) < law.cells else []
+        others = [(1 - Add(*used)).expand()] if len(used) < law.cells else []
         cells = self.factors.weigh([*used, *others], {})
         self.arithmetic.budget.spend(trials**2 * 1e-8, trials, trials**2 * cells.total.bit_length() * len(cells) / 8)
         for k, position in enumerate([*positions, int(law.cells) + 1][: len(cells)]):

@@ -128,7 +128,7 @@ def _given_statistics(question: Question, rows: Joint, count: int) -> Result:
         raise Undecided("a distribution is found given an event, such as S = 3, and not given a statistic")
     places = range(count, count + len(quantity.given))
     rows.defined(*range(places.stop))
-    cases = {}
+    cases: dict[tuple[Expr, ...], Expr] = {}
     for point, part in rows.split(*places):
         if len(cases) == MOST_CASES:
             raise Undecided(f"what is given takes over {MOST_CASES:,} values; give its value, as in E(T | S = 3)")

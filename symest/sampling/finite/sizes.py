@@ -42,7 +42,7 @@ def _digits(tied: Tied, variable: Variable) -> float:
     assert law is not None
     kinds = kinds_of(law) or 2
     if law.joint:
-        return log10(choices(kinds + int(law.cells) - 2, kinds - 1))  # type: ignore[attr-defined]
+        return log10(choices(kinds + int(law.cells) - 2, kinds - 1))
     if variable.replace_draws:
         return count * log10(kinds)
     members = int(law.population_size() or 0)

@@ -21,18 +21,18 @@ from symest.sampling.finite.urns import Urn
 
 
 class Draws(NamedTuple):
-    """`count` draws from one urn."""
+    """`size` draws from one urn."""
 
     urn: Urn
-    count: int
+    size: int
 
 
 class Powers(NamedTuple):
-    """`count` draws of the different, increasing `exponents`."""
+    """`size` draws of the different, increasing `exponents`."""
 
     exponents: list[int]
     weights: list[int]
-    count: int
+    size: int
 
 
 def table_of_sums(draws: Sequence[Draws], replace: bool, budget: Budget) -> Urn:
@@ -156,7 +156,7 @@ def _least_totals(powers: Powers) -> list[int]:
     """The totals of the 0, 1, ..., count smallest members."""
     totals = [0]
     for exponent, members in zip(powers.exponents, powers.weights, strict=True):
-        for _ in range(min(members, powers.count + 1 - len(totals))):
+        for _ in range(min(members, powers.size + 1 - len(totals))):
             totals.append(totals[-1] + exponent)
     return totals
 
@@ -176,16 +176,16 @@ def _independent(powers: list[Powers], draws: Sequence[Draws], budget: Budget) -
     budget.spend(seconds, terms, memory)
     if (seconds, memory) == dense:
         # Long weights stay FLINT's until the rows have merged, since converting them costs more than finding them.
-        coefficients = _product([_dense(*part[:2]) ** part.count for part in powers]).coeffs()
+        coefficients = _product([_dense(*part[:2]) ** part.size for part in powers]).coeffs()
         weights = np.fromiter(map(int, coefficients), np.int64) if bits < 61 else np.fromiter(coefficients, object)
         exponents = np.flatnonzero(weights)
         weights = weights[exponents]
     else:
         ring = fmpz_mpoly_ctx.get(("z",))
         shifted = ({(e - part.exponents[0],): w for e, w in zip(*part[:2], strict=True)} for part in powers)
-        factors = [ring.from_dict(terms) ** part.count for terms, part in zip(shifted, powers, strict=True)]
+        factors = [ring.from_dict(terms) ** part.size for terms, part in zip(shifted, powers, strict=True)]
         exponents, weights = _terms(reduce(lambda left, right: left * right, factors))
-    least = sum(part.exponents[0] * part.count for part in powers)
+    least = sum(part.exponents[0] * part.size for part in powers)
     return plus(exponents, least), weights, prod(urn.total**count for urn, count in draws)
 
 
