@@ -24,12 +24,17 @@ def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, .
 
 
 def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
-    if not isinstance(condition, Ne) or condition.rhs is not S.Zero or has_matrices(condition):
+    if isinstance(condition, Ge | Gt) and condition.lhs.is_Add and condition.rhs.is_Rational:
+        shift, rest = condition.lhs.as_coeff_Add()
+        condition = condition.func(rest, condition.rhs - shift, evaluate=False)
+    if isinstance(condition, Gt) and condition.rhs.is_Integer and condition.rhs and domain.is_integer(condition.lhs):
+        condition = Ge(condition.lhs, condition.rhs + 1, evaluate=False)
+    if not isinstance(condition, Ne) or has_matrices(condition):
         yield condition
         return
     ring = Ring(domain)
     try:
-        form = ring.form(condition.lhs)
+        form = ring.form(condition.lhs - condition.rhs)
     except Undefined:
         yield condition
         return

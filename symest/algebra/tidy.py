@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import comb
 
-from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factor_terms, gamma
+from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factor_terms, gamma, together
 
 from symest.algebra import signs
 from symest.algebra.binders import free_names, readable_indices, rebuild, sum_over
@@ -18,6 +18,7 @@ from symest.errors import TooLarge
 # Past these sizes the search for a shorter form costs more than it gives.
 MAX_CENTRED_TERMS = 400
 MAX_GROUPED_TERMS = 3000
+MAX_SPLIT_TERMS = 40
 MAX_EXPANDED_POWER = 40
 
 
@@ -39,14 +40,29 @@ def tidy(expr: Basic, domain: Domain) -> Basic:
         return expr
     ring = Ring(domain)
     try:
-        return min(textbook(ring, ring.form(expr)), expr, key=length)
+        normal = textbook(ring, ring.form(expr))
+        return normal if length(normal) * 4 <= length(expr) * (4 if expr.is_number else 5) else expr
     except (Undefined, TooLarge):
         return expr
 
 
 def textbook(ring: Ring, form: Form) -> Expr:
     """A form, factored and with readable indices."""
-    return readable_indices(_factored(ring, form, _shortest))
+    if all(atom.is_number for atom in form.atoms()) and (len(form.top) > 1 or len(form.bottom) > 1):
+        return min(ring.expr(form), factor_terms(together(ring.expr(form))), key=length)
+    return readable_indices(min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length))
+
+
+def _term_by_term(ring: Ring, form: Form) -> Iterator[Expr]:
+    """One fraction for each parameter that enters in one power only, as in a^2 sigma^2/m + (1 - a)^2 tau^2/n."""
+    if form.is_polynomial or not 2 < len(form.top) <= MAX_SPLIT_TERMS:
+        return
+    powers = list(zip(*form.top.monoms(), strict=True))
+    outer = [k for k in form.numerator.positions() if len(set(powers[k])) == 2 and 0 in powers[k]]
+    outer = [k for k in outer if ring.atoms[k].is_Symbol and not ring.domain.is_integer(ring.atoms[k])]
+    parts = [c * ring.monomial(zip(outer, e, strict=True)) for e, c in form.collect(outer).items()]
+    if 1 < len(parts) < 5:
+        yield Add(*(_factored(ring, part, _shortest) for part in parts))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -80,7 +96,7 @@ def _factored(ring: Ring, form: Form, written: Callable[[Ring, Form], Expr]) -> 
     if content < 0 and flippable:
         part, times = parts[flippable[0]]
         parts[flippable[0]], content = (-part, times), -content
-    product = _joined_powers(_joined_gammas(Mul(*(part**times for part, times in parts))))
+    product = _joined_bases(ring.domain, _joined_powers(_joined_gammas(Mul(*(part**times for part, times in parts)))))
     number, product = (from_fmpq(content) * product).as_coeff_Mul() if product.is_Mul else (from_fmpq(content), product)
     # SymPy would spread a number over a lone sum, which turns (m + 1)/2 into m/2 + 1/2.
     if product.is_Add and number.q != 1:
@@ -189,6 +205,21 @@ def _joined_powers(product: Expr) -> Expr:
     if all(len(found) == 1 or base.is_Rational for base, found in exponents.items()):
         return product
     return Mul(*(base ** factor_terms(Add(*found)) for base, found in exponents.items()))
+
+
+def _joined_bases(domain: Domain, product: Expr) -> Expr:
+    """(n - 1)^t / n^t is ((n - 1)/n)^t."""
+    bases: dict[Expr, list[Expr]] = {}
+    others = []
+    for factor in Mul.make_args(product):
+        if factor.is_Pow and not factor.exp.is_number and domain.is_nonnegative(factor.base):
+            sign = -1 if factor.exp.could_extract_minus_sign() else 1
+            bases.setdefault(sign * factor.exp, []).append(factor.base**sign)
+        else:
+            others.append(factor)
+    if all(len(found) == 1 for found in bases.values()):
+        return product
+    return Mul(*others, *(Mul(*found) ** exponent for exponent, found in bases.items()))
 
 
 def _joined_gammas(product: Expr) -> Expr:

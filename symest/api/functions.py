@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sympy import Basic, Tuple
@@ -9,9 +10,11 @@ from sympy import Basic, Tuple
 from symest.algebra.exact import exact
 from symest.algebra.matrices.build import alike
 from symest.api.arguments import setting_for
+from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
 from symest.evaluate import evaluate_at, value_of
 from symest.model import quantities
+from symest.model.findings import Report
 from symest.model.records import Claim, Derivation, Verdict
 from symest.model.vectors import shaped
 from symest.problems.checking import checked_steps
@@ -49,6 +52,16 @@ def prove(
 def compare(*estimators_and_target: Any, assume: Any = None, at: Any = None) -> Derivation:
     """compare(T, U, theta): a table of bias, variance and MSE, and where each estimator wins."""
     return derive(quantities.Compare(*estimators_and_target), assume=assume, at=at)
+
+
+def check(
+    path: str | Path, given: str = "", preamble: str | Path | None = None, timeout: float | None = None
+) -> Report:
+    """Judge each step of a LaTeX or Markdown text. `given` is in the problem notation; `timeout` is for each step."""
+    if timeout is None:
+        return check_file(path, given, preamble)
+    (report,) = check_files([path], given, preamble, timeout)
+    return report
 
 
 def _expression(given: Any) -> Basic:

@@ -15,6 +15,7 @@ from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook, tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.sufficiency import Factorisation
+from symest.model.families import Binomial
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation
 from symest.model.records import Question, Result
@@ -119,7 +120,10 @@ def _for_one_term(total: Total, term: Form, name: Symbol, t: Symbol, domain: Dom
     ):
         return None
     conditions = [c for c in other.conditions() if name not in free_names(c)]
-    if not other.discrete or any(name in free_names(c) and not ring.domain.holds(c) for c in other.conditions()):
+    if isinstance(other, Binomial):
+        # No trials at all are a law too.
+        conditions = [other_high >= 0, Whole(other_high)]
+    elif not other.discrete or any(name in free_names(c) and not ring.domain.holds(c) for c in other.conditions()):
         conditions.append(total.count - fewer > 0)
     inside = Ring(ring.domain.given(*conditions, other.contains(t - shift)))
     ratio = inside.form(ring.expr(term) * other.density(t - shift) / total.law.density(t))

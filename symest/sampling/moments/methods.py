@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from sympy import Basic, Tuple
+from sympy import Basic, Ne, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
@@ -36,9 +36,20 @@ def by_algebra(question: Question) -> Result | None:
         ring = _ring(question, False)
         return by_definition(question) if ring.is_polynomial(ring.form(quantity.statistic)) else None
     try:
-        return _moment(question, False)
+        result = _moment(question, False)
     except InfiniteMoment:
         return by_tails(question)
+    if result is None or not _needs_light_tails(question, result):
+        return result
+    # For one draw, the methods of laws tell the cases apart.
+    return by_tails(question, result) or result if quantity.has(Sum) else None
+
+
+def _needs_light_tails(question: Question, result: Result) -> bool:
+    laws = (variable.law for variable in variables_in(question.quantity) if variable.independent)
+    unbounded = (law for law in laws if any(end.is_infinite for end in law.support()))
+    parameters = free_names(Tuple(*unbounded))
+    return any(c.is_Relational and not isinstance(c, Ne) and free_names(c) & parameters for c in result.conditions)
 
 
 def by_linearity(question: Question) -> Result | None:

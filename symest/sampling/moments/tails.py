@@ -1,8 +1,10 @@
 """Polynomial statistics of a law whose tails are too heavy for the moments that they need."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from sympy import Dummy, Expr, S, Sum
+from sympy import Dummy, Expr, Not, Piecewise, S, Sum
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.extended import INFINITIES
 from symest.algebra.ring import Ring
@@ -13,8 +15,11 @@ from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import draws_in, variables_in
 
 
-def by_tails(question: Question) -> Result | None:
-    """With the other draws held fixed, the statistic grows as a power of the first, and has that power's tails."""
+def by_tails(question: Question, light: Result | None = None) -> Result | None:
+    """With the other draws held fixed, the statistic grows as a power of the first, and has that power's tails.
+
+    `light` is the result where the tails are light enough, if for some values of the parameters they are.
+    """
     quantity, variables = question.quantity, variables_in(question.quantity)
     if not isinstance(quantity, Expectation | Variance) or len(variables) != 1:
         return None
@@ -39,10 +44,39 @@ def by_tails(question: Question) -> Result | None:
         raise DoesNotExist(f"the mean of each draw does not exist: {error.message}", error.explain) from error
     moment = question.ask(Expectation(power**2)) if isinstance(quantity, Variance) else mean
     one_sided = linear or question.domain.is_nonnegative(sign * quantity.statistic)
-    if moment.value not in INFINITIES or (mean.value in INFINITIES and not one_sided):
+    heavy = _infinite_case(moment.value)
+    if heavy is None or (mean.value.has(*INFINITIES) and not one_sided) or (heavy[1] is not S.true and light is None):
         return None
-    value = S.Infinity if isinstance(quantity, Variance) else sign * mean.value
-    return Result.resting_on([mean, moment], value, lambda: explain(moment, value))
+    value = S.Infinity if isinstance(quantity, Variance) else sign * heavy[0]
+    if light is None:
+        return Result.resting_on([mean, moment], value, lambda: explain(moment, value))
+    finite = question.domain.given(Not(heavy[1]))
+    cases = Piecewise((light.value, Not(heavy[1])), (value, True))
+    rest = replace(light, conditions=tuple(c for c in light.conditions if not finite.holds(c)))
+
+    def both() -> Iterator[Step]:
+        yield Remark(say("Where {}, the moments that are needed are finite.", Not(heavy[1])))
+        yield from (
+            replace(s, role="supposition") if isinstance(s, Equation) and s.role == "claim" else s
+            for s in light.explain()
+        )
+        yield from explain(moment, cases)
+
+    return Result.resting_on([mean, moment, rest], cases, both)
+
+
+def _infinite_case(moment: Expr) -> tuple[Expr, Boolean] | None:
+    """The infinite value that a moment takes, and where."""
+    if moment in INFINITIES:
+        return moment, S.true
+    if (
+        isinstance(moment, Piecewise)
+        and len(moment.args) == 2
+        and moment.args[1][0] in INFINITIES
+        and moment.args[1][1] is S.true
+    ):
+        return moment.args[1][0], Not(moment.args[0][1])
+    return None
 
 
 def _growth(question: Question, statistic: Expr) -> tuple[int, int, bool] | None:
