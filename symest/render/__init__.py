@@ -8,8 +8,13 @@ def render(record: Any, format: str = "text", brief: bool = False) -> Any:
 
     The formats are "text", "latex" (a whole document), "fragment" (LaTeX to include), "markdown" and "html".
     """
+    from symest.model.findings import CheckedStep, Report
     from symest.render.compose import blocks_of
     from symest.render.writers import write
 
+    if isinstance(record, Report | CheckedStep):
+        from symest.render.findings import render_reports, render_step
+
+        return render_reports([record], format) if isinstance(record, Report) else render_step(record, format)
     written = write(blocks_of(record, brief), format)
     return written.rstrip("\n") if format == "text" and isinstance(written, str) else written

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from sympy import Basic, Dummy, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
@@ -37,7 +38,7 @@ class Naming:
 
     def definitions(self) -> tuple[Equation, ...]:
         return tuple(
-            Equation(name**2, _sequence(sample).var(1), "the sample variance", role="definition")
+            Equation(name**2, _variance_of(sample), "the sample variance", role="definition")
             for sample, name in self.names.items()
         )
 
@@ -66,8 +67,9 @@ class Naming:
         return rest * self.names[sample] ** (2 * power) if sample in self.names else node
 
 
-def _sequence(sample: Variable) -> Sequence:
-    return Sequence(IndexedBase(sample)[POSITION], sample.size)
+@lru_cache(maxsize=64)
+def _variance_of(sample: Variable) -> Expr:
+    return Sequence(IndexedBase(sample)[POSITION], sample.size).var(1)
 
 
 def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
@@ -79,13 +81,14 @@ def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
             if sample.size in (None, 1, 2) or not any(label_of(part) == sample for part in base.atoms(IndexedBase)):
                 continue
             divisor = sample.size - 1
-            if _canonical(base) == _canonical(_sequence(sample).var(1) * divisor):
+            if _canonical(base) == _canonical(_variance_of(sample) * divisor):
                 rest = product / factor * divisor**power
                 if not rest.has(divisor) if not divisor.is_number else rest.as_coeff_Mul()[0].p in (1, -1):
                     return sample, power, rest
     return None, 0, product
 
 
+@lru_cache(maxsize=1 << 10)
 def _canonical(expr: Basic) -> Basic:
     """The same whatever its indices are called."""
 

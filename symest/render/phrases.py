@@ -56,22 +56,22 @@ def _has_words(box: Box) -> bool:
     )
 
 
-def sentence(text: Any) -> Phrase:
-    """With a capital letter and a full stop."""
+def sentence(text: Any, stop: str = ".") -> Phrase:
+    """With a capital letter, and a stop unless it has one."""
     parts = list(phrase_of(text))
     if parts and isinstance(parts[0], str) and re.match(r"(a|[a-z]{2,})[ ,:]", parts[0]):
         parts[0] = parts[0][0].upper() + parts[0][1:]
     closed = not parts or (isinstance(parts[-1], str) and parts[-1].rstrip().endswith((".", ":", "?", "!", ",")))
-    return tuple(parts) if closed else phrase_of(*parts, ".")
+    return tuple(parts) if closed else phrase_of(*parts, stop)
 
 
 def wrapped(text: Phrase, room: float, width: Callable[[str | Box], float]) -> list[Phrase]:
     """Lines that fit the `room`. A line ends at a space between words, never inside a formula."""
     words: list[list[str | Box]] = [[]]
     for part in text:
-        for piece in re.split(r"(?<= )", part) if isinstance(part, str) else [part]:
+        for piece in re.split(r"(?<=[^=] )(?!=)|(?<=^ )(?!=)", part) if isinstance(part, str) else [part]:
             words[-1].append(piece)
-            if isinstance(piece, str) and piece.endswith(" "):
+            if isinstance(piece, str) and piece.endswith(" ") and not piece.endswith("= "):
                 words.append([])
     lines: list[list[str | Box]] = [[]]
     used = 0.0

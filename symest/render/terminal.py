@@ -49,11 +49,13 @@ class _Page:
             max((width for width in widths if width + _LEAST_FOR_REASON < room), default=room - _LEAST_FOR_REASON) + 4
         )
         for line, rows in zip(lines, formulas, strict=True):
-            reason = _filled(line.reason, room - column)
-            beside = len(rows) - 1 if columns(rows[-1]) + 2 <= column else len(rows)
-            rows += [""] * (beside + len(reason) - len(rows))
-            for k, words in enumerate(reason, beside):
-                rows[k] = _padded(rows[k], column) + self._styled(words, "2")
+            # A reason with no space beside its formula goes under it, where it may start further left.
+            fits = columns(rows[-1]) + 2 <= column
+            start = column if fits else min(column, max(room - columns(text_of(line.reason)), margin + 8))
+            reason, first = _filled(line.reason, room - start), len(rows) - fits
+            rows += [""] * (first + len(reason) - len(rows))
+            for k, words in enumerate(reason, first):
+                rows[k] = _padded(rows[k], start) + self._styled(words, "2")
             yield from (2 * _INDENT + row for row in rows)
 
     def _listing(self, listing: Listing) -> Iterator[str]:

@@ -25,7 +25,14 @@ def worked(steps: Iterable[Step]) -> Iterator[Block]:
             last = lines[-1].right if lines else last
             yield from _chains(_run_on(lines))
         else:
-            yield from (Paragraph(sentence(step.text)) if kind is Remark else tabulated(step) for step in run)
+            yield from (_remark(step) if kind is Remark else tabulated(step) for step in run)
+
+
+def _remark(remark: Remark) -> Paragraph:
+    """One that breaks off after a word leads into the next line."""
+    text = phrase_of(remark.text)
+    leads_on = bool(text) and isinstance(text[-1], str) and text[-1].endswith((" is", " are", " gives", " that"))
+    return Paragraph(sentence(text, "" if leads_on else "."))
 
 
 def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Line]:

@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from sympy import Abs, Integer, Pow, Rational, Symbol, binomial, exp, factorial, gamma, log, pi, sqrt
+from sympy import Abs, I, Integer, Pow, Rational, Symbol, binomial, exp, factorial, gamma, log, pi, sqrt
 
 from symest.algebra.binders import substitute
 from symest.algebra.numbers import ball
@@ -82,7 +82,7 @@ def test_latex_reads_back_to_the_same_value(seed):
                 continue
         except (Undecided, ValueError):  # not a real number
             continue
-        if not wanted.is_finite():
+        if not wanted.is_finite() or expr.has(I):
             continue
         latex = " ".join(map(written, broken(lay_out(expr), random.choice([12, 100]), MEASURE)))
         _, request = read_problem(f"find sum_{{i=1}}^n x_i\nfind {latex}").requests

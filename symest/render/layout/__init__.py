@@ -1,5 +1,6 @@
 """From a formula to boxes. Each module registers the layout of its own kinds of node."""
 
+from functools import lru_cache
 from typing import Any
 
 from sympy import Basic
@@ -12,4 +13,9 @@ from symest.render.layout.core import box_of
 
 def lay_out(formula: Any) -> Box:
     """An expression, a condition, a law, a Fact or a Table, as a textbook would set it."""
-    return box_of(readable_indices(formula) if isinstance(formula, Basic) else formula)
+    return _expression(formula) if isinstance(formula, Basic) else box_of(formula)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _expression(formula: Basic) -> Box:
+    return box_of(readable_indices(formula))
