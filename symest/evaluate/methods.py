@@ -17,6 +17,7 @@ from symest.sampling.definitions import by_definition
 
 SAMPLING: tuple[Method, ...] = (
     compare,
+    vectors.given_the_design,
     finite.by_listing,
     moments.by_algebra,
     *finite.METHODS,
@@ -25,7 +26,13 @@ SAMPLING: tuple[Method, ...] = (
     moments.by_linearity,
 )
 # Where the joint law is not known, only the rules of expectation hold.
-WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (compare, moments.by_algebra, by_definition, moments.by_linearity)
+WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (
+    compare,
+    vectors.given_the_design,
+    moments.by_algebra,
+    by_definition,
+    moments.by_linearity,
+)
 VECTORS: tuple[Method, ...] = (
     *vectors.METHODS,
     by_definition,

@@ -15,7 +15,7 @@ from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook, tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.sufficiency import Factorisation
-from symest.model.families import Binomial
+from symest.model.families import Binomial, Geometric, NegativeBinomial, Poisson
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation
 from symest.model.records import Question, Result
@@ -46,6 +46,8 @@ def total_of(question: Question, found: Factorisation) -> Total | None:
     if others or not isinstance(variable, Variable) or not variable.iid:
         return None
     count = variable.size or S.One
+    if isinstance(variable.law, Geometric):
+        return Total(statistic - count, NegativeBinomial(1, variable.law.args[0]), count)
     first = statistic
     if variable.size is not None:
         sums = [node for node in statistic.atoms(Sum) if draws_in(node)]
@@ -123,8 +125,11 @@ def _for_one_term(total: Total, term: Form, name: Symbol, t: Symbol, domain: Dom
     if isinstance(other, Binomial):
         # No trials at all are a law too.
         conditions = [other_high >= 0, Whole(other_high)]
-    elif not other.discrete or any(name in free_names(c) and not ring.domain.holds(c) for c in other.conditions()):
+    elif not isinstance(other, Poisson):
+        # The exponential series sums to 1 whatever the sign of its mean; other families need a positive count.
         conditions.append(total.count - fewer > 0)
+    if S.false in conditions:
+        return None
     inside = Ring(ring.domain.given(*conditions, other.contains(t - shift)))
     ratio = inside.form(ring.expr(term) * other.density(t - shift) / total.law.density(t))
     if ratio.depending_on(name):

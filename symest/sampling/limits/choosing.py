@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from sympy import Eq, Expr, Matrix, Ne, Piecewise, S, Symbol, Tuple, ceiling, floor
+from sympy import Eq, Expr, Matrix, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
@@ -12,7 +12,7 @@ from symest.algebra.calculus.branching import Case, by_cases
 from symest.algebra.conditions import EVERY
 from symest.algebra.domain import Domain
 from symest.algebra.equations import admissible, solutions
-from symest.algebra.extended import INFINITIES
+from symest.algebra.extended import INFINITIES, extended
 from symest.algebra.forms import Form, Undefined
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.tidy import tidy
@@ -33,8 +33,8 @@ def solve(question: Question) -> Result | None:
         raise Undecided("Solve takes one equation and one name")
 
     def compute(case: Case) -> Expr:
-        gap = _finite_case(equation.lhs, unknown, case) - _finite_case(equation.rhs, unknown, case)
-        roots = [r for r in solutions(gap, unknown, case) if admissible(r, unknown, _limits(question.domain), case)]
+        found = _roots(extended(equation.lhs - equation.rhs, case.domain), unknown, case)
+        roots = [root for root in found if admissible(root, unknown, _limits(question.domain), case)]
         if not roots:
             raise DoesNotExist(f"no admissible {unknown} solves the equation")
         if len(roots) > 1 and not case.answers and all(case.domain.is_nonzero(root - roots[0]) for root in roots[1:]):
@@ -49,6 +49,21 @@ def solve(question: Question) -> Result | None:
         yield Equation(unknown, total.value, "its only solution", role="supposition")
 
     return Result(total.value, total.conditions, explain)
+
+
+def _roots(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
+    """Each formula is solved apart, and a root counts where its formula applies."""
+    if not isinstance(gap, Piecewise) or not any(unknown in free_names(condition) for _, condition in gap.args):
+        return solutions(_finite_case(gap, unknown, case), unknown, case)
+    roots, earlier = [], []
+    for value, condition in gap.args:
+        if value == 0:
+            raise Undecided(f"the equation may hold for a whole range of {unknown}")
+        for root in [] if value in INFINITIES else solutions(value, unknown, case):
+            if all(case.holds(substitute(c, {unknown: root})) for c in (*map(Not, earlier), condition)):
+                roots.append(root)
+        earlier.append(condition)
+    return roots
 
 
 def argmin(question: Question) -> Result | None:

@@ -155,7 +155,7 @@ def _of_averages(question: Question, n: Symbol) -> tuple[Expr, dict[Symbol, Expr
     function = rewrite(ring.normal(question.quantity.statistic), named)
     if is_random(function):
         raise Undecided("the statistic is not a smooth function of sample means")
-    return function, parts
+    return tidy(function, question.domain), parts
 
 
 def _gradient(function: Expr, centres: dict[Symbol, Expr], n: Symbol, case: Case) -> Tuple:
