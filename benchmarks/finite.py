@@ -53,8 +53,12 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def measure(text):
+def finish_imports():
     symest.solve("Y_1, Y_2 ~ Population(0, 3); find Distribution(max(Y))")
+
+
+def measure(text):
+    finish_imports()
     memory, start = peak_megabytes(), time.process_time()
     (answer,) = symest.solve(text).answers
     seconds = time.process_time() - start
@@ -63,6 +67,7 @@ def measure(text):
 
 
 if __name__ == "__main__":
+    finish_imports()
     print(f"{'':15}{'rows':>11} {'CPU ms':>8} {'MB':>6}   {'ten times the':14}{'rows':>11} {'CPU ms':>8} {'MB':>6}")
     with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
         for name in sys.argv[1:] or WORKLOADS:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sympy import Abs, Add, And, Eq, Expr, Le, Lt, Max, Min, Mul, Piecewise, Pow, ceiling, floor, sign
 
-from symest.errors import TooLarge
+from symest.errors import TooLarge, Undecided
 from symest.sampling.finite.budget import MOST_BYTES, SYMBOLIC_SECONDS, Budget
 from symest.sampling.finite.columns import (
     Coded,
@@ -29,6 +29,7 @@ from symest.sampling.finite.integers import Groups, Ints, array, floor_divide, p
 from symest.sampling.finite.scalars import MOST_BITS, Scalars
 
 _RELATIONS = {Lt: np.less, Le: np.less_equal, Eq: np.equal}
+_OPEN = "whether the statistic is defined depends on the symbols"
 
 
 class Arithmetic:
@@ -90,12 +91,16 @@ class Arithmetic:
         for truth, gaps in map(unmasked, (left, right)):
             if isinstance(truth, Ratios):
                 undefined = undefined & ((truth.top != 0) | gaps)
+            elif np.any(undefined):
+                raise Undecided(_OPEN)
         return masked(product, undefined)
 
     def _choose(self, condition: Column, chosen: Column, otherwise: Column) -> Column:
         truth, undefined = unmasked(condition)
         if isinstance(truth, Ratios):
             return masked(_select(truth.top != 0, chosen, otherwise), undefined)
+        if isinstance(chosen, Partial) or isinstance(otherwise, Partial):
+            raise Undecided(_OPEN)
         gap = self.apply(Add, [chosen, self.apply(Mul, [otherwise, Ratios(array([-1]))])])
         return self.apply(Add, [otherwise, self.apply(Mul, [condition, gap])])
 

@@ -268,7 +268,7 @@ class Program:
 
 def _fixed(expr: Basic, indices: Indices) -> Basic:
     """A part that is not random, with the indices put in."""
-    return indices.get(expr, expr) if expr.is_Atom else write_out(substitute(expr, indices))
+    return write_out(substitute(expr, indices)) if expr.args else indices.get(expr, expr)
 
 
 def _rank(rank: Expr, size: int) -> int:

@@ -156,6 +156,18 @@ def test_laws_that_vary_by_draw(text):
 
 
 @pytest.mark.parametrize("replace", ["", "without replacement"])
+@pytest.mark.parametrize(("text", "reduce"), [("sum(D)", sum), ("max(D)", max), ("sum_{i=1}^3 c_{4 - i} D_i", None)])
+def test_known_constants(text, reduce, replace):
+    def statistic(x):
+        d = [c * a for c, a in zip((1, 5, -2), x, strict=True)]
+        return reduce(d) if reduce else -2 * d[0] + 5 * d[1] + d[2]
+
+    samples = permutations([0, 1, 3, 4], 3) if replace else product([0, 1, 3, 4], repeat=3)
+    law = f"c = (1, 5, -2); X_1, ..., X_3 ~ Population(0, 1, 3, 4) {replace}; D_i = c_i X_i"
+    assert dict(answer(f"{law}; find Distribution({text})")) == table_of(statistic, samples)
+
+
+@pytest.mark.parametrize("replace", ["", "without replacement"])
 @pytest.mark.parametrize("given", ["sum(X)", "max(X)", "median(X)", "distinct(X)", "svar(X)"])
 def test_conditioning(given, replace):
     members = list(map(Fraction, [0, 1, 1, 3, 4, 7]))

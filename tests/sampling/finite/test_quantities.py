@@ -65,6 +65,10 @@ def test_values_that_may_coincide():
     assert value("X_1, X_2 ~ Population(a, b); find P(X_1 = X_2) at a = 1, b = 1") == 1
 
 
+def test_cases_on_symbolic_values_are_not_taken_for_undefined():
+    assert value("X_1, X_2 ~ Population(a, b, 0); find Var(E(X_1 | max(X))) at a = 1, b = 2") == Rational(32, 135)
+
+
 def test_a_symbolic_divisor_is_a_condition():
     (found,) = answers("X_1, X_2 ~ Population(a, 1); find E(X_1 / X_2)")
     assert found.conditions == (Ne(a, 0),)
