@@ -5,6 +5,8 @@ from typing import Any
 from sympy import Basic, Dummy, Expr, S
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.exact import exact
+
 # A condition on x[EVERY] holds for each term of x.
 EVERY = Dummy("i")
 
@@ -13,6 +15,7 @@ class Predicate(Boolean):
     """A named condition on its args. A subclass decides what it can at once, in `eval`."""
 
     def __new__(cls, *args: Basic) -> Boolean:
+        args = tuple(map(exact, args))
         truth = cls.eval(*args)
         return Basic.__new__(cls, *args) if truth is None else S.true if truth else S.false
 

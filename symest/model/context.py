@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 from sympy import Basic, Expr, Indexed, MatrixSymbol, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
@@ -13,14 +14,20 @@ from symest.algebra.domain import Domain
 from symest.algebra.reductions import OrderStatistic, Reduction
 from symest.algebra.values import Values
 from symest.model.quantities import Prior, Quantity
+from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, law_of, unfold
 
 
-class Independent(Predicate):
+class OfVariables(Predicate):
+    def __new__(cls, *args: Any) -> Boolean:
+        return super().__new__(cls, *(label_of(arg.term) or arg if isinstance(arg, Sequence) else arg for arg in args))
+
+
+class Independent(OfVariables):
     """The args are mutually independent. A sequence's label alone says that its draws are."""
 
 
-class Identical(Predicate):
+class Identical(OfVariables):
     """The args have one law. A sequence's label alone says that its draws do."""
 
 
