@@ -4,6 +4,7 @@ Every moment and probability is written through expectations of products. What n
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,6 @@ from symest.algebra.binders import (
     fresh_index,
     outermost,
     readable_indices,
-    rebuild,
     rewrite,
     substitute,
 )
@@ -25,6 +25,7 @@ from symest.algebra.normal import Ring, Undefined
 from symest.algebra.values import Label
 from symest.model import quantities as q
 from symest.model.context import Context, Fact, Independent
+from symest.model.events import Occurs
 from symest.model.quantities import Conditionable, Expectation, is_random
 from symest.model.variables import Variable, label_of, unfold, variables_in
 from symest.reference.setting import is_whole_sequence
@@ -37,7 +38,7 @@ NOTHING = Tuple()
 
 def needs_rules(expr: Basic, facts: Iterable[Fact]) -> bool:
     """Whether `expr`, or a fact about its variables, conditions on something or counts events of an open law."""
-    if all(variable.independent for variable in variables_in(expr)):
+    if has_matrices(expr) or all(variable.independent for variable in variables_in(expr)):
         return False
     written = [expr, *(fact.statement for fact in facts if variables_in(fact.statement) & variables_in(expr))]
     conditional = any(part.given is not None for each in written for part in each.atoms(Conditionable))
@@ -50,7 +51,7 @@ def by_rules(node: q.SamplingQuantity, worker: "Worker") -> Basic:
     if isinstance(given, Tuple):
         given = Tuple(*sorted({part for part in given if is_random(part)}, key=default_sort_key))
     if has_matrices(node):
-        return _as_if_constant(node, given, worker) or node
+        return node
 
     def mean(statistic: Expr) -> Expr:
         if given is None or isinstance(given, Tuple):
@@ -149,14 +150,16 @@ def _by_tower(product: Expr, given: Tuple, worker: "Worker") -> Expr | None:
 
 def _by_facts(product: Expr, given: Tuple, worker: "Worker") -> Expr | None:
     """A fact that holds given more than this is applied there, and averaged."""
-    for finer in _conditions_of(worker.context.facts):
+    if product.has(q.Quantity):
+        return None
+    for finer, stated in _conditions_of(worker.context.facts, product):
         if not all(_is_known(part, finer) for part in given):
             continue
         known = Mul(*(factor for factor in Mul.make_args(product) if _is_known(factor, finer)))
         if known == product:
             continue
-        found = _as_if_constant(Expectation(product / known), finer, worker)
-        if found is not None and not found.has(q.Quantity):
+        found = _as_if_constant(Expectation(product / known), finer, stated, worker)
+        if found is not None:
             return _expectation(known * found, given, worker)
     return None
 
@@ -192,53 +195,37 @@ def _independent(first: Basic, second: Basic, worker: "Worker") -> bool:
 
 def _is_variable(arg: Basic) -> bool:
     """A variable, a whole sample, or the event that has its name."""
-    named = arg.args[0] if type(arg).__name__ == "Occurs" else arg
+    named = arg.args[0] if isinstance(arg, Occurs) else arg
     return isinstance(label_of(named), Variable) and not isinstance(named, Indexed)
 
 
-def _as_if_constant(node: q.SamplingQuantity, given: Tuple | Basic | None, worker: "Worker") -> Basic | None:
+def _as_if_constant(node: Expectation, given: Tuple, stated: dict[Fact, Fact], worker: "Worker") -> Basic | None:
     """Given whole variables, they are constants, and the facts that are given the same are plain facts."""
-    if not isinstance(given, Tuple) or not all(isinstance(label_of(part), Variable) for part in given):
+    if not all(isinstance(label_of(part), Variable) for part in given):
         return None
     held = {label_of(part): Label.holding(label_of(part).name) for part in given if not isinstance(part, Indexed)}
     held |= {part: Label.holding(str(part)) for part in given if isinstance(part, Indexed)}
     if any(variable.law is not None and not variable.independent for variable in variables_in(node) - held.keys()):
         return None
-    facts = {_frozen_fact(fact, given, held): fact for fact in _facts_given(worker.context.facts, given)}
+    facts = [replace(f, statement=_frozen(unfold(f.statement), held)) for f in stated]
     kept = [fact for fact in worker.context.facts if not variables_in(fact.statement)]
-    plain = _frozen(node, given, held)
+    plain = _frozen(node, held)
     if any(isinstance(part, Indexed) and label_of(part) in variables_in(plain) for part in given):
         return None
     found = worker.ask(plain, Context((*kept, *facts)))
-    if found is None or any(not isinstance(atom, Conditionable) for atom in found.atoms(q.Quantity)):
+    if found is None or found.has(q.Quantity):
         return None
-    worker.note("what is given is constant", facts.values())
-    marked = rewrite(found, lambda n: n.func(*n.args, given=given) if isinstance(n, Conditionable) and given else n)
-    return substitute(marked, {constant: variable for variable, constant in held.items()})
+    worker.note("what is given is constant", stated.values())
+    return substitute(found, {constant: variable for variable, constant in held.items()})
 
 
-def _facts_given(facts: Iterable[Fact], given: Tuple) -> Iterator[Fact]:
-    """The facts whose every quantity is given the same, with a fact's own indices set to those in `given`."""
-    for fact in facts:
-        conditions = {_condition(atom) for atom in unfold(fact.statement).atoms(q.SamplingQuantity)}
-        if conditions == {given}:
-            yield fact
-
-
-def _frozen_fact(fact: Fact, given: Tuple, held: dict[Basic, Symbol]) -> Fact:
-    return Fact(_frozen(unfold(fact.statement), given, held), fact.indices, fact.where)
-
-
-def _frozen(expr: Basic, given: Tuple, held: dict[Basic, Symbol]) -> Basic:
-    def plain(node: Basic) -> Basic:
-        if isinstance(node, Conditionable) and node.given is not None and _condition(node) == given:
-            return node.func(*node.args[: node.arity])
-        return node if not node.args else rebuild(node, map(plain, node.args))
-
+def _frozen(expr: Basic, held: dict[Basic, Symbol]) -> Basic:
     def unconditional(node: Basic) -> Basic:
-        return Eq(*map(unconditional, node.args), evaluate=False) if isinstance(node, Eq) else rewrite(node, plain)
+        return node.func(*node.args[: node.arity]) if isinstance(node, Conditionable) else node
 
-    return substitute(unconditional(expr), held)
+    if isinstance(expr, Eq):
+        return Eq(*(_frozen(side, held) for side in expr.args), evaluate=False)
+    return substitute(rewrite(expr, unconditional), held)
 
 
 def _condition(node: Basic) -> Basic | None:
@@ -248,9 +235,24 @@ def _condition(node: Basic) -> Basic | None:
     return NOTHING if given is None else given
 
 
-def _conditions_of(facts: Iterable[Fact]) -> list[Tuple]:
-    found = (_condition(atom) for fact in facts for atom in unfold(fact.statement).atoms(Conditionable))
-    return sorted({given for given in found if isinstance(given, Tuple) and given}, key=default_sort_key)
+def _conditions_of(facts: Iterable[Fact], product: Expr) -> Iterator[tuple[Tuple, dict[Fact, Fact]]]:
+    """What the facts condition on, each with the facts that are given just that, and the stated fact behind each.
+
+    A fact such as E(U_i | X_i) = 0 is taken at each subscript of the product.
+    """
+    subscripts = sorted({k for term in product.atoms(Indexed) for k in term.indices}, key=default_sort_key)
+    found: dict[Tuple, dict[Fact, Fact]] = {}
+    for fact in facts:
+        given, *others = {_condition(atom) for atom in unfold(fact.statement).atoms(q.SamplingQuantity)} or {None}
+        if others or not isinstance(given, Tuple) or not given or not isinstance(fact.statement, Eq):
+            continue
+        if free_names(given).isdisjoint(fact.indices):
+            found.setdefault(given, {})[fact] = fact
+        elif len(fact.indices) == 1 and fact.where is S.true:
+            for values in ({fact.indices[0]: k} for k in subscripts):
+                statement = Eq(*(substitute(unfold(side), values) for side in fact.statement.args), evaluate=False)
+                found.setdefault(substitute(given, values), {})[Fact(statement)] = fact
+    return iter(found.items())
 
 
 def _is_known(expr: Basic, given: Tuple) -> bool:

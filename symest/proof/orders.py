@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from sympy import Abs, Add, And, Basic, Dummy, Expr, Ge, Max, Min, Not, Piecewise, S, Tuple
+from sympy import Abs, Add, And, Basic, Dummy, Expr, Ge, Max, Min, Not, Piecewise, S, Sum, Tuple
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -13,14 +13,22 @@ from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.conditions import Indicator
 from symest.algebra.domain import Domain
-from symest.algebra.matrices.build import minus
+from symest.algebra.inequalities import certify
+from symest.algebra.matrices.build import alike, minus, plus
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal import is_zero, normalise
 from symest.algebra.tidy import tidy
+from symest.evaluate import evaluate
+from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
-from symest.model.quantities import MSE, Conditionable, Expectation, Probability, Variance, is_random
-from symest.model.records import Explanation
+from symest.model.quantities import MSE, Conditionable, Covariance, Expectation, Probability, Variance, is_random
+from symest.model.records import Claim, Explanation
 from symest.model.steps import Equation, Relation, Remark, Step, Text, equations, say
+from symest.model.variables import variables_in
+from symest.model.vectors import MatrixValued, shaped
+from symest.proof.equality import equal
+from symest.proof.working import work
+from symest.sampling.averages import Mean
 
 MOST_EVENTS = 4
 
@@ -32,9 +40,10 @@ class Order:
     reason: Text
     explain: Explanation = tuple
     conditions: tuple[Boolean, ...] = ()
+    uses: frozenset[Fact] = frozenset()
 
 
-def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain) -> Order | None:
+def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
     if not isinstance(left, Expr) or not isinstance(right, Expr):
         return None
     scalar = not has_matrices(Tuple(left, right))
@@ -48,12 +57,44 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain) -> Or
         return None if strict and lesser == greater else Order("one side is infinite")
     gap = minus(greater, lesser)
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
-    return by_sign if signed else None
+    mean = Mean(partial(evaluate, context=Context(facts)))
+    certificate = None if signed and not gap.has(Sum) else certify(gap, domain, strict, [mean])
+    if certificate is None:
+        return by_sign if signed else None
+    steps = [Equation(line.left, line.right, line.reason, line.relation, line.role) for line in certificate.lines]
+    return Order("the difference cannot be negative", lambda: steps, tuple(certificate.conditions))
+
+
+def by_orthogonality(claim: Claim, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
+    """Var(U) <= Var(T) when T - U is uncorrelated with U. This is the argument of the Gauss-Markov theorem."""
+    sides = [side.args[0] if isinstance(side, MatrixValued) else side for side in (claim.left, claim.right)]
+    if claim.relation not in ("<=", ">=") or not all(
+        isinstance(side, Variance) and side.given is None for side in sides
+    ):
+        return None
+    lesser, greater = (side.statistic for side in (sides if claim.relation == "<=" else sides[::-1]))
+    excess = minus(greater, lesser)
+    covariance = shaped(Covariance(excess, lesser))
+    worked = work(covariance, facts)
+    zero = alike(covariance, S.Zero)[1]
+    needs = equal(worked.value, zero, domain) if all(map(domain.holds, worked.conditions)) else None
+    if needs is None:
+        return None
+
+    def steps() -> Iterator[Step]:
+        yield from worked.steps()
+        parts = [shaped(Variance(statistic)) for statistic in (greater, lesser, excess)]
+        yield Equation(parts[0], plus(*parts[1:]), "the two parts are uncorrelated")
+        yield Equation(None, parts[1], "a variance is never negative", ">=")
+
+    return Order("the difference is itself a variance", steps, (*worked.presupposed, *needs), worked.uses)
 
 
 def pointwise(sides: Tuple, relation: Relation, domain: Domain) -> Order | None:
     """The difference is the expectation of something that is never negative, as in Chebyshev's inequality."""
     if relation not in ("<=", ">=") or has_matrices(sides) or not all(isinstance(side, Expr) for side in sides):
+        return None
+    if all(variable.independent for variable in variables_in(sides)) and not sides.has(Probability):
         return None
     gap = sides[1] - sides[0] if relation == "<=" else sides[0] - sides[1]
     inside = None if is_random(gap) else _integrand(gap)

@@ -41,7 +41,7 @@ from symest.model.records import Claim
 from symest.model.specialise import specialise
 from symest.model.variables import unfold, variables_in
 from symest.proof import definitions, equality
-from symest.proof.orders import Order, ordered, pointwise
+from symest.proof.orders import Order, by_orthogonality, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.working import Worked, work
 
@@ -216,8 +216,14 @@ class Attempt:
         if relation in ("=", "<=", ">=") and (conditions := equality.equal(left, right, proof.domain)) is not None:
             return replace(proof, conditions=(*proof.conditions, *conditions))
         if relation != "=":
-            order = ordered(left, relation, right, proof.domain) or pointwise(self.sides, relation, proof.domain)
-            return order and replace(proof, order=order, conditions=(*proof.conditions, *order.conditions))
+            order = (
+                by_orthogonality(self.claim, proof.domain, self.facts)
+                or pointwise(self.sides, relation, proof.domain)
+                or ordered(left, relation, right, proof.domain, self.facts)
+            )
+            return order and replace(
+                proof, order=order, uses=order.uses, conditions=(*proof.conditions, *order.conditions)
+            )
         zeros = {fact: self._zeros(fact, Tuple(left, right), proof.domain) for fact in equations}
         needed = [fact for fact in zeros if zeros[fact]]
 

@@ -1,6 +1,7 @@
 """Trying a claim on small instances: for a counterexample, or to show that it has a meaning somewhere."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,12 +19,11 @@ from symest.model.variables import unfold
 from symest.proof.definitions import differentiated_by, eliminate, moves_names
 from symest.proof.relevance import is_equation, names_in
 from symest.proof.working import work
-from symest.reference import Instance, OutOfReach, Search, Setting, Undefined, describe
+from symest.reference import Instance, OutOfReach, Schedule, Search, Setting, Undefined, describe
 from symest.reference.arithmetic import compare, satisfies, sign
 from symest.reference.matrices import is_positive
+from symest.reference.search import BRIEF, BROAD, EXHAUSTIVE, THOROUGH, TYPICAL
 
-# How many plans are tried. A false inequality may fail in only a corner.
-PLANS_FOR_EQUATION, PLANS_FOR_INEQUALITY, PLANS_FOR_WITNESS = 26, 120, 26
 # The most instances that may prove to be out of reach, and the most questions put to the engine at their values.
 PATIENCE, MOST_ASKED = 4, 8
 
@@ -40,31 +40,35 @@ class Trial:
     met_facts: bool = False
     _asked: int = 0
 
-    def counterexample(self, plans: int | None = None) -> Counterexample | None:
-        plans = plans or (PLANS_FOR_EQUATION if self.claim.relation == "=" else PLANS_FOR_INEQUALITY)
-        for instance, left, right, holds in self._results(plans, 0):
+    def counterexample(self, quick: bool = False) -> Counterexample | None:
+        equation = self.claim.relation == "="
+        schedule = (BRIEF if quick else THOROUGH) if equation else (BROAD if quick else EXHAUSTIVE)
+        for instance, left, right, holds in self._results(schedule, PATIENCE, skim=not equation):
             if not holds and (found := self._confirmed(instance, left, right)) is not None:
                 return found
         return None
 
     def witness(self) -> bool | Counterexample:
         """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""
-        for instance, left, right, holds in self._results(PLANS_FOR_WITNESS, 1, patience=0):
-            found = holds or self._confirmed(instance, left, right)
-            if found:
+        for instance, left, right, holds in self._results(TYPICAL, patience=0):
+            if found := holds or self._confirmed(instance, left, right):
                 return found
         return False
 
-    def instances(self, plans: int, start: int = 0) -> Iterator[Instance]:
+    def _instances(self, schedule: Schedule) -> Iterator[Instance]:
         sides = Tuple(unfold(self.claim.left), unfold(self.claim.right))
-        search = Search(Setting(sides, self.facts, self.where), plans, self._closed_form, start)
+        search = Search(Setting(sides, self.facts, self.where), schedule, self._closed_form)
         yield from search
         self.out_of_reach |= search.out_of_reach > 0
 
-    def _results(self, plans: int, start: int, patience: int = PATIENCE) -> Iterator[tuple[Instance, Any, Any, bool]]:
+    def _results(
+        self, schedule: Schedule, patience: int, skim: bool = False
+    ) -> Iterator[tuple[Instance, Any, Any, bool]]:
         failures = 0
-        for instance in self.instances(plans, start):
+        for instance in self._instances(schedule):
             try:
+                if skim and self._holds_in_closed_form(instance):
+                    continue
                 left = instance.value(unfold(self.claim.left))
                 right = instance.value(unfold(self.claim.right))
                 yield instance, left, right, related(left, self.claim.relation, right)
@@ -75,6 +79,14 @@ class Trial:
                 failures += 1
             if failures > patience:
                 return
+
+    def _holds_in_closed_form(self, instance: Instance) -> bool:
+        """The derived formulas pass over most instances much sooner than the definitions would."""
+        with suppress(SymestError, OutOfReach, Undefined):
+            sides = [work(side, self.facts) for side in (self.claim.left, self.claim.right)]
+            if all(instance.holds(condition) for side in sides for condition in (*side.conditions, *side.presupposed)):
+                return related(instance.value(sides[0].value), self.claim.relation, instance.value(sides[1].value))
+        return False
 
     def _confirmed(self, instance: Instance, left: Basic, right: Basic) -> Counterexample | None:
         try:

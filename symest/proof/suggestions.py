@@ -20,6 +20,7 @@ from symest.model.variables import POSITION, Variable, label_of, unfold, variabl
 from symest.model.vectors import shaped
 from symest.proof.equality import equal
 from symest.proof.proving import Attempt, Proof
+from symest.proof.refuting import Trial
 from symest.proof.working import work
 
 
@@ -75,8 +76,11 @@ def as_fact(condition: Boolean) -> Fact:
 
 
 def _proof_with(attempt: Attempt, missing: Sequence[Fact]) -> Proof | None:
+    wider = Attempt(attempt.claim, (*attempt.facts, *missing))
+    if attempt.claim.relation != "=" and Trial(wider.claim, wider.facts, wider.where).counterexample(quick=True):
+        return None
     try:
-        return Attempt(attempt.claim, (*attempt.facts, *missing)).proof()
+        return wider.proof()
     except SymestError:
         return None
 

@@ -19,7 +19,6 @@ from symest.proof.refuting import Trial
 from symest.proof.relevance import relevant
 
 RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
-QUICK_PLANS = 7
 
 
 def decide(claim: Claim, context: Context, suggest: bool = False) -> Verdict:
@@ -41,7 +40,7 @@ def survives(claim: Claim, context: Context) -> bool:
         attempt = _attempt(claim, context)
     except SymestError:
         return True
-    return claim.relation not in RELATIONS or _trial(attempt).counterexample(QUICK_PLANS) is None
+    return claim.relation not in RELATIONS or _trial(attempt).counterexample(quick=True) is None
 
 
 def conditional(claim: Claim, proved: Verdict, missing: tuple[Fact, ...]) -> Verdict:
@@ -57,25 +56,31 @@ def _judge(claim: Claim, context: Context, refute: bool, suggest: bool) -> Verdi
         return _undecided(claim, "only equations and inequalities are decided")
     try:
         attempt = _attempt(claim, context)
-        proof = attempt.proof()
+        # The search for a certificate is long when there is none.
+        found = _trial(attempt).counterexample(quick=True) if refute and claim.relation != "=" else None
+        proof = attempt.proof() if found is None else None
         if proof is not None:
             verdict = _proved(claim, attempt, proof)
             missing = suggestions.narrowing(attempt) if suggest and verdict else ()
             return conditional(claim, verdict, missing) if missing else verdict
-        rescued = suggestions.rescue(attempt) if suggest else None
+        if suggest and (rescued := _rescued(claim, attempt)) is not None:
+            return rescued
     except SymestError as error:
         return _undecided(claim, error.message)
-    if rescued is not None:
-        proof, missing = rescued
-        verdict = _proved(claim, replace(attempt, facts=(*attempt.facts, *missing)), proof, missing)
-        if verdict:
-            return conditional(claim, verdict, missing)
-    found = _trial(attempt).counterexample() if refute else None
-    if found is not None:
+    if found or (refute and (found := _trial(attempt).counterexample())):
         return _refuted(claim, attempt, found)
     if attempt.unmet:
         return _undecided(claim, say("it is proved only where {}", listing(attempt.unmet[-1])))
     return _undecided(claim, attempt.obstacle or "no proof was found" + ", and no counterexample" * refute)
+
+
+def _rescued(claim: Claim, attempt: Attempt) -> Verdict | None:
+    found = suggestions.rescue(attempt)
+    if found is None:
+        return None
+    proof, missing = found
+    verdict = _proved(claim, Attempt(attempt.claim, (*attempt.facts, *missing)), proof, missing)
+    return conditional(claim, verdict, missing) if verdict else None
 
 
 def _attempt(claim: Claim, context: Context) -> Attempt:

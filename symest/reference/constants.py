@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from symest.reference.instance import Instance
 
 Position = tuple[int, ...]
+Pool = tuple[Expr, ...]
 Key = tuple[Hashable, Position]
 
 
@@ -32,6 +33,7 @@ UNIT = numbers("1/2 1/3 1/4 2/3 1/5 1/6")
 SIGNED = numbers("-2 -1 0 1 2 3")
 POSITIVE = numbers("2 3 4 5 7 1/2 3/2")
 WIDE = numbers("-10 -5 -3 -1 -1/2 -1/10 0 1/10 1/2 9/10 1 2 3 6 10")
+EXTREME = numbers("0 0 1/100 1 100 -100")
 _SPARE = numbers("1 2 3 1/2 1/3 2/3 1/4 4 5 0 -1 -2 -1/2 1/10 10")
 
 
@@ -149,7 +151,7 @@ class Constants:
             # A dominant diagonal makes a symmetric matrix positive definite.
             size = self.instance.shape(label)[0]
             return [Integer(size + k) for k in range(3)] if position[0] == position[1] else numbers("-1 0 1 1")
-        return self.instance.plan.pool
+        return SIGNED if position and self.instance.plan.pool is EXTREME else self.instance.plan.pool
 
     def _shuffled(self, values: Sequence[Expr]) -> list[Expr]:
         return self.random.sample(values, len(values))

@@ -8,9 +8,8 @@ from typing import Any
 from sympy import Basic, Expr, ImmutableMatrix, IndexedBase, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.matrices.nodes import Entry
-from symest.model.families import Mass, Moments
+from symest.model.families import Mass
 from symest.model.joint import JointTable
-from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import Quantity
 from symest.model.variables import Variable, label_of, variables_in
 from symest.model.vectors import VectorMoments
@@ -18,6 +17,7 @@ from symest.reference.constants import Position
 from symest.reference.instance import Instance
 from symest.reference.joint import Draw
 from symest.reference.quantities import over_outcomes
+from symest.reference.setting import is_chosen
 from symest.reference.sources import noise_in
 
 MOST_SOURCES = 5
@@ -70,7 +70,7 @@ def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
         variable = draws[0][0]
         if not any(label in variables_in(instance.setting.about) for label, _ in draws):
             continue
-        if not _is_chosen(variable) and (variable.independent or len(draws) == 1):
+        if not is_chosen(variable) and (variable.independent or len(draws) == 1):
             continue
         if len(sources) > MOST_SOURCES or not all(source.finite for source in sources):
             if len(sources) == 1:
@@ -83,14 +83,6 @@ def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
             alike = variable.iid and not isinstance(variable.law, VectorMoments)
             shown |= {variable} if alike else set()
             yield variable if alike else _term(instance, draws[0]), Mass({x[0]: p for x, p in rows.items()})
-
-
-def _is_chosen(variable: Variable) -> bool:
-    return (
-        variable.law is None
-        or isinstance(variable.law, Moments | UnlistedPopulation)
-        or (type(variable.law) is VectorMoments)
-    )
 
 
 def _rows(instance: Instance, draws: list[Draw]) -> dict[Tuple, Expr]:

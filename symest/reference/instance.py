@@ -22,7 +22,7 @@ from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import SMALL, Constants, Position
 from symest.reference.evaluator import Bound, Evaluator
 from symest.reference.laws import Laws
-from symest.reference.setting import Setting, all_parts, for_every, is_whole_sequence
+from symest.reference.setting import Setting, all_parts, for_every, is_chosen, is_whole_sequence
 from symest.reference.sources import Noise, noise_in
 
 # A derived value for what cannot be computed by definition, and the conditions under which it is right.
@@ -76,6 +76,12 @@ class Instance:
     @property
     def root(self) -> Evaluator:
         return self.evaluator({})
+
+    @property
+    def has_choices(self) -> bool:
+        """Whether another plan could give other values."""
+        chosen = any(not variable.independent or is_chosen(variable) for variable in self.setting.variables)
+        return bool(self.constants.values or self.constants.functions or self.seen) or chosen
 
     def value(self, expr: Basic) -> Any:
         """The exact value at the observed outcome."""

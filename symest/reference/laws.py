@@ -21,12 +21,12 @@ from symest.reference.arithmetic import OutOfReach, Undefined, sign, total
 from symest.reference.constants import SIGNED, SMALL, Position
 from symest.reference.joint import JointLaw
 from symest.reference.setting import is_open
-from symest.reference.sources import Outcome, Source, centred
+from symest.reference.sources import MOST_OUTCOMES, Outcome, Source, centred
 
 if TYPE_CHECKING:
     from symest.reference.instance import Instance
 
-MOST_OUTCOMES, HIGHEST_MOMENT = 3000, 12
+HIGHEST_MOMENT = 12
 
 
 class NoSuchTerm(Undefined):
@@ -169,7 +169,7 @@ class Laws:
 
     def _cells(self, law: Any, size: int) -> Iterator[Outcome]:
         trials = int(self._number(law.trials))
-        if comb(trials + size - 1, trials) > MOST_OUTCOMES // 10:
+        if comb(trials + size - 1, trials) > MOST_OUTCOMES // 3:
             raise OutOfReach("there are too many samples")
         for cells in combinations_with_replacement(range(size), trials):
             counts = tuple(Integer(cells.count(cell)) for cell in range(size))

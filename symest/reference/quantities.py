@@ -10,7 +10,7 @@ from symest.model import quantities as q
 from symest.model.variables import variables_in
 from symest.reference.arithmetic import OutOfReach, Undefined, power, sign, total
 from symest.reference.matrices import times
-from symest.reference.sources import Branch, Noise, mean
+from symest.reference.sources import MOST_OUTCOMES, Branch, Noise, mean
 
 if TYPE_CHECKING:
     from symest.reference.evaluator import Bound, Evaluator
@@ -20,7 +20,11 @@ Average = Callable[[Statistic], Any]
 
 
 def over_outcomes(
-    evaluator: "Evaluator", statistic: Statistic, outcome: Mapping[Noise, Expr] | None = None, weight: Expr = S.One
+    evaluator: "Evaluator",
+    statistic: Statistic,
+    outcome: Mapping[Noise, Expr] | None = None,
+    weight: Expr = S.One,
+    count: int = 1,
 ) -> Iterator[tuple[Expr, Any]]:
     """Each probability with the value of the statistic, which may still be a polynomial in some of the sources."""
     outcome = outcome or {}
@@ -31,9 +35,12 @@ def over_outcomes(
     else:
         yield weight, found
         return
+    count *= len(source.outcomes)
+    if count > MOST_OUTCOMES:
+        raise OutOfReach("there are too many outcomes")
     for values, probability in source.outcomes:
         chosen = {**outcome, **dict(zip(source.symbols, values, strict=True))}
-        yield from over_outcomes(evaluator, statistic, chosen, weight * probability)
+        yield from over_outcomes(evaluator, statistic, chosen, weight * probability, count)
 
 
 def expectation(evaluator: "Evaluator", statistic: Statistic) -> Any:

@@ -1,17 +1,15 @@
 """Instances that satisfy every hypothesis, smallest first."""
 
 from collections.abc import Iterator
-from itertools import count
+from dataclasses import dataclass
 
 from symest.errors import SymestError
 from symest.model.quantities import Quantity
 from symest.reference.arithmetic import OutOfReach, Undefined
-from symest.reference.constants import POSITIVE, SIGNED, SMALL, UNIT, WIDE
+from symest.reference.constants import EXTREME, POSITIVE, SIGNED, SMALL, UNIT, WIDE, Pool
 from symest.reference.instance import ClosedForm, Effort, Instance, Plan
 from symest.reference.setting import Setting
 
-_SCALES = (1, 2, 2, 2, 2, 3, 3, 3, 2, 3, 3, 4, 3, 2, 4, 3, 5, 1, 3, 2, 3, 4, 3)
-_POOLS = (SMALL, SMALL, SMALL, SIGNED, UNIT, SMALL, POSITIVE, SIGNED, WIDE, UNIT, SIGNED, POSITIVE, WIDE)
 # Whether the open variables are linked, the rows of their table, and whether its weights are open.
 _FREE_LAWS = ((True, 2, False), (True, 2, False), (True, 3, False), (True, 2, False), (True, 4, False))
 _BOUND_LAWS = (
@@ -23,49 +21,76 @@ _BOUND_LAWS = (
     (True, 4, True),
     (True, 4, False),
 )
-# A plan that fails is tried again with other random numbers, this many times in all.
-_TRIES = 3
-_PATIENCE, _EFFORT_A_PLAN = 4, 800
+# How often a plan is tried with other random numbers, and how many instances may be out of reach.
+_TRIES, _PATIENCE = 3, 6
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The sizes and the pools of values that the plans cycle through, and when to stop."""
+
+    plans: int
+    effort: int
+    scales: tuple[int, ...] = (1, 2, 2, 2, 2, 3, 3, 3, 2, 3, 3, 4, 3, 2, 4, 3, 5, 1, 3, 2, 3, 4, 3)
+    pools: tuple[Pool, ...] = (
+        SMALL,
+        SMALL,
+        SMALL,
+        SIGNED,
+        UNIT,
+        SMALL,
+        POSITIVE,
+        SIGNED,
+        WIDE,
+        UNIT,
+        SIGNED,
+        EXTREME,
+        WIDE,
+    )
+
+
+BRIEF, THOROUGH = Schedule(9, 5_000), Schedule(26, 20_000)
+# A false inequality may fail only in a corner.
+BROAD, EXHAUSTIVE = Schedule(100, 5_000), Schedule(400, 60_000)
+# Values with nothing special about them, at which an expression is likely to be defined.
+TYPICAL = Schedule(14, 8_000, (2, 3, 2, 3, 4, 1, 5), (POSITIVE, UNIT, POSITIVE, SMALL, SIGNED))
 
 
 class Search:
-    """Iterating gives the instances of the first `plans` plans. `out_of_reach` tells why there may be none."""
+    """Iterating gives an instance for each plan that leads to one. `out_of_reach` counts those that were unclear."""
 
-    def __init__(self, setting: Setting, plans: int, closed: ClosedForm | None = None, start: int = 0) -> None:
-        self.effort = Effort()
-        self.setting, self.plans, self.closed, self.start = setting, plans, closed, start
+    def __init__(self, setting: Setting, schedule: Schedule, closed: ClosedForm | None = None) -> None:
+        self.setting, self.schedule, self.closed = setting, schedule, closed
         self.out_of_reach = 0
 
     def __iter__(self) -> Iterator[Instance]:
-        seeds = count(self.start * _TRIES)
-        for number in range(self.start, self.start + self.plans):
+        effort = Effort()
+        for number in range(self.schedule.plans):
             for attempt in range(_TRIES):
-                if self.effort.spent > _EFFORT_A_PLAN * self.plans:
+                if effort.spent > self.schedule.effort or self.out_of_reach >= _PATIENCE:
                     return
                 try:
-                    instance = Instance(
-                        self.setting, self._plan(number, attempt, next(seeds)), self.closed, self.effort
-                    )
+                    instance = Instance(self.setting, self._plan(number, attempt), self.closed, effort)
                 except (Undefined, SymestError):
                     continue
                 except OutOfReach:
                     self.out_of_reach += 1
-                    if self.out_of_reach >= 3 * _PATIENCE:
-                        return
                     continue
                 yield instance
+                if not instance.has_choices:
+                    return
                 break
 
-    def _plan(self, number: int, attempt: int, seed: int) -> Plan:
-        bound = any(fact.statement.has(Quantity) for fact in self.setting.equations)
-        laws = _BOUND_LAWS if bound else _FREE_LAWS
+    def _plan(self, number: int, attempt: int) -> Plan:
+        scales, pools = self.schedule.scales, self.schedule.pools
+        laws = _BOUND_LAWS if any(fact.statement.has(Quantity) for fact in self.setting.equations) else _FREE_LAWS
         linked, outcomes, weighted = laws[number % len(laws)]
-        pool = _POOLS[number % len(_POOLS)] if attempt < 2 else (UNIT, POSITIVE, SMALL)[number % 3]
+        pool = pools[number % len(pools)] if attempt < 2 else (UNIT, POSITIVE, SMALL)[number % 3]
         return Plan(
-            seed,
-            _SCALES[number % len(_SCALES)],
+            number * _TRIES + attempt,
+            scales[number % len(scales)],
             pool,
-            edges=pool is WIDE,
+            edges=pool in (WIDE, EXTREME),
             linked=linked and (bool(self.setting.open_variables) or number % 2 == 1),
             outcomes=outcomes,
             weighted=weighted,

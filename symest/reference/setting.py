@@ -14,6 +14,7 @@ from symest.algebra.reductions import Reduction
 from symest.algebra.values import Label, Listed
 from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.families import Moments
+from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import Expectation, Quantity, SamplingQuantity, Variance, is_random
 from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
@@ -142,6 +143,11 @@ def _is_to_be_solved(statement: Boolean) -> bool:
         matrix = statement.args[0]
         return not isinstance(matrix, MatrixSymbol) or is_random(matrix)
     return isinstance(statement, Eq | nodes.SameMatrix | nodes.Idempotent | nodes.Orthogonal)
+
+
+def is_chosen(variable: Variable) -> bool:
+    """Whether an instance has to choose the variable's law."""
+    return isinstance(variable.law, Moments | UnlistedPopulation | None) or type(variable.law) is VectorMoments
 
 
 def is_open(variable: Variable) -> bool:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from symest.reference.evaluator import Evaluator
 
 Outcome = tuple[tuple[Expr, ...], Expr]
+MOST_OUTCOMES = 700
 
 
 class Noise(Dummy):

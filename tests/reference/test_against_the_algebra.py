@@ -16,7 +16,7 @@ from symest.model.context import Context, Fact, Identical, Independent
 from symest.model.populations import Population
 from symest.model.quantities import Covariance, Cumulant, Expectation, Variance
 from symest.model.variables import Variable
-from symest.reference import OutOfReach, Search, Setting, Undefined
+from symest.reference import OutOfReach, Schedule, Search, Setting, Undefined
 from symest.reference.arithmetic import compare
 
 n, N, a, b, p, mu, sigma, i, j = symbols("n N a b p mu sigma i j")
@@ -27,7 +27,7 @@ INDICES = symbols("i j k")
 def agreements(left, right, facts=(), conditions=(), plans=7):
     """How many instances both sides were computed on. They must agree on each."""
     count = 0
-    for instance in Search(Setting(Tuple(left, right), facts, conditions), plans):
+    for instance in Search(Setting(Tuple(left, right), facts, conditions), Schedule(plans, 8_000)):
         try:
             values = instance.value(left), instance.value(right)
             assert compare(*values) == 0, (left, right, instance.constants.values, values)

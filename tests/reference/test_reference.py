@@ -12,7 +12,7 @@ from symest.model.populations import Population
 from symest.model.quantities import MSE, Covariance, Cumulant, Expectation, Probability, Variance
 from symest.model.sequences import Random, Sample
 from symest.model.vectors import RandomVector, shaped
-from symest.reference import OutOfReach, Search, Setting, Undefined, describe
+from symest.reference import OutOfReach, Schedule, Search, Setting, Undefined, describe
 
 n, p, a, b, c, i, j = symbols("n p a b c i j")
 x = IndexedBase(Symbol("x"))
@@ -20,7 +20,7 @@ x = IndexedBase(Symbol("x"))
 
 def instances(*exprs, facts=(), plans=14):
     facts = tuple(fact if isinstance(fact, Fact) else Fact(fact) for fact in facts)
-    return list(Search(Setting(Tuple(*exprs), facts), plans))
+    return list(Search(Setting(Tuple(*exprs), facts), Schedule(plans, 20_000)))
 
 
 def equal(left, right):
