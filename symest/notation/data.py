@@ -98,7 +98,10 @@ def _of_spreadsheet(path: Path, heading: str) -> Column:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"this is not a spreadsheet: {error}") from None
     headers = {name: header for name, rows in sheets.items() if (header := _header(rows, heading))}

@@ -6,7 +6,7 @@ from symest.errors import InputError
 
 MOST_BYTES = 100_000_000
 # In order of preference. The library's own ranking is made for prose, and takes σ² in UTF-8 for two Windows letters.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le"]
 
 
 def read_bytes(path: Path) -> bytes:

@@ -11,6 +11,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.model.quantities import Limit
+from symest.model.variables import unfold
 from symest.notation.formulas.operators import for_every
 from symest.notation.syntax.tree import Node, bare, items_of, mistake, name_of
 
@@ -52,6 +53,8 @@ def derivative(node: Node, build: Builder) -> Expr:
     value = build.expr(node.children[0])
     for written in node.children[1:]:
         by = build.expr(written)
+        if unfold(by) != by and not build.scope.loose:
+            raise mistake(written, "a derivative cannot be taken with respect to a defined name")
         if isinstance(by, MatrixSymbol):
             value = matrices.gradient(value, by)
         elif is_matrix(value) or is_matrix(by):

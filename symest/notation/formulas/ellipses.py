@@ -59,6 +59,8 @@ def run_of(items: Items[Node], build: Builder) -> tuple[Expr, Expr, Expr] | None
     step = steps.pop()
     if steps or step == 0 or (not step.is_number and len(before) < 3 and before[0] not in (0, step)):
         return None
+    if after and step.is_number and abs(step) != 1 and not _is_count(expand(after[0])):
+        return None
     last = after[-1] if after else S.NegativeInfinity if step.is_negative else S.Infinity
     count = expand((after[0] - before[-1]) / step) if after else S.Infinity
     if count.is_number and not count.is_infinite and not (count.is_Integer and count >= 1):

@@ -202,6 +202,8 @@ def _diagonal(call: Call, build: Builder) -> Expr:
     if sequence is not None:
         return matrices.diagonal(as_matrix(sequence))
     entries = ellipses.listed(joined("list", call.arguments), build)
+    if not all(isinstance(entry, Expr) for entry in entries) or (entries[1:] and any(map(is_matrix, entries))):
+        raise mistake(call.node, "diag needs a column, or a list of scalars")
     if len(entries) == 1:
         return matrices.diagonal(entries[0])
     return matrices.written_out(

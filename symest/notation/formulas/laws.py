@@ -157,7 +157,9 @@ def _formula(family: str, arguments: tuple[Node, ...], letter: str, build: Build
     formula, *support = arguments
     written = {node.text for part in support or [formula] for node in _unsubscripted(part)}
     choices = [name for name in (letter.lower(), "x", letter) if name in written]
-    if support and support[0].kind == "relation" and support[0].text in ("=", "in"):
+    if support and support[0].kind == "relation" and support[0].children[-2].is_name(*choices):
+        choices = [support[0].children[-2].text]
+    elif support and support[0].kind == "relation" and support[0].text in ("=", "in"):
         choices = [name.spelling] if (name := name_of(support[0].children[0])) else []
     x = Symbol(choices[0] if choices else "x")
     if not choices and support:

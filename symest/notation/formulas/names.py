@@ -47,12 +47,12 @@ def usual(name: Name, build: Builder) -> Basic:
     if name.letter in _SIGNS:
         raise mistake(name.node, "this sign has no value of its own")
     if name.stem == "I" and not _is_running(name, build) and name.spelling not in ("I_i", "I_j"):
-        return IDENTITY if name.subscript is None else Identity(build.indices(name.subscript)[0])
+        return IDENTITY if name.subscript is None else Identity(_shape(name.subscript, build)[0])
     if name.spelling in _CONSTANTS:
         return _CONSTANTS[name.spelling]
     if name.spelling in functions.WITHOUT_ARGUMENTS:
         return functions.likelihood(name, build)
-    if name.spelling in FUNCTIONS.values() and not build.scope.loose:
+    if name.spelling in FUNCTIONS.values() and name.spelling != "P" and not build.scope.loose:
         raise mistake(name.node, f"{name.letter} needs an argument in brackets")
     if name.subscript is not None and _is_running(name, build):
         return IndexedBase(Symbol(name.stem))[build.indices(name.subscript)]
@@ -112,7 +112,7 @@ def _unnamed(node: Node, build: Builder) -> Basic:
     if digit.kind == "number" and digit.text == "1" and (condition := indicated(subscript)):
         return Indicator(build.event(condition))
     if digit.kind == "number" and digit.text in ("0", "1"):
-        rows, columns = (*map(build.position, _dimensions(subscript)), S.One)[:2]
+        rows, columns = _shape(subscript, build)
         return matrices.ones(rows, columns) if digit.text == "1" else matrices.collapse(ZeroMatrix(rows, columns))
     if base.is_group("norm") and subscript.text == "2":
         return build(base)
@@ -121,5 +121,9 @@ def _unnamed(node: Node, build: Builder) -> Basic:
     return matrices.entry(value, *build.indices(subscript))
 
 
-def _dimensions(subscript: Node) -> tuple[Node, ...]:
-    return subscript.children if subscript.kind in ("list", "product", "juxtaposed") else (subscript,)
+def _shape(subscript: Node, build: Builder) -> tuple[Expr, Expr]:
+    """The subscript of I_n, 1_n or 0_{n x p}."""
+    parts = subscript.children if subscript.kind in ("list", "product", "juxtaposed") else (subscript,)
+    doubled = subscript.kind == "juxtaposed" and parts[0].kind == "number"
+    rows, columns = (*map(build.position, (subscript,) if doubled else parts), S.One)[:2]
+    return matrices.shape_of(matrices.matrix("I", rows, columns))

@@ -172,15 +172,13 @@ def check_range(term: Expr, limits: Range, build: Builder) -> None:
         size = size_of(draw)
         if size is None or index not in free_names(draw):
             continue
-        for position in (substitute(draw.indices[0], {index: end}) for end in (low, high)):
+        first, last = (substitute(draw.indices[0], {index: end}) for end in (low, high))
+        for position in (first, last):
             if position.is_infinite or (position - 1).is_negative or (position - size).is_positive:
                 raise InvalidQuestion(f"there is no {draw.base}_{{{position}}}: the terms are numbered 1 to {size}")
-            if (
-                position == high
-                and not (position - size).is_number
-                and not free_names(position) & {*build.bound.values()}
-            ):
-                build.require(position <= size)
+        running = free_names(last) & {*build.bound.values(), *term.atoms(Symbol) - free_names(term)}
+        if free_names(last) and free_names(last - size) and not running and not (last - first).is_negative:
+            build.require(last <= size)
 
 
 def _ranges(node: Node, build: Builder) -> tuple[list[Range], list[Node]]:

@@ -14,7 +14,7 @@ from symest.model.variables import unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, functions
 from symest.notation.formulas.scope import Call
-from symest.notation.syntax.tree import Node, bare, joined, mistake, name_of
+from symest.notation.syntax.tree import Node, bare, items_of, joined, literal, mistake, name_of
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -89,20 +89,23 @@ def _conditionable(call: Call, build: Builder) -> model.Quantity:
         kind, parts = model.Variance, [build.expr(call.arguments[0])]
         if not build.scope.loose and matrices.shape_of(parts[0]) == (1, 1):
             functions.arguments(call, 2)
-    elif kind is model.Distribution and len(call.arguments) > 1:
-        parts = [Tuple(*map(build.scalar, call.arguments))]
+    elif kind is model.Distribution and len(joint := items_of(bare(joined("list", call.arguments)))) > 1:
+        parts = [Tuple(*map(build.scalar, joint))]
     else:
         parts = [build.expr(part) for part in functions.arguments(call, kind.arity, conditional=True)]
-    return kind(*parts, given=_given(call, build, kind is model.Probability))
+    for written, part in zip(call.arguments, parts, strict=False):
+        build.scope.check_statistic(written, part)
+    return kind(*parts, given=_given(call, build))
 
 
-def _given(call: Call, build: Builder, of_event: bool) -> Basic | None:
+def _given(call: Call, build: Builder) -> Basic | None:
     """An event, or a Tuple of statistics. Constants after the bar are given anyway."""
     if not call.given:
         return None
     listing = joined("list", call.given)
     if any(bare(part).kind in ("relation", "and", "or", "not") or part.is_group("set") for part in call.given):
         return build.event(listing)
+    listing = joined("list", [_whole(part, build) for part in call.given])
     parts = ellipses.listed(listing, build)
     if all(map(is_event, parts)):
         return And(*parts)
@@ -114,6 +117,15 @@ def _given(call: Call, build: Builder, of_event: bool) -> Basic | None:
     return Tuple(*(parts if random else ())) or None
 
 
+def _whole(node: Node, build: Builder) -> Node:
+    """A whole sample may be given, as in E(T | X)."""
+    name = name_of(node)
+    sequence = build.scope.sequence(name) if name and name.subscript is None else None
+    if sequence is None or not sequence.term.is_Indexed or build.scope.loose:
+        return node
+    return literal(sequence.term.base, node)
+
+
 def _sampling(call: Call, build: Builder) -> model.Quantity:
     letter = call.name.letter
     kind = getattr(model, letter)
@@ -123,6 +135,7 @@ def _sampling(call: Call, build: Builder) -> model.Quantity:
     counts = {"AsymptoticVar": 1, "Compare": max(3, len(call.arguments))}
     written = functions.arguments(call, counts.get(letter, 2))
     parts = [build.expr(part) for part in written]
+    build.scope.check_statistic(written[0], parts[0])
     if letter == "Cumulant":
         parts[1] = unfold(parts[1])
         if not (parts[1].is_Integer and 1 <= parts[1] <= MOST_CUMULANT):

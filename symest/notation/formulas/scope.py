@@ -64,6 +64,9 @@ class Scope:
         """What an estimator estimates, where Bias or MSE does not say."""
         raise mistake(estimator, "the target is missing", "give it as a second argument, as in Bias(T, theta)")
 
+    def check_statistic(self, node: Node, value: Basic) -> None:
+        """A chance to refuse the argument of E, Var, P and the like."""
+
     def limits(self, node: Node, index: Symbol | None, build: Builder) -> tuple[Symbol, Expr, Expr] | None:
         """The index and the range of a sum, a product or an integral that does not give them."""
         return None

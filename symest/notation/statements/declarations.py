@@ -12,9 +12,9 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.values import Listed, Values
 from symest.model.quantities import is_event, is_random
 from symest.model.sequences import Sample, Sequence
-from symest.model.variables import POSITION, Variable, label_of, variables_in
+from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
 from symest.model.vectors import RandomVector, named
-from symest.notation.formulas import ellipses, operators
+from symest.notation.formulas import arithmetic, ellipses, operators
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.laws import family_of, law_call, law_of_node, parameters
 from symest.notation.statements.forms import Believe, Define, Draw, Shape, Statement, head_name
@@ -51,6 +51,11 @@ def declarations(statement: Statement, scope: ProblemScope) -> Iterator[tuple[st
             head_name(argument)
         scope.functions[key] = statement
         yield f"{key}(", head, Pending(statement, lambda: None)
+    elif isinstance(statement, Define) and statement.head.kind == "power" and statement.head.children[1].text == "2":
+        name = head_name(statement.head.children[0])
+        if _is_indexed(name, statement):
+            raise mistake(statement.head, "only the square of a single name can be defined")
+        yield name.spelling, name.node, Pending(statement, partial(_define_root, statement, name.spelling, scope))
     elif isinstance(statement, Define):
         if name_of(statement.head) is None:
             raise mistake(statement.head, "only a name can be defined", "start the line with assume or prove")
@@ -121,6 +126,7 @@ def _draw(statement: Draw, key: str, written: Node | None, scope: ProblemScope) 
         if written.kind == "empty"
         else _size(written, scope)
     )
+    _check_apart(key, statement.heads, scope)
     if statement.law is None:
         variable = Variable(key, None, size)
         return _store(scope, key, variable if size is None else Sequence(variable.draw(), size))
@@ -140,6 +146,13 @@ def _draw(statement: Draw, key: str, written: Node | None, scope: ProblemScope) 
             raise mistake(statement.heads, f"{size} cannot be drawn from {members} without replacement")
         _store(scope, key, Sample(key, law, size, statement.replace))
     return None
+
+
+def _check_apart(key: str, place: Node, scope: ProblemScope) -> None:
+    """X_3 cannot be declared by itself beside a sequence X."""
+    stem, _, number = key.rpartition("_")
+    if number.isdigit() and number != "0" and stem in scope.declared and scope.is_sequence(stem):
+        raise mistake(place, f"{key} would be a term of {stem}", "give it another letter; data are given by observe")
 
 
 def _store(scope: ProblemScope, key: str, meaning: Basic | Sequence) -> None:
@@ -188,10 +201,7 @@ def _define(statement: Define, name: Name, scope: ProblemScope) -> None:
     key, build = name.spelling, Builder(scope)
     if statement.over is not None:
         raise mistake(statement.over, f"{key} has no index to run over this range")
-    if name.subscript is not None and name.subscript.kind == "number" and name.stem in scope.declared:
-        scope.settle(name.stem)
-        if name.stem in scope.sequences and name.subscript.text != "0":
-            raise mistake(name.node, f"{key} is already a term of {name.stem}", "data are given by observe")
+    _check_apart(key, name.node, scope)
     if is_listing(statement.body):
         return _store(scope, key, _known(key, statement.body, build))
     body, spread = (build(statement.body), None) if scope.has_matrices else build.termwise(statement.body)
@@ -209,6 +219,15 @@ def _define(statement: Define, name: Name, scope: ProblemScope) -> None:
             statement.body, f"no sum binds the index {index}", f"to define a sequence, write {name.stem}_{index} ="
         )
     return _store(scope, key, body if is_event(body) else named(key, body))
+
+
+def _define_root(statement: Define, key: str, scope: ProblemScope) -> None:
+    """S^2 = ... makes S the root that is not negative. The square may itself be negative, as an estimate can be."""
+    build = Builder(scope)
+    square = build.scalar(statement.body)
+    scope.domains[key] = build.defined_where
+    with placed(statement.body):
+        _store(scope, key, Definition(key, arithmetic.power(square, S.Half, lambda condition: None)))
 
 
 def _known(key: str, listing: Node, build: Builder) -> Basic | Sequence:

@@ -1,7 +1,7 @@
 """The kinds of statement, parsed as far as syntax trees."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,11 @@ class Statement:
         for field in fields(self)[1:]:
             value = getattr(self, field.name)
             yield from (part for part in (value if isinstance(value, tuple) else [value]) if isinstance(part, Node))
+
+    def rewritten(self, rule: Callable[[Node], Node]) -> "Statement":
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        trees: dict[str, Any] = {name: rule(part) for name, part in parts.items() if isinstance(part, Node)}
+        return replace(self, **trees)
 
 
 @dataclass(frozen=True, eq=False)

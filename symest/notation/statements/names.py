@@ -14,14 +14,15 @@ from symest.algebra.values import Listed
 from symest.errors import InputError
 from symest.model.law import Law
 from symest.model.sequences import Constants, Sequence
-from symest.model.variables import POSITION, label_of
+from symest.model.variables import POSITION, label_of, variables_in
 from symest.model.vectors import as_matrix
 from symest.notation.formulas.builder import Builder
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
 from symest.notation.statements.forms import Define, Draw, Statement
 from symest.notation.statements.samples import samples_for
-from symest.notation.statements.survey import Survey, names_in, reduced_name
+from symest.notation.statements.survey import BUILT_IN, Survey, looks_applied, names_in, reduced_name
+from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of, spanning
 
 MOST_CHAINED = 25
@@ -84,6 +85,8 @@ class ProblemScope(Scope):
             for condition in self.domains.get(name.spelling, ()):
                 build.require(condition)
             return self.values[name.spelling]
+        if name.accents == ("bar",) and (self.is_separate(name.letter) or self._is_single(name)):
+            return self._mean(name, build)
         if name.spelling == "I" and not self.has_matrices and "I" not in self.sequences:
             return Symbol("I")
         if name.subscript is None:
@@ -101,6 +104,16 @@ class ProblemScope(Scope):
         if name.stem in self.sequences:
             return self._declared_term(name, name.subscript, build)
         return self._undeclared_term(name, name.subscript, build)
+
+    def _is_single(self, name: Name) -> bool:
+        return name.letter in self.declared and not self.is_sequence(name.letter)
+
+    def _mean(self, name: Name, build: Builder) -> Basic:
+        """A bar on a column or on separately named terms. On a single variable it is a slip."""
+        if name.subscript is not None or not (self.is_separate(name.letter) or is_matrix(self.values.get(name.letter))):
+            raise mistake(name.node, f"{name.letter} is not a sample, so it has no sample mean")
+        letter = replace(name.node, kind="name", children=(), text=name.letter)
+        return build(spanning("call", replace(letter, text="mean"), spanning("group", letter, text="()")))
 
     def _is_being_defined(self, name: Name) -> bool:
         """theta = theta_1 + theta_2 does not define theta by itself."""
@@ -147,13 +160,18 @@ class ProblemScope(Scope):
             self.settle(stem, name.node)
             if stem in self.sequences or name.subscript is None:
                 return self.sequences.get(stem)
-        if stem not in self.survey.sequences or self._is_separate(stem) or stem == "I":
+        if stem not in self.survey.sequences or self.is_separate(stem) or stem == "I":
             return None
         if (key := (stem, len(self.declared), len(self.survey.beside[stem]))) not in self._constants:
             self._constants[key] = Constants(stem, size=self.size_of(stem, name.node))
         return self._constants[key]
 
-    def _is_separate(self, stem: str) -> bool:
+    def is_sequence(self, stem: str) -> bool:
+        if self.declared[stem] not in self._working:
+            self.settle(stem)
+        return stem in self.sequences
+
+    def is_separate(self, stem: str) -> bool:
         return stem not in self.declared and (self.survey.is_numbered(stem) or self._has_numbered_values(stem))
 
     def is_value(self, name: Name) -> bool:
@@ -164,18 +182,39 @@ class ProblemScope(Scope):
         spelling = call.name.spelling
         if spelling in self.functions and not call.primes and call.power is None:
             return self._applied(self.functions[spelling], call, build)
-        if spelling in ("gamma", "Gamma", "Phi") and spelling in self.survey.plain:
+        if spelling in BUILT_IN and spelling in self.survey.plain:
             hint = f"write {spelling} * (...) for a product, or factorial(x - 1) for the gamma function"
             raise mistake(
                 call.node.children[0], f"{spelling}( is ambiguous, since {spelling} is also a parameter", hint
             )
         if spelling == "I" and not self.has_matrices and "I" not in self.declared and not call.given:
             return Indicator(build.event(joined("list", call.arguments)))
+        if call.name.subscript is None and (len(spelling) == 1 or spelling in LETTER_NAMES):
+            self._check_product(call)
         if spelling == "E" and "E" in self.declared:
             raise mistake(call.node.children[0], "E( is ambiguous, since E is also defined", "give that E another name")
         if spelling == "P" and "P" in self.declared and not any(part.kind == "relation" for part in call.node.walk()):
             return matrices.times(*map(build.expr, call.node.children))
         return None
+
+    def _check_product(self, call: Call) -> None:
+        """V(T) and f(x) are no products where V and f are used in no other way."""
+        spelling = call.name.spelling
+        known = spelling in (*self.survey.spellings, *self.declared, *BUILT_IN) or call.name.letter in ("E", "P", "I")
+        if looks_applied(call.node) and len(call.arguments) == 1 and not known and not call.name.font:
+            hint = {"V": "Var", "L": "Likelihood", "psi": "digamma"}.get(spelling)
+            hint = f"did you mean {hint}?" if hint else f"define it, or write {spelling} * (...) for a product"
+            raise mistake(call.name.node, f"{spelling} is not a known function", hint)
+
+    def check_statistic(self, node: Node, value: Basic) -> None:
+        """Var(T) of a T that is never declared is a slip, though T could be a constant."""
+        stray = {symbol.name for symbol in free_names(value)} - self.survey.set_up
+        for name in () if variables_in(value) else names_in(node):
+            other = name.letter.swapcase()
+            looks_random = name.letter.isupper() or "hat" in name.accents or other in self.declared
+            if looks_random and stray & {name.spelling, name.letter}:
+                hint = f"did you mean {other}?" if other in self.declared else f"define it, or add: random {name.stem}"
+                raise mistake(name.node, f"{name.stem} is not declared, so nothing here is random", hint)
 
     def _applied(self, function: Define, call: Call, build: Builder) -> Basic:
         parameters = [name.spelling for item in items_of(bare(function.head.children[1])) if (name := name_of(item))]
@@ -197,11 +236,14 @@ class ProblemScope(Scope):
     def special(self, node: Node, build: Builder) -> Basic | None:
         """sum(p) over the separately named p_1, p_2, p_3."""
         whole = reduced_name(node)
-        if whole is None or not self._is_separate(whole.stem):
+        if whole is None or not self.is_separate(whole.stem):
             return None
-        numbers = (replace(whole.node, kind="number", children=(), text=str(k)) for k in self.numbers_of(whole.stem))
-        terms = spanning("list", *(spanning("subscript", whole.node, number) for number in numbers))
-        return build(node.with_children(node.children[0], spanning("group", terms, text="()")))
+        terms = spanning("group", spanning("list", *self.separate_terms(whole)), text="()")
+        return build(node.with_children(node.children[0], terms))
+
+    def separate_terms(self, name: Name) -> list[Node]:
+        numbers = (replace(name.node, kind="number", children=(), text=str(k)) for k in self.numbers_of(name.stem))
+        return [spanning("subscript", name.node, number) for number in numbers]
 
     def choose(self, node: Node, readings: tuple[Node, ...]) -> Node:
         """A problem is never guessed at."""
@@ -219,7 +261,7 @@ class ProblemScope(Scope):
         return sorted({*self.survey.numbered.get(stem, ()), *(int(number) for number in declared if number.isdigit())})
 
     def writes_out(self, body: Node) -> bool:
-        return any(name.subscript is not None and self._is_separate(name.stem) for name in names_in(body))
+        return any(name.subscript is not None and self.is_separate(name.stem) for name in names_in(body))
 
     def priors(self) -> dict[Symbol, Law]:
         for key in [key for key in self.declared if key.startswith("prior ")]:

@@ -26,6 +26,7 @@ from symest.notation.statements.declarations import declarations
 from symest.notation.statements.facts import facts_of
 from symest.notation.statements.lines import Source
 from symest.notation.statements.names import ProblemScope
+from symest.notation.statements.regressors import regressors_in, renamed
 from symest.notation.statements.settings import Settings, values_of
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.tokens import tokenise
@@ -56,6 +57,9 @@ class Reader:
 
     def read(self, text: str) -> list[forms.Statement]:
         statements = self.parse(text)
+        regressors = regressors_in(tree for statement in statements for tree in statement.trees())
+        if regressors and not any(isinstance(statement, forms.Shape) for statement in statements):
+            statements = [statement.rewritten(lambda tree: renamed(tree, regressors)) for statement in statements]
         self.scope.survey.add(statements)
         keys = self._declare(statements)
         for statement in statements:

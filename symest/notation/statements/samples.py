@@ -1,21 +1,25 @@
 """Which samples an estimator or a likelihood is formed from."""
 
 from collections.abc import Collection
+from itertools import combinations
 
 from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.binders import free_names
+from symest.model.law import Law
 from symest.model.quantities import Quantity
-from symest.model.variables import POSITION, Definition, Variable, unfold, variables_in
+from symest.model.variables import POSITION, Definition, Variable, draws_in, unfold, variables_in
+from symest.model.vectors import VectorMoments
 from symest.notation.formulas.scope import Call
 from symest.notation.syntax.tree import mistake
 
 
 def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collection[str]) -> tuple[Basic, ...]:
     variables = [label for label in labels if isinstance(label, Variable)]
-    responses = [label for label in labels if isinstance(label, Definition) and _is_response(label)]
+    defined = [label for label in labels if isinstance(label, Definition)]
     if call.name.letter in ("OLS", "WLS"):
-        return _regressed(call, target, variables, responses, observed)
+        return _regressed(call, target, variables, defined, observed)
+    responses = list(filter(_is_response, defined))
     in_laws = free_names(Tuple(*(variable.law for variable in variables if variable.law is not None)))
     samples: list[Basic] = []
     for variable in variables:
@@ -32,19 +36,38 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
 
 
 def _regressed(
-    call: Call, target: Basic, variables: list[Variable], responses: list[Definition], observed: Collection[str]
+    call: Call, target: Basic, variables: list[Variable], defined: list[Definition], observed: Collection[str]
 ) -> tuple[Basic, ...]:
+    """Every response that has the coefficient, or shares a coefficient with one that does."""
+    responses = list(filter(_is_response, defined))
+    taken = variables_in(Tuple(*(response for response in responses if _parameters(response))))
+    responses += [label for label in defined if _is_measurement(label) and not variables_in(label) & taken]
+    drawn = {v: _constants(v.law) for v in variables if v.law is not None}
+    means = {v: _constants(_mean(v.law)) for v in variables if v.law is not None}
     wanted = free_names(target)
-    found: list[Basic] = [v for v in variables if v.law is not None and wanted & free_names(v.law)]
-    defined = [response for response in responses if wanted & _parameters(response)]
-    seen = [response for response in defined if response.name in observed]
-    defined = seen or ([] if found else list(filter(_is_direct, defined)) or defined)
-    if not defined and not found:
+    while True:
+        found = [v for v in drawn if free_names(target) & drawn[v] or wanted & means[v]]
+        holding = [response for response in responses if wanted & _parameters(response)]
+        seen = [response for response in holding if response.name in observed]
+        unseen = [r for r in holding if not variables_in(r) & {*found, *variables_in(Tuple(*seen))}]
+        chosen = seen + (list(filter(_is_direct, unseen)) or unseen)
+        found = [v for v in found if v not in variables_in(Tuple(*chosen))]
+        tied = wanted.union(*map(_parameters, chosen), *(means[v] for v in found))
+        if tied == wanted:
+            break
+        wanted = tied
+    if not chosen and not found:
         hint = "define the model, as in Y_i = beta_0 + beta_1 x_i + epsilon_i"
         raise mistake(call.node, "no response has this coefficient", hint)
-    if sum(len(variables_in(response)) for response in defined) > len(variables_in(Tuple(*defined))):
-        raise _two_responses(call, defined)
-    return tuple(defined or found)
+    for pair in combinations(chosen, 2):
+        if draws_in(unfold(pair[0].body)) & draws_in(unfold(pair[1].body)):
+            raise _two_responses(call, list(pair))
+    return (*found, *chosen)
+
+
+def _mean(law: Law) -> Basic:
+    """The whole law, where its mean is not known."""
+    return law.mean if isinstance(law, VectorMoments) else mean if (mean := law.moment(1)) is not None else law
 
 
 def _two_responses(call: Call, responses: list[Definition]) -> Exception:
@@ -66,8 +89,21 @@ def _is_direct(response: Definition) -> bool:
     return bool(response.body.atoms(Variable))
 
 
+def _is_measurement(label: Definition) -> bool:
+    """Y_1 = a + u_1 is one weighing of a design."""
+    body = unfold(label.body)
+    draws = [term for term in body.atoms(Indexed) if variables_in(term)]
+    return label.size is None and len(draws) == 1 and draws[0].indices[0].is_Integer and not body.has(Quantity)
+
+
 def _parameters(response: Definition) -> frozenset[Symbol]:
-    body = unfold(response.body)
-    sizes = [variable.size for variable in variables_in(body) if variable.size is not None]
-    shapes = [size for part in body.atoms(MatrixSymbol) for size in part.shape]
-    return free_names(body) - free_names(Tuple(POSITION, *variables_in(body), *body.atoms(Indexed), *sizes, *shapes))
+    return _constants(unfold(response.body))
+
+
+def _constants(expr: Basic) -> frozenset[Symbol]:
+    """The names that could be estimated: no variable, known sequence, size or shape."""
+    sizes = [variable.size for variable in variables_in(expr) if variable.size is not None]
+    shapes = [size for part in expr.atoms(MatrixSymbol) for size in part.shape]
+    designs = [part for part in expr.atoms(MatrixSymbol) if part.cols != 1]
+    known = Tuple(POSITION, *variables_in(expr), *expr.atoms(Indexed), *sizes, *shapes, *designs)
+    return free_names(expr) - free_names(known)

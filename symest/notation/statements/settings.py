@@ -14,10 +14,10 @@ from symest.model.quantities import is_random
 from symest.model.variables import label_of, unfold
 from symest.notation.formulas import ellipses
 from symest.notation.formulas.builder import Builder, placed
-from symest.notation.statements.forms import settings_of
+from symest.notation.statements.forms import head_name, settings_of
 from symest.notation.statements.names import ProblemScope
 from symest.notation.syntax.tokens import nearest
-from symest.notation.syntax.tree import Name, Node, bare, items_of, mistake, name_of
+from symest.notation.syntax.tree import Name, Node, bare, items_of, literal, mistake, name_of
 
 MOST_VALUES = 10_000_000
 
@@ -43,7 +43,7 @@ class Settings:
         key = name.spelling
         if key in self.data or Symbol(key) in self.values:
             raise mistake(name.node, f"{key} is given a value twice")
-        if key not in scope.survey.spellings and key != "n":
+        if key not in {*scope.survey.spellings, "n"} and not (name.subscript and name.stem in scope.survey.sequences):
             raise mistake(name.node, f"{key} is not in the problem", nearest(key, scope.survey.spellings))
         sequence = scope.sequence(name) if name.subscript is None else None
         if sequence is not None:
@@ -51,6 +51,9 @@ class Settings:
                 raise mistake(name.node, f"{key} already has its values")
             self.data[key] = values_of(value, build)
             self.lengths[key] = sequence.size, len(self.data[key]), value
+            return
+        if name.subscript is None and scope.is_separate(key):
+            self._separately(name, value, scope, build)
             return
         subject = build(name.node)
         if isinstance(subject, MatrixSymbol) and key in scope.values:
@@ -65,6 +68,14 @@ class Settings:
             )
         else:
             raise mistake(name.node, f"{key} already has a value, so it cannot be given another")
+
+    def _separately(self, name: Name, value: Node, scope: ProblemScope, build: Builder) -> None:
+        """p = (0.2, 0.8) gives the values of p_1 and p_2."""
+        terms, values = scope.separate_terms(name), values_of(value, build)
+        if len(terms) != len(values):
+            raise mistake(value, f"{name.stem} has {len(terms)} terms, not {len(values)}")
+        for term, number in zip(terms, values, strict=True):
+            self._setting(head_name(term), literal(number, value), scope, build)
 
     def _square(self, head: Node, value: Node, build: Builder, domain: Domain) -> None:
         """sigma^2 = 4 gives sigma = 2, where sigma is known not to be negative."""

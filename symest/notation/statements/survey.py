@@ -9,6 +9,7 @@ from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
 REDUCERS = ("sum", "prod", "mean", "max", "min", "median", "range", "svar", "distinct")
 _ESTIMATORS = ("MLE", "MoM", "OLS", "WLS", "UMVUE", "Fisher", "CRLB", "Score", "Bayes", "Posterior", "Sufficient")
+BUILT_IN = ("gamma", "Gamma", "Phi")
 _ONE = Node("number", (), "1")
 Ends = tuple[Node, Node] | None
 
@@ -17,6 +18,7 @@ class Survey:
     def __init__(self) -> None:
         self.spellings: set[str] = set()  # every name that is written, but for those that are only given values
         self.plain: set[str] = set()  # the names that stand somewhere outside a subscript, and unbound
+        self.set_up: set[str] = set()  # the names that stand outside find and prove lines
         self.sequences: set[str] = set()
         self.summed: dict[str, list[tuple[Node, str, Node, Node]]] = defaultdict(list)  # subscript, index, limits
         self.from_zero: set[str] = set()
@@ -45,7 +47,9 @@ class Survey:
             parameters = True
         elif whole := reduced_name(node):
             self._sequence(whole.stem, statement)
-        if node.kind == "call" and node.children[0].is_name("gamma", "Gamma", "Phi"):
+        if node.kind == "call" and (
+            children[0].is_name(*BUILT_IN) or (children[0].kind == "name" and looks_applied(node))
+        ):
             children = children[1:]
         if any(child.kind == "dots" for child in children):
             self._dotted(children, statement, parameters)
@@ -54,6 +58,8 @@ class Survey:
 
     def _name(self, name: Name, statement: Statement, bound: dict[str, Ends], parameters: bool) -> None:
         self.spellings |= {name.spelling, name.stem}
+        if not isinstance(statement, Ask):
+            self.set_up |= {name.spelling, name.stem, name.letter}
         if name.spelling not in bound:
             self.plain.add(name.spelling)
         if name.accents[-1:] == ("bar",):
@@ -90,6 +96,12 @@ class Survey:
 
     def is_numbered(self, stem: str) -> bool:
         return stem in self.sequences and len(self.numbered.get(stem, ())) > 1
+
+
+def looks_applied(call: Node) -> bool:
+    """Whether a bracket touches a name, though a product would not need it."""
+    head, argument = call.children
+    return head.end == argument.start and bare(argument).kind in ("name", "subscript", "accent", "number", "call")
 
 
 def reduced_name(node: Node) -> Name | None:

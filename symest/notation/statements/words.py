@@ -99,7 +99,8 @@ def _is_subscript(before: list[Token], after: list[Token]) -> bool:
 
 def _subscript(word: Token, following: Token) -> list[Token]:
     """S_xx and x_ij have letters as their subscript, X_max has a word, and x_iy_i is a product."""
-    if len(word.text) == 2 and following.is_a("SCRIPT", "subscript"):
+    runs_on = re.fullmatch("[ij][^i-l]", word.text) and following.type != "CLOSE"
+    if len(word.text) == 2 and (runs_on or following.is_a("SCRIPT", "subscript")):
         return letters_of(word)
     if word.text not in LETTER_NAMES and (len(word.text) == 2 or set(word.text) <= set("ijkl")):
         return braced(letters_of(word))
@@ -127,6 +128,8 @@ def _is_numbered(before: list[Token], number: Token) -> bool:
     """X1 and beta0 are X_1 and beta_0."""
     last = before[1]
     if last.end != number.start or not number.text.isdigit() or before[0].type in ("SCRIPT", "FRACTION"):
+        return False
+    if before[0].is_a("OPEN", "{") and last.is_a("NAME", "i", "j"):
         return False
     return last.type == "NAME" or (
         last.type == "WORD"
