@@ -48,6 +48,8 @@ class Bounds:
         self.ring, self._signs = ring, signs
         self._relations = [c for c in ring.domain.conditions if isinstance(c, Relational)]
         self._bounds: dict[int, tuple[list[Side], list[Side]]] = {}
+        self._met: dict[int, int] = {}
+        self._about: dict[Expr, list[Relational]] = {}
         self._stated: dict[Relational, list[tuple[Form, int]]] = {}
 
     def of(self, position: int) -> tuple[list[Side], list[Side]]:
@@ -60,17 +62,21 @@ class Bounds:
                 self._add(sides, atom, value, signs)
         if not (isinstance(atom, Indexed | Reduction | Sum)):
             return self._bounds[position]
-        # These depend on which other atoms have been met, so they are not kept.
-        sides = list(self._bounds[position][0]), list(self._bounds[position][1])
-        for value, signs in self._by_other_atoms(atom):
-            self._add(sides, atom, value, signs)
-        return sides
+        # These depend on which other atoms have been met.
+        start, self._met[position] = self._met.get(position, 0), len(self.ring.atoms)
+        for value, signs in self._by_other_atoms(atom, self.ring.atoms[start:]):
+            self._add(self._bounds[position], atom, value, signs)
+        return self._bounds[position]
 
     def stated_signs(self, form: Form) -> int:
         """What a condition on a multiple of this very form says."""
         signs = s.ANY
         for stated, known in self._statements(form.atoms()):
-            if len(stated.top) == len(form.top) and (ratio := (form / stated).constant) is not None:
+            if (
+                len(stated.top) == len(form.top)
+                and stated.positions() == form.positions()
+                and (ratio := (form / stated).constant) is not None
+            ):
                 signs &= s.times(s.of_number(ratio), known)
         return signs
 
@@ -97,18 +103,24 @@ class Bounds:
 
     def _statements(self, atoms: list[Expr]) -> Iterator[tuple[Form, int]]:
         """The forms whose signs the conditions state, as far as they mention these atoms."""
-        names = frozenset().union(*map(free_names, atoms))
+        for atom in atoms:
+            if atom not in self._about:
+                self._about[atom] = list(self._relations_about(atom))
+        for relation in dict.fromkeys(relation for atom in atoms for relation in self._about[atom]):
+            yield from self._statement(relation)
+
+    def _relations_about(self, atom: Expr) -> Iterator[Relational]:
         for relation in self._relations:
             mentioned = free_names(relation)
-            if names.isdisjoint(mentioned):
+            if free_names(atom).isdisjoint(mentioned):
                 continue
             if EVERY not in mentioned:
-                yield from self._statement(relation)
-                continue
-            terms = {term for atom in atoms if not isinstance(atom, Sum | Reduction) for term in atom.atoms(Indexed)}
-            for subscript in {term.indices[0] for term in terms if term.base.label in mentioned}:
-                sides = (substitute(side, {EVERY: subscript}) for side in relation.args)
-                yield from self._statement(relation.func(*sides, evaluate=False))
+                yield relation
+            elif not isinstance(atom, Sum | Reduction):
+                for subscript in {term.indices[0] for term in atom.atoms(Indexed) if term.base.label in mentioned}:
+                    yield relation.func(
+                        *(substitute(side, {EVERY: subscript}) for side in relation.args), evaluate=False
+                    )
 
     def _statement(self, relation: Relational) -> list[tuple[Form, int]]:
         """The difference of the sides, and each of its factors whose sign then follows."""
@@ -241,9 +253,9 @@ class Bounds:
                     if not bound.depending_on(index) and atom not in bound.atoms():
                         yield bound * scale, direction | (0 if strict else s.ZERO)
 
-    def _by_other_atoms(self, atom: Expr) -> Iterator[Comparison]:
+    def _by_other_atoms(self, atom: Expr, others: list[Expr]) -> Iterator[Comparison]:
         """Terms lie between the extremes of their sequence, and a mean square is at least the squared mean."""
-        for other in list(self.ring.atoms):
+        for other in others:
             if other == atom:
                 continue
             if isinstance(other, Maximum | Minimum) and self._is_among(atom, other):

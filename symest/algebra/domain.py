@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sympy import (
     Abs,
+    Add,
     And,
     Basic,
     Contains,
@@ -65,6 +66,7 @@ class Domain:
         self.conditions = tuple(dict.fromkeys(part for condition in conditions for part in _conjuncts(condition)))
         self._whole = {condition.args[0] for condition in self.conditions if isinstance(condition, Whole)}
         self._signs: dict[Expr, int] = {}
+        self._wider: Domain | None = None
         self._narrowed: dict[tuple[Boolean, ...], Domain] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -72,7 +74,9 @@ class Domain:
 
     def given(self, *conditions: Boolean) -> "Domain":
         if conditions not in self._narrowed:
-            self._narrowed[conditions] = Domain((*self.conditions, *conditions)) if conditions else self
+            narrower = Domain((*self.conditions, *conditions))
+            narrower._wider = self
+            self._narrowed[conditions] = narrower if len(narrower.conditions) > len(self.conditions) else self
         return self._narrowed[conditions]
 
     def holds(self, condition: Boolean) -> bool | None:
@@ -110,6 +114,10 @@ class Domain:
         """The signs that `expr` may have, as bits of `algebra.signs`."""
         if isinstance(expr, int) or expr.is_Rational:
             return s.of_number(getattr(expr, "p", expr))
+        if expr not in self._signs and self._wider is not None:
+            unaffected = self._affected.isdisjoint(free_names(expr)) and not expr.has(Index)
+            if unaffected or self._wider._signs.get(expr) in (s.POSITIVE, s.NEGATIVE, s.ZERO):
+                return self._wider.signs(expr)
         if expr not in self._signs:
             # A question that comes back to itself gets no answer from that route.
             self._signs[expr] = s.ANY
@@ -149,8 +157,14 @@ class Domain:
         if expr.is_Pow:
             return all(map(self.is_integer, expr.args)) and self.is_nonnegative(expr.exp)
         if expr.is_Add or expr.is_Mul or isinstance(expr, Abs | Max | Min | factorial | binomial):
-            return all(map(self.is_integer, expr.args))
+            return all(map(self.is_integer, expr.args)) or (expr.is_Add and self._is_whole_apart(expr))
         return isinstance(expr, Symbol) and bool(expr.is_integer)
+
+    def _is_whole_apart(self, total: Expr) -> bool:
+        """Given that (n + 1)/2 is whole, so is m - (n - 1)/2."""
+        stated = (whole for whole in self._whole if not whole.is_Atom and not whole.is_Indexed)
+        rests = (Add.make_args(total + sign * whole) for whole in stated for sign in (1, -1))
+        return any(all(map(self.is_integer, rest)) for rest in rests)
 
     def bounds(self, name: Expr) -> tuple[list[Bound], list[Bound]]:
         """The lower and the upper bounds that the conditions put on a symbol or a term."""
@@ -202,6 +216,16 @@ class Domain:
             else:
                 inside *= factor
         return outside * inside**node.exp
+
+    @cached_property
+    def _affected(self) -> frozenset[Symbol]:
+        """The names that the conditions beyond the wider domain's are tied to."""
+        assert self._wider is not None
+        ties = [free_names(condition) - {EVERY} for condition in self.conditions]
+        names = frozenset().union(*ties[len(self._wider.conditions) :])
+        while (reached := names.union(*(tie for tie in ties if tie & names))) != names:
+            names = reached
+        return names
 
     @cached_property
     def _positivity(self) -> Positivity:

@@ -4,6 +4,8 @@ The main step writes an atom as its bound plus something non-negative, and asks 
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice, product
 from math import comb
 from typing import TYPE_CHECKING
 
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from symest.algebra.ring import Ring
 
 # How many polynomials one question may look at.
-EFFORT = 300
+EFFORT = 120
 SETTLED = (s.POSITIVE, s.NEGATIVE, s.ZERO)
 
 
@@ -59,35 +61,45 @@ class Positivity:
             return s.OF_SIGN[sign_of(self.ring.expr(factor))]
         signs = self._known.stated_signs(factor)
         self._effort -= 1
+        if (self._effort < 0 and len(factor.top) > 1) or self._is_unbounded(factor):
+            return signs
         for attempt in self._attempts(factor, used):
             if signs in SETTLED or (self._effort < 0 and len(factor.top) > 1):
                 break
             signs &= attempt()
         return signs
 
+    def _is_unbounded(self, factor: Form) -> bool:
+        """An odd power of a name that nothing limits takes both signs, so there is no need to search."""
+        for position in factor.positions():
+            atom = self.ring.atoms[position]
+            name = atom.base.label if atom.is_Indexed else atom
+            alone = name.is_Symbol and factor.degree(position) % 2 and factor.depending_on(name) == [position]
+            if alone and not any(self.bounds(position)):
+                return True
+        return False
+
     def _attempts(self, factor: Form, used: frozenset[int]) -> Iterator[Callable[[], int]]:
         positions = factor.positions()
         if len(positions) == 1:
-            yield lambda: self._univariate(factor, positions[0])
+            yield partial(self._univariate, factor, positions[0])
         elif len(factor.top) > 1:
-            yield lambda: self._termwise(factor)
+            yield partial(self._termwise, factor)
         for position in sorted(positions, key=lambda k: (self.ring.atoms[k].is_Symbol, factor.degree(k))):
             sides = [[b for b in side if used.isdisjoint(b[0].positions())] for side in self.bounds(position)]
             coefficients, inner = factor.coefficients(position), used | {position}
-            for direction, side in zip((1, -1), sides, strict=True):
-                for bound, strict in side:
-                    yield lambda b=bound, t=strict, d=direction: self._beyond(coefficients, b, t, d, inner)  # noqa: B023
-            if len(coefficients) > 2 and all(sides):
-                yield lambda: self._between(coefficients, sides[0][0], sides[1][0], inner)  # noqa: B023
-            elif all(sides):
-                for low, high in ((low, high) for low in sides[0] for high in sides[1]):
-                    yield lambda a=low, b=high: self._between(coefficients, a, b, inner)  # noqa: B023
+            ends = [(*end, direction) for direction, side in zip((1, -1), sides, strict=True) for end in side]
+            # A bound in terms of the other atoms here is likely the one that matters.
+            for end in sorted(ends, key=lambda end: -len(set(end[0].positions()) & set(positions))):
+                yield partial(self._beyond, coefficients, *end, inner)
+            for low, high in islice(product(*sides), 1 if len(coefficients) > 2 else None):
+                yield partial(self._between, coefficients, low, high, inner)
             if len(coefficients) == 3:
-                yield lambda: self._quadratic(coefficients, inner)  # noqa: B023
+                yield partial(self._quadratic, coefficients, inner)
             if self.ring.relations.get(position, (0,))[0] == 2 and len(coefficients) == 2:
-                yield lambda: self._with_root(coefficients, position, inner)  # noqa: B023
-        yield lambda: self._logarithms(factor, used)
-        yield lambda: self._as_one_sum(factor, used)
+                yield partial(self._with_root, coefficients, position, inner)
+        yield partial(self._logarithms, factor, used)
+        yield partial(self._as_one_sum, factor, used)
 
     def _termwise(self, polynomial: Form) -> int:
         atoms = {position: self._nested(self.ring.generator(position)) for position in polynomial.positions()}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import comb
 
-from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factor_terms, gamma, together
+from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factor_terms, together
 
 from symest.algebra import signs
 from symest.algebra.binders import free_names, readable_indices, rebuild, sum_over
@@ -13,6 +13,7 @@ from symest.algebra.exact import from_fmpq
 from symest.algebra.forms import Form, Undefined
 from symest.algebra.reductions import Reduction
 from symest.algebra.ring import Ring, is_finite_scalar
+from symest.algebra.shifts import with_best_shifts
 from symest.errors import TooLarge
 
 # Past these sizes the search for a shorter form costs more than it gives.
@@ -50,6 +51,7 @@ def textbook(ring: Ring, form: Form) -> Expr:
     """A form, factored and with readable indices."""
     if all(atom.is_number for atom in form.atoms()) and (len(form.top) > 1 or len(form.bottom) > 1):
         return min(ring.expr(form), factor_terms(together(ring.expr(form))), key=length)
+    form = with_best_shifts(ring, form)
     return readable_indices(min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length))
 
 
@@ -96,7 +98,7 @@ def _factored(ring: Ring, form: Form, written: Callable[[Ring, Form], Expr]) -> 
     if content < 0 and flippable:
         part, times = parts[flippable[0]]
         parts[flippable[0]], content = (-part, times), -content
-    product = _joined_bases(ring.domain, _joined_powers(_joined_gammas(Mul(*(part**times for part, times in parts)))))
+    product = _joined_bases(ring.domain, _joined_powers(Mul(*(part**times for part, times in parts))))
     number, product = (from_fmpq(content) * product).as_coeff_Mul() if product.is_Mul else (from_fmpq(content), product)
     # SymPy would spread a number over a lone sum, which turns (m + 1)/2 into m/2 + 1/2.
     if product.is_Add and number.q != 1:
@@ -220,18 +222,3 @@ def _joined_bases(domain: Domain, product: Expr) -> Expr:
     if all(len(found) == 1 for found in bases.values()):
         return product
     return Mul(*others, *(Mul(*found) ** exponent for exponent, found in bases.items()))
-
-
-def _joined_gammas(product: Expr) -> Expr:
-    """Take neighbouring factors into each gamma function: gamma(n + 1)/n is gamma(n)."""
-    for node in product.atoms(gamma):
-        times = product.as_powers_dict().get(node)
-        for step in (1, -1) if times and not node.is_number else ():
-            while isinstance(node, gamma):
-                content, factor = (node.args[0] + min(step, 0)).as_content_primitive()
-                if not (product.as_powers_dict().get(factor, S.Zero) / (times * step) - S.Half).is_nonnegative:
-                    break
-                moved = gamma(node.args[0] + step)
-                product *= (moved / node) ** times * factor ** (-times * step) / content ** (times * step)
-                node = moved
-    return product

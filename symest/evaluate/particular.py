@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Le, Lt, S, Symbol, Tuple
+from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.conditions import EVERY, Whole
 from symest.algebra.domain import Domain
-from symest.algebra.extended import extended
+from symest.algebra.extended import INFINITIES, extended
 from symest.algebra.forms import Undefined
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
@@ -122,7 +122,12 @@ class Instance:
         supports = filter(is_random, self.domain.conditions) if self.observed and has_quantity(self.expr) else ()
         if self.values and any(self._truth(condition, self.values, Domain()) is False for condition in supports):
             return None
-        return self.put_in(general)
+        particular = self.put_in(general)
+        value = particular and particular.value
+        unfinished = isinstance(value, Basic) and any(
+            node.has(Integral, *INFINITIES) for node in value.atoms(Sum, Integral)
+        )
+        return None if unfinished else particular
 
     def directly(self) -> Result:
         setting = Setting(Context(self.facts, self.observed), self.values, self.constants)
