@@ -109,8 +109,11 @@ def _expectation(statistic: Expr, given: Tuple, worker: "Worker") -> Expr:
     terms = []
     for powers, coefficient in form.numerator.collect(unknown).items():
         product = inside * ring.expr(ring.monomial(zip(unknown, powers, strict=True)))
+        if product != 1 and is_random(ring.expr(coefficient) * outside):
+            worker.note("taking out what is known")
         terms.append(ring.expr(coefficient) * (_of_product(product, given, worker) if product != 1 else 1))
-    worker.note("linearity of expectation" + ", taking out what is known" * bool(given))
+    if len(terms) > 1 and not statistic.has(Indicator):
+        worker.note("linearity of expectation")
     return readable_indices(outside * Add(*terms))
 
 
@@ -215,7 +218,7 @@ def _as_if_constant(node: Expectation, given: Tuple, stated: dict[Fact, Fact], w
     found = worker.ask(plain, Context((*kept, *facts)))
     if found is None or found.has(q.Quantity):
         return None
-    worker.note("what is given is constant", stated.values())
+    worker.note("the stated conditional moments", stated.values())
     return substitute(found, {constant: variable for variable, constant in held.items()})
 
 

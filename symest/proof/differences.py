@@ -1,8 +1,9 @@
 """What is wrong with a claim or with some facts, in a few words."""
 
-from sympy import Basic, Expr, S, Tuple
+from sympy import Basic, Expr, Piecewise, S, Tuple
 
 from symest.algebra.binders import readable_indices
+from symest.algebra.conditions import Indicator
 from symest.algebra.matrices.build import minus
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
@@ -11,6 +12,7 @@ from symest.algebra.tidy import length, textbook
 from symest.errors import SymestError
 from symest.model.context import Context, Fact
 from symest.model.display import plain
+from symest.model.quantities import Expectation
 from symest.model.records import Claim
 from symest.model.steps import Text, say
 from symest.model.variables import unfold
@@ -28,7 +30,7 @@ def what_differs(claim: Claim, context: Context) -> Text | None:
     facts = relevant(context.facts, sides)
     try:
         left, right = (work(side, facts).value for side in sides)
-        if not isinstance(left, Expr) or not isinstance(right, Expr):
+        if not isinstance(left, Expr) or not isinstance(right, Expr) or counts_events(Tuple(left, right)):
             return None
         domain = Context(facts).domain(unfold(sides))
         if has_matrices(Tuple(left, right)):
@@ -36,7 +38,8 @@ def what_differs(claim: Claim, context: Context) -> Text | None:
         ring = Ring(domain)
         first, second = ring.form(left), ring.form(right)
         gap = textbook(ring, first - second)
-        ratio = None if first.is_zero or second.is_zero else textbook(ring, second / first)
+        shared = not (first.is_zero or second.is_zero or first.top.gcd(second.top).is_constant())
+        ratio = textbook(ring, second / first) if shared or first.top == second.top != 0 else None
     except SymestError:
         return None
     if ratio is S.NegativeOne:
@@ -46,8 +49,13 @@ def what_differs(claim: Claim, context: Context) -> Text | None:
     return _excess(gap)
 
 
+def counts_events(value: Basic) -> bool:
+    """Whether probabilities are left in it, in a form that only the algebra should see."""
+    return any(atom.has(Indicator) for atom in value.atoms(Expectation))
+
+
 def _excess(gap: Basic) -> Text | None:
-    if gap == 0 or getattr(gap, "is_ZeroMatrix", False) or length(gap) > LONGEST:
+    if gap == 0 or gap.has(Piecewise, Indicator) or getattr(gap, "is_ZeroMatrix", False) or length(gap) > LONGEST:
         return None
     return say("the left side minus the right is {}", readable_indices(gap))
 

@@ -41,6 +41,8 @@ class Order:
     explain: Explanation = tuple
     conditions: tuple[Boolean, ...] = ()
     uses: frozenset[Fact] = frozenset()
+    # Whether it starts from the worked sides, and not from the claim as written.
+    worked: bool = True
 
 
 def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
@@ -87,7 +89,7 @@ def by_orthogonality(claim: Claim, domain: Domain, facts: tuple[Fact, ...]) -> O
         yield Equation(parts[0], plus(*parts[1:]), "the two parts are uncorrelated")
         yield Equation(None, parts[1], "a variance is never negative", ">=")
 
-    return Order("the difference is itself a variance", steps, (*worked.presupposed, *needs), worked.uses)
+    return Order("the difference is itself a variance", steps, (*worked.presupposed, *needs), worked.uses, worked=False)
 
 
 def pointwise(sides: Tuple, relation: Relation, domain: Domain) -> Order | None:
@@ -102,7 +104,7 @@ def pointwise(sides: Tuple, relation: Relation, domain: Domain) -> Order | None:
         return None
     if _never_negative(inside, domain):
         remark = say("For every outcome, {}.", Ge(inside, 0, evaluate=False))
-        return Order("by monotonicity of expectation", lambda: _averaged(remark, gap, inside))
+        return Order("by monotonicity of expectation", lambda: _averaged(remark, gap, inside), worked=False)
     return _by_convexity(gap, domain)
 
 
@@ -172,7 +174,7 @@ def _by_convexity(gap: Expr, domain: Domain) -> Order | None:
                 statistic,
                 substitute(bend, {x: statistic}),
             )
-            return Order("by Jensen's inequality", partial(_jensen, remark, gap))
+            return Order("by Jensen's inequality", partial(_jensen, remark, gap), worked=False)
     return None
 
 

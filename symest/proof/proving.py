@@ -36,7 +36,7 @@ from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions
 from symest.model.definedness import counted_where, defined_where
 from symest.model.families import Moments
-from symest.model.quantities import Estimation, OverSymbol
+from symest.model.quantities import Estimation, OverSymbol, is_random
 from symest.model.records import Claim
 from symest.model.specialise import specialise
 from symest.model.variables import unfold, variables_in
@@ -129,7 +129,7 @@ class Attempt:
         restrictions = tuple(fact for fact in self.facts if not is_about_laws(fact))
         equations = tuple(fact for fact in self.facts if is_equation(fact))
         choices = dict.fromkeys([(), tuple(f for f in restrictions if not is_equation(f)), restrictions])
-        for stated in choices:
+        for stated in choices if self.claim.relation == "=" else [restrictions]:
             domain = Context(stated).domain(self.sides, values).given(*presupposed)
             found = self._in_each_case(
                 Proof(left, right, domain, presupposed), equations if stated == restrictions else ()
@@ -138,6 +138,7 @@ class Attempt:
                 names = names_in(values, sizes=True)
                 bounds = {fact for fact in stated if names & names_in(fact.statement, sizes=True)}
                 bounds = bounds - {*equations} if found.equations else bounds
+                found = replace(found, equations=found.equations or tuple(f for f in equations if f in bounds))
                 delicate = (
                     _delicate_names(self.sides) if left.results or right.results or left.rules or right.rules else ()
                 )
@@ -251,6 +252,9 @@ class Attempt:
         return zeros
 
     def _shown(self, conditions: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
+        if not is_random(self.sides):
+            # Under a known law, the engine has already seen to it that the statistic is defined.
+            conditions = tuple(c for c in conditions if not is_random(c) or any(v.law is None for v in variables_in(c)))
         return strongest(conditions, Context(self.facts).domain(self.sides)) if conditions else ()
 
 

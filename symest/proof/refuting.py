@@ -12,7 +12,7 @@ from symest.algebra.binders import readable_indices
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
-from symest.model.quantities import Quantity, SamplingQuantity
+from symest.model.quantities import Quantity, SamplingQuantity, is_random
 from symest.model.records import Claim, Counterexample
 from symest.model.specialise import specialise
 from symest.model.variables import unfold
@@ -57,7 +57,8 @@ class Trial:
 
     def _instances(self, schedule: Schedule) -> Iterator[Instance]:
         sides = Tuple(unfold(self.claim.left), unfold(self.claim.right))
-        search = Search(Setting(sides, self.facts, self.where), schedule, self._closed_form)
+        here = tuple(condition for condition in self.where if is_random(sides) or not is_random(condition))
+        search = Search(Setting(sides, self.facts, here), schedule, self._closed_form)
         yield from search
         self.out_of_reach |= search.out_of_reach > 0
 

@@ -15,7 +15,7 @@ from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.matrices.nodes import SameMatrix
 from symest.model.context import Fact
 from symest.model.families import Family
-from symest.model.quantities import is_event
+from symest.model.quantities import OLS, WLS, is_event, is_random
 from symest.model.variables import Variable, label_of, law_of, unfold
 from symest.reference import equations, hypotheses
 from symest.reference.arithmetic import OutOfReach, Undefined
@@ -174,6 +174,9 @@ class Instance:
             self.work = min(self.work, MOST_WORK // 2)
             for particular in (False, True) if closed and not self.constants.probing else ():
                 found = closed(node, self._scalars(evaluator, node, bound) if particular else {})
+                design = [c for c in found[1] if not is_random(c)] if found and isinstance(node, OLS | WLS) else ()
+                if not self._covers(evaluator, design, bound):
+                    raise Undefined("the design does not determine the coefficient")
                 if found is not None and self._covers(evaluator, found[1], bound):
                     with suppress(OutOfReach):
                         return evaluator.value(found[0], bound)
