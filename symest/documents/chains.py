@@ -87,6 +87,8 @@ class Parser:
             return node.with_children(node.children[0], self.regular(node.children[1]))
         if node.kind == "operator" and node.text in ("sum", "prod") and node.children[0].kind == "empty":
             return node.with_children(*node.children[:2], _with_indices(self.regular(node.children[2])))
+        if node.kind == "integral":
+            return node.with_children(*map(_at_infinity, node.children[:2]), *map(self.regular, node.children[2:]))
         if node.kind == "juxtaposed" and self.expects_unbracketed:
             return self._expectations(node)
         return None
@@ -120,6 +122,12 @@ class Parser:
                 item = Node("call", (item, Node("group", (argument,), "()")), "", item.start, argument.end)
             factors.append(self.regular(item))
         return node.with_children(*factors) if len(factors) > 1 else factors[0]
+
+
+def _at_infinity(limit: Node) -> Node:
+    """A shift leaves an infinite limit where it is."""
+    terms = items_of(limit, "add")
+    return next((term for term in terms if any(part.is_name("oo") for part in (term, *term.children[:1]))), limit)
 
 
 def _is_label(subscript: Node) -> bool:

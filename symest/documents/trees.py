@@ -13,7 +13,8 @@ from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 INDICES = frozenset("ijkl")
 COUNTERS = INDICES | frozenset("tmnrsNT")
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
-BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "oo", "partial", "otherwise"])
+BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "Phi"]) - {"E", "P"}
+_NO_VALUES = ("oo", "partial", "nabla", "otherwise")
 
 
 def letter(text: str) -> Node:
@@ -93,11 +94,11 @@ def names_in(tree: Node) -> tuple[Name, ...]:
 
 def _names(node: Node) -> Iterator[Name]:
     if name := name_of(node):
-        if name.letter not in BUILT_IN:
+        if name.letter not in _NO_VALUES:
             yield name
         return
     children = node.children
-    if moment_call(node):
+    if moment_call(node) or ((call := called(node)) and call.name.letter in BUILT_IN):
         children = children[1:]
     elif is_transpose(node) or node.kind == "subscript":
         children = children[:1]

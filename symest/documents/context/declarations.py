@@ -27,6 +27,7 @@ from symest.documents.trees import (
     unsubscripted,
 )
 from symest.notation import Name, Node, name_of
+from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import bare, core_of, items_of, joined, spell
 
 ORDERS = ("<", "<=", ">", ">=", "!=")
@@ -99,6 +100,8 @@ def _law(
             )
         else:
             yield Entry("law", key_of(name), (name.node, law), hints)
+        if law and (call := called(law)) and FAMILY_NAMES.get(call.name.letter.lower()) == "Multinomial":
+            yield premise(template(r"\sum_j X_j = N", X=unsubscripted(name), N=call.arguments[0]))
         if size and is_term(name):
             yield Entry("size", name.stem, (size,))
     remark = re.sub(r"\\[a-z]+|[{}\s]", "", remark)
@@ -189,6 +192,12 @@ def definition(head: Node, body: Node) -> Entry | None:
         return Entry("meaning", indexed_subject(name) if general else name.spelling, (head, body))
     call = called(head)
     if call is None or call.primes or call.power or not names_in(head) or names_in(head)[0] != call.name:
+        return None
+    if (
+        call.given
+        and call.name.letter.lower() in FAMILY_NAMES
+        and (len(call.name.letter) > 1 or call.name.letter == "N")
+    ):
         return None
     parameters = [part for part in (*call.arguments, *call.given) if part.kind != "dots"]
     if not all(map(parameter_name, parameters)) or any(name.accents[-1:] == ("hat",) for name in names_in(head)[1:]):

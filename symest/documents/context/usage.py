@@ -31,6 +31,7 @@ class Usage:
     def __init__(self, trees: Iterable[Node]) -> None:
         self.averaged: set[str] = set()
         self.alone: set[str] = set()
+        self.likely: set[str] = set()  # the best candidate in an argument that has no other
         self.conditioned: set[str] = set()
         self.outside: set[str] = set()
         self.valued: set[str] = set()  # written other than before a bracket
@@ -46,7 +47,7 @@ class Usage:
     def is_random(self, name: Name) -> bool:
         """The reading of a name that the text never describes."""
         keys = {key_of(name), name.stem if is_numbered(name) else name.spelling}
-        if keys & (self.alone | self.conditioned):
+        if keys & (self.alone | self.likely | self.conditioned):
             return True
         if not keys & self.averaged or looks_like_parameter(name):
             return False
@@ -90,16 +91,18 @@ class Usage:
 
     def _averaged(self, argument: Node) -> None:
         argument = _subject(argument)
-        if any(map(moment_call, argument.walk())):
-            return
-        keys = _candidates(argument)
         names = [name for name in names_in(argument) if not looks_like_parameter(name)]
-        if len(names) == 1 and (argument.kind != "juxtaposed" or names[0].letter.isupper()):
-            self.alone |= keys
-        elif names and all(name.letter.islower() and name.letter not in _ERRORS and not name.accents for name in names):
-            self.averaged |= keys
-            responses = [name for name in names if name.letter == "y"] or [n for n in names if n.letter in "xz"]
-            self.alone |= {key_of(name) for name in responses}
+        if any(map(moment_call, argument.walk())) or not names:
+            return
+        if len(names) == 1 and (
+            name_of(argument.children[0] if argument.kind == "power" else argument) or names[0].letter.isupper()
+        ):
+            self.alone |= _candidates(argument)
+        elif all(name.letter.islower() and name.letter not in _ERRORS and "hat" not in name.accents for name in names):
+            data = [name for name in names if name.letter == "y"] or [
+                name for name in names if name.letter in ("x", "z")
+            ]
+            self.likely |= {key for name in data or names[: len(names) == 1] for key in _keys(name)}
 
     def _note_length(self, node: Node) -> None:
         lower, upper, body = node.children

@@ -18,10 +18,10 @@ _VERBS = "is|are|be|being|denotes?|represents?|has|have|having|satisf(?:y|ies)|f
 
 # Where the words that lead up to a name begin, and where those that describe the name before it end.
 PHRASE_START = re.compile(
-    rf"[,;:(⇒]|\b(?:and|while|whereas|where|with|for|of|if|let|that|then|when|by|to|on|in|from|as|so|since|because|exceeds?|{_VERBS})\b"
+    rf"[,;:(⇒]|\b(?:and|while|whereas|where|with|for|of|if|let|that|then|when|by|to|on|in|from|as|so|since|because|between|than|at|given|using|about|over|under|into|exceeds?|{_VERBS})\b"
 )
 PHRASE_END = re.compile(
-    r"[;:⇒]|\b(?:then|so that|thus|hence|therefore|we|while|whereas|and (?:let|suppose|define|the|consider)|, (?:the|so|it))\b"
+    r"[;:⇒]|\b(?:then|so that|thus|hence|therefore|we|while|whereas|and (?:let|suppose|define|the|consider))\b|, (?:the|so|it|and the)\b"
 )
 PREDICATE = re.compile(
     rf"\s*(?:,\s*)?(?:(?:[a-z-]+ ){{0,6}}?(?:{_VERBS})|an?|each|all|both|which|with|for the|{_IID}|indep\w+|ind|from|drawn|constant|fixed|known)(?!\w)"
@@ -154,10 +154,10 @@ _SPECIFIC = _any(
     r"|centred|centered|standardi[sz]ed|normali[sz]ed|deviations?|differences?|ratio|product|inverse|complement|square"
     r"|projection|hat matrix|annihilator|centering|centring|orthogonal|orthonormal|diagonal|identity|ones|eigen\w+"
     r"|indicators?|dummy|binary|leverage|score|information|likelihood|correlation|covariance|entries|elements|columns?|rows?"
-    r"|probabilit\w+|weights summing|quantile|derivative|gradient"
+    r"|weights summing|quantile|derivative|gradient"
 )
 _ABOUT_MOMENTS = _any(
-    r"variances?|expect\w+|moments?|bias|deviation|density|distribution|symmetric|unbiased|sufficient|martingale"
+    r"probabilit\w+|variances?|expect\w+|moments?|bias|deviation|density|distribution|symmetric|unbiased|sufficient|martingale"
 )
 _UNDERSTOOD = re.compile(
     r"full column rank|covariance matrix|an orthogonal|orthogonal matrix|(?:column|row) vector|square matrix|any distribution"

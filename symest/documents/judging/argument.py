@@ -133,6 +133,13 @@ class Argument:
 
     def _is_set_up(self, at: Occasion, equation: Equation) -> bool:
         marked = re.search(r"set|!", at.chain.clause.signs[0].remark)
+        if (
+            at.lone
+            and at.voice.solves
+            and any(name.accents == ("bar",) for name in names_in(equation.left))
+            and declarations.is_simple(equation.left)
+        ):
+            return not self._bench(at).proof(equation)
         return bool(marked) or (
             sets_to_zero(equation) and not self._bench(at).proof(equation)
             if not at.voice.solves
@@ -277,6 +284,14 @@ class Argument:
             in_use and not (at.voice.supposes or marked) and not any(map(moment_call, equation.right.walk()))
         ):
             return None
+        averaged = name.accents == ("bar",) and name.letter in self.ledger.usage.indexed
+        if (
+            averaged
+            and all(other.letter.lower() != name.letter.lower() for other in names_in(equation.right))
+            and not at.concludes
+        ):
+            self._learn(at, premise(relation(equation.left, "=", equation.right)))
+            return Ruling("assumed", "it states a hypothesis")
         if moment_call(equation.right) and any(map(is_term, names_in(equation.right))) and not is_term(name):
             self._learn(at, premise(relation(equation.right, "=", equation.left)))
         elif not at.concludes or name.accents[-1:] == ("hat",) or at.voice.mood != "so" or "defin" in at.text:
@@ -317,7 +332,7 @@ class Argument:
         valued = any(
             knowledge.get(kind, call.name.spelling) for kind in ("shape", "nature")
         ) and call.name.letter not in ("Sigma", "sigma")
-        return bool(call.given or call.arguments[1:]) or not (valued or call.name.letter in "EPVD")
+        return bool(call.given or call.arguments[1:]) or not (valued or call.name.letter in ("E", "P", "V", "D"))
 
     def _define(self, at: Occasion, entry: Entry) -> None:
         self._learn(at, entry)

@@ -273,6 +273,11 @@ class Bench:
     def _weighed(self, equation: Equation, ruling: Ruling, trial: Trial | None = None) -> Ruling:
         if is_rounding(equation, ruling.counterexample):
             return Ruling("undecided", "the two sides agree only to the digits shown", ruling.claim)
+        found = ruling.counterexample
+        if equation.relation in ("<", ">", "!=") and found and found.left == found.right:
+            return Ruling(
+                "undecided", "the two sides are equal in a special case, which the text may set aside", ruling.claim
+            )
         later = self._relevant(self.background.forthcoming)
         return replace(
             ruling, doubts=tuple(doubts_about(equation, trial or self.trial, self.trees, self.earlier, later))

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from sympy.core.relational import Relational
+
 from symest.documents.chains import Chain, Parser
 from symest.documents.context.knowledge import EVERYTHING, Entry, doubt
 from symest.documents.judging.bench import Bench, Ruling
@@ -13,7 +15,6 @@ from symest.documents.judging.voice import cites
 from symest.documents.reading.files import Manuscript
 from symest.documents.reading.located import Located
 from symest.errors import InputError
-from symest.model.context import Identical, Independent
 from symest.model.findings import Mend, Place
 from symest.model.quantities import Quantity
 from symest.model.steps import say
@@ -116,10 +117,12 @@ class Derivation:
         self.convicted |= {position, position + 1}
 
     def _with_counterexample(self, ruling: Ruling) -> Ruling:
-        """A missing hypothesis about laws is no excuse for a line that its neighbours do without."""
+        """A missing hypothesis, other than a sign, is no excuse for a line that its neighbours do without."""
         from symest.proof import decide
 
-        about_laws = any(fact.statement.has(Independent, Identical, Quantity) for fact in ruling.missing)
+        about_laws = any(
+            not isinstance(fact.statement, Relational) or fact.statement.has(Quantity) for fact in ruling.missing
+        )
         if ruling.verdict != "conditional":
             return ruling
         found = decide(ruling.claim, self.bench.trial.context).counterexample if about_laws and ruling.claim else None

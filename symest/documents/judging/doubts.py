@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sympy import Rational
 
+from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.knowledge import EVERYTHING, Entry, doubt
 from symest.documents.context.usage import looks_like_parameter
 from symest.documents.judging.trial import Equation, Trial
@@ -48,15 +49,19 @@ def doubts_about(
     tables = [entry.subject for entry in trace.entries if entry.detail == "table"]
     if tables and sum(map(cast.is_random, trace.names)) > 1:
         yield doubt(tables[0], "is known only by its table, not by its tie to the other variables")
+    laws = {key_of(name): law for name in trace.names if (law := cast.law(name)) and not readings_of_law(law)}
+    yield from (
+        doubt(key, f"has a law on line {law.line} that the checker does not know", "faint") for key, law in laws.items()
+    )
     undefined = [
         name for name in trace.names if not cast.meaning(name) and not cast.declared(name) and not cast.law(name)
     ]
-    yield from _by_their_looks(undefined, trial)
+    yield from _by_their_looks(undefined, equation, trial)
     if not earlier:
         yield from _strangers(undefined, equation, trial, chain)
 
 
-def _by_their_looks(undefined: list[Name], trial: Trial) -> Iterator[Entry]:
+def _by_their_looks(undefined: list[Name], equation: Equation, trial: Trial) -> Iterator[Entry]:
     """An estimate beside the data, a residual or an acronym has a meaning even where the text does not give it."""
     cast = trial.cast
     with_data = any((is_term(name) or name.spelling in cast.shapes.arrays) and not name.accents for name in undefined)
@@ -75,6 +80,8 @@ def _by_their_looks(undefined: list[Name], trial: Trial) -> Iterator[Entry]:
         )
         if name.letter.lower().startswith("const"):
             yield doubt(name.spelling, "stands for terms that are left out")
+        elif name.accents and not all(name in trial.side(tree).trace.names for tree in (equation.left, equation.right)):
+            yield doubt(name.spelling, "is not defined by a formula", "faint")
         elif acronym or residual or labelled or (name.accents and (with_data or is_term(name) or not cast.chance)):
             yield doubt(name.spelling, "is not defined by a formula", "faint")
 

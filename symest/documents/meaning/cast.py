@@ -224,9 +224,16 @@ class Cast:
         if self.knowledge.about("nature", name):
             return False
         if self.usage.is_random(name) or self.local.is_random(name):
-            return True
+            return not self._is_regressor(name)
         observed = self.law(name) is not None and name.stem in self.local.averaged
         return observed or any(error_of(entry, self.knowledge) == name for entry in self.entries.values())
+
+    def _is_regressor(self, name: Name) -> bool:
+        """The x of a model y = b x + e is fixed, unless its own moments are taken or it is given."""
+        models = [entry for entry in self.knowledge.every("meaning") if error_of(entry, self.knowledge)]
+        terms = [term for entry in models for term in entry.trees[1].children[:-1]]
+        own = {name.stem, name.spelling} & (self.usage.alone | self.usage.conditioned)
+        return not own and any(name.stem == other.stem for term in terms for other in names_in(term))
 
     def is_function_name(self, name: Name) -> bool:
         """Whether a bracket after this name holds arguments."""
@@ -239,7 +246,7 @@ class Cast:
         valued = name.spelling in self.usage.valued or any(
             self.knowledge.about(kind, name) for kind in ("shape", "meaning", "nature")
         )
-        return not valued and (name.letter in _FUNCTION_LETTERS or name.letter in "VD" or name.letter == "Sigma")
+        return not valued and (name.letter in _FUNCTION_LETTERS or name.letter in ("V", "D") or name.letter == "Sigma")
 
     def function(self, node: Node) -> Node | bool:
         """Whether a call is that of a function and no product; its body, if the text gives one."""
@@ -366,7 +373,7 @@ def _is_quantity(node: Node) -> bool:
     if call and (
         call.name.letter in QUANTITIES - {"E", "P"}
         or (
-            call.name.letter in "VDP"
+            call.name.letter in ("V", "D", "P")
             and not call.name.font == "bold"
             and len(call.arguments) == 1
             and name_of(call.arguments[0])

@@ -23,6 +23,7 @@ from symest.model.vectors import shaped
 from symest.notation import Builder, Node, free_indices
 from symest.notation.statements.facts import OF_MATRICES
 
+_ALWAYS_POSITIVE = ("sigma", "n")
 _I, _J = Symbol("i"), Symbol("j")
 
 
@@ -40,8 +41,9 @@ def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Entry]]:
             facts += [replace(fact, line=entry.line) for fact in found]
     for entry, values in list(scope.supports.items()):
         facts += [replace(fact, line=entry.line) for fact in _in_support(entry, values, scope)]
-    if "sigma" in scope.cast.names and not scope.cast.meaning(scope.cast.names["sigma"]):
-        facts.append(Fact(Symbol("sigma") > 0))
+    for spelling in _ALWAYS_POSITIVE:
+        if (name := scope.cast.names.get(spelling)) and not scope.cast.meaning(name) and not scope.cast.is_random(name):
+            facts.append(Fact(Symbol(spelling) > 0))
     return list(dict.fromkeys(fact for fact in facts if fact.statement is not S.true)), unread
 
 
