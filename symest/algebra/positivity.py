@@ -67,6 +67,9 @@ class Positivity:
             if signs in SETTLED or (self._effort < 0 and len(factor.top) > 1):
                 break
             signs &= attempt()
+            if signs != s.ANY and not used:
+                # What is left to find is only whether it can be 0.
+                self._effort = min(self._effort, EFFORT // 4)
         return signs
 
     def _is_unbounded(self, factor: Form) -> bool:

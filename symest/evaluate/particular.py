@@ -21,6 +21,7 @@ from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, SymestError
 from symest.evaluate.dispatcher import Setting, work_out
+from symest.evaluate.finishing import in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
 from symest.model.context import Context
 from symest.model.definedness import defined_where
@@ -57,10 +58,10 @@ def evaluate_at(
 
     `as_written` are the conditions for the expression to be defined that SymPy has cancelled from it.
     """
-    instance = Instance(expr, context, values)
+    instance = Instance(expr, context, values, as_written)
     if not instance.applies:
         return Evaluation(instance.in_general())
-    instance.check(as_written)
+    instance.check()
     try:
         general = instance.in_general()
     except SymestError:
@@ -72,8 +73,10 @@ def evaluate_at(
 class Instance:
     """An expression with the values and data that it is wanted at."""
 
-    def __init__(self, expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> None:
-        self.expr, self.values, self.facts = expr, values, context.facts
+    def __init__(
+        self, expr: Basic, context: Context, values: Mapping[Symbol, Expr], as_written: tuple[Boolean, ...] = ()
+    ) -> None:
+        self.expr, self.values, self.facts, self.as_written = expr, values, context.facts, as_written
         names = {name.name: name for name in names_within(expr) if name.name in context.data}
         self.constants = {name: context.data[name] for name in names if not is_random(names[name])}
         self.observed = {name: context.data[name] for name in names if is_random(names[name]) and is_random(expr)}
@@ -86,7 +89,7 @@ class Instance:
     def domain(self) -> Domain:
         return Context(self.facts).domain(self.expr)
 
-    def check(self, as_written: tuple[Boolean, ...]) -> None:
+    def check(self) -> None:
         """The values must lie in the domain, and the data must be possible under some parameters."""
         for condition in self.domain.conditions:
             if not is_random(condition):
@@ -94,12 +97,12 @@ class Instance:
                     raise InvalidQuestion(f"the values break {_plainly(condition)}")
             elif self.observed and self._truth(condition, {}, self.domain) is False:
                 raise InvalidQuestion(f"the data are impossible: they break {_plainly(condition)}")
-        for condition in (unfold(condition, self.kept) for condition in as_written if not has_quantity(condition)):
+        for condition in (unfold(condition, self.kept) for condition in self.as_written if not has_quantity(condition)):
             if self._truth(condition, self.values, Domain()) is False:
                 raise InvalidQuestion(f"it is undefined at these values, which break {_plainly(condition)}")
 
     def in_general(self) -> Result:
-        result = work_out(self.expr, Setting(Context(self.facts)), self.kept)
+        result = self._worked_out(Setting(Context(self.facts)))
         needed = (condition for condition in defined_where(unfold(self.expr)) if not is_random(condition))
         needed = (condition for condition in needed if not has_quantity(condition) and not self._binds(condition))
         if conditions := (*result.conditions, *needed):
@@ -112,6 +115,10 @@ class Instance:
         with_constants = Instance(self.expr, Context(self.facts), {})
         with_constants.kept = self.kept
         return with_constants.put_in(result) or _undefined()
+
+    def _worked_out(self, setting: Setting) -> Result:
+        result = in_closed_form(work_out(self.expr, setting, self.kept), self.expr, setting)
+        return replace(result, conditions=(*result.conditions, *surely_defined(self.expr, self.as_written, setting)))
 
     def _binds(self, condition: Boolean) -> bool:
         quantities = unfold(self.expr).atoms(OverSymbol, AsymptoticVar)
@@ -131,7 +138,7 @@ class Instance:
 
     def directly(self) -> Result:
         setting = Setting(Context(self.facts, self.observed), self.values, self.constants)
-        result = work_out(self.expr, setting, self.kept)
+        result = self._worked_out(setting)
 
         def explain() -> Iterator[Step]:
             yield Remark(say("Take {}.", self._in_words()))

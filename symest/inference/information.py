@@ -1,8 +1,8 @@
 """Fisher information, the Cramér-Rao bound, and the normal limit of a maximum likelihood estimator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from itertools import combinations_with_replacement
 
 from sympy import Abs, Expr, ImmutableMatrix, Matrix, Max, Min, Piecewise, Symbol, Tuple
 
@@ -21,8 +21,8 @@ from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
 from symest.model.display import Over, Raised
 from symest.model.families import Density, Mass
-from symest.model.quantities import CRLB, MLE, AsymptoticVar, Covariance, Expectation, Fisher, Information
-from symest.model.records import Question, Result
+from symest.model.quantities import CRLB, MLE, AsymptoticVar, Covariance, Expectation, Fisher, Information, is_random
+from symest.model.records import Explanation, Question, Result
 from symest.model.steps import Equation, Remark, Step, equations, listing, say
 from symest.model.variables import Variable
 
@@ -80,8 +80,6 @@ class _Information:
         target = self.quantity.target
         self.free = free_parameters(self.record, target)
         self.targets = [self.free.put(part) for part in (target if isinstance(target, Tuple) else [target])]
-        self.asked: list[Result] = []
-        self.shown: list[tuple[Expr, Expr, Result]] = []
         self._check_regularity()
 
     def _check_regularity(self) -> None:
@@ -105,68 +103,80 @@ class _Information:
         names = [name for name in self.free.names if name in free_names(Tuple(*self.targets))]
         if len(names) != len(self.targets):
             raise Undecided("the information in a function of several parameters depends on what else is held fixed")
-        jacobian = [[differentiate(target, name) for name in names] for target in self.targets]
-        inverse, matrix = self._inverse(jacobian), self._matrix(names)
-        value = tidy(ImmutableMatrix(inverse.T * matrix * inverse), self.domain)
-        value = value[0, 0] if len(names) == 1 else value
-        plain = self.targets == names
-        why = "the information in the whole sample" if plain else "the chain rule, for the change of parameter"
-        return self._result(value, [Equation(self.question.written, value, why)])
+        if all(target.is_Symbol for target in self.targets):
+            return self._in_parameters(self.targets)
+        plain, matrix = self._plain(names)
+        inverse = self._inverse([[differentiate(target, name) for name in names] for target in self.targets])
+        value = self._tidied(inverse.T * matrix * inverse)
+        closing = Equation(self.question.written, value, "the chain rule, for the change of parameter")
+        return self._result(value, [plain], lambda: (*plain.explain(), closing))
 
     def bound(self) -> Result:
-        names = self.free.names
+        names, written = self.free.names, self.question.written
+        plain, matrix = self._plain(names)
         gradient = Matrix([[differentiate(target, name) for name in names] for target in self.targets])
-        matrix = self._matrix(names)
-        value = tidy(ImmutableMatrix(gradient * self._inverse(matrix.tolist()) * gradient.T), self.domain)
-        value = value[0, 0] if len(self.targets) == 1 else value
-        if len(names) == 1 == len(self.targets):
-            slope = tidy(gradient[0], self.domain)
-            quotient = Over(1 if slope == 1 else Raised(slope, 2), matrix[0, 0])
-            why = (
-                "the reciprocal of the information"
-                if slope == 1
-                else "the squared derivative of the target, over the information"
-            )
-            return self._result(value, equations(self.question.written, (quotient, why), (value, "")))
-        steps = [
-            Remark(say("The information matrix for {} is {}.", Tuple(*names), ImmutableMatrix(matrix))),
-            Remark(say("The gradient of the target is {}.", tidy(ImmutableMatrix(gradient), self.domain))),
-            Equation(
-                self.question.written, value, "the gradient, times the inverse matrix, times the gradient transposed"
-            ),
-        ]
-        return self._result(value, steps)
+        value = self._tidied(gradient * self._inverse(matrix.tolist()) * gradient.T)
 
-    @cached_property
-    def _log(self) -> Expr:
-        return self.free.put(self.record.log)
-
-    def _matrix(self, names: list[Symbol] | tuple[Symbol, ...]) -> Matrix:
-        scores = [differentiate(self._log, name) for name in names]
-        kinks = self._log.atoms(Abs, Indicator, Piecewise, Max, Min)
-        if any(free_names(node) & set(names) for node in kinks if not isinstance(node, Abs)):
-            raise Undecided("the log-likelihood has a jump or a change of formula, so its regularity is not known")
-        smooth = not any(free_names(node) & set(names) for node in kinks)
-        for score in scores if any(isinstance(share.law, Density | Mass) for share in self.record.shares) else ():
-            if not is_zero(self.free.put(self._ask(Expectation(score)).value), self.domain):
-                raise Undecided("the score could not be shown to have mean 0, so regularity is not known")
-        matrix = Matrix.zeros(len(names))
-        for a, b in ((a, b) for a in range(len(names)) for b in range(a + 1)):
-            if smooth:
-                moment = Expectation(tidy(-differentiate(scores[a], names[b]), self.record.domain))
+        def explain() -> Iterator[Step]:
+            yield from plain.explain()
+            slopes = self._tidied(gradient)
+            if gradient.shape != (1, 1):
+                yield Remark(say("The gradient of the target is {}.", slopes))
+                yield Equation(written, value, "the gradient, times the inverse information, times its transpose")
+            elif slopes == 1:
+                yield from equations(written, (Over(1, plain.value), "the reciprocal of the information"), (value, ""))
             else:
-                moment = Covariance(*(tidy(scores[k], self.record.domain) for k in (a, b))).canonical()
-            result = self._ask(moment)
-            self.shown.append((Tuple(names[b], names[a]), moment, result))
-            matrix[a, b] = matrix[b, a] = tidy(self.free.put(result.value), self.domain)
-        return matrix
+                why = "the squared derivative of the target, over the information"
+                yield from equations(written, (Over(Raised(slopes, 2), plain.value), why), (value, ""))
 
-    def _ask(self, moment: Expr) -> Result:
-        result = self.question.ask(moment)
-        if result.value.has(*INFINITIES):
+        return self._result(value, [plain], explain)
+
+    def _plain(self, names: Sequence[Symbol]) -> tuple[Result, Matrix]:
+        """The information in the parameters themselves."""
+        result = self.question.ask(Fisher(self.quantity.args[0], *names, self.quantity.args[2]))
+        return result, Matrix(result.value if len(names) > 1 else [result.value])
+
+    def _in_parameters(self, names: Sequence[Symbol]) -> Result:
+        log = self.free.put(self.record.log)
+        kinks = [node for node in log.atoms(Abs, Indicator, Piecewise, Max, Min) if free_names(node) & set(names)]
+        if not all(isinstance(node, Abs) for node in kinks):
+            raise Undecided("the log-likelihood has a jump or a change of formula, so its regularity is not known")
+        scores = {name: differentiate(log, name) for name in names}
+        if any(isinstance(share.law, Density | Mass) for share in self.record.shares):
+            means = (self.free.put(self.question.ask(Expectation(score)).value) for score in scores.values())
+            if not all(is_zero(mean, self.domain) for mean in means):
+                raise Undecided("the score could not be shown to have mean 0, so regularity is not known")
+
+        def moment(a: Symbol, b: Symbol) -> Expr:
+            if kinks:
+                return Covariance(*(tidy(scores[name], self.record.domain) for name in (a, b))).canonical()
+            return Expectation(tidy(-differentiate(scores[a], b), self.record.domain))
+
+        moments = {pair: moment(*pair) for pair in combinations_with_replacement(names, 2)}
+        results = {pair: self.question.ask(moment) for pair, moment in moments.items()}
+        if any(result.value.has(*INFINITIES) for result in results.values()):
             raise Undecided("the information may be infinite")
-        self.asked.append(result)
-        return result
+        entries = {frozenset(pair): self.free.put(result.value) for pair, result in results.items()}
+        value = self._tidied(Matrix([[entries[frozenset((a, b))] for b in names] for a in names]))
+
+        def explain() -> Iterator[Step]:
+            yield Remark(say("The support does not depend on {}, and the log-likelihood is {}.", listing(names), log))
+            how = "the covariance of the scores for {}" if kinks else "the mean of minus the second derivative in {}"
+            for pair, result in results.items():
+                why = say(how, listing(dict.fromkeys(pair), " and "))
+                if len(names) == 1:
+                    shown = moments[pair] if is_random(moments[pair].args[0]) else result.value
+                    yield from equations(self.question.written, (shown, why), (value, ""))
+                else:
+                    yield Equation(moments[pair], result.value, why)
+            if len(names) > 1:
+                yield Equation(self.question.written, value, "these are its entries")
+
+        return self._result(value, results.values(), explain)
+
+    def _tidied(self, matrix: Matrix) -> Expr:
+        value = tidy(ImmutableMatrix(matrix), self.domain)
+        return value[0, 0] if value.shape == (1, 1) else value
 
     def _inverse(self, rows: list[list[Expr]]) -> Matrix:
         ring, size = Ring(self.domain), len(rows)
@@ -177,21 +187,6 @@ class _Information:
             raise Undecided("the information matrix is singular, so some parameters are not identified")
         return Matrix([[textbook(ring, entry) for entry in row[size:]] for _, row in reduced])
 
-    def _result(self, value: Expr, closing: list[Equation] | list[Step]) -> Result:
-        def explain() -> Iterator[Step]:
-            names = listing(self.free.names)
-            yield Remark(say("The support does not depend on {}, and the log-likelihood is {}.", names, self._log))
-            for (first, second), moment, result in self.shown:
-                by = say("{}", first) if first == second else say("{} and {}", first, second)
-                how = (
-                    "The mean of minus its second derivative in {} is"
-                    if isinstance(moment, Expectation)
-                    else "For {}, the covariance of the scores is"
-                )
-                yield Remark(say(how, by))
-                yield from equations(moment, (result.value, "the information")) or [Remark(say("{}.", result.value))]
-            yield from closing
-
-        result = Result.resting_on(self.asked, value, explain)
-        entries = Tuple(value, *(result.value for _, _, result in self.shown))
-        return replace(result, conditions=strongest((*result.conditions, *defined_where(entries)), self.domain))
+    def _result(self, value: Expr, parts: Iterable[Result], explain: Explanation) -> Result:
+        result = Result.resting_on(parts, value, explain)
+        return replace(result, conditions=strongest((*result.conditions, *defined_where(value)), self.domain))

@@ -52,6 +52,10 @@ class Variable(Label):
         return self.law is not None and self.size is not None and POSITION in free_names(self.law)
 
     @property
+    def has_independent_draws(self) -> bool:
+        return self.size is not None and self.independent and self.replace_draws and not self.law.joint
+
+    @property
     def iid(self) -> bool:
         joint = self.law is not None and self.law.joint
         return self.independent and self.replace_draws and not self.varies and not joint

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Basic, Expr, IndexedBase, S, Symbol, Tuple
+from sympy import And, Basic, Expr, IndexedBase, S, Symbol, Tuple
 
 from symest.algebra.values import Listed, Values
 from symest.errors import Undecided
@@ -80,6 +80,9 @@ def _assumed(context: Context) -> Iterator[Step]:
     facts = [
         say("{}", f.statement) if f.where is S.true else say("{} for {}", f.statement, f.where) for f in context.facts
     ]
+    restrictions = [f.statement for f in context.facts if f.statement.is_Relational and f.statement.lhs.is_Symbol]
+    if len(restrictions) == len(facts) > 1:
+        facts = [say("{}", And(*restrictions))]
     if facts:
         yield Remark(say("Assume {}.", listing(facts, "; ")))
     yield from (_column("The data are", name, column) for name, column in context.data.items())

@@ -23,8 +23,8 @@ class Centred(Law):
 
 
 def centred_variables(expr: Basic) -> dict[Variable, Variable]:
-    """The deviation of each variable whose law is stated by its central moments, if `expr` is a polynomial."""
-    if not _is_polynomial(expr):
+    """The deviation of each variable whose law is stated by its central moments, if `expr` is a polynomial in sums."""
+    if not expr.has(Sum) or not _is_polynomial(expr):
         return {}
     return {
         variable: Variable(variable.name, Centred(law), variable.size, variable.replace_draws)

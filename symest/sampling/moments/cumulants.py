@@ -31,7 +31,7 @@ class IndependentSums:
 
     def covers(self, atoms: list[Expr]) -> bool:
         variables = frozenset().union(*map(variables_in, atoms))
-        if not all(v.independent and v.replace_draws and v.size is not None and not v.law.joint for v in variables):
+        if not all(variable.has_independent_draws for variable in variables):
             return False
         return all(_subscript(atom) is not None for atom in atoms)
 

@@ -1,25 +1,31 @@
 """Worked steps for a moment, by the textbook's rules: linearity, independence, and multiplying out."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sympy import Add, Basic, Expr, IndexedBase, Sum, Tuple
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import substitute
 from symest.algebra.forms import Form
-from symest.algebra.tidy import textbook
+from symest.algebra.tidy import length, textbook
+from symest.errors import SymestError
 from symest.model.display import Raised, Terms
 from symest.model.quantities import Cumulant, Expectation, Variance
 from symest.model.records import Question
 from symest.model.steps import Equation, Step, Text, equations, say
-from symest.model.variables import POSITION, Variable, variables_in
+from symest.model.variables import POSITION, Variable, draws_in, variables_in
 from symest.sampling.moments.centring import deviation_names
 from symest.sampling.moments.cumulants import Monomial
-from symest.sampling.moments.linear import linear_steps
+from symest.sampling.moments.linear import LinearSteps
+from symest.sampling.moments.parts import through_named_parts, through_neighbours
 from symest.sampling.moments.ring import MomentRing
+from symest.sampling.moments.sizes import for_large_sizes, sizes_of
 
 # More products of sums than this are summarised in a sentence.
-MAX_PRODUCTS = 8
+MAX_PRODUCTS = 10
+MAX_LENGTH = 170
 
 
 @dataclass(frozen=True)
@@ -29,16 +35,46 @@ class Working:
     forms: list[Form]
     deviations: dict[Variable, Variable]
     value: Expr
+    conditions: tuple[Boolean, ...]
 
     def steps(self) -> Iterator[Step]:
         written = self.question.written
         if not any(map(self.ring.random_positions, self.forms)):
             yield from equations(written, (self.value, "the statistic is a constant"))
             return
+        yield from self._by_rules() or self._multiplied_out()
+
+    def _by_rules(self) -> list[Step] | None:
+        question, value = self.question, self.value
+        # These ask for simpler moments, which may need more of the sample than the statistic does.
+        with suppress(SymestError):
+            if steps := through_named_parts(question, value):
+                return steps
+            if self._has_shifts():
+                return through_neighbours(question, value)
+            linear = LinearSteps(question, self.ring, self._shown)
+            if not linear.is_plain and (steps := through_named_parts(question, value, any_parts=True)):
+                return steps
+            if linear.applies:
+                return [*(step for result in self.ring.asked for step in result.explain()), *linear.steps(value)]
+        return None
+
+    def _has_shifts(self) -> bool:
+        """The normal form then has terms past the ends of the sample, which a reader should not see."""
+        sums = self.question.quantity.atoms(Sum)
+        return any(draw.indices[0].is_Add for node in sums for draw in draws_in(node) if draw.is_Indexed)
+
+    def _multiplied_out(self) -> Iterator[Step]:
         for result in self.ring.asked:
             yield from result.explain()
-        linear = linear_steps(self.question, self.ring, self.value)
-        yield from self._polynomial_steps() if linear is None else linear
+        if self._has_shifts() or not all(map(self._is_short, self.forms)):
+            yield Equation(self.question.written, self.value, say("multiplying out, term by term; {}", self._why()))
+        else:
+            yield from self._polynomial_steps()
+
+    def _is_short(self, form: Form) -> bool:
+        few = len(form.top) <= MAX_LENGTH and len(self.ring.expanded(form)[0]) <= MAX_PRODUCTS
+        return few and length(self._by_terms(form, Expectation)) <= MAX_LENGTH
 
     def _polynomial_steps(self) -> Iterator[Step]:
         quantity, written, ring = self.question.quantity, self.question.written, self.ring
@@ -47,8 +83,7 @@ class Working:
             yield Equation(term, name.body, "the deviation from the mean, which has mean 0", role="definition")
         statistics = written.args[: len(self.forms)]
         for statistic, form in dict(zip(statistics, self.forms, strict=True)).items():
-            if len(ring.expanded(form)[0]) <= MAX_PRODUCTS:
-                yield from equations(statistic, (self._by_terms(form, lambda product: product), "multiplying out"))
+            yield from equations(statistic, (self._by_terms(form, lambda product: product), "multiplying out"))
         if isinstance(quantity, Expectation):
             yield from self._mean_steps(written, self.forms[0], set())
             return
@@ -67,7 +102,7 @@ class Working:
         ring = self.ring
         value = self._shown(ring.expectation(form))
         monomials = [monomial for monomial, _ in ring.expanded(form)[0] if monomial]
-        if len(monomials) > MAX_PRODUCTS:
+        if not self._is_short(form):
             yield Equation(mean, value, say("multiplying out, term by term; {}", self._why()))
             return
         for monomial in monomials:
@@ -109,4 +144,6 @@ class Working:
         return deviation_names(Tuple(self.question.written, self.question.quantity), self.deviations)
 
     def _shown(self, form: Form) -> Expr:
-        return substitute(textbook(self.ring, form), self._names)
+        general, least = for_large_sizes(self.ring, form, sizes_of(self.question.quantity))
+        covered = all(map(self.question.domain.given(*self.conditions).holds, least))
+        return substitute(textbook(self.ring, general if covered else form), self._names)

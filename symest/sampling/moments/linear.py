@@ -1,16 +1,16 @@
 """Worked steps for a linear statistic: constants come out, and independent variances add."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sympy import Add, Expr, S, Sum, Symbol
+from sympy import Add, Expr, S, Sum, Symbol, Tuple
 
 from symest.algebra.binders import free_names, fresh_index, substitute, sum_over
 from symest.algebra.forms import Form
 from symest.algebra.ring import Ring
 from symest.algebra.sums import separated
-from symest.algebra.tidy import textbook
+from symest.algebra.tidy import length, textbook
 from symest.model.display import Terms
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.records import Question
@@ -19,6 +19,8 @@ from symest.model.variables import POSITION, Definition, draws_in, label_of, unf
 from symest.sampling.moments.ring import MomentRing
 
 MAX_PARTS = 6
+MAX_WEIGHT = 16
+FIXED_TOTAL = "the total of the whole population is fixed, so its variance is 0"
 
 
 @dataclass(frozen=True)
@@ -38,107 +40,118 @@ class Part:
         return self.summed(self.weight * self.draw)
 
 
-def linear_steps(question: Question, moments: MomentRing, value: Expr) -> list[Step] | None:
-    """None unless the statistics are linear in the draws, or in one function of each."""
-    quantity = question.named or question.quantity
-    if not isinstance(quantity, Expectation | Variance | Covariance):
-        return None
-    index = fresh_index(*free_names(unfold(quantity)))
-    splits = [_split(question, statistic, index) for statistic in quantity.args]
-    if None in splits:
-        return None
-    steps: list[Step] = []
-    for written, (constant, parts) in dict(zip(question.written.args, splits, strict=True)).items():
-        if isinstance(label_of(written), Definition) and not has_quantity(written) and len(parts) > 0:
-            steps += equations(written, (Add(constant, *(p.factor * p.body for p in parts)), "gathering the draws"))
-    rules = _Rules(moments)
-    if isinstance(quantity, Expectation):
-        lines = rules.mean(*splits[0])
-    else:
-        lines = rules.spread(splits[0][1], splits[-1][1], isinstance(quantity, Variance))
-    lines = list(lines)
-    return [
-        *steps,
-        *rules.preliminaries,
-        *equations(question.written, *lines, (value, rules.last_reason if len(lines) < 2 else "")),
-    ]
+class LinearSteps:
+    """It applies when the statistics are linear in the draws, or in one function of each."""
 
+    def __init__(self, question: Question, moments: MomentRing, shown: Callable[[Form], Expr]) -> None:
+        self.question, self.moments, self.shown = question, moments, shown
+        self.quantity = question.named or question.quantity
+        index = fresh_index(*free_names(unfold(self.quantity)))
+        covered = isinstance(self.quantity, Expectation | Variance | Covariance)
+        splits = [_split(question, statistic, index) for statistic in self.quantity.args] if covered else [None]
+        self.splits = [split for split in splits if split is not None]
+        self.applies = None not in splits
+        self._preliminaries: list[Step] = []
 
-class _Rules:
-    def __init__(self, moments: MomentRing) -> None:
-        self.moments = moments
-        self.preliminaries: list[Step] = []
-        self.last_reason: Text = "from the distribution"
+    @property
+    def is_plain(self) -> bool:
+        """Whether no weight is a quotient of sums."""
+        return self.applies and all(length(part.weight) <= MAX_WEIGHT for _, parts in self.splits for part in parts)
 
-    def mean(self, constant: Expr, parts: list[Part]) -> Iterator[tuple[Expr, Text]]:
+    def steps(self, value: Expr) -> list[Step]:
+        written, steps = self.question.written, []
+        for statistic, (constant, parts) in dict(zip(written.args, self.splits, strict=True)).items():
+            if isinstance(label_of(statistic), Definition) or has_quantity(statistic):
+                gathered = Add(constant, *(part.factor * part.body for part in parts))
+                steps += (
+                    equations(statistic, (gathered, "gathering the draws"))
+                    if gathered != unfold(statistic, _responses(statistic))
+                    else []
+                )
+        if all(parts == [Part(S.One, parts[0].draw)] and constant == 0 for constant, parts in self.splits):
+            return [*steps, *equations(written, (value, self._of_draws(*(parts[0] for _, parts in self.splits))))]
+        lines = list(self._mean(*self.splits[0]) if isinstance(written, Expectation) else self._spread())
+        return [*steps, *self._preliminaries, *equations(written, *lines, (value, ""))]
+
+    def _of_draws(self, first: Part, second: Part | None = None) -> str:
+        variables = variables_in(first.draw)
+        if not all(variable.law is not None for variable in variables):
+            return "by what is assumed"
+        if second is None or second == first:
+            return "from the distribution"
+        if _independent(first, second):
+            return "they are independent"
+        return (
+            FIXED_TOTAL
+            if not all(variable.replace_draws for variable in variables)
+            else "from their joint distribution"
+        )
+
+    def _mean(self, constant: Expr, parts: list[Part]) -> Iterator[tuple[Expr, Text]]:
         means = [Expectation(part.draw) for part in parts]
-        yield self._total(constant, parts, means), "expectation is linear"
-        yield self._total(constant, parts, list(map(self._value, means))), self._citing(means)
+        for values, reason in ((means, "expectation is linear"), (list(map(self._value, means)), self._citing(means))):
+            terms = (part.factor * part.summed(part.weight * value) for part, value in zip(parts, values, strict=True))
+            yield Add(constant, *terms), reason
 
-    def spread(self, first: list[Part], second: list[Part], variance: bool) -> Iterator[tuple[Expr, Text]]:
-        pairs = [(a, b) for a in first for b in second if not _independent(a, b)]
-        if variance:
-            pairs = [(a, a) for a in first] + [(a, b) for a, b in combinations(first, 2) if not _independent(a, b)]
-        factors = [a.factor * b.factor * (2 if variance and a != b else 1) for a, b in pairs]
-        dropped = len(pairs) < (len(first) * (len(first) + 1) // 2 if variance else len(first) * len(second))
-        reason = "a constant factor comes out squared" if variance else "covariance is linear in each argument"
-        if len(first) > 1 and variance:
-            reason = (
-                "the variances of independent terms add"
-                if dropped and len(pairs) == len(first)
-                else "the variance of a sum"
-            )
-        elif dropped:
-            reason = "covariance is linear in each argument, and is 0 between independent terms"
-        covariances = [Variance(a.body) if a.body == b.body else Covariance(a.body, b.body) for a, b in pairs]
-        yield Add(*(factor * covariance for factor, covariance in zip(factors, covariances, strict=True))), reason
-        expansions = [self._termwise(a, b) or (c, "") for (a, b), c in zip(pairs, covariances, strict=True)]
-        total = Add(*(factor * terms for factor, (terms, _) in zip(factors, expansions, strict=True)))
+    def _spread(self) -> Iterator[tuple[Expr, Text]]:
+        pairs, reason = self._pairs()
+        covariances = [Variance(a.body) if a.body == b.body else Covariance(a.body, b.body) for _, a, b in pairs]
+        yield Add(*(factor * covariance for (factor, _, _), covariance in zip(pairs, covariances, strict=True))), reason
+        expansions = [self._termwise(a, b) or (c, "") for (_, a, b), c in zip(pairs, covariances, strict=True)]
+        total = Add(*(factor * terms for (factor, _, _), (terms, _) in zip(pairs, expansions, strict=True)))
         yield total, next((why for _, why in expansions if why), "")
         moments = sorted(total.atoms(Variance, Covariance), key=str)
-        if moments:
-            yield total.xreplace({moment: self._value(moment) for moment in moments}), self._citing(moments)
+        yield total.xreplace({moment: self._value(moment) for moment in moments}), self._citing(moments)
+
+    def _pairs(self) -> tuple[list[tuple[Expr, Part, Part]], str]:
+        """The pairs of parts that are not independent, each with its factor, and the rule that gives them."""
+        first, second = self.splits[0][1], self.splits[-1][1]
+        if isinstance(self.quantity, Covariance):
+            pairs = [(a.factor * b.factor, a, b) for a in first for b in second if not _independent(a, b)]
+            dropped = ", and is 0 between independent terms" * (len(pairs) < len(first) * len(second))
+            return pairs, f"covariance is linear in each argument{dropped}"
+        crossed = [(2 * a.factor * b.factor, a, b) for a, b in combinations(first, 2) if not _independent(a, b)]
+        of_sum = "the variance of a sum" if crossed else "the variances of independent terms add"
+        return [(a.factor**2, a, a) for a in first] + crossed, of_sum if first[
+            1:
+        ] else "a constant factor comes out squared"
 
     def _termwise(self, a: Part, b: Part) -> tuple[Expr, Text] | None:
+        if bool(a.limits) != bool(b.limits):
+            return self._with_one_draw(*((b, a) if a.limits else (a, b)))
         if not a.limits or a.limits != b.limits:
             return None
-        each = Variance(a.draw) if a.draw == b.draw else Covariance(a.draw, b.draw)
-        index, size = a.limits[0], a.limits[2] - a.limits[1] + 1
-        other = fresh_index(a.body, b.body)
-        cross = Covariance(a.draw, substitute(b.draw, {index: other}))
-        diagonal = a.summed(a.weight * b.weight * each)
-        variables = variables_in(cross)
-        if all(v.independent and v.replace_draws and v.size is not None and not v.law.joint for v in variables):
+        index, size, other = a.limits[0], a.limits[2] - a.limits[1] + 1, fresh_index(a.body, b.body)
+        each, cross = Covariance(a.draw, b.draw).canonical(), Covariance(a.draw, substitute(b.draw, {index: other}))
+        diagonal, variables = a.summed(a.weight * b.weight * each), variables_in(cross)
+        if all(variable.has_independent_draws for variable in variables):
             return diagonal, say("the {} are independent", a.draw)
-        if all(not v.replace_draws for v in variables) and a.weight == b.weight == 1 and a.draw == b.draw:
+        if not any(v.replace_draws for v in variables) and a.weight == b.weight == 1 and a.draw == b.draw:
             pair = substitute(cross, {index: S.One, other: S(2)})
-            why = "the total of the whole population is fixed, so its variance is 0"
-            self.preliminaries.append(Equation(pair, self._value(pair), why))
+            self._preliminaries.append(Equation(pair, self._value(pair), FIXED_TOTAL))
             terms = Terms(size * substitute(each, {index: S.One}), size * (size - 1) * pair)
             return terms, "all draws have one variance, and all pairs one covariance"
-        if (
-            self.moments.form(
-                unfold(
-                    a.summed(sum_over(a.weight * substitute(b.weight, {index: other}) * cross, other, *a.limits[1:]))
-                    - diagonal
-                )
-            )
-        ).is_zero:
+        square = a.summed(sum_over(a.weight * substitute(b.weight, {index: other}) * cross, other, *a.limits[1:]))
+        if self.moments.form(unfold(square - diagonal)).is_zero:
             return diagonal, say("the {} are uncorrelated", a.draw)
-        inner = sum_over(a.weight * substitute(b.weight, {index: other}) * cross, other, *a.limits[1:])
-        return a.summed(inner), "covariance is linear in each argument"
+        return square, "covariance is linear in each argument"
+
+    def _with_one_draw(self, single: Part, total: Part) -> tuple[Expr, Text] | None:
+        """Only the term of the sum that has the single draw in it counts."""
+        if not all(v.has_independent_draws for v in variables_in(Tuple(single.draw, total.draw))):
+            return None
+        (index, low, high), place = total.limits, next(iter(draws_in(unfold(single.draw)))).indices[0]
+        if not self.question.domain.holds((low <= place) & (place <= high)):
+            return None
+        weight, draw = (substitute(part, {index: place}) for part in (total.weight, total.draw))
+        return weight * Covariance(single.draw, draw).canonical(), say("the {} are independent", total.draw)
 
     def _value(self, moment: Expr) -> Expr:
-        return textbook(self.moments, self.moments.form(unfold(moment)))
+        return self.shown(self.moments.form(unfold(moment)))
 
     def _citing(self, moments: list[Expr]) -> Text:
         known = [say("{} = {}", moment, self._value(moment)) for moment in moments if self._value(moment) != moment]
         return listing(known, " and ") if len(known) < 3 else "from the distributions"
-
-    @staticmethod
-    def _total(constant: Expr, parts: list[Part], values: list[Expr]) -> Expr:
-        terms = (part.factor * part.summed(part.weight * value) for part, value in zip(parts, values, strict=True))
-        return Add(constant, *terms)
 
 
 def _independent(a: Part, b: Part) -> bool:

@@ -23,7 +23,7 @@ from symest.sampling.moments.draws import InfiniteMoment
 from symest.sampling.moments.explain import Working
 from symest.sampling.moments.facts import MomentFacts
 from symest.sampling.moments.ring import MomentRing
-from symest.sampling.moments.sizes import for_large_sizes
+from symest.sampling.moments.sizes import for_large_sizes, sizes_of
 from symest.sampling.moments.tails import by_tails
 
 
@@ -72,14 +72,13 @@ def _moment(question: Question, outsourcing: bool) -> Result | None:
         exact = _of_forms(ring, quantity, forms)
     except (DoesNotExist, InvalidQuestion) as error:
         raise Undecided(f"a part of it has no expectation: {error.message}") from error
-    sizes = {name for v in variables_in(quantity) if v.size is not None for name in free_names(v.size)}
-    general, least = for_large_sizes(ring, exact, sizes)
-    value = textbook(ring, general)
-    result = Result.resting_on(ring.asked, value, Working(question, ring, forms, deviations, value).steps)
+    general, least = for_large_sizes(ring, exact, sizes_of(quantity))
+    result = Result.resting_on(ring.asked, textbook(ring, general), tuple)
     conditions = strongest((*least, *result.conditions, *ring.conditions, *_finite_moments(ring)), question.domain)
     if any(question.domain.holds(condition) is False for condition in conditions):
         raise Undecided("the formula needs a larger sample or population")
-    return replace(result, conditions=conditions, uses=result.uses | ring.uses)
+    working = Working(question, ring, forms, deviations, result.value, conditions)
+    return replace(result, conditions=conditions, explain=working.steps, uses=result.uses | ring.uses)
 
 
 def _of_forms(ring: MomentRing, quantity: Quantity, forms: list[Form]) -> Form:

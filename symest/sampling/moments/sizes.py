@@ -1,11 +1,17 @@
 """From a formula with cases for small samples to one formula, with the least size for which it holds."""
 
-from sympy import Eq, Expr, Ge, Integer, Symbol
+from sympy import Basic, Eq, Expr, Ge, Integer, Symbol
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.binders import free_names
 from symest.algebra.conditions import Indicator
 from symest.algebra.forms import Form, Undefined
 from symest.algebra.ring import Ring
+from symest.model.variables import variables_in
+
+
+def sizes_of(expr: Basic) -> set[Symbol]:
+    return {name for variable in variables_in(expr) if variable.size is not None for name in free_names(variable.size)}
 
 
 def for_large_sizes(ring: Ring, form: Form, sizes: set[Symbol]) -> tuple[Form, list[Boolean]]:
