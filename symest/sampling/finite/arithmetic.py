@@ -25,7 +25,7 @@ from symest.sampling.finite.columns import (
     spread,
     unmasked,
 )
-from symest.sampling.finite.integers import Groups, Ints, array, floor_divide, peak, plus, power, times
+from symest.sampling.finite.integers import WORD, Groups, Ints, array, floor_divide, is_wide, peak, plus, power, times
 from symest.sampling.finite.scalars import MOST_BITS, Scalars
 
 _RELATIONS = {Lt: np.less, Le: np.less_equal, Eq: np.equal}
@@ -128,6 +128,8 @@ def _on_ratios(operation: Any, left: Ratios, *others: Ratios) -> Column | None:
     if not others:
         return _UNARY[operation](left) if operation in _UNARY else None
     right = others[0]
+    if operation in (Add, Mul) and (quick := _in_words(operation, left, right)) is not None:
+        return quick
     if operation is Mul:
         return fractions(times(left.top, right.top), times(left.bottom, right.bottom))
     if operation not in (Add, Max, Min, *_RELATIONS):
@@ -138,8 +140,23 @@ def _on_ratios(operation: Any, left: Ratios, *others: Ratios) -> Column | None:
     return fractions({Add: plus, Max: np.maximum, Min: np.minimum}[operation](first, second), bottom)
 
 
+def _in_words(operation: Any, left: Ratios, right: Ratios) -> Ratios | None:
+    """A sum or a product that the bounds show to fit in machine words."""
+    if not (left.common and right.common) or is_wide(left.top) or is_wide(right.top):
+        return None
+    if operation is Mul:
+        bound = left.most * right.most
+        return Ratios(left.top * right.top, left.bottom * right.bottom, bound) if bound < WORD else None
+    bottom = lcm(left.bottom, right.bottom)
+    first, second = bottom // left.bottom, bottom // right.bottom
+    if max(bound := left.most * first + right.most * second, first, second) >= WORD:
+        return None
+    top = (left.top if first == 1 else left.top * first) + (right.top if second == 1 else right.top * second)
+    return Ratios(top, bottom, bound)
+
+
 _UNARY: dict[Any, Callable[[Ratios], Ratios]] = {
-    Abs: lambda x: Ratios(abs(x.top), x.bottom),
+    Abs: lambda x: Ratios(abs(x.top), x.bottom, x.bound),
     sign: lambda x: Ratios(np.sign(x.top).astype(np.int64)),
     floor: lambda x: Ratios(floor_divide(x.top, x.bottom)),
     ceiling: lambda x: Ratios(-floor_divide(-x.top, x.bottom)),

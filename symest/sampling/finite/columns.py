@@ -1,22 +1,27 @@
 """Columns of exact values, one to a row. A constant is a column of one row, which stands for every row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import lcm
 
 import numpy as np
 from flint import fmpq
 from sympy import Expr, Rational, S, sqrt
 
-from symest.sampling.finite.integers import Groups, Ints, array, floor_divide, is_wide, narrowed, times, widened
+from symest.sampling.finite.integers import Groups, Ints, array, floor_divide, is_wide, narrowed, peak, times, widened
 
 
 @dataclass(frozen=True, eq=False)
 class Ratios:
-    """`top / bottom`. `bottom` is one positive integer, or else each row has its own and is in lowest terms."""
+    """`top / bottom`. `bottom` is one positive integer, or else each row has its own and is in lowest terms.
+
+    No top is larger in size than `bound`, where that is known. It spares a pass over the rows to rule out overflow.
+    """
 
     top: Ints
     bottom: Ints = 1
+    bound: int | None = None
 
     def __len__(self) -> int:
         return len(self.top)
@@ -25,8 +30,12 @@ class Ratios:
     def common(self) -> bool:
         return isinstance(self.bottom, int)
 
+    @cached_property
+    def most(self) -> int:
+        return peak(self.top) if self.bound is None else self.bound
+
     def take(self, rows: Ints) -> "Ratios":
-        return Ratios(self.top[rows], self.bottom if self.common else self.bottom[rows])
+        return Ratios(self.top[rows], self.bottom if self.common else self.bottom[rows], self.bound)
 
     def keys(self) -> list[Ints]:
         return [self.top] if self.common else [self.top, self.bottom]
@@ -124,6 +133,11 @@ def fractions(top: Ints, bottom: Ints) -> Ratios:
     return Ratios(narrowed(top // divisor), narrowed(bottom // divisor))
 
 
+def bounded(column: Column) -> Column:
+    """With its bound worked out once, for all the rows that will be taken from it."""
+    return replace(column, bound=column.most) if isinstance(column, Ratios) and not is_wide(column.top) else column
+
+
 def masked(column: Column, undefined: Ints) -> Column:
     """The column, undefined also where the mask is true."""
     if not np.any(undefined):
@@ -193,7 +207,8 @@ def joined(columns: Sequence[Column]) -> Column:
 def _joined_ratios(parts: Sequence[Ratios]) -> Ratios:
     if all(part.common for part in parts):
         bottom = lcm(*(part.bottom for part in parts))
-        return Ratios(np.concatenate([times(part.top, bottom // part.bottom) for part in parts]), bottom)
+        top = np.concatenate([times(part.top, bottom // part.bottom) for part in parts])
+        return Ratios(top, bottom, None if is_wide(top) else peak(top))
     bottoms = [times(np.ones(len(part), np.int64), part.bottom) for part in parts]
     return fractions(np.concatenate([part.top for part in parts]), np.concatenate(bottoms))
 

@@ -140,7 +140,7 @@ class Sample:
         program = Program(_AtOnce(), self.arithmetic)
         term = program.compile(binder.body, {binder.index: Integer(position)})
         columns = {place: urn.columns[key[0]] for key, place in program.inputs.items()}  # type: ignore[index]
-        program.run(program.needed([term]), columns)
+        program.run(program.needed([term]), columns, [term])
         return spread((program.constants | columns)[term], len(urn))
 
     def _in_turn(self, variable: Variable, positions: list[Any]) -> Iterator[Step]:

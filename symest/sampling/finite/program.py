@@ -4,7 +4,7 @@ Every input arrives at some stage. A sum, product or extreme takes its terms in 
 stage has passed only a running total is needed, and not the draws behind it. Equal operations are made once.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, MutableMapping, Sequence
 from functools import reduce
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple, Protocol
@@ -123,13 +123,20 @@ class Program:
                 wanted.update(self.nodes[place].args)
         return sorted(wanted - self.constants.keys())
 
-    def run(self, places: Iterable[int], columns: MutableMapping[int, Column]) -> None:
-        """Add these nodes to `columns`, which holds the inputs and earlier nodes that they need."""
+    def run(self, places: Sequence[int], columns: MutableMapping[int, Column], kept: Container[int]) -> None:
+        """Add these nodes to `columns`, which holds the inputs and earlier nodes that they need.
+
+        An operand that is not `kept` is dropped after its last use, so that its memory serves again.
+        """
+        last_use = {arg: place for place in places for arg in self.nodes[place].args if arg not in kept}
         for place in places:
             operation, args, _, _ = self.nodes[place]
             if operation is not None:
                 operands = [self.constants[arg] if arg in self.constants else columns[arg] for arg in args]
                 columns[place] = self.arithmetic.apply(operation, operands)
+            for arg in args:
+                if last_use.get(arg) == place:
+                    columns.pop(arg, None)
 
     def _add(self, node: Node) -> int:
         if len(self.nodes) >= MOST_NODES:
@@ -152,7 +159,7 @@ class Program:
             last = max((node.last for node in random), default=CONSTANT)
             self._made[key] = place = self._add(Node(operation, args, first, last))
             if not random:
-                self.run([place], self.constants)
+                self.run([place], self.constants, args)
         return self._made[key]
 
     def _random(self, expr: Basic, indices: Indices) -> int:

@@ -16,7 +16,7 @@ from sympy import Add
 
 from symest.progress import report
 from symest.sampling.finite.budget import Budget, capped
-from symest.sampling.finite.columns import Column, Ratios, joined, spread
+from symest.sampling.finite.columns import Column, Ratios, bounded, joined, spread
 from symest.sampling.finite.integers import Ints, array, is_wide
 from symest.sampling.finite.program import Program
 from symest.sampling.finite.steps import Memory, Step
@@ -24,7 +24,7 @@ from symest.sampling.finite.sums import Draws, table_of_sums
 from symest.sampling.finite.urns import Urn
 
 # A batch of rows is small enough to stay in the processor's cache.
-_BATCH, _REMERGE = 1 << 12, 1 << 21
+_BATCH, _REMERGE = 1 << 13, 1 << 21
 
 
 class Work(NamedTuple):
@@ -88,8 +88,8 @@ class _Advance:
         self.program, self.rows, self.work, self.later = program, rows, work, later
         self.budget: Budget = program.arithmetic.budget
         columns = {program.inputs[key]: column for key, column in step.urn.columns.items() if key in program.inputs}
-        program.run(work.own, columns)
-        self.drawn = Urn({place: columns[place] for place in work.passed}, step.urn.weights, step.urn.total)
+        program.run(work.own, columns, set(work.passed))
+        self.drawn = Urn({place: bounded(columns[place]) for place in work.passed}, step.urn.weights, step.urn.total)
         self.independent = type(step) is Step
         if self.independent:
             self.drawn = self.drawn.merged()
@@ -140,7 +140,7 @@ class _Advance:
         if nodes is None:
             return rows
         columns: dict[Any, Column] = dict(rows.columns)
-        self.program.run(nodes, columns)
+        self.program.run(nodes, columns, set(self.work.kept))
         keys = [*self.work.kept, *(key for key in columns if isinstance(key, Remembered))]
         rows = Urn({key: columns[key] for key in keys}, rows.weights, rows.total)
         return rows.merged() if self.work.merges else rows

@@ -58,7 +58,8 @@ def test_an_impossible_condition_is_an_error():
 
 def test_values_that_may_coincide():
     law = "X_1, X_2 ~ Population(a, b); find Distribution(mean(X))"
-    assert answers(law)[0].conditions == (Ne(a, b),)
+    (condition,) = answers(law)[0].conditions
+    assert [condition.subs({a: 1, b: other}) for other in (0, 1, 2)] == [True, False, True]
     assert value(law + " at a = 2, b = 2") == {2: 1}
     (ordered,) = answers("assume b < a; " + law)
     assert (list(ordered.value), ordered.conditions) == ([b, a / 2 + b / 2, a], ())
