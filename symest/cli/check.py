@@ -47,7 +47,7 @@ def check(
     """Judge each step of the derivations in LaTeX, Markdown, Quarto and notebook files (- is standard input)."""
     format = chosen_format(format, output, FORMATS)
     from symest.documents import check_files
-    from symest.documents.sources import documents_in
+    from symest.documents.reading.files import documents_in
     from symest.render.findings import render_reports
 
     files = [file for path in map(Path, paths) for file in (documents_in(path) if path.is_dir() else [path])]

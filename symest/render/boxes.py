@@ -191,7 +191,8 @@ def slashed(fraction: Fraction) -> Row:
     """The fraction on one line."""
     top = fenced(fraction.top, Level.OPEN)
     # ln x/n could be read as ln(x/n), while a sum over n is the same either way.
-    if isinstance(top, Fraction) or (level_of(top) == Level.OPEN and not _ends_in_sum(top)):
+    last = top.parts[-1] if isinstance(top, Row) else top
+    if isinstance(last, Fraction) or (level_of(top) == Level.OPEN and not _ends_in_sum(top)):
         top = Fence(top)
     bottom = fraction.bottom
     if not is_large_operator(bottom) or level_of(body_of(bottom)) < Level.CALL:

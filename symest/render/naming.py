@@ -83,9 +83,15 @@ def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
             divisor = sample.size - 1
             if _canonical(base) == _canonical(_variance_of(sample) * divisor):
                 rest = product / factor * divisor**power
-                if not rest.has(divisor) if not divisor.is_number else rest.as_coeff_Mul()[0].p in (1, -1):
+                if _is_divided_by(divisor, abs(power), product if power > 0 else 1 / product):
                     return sample, power, rest
     return None, 0, product
+
+
+def _is_divided_by(divisor: Expr, power: Expr, product: Expr) -> bool:
+    if divisor.is_Integer:
+        return product.as_coeff_Mul(rational=True)[0].q % divisor**power == 0
+    return bool((product.as_powers_dict()[divisor] + power).is_nonpositive)
 
 
 @lru_cache(maxsize=1 << 10)

@@ -16,7 +16,7 @@ from symest.model.figures import Curve, Dot, Figure, Mark, Point, Region, Tag
 from symest.model.problem import Problem, Request
 from symest.model.quantities import MLE, LogLikelihood
 from symest.model.steps import say
-from symest.model.variables import Variable, unfold
+from symest.model.variables import Variable, unfold, variables_in
 from symest.problems.pictures.points import (
     STEPS,
     evaluated,
@@ -70,6 +70,8 @@ def log_likelihood(request: Request, requests: list[Request], problem: Problem) 
         *result.conditions,
         *(c for c in Context().domain(subject).conditions if free_names(c) <= set(unknowns)),
     )
+    laws = [(label.law, data[label.name]) for label in variables_in(subject) if label.iid and label.name in data]
+    possible += tuple(substitute(law.contains(end(column)), known) for law, column in laws if law for end in (min, max))
     return _curve(result.value, estimates, _continuous(possible), restrictions, domain.is_integer(unknowns[0]))
 
 

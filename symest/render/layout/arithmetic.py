@@ -125,8 +125,11 @@ def _product(node: Mul | Pow) -> Box:
     for factor in node.args if node.is_Mul else [node]:
         if factor.is_Rational and (coefficient is S.One or factor is S.NegativeOne):
             coefficient *= factor
-        else:
-            factors.append(factor.args if factor.is_Pow else (factor, S.One))
+            continue
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        if base.is_Add and power.is_Integer and all(map(has_minus, base.args)):
+            coefficient, base = coefficient * S.NegativeOne**power, -base
+        factors.append((base, power))
     coefficient, factors = _under_one_root(*_with_means(coefficient, factors))
     if coefficient.p < 0:
         return negated(_quotient(-coefficient, factors))
