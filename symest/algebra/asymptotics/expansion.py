@@ -234,7 +234,9 @@ class Expansion:
             raise Undecided(f"a sum with more terms as {self.n} grows has no closed form here")
         k = Dummy("k")
         term = expr / total * substitute(body, {written: k})
-        limits = cases_of(lambda case: limit_of(term, self.n, case), self.case.given(Whole(k), k >= low, k <= high), k)
+        limits = cases_of(
+            lambda case: limit_of(term, self.n, case), self.case.given(Whole(k), k >= low, k <= high), frozenset([k])
+        )
         if limits.conditions or limits.value.has(S.Infinity, S.NegativeInfinity):
             raise Undecided("some terms of a sum have no finite limit")
         return self.do.tidied([(ONE, sum_over(limits.value, k, low, high))], [SMALL])
