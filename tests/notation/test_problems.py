@@ -44,6 +44,7 @@ def found(formula, setting=SAMPLE):
         (X[10] - 1, ["X_10 - 1", "X10 − 1", "X₁₀\u00a0–\u00a01"]),
         (Rational(7, 20), ["0.35", ".35", "35%", "3.5e-1", "7/20"]),
         (S(512), ["2^3^2", "2^9", "10^12 / 5^9 / 1000"]),
+        (2 * mu, [r"\frac{d}{d mu} mu^2", r"\frac{\partial \mu^2}{\partial \mu}"]),
         (p ** X[1], ["p^X_1", "p^{X_1}"]),
         (Expectation(X[1]), ["E(X_1)", "E[X_1]", r"\mathbb{E}[X_1]", "𝔼(X₁)", r"E_\mu(X_1)"]),
     ],

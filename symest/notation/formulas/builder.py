@@ -214,6 +214,8 @@ def _divided(factor: Node, build: Builder) -> list[Node]:
     if not rest:
         return [factor.with_children(first)]
     readings = factor.with_children(whole), spanning("product", factor.with_children(first), *rest)
+    if rest[0].kind in ("operator", "integral"):
+        readings = readings[::-1]
     return list(items_of(build.choose(factor, *readings), "product"))
 
 

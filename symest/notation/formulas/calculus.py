@@ -1,4 +1,4 @@
-"""Integrals, derivatives and evaluation brackets, all left unevaluated."""
+"""Integrals, derivatives and evaluation brackets."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from symest.algebra.binders import bind, free_names, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.model.quantities import Limit
+from symest.model.quantities import Limit, Quantity
 from symest.model.variables import unfold
 from symest.notation.formulas.operators import for_every
 from symest.notation.syntax.tree import Node, bare, items_of, mistake, name_of
@@ -65,7 +65,14 @@ def derivative(node: Node, build: Builder) -> Expr:
             value = Derivative(value, *names, evaluate=False) / differentiate(by, *names)
         else:
             raise mistake(written, "the variable of this derivative cannot be told")
-    return value
+    if build.scope.loose:
+        return value
+    # A problem may put in a value for the variable, so its derivatives are taken at once.
+    if unfold(value).has(Quantity):
+        raise mistake(
+            node, "a quantity cannot be differentiated here", "the slope of the log-likelihood is Score(theta)"
+        )
+    return _worked_out(unfold(value))
 
 
 def evaluated(node: Node, build: Builder) -> Expr:

@@ -80,7 +80,7 @@ def applied(node: Node, build: Builder) -> Basic | None:
     head, argument = node.children
     call = call_of(node)
     if call is None:
-        return Indicator(build.event(argument)) if head.kind == "accent" else None
+        return Indicator(build.event(argument)) if head.kind in ("accent", "number") else None
     if call.name.spelling in build.bound:
         return None
     if argument.kind != "group" and (reading := _shortened(node, build)) is not None:
@@ -123,6 +123,8 @@ def rescripted(item: Node, build: Builder) -> Node:
     exponent = item.children[-1]
     if call.name.letter in ("log", "ln"):
         inside = item.kind == "factorial" or exponent.text != "2"
+    elif call.name.letter == "exp":
+        inside = False
     elif call.name.letter == "E" and call.arguments[0].kind == "add" and not exponent.is_name("T"):
         inside = not build.scope.is_value(call.name)
     else:

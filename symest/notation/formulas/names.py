@@ -54,6 +54,8 @@ def usual(name: Name, build: Builder) -> Basic:
         return functions.likelihood(name, build)
     if name.spelling in FUNCTIONS.values() and name.spelling != "P" and not build.scope.loose:
         raise mistake(name.node, f"{name.letter} needs an argument in brackets")
+    if name.subscript is not None and name.subscript.kind == "relation":
+        raise mistake(name.subscript, "this subscript cannot be read")
     if name.subscript is not None and _is_running(name, build):
         return IndexedBase(Symbol(name.stem))[build.indices(name.subscript)]
     return Symbol(name.spelling)

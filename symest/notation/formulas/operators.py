@@ -168,7 +168,8 @@ def check_range(term: Expr, limits: Range, build: Builder) -> None:
     index, low, high = limits
     if term.has(Indicator) and any(not flag.has(Indexed) for flag in term.atoms(Indicator)):
         return
-    for draw in term.atoms(Indexed) | unfold(term).atoms(Indexed):
+    opened = unfold(term) if term.atoms(Definition) else term
+    for draw in term.atoms(Indexed) | opened.atoms(Indexed):
         size = size_of(draw)
         if size is None or index not in free_names(draw):
             continue

@@ -43,8 +43,6 @@ class Vocabulary:
                 resolved.append(error(token, f"it is unclear where this {token.text} ends", hint))
             elif token.type == "WORD":
                 resolved += self._word(token, after)
-            elif token.is_a("NAME", "Sigma") and _starts_limits(after, padded[k + 6 : k + 7]):
-                resolved.append(token.becomes("OPERATOR", "sum"))
             elif token.is_a("OPERATOR", "sum", "prod") and _is_lone_name(after):
                 resolved.append(token.becomes("NAME", token.text))
             elif token.type == "NUMBER" and _is_numbered(before, token):
@@ -105,10 +103,6 @@ def _subscript(word: Token, following: Token) -> list[Token]:
     if word.text not in LETTER_NAMES and (len(word.text) == 2 or set(word.text) <= set("ijkl")):
         return braced(letters_of(word))
     return [word.becomes("NAME", word.text)]
-
-
-def _starts_limits(after: list[Token], fourth: list[Token]) -> bool:
-    return after[0].is_a("SCRIPT", "subscript") and after[1].type == "OPEN" and any(t.text == "=" for t in fourth)
 
 
 def _is_unclear_sum(word: Token, rest: list[Token]) -> bool:

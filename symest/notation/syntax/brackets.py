@@ -15,11 +15,11 @@ def prepare(tokens: list[Token], tex: bool) -> list[Token]:
     for token in tokens:
         if token.type == "ERROR":
             raise mistake(token, token.text, token.value)
-    return _pair_bars(_split_arguments(_without_punctuation(tokens), tex))
+    return _pair_bars(_split_arguments(_tidied(tokens), tex))
 
 
-def _without_punctuation(tokens: list[Token]) -> list[Token]:
-    """Drop what only typesetting needs: a final full stop, empty braces, the commas and the "if" of cases."""
+def _tidied(tokens: list[Token]) -> list[Token]:
+    """Undo what only typesetting needs: a final full stop, needless braces, the commas and the "if" of cases."""
     kept: list[Token] = []
     for token in tokens:
         if token.type in _ENDS_CELL:
@@ -37,6 +37,11 @@ def _without_punctuation(tokens: list[Token]) -> list[Token]:
             kept[-2:] = (
                 [kept[-2], last.becomes("NAME", _SCRIPT_SIGNS.get(last.text, "star")), token] if in_script else [last]
             )
+        elif token.is_a("CLOSE", "{") and last.type == "OPERATOR" and (opening := _before_operators(kept)) is not None:
+            del kept[opening]
+        elif token.is_a("RELATION", "=") and _is_capital_sign(kept[-4:]):
+            kept[-4] = kept[-4].becomes("OPERATOR", "sum" if kept[-4].text == "Sigma" else "prod")
+            kept.append(token)
         elif token.is_a("NAME", "max", "min") and last.is_a("NAME", "arg"):
             kept[-1] = last._replace(text=f"arg{token.text}", end=token.end)
         elif token.type == "END" and last.type == "ROW":
@@ -44,6 +49,17 @@ def _without_punctuation(tokens: list[Token]) -> list[Token]:
         elif not (token.type == last.type == "CELL"):
             kept.append(token)
     return kept[:-1] if kept and kept[-1].type == "STOP" else kept
+
+
+def _before_operators(tokens: list[Token]) -> int | None:
+    """The place of a brace that holds only a sum sign or two."""
+    place = len(tokens) - 2 - (len(tokens) > 2 and tokens[-2].type == "OPERATOR")
+    return place if place >= 0 and tokens[place].is_a("OPEN", "{") else None
+
+
+def _is_capital_sign(tokens: list[Token]) -> bool:
+    """A capital sigma or pi before the limits i = 1 is a sum or a product."""
+    return [token.type for token in tokens] == ["NAME", "SCRIPT", "OPEN", "NAME"] and tokens[0].text in ("Sigma", "Pi")
 
 
 def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:

@@ -30,7 +30,7 @@ _join: JOIN SIGN?
 _piece: factor | operator SIGN? _piece
 operator: OPERATOR script*
 evaluation: EVALUATE script+
-factor: atom (script | MARK)*
+?factor: atom (script | MARK)*
 script: SCRIPT SIGN? atom
 ?atom: NAME -> leaf | NUMBER -> leaf | DOTS -> leaf | LITERAL -> leaf
     | OPEN start CLOSE -> group

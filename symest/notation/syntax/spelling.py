@@ -147,6 +147,7 @@ SIGNS = MappingProxyType(
             "partial": r"\partial ∂",
             "nabla": r"\nabla ∇",
             "ell": "ℓ",
+            "d": r"\dd \diff",
             "epsilon": r"\varepsilon",
             "c": r"\complement",
             "emptyset": r"\emptyset \varnothing ∅",

@@ -67,6 +67,9 @@ def _differentials(row: Row) -> list[int]:
 
 def _term(row: Row, tex: bool) -> Node:
     """The first operator takes all that follows it, or for an integral all up to its differential."""
+    if len(row) == 1 and row[0].kind in ("name", "number", "dots"):
+        return row[0]
+    row = _without_slashed_derivatives(row)
     for k, item in enumerate(row):
         if item.kind == "evaluation":
             return _term([spanning("evaluated", _term(row[:k], tex), *_placed(item)), *row[k + 1 :]], tex)
@@ -74,6 +77,8 @@ def _term(row: Row, tex: bool) -> Node:
         rest = row[k + 1 :]
         if _is_integral(item):
             return _term([*row[:k], *_integral(item, rest, tex)], tex)
+        if item.kind == "sign" and item.children == (EMPTY, EMPTY) and rest and _has_two_indices(rest[0]):
+            return _term([*row[:k], *rest], tex)
         if item.kind == "sign":
             body, rest = _body(item, rest)
             whole = Node("operator", (*item.children, _term(body, tex)), item.text, item.start, body[-1].end)
@@ -81,6 +86,26 @@ def _term(row: Row, tex: bool) -> Node:
         if rest and rest[0].kind != "join" and (whole_rest := _operator_like(item, rest, tex)):
             return _term([*row[:k], whole_rest], tex)
     return _product(row, tex)
+
+
+def _without_slashed_derivatives(row: Row) -> Row:
+    """∂f/∂x is the fraction."""
+    for k in range(1, len(row) - 2):
+        if row[k].text == "/" and row[k].kind == "join" and row[k + 1].is_name("partial"):
+            start = max((j for j in range(k) if row[j].is_name("partial")), default=None)
+            if start is not None and all(
+                item.kind not in ("join", "plus", "sign", "evaluation") for item in row[start:k]
+            ):
+                top = joined("juxtaposed", _applied(row[start:k], tex=True))
+                fraction = spanning("fraction", top, spanning("juxtaposed", *row[k + 1 : k + 3]))
+                return [*row[:start], fraction, *_without_slashed_derivatives(row[k + 3 :])]
+    return row
+
+
+def _has_two_indices(sign: Node) -> bool:
+    """Two sum signs may share the one condition i != j."""
+    sides = items_of(sign.children[0], "relation") if sign.kind == "sign" else ()
+    return [side.text for side in sides] == ["i", "j"] and sign.children[0].text != "="
 
 
 def _placed(sign: Node) -> list[Node]:
@@ -107,6 +132,9 @@ def _operator_like(item: Node, rest: Row, tex: bool) -> Node | None:
     if item.kind == "subscript" and item.children[0].is_name(*_EXTREMES):
         body = _term(rest, tex)
         return Node("operator", (item.children[1], EMPTY, body), _EXTREMES[item.children[0].text], item.start, body.end)
+    if item.kind == "subscript" and item.children[0].is_name("partial", "nabla"):
+        body = _term(rest, tex)
+        return Node("derivative", (body, item.children[1]), "", item.start, body.end)
     derivative = _derivative(item)
     if derivative and derivative.children[0] == EMPTY:
         body = _term(rest, tex)
@@ -123,11 +151,16 @@ def _integral(sign: Node, rest: Row, tex: bool) -> Row:
     if not found:
         return _integral(sign, _differential_out(sign, rest), tex)
     body, variable, after = rest[: found[0]], rest[found[0] + 1], rest[found[0] + 2 :]
+    if not body and after and not any(item.kind == "join" or item.is_name("d") for item in after):
+        body, after = after, []
     body = body[:-1] if body and body[-1].kind == "join" and body[-1].text != "/" else body
     if body and body[-1].kind in ("join", "plus", "sign"):
         raise mistake(body[-1], "something is missing before the differential")
     integrand = _term(body, tex) if body else Node("number", (), "1", sign.start, sign.end)
-    return [Node("integral", (*sign.children, integrand, variable), "", sign.start, variable.end), *after]
+    return [
+        Node("integral", (*sign.children, integrand, variable), "", sign.start, max(variable.end, integrand.end)),
+        *after,
+    ]
 
 
 def _differential_out(sign: Node, rest: Row) -> Row:
@@ -235,6 +268,8 @@ def _takes_bracket(item: Node, following: Node, tex: bool) -> bool:
     letter, bracket = _letter(item), core_of(following)
     if item.kind == "factorial" or letter in ("partial", "oo") or bracket.kind != "group":
         return False
+    if (item.kind, item.text, bracket.text) == ("number", "1", "set"):
+        return bracket.children[0].kind == "relation"
     if _is_indicator(item):
         return bracket.text in ("()", "[]", "set", "{}")
     if letter in _KNOWN and bracket.text in ("set", "{}"):

@@ -155,9 +155,15 @@ class _Scanner:
         command = raw.text
         if command in spelling.LAYOUT or command[1].isspace():
             return []
-        if command in spelling.LAYOUT_WITH_ARGUMENT or command in (r"\overset", r"\stackrel", r"\underset"):
+        if command in spelling.LAYOUT_WITH_ARGUMENT or command in (r"\overset", r"\stackrel"):
             self._argument()
             return []
+        if command == r"\underset":
+            below, sign = self._within(*self._argument()), self._within(*self._argument())
+            is_limit = below and sign and (sign[-1].type == "OPERATOR" or sign[-1].text.endswith(("max", "min")))
+            return [*sign, sign[-1].becomes("SCRIPT", "subscript"), *braced(below)] if is_limit else braced(sign, raw)
+        if command == r"\iint":
+            return [raw.becomes("OPERATOR", "integral")] * 2
         if command in spelling.LEFT or command in spelling.RIGHT or command == r"\middle":
             return self._delimiter(raw)
         if command in spelling.UPRIGHT or command in spelling.PROSE:
@@ -220,6 +226,10 @@ class _Scanner:
     def _font(self, raw: Token) -> list[Token]:
         """A word in a bold or script font is one name where it is known, as in a bold Var or a script MN."""
         font, before = SIGNS[raw.text][1], self.position
+        if font == "blackboard" and self._skip(r"\s*\{?(V\}?(\\\w+\{ar\}|ar)|C\}?(\\\w+\{ov\}|ov))"):
+            return [
+                Token("NAME", "Var" if "V" in self.text[before : self.position] else "Cov", raw.start, self.position)
+            ]
         if font in ("bold", "script"):
             word = self.text[slice(*self._argument())]
             if word.lower() in FUNCTIONS or (font == "script" and len(word) > 1 and word.isalpha()):

@@ -24,7 +24,7 @@
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from symest.errors import InputError
@@ -53,7 +53,7 @@ class Node:
             stack.extend(reversed(node.children))
 
     def with_children(self, *children: "Node") -> "Node":
-        return replace(self, children=children)
+        return Node(self.kind, children, self.text, self.start, self.end, self.value)
 
     def is_name(self, *texts: str) -> bool:
         return self.kind == "name" and self.text in texts
