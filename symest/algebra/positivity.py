@@ -88,6 +88,9 @@ class Positivity:
             yield partial(self._univariate, factor, positions[0])
         elif len(factor.top) > 1:
             yield partial(self._termwise, factor)
+        yield partial(self._logarithms, factor, used)
+        if not used and len(positions) > 1:
+            yield partial(self._as_one_sum, factor, used)
         for position in sorted(positions, key=lambda k: (self.ring.atoms[k].is_Symbol, factor.degree(k))):
             sides = [[b for b in side if used.isdisjoint(b[0].positions())] for side in self.bounds(position)]
             coefficients, inner = factor.coefficients(position), used | {position}
@@ -101,8 +104,6 @@ class Positivity:
                 yield partial(self._quadratic, coefficients, inner)
             if self.ring.relations.get(position, (0,))[0] == 2 and len(coefficients) == 2:
                 yield partial(self._with_root, coefficients, position, inner)
-        yield partial(self._logarithms, factor, used)
-        yield partial(self._as_one_sum, factor, used)
 
     def _termwise(self, polynomial: Form) -> int:
         atoms = {position: self._nested(self.ring.generator(position)) for position in polynomial.positions()}
@@ -211,5 +212,8 @@ class Positivity:
         if len({index for _, index in bodies.values()}) > 1:
             return s.ANY
         count = ring.form(high - low + 1)
+        # It gets half of the effort, and leaves the rest to the bounds.
+        kept, self._effort = self._effort // 2, self._effort // 2
         signs = self._nested(factor.replace({k: body * count for k, (body, _) in bodies.items()}), used)
+        self._effort += kept
         return s.plus(signs, signs)

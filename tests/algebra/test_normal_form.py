@@ -121,6 +121,7 @@ def test_false_identities_are_not(left, right):
         (total(Abs(y[i] - total(y[j], j) / n)) <= total(Abs(y[i] - t)), None),
         (total(x[i] * y[i]) * n >= total(x[i]) * total(y[i]), None),
         (log(p) < 0, True),
+        (log(k) <= log(n), True),
         ((1 - p) ** n < 1, True),
         (sqrt(1 + 4 * a) > 1, True),
         (sqrt(t**2 + a) + t > 0, True),

@@ -134,7 +134,7 @@ def _of_averages(question: Question, n: Symbol) -> tuple[Expr, dict[Symbol, Expr
     ring = Ring(question.domain)
 
     def named(node: Basic) -> Basic:
-        if isinstance(node, Product) and question.domain.is_positive(node.args[0]):
+        if isinstance(node, Product) and question.domain.is_nonnegative(node.args[0]):
             return exp(named(bind(Sum, log(node.args[0]), *node.args[1:])))
         if not isinstance(node, Sum | Median) or not is_random(node):
             return node
