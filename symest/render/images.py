@@ -22,6 +22,8 @@ def draw(figure: Figure, axes: Any) -> None:
         across, up = figure.frame()
         axes.set(xlim=across, ylim=up, xlabel=text_of(figure.across), ylabel=text_of(figure.up))
         axes.spines[["top", "right"]].set_visible(False)
+        if all(x == round(x) for mark in figure.marks if isinstance(mark, Curve | Spikes) for x, _ in mark.points):
+            axes.locator_params(axis="x", integer=True)
         if not figure.across:
             axes.set_aspect("equal")
             axes.set_axis_off()
@@ -46,7 +48,9 @@ def image(figure: Figure, kind: str) -> bytes:
     draw(figure, page.subplots())
     stream = BytesIO()
     with imported("matplotlib", "plots").rc_context(_SETTINGS):
-        page.savefig(stream, format=kind, dpi=160, metadata={"Date": None} if kind == "svg" else None)
+        page.savefig(
+            stream, format=kind, dpi=160, bbox_inches="tight", metadata={"Date": None} if kind == "svg" else None
+        )
     return stream.getvalue()
 
 

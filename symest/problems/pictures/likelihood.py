@@ -111,7 +111,7 @@ def _curve(
         Curve(points)
     ]
     bottom, top = Figure("", tuple(marks), " ").frame()[1]
-    runs = groupby(xs, lambda x: holds(restrictions, {**fixed, name: rational(x)}))
+    runs = groupby(sorted([*xs, best]), lambda x: holds(restrictions, {**fixed, name: rational(x)}))
     allowed = [(run[0], run[-1]) for run in (list(run) for inside, run in runs if inside)] if restrictions else []
     regions = (
         Region(((a, bottom), (b, bottom), (b, top), (a, top)), "" if k else "allowed")

@@ -19,6 +19,7 @@ from sympy import (
     factorial,
     floor,
     log,
+    loggamma,
     polygamma,
 )
 from sympy.core.function import AppliedUndef
@@ -70,6 +71,11 @@ def _log(node: log) -> Box:
     if level_of(inner) < Level.ATOM:
         return call("ln", inner)
     return Row((Word("ln", operator=True), TIMES, inner), Level.OPEN)
+
+
+@box_of.register
+def _log_gamma(node: loggamma) -> Box:
+    return Row((Word("ln", operator=True), TIMES, call("Γ", box_of(node.args[0]))), Level.OPEN)
 
 
 @box_of.register
