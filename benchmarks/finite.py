@@ -37,11 +37,11 @@ WORKLOADS = {
     "max": ("values", lambda k: table("max(X)", 50, f"1, ..., {100_000 * k}")),
     "median": ("values", lambda k: table("median(X)", 201, f"1, ..., {1000 * k}")),
     "range": ("values", lambda k: table("range(X)", 30, f"1, ..., {100 * k}")),
-    "svar": ("rows", lambda k: table("svar(X)", {1: 30, 10: 90}[k], "1, ..., 10")),
+    "svar": ("joint rows", lambda k: table("svar(X)", {1: 30, 10: 90}[k], "1, ..., 10")),
     "distinct": ("draws", lambda k: table("distinct(X)", 30 * k, "1, ..., 365")),
     "dealt-sum": ("values", lambda k: table("sum(X)", 30, f"1, ..., {100 * k}", DEALT)),
     "dealt-median": ("values", lambda k: table("median(X)", 21, f"1, ..., {500 * k}", DEALT)),
-    "dealt-svar": ("rows", lambda k: table("svar(X)", 10, f"1, ..., { ({1: 30, 10: 60}[k]) }", DEALT)),
+    "dealt-svar": ("joint rows", lambda k: table("svar(X)", 10, f"1, ..., { ({1: 30, 10: 60}[k]) }", DEALT)),
     "symmetric": ("multisets", lambda k: deviations(10, {1: 12, 10: 16}[k])),
     "chain": ("draws", lambda k: table(f"sum_{{i=1}}^{{{20 * k - 1}}} abs(X_{{i+1}} - X_i)", 20 * k, "1, ..., 6")),
     "mse-only": ("values", lambda k: f"X_1, ..., X_{{50}} ~ Uniform({10**5 * k}); find MSE(max(X), {10**5 * k})"),
@@ -54,7 +54,7 @@ def peak_megabytes():
 
 
 def finish_imports():
-    symest.solve("Y_1, Y_2 ~ Population(0, 3); find Distribution(max(Y))")
+    symest.solve("Y_1, ..., Y_9 ~ Uniform(3); find MSE(max(Y), 3)")
 
 
 def measure(text):
