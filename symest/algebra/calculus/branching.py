@@ -1,12 +1,33 @@
 """Working by cases. A computation asks about its parameters, and is run again for each answer that is possible."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
-from sympy import Add, And, Basic, Expr, Ge, Gt, Mul, Ne, Not, Or, Piecewise, Pow, S, Symbol, ceiling, floor, log
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Expr,
+    Ge,
+    Gt,
+    Mul,
+    Ne,
+    Not,
+    Or,
+    Piecewise,
+    Pow,
+    S,
+    Symbol,
+    Tuple,
+    ceiling,
+    factorial,
+    floor,
+    gamma,
+    log,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -21,6 +42,8 @@ from symest.algebra.tidy import length, tidy
 from symest.errors import DoesNotExist, InvalidQuestion, SymestError, Undecided
 
 MAX_CASES = 48
+# How many integrals and series one question may try, over all its cases.
+MAX_EFFORT = 600
 
 
 class NoClosedForm(Undecided):
@@ -29,6 +52,10 @@ class NoClosedForm(Undecided):
 
 class Unmet(Undecided):
     """A formula does not reach this case, which is left out by a condition."""
+
+
+class Degenerate(Unmet):
+    """A formula divides by something that is 0 in this case."""
 
 
 class NotReal(InvalidQuestion):
@@ -47,9 +74,10 @@ class Case:
     domain: Domain
     answers: dict[Boolean, bool] = field(default_factory=dict)
     trail: list[Any] = field(default_factory=list)
+    effort: Iterator[int] = field(default_factory=lambda: iter(range(MAX_EFFORT)))
 
     def given(self, *conditions: Boolean) -> "Case":
-        return Case(self.domain.given(*conditions), self.answers, self.trail)
+        return replace(self, domain=self.domain.given(*conditions))
 
     def within(self, x: Symbol, low: Expr, high: Expr) -> "Case":
         """With x strictly between the ends."""
@@ -83,13 +111,19 @@ class Case:
     def sign(self, expr: Expr) -> int:
         return 1 if self.positive(expr) else -1 if self.positive(-expr) else 0
 
+    def spend(self) -> None:
+        if next(self.effort, None) is None:
+            raise NoClosedForm("no closed form was found within the limit on effort")
+
     def require(self, truth: bool) -> None:
         if not truth:
             raise Unmet("no formula is known for these values")
 
     def nonzero(self, expr: Expr) -> None:
-        if not self.domain.is_nonzero(expr):
-            self.require(not is_zero(expr, self.domain) and self.holds(unequal(expr, self.domain)))
+        if self.domain.is_nonzero(expr):
+            return
+        if is_zero(expr, self.domain) or not self.holds(unequal(expr, self.domain)):
+            raise Degenerate("the formula divides by zero for these values")
 
     def normal(self, expr: Expr) -> Expr:
         try:
@@ -180,7 +214,7 @@ def _explore(
 ) -> _Node | _Leaf:
     if next(budget, None) is None:
         raise Undecided("there are too many cases to tell apart")
-    case = Case(case.domain, case.answers, [])
+    case = replace(case, trail=[])
     try:
         value = compute(case)
         return _Leaf(_finished(value, case, bool(names)) if isinstance(value, Expr) else value, case)
@@ -191,10 +225,11 @@ def _explore(
         if names and not names & free_names(condition):
             raise
     yes, no = (
-        _explore(compute, Case(case.domain.given(side), {**case.answers, condition: truth}), names, budget)
+        _explore(compute, replace(case.given(side), answers={**case.answers, condition: truth}), names, budget)
         for side, truth in ((condition, True), (Not(condition), False))
     )
-    return _Node(condition, _absorbed(yes, no), _absorbed(no, yes))
+    no = _absorbed(no, yes)
+    return _Node(condition, _absorbed(yes, no), no)
 
 
 def _finished(value: Expr, case: Case, inner: bool) -> Expr:
@@ -203,36 +238,55 @@ def _finished(value: Expr, case: Case, inner: bool) -> Expr:
     if inner:
         return case.factored(value)
     value = tidy(value, case.domain)
-    for node in sorted(value.atoms(Pow, log), key=length):
-        may_divide = isinstance(node, log) or not case.domain.is_nonnegative(node.exp)
-        if may_divide and free_names(node) <= free_names(value) and not node.args[0].is_number:
-            for factor in Mul.make_args(node.args[0]):
-                case.nonzero(factor.base if factor.is_Pow else factor)
+    for divisor in _divisors(value, case.domain):
+        case.nonzero(divisor)
     return value
 
 
+def _divisors(value: Expr, domain: Domain) -> Iterator[Expr]:
+    """What must not be 0 for the value to be defined. What a case split in it asks about is its own affair."""
+    splits = (condition for node in value.atoms(Piecewise) for _, condition in node.args)
+    names = free_names(value).difference(*map(free_names, splits))
+    for node in sorted(value.atoms(Pow, log), key=length):
+        if node.args[0].is_number or not free_names(node) <= free_names(value):
+            continue
+        if isinstance(node, log) or not domain.is_nonnegative(node.exp):
+            factors = (factor.base if factor.is_Pow else factor for factor in Mul.make_args(node.args[0]))
+            yield from (f for f in factors if free_names(f) <= names and not isinstance(f, gamma | factorial))
+
+
 def _absorbed(side: _Node | _Leaf, other: _Node | _Leaf) -> _Node | _Leaf:
-    """A case of a few whole values takes the formula of its neighbour, if that gives the same there."""
-    if isinstance(side, _Node) or not isinstance(side.outcome, Expr) or side.outcome in INFINITIES:
+    """A case takes the formula of its neighbour where that gives the same, as it may at a few whole values."""
+    if isinstance(side, _Node):
+        return _Node(side.condition, _absorbed(side.yes, other), _absorbed(side.no, other))
+    formulas = [leaf.outcome for leaf in _leaves(other) if isinstance(leaf.outcome, Expr)]
+    if not isinstance(side.outcome, Expr) or side.outcome in (*INFINITIES, *formulas):
         return side
-    for leaf in _leaves(other):
-        formula = leaf.outcome
-        general = isinstance(formula, Expr) and formula != side.outcome and _weight(formula) >= _weight(side.outcome)
-        if general and _agree_on(side, formula):
+    names = free_names(Tuple(side.outcome, *formulas))
+    few = {name: points for name in sorted(names, key=str) if (points := few_values(name, side.case.domain))}
+    for formula in sorted(set(formulas) - set(INFINITIES), key=lambda formula: (-_weight(formula), str(formula))):
+        if (few or _weight(side.outcome) > 1) and _agree(formula, side, few):
             return _Leaf(formula, side.case)
     return side
 
 
-def _agree_on(leaf: _Leaf, formula: Expr) -> bool:
-    domain = leaf.case.domain
-    for name in sorted(free_names(formula), key=str):
-        if points := few_values(name, domain):
-            pairs = [[substitute(side, {name: point}) for side in (formula, leaf.outcome)] for point in points]
-            defined = not any(side.has(S.NaN, S.ComplexInfinity, *INFINITIES) for pair in pairs for side in pair)
-            zero_to_a_power = any(node.base == 0 for side, _ in pairs for node in side.atoms(Pow))
-            if defined and not zero_to_a_power and all(is_zero(a - b, domain) for a, b in pairs):
-                return True
-    return False
+def _agree(formula: Expr, leaf: _Leaf, few: dict[Symbol, list[Expr]]) -> bool:
+    few = {name: points for name, points in few.items() if not any(free_names(point) & set(few) for point in points)}
+    for point in product(*few.values()):
+        values = dict(zip(few, point, strict=True))
+        try:
+            domain = Domain(substitute(c, values) for c in leaf.case.domain.conditions) if few else leaf.case.domain
+        except TypeError:
+            # SymPy refuses to compare 1/0.
+            return False
+        if S.false in domain.conditions:
+            continue
+        ours, theirs = substitute(formula, values), substitute(leaf.outcome, values)
+        if Tuple(ours, theirs).has(S.NaN, S.ComplexInfinity, *INFINITIES) or not is_zero(ours - theirs, domain, 1):
+            return False
+        if not all(map(domain.is_nonzero, _divisors(ours, domain))):
+            return False
+    return True
 
 
 def few_values(name: Symbol, domain: Domain) -> list[Expr]:

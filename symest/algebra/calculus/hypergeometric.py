@@ -353,7 +353,7 @@ def _kernel(offsets: list[list[Expr]], z: Expr, case: Case) -> Expr:
         case [], [], [], [], _:
             return exp(z)
         case [], [b], [], [], _:
-            case.require(case.positive(z))
+            case.require(case.positive(z, strict=False))
             return z ** ((1 - b) / 2) * besseli(b - 1, 2 * sqrt(z))
         case [a], [], [], [], _:
             case.require(case.positive(1 - z))

@@ -1,18 +1,28 @@
 """Definite integrals. Convergence is decided from poles and tails; substitutions then lead to a known kernel."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, expand_multinomial, log, postorder_traversal
 
-from symest.algebra.binders import substitute
-from symest.algebra.calculus.branching import INFINITIES, Case, NoClosedForm, Total, by_cases
+from symest.algebra.binders import substitute, sum_over
+from symest.algebra.calculus.branching import (
+    INFINITIES,
+    Case,
+    Degenerate,
+    NoClosedForm,
+    Total,
+    Unmet,
+    by_cases,
+    cases_of,
+)
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.kernels import KERNELS
 from symest.algebra.calculus.polynomials import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
-from symest.algebra.calculus.products import Term
+from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import Span, pieces
 from symest.algebra.domain import Domain
-from symest.errors import DoesNotExist
+from symest.errors import DoesNotExist, Undecided
 
 MAX_CHANGES = 5
 # A lower power of a sum is multiplied out before any substitution is tried.
@@ -42,7 +52,12 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
         raise DoesNotExist("the integral diverges to both oo and -oo")
     if None not in directions and (direction := sum(filter(None, directions))):
         return direction * S.Infinity
-    return Add(*(_closed(formula, part, case, MAX_CHANGES) for part, formula in parts))
+    try:
+        return Add(*(_closed(formula, part, case, MAX_CHANGES) for part, formula in parts))
+    except Unmet as error:
+        if None in directions or isinstance(error, Degenerate):
+            raise
+        raise NoClosedForm("the integral converges, but no closed form is known for it") from None
 
 
 def _divergence(formula: Expr, span: Span, end: Expr, side: int, case: Case) -> int | None:
@@ -75,16 +90,34 @@ def _closed(integrand: Expr, span: Span, case: Case, changes: int) -> Expr:
 
 
 def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
+    case.spend()
     term = Term.of(product, span, case)
     for kernel in KERNELS:
         if (value := kernel(term)) is not None:
             return term.constant * value
+    failure: Undecided = NoClosedForm("no closed form is known for the integral")
     for rewriting in _rewritings(term) if changes else ():
         try:
             return term.constant * Add(*(_closed(formula, part, case, changes - 1) for formula, part in rewriting))
-        except NoClosedForm:
-            continue
-    raise NoClosedForm("no closed form is known for the integral")
+        except (NoClosedForm, Unmet) as error:
+            failure = error if isinstance(error, Unmet) else failure
+    if changes and (value := _by_binomial_theorem(term, changes - 1)) is not None:
+        return term.constant * value
+    raise failure
+
+
+def _by_binomial_theorem(term: Term, changes: int) -> Expr | None:
+    """(a + b)^n at a symbolic whole n leaves a finite Sum of integrals."""
+    for base, power in term.others.items():
+        if len(Add.make_args(base)) == 2 and (expansion := binomial_terms(base, power, term.case)) is not None:
+            j, each, case = expansion
+            rest = replace(term, others={other: times for other, times in term.others.items() if other != base})
+            try:
+                found = cases_of(lambda c: _closed(each * rest.varying(), term.span, c, changes), case, frozenset([j]))  # noqa: B023
+            except (NoClosedForm, Unmet):
+                return None
+            return None if found.conditions else sum_over(found.value, j, 0, power)
+    return None
 
 
 def _rewritings(term: Term) -> Iterator[Rewriting]:
@@ -99,7 +132,7 @@ def _rewritings(term: Term) -> Iterator[Rewriting]:
 
 
 def _multiplied_out(term: Term, sums: dict[Expr, Expr]) -> Rewriting:
-    rest = Term(**{**vars(term), "others": {base: power for base, power in term.others.items() if base not in sums}})
+    rest = replace(term, others={base: power for base, power in term.others.items() if base not in sums})
     shared, parts = rest.varying(), [S.One]
     for base, power in sums.items():
         blanks = [Dummy() for _ in base.args]

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from sympy import Add, Dummy, Expr, Mul, S, exp, expand_mul, log
+from sympy import Add, Dummy, Expr, Mul, S, Symbol, binomial, exp, expand_mul, log
 
 from symest.algebra.calculus.branching import INFINITIES, Case
 from symest.algebra.calculus.polynomials import Coefficients, coefficients, linear, shifted, times
 from symest.algebra.calculus.regions import Span, signs
+from symest.algebra.conditions import Whole
 
 # A higher power of a sum is kept whole while there is another way.
 SMALL_POWER = 12
@@ -189,3 +190,15 @@ def flattened(expr: Expr, span: Span, case: Case) -> Expr:
 
 def _is_natural(exponent: Expr) -> bool:
     return bool(exponent.is_Integer and exponent > 0)
+
+
+def binomial_terms(base: Expr, power: Expr, case: Case) -> tuple[Symbol, Expr, Case] | None:
+    """For a two-term sum to a symbolic whole power: an index j, the j-th term, and the case with 0 <= j <= power."""
+    if power.is_number or not (case.domain.is_integer(power) and case.domain.is_nonnegative(power)):
+        return None
+    j, (first, second) = Dummy("j"), sorted(base.args, key=lambda part: not part.is_number)
+    if first.could_extract_minus_sign():
+        first, second = second, first
+    sign = -1 if second.could_extract_minus_sign() else 1
+    each = binomial(power, j) * S(sign) ** j * first ** (power - j) * (sign * second) ** j
+    return j, each, case.given(Whole(j), j >= 0, j <= power)

@@ -35,6 +35,7 @@ from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.polynomials import coefficients
 from symest.algebra.conditions import Indicator
+from symest.algebra.extended import INFINITIES
 
 SWITCHES = (Abs, sign, Indicator, Piecewise, Max, Min)
 
@@ -48,6 +49,10 @@ class Span(NamedTuple):
 
     def between(self, low: Expr, high: Expr) -> "Span":
         return Span(self.x, low, high)
+
+    @property
+    def condition(self) -> Boolean:
+        return And(*(a < b for a, b in ((self.low, self.x), (self.x, self.high)) if not {a, b} & set(INFINITIES)))
 
     def varies(self, expr: Basic) -> bool:
         return self.x in free_names(expr)

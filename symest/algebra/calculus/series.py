@@ -49,12 +49,19 @@ def _count(stretch: Stretch) -> Expr:
     return (stretch[1] - stretch[0] + 1).expand()
 
 
+def _is_empty(stretch: Stretch, case: Case) -> bool:
+    low, high = stretch
+    if low.has(floor, ceiling) and not high.has(floor, ceiling):
+        return high is not S.Infinity and not _before(low - 1, high, case)
+    return _before(high, low, case)
+
+
 def _stretches(term: Expr, k: Symbol, stretch: Stretch, case: Case) -> Iterator[tuple[Stretch, Expr]]:
     node, count = first_switch(term, k), _count(stretch)
     if node is None or (count.is_Integer and count <= FEW_TERMS and free_names(node) == {k} and stretch[0].is_Integer):
         yield from [(stretch, term)] if term != 0 else []
         return
-    if case.less(stretch[1], stretch[0]):
+    if _is_empty(stretch, case):
         return
     condition, yes, no = switch_of(node)
     for part, truth in runs(condition, k, stretch, case):
@@ -103,7 +110,7 @@ def _as_intervals(condition: Relational, span: Span, case: Case) -> Boolean:
     rows = [row for part, formula in plain_pieces(gap, span, case) for row in signs(formula, part, case)]
     for part, found in rows:
         if bits.of_number(found) & wanted:
-            clauses.append(And(*(a < b for a, b in ((part.low, k), (k, part.high)) if not {a, b} & set(INFINITIES))))
+            clauses.append(part.condition)
     for point in {end for part, _ in rows for end in part[1:]} - set(INFINITIES):
         if not point.is_number or point.is_Integer:
             value = case.normal(substitute(gap, {k: point}))
@@ -150,8 +157,9 @@ def _plain_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr
     count = _count((low, high))
     if count.is_Integer and count <= FEW_TERMS:
         return _written_out(term, k, low, count)
-    if case.less(high, low):
+    if _is_empty((low, high), case):
         return S.Zero
+    case.spend()
     if low is S.NegativeInfinity:
         mirrored, last = substitute(term, {k: -k}), S.Zero if high is S.Infinity else high
         parts = [_plain_sum(mirrored, k, -last, S.Infinity, case)]

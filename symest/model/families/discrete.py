@@ -314,11 +314,15 @@ class Multinomial(Family):
     def joint_density(self, counts: Sequence[Expr]) -> Expr:
         """The mass at counts that total the number of trials."""
         cells = zip(self.probabilities, counts, strict=True)
-        return factorial(self.trials) * Mul(*(p**x / factorial(x) for p, x in cells))
+        return self._orderings() * Mul(*(p**x / factorial(x) for p, x in cells))
 
     def joint_log_density(self, counts: Sequence[Expr]) -> Expr:
         cells = zip(self.probabilities, counts, strict=True)
-        return log(factorial(self.trials)) + Add(*(x * log(p) - log(factorial(x)) for p, x in cells if x != 0))
+        return log(self._orderings()) + Add(*(x * log(p) - log(factorial(x)) for p, x in cells if x != 0))
+
+    def _orderings(self) -> Expr:
+        """A long factorial is left as it is written."""
+        return factorial(self.trials, evaluate=not (self.trials.is_Integer and self.trials > 20))
 
     def joint_factorial_moment(self, orders: Sequence[int]) -> Expr:
         """The mean of the product of the cells' falling factorials of these orders."""

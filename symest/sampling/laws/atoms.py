@@ -1,13 +1,16 @@
 """The draws, sums and order statistics that a statistic is a function of, however it is spelt."""
 
-from sympy import Basic, Eq, Expr, Indexed, Max, Min, Mod, Product, Sum, default_sort_key, exp, log
+from sympy import Basic, Dummy, Eq, Expr, Indexed, Max, Min, Mod, Product, S, Sum, default_sort_key, exp, log
+from sympy.core.relational import Relational
 
-from symest.algebra.binders import bind, rebuild, substitute
+from symest.algebra.binders import bind, free_names, rebuild, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.conditions import Whole
 from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.model.variables import POSITION, Variable, label_of, variables_in
-from symest.sampling.laws.parts import simplified
+
+# The same few stand-ins each time keep the ring small.
+_BLANKS = tuple(Dummy() for _ in range(12))
 
 
 def random_atoms(expr: Basic) -> list[Expr]:
@@ -26,7 +29,34 @@ def _atoms(expr: Basic) -> set[Expr]:
 def canonical(expr: Basic, case: Case, together: bool = False) -> Basic:
     """With its atoms in normal form. Where there are several, or with `together`, what cancels between them is gone."""
     expr = _each_atom(expr, case)
-    return simplified(expr, case) if together or len(_atoms(expr)) > 1 else expr
+    return _cancelled(expr, case) if together or len(_atoms(expr)) > 1 else expr
+
+
+def _cancelled(expr: Basic, case: Case) -> Basic:
+    """Each rational function of atoms in lowest terms. What lies between them is left, since its signs are costly."""
+    if not variables_in(expr) or expr in _atoms(expr):
+        return expr
+    if isinstance(expr, Relational):
+        return expr.func(_cancelled(expr.lhs - expr.rhs, case), 0, evaluate=False)
+    if not _is_arithmetic(expr):
+        return rebuild(expr, [_cancelled(arg, case) for arg in expr.args])
+    blanks: dict[Basic, Dummy] = {}
+
+    def blanked(node: Basic) -> Basic:
+        if not variables_in(node):
+            return node
+        if _is_arithmetic(node):
+            return rebuild(node, map(blanked, node.args))
+        return blanks.setdefault(
+            _cancelled(node, case), _BLANKS[len(blanks)] if len(blanks) < len(_BLANKS) else Dummy()
+        )
+
+    skeleton = blanked(expr)
+    return case.factored(skeleton).xreplace({blank: node for node, blank in blanks.items()})
+
+
+def _is_arithmetic(expr: Basic) -> bool:
+    return expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
 
 
 def _each_atom(node: Basic, case: Case) -> Basic:
@@ -69,3 +99,42 @@ def without_products(expr: Basic, case: Case) -> Basic:
                 raise NoClosedForm("the terms of the product may be 0 or negative")
             images[atom] = exp(case.normal(bind(Sum, log(atom.args[0]), *atom.args[1:])))
     return substitute(expr, images) if images else expr
+
+
+def monomials(statistic: Expr, case: Case) -> list[tuple[Expr, Expr]] | None:
+    """A polynomial in functions of single atoms, as coefficients and monomials."""
+    ring = case.ring
+    form = ring.form(statistic)
+    positions = [k for k in form.positions() if variables_in(ring.atoms[k])]
+    if variables_in(ring.expr(form.denominator)) or any(len(_atoms(ring.atoms[k])) > 1 for k in positions):
+        return None
+    return [
+        (ring.expr(coefficient), ring.expr(ring.monomial(zip(positions, powers, strict=True))))
+        for powers, coefficient in form.collect(positions).items()
+    ]
+
+
+def as_first_draw(atom: Expr) -> Expr | None:
+    """What has the same expectation as a sum over exchangeable draws: their number times the first term."""
+    if not isinstance(atom, Sum) or len(atom.args) > 2 or atom.args[1][1] != 1 or not _is_exchangeable(atom):
+        return None
+    term, (index, _, last) = atom.args
+    return last * substitute(term, {index: S.One})
+
+
+def _is_exchangeable(atom: Expr) -> bool:
+    """Whether the term of a sum or a reduction depends on its index only through draws that are all alike."""
+    term, index = atom.args[0], atom.args[1][0]
+    inner = _atoms(term)
+    own = {draw for draw in inner if isinstance(draw, Indexed) and draw.indices == (index,)}
+    if index in free_names(substitute(term, {draw: Dummy() for draw in own})):
+        return False
+    alike = not any(variable.varies or variable.law.joint for variable in variables_in(atom))
+    return alike and all(map(is_symmetric, inner - own))
+
+
+def is_symmetric(atom: Expr) -> bool:
+    """Whether an atom treats all the draws of its samples alike."""
+    if not isinstance(atom, Sum | Product | Reduction) or (len(atom.args) > 2 and not isinstance(atom, Reduction)):
+        return False
+    return all(atom.args[1][1:] == (1, variable.size) for variable in variables_in(atom)) and _is_exchangeable(atom)

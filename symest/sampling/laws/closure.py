@@ -6,6 +6,7 @@ from math import comb
 from typing import NamedTuple
 
 from sympy import (
+    Abs,
     Add,
     Basic,
     Dummy,
@@ -102,9 +103,10 @@ def _ratios(x: Symbol, y: Symbol, parts: Parts) -> Iterator[Change]:
         )
         yield Change(f.StudentT.of(2 * second.shape), (x - first.mean) / spread, {x: first.mean + NEW * spread}, reason)
     if isinstance(first, f.Normal) and isinstance(second, f.Normal):
-        unit = (y - second.mean) * sqrt(first.variance / second.variance)
+        signed = (y - second.mean) * sqrt(first.variance / second.variance)
         reason = "it is a ratio of independent standard normal variables"
-        yield Change(f.Cauchy.of(0, 1), (x - first.mean) / unit, {x: first.mean + NEW * unit}, reason)
+        for unit in (signed, Abs(signed)):
+            yield Change(f.Cauchy.of(0, 1), (x - first.mean) / unit, {x: first.mean + NEW * unit}, reason)
     if isinstance(first, f.GammaKind) and isinstance(second, f.GammaKind):
         unit = y * second.rate * first.shape / (first.rate * second.shape)
         reason = "it is a ratio of independent gamma variables, each over its mean"

@@ -1,136 +1,144 @@
-"""Conditioning on the value of a statistic, as the Rao-Blackwell theorem needs."""
+"""Conditioning on the values of statistics, as the Rao-Blackwell theorem needs."""
 
-from sympy import Add, And, Dummy, Expr, Indexed, Pow, S, Sum, Tuple
+from functools import partial
+
+from sympy import Add, And, Dummy, Expr, Indexed, Pow, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import substitute, sum_over
+from symest.algebra.binders import substitute
 from symest.algebra.calculus.branching import NoClosedForm, inequality
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, holds
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
+from symest.algebra.reductions import Maximum
 from symest.model import families as f
-from symest.model.steps import Remark, say
 from symest.model.variables import label_of, variables_in
-from symest.sampling.laws.atoms import canonical, random_atoms
+from symest.sampling.laws.atoms import as_first_draw, canonical, is_symmetric, monomials, random_atoms
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.expectations import as_first_draw, expect, given_extreme, lone_extreme, monomials
+from symest.sampling.laws.expectations import expect
+from symest.sampling.laws.extremes import given_extremes, is_extreme
 from symest.sampling.laws.means import mean
 from symest.sampling.laws.naming import with_gammas
 from symest.sampling.laws.parts import Parts, Setting
 from symest.sampling.laws.recognition import represented
 from symest.sampling.laws.transforms import VALUE, branches
 
-
-def possible_values(given: Expr, value: Expr, setting: Setting) -> Boolean:
-    """The condition that the density or the mass of the statistic is positive at the value."""
-    x, case = Dummy("x"), setting.case
-    placed = placed_law(*represented(given, setting))
-    law = placed.as_law(x, case)
-    low, high = law.support()
-    if not law.discrete:
-        return And(*(a < b for a, b in ((low, value), (value, high)) if not {a, b} & set(INFINITIES)))
-    bases = (node.base for node in law.density(x).atoms(Pow) if node.exp.has(x) and not node.base.has(x))
-    return And(
-        law.contains(value), *(inequality(base, case.domain) for base in bases if not case.domain.is_positive(base))
-    )
+NOT_KNOWN = "no closed form is known for the conditional expectation"
+# The value of each statistic that is given.
+Given = dict[Expr, Expr]
 
 
-def expect_given(statistic: Expr, given: Expr, value: Expr, setting: Setting) -> Expr:
-    case = setting.case
-    statistic, given = canonical(statistic, case), canonical(given, case)
-    atom, *others = random_atoms(given)
-    line = None if others else linear(given, atom)
-    if line is not None:
-        case.nonzero(line[1])
-        given, value = atom, (value - line[0]) / line[1]
-        statistic = substitute(statistic, {atom: value})
-    if not variables_in(statistic) & variables_in(given):
+def possible_values(given: Given, setting: Setting) -> Boolean:
+    """What the values need for each statistic to have a positive density or mass there, and extremes to be in order."""
+    x, case, needs = Dummy("x"), setting.case, []
+    for statistic, value in given.items():
+        law = placed_law(*represented(statistic, setting.apart())).as_law(x, case)
+        if not law.discrete:
+            needs += And.make_args(substitute(Span(x, *law.support()).condition, {x: value}))
+            continue
+        bases = (node.base for node in law.density(x).atoms(Pow) if node.exp.has(x) and not node.base.has(x))
+        needs += [law.contains(value), *(inequality(b, case.domain) for b in bases if not case.domain.is_positive(b))]
+    if len(given) == 2 and all(map(is_extreme, given)) and len(variables_in(Tuple(*given))) == 1 and not law.discrete:
+        least, greatest = sorted(given, key=lambda extreme: isinstance(extreme, Maximum))
+        needs.append(given[least] < given[greatest])
+    return And(*needs)
+
+
+def expect_given(statistic: Expr, given: Given, setting: Setting) -> Expr:
+    case, atoms = setting.case, {}
+    for expr, value in given.items():
+        expr = canonical(expr, case)
+        atom, *others = random_atoms(expr)
+        if not others and (line := linear(expr, atom)) is not None:
+            case.nonzero(line[1])
+            expr, value = atom, (value - line[0]) / line[1]
+        atoms[expr] = value
+    case.require(len(atoms) == len(given))
+    statistic = substitute(canonical(statistic, case), atoms)
+    if not variables_in(statistic) & variables_in(Tuple(*atoms)):
         return expect(statistic, setting)
-    ways = [_by_symmetry, _by_extreme, _through_parts]
-    return setting.first_of(*(lambda way=way: way(statistic, given, value, setting) for way in ways))
-
-
-def _by_symmetry(statistic: Expr, given: Expr, value: Expr, setting: Setting) -> Expr:
-    """Given a symmetric statistic the draws are still exchangeable, so each has the same share of any total."""
-    (variable, *others), case = variables_in(given), setting.case
-    symmetric = all(
-        len(atom.args) > 1
-        and not isinstance(atom, Indexed)
-        and atom.args[1][1:] == (1, variable.size)
-        and as_first_draw(sum_over(atom.args[0], *atom.args[1])) is not None
-        for atom in random_atoms(given)
+    return setting.first_of(
+        *(partial(way, statistic, atoms, setting) for way in (_by_symmetry, _by_extremes, _by_parts))
     )
+
+
+def _by_symmetry(statistic: Expr, given: Given, setting: Setting) -> Expr:
+    """Given symmetric statistics the draws are still exchangeable, so each has the same share of any total."""
+    (variable, *others), case = variables_in(Tuple(*given)), setting.case
     terms = monomials(statistic, case)
-    if others or not symmetric or terms is None:
-        raise NoClosedForm("no closed form is known for the conditional expectation")
-    changed = Add(*(c * (as_first_draw(term) or term) for c, term in terms))
-    if isinstance(given, Sum) and isinstance(given.args[0], Indexed) and case.domain.holds(variable.law.has_moment(1)):
-        shares = (
-            (c, value / variable.size if isinstance(term, Indexed) and label_of(term) == variable else term)
-            for c, term in monomials(changed, case) or ()
-        )
-        changed = Add(*(c * term for c, term in shares))
-    if random_atoms(changed) == random_atoms(statistic):
-        raise NoClosedForm("no closed form is known for the conditional expectation")
-    case.trail.append(
-        Remark(say("Given {} = {} the draws are exchangeable, so it has the expectation of {}.", given, value, changed))
-    )
-    return expect_given(changed, given, value, setting)
+    if others or terms is None or not all(map(is_symmetric, random_atoms(Tuple(*given)))):
+        raise NoClosedForm(NOT_KNOWN)
+    terms = monomials(Add(*(c * (as_first_draw(term) or term) for c, term in terms)), case) or []
+    for atom, value in given.items():
+        if (
+            isinstance(atom, Sum)
+            and isinstance(atom.args[0], Indexed)
+            and case.domain.holds(variable.law.has_moment(1))
+        ):
+            terms = [(c, value / variable.size if t.is_Indexed and label_of(t) == variable else t) for c, t in terms]
+    changed = Add(*(c * term for c, term in terms))
+    if not terms or random_atoms(changed) == random_atoms(statistic):
+        raise NoClosedForm(NOT_KNOWN)
+    setting.remark("Given the condition the draws are still exchangeable, so it has the expectation of {}.", changed)
+    return expect_given(changed, given, setting)
 
 
-def _by_extreme(statistic: Expr, given: Expr, value: Expr, setting: Setting) -> Expr:
-    if lone_extreme(given) != given or lone_extreme(Tuple(statistic, given)) is None:
-        raise NoClosedForm("no closed form is known for the conditional expectation")
-    setting.case.require(holds(possible_values(given, value, setting.apart()), setting.case))
-    return given_extreme(statistic, given, value, setting)
+def _by_extremes(statistic: Expr, given: Given, setting: Setting) -> Expr:
+    if not all(map(is_extreme, given)) or len(variables_in(Tuple(*given))) > 1:
+        raise NoClosedForm(NOT_KNOWN)
+    setting.case.require(holds(possible_values(given, setting), setting.case))
+    return given_extremes(statistic, given, expect, setting)
 
 
-def _through_parts(statistic: Expr, given: Expr, value: Expr, setting: Setting) -> Expr:
-    found = mean(*conditioned(statistic, given, value, setting))
+def _by_parts(statistic: Expr, given: Given, setting: Setting) -> Expr:
+    found = mean(*conditioned(statistic, given, setting))
     return found if found in INFINITIES else with_gammas(found)
 
 
-def conditioned(statistic: Expr, given: Expr, value: Expr, setting: Setting) -> tuple[Expr, Parts]:
-    """The statistic in terms of the parts that are still free once `given` has the value."""
-    pair, parts = represented(Tuple(statistic, given), setting)
-    statistic, given = merged(pair, parts)
-    names = parts.among(given)
-    if not names:
-        raise NoClosedForm("what is given is a constant")
-    alone = len(names) == 1 and not set(names) & set(parts.among(parts.weight))
-    x = names[-1] if len(names) == 1 else next((x for x in names[::-1] if _slope(given, x, parts) is not None), None)
-    if x is None:
-        raise NoClosedForm("what is given is not linear in any of its parts")
-    law, point = parts.laws[x], _solved(given, x, value, parts)
-    if len(names) == 1:
-        parts.case.require(holds(law.contains(point), parts.case))
-    parts.case.trail.append(Remark(say("The condition fixes {} at {}.", x, point)))
-    if not alone:
-        if len({parts.laws[name].discrete for name in names}) > 1 or not isinstance(law, f.Family):
-            raise NoClosedForm("what is given is neither discrete nor continuous")
-        # A binomial or a Poisson mass is 0 of itself at a whole number outside the support.
-        vanishes = isinstance(law, f.Binomial | f.Poisson) and parts.inside(names).domain.is_integer(point)
-        parts.weight = (
-            substitute(parts.weight, {x: point})
-            * law.density(point)
-            * (1 if vanishes else Indicator(law.contains(point)))
-        )
+def conditioned(statistic: Expr, given: Given, setting: Setting) -> tuple[Expr, Parts]:
+    """The statistic in terms of the parts that are still free once the given ones have their values."""
+    pending, parts = represented(Tuple(statistic, *given), setting)
+    for value in reversed(given.values()):
+        *rest, fixed = merged(pending, parts)
+        pending = substitute(Tuple(*rest), _fixing(fixed, value, parts, len(rest) == 1))
+    if parts.weight != 1:
         _normalise(parts)
-    return substitute(statistic, {x: point}), parts
+    return pending[0], parts
 
 
-def _slope(given: Expr, x: Expr, parts: Parts) -> Expr | None:
-    line = linear(given, x)
-    return line[1] if line is not None and not parts.among(line[1]) else None
+def _fixing(given: Expr, value: Expr, parts: Parts, last: bool) -> dict[Symbol, Expr]:
+    """What to put in place of the parts so that `given` has the value. The weight takes the density that goes."""
+    names, case = parts.among(given), parts.case
+    slopes = {x: line[1] for x in names if (line := linear(given, x)) is not None and not parts.among(line[1])}
+    normal = all(x in slopes and isinstance(parts.laws[x], f.Normal) for x in names)
+    if last and normal and len(names) > 1 and parts.weight == 1:
+        parts.setting.remark(
+            "Take from each normal part its regression on {}, which is independent of the rest.", given
+        )
+        spread = Add(*(slopes[x] ** 2 * parts.laws[x].variance for x in names))
+        return {x: x + slopes[x] * parts.laws[x].variance / spread * (value - given) for x in names}
+    if not (len(names) == 1 or slopes) or len({parts.laws[x].discrete for x in names}) != 1:
+        raise NoClosedForm("what is given is not linear in any of its parts")
+    x = [*names, *slopes][-1]
+    law = parts.laws[x]
+    if x in slopes:
+        case.nonzero(slopes[x])
+    point = case.normal(x + (value - given) / slopes[x]) if x in slopes else _inverted(given, x, value, parts)
+    parts.setting.remark("The condition fixes {} at {}.", x, point)
+    parts.weight = substitute(parts.weight, {x: point})
+    if len(names) == 1:
+        case.require(holds(law.contains(point), case))
+        return {x: point}
+    # A binomial or a Poisson mass is 0 of itself at a whole number outside the support.
+    vanishes = isinstance(law, f.Binomial | f.Poisson) and parts.inside(names).domain.is_integer(point)
+    parts.weight *= law.density(point) * (1 if vanishes else Indicator(law.contains(point)))
+    return {x: point}
 
 
-def _solved(given: Expr, x: Expr, value: Expr, parts: Parts) -> Expr:
+def _inverted(given: Expr, x: Symbol, value: Expr, parts: Parts) -> Expr:
     case, law = parts.case, parts.laws[x]
-    if (slope := _slope(given, x, parts)) is not None:
-        case.nonzero(slope)
-        return case.normal(x + (value - given) / slope)
     found = [] if law.discrete else branches(given, Span(x, *law.support()), case)
     if len(found) != 1:
         raise NoClosedForm("what is given does not fix one value")
@@ -140,19 +148,15 @@ def _solved(given: Expr, x: Expr, value: Expr, parts: Parts) -> Expr:
 
 def restricted(statistic: Expr, event: Boolean, setting: Setting) -> tuple[Expr, Parts]:
     """The statistic in terms of parts, given an event of positive probability."""
-    (statistic, indicator), parts = represented(Tuple(statistic, Indicator(event)), setting)
-    statistic, indicator = merged(Tuple(statistic, indicator), parts)
+    pair, parts = represented(Tuple(statistic, Indicator(event)), setting)
+    statistic, indicator = merged(pair, parts)
     parts.weight *= indicator
     _normalise(parts)
     return statistic, parts
 
 
 def _normalise(parts: Parts) -> None:
-    length = len(parts.case.trail)
-    chance = parts.case.factored(with_gammas(mean(S.One, parts)))
-    del parts.case.trail[length:]
+    chance = parts.case.factored(with_gammas(mean(S.One, parts.under(parts.setting.apart().case))))
     parts.case.require(chance != 0 and chance not in INFINITIES)
-    parts.case.trail.append(
-        Remark(say("Given the condition, the joint law of the parts is multiplied by {}.", parts.weight / chance))
-    )
     parts.weight /= chance
+    parts.setting.remark("Given the condition, the joint law of the parts is multiplied by {}.", parts.weight)

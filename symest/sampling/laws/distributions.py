@@ -1,6 +1,8 @@
 """The law of a function of independent parts."""
 
-from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Piecewise, S, Symbol, ceiling, floor, sign
+from itertools import product
+
+from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Not, Piecewise, S, Symbol, ceiling, default_sort_key, floor, sign
 
 from symest.algebra.binders import substitute
 from symest.algebra.calculus import differentiate
@@ -11,20 +13,20 @@ from symest.algebra.calculus.series import runs
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
 from symest.model import families as f
-from symest.model.steps import Remark, say
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.means import mean
-from symest.sampling.laws.naming import Placed, named_density, named_mass, with_gammas
+from symest.sampling.laws.naming import Placed, named_mass, piecewise_density, with_gammas
 from symest.sampling.laws.parts import Parts
 from symest.sampling.laws.transforms import law_of_function
+
+MAX_EVENTS = 3
 
 
 def placed_law(expr: Expr, parts: Parts) -> Placed:
     case = parts.case
     events = [node for node in expr.atoms(Indicator) if parts.among(node)]
-    if len(events) == 1 and not parts.among(substitute(expr, {events[0]: S.One})):
-        miss, hit = (substitute(expr, {events[0]: value}) for value in (S.Zero, S.One))
-        return Placed(f.Bernoulli.of(case.factored(mean(events[0], parts))), miss, hit - miss)
+    if 0 < len(events) <= MAX_EVENTS and not parts.among(substitute(expr, dict.fromkeys(events, S.One))):
+        return _of_events(expr, events, parts)
     expr = merged(expr, parts)
     names = parts.among(expr * parts.weight)
     if not parts.among(expr):
@@ -35,6 +37,20 @@ def placed_law(expr: Expr, parts: Parts) -> Placed:
     if parts.weight != 1:
         law = _weighted(x, parts)
     return law_of_function(expr, x, law, case)
+
+
+def _of_events(expr: Expr, events: list[Expr], parts: Parts) -> Placed:
+    """A function of a few indicators that takes two values."""
+    chances: dict[Expr, Expr] = {}
+    for truths in product((S.Zero, S.One), repeat=len(events)):
+        pattern = And(*(e.condition if truth else Not(e.condition) for e, truth in zip(events, truths, strict=True)))
+        if (chance := mean(Indicator(pattern), parts)) != 0:
+            value = parts.case.normal(substitute(expr, dict(zip(events, truths, strict=True))))
+            chances[value] = chances.get(value, S.Zero) + chance
+    if len(chances) != 2:
+        raise NoClosedForm("it does not take two values")
+    miss, hit = sorted(chances, key=lambda value: (value != 0, default_sort_key(value)))
+    return Placed(f.Bernoulli.of(parts.case.factored(chances[hit])), miss, hit - miss)
 
 
 def _weighted(x: Symbol, parts: Parts) -> f.Family:
@@ -74,18 +90,11 @@ def _by_cdf(expr: Expr, parts: Parts) -> Placed:
         (span, case.within(*span).factored(differentiate(formula, t)))
         for span, formula in plain_pieces(cdf, Span(t, *INFINITIES[::-1]), case)
     ]
-    while rows and 0 in (rows[0][1], rows[-1][1]):
-        rows.pop(0 if rows[0][1] == 0 else -1)
-    case.trail.append(
-        Remark(
-            say(
-                "Integrating over the independent parts gives the distribution function {}, whose derivative is the density.",
-                substitute(cdf, {t: parts.setting.symbol("tsx")}),
-            )
-        )
+    parts.setting.remark(
+        "Integrating over the independent parts gives the distribution function {}, whose derivative is the density.",
+        substitute(cdf, {t: parts.setting.symbol("tsx")}),
     )
-    density = Piecewise(*((formula, t < span.high) for span, formula in rows[:-1]), (rows[-1][1], True))
-    return named_density(density, Span(t, rows[0][0].low, rows[-1][0].high), case)
+    return piecewise_density(rows, case)
 
 
 def _by_masses(expr: Expr, parts: Parts) -> Placed:

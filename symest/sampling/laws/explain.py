@@ -16,7 +16,7 @@ from symest.model.records import Question
 from symest.model.steps import Equation, Remark, Step, Words, equations, say
 from symest.sampling.laws.means import WHOLE, Worked
 from symest.sampling.laws.naming import tidied
-from symest.sampling.laws.parts import Introduced
+from symest.sampling.laws.parts import Introduced, Told
 
 
 def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
@@ -53,7 +53,7 @@ def _is_plain(question: Question, trail: Sequence[Any]) -> bool:
         plain
         and WHOLE in trail
         and isinstance(worked.written, Sum | Integral)
-        and not any(isinstance(entry, Remark) for entry in trail)
+        and not any(isinstance(entry, Told) for entry in trail)
     )
 
 
@@ -70,8 +70,12 @@ def told(trail: Sequence[Any], case: Case) -> Iterator[Step]:
             yield Remark(say("{} = {} has {}: {}.", name, tidy(meaning, case.domain), law, entry.reason))
         elif isinstance(entry, Worked):
             yield Remark(_worked_in_words(entry, capitals, case))
-        elif entry is not WHOLE:
-            yield entry
+        elif isinstance(entry, Told):
+            yield Remark(say(entry.template, *(_shown(filler, case) for filler in entry.fillers)))
+
+
+def _shown(filler: Basic, case: Case) -> Basic | Words:
+    return _law_in_words(tidied(filler, case), case) if isinstance(filler, Law) else tidy(filler, case.domain)
 
 
 def _law_in_words(law: Law, case: Case, x: Symbol | None = None) -> Words:

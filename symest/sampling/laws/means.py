@@ -1,28 +1,30 @@
 """The expectation of a function of independent parts. Whether it exists is decided along with its value."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from sympy import Add, And, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
+from sympy import Add, And, Dummy, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
 
-from symest.algebra.binders import bind, substitute
+from symest.algebra.binders import bind, substitute, sum_over
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, cases_of
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.polynomials import coefficients
 from symest.algebra.calculus.regions import Span, pieces, resolved, signs, truths
-from symest.algebra.calculus.series import runs, series, settled, term_at
+from symest.algebra.calculus.series import FEW_TERMS, runs, series, settled, term_at
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
+from symest.algebra.writing import write_out
 from symest.errors import DoesNotExist
 from symest.model import families as f
-from symest.model.steps import Remark, say
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.parts import Parts
 from symest.sampling.laws.transforms import law_of_function
 from symest.sampling.moments.facts import connected
 
 UNDEFINED = "the statistic is undefined with positive probability"
+NOT_KNOWN = "no closed form is known for the expectation"
 BOTH_WAYS = "the expectation diverges to both oo and -oo"
 MAX_ITERATED = 3
 # In a trail, says that the next integral or sum is the whole expectation.
@@ -50,7 +52,7 @@ def _mean(expr: Expr, parts: Parts) -> Expr:
     names = parts.among(expr)
     if len(names) <= 1:
         return _of_one(expr, names[0], parts) if names else expr
-    return parts.setting.first_of(*(lambda way=way: way(expr, parts) for way in (_separated, _merged, _iterated)))
+    return parts.setting.first_of(*(partial(way, expr, parts) for way in (_separated, _merged, _iterated)))
 
 
 def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
@@ -89,18 +91,26 @@ def _by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
     """The probability of an event, where the distribution function is at hand."""
     law, (scale, rest) = parts.laws[x], expr.as_independent(x, as_Add=False)
     cdf = parts.cdfs.get(x) or (law.cdf(x) if isinstance(law, f.Family) else None)
+    if cdf is None and isinstance(law, f.Binomial | f.Poisson | f.NegativeBinomial):
+        k = Dummy("k")
+        cdf = sum_over(law.density(k), k, 0, x)
     if cdf is None or not all(isinstance(factor, Indicator) for factor in Mul.make_args(rest)):
         return None
     event, (low, high) = And(*(factor.condition for factor in Mul.make_args(rest))), law.support()
 
     def reached(point: Expr, start: Expr) -> Expr:
         return (
-            S.Zero if point == start else S.One if point == high else resolved(substitute(cdf, {x: point}), parts.case)
+            S.Zero
+            if point == start
+            else S.One
+            if point == high
+            else resolved(write_out(substitute(cdf, {x: point}), FEW_TERMS), parts.case)
         )
 
     if law.discrete:
-        rows = [(a - 1, b) for (a, b), truth in runs(event, x, (low, high), parts.case) if truth]
-        return scale * Add(*(reached(b, low - 1) - reached(a, low - 1) for a, b in rows))
+        rows = [(a, b) for (a, b), truth in runs(event, x, (low, high), parts.case) if truth]
+        masses = (law.density(a) if a == b else reached(b, low - 1) - reached(a - 1, low - 1) for a, b in rows)
+        return scale * Add(*masses)
     rows = [span[1:] for span, truth in truths(event, Span(x, low, high), parts.case) if truth]
     return scale * Add(*(reached(b, low) - reached(a, low) for a, b in rows))
 
@@ -112,15 +122,17 @@ def _summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         if any(term.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) for term in terms):
             raise NotReal(UNDEFINED)
         return Add(*terms)
-    low, high = (settled(end, case) for end in law.support())
+    # A hypergeometric mass is 0 of itself outside its support, whose ends would need cases.
+    ends = (S.Zero, law.args[2]) if isinstance(law, f.Hypergeometric) else law.support()
+    low, high = (settled(end, case) for end in ends)
     for end, side in ((low, 1), (high, -1)):
         if end not in INFINITIES and term_at(expr, x, end).has(S.NaN, S.ComplexInfinity):
             case.require(case.positive(law.density(end)))
             if not parts.setting.by_limit:
                 raise NotReal(UNDEFINED)
             limit = End(x, end, side, case).limit(expr)
-            rest = _summed(expr * Indicator(side * (x - end) > 0), x, parts)
-            return total([lambda: rest, lambda: limit if limit in INFINITIES else limit * law.density(end)])  # noqa: B023
+            rest = partial(_summed, expr * Indicator(side * (x - end) > 0), x, parts)
+            return weighted_total([(S.One, rest), (law.density(end), partial(S, limit))], case)
     value = law.mean_of(expr, x, case) if isinstance(law, f.Mass) else series(expr * law.density(x), x, low, high, case)
     if value.has(Sum) and x in parts.cdfs and coefficients(expr, x) is not None:
         # Summing by parts leaves one short sum.
@@ -129,26 +141,27 @@ def _summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     return value
 
 
-def total(terms: Iterable[Callable[[], Expr]]) -> Expr:
-    """The expectation of a sum from those of its terms, unless their divergences may cancel."""
+def weighted_total(terms: list[tuple[Expr, Callable[[], Expr]]], case: Case) -> Expr:
+    """The expectation of a linear combination from those of its terms, unless their faults may cancel."""
     values, errors = [], []
-    for term in terms:
+    for weight, term in terms:
         try:
-            values.append(term())
+            value = term()
+            values.append(
+                weight * value if value not in INFINITIES else sign * value if (sign := case.sign(weight)) else S.Zero
+            )
         except DoesNotExist as error:
-            errors.append(error)
+            errors += [error] * abs(case.sign(weight))
+        except NotReal:
+            if len(terms) == 1:
+                raise
+            raise NoClosedForm("a term is undefined with positive probability") from None
     infinite = {value for value in values if value in INFINITIES}
     if len(errors) + len(infinite) > 1:
         raise NoClosedForm("the expectations of its terms diverge, and may cancel")
     if errors:
         raise errors[0]
     return infinite.pop() if infinite else Add(*values)
-
-
-def scaled(constant: Expr, value: Expr, case: Case) -> Expr:
-    if value not in INFINITIES:
-        return constant * value
-    return value * sign if (sign := case.sign(constant)) else S.Zero
 
 
 def _separated(expr: Expr, parts: Parts) -> Expr:
@@ -163,8 +176,8 @@ def _separated(expr: Expr, parts: Parts) -> Expr:
             terms = Add.make_args(factor if power == 1 else parts.inside(parts.among(base)).normal(factor))
             others = constant * rest / factor
             if len(terms) > 1:
-                return total(lambda term=term: _mean(term * others, parts) for term in terms)  # type: ignore[misc]  # noqa: B023
-    raise NoClosedForm("no closed form is known for the expectation")
+                return weighted_total([(S.One, partial(_mean, term * others, parts)) for term in terms], parts.case)
+    raise NoClosedForm(NOT_KNOWN)
 
 
 def _product(constant: Expr, factors: list[Expr], parts: Parts) -> Expr:
@@ -199,15 +212,15 @@ def _directions(expr: Expr, parts: Parts) -> set[int]:
 def _merged(expr: Expr, parts: Parts) -> Expr:
     fewer = merged(expr, parts)
     if len(parts.among(fewer)) == len(parts.among(expr)):
-        raise NoClosedForm("no closed form is known for the expectation")
+        raise NoClosedForm(NOT_KNOWN)
     return _mean(fewer, parts)
 
 
 def _iterated(expr: Expr, parts: Parts) -> Expr:
     """One part at a time, which Fubini's theorem allows for one sign, or below a bound with a finite expectation."""
     names = parts.among(expr)
-    if len(names) > MAX_ITERATED:
-        raise NoClosedForm("it depends on too many independent variables")
+    if len(names) > MAX_ITERATED or not parts.iterable:
+        raise NoClosedForm(NOT_KNOWN)
     inside, factors = parts.inside(names), Mul.make_args(expr.as_independent(*names, as_Add=False)[1])
     known = inside.given(*(factor.condition for factor in factors if isinstance(factor, Indicator))).domain
     weights = Mul.make_args(parts.weight)
@@ -215,7 +228,7 @@ def _iterated(expr: Expr, parts: Parts) -> Expr:
     finite = all(parts.laws[x].discrete and not {*parts.laws[x].support()} & set(INFINITIES) for x in names)
 
     def in_turn(function: Expr) -> Expr:
-        return parts.setting.first_of(*(lambda x=x: _with_inner(function, x, parts) for x in names))
+        return parts.setting.first_of(*(partial(_with_inner, function, x, parts) for x in names))
 
     if loose != 1 and not finite:
         length = len(parts.case.trail)
@@ -235,7 +248,7 @@ def _with_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     if inner.value.has(*INFINITIES):
         raise NoClosedForm("the inner expectation is infinite for some values")
     value = Piecewise((inner.value, And(*inner.conditions)), (Unknown(*others), True))
-    parts.case.trail.append(Remark(say("Averaging {} over {} gives {}.", within, x, inner.value)))
+    parts.setting.remark("Averaging {} over {} gives {}.", within, x, inner.value)
     value = _mean(outside * value, parts)
     if value.has(Unknown):
         raise NoClosedForm("the inner expectation is not known for some values")

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from sympy import Expr, S, Symbol, binomial, gamma, log, sqrt
+from sympy import Expr, Piecewise, S, Symbol, binomial, gamma, log, sqrt
 
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.calculus.branching import Case, NoClosedForm
-from symest.algebra.calculus.polynomials import coefficients, linear
+from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
+from symest.algebra.calculus.polynomials import coefficients, is_rational, linear
 from symest.algebra.calculus.products import Term
-from symest.algebra.calculus.regions import Span, first_switch
+from symest.algebra.calculus.regions import Span, first_switch, plain_pieces
 from symest.algebra.extended import INFINITIES
 from symest.algebra.tidy import tidy
 from symest.model import families as f
@@ -26,6 +26,8 @@ class Placed(NamedTuple):
         return self.shift + self.scale * w
 
     def as_law(self, x: Symbol, case: Case) -> Law:
+        if isinstance(self.law, f.Normal):
+            case.nonzero(self.law.variance)
         if (self.shift, self.scale) == (0, 1):
             return self.law
         direction = case.sign(self.scale)
@@ -34,6 +36,8 @@ class Placed(NamedTuple):
         formula, size = self.law.density((x - self.shift) / self.scale), direction * self.scale
         if self.law.discrete:
             return f.Mass.on(formula, x, ends[0], ends[1], size)
+        if formula.has(Piecewise):
+            return piecewise_density(list(plain_pieces(formula / size, Span(x, *ends), case)), case).as_law(x, case)
         return f.Density.on(formula / size, x, *ends)
 
 
@@ -52,7 +56,9 @@ def named_density(formula: Expr, span: Span, case: Case) -> Placed:
     if first_switch(formula, x) is None:
         try:
             term = Term.of(case.within(*span).factored(formula) if formula.is_Add else formula, span, case)
-        except NoClosedForm:
+            if fractions := {base: case.factored(base) for base in term.others if is_rational(base, x)}:
+                term = Term.of(substitute(term.varying(), fractions), span, case)
+        except (NoClosedForm, Unmet):
             term = None
         if term is not None and not term.logs and len(term.polynomial) == 1:
             ends = sum(end in INFINITIES for end in (low, high))
@@ -99,6 +105,8 @@ def _with_exponent(shape: Expr, exponent: Expr, term: Term) -> Law | None:
     rate, rest = case.within(x, S.Zero, S.Infinity).factored(-exponent).as_independent(x, as_Add=False)
     if rest.is_Pow and rest.base == x and case.same(rest.exp, shape) and case.domain.is_positive(shape):
         return f.Rayleigh.of(1 / sqrt(2 * rate)) if shape == 2 else f.Weibull.of(shape, rate ** (-1 / shape))
+    if shape == -S.Half and (inverse := coefficients(case.normal(exponent * x), x)) and len(inverse) == 3:
+        return f.InverseGaussian.of(sqrt(case.factored(inverse[0] / inverse[2])), -2 * inverse[0])
     quadratic = coefficients(substitute(exponent, {log(x): x}), x) if exponent.has(log(x)) else None
     if quadratic is None or len(quadratic) != 3 or x in free_names(substitute(exponent, {log(x): S.One})):
         return None
@@ -106,9 +114,7 @@ def _with_exponent(shape: Expr, exponent: Expr, term: Term) -> Law | None:
 
 
 def gamma_law(shape: Expr, rate: Expr) -> Law:
-    if rate == S.Half and (
-        (shape != 1 and not (2 * shape).as_coeff_Mul()[0].is_even) or (shape.is_Rational and shape != 1)
-    ):
+    if rate == S.Half and shape != 1:
         return f.ChiSquared.of(2 * shape)
     return f.Exponential.of(rate) if shape == 1 else f.Gamma.of(shape, rate)
 
@@ -143,7 +149,8 @@ def named_mass(law: Law, k: Symbol, case: Case) -> Placed:
         return Placed(counts, origin, law.step)
     inside = case.given(counts.contains(k + start))
     ratio = inside.normal(with_gammas((k + 1) * counts.density(k + start + 1) / counts.density(k + start)))
-    found = _by_ratio(coefficients(ratio, k), counts.support()[1] - start, case)
+    last = counts.support()[1] - start
+    found = _by_ratio(coefficients(ratio, k), last, case) or _hypergeometric(case.factored(ratio), k, last, case)
     if found is None:
         return Placed(counts, origin, law.step)
     if isinstance(found, f.NegativeBinomial) and found.args[0] == 1 and origin + law.step * start == law.step:
@@ -164,6 +171,36 @@ def _by_ratio(line: tuple[Expr, ...] | None, last: Expr, case: Case) -> Law | No
     if endless and case.domain.is_negative(trials):
         return f.NegativeBinomial.of(-trials, case.factored(1 - slope))
     return None
+
+
+def _hypergeometric(ratio: Expr, k: Symbol, last: Expr, case: Case) -> Law | None:
+    """The ratio is (K - k) (m - k)/(N - K - m + 1 + k)."""
+    top, bottom = ratio.as_numer_denom()
+    above = [
+        linear(base, k)
+        for base, times in top.as_powers_dict().items()
+        if base.has(k)
+        for _ in range(times if times.is_Integer else 3)
+    ]
+    below = linear(bottom, k)
+    if len(above) != 2 or None in (*above, below) or not case.same(coefficients(top, k)[2], below[1]):  # type: ignore[index]
+        return None
+    marked, drawn = sorted((-a / b for a, b in above), key=lambda root: not case.same(root, last))  # type: ignore[misc]
+    size = case.normal(below[0] / below[1] + marked + drawn - 1)  # type: ignore[index]
+    whole = all(
+        case.domain.is_integer(count) and case.domain.is_nonnegative(count)
+        for count in (marked, drawn, size - marked, size - drawn)
+    )
+    return f.Hypergeometric.of(size, marked, drawn) if whole and case.same(marked, last) else None
+
+
+def piecewise_density(rows: list[tuple[Span, Expr]], case: Case) -> Placed:
+    """The law with these formulas on adjoining intervals."""
+    while rows and 0 in (rows[0][1], rows[-1][1]):
+        rows.pop(0 if rows[0][1] == 0 else -1)
+    (x, low, _), (last, formula) = rows[0][0], rows[-1]
+    density = Piecewise(*((part, x < span.high) for span, part in rows[:-1]), (formula, True))
+    return named_density(density, Span(x, low, last.high), case)
 
 
 def with_gammas(expr: Expr) -> Expr:

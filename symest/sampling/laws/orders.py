@@ -3,20 +3,37 @@
 from functools import cmp_to_key
 from math import comb
 
-from sympy import Add, Basic, Dummy, Eq, Expr, Mul, S, Symbol, betainc_regularized, binomial, gamma, postorder_traversal
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Mul,
+    Product,
+    S,
+    Symbol,
+    Tuple,
+    betainc_regularized,
+    binomial,
+    gamma,
+    postorder_traversal,
+)
 
-from symest.algebra.binders import substitute
+from symest.algebra.binders import bind, free_names, substitute
+from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.calculus.regions import Span
 from symest.algebra.conditions import Indicator
 from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.tidy import length
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable, Run
-from symest.model.steps import Remark, say
-from symest.model.variables import draws_in, label_of, law_of
+from symest.model.steps import say
+from symest.model.variables import label_of, law_of, variables_in
 from symest.sampling.laws.parts import Parts
-from symest.sampling.laws.transforms import VALUE, branches, cdf_of, law_of_function
+from symest.sampling.laws.transforms import VALUE, branches, cdf_of
 
 # Past this size the distribution function of a middle rank is an incomplete beta function, not a polynomial.
 MAX_POLYNOMIAL = 60
@@ -43,33 +60,26 @@ def rank_of(atom: Reduction) -> Expr:
     return S.One if isinstance(atom, Minimum) else atom.size if isinstance(atom, Maximum) else atom.rank
 
 
-def ranked(atoms: list[Reduction], parts: Parts) -> dict[Basic, Expr]:
-    """Each of the order statistics of one sequence in terms of new parts."""
+def ranked(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
+    """Each of the order statistics of one sequence, whose terms have `law`, in terms of new parts."""
     case, first = parts.case, atoms[0]
-    draw, *others = draws_in(first)
-    variable = label_of(draw)
+    variables = variables_in(first)
     alike = all(isinstance(a, Minimum | Maximum | OrderStatistic) and a.args[:2] == first.args[:2] for a in atoms)
-    if others or not alike or variable.varies or variable.law.joint or draw.indices != (first.index,):
+    dependent = any(not variable.replace_draws for variable in variables)
+    if not alike or any(variable.law.joint for variable in variables) or (dependent and not first.term.is_Indexed):
         raise NoClosedForm("the joint law of these order statistics is not known")
-    law, x = plain_law(draw, case), Dummy("x")
-    if first.term != draw:
-        case.require(variable.replace_draws)
-        term = substitute(first.term, {draw: x})
-        if term.has(first.index):
-            raise NoClosedForm("the terms do not have one law")
-        law = law_of_function(term, x, law, case).as_law(x, case)
+    if first.index in free_names(law):
+        return {first: _of_unlike_terms(atoms, law, parts)}
     atoms = sorted(atoms, key=cmp_to_key(lambda a, b: -1 if case.less(rank_of(a), rank_of(b)) else 1))
     ranks = list(map(rank_of, atoms))
     case.require(all(map(case.less, ranks, ranks[1:])))
-    if not variable.replace_draws:
+    if dependent:
         return _without_replacement(atoms, law, parts)
     if len(atoms) == 1:
         return {first: _one(first, law, parts)}
     if law.discrete:
         return _discrete_extremes(atoms, law, parts)
-    return parts.setting.first_of(
-        lambda: _by_quantiles(atoms, law, parts), lambda: _by_joint_density(atoms, law, parts)
-    )
+    return (_by_joint_density if parts.setting.by_joint_density else _by_quantiles)(atoms, law, parts)
 
 
 def _at_least(rank: Expr, size: Expr, chance: Expr) -> Expr:
@@ -83,7 +93,7 @@ def _at_least(rank: Expr, size: Expr, chance: Expr) -> Expr:
 
 def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
     case, x, k, n = parts.case, Dummy("x"), rank_of(atom), atom.size
-    if not isinstance(law, f.Family):
+    if not isinstance(law, f.Family) or isinstance(law, f.Bernoulli):
         return parts.add(_of_listed(law, k, n), atom, say("each draw has the law {}", law), "tyx")
     cdf = cdf_of(law, x, case)
     if law.discrete:
@@ -92,10 +102,37 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
         reason = say("it is at most x when at least {} of the {} draws are", k, n)
     else:
         ways = n if k in (1, n) else k * binomial(n, k)
-        own = f.Density.on(ways * cdf ** (k - 1) * (1 - cdf) ** (n - k) * law.density(x), x, *law.support())
+        own = f.Density.on(
+            ways * cdf ** (k - 1) * _complement(cdf, x, law, case) ** (n - k) * law.density(x), x, *law.support()
+        )
         reason = say("one draw lies at it, {} below it and {} above it, and the draws are independent", k - 1, n - k)
     symbol = parts.add(own, atom, reason, "tyx")
     parts.cdfs[symbol] = _at_least(k, n, substitute(cdf, {x: symbol}))
+    return symbol
+
+
+def _complement(cdf: Expr, x: Symbol, law: Law, case: Case) -> Expr:
+    """1 - cdf as a product where it is one, since it is raised to a power."""
+    return min(1 - cdf, case.within(x, *law.support()).factored(1 - cdf), key=length) if law.cdf(x) is None else 1 - cdf
+
+
+def _of_unlike_terms(atoms: list[Reduction], law: Law, parts: Parts) -> Symbol:
+    """An extreme of independent terms on one interval, whose laws differ."""
+    atom, x = atoms[0], Dummy("x")
+    ends, cdf = law.support(), law.cdf(x)
+    if (
+        len(atoms) > 1
+        or isinstance(atom, OrderStatistic)
+        or law.discrete
+        or cdf is None
+        or Tuple(*ends).has(atom.index)
+    ):
+        raise NoClosedForm("the joint law of these order statistics is not known")
+    greatest = isinstance(atom, Maximum)
+    every = parts.case.within(x, *ends).normal(bind(Product, cdf if greatest else 1 - cdf, atom.args[1]))
+    density = differentiate(every if greatest else -every, x)
+    symbol = parts.add(f.Density.on(density, x, *ends), atom, "the probabilities of independent draws multiply", "tyx")
+    parts.cdfs[symbol] = substitute(every if greatest else 1 - every, {x: symbol})
     return symbol
 
 
@@ -131,6 +168,8 @@ def _by_quantiles(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic,
     from_above = _has_complement(lower)
     if from_above and _has_complement(upper):
         raise NoClosedForm("the quantile function does not separate")
+    # With two ranks, a double integral is better done over their joint density.
+    parts.iterable = len(atoms) > 2
     images, product, previous, last = {}, S.One, S.One, size + 1
     for atom in atoms if from_above else atoms[::-1]:
         rank = size + 1 - rank_of(atom) if from_above else rank_of(atom)
@@ -161,7 +200,7 @@ def _pair(atoms: list[Reduction], law: Law, parts: Parts) -> tuple[Symbol, Symbo
 def _weighted(atoms: list[Reduction], symbols: tuple[Symbol, Symbol], weight: Expr, parts: Parts) -> dict[Basic, Expr]:
     parts.weight *= weight
     joint = weight * Mul(*(parts.laws[symbol].density(symbol) for symbol in symbols))
-    parts.case.trail.append(Remark(say("The joint law of {} and {} at {} and {} is {}.", *atoms, *symbols, joint)))
+    parts.setting.remark("The joint law of {} and {} at {} and {} is {}.", *atoms, *symbols, joint)
     return dict(zip(atoms, symbols, strict=True))
 
 

@@ -24,6 +24,13 @@ class Introduced(NamedTuple):
     reason: Text | None  # None where there is nothing to say
 
 
+class Told(NamedTuple):
+    """For the steps: a sentence. A law among its fillers is put in words."""
+
+    template: str
+    fillers: tuple[Any, ...]
+
+
 @dataclass
 class Setting:
     """What one run through a question has to hand."""
@@ -32,6 +39,7 @@ class Setting:
     ask: Callable[[Basic], Result]
     taken: set[str]  # the names that a part cannot have
     by_limit: bool = False  # whether a statistic that is undefined at an end of the support takes its limit there
+    by_joint_density: bool = False  # whether two order statistics are taken by their joint density
 
     def symbol(self, letters: str) -> Symbol:
         names = (*letters, *(f"{letters[0]}_{k}" for k in range(1, len(self.taken) + 2)))
@@ -39,9 +47,12 @@ class Setting:
         self.taken.add(name)
         return Symbol(name)
 
+    def remark(self, template: str, *fillers: Any) -> None:
+        self.case.trail.append(Told(template, fillers))
+
     def apart(self) -> "Setting":
         """For a side calculation, which leaves nothing in the trail."""
-        return replace(self, case=Case(self.case.domain, self.case.answers), taken=set(self.taken))
+        return replace(self, case=replace(self.case, trail=[]), taken=set(self.taken))
 
     def first_of(self, *attempts: Callable[[], Any]) -> Any:
         """The result of the first attempt that finds a closed form. The others leave no trace."""
@@ -65,6 +76,7 @@ class Parts:
     laws: dict[Symbol, Law] = field(default_factory=dict)
     cdfs: dict[Symbol, Expr] = field(default_factory=dict)
     weight: Expr = S.One
+    iterable: bool = True  # whether a multiple integral over these parts is worth trying
 
     @property
     def case(self) -> Case:

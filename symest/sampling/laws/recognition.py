@@ -3,17 +3,17 @@
 from functools import cmp_to_key
 from itertools import combinations
 
-from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, S, Sum, Tuple, postorder_traversal
+from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Pow, S, Sum, Tuple, log, postorder_traversal
 
 from symest.algebra.binders import free_names, rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span
 from symest.algebra.conditions import Whole
-from symest.algebra.reductions import Maximum, Minimum, Reduction
+from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.model import families as f
 from symest.model.law import Law
-from symest.model.steps import Remark, Words, say
+from symest.model.steps import Words, say
 from symest.model.variables import POSITION, Variable, draws_in, label_of, variables_in
 from symest.sampling.laws.atoms import canonical, random_atoms, without_products
 from symest.sampling.laws.closure import total_of
@@ -33,7 +33,16 @@ def represented(statistic: Basic, setting: Setting, listed: bool = False) -> tup
         statistic = without_products(canonical(_paired(statistic, setting), case), case)
     while atoms := random_atoms(statistic):
         statistic = _of_group(statistic, connected(atoms, variables_in)[0], parts)
-    return (parts.simplified(statistic) if len(parts.laws) > 1 else statistic), parts
+    if len(parts.laws) < 2:
+        return statistic, parts
+    # The normal form takes roots and logarithms to be real, which would hide that a statistic is not.
+    for node in statistic.atoms(Pow, log):
+        real = node.is_Pow and case.domain.is_integer(node.exp)
+        if not real and len(names := parts.among(node.args[0])) > 1:
+            known = parts.inside(names).domain
+            if not (known.is_nonnegative(node.args[0]) or known.is_nonnegative(parts.simplified(node.args[0]))):
+                raise NoClosedForm("it may be undefined with positive probability")
+    return parts.simplified(statistic), parts
 
 
 def _paired(statistic: Basic, setting: Setting) -> Basic:
@@ -55,13 +64,7 @@ def _paired(statistic: Basic, setting: Setting) -> Basic:
                 changed = canonical(rewrite(statistic, lambda part: images.get(part, part)), setting.case)  # noqa: B023
                 if second not in variables_in(changed):
                     meaning = first.draw() + b / a * second.draw()
-                    setting.case.trail.append(
-                        Remark(
-                            say(
-                                "The {} = {} are independent, each with the law {}.", joined.draw(), meaning, joined.law
-                            )
-                        )
-                    )
+                    setting.remark("The {} = {} are independent, each with {}.", joined.draw(), meaning, joined.law)
                     return changed
     return statistic
 
@@ -71,7 +74,12 @@ def _of_group(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
     variables = variables_in(Tuple(*atoms))
     reductions = [atom for atom in atoms if isinstance(atom, Reduction)]
     if len(reductions) == len(atoms):
-        return substitute(statistic, ranked(reductions, parts))
+        term, limits = reductions[0].args[:2]
+        own = isinstance(term, Indexed) and term.indices == limits[:1]
+        law = plain_law(term, parts.case) if own else _law_of_term(term, limits, parts).as_law(Dummy("x"), parts.case)
+        return substitute(statistic, ranked(reductions, law, parts))
+    if any(isinstance(atom, Sum) and isinstance(atom.args[0], OrderStatistic) for atom in atoms):
+        return _time_on_test(statistic, atoms, parts)
     variable = next(iter(variables))
     if any(not v.replace_draws or v.law.joint for v in variables) and (len(atoms) > 1 or isinstance(atoms[0], Sum)):
         raise NoClosedForm("the draws are not independent")
@@ -104,7 +112,9 @@ def _of_sums(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
     for atom in sorted(sums, key=cmp_to_key(lambda a, b: -1 if case.less(a.args[1][2], b.args[1][2]) else 1)):
         term, (index, _, last) = atom.args
         positions = {
-            d.indices[0] for d in draws if case.less(start, d.indices[0]) and not case.less(last, d.indices[0])
+            d.indices[0]
+            for d in draws
+            if d.is_Indexed and case.less(start, d.indices[0]) and not case.less(last, d.indices[0])
         }
         singles = Add(*(substitute(term, {index: position}) for position in positions))
         if not set(random_atoms(singles)) <= set(draws):
@@ -159,7 +169,7 @@ def _total(term: Expr, limits: tuple[Expr, ...], count: Expr, singles: Expr, par
     if total is None:
         raise NoClosedForm(f"the law of a sum of draws from {placed.law} is not known")
     shift = parts.case.normal(sum_over(placed.shift, *limits)) if varies else count * placed.shift
-    whole = Placed(total.law, shift + placed.scale * total.shift, placed.scale)
+    whole = Placed(total.law, shift + placed.scale * total.shift, placed.scale * total.scale)
     meaning = (sum_over(term, *limits) - singles - whole.shift) / whole.scale
     return whole.of(parts.add(whole.law, meaning, _each_has(term, index, placed)))
 
@@ -204,7 +214,7 @@ def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Bas
     towards = found[0].direction * case.sign(placed.scale)
     if len(found) > 1 or not isinstance(placed.law, f.Exponential) or (towards > 0) != isinstance(extreme, Minimum):
         raise NoClosedForm("the joint law of the sum and the extreme is not known")
-    images = ranked([extreme], parts)
+    images = ranked([extreme], law, parts)
     level = extreme.size * substitute(function, {x: images[extreme]})
     images[atom] = level
     if extreme.size != 1:
@@ -216,3 +226,26 @@ def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Bas
         excess = parts.add(placed.law.sum_of(extreme.size - 1), (atom - level) / placed.scale, reason)
         images[atom] += placed.scale * excess
     return substitute(statistic, images)
+
+
+def _time_on_test(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
+    """The first r exponential order statistics, with the r-th counted for each survivor, total a gamma variable."""
+    atom = next(atom for atom in atoms if isinstance(atom, Sum) and isinstance(atom.args[0], OrderStatistic))
+    inner, (index, first, last) = atom.args[:2]
+    placed, whole = _law_of_term(*inner.args[:2], parts), Dummy()
+    final = parts.case.normal(substitute(inner, {index: last}))
+    changed = canonical(substitute(statistic, {atom: whole - (inner.size - last) * final}), parts.case, together=True)
+    plain = len(atom.args) == 2 and (inner.rank, first) == (index, 1) and not free_names(placed.law) & {inner.index}
+    if (
+        not plain
+        or placed.scale != 1
+        or not isinstance(placed.law, f.Exponential)
+        or variables_in(changed) & variables_in(atom)
+    ):
+        raise NoClosedForm("the law of this sum of order statistics is not known")
+    shift, reason = (
+        inner.size * placed.shift,
+        say("it is the sum of {} normalised spacings, which are independent, with the law {}", last, placed.law),
+    )
+    total = parts.add(placed.law.sum_of(last), atom + (inner.size - last) * final - shift, reason)
+    return substitute(changed, {whole: total + shift})

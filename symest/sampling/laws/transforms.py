@@ -5,11 +5,9 @@ from typing import NamedTuple
 from sympy import (
     Abs,
     Add,
-    And,
     Dummy,
     Expr,
     Mul,
-    Piecewise,
     S,
     Symbol,
     atan,
@@ -17,7 +15,6 @@ from sympy import (
     exp,
     floor,
     log,
-    piecewise_fold,
     tan,
 )
 
@@ -28,11 +25,12 @@ from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.polynomials import coefficients, is_rational, linear
 from symest.algebra.calculus.regions import Span, plain_pieces
 from symest.algebra.calculus.series import series, settled, term_at
+from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable
-from symest.sampling.laws.naming import Placed, named_density, named_mass
+from symest.sampling.laws.naming import Placed, named_density, named_mass, piecewise_density
 
 # Stands for the value of the function in an inverse.
 VALUE = Dummy("y")
@@ -161,8 +159,9 @@ def law_of_function(expr: Expr, x: Symbol, law: Law, case: Case) -> Placed:
     """The law of `expr`, where x has `law`."""
     if expr == x and not isinstance(law, f.Density) and not law.discrete:
         return Placed(law)
-    rounded = expr.atoms(floor, ceiling)
-    if law.discrete or rounded:
+    if isinstance(law, f.Normal) and (line := linear(expr, x)) is not None:
+        return Placed(f.Normal.of(*map(case.factored, (line[0] + line[1] * law.mean, line[1] ** 2 * law.variance))))
+    if law.discrete or expr.has(floor, ceiling):
         return _of_counts(expr, x, law, case)
     y, rows = Dummy("y"), {}
     for span, density in plain_pieces(law.density(x), Span(x, *law.support()), case):
@@ -173,14 +172,9 @@ def law_of_function(expr: Expr, x: Symbol, law: Law, case: Case) -> Placed:
     if len(rows) == 1:
         ((ends, density),) = rows.items()
         return named_density(density, Span(y, *ends), case)
-    low, high = next(iter(rows))
-    for first, last in rows:
-        low, high = first if case.less(first, low) else low, last if case.less(high, last) else high
-    inside = {
-        ends: And(y > ends[0] if ends[0] != low else True, y < ends[1] if ends[1] != high else True) for ends in rows
-    }
-    density = Add(*(Piecewise((part, inside[ends]), (0, True)) for ends, part in rows.items()))
-    return Placed(f.Density.on(piecewise_fold(density), y, low, high))
+    line = Span(y, -S.Infinity, S.Infinity)
+    density = Add(*(part * Indicator(line.between(*ends).condition) for ends, part in rows.items()))
+    return piecewise_density(list(plain_pieces(density, line, case)), case)
 
 
 def _of_counts(expr: Expr, x: Symbol, law: Law, case: Case) -> Placed:

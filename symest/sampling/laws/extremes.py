@@ -1,0 +1,126 @@
+"""Expectations given the least or the greatest draw, or both. The other draws come from the law cut off there."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import combinations, product
+
+from sympy import Basic, Dummy, Expr, Indexed, S, Sum, gamma
+
+from symest.algebra.binders import rewrite, substitute, sum_over
+from symest.algebra.calculus.branching import Case, NoClosedForm
+from symest.algebra.calculus.regions import resolved
+from symest.algebra.extended import INFINITIES
+from symest.algebra.reductions import Maximum, Minimum, Reduction
+from symest.model import families as f
+from symest.model.context import implied_conditions
+from symest.model.families.family import falling
+from symest.model.law import Law
+from symest.model.populations import Run
+from symest.model.variables import Variable, draws_in, label_of, variables_in
+from symest.sampling.laws.atoms import is_symmetric, random_atoms
+from symest.sampling.laws.means import weighted_total
+from symest.sampling.laws.orders import plain_law
+from symest.sampling.laws.parts import Setting
+from symest.sampling.laws.transforms import cdf_of
+
+Expect = Callable[[Expr, Setting], Expr]
+# The value of each extreme that is given.
+Fixed = dict[Reduction, Expr]
+
+
+def is_extreme(atom: Basic) -> bool:
+    """Whether it is the least or the greatest draw of a whole sample."""
+    return isinstance(atom, Minimum | Maximum) and isinstance(atom.term, Indexed) and is_symmetric(atom)
+
+
+def given_extremes(statistic: Expr, fixed: Fixed, expect: Expect, setting: Setting) -> Expr:
+    extreme = next(iter(fixed))
+    statistic, law = substitute(statistic, fixed), plain_law(extreme.term, setting.case)
+    if not law.discrete:
+        return _without_ties(statistic, fixed, law, expect, setting)
+    if len(fixed) > 1 or not isinstance(law, f.Family) or (isinstance(law, f.Mass) and law.step != 1):
+        raise NoClosedForm("the expectation given the extremes is not known")
+    return _by_difference(statistic, extreme, fixed[extreme], law, expect, setting)
+
+
+def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setting: Setting) -> Expr:
+    """Each extreme is one of the draws, and any draw is as likely to be it as another."""
+    case, variable, values = setting.case, label_of(next(iter(fixed)).term), list(fixed.values())
+    atoms = [atom for atom in random_atoms(statistic) if variable in variables_in(atom)]
+    draws, sums = ([atom for atom in atoms if isinstance(atom, kind)] for kind in (Indexed, Sum))
+    if len(draws) + len(sums) < len(atoms) or not all(is_symmetric(a) and len(draws_in(a)) == 1 for a in sums):
+        raise NoClosedForm("the expectation given the extremes is not known")
+    for first, second in combinations(draws, 2):
+        case.nonzero(first.indices[0] - second.indices[0])
+    size, free = variable.size, variable.size - len(values)
+    case.require(case.positive(free, strict=bool(sums) and free != 0))
+    cut = _cut(law, fixed, case)
+    others = Variable(variable.name, cut, free if sums and free != 0 else size)
+    setting.remark(
+        "Each draw lies at a given extreme with probability {}. The rest are independent, with {}.", 1 / size, cut
+    )
+    totals = {}
+    for atom in sums:
+        term, (index, _, _) = atom.args
+        ends = sum(substitute(term, {variable.draw(index): value}) for value in values)
+        totals[atom] = ends + (
+            sum_over(substitute(term, {variable.draw(index): others.draw(index)}), index, 1, free) if free != 0 else 0
+        )
+    inner, terms = replace(setting, case=case.given(*implied_conditions(others))), []
+    for places in product([None, *range(len(values))], repeat=len(draws)):
+        inside = [draw for draw, place in zip(draws, places, strict=True) if place is None]
+        if len(set(places) - {None}) == len(draws) - len(inside):
+            images = {draw: values[place] for draw, place in zip(draws, places, strict=True) if place is not None}
+            images |= {draw: others.draw(k) for k, draw in enumerate(inside, 1)}
+            chance = falling(free, len(inside)) / falling(size, len(draws))
+            terms += [(chance, partial(expect, substitute(statistic, totals | images), inner))] * (chance != 0)
+    return weighted_total(terms, case)
+
+
+def _cut(law: Law, fixed: Fixed, case: Case) -> Law:
+    """The law of a draw that is known to lie within the extremes."""
+    low, high = law.support()
+    for extreme, value in fixed.items():
+        low, high = (low, value) if isinstance(extreme, Maximum) else (value, high)
+    if isinstance(law, f.Uniform | f.DiscreteUniform):
+        return law.func(low, high)
+    x = Dummy("x")
+    return (f.Mass if law.discrete else f.Density).on(law.density(x) / _share(law, low, high, case), x, low, high)
+
+
+def _share(law: Law, low: Expr, high: Expr, case: Case) -> Expr:
+    """P(low <= X <= high)."""
+    x, (least, greatest) = Dummy("x"), law.support()
+    cdf = cdf_of(law, x, case)
+    below = S.Zero if low == least else substitute(cdf, {x: low}) - (law.density(low) if law.discrete else 0)
+    return resolved((S.One if high == greatest else substitute(cdf, {x: high})) - below, case)
+
+
+def _by_difference(statistic: Expr, extreme: Reduction, t: Expr, law: Law, expect: Expect, setting: Setting) -> Expr:
+    """The samples with extreme t are those within t, less those within its neighbour."""
+    case, variable, size = setting.case, label_of(extreme.term), extreme.size
+    inward, end = (-1, law.support()[0]) if isinstance(extreme, Maximum) else (1, law.support()[1])
+    if not (variable.replace_draws or isinstance(law, f.DiscreteUniform)):
+        raise NoClosedForm("the expectation given the extreme is not known")
+
+    def within(edge: Expr) -> tuple[Expr, Expr]:
+        """The expectation over the samples within the edge, and a multiple of their probability."""
+        cut = _cut(law, {extreme: edge}, case)
+        low, high = cut.support()
+        others = Variable(
+            variable.name, cut if variable.replace_draws else Run(low, high), size, variable.replace_draws
+        )
+        inner = replace(setting, case=case.given(*implied_conditions(others)))
+        value = expect(rewrite(statistic, lambda node: others if node == variable else node), inner)
+        case.require(value not in INFINITIES)
+        if not isinstance(law, f.DiscreteUniform):
+            return value, _share(law, low, high, case) ** size
+        count = high - low + 1
+        return value, count**size if variable.replace_draws else gamma(count + 1) / gamma(count + 1 - size)
+
+    setting.remark("The samples with {} = {} are those within {}, less those within {}.", extreme, t, t, t + inward)
+    if end not in INFINITIES and not case.positive(inward * (end - t) - (0 if variable.replace_draws else size - 1)):
+        return within(t)[0]
+    (first, chance), (second, less) = within(t), within(t + inward)
+    return (first * chance - second * less) / (chance - less)
