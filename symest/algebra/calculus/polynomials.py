@@ -3,11 +3,12 @@
 from functools import lru_cache
 from math import comb
 
-from sympy import Add, Expr, S, Symbol
+from sympy import Add, Dummy, Expr, S, Symbol
 
-from symest.algebra.binders import free_names
+from symest.algebra.binders import free_names, substitute
 
 MAX_DEGREE = 400
+_BLANK = Dummy("x")
 Coefficients = tuple[Expr, ...]
 
 
@@ -39,8 +40,10 @@ def coefficients(expr: Expr, x: Symbol) -> Coefficients | None:
     return product
 
 
-def linear(expr: Expr, x: Symbol) -> Coefficients | None:
-    """The constant and the slope of a polynomial of degree 1."""
+def linear(expr: Expr, x: Expr) -> Coefficients | None:
+    """The constant and the slope of a polynomial of degree 1. Here x may also be a term or a sum."""
+    if not x.is_Symbol:
+        expr, x = substitute(expr, {x: _BLANK}), _BLANK
     found = coefficients(expr, x)
     return found if found is not None and len(found) == 2 else None
 

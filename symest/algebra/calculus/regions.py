@@ -18,6 +18,7 @@ from sympy import (
     S,
     Symbol,
     atan,
+    erf,
     exp,
     log,
     pi,
@@ -210,6 +211,8 @@ def _compared(inner: Expr, level: Expr, span: Span, case: Case) -> Expr | None:
         return inner.args[0] - exp(level)
     if isinstance(inner, exp):
         return inner.args[0] - log(level) if case.positive(level) else S.One
+    if isinstance(inner, erf) and level == 0:
+        return inner.args[0]
     if isinstance(inner, atan):
         if case.positive(pi / 2 - level) and case.positive(pi / 2 + level):
             return inner.args[0] - tan(level)
@@ -255,6 +258,8 @@ def _of_factors(expr: Expr, span: Span, case: Case) -> Signs:
     factored = case.within(*span).factored(expr)
     scale, rest = factored.as_independent(span.x, as_Add=False)
     if not rest.is_Add:
+        if not (rest.is_Mul or rest.is_Pow or isinstance(rest, exp)) and rest in (expr, *expr.args):
+            raise NoClosedForm(f"cannot tell where {expr} changes sign")
         return signs(factored, span, case)
     gathered: dict[Expr, Expr] = {}
     for term in rest.args:

@@ -6,7 +6,7 @@ from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Not, Piecewise, S, Symbol
 
 from symest.algebra.binders import substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.branching import Case, NoClosedForm, cases_of
+from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet, cases_of
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, plain_pieces
 from symest.algebra.calculus.series import runs
@@ -30,7 +30,7 @@ def placed_law(expr: Expr, parts: Parts) -> Placed:
     expr = merged(expr, parts)
     names = parts.among(expr * parts.weight)
     if not parts.among(expr):
-        raise NoClosedForm("the statistic is a constant")
+        raise Unmet("the statistic is a constant")
     if len(names) > 1:
         return (_by_masses if all(parts.laws[x].discrete for x in names) else _by_cdf)(expr, parts)
     law, x = parts.laws[names[0]], names[0]
@@ -71,7 +71,7 @@ def _weighted(x: Symbol, parts: Parts) -> f.Family:
 def _in_cases(event: Expr, t: Symbol, parts: Parts, case: Case) -> Expr:
     found = cases_of(lambda inner: mean(Indicator(event), parts.under(inner)), case, frozenset([t]))
     if found.conditions:
-        raise NoClosedForm("the distribution has no closed form for some values")
+        raise Unmet("the distribution has no closed form for some values")
     return found.value
 
 

@@ -52,7 +52,8 @@ def _mean(expr: Expr, parts: Parts) -> Expr:
     names = parts.among(expr)
     if len(names) <= 1:
         return _of_one(expr, names[0], parts) if names else expr
-    return parts.setting.first_of(*(partial(way, expr, parts) for way in (_separated, _merged, _iterated)))
+    ways = (_iterated,) if parts.weight.has(Indicator) and expr.has(Indicator) else (_separated, _merged, _iterated)
+    return parts.setting.first_of(*(partial(way, expr, parts) for way in ways))
 
 
 def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
@@ -71,8 +72,9 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         else expr
     )
     try:
-        value = _by_cdf(expr, x, parts)
-        if value is None:
+        if (value := _by_cdf(expr, x, parts)) is not None:
+            written = expr
+        else:
             value = (
                 _summed(expr, x, parts)
                 if law.discrete

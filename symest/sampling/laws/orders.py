@@ -30,7 +30,7 @@ from symest.algebra.tidy import length
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable, Run
-from symest.model.steps import say
+from symest.model.steps import Words, listing, say
 from symest.model.variables import label_of, law_of, variables_in
 from symest.sampling.laws.parts import Parts
 from symest.sampling.laws.transforms import VALUE, branches, cdf_of
@@ -99,16 +99,22 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
     if law.discrete:
         below = _before(cdf, x, law, case)
         own = f.Mass.on(_at_least(k, n, cdf) - _at_least(k, n, below), x, *law.support())
-        reason = say("it is at most x when at least {} of the {} draws are", k, n)
+        enough = say("all {}", n) if k == n else say("at least {} of the {}", k, n)
+        reason = say("it is at most a value when {} draws are, and the draws are independent", enough)
     else:
         ways = n if k in (1, n) else k * binomial(n, k)
         own = f.Density.on(
             ways * cdf ** (k - 1) * _complement(cdf, x, law, case) ** (n - k) * law.density(x), x, *law.support()
         )
-        reason = say("one draw lies at it, {} below it and {} above it, and the draws are independent", k - 1, n - k)
+        reason = say("one draw lies at it and {}, and the draws are independent", _sides(k, n))
     symbol = parts.add(own, atom, reason, "tyx")
     parts.cdfs[symbol] = _at_least(k, n, substitute(cdf, {x: symbol}))
     return symbol
+
+
+def _sides(rank: Expr, size: Expr) -> Words:
+    sides = ((rank - 1, "below"), (size - rank, "above"))
+    return listing((say("{} {} it", count, side) for count, side in sides if count != 0), " and ")
 
 
 def _complement(cdf: Expr, x: Symbol, law: Law, case: Case) -> Expr:
@@ -236,7 +242,7 @@ def _without_replacement(atoms: list[Reduction], law: Law, parts: Parts) -> dict
     if len(atoms) == 1:
         x, k = Dummy("x"), ranks[0]
         mass = binomial(x - low, k - 1) * binomial(high - x, n - k) / samples
-        reason = say("{} of the other draws come from the members below it, and {} from those above", k - 1, n - k)
+        reason = say("count the samples with one draw at it and {}", _sides(k, n))
         return {atoms[0]: parts.add(f.Mass.on(mass, x, low + k - 1, high - n + k), atoms[0], reason, "tyx")}
     x, y = _pair(atoms, law, parts)
     j, k = ranks
