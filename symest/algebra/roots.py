@@ -5,8 +5,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from flint import arb, arb_mat, ctx
-from sympy import Expr, Integer, Rational, Symbol, Tuple
+from flint import arb, arb_mat, ctx, fmpz_mat
+from sympy import Expr, Integer, Rational, Symbol, Tuple, log, sqrt
 
 from symest.algebra.binders import substitute
 from symest.algebra.calculus import differentiate
@@ -20,6 +20,7 @@ from symest.algebra.writing import write_out
 GUARD_BITS = 40
 # A solution is recognised as a fraction when its denominator is at most this.
 LARGEST_DENOMINATOR = 10**15
+LOGARITHM_MULTIPLES = (1, 2, 3, 4, 5, 6, 10, Fraction(1, 2))
 WORKING_BITS = 192
 
 
@@ -62,7 +63,7 @@ class Root(Enclosed):
 
 
 def root_between(equation: Expr, name: Symbol, low: Rational, high: Rational) -> Expr:
-    """The only zero between two points where `equation` has opposite signs: a fraction if it is one, else a Root."""
+    """The only zero between two points where `equation` has opposite signs: a Root, unless a closed form is found."""
     equations, names = Tuple(equation), Tuple(name)
     (found,) = _solution(equations, names, Tuple((low, high)), WORKING_BITS)
     below, above = _decimals_around(found, 6)
@@ -94,12 +95,37 @@ def fraction_in(value: arb) -> Rational | None:
     return guess if value.overlaps(ball(guess, WORKING_BITS)) else None
 
 
+def _guess(value: arb) -> Expr | None:
+    """A fraction, a quadratic surd or a multiple of a logarithm that a narrow ball holds."""
+    with ctx.workprec(WORKING_BITS):
+        if (fraction := fraction_in(value)) is not None:
+            return fraction
+        for times in map(exact, LOGARITHM_MULTIPLES) if abs(value) < 30 else ():
+            power = (value * ball(times, WORKING_BITS)).exp()
+            if 1e-9 < power < 1e9 and (fraction := fraction_in(power)) is not None:
+                return log(fraction) / times
+        scaled = (int(exactly(value**k * 2 ** (WORKING_BITS - 32))) for k in range(3))
+        c, b, a, _ = map(
+            int, fmpz_mat([[*(int(k == j) for j in range(3)), x] for k, x in enumerate(scaled)]).lll().tolist()[0]
+        )
+        if a and max(map(abs, (a, b, c))) < 10**12 and b * b > 4 * a * c:
+            surds = ((side * sqrt(b * b - 4 * a * c) - b) / (2 * a) for side in (1, -1))
+            return next((surd for surd in surds if ball(surd, WORKING_BITS).overlaps(value)), None)
+    return None
+
+
 def _named(equations: Tuple, names: Tuple, box: Tuple, balls: Sequence[arb]) -> list[Expr]:
-    guesses = [fraction_in(value) for value in balls]
-    if all(guess is not None and low <= guess <= high for guess, (low, high) in zip(guesses, box, strict=True)):
-        point = dict(zip(names, guesses, strict=True))
-        if all(is_zero(write_out(substitute(equation, point)), Domain()) for equation in equations):
-            return guesses
+    """Guessed coordinates are kept if they make as many equations vanish, and the rest still have a solution."""
+    guesses = zip(names, map(_guess, balls), box, strict=True)
+    point = {name: guess for name, guess, (low, high) in guesses if guess is not None and low <= guess <= high}
+    if point:
+        left = [part for part in substitute(equations, point) if not is_zero(write_out(part), Domain())]
+        others = {name: value for name, value in zip(names, balls, strict=True) if name not in point}
+        if len(left) == len(others):
+            rest = roots_near(left, list(others), list(others.values())) if left else []
+            if rest is not None:
+                point |= dict(zip(others, rest, strict=True))
+                return [point[name] for name in names]
     return [Root(equations, names, box, Integer(place)) for place in range(len(names))]
 
 

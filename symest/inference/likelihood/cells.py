@@ -1,6 +1,6 @@
 """A multinomial, or a table, whose cell probabilities are themselves the unknowns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from math import lcm
 
@@ -49,6 +49,13 @@ class Cells:
 
     def gap(self, row: Row) -> Expr:
         return Add(*(weight * p for weight, p in zip(row.weights, self.probabilities, strict=True)))
+
+    def scene(self, tell: Callable[[Expr], Iterable[Step]]) -> Scene:
+        """With observed counts, the reader is first shown their log-likelihood."""
+        if not all(count.is_Integer for count in self.counts):
+            return Scene(tell)
+        kernel = Add(*(count * log(p) for count, p in zip(self.counts, self.probabilities, strict=True)))
+        return Scene(tell, kernel, tuple(p for p in self.probabilities if p.is_Symbol))
 
     def peak(self, shares: list[Expr], rows: list[Row], observed: bool, tell: Scene) -> Task:
         strict = (Add(*(w * x for w, x in zip(row.weights, shares, strict=True))) for row in rows if row.least)
@@ -111,7 +118,7 @@ def _proportions(cells: Cells, rows: list[Row], observed: bool) -> Task:
         )
         yield _table(cells, [Over(count, cells.total) for count in cells.counts], "the observed proportions")
 
-    return cells.peak(shares, rows, observed, Scene(tell))
+    return cells.peak(shares, rows, observed, cells.scene(tell))
 
 
 def _table(cells: Cells, shares: list[Expr], reason: Words | str) -> Tabulation:
@@ -149,7 +156,7 @@ def _within(cells: Cells, rows: list[Row]) -> Task | None:
         )
         yield _table(cells, shown, how)
 
-    return cells.peak(shares, rows, True, Scene(tell))
+    return cells.peak(shares, rows, True, cells.scene(tell))
 
 
 def _on_grid(cells: Cells, systems: list[list[Row]], steps: int) -> list[Task]:
@@ -165,7 +172,7 @@ def _on_grid(cells: Cells, systems: list[list[Row]], steps: int) -> list[Task]:
             )
         )
 
-    argument, peaks = Scene(argue), []
+    argument, peaks = cells.scene(argue), []
     for point in points:
         shares = [Rational(x, steps) for x in point]
         table = _table(cells, shares, "the best point of the grid" if len(points) == 1 else "one of the best points")

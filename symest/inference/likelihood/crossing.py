@@ -3,21 +3,43 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import reduce
 from math import gcd, lcm
 from typing import NamedTuple
 
-from sympy import Add, Eq, Expr, Ge, Gt, Mul, Ne, Pow, Rational, S, Symbol, exp, log, sqrt
+from sympy import (
+    Abs,
+    Add,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Max,
+    Min,
+    Mul,
+    Ne,
+    Piecewise,
+    Pow,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    exp,
+    log,
+    sqrt,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra import signs as s
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.domain import Domain
 from symest.algebra.exact import from_fmpq, to_fmpq
 from symest.algebra.forms import Atoms, Form
 from symest.algebra.normal import is_zero
 from symest.algebra.numbers import sign_of
-from symest.algebra.tidy import length
+from symest.algebra.tidy import length, tidy
+from symest.model.quantities import is_random
 
 _RELATIONS = {s.ZERO: Eq, s.NONZERO: Ne, s.POSITIVE: Gt, s.NONNEGATIVE: Ge}
 
@@ -47,24 +69,47 @@ def at_least(high: Expr, low: Expr, strict: bool = False) -> Constraint:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """A domain, and the counts that are fixed by the others since they have a known total."""
+    """A domain, and what some names stand for: an estimate, or the count that the others leave of a total."""
 
     domain: Domain
-    totals: Mapping[Expr, Expr] = field(default_factory=dict)
+    meanings: Mapping[Expr, Expr] = field(default_factory=dict)
 
     def signs(self, expr: Expr) -> int:
         if expr.is_number:
             signs = s.OF_SIGN[sign_of(expr)]
             return s.ZERO if signs == s.ANY and is_zero(expr, Domain()) else signs
-        signs, other = self.domain.signs(expr), substitute(expr, self.totals)
-        return signs if other == expr or signs in (s.POSITIVE, s.NEGATIVE) else signs & self.domain.signs(other)
+        if (signs := self._of_squares(expr)) & s.NONZERO != s.NONZERO:
+            return signs
+        signs, other = self.domain.signs(expr), substitute(expr, self.meanings)
+        if other == expr or signs in (s.POSITIVE, s.NEGATIVE) or other.has(Max, Min):
+            return signs
+        return signs & self.domain.signs(other)
+
+    def _of_squares(self, expr: Expr) -> int:
+        """A sum of squared or absolute deviations can be 0, and the search for a proof that it cannot is long."""
+        if isinstance(expr, Sum):
+            factors = Mul.make_args(expr.args[0])
+            deviations = [f for f in factors if (isinstance(f, Abs) or (f.is_Pow and f.exp == 2)) and f.args[0].is_Add]
+            others = Mul(*(factor for factor in factors if factor not in deviations))
+            return s.NONNEGATIVE if deviations and self.domain.is_nonnegative(others) else s.ANY
+        if not (expr.is_Add or expr.is_Mul) or not expr.has(Sum):
+            return s.ANY
+        found = [self._of_squares(part) if part.has(Sum) else self.domain.signs(part) for part in expr.args]
+        return reduce(s.plus if expr.is_Add else s.times, found)
 
     def leaning(self, expr: Expr) -> int:
         """1 if it is never negative, -1 if it is never positive, and 0 if neither is known or it is zero."""
         return {s.POSITIVE: 1, s.NEGATIVE: -1}.get(self.signs(expr) & s.NONZERO, 0)
 
     def shortest(self, expr: Expr) -> Expr:
-        return min(expr, substitute(expr, self.totals), key=length)
+        return min(expr, substitute(expr, self.meanings), key=length)
+
+
+def presentable(value: Expr, domain: Domain) -> Expr:
+    """Roots, extremes and deviations from estimates are already as a textbook has them, and are slow to tidy."""
+    rooted = any(not power.exp.is_Integer for power in value.atoms(Pow) if power.base.has(Sum) or power.base.is_Add)
+    nested = any(total.args[0].has(Sum) for total in value.atoms(Sum))
+    return readable_indices(value) if rooted or nested or value.has(Max, Min, Piecewise) else tidy(value, domain)
 
 
 class Powers(Atoms):
@@ -73,9 +118,10 @@ class Powers(Atoms):
     Nothing else is normalised, so a sum of squares stays an atom whose sign can be seen.
     """
 
-    def __init__(self, expr: Expr, name: Symbol, *others: Expr) -> None:
+    def __init__(self, expr: Expr, name: Symbol, *others: Expr, kept: Expr | None = None) -> None:
+        """The sum `kept` is not multiplied out where it is a base."""
         super().__init__()
-        self.name = name
+        self.name, self._kept = name, kept
         self._units: dict[tuple[Expr, Expr], Fraction] = {}
         for each in (expr, *others):
             self._find_units(each)
@@ -103,7 +149,7 @@ class Powers(Atoms):
     def form(self, expr: Expr) -> Form:
         if expr.is_Rational:
             return self.number(to_fmpq(expr))
-        if expr.is_Add and not expr.is_number:
+        if expr.is_Add and not expr.is_number and expr != self._kept:
             return self.total(map(self.form, expr.args))
         if expr.is_Mul:
             return self.product(map(self.form, expr.args))
@@ -122,6 +168,17 @@ class Powers(Atoms):
     def factored(self, form: Form) -> Expr:
         content, factors = form.factors()
         return Mul(from_fmpq(content), *(self.expr(factor) ** times for factor, times in factors))
+
+    def oriented(self, known: Knowledge) -> Expr:
+        """Factored, with each factor that keeps its sign made positive, and any minus sign taken into the other."""
+        content, factors = self.whole.factors()
+        parts = [[self.expr(factor), times] for factor, times in factors]
+        sums = [part for part in parts if part[0].is_Add and part[1] % 2]
+        turning = next((part for part in sums if part[1] > 0 and self.name in free_names(part[0])), None)
+        for part in (*(part for part in sums if part is not turning), *filter(None, [turning])):
+            if content < 0 if part is turning else known.leaning(part[0]) < 0:
+                part[0], content = -part[0], -content
+        return Mul(from_fmpq(content), *(known.shortest(part) ** times for part, times in parts))
 
     def in_one_atom(self, factor: Form) -> tuple[Expr, list[Form]] | None:
         """A polynomial as one in u, where only u holds the name, and u is as high a power as it can be."""
@@ -150,7 +207,15 @@ class Crossing:
 
 def find_crossing(expr: Expr, name: Symbol, known: Knowledge) -> Crossing | None:
     """The one change of sign of `expr`, or its constant sign. None when the factors show neither."""
-    ring = Powers(expr, name)
+    high = {
+        p.base for p in expr.atoms(Pow) if p.base.is_Add and p.exp.is_Integer and p.exp > 2 and name in free_names(p)
+    }
+    found = (_crossing(Powers(expr, name, kept=base), known) for base in [*high, None][-2:])
+    return next(filter(None, found), None)
+
+
+def _crossing(ring: Powers, known: Knowledge) -> Crossing | None:
+    name, loose = ring.name, ring.number(1)
     if ring.whole.is_zero:
         return Crossing(0)
     content, factors = ring.whole.factors()
@@ -169,9 +234,12 @@ def find_crossing(expr: Expr, name: Symbol, known: Knowledge) -> Crossing | None
             sign *= leaning if times % 2 else 1
         elif moving and times > 0 and (not turning or factor in turning):
             turning = [factor]
+        elif not moving and turning:
+            # Its sign may cancel that of the slope.
+            loose *= factor
         else:
             return None
-    found = _factor_crossing(ring, turning[0], known) if turning else Crossing(1)
+    found = _factor_crossing(ring, turning[0] * loose, known) if turning else Crossing(1)
     return found and Crossing(found.sign * sign, found.root, found.beyond, (*needs, *found.needs), found.edges)
 
 
@@ -182,7 +250,7 @@ def _keeps_sign(factor: Expr, name: Symbol, known: Knowledge) -> bool:
 
 def _factor_crossing(ring: Powers, factor: Form, known: Knowledge) -> Crossing | None:
     if polynomial := ring.in_one_atom(factor):
-        atom, coefficients = polynomial[0], [known.shortest(ring.expr(part)) for part in polynomial[1]]
+        atom, coefficients = polynomial[0], list(map(ring.expr, polynomial[1]))
         solve = {2: _linear, 3: _quadratic}.get(len(coefficients))
         if solve and (found := solve(atom, ring.name, coefficients, known)):
             return found
@@ -196,9 +264,10 @@ def _linear(atom: Expr, name: Symbol, coefficients: list[Expr], known: Knowledge
     needs = (Constraint(bottom, s.POSITIVE),) if known.signs(coefficients[1]) & s.ZERO else ()
     if not sign:
         return None
+    value = known.shortest(top) / known.shortest(bottom)
     if atom == name:
-        return Crossing(sign, top / bottom, lambda bound: top - bottom * bound, needs)
-    found = _inverted(atom, name, top / bottom, top, known)
+        return Crossing(sign, value, lambda bound: top - bottom * bound, needs)
+    found = _inverted(atom, name, value, top, known)
     return found and Crossing(sign * found.sign, found.root, found.beyond, needs, found.edges)
 
 
@@ -217,18 +286,18 @@ def _quadratic(atom: Expr, name: Symbol, coefficients: list[Expr], known: Knowle
     ends = [(S.Zero, known.leaning(atom)), *((end.value, 1) for end in lows), *((end.value, -1) for end in highs)]
     for end, side in ends:
         if side and not known.signs(parabola(end)) & s.POSITIVE:
-            root = (side * sqrt(b**2 - 4 * a * c) - b) / (2 * a)
+            short_a, short_b, short_c = map(known.shortest, (a, b, -c))
+            root = (side * sqrt(short_b**2 + Mul(4, short_a, short_c)) - short_b) / (2 * short_a)
             if atom != name:
                 found = _inverted(atom, name, root, root, known)
                 return found and Crossing(sign * side * found.sign, found.root, found.beyond, needs, found.edges)
 
             def beyond(bound: Expr, end: Expr = end, side: int = side, root: Expr = root) -> Expr:
-                inside = bound != end and known.signs(side * (bound - end)) == s.POSITIVE
-                return (
-                    -side * parabola(bound)
-                    if inside or not known.signs(parabola(bound)) & ~s.NEGATIVE
-                    else root - bound
-                )
+                # At the end itself the parabola may be 0 with the root beyond it, which only sends for the data.
+                there = parabola(bound)
+                if (bound == end and is_random(there)) or known.signs(side * (bound - end)) == s.POSITIVE:
+                    return -side * there
+                return -side * there if known.signs(there) == s.NEGATIVE else root - bound
 
             return Crossing(sign * side, root, beyond, needs)
     return None
@@ -236,8 +305,8 @@ def _quadratic(atom: Expr, name: Symbol, coefficients: list[Expr], known: Knowle
 
 def _inverted(atom: Expr, name: Symbol, value: Expr, like_value: Expr, known: Knowledge) -> Crossing | None:
     """Where a monotone `atom` passes `value`, which has the sign of `like_value`."""
-    root, rate = inverse(atom, name, value), known.leaning(differentiate(atom, name))
-    if root is None or not rate:
+    root = inverse(atom, name, value)
+    if root is None or not (rate := known.leaning(differentiate(atom, name))):
         return None
     if isinstance(atom, log):
         return Crossing(rate, root, lambda bound: root - bound)

@@ -48,6 +48,8 @@ def _apart(condition: Boolean, names: Names, domain: Domain) -> tuple[Expr, Expr
 def _greatest(term: Expr, size: Expr, domain: Domain) -> Expr:
     """The greatest of 3 - 2 X is 3 - 2 min(X)."""
     limits, sequences = (POSITION, 1, size), term.atoms(Indexed)
+    if POSITION not in free_names(term):
+        return term
     if len(sequences) == 1:
         (entry,), x = sequences, Symbol("the term")
         line = separate(substitute(term, {entry: x}), frozenset([x]), domain)

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from sympy import Add, And, Basic, Derivative, Expr, Gt, Mul, Piecewise, Pow, Product, S, Tuple, exp, log
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import bind, free_names
 from symest.algebra.calculus import differentiate
-from symest.algebra.conditions import EVERY, Indicator
+from symest.algebra.conditions import EVERY
 from symest.algebra.requirements import strongest
+from symest.algebra.tidy import length
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.record import LikelihoodRecord, Share
 from symest.inference.likelihood.terms import added_up, joined, mentions, spread
 from symest.model.quantities import Likelihood, LogLikelihood, Score
-from symest.model.records import Question, Result
+from symest.model.records import Explanation, Question, Result
 from symest.model.steps import Equation, Remark, Step, equations, say
 from symest.model.variables import POSITION
 
@@ -23,29 +25,37 @@ def likelihood_function(question: Question) -> Result | None:
 
 
 def _likelihood(question: Question, record: LikelihoodRecord) -> Result:
-    product = record.domain.refine(Mul(*map(_multiplied_out, record.shares)))
     if record.is_observed and not record.is_admissible():
         return Result(S.Zero, explain=lambda: [Remark("The data lie outside the support, so the likelihood is 0.")])
-    inside = record.support_on_data() if record.is_observed else record.support
-    each = [condition for condition in inside if EVERY in free_names(condition)]
-    support = And(*(condition for condition in inside if condition not in each))
-    value = product * Indicator(support)
-    if record.is_observed and support is not S.true:
-        # Outside the support the formula may have no value to multiply by 0.
-        value = Piecewise((product, support), (0, True))
+    product = record.domain.refine(Mul(*map(_multiplied_out, record.shares)))
 
     def explain() -> Iterator[Step]:
         written = Mul(*(share.likelihood() for share in record.shares))
         yield from record.support_remark()
-        yield Equation(question.written, written * Indicator(support), record.why_a_product, role="definition")
+        yield Equation(question.written, written, record.why_a_product, role="definition")
         if written != product:
-            yield Equation(None, product * Indicator(support), "collecting the powers")
+            yield Equation(None, product, "collecting the powers")
 
-    return Result(value, tuple(each), explain, generic=() if record.is_observed else _in_support(record, support))
+    return _on_support(product, S.Zero, record, explain)
 
 
-def _in_support(record: LikelihoodRecord, support: Basic) -> tuple[Basic, ...]:
-    return (*And.make_args(support), *record.joint_conditions()) if support is not S.true else record.joint_conditions()
+def _on_support(
+    formula: Basic,
+    otherwise: Expr | None,
+    record: LikelihoodRecord,
+    explain: Explanation,
+    finite: tuple[Boolean, ...] = (),
+) -> Result:
+    """The formula where the support allows the parameters and `finite` holds. With no data, `finite` is a condition."""
+    inside = (*record.support_on_data(), *finite) if record.is_observed else record.support
+    if any(EVERY in free_names(condition) for condition in inside):
+        raise Undecided("the support has no form that is free of the single draws")
+    cases = [] if otherwise is None else [(otherwise, True)]
+    parts = [Piecewise((part, And(*inside)), *cases) for part in (formula if isinstance(formula, Tuple) else [formula])]
+    value = Tuple(*parts) if isinstance(formula, Tuple) else parts[0]
+    if record.is_observed:
+        return Result(value, explain=explain)
+    return Result(value, finite, explain, (*record.support, *record.joint_conditions()))
 
 
 def _multiplied_out(share: Share) -> Expr:
@@ -62,7 +72,7 @@ def _multiplied_out(share: Share) -> Expr:
     return Mul(*powers) * (bind(Product, Mul(*varying), (POSITION, 1, share.size)) if varying else 1)
 
 
-def _positive_where(record: LikelihoodRecord, formula: Expr) -> tuple[Basic, ...]:
+def _positive_where(record: LikelihoodRecord, formula: Expr) -> tuple[Boolean, ...]:
     """Where the logarithms that stand outside the sums are finite."""
     logs = (factor for term in Add.make_args(formula) for factor in Mul.make_args(term) if isinstance(factor, log))
     inside = (node.args[0] for node in logs if mentions(node, record.names))
@@ -73,14 +83,16 @@ def _log_likelihood(question: Question, record: LikelihoodRecord) -> Result:
     def explain() -> Iterator[Step]:
         yield from record.definition(question.written)
 
-    if not record.is_observed:
-        conditions = (*record.support, *_positive_where(record, record.log))
-        return Result(record.log, conditions, explain, record.joint_conditions())
-    if not record.is_admissible():
+    if record.is_observed and not record.is_admissible():
         return Result(S.NegativeInfinity, explain=explain)
-    value = record.observed(joined(record.terms))
-    finite = And(*record.support_on_data(), *_positive_where(record, spread(value)))
-    return Result(Piecewise((value, finite), (S.NegativeInfinity, True)), explain=explain)
+    formula = _formula(record)
+    return _on_support(formula, S.NegativeInfinity, record, explain, _positive_where(record, formula))
+
+
+def _formula(record: LikelihoodRecord) -> Expr:
+    """With data, a logarithm whose coefficient is 0 is gone."""
+    collected = joined(record.terms)
+    return spread(record.observed(collected)) if record.is_observed else min(record.log, collected, key=length)
 
 
 def _score(question: Question, record: LikelihoodRecord) -> Result:
@@ -90,7 +102,7 @@ def _score(question: Question, record: LikelihoodRecord) -> Result:
         raise InvalidQuestion(f"the likelihood does not depend on {target}")
     if any(record.is_whole(name) for name in record.names & free_names(target)):
         raise Undecided("a whole-number parameter has no score")
-    formula = record.observed(record.log) if record.is_observed else record.log
+    formula = _formula(record)
     scores = [spread(differentiate(formula, part)) for part in parts]
     value = Tuple(*scores) if isinstance(target, Tuple) else scores[0]
 
@@ -105,4 +117,4 @@ def _score(question: Question, record: LikelihoodRecord) -> Result:
                 else [Remark(say("By {}, {}.", reason, score))]
             )
 
-    return Result(value, (*record.support, *_positive_where(record, formula)), explain, record.joint_conditions())
+    return _on_support(value, None, record, explain, _positive_where(record, formula))

@@ -223,7 +223,11 @@ def _on_lattice(
 
 
 def approximately(point: Expr) -> Basic | str:
-    return f"≈ {decimal_of(point, 8)}" if point.has(Root) else point
+    return f"≈ {in_digits(point, 8)}" if point.has(Root) else point
+
+
+def in_digits(number: Expr, digits: int) -> str:
+    return (decimal_of(number, digits) or "?").replace("-", "−")
 
 
 def _tell(ell: Expr, name: Symbol, pieces: list[Piece], broken: bool) -> Iterator[Step]:
@@ -231,7 +235,9 @@ def _tell(ell: Expr, name: Symbol, pieces: list[Piece], broken: bool) -> Iterato
         yield Remark(
             say("The formula for {} changes, or has no value, at some points. Between them it is smooth.", ell)
         )
-    elif pieces and not pieces[0].objective.has(loggamma) or pieces and len(pieces[0].objective.atoms(loggamma)) < 4:
+    elif (pieces and not pieces[0].objective.has(loggamma)) or (
+        pieces and len(pieces[0].objective.atoms(loggamma)) < 4
+    ):
         yield Equation(
             Derivative(ell, name),
             differentiate(pieces[0].objective, name),

@@ -8,14 +8,13 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.domain import Bound
 from symest.algebra.enclosures import Tally, enclose
 from symest.algebra.forms import Form
 from symest.algebra.roots import Root
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
-from symest.inference.likelihood.crossing import Constraint, Knowledge, Powers
-from symest.inference.likelihood.region import Range, tightest
+from symest.inference.likelihood.crossing import Constraint, Powers
+from symest.inference.likelihood.region import Range
 from symest.inference.likelihood.task import Task, put
 from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, mentions, settled
 
@@ -31,25 +30,21 @@ class Maximisers:
     free: Mapping[Symbol, Range]
     # The condition under which each parameter has no other best value.
     unique_if: Mapping[Symbol, tuple[Boolean, ...]]
-
-    @property
-    def needs(self) -> tuple[Constraint, ...]:
-        return put(self.peak.needs, self.values)
-
-    @property
-    def edges(self) -> tuple[Constraint, ...]:
-        return put(self.peak.edges, self.values)
+    needs: tuple[Constraint, ...]
+    edges: tuple[Constraint, ...]
 
     def probes(self) -> Iterator[dict[Symbol, Expr]]:
         """A few values of the free parameters, from inside their ranges."""
         for fraction in PROBES:
             point: dict[Symbol, Expr] = {}
             for name, span in self.free.items():
-                point[name] = _inside(_narrowed(span, point, self.peak.known), fraction)
+                point[name] = _inside(span.narrowed(point, self.peak.known), fraction)
             yield point
 
     def is_attained(self) -> bool:
-        """With the data in. What the argument needs is checked here too."""
+        """What the argument needs is checked here too. With no data, whether it can be attained."""
+        if not self.peak.observed:
+            return self.peak.attained and not any(gap.is_Rational and gap <= 0 for gap, _ in self.edges)
         known = self.peak.known
         for point in self.probes() if self.free else [{}]:
             if any(not known.signs(settled(gap)) & signs for gap, signs in put(self.edges, point)):
@@ -67,9 +62,11 @@ def resolved(peak: Task) -> Maximisers:
     values: dict[Symbol, Expr] = {}
     free: dict[Symbol, Range] = {}
     unique_if: dict[Symbol, tuple[Boolean, ...]] = {}
-    for name, value, alone in reversed(peak.choices):
+    hats = {choice.label: peak.meanings[choice.label] for choice in peak.choices if choice.label is not None}
+    values |= hats
+    for name, value, alone, label in reversed(peak.choices):
         if isinstance(value, Range):
-            span = _narrowed(value, values, peak.known)
+            span = value.narrowed(values, peak.known)
             single = (
                 len(span.lows) == len(span.highs) == 1
                 and peak.known.signs(span.highs[0].value - span.lows[0].value) == s.ZERO
@@ -80,16 +77,10 @@ def resolved(peak: Task) -> Maximisers:
             value = span.lows[0].value
         inherited = (condition for other in free_names(value) for condition in unique_if.get(other, ()))
         unique_if[name] = (*inherited, *([] if alone is S.true else [substitute(alone, values)]))
-        values[name] = settled(substitute(value, values)) if peak.observed else substitute(value, values)
-    return Maximisers(peak, values, free, unique_if)
-
-
-def _narrowed(span: Range, values: Mapping[Symbol, Expr], known: Knowledge) -> Range:
-    lows, highs = (
-        tuple(tightest((Bound(substitute(value, values), strict) for value, strict in bounds), side, known))
-        for bounds, side in ((span.lows, 1), (span.highs, -1))
-    )
-    return Range(lows, highs, span.lattice)
+        value = substitute(value if label is None else label, values)
+        values[name] = settled(value) if peak.observed else value
+    needs, edges = put(peak.needs, values), put(peak.edges, values)
+    return Maximisers(peak, {name: values[name] for name in unique_if}, free, unique_if, needs, edges)
 
 
 def _inside(span: Range, fraction: Rational) -> Expr:

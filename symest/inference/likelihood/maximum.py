@@ -62,12 +62,12 @@ def _space(record: LikelihoodRecord) -> Iterator[Boolean]:
     plain = [condition for condition in record.space if EVERY not in free_names(condition)]
     yield from plain
     domain = Domain([*record.given, *plain])
-    each = [c for c in record.space if c not in plain and not domain.holds(c)]
-    sizes = {share.size for share in record.shares}
+    each = [substitute(condition, {EVERY: POSITION}) for condition in record.space if condition not in plain]
+    each = [condition for condition in each if not domain.holds(condition)]
+    sizes = {share.size for share in record.shares if share.size is not None}
     if each and len(sizes) == 1:
-        conditions = [substitute(condition, {EVERY: POSITION}) for condition in each]
-        each = [substitute(c, {POSITION: EVERY}) for c in through_extremes(conditions, *sizes, record.names, domain)]
-    yield from each
+        each = through_extremes(each, *sizes, record.names, domain)
+    yield from (substitute(condition, {POSITION: EVERY}) for condition in each)
 
 
 def _task(record: LikelihoodRecord, objective: Expr, part: Branch, several: bool = False) -> Task:
@@ -77,10 +77,11 @@ def _task(record: LikelihoodRecord, objective: Expr, part: Branch, several: bool
             c for c in record.given if not any(n.name in record.data or isinstance(n, Listed) for n in free_names(c))
         )
     else:
-        facts = (*record.given, *record.moving)
+        facts = record.given
     task = Task(
         objective, record.unknowns, part.constraints, part.lattices, facts, {} if observed else record.totals, observed
     )
+    task = task if observed else task.but(support=record.moving)
     if several or objective.has(*(name**2 for name in record.unknowns)):
         task = task.but(objective=expand_logs(task.known.domain.refine(objective), task.names, task.known.domain))
     stated = [constraint.condition for constraint in part.constraints if constraint.signs != s.ZERO]
@@ -88,14 +89,19 @@ def _task(record: LikelihoodRecord, objective: Expr, part: Branch, several: bool
 
     @cache
     def natural() -> list[Expr] | None:
-        found = list((record.natural_parameters or {}).values())
+        found = list(dict.fromkeys(eta.as_coeff_Mul()[1] for eta in (record.natural_parameters or {}).values()))
         return found if found and is_one_to_one(found, task) else None
 
     curved = any(
-        c.signs == s.ZERO or len(task.names & free_names(c.gap)) > 1 and not is_linear(c.gap, task.names)
+        c.signs == s.ZERO or (len(task.names & free_names(c.gap)) > 1 and not is_linear(c.gap, task.names))
         for c in part.constraints
     )
-    return task.but(natural=None if curved else natural, story=story if several and not curved else ())
+    return task.but(
+        by_draw=record.by_draw,
+        original=None if observed else task.objective,
+        natural=None if curved else natural,
+        story=story if several and not curved else (),
+    )
 
 
 def _in_general(task: Task) -> list[Task]:

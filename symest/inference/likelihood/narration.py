@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from sympy import Derivative, Expr, Function, S
 
+from symest.algebra.binders import free_names
 from symest.algebra.calculus import differentiate
 from symest.algebra.enclosures import Tally
-from symest.algebra.numbers import decimal_of
+from symest.algebra.values import Listed
 from symest.errors import Undecided
-from symest.inference.likelihood.line import approximately
+from symest.inference.likelihood.line import approximately, in_digits
 from symest.inference.likelihood.maximisers import Maximisers
 from symest.inference.likelihood.record import LikelihoodRecord
 from symest.inference.likelihood.task import Scene, Task
@@ -25,11 +26,16 @@ class Narrator:
 
     def __init__(self, record: LikelihoodRecord) -> None:
         self.record = record
-        self._names = {record.written: record.function()}
+        self._names: dict[Expr, Expr] = {}
         self._told: set[int] = set()
 
     def opening(self) -> Iterator[Step]:
-        yield from self.record.definition(self.record.function())
+        """Counts are shown as they were observed. For other data the formula in the draws comes first."""
+        if self.record.is_observed and any(share.counts() for share in self.record.shares):
+            yield from self.record.support_remark()
+        else:
+            self._names[self.record.written] = self.record.function()
+            yield from self.record.definition(self.record.function())
         if self.record.is_observed and self.record.support:
             limits = list(self.record.support_on_data())[:MOST_COMPARED]
             yield Remark(say("For these data that is {}.", listing(limits, " and ")))
@@ -44,13 +50,15 @@ class Narrator:
     def _introduce(self, scene: Scene) -> Iterator[Step]:
         if scene.objective is None or scene.objective in self._names:
             return
-        name = self._names[scene.objective] = Function(f"ell_{len(self._names)}")(*scene.unknowns)
+        name = self._names[scene.objective] = Function(f"ell_{len(self._names)}" if self._names else "ell")(
+            *scene.unknowns
+        )
         chosen = [unknown for unknown in self.record.unknowns if unknown not in scene.unknowns]
         reason: Text = (
             say("the profile, with {} put in", listing(chosen, " and ")) if chosen else "on this part of the region"
         )
         if self.record.is_observed and not chosen:
-            reason = "with the data put in, and constants left out"
+            reason = "the log-likelihood of the data, less a constant"
         yield Equation(name, spread(scene.objective), reason, role="definition")
 
     def argument(self, candidates: list[Maximisers], best: list[Maximisers]) -> Iterator[Step]:
@@ -65,8 +73,13 @@ class Narrator:
     def _row(self, candidate: Maximisers) -> tuple[Expr | Text, ...]:
         values = (candidate.values.get(name) for name in self.record.unknowns)
         height = candidate.peak.height
-        digits = None if height.is_infinite or height.is_Rational else decimal_of(Tally(height), 10)
-        return (*("a range" if value is None else approximately(value) for value in values), digits or height)
+        numeric = not (height.is_infinite or height.is_Rational) and all(
+            isinstance(n, Listed) for n in free_names(height)
+        )
+        return (
+            *("a range" if value is None else approximately(value) for value in values),
+            in_digits(Tally(height), 10) if numeric else height,
+        )
 
     def equations(self, task: Task) -> Iterator[Step]:
         """As far as the argument gets with no data: the equations that are left."""

@@ -7,15 +7,17 @@ from sympy import Add, Expr, Max, Min, Pow, S, Sum, Symbol, log, loggamma
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.domain import Bound
+from symest.algebra.domain import Bound, Domain
+from symest.algebra.tidy import tidy
 from symest.errors import Undecided
-from symest.inference.likelihood.crossing import Constraint, Knowledge, Powers, at_least
+from symest.inference.likelihood.crossing import Constraint, Knowledge, Powers, at_least, presentable
 from symest.inference.likelihood.ends import is_singular, value_at
 from symest.inference.likelihood.region import Range, is_linear, range_of, tightest, whole_numbers
 from symest.inference.likelihood.summit import Summit, find_summit
-from symest.inference.likelihood.task import Choice, Task
-from symest.inference.likelihood.terms import expand_logs, gathered, joined, mentions, separate, settled
+from symest.inference.likelihood.task import Choice, Scene, Task
+from symest.inference.likelihood.terms import Names, expand_logs, gathered, joined, mentions, separate, settled
 from symest.model.steps import Equation, Remark, Step, say
+from symest.model.variables import Definition
 
 
 class Place(NamedTuple):
@@ -38,7 +40,8 @@ def profile_out(task: Task, name: Symbol) -> list[Task] | None:
     places = summit and _places(summit, span, task)
     if summit is None or places is None or (len(places) > 1 and not task.observed):
         return None
-    return [_moved(task, name, joined(terms), summit, span, place) for place in places]
+    moved = (_moved(task, name, joined(terms), summit, span, place) for place in places)
+    return [case for case in moved if case]
 
 
 def allowed_range(task: Task, name: Symbol) -> Range | None:
@@ -74,7 +77,8 @@ def _places(summit: Summit, span: Range, task: Task) -> list[Place] | None:
         side: [end for end, signs in zip(ends[side], within[side], strict=True) if signs & s.NEGATIVE] for side in ends
     }
     if not any(mentions(value, task.names) for value in (summit.low, *doubtful[1], *doubtful[-1])):
-        clipped = Max(*doubtful[1], Min(*doubtful[-1], summit.low, evaluate=False), evaluate=False)
+        inner = presentable(summit.low, known.domain)
+        clipped = Max(*doubtful[1], Min(*doubtful[-1], inner, evaluate=False), evaluate=False)
         return _on_lattice([Place(clipped)], span, task)
     inside = Place(
         summit.low, 0, tuple(at_least(side * summit.low, side * end) for side in ends for end in doubtful[side])
@@ -106,7 +110,10 @@ def _on_lattice(places: list[Place], span: Range, task: Task) -> list[Place] | N
     if not summit.is_number:
         return None
     neighbours = (span.lattice.rounded(summit, side, wholes) for side in (-1, 1))
-    return [*(Place(point, 0, (*case, *_inside(point, span))) for point in neighbours), *others]
+    around = (
+        Place(point, 0, (*case, *(c for c in _inside(point, span) if not c.gap.is_number))) for point in neighbours
+    )
+    return [*around, *others]
 
 
 def _is_on(value: Expr, span: Range, task: Task) -> bool:
@@ -132,7 +139,8 @@ def _on_plateau(summit: Summit, span: Range, ends: dict[int, list[Expr]], task: 
     return [Place(level)] if _is_on(summit.low, span, task) and _is_on(summit.high, span, task) else None
 
 
-def _moved(task: Task, name: Symbol, reduced: Expr, summit: Summit, span: Range, place: Place) -> Task:
+def _moved(task: Task, name: Symbol, reduced: Expr, summit: Summit, span: Range, place: Place) -> Task | None:
+    """None where the likelihood is 0."""
     value, side, case = place
     others = (constraint for constraint in task.constraints if not mentions(constraint.gap, [name]))
     changes = {
@@ -148,24 +156,59 @@ def _moved(task: Task, name: Symbol, reduced: Expr, summit: Summit, span: Range,
         return task.choosing(Choice(name, value), objective=S.Zero, attained=False, deferred=limit, **changes)
     changes["edges"] = (*task.edges, *(summit.edges if not side else ()), *_open_ends(value, summit, span, task.known))
     choice = Choice(name, value, summit.unique_if)
-    if side:
+    if side or (task.observed and value != summit.low):
         return _at_end(task.choosing(choice, **changes), name, reduced, place, task.known)
     if len(task.unknowns) == 1:
         return task.choosing(choice, deferred=task.deferred or (lambda: substitute(reduced, {name: value})), **changes)
     natural = task.natural if value == summit.low and not case else None
-    return task.choosing(choice, objective=_profile(task, name, reduced, value), natural=natural, **changes)
+    chosen = task.choosing(choice, natural=natural, **changes)
+    if task.original is not None and is_linear(value, chosen.names):
+        chosen = chosen.but(original=task.original)
+        if not any(mentions(earlier, chosen.names) for earlier in _values(chosen)):
+            return _with_hats(chosen, task.original)
+    return chosen.but(objective=_profile(task, name, reduced, value))
+
+
+def _values(task: Task) -> Iterator[Expr]:
+    return (choice.value for choice in task.choices)
+
+
+def _with_hats(task: Task, original: Expr) -> Task:
+    """Once the earlier parameters have their estimates, they stand in the log-likelihood by name, as in a textbook."""
+    hats: dict[Symbol, Definition] = {}
+    meanings, choices, told = dict(task.meanings), [], []
+    for choice in reversed(task.choices):
+        if choice.label is None:
+            letter, mark, subscript = choice.name.name.partition("_")
+            value = substitute(_textbook(choice.value, frozenset(hats), task.known.domain), hats)
+            choice = choice._replace(label=Definition(f"{letter}hat{mark}{subscript}", value))
+            meanings[choice.label] = substitute(value, meanings)
+            told.append(Equation(choice.label, value, say("the best {}", choice.name), role="definition"))
+        hats[choice.name] = choice.label
+        choices.insert(0, choice)
+    story = (*task.story, Scene(lambda _: told))
+    return task.but(objective=substitute(original, hats), choices=tuple(choices), meanings=meanings, story=story)
+
+
+def _textbook(value: Expr, names: Names, domain: Domain) -> Expr:
+    return joined(
+        {
+            factor: total if total.has(Max, Min) else tidy(total, domain)
+            for factor, total in separate(value, names, domain).items()
+        }
+    )
 
 
 def _open_ends(value: Expr, summit: Summit, span: Range, known: Knowledge) -> Iterator[Constraint]:
     for bounds, side in ((span.lows, 1), (span.highs, -1)):
         for end in (bound.value for bound in bounds if bound.strict):
-            clipped = isinstance(value, Max | Min) and value.has(summit.low) and value.has(end)
+            clipped = isinstance(value, Max | Min) and value.has(end) and not summit.low.is_infinite
             gap = side * (summit.above(end) if value == summit.low or clipped else value - end)
             if not (gap.is_number and known.signs(gap) == s.POSITIVE):
                 yield Constraint(gap, s.POSITIVE)
 
 
-def _at_end(task: Task, name: Symbol, reduced: Expr, place: Place, known: Knowledge) -> Task:
+def _at_end(task: Task, name: Symbol, reduced: Expr, place: Place, known: Knowledge) -> Task | None:
     """At an end the density may be infinite."""
     if task.observed:
         return with_objective(task, value_at(reduced, name, place.value, place.side))
@@ -179,8 +222,10 @@ def _at_end(task: Task, name: Symbol, reduced: Expr, place: Place, known: Knowle
     return task.but(objective=objective)
 
 
-def with_objective(task: Task, objective: Expr) -> Task:
-    """An infinite objective leaves only the question whether the region has any point."""
+def with_objective(task: Task, objective: Expr) -> Task | None:
+    """None where the likelihood is 0. Where it is infinite, all that is left to ask is whether the region has a point."""
+    if objective is S.NegativeInfinity:
+        return None
     if objective.is_infinite:
         return task.but(objective=S.Zero, attained=False, deferred=lambda: objective)
     return task.but(objective=objective)
@@ -216,7 +261,7 @@ def _tell(ell: Expr, name: Symbol, summit: Summit, span: Range, place: Place) ->
     value, side, case = place
     if case:
         yield Remark(say("Take the case" + " and".join([" {}"] * len(case)) + ".", *(part.condition for part in case)))
-    if isinstance(value, Range) or value == summit.low == summit.high and not value.is_infinite:
+    if isinstance(value, Range) or (value == summit.low == summit.high and not value.is_infinite):
         return
     if value.is_infinite:
         yield Remark(say("Nothing bounds {} on that side, so the supremum is not attained.", name))

@@ -15,8 +15,10 @@ from sympy import (
     Ge,
     IndexedBase,
     Mul,
+    Not,
     Product,
     S,
+    Sum,
     Symbol,
     Tuple,
     default_sort_key,
@@ -26,15 +28,16 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import bind, free_names, substitute, sum_over
+from symest.algebra.binders import bind, free_names, rewrite, substitute, sum_over
 from symest.algebra.calculus import differentiate
 from symest.algebra.conditions import EVERY, Indicator, Whole
 from symest.algebra.domain import Domain
 from symest.algebra.reductions import Distinct
+from symest.algebra.tidy import length
 from symest.algebra.values import Listed, Values
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.extremes import through_extremes
-from symest.inference.likelihood.terms import Terms, by_row, expand_logs, mentions, separate, settled, spread
+from symest.inference.likelihood.terms import Terms, by_row, expand_logs, joined, mentions, separate, settled, spread
 from symest.model.context import Context
 from symest.model.law import Law
 from symest.model.populations import Run, Weighted
@@ -99,7 +102,7 @@ class Share:
         """How many draws fall in each cell of a multinomial, or on each value of a table; else nothing."""
         if self.law.joint:
             return [IndexedBase(self.label)[cell] for cell in range(1, self.size + 1)]
-        if not isinstance(self.law, Weighted) or isinstance(self.law.weights, Values) and self.independent:
+        if not isinstance(self.law, Weighted) or (isinstance(self.law.weights, Values) and self.independent):
             return []
         return [self._total(Indicator(Eq(self.error, value))) for value in self.law.values]
 
@@ -155,7 +158,14 @@ class LikelihoodRecord:
     def given(self) -> tuple[Boolean, ...]:
         """What is known whatever the parameters are: sizes, known constants, the fixed part of the support."""
         fixed = [_for_every(condition) for _, condition in self._on_draws if not mentions(condition, self.names)]
-        return tuple(dict.fromkeys([*(c for c in self._stated if not mentions(c, self.names)), *fixed]))
+        return tuple(
+            dict.fromkeys([*(c for c in self._stated if not mentions(c, self.names)), *fixed, *self._positions])
+        )
+
+    @cached_property
+    def _positions(self) -> list[Boolean]:
+        varying = any(share.variable.varies or isinstance(share.label, Definition) for share in self.shares)
+        return [POSITION >= 1] if varying else []
 
     @cached_property
     def space(self) -> tuple[Boolean, ...]:
@@ -237,6 +247,11 @@ class LikelihoodRecord:
             elif not (isinstance(condition, Whole) and Domain().is_integer(condition.args[0])):
                 yield from dict.fromkeys(map(settled, by_row(condition, EVERY, sizes[0])))
 
+    def by_draw(self) -> Iterator[Expr]:
+        """The log-density of each different observation."""
+        for term in Add.make_args(specialise(self.written, {}, self.data)):
+            yield from by_row(term.args[0], POSITION, int(term.args[1][2])) if isinstance(term, Sum) else [term]
+
     def support_on_data(self) -> tuple[Boolean, ...]:
         return tuple(self.on_data(self.support))
 
@@ -247,6 +262,10 @@ class LikelihoodRecord:
     def joint_conditions(self) -> tuple[Boolean, ...]:
         """What draws that are not independent must satisfy together, such as the total of a multinomial's counts."""
         return tuple(c for c in self.admissible if isinstance(c, Eq))
+
+    @property
+    def is_continuous(self) -> bool:
+        return not any(share.law.discrete for share in self.shares)
 
     def is_whole(self, name: Symbol) -> bool:
         return self.domain.is_integer(name)
@@ -273,6 +292,8 @@ class LikelihoodRecord:
         yield Equation(name, self.written, self.why_a_product, role="definition")
         if self.log != self.written:
             yield Equation(None, self.log, "adding up term by term")
+        if length(collected := joined(self.terms)) < length(self.log):
+            yield Equation(None, collected, "collecting terms")
 
     @cached_property
     def _expanded(self) -> tuple[Expr, list[tuple[Share, Boolean]]]:
@@ -280,6 +301,7 @@ class LikelihoodRecord:
         logs, indicated = [], []
         for share in self.shares:
             written = self._plain_domain.refine(share.log_likelihood())
+            written = rewrite(written, self._by_cases) if written.has(Indicator) else written
             for node in written.atoms(log):
                 if indicators := [f for f in Mul.make_args(node.args[0]) if isinstance(f, Indicator)]:
                     indicated += [(share, part) for f in indicators for part in And.make_args(f.condition)]
@@ -287,9 +309,28 @@ class LikelihoodRecord:
             logs.append(expand_logs(written, self.names, self._plain_domain))
         return Add(*logs), indicated
 
+    def _by_cases(self, node: Basic, domain: Domain | None = None) -> Basic:
+        """The logarithm of a density that has one formula for each set of values, as a sum over those sets."""
+        inside = node.args[0] if isinstance(node, log) else S.One
+        cases = sorted((c for c in inside.atoms(Indicator) if not mentions(c, self.names)), key=default_sort_key)
+        if not cases:
+            return node
+        case, parts = cases[0].condition, []
+        for condition, truth in ((case, S.One), (Not(case), S.Zero)):
+            within = (domain or self._plain_domain).given(condition)
+            formula = within.refine(inside.xreplace({cases[0]: truth}))
+            if isinstance(condition, Eq) and label_of(condition.lhs) is not None:
+                formula = substitute(formula, {condition.lhs: condition.rhs})
+            if formula == 0:
+                return node
+            parts.append((cases[0] if truth else 1 - cases[0]) * self._by_cases(log(formula), within))
+        return Add(*parts)
+
     @cached_property
     def _plain_domain(self) -> Domain:
-        return Domain([*self._stated, *(_for_every(c) for share in self.shares for c in share.support())])
+        return Domain(
+            [*self._stated, *self._positions, *(_for_every(c) for share in self.shares for c in share.support())]
+        )
 
     @cached_property
     def _on_draws(self) -> list[tuple[Share, Boolean]]:

@@ -4,12 +4,32 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sympy import And, Contains, Eq, Expr, FiniteSet, Ge, Gt, Le, Lt, Ne, Not, Or, S, Symbol, ceiling, floor
+from sympy import (
+    Abs,
+    And,
+    Contains,
+    Eq,
+    Expr,
+    FiniteSet,
+    Ge,
+    Gt,
+    Le,
+    Lt,
+    Max,
+    Min,
+    Ne,
+    Not,
+    Or,
+    S,
+    Symbol,
+    ceiling,
+    floor,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra import signs as s
-from symest.algebra.binders import free_names
+from symest.algebra.binders import free_names, substitute
 from symest.algebra.conditions import OnGrid, Whole
 from symest.algebra.domain import Bound, Domain
 from symest.errors import TooLarge, Undecided
@@ -52,6 +72,14 @@ class Range(NamedTuple):
     highs: tuple[Bound, ...]
     lattice: Lattice | None = None
 
+    def narrowed(self, values: Mapping[Symbol, Expr], known: Knowledge) -> "Range":
+        """With values put in, and only the bounds that may bind."""
+        lows, highs = (
+            tuple(tightest((Bound(substitute(value, values), strict) for value, strict in bounds), side, known))
+            for bounds, side in ((self.lows, 1), (self.highs, -1))
+        )
+        return Range(lows, highs, self.lattice)
+
     def nonempty(self) -> list[Constraint]:
         return [at_least(high.value, low.value, low.strict or high.strict) for low in self.lows for high in self.highs]
 
@@ -66,29 +94,31 @@ def branches(conditions: Iterable[Boolean], names: Names, domain: Domain | None)
     """The branches of all the conditions together. A `domain` prunes alternatives, so it must be satisfiable."""
     found: list[list[Constraint | Whole]] = [[]]
     for condition in conditions:
-        ways = _alternatives(condition, domain)
+        ways = _alternatives(condition, names, domain)
         if len(found) * len(ways) > MOST_BRANCHES:
             raise TooLarge(f"the parameter space has more than {MOST_BRANCHES:,} separate parts")
         found = [[*parts, *way] for parts in found for way in ways]
     return [branch for parts in found if (branch := _branch(parts, names))]
 
 
-def _alternatives(condition: Boolean, domain: Domain | None) -> list[list[Constraint | Whole]]:
+def _alternatives(condition: Boolean, names: Names, domain: Domain | None) -> list[list[Constraint | Whole]]:
     match condition:
         case _ if condition in (S.true, S.false):
             return [[]] if condition else []
+        case Relational() if kinks := [node for node in condition.atoms(Abs, Max, Min) if mentions(node, names)]:
+            return _alternatives(_without(kinks[0], condition), names, domain)
         case Or():
             possible = (part for part in condition.args if not domain or domain.holds(part) is not False)
-            return [way for part in possible for way in _alternatives(part, domain)]
+            return [way for part in possible for way in _alternatives(part, names, domain)]
         case And():
             ways: list[list[Constraint | Whole]] = [[]]
             for part in condition.args:
-                ways = [[*way, *more] for way in ways for more in _alternatives(part, domain)]
+                ways = [[*way, *more] for way in ways for more in _alternatives(part, names, domain)]
             return ways
         case Not() if isinstance(condition.args[0], And | Or | Relational):
-            return _alternatives(condition.to_nnf(simplify=False), domain)
+            return _alternatives(condition.to_nnf(simplify=False), names, domain)
         case Ne():
-            return _alternatives(Or(Lt(*condition.args), Gt(*condition.args)), domain)
+            return _alternatives(Or(Lt(*condition.args), Gt(*condition.args)), names, domain)
         case Eq():
             return [[Constraint(condition.lhs - condition.rhs, s.ZERO)]]
         case Ge() | Gt() | Le() | Lt():
@@ -102,6 +132,18 @@ def _alternatives(condition: Boolean, domain: Domain | None) -> list[list[Constr
         case Among() | Contains() if isinstance(condition, Among) or isinstance(condition.args[1], FiniteSet):
             return [[Constraint(condition.args[0] - member, s.ZERO)] for member in condition.args[1]]
     raise Undecided(f"the restriction {condition} is of a kind that cannot be maximised over")
+
+
+def _without(kink: Expr, condition: Relational) -> Boolean:
+    """The condition by cases of an absolute value or an extreme. |x| <= c needs no cases."""
+    ways = (kink.args[0], -kink.args[0]) if isinstance(kink, Abs) else kink.args
+    cases = [condition.xreplace({kink: way}) for way in ways]
+    if isinstance(condition, Ge | Gt | Le | Lt):
+        rising = (condition.gts - condition.lts).coeff(kink)
+        if rising.is_number and rising and not (condition.gts - condition.lts - rising * kink).has(kink):
+            return (And if bool(rising > 0) == isinstance(kink, Min) else Or)(*cases)
+    order = Le if isinstance(kink, Min) else Ge
+    return Or(*(And(case, *(order(way, other) for other in ways)) for case, way in zip(cases, ways, strict=True)))
 
 
 def _branch(parts: list[Constraint | Whole], names: Names) -> Branch | None:

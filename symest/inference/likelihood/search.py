@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from sympy import Expr, S, Symbol
+from sympy import Expr, S, Symbol, sqrt
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
@@ -17,7 +17,7 @@ from symest.inference.likelihood.newton import stationary_point
 from symest.inference.likelihood.profiling import allowed_range, profile_out, with_objective
 from symest.inference.likelihood.region import Lattice, is_linear, line_of, numeric_ends, range_of, whole_numbers
 from symest.inference.likelihood.task import Choice, Scene, Task, put
-from symest.inference.likelihood.terms import expand_logs, mentions
+from symest.inference.likelihood.terms import expand_logs, mentions, separate
 from symest.model.steps import Remark, say
 
 MOST_DEAD_ENDS = 12
@@ -124,13 +124,12 @@ def _fixed(task: Task, name: Symbol, value: Expr) -> list[Task]:
     if not all(_number_satisfies(constraint) for constraint in constraints if constraint.gap.is_number):
         return []
     objective = value_at(task.objective, name, value, 1) if task.observed else substitute(task.objective, {name: value})
-    if objective is S.NegativeInfinity:
-        return []
     if is_singular(objective) and not task.observed:
         raise NoFormula(task)
     scene = Scene(lambda _: [Remark(say("Put {} = {}.", name, value))] if mentions(value, task.names) else [])
     fixed = task.choosing(Choice(name, value), constraints=constraints, story=(*task.story, scene))
-    return [with_objective(fixed, expand_logs(objective, fixed.names, fixed.known.domain))]
+    found = with_objective(fixed, expand_logs(objective, fixed.names, fixed.known.domain))
+    return [found] if found else []
 
 
 def _straightened(task: Task) -> list[Task] | None:
@@ -144,25 +143,41 @@ def _straightened(task: Task) -> list[Task] | None:
     if needed != curved:
         return [task.but(constraints=(*straight, *needed))]
     for constraint in curved:
-        moving = task.names & free_names(constraint.gap)
-        ways = _as_bounds(constraint, *moving, straight, task) if len(moving) == 1 else None
-        if ways is not None and (task.observed or len(ways) == 1):
-            others = [other for other in task.constraints if other != constraint]
-            return [task.but(constraints=(*others, *way)) for way in ways]
+        moving, others = task.names & free_names(constraint.gap), [c for c in task.constraints if c != constraint]
+        if len(moving) == 1 and (found := _as_bounds(constraint, *moving, straight, task)) is not None:
+            ways, needs = found
+            if task.observed or len(ways) == 1:
+                return [task.but(constraints=(*others, *way), needs=(*task.needs, *needs)) for way in ways]
+        if constraint.signs == s.ZERO and task.observed and (halves := _halves(constraint.gap, task)):
+            return [task.but(constraints=(*others, *half)) for half in halves]
     return None
+
+
+def _halves(gap: Expr, task: Task) -> list[list[Constraint]]:
+    """The two solutions of an equation that is quadratic in one unknown, as on a circle."""
+    for name in task.unknowns:
+        terms = separate(gap, frozenset([name]), task.known.domain)
+        if terms.keys() <= {S.One, name, name**2} and terms.get(name**2, S.Zero).is_nonzero:
+            c, b, a = (terms.get(name**power, S.Zero) for power in range(3))
+            spread = (b**2 / (4 * a**2) - c / a).expand()
+            return [
+                [Constraint(name + b / (2 * a) - side * sqrt(spread), s.ZERO), Constraint(spread)] for side in (1, -1)
+            ]
+    return []
 
 
 def _as_bounds(
     constraint: Constraint, name: Symbol, straight: list[Constraint], task: Task
-) -> list[list[Constraint]] | None:
+) -> tuple[list[list[Constraint]], tuple[Constraint, ...]] | None:
+    """The alternative bounds that a constraint amounts to, and what that rests on."""
     gap, known = constraint.gap, task.knowing(straight)
     if free_names(gap) == {name}:
         span = range_of(name, (other for other in straight if free_names(other.gap) == {name}), known)
-        return None if span is None else _intervals(constraint, name, *(end.value for end in numeric_ends(span)))
+        return span and (_intervals(constraint, name, *(end.value for end in numeric_ends(span))), ())
     crossing = find_crossing(gap, name, known)
-    if crossing is None or crossing.root is None or crossing.needs or crossing.edges:
+    if crossing is None or crossing.root is None:
         return None
-    return [[Constraint(crossing.sign * (name - crossing.root), constraint.signs)]]
+    return [[Constraint(crossing.sign * (name - crossing.root), constraint.signs)]], (*crossing.needs, *crossing.edges)
 
 
 def _intervals(constraint: Constraint, name: Symbol, low: Expr, high: Expr) -> list[list[Constraint]]:

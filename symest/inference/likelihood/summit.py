@@ -11,10 +11,9 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.conditions import Whole
 from symest.algebra.domain import Domain
 from symest.algebra.reductions import Median, OrderStatistic
-from symest.algebra.tidy import tidy
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
-from symest.inference.likelihood.crossing import Constraint, Crossing, Knowledge, Powers, find_crossing
+from symest.inference.likelihood.crossing import Constraint, Crossing, Knowledge, Powers, find_crossing, presentable
 from symest.inference.likelihood.region import Lattice, line_of
 from symest.inference.likelihood.terms import MOST_WRITTEN, Terms, count_rows, joined, separate, settled
 from symest.model.steps import Equation, Remark, Step, equations, say
@@ -50,6 +49,8 @@ def find_summit(terms: Terms, name: Symbol, lattice: Lattice | None, known: Know
         return found
     if lattice and objective.has(loggamma):
         return _by_neighbours(objective, name, lattice, known)
+    if any(name in free_names(kink) for kink in objective.atoms(Abs)):
+        return None
     try:
         score = differentiate(objective, name)
     except Undecided:
@@ -79,13 +80,13 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
     ring, slope = Powers(score, name), Derivative(ell, name)
     lines = [(score, say("differentiating with respect to {}", name))]
     if score.is_Add:
-        lines.append((ring.factored(ring.whole), "factorising"))
+        lines.append((ring.oriented(known), "factorising"))
     yield from equations(slope, *lines)
     if crossing.root is None:
         signed, moves = ("positive", "increases") if crossing.sign > 0 else ("negative", "decreases")
         yield Remark(say("This is {} throughout, so {} {} with {}.", signed, ell, moves, name))
         return
-    yield Equation(name, tidy(crossing.root, known.domain), say("where {} is 0", slope), role="supposition")
+    yield Equation(name, presentable(crossing.root, known.domain), say("where {} is 0", slope), role="supposition")
     yield Remark(
         say(
             "The derivative is positive for smaller {} and negative for larger, so {} rises to this point and then "

@@ -14,6 +14,7 @@ from symest.inference.likelihood.crossing import Constraint, Knowledge
 from symest.inference.likelihood.region import Lattice, Range
 from symest.inference.likelihood.terms import Names, mentions
 from symest.model.steps import Step
+from symest.model.variables import Definition
 
 
 class Choice(NamedTuple):
@@ -25,6 +26,8 @@ class Choice(NamedTuple):
     name: Symbol
     value: Expr | Range
     unique_if: Boolean = S.true
+    # The name under which the value stands in what is maximised later.
+    label: Definition | None = None
 
 
 class Scene(NamedTuple):
@@ -44,10 +47,17 @@ class Task:
     constraints: tuple[Constraint, ...]
     lattices: Mapping[Symbol, Lattice] = field(default_factory=dict)
     facts: tuple[Boolean, ...] = ()
-    totals: Mapping[Expr, Expr] = field(default_factory=dict)
+    meanings: Mapping[Expr, Expr] = field(default_factory=dict)
     observed: bool = False
+    # What the constraints from a moving support say of every draw.
+    support: tuple[Boolean, ...] = ()
     # Gives the natural parameters if they are one to one, while the objective is an exponential family's or its profile.
     natural: Callable[[], list[Expr] | None] | None = None
+
+    # The log-likelihood itself, for as long as every choice has been linear in the other unknowns.
+    original: Expr | None = None
+    # Gives the log-density of each different observation, until a parameter is chosen.
+    by_draw: Callable[[], Iterable[Expr]] | None = None
 
     choices: tuple[Choice, ...] = ()
     story: tuple[Scene, ...] = ()
@@ -64,10 +74,11 @@ class Task:
 
     @cached_property
     def known(self) -> Knowledge:
-        return self.knowing(self.constraints)
+        return self.knowing(self.constraints, self.support)
 
-    def knowing(self, constraints: Iterable[Constraint]) -> Knowledge:
-        return Knowledge(Domain([*self.facts, *(constraint.condition for constraint in constraints)]), self.totals)
+    def knowing(self, constraints: Iterable[Constraint], support: Iterable[Boolean] = ()) -> Knowledge:
+        stated = (constraint.condition for constraint in constraints)
+        return Knowledge(Domain([*self.facts, *stated, *support]), self.meanings)
 
     @cached_property
     def height(self) -> Expr:
@@ -88,6 +99,8 @@ class Task:
             "unknowns": tuple(name for name in self.unknowns if name not in chosen),
             "choices": (*self.choices, *choices),
             "natural": None,
+            "original": None,
+            "by_draw": None,
         }
         return replace(self, **{**defaults, **changes})
 

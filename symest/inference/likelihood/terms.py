@@ -7,7 +7,9 @@ from sympy import (
     Abs,
     Add,
     Basic,
+    Dummy,
     Expr,
+    Indexed,
     Integer,
     Mul,
     Rational,
@@ -26,8 +28,10 @@ from symest.algebra.binders import free_names, outermost, rebuild, rewrite, subs
 from symest.algebra.domain import Domain
 from symest.algebra.enclosures import Tally, columns_of, denominator_of, distinct_rows
 from symest.algebra.reductions import Reduction
+from symest.algebra.tidy import length
 from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
+from symest.inference.likelihood.crossing import Powers
 
 Names = frozenset[Symbol]
 # Each factor that holds a parameter, with its coefficient, which holds none.
@@ -53,10 +57,10 @@ def expand_logs(expr: Expr, names: Names, domain: Domain) -> Expr:
 
 def _logarithm(inside: Expr, names: Names, domain: Domain, positive: bool = True) -> Expr:
     """log |inside|, which adds over factors whatever their signs."""
-    if inside.is_Rational:
-        return log(abs(inside.p)) - log(inside.q)
     if inside.is_Add:
         inside = _as_product(inside, names)
+    if inside.is_Rational:
+        return log(abs(inside.p)) - log(inside.q)
     if inside.is_Mul:
         return Add(*(_logarithm(factor, names, domain, False) for factor in inside.args))
     if isinstance(inside, exp):
@@ -82,12 +86,15 @@ def _as_product(total: Expr, names: Names) -> Expr:
     if len(bottoms) == 1:
         (bottom,) = bottoms
         return Add(*(term * bottom for term in total.args)) / bottom
-    content, primitive = total.primitive()
-    return total if content == 1 or mentions(total, _sequences(total)) else Mul(content, primitive, evaluate=False)
-
-
-def _sequences(expr: Expr) -> set[Symbol]:
-    return {term.base.label for term in expr.atoms(Basic) if term.is_Indexed}
+    if total.has(Indexed, Sum):
+        return total
+    if len(bottoms) > 1 or not all(term.as_coeff_Mul()[1].is_Atom for term in total.args):
+        ring = Powers(total, min(names & free_names(total), key=str, default=Dummy()))
+        factored, factors = ring.factored(ring.whole), ring.whole.factors()[1]
+        if length(factored) < length(total) or all(factor.top.total_degree() == 1 for factor, _ in factors):
+            total = factored
+    content, primitive = total.primitive() if total.is_Add else (1, total)
+    return total if content == 1 else Mul(content, primitive, evaluate=False)
 
 
 def added_up(term: Expr, index: Symbol, size: Expr) -> Expr:

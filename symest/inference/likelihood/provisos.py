@@ -1,0 +1,67 @@
+"""What a formula for the maximiser rests on."""
+
+from collections.abc import Iterator
+
+from sympy import Add, Basic, Ge, S
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra import signs as s
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.domain import Domain
+from symest.algebra.normal import is_zero
+from symest.errors import DoesNotExist
+from symest.inference.likelihood.crossing import Constraint, Knowledge
+from symest.inference.likelihood.maximisers import Maximisers
+from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.terms import mentions, settled
+from symest.model.definedness import defined_where
+from symest.model.families import Density
+from symest.model.quantities import is_random
+from symest.model.records import Explanation, Result
+from symest.model.steps import listing, say
+
+AT_THE_ENDS = "The density is taken at the ends of its support too."
+
+
+def with_provisos(
+    value: Basic, best: Maximisers, target: Basic, record: LikelihoodRecord, argue: Explanation
+) -> Result:
+    """The value with its conditions, with what fails only by exception, and with the notes that a reader needs."""
+    known = Knowledge(Domain(best.peak.facts), record.totals)
+
+    def unproved(constraints: tuple[Constraint, ...]) -> list[Constraint]:
+        gaps = (Constraint(settled(gap), signs) for gap, signs in constraints if not mentions(gap, record.names))
+        return [constraint for constraint in dict.fromkeys(gaps) if known.signs(constraint.gap) & ~constraint.signs]
+
+    feasible, needs, edges = map(unproved, (best.peak.constraints, best.needs, best.edges))
+    exceptional = [c for c in (*feasible, *edges, *(needs if record.is_continuous else ())) if is_random(c.gap)]
+    conditions = [c.condition for c in (*feasible, *needs, *edges) if c not in exceptional]
+    conditions += [condition for name in free_names(target) for condition in best.unique_if.get(name, ())]
+    notes = (AT_THE_ENDS,) if record.support and any(isinstance(share.law, Density) for share in record.shares) else ()
+    if record.is_observed:
+        return Result(value, tuple(conditions), notes=notes)
+    conditions += _enough_draws([c for c in (*needs, *edges) if c in exceptional], best, record, argue)
+    defined = (substitute(c, best.values) for c in defined_where(target) if not record.domain.holds(c))
+    generic = tuple(dict.fromkeys((*(c.condition for c in exceptional), *defined, *record.joint_conditions())))
+    likely = [c.condition for c in edges if c in exceptional and _may_fail(c, best, record)]
+    limit = say("Unless {}, the maximum is not attained, and the formula gives its limit.", listing(likely, " and "))
+    return Result(value, tuple(conditions), generic=generic, notes=(*notes, limit) if likely else notes)
+
+
+def _may_fail(edge: Constraint, best: Maximisers, record: LikelihoodRecord) -> bool:
+    """With positive probability."""
+    return not record.is_continuous or bool(best.peak.known.signs(edge.gap) & s.NEGATIVE)
+
+
+def _enough_draws(
+    exceptional: list[Constraint], best: Maximisers, record: LikelihoodRecord, argue: Explanation
+) -> Iterator[Boolean]:
+    """A spread about k fitted parameters is always 0 unless there are more than k draws."""
+    for constraint in exceptional if record.is_continuous else ():
+        shares = [share for share in record.shares if share.label in free_names(constraint.gap)]
+        fitted = [name for name in best.values if any(mentions(share.log_likelihood(), [name]) for share in shares)]
+        enough = Ge(Add(*(share.size or 1 for share in shares)), len(fitted))
+        if enough is S.false and is_zero(constraint.gap, record.domain):
+            raise DoesNotExist("there are too few draws: the likelihood is unbounded", argue)
+        if len(fitted) > 1 and enough not in (S.true, S.false):
+            yield enough
