@@ -1,5 +1,6 @@
 """Time the command line, start-up included: a short solution, and 30 variants of a five-problem sheet."""
 
+import os
 import subprocess
 import sys
 import time
@@ -50,6 +51,8 @@ def timed(*arguments: str, runs: int) -> tuple[float, float]:
 
 def main() -> None:
     with TemporaryDirectory() as folder:
+        # An installed package has its bytecode, which a checkout may lack.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/bytecode")
         files = [Path(folder, f"{name}.est") for name in PROBLEMS]
         for file, text in zip(files, PROBLEMS.values(), strict=True):
             file.write_text(text)
