@@ -86,7 +86,7 @@ def mark(file: str, formulas: tuple[str, ...], part: str, format: str, timeout: 
     """
     from symest.course import marking
     from symest.render.compose import blocks_of
-    from symest.render.diagnostics import diagnostic
+    from symest.render.diagnostics import diagnostic, mistake
     from symest.render.json import marking_json
 
     (source,) = sources_of((file,))
@@ -97,7 +97,7 @@ def mark(file: str, formulas: tuple[str, ...], part: str, format: str, timeout: 
         except InputError as error:
             theirs = isinstance(error, marking.UnreadableAnswer)
             name, text = ("--answer", formula) if theirs else (file, source.read() if error.line else "")
-            click.echo(diagnostic(error, name, text, has_colour(sys.stderr)), err=True, color=True)
+            click.echo(diagnostic(mistake(error, name, text), has_colour(sys.stderr)), err=True, color=True)
             return BAD_INPUT
         statuses.add(result.status)
         if format == "json":

@@ -110,12 +110,14 @@ def standard_input() -> str:
 
 def report_mistakes(solution: "Solution") -> None:
     from symest.model.problem import Mistake
-    from symest.render.diagnostics import diagnostic
+    from symest.render.diagnostics import diagnostic, mistake
 
     requests = solution.problem.requests if solution.problem else ()
     errors = [request.error for request in requests if isinstance(request, Mistake)]
     for error in dict.fromkeys(errors or filter(None, [solution.error])):
-        click.echo(diagnostic(error, solution.file, solution.source, has_colour(sys.stderr)), err=True, color=True)
+        click.echo(
+            diagnostic(mistake(error, solution.file, solution.source), has_colour(sys.stderr)), err=True, color=True
+        )
 
 
 def exit_status(solutions: "list[Solution]") -> int:

@@ -5,15 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sympy.core.relational import Relational
+
 from symest.algebra.numbers import decimal_of
 from symest.model.marking import Marking
 from symest.model.problem import Problem, Request
+from symest.model.quantities import is_random
 from symest.model.records import Claim, Derivation, Verdict
 from symest.model.solution import Answer, Solution
 from symest.model.steps import Equation, Step, Text
 from symest.model.table import Table
 from symest.render.blocks import Block, Chain, Heading, Line, Paragraph, Statements
 from symest.render.boxes import Prose, joined
+from symest.render.latex import latex_of
 from symest.render.layout import lay_out
 from symest.render.layout.conditions import SIGNS, related
 from symest.render.layout.core import named
@@ -84,6 +88,7 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
         if not brief:
             label = part_label(position, len(answers))
             yield Heading(phrase_of(label and f"{label} ", asked(answer, request)), 2)
+            yield Statements(tuple(f"suppose {latex_of(c)}" for c in answer.conditions if _is_restriction(c)))
         yield from answer_blocks(answer, request, brief)
         yield from (figure for figure in solution.figures if figure.after == position)
 
@@ -112,6 +117,11 @@ def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
             yield Heading(phrase_of(title))
         yield Statements(problem.statements)
         yield from () if brief else posed(problem)
+
+
+def _is_restriction(condition: Any) -> bool:
+    """A condition on the constants, such as n >= 2."""
+    return isinstance(condition, Relational) and not is_random(condition)
 
 
 def _only_restates(step: Step, answer: Answer) -> bool:
@@ -158,8 +168,8 @@ def _verdict(
     claim: Claim, verdict: Verdict | Answer, reason: Text, values: Phrase = (), stated_above: bool = False
 ) -> Iterator[Block]:
     proved, example = verdict.status == "proved", verdict.counterexample
-    said = counterexample_in_words(example) if example else () if proved and stated_above else sentence(reason)
-    yield Paragraph(said, _LABELS[verdict.status])
+    said = counterexample_in_words(example) if example else "" if proved and stated_above else reason
+    yield Paragraph(sentence(said), _LABELS[verdict.status])
     if proved or not stated_above:
         note = proviso(verdict.conditions) if proved else "false" if verdict.status == "refuted" else "the claim"
         role: Any = "claim" if proved and not values else "supposition"
@@ -172,7 +182,7 @@ def _marking(marking: Marking) -> Iterator[Block]:
     if marking.message:
         yield Paragraph(sentence(marking.message))
     if marking.counterexample and marking.counterexample.values:
-        yield Paragraph(counterexample_in_words(marking.counterexample, ("this answer", "the right one")))
+        yield Paragraph(sentence(counterexample_in_words(marking.counterexample, ("this answer", "the right one"))))
     if marking.status != "correct" and marking.expected is not None:
         yield Paragraph(phrase_of("The answer is ", marking.expected, "."))
 

@@ -1,29 +1,63 @@
-"""A mistake in the input, shown with its line and a caret."""
+"""Something to tell an author, shown with its line and a caret."""
+
+from dataclasses import dataclass
 
 from symest.errors import InputError
+from symest.model.findings import Place
+from symest.model.steps import Text
 from symest.render.text import columns, text_of
 
-_CONTEXT = 60
+_WIDTH = 110
+_COLOURS = {"refuted": 31, "error": 31, "conditional": 33, "warning": 33, "unreadable": 35, "undecided": 36, "note": 34}
 
 
-def diagnostic(error: InputError, file: str, source: str = "", colour: bool = False) -> str:
-    def styled(text: str, code: str) -> str:
-        return f"\x1b[{code}m{text}\x1b[0m" if colour else text
+@dataclass(frozen=True)
+class Finding:
+    """One thing to tell the author. Each of the `details` has a label, such as "help"."""
 
-    place = ":".join(str(part) for part in (text_of(file), error.line, error.column) if part)
-    lines = [f"{styled('error', '1;31')}: {text_of(error.message)}"]
-    gutter = " " * len(str(error.line or ""))
-    if place:
-        lines.append(f"{gutter}--> {place}")
-    rows = source.splitlines()
-    if error.line and error.line <= len(rows):
-        row, start = text_of(rows[error.line - 1]), (error.column or 1) - 1
-        before = ("…" if start > _CONTEXT else "") + row[max(start - _CONTEXT, 0) : start]
-        after = row[start : start + _CONTEXT] + ("…" if len(row) > start + _CONTEXT else "")
-        lines.append(f"{error.line} | {before}{after}")
-        if error.column:
-            carets = "^" * max(columns(after[: error.length]), 1)
-            lines.append(f"{gutter} | {' ' * columns(before)}{styled(carets, '1;31')}")
-    if error.hint:
-        lines.append(f"{gutter} = {styled('help', '1')}: {text_of(error.hint)}")
+    level: str
+    message: Text
+    place: Place
+    details: tuple[tuple[str, Text], ...] = ()
+
+
+def mistake(error: InputError, file: str, source: str = "") -> Finding:
+    """`source` is the whole text that the error points into."""
+    line = "".join(source.split("\n")[error.line - 1 : error.line]) if error.line else ""
+    place = Place(file, error.line or 0, error.column or 0, length=error.length, source=line)
+    return Finding("error", error.message, place, (("help", error.hint),) * bool(error.hint))
+
+
+def diagnostic(finding: Finding, colour: bool) -> str:
+    def paint(text: str, code: int) -> str:
+        return f"\x1b[1;{code}m{text}\x1b[0m" if colour else text
+
+    place, hue = finding.place, _COLOURS.get(finding.level, 32)
+    margin = " " * len(str(place.line))
+    lines = [f"{paint(finding.level, hue)}: {text_of(finding.message)}"]
+    if address(place):
+        lines.append(f"{margin}{paint('-->', 34)} {address(place)}")
+    if place.source:
+        shown, indent, length = _excerpt(place)
+        lines += [
+            f"{paint(f'{place.line} |', 34)} {shown}",
+            f"{margin} {paint('|', 34)} {' ' * indent}{paint('^' * length, hue)}",
+        ]
+    lines += [f"{margin} {paint('=', 34)} {label}: {text_of(text)}" for label, text in finding.details]
     return "\n".join(lines) + "\n"
+
+
+def address(place: Place) -> str:
+    cell = f":cell {place.cell}" if place.cell else ""
+    numbers = "".join(f":{number}" for number in (place.line, place.column) if number)
+    return (text_of(place.file) + cell + numbers).removeprefix(":")
+
+
+def _excerpt(place: Place) -> tuple[str, int, int]:
+    """As much of the line as fits, and the columns before and under the marked part."""
+    source, start = text_of(place.source), max(place.column - 1, 0)
+    first = max(0, start - _WIDTH // 4) if start + min(place.length, _WIDTH // 2) > _WIDTH else 0
+    last = first + _WIDTH
+    before = "… " * bool(first) + source[first:start]
+    marked = source[start : min(start + place.length, last)]
+    return before + source[start:last] + " …" * (last < len(source)), columns(before), max(1, columns(marked))

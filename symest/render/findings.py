@@ -3,32 +3,18 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
-
-from sympy import Basic, Tuple
 
 from symest.errors import InvalidQuestion
 from symest.model.findings import OUTCOMES, CheckedStep, Place, Report
-from symest.model.records import Counterexample
 from symest.model.steps import Text, Words, say
+from symest.render.diagnostics import Finding, address, diagnostic, mistake
 from symest.render.json import counterexample_fields, error_fields
+from symest.render.results import counterexample_in_words
 from symest.render.source import source_of
-from symest.render.text import columns, text_of
+from symest.render.text import text_of
 
-_WIDTH = 110
-_COLOURS = {"refuted": 31, "error": 31, "conditional": 33, "warning": 33, "unreadable": 35, "undecided": 36, "note": 34}
 _GITHUB_LEVELS = {"refuted": "error", "error": "error", "undecided": "notice", "note": "notice"}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One thing to tell the author. Each of the `details` has a label, such as "help"."""
-
-    level: str
-    message: Text
-    place: Place
-    details: tuple[tuple[str, Text], ...] = ()
 
 
 def render_reports(reports: Sequence[Report], format: str = "text", colour: bool = False) -> str:
@@ -43,20 +29,19 @@ def render_reports(reports: Sequence[Report], format: str = "text", colour: bool
         return "".join(map(_annotation, findings)) + summary(reports) + "\n"
     if format not in ("text", "markdown"):
         raise InvalidQuestion(f"a check is reported as text, json, github, html or markdown, not as {format}")
-    text = "".join(_diagnostic(finding, colour) + "\n" for finding in findings) + summary(reports) + "\n"
+    text = "".join(diagnostic(finding, colour) + "\n" for finding in findings) + summary(reports) + "\n"
     return text if format == "text" else "".join(f"    {line}" for line in text.splitlines(keepends=True))
 
 
 def render_step(step: CheckedStep, format: str = "text") -> str:
-    text = _diagnostic(finding_of(step), False)
+    text = diagnostic(finding_of(step), False)
     return text if format == "text" else render_reports([Report(step.place.file, (step,))], format)
 
 
 def findings_of(report: Report) -> list[Finding]:
     """What needs the author's attention, in the order of the text. A formula in a sentence must be wrong to be listed."""
     if report.error:
-        place = Place(report.file, report.error.line or 0, report.error.column or 0)
-        return [Finding("error", report.error.message, place, (("help", report.error.hint),) * bool(report.error.hint))]
+        return [mistake(report.error, report.file)]
     wanting = [step for step in report.steps if step.verdict not in ("proved", "assumed") and not step.echo]
     findings = [finding_of(step) for step in wanting if step.displayed or step.verdict in ("refuted", "conditional")]
     findings += [Finding(caution.level, caution.message, caution.place) for caution in report.warnings]
@@ -71,7 +56,7 @@ def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:
     if step.difference:
         yield "note", step.difference
     if step.counterexample:
-        yield "counterexample", _example(step.counterexample)
+        yield "counterexample", counterexample_in_words(step.counterexample)
     if step.conditions:
         yield "where", _listed(step.conditions)
     if step.uses:
@@ -85,19 +70,6 @@ def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:
         yield "help", f"if that is meant, add this line before the formula: {line}"
 
 
-def _example(counterexample: Counterexample) -> Words:
-    values = _listed(_value(name, value) for name, value in counterexample.values.items())
-    sides = say("the left side is {} and the right side is {}", counterexample.left, counterexample.right)
-    return say("with {}, {}", values, sides) if counterexample.values else sides
-
-
-def _value(name: Basic, value: Basic) -> Words:
-    if isinstance(name, Tuple):
-        outcomes = (say("{} with probability {}", values[0] if len(name) == 1 else values, p) for values, p in value)
-        return say("{} = {}", name[0] if len(name) == 1 else name, _listed(outcomes, " or "))
-    return say("{} ~ {}" if hasattr(value, "support") else "{} = {}", name, value)
-
-
 def _listed(items: Iterable[Any], separator: str = ", ") -> Words:
     items = list(items)
     return say(separator.join(["{}"] * len(items)), *items)
@@ -108,7 +80,7 @@ def summary(reports: Sequence[Report]) -> str:
     warnings = sum(caution.level == "warning" for report in reports for caution in report.warnings)
     failed = sum(report.error is not None for report in reports)
     counts = ", ".join(f"{tally[outcome]} {outcome}" for outcome in OUTCOMES if tally[outcome])
-    subject = _printable(reports[0].file) if len(reports) == 1 else _counted(len(reports), "file")
+    subject = text_of(reports[0].file) if len(reports) == 1 else _counted(len(reports), "file")
     parts = [f"{subject}: {_counted(tally.total(), 'step')}{': ' * bool(counts)}{counts}"]
     parts += [_counted(warnings, "warning")] * bool(warnings) + [f"{_counted(failed, 'file')} not read"] * bool(failed)
     return "; ".join(parts)
@@ -116,42 +88,6 @@ def summary(reports: Sequence[Report]) -> str:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def address(place: Place) -> str:
-    cell = f":cell {place.cell}" if place.cell else ""
-    return _printable(place.file) + cell + "".join(f":{number}" for number in (place.line, place.column) if number)
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _diagnostic(finding: Finding, colour: bool) -> str:
-    def paint(text: str, code: int) -> str:
-        return f"\x1b[1;{code}m{text}\x1b[0m" if colour else text
-
-    place, hue = finding.place, _COLOURS.get(finding.level, 32)
-    margin = " " * len(str(place.line))
-    lines = [f"{paint(finding.level, hue)}: {text_of(finding.message)}", f"{margin}{paint('-->', 34)} {address(place)}"]
-    if place.source:
-        shown, indent, length = _excerpt(place)
-        lines += [
-            f"{paint(f'{place.line} |', 34)} {shown}",
-            f"{margin} {paint('|', 34)} {' ' * indent}{paint('^' * length, hue)}",
-        ]
-    lines += [f"{margin} {paint('=', 34)} {label}: {text_of(text)}" for label, text in finding.details]
-    return "\n".join(lines) + "\n"
-
-
-def _excerpt(place: Place) -> tuple[str, int, int]:
-    """As much of the line as fits, and the columns before and under the marked part."""
-    source, start = _printable(place.source), place.column - 1
-    first = max(0, start - _WIDTH // 4) if start + min(place.length, _WIDTH // 2) > _WIDTH else 0
-    last = first + _WIDTH
-    before = "… " * bool(first) + source[first:start]
-    marked = source[start : min(start + place.length, last)]
-    return before + source[start:last] + " …" * (last < len(source)), columns(before), max(1, columns(marked))
 
 
 def _annotation(finding: Finding) -> str:

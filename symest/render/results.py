@@ -1,6 +1,6 @@
 """How a result is stated: a formula with its decimal, a table, a law, a counterexample."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from decimal import Context, Decimal
 from typing import Any
 
@@ -10,13 +10,14 @@ from symest.algebra.enclosures import Enclosed
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Posterior
 from symest.model.records import Counterexample
+from symest.model.steps import Words, listing, say
 from symest.model.table import Table
 from symest.render.blocks import Block, Chain, Line, Listing
 from symest.render.boxes import DOTS, Box, Fence, Glyph, Prose, call, joined
 from symest.render.layout import lay_out
 from symest.render.layout.conditions import conjuncts, related
 from symest.render.layout.core import decimal_box
-from symest.render.phrases import Phrase, phrase_of, sentence
+from symest.render.phrases import Phrase, phrase_of
 from symest.render.working import role_of
 
 MOST_ROWS = 120
@@ -80,14 +81,11 @@ def distribution_table(table: Table, subject: Any = None, caption: Phrase = ()) 
 
 def counterexample_in_words(
     counterexample: Counterexample, sides: tuple[str, str] = ("the left side", "the right side")
-) -> Phrase:
-    where = ("for ", joined(_settings(counterexample), Prose(", ")), ", ") if counterexample.values else ()
-    return sentence((*where, sides[0], " is ", counterexample.left, " and ", sides[1], " is ", counterexample.right))
-
-
-def _settings(counterexample: Counterexample) -> Iterator[Box]:
-    for name, value in counterexample.values.items():
-        yield related(lay_out(name), "∼" if isinstance(value, Law) else "=", lay_out(value))
+) -> Words:
+    values = counterexample.values.items()
+    settings = listing(say("{} ~ {}" if isinstance(value, Law) else "{} = {}", name, value) for name, value in values)
+    outcome = say("{} is {} and {} is {}", sides[0], counterexample.left, sides[1], counterexample.right)
+    return say("with {}, {}", settings, outcome) if values else outcome
 
 
 def all_of(conditions: Iterable[Any]) -> Box:

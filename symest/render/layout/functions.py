@@ -49,7 +49,7 @@ from symest.render.boxes import (
 )
 from symest.render.layout.core import box_of, named, subscripted
 
-_NAMES = {"gamma": "Γ", "beta": "B", "lowergamma": "γ", "uppergamma": "Γ", "zeta": "ζ", "LambertW": "W"}
+_NAMES = {"gamma": "Γ", "beta": "B", "lowergamma": "γ", "uppergamma": "Γ", "zeta": "ζ", "LambertW": "W", "Mod": "mod"}
 _INVERSES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 
 

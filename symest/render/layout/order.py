@@ -3,7 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, Mul, Product, Sum, Symbol, binomial, default_sort_key, exp, log, loggamma
+from sympy import (
+    Basic,
+    Expr,
+    Indexed,
+    Mul,
+    Product,
+    Sum,
+    Symbol,
+    binomial,
+    default_sort_key,
+    exp,
+    harmonic,
+    log,
+    loggamma,
+)
 
 from symest.algebra.binders import free_names
 from symest.algebra.reductions import Reduction
@@ -80,7 +94,7 @@ def _place(base: Basic, power: Expr) -> int:
             if label.name[0] in "abcd" and label.name[1:2] in "_"
             else _letter(label)
         )
-    kinds = ((exp, 11), (Reduction, 9), (Quantity, 12), (Sum | Product, 13), (log | loggamma, 14))
+    kinds = ((exp, 11), (Reduction, 9), (Quantity, 12), (Sum | Product | harmonic, 13), (log | loggamma, 14))
     return next((place for kind, place in kinds if isinstance(base, kind)), 10)
 
 

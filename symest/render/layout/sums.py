@@ -1,8 +1,8 @@
 """Sums, products and integrals, and the other statistics of a whole sequence."""
 
-from sympy import Basic, Expr, Indexed, Integral, Product, Sum, Symbol
+from sympy import Basic, Expr, Indexed, Integral, Product, Sum, Symbol, harmonic
 
-from symest.algebra.binders import outermost, substitute
+from symest.algebra.binders import fresh_index, outermost, substitute, sum_over
 from symest.algebra.reductions import (
     CountDistinct,
     Distinct,
@@ -65,6 +65,12 @@ def _sum(node: Sum | Product) -> Box:
         means = {inner.args[1][0] for inner in body.atoms(Sum) if mean_box(inner)}
         head = Either(head, sign if others - means <= {index} else Scripts(sign, box_of(index)))
     return Row((head, TIMES, fenced(box_of(body), Level.OPEN)), Level.OPEN)
+
+
+@box_of.register
+def _harmonic(node: harmonic) -> Box:
+    (count, *order), index = node.args, fresh_index(node)
+    return box_of(sum_over(index ** -(order[0] if order else 1), index, 1, count))
 
 
 @box_of.register
