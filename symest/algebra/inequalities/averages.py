@@ -10,6 +10,8 @@ from symest.algebra.forms import Form
 from symest.algebra.indices import Index
 from symest.algebra.ring import Ring
 
+_BOUND = Dummy("i")
+
 
 class Space:
     """A space with an inner product, whose values are made of the atoms of a ring."""
@@ -47,7 +49,7 @@ class Average(Space):
         return ring.form(self.of(term))
 
     def inner(self, ring: Ring, first: Expr, second: Expr) -> Form:
-        return self.value(ring, ring.normal(first * second))
+        return self.value(ring, first * second)
 
     def written(self, first: Expr, second: Expr, weight: Expr) -> Expr:
         return self.of(weight * first * second)
@@ -88,7 +90,7 @@ class Total(Average):
         return self.index in free_names(expr)
 
     def of(self, term: Expr) -> Expr:
-        name, low, high = Dummy("i"), self.index.low, self.index.high
+        name, low, high = _BOUND, self.index.low, self.index.high
         total = sum_over(substitute(term, {self.index: name}), name, low, high) if term != 1 else high - low + 1
         return total - Add(*(substitute(term, {self.index: position}) for position in self.without))
 

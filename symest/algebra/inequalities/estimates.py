@@ -41,6 +41,8 @@ def estimates(ring: Ring, atom: Expr, averages: list[Average], others: list[Expr
         yield from _of_product(ring, atom.base, atom.exp)
     elif isinstance(atom, Pow) and ring.domain.is_nonnegative(atom.base) and ring.domain.is_nonnegative(atom.exp - 1):
         yield Estimate(1 + atom.exp * (atom.base - 1), BELOW, "Bernoulli's inequality")
+    elif isinstance(atom, Pow) and ring.domain.is_positive(atom.base) and ring.domain.is_nonnegative(atom.exp):
+        yield Estimate(1 + atom.exp * (1 - 1 / atom.base), BELOW, "Bernoulli's inequality")
 
 
 def _by_convexity(ring: Ring, average: Average, term: Expr) -> Iterator[Estimate]:

@@ -7,10 +7,11 @@ sums of squares, such an inequality is a plain sum of squares.
 from collections.abc import Iterator
 from itertools import combinations, combinations_with_replacement, count, islice, permutations
 
-from sympy import Dummy, Eq, Expr, S, Symbol
+from sympy import Dummy, Eq, Expr, S, Symbol, preorder_traversal
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.conditions import EVERY
+from symest.algebra.domain import Domain
 from symest.algebra.forms import Form
 from symest.algebra.inequalities.averages import Space
 from symest.algebra.inequalities.certificate import Line, concluded
@@ -28,10 +29,12 @@ def by_projection(ring: Ring, space: Space, gap: Form, taken: set[str]) -> list[
     """`taken` are the names in use. Those that the lines define are added to it."""
     equations = list(_equations(ring, space, gap))
     atoms = list(dict.fromkeys(atom for form in (gap, *equations) for atom in form.atoms() if space.owns(atom)))
+    # What is known of the sums themselves is of no use once they are replaced.
+    plain = Domain(c for c in ring.domain.conditions if not any(map(space.owns, preorder_traversal(c))))
     for basis in islice(_bases(ring, space, atoms), MAX_BASES):
         for order in islice(permutations(basis), MAX_ORDERS):
             regression = Regression(ring, space, order, equations)
-            squares = Squares(ring, ring.domain.given(*(d >= 0 for d in regression.residuals)))
+            squares = Squares(ring, plain.given(*(d >= 0 for d in regression.residuals)))
             if (found := squares.of(regression.put(gap))) is not None:
                 return regression.lines(textbook(ring, gap), found, taken)
     return None

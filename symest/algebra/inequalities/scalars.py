@@ -1,8 +1,9 @@
 """The search for a certificate that a scalar is not negative."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from sympy import Mul, S, Symbol, Tuple
+from sympy import Mul, Product, S, Symbol, Tuple, exp, log
 
 from symest.algebra.binders import fresh_index, substitute
 from symest.algebra.exact import from_fmpq
@@ -10,13 +11,14 @@ from symest.algebra.forms import Form, Undefined
 from symest.algebra.inequalities.averages import Average, Space, Total, totals
 from symest.algebra.inequalities.certificate import Line, concluded
 from symest.algebra.inequalities.estimates import BELOW, estimates
+from symest.algebra.inequalities.glances import Case, cases_within
 from symest.algebra.inequalities.projections import by_projection
 from symest.algebra.inequalities.squares import Squares
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook
 
 # How many polynomials one search may look at, and how many bounds or squarings it may chain.
-EFFORT = 40
+EFFORT = 16
 DEPTH = 4
 
 
@@ -29,7 +31,17 @@ class Prover:
         self._found: dict[str, list[Line] | None] = {}
         self._taken: set[str] = set()
 
+    @cached_property
+    def _cases(self) -> list[Case]:
+        return list(cases_within(self.domain))
+
+    def _looks_false(self, form: Form) -> bool:
+        product = form.numerator * form.denominator
+        return any(case.is_negative(product) for case in self._cases)
+
     def show(self, form: Form, strict: bool = False, depth: int = DEPTH) -> list[Line] | None:
+        if self._looks_false(form):
+            return None
         ring, expr = self.ring, self.ring.expr(form)
         self._taken |= {name.name for name in Tuple(expr, *self.domain.conditions).atoms(Symbol)}
         if self.domain.is_positive(expr) if strict else self.domain.is_nonnegative(expr):
@@ -41,8 +53,9 @@ class Prover:
             return None
         lines: list[Line] = []
         parts, unsigned = [], ring.number(1)
+        signs = (1, -1) if len(factors) > 1 else (1 if content > 0 else -1,)
         for factor, times in factors:
-            sign, shown = (1, []) if times % 2 == 0 else self._signed(factor, depth, len(factors) == 1 and content)
+            sign, shown = (1, []) if times % 2 == 0 else self._signed(factor, signs, depth)
             if sign is None:
                 unsigned, times, sign = unsigned * factor, times - 1, 1
             content, lines = content * sign, lines + shown
@@ -56,12 +69,13 @@ class Prover:
         product = Mul(from_fmpq(content), *parts)
         return [*lines, Line(product, ">" if strict else ">=", S.Zero, "by the sign of each factor")]
 
-    def _signed(self, factor: Form, depth: int, wanted: object) -> tuple[int | None, list[Line]]:
-        """The sign of an irreducible factor, with its lines. Only the sign of `wanted` is tried, if that is not 0."""
-        expr = self.ring.expr(factor)
-        if self.domain.is_nonnegative(expr) or self.domain.is_nonpositive(expr):
-            return 1 if self.domain.is_nonnegative(expr) else -1, []
-        for sign in (1 if wanted > 0 else -1,) if wanted else (1, -1):  # type: ignore[operator]
+    def _signed(self, factor: Form, signs: tuple[int, ...], depth: int) -> tuple[int | None, list[Line]]:
+        """Which of these signs an irreducible factor has, and the lines that show it."""
+        signs = tuple(sign for sign in signs if not self._looks_false(factor * sign))
+        for sign in signs:
+            if self.domain.is_nonnegative(self.ring.expr(factor * sign)):
+                return sign, []
+        for sign in signs:
             if (lines := self._polynomial(factor * sign, depth)) is not None:
                 return sign, lines
         return None, []
@@ -81,10 +95,16 @@ class Prover:
             yield concluded(textbook(ring, polynomial), squares, "completing the square", "squares are not negative")
         spaces = [space for space in (*totals(ring, atoms), *self.spaces) if any(map(space.owns, atoms))]
         roots = [k for k in reversed(polynomial.positions()) if ring.relations.get(k, (0,))[0] == 2]
-        for space in spaces if not roots else ():
-            yield by_projection(ring, space, polynomial, self._taken)
-        if not depth:
-            return
+        projections = (by_projection(ring, space, polynomial, self._taken) for space in spaces if not roots)
+        if not any(atom.has(log, exp, Product) for atom in atoms):
+            yield from projections
+        if depth:
+            yield from self._through_others(polynomial, spaces, roots, depth)
+        yield from projections if depth == DEPTH else ()
+
+    def _through_others(
+        self, polynomial: Form, spaces: list[Space], roots: list[int], depth: int
+    ) -> Iterator[list[Line] | None]:
         averages = [space for space in spaces if isinstance(space, Average) and not getattr(space, "without", ())]
         yield from (self._by_squaring(polynomial, position, depth - 1) for position in roots[:1])
         yield from (self._term_by_term(polynomial, average, depth - 1) for average in averages)
@@ -111,7 +131,7 @@ class Prover:
         """What is linear in averages is itself the average of something, which may never be negative."""
         ring, size = self.ring, average.of(S.One)
         terms = {k: term for k in polynomial.positions() if (term := average.term(ring.atoms[k])) is not None}
-        if any(sum(powers) > 1 for powers in polynomial.collect(list(terms))):
+        if any(map(average.varies, polynomial.atoms())) or any(sum(p) > 1 for p in polynomial.collect(list(terms))):
             return None
         if any(average.value(ring, term).as_atom() != ring.atoms[k] for k, term in terms.items()):
             return None

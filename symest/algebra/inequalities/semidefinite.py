@@ -46,7 +46,7 @@ class MatrixProver:
             return self._of_scalar(blocks.trace(algebra, matrix), strict)
         if len(matrix) > 1 or len(matrix[0]) > 1:
             return self._written_out(blocks.square(algebra, matrix), strict)
-        return self._show(matrix[0][0], strict, DEPTH) if algebra.is_symmetric(matrix[0][0]) else None
+        return self._show(matrix[0][0], strict, DEPTH)
 
     def _scalar(self, form: Form, strict: bool = False) -> Lines:
         """By the scalar arguments, with the inner product of vectors in each metric."""
@@ -112,7 +112,7 @@ class MatrixProver:
             stated = len(matrix) > 1 and not all(algebra.definiteness(matrix.alike([term])) for term in matrix)
             reason = "as stated" if stated else f"each term is semidefinite{', and one is definite' * strict}"
             return [Line(algebra.expr(matrix), ">" if strict else ">=", S.Zero, reason)]
-        if not depth or self._effort < 0 or not matrix:
+        if not depth or self._effort < 0 or not matrix or not algebra.is_symmetric(matrix):
             return None
         return next((lines for lines in self._attempts(matrix, strict, depth - 1) if lines is not None), None)
 
@@ -141,6 +141,9 @@ class MatrixProver:
     def _line(self, matrix: Polynomial, strict: bool, reason: str) -> Line:
         return Line(self.algebra.expr(matrix), ">" if strict else ">=", S.Zero, reason)
 
+    def _is_defined(self, scalar: Form) -> bool:
+        return self.algebra.domain.is_nonzero(self.algebra.ring.expr(scalar.denominator))
+
     def _metrics(self, size: Expr | None) -> list[Word]:
         """The identity, and the letters that are known to be semidefinite."""
         algebra = self.algebra
@@ -157,7 +160,7 @@ class MatrixProver:
         for metric in self._metrics(matrix.rows):
             square = algebra.times(matrix, algebra.word(metric, matrix.rows), matrix)
             ratio = square.terms[word] / matrix.terms[word] if word in square.terms else None
-            if ratio is None or square - matrix.scaled(ratio):
+            if ratio is None or square - matrix.scaled(ratio) or not self._is_defined(ratio):
                 continue
             scale, written = textbook(algebra.ring, ratio), algebra.expr(matrix)
             # Where the ratio is 0, the square of a symmetric matrix is 0, and so is the matrix.
@@ -172,12 +175,7 @@ class MatrixProver:
         before, _, after = matrix.stripped()
         shared = next((k for k in range(min(len(before), len(after)), 0, -1) if before[:k] == mirrored(after[-k:])), 0)
         _, middle, after = matrix.between(shared, shared)
-        if (
-            not shared
-            or middle.rows == 1
-            or (strict and not algebra.has_full_rank(after))
-            or not algebra.is_symmetric(middle)
-        ):
+        if not shared or middle.rows == 1 or (strict and not algebra.has_full_rank(after)):
             return None
         lines = self._show(middle, strict, depth)
         return lines and [*lines, self._line(matrix, strict, "it is that matrix, between another and its transpose")]
@@ -190,7 +188,7 @@ class MatrixProver:
             return None
         inverses = [(word[0].inverse_of if word else algebra.identity(matrix.rows), c) for word, c in terms]
         lesser, greater = (algebra.reduced(m).scaled(sign / c) for (m, c), sign in zip(inverses, (1, -1), strict=True))
-        if not algebra.domain.is_negative(algebra.ring.expr(terms[1][1])):
+        if [algebra.domain.sign(algebra.ring.expr(c)) for _, c in terms] != [1, -1]:
             return None
         positive = self._show(lesser, False, depth)
         ordered = positive and self._show(greater - lesser, strict, depth)
@@ -204,22 +202,25 @@ class MatrixProver:
         """Take off c (U - V)^T S (U - V), where U^T S U and V^T S V are terms of the matrix."""
         algebra = self.algebra
         positive = [(word, c) for word, c in matrix if algebra.domain.is_positive(algebra.ring.expr(c))]
-        for metric, (word, c), other in product(self._metrics(None), positive, matrix.terms):
-            pairs = product(*(square_roots(algebra, w, metric, matrix.rows) for w in (word, other)))
-            for first, second in [(u, v) for u, v in pairs if other != word and u.rows == v.rows]:
-                weighted = algebra.times(algebra.transpose(first), algebra.word(metric, first.rows))
-                cross = algebra.times(weighted, second)
-                shift = matrix.terms[cross.leading] / c if len(cross) == 1 and cross.leading in matrix.terms else None
-                for base in [first + second.scaled(shift)] if shift is not None else [first - second]:
-                    square = algebra.times(algebra.transpose(base), algebra.word(metric, base.rows), base).scaled(c)
-                    if len(rest := matrix - square) < len(matrix):
-                        yield self._with_rest(
-                            matrix,
-                            times(textbook(algebra.ring, c), _sandwich(algebra.expr(base), metric)),
-                            rest,
-                            _squared(metric),
-                            depth,
-                        )
+        for metric in self._metrics(None):
+            roots = {word: square_roots(algebra, word, metric, matrix.rows) for word in matrix.terms}
+            for (word, c), other in product(positive, matrix.terms):
+                for first, second in product(roots[word], roots[other] if other != word else ()):
+                    for base in self._binomials(matrix.scaled(1 / c), first, second, metric):
+                        square = algebra.times(algebra.transpose(base), algebra.word(metric, base.rows), base)
+                        if len(rest := matrix - square.scaled(c)) < len(matrix):
+                            part = times(textbook(algebra.ring, c), _sandwich(algebra.expr(base), metric))
+                            yield self._with_rest(matrix, part, rest, _squared(metric), depth)
+
+    def _binomials(self, matrix: Polynomial, first: Polynomial, second: Polynomial, metric: Word) -> list[Polynomial]:
+        """U - V, and the U + t V whose square has the cross term that the matrix has."""
+        if first.rows != second.rows:
+            return []
+        algebra = self.algebra
+        cross = algebra.times(algebra.transpose(first), algebra.word(metric, first.rows), second)
+        cross += algebra.transpose(cross)
+        shared = [word for word in cross.terms if word in matrix.terms and cross.terms[word].constant][:1]
+        return [first - second, *(first + second.scaled(matrix.terms[w] / cross.terms[w]) for w in shared)]
 
     def _with_rest(
         self, matrix: Polynomial, part: Expr, rest: Polynomial, why: str, depth: int, strict: bool = False
@@ -237,7 +238,7 @@ class MatrixProver:
         for stated in [algebra.reduced(stated) for stated, _ in algebra.stated if len(stated) > 1]:
             for word in [word for word in stated.terms if word in matrix.terms and stated.rows == matrix.rows][:1]:
                 ratio = matrix.terms[word] / stated.terms[word]
-                if algebra.domain.is_nonnegative(algebra.ring.expr(ratio)):
+                if self._is_defined(ratio) and algebra.domain.is_nonnegative(algebra.ring.expr(ratio)):
                     part = stated.scaled(ratio)
                     yield self._with_rest(matrix, algebra.expr(part), matrix - part, "as stated", depth, strict)
 
@@ -265,10 +266,10 @@ def square_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -
     ]
     undoing = [(letter,) for letter in alike if list(algebra.word((letter, *metric)).terms) == [()]]
     found = []
-    for tail in dict.fromkeys([*tails, *(start + tail for start in undoing for tail in tails)]):
-        rows = tail[0].rows if tail else size
-        fits = not metric or metric[0].rows == rows
-        if fits and (rows != 1 or size != 1):
+    undone = [start + tail for start in undoing for tail in tails if (tail[0].rows if tail else size) == start[0].rows]
+    for tail in dict.fromkeys([*tails, *undone]):
+        rows, columns = (tail[0].rows, tail[-1].columns) if tail else (size, size)
+        if (rows, columns) != (1, 1) and columns == size and (not metric or metric[0].rows == rows):
             root = algebra.word(tail, size)
             if not algebra.times(algebra.transpose(root), algebra.word(metric, rows), root) - algebra.word(word, size):
                 found.append(root)

@@ -1,16 +1,19 @@
 """Writing a polynomial as a sum of squares with coefficients that are not negative."""
 
 from math import gcd
+from random import Random
 
+from flint import fmpq
 from sympy import Add, Expr, Mul
 
 from symest.algebra.domain import Domain
-from symest.algebra.exact import from_fmpq
+from symest.algebra.exact import from_fmpq, to_fmpq
 from symest.algebra.forms import Form
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook
 
 EFFORT = 60
+POINTS = 40
 MAX_TERMS = 600
 
 
@@ -22,6 +25,8 @@ class Squares:
         self._effort = EFFORT
 
     def of(self, form: Form) -> Expr | None:
+        if self._is_sometimes_negative(form):
+            return None
         content, factors = form.factors()
         parts = []
         for factor, times in factors:
@@ -33,7 +38,37 @@ class Squares:
             parts.append(part**times)
         return None if content < 0 else Mul(from_fmpq(content), *parts)
 
+    def _is_sometimes_negative(self, form: Form) -> bool:
+        """A quick look at a few points. It only ends a search, so the points need not be exactly in the domain."""
+        ranges = {k: self._range(self.ring.atoms[k]) for k in form.positions()}
+        if None in ranges.values():
+            return False
+        random, product = Random(0), form.top * form.bottom
+        point = [fmpq(0)] * self.ring.context.nvars()
+        for _ in range(POINTS):
+            for position, (low, high) in ranges.items():  # type: ignore[misc]
+                step = fmpq(random.randint(1, 9)) ** random.choice((-2, -1, 1, 1, 2)) / 2
+                if low is None and high is None:
+                    point[position] = step * random.choice((-1, 1))
+                elif low is None or high is None:
+                    whole = step.ceil() if self.domain.is_integer(self.ring.atoms[position]) else step
+                    point[position] = high - whole if low is None else low + whole
+                else:
+                    point[position] = low + (high - low) * step / (1 + step)
+            if product(*point) < 0:
+                return True
+        return False
+
+    def _range(self, atom: Expr) -> tuple[fmpq | None, fmpq | None] | None:
+        """An atom's least and greatest values, where it has any. None if they depend on other atoms."""
+        lows, highs = ([bound.value for bound in side] for side in self.domain.bounds(atom))
+        if not all(value.is_Rational for value in lows + highs):
+            return None
+        return to_fmpq(max(lows)) if lows else None, to_fmpq(min(highs)) if highs else None
+
     def _irreducible(self, polynomial: Form) -> Expr | None:
+        if self._is_sometimes_negative(polynomial):
+            return None
         self._effort -= 1
         positions = polynomial.positions()
         signed = [k for k in positions if self.domain.is_nonnegative(self.ring.atoms[k])]
