@@ -100,8 +100,8 @@ def instance(problem: Problem, choice: Choice) -> Problem:
         definitions=tuple(map(put, problem.definitions)),
         priors=tuple(map(put, problem.priors)),
         statements=(*(f"{name} = {value}".replace("**", "^") for name, value in choice.items()), *kept),
-        title=_told(problem.title, choice, context),
-        story=tuple(_told(text, choice, context) for text in problem.story),
+        title=_told(problem.title, problem, choice, context),
+        story=tuple(_told(text, problem, choice, context) for text in problem.story),
     )
 
 
@@ -114,12 +114,19 @@ def _is_settled(statement: Basic) -> bool:
     return bool(truth)
 
 
-def _told(text: Text, choice: Choice, context: Context) -> Text:
+def _told(text: Text, problem: Problem, choice: Choice, context: Context) -> Text:
     def value(part: Basic) -> Basic:
+        if part in choice and _in_decimals(problem.varied[part]):
+            return choice[part].evalf()
         part = specialise(part, choice)
         return part if is_random(part) or not part.atoms(Definition) else evaluate(part, context).value
 
     return text if isinstance(text, str) else Words(tuple(p if isinstance(p, str) else value(p) for p in text.parts))
+
+
+def _in_decimals(values: Values) -> bool:
+    """Tenths and hundredths are told as decimals, and halves and thirds as fractions."""
+    return values.denominator % 5 == 0 and 10**6 % values.denominator == 0
 
 
 def _admissible(problem: Problem, random: Random) -> Iterator[Problem]:
