@@ -9,7 +9,7 @@ from symest.documents.reading.located import Located
 from symest.documents.trees import COUNTERS, INDICES, called, letter, names_in, rewritten, subscripted
 from symest.errors import InputError
 from symest.notation import parse_formula
-from symest.notation.syntax.tree import Node, items_of, name_of, spell
+from symest.notation.syntax.tree import Node, core_of, items_of, joined, name_of, spell
 
 MAX_SIDE = 20_000
 
@@ -20,6 +20,7 @@ _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
     rf"\)\s*{_PRIME}|{_PRIME}\s*(?:[A-Za-z]|\\(?:math|bold|bm|hat|beta|vare|eps|Sigma|Omega))"
 )
+_DOTTED = re.compile(r"_\{(?:[ijk]|\\cdot|\\bullet|[.\s,])*(?:\\cdot|\\bullet|\.)(?:[ijk\s,])*\}")
 _DATA_LETTERS = ("x", "y", "X", "Y")
 
 
@@ -68,7 +69,7 @@ class Parser:
         if words := re.search(r"\\text\{[^}]*[A-Za-z]+ +[A-Za-z][^}]*\}", text.partition(r"\begin{cases}")[0]):
             return InputError("words stand in place of a formula", 1, words.start() + 1, len(words[0]))
         try:
-            return self.regular(parse_formula(text, self.words))
+            return self.regular(parse_formula(_DOTTED.sub(_with_placeholders, text), self.words))
         except InputError as error:
             return error
 
@@ -77,6 +78,10 @@ class Parser:
 
     def _regular(self, node: Node) -> Node | None:
         """One spelling for what authors write in several ways."""
+        if node.kind == "subscript" and any(part.is_name("omicron") for part in node.children[1].walk()):
+            return _over_dots(node)
+        if node.kind in ("juxtaposed", "call") and (gradient := _gradient(node)):
+            return self.regular(gradient)
         if node.kind == "subscript" and _is_label(node.children[1]):
             return node.with_children(self.regular(node.children[0]), _as_label(node.children[1]))
         if node.kind == "power" and name_of(node.children[0]):
@@ -122,6 +127,32 @@ class Parser:
                 item = Node("call", (item, Node("group", (argument,), "()")), "", item.start, argument.end)
             factors.append(self.regular(item))
         return node.with_children(*factors) if len(factors) > 1 else factors[0]
+
+
+def _with_placeholders(subscript: re.Match[str]) -> str:
+    return re.sub(r"\\cdot|\\bullet|\.", lambda dot: "ο".ljust(len(dot[0])), subscript[0])
+
+
+def _over_dots(node: Node) -> Node:
+    """A dot marks the subscript that has been summed or averaged over. Each pattern of dots is a name of its own."""
+    parts = [part for part in node.children[1].walk() if part.kind == "name"]
+    kept = tuple(part for part in parts if part.text != "omicron")
+    base = node.children[0] if parts[0] in kept else _marked(node.children[0], "dot")
+    return node.with_children(base, kept[0] if len(kept) == 1 else Node("list", kept)) if kept else base
+
+
+def _gradient(node: Node) -> Node | None:
+    """The derivative that a nabla spells. With no subscript, it is by the argument of the function after it."""
+    place = next((k for k, item in enumerate(node.children[:-1]) if core_of(item).is_name("nabla")), None)
+    if place is None or node.children[place].kind == "power":
+        return None
+    sign, body = node.children[place], joined("juxtaposed", node.children[place + 1 :])
+    call = called(body)
+    variables = sign.children[1:] or (call.arguments if call else ())
+    if len(variables) != 1:
+        return None
+    gradient = Node("derivative", (body, *variables), "", sign.start, body.end)
+    return joined("juxtaposed", [*node.children[:place], gradient])
 
 
 def _at_infinity(limit: Node) -> Node:

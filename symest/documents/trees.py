@@ -21,6 +21,15 @@ def letter(text: str) -> Node:
     return Node("name", (), text)
 
 
+def number(digits: str) -> Node:
+    return Node("number", (), digits)
+
+
+def applied(function: str, *arguments: Node) -> Node:
+    listing = Node("list", arguments) if arguments[1:] else arguments[0]
+    return Node("call", (letter(function), Node("group", (listing,), "()")))
+
+
 def rewritten(tree: Node, rule: Callable[[Node], Node | None]) -> Node:
     """Replace the outermost nodes for which `rule` has an answer."""
     found = rule(tree)
@@ -54,6 +63,11 @@ def unsubscripted(name: Name) -> Node:
     return name.node.children[0] if name.subscript else name.node
 
 
+def general_term(name: Name) -> Name:
+    """X_i, for X or any of its terms."""
+    return replace(name, subscript=letter("i"), node=subscripted(unsubscripted(name), letter("i")))
+
+
 def without_accent(name: Name) -> Name:
     """The name under its outermost accent."""
     accents = name.accents[:-1]
@@ -75,7 +89,11 @@ def moment_call(node: Node) -> Call | None:
     name = call.name
     if name.letter == "P":
         events = ("relation", "or", "and", "not")
-        return call if name.font or any(part.kind in events for part in node.children[1].walk()) else None
+        kinds = {part.kind for part in node.children[1].walk()}
+        named = not kinds & {"add", "juxtaposed"} and all(
+            other.letter in "ABCDEFGH" for other in names_in(node.children[1])
+        )
+        return call if name.font or kinds.intersection(events) or named else None
     return call if name.letter in MOMENTS or (name.letter, name.font) == ("V", "blackboard") else None
 
 

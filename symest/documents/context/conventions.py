@@ -1,16 +1,31 @@
 """Meanings that the subject gives to names and to families, where the text gives none."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from symest.documents.context.knowledge import Entry, Knowledge
-from symest.documents.trees import letter, parameter_name, squared_name, subscript_letters, template
+from symest.documents.context.knowledge import Entry, Knowledge, indexed_subject
+from symest.documents.trees import (
+    applied,
+    general_term,
+    is_term,
+    letter,
+    parameter_name,
+    squared_name,
+    subscript_letters,
+    template,
+)
 from symest.errors import InputError
 from symest.notation.formulas.laws import family_of, law_call
 from symest.notation.syntax.tree import Name, Node, bare
 
 _PRODUCTS = r"\sum_{i=1}^n (x_i - \bar x)(y_i - \bar y)"
 _SQUARES = r"\sum_{i=1}^n (x_i - \bar x)^2"
+_SUMS_OF_SQUARES = {
+    **dict.fromkeys(["TSS", "SST", "SSTO"], r"\sum_{i=1}^n (y_i - \bar y)^2"),
+    "RSS": r"\sum_{i=1}^n (y_i - \hat y_i)^2",
+    "ESS": r"\sum_{i=1}^n (\hat y_i - \bar y)^2",
+}
+_FITS = [({"betahat_0", "betahat_1", "x_i"}, r"\hat\beta_0 + \hat\beta_1 x_i"), ({"betahat", "X"}, r"X \hat\beta")]
 # Textbooks do not agree on the parameters of these, so no step is refuted on the strength of ours.
 UNSETTLED_FAMILIES = (
     "NegativeBinomial",
@@ -48,6 +63,26 @@ def conventional_meaning(name: Name, knowledge: Knowledge, series: Callable[[str
     return Entry("meaning", name.spelling, (head, template(body, **parts)), detail, "convention")
 
 
+def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[str]) -> Entry | None:
+    """Fitted values, residuals and the sums of their squares, in a text that has a response y or Y."""
+    response = next((text for text in "yY" if {text, f"{text}_i"} & set(spellings)), None)
+    role = knowledge.get("role", name.stem)
+    term = name.subscript is not None
+    if response is None or (term and not is_term(name)):
+        return None
+    if name.spelling in _SUMS_OF_SQUARES:
+        body = _SUMS_OF_SQUARES[name.spelling]
+    elif name.stem in ("epsilonhat", "uhat", "ehat") or (role and role.detail == "residual"):
+        body = r"y_i - \hat y_i" if term else r"y - \hat y"
+    elif name.stem == f"{response}hat":
+        body = next((fit for needed, fit in _FITS if needed <= set(spellings) and ("_i" in fit) == term), "")
+    else:
+        return None
+    head = general_term(name).node if term else name.node
+    subject = indexed_subject(name) if term else name.spelling
+    return Entry("meaning", subject, (head, template(body, y=letter(response))), value="convention") if body else None
+
+
 def readings_of_law(entry: Entry) -> list[Node]:
     """The law in the terms of the notation. Where textbooks differ and the text does not say, the likelier comes first."""
     written = entry.trees[1]
@@ -70,26 +105,21 @@ def readings_of_law(entry: Entry) -> list[Node]:
         elif re.search("mean|scale", entry.detail):
             keywords = ["scale"]
         return [
-            _called(family, *arguments[:-1], Node("relation", (letter(word), arguments[-1]), "=")) for word in keywords
+            applied(family, *arguments[:-1], Node("relation", (letter(word), arguments[-1]), "=")) for word in keywords
         ]
     if family == "Geometric" and len(arguments) == 1:
         support = template(r"x = 0, 1, \ldots").children
-        return [written, _called("Mass", template("(1 - p)^x p", p=arguments[0]), *support)]
+        return [written, applied("Mass", template("(1 - p)^x p", p=arguments[0]), *support)]
     if (
         family == "Normal"
         and len(arguments) == 2
         and "variance" not in entry.detail
         and not squared_name(bare(arguments[1]))
     ):
-        as_deviation = _called(family, arguments[0], template("s^2", s=arguments[1]))
+        as_deviation = applied(family, arguments[0], template("s^2", s=arguments[1]))
         if last and last.letter == "sigma":
             return [as_deviation, written]
         return [written, as_deviation] if arguments[1].kind == "number" and arguments[1].text != "1" else [written]
     if family == "Uniform" and len(arguments) == 2 and "discrete" in entry.detail:
-        return [_called("DiscreteUniform", *arguments)]
+        return [applied("DiscreteUniform", *arguments)]
     return [] if family in ("InverseGaussian", "Multinomial") else [written]
-
-
-def _called(family: str, *arguments: Node) -> Node:
-    listing = Node("list", arguments) if arguments[1:] else arguments[0]
-    return Node("call", (letter(family), Node("group", (listing,), "()")))

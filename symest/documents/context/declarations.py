@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from symest.documents.chains import Chain
 from symest.documents.context import vocabulary as words
 from symest.documents.context.knowledge import Entry, doubt, indexed_subject, premise, quality
-from symest.documents.context.phrases import subjects
+from symest.documents.context.mentions import subjects
 from symest.documents.trees import (
     COUNTERS,
     INDICES,

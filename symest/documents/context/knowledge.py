@@ -21,6 +21,8 @@ Kind = Literal[
     "premise",  # trees: a relation, then the conditions on its indices
     "property",  # detail: independent, identical, uncorrelated, or a word for matrices; trees: the names, or none for all
     "doubt",  # detail: what was said and not understood
+    "role",  # detail: residual or fitted, which the subject's conventions turn into a meaning
+    "theme",  # the text has spoken of the subject: a sample, a sample variance, a prior
     "choice",  # value: which of the conventions for the subject is meant
     "declared",  # value: the variable, sequence or matrix that an annotation made
 ]

@@ -26,9 +26,13 @@ class Ledger:
         self._inside = False
         self._outer = self._lasting = self.knowledge
         self._lapsing: list[Entry] = []
+        self._passing: list[Entry] = []
 
-    def learn(self, entry: Entry, line: int, for_sentence: bool = False, lapses: bool = True) -> None:
+    def learn(
+        self, entry: Entry, line: int, for_sentence: bool = False, lapses: bool = True, for_section: bool = False
+    ) -> None:
         entry = replace(entry, line=line, epoch=self.epoch)
+        self._passing += [entry] * for_section
         if for_sentence:
             self.knowledge = self.knowledge.plus([entry])
             self._lapsing += [entry] * (lapses and entry.kind in ("premise", "property", "meaning"))
@@ -45,6 +49,8 @@ class Ledger:
             self._outer = self._lasting if outermost else self._outer.plus([entry])
 
     def forget(self, unwanted: list[Entry]) -> None:
+        if self._part:
+            self._part[:] = [entry for entry in self._part if entry not in unwanted]
         self.knowledge, self._lasting, self._outer = (
             knowledge.without(lambda entry: entry in unwanted)
             for knowledge in (self.knowledge, self._lasting, self._outer)
@@ -75,8 +81,11 @@ class Ledger:
     def open(self, scoped: bool) -> None:
         """A new section, or a `scoped` part. What the last part defined is now only a reason for caution."""
         self.epoch += 1
+        if not scoped:
+            self.forget(self._passing)
+            self._passing = []
         outer = self._outer.without(
-            lambda entry: entry.kind == "doubt" and entry.subject == EVERYTHING and entry.value != "moments"
+            lambda entry: entry.kind == "doubt" and entry.subject.startswith(EVERYTHING) and entry.value != "moments"
         )
         for entry in self._part or ():
             subject = entry.subject.removesuffix("_#")

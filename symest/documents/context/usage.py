@@ -40,6 +40,8 @@ class Usage:
         self.integrated: list[str] = []
         self.lengths: dict[str, Counter[Node]] = {}
         self.spellings: set[str] = set()
+        self.parameters_averaged: set[str] = set()
+        self.exponents: list[Node] = []
         for tree in trees:
             self._survey(tree, any(map(moment_call, tree.walk())), False)
             self.spellings.update(name.spelling for name in names_in(tree))
@@ -53,15 +55,29 @@ class Usage:
             return False
         return name.letter in _ERRORS or "hat" in name.accents or (name.letter.isupper() and not keys & self.outside)
 
+    def role_in_exponent(self, names: Iterable[Name]) -> str:
+        """A parameter is a rate where the text writes exp(-b x), and a scale where it writes exp(-x / b)."""
+        for name in names:
+            for exponent in (tree for tree in self.exponents if name in names_in(tree) and len(names_in(tree)) > 1):
+                divisors = [node.children[-1] for node in exponent.walk() if node.kind in ("fraction", "over")]
+                return "scale" if any(name in names_in(divisor) for divisor in divisors) else "rate"
+        return ""
+
     def _survey(self, node: Node, beside_moment: bool, inside: bool) -> None:
         if name := name_of(node):
             self._note(name, beside_moment, inside)
             return
         children = node.children
+        if node.kind in ("power", "call") and children[0].is_name("e", "exp") and bare(children[1]).kind == "negative":
+            self.exponents.append(children[1])
         if call := moment_call(node):
             for argument in call.arguments[: 1 if call.name.letter in ("Bias", "MSE") else None]:
                 self._averaged(argument)
             self.conditioned |= {key for part in call.given for key in _candidates(_subject(part))}
+            if parameter := name_of(call.arguments[0]):
+                (self.alone if call.given and len(parameter.letter) > 1 else self.parameters_averaged).add(
+                    key_of(parameter)
+                )
             children, inside = children[1:], True
         elif node.kind == "call":
             children = children[1:] if called(node) else children

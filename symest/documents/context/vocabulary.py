@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from symest.documents.context.knowledge import Reach
 from symest.documents.context.usage import looks_like_parameter
-from symest.documents.trees import letter, template
+from symest.documents.trees import applied, template
 from symest.notation.syntax.tree import Name, Node
 
 
@@ -62,6 +62,14 @@ UNNAMED_JOINT_LAW = _any(
     r"|(?:independent|uncorrelated),? (?:and )?(?:[a-z-]+ )?(?:observations|errors|draws|trials|samples|random|case|measurements"
     rf"|data|terms|distributed)|{_RANDOM_SAMPLE}|^\W*independen(?:ce|t)|\(independen(?:ce|t)"
 )
+THEMES = {
+    "sample": SAMPLE,
+    "sample variance": _any("sample (?:variances?|standard deviations?)"),
+    "prior": _any("priors?|posteriors?"),
+}
+ROLE = _any(
+    r"(?P<residual>residuals?(?! sum| var|-| and| mean| stand| deg))|(?P<fitted>(?:fitted|predicted) (?:values?|signal))"
+)
 RESTRICTIONS = [
     (_any(r"positive(?! (?:semi)?-? ?definite| semi| probab| varia| corr)"), "X > 0"),
     (_any(r"(?<!non-)(?<!non )negative(?! (?:semi)?-? ?definite| log| binomial)"), "X < 0"),
@@ -93,8 +101,8 @@ PARAMETER_WORDS = {
 PARAMETER = re.compile(
     r"\b(?:(?P<adjective>zero|unit)[- ](?P<noun>mean|variance|expectation)"
     r"|(?<!sample )(?P<word>means?|mean vector|expectation|expected value|variances?|(?<=with )covariance matrix"
-    r"|(?<=and )covariance matrix|standard deviation|(?<=with )parameter|(?<=unknown )parameter|probability|intensity"
-    r"|(?<=with )(?:rate|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?:estimator|estimate|unbiased) (?:of|for)|estimates)"
+    r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter|probability|intensity"
+    r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?:estimators?|estimates?|unbiased) (?:of|for)|estimates)"
     r"(?: parameter| equal to|\s*, denoted(?: as| by)?)? (?P<value>§\d+|zero\b|one\b|\d+\b(?![.,]\d)))"
 )
 STATEMENTS = {
@@ -137,9 +145,7 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
         wanted = tuple(word for word in kinds if word in values)[:1]
     if not wanted or not values.keys() >= set(wanted):
         return None
-    arguments = [values[word] for word in wanted]
-    listing = Node("list", tuple(arguments)) if arguments[1:] else arguments[0]
-    return Node("call", (letter(family_named(family)), Node("group", (listing,), "()")))
+    return applied(family_named(family), *(values[word] for word in wanted))
 
 
 def is_about_chance(name: Name, description: str) -> bool:
@@ -210,7 +216,7 @@ SIDE_CONDITIONS: list[tuple[re.Pattern[str], Reach]] = [
     ),
     (
         _any(
-            r"without replacement|under the null|null hypothesis|stationary (?:process|series)|exchangeable|martingale|homos[ck]edastic\w*|exogen\w+"
+            r"without replacement|under the null|null hypothesis|stationary (?:process|series)|white noise|exchangeable|prior|posterior|martingale|homos[ck]edastic\w*|exogen\w+"
         ),
         "moments",
     ),

@@ -7,7 +7,7 @@ from functools import cached_property
 from sympy import Basic
 
 from symest.documents.context.conventions import chosen, readings_of_law
-from symest.documents.context.knowledge import Entry, Knowledge, premise
+from symest.documents.context.knowledge import EVERYTHING, Entry, Knowledge, doubt, premise
 from symest.documents.context.usage import Usage
 from symest.documents.judging.doubts import doubts_about, is_rounding
 from symest.documents.judging.trial import Equation, Trial, Unbuilt
@@ -279,9 +279,11 @@ class Bench:
                 "undecided", "the two sides are equal in a special case, which the text may set aside", ruling.claim
             )
         later = self._relevant(self.background.forthcoming)
-        return replace(
-            ruling, doubts=tuple(doubts_about(equation, trial or self.trial, self.trees, self.earlier, later))
-        )
+        doubts = list(doubts_about(equation, trial or self.trial, self.trees, self.earlier, later))
+        for entry in self._relevant(self.background.supposed):
+            if all(name.spelling in self.trial.cast.names for name in names_in(entry.trees[0])):
+                doubts.append(doubt(EVERYTHING, f"the equation on line {entry.line} may be in force", "faint"))
+        return replace(ruling, doubts=tuple(doubts))
 
 
 def _reached(entry: Entry, meaning: Callable) -> Iterator:

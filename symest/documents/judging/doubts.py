@@ -8,12 +8,12 @@ from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.knowledge import EVERYTHING, Entry, doubt
 from symest.documents.context.usage import looks_like_parameter
 from symest.documents.judging.trial import Equation, Trial
-from symest.documents.trees import INDICES, is_term, key_of, names_in
+from symest.documents.trees import INDICES, is_numbered, is_term, key_of, names_in, subscript_letters
 from symest.model.records import Counterexample
 from symest.model.steps import Text
 from symest.notation import Name, Node
 
-_SIZES = frozenset(["n", "N", "e", "pi", "I", *INDICES])
+_SIZES = frozenset(["n", "N", "e", "pi", "I", "oo", *INDICES])
 
 
 def doubts_about(
@@ -24,6 +24,13 @@ def doubts_about(
     for row in earlier:
         trace.absorb(trial.trace(row))
     sides = [trial.side(tree).trace for tree in (equation.left, equation.right)]
+    all_declared = any(map(cast.declared, trace.names)) and all(
+        cast.declared(name) or cast.meaning(name) or name.accents or not cast.is_random(name) for name in trace.names
+    )
+    regression = [
+        entry for entry in trace.entries if entry.value == "convention" and not entry.detail and "SS" in entry.subject
+    ]
+    yield from (doubt(entry.subject, "is read in its usual sense", "faint") for entry in regression)
     for entry in [*cast.doubts(trace.names), *(entry for entry in trace.entries if entry.kind == "doubt")]:
         if entry.value == "function":
             if (
@@ -37,7 +44,7 @@ def doubts_about(
                 and entry.subject in "fF"
             ):
                 yield doubt(entry.subject, entry.detail)
-        elif entry.value != "moments" or cast.chance:
+        elif entry.value != "moments" or (cast.chance and not all_declared):
             yield entry
     yield from (doubt(EVERYTHING, f"the statement on line {entry.line} could not be used") for entry in trial.unread)
     keys = {key_of(name) for name in trace.names}
@@ -67,7 +74,9 @@ def _by_their_looks(undefined: list[Name], equation: Equation, trial: Trial) -> 
     with_data = any((is_term(name) or name.spelling in cast.shapes.arrays) and not name.accents for name in undefined)
     with_data |= any(cast.law(name) or name.accents == ("bar",) for name in cast.names.values())
     for name in undefined:
-        if name.accents[-1:] == ("bar",) and not name.subscript:
+        if name.accents[-1:] == ("bar",) and (
+            not name.subscript or (is_numbered(name) and subscript_letters(name) and not is_term(name))
+        ):
             continue
         acronym = len(name.letter) > 1 and name.letter not in _GREEK and name.letter != "oo"
         residual = name.letter in ("e", "r") and is_term(name) and not cast.is_random(name)
@@ -148,7 +157,7 @@ def is_rounding(equation: Equation, counterexample: Counterexample | None) -> bo
 
 
 def explained(entry: Entry) -> Text:
-    said = entry.detail if entry.subject == EVERYTHING else f"{entry.subject} {entry.detail}"
+    said = entry.detail if entry.subject.startswith(EVERYTHING) else f"{entry.subject} {entry.detail}"
     where = f" (line {entry.line})" if entry.line > 0 else ""
     return f"it is false in general, but may hold here: {said}{where}"
 

@@ -30,15 +30,11 @@ class Row:
 
 
 def is_slope(tree: Node) -> bool:
-    """A first derivative, a gradient or a score."""
-    call = called(tree)
+    """A first derivative or a gradient."""
     if tree.kind == "evaluated":
         return is_slope(tree.children[0])
-    if tree.kind == "derivative":
-        return len(tree.children) == 2
-    return bool(call and (call.primes == 1 or call.name.letter == "nabla")) or repr(tree).startswith(
-        ("juxtaposed<nabla", "juxtaposed<subscript<nabla")
-    )
+    call = called(tree)
+    return len(tree.children) == 2 if tree.kind == "derivative" else call is not None and call.primes == 1
 
 
 def sets_to_zero(equation: Equation) -> bool:

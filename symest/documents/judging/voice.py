@@ -7,7 +7,7 @@ from typing import Literal
 Mood = Literal["let", "if", "with", "so", "ask", "plain"]
 
 _CUES: dict[Mood, str] = {
-    "if": r"if|when|whenever|provided|unless|iff|in (?:the )?case|for (?:the )?[a-z]+ case|assuming(?! each)|at(?= §)|for(?= §\d+ ?,)",
+    "if": r"if|when|whenever|wherever|provided|unless|iff|in (?:the )?case|for (?:the )?[a-z]+ case|assuming(?! each)|at(?= §)|for(?= §\d+ ?,)",
     "let": r"let|lett?ing|suppos\w+|assum(?:e[sd]?|ption|ptions)|defin(?:e|es|ing)|put|putting|(?<!can )(?<!may )writ(?:e|ing)(?= §)"
     r"|denot\w+|given(?! by)|consider|take|choose|introduc\w+|substitut(?:e|ing)(?= §)|set(?:ting)?(?= §)|call",
     "with": r"(?:where|with|having|here)(?=(?: [a-z-]+){0,4} ?,? §)|(?<!, )such that|subject to|satisf\w+|since|because|using(?= §)",
@@ -63,6 +63,8 @@ def mood_at(text: str, position: int) -> tuple[Mood, bool]:
         return "plain", False
     moods: list[Mood] = [(cue.lastgroup or "").rstrip("_") for cue in cues]  # type: ignore[misc]
     governed = not _ENDS_HYPOTHESIS.search(text[cues[-1].end() : position])
+    if moods[-1] == "with" and re.search(r"§\d+(?: [^§ ]+){6}", text[cues[-1].end() : position]):
+        return "plain", False
     if moods[-1] == "with" and moods[-2:-1] in (["if"], ["let"]) and cues[-1][0] not in ("since", "because"):
         return moods[-2], governed and cues[-1][0] not in ("where", "here", "with")
     if moods[-1] == "if" and not governed:

@@ -11,7 +11,8 @@ from symest.documents.context import declarations
 from symest.documents.context.annotations import Annotations
 from symest.documents.context.knowledge import Entry
 from symest.documents.context.ledger import Ledger
-from symest.documents.context.phrases import described, subjects
+from symest.documents.context.mentions import subjects
+from symest.documents.context.phrases import described
 from symest.documents.context.tables import laws_in
 from symest.documents.context.usage import Usage
 from symest.documents.judging.argument import Argument, Occasion
@@ -116,15 +117,18 @@ class Walk:
         self.ledger.definitions = list(late.values())
 
     def _annotation(self, statements: Located) -> None:
+        passing = re.match(r"\s*(suppose)\b", statements.text)
         try:
-            entries = self.annotations.read(statements.text)
+            entries = self.annotations.read(statements.text.replace("suppose", "assume ", bool(passing)))
         except InputError as error:
             lines = statements.text.split("\n")[: (error.line or 1) - 1]
             offset = sum(len(line) + 1 for line in lines) + (error.column or 1) - 1
             place = self.sources.place(statements.origins[min(offset, len(statements) - 1)])
             raise InputError(error.message, place.line, place.column, error.length, error.hint) from None
         for entry in entries:
-            self.ledger.learn(entry, self._line(statements.origins[0]))
+            self.ledger.learn(
+                entry, self._line(statements.origins[0]), for_section=bool(passing) and entry.kind != "declared"
+            )
 
     def _table(self, grid: Grid) -> None:
         for entry in laws_in(grid, self.parser):
@@ -199,8 +203,7 @@ class Walk:
                 self._line_at(sentence, position),
                 for_sentence=mood == "if" and entry.kind in ("premise", "property"),
             )
-        if re.search(r"sample (variance|standard dev)", text):
-            ledger.learn(Entry("choice", "sample variance", value=0), ledger.line)
+
         named = [name for chain in chains for name in subjects(chain)[0]]
         random = [
             name
@@ -236,6 +239,8 @@ class Walk:
                 )
             ):
                 entry = Entry("doubt", key_of(name), detail="has a stated law beside its definition", value="faint")
+            if entry.kind == "law" and not entry.detail:
+                entry = replace(entry, detail=self.ledger.usage.role_in_exponent(names_in(entry.trees[1])[-1:]))
             if not (at.concludes and at.voice.mood != "plain" and entry.kind in ("law", "premise")):
                 self.ledger.learn(entry, at.line)
 

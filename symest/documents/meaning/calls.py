@@ -17,6 +17,7 @@ from symest.documents.meaning import densities
 from symest.documents.meaning.cast import DENSITIES, LIKELIHOODS
 from symest.documents.trees import (
     BUILT_IN,
+    applied,
     called,
     is_term,
     letter,
@@ -174,7 +175,11 @@ def value_of(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         )
     if (
         moment_call(call.node)
-        or (name.letter in BUILT_IN and not call.given)
+        or (
+            name.letter in BUILT_IN
+            and not scope.knowledge.functions(name)
+            and not (call.given and name.letter in ("Gamma", "Beta"))
+        )
         or name.letter in ("I", "indicator")
         and not scope.knowledge.functions(name)
         and any(node.kind in ("relation", "list") for node in call.node.walk())
@@ -196,6 +201,10 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         return build(name.node)
     if name.spelling in _SYNONYMS and len(call.arguments) == 1 and scope.cast.chance:
         return build(call.node.with_children(letter(_SYNONYMS[name.spelling]), call.node.children[1]))
+    if name.spelling == "psi" and (
+        scope.knowledge.get("declared", "") or any("Gamma" in repr(tree) for tree in scope.cast.formulas)
+    ):
+        return build(applied("digamma", *call.arguments))
     if name.letter in ("B", "beta", "Phi") or (name.letter == "P" and not call.name.subscript and scope.cast.chance):
         return None
     return _unknown(call, scope, build)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from symest.documents.context.conventions import conventional_meaning, readings_of_law
+from symest.documents.context.conventions import conventional_meaning, readings_of_law, regression_meaning
 from symest.documents.context.knowledge import EVERYTHING, Entry, Knowledge, indexed_subject
 from symest.documents.context.usage import Usage, looks_like_parameter
 from symest.documents.meaning.shapes import Shapes, shows_matrices
@@ -50,12 +50,21 @@ class Cast:
         if models and not self.chance:
             self.knowledge = knowledge.without(lambda entry: entry in models).plus(map(self._residual, models))
             self._gather()
+        self.knowledge = self.knowledge.plus(self._implicit())
         self._add_premises()
         self.local = Usage(self.formulas + [tree for entry in self.premises for tree in entry.trees])
         self.sequences = self._sequences()
         self.shapes = self._shapes()
         self.differentiates = any(node.kind == "derivative" for tree in self.formulas for node in tree.walk())
         self.dependents = dict(self._dependents())
+
+    def _implicit(self) -> Iterator[Entry]:
+        """The conventions in use, and n as the size of a sample that is listed in full."""
+        yield from (entry for entry in self.entries.values() if entry.value == "convention")
+        stems = {name.stem.lower() for name in self.names.values()}
+        sizes = {entry.trees[0] for entry in self.knowledge.every("size") if entry.subject.lower() in stems}
+        if len(sizes) == 1 and next(iter(sizes)).kind == "number" and not self.knowledge.get("meaning", "n"):
+            yield Entry("meaning", "n", (letter("n"), *sizes))
 
     def _gather(self) -> None:
         """Follow the definitions and the laws of the names, and of the names in those."""
@@ -101,8 +110,10 @@ class Cast:
             or name.spelling in self.usage.transposed
         ):
             return None
+        if found := regression_meaning(name, self.knowledge, self.usage.spellings):
+            return found
         squared = any(squared_name(node) == name for tree in self.trees for node in tree.walk())
-        if name.subscript is None and not (squared and self.knowledge.get("choice", "sample variance")):
+        if name.subscript is None and not (squared and self.knowledge.get("theme", "sample variance")):
             return None
         return conventional_meaning(name, self.knowledge, self._series)
 
@@ -138,7 +149,7 @@ class Cast:
         """Whether the bare letter is a variable of its own, rather than any one of the terms that share its letter."""
         law = self.knowledge.get("law", stem)
         alone = law is not None and (name := name_of(law.trees[0])) is not None and name.subscript is None
-        return alone and not any(entry.detail == "sample" for entry in self.knowledge.every("property"))
+        return alone and not self.knowledge.get("theme", "sample")
 
     def _residual(self, model: Entry) -> Entry:
         """y = m + e read the other way. Data do not move with the parameters, as a derivative must know."""
@@ -205,7 +216,10 @@ class Cast:
         for candidate in (stem, stem.swapcase()):
             if entry := self.knowledge.get("size", candidate):
                 return entry.trees[0]
-        for votes in (self.local.lengths.get(stem), self.usage.lengths.get(stem)):
+        elsewhere = Counter(
+            {size: votes for size, votes in self.usage.lengths.get(stem, {}).items() if size.kind == "name"}
+        )
+        for votes in (self.local.lengths.get(stem), None if "n" in self.names else elsewhere):
             if votes:
                 return letter("n") if letter("n") in votes else votes.most_common(1)[0][0]
         fellows = Counter(e.trees[0] for e in self.knowledge.every("size") if e.subject in self.sequences)
@@ -225,6 +239,8 @@ class Cast:
             return False
         if self.usage.is_random(name) or self.local.is_random(name):
             return not self._is_regressor(name)
+        if self.knowledge.get("theme", "prior") and key_of(name) in self.usage.parameters_averaged:
+            return True
         observed = self.law(name) is not None and name.stem in self.local.averaged
         return observed or any(error_of(entry, self.knowledge) == name for entry in self.entries.values())
 
@@ -346,10 +362,12 @@ class Cast:
                 yield key_of(name), tuple(dict.fromkeys(variables))
 
     def doubts(self, names: Iterable[Name]) -> list[Entry]:
-        keys = {EVERYTHING} | {
-            key for name in names for key in (name.spelling, key_of(name), name.stem * is_numbered(name))
-        }
-        return [entry for entry in self.knowledge.every("doubt") if entry.subject in keys]
+        keys = {key for name in names for key in (name.spelling, key_of(name), name.stem * is_numbered(name))}
+        return [
+            entry
+            for entry in self.knowledge.every("doubt")
+            if entry.subject in keys or entry.subject.startswith(EVERYTHING)
+        ]
 
 
 MATRIX_PROPERTIES = (

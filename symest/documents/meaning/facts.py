@@ -16,7 +16,7 @@ from symest.documents.meaning.cast import MATRIX_PROPERTIES
 from symest.documents.meaning.scope import DocumentScope, Trace
 from symest.documents.trees import INDICES, is_term, letter, names_in, subscript_letters, subscripted, unsubscripted
 from symest.errors import SymestError
-from symest.model.context import Fact, Identical, Independent
+from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.quantities import Covariance, is_random
 from symest.model.variables import POSITION, Variable, draws_in, label_of, unfold
 from symest.model.vectors import shaped
@@ -39,6 +39,13 @@ def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Entry]]:
             unread.append(entry)
         else:
             facts += [replace(fact, line=entry.line) for fact in found]
+    in_sight = {Symbol(spelling) for spelling in scope.cast.names}
+    for entry in scope.knowledge.every("law"):
+        if any(name.spelling in scope.cast.names for name in names_in(entry.trees[1])):
+            scope.supports.setdefault(entry, [])
+    for entry in scope.knowledge.every("declared"):
+        implied = implied_conditions(getattr(entry.value, "term", entry.value)) if entry.subject else ()
+        facts += [Fact(condition, line=entry.line) for condition in implied if free_names(condition) <= in_sight]
     for entry, values in list(scope.supports.items()):
         facts += [replace(fact, line=entry.line) for fact in _in_support(entry, values, scope)]
     for spelling in _ALWAYS_POSITIVE:
@@ -102,7 +109,7 @@ def _property(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
         values = [Builder(scope).expr(tree) for tree in entry.trees]
         yield from (Fact(matrices.having(OF_MATRICES[word], value)) for value in values if is_matrix(value))
         return
-    if word in ("sample", "dependent") or not scope.cast.chance:
+    if word == "dependent" or not scope.cast.chance:
         return
     members = _members(entry, scope)
     samples = [member for member in members if isinstance(member, Indexed)]

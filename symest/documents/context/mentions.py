@@ -1,0 +1,192 @@
+"""Finding the names that a sentence speaks of, and sharing out its words and its values among them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from symest.documents.chains import Chain
+from symest.documents.context import vocabulary as words
+from symest.documents.trees import applied, called, general_term, listed_terms, number, parameter_name
+from symest.notation import Name, Node
+from symest.notation.formulas.laws import FAMILY_NAMES
+from symest.notation.syntax.tree import bare, items_of
+
+_CLAUSE = re.compile(r"§(\d+)")
+_JOINED = re.compile(r"\s*(?:,\s*)?(?:\.\.\.\s*,\s*)?(?:and\s+|or\s+)?(?:the\s+)?")
+_NEXT_VALUE = re.compile(r"\s*(?:,|,? ?and) (§\d+)(?! ?(?:is|are|be|an?|has|have|denotes)\b)")
+_NUMERALS = {"zero": "0", "unit": "1", "one": "1"}
+_OF_LAYOUT = ("dimensions", "length", "rank", "law")
+
+
+@dataclass
+class Mention:
+    """A name with the words that describe it and the values among them. Names that are described together share `group`."""
+
+    name: Name
+    group: "Group"
+    size: Node | None = None
+    values: list[tuple[str, Node]] = field(default_factory=list)
+
+
+@dataclass
+class Group:
+    start: int
+    end: int
+    stated: bool = False  # its name is the left side of a formula
+    before: str = ""
+    after: str = ""
+    members: list[Mention] = field(default_factory=list)
+
+    @property
+    def description(self) -> str:
+        return f"{self.before} {self.after}"
+
+    @property
+    def is_about_chance(self) -> bool:
+        return words.is_about_chance(self.members[0].name, self.description)
+
+    def give(self, word: str, values: Sequence[Node]) -> None:
+        """One value each, or the same for all."""
+        shares = values if len(values) == len(self.members) else values[:1] * len(self.members)
+        for member, value in zip(self.members, shares, strict=True):
+            member.values.append((word, value))
+
+
+@dataclass(frozen=True)
+class _Value:
+    """A formula that is a value rather than a subject: "with mean §1", "an §2 matrix", "drawn from §3"."""
+
+    start: int
+    end: int
+    word: str
+    trees: tuple[Node, ...]
+
+
+def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list[Group]:
+    """A value with no owner in the sentence goes to the `topic`, the random name that was last spoken of."""
+    values = list(_values(text, chains))
+    groups = _groups(text, chains, values)
+    _share_words(groups, text)
+    spoken_of = Group(0, 0, stated=True, after=" ".join(words.FAMILY.findall(text)))
+    spoken_of.members = [Mention(name, spoken_of) for name in topic]
+    for value in values:
+        owner = _owner(groups, value, text)
+        if owner or re.search(r"\b(with|has|have|population|common|same)\b", text[: value.start]):
+            (owner or spoken_of).give(value.word, value.trees)
+    return groups + [spoken_of] * any(member.values for member in spoken_of.members)
+
+
+def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
+    """The names that a formula's first side lists, and how many terms they have if they make a sequence."""
+    tree = chain.tree(0)
+    if tree is None:
+        return [], None
+    listed = listed_terms(tree)
+    if listed and (listed[1].kind != "number" or len(items_of(bare(tree))) > 2):
+        return [general_term(listed[0])], listed[1]
+    while tree.kind == "group":
+        tree = tree.children[0]
+    items = [part for item in items_of(tree) if item.kind != "dots" for part in items_of(bare(item))]
+    names = [name for item in items if (name := parameter_name(item))]
+    return (names, listed and listed[1]) if len(names) == len(items) else ([], None)
+
+
+def _values(text: str, chains: Sequence[Chain]) -> Iterator[_Value]:
+    done = 0
+    for match in re.finditer(rf"{words.PARAMETER.pattern}|§(?P<clause>\d+)", text):
+        if match.start() >= done and (
+            found := _named_value(match, chains) if match["clause"] is None else _bare_value(match, chains)
+        ):
+            word, trees, done = *found, match.end()
+            several = word == "law" or (match["word"] or "").endswith("s")
+            while several and (more := _NEXT_VALUE.match(text, done)) and (tree := _value_at(more[1], chains)):
+                trees, done = (*trees, tree), more.end()
+            yield _Value(match.start(), done, word, trees)
+
+
+def _value_at(written: str, chains: Sequence[Chain]) -> Node | None:
+    if written[0] != "§":
+        return number(_NUMERALS.get(written, written))
+    chain = chains[int(written[1:])]
+    return chain.tree(0) if set(chain.relations) <= {">", "<", ">=", "!=", "in"} else None
+
+
+def _named_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tuple[Node, ...]] | None:
+    word, tree = match["word"] or match["noun"], _value_at(match["value"] or match["adjective"], chains)
+    if tree is None:
+        return None
+    listed = listed_terms(tree)
+    trees = (general_term(listed[0]).node,) if listed and listed[1].kind != "number" else items_of(tree)
+    return words.PARAMETER_WORDS[word.split()[-1].removesuffix("s")], trees
+
+
+def _bare_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tuple[Node, ...]] | None:
+    chain, before, after = chains[int(match["clause"])], match.string[: match.start()], match.string[match.end() :]
+    tree = chain.tree(0)
+    if tree is None or chain.relations:
+        return None
+    if tree.kind == "product" and len(tree.children) == 2 and re.search(r"\\times|×", chain.clause.sides[0].text):
+        return "dimensions", (tree,)
+    if re.match(r"\s*-\s*(dimensional|vector)", after):
+        return "length", (tree,)
+    call = called(bare(tree))
+    if call and call.name.letter.lower() in FAMILY_NAMES and not call.given and words.BEFORE_LAW.search(before):
+        return None if call.name.letter in ("f", "t", "F", "exp", "n", "u", "ln") else ("law", (tree,))
+    if (family := words.FAMILY_BEFORE.search(before)) and (family[2] or tree.is_group("()")):
+        return "law", (applied(words.family_named(family[1]), *items_of(bare(tree))),)
+    return None
+
+
+def _groups(text: str, chains: Sequence[Chain], values: list[_Value]) -> list[Group]:
+    groups: list[Group] = []
+    for match in _CLAUSE.finditer(text):
+        chain = chains[int(match[1])]
+        names, size = subjects(chain)
+        if not names or any(value.start <= match.start() < value.end for value in values):
+            continue
+        stated = bool(set(chain.relations) & {"=", ":=", "~"})
+        if stated or not groups or not _joins(groups[-1], match):
+            groups.append(Group(match.start(), match.end(), stated))
+        groups[-1].end = match.end()
+        groups[-1].members += [Mention(name, groups[-1], size) for name in names]
+    return groups
+
+
+def _joins(group: Group, match: re.Match[str]) -> bool:
+    """In "§0 exceeds §1 and §2 is fixed", the last name starts a new phrase."""
+    text = match.string
+    singular = re.match(r"\s*(is|has|denotes|an?)\b", text[match.end() :]) and not re.search(
+        r"(^|each)\s*$", text[: group.start]
+    )
+    return bool(_JOINED.fullmatch(text[group.end : match.start()])) and not group.stated and not singular
+
+
+def _share_words(groups: list[Group], text: str) -> None:
+    done, following = 0, []
+    for group in groups:
+        gap = text[done : group.start]
+        cut = max((match.end() for match in words.PHRASE_START.finditer(gap)), default=0)
+        group.before, done = gap[cut:], group.end
+        following.append(gap[:cut])
+    inherited = ""
+    for group, after, later in zip(groups, [*following[1:], text[done:]], [*groups[1:], None], strict=False):
+        is_object = not group.before.strip() and words.PREPOSITION.search(text[: group.start])
+        own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
+        own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
+        group.after = own or inherited
+        inherited = group.after if alike else inherited * (not own)
+        if later and (link := words.BETWEEN.search(text[group.end : later.start])):
+            group.after = group.after.replace(link[1], "")
+            for other in later.members:
+                group.give(link[1], [other.name.node])
+
+
+def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:
+    earlier = [group for group in groups if group.start < value.start]
+    later = next((group for group in groups if group.start > value.start), None)
+    between = text[value.end : later.start] if later else ""
+    if value.word in _OF_LAYOUT:
+        return later if later and len(between) <= len(later.before) else earlier[-1] if earlier else None
+    if later and (between.strip() == "of" or (not earlier and len(between) <= len(later.before))):
+        return later if later.is_about_chance else None
+    return next((group for group in reversed(earlier) if group.is_about_chance), None)
