@@ -16,6 +16,7 @@ from symest.inference.likelihood.multipliers import Row
 from symest.inference.likelihood.record import LikelihoodRecord
 from symest.inference.likelihood.region import Branch
 from symest.inference.likelihood.task import Choice, Scene, Task
+from symest.inference.likelihood.terms import mentions
 from symest.model.display import Over
 from symest.model.populations import MassTable
 from symest.model.steps import Remark, Step, Tabulation, Words, listing, say
@@ -80,9 +81,16 @@ def find_cells(record: LikelihoodRecord) -> Cells | None:
     rest = [p for p in probabilities if p not in record.names]
     if sorted(named, key=str) != sorted(record.names, key=str) or rest not in ([], [1 - Add(*named)]):
         return None
-    counts, total = Tuple(*share.counts()), share.total_count()
-    counts = record.observed(counts) if record.is_observed else counts
-    return Cells(probabilities, tuple(counts), Add(*counts) if record.is_observed else total)
+    total = share.total_count()
+    if not share.law.joint and mentions(share.law.values, record.names):
+        return None
+    if not record.is_observed:
+        return Cells(probabilities, tuple(share.counts()), total)
+    counts = tuple(record.data[share.label.name] if share.law.joint else record.observed(Tuple(*share.counts())))
+    possible = all(count.is_Integer and count >= 0 for count in counts) and (
+        Add(*counts) == total or not total.is_number
+    )
+    return Cells(probabilities, counts, Add(*counts)) if possible else None
 
 
 def cell_peaks(cells: Cells, parts: list[Branch], observed: bool) -> list[Task] | None:

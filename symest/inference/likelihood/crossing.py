@@ -106,10 +106,14 @@ class Knowledge:
 
 
 def presentable(value: Expr, domain: Domain) -> Expr:
-    """Roots, extremes and deviations from estimates are already as a textbook has them, and are slow to tidy."""
+    """Monomials, roots, extremes and deviations from estimates are as a textbook has them, and slow to tidy."""
     rooted = any(not power.exp.is_Integer for power in value.atoms(Pow) if power.base.has(Sum) or power.base.is_Add)
     nested = any(total.args[0].has(Sum) for total in value.atoms(Sum))
-    return readable_indices(value) if rooted or nested or value.has(Max, Min, Piecewise) else tidy(value, domain)
+    return (
+        readable_indices(value)
+        if rooted or nested or not value.has(Add) or value.has(Max, Min, Piecewise)
+        else tidy(value, domain)
+    )
 
 
 class Powers(Atoms):

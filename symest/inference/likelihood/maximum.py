@@ -34,33 +34,31 @@ IMPOSSIBLE = "the data are impossible: the likelihood is 0 for every allowed val
 
 def find_peaks(record: LikelihoodRecord) -> list[Task]:
     """The supremum over each part of the region where the maximum may be. With no data there is just one."""
-    observed = record.is_observed
-    if observed and not record.is_admissible():
-        raise InvalidQuestion(IMPOSSIBLE)
-    conditions = [*_space(record), *record.support]
-    if not observed and any(EVERY in free_names(condition) for condition in conditions):
-        raise Undecided("the allowed region has no form that is free of the single draws")
     cells = find_cells(record)
-    pruning = None if observed or cells else record.domain
-    parts = branches(record.on_data(conditions) if observed else conditions, record.names, pruning)
-    peaks = cell_peaks(cells, parts, observed) if cells else None
-    if peaks is None and not observed:
-        if len(parts) != 1:
-            raise Undecided("the parts of the parameter space can be compared only on observed data")
-        peaks = _in_general(_task(record, record.written, parts[0]))
-    elif peaks is None:
-        objective = record.observed(joined({factor: total for factor, total in record.terms.items() if factor != 1}))
-        tasks = [] if is_singular(objective) else [_task(record, objective, part, len(parts) > 1) for part in parts]
-        peaks = [peak for task in tasks for peak in Search().peaks(task)]
+    peaks = cell_peaks(cells, branches(record.space, record.names, None), record.is_observed) if cells else None
+    if peaks is None:
+        peaks = _on_data(record) if record.is_observed else _in_general(record)
     if not peaks:
-        raise InvalidQuestion(IMPOSSIBLE if observed else "the restrictions leave no value for the parameters")
+        raise InvalidQuestion(IMPOSSIBLE if record.is_observed else "the restrictions leave the parameters no value")
     return peaks
+
+
+def _on_data(record: LikelihoodRecord) -> list[Task]:
+    if not record.is_admissible():
+        return []
+    parts = branches(record.on_data([*_space(record), *record.support]), record.names, None)
+    objective = record.observed(joined({factor: total for factor, total in record.terms.items() if factor != 1}))
+    if is_singular(objective):
+        return []
+    return [peak for part in parts for peak in Search().peaks(_task(record, objective, part, len(parts) > 1))]
 
 
 def _space(record: LikelihoodRecord) -> Iterator[Boolean]:
     """A condition on every term of known constants is dropped if the others imply it, or put through their extremes."""
     plain = [condition for condition in record.space if EVERY not in free_names(condition)]
     yield from plain
+    if len(plain) == len(record.space):
+        return
     domain = Domain([*record.given, *plain])
     each = [substitute(condition, {EVERY: POSITION}) for condition in record.space if condition not in plain]
     each = [condition for condition in each if not domain.holds(condition)]
@@ -104,7 +102,16 @@ def _task(record: LikelihoodRecord, objective: Expr, part: Branch, several: bool
     )
 
 
-def _in_general(task: Task) -> list[Task]:
+def _in_general(record: LikelihoodRecord) -> list[Task]:
+    conditions = [*_space(record), *record.support]
+    if any(EVERY in free_names(condition) for condition in conditions):
+        raise Undecided("the allowed region has no form that is free of the single draws")
+    parts = branches(conditions, record.names, record.domain)
+    if len(parts) > 1:
+        raise Undecided("the parts of the parameter space can be compared only on observed data")
+    if not parts:
+        return []
+    task = _task(record, record.written, parts[0])
     try:
         return Search().peaks(task)
     except NoFormula:

@@ -37,7 +37,7 @@ def with_provisos(
     exceptional = [c for c in (*feasible, *edges, *(needs if record.is_continuous else ())) if is_random(c.gap)]
     conditions = [c.condition for c in (*feasible, *needs, *edges) if c not in exceptional]
     conditions += [condition for name in free_names(target) for condition in best.unique_if.get(name, ())]
-    notes = (AT_THE_ENDS,) if record.support and any(isinstance(share.law, Density) for share in record.shares) else ()
+    notes = (AT_THE_ENDS,) if any(isinstance(share.law, Density) for share in record.shares) and record.support else ()
     if record.is_observed:
         return Result(value, tuple(conditions), notes=notes)
     conditions += _enough_draws([c for c in (*needs, *edges) if c in exceptional], best, record, argue)

@@ -301,7 +301,7 @@ class LikelihoodRecord:
         logs, indicated = [], []
         for share in self.shares:
             written = self._plain_domain.refine(share.log_likelihood())
-            written = rewrite(written, self._by_cases) if written.has(Indicator) else written
+            written = rewrite(written, self._by_cases) if share.independent and written.has(Indicator) else written
             for node in written.atoms(log):
                 if indicators := [f for f in Mul.make_args(node.args[0]) if isinstance(f, Indicator)]:
                     indicated += [(share, part) for f in indicators for part in And.make_args(f.condition)]

@@ -147,7 +147,10 @@ def _without(kink: Expr, condition: Relational) -> Boolean:
 
 
 def _branch(parts: list[Constraint | Whole], names: Names) -> Branch | None:
-    """None when two lattices have no point in common."""
+    """None when it is plainly empty."""
+    constraints = tuple(dict.fromkeys(part for part in parts if isinstance(part, Constraint)))
+    if _bounds_cross(constraints):
+        return None
     lattices: dict[Symbol, Lattice] = {}
     wholes = sorted((part.args[0] for part in parts if isinstance(part, Whole)), key=lambda e: len(free_names(e)))
     for whole in wholes:
@@ -160,7 +163,20 @@ def _branch(parts: list[Constraint | Whole], names: Names) -> Branch | None:
         if not fine.rank(coarse.start).is_Integer:
             return None
         lattices[name] = coarse
-    return Branch(tuple(dict.fromkeys(part for part in parts if isinstance(part, Constraint))), lattices)
+    return Branch(constraints, lattices)
+
+
+def _bounds_cross(constraints: Iterable[Constraint]) -> bool:
+    """Whether the rational bounds on some one unknown leave it no value."""
+    ends: dict[tuple[Expr, bool], tuple[Expr, bool]] = {}
+    for constraint in constraints:
+        start, rest = constraint.gap.as_coeff_Add()
+        slope, name = rest.as_coeff_Mul()
+        for side in () if not name.is_Symbol else (slope, -slope) if constraint.signs == s.ZERO else (slope,):
+            key, end = (name, side.p > 0), (-start / slope if side.p > 0 else start / slope, constraint.strict)
+            ends[key] = max(end, ends.get(key, end))
+    pairs = ((low, ends[name, False]) for (name, is_low), low in ends.items() if is_low and (name, False) in ends)
+    return any(low + high > 0 or (low + high == 0 and (strict or other)) for (low, strict), (high, other) in pairs)
 
 
 def _lattice_of(whole: Expr, names: Names) -> tuple[Symbol, Lattice]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sympy import Abs, Derivative, Expr, Mul, Not, S, Sum, Symbol, exp, log, loggamma, sign
+from sympy import Abs, Add, Derivative, Expr, Mul, Not, S, Sum, Symbol, exp, log, loggamma, sign
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, outermost, substitute
@@ -52,7 +52,7 @@ def find_summit(terms: Terms, name: Symbol, lattice: Lattice | None, known: Know
     if any(name in free_names(kink) for kink in objective.atoms(Abs)):
         return None
     try:
-        score = differentiate(objective, name)
+        score = Add(*(differentiate(factor, name) * coefficient for factor, coefficient in moving.items()))
     except Undecided:
         return None
     crossing = find_crossing(score, name, known)
