@@ -24,7 +24,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal import Ring, Undefined
 from symest.algebra.values import Label
 from symest.model import quantities as q
-from symest.model.context import Context, Fact, Independent
+from symest.model.context import Context, Fact, Identical, Independent
 from symest.model.events import Occurs
 from symest.model.quantities import Conditionable, Expectation, is_random
 from symest.model.variables import Variable, label_of, unfold, variables_in
@@ -131,7 +131,13 @@ def _of_product(product: Expr, given: Tuple, worker: "Worker") -> Expr:
     if any(atom.given is not None for atom in product.atoms(Conditionable)):
         return _atom(product, given)
     whole = _atom(product, given)
-    return whole if product.has(Indicator) and _is_open(whole) else worker.ask(whole) or whole
+    if not (product.has(Indicator) and _is_open(whole)):
+        found = worker.ask(whole)
+        return whole if found is None else found
+    # The moment algebra knows which draws are independent or alike, but would write a joint probability as a covariance.
+    related = any(isinstance(fact.statement, Independent | Identical) for fact in worker.context.facts)
+    found = worker.ask(whole) if related else None
+    return whole if found is None or found.has(q.Covariance, q.Variance, q.Cumulant) else found
 
 
 def _by_tower(product: Expr, given: Tuple, worker: "Worker") -> Expr | None:

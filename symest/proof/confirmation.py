@@ -16,7 +16,7 @@ from symest.model.steps import Equation, Remark, Step, listing, say
 from symest.model.variables import Definition, label_of, unfold
 from symest.proof.refuting import related
 from symest.proof.relevance import relevant
-from symest.proof.verdicts import RELATIONS, decide
+from symest.proof.verdicts import RELATIONS, decide_step
 from symest.reference import Instance, OutOfReach, Plan, Setting, Undefined, describe
 from symest.reference.constants import POSITIVE, SMALL, UNIT
 
@@ -37,7 +37,10 @@ def confirm(steps: Iterable[Step], context: Context) -> Iterator[tuple[Equation,
         if step.role == "definition" and _key(left) is not None:
             defined[_key(left)] = left, _spelled_out(right, defined)
         elif step.role == "claim":
-            yield step, decide(Claim(_spelled_out(left, defined), _spelled_out(right, defined), step.relation), context)
+            yield (
+                step,
+                decide_step(Claim(_spelled_out(left, defined), _spelled_out(right, defined), step.relation), context),
+            )
 
 
 def _key(name: Basic) -> Basic | None:

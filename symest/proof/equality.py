@@ -1,6 +1,6 @@
 """Proving that two worked sides are equal, with the equations among the facts where they are needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from sympy import And, Basic, Eq, Expr, Indexed, S, Sum, Symbol, Tuple, exp, log
@@ -12,9 +12,10 @@ from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.matrices.normal import matrix_normalise, same
 from symest.algebra.normal import Ring, Undefined, is_zero
 from symest.model.context import Fact
+from symest.model.quantities import Covariance
 from symest.model.variables import label_of
 from symest.proof.ideals import follows_from
-from symest.proof.linearity import split_up
+from symest.proof.linearity import reindexed, split_up
 
 MOST_CASES = 16
 
@@ -34,7 +35,7 @@ def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None
     gap = left - right
     if is_zero(gap, domain):
         return ()
-    other = _as_indicators(split_up(gap, domain), domain)
+    other = _as_indicators(split_up(reindexed(gap, domain), domain), domain)
     return () if other != gap and is_zero(other, domain) else None
 
 
@@ -48,6 +49,18 @@ def equal_given(left: Basic, right: Basic, zeros: Sequence[Expr], domain: Domain
         return follows_from(ring, forms[0], forms[1:])
     except Undefined:
         return False
+
+
+def symmetrised(value: Basic, facts: Iterable[Fact]) -> Basic:
+    """Once Cov(X_i, X_j) is called c_ij, that is the same as c_ji."""
+    for fact in facts:
+        moment, name = fact.statement.args
+        if isinstance(moment, Covariance) and isinstance(name, Indexed) and set(name.indices) == set(fact.indices):
+            swap = dict(zip(fact.indices, reversed(fact.indices), strict=True))
+            if len(swap) == 2 and fact.where is S.true and substitute(moment.args[0], swap) == moment.args[1]:
+                terms = (term for term in value.atoms(Indexed) if term.base == name.base)
+                value = value.xreplace({term: (term + term.base[term.indices[::-1]]) / 2 for term in terms})
+    return value
 
 
 def consequences(left: Expr, right: Expr, domain: Domain) -> Iterator[Expr]:

@@ -9,11 +9,12 @@ from symest.algebra.binders import readable_indices
 from symest.algebra.domain import Domain
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.algebra.normal import normalise
+from symest.algebra.normal import is_zero, normalise
 from symest.algebra.tidy import tidy
 from symest.errors import SymestError
+from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
-from symest.model.quantities import Quantity
+from symest.model.quantities import Estimation, Quantity, has_quantity, is_random
 from symest.model.records import Claim
 from symest.model.steps import Equation, Remark, Step, Text, equations, listing, say
 from symest.model.variables import unfold
@@ -41,12 +42,9 @@ def reason_for(claim: Claim, proof: Proof) -> Text:
 def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) -> Iterator[Step]:
     if missing:
         yield Remark(say("Suppose also that {}.", listing(fact.statement for fact in missing)))
-    yield from _argument(claim, proof)
+    yield from list(_argument(claim, proof)) or [Equation(claim.left, claim.right, "by definition", claim.relation)]
     for case in proof.small:
         yield Remark(say("The case {} is worked out apart, and agrees.", case))
-    conclusion = "the two sides are equal" if claim.relation == "=" else "the inequality holds"
-    where = say(", wherever {}", listing(proof.conditions)) if proof.conditions else ""
-    yield Remark(say("So {}{}.", conclusion, where))
 
 
 def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
@@ -87,7 +85,6 @@ def explain_refutation(attempt: Attempt) -> Iterator[Step]:
                 yield from _working(side, worked, Context(attempt.facts).domain(side))
     if (difference := what_differs(claim, Context(attempt.facts))) is not None:
         yield Remark(say("In general, {}.", difference))
-    yield Remark("One example that satisfies every assumption, and breaks the claim, shows that it is false.")
 
 
 def _working(written: Basic, worked: Worked, domain: Domain) -> Iterator[Step]:
@@ -100,14 +97,41 @@ def _working(written: Basic, worked: Worked, domain: Domain) -> Iterator[Step]:
 
 def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
     sides = [(claim.left, proof.left), (claim.right, proof.right)]
-    if _neat(proof.left, proof.domain) == _neat(proof.right, proof.domain):
+    values = _with_responses(claim, proof) or [_neat(worked, proof.domain) for _, worked in sides]
+    derived = [bool(worked.results or worked.rules) for _, worked in sides]
+    if all(derived) and values[0] == values[1]:
         return
-    common = [_expanded(worked.value, proof) for _, worked in sides]
-    for (written, worked), form in zip(sides, common, strict=True):
-        value = _neat(worked, proof.domain)
-        start = value if worked.results or worked.rules else written
-        yield from equations(start, (value, "by definition"), (form, _how(worked.value)))
+    # A side that was derived is already in its textbook form, and may be all that the other side needs to reach.
+    same = values[0] == values[1] or (any(derived) and _tidy(values[0], proof) == _tidy(values[1], proof))
+    common = [
+        values[derived.index(True) if any(derived) else 0] if same else _expanded(value, proof) for value in values
+    ]
+    for (written, _), value, form, done in zip(sides, values, common, derived, strict=True):
+        yield from equations(
+            value if done else written, (value, "by definition"), (form, "rearranging" if same else _how(value))
+        )
     yield from equations(common[0], (common[1], "term by term"))
+
+
+def _with_responses(claim: Claim, proof: Proof) -> list[Basic] | None:
+    """The sides in terms of the Y_i, and not of their errors, where they are equal as such."""
+    written = Tuple(claim.left, claim.right)
+    if not is_random(written) or has_matrices(unfold(written)):
+        return None
+    kept = frozenset(label.name for node in unfold(written).atoms(Estimation) for label in node.samples)
+    with suppress(SymestError):
+        context = Context(tuple(proof.uses))
+        values = [
+            unfold(evaluate_at(side, context, {}).final.value, kept) if has_quantity(side) else unfold(side, kept)
+            for side in written
+        ]
+        if kept and all(isinstance(value, Expr) for value in values) and is_zero(values[0] - values[1], proof.domain):
+            return [readable_indices(value) for value in values]
+    return None
+
+
+def _tidy(value: Basic, proof: Proof) -> Basic:
+    return value if has_matrices(value) else readable_indices(tidy(normalise(value, proof.domain), proof.domain))
 
 
 def _expanded(value: Basic, proof: Proof) -> Basic:

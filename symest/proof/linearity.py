@@ -4,12 +4,12 @@ A part may diverge. That does no harm while the parts stay atoms: the wholes obe
 integrands do, so some finite values of the parts add up to them all.
 """
 
-from sympy import Add, Basic, Dummy, Expr, Integral, S, Sum
+from sympy import Add, Basic, Dummy, Expr, Indexed, Integral, Pow, S, Sum, factorial, gamma
 
 from symest.algebra.binders import bind, outermost, rewrite, substitute
 from symest.algebra.domain import Domain
 from symest.algebra.indices import Index
-from symest.algebra.normal import Ring, Undefined
+from symest.algebra.normal import Ring, Undefined, normalise
 from symest.algebra.sums import separated
 
 
@@ -18,6 +18,26 @@ def split_up(expr: Expr, domain: Domain) -> Expr:
         return Add(*(c * part for c, part in parts_of(node, domain))) if is_analytic(node) else node
 
     return rewrite(expr, split) if expr.has(Integral, S.Infinity) else expr
+
+
+def reindexed(expr: Expr, domain: Domain) -> Expr:
+    """Shift the index of each sum of (t - 1)^n, or of 1/(k - 1)!, to make it one of t^n or 1/k!."""
+
+    def shifted(node: Basic) -> Basic:
+        if not isinstance(node, Sum) or len(node.args) > 2 or node.has(Indexed):
+            return node
+        body, (index, low, high) = node.args
+        inside = [p.base for p in body.atoms(Pow) if not p.exp.is_Number] + [
+            f.args[0] for f in body.atoms(gamma, factorial)
+        ]
+        shifts = {part - index for part in inside if (part - index).is_Integer}
+        if len(shifts) != 1:
+            return node
+        (shift,) = shifts
+        return bind(Sum, substitute(body, {index: index - shift}), (index, low + shift, high + shift))
+
+    plain = any(not node.has(Indexed) for node in expr.atoms(Sum))
+    return rewrite(split_up(normalise(expr, domain), domain), shifted) if plain else expr
 
 
 def is_analytic(node: Basic) -> bool:

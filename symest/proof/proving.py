@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sympy import (
     And,
@@ -23,6 +23,7 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
+    default_sort_key,
 )
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
@@ -98,7 +99,7 @@ class Attempt:
         can_close = self.sides.has(Integral, Sum)
         compared = None
         for closed in (False, True) if can_close else (False,):
-            where = self.where if closed else ()
+            where = (*self.where, *implied_conditions(self.sides)) if closed else ()
             left, right = (work(side, self.facts, where, closed) for side in (self.claim.left, self.claim.right))
             self.obstacle = self.obstacle or left.obstacle or right.obstacle
             if (left.value, right.value) != compared and (found := self._compare(left, right)) is not None:
@@ -210,10 +211,12 @@ class Attempt:
     def _is_nowhere_defined(self) -> bool:
         domain = Context(self.facts).domain(self.sides)
         zeros = [condition.lhs - condition.rhs for condition in self.where if isinstance(condition, Ne)]
-        return any(equality.equal(zero, S.Zero, domain) is not None for zero in zeros)
+        senseless = any(work(side, self.facts).value is S.NaN for side in self.sides)
+        return senseless or any(equality.equal(zero, S.Zero, domain) is not None for zero in zeros)
 
     def _relate(self, left: Basic, right: Basic, proof: Proof, equations: tuple[Fact, ...]) -> Proof | None:
         relation = self.claim.relation
+        left, right = (equality.symmetrised(side, equations) for side in (left, right))
         if relation in ("=", "<=", ">=") and (conditions := equality.equal(left, right, proof.domain)) is not None:
             return replace(proof, conditions=(*proof.conditions, *conditions))
         if relation != "=":
@@ -255,7 +258,15 @@ class Attempt:
         if not is_random(self.sides):
             # Under a known law, the engine has already seen to it that the statistic is defined.
             conditions = tuple(c for c in conditions if not is_random(c) or any(v.law is None for v in variables_in(c)))
-        return strongest(conditions, Context(self.facts).domain(self.sides)) if conditions else ()
+        names = free_names(Tuple(*conditions))
+        known = Context(self.facts).domain(self.sides).conditions if conditions else ()
+        return _plainly(frozenset(conditions), frozenset(c for c in known if names & free_names(c)))
+
+
+@lru_cache(maxsize=1 << 10)
+def _plainly(conditions: frozenset[Boolean], known: frozenset[Boolean]) -> tuple[Boolean, ...]:
+    """The steps of one derivation mostly share their denominators."""
+    return strongest(sorted(conditions, key=default_sort_key), Domain(sorted(known, key=default_sort_key)))
 
 
 def _delicate_names(sides: Tuple) -> frozenset[Symbol]:

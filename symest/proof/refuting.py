@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from sympy import Basic, Derivative, Expr, MatrixBase, Symbol, Tuple
@@ -47,6 +48,10 @@ class Trial:
             if not holds and (found := self._confirmed(instance, left, right)) is not None:
                 return found
         return None
+
+    def breaks(self) -> bool:
+        """Whether the claim fails on either of the first two typical instances."""
+        return not all(holds for *_, holds in islice(self._results(TYPICAL, patience=0), 2))
 
     def witness(self) -> bool | Counterexample:
         """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""

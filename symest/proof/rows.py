@@ -17,34 +17,47 @@ from symest.model.quantities import Quantity
 from symest.model.records import Claim, Verdict
 from symest.model.variables import unfold
 from symest.proof.ideals import vanishing_part
-from symest.proof.verdicts import RELATIONS, conditional, decide, proves
+from symest.proof.verdicts import RELATIONS, conditional, decide, fails_quickly, proves
 from symest.proof.working import work
 
 
-def follows(row: Claim, earlier: Sequence[Claim], context: Context) -> Verdict:
+def follows(row: Claim, earlier: Sequence[Claim], context: Context, refute: bool = True) -> Verdict:
     """Whether `row` holds wherever the `earlier` rows do. A counterexample satisfies them, and not the row.
 
-    A row that cancels a factor which may be 0 is conditional.
+    A row that cancels a factor which may be 0 is conditional. Without `refute`, only a proof is looked for.
     """
     try:
-        premises = [_worked(premise, context) for premise in earlier if premise.relation in RELATIONS]
-        stated = tuple(Fact(relate(premise.left, premise.relation, premise.right)) for premise in premises)
+        claim, premises, stated = _posed(row, earlier)
     except SymestError:
         return proves(row, context)
-    where = (*row.defined_where, *(condition for premise in premises for condition in premise.defined_where))
-    claim = replace(row, defined_where=tuple(dict.fromkeys(where)))
     narrowed = replace(context, facts=(*context.facts, *stated))
-    verdict = decide(claim, narrowed, suggest=True)
-    if verdict.status in ("refuted", "undecided"):
-        for factor in _cancelled(claim, premises, narrowed):
-            nonzero = Fact(Ne(factor, 0, evaluate=False))
-            if proved := proves(claim, replace(narrowed, facts=(*narrowed.facts, nonzero))):
-                verdict = conditional(row, proved, (nonzero,))
-                break
+    verdict = decide(claim, narrowed, suggest=True) if refute else proves(claim, narrowed)
+    for factor in _cancelled(claim, premises, context) if refute and verdict.status in ("refuted", "undecided") else ():
+        nonzero = Fact(Ne(factor, 0, evaluate=False))
+        if proved := proves(claim, replace(narrowed, facts=(*narrowed.facts, nonzero))):
+            verdict = conditional(row, proved, (nonzero,))
+            break
     return replace(verdict, claim=row, uses=verdict.uses - {*stated})
 
 
-def _worked(row: Claim, context: Context) -> Claim:
+def survives(claim: Claim, context: Context, earlier: Sequence[Claim] = ()) -> bool:
+    """False if one of a few small instances satisfies the `earlier` rows and breaks the claim. True proves nothing."""
+    try:
+        claim, _, stated = _posed(claim, earlier)
+    except SymestError:
+        return True
+    return not fails_quickly(claim, replace(context, facts=(*context.facts, *stated)))
+
+
+def _posed(row: Claim, earlier: Sequence[Claim]) -> tuple[Claim, list[Claim], tuple[Fact, ...]]:
+    """The row wherever the earlier ones are defined too, and those as claims and as facts."""
+    premises = [_worked(premise) for premise in earlier if premise.relation in RELATIONS]
+    stated = tuple(Fact(relate(premise.left, premise.relation, premise.right)) for premise in premises)
+    where = (*row.defined_where, *(condition for premise in premises for condition in premise.defined_where))
+    return replace(row, defined_where=tuple(dict.fromkeys(where))), premises, stated
+
+
+def _worked(row: Claim) -> Claim:
     """The row with its derivatives taken, so that it does not tie the variable of a derivative to other names."""
     sides = [unfold(plain(side)) for side in (row.left, row.right)]
     worked = [side if side.has(Quantity) else work(side, ()).value for side in sides]
@@ -55,12 +68,12 @@ def _cancelled(row: Claim, premises: list[Claim], context: Context) -> list[Basi
     """For each earlier equation, the factors of it that the row does not keep."""
     gaps = [
         claim.left - claim.right
-        for claim in (_worked(row, context), *premises)
+        for claim in (_worked(row), *premises)
         if claim.relation == "=" and isinstance(claim.left, Expr) and not has_matrices(Tuple(claim.left, claim.right))
     ]
     if len(gaps) != len(premises) + 1:
         return []
-    ring = Ring(Context(context.facts[: -len(premises) or None]).domain(Tuple(*gaps)))
+    ring = Ring(context.domain(Tuple(*gaps)))
     try:
         kept, *before = (vanishing_part(ring, ring.form(gap)) for gap in gaps)
     except SymestError:

@@ -1,5 +1,6 @@
 """The only place that makes a verdict."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -34,13 +35,24 @@ def proves(claim: Claim, context: Context) -> Verdict:
     return _judge(claim, context, refute=False, suggest=False)
 
 
-def survives(claim: Claim, context: Context) -> bool:
-    """False if one of a few small instances refutes the claim. True proves nothing."""
+def fails_quickly(claim: Claim, context: Context) -> bool:
+    """Whether one of the first few small instances refutes the claim."""
     try:
         attempt = _attempt(claim, context)
     except SymestError:
-        return True
-    return claim.relation not in RELATIONS or _trial(attempt).counterexample(quick=True) is None
+        return False
+    return claim.relation in RELATIONS and _trial(attempt).breaks()
+
+
+def decide_step(claim: Claim, context: Context) -> Verdict:
+    """As `decide`, for a step of the engine's own solution, which is already known to have a meaning."""
+    with suppress(SymestError):
+        attempt = _attempt(claim, context)
+        if (proof := attempt.proof()) is not None:
+            return _by(proof, claim, attempt)
+        if (found := _trial(attempt).counterexample(quick=True)) is not None:
+            return _refuted(claim, attempt, found)
+    return _undecided(claim, "no proof was found, and no counterexample")
 
 
 def conditional(claim: Claim, proved: Verdict, missing: tuple[Fact, ...]) -> Verdict:
@@ -105,6 +117,10 @@ def _proved(claim: Claim, attempt: Attempt, proof: Proof, missing: tuple[Fact, .
         return _undecided(claim, "the algebra proves it, but direct computation on a small instance disagrees")
     if not witness and not trial.met_facts and not _has_meaning(attempt, proof, trial.out_of_reach):
         return _undecided(claim, "no values were found that satisfy the assumptions and leave both sides defined")
+    return _by(proof, claim, attempt, missing)
+
+
+def _by(proof: Proof, claim: Claim, attempt: Attempt, missing: tuple[Fact, ...] = ()) -> Verdict:
     explain = partial(explain_proof, attempt.claim, proof, missing)
     return Verdict(claim, "proved", reason_for(claim, proof), proof.conditions, uses=proof.uses, explain=explain)
 

@@ -129,7 +129,10 @@ class Instance:
         return S.One if self.plan.pool is SMALL else self.random.choice(SMALL)
 
     def shape(self, label: Hashable) -> tuple[int, ...]:
-        return tuple(self.root.integer(side, {}) for side in self.setting.shapes.get(label, ()))
+        sides = self.setting.shapes.get(label, ())
+        if any(map(is_random, sides)):
+            raise OutOfReach("a size is random")
+        return tuple(self.root.integer(side, {}) for side in sides)
 
     def terms_of(self, arg: Basic) -> list[Basic]:
         """The terms of a whole sequence; anything else alone."""

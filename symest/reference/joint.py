@@ -66,7 +66,8 @@ class JointLaw:
 
     def _table(self, block: list[Draw]) -> Source:
         plan, constants = self.instance.plan, self.instance.constants
-        count = plan.outcomes
+        marks = self.instance.setting.compared.get(block[0][0], ())
+        count = max(plan.outcomes, len(marks) + 1) if plan.weighted else plan.outcomes
         weights = [Rational(1, count)] * count
         if plan.weighted:
             free = [self._parameter(("weight", self._kin(block[0]), k), weights[:1]) for k in range(count - 1)]
@@ -83,9 +84,13 @@ class JointLaw:
     def _entry(self, draw: Draw, row: int, column: int) -> Expr:
         plan, constants = self.instance.plan, self.instance.constants
         pool = _VALUES if plan.pool is SMALL else plan.pool
-        if plan.weighted and plan.pool is SMALL:
-            # Each combination of 0 and 1, so that the weights can give events any probabilities.
-            pool = (S(row >> column & 1),)
+        marks = self.instance.setting.compared.get(draw[0], ())
+        if plan.weighted:
+            # Each combination of the values that events speak of, so that the weights can give them any probabilities.
+            values = (*marks, max(marks, default=S.Zero) + 1) if marks else (S.Zero, S.One)
+            pool = (values[row // len(values) ** column % len(values)],)
+        else:
+            pool = (*pool, *marks)
         return constants.get(("value", self._kin(draw), row), (), lambda: constants.choose(*draw, pool))
 
     def _triangle(self, draws: list[Draw], linked: bool) -> dict[Draw, Expr]:

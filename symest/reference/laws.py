@@ -14,7 +14,7 @@ from symest.model.context import Fact
 from symest.model.families import Moments, Normal
 from symest.model.law import Law
 from symest.model.populations import UnlistedPopulation
-from symest.model.quantities import Expectation
+from symest.model.quantities import Expectation, is_random
 from symest.model.variables import POSITION, Variable, law_of
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.reference.arithmetic import OutOfReach, Undefined, sign, total
@@ -90,6 +90,8 @@ class Laws:
 
     def _made(self, variable: Variable, position: Position) -> dict[tuple[Variable, Position], Expr]:
         law = variable.law
+        if law is not None and is_random(law):
+            raise OutOfReach("a law depends on other variables")
         if is_open(variable):
             return self.joint.draws
         if isinstance(law, VectorMoments):

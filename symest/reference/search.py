@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sympy import Tuple
+
 from symest.errors import SymestError
-from symest.model.quantities import Quantity
+from symest.model.quantities import Probability, Quantity
 from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import EXTREME, POSITIVE, SIGNED, SMALL, UNIT, WIDE, Pool
 from symest.reference.instance import ClosedForm, Effort, Instance, Plan
@@ -21,6 +23,7 @@ _BOUND_LAWS = (
     (True, 4, True),
     (True, 4, False),
 )
+_EVENT_LAWS = ((False, 2, True), (True, 4, True), (True, 4, False), (True, 8, True))
 # How often a plan is tried with other random numbers, and how many instances may be out of reach.
 _TRIES, _PATIENCE = 3, 6
 
@@ -83,7 +86,8 @@ class Search:
 
     def _plan(self, number: int, attempt: int) -> Plan:
         scales, pools = self.schedule.scales, self.schedule.pools
-        laws = _BOUND_LAWS if any(fact.statement.has(Quantity) for fact in self.setting.equations) else _FREE_LAWS
+        stated = Tuple(*(fact.statement for fact in self.setting.equations))
+        laws = _EVENT_LAWS if stated.has(Probability) else _BOUND_LAWS if stated.has(Quantity) else _FREE_LAWS
         linked, outcomes, weighted = laws[number % len(laws)]
         pool = pools[number % len(pools)] if attempt < 2 else (UNIT, POSITIVE, SMALL)[number % 3]
         return Plan(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from sympy import And, Basic, Eq, Expr, Indexed, MatrixExpr, MatrixSymbol, Product, S, Sum, Symbol, Tuple
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
@@ -15,7 +16,7 @@ from symest.algebra.values import Label, Listed
 from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.families import Moments
 from symest.model.populations import UnlistedPopulation
-from symest.model.quantities import Expectation, Quantity, SamplingQuantity, Variance, is_random
+from symest.model.quantities import Expectation, Probability, Quantity, SamplingQuantity, Variance, is_random
 from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
 
@@ -131,6 +132,15 @@ class Setting:
                 label = label_of(statement.args[0])
                 found[label] = found.get(label, False) or isinstance(statement, _POSITIVE)
         return found
+
+    @cached_property
+    def compared(self) -> dict[Variable, list[Expr]]:
+        """The numbers that events compare each variable with."""
+        found = defaultdict(set)
+        for relation in (r for part in self.parts if isinstance(part, Probability) for r in part.atoms(Relational)):
+            if relation.rhs.is_Rational and isinstance(label_of(relation.lhs), Variable):
+                found[label_of(relation.lhs)].add(relation.rhs)
+        return {variable: sorted(numbers) for variable, numbers in found.items()}
 
     @cached_property
     def open_variables(self) -> list[Variable]:

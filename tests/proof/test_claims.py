@@ -34,7 +34,7 @@ def test_verdicts(text):
         checked = decide(claim, context, suggest=True) if expected != ["undecided"] else verdict
         assert checked.status == expected[-1], line
         assert bool(checked.missing) == (checked.status == "conditional"), line
-        assert verdict.status == "undecided" or checked.derivation.steps, line
+        assert checked.derivation.steps or checked.status in ("undecided", "refuted"), line
 
 
 @pytest.mark.skipif(not BANK.exists(), reason="the shared bank is absent")

@@ -76,6 +76,11 @@ def test_the_derivative_of_a_bare_name_is_not_taken_for_zero():
     assert decide(Claim(Derivative(Symbol("L"), a), a - a), Context()).status == "undecided"
 
 
+def test_a_name_that_a_fact_ties_to_the_variable_moves_with_it():
+    context, slope = Context().assuming(Eq(b, 1 - a)), Derivative(a * b, a)
+    assert [decide(Claim(slope, right), context).status for right in (b - a, b)] == ["proved", "refuted"]
+
+
 def test_named_events():
     A, B = Occurs(Variable("A")), Occurs(Variable("B"))
     P = Probability
