@@ -10,9 +10,11 @@ from sympy import (
     Add,
     And,
     Basic,
+    Dummy,
     Expr,
     Ge,
     Gt,
+    Integral,
     Mul,
     Ne,
     Not,
@@ -20,6 +22,7 @@ from sympy import (
     Piecewise,
     Pow,
     S,
+    Sum,
     Symbol,
     Tuple,
     ceiling,
@@ -48,6 +51,10 @@ MAX_EFFORT = 600
 
 class NoClosedForm(Undecided):
     """No rule covers this integral or series."""
+
+
+class Convergent(NoClosedForm):
+    """The integral or series has no known closed form, but it converges absolutely."""
 
 
 class Unmet(Undecided):
@@ -233,7 +240,8 @@ def _explore(
 
 
 def _finished(value: Expr, case: Case, inner: bool) -> Expr:
-    if value not in INFINITIES and value.has(S.NaN, S.ComplexInfinity, *INFINITIES):
+    outside = value.xreplace({node: Dummy() for node in value.atoms(Sum, Integral)})
+    if value.has(S.NaN, S.ComplexInfinity) or (value not in INFINITIES and outside.has(*INFINITIES)):
         raise Unmet("the formula has no value here")
     if inner:
         return case.factored(value)

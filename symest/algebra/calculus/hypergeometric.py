@@ -28,7 +28,7 @@ from sympy import (
 )
 
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.calculus.branching import INFINITIES, Case, NoClosedForm, NotReal
+from symest.algebra.calculus.branching import INFINITIES, Case, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.kernels import partial_fractions
 from symest.algebra.calculus.polynomials import Coefficients, coefficients, evaluated, is_rational, linear, shifted
 from symest.errors import DoesNotExist
@@ -77,7 +77,10 @@ def closed_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr
     summands = [summand for summand in groups.values() if summand.rational != 0]
     if high is S.Infinity and (infinity := _divergence(summands, case)) is not None:
         return infinity
-    return Add(*(_total(summand, low, high, case) for summand in summands))
+    try:
+        return Add(*(_total(summand, low, high, case) for summand in summands))
+    except NoClosedForm:
+        raise Convergent("the series converges, but no closed form is known for it") from None
 
 
 def _products(term: Expr, k: Symbol) -> list[Expr]:

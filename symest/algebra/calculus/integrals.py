@@ -9,6 +9,7 @@ from symest.algebra.binders import substitute, sum_over
 from symest.algebra.calculus.branching import (
     INFINITIES,
     Case,
+    Convergent,
     Degenerate,
     NoClosedForm,
     Total,
@@ -54,10 +55,10 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
         return direction * S.Infinity
     try:
         return Add(*(_closed(formula, part, case, MAX_CHANGES) for part, formula in parts))
-    except Unmet as error:
+    except (NoClosedForm, Unmet) as error:
         if None in directions or isinstance(error, Degenerate):
             raise
-        raise NoClosedForm("the integral converges, but no closed form is known for it") from None
+        raise Convergent("the integral converges, but no closed form is known for it") from None
 
 
 def _divergence(formula: Expr, span: Span, end: Expr, side: int, case: Case) -> int | None:

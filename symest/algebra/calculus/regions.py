@@ -38,6 +38,8 @@ from symest.algebra.calculus.polynomials import coefficients
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
 
+# How often a formula may be factored again in the search for its sign.
+MAX_DEPTH = 3
 SWITCHES = (Abs, sign, Indicator, Piecewise, Max, Min)
 
 
@@ -173,7 +175,7 @@ def _regular(expr: Expr, span: Span, case: Case) -> list[Span]:
     return parts
 
 
-def signs(expr: Expr, span: Span, case: Case) -> Signs:
+def signs(expr: Expr, span: Span, case: Case, depth: int = MAX_DEPTH) -> Signs:
     """The sign of a plain, real formula between its zeros and poles. A sign of 0 means that it vanishes throughout."""
     if not span.varies(expr):
         return [(span, case.sign(expr))]
@@ -182,10 +184,10 @@ def signs(expr: Expr, span: Span, case: Case) -> Signs:
     if expr.is_Mul:
         rows = [(span, 1)]
         for factor in expr.args:
-            rows = [(cut, found * more) for part, found in rows for cut, more in signs(factor, part, case)]
+            rows = [(cut, found * more) for part, found in rows for cut, more in signs(factor, part, case, depth)]
         return rows
     if expr.is_Pow:
-        rows = signs(expr.base, span, case)
+        rows = signs(expr.base, span, case, depth)
         odd = expr.exp.is_Integer and expr.exp.is_odd
         case.require(expr.exp.is_Integer or all(found >= 0 for _, found in rows))
         return [(part, found if odd else abs(found)) for part, found in rows]
@@ -199,10 +201,12 @@ def signs(expr: Expr, span: Span, case: Case) -> Signs:
     if not inner.is_Add and not case.sign(scale):
         return [(span, case.sign(constant))]
     if not inner.is_Add and (simpler := _compared(inner, -constant / scale, span, case)) is not None:
-        return [(part, found * case.sign(scale)) for part, found in signs(simpler, span, case)]
+        return [(part, found * case.sign(scale)) for part, found in signs(simpler, span, case, depth)]
     if polynomial is not None and len(polynomial) == 3:
         return _of_polynomial(polynomial, span, case)
-    return _of_factors(expr, span, case)
+    if not depth:
+        raise NoClosedForm(f"cannot tell where {expr} changes sign")
+    return _of_factors(expr, span, case, depth - 1)
 
 
 def _compared(inner: Expr, level: Expr, span: Span, case: Case) -> Expr | None:
@@ -211,8 +215,8 @@ def _compared(inner: Expr, level: Expr, span: Span, case: Case) -> Expr | None:
         return inner.args[0] - exp(level)
     if isinstance(inner, exp):
         return inner.args[0] - log(level) if case.positive(level) else S.One
-    if isinstance(inner, erf) and level == 0:
-        return inner.args[0]
+    if isinstance(inner, erf) and level in (-1, 0, 1):
+        return -level if level else inner.args[0]
     if isinstance(inner, atan):
         if case.positive(pi / 2 - level) and case.positive(pi / 2 + level):
             return inner.args[0] - tan(level)
@@ -254,22 +258,20 @@ def _of_polynomial(polynomial: tuple[Expr, ...], span: Span, case: Case) -> Sign
     return [*rows, (span.between(low, span.high), found)]
 
 
-def _of_factors(expr: Expr, span: Span, case: Case) -> Signs:
+def _of_factors(expr: Expr, span: Span, case: Case, depth: int) -> Signs:
     factored = case.within(*span).factored(expr)
     scale, rest = factored.as_independent(span.x, as_Add=False)
     if not rest.is_Add:
-        if not (rest.is_Mul or rest.is_Pow or isinstance(rest, exp)) and rest in (expr, *expr.args):
-            raise NoClosedForm(f"cannot tell where {expr} changes sign")
-        return signs(factored, span, case)
+        return signs(factored, span, case, depth)
     gathered: dict[Expr, Expr] = {}
     for term in rest.args:
         coefficient, monomial = term.as_independent(span.x, as_Add=False)
         gathered[monomial] = gathered.get(monomial, S.Zero) + coefficient * scale
     terms = [coefficient * monomial for monomial, coefficient in gathered.items()]
     if len(terms) == 2 and all(map(span.varies, terms)) and (ratio := _as_power(terms[0] / terms[1], span)) is not None:
-        return signs(Mul(terms[1], ratio + 1, evaluate=False), span, case)
+        return signs(Mul(terms[1], ratio + 1, evaluate=False), span, case, depth)
     if Add(*terms) != expr and sum(map(span.varies, terms)) == 1 and sum(map(span.varies, Add.make_args(expr))) > 1:
-        return signs(Add(*terms), span, case)
+        return signs(Add(*terms), span, case, depth)
     raise NoClosedForm(f"cannot tell where {expr} changes sign")
 
 

@@ -261,6 +261,9 @@ class DiscreteUniform(Counts):
     def log_density(self, x: Expr) -> Expr:
         return -log(self.args[1] - self.args[0] + 1)
 
+    def centre(self) -> Expr:
+        return (self.args[0] + self.args[1]) / 2
+
     def cdf(self, x: Expr) -> Expr:
         return (x - self.args[0] + 1) * self.density(x)
 

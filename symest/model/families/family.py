@@ -59,6 +59,10 @@ class Family(Law):
     def conditions(self) -> Conditions:
         return tuple(dict.fromkeys(condition for condition in self.space() if condition is not S.true))
 
+    def centre(self) -> Expr | None:
+        """The point about which the law is symmetric, if there is one."""
+        return None
+
     def written(self) -> tuple[tuple[str, Basic], ...]:
         """The arguments as the notation writes them, each after its keyword or the empty string."""
         return tuple(("", arg) for arg in self.args)

@@ -43,6 +43,9 @@ class Uniform(Family):
         low, high = self.args
         return Add(*(low**k * high ** (order - k) for k in range(order + 1))) / (order + 1)
 
+    def centre(self) -> Expr:
+        return (self.args[0] + self.args[1]) / 2
+
     def central_moment(self, order: int) -> Expr:
         return S.Zero if order % 2 else self.width**order / (2**order * (order + 1))
 

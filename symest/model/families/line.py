@@ -54,6 +54,9 @@ class Symmetric(Family):
     def space(self) -> Conditions:
         return positive(self.args[1])
 
+    def centre(self) -> Expr:
+        return self.args[0]
+
     def even_moment(self, order: int) -> Expr:
         raise NotImplementedError
 
@@ -148,6 +151,9 @@ class Cauchy(Family):
     def cdf(self, x: Expr) -> Expr:
         return S.Half + atan((x - self.args[0]) / self.args[1]) / pi
 
+    def centre(self) -> Expr:
+        return self.args[0]
+
     def has_moment(self, order: int) -> Boolean:
         return S.false
 
@@ -180,6 +186,9 @@ class StudentT(Family):
             return None
         k, half = self.args[0], order // 2
         return S.Zero if order % 2 else factorial2(order - 1) * k**half / Mul(*(k - 2 * j for j in range(1, half + 1)))
+
+    def centre(self) -> Expr:
+        return S.Zero
 
     def has_moment(self, order: int) -> Boolean:
         return self.args[0] > order

@@ -1,8 +1,8 @@
 """The law of a statistic from the laws of its draws: closure under sums, change of variable, order statistics."""
 
 from symest.model.records import Method
-from symest.sampling.laws.methods import by_laws
+from symest.sampling.laws.methods import by_laws, with_heavy_tails
 
-METHODS: tuple[Method, ...] = (by_laws,)
+METHODS: tuple[Method, ...] = (by_laws, with_heavy_tails)
 
 __all__ = ["METHODS"]

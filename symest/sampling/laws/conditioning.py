@@ -13,6 +13,7 @@ from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
 from symest.algebra.reductions import Maximum
 from symest.model import families as f
+from symest.model.populations import Run
 from symest.model.variables import label_of, variables_in
 from symest.sampling.laws.atoms import as_first_draw, canonical, is_symmetric, monomials, random_atoms
 from symest.sampling.laws.closure import merged
@@ -30,9 +31,9 @@ NOT_KNOWN = "no closed form is known for the conditional expectation"
 Given = dict[Expr, Expr]
 
 
-def possible_values(given: Given, setting: Setting) -> Boolean:
-    """What the values need for each statistic to have a positive density or mass there, and extremes to be in order."""
-    x, case, needs = Dummy("x"), setting.case, []
+def possible_values(given: Given, setting: Setting) -> Tuple:
+    """What the values need in order to be possible, and what follows from that but is hard to prove."""
+    x, case, needs, implied = Dummy("x"), setting.case, [], []
     for statistic, value in given.items():
         law = placed_law(*represented(statistic, setting.apart())).as_law(x, case)
         if not law.discrete:
@@ -40,10 +41,12 @@ def possible_values(given: Given, setting: Setting) -> Boolean:
             continue
         bases = (node.base for node in law.density(x).atoms(Pow) if node.exp.has(x) and not node.base.has(x))
         needs += [law.contains(value), *(inequality(b, case.domain) for b in bases if not case.domain.is_positive(b))]
+        if is_extreme(statistic) and isinstance(label_of(statistic.term).law, f.DiscreteUniform | Run):
+            implied.append(inequality(law.density(value), case.domain))
     if len(given) == 2 and all(map(is_extreme, given)) and len(variables_in(Tuple(*given))) == 1 and not law.discrete:
         least, greatest = sorted(given, key=lambda extreme: isinstance(extreme, Maximum))
         needs.append(given[least] < given[greatest])
-    return And(*needs)
+    return Tuple(And(*needs), And(*implied))
 
 
 def expect_given(statistic: Expr, given: Given, setting: Setting) -> Expr:
@@ -88,7 +91,7 @@ def _by_symmetry(statistic: Expr, given: Given, setting: Setting) -> Expr:
 def _by_extremes(statistic: Expr, given: Given, setting: Setting) -> Expr:
     if not all(map(is_extreme, given)) or len(variables_in(Tuple(*given))) > 1:
         raise NoClosedForm(NOT_KNOWN)
-    setting.case.require(holds(possible_values(given, setting), setting.case))
+    setting.case.require(holds(possible_values(given, setting)[0], setting.case))
     return given_extremes(statistic, given, expect, setting)
 
 

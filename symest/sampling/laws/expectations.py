@@ -6,7 +6,7 @@ from functools import partial
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Product, S, Sum, Tuple
 
 from symest.algebra.binders import bind, free_names, rewrite, substitute, sum_over
-from symest.algebra.calculus.branching import Case, NoClosedForm, cases_of
+from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, cases_of
 from symest.algebra.calculus.polynomials import coefficients, linear
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.conditions import Whole
@@ -17,7 +17,7 @@ from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.quantities import Expectation
 from symest.model.variables import POSITION, draws_in, label_of, variables_in
-from symest.sampling.laws.atoms import as_first_draw, canonical, monomials, random_atoms
+from symest.sampling.laws.atoms import as_first_draw, canonical, monomials, random_atoms, without_medians
 from symest.sampling.laws.extremes import Expect, given_extremes, is_extreme
 from symest.sampling.laws.means import NOT_KNOWN, mean, weighted_total
 from symest.sampling.laws.parts import Setting
@@ -39,6 +39,42 @@ def expect(statistic: Expr, setting: Setting) -> Expr:
     elif (len(atoms) > 1 and statistic.has(Reduction)) or (isinstance(atoms[0], Sum) and linear(statistic, atoms[0])):
         ways.insert(0, ways.pop(1))
     return setting.first_of(*(partial(way, statistic, setting) for way in ways))
+
+
+def expect_in_general(statistic: Expr, setting: Setting) -> Expr:
+    """Also by symmetry, and at a symbolic size as an integral or a series where there is no closed form."""
+    centre = _centre(statistic, setting.case)
+    degree = None if centre is None else _degree(statistic, setting.case)
+    laws = [variable.law for variable in variables_in(statistic)]
+    if degree is None or not all(setting.case.domain.holds(law.has_moment(degree)) for law in laws):
+        statistic, case = without_medians(statistic, setting.case)
+        setting = replace(setting, case=case)
+        try:
+            return setting.first_of(partial(expect, statistic, setting))
+        except Convergent:
+            if centre is None and all(v.size is None or v.size.is_number for v in variables_in(statistic)):
+                raise
+        value = expect(statistic, replace(setting, open_ended=True))
+        if centre is None or value in INFINITIES:
+            return value
+    setting.remark(
+        "The law of the draws is symmetric, and their mirror image turns the statistic T into {} - T.", 2 * centre
+    )
+    return centre
+
+
+def _centre(statistic: Expr, case: Case) -> Expr | None:
+    """The point about which a median, or the like, of a symmetric law is itself symmetric."""
+    variable, *others = variables_in(statistic) or [None]
+    if others or not statistic.has(Reduction) or not variable.iid or not isinstance(variable.law, f.Family):
+        return None
+    if (centre := variable.law.centre()) is None:
+        return None
+    mirrored = rewrite(
+        statistic, lambda node: 2 * centre - node if node.is_Indexed and label_of(node) == variable else node
+    )
+    both = case.normal(statistic + mirrored)
+    return None if variables_in(both) else both / 2
 
 
 def _through_parts(statistic: Expr, setting: Setting) -> Expr:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sympy import Add, And, Dummy, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
 
 from symest.algebra.binders import bind, substitute, sum_over
-from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, cases_of
+from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, NotReal, cases_of
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.polynomials import coefficients
@@ -80,6 +80,11 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
                 if law.discrete
                 else integral(expr * law.density(x), Span(x, *law.support()), parts.case)
             )
+    except Convergent:
+        if not parts.setting.open_ended or (isinstance(law, f.Mass) and law.step != 1):
+            raise
+        constant, varying = written.args[0].as_independent(x, as_Add=False)
+        return constant * bind(type(written), varying, *written.args[1:])
     except NotReal:
         raise NotReal(UNDEFINED) from None
     except DoesNotExist:
@@ -92,11 +97,13 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
 def _by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
     """The probability of an event, where the distribution function is at hand."""
     law, (scale, rest) = parts.laws[x], expr.as_independent(x, as_Add=False)
-    cdf = parts.cdfs.get(x) or (law.cdf(x) if isinstance(law, f.Family) else None)
+    if not all(isinstance(factor, Indicator) for factor in Mul.make_args(rest)) or not isinstance(law, f.Family):
+        return None
+    cdf = parts.cdfs[x]() if x in parts.cdfs else law.cdf(x)
     if cdf is None and isinstance(law, f.Binomial | f.Poisson | f.NegativeBinomial):
         k = Dummy("k")
         cdf = sum_over(law.density(k), k, 0, x)
-    if cdf is None or not all(isinstance(factor, Indicator) for factor in Mul.make_args(rest)):
+    if cdf is None:
         return None
     event, (low, high) = And(*(factor.condition for factor in Mul.make_args(rest))), law.support()
 
@@ -139,7 +146,7 @@ def _summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     if value.has(Sum) and x in parts.cdfs and coefficients(expr, x) is not None:
         # Summing by parts leaves one short sum.
         step = (substitute(expr, {x: x + 1}) - expr).expand()
-        return substitute(expr, {x: high}) - series(step * parts.cdfs[x], x, low, high - 1, case)
+        return substitute(expr, {x: high}) - series(step * parts.cdfs[x](), x, low, high - 1, case)
     return value
 
 
@@ -221,7 +228,7 @@ def _merged(expr: Expr, parts: Parts) -> Expr:
 def _iterated(expr: Expr, parts: Parts) -> Expr:
     """One part at a time, which Fubini's theorem allows for one sign, or below a bound with a finite expectation."""
     names = parts.among(expr)
-    if len(names) > MAX_ITERATED or not parts.iterable:
+    if len(names) > MAX_ITERATED or not parts.iterable or parts.setting.open_ended:
         raise NoClosedForm(NOT_KNOWN)
     inside, factors = parts.inside(names), Mul.make_args(expr.as_independent(*names, as_Add=False)[1])
     known = inside.given(*(factor.condition for factor in factors if isinstance(factor, Indicator))).domain

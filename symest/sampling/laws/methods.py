@@ -1,29 +1,51 @@
 """Expectations, probabilities and distributions from the laws of the draws, as a method."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Pow, S, Symbol, Tuple, log
+from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Integral, Mul, Pow, S, Sum, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, readable_indices, substitute
-from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, Total, Unmet, by_cases, cases_of, few_values
+from symest.algebra.calculus.branching import (
+    Case,
+    NoClosedForm,
+    NotReal,
+    Total,
+    Unmet,
+    by_cases,
+    cases_of,
+    few_values,
+)
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.conditions import EVERY, Indicator
+from symest.algebra.extended import INFINITIES
 from symest.algebra.reductions import Median, Reduction
 from symest.algebra.writing import write_out
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model import families as f
 from symest.model.context import implied_conditions
-from symest.model.quantities import MLE, PDF, Distribution, Expectation, Probability, Quantity, is_event, is_random
+from symest.model.quantities import (
+    MLE,
+    PDF,
+    Covariance,
+    Distribution,
+    Expectation,
+    Probability,
+    Quantity,
+    is_event,
+    is_random,
+)
 from symest.model.records import Question, Result
 from symest.model.specialise import specialise
+from symest.model.steps import Step, equations
 from symest.model.variables import draws_in, label_of, unfold, variables_in
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.conditioning import Given, conditioned, expect_given, possible_values, restricted
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.expectations import MAX_WRITTEN, expect
+from symest.sampling.laws.expectations import MAX_WRITTEN, expect_in_general
 from symest.sampling.laws.explain import steps_of, told
 from symest.sampling.laws.means import mean
 from symest.sampling.laws.naming import tidied
@@ -46,12 +68,41 @@ def by_laws(question: Question) -> Result | None:
         # The other quantities, given an event, are quotients of plain ones.
         plain = condition is None or isinstance(quantity, Distribution)
         return _result(question, _total(question, quantity, S.true)) if plain else None
-    support = _support(question, given)
+    support, implied = _support(question, given)
     if question.domain.holds(support) is False:
         raise InvalidQuestion("what is given cannot happen")
-    total = _total(question, quantity, support)
+    total = _total(question, quantity, support & implied)
     needed = (part for part in And.make_args(support) if not question.domain.holds(part))
     return _result(question, total._replace(conditions=(*needed, *total.conditions)))
+
+
+def with_heavy_tails(question: Question) -> Result | None:
+    """A covariance whose shortcut formula is oo - oo in some cases. Those are left out by a condition."""
+    quantity = question.quantity
+    if not isinstance(quantity, Covariance) or quantity.given is not None:
+        return None
+    asked = [Expectation(statistic) for statistic in (Mul(*quantity.args), *quantity.args)]
+    results = list(map(question.ask, asked))
+    if not any(result.value.has(*INFINITIES) and not result.value.has(Integral, Sum) for result in results[1:]):
+        return None
+
+    def compute(case: Case) -> Expr:
+        joint, first, second = (resolved(result.value, case) for result in results)
+        case.require(not {first, second} & set(INFINITIES))
+        return joint if joint in INFINITIES else joint - first * second
+
+    total = by_cases(compute, question.domain)
+
+    def explain() -> Iterator[Step]:
+        for result in results:
+            yield from result.explain()
+        shortcut = asked[0] - asked[1] * asked[2]
+        yield from equations(
+            question.written, (shortcut, "the shortcut formula"), (total.value, "from the results above")
+        )
+
+    found = Result.resting_on(results, total.value, explain)
+    return replace(found, conditions=(*found.conditions, *total.conditions))
 
 
 def _values_in(condition: Boolean | None) -> Given:
@@ -66,9 +117,9 @@ def _given_statistics(question: Question, statistics: Tuple) -> Result:
     """The quantity given values of the statistics, with each statistic put in its value's place."""
     quantity, setting = question.quantity, _setting(question, Case(question.domain))
     given = {statistic: setting.symbol("st") for statistic in statistics if is_random(statistic)}
-    support, values = _support(question, given), set(given.values())
+    (support, implied), values = _support(question, given), set(given.values())
     event = And(*(Eq(statistic, value, evaluate=False) for statistic, value in given.items()))
-    total = _total(question, quantity.func(quantity.statistic, *[event] * bool(given)), support)
+    total = _total(question, quantity.func(quantity.statistic, *[event] * bool(given)), support & implied)
     if values & free_names(Tuple(*total.conditions)):
         raise Undecided("the conditional expectation has its formula only for some values of what is given")
     # By sufficiency, a formula that is free of a parameter also holds on the edge of its range.
@@ -78,17 +129,17 @@ def _given_statistics(question: Question, statistics: Tuple) -> Result:
     return _result(question, total._replace(value=formula, conditions=(*needed, *total.conditions)))
 
 
-def _support(question: Question, given: Given) -> Boolean:
+def _support(question: Question, given: Given) -> Tuple:
     """Where the given statistics have a positive density or mass, as far as that is known without a case split."""
 
     def compute(case: Case) -> Tuple:
-        return Tuple(possible_values(given, _setting(question, case, *given.values())))
+        return possible_values(given, _setting(question, case, *given.values()))
 
     try:
         found = by_cases(compute, question.domain)
     except Undecided:
-        return S.true
-    return S.true if found.conditions else found.value[0]
+        return Tuple(S.true, S.true)
+    return Tuple(S.true, S.true) if found.conditions else found.value
 
 
 def _setting(question: Question, case: Case, *more: Basic) -> Setting:
@@ -105,20 +156,21 @@ def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
     def compute(case: Case) -> Any:
         trails.append(case.trail)
         try:
-            general.append(_work(quantity, _setting(question, case, quantity)))
+            value = _work(quantity, _setting(question, case, quantity))
         except Unmet:
             return _at_a_small_size(quantity, _setting(question, case, quantity))
         except NoClosedForm as error:
             # The median of an odd sample may have a formula where that of an even one has none.
             raise Unmet(error.message) if general and quantity.has(Median) else error from None
-        return general[-1]
+        general.extend(() if _fixed_sizes(quantity, case) else [value])
+        return value
 
     try:
         total = by_cases(compute, domain)
     except (DoesNotExist, NotReal) as error:
         kind = DoesNotExist if isinstance(error, DoesNotExist) else InvalidQuestion
         raise kind(error.message, lambda: told(trails[-1], Case(domain))) from None
-    if not general:
+    if total.conditions and not general:
         raise Undecided("a formula is known only for the smallest sample")
     known = free_names(Tuple(quantity, *domain.conditions, *(Tuple(*v.content) for v in variables_in(quantity))))
     if not free_names(Tuple(total.value, *total.conditions)) <= known - {EVERY}:
@@ -126,11 +178,15 @@ def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
     return total
 
 
+def _fixed_sizes(quantity: Quantity, case: Case) -> dict[Symbol, Expr]:
+    sizes = {name for v in variables_in(quantity) if v.size is not None for name in free_names(v.size)}
+    return {name: found[0] for name in sizes if len(found := few_values(name, case.domain)) == 1}
+
+
 def _at_a_small_size(quantity: Quantity, setting: Setting) -> Any:
     """A general argument may need n > 1. Where that leaves out one size, work it out for that size."""
     case = setting.case
-    sizes = {name for v in variables_in(quantity) if v.size is not None for name in free_names(v.size)}
-    values = {name: found[0] for name in sizes if len(found := few_values(name, case.domain)) == 1}
+    values = _fixed_sizes(quantity, case)
     case.require(bool(values) and all(value.is_Integer for value in values.values()))
     case.trail.clear()
     try:
@@ -144,13 +200,15 @@ def _at_a_small_size(quantity: Quantity, setting: Setting) -> Any:
 
 
 def _work(quantity: Quantity, setting: Setting) -> Any:
-    quantity, case = without_medians(quantity, setting.case)
-    setting, statistic = replace(setting, case=case), quantity.statistic
-    statistic = Indicator(statistic) if is_event(statistic) else statistic
+    expected = isinstance(quantity, Expectation | Probability)
+    if not expected or quantity.given is not None:
+        quantity, case = without_medians(quantity, setting.case)
+        setting = replace(setting, case=case)
+    statistic = Indicator(quantity.statistic) if is_event(quantity.statistic) else quantity.statistic
     condition = getattr(quantity, "given", None)
     given = _values_in(condition)
-    if isinstance(quantity, Expectation | Probability):
-        return expect_given(statistic, given, setting) if given else expect(statistic, setting)
+    if expected:
+        return expect_given(statistic, given, setting) if given else expect_in_general(statistic, setting)
 
     def law_of(statistic: Expr, setting: Setting, listed: bool = False) -> Any:
         if condition is None:

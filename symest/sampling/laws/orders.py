@@ -108,7 +108,7 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
         )
         reason = say("one draw lies at it and {}, and the draws are independent", _sides(k, n))
     symbol = parts.add(own, atom, reason, "tyx")
-    parts.cdfs[symbol] = _at_least(k, n, substitute(cdf, {x: symbol}))
+    parts.cdfs[symbol] = lambda: _at_least(k, n, substitute(cdf, {x: symbol}))
     return symbol
 
 
@@ -138,7 +138,7 @@ def _of_unlike_terms(atoms: list[Reduction], law: Law, parts: Parts) -> Symbol:
     every = parts.case.within(x, *ends).normal(bind(Product, cdf if greatest else 1 - cdf, atom.args[1]))
     density = differentiate(every if greatest else -every, x)
     symbol = parts.add(f.Density.on(density, x, *ends), atom, "the probabilities of independent draws multiply", "tyx")
-    parts.cdfs[symbol] = substitute(every if greatest else 1 - every, {x: symbol})
+    parts.cdfs[symbol] = lambda: substitute(every if greatest else 1 - every, {x: symbol})
     return symbol
 
 

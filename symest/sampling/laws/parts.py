@@ -8,7 +8,7 @@ from sympy import And, Basic, Expr, Mul, Piecewise, S, Symbol
 from sympy.core.relational import Relational
 
 from symest.algebra.binders import free_names, rebuild
-from symest.algebra.calculus.branching import Case, NoClosedForm
+from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
 from symest.algebra.conditions import Indicator
 from symest.model.law import Law
 from symest.model.records import Result
@@ -39,6 +39,7 @@ class Setting:
     ask: Callable[[Basic], Result]
     taken: set[str]  # the names that a part cannot have
     by_limit: bool = False  # whether a statistic that is undefined at an end of the support takes its limit there
+    open_ended: bool = False  # whether a convergent integral or series may stand in the answer
     by_joint_density: bool = False  # whether two order statistics are taken by their joint density
 
     def symbol(self, letters: str) -> Symbol:
@@ -65,7 +66,7 @@ class Setting:
                 errors.append(error)
                 del trail[length:]
                 self.taken &= taken
-        raise errors[0]
+        raise next((error for error in errors if isinstance(error, Convergent)), errors[0])
 
 
 @dataclass
@@ -74,7 +75,7 @@ class Parts:
 
     setting: Setting
     laws: dict[Symbol, Law] = field(default_factory=dict)
-    cdfs: dict[Symbol, Expr] = field(default_factory=dict)
+    cdfs: dict[Symbol, Callable[[], Expr]] = field(default_factory=dict)
     weight: Expr = S.One
     iterable: bool = True  # whether a multiple integral over these parts is worth trying
 
