@@ -48,7 +48,7 @@ def solve(problem: str | Path, timeout: float | None = None) -> Solution:
         (solution,) = solve_all([source], timeout)
         return solution
     try:
-        return solve_text(source.read(), source.file, source.folder)
+        return _asking(solve_text(source.read(), source.file, source.folder))
     except InputError as error:
         return Solution(source.file, error=error)
 
@@ -120,7 +120,13 @@ def _assemble(source: Source, outcome: workers.Outcome) -> Solution:
     solution = outcome.kept.get("read")
     if solution is None:
         return Solution(source.file, error=InputError(f"the problem could not be read: {outcome.failure}"))
-    return solution if solution.problem is None else _with_answers(solution, outcome)
+    return solution if solution.problem is None else _asking(_with_answers(solution, outcome))
+
+
+def _asking(solution: Solution) -> Solution:
+    if solution.answers or solution.error:
+        return solution
+    return replace(solution, error=InputError("nothing is asked", hint="add a line that starts with find or prove"))
 
 
 def _answer(request: Request | Mistake, position: int, outcome: workers.Outcome) -> Answer:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sympy import Rational
 from sympy.core.relational import Relational
 
 from symest.algebra.numbers import decimal_of
@@ -59,8 +60,8 @@ def posed(problem: Problem) -> Iterator[Block]:
 def asked(answer: Answer, request: Any) -> Phrase:
     """What a `find` or `prove` line asks for."""
     subject, values = answer.subject, _values(request)
-    if subject is None:
-        return phrase_of(answer.query)
+    if subject is None or isinstance(subject, Rational):
+        return phrase_of("" if subject is None else "Find ", answer.query)
     what = subject if (statistic := statistic_of(subject)) is None else ("the distribution of ", statistic)
     return phrase_of("Prove or refute " if isinstance(subject, Claim) else "Find ", what, " " if values else "", values)
 
@@ -73,8 +74,9 @@ def part_label(position: int, count: int) -> str:
 def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
     """The setting and the answers of a solution, with its pictures."""
     if solution.error and not solution.answers:
+        hint = f" ({solution.error.hint})" if solution.error.hint else ""
         place = f"Line {solution.error.line}: " if solution.error.line else ""
-        yield Paragraph(phrase_of(place, solution.error.message), "Error.")
+        yield Paragraph(sentence((place, solution.error.message, hint)), "Error.")
     answers = solution.answers
     if not brief:
         steps = [solution.setting, *(answer.steps for answer in answers)]
@@ -88,7 +90,7 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
         if not brief:
             label = part_label(position, len(answers))
             yield Heading(phrase_of(label and f"{label} ", asked(answer, request)), 2)
-            yield Statements(tuple(f"suppose {latex_of(c)}" for c in answer.conditions if _is_restriction(c)))
+            yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
         yield from answer_blocks(answer, request, brief)
         yield from (figure for figure in solution.figures if figure.after == position)
 
@@ -119,9 +121,11 @@ def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
         yield from () if brief else posed(problem)
 
 
-def _is_restriction(condition: Any) -> bool:
-    """A condition on the constants, such as n >= 2."""
-    return isinstance(condition, Relational) and not is_random(condition)
+def _supposed(answer: Answer, request: Any) -> Iterator[str]:
+    """What the steps of one part take for granted: conditions such as n >= 2, or the values that it is solved at."""
+    yield from (latex_of(c) for c in answer.conditions if isinstance(c, Relational) and not is_random(c))
+    if isinstance(request, Request) and (answer.value is None or getattr(answer, "direct", False)):
+        yield from (f"{latex_of(name)} = {latex_of(value)}" for name, value in request.values.items())
 
 
 def _only_restates(step: Step, answer: Answer) -> bool:

@@ -1,6 +1,7 @@
 """Formulas and prose as LaTeX. It needs only amsmath and amssymb, so that MathJax, KaTeX and pandoc read it too."""
 
 import re
+import unicodedata
 from typing import Any
 
 from symest.render.boxes import (
@@ -57,6 +58,10 @@ _OPERATORS = frozenset(
         "tanh",
     ]
 )
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
+# Latin and Greek letters, punctuation, and the usual signs of mathematics.
+_IN_THE_FONTS = "[\xa0-\u0148\u014a-\u017f\u0218-\u021b\u0391-\u03c9\u2010-\u20ac\u2113\u2122\u2190-\u2195\u21d2\u21d4"
+_IN_THE_FONTS += "\u2200-\u221e\u2227-\u222b\u223c\u2248\u2260-\u2265\u2282-\u2287]"
 _SPECIAL = {character: "\\" + character for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "`": r"\textasciigrave{}",
@@ -79,21 +84,25 @@ def within_math(text: Any) -> str:
 
 
 def escaped(words: str) -> str:
-    return "".join(
-        _SPECIAL.get(character, character) if character.isascii() else _foreign(character) for character in words
-    )
+    return re.sub("(.)([\u0302\u0303\u0304]?)", _letter, unicodedata.normalize("NFC", words), flags=re.DOTALL)
+
+
+def _letter(found: re.Match[str]) -> str:
+    """A character, with its accent if it has one, as in x̄."""
+    character, accent = found.groups()
+    latex = _SPECIAL.get(character, character) if character.isascii() else _foreign(character)
+    return rf"\ensuremath{{\{_ACCENTS[accent]}{{\text{{{latex}}}}}}}" if accent else latex
 
 
 def _foreign(character: str) -> str:
     """pdflatex stops at a character that it has no command for."""
-    from pylatexenc.latexencode import unicode_to_latex
+    from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
-    return unicode_to_latex(
-        character,
-        replacement_latex_protection="braces-all",
-        unknown_char_policy=lambda unknown: f"[U+{ord(unknown):04X}]",
-        unknown_char_warning=False,
-    )
+    if unicodedata.decomposition(character).startswith(("<sub>", "<super>")):
+        place = "sub" if "<sub>" in unicodedata.decomposition(character) else "super"
+        return rf"\text{place}script{{{escaped(unicodedata.normalize('NFKC', character))}}}"
+    command = get_builtin_uni2latex_dict().get(ord(character)) if re.match(_IN_THE_FONTS, character) else None
+    return f"{{{command}}}" if command else f"{{[U+{ord(character):04X}]}}"
 
 
 def written(box: Box, small: bool = False) -> str:

@@ -1,19 +1,23 @@
 """How a result is stated: a formula with its decimal, a table, a law, a counterexample."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Context, Decimal
+from itertools import pairwise, starmap
 from typing import Any
 
-from sympy import Basic, Symbol, Tuple
+from sympy import Basic, Rational, Symbol, Tuple
 
 from symest.algebra.enclosures import Enclosed
+from symest.algebra.numbers import decimal_of
+from symest.model.joint import JointTable
 from symest.model.law import Law
+from symest.model.populations import MassTable
 from symest.model.quantities import Distribution, Posterior
 from symest.model.records import Counterexample
 from symest.model.steps import Words, listing, say
 from symest.model.table import Table
 from symest.render.blocks import Block, Chain, Line, Listing
-from symest.render.boxes import DOTS, Box, Fence, Glyph, Prose, call, joined
+from symest.render.boxes import DOTS, Box, Fence, Glyph, Level, Prose, Row, Sign, call, joined
 from symest.render.layout import lay_out
 from symest.render.layout.conditions import conjuncts, related
 from symest.render.layout.core import decimal_box
@@ -21,6 +25,7 @@ from symest.render.phrases import Phrase, phrase_of
 from symest.render.working import role_of
 
 MOST_ROWS = 120
+_LONGEST = 10**60  # a table gives a probability with a longer denominator as a decimal
 
 
 def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: Any = "claim") -> Block:
@@ -30,9 +35,10 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         return Chain((Line(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
     parts = list(value) if isinstance(value, Tuple) else [value]
     box = lay_out(value)
+    left = None if lay_out(subject) == box else lay_out(subject)
     if decimal and not all(part.is_Integer or isinstance(part, Enclosed) for part in parts):
         box = related(box, *_in_decimals(parts, decimal))
-    return Chain((Line(lay_out(subject), "=", box, reason, role_of(role, value)),))
+    return Chain((Line(left, "=", box, reason, role_of(role, value) if left else "supposition"),))
 
 
 def statistic_of(subject: Any) -> Basic | None:
@@ -70,22 +76,50 @@ def distribution_table(table: Table, subject: Any = None, caption: Phrase = ()) 
     if (statistic := statistic_of(subject)) is not None:
         letter = Glyph("u" if Symbol("t") in subject.atoms(Symbol) else "t")
         headings = (letter, call("P", related(lay_out(statistic), "=", letter)))
-    shown = range(len(table)) if len(table) <= MOST_ROWS else (*range(10), None, *range(len(table) - 10, len(table)))
-    rows: list[Any] = [(DOTS, DOTS) if k is None else (table.value(k), table.probability(k)) for k in shown]
+    rows = [(DOTS, DOTS) if k is None else (table.value(k), _probability(table, k)) for k in _shown_rows(table)]
     if len(table) > MOST_ROWS:
-        caption = phrase_of(caption, "; " if caption else "", f"the first and last of {len(table):,} values")
-    across = len(table) <= 12 and all(p.is_Rational and p.q < 10**8 for _, p in rows)
+        caption = phrase_of(caption, "; " if caption else "", f"the ends and the likeliest of {len(table):,} values")
+    across = len(table) <= 12 and all(isinstance(p, Rational) and p.q < 10**8 for _, p in rows)
     cells = [tuple(map(phrase_of, row)) for row in (headings, *rows)]
     return Listing(tuple(zip(*cells, strict=True)) if across else tuple(cells), not across, caption)
+
+
+def _shown_rows(table: Table) -> Iterator[int | None]:
+    """None stands for rows that are left out."""
+    count = len(table)
+    if count <= MOST_ROWS:
+        yield from range(count)
+        return
+    peak = max(range(count), key=table.weights.__getitem__) if all(type(w) is int for w in table.weights) else 0
+    rows = sorted({*range(4), *range(max(peak - 6, 0), min(peak + 7, count)), *range(count - 4, count)})
+    for before, row in pairwise([-1, *rows]):
+        yield from (None, row) if row > before + 1 else (row,)
+
+
+def _probability(table: Table, row: int) -> Any:
+    probability = table.probability(row)
+    if not probability.is_Rational or probability.q < _LONGEST:
+        return probability
+    return Row((Glyph("≈"), Sign(" "), decimal_box(str(decimal_of(probability, 6)))), Level.RELATION)
 
 
 def counterexample_in_words(
     counterexample: Counterexample, sides: tuple[str, str] = ("the left side", "the right side")
 ) -> Words:
-    values = counterexample.values.items()
-    settings = listing(say("{} ~ {}" if isinstance(value, Law) else "{} = {}", name, value) for name, value in values)
+    values = counterexample.values
+    settings = listing(starmap(_setting, values.items()))
     outcome = say("{} is {} and {} is {}", sides[0], counterexample.left, sides[1], counterexample.right)
     return say("with {}, {}", settings, outcome) if values else outcome
+
+
+def _setting(name: Basic, value: Basic) -> Words:
+    if isinstance(value, JointTable) and len(name) == 1:
+        value = MassTable([row[0] for row in value.values], list(value.weights))
+    return say(
+        "{} ~ {}" if isinstance(value, Law) else "{} = {}",
+        name[0] if isinstance(name, Tuple) and len(name) == 1 else name,
+        value,
+    )
 
 
 def all_of(conditions: Iterable[Any]) -> Box:

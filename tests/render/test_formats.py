@@ -12,8 +12,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from symest.problems.batch import Source, solve, solve_all
+from symest.render.blocks import Paragraph
 from symest.render.extras import MissingExtra
+from symest.render.phrases import phrase_of
 from symest.render.text import columns
+from symest.render.writers import write
 
 HOSTILE = r"50% & \input{x} <script>alert(1)</script> ]]> $a_1$ *b* #c é"
 PROBLEM = f"""
@@ -63,6 +66,14 @@ def test_latex_compiles_with_nothing_overflowing(solution, tmp_path):
     assert done.returncode == 0, done.stdout[-800:]
     assert rb"Overfull \hbox" not in done.stdout
     assert r"50% & \input{x} <script>alert(1)</script> ]]> $a_1$" in text_in((tmp_path / "a.pdf").read_bytes())
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_no_character_stops_pdflatex(tmp_path):
+    text = " ".join(map(chr, [*range(0x20, 0x500), *range(0x2000, 0x2400), 0x4E2D, 0x1F600])) + " x̄ θ̂"
+    (tmp_path / "a.tex").write_text(write([Paragraph(phrase_of(text))], "latex"), encoding="ascii")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, input=b"")
+    assert done.returncode == 0, done.stdout[-400:]
 
 
 @needs_extra
