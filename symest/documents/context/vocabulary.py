@@ -93,7 +93,7 @@ PARAMETER_WORDS = {
         "sd": "deviation",
         "parameter": "parameter probability intensity",
         "target": "of for estimate",
-        "length": "length dimension",
+        "length": "length dimension size",
         **{word: word for word in ("rate", "scale", "shape", "rank")},
     }.items()
     for word in listed.split()
@@ -102,7 +102,7 @@ PARAMETER = re.compile(
     r"\b(?:(?P<adjective>zero|unit)[- ](?P<noun>mean|variance|expectation)"
     r"|(?<!sample )(?P<word>means?|mean vector|expectation|expected value|variances?|(?<=with )covariance matrix"
     r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter|probability|intensity"
-    r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?:estimators?|estimates?|unbiased) (?:of|for)|estimates)"
+    r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?<=of )size|(?:estimators?|estimates?|unbiased) (?:of|for)|estimates)"
     r"(?: parameter| equal to|\s*, denoted(?: as| by)?)? (?P<value>§\d+|zero\b|one\b|\d+\b(?![.,]\d)))"
 )
 STATEMENTS = {

@@ -14,8 +14,10 @@ from symest.documents.judging.trial import Equation, Trial, Unbuilt
 from symest.documents.trees import key_of, letter, names_in, relation, template
 from symest.model.context import Fact
 from symest.model.findings import Mend, Outcome, Place
+from symest.model.quantities import Quantity
 from symest.model.records import Claim, Counterexample, Verdict
 from symest.model.steps import Text, listing, say
+from symest.model.variables import unfold
 from symest.notation import Node, free_indices
 from symest.proof import decide, follows, proves, survives
 
@@ -67,6 +69,7 @@ class Bench:
     trees: Sequence[Node]
     background: Background
     earlier: Sequence[Equation] = ()
+    chance: bool = True
     _rivals: dict[tuple[Entry, ...], Trial] = field(default_factory=dict)
 
     @cached_property
@@ -79,6 +82,7 @@ class Bench:
             [*self.trees, *rows] if not rows else [Node("relation", pair, "=") for pair in self._pairs()],
             knowledge,
             self.background.usage,
+            self.chance,
         )
 
     def _pairs(self) -> list[tuple[Node, ...]]:
@@ -91,7 +95,7 @@ class Bench:
 
     def _verdict(self, trial: Trial, claim: Claim, refute: bool) -> Verdict:
         if self.earlier:
-            return follows(claim, [trial.claim(row) for row in self.earlier], trial.context)
+            return follows(claim, [trial.claim(row) for row in self.earlier], trial.context, refute)
         return decide(claim, trial.context, suggest=True) if refute else proves(claim, trial.context)
 
     def proof(
@@ -104,16 +108,34 @@ class Bench:
             return None
         return _ruling(verdict, trial, equation) if verdict else None
 
+    @cached_property
+    def _without_chance(self) -> "Bench":
+        return Bench(self.trees, self.background, self.earlier, chance=False)
+
+    def _for(self, equation: Equation) -> "Bench":
+        """An identity between random matrices is one between any matrices, and is far quicker to decide so."""
+        if not (self.trial.cast.chance and self.trial.cast.shapes.arrays):
+            return self
+        try:
+            claim = self.trial.claim(equation)
+        except Unbuilt:
+            return self
+        return self if any(unfold(side).has(Quantity) for side in (claim.left, claim.right)) else self._without_chance
+
     def holds(self, equation: Equation) -> bool:
         """As `proof`, but quick to say no."""
+        if (bench := self._for(equation)) is not self:
+            return bench.holds(equation)
         try:
-            if not self.earlier and not survives(self.trial.claim(equation), self.trial.context):
+            if not survives(self.trial.claim(equation), self.trial.context, [*map(self.trial.claim, self.earlier)]):
                 return False
         except Unbuilt:
             return False
         return self.proof(equation) is not None
 
     def rule(self, equation: Equation) -> Ruling:
+        if (bench := self._for(equation)) is not self:
+            return bench.rule(equation)
         try:
             verdict = self._verdict(self.trial, self.trial.claim(equation), True)
         except Unbuilt as error:

@@ -45,8 +45,8 @@ class Unbuilt(InputError):
 
 
 class Trial:
-    def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage) -> None:
-        self.cast = Cast(trees, knowledge, usage)
+    def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage, chance: bool = True) -> None:
+        self.cast = Cast(trees, knowledge, usage, chance)
         self.scope = DocumentScope(self.cast)
         self.unread: list[Entry] = []
         self._built: dict[tuple[Node, int], Built | InputError] = {}

@@ -42,10 +42,10 @@ class Cast:
     `sequences` has the stems that are indexed, and `dependents` the undefined names that are differentiated.
     """
 
-    def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage) -> None:
+    def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage, chance: bool = True) -> None:
         self.trees, self.knowledge, self.usage = list(trees), knowledge, usage
         self._gather()
-        self.chance = any(_is_quantity(node) for tree in self.formulas for node in tree.walk())
+        self.chance = chance and any(_is_quantity(node) for tree in self.formulas for node in tree.walk())
         models = [entry for entry in knowledge.every("meaning") if error_of(entry, knowledge)]
         if models and not self.chance:
             self.knowledge = knowledge.without(lambda entry: entry in models).plus(map(self._residual, models))
@@ -231,7 +231,7 @@ class Cast:
         return bool(self.knowledge.about("law", name)) or (nature is not None and nature.detail == "random")
 
     def is_random(self, name: Name) -> bool:
-        if not self.chance:
+        if not self.chance or (name.spelling == "n" and not self.knowledge.get("law", "n")):
             return False
         if self.is_stated_random(name):
             return True
