@@ -130,7 +130,7 @@ class Term:
                 self.case.require(len(found) == 1)
                 if found == {-1}:
                     inner, scale = -inner, scale * (-1) ** power
-            if isinstance(-inner, log):
+            if inner.is_Mul and (-inner).is_Function:
                 self._keep(inner, power * exponent)
             else:
                 self._take(inner, power * exponent)

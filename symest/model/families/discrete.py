@@ -300,9 +300,10 @@ class Multinomial(Family):
         return Integer(len(self.probabilities))
 
     def space(self) -> Conditions:
-        total = Add(*self.probabilities).cancel()
+        total = Add(*self.probabilities)
+        total = total if all(term.is_Atom for term in Add.make_args(total)) else total.cancel()
         ranges = (condition for p in self.probabilities for condition in probability(p))
-        return *count(self.trials), *ranges, Eq(total, 1)
+        return *count(self.trials), *ranges, Eq(total, 1, evaluate=total.is_number)
 
     def counts(self) -> tuple[Expr, ...]:
         return (self.trials,)

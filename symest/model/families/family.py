@@ -5,7 +5,7 @@ from math import comb
 from typing import Any, ClassVar, Self
 
 from flint import fmpz
-from sympy import Add, Basic, Expr, Indexed, Mul, Ne, S, log
+from sympy import Add, Basic, Expr, Ge, Indexed, Le, Mul, Ne, S, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
@@ -130,7 +130,7 @@ def positive_variance(variance: Expr, *others: Expr) -> Conditions:
 
 
 def probability(p: Expr) -> Conditions:
-    return p >= 0, p <= 1
+    return Ge(p, 0, evaluate=p.is_number), Le(p, 1, evaluate=p.is_number)
 
 
 def count(m: Expr, least: int = 1) -> Conditions:

@@ -2,7 +2,8 @@
 
 from symest.model.records import Method
 from symest.sampling.laws.methods import by_laws, with_heavy_tails
+from symest.sampling.laws.spacings import by_spacings
 
-METHODS: tuple[Method, ...] = (by_laws, with_heavy_tails)
+METHODS: tuple[Method, ...] = (by_spacings, by_laws, with_heavy_tails)
 
 __all__ = ["METHODS"]

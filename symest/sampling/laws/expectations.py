@@ -9,7 +9,7 @@ from symest.algebra.binders import bind, free_names, rewrite, substitute, sum_ov
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, cases_of
 from symest.algebra.calculus.polynomials import coefficients, linear
 from symest.algebra.calculus.regions import holds, resolved
-from symest.algebra.conditions import Whole
+from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.extended import INFINITIES
 from symest.algebra.reductions import Reduction
 from symest.algebra.writing import write_out
@@ -66,7 +66,13 @@ def expect_in_general(statistic: Expr, setting: Setting) -> Expr:
 def _centre(statistic: Expr, case: Case) -> Expr | None:
     """The point about which a median, or the like, of a symmetric law is itself symmetric."""
     variable, *others = variables_in(statistic) or [None]
-    if others or not statistic.has(Reduction) or not variable.iid or not isinstance(variable.law, f.Family):
+    if (
+        others
+        or not statistic.has(Reduction)
+        or statistic.has(Indicator)
+        or not variable.iid
+        or not isinstance(variable.law, f.Family)
+    ):
         return None
     if (centre := variable.law.centre()) is None:
         return None

@@ -71,7 +71,10 @@ def branches(expr: Expr, span: Span, case: Case) -> list[Branch]:
         return [Branch(span.low, span.high, VALUE)]
     inner = [arg for arg in expr.args if span.varies(arg)]
     if len(inner) != 1:
-        return branches(_with_one_occurrence(expr, span, case), span, case)
+        once = _with_one_occurrence(expr, span, case)
+        if once.count(span.x) >= expr.count(span.x):
+            raise NoClosedForm("the function cannot be inverted in closed form")
+        return branches(once, span, case)
     found = branches(inner[0], span, case)
     if expr.is_Add or expr.is_Mul:
         shift, scale = (expr - inner[0], S.One) if expr.is_Add else (S.Zero, expr.as_independent(span.x)[0])

@@ -1,0 +1,96 @@
+"""Linear combinations of exponential order statistics, by Rényi's representation as sums of independent spacings."""
+
+from collections.abc import Iterator
+from math import factorial
+
+from sympy import Add, Expr, Mul, S, Symbol, harmonic
+
+from symest.algebra.binders import fresh_index, sum_over
+from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.tidy import tidy
+from symest.model import families as f
+from symest.model.quantities import Covariance, Cumulant, Expectation, Variance
+from symest.model.records import Question, Result
+from symest.model.steps import Remark, Step, equations, say
+from symest.model.variables import variables_in
+from symest.sampling.laws.atoms import is_symmetric
+from symest.sampling.laws.orders import rank_of
+
+# Up to this many terms, a sum of reciprocals is added up directly.
+MAX_ADDED = 200
+# A constant, and the weight of each order statistic by its rank.
+Combination = tuple[Expr, dict[Expr, Expr]]
+
+
+def by_spacings(question: Question) -> Result | None:
+    """A joint cumulant adds over the spacings, and that of order r of one with mean m is (r - 1)! m^r."""
+    statistics, (variable, *others) = _arguments(question), variables_in(question.quantity) or [None]
+    if not statistics or others or variable is None or not (isinstance(variable.law, f.Exponential) and variable.iid):
+        return None
+    combinations = [_combination(statistic) for statistic in statistics]
+    if None in combinations:
+        return None
+    ranks = _in_order({rank for _, weights in combinations for rank in weights}, question)  # type: ignore[misc]
+    if not ranks:
+        return None
+    size, order, stretches = variable.size, len(statistics), []
+    for place, (start, end) in enumerate(zip([S.Zero, *ranks], ranks, strict=False)):
+        weight = Mul(*(Add(*(weights.get(rank, 0) for rank in ranks[place:])) for _, weights in combinations))  # type: ignore[misc]
+        stretches += [(factorial(order - 1) * weight / variable.law.rate**order, start, end)] * (weight != 0)
+    constant = combinations[0][0] if order == 1 else S.Zero  # type: ignore[index]
+    terms = (weight * _reciprocals(size - end + 1, size - start, order) for weight, start, end in stretches)
+    value = tidy(constant + Add(*terms), question.domain)
+
+    def explain() -> Iterator[Step]:
+        j = fresh_index(question.quantity, size)
+        spacing, rate = Symbol(f"D_{j}"), (size - j + 1) * variable.law.rate
+        yield Remark(say("Let {} be the gap below order statistic {}, from the one before it or from 0.", spacing, j))
+        yield Remark(
+            say("With no memory, the gaps are independent, and {} is exponential with rate {}.", spacing, rate)
+        )
+        added = (weight * sum_over((size - j + 1) ** -order, j, start + 1, end) for weight, start, end in stretches)
+        yield from equations(question.written, (constant + Add(*added), "adding over the gaps"), (value, ""))
+
+    return Result(value, explain=explain)
+
+
+def _arguments(question: Question) -> tuple[Expr, ...]:
+    """The statistics of which the quantity is the joint cumulant."""
+    quantity = question.quantity
+    if isinstance(quantity, Cumulant):
+        return quantity.args[:1] * int(quantity.args[1]) if quantity.args[1].is_Integer else ()
+    if not isinstance(quantity, Expectation | Variance | Covariance) or quantity.given is not None:
+        return ()
+    return quantity.args * (2 if isinstance(quantity, Variance) else 1)
+
+
+def _combination(statistic: Expr) -> Combination | None:
+    constant, weights = S.Zero, {}
+    for term in Add.make_args(statistic):
+        weight, atom = term.as_independent(Reduction, as_Add=False)
+        if not variables_in(term):
+            constant += term
+        elif (
+            isinstance(atom, Minimum | Maximum | OrderStatistic)
+            and atom.term.is_Indexed
+            and is_symmetric(atom)
+            and not variables_in(weight)
+        ):
+            weights[rank_of(atom)] = weights.get(rank_of(atom), S.Zero) + weight
+        else:
+            return None
+    return constant, weights
+
+
+def _in_order(ranks: set[Expr], question: Question) -> list[Expr]:
+    """Empty where their order is not known."""
+    below = {a: sum(a == b or question.domain.is_nonnegative(a - b) for b in ranks) for a in ranks}
+    return sorted(ranks, key=below.__getitem__) if sorted(below.values()) == list(range(1, len(ranks) + 1)) else []
+
+
+def _reciprocals(first: Expr, last: Expr, power: int) -> Expr:
+    """The sum of 1/k^power for k from first to last."""
+    count = last - first + 1
+    if count.is_Integer and count <= (MAX_ADDED if first.is_Integer else 2):
+        return Add(*((first + k) ** -power for k in range(count)))
+    return harmonic(last, power) - harmonic(first - 1, power)
