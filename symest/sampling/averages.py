@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from sympy import Basic, Expr, Mul, Piecewise
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.extended import INFINITIES
 from symest.algebra.forms import Form
@@ -25,10 +26,17 @@ class Mean(Average):
         return atom.statistic**2 if isinstance(atom, Variance) else Mul(*atom.args)
 
     def of(self, term: Expr) -> Expr:
+        base, power = term.as_base_exp()
+        centred = [atom.statistic for atom in base.atoms(Expectation) if base == atom.statistic - atom]
+        if power == 2 and centred:
+            return Variance(centred[0])
         return Expectation(term) if is_random(term) else term
 
     def varies(self, expr: Expr) -> bool:
         return is_random(expr)
+
+    def signs(self, expr: Expr) -> list[Boolean]:
+        return [atom >= 0 for atom in sorted(expr.atoms(Variance), key=str)]
 
     def value(self, ring: Ring, term: Expr) -> Form:
         if not is_random(term):

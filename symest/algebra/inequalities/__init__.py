@@ -24,7 +24,7 @@ def certify(gap: Expr, domain: Domain, strict: bool = False, averages: Sequence[
     try:
         if has_matrices(gap):
             return MatrixProver(domain, gap).certificate(strict)
-        ring = Ring(domain)
+        ring = Ring(domain.given(*(sign for average in averages for sign in average.signs(gap))))
         lines = Prover(ring, averages).show(ring.form(gap), strict)
     except Undecided:
         return None

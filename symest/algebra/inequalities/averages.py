@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from sympy import Abs, Add, Dummy, Expr, Indexed, Mul, S, Sum, default_sort_key
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute, sum_over
 from symest.algebra.forms import Form
@@ -44,6 +45,10 @@ class Average(Space):
     def varies(self, expr: Expr) -> bool:
         """Whether `expr` is not a constant to this average."""
         raise NotImplementedError
+
+    def signs(self, expr: Expr) -> list[Boolean]:
+        """The signs of the averages in `expr` that a domain cannot see for itself."""
+        return []
 
     def value(self, ring: Ring, term: Expr) -> Form:
         return ring.form(self.of(term))

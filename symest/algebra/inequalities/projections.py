@@ -7,7 +7,7 @@ sums of squares, such an inequality is a plain sum of squares.
 from collections.abc import Iterator
 from itertools import combinations, combinations_with_replacement, count, islice, permutations
 
-from sympy import Dummy, Eq, Expr, S, Symbol, preorder_traversal
+from sympy import Dummy, Eq, Expr, Mul, S, Symbol, preorder_traversal
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.conditions import EVERY
@@ -100,8 +100,9 @@ class Regression:
     def lines(self, gap: Expr, squares: Expr, taken: set[str]) -> list[Line]:
         """Name the slopes and the residual sums of squares that are needed, but for a plain mean or sum."""
         first, space = self.basis[0], self.space
-        halves = not is_matrix(first) and any(not power.is_Integer for power in first.as_powers_dict().values())
-        weight, elements = (first**2, [element / first for element in self.basis]) if halves else (S.One, self.basis)
+        powers = () if is_matrix(first) else first.as_powers_dict().items()
+        root = Mul(*(base**power for base, power in powers if not power.is_Integer))
+        weight, elements = root**2, [divide(element, root) for element in self.basis]
         meanings: dict[Expr, Expr] = {}
         definitions: list[Line] = []
         residuals: list[Expr] = []

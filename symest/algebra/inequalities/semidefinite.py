@@ -110,7 +110,8 @@ class MatrixProver:
         self._effort -= 1
         if algebra.definiteness(matrix) >= (Definite.DEFINITE if strict else Definite.SEMIDEFINITE):
             stated = len(matrix) > 1 and not all(algebra.definiteness(matrix.alike([term])) for term in matrix)
-            reason = "as stated" if stated else f"each term is semidefinite{', and one is definite' * strict}"
+            termwise = f"each term is semidefinite{', and one is definite' * strict}"
+            reason = "as stated" if stated else termwise if len(matrix) > 1 else "by its form, and what is stated"
             return [Line(algebra.expr(matrix), ">" if strict else ">=", S.Zero, reason)]
         if not depth or self._effort < 0 or not matrix or not algebra.is_symmetric(matrix):
             return None
@@ -126,7 +127,7 @@ class MatrixProver:
                     yield lines and [
                         *sign,
                         *lines,
-                        self._line(matrix, strict, "a multiple of that, by no negative number"),
+                        self._line(matrix, strict, "its scalar factor is not negative"),
                     ]
                     return
         if not strict:

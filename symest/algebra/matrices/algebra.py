@@ -182,7 +182,7 @@ class WordAlgebra:
         if len(matrix) == 1:
             return self._term_expr(*next(iter(matrix)), matrix.rows)
         content = matrix.content()
-        content = content if content.constant is None and not any(c.constant for _, c in matrix) else self._one
+        content = self._one if any(c.constant for _, c in matrix) else content / content.top.leading_coefficient()
         before, middle, after = matrix.scaled(1 / content).stripped()
         terms = [(word, self._term_expr(word, c, middle.rows)) for word, c in middle]
         terms.sort(key=lambda term: (_is_negated(term[1]), not term[0], order(term[0])))

@@ -89,6 +89,8 @@ class InverseAlgebra(WordAlgebra):
             expr = Diagonal(Column(1 / entry(written.args[0], index), (index, 1, matrix.rows)))
         letter = self.letter(expr, self.is_symmetric(matrix), weight + 1, f"({' '.join(names)})")
         letter.inverse_of, letter.transposed.inverse_of = matrix, self.transpose(matrix)
+        if letter.transposed is not letter and len(matrix.leading) > 1:
+            letter.transposed.expr = Inverse(self.expr(self.transpose(matrix)))
         self._inverses += dict.fromkeys([letter, letter.transposed])
         if len(matrix) == 1:
             self._note_ranks(matrix.leading)

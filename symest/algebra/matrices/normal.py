@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sympy import Expr, S
+from sympy import Expr, S, Trace
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import readable_indices
@@ -37,16 +37,17 @@ def same(left: Expr, right: Expr, domain: Domain) -> tuple[Boolean, ...] | None:
     difference = minus(left, right)
     try:
         algebra = MatrixAlgebra(domain, difference)
-        if not vanishes(algebra, difference):
-            algebra.complete()
-            if not vanishes(algebra, difference):
+        efforts = [algebra.complete, *([algebra.relate_traces] if difference.has(Trace) else [])]
+        while not _vanishes(algebra, difference):
+            if not efforts:
                 return None
+            efforts.pop(0)()
     except Undecided:
         return None
     return algebra.conditions
 
 
-def vanishes(algebra: MatrixAlgebra, expr: Expr) -> bool:
+def _vanishes(algebra: MatrixAlgebra, expr: Expr) -> bool:
     if not is_matrix(expr):
         scalars = [algebra.canonical(expr)]
     else:

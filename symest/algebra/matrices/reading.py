@@ -51,6 +51,7 @@ from symest.algebra.sums import separated
 from symest.errors import TooLarge, Undecided
 
 MAX_POWER = 64
+MAX_TRACED_RULES = 24
 _SYMMETRIC = (nodes.Symmetric, nodes.PositiveSemidefinite, nodes.PositiveDefinite)
 
 
@@ -103,6 +104,21 @@ class MatrixAlgebra(InverseAlgebra):
     def complete(self) -> None:
         """Draw the consequences of the rules so far. What was read is then read afresh."""
         self.rules.complete()
+        self._read.clear()
+
+    def relate_traces(self) -> None:
+        """A rule stays true inside a trace, where it may tie together words that no rewriting does."""
+        letters = list(dict.fromkeys(side for letter in self.letters.values() for side in (letter, letter.transposed)))
+        letters = [letter for letter in letters if 1 not in (letter.rows, letter.columns)]
+        pairs = [(a, b) for a in letters for b in letters if a.columns == b.rows]
+        for word, rule in sorted(self.rules.rules.items(), key=lambda item: len(item[0]))[:MAX_TRACED_RULES]:
+            zero = rule.replacement.alike([(word, self.ring.number(-1)), *rule.replacement])
+            for closing in [] if rule.needs else [(), *((letter,) for letter in letters), *pairs]:
+                ends = (closing[0].rows, closing[-1].columns) if closing else (zero.rows, zero.rows)
+                if ends == (zero.columns, zero.rows):
+                    self._assume_zero(
+                        self.trace(Polynomial.of(zero.rows, zero.rows, ((w + closing, c) for w, c in zero)))
+                    )
         self._read.clear()
 
     def _matrix(self, expr: Expr) -> Blocks:

@@ -5,8 +5,8 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from flint import fmpq, fmpq_mat
-from sympy import Expr, ImmutableMatrix, sqrt
+from flint import fmpq, fmpq_mat, fmpz
+from sympy import Expr, ImmutableMatrix, Pow, Rational, S
 
 from symest.algebra.exact import from_fmpq
 from symest.algebra.numbers import decimal_of
@@ -40,7 +40,7 @@ class Fit:
 
     @cached_property
     def standard_errors(self) -> tuple[Expr, ...]:
-        return tuple(sqrt(self.residual_variance * entry) for entry in self.inverse_gram.diagonal())
+        return tuple(_root(self.residual_variance * entry) for entry in self.inverse_gram.diagonal())
 
     @property
     def r_squared(self) -> Expr:
@@ -56,6 +56,14 @@ class Fit:
         lines = [f"{name:{width}}  {value:>18}  {error:>18}" for name, value, error in rows]
         summary = f"RSS {_short(self.rss)} on {self.degrees_of_freedom} degrees of freedom"
         return "\n".join([*lines, summary + (f", R² {_short(self.r_squared)}" if self.tss else "")])
+
+
+def _root(square: Expr) -> Expr:
+    """SymPy looks for square factors, which on a long fraction takes seconds and may overflow."""
+    product = fmpz(square.p * square.q)
+    if product.is_square():
+        return Rational(int(product.isqrt()), square.q)
+    return Pow(square, S.Half, evaluate=product.bit_length() < 128)
 
 
 def _short(value: Expr | None) -> str:

@@ -13,7 +13,7 @@ from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
 from symest.errors import TooLarge, Undecided
 from symest.inference.linear.design import Response, monomials
-from symest.model.variables import POSITION
+from symest.model.variables import POSITION, label_of
 
 MAX_SYMBOLIC_SLOPES = 6
 
@@ -91,9 +91,10 @@ class NormalEquations:
         centred = sum_over(
             weight * (first - self._tidy_mean(first)) * (second - self._tidy_mean(second)), POSITION, 1, size
         )
-        form = self._evaluated(centred)
-        if not any(isinstance(atom, Sum) for atom in form.atoms()):
-            return form
+        if not (_is_open(first) and _is_open(second)):
+            form = self._evaluated(centred)
+            if not any(isinstance(atom, Sum) for atom in form.atoms()):
+                return form
         self.sums.setdefault(centred, (first, second))
         return self.ring.atom(centred)
 
@@ -101,10 +102,9 @@ class NormalEquations:
         weight, size = self.weights[0], self.responses[0].size
         index = fresh_index(POSITION, column, weight)
         top, bottom = (sum_over(substitute(t, {POSITION: index}), index, 1, size) for t in (weight * column, weight))
-        form = self._evaluated(top) / self._evaluated(bottom)
-        if isinstance(column, Indexed) and any(isinstance(atom, Sum) for atom in form.atoms()) and weight == 1:
+        if _is_open(column) and weight == 1:
             return top / size
-        return textbook(self.ring, form)
+        return textbook(self.ring, self._evaluated(top) / self._evaluated(bottom))
 
     def _evaluated(self, total: Expr) -> Form:
         """Sums of known constants are added up."""
@@ -126,3 +126,8 @@ class NormalEquations:
                 top if j == k else [a - row[k] * b for a, b in zip(row, top, strict=True)] for j, row in enumerate(rows)
             ]
         return determinant, [row[-1] for row in rows]
+
+
+def _is_open(column: Expr) -> bool:
+    """Whether it is a named sequence whose terms are not known, so that its sums have no closed form."""
+    return isinstance(column, Indexed) and column.indices == (POSITION,) and not isinstance(label_of(column), Listed)

@@ -77,11 +77,14 @@ def _fitted(question: Question, equations: NormalEquations) -> Result:
         raise Undecided(f"{count} coefficients cannot all be found from {observations} observations")
     values = equations.values()
     spread = Gt(textbook(equations.ring, equations.determinant), 0, evaluate=False)
+    is_open = any(atom in equations.sums for atom in equations.determinant.atoms())
     needs = [spread, *(Gt(substitute(w, {POSITION: EVERY}), 0, evaluate=False) for w in equations.weights)]
-    needs = [condition for condition in needs if not question.domain.holds(condition)]
+    needs = [
+        condition for condition in needs if (condition is spread and is_open) or not question.domain.holds(condition)
+    ]
     generic: list[Boolean] = []
     enough = Ge(observations, count)
-    if spread in needs and question.domain.given(enough).holds(spread):
+    if spread in needs and not is_open and question.domain.given(enough).holds(spread):
         needs[0] = enough
     elif spread in needs and _almost_surely_independent(equations):
         generic, needs = [spread], [*needs[1:], *([enough] if count > 1 else [])]

@@ -102,8 +102,9 @@ class Moments:
         algebra = self.algebra
         algebra.read(quantity.args[0])
         if sum(letter.inverse_of is not None and len(letter.inverse_of) > 1 for letter in algebra.letters.values()) > 1:
-            # Inverses of sums may be related, which is harder to see once they are inside a trace.
+            # Inverses of sums may be related, as those of two blocks of regressors are.
             algebra.complete()
+            algebra.relate_traces()
         first, last = (algebra.read(side) for side in (quantity.args[0], quantity.args[quantity.arity - 1]))
 
         def mean(statistic: Blocks) -> Blocks:
