@@ -32,6 +32,7 @@ class Answer(Shown):
     message: Text = ""
     counterexample: Counterexample | None = None
     explain: Explanation = tuple
+    direct: bool = False  # `at` was solved for with the values in place, not found from `value`
 
     @property
     def final(self) -> Any:

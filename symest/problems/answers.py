@@ -69,6 +69,7 @@ def _found(asked: Answer, request: Request, context: Context) -> Answer:
         asked,
         status="root" if isinstance(final.value, Basic) and final.value.has(Root) else "exact",
         value=general and general.value,
+        direct=evaluation.direct,
         at=evaluation.particular and evaluation.particular.value,
         conditions=tuple(dict.fromkeys((*(general.conditions if general else ()), *final.conditions))),
         message=listing(final.notes, " ") if final.notes else "",
