@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import repeat
+from math import prod
 from operator import mul
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
-from sympy import AtomicExpr, Basic, Dummy, Expr, Float, Indexed, Rational, Sum, Symbol
+from sympy import AtomicExpr, Basic, Dummy, Expr, Float, Indexed, Rational, Sum, Symbol, log
 
 from symest.algebra.binders import free_names, outermost, substitute
 from symest.algebra.exact import from_fmpq
@@ -61,7 +62,7 @@ class Tally(Enclosed):
     """Tally(formula): a number, such as a sum of a million logarithms, whose exact form is too long to work with."""
 
     # One pass over the data at this precision serves every lower one.
-    LEAST_BITS = 320
+    LEAST_BITS = 512
 
     @property
     def formula(self) -> Expr:
@@ -136,10 +137,14 @@ class _Evaluation:
         if columns not in self._by_rows:
             balls = _column_balls(columns, int(size), self._bits) if columns else []
             self._by_rows[columns] = {**self._values, **dict(zip(columns, balls, strict=True))}
-        terms = self.value(body, self._by_rows[columns])
-        if not isinstance(terms, list):
-            return terms * int(size)
-        return sum(map(mul, terms, distinct_rows(columns, int(size)).values()), arb(0))
+        known, counts = self._by_rows[columns], distinct_rows(columns, int(size)).values()
+        if columns and isinstance(body, log):
+            # One logarithm of the product costs far less than one of each factor.
+            factors = self.value(body.args[0], known)
+            if isinstance(factors, list) and all(factor > 0 for factor in factors):
+                return prod(x if count == 1 else x**count for x, count in zip(factors, counts, strict=True)).log()
+        terms = self.value(body, known)
+        return sum(map(mul, terms, counts), arb(0)) if isinstance(terms, list) else terms * int(size)
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,7 @@
 """The most likely cell probabilities under an order: cells that would break it are pooled."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 Order = Sequence[tuple[int, int]]  # (smaller, larger) pairs of cells
 
@@ -39,7 +40,7 @@ def _heaviest_upper_set(excess: dict[int, int], order: Order) -> set[int]:
         path = next((paths[cell] for cell in queue if excess[cell] < 0), None)
         if path is None:
             return set(paths)
-        links = list(zip(path, path[1:], strict=False))
+        links = list(pairwise(path))
         flow = int(min(excess[path[0]], -excess[path[-1]], *(room[a][b] for a, b in links)))
         excess[path[0]] -= flow
         excess[path[-1]] += flow

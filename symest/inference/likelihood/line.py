@@ -232,9 +232,7 @@ def in_digits(number: Expr, digits: int) -> str:
 
 def _tell(ell: Expr, name: Symbol, pieces: list[Piece], broken: bool) -> Iterator[Step]:
     if broken:
-        yield Remark(
-            say("The formula for {} changes, or has no value, at some points. Between them it is smooth.", ell)
-        )
+        yield Remark(say("{} is smooth between the points where its formula changes or has no value.", ell))
     elif (pieces and not pieces[0].objective.has(loggamma)) or (
         pieces and len(pieces[0].objective.atoms(loggamma)) < 4
     ):

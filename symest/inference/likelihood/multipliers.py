@@ -1,4 +1,4 @@
-"""Lagrange multipliers for the greatest sum of count x log(share), in floating point. They guide; they prove nothing."""
+"""Lagrange multipliers for a constrained multinomial, in floating point. They guide a search, and prove nothing."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

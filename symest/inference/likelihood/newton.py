@@ -73,17 +73,14 @@ def _escape(task: Task, hints: list[list[arb]]) -> Task | None:
         scale = min((abs(x) for x in hint if abs(x) * 1000 > max(map(abs, hint))), default=None)
         direction = [Rational(float(x / scale)).limit_denominator(largest) for x in hint] if scale else []
         if direction and _rises(direction, task):
-            remark = say(
-                "The derivative in the direction {} is positive everywhere, so no point is a maximum.",
-                Tuple(*direction),
-            )
-            far = {
-                name: S.Infinity * rate if rate else S.NaN for name, rate in zip(task.unknowns, direction, strict=True)
-            }
-            return task.at(
-                far, attained=False, deferred=_unknown_height, story=task.telling(lambda _: [Remark(remark)])
-            )
-    return None
+            break
+    else:
+        return None
+    remark = say(
+        "The derivative in the direction {} is positive everywhere, so no point is a maximum.", Tuple(*direction)
+    )
+    far = {name: S.Infinity * rate for name, rate in zip(task.unknowns, direction, strict=True)}
+    return task.at(far, attained=False, deferred=_unknown_height, story=task.telling(lambda _: [Remark(remark)]))
 
 
 def _rises(direction: list[Expr], task: Task) -> bool:

@@ -223,7 +223,7 @@ def _at_end(task: Task, name: Symbol, reduced: Expr, place: Place, known: Knowle
 
 
 def with_objective(task: Task, objective: Expr) -> Task | None:
-    """None where the likelihood is 0. Where it is infinite, all that is left to ask is whether the region has a point."""
+    """None where the likelihood is 0. Where it is infinite, it only remains to see that the region has a point."""
     if objective is S.NegativeInfinity:
         return None
     if objective.is_infinite:

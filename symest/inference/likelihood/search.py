@@ -101,7 +101,8 @@ def _profiles(task: Task) -> Iterator[list[Task]]:
 def _by_equation(task: Task) -> list[Task] | None:
     """Use an equation that gives one unknown in terms of the others."""
     for gap, signs in task.constraints:
-        for name in sorted(task.unknowns[::-1], key=lambda name: name in task.lattices) if signs == s.ZERO else ():
+        pinned = signs == s.ZERO or (signs == s.NONNEGATIVE and Constraint(-gap) in task.constraints)
+        for name in sorted(task.unknowns, key=lambda name: name not in task.lattices)[::-1] if pinned else ():
             line = line_of(gap, name, task.knowing(())) if name in free_names(gap) else None
             if line is None:
                 continue

@@ -51,7 +51,7 @@ class Task:
     observed: bool = False
     # What the constraints from a moving support say of every draw.
     support: tuple[Boolean, ...] = ()
-    # Gives the natural parameters if they are one to one, while the objective is an exponential family's or its profile.
+    # Gives the natural parameters, if one to one, while the objective is an exponential family's or its profile.
     natural: Callable[[], list[Expr] | None] | None = None
 
     # The log-likelihood itself, for as long as every choice has been linear in the other unknowns.
