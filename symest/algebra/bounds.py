@@ -158,11 +158,11 @@ class Bounds:
                 yield from self._hull(form, signs, position)
 
     def _hull(self, form: Form, signs: int, position: int) -> Iterator[Comparison]:
-        """The ends of the set where a polynomial with rational roots has these signs, as p (1 - p) >= 0 gives [0, 1]."""
+        """The ends of the set where a polynomial with rational roots has these signs: p (1 - p) >= 0 gives [0, 1]."""
         factors = [factor.coefficients(position) for factor, _ in form.factors()[1]]
         if any(len(factor) != 2 for factor in factors):
             return
-        roots = sorted((-rest / slope).constant for rest, slope in factors)
+        roots = sorted(-rest.constant_term / slope.constant_term for rest, slope in factors)
         gaps = [roots[0] - 1, *((a + b) / 2 for a, b in pairwise(roots)), roots[-1] + 1]
         allowed = [s.of_number(form.replace({position: self.ring.number(x)}).constant) & signs for x in gaps]
         for outer, root, side in ((allowed[0], roots[0], s.POSITIVE), (allowed[-1], roots[-1], s.NEGATIVE)):
@@ -174,8 +174,8 @@ class Bounds:
         if isinstance(atom, Index):
             ends = ((atom.low, s.NONNEGATIVE), (atom.high, s.NONPOSITIVE))
             yield from (end for end in ends if not end[0].is_infinite)
-        elif atom.is_number and (ends := rational_enclosure(atom)):
-            yield from zip(ends, (s.NONNEGATIVE, s.NONPOSITIVE), strict=True)
+        elif atom.is_number and (enclosure := rational_enclosure(atom)):
+            yield from zip(enclosure, (s.NONNEGATIVE, s.NONPOSITIVE), strict=True)
         elif isinstance(atom, Indexed) and isinstance(atom.base.label, Listed):
             values = atom.base.label.values
             if values.numerators is not None:

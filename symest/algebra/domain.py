@@ -174,7 +174,7 @@ class Domain:
         return tuple([Bound(ring.expr(value), strict) for value, strict in side] for side in (lower, upper))  # type: ignore[return-value]
 
     def refine(self, expr: Basic) -> Basic:
-        """Resolve the absolute values, roots of squares, extremes, indicators and case splits that the domain settles."""
+        """Resolve the absolute values, roots of squares, extremes, indicators and cases that the domain settles."""
         return rewrite(expr, self._refined)
 
     def _refined(self, node: Basic) -> Basic:

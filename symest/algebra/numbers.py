@@ -20,8 +20,14 @@ def _harmonic(x: arb, order: arb | int = 1) -> arb:
 
 
 FUNCTIONS: dict[Any, Callable[..., arb]] = {
-    **{getattr(sp, name): getattr(arb, name) for name in "exp log gamma erf erfc erfinv floor zeta".split()},
-    **{getattr(sp, name): getattr(arb, name) for name in "sin cos tan atan asin acos sinh cosh tanh atanh".split()},
+    **{
+        getattr(sp, name): getattr(arb, name)
+        for name in ["exp", "log", "gamma", "erf", "erfc", "erfinv", "floor", "zeta"]
+    },
+    **{
+        getattr(sp, name): getattr(arb, name)
+        for name in ["sin", "cos", "tan", "atan", "asin", "acos", "sinh", "cosh", "tanh", "atanh"]
+    },
     sp.Add: lambda *terms: sum(terms[1:], terms[0]),
     sp.Mul: lambda *factors: reduce(arb.__mul__, factors),
     sp.Abs: abs,

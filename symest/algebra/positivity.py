@@ -126,7 +126,9 @@ class Positivity:
         lower, upper = ([b.constant for b, _ in side if b.constant is not None] for side in self.bounds(position))
         low, high = max(lower, default=None), min(upper, default=None)
         roots = [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
-        inside = [root for root in roots if not (low is not None and root < low or high is not None and root > high)]
+        inside = [
+            root for root in roots if not ((low is not None and root < low) or (high is not None and root > high))
+        ]
         points = [next((end for end in (low, high) if end is not None), fmpq(0))]
         if inside and not self.ring.domain.is_integer(self.ring.atoms[position]):
             return s.ANY

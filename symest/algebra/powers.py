@@ -118,7 +118,7 @@ def _factor_power(ring: "Ring", factor: Form, exponent: Form, whole: bool) -> Fo
     base = ring.expr(factor)
     if factor.as_atom() is not None and base is not S.Exp1 and isinstance(base, Pow | exp):
         inner, times = base.as_base_exp()
-        if whole or not times.is_Integer and (times.is_Rational or ring.domain.is_nonnegative(inner)):
+        if whole or (not times.is_Integer and (times.is_Rational or ring.domain.is_nonnegative(inner))):
             return power(ring, ring.form(inner), ring.form(times) * exponent)
     return ring.product(_term_power(ring, factor, base, *term) for term in _terms(ring, exponent))
 

@@ -165,7 +165,7 @@ def _groupings(ring: Ring, polynomial: Form) -> Iterator[Expr]:
 
 
 def _centred(ring: Ring, polynomial: Form) -> Iterator[Form]:
-    """The polynomial with each sum of products written through deviations from the means, where that has fewer terms."""
+    """The polynomial with its sums written through deviations from the means, where that has fewer terms."""
     sums = [k for k in polynomial.positions() if isinstance(ring.atoms[k], Sum) and len(ring.atoms[k].args) == 2]
     if len(sums) < 2 or len(polynomial.top) > MAX_CENTRED_TERMS:
         return

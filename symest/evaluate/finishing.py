@@ -32,8 +32,9 @@ def in_closed_form(result: Result, expr: Basic, setting: Setting) -> Result:
         body, limits = outermost(node)
         if len(limits) != 3:
             raise Undecided("an integral needs its limits")
+        name, low, high = limits
         try:
-            total = (add_up if isinstance(node, Sum) else integrate)(body, *limits, domain)
+            total = (add_up if isinstance(node, Sum) else integrate)(body, name, low, high, domain)
         except Undecided:
             if isinstance(node, Integral) or node.has(S.Infinity, S.NegativeInfinity):
                 raise
@@ -63,7 +64,7 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
         variables = variables_in(condition)
         if not variables or has_quantity(condition) or not all(variable.independent for variable in variables):
             continue
-        continuous = not any(variable.law.discrete for variable in variables)
+        continuous = not any(variable.law and variable.law.discrete for variable in variables)
         weak = condition.weak if continuous and isinstance(condition, Gt) else condition
         if (continuous and isinstance(condition, Ne)) or setting.context.domain(expr).holds(weak):
             continue

@@ -91,7 +91,8 @@ class Instance:
 
     def check(self) -> None:
         """The values must lie in the domain, and the data must be possible under some parameters."""
-        for condition in self.domain.conditions:
+        given = {*self.data, *(name.name for name in self.values)}
+        for condition in (c for c in self.domain.conditions if any(name.name in given for name in free_names(c))):
             if not is_random(condition):
                 if self._truth(condition, self.values, Domain()) is False:
                     raise InvalidQuestion(f"the values break {_plainly(condition)}")

@@ -115,7 +115,7 @@ def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
     law = law_of(draw)
     assert law is not None
     yield from law.conditions()
-    if not variable.replace_draws:
+    if size is not None and not variable.replace_draws:
         yield size <= law.population_size()
     yield law.contains(draw)
 

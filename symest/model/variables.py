@@ -53,7 +53,7 @@ class Variable(Label):
 
     @property
     def has_independent_draws(self) -> bool:
-        return self.size is not None and self.independent and self.replace_draws and not self.law.joint
+        return self.size is not None and (self.iid or (self.independent and self.replace_draws and self.varies))
 
     @property
     def iid(self) -> bool:

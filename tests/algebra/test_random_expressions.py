@@ -125,7 +125,7 @@ def applied(expr, args):
         result = (operations.get(expr.func) or getattr(mp, expr.func.__name__))(*args)
     except (ZeroDivisionError, ValueError, AttributeError):
         raise NoValue from None
-    if isinstance(result, mp.mpc) or not mp.isfinite(result) or 0 < abs(result) < 1e-12 and not expr.is_Add:
+    if isinstance(result, mp.mpc) or not mp.isfinite(result) or (0 < abs(result) < 1e-12 and not expr.is_Add):
         raise NoValue
     return result
 

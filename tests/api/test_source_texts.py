@@ -87,7 +87,7 @@ def test_rules_of_variance():
 def test_exponential_rate():
     X = se.Sample("X", se.Exponential(rate=lam), size=n)
     T = se.mle(X, lam)
-    assert T == n / Sum(X[i], (i, 1, n))
+    assert n / Sum(X[i], (i, 1, n)) == T
     assert T.subs(n, 3).doit().subs({X[1]: 1, X[2]: 3, X[3]: 4}) == Rational(3, 8)
     assert se.log_likelihood(X, data=[1, 3, 4], at={lam: 2}) == 3 * log(2) - 16
     assert se.bias(T, lam, assume=n > 1) == lam / (n - 1)
