@@ -1,5 +1,6 @@
 """A problem with its answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -62,7 +63,7 @@ class Solution(Shown):
     answers: tuple[Answer, ...] = ()
     error: InputError | None = None
     problem: Problem | None = None
-    setting: tuple[Step, ...] = ()
+    setting: Sequence[Step] = ()
     source: str = ""
     figures: tuple[Figure, ...] = ()
 

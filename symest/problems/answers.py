@@ -20,7 +20,7 @@ from symest.model.variables import unfold
 from symest.notation import read_problem
 from symest.problems.checking import checked_steps
 from symest.problems.claims import decide_at
-from symest.problems.opening import setting
+from symest.problems.opening import Opening
 
 
 def solve_text(text: str, file: str = "", folder: Path | None = None) -> Solution:
@@ -29,7 +29,7 @@ def solve_text(text: str, file: str = "", folder: Path | None = None) -> Solutio
     except InputError as error:
         return Solution(file, error=error, source=text)
     mistakes = (request.error for request in problem.requests if isinstance(request, Mistake))
-    return Solution(file, tuple(answers(problem)), next(mistakes, None), problem, setting(problem), text)
+    return Solution(file, tuple(answers(problem)), next(mistakes, None), problem, Opening(problem), text)
 
 
 def answers(problem: Problem, start: int = 0) -> Iterator[Answer]:

@@ -1,6 +1,8 @@
 """How a worked solution opens: the laws with their densities, the names, the assumptions and the data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 from sympy import And, Basic, Expr, IndexedBase, S, Symbol, Tuple
 
@@ -16,6 +18,23 @@ from symest.model.steps import Equation, Remark, Step, Words, listing, say
 from symest.model.variables import POSITION, Definition, Variable, names_within
 
 MAX_SHOWN = 20
+
+
+class Opening(Sequence[Step]):
+    """The setting, worked out when it is first read."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    @cached_property
+    def _steps(self) -> tuple[Step, ...]:
+        return setting(self._problem)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._steps[position]
+
+    def __len__(self) -> int:
+        return len(self._steps)
 
 
 def setting(problem: Problem) -> tuple[Step, ...]:
