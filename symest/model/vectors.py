@@ -27,7 +27,7 @@ class VectorMoments(Law):
         return self.args[1]
 
     def conditions(self) -> tuple[Boolean, ...]:
-        scale, rest = self.covariance.as_coeff_matrices() if isinstance(self.covariance, MatMul) else (S.One, ())
+        scale, rest = self.covariance.as_coeff_matrices() if isinstance(self.covariance, MatMul) else (S.One, [])
         root, exponent = scale.as_base_exp()
         if root.is_Symbol and exponent in (1, 2) and not any(part.has(root) for part in (self.mean, *rest)):
             unscaled = rest[0] if len(rest) == 1 else MatMul(*rest)

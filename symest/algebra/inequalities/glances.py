@@ -1,11 +1,11 @@
 """A glance at a few small cases in floats, to spare the search what is false. It never decides anything."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from random import Random
 
-from sympy import Abs, Basic, Expr, Indexed, Product, Sum, Symbol, exp, log
+from sympy import Abs, Basic, Expr, Indexed, Pow, Product, Sum, Symbol, exp, log
 from sympy.core.relational import Relational
 
 from symest.algebra.binders import free_names, outermost
@@ -17,8 +17,8 @@ from symest.algebra.reductions import Maximum, Minimum
 from symest.algebra.values import Listed
 
 TRIES, CASES, LARGEST = 120, 30, 6
-_FUNCTIONS = {Abs: abs, exp: math.exp, log: math.log}
-_OVER_TERMS = {Sum: math.fsum, Product: math.prod, Maximum: max, Minimum: min}
+_FUNCTIONS: dict[type, Callable[..., float]] = {Abs: abs, exp: math.exp, Pow: math.pow, log: math.log}
+_OVER_TERMS: dict[type, Callable[..., float]] = {Sum: math.fsum, Product: math.prod, Maximum: max, Minimum: min}
 _RELATIONS = {
     "<": float.__lt__,
     "<=": float.__le__,
@@ -66,17 +66,11 @@ class Case:
             places = range(int(self.value(low, bound)), int(self.value(high, bound)) + 1)
             if len(places) > 10 * LARGEST:
                 raise ValueError(expr)
-            return _OVER_TERMS[type(expr)](self.value(body, {**bound, index: float(k)}) for k in places)  # type: ignore[operator]
-        if not (expr.is_Add or expr.is_Mul or expr.is_Pow or type(expr) in _FUNCTIONS):
+            return _OVER_TERMS[type(expr)](self.value(body, {**bound, index: float(k)}) for k in places)
+        if not (expr.is_Add or expr.is_Mul or type(expr) in _FUNCTIONS):
             raise LookupError(expr)
         args = [self.value(arg, bound) for arg in expr.args]
-        return (
-            math.fsum(args)
-            if expr.is_Add
-            else math.prod(args)
-            if expr.is_Mul
-            else _FUNCTIONS.get(type(expr), math.pow)(*args)
-        )  # type: ignore[operator]
+        return math.fsum(args) if expr.is_Add else math.prod(args) if expr.is_Mul else _FUNCTIONS[type(expr)](*args)
 
     def _drawn(self, name: Expr) -> float:
         if self.domain.is_integer(name):

@@ -54,7 +54,7 @@ def _bases(ring: Ring, space: Space, atoms: list[Expr]) -> list[tuple[Expr, ...]
     """The smallest sets of elements whose inner products give the most atoms."""
     candidates = space.candidates(ring, atoms)[:MAX_CANDIDATES]
     gives = {pair: set(space.inner(ring, *pair).atoms()) for pair in combinations_with_replacement(candidates, 2)}
-    ranked = []
+    ranked: list[tuple[int, int, int, int, tuple[Expr, ...]]] = []
     for size in range(1, MAX_BASIS + 1):
         for basis in combinations(candidates, size):
             given = set().union(*map(gives.__getitem__, combinations_with_replacement(basis, 2)))

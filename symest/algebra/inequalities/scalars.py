@@ -45,7 +45,7 @@ class Prover:
         ring, expr = self.ring, self.ring.expr(form)
         self._taken |= {name.name for name in Tuple(expr, *self.domain.conditions).atoms(Symbol)}
         if self.domain.is_positive(expr) if strict else self.domain.is_nonnegative(expr):
-            return concluded(*[textbook(ring, form)] * 2, "", "by the signs of its parts", strict)
+            return [Line(textbook(ring, form), ">" if strict else ">=", S.Zero, "by the signs of its parts")]
         content, factors = form.factors()
         if strict and (
             form.is_zero or not all(self.domain.is_nonzero(ring.expr(f)) for f, times in factors if times > 0)
@@ -61,9 +61,9 @@ class Prover:
             content, lines = content * sign, lines + shown
             parts.append(textbook(ring, factor * sign) ** times)
         if unsigned != 1 or content < 0:
-            if len(unsigned.factors()[1]) < 2 or (shown := self._polynomial(unsigned * content, depth)) is None:
+            if len(unsigned.factors()[1]) < 2 or (rest := self._polynomial(unsigned * content, depth)) is None:
                 return None
-            lines, parts, content = lines + shown, [*parts, textbook(ring, unsigned * content)], content**0
+            lines, parts, content = lines + rest, [*parts, textbook(ring, unsigned * content)], content**0
         if len(factors) == 1 and abs(content) == 1 and not strict:
             return lines
         product = Mul(from_fmpq(content), *parts)

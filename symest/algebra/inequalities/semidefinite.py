@@ -187,7 +187,7 @@ class MatrixProver:
         terms = sorted(matrix, key=lambda term: not algebra.domain.is_positive(algebra.ring.expr(term[1])))
         if len(terms) != 2 or not all(len(word) < 2 and all(w.inverse_of for w in word) for word, _ in terms):
             return None
-        inverses = [(word[0].inverse_of if word else algebra.identity(matrix.rows), c) for word, c in terms]
+        inverses = [((word and word[0].inverse_of) or algebra.identity(matrix.rows), c) for word, c in terms]
         lesser, greater = (algebra.reduced(m).scaled(sign / c) for (m, c), sign in zip(inverses, (1, -1), strict=True))
         if [algebra.domain.sign(algebra.ring.expr(c)) for _, c in terms] != [1, -1]:
             return None

@@ -27,7 +27,7 @@ from symest.algebra.forms import Form
 from symest.algebra.matrices.build import entry
 from symest.algebra.matrices.nodes import Column, Diagonal, Entry, Scalar, shape_of
 from symest.algebra.matrices.rewriting import Rules
-from symest.algebra.matrices.words import Letter, Polynomial, Term, Word, cut, mirrored, order
+from symest.algebra.matrices.words import Letter, Polynomial, Term, Word, cut, mirrored, order, same_trace
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook
 
@@ -129,14 +129,14 @@ class WordAlgebra:
         """The trace of a word that has no 1 x 1 part but, perhaps, the whole."""
         key = word, self.rules.version + len(self.values)
         if key not in self._traces:
-            self._traces[key] = self._least_trace(sorted(_variants(word), key=order))
+            self._traces[key] = self._least_trace(sorted(same_trace(word), key=order))
         return self._traces[key]
 
     def _least_trace(self, variants: list[Word]) -> Form:
         least = order(variants[0])
         for variant in variants:
             terms = self.rules.step(variant)
-            if terms is not None and all(min(map(order, _variants(word))) < least for word, _ in terms):
+            if terms is not None and all(min(map(order, same_trace(word))) < least for word, _ in terms):
                 return self.ring.total(c * self._trace(word, variant[0].rows) for word, c in terms)
         word = variants[0]
         if (spelled := self._spelled_out(word)) is not None:
@@ -194,12 +194,6 @@ class WordAlgebra:
 
     def _term_expr(self, word: Word, coefficient: Form, size: Expr) -> Expr:
         return _multiplied(textbook(self.ring, coefficient), _factors(word) or [Identity(size)])
-
-
-def _variants(word: Word) -> list[Word]:
-    """The words with the same trace."""
-    turns = [word] if not word or word[0].rows == 1 else [word[k:] + word[:k] for k in range(len(word))]
-    return list(dict.fromkeys([*turns, *map(mirrored, turns)]))
 
 
 def _untransposed(letter: Letter) -> Expr:

@@ -12,7 +12,7 @@ from symest.algebra.forms import Form, Undefined
 from symest.algebra.matrices.algebra import WordAlgebra
 from symest.algebra.matrices.build import entry
 from symest.algebra.matrices.nodes import Column, Diagonal, Invertible, PositiveSemidefinite, Rank
-from symest.algebra.matrices.words import Letter, Polynomial, Word, cut, mirrored, order
+from symest.algebra.matrices.words import Letter, Polynomial, Word, cut, mirrored, order, same_trace
 
 
 class Definite(IntEnum):
@@ -41,8 +41,8 @@ class InverseAlgebra(WordAlgebra):
     def domain(self) -> Domain:
         """The domain, with the signs of the quadratic forms and determinants met so far."""
         for atom, word in list(self.closed.items()):
-            if self._word_definiteness(word):
-                self.signs[atom >= 0] = None
+            if known := self._word_definiteness(word):
+                self.signs[atom > 0 if known is Definite.DEFINITE else atom >= 0] = None
         return self.ring.domain.given(*self.signs)
 
     def inverse(self, matrix: Polynomial) -> Polynomial:
@@ -198,6 +198,12 @@ class InverseAlgebra(WordAlgebra):
             return self.ring.form(bind(Product, entry(alone.expr.args[0], index), (index, 1, matrix.rows)))
         if (update := self._rank_one_update(matrix)) is not None:
             return self.determinant(update[0]) * update[3]
+        if len(matrix) == 2 and matrix.terms.get(()) == 1:
+            # det(I + A B) = det(I + B A), by Sylvester.
+            word = min(same_trace(matrix.leading), key=order)
+            turned = self.identity(word[0].rows) + self.word(word).scaled(matrix.terms[matrix.leading])
+            if turned.key != matrix.key and order(turned.leading if turned else ()) < order(matrix.leading):
+                return self.determinant(turned)
         matrix = min(matrix, self.transpose(matrix), key=lambda m: sorted(map(order, m.terms)))
         atom = Determinant(self.expr(matrix))
         if known := self.definiteness(matrix):

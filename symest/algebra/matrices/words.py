@@ -41,6 +41,12 @@ def mirrored(word: Word) -> Word:
     return tuple(letter.transposed for letter in reversed(word))
 
 
+def same_trace(word: Word) -> list[Word]:
+    """The words with the same trace."""
+    turns = [word] if not word or word[0].rows == 1 else [word[k:] + word[:k] for k in range(len(word))]
+    return list(dict.fromkeys([*turns, *map(mirrored, turns)]))
+
+
 def cut(word: Word, size: Expr) -> list[Word]:
     """The word in pieces, cut wherever the inner dimension is `size`."""
     ends = [k + 1 for k, letter in enumerate(word[:-1]) if letter.columns == size]

@@ -57,7 +57,9 @@ def in_matrix_form(question: Question) -> Result | None:
         raise Undecided("the regressors are collinear") from None
     value = substitute(quantity.target, formulas)
     result = Result.resting_on(asked, value, lambda: _steps(question, model, weight, value))
-    return replace(result, conditions=(*result.conditions, *conditions))
+    # A random design, like any inverse that is written, is taken to be invertible.
+    fixed, random = (tuple(c for c in conditions if is_random(c) == kind) for kind in (False, True))
+    return replace(result, conditions=(*result.conditions, *fixed), generic=random)
 
 
 def _weight(question: Question, covariance: Expr) -> Expr:
@@ -169,8 +171,8 @@ def _steps(question: Question, model: MatrixModel, weight: Expr, value: Expr) ->
         yield Equation(
             product_of(transpose(design), weight, model.residual(estimates)), S.Zero, reason, role="supposition"
         )
-    reason = "solving the normal equations" if len(names) == 1 else "eliminating the others (Frisch, Waugh and Lovell)"
-    yield Equation(shaped(question.written), value, reason)
+    how = "solving the normal equations" if len(names) == 1 else "eliminating the others (Frisch, Waugh and Lovell)"
+    yield Equation(shaped(question.written), value, how)
     change = plus(*(times(model.designs[name], minus(name, fit)) for name, fit in zip(names, estimates, strict=True)))
     yield Remark(
         say(

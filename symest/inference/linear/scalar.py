@@ -119,11 +119,11 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
         yield Remark(say("The weights {} are inversely proportional to the variances.", listing(equations.weights)))
     method = "Weighted least squares" if weighted else "Least squares"
     yield Remark(say("{} chooses {} to minimise {}.", method, listing(names), _weighted_sum(equations, None)))
+    reason: Text
     for name in names:
         reason = say("the derivative with respect to {} is set to 0", name)
         yield Equation(_weighted_sum(equations, name), S.Zero, reason, role="supposition")
-    short = {total: _named(total, *pair) for total, pair in equations.sums.items()}
-    short = {total: name for total, name in short.items() if name is not None}
+    short = {total: name for total, pair in equations.sums.items() if (name := _named(total, *pair)) is not None}
     yield from (Equation(name, total, "notation", role="definition") for total, name in short.items())
     hats = {name: hat(name) for name in names}
     if equations.intercept is not None and equations.slopes:

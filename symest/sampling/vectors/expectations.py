@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 from operator import add
 
-from sympy import Basic, Expr, Indexed, MatrixSymbol, S, Tuple
+from sympy import Basic, Expr, Indexed, MatrixSymbol, Mul, S, Tuple
 
 from symest.algebra.binders import substitute
 from symest.algebra.forms import Form
@@ -71,6 +71,11 @@ class Expectations:
         random = [letter for part in (word, *closed) for letter in part if self.random_variables(letter.expr)]
         if not random and not atoms:
             return term
+        loose = Mul(*(atom for atom in atoms if not has_matrices(atom)))
+        others = Tuple(*(letter.expr for letter in random), *filter(has_matrices, atoms))
+        if loose != 1 and others and self._are_apart(loose, others):
+            scalar = algebra.ring.form(loose)
+            return self._of_term(term.scaled(1 / scalar)).scaled(self._of_scalar(scalar))
         vectors = [letter if letter.columns == 1 else letter.transposed for letter in random]
         if len(closed) < len(atoms) or not all(map(self._is_vector, vectors)) or not self._pairs_suffice(vectors):
             return self._left_open(term)
@@ -81,7 +86,7 @@ class Expectations:
             runs[0] = (self._ends[0], *runs[0])
         if runs and term.columns != 1:
             runs[-1] = (*runs[-1], self._ends[1])
-        pairing = Pairing(frozenset(vectors), self._mean, self._covariance)
+        pairing = Pairing(algebra.ring, frozenset(vectors), self._mean, self._covariance)
         products = pairing.expand([*runs, *closed], [], algebra.ring.number(1))
         return reduce(add, (self._joined(term, *product).scaled(c) for product, c in products), term.alike([]))
 
@@ -107,7 +112,7 @@ class Expectations:
             draws = draws_in(expr.term)
             single = all(isinstance(draw, Indexed) and draw.indices == (expr.index,) for draw in draws)
             variables = variables_in(expr)
-            apart = all(v.independent and v.replace_draws and not v.law.joint for v in variables)
+            apart = all(v.independent and v.replace_draws and v.law and not v.law.joint for v in variables)
             return single and apart and not variables & self._fixed
         return isinstance(expr, MatrixSymbol) and letter.columns == 1
 
@@ -132,6 +137,11 @@ class Expectations:
                 self.uses.add(fact)
                 return True
         return False
+
+    def _are_apart(self, first: Basic, second: Basic) -> bool:
+        """Whether they have no variable in common, and those of one are independent of everything else."""
+        ones, others = self.random_variables(first), self.random_variables(second)
+        return not ones & others and any(all(variable.independent for variable in side) for side in (ones, others))
 
     def _keeps_its_law(self, variable: Variable) -> bool:
         """Whether what is given says nothing about the variable."""

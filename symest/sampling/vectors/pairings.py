@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from symest.algebra.forms import Form
 from symest.algebra.matrices.words import Letter, Polynomial, Word, mirrored
+from symest.algebra.ring import Ring
 
 # Runs, each from a row to a column so that it may be transposed, and loops, which are traced.
 Product = tuple[list[Word], list[Word]]
@@ -17,6 +18,7 @@ Product = tuple[list[Word], list[Word]]
 class Pairing:
     """`vectors` are the random columns. They stand only at the ends of runs."""
 
+    ring: Ring
     vectors: frozenset[Letter]
     mean: Callable[[Letter], Polynomial]
     covariance: Callable[[Letter, Letter], Polynomial]
@@ -39,7 +41,7 @@ class Pairing:
                 elif loop := before[1:] + word:
                     yield from self.expand(others, [*loops, loop], weight * c)
                 else:
-                    yield from self.expand(others, loops, weight * c * weight.ring.form(vector.rows))
+                    yield from self.expand(others, loops, weight * c * self.ring.form(vector.rows))
 
     def _ends(self, runs: list[Word]) -> list[tuple[int, Word]]:
         """Each run that has a random vector at an end, turned so that this end comes last."""

@@ -67,6 +67,7 @@ IDENTITIES = {
         minus(inv(A), m(1 / (1 + m(t(v), inv(A), u)), inv(A), u, t(v), inv(A))),
     ),
     "determinant lemma": (det(plus(IDENTITY, m(u, t(v)))), 1 + m(t(u), v)),
+    "Sylvester": (det(plus(IDENTITY, m(c, X, L))), det(plus(IDENTITY, m(c, L, X)))),
     "equicorrelation": (m(t(ones(n)), inv(plus(IDENTITY, m(c, ones(n, n)))), ones(n)), n / (1 + n * c)),
     "determinants": (det(m(c, A, inv(t(B)))), c**n * det(A) / det(B)),
     "log-determinant": (log(det(m(lam**2, V))), 2 * n * log(lam) + log(det(V)), *DEFINITE),

@@ -70,6 +70,7 @@ def test_the_variance_of_a_quadratic_form_needs_more_than_two_moments():
     ("setting", "claim"),
     [
         ("V in R^{n x n}; U in R^n ~ Moments(0, V); W in R^n ~ Moments(0, I)", "Var(U' W) = tr(V)"),
+        ("a in R^n; u in R^n ~ Moments(0, I); U ~ Moments(1, 4)", "E((U - a' u)^2) = 5 + a' a"),
         ("A in R^{m x n}; random x in R^n", "Var(A x) = A E(x x') A' - A E(x) E(x)' A'"),
         ("A in R^{n x n}; random M in R^{n x n}", "E(tr(A M)) = tr(E(M) A)"),
         (
