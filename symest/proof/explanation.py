@@ -90,7 +90,7 @@ def explain_refutation(attempt: Attempt) -> Iterator[Step]:
 def _working(written: Basic, worked: Worked, domain: Domain) -> Iterator[Step]:
     if len(worked.results) == 1 and not worked.rules:
         yield from worked.steps()
-    elif worked.value != unfold(written):
+    elif worked.value not in (written, unfold(written)):
         yield from worked.steps() if not worked.rules else ()
         yield Equation(written, _neat(worked, domain), listing(worked.rules) if worked.rules else "by definition")
 

@@ -5,7 +5,28 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from sympy import Abs, Add, And, Basic, Dummy, Expr, Ge, Max, Min, Not, Piecewise, S, Sum, Tuple
+from sympy import (
+    Abs,
+    Add,
+    And,
+    Basic,
+    Dummy,
+    Expr,
+    Function,
+    Ge,
+    Gt,
+    Integral,
+    Le,
+    Lt,
+    Max,
+    Min,
+    Not,
+    Piecewise,
+    Pow,
+    S,
+    Sum,
+    Tuple,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -16,12 +37,21 @@ from symest.algebra.domain import Domain
 from symest.algebra.inequalities import certify
 from symest.algebra.matrices.build import alike, minus, plus
 from symest.algebra.matrices.nodes import has_matrices
-from symest.algebra.normal import is_zero, normalise
+from symest.algebra.normal import is_zero
 from symest.algebra.tidy import tidy
 from symest.evaluate import evaluate
 from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
-from symest.model.quantities import MSE, Conditionable, Covariance, Expectation, Probability, Variance, is_random
+from symest.model.quantities import (
+    MSE,
+    Conditionable,
+    Covariance,
+    Expectation,
+    Probability,
+    Quantity,
+    Variance,
+    is_random,
+)
 from symest.model.records import Claim, Explanation
 from symest.model.steps import Equation, Relation, Remark, Step, Text, equations, say
 from symest.model.variables import variables_in
@@ -56,7 +86,8 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts
     lesser, greater = (left, right) if "<" in relation else (right, left)
     strict = "=" not in relation
     if lesser is S.NegativeInfinity or greater is S.Infinity:
-        return None if strict and lesser == greater else Order("one side is infinite")
+        other = greater if lesser is S.NegativeInfinity else lesser
+        return Order("one side is infinite") if not strict or _is_finite(other) else None
     gap = minus(greater, lesser)
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
     mean = Mean(partial(evaluate, context=Context(facts)))
@@ -65,6 +96,16 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts
         return by_sign if signed else None
     steps = [Equation(line.left, line.right, line.reason, line.relation, line.role) for line in certificate.lines]
     return Order("the difference cannot be negative", lambda: steps, tuple(certificate.conditions))
+
+
+def _is_finite(value: Expr) -> bool:
+    """The moments of a variable with no stated law are taken to be finite. What else is unevaluated may not be."""
+    moments = (isinstance(part, Expectation | Variance | Covariance) for part in value.atoms(Quantity))
+    plain = all(moments) and all(variable.law is None for variable in variables_in(value))
+    wild = value.has(Quantity) and (
+        value.has(Function) or any(not p.exp.is_positive for p in value.atoms(Pow) if is_random(p))
+    )
+    return plain and not wild and not value.has(S.Infinity, S.NegativeInfinity, Integral)
 
 
 def by_orthogonality(claim: Claim, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
@@ -92,8 +133,8 @@ def by_orthogonality(claim: Claim, domain: Domain, facts: tuple[Fact, ...]) -> O
     return Order("the difference is itself a variance", steps, (*worked.presupposed, *needs), worked.uses, worked=False)
 
 
-def pointwise(sides: Tuple, relation: Relation, domain: Domain) -> Order | None:
-    """The difference is the expectation of something that is never negative, as in Chebyshev's inequality."""
+def pointwise(sides: Tuple, relation: Relation, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
+    """The difference is the expectation of something that is never negative, as in the union bound."""
     if relation not in ("<=", ">=") or has_matrices(sides) or not all(isinstance(side, Expr) for side in sides):
         return None
     if all(variable.independent for variable in variables_in(sides)) and not sides.has(Probability):
@@ -105,7 +146,7 @@ def pointwise(sides: Tuple, relation: Relation, domain: Domain) -> Order | None:
     if _never_negative(inside, domain):
         remark = say("For every outcome, {}.", Ge(inside, 0, evaluate=False))
         return Order("by monotonicity of expectation", lambda: _averaged(remark, gap, inside), worked=False)
-    return _by_convexity(gap, domain)
+    return _by_tail_bound(gap, domain, facts) or _by_convexity(gap, domain)
 
 
 def _averaged(remark: Text, gap: Expr, inside: Expr) -> Iterator[Step]:
@@ -140,17 +181,36 @@ def _never_negative(inside: Expr, domain: Domain) -> bool:
     for truths in product((S.true, S.false), repeat=len(relations)):
         case = [part if truth else Not(part) for part, truth in zip(relations, truths, strict=True)]
         values = {each: each.xreplace(dict(zip(relations, truths, strict=True))) for each in indicators}
-        if domain.holds(And(*case)) is not False and not _is_nonnegative(inside.xreplace(values), domain, case):
+        if domain.holds(And(*case)) is not False and not domain.given(*case).is_nonnegative(inside.xreplace(values)):
             return False
     return True
 
 
-def _is_nonnegative(expr: Expr, domain: Domain, case: list[Boolean]) -> bool:
-    """A bound between two things that are not negative holds between their squares too."""
-    bounds = [part for part in case if part.rel_op not in ("==", "!=") and domain.is_nonnegative(part.lts)]
-    ratios = (normalise(expr / (part.gts**2 - part.lts**2), domain) for part in bounds)
-    multiples = (domain.is_nonnegative(ratio) and all(map(domain.holds, defined_where(ratio))) for ratio in ratios)
-    return domain.given(*case).is_nonnegative(expr) or any(multiples)
+def _by_tail_bound(gap: Expr, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
+    """The inequalities of Markov and Chebyshev: P(T >= c) <= E(T^r)/c^r, for T >= 0 and c > 0."""
+    chance, *others = gap.atoms(Probability) or [None]
+    if chance is None or others or chance.given is not None or not isinstance(chance.statistic, Le | Lt | Ge | Gt):
+        return None
+    event = chance.statistic
+    upper = is_random(event.gts)
+    size, level = (event.gts, event.lts) if upper else (event.lts, event.gts)
+    t = Dummy("t")
+    in_tail = gap.xreplace({chance: t if upper else 1 - t})
+    slope = differentiate(in_tail, t)
+    if (
+        is_random(level)
+        or slope.has(t)
+        or not (domain.is_nonpositive(slope) and domain.is_positive(level) and domain.is_nonnegative(size))
+    ):
+        return None
+    for power, name in ((2, "Chebyshev's inequality"), (1, "Markov's inequality")):
+        bound = Expectation((size.args[0] if power == 2 and isinstance(size, Abs) else size) ** power) / level**power
+        slack = work(in_tail.xreplace({t: bound}), facts)
+        if all(map(domain.holds, slack.conditions)) and domain.is_nonnegative(slack.value):
+            steps = [Equation(chance, bound if upper else 1 - bound, name, "<=" if upper else ">=")]
+            steps.append(Equation(in_tail.xreplace({t: bound}), S.Zero, "working out the moments", ">="))
+            return Order(say("by {}", name), partial(iter, steps), uses=slack.uses, worked=False)
+    return None
 
 
 def _by_convexity(gap: Expr, domain: Domain) -> Order | None:

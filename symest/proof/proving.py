@@ -19,7 +19,9 @@ from sympy import (
     Not,
     Piecewise,
     Pow,
+    Product,
     S,
+    Subs,
     Sum,
     Symbol,
     Tuple,
@@ -32,21 +34,24 @@ from symest.algebra.binders import free_names, substitute
 from symest.algebra.conditions import Finite, Indicator
 from symest.algebra.domain import Domain
 from symest.algebra.matrices.nodes import Invertible, is_matrix
+from symest.algebra.normal import is_zero
+from symest.algebra.reductions import Reduction
 from symest.algebra.requirements import strongest
+from symest.algebra.tidy import length
 from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions
 from symest.model.definedness import counted_where, defined_where
 from symest.model.families import Moments
-from symest.model.quantities import Estimation, OverSymbol, is_random
+from symest.model.quantities import Estimation, OverSymbol, Quantity, is_random
 from symest.model.records import Claim
 from symest.model.specialise import specialise
-from symest.model.variables import unfold, variables_in
+from symest.model.variables import POSITION, Definition, unfold, variables_in
 from symest.proof import definitions, equality
 from symest.proof.orders import Order, by_orthogonality, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.working import Worked, work
 
-MOST_SMALL_SIZES, DEEPEST_CASE = 6, 3
+MOST_SMALL_SIZES, DEEPEST_CASE, LONGEST_CONDITION = 6, 3, 25
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class Attempt:
 
     def proof(self) -> Proof | None:
         """Raises the error that shows a side to have no value."""
-        routes = [self._directly, self._by_definitions]
+        routes = [self._with_names_kept, self._directly, self._by_definitions]
         if definitions.moves_names(self.sides, self.facts):
             routes = [self._by_definitions]
         for route in routes:
@@ -94,6 +99,28 @@ class Attempt:
             except Undecided as error:
                 self.obstacle = self.obstacle or error.message
         return None
+
+    def _with_names_kept(self) -> Proof | None:
+        """Many steps hold whatever their defined names stand for, and are far quicker to prove that way."""
+        written = Tuple(self.claim.left, self.claim.right)
+        names = written.atoms(Definition)
+        if self.claim.relation != "=" or not names or self.sides.has(Quantity, Derivative, Integral, Subs, MatrixExpr):
+            return None
+        bound = {
+            limits[0]
+            for node in written.atoms(Sum, Product, Reduction)
+            for limits in node.args[1:]
+            if isinstance(limits, Tuple)
+        }
+        if any(
+            bound & (free_names(unfold(name.body)) - {POSITION} if name.size else free_names(unfold(name)))
+            for name in names
+        ):
+            return None
+        domain = Context().domain(written)
+        if not is_zero(written[0] - written[1], domain, splits=0):
+            return None
+        return Proof(Worked(written[0]), Worked(written[1]), domain, self._shown(self.where))
 
     def _directly(self) -> Proof | None:
         can_close = self.sides.has(Integral, Sum)
@@ -222,7 +249,7 @@ class Attempt:
         if relation != "=":
             order = (
                 by_orthogonality(self.claim, proof.domain, self.facts)
-                or pointwise(self.sides, relation, proof.domain)
+                or pointwise(self.sides, relation, proof.domain, self.facts)
                 or ordered(left, relation, right, proof.domain, self.facts)
             )
             return order and replace(
@@ -266,7 +293,9 @@ class Attempt:
 @lru_cache(maxsize=1 << 10)
 def _plainly(conditions: frozenset[Boolean], known: frozenset[Boolean]) -> tuple[Boolean, ...]:
     """The steps of one derivation mostly share their denominators."""
-    return strongest(sorted(conditions, key=default_sort_key), Domain(sorted(known, key=default_sort_key)))
+    long = {condition for condition in conditions if length(condition) > LONGEST_CONDITION}
+    short = strongest(sorted(conditions - long, key=default_sort_key), Domain(sorted(known, key=default_sort_key)))
+    return (*short, *sorted(long, key=default_sort_key))
 
 
 def _delicate_names(sides: Tuple) -> frozenset[Symbol]:

@@ -23,7 +23,7 @@ from symest.proof.working import work
 from symest.reference import Instance, OutOfReach, Schedule, Search, Setting, Undefined, describe
 from symest.reference.arithmetic import compare, satisfies, sign
 from symest.reference.matrices import is_positive
-from symest.reference.search import BRIEF, BROAD, EXHAUSTIVE, THOROUGH, TYPICAL
+from symest.reference.search import BRIEF, BROAD, EXHAUSTIVE, GLANCE, THOROUGH
 
 # The most instances that may prove to be out of reach, and the most questions put to the engine at their values.
 PATIENCE, MOST_ASKED = 4, 8
@@ -51,11 +51,11 @@ class Trial:
 
     def breaks(self) -> bool:
         """Whether the claim fails on either of the first two typical instances."""
-        return not all(holds for *_, holds in islice(self._results(TYPICAL, patience=0), 2))
+        return not all(holds for *_, holds in islice(self._results(GLANCE, patience=0), 2))
 
-    def witness(self) -> bool | Counterexample:
+    def witness(self, schedule: Schedule) -> bool | Counterexample:
         """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""
-        for instance, left, right, holds in self._results(TYPICAL, patience=0):
+        for instance, left, right, holds in self._results(schedule, patience=0):
             if found := holds or self._confirmed(instance, left, right):
                 return found
         return False

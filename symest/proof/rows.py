@@ -17,7 +17,7 @@ from symest.model.quantities import Quantity
 from symest.model.records import Claim, Verdict
 from symest.model.variables import unfold
 from symest.proof.ideals import vanishing_part
-from symest.proof.verdicts import RELATIONS, conditional, decide, fails_quickly, proves
+from symest.proof.verdicts import RELATIONS, conditional, fails_quickly, judge, proves
 from symest.proof.working import work
 
 
@@ -31,10 +31,10 @@ def follows(row: Claim, earlier: Sequence[Claim], context: Context, refute: bool
     except SymestError:
         return proves(row, context)
     narrowed = replace(context, facts=(*context.facts, *stated))
-    verdict = decide(claim, narrowed, suggest=True) if refute else proves(claim, narrowed)
+    verdict = judge(claim, narrowed, refute, suggest=refute, supposing=True)
     for factor in _cancelled(claim, premises, context) if refute and verdict.status in ("refuted", "undecided") else ():
         nonzero = Fact(Ne(factor, 0, evaluate=False))
-        if proved := proves(claim, replace(narrowed, facts=(*narrowed.facts, nonzero))):
+        if proved := judge(claim, replace(narrowed, facts=(*narrowed.facts, nonzero)), False, False, supposing=True):
             verdict = conditional(row, proved, (nonzero,))
             break
     return replace(verdict, claim=row, uses=verdict.uses - {*stated})

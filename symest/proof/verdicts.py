@@ -4,20 +4,24 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import Basic, Eq, Tuple
+from sympy import Add, Basic, Eq, Integral, Tuple, expand_mul
 
+from symest.algebra.binders import free_names
+from symest.algebra.calculus import differentiate
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
 from symest.model.display import plain
 from symest.model.records import Claim, Counterexample, Verdict
 from symest.model.steps import Text, listing, say
+from symest.model.variables import unfold
 from symest.proof import suggestions
 from symest.proof.differences import contradiction
 from symest.proof.explanation import explain_proof, explain_refutation, reason_for
 from symest.proof.proving import Attempt, Proof
 from symest.proof.refuting import Trial
 from symest.proof.relevance import relevant
+from symest.reference.search import GLANCE, TYPICAL
 
 RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
 
@@ -27,12 +31,12 @@ def decide(claim: Claim, context: Context, suggest: bool = False) -> Verdict:
 
     With `suggest`, a claim that lacks only a standard hypothesis is conditional.
     """
-    return _judge(claim, context, refute=True, suggest=suggest)
+    return judge(claim, context, refute=True, suggest=suggest)
 
 
 def proves(claim: Claim, context: Context) -> Verdict:
     """As `decide`, but with no search for a counterexample: the verdict is proved or undecided."""
-    return _judge(claim, context, refute=False, suggest=False)
+    return judge(claim, context, refute=False, suggest=False)
 
 
 def fails_quickly(claim: Claim, context: Context) -> bool:
@@ -63,7 +67,8 @@ def conditional(claim: Claim, proved: Verdict, missing: tuple[Fact, ...]) -> Ver
     )
 
 
-def _judge(claim: Claim, context: Context, refute: bool, suggest: bool) -> Verdict:
+def judge(claim: Claim, context: Context, refute: bool, suggest: bool, supposing: bool = False) -> Verdict:
+    """With `supposing`, the facts include equations that are being solved, so no instance of them need be found."""
     if claim.relation not in RELATIONS:
         return _undecided(claim, "only equations and inequalities are decided")
     try:
@@ -72,7 +77,7 @@ def _judge(claim: Claim, context: Context, refute: bool, suggest: bool) -> Verdi
         found = _trial(attempt).counterexample(quick=True) if refute and claim.relation != "=" else None
         proof = attempt.proof() if found is None else None
         if proof is not None:
-            verdict = _proved(claim, attempt, proof)
+            verdict = _proved(claim, attempt, proof, supposing=supposing)
             missing = suggestions.narrowing(attempt) if suggest and verdict else ()
             return conditional(claim, verdict, missing) if missing else verdict
         if suggest and (rescued := _rescued(claim, attempt)) is not None:
@@ -97,8 +102,34 @@ def _rescued(claim: Claim, attempt: Attempt) -> Verdict | None:
 
 def _attempt(claim: Claim, context: Context) -> Attempt:
     left, right = (_observed(plain(side), context) for side in (claim.left, claim.right))
+    left, right = _without_antiderivatives(left, right, claim.relation)
     where = () if context.data else tuple(map(plain, claim.defined_where))
     return Attempt(Claim(left, right, claim.relation, where), relevant(context.facts, Tuple(left, right, *where)))
+
+
+def _without_antiderivatives(left: Basic, right: Basic, relation: str) -> tuple[Basic, Basic]:
+    """An equation between antiderivatives, which holds up to a constant, is one between their derivatives."""
+    variables = {
+        limits[0] for node in Tuple(left, right).atoms(Integral) for limits in node.args[1:] if len(limits) == 1
+    }
+    if len(variables) != 1 or relation != "=":
+        return left, right
+    (x,) = variables
+
+    def slope(side: Basic) -> Basic:
+        terms = (
+            term.as_independent(Integral, as_Add=False) for term in Add.make_args(expand_mul(unfold(side), deep=False))
+        )
+        return Add(
+            *(
+                c * part.args[0]
+                if isinstance(part, Integral) and x not in free_names(c) and part.args[1:] == ((x,),)
+                else differentiate(c * part, x)
+                for c, part in terms
+            )
+        )
+
+    return slope(left), slope(right)
 
 
 def _observed(side: Basic, context: Context) -> Basic:
@@ -109,13 +140,15 @@ def _trial(attempt: Attempt, facts: tuple[Fact, ...] | None = None) -> Trial:
     return Trial(attempt.claim, attempt.facts if facts is None else facts, attempt.where)
 
 
-def _proved(claim: Claim, attempt: Attempt, proof: Proof, missing: tuple[Fact, ...] = ()) -> Verdict:
+def _proved(
+    claim: Claim, attempt: Attempt, proof: Proof, missing: tuple[Fact, ...] = (), supposing: bool = False
+) -> Verdict:
     """A proof counts once the second opinion has found the claim to have a meaning, and has not contradicted it."""
     trial = _trial(attempt)
-    witness = trial.witness()
+    witness = trial.witness(GLANCE if supposing else TYPICAL)
     if isinstance(witness, Counterexample):
         return _undecided(claim, "the algebra proves it, but direct computation on a small instance disagrees")
-    if not witness and not trial.met_facts and not _has_meaning(attempt, proof, trial.out_of_reach):
+    if not witness and not trial.met_facts and not _has_meaning(attempt, proof, supposing or trial.out_of_reach):
         return _undecided(claim, "no values were found that satisfy the assumptions and leave both sides defined")
     return _by(proof, claim, attempt, missing)
 
@@ -125,7 +158,7 @@ def _by(proof: Proof, claim: Claim, attempt: Attempt, missing: tuple[Fact, ...] 
     return Verdict(claim, "proved", reason_for(claim, proof), proof.conditions, uses=proof.uses, explain=explain)
 
 
-def _has_meaning(attempt: Attempt, proof: Proof, out_of_reach: bool) -> bool:
+def _has_meaning(attempt: Attempt, proof: Proof, excused: bool) -> bool:
     """With no instance of all the facts, one of those that the proof used will do, unless the facts contradict."""
     if contradiction(Context(attempt.facts)) or any(proof.domain.holds(c) is False for c in attempt.where):
         return False
@@ -134,7 +167,7 @@ def _has_meaning(attempt: Attempt, proof: Proof, out_of_reach: bool) -> bool:
     # A claim that follows from the facts may as well be one of them, and it may say which values to take.
     solved = (Fact(Eq(left, right, evaluate=False)),) if attempt.claim.relation == "=" and right.is_number else ()
     trials = (_trial(attempt, facts) for facts in dict.fromkeys([used, (*solved, *used)]) if facts != attempt.facts)
-    return out_of_reach or any(trial.witness() is True or trial.out_of_reach for trial in trials)
+    return excused or any(trial.witness(TYPICAL) is True or trial.out_of_reach for trial in trials)
 
 
 def _refuted(claim: Claim, attempt: Attempt, found: Counterexample) -> Verdict:

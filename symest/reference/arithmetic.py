@@ -32,6 +32,11 @@ def product(values: Sequence[Expr]) -> Expr:
     return real(Mul(*values))
 
 
+def cost(value: Basic) -> int:
+    """Roughly the work of making a value. SymPy is far slower on symbols than on rationals."""
+    return 1 if value.is_Atom else 4 + 2 * len(value.args)
+
+
 def sign(value: Expr) -> int:
     if value.is_Rational:
         return (value.p > 0) - (value.p < 0)

@@ -53,6 +53,6 @@ def integral(evaluator: "Evaluator", node: Integral, bound: "Bound") -> Expr:
     if len(ends) != 2 or any(end.is_infinite for end in ends) or body.has(Quantity):
         raise OutOfReach("an improper integral")
     moving = Dummy("t", real=True)
-    terms = polynomial(evaluator.value(body, {**bound, variable: moving}), {moving})
+    terms = polynomial(evaluator.value(body, {**bound, variable: moving}), {moving}, evaluator.instance.spend)
     raised = {dict(monomial).get(moving, 0) + 1: coefficient for monomial, coefficient in terms.items()}
     return total([coefficient * (ends[1] ** r - ends[0] ** r) / r for r, coefficient in raised.items()])

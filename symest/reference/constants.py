@@ -136,6 +136,7 @@ class Constants:
 
     def _probe(self, method: str, node: Basic, bound: dict[Any, Any], undefined: bool | None = None) -> Any:
         """Evaluate with only the values chosen so far. None means that they do not suffice."""
+        self.instance.spend(3)
         known, self.instance.known, self.probing = self.instance.known, {}, True
         try:
             return getattr(self.instance.fresh_evaluator(), method)(node, bound)

@@ -68,7 +68,9 @@ def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
     shown: set[Variable] = set()
     for sources, draws in groups:
         variable = draws[0][0]
-        if not any(label in variables_in(instance.setting.about) for label, _ in draws):
+        if instance.laws.joint.is_constant(variable) or not any(
+            label in variables_in(instance.setting.about) for label, _ in draws
+        ):
             continue
         if not is_chosen(variable) and (variable.independent or len(draws) == 1):
             continue

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from sympy import Eq, Expr, ImmutableMatrix, MatrixSymbol, Mul, S, Symbol, preorder_traversal, sqrt
+from sympy import Eq, Expr, ImmutableMatrix, MatMul, MatrixSymbol, Mul, S, Sum, Symbol, preorder_traversal, sqrt
 
 from symest.algebra.matrices.nodes import Idempotent, Orthogonal
 from symest.model.context import Fact
-from symest.model.quantities import Quantity
+from symest.model.quantities import Quantity, is_random
 from symest.model.variables import label_of
 from symest.reference.arithmetic import real, sign, total
 from symest.reference.constants import SIGNED, SMALL, Open, open_in
@@ -29,7 +29,24 @@ def solve(instance: "Instance", facts: list[Fact]) -> None:
     for fact in sorted(alone, key=lambda fact: len(_matrices(fact))):
         if _leave_one_matrix_open(instance, fact):
             _solve_together(instance, [fact])
-    _solve_together(instance, [fact for fact in facts if fact not in alone])
+    # The moments of compound statistics mostly follow from those of the draws, and are dear while those are open.
+    later = [fact for fact in facts if not all(map(_is_basic, fact.statement.atoms(Quantity)))]
+    for fact in facts:
+        _choose_matrices_in_moments(instance, fact)
+    _solve_together(instance, [fact for fact in facts if fact not in alone and fact not in later])
+    _solve_together(instance, later)
+
+
+def _is_basic(quantity: Quantity) -> bool:
+    return not any(part.has(Sum, MatMul) for part in quantity.args)
+
+
+def _choose_matrices_in_moments(instance: "Instance", fact: Fact) -> None:
+    """All but a matrix that only names the moment."""
+    if fact.statement.has(Quantity):
+        for matrix in sorted(_matrices(fact), key=str):
+            if not is_random(matrix) and (matrix not in fact.statement.args or not instance.plan.solve_for_names):
+                instance.root.smooth(matrix, {})
 
 
 def _gives_a_number(fact: Fact) -> bool:
@@ -56,15 +73,17 @@ def _leave_one_matrix_open(instance: "Instance", fact: Fact) -> bool:
     for matrix in undecided:
         if special or matrix != kept:
             instance.root.smooth(matrix, {})
-    instance.known.clear()
     return not special
 
 
 def _solve_together(instance: "Instance", facts: list[Fact]) -> None:
     """Eliminate what occurs linearly. When nothing does, choose some constants, and go on."""
+    if not facts:
+        return
     constants = instance.constants
+    instance.forget()
     gaps = dict.fromkeys(gap for fact in facts for gap in residuals(instance, fact, fact in instance.setting.here))
-    pending = [_terms(real(constants.resolve(gap)).as_numer_denom()[0]) for gap in gaps]
+    pending = [_terms(instance, real(constants.resolve(gap)).as_numer_denom()[0]) for gap in gaps]
     _choose_shared_names(instance, pending)
     while True:
         pending = [_resolved(instance, terms) for terms in pending]
@@ -75,15 +94,14 @@ def _solve_together(instance: "Instance", facts: list[Fact]) -> None:
             _choose_some(instance, pending[0])
 
 
-def _terms(expr: Expr) -> Polynomial:
-    return polynomial(expr, open_in(expr))
+def _terms(instance: "Instance", expr: Expr) -> Polynomial:
+    return polynomial(expr, open_in(expr), instance.spend)
 
 
 def _resolved(instance: "Instance", terms: Polynomial) -> Polynomial:
     for name in _unknowns(terms):
         if name in instance.constants.solved:
-            terms = substituted(terms, name, _terms(instance.constants.resolve(name)))
-            instance.spend(len(terms))
+            terms = substituted(terms, name, _terms(instance, instance.constants.resolve(name)), instance.spend)
     return terms
 
 

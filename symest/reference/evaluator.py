@@ -16,6 +16,7 @@ from sympy import (
     Integer,
     Integral,
     KroneckerDelta,
+    MatrixBase,
     Max,
     Min,
     Not,
@@ -45,7 +46,7 @@ from symest.model.populations import Among
 from symest.model.quantities import Quantity, is_random
 from symest.model.variables import Variable, label_of
 from symest.reference import arithmetic, calculus, matrices, quantities
-from symest.reference.arithmetic import OutOfReach, Undefined, compare, satisfies
+from symest.reference.arithmetic import OutOfReach, Undefined, compare, cost, satisfies
 from symest.reference.sources import Branch, Noise, noise_in
 
 if TYPE_CHECKING:
@@ -77,8 +78,8 @@ class Evaluator:
         known = self._known if is_random(node) else self.instance.known
         key = (node, *((name, bound[name]) for name in free_names(node) if name in bound)) if bound else (node,)
         if key not in known:
-            self.instance.spend()
-            known[key] = self._compute(node, bound)
+            known[key] = found = self._compute(node, bound)
+            self.instance.spend(sum(map(cost, found.flat())) if isinstance(found, MatrixBase) else cost(found))
         return known[key]
 
     def smooth(self, node: Basic, bound: Bound) -> Any:

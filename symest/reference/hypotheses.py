@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Eq, Expr, Integer, MatrixBase, S, Tuple
+from sympy import Basic, Eq, Expr, Integer, MatAdd, MatrixBase, S, Tuple
 
+from symest.algebra.matrices.nodes import PositiveDefinite, PositiveSemidefinite
 from symest.model.context import Fact, Identical, Independent
 from symest.model.families import Moments
 from symest.model.quantities import is_random
 from symest.model.variables import Variable, label_of, law_of
 from symest.reference import arithmetic, matrices
 from symest.reference.arithmetic import OutOfReach, compare
+from symest.reference.constants import SMALL
 from symest.reference.laws import NoSuchTerm
 from symest.reference.polynomials import polynomial
 from symest.reference.quantities import over_outcomes
@@ -44,6 +46,10 @@ def residuals(instance: "Instance", fact: Fact, observed: bool = False) -> Itera
         def gaps(at: "Evaluator", bound: "Bound" = bound) -> list[Expr]:
             if isinstance(statement, Eq):
                 return [at.value(statement.lhs, bound) - at.value(statement.rhs, bound)]
+            if isinstance(statement, PositiveSemidefinite | PositiveDefinite) and isinstance(statement.args[0], MatAdd):
+                # One matrix exceeds another by a diagonal that is chosen.
+                gap = at.value(statement.args[0], bound)
+                return list(gap - gap.diag(*(instance.random.choice(SMALL) for _ in range(gap.rows))))
             return matrices.residual(at, statement, bound)
 
         try:
@@ -52,7 +58,7 @@ def residuals(instance: "Instance", fact: Fact, observed: bool = False) -> Itera
         except NoSuchTerm:
             continue
         for gap in found:
-            yield from polynomial(gap, noise_in(gap)).values()
+            yield from polynomial(gap, noise_in(gap), instance.spend).values()
 
 
 def cases(instance: "Instance", fact: Fact) -> Iterator["Bound"]:

@@ -28,7 +28,7 @@ from symest.reference.sources import Noise, noise_in
 # A derived value for what cannot be computed by definition, and the conditions under which it is right.
 # It is asked for in general, and then with the values of the constants.
 ClosedForm = Callable[[Basic, Mapping[Symbol, Expr]], tuple[Basic, Sequence[Boolean]] | None]
-MOST_WORK = 12_000
+MOST_WORK = 10_000
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Instance:
         self._remembered: dict[Hashable, Any] = {}
         self.constants, self.laws = Constants(self, self.random), Laws(self)
         self.observed = Evaluator(self, observed=True)
+        self.spend(40)
         self._choose_sizes()
         self._choose_constants()
         if not self.satisfies_facts():
@@ -109,6 +110,14 @@ class Instance:
             self.spend(3)
             self._evaluators[key] = Evaluator(self, outcome)
         return self._evaluators[key]
+
+    def forget(self) -> None:
+        """Drop what was worked out while some constants were still open."""
+        for source in {symbol.source for draw in self.laws.draws.values() for symbol in noise_in(draw)}:
+            source.update(self.constants.resolve)
+        self.known.clear()
+        self._evaluators.clear()
+        self.observed = Evaluator(self, observed=True)
 
     def fresh_evaluator(self) -> Evaluator:
         return Evaluator(self)
@@ -199,9 +208,14 @@ class Instance:
     def _choose_sizes(self) -> None:
         setting, scale = self.setting, self.plan.scale
         least = setting.least_length if setting.least_length <= 6 else 1
-        for number, name in enumerate(self.random.sample(setting.sizes, len(setting.sizes))):
-            size = scale if number == 0 else self.random.randint(max(1, scale - 2), scale + 1)
-            self._choose_whole(name, [Integer(max(size, least))], least)
+        first, *others = self.random.sample(setting.sizes, len(setting.sizes)) or [None]
+        sizes = {first: scale} | {name: self.random.randint(max(1, scale - 2), scale + 1) for name in others}
+        if setting.tallest is not None and scale > 1 and self.plan.seed % 4 < 3:
+            # A design has more rows than columns.
+            sizes = {name: self.random.randint(1 + (len(sizes) == 2), 2) for name in sizes if name != setting.tallest}
+            sizes[setting.tallest] = max(scale, min(sum(sizes.values()) + self.plan.seed % 2, 5))
+        for name in (name for name in sizes if name is not None):
+            self._choose_whole(name, [Integer(max(sizes[name], least))], least)
         shortest = min((int(self.constants.get(name)) for name in setting.sizes), default=scale)
         for name in setting.indices:
             self._choose_whole(name, [Integer(k) for k in range(1, shortest + 1)], 1)
@@ -222,8 +236,4 @@ class Instance:
         if constants.leave_open:
             equations.solve(self, self.setting.equations)
             constants.close()
-            for source in {symbol.source for draw in self.laws.draws.values() for symbol in noise_in(draw)}:
-                source.update(constants.resolve)
-            self.known.clear()
-            self._evaluators.clear()
-            self.observed = Evaluator(self, observed=True)
+            self.forget()

@@ -36,12 +36,23 @@ class JointLaw:
         draws = [
             (variable, position)
             for variable in self.instance.setting.open_variables
+            if not self.is_constant(variable)
             for position in product(*(range(1, size + 1) for size in self.instance.shape(variable)))
         ]
         if len(draws) > MOST_DRAWS:
             raise OutOfReach("there are too many variables")
         linked = self.instance.plan.linked and len(draws) <= MOST_LINKED
         return self._tables(draws, linked) if self.instance.plan.outcomes else self._triangle(draws, linked)
+
+    def is_constant(self, variable: Variable) -> bool:
+        """A law with one value does for what is never averaged, and mostly for a design that is conditioned on."""
+        setting = self.instance.setting
+        if variable.law is not None or self._kin((variable, ())) != (variable, ()):
+            return False
+        design = variable in setting.conditioned_on and variable in setting.shapes
+        return variable not in setting.averaged or (
+            design and (len(setting.shapes[variable]) > 1 or not self.instance.plan.linked)
+        )
 
     def is_a_law(self) -> bool:
         return all(sign(self.instance.constants.resolve(value)) >= 0 for value in self.nonnegative)

@@ -92,6 +92,8 @@ class Laws:
         law = variable.law
         if law is not None and is_random(law):
             raise OutOfReach("a law depends on other variables")
+        if self.joint.is_constant(variable):
+            return {(variable, position): self.instance.constants.get(variable, position)}
         if is_open(variable):
             return self.joint.draws
         if isinstance(law, VectorMoments):

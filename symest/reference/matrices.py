@@ -62,7 +62,7 @@ def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
             return found if isinstance(found, MatrixBase) else ImmutableMatrix([[found]])
         case MatAdd() | MatMul():
             parts = [evaluator.value(arg, bound) for arg in node.args]
-            evaluator.instance.spend(sum(len(part) for part in parts if isinstance(part, MatrixBase)))
+            evaluator.instance.spend(10 * len(parts))
             return reduce(operator.add if isinstance(node, MatAdd) else times, parts)
         case BlockMatrix():
             rows = [[evaluator.value(block, bound) for block in row] for row in node.blocks.tolist()]

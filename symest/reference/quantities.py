@@ -1,6 +1,8 @@
 """Moments and probabilities, as averages over the outcomes."""
 
+import operator
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial, reduce
 from math import comb
 from typing import TYPE_CHECKING, Any
 
@@ -45,9 +47,10 @@ def over_outcomes(
 
 def expectation(evaluator: "Evaluator", statistic: Statistic) -> Any:
     rows = [(p, value) for p, value in over_outcomes(evaluator, statistic) if value is not S.Zero]
+    averaged = partial(mean, spend=evaluator.instance.spend)
     if rows and isinstance(rows[0][1], MatrixBase):
-        return sum((p * value.applyfunc(mean) for p, value in rows[1:]), rows[0][0] * rows[0][1].applyfunc(mean))
-    return total([p * mean(value) for p, value in rows])
+        return reduce(operator.add, (p * value.applyfunc(averaged) for p, value in rows))
+    return total([p * averaged(value) for p, value in rows])
 
 
 def value(evaluator: "Evaluator", node: q.Quantity, bound: "Bound") -> Any:

@@ -1,12 +1,12 @@
 """Instances that satisfy every hypothesis, smallest first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sympy import Tuple
+from sympy import MatrixSymbol, Tuple
 
 from symest.errors import SymestError
-from symest.model.quantities import Probability, Quantity
+from symest.model.quantities import Probability, Quantity, Variance
 from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import EXTREME, POSITIVE, SIGNED, SMALL, UNIT, WIDE, Pool
 from symest.reference.instance import ClosedForm, Effort, Instance, Plan
@@ -57,6 +57,7 @@ BRIEF, THOROUGH = Schedule(9, 5_000), Schedule(26, 20_000)
 BROAD, EXHAUSTIVE = Schedule(100, 5_000), Schedule(400, 60_000)
 # Values with nothing special about them, at which an expression is likely to be defined.
 TYPICAL = Schedule(14, 8_000, (2, 3, 2, 3, 4, 1, 5), (POSITIVE, UNIT, POSITIVE, SMALL, SIGNED))
+GLANCE = replace(TYPICAL, plans=4, effort=2_000)
 
 
 class Search:
@@ -89,10 +90,14 @@ class Search:
         stated = Tuple(*(fact.statement for fact in self.setting.equations))
         laws = _EVENT_LAWS if stated.has(Probability) else _BOUND_LAWS if stated.has(Quantity) else _FREE_LAWS
         linked, outcomes, weighted = laws[number % len(laws)]
+        scale = scales[number % len(scales)]
+        if not weighted and scale > 2 - stated.has(MatrixSymbol) and self.setting.sizes and stated.has(Variance):
+            # A small table cannot give many draws the variances that they are to have.
+            outcomes = 0
         pool = pools[number % len(pools)] if attempt < 2 else (UNIT, POSITIVE, SMALL)[number % 3]
         return Plan(
             number * _TRIES + attempt,
-            scales[number % len(scales)],
+            scale,
             pool,
             edges=pool in (WIDE, EXTREME),
             linked=linked and (bool(self.setting.open_variables) or number % 2 == 1),

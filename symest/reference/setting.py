@@ -1,6 +1,6 @@
 """What an instance has to provide and satisfy, read once from the expressions and the facts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
@@ -16,7 +16,15 @@ from symest.algebra.values import Label, Listed
 from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.families import Moments
 from symest.model.populations import UnlistedPopulation
-from symest.model.quantities import Expectation, Probability, Quantity, SamplingQuantity, Variance, is_random
+from symest.model.quantities import (
+    Conditionable,
+    Expectation,
+    Probability,
+    Quantity,
+    SamplingQuantity,
+    Variance,
+    is_random,
+)
 from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
 
@@ -73,6 +81,14 @@ class Setting:
                 counts += [part.size, *((*part.law.counts(), part.law.population_size()) if part.law else ())]
         counted = frozenset().union(*(free_names(count) for count in counts if count is not None))
         return [name for name in self.names if name in counted]
+
+    @cached_property
+    def tallest(self) -> Symbol | None:
+        """The size that most often counts the rows of a matrix that is not square."""
+        shapes = [part.shape for part in self.parts if isinstance(part, MatrixSymbol) and part.rows != part.cols]
+        rows = Counter(rows for rows, _ in shapes if rows in self.sizes)
+        oblong = any(columns != 1 for _, columns in shapes)
+        return max(rows, key=lambda name: (rows[name], name.name == "n")) if rows and oblong else None
 
     @cached_property
     def indices(self) -> list[Symbol]:
@@ -141,6 +157,15 @@ class Setting:
             if relation.rhs.is_Rational and isinstance(label_of(relation.lhs), Variable):
                 found[label_of(relation.lhs)].add(relation.rhs)
         return {variable: sorted(numbers) for variable, numbers in found.items()}
+
+    @cached_property
+    def averaged(self) -> frozenset[Variable]:
+        return variables_in(Tuple(*(part for part in self.parts if isinstance(part, Quantity))))
+
+    @cached_property
+    def conditioned_on(self) -> frozenset[Variable]:
+        conditions = (part.given for part in self.parts if isinstance(part, Conditionable))
+        return variables_in(Tuple(*(given for given in conditions if isinstance(given, Tuple))))
 
     @cached_property
     def open_variables(self) -> list[Variable]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sympy import Dummy, Expr, S, sqrt
 
 from symest.reference.arithmetic import OutOfReach, product, sign, total
-from symest.reference.polynomials import polynomial
+from symest.reference.polynomials import Spend, polynomial
 
 if TYPE_CHECKING:
     from symest.reference.evaluator import Evaluator
@@ -83,12 +83,12 @@ def noise_in(value: Expr) -> list[Noise]:
     return sorted((name for name in value.free_symbols if isinstance(name, Noise)), key=lambda name: name.dummy_index)
 
 
-def mean(value: Expr) -> Expr:
+def mean(value: Expr, spend: Spend) -> Expr:
     """The expectation of a polynomial in the sources: independent factors have the product of their means."""
     if value.is_Rational or not (noise := noise_in(value)):
         return value
     terms = []
-    for monomial, coefficient in polynomial(value, set(noise)).items():
+    for monomial, coefficient in polynomial(value, set(noise), spend).items():
         by_source: dict[Source, dict[Noise, int]] = defaultdict(dict)
         for symbol, exponent in monomial:
             by_source[symbol.source][symbol] = exponent

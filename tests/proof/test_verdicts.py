@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Derivative, Eq, Function, IndexedBase, Ne, Product, Symbol, log, oo, symbols
+from sympy import Derivative, Eq, Function, IndexedBase, Integral, Ne, Product, Symbol, exp, log, oo, symbols
 
 from symest.algebra.binders import bind, sum_over
 from symest.evaluate import evaluate
@@ -79,6 +79,11 @@ def test_the_derivative_of_a_bare_name_is_not_taken_for_zero():
 def test_a_name_that_a_fact_ties_to_the_variable_moves_with_it():
     context, slope = Context().assuming(Eq(b, 1 - a)), Derivative(a * b, a)
     assert [decide(Claim(slope, right), context).status for right in (b - a, b)] == ["proved", "refuted"]
+
+
+def test_antiderivatives_are_equal_up_to_a_constant():
+    area = 2 * Integral(a * exp(-(a**2)), a)
+    assert [decide(Claim(area, sign * exp(-(a**2)) + 7), Context()).status for sign in (-1, 1)] == ["proved", "refuted"]
 
 
 def test_named_events():
