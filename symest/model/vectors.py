@@ -5,6 +5,7 @@ from typing import Any
 from sympy import Basic, Expr, MatMul, MatrixBase, MatrixExpr, S, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.binders import rebuild
 from symest.algebra.exact import exact
 from symest.algebra.matrices.build import alike, collapse, fit, matrix, written_out
 from symest.algebra.matrices.nodes import Column, Opaque, PositiveSemidefinite, is_matrix, shape_of
@@ -72,6 +73,7 @@ class MatrixValued(Opaque):
 
 def shaped(quantity: Quantity) -> Expr:
     """A quantity with the shape of its value: Var of a column is a square matrix. A scalar one is left alone."""
+    quantity = rebuild(quantity, [shaped(arg) if isinstance(arg, Quantity) else arg for arg in quantity.args])
     rows, columns = _value_shape(quantity)
     return quantity if (rows, columns) == (1, 1) else MatrixValued(quantity, rows, columns)
 

@@ -7,7 +7,7 @@ from symest.algebra.binders import substitute
 from symest.algebra.matrices import build as b
 from symest.algebra.matrices.nodes import IDENTITY, SameMatrix, Scalar
 from symest.errors import InvalidQuestion
-from symest.model.quantities import Variance
+from symest.model.quantities import Expectation, Variance
 from symest.model.variables import unfold
 from symest.model.vectors import RandomVector, named, shaped
 
@@ -68,3 +68,7 @@ def test_shapes_that_do_not_fit_are_named(build, message):
 def test_a_quantity_gives_way_to_its_value_and_a_name_to_its_body():
     assert substitute(b.times(A, shaped(Variance(error))), {Variance(error): A}) == b.times(A, A)
     assert unfold(b.transpose(named("H", b.times(A, A)))) == b.transpose(b.times(A, A))
+
+
+def test_a_quantity_takes_its_shape_from_those_inside_it():
+    assert shaped(Variance(Expectation(error))).shape == (n, n)
