@@ -69,7 +69,10 @@ class Parser:
         if words := re.search(r"\\text\{[^}]*[A-Za-z]+ +[A-Za-z][^}]*\}", text.partition(r"\begin{cases}")[0]):
             return InputError("words stand in place of a formula", 1, words.start() + 1, len(words[0]))
         try:
-            return self.regular(parse_formula(_DOTTED.sub(_with_placeholders, text), self.words))
+            tree = parse_formula(_DOTTED.sub(_with_placeholders, text), self.words)
+            return self.regular(
+                tree.children[1] if tree.kind == "pair" else tree
+            )  # a formula may have a name, as in M: y
         except InputError as error:
             return error
 

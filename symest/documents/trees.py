@@ -60,7 +60,7 @@ def subscripted(base: Node, subscript: Node) -> Node:
 
 
 def unsubscripted(name: Name) -> Node:
-    return name.node.children[0] if name.subscript else name.node
+    return name.node.children[0] if name.node.kind == "subscript" else name.node
 
 
 def general_term(name: Name) -> Name:
@@ -145,6 +145,14 @@ def is_term(name: Name, letters: frozenset[str] = INDICES) -> bool:
 def is_numbered(name: Name) -> bool:
     """Whether the subscript could be a position, as in X_1 or X_{n-1}, rather than a label."""
     return name.subscript is not None and COUNTERS.issuperset(subscript_letters(name))
+
+
+def is_mean(name: Name) -> bool:
+    return name.accents[-1:] == ("bar",)
+
+
+def is_estimate(name: Name) -> bool:
+    return name.accents[-1:] in (("hat",), ("tilde",), ("star",))
 
 
 def key_of(name: Name) -> str:

@@ -94,7 +94,7 @@ def test_what_may_be_true_is_not_accused(text):
 def test_neighbours_convict_a_line_that_a_description_would_spare():
     rows = r"\sum_i (x_i - m)^2 &= \sum_i x_i^2 - m \sum_i x_i + n m^2 \\ &= \sum_i x_i^2 - 2 m n \bar x + n m^2"
     step = last(rf"Let $m$ be the median. \begin{{align}} {rows} \end{{align}}")
-    assert (step.verdict, step.echo, step.mend.new) == ("refuted", True, "- 2 m")
+    assert (step.verdict, step.echo, step.mend.new) == ("refuted", True, "- 2m")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from symest.documents.context.declarations import definition
@@ -44,7 +45,7 @@ class Annotations:
         except InputError:
             self._read_apart(lines)
         entries = [entry for statement in statements for entry in self._entries(statement)]
-        return [Entry("declared", "", value=self.reader), *entries]
+        return [replace(entry, pinned=True) for entry in (Entry("declared", "", value=self.reader), *entries)]
 
     def _read_apart(self, lines: dict[forms.Statement, str]) -> None:
         for statement, line in lines.items():

@@ -60,7 +60,7 @@ def conventional_meaning(name: Name, knowledge: Knowledge, series: Callable[[str
         head, body = name.node, rf"\frac{{{_PRODUCTS}}}{{\sqrt{{{_SQUARES}}} \sqrt{{{_SQUARES.replace('x', 'y')}}}}}"
     else:
         head, body = name.node, rf"\frac{{{_PRODUCTS}}}{{{divisor}}}" if detail else _PRODUCTS
-    return Entry("meaning", name.spelling, (head, template(body, **parts)), detail, "convention")
+    return Entry("meaning", name.spelling, (head, template(body, **parts)), detail, conventional=True)
 
 
 def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[str]) -> Entry | None:
@@ -80,7 +80,7 @@ def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[s
         return None
     head = general_term(name).node if term else name.node
     subject = indexed_subject(name) if term else name.spelling
-    return Entry("meaning", subject, (head, template(body, y=letter(response))), value="convention") if body else None
+    return Entry("meaning", subject, (head, template(body, y=letter(response))), conventional=True) if body else None
 
 
 def readings_of_law(entry: Entry) -> list[Node]:

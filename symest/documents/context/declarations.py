@@ -102,6 +102,10 @@ def _law(
             yield Entry("law", key_of(name), (name.node, law), hints)
         if law and (call := called(law)) and FAMILY_NAMES.get(call.name.letter.lower()) == "Multinomial":
             yield premise(template(r"\sum_j X_j = N", X=unsubscripted(name), N=call.arguments[0]))
+        if law and (call := called(law)) and call.name.letter in ("N", "MN", "Normal"):
+            spread = [other for part in call.arguments[1:] for other in names_in(part)]
+            last = [other for other in spread if other.letter in ("V", "Sigma", "Omega") and len(spread) < 3]
+            yield from (quality("covariance", other.node) for other in last)
         if size and is_term(name):
             yield Entry("size", name.stem, (size,))
     remark = re.sub(r"\\[a-z]+|[{}\s]", "", remark)
@@ -143,6 +147,8 @@ def _perpendicular(chain: Chain) -> Iterator[Entry]:
     names = [name for tree in chain.trees for name in names_in(tree)]
     if "perp" in chain.relations and len(names) == 2 and all(name.letter.isupper() for name in names):
         yield quality("independent of", *(name.node for name in names))
+    elif "perp" in chain.relations and len(names) == 2 and all(name.letter in ("x", "v", "w") for name in names):
+        yield premise(template("x^T y = 0", x=names[0].node, y=names[1].node))
     else:
         yield from (doubt(key_of(name), "is in a relation that could not be read") for name in names)
 

@@ -19,7 +19,7 @@ Kind = Literal[
     "size",  # trees: the length of a sequence
     "target",  # trees: what an estimator estimates
     "premise",  # trees: a relation, then the conditions on its indices
-    "property",  # detail: independent, identical, uncorrelated, or a word for matrices; trees: the names, or none for all
+    "property",  # detail: independent, symmetric or the like; trees: the names, or none for all
     "doubt",  # detail: what was said and not understood
     "role",  # detail: residual or fitted, which the subject's conventions turn into a meaning
     "theme",  # the text has spoken of the subject: a sample, a sample variance, a prior
@@ -32,7 +32,11 @@ Reach = Literal["values", "moments", "faint"]
 
 @dataclass(frozen=True)
 class Entry:
-    """A `provisional` meaning comes from the conclusion of a theorem. `epoch` counts the changes of topic before it."""
+    """`epoch` counts the changes of topic before it.
+
+    A `provisional` meaning comes from the conclusion of a theorem, and a `conventional` one from the habits of the
+    subject. A `pinned` entry comes from an annotation, and the text's own words do not displace it.
+    """
 
     kind: Kind
     subject: str
@@ -42,6 +46,8 @@ class Entry:
     line: int = 0
     epoch: int = 0
     provisional: bool = False
+    conventional: bool = False
+    pinned: bool = False
 
     def mentions(self) -> set[str]:
         return {key for tree in self.trees for name in names_in(tree) for key in (name.stem, name.spelling)}
@@ -113,8 +119,10 @@ def _displaces(new: Entry, old: Entry) -> bool:
     """A name that is introduced afresh loses what an earlier topic said of it."""
     if new.kind == "property" and new.detail == "dependent":
         return old.kind == "property" and (not old.trees or not new.trees or bool(old.mentions() & new.mentions()))
+    if new.kind == "theme":
+        return new.subject == "replacement" and old.kind == "doubt" and "without replacement" in old.detail
     afresh = new.kind in ("meaning", "law", "declared") or (new.kind == "nature" and new.value == "afresh")
-    if not afresh:
+    if not afresh or (old.pinned and not new.pinned):
         return False
     subject = key_of(names_in(new.trees[0])[0]) if new.kind == "meaning" else new.subject
     if old.kind == "doubt":
@@ -123,6 +131,8 @@ def _displaces(new: Entry, old: Entry) -> bool:
         return old.subject == subject and old.epoch < new.epoch
     if old.epoch == new.epoch:
         return False
+    if old.kind == "function":
+        return new.kind != "meaning" and old.subject.startswith(("f(", "p(", f"f_{subject}(", f"p_{subject}("))
     if old.kind in ("premise", "property"):
         return subject in old.mentions() and (new.kind != "law" or old.kind == "premise")
     if old.kind == "meaning":

@@ -39,13 +39,14 @@ class Ledger:
         else:
             self._keep(entry)
 
-    def _keep(self, entry: Entry) -> None:
+    def _keep(self, entry: Entry, borrowed: bool = False) -> None:
+        """What is `borrowed` from another part goes when this one does."""
         shared, outermost = self.knowledge is self._lasting, self._outer is self._lasting
         self._lasting = self._lasting.plus([entry])
         self.knowledge = self._lasting if shared else self.knowledge.plus([entry])
         if self._inside and self._part is not None:
             self._part.append(entry)
-        else:
+        elif not borrowed:
             self._outer = self._lasting if outermost else self._outer.plus([entry])
 
     def forget(self, unwanted: list[Entry]) -> None:
@@ -76,7 +77,10 @@ class Ledger:
         if entries is not self._part:
             own = {(entry.kind, entry.subject) for entry in self._part or () if entry.kind != "doubt"}
             for entry in [entry for entry in entries if (entry.kind, entry.subject) not in own]:
-                self._keep(replace(entry, epoch=self.epoch, value=None if entry.value == "afresh" else entry.value))
+                self._keep(
+                    replace(entry, epoch=self.epoch, value=None if entry.value == "afresh" else entry.value),
+                    borrowed=True,
+                )
 
     def open(self, scoped: bool) -> None:
         """A new section, or a `scoped` part. What the last part defined is now only a reason for caution."""
@@ -85,15 +89,13 @@ class Ledger:
             self.forget(self._passing)
             self._passing = []
         outer = self._outer.without(
-            lambda entry: entry.kind == "doubt" and entry.subject.startswith(EVERYTHING) and entry.value != "moments"
+            lambda entry: (
+                entry.kind == "doubt" and entry.subject.startswith(EVERYTHING) and (scoped or entry.value != "moments")
+            )
         )
         for entry in self._part or ():
             subject = entry.subject.removesuffix("_#")
-            if (
-                entry.kind in ("meaning", "law", "premise")
-                and not outer.get(entry.kind, entry.subject)
-                and entry.kind != "premise"
-            ):
+            if entry.kind in ("meaning", "law") and not outer.get(entry.kind, entry.subject):
                 outer.add(
                     replace(
                         doubt(subject, "was given a meaning in an earlier part", "faint"),

@@ -65,6 +65,7 @@ UNNAMED_JOINT_LAW = _any(
 THEMES = {
     "sample": SAMPLE,
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
+    "replacement": _any("with replacement"),
     "prior": _any("priors?|posteriors?"),
 }
 ROLE = _any(

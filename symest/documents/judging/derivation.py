@@ -1,32 +1,35 @@
 """Ruling on the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from sympy.core.relational import Relational
 
 from symest.documents.chains import Chain, Parser
-from symest.documents.context.knowledge import EVERYTHING, Entry, doubt
-from symest.documents.judging.bench import Bench, Ruling
+from symest.documents.context.declarations import is_simple
+from symest.documents.context.knowledge import EVERYTHING, doubt
+from symest.documents.context.voice import cites
+from symest.documents.judging.bench import Bench
 from symest.documents.judging.doubts import explained
 from symest.documents.judging.mends import mend_of
-from symest.documents.judging.trial import Equation, Unbuilt
-from symest.documents.judging.voice import cites
+from symest.documents.judging.rulings import Ruling
+from symest.documents.judging.trial import Equation
 from symest.documents.reading.files import Manuscript
 from symest.documents.reading.located import Located
+from symest.documents.trees import key_of, names_in
 from symest.errors import InputError
 from symest.model.findings import Mend, Place
 from symest.model.quantities import Quantity
-from symest.model.steps import say
-from symest.notation import Node, free_indices
-from symest.proof import what_differs
+from symest.model.steps import Text
+from symest.notation import Node
+from symest.proof import decide, what_differs
 
 JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=")
 
 
 @dataclass
 class Court:
-    """What every ruling on one document shares. `lost` has the reason for each piece of work that must not be retried."""
+    """What the rulings on a document share. `lost` has the reason for each task that must not be tried again."""
 
     manuscript: Manuscript
     parser: Parser
@@ -46,8 +49,8 @@ class Court:
 
 
 def equation_at(chain: Chain, position: int) -> Equation | None:
-    left, right, sign = chain.tree(position), chain.tree(position + 1), chain.relations[position]
-    return Equation(left, right, "=" if sign in (":=", "=:") else sign) if left and right else None
+    left, right = chain.tree(position), chain.tree(position + 1)
+    return Equation(left, right, chain.clause.signs[position].comparison) if left and right else None
 
 
 class Derivation:
@@ -118,19 +121,13 @@ class Derivation:
 
     def _with_counterexample(self, ruling: Ruling) -> Ruling:
         """A missing hypothesis, other than a sign, is no excuse for a line that its neighbours do without."""
-        from symest.proof import decide
-
-        about_laws = any(
-            not isinstance(fact.statement, Relational) or fact.statement.has(Quantity) for fact in ruling.missing
-        )
-        if ruling.verdict != "conditional":
+        statements = [fact.statement for fact in ruling.missing]
+        signs_only = all(isinstance(each, Relational) and not each.has(Quantity) for each in statements)
+        if ruling.verdict != "conditional" or ruling.claim is None or (statements and signs_only):
             return ruling
-        found = decide(ruling.claim, self.bench.trial.context).counterexample if about_laws and ruling.claim else None
-        return replace(ruling, counterexample=found)
+        return replace(ruling, counterexample=decide(ruling.claim, self.bench.trial.context).counterexample)
 
     def _names(self, side: int) -> set[str]:
-        from symest.documents.trees import key_of, names_in
-
         tree = self.chain.tree(side)
         return {key for name in (names_in(tree) if tree else ()) for key in (name.spelling, key_of(name))}
 
@@ -140,16 +137,18 @@ class Derivation:
         sign = self.signs[min(side, neighbours[0])]
         if other is None or self.court.attempt(sign.typed, f"mend {side}"):
             return None
-        relation = "=" if sign.relation in (":=", "=:") else sign.relation
 
         def holds(tree: Node) -> bool:
-            return self.bench.holds(Equation(*((other, tree) if neighbours[0] < side else (tree, other)), relation))
+            left, right = (other, tree) if neighbours[0] < side else (tree, other)
+            return self.bench.holds(Equation(left, right, sign.comparison))
 
         others = [self.sides[k] for k in neighbours]
         return mend_of(self.sides[side], others, self.court.parser, holds, self.court.manuscript.sources)
 
-    def _difference(self, ruling: Ruling) -> object:
-        return (ruling.claim and not self.bench.earlier and what_differs(ruling.claim, self.bench.trial.context)) or ""
+    def _difference(self, ruling: Ruling) -> Text:
+        if ruling.claim is None or self.bench.earlier:
+            return ""
+        return what_differs(ruling.claim, self.bench.trial.context) or ""
 
     def sentenced(self, position: int) -> Ruling:
         """The last word on a step that its neighbours have not convicted: a doubt that no mend dispels spares it."""
@@ -158,53 +157,11 @@ class Derivation:
             return ruling
         firm = [entry for entry in ruling.doubts if entry.value != "faint"]
         mend = None if firm else self.mend(position + 1, [position])
-        if (
-            mend is None
-            and not firm
-            and position == 0
-            and not self.chain.clause.resumes
-            and not self.chain.tree(0).kind in ("call", "name", "accent")
-        ):
-            mend = self.mend(0, [1])
+        left = self.chain.tree(position)
+        if not (mend or firm) and self.bench.earlier and left and not is_simple(left):
+            mend = self.mend(position, [position + 1])
         if ruling.doubts and mend is None:
-            return spared(ruling, (firm or ruling.doubts)[0])
+            return replace(ruling, verdict="conditional", reason=explained((firm or ruling.doubts)[0]))
         reason = "this does not follow from the row before" if self.bench.earlier else "this step is false"
         blame = self.court.manuscript.sources.span(self.sides[position + 1])
-        return replace(ruling, reason=reason, mend=mend, blame=blame, difference=self._difference(ruling), doubts=())  # type: ignore[arg-type]
-
-    def cautions(self) -> Iterator[tuple[int, str, str]]:
-        """The origin, code and message of what is wrong in form, though it may be true in value."""
-        head = self.chain.tree(0)
-        allowed = set(free_indices(head)) if head else set("ijk")
-        for position in self.rulings:
-            equation = equation_at(self.chain, position)
-            if equation is None or self.chain.clause.display is None:
-                continue
-            try:
-                built = self.bench.trial.side(equation.right)
-                self.bench.trial.side(equation.left)
-            except Unbuilt:
-                continue
-            side = self.sides[position + 1]
-            for caution in built.cautions:
-                if caution.code == "shadowed-index":
-                    yield side.origins[min(caution.node.start, len(side) - 1)], caution.code, caution.message
-            if self.chain.clause.resumes:
-                continue
-            left, right = (self._free(tree) - allowed for tree in (equation.left, equation.right))
-            for index in sorted(left ^ right):
-                where = "right" if index in right else "left"
-                yield (
-                    self.signs[position].typed.origins[0],
-                    "free-index",
-                    f"the index {index} is free on the {where} side only: no sum binds it",
-                )
-
-    def _free(self, tree: Node) -> set[str]:
-        from symest.algebra.binders import free_names
-
-        return {name.name for name in free_names(self.bench.trial.side(tree).value)} & set(free_indices(tree))
-
-
-def spared(ruling: Ruling, entry: Entry) -> Ruling:
-    return replace(ruling, verdict="conditional", reason=say("{}", explained(entry)), counterexample=None)
+        return replace(ruling, reason=reason, mend=mend, blame=blame, difference=self._difference(ruling), doubts=())

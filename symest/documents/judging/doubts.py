@@ -2,164 +2,120 @@
 
 from collections.abc import Iterator, Sequence
 
-from sympy import Rational
+from sympy import Rational, Symbol
 
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.knowledge import EVERYTHING, Entry, doubt
 from symest.documents.context.usage import looks_like_parameter
 from symest.documents.judging.trial import Equation, Trial
-from symest.documents.trees import INDICES, is_numbered, is_term, key_of, names_in, subscript_letters
+from symest.documents.trees import INDICES, is_mean, is_numbered, is_term, key_of, names_in, subscript_letters
 from symest.model.records import Counterexample
-from symest.model.steps import Text
+from symest.model.variables import label_of
 from symest.notation import Name, Node
+from symest.notation.syntax.spelling import LETTER_NAMES
 
-_SIZES = frozenset(["n", "N", "e", "pi", "I", "oo", *INDICES])
+_FAMILIAR = frozenset(["n", "N", "e", "pi", "I", "oo", *INDICES])
+_UNDEFINED = "is not defined by a formula"
 
 
 def doubts_about(
-    equation: Equation, trial: Trial, chain: Sequence[Node], earlier: Sequence[Equation], later: Sequence[Entry]
+    equation: Equation, trial: Trial, chain: Sequence[Node], earlier: Sequence[Equation]
 ) -> Iterator[Entry]:
     """What the text says, or may mean, about the names of a step, that the counterexample may not satisfy."""
-    cast, trace = trial.cast, trial.trace(equation)
-    for row in earlier:
-        trace.absorb(trial.trace(row))
-    sides = [trial.side(tree).trace for tree in (equation.left, equation.right)]
-    all_declared = any(map(cast.declared, trace.names)) and all(
-        cast.declared(name) or cast.meaning(name) or name.accents or not cast.is_random(name) for name in trace.names
-    )
-    regression = [
-        entry for entry in trace.entries if entry.value == "convention" and not entry.detail and "SS" in entry.subject
-    ]
-    yield from (doubt(entry.subject, "is read in its usual sense", "faint") for entry in regression)
-    for entry in [*cast.doubts(trace.names), *(entry for entry in trace.entries if entry.kind == "doubt")]:
+    cast, trace = trial.cast, trial.trace(equation, *earlier)
+    plain = [name for name in trace.names if not cast.meaning(name) and not cast.declared(name)]
+    described = not any(map(cast.declared, trace.names)) or any(cast.is_random(n) and not n.accents for n in plain)
+    for entry in (*cast.doubts(trace.names), *(entry for entry in trace.entries if entry.kind == "doubt")):
         if entry.value == "function":
-            if (
-                not all(entry in side.entries for side in sides)
-                or entry.subject in "pP"
-                or any(
-                    n.kind in ("integral", "derivative") or n.text == "sum" and "x" in repr(n.children[0])
-                    for tree in chain
-                    for n in tree.walk()
-                )
-                and entry.subject in "fF"
-            ):
-                yield doubt(entry.subject, entry.detail)
-        elif entry.value != "moments" or (cast.chance and not all_declared):
+            yield from () if _is_any_function(entry, equation, trial) else [doubt(entry.subject, entry.detail)]
+        elif entry.value != "moments" or (cast.chance and described):
             yield entry
     yield from (doubt(EVERYTHING, f"the statement on line {entry.line} could not be used") for entry in trial.unread)
-    keys = {key_of(name) for name in trace.names}
-    yield from (
-        doubt(key, f"is defined only later, on line {e.line}", "faint")
-        for e in later
-        if (key := e.subject.removesuffix("_#")) in keys
-    )
-    tables = [entry.subject for entry in trace.entries if entry.detail == "table"]
-    if tables and sum(map(cast.is_random, trace.names)) > 1:
-        yield doubt(tables[0], "is known only by its table, not by its tie to the other variables")
-    laws = {key_of(name): law for name in trace.names if (law := cast.law(name)) and not readings_of_law(law)}
-    yield from (
-        doubt(key, f"has a law on line {law.line} that the checker does not know", "faint") for key, law in laws.items()
-    )
-    undefined = [
-        name for name in trace.names if not cast.meaning(name) and not cast.declared(name) and not cast.law(name)
-    ]
+    for entry in trace.entries:
+        if entry.conventional and "SS" in entry.subject:
+            yield doubt(entry.subject, "is read in its usual sense", "faint")
+        if entry.detail == "table" and sum(map(cast.is_random, trace.names)) > 1:
+            yield doubt(entry.subject, "is known only by its table, not by its tie to the other variables")
+    for name in plain:
+        if (law := cast.law(name)) and not readings_of_law(law):
+            yield doubt(key_of(name), f"has a law on line {law.line} that the checker does not know")
+    undefined = [name for name in plain if not cast.law(name) and name.spelling not in _FAMILIAR and name.letter != "I"]
     yield from _by_their_looks(undefined, equation, trial)
-    if not earlier:
-        yield from _strangers(undefined, equation, trial, chain)
+    yield from () if earlier else _strangers(undefined, equation, trial, chain)
+
+
+def _is_any_function(entry: Entry, equation: Equation, trial: Trial) -> bool:
+    """A function that stands on both sides may be any function, unless it is a density that is summed or marginalised."""
+    on_both = all(entry in trial.side(tree).trace.entries for tree in (equation.left, equation.right))
+    nodes = [node for tree in trial.cast.trees for node in tree.walk()]
+    sums = [
+        node for node in nodes if node.kind == "operator" and not INDICES & {n.text for n in node.children[0].walk()}
+    ]
+    totalled = any(node.kind == "integral" for node in nodes) or any(node.children[0].kind != "empty" for node in sums)
+    return on_both and entry.subject not in ("p", "P") and not totalled
 
 
 def _by_their_looks(undefined: list[Name], equation: Equation, trial: Trial) -> Iterator[Entry]:
     """An estimate beside the data, a residual or an acronym has a meaning even where the text does not give it."""
     cast = trial.cast
-    with_data = any((is_term(name) or name.spelling in cast.shapes.arrays) and not name.accents for name in undefined)
-    with_data |= any(cast.law(name) or name.accents == ("bar",) for name in cast.names.values())
+    data = [name for name in undefined if not name.accents and (is_term(name) or name.spelling in cast.shapes.arrays)]
+    with_data = bool(data) or any(cast.law(name) or is_mean(name) for name in cast.names.values())
+    sides = [trial.side(tree).trace.names for tree in (equation.left, equation.right)]
     for name in undefined:
-        if name.accents[-1:] == ("bar",) and (
+        if is_mean(name) and (
             not name.subscript or (is_numbered(name) and subscript_letters(name) and not is_term(name))
         ):
             continue
-        acronym = len(name.letter) > 1 and name.letter not in _GREEK and name.letter != "oo"
+        acronym = len(name.letter) > 1 and name.letter not in LETTER_NAMES
         residual = name.letter in ("e", "r") and is_term(name) and not cast.is_random(name)
-        labelled = (
-            name.subscript is not None
-            and not is_term(name)
-            and name.subscript.kind != "number"
-            and name.stem not in cast.sequences
-            and name.letter != "I"
-        )
+        labelled = bool(subscript_letters(name)) and not is_term(name) and name.stem not in cast.sequences
+        arbitrary = cast.chance and not with_data and not is_term(name) and all(name in side for side in sides)
         if name.letter.lower().startswith("const"):
             yield doubt(name.spelling, "stands for terms that are left out")
-        elif name.accents and not all(name in trial.side(tree).trace.names for tree in (equation.left, equation.right)):
-            yield doubt(name.spelling, "is not defined by a formula", "faint")
-        elif acronym or residual or labelled or (name.accents and (with_data or is_term(name) or not cast.chance)):
-            yield doubt(name.spelling, "is not defined by a formula", "faint")
+        elif acronym or residual or (labelled and not _is_spoken_of(name, trial)) or (name.accents and not arbitrary):
+            yield doubt(name.spelling, _UNDEFINED, "faint")
+
+
+def _is_spoken_of(name: Name, trial: Trial) -> bool:
+    return any(name.spelling in entry.mentions() for entry in trial.cast.knowledge if entry.kind in ("law", "premise"))
 
 
 def _strangers(undefined: list[Name], equation: Equation, trial: Trial, chain: Sequence[Node]) -> Iterator[Entry]:
     """A name that turns up from nowhere may be short for what it replaces."""
-    cast = trial.cast
-    before = chain[: list(chain).index(equation.right)] if equation.right in chain else [equation.left]
-    known = {key_of(name).removesuffix("bar").lower() for tree in before for name in names_in(tree)}
-    known |= {key_of(name).lower() for name in trial.side(equation.left).trace.names}
-    for entry in cast.knowledge:
-        if entry.kind in ("law", "premise", "size", "shape", "meaning", "function", "target"):
-            known |= {key.lower() for key in entry.mentions()}
-        elif entry.kind == "declared" and entry.subject:
-            known |= {symbol.name.lower() for symbol in _declared_symbols(entry)}
+    before = chain[: chain.index(equation.right)] if equation.right in chain else ()
+    met = [*trial.side(equation.left).trace.names, *(name for tree in before for name in names_in(tree))]
+    known = {key_of(name).removesuffix("bar") for name in met}
+    for entry in trial.cast.knowledge:
+        law = entry.subject and entry.kind == "declared" and _law_of(entry)
+        known |= {symbol.name for symbol in law.atoms(Symbol)} if law else set()
+        known |= entry.mentions() if entry.kind != "property" else set()
+    known = {key.lower() for key in known}
     for name in undefined:
-        if (
-            name.spelling not in _SIZES
-            and name.letter != "I"
-            and not {key_of(name).lower(), name.stem.lower().removesuffix("bar")} & known
-        ):
-            stated = cast.knowledge.about("nature", name)
-            yield doubt(
-                name.spelling,
-                "appears here with no definition",
-                "faint" if stated or not looks_like_parameter(name) else "values",
-            )
+        if not {key_of(name).lower(), name.stem.lower().removesuffix("bar")} & known:
+            firm = looks_like_parameter(name) and not trial.cast.knowledge.about("nature", name)
+            yield doubt(name.spelling, "appears here with no definition", "values" if firm else "faint")
 
 
-def _declared_symbols(entry: Entry) -> set:
-    from sympy import Symbol
-
-    from symest.model.variables import label_of
-
-    label = label_of(getattr(entry.value, "term", entry.value))
-    law = getattr(label, "law", None)
-    return law.atoms(Symbol) if law is not None else set()
+def _law_of(declared: Entry) -> Symbol | None:
+    return getattr(label_of(getattr(declared.value, "term", declared.value)), "law", None)
 
 
-def is_rounding(equation: Equation, counterexample: Counterexample | None) -> bool:
+def is_rounding(equation: Equation, counterexample: Counterexample) -> bool:
     """Authors write = before a rounded decimal."""
-    places = [
-        len(node.text.partition(".")[2])
-        for tree in (equation.left, equation.right)
-        for node in tree.walk()
-        if node.kind == "number"
-    ]
-    if (
-        counterexample is None
-        or not any(places)
-        or not (counterexample.left.is_number and counterexample.right.is_number)
-    ):
+    left, right = (_decimal_places(tree) for tree in (equation.left, equation.right))
+    shown, value = right or left, counterexample.left
+    if not shown or not (value.is_number and counterexample.right.is_number):
         return False
-    gap, size = abs(counterexample.left - counterexample.right).evalf(30), abs(counterexample.left).evalf(30)
-    shown = max(
-        (len(node.text.partition(".")[2]) for node in equation.right.walk() if node.kind == "number"), default=0
-    ) or max(places)
-    exact = (
-        counterexample.left.is_Rational
-        and (counterexample.left * 10**shown).is_Integer
-        and equation.right.kind == "number"
-    )
-    return not exact and bool(gap <= Rational(1, 10**shown) * (max(1, size) if shown > 1 else Rational(1, 2)))
+    needs_no_rounding = equation.right.kind == "number" and not left and (value * 10**shown).is_Integer
+    allowance = Rational(1, 10**shown) * (max(1, abs(value).evalf(30)) if shown > 1 else Rational(1, 2))
+    return not needs_no_rounding and bool(abs(value - counterexample.right).evalf(30) <= allowance)
 
 
-def explained(entry: Entry) -> Text:
+def _decimal_places(tree: Node) -> int:
+    return max((len(node.text.partition(".")[2]) for node in tree.walk() if node.kind == "number"), default=0)
+
+
+def explained(entry: Entry) -> str:
     said = entry.detail if entry.subject.startswith(EVERYTHING) else f"{entry.subject} {entry.detail}"
     where = f" (line {entry.line})" if entry.line > 0 else ""
     return f"it is false in general, but may hold here: {said}{where}"
-
-
-from symest.notation.syntax.spelling import LETTER_NAMES as _GREEK  # noqa: E402

@@ -12,10 +12,12 @@ from symest.documents.context.knowledge import Entry, Knowledge
 from symest.documents.context.usage import Usage
 from symest.documents.meaning.cast import Cast
 from symest.documents.meaning.facts import facts_of
+from symest.documents.meaning.reach import BeyondReach
 from symest.documents.meaning.scope import DocumentScope, Trace
 from symest.errors import InputError, InvalidQuestion
 from symest.model.context import Context
 from symest.model.records import Claim
+from symest.model.steps import Relation
 from symest.notation import Builder, Caution, Node
 from symest.notation.syntax.tree import mistake
 
@@ -26,7 +28,7 @@ class Equation:
 
     left: Node
     right: Node
-    relation: str = "="
+    relation: Relation = "="
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Unbuilt(InputError):
 
     def __init__(self, side: Node, error: InputError) -> None:
         super().__init__(error.message, error.line, error.column, error.length, error.hint)
-        self.side = side
+        self.side, self.is_beyond_reach = side, isinstance(error, BeyondReach)
 
 
 class Trial:
@@ -78,13 +80,13 @@ class Trial:
         except InvalidQuestion as error:
             raise Unbuilt(equation.right, mistake(equation.right, error.message)) from None
         where = tuple(dict.fromkeys([*left.trace.where, *right.trace.where]))
-        return Claim(values[0], values[1], equation.relation, where)  # type: ignore[arg-type]
+        return Claim(values[0], values[1], equation.relation, where)
 
-    def trace(self, equation: Equation) -> Trace:
-        both = Trace()
-        for tree in (equation.left, equation.right):
-            both.absorb(self.side(tree).trace)
-        return both
+    def trace(self, *equations: Equation) -> Trace:
+        whole = Trace()
+        for tree in (tree for equation in equations for tree in (equation.left, equation.right)):
+            whole.absorb(self.side(tree).trace)
+        return whole
 
     @cached_property
     def context(self) -> Context:
@@ -94,5 +96,6 @@ class Trial:
             except Unbuilt:
                 continue
         facts, self.unread = facts_of(self.scope)
-        observed = self.cast.knowledge.get("choice", "observed")
-        return Context(tuple(facts), observed.value if observed else {})
+        knowledge = self.cast.knowledge
+        reader = knowledge.get("choice", "observed") and knowledge.get("declared", "")
+        return Context(tuple(facts), reader.value.context().data if reader else {})

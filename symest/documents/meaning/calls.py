@@ -15,6 +15,7 @@ from symest.algebra.matrices.normal import matrix_normalise
 from symest.documents.context.knowledge import Entry
 from symest.documents.meaning import densities
 from symest.documents.meaning.cast import DENSITIES, LIKELIHOODS
+from symest.documents.meaning.reach import beyond_reach
 from symest.documents.trees import (
     BUILT_IN,
     applied,
@@ -229,7 +230,7 @@ def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     ]
     values = [build.expr(part) for part, skipped in zip(parts, whole, strict=True) if not skipped]
     if any(map(is_matrix, values)):
-        raise mistake(call.node, f"{call.name.spelling} is not defined by a formula")
+        raise beyond_reach(f"{call.name.spelling}, a function of matrices with no formula,")
     label = "_".join(filter(None, [call.name.spelling, *shown, "all" * any(whole)]))
     return Function(label)(*values) if values else Symbol(label)
 

@@ -60,7 +60,7 @@ class Cast:
 
     def _implicit(self) -> Iterator[Entry]:
         """The conventions in use, and n as the size of a sample that is listed in full."""
-        yield from (entry for entry in self.entries.values() if entry.value == "convention")
+        yield from (entry for entry in self.entries.values() if entry.conventional)
         stems = {name.stem.lower() for name in self.names.values()}
         sizes = {entry.trees[0] for entry in self.knowledge.every("size") if entry.subject.lower() in stems}
         if len(sizes) == 1 and next(iter(sizes)).kind == "number" and not self.knowledge.get("meaning", "n"):
@@ -94,8 +94,12 @@ class Cast:
         yield from filter(None, [meaning, self.law(name)])
         functions = knowledge.functions(name)
         yield from functions
-        if not functions and not meaning and name.letter in (*LIKELIHOODS, "f") and self.is_function_name(name):
+        if not functions and not meaning and name.letter in (*LIKELIHOODS, *DENSITIES) and self._is_called(name):
             yield from knowledge.every("law")[-1:]
+
+    def _is_called(self, name: Name) -> bool:
+        calls = (call for tree in self.formulas for node in tree.walk() if (call := called(node)))
+        return self.is_function_name(name) or any(call.name == name and call.given for call in calls)
 
     def meaning(self, name: Name) -> Entry | None:
         if self.declared(name) and name.subscript is None:
@@ -243,6 +247,11 @@ class Cast:
             return True
         observed = self.law(name) is not None and name.stem in self.local.averaged
         return observed or any(error_of(entry, self.knowledge) == name for entry in self.entries.values())
+
+    def depends_on_chance(self, name: Name) -> bool:
+        """Whether a name is random, in itself or through its definition."""
+        names = Cast([name.node], self.knowledge, self.usage).names.values()
+        return any(map(self.is_random, names))
 
     def _is_regressor(self, name: Name) -> bool:
         """The x of a model y = b x + e is fixed, unless its own moments are taken or it is given."""

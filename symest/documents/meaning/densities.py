@@ -12,6 +12,7 @@ from symest.documents.context.conventions import chosen, readings_of_law
 from symest.documents.context.knowledge import Entry
 from symest.documents.meaning import draws
 from symest.documents.meaning.cast import DENSITIES, LIKELIHOODS
+from symest.documents.meaning.reach import beyond_reach
 from symest.documents.trees import (
     is_term,
     letter,
@@ -28,7 +29,7 @@ from symest.model.quantities import PDF
 from symest.model.variables import POSITION, Variable
 from symest.notation import Builder, Call, Name, Node, law_of_node, literal, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
-from symest.notation.syntax.tree import bare, joined, mistake
+from symest.notation.syntax.tree import bare, joined
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -70,7 +71,7 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
         return _normal_vector(point, *map(build.expr, call.given), build)
     readings = readings_of_law(Entry("law", "", (call.arguments[0], written)))
     if not readings or is_matrix(point):
-        raise mistake(call.node, "the checker does not know this density")
+        raise beyond_reach("this density")
     stated = [entry for entry in scope.knowledge.every("law") if repr(call.name.node) in repr(entry.trees[1])]
     if readings[1:] and stated:
         scope.use(stated[-1])

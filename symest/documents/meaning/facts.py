@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
-from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
 from symest.documents.context.knowledge import Entry
 from symest.documents.meaning import draws
 from symest.documents.meaning.cast import MATRIX_PROPERTIES
@@ -105,9 +105,13 @@ def _in_cases(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
 
 def _property(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
     word = entry.detail
-    if word in MATRIX_PROPERTIES:
+    if word in (*MATRIX_PROPERTIES, "covariance"):
         values = [Builder(scope).expr(tree) for tree in entry.trees]
-        yield from (Fact(matrices.having(OF_MATRICES[word], value)) for value in values if is_matrix(value))
+        yield from (
+            Fact(matrices.having(OF_MATRICES.get(word, PositiveSemidefinite), value))
+            for value in values
+            if is_matrix(value)
+        )
         return
     if word == "dependent" or not scope.cast.chance:
         return

@@ -14,6 +14,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context.knowledge import Entry, doubt, indexed_subject
 from symest.documents.meaning import calls, draws
 from symest.documents.meaning.cast import Cast
+from symest.documents.meaning.reach import BeyondReach, beyond_reach, check_reach
 from symest.documents.meaning.shapes import ONE
 from symest.documents.trees import (
     INDICES,
@@ -97,7 +98,7 @@ class DocumentScope(Scope):
                 self._kept[key] = work(build), self.trace
                 self.trace.where = build.defined_where
             except InputError as error:
-                raise mistake(place, error.message) from None
+                raise error if isinstance(error, BeyondReach) else mistake(place, error.message) from None
             finally:
                 self._open.pop()
                 self.trace, self.reading, self._under_moment = before
@@ -105,6 +106,7 @@ class DocumentScope(Scope):
         return self._kept[key]
 
     def special(self, node: Node, build: Builder) -> Basic | None:
+        check_reach(node)
         if node.kind == "derivative":
             return calls.derivative(node, self, build)
         if node.kind == "accent" and node.children[0].text == "1" and "1" in self.cast.shapes.arrays:
@@ -175,7 +177,7 @@ class DocumentScope(Scope):
         name = names_in(head)[0]
         indices = [part.text for part in subscript_parts(name) if entry.subject.endswith("#") and part.text in INDICES]
         if name.spelling in self.cast.shapes.arrays and self._is_elementwise(entry):
-            sequence = self.sequence(replace(name, subscript=letter("i")))
+            sequence = self.sequence(name)
             assert sequence is not None
             return as_matrix(sequence)
         with build.binding({index: Symbol(index) for index in indices}):
@@ -287,7 +289,7 @@ class DocumentScope(Scope):
         if entry := self.knowledge.get("meaning", indexed_subject(name)):
             return self.meant(entry, name, build)
         if self.cast.is_random(name):
-            raise mistake(name.node, "random variables with two subscripts are beyond the checker")
+            raise beyond_reach("a random variable with two subscripts")
         return IndexedBase(Symbol(name.stem))[build.indices(name.subscript)]
 
     def _general_term(self, name: Name, build: Builder) -> Expr | None:
@@ -378,7 +380,7 @@ class DocumentScope(Scope):
         body = body.body if isinstance(body, Definition) else body
         size = self.size(term.stem)
         if is_matrix(body):
-            raise mistake(term.node, "a sequence of matrices is beyond the checker")
+            raise beyond_reach("a sequence of matrices")
         if self.values or (self.cast.differentiates and not self.cast.chance):
             return Sequence(body, size)
         return Sequence(IndexedBase(Definition(term.stem, body, size))[POSITION], size)

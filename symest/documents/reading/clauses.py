@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from symest.documents.reading.decorations import undecorated
 from symest.documents.reading.located import Located, argument, closing_brace, joined
@@ -49,6 +50,11 @@ class Sign:
     relation: str
     typed: Located
     remark: str = ""
+
+    @property
+    def comparison(self) -> Any:
+        """The relation, with the signs of a definition as plain equality."""
+        return "=" if self.relation in (":=", "=:") else self.relation
 
 
 @dataclass(eq=False)

@@ -1,0 +1,89 @@
+"""Equations and inequalities that a text lays down rather than derives."""
+
+from symest.documents.context import declarations
+from symest.documents.context.knowledge import premise
+from symest.documents.judging.bench import Bench
+from symest.documents.judging.hearing import Hearing
+from symest.documents.judging.rulings import Ruling
+from symest.documents.judging.trial import Equation
+from symest.documents.trees import INDICES, called, is_mean, is_zero, moment_call, names_in, relation
+from symest.errors import SymestError
+from symest.evaluate import evaluate
+from symest.model.quantities import Quantity
+from symest.notation import Call, Node
+from symest.notation.syntax.tree import bare
+
+
+def is_restriction(at: Hearing) -> bool:
+    chain = at.chain
+    if not set(chain.relations) <= set(declarations.ORDERS) or chain.clause.resumes:
+        return False
+    simple = all(map(declarations.is_simple, chain.trees))
+    return (simple and (at.inline or at.voice.mood != "so")) or at.voice.lays_down
+
+
+def restrict(at: Hearing) -> dict[int, Ruling]:
+    """A condition on indices, such as i != j, is for its own sentence."""
+    trees = at.chain.trees
+    of_indices = any(tree.is_name(*INDICES) for tree in trees) and not any(map(is_zero, trees))
+    for entry in () if at.concludes and at.voice.mood == "so" else declarations.bounds(at.chain):
+        if names_in(entry.trees[0]):
+            at.ledger.learn(entry, at.line, for_sentence=at.voice.mood == "if" or of_indices, lapses=not of_indices)
+    assumed = Ruling("assumed", "it states a restriction")
+    return {} if at.inline else dict.fromkeys(range(len(at.chain.relations)), assumed)
+
+
+def hypothesis(at: Hearing, equation: Equation, position: int) -> Ruling | None:
+    """An equation is laid down by the words before it, or by being about a moment that nothing else fixes."""
+    voice, middle = at.voice, at.chain.parsed[position + 1 : -1]
+    short = all(isinstance(tree, Node) and (declarations.is_simple(tree) or moment_call(tree)) for tree in middle)
+    call = None if any(map(moment_call, equation.right.walk())) else _moment(equation.left)
+    laid_down, to_solve = short and voice.lays_down, at.lone and voice.solves
+    if at.concludes or voice.mood == "ask" or not (call or laid_down or to_solve):
+        return None
+    bench = at.bench(position)
+    if bench.proof(equation):
+        return None
+    fixed = is_fixed(bench, equation.left)
+    primitive = not any(map(bench.trial.cast.meaning, names_in(equation.left)))
+    open_moment = (
+        call and not fixed and (laid_down or (short and voice.mood == "let") or (primitive and _is_basic(call)))
+    )
+    if to_solve and not open_moment:
+        return at.suppose(equation)
+    if open_moment or (laid_down and (voice.supposes or not (fixed or at.says("since|because|using")))):
+        at.learn(premise(relation(equation.left, "=", equation.right), *_index_conditions(at)))
+        return Ruling("assumed", "it states a hypothesis")
+    return None
+
+
+def is_fixed(bench: Bench, tree: Node) -> bool:
+    """Whether what is known already gives the value of a moment."""
+    if not any(map(moment_call, tree.walk())):
+        return False
+    try:
+        return not evaluate(bench.trial.side(tree).value, bench.trial.context).value.has(Quantity)
+    except SymestError:
+        return False
+
+
+def _moment(tree: Node) -> Call | None:
+    tree = tree.children[0] if tree.kind == "power" else tree
+    call = called(tree)
+    return moment_call(tree) or (call if call and call.name.spelling in ("V", "D") else None)
+
+
+def _is_basic(call: Call) -> bool:
+    """A moment of names, their deviations or their products, rather than of a sum."""
+    bases = [bare(part.children[0]) for part in call.arguments if part.kind == "power"]
+    if deviations := [base for base in bases if base.kind == "add"]:
+        return all(len(base.children) == 2 and all(map(declarations.is_simple, base.children)) for base in deviations)
+    kinds = {node.kind for part in call.arguments for node in part.walk()}
+    means = any(is_mean(name) for part in call.arguments for name in names_in(part))
+    return not means and not kinds & {"add", "operator", "fraction"}
+
+
+def _index_conditions(at: Hearing) -> list[Node]:
+    pairs = [chain for chain in at.fellows if len(chain.trees) == 2 and chain.relations[0] in declarations.ORDERS]
+    pairs = [chain for chain in pairs if all(tree.is_name(*INDICES, "s", "t") for tree in chain.trees)]
+    return [relation(chain.trees[0], chain.relations[0], chain.trees[1]) for chain in pairs[:1]]
