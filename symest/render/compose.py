@@ -124,7 +124,7 @@ def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
 def _supposed(answer: Answer, request: Any) -> Iterator[str]:
     """What the steps of one part take for granted: conditions such as n >= 2, or the values that it is solved at."""
     yield from (latex_of(c) for c in answer.conditions if isinstance(c, Relational) and not is_random(c))
-    if isinstance(request, Request) and (answer.value is None or getattr(answer, "direct", False)):
+    if isinstance(request, Request) and (answer.value is None or answer.direct):
         yield from (f"{latex_of(name)} = {latex_of(value)}" for name, value in request.values.items())
 
 

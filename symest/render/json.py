@@ -1,7 +1,7 @@
 """A solution as one line of JSON."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from symest.errors import InputError
@@ -72,7 +72,7 @@ def counterexample_fields(counterexample: Counterexample | None) -> dict[str, An
     return {"values": values, "left": source_of(counterexample.left), "right": source_of(counterexample.right)}
 
 
-def _steps(steps: tuple[Step, ...]) -> Iterator[dict[str, str]]:
+def _steps(steps: Iterable[Step]) -> Iterator[dict[str, str]]:
     for step in steps:
         if isinstance(step, Equation):
             left = "" if step.left is None else latex_of(step.left)

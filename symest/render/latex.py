@@ -80,7 +80,10 @@ def prose(text: Any) -> str:
 
 def within_math(text: Any) -> str:
     """Words and formulas for math mode."""
-    return " ".join(written(Prose(part) if isinstance(part, str) else part) for part in phrase_of(text))
+    parts = (
+        "=" if part == " = " else written(Prose(part) if isinstance(part, str) else part) for part in phrase_of(text)
+    )
+    return " ".join(parts)
 
 
 def escaped(words: str) -> str:

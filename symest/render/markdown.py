@@ -56,8 +56,10 @@ def _display(display: Display) -> str:
     rows = []
     for row in display.rows:
         formula = f"{row.left} &{row.right}".strip()
+        # A reason that starts with a formula would look like more of the chain.
+        reason = row.reason if not row.reason or isinstance(row.reason[0], str) else phrase_of("using ", row.reason)
         if spare >= 13:
-            first, *rest = [within_math(line) for line in wrapped(row.reason, spare, part_width)] or [""]
+            first, *rest = [within_math(line) for line in wrapped(reason, spare, part_width)] or [""]
             rows += [rf"{formula} &&\quad {first}" if first else formula, *(rf"& &&\quad {line}" for line in rest)]
         else:
             lines = wrapped(phrase_of("(", row.reason, ")"), ROOM - display.margin, part_width) if row.reason else []

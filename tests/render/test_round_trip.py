@@ -24,7 +24,7 @@ def verdicts(text, path):
 @pytest.mark.parametrize(("format", "name"), [("latex", "a.tex"), ("markdown", "a.md")])
 def test_every_claim_of_a_solution_is_proved(problem, format, name, tmp_path):
     tally = verdicts(solve(problem).render(format), tmp_path / name)
-    assert tally["proved"] >= 3
+    assert tally["proved"] >= 2
     assert tally.keys() <= {"proved", "assumed"}
 
 

@@ -32,7 +32,7 @@ from symest.render.layout.order import has_minus, ordered_factors, ordered_terms
 from symest.render.layout.sums import mean_box
 
 # Before a bracket these letters would be read as functions.
-_FUNCTION_LETTERS = "EPILfgFℓγΓ"
+_FUNCTION_LETTERS = "EPILfgFℓγΓπψφΦB"
 
 
 @box_of.register
