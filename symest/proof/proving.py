@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from sympy import (
     And,
     Basic,
+    Derivative,
     Eq,
     Expr,
     Function,
