@@ -79,7 +79,7 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
         yield Paragraph(sentence((place, solution.error.message, hint)), "Error.")
     answers = solution.answers
     if not brief:
-        steps = [solution.setting, *(answer.steps for answer in answers)]
+        steps = [*solution.setting, *(answer.steps for answer in answers)]
         naming = Naming(
             [answer.subject for answer in answers], steps, solution.problem.definitions if solution.problem else ()
         )
