@@ -25,19 +25,20 @@ from symest.algebra.forms import Form
 if TYPE_CHECKING:
     from symest.algebra.ring import Ring
 
-MAX_SHIFT = 400
+MAX_GAMMA_SHIFT = 24
+MAX_FACTORS = 120
 
 
 def gamma_form(ring: "Ring", expr: Expr) -> Form:
     argument = ring.form(expr.args[0]) + int(isinstance(expr, factorial))
     # The atom is x! rather than gamma(x), so that it is defined at x = 0.
     shift = int(argument.constant_term.floor()) - (argument.constant_term.q == 1)
-    if argument.constant is not None or abs(shift) > MAX_SHIFT:
-        value = gamma(ring.expr(argument))
-        if not isinstance(value, gamma):
-            return ring.form(value)
-        if abs(shift) > MAX_SHIFT:
-            return ring.atom(value)
+    if argument.constant is not None and not isinstance(value := gamma(ring.expr(argument)), gamma):
+        return ring.form(value)
+    if abs(shift) > MAX_GAMMA_SHIFT:
+        # Far from 0, the first one that was met serves its neighbours.
+        gaps = ((argument - ring.form(atom.args[0])).constant for atom in list(ring.atoms) if isinstance(atom, gamma))
+        shift = next((int(gap) for gap in gaps if gap is not None and gap.q == 1 and abs(gap) <= MAX_GAMMA_SHIFT), 0)
     start = argument - shift
     return ring.atom(gamma(ring.expr(start))) * _rising(ring, start, shift)
 
@@ -108,7 +109,7 @@ def _rising(ring: "Ring", start: Form, count: int) -> Form:
 
 def _small_count(form: Form) -> int | None:
     count = form.constant
-    return int(count) if count is not None and count.q == 1 and 0 <= count <= MAX_SHIFT else None
+    return int(count) if count is not None and count.q == 1 and 0 <= count <= MAX_FACTORS else None
 
 
 RULES = {

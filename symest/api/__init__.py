@@ -117,7 +117,7 @@ from symest.model.quantities import (
 from symest.model.records import Derivation, Verdict
 from symest.model.sequences import Constants, Random, Sample
 from symest.model.table import Table
-from symest.model.vectors import ConstantMatrix, RandomMatrix, RandomVector, named
+from symest.model.vectors import ConstantMatrix, RandomMatrix, RandomVector, as_matrix, named, shaped
 from symest.problems.batch import solve
 
 __all__ = [
@@ -208,6 +208,7 @@ __all__ = [
     "Weibull",
     "Whole",
     "argmin",
+    "as_matrix",
     "asymptotic_var",
     "bayes",
     "bias",
@@ -239,6 +240,7 @@ __all__ = [
     "prove",
     "score",
     "sd",
+    "shaped",
     "sheet",
     "solve",
     "solve_for",

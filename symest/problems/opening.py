@@ -16,6 +16,7 @@ from symest.model.problem import Problem, Request
 from symest.model.records import Claim
 from symest.model.steps import Equation, Remark, Step, Words, listing, say
 from symest.model.variables import POSITION, Definition, Variable, names_within
+from symest.model.vectors import VectorMoments, VectorNormal
 
 MAX_SHOWN = 20
 
@@ -65,6 +66,10 @@ def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[St
     draws = _draws(variable)
     if law.joint:
         yield Remark(say("{} are the counts of one draw from {}.", draws, law))
+        return
+    if isinstance(law, VectorMoments):
+        kind = "a normal" if isinstance(law, VectorNormal) else "a"
+        yield Remark(say("{} is {} random vector with mean {} and covariance matrix {}.", draws, kind, *law.args))
         return
     how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
     yield Remark(say("{} {} from {}.", draws, "is one draw" if variable.size is None else how, _described(law)))

@@ -66,6 +66,7 @@ TRUE = [
     (((1 - p) / p) ** t * p**t, (1 - p) ** t),
     (exp(t / 2) ** 2 * exp(u), exp(t + u)),
     (sqrt(t**2), Abs(t)),
+    (log(gamma(a + b + 105)) - log(gamma(a + b + 104)), log(a + b + 104)),
     ((-1) ** (2 * n), 1),
     (1 / (sqrt(a) + 1) * (a - 1), sqrt(a) - 1),
     (gamma(a + 2), a * (a + 1) * gamma(a)),
