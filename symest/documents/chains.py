@@ -13,9 +13,7 @@ from symest.notation.syntax.tree import Node, core_of, items_of, joined, name_of
 
 MAX_SIDE = 20_000
 
-_ACRONYMS = frozenset(
-    "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB ARE MSPE Bias Skew Kurt".split()
-)
+_ACRONYMS = "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB MSPE Bias Skew Kurt"
 _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
     rf"\)\s*{_PRIME}|{_PRIME}\s*(?:[A-Za-z]|\\(?:math|bold|bm|hat|beta|vare|eps|Sigma|Omega))"
@@ -50,7 +48,7 @@ class Parser:
     def __init__(self, clauses: Iterable[Clause]) -> None:
         sides = [side.text for clause in clauses for side in clause.sides]
         alone = {side for side in sides if re.fullmatch("[A-Z]{3,6}", side) and re.search("SS|MS|SE", side)}
-        self.words = _ACRONYMS | alone
+        self.words = {*_ACRONYMS.split(), *alone}
         self.primes_transpose = any(map(_TRANSPOSING_PRIME.search, sides))
         self.expects_unbracketed = not any(re.search(r"(?<![\w{\\])E\s*(?:$|[-+^_'),])", side) for side in sides)
         self._parsed: dict[str, Node | InputError] = {}
@@ -105,7 +103,7 @@ class Parser:
         """x^{(i)} is a term of a sequence, and a star or a word above a letter is part of its name."""
         base, script = self.regular(node.children[0]), node.children[1]
         inner = script.children[0] if script.is_group("()") else None
-        if inner and inner.is_name(*INDICES, "n", "m") or (inner and inner.kind == "number" and len(inner.text) == 1):
+        if inner and inner.kind in ("name", "number") and inner.text in (*INDICES, *"nm123456789"):
             if base.kind != "subscript":
                 return replace(subscripted(base, inner), end=node.end)
             return base.with_children(base.children[0], Node("list", (inner, base.children[1])))
@@ -183,7 +181,7 @@ def _marked(name: Node, mark: str) -> Node:
 def _with_indices(body: Node) -> Node:
     """Elementary texts write the sum of the x_i with no index at all."""
     names = names_in(body)
-    if any(name.subscript and not name.subscript.kind == "number" for name in names):
+    if any(name.subscript and name.subscript.kind != "number" for name in names):
         return body
     data = {*_DATA_LETTERS, *(name.letter for name in names if "bar" in name.accents)}
 

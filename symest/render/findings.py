@@ -39,7 +39,10 @@ def render_step(step: CheckedStep, format: str = "text") -> str:
 
 
 def findings_of(report: Report) -> list[Finding]:
-    """What needs the author's attention, in the order of the text. A formula in a sentence must be wrong to be listed."""
+    """What needs the author's attention, in the order of the text.
+
+    A formula in a sentence must be wrong to be listed.
+    """
     if report.error:
         return [mistake(report.error, report.file)]
     wanting = [step for step in report.steps if step.verdict not in ("proved", "assumed") and not step.echo]

@@ -103,7 +103,10 @@ def value(node, names):
 
 
 def instances():
-    """Y is 0 or 5, with probabilities 4/5 and 1/5: its mean is 1 and its standard deviation 2. A shift makes the mean 3."""
+    """Y is 0 or 5, with probabilities 4/5 and 1/5: its mean is 1 and its standard deviation 2.
+
+    A shift makes the mean 3.
+    """
     outcomes = [(Fraction(2), Fraction(4, 5)), (Fraction(7), Fraction(1, 5))]
     for n in (2, 3):
         law = [([y for y, _ in rows], prod(p for _, p in rows)) for rows in product(outcomes, repeat=n)]

@@ -84,7 +84,10 @@ def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[s
 
 
 def readings_of_law(entry: Entry) -> list[Node]:
-    """The law in the terms of the notation. Where textbooks differ and the text does not say, the likelier comes first."""
+    """The law in the terms of the notation.
+
+    Where textbooks differ and the text does not say, the likelier comes first.
+    """
     written = entry.trees[1]
     try:
         call = law_call(written)

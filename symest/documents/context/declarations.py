@@ -130,9 +130,7 @@ def _member(names: list[Name], left: Node, collection: Node) -> Iterator[Entry]:
             continue
         if space is None:
             yield premise(relation(name.node, "in", collection))
-        elif space.letter in "RN" and (
-            spell(collection).endswith("+") or collection == space.node and space.letter == "N"
-        ):
+        elif space.spelling == "N" or (space.letter == "R" and spell(collection).endswith("+")):
             yield premise(template("x > 0", x=name.node))
         elif space.letter == "R" and collection.kind == "power":
             sizes = items_of(bare(collection.children[1]), "product")
@@ -186,14 +184,7 @@ def definition(head: Node, body: Node) -> Entry | None:
             inner.spelling == name.spelling or (general and inner.stem == name.stem and inner.subscript)
             for inner in names_in(body)
         )
-        if (
-            circular
-            or (name.subscript and not general and is_term(name))
-            or name.spelling in ("oo", "I")
-            or name.letter == "I"
-            and name.subscript
-            and not general
-        ):
+        if circular or name.spelling == "oo" or (not general and (is_term(name) or name.letter == "I")):
             return None
         return Entry("meaning", indexed_subject(name) if general else name.spelling, (head, body))
     call = called(head)

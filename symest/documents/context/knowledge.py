@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from symest.algebra.binders import free_names
 from symest.documents.trees import is_numbered, key_of, names_in, subscript_parts
+from symest.model.variables import Variable, label_of
 from symest.notation.syntax.tree import Name, Node
 
 MAX_PREMISES = 200
@@ -96,6 +98,14 @@ class Knowledge:
     def functions(self, name: Name) -> list[Entry]:
         """The latest first."""
         return [entry for entry in reversed(self.every("function")) if entry.subject.startswith(f"{name.spelling}(")]
+
+    def declared_parameters(self) -> set[str]:
+        """The constants in the laws that annotations have declared."""
+        labels = [
+            label_of(getattr(entry.value, "term", entry.value)) for entry in self.every("declared") if entry.subject
+        ]
+        laws = [label.law for label in labels if isinstance(label, Variable) and label.law is not None]
+        return {symbol.name for law in laws for symbol in free_names(law)}
 
     def plus(self, entries: Iterable[Entry]) -> "Knowledge":
         extended = Knowledge(self)

@@ -20,7 +20,10 @@ _OF_LAYOUT = ("dimensions", "length", "rank", "law")
 
 @dataclass
 class Mention:
-    """A name with the words that describe it and the values among them. Names that are described together share `group`."""
+    """A name with the words that describe it and the values among them.
+
+    Names that are described together share `group`.
+    """
 
     name: Name
     group: "Group"

@@ -21,10 +21,12 @@ PHRASE_START = re.compile(
     rf"[,;:(⇒]|\b(?:and|while|whereas|where|with|for|of|if|let|that|then|when|by|to|on|in|from|as|so|since|because|between|than|at|given|using|about|over|under|into|exceeds?|{_VERBS})\b"
 )
 PHRASE_END = re.compile(
-    r"[;:⇒]|\b(?:then|so that|thus|hence|therefore|we|while|whereas|and (?:let|suppose|define|the|consider))\b|, (?:the|so|it|and the)\b"
+    r"[;:⇒]|\b(?:then|so that|thus|hence|therefore|we|while|whereas|and (?:let|suppose|define|the|consider))\b"
+    r"|, (?:the|so|it|and the)\b"
 )
 PREDICATE = re.compile(
-    rf"\s*(?:,\s*)?(?:(?:[a-z-]+ ){{0,6}}?(?:{_VERBS})|an?|each|all|both|which|with|for the|{_IID}|indep\w+|ind|from|drawn|constant|fixed|known)(?!\w)"
+    rf"\s*(?:,\s*)?(?:(?:[a-z-]+ ){{0,6}}?(?:{_VERBS})|an?|each|all|both|which|with|for the|{_IID}|indep\w+|ind"
+    rf"|from|drawn|constant|fixed|known)(?!\w)"
 )
 PREPOSITION = re.compile(
     r"(?<!each )(?<!all )(?<!values )(?<!entries )(?<!elements )\b(?:of|between|in|to|on|by|from|than)\s*$"
@@ -44,7 +46,8 @@ RANDOM = _any(
     rf"random|r\.v\.s?|stochastic|statistics?|estimators?|errors?|noise|disturbances?|{_IID}|distributed|draws?"
 )
 CONSTANT = re.compile(
-    r"\b(?:constants?(?! variance)|fixed|deterministic|non-? ?(?:random|stochastic)|not random|real numbers?|scalars?)\b"
+    r"\b(?:constants?(?! variance)|fixed|deterministic|non-? ?(?:random|stochastic)|not random|real numbers?"
+    r"|scalars?)\b"
 )
 SHAPE = re.compile(r"\b(?:(?P<scalar>scalars?)|(?P<vector>vectors?)|(?P<matrix>matrix|matrices))\b")
 SAMPLE = _any(rf"samples?|srs|{_IID}|draws|copies")
@@ -59,7 +62,8 @@ JOINT_LAWS = {
 UNNAMED_JOINT_LAW = _any(
     r"(?:are|be|being|assumed) (?:all |mutually |pairwise )?(?:independent|uncorrelated)(?! of [^eo]| from [^eo])"
     r"|(?:by|using|under|from|the|of|assuming|to) independence"
-    r"|(?:independent|uncorrelated),? (?:and )?(?:[a-z-]+ )?(?:observations|errors|draws|trials|samples|random|case|measurements"
+    r"|(?:independent|uncorrelated),? (?:and )?(?:[a-z-]+ )?(?:observations|errors|draws|trials|samples|random|case"
+    r"|measurements"
     rf"|data|terms|distributed)|{_RANDOM_SAMPLE}|^\W*independen(?:ce|t)|\(independen(?:ce|t)"
 )
 THEMES = {
@@ -69,7 +73,8 @@ THEMES = {
     "prior": _any("priors?|posteriors?"),
 }
 ROLE = _any(
-    r"(?P<residual>residuals?(?! sum| var|-| and| mean| stand| deg))|(?P<fitted>(?:fitted|predicted) (?:values?|signal))"
+    r"(?P<residual>residuals?(?! sum| var|-| and| mean| stand| deg))|(?P<fitted>(?:fitted|predicted) (?:values?"
+    r"|signal))"
 )
 RESTRICTIONS = [
     (_any(r"positive(?! (?:semi)?-? ?definite| semi| probab| varia| corr)"), "X > 0"),
@@ -102,8 +107,10 @@ PARAMETER_WORDS = {
 PARAMETER = re.compile(
     r"\b(?:(?P<adjective>zero|unit)[- ](?P<noun>mean|variance|expectation)"
     r"|(?<!sample )(?P<word>means?|mean vector|expectation|expected value|variances?|(?<=with )covariance matrix"
-    r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter|probability|intensity"
-    r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?<=of )size|(?:estimators?|estimates?|unbiased) (?:of|for)|estimates)"
+    r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter|probability"
+    r"|intensity"
+    r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?<=of )size|(?:estimators?"
+    r"|estimates?|unbiased) (?:of|for)|estimates)"
     r"(?: parameter| equal to|\s*, denoted(?: as| by)?)? (?P<value>§\d+|zero\b|one\b|\d+\b(?![.,]\d)))"
 )
 STATEMENTS = {
@@ -156,7 +163,8 @@ def is_about_chance(name: Name, description: str) -> bool:
 
 # A name that is described in these words has a value that the text does not spell out.
 _SPECIFIC = _any(
-    r"residuals?|fitted|predicted|least[- ]squares|ols|mle|maximum[- ]likelihood|minimi[sz]\w+|maximi[sz]\w+|solution|root"
+    r"residuals?|fitted|predicted|least[- ]squares|ols|mle|maximum[- ]likelihood|minimi[sz]\w+|maximi[sz]\w+"
+    r"|solution|root"
     r"|sums?|total|average|mean|median|maximum|minimum|largest|smallest|proportion|fraction|number of|count|frequenc\w+"
     r"|centred|centered|standardi[sz]ed|normali[sz]ed|deviations?|differences?|ratio|product|inverse|complement|square"
     r"|projection|hat matrix|annihilator|centering|centring|orthogonal|orthonormal|diagonal|identity|ones|eigen\w+"
@@ -167,9 +175,12 @@ _ABOUT_MOMENTS = _any(
     r"probabilit\w+|variances?|expect\w+|moments?|bias|deviation|density|distribution|symmetric|unbiased|sufficient|martingale"
 )
 _UNDERSTOOD = re.compile(
-    r"full column rank|covariance matrix|an orthogonal|orthogonal matrix|(?:column|row) vector|square matrix|any distribution"
-    r"|(?:with|and|has|have|having)(?: [a-z]+){0,2} (?:means?|variances?|expectation|expected value|standard deviation|moments?|probability)"
-    r"|zero[- ]mean|(?:same|common) distribution|unbiased estimat\w+|from (?:a|the|some) (?:distribution|population)|squared? error"
+    r"full column rank|covariance matrix|an orthogonal|orthogonal matrix|(?:column|row) vector|square matrix"
+    r"|any distribution"
+    r"|(?:with|and|has|have|having)(?: [a-z]+){0,2} (?:means?|variances?|expectation|expected value"
+    r"|standard deviation|moments?|probability)"
+    r"|zero[- ]mean|(?:same|common) distribution|unbiased estimat\w+|from (?:a|the|some) (?:distribution"
+    r"|population)|squared? error"
 )
 
 
@@ -193,31 +204,36 @@ SIDE_CONDITIONS: list[tuple[re.Pattern[str], Reach]] = [
     (_any(r"(?:sums?|adds?|summing|adding)(?: up)? to (?:one|zero|unity|\d|§\d+)"), "values"),
     (
         _any(
-            r"(?:are|is|been|be) (?:mean[- ])?(?:cent(?:red|ered)(?! on| at| around)|standardi[sz]ed|normali[sz]ed|orthogonal|orthonormal|binary)"
+            r"(?:are|is|been|be) (?:mean[- ])?(?:cent(?:red|ered)(?! on| at| around)|standardi[sz]ed|normali[sz]ed"
+            r"|orthogonal|orthonormal|binary)"
         ),
         "values",
     ),
     (
         _any(
-            r"up to (?:an? )?(?:[a-z]+ )?constants?|(?:ignor|dropp|omitt|discard|neglect)\w* (?:[a-z]+ ){0,3}(?:constants?|terms?|factors?)"
+            r"up to (?:an? )?(?:[a-z]+ )?constants?|(?:ignor|dropp|omitt|discard"
+            r"|neglect)\w* (?:[a-z]+ ){0,3}(?:constants?|terms?|factors?)"
         ),
         "values",
     ),
     (
         _any(
-            r"to (?:first|second|leading) order|taylor|delta method|approximat\w+|asymptotically|for large|rounded|rounding"
+            r"to (?:first|second|leading) order|taylor|delta method|approximat\w+|asymptotically|for large|rounded"
+            r"|rounding"
         ),
         "faint",
     ),
     (
         _any(
-            r"(?:includes?|contains?|has|with) (?:an? )?(?:intercept|constant regressor)|without loss of generality|wlog"
+            r"(?:includes?|contains?|has|with) (?:an? )?(?:intercept|constant regressor)|without loss of generality"
+            r"|wlog"
         ),
         "faint",
     ),
     (
         _any(
-            r"without replacement|under the null|null hypothesis|stationary (?:process|series)|white noise|exchangeable|prior|posterior|martingale|homos[ck]edastic\w*|exogen\w+"
+            r"without replacement|under the null|null hypothesis|stationary (?:process|series)|white noise"
+            r"|exchangeable|prior|posterior|martingale|homos[ck]edastic\w*|exogen\w+"
         ),
         "moments",
     ),

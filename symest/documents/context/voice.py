@@ -28,7 +28,8 @@ _SOLVES = re.compile(
     r"|(?:derivative|gradient|score)s? (?:must )?vanish"
 )
 _NEEDS = re.compile(
-    r"\b(?:requir\w+|must|need|want|constraint|conditions?|impos\w+|in order|only if|iff|reject|the equations?(?! above))\b"
+    r"\b(?:requir\w+|must|need|want|constraint|conditions?|impos\w+|in order|only if|iff|reject"
+    r"|the equations?(?! above))\b"
 )
 _DEFINES = re.compile(
     r"\b(?:let|defin(?:e|es|ing)|put|set|redefine|instead|now|another|new|take|consider|where|write|denote)\b[^§]*$"
@@ -47,7 +48,10 @@ EXPLAINS_LAST = re.compile(r"\W*(?:here|where|in which|in this (?:formula|expres
 
 @dataclass(frozen=True)
 class Voice:
-    """`governed` says that the cue of the mood bears directly on the formula. One that `leads_on` has an arrow after it."""
+    """`governed` says that the cue of the mood bears directly on the formula.
+
+    One that `leads_on` has an arrow after it.
+    """
 
     mood: Mood = "plain"
     governed: bool = False
@@ -55,6 +59,7 @@ class Voice:
     needs: bool = False
     defines: bool = False
     leads_on: bool = False
+    qualified: bool = False  # a condition in words follows it
 
     @property
     def supposes(self) -> bool:
@@ -73,6 +78,8 @@ def mood_at(text: str, position: int) -> tuple[Mood, bool]:
     *earlier, mood = (list(_CUES)[(cue.lastindex or 1) - 1] for cue in cues)
     word, since = cues[-1][0], text[cues[-1].end() : position]
     governed = not _ENDS_HYPOTHESIS.search(since)
+    if word == "such that" and earlier[-1:] == ["let"]:
+        return "let", governed
     if mood == "with" and re.search(r"§\d+(?: [^§ ]+){6}", since):
         return "plain", False
     if mood == "with" and earlier[-1:] in (["if"], ["let"]) and word not in ("since", "because"):
@@ -93,6 +100,9 @@ def voice_of(text: str, number: int, before: str = "") -> Voice:
         needs=bool(_NEEDS.search(text)),
         defines=bool(_DEFINES.search(lead)) and not _DERIVES.search(lead),
         leads_on=leads_on,
+        qualified=bool(
+            re.match(r" ?,? ?(?:only )?(?:if|iff|when|whenever|unless|provided) [^§,.]{12}", text[match.end() :])
+        ),
     )
 
 
@@ -104,4 +114,4 @@ def opens_topic(text: str, opens_paragraph: bool) -> bool:
 def cites(text: str) -> str | None:
     """The words that lean on something outside the derivation."""
     found = _CITES.search(text.lower())
-    return found[0] if found else None
+    return f'"{found[0]}"' if found else None

@@ -21,6 +21,8 @@ def hear(at: Hearing) -> dict[int, Ruling]:
     chain, rulings, first = at.chain, {}, 0
     if declarations.range_of(chain) or not set(chain.relations) & set(JUDGED):
         return {}
+    if at.voice.qualified and at.inline and at.lone:
+        return {}
     if hypotheses.is_restriction(at):
         return hypotheses.restrict(at)
     while first < len(chain.relations) and not chain.clause.resumes and (opening := _opening(at, first)):

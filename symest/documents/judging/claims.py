@@ -20,7 +20,13 @@ _MAY_BE_CONDITION = "this is not an identity, and may be a condition rather than
 
 
 def rule(at: Hearing, first: int) -> dict[int, Ruling]:
-    derivation = Derivation(at.chain, first, at.bench(first), at.court, cites(at.text))
+    derivation = Derivation(
+        at.chain,
+        first,
+        at.bench(first),
+        at.court,
+        cites(at.text) or ("a condition in words" if at.voice.qualified else None),
+    )
     resumes, rulings = at.chain.clause.resumes, {}
     for position, ruling in derivation.rulings.items():
         at.learn(*ruling.settles)

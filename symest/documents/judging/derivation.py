@@ -82,7 +82,9 @@ class Derivation:
             if ruling.verdict == "unreadable":
                 return self._unreadable(position, side, ruling.error)
         doubts = [
-            doubt(EVERYTHING, f'the step cites "{words}"', "faint") for words in (cites(sign.remark), citation) if words
+            doubt(EVERYTHING, f"the step leans on {words}", "faint")
+            for words in (cites(sign.remark), citation)
+            if words
         ]
         if self.chain.clause.cut and position == len(self.signs) - 1:
             doubts.append(doubt(EVERYTHING, "the next row may go on with this side"))
@@ -156,7 +158,7 @@ class Derivation:
         if ruling.verdict != "refuted" or position in self.convicted:
             return ruling
         firm = [entry for entry in ruling.doubts if entry.value != "faint"]
-        mend = None if firm else self.mend(position + 1, [position])
+        mend = None if firm or self.signs[position].comparison != "=" else self.mend(position + 1, [position])
         left = self.chain.tree(position)
         if not (mend or firm) and self.bench.earlier and left and not is_simple(left):
             mend = self.mend(position, [position + 1])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sympy import Rational, Symbol
+from sympy import Rational
 
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.knowledge import EVERYTHING, Entry, doubt
@@ -10,7 +10,6 @@ from symest.documents.context.usage import looks_like_parameter
 from symest.documents.judging.trial import Equation, Trial
 from symest.documents.trees import INDICES, is_mean, is_numbered, is_term, key_of, names_in, subscript_letters
 from symest.model.records import Counterexample
-from symest.model.variables import label_of
 from symest.notation import Name, Node
 from symest.notation.syntax.spelling import LETTER_NAMES
 
@@ -45,7 +44,7 @@ def doubts_about(
 
 
 def _is_any_function(entry: Entry, equation: Equation, trial: Trial) -> bool:
-    """A function that stands on both sides may be any function, unless it is a density that is summed or marginalised."""
+    """A function on both sides may be any function, unless it is a density that is summed or marginalised."""
     on_both = all(entry in trial.side(tree).trace.entries for tree in (equation.left, equation.right))
     nodes = [node for tree in trial.cast.trees for node in tree.walk()]
     sums = [
@@ -85,19 +84,12 @@ def _strangers(undefined: list[Name], equation: Equation, trial: Trial, chain: S
     before = chain[: chain.index(equation.right)] if equation.right in chain else ()
     met = [*trial.side(equation.left).trace.names, *(name for tree in before for name in names_in(tree))]
     known = {key_of(name).removesuffix("bar") for name in met}
-    for entry in trial.cast.knowledge:
-        law = entry.subject and entry.kind == "declared" and _law_of(entry)
-        known |= {symbol.name for symbol in law.atoms(Symbol)} if law else set()
-        known |= entry.mentions() if entry.kind != "property" else set()
-    known = {key.lower() for key in known}
+    known |= {key for entry in trial.cast.knowledge if entry.kind != "property" for key in entry.mentions()}
+    known = {key.lower() for key in known | trial.cast.knowledge.declared_parameters()}
     for name in undefined:
         if not {key_of(name).lower(), name.stem.lower().removesuffix("bar")} & known:
             firm = looks_like_parameter(name) and not trial.cast.knowledge.about("nature", name)
             yield doubt(name.spelling, "appears here with no definition", "values" if firm else "faint")
-
-
-def _law_of(declared: Entry) -> Symbol | None:
-    return getattr(label_of(getattr(declared.value, "term", declared.value)), "law", None)
 
 
 def is_rounding(equation: Equation, counterexample: Counterexample) -> bool:

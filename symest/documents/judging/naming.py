@@ -76,9 +76,9 @@ def definition(at: Hearing, equation: Equation, position: int) -> Ruling | None:
         ruling := _as_usual(at, equation, bench, entry)
     ):
         return ruling
-    if entry.kind == "function" and _has_usual_meaning(entry, name, bench) and (after := at.chain.parsed[2:3]):
-        if position == 0 and isinstance(after[0], Node) and bench.proof(Equation(equation.left, after[0])):
-            return None  # the next line is the usual meaning, so this one is a slip
+    usual = entry.kind == "function" and position == 0 and not at.lone and _has_usual_meaning(entry, name, bench)
+    if usual and (after := at.chain.tree(2)) and bench.proof(Equation(equation.left, after)):
+        return None  # the next line is the usual meaning, so this one is a slip
     of_moments = any(map(moment_call, equation.right.walk()))
     if circular or (in_use and not (at.voice.supposes or marked or of_moments)):
         return None
@@ -143,7 +143,10 @@ def _has_usual_meaning(entry: Entry, name: Name, bench: Bench) -> bool:
 
 
 def _as_usual(at: Hearing, equation: Equation, bench: Bench, entry: Entry) -> Ruling | None:
-    """A mean, a density or a likelihood has a meaning before the text spells it out. One slip away from it is a slip."""
+    """A mean, a density or a likelihood has a meaning before the text spells it out.
+
+    One slip away from it is a slip.
+    """
     ruling = bench.rule(equation) if entry.kind == "function" else bench.proof(equation)
     if ruling and ruling.verdict == "proved":
         at.learn(*ruling.settles, *[entry] * (entry.kind == "function"))

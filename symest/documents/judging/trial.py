@@ -16,6 +16,7 @@ from symest.documents.meaning.reach import BeyondReach
 from symest.documents.meaning.scope import DocumentScope, Trace
 from symest.errors import InputError, InvalidQuestion
 from symest.model.context import Context
+from symest.model.quantities import Estimation, OverSymbol
 from symest.model.records import Claim
 from symest.model.steps import Relation
 from symest.notation import Builder, Caution, Node
@@ -72,11 +73,8 @@ class Trial:
 
     def claim(self, equation: Equation, readings: tuple[int, int] = (0, 0)) -> Claim:
         left, right = self.side(equation.left, readings[0]), self.side(equation.right, readings[1])
-        values = [left.value, right.value]
-        if isinstance(left.value, Tuple) != isinstance(right.value, Tuple):
-            raise Unbuilt(equation.right, mistake(equation.right, "a list cannot be compared with a single value"))
         try:
-            values = values if isinstance(left.value, Tuple) else matrices.alike(*values)
+            values = _comparable(left.value, right.value)
         except InvalidQuestion as error:
             raise Unbuilt(equation.right, mistake(equation.right, error.message)) from None
         where = tuple(dict.fromkeys([*left.trace.where, *right.trace.where]))
@@ -99,3 +97,12 @@ class Trial:
         knowledge = self.cast.knowledge
         reader = knowledge.get("choice", "observed") and knowledge.get("declared", "")
         return Context(tuple(facts), reader.value.context().data if reader else {})
+
+
+def _comparable(*sides: Basic) -> Sequence[Basic]:
+    """The estimate of several parameters is a list, and their information a matrix."""
+    joint = any(isinstance(side, Estimation | OverSymbol) and isinstance(side.args[1], Tuple) for side in sides)
+    lists = [isinstance(side, Tuple) for side in sides]
+    if any(lists) and not all(lists) and not joint:
+        raise InvalidQuestion("a list cannot be compared with a single value")
+    return sides if joint or all(lists) else matrices.alike(*sides)

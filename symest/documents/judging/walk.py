@@ -80,7 +80,7 @@ class Walk:
         elif boundary.kind != "proof" or not self.ledger.reopen():
             self.ledger.open(scoped=boundary.kind in ("theorem", "example", "proof"))
             self.unproved, self.solving, self.surveyed = [], Solving(self.court), 0
-        self.part = boundary.kind
+        self.part, self.last_words = boundary.kind, ""
 
     def _survey(self, start: int) -> None:
         """Look ahead through the part that starts here, for the use of its names and for late definitions."""
@@ -147,7 +147,7 @@ class Walk:
         for at in sorted(hearings, key=lambda at: not _supports(at)):
             self._record(at, {} if at.chain.clause.skipped else hear(at))
         self._reconcile([entry for entry in ledger.knowledge.every("premise") if entry not in before], sentence)
-        sets_scene = self.part == "example" and text.startswith("if") and not any(c.display for c in sentence.clauses)
+        sets_scene = self.part == "example" and not self.last_words
         ledger.end_sentence(keep_hypotheses=self.part == "theorem" or sets_scene)
         self.last_words = text
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Derivative, Expr, Function, MatrixSymbol, S, Symbol, sqrt
 
-from symest.algebra.binders import substitute
+from symest.algebra.binders import rewrite, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.domain import Domain
 from symest.algebra.matrices.nodes import is_matrix
@@ -41,64 +43,58 @@ if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
 
 _SYNONYMS = {"V": "Var", "D": "Var", "Sigma": "Var", "sigma": "SD", "SE": "SD", "se": "SD", "Std": "SD", "std": "SD"}
-_EMPTY = Node("empty")
+_DATA_LETTERS = ("x", "X", "y", "Y")
 
 
 def parts_of(call: Call) -> list[Node]:
-    """The arguments, with a list such as x_1, ..., x_n as one."""
-    parts = []
+    """The arguments, with a list of data such as x_1, ..., x_n as one."""
+    parts: list[Node] = []
     for group in filter(None, (call.arguments, call.given)):
         whole = joined("list", group)
         listed = listed_terms(whole)
-        parts += (
-            [whole]
-            if listed
-            and (len(group) > 2 or listed[0].letter in "xXyY")
-            and listed[0].letter.isascii()
-            and len(listed[0].letter) == 1
-            else group
-        )
+        is_data = listed and len(listed[0].letter) == 1 and (len(group) > 2 or listed[0].letter in _DATA_LETTERS)
+        parts += [whole] if is_data else group
     return parts
 
 
-def _is_data(parameter: Node, body: Node) -> bool:
-    """Whether the parameter is a whole sample, whose terms the body names."""
-    name = name_of(parameter)
+def _is_data(part: Node, body: Node | None = None) -> bool:
+    """Whether a parameter or an argument is a whole sample, whose terms the function's body names."""
+    name = name_of(part)
     if name is None or name.subscript:
-        return parameter.kind == "list"
-    spellings = {inner.spelling for inner in names_in(body)}
-    return name.spelling not in spellings and (name.letter in "xXyY" or f"{name.stem}_i" in spellings)
+        return part.kind == "list"
+    spellings = {inner.spelling for inner in names_in(body)} if body else set()
+    return name.spelling not in spellings and (name.letter in _DATA_LETTERS or f"{name.stem}_i" in spellings)
 
 
 def _pairs(entry: Entry, call: Call) -> list[tuple[Node, Node]] | None:
-    """Each parameter of the function with its argument, if the call is one of this function."""
-    head = called(entry.trees[0])
+    """Each parameter of the function with its argument, if the call is one of this function.
+
+    The data, or the parameters after a bar, may be left out. The p of one variable is not that of another.
+    """
+    head, body = called(entry.trees[0]), entry.trees[1]
     assert head is not None
     parameters, arguments = parts_of(head), parts_of(call)
-    data = [_is_data(parameter, entry.trees[1]) for parameter in parameters]
-    first, given = name_of(parameters[0]), name_of(arguments[0])
-    if call.name.letter in "pP" and len(parameters) > 1:
-        if not (first and given and first.stem == given.stem and bool(first.subscript) == bool(given.subscript)):
-            return None
-    if len(parameters) != len(arguments):
-        if len(head.arguments) == len(arguments) and not call.given:
-            parameters = parameters[: len(arguments)]
-        else:
-            parameters = [parameter for parameter, whole in zip(parameters, data, strict=True) if not whole]
-            arguments = [part for part in arguments if not _is_data(part, letter(""))]
-    if len(parameters) != len(arguments):
+    if call.name.letter in ("p", "P") and parameters[1:] and not _same_kind(parameters[0], arguments[0]):
         return None
-    pairs = list(zip(parameters, arguments, strict=True))
-    misfit = (
-        (
-            _is_data(parameter, entry.trees[1])
-            and argument.kind != "list"
-            and (name_of(argument) or Name("", subscript=argument)).subscript
-        )
-        or (argument.kind == "list" and not _is_data(parameter, entry.trees[1]))
-        for parameter, argument in pairs
-    )
-    return None if any(misfit) else pairs
+    if len(parameters) != len(arguments) and len(head.arguments) == len(arguments) and not call.given:
+        parameters = parameters[: len(arguments)]
+    elif len(parameters) != len(arguments):
+        parameters = [parameter for parameter in parameters if not _is_data(parameter, body)]
+        arguments = [argument for argument in arguments if not _is_data(argument)]
+    pairs = list(zip(parameters, arguments, strict=False))
+    fits = all(_fits(parameter, argument, body) for parameter, argument in pairs)
+    return pairs if fits and len(parameters) == len(arguments) else None
+
+
+def _same_kind(parameter: Node, argument: Node) -> bool:
+    first, second = name_of(parameter), name_of(argument)
+    return bool(first and second and (first.stem, not first.subscript) == (second.stem, not second.subscript))
+
+
+def _fits(parameter: Node, argument: Node, body: Node) -> bool:
+    name = name_of(argument)
+    whole = argument.kind == "list" or (name is not None and name.subscript is None)
+    return whole if _is_data(parameter, body) else argument.kind != "list"
 
 
 def _function(call: Call, scope: DocumentScope) -> tuple[Entry, list[tuple[Node, Node]]] | None:
@@ -166,28 +162,20 @@ def _applied(entry: Entry, pairs: list[tuple[Node, Node]], place: Node, scope: D
 
 def value_of(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     """None leaves the call to its usual meaning."""
-    name, cast = call.name, scope.cast
-    if not cast.function(call.node):
-        head, argument = call.node.children
-        return (
-            build(Node("juxtaposed", (head, argument), "", call.node.start, call.node.end))
-            if name.letter in "EP"
-            else None
-        )
-    if (
-        moment_call(call.node)
-        or (
-            name.letter in BUILT_IN
-            and not scope.knowledge.functions(name)
-            and not (call.given and name.letter in ("Gamma", "Beta"))
-        )
-        or name.letter in ("I", "indicator")
-        and not scope.knowledge.functions(name)
-        and any(node.kind in ("relation", "list") for node in call.node.walk())
-    ):
+    if not scope.cast.function(call.node):
+        product = replace(call.node, kind="juxtaposed")
+        return build(product) if call.name.letter in ("E", "P") else None
+    if moment_call(call.node) or (_is_built_in(call) and not scope.knowledge.functions(call.name)):
         return None
     value = _of_own(call, scope, build)
     return value if value is None or call.power is None else value ** build.scalar(call.power)
+
+
+def _is_built_in(call: Call) -> bool:
+    """Gamma(x; a, b) is a density, and I(theta) is no indicator."""
+    if call.name.letter in ("I", "indicator"):
+        return any(node.kind in ("relation", "list") for node in call.node.walk())
+    return call.name.letter in BUILT_IN and not (call.given and call.name.letter in ("Gamma", "Beta"))
 
 
 def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
@@ -212,33 +200,29 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
 
 
 def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
-    """p(x) and p(y) are different functions, as in Bayes' rule."""
-    parts = parts_of(call)
-    shown = ("", "")
+    """A function with no formula. p(x) and p(y) are different functions, as in Bayes' rule."""
+    marks = []
     if call.name.letter in ("p", "P", "pi"):
-        shown = tuple(
-            "".join(name.letter for part in group for name in names_in(part)[:1])
-            for group in (call.arguments, call.given)
-        )  # type: ignore[assignment]
-    scope.use(
-        Entry("doubt", call.name.spelling, detail="is a function that the text does not define", value="function")
-    )
-    names = [name_of(part) for part in parts]
-    whole = [
-        part.kind == "list" or bool(name and not name.subscript and name.stem in scope.cast.sequences)
-        for part, name in zip(parts, names, strict=True)
+        marks = [
+            "".join(n.letter for part in group for n in names_in(part)[:1]) for group in (call.arguments, call.given)
+        ]
+    reason = "is a function that the text does not define"
+    scope.use(Entry("doubt", call.name.spelling, detail=reason, value="function"))
+    parts = parts_of(call)
+    single = [
+        part for part in parts if part.kind != "list" and part.text not in scope.cast.sequences - build.bound.keys()
     ]
-    values = [build.expr(part) for part, skipped in zip(parts, whole, strict=True) if not skipped]
+    values = list(map(build.expr, single))
     if any(map(is_matrix, values)):
         raise beyond_reach(f"{call.name.spelling}, a function of matrices with no formula,")
-    label = "_".join(filter(None, [call.name.spelling, *shown, "all" * any(whole)]))
+    label = "_".join(filter(None, [call.name.spelling, *marks, "all" * (single != parts)]))
     return Function(label)(*values) if values else Symbol(label)
 
 
 def _primed(call: Call, scope: DocumentScope, build: Builder) -> Basic:
-    parts = [part for part in parts_of(call) if not _is_data(part, letter("")) or len(parts_of(call)) == 1]
+    parts = [part for part in parts_of(call) if not _is_data(part) or len(parts_of(call)) == 1]
     found = _function(call, scope)
-    parameters = dict((argument, parameter) for parameter, argument in found[1]) if found else {}
+    parameters = {argument: parameter for parameter, argument in found[1]} if found else {}
     argument = parts[0] if len(parts) == 1 or call.name.letter not in LIKELIHOODS else None
     if argument is None:
         raise mistake(call.node, "the variable of this derivative cannot be told")
@@ -329,18 +313,11 @@ def _with_items(node: Node, changes: dict[Node, Node]) -> Node:
     return node.with_children(*(_with_items(child, changes) for child in node.children))
 
 
-def _taken(value: Expr) -> Expr:
+def _taken(value: Basic) -> Basic:
     """The derivatives carried out. A response that is defined by its model stays fixed, as data do."""
-    for outer in [
-        part
-        for part in value.atoms(Derivative)
-        if not any(other != part and other.has(part) for other in value.atoms(Derivative))
-    ]:
-        result = _taken(outer.expr)
-        for variable in outer.variables:
-            result = differentiate(result, variable)
-        value = substitute(value, {outer: result})
-    return value
+    return rewrite(
+        value, lambda node: reduce(differentiate, node.variables, node.expr) if isinstance(node, Derivative) else node
+    )
 
 
 def target_of(estimator: Node, scope: DocumentScope) -> Node:

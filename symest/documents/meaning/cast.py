@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from symest.documents.context.conventions import conventional_meaning, readings_of_law, regression_meaning
+from symest.documents.context.conventions import conventional_meaning, regression_meaning
 from symest.documents.context.knowledge import EVERYTHING, Entry, Knowledge, indexed_subject
 from symest.documents.context.usage import Usage, looks_like_parameter
-from symest.documents.meaning.shapes import Shapes, shows_matrices
+from symest.documents.meaning.arrays import shapes_in
 from symest.documents.trees import (
     BUILT_IN,
     called,
+    is_mean,
     is_numbered,
     is_term,
     key_of,
@@ -27,12 +28,13 @@ from symest.documents.trees import (
 from symest.notation import Name, Node, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.formulas.quantities import NAMES as QUANTITIES
-from symest.notation.syntax.tree import bare, items_of
+from symest.notation.syntax.tree import bare
 
 LIKELIHOODS = ("L", "ell", "l", "LL")
 DENSITIES = ("f", "p", "P")
 _FUNCTION_LETTERS = ("f", "g", "h", "F", "G", "ell", "L", "phi", "psi", "Phi", "pi")
 _ERRORS = ("epsilon", "e", "u", "E", "U", "eta", "xi")
+_GREEK_CAPITALS = ("Sigma", "Omega", "Lambda", "Delta", "Theta", "Psi", "Pi", "Xi")
 _REDUCERS = ("sum", "mean", "max", "min", "median", "range", "svar", "prod", "distinct")
 
 
@@ -45,7 +47,7 @@ class Cast:
     def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage, chance: bool = True) -> None:
         self.trees, self.knowledge, self.usage = list(trees), knowledge, usage
         self._gather()
-        self.chance = chance and any(_is_quantity(node) for tree in self.formulas for node in tree.walk())
+        self.chance = chance and _has_quantity(self.formulas)
         models = [entry for entry in knowledge.every("meaning") if error_of(entry, knowledge)]
         if models and not self.chance:
             self.knowledge = knowledge.without(lambda entry: entry in models).plus(map(self._residual, models))
@@ -54,7 +56,7 @@ class Cast:
         self._add_premises()
         self.local = Usage(self.formulas + [tree for entry in self.premises for tree in entry.trees])
         self.sequences = self._sequences()
-        self.shapes = self._shapes()
+        self.shapes = shapes_in(self)
         self.differentiates = any(node.kind == "derivative" for tree in self.formulas for node in tree.walk())
         self.dependents = dict(self._dependents())
 
@@ -81,7 +83,7 @@ class Cast:
             if name.spelling in self.names:
                 continue
             self.names[name.spelling] = name
-            if name.accents[-1:] == ("bar",) and not self.knowledge.meaning(name):
+            if is_mean(name) and not (self.knowledge.meaning(name) or self.knowledge.get("law", name.spelling)):
                 waiting.append(_term_of(without_accent(name)))
             for entry in self._entries_of(name):
                 if self.entries.setdefault((entry.kind, entry.subject), entry) is entry:
@@ -166,9 +168,7 @@ class Cast:
 
     def _add_premises(self) -> None:
         waiting = [entry for entry in self.knowledge if entry.kind in ("premise", "property")]
-        waiting = [
-            e for e in waiting if self.chance or not any(map(_is_quantity, (n for t in e.trees for n in t.walk())))
-        ]
+        waiting = [e for e in waiting if self.chance or not _has_quantity(e.trees)]
         while found := [entry for entry in waiting if self._bears(entry)]:
             self.premises += found
             waiting = [entry for entry in waiting if entry not in found]
@@ -239,7 +239,7 @@ class Cast:
             return False
         if self.is_stated_random(name):
             return True
-        if self.knowledge.about("nature", name):
+        if self.knowledge.about("nature", name) or {name.stem, name.spelling} & self.knowledge.declared_parameters():
             return False
         if self.usage.is_random(name) or self.local.is_random(name):
             return not self._is_regressor(name)
@@ -297,72 +297,7 @@ class Cast:
 
     def is_value(self, name: Name) -> bool:
         stated = any(self.knowledge.about(kind, name) for kind in ("shape", "meaning", "law", "declared"))
-        return not name.font == "blackboard" and (stated or name.spelling in self.usage.valued)
-
-    def _shapes(self) -> Shapes:
-        laws = [entry for entry in self.entries.values() if entry.kind == "law"]
-        stated = {
-            name.spelling: entry
-            for name in self.names.values()
-            if (entry := self.knowledge.get("shape", name.spelling))
-        }
-        declared: dict[str, Sequence[Node] | str] = {
-            s: e.trees or e.detail for s, e in stated.items() if e.detail != "scalar"
-        }
-        scalars = {spelling for spelling, entry in stated.items() if entry.detail == "scalar"} | set(
-            self._scalars(declared)
-        )
-        shapes = Shapes(declared, scalars, self.function)
-        statements = [entry.trees[0] for entry in self.premises if entry.kind == "premise"]
-        qualified = [tree for entry in self.premises if entry.detail in MATRIX_PROPERTIES for tree in entry.trees]
-        written = [*self.formulas, *statements, *(entry.trees[1] for entry in laws)]
-        seen = self.usage.transposed & self.names.keys()
-        if not (declared or seen or qualified or any(map(self._shows_matrices, written))):
-            return shapes
-        for name in self.names.values():
-            if name.spelling in seen or (name.font == "bold" and name.letter not in ("E", "P")):
-                shapes.promote(name.node)
-        equations: list[Sequence[Node]] = [e.trees for e in self.entries.values() if e.kind == "meaning"]
-        equations += [
-            [tree] for tree in (*statements, *(e.trees[1] for e in self.entries.values() if e.kind == "function"))
-        ]
-        for tree in qualified:
-            shapes.promote(tree, True)
-        square = [
-            Node("power", (tree, Node("number", (), "2")))
-            for e in self.premises
-            if e.detail in MATRIX_PROPERTIES[1:]
-            for tree in e.trees
-        ]
-        shapes.infer(
-            [
-                *equations,
-                *(side for entry in laws for side in _law_shapes(entry)),
-                *([tree] for tree in square),
-                self.trees,
-            ]
-        )
-        return shapes
-
-    def _shows_matrices(self, tree: Node) -> bool:
-        return shows_matrices(tree) or any(
-            (call := called(node)) and call.primes and not self.function(node) for node in tree.walk()
-        )
-
-    def _scalars(self, declared: dict[str, Sequence[Node] | str]) -> Iterator[str]:
-        """Divisors, sizes, exponents, and small letters with a power."""
-        places = [size for sizes in declared.values() if not isinstance(sizes, str) for size in sizes]
-        for node in (node for tree in self.formulas for node in tree.walk()):
-            if node.kind in ("fraction", "over"):
-                places.append(node.children[-1])
-            elif (name := squared_name(node)) and name.letter[0].islower():
-                places.append(name.node)
-            elif node.kind == "operator":
-                places.append(node.children[1])
-        for place in places:
-            for part in items_of(bare(place), "juxtaposed") if not shows_matrices(place) else ():
-                if (name := parameter_name(part)) and name.font != "bold":
-                    yield name.spelling
+        return name.font != "blackboard" and (stated or name.spelling in self.usage.valued)
 
     def _dependents(self) -> Iterator[tuple[str, tuple[Node, ...]]]:
         for node in (node for tree in self.trees for node in tree.walk() if node.kind == "derivative"):
@@ -379,12 +314,6 @@ class Cast:
         ]
 
 
-MATRIX_PROPERTIES = (
-    "full column rank", "symmetric", "positive definite", "positive semidefinite", "invertible", "idempotent", "orthogonal",
-)  # fmt: skip
-_GREEK_CAPITALS = ("Sigma", "Omega", "Lambda", "Delta", "Theta", "Psi", "Pi", "Xi")
-
-
 def error_of(entry: Entry, knowledge: Knowledge) -> Name | None:
     """The error term, if `entry` is a model such as y = X beta + epsilon."""
     if entry.kind != "meaning" or entry.detail == "residual" or entry.trees[1].kind != "add":
@@ -395,20 +324,18 @@ def error_of(entry: Entry, knowledge: Knowledge) -> Name | None:
     return None if knowledge.meaning(error) or is_term(head) != is_term(error) else error
 
 
+def _has_quantity(trees: Iterable[Node]) -> bool:
+    return any(_is_quantity(node) for tree in trees for node in tree.walk())
+
+
 def _is_quantity(node: Node) -> bool:
+    """Also V(X), D(X) and P(X), where a capital stands alone in the bracket."""
     call = called(node)
-    if call and (
-        call.name.letter in QUANTITIES - {"E", "P"}
-        or (
-            call.name.letter in ("V", "D", "P")
-            and not call.name.font == "bold"
-            and len(call.arguments) == 1
-            and name_of(call.arguments[0])
-            and call.arguments[0].text.isupper()
-        )
-    ):
-        return True
-    return moment_call(node) is not None or node.is_name("Likelihood", "LogLikelihood")
+    if call is None:
+        return node.is_name("Likelihood", "LogLikelihood")
+    of_capital = len(call.arguments) == 1 and call.arguments[0].kind == "name" and call.arguments[0].text.isupper()
+    short = call.name.letter in ("V", "D", "P") and call.name.font != "bold" and of_capital
+    return short or call.name.letter in QUANTITIES - {"E", "P"} or moment_call(node) is not None
 
 
 def _mentioned(tree: Node) -> Iterator[Name]:
@@ -416,7 +343,7 @@ def _mentioned(tree: Node) -> Iterator[Name]:
     for name in names_in(tree):
         if name.letter.lower() not in FAMILY_NAMES or len(name.letter) == 1 or name.letter.islower():
             yield name
-        if name.letter in "fpF" and name.subscript and (inner := name_of(name.subscript)):
+        if name.letter in ("f", "p", "F") and name.subscript and (inner := name_of(name.subscript)):
             yield inner
     for node in tree.walk():
         if listed := listed_terms(node):
@@ -426,19 +353,3 @@ def _mentioned(tree: Node) -> Iterator[Name]:
 def _term_of(name: Name) -> Name:
     subscript = name.subscript if is_term(name) and len(subscript_parts(name)) > 1 else letter("i")
     return replace(name, subscript=subscript, node=Node("subscript", (unsubscripted(name), subscript)))
-
-
-def _law_shapes(entry: Entry) -> Iterator[list[Node]]:
-    """A normal vector has the shape of its mean, and the variance is its covariance matrix."""
-    name = name_of(entry.trees[0])
-    call = next((called(bare(reading)) for reading in readings_of_law(entry)), None)
-    if (
-        name
-        and call
-        and name.subscript is None
-        and len(call.arguments) == 2
-        and FAMILY_NAMES.get(call.name.letter.lower()) == "Normal"
-    ):
-        yield [name.node, call.arguments[0]]
-        if any(inner.letter[0].isupper() for inner in names_in(call.arguments[1])):
-            yield [Node("call", (letter("Var"), Node("group", (name.node,), "()"))), call.arguments[1]]

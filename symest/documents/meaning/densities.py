@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Product, log
+from sympy import And, Basic, Expr, Product, log
 
 from symest.algebra.binders import bind, free_names, substitute
 from symest.algebra.matrices.nodes import is_matrix
@@ -153,13 +153,9 @@ def _at(point: Node, entry: Entry, scope: DocumentScope, build: Builder) -> Expr
         law = substitute(law, {POSITION: build.position(name.subscript)})
     value = build.scalar(point)
     build.defined_where += [
-        c for c in (*law.conditions(), *_conjuncts(law.contains(value))) if POSITION not in free_names(c)
+        c for c in (*law.conditions(), *And.make_args(law.contains(value))) if POSITION not in free_names(c)
     ]
     return law.density(value)
-
-
-def _conjuncts(condition: Basic) -> tuple[Basic, ...]:
-    return condition.args if condition.func.__name__ == "And" else () if condition.is_Atom else (condition,)
 
 
 def _joint(entry: Entry, parts: list[Node], scope: DocumentScope, build: Builder) -> Expr | None:

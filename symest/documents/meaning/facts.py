@@ -12,9 +12,18 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
 from symest.documents.context.knowledge import Entry
 from symest.documents.meaning import draws
-from symest.documents.meaning.cast import MATRIX_PROPERTIES
 from symest.documents.meaning.scope import DocumentScope, Trace
-from symest.documents.trees import INDICES, is_term, letter, names_in, subscript_letters, subscripted, unsubscripted
+from symest.documents.trees import (
+    INDICES,
+    is_term,
+    is_zero,
+    letter,
+    moment_call,
+    names_in,
+    subscript_letters,
+    subscripted,
+    unsubscripted,
+)
 from symest.errors import SymestError
 from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.quantities import Covariance, is_random
@@ -105,7 +114,7 @@ def _in_cases(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
 
 def _property(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
     word = entry.detail
-    if word in (*MATRIX_PROPERTIES, "covariance"):
+    if word in (*OF_MATRICES, "covariance"):
         values = [Builder(scope).expr(tree) for tree in entry.trees]
         yield from (
             Fact(matrices.having(OF_MATRICES.get(word, PositiveSemidefinite), value))
@@ -125,17 +134,29 @@ def _property(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
     elif word == "independent" and (samples or labels[1:]):
         yield Fact(Independent(*labels))
     elif word == "independent of" and labels[1:]:
-        yield from [Fact(Independent(*labels))] if all(map(_is_settled(scope), samples)) else _uncorrelated(members)
+        yield from (
+            [Fact(Independent(*labels))]
+            if all(_is_independent(sample, scope) for sample in samples)
+            else _uncorrelated(members)
+        )
     elif word.startswith("uncorrelated"):
         yield from _uncorrelated(members) if word.endswith("of") or not samples else ()
         for sample in samples if word == "uncorrelated" else ():
             yield Fact(Eq(Covariance(sample, sample.base[_J]), 0, evaluate=False), (_I, _J), Ne(_I, _J))
 
 
-def _is_settled(scope: DocumentScope):  # type: ignore[no-untyped-def]
+def _is_independent(sample: Indexed, scope: DocumentScope) -> bool:
     """Whether the draws of a sample are independent of each other anyway."""
     stated = [entry for entry in scope.cast.premises if entry.detail == "independent"]
-    return lambda sample: any(not entry.trees or label_of(sample).name in entry.mentions() for entry in stated)
+    return any(not entry.trees or sample.base.name in entry.mentions() for entry in stated)
+
+
+def _gives_covariance(entry: Entry) -> bool:
+    """Such a fact outweighs a passing word about independence."""
+    if entry.kind != "premise" or (call := moment_call(entry.trees[0].children[0])) is None:
+        return False
+    value = entry.trees[0].children[-1]
+    return call.name.letter == "Cov" and len(call.arguments) == 2 and not is_zero(value) and value.kind != "cases"
 
 
 def _members(entry: Entry, scope: DocumentScope) -> list[Basic]:
@@ -143,13 +164,7 @@ def _members(entry: Entry, scope: DocumentScope) -> list[Basic]:
     cast = scope.cast
     names = [name for tree in entry.trees for name in names_in(tree)]
     if not names:
-        if any(
-            e.kind == "premise"
-            and "Cov" in repr(e.trees[0])
-            and e.trees[0].children[-1].text != "0"
-            and e.trees[0].children[-1].kind != "cases"
-            for e in cast.premises
-        ):
+        if any(map(_gives_covariance, cast.premises)):
             return []
         names = [
             name for name in cast.names.values() if not cast.meaning(name) and not name.accents and cast.is_random(name)

@@ -1,6 +1,6 @@
 """Formulas that are well formed, but that the model has no way to say."""
 
-from symest.documents.trees import called, has_dots, is_term, is_transpose, names_in
+from symest.documents.trees import called, has_dots, is_term, is_transpose, listed_terms
 from symest.errors import InputError
 from symest.notation import Node, name_of
 
@@ -16,9 +16,8 @@ def beyond_reach(what: str) -> BeyondReach:
 def check_reach(node: Node) -> None:
     if node.kind == "matrix" and any(map(has_dots, node.children)):
         raise beyond_reach("a matrix that is written out with dots")
-    if node.kind == "group" and node.children[0].kind == "list" and has_dots(node.children[0]):
-        if any(name.subscript and name.subscript.kind == "name" for name in names_in(node)):
-            raise beyond_reach("a vector that is written out with dots")
+    if node.kind == "group" and (listed := listed_terms(node)) and listed[1].kind != "number":
+        raise beyond_reach("a vector that is written out with dots")
     if node.kind in ("prime", "power") and is_transpose(node) and (name := name_of(node.children[0])) and is_term(name):
         raise beyond_reach("a sequence of vectors")
     call = called(node)

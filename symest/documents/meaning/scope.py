@@ -18,6 +18,7 @@ from symest.documents.meaning.reach import BeyondReach, beyond_reach, check_reac
 from symest.documents.meaning.shapes import ONE
 from symest.documents.trees import (
     INDICES,
+    is_mean,
     is_numbered,
     is_term,
     key_of,
@@ -267,8 +268,8 @@ class DocumentScope(Scope):
         return name.stem in self.cast.sequences and (law is None or law.trees[0] != name.node)
 
     def _as_term(self, name: Name, build: Builder) -> Basic | None:
-        if name.accents[-1:] == ("bar",) and not is_term(name):
-            return self._mean(name, build)
+        if is_mean(name) and not is_term(name):
+            return None if self.knowledge.get("law", name.spelling) else self._mean(name, build)
         if name.stem not in self.cast.sequences and not self.knowledge.get("meaning", indexed_subject(name)):
             return None
         if name.subscript is None:

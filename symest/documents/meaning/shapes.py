@@ -1,10 +1,10 @@
 """Which names are matrices, and of what shape, told from the way they are multiplied and added."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import count
+from itertools import count, pairwise
 
 from symest.documents.trees import called, has_dots, is_term, is_transpose, is_zero, moment_call, subscript_parts
-from symest.notation.syntax.tree import Name, Node, bare, core_of, items_of, name_of, spell, with_core
+from symest.notation.syntax.tree import Name, Node, bare, core_of, name_of, spell, with_core
 
 # A dimension is "1", the text of a declared size, or "?k" for one that is unknown. A scalar has the shape None.
 Shape = tuple[str, str] | None
@@ -96,10 +96,13 @@ class Shapes:
             return (size, size) if self.arrays else None
         return self.arrays.get(name.spelling)
 
-    def _parts(self, node: Node) -> Shape:
-        for child in node.children:
-            self.shape(child)
+    def _each(self, nodes: Sequence[Node]) -> Shape:
+        for node in nodes:
+            self.shape(node)
         return None
+
+    def _parts(self, node: Node) -> Shape:
+        return self._each(node.children)
 
     def _alike(self, terms: Sequence[Node]) -> Shape:
         terms = [term.children[0] if term.kind == "negative" else term for term in terms if term.kind != "dots"]
@@ -126,7 +129,8 @@ class Shapes:
             for argument in call.arguments:
                 self._promote_term(argument, wide and call.name.letter == "E")
         elif term.kind == "power" and len(factors) == 1 and wide:
-            self.promote(term.children[0], True) if _is_capital(term.children[0]) else None
+            if _is_capital(term.children[0]):
+                self.promote(term.children[0], True)
         elif len(factors) == 1:
             name = name_of(term)
             if not (name and name.subscript and name.subscript.kind == "number" and not _is_capital(term)):
@@ -138,7 +142,7 @@ class Shapes:
         return self._alike(node.children)
 
     def _relation(self, node: Node) -> Shape:
-        self._alike(node.children) if set(node.text.split()) <= {"=", "<=", ">=", "!="} else self._parts(node)
+        (self._alike if set(node.text.split()) <= {"=", "<=", ">=", "!="} else self._each)(node.children)
         return None
 
     def _negative(self, node: Node) -> Shape:
@@ -207,11 +211,9 @@ class Shapes:
         total: Shape = None
         runs: list[tuple[str, str]] = []
         for shape in filter(None, map(self.shape, factors)):
-            if total and self.find(total[1]) == ONE != self.find(shape[0]):
-                runs.append(total)
-                total = None
-            elif total and self.find(shape[0]) == ONE != self.find(total[1]) and self.find(total[1])[0] != "?":
-                runs.append(total)
+            inner = {self.find(total[1]), self.find(shape[0])} if total else {ONE}
+            if total and ONE in inner and len(inner) > 1 and not self.find(total[1]).startswith("?"):
+                runs.append(total)  # as in z x^T y, where a run that makes a scalar starts
                 total = None
             if total:
                 self._unify(total[1], shape[0])
@@ -223,26 +225,15 @@ class Shapes:
         """Beside a matrix a capital is a matrix too, and the small letter that ends the row is a column."""
         for factor in factors:
             base = factor.children[0] if factor.kind == "power" else factor
-            if _is_capital(base):
-                self.promote(base, True)
-            elif (
-                base.kind == "group"
-                and self.shape(base) is None
-                and all(map(_is_capital, self._factors(bare(base))[-1:]))
-            ):
-                self._promote_term(base, True)
-        for before, factor in zip(factors, factors[1:], strict=False):
-            shape = self.shape(before)
-            last = factor is factors[-1] or shape and self.find(shape[0]) == ONE
-            if (
-                shape
-                and self.find(shape[1]) != ONE
-                and last
-                and self.shape(factor) is None
-                and bare(before).text != "I"
-            ):
-                if core_of(factor) is factor and not name_of(before) or (name_of(before) or Name("")).letter != "I":
-                    self._promote_term(factor, False) if core_of(factor).kind != "name" or name_of(factor) else None
+            if _is_capital(base) or (base.kind == "group" and _is_capital(self._factors(bare(base))[-1])):
+                self._require(base, True)
+        for before, factor in pairwise(factors):
+            shape, name = self.shape(before), name_of(before)
+            if shape is None or self.find(shape[1]) == ONE or (name and name.letter == "I"):
+                continue
+            ends_run = factor is factors[-1] or self.find(shape[0]) == ONE
+            if ends_run and (name_of(factor) or factor.kind == "group"):
+                self._require(factor, False)
 
     def _call(self, node: Node) -> Shape:
         call, body = called(node), self.function(node)
@@ -259,9 +250,8 @@ class Shapes:
             self._inside.append(body)
             shape = self.shape(body)
             self._inside.pop()
-            return shape and (
-                shape if len(shapes) != 1 or not shapes[0] or shape[0] != shape[1] else (shapes[0][0],) * 2
-            )
+            square_of_argument = shape and shape[0] == shape[1] and len(shapes) == 1 and shapes[0]
+            return (square_of_argument[0], square_of_argument[0]) if square_of_argument else shape
         if letter in ("Var", "Cov", "V", "Sigma") and (spread := shapes[: len(call.arguments)]) and spread[0]:
             for shape in filter(None, spread):
                 self._unify(shape[1], ONE)
@@ -308,17 +298,3 @@ class Shapes:
 def _is_capital(node: Node) -> bool:
     name = name_of(bare(node))
     return name is not None and name.letter[0].isupper() and (len(name.letter) == 1 or name.letter[1:].islower())
-
-
-def shows_matrices(tree: Node) -> bool:
-    """Whether the formula could not be about scalars."""
-    for node in tree.walk():
-        call = called(node)
-        if call and call.name.letter in ("tr", "det", "rank"):
-            return True
-        if node.kind == "matrix" or node.is_group("norm") or (node.kind == "accent" and node.text == "bold"):
-            return True
-        primed_call = call is not None and call.primes
-        if not primed_call and any(map(is_transpose, items_of(node, node.kind) or ())):
-            return True
-    return is_transpose(tree)

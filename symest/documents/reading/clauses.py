@@ -75,7 +75,7 @@ class Clause:
     resumes: "Clause | None" = None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Lexeme:
     kind: str  # sign, arrow, row, column, gap, comma, words, paragraph or term
     text: Located
@@ -168,7 +168,10 @@ def _is_blank(lexeme: _Lexeme) -> bool:
 
 
 class _Splitter:
-    """`side` gathers the terms of the last side of `clause`. `main` is the clause that a later row may continue."""
+    """`side` gathers the terms of the last side of `clause`. `main` is the clause that a later row may continue.
+
+    The row is `parted` once a wide gap has closed a clause in it.
+    """
 
     def __init__(self, lexemes: list[_Lexeme]) -> None:
         self.lexemes = lexemes
@@ -176,7 +179,7 @@ class _Splitter:
         self.clause: Clause | None = None
         self.main: Clause | None = None
         self.side: list[Located] = []
-        self.arrow = self.aside = False
+        self.arrow = self.aside = self.parted = False
         self.columns = 0
 
     def split(self) -> list[Clause | Located]:
@@ -253,7 +256,7 @@ class _Splitter:
         if self._wants_more() and re.search("[A-Za-z]", lexeme.text.text) and not self.aside:
             self.side += [lexeme.text.inserted(r"\text{", 0), lexeme.text, lexeme.text.inserted("}", 0)]
             return
-        follows_clause = self.clause is not None or self.aside
+        follows_clause = self.clause is not None or self.aside or self.parted
         self._close()
         if follows_clause and self.main and self.main.signs:
             self.main.signs[-1].remark += f" {lexeme.text.text}"
@@ -270,12 +273,16 @@ class _Splitter:
         following = self._next(position)
         if self.clause is None or self._wants_more() or following is None:
             return
-        if following.kind == "sign" or following.text.text.strip() in _OPERATORS:
+        if following.kind in ("sign", "arrow") or following.text.text.strip() in _OPERATORS:
             return
         rest = self._ahead(position, "arrow")
         if self.clause.signs or any(lexeme.kind == "words" for lexeme in rest):
             self._close()
-            remark = lexeme.text.text in "([" or following.text.text.strip() in ("(", "[")
+            self.parted = True
+            last_column = lexeme.kind == "column" and all(
+                later.kind != "column" for later in rest[rest.index(following) :]
+            )
+            remark = last_column or lexeme.text.text in ("(", "[") or following.text.text.strip() in ("(", "[")
             self.aside |= remark or not any(lexeme.kind == "sign" for lexeme in rest)
 
     def _column(self, lexeme: _Lexeme, position: int) -> None:
@@ -298,7 +305,7 @@ class _Splitter:
 
     def _row(self, lexeme: _Lexeme, position: int) -> None:
         following, row = self._next(position), self._ahead(position)
-        was_aside, self.aside, self.columns = self.aside, False, 0
+        was_aside, self.aside, self.parted, self.columns = self.aside, False, False, 0
         if following is None or following.kind == "sign":
             if was_aside:
                 self._close()

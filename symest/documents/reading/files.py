@@ -1,6 +1,7 @@
 """The files of a document, as one text with no comments, code or macros left in it."""
 
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +13,9 @@ from symest.documents.reading.markdown import as_latex
 from symest.errors import InputError
 from symest.model.findings import Caution
 from symest.model.steps import Text
-from symest.notation import read_text
+from symest.notation import confined, read_text
 
 MAX_CHARACTERS = 5_000_000
-MAX_NOTEBOOK_BYTES = 100_000_000
 LATEX = (".tex", ".ltx", ".rnw")
 MARKDOWN = (".md", ".markdown", ".rmd", ".qmd")
 
@@ -65,9 +65,9 @@ class _Collator:
 
     def collate(self, preamble: Path | None, text: str | None) -> Manuscript:
         expander = Expander(self.sources, self._include)
-        body = self._body(_content(self.path) if text is None else text)
+        body = self._body(read_text(self.path) if text is None else text)
         if preamble:
-            expander.expand(self._latex(self._added(preamble, _content(preamble))))
+            expander.expand(self._latex(self._added(preamble, read_text(preamble))))
         whole = expander.expand(body)
         if match := re.search(r"\\begin\{document\}(.*?)(?:\\end\{document\}|\Z)", whole.text, re.S):
             early = re.finditer(r"\\annotation\{\d+\}", whole.text[: match.start()])
@@ -89,7 +89,7 @@ class _Collator:
     def _added(self, path: Path, text: str, cell: int | None = None) -> Located:
         if self.sources.size + len(text) > MAX_CHARACTERS:
             raise InputError(f"the document is longer than the limit of {MAX_CHARACTERS:,} characters")
-        return self.sources.add(str(path), text.replace("\r\n", "\n").replace("\r", "\n").translate(_SPACES), cell)
+        return self.sources.add(str(path), text.replace("\r\n", "\n").translate(_SPACES), cell)
 
     def _latex(self, text: Located) -> Located:
         def replace(match: re.Match[str]) -> str | Located:
@@ -109,37 +109,33 @@ class _Collator:
         self.manuscript.annotations.append(statements)
         return rf"\annotation{{{len(self.manuscript.annotations) - 1}}}"
 
+    def _found(self, name: str, reader: Path) -> Path:
+        """The path as the user would write it. It is sought beside its reader, the document, and where we run."""
+        beside = os.path.relpath(reader.parent / name, self.path.parent)
+        try:
+            path = confined(beside, self.path.parent)
+        except InputError:
+            path = confined(name, self.path.parent)
+        return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
     def _include(self, name: str, origin: int) -> Located | None:
-        """An input file is sought beside the file that names it, then beside the document, then where we run."""
         place = self.sources.place(origin)
-        folders = (Path(place.file).parent, self.path.parent, Path())
-        candidates = [folder / spelling for folder in folders for spelling in (f"{name}.tex", name)]
-        roots = (self.path.parent.resolve(), Path.cwd().resolve())
-        allowed = [path for path in candidates if any(path.resolve().is_relative_to(root) for root in roots)]
-        if not allowed:
-            message = f"{name} is outside the working folder and the document's own, so it is not read"
-            return self.manuscript.warn(origin, "input-outside", message)
-        path = next((path for path in allowed if len(name) < 200 and path.is_file()), None)
-        if path is None:
-            return (
-                None if name.endswith(".sty") else self.manuscript.warn(origin, "input-missing", f"{name} is not found")
+        try:
+            path = self._found(
+                name if Path(name).suffix.lower() in (*LATEX, ".sty") else f"{name}.tex", Path(place.file)
             )
+        except InputError as error:
+            if not name.endswith(".sty"):
+                self.manuscript.warn(origin, "input", error.message)
+            return None
         reader: str | None = place.file
         while reader is not None:
             if Path(reader).resolve() == path.resolve():
-                raise InputError(
-                    f"{path.name} inputs itself, directly or through other files", place.line, place.column
-                )
+                message = f"{path.name} inputs itself, directly or through other files"
+                raise InputError(message, place.line, place.column)
             reader = self.parents.get(reader)
         self.parents[str(path)] = place.file
-        return self._latex(self._added(path, _content(path)))
-
-
-def _content(path: Path) -> str:
-    limit = MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else 4 * MAX_CHARACTERS
-    if path.is_file() and path.stat().st_size > limit:
-        raise InputError(f"{path.name} is larger than the limit of {limit:,} bytes")
-    return read_text(path)
+        return self._latex(self._added(path, read_text(path)))
 
 
 def _cells(notebook: str) -> list[tuple[int, str]]:

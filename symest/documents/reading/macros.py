@@ -53,7 +53,10 @@ def _text(tokens: list[Token]) -> str:
 
 
 class Expander:
-    """`include(name, origin, depth)` gives the text of an input file. `customs` lists the undefined macros that were met."""
+    """`include(name, origin, depth)` gives the text of an input file.
+
+    `customs` lists the undefined macros that were met.
+    """
 
     def __init__(self, sources: Sources, include: Callable[[str, int], Located | None]) -> None:
         self.sources, self.include = sources, include

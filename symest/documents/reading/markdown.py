@@ -1,6 +1,7 @@
 """Markdown, R Markdown and Quarto, rewritten in the terms of LaTeX."""
 
 import re
+from functools import partial
 
 from symest.documents.reading.located import Located, joined
 
@@ -28,7 +29,7 @@ def as_latex(text: Located) -> Located:
     text = text.sub(_FRONT_MATTER, lambda match: _macros_in(text.group(match, 0)))
     text = _without_code(text).sub(_CODE, " ")
     for pattern, rewrite in _STRUCTURE:
-        text = text.sub(pattern, lambda match, text=text, rewrite=rewrite: rewrite(text, match))  # type: ignore[misc]
+        text = text.sub(pattern, partial(rewrite, text))
     text = _with_environments(text)
     parts, done = [], 0
     for match in _MATHEMATICS.finditer(text.text):

@@ -15,7 +15,7 @@ _DISPLAYS = (
 _EVENT = re.compile(r"\$\$?|\\\\|\\[\[(]|\\(?:begin|end)\{([^}]*)\}|\\[A-Za-z@]+\*?|\\.|\n[ \t]*\n\s*")
 _CLOSERS = {"$$": r"\$\$", r"\[": r"\\\]", r"\(": r"\\\)"}
 _INLINE_END = re.compile(r"\\.|[{}$]|\n[ \t]*\n", re.S)
-_LEVELS = {"part": 0, "chapter": 0, "section": 1, "subsection": 2, "subsubsection": 3, "paragraph": 4, "frametitle": 4}
+_HEADINGS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph")
 _KINDS = {
     "theorem": "theorem|thm|lemma|lem|proposition|prop|corollary|cor|claim|fact|result",
     "proof": "proof|pf|solution|soln|sol|answer",
@@ -47,10 +47,9 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Boundary:
-    """A section of some `level` starts, or a part of the `kind` theorem, proof, example or definition; or it is the end."""
+    """The `kind` is section, theorem, proof, example or definition where one starts, and end where one ends."""
 
     kind: str
-    level: int = 0
 
 
 @dataclass(frozen=True)
@@ -190,10 +189,10 @@ class _Outliner:
 
     def _command(self, text: Located, name: str, end: int) -> int:
         content, after = argument(text, end)
-        if name in _LEVELS:
+        if name in _HEADINGS:
             self.end_sentence(True)
             heading = _RUN_IN.match(content.text)
-            self.blocks.append(Boundary(self._kind(heading[1]) or "" if heading else "section", _LEVELS[name]))
+            self.blocks.append(Boundary((heading and self._kind(heading[1])) or "section"))
         elif name in ("open", "close"):
             self._part(content.text, name == "open")
         elif name == "annotation":

@@ -82,7 +82,9 @@ def _is_response(label: Definition) -> bool:
     if label.size is not None:
         return any(variable.size is not None for variable in variables)
     vectors = {part.shape for part in unfold(label.body).atoms(MatrixSymbol) if variables_in(part)}
-    return all(variable.size is None for variable in variables) and vectors <= {getattr(label.body, "shape", None)}
+    return all(variable.size is None for variable in variables) and (
+        not vectors or getattr(label.body, "shape", None) in vectors
+    )
 
 
 def _is_direct(response: Definition) -> bool:
