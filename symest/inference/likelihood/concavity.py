@@ -21,6 +21,8 @@ class Concavity(NamedTuple):
 
     why: Words
     weight: Expr | None = None
+    # Whether it is concave in the unknowns themselves.
+    straight: bool = False
 
 
 def find_concavity(task: Task) -> Concavity | None:
@@ -28,12 +30,13 @@ def find_concavity(task: Task) -> Concavity | None:
         domain = Domain([*task.facts, *(name > 0 for name, value in changed.items() if value == 1 / name)])
         objective = expand_logs(substitute(task.objective, changed), task.names, domain)
         if _is_concave(objective, task.names, domain):
-            return Concavity(say("each of its terms is concave in {}", _listed(new)), weight)
+            return Concavity(say("each of its terms is concave in {}", _listed(new)), weight, not changed)
     if len(task.unknowns) == 1 and _bends_down(task):
         return Concavity(say("its second derivative is negative"), S.One)
     if task.natural and (natural := task.natural()):
         why = "the samples form an exponential family, whose log-likelihood is concave in the natural {} {}"
-        return Concavity(say(why, "parameters" if len(natural) > 1 else "parameter", _listed(natural)))
+        straight = not task.choices and all(is_linear(parameter, task.names) for parameter in natural)
+        return Concavity(say(why, "parameters" if len(natural) > 1 else "parameter", _listed(natural)), None, straight)
     if len(task.unknowns) == 2 and any(_is_hyperbolic(task, *pair) for pair in (task.unknowns, task.unknowns[::-1])):
         return Concavity(
             say("it is concave along every geodesic of the hyperbolic half-plane of {}", Tuple(*task.unknowns))

@@ -176,7 +176,7 @@ class Powers(Atoms):
     def oriented(self, known: Knowledge) -> Expr:
         """Factored, with each factor that keeps its sign made positive, and any minus sign taken into the other."""
         content, factors = self.whole.factors()
-        parts = [[self.expr(factor), times] for factor, times in factors]
+        parts: list[list[Expr]] = [[self.expr(factor), times] for factor, times in factors]
         sums = [part for part in parts if part[0].is_Add and part[1] % 2]
         turning = next((part for part in sums if part[1] > 0 and self.name in free_names(part[0])), None)
         for part in (*(part for part in sums if part is not turning), *filter(None, [turning])):

@@ -37,7 +37,7 @@ def _logarithm_of_zero(expr: Expr, name: Symbol, point: Expr) -> Expr | None:
             times, rest = term.as_coeff_Mul()
             vanishes = isinstance(rest, log) and substitute(rest.args[0], {name: point}) == 0
             signs.add(sign_of(times) if vanishes else 0)
-    return -signs.pop() * S.Infinity if signs in ({1}, {-1}) else None
+    return S.NegativeInfinity if signs == {1} else S.Infinity if signs == {-1} else None
 
 
 def _limit(expr: Expr, name: Symbol, point: Expr, side: int) -> Expr:

@@ -16,7 +16,7 @@ from symest.algebra.values import Values
 from symest.errors import DoesNotExist, InvalidQuestion, NotUnique, Undecided
 from symest.inference.likelihood.crossing import Knowledge, presentable
 from symest.inference.likelihood.ends import is_singular
-from symest.inference.likelihood.maximisers import Maximisers, closed_form, resolved
+from symest.inference.likelihood.maximisers import Maximisers, as_root, closed_form, resolved
 from symest.inference.likelihood.maximum import IMPOSSIBLE, find_peaks, highest
 from symest.inference.likelihood.narration import Narrator
 from symest.inference.likelihood.provisos import with_provisos
@@ -136,7 +136,7 @@ def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: Fit) -> Basic:
     if is_singular(value) or value.has(S.ImaginaryUnit):
         raise DoesNotExist(f"{target} has no value at the maximum of the likelihood", fit.argue)
     if value.has(Root):
-        return value
+        return as_root(value, target) if target.is_Symbol else value
     simple = target.is_Symbol or (target.is_Pow and target.base.is_Symbol and target.exp.is_Integer)
     return presentable(value, domain) if simple and not fit.record.is_observed else tidy(value, domain)
 

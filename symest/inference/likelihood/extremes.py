@@ -12,7 +12,8 @@ from symest.model.variables import POSITION
 
 def through_extremes(conditions: list[Boolean], size: Expr, names: Names, domain: Domain) -> list[Boolean]:
     """Conditions on the term at POSITION. Those in which `names` and the term cannot be put apart stay as they are."""
-    found, below = [], {}
+    found = []
+    below: dict[tuple[Expr, type], list[Expr]] = {}
     for condition in conditions:
         sides = _apart(condition, names, domain) if POSITION in free_names(condition) else None
         if sides is None:

@@ -55,7 +55,7 @@ def _on_support(
     value = Tuple(*parts) if isinstance(formula, Tuple) else parts[0]
     if record.is_observed:
         return Result(value, explain=explain)
-    return Result(value, finite, explain, (*record.support, *record.joint_conditions()))
+    return Result(value, finite, explain, (*record.support, *record.further_conditions()))
 
 
 def _multiplied_out(share: Share) -> Expr:

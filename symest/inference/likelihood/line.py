@@ -1,6 +1,7 @@
 """The last unknown, with the data in: every local maximum and every end at which the likelihood may be greatest."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from symest.inference.likelihood.profiling import allowed_range, risky_parts
 from symest.inference.likelihood.region import Lattice, Range, numeric_ends
 from symest.inference.likelihood.summit import neighbour_ratio
 from symest.inference.likelihood.task import Choice, Task
-from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, expand_logs, gathered, shifted_gammas
+from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, expand_logs, gathered, settled, shifted_gammas
 from symest.model.steps import Equation, Remark, Step, Tabulation, Words, say
 
 MOST_PIECES = 300
@@ -162,17 +163,22 @@ def _peaks(task: Task, name: Symbol, piece: Piece, closed: list[Expr]) -> Iterat
     points, signs, smooth = piece.points, piece.signs, task.but(objective=piece.objective)
     if signs == [0]:
         continuous = not _has_jumps(task.objective, name)
-        ends = [[Bound(x, not (continuous and x in closed))] * (not x.is_infinite) for x in points]
+        lows, highs = ((Bound(x, not (continuous and x in closed)),) * (not x.is_infinite) for x in points)
         level = smooth.at({name: z.between(*points)}).deferred
-        yield task.choosing(Choice(name, Range(*map(tuple, ends))), deferred=level)
+        yield task.choosing(Choice(name, Range(lows, highs)), deferred=level)
         return
     tops = [x for x, around in zip(points[1:-1], pairwise(signs), strict=True) if around == (1, -1)]
     for top, twin in zip(tops, _twins(piece.objective, name, tops), strict=True):
         yield task.at({name: top}, deferred=smooth.at({name: twin}).deferred)
     for end, slope, side in ((points[0], signs[0], 1), (points[-1], signs[-1], -1)):
         if slope == -side:
-            limit = _limit_of(task, piece.objective, name, end, side)
-            attained = end in closed and not _has_jumps(task.objective, name) and not limit().is_infinite
+            limit = cache(_limit_of(task, piece.objective, name, end, side))
+            attained = end in closed and not limit().is_infinite
+            if attained and _has_jumps(task.objective, name):
+                there = _exactly_at(task, name, end)
+                if there and not z.compare(settled(there.height), limit()):
+                    continue
+                attained = False
             yield task.at({name: end}, deferred=limit, attained=task.attained and attained)
 
 

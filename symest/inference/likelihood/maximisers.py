@@ -10,7 +10,9 @@ from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.enclosures import Tally, enclose
 from symest.algebra.forms import Form
-from symest.algebra.roots import Root
+from symest.algebra.numbers import ball
+from symest.algebra.roots import WORKING_BITS, Root, roots_near
+from symest.algebra.tidy import length
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
 from symest.inference.likelihood.crossing import Constraint, Powers
@@ -18,6 +20,7 @@ from symest.inference.likelihood.region import Range
 from symest.inference.likelihood.task import Task, put
 from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, mentions, settled
 
+LONGEST_FORMULA = 16
 PROBES = (Rational(1, 2), Rational(1, 7), Rational(10, 11))
 
 
@@ -112,6 +115,19 @@ def closed_form(value: Expr) -> Expr:
                 if not reduced.depending_on(name) and not _may_vanish(ring, Form(ring, bottom), root):
                     value = ring.expr(reduced)
     return value if value.has(Root) else value.xreplace({node: node.formula for node in value.atoms(Tally)})
+
+
+def as_root(value: Expr, name: Symbol) -> Expr:
+    """A long formula in a root, as one more unknown of that root's equations."""
+    roots = value.atoms(Root)
+    if len(roots) != 1 or length(value) <= LONGEST_FORMULA or value.has(Tally):
+        return value
+    (root,) = roots
+    if len(root.unknowns) > 1 or name == root.unknown:
+        return value
+    equations = [*root.equations, name - value.xreplace({root: root.unknown})]
+    found = roots_near(equations, [root.unknown, name], [ball(part, WORKING_BITS) for part in (root, value)])
+    return found[1] if found else value
 
 
 def _may_vanish(ring: Powers, polynomial: Form, root: Root) -> bool:

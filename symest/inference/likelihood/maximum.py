@@ -64,7 +64,7 @@ def _space(record: LikelihoodRecord) -> Iterator[Boolean]:
     each = [condition for condition in each if not domain.holds(condition)]
     sizes = {share.size for share in record.shares if share.size is not None}
     if each and len(sizes) == 1:
-        each = through_extremes(each, *sizes, record.names, domain)
+        each = through_extremes(each, sizes.pop(), record.names, domain)
     yield from (substitute(condition, {POSITION: EVERY}) for condition in each)
 
 

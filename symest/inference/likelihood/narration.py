@@ -14,6 +14,7 @@ from symest.inference.likelihood.maximisers import Maximisers
 from symest.inference.likelihood.record import LikelihoodRecord
 from symest.inference.likelihood.task import Scene, Task
 from symest.inference.likelihood.terms import spread
+from symest.model.specialise import specialise
 from symest.model.steps import Equation, Remark, Step, Tabulation, Text, listing, say
 
 # With more candidates than this, only the best are argued in full.
@@ -34,7 +35,8 @@ class Narrator:
         if self.record.is_observed and any(share.counts() for share in self.record.shares):
             yield from self.record.support_remark()
         else:
-            self._names[self.record.written] = self.record.function()
+            with_data = specialise(self.record.log, {}, self.record.data)
+            self._names = dict.fromkeys([self.record.written, with_data], self.record.function())
             yield from self.record.definition(self.record.function())
         if self.record.is_observed and self.record.support:
             limits = list(self.record.support_on_data())[:MOST_COMPARED]
@@ -50,9 +52,9 @@ class Narrator:
     def _introduce(self, scene: Scene) -> Iterator[Step]:
         if scene.objective is None or scene.objective in self._names:
             return
-        name = self._names[scene.objective] = Function(f"ell_{len(self._names)}" if self._names else "ell")(
-            *scene.unknowns
-        )
+        name = self._names[scene.objective] = Function(
+            f"ell_{len(set(self._names.values()))}" if self._names else "ell"
+        )(*scene.unknowns)
         chosen = [unknown for unknown in self.record.unknowns if unknown not in scene.unknowns]
         reason: Text = (
             say("the profile, with {} put in", listing(chosen, " and ")) if chosen else "on this part of the region"

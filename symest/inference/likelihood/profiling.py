@@ -37,7 +37,7 @@ def profile_out(task: Task, name: Symbol) -> list[Task] | None:
     if task.observed:
         terms = {factor: value for factor, total in terms.items() if (value := settled(total)) != 0}
     summit = find_summit(terms, name, span.lattice, task.known)
-    places = summit and _places(summit, span, task)
+    places = _places(summit, span, task) if summit else None
     if summit is None or places is None or (len(places) > 1 and not task.observed):
         return None
     moved = (_moved(task, name, joined(terms), summit, span, place) for place in places)
@@ -103,7 +103,8 @@ def _at_ends(ends: list[Expr], side: int, task: Task) -> list[Place]:
 
 def _on_lattice(places: list[Place], span: Range, task: Task) -> list[Place] | None:
     """A summit between two points of the lattice leaves those two to be compared."""
-    (summit, _, case), *others = places
+    summit: Expr = places[0].value
+    case, others = places[0].case, places[1:]
     wholes = whole_numbers(task.lattices, *task.facts)
     if span.lattice is None or _is_on(summit, span, task):
         return places
@@ -154,7 +155,7 @@ def _moved(task: Task, name: Symbol, reduced: Expr, summit: Summit, span: Range,
     if value.is_infinite:
         limit = task.deferred or (lambda: value_at(reduced, name, value, side))
         return task.choosing(Choice(name, value), objective=S.Zero, attained=False, deferred=limit, **changes)
-    changes["edges"] = (*task.edges, *(summit.edges if not side else ()), *_open_ends(value, summit, span, task.known))
+    changes["edges"] = (*task.edges, *(summit.edges if not side else ()), *_open_ends(place, summit, span, task.known))
     choice = Choice(name, value, summit.unique_if)
     if side or (task.observed and value != summit.low):
         return _at_end(task.choosing(choice, **changes), name, reduced, place, task.known)
@@ -176,7 +177,8 @@ def _values(task: Task) -> Iterator[Expr]:
 def _with_hats(task: Task, original: Expr) -> Task:
     """Once the earlier parameters have their estimates, they stand in the log-likelihood by name, as in a textbook."""
     hats: dict[Symbol, Definition] = {}
-    meanings, choices, told = dict(task.meanings), [], []
+    choices: list[Choice] = []
+    meanings, told = dict(task.meanings), []
     for choice in reversed(task.choices):
         if choice.label is None:
             letter, mark, subscript = choice.name.name.partition("_")
@@ -199,11 +201,12 @@ def _textbook(value: Expr, names: Names, domain: Domain) -> Expr:
     )
 
 
-def _open_ends(value: Expr, summit: Summit, span: Range, known: Knowledge) -> Iterator[Constraint]:
+def _open_ends(place: Place, summit: Summit, span: Range, known: Knowledge) -> Iterator[Constraint]:
     for bounds, side in ((span.lows, 1), (span.highs, -1)):
         for end in (bound.value for bound in bounds if bound.strict):
-            clipped = isinstance(value, Max | Min) and value.has(end) and not summit.low.is_infinite
-            gap = side * (summit.above(end) if value == summit.low or clipped else value - end)
+            # A summit that is moved to within the other end is still on the same side of this one.
+            by_summit = not place.side and span.lattice is None
+            gap = side * (summit.above(end) if by_summit else place.value - end)
             if not (gap.is_number and known.signs(gap) == s.POSITIVE):
                 yield Constraint(gap, s.POSITIVE)
 
@@ -217,9 +220,11 @@ def _at_end(task: Task, name: Symbol, reduced: Expr, place: Place, known: Knowle
             if not known.domain.is_nonzero(substitute(part, {name: place.value})):
                 raise Undecided(f"the density may be infinite at the end of the range of {name}")
     objective = substitute(task.objective, {name: place.value})
-    if is_singular(objective):
-        raise Undecided(f"the likelihood has no value at the end of the range of {name}")
-    return task.but(objective=objective)
+    if not is_singular(objective):
+        return task.but(objective=objective)
+    if value_at(reduced, name, place.value, place.side) is S.Infinity:
+        return with_objective(task, S.Infinity)
+    raise Undecided(f"the likelihood has no value at the end of the range of {name}")
 
 
 def with_objective(task: Task, objective: Expr) -> Task | None:
@@ -265,6 +270,9 @@ def _tell(ell: Expr, name: Symbol, summit: Summit, span: Range, place: Place) ->
         return
     if value.is_infinite:
         yield Remark(say("Nothing bounds {} on that side, so the supremum is not attained.", name))
+        return
+    if side and Bound(value, True) in (*span.lows, *span.highs):
+        yield Remark(say("So the supremum is approached as {} tends to {}, which is not allowed.", name, value))
         return
     if side:
         reason = f"the {'least' if side > 0 else 'greatest'} allowed value"

@@ -42,7 +42,7 @@ def with_provisos(
         return Result(value, tuple(conditions), notes=notes)
     conditions += _enough_draws([c for c in (*needs, *edges) if c in exceptional], best, record, argue)
     defined = (substitute(c, best.values) for c in defined_where(target) if not record.domain.holds(c))
-    generic = tuple(dict.fromkeys((*(c.condition for c in exceptional), *defined, *record.joint_conditions())))
+    generic = tuple(dict.fromkeys((*(c.condition for c in exceptional), *defined, *record.further_conditions())))
     likely = [c.condition for c in edges if c in exceptional and _may_fail(c, best, record)]
     limit = say("Unless {}, the maximum is not attained, and the formula gives its limit.", listing(likely, " and "))
     return Result(value, tuple(conditions), generic=generic, notes=(*notes, limit) if likely else notes)

@@ -15,6 +15,7 @@ from sympy import (
     Ge,
     IndexedBase,
     Mul,
+    Ne,
     Not,
     Product,
     S,
@@ -39,6 +40,7 @@ from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.extremes import through_extremes
 from symest.inference.likelihood.terms import Terms, by_row, expand_logs, joined, mentions, separate, settled, spread
 from symest.model.context import Context
+from symest.model.families import Density, Mass
 from symest.model.law import Law
 from symest.model.populations import Run, Weighted
 from symest.model.quantities import Estimation, is_random
@@ -101,7 +103,7 @@ class Share:
     def counts(self) -> list[Expr]:
         """How many draws fall in each cell of a multinomial, or on each value of a table; else nothing."""
         if self.law.joint:
-            return [IndexedBase(self.label)[cell] for cell in range(1, self.size + 1)]
+            return [IndexedBase(self.label)[cell] for cell in range(1, self.law.cells + 1)]
         if not isinstance(self.law, Weighted) or (isinstance(self.law.weights, Values) and self.independent):
             return []
         return [self._total(Indicator(Eq(self.error, value))) for value in self.law.values]
@@ -131,7 +133,7 @@ class Share:
             raise Undecided(f"{self.law} has no stated mass function")
         counted = zip(self.law.weights, self.counts(), strict=True) if isinstance(self.law, Weighted) else ()
         ways = Mul(*(factorial(weight) / factorial(weight - count) for weight, count in counted))
-        individuals = self.law.population_size()
+        individuals: Expr = self.law.population_size()
         return ways * factorial(individuals - self.size) / factorial(individuals)
 
 
@@ -185,7 +187,15 @@ class LikelihoodRecord:
     @cached_property
     def admissible(self) -> tuple[Boolean, ...]:
         """What the draws must satisfy whatever the parameters are."""
-        return self._reduced([pair for pair in self._on_draws if not mentions(pair[1], self.names)])
+        fixed = [pair for pair in self._on_draws if not mentions(pair[1], self.names)]
+        return (*self._reduced(fixed), *self._holes())
+
+    def _holes(self) -> Iterator[Boolean]:
+        """A user's formula may be 0 within its stated support, whatever the parameters are."""
+        if any(isinstance(share.law, Density | Mass) for share in self.shares):
+            for inside in (node.args[0] for node in self.written.atoms(log) if is_random(node)):
+                if not mentions(inside, self.names) and not self.domain.is_nonzero(inside):
+                    yield _for_every(Ne(inside, 0, evaluate=False))
 
     @cached_property
     def domain(self) -> Domain:
@@ -259,9 +269,9 @@ class LikelihoodRecord:
         """False when the data lie outside the part of the support that no parameter moves."""
         return all(Domain().holds(condition) is not False for condition in self.on_data(self.admissible))
 
-    def joint_conditions(self) -> tuple[Boolean, ...]:
-        """What draws that are not independent must satisfy together, such as the total of a multinomial's counts."""
-        return tuple(c for c in self.admissible if isinstance(c, Eq))
+    def further_conditions(self) -> tuple[Boolean, ...]:
+        """What the draws must satisfy beyond lying in their range, such as the total of a multinomial's counts."""
+        return tuple(c for c in self.admissible if isinstance(c, Eq | Ne))
 
     @property
     def is_continuous(self) -> bool:

@@ -154,7 +154,11 @@ def _branch(parts: list[Constraint | Whole], names: Names) -> Branch | None:
     lattices: dict[Symbol, Lattice] = {}
     wholes = sorted((part.args[0] for part in parts if isinstance(part, Whole)), key=lambda e: len(free_names(e)))
     for whole in wholes:
-        if len(free_names(whole)) > 1 and whole_numbers(lattices).is_integer(whole):
+        if len(free_names(whole)) > 1 and is_linear(whole, names):
+            # Whole steps of an unknown change nothing.
+            idle = (name for name, lattice in lattices.items() if (whole.coeff(name) * lattice.step).is_Integer)
+            whole = substitute(whole, {name: lattices[name].start for name in idle})
+        if whole.is_Integer:
             continue
         name, lattice = _lattice_of(whole, names)
         fine, coarse = sorted((lattice, lattices.get(name, lattice)), key=lambda each: each.step)
@@ -207,7 +211,8 @@ def is_linear(gap: Expr, names: Iterable[Symbol]) -> bool:
 
 def range_of(name: Symbol, constraints: Iterable[Constraint], known: Knowledge) -> Range | None:
     """The bounds that inequalities put on `name`. None if one of them is not a bound."""
-    lows, highs = [], []
+    lows: list[Bound] = []
+    highs: list[Bound] = []
     for constraint in constraints:
         if mentions(constraint.gap, [name]):
             line = line_of(constraint.gap, name, known)

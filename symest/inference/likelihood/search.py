@@ -12,6 +12,7 @@ from symest.errors import TooLarge, Undecided
 from symest.inference.likelihood import zeros as z
 from symest.inference.likelihood.crossing import Constraint, at_least, find_crossing
 from symest.inference.likelihood.ends import is_singular, value_at
+from symest.inference.likelihood.escapes import unbounded
 from symest.inference.likelihood.line import along_line
 from symest.inference.likelihood.newton import stationary_point
 from symest.inference.likelihood.profiling import allowed_range, profile_out, with_objective
@@ -57,12 +58,14 @@ class Search:
                     raise
         if not task.observed:
             raise failure or NoFormula(task)
-        if len(task.unknowns) == 1:
-            return along_line(task)
-        listed = _listed(task)
         try:
-            return stationary_point(task) if listed is None else self._all(listed)
+            if len(task.unknowns) == 1:
+                return along_line(task)
+            listed = _listed(task)
+            return self._all(stationary_point(task) if listed is None else listed)
         except Undecided as error:
+            if escape := unbounded(task):
+                return [escape]
             raise failure or error from None
 
 
@@ -145,7 +148,7 @@ def _straightened(task: Task) -> list[Task] | None:
         return [task.but(constraints=(*straight, *needed))]
     for constraint in curved:
         moving, others = task.names & free_names(constraint.gap), [c for c in task.constraints if c != constraint]
-        if len(moving) == 1 and (found := _as_bounds(constraint, *moving, straight, task)) is not None:
+        if len(moving) == 1 and (found := _as_bounds(constraint, next(iter(moving)), straight, task)) is not None:
             ways, needs = found
             if task.observed or len(ways) == 1:
                 return [task.but(constraints=(*others, *way), needs=(*task.needs, *needs)) for way in ways]

@@ -16,7 +16,7 @@ from symest.errors import Undecided
 from symest.inference.likelihood.crossing import Constraint, Crossing, Knowledge, Powers, find_crossing, presentable
 from symest.inference.likelihood.region import Lattice, line_of
 from symest.inference.likelihood.terms import MOST_WRITTEN, Terms, count_rows, joined, separate, settled
-from symest.model.steps import Equation, Remark, Step, equations, say
+from symest.model.steps import Equation, Remark, Step, Text, equations, say
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ def find_summit(terms: Terms, name: Symbol, lattice: Lattice | None, known: Know
     except Undecided:
         return None
     crossing = find_crossing(score, name, known)
-    return crossing and _from_crossing(crossing, name, lambda ell: _tell_score(ell, score, name, crossing, known))
+    if crossing is None:
+        return None
+    return _from_crossing(crossing, name, lambda ell: _tell_score(ell, score, name, crossing, known))
 
 
 def _level(name: Symbol) -> Summit:
@@ -78,7 +80,7 @@ def _from_crossing(crossing: Crossing, name: Symbol, tell: Callable[[Expr], Iter
 
 def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known: Knowledge) -> Iterator[Step]:
     ring, slope = Powers(score, name), Derivative(ell, name)
-    lines = [(score, say("differentiating with respect to {}", name))]
+    lines: list[tuple[Expr, Text]] = [(score, say("differentiating with respect to {}", name))]
     if score.is_Add:
         lines.append((ring.oriented(known), "factorising"))
     yield from equations(slope, *lines)

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import substitute
+from symest.algebra.binders import free_names, substitute
 from symest.algebra.domain import Domain
+from symest.algebra.signs import ZERO
+from symest.algebra.values import Listed
 from symest.inference.likelihood.crossing import Constraint, Knowledge
 from symest.inference.likelihood.region import Lattice, Range
 from symest.inference.likelihood.terms import Names, mentions
@@ -71,6 +73,14 @@ class Task:
     @cached_property
     def names(self) -> Names:
         return frozenset(self.unknowns)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether only inequalities confine the unknowns, and nothing else has a name."""
+        parts = (self.objective, *(constraint.gap for constraint in self.constraints))
+        others = (name for part in parts for name in free_names(part) - self.names)
+        free = self.names.isdisjoint(self.lattices) and all(signs != ZERO for _, signs in self.constraints)
+        return free and all(isinstance(name, Listed) for name in others)
 
     @cached_property
     def known(self) -> Knowledge:

@@ -90,8 +90,8 @@ def _as_product(total: Expr, names: Names) -> Expr:
         return total
     if len(bottoms) > 1 or not all(term.as_coeff_Mul()[1].is_Atom for term in total.args):
         ring = Powers(total, min(names & free_names(total), key=str, default=Dummy()))
-        factored, factors = ring.factored(ring.whole), ring.whole.factors()[1]
-        if length(factored) < length(total) or all(factor.top.total_degree() == 1 for factor, _ in factors):
+        factored, irreducible = ring.factored(ring.whole), ring.whole.factors()[1]
+        if length(factored) < length(total) or all(factor.top.total_degree() == 1 for factor, _ in irreducible):
             total = factored
     content, primitive = total.primitive() if total.is_Add else (1, total)
     return total if content == 1 else Mul(content, primitive, evaluate=False)

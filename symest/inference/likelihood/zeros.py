@@ -1,6 +1,6 @@
 """Every zero of a smooth function of one unknown on an open interval, with the proof that there is no other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cmp_to_key
 from itertools import pairwise
 
@@ -18,8 +18,9 @@ from symest.algebra.numbers import ball, sign_of
 from symest.algebra.roots import root_between
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
-from symest.inference.likelihood.crossing import Powers, inverse
+from symest.inference.likelihood.crossing import Constraint, Knowledge, Powers, inverse
 from symest.inference.likelihood.ends import value_at
+from symest.inference.likelihood.region import Range, is_linear, numeric_ends, range_of
 
 DEEPEST_DERIVATIVE = 6
 MOST_SUBDIVISIONS = 3000
@@ -203,7 +204,8 @@ def _towards(start: Rational, end: Expr) -> Iterator[Rational]:
 
 def zeros_by_subdivision(function: Expr, name: Symbol, low: Expr, high: Expr) -> list[Expr]:
     """Near each end the sign is read from the terms. The rest is halved until the function or its slope is not 0."""
-    middle, slope, found = between(low, high), differentiate(function, name), []
+    middle, slope = between(low, high), differentiate(function, name)
+    found: list[Expr] = []
     pending = [(_tail(function, name, middle, low, high, low), _tail(function, name, middle, low, high, high))]
     for _ in range(MOST_SUBDIVISIONS):
         if not pending:
@@ -246,3 +248,14 @@ def is_rational_in(expr: Expr, name: Symbol) -> bool:
     if isinstance(expr, Sum) or (expr.is_Pow and expr.exp.is_Integer):
         return is_rational_in(expr.args[0], name)
     return (expr.is_Add or expr.is_Mul) and all(is_rational_in(arg, name) for arg in expr.args)
+
+
+def inner_point(constraints: Iterable[Constraint], names: tuple[Symbol, ...]) -> dict[Symbol, Expr]:
+    """A point within the linear constraints, by Fourier-Motzkin elimination."""
+    if not names:
+        return {}
+    constraints, known = [c for c in constraints if is_linear(c.gap, names)], Knowledge(Domain())
+    span = range_of(names[0], constraints, known) or Range((), ())
+    point = inner_point([*(c for c in constraints if names[0] not in free_names(c.gap)), *span.nonempty()], names[1:])
+    low, high = numeric_ends(span.narrowed(point, known))
+    return {**point, names[0]: between(low.value, high.value)}

@@ -9,6 +9,7 @@ from symest.model.steps import Equation
 
 SAMPLE = "X_1, ..., X_n ~ "
 TRUNCATED = SAMPLE + "Density(a exp(-a x)/(1 - exp(-10 a)), 0 < x < 10); assume a > 0"
+MIXTURE = SAMPLE + "Density((exp(-x^2/2) + exp(-(x - a)^2/(2 b^2))/b)/(2 sqrt(2 pi)), -oo < x < oo); assume b > 0"
 LOGIT = "X_1, ..., X_n ~ Bernoulli(1/(1 + exp(-a - b t_i)))"
 THREE = "X ~ Binomial(10, a); Y ~ Binomial(20, b); Z ~ Binomial(10, c); assume a <= b <= c"
 CELLS = "X_1, ..., X_4 ~ Multinomial(20, a, b, c, d); assume a >= 2 b; assume c + d >= 1/2"
@@ -54,6 +55,8 @@ def test_general_formulas(setting, target, data, value):
         (SAMPLE + "Binomial(k, 1/2)", "MLE(k) at X = (3, 5, 4)", 8),
         (SAMPLE + "Gamma(a, rate=b)", "MLE(a/b) at X = (1, 2, 4, 7)", R(7, 2)),
         (SAMPLE + "Cauchy(a, b)", "MLE(a, b) at X = (0, 1, 3)", (R(6, 7), 3 * sqrt(3) / 7)),
+        (SAMPLE + "Beta(a, b); assume a >= 1; assume b >= 1", "MLE(a, b) at X = (0.01, 0.99, 0.5)", (1, 1)),
+        (SAMPLE + "Population(a, ..., b) without replacement", "MLE(a, b) at X = (7, 3, 12)", (3, 12)),
         (SAMPLE + "Logistic(a, b)", "MLE(a) at X = (1, 2, 3)", 2),
         (SAMPLE + "Laplace(a t_i, 1)", "MLE(a) at t = (1, 2, 4), X = (2, 3, 9)", R(9, 4)),
         (SAMPLE + "Density((1 + a x)/2, -1 <= x <= 1)", "MLE(a) at X = (0.5, 0.4)", 1),
@@ -97,6 +100,8 @@ def test_values_on_data(setting, asked, value):
         (SAMPLE + "Density(1/(2 sqrt(x - a)), a < x < a + 1)", "MLE(a) at X = (1, 1.5)", "none", "unbounded"),
         (SAMPLE + "Gamma(a, rate=b)", "MLE(a)", "undecided", "observed data"),
         (SAMPLE + "Poisson(a)", "MLE(b)", "error", "not a function of the unknown"),
+        (SAMPLE + "Density(3 x^2/(2 a^3), -a < x < a)", "MLE(a) at X = (0, 2)", "error", "impossible"),
+        (MIXTURE, "MLE(a, b) at X = (0, 1, 3)", "none", "unbounded"),
         (TRUNCATED, "MLE(a) at X = (4, 6)", "none", "approaches 0"),
         (LOGIT, "MLE(b) at t = (1, 2, 3, 4), X = (0, 0, 1, 1)", "none", "infinity"),
         (CELLS, "MLE(c) at X = (10, 10, 0, 0)", "not-unique", "1/2"),

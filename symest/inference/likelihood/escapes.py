@@ -1,0 +1,103 @@
+"""Proofs that a likelihood has no maximum, for when its stationary points cannot all be found."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+
+from flint import arb
+from sympy import Add, Expr, Rational, S, Symbol, Tuple
+
+from symest.algebra import signs as s
+from symest.algebra.binders import free_names, substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.domain import Domain
+from symest.algebra.enclosures import enclose
+from symest.algebra.numbers import ball
+from symest.algebra.values import Listed
+from symest.errors import Undecided
+from symest.inference.likelihood.crossing import Knowledge
+from symest.inference.likelihood.ends import value_at
+from symest.inference.likelihood.region import numeric_ends, range_of
+from symest.inference.likelihood.task import Task, put
+from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows
+from symest.inference.likelihood.zeros import compare, inner_point
+from symest.model.steps import Remark, listing, say
+
+
+def unbounded(task: Task) -> Task | None:
+    """A path on which the likelihood grows without limit, as when part of a mixture shrinks onto one datum."""
+    if not task.is_numeric or count_rows(task.objective) > MOST_WRITTEN:
+        return None
+    for name, side in product(task.unknowns, (1, -1)):
+        for others in _trial_points(task, name):
+            with suppress(Undecided):
+                end = _end_of(task, name, side, others)
+                if end is not None and _grows(substitute(task.objective, others), name, end, side):
+                    return _infinite_at(task, name, end, others)
+    return None
+
+
+def _trial_points(task: Task, name: Symbol) -> Iterator[dict[Symbol, Expr]]:
+    """The other unknowns inside their ranges, and then each of them in turn at a datum, or halved."""
+    centre = {other: value for other, value in inner_point(task.constraints, task.unknowns).items() if other != name}
+    data = [label.values[0] for label in sorted(free_names(task.objective), key=str) if isinstance(label, Listed)]
+    yield centre
+    yield from ({**centre, other: value} for other in centre for value in (*data, centre[other] / 2))
+
+
+def _end_of(task: Task, name: Symbol, side: int, others: dict[Symbol, Expr]) -> Expr | None:
+    """The finite end of the range of `name` at these values of the others, if that range is an interval."""
+    constraints, known = put(task.constraints, others), Knowledge(Domain())
+    span = range_of(name, constraints, known)
+    if span is None or any(known.signs(gap) & ~signs for gap, signs in constraints if gap.is_number):
+        return None
+    low, high = (end.value for end in numeric_ends(span))
+    end = low if side > 0 else high
+    return end if compare(low, high) < 0 and not end.is_infinite else None
+
+
+def _grows(objective: Expr, name: Symbol, end: Expr, side: int) -> bool:
+    """Two values near the end suggest it, and the limit proves it."""
+    near, nearer = (enclose([objective], {name: ball(end + side * S.Half**k, 512)}, 512)[0] for k in (100, 200))
+    return bool(nearer > near + 1) and value_at(objective, name, end, side) is S.Infinity
+
+
+def _infinite_at(task: Task, name: Symbol, end: Expr, others: dict[Symbol, Expr]) -> Task:
+    held = listing((say("{} = {}", *pair) for pair in others.items()), " and ")
+    grows = say("the likelihood grows without limit as {} approaches {}.", name, end)
+    remark = Remark(say("With {}, {}", held, grows) if others else say("Here {}", grows))
+    point = {**others, name: end}
+    return task.at(point, attained=False, deferred=lambda: S.Infinity, story=task.telling(lambda _: [remark]))
+
+
+def receding(task: Task, hints: list[list[arb]]) -> Task | None:
+    """A direction in which the likelihood rises from every point, as when a line separates successes from failures."""
+    if task.constraints or count_rows(task.objective) > 4 * MOST_WRITTEN:
+        return None
+    for hint, largest in product(hints, (10, 1000)):
+        scale = min((abs(x) for x in hint if abs(x) * 1000 > max(map(abs, hint))), default=None)
+        direction = [Rational(float(x / scale)).limit_denominator(largest) for x in hint] if scale else []
+        if direction and _rises(direction, task):
+            break
+    else:
+        return None
+    remark = say(
+        "The derivative in the direction {} is positive everywhere, so no point is a maximum.", Tuple(*direction)
+    )
+    far = {name: S.Infinity * rate for name, rate in zip(task.unknowns, direction, strict=True)}
+    return task.at(far, attained=False, deferred=_unknown_height, story=task.telling(lambda _: [Remark(remark)]))
+
+
+def _rises(direction: list[Expr], task: Task) -> bool:
+    """Whether no draw's log-density ever falls in this direction, and that of some draw always rises."""
+    signs = s.ZERO
+    for term in task.by_draw() if task.by_draw else ():
+        slope = Add(*(rate * differentiate(term, name) for rate, name in zip(direction, task.unknowns, strict=True)))
+        signs = s.plus(signs, Domain().signs(slope))
+        if signs & s.NEGATIVE:
+            break
+    return signs == s.POSITIVE
+
+
+def _unknown_height() -> Expr:
+    raise Undecided("the supremum of the likelihood is not known")
