@@ -102,7 +102,7 @@ def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
             return term.constant * Add(*(_closed(formula, part, case, changes - 1) for formula, part in rewriting))
         except (NoClosedForm, Unmet) as error:
             failure = error if isinstance(error, Unmet) else failure
-    if changes and (value := _by_binomial_theorem(term, changes - 1)) is not None:
+    if changes == MAX_CHANGES and (value := _by_binomial_theorem(term, changes - 1)) is not None:
         return term.constant * value
     raise failure
 

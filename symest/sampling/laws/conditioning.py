@@ -118,7 +118,7 @@ def _fixing(given: Expr, value: Expr, parts: Parts, last: bool) -> dict[Symbol, 
     normal = all(x in slopes and isinstance(parts.laws[x], f.Normal) for x in names)
     if last and normal and len(names) > 1 and parts.weight == 1:
         parts.setting.remark(
-            "Take from each normal part its regression on {}, which is independent of the rest.", given
+            "Take from each normal part its regression on {}, which is independent of the rest.", given, random=True
         )
         spread = Add(*(slopes[x] ** 2 * parts.laws[x].variance for x in names))
         return {x: x + slopes[x] * parts.laws[x].variance / spread * (value - given) for x in names}
@@ -129,7 +129,7 @@ def _fixing(given: Expr, value: Expr, parts: Parts, last: bool) -> dict[Symbol, 
     if x in slopes:
         case.nonzero(slopes[x])
     point = case.normal(x + (value - given) / slopes[x]) if x in slopes else _inverted(given, x, value, parts)
-    parts.setting.remark("The condition fixes {} at {}.", x, point)
+    parts.setting.remark("The condition fixes {} at {}.", x, point, random=True)
     parts.weight = substitute(parts.weight, {x: point})
     if len(names) == 1:
         case.require(holds(law.contains(point), case))
@@ -162,4 +162,4 @@ def _normalise(parts: Parts) -> None:
     chance = parts.case.factored(with_gammas(mean(S.One, parts.under(parts.setting.apart().case))))
     parts.case.require(chance != 0 and chance not in INFINITIES)
     parts.weight /= chance
-    parts.setting.remark("Given the condition, the joint law of the parts is multiplied by {}.", parts.weight)
+    parts.tell_joint_law("Dividing the joint law by that of the condition gives the conditional law of")

@@ -5,7 +5,7 @@ from functools import partial
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Product, S, Sum, Tuple
 
-from symest.algebra.binders import bind, free_names, rewrite, substitute, sum_over
+from symest.algebra.binders import bind, free_names, fresh_index, rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, cases_of
 from symest.algebra.calculus.polynomials import coefficients, linear
 from symest.algebra.calculus.regions import holds, resolved
@@ -15,6 +15,7 @@ from symest.algebra.reductions import Reduction
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
 from symest.model import families as f
+from symest.model.display import Terms
 from symest.model.quantities import Expectation
 from symest.model.variables import POSITION, draws_in, label_of, variables_in
 from symest.sampling.laws.atoms import as_first_draw, canonical, monomials, random_atoms, without_medians
@@ -58,7 +59,9 @@ def expect_in_general(statistic: Expr, setting: Setting) -> Expr:
         if centre is None or value in INFINITIES:
             return value
     setting.remark(
-        "The law of the draws is symmetric, and their mirror image turns the statistic T into {} - T.", 2 * centre
+        "The law of the draws is symmetric, and their mirror image turns {} into {}.",
+        statistic,
+        Terms(2 * centre, -statistic),
     )
     return centre
 
@@ -120,8 +123,9 @@ def _of_product(monomial: Expr, setting: Setting) -> Expr:
     if not variables_in(monomial):
         return monomial
     term, limits = _factor_of(monomial)
-    index, low, high = limits
-    setting.remark("The draws are independent, so the means of the {} multiply.", substitute(term, {index: POSITION}))
+    index, (_, low, high) = fresh_index(term, limits), limits
+    term, limits = substitute(term, {limits[0]: index}), Tuple(index, low, high)
+    setting.remark("The draws are independent, so the means of the {} multiply.", term)
     case = setting.case.given(Whole(index), index >= low, index <= high)
     each = expect(term, replace(setting, case=case))
     if each not in INFINITIES:

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sympy import And, Basic, Integral, S, Sum, Symbol
+from sympy import And, Basic, Expr, Integral, Mul, S, Sum, Symbol
 
-from symest.algebra.binders import readable_indices, substitute
+from symest.algebra.binders import bind, readable_indices, substitute
 from symest.algebra.calculus.branching import Case, Total
-from symest.algebra.conditions import Indicator
-from symest.algebra.tidy import tidy
+from symest.algebra.conditions import Indicator, Whole
+from symest.algebra.extended import INFINITIES
+from symest.algebra.requirements import strongest
+from symest.algebra.tidy import length, tidy
 from symest.model import families as f
+from symest.model.display import Unevaluated
 from symest.model.law import Law
 from symest.model.quantities import Expectation, Probability
 from symest.model.records import Question
@@ -21,27 +24,25 @@ from symest.sampling.laws.parts import Introduced, Told
 
 def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     """Only what is true in every case is claimed; the rest is told for the main case."""
-    trail, where = total.trails[0], And(total.where, *total.conditions)
+    trail = total.trails[0]
+    case = Case(question.domain.given(total.where, *total.conditions))
     integrals = [[entry.written for entry in own if isinstance(entry, Worked)] for own in total.trails]
     direct = len(integrals[0]) == 1 and all(own == integrals[0] for own in integrals) and _is_plain(question, trail)
-    if where is not S.true and not direct:
-        yield Remark(say("Take the case {}.", readable_indices(where)))
-    case = Case(question.domain.given(where))
+    if total.where is not S.true and not direct:
+        yield Remark(say("Take the case {}.", readable_indices(And(*strongest([total.where], question.domain)))))
     yield from told([entry for entry in trail if not (direct and isinstance(entry, Worked))], case)
     if isinstance(value, Law):
-        yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value, case)))
+        yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
-        written = integrals[0][0]
+        written = _neat(integrals[0][0], Case(question.domain.given(*total.conditions)))
         kind = "sum" if isinstance(written, Sum) else "integral"
-        reason = f"working out the {kind}" + ", where it converges" * value.has(S.Infinity, S.NegativeInfinity)
-        yield from equations(
-            question.written,
-            (readable_indices(written), f"as {'a sum' if kind == 'sum' else 'an integral'} over that law"),
-            (value, reason),
-        )
+        reason = f"working out the {kind}" + ", where it converges" * value.has(*INFINITIES)
+        yield from equations(question.written, (written, f"the {kind} over that law"), (value, reason))
     else:
         yield Equation(
-            question.written, value, "putting these together" + " in each case" * (total.where is not S.true)
+            question.written,
+            value,
+            "from the above" + ", and likewise in the other cases" * (total.where is not S.true),
         )
 
 
@@ -49,48 +50,65 @@ def _is_plain(question: Question, trail: Sequence[Any]) -> bool:
     """Whether the quantity is the one integral or sum in the trail."""
     plain = isinstance(question.quantity, Expectation | Probability) and question.quantity.given is None
     worked = next(entry for entry in trail if isinstance(entry, Worked))
-    return (
-        plain
-        and WHOLE in trail
-        and isinstance(worked.written, Sum | Integral)
-        and not any(isinstance(entry, Told) for entry in trail)
-    )
+    alone = WHOLE in trail and not any(isinstance(entry, Told) for entry in trail)
+    return plain and alone and isinstance(worked.written, Sum | Integral)
 
 
 def told(trail: Sequence[Any], case: Case) -> Iterator[Step]:
+    """A part is a capital letter where it is random, and its own small letter under an integral sign."""
     capitals: dict[Basic, Basic] = {}
+    meanings: dict[Basic, Basic] = {}
     for entry in dict.fromkeys(trail):
         if isinstance(entry, Introduced):
-            meaning = readable_indices(substitute(entry.meaning, capitals))
-            if entry.reason is None:
-                capitals[entry.symbol] = meaning
-                continue
-            capitals[entry.symbol] = name = Symbol(entry.symbol.name.capitalize())
-            law = _law_in_words(tidied(entry.law, case), case, entry.symbol)
-            yield Remark(say("{} = {} has {}: {}.", name, tidy(meaning, case.domain), law, entry.reason))
+            meanings[entry.symbol] = in_draws = substitute(entry.meaning, meanings)
+            in_parts = substitute(entry.meaning, capitals)
+            capitals[entry.symbol] = name = Symbol(entry.symbol.name.capitalize()) if entry.reason else in_draws
+            if entry.reason:
+                shown = min((tidy(way, case.domain) for way in dict.fromkeys((in_draws, in_parts))), key=length)
+                law = _law_in_words(tidied(entry.law, case), entry.symbol)
+                yield Remark(say("{} = {} has {}, since {}.", name, shown, law, entry.reason))
         elif isinstance(entry, Worked):
             yield Remark(_worked_in_words(entry, capitals, case))
         elif isinstance(entry, Told):
-            yield Remark(say(entry.template, *(_shown(filler, case) for filler in entry.fillers)))
+            names = capitals if entry.random else {}
+            yield Remark(say(entry.template, *(_shown(filler, names, case) for filler in entry.fillers)))
 
 
-def _shown(filler: Basic, case: Case) -> Basic | Words:
-    return _law_in_words(tidied(filler, case), case) if isinstance(filler, Law) else tidy(filler, case.domain)
+def _shown(filler: Any, names: dict[Basic, Basic], case: Case) -> Any:
+    if isinstance(filler, Law):
+        return _law_in_words(tidied(filler, case))
+    return (
+        substitute(_neat(filler, case), names) if isinstance(filler, Basic) and not filler.has(Unevaluated) else filler
+    )
 
 
-def _law_in_words(law: Law, case: Case, x: Symbol | None = None) -> Words:
+def _neat(expr: Basic, case: Case) -> Basic:
+    """Tidied, but with its indicators as they were written."""
+    if isinstance(expr, Sum | Integral):
+        x, low, high = expr.args[1]
+        inside = case.within(x, low, high) if isinstance(expr, Integral) else case.given(Whole(x), x >= low, x <= high)
+        return bind(type(expr), _neat(expr.args[0], inside), expr.args[1])
+    if not isinstance(expr, Expr):
+        return expr
+    events = Mul(*(factor for factor in Mul.make_args(expr) if factor.has(Indicator)))
+    return tidy(expr / events, case.domain) * events
+
+
+def _law_in_words(law: Law, x: Symbol | None = None) -> Words:
     if not isinstance(law, f.Density | f.Mass):
         return say("the law {}", law)
     x = x or law.letter()
-    formula, support = law.density(x), law.contains(x)
-    words = say("the {} {}", "mass function" if law.discrete else "density", formula)
-    return words if support is S.true else say("{} for {}", words, support)
+    words = say("the {} {}", "mass function" if law.discrete else "density", law.density(x))
+    return words if law.contains(x) is S.true else say("{} where {}", words, law.contains(x))
 
 
 def _worked_in_words(entry: Worked, capitals: dict[Basic, Basic], case: Case) -> Words:
     function = substitute(entry.function, capitals)
-    subject = Probability(function.condition) if isinstance(function, Indicator) else Expectation(function)
-    start = say("{} = {}", subject, entry.written) if isinstance(entry.written, Sum | Integral) else say("{}", subject)
+    start = say("{}", Probability(function.condition) if isinstance(function, Indicator) else Expectation(function))
+    if entry.weighted:
+        start = say("Under that law, {}", start)
+    if isinstance(entry.written, Sum | Integral):
+        start = say("{} = {}", start, _neat(entry.written, case))
     if entry.value is None:
-        return say("{} diverges to both {} and {}.", start, S.Infinity, S.NegativeInfinity)
+        return say("{} diverges to both {} and {}.", start, *INFINITIES)
     return say("{} = {}.", start, tidy(entry.value, case.domain))

@@ -14,9 +14,12 @@ from symest.algebra.extended import INFINITIES
 from symest.algebra.reductions import Maximum, Minimum, Reduction
 from symest.model import families as f
 from symest.model.context import implied_conditions
+from symest.model.display import Terms
 from symest.model.families.family import falling
 from symest.model.law import Law
 from symest.model.populations import Run
+from symest.model.quantities import Expectation
+from symest.model.steps import listing
 from symest.model.variables import Variable, draws_in, label_of, variables_in
 from symest.sampling.laws.atoms import is_symmetric, random_atoms
 from symest.sampling.laws.means import weighted_total
@@ -56,10 +59,9 @@ def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setti
     size, free = variable.size, variable.size - len(values)
     case.require(case.positive(free, strict=bool(sums) and free != 0))
     cut = _cut(law, fixed, case)
-    others = Variable(variable.name, cut, free if sums and free != 0 else size)
-    setting.remark(
-        "Each draw lies at a given extreme with probability {}. The rest are independent, with {}.", 1 / size, cut
-    )
+    others = Variable(setting.symbol("vwy").name.upper(), cut, free if sums and free != 0 else size)
+    setting.remark("Each draw is the one at {} with probability {}.", listing(values, " or at "), 1 / size)
+    setting.remark("The others are like independent draws {} with {}.", others.draw(), cut)
     totals = {}
     for atom in sums:
         term, (index, _, _) = atom.args
@@ -74,8 +76,10 @@ def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setti
             images = {draw: values[place] for draw, place in zip(draws, places, strict=True) if place is not None}
             images |= {draw: others.draw(k) for k, draw in enumerate(inside, 1)}
             chance = falling(free, len(inside)) / falling(size, len(draws))
-            terms += [(chance, partial(expect, substitute(statistic, totals | images), inner))] * (chance != 0)
-    return weighted_total(terms, case)
+            terms += [(chance, substitute(statistic, totals | images))] * (chance != 0)
+    mixed = Terms(*(chance * (Expectation(term) if variables_in(term) else term) for chance, term in terms))
+    setting.remark("So the conditional expectation is {}.", mixed)
+    return weighted_total([(chance, partial(expect, term, inner)) for chance, term in terms], case)
 
 
 def _cut(law: Law, fixed: Fixed, case: Case) -> Law:

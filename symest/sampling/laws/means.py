@@ -1,10 +1,11 @@
 """The expectation of a function of independent parts. Whether it exists is decided along with its value."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from sympy import Add, And, Dummy, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
+from sympy import Add, And, Dummy, Eq, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
 
 from symest.algebra.binders import bind, substitute, sum_over
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, NotReal, cases_of
@@ -25,7 +26,7 @@ from symest.sampling.moments.facts import connected
 
 UNDEFINED = "the statistic is undefined with positive probability"
 NOT_KNOWN = "no closed form is known for the expectation"
-BOTH_WAYS = "the expectation diverges to both oo and -oo"
+BOTH_WAYS = "its positive and its negative part both have an infinite expectation"
 MAX_ITERATED = 3
 # In a trail, says that the next integral or sum is the whole expectation.
 WHOLE = "whole"
@@ -39,12 +40,16 @@ class Worked(NamedTuple):
     function: Expr
     written: Expr
     value: Expr | None
+    weighted: bool  # whether the law is a joint or a conditional one that was told before
 
 
 def mean(expr: Expr, parts: Parts) -> Expr:
     """It is oo or -oo where it diverges one way, and raises DoesNotExist where it diverges both ways."""
+    parts = replace(parts, subject=expr)
     if len(parts.among(expr)) == 1 and parts.weight == 1:
         parts.case.trail.append(WHOLE)
+    elif parts.weight == 1 and parts.among(expr):
+        parts.setting.remark("So we need the mean of {}, whose variables are independent.", expr, random=True)
     return _mean(expr * parts.weight, parts)
 
 
@@ -71,6 +76,10 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         if isinstance(law, f.Family)
         else expr
     )
+    weighted = parts.among(parts.weight * parts.subject) == [x] and parts.weight != 1
+    function = parts.subject if weighted else expr
+    if isinstance(function, Indicator) and isinstance(function.condition, Eq):
+        written = function
     try:
         if (value := _by_cdf(expr, x, parts)) is not None:
             written = expr
@@ -81,16 +90,20 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
                 else integral(expr * law.density(x), Span(x, *law.support()), parts.case)
             )
     except Convergent:
-        if not parts.setting.open_ended or (isinstance(law, f.Mass) and law.step != 1):
+        if (
+            not parts.setting.open_ended
+            or not isinstance(written, Sum | Integral)
+            or (isinstance(law, f.Mass) and law.step != 1)
+        ):
             raise
         constant, varying = written.args[0].as_independent(x, as_Add=False)
         return constant * bind(type(written), varying, *written.args[1:])
     except NotReal:
         raise NotReal(UNDEFINED) from None
     except DoesNotExist:
-        parts.case.trail.append(Worked(expr, written, None))
+        parts.case.trail.append(Worked(function, written, None, weighted))
         raise DoesNotExist(BOTH_WAYS) from None
-    parts.case.trail.append(Worked(expr, written, value))
+    parts.case.trail.append(Worked(function, written, value, weighted))
     return value
 
 

@@ -49,7 +49,7 @@ from symest.sampling.laws.expectations import MAX_WRITTEN, expect_in_general
 from symest.sampling.laws.explain import steps_of, told
 from symest.sampling.laws.means import mean
 from symest.sampling.laws.naming import tidied
-from symest.sampling.laws.parts import Parts, Setting
+from symest.sampling.laws.parts import Parts, Setting, Told
 from symest.sampling.laws.recognition import represented
 
 
@@ -126,6 +126,8 @@ def _given_statistics(question: Question, statistics: Tuple) -> Result:
     names = free_names(total.value) - {name for v in variables_in(quantity) if v.size for name in free_names(v.size)}
     needed = [part for part in And.make_args(support) if not values & free_names(part) and free_names(part) & names]
     formula = substitute(total.value, {value: statistic for statistic, value in given.items()})
+    for statistic, value in given.items():
+        total.trails[0].insert(0, Told("Let {} be the value of {}.", (value, statistic), False))
     return _result(question, total._replace(value=formula, conditions=(*needed, *total.conditions)))
 
 

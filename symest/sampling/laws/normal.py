@@ -42,7 +42,7 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
         if freedom != 0:
             case.require(case.positive(freedom))
             reason = (
-                "by Cochran's theorem, which also makes it independent of the normal parts"
+                "Cochran's theorem applies, which also makes it independent of the normal variables above"
                 if normals
                 else "it is a sum of squares of independent standard normal variables"
             )

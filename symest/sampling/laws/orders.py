@@ -9,7 +9,7 @@ from sympy import (
     Dummy,
     Eq,
     Expr,
-    Mul,
+    Piecewise,
     Product,
     S,
     Symbol,
@@ -165,15 +165,7 @@ def _of_listed(law: Law, rank: Expr, size: Expr) -> Law:
 def _by_quantiles(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
     """For uniform order statistics, the largest and the ratios of neighbours are independent beta variables."""
     x, size = Dummy("x"), atoms[0].size
-    cdf = cdf_of(law, x, parts.case)
-    found = branches(cdf, Span(x, *law.support()), parts.case)
-    if len(found) != 1:
-        raise NoClosedForm("the distribution function cannot be inverted")
-    inside = parts.case.within(VALUE, S.Zero, S.One)
-    lower, upper = (inside.normal(substitute(found[0].inverse, {VALUE: u})) for u in (VALUE, 1 - VALUE))
-    from_above = _has_complement(lower)
-    if from_above and _has_complement(upper):
-        raise NoClosedForm("the quantile function does not separate")
+    cdf, (quantile, from_above) = cdf_of(law, x, parts.case), _quantile(law, parts.case)
     # With two ranks, a double integral is better done over their joint density.
     parts.iterable = len(atoms) > 2
     images, product, previous, last = {}, S.One, S.One, size + 1
@@ -183,11 +175,23 @@ def _by_quantiles(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic,
         reason = (
             "it is a uniform order statistic"
             if product == 1
-            else "it is a ratio of uniform order statistics, and so independent of the one below it"
+            else "it is a ratio of uniform order statistics, which is independent of the one it divides by"
         )
         product *= parts.add(f.Beta.of(rank, last - rank), level / previous, reason, "uvb")
-        images[atom], previous, last = substitute(upper if from_above else lower, {VALUE: product}), level, rank
+        images[atom], previous, last = substitute(quantile, {VALUE: product}), level, rank
     return images
+
+
+def _quantile(law: Law, case: Case) -> tuple[Expr, bool]:
+    """The quantile at a level VALUE, which is counted from above if only that makes products of levels separate."""
+    x = Dummy("x")
+    cdf = cdf_of(law, x, case)
+    found = [] if cdf.has(Piecewise) else branches(cdf, Span(x, *law.support()), case)
+    inside = case.within(VALUE, S.Zero, S.One)
+    for level, from_above in ((VALUE, False), (1 - VALUE, True)) if len(found) == 1 else ():
+        if not _has_complement(quantile := inside.normal(substitute(found[0].inverse, {VALUE: level}))):
+            return quantile, from_above
+    raise NoClosedForm("the joint moments of these order statistics have no closed form")
 
 
 def _has_complement(quantile: Expr) -> bool:
@@ -205,12 +209,14 @@ def _pair(atoms: list[Reduction], law: Law, parts: Parts) -> tuple[Symbol, Symbo
 
 def _weighted(atoms: list[Reduction], symbols: tuple[Symbol, Symbol], weight: Expr, parts: Parts) -> dict[Basic, Expr]:
     parts.weight *= weight
-    joint = weight * Mul(*(parts.laws[symbol].density(symbol) for symbol in symbols))
-    parts.setting.remark("The joint law of {} and {} at {} and {} is {}.", *atoms, *symbols, joint)
+    parts.tell_joint_law("Counting the draws below, between and above gives the joint law of")
     return dict(zip(atoms, symbols, strict=True))
 
 
 def _by_joint_density(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
+    if not atoms[0].size.is_number:
+        # At a symbolic size, only laws with such a quantile have a double integral that closes.
+        _quantile(law, parts.case)
     x, y = _pair(atoms, law, parts)
     (j, k), n = map(rank_of, atoms), atoms[0].size
     below, above = (cdf_of(law, symbol, parts.case) for symbol in (x, y))
@@ -242,7 +248,7 @@ def _without_replacement(atoms: list[Reduction], law: Law, parts: Parts) -> dict
     if len(atoms) == 1:
         x, k = Dummy("x"), ranks[0]
         mass = binomial(x - low, k - 1) * binomial(high - x, n - k) / samples
-        reason = say("count the samples with one draw at it and {}", _sides(k, n))
+        reason = say("each sample that gives this value has one draw at it and {}", _sides(k, n))
         return {atoms[0]: parts.add(f.Mass.on(mass, x, low + k - 1, high - n + k), atoms[0], reason, "tyx")}
     x, y = _pair(atoms, law, parts)
     j, k = ranks

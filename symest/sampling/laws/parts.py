@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Expr, Mul, Piecewise, S, Symbol
+from sympy import And, Basic, Expr, Mul, Piecewise, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from symest.algebra.binders import free_names, rebuild
@@ -29,6 +29,7 @@ class Told(NamedTuple):
 
     template: str
     fillers: tuple[Any, ...]
+    random: bool  # whether the parts in it stand for random variables, and not for their values
 
 
 @dataclass
@@ -48,8 +49,8 @@ class Setting:
         self.taken.add(name)
         return Symbol(name)
 
-    def remark(self, template: str, *fillers: Any) -> None:
-        self.case.trail.append(Told(template, fillers))
+    def remark(self, template: str, *fillers: Any, random: bool = False) -> None:
+        self.case.trail.append(Told(template, fillers, random))
 
     def apart(self) -> "Setting":
         """For a side calculation, which leaves nothing in the trail."""
@@ -77,6 +78,7 @@ class Parts:
     laws: dict[Symbol, Law] = field(default_factory=dict)
     cdfs: dict[Symbol, Callable[[], Expr]] = field(default_factory=dict)
     weight: Expr = S.One
+    subject: Expr = S.One  # the function whose expectation is being taken
     iterable: bool = True  # whether a multiple integral over these parts is worth trying
 
     @property
@@ -101,6 +103,15 @@ class Parts:
             law = self.laws[symbol]
             case = case.given(law.contains(symbol)) if law.discrete else case.within(symbol, *law.support())
         return case
+
+    def tell_joint_law(self, opening: str) -> None:
+        names = self.among(self.weight)
+        if not names:
+            return
+        joint = self.weight * Mul(*(self.laws[name].density(name) for name in names))
+        kind = "mass" if all(self.laws[name].discrete for name in names) else "density"
+        self.setting.remark(f"{opening} {{}}.", names[0] if len(names) == 1 else Tuple(*names), random=True)
+        self.setting.remark(f"Its {kind} at {{}} is {{}}.", names[0] if len(names) == 1 else Tuple(*names), joint)
 
     def simplified(self, expr: Basic) -> Basic:
         return simplified(expr, self.inside(self.among(expr)))

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from math import factorial
 
+from flint import fmpq
 from sympy import Add, Expr, Mul, S, Symbol, harmonic
 
 from symest.algebra.binders import fresh_index, sum_over
+from symest.algebra.exact import from_fmpq
 from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.algebra.tidy import tidy
 from symest.model import families as f
@@ -17,7 +19,7 @@ from symest.sampling.laws.atoms import is_symmetric
 from symest.sampling.laws.orders import rank_of
 
 # Up to this many terms, a sum of reciprocals is added up directly.
-MAX_ADDED = 200
+MAX_ADDED = 5000
 # A constant, and the weight of each order statistic by its rank.
 Combination = tuple[Expr, dict[Expr, Expr]]
 
@@ -91,6 +93,8 @@ def _in_order(ranks: set[Expr], question: Question) -> list[Expr]:
 def _reciprocals(first: Expr, last: Expr, power: int) -> Expr:
     """The sum of 1/k^power for k from first to last."""
     count = last - first + 1
-    if count.is_Integer and count <= (MAX_ADDED if first.is_Integer else 2):
+    if first.is_Integer and count.is_Integer and count <= MAX_ADDED:
+        return from_fmpq(sum((fmpq(1, k**power) for k in range(first, last + 1)), fmpq()))
+    if count.is_Integer and count <= 2:
         return Add(*((first + k) ** -power for k in range(count)))
     return harmonic(last, power) - harmonic(first - 1, power)
