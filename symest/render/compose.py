@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sympy import Rational
+from sympy import And, Basic, Rational
 from sympy.core.relational import Relational
 
 from symest.algebra.numbers import decimal_of
+from symest.algebra.reductions import OrderStatistic
 from symest.model.marking import Marking
 from symest.model.problem import Problem, Request
 from symest.model.quantities import is_random
@@ -123,7 +124,10 @@ def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
 
 def _supposed(answer: Answer, request: Any) -> Iterator[str]:
     """What the steps of one part take for granted: conditions such as n >= 2, or the values that it is solved at."""
-    yield from (latex_of(c) for c in answer.conditions if isinstance(c, Relational) and not is_random(c))
+    ranks = answer.subject.atoms(OrderStatistic) if isinstance(answer.subject, Basic) else ()
+    ranges = (condition for rank in sorted(ranks, key=str) for condition in (rank.rank >= 1, rank.rank <= rank.size))
+    conditions = (part for condition in (*answer.conditions, *ranges) for part in And.make_args(condition))
+    yield from (latex_of(c) for c in dict.fromkeys(conditions) if isinstance(c, Relational) and not is_random(c))
     if isinstance(request, Request) and (answer.value is None or answer.direct):
         yield from (f"{latex_of(name)} = {latex_of(value)}" for name, value in request.values.items())
 
