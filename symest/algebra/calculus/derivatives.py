@@ -19,6 +19,7 @@ from sympy import (
     Sum,
     binomial,
     ceiling,
+    exp,
     factorial,
     floor,
     log,
@@ -60,6 +61,8 @@ def _derivative(expr: Expr, by: Expr) -> Expr:
         return Add(*(Mul(*parts[:k], _derivative(part, by), *parts[k + 1 :]) for k, part in enumerate(parts)))
     if expr.is_Pow:
         return _of_power(expr, by)
+    if isinstance(expr, log):
+        return _logarithmic(expr.args[0], by)
     if isinstance(expr, Indexed) and isinstance(by, Indexed):
         return Indicator(And(*map(Eq, expr.indices, by.indices)))
     if isinstance(expr, Sum | Product | Integral) and len(expr.args[-1]) == 3:
@@ -74,6 +77,22 @@ def _derivative(expr: Expr, by: Expr) -> Expr:
 
 def _depends(expr: Expr, by: Expr) -> bool:
     return (by.base.label if isinstance(by, Indexed) else by) in free_names(expr)
+
+
+def _logarithmic(expr: Expr, by: Expr) -> Expr:
+    """f'/f, factor by factor, which holds whatever their signs."""
+    if not _depends(expr, by):
+        return S.Zero
+    if expr.is_Mul:
+        return Add(*(_logarithmic(factor, by) for factor in expr.args))
+    if expr.is_Pow or isinstance(expr, exp):
+        slope = _derivative(expr.exp, by)
+        return expr.exp * _logarithmic(expr.base, by) + (slope * log(expr.base) if slope != 0 else 0)
+    if isinstance(expr, Product):
+        body, (index, *ends) = outermost(expr)
+        if index not in free_names(by) and not any(_depends(end, by) for end in ends):
+            return _total(_logarithmic(body, by), index, *ends)
+    return _derivative(expr, by) / expr
 
 
 def _of_power(expr: Expr, by: Expr) -> Expr:

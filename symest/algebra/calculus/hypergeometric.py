@@ -101,7 +101,8 @@ def _products(term: Expr, k: Symbol) -> list[Expr]:
 def _parsed(product: Expr, k: Symbol, ends: tuple[Expr, Expr], case: Case) -> Summand:
     summand = Summand(k)
     for factor in Mul.make_args(product):
-        _take(summand, *factor.as_base_exp(), ends, case)
+        base, exponent = factor.as_base_exp()
+        _take(summand, base, exponent, ends, case)
     summand.ratio = case.factored(summand.ratio)
     for first in list(summand.gammas):
         kin = [other for other, times in summand.gammas.items() if times and _differ_by_whole(first, other)]

@@ -185,7 +185,7 @@ def _by_logarithm(term: Term) -> Rewriting | None:
 
 def _by_power(term: Term) -> Rewriting | None:
     """u = |x - r|^p, when x occurs inside sums and exponents only through that."""
-    found = set()
+    found: set[tuple[Expr, Expr]] = set()
     for inner in _inner_terms(term):
         powers = dict(inner.powers)
         if any(c != 0 for c in inner.polynomial[:-1]) or inner.others or inner.logs or inner.exponent != 0:

@@ -265,7 +265,7 @@ def _simplest(conditions: list[Boolean]) -> Conditions:
 def _plain_conditions(law: Formula, x: Symbol) -> Conditions:
     """What the formula needs in order to have a value at all."""
     (low, high), formula = law.support(), law.density(x)
-    found = []
+    found: list[Boolean] = []
     if not {low, high} & set(INFINITIES):
         found += [high >= low] if law.discrete else [high > low] if (high - low).is_Add else positive(high - low)
         found += [Whole(end) for end in (low, high) if end.is_Symbol] if law.discrete and len(law.args) == 3 else []

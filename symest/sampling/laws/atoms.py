@@ -8,6 +8,7 @@ from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.conditions import Whole
 from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.model.variables import POSITION, Variable, label_of, variables_in
+from symest.sampling.laws.draws import laws_in
 
 # The same few stand-ins each time keep the ring small.
 _BLANKS = tuple(Dummy() for _ in range(12))
@@ -94,7 +95,7 @@ def without_products(expr: Basic, case: Case) -> Basic:
     for atom in random_atoms(expr):
         if isinstance(atom, Product):
             if not case.domain.is_nonnegative(atom.args[0]) or (
-                any(v.law.discrete for v in variables_in(atom)) and not case.domain.is_positive(atom.args[0])
+                any(law.discrete for law in laws_in(atom)) and not case.domain.is_positive(atom.args[0])
             ):
                 raise NoClosedForm("the terms of the product may be 0 or negative")
             images[atom] = exp(case.normal(bind(Sum, log(atom.args[0]), *atom.args[1:])))
@@ -129,7 +130,7 @@ def _is_exchangeable(atom: Expr) -> bool:
     own = {draw for draw in inner if isinstance(draw, Indexed) and draw.indices == (index,)}
     if index in free_names(substitute(term, {draw: Dummy() for draw in own})):
         return False
-    alike = not any(variable.varies or variable.law.joint for variable in variables_in(atom))
+    alike = not any(v.varies for v in variables_in(atom)) and not any(law.joint for law in laws_in(atom))
     return alike and all(map(is_symmetric, inner - own))
 
 

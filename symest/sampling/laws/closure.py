@@ -132,6 +132,7 @@ def _joined(node: Expr, groups: dict[Symbol, list[Expr]], parts: Parts) -> Itera
         law_of_function(log(g) if node.is_Mul else g, name, parts.laws[name], case) for name, g in functions.items()
     )
     whole = node.func(*functions.values())
+    reason: Text
     if isinstance(node, Max | Min):
         placed, reason = (
             _extreme(node.func, first, second, case),

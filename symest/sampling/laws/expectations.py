@@ -19,6 +19,7 @@ from symest.model.display import Terms
 from symest.model.quantities import Expectation
 from symest.model.variables import POSITION, draws_in, label_of, variables_in
 from symest.sampling.laws.atoms import as_first_draw, canonical, monomials, random_atoms, without_medians
+from symest.sampling.laws.draws import has_independent_draws, laws_in
 from symest.sampling.laws.extremes import Expect, given_extremes, is_extreme
 from symest.sampling.laws.means import NOT_KNOWN, mean, weighted_total
 from symest.sampling.laws.parts import Setting
@@ -46,8 +47,8 @@ def expect_in_general(statistic: Expr, setting: Setting) -> Expr:
     """Also by symmetry, and at a symbolic size as an integral or a series where there is no closed form."""
     centre = _centre(statistic, setting.case)
     degree = None if centre is None else _degree(statistic, setting.case)
-    laws = [variable.law for variable in variables_in(statistic)]
-    if degree is None or not all(setting.case.domain.holds(law.has_moment(degree)) for law in laws):
+    laws = laws_in(statistic)
+    if centre is None or degree is None or not all(setting.case.domain.holds(law.has_moment(degree)) for law in laws):
         statistic, case = without_medians(statistic, setting.case)
         setting = replace(setting, case=case)
         try:
@@ -68,16 +69,10 @@ def expect_in_general(statistic: Expr, setting: Setting) -> Expr:
 
 def _centre(statistic: Expr, case: Case) -> Expr | None:
     """The point about which a median, or the like, of a symmetric law is itself symmetric."""
-    variable, *others = variables_in(statistic) or [None]
-    if (
-        others
-        or not statistic.has(Reduction)
-        or statistic.has(Indicator)
-        or not variable.iid
-        or not isinstance(variable.law, f.Family)
-    ):
+    if len(variables_in(statistic)) != 1 or not statistic.has(Reduction) or statistic.has(Indicator):
         return None
-    if (centre := variable.law.centre()) is None:
+    (variable,) = variables_in(statistic)
+    if not variable.iid or not isinstance(variable.law, f.Family) or (centre := variable.law.centre()) is None:
         return None
     mirrored = rewrite(
         statistic, lambda node: 2 * centre - node if node.is_Indexed and label_of(node) == variable else node
@@ -147,7 +142,7 @@ def _factor_of(monomial: Expr) -> tuple[Expr, Tuple]:
         ranges.add(atom.args[1])
     limits, term = ranges.pop(), Mul(*factors)
     own = all(isinstance(draw, Indexed) and draw.indices == limits[:1] for draw in draws_in(term))
-    if ranges or not own or any(not v.replace_draws or v.law.joint for v in variables_in(term)):
+    if ranges or not own or not has_independent_draws(term):
         raise NoClosedForm("the factors are not independent")
     return term, limits
 
@@ -190,7 +185,7 @@ def _through_an_extreme(statistic: Expr, setting: Setting) -> Expr:
     t, parts = represented(extremes[0], setting)
     if not setting.case.domain.is_nonnegative(statistic):
         degree = _degree(statistic, setting.case)
-        if degree is None or not all(holds(v.law.has_moment(degree), setting.case) for v in variables_in(statistic)):
+        if degree is None or not all(holds(law.has_moment(degree), setting.case) for law in laws_in(statistic)):
             raise NoClosedForm("the expectation may not converge absolutely")
 
     def given(case: Case) -> Expr:

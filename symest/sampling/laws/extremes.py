@@ -20,8 +20,9 @@ from symest.model.law import Law
 from symest.model.populations import Run
 from symest.model.quantities import Expectation
 from symest.model.steps import listing
-from symest.model.variables import Variable, draws_in, label_of, variables_in
+from symest.model.variables import Variable, draws_in, variables_in
 from symest.sampling.laws.atoms import is_symmetric, random_atoms
+from symest.sampling.laws.draws import variable_of
 from symest.sampling.laws.means import weighted_total
 from symest.sampling.laws.orders import plain_law
 from symest.sampling.laws.parts import Setting
@@ -49,14 +50,15 @@ def given_extremes(statistic: Expr, fixed: Fixed, expect: Expect, setting: Setti
 
 def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setting: Setting) -> Expr:
     """Each extreme is one of the draws, and any draw is as likely to be it as another."""
-    case, variable, values = setting.case, label_of(next(iter(fixed)).term), list(fixed.values())
+    case, variable, values = setting.case, variable_of(next(iter(fixed)).term), list(fixed.values())
     atoms = [atom for atom in random_atoms(statistic) if variable in variables_in(atom)]
     draws, sums = ([atom for atom in atoms if isinstance(atom, kind)] for kind in (Indexed, Sum))
     if len(draws) + len(sums) < len(atoms) or not all(is_symmetric(a) and len(draws_in(a)) == 1 for a in sums):
         raise NoClosedForm("the expectation given the extremes is not known")
     for first, second in combinations(draws, 2):
         case.nonzero(first.indices[0] - second.indices[0])
-    size, free = variable.size, variable.size - len(values)
+    size = next(iter(fixed)).size
+    free = size - len(values)
     case.require(case.positive(free, strict=bool(sums) and free != 0))
     cut = _cut(law, fixed, case)
     others = Variable(setting.symbol("vwy").name.upper(), cut, free if sums and free != 0 else size)
@@ -103,7 +105,7 @@ def _share(law: Law, low: Expr, high: Expr, case: Case) -> Expr:
 
 def _by_difference(statistic: Expr, extreme: Reduction, t: Expr, law: Law, expect: Expect, setting: Setting) -> Expr:
     """The samples with extreme t are those within t, less those within its neighbour."""
-    case, variable, size = setting.case, label_of(extreme.term), extreme.size
+    case, variable, size = setting.case, variable_of(extreme.term), extreme.size
     inward, end = (-1, law.support()[0]) if isinstance(extreme, Maximum) else (1, law.support()[1])
     if not (variable.replace_draws or isinstance(law, f.DiscreteUniform)):
         raise NoClosedForm("the expectation given the extreme is not known")

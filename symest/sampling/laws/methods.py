@@ -41,10 +41,11 @@ from symest.model.quantities import (
 from symest.model.records import Question, Result
 from symest.model.specialise import specialise
 from symest.model.steps import Step, equations
-from symest.model.variables import draws_in, label_of, unfold, variables_in
+from symest.model.variables import draws_in, unfold, variables_in
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.conditioning import Given, conditioned, expect_given, possible_values, restricted
 from symest.sampling.laws.distributions import placed_law
+from symest.sampling.laws.draws import variable_of
 from symest.sampling.laws.expectations import MAX_WRITTEN, expect_in_general
 from symest.sampling.laws.explain import steps_of, told
 from symest.sampling.laws.means import mean
@@ -151,7 +152,9 @@ def _setting(question: Question, case: Case, *more: Basic) -> Setting:
 
 def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
     named = (draw for draw in draws_in(quantity) if isinstance(draw, Indexed) and draw.indices[0].is_Integer)
-    domain = question.domain.given(*{support, *(label_of(draw).size >= draw.indices[0] for draw in named)} - {S.true})
+    domain = question.domain.given(
+        *{support, *(draw.indices[0] <= variable_of(draw).size for draw in named)} - {S.true}
+    )
     trails: list[list[Any]] = []
     general: list[Any] = []
 

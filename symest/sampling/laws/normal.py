@@ -7,8 +7,9 @@ from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.regions import resolved
 from symest.algebra.conditions import Indicator
 from symest.model import families as f
-from symest.model.variables import Variable, label_of, law_of
+from symest.model.variables import Variable, label_of
 from symest.sampling.laws.atoms import canonical, random_atoms
+from symest.sampling.laws.draws import known_law
 from symest.sampling.laws.parts import Parts
 
 
@@ -20,7 +21,7 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
     def standardised(node: Basic) -> Basic:
         if not (isinstance(node, Indexed) and label_of(node) == variable):
             return node
-        mean, variance = law_of(node).args
+        mean, variance = known_law(node).args
         value = mean + sqrt(variance) * errors.draw(node.indices[0])
         return exp(value) if logged else value
 
@@ -28,7 +29,7 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
         if not (isinstance(node, Indexed) and label_of(node) == errors):
             return node
         draw = variable.draw(node.indices[0])
-        mean, variance = law_of(draw).args
+        mean, variance = known_law(draw).args
         return ((log(draw) if logged else draw) - mean) / sqrt(variance)
 
     statistic = canonical(rewrite(statistic, standardised), case, together=True)
@@ -37,7 +38,7 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
     lines = sorted((atom for atom in atoms if atom not in squares), key=lambda atom: isinstance(atom, Indexed))
     images, normals = _orthogonalised(lines, [rewrite(line, restored) for line in lines], errors, parts)
     for atom in squares:
-        explained, freedom = Add(*(z**2 for z in normals)), variable.size - len(normals)
+        explained, freedom = Add(*(z**2 for z in normals)), atom.args[1][2] - len(normals)
         images[atom] = explained
         if freedom != 0:
             case.require(case.positive(freedom))

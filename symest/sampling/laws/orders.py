@@ -1,5 +1,6 @@
 """Order statistics: the law of one, and several together as functions of independent beta variables."""
 
+from collections.abc import Callable
 from functools import cmp_to_key
 from math import comb
 
@@ -32,6 +33,7 @@ from symest.model.law import Law
 from symest.model.populations import MassTable, Run
 from symest.model.steps import Words, listing, say
 from symest.model.variables import label_of, law_of, variables_in
+from symest.sampling.laws.draws import laws_in
 from symest.sampling.laws.parts import Parts
 from symest.sampling.laws.transforms import VALUE, branches, cdf_of
 
@@ -56,6 +58,10 @@ def plain_law(draw: Expr, case: Case) -> Law:
     return law
 
 
+def in_order(atoms: list[Expr], key: Callable[[Expr], Expr], case: Case) -> list[Expr]:
+    return sorted(atoms, key=cmp_to_key(lambda a, b: -1 if case.less(key(a), key(b)) else 1))
+
+
 def rank_of(atom: Reduction) -> Expr:
     return S.One if isinstance(atom, Minimum) else atom.size if isinstance(atom, Maximum) else atom.rank
 
@@ -66,11 +72,11 @@ def ranked(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
     variables = variables_in(first)
     alike = all(isinstance(a, Minimum | Maximum | OrderStatistic) and a.args[:2] == first.args[:2] for a in atoms)
     dependent = any(not variable.replace_draws for variable in variables)
-    if not alike or any(variable.law.joint for variable in variables) or (dependent and not first.term.is_Indexed):
+    if not alike or any(own.joint for own in laws_in(first)) or (dependent and not first.term.is_Indexed):
         raise NoClosedForm("the joint law of these order statistics is not known")
     if first.index in free_names(law):
         return {first: _of_unlike_terms(atoms, law, parts)}
-    atoms = sorted(atoms, key=cmp_to_key(lambda a, b: -1 if case.less(rank_of(a), rank_of(b)) else 1))
+    atoms = in_order(atoms, rank_of, case)
     ranks = list(map(rank_of, atoms))
     case.require(all(map(case.less, ranks, ranks[1:])))
     if dependent:

@@ -1,6 +1,6 @@
 """From a statistic to its parts: single draws, totals whose family is closed under sums, and order statistics."""
 
-from functools import cmp_to_key
+from functools import partial
 from itertools import combinations
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Pow, S, Sum, Tuple, log, postorder_traversal
@@ -18,9 +18,10 @@ from symest.model.variables import POSITION, Variable, draws_in, label_of, varia
 from symest.sampling.laws.atoms import canonical, random_atoms, without_products
 from symest.sampling.laws.closure import total_of
 from symest.sampling.laws.distributions import placed_law
+from symest.sampling.laws.draws import has_independent_draws, known_law, variable_of
 from symest.sampling.laws.naming import Placed
 from symest.sampling.laws.normal import of_normal_sample
-from symest.sampling.laws.orders import plain_law, ranked
+from symest.sampling.laws.orders import in_order, plain_law, ranked
 from symest.sampling.laws.parts import Parts, Setting, simplified
 from symest.sampling.laws.transforms import branches
 from symest.sampling.moments.facts import connected
@@ -51,10 +52,10 @@ def _paired(statistic: Basic, setting: Setting) -> Basic:
         pairs = [term.as_independent(Indexed, as_Add=False) for term in node.args] if node.is_Add else []
         draws = [(c, draw) for c, draw in pairs if isinstance(draw, Indexed) and isinstance(label_of(draw), Variable)]
         for (a, x), (b, y) in combinations(draws, 2):
-            first, second = label_of(x), label_of(y)
+            first, second = variable_of(x), variable_of(y)
             normal = all(isinstance(variable.law, f.Normal) and variable.iid for variable in (first, second))
             if normal and first != second and x.indices == y.indices and first.size == second.size:
-                mean, variance = (first.law.args[k] + (b / a) ** (k + 1) * second.law.args[k] for k in (0, 1))
+                mean, variance = (known_law(x).args[k] + (b / a) ** (k + 1) * known_law(y).args[k] for k in (0, 1))
                 joined = Variable("D", f.Normal.of(mean, variance), first.size)
                 images = {
                     d: joined.draw(*d.indices) - b / a * second.draw(*d.indices)
@@ -81,21 +82,13 @@ def _of_group(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
     if any(isinstance(atom, Sum) and isinstance(atom.args[0], OrderStatistic) for atom in atoms):
         return _time_on_test(statistic, atoms, parts)
     variable = next(iter(variables))
-    if any(not v.replace_draws or v.law.joint for v in variables) and (len(atoms) > 1 or isinstance(atoms[0], Sum)):
+    if not has_independent_draws(Tuple(*atoms)) and (len(atoms) > 1 or isinstance(atoms[0], Sum)):
         raise NoClosedForm("the draws are not independent")
     if reductions:
         return _beyond_an_extreme(statistic, atoms, parts)
-    if (
-        len(variables) == 1
-        and isinstance(variable.law, f.Normal | f.LogNormal)
-        and len(atoms) > 1
-        and Tuple(*atoms).has(Sum)
-    ):
-        attempts = (lambda: of_normal_sample(statistic, variable, parts), lambda: _of_sums(statistic, atoms, parts))
-        return parts.setting.first_of(*attempts)
-    attempts = (lambda: _of_sums(statistic, atoms, parts),)
-    if len(variables) == 1 and isinstance(variable.law, f.Normal):
-        attempts += (lambda: of_normal_sample(statistic, variable, parts),)
+    attempts = [partial(_of_sums, statistic, atoms, parts)]
+    if len(variables) == 1 and isinstance(variable.law, f.Normal | f.LogNormal) and Tuple(*atoms).has(Sum):
+        attempts.insert(int(len(atoms) == 1), partial(of_normal_sample, statistic, variable, parts))
     return parts.setting.first_of(*attempts)
 
 
@@ -109,7 +102,7 @@ def _of_sums(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
     statistic, sums = _as_one_function(statistic, [atom for atom in atoms if isinstance(atom, Sum)], parts)
     images = {draw: parts.add(plain_law(draw, case), draw, None, "xyuv") for draw in draws}
     total, start = S.Zero, S.Zero
-    for atom in sorted(sums, key=cmp_to_key(lambda a, b: -1 if case.less(a.args[1][2], b.args[1][2]) else 1)):
+    for atom in in_order(sums, lambda atom: atom.args[1][2], case):
         term, (index, _, last) = atom.args
         positions = {
             d.indices[0]
@@ -186,7 +179,7 @@ def _varying_total(law: Law, limits: tuple[Expr, ...]) -> Placed | None:
     if type(pair) is not type(law):
         return None
     args = []
-    for joint, first, second in zip(pair.args, law.args, other.args, strict=True):  # type: ignore[union-attr]
+    for joint, first, second in zip(pair.args, law.args, other.args, strict=True):
         args.append(sum_over(first, *limits) if (joint - first - second).expand() == 0 else first)
     return Placed(law.func(*args))
 
@@ -199,7 +192,7 @@ def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Bas
         raise NoClosedForm("the joint law of these statistics is not known")
     statistic, (atom, *others) = _as_one_function(statistic, [a for a in atoms if a != extreme], parts)
     term, limits = atom.args
-    draw = label_of(extreme.term).draw(limits[0])
+    draw = variable_of(extreme.term).draw(limits[0])
     function, law = substitute(term, {draw: x}), plain_law(draw, case)
     if (
         others
@@ -207,7 +200,7 @@ def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Bas
         or variables_in(function)
         or function.has(limits[0])
         or law.discrete
-        or label_of(draw).varies
+        or variable_of(draw).varies
     ):
         raise NoClosedForm("the joint law of these statistics is not known")
     placed, found = _law_of_term(term, limits, parts), branches(function, Span(x, *law.support()), case)
@@ -232,7 +225,7 @@ def _time_on_test(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
     """The first r exponential order statistics, with the r-th counted for each survivor, total a gamma variable."""
     atom = next(atom for atom in atoms if isinstance(atom, Sum) and isinstance(atom.args[0], OrderStatistic))
     inner, (index, first, last) = atom.args[:2]
-    placed, whole = _law_of_term(*inner.args[:2], parts), Dummy()
+    placed, whole = _law_of_term(inner.term, inner.args[1], parts), Dummy()
     final = parts.case.normal(substitute(inner, {index: last}))
     changed = canonical(substitute(statistic, {atom: whole - (inner.size - last) * final}), parts.case, together=True)
     plain = len(atom.args) == 2 and (inner.rank, first) == (index, 1) and not free_names(placed.law) & {inner.index}

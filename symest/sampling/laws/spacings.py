@@ -29,6 +29,7 @@ def by_spacings(question: Question) -> Result | None:
     statistics, (variable, *others) = _arguments(question), variables_in(question.quantity) or [None]
     if not statistics or others or variable is None or not (isinstance(variable.law, f.Exponential) and variable.iid):
         return None
+    own_rate = variable.law.rate
     combinations = [_combination(statistic) for statistic in statistics]
     if None in combinations:
         return None
@@ -38,14 +39,14 @@ def by_spacings(question: Question) -> Result | None:
     size, order, stretches = variable.size, len(statistics), []
     for place, (start, end) in enumerate(zip([S.Zero, *ranks], ranks, strict=False)):
         weight = Mul(*(Add(*(weights.get(rank, 0) for rank in ranks[place:])) for _, weights in combinations))  # type: ignore[misc]
-        stretches += [(factorial(order - 1) * weight / variable.law.rate**order, start, end)] * (weight != 0)
+        stretches += [(factorial(order - 1) * weight / own_rate**order, start, end)] * (weight != 0)
     constant = combinations[0][0] if order == 1 else S.Zero  # type: ignore[index]
     terms = (weight * _reciprocals(size - end + 1, size - start, order) for weight, start, end in stretches)
     value = tidy(constant + Add(*terms), question.domain)
 
     def explain() -> Iterator[Step]:
         j = fresh_index(question.quantity, size)
-        spacing, rate = Symbol(f"D_{j}"), (size - j + 1) * variable.law.rate
+        spacing, rate = Symbol(f"D_{j}"), (size - j + 1) * own_rate
         yield Remark(say("Let {} be the gap below order statistic {}, from the one before it or from 0.", spacing, j))
         yield Remark(
             say("With no memory, the gaps are independent, and {} is exponential with rate {}.", spacing, rate)
@@ -67,7 +68,8 @@ def _arguments(question: Question) -> tuple[Expr, ...]:
 
 
 def _combination(statistic: Expr) -> Combination | None:
-    constant, weights = S.Zero, {}
+    constant = S.Zero
+    weights: dict[Expr, Expr] = {}
     for term in Add.make_args(statistic):
         weight, atom = term.as_independent(Reduction, as_Add=False)
         if not variables_in(term):

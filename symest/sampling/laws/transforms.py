@@ -37,7 +37,7 @@ VALUE = Dummy("y")
 
 
 class Branch(NamedTuple):
-    """The function takes each value between `low` and `high` once, at x = `inverse`. `direction` is its slope's sign."""
+    """It takes each value from `low` to `high` once, at x = `inverse`. Its slope has sign `direction`."""
 
     low: Expr
     high: Expr
@@ -166,7 +166,8 @@ def law_of_function(expr: Expr, x: Symbol, law: Law, case: Case) -> Placed:
         return Placed(f.Normal.of(*map(case.factored, (line[0] + line[1] * law.mean, line[1] ** 2 * law.variance))))
     if law.discrete or expr.has(floor, ceiling):
         return _of_counts(expr, x, law, case)
-    y, rows = Dummy("y"), {}
+    y = Dummy("y")
+    rows: dict[tuple[Expr, ...], Expr] = {}
     for span, density in plain_pieces(law.density(x), Span(x, *law.support()), case):
         for branch in branches(expr, span, case) if density != 0 else ():
             part = substitute(density, {x: branch.inverse}) * branch.direction * differentiate(branch.inverse, VALUE)

@@ -20,6 +20,7 @@ def at(expr, value):
     [
         sum_over((x[i] - t) ** 2 / t, i, 1, n),
         bind(Product, t * x[i] ** (t - 1), (i, 1, n)),
+        log(t * bind(Product, t ** x[i] * x[i] ** t * exp(-t * x[i]), (i, 1, n))),
         sum_over(log(gamma(x[i] + t)) + Abs(x[i] - t), i, 1, n) * exp(-n * t),
         sum_over(x[i] * sum_over(t ** x[j], j, 1, n), i, 1, n),
         binomial(t + 3, t) + factorial(t) + binomial(7, t),
