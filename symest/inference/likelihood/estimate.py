@@ -55,7 +55,9 @@ def maximum_likelihood(question: Question) -> Result | None:
     for part in _parts(target):
         if not mentions(part, names):
             raise InvalidQuestion(f"{part} is not a function of the unknown parameters of the samples")
-    joint = MLE(quantity.samples, *sorted(names, key=str), known=tuple(quantity.args[2]))
+    known = tuple(quantity.args[2])
+    samples = _observed_part(quantity, question.context)
+    joint = MLE(samples, *sorted(names & MLE(samples, target, known=known).unknowns(), key=str), known=known)
     fit = _fit(joint, question.context.facts, tuple(question.context.data.items()))
     if not fit.attained:
         raise DoesNotExist(why_unattained(fit.best[0]), fit.argue)
@@ -66,6 +68,19 @@ def maximum_likelihood(question: Question) -> Result | None:
 
 def _parts(target: Basic) -> tuple[Expr, ...]:
     return tuple(target) if isinstance(target, Tuple) else (target,)
+
+
+def _observed_part(quantity: MLE, context: Context) -> tuple[Basic, ...]:
+    """Where only some samples have data, the others are set aside, provided that they bear on nothing that is asked."""
+    unseen = [sample for sample in quantity.samples if sample.name not in context.data]
+    if len(unseen) in (0, len(quantity.samples)):
+        return quantity.samples
+    seen = tuple(sample for sample in quantity.samples if sample not in unseen)
+    theirs, ours = (quantity.unknowns() & MLE(some, quantity.target).unknowns() for some in (unseen, seen))
+    linked = any(mentions(fact.statement, theirs) and mentions(fact.statement, ours) for fact in context.facts)
+    if linked or theirs & ours or mentions(quantity.target, theirs):
+        raise Undecided(f"no general formula covers these data, and {unseen[0].name} is not observed")
+    return seen
 
 
 @lru_cache(maxsize=16)

@@ -20,6 +20,7 @@ from symest.inference.likelihood.region import Range
 from symest.inference.likelihood.task import Task, put
 from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, mentions, settled
 
+MOST_SPELT_OUT = 2000
 LONGEST_FORMULA = 16
 PROBES = (Rational(1, 2), Rational(1, 7), Rational(10, 11))
 
@@ -114,7 +115,8 @@ def closed_form(value: Expr) -> Expr:
                 reduced = Form(ring, form.top % factors[0].top) / Form(ring, bottom)
                 if not reduced.depending_on(name) and not _may_vanish(ring, Form(ring, bottom), root):
                     value = ring.expr(reduced)
-    return value if value.has(Root) else value.xreplace({node: node.formula for node in value.atoms(Tally)})
+    short = (node for node in value.atoms(Tally) if count_rows(node.formula) <= MOST_SPELT_OUT)
+    return value if value.has(Root) else value.xreplace({node: node.formula for node in short})
 
 
 def as_root(value: Expr, name: Symbol) -> Expr:

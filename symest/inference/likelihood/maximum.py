@@ -8,7 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import EVERY
+from symest.algebra.conditions import EVERY, OnGrid
 from symest.algebra.domain import Domain
 from symest.algebra.enclosures import Tally, enclose
 from symest.algebra.normal import is_zero
@@ -34,6 +34,8 @@ IMPOSSIBLE = "the data are impossible: the likelihood is 0 for every allowed val
 
 def find_peaks(record: LikelihoodRecord) -> list[Task]:
     """The supremum over each part of the region where the maximum may be. With no data there is just one."""
+    if not record.is_observed and any(isinstance(condition, OnGrid) for condition in record.space):
+        raise Undecided("the best point of a grid has no one formula; it is found from observed data")
     cells = find_cells(record)
     peaks = cell_peaks(cells, branches(record.space, record.names, None), record.is_observed) if cells else None
     if peaks is None:

@@ -27,7 +27,7 @@ def with_provisos(
     value: Basic, best: Maximisers, target: Basic, record: LikelihoodRecord, argue: Explanation
 ) -> Result:
     """The value with its conditions, with what fails only by exception, and with the notes that a reader needs."""
-    known = Knowledge(Domain(best.peak.facts), record.totals)
+    known = Knowledge(Domain(best.peak.facts), {} if record.is_observed else record.totals)
 
     def unproved(constraints: tuple[Constraint, ...]) -> list[Constraint]:
         gaps = (Constraint(settled(gap), signs) for gap, signs in constraints if not mentions(gap, record.names))

@@ -30,7 +30,6 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import bind, free_names, rewrite, substitute, sum_over
-from symest.algebra.calculus import differentiate
 from symest.algebra.conditions import EVERY, Indicator, Whole
 from symest.algebra.domain import Domain
 from symest.algebra.reductions import Distinct
@@ -388,7 +387,7 @@ def _share(label: Variable | Definition) -> Share:
         (error,), stand_in = draws, Symbol("the error")
         variable, line = label_of(error), substitute(body, dict.fromkeys(draws, stand_in))
         if isinstance(variable, Variable) and error == variable.draw() and variable.size == label.size:
-            scale = differentiate(line, stand_in)
-            if not is_random(line) and stand_in not in free_names(scale) and variable.replace_draws:
-                return Share(label, variable, substitute(line, {stand_in: S.Zero}), scale)
+            terms = separate(line, frozenset([stand_in]), Domain())
+            if terms.keys() - {S.One} == {stand_in} and variable.replace_draws:
+                return Share(label, variable, terms.get(S.One, S.Zero), terms[stand_in])
     raise Undecided(f"{label.name} is not a constant plus a multiple of one error, so its density is not known")

@@ -101,6 +101,8 @@ def test_values_on_data(setting, asked, value):
         (SAMPLE + "Gamma(a, rate=b)", "MLE(a)", "undecided", "observed data"),
         (SAMPLE + "Poisson(a)", "MLE(b)", "error", "not a function of the unknown"),
         (SAMPLE + "Density(3 x^2/(2 a^3), -a < x < a)", "MLE(a) at X = (0, 2)", "error", "impossible"),
+        ("X_1, X_2 ~ Laplace(a, 1); Y ~ Poisson(b)", "MLE(a) at X = (1, 3)", "not-unique", "a >= 1 and a <= 3"),
+        ("X_1, X_2 ~ Laplace(a, 1); Y ~ Poisson(a)", "MLE(a) at X = (1, 3)", "undecided", "Y is not observed"),
         (MIXTURE, "MLE(a, b) at X = (0, 1, 3)", "none", "unbounded"),
         (TRUNCATED, "MLE(a) at X = (4, 6)", "none", "approaches 0"),
         (LOGIT, "MLE(b) at t = (1, 2, 3, 4), X = (0, 0, 1, 1)", "none", "infinity"),
