@@ -63,7 +63,7 @@ def test_a_step_keeps_its_place_through_macros():
 @pytest.mark.parametrize("remark", [r"&&\quad \text{using } ab = ba", r"&& ab = ba", r"\qquad (\text{as } ab = ba)"])
 def test_a_remark_is_no_part_of_the_chain(remark):
     text = rf"\begin{{align}} (a+b)^2 &= a^2 + ab + ba + b^2 {remark} \\ &= a^2 + 2ab + b^2 \end{{align}}"
-    assert steps(text) == [(1, "proved")] * 3
+    assert [step.verdict for step in check_file("a.tex", text=text).steps if step.displayed] == ["proved"] * 2
 
 
 def test_a_chain_resumes_in_a_later_display():

@@ -15,7 +15,7 @@ from symest.documents.trees import key_of, names_in
 from symest.notation import Name
 
 _REFERS_BACK = re.compile(
-    r"\b(?:continu\w+|as (?:above|before)"
+    r"\b(?:continu\w+"
     r"|(?:previous|preceding|last|above|earlier|same) (?:example|exercise|problem|setting|model|theorem|lemma))\b"
 )
 

@@ -50,7 +50,7 @@ class Group:
 
     def give(self, word: str, values: Sequence[Node]) -> None:
         """One value each, or the same for all."""
-        shares = values if len(values) == len(self.members) else values[:1] * len(self.members)
+        shares = values if len(values) == len(self.members) else [values[0]] * len(self.members)
         for member, value in zip(self.members, shares, strict=True):
             member.values.append((word, value))
 

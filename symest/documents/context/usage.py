@@ -44,6 +44,8 @@ class Usage:
         self.exponents: list[Node] = []
         for tree in trees:
             self._survey(tree, any(map(moment_call, tree.walk())), False)
+            if any(map(is_transpose, tree.walk())):
+                self.transposed.update(_inverted(tree))
             self.spellings.update(name.spelling for name in names_in(tree))
 
     def is_random(self, name: Name) -> bool:
@@ -128,6 +130,16 @@ class Usage:
             if name.subscript == lower.children[0] and upper.text != "oo":
                 self.indexed.add(name.stem)
                 self.lengths.setdefault(name.stem, Counter())[upper] += 1
+
+
+def _inverted(tree: Node) -> list[str]:
+    """The capitals that have a negative power."""
+    powers = [node for node in tree.walk() if node.kind == "power" and node.children[1].kind == "negative"]
+    return [
+        key_of(name)
+        for node in powers
+        if (name := name_of(node.children[0])) and name.letter[0].isupper() and not name.subscript
+    ]
 
 
 def _subject(part: Node) -> Node:

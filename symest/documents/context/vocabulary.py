@@ -18,7 +18,7 @@ _VERBS = "is|are|be|being|denotes?|represents?|has|have|having|satisf(?:y|ies)|f
 
 # Where the words that lead up to a name begin, and where those that describe the name before it end.
 PHRASE_START = re.compile(
-    rf"[,;:(⇒]|\b(?:and|while|whereas|where|with|for|of|if|let|that|then|when|by|to|on|in|from|as|so|since|because|between|than|at|given|using|about|over|under|into|exceeds?|{_VERBS})\b"
+    rf"[,;:(⇒]|\b(?:and|while|whereas|where|with|for|of|if|let|that|then|when|by|to|on|in|from|as|so|since|because|we|need|between|than|at|given|using|about|over|under|into|exceeds?|{_VERBS})\b"
 )
 PHRASE_END = re.compile(
     r"[;:⇒]|\b(?:then|so that|thus|hence|therefore|we|while|whereas|and (?:let|suppose|define|the|consider))\b"
@@ -147,7 +147,7 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
     if family in ("normal", "gaussian"):
         spread = values.get("variance") or ("sd" in values and template("s^2", s=values["sd"]))
         return template("N(m, v)", m=values["mean"], v=spread) if spread and "mean" in values else None
-    wanted = {"gamma": ("shape", "rate" if "rate" in values else "scale")}.get(family)
+    wanted: tuple[str, ...] = ("shape", "rate" if "rate" in values else "scale") if family == "gamma" else ()
     if family in ("bernoulli", "poisson", "exponential", "geometric"):
         kinds = ("parameter",) if family == "geometric" else ("parameter", "rate", "mean", "scale")
         wanted = tuple(word for word in kinds if word in values)[:1]

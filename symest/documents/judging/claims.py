@@ -91,15 +91,10 @@ def _restatement(at: Hearing, entry: Entry, old: Entry, ruling: Ruling) -> Rulin
     name, same_topic = names_in(entry.trees[0])[0], old.epoch == at.ledger.epoch
     derived = not at.lone or at.voice.mood == "so" or at.chain.clause.after_arrow
     in_passing = at.inline and at.lone
-    if (
-        not names_in(entry.trees[1])
-        and names_in(old.trees[1])
-        and ruling.claim
-        and not unfold(ruling.claim.left).is_number
-    ):
-        if not any(map(moment_call, old.trees[1].walk())):
-            at.learn(doubt(key_of(name), "has an observed value", "faint"))
-            return Ruling("assumed", f"it gives the value of {name.spelling} on some data")
+    statistic = ruling.claim is not None and not unfold(ruling.claim.left).is_number and not is_zero(entry.trees[1])
+    if statistic and not names_in(entry.trees[1]) and not any(map(moment_call, old.trees[1].walk())):
+        at.learn(doubt(key_of(name), "has an observed value", "faint"))
+        return Ruling("assumed", f"it gives the value of {name.spelling} on some data")
     if ruling.verdict == "refuted" and derived and (ruling.mend or (same_topic and not in_passing)):
         return ruling
     if not same_topic and not at.concludes and not (at.inline and not names_in(entry.trees[1])):

@@ -133,7 +133,8 @@ def _reaches(at: Hearing, body: Node, name: Name) -> bool:
 def _is_parameter_in_use(at: Hearing, entry: Entry, name: Name) -> bool:
     equations = [other for other in at.knowledge.every("premise") if other.trees[0].text == "="]
     users = [*equations, *at.knowledge.every("law"), *at.knowledge.every("function")]
-    return entry.kind == "meaning" and looks_like_parameter(name) and any(name.spelling in e.mentions() for e in users)
+    plain = entry.kind == "meaning" and looks_like_parameter(name) and bool(names_in(entry.trees[1]) or at.solving.rows)
+    return plain and any(name.spelling in e.mentions() for e in users)
 
 
 def _has_usual_meaning(entry: Entry, name: Name, bench: Bench) -> bool:

@@ -14,6 +14,7 @@ from symest.documents.meaning.cast import Cast
 from symest.documents.meaning.facts import facts_of
 from symest.documents.meaning.reach import BeyondReach
 from symest.documents.meaning.scope import DocumentScope, Trace
+from symest.documents.trees import is_numbered
 from symest.errors import InputError, InvalidQuestion
 from symest.model.context import Context
 from symest.model.quantities import Estimation, OverSymbol
@@ -61,8 +62,7 @@ class Trial:
                 value = build(tree)
                 if not (isinstance(value, Expr | Tuple) or is_matrix(value)):
                     raise mistake(tree, "this is a condition, not a value")
-                self.scope.trace.where = build.defined_where
-                self._built[tree, reading] = Built(value, self.scope.trace, tuple(build.warnings))
+                self._built[tree, reading] = Built(value, self._traced(build), tuple(build.warnings))
             except InputError as error:
                 self._built[tree, reading] = error
             self.scope.reading = 0
@@ -70,6 +70,15 @@ class Trial:
         if isinstance(built, InputError):
             raise Unbuilt(tree, built)
         return built
+
+    def _traced(self, build: Builder) -> Trace:
+        """Without the names that were only tried, in the search for what dots stand for."""
+        trace, names = self.scope.trace, self.cast.names
+        stems = {name.stem for name in names.values()}
+        real = [name for name in trace.names if name.spelling in names or (name.stem in stems and is_numbered(name))]
+        tried = [entry for entry in trace.entries if entry.value == "function" and entry.subject not in names]
+        entries = [entry for entry in trace.entries if entry not in tried]
+        return Trace(dict.fromkeys(entries), dict.fromkeys(real), build.defined_where)
 
     def claim(self, equation: Equation, readings: tuple[int, int] = (0, 0)) -> Claim:
         left, right = self.side(equation.left, readings[0]), self.side(equation.right, readings[1])

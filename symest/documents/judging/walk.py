@@ -146,9 +146,9 @@ class Walk:
             )
         for at in sorted(hearings, key=lambda at: not _supports(at)):
             self._record(at, {} if at.chain.clause.skipped else hear(at))
-        self._reconcile([entry for entry in ledger.knowledge.every("premise") if entry not in before], sentence)
         sets_scene = self.part == "example" and not self.last_words
         ledger.end_sentence(keep_hypotheses=self.part == "theorem" or sets_scene)
+        self._reconcile([entry for entry in ledger.knowledge.every("premise") if entry not in before], sentence)
         self.last_words = text
 
     def _reconcile(self, new: list[Entry], sentence: Sentence) -> None:

@@ -92,6 +92,9 @@ def _same_kind(parameter: Node, argument: Node) -> bool:
 
 
 def _fits(parameter: Node, argument: Node, body: Node) -> bool:
+    sizes = [listed[1] for part in (parameter, argument) if (listed := listed_terms(part))]
+    if sizes[1:] and sizes[0].kind == "number" and sizes[0] != sizes[1]:
+        return False
     name = name_of(argument)
     whole = argument.kind == "list" or (name is not None and name.subscript is None)
     return whole if _is_data(parameter, body) else argument.kind != "list"

@@ -11,6 +11,7 @@ from symest.documents.meaning.arrays import shapes_in
 from symest.documents.trees import (
     BUILT_IN,
     called,
+    general_term,
     is_mean,
     is_numbered,
     is_term,
@@ -22,7 +23,6 @@ from symest.documents.trees import (
     parameter_name,
     squared_name,
     subscript_parts,
-    unsubscripted,
     without_accent,
 )
 from symest.notation import Name, Node, name_of
@@ -351,5 +351,5 @@ def _mentioned(tree: Node) -> Iterator[Name]:
 
 
 def _term_of(name: Name) -> Name:
-    subscript = name.subscript if is_term(name) and len(subscript_parts(name)) > 1 else letter("i")
-    return replace(name, subscript=subscript, node=Node("subscript", (unsubscripted(name), subscript)))
+    """The terms that a mean is taken over."""
+    return name if is_term(name) and len(subscript_parts(name)) > 1 else general_term(name)

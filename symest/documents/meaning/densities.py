@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Expr, Product, log
@@ -68,7 +69,7 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     )
     point = build.expr(call.arguments[0])
     if is_matrix(point) and len(call.given) == 2 and FAMILY_NAMES[call.name.letter.lower()] == "Normal":
-        return _normal_vector(point, *map(build.expr, call.given), build)
+        return _normal_vector(point, [*map(build.expr, call.given)], build)
     readings = readings_of_law(Entry("law", "", (call.arguments[0], written)))
     if not readings or is_matrix(point):
         raise beyond_reach("this density")
@@ -82,8 +83,8 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     return law.density(point)
 
 
-def _normal_vector(point: Expr, mean: Expr, covariance: Expr, build: Builder) -> Expr:
-    parts = {"y": point, "m": mean, "V": covariance, "n": point.rows}
+def _normal_vector(point: Expr, parameters: Sequence[Expr], build: Builder) -> Expr:
+    parts = {"y": point, "m": parameters[0], "V": parameters[1], "n": point.rows}
     return build.expr(template(_NORMAL_VECTOR, **{key: literal(value) for key, value in parts.items()}))
 
 
@@ -103,7 +104,7 @@ def _law_of(call: Call, scope: DocumentScope) -> Entry | None:
         else [name for part in call.arguments[:1] for name in names_in(part)[:1]]
     )
     if call.name.letter in DENSITIES and firsts:
-        laws = [entry for entry in laws if _response(entry, scope).letter.lower() == firsts[0].letter.lower()]
+        laws = [entry for entry in laws if _response(entry, scope).stem.lower() == firsts[0].stem.lower()]
     return laws[0] if len(laws) == 1 or (laws and call.name.letter in DENSITIES and firsts) else None
 
 
@@ -163,7 +164,7 @@ def _joint(entry: Entry, parts: list[Node], scope: DocumentScope, build: Builder
     own, response = names_in(entry.trees[0])[0], _response(entry, scope)
     if own.spelling in scope.cast.shapes.arrays and not is_term(own):
         parameters = draws.normal_parameters(entry, scope)
-        return parameters and _normal_vector(build.expr(own.node), *parameters, build)
+        return parameters and _normal_vector(build.expr(own.node), parameters, build)
     stems = [stem for stem in (response.letter.lower(), response.letter.upper()) if stem in scope.cast.local.indexed]
     written = [name for name in scope.cast.names.values() if name.spelling == response.letter.lower()]
     if not stems and not is_term(own):

@@ -5,14 +5,23 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from sympy import Expr, Symbol
+from sympy import Eq, Expr, Product, Symbol
 
+from symest.algebra.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.documents.context.conventions import UNSETTLED_FAMILIES, chosen, readings_of_law
 from symest.documents.context.knowledge import Entry
-from symest.documents.trees import is_term, key_of, letter, names_in, rewritten, subscript_letters, subscripted
+from symest.documents.trees import (
+    general_term,
+    is_term,
+    key_of,
+    names_in,
+    rewritten,
+    subscript_letters,
+)
 from symest.errors import InputError
 from symest.model.law import Law
+from symest.model.quantities import Expectation, Probability
 from symest.model.variables import POSITION, Variable
 from symest.model.vectors import RandomVector
 from symest.notation import Builder, Name, Node, family_of, law_call, law_of_node, name_of
@@ -47,7 +56,7 @@ def variable(name: Name, stem: str | None, scope: DocumentScope) -> Variable:
     if entry and entry.subject == label.upper():
         label = entry.subject
     with scope.calling({}):
-        law = entry and stated_law(entry, scope)
+        law = stated_law(entry, scope) if entry else None
         size = scope.size(stem) if stem else None
     if size is not None and any(_is_next(other, stem) for other in scope.cast.names.values()):
         size += 1
@@ -98,9 +107,8 @@ def matrix(name: Name, rows: Expr, columns: Expr, scope: DocumentScope) -> Expr:
     entry = scope.cast.law(name)
     parameters = entry and columns == 1 and normal_parameters(entry, scope)
     if parameters:
-        return RandomVector(
-            name.spelling, rows, *parameters, normal=True, independent=_is_independent(name, False, scope)
-        )
+        mean, covariance = parameters
+        return RandomVector(name.spelling, rows, mean, covariance, True, _is_independent(name, False, scope))
     if entry:
         scope.suspect(name, f"has a law on line {entry.line} that the checker does not know", "moments")
     return matrices.matrix(Variable(name.spelling), rows, columns)
@@ -127,6 +135,14 @@ def termwise(tree: Node, vectors: Collection[str]) -> Node:
 
     def index(node: Node) -> Node | None:
         name = name_of(node)
-        return name and (subscripted(node, letter("i")) if name.spelling in vectors else node)
+        return None if name is None else general_term(name).node if name.spelling in vectors else node
 
     return rewritten(tree, index)
+
+
+def by_indicators(value: Expr) -> Expr:
+    """The probability that all, or not all, of many events occur is the mean of a product of their indicators."""
+    event = value.statistic if isinstance(value, Probability) and value.given is None else None
+    if not (isinstance(event, Eq) and isinstance(event.lhs, Product) and event.lhs.has(Indicator)):
+        return value
+    return Expectation(event.lhs) if event.rhs == 1 else 1 - Expectation(event.lhs)

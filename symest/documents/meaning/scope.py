@@ -42,6 +42,8 @@ from symest.notation.formulas import ellipses
 from symest.notation.syntax.tree import bare, mistake
 
 MAX_NESTED_MEANINGS = 30
+# Where no shape is stated, a letter may be the rows (0) or the columns (1) of these.
+_USUAL_SIZES = (("n", 0, ("y", "Y", "X", "epsilon", "V")), ("p", 1, ("X",)), ("k", 1, ("X",)))
 
 
 @dataclass
@@ -115,7 +117,7 @@ class DocumentScope(Scope):
         if node.kind == "call" and moment_call(node) and node not in self._under_moment and self.cast.function(node):
             self._under_moment = [*self._under_moment, node]
             try:
-                return build(node)
+                return draws.by_indicators(build(node))
             finally:
                 self._under_moment = self._under_moment[:-1]
         return None
@@ -218,6 +220,11 @@ class DocumentScope(Scope):
         summed = [stem for stem in sorted(self.cast.sequences) if shapes.arrays.get(stem, ("",))[0] == size]
         if summed:
             return self.size(summed[0])
+        for text, axis, owners in _USUAL_SIZES:
+            owned = any(shapes.arrays[owner][axis] == size for owner in owners if owner in shapes.arrays)
+            if owned and text in self.cast.names and text not in (*shapes.sizes, *shapes.arrays):
+                self.suspect(self.cast.names[text], "is taken for the size of a matrix")
+                return Symbol(text)
         unknown = dict.fromkeys(part for shape in shapes.arrays.values() for part in shape if part.startswith("?"))
         taken = {*self.cast.names, *shapes.sizes, *(self.cast.size(stem).text for stem in self.cast.sequences)}
         spare = [
@@ -236,7 +243,7 @@ class DocumentScope(Scope):
                 sequence = self.sequence(name)
                 assert sequence is not None
                 return as_matrix(sequence)
-            return draws.matrix(name, *map(self.dimension, shape), self)
+            return draws.matrix(name, self.dimension(shape[0]), self.dimension(shape[1]), self)
         whole = self._array_of(name)
         if whole is None or name.subscript is None or self._is_stacked(whole):
             return None
@@ -407,7 +414,7 @@ class DocumentScope(Scope):
 
     def samples(self, call: Call, target: Basic, build: Builder) -> tuple[Basic, ...]:
         reader = self.knowledge.get("declared", "")
-        return (reader.value.scope if reader else super()).samples(call, target, build)
+        return reader.value.scope.samples(call, target, build) if reader else super().samples(call, target, build)
 
     def priors(self) -> dict[Symbol, Law]:
         reader = self.knowledge.get("declared", "")
