@@ -12,6 +12,7 @@ from symest.documents.trees import (
     INDICES,
     called,
     has_dots,
+    is_estimate,
     is_term,
     key_of,
     letter,
@@ -25,6 +26,7 @@ from symest.documents.trees import (
     subscripted,
     template,
     unsubscripted,
+    without_accent,
 )
 from symest.notation import Name, Node, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
@@ -184,6 +186,7 @@ def definition(head: Node, body: Node) -> Entry | None:
             inner.spelling == name.spelling or (general and inner.stem == name.stem and inner.subscript)
             for inner in names_in(body)
         )
+        circular |= is_estimate(name) and name_of(body) == without_accent(name)
         if circular or name.spelling == "oo" or (not general and (is_term(name) or name.letter == "I")):
             return None
         return Entry("meaning", indexed_subject(name) if general else name.spelling, (head, body))

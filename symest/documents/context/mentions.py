@@ -132,6 +132,8 @@ def _bare_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tup
         return "dimensions", (tree,)
     if re.match(r"\s*-\s*(dimensional|vector)", after):
         return "length", (tree,)
+    if tree.kind == "group" and len(items_of(tree.children[0])) == 2 and words.BEFORE_INTERVAL.search(before):
+        return "law", (applied("Uniform", *tree.children[0].children),)
     call = called(bare(tree))
     if call and call.name.letter.lower() in FAMILY_NAMES and not call.given and words.BEFORE_LAW.search(before):
         return None if call.name.letter in ("f", "t", "F", "exp", "n", "u", "ln") else ("law", (tree,))
@@ -171,17 +173,26 @@ def _share_words(groups: list[Group], text: str) -> None:
         cut = max((match.end() for match in words.PHRASE_START.finditer(gap)), default=0)
         group.before, done = gap[cut:], group.end
         following.append(gap[:cut])
-    inherited = ""
+    inherited, previous = "", None
     for group, after, later in zip(groups, [*following[1:], text[done:]], [*groups[1:], None], strict=False):
         is_object = not group.before.strip() and words.PREPOSITION.search(text[: group.start])
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
         group.after = own or inherited
         inherited = group.after if alike else inherited * (not own)
+        if previous and _is_complement(group, previous, text):
+            previous.after, group.after = group.after, ""
+        previous = group
         if later and (link := words.BETWEEN.search(text[group.end : later.start])):
             group.after = group.after.replace(link[1], "")
             for other in later.members:
                 group.give(link[1], [other.name.node])
+
+
+def _is_complement(group: Group, previous: Group, text: str) -> bool:
+    """In "estimates §0 of the constant §1 are independent", the verb is about the first."""
+    linked = re.fullmatch(r"\s*(of|for)\b[a-z ]*", text[previous.end : group.start])
+    return bool(linked) and not previous.after and previous.is_about_chance and not group.is_about_chance
 
 
 def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:

@@ -130,6 +130,9 @@ FAMILY = re.compile(
     rf"\b(?:standard )?(?:{_FAMILIES})(?=ly\b|\b)(?! equation| function| coefficient| family| mean\b| series)"
 )
 FAMILY_BEFORE = re.compile(rf"\b({_FAMILIES}|exp|unif|bin|bern)\s*(\()?\s*$")
+BEFORE_INTERVAL = re.compile(
+    r"(?<!discrete )\buniform(?:ly)?(?: distribut\w+| random variables?)? (?:on|over)(?: the interval)? $"
+)
 BEFORE_LAW = re.compile(
     rf"\b(?:from|follows?|following|are|is|be|as|an?|the|has|have|independent|distribution|{_IID})\s*$"
 )
@@ -171,6 +174,10 @@ _SPECIFIC = _any(
     r"|indicators?|dummy|binary|leverage|score|information|likelihood|correlation|covariance|entries|elements|columns?|rows?"
     r"|weights summing|quantile|derivative|gradient"
 )
+# These leave no room for a slip to be the likelier reading.
+_TIES = re.compile(
+    r"\b(?:of|between|among|across) (?:the |all |these |their )*$|indicator|dummy|binary|projection|orthog|cent[er]+d|ones"
+)
 _ABOUT_MOMENTS = _any(
     r"probabilit\w+|variances?|expect\w+|moments?|bias|deviation|density|distribution|symmetric|unbiased|sufficient|martingale"
 )
@@ -194,9 +201,9 @@ def unread(name: Name, description: str) -> tuple[str, Reach] | None:
     words = (
         '"' + " ".join(re.sub(r"§\d+|^\W*(?:is|are|be|denotes?)\b", " ", description).split()[:9]).strip(" ,.") + '"'
     )
-    if _SPECIFIC.search(rest):
-        return words, "moments" if looks_like_parameter(name) and len(name.letter) > 1 else "values"
-    return (words, "moments") if _ABOUT_MOMENTS.search(rest) else None
+    if _SPECIFIC.search(rest) and not (looks_like_parameter(name) and len(name.letter) > 1):
+        return words, "values" if _TIES.search(rest) else "faint"
+    return (words, "moments") if _ABOUT_MOMENTS.search(rest) or _SPECIFIC.search(rest) else None
 
 
 # With one of these in force, a step may hold for a reason that no formula gives.

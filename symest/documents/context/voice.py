@@ -21,7 +21,7 @@ _CUES: dict[Mood, str] = {
     r"|incorrect\w*|wrong\w*|mistake|tempting",
 }
 _CUE = re.compile("|".join(rf"(?<![\w-])({cue})(?![\w-])" for cue in _CUES.values()))
-_ENDS_HYPOTHESIS = re.compile(r"§\d+[^§]*?, (?!and|or|where|with)[a-z]|(?:is|equals|are|as|by|:) ?:?\s*$")
+_ENDS_HYPOTHESIS = re.compile(r"§\d+[^§]*?(?::|, (?!and|or|where|with)[a-z])|(?:is|equals|are|as|by|:) ?:?\s*$")
 _SOLVES = re.compile(
     r"\bset(?:ting|s)?\b[^.]*\b(?:zero|equal|to §|to 0)|\bset(?:ting)? §|\bequat(?:e|es|ing)\b|\bsolv(?:e|es|ing)\b"
     r"|first[- ]order condition|\bfocs?\b|(?:normal|score|likelihood|estimating|moment) equations?|\bmatching\b"
@@ -101,7 +101,7 @@ def voice_of(text: str, number: int, before: str = "") -> Voice:
         defines=bool(_DEFINES.search(lead)) and not _DERIVES.search(lead),
         leads_on=leads_on,
         qualified=bool(
-            re.match(r" ?,? ?(?:only )?(?:if|iff|when|whenever|unless|provided) [^§,.]{12}", text[match.end() :])
+            re.match(r" ?,? ?(?:only )?(?:if|iff|when|whenever|unless|provided) [a-z]+ [a-z]", text[match.end() :])
         ),
     )
 

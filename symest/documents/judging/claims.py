@@ -49,7 +49,7 @@ def _closing(at: Hearing, equation: Equation, ruling: Ruling) -> Ruling | None:
     """A chain may end by setting its value to something, or by giving it a name."""
     sign, head, voice = at.chain.clause.signs[-1], at.chain.tree(0), at.voice
     if equation.relation != "=":
-        unsure = voice.needs or voice.leads_on or voice.mood == "if" or equation.relation == "!="
+        unsure = at.inline or voice.needs or voice.leads_on or voice.mood == "if" or equation.relation == "!="
         return Ruling("undecided", _MAY_BE_CONDITION, ruling.claim) if unsure else None
     entry = declarations.definition(equation.right, equation.left)
     if entry and (sign.relation != "=" or re.search(r"\bsay\b|def", sign.remark + at.text[-8:])):

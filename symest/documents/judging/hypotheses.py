@@ -1,7 +1,7 @@
 """Equations and inequalities that a text lays down rather than derives."""
 
 from symest.documents.context import declarations
-from symest.documents.context.knowledge import premise
+from symest.documents.context.knowledge import EVERYTHING, premise
 from symest.documents.judging.bench import Bench
 from symest.documents.judging.hearing import Hearing
 from symest.documents.judging.rulings import Ruling
@@ -19,7 +19,10 @@ def is_restriction(at: Hearing) -> bool:
     if not set(chain.relations) <= set(declarations.ORDERS) or chain.clause.resumes:
         return False
     simple = all(map(declarations.is_simple, chain.trees))
-    return (simple and (at.inline or at.voice.mood != "so")) or at.voice.lays_down
+    is_range = at.inline and at.says(
+        rf"\b(for|on|where|with|over)( all| each| every| any)? §{at.fellows.index(chain)}\b"
+    )
+    return is_range or (simple and (at.inline or at.voice.mood != "so")) or at.voice.lays_down
 
 
 def restrict(at: Hearing) -> dict[int, Ruling]:
@@ -38,23 +41,34 @@ def hypothesis(at: Hearing, equation: Equation, position: int) -> Ruling | None:
     voice, middle = at.voice, at.chain.parsed[position + 1 : -1]
     short = all(isinstance(tree, Node) and (declarations.is_simple(tree) or moment_call(tree)) for tree in middle)
     call = None if any(map(moment_call, equation.right.walk())) else _moment(equation.left)
-    laid_down, to_solve = short and voice.lays_down, at.lone and voice.solves
+    laid_down, to_solve = short and voice.lays_down and not _follows_derivation(at), at.lone and voice.solves
     if at.concludes or voice.mood == "ask" or not (call or laid_down or to_solve):
         return None
     bench = at.bench(position)
     if bench.proof(equation):
         return None
     fixed = is_fixed(bench, equation.left)
-    primitive = not any(map(bench.trial.cast.meaning, names_in(equation.left)))
+    cast = bench.trial.cast
+    primitive = not any(map(cast.meaning, names_in(equation.left)))
     open_moment = (
         call and not fixed and (laid_down or (short and voice.mood == "let") or (primitive and _is_basic(call)))
     )
+    described = any(
+        doubt.line and not doubt.subject.startswith(EVERYTHING) for doubt in cast.doubts(names_in(equation.left))
+    )
+    open_moment = open_moment and (laid_down or at.lone or not described)
     if to_solve and not open_moment:
         return at.suppose(equation)
     if open_moment or (laid_down and (voice.supposes or not (fixed or at.says("since|because|using")))):
         at.learn(premise(relation(equation.left, "=", equation.right), *_index_conditions(at)))
         return Ruling("assumed", "it states a hypothesis")
     return None
+
+
+def _follows_derivation(at: Hearing) -> bool:
+    """Whether an earlier chain of the same display works something out."""
+    display, earlier = at.chain.clause.display, at.fellows[: at.fellows.index(at.chain)]
+    return not at.inline and any(chain.clause.display == display and chain.relations[1:] for chain in earlier)
 
 
 def is_fixed(bench: Bench, tree: Node) -> bool:

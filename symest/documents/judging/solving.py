@@ -74,7 +74,9 @@ class Solving:
 
     def premises(self) -> tuple[Entry, ...]:
         """What has been supposed, for a later chain that leans on it."""
-        rows = [row for row in self.rows if row.origin == "set up" and not sets_to_zero(row.equation)]
+        optimising = any(row.origin == "slope" or sets_to_zero(row.equation) for row in self.rows)
+        origins = ("set up",) if optimising else ("set up", "derived")
+        rows = [row for row in self.rows if row.origin in origins and not sets_to_zero(row.equation)]
         return tuple(replace(premise(relation(r.equation.left, "=", r.equation.right)), line=r.line) for r in rows)
 
     def letters(self, knowledge: Knowledge) -> set[str]:
