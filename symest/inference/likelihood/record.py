@@ -363,6 +363,9 @@ class LikelihoodRecord:
 
 
 def _for_every(condition: Boolean) -> Boolean:
+    if condition.is_Relational:
+        # Renaming an index decides nothing, and SymPy is slow to find that out.
+        return condition.func(*(substitute(side, {POSITION: EVERY}) for side in condition.args), evaluate=False)
     return substitute(condition, {POSITION: EVERY})
 
 
