@@ -69,6 +69,10 @@ class Gathering:
     def _enter_declaration(self, entry: Entry, number: int) -> None:
         voice = voice_of(self.text, number)
         if entry.kind in ("law", "premise") and (voice.mood == "ask" or (self.in_theorem and voice.mood == "so")):
+            if entry.kind == "law":
+                self.ledger.learn(
+                    doubt(entry.subject, "has a law that is yet to be shown", "faint"), self.lines[number]
+                )
             return
         if entry.kind == "law":
             name, written = names_in(entry.trees[0])[0], names_in(entry.trees[1])

@@ -78,7 +78,7 @@ def mood_at(text: str, position: int) -> tuple[Mood, bool]:
     *earlier, mood = (list(_CUES)[(cue.lastindex or 1) - 1] for cue in cues)
     word, since = cues[-1][0], text[cues[-1].end() : position]
     governed = not _ENDS_HYPOTHESIS.search(since)
-    if word == "such that" and earlier[-1:] == ["let"]:
+    if word == "such that" and "let" in earlier and "so" not in earlier:
         return "let", governed
     if mood == "with" and re.search(r"§\d+(?: [^§ ]+){6}", since):
         return "plain", False

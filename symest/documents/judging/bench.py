@@ -10,7 +10,7 @@ from symest.documents.context.usage import Usage
 from symest.documents.judging.doubts import doubts_about, is_rounding
 from symest.documents.judging.rulings import Ruling
 from symest.documents.judging.trial import Equation, Trial, Unbuilt
-from symest.documents.trees import key_of, letter, names_in, relation, template
+from symest.documents.trees import is_estimate, key_of, letter, names_in, relation, template
 from symest.model.quantities import Quantity
 from symest.model.records import Claim, Verdict
 from symest.model.steps import Text, listing, say
@@ -62,6 +62,22 @@ class Bench:
     def _without_chance(self) -> "Bench":
         return Bench(self.trees, self.background, self.earlier, chance=False)
 
+    @cached_property
+    def _without_estimates(self) -> Trial | None:
+        """A derivative is seldom simplified by what the estimates in it stand for, and is slow with them written out."""
+        cast = self.trial.cast
+        meanings = [entry for entry in cast.entries.values() if entry.kind == "meaning"]
+        estimates = [entry for entry in meanings if is_estimate(names_in(entry.trees[0])[0])]
+        if not (cast.differentiates and estimates) or cast.chance or self.earlier:
+            return None
+        # One that moves with the variable of a derivative is not a constant there.
+        moving = {
+            name.spelling for node in _derivatives(cast.formulas) for by in node.children[1:] for name in names_in(by)
+        }
+        if any(moving & entry.mentions() for entry in meanings if entry.detail != "residual"):
+            return None
+        return self._trial(self.background.knowledge.without(lambda entry: entry in estimates))
+
     def _for(self, equation: Equation) -> "Bench":
         """An identity between random matrices is one between any matrices, and is far quicker to decide so."""
         if not (self.trial.cast.chance and self.trial.cast.shapes.arrays):
@@ -99,6 +115,8 @@ class Bench:
     def rule(self, equation: Equation) -> Ruling:
         if (bench := self._for(equation)) is not self:
             return bench.rule(equation)
+        if self._without_estimates and (found := self.proof(equation, self._without_estimates)):
+            return found
         try:
             ruling = _ruling(self._verdict(self.trial, self.trial.claim(equation), True), self.trial, equation)
         except Unbuilt as error:
@@ -242,6 +260,10 @@ class Bench:
             if all(name.spelling in self._keys for name in names_in(entry.trees[0])):
                 doubts.append(doubt(EVERYTHING, f"the equation on line {entry.line} may be in force", "faint"))
         return replace(ruling, doubts=tuple(doubts))
+
+
+def _derivatives(trees: Sequence[Node]) -> Iterator[Node]:
+    return (node for tree in trees for node in tree.walk() if node.kind == "derivative")
 
 
 def _ruling(verdict: Verdict, trial: Trial, equation: Equation) -> Ruling:

@@ -56,7 +56,10 @@ def _shows_matrices(tree: Node, cast: Cast | None = None) -> bool:
         or (tree.kind, tree.text) == ("accent", "bold")
     ):
         return True
-    return any(_shows_matrices(child, cast) for child in tree.children[1 if call and call.primes else 0 :])
+    return any(
+        _shows_matrices(child, cast)
+        for child in tree.children[1 if call and (call.primes or call.name.letter == "I") else 0 :]
+    )
 
 
 def _scalar_places(trees: Sequence[Node]) -> Iterator[Node]:
