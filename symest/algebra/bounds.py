@@ -1,12 +1,14 @@
 """What is known of each atom: the bounds that the domain states, and those that follow from what the atom is."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from flint import fmpq
 from sympy import (
     Abs,
+    Basic,
     Expr,
     Indexed,
     Max,
@@ -15,6 +17,7 @@ from sympy import (
     Product,
     S,
     Sum,
+    Symbol,
     binomial,
     ceiling,
     exp,
@@ -27,7 +30,7 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from symest.algebra import signs as s
-from symest.algebra.binders import free_names, outermost, substitute
+from symest.algebra.binders import BINDERS, free_names, outermost, substitute
 from symest.algebra.conditions import EVERY, Indicator
 from symest.algebra.forms import Form, Undefined
 from symest.algebra.indices import Index
@@ -41,6 +44,22 @@ if TYPE_CHECKING:
 
 Side = tuple[Form, bool]  # a bound, and whether it is strict
 Comparison = tuple[Expr | Form | int | fmpq, int]  # a value, and the signs of the atom less that value
+
+
+@lru_cache(maxsize=1 << 12)
+def _on_the_surface(expr: Basic) -> frozenset[Symbol]:
+    """The names that a condition may bound: not those that occur only as sizes or subscripts."""
+    if isinstance(expr, Symbol):
+        return frozenset([expr])
+    if isinstance(expr, Indexed) or getattr(expr, "is_Matrix", False):
+        return frozenset()
+    return frozenset().union(*map(_on_the_surface, expr.args[:1] if isinstance(expr, BINDERS) else expr.args))
+
+
+def _content(atom: Expr) -> frozenset[Symbol]:
+    """The names that a condition on the atom must mention."""
+    labels = {term.base.label for term in atom.atoms(Indexed)}
+    return (_on_the_surface(atom) & free_names(atom)) | labels or free_names(atom) or frozenset([EVERY, atom])
 
 
 class Bounds:
@@ -112,7 +131,7 @@ class Bounds:
     def _relations_about(self, atom: Expr) -> Iterator[Relational]:
         for relation in self._relations:
             mentioned = free_names(relation)
-            if free_names(atom).isdisjoint(mentioned):
+            if not (atom in _on_the_surface(relation) if atom.is_Symbol else _content(atom) <= mentioned):
                 continue
             if EVERY not in mentioned:
                 yield relation

@@ -19,10 +19,11 @@ from symest.algebra.requirements import strongest
 from symest.algebra.tidy import tidy
 from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
-from symest.errors import InvalidQuestion, SymestError
+from symest.errors import InvalidQuestion, SymestError, TooLarge
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.evaluate.finishing import in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
+from symest.inference.likelihood.terms import settled
 from symest.model.context import Context
 from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
@@ -177,7 +178,12 @@ class Instance:
         return replace(result, value=value, conditions=tuple(still_open), explain=explain)
 
     def _put(self, expr: Basic) -> Basic:
-        return write_out(specialise(expr, self.values, self.data))
+        expr = specialise(expr, self.values, self.data)
+        try:
+            return write_out(expr)
+        except TooLarge:
+            # A sum of a million logarithms stays a sum, with a certified value.
+            return settled(expr)
 
     def _truth(self, condition: Boolean, values: Mapping[Symbol, Expr], domain: Domain) -> bool | None:
         try:
