@@ -134,8 +134,13 @@ class _Worker:
             context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             self.pipe, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(self.work, self.dumps, theirs), daemon=True)
-            process.start()
-            self.process = process
+            # An interruption during the fork would be lost, or would leave a child that nobody knows of.
+            _hold_signals(True)
+            try:
+                process.start()
+                self.process = process
+            finally:
+                _hold_signals(False)
             theirs.close()
         # The clock starts when the child is ready, so that its imports do not count.
         self.job, job.part, self.since = job, None, inf
@@ -201,6 +206,7 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection) -> None:
     # Ctrl-C reaches the whole group of processes; it is for the parent to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _hold_signals(False)
     threading.Thread(target=_follow_parent, daemon=True).start()
     progress.listener.set(_throttled(send))
     try:
@@ -213,6 +219,11 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection) -> None:
         with suppress(OSError):
             send("crash", _describe(sys.exception()))
         os._exit(1)
+
+
+def _hold_signals(hold: bool) -> None:
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK if hold else signal.SIG_UNBLOCK, (signal.SIGINT, signal.SIGTERM))
 
 
 def _follow_parent() -> None:

@@ -8,7 +8,7 @@ from symest.model.figures import Figure
 from symest.render.aligned import ROOM, Display, displays
 from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels, side_by_side
 from symest.render.latex import part_width, phrase_width, within_math, written
-from symest.render.phrases import phrase_of, sentence, wrapped
+from symest.render.phrases import Phrase, phrase_of, sentence, wrapped
 
 _ROOM_WITH_REASONS = 42.0
 
@@ -59,13 +59,24 @@ def _display(display: Display) -> str:
         # A reason that starts with a formula would look like more of the chain.
         reason = row.reason if not row.reason or isinstance(row.reason[0], str) else phrase_of("using ", row.reason)
         if spare >= 13:
-            first, *rest = [within_math(line) for line in wrapped(reason, spare, part_width)] or [""]
+            first, *rest = [within_math(line) for line in _wrapped(reason, spare)] or [""]
             rows += [rf"{formula} &&\quad {first}" if first else formula, *(rf"& &&\quad {line}" for line in rest)]
         else:
-            lines = wrapped(phrase_of("(", row.reason, ")"), ROOM - display.margin, part_width) if row.reason else []
+            lines = _wrapped(phrase_of("(", reason, ")"), ROOM - display.margin) if row.reason else []
             rows += [formula, *(rf"&\qquad {within_math(line)}" for line in lines)]
     skip = "" if display.checked else "<!-- symest: skip -->\n\n"
     return skip + "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
+
+
+def _wrapped(reason: Phrase, room: float) -> list[Phrase]:
+    """A line that would start with a formula takes the word before it along."""
+    lines = wrapped(reason, room, part_width)
+    for k in range(1, len(lines)):
+        *earlier, last = lines[k - 1]
+        if lines[k] and not isinstance(lines[k][0], str) and isinstance(last, str):
+            kept, _, word = last.rstrip().rpartition(" ")
+            lines[k - 1 : k + 1] = phrase_of(*earlier, kept), phrase_of(f"{word} ", lines[k])
+    return lines
 
 
 def _listing(listing: Listing) -> Iterator[str]:
