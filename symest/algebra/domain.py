@@ -281,7 +281,7 @@ class Domain:
             for value, condition in expr.args:
                 signs |= self.given(condition).signs(value)
             return signs
-        return s.ANY
+        return s.NONNEGATIVE if getattr(expr, "never_negative", False) else s.ANY
 
     def _signs_by_branch(self, expr: Expr) -> int:
         """Take the branches of one `or` in turn."""

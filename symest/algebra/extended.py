@@ -1,6 +1,6 @@
 """Arithmetic with case splits and infinite values, in which every symbol stands for something finite."""
 
-from sympy import Add, Basic, Expr, Mul, Not, Piecewise, S
+from sympy import Add, And, Basic, Expr, Mul, Not, Piecewise, S
 
 from symest.algebra.binders import BINDERS, rebuild
 from symest.algebra.domain import Domain
@@ -19,7 +19,9 @@ def extended(expr: Basic, domain: Domain) -> Basic:
         cases, rest = [], domain
         for value, condition in expr.args:
             if rest.holds(condition) is not False:
-                cases.append((rest.given(condition).refine(extended(value, rest.given(condition))), condition))
+                inner = rest.given(condition).refine(extended(value, rest.given(condition)))
+                for part, within in inner.args if isinstance(inner, Piecewise) else [(inner, S.true)]:
+                    cases.append((part, within if rest.given(within).holds(condition) else And(condition, within)))
                 rest = rest.given(Not(condition))
         return domain.refine(Piecewise(*cases))
     if not isinstance(expr, Expr) or not (expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function):

@@ -10,6 +10,7 @@ from symest.algebra.conditions import EVERY, Predicate
 from symest.algebra.domain import Domain
 from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import Undecided
+from symest.evaluate.finishing import draws_exist
 from symest.evaluate.particular import evaluate_at
 from symest.model.context import Context
 from symest.model.definedness import defined_where
@@ -24,7 +25,9 @@ def value_of(expr: Basic, context: Context | None = None, values: Mapping[Symbol
     if not result.conditions:
         return value
     parts = (unfold(expr), value) if isinstance(value, Basic) else (unfold(expr),)
-    defined = context.domain(expr).given(*(condition for part in parts for condition in defined_where(part)))
+    defined = context.domain(expr).given(
+        *(condition for part in parts for condition in (*defined_where(part), *draws_exist(part)))
+    )
     real = [unfold(condition) for condition in result.conditions if not _is_evident(condition, defined)]
     return _only_where(value, And(*real)) if real else value
 

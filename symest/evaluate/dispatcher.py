@@ -43,6 +43,7 @@ from symest.model.steps import Step, equations
 from symest.model.table import Table
 from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
 from symest.sampling.limits import holds_eventually
+from symest.sampling.moments.ring import NotPolynomial
 
 MAX_WRITTEN = 12
 MAX_DEPTH = 40
@@ -211,5 +212,10 @@ def _by_methods(
         if result is not None:
             conditions = tuple(dict.fromkeys(c for c in result.conditions if c is not S.true))
             return replace(result, conditions=conditions, explain=once((quantity, data), written, result))
-    reasons.sort(key=lambda reason: (not isinstance(reason, TooLarge), reason.message == NO_METHOD))
+    reasons.sort(
+        key=lambda reason: (
+            not isinstance(reason, TooLarge),
+            isinstance(reason, NotPolynomial) or reason.message == NO_METHOD,
+        )
+    )
     raise reasons[0] if reasons else Undecided(NO_METHOD)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, S, Sum, Tuple
+from sympy import Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, outermost, rewrite, substitute
 from symest.algebra.calculus import add_up, integrate
-from symest.algebra.conditions import EVERY
+from symest.algebra.conditions import EVERY, Indicator
 from symest.algebra.extended import extended
+from symest.algebra.reductions import Reduction
 from symest.algebra.tidy import tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
@@ -17,7 +18,7 @@ from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Conditionable, Probability, SamplingQuantity, has_quantity, is_random
 from symest.model.records import Result
 from symest.model.steps import equations
-from symest.model.variables import unfold, variables_in
+from symest.model.variables import Variable, label_of, unfold, variables_in
 
 
 def in_closed_form(result: Result, expr: Basic, setting: Setting) -> Result:
@@ -77,3 +78,26 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
             raise InvalidQuestion("the statistic is undefined with positive probability, so it has no moments")
         if failure.value != 0:
             yield Eq(failure.value, 0, evaluate=False)
+
+
+def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean]:
+    """X_3 needs a sample of at least 3, and a sum of draws must stop at the last one."""
+    label = label_of(expr)
+    if isinstance(expr, Indexed) and isinstance(label, Variable) and not expr.indices[0].has(Indexed):
+        first = last = expr.indices[0]
+        for index, low, high in reversed(ranges):
+            first, last = (
+                _at_end(position, index, ends) for position, ends in ((first, (low, high)), (last, (high, low)))
+            )
+        yield from (condition for condition in (first >= 1, label.size >= last) if condition is not S.true)
+    elif isinstance(expr, Sum | Product):
+        body, limits = outermost(expr)
+        if not body.has(Indicator, Piecewise) and not (limits[2] - limits[1]).is_negative:
+            yield from draws_exist(body, (*ranges, limits))
+    elif not isinstance(expr, Reduction | Indexed) and variables_in(expr):
+        for arg in expr.args:
+            yield from draws_exist(arg, ranges)
+
+
+def _at_end(position: Expr, index: Symbol, ends: tuple[Expr, Expr]) -> Expr:
+    return substitute(position, {index: ends[bool(position.diff(index).is_negative)]})

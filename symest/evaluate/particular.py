@@ -21,7 +21,7 @@ from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, SymestError, TooLarge
 from symest.evaluate.dispatcher import Setting, work_out
-from symest.evaluate.finishing import in_closed_form, surely_defined
+from symest.evaluate.finishing import draws_exist, in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
 from symest.inference.likelihood.terms import settled
 from symest.model.context import Context
@@ -99,15 +99,22 @@ class Instance:
                     raise InvalidQuestion(f"the values break {_plainly(condition)}")
             elif self.observed and self._truth(condition, {}, self.domain) is False:
                 raise InvalidQuestion(f"the data are impossible: they break {_plainly(condition)}")
-        for condition in (unfold(condition, self.kept) for condition in self.as_written if not has_quantity(condition)):
+        for condition in (*(unfold(c, self.kept) for c in self.as_written if not has_quantity(c)), *self.needed):
             if self._truth(condition, self.values, Domain()) is False:
                 raise InvalidQuestion(f"it is undefined at these values, which break {_plainly(condition)}")
 
+    @cached_property
+    def needed(self) -> tuple[Boolean, ...]:
+        """What the constants must satisfy for the expression to mean anything."""
+        expr = unfold(self.expr)
+        conditions = (*defined_where(expr), *draws_exist(expr))
+        return tuple(c for c in conditions if not is_random(c) and not has_quantity(c) and not self._binds(c))
+
     def in_general(self) -> Result:
+        if any(self.domain.holds(condition) is False for condition in self.needed):
+            raise InvalidQuestion("it is undefined: it divides by zero, or uses a draw beyond the end of its sample")
         result = self._worked_out(Setting(Context(self.facts)))
-        needed = (condition for condition in defined_where(unfold(self.expr)) if not is_random(condition))
-        needed = (condition for condition in needed if not has_quantity(condition) and not self._binds(condition))
-        if conditions := (*result.conditions, *needed):
+        if conditions := (*result.conditions, *self.needed):
             result = replace(result, conditions=strongest(conditions, self.domain))
         if S.false in result.conditions:
             raise InvalidQuestion("it divides by zero")

@@ -69,11 +69,11 @@ class Expectation(Conditionable):
 
 
 class Variance(Conditionable):
-    pass
+    never_negative = True
 
 
 class SD(Conditionable):
-    pass
+    never_negative = True
 
 
 class Covariance(Conditionable):

@@ -6,14 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from sympy import Basic
+from sympy.logic.boolalg import Boolean
 
+from symest.algebra.requirements import strongest
 from symest.algebra.roots import Root
 from symest.errors import InputError, SymestError, Undecided
 from symest.evaluate import citing, evaluate_at
 from symest.model.context import Context
 from symest.model.problem import Mistake, Problem, Request
 from symest.model.quantities import Quantity
-from symest.model.records import Claim, Explanation
+from symest.model.records import Claim, Explanation, Result
 from symest.model.solution import Answer, Solution
 from symest.model.steps import Step, listing
 from symest.model.variables import unfold
@@ -71,10 +73,19 @@ def _found(asked: Answer, request: Request, context: Context) -> Answer:
         value=general and general.value,
         direct=evaluation.direct,
         at=evaluation.particular and evaluation.particular.value,
-        conditions=tuple(dict.fromkeys((*(general.conditions if general else ()), *final.conditions))),
+        conditions=tuple(dict.fromkeys((*_of_formula(general, request, context), *final.conditions))),
         message=listing(final.notes, " ") if final.notes else "",
         explain=partial(checked_steps, request.subject, evaluation, context),
     )
+
+
+def _of_formula(general: Result | None, request: Request, context: Context) -> tuple[Boolean, ...]:
+    """An estimator's formula also states the samples that it leaves out."""
+    if general is None:
+        return ()
+    if not general.generic:
+        return general.conditions
+    return (*general.conditions, *strongest(general.generic, context.domain(request.subject)))
 
 
 def _proved(asked: Answer, request: Request, context: Context) -> Answer:
