@@ -49,12 +49,9 @@ def _shows_matrices(tree: Node, cast: Cast | None = None) -> bool:
     call = called(tree)
     if call and (call.name.letter in ("tr", "det", "rank") or (call.primes and cast and not cast.function(tree))):
         return True
-    if (
-        tree.kind == "matrix"
-        or tree.is_group("norm")
-        or is_transpose(tree)
-        or (tree.kind, tree.text) == ("accent", "bold")
-    ):
+    identity = tree.kind == "subscript" and tree.children[0].is_name("I") and tree.children[1].is_name("n", "p", "d")
+    bold = (tree.kind, tree.text) == ("accent", "bold")
+    if identity or bold or tree.kind == "matrix" or tree.is_group("norm") or is_transpose(tree):
         return True
     return any(
         _shows_matrices(child, cast)

@@ -46,6 +46,7 @@ class Cast:
 
     def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage, chance: bool = True) -> None:
         self.trees, self.knowledge, self.usage = list(trees), knowledge, usage
+        self._declared_parameters = knowledge.declared_parameters()
         self._gather()
         self.chance = chance and _has_quantity(self.formulas)
         models = [entry for entry in knowledge.every("meaning") if error_of(entry, knowledge)]
@@ -237,9 +238,11 @@ class Cast:
     def is_random(self, name: Name) -> bool:
         if not self.chance or (name.spelling == "n" and not self.knowledge.get("law", "n")):
             return False
+        if {name.stem, name.spelling} & self._declared_parameters:
+            return False
         if self.is_stated_random(name):
             return True
-        if self.knowledge.about("nature", name) or {name.stem, name.spelling} & self.knowledge.declared_parameters():
+        if self.knowledge.about("nature", name):
             return False
         if self.usage.is_random(name) or self.local.is_random(name):
             return not self._is_regressor(name)
