@@ -9,10 +9,12 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.binders import free_names, outermost, substitute
 from symest.algebra.conditions import EVERY, Indicator, Whole
 from symest.algebra.reductions import Reduction
+from symest.algebra.tidy import length
 from symest.model.context import implied_conditions
 from symest.model.quantities import Estimation, OverSymbol
 from symest.model.variables import label_of
 
+LONGEST = 30
 Rule = Callable[[Basic, Basic], Iterator[Boolean]]
 
 
@@ -26,6 +28,11 @@ def defined_where(expr: Basic) -> tuple[Boolean, ...]:
 def counted_where(expr: Basic) -> tuple[Boolean, ...]:
     """Where its factorials are those of counts, and none of its ranges runs backwards."""
     return tuple(filter(free_names, dict.fromkeys(_conditions(expr, expr, _as_a_count))))
+
+
+@lru_cache(maxsize=1 << 12)
+def is_short(condition: Boolean) -> bool:
+    return length(condition) <= LONGEST
 
 
 def _conditions(expr: Basic, whole: Basic, rule: Rule) -> Iterator[Boolean]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from sympy import Add, And, Basic, Eq, Expr, Indexed, IndexedBase, Mul, S, Sum, Symbol, Tuple, default_sort_key
+from sympy import Add, And, Basic, Eq, Expr, Indexed, IndexedBase, Mul, Product, S, Sum, Symbol, Tuple, default_sort_key
 
 from symest.algebra.binders import (
     bind,
@@ -27,7 +27,7 @@ from symest.model import quantities as q
 from symest.model.context import Context, Fact, Identical, Independent
 from symest.model.events import Occurs
 from symest.model.quantities import Conditionable, Expectation, is_random
-from symest.model.variables import Variable, label_of, unfold, variables_in
+from symest.model.variables import Variable, draws_in, label_of, unfold, variables_in
 from symest.reference.setting import is_whole_sequence
 
 if TYPE_CHECKING:
@@ -38,11 +38,13 @@ NOTHING = Tuple()
 
 def needs_rules(expr: Basic, facts: Iterable[Fact]) -> bool:
     """Whether `expr`, or a fact about its variables, conditions on something or counts events of an open law."""
+    if any(isinstance(mean.statistic, Product) and mean.has(Indicator) for mean in expr.atoms(Expectation)):
+        return True
     if has_matrices(expr) or all(variable.independent for variable in variables_in(expr)):
         return False
     written = [expr, *(fact.statement for fact in facts if variables_in(fact.statement) & variables_in(expr))]
     conditional = any(part.given is not None for each in written for part in each.atoms(Conditionable))
-    return conditional or expr.has(q.Probability, q.CDF)
+    return conditional or expr.has(q.Probability, q.CDF, Product)
 
 
 def by_rules(node: q.SamplingQuantity, worker: "Worker") -> Basic:
@@ -79,6 +81,27 @@ def by_rules(node: q.SamplingQuantity, worker: "Worker") -> Basic:
     return node
 
 
+def outside_quantities(expr: Basic, values: dict[Basic, Basic]) -> dict[Basic, Basic]:
+    """Values that hold at one outcome must not be put into a mean over all of them."""
+    return {**values, **{atom: atom for atom in expr.atoms(q.Quantity)}}
+
+
+def without_events(expr: Basic) -> Basic:
+    """A union or an intersection of n events comes as an equation for a product of indicators."""
+
+    def averaged(node: Basic) -> Basic:
+        event = node.statistic if isinstance(node, q.Probability) else None
+        if not (isinstance(event, Eq) and isinstance(event.lhs, Product) and event.rhs in (0, 1)):
+            return node
+        term = event.lhs.args[0]
+        if not isinstance(term, Indicator) and not isinstance(1 - term, Indicator):
+            return node
+        every = Expectation(event.lhs, given=node.given)
+        return every if event.rhs == 1 else 1 - every
+
+    return rewrite(expr, averaged) if expr.has(Product) and expr.has(q.Probability) else expr
+
+
 def _given_event(statistic: Expr, event: Basic, worker: "Worker") -> Expr:
     """Given X = x, X is x. With an open law, E(T | A) is E(T 1_A)/P(A)."""
     equations = [part for part in And.make_args(event) if isinstance(part, Eq) and not is_random(part.rhs)]
@@ -87,8 +110,8 @@ def _given_event(statistic: Expr, event: Basic, worker: "Worker") -> Expr:
     if len(values) == len(And.make_args(event)):
         general = _expectation(statistic, Tuple(*sorted(values, key=default_sort_key)), worker)
         if not any(atom.given is not None for atom in general.atoms(Conditionable)):
-            return substitute(general, values)
-    statistic = substitute(statistic, values)
+            return substitute(general, outside_quantities(general, values))
+    statistic = substitute(statistic, outside_quantities(statistic, values))
     if any(variable.law is not None and not variable.law.discrete for variable in variables_in(event)):
         return Expectation(statistic, given=event)
     return _expectation(statistic * Indicator(event), NOTHING, worker) / _expectation(Indicator(event), NOTHING, worker)
@@ -125,7 +148,7 @@ def _of_product(product: Expr, given: Tuple, worker: "Worker") -> Expr:
             new = fresh_index(product, given)
             term = substitute(body, {index: new}) * (product / base)
             return bind(Sum, _expectation(term, given, worker), (new, low, high))
-    for rule in (_by_tower, _by_facts, _by_independence):
+    for rule in (_by_tower, _by_facts, _by_independence, _by_independent_draws):
         if (found := rule(product, given, worker)) is not None:
             return found
     if any(atom.given is not None for atom in product.atoms(Conditionable)):
@@ -134,7 +157,7 @@ def _of_product(product: Expr, given: Tuple, worker: "Worker") -> Expr:
     if not (product.has(Indicator) and _is_open(whole)):
         found = worker.ask(whole)
         return whole if found is None else found
-    # The moment algebra knows which draws are independent or alike, but would write a joint probability as a covariance.
+    # The moment algebra knows which draws are independent or alike, but writes joint probabilities as covariances.
     related = any(isinstance(fact.statement, Independent | Identical) for fact in worker.context.facts)
     found = worker.ask(whole) if related else None
     return whole if found is None or found.has(q.Covariance, q.Variance, q.Cumulant) else found
@@ -186,6 +209,18 @@ def _by_independence(product: Expr, given: Tuple, worker: "Worker") -> Expr | No
     return None
 
 
+def _by_independent_draws(product: Expr, given: Tuple, worker: "Worker") -> Expr | None:
+    """The mean of a product over independent draws is the product of the means."""
+    if given or not isinstance(product, Product) or len(variables_in(product)) != 1:
+        return None
+    (variable,), (term, limits) = variables_in(product), outermost(product)
+    stated = [fact for fact in worker.context.facts if fact.statement == Independent(variable)]
+    if draws_in(term) != {variable.draw(limits[0])} or term.has(q.Quantity) or not (variable.iid or stated):
+        return None
+    worker.note("independence", stated)
+    return bind(Product, _expectation(term, NOTHING, worker), limits)
+
+
 def _independent(first: Basic, second: Basic, worker: "Worker") -> bool:
     ours, theirs = variables_in(first), variables_in(second)
     if ours & theirs:
@@ -212,7 +247,7 @@ def _as_if_constant(node: Expectation, given: Tuple, stated: dict[Fact, Fact], w
     """Given whole variables, they are constants, and the facts that are given the same are plain facts."""
     if not all(isinstance(label_of(part), Variable) for part in given):
         return None
-    held = {label_of(part): Label.holding(label_of(part).name) for part in given if not isinstance(part, Indexed)}
+    held = {label_of(part): Label.holding(str(label_of(part))) for part in given if not isinstance(part, Indexed)}
     held |= {part: Label.holding(str(part)) for part in given if isinstance(part, Indexed)}
     if any(variable.law is not None and not variable.independent for variable in variables_in(node) - held.keys()):
         return None
@@ -271,7 +306,7 @@ def _is_known(expr: Basic, given: Tuple) -> bool:
     if isinstance(expr, Indexed | IndexedBase):
         return any(label_of(part) == label_of(expr) and is_whole_sequence(part) for part in given)
     if isinstance(expr, Conditionable):
-        return all(_is_known(part, given) for part in expr.given)
+        return all(_is_known(part, given) for part in expr.args[-1])
     bound = isinstance(expr, Sum) and free_names(given) & {limits[0] for limits in expr.args[1:]}
     return (
         bool(expr.args)

@@ -50,7 +50,8 @@ def put_in(expr: Basic, name: Basic, value: Basic) -> Basic:
 
 def eliminate(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic], tuple[Fact, ...], list[Fact]]:
     """The expressions and the other facts with each such name replaced, and the facts that were used for it."""
-    exprs, rest, used = list(exprs), dict(zip(facts, facts, strict=True)), []
+    exprs, rest = list(exprs), dict(zip(facts, facts, strict=True))
+    used: list[Fact] = []
     while True:
         names, kept = names_in(Tuple(*exprs), sizes=True), differentiated_by(Tuple(*exprs))
         pairs = ((fact, solved(now, kept)) for fact, now in rest.items())

@@ -8,7 +8,7 @@ from symest.algebra.binders import free_names, outermost, substitute
 from symest.algebra.conditions import Indicator
 from symest.algebra.domain import Domain
 from symest.algebra.normal import normalise
-from symest.model.quantities import PDF, Expectation, Probability, is_random
+from symest.model.quantities import PDF, Expectation, Probability, Quantity, is_random
 from symest.model.variables import variables_in
 
 _ALL_VALUES = (S.NegativeInfinity, S.Infinity)
@@ -39,13 +39,14 @@ def _average(term: Expr, x: Expr, discrete: bool) -> Expr | None:
     for factor in Mul.make_args(term):
         weight = _weight(factor, x, discrete)
         rest = term / factor
-        if weight is None or any(x in free_names(atom) for atom in rest.atoms(PDF, Probability, Expectation)):
+        if weight is None or any(x in free_names(atom) for atom in rest.atoms(Quantity)):
             continue
         statistic, others, given = weight
         laws = [variable.law for variable in variables_in(statistic) if variable.law is not None]
         if (
             all(law.discrete == discrete for law in laws)
             and not is_random(rest)
+            and not others.has(Quantity)
             and (discrete or not statistic.args or statistic.is_Indexed)
         ):
             return Expectation(substitute(rest * others, {x: statistic}), given=given)

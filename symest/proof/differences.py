@@ -14,14 +14,14 @@ from symest.model.context import Context, Fact
 from symest.model.display import plain
 from symest.model.quantities import Expectation
 from symest.model.records import Claim
-from symest.model.steps import Text, say
+from symest.model.steps import Relation, Text, say
 from symest.model.variables import unfold
 from symest.proof.proving import Attempt
 from symest.proof.relevance import relevant
 from symest.proof.working import work
 
 LONGEST = 30
-_OPPOSITE = {"==": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_OPPOSITE: dict[str, Relation] = {"==": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 def what_differs(claim: Claim, context: Context) -> Text | None:

@@ -56,6 +56,7 @@ from symest.model.records import Claim, Explanation
 from symest.model.steps import Equation, Relation, Remark, Step, Text, equations, say
 from symest.model.variables import variables_in
 from symest.model.vectors import MatrixValued, shaped
+from symest.proof.averages import outside_quantities
 from symest.proof.equality import equal
 from symest.proof.working import work
 from symest.sampling.averages import Mean
@@ -79,7 +80,6 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts
     if not isinstance(left, Expr) or not isinstance(right, Expr):
         return None
     scalar = not has_matrices(Tuple(left, right))
-    domain = domain.given(*_bounds_on_moments(Tuple(left, right)))
     by_sign = Order("by the sign of the difference", partial(_by_sign, left, relation, right, domain))
     if relation == "!=":
         return by_sign if scalar and domain.is_nonzero(left - right) else None
@@ -181,7 +181,9 @@ def _never_negative(inside: Expr, domain: Domain) -> bool:
     for truths in product((S.true, S.false), repeat=len(relations)):
         case = [part if truth else Not(part) for part, truth in zip(relations, truths, strict=True)]
         values = {each: each.xreplace(dict(zip(relations, truths, strict=True))) for each in indicators}
-        if domain.holds(And(*case)) is not False and not domain.given(*case).is_nonnegative(inside.xreplace(values)):
+        if domain.holds(And(*case)) is not False and not domain.given(*case).is_nonnegative(
+            inside.xreplace(outside_quantities(inside, values))
+        ):
             return False
     return True
 
@@ -249,7 +251,7 @@ def _jensen(remark: Text, gap: Expr) -> Iterator[Step]:
     yield Equation(gap, S.Zero, "Jensen's inequality", ">=")
 
 
-def _bounds_on_moments(sides: Tuple) -> Iterator[Boolean]:
+def bounds_on_moments(sides: Tuple) -> Iterator[Boolean]:
     """A variance is not negative. Conditioning shrinks a mean square, but not below the squared mean."""
     yield from (Ge(atom, 0, evaluate=False) for atom in sides.atoms(Variance) if not has_matrices(atom))
     for atom in sides.atoms(Expectation):

@@ -38,21 +38,20 @@ from symest.algebra.matrices.nodes import Invertible, is_matrix
 from symest.algebra.normal import is_zero
 from symest.algebra.reductions import Reduction
 from symest.algebra.requirements import strongest
-from symest.algebra.tidy import length
 from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions
-from symest.model.definedness import counted_where, defined_where
+from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
 from symest.model.quantities import Estimation, OverSymbol, Quantity, is_random
 from symest.model.records import Claim
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, Definition, unfold, variables_in
 from symest.proof import definitions, equality
-from symest.proof.orders import Order, by_orthogonality, ordered, pointwise
+from symest.proof.orders import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.working import Worked, work
 
-MOST_SMALL_SIZES, DEEPEST_CASE, LONGEST_CONDITION = 6, 3, 25
+MOST_SMALL_SIZES, DEEPEST_CASE = 6, 3
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ class Attempt:
         can_close = self.sides.has(Integral, Sum)
         compared = None
         for closed in (False, True) if can_close else (False,):
-            where = (*self.where, *implied_conditions(self.sides)) if closed else ()
+            where = (*filter(is_short, self.where), *implied_conditions(self.sides)) if closed else ()
             left, right = (work(side, self.facts, where, closed) for side in (self.claim.left, self.claim.right))
             self.obstacle = self.obstacle or left.obstacle or right.obstacle
             if (left.value, right.value) != compared and (found := self._compare(left, right)) is not None:
@@ -155,11 +154,13 @@ class Attempt:
         """With as few of the facts as will do, so that a verdict names only those that it relies on."""
         values = Tuple(left.value, right.value)
         presupposed = (*self.where, *left.presupposed, *right.presupposed)
+        # A long condition seldom helps, and would slow every question about a sign.
+        helpful = (*filter(is_short, self.where), *left.presupposed, *right.presupposed, *bounds_on_moments(values))
         restrictions = tuple(fact for fact in self.facts if not is_about_laws(fact))
         equations = tuple(fact for fact in self.facts if is_equation(fact))
         choices = dict.fromkeys([(), tuple(f for f in restrictions if not is_equation(f)), restrictions])
         for stated in choices if self.claim.relation == "=" else [restrictions]:
-            domain = Context(stated).domain(self.sides, values).given(*presupposed)
+            domain = Context(stated).domain(self.sides, values).given(*helpful)
             found = self._in_each_case(
                 Proof(left, right, domain, presupposed), equations if stated == restrictions else ()
             )
@@ -228,8 +229,12 @@ class Attempt:
 
     def _specialised(self, values: dict[Expr, Expr]) -> "Attempt | None":
         """None where the values leave a side undefined, or break a fact."""
-        left, right, *where = (specialise(part, values) for part in (*self.sides, *self.where))
-        facts = tuple(replace(fact, statement=specialise(fact.statement, values)) for fact in self.facts)
+        try:
+            left, right, *where = (specialise(part, values) for part in (*self.sides, *self.where))
+            facts = tuple(replace(fact, statement=specialise(fact.statement, values)) for fact in self.facts)
+        except TypeError:
+            # SymPy refuses to compare 1/0.
+            return None
         stated = (*where, *(fact.statement for fact in facts), *implied_conditions(Tuple(left, right)))
         if S.false in stated or Tuple(left, right).has(S.NaN, S.ComplexInfinity):
             return None
@@ -253,9 +258,9 @@ class Attempt:
                 or pointwise(self.sides, relation, proof.domain, self.facts)
                 or ordered(left, relation, right, proof.domain, self.facts)
             )
-            return order and replace(
-                proof, order=order, uses=order.uses, conditions=(*proof.conditions, *order.conditions)
-            )
+            if order is None:
+                return None
+            return replace(proof, order=order, uses=order.uses, conditions=(*proof.conditions, *order.conditions))
         zeros = {fact: self._zeros(fact, Tuple(left, right), proof.domain) for fact in equations}
         needed = [fact for fact in zeros if zeros[fact]]
 
@@ -294,7 +299,7 @@ class Attempt:
 @lru_cache(maxsize=1 << 10)
 def _plainly(conditions: frozenset[Boolean], known: frozenset[Boolean]) -> tuple[Boolean, ...]:
     """The steps of one derivation mostly share their denominators."""
-    long = {condition for condition in conditions if length(condition) > LONGEST_CONDITION}
+    long = {condition for condition in conditions if not is_short(condition)}
     short = strongest(sorted(conditions - long, key=default_sort_key), Domain(sorted(known, key=default_sort_key)))
     return (*short, *sorted(long, key=default_sort_key))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from symest.algebra.binders import readable_indices
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
+from symest.model.definedness import defined_where, is_short
 from symest.model.quantities import Quantity, SamplingQuantity, is_random
 from symest.model.records import Claim, Counterexample
 from symest.model.specialise import specialise
@@ -23,7 +25,7 @@ from symest.proof.working import work
 from symest.reference import Instance, OutOfReach, Schedule, Search, Setting, Undefined, describe
 from symest.reference.arithmetic import compare, satisfies, sign
 from symest.reference.matrices import is_positive
-from symest.reference.search import BRIEF, BROAD, EXHAUSTIVE, GLANCE, THOROUGH
+from symest.reference.search import BRIEF, BROAD, EXHAUSTIVE, GLANCE, THOROUGH, typical_instance
 
 # The most instances that may prove to be out of reach, and the most questions put to the engine at their values.
 PATIENCE, MOST_ASKED = 4, 8
@@ -55,17 +57,40 @@ class Trial:
 
     def witness(self, schedule: Schedule) -> bool | Counterexample:
         """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""
+        if self._holds_typically():
+            return True
         for instance, left, right, holds in self._results(schedule, patience=0):
             if found := holds or self._confirmed(instance, left, right):
                 return found
         return False
 
-    def _instances(self, schedule: Schedule) -> Iterator[Instance]:
+    @cached_property
+    def _setting(self) -> Setting:
         sides = Tuple(unfold(self.claim.left), unfold(self.claim.right))
-        here = tuple(condition for condition in self.where if is_random(sides) or not is_random(condition))
-        search = Search(Setting(sides, self.facts, here), schedule, self._closed_form)
+        here = tuple(c for c in self.where if (is_random(sides) or not is_random(c)) and not self._is_met_anyway(c))
+        return Setting(sides, self.facts, here)
+
+    def _holds_typically(self) -> bool:
+        instance = typical_instance(self._setting)
+        if instance is None:
+            return False
+        instance.closed = self._closed_form
+        with suppress(Undefined, OutOfReach, SymestError):
+            left, right = map(instance.value, self._setting.about)
+            return related(left, self.claim.relation, right)
+        return False
+
+    def _instances(self, schedule: Schedule) -> Iterator[Instance]:
+        search = Search(self._setting, schedule, self._closed_form)
         yield from search
         self.out_of_reach |= search.out_of_reach > 0
+
+    def _is_met_anyway(self, condition: Boolean) -> bool:
+        """A long denominator that is still written somewhere need not be computed twice."""
+        written = Tuple(
+            self.claim.left, self.claim.right, *(fact.statement for fact in self.facts if is_equation(fact))
+        )
+        return not is_short(condition) and any(condition in defined_where(unfold(part)) for part in written)
 
     def _results(
         self, schedule: Schedule, patience: int, skim: bool = False

@@ -60,8 +60,8 @@ def _posed(row: Claim, earlier: Sequence[Claim]) -> tuple[Claim, list[Claim], tu
 def _worked(row: Claim) -> Claim:
     """The row with its derivatives taken, so that it does not tie the variable of a derivative to other names."""
     sides = [unfold(plain(side)) for side in (row.left, row.right)]
-    worked = [side if side.has(Quantity) else work(side, ()).value for side in sides]
-    return Claim(*worked, row.relation, (*row.defined_where, *defined_where(Tuple(*sides))))
+    left, right = [side if side.has(Quantity) else work(side, ()).value for side in sides]
+    return Claim(left, right, row.relation, (*row.defined_where, *defined_where(Tuple(*sides))))
 
 
 def _cancelled(row: Claim, premises: list[Claim], context: Context) -> list[Basic]:

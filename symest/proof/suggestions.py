@@ -107,7 +107,7 @@ def _independence(attempt: Attempt) -> Iterator[Fact]:
     variables = _open_variables(attempt)
     tied = {frozenset(pair) for fact in attempt.facts for pair in _dependences(fact)}
     stated = {fact.statement for fact in attempt.facts}
-    groups = [(variable,) for variable in variables if variable.size is not None]
+    groups: list[tuple[Variable, ...]] = [(variable,) for variable in variables if variable.size is not None]
     groups += [tuple(variables)] * (len(variables) > 1)
     for group in groups:
         pairs = {frozenset(pair) for pair in combinations(group, 2)} or {frozenset(group)}
@@ -127,8 +127,7 @@ def _dependences(fact: Fact) -> Iterator[tuple[Variable, Variable]]:
         return
     for quantity in statement.atoms(q.SamplingQuantity) or [statement] * (not statement.has(Independent, Identical)):
         terms = quantity.atoms(Indexed)
-        for a, b in combinations(sorted(variables_in(quantity), key=str), 2):
-            yield a, b
+        yield from combinations(sorted(variables_in(quantity), key=str), 2)
         for variable in variables_in(quantity):
             if sum(label_of(term) == variable for term in terms) > 1:
                 yield variable, variable

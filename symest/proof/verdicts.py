@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from sympy import Add, Basic, Eq, Integral, Tuple, expand_mul
 
@@ -69,6 +69,20 @@ def conditional(claim: Claim, proved: Verdict, missing: tuple[Fact, ...]) -> Ver
 
 def judge(claim: Claim, context: Context, refute: bool, suggest: bool, supposing: bool = False) -> Verdict:
     """With `supposing`, the facts include equations that are being solved, so no instance of them need be found."""
+    if context.data:
+        return _judged(claim, context, refute, suggest, supposing)
+    return _remembered(
+        claim, relevant(context.facts, Tuple(claim.left, claim.right, *claim.defined_where)), refute, suggest, supposing
+    )
+
+
+@lru_cache(maxsize=256)
+def _remembered(claim: Claim, facts: tuple[Fact, ...], refute: bool, suggest: bool, supposing: bool) -> Verdict:
+    """A checker comes back to a step as a neighbour of the next one."""
+    return _judged(claim, Context(facts), refute, suggest, supposing)
+
+
+def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposing: bool) -> Verdict:
     if claim.relation not in RELATIONS:
         return _undecided(claim, "only equations and inequalities are decided")
     try:

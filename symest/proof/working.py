@@ -56,7 +56,8 @@ class Worker:
         self.found = Worked(Tuple())
 
     def side(self, written: Basic) -> Basic:
-        expr = unfold(written)
+        expr = averages.without_events(unfold(written))
+        written = written if expr == unfold(written) else expr
         self._about = expr
         if expr.has(Quantity) and not expr.has(Derivative, Integral, Subs) and not self._needs_rules(expr):
             try:
@@ -159,8 +160,9 @@ class Worker:
         return Add(*(factor * self._if_finite(part) for factor, part in parts)) if len(parts) > 1 else node
 
     def _total(self, node: Expr) -> Total | None:
+        body, (variable, low, high) = outermost(node)
         try:
-            total = (add_up if isinstance(node, Sum) else integrate)(node.args[0], *node.args[1], self.domain)
+            total = (add_up if isinstance(node, Sum) else integrate)(body, variable, low, high, self.domain)
         except Undecided as error:
             self.found = replace(self.found, obstacle=self.found.obstacle or error.message * is_analytic(node))
             return None

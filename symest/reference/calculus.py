@@ -28,7 +28,8 @@ def derivative(evaluator: "Evaluator", node: Derivative, bound: "Bound") -> Expr
     if len(names) != 1:
         raise OutOfReach("a derivative by a function of several names")
     # The chain rule gives the derivative by sigma^2.
-    slope, rate = (partial(evaluator, part, *names, (), bound) for part in (body, by))
+    (name,) = names
+    slope, rate = (partial(evaluator, part, name, (), bound) for part in (body, by))
     return real(slope / rate)
 
 

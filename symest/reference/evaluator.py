@@ -24,6 +24,7 @@ from sympy import (
     Piecewise,
     Product,
     S,
+    ShapeError,
     Subs,
     Sum,
     Symbol,
@@ -157,7 +158,10 @@ class Evaluator:
             except OutOfReach:
                 return self.instance.closed_form(self, node, bound)
         if has_matrices(node) and (is_matrix(node) or (node.args and is_matrix(node.args[0]))):
-            return matrices.value(self, node, bound)
+            try:
+                return matrices.value(self, node, bound)
+            except ShapeError as error:
+                raise Undefined("the shapes do not fit") from error
         if node.is_Add or node.is_Mul:
             return (arithmetic.total if node.is_Add else arithmetic.product)([self.value(a, bound) for a in node.args])
         if node.is_Pow:
@@ -230,6 +234,8 @@ class Evaluator:
 
     def _of_items(self, node: Basic, items: list[Expr], bound: Bound) -> Expr:
         """An order statistic or a count, found from the ranks of the items."""
+        if not items:
+            raise Undefined("there are no terms to choose from")
         if any(item.has(Dummy) for item in items):
             raise OutOfReach("a function that is not smooth")
         ordered = sorted(items, key=cmp_to_key(compare))

@@ -58,7 +58,7 @@ class Instance:
     def __init__(
         self, setting: Setting, plan: Plan, closed: ClosedForm | None = None, effort: Effort | None = None
     ) -> None:
-        self.setting, self.plan, self._closed = setting, plan, closed
+        self.setting, self.plan, self.closed = setting, plan, closed
         self.random = Random(plan.seed)
         self.work, self.effort = 0, effort or Effort()
         self.known: dict[Any, Any] = {}
@@ -147,9 +147,10 @@ class Instance:
         """The terms of a whole sequence; anything else alone."""
         if not is_whole_sequence(arg):
             return [Indicator(arg) if is_event(arg) else arg]
-        size = self.root.integer(label_of(arg).size, {})
+        label: Any = label_of(arg)
+        size = self.root.integer(label.size, {})
         self.spend(10 * size)
-        return [unfold(IndexedBase(label_of(arg))[k]) for k in range(1, size + 1)]
+        return [unfold(IndexedBase(label)[k]) for k in range(1, size + 1)]
 
     @cached_property
     def longest(self) -> int:
@@ -166,7 +167,7 @@ class Instance:
         for symbol in noise_in(value):
             if symbol not in self._outcome:
                 source = symbol.source
-                values = self.random.choice(source.outcomes)[0] if source.finite else [source.point()]
+                values = self.random.choice(source.outcomes)[0] if source.point is None else [source.point()]
                 self._outcome.update(zip(source.symbols, values, strict=True))
         self.seen[variable, position] = self.constants.resolve(value.xreplace(self._outcome))
         return self.seen[variable, position]
@@ -178,13 +179,16 @@ class Instance:
             if all(values != row for row, _ in source.outcomes):
                 return False
         draws = [variable.draw(*position) for variable, position in self.seen if isinstance(variable.law, Family)]
-        return all(self.observed.truth(law_of(draw).contains(draw), {}) for draw in draws)
+        laws = ((draw, law_of(draw)) for draw in draws)
+        return all(self.observed.truth(law.contains(draw), {}) for draw, law in laws if isinstance(law, Family))
 
     def closed_form(self, evaluator: Evaluator, node: Basic, bound: Bound) -> Any:
-        closed, self._closed = self._closed, None
+        closed, self.closed = self.closed, None
         try:
             self.work = min(self.work, MOST_WORK // 2)
-            for particular in (False, True) if closed and not self.constants.probing else ():
+            if closed is None or self.constants.probing:
+                raise OutOfReach(f"{type(node).__name__} cannot be computed by definition")
+            for particular in (False, True):
                 found = closed(node, self._scalars(evaluator, node, bound) if particular else {})
                 design = [c for c in found[1] if not is_random(c)] if found and isinstance(node, OLS | WLS) else ()
                 if not self._covers(evaluator, design, bound):
@@ -192,9 +196,9 @@ class Instance:
                 if found is not None and self._covers(evaluator, found[1], bound):
                     with suppress(OutOfReach):
                         return evaluator.value(found[0], bound)
-            raise OutOfReach(f"{type(node).__name__} cannot be computed by definition")
+            raise OutOfReach(f"no closed form of {type(node).__name__} covers the instance")
         finally:
-            self._closed = closed
+            self.closed = closed
 
     def _scalars(self, evaluator: Evaluator, node: Basic, bound: Bound) -> dict[Symbol, Expr]:
         inside = set(all_parts(node))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, Rational, S
 
+from symest.algebra.conditions import Predicate
 from symest.model.context import Identical, Independent
 from symest.model.variables import Variable, variables_in
 from symest.reference.arithmetic import OutOfReach, sign, total
@@ -148,5 +149,5 @@ class JointLaw:
             rows.append(variables_in(first) & variables_in(second) & {label for label, _ in terms_in(first)})
         return {frozenset(pair) for row in rows for pair in product(row, row)}
 
-    def _stated(self, kind: type) -> list[tuple[Expr, ...]]:
+    def _stated(self, kind: type[Predicate]) -> list[tuple[Expr, ...]]:
         return [fact.statement.args for fact in self.instance.setting.facts if isinstance(fact.statement, kind)]

@@ -94,7 +94,7 @@ class Laws:
             raise OutOfReach("a law depends on other variables")
         if self.joint.is_constant(variable):
             return {(variable, position): self.instance.constants.get(variable, position)}
-        if is_open(variable):
+        if law is None or is_open(variable):
             return self.joint.draws
         if isinstance(law, VectorMoments):
             entries = self._vector(law)
@@ -109,6 +109,7 @@ class Laws:
     def _shared(self, variable: Variable, position: Position) -> Expr:
         """Draws with one law that nothing says are independent may be the same draw."""
         law, draw = law_of(variable.draw(*position)), (variable, position)
+        assert law is not None
         if self.instance.plan.linked and not variable.independent:
             for other, value, users in self._twins:
                 if other == law and self.joint.may_link(draw, users):
@@ -185,10 +186,10 @@ class Laws:
         variance = central[0] if central else self.instance.remembered(law, lambda: self.instance.random.choice(SMALL))
         if sign(variance) == 0:
             return mean
-        skew = central[1] / variance if len(central) > 1 else None
+        skew = central[1] / variance if len(central) > 1 else S.Zero
         if len(central) == 3:
             spread = central[2] / variance - skew**2
-        elif skew is not None:
+        elif len(central) == 2:
             low = abs(skew) + variance + 1
             spread = low * (low + skew)
         else:

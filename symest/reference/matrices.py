@@ -2,9 +2,9 @@
 
 import operator
 from functools import reduce
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
+from flint import fmpq_mat
 from sympy import (
     Basic,
     BlockMatrix,
@@ -24,6 +24,7 @@ from sympy import (
     ZeroMatrix,
 )
 
+from symest.algebra.exact import from_fmpq, to_fmpq
 from symest.algebra.matrices import nodes
 from symest.model.variables import label_of
 from symest.model.vectors import MatrixValued
@@ -98,7 +99,7 @@ def shape(evaluator: "Evaluator", node: Basic, bound: "Bound") -> tuple[int, int
 def truth(evaluator: "Evaluator", condition: nodes.MatrixPredicate, bound: "Bound") -> bool:
     matrix = evaluator.smooth(condition.args[0], bound)
     if isinstance(condition, nodes.Invertible | nodes.FullColumnRank):
-        return sign((matrix.T * matrix).det(method="berkowitz")) != 0
+        return is_positive(matrix.T * matrix, strict=True)
     if any(sign(evaluator.settled(entry)) for entry in residual(evaluator, condition, bound)):
         return False
     if isinstance(condition, nodes.PositiveSemidefinite | nodes.PositiveDefinite):
@@ -124,9 +125,15 @@ def residual(evaluator: "Evaluator", condition: nodes.MatrixPredicate, bound: "B
 
 
 def is_positive(matrix: ImmutableMatrix, strict: bool) -> bool:
-    """Whether a symmetric matrix is positive semidefinite, or definite: so are all its principal minors."""
-    subsets = (list(rows) for size in range(matrix.rows) for rows in combinations(range(matrix.rows), size + 1))
-    return all(sign(matrix.extract(rows, rows).det(method="berkowitz")) >= strict for rows in subsets)
+    """Whether a symmetric matrix is positive semidefinite, or definite, by completing one square after another."""
+    rows = matrix.tolist()
+    while rows:
+        (pivot, *first), *rows = rows
+        if sign(pivot) < strict or (sign(pivot) == 0 and any(map(sign, first))):
+            return False
+        scale = 1 / pivot if sign(pivot) else S.Zero
+        rows = [[x - lead * y * scale for x, y in zip(rest, first, strict=True)] for lead, *rest in rows]
+    return True
 
 
 def _filled(evaluator: "Evaluator", node: Basic, bound: "Bound", entry: Any) -> ImmutableMatrix:
@@ -138,10 +145,15 @@ def _filled(evaluator: "Evaluator", node: Basic, bound: "Bound", entry: Any) -> 
 
 
 def _inverse(matrix: ImmutableMatrix) -> ImmutableMatrix:
+    if all(entry.is_Rational for entry in matrix.flat()):
+        exact = fmpq_mat([list(map(to_fmpq, row)) for row in matrix.tolist()])
+        if not matrix.is_square or exact.det() == 0:
+            raise Undefined("a singular matrix")
+        return ImmutableMatrix([list(map(from_fmpq, row)) for row in exact.inv().tolist()])
     determinant = matrix.det(method="berkowitz")
     if not determinant.free_symbols and sign(determinant) == 0:
         raise Undefined("a singular matrix")
-    return matrix.inv() if all(entry.is_Rational for entry in matrix) else matrix.adjugate() / determinant
+    return matrix.adjugate() / determinant
 
 
 def _of_matrix(evaluator: "Evaluator", node: Basic, matrix: ImmutableMatrix, bound: "Bound") -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from sympy import MatrixSymbol, Tuple
 
@@ -105,3 +106,9 @@ class Search:
             weighted=weighted,
             solve_for_names=(number + attempt) % 2 == 1,
         )
+
+
+@lru_cache(maxsize=32)
+def typical_instance(setting: Setting) -> Instance | None:
+    """The steps of a derivation mostly share their hypotheses, and each side occurs in two of them."""
+    return next(iter(Search(setting, GLANCE)), None)

@@ -1,8 +1,9 @@
 """What an instance has to provide and satisfy, read once from the expressions and the facts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property, lru_cache
+from typing import Any
 
 from sympy import And, Basic, Eq, Expr, Indexed, MatrixExpr, MatrixSymbol, Product, S, Sum, Symbol, Tuple
 from sympy.core.relational import Relational
@@ -14,6 +15,7 @@ from symest.algebra.matrices import nodes
 from symest.algebra.reductions import Reduction
 from symest.algebra.values import Label, Listed
 from symest.model.context import Fact, Identical, Independent, implied_conditions
+from symest.model.definedness import is_short
 from symest.model.families import Moments
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import (
@@ -56,6 +58,18 @@ class Setting:
         self.facts = tuple(fact for fact in stated if fact not in local)
         self.here = (*local, *(for_every(condition) for condition in here if is_random(condition)))
         self.equations = [fact for fact in (*self.facts, *local) if _is_to_be_solved(fact.statement)]
+
+    def __eq__(self, other: object) -> bool:
+        """Whether an instance of one is an instance of the other."""
+        return isinstance(other, Setting) and self._demands == other._demands
+
+    def __hash__(self) -> int:
+        return hash(self._demands)
+
+    @cached_property
+    def _demands(self) -> Hashable:
+        parts = (self.facts, self.here, self.variables, self.sizes, self.indices, self.shapes.items())
+        return *map(frozenset, parts), self.averaged, self.conditioned_on, self.least_length
 
     @cached_property
     def names(self) -> list[Symbol]:
@@ -133,7 +147,7 @@ class Setting:
         found = defaultdict(list)
         for fact in (*self.facts, *self.here):
             plain = not fact.statement.has(Quantity, Independent, Identical, MatrixExpr)
-            if plain and len(fact.indices) <= 1 and fact.where is S.true:
+            if plain and is_short(fact.statement) and len(fact.indices) <= 1 and fact.where is S.true:
                 for name in free_names(fact.statement):
                     found[name].append(fact)
         return found
@@ -152,7 +166,7 @@ class Setting:
     @cached_property
     def compared(self) -> dict[Variable, list[Expr]]:
         """The numbers that events compare each variable with."""
-        found = defaultdict(set)
+        found: dict[Any, set[Expr]] = defaultdict(set)
         for relation in (r for part in self.parts if isinstance(part, Probability) for r in part.atoms(Relational)):
             if relation.rhs.is_Rational and isinstance(label_of(relation.lhs), Variable):
                 found[label_of(relation.lhs)].add(relation.rhs)

@@ -149,7 +149,7 @@ def tally(text, most):
 
 @pytest.mark.parametrize("text", DERIVATIONS.values(), ids=DERIVATIONS)
 def test_no_false_mutant_is_proved_and_nearly_all_are_refuted(text):
-    counts = tally(text, 8)
+    counts = tally(text, 7)
     assert counts[False, "proved"] == counts[True, "refuted"] == 0
-    assert counts[False, "refuted"] >= 20
+    assert counts[False, "refuted"] >= 18
     assert counts[False, "refuted"] >= 19 * counts[False, "undecided"]

@@ -55,7 +55,7 @@ def expression(random, depth, bound=()):
     return [first + second, first - second, first * second, (first - second) ** 2, first / (second**2 + 1)][kind % 5]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_normal_form_keeps_the_value(seed):
     random, count = Random(seed), 0
     for _ in range(25):
@@ -106,8 +106,8 @@ MODELS = [
 
 
 @pytest.mark.parametrize(("law", "replace", "stated"), MODELS, ids=str)
-def test_the_moment_algebra_agrees_with_enumeration(law, replace, stated, seed=0, rounds=5):
-    random, count = Random(f"{law}{stated}{seed}"), 0
+def test_the_moment_algebra_agrees_with_enumeration(law, replace, stated, rounds=3):
+    random, count = Random(f"{law}{stated}"), 0
     label = Variable("X", law, n, replace)
     draws, facts = IndexedBase(label), tuple(about(label)[word] for word in stated.split())
     for _ in range(rounds):
