@@ -58,25 +58,19 @@ def _display(display: Display) -> str:
         formula = f"{row.left} &{row.right}".strip()
         # A reason that starts with a formula would look like more of the chain.
         reason = row.reason if not row.reason or isinstance(row.reason[0], str) else phrase_of("using ", row.reason)
-        if spare >= 13:
-            first, *rest = [within_math(line) for line in _wrapped(reason, spare)] or [""]
-            rows += [rf"{formula} &&\quad {first}" if first else formula, *(rf"& &&\quad {line}" for line in rest)]
+        if spare >= 13 and reason:
+            first, *rest = wrapped(reason, spare, part_width)
+            rows += [rf"{formula} &&\quad {within_math(first)}", *(rf"& &&\quad {_in_words(line)}" for line in rest)]
         else:
-            lines = _wrapped(phrase_of("(", reason, ")"), ROOM - display.margin) if row.reason else []
-            rows += [formula, *(rf"&\qquad {within_math(line)}" for line in lines)]
+            lines = wrapped(phrase_of("(", row.reason, ")"), ROOM - display.margin, part_width) if reason else []
+            rows += [formula, *(rf"&\qquad {_in_words(line)}" for line in lines)]
     skip = "" if display.checked else "<!-- symest: skip -->\n\n"
     return skip + "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
 
 
-def _wrapped(reason: Phrase, room: float) -> list[Phrase]:
-    """A line that would start with a formula takes the word before it along."""
-    lines = wrapped(reason, room, part_width)
-    for k in range(1, len(lines)):
-        *earlier, last = lines[k - 1]
-        if lines[k] and not isinstance(lines[k][0], str) and isinstance(last, str):
-            kept, _, word = last.rstrip().rpartition(" ")
-            lines[k - 1 : k + 1] = phrase_of(*earlier, kept), phrase_of(f"{word} ", lines[k])
-    return lines
+def _in_words(line: Phrase) -> str:
+    """A reason on a row of its own has no equals sign, which would look like more of the chain."""
+    return within_math(tuple(" is " if part == " = " else part for part in line))
 
 
 def _listing(listing: Listing) -> Iterator[str]:
