@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from symest.model.figures import Figure
-from symest.render.aligned import ROOM, Display, displays
+from symest.render.aligned import Display, displays
 from symest.render.blocks import Block, Chain, Heading, Listing, NewPage, Paragraph, Statements, panels, side_by_side
 from symest.render.latex import part_width, phrase_width, within_math, written
-from symest.render.phrases import Phrase, phrase_of, sentence, wrapped
+from symest.render.phrases import phrase_of, sentence, wrapped
 
 _ROOM_WITH_REASONS = 42.0
 
@@ -52,25 +52,28 @@ def _block(block: Block, image: Callable[[Figure], str]) -> Iterator[str]:
 
 
 def _display(display: Display) -> str:
+    """A reason with no room beside its row is a sentence under it, after which the chain resumes."""
     spare = _ROOM_WITH_REASONS - display.margin - max(row.width for row in display.rows)
-    rows = []
+    parts, rows = [], []
     for row in display.rows:
-        formula = f"{row.left} &{row.right}".strip()
+        rows.append(f"{row.left} &{row.right}".strip())
+        if not row.reason:
+            continue
         # A reason that starts with a formula would look like more of the chain.
-        reason = row.reason if not row.reason or isinstance(row.reason[0], str) else phrase_of("using ", row.reason)
-        if spare >= 13 and reason:
-            first, *rest = wrapped(reason, spare, part_width)
-            rows += [rf"{formula} &&\quad {within_math(first)}", *(rf"& &&\quad {_in_words(line)}" for line in rest)]
+        reason = row.reason if isinstance(row.reason[0], str) else phrase_of("using ", row.reason)
+        first, *rest = wrapped(reason, spare, part_width)
+        if phrase_width(first) <= spare and len(rest) < 2 and all(isinstance(p, str) for line in rest for p in line):
+            rows[-1] += rf" &&\quad {within_math(first)}"
+            rows += [rf"& &&\quad {within_math(line)}" for line in rest]
         else:
-            lines = wrapped(phrase_of("(", row.reason, ")"), ROOM - display.margin, part_width) if reason else []
-            rows += [formula, *(rf"&\qquad {_in_words(line)}" for line in lines)]
-    skip = "" if display.checked else "<!-- symest: skip -->\n\n"
+            parts += [_aligned(rows, display.checked), f"({prose(reason)})"]
+            rows = []
+    return "\n\n".join([*parts, _aligned(rows, display.checked)] if rows else parts)
+
+
+def _aligned(rows: list[str], checked: bool) -> str:
+    skip = "" if checked else "<!-- symest: skip -->\n\n"
     return skip + "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
-
-
-def _in_words(line: Phrase) -> str:
-    """A reason on a row of its own has no equals sign, which would look like more of the chain."""
-    return within_math(tuple(" is " if part == " = " else part for part in line))
 
 
 def _listing(listing: Listing) -> Iterator[str]:
