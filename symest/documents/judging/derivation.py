@@ -1,13 +1,13 @@
 """Ruling on the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sympy.core.relational import Relational
 
 from symest.documents.chains import Chain, Parser
 from symest.documents.context.declarations import is_simple
-from symest.documents.context.knowledge import EVERYTHING, doubt
+from symest.documents.context.knowledge import EVERYTHING, Entry, doubt
 from symest.documents.context.voice import cites
 from symest.documents.judging.bench import Bench
 from symest.documents.judging.doubts import explained
@@ -21,7 +21,7 @@ from symest.errors import InputError
 from symest.model.findings import Mend, Place
 from symest.model.quantities import Quantity
 from symest.model.steps import Text
-from symest.notation import Node
+from symest.notation import Node, name_of
 from symest.proof import decide, what_differs
 
 JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=")
@@ -133,14 +133,23 @@ class Derivation:
         tree = self.chain.tree(side)
         return {key for name in (names_in(tree) if tree else ()) for key in (name.spelling, key_of(name))}
 
-    def mend(self, side: int, neighbours: list[int]) -> Mend | None:
-        """An edit of one side that makes it equal to the first of its neighbours."""
+    def mend(self, side: int, neighbours: list[int], doubts: Sequence[Entry] = ()) -> Mend | None:
+        """An edit of one side that makes it equal to the first of its neighbours.
+
+        To put in or take out a name that is in doubt is no mend: the text may mean it to equal what it replaces.
+        """
         other = self.chain.tree(neighbours[0])
         sign = self.signs[min(side, neighbours[0])]
         if other is None or self.court.attempt(sign.typed, f"mend {side}"):
             return None
 
+        def in_doubt(tree: Node | None) -> int:
+            names = filter(None, map(name_of, tree.walk() if tree else ()))
+            return sum(key_of(name) in {entry.subject for entry in doubts} for name in names)
+
         def holds(tree: Node) -> bool:
+            if in_doubt(tree) != in_doubt(self.chain.tree(side)):
+                return False
             left, right = (other, tree) if neighbours[0] < side else (tree, other)
             return self.bench.holds(Equation(left, right, sign.comparison))
 
@@ -158,10 +167,14 @@ class Derivation:
         if ruling.verdict != "refuted" or position in self.convicted:
             return ruling
         firm = [entry for entry in ruling.doubts if entry.value != "faint"]
-        mend = None if firm or self.signs[position].comparison != "=" else self.mend(position + 1, [position])
+        mend = (
+            None
+            if firm or self.signs[position].comparison != "="
+            else self.mend(position + 1, [position], ruling.doubts)
+        )
         left = self.chain.tree(position)
         if not (mend or firm) and self.bench.earlier and left and not is_simple(left):
-            mend = self.mend(position, [position + 1])
+            mend = self.mend(position, [position + 1], ruling.doubts)
         if ruling.doubts and mend is None:
             return replace(ruling, verdict="conditional", reason=explained((firm or ruling.doubts)[0]))
         reason = "this does not follow from the row before" if self.bench.earlier else "this step is false"

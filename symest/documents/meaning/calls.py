@@ -248,11 +248,7 @@ def _unhatted(node: Node) -> Node:
 
 def without_arguments(name: Name, scope: DocumentScope, build: Builder) -> Basic | None:
     """The l of dl/dp is the function at its own parameters."""
-    differentiated = any(
-        node.kind == "derivative" and name in names_in(node.children[0])
-        for tree in scope.cast.trees
-        for node in tree.walk()
-    )
+    differentiated = name in scope.cast.differentiated
     if name.letter in DENSITIES and not (differentiated and name.letter == "f"):
         return None
     if (functions := scope.knowledge.functions(name)) and name.spelling not in scope.cast.shapes.arrays:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from symest.documents.context.conventions import conventional_meaning, regression_meaning
 from symest.documents.context.knowledge import EVERYTHING, Entry, Knowledge, indexed_subject
@@ -119,10 +120,19 @@ class Cast:
             return None
         if found := regression_meaning(name, self.knowledge, self.usage.spellings):
             return found
-        squared = any(squared_name(node) == name for tree in self.trees for node in tree.walk())
-        if name.subscript is None and not (squared and self.knowledge.get("theme", "sample variance")):
+        if name.subscript is None and not (self.knowledge.get("theme", "sample variance") and name in self._squared):
             return None
         return conventional_meaning(name, self.knowledge, self._series)
+
+    @cached_property
+    def _squared(self) -> set[Name | None]:
+        return {squared_name(node) for tree in self.trees for node in tree.walk()}
+
+    @cached_property
+    def differentiated(self) -> set[Name]:
+        """The names under a derivative."""
+        bodies = (node.children[0] for tree in self.trees for node in tree.walk() if node.kind == "derivative")
+        return {name for body in bodies for name in names_in(body)}
 
     def _series(self, label: str) -> str | None:
         """The sequence that the x of S_xx stands for. With no label, it is the only one that has a mean."""

@@ -350,6 +350,12 @@ class DocumentScope(Scope):
         return complement or any(name in names_in(law) and "Density" not in repr(law) for law in laws)
 
     def sequence(self, name: Name) -> Sequence | None:
+        key = "terms", name.stem
+        if (key, tuple(self.values.items())) in self._open:
+            return self._sequence(name)
+        return self.once(key, name.node, lambda _: self._sequence(name))[0]
+
+    def _sequence(self, name: Name) -> Sequence | None:
         stem = name.stem
         declared = self.knowledge.get("declared", stem)
         if declared and isinstance(declared.value, Sequence):
