@@ -9,7 +9,7 @@ from itertools import islice, product
 from math import comb
 from typing import TYPE_CHECKING
 
-from flint import arb, fmpq, fmpq_poly
+from flint import fmpq, fmpq_poly
 from sympy import Sum, log
 
 from symest.algebra import signs as s
@@ -52,7 +52,7 @@ class Positivity:
             for factor, times in factors:
                 signs = s.times(signs, s.raised(self._irreducible(factor, used), times))
             if signs not in SETTLED and len(factors) > 1:
-                signs &= self._known.stated_signs(form)
+                signs &= self._known.stated_signs(form) & self._at_whole_values(factors, content, used)
             self._found[key] = signs or s.ANY
         return self._found[key]
 
@@ -84,9 +84,9 @@ class Positivity:
 
     def _attempts(self, factor: Form, used: frozenset[int]) -> Iterator[Callable[[], int]]:
         positions = factor.positions()
-        if len(positions) == 1:
+        if len(positions) == 1 and factor.degree(positions[0]) > 1:
             yield partial(self._univariate, factor, positions[0])
-        elif len(factor.top) > 1:
+        elif len(positions) > 1:
             yield partial(self._termwise, factor)
         yield partial(self._logarithms, factor, used)
         if not used and len(positions) > 1:
@@ -118,27 +118,38 @@ class Positivity:
                 break
         return total
 
-    def _univariate(self, factor: Form, position: int) -> int:
-        """An irreducible polynomial of degree 2 or more has no rational root, so balls place its roots."""
-        if factor.degree(position) < 2:
+    def _at_whole_values(self, factors: list[tuple[Form, int]], content: fmpq, used: frozenset[int]) -> int:
+        """(n - 1)(n - 2) is never negative at an integer, though each factor changes sign."""
+        signs, groups = s.of_number(content), {}
+        for factor, times in factors:
+            (position, *others) = factor.positions()
+            if not others and self.ring.domain.is_integer(self.ring.atoms[position]):
+                groups.setdefault(position, []).append(factor ** abs(times))
+            else:
+                signs = s.times(signs, s.raised(self._nested(factor, used), times))
+        if signs == s.ANY or all(len(group) == 1 for group in groups.values()):
             return s.ANY
-        polynomial = fmpq_poly([coefficient.constant for coefficient in factor.coefficients(position)])
+        for position, group in groups.items():
+            signs = s.times(signs, self._univariate(self.ring.product(group), position))
+        return signs
+
+    def _univariate(self, form: Form, position: int) -> int:
+        """Balls place the real roots. The sign is constant between them, so a few points show them all."""
+        polynomial = fmpq_poly([coefficient.constant for coefficient in form.coefficients(position)])
         lower, upper = ([b.constant for b, _ in side if b.constant is not None] for side in self.bounds(position))
         low, high = max(lower, default=None), min(upper, default=None)
         roots = [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
         inside = [
-            root for root in roots if not ((low is not None and root < low) or (high is not None and root > high))
+            root for root in roots if not (low is not None and root < low) and not (high is not None and root > high)
         ]
-        points = [next((end for end in (low, high) if end is not None), fmpq(0))]
-        if inside and not self.ring.domain.is_integer(self.ring.atoms[position]):
+        if inside and not (self.ring.domain.is_integer(self.ring.atoms[position]) and all(r.rad() < 1 for r in inside)):
             return s.ANY
-        for root in inside:
-            below = arb(root).floor().unique_fmpz()
-            if below is None:
-                return s.ANY
-            points += [k for k in (below, below + 1) if (low is None or k >= low) and (high is None or k <= high)]
+        near = [root.mid().floor().unique_fmpz() + step for root in inside for step in range(-2, 4)]
+        if any(abs(point) > 2**40 for point in near):
+            return s.ANY
+        points = [k for k in near if (low is None or k >= low) and (high is None or k <= high)]
         signs = 0
-        for point in points:
+        for point in (*points, *([end for end in (low, high) if end is not None] or [0])):
             signs |= s.of_number(polynomial(point))
         return signs
 

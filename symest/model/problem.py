@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.values import Values
@@ -28,6 +28,11 @@ class Request:
     values: Mapping[Symbol, Expr] = field(default_factory=dict)
     data: Mapping[str, Values] = field(default_factory=dict)
     defined_where: tuple[Boolean, ...] = ()
+
+    @property
+    def mentioned(self) -> Basic:
+        """The quantity, or the two sides of the claim."""
+        return Tuple(self.subject.left, self.subject.right) if isinstance(self.subject, Claim) else self.subject
 
 
 @dataclass(frozen=True)

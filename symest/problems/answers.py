@@ -22,6 +22,7 @@ from symest.model.variables import unfold
 from symest.notation import read_problem
 from symest.problems.checking import checked_steps
 from symest.problems.claims import decide_at
+from symest.problems.declared import declared_facts
 from symest.problems.opening import Opening
 
 
@@ -54,7 +55,8 @@ def _answer(problem: Problem, request: Request | Mistake) -> Answer:
     if isinstance(request, Mistake):
         hint = f" ({request.error.hint})" if request.error.hint else ""
         return Answer(request.line, request.query, "error", message=request.error.message + hint)
-    context = replace(problem.context, data={**problem.context.data, **request.data})
+    facts = (*problem.context.facts, *declared_facts(problem.variables, request.mentioned))
+    context = Context(facts, {**problem.context.data, **request.data})
     asked = Answer(request.line, request.query, "undecided", request.subject)
     try:
         return (_proved if isinstance(request.subject, Claim) else _found)(asked, request, context)

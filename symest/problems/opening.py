@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from sympy import And, Basic, Expr, IndexedBase, S, Symbol, Tuple
+from sympy import And, Expr, IndexedBase, S, Symbol, Tuple
 
 from symest.algebra.values import Listed, Values
 from symest.errors import Undecided
@@ -13,7 +13,6 @@ from symest.model.families import Moments
 from symest.model.law import Law
 from symest.model.populations import Population, UnlistedPopulation, Weighted
 from symest.model.problem import Problem, Request
-from symest.model.records import Claim
 from symest.model.steps import Equation, Remark, Step, Words, listing, say
 from symest.model.variables import POSITION, Definition, Variable, names_within
 from symest.model.vectors import VectorMoments, VectorNormal
@@ -40,7 +39,7 @@ class Opening(Sequence[Step]):
 
 def setting(problem: Problem) -> tuple[Step, ...]:
     named = Tuple(
-        *problem.variables, *problem.definitions, *(_subject(r) for r in problem.requests if isinstance(r, Request))
+        *problem.variables, *problem.definitions, *(r.mentioned for r in problem.requests if isinstance(r, Request))
     )
     names = names_within(named)
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
@@ -49,11 +48,6 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     steps += [Equation(_term(name), name.body, role="definition") for name in problem.definitions]
     steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context))
-
-
-def _subject(request: Request) -> Basic:
-    subject = request.subject
-    return Tuple(subject.left, subject.right) if isinstance(subject, Claim) else subject
 
 
 def _open_variables(variables: list[Variable]) -> Iterator[Step]:
