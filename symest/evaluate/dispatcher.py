@@ -128,12 +128,12 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     setting = setting.around(node)
     try:
         named = setting.put(rebuild(node, [_replaced(arg, setting, inner) for arg in node.args]))
+        inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
     except Undecided:
         if not isinstance(node, AsymptoticVar):
             raise
         # An estimator with no formula may still have a known limit.
         named, inner = setting.put(node), []
-    inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
     try:
         result = _answer(setting.put(node), named, setting.context_of(named))
     except NotUnique as error:

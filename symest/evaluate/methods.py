@@ -55,7 +55,7 @@ def methods_for(quantity: Quantity) -> tuple[Method, ...]:
     if not isinstance(quantity, SamplingQuantity):
         return OVER_A_SYMBOL
     if isinstance(quantity, AsymptoticVar):
-        return (efficient_limit,) if has_quantity(quantity.statistic) else (limits.delta_method,)
+        return (efficient_limit,) if has_quantity(quantity.statistic) else (limits.delta_method, efficient_limit)
     if has_matrices(quantity):
         return VECTORS
     return SAMPLING if _has_joint_law(quantity) else WITHOUT_A_JOINT_LAW
