@@ -39,14 +39,11 @@ def render_step(step: CheckedStep, format: str = "text") -> str:
 
 
 def findings_of(report: Report) -> list[Finding]:
-    """What needs the author's attention, in the order of the text.
-
-    A formula in a sentence must be wrong to be listed.
-    """
+    """What needs the author's attention, in the order of the text."""
     if report.error:
         return [mistake(report.error, report.file)]
     wanting = [step for step in report.steps if step.verdict not in ("proved", "assumed") and not step.echo]
-    findings = [finding_of(step) for step in wanting if step.displayed or step.verdict in ("refuted", "conditional")]
+    findings = list(map(finding_of, wanting))
     findings += [Finding(caution.level, caution.message, caution.place) for caution in report.warnings]
     return sorted(findings, key=lambda found: (found.place.file, found.place.cell or 0, found.place.line))
 

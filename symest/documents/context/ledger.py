@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from symest.documents.context.knowledge import EVERYTHING, Entry, Knowledge, doubt
 from symest.documents.context.usage import Usage
+from symest.documents.trees import names_in
 from symest.notation import Name
 
 
@@ -83,7 +84,10 @@ class Ledger:
                 )
 
     def open(self, scoped: bool) -> None:
-        """A new section, or a `scoped` part. What the last part defined is now only a reason for caution."""
+        """A new section, or a `scoped` part. What the last part defined is now only a reason for caution.
+
+        A number that was given to a name lapses with its section.
+        """
         self.epoch += 1
         if not scoped:
             self.forget(self._passing)
@@ -93,6 +97,8 @@ class Ledger:
                 entry.kind == "doubt" and entry.subject.startswith(EVERYTHING) and (scoped or entry.value != "moments")
             )
         )
+        values = [entry for entry in outer.every("meaning") if not entry.pinned and not names_in(entry.trees[1])]
+        outer = outer.without(lambda entry: entry in values and not scoped)
         for entry in self._part or ():
             subject = entry.subject.removesuffix("_#")
             if entry.kind in ("meaning", "law") and not outer.get(entry.kind, entry.subject):
@@ -105,7 +111,7 @@ class Ledger:
                 )
         self.last_part = self._part or self.last_part
         self.knowledge = self._lasting = self._outer = outer
-        self._part, self._inside, self.lapsed = [] if scoped else None, scoped, []
+        self._part, self._inside, self.lapsed = [] if scoped else None, scoped, [] if scoped else values
 
     def close(self) -> None:
         self._inside = False

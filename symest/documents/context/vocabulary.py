@@ -176,7 +176,8 @@ _SPECIFIC = _any(
 )
 # These leave no room for a slip to be the likelier reading.
 _TIES = re.compile(
-    r"\b(?:of|between|among|across) (?:the |all |these |their )*$|indicator|dummy|binary|projection|orthog|cent[er]+d|ones"
+    r"\b(?:of|between|among|across) (?:the |all |these |their )*$|indicator|dummy|binary|projection|orthog"
+    r"|cent[er]+d|ones"
 )
 _ABOUT_MOMENTS = _any(
     r"probabilit\w+|variances?|expect\w+|moments?|bias|deviation|density|distribution|symmetric|unbiased|sufficient|martingale"
@@ -208,6 +209,7 @@ def unread(name: Name, description: str) -> tuple[str, Reach] | None:
 
 # With one of these in force, a step may hold for a reason that no formula gives.
 SIDE_CONDITIONS: list[tuple[re.Pattern[str], Reach]] = [
+    (_any(r"(?:for|as|in|denotes?|be|are) (?:the )?deviations? (?:from|form)|de-?meaned"), "faint"),
     (_any(r"(?:sums?|adds?|summing|adding)(?: up)? to (?:one|zero|unity|\d|§\d+)"), "values"),
     (
         _any(

@@ -82,7 +82,8 @@ def _statement(at: Hearing, equation: Equation, ruling: Ruling, bench: Bench) ->
     if at.voice.needs:
         return Ruling("assumed", "it states a condition")
     keys = {key_of(name) for tree in (equation.left, equation.right) for name in names_in(tree)} - {"n", *INDICES}
-    at.learn(*(doubt(key, "is in an equation that is not an identity", "faint") for key in sorted(keys)))
+    for key in sorted(keys - {entry.subject for entry in at.knowledge.every("doubt")}):
+        at.ledger.learn(doubt(key, "is in an equation that is not an identity", "faint"), at.line, for_section=True)
     return Ruling("undecided", _MAY_BE_CONDITION, ruling.claim)
 
 

@@ -39,6 +39,7 @@ def doubts_about(
         if (law := cast.law(name)) and not readings_of_law(law):
             yield doubt(key_of(name), f"has a law on line {law.line} that the checker does not know")
     undefined = [name for name in plain if not cast.law(name) and name.spelling not in _FAMILIAR and name.letter != "I"]
+    yield from _by_the_right_side(undefined, equation, trial)
     yield from _by_their_looks(undefined, equation, trial)
     yield from () if earlier else _strangers(undefined, equation, trial, chain)
 
@@ -52,6 +53,17 @@ def _is_any_function(entry: Entry, equation: Equation, trial: Trial) -> bool:
     ]
     totalled = any(node.kind == "integral" for node in nodes) or any(node.children[0].kind != "empty" for node in sums)
     return on_both and entry.subject not in ("p", "P") and not totalled
+
+
+def _by_the_right_side(undefined: list[Name], equation: Equation, trial: Trial) -> Iterator[Entry]:
+    """Arithmetic may put in values that no formula gave, and the C that ends a side may change from line to line."""
+    right = equation.right
+    arithmetic = not names_in(right) and (_decimal_places(right) or sum(n.kind == "number" for n in right.walk()) > 2)
+    for name in undefined:
+        if arithmetic and not trial.cast.is_random(name):
+            yield doubt(name.spelling, "seems to have a value that no formula gives")
+        elif name.spelling == "C" and right.kind == "add" and right.children[-1] == name.node and not trial.cast.chance:
+            yield doubt("C", "may stand for any terms that are left out")
 
 
 def _by_their_looks(undefined: list[Name], equation: Equation, trial: Trial) -> Iterator[Entry]:

@@ -9,10 +9,11 @@ from symest.documents.context.knowledge import Entry, Knowledge
 from symest.documents.context.ledger import Ledger
 from symest.documents.context.voice import Voice
 from symest.documents.judging.bench import Background, Bench
-from symest.documents.judging.derivation import Court
+from symest.documents.judging.derivation import Court, equation_at
 from symest.documents.judging.rulings import Ruling
 from symest.documents.judging.solving import Row, Solving
-from symest.documents.judging.trial import Equation
+from symest.documents.judging.trial import Equation, Unbuilt
+from symest.model.records import Claim
 from symest.notation import Node
 
 
@@ -63,6 +64,14 @@ class Hearing:
         if ignoring:
             background = replace(background, knowledge=self.knowledge.without(ignoring))
         return Bench([tree for tree in self.chain.parsed[first:] if isinstance(tree, Node)], background)
+
+    def as_claim(self, position: int) -> Claim | None:
+        """The two sides of a step, for the report, where they can be built."""
+        equation = equation_at(self.chain, position)
+        try:
+            return self.bench().trial.claim(equation) if equation else None
+        except Unbuilt:
+            return None
 
     def learn(self, *entries: Entry) -> None:
         for entry in entries:

@@ -26,12 +26,14 @@ def is_restriction(at: Hearing) -> bool:
 
 
 def restrict(at: Hearing) -> dict[int, Ruling]:
-    """A condition on indices, such as i != j, is for its own sentence."""
+    """A condition on indices, such as i != j, or on the argument of a density is for its own sentence."""
     trees = at.chain.trees
     of_indices = any(tree.is_name(*INDICES) for tree in trees) and not any(map(is_zero, trees))
+    of_support = at.says("densit|mass function|pdf|pmf") and any(tree.is_name(*"stuxyz") for tree in trees)
+    passing = of_indices or of_support
     for entry in () if at.concludes and at.voice.mood == "so" else declarations.bounds(at.chain):
         if names_in(entry.trees[0]):
-            at.ledger.learn(entry, at.line, for_sentence=at.voice.mood == "if" or of_indices, lapses=not of_indices)
+            at.ledger.learn(entry, at.line, for_sentence=at.voice.mood == "if" or passing, lapses=not passing)
     assumed = Ruling("assumed", "it states a restriction")
     return {} if at.inline else dict.fromkeys(range(len(at.chain.relations)), assumed)
 

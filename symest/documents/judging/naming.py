@@ -143,6 +143,12 @@ def _has_usual_meaning(entry: Entry, name: Name, bench: Bench) -> bool:
     return is_mean(name) or bool(bench.trial.cast.meaning(name) or bench.trial.cast.law(name))
 
 
+def _is_worth_keeping(entry: Entry, bench: Bench) -> bool:
+    """Once the text has spelled out a convention, a later formula for that name is a claim."""
+    usual = bench.trial.cast.meaning(names_in(entry.trees[0])[0])
+    return entry.kind == "function" or (usual is not None and usual.conventional)
+
+
 def _as_usual(at: Hearing, equation: Equation, bench: Bench, entry: Entry) -> Ruling | None:
     """A mean, a density or a likelihood has a meaning before the text spells it out.
 
@@ -150,7 +156,7 @@ def _as_usual(at: Hearing, equation: Equation, bench: Bench, entry: Entry) -> Ru
     """
     ruling = bench.rule(equation) if entry.kind == "function" else bench.proof(equation)
     if ruling and ruling.verdict == "proved":
-        at.learn(*ruling.settles, *[entry] * (entry.kind == "function"))
+        at.learn(*ruling.settles, *[entry] * _is_worth_keeping(entry, bench))
         return ruling
     if not ruling or ruling.verdict != "refuted" or ruling.doubts or at.says(_RESCALED):
         return None

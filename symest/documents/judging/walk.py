@@ -17,10 +17,11 @@ from symest.documents.context.usage import Usage
 from symest.documents.context.voice import EXPLAINS_LAST, opens_topic, voice_of
 from symest.documents.judging.argument import hear
 from symest.documents.judging.bench import Bench
-from symest.documents.judging.derivation import Court, equation_at
+from symest.documents.judging.derivation import Court, Derivation, equation_at
 from symest.documents.judging.hearing import Hearing, background_of
 from symest.documents.judging.rulings import Ruling
 from symest.documents.judging.solving import Solving
+from symest.documents.judging.trial import Equation
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.located import Located
 from symest.documents.reading.outline import Annotation, Block, Boundary, Grid, Label, Sentence
@@ -181,18 +182,35 @@ class Walk:
             if self.part == "theorem" and at.concludes and ruling.verdict in ("undecided", "conditional", "assumed"):
                 self.unproved.append((at, position))
             unjudged = ruling.verdict == "unreadable" or (ruling.verdict == "undecided" and at.chain.relations != ["="])
+            if ruling.verdict == "assumed" and ruling.claim is None:
+                ruling = replace(ruling, claim=at.as_claim(position))
             if not (at.inline and at.lone and unjudged):
                 self.steps[clause][position] = ruling.as_step(clause, position, self.sources)
 
     def _close_proof(self) -> None:
-        """What a theorem states may follow from what its proof has defined or derived."""
+        """What a theorem states may follow from what its proof has defined, though not from what it has supposed."""
         for at, position in self.unproved:
             clause, equation = at.chain.clause, equation_at(at.chain, position)
-            if equation is None or self.court.attempt(clause.signs[position].typed, "after its proof"):
-                continue
-            if ruling := at.bench(ignoring=lambda entry: entry.provisional).proof(equation):
-                self.steps[clause][position] = ruling.as_step(clause, position, self.sources)
+            if equation and not self.court.attempt(clause.signs[position].typed, "after its proof"):
+                ruling = _in_hindsight(at, equation, position)
+                self.steps[clause] |= {position: ruling.as_step(clause, position, self.sources)} if ruling else {}
         self.unproved = []
+
+
+def _in_hindsight(at: Hearing, equation: Equation, position: int) -> Ruling | None:
+    def set_aside(entry: Entry) -> bool:
+        return entry.provisional or (
+            entry.kind in ("premise", "property") and entry.line > at.line and not entry.pinned
+        )
+
+    bench = at.bench(ignoring=set_aside)
+    names = names_in(equation.left) if declarations.is_simple(equation.left) else ()
+    if (ruling := bench.proof(equation)) or not any(map(bench.background.knowledge.meaning, names)) or not at.lone:
+        return ruling
+    ruling = Derivation(at.chain, position, bench, at.court, None).sentenced(position)
+    return (
+        ruling if ruling.mend else Ruling("undecided", "this is not the formula that the proof ends with", ruling.claim)
+    )
 
 
 def _supports(at: Hearing) -> bool:
