@@ -29,6 +29,8 @@ def read_text(source: Path | str | bytes) -> str:
 
     data = _limited(source) if isinstance(source, bytes) else read_bytes(Path(source))
     readings = [match for match in from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0) if "\0" not in str(match)]
+    # A stray NUL can pass for UTF-16, which then swallows every newline.
+    readings = [match for match in readings if "\n" in str(match) or data.count(b"\n") < 2]
     if not readings:
         raise InputError("this is not a text file", hint="save it as UTF-8 text")
     text = str(min(readings, key=lambda match: min(map(_ENCODINGS.index, match.could_be_from_charset))))

@@ -209,6 +209,7 @@ def unread(name: Name, description: str) -> tuple[str, Reach] | None:
 
 # With one of these in force, a step may hold for a reason that no formula gives.
 SIDE_CONDITIONS: list[tuple[re.Pattern[str], Reach]] = [
+    (_any(r"terms? (?:vanish\w*|cancels?|drops? out|(?:is|are) zero)|by symmetry"), "faint"),
     (_any(r"(?:for|as|in|denotes?|be|are) (?:the )?deviations? (?:from|form)|de-?meaned"), "faint"),
     (_any(r"(?:sums?|adds?|summing|adding)(?: up)? to (?:one|zero|unity|\d|§\d+)"), "values"),
     (

@@ -83,6 +83,8 @@ def _by_their_looks(undefined: list[Name], equation: Equation, trial: Trial) -> 
         arbitrary = cast.chance and not with_data and not is_term(name) and all(name in side for side in sides)
         if name.letter.lower().startswith("const"):
             yield doubt(name.spelling, "stands for terms that are left out")
+        elif key_of(name) in cast.usage.conditioned and name.letter in ("S", "T") and not cast.is_stated_random(name):
+            yield doubt(name.spelling, "may be a statistic of the other variables", "faint")
         elif acronym or residual or (labelled and not _is_spoken_of(name, trial)) or (name.accents and not arbitrary):
             yield doubt(name.spelling, _UNDEFINED, "faint")
 

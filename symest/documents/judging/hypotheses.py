@@ -44,6 +44,7 @@ def hypothesis(at: Hearing, equation: Equation, position: int) -> Ruling | None:
     short = all(isinstance(tree, Node) and (declarations.is_simple(tree) or moment_call(tree)) for tree in middle)
     call = None if any(map(moment_call, equation.right.walk())) else _moment(equation.left)
     laid_down, to_solve = short and voice.lays_down and not _follows_derivation(at), at.lone and voice.solves
+    to_solve &= not at.solving.awaits_consequence(at.chain)
     if at.concludes or voice.mood == "ask" or not (call or laid_down or to_solve):
         return None
     bench = at.bench(position)

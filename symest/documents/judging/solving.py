@@ -93,6 +93,11 @@ class Solving:
         near = last.origin != "slope" and sentence - last.sentence <= 2 and not voice.defines
         return adjacent or near or voice.solves
 
+    def awaits_consequence(self, chain: Chain) -> bool:
+        """Whether the row above, in the same display, has set a derivative to zero or is itself derived."""
+        last = self.rows[-1] if self.rows and self._in_same_display(chain) else None
+        return last is not None and (sets_to_zero(last.equation) or not last.opens)
+
     def _in_same_display(self, chain: Chain) -> bool:
         return chain.clause.display is not None and chain.clause.display == self.rows[-1].display
 
