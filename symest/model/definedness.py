@@ -3,7 +3,24 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from sympy import Basic, Expr, Ge, Gt, Indexed, Integral, Ne, Piecewise, Product, S, Subs, Sum, Tuple, factorial, log
+from sympy import (
+    Basic,
+    Expr,
+    Ge,
+    Gt,
+    Indexed,
+    Integral,
+    Ne,
+    Piecewise,
+    Pow,
+    Product,
+    S,
+    Subs,
+    Sum,
+    Tuple,
+    factorial,
+    log,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, outermost, substitute
@@ -26,7 +43,7 @@ def defined_where(expr: Basic) -> tuple[Boolean, ...]:
 
 @lru_cache(maxsize=1 << 12)
 def counted_where(expr: Basic) -> tuple[Boolean, ...]:
-    """Where its factorials are those of counts, and none of its ranges runs backwards."""
+    """Where its factorials and powers of -1 are those of counts, and none of its ranges runs backwards."""
     return tuple(filter(free_names, dict.fromkeys(_conditions(expr, expr, _as_a_count))))
 
 
@@ -48,6 +65,8 @@ def _conditions(expr: Basic, whole: Basic, rule: Rule) -> Iterator[Boolean]:
 def _as_a_count(expr: Basic, whole: Basic) -> Iterator[Boolean]:
     if isinstance(expr, factorial):
         yield from (Whole(expr.args[0]), Ge(expr.args[0], 0, evaluate=False))
+    elif isinstance(expr, Pow) and expr.base.is_Rational and expr.base < 0 and not expr.exp.has(Indexed):
+        yield from map(Whole, sorted(free_names(expr.exp), key=str))
     elif isinstance(expr, Sum | Product):
         _, low, high = expr.args[-1]
         if not (low.is_infinite or high.is_infinite or (high.is_Symbol and low in (0, 1))):

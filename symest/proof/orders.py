@@ -26,6 +26,9 @@ from sympy import (
     S,
     Sum,
     Tuple,
+    ceiling,
+    floor,
+    sign,
 )
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
@@ -228,9 +231,11 @@ def _by_convexity(gap: Expr, domain: Domain) -> Order | None:
             or not is_zero(substitute(curved, {x: t}), Domain())
         ):
             continue
-        bend = differentiate(differentiate(curved, x), x)
         interval = domain.given(x > 0) if domain.is_positive(statistic) else domain
-        if t not in free_names(bend) and _is_smooth(curved, x, interval) and interval.is_nonnegative(bend):
+        if not _is_smooth(curved, x, interval):
+            continue
+        bend = differentiate(differentiate(curved, x), x)
+        if t not in free_names(bend) and interval.is_nonnegative(bend):
             remark = say(
                 "The second derivative by {} is {}, which is never negative.",
                 statistic,
@@ -243,7 +248,7 @@ def _by_convexity(gap: Expr, domain: Domain) -> Order | None:
 def _is_smooth(function: Expr, x: Dummy, domain: Domain) -> bool:
     """Whether it is defined throughout the interval that x runs over."""
     needs = (condition for condition in defined_where(function) if x in free_names(condition))
-    return not function.has(Abs, Max, Min, Piecewise, Indicator) and all(map(domain.holds, needs))
+    return not function.has(Abs, Max, Min, Piecewise, Indicator, floor, ceiling, sign) and all(map(domain.holds, needs))
 
 
 def _jensen(remark: Text, gap: Expr) -> Iterator[Step]:

@@ -11,6 +11,7 @@ from sympy import (
     Eq,
     Expr,
     Function,
+    Indexed,
     Integer,
     Integral,
     MatrixExpr,
@@ -38,11 +39,12 @@ from symest.algebra.matrices.nodes import Invertible, is_matrix
 from symest.algebra.normal import is_zero
 from symest.algebra.reductions import Reduction
 from symest.algebra.requirements import strongest
+from symest.algebra.values import Label
 from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions
 from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
-from symest.model.quantities import Estimation, OverSymbol, Quantity, is_random
+from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverSymbol, Quantity, is_random
 from symest.model.records import Claim
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, Definition, unfold, variables_in
@@ -160,7 +162,7 @@ class Attempt:
         equations = tuple(fact for fact in self.facts if is_equation(fact))
         choices = dict.fromkeys([(), tuple(f for f in restrictions if not is_equation(f)), restrictions])
         for stated in choices if self.claim.relation == "=" else [restrictions]:
-            domain = Context(stated).domain(self.sides, values).given(*helpful)
+            domain = self._domain(stated, values, helpful)
             found = self._in_each_case(
                 Proof(left, right, domain, presupposed), equations if stated == restrictions else ()
             )
@@ -178,6 +180,14 @@ class Attempt:
                 uses = found.uses | left.uses | right.uses | bounds
                 return replace(found, uses=uses, conditions=self._shown(found.conditions))
         return None
+
+    def _domain(self, facts: tuple[Fact, ...], values: Tuple, conditions: tuple[Boolean, ...]) -> Domain:
+        """A likelihood is also a function of the parameters that the draws rule out."""
+        domain = Context(facts).domain(self.sides, values).given(*conditions)
+        unknowns = {name for node in self.sides.atoms(Likelihood, LogLikelihood) for name in node.unknowns()}
+        if not unknowns:
+            return domain
+        return Domain(c for c in domain.conditions if not (is_random(c) and unknowns & free_names(c)))
 
     def _in_each_case(self, proof: Proof, equations: tuple[Fact, ...]) -> Proof | None:
         """Prove it where the derived formulas hold and are finite, and then wherever else the claim has a meaning."""
@@ -200,8 +210,8 @@ class Attempt:
         for condition in extra:
             if isinstance(condition, Finite | Invertible):
                 found = replace(found, conditions=(*found.conditions, condition))
-            elif (sizes := _failing_sizes(condition, proof.domain)) is not None:
-                found = self._at_small_sizes(found, *sizes)
+            elif (sizes := _exceptions(condition, proof.domain)) is not None:
+                found = self._at_each(found, *sizes)
             else:
                 found = replace(found, conditions=(*found.conditions, condition)) if defined.holds(condition) else None
             if found is None:
@@ -209,7 +219,7 @@ class Attempt:
                 return None
         return found
 
-    def _at_small_sizes(self, proof: Proof, name: Expr, sizes: list[Integer]) -> Proof | None:
+    def _at_each(self, proof: Proof, name: Expr, sizes: list[Expr]) -> Proof | None:
         for size in sizes:
             case = Eq(name, size, evaluate=False)
             try:
@@ -324,9 +334,14 @@ def _finite_where(value: Basic) -> Iterator[Boolean]:
             yield cases.args[tame][1]
 
 
-def _failing_sizes(condition: Boolean, domain: Domain) -> tuple[Expr, list[Integer]] | None:
-    """For a condition such as n >= 3 on a whole number, the few values in the domain at which it fails."""
+def _exceptions(condition: Boolean, domain: Domain) -> tuple[Expr, list[Expr]] | None:
+    """The few values in the domain at which a condition such as p != 1, or n >= 3 on a whole number, fails."""
     names = free_names(condition)
+    if isinstance(condition, Ne) and len(names) == 1 and not condition.has(Indexed, Label):
+        constant, slope = (condition.lhs - condition.rhs).as_independent(*names, as_Add=True)
+        scale, name = slope.as_coeff_Mul()
+        if name in names:
+            return name, [-constant / scale]
     if len(names) != 1 or not isinstance(condition, Relational) or not domain.is_integer(*names):
         return None
     (name,) = names

@@ -18,7 +18,7 @@ from symest.model.definedness import defined_where, is_short
 from symest.model.quantities import Quantity, SamplingQuantity, is_random
 from symest.model.records import Claim, Counterexample
 from symest.model.specialise import specialise
-from symest.model.variables import unfold
+from symest.model.variables import unfold, variables_in
 from symest.proof.definitions import differentiated_by, eliminate, moves_names
 from symest.proof.relevance import is_equation, names_in
 from symest.proof.working import work
@@ -46,7 +46,19 @@ class Trial:
     def counterexample(self, quick: bool = False) -> Counterexample | None:
         equation = self.claim.relation == "="
         schedule = (BRIEF if quick else THOROUGH) if equation else (BROAD if quick else EXHAUSTIVE)
-        for instance, left, right, holds in self._results(schedule, PATIENCE, skim=not equation):
+        return self.first_failure(schedule, skim=not equation)
+
+    def example(self) -> Counterexample | None:
+        """Any instance on which both sides are defined. It refutes a strict claim whose sides are proved equal."""
+        for instance in self._instances(BRIEF):
+            with suppress(Undefined, OutOfReach, SymestError):
+                return self._confirmed(
+                    instance, instance.value(self._setting.about[0]), instance.value(self._setting.about[1])
+                )
+        return None
+
+    def first_failure(self, schedule: Schedule, skim: bool = False) -> Counterexample | None:
+        for instance, left, right, holds in self._results(schedule, PATIENCE, skim):
             if not holds and (found := self._confirmed(instance, left, right)) is not None:
                 return found
         return None
@@ -143,16 +155,19 @@ class Trial:
     def _at(
         self, node: Basic, facts: tuple[Fact, ...], values: Mapping[Symbol, Expr]
     ) -> tuple[Basic, Sequence[Boolean]] | None:
+        """Only a number will do: putting values into a law makes another variable of it."""
         self._asked += 1
-        if self._asked > MOST_ASKED or node.has(Derivative):
+        if self._asked > MOST_ASKED or node.has(Derivative) or is_random(node):
             return None
-        if not isinstance(node, Quantity):
+        if isinstance(node, Quantity):
+            result = evaluate_at(node, Context(facts), values).final
+            value, conditions = result.value, (*result.conditions, *result.generic)
+        else:
             worked = work(specialise(node, values), (), (), closed=True)
-            return worked.value, (*worked.conditions, *worked.presupposed)
-        result = evaluate_at(node, Context(facts), values).final
-        return (
-            (unfold(result.value), (*result.conditions, *result.generic)) if isinstance(result.value, Basic) else None
-        )
+            value, conditions = worked.value, (*worked.conditions, *worked.presupposed)
+        if not isinstance(value, Basic) or variables_in(Tuple(value, *conditions)):
+            return None
+        return unfold(value), conditions
 
 
 def related(left: Any, relation: str, right: Any) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from sympy import Abs, Basic, Gt, Indexed, IndexedBase, MatrixSymbol, Max, Min, Pow, S, Symbol, log
+from sympy import Abs, Basic, Gt, Indexed, IndexedBase, MatrixSymbol, Max, Min, Pow, S, Sum, Symbol, log
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -19,6 +19,7 @@ from symest.model.definedness import defined_where
 from symest.model.variables import POSITION, Variable, label_of, unfold, variables_in
 from symest.model.vectors import shaped
 from symest.proof.equality import equal
+from symest.proof.linearity import is_analytic
 from symest.proof.proving import Attempt, Proof
 from symest.proof.refuting import Trial
 from symest.proof.working import work
@@ -55,6 +56,7 @@ def rescue(attempt: Attempt) -> tuple[Proof, tuple[Fact, ...]] | None:
         [*laws, *_zero_means(attempt)],
         list(_symmetry(attempt)),
         list(_signs(attempt)),
+        list(_convergence(attempt)),
     ]
     for missing in dict.fromkeys(tuple(kind) for kind in kinds if kind):
         if (proof := _proof_with(attempt, missing)) is None:
@@ -164,6 +166,15 @@ def _symmetry(attempt: Attempt) -> Iterator[Fact]:
     for matrix in sorted(attempt.sides.atoms(MatrixSymbol), key=str):
         if matrix.rows == matrix.cols and Symmetric(matrix) not in stated:
             yield Fact(Symmetric(matrix))
+
+
+def _convergence(attempt: Attempt) -> Iterator[Fact]:
+    """A geometric series needs its ratio between -1 and 1."""
+    for series in sorted(filter(is_analytic, attempt.sides.atoms(Sum)), key=str):
+        index = series.args[-1][0]
+        powers = (power for power in series.atoms(Pow) if index in free_names(power.exp) - free_names(power.base))
+        for ratio in sorted({power.base for power in powers if free_names(power.base)}, key=str):
+            yield from (Fact(ratio > -1), Fact(ratio < 1))
 
 
 def _signs(attempt: Attempt) -> Iterator[Fact]:

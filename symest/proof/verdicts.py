@@ -16,6 +16,7 @@ from symest.model.records import Claim, Counterexample, Verdict
 from symest.model.steps import Text, listing, say
 from symest.model.variables import unfold
 from symest.proof import suggestions
+from symest.proof.afar import far_counterexample
 from symest.proof.differences import contradiction
 from symest.proof.explanation import explain_proof, explain_refutation, reason_for
 from symest.proof.proving import Attempt, Proof
@@ -98,11 +99,21 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
             return rescued
     except SymestError as error:
         return _undecided(claim, error.message)
-    if found or (refute and (found := _trial(attempt).counterexample())):
+    if found or (refute and (found := _counterexample(attempt))):
         return _refuted(claim, attempt, found)
     if attempt.unmet:
         return _undecided(claim, say("it is proved only where {}", listing(attempt.unmet[-1])))
     return _undecided(claim, attempt.obstacle or "no proof was found" + ", and no counterexample" * refute)
+
+
+def _counterexample(attempt: Attempt) -> Counterexample | None:
+    with suppress(SymestError):
+        strict = attempt.claim.relation in ("<", ">", "!=")
+        if strict and Attempt(replace(attempt.claim, relation="="), attempt.facts).proof() is not None:
+            return _trial(attempt).example()
+    with suppress(SymestError):
+        return _trial(attempt).counterexample() or far_counterexample(attempt)
+    return None
 
 
 def _rescued(claim: Claim, attempt: Attempt) -> Verdict | None:

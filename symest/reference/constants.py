@@ -152,6 +152,8 @@ class Constants:
             # A dominant diagonal makes a symmetric matrix positive definite.
             size = self.instance.shape(label)[0]
             return [Integer(size + k) for k in range(3)] if position[0] == position[1] else numbers("-1 0 1 1")
+        if self.instance.plan.edges and not position and self.instance.setting.landmarks:
+            return (*self.instance.plan.pool[:4], *self.instance.setting.landmarks)
         return SIGNED if position and self.instance.plan.pool is EXTREME else self.instance.plan.pool
 
     def _shuffled(self, values: Sequence[Expr]) -> list[Expr]:

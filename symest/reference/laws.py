@@ -44,6 +44,8 @@ class Laws:
         if self.instance.constants.probing:
             raise OutOfReach("not chosen yet")
         if (variable, position) not in self.draws:
+            if variable not in self.instance.setting.variables:
+                raise OutOfReach("the hypotheses were not read for this variable")
             shape = self.instance.shape(variable)
             if len(shape) != len(position):
                 raise OutOfReach("a variable is used with two shapes")

@@ -5,7 +5,24 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
-from sympy import And, Basic, Eq, Expr, Indexed, MatrixExpr, MatrixSymbol, Product, S, Sum, Symbol, Tuple
+from sympy import (
+    Abs,
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Indexed,
+    MatrixExpr,
+    MatrixSymbol,
+    Max,
+    Min,
+    Product,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -171,6 +188,12 @@ class Setting:
             if relation.rhs.is_Rational and isinstance(label_of(relation.lhs), Variable):
                 found[label_of(relation.lhs)].add(relation.rhs)
         return {variable: sorted(numbers) for variable, numbers in found.items()}
+
+    @cached_property
+    def landmarks(self) -> list[Expr]:
+        """Values beyond the large numbers at which something bends or jumps."""
+        kinks = Tuple(*self.about.atoms(Abs, Max, Min, Relational))
+        return sorted(side * (abs(x) + 1) for x in kinks.atoms(Rational) if abs(x) > 5 for side in (-1, 1))
 
     @cached_property
     def averaged(self) -> frozenset[Variable]:
