@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from sympy import Symbol
+from sympy import Ne, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
 from symest.algebra.forms import Form
@@ -10,17 +11,28 @@ from symest.algebra.forms import Form
 Row = list[Form]
 
 
-def echelon(rows: Iterable[Row]) -> list[tuple[int, Row]]:
-    """The reduced rows that are not zero, each after its pivot's column. A pivot is taken not to vanish."""
+def echelon(rows: Iterable[Row], pivots: list[Form] | None = None) -> list[tuple[int, Row]]:
+    """The reduced rows that are not zero, each after its pivot's column. What is divided by is added to `pivots`."""
     reduced: list[tuple[int, Row]] = []
     for row in rows:
         for column, other in reduced:
             row = _less(row, other, column)
         pivot = next((column for column, entry in enumerate(row) if not entry.is_zero), None)
         if pivot is not None:
+            if pivots is not None:
+                pivots.append(row[pivot])
             row = [entry / row[pivot] for entry in row]
             reduced = [(column, _less(other, row, pivot)) for column, other in reduced] + [(pivot, row)]
     return sorted(reduced, key=lambda pair: pair[0])
+
+
+def keeping_rank(pivots: Sequence[Form], generic: frozenset[Symbol] = frozenset()) -> tuple[Boolean, ...]:
+    """The conditions for the minor of these pivots not to vanish, at all but a few values of the `generic` names."""
+    if not pivots:
+        return ()
+    ring = pivots[0].ring
+    factors = (ring.expr(f) for f, times in ring.product(pivots).factors()[1] if times > 0 and not holding(f, generic))
+    return tuple(Ne(factor, 0) for factor in factors if not ring.domain.is_nonzero(factor))
 
 
 def combination(target: Form, parts: Sequence[Form], names: frozenset[Symbol]) -> list[Form] | None:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from sympy import Add, Dummy, Expr, Max, Min, Mul, S, Symbol, Tuple, exp, log
+from sympy import Add, Dummy, Expr, Max, Min, Mul, Piecewise, S, Symbol, Tuple, ceiling, exp, floor, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate, integrate
+from symest.algebra.conditions import Indicator
 from symest.algebra.domain import Domain
 from symest.algebra.elimination import combination
 from symest.algebra.extended import INFINITIES, extended
@@ -16,10 +17,11 @@ from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook, tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.parameters import own_samples
 from symest.model.families import Beta, Density, Gamma, Normal, Pareto
 from symest.model.law import Law
 from symest.model.populations import MassTable
-from symest.model.quantities import Bayes, Expectation, Likelihood, Posterior
+from symest.model.quantities import Bayes, Expectation, Likelihood, Posterior, is_random
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import Variable
@@ -29,6 +31,8 @@ def bayes(question: Question) -> Result | None:
     quantity = question.quantity
     if not isinstance(quantity, Posterior | Bayes):
         return None
+    if (own := own_samples(quantity, question.context)) != quantity:
+        return question.ask(own)
     unknowns = quantity.unknowns()
     (name, *others) = [name for name in quantity.priors if name in unknowns] or [None]
     if name is None or name not in free_names(quantity.target):
@@ -84,6 +88,9 @@ class _Update:
         varying = logarithm.depending_on(name)
         terms = [(c, ring.monomial(zip(varying, e, strict=True))) for e, c in logarithm.collect(varying).items()]
         self.kernel = Mul(*(_exponentiated(textbook(ring, c * m)) for c, m in terms if (c * m).depending_on(name)))
+        if any(name in free_names(node) for node in self.kernel.atoms(Indicator, Piecewise, floor, ceiling)):
+            # A derivative does not see a jump.
+            return self._normalised(low, high)
         slope = ring.form(differentiate(ring.expr(logarithm), name))
         for family, ends, basis, parameters in _kernels(name, low):
             weights = (
@@ -133,6 +140,8 @@ class _Update:
             else side[0]
             for kind, side in zip((Max, Min), ends, strict=True)
         )
+        if self.record.is_continuous and is_random(low) and self.domain.is_nonnegative(low):
+            self.generic.append(low > 0)
         if self.record.support and not (low.is_infinite or high.is_infinite):
             self.generic.append(low < high)
         return low, high

@@ -4,19 +4,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
-from sympy import Abs, Expr, ImmutableMatrix, Matrix, Max, Min, Piecewise, Symbol, Tuple
+from sympy import Abs, Basic, Eq, Expr, ImmutableMatrix, Matrix, Max, Min, Not, Piecewise, Symbol, Tuple, piecewise_fold
 
 from symest.algebra.binders import free_names
 from symest.algebra.calculus import differentiate
 from symest.algebra.conditions import Indicator
-from symest.algebra.elimination import echelon
+from symest.algebra.domain import Domain
+from symest.algebra.elimination import echelon, keeping_rank
 from symest.algebra.extended import INFINITIES
+from symest.algebra.forms import Form
 from symest.algebra.normal import Ring, is_zero
 from symest.algebra.requirements import strongest
 from symest.algebra.tidy import textbook, tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.likelihood.record import LikelihoodRecord
-from symest.inference.parameters import free_parameters
+from symest.inference.parameters import free_parameters, own_samples
 from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
 from symest.model.display import Over, Raised
@@ -24,7 +26,7 @@ from symest.model.families import Density, Mass
 from symest.model.quantities import CRLB, MLE, AsymptoticVar, Covariance, Expectation, Fisher, Information, is_random
 from symest.model.records import Explanation, Question, Result
 from symest.model.steps import Equation, Remark, Step, equations, listing, say
-from symest.model.variables import Variable
+from symest.model.variables import Variable, unfold
 
 
 def information(question: Question) -> Result | None:
@@ -38,21 +40,22 @@ def information(question: Question) -> Result | None:
 def efficient_limit(question: Question) -> Result | None:
     """An MLE with no closed form still has a normal limit, whose variance is the bound for one draw."""
     quantity = question.quantity
-    if not isinstance(quantity, AsymptoticVar) or not isinstance(estimator := quantity.statistic, MLE):
+    if not isinstance(quantity, AsymptoticVar) or not isinstance(estimator := unfold(question.written.statistic), MLE):
         return None
+    estimator = own_samples(estimator, question.context)
     (sample, *others) = estimator.samples
     # The named families are identified, and smooth enough, inside their own parameter spaces.
     named = not others and getattr(sample, "iid", False) and not isinstance(sample.law, Density | Mass)
     unknowns = estimator.unknowns()
     plain = named and all(
-        arg in unknowns or not free_names(arg) & unknowns or _is_scaled(arg) for arg in sample.law.args
+        arg in unknowns or not free_names(arg) & unknowns or _is_scaled(arg, question.domain) for arg in sample.law.args
     )
     restricted = any(
         free_names(fact.statement) & unknowns for fact in question.context.facts if not _implied(fact, sample)
     )
     if not plain or restricted or not isinstance(sample.size, Symbol) or isinstance(estimator.target, Tuple):
         return None
-    if sum(bool(free_names(arg) & unknowns) for arg in sample.law.args) != len(unknowns):
+    if any(len(free_names(arg) & unknowns) > 1 for arg in sample.law.args):
         return None
     try:
         bound = question.ask(CRLB(*estimator.args))
@@ -64,13 +67,26 @@ def efficient_limit(question: Question) -> Result | None:
     return replace(bound, value=value, explain=lambda: (*bound.explain(), *equations(question.written, *lines)))
 
 
-def _is_scaled(arg: Expr) -> bool:
-    """A power of one name, as a rate is of a scale."""
-    return arg.as_coeff_Mul()[1].as_base_exp()[0].is_Symbol and len(free_names(arg)) == 1
+def _is_scaled(arg: Expr, domain: Domain) -> bool:
+    """A one-to-one power of one name, as a rate is of a scale."""
+    base, exponent = arg.as_coeff_Mul()[1].as_base_exp()
+    return base.is_Symbol and exponent.is_Rational and (exponent.is_odd or domain.is_nonnegative(base))
 
 
 def _implied(fact: Fact, sample: Variable) -> bool:
     return bool(Context().domain(sample).holds(fact.statement))
+
+
+def _where_finite(result: Result) -> Result:
+    """The main case of an entry that is infinite at some values of the parameters."""
+    if not result.value.has(*INFINITIES) or not isinstance(folded := piecewise_fold(result.value), Piecewise):
+        return result
+    cases = folded.args
+    finite = (k for k, (value, where) in enumerate(cases) if not value.has(*INFINITIES) and not isinstance(where, Eq))
+    if (main := next(finite, None)) is None:
+        return result
+    conditions = (*result.conditions, *(Not(where) for _, where in cases[:main]), cases[main][1])
+    return replace(result, value=cases[main][0], conditions=conditions)
 
 
 class _Information:
@@ -78,6 +94,7 @@ class _Information:
         self.question, self.quantity, self.domain = question, question.quantity, question.domain
         self.record = LikelihoodRecord(self.quantity, question.context)
         target = self.quantity.target
+        self.invertible: list[Basic] = []
         self.free = free_parameters(self.record, target)
         self.targets = [self.free.put(part) for part in (target if isinstance(target, Tuple) else [target])]
         self._check_regularity()
@@ -91,7 +108,7 @@ class _Information:
             raise Undecided(f"the support moves with {min(moving, key=str)}; name it after a bar to take it as known")
         if moving:
             name = min(moving, key=str)
-            why = "The support moves with {}, so the derivative cannot be taken under the integral sign, and the bound fails."
+            why = "The support moves with {}, so we cannot differentiate under the integral sign, and the bound fails."
             raise DoesNotExist(
                 f"the support moves with {name}, so the family is not regular", lambda: [Remark(say(why, name))]
             )
@@ -153,7 +170,7 @@ class _Information:
             return Expectation(tidy(-differentiate(scores[a], b), self.record.domain))
 
         moments = {pair: moment(*pair) for pair in combinations_with_replacement(names, 2)}
-        results = {pair: self.question.ask(moment) for pair, moment in moments.items()}
+        results = {pair: _where_finite(self.question.ask(moment)) for pair, moment in moments.items()}
         if any(result.value.has(*INFINITIES) for result in results.values()):
             raise Undecided("the information may be infinite")
         entries = {frozenset(pair): self.free.put(result.value) for pair, result in results.items()}
@@ -161,14 +178,21 @@ class _Information:
 
         def explain() -> Iterator[Step]:
             yield Remark(say("The support does not depend on {}, and the log-likelihood is {}.", listing(names), log))
+            for name, score in scores.items():
+                yield Remark(say("Its derivative in {}, the score, is {}.", name, tidy(score, self.record.domain)))
             how = "the covariance of the scores for {}" if kinks else "the mean of minus the second derivative in {}"
             for pair, result in results.items():
-                why = say(how, listing(dict.fromkeys(pair), " and "))
+                which = listing(dict.fromkeys(pair), " and ")
+                why = say(how, which)
                 if len(names) == 1:
                     shown = moments[pair] if is_random(moments[pair].args[0]) else result.value
                     yield from equations(self.question.written, (shown, why), (value, ""))
                 else:
-                    yield Equation(moments[pair], result.value, why)
+                    yield (
+                        Equation(moments[pair], result.value, why)
+                        if is_random(moments[pair].args[0])
+                        else Remark(say("Minus the second derivative in {} is the constant {}.", which, result.value))
+                    )
             if len(names) > 1:
                 yield Equation(self.question.written, value, "these are its entries")
 
@@ -180,13 +204,17 @@ class _Information:
 
     def _inverse(self, rows: list[list[Expr]]) -> Matrix:
         ring, size = Ring(self.domain), len(rows)
-        reduced = echelon(
+        pivots: list[Form] = []
+        beside = (
             [*map(ring.form, row), *(ring.number(int(j == k)) for j in range(size))] for k, row in enumerate(rows)
         )
+        reduced = echelon(beside, pivots)
+        self.invertible += keeping_rank(pivots) if size > 1 else ()
         if [pivot for pivot, _ in reduced] != list(range(size)):
             raise Undecided("the information matrix is singular, so some parameters are not identified")
         return Matrix([[textbook(ring, entry) for entry in row[size:]] for _, row in reduced])
 
     def _result(self, value: Expr, parts: Iterable[Result], explain: Explanation) -> Result:
         result = Result.resting_on(parts, value, explain)
-        return replace(result, conditions=strongest((*result.conditions, *defined_where(value)), self.domain))
+        needed = (*result.conditions, *defined_where(value), *self.invertible)
+        return replace(result, conditions=strongest(needed, self.domain))

@@ -13,6 +13,7 @@ from symest.algebra.equations import admissible, solutions
 from symest.algebra.extended import INFINITIES
 from symest.algebra.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.inference.parameters import tied_samples
 from symest.model.definedness import defined_where
 from symest.model.quantities import Expectation, MoM, is_random
 from symest.model.records import Question, Result
@@ -30,7 +31,7 @@ def method_of_moments(question: Question) -> Result | None:
     unknowns = quantity.unknowns()
     if not free_names(quantity.target) & unknowns:
         raise InvalidQuestion(f"{quantity.target} is not a function of the unknown parameters")
-    samples = _informative(quantity, unknowns)
+    samples = _informative(quantity)
     matching = _Matching(question, unknowns)
     for order in range(1, len(unknowns) + EXTRA_ORDERS):
         for sample in samples:
@@ -40,13 +41,8 @@ def method_of_moments(question: Question) -> Result | None:
     raise Undecided("the first moments do not determine it")
 
 
-def _informative(quantity: MoM, unknowns: frozenset[Symbol]) -> list[Variable | Definition]:
-    """The samples that the target's parameters tie together."""
-    parameters = {sample: MoM(sample, quantity.target).unknowns() & unknowns for sample in quantity.samples}
-    wanted = free_names(quantity.target) & unknowns
-    for _ in parameters:
-        wanted = wanted.union(*(names for names in parameters.values() if names & wanted))
-    samples = [sample for sample, names in parameters.items() if names & wanted]
+def _informative(quantity: MoM) -> list[Variable | Definition]:
+    samples = tied_samples(quantity)
     if any(isinstance(sample, Variable) and (sample.law is None or sample.law.joint) for sample in samples):
         raise Undecided("the method of moments needs draws from one stated distribution")
     return samples

@@ -1,15 +1,19 @@
 """The unknowns that vary freely, once equations such as p_1 + p_2 + p_3 = 1 have removed the others."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sympy import And, Basic, Contains, Eq, Expr, Or, Symbol
+from sympy import And, Basic, Contains, Eq, Expr, Or, Symbol, Tuple
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.conditions import OnGrid, Whole
 from symest.algebra.normal import Ring, solved_for
 from symest.errors import Undecided
 from symest.inference.likelihood.record import LikelihoodRecord
+from symest.model.context import Context
 from symest.model.populations import Among
+from symest.model.quantities import Estimation
+from symest.model.variables import Definition, Variable
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,26 @@ class FreeParameters:
 
     def put(self, expr: Basic) -> Basic:
         return substitute(expr, self.others)
+
+
+def tied_samples(quantity: Estimation, also: Iterable[Basic] = ()) -> list[Variable | Definition]:
+    """The samples that the target's parameters tie together, through their laws or through a part of `also`."""
+    unknowns = quantity.unknowns()
+    parameters = {s: quantity.func(s, *quantity.args[1:]).unknowns() & unknowns for s in quantity.samples}
+    links = [*parameters.values(), *(free_names(part) & unknowns for part in also)]
+    wanted = free_names(quantity.target) & unknowns
+    for _ in links:
+        wanted = wanted.union(*(names for names in links if names & wanted))
+    return [sample for sample, names in parameters.items() if names & wanted]
+
+
+def own_samples(quantity: Estimation, context: Context) -> Estimation:
+    """Without the independent samples that say nothing of the target."""
+    if len(quantity.samples) < 2 or not all(isinstance(s, Variable) and s.independent for s in quantity.samples):
+        return quantity
+    priors = (Tuple(*prior) for prior in quantity.priors.items())
+    tied = tied_samples(quantity, (*context.domain(quantity).conditions, *priors))
+    return quantity.func(tied, *quantity.args[1:]) if tied else quantity
 
 
 def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:

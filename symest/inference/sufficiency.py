@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Expr, Max, Min, S, Symbol, Tuple, default_sort_key
+from sympy import Add, Expr, Max, Min, S, Symbol, Tuple, default_sort_key
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.conditions import EVERY
 from symest.algebra.domain import Domain
-from symest.algebra.elimination import coefficient_rows, echelon, holding
+from symest.algebra.elimination import coefficient_rows, echelon, holding, keeping_rank
+from symest.algebra.equations import solutions
 from symest.algebra.forms import Form
 from symest.algebra.reductions import Minimum
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook
 from symest.errors import Undecided
-from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.record import LikelihoodRecord, Share
 from symest.inference.parameters import FreeParameters, free_parameters
 from symest.model.context import implied_conditions
 from symest.model.quantities import Sufficient, is_random
@@ -35,6 +38,8 @@ class Factorisation:
     totals: tuple[Expr, ...]
     naturals: tuple[Expr, ...]
     extremes: tuple[Expr, ...]
+    # What the known constants must satisfy for no total to be redundant.
+    conditions: tuple[Boolean, ...]
 
     @property
     def statistics(self) -> tuple[Expr, ...]:
@@ -44,15 +49,17 @@ class Factorisation:
     def statistic(self) -> Expr | Tuple:
         return self.statistics[0] if len(self.statistics) == 1 else Tuple(*self.statistics)
 
-    @property
-    def has_full_rank(self) -> bool:
-        """Whether the natural parameters fill an open set, while those in the support are held fixed."""
+    def full_rank(self) -> tuple[Boolean, ...] | None:
+        """Where the natural parameters fill an open set, while those in the support are held fixed; None if nowhere."""
         moving = free_names(Tuple(*self.record.support))
         ring = Ring(self.record.domain)
         rows = [
             [ring.form(differentiate(n, name)) for n in self.naturals] for name in self.free.names if name not in moving
         ]
-        return not self.totals or (self.free.continuous and len(echelon(rows)) == len(self.totals))
+        pivots: list[Form] = []
+        if self.totals and not (self.free.continuous and len(echelon(rows, pivots)) == len(self.totals)):
+            return None
+        return keeping_rank(pivots, self.record.names) if len(pivots) > 1 else ()
 
     def steps(self) -> Iterator[Step]:
         record = self.record
@@ -60,7 +67,7 @@ class Factorisation:
         yield Remark(say("The log-likelihood is {}{}.", self.free.put(record.log), where))
         yield Remark(
             say(
-                "The draws meet the parameters only through {}, so by the factorisation theorem that is sufficient.",
+                "The parameters meet the data only through {}, which is sufficient by the factorisation theorem.",
                 self.statistic,
             )
         )
@@ -80,7 +87,7 @@ def sufficient(question: Question) -> Result | None:
         raise Undecided("on separate parameter values, fewer statistics may be enough")
     if found.extremes and not is_unrestricted(found):
         raise Undecided("with a restricted parameter, less than the extremes may be enough")
-    return Result(found.statistic, explain=explain)
+    return Result(found.statistic, found.conditions, explain)
 
 
 def factorise(question: Question) -> Factorisation:
@@ -98,12 +105,12 @@ def factorise(question: Question) -> Factorisation:
     }
     statistics = sorted(parts, key=lambda statistic: (statistic.count_ops(), default_sort_key(statistic)))
     # The first column takes up the constants, which do not tell parameter values apart.
-    rows = echelon(coefficient_rows([ring.number(1), *(parts[statistic] for statistic in statistics)], names))
+    pivots: list[Form] = []
+    rows = echelon(coefficient_rows([ring.number(1), *(parts[statistic] for statistic in statistics)], names), pivots)
     totals = [ring.total(w * ring.form(s) for w, s in zip(row[1:], statistics, strict=True)) for k, row in rows if k]
     naturals = [textbook(ring, parts[statistics[k - 1]]) for k, _ in rows if k]
-    found = Factorisation(
-        record, free, tuple(textbook(ring, total) for total in totals), tuple(naturals), _extremes(record)
-    )
+    shown = tuple(textbook(ring, total) for total in totals)
+    found = Factorisation(record, free, shown, tuple(naturals), _extremes(record), keeping_rank(pivots))
     if not found.statistics:
         raise Undecided("the likelihood does not depend on the draws through the parameters")
     return found
@@ -114,7 +121,39 @@ def is_unrestricted(found: Factorisation) -> bool:
     record = found.record
     natural = Domain([c for share in record.shares for c in implied_conditions(share.variable)])
     moving = free_names(Tuple(*record.support)) & record.names
+    if len(moving) == len(found.extremes) and not all(
+        any(_can_close(share, name, record) for share in record.shares) for name in moving
+    ):
+        return False
     return all(natural.holds(c) or _is_a_sign(c, found) for c in record.space if free_names(c) & moving)
+
+
+def _can_close(share: Share, name: Symbol, record: LikelihoodRecord) -> bool:
+    """Whether the parameter can bring the ends of the support together, passing every value on the way."""
+    ends = [share.offset + share.scale * end for end in share.law.support()]
+    if name not in free_names(Tuple(*ends)):
+        return False
+    slopes = [S.Zero if end.is_infinite else differentiate(end, name) for end in ends]
+    if share.law.discrete and not set(slopes) <= {-1, 0, 1}:
+        return False
+    if not share.independent:
+        return True
+    limits = [getattr(c, "weak", c) for c in record.space if c.is_Relational and name in free_names(c)]
+    domain = Domain(c for c in (*record.given, *record.space) if name not in free_names(c))
+    if any(end.is_infinite for end in ends):
+        direction = record.domain.sign(Add(*slopes) * (1 if ends[1].is_infinite else -1))
+        free_to_go = direction and not record.domain.bounds(name)[direction > 0]
+        return bool(free_to_go) and substitute(ends[bool(ends[0].is_infinite)], {name: direction * S.Infinity}) in ends
+    try:
+        roots = solutions(ends[1] - ends[0], name, Case(domain))
+    except (Fork, Undecided):
+        return False
+    points = (*roots, S.Infinity, S.NegativeInfinity)
+    return any(
+        (point in roots or substitute(ends[1] - ends[0], {name: point}) == 0)
+        and all(domain.holds(substitute(c, {name: point})) for c in limits)
+        for point in points
+    )
 
 
 def _is_a_sign(condition: Expr, found: Factorisation) -> bool:

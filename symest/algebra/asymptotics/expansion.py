@@ -32,6 +32,7 @@ from symest.algebra import signs
 from symest.algebra.asymptotics.series import ONE, SMALL, Arithmetic, Imprecise, Scale, Series
 from symest.algebra.binders import free_names, outermost, substitute, sum_over
 from symest.algebra.calculus.branching import Case, cases_of
+from symest.algebra.calculus.series import series as summed
 from symest.algebra.conditions import Indicator, Whole
 from symest.errors import Undecided
 
@@ -214,6 +215,8 @@ class Expansion:
 
     def _bounded(self, expr: Expr) -> Series:
         end = self.limit_of(expr.args[0])
+        if end.is_infinite and isinstance(expr, sp.atan):
+            return self.do.plus(self.of(expr.func(end)), self._smooth(sp.atan, -1 / expr.args[0]))
         if end.is_infinite:
             return self.do.tidied([(ONE, expr.func(end))], [SMALL])
         return self._smooth(expr.func, expr.args[0])
@@ -226,12 +229,30 @@ class Expansion:
         derivatives = [function(at).diff(at, k).xreplace({at: centre}) / factorial(k) for k in self.orders]
         return self.do.taylor(derivatives, small)
 
+    def _long_sum(self, total: Sum) -> Series:
+        body, (written, low, high) = outermost(total)
+        k = Dummy("k")
+        term = substitute(body, {written: k})
+        factor, power = term.as_independent(k, as_Add=False)
+        base, exponent = power.as_base_exp()
+        if base == k and low == 1 and high == self.n and exponent.is_Rational:
+            if exponent.is_Integer and exponent < 0:
+                return self.of(factor * sp.harmonic(high, -exponent))
+            if not exponent.is_Integer and exponent > -1:
+                # A monotone sum differs from its integral by at most its largest term.
+                integral = self._with_rest(high ** (exponent + 1) / (exponent + 1), high, -max(exponent, 0))
+                return self.do.times(self.of(factor), integral)
+        closed = total if term.has(Sum) else summed(term, k, low, high, self.case)
+        if closed.has(Sum):
+            raise Undecided(f"a sum with more terms as {self.n} grows has no closed form here")
+        return self.of(closed)
+
     def _termwise(self, expr: Expr) -> Series:
         """A sum of a fixed number of terms tends to the sum of their limits."""
         (total,) = (factor for factor in Mul.make_args(expr) if isinstance(factor, Sum))
         body, (written, low, high) = outermost(total)
         if self.n in free_names(low) | free_names(high) or high.is_infinite or low.is_infinite:
-            raise Undecided(f"a sum with more terms as {self.n} grows has no closed form here")
+            return self.do.times(self.of(expr / total), self._long_sum(total))
         k = Dummy("k")
         term = expr / total * substitute(body, {written: k})
         limits = cases_of(

@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Add, And, Dummy, Expr, Piecewise, S, Sum, Symbol
+from sympy import Add, And, Dummy, Eq, Expr, Piecewise, S, Sum, Symbol, Tuple
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.binders import free_names, substitute, sum_over
 from symest.algebra.calculus import differentiate
 from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.domain import Domain
 from symest.algebra.elimination import combination, holding
 from symest.algebra.forms import Form
+from symest.algebra.normal import is_zero
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook, tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.sufficiency import Factorisation
-from symest.model.families import Binomial, Geometric, NegativeBinomial, Poisson
+from symest.model.families import Binomial, Density, Geometric, Mass, NegativeBinomial, Poisson
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Remark, Step, say
-from symest.model.variables import Variable, draws_in
+from symest.model.variables import POSITION, Variable, draws_in, names_within
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def total_of(question: Question, found: Factorisation) -> Total | None:
     (statistic,), (share, *others) = found.totals, found.record.shares
     variable = share.label
     if others or not isinstance(variable, Variable) or not variable.iid:
-        return None
+        return _pooled_count(question, found)
     count = variable.size or S.One
     if isinstance(variable.law, Geometric):
         return Total(statistic - count, NegativeBinomial(1, variable.law.args[0]), count)
@@ -53,10 +54,22 @@ def total_of(question: Question, found: Factorisation) -> Total | None:
         sums = [node for node in statistic.atoms(Sum) if draws_in(node)]
         first = substitute(statistic, {node: substitute(node.args[0], {node.args[1][0]: S.One}) for node in sums})
     for sign in (1, -1):
-        term = variable.law if sign * first == variable.draw(1) else _named_law(question, sign * first)
+        named = sign * first == variable.draw(1) and not isinstance(variable.law, Density | Mass)
+        term = variable.law if named else _named_law(question, sign * first)
         if term is not None and term.sum_of(Dummy()) is not None:
             return Total(sign * statistic, term, count)
     return None
+
+
+def _pooled_count(question: Question, found: Factorisation) -> Total | None:
+    """Poisson counts with unequal exposures add up to one count over the total exposure."""
+    (statistic,), (name,), shares = found.totals, found.free.names, found.record.shares
+    if not all(isinstance(share.label, Variable) and isinstance(share.law, Poisson) for share in shares):
+        return None
+    counts = Add(*(s.draw if s.size is None else sum_over(s.draw, POSITION, 1, s.size) for s in shares))
+    exposure = tidy(question.ask(Expectation(counts)).value / name, question.domain)
+    plain = is_zero(statistic - counts, question.domain) and name not in free_names(exposure)
+    return Total(statistic, Poisson(name), exposure) if plain and question.domain.is_nonnegative(name) else None
 
 
 def _named_law(question: Question, statistic: Expr) -> Law | None:
@@ -83,13 +96,20 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
             break
     else:
         return None
-    value = substitute(tidy(Add(*(part for part, _ in parts)), ring.domain), {t: total.statistic})
+    formula = tidy(Add(*(part for part, _ in parts)), ring.domain)
+    value = substitute(formula, {t: total.statistic})
     conditions = tuple(condition for _, needed in parts for condition in needed)
 
     def explain() -> Iterator[Step]:
         yield Remark(say("{} has the distribution {}.", total.statistic, total.law))
-        why = "times the density of the total, it is the target times another density of the same family"
-        yield Equation(Expectation(value), question.quantity.target, why)
+        letter = Symbol("t" if Symbol("t") not in names_within(Tuple(question.quantity, value)) else "u")
+        density, estimate = (substitute(e, {t: letter}) for e in (total.law.density(t), formula))
+        kind, adds = ("mass function", "sums") if total.law.discrete else ("density", "integrates")
+        yield Remark(say("Its {} at {} is {}.", kind, letter, density))
+        how = "For each term of the target, the matching term of {} times this is that term"
+        how = how if len(parts) > 1 else "Multiplied by {}, this becomes the target"
+        yield Remark(say(how + " times another {} of the same form, which {} to 1.", estimate, kind, adds))
+        yield Equation(Expectation(value), question.quantity.target, "so the estimator is unbiased")
 
     return Result(value, conditions, explain)
 
@@ -112,6 +132,11 @@ def _for_one_term(total: Total, term: Form, name: Symbol, t: Symbol, domain: Dom
     if weights is None or any(holding(weight, frozenset([t, count])) for weight in weights):
         return None
     shift, fewer = (wider.expr(weight) for weight in weights)
+    if total.count == fewer and total.law.discrete and domain.holds(total.law.contains(shift)):
+        # The total of no terms is 0 for certain.
+        weight = ring.form(ring.expr(term) / total.law.density(shift))
+        if not weight.depending_on(name):
+            return ring.expr(weight) * Indicator(Eq(t, shift)), []
     other = _law_or_none(total.term, total.count - fewer)
     if other is None or (other.discrete and not domain.is_integer(shift)):
         return None

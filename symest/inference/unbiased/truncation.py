@@ -2,24 +2,65 @@
 
 from collections.abc import Iterator
 
-from sympy import Dummy, Expr, S, Symbol
+from sympy import Dummy, Expr, Ge, Le, Max, Min, Piecewise, S, Symbol
 
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, by_cases
 from symest.algebra.conditions import Whole
+from symest.algebra.domain import Domain
 from symest.algebra.equations import solutions
 from symest.algebra.reductions import Maximum, Minimum
 from symest.algebra.tidy import tidy
 from symest.inference.sufficiency import Factorisation
-from symest.model.quantities import CDF, Expectation
+from symest.model.quantities import CDF, Expectation, Probability
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Remark, Step, say
-from symest.model.variables import Variable
+from symest.model.variables import Variable, names_within
 
 
-def by_differentiating(question: Question, found: Factorisation) -> Result | None:
+def within_a_restriction(question: Question, found: Factorisation) -> Result | None:
+    """Where the end cannot pass a bound, extremes short of that bound all say the same, and are merged."""
+    record, (share, *others) = found.record, found.record.shares
+    if others or len(found.free.names) != 1 or share.law.discrete or not getattr(share.label, "iid", False):
+        return None
+    (name,), (low, high) = found.free.names, share.law.support()
+    upper = name in free_names(high)
+    moving, fixed = (high, low) if upper else (low, high)
+    slope = differentiate(moving, name)
+    interval = Domain(condition for condition in record.space if _is_a_bound(condition, name))
+    if not (slope.is_Rational and slope != 0 and all(map(interval.holds, record.space))):
+        return None
+    narrowest = [bound.value for bound in interval.bounds(name)[bool(slope > 0) != upper]]
+    if not narrowest:
+        return None
+    bound = (max if bool(slope > 0) == upper else min)(narrowest)
+    edge, least = (substitute(part, {name: bound}) for part in (moving, question.quantity.target))
+    room = fixed.is_infinite or question.domain.is_positive(edge - fixed if upper else fixed - edge)
+    plain = by_differentiating(question, found, restricted=True) if room and least.is_finite else None
+    if plain is None:
+        return None
+    (extreme,) = found.extremes
+    value = Piecewise((plain.value, extreme > edge if upper else extreme < edge), (least, True))
+    merged = (Max if upper else Min)(extreme, edge, evaluate=False)
+
+    def explain() -> Iterator[Step]:
+        yield from found.steps()
+        yield Remark(say("The support always reaches {}, so {} is sufficient too, and it is complete.", edge, merged))
+        yield Remark(say("At {} = {} it is constant, so the estimator must then be {}.", name, bound, least))
+        yield Remark(say("Beyond that, differentiating the condition for no bias in {} gives {}.", name, plain.value))
+        yield Equation(question.written, value, "an unbiased function of a complete sufficient statistic is best")
+
+    return Result(value, explain=explain)
+
+
+def _is_a_bound(condition: Expr, name: Symbol) -> bool:
+    return hasattr(condition, "gts") and name in condition.args and any(side.is_number for side in condition.args)
+
+
+def by_differentiating(question: Question, found: Factorisation, restricted: bool = False) -> Result | None:
+    """With `restricted`, the caller supplies the estimator near the fixed end of the support."""
     (share, *others), law = found.record.shares, found.record.shares[0].law
     if others or found.totals or len(found.extremes) != 1 or len(found.free.names) != 1:
         return None
@@ -29,7 +70,7 @@ def by_differentiating(question: Question, found: Factorisation) -> Result | Non
     low, high = law.support()
     upper = name in free_names(high)
     moving, fixed = (high, low) if upper else (low, high)
-    if name in free_names(fixed):
+    if name in free_names(fixed) or share.variable.varies:
         return None
     fixed = fixed + share.size - 1 if upper and not share.variable.replace_draws else fixed
     inside = [t > low if low.is_finite is not False else S.true, t < high if high.is_finite is not False else S.true]
@@ -48,23 +89,22 @@ def by_differentiating(question: Question, found: Factorisation) -> Result | Non
         )
     else:
         estimate = target + differentiate(target, t) * reached / differentiate(reached, t)
-        valid = _vanishes_at(target * reached, t, fixed, upper, question)
+        valid = restricted or _vanishes_at(target * reached, t, fixed, upper, question)
     estimate = tidy(Case(domain).normal(estimate), domain)
     if not valid or cdf.conditions or roots.conditions or name in free_names(estimate):
         return None
     value = substitute(estimate, {t: extreme})
 
     def explain() -> Iterator[Step]:
-        how = "Taking differences in" if law.discrete else "Differentiating with respect to"
-        yield Remark(
-            say(
-                f"Write out the condition that a function of {{}} has mean {{}}. {how} {{}} solves it.",
-                extreme,
-                question.quantity.target,
-                name,
-            )
-        )
-        yield Equation(Expectation(value), question.quantity.target, "the solution")
+        letter = Symbol("t" if Symbol("t") not in names_within(question.quantity) else "u")
+        event = Le(extreme, letter) if upper else Ge(extreme, letter)
+        chance, solved = (substitute(part, {t: letter}) for part in (reached, estimate))
+        yield Remark(say("Within the support, {} is {}.", Probability(event), tidy(chance, domain)))
+        total, how = ("sum", "Taking differences") if law.discrete else ("integral", "Differentiating both sides")
+        condition = f"A function of {{}} is unbiased when its {total} over that distribution is {{}} for every {{}}."
+        yield Remark(say(condition, extreme, question.quantity.target, name))
+        yield Remark(say(how + " with respect to {} shows that its value at {} must be {}.", name, letter, solved))
+        yield Equation(Expectation(value), question.quantity.target, "so this estimator is unbiased")
 
     return Result(value, explain=explain)
 

@@ -1,19 +1,21 @@
 """An unbiased function of a complete sufficient statistic is the one best unbiased estimator."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Tuple
+from sympy import Mul, S, Tuple, expand_power_exp
 
 from symest.algebra.binders import free_names
 from symest.algebra.requirements import strongest
-from symest.errors import InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.inference.parameters import own_samples
 from symest.inference.sufficiency import Factorisation, factorise, is_unrestricted
-from symest.inference.unbiased.correction import by_correcting_the_mle
+from symest.inference.unbiased.correction import by_correcting_the_mle, by_totals
 from symest.inference.unbiased.estimability import check_estimable
 from symest.inference.unbiased.few_outcomes import by_listing_outcomes
 from symest.inference.unbiased.shifting import by_shifting
-from symest.inference.unbiased.truncation import by_differentiating
+from symest.inference.unbiased.truncation import by_differentiating, within_a_restriction
 from symest.model.definedness import defined_where
 from symest.model.quantities import UMVUE, Expectation, Probability, is_random
 from symest.model.records import Question, Result
@@ -24,6 +26,8 @@ def umvue(question: Question) -> Result | None:
     quantity = question.quantity
     if not isinstance(quantity, UMVUE):
         return None
+    if (own := own_samples(quantity, question.context)) != quantity:
+        return question.ask(own)
     if isinstance(quantity.target, Tuple):
         parts = [question.ask(UMVUE(quantity.args[0], part, *quantity.args[2:])) for part in quantity.target]
         value = Tuple(*(part.value for part in parts))
@@ -31,9 +35,10 @@ def umvue(question: Question) -> Result | None:
     if not free_names(quantity.target) & quantity.unknowns() or is_random(quantity.target):
         raise InvalidQuestion(f"{quantity.target} is not a function of the unknown parameters")
     found = factorise(question)
-    complete = _completeness(found)
+    full_rank = found.full_rank()
+    complete = None if full_rank is None else _completeness(found)
     if complete is None:
-        return by_listing_outcomes(question, found)
+        return within_a_restriction(question, found) or by_listing_outcomes(question, found)
     check_estimable(question, found)
     unbiased = _unbiased(question, found)
 
@@ -44,7 +49,7 @@ def umvue(question: Question) -> Result | None:
         why = "an unbiased function of a complete sufficient statistic is best (Lehmann-Scheffé)"
         yield Equation(question.written, unbiased.value, why)
 
-    needed = (*unbiased.conditions, *(c for c in defined_where(unbiased.value) if not is_random(c)))
+    needed = (*unbiased.conditions, *(full_rank or ()), *(c for c in defined_where(unbiased.value) if not is_random(c)))
     if any(free_names(condition) & found.record.names for condition in strongest(needed, question.domain)):
         raise Undecided("the estimator that was found is unbiased only for some values of the parameters")
     return replace(unbiased, conditions=strongest(needed, question.domain), explain=explain)
@@ -52,14 +57,36 @@ def umvue(question: Question) -> Result | None:
 
 def _unbiased(question: Question, found: Factorisation) -> Result:
     obstacle = Undecided("no unbiased function of the complete sufficient statistic was found")
-    for method in (by_shifting, by_differentiating, by_correcting_the_mle, _by_conditioning):
+    for method in (by_totals, _by_factors, by_shifting, by_differentiating, by_correcting_the_mle, _by_conditioning):
         try:
             result = method(question, found)
         except Undecided:
             continue
         if result is not None:
             return result
+    with suppress(Undecided):
+        return by_listing_outcomes(question, found)
     raise obstacle
+
+
+def _by_factors(question: Question, found: Factorisation) -> Result | None:
+    """Factors that belong to independent samples are estimated apart."""
+    quantity, groups = question.quantity, {}
+    if len(quantity.samples) < 2:
+        return None
+    constant, rest = expand_power_exp(quantity.target).as_independent(*found.record.names, as_Add=False)
+    for factor in Mul.make_args(rest):
+        own = own_samples(UMVUE(quantity.args[0], factor, *quantity.args[2:]), question.context).samples
+        groups[own] = groups.get(own, S.One) * factor
+    if len(groups) < 2 or sum(map(len, groups)) > len(set().union(*groups)):
+        return None
+    try:
+        parts = [question.ask(UMVUE(own, factor, *quantity.args[2:])) for own, factor in groups.items()]
+    except (DoesNotExist, InvalidQuestion):
+        return None
+    value = constant * Mul(*(part.value for part in parts))
+    closing = Equation(Expectation(value), quantity.target, "the samples are independent, so the means multiply")
+    return Result.resting_on(parts, value, lambda: (*(step for part in parts for step in part.explain()), closing))
 
 
 def _by_conditioning(question: Question, found: Factorisation) -> Result | None:
@@ -73,8 +100,6 @@ def _by_conditioning(question: Question, found: Factorisation) -> Result | None:
 
 def _completeness(found: Factorisation) -> Text | None:
     """Why the statistic is complete, where one of the standard theorems shows it."""
-    if not found.has_full_rank:
-        return None
     if not found.extremes:
         return "The family is exponential and its natural parameters fill an open set, so the statistic is complete."
     record = found.record

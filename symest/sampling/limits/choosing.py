@@ -21,6 +21,7 @@ from symest.model.display import Terms
 from symest.model.quantities import Argmin, Solve, is_random
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Remark, Step, say
+from symest.sampling.limits.absolute_error import least_absolute_error
 
 
 def solve(question: Question) -> Result | None:
@@ -71,6 +72,8 @@ def argmin(question: Question) -> Result | None:
     if not isinstance(question.quantity, Argmin) or has_matrices(question.quantity):
         return None
     risk, unknown = question.quantity.args
+    if (least := least_absolute_error(question)) is not None:
+        return least
     search = _minimiser if isinstance(unknown, Symbol) else _joint_minimiser
     total = by_cases(lambda case: search(_finite_case(risk, unknown, case), unknown, case), question.domain)
 
@@ -114,7 +117,7 @@ def _minimiser(risk: Expr, unknown: Symbol, case: Case) -> Expr:
 
 
 def _is_least(excess: Form, unknown: Symbol, candidate: Expr, case: Case, cautious: bool) -> bool:
-    """Whether `excess` is positive away from the candidate. Unless `cautious`, its constant factor may be asked about."""
+    """Whether `excess` is positive away from the candidate. Unless `cautious`, it may ask of a constant factor."""
     ring = case.ring
     elsewhere = case.domain.given(Ne(unknown, candidate, evaluate=False))
     distance = ring.form(unknown - candidate)

@@ -25,7 +25,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.asymptotics import BOUNDED, eventual_sign, eventually, limit_of
-from symest.algebra.binders import bind, free_names, rewrite, substitute
+from symest.algebra.binders import BINDERS, bind, free_names, rewrite, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, by_cases
 from symest.algebra.conditions import EVERY, Indicator, Whole
@@ -36,12 +36,14 @@ from symest.algebra.normal import is_zero
 from symest.algebra.reductions import Median
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import tidy
+from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, Undecided
+from symest.model.families import Binomial
 from symest.model.law import Law
 from symest.model.quantities import AsymptoticVar, Expectation, Limit, Variance, is_random
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Remark, Step, equations, say
-from symest.model.variables import draws_in, law_of, variables_in
+from symest.model.variables import Variable, draws_in, law_of, variables_in
 
 
 def limit(question: Question) -> Result | None:
@@ -72,9 +74,9 @@ def holds_eventually(condition: Boolean, n: Symbol, domain: Domain) -> tuple[Boo
 
 def _must_grow(question: Question, n: Symbol, case: Case) -> None:
     for condition in question.domain.conditions:
-        if n in free_names(condition) and not is_random(condition) and EVERY not in free_names(condition):
-            if not eventually(condition, n, case.given(Whole(n))):
-                raise InvalidQuestion(f"{n} cannot grow without bound, since {condition}")
+        limiting = n in free_names(condition) and not is_random(condition) and EVERY not in free_names(condition)
+        if limiting and not eventually(condition, n, case.given(Whole(n))):
+            raise InvalidQuestion(f"{n} cannot grow without bound, since {condition}")
 
 
 def delta_method(question: Question) -> Result | None:
@@ -82,10 +84,14 @@ def delta_method(question: Question) -> Result | None:
     if not isinstance(question.quantity, AsymptoticVar):
         return None
     variables = variables_in(question.quantity)
-    (n, *other_sizes) = {variable.size for variable in variables} or {None}
-    if other_sizes or not isinstance(n, Symbol) or not all(variable.iid for variable in variables):
+    counted = all(variable.independent and _trials(variable) is not None for variable in variables)
+    (n, *other_sizes) = {_trials(variable) if counted else variable.size for variable in variables} or {None}
+    if other_sizes or not isinstance(n, Symbol) or not (counted or all(variable.iid for variable in variables)):
         raise Undecided("the central limit theorem is used here for independent, identical draws of one symbolic size")
-    function, parts = _of_averages(question, n)
+    laws = (arg for variable in variables for arg in variable.law.args[counted:])
+    if any(n in free_names(arg) for arg in laws if isinstance(arg, Basic)):
+        raise Undecided(f"the distribution of one draw changes with {n}")
+    function, parts = _of_counts(question, n) if counted else _of_averages(question, n)
     medians = [atom for atom in parts.values() if isinstance(atom, Median)]
     if medians and len(parts) > 1:
         raise Undecided("the joint limit of a median and another statistic is not covered")
@@ -102,7 +108,9 @@ def delta_method(question: Question) -> Result | None:
         linear, spread = None, Result(tidy(slopes.value[0] ** 2 / (4 * law.density(centre) ** 2), question.domain))
     else:
         linear = Add(*(slope * term for slope, term in zip(slopes.value, parts.values(), strict=True)))
-        spread = question.ask(Variance(linear))
+        # A share of n trials has 1/n of the variance of one trial.
+        variance = Variance(linear) * (n if counted else 1)
+        spread = question.ask(variance)
     if spread.value.has(*INFINITIES):
         raise Undecided("the central limit theorem needs a finite variance")
 
@@ -117,14 +125,31 @@ def delta_method(question: Question) -> Result | None:
         yield Remark(
             say(
                 "The statistic is a smooth function of sample means. By the central limit theorem and the delta method"
-                " it behaves, to first order, as the mean of terms like {}.",
+                " it behaves, to first order, as {} {}.",
+                "the linear statistic" if counted else "the mean of terms like",
                 linear,
             )
         )
-        yield from equations(question.written, (Variance(linear), "the delta method"), (spread.value, ""))
+        yield from equations(question.written, (variance, "the delta method"), (spread.value, ""))
 
     result = Result.resting_on([*asked.values(), spread], spread.value, explain)
     return replace(result, conditions=(*result.conditions, *slopes.conditions))
+
+
+def _trials(variable: Variable) -> Expr | None:
+    """The number of trials behind one binomial count, or the counts of one multinomial."""
+    law = variable.law
+    return law.trials if law.joint else law.args[0] if isinstance(law, Binomial) and variable.size is None else None
+
+
+def _of_counts(question: Question, n: Symbol) -> tuple[Expr, dict[Symbol, Expr]]:
+    """The statistic as a function of new symbols, and for each the share of the trials that it stands for."""
+    statistic = write_out(question.quantity.statistic)
+    shares = {count: Dummy("m") for count in sorted(draws_in(statistic), key=str)}
+    if statistic.has(*BINDERS):
+        raise Undecided("the statistic is not a smooth function of the counts")
+    function = substitute(statistic, {count: n * share for count, share in shares.items()})
+    return tidy(function, question.domain), {share: count / n for count, share in shares.items()}
 
 
 def _of_averages(question: Question, n: Symbol) -> tuple[Expr, dict[Symbol, Expr]]:
@@ -178,12 +203,27 @@ def _gradient(function: Expr, centres: dict[Symbol, Expr], n: Symbol, case: Case
     return Tuple(*(tidy(slope, case.domain) for slope in slopes))
 
 
+def _centre_of_symmetry(law: Law, domain: Domain) -> Expr | None:
+    """A point about which the density is symmetric, and at which it is continuous and positive."""
+    x, (low, high) = Dummy("x"), law.support()
+    if low.is_infinite != high.is_infinite or law.density(x).has(Piecewise, Indicator):
+        return None
+    for point in (S.Zero, *sorted(free_names(law), key=str)) if low.is_infinite else [(low + high) / 2]:
+        inside, height = domain.given(x > 0, point + x < high), law.density(point)
+        positive = not height.has(S.ComplexInfinity, S.NaN) and domain.is_positive(height)
+        if positive and is_zero(law.density(point + x) - law.density(point - x), inside):
+            return point
+    return None
+
+
 def _median_of(law: Law, question: Question) -> Expr:
     """The point where the distribution function is 1/2 and the density is positive."""
     x, half = Dummy("x"), Rational(1, 2)
+    domain = question.domain
+    if not law.discrete and (centre := _centre_of_symmetry(law, domain)) is not None:
+        return centre
     if law.discrete or law.cdf(x) is None:
         raise Undecided("the median's normal limit needs a density, and a distribution function to find the median by")
-    domain = question.domain
     candidates = [*(arg for arg in law.args if isinstance(arg, Expr)), S.Zero, law.moment(1)]
     with suppress(Undecided):
         candidates += by_cases(

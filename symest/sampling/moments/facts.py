@@ -148,6 +148,8 @@ def _members(fact: Fact, unchanged: bool = False) -> list[Expr | None]:
 
 def _member(arg: Basic, unchanged: bool) -> Expr | None:
     label = label_of(arg)
+    if not isinstance(arg, Expr):
+        return None
     if isinstance(label, Variable):
         return label if isinstance(arg, IndexedBase) else arg
     term = unfold(IndexedBase(label)[POSITION] if _is_sequence(arg) else arg)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from math import comb
 
-from sympy import Basic, Expr, Pow, Sum
+from sympy import Basic, Dummy, Expr, Pow, Product, Sum
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import BINDERS
+from symest.algebra.binders import BINDERS, free_names, substitute
 from symest.algebra.domain import Domain
 from symest.algebra.forms import Form
 from symest.algebra.ring import Ring
@@ -14,7 +14,7 @@ from symest.errors import Undecided
 from symest.model.context import Fact
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.records import Result
-from symest.model.variables import draws_in, variables_in
+from symest.model.variables import draws_in, label_of, variables_in
 from symest.sampling.moments.cumulants import IndependentSums, Monomial
 from symest.sampling.moments.draws import Draws
 from symest.sampling.moments.facts import MomentFacts, connected
@@ -118,12 +118,36 @@ class MomentRing(Ring):
         atoms = [self.atoms[position] for position, _ in monomial]
         if all(map(_is_of_few_draws, atoms)):
             return self._sums.moment(monomial) if self._sums.covers(atoms) else by_coincidences(self, monomial)
+        if (factored := self._of_products(monomial)) is not None:
+            return factored
         product = self.expr(self.monomial(monomial))
         if not all(variable.independent for variable in variables_in(product)):
             return self.draws.of_unknown_law(product)
         if not self.outsourcing:
             raise NotPolynomial("the statistic is not a polynomial in sums")
         return self.ask(Expectation(product))
+
+    def _of_products(self, monomial: Monomial) -> Form | None:
+        """Products over one range of independent, identical draws: the mean of one factor, raised to their number."""
+        atoms = [self.atoms[position] for position, _ in monomial]
+        if not all(map(_is_identical_product, atoms)) or len({atom.args[1][1:] for atom in atoms}) > 1:
+            return None
+        _, low, high = atoms[0].args[1]
+        if not self.domain.is_nonnegative(high - low):
+            return None
+        factors = (self.form(substitute(atom.args[0], {atom.args[1][0]: low})) for atom in atoms)
+        first = self.product(factor**power for factor, (_, power) in zip(factors, monomial, strict=True))
+        return self.form(self.expr(self.expectation(first)) ** (high - low + 1))
+
+
+def _is_identical_product(atom: Expr) -> bool:
+    if not isinstance(atom, Product) or len(atom.args) > 2 or not _is_of_few_draws(atom.args[0]):
+        return False
+    term, (index, *ends) = atom.args
+    draws = draws_in(term)
+    own = all(label_of(draw).iid and getattr(draw, "indices", ()) == (index,) for draw in draws)
+    fixed = not any(end.is_infinite or is_random(end) for end in ends)
+    return own and fixed and index not in free_names(substitute(term, {draw: Dummy() for draw in draws}))
 
 
 def _is_of_few_draws(atom: Expr) -> bool:
