@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sympy import Basic, Expr, S, Sum, Tuple, log
+from sympy import Basic, Expr, Inverse, S, Sum, Trace, Tuple, log
 
 from symest.algebra.binders import readable_indices
 from symest.algebra.domain import Domain
@@ -142,7 +142,8 @@ def _expanded(value: Basic, proof: Proof) -> Basic:
 
 def _how(value: Basic) -> str:
     if has_matrices(value):
-        return "multiplying out, and cancelling each inverse"
+        rules = ["cancelling inverses"] * value.has(Inverse) + ["the trace is cyclic"] * value.has(Trace)
+        return ", ".join(["multiplying out", *rules])
     if value.has(log):
         return "rules of logarithms"
     return "expanding, and summing term by term" if value.has(Sum) and not value.has(Quantity) else "expanding"

@@ -25,7 +25,7 @@ from symest.proof.working import work
 from symest.reference import Instance, OutOfReach, Schedule, Search, Setting, Undefined, describe
 from symest.reference.arithmetic import compare, satisfies, sign
 from symest.reference.matrices import is_positive
-from symest.reference.search import BRIEF, BROAD, EXHAUSTIVE, GLANCE, THOROUGH, typical_instance
+from symest.reference.search import BRIEF, BROAD, EXHAUSTIVE, GLANCE, LARGER, THOROUGH, typical_instance
 
 # The most instances that may prove to be out of reach, and the most questions put to the engine at their values.
 PATIENCE, MOST_ASKED = 4, 8
@@ -42,11 +42,14 @@ class Trial:
     # Whether an instance satisfied every hypothesis, though a side could not be computed on it.
     met_facts: bool = False
     _asked: int = 0
+    _compared: int = 0
 
     def counterexample(self, quick: bool = False) -> Counterexample | None:
         equation = self.claim.relation == "="
         schedule = (BRIEF if quick else THOROUGH) if equation else (BROAD if quick else EXHAUSTIVE)
-        return self.first_failure(schedule, skim=not equation)
+        found = self.first_failure(schedule, skim=not equation)
+        # The effort may all have gone on sizes too small for the sides to be defined.
+        return found if found or quick or self._compared > 1 else self.first_failure(LARGER)
 
     def example(self) -> Counterexample | None:
         """Any instance on which both sides are defined. It refutes a strict claim whose sides are proved equal."""
@@ -59,6 +62,7 @@ class Trial:
 
     def first_failure(self, schedule: Schedule, skim: bool = False) -> Counterexample | None:
         for instance, left, right, holds in self._results(schedule, PATIENCE, skim):
+            self._compared += 1
             if not holds and (found := self._confirmed(instance, left, right)) is not None:
                 return found
         return None

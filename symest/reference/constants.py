@@ -149,6 +149,9 @@ class Constants:
 
     def _pool(self, label: Hashable, position: Position) -> Sequence[Expr]:
         if self.instance.setting.symmetric.get(label) and len(position) == 2:
+            if self.instance.plan.pool not in (SMALL, POSITIVE, UNIT):
+                # What fails for positive definite matrices often fails only for nearly singular ones.
+                return numbers("1 2 2 20 50") if position[0] == position[1] else numbers("0 1 1 -1")
             # A dominant diagonal makes a symmetric matrix positive definite.
             size = self.instance.shape(label)[0]
             return [Integer(size + k) for k in range(3)] if position[0] == position[1] else numbers("-1 0 1 1")

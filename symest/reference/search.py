@@ -58,6 +58,7 @@ BRIEF, THOROUGH = Schedule(9, 5_000), Schedule(26, 20_000)
 BROAD, EXHAUSTIVE = Schedule(100, 5_000), Schedule(400, 60_000)
 # Values with nothing special about them, at which an expression is likely to be defined.
 TYPICAL = Schedule(14, 8_000, (2, 3, 2, 3, 4, 1, 5), (POSITIVE, UNIT, POSITIVE, SMALL, SIGNED))
+LARGER = replace(TYPICAL, plans=6, scales=(3, 4))
 GLANCE = replace(TYPICAL, plans=4, effort=2_000)
 
 
