@@ -64,7 +64,7 @@ class Bench:
 
     @cached_property
     def _without_estimates(self) -> Trial | None:
-        """A derivative is seldom simplified by what the estimates in it stand for, and is slow with them written out."""
+        """A derivative seldom needs what the estimates in it stand for, and is slow with them written out."""
         cast = self.trial.cast
         meanings = [entry for entry in cast.entries.values() if entry.kind == "meaning"]
         estimates = [entry for entry in meanings if is_estimate(names_in(entry.trees[0])[0])]

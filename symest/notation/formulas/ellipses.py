@@ -108,7 +108,7 @@ def series(node: Node, terms: Items[Node], build: Builder) -> list[Expr]:
     """The terms of a sum that has dots among them."""
     if all(term.kind != "dots" for term in terms):
         return [build.expr(term) for term in terms]
-    pattern = _pattern(node, terms, build)
+    pattern = _best(node, terms, build, terms[-1].kind == "dots") or _in_blocks(node, terms, "add", build)
     before = [build.expr(term) for term in terms[: pattern.start]]
     return [*before, _total(Sum, pattern, build), *series(node, terms[pattern.stop :], build)]
 
@@ -116,23 +116,28 @@ def series(node: Node, terms: Items[Node], build: Builder) -> list[Expr]:
 def product(node: Node, runs: Items[Node], build: Builder) -> list[Expr]:
     """The factors of a product that has dots among them. The general term may be several factors long."""
     factors = [factor for run in runs for item in items_of(run, "juxtaposed") for factor in _split(item, build)]
-    dots = next((k for k, factor in enumerate(factors) if factor.kind == "dots"), None)
-    if dots is None:
+    if all(factor.kind != "dots" for factor in factors):
         return [build.expr(factor) for factor in factors]
+    pattern = _in_blocks(node, factors, "juxtaposed", build)
+    before = [build.expr(factor) for factor in factors[: pattern.start]]
+    return [*before, _total(Product, pattern, build), *product(node, factors[pattern.stop :], build)]
+
+
+def _in_blocks(node: Node, items: Items[Node], kind: str, build: Builder) -> Pattern:
+    """A pattern whose general term is several items long, joined as `kind`."""
+    dots = next(k for k, item in enumerate(items) if item.kind == "dots")
     found = []
     for length in range(1, min(dots, _LONGEST_BLOCK) + 1):
         spare = dots % length
-        cuts = [*range(spare, dots, length), *range(dots + 1, len(factors) - length + 1, length)]
-        blocks = [joined("juxtaposed", factors[cut : cut + length]) for cut in cuts]
-        blocks.insert(dots // length, factors[dots])
-        if pattern := _best(node, blocks, build, endless=dots == len(factors) - 1):
+        cuts = [*range(spare, dots, length), *range(dots + 1, len(items) - length + 1, length)]
+        blocks = [joined(kind, items[cut : cut + length]) for cut in cuts]
+        blocks.insert(dots // length, items[dots])
+        if pattern := _best(node, blocks, build, endless=dots == len(items) - 1):
             start = spare + pattern.start * length
             found.append(replace(pattern, start=start, stop=start + (pattern.stop - pattern.start - 1) * length + 1))
     if not found:
         raise _no_pattern(node)
-    pattern = max(found, key=lambda pattern: pattern.stop - pattern.start)
-    before = [build.expr(factor) for factor in factors[: pattern.start]]
-    return [*before, _total(Product, pattern, build), *product(node, factors[pattern.stop :], build)]
+    return max(found, key=lambda pattern: pattern.stop - pattern.start)
 
 
 def _split(item: Node, build: Builder) -> list[Node]:
