@@ -49,7 +49,8 @@ def own_samples(quantity: Estimation, context: Context) -> Estimation:
 
 def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:
     """The parameters of the target stay, where there is a choice."""
-    ring, others = Ring(record.domain), {}
+    ring = Ring(record.domain)
+    others: dict[Symbol, Expr] = {}
     for equation in (condition for condition in record.space if isinstance(condition, Eq)):
         equation = Eq(*(substitute(side, others) for side in equation.args), evaluate=False)
         names = record.names - set(others)

@@ -164,7 +164,8 @@ def _is_a_sign(condition: Expr, found: Factorisation) -> bool:
 
 def _extremes(record: LikelihoodRecord) -> tuple[Expr, ...]:
     """The one statistic in each condition of the support. Two that bound one parameter on one side merge."""
-    ring, bounds = Ring(record.domain), {}
+    ring = Ring(record.domain)
+    bounds: dict[tuple[tuple[Symbol, int], ...], list[tuple[Expr, Form]]] = {}
     for condition in record.support:
         gap = ring.form(condition.gts - condition.lts) if hasattr(condition, "gts") else None
         random = [k for k in gap.positions() if is_random(ring.atoms[k])] if gap is not None else []

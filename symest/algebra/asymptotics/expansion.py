@@ -235,12 +235,13 @@ class Expansion:
         term = substitute(body, {written: k})
         factor, power = term.as_independent(k, as_Add=False)
         base, exponent = power.as_base_exp()
-        if base == k and low == 1 and high == self.n and exponent.is_Rational:
+        if base == k and low == 1 and (high - self.n).is_Integer and not free_names(exponent) & {k, self.n}:
             if exponent.is_Integer and exponent < 0:
                 return self.of(factor * sp.harmonic(high, -exponent))
-            if not exponent.is_Integer and exponent > -1:
+            rising = self.case.domain.is_nonnegative(exponent)
+            if not exponent.is_Integer and (rising or (exponent.is_Rational and exponent > -1)):
                 # A monotone sum differs from its integral by at most its largest term.
-                integral = self._with_rest(high ** (exponent + 1) / (exponent + 1), high, -max(exponent, 0))
+                integral = self._with_rest(high ** (exponent + 1) / (exponent + 1), high, -exponent if rising else 0)
                 return self.do.times(self.of(factor), integral)
         closed = total if term.has(Sum) else summed(term, k, low, high, self.case)
         if closed.has(Sum):

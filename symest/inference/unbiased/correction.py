@@ -21,13 +21,15 @@ MAX_FUNCTIONS = 10
 
 def by_totals(question: Question, found: Factorisation) -> Result | None:
     """A target that is linear in the means of the sufficient totals."""
-    means = [Result(S.One), *(_finite(question.ask(Expectation(total))) for total in found.totals)]
-    if not found.totals or None in means:
+    means = [Result(S.One), *filter(None, (_finite(question.ask(Expectation(total))) for total in found.totals))]
+    if not found.totals or len(means) <= len(found.totals):
         return None
     ring = Ring(question.domain)
     target, *forms = (ring.form(found.free.put(e)) for e in (question.quantity.target, *(m.value for m in means)))
     weights = combination(target, forms, frozenset(found.free.names))
-    return weights and _combined(question, [textbook(ring, w) for w in weights], [S.One, *found.totals], means)
+    if weights is None:
+        return None
+    return _combined(question, [textbook(ring, w) for w in weights], [S.One, *found.totals], means)
 
 
 def by_correcting_the_mle(question: Question, found: Factorisation) -> Result | None:

@@ -71,7 +71,8 @@ def _unbiased(question: Question, found: Factorisation) -> Result:
 
 def _by_factors(question: Question, found: Factorisation) -> Result | None:
     """Factors that belong to independent samples are estimated apart."""
-    quantity, groups = question.quantity, {}
+    quantity = question.quantity
+    groups: dict[tuple[Expr, ...], Expr] = {}
     if len(quantity.samples) < 2:
         return None
     constant, rest = expand_power_exp(quantity.target).as_independent(*found.record.names, as_Add=False)

@@ -1,11 +1,10 @@
 """The constant with the least mean absolute error. That risk is convex, so a strict local minimum is the only one."""
 
-from sympy import Abs, Add, And, Expr, Not, Piecewise, S, Symbol, piecewise_fold
+from sympy import Abs, Add, And, Expr, Not, Piecewise, S, Symbol
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, by_cases
-from symest.algebra.conditions import Indicator
 from symest.algebra.equations import solutions
 from symest.algebra.extended import INFINITIES
 from symest.algebra.tidy import tidy
@@ -26,7 +25,6 @@ def least_absolute_error(question: Question) -> Result | None:
     free = isinstance(unknown, Symbol) and not any(unknown in free_names(c) for c in question.domain.conditions)
     if not free or has_quantity(error) or unknown in free_names(differentiate(error, unknown)):
         return None
-    risk = piecewise_fold(risk.replace(Indicator, lambda event: Piecewise((1, event), (0, True))))
     if isinstance(risk, Piecewise):
         total = by_cases(lambda case: _level_point(risk, unknown, case), question.domain)
         value, conditions, how = total.value, total.conditions, "Its derivative is 0 and rising"

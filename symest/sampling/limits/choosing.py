@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from sympy import Eq, Expr, Matrix, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
+from sympy import And, Eq, Expr, Matrix, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
@@ -46,7 +46,7 @@ def solve(question: Question) -> Result | None:
     total = by_cases(compute, question.domain)
 
     def explain() -> Iterator[Step]:
-        yield Equation(*equation.args, "the equation to solve", role="supposition")
+        yield Equation(equation.lhs, equation.rhs, "the equation to solve", role="supposition")
         yield Equation(unknown, total.value, "its only solution", role="supposition")
 
     return Result(total.value, total.conditions, explain)
@@ -56,11 +56,13 @@ def _roots(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
     """Each formula is solved apart, and a root counts where its formula applies."""
     if not isinstance(gap, Piecewise) or not any(unknown in free_names(condition) for _, condition in gap.args):
         return solutions(_finite_case(gap, unknown, case), unknown, case)
-    roots, earlier = [], []
+    roots: list[Expr] = []
+    earlier: list[Boolean] = []
     for value, condition in gap.args:
         if value == 0:
             raise Undecided(f"the equation may hold for a whole range of {unknown}")
-        for root in [] if value in INFINITIES else solutions(value, unknown, case):
+        within = case.given(*(c for c in And.make_args(condition) if unknown in free_names(c)))
+        for root in [] if value in INFINITIES else solutions(value, unknown, within):
             if all(case.holds(substitute(c, {unknown: root})) for c in (*map(Not, earlier), condition)):
                 roots.append(root)
         earlier.append(condition)

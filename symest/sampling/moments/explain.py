@@ -90,7 +90,8 @@ class Working:
         if isinstance(quantity, Cumulant):
             yield Equation(written, self.value, "from the moments of the powers, each multiplied out term by term")
             return
-        first, second, shown = statistics[0], statistics[-1], set()
+        first, second = statistics[0], statistics[-1]
+        shown: set[Monomial] = set()
         means = [Expectation(first), Expectation(second), Expectation(first * second)]
         forms = [self.forms[0], self.forms[-1], self.forms[0] * self.forms[-1]]
         for mean, form in dict(zip(means, forms, strict=True)).items():

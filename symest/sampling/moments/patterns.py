@@ -52,7 +52,8 @@ def moebius(merged: int) -> int:
 def _opened(ring: "MomentRing", monomial: "Monomial") -> tuple[Expr, list[Index]]:
     """The general term of the product, with an index of its own for each sum."""
     atoms = [ring.atoms[position] for position, _ in monomial]
-    factors, indices = [], []
+    factors: list[Expr] = []
+    indices: list[Index] = []
     for atom, (_, power) in zip(atoms, monomial, strict=True):
         if not isinstance(atom, Sum):
             factors.append(atom**power)

@@ -16,7 +16,8 @@ def sizes_of(expr: Basic) -> set[Symbol]:
 
 def for_large_sizes(ring: Ring, form: Form, sizes: set[Symbol]) -> tuple[Form, list[Boolean]]:
     """Indicators such as [n = 1] and [n >= 3] take the value that they have for all large n."""
-    images, least = {}, {}
+    images: dict[int, Form] = {}
+    least: dict[Symbol, Expr] = {}
     for position in form.positions():
         atom = ring.atoms[position]
         if isinstance(atom, Indicator) and isinstance(atom.condition, Eq | Ge):
