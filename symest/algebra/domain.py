@@ -13,9 +13,11 @@ from sympy import (
     And,
     Basic,
     Contains,
+    Eq,
     Expr,
     FiniteSet,
     Ge,
+    Indexed,
     Le,
     Max,
     Min,
@@ -159,6 +161,12 @@ class Domain:
         if expr.is_Add or expr.is_Mul or isinstance(expr, Abs | Max | Min | factorial | binomial):
             return all(map(self.is_integer, expr.args)) or (expr.is_Add and self._is_whole_apart(expr))
         return isinstance(expr, Symbol) and bool(expr.is_integer)
+
+    def is_binary(self, term: Indexed) -> bool:
+        """Whether the conditions state that each term of its sequence is 0 or 1."""
+        each = term.base[EVERY]
+        ends = Ge(each, 0, evaluate=False), Le(each, 1, evaluate=False)
+        return each in self._whole and all(end in self.conditions for end in ends)
 
     def _is_whole_apart(self, total: Expr) -> bool:
         """Given that (n + 1)/2 is whole, so is m - (n - 1)/2."""
@@ -323,12 +331,22 @@ def _conjuncts(condition: Boolean) -> Iterable[Boolean]:
         yield from (Ge(value, start, evaluate=False), Le(value, stop, evaluate=False))
         if start.is_Integer and step.is_Integer:
             yield Whole(value)
-    elif isinstance(condition, Contains) and isinstance(members := condition.args[1], FiniteSet):
-        value = condition.args[0]
+    elif (listed := _as_listed(condition)) is not None:
+        value, members = listed
         if all(member.is_Rational for member in members):
             yield from (Ge(value, min(members), evaluate=False), Le(value, max(members), evaluate=False))
         if all(member.is_Integer for member in members):
             yield Whole(value)
+
+
+def _as_listed(condition: Boolean) -> tuple[Expr, Iterable[Expr]] | None:
+    """The expression and its possible values, for `x in {0, 1}` or `x = 0 or x = 1`."""
+    if isinstance(condition, Contains) and isinstance(condition.args[1], FiniteSet):
+        return condition.args
+    if isinstance(condition, Or) and all(isinstance(part, Eq) for part in condition.args):
+        value, *others = {part.lhs for part in condition.args}
+        return None if others else (value, [part.rhs for part in condition.args])
+    return None
 
 
 def _difference(relation: Relational) -> Expr | None:

@@ -101,7 +101,9 @@ class Ring(Atoms):
         if isinstance(expr, Indexed):
             term = rebuild(expr, [expr.base, *(k if k.is_Atom else self.normal(k) for k in expr.indices)])
             value = listed_term(term)
-            return self.atom(term) if value is term else self.form(value)
+            if value is not term:
+                return self.form(value)
+            return self.root(term, 2, self.atom(term)) if self.domain.is_binary(term) else self.atom(term)
         if isinstance(expr, Reduction):
             return sums.reduction_form(self, expr)
         rule = RULES.get(type(expr))

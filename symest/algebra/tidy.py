@@ -4,7 +4,23 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import comb
 
-from sympy import Add, Basic, Expr, Indexed, Mul, Piecewise, Pow, S, Sum, Tuple, exp, factor_terms, together
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Indexed,
+    Mul,
+    Piecewise,
+    Pow,
+    S,
+    Sum,
+    Tuple,
+    exp,
+    factor_terms,
+    gcd_list,
+    log,
+    together,
+)
 
 from symest.algebra import signs
 from symest.algebra.binders import free_names, readable_indices, rebuild, sum_over
@@ -50,8 +66,9 @@ def tidy(expr: Basic, domain: Domain) -> Basic:
 def textbook(ring: Ring, form: Form) -> Expr:
     """A form, factored and with readable indices."""
     if all(atom.is_number for atom in form.atoms()) and (len(form.top) > 1 or len(form.bottom) > 1):
-        return min(ring.expr(form), factor_terms(together(ring.expr(form))), key=length)
-    form = with_best_shifts(ring, form)
+        expanded = ring.expr(form)
+        return min(expanded, factor_terms(together(expanded)), _one_logarithm(expanded), key=length)
+    form = with_best_shifts(ring, _centred(ring, form))
     return readable_indices(min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length))
 
 
@@ -127,8 +144,7 @@ def _reads_better_negated(domain: Domain, factor: Form, part: Expr) -> bool:
 def _shortest(ring: Ring, polynomial: Form) -> Expr:
     if len(polynomial.top) == 1:
         return _atom_inside(ring, ring.expr(polynomial))
-    choices = [polynomial, *_centred(ring, polynomial)]
-    return min((way for choice in choices for way in _groupings(ring, choice)), key=length)
+    return min(_groupings(ring, polynomial), key=length)
 
 
 def _atom_inside(ring: Ring, atom: Expr) -> Expr:
@@ -164,15 +180,33 @@ def _groupings(ring: Ring, polynomial: Form) -> Iterator[Expr]:
         yield _expanded(ring, polynomial)
 
 
-def _centred(ring: Ring, polynomial: Form) -> Iterator[Form]:
-    """The polynomial with its sums written through deviations from the means, where that has fewer terms."""
+def _centred(ring: Ring, form: Form) -> Form:
+    """Each factor with its sums written through deviations from the means, where that has fewer terms."""
+    if sum(isinstance(atom, Sum) for atom in form.atoms()) < 2 or len(form.top) + len(form.bottom) > MAX_GROUPED_TERMS:
+        return form
+    content, factors = form.factors()
+    return ring.product(_centred_factor(ring, factor) ** times for factor, times in factors) * content
+
+
+def _centred_factor(ring: Ring, polynomial: Form) -> Form:
     sums = [k for k in polynomial.positions() if isinstance(ring.atoms[k], Sum) and len(ring.atoms[k].args) == 2]
     if len(sums) < 2 or len(polynomial.top) > MAX_CENTRED_TERMS:
-        return
+        return polynomial
     images = {k: image for k in sums if (image := _through_deviations(ring, ring.atoms[k])) is not None}
     centred = polynomial.replace(images)
-    if images and len(centred.top) < len(polynomial.top) and not centred.is_zero:
-        yield centred
+    return centred if len(centred.top) < len(polynomial.top) and not centred.is_zero else polynomial
+
+
+def _one_logarithm(number: Expr) -> Expr:
+    """log(35) - log(34) is log(35/34)."""
+    terms = [term.as_coeff_Mul() for term in Add.make_args(number)]
+    logs = [(times, rest.args[0]) for times, rest in terms if isinstance(rest, log) and rest.args[0].is_Rational]
+    scale = gcd_list([times for times, _ in logs])
+    if len(logs) < 2 or sum(abs(times / scale) * inside.p.bit_length() for times, inside in logs) > 40:
+        return number
+    inside = Mul(*(inside ** (times / scale) for times, inside in logs))
+    joined = scale * log(inside) if inside > 1 else -scale * log(1 / inside)
+    return number - Add(*(times * log(inside) for times, inside in logs)) + joined
 
 
 def _through_deviations(ring: Ring, atom: Sum) -> Form | None:

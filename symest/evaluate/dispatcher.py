@@ -16,7 +16,7 @@ from symest.algebra.domain import Domain
 from symest.algebra.extended import extended
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.algebra.tidy import tidy
+from symest.algebra.tidy import length, tidy
 from symest.algebra.values import Values
 from symest.algebra.writing import write_out
 from symest.errors import NotUnique, TooLarge, Undecided
@@ -47,6 +47,7 @@ from symest.sampling.moments.ring import NotPolynomial
 
 MAX_WRITTEN = 12
 MAX_DEPTH = 40
+MAX_RESTATED = 150
 NO_METHOD = "no method here covers it"
 
 _in_hand: ContextVar[tuple[Quantity, ...]] = ContextVar("in_hand", default=())
@@ -99,7 +100,7 @@ def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) 
     if not alone and isinstance(value, Expr) and has_matrices(value):
         with suppress(Undecided):
             value, inverses = matrix_normalise(value, setting.specialised().domain(setting.put(expr)))
-    elif not alone and parts:
+    elif not alone and (parts or (isinstance(value, Expr) and value.is_number)):
         domain = setting.specialised().domain(setting.put(expr))
         value = extended(value, domain)
         # A likelihood is also wanted at parameters that the data rule out, where the domain does not hold.
@@ -108,7 +109,7 @@ def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) 
     def steps() -> Iterator[Step]:
         for part in parts:
             yield from part.explain()
-        if not alone and isinstance(value, Expr):
+        if not alone and isinstance(value, Expr) and length(value) <= MAX_RESTATED:
             yield from equations(expr, (value, "from the results above" if parts else "by definition"))
 
     return Result.resting_on([*parts, Result(value, inverses)], value, lambda: citing(steps))

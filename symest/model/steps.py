@@ -53,9 +53,10 @@ class Equation:
 
 @dataclass(frozen=True)
 class Remark:
-    """A sentence of the argument."""
+    """A sentence of the argument. Where the solution has already said it, `again` stands in its place."""
 
     text: Text
+    again: Text | None = None
 
 
 @dataclass(frozen=True)

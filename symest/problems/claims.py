@@ -1,24 +1,29 @@
 """Deciding a claim at particular values and data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from sympy import Expr, Symbol
+from sympy import Expr, Integer, Product, Sum, Symbol, Tuple
 
-from symest.errors import Undecided
+from symest.algebra.binders import free_names
+from symest.errors import SymestError, Undecided
 from symest.evaluate import evaluate_at
 from symest.model.context import Context
 from symest.model.quantities import is_random
 from symest.model.records import Claim, Verdict
 from symest.model.specialise import specialise
+from symest.model.variables import unfold
 from symest.proof import decide
+
+MAX_EMPTY = 6
 
 
 def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr]) -> Verdict:
     """Each side is worked out first, so that a value never makes a parameter known to an estimator."""
     if not values and not context.data:
-        return decide(claim, context)
+        verdict = decide(claim, context)
+        return next(_where_a_sum_is_empty(claim, context), verdict) if verdict else verdict
     sides = [evaluate_at(side, context, values).final for side in (claim.left, claim.right)]
     if any(side.conditions for side in sides):
         raise Undecided("a side has its value only under conditions that these values leave open")
@@ -28,3 +33,22 @@ def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr]) -> 
     particular = Claim(sides[0].value, sides[1].value, claim.relation, tuple(map(put, claim.defined_where)))
     verdict = decide(particular, stated.assuming(*map(put, implied)))
     return replace(verdict, explain=lambda: (*(s for side in sides for s in side.explain()), *verdict.explain()))
+
+
+def _where_a_sum_is_empty(claim: Claim, context: Context) -> Iterator[Verdict]:
+    """Refutations at sizes where a range runs backwards. A proof leaves those out, but in a problem such a sum is 0."""
+    sides = unfold(Tuple(claim.left, claim.right))
+    counts = {(high - low + 1).as_coeff_Add() for node in sides.atoms(Sum, Product) for _, low, high in node.args[1:]}
+    for shift, size in counts:
+        for value in map(
+            Integer, range(1, min(-shift, MAX_EMPTY)) if shift.is_Integer and size in free_names(sides) else ()
+        ):
+            try:
+                left, right = (evaluate_at(side, context, {size: value}).final.value for side in sides)
+            except SymestError:
+                continue
+            facts = tuple(replace(f, statement=specialise(f.statement, {size: value})) for f in context.facts)
+            verdict = decide(Claim(left, right, claim.relation), Context(facts))
+            if verdict.counterexample is not None:
+                example = replace(verdict.counterexample, values={size: value, **verdict.counterexample.values})
+                yield replace(verdict, claim=claim, counterexample=example, explain=tuple)
