@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import symest.progress as progress
+from symest.faults import FAULTS
 
 MEMORY_LIMIT = 4 << 30
 _PATROL = 0.2  # seconds between looks at the clock and at memory
@@ -150,10 +151,12 @@ class _Worker:
     def attend(self, timeout: float | None, memory: int) -> None:
         while self.job and self.pipe.poll():
             try:
-                message = self.pipe.recv_bytes()
+                message = pickle.loads(self.pipe.recv_bytes())
             except (EOFError, OSError):
                 return self._lose("the process that worked on it died")
-            self._heed(self.job, *pickle.loads(message))
+            except FAULTS as error:
+                return self._lose(_describe(error))
+            self._heed(self.job, *message)
         elapsed = time.monotonic() - self.since if self.job else 0
         if elapsed > (limit := min(timeout or inf, self.worth)):
             self._lose(f"ran out of time after {limit:g} s")

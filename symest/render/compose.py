@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 
 from symest.algebra.numbers import decimal_of
 from symest.algebra.reductions import OrderStatistic
+from symest.faults import FAULTS
 from symest.model.marking import Marking
 from symest.model.problem import Problem, Request
 from symest.model.quantities import is_random
@@ -92,13 +93,20 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
             label = part_label(position, len(answers))
             yield Heading(phrase_of(label and f"{label} ", asked(answer, request)), 2)
             yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
-        yield from answer_blocks(answer, request, brief)
+        yield from _sparing_the_rest(answer_blocks(answer, request, brief))
         yield from (figure for figure in solution.figures if figure.after == position)
+
+
+def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
+    try:
+        yield from blocks
+    except FAULTS as error:
+        yield Paragraph(phrase_of(f"Some lines could not be printed ({type(error).__name__})."), "Error.")
 
 
 def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     if not brief:
-        yield from worked(step for step in answer.steps if not _only_restates(step, answer))
+        yield from _sparing_the_rest(worked(step for step in answer.steps if not _only_restates(step, answer)))
     if isinstance(answer.subject, Claim):
         stated_above = request is not None and not brief
         yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from symest.errors import InputError
+from symest.faults import FAULTS
 from symest.model.marking import Marking
 from symest.model.records import Counterexample
 from symest.model.solution import Answer, Solution
@@ -74,14 +75,20 @@ def counterexample_fields(counterexample: Counterexample | None) -> dict[str, An
 
 def _steps(steps: Iterable[Step]) -> Iterator[dict[str, str]]:
     for step in steps:
-        if isinstance(step, Equation):
-            left = "" if step.left is None else latex_of(step.left)
-            latex = f"{left}{written(Sign(SIGNS[step.relation]))}{latex_of(step.right)}".strip()
-            yield {"latex": latex, "reason": text_of(step.reason)}
-        elif isinstance(step, Remark):
-            yield {"latex": within_math(step.text), "reason": ""}
-        else:
-            lines = tabulated(step).rows
-            cells = r" \\ ".join(" & ".join(map(within_math, line)) for line in lines)
-            latex = rf"\begin{{array}}{{{'c' * len(lines[0])}}} {cells} \end{{array}}"
-            yield {"latex": latex, "reason": text_of(step.reason)}
+        try:
+            yield _step(step)
+        except FAULTS as error:
+            yield {"latex": "", "reason": f"this step could not be printed ({type(error).__name__})"}
+
+
+def _step(step: Step) -> dict[str, str]:
+    if isinstance(step, Equation):
+        left = "" if step.left is None else latex_of(step.left)
+        latex = f"{left}{written(Sign(SIGNS[step.relation]))}{latex_of(step.right)}".strip()
+        return {"latex": latex, "reason": text_of(step.reason)}
+    if isinstance(step, Remark):
+        return {"latex": within_math(step.text), "reason": ""}
+    lines = tabulated(step).rows
+    cells = r" \\ ".join(" & ".join(map(within_math, line)) for line in lines)
+    latex = rf"\begin{{array}}{{{'c' * len(lines[0])}}} {cells} \end{{array}}"
+    return {"latex": latex, "reason": text_of(step.reason)}

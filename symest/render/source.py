@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 from flint import fmpz
-from sympy import Basic, Eq, Indexed, MatrixBase, MatrixSymbol, Piecewise, Symbol, Tuple
+from sympy import Basic, Eq, Indexed, MatAdd, MatMul, MatrixBase, MatrixSymbol, Piecewise, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import And, Not, Or
@@ -17,6 +17,7 @@ from symest.algebra.binders import readable_indices
 from symest.algebra.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.enclosures import Enclosed
 from symest.algebra.values import Values
+from symest.faults import FAULTS
 from symest.model.display import Unevaluated, plain
 from symest.model.families.family import Family
 
@@ -60,6 +61,9 @@ class _Source(StrPrinter):
                 return f"MatrixSymbol({node.name!r}, {self._listed(node.shape)})"
             case MatrixBase():
                 return f"Matrix([{', '.join(f'[{self._listed(row)}]' for row in node.tolist())}])"
+            case MatMul() | MatAdd():
+                # SymPy's own printer works the product out first.
+                return ("*" if isinstance(node, MatMul) else " + ").join(self._factor(arg, node) for arg in node.args)
             case Values():
                 return self._print(Tuple(*node))
             case Indicator():
@@ -85,7 +89,14 @@ class _Source(StrPrinter):
                 return f"{type(node).__name__}({self._listed(_arguments(node))})"
             case Basic() if isinstance(node, AppliedUndef) or type(node).__module__.startswith("symest."):
                 return f"{_name(type(node).__name__, 'Function')}({self._listed(node.args)})"
-        return super()._print(node, **settings)
+        try:
+            return super()._print(node, **settings)
+        except FAULTS:
+            return f"{type(node).__name__}({self._listed(node.args)})"
+
+    def _factor(self, part: Basic, whole: Basic) -> str:
+        bare = isinstance(whole, MatAdd) or (part.is_Matrix and not part.is_MatAdd and not part.is_MatMul)
+        return self._print(part) if bare or part.is_Symbol or part.is_Pow else f"({self._print(part)})"
 
     def _listed(self, items: Any) -> str:
         return ", ".join(map(self._print, items))

@@ -6,7 +6,8 @@ from typing import Any
 from sympy import Basic
 
 from symest.algebra.binders import readable_indices
-from symest.render.boxes import Box
+from symest.faults import FAULTS
+from symest.render.boxes import Box, Prose, Word, call
 from symest.render.layout import arithmetic, conditions, functions, laws, matrices, quantities, sums  # noqa: F401
 from symest.render.layout.core import box_of
 
@@ -18,4 +19,11 @@ def lay_out(formula: Any) -> Box:
 
 @lru_cache(maxsize=1 << 12, typed=True)
 def _expression(formula: Basic) -> Box:
-    return box_of(readable_indices(formula))
+    try:
+        return box_of(readable_indices(formula))
+    except RecursionError:
+        return Prose("[nested too deeply to print]")
+    except FAULTS:
+        # Written as a call, it is ugly but whole, and the rest of the document is saved.
+        name = type(formula).__name__
+        return call(name, *map(lay_out, formula.args)) if formula.args else Word(name)

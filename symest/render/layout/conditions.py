@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sympy import Basic, Contains, Interval, S, Symbol, default_sort_key
+from sympy import Basic, Contains, Interval, Mod, S, Symbol, default_sort_key
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import And, BooleanAtom, Not, Or
 
@@ -32,6 +32,8 @@ def _relation(node: Relational) -> Box:
     left, operator, right = node.lhs, node.rel_op, node.rhs
     if left.is_number and not right.is_number:
         left, operator, right = right, _REVERSED[operator], left
+    if isinstance(left, Mod) and left.args[1] == 2 and right in (0, 1) and operator in ("==", "!="):
+        return phrase(box_of(left.args[0]), " is odd" if (right == 1) == (operator == "==") else " is even")
     return related(box_of(left), SIGNS[operator], box_of(right))
 
 
