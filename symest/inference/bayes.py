@@ -103,7 +103,9 @@ class _Update:
     def mean(self, law: Law, target: Expr) -> Result:
         """The statistics in the posterior stand as symbols, so that they count as constants."""
         if isinstance(law, MassTable):
-            return Result(tidy(Add(*(substitute(target, {self.name: x}) * p for x, p in law.outcomes())), self.domain))
+            return Result(
+                tidy(Add(*(substitute(target, {self.name: x}) * p for x, p in law.outcomes() or ())), self.domain)
+            )
         if isinstance(law, Density):
             total = self._integral(target * self.kernel, *law.support())
             return replace(total, value=self._finished(total.value / self._integral(self.kernel, *law.support()).value))

@@ -25,6 +25,7 @@ from symest.model.display import Over, Raised
 from symest.model.families import Density, Mass
 from symest.model.quantities import CRLB, MLE, AsymptoticVar, Covariance, Expectation, Fisher, Information, is_random
 from symest.model.records import Explanation, Question, Result
+from symest.model.stated import stated_law
 from symest.model.steps import Equation, Remark, Step, equations, listing, say
 from symest.model.variables import Variable, unfold
 
@@ -48,14 +49,15 @@ def efficient_limit(question: Question) -> Result | None:
     named = not others and getattr(sample, "iid", False) and not isinstance(sample.law, Density | Mass)
     unknowns = estimator.unknowns()
     plain = named and all(
-        arg in unknowns or not free_names(arg) & unknowns or _is_scaled(arg, question.domain) for arg in sample.law.args
+        arg in unknowns or not free_names(arg) & unknowns or _is_scaled(arg, question.domain)
+        for arg in stated_law(sample).args
     )
     restricted = any(
         free_names(fact.statement) & unknowns for fact in question.context.facts if not _implied(fact, sample)
     )
     if not plain or restricted or not isinstance(sample.size, Symbol) or isinstance(estimator.target, Tuple):
         return None
-    if any(len(free_names(arg) & unknowns) > 1 for arg in sample.law.args):
+    if any(len(free_names(arg) & unknowns) > 1 for arg in stated_law(sample).args):
         return None
     try:
         bound = question.ask(CRLB(*estimator.args))

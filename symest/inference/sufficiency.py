@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from sympy import Add, Expr, Max, Min, S, Symbol, Tuple, default_sort_key
 from sympy.logic.boolalg import Boolean
@@ -165,7 +166,7 @@ def _is_a_sign(condition: Expr, found: Factorisation) -> bool:
 def _extremes(record: LikelihoodRecord) -> tuple[Expr, ...]:
     """The one statistic in each condition of the support. Two that bound one parameter on one side merge."""
     ring = Ring(record.domain)
-    bounds: dict[tuple[tuple[Symbol, int], ...], list[tuple[Expr, Form]]] = {}
+    bounds: dict[tuple[tuple[Symbol, Any], ...], list[tuple[Expr, Form]]] = {}
     for condition in record.support:
         gap = ring.form(condition.gts - condition.lts) if hasattr(condition, "gts") else None
         random = [k for k in gap.positions() if is_random(ring.atoms[k])] if gap is not None else []

@@ -39,7 +39,7 @@ def by_correcting_the_mle(question: Question, found: Factorisation) -> Result | 
     target = ring.form(found.free.put(quantity.target))
     plugged: dict[Expr, Expr] = {S.One: S.One}
     means: list[Result] = [Result(S.One)]
-    waiting = _terms(target, names)
+    waiting = _terms(ring, target, names)
     while waiting and len(plugged) <= MAX_FUNCTIONS:
         term = waiting.pop(0)
         if term in plugged:
@@ -57,12 +57,12 @@ def by_correcting_the_mle(question: Question, found: Factorisation) -> Result | 
         weights = combination(target, forms, names)
         if weights is not None:
             return _combined(question, [textbook(ring, weight) for weight in weights], list(plugged.values()), means)
-        waiting += _terms(forms[-1], names)
+        waiting += _terms(ring, forms[-1], names)
     return None
 
 
-def _terms(form: Form, names: frozenset[Expr]) -> list[Expr]:
-    ring, positions = form.ring, holding(form, names)
+def _terms(ring: Ring, form: Form, names: frozenset[Expr]) -> list[Expr]:
+    positions = holding(form, names)
     bottom = ring.product(factor**times for factor, times in form.denominator.factors()[1] if holding(factor, names))
     monomials = (ring.monomial(zip(positions, powers, strict=True)) for powers in form.collect(positions))
     return sorted((textbook(ring, monomial / bottom) for monomial in monomials), key=length, reverse=True)

@@ -13,8 +13,9 @@ from symest.algebra.tidy import textbook
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.sufficiency import Factorisation
 from symest.model.records import Question, Result
+from symest.model.stated import stated_law
 from symest.model.steps import Equation, Remark
-from symest.model.variables import Variable, law_of
+from symest.model.variables import Variable
 
 MAX_OUTCOMES = 81
 UNCORRELATED = "An unbiased estimator is best exactly when it is uncorrelated with every statistic of mean 0."
@@ -51,11 +52,11 @@ def _outcomes(found: Factorisation) -> list[tuple[Expr, Expr]]:
     """Each possible sample as an event, with its probability."""
     draws = []
     for variable in (share.label for share in found.record.shares):
-        listable = isinstance(variable, Variable) and variable.iid and variable.law.outcomes() is not None
+        listable = isinstance(variable, Variable) and variable.iid and stated_law(variable).outcomes() is not None
         if not listable or not found.free.continuous or not (variable.size is None or variable.size.is_Integer):
             raise Undecided("the sufficient statistic is not known to be complete")
         draws += [variable.draw(k + 1) for k in range(min(variable.size or 1, MAX_OUTCOMES))]
-    tables = [[(Eq(draw, value), chance) for value, chance in law_of(draw).outcomes()] for draw in draws]
+    tables = [[(Eq(draw, value), chance) for value, chance in stated_law(draw).outcomes() or ()] for draw in draws]
     if Mul(*map(len, tables)) > MAX_OUTCOMES or any(free_names(event.rhs) for table in tables for event, _ in table):
         raise Undecided("the sufficient statistic is not known to be complete")
     return [(And(*(event for event, _ in row)), Mul(*(chance for _, chance in row))) for row in product(*tables)]

@@ -91,8 +91,8 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
     ring = Ring(domain.given(total.law.contains(t)))
     target = ring.form(found.free.put(question.quantity.target))
     for terms in ([target], _monomials(target, name)):
-        parts = [_for_one_term(total, term, name, t, domain) for term in terms]
-        if None not in parts:
+        parts = [part for term in terms if (part := _for_one_term(ring, total, term, name, t, domain))]
+        if len(parts) == len(terms):
             break
     else:
         return None
@@ -119,11 +119,13 @@ def _monomials(target: Form, name: Symbol) -> list[Form]:
     return [c * target.ring.monomial(zip(positions, e, strict=True)) for e, c in target.collect(positions).items()]
 
 
-def _for_one_term(total: Total, term: Form, name: Symbol, t: Symbol, domain: Domain) -> tuple[Expr, list[Expr]] | None:
-    ring, count = term.ring, Dummy("m")
+def _for_one_term(
+    ring: Ring, total: Total, term: Form, name: Symbol, t: Symbol, domain: Domain
+) -> tuple[Expr, list[Expr]] | None:
+    count = Dummy("m")
     if not term.depending_on(name):
         return ring.expr(term), []
-    general = total.term.sum_of(count)
+    general = Total(total.statistic, total.term, count).law
     wider = Ring(ring.domain.given(count > 0))
     score = differentiate(general.log_density(t), name)
     slopes = [wider.form(differentiate(score, by)) for by in (t, count)]

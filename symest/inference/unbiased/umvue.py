@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Mul, S, Tuple, expand_power_exp
+from sympy import Expr, Mul, S, Tuple, expand_power_exp
 
 from symest.algebra.binders import free_names
 from symest.algebra.requirements import strongest

@@ -42,8 +42,9 @@ from symest.model.families import Binomial
 from symest.model.law import Law
 from symest.model.quantities import AsymptoticVar, Expectation, Limit, Variance, is_random
 from symest.model.records import Question, Result
+from symest.model.stated import stated_law
 from symest.model.steps import Equation, Remark, Step, equations, say
-from symest.model.variables import Variable, draws_in, law_of, variables_in
+from symest.model.variables import Variable, draws_in, variables_in
 
 
 def limit(question: Question) -> Result | None:
@@ -88,7 +89,7 @@ def delta_method(question: Question) -> Result | None:
     (n, *other_sizes) = {_trials(variable) if counted else variable.size for variable in variables} or {None}
     if other_sizes or not isinstance(n, Symbol) or not (counted or all(variable.iid for variable in variables)):
         raise Undecided("the central limit theorem is used here for independent, identical draws of one symbolic size")
-    laws = (arg for variable in variables for arg in variable.law.args[counted:])
+    laws = (arg for variable in variables for arg in stated_law(variable).args[counted:])
     if any(n in free_names(arg) for arg in laws if isinstance(arg, Basic)):
         raise Undecided(f"the distribution of one draw changes with {n}")
     function, parts = _of_counts(question, n) if counted else _of_averages(question, n)
@@ -100,7 +101,7 @@ def delta_method(question: Question) -> Result | None:
         raise Undecided("the central limit theorem needs finite moments")
     centres = {mean: result.value for mean, result in asked.items()}
     if medians:
-        law = law_of(*draws_in(medians[0].term))
+        law = stated_law(*draws_in(medians[0].term))
         centres = dict.fromkeys(parts, _median_of(law, question))
     slopes = by_cases(lambda case: _gradient(function, centres, n, case), question.domain)
     if medians:
@@ -138,7 +139,7 @@ def delta_method(question: Question) -> Result | None:
 
 def _trials(variable: Variable) -> Expr | None:
     """The number of trials behind one binomial count, or the counts of one multinomial."""
-    law = variable.law
+    law = stated_law(variable)
     return law.trials if law.joint else law.args[0] if isinstance(law, Binomial) and variable.size is None else None
 
 

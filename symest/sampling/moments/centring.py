@@ -6,7 +6,8 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.binders import free_names, rewrite
 from symest.model.law import Law
 from symest.model.quantities import is_random
-from symest.model.variables import Definition, Variable, label_of, law_of, variables_in
+from symest.model.stated import stated_law
+from symest.model.variables import Definition, Variable, label_of, variables_in
 
 
 class Centred(Law):
@@ -30,7 +31,7 @@ def centred_variables(expr: Basic) -> dict[Variable, Variable]:
         variable: Variable(variable.name, Centred(law), variable.size, variable.replace_draws)
         for variable in variables_in(expr)
         if variable.independent
-        and type(law := variable.law).central_moment is not Law.central_moment
+        and type(law := stated_law(variable)).central_moment is not Law.central_moment
         and law.has_moment(1) is S.true
         and law.moment(1) != 0
     }
@@ -41,7 +42,7 @@ def centred(expr: Expr, deviations: dict[Variable, Variable]) -> Expr:
         variable = label_of(node)
         if variable not in deviations or (variable.size is not None and not isinstance(node, Indexed)):
             return node
-        return law_of(node).moment(1) + deviations[variable].draw(*getattr(node, "indices", ()))
+        return stated_law(node).moment(1) + deviations[variable].draw(*getattr(node, "indices", ()))
 
     return rewrite(expr, shifted) if deviations else expr
 
@@ -51,7 +52,7 @@ def deviation_names(expr: Basic, deviations: dict[Variable, Variable]) -> dict[V
     taken = {name.name[0] for name in free_names(expr)}
     letters = (letter for letter in "ZWDUVGHJK" if letter not in taken)
     return {
-        deviation: Definition(letter, variable.draw() - variable.law.moment(1), variable.size)
+        deviation: Definition(letter, variable.draw() - stated_law(variable).moment(1), variable.size)
         for (variable, deviation), letter in zip(sorted(deviations.items(), key=str), letters, strict=False)
     }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 from math import comb, prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sympy import Expr, Sum
 
@@ -51,7 +51,7 @@ class IndependentSums:
         atoms = [ring.atoms[position] for position, _ in monomial]
         ranges = list(dict.fromkeys(atom.args[1][1:] for atom in atoms if isinstance(atom, Sum)))
         points = list(dict.fromkeys(_subscript(atom) for atom in atoms if not isinstance(atom, Sum)))
-        place = points.pop(0) if points else Index.over(*ranges.pop(0), *atoms)
+        place: Any = points.pop(0) if points else Index.over(*ranges.pop(0), *atoms)
         here = ring.form(place)
         shared = ring.product(cases.vanishes(ring, here - ring.form(point)) for point in points)
         for low, high in ranges:

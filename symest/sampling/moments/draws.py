@@ -13,7 +13,8 @@ from symest.algebra.forms import Form
 from symest.errors import Undecided
 from symest.model.families import Moments
 from symest.model.quantities import Covariance, Expectation
-from symest.model.variables import Variable, draws_in, label_of, law_of, variables_in
+from symest.model.stated import stated_law, variable_of
+from symest.model.variables import Variable, draws_in, label_of, variables_in
 from symest.sampling.moments.facts import connected
 from symest.sampling.moments.patterns import moebius, patterns
 
@@ -64,11 +65,11 @@ class Draws:
         if not draws:
             return ring.form(statistic)
         (variable, *others) = variables
-        if len(draws) == 1 and variable.law is not None and not variable.law.joint:
+        if len(draws) == 1 and variable.law is not None and not stated_law(variable).joint:
             return self._of_one_draw(statistic, *draws)
         if not all(v.independent for v in variables):
             return self.of_unknown_law(statistic)
-        if not others and variable.law.joint and all(factor.as_base_exp()[0] in draws for factor in factors):
+        if not others and stated_law(variable).joint and all(factor.as_base_exp()[0] in draws for factor in factors):
             return self._of_cells(statistic, variable)
         by_draw = connected(factors, draws_in)
         if not others and not variable.replace_draws and len(by_draw) == len(draws):
@@ -77,7 +78,7 @@ class Draws:
 
     def _of_one_draw(self, statistic: Expr, draw: Expr) -> Form:
         base, order = statistic.as_base_exp()
-        law = law_of(draw)
+        law = stated_law(draw)
         if base != draw or not (order.is_Integer and order > 0):
             return self._asked(statistic)
         exists = law.has_moment(int(order))
@@ -87,7 +88,7 @@ class Draws:
         moment = law.moment(int(order))
         if moment is None:
             return self._asked(statistic)
-        variable = label_of(draw)
+        variable = variable_of(draw)
         self.orders[variable] = max(self.orders.get(variable, 0), int(order))
         self.ring.require([] if truth or isinstance(exists, Finite) else [exists])
         return self.ring.form(moment)
@@ -96,7 +97,7 @@ class Draws:
         """Put to the other methods, with the draws of an exchangeable sample numbered from 1."""
         draws = sorted((draw for draw in draws_in(statistic) if isinstance(draw, Indexed)), key=default_sort_key)
         variables = variables_in(statistic)
-        if not any(variable.varies or variable.law.joint for variable in variables):
+        if not any(variable.varies or stated_law(variable).joint for variable in variables):
             subscripts = list(dict.fromkeys(draw.indices[0] for draw in draws))
             if any(v.size is not None and (len(subscripts) - v.size).is_positive for v in variables):
                 raise Undecided("the sample is too small for this product of draws")
@@ -108,7 +109,8 @@ class Draws:
     def _without_replacement(self, functions: list[Expr], variable: Variable) -> Form:
         """A sum over distinct members of the population, from sums over all members, by inclusion and exclusion."""
         ring, count = self.ring, len(functions)
-        population = variable.law.population_size()
+        population = stated_law(variable).population_size()
+        assert population is not None
         if population.is_Integer and population < count:
             return ring.number(0)
         ring.require([population >= count])
@@ -124,18 +126,19 @@ class Draws:
     def _of_cells(self, statistic: Expr, variable: Variable) -> Form:
         """Powers of a multinomial's counts, through its factorial moments."""
         powers = statistic.as_powers_dict()
-        orders = [powers.get(variable.draw(cell), S.Zero) for cell in range(1, variable.law.cells + 1)]
+        orders = [powers.get(variable.draw(cell), S.Zero) for cell in range(1, stated_law(variable).cells + 1)]
         if sum(orders) != sum(powers.values()) or not all(order.is_Integer and order >= 0 for order in orders):
             return self._asked(statistic)
         return self.ring.total(
-            self.ring.form(variable.law.joint_factorial_moment(falling)) * int(prod(map(stirling, orders, falling)))
+            self.ring.form(stated_law(variable).joint_factorial_moment(falling))
+            * int(prod(map(stirling, orders, falling)))
             for falling in product(*(range(min(order, 1), order + 1) for order in orders))
         )
 
 
 def _tie(draw: Expr) -> object:
     """Draws that share no tie are independent."""
-    variable = label_of(draw)
+    variable = variable_of(draw)
     if not variable.independent:
         return "unknown"
-    return draw if variable.replace_draws and not variable.law.joint else variable
+    return draw if variable.replace_draws and not stated_law(variable).joint else variable

@@ -4,28 +4,31 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sympy import Add, Basic, Expr, IndexedBase, Sum, Tuple
+from sympy import Add, Basic, Expr, IndexedBase, Mul, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import substitute
+from symest.algebra.binders import free_names, substitute
 from symest.algebra.forms import Form
 from symest.algebra.tidy import length, textbook
 from symest.errors import SymestError
 from symest.model.display import Raised, Terms
 from symest.model.quantities import Cumulant, Expectation, Variance
 from symest.model.records import Question
+from symest.model.stated import stated_law
 from symest.model.steps import Equation, Step, Text, equations, say
 from symest.model.variables import POSITION, Variable, draws_in, variables_in
 from symest.sampling.moments.centring import deviation_names
 from symest.sampling.moments.cumulants import Monomial
 from symest.sampling.moments.linear import LinearSteps
 from symest.sampling.moments.parts import through_named_parts, through_neighbours
+from symest.sampling.moments.patterns import patterns
 from symest.sampling.moments.ring import MomentRing
 from symest.sampling.moments.sizes import for_large_sizes, sizes_of
 
 # More products of sums than this are summarised in a sentence.
 MAX_PRODUCTS = 10
 MAX_LENGTH = 170
+MAX_SORTED = 4
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Working:
         return few and length(self._by_terms(form, Expectation)) <= MAX_LENGTH
 
     def _polynomial_steps(self) -> Iterator[Step]:
-        quantity, written, ring = self.question.quantity, self.question.written, self.ring
+        quantity, written = self.question.quantity, self.question.written
         for name in self._names.values():
             term = name if name.size is None else IndexedBase(name)[POSITION]
             yield Equation(term, name.body, "the deviation from the mean, which has mean 0", role="definition")
@@ -110,10 +113,36 @@ class Working:
             product = Expectation(self._shown(ring.monomial(monomial)))
             if monomial not in shown and product != mean:
                 shown.add(monomial)
-                yield from equations(product, (self._shown(ring.moment(monomial)), self._reason(monomial)))
+                lines = [(self._shown(ring.moment(monomial)), self._reason(monomial))]
+                if (sorted_terms := self._by_subscripts(monomial)) is not None:
+                    why = "counting the terms by which subscripts coincide; different draws are independent"
+                    lines = [(sorted_terms, why), (lines[0][0], "from the moments of one draw")]
+                yield from equations(product, *lines)
         linear = self._by_terms(form, Expectation)
         reason = self._reason(monomials[0]) if linear == mean else "from the lines above"
         yield from equations(mean, (linear, "expectation is linear"), (value, reason))
+
+    def _by_subscripts(self, monomial: Monomial) -> Expr | None:
+        """A product of sums over one whole sample, in the moments of its first draw."""
+        sums = [self.ring.atoms[position] for position, power in monomial for _ in range(power)]
+        (variable, *others) = variables_in(Tuple(*sums))
+        if others or not variable.iid or not 1 < len(sums) <= MAX_SORTED:
+            return None
+        if not all(isinstance(s, Sum) and len(s.args) == 2 and s.args[1][1:] == (1, variable.size) for s in sums):
+            return None
+        firsts = [substitute(s.args[0], {variable.draw(s.args[1][0]): variable.draw(1)}) for s in sums]
+        if any(s.args[1][0] in free_names(first) for s, first in zip(sums, firsts, strict=True)):
+            return None
+        if draws_in(Tuple(*firsts)) != {variable.draw(1)}:
+            return None
+        terms = (
+            Mul(
+                *(sums[0].args[1][2] - k for k in range(len(pattern))),
+                *(Expectation(substitute(Mul(*(firsts[k] for k in block)), self._names)) for block in pattern),
+            )
+            for pattern in patterns(len(sums))
+        )
+        return Add(*terms)
 
     def _by_terms(self, form: Form, applied: Callable[[Expr], Expr]) -> Expr:
         terms, denominator = self.ring.expanded(form)
@@ -134,9 +163,9 @@ class Working:
         variables = variables_in(self.question.quantity)
         if not all(variable.independent for variable in variables):
             return "using what is assumed"
-        if all(variable.replace_draws and not variable.law.joint for variable in variables):
+        if all(variable.replace_draws and not stated_law(variable).joint for variable in variables):
             return "different draws are independent, so their expectations multiply"
-        if any(variable.law.joint for variable in variables):
+        if any(stated_law(variable).joint for variable in variables):
             return "using the factorial moments of the multinomial"
         return "each ordered choice of different members is equally likely"
 

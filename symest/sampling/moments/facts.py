@@ -16,6 +16,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.errors import SymestError
 from symest.model.context import Fact, Identical, Independent
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
+from symest.model.stated import variable_of
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold
 
 if TYPE_CHECKING:
@@ -125,7 +126,7 @@ class MomentFacts:
         (draw,) = draws
         for fact, members in self._identical:
             if not fact.indices and None not in members and _owner(draw, members) is not None:
-                first = members[0].draw(1) if _is_sequence(members[0]) else members[0]
+                first = variable_of(members[0]).draw(1) if _is_sequence(members[0]) else members[0]
                 if len(members) == 1 or not _is_sequence(members[0]):
                     ring.uses.add(fact)
                     return substitute(statistic, {draw: first})

@@ -173,7 +173,8 @@ def _split(question: Question, statistic: Expr, index: Symbol) -> tuple[Expr, li
     terms = form.collect(random)
     if set(random) & set(form.denominator.positions()) or any(sum(powers) > 1 for powers in terms):
         return None
-    constant, weights = S.Zero, {}
+    constant = S.Zero
+    weights: dict[Expr, Expr] = {}
     for powers, coefficient in terms.items():
         if not any(powers):
             constant = textbook(ring, coefficient)

@@ -16,7 +16,8 @@ from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.context import Context, Fact
 from symest.model.quantities import MSE, Bias, Covariance, Cumulant, Expectation, Quantity, Variance
 from symest.model.records import Question, Result
-from symest.model.variables import law_of, variables_in
+from symest.model.stated import stated_law
+from symest.model.variables import variables_in
 from symest.sampling.definitions import by_definition
 from symest.sampling.moments.centring import centred, centred_variables
 from symest.sampling.moments.draws import InfiniteMoment
@@ -46,7 +47,7 @@ def by_algebra(question: Question) -> Result | None:
 
 
 def _needs_light_tails(question: Question, result: Result) -> bool:
-    laws = (variable.law for variable in variables_in(question.quantity) if variable.independent)
+    laws = (stated_law(variable) for variable in variables_in(question.quantity) if variable.independent)
     unbounded = (law for law in laws if any(end.is_infinite for end in law.support()))
     parameters = free_names(Tuple(*unbounded))
     return any(c.is_Relational and not isinstance(c, Ne) and free_names(c) & parameters for c in result.conditions)
@@ -104,5 +105,5 @@ def _learnt(stated: tuple[Fact, ...]) -> MomentFacts:
 
 def _finite_moments(ring: MomentRing) -> list[Boolean]:
     """The highest moment that was needed implies those below it."""
-    exists = (law_of(variable.draw(EVERY)).has_moment(order) for variable, order in ring.draws.orders.items())
+    exists = (stated_law(variable.draw(EVERY)).has_moment(order) for variable, order in ring.draws.orders.items())
     return [condition for condition in exists if isinstance(condition, Finite)]

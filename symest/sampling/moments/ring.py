@@ -14,7 +14,8 @@ from symest.errors import Undecided
 from symest.model.context import Fact
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.records import Result
-from symest.model.variables import draws_in, label_of, variables_in
+from symest.model.stated import variable_of
+from symest.model.variables import draws_in, variables_in
 from symest.sampling.moments.cumulants import IndependentSums, Monomial
 from symest.sampling.moments.draws import Draws
 from symest.sampling.moments.facts import MomentFacts, connected
@@ -145,7 +146,7 @@ def _is_identical_product(atom: Expr) -> bool:
         return False
     term, (index, *ends) = atom.args
     draws = draws_in(term)
-    own = all(label_of(draw).iid and getattr(draw, "indices", ()) == (index,) for draw in draws)
+    own = all(variable_of(draw).iid and getattr(draw, "indices", ()) == (index,) for draw in draws)
     fixed = not any(end.is_infinite or is_random(end) for end in ends)
     return own and fixed and index not in free_names(substitute(term, {draw: Dummy() for draw in draws}))
 
