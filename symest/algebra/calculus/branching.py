@@ -57,6 +57,10 @@ class Convergent(NoClosedForm):
     """The integral or series has no known closed form, but it converges absolutely."""
 
 
+class Alternating(NoClosedForm):
+    """The positive and the negative terms each have an infinite sum, though the series may converge in its order."""
+
+
 class Unmet(Undecided):
     """A formula does not reach this case, which is left out by a condition."""
 
@@ -335,11 +339,15 @@ def _region(tree: _Node | _Leaf, wanted: Callable[[Any], bool | None], domain: D
     sides = [(tree.condition, yes), (Not(tree.condition), no)]
     for (condition, inside), (_, outside) in (sides, sides[::-1]):
         if outside is S.false:
-            return inside if inside is not S.true and domain.given(inside).holds(condition) else And(condition, inside)
+            return condition if inside is S.true else _both(condition, inside, domain)
     for (condition, inside), (_, outside) in (sides, sides[::-1]):
         if inside is S.true:
             return outside if domain.given(condition).holds(outside) else Or(condition, outside)
-    return Or(*(And(*side) for side in sides))
+    return Or(*(_both(*side, domain) for side in sides))
+
+
+def _both(condition: Boolean, inside: Boolean, domain: Domain) -> Boolean:
+    return inside if domain.given(inside).holds(condition) else And(condition, inside)
 
 
 def _as_interval(condition: Boolean, domain: Domain) -> Boolean:

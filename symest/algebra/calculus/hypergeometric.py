@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from math import comb
 from math import factorial as count_orders
 
 from sympy import (
@@ -28,12 +27,22 @@ from sympy import (
 )
 
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.calculus.branching import INFINITIES, Case, Convergent, NoClosedForm, NotReal
+from symest.algebra.calculus.branching import INFINITIES, Alternating, Case, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.kernels import partial_fractions
-from symest.algebra.calculus.polynomials import Coefficients, coefficients, evaluated, is_rational, linear, shifted
+from symest.algebra.calculus.polynomials import (
+    Coefficients,
+    coefficients,
+    evaluated,
+    falling_basis,
+    is_rational,
+    linear,
+    shifted,
+)
 from symest.errors import DoesNotExist
 
 MAX_PEELED = 60
+# The most terms that are taken off a whole series to leave its tail.
+MAX_EXCESS = 1000
 # gamma(slope * k + offset), with a slope of 1 or -1
 Gamma = tuple[int, Expr]
 
@@ -173,7 +182,7 @@ def _divergence(summands: list[Summand], case: Case) -> Expr | None:
     if any(case.positive(-summand.ratio) for summand in diverging):
         if len(diverging) == 1 and case.positive(-diverging[0].ratio - 1):
             raise DoesNotExist("the series diverges to both oo and -oo")
-        raise NoClosedForm("the series does not converge absolutely")
+        raise (Alternating if len(diverging) == 1 else NoClosedForm)("the series does not converge absolutely")
     if not any(summand.gammas.total() for summand in diverging):
         largest = diverging[0].ratio
         for summand in diverging:
@@ -255,7 +264,7 @@ def _rational_sum(summand: Summand, low: Expr, high: Expr, case: Case) -> Expr:
 def _polynomial_tail(polynomial: Coefficients, ratio: Expr, start: Expr) -> Expr:
     if ratio == 1:
         return -Add(*(c * bernoulli(j + 1, start) / (j + 1) for j, c in enumerate(polynomial)))
-    weights = _falling_basis(shifted(polynomial, start))
+    weights = falling_basis(shifted(polynomial, start))
     return ratio**start * Add(*(c * count_orders(j) * ratio**j / (1 - ratio) ** (j + 1) for j, c in enumerate(weights)))
 
 
@@ -274,15 +283,6 @@ def _pole_tail(offset: Expr, power: int, ratio: Expr, start: Expr, case: Case) -
         raise NoClosedForm("no closed form is known for the sum")
     whole = -log(1 - ratio) if power == 1 else polylog(power, ratio)
     return (whole - Add(*(ratio**j / S(j) ** power for j in range(1, first)))) / ratio**offset
-
-
-def _falling_basis(polynomial: Coefficients) -> list[Expr]:
-    """The coefficients of 1, j, j (j - 1), ..., by differences."""
-    values = [evaluated(polynomial, S(j)) for j in range(len(polynomial))]
-    return [
-        Add(*((-1) ** (r - j) * comb(r, j) * values[j] for j in range(r + 1))) / count_orders(r)
-        for r in range(len(values))
-    ]
 
 
 def _absorb_poles(summand: Summand, case: Case) -> None:
@@ -322,7 +322,7 @@ def _gamma_sum(summand: Summand, low: Expr, high: Expr, case: Case) -> Expr:
     polynomial = coefficients(summand.rational, k)
     assert polynomial is not None
     parts = []
-    for r, weight in enumerate(_falling_basis(shifted(polynomial, first))):
+    for r, weight in enumerate(falling_basis(shifted(polynomial, first))):
         if case.normal(weight) != 0:
             moved = [[b + a * r for b in group] for a, group in ((1, rising), (1, under), (-1, falling), (-1, over))]
             parts.append(weight * summand.ratio**r * _kernel(moved, summand.ratio, case))
@@ -344,7 +344,7 @@ def _natural_end(summand: Summand, slope: int, end: Expr, case: Case) -> Expr:
         if case.domain.is_nonpositive(gap):
             return natural
     for natural, gap in gaps:
-        if gap.is_Integer and gap <= MAX_PEELED:
+        if gap.is_Integer and gap <= MAX_EXCESS:
             return natural
     summand.made.append((slope, case.normal(1 - slope * end)))
     return end

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, expand_multinomial, log, postorder_traversal
 
@@ -18,7 +19,7 @@ from symest.algebra.calculus.branching import (
     cases_of,
 )
 from symest.algebra.calculus.growth import End
-from symest.algebra.calculus.kernels import KERNELS
+from symest.algebra.calculus.kernels import KERNELS, POWER_RULE
 from symest.algebra.calculus.polynomials import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
 from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import Span, pieces
@@ -29,6 +30,12 @@ MAX_CHANGES = 5
 # A lower power of a sum is multiplied out before any substitution is tried.
 LOW_POWER = 3
 Rewriting = list[tuple[Expr, Span]]
+
+
+class Rule(NamedTuple):
+    """In a trail, names a rule by which an integral was worked out."""
+
+    name: str
 
 
 def integrate(integrand: Expr, x: Symbol, low: Expr | int, high: Expr | int, domain: Domain) -> Total:
@@ -83,6 +90,7 @@ def _closed(integrand: Expr, span: Span, case: Case, changes: int) -> Expr:
     x, low, high = span
     polynomial = coefficients(integrand, x) if integrand.is_Add or not integrand.has(exp, log) else None
     if polynomial is not None and len(polynomial) < 8 and not {low, high} & set(INFINITIES):
+        case.trail.append(Rule(POWER_RULE))
         primitive = (S.Zero, *(c / (k + 1) for k, c in enumerate(polynomial)))
         return evaluated(primitive, high) - evaluated(primitive, low)
     if integrand.is_Add and is_rational(integrand, x):
@@ -93,16 +101,21 @@ def _closed(integrand: Expr, span: Span, case: Case, changes: int) -> Expr:
 def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
     case.spend()
     term = Term.of(product, span, case)
-    for kernel in KERNELS:
+    for kernel, name in KERNELS:
         if (value := kernel(term)) is not None:
+            case.trail.append(Rule(name))
             return term.constant * value
     failure: Undecided = NoClosedForm("no closed form is known for the integral")
+    length = len(case.trail)
     for rewriting in _rewritings(term) if changes else ():
         try:
+            case.trail.extend([Rule("a substitution")] * (rewriting[0][1].x != span.x))
             return term.constant * Add(*(_closed(formula, part, case, changes - 1) for formula, part in rewriting))
         except (NoClosedForm, Unmet) as error:
+            del case.trail[length:]
             failure = error if isinstance(error, Unmet) else failure
     if changes == MAX_CHANGES and (value := _by_binomial_theorem(term, changes - 1)) is not None:
+        case.trail.append(Rule("the binomial theorem"))
         return term.constant * value
     raise failure
 

@@ -34,6 +34,8 @@ from symest.algebra.calculus.branching import INFINITIES, Case
 from symest.algebra.calculus.polynomials import Coefficients, coefficients, evaluated, linear, shifted
 from symest.algebra.calculus.products import Term
 
+POWER_RULE = "the power rule"
+
 
 def beta_kernel(term: Term) -> Expr | None:
     """(x - a)^(p - 1) (b - x)^(q - 1), with logarithms of either factor when it is taken from a to b."""
@@ -318,4 +320,13 @@ def _over_quadratic(top: Coefficients, bottom: Coefficients, power: int, term: T
     return primitive(term.span.high) - primitive(term.span.low), slope if power == 1 else S.Zero
 
 
-KERNELS = (beta_kernel, power_kernel, gamma_kernel, gaussian_kernel, bessel_kernel, wave_kernel, rational_kernel)
+# Each with the name that a worked step gives it.
+KERNELS = (
+    (beta_kernel, "the beta integral"),
+    (power_kernel, POWER_RULE),
+    (gamma_kernel, "the gamma integral"),
+    (gaussian_kernel, "the normal integral"),
+    (bessel_kernel, "Bessel's integral"),
+    (wave_kernel, "integration by parts"),
+    (rational_kernel, "partial fractions"),
+)

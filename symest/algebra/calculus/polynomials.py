@@ -1,7 +1,7 @@
 """Polynomials in one name as lists of coefficients, lowest first. SymPy's Poly is slow to start."""
 
 from functools import lru_cache
-from math import comb
+from math import comb, factorial
 
 from sympy import Add, Dummy, Expr, S, Symbol
 
@@ -72,6 +72,15 @@ def shifted(polynomial: Coefficients, origin: Expr, step: Expr | int = 1) -> Coe
 
 def evaluated(polynomial: Coefficients, x: Expr) -> Expr:
     return Add(*(c * x**k for k, c in enumerate(polynomial)))
+
+
+def falling_basis(polynomial: Coefficients) -> list[Expr]:
+    """The coefficients of 1, j, j (j - 1), ..., by differences."""
+    values = [evaluated(polynomial, S(j)) for j in range(len(polynomial))]
+    return [
+        Add(*((-1) ** (r - j) * comb(r, j) * values[j] for j in range(r + 1))) / factorial(r)
+        for r in range(len(values))
+    ]
 
 
 def _trimmed(terms: list[Expr]) -> Coefficients:

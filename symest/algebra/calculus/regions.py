@@ -84,7 +84,10 @@ def plain_pieces(expr: Expr, span: Span, case: Case) -> Iterator[tuple[Span, Exp
 
 def first_switch(expr: Basic, x: Symbol) -> Expr | None:
     """An indicator or a case split comes first, since the rest may be undefined where it is not taken."""
+    names = free_names(expr)
     found = [node for node in postorder_traversal(expr) if isinstance(node, SWITCHES) and x in free_names(node)]
+    if not all(free_names(node) <= names for node in found):
+        raise NoClosedForm("where the formula changes depends on the index of an inner sum")
     return next((node for node in reversed(found) if isinstance(node, Indicator | Piecewise)), next(iter(found), None))
 
 

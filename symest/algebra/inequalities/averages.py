@@ -71,7 +71,7 @@ class Average(Space):
         quotients = [term / root for term, root in product(terms, roots)]
         negative = {base for term in terms for base, power in term.as_powers_dict().items() if power.is_negative}
         plain = [q for q in quotients if all(p.is_positive or b in negative for b, p in q.as_powers_dict().items())]
-        return list(dict.fromkeys([S.One, *sorted(roots, key=default_sort_key), *plain]))
+        return list(dict.fromkeys([S.One, *sorted(roots, key=default_sort_key), *plain, *absolute.values()]))
 
 
 def _square_root(ring: Ring, term: Expr) -> Expr | None:

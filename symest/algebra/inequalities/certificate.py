@@ -1,13 +1,13 @@
 """The lines of an argument that something is not negative."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import readable_indices
+from symest.algebra.binders import readable_indices, substitute
 
 
 class Line(NamedTuple):
@@ -18,6 +18,10 @@ class Line(NamedTuple):
     right: Basic
     reason: str = ""
     role: Literal["claim", "definition"] = "claim"
+
+    def substituted(self, images: Mapping[Basic, Basic]) -> "Line":
+        left = None if self.left is None else substitute(self.left, images)
+        return self._replace(left=left, right=substitute(self.right, images))
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sympy import Abs, Expr, Indexed, Mul, Pow, Product, S, exp, log
+from sympy import Abs, Expr, Indexed, Mul, Pow, Product, S, Sum, Tuple, exp, log
 
-from symest.algebra.binders import substitute, sum_over
+from symest.algebra.binders import free_names, substitute, sum_over
 from symest.algebra.indices import Index
 from symest.algebra.inequalities.averages import Average, Total
 from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
@@ -30,6 +30,9 @@ def estimates(ring: Ring, atom: Expr, averages: list[Average], others: list[Expr
             yield from _by_range(ring, average, term, others)
     if isinstance(atom, Reduction):
         yield from _of_order(ring, atom, others)
+    elif isinstance(atom, Sum) and len(atom.args) == 2 and not atom.args[1].has(S.Infinity):
+        yield from _of_neighbours(atom)
+        yield from _of_distances(ring, atom, others)
     elif isinstance(atom, exp):
         yield Estimate(1 + atom.args[0], BELOW, "the exponential lies above its tangent")
     elif isinstance(atom, log):
@@ -75,7 +78,8 @@ def _by_range(ring: Ring, average: Average, term: Expr, others: list[Expr]) -> I
     if lows and highs:
         value = (lows[-1] + highs[-1]) * average.of(base) - lows[-1] * highs[-1] * average.of(S.One)
         yield Estimate(value, ABOVE, "a term's distances from the two ends of its range have a product of at least 0")
-    factors = [base, base ** (power - 1)] if power.is_Integer and power > 1 else Mul.make_args(term)
+    first = 1 if ring.domain.is_nonnegative(base) else 2
+    factors = [base**first, base ** (power - first)] if power.is_Integer and power > first else Mul.make_args(term)
     if isinstance(average, Total) and len(factors) > 1 and all(map(ring.domain.is_nonnegative, factors)):
         yield Estimate(Mul(*map(average.of, factors)), ABOVE, "the product has these terms and more, none negative")
 
@@ -89,6 +93,28 @@ def _ends(ring: Ring, average: Average, term: Expr, others: list[Expr]) -> tuple
         lows += [atom for atom in same if isinstance(atom, Minimum)]
         highs += [atom for atom in same if isinstance(atom, Maximum)]
     return lows, highs
+
+
+def _of_neighbours(total: Sum) -> Iterator[Estimate]:
+    """A sum of products of terms at different places, for which no one inner product serves."""
+    factors, limits = Mul.make_args(total.args[0]), total.args[1]
+    if len(factors) == 2 and all(f.is_Indexed for f in factors) and factors[0].indices != factors[1].indices:
+        squares = sum_over(factors[0] ** 2 + factors[1] ** 2, *limits) / 2
+        for side in (ABOVE, BELOW):
+            yield Estimate(-side * squares, side, "the size of a product is at most the mean of the two squares")
+
+
+def _of_distances(ring: Ring, total: Sum, others: list[Expr]) -> Iterator[Estimate]:
+    """The distances of the terms from any point add up to no less than those from their median."""
+    term, (index, low, high) = total.args
+    medians = {median for other in others for median in other.atoms(Median)} - total.atoms(Median)
+    for median in medians if isinstance(term, Abs) else ():
+        own = _term_at(median, index)
+        scale = ring.normal(substitute(term.args[0], {own: own + 1}) - term.args[0])
+        point = ring.normal(term.args[0] - scale * own)
+        if (low, high) == (1, median.size) and index not in free_names(Tuple(scale, point)):
+            least = Abs(scale) * sum_over(Abs(own - median), index, low, high)
+            yield Estimate(least, BELOW, "a median minimises the sum of the distances")
 
 
 def _of_order(ring: Ring, atom: Reduction, others: list[Expr]) -> Iterator[Estimate]:

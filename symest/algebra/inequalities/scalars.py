@@ -5,9 +5,10 @@ from functools import cached_property
 
 from sympy import Mul, Product, S, Symbol, Tuple, exp, log
 
-from symest.algebra.binders import fresh_index, substitute
+from symest.algebra.binders import free_names, fresh_index, substitute
 from symest.algebra.exact import from_fmpq
 from symest.algebra.forms import Form, Undefined
+from symest.algebra.indices import Index
 from symest.algebra.inequalities.averages import Average, Space, Total, totals
 from symest.algebra.inequalities.certificate import Line, concluded
 from symest.algebra.inequalities.estimates import BELOW, estimates
@@ -108,6 +109,7 @@ class Prover:
         averages = [space for space in spaces if isinstance(space, Average) and not getattr(space, "without", ())]
         yield from (self._by_squaring(polynomial, position, depth - 1) for position in roots[:1])
         yield from (self._term_by_term(polynomial, average, depth - 1) for average in averages)
+        yield from (self._pair_by_pair(polynomial, a) for a in averages if isinstance(a, Total))
         for position in polynomial.positions():
             yield from self._by_estimates(polynomial, position, averages, depth - 1)
 
@@ -143,13 +145,33 @@ class Prover:
         total = average.of(textbook(ring, summand))
         if isinstance(average, Total):
             name = {average.index: fresh_index(*(part for line in lines for part in (line.left or S.One, line.right)))}
-            lines = [
-                line._replace(left=line.left and substitute(line.left, name), right=substitute(line.right, name))
-                for line in lines
-            ]
+            lines = [line.substituted(name) for line in lines]
         return [
             *lines,
             *concluded(textbook(ring, polynomial), total, "taking the terms together", "no term is negative"),
+        ]
+
+    def _pair_by_pair(self, polynomial: Form, total: Total) -> list[Line] | None:
+        """What is quadratic in sums is a double sum. Its terms at (i, j) and (j, i) together may never be negative."""
+        ring, first, size = self.ring, total.index, total.of(S.One)
+        terms = {k: term for k in polynomial.positions() if (term := total.term(ring.atoms[k])) is not None}
+        groups = polynomial.collect(list(terms))
+        if any(map(total.varies, polynomial.atoms())) or max(map(sum, groups)) != 2:
+            return None
+        second, products = Index.over(first.low, first.high, first, *polynomial.atoms()), []
+        for powers, coefficient in groups.items():
+            pair = [term for term, times in zip(terms.values(), powers, strict=True) for _ in range(times)]
+            pair = [*pair, 1 / size, 1 / size][:2]
+            products += [coefficient * ring.form(a * substitute(b, {first: second}) / 2) for a, b in (pair, pair[::-1])]
+        summand = ring.total(products)
+        if any(map(total.owns, summand.atoms())) or (lines := self.show(summand, depth=0)) is None:
+            return None
+        taken = [*free_names(ring.expr(summand))]
+        names = {first: (i := fresh_index(*taken)), second: fresh_index(i, *taken)}
+        both = total.of(Total(second).of(textbook(ring, summand)))
+        return [
+            *(line.substituted(names) for line in lines),
+            *concluded(textbook(ring, polynomial), both, "taking the terms in pairs", "no term is negative"),
         ]
 
     def _by_estimates(

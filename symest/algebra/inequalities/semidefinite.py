@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import compress, product
 
-from sympy import Expr, S
+from sympy import Expr, Identity, S
 
 from symest.algebra.domain import Domain
 from symest.algebra.forms import Form
@@ -11,7 +11,7 @@ from symest.algebra.inequalities.averages import Space
 from symest.algebra.inequalities.certificate import Certificate, Line, concluded
 from symest.algebra.inequalities.scalars import Prover
 from symest.algebra.matrices import blocks
-from symest.algebra.matrices.build import plus, product_of, times, trace, transpose
+from symest.algebra.matrices.build import minus, plus, product_of, times, trace, transpose
 from symest.algebra.matrices.inverses import Definite
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.reading import MatrixAlgebra
@@ -67,7 +67,21 @@ class MatrixProver:
                     *lines,
                     *concluded(textbook(algebra.ring, form), written, "collecting terms", "by the line above"),
                 ]
-        return self._scalar(form, strict)
+        return (not strict and self._of_two_semidefinite(form)) or self._scalar(form, strict)
+
+    def _of_two_semidefinite(self, form: Form) -> Lines:
+        """tr(S M) is the trace of M between the two square roots of S."""
+        algebra = self.algebra
+        for matrix in (matrix for vector, matrix in self._as_forms(form) if vector is None):
+            for (letter,) in self._metrics(matrix.rows)[1:]:
+                if all(letter in word and len(word) > 1 for word in matrix.terms):
+                    rest = matrix.alike((w[w.index(letter) + 1 :] + w[: w.index(letter)], c) for w, c in matrix)
+                    rest = (rest + algebra.transpose(rest)).scaled(algebra.ring.number(1) / 2)
+                    if (lines := self._show(rest, False, DEPTH)) is not None:
+                        written = trace(product_of(letter.expr, algebra.expr(rest)))
+                        why = "it is the trace of a product of two semidefinite matrices"
+                        return [*lines, *concluded(textbook(algebra.ring, form), written, "collecting terms", why)]
+        return None
 
     def _as_forms(self, form: Form) -> Iterator[tuple[Expr | None, Polynomial]]:
         """The scalar as v^T M v, or with no v as the trace of M."""
@@ -296,6 +310,8 @@ class Vectors(Space):
         algebra = self.algebra
         words = [algebra.closed[atom] for atom in atoms]
         roots = [algebra.expr(root) for w in words for root in square_roots(algebra, w, self.metric, w[0].rows)]
+        if roots and roots[0].rows == roots[0].cols:
+            roots += [Identity(roots[0].rows), *(join(roots[0], transpose(roots[0])) for join in (plus, minus))]
         return list(dict.fromkeys(root for root in roots if root.shape == roots[0].shape))
 
 

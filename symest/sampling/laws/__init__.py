@@ -1,9 +1,10 @@
 """The law of a statistic from the laws of its draws: closure under sums, change of variable, order statistics."""
 
 from symest.model.records import Method
+from symest.sampling.laws.combinations import of_combination
 from symest.sampling.laws.methods import by_laws, with_heavy_tails
 from symest.sampling.laws.spacings import by_spacings
 
-METHODS: tuple[Method, ...] = (by_spacings, by_laws, with_heavy_tails)
+METHODS: tuple[Method, ...] = (by_spacings, of_combination, by_laws, with_heavy_tails)
 
 __all__ = ["METHODS"]

@@ -1,6 +1,6 @@
 """The draws, sums and order statistics that a statistic is a function of, however it is spelt."""
 
-from sympy import Basic, Dummy, Eq, Expr, Indexed, Max, Min, Mod, Product, S, Sum, default_sort_key, exp, log
+from sympy import Basic, Dummy, Eq, Expr, Indexed, Max, Min, Mod, Product, S, Sum, Tuple, default_sort_key, exp, log
 from sympy.core.relational import Relational
 
 from symest.algebra.binders import bind, free_names, rebuild, substitute
@@ -64,7 +64,7 @@ def _each_atom(node: Basic, case: Case) -> Basic:
     if not variables_in(node) or isinstance(node, Variable):
         return node
     if isinstance(node, Indexed | Sum | Product | Reduction):
-        return case.normal(node)
+        return case.normal(_unsorted(node))
     node = rebuild(node, [_each_atom(arg, case) for arg in node.args])
     variable = label_of(node.args[0]) if isinstance(node, Max | Min) else None
     if (
@@ -75,6 +75,19 @@ def _each_atom(node: Basic, case: Case) -> Basic:
         kind = Maximum if isinstance(node, Max) else Minimum
         return case.normal(kind(variable.draw(), (POSITION, 1, variable.size)))
     return node
+
+
+def _unsorted(atom: Expr) -> Expr:
+    """A sum or a product of one function of all the order statistics is that of the terms in any order."""
+    if not isinstance(atom, Sum | Product) or len(atom.args) > 2 or len(inner := _atoms(atom.args[0])) != 1:
+        return atom
+    (ranked,), (index, low, high) = inner, atom.args[1]
+    if not isinstance(ranked, OrderStatistic) or (ranked.rank, low, high) != (index, 1, ranked.size):
+        return atom
+    term = substitute(ranked.term, {ranked.index: index})
+    if index in free_names(Tuple(substitute(atom.args[0], {ranked: Dummy()}), Maximum(*ranked.args[:2]))):
+        return atom
+    return bind(type(atom), substitute(atom.args[0], {ranked: term}), atom.args[1])
 
 
 def without_medians(expr: Basic, case: Case) -> tuple[Basic, Case]:

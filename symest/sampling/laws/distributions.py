@@ -1,5 +1,8 @@
 """The law of a function of independent parts."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Not, Piecewise, S, Symbol, ceiling, default_sort_key, floor, sign
@@ -32,7 +35,8 @@ def placed_law(expr: Expr, parts: Parts) -> Placed:
     if not parts.among(expr):
         raise Unmet("the statistic is a constant")
     if len(names) > 1:
-        return (_by_masses if all(parts.laws[x].discrete for x in names) else _by_cdf)(expr, parts)
+        ways = (_by_masses,) if all(parts.laws[x].discrete for x in names) else (_by_convolution, _by_cdf)
+        return parts.setting.first_of(*(partial(way, expr, parts) for way in ways))
     law, x = parts.laws[names[0]], names[0]
     if parts.weight != 1:
         law = _weighted(x, parts)
@@ -68,8 +72,8 @@ def _weighted(x: Symbol, parts: Parts) -> f.Family:
     return f.Mass.on(formula / Mul(*events), x, *kept[0])
 
 
-def _in_cases(event: Expr, t: Symbol, parts: Parts, case: Case) -> Expr:
-    found = cases_of(lambda inner: mean(Indicator(event), parts.under(inner)), case, frozenset([t]))
+def _in_cases(function: Expr, t: Symbol, parts: Parts, case: Case) -> Expr:
+    found = cases_of(lambda inner: mean(function, parts.under(inner)), case, frozenset([t]))
     if found.conditions:
         raise Unmet("the distribution has no closed form for some values")
     return found.value
@@ -85,16 +89,38 @@ def _by_cdf(expr: Expr, parts: Parts) -> Placed:
     ):
         raise NoClosedForm("the law may be neither discrete nor continuous")
     t, case = Dummy("t"), parts.case
-    cdf = _in_cases(expr <= t, t, parts, case)
-    rows = [
-        (span, case.within(*span).factored(differentiate(formula, t)))
-        for span, formula in plain_pieces(cdf, Span(t, *INFINITIES[::-1]), case)
-    ]
+    cdf = _in_cases(Indicator(expr <= t), t, parts, case)
     parts.setting.remark(
         "Integrating over the independent parts gives the distribution function {}, whose derivative is the density.",
         substitute(cdf, {t: parts.setting.symbol("tsx")}),
     )
-    return piecewise_density(rows, case)
+    return _piece_by_piece(cdf, t, lambda piece: differentiate(piece, t), case)
+
+
+def _piece_by_piece(formula: Expr, t: Symbol, density: Callable[[Expr], Expr], case: Case) -> Placed:
+    rows = plain_pieces(formula, Span(t, *INFINITIES[::-1]), case)
+    return piecewise_density([(span, case.within(*span).factored(density(piece))) for span, piece in rows], case)
+
+
+def _by_convolution(expr: Expr, parts: Parts) -> Placed:
+    """A statistic of two continuous parts that is linear in one takes its place, and the other is integrated out."""
+    names, t = parts.among(expr * parts.weight), Dummy("t")
+    if len(names) != 2 or any(parts.laws[x].discrete for x in names) or not parts.iterable:
+        raise NoClosedForm("the law of the statistic is not known")
+    for x, other in (names, names[::-1]):
+        if (line := linear(expr, x)) is not None and (direction := parts.inside([other]).domain.sign(line[1])):
+            law, point = parts.laws[x], (t - line[0]) / line[1]
+            joint = law.density(x) * parts.weight * Indicator(Span(x, *law.support()).condition)
+            joint = substitute(joint, {x: point}) * direction / line[1]
+            density = _in_cases(joint, t, replace(parts, weight=S.One), parts.case)
+            name = parts.setting.symbol("tsx")
+            parts.setting.remark(
+                "The statistic is {} where {} = {}. Put that in the joint density, multiply by the Jacobian {}, "
+                "and integrate over {}.",
+                *(name, x, substitute(point, {t: name}), direction / line[1], other),
+            )
+            return _piece_by_piece(density, t, lambda piece: piece, parts.case)
+    raise NoClosedForm("the statistic is not linear in either of its parts")
 
 
 def _by_masses(expr: Expr, parts: Parts) -> Placed:
@@ -112,4 +138,6 @@ def _by_masses(expr: Expr, parts: Parts) -> Placed:
     if not parts.inside(parts.among(expr)).domain.is_integer(expr):
         raise NoClosedForm("its values are not whole numbers")
     support = f.Mass.on(S.One, t, low, high).contains(t)
-    return named_mass(f.Mass.on(_in_cases(Eq(expr, t), t, parts, case.given(support)), t, low, high), t, case)
+    return named_mass(
+        f.Mass.on(_in_cases(Indicator(Eq(expr, t)), t, parts, case.given(support)), t, low, high), t, case
+    )

@@ -17,7 +17,7 @@ from symest.model.law import Law
 from symest.model.quantities import Expectation, Probability
 from symest.model.records import Question
 from symest.model.steps import Equation, Remark, Step, Words, equations, say
-from symest.sampling.laws.means import WHOLE, Worked
+from symest.sampling.laws.means import WHOLE, ByDistribution, Worked
 from symest.sampling.laws.naming import tidied
 from symest.sampling.laws.parts import Introduced, Told
 
@@ -36,8 +36,13 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     elif direct:
         written = _neat(integrals[0][0], Case(question.domain.given(*total.conditions)))
         kind = "sum" if isinstance(written, Sum) else "integral"
-        reason = f"working out the {kind}" + ", where it converges" * value.has(*INFINITIES)
-        yield from equations(question.written, (written, f"the {kind} over that law"), (value, reason))
+        rules = next(entry.rules for entry in trail if isinstance(entry, Worked))
+        reason = f"by {' and '.join(rules)}" if rules else f"working out the {kind}"
+        reason += ", where it converges" * value.has(*INFINITIES)
+        how = "summing against the mass function" if kind == "sum" else "integrating against the density"
+        yield from equations(
+            question.written, (written, how), (value, f"the {kind} diverges" if value in INFINITIES else reason)
+        )
     else:
         yield Equation(
             question.written,
@@ -58,6 +63,7 @@ def told(trail: Sequence[Any], case: Case) -> Iterator[Step]:
     """A part is a capital letter where it is random, and its own small letter under an integral sign."""
     capitals: dict[Basic, Basic] = {}
     meanings: dict[Basic, Basic] = {}
+    cdfs = {entry.symbol: entry.cdf for entry in trail if isinstance(entry, ByDistribution)}
     for entry in dict.fromkeys(trail):
         if isinstance(entry, Introduced):
             meanings[entry.symbol] = in_draws = substitute(entry.meaning, meanings)
@@ -65,13 +71,22 @@ def told(trail: Sequence[Any], case: Case) -> Iterator[Step]:
             capitals[entry.symbol] = name = Symbol(entry.symbol.name.capitalize()) if entry.reason else in_draws
             if entry.reason:
                 shown = min((tidy(way, case.domain) for way in dict.fromkeys((in_draws, in_parts))), key=length)
-                law = _law_in_words(tidied(entry.law, case), entry.symbol)
-                yield Remark(say("{} = {} has {}, since {}.", name, shown, law, entry.reason))
+                yield _introduction(entry, name, shown, cdfs.get(entry.symbol), case)
         elif isinstance(entry, Worked):
             yield Remark(_worked_in_words(entry, capitals, case))
         elif isinstance(entry, Told):
             names = capitals if entry.random else {}
             yield Remark(say(entry.template, *(_shown(filler, names, case) for filler in entry.fillers)))
+
+
+def _introduction(entry: Introduced, name: Basic, meaning: Basic, cdf: Expr | None, case: Case) -> Remark:
+    x, law = entry.symbol, tidied(entry.law, case)
+    if cdf is not None and entry.cdf_reason:
+        formula = say("the distribution function {}", _neat(cdf, case.given(law.contains(x))))
+        words = formula if law.contains(x) is S.true else say("{} where {}", formula, law.contains(x))
+        return Remark(say("{} = {} has {}, since {}.", name, meaning, words, entry.cdf_reason))
+    words = _law_in_words(law, x)
+    return Remark(say("{} = {} has {}, since {}.", name, meaning, words, entry.reason))
 
 
 def _shown(filler: Any, names: dict[Basic, Basic], case: Case) -> Any:

@@ -11,7 +11,7 @@ from symest.algebra.binders import rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.calculus.regions import resolved
 from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Maximum, Minimum, Reduction
+from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.model import families as f
 from symest.model.context import implied_conditions
 from symest.model.display import Terms
@@ -20,11 +20,11 @@ from symest.model.law import Law
 from symest.model.populations import Run
 from symest.model.quantities import Expectation
 from symest.model.steps import listing
-from symest.model.variables import Variable, draws_in, variables_in
+from symest.model.variables import POSITION, Variable, draws_in, variables_in
 from symest.sampling.laws.atoms import is_symmetric, random_atoms
 from symest.sampling.laws.draws import variable_of
 from symest.sampling.laws.means import weighted_total
-from symest.sampling.laws.orders import plain_law
+from symest.sampling.laws.orders import plain_law, rank_of
 from symest.sampling.laws.parts import Setting
 from symest.sampling.laws.transforms import cdf_of
 
@@ -53,15 +53,17 @@ def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setti
     case, variable, values = setting.case, variable_of(next(iter(fixed)).term), list(fixed.values())
     atoms = [atom for atom in random_atoms(statistic) if variable in variables_in(atom)]
     draws, sums = ([atom for atom in atoms if isinstance(atom, kind)] for kind in (Indexed, Sum))
-    if len(draws) + len(sums) < len(atoms) or not all(is_symmetric(a) and len(draws_in(a)) == 1 for a in sums):
+    ranked = [a for a in atoms if isinstance(a, Minimum | Maximum | OrderStatistic) and a.term.is_Indexed and not draws]
+    plain = all(is_symmetric(atom) and len(draws_in(atom)) == 1 for atom in (*sums, *ranked))
+    if len(draws) + len(sums) + len(ranked) < len(atoms) or not plain:
         raise NoClosedForm("the expectation given the extremes is not known")
     for first, second in combinations(draws, 2):
         case.nonzero(first.indices[0] - second.indices[0])
     size = next(iter(fixed)).size
     free = size - len(values)
-    case.require(case.positive(free, strict=bool(sums) and free != 0))
+    case.require(case.positive(free, strict=bool(sums or ranked) and free != 0))
     cut = _cut(law, fixed, case)
-    others = Variable(setting.symbol("vwy").name.upper(), cut, free if sums and free != 0 else size)
+    others = Variable(setting.symbol("vwy").name.upper(), cut, free if (sums or ranked) and free != 0 else size)
     setting.remark("Each draw is the one at {} with probability {}.", listing(values, " or at "), 1 / size)
     setting.remark("The others are like independent draws {} with {}.", others.draw(), cut)
     totals = {}
@@ -71,6 +73,10 @@ def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setti
         totals[atom] = ends + (
             sum_over(substitute(term, {variable.draw(index): others.draw(index)}), index, 1, free) if free != 0 else 0
         )
+    for atom in ranked:
+        rank = rank_of(atom) - sum(isinstance(extreme, Minimum) for extreme in fixed)
+        case.require(case.positive(rank) and case.positive(free - rank, strict=False))
+        totals[atom] = OrderStatistic(others.draw(), (POSITION, 1, free), rank)
     inner, terms = replace(setting, case=case.given(*implied_conditions(others))), []
     for places in product([None, *range(len(values))], repeat=len(draws)):
         inside = [draw for draw, place in zip(draws, places, strict=True) if place is None]

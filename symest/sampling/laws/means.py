@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 from sympy import Add, And, Dummy, Eq, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
 
 from symest.algebra.binders import bind, substitute, sum_over
-from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, NotReal, cases_of
+from symest.algebra.calculus.branching import Alternating, Case, Convergent, NoClosedForm, NotReal, cases_of
 from symest.algebra.calculus.growth import End
-from symest.algebra.calculus.integrals import integral
+from symest.algebra.calculus.integrals import Rule, integral
 from symest.algebra.calculus.polynomials import coefficients
+from symest.algebra.calculus.products import binomial_terms
 from symest.algebra.calculus.regions import Span, pieces, resolved, signs, truths
 from symest.algebra.calculus.series import FEW_TERMS, runs, series, settled, term_at
 from symest.algebra.conditions import Indicator
@@ -41,6 +42,14 @@ class Worked(NamedTuple):
     written: Expr
     value: Expr | None
     weighted: bool  # whether the law is a joint or a conditional one that was told before
+    rules: tuple[str, ...] = ()  # by which the integral was worked out
+
+
+class ByDistribution(NamedTuple):
+    """For the steps: a probability comes from this distribution function of an order statistic."""
+
+    symbol: Symbol
+    cdf: Expr
 
 
 def mean(expr: Expr, parts: Parts) -> Expr:
@@ -49,7 +58,7 @@ def mean(expr: Expr, parts: Parts) -> Expr:
     if len(parts.among(expr)) == 1 and parts.weight == 1:
         parts.case.trail.append(WHOLE)
     elif parts.weight == 1 and parts.among(expr):
-        parts.setting.remark("So we need the mean of {}, whose variables are independent.", expr, random=True)
+        parts.setting.remark("In terms of these independent variables, the statistic is {}.", expr, random=True)
     return _mean(expr * parts.weight, parts)
 
 
@@ -80,15 +89,14 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     function = parts.subject if weighted else expr
     if isinstance(function, Indicator) and isinstance(function.condition, Eq):
         written = function
+    working = replace(parts.case, trail=[])
     try:
         if (value := _by_cdf(expr, x, parts)) is not None:
             written = expr
+        elif law.discrete:
+            value = _summed(expr, x, parts)
         else:
-            value = (
-                _summed(expr, x, parts)
-                if law.discrete
-                else integral(expr * law.density(x), Span(x, *law.support()), parts.case)
-            )
+            value = integral(expr * law.density(x), Span(x, *law.support()), working)
     except Convergent:
         if (
             not parts.setting.open_ended
@@ -100,10 +108,11 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         return constant * bind(type(written), varying, *written.args[1:])
     except NotReal:
         raise NotReal(UNDEFINED) from None
-    except DoesNotExist:
+    except (DoesNotExist, Alternating):
         parts.case.trail.append(Worked(function, written, None, weighted))
         raise DoesNotExist(BOTH_WAYS) from None
-    parts.case.trail.append(Worked(function, written, value, weighted))
+    rules = dict.fromkeys(entry.name for entry in working.trail if isinstance(entry, Rule))
+    parts.case.trail.append(Worked(function, written, value, weighted, tuple(rules)))
     return value
 
 
@@ -118,6 +127,8 @@ def _by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
         cdf = sum_over(law.density(k), k, 0, x)
     if cdf is None:
         return None
+    if x in parts.cdfs:
+        parts.case.trail.append(ByDistribution(x, cdf))
     event, (low, high) = And(*(factor.condition for factor in Mul.make_args(rest))), law.support()
 
     def reached(point: Expr, start: Expr) -> Expr:
@@ -144,6 +155,10 @@ def _summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         if any(term.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) for term in terms):
             raise NotReal(UNDEFINED)
         return Add(*terms)
+    if (certain := _certain_value(law)) is not None:
+        if (value := term_at(expr, x, certain)).has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+            raise NotReal(UNDEFINED)
+        return resolved(value, case)
     # A hypergeometric mass is 0 of itself outside its support, whose ends would need cases.
     ends = (S.Zero, law.args[2]) if isinstance(law, f.Hypergeometric) else law.support()
     low, high = (settled(end, case) for end in ends)
@@ -155,12 +170,45 @@ def _summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
             limit = End(x, end, side, case).limit(expr)
             rest = partial(_summed, expr * Indicator(side * (x - end) > 0), x, parts)
             return weighted_total([(S.One, rest), (law.density(end), partial(S, limit))], case)
+    by_parts = x in parts.cdfs and coefficients(expr, x) is not None
+    if by_parts and high is S.Infinity and (value := _over_the_tail(expr, x, low, parts)) is not None:
+        return value
     value = law.mean_of(expr, x, case) if isinstance(law, f.Mass) else series(expr * law.density(x), x, low, high, case)
-    if value.has(Sum) and x in parts.cdfs and coefficients(expr, x) is not None:
+    if by_parts and value.has(Sum) and high is not S.Infinity:
         # Summing by parts leaves one short sum.
-        step = (substitute(expr, {x: x + 1}) - expr).expand()
-        return substitute(expr, {x: high}) - series(step * parts.cdfs[x](), x, low, high - 1, case)
+        return substitute(expr, {x: high}) - series(_step(expr, x) * parts.cdfs[x](), x, low, high - 1, case)
     return value
+
+
+def _certain_value(law: f.Family) -> Expr | None:
+    """The one value of a count whose parameter is on the edge of its range, where its mass would hold 0^x."""
+    never = isinstance(law, f.Poisson) and law.args[0] == 0
+    at_once = isinstance(law, f.Geometric | f.NegativeBinomial) and law.args[-1] == 1
+    return law.support()[0] if never or at_once else None
+
+
+def _step(polynomial: Expr, x: Symbol) -> Expr:
+    return (substitute(polynomial, {x: x + 1}) - polynomial).expand()
+
+
+def _over_the_tail(polynomial: Expr, x: Symbol, low: Expr, parts: Parts) -> Expr | None:
+    """Sum by parts over P(X > x), for a maximum with the distribution function (1 - tail)^n. That leaves n series."""
+    base, size = parts.cdfs[x]().as_base_exp()
+    two_terms = len(Add.make_args(base)) == 2 and S.One in base.args
+    if not two_terms or low in INFINITIES or (expansion := binomial_terms(base, size, parts.case)) is None:
+        return None
+    j, term, case = expansion
+    try:
+        found = cases_of(
+            lambda inner: series(-term * _step(polynomial, x), x, low, S.Infinity, inner),
+            case.given(j >= 1),
+            frozenset([j]),
+        )
+    except NoClosedForm:
+        return None
+    if found.conditions or found.value.has(*INFINITIES):
+        return None
+    return substitute(polynomial, {x: low}) + sum_over(found.value, j, 1, size)
 
 
 def weighted_total(terms: list[tuple[Expr, Callable[[], Expr]]], case: Case) -> Expr:
@@ -188,6 +236,8 @@ def weighted_total(terms: list[tuple[Expr, Callable[[], Expr]]], case: Case) -> 
 
 def _separated(expr: Expr, parts: Parts) -> Expr:
     """Independent factors multiply, and a sum goes term by term."""
+    if (expanded := _in_powers(expr, parts)) is not None:
+        return expanded
     constant, rest = parts.simplified(expr).as_independent(*parts.among(expr), as_Add=False)
     factors = [Mul(*group) for group in connected(list(Mul.make_args(rest)), lambda factor: set(parts.among(factor)))]
     if len(factors) > 1 or len(parts.among(rest)) < 2:
@@ -200,6 +250,19 @@ def _separated(expr: Expr, parts: Parts) -> Expr:
             if len(terms) > 1:
                 return weighted_total([(S.One, partial(_mean, term * others, parts)) for term in terms], parts.case)
     raise NoClosedForm(NOT_KNOWN)
+
+
+def _in_powers(expr: Expr, parts: Parts) -> Expr | None:
+    """A polynomial in beta variables needs only the moments of each."""
+    names = parts.among(expr)
+    if not all(isinstance(parts.laws[x], f.Beta) and coefficients(expr, x) for x in names):
+        return None
+
+    def averaged(polynomial: Expr, x: Symbol) -> Expr:
+        terms = enumerate(coefficients(polynomial, x) or ())
+        return Add(*(c * _mean(x**power, parts) for power, c in terms if c != 0))
+
+    return reduce(averaged, names, expr)
 
 
 def _product(constant: Expr, factors: list[Expr], parts: Parts) -> Expr:
@@ -252,12 +315,18 @@ def _iterated(expr: Expr, parts: Parts) -> Expr:
     def in_turn(function: Expr) -> Expr:
         return parts.setting.first_of(*(partial(_with_inner, function, x, parts) for x in names))
 
-    if loose != 1 and not finite:
-        length = len(parts.case.trail)
-        if in_turn(expr / loose * (1 + loose**2)) in INFINITIES:
-            raise NoClosedForm("the expectation may not converge absolutely")
-        del parts.case.trail[length:]
-    return in_turn(expr)
+    if loose == 1 or finite:
+        return in_turn(expr)
+    length = len(parts.case.trail)
+    bounded = in_turn(expr / loose * (1 + loose**2)) not in INFINITIES
+    del parts.case.trail[length:]
+    if bounded:
+        return in_turn(expr)
+    parts.setting.remark("Take the positive and the negative part in turn.")
+    halves = [in_turn(expr * Indicator(side * loose > 0)) for side in (1, -1)]
+    if set(halves) == set(INFINITIES):
+        raise DoesNotExist(BOTH_WAYS)
+    return next((half for half in halves if half in INFINITIES), Add(*halves))
 
 
 def _with_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:

@@ -238,7 +238,8 @@ def _density(expr: Expr, t: Expr, parts: Parts) -> Expr:
     if all(parts.laws[x].discrete for x in parts.among(expr)):
         return mean(Indicator(Eq(expr, t)), parts)
     law = _law(expr, parts)
-    parts.setting.remark("By change of variable, the statistic has {}.", law)
+    if expr not in parts.laws:
+        parts.setting.remark("So the statistic has {}.", law)
 
     def at_t(case: Case) -> Expr:
         return resolved(law.density(t), case) if holds(law.contains(t), case) else S.Zero

@@ -35,7 +35,8 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
     statistic = canonical(rewrite(statistic, standardised), case, together=True)
     atoms = [atom for atom in random_atoms(statistic) if atom.has(errors)]
     squares = [atom for atom in atoms if _is_sum_of_squares(atom, errors)]
-    lines = sorted((atom for atom in atoms if atom not in squares), key=lambda atom: isinstance(atom, Indexed))
+    # The plain total comes first, so that a centred sum is one part.
+    lines = sorted((a for a in atoms if a not in squares), key=lambda a: (isinstance(a, Indexed), a.count_ops()))
     images, normals = _orthogonalised(lines, [rewrite(line, restored) for line in lines], errors, parts)
     for atom in squares:
         explained, freedom = Add(*(z**2 for z in normals)), atom.args[1][2] - len(normals)

@@ -5,11 +5,14 @@ from functools import cmp_to_key
 from math import comb
 
 from sympy import (
+    Abs,
     Add,
     Basic,
     Dummy,
     Eq,
     Expr,
+    Max,
+    Min,
     Piecewise,
     Product,
     S,
@@ -24,6 +27,7 @@ from sympy import (
 from symest.algebra.binders import bind, free_names, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm
+from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span
 from symest.algebra.conditions import Indicator
 from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
@@ -33,8 +37,9 @@ from symest.model.law import Law
 from symest.model.populations import MassTable, Run
 from symest.model.steps import Words, listing, say
 from symest.model.variables import label_of, law_of, variables_in
+from symest.sampling.laws.atoms import random_atoms
 from symest.sampling.laws.draws import laws_in
-from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.parts import Parts, Setting
 from symest.sampling.laws.transforms import VALUE, branches, cdf_of
 
 # Past this size the distribution function of a middle rank is an incomplete beta function, not a polynomial.
@@ -64,6 +69,37 @@ def in_order(atoms: list[Expr], key: Callable[[Expr], Expr], case: Case) -> list
 
 def rank_of(atom: Reduction) -> Expr:
     return S.One if isinstance(atom, Minimum) else atom.size if isinstance(atom, Maximum) else atom.rank
+
+
+def as_one_extreme(statistic: Basic, setting: Setting) -> Basic:
+    """The greatest of lines and absolute values in the two extremes is the maximum of one function of the draws."""
+    for node in statistic.atoms(Max, Min):
+        atoms = random_atoms(node)
+        both = {type(atom) for atom in atoms} == {Minimum, Maximum} and len({atom.args for atom in atoms}) == 1
+        if both and (whole := _one_extreme(node, atoms, setting.case)) is not None:
+            changed = substitute(statistic, {node: whole})
+            if not set(atoms) & set(random_atoms(changed)):
+                setting.remark("Each draw lies between the extremes, so {} = {}.", node, whole)
+                statistic = changed
+    return statistic
+
+
+def _one_extreme(node: Expr, atoms: list[Expr], case: Case) -> Expr | None:
+    """Each line must also be taken at the extreme where it is greatest, or for a minimum least."""
+    upwards, term = isinstance(node, Max), atoms[0].args[0]
+    reached = {}
+    for arg in node.args:
+        for side in (arg.args[0], -arg.args[0]) if upwards and isinstance(arg, Abs) else (arg,):
+            atom, *others = random_atoms(side) or [None]
+            if atom is None or others or not (line := linear(side, atom)) or not (sign := case.domain.sign(line[1])):
+                return None
+            function = line[0] + line[1] * term
+            reached[function] = reached.get(function) or (sign > 0) == (isinstance(atom, Maximum) == upwards)
+    if not all(reached.values()):
+        return None
+    first = next(iter(reached))
+    joined = Abs(first) if upwards and len(reached) == 2 and Add(*reached) == 0 else node.func(*reached)
+    return (Maximum if upwards else Minimum)(joined, atoms[0].args[1])
 
 
 def ranked(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
@@ -105,17 +141,24 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
     if law.discrete:
         below = _before(cdf, x, law, case)
         own = f.Mass.on(_at_least(k, n, cdf) - _at_least(k, n, below), x, *law.support())
-        enough = say("all {}", n) if k == n else say("at least {} of the {}", k, n)
-        reason = say("it is at most a value when {} draws are, and the draws are independent", enough)
+        reason = _counted(k, n)
     else:
         ways = n if k in (1, n) else k * binomial(n, k)
         own = f.Density.on(
             ways * cdf ** (k - 1) * _complement(cdf, x, law, case) ** (n - k) * law.density(x), x, *law.support()
         )
-        reason = say("one draw lies at it and {}, and the draws are independent", _sides(k, n))
-    symbol = parts.add(own, atom, reason, "tyx")
+        reason = say("of the independent draws one lies at it, with {}", _sides(k, n))
+    symbol = parts.add(own, atom, reason, "tyx", _counted(k, n))
     parts.cdfs[symbol] = lambda: _at_least(k, n, substitute(cdf, {x: symbol}))
     return symbol
+
+
+def _counted(rank: Expr, size: Expr) -> Words:
+    """Why an order statistic has its distribution function."""
+    if rank == 1 and size != 1:
+        return say("it exceeds a value when all {} independent draws do", size)
+    enough = say("all {}", size) if rank == size else say("at least {} of the {}", rank, size)
+    return say("it is at most a value when {} independent draws are", enough)
 
 
 def _sides(rank: Expr, size: Expr) -> Words:
@@ -254,7 +297,7 @@ def _without_replacement(atoms: list[Reduction], law: Law, parts: Parts) -> dict
     if len(atoms) == 1:
         x, k = Dummy("x"), ranks[0]
         mass = binomial(x - low, k - 1) * binomial(high - x, n - k) / samples
-        reason = say("each sample that gives this value has one draw at it and {}", _sides(k, n))
+        reason = say("each sample that gives this value has one draw at it, with {}", _sides(k, n))
         return {atoms[0]: parts.add(f.Mass.on(mass, x, low + k - 1, high - n + k), atoms[0], reason, "tyx")}
     x, y = _pair(atoms, law, parts)
     j, k = ranks

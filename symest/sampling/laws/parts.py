@@ -22,6 +22,7 @@ class Introduced(NamedTuple):
     meaning: Expr
     law: Law
     reason: Text | None  # None where there is nothing to say
+    cdf_reason: Text | None = None  # why it has its distribution function, if that has an argument of its own
 
 
 class Told(NamedTuple):
@@ -43,9 +44,10 @@ class Setting:
     open_ended: bool = False  # whether a convergent integral or series may stand in the answer
     by_joint_density: bool = False  # whether two order statistics are taken by their joint density
 
-    def symbol(self, letters: str) -> Symbol:
+    def symbol(self, letters: str, capital: bool = True) -> Symbol:
+        """With `capital`, its capital letter is free too."""
         names = (*letters, *(f"{letters[0]}_{k}" for k in range(1, len(self.taken) + 2)))
-        name = next(name for name in names if not {name, name.upper()} & self.taken)
+        name = next(name for name in names if not {name, name.upper() if capital else name} & self.taken)
         self.taken.add(name)
         return Symbol(name)
 
@@ -85,11 +87,18 @@ class Parts:
     def case(self) -> Case:
         return self.setting.case
 
-    def add(self, law: Law, meaning: Expr, reason: Text | None = None, letters: str = "wvuyx") -> Symbol:
+    def add(
+        self,
+        law: Law,
+        meaning: Expr,
+        reason: Text | None = None,
+        letters: str = "wvuyx",
+        cdf_reason: Text | None = None,
+    ) -> Symbol:
         """A new part. Its meaning may mention earlier ones."""
-        symbol = self.setting.symbol(letters)
+        symbol = self.setting.symbol(letters, capital=reason is not None)
         self.laws[symbol] = law
-        self.case.trail.append(Introduced(symbol, meaning, law, reason))
+        self.case.trail.append(Introduced(symbol, meaning, law, reason, cdf_reason))
         return symbol
 
     def among(self, expr: Basic) -> list[Symbol]:

@@ -21,7 +21,7 @@ from symest.sampling.laws.distributions import placed_law
 from symest.sampling.laws.draws import has_independent_draws, known_law, variable_of
 from symest.sampling.laws.naming import Placed
 from symest.sampling.laws.normal import of_normal_sample
-from symest.sampling.laws.orders import in_order, plain_law, ranked
+from symest.sampling.laws.orders import as_one_extreme, in_order, plain_law, ranked
 from symest.sampling.laws.parts import Parts, Setting, simplified
 from symest.sampling.laws.transforms import branches
 from symest.sampling.moments.facts import connected
@@ -31,7 +31,7 @@ def represented(statistic: Basic, setting: Setting, listed: bool = False) -> tup
     """The statistic, or a Tuple of them, as a function of independent parts. `listed` draws are taken as they are."""
     parts, case = Parts(setting), setting.case
     if not listed:
-        statistic = without_products(canonical(_paired(statistic, setting), case), case)
+        statistic = without_products(as_one_extreme(canonical(_paired(statistic, setting), case), setting), case)
     while atoms := random_atoms(statistic):
         statistic = _of_group(statistic, connected(atoms, variables_in)[0], parts)
     if len(parts.laws) < 2:
@@ -100,7 +100,7 @@ def _of_sums(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
         if label_of(first) == label_of(second):
             case.nonzero(first.indices[0] - second.indices[0])
     statistic, sums = _as_one_function(statistic, [atom for atom in atoms if isinstance(atom, Sum)], parts)
-    images = {draw: parts.add(plain_law(draw, case), draw, None, "xyuv") for draw in draws}
+    images = {draw: parts.add(plain_law(draw, case), draw, None, _letters_for(draw)) for draw in draws}
     total, start = S.Zero, S.Zero
     for atom in in_order(sums, lambda atom: atom.args[1][2], case):
         term, (index, _, last) = atom.args
@@ -118,6 +118,11 @@ def _of_sums(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
         total += substitute(singles, images)
         images[atom], start = total, last
     return substitute(statistic, images)
+
+
+def _letters_for(draw: Expr) -> str:
+    name = variable_of(draw).name
+    return (name.lower() if len(name) == 1 and name not in "DEI" else "") + "xyuv"
 
 
 def _as_one_function(statistic: Basic, sums: list[Expr], parts: Parts) -> tuple[Basic, list[Expr]]:

@@ -8,7 +8,7 @@ from sympy import Add, Expr, Mul, S, Symbol, harmonic
 
 from symest.algebra.binders import fresh_index, sum_over
 from symest.algebra.exact import from_fmpq
-from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.reductions import Maximum, Minimum, OrderStatistic
 from symest.algebra.tidy import tidy
 from symest.model import families as f
 from symest.model.quantities import Covariance, Cumulant, Expectation, Variance
@@ -16,6 +16,7 @@ from symest.model.records import Question, Result
 from symest.model.steps import Remark, Step, equations, say
 from symest.model.variables import variables_in
 from symest.sampling.laws.atoms import is_symmetric
+from symest.sampling.laws.combinations import combination_of
 from symest.sampling.laws.orders import rank_of
 
 # Up to this many terms, a sum of reciprocals is added up directly.
@@ -34,7 +35,7 @@ def by_spacings(question: Question) -> Result | None:
     if None in combinations:
         return None
     ranks = _in_order({rank for _, weights in combinations for rank in weights}, question)  # type: ignore[misc]
-    if not ranks:
+    if ranks in ([], [1]):
         return None
     size, order, stretches = variable.size, len(statistics), []
     for place, (start, end) in enumerate(zip([S.Zero, *ranks], ranks, strict=False)):
@@ -49,10 +50,16 @@ def by_spacings(question: Question) -> Result | None:
         spacing, rate = Symbol(f"D_{j}"), (size - j + 1) * own_rate
         yield Remark(say("Let {} be the gap below order statistic {}, from the one before it or from 0.", spacing, j))
         yield Remark(
-            say("With no memory, the gaps are independent, and {} is exponential with rate {}.", spacing, rate)
+            say(
+                "The law has no memory, so the gaps are independent, and {} is exponential with rate {}.", spacing, rate
+            )
         )
         added = (weight * sum_over((size - j + 1) ** -order, j, start + 1, end) for weight, start, end in stretches)
-        yield from equations(question.written, (constant + Add(*added), "adding over the gaps"), (value, ""))
+        yield from equations(
+            question.written,
+            (constant + Add(*added), "each order statistic is the sum of the gaps below it"),
+            (value, ""),
+        )
 
     return Result(value, explain=explain)
 
@@ -68,22 +75,14 @@ def _arguments(question: Question) -> tuple[Expr, ...]:
 
 
 def _combination(statistic: Expr) -> Combination | None:
-    constant = S.Zero
+    if (found := combination_of(statistic)) is None:
+        return None
     weights: dict[Expr, Expr] = {}
-    for term in Add.make_args(statistic):
-        weight, atom = term.as_independent(Reduction, as_Add=False)
-        if not variables_in(term):
-            constant += term
-        elif (
-            isinstance(atom, Minimum | Maximum | OrderStatistic)
-            and atom.term.is_Indexed
-            and is_symmetric(atom)
-            and not variables_in(weight)
-        ):
-            weights[rank_of(atom)] = weights.get(rank_of(atom), S.Zero) + weight
-        else:
+    for atom, weight in found[1].items():
+        if not (isinstance(atom, Minimum | Maximum | OrderStatistic) and atom.term.is_Indexed and is_symmetric(atom)):
             return None
-    return constant, weights
+        weights[rank_of(atom)] = weights.get(rank_of(atom), S.Zero) + weight
+    return found[0], weights
 
 
 def _in_order(ranks: set[Expr], question: Question) -> list[Expr]:

@@ -2,7 +2,8 @@
 
 from symest.sampling.vectors.design import given_the_design
 from symest.sampling.vectors.methods import of_vectors
+from symest.sampling.vectors.normal import through_one_form
 
-METHODS = (of_vectors,)
+METHODS = (of_vectors, through_one_form)
 
 __all__ = ["METHODS", "given_the_design"]

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 
-from sympy import Expr, MatrixSymbol, S, Tuple, ZeroMatrix
+from sympy import Expr, S
 
-from symest.algebra.matrices import blocks
 from symest.algebra.matrices.build import plus, product_of, trace, transpose
-from symest.algebra.matrices.reading import MatrixAlgebra
-from symest.algebra.matrices.words import Polynomial, Term, mirrored
 from symest.errors import Undecided
-from symest.model.quantities import Expectation, Variance, is_random
+from symest.model.quantities import Expectation, Variance
 from symest.model.records import Question
 from symest.model.steps import Step, Text, equations, say
-from symest.model.variables import label_of, variables_in
+from symest.model.variables import label_of
 from symest.model.vectors import VectorNormal, shaped
+from symest.sampling.vectors.forms import Forms, vanishes
 
 Line = tuple[Expr, Text]
 
@@ -32,61 +30,26 @@ def steps(question: Question, value: Expr) -> Iterator[Step]:
 
 
 class Working:
-    """A statistic in one random vector, split into its constant, linear and quadratic parts."""
-
     def __init__(self, question: Question) -> None:
         self.question, self.quantity = question, question.quantity
         self.given = self.quantity.args[self.quantity.arity :]
-        self.algebra = MatrixAlgebra(question.domain, self.quantity, as_sums=False)
-        self.sides = [blocks.whole(self.algebra.read(side)) for side in self.quantity.args[: self.quantity.arity]]
-        letters = [letter for letter in self.algebra.letters.values() if self._is_random(letter.expr)]
-        if len(letters) != 1 or letters[0].columns != 1 or not isinstance(letters[0].expr, MatrixSymbol):
-            raise Undecided("it is not a form in one random vector")
-        self.letter, self.vector = letters[0], letters[0].expr
-
-    def _is_random(self, expr: Expr) -> bool:
-        return not variables_in(expr) <= variables_in(Tuple(*self.given)) and is_random(expr)
+        forms = Forms(self.quantity.args[: self.quantity.arity], question.domain, self.given)
+        self.vector, self.parts = forms.vector, forms.parts
 
     def lines(self) -> list[Line]:
-        parts = [self._split(side) for side in self.sides]
+        parts = self.parts
         statistics = [self._assembled(*part) for part in parts]
         rewritten = shaped(type(self.quantity)(*statistics, *self.given))
         rule, reason = self._rule(parts)
         lines = [(rewritten, say("in terms of {}", self.vector)), (rule, reason)]
         return (
-            [*lines, (self.question.ask(rule).value, say("the moments of {}", self.vector))]
+            [
+                *lines,
+                (self.question.ask(rule).value, say("putting in the moments of {}, and multiplying out", self.vector)),
+            ]
             if statistics != [self.vector]
             else []
         )
-
-    def _split(self, statistic: Polynomial) -> tuple[Expr, Expr, Expr]:
-        """c, A and Q, where the statistic is c + A z + z^T Q z."""
-        algebra, vector, size = self.algebra, self.letter, self.letter.rows
-        terms = list(statistic) if statistic.rows != 1 else list(self._opened(statistic))
-        constant = [(word, c) for word, c in terms if vector not in word and vector.transposed not in word]
-        linear = [(word[:-1], c) for word, c in terms if word[-1:] == (vector,) and vector.transposed not in word]
-        square = [(word[1:-1], c) for word, c in terms if word[:1] == (vector.transposed,) and word[-1] is vector]
-        random = any(self._is_random(algebra.ring.expr(c)) for _, c in terms)
-        if random or statistic.columns != 1 or len(constant) + len(linear) + len(square) != len(terms):
-            raise Undecided("it is not a linear or quadratic form")
-        matrix = Polynomial.of(size, size, square)
-        symmetric = (matrix + algebra.transpose(matrix)).scaled(algebra.ring.number(1) / 2)
-        parts = statistic.alike(constant), Polynomial.of(statistic.rows, size, linear), symmetric
-        return algebra.expr(parts[0]), algebra.expr(parts[1]), algebra.expr(parts[2])
-
-    def _opened(self, scalar: Polynomial) -> Iterator[Term]:
-        """The terms of a scalar, each with the word that its random factor stands for."""
-        form = self.algebra.trace(scalar)
-        positions = [k for k in form.positions() if self._is_random(self.algebra.ring.atoms[k])]
-        for powers, c in form.collect(positions).items():
-            word = (
-                self.algebra.closed.get(self.algebra.ring.atoms[positions[powers.index(1)]])
-                if sum(powers) == 1
-                else None
-            )
-            if any(powers) and word is None:
-                raise Undecided("it is not a linear or quadratic form")
-            yield (() if word is None else word if word[-1] is self.letter else mirrored(word)), c
 
     def _assembled(self, constant: Expr, linear: Expr, square: Expr) -> Expr:
         z = self.vector
@@ -95,7 +58,7 @@ class Working:
     def _rule(self, parts: list[tuple[Expr, Expr, Expr]]) -> Line:
         z, (constant, linear, square), other = self.vector, parts[0], parts[-1]
         mean, spread = (shaped(kind(z, *self.given)) for kind in (Expectation, Variance))
-        quadratic = not (_is_zero(square) and _is_zero(other[2]))
+        quadratic = not (vanishes(square) and vanishes(other[2]))
         if isinstance(self.quantity, Expectation):
             value = _sum(
                 constant,
@@ -117,9 +80,5 @@ class Working:
         return value, "the covariance of quadratic forms in a normal vector"
 
 
-def _is_zero(expr: Expr) -> bool:
-    return expr is S.Zero or isinstance(expr, ZeroMatrix)
-
-
 def _sum(*terms: Expr) -> Expr:
-    return plus(*([term for term in terms if not _is_zero(term)] or terms))
+    return plus(*([term for term in terms if not vanishes(term)] or terms))

@@ -1,0 +1,75 @@
+"""The mean and the variance of a linear combination of order statistics, from the moments of each."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from sympy import Add, Expr, Integral, S, Sum
+
+from symest.algebra.extended import INFINITIES, extended
+from symest.algebra.reductions import Reduction
+from symest.algebra.tidy import tidy
+from symest.errors import DoesNotExist
+from symest.model.display import Factors, Terms
+from symest.model.quantities import Covariance, Expectation, Variance
+from symest.model.records import Question, Result
+from symest.model.steps import Step, equations
+from symest.model.variables import variables_in
+
+
+def combination_of(statistic: Expr) -> tuple[Expr, dict[Reduction, Expr]] | None:
+    """The constant term, and the weight of each order statistic."""
+    constant = S.Zero
+    weights: dict[Reduction, Expr] = {}
+    for term in Add.make_args(statistic):
+        weight, rest = term.as_independent(Reduction, as_Add=False)
+        if not variables_in(term):
+            constant += term
+            continue
+        inner = combination_of(rest) if rest.is_Add else (S.Zero, {rest: S.One})
+        if variables_in(weight) or inner is None or not all(isinstance(atom, Reduction) for atom in inner[1]):
+            return None
+        constant += weight * inner[0]
+        for atom, own in inner[1].items():
+            weights[atom] = weights.get(atom, S.Zero) + weight * own
+    return constant, weights
+
+
+def of_combination(question: Question) -> Result | None:
+    """Only where each moment is finite and in closed form. Otherwise the whole may be simpler than its terms."""
+    quantity = question.quantity
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
+        return None
+    constant, weights = combination_of(quantity.statistic) or (S.Zero, {})
+    if not weights or quantity.statistic in weights:
+        return None
+    if isinstance(quantity, Expectation):
+        terms, reason = [(weight, Expectation(atom)) for atom, weight in weights.items()], "expectation is linear"
+    else:
+        terms = [(weight**2, Variance(atom)) for atom, weight in weights.items()]
+        terms += [(2 * weights[a] * weights[b], Covariance(a, b)) for a, b in combinations(weights, 2)]
+        constant = S.Zero
+        reason = "the variance of a sum" if len(terms) > 1 else "a constant factor comes out squared; a shift drops out"
+    results = []
+    for _, moment in terms:
+        try:
+            results.append(question.ask(moment))
+        except DoesNotExist:
+            return None
+        if results[-1].conditions or results[-1].value.has(Integral, Sum, *INFINITIES):
+            return None
+
+    def total(moments: list[Expr]) -> Terms:
+        scaled = (m if weight == 1 else Factors(weight, m) for (weight, _), m in zip(terms, moments, strict=True))
+        return Terms(*scaled, *[constant] * (constant != 0))
+
+    added = Add(constant, *(weight * result.value for (weight, _), result in zip(terms, results, strict=True)))
+    value = tidy(extended(added, question.domain), question.domain)
+
+    def explain() -> Iterator[Step]:
+        for result in results:
+            yield from result.explain()
+        filled = total([result.value for result in results])
+        lines = (total([moment for _, moment in terms]), reason), (filled, "from the results above"), (value, "")
+        yield from equations(question.written, *lines)
+
+    return Result.resting_on(results, value, explain)

@@ -1,0 +1,89 @@
+"""A function of one form in a normal vector: a linear form is normal, and a projection's square is chi-squared."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from sympy import Basic, Expr, Symbol, preorder_traversal
+
+from symest.algebra.binders import substitute
+from symest.algebra.domain import Domain
+from symest.algebra.matrices import blocks
+from symest.algebra.matrices.build import plus, product_of, times, trace, transpose
+from symest.algebra.matrices.nodes import has_matrices, is_matrix
+from symest.algebra.tidy import tidy
+from symest.errors import Undecided
+from symest.model import families as f
+from symest.model.context import implied_conditions
+from symest.model.law import Law
+from symest.model.quantities import CDF, PDF, Distribution, Expectation, Probability, Variance, is_random
+from symest.model.records import Question, Result
+from symest.model.steps import Equation, Remark, Step, say
+from symest.model.variables import Variable, label_of, variables_in
+from symest.model.vectors import VectorNormal
+from symest.sampling.vectors.forms import Forms, vanishes
+
+
+def through_one_form(question: Question) -> Result | None:
+    quantity = question.quantity
+    kinds = CDF | PDF | Distribution | Expectation | Probability | Variance
+    if not isinstance(quantity, kinds) or getattr(quantity, "given", None) is not None or is_matrix(quantity.args[0]):
+        return None
+    name = next(letter for letter in "WQTUV" if letter not in {s.name for s in quantity.atoms(Symbol)})
+    for node in preorder_traversal(quantity.args[0]):
+        scalar = isinstance(node, Expr) and not is_matrix(node) and has_matrices(node) and is_random(node)
+        if scalar and not variables_in(substitute(quantity, {node: Symbol(name)})) & variables_in(node):
+            with suppress(Undecided):
+                return _through(question, node, name)
+    return None
+
+
+def _through(question: Question, form: Expr, name: str) -> Result:
+    forms = Forms([form], question.domain)
+    vector, square = label_of(forms.vector), forms.parts[0][2]
+    if not (isinstance(vector, Variable) and isinstance(vector.law, VectorNormal) and vector.independent):
+        raise Undecided("the vector is not normal")
+    law, scale, reason = (_linear if vanishes(square) else _quadratic)(forms, vector.law, question.domain)
+    # The constants of a law are plain names, so what is made of matrices stands behind one meanwhile.
+    blanks = {arg: Symbol(f"{name.lower()}_{k}") for k, arg in enumerate(law.args, 1) if has_matrices(arg)}
+    part, back = Variable(name, substitute(law, blanks)), {blank: arg for arg, blank in blanks.items()}
+    found = question.ask(substitute(question.quantity, {form: scale * part}))
+    needed = (substitute(c, back) for c in (*implied_conditions(part), *found.conditions))
+    conditions = (*forms.algebra.conditions, *(c for c in needed if not question.domain.holds(c)))
+    value = substitute(found.value, back)
+
+    def explain() -> Iterator[Step]:
+        yield Remark(say("{} = {} has the law {}, since {}.", Symbol(name), form / scale, law, reason))
+        if not isinstance(value, Law):
+            yield Equation(question.written, value, "from that law")
+
+    return replace(found, value=value, conditions=conditions, explain=explain)
+
+
+def _scalar(expr: Basic, forms: Forms, domain: Domain) -> Expr:
+    return tidy(forms.algebra.ring.expr(blocks.trace(forms.algebra, forms.algebra.read(expr))), domain)
+
+
+def _linear(forms: Forms, law: VectorNormal, domain: Domain) -> tuple[Law, Expr | int, str]:
+    constant, row, _ = forms.parts[0]
+    moments = plus(constant, product_of(row, law.mean)), product_of(row, law.covariance, transpose(row))
+    return f.Normal.of(*(_scalar(moment, forms, domain) for moment in moments)), 1, "it is linear in a normal vector"
+
+
+def _quadratic(forms: Forms, law: VectorNormal, domain: Domain) -> tuple[Law, Expr | int, str]:
+    """(z - mean)^T Q (z - mean) with Q V Q = scale Q."""
+    algebra, (constant, row, square) = forms.algebra, forms.parts[0]
+    slope = plus(row, times(2, transpose(law.mean), square))
+    level = plus(constant, product_of(row, law.mean), product_of(transpose(law.mean), square, law.mean))
+    tilt, once, twice = (
+        blocks.whole(algebra.read(matrix)) for matrix in (slope, square, product_of(square, law.covariance, square))
+    )
+    if tilt or _scalar(level, forms, domain) != 0 or once.leading not in twice.terms:
+        raise Undecided("the form is not centred")
+    ratio = twice.terms[once.leading] / once.terms[once.leading]
+    scale = tidy(algebra.ring.expr(ratio), domain)
+    if twice - once.scaled(ratio) or not domain.is_nonzero(scale):
+        raise Undecided("the matrix of the form is not a projection")
+    freedom = _scalar(trace(product_of(square, law.covariance)) / scale, forms, domain)
+    reason = "its matrix times the covariance matrix of the centred normal vector is idempotent, with that trace"
+    return f.ChiSquared.of(freedom), scale, reason
