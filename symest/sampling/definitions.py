@@ -105,9 +105,13 @@ def _through(question: Question, expansion: Expr, reason: str) -> Result:
     def explain() -> Iterator[Step]:
         for part in parts:
             yield from part.explain()
+        if isinstance(question.quantity, CDF) and value == parts[0].value:
+            # It is written as the probability that has just been shown.
+            return
         cases = any(part.value.has(Piecewise, *INFINITIES) for part in parts)
         middle = [] if cases else [(shown, "from the results above")]
-        yield from equations(question.written, (expansion, reason), *middle, (value, ""))
+        written = next((form for form, why in _expansions(question.written) if why == reason), expansion)
+        yield from equations(question.written, (written, reason), *middle, (value, ""))
 
     result = Result.resting_on(parts, value, explain)
     return replace(result, conditions=(*result.conditions, *conditions))

@@ -45,6 +45,11 @@ class Working:
         if not any(map(self.ring.random_positions, self.forms)):
             yield from equations(written, (self.value, "the statistic is a constant"))
             return
+        alone = isinstance(written, Expectation) and not written.has(Sum) and len(draws_in(written)) == 1
+        if alone and [result.value for result in self.ring.asked] == [self.value] and written == self.question.quantity:
+            # Another method has found this very mean.
+            yield from self.ring.asked[0].explain()
+            return
         yield from self._by_rules() or self._multiplied_out()
 
     def _by_rules(self) -> list[Step] | None:
