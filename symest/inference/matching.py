@@ -6,7 +6,8 @@ from sympy import Dummy, Expr, Gt, IndexedBase, Ne, Piecewise, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.calculus.branching import Case, by_cases
+from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.conditions import EVERY
 from symest.algebra.domain import Domain
 from symest.algebra.equations import admissible, solutions

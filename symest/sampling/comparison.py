@@ -8,8 +8,9 @@ from sympy import And, Expr, Indexed, Or, Piecewise, Poly, S, Symbol, Tuple, cei
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.calculus.branching import INFINITIES, inequality
+from symest.algebra.calculus.branching import inequality
 from symest.algebra.domain import Domain
+from symest.algebra.extended import INFINITIES
 from symest.algebra.normal import is_zero
 from symest.algebra.requirements import strongest
 from symest.errors import InvalidQuestion

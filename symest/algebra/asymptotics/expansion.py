@@ -31,8 +31,9 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra import signs
 from symest.algebra.asymptotics.series import ONE, SMALL, Arithmetic, Imprecise, Scale, Series
 from symest.algebra.binders import free_names, outermost, substitute, sum_over
-from symest.algebra.calculus.branching import Case, cases_of
+from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.series import series as summed
+from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.conditions import Indicator, Whole
 from symest.errors import Undecided
 

@@ -1,50 +1,32 @@
-"""Working by cases. A computation asks about its parameters, and is run again for each answer that is possible."""
+"""One case of a computation. It asks about its parameters, and forks where the domain has no answer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import Any
 
 from sympy import (
     Add,
     And,
-    Basic,
-    Dummy,
     Expr,
     Ge,
     Gt,
-    Integral,
     Mul,
     Ne,
-    Not,
     Or,
-    Piecewise,
-    Pow,
     S,
-    Sum,
     Symbol,
-    Tuple,
     ceiling,
-    factorial,
     floor,
-    gamma,
-    log,
 )
-from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.calculus.polynomials import linear
-from symest.algebra.conditions import Predicate
 from symest.algebra.domain import Domain
 from symest.algebra.exact import from_fmpq
 from symest.algebra.extended import INFINITIES
 from symest.algebra.normal import Ring, Undefined, is_zero
-from symest.algebra.tidy import length, tidy
-from symest.errors import DoesNotExist, InvalidQuestion, SymestError, Undecided
+from symest.errors import InvalidQuestion, Undecided
 
-MAX_CASES = 48
 # How many integrals and series one question may try, over all its cases.
 MAX_EFFORT = 600
 
@@ -162,219 +144,6 @@ class Case:
 
 
 _ring_of = lru_cache(maxsize=64)(Ring)
-
-
-class Total(NamedTuple):
-    """A value that is right wherever its conditions hold. It may be infinite, or a Piecewise with infinite cases.
-
-    `trails` are those of the cases with a value. The first is of the main case, which is `where`.
-    """
-
-    value: Any
-    conditions: tuple[Boolean, ...] = ()
-    trails: tuple[list[Any], ...] = ()
-    where: Boolean = S.true
-
-
-class _Leaf(NamedTuple):
-    outcome: Any  # a value, or the error that says why there is none
-    case: Case
-
-
-class _Node(NamedTuple):
-    condition: Boolean
-    yes: "_Node | _Leaf"
-    no: "_Node | _Leaf"
-
-
-def by_cases(compute: Callable[[Case], Any], domain: Domain) -> Total:
-    """Run `compute` in every case that it tells apart, and put the values together."""
-    return cases_of(compute, Case(domain))
-
-
-def cases_of(compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol] = frozenset()) -> Total:
-    """With `names`, only the questions about them are taken here, and the others go on to the caller."""
-    tree = _explore(compute, case, names, iter(range(MAX_CASES)))
-    leaves = list(_leaves(tree))
-    good = [leaf for leaf in leaves if not isinstance(leaf.outcome, SymestError)]
-    if not good:
-        errors = [leaf.outcome for leaf in leaves]
-        if len({type(error) for error in errors}) == 1:
-            raise errors[0]
-        raise Undecided("whether it exists depends on the values of the constants")
-    good.sort(key=lambda leaf: -_weight(leaf.outcome))
-    valid = _region(tree, lambda outcome: not isinstance(outcome, SymestError), case.domain)
-    values = list(dict.fromkeys(leaf.outcome for leaf in good))
-    if len(values) > 1 and not isinstance(values[0], Expr):
-        values = values[:1]
-        valid = _region(tree, lambda outcome: outcome == values[0], case.domain)
-    rows = [(value, _region(tree, _picks(value, values[k + 1 :]), case.domain)) for k, value in enumerate(values)]
-    rows = [(value, _as_interval(where, case.domain)) for value, where in rows]
-    parts = (
-        part
-        for clause in And.make_args(_as_interval(valid, case.domain))
-        for part in And.make_args(_as_interval(clause, case.domain))
-    )
-    conditions = [part for part in parts if part is not S.true]
-    value = Piecewise(*rows) if len(rows) > 1 else values[0]
-    return Total(value, tuple(sorted(conditions, key=str)), tuple(leaf.case.trail for leaf in good), rows[0][1])
-
-
-def _explore(
-    compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol], budget: Iterator[int]
-) -> _Node | _Leaf:
-    if next(budget, None) is None:
-        raise Undecided("there are too many cases to tell apart")
-    case = replace(case, trail=[])
-    try:
-        value = compute(case)
-        return _Leaf(_finished(value, case, bool(names)) if isinstance(value, Expr) else value, case)
-    except (Unmet, DoesNotExist, NotReal) as error:
-        return _Leaf(error, case)
-    except Fork as fork:
-        condition = fork.condition
-        if names and not names & free_names(condition):
-            raise
-    yes, no = (
-        _explore(compute, replace(case.given(side), answers={**case.answers, condition: truth}), names, budget)
-        for side, truth in ((condition, True), (Not(condition), False))
-    )
-    no = _absorbed(no, yes)
-    return _Node(condition, _absorbed(yes, no), no)
-
-
-def _finished(value: Expr, case: Case, inner: bool) -> Expr:
-    outside = value.xreplace({node: Dummy() for node in value.atoms(Sum, Integral)})
-    if value.has(S.NaN, S.ComplexInfinity) or (value not in INFINITIES and outside.has(*INFINITIES)):
-        raise Unmet("the formula has no value here")
-    if inner:
-        return case.factored(value)
-    value = tidy(value, case.domain)
-    for divisor in _divisors(value, case.domain):
-        case.nonzero(divisor)
-    return value
-
-
-def _divisors(value: Expr, domain: Domain) -> Iterator[Expr]:
-    """What must not be 0 for the value to be defined. What a case split in it asks about is its own affair."""
-    splits = (condition for node in value.atoms(Piecewise) for _, condition in node.args)
-    names = free_names(value).difference(*map(free_names, splits))
-    for node in sorted(value.atoms(Pow, log), key=length):
-        if node.args[0].is_number or not free_names(node) <= free_names(value):
-            continue
-        if isinstance(node, log) or not domain.is_nonnegative(node.exp):
-            factors = (factor.base if factor.is_Pow else factor for factor in Mul.make_args(node.args[0]))
-            yield from (f for f in factors if free_names(f) <= names and not isinstance(f, gamma | factorial))
-
-
-def _absorbed(side: _Node | _Leaf, other: _Node | _Leaf) -> _Node | _Leaf:
-    """A case takes the formula of its neighbour where that gives the same, as it may at a few whole values."""
-    if isinstance(side, _Node):
-        return _Node(side.condition, _absorbed(side.yes, other), _absorbed(side.no, other))
-    formulas = [leaf.outcome for leaf in _leaves(other) if isinstance(leaf.outcome, Expr)]
-    if not isinstance(side.outcome, Expr) or side.outcome in (*INFINITIES, *formulas):
-        return side
-    names = free_names(Tuple(side.outcome, *formulas))
-    few = {name: points for name in sorted(names, key=str) if (points := few_values(name, side.case.domain))}
-    for formula in sorted(set(formulas) - set(INFINITIES), key=lambda formula: (-_weight(formula), str(formula))):
-        if (few or _weight(side.outcome) > 1) and _agree(formula, side, few):
-            return _Leaf(formula, side.case)
-    return side
-
-
-def _agree(formula: Expr, leaf: _Leaf, few: dict[Symbol, list[Expr]]) -> bool:
-    few = {name: points for name, points in few.items() if not any(free_names(point) & set(few) for point in points)}
-    for point in product(*few.values()):
-        values = dict(zip(few, point, strict=True))
-        try:
-            domain = Domain(substitute(c, values) for c in leaf.case.domain.conditions) if few else leaf.case.domain
-        except TypeError:
-            # SymPy refuses to compare 1/0.
-            return False
-        if S.false in domain.conditions:
-            continue
-        ours, theirs = substitute(formula, values), substitute(leaf.outcome, values)
-        if Tuple(ours, theirs).has(S.NaN, S.ComplexInfinity, *INFINITIES) or not is_zero(ours - theirs, domain, 1):
-            return False
-        if not all(map(domain.is_nonzero, _divisors(ours, domain))):
-            return False
-    return True
-
-
-def few_values(name: Symbol, domain: Domain) -> list[Expr]:
-    """The values of a name that its bounds leave, when they are at most three."""
-    whole = domain.is_integer(name)
-    lower, upper = domain.bounds(name)
-    for low, high in ((low, high) for low in lower for high in upper):
-        width = high.value - low.value
-        if width == 0 or (whole and width.is_Integer and 0 < width <= 2 and domain.is_integer(low.value)):
-            return [low.value + k for k in range(low.strict, width + 1 - high.strict)]
-    return []
-
-
-def _leaves(tree: _Node | _Leaf) -> Iterator[_Leaf]:
-    if isinstance(tree, _Leaf):
-        yield tree
-    else:
-        yield from _leaves(tree.yes)
-        yield from _leaves(tree.no)
-
-
-def _weight(value: Basic) -> int:
-    return -2 if value in INFINITIES else -1 if value == 0 else length(value)
-
-
-def _picks(value: Basic, later: list[Basic]) -> Callable[[Any], bool | None]:
-    """What an earlier row or a condition has dealt with does not matter."""
-    return lambda outcome: True if outcome == value else False if outcome in later else None
-
-
-def _region(tree: _Node | _Leaf, wanted: Callable[[Any], bool | None], domain: Domain) -> Boolean | None:
-    if isinstance(tree, _Leaf):
-        truth = wanted(tree.outcome)
-        return None if truth is None else S.true if truth else S.false
-    yes, no = _region(tree.yes, wanted, domain), _region(tree.no, wanted, domain)
-    if yes is None or no is None or yes == no:
-        return no if yes is None else yes
-    sides = [(tree.condition, yes), (Not(tree.condition), no)]
-    for (condition, inside), (_, outside) in (sides, sides[::-1]):
-        if outside is S.false:
-            return condition if inside is S.true else _both(condition, inside, domain)
-    for (condition, inside), (_, outside) in (sides, sides[::-1]):
-        if inside is S.true:
-            return outside if domain.given(condition).holds(outside) else Or(condition, outside)
-    return Or(*(_both(*side, domain) for side in sides))
-
-
-def _both(condition: Boolean, inside: Boolean, domain: Domain) -> Boolean:
-    return inside if domain.given(inside).holds(condition) else And(condition, inside)
-
-
-def _as_interval(condition: Boolean, domain: Domain) -> Boolean:
-    """Alternatives about one name as a single range, less any points, where they come to that."""
-    names = free_names(condition)
-    if not condition.has(Or) or len(names) != 1 or condition.has(Predicate):
-        return condition
-    (x,) = names
-    relations = [relation.lhs - relation.rhs for relation in condition.atoms(Relational)]
-    lines = [linear(gap, x) for gap in relations]
-    if not all(line and line[0].is_Rational and line[1].is_Rational for line in lines):
-        return condition
-    roots = sorted({-line[0] / line[1] for line in lines if line})
-    between = [roots[0] - 1, *((a + b) / 2 for a, b in pairwise(roots)), roots[-1] + 1]
-    inside = [k for k, point in enumerate(between) if substitute(condition, {x: point})]
-    met = [root for root in roots if substitute(condition, {x: root})]
-    if not inside or inside != list(range(inside[0], inside[-1] + 1)):
-        return condition
-    covered = roots[max(inside[0] - 1, 0) : inside[-1] + 1]
-    if not set(met) <= set(covered):
-        return condition
-    parts = [Ne(x, root) for root in roots[inside[0] : inside[-1]] if root not in met]
-    if inside[0]:
-        parts.append(x >= covered[0] if covered[0] in met else x > covered[0])
-    if inside[-1] < len(roots):
-        parts.append(x <= covered[-1] if covered[-1] in met else x < covered[-1])
-    return And(*(part for part in parts if not domain.holds(part)))
 
 
 def inequality(gap: Expr, domain: Domain, strict: bool = True) -> Boolean:

@@ -27,7 +27,7 @@ from sympy import (
 )
 
 from symest.algebra.binders import free_names, substitute
-from symest.algebra.calculus.branching import INFINITIES, Alternating, Case, Convergent, NoClosedForm, NotReal
+from symest.algebra.calculus.branching import Alternating, Case, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.kernels import partial_fractions
 from symest.algebra.calculus.polynomials import (
     Coefficients,
@@ -38,6 +38,7 @@ from symest.algebra.calculus.polynomials import (
     linear,
     shifted,
 )
+from symest.algebra.extended import INFINITIES
 from symest.errors import DoesNotExist
 
 MAX_PEELED = 60

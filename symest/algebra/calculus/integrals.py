@@ -7,23 +7,15 @@ from typing import NamedTuple
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, expand_multinomial, log, postorder_traversal
 
 from symest.algebra.binders import substitute, sum_over
-from symest.algebra.calculus.branching import (
-    INFINITIES,
-    Case,
-    Convergent,
-    Degenerate,
-    NoClosedForm,
-    Total,
-    Unmet,
-    by_cases,
-    cases_of,
-)
+from symest.algebra.calculus.branching import Case, Convergent, Degenerate, NoClosedForm, Unmet
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.kernels import KERNELS, POWER_RULE
 from symest.algebra.calculus.polynomials import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
 from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import Span, pieces
+from symest.algebra.calculus.splitting import Total, by_cases, cases_of
 from symest.algebra.domain import Domain
+from symest.algebra.extended import INFINITIES
 from symest.errors import DoesNotExist, Undecided
 
 MAX_CHANGES = 5

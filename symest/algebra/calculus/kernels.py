@@ -30,9 +30,10 @@ from sympy import (
     zeta,
 )
 
-from symest.algebra.calculus.branching import INFINITIES, Case
+from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.polynomials import Coefficients, coefficients, evaluated, linear, shifted
 from symest.algebra.calculus.products import Term
+from symest.algebra.extended import INFINITIES
 
 POWER_RULE = "the power rule"
 

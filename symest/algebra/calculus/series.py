@@ -8,12 +8,14 @@ from sympy.logic.boolalg import ITE, Boolean
 
 from symest.algebra import signs as bits
 from symest.algebra.binders import free_names, substitute, sum_over
-from symest.algebra.calculus.branching import INFINITIES, Case, NoClosedForm, NotReal, Total, by_cases
+from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.hypergeometric import closed_sum
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, first_switch, holds, plain_pieces, signs, switch_of
+from symest.algebra.calculus.splitting import Total, by_cases
 from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.domain import Domain
+from symest.algebra.extended import INFINITIES
 from symest.errors import DoesNotExist
 
 # A longer sum is tried in closed form first.

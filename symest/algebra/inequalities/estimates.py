@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sympy import Abs, Expr, Indexed, Mul, Pow, Product, S, Sum, Tuple, exp, log
+from sympy import Abs, Add, Expr, Indexed, Mul, Pow, Product, S, Sum, Tuple, exp, log
 
 from symest.algebra.binders import free_names, substitute, sum_over
 from symest.algebra.indices import Index
@@ -12,6 +12,7 @@ from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, 
 from symest.algebra.ring import Ring
 
 BELOW, ABOVE = 1, -1
+MAX_LAG = 4
 
 
 class Estimate(NamedTuple):
@@ -31,7 +32,7 @@ def estimates(ring: Ring, atom: Expr, averages: list[Average], others: list[Expr
     if isinstance(atom, Reduction):
         yield from _of_order(ring, atom, others)
     elif isinstance(atom, Sum) and len(atom.args) == 2 and not atom.args[1].has(S.Infinity):
-        yield from _of_neighbours(atom)
+        yield from _of_neighbours(ring, atom)
         yield from _of_distances(ring, atom, others)
     elif isinstance(atom, exp):
         yield Estimate(1 + atom.args[0], BELOW, "the exponential lies above its tangent")
@@ -95,13 +96,18 @@ def _ends(ring: Ring, average: Average, term: Expr, others: list[Expr]) -> tuple
     return lows, highs
 
 
-def _of_neighbours(total: Sum) -> Iterator[Estimate]:
-    """A sum of products of terms at different places, for which no one inner product serves."""
-    factors, limits = Mul.make_args(total.args[0]), total.args[1]
-    if len(factors) == 2 and all(f.is_Indexed for f in factors) and factors[0].indices != factors[1].indices:
-        squares = sum_over(factors[0] ** 2 + factors[1] ** 2, *limits) / 2
+def _of_neighbours(ring: Ring, total: Sum) -> Iterator[Estimate]:
+    """A sum of products of terms a few places apart. Those that reach past the last term are left as they are."""
+    term, (index, low, high) = total.args
+    factors = Mul.make_args(term)
+    lag = (
+        Abs(factors[0].indices[0] - factors[1].indices[0]) if [f.is_Indexed for f in factors] == [True] * 2 else S.Zero
+    )
+    if lag.is_Integer and 0 < lag <= MAX_LAG and ring.domain.is_nonnegative(high - low + 1 - lag):
+        squares = sum_over(factors[0] ** 2 + factors[1] ** 2, index, low, high - lag) / 2
+        rest = Add(*(substitute(term, {index: high - k}) for k in range(lag)))
         for side in (ABOVE, BELOW):
-            yield Estimate(-side * squares, side, "the size of a product is at most the mean of the two squares")
+            yield Estimate(rest - side * squares, side, "the size of a product is at most the mean of the two squares")
 
 
 def _of_distances(ring: Ring, total: Sum, others: list[Expr]) -> Iterator[Estimate]:

@@ -5,7 +5,7 @@ from sympy import Dummy, Expr, Rational, S, Symbol
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.branching import by_cases
+from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.extended import INFINITIES
 from symest.algebra.numbers import sign_of
 from symest.algebra.ring import Ring

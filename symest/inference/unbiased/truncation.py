@@ -7,7 +7,8 @@ from sympy import Dummy, Expr, Ge, Le, Max, Min, Piecewise, S, Symbol
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.branching import Case, by_cases
+from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.conditions import Whole
 from symest.algebra.domain import Domain
 from symest.algebra.equations import solutions

@@ -30,10 +30,11 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import bind, free_names, substitute
-from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, by_cases, inequality
+from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, inequality
 from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.regions import Span, pieces, signs
 from symest.algebra.calculus.series import FEW_TERMS, runs, series
+from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.conditions import Whole
 from symest.algebra.domain import Domain
 from symest.algebra.exact import exact

@@ -47,8 +47,8 @@ def of_combination(question: Question) -> Result | None:
     else:
         terms = [(weight**2, Variance(atom)) for atom, weight in weights.items()]
         terms += [(2 * weights[a] * weights[b], Covariance(a, b)) for a, b in combinations(weights, 2)]
-        constant = S.Zero
-        reason = "the variance of a sum" if len(terms) > 1 else "a constant factor comes out squared; a shift drops out"
+        rules = ["a constant factor comes out squared"] * (terms[0][0] != 1) + ["a shift drops out"] * (constant != 0)
+        constant, reason = S.Zero, "the variance of a sum" if len(terms) > 1 else ", and ".join(rules)
     results = []
     for _, moment in terms:
         try:

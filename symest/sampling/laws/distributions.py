@@ -9,10 +9,11 @@ from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Not, Piecewise, S, Symbol
 
 from symest.algebra.binders import substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet, cases_of
+from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, plain_pieces
 from symest.algebra.calculus.series import runs
+from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
 from symest.model import families as f
@@ -87,7 +88,7 @@ def _by_cdf(expr: Expr, parts: Parts) -> Placed:
         or expr.has(Indicator, Piecewise, sign, floor, ceiling)
         or any(parts.laws[x].discrete for x in parts.among(expr))
     ):
-        raise NoClosedForm("the law may be neither discrete nor continuous")
+        raise NoClosedForm("the law may be neither discrete nor continuous; ask for its CDF instead")
     t, case = Dummy("t"), parts.case
     cdf = _in_cases(Indicator(expr <= t), t, parts, case)
     parts.setting.remark(

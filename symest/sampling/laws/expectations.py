@@ -7,10 +7,11 @@ from math import comb
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Product, S, Sum, Tuple
 
 from symest.algebra.binders import bind, free_names, fresh_index, rewrite, substitute, sum_over
-from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, cases_of
+from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
 from symest.algebra.calculus.polynomials import coefficients, falling_basis, linear
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.calculus.series import series
+from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.extended import INFINITIES
 from symest.algebra.reductions import Distinct, OrderStatistic, Reduction
@@ -21,9 +22,10 @@ from symest.model.families.family import falling
 from symest.model.quantities import Expectation
 from symest.model.variables import POSITION, draws_in, label_of, variables_in
 from symest.sampling.laws.atoms import as_first_draw, canonical, is_symmetric, monomials, random_atoms, without_medians
+from symest.sampling.laws.counting import weighted_total
 from symest.sampling.laws.draws import has_independent_draws, laws_in
 from symest.sampling.laws.extremes import Expect, given_extremes, is_extreme
-from symest.sampling.laws.means import NOT_KNOWN, mean, weighted_total
+from symest.sampling.laws.means import NOT_KNOWN, mean
 from symest.sampling.laws.orders import plain_law
 from symest.sampling.laws.parts import Setting
 from symest.sampling.laws.recognition import represented

@@ -6,9 +6,11 @@ from typing import Any
 from sympy import And, Basic, Expr, Integral, Mul, S, Sum, Symbol
 
 from symest.algebra.binders import bind, readable_indices, substitute
-from symest.algebra.calculus.branching import Case, Total
+from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.splitting import Total
 from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.extended import INFINITIES
+from symest.algebra.reductions import Reduction
 from symest.algebra.requirements import strongest
 from symest.algebra.tidy import length, tidy
 from symest.model import families as f
@@ -17,7 +19,8 @@ from symest.model.law import Law
 from symest.model.quantities import Expectation, Probability
 from symest.model.records import Question
 from symest.model.steps import Equation, Remark, Step, Words, equations, say
-from symest.sampling.laws.means import WHOLE, ByDistribution, Worked
+from symest.sampling.laws.counting import ByDistribution
+from symest.sampling.laws.means import WHOLE, Worked
 from symest.sampling.laws.naming import tidied
 from symest.sampling.laws.parts import Introduced, Told
 
@@ -29,8 +32,8 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     integrals = [[entry.written for entry in own if isinstance(entry, Worked)] for own in total.trails]
     direct = len(integrals[0]) == 1 and all(own == integrals[0] for own in integrals) and _is_plain(question, trail)
     if total.where is not S.true and not direct:
-        yield Remark(say("Take the case {}.", readable_indices(And(*strongest([total.where], question.domain)))))
-    yield from told([entry for entry in trail if not (direct and isinstance(entry, Worked))], case)
+        yield Remark(say("Take the case where {}.", readable_indices(And(*strongest([total.where], question.domain)))))
+    yield from told([entry for entry in trail if not (direct and isinstance(entry, Worked))], case, direct)
     if isinstance(value, Law):
         yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
@@ -59,8 +62,11 @@ def _is_plain(question: Question, trail: Sequence[Any]) -> bool:
     return plain and alone and isinstance(worked.written, Sum | Integral)
 
 
-def told(trail: Sequence[Any], case: Case) -> Iterator[Step]:
-    """A part is a capital letter where it is random, and its own small letter under an integral sign."""
+def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Step]:
+    """A part is a capital letter where it is random, and its own small letter under an integral sign.
+
+    With `direct`, one integral follows, which needs no reminder of a law that the solution has given before.
+    """
     capitals: dict[Basic, Basic] = {}
     meanings: dict[Basic, Basic] = {}
     cdfs = {entry.symbol: entry.cdf for entry in trail if isinstance(entry, ByDistribution)}
@@ -68,10 +74,11 @@ def told(trail: Sequence[Any], case: Case) -> Iterator[Step]:
         if isinstance(entry, Introduced):
             meanings[entry.symbol] = in_draws = substitute(entry.meaning, meanings)
             in_parts = substitute(entry.meaning, capitals)
-            capitals[entry.symbol] = name = Symbol(entry.symbol.name.capitalize()) if entry.reason else in_draws
+            named = entry.reason and not isinstance(in_draws, Reduction)
+            capitals[entry.symbol] = name = Symbol(entry.symbol.name.capitalize()) if named else in_draws
             if entry.reason:
                 shown = min((tidy(way, case.domain) for way in dict.fromkeys((in_draws, in_parts))), key=length)
-                yield _introduction(entry, name, shown, cdfs.get(entry.symbol), case)
+                yield _introduction(entry, name, shown, cdfs.get(entry.symbol), direct, case)
         elif isinstance(entry, Worked):
             yield Remark(_worked_in_words(entry, capitals, case))
         elif isinstance(entry, Told):
@@ -79,14 +86,16 @@ def told(trail: Sequence[Any], case: Case) -> Iterator[Step]:
             yield Remark(say(entry.template, *(_shown(filler, names, case) for filler in entry.fillers)))
 
 
-def _introduction(entry: Introduced, name: Basic, meaning: Basic, cdf: Expr | None, case: Case) -> Remark:
+def _introduction(entry: Introduced, name: Basic, meaning: Basic, cdf: Expr | None, direct: bool, case: Case) -> Remark:
     x, law = entry.symbol, tidied(entry.law, case)
+    words, reason = _law_in_words(law, x), entry.reason
     if cdf is not None and entry.cdf_reason:
         formula = say("the distribution function {}", _neat(cdf, case.given(law.contains(x))))
         words = formula if law.contains(x) is S.true else say("{} where {}", formula, law.contains(x))
-        return Remark(say("{} = {} has {}, since {}.", name, meaning, words, entry.cdf_reason))
-    words = _law_in_words(law, x)
-    return Remark(say("{} = {} has {}, since {}.", name, meaning, words, entry.reason))
+        reason = entry.cdf_reason
+    subject = say("{} = {}", name, meaning) if name.is_Symbol else say("{}", name)
+    again = say("As above, {}.", subject) if name.is_Symbol and not direct else ""
+    return Remark(say("{} has {}, since {}.", subject, words, reason), again)
 
 
 def _shown(filler: Any, names: dict[Basic, Basic], case: Case) -> Any:

@@ -1,31 +1,27 @@
 """The expectation of a function of independent parts. Whether it exists is decided along with its value."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
 
-from sympy import Add, And, Dummy, Eq, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
+from sympy import Add, And, Eq, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
 
-from symest.algebra.binders import bind, substitute, sum_over
-from symest.algebra.calculus.branching import Alternating, Case, Convergent, NoClosedForm, NotReal, cases_of
-from symest.algebra.calculus.growth import End
+from symest.algebra.binders import bind, free_names, substitute
+from symest.algebra.calculus.branching import Alternating, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.integrals import Rule, integral
 from symest.algebra.calculus.polynomials import coefficients
-from symest.algebra.calculus.products import binomial_terms
-from symest.algebra.calculus.regions import Span, pieces, resolved, signs, truths
-from symest.algebra.calculus.series import FEW_TERMS, runs, series, settled, term_at
+from symest.algebra.calculus.regions import Span, pieces, signs
+from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
-from symest.algebra.writing import write_out
 from symest.errors import DoesNotExist
 from symest.model import families as f
 from symest.sampling.laws.closure import merged
+from symest.sampling.laws.counting import UNDEFINED, by_cdf, summed, weighted_total
 from symest.sampling.laws.parts import Parts
 from symest.sampling.laws.transforms import law_of_function
 from symest.sampling.moments.facts import connected
 
-UNDEFINED = "the statistic is undefined with positive probability"
 NOT_KNOWN = "no closed form is known for the expectation"
 BOTH_WAYS = "its positive and its negative part both have an infinite expectation"
 MAX_ITERATED = 3
@@ -43,13 +39,6 @@ class Worked(NamedTuple):
     value: Expr | None
     weighted: bool  # whether the law is a joint or a conditional one that was told before
     rules: tuple[str, ...] = ()  # by which the integral was worked out
-
-
-class ByDistribution(NamedTuple):
-    """For the steps: a probability comes from this distribution function of an order statistic."""
-
-    symbol: Symbol
-    cdf: Expr
 
 
 def mean(expr: Expr, parts: Parts) -> Expr:
@@ -91,10 +80,10 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         written = function
     working = replace(parts.case, trail=[])
     try:
-        if (value := _by_cdf(expr, x, parts)) is not None:
+        if (value := by_cdf(expr, x, parts)) is not None:
             written = expr
         elif law.discrete:
-            value = _summed(expr, x, parts)
+            value = summed(expr, x, parts)
         else:
             value = integral(expr * law.density(x), Span(x, *law.support()), working)
     except Convergent:
@@ -114,124 +103,6 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     rules = dict.fromkeys(entry.name for entry in working.trail if isinstance(entry, Rule))
     parts.case.trail.append(Worked(function, written, value, weighted, tuple(rules)))
     return value
-
-
-def _by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
-    """The probability of an event, where the distribution function is at hand."""
-    law, (scale, rest) = parts.laws[x], expr.as_independent(x, as_Add=False)
-    if not all(isinstance(factor, Indicator) for factor in Mul.make_args(rest)) or not isinstance(law, f.Family):
-        return None
-    cdf = parts.cdfs[x]() if x in parts.cdfs else law.cdf(x)
-    if cdf is None and isinstance(law, f.Binomial | f.Poisson | f.NegativeBinomial):
-        k = Dummy("k")
-        cdf = sum_over(law.density(k), k, 0, x)
-    if cdf is None:
-        return None
-    if x in parts.cdfs:
-        parts.case.trail.append(ByDistribution(x, cdf))
-    event, (low, high) = And(*(factor.condition for factor in Mul.make_args(rest))), law.support()
-
-    def reached(point: Expr, start: Expr) -> Expr:
-        return (
-            S.Zero
-            if point == start
-            else S.One
-            if point == high
-            else resolved(write_out(substitute(cdf, {x: point}), FEW_TERMS), parts.case)
-        )
-
-    if law.discrete:
-        rows = [(a, b) for (a, b), truth in runs(event, x, (low, high), parts.case) if truth]
-        masses = (law.density(a) if a == b else reached(b, low - 1) - reached(a - 1, low - 1) for a, b in rows)
-        return scale * Add(*masses)
-    rows = [span[1:] for span, truth in truths(event, Span(x, low, high), parts.case) if truth]
-    return scale * Add(*(reached(b, low) - reached(a, low) for a, b in rows))
-
-
-def _summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
-    law, case = parts.laws[x], parts.case
-    if not isinstance(law, f.Family):
-        terms = [resolved(term_at(expr, x, value), case) * chance for value, chance in law.outcomes() or ()]
-        if any(term.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) for term in terms):
-            raise NotReal(UNDEFINED)
-        return Add(*terms)
-    if (certain := _certain_value(law)) is not None:
-        if (value := term_at(expr, x, certain)).has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
-            raise NotReal(UNDEFINED)
-        return resolved(value, case)
-    # A hypergeometric mass is 0 of itself outside its support, whose ends would need cases.
-    ends = (S.Zero, law.args[2]) if isinstance(law, f.Hypergeometric) else law.support()
-    low, high = (settled(end, case) for end in ends)
-    for end, side in ((low, 1), (high, -1)):
-        if end not in INFINITIES and term_at(expr, x, end).has(S.NaN, S.ComplexInfinity):
-            case.require(case.positive(law.density(end)))
-            if not parts.setting.by_limit:
-                raise NotReal(UNDEFINED)
-            limit = End(x, end, side, case).limit(expr)
-            rest = partial(_summed, expr * Indicator(side * (x - end) > 0), x, parts)
-            return weighted_total([(S.One, rest), (law.density(end), partial(S, limit))], case)
-    by_parts = x in parts.cdfs and coefficients(expr, x) is not None
-    if by_parts and high is S.Infinity and (value := _over_the_tail(expr, x, low, parts)) is not None:
-        return value
-    value = law.mean_of(expr, x, case) if isinstance(law, f.Mass) else series(expr * law.density(x), x, low, high, case)
-    if by_parts and value.has(Sum) and high is not S.Infinity:
-        # Summing by parts leaves one short sum.
-        return substitute(expr, {x: high}) - series(_step(expr, x) * parts.cdfs[x](), x, low, high - 1, case)
-    return value
-
-
-def _certain_value(law: f.Family) -> Expr | None:
-    """The one value of a count whose parameter is on the edge of its range, where its mass would hold 0^x."""
-    never = isinstance(law, f.Poisson) and law.args[0] == 0
-    at_once = isinstance(law, f.Geometric | f.NegativeBinomial) and law.args[-1] == 1
-    return law.support()[0] if never or at_once else None
-
-
-def _step(polynomial: Expr, x: Symbol) -> Expr:
-    return (substitute(polynomial, {x: x + 1}) - polynomial).expand()
-
-
-def _over_the_tail(polynomial: Expr, x: Symbol, low: Expr, parts: Parts) -> Expr | None:
-    """Sum by parts over P(X > x), for a maximum with the distribution function (1 - tail)^n. That leaves n series."""
-    base, size = parts.cdfs[x]().as_base_exp()
-    two_terms = len(Add.make_args(base)) == 2 and S.One in base.args
-    if not two_terms or low in INFINITIES or (expansion := binomial_terms(base, size, parts.case)) is None:
-        return None
-    j, term, case = expansion
-    try:
-        found = cases_of(
-            lambda inner: series(-term * _step(polynomial, x), x, low, S.Infinity, inner),
-            case.given(j >= 1),
-            frozenset([j]),
-        )
-    except NoClosedForm:
-        return None
-    if found.conditions or found.value.has(*INFINITIES):
-        return None
-    return substitute(polynomial, {x: low}) + sum_over(found.value, j, 1, size)
-
-
-def weighted_total(terms: list[tuple[Expr, Callable[[], Expr]]], case: Case) -> Expr:
-    """The expectation of a linear combination from those of its terms, unless their faults may cancel."""
-    values, errors = [], []
-    for weight, term in terms:
-        try:
-            value = term()
-            values.append(
-                weight * value if value not in INFINITIES else sign * value if (sign := case.sign(weight)) else S.Zero
-            )
-        except DoesNotExist as error:
-            errors += [error] * abs(case.sign(weight))
-        except NotReal:
-            if len(terms) == 1:
-                raise
-            raise NoClosedForm("a term is undefined with positive probability") from None
-    infinite = {value for value in values if value in INFINITIES}
-    if len(errors) + len(infinite) > 1:
-        raise NoClosedForm("the expectations of its terms diverge, and may cancel")
-    if errors:
-        raise errors[0]
-    return infinite.pop() if infinite else Add(*values)
 
 
 def _separated(expr: Expr, parts: Parts) -> Expr:
@@ -262,6 +133,7 @@ def _in_powers(expr: Expr, parts: Parts) -> Expr | None:
         terms = enumerate(coefficients(polynomial, x) or ())
         return Add(*(c * _mean(x**power, parts) for power, c in terms if c != 0))
 
+    parts.setting.remark("Multiplied out, its expectation needs only the moments of each.")
     return reduce(averaged, names, expr)
 
 
@@ -322,6 +194,9 @@ def _iterated(expr: Expr, parts: Parts) -> Expr:
     del parts.case.trail[length:]
     if bounded:
         return in_turn(expr)
+    if len(free_names(loose)) > len(names) + 1:
+        # Its sign would need a case for each order of the constants.
+        raise NoClosedForm("the expectation may not converge absolutely")
     parts.setting.remark("Take the positive and the negative part in turn.")
     halves = [in_turn(expr * Indicator(side * loose > 0)) for side in (1, -1)]
     if set(halves) == set(INFINITIES):

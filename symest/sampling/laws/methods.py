@@ -9,17 +9,9 @@ from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Integral, Mul, Pow, S, S
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, readable_indices, substitute
-from symest.algebra.calculus.branching import (
-    Case,
-    NoClosedForm,
-    NotReal,
-    Total,
-    Unmet,
-    by_cases,
-    cases_of,
-    few_values,
-)
+from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, Unmet
 from symest.algebra.calculus.regions import holds, resolved
+from symest.algebra.calculus.splitting import Total, by_cases, cases_of, few_values
 from symest.algebra.conditions import EVERY, Indicator
 from symest.algebra.extended import INFINITIES
 from symest.algebra.reductions import Median, Reduction

@@ -147,7 +147,7 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
         own = f.Density.on(
             ways * cdf ** (k - 1) * _complement(cdf, x, law, case) ** (n - k) * law.density(x), x, *law.support()
         )
-        reason = say("of the independent draws one lies at it, with {}", _sides(k, n))
+        reason = say("one of the independent draws must lie at that value, with {}", _sides(k, n))
     symbol = parts.add(own, atom, reason, "tyx", _counted(k, n))
     parts.cdfs[symbol] = lambda: _at_least(k, n, substitute(cdf, {x: symbol}))
     return symbol

@@ -20,11 +20,12 @@ from sympy import (
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, cases_of
+from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.polynomials import coefficients, is_rational, linear
 from symest.algebra.calculus.regions import Span, plain_pieces
 from symest.algebra.calculus.series import series, settled, term_at
+from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
 from symest.model import families as f

@@ -4,7 +4,8 @@ from sympy import Abs, Add, And, Expr, Not, Piecewise, S, Symbol
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.branching import Case, by_cases
+from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.equations import solutions
 from symest.algebra.extended import INFINITIES
 from symest.algebra.tidy import tidy

@@ -27,7 +27,8 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.asymptotics import BOUNDED, eventual_sign, eventually, limit_of
 from symest.algebra.binders import BINDERS, bind, free_names, rewrite, substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.branching import Case, by_cases
+from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.conditions import EVERY, Indicator, Whole
 from symest.algebra.domain import Domain
 from symest.algebra.equations import solutions
