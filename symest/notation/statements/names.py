@@ -312,7 +312,7 @@ class ProblemScope(Scope):
                 for tree in statement.trees()
                 for name in names_in(tree)
             ):
-                general += [] if _is_shifted(statement) else [statement]
+                general.append(statement)
         return self._sample_sizes(general)
 
     def _sample_sizes(self, statements: list[Statement] | None) -> list[Expr]:
@@ -333,9 +333,3 @@ class ProblemScope(Scope):
                 continue
         sizes = [size for size in sizes if not free_names(size) & {Symbol(letter) for letter in "ij"}]
         return list(dict.fromkeys([size for size in sizes if not free_names(size) & partial] or sizes))
-
-
-def _is_shifted(statement: Statement) -> bool:
-    """With e_{i+1} in it, a definition has fewer terms than its sample."""
-    subscripts = [name.subscript for tree in statement.trees() for name in names_in(tree) if name.subscript]
-    return isinstance(statement, Define) and any(subscript.kind == "add" for subscript in subscripts)
