@@ -65,4 +65,5 @@ def _check(task: _Task, attempt: workers.Attempt | None) -> Report:
         return Report(
             str(task.path), error=InputError(error.message, error.line, error.column, error.length, error.hint)
         )
-    return Report(str(task.path), tuple(steps), tuple(manuscript.cautions))
+    inputs = tuple(map(Path, manuscript.sources.files()))
+    return Report(str(task.path), tuple(steps), tuple(manuscript.cautions), inputs=inputs)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 from sympy import Basic
@@ -96,6 +97,7 @@ class Report(Shown):
     steps: tuple[CheckedStep, ...] = ()
     warnings: tuple[Caution, ...] = ()
     error: InputError | None = None
+    inputs: tuple[Path, ...] = ()  # every file that was read
 
     def tally(self) -> Counter[Outcome]:
         return Counter(step.verdict for step in self.steps)

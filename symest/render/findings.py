@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sympy import Basic
-
 from symest.errors import InvalidQuestion
 from symest.model.findings import OUTCOMES, CheckedStep, Place, Report
 from symest.model.steps import Text, Words, say
@@ -124,21 +122,13 @@ def _place_fields(place: Place) -> dict[str, Any]:
     return {"file": place.file, "line": place.line, "column": place.column, "cell": place.cell}
 
 
-def _side(value: Basic | None) -> str | None:
-    """A side that SymPy fails to print costs only its own field. The step's LaTeX is still there."""
-    try:
-        return None if value is None else source_of(value)
-    except (AttributeError, TypeError, ValueError):
-        return None
-
-
 def _step_fields(step: CheckedStep) -> dict[str, Any]:
     mend = step.mend
     return {
         **_place_fields(step.place),
-        "left": _side(step.left),
+        "left": None if step.left is None else source_of(step.left),
         "relation": step.relation,
-        "right": _side(step.right),
+        "right": None if step.right is None else source_of(step.right),
         "written": list(step.written),
         "verdict": step.verdict,
         "reason": text_of(step.reason),

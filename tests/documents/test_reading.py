@@ -103,6 +103,12 @@ def test_inputs_and_a_preamble_are_read(tmp_path):
         ]
 
 
+def test_a_report_lists_the_files_that_were_read(tmp_path):
+    (tmp_path / "part.tex").write_text("")
+    (tmp_path / "main.tex").write_text(r"\input{part}")
+    assert [path.name for path in check_file(tmp_path / "main.tex").inputs] == ["main.tex", "part.tex"]
+
+
 def test_an_input_stays_inside_the_folder(tmp_path, monkeypatch):
     (tmp_path / "book").mkdir()
     (tmp_path / "outside.tex").write_text(f"$${TRUE}$$")

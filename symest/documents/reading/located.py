@@ -97,6 +97,9 @@ class Sources:
         self.size += len(text)
         return Located(text, range(self._starts[-1], self.size))
 
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(source.file for source in self._sources))
+
     def place(self, origin: int, length: int = 1) -> Place:
         number = bisect_right(self._starts, origin) - 1
         source, offset = self._sources[number], origin - self._starts[number]
