@@ -8,6 +8,7 @@ from typing import Any
 from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra import signs
 from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.conditions import EVERY, Whole
 from symest.algebra.domain import Domain
@@ -17,7 +18,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.requirements import strongest
 from symest.algebra.tidy import tidy
-from symest.algebra.values import Listed
+from symest.algebra.values import Listed, Values
 from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, SymestError, TooLarge
 from symest.evaluate.dispatcher import Setting, work_out
@@ -193,6 +194,9 @@ class Instance:
             return settled(expr)
 
     def _truth(self, condition: Boolean, values: Mapping[Symbol, Expr], domain: Domain) -> bool | None:
+        quick = _on_numbers(condition, self.data)
+        if quick is not None:
+            return quick
         try:
             condition = specialise(condition, values, self.data)
             if EVERY not in free_names(condition):
@@ -217,6 +221,21 @@ def _undefined() -> Result:
     raise InvalidQuestion("it is undefined at these values")
 
 
+def _on_numbers(condition: Boolean, data: Mapping[str, Values]) -> bool | None:
+    """That every term is whole, or is on one side of a number, straight from the integers of the data."""
+    term, *bound = condition.args or [None]
+    column = data.get(term.base.name) if isinstance(term, Indexed) and term.indices == (EVERY,) else None
+    if column is None or column.numerators is None:
+        return None
+    if isinstance(condition, Whole):
+        return not any(top % column.denominator for top in column.numerators)
+    if not isinstance(condition, Ge | Gt | Le | Lt) or not bound[0].is_Rational:
+        return None
+    nearest = (min if isinstance(condition, Ge | Gt) else max)(column.numerators)
+    gap = nearest * bound[0].q - bound[0].p * column.denominator
+    return bool(signs.of_number(gap) & signs.OF_RELATION[condition.rel_op])
+
+
 def _positions(condition: Boolean) -> list[Integer]:
     """Where to test a condition on every term. For a bound on long data, the extremes stand for all."""
     terms = [term for term in condition.atoms(Indexed) if isinstance(term.base.label, Listed)]
@@ -224,9 +243,8 @@ def _positions(condition: Boolean) -> list[Integer]:
     if len(columns) != 1 or columns[0].numerators is None:
         return [Integer(k + 1) for k in range(min(map(len, columns), default=0))]
     places = {top: k + 1 for k, top in enumerate(columns[0].numerators)}
-    if isinstance(condition, Whole | Ge | Gt | Le | Lt) and terms[0] in condition.args:
-        fractional = next((top for top in places if top % columns[0].denominator), min(places))
-        return [Integer(places[top]) for top in {min(places), max(places), fractional}]
+    if isinstance(condition, Ge | Gt | Le | Lt) and terms[0] in condition.args:
+        return [Integer(places[top]) for top in {min(places), max(places)}]
     return list(map(Integer, places.values()))
 
 

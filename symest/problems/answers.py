@@ -14,7 +14,7 @@ from symest.errors import InputError, SymestError, Undecided
 from symest.evaluate import citing, evaluate_at
 from symest.model.context import Context
 from symest.model.problem import Mistake, Problem, Request
-from symest.model.quantities import Quantity
+from symest.model.quantities import Quantity, is_random
 from symest.model.records import Claim, Explanation, Result
 from symest.model.solution import Answer, Solution
 from symest.model.steps import Step, listing
@@ -69,6 +69,7 @@ def _found(asked: Answer, request: Request, context: Context) -> Answer:
     general, final = evaluation.general, evaluation.final
     if isinstance(final.value, Quantity) and final.value == unfold(request.subject):
         raise Undecided("nothing that is stated determines it")
+    notes = (*final.notes, *_unused_data(final.value, context))
     return replace(
         asked,
         status="root" if isinstance(final.value, Basic) and final.value.has(Root) else "exact",
@@ -76,9 +77,15 @@ def _found(asked: Answer, request: Request, context: Context) -> Answer:
         direct=evaluation.direct,
         at=evaluation.particular and evaluation.particular.value,
         conditions=tuple(dict.fromkeys((*_of_formula(general, request, context), *final.conditions))),
-        message=listing(final.notes, " ") if final.notes else "",
+        message=listing(notes, " ") if notes else "",
         explain=partial(checked_steps, request.subject, evaluation, context),
     )
+
+
+def _unused_data(value: object, context: Context) -> tuple[str, ...]:
+    if not context.data or not isinstance(value, Basic) or not is_random(value):
+        return ()
+    return (f"This is still a formula in the draws: observing {', '.join(context.data)} does not give their values.",)
 
 
 def _of_formula(general: Result | None, request: Request, context: Context) -> tuple[Boolean, ...]:
