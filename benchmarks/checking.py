@@ -49,7 +49,7 @@ def times() -> None:
         # Each copy has its own parameters, so that no result can be reused.
         long = Path(folder, "long.tex")
         names = product(("beta", "alpha"), "xtvwz")
-        copies = (re.sub(r"(?<![\w\\])x(?=[_}x])|(?<=\{x)x", x, body.replace("beta", beta)) for beta, x in names)
+        copies = (re.sub(r"(?<![A-Za-z\\])x(?=[_}x])|(?<=\{x)x", x, body.replace("beta", beta)) for beta, x in names)
         long.write_text(opening + "".join(copies), encoding="utf-8")
         rows = {
             "import sympy": timed("-c", "import sympy"),
