@@ -4,7 +4,8 @@ from symest.model.records import Method
 from symest.sampling.laws.combinations import of_combination
 from symest.sampling.laws.methods import by_laws, with_heavy_tails
 from symest.sampling.laws.spacings import by_spacings
+from symest.sampling.laws.towers import over_the_design
 
-METHODS: tuple[Method, ...] = (by_spacings, of_combination, by_laws, with_heavy_tails)
+METHODS: tuple[Method, ...] = (by_spacings, of_combination, by_laws, with_heavy_tails, over_the_design)
 
 __all__ = ["METHODS"]

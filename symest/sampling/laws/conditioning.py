@@ -1,5 +1,6 @@
 """Conditioning on the values of statistics, as the Rao-Blackwell theorem needs."""
 
+from dataclasses import replace
 from functools import partial
 
 from sympy import Add, And, Dummy, Expr, Indexed, Pow, S, Sum, Symbol, Tuple
@@ -11,7 +12,7 @@ from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, holds
 from symest.algebra.conditions import Indicator
 from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Maximum
+from symest.algebra.reductions import Maximum, Reduction
 from symest.model import families as f
 from symest.model.populations import Run
 from symest.model.variables import label_of, variables_in
@@ -64,7 +65,7 @@ def expect_given(statistic: Expr, given: Given, setting: Setting) -> Expr:
     if not variables_in(statistic) & variables_in(Tuple(*atoms)):
         return expect(statistic, setting)
     return setting.first_of(
-        *(partial(way, statistic, atoms, setting) for way in (_by_symmetry, _by_extremes, _by_parts))
+        *(partial(way, statistic, atoms, setting) for way in (_by_symmetry, _by_extremes, _by_parts, _by_pair))
     )
 
 
@@ -99,6 +100,13 @@ def _by_extremes(statistic: Expr, given: Given, setting: Setting) -> Expr:
 def _by_parts(statistic: Expr, given: Given, setting: Setting) -> Expr:
     found = mean(*conditioned(statistic, given, setting))
     return found if found in INFINITIES else with_gammas(found)
+
+
+def _by_pair(statistic: Expr, given: Given, setting: Setting) -> Expr:
+    """One order statistic given another, from their joint density."""
+    if not all(isinstance(atom, Reduction) for atom in random_atoms(Tuple(statistic, *given))):
+        raise NoClosedForm(NOT_KNOWN)
+    return _by_parts(statistic, given, replace(setting, by_joint_density=True))
 
 
 def conditioned(statistic: Expr, given: Given, setting: Setting) -> tuple[Expr, Parts]:

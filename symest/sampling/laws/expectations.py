@@ -2,32 +2,29 @@
 
 from dataclasses import replace
 from functools import partial
-from math import comb
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Product, S, Sum, Tuple
 
 from symest.algebra.binders import bind, free_names, fresh_index, rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
-from symest.algebra.calculus.polynomials import coefficients, falling_basis, linear
+from symest.algebra.calculus.polynomials import coefficients, linear
 from symest.algebra.calculus.regions import holds, resolved
-from symest.algebra.calculus.series import series
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Distinct, OrderStatistic, Reduction
+from symest.algebra.reductions import Reduction
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
 from symest.model import families as f
-from symest.model.families.family import falling
 from symest.model.quantities import Expectation
 from symest.model.variables import POSITION, draws_in, label_of, variables_in
-from symest.sampling.laws.atoms import as_first_draw, canonical, is_symmetric, monomials, random_atoms, without_medians
+from symest.sampling.laws.atoms import as_first_draw, canonical, monomials, random_atoms, without_medians
 from symest.sampling.laws.counting import weighted_total
 from symest.sampling.laws.draws import has_independent_draws, laws_in
 from symest.sampling.laws.extremes import Expect, given_extremes, is_extreme
 from symest.sampling.laws.means import NOT_KNOWN, mean
-from symest.sampling.laws.orders import plain_law
 from symest.sampling.laws.parts import Setting
+from symest.sampling.laws.ranks import by_occupancy, rank_by_rank, through_a_combination
 from symest.sampling.laws.recognition import represented
 
 # The largest sample that is written out draw by draw when nothing else serves.
@@ -40,7 +37,7 @@ def expect(statistic: Expr, setting: Setting) -> Expr:
     if not atoms:
         return resolved(statistic, setting.case)
     ways: list[Expect] = [_through_parts, _term_by_term, _draw_by_draw, _free_of_scale, _through_an_extreme]
-    ways += [_by_joint_density, _rank_by_rank, _by_occupancy, _written_out, _by_algebra]
+    ways += [through_a_combination, _by_joint_density, _rank_by_rank, by_occupancy, _written_out, _by_algebra]
     if statistic.has(Product):
         ways.insert(0, ways.pop(2))
     elif (len(atoms) > 1 and statistic.has(Reduction)) or (isinstance(atoms[0], Sum) and linear(statistic, atoms[0])):
@@ -113,45 +110,7 @@ def _term_by_term(statistic: Expr, setting: Setting) -> Expr:
 
 
 def _rank_by_rank(statistic: Expr, setting: Setting) -> Expr:
-    """A sum over the order statistics, from the expectation of its general term."""
-    if not isinstance(statistic, Sum) or len(statistic.args) > 2 or not statistic.has(OrderStatistic):
-        raise NoClosedForm(NOT_KNOWN)
-    term, (index, low, high) = statistic.args
-    k, trail = setting.symbol("kjr", capital=False), setting.case.trail
-    setting.case.require(high is not S.Infinity)
-
-    def general(case: Case) -> Expr:
-        return expect(substitute(term, {index: k}), replace(setting, case=case, taken=set(setting.taken)))
-
-    each = cases_of(general, setting.case.given(Whole(k), k >= low, k <= high), frozenset([k]))
-    if each.conditions or each.value.has(*INFINITIES):
-        raise NoClosedForm("the expectation of a term is not known for every rank")
-    trail += each.trails[0]
-    setting.remark("By linearity, we add up {} for {} from {} to {}.", each.value, k, low, high)
-    return series(each.value, k, low, high, setting.case)
-
-
-def _by_occupancy(statistic: Expr, setting: Setting) -> Expr:
-    """A polynomial in the number of different values among draws of equally likely ones."""
-    (atom, *others), d = random_atoms(statistic), Dummy("d")
-    plain = isinstance(atom, Distinct) and atom.term.is_Indexed and is_symmetric(atom) and has_independent_draws(atom)
-    polynomial = coefficients(substitute(statistic, {atom: d}), d) if plain and not others else None
-    if polynomial is None or not isinstance(law := plain_law(atom.term, setting.case), f.DiscreteUniform):
-        raise NoClosedForm(NOT_KNOWN)
-    count, terms = law.args[1] - law.args[0] + 1, []
-    for r, weight in enumerate(falling_basis(polynomial)):
-        seen = Add(*((-1) ** j * comb(r, j) * (1 - j / count) ** atom.size for j in range(r + 1)))
-        terms.append(weight * falling(count, r) * seen)
-        if r and weight != 0:
-            setting.remark(
-                "By inclusion and exclusion, {} appear{} with probability {}, so {} = {}.",
-                "a given value" if r == 1 else f"{r} given values all",
-                "s" * (r == 1),
-                seen,
-                Expectation(falling(atom, r)),
-                falling(count, r) * seen,
-            )
-    return Add(*terms)
+    return rank_by_rank(statistic, expect, setting)
 
 
 def _draw_by_draw(statistic: Expr, setting: Setting) -> Expr:
