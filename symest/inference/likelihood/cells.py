@@ -12,9 +12,11 @@ from symest.inference.likelihood.crossing import Constraint
 from symest.inference.likelihood.grid import best_on_grid
 from symest.inference.likelihood.isotonic import pooled_cells
 from symest.inference.likelihood.kkt import under_constraints
+from symest.inference.likelihood.loglinear import MULTIPLIER, find_odds
 from symest.inference.likelihood.multipliers import Row
 from symest.inference.likelihood.record import LikelihoodRecord
 from symest.inference.likelihood.region import Branch
+from symest.inference.likelihood.search import Search
 from symest.inference.likelihood.task import Choice, Scene, Task
 from symest.inference.likelihood.terms import mentions
 from symest.model.display import Over
@@ -97,6 +99,8 @@ def cell_peaks(cells: Cells, parts: list[Branch], observed: bool) -> list[Task] 
     """None where the general search must decide."""
     systems = [rows for branch in parts if (rows := cells.rows(branch)) is not None]
     lattices = {branch.lattices.get(p) for branch in parts for p in cells.probabilities if p.is_Symbol}
+    if observed and not systems and len(parts) == 1 and lattices == {None}:
+        return _under_odds(cells, parts[0])
     if len(systems) < len(parts) or len(lattices) != 1 or cells.total == 0:
         return None
     (lattice,) = lattices
@@ -109,7 +113,49 @@ def cell_peaks(cells: Cells, parts: list[Branch], observed: bool) -> list[Task] 
     if lattice:
         return _on_grid(cells, systems, int(1 / lattice.step)) if lattice.start == 0 and lattice.step.p == 1 else None
     peaks = [_within(cells, rows) for rows in systems]
-    return None if None in peaks else [peak for peak in peaks if peak]
+    if None in peaks:
+        return None
+    return [peak for peak, part in zip(peaks, parts, strict=True) if peak and _has_point(cells, part, peak)]
+
+
+def _has_point(cells: Cells, part: Branch, peak: Task) -> bool:
+    """A peak on a strict wall was found on the closure of its part, which says nothing if the part is empty."""
+    if all(gap != 0 for gap, _ in peak.edges):
+        return True
+    names = tuple(p for p in cells.probabilities if p.is_Symbol)
+    return bool(Search().peaks(Task(S.Zero, names, part.constraints, observed=True)))
+
+
+def _under_odds(cells: Cells, part: Branch) -> list[Task] | None:
+    """One product of the probabilities is tied to another, and nothing else binds."""
+    curved = [constraint for constraint in part.constraints if cells.row(constraint) is None]
+    rows = cells.rows(Branch(tuple(constraint for constraint in part.constraints if constraint not in curved))) or []
+    (gap, signs), *others = curved
+    odds = find_odds(gap, cells.probabilities)
+    if (
+        not odds
+        or others
+        or not signs & s.ZERO
+        or 0 in cells.counts
+        or any(min(row.weights) < 0 or not any(row.weights) for row in rows)
+    ):
+        return None
+    if signs == s.NONNEGATIVE and odds.at(cells.counts) >= 1:
+        return [_proportions(cells, rows, True)]
+    shares = [count / cells.total for count in odds.fitted(cells.counts)]
+
+    def tell(_: Expr) -> Iterator[Step]:
+        yield Remark(
+            say(
+                "The condition {} is linear in the logarithms of the probabilities, and the Lagrangian is strictly "
+                "concave in them. So its stationary point is the global maximum. There the probabilities are in "
+                "proportion to {}, for the one multiplier {} that meets the condition and leaves them positive.",
+                *(Constraint(gap, s.ZERO).condition, Tuple(*odds.shifted(cells.counts)), MULTIPLIER),
+            )
+        )
+        yield _table(cells, shares, say("solving for {}", MULTIPLIER))
+
+    return [cells.peak(shares, rows, True, cells.scene(tell))]
 
 
 def _proportions(cells: Cells, rows: list[Row], observed: bool) -> Task:

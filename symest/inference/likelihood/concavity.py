@@ -9,7 +9,7 @@ from symest.algebra import signs as s
 from symest.algebra.binders import rewrite, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.domain import Domain
-from symest.inference.likelihood.crossing import find_crossing
+from symest.inference.likelihood.crossing import Powers, find_crossing
 from symest.inference.likelihood.region import is_linear
 from symest.inference.likelihood.task import Task
 from symest.inference.likelihood.terms import Names, expand_logs, mentions, separate
@@ -36,7 +36,8 @@ def find_concavity(task: Task) -> Concavity | None:
     if task.natural and (natural := task.natural()):
         why = "the samples form an exponential family, whose log-likelihood is concave in the natural {} {}"
         straight = not task.choices and all(is_linear(parameter, task.names) for parameter in natural)
-        return Concavity(say(why, "parameters" if len(natural) > 1 else "parameter", _listed(natural)), None, straight)
+        plural = "parameters" if len(natural) > 1 else "parameter"
+        return Concavity(say(why, plural, _listed(natural)), S.One if straight else None, straight)
     if len(task.unknowns) == 2 and any(_is_hyperbolic(task, *pair) for pair in (task.unknowns, task.unknowns[::-1])):
         return Concavity(
             say("it is concave along every geodesic of the hyperbolic half-plane of {}", Tuple(*task.unknowns))
@@ -133,11 +134,18 @@ def is_one_to_one(natural: list[Expr], task: Task) -> bool:
         return False
     for parameter in sorted(natural, key=lambda each: sum(mentions(each, [name]) for name in left)):
         new = [name for name in left if mentions(parameter, [name])]
-        crossing = find_crossing(differentiate(parameter, new[0]), new[0], task.known) if len(new) == 1 else None
-        if not crossing or crossing.root is not None or not crossing.sign or crossing.needs:
+        if len(new) != 1 or not _is_steady(differentiate(parameter, new[0]), new[0], task):
             return False
         left.remove(new[0])
     return True
+
+
+def _is_steady(rate: Expr, name: Symbol, task: Task) -> bool:
+    """It keeps its sign and is never 0: where it is, the score is 0 too, at what need be no maximum."""
+    crossing, ring = find_crossing(rate, name, task.known), Powers(rate, name)
+    if not crossing or crossing.root is not None or not crossing.sign:
+        return False
+    return not any(task.known.signs(ring.expr(factor)) & s.ZERO for factor, _ in ring.whole.numerator.factors()[1])
 
 
 def _is_hyperbolic(task: Task, centre: Symbol, scale: Symbol) -> bool:

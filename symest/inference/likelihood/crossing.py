@@ -25,6 +25,7 @@ from sympy import (
     Sum,
     Symbol,
     exp,
+    expand_mul,
     log,
     sqrt,
 )
@@ -33,6 +34,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.calculus import differentiate
+from symest.algebra.conditions import Indicator
 from symest.algebra.domain import Domain
 from symest.algebra.exact import from_fmpq, to_fmpq
 from symest.algebra.forms import Atoms, Form
@@ -101,8 +103,8 @@ class Knowledge:
         """1 if it is never negative, -1 if it is never positive, and 0 if neither is known or it is zero."""
         return {s.POSITIVE: 1, s.NEGATIVE: -1}.get(self.signs(expr) & s.NONZERO, 0)
 
-    def shortest(self, expr: Expr) -> Expr:
-        return min(expr, substitute(expr, self.meanings), key=length)
+    def shortest(self, expr: Expr, simplified: Callable[[Expr], Expr] = lambda expr: expr) -> Expr:
+        return min(expr, simplified(substitute(expr, self.meanings)), key=length) if self.meanings else expr
 
 
 def presentable(value: Expr, domain: Domain) -> Expr:
@@ -111,7 +113,7 @@ def presentable(value: Expr, domain: Domain) -> Expr:
     nested = any(total.args[0].has(Sum) for total in value.atoms(Sum))
     return (
         readable_indices(value)
-        if rooted or nested or not value.has(Add) or value.has(Max, Min, Piecewise)
+        if rooted or nested or not value.has(Add) or value.has(Max, Min, Piecewise, Indicator)
         else tidy(value, domain)
     )
 
@@ -182,7 +184,7 @@ class Powers(Atoms):
         for part in (*(part for part in sums if part is not turning), *filter(None, [turning])):
             if content < 0 if part is turning else known.leaning(part[0]) < 0:
                 part[0], content = -part[0], -content
-        return Mul(from_fmpq(content), *(known.shortest(part) ** times for part, times in parts))
+        return Mul(from_fmpq(content), *(known.shortest(part, expand_mul) ** times for part, times in parts))
 
     def in_one_atom(self, factor: Form) -> tuple[Expr, list[Form]] | None:
         """A polynomial as one in u, where only u holds the name, and u is as high a power as it can be."""

@@ -1,6 +1,6 @@
 """The value or the limit of a formula at an end of a range."""
 
-from sympy import Add, Dummy, Expr, S, Symbol, log
+from sympy import Add, Dummy, Expr, S, Symbol, exp, log
 
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.binders import substitute
@@ -9,7 +9,7 @@ from symest.algebra.domain import Domain
 from symest.algebra.numbers import sign_of
 from symest.algebra.writing import write_out
 from symest.errors import Undecided
-from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, settled
+from symest.inference.likelihood.terms import MOST_WRITTEN, count_rows, mentions, settled
 
 
 def is_singular(expr: Expr) -> bool:
@@ -44,7 +44,14 @@ def _limit(expr: Expr, name: Symbol, point: Expr, side: int) -> Expr:
     if count_rows(expr) > MOST_WRITTEN:
         raise Undecided(f"the likelihood has no known limit as {name} approaches {point}")
     far = Dummy("far")
-    moved = substitute(write_out(expr), {name: -side * far if point.is_infinite else point + side / far})
+    # A logarithm of a logarithm becomes a plain one at an exponential pace.
+    expr = write_out(expr)
+    pace = (
+        exp(far)
+        if any(mentions(inner, [name]) for node in expr.atoms(log) for inner in node.args[0].atoms(log))
+        else far
+    )
+    moved = substitute(expr, {name: -side * pace if point.is_infinite else point + side / pace})
     try:
         return limit_of(moved, far, Case(Domain([far > 0])))
     except Fork:

@@ -1,11 +1,11 @@
 """Proofs that a likelihood has no maximum, for when its stationary points cannot all be found."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import product
 
 from flint import arb
-from sympy import Add, Expr, Rational, S, Symbol, Tuple
+from sympy import Add, Dummy, Expr, Rational, S, Symbol, Tuple
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
@@ -70,22 +70,38 @@ def _infinite_at(task: Task, name: Symbol, end: Expr, others: dict[Symbol, Expr]
     return task.at(point, attained=False, deferred=lambda: S.Infinity, story=task.telling(lambda _: [remark]))
 
 
-def receding(task: Task, hints: list[list[arb]]) -> Task | None:
-    """A direction in which the likelihood rises from every point, as when a line separates successes from failures."""
-    if task.constraints or count_rows(task.objective) > 4 * MOST_WRITTEN:
+def receding(task: Task, hints: list[list[arb]], start: dict[Symbol, Expr]) -> Task | None:
+    """A direction in which the likelihood rises from every point, or grows without limit from `start`."""
+    if count_rows(task.objective) > 4 * MOST_WRITTEN:
         return None
     for hint, largest in product(hints, (10, 1000)):
         scale = min((abs(x) for x in hint if abs(x) * 1000 > max(map(abs, hint))), default=None)
         direction = [Rational(float(x / scale)).limit_denominator(largest) for x in hint] if scale else []
-        if direction and _rises(direction, task):
-            break
-    else:
-        return None
-    remark = say(
-        "The derivative in the direction {} is positive everywhere, so no point is a maximum.", Tuple(*direction)
-    )
+        if direction and not task.constraints and _rises(direction, task):
+            why = "The derivative in the direction {} is positive everywhere, so no point is a maximum."
+            return _far_away(task, direction, why, _unknown_height)
+        if direction and _grows_along(direction, start, task):
+            return _far_away(
+                task, direction, "In the direction {} the likelihood grows without limit.", lambda: S.Infinity
+            )
+    return None
+
+
+def _far_away(task: Task, direction: list[Expr], why: str, height: Callable[[], Expr]) -> Task:
     far = {name: S.Infinity * rate for name, rate in zip(task.unknowns, direction, strict=True)}
-    return task.at(far, attained=False, deferred=_unknown_height, story=task.telling(lambda _: [Remark(remark)]))
+    story = task.telling(lambda _: [Remark(say(why, Tuple(*direction)))])
+    return task.at(far, attained=False, deferred=height, story=story)
+
+
+def _grows_along(direction: list[Expr], start: dict[Symbol, Expr], task: Task) -> bool:
+    distance = Dummy("distance")
+    ray = {name: start[name] + rate * distance for name, rate in zip(task.unknowns, direction, strict=True)}
+    known = Knowledge(Domain([distance > 0]))
+    if any(known.signs(gap) & ~signs for gap, signs in put(task.constraints, ray)):
+        return False
+    with suppress(Undecided):
+        return value_at(substitute(task.objective, ray), distance, S.Infinity, -1) is S.Infinity
+    return False
 
 
 def _rises(direction: list[Expr], task: Task) -> bool:

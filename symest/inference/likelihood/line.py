@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from sympy import Abs, Basic, Derivative, Expr, Max, Min, Piecewise, S, Sum, Symbol, loggamma
@@ -13,6 +13,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.domain import Bound, Domain
 from symest.algebra.normal import is_zero
 from symest.algebra.numbers import ball, decimal_of
+from symest.algebra.reductions import KthSmallest
 from symest.algebra.roots import WORKING_BITS, Root, fraction_in
 from symest.algebra.values import Listed
 from symest.algebra.writing import write_out
@@ -31,6 +32,7 @@ from symest.model.steps import Equation, Remark, Step, Tabulation, Words, say
 MOST_PIECES = 300
 # Past this many different values, a rational score is not brought over one denominator.
 MOST_FRACTIONS = 25
+MOST_SHOWN = 5
 
 
 class Piece(NamedTuple):
@@ -67,8 +69,22 @@ def along_line(task: Task) -> list[Task]:
 def _kinks(expr: Expr, name: Symbol) -> list[Expr]:
     """What changes sign where the formula changes."""
     gaps = [node.args[0] for node in expr.atoms(Abs)] + [node.lhs - node.rhs for node in expr.atoms(Relational)]
-    gaps += [a - b for node in expr.atoms(Max, Min) for k, a in enumerate(node.args) for b in node.args[:k]]
+    gaps += [a - b for node in expr.atoms(Max, Min, KthSmallest) for a, b in combinations(_rivals(node), 2)]
     return [gap for gap in gaps if name in free_names(gap)]
+
+
+def _rivals(node: Expr) -> tuple[Expr, ...]:
+    return node.args[1:] if isinstance(node, KthSmallest) else node.args
+
+
+def _cuts(expr: Expr, name: Symbol, low: Expr, high: Expr, gaps: Callable[[Expr, Symbol], list[Expr]]) -> list[Expr]:
+    """Where the formula changes, and between those points the zeros of the `gaps` of each smooth formula."""
+    inner = [x for gap in set(_kinks(expr, name)) for x in _cuts(gap, name, low, high, lambda smooth, _: [smooth])]
+    found = z.ordered(inner, low, high)
+    for start, end in pairwise([low, *found, high]):
+        smooth = _resolved(expr, name, z.between(start, end))
+        found += [x for gap in gaps(smooth, name) if name in free_names(gap) for x in z.zeros(gap, name, start, end)]
+    return z.ordered(found, low, high)
 
 
 def _has_jumps(expr: Expr, name: Symbol) -> bool:
@@ -81,27 +97,21 @@ def _breakpoints(objective: Expr, name: Symbol, low: Expr, high: Expr) -> list[E
         return []
     if count_rows(objective) > MOST_PIECES:
         raise TooLarge(f"a likelihood that is not smooth is maximised for at most {MOST_PIECES} different values")
-    written = write_out(objective)
-    cuts = z.ordered([x for gap in _kinks(written, name) for x in z.zeros(gap, name, low, high)], low, high)
-    found = list(cuts)
-    for start, end in pairwise([low, *cuts, high]):
-        smooth = _resolved(written, name, z.between(start, end)) if cuts else written
-        found += [x for part in risky_parts(smooth, name) for x in z.zeros(part, name, start, end)]
-    return z.ordered(found, low, high)
+    return _cuts(write_out(objective), name, low, high, risky_parts)
 
 
 def _resolved(expr: Expr, name: Symbol, point: Expr) -> Expr:
     """The formula that holds around `point`."""
 
     def chosen(node: Basic) -> Basic:
-        if not isinstance(node, Abs | Max | Min | Relational) or name not in free_names(node):
+        if not isinstance(node, Abs | Max | Min | KthSmallest | Relational) or name not in free_names(node):
             return node
         there = substitute(node, {name: point})
         if isinstance(node, Abs):
             return node.args[0] * z.compare(substitute(node.args[0], {name: point}), S.Zero)
         if isinstance(node, Relational):
             return there
-        return next(arg for arg in node.args if substitute(arg, {name: point}) == there)
+        return next(arg for arg in _rivals(node) if not z.compare(substitute(arg, {name: point}), there))
 
     return rewrite(expr, chosen)
 
@@ -136,6 +146,10 @@ def _piece(task: Task, name: Symbol, low: Expr, high: Expr, whole: bool) -> Piec
 def _smooth_piece(
     objective: Expr, score: Expr, name: Symbol, low: Expr, high: Expr, concave: Concavity | None
 ) -> Piece:
+    if count_rows(score) <= (MOST_FRACTIONS if z.is_rational_in(score, name) else 1):
+        score = write_out(score)
+        if Powers(score, name).whole.is_zero:
+            return Piece(objective, [low, high], [0])
     if concave:
         try:
             top = z.lone_zero(score, name, low, high, -1, concave.weight == 1)
@@ -146,16 +160,15 @@ def _smooth_piece(
                 return _smooth_piece(objective, score, name, low, high, None)
         points = [low, high] if top is None else [low, top, high]
         return Piece(objective, points, z.signs_between(score, name, points), concave.why)
-    if count_rows(score) <= (MOST_FRACTIONS if z.is_rational_in(score, name) else 1):
-        score = write_out(score)
-        if Powers(score, name).whole.is_zero:
-            return Piece(objective, [low, high], [0])
     try:
         turns = (z.zeros_by_subdivision if score.has(Sum) else z.zeros)(score, name, low, high)
     except Undecided:
-        if score.has(Sum):
+        if not score.has(Sum):
+            turns = z.zeros_by_subdivision(score, name, low, high)
+        elif count_rows(score) <= MOST_FRACTIONS and z.is_rational_in(write_out(score), name, exponential=True):
+            turns = z.zeros(write_out(score), name, low, high)
+        else:
             raise
-        turns = z.zeros_by_subdivision(score, name, low, high)
     return Piece(objective, [low, *turns, high], z.signs_between(score, name, [low, *turns, high]))
 
 
@@ -236,22 +249,25 @@ def in_digits(number: Expr, digits: int) -> str:
     return (decimal_of(number, digits) or "?").replace("-", "−")
 
 
+def _tell_slope(ell: Expr, name: Symbol, score: Expr) -> Iterator[Step]:
+    """A short rational score is brought over one denominator, which shows the polynomial that is solved."""
+    yield Equation(Derivative(ell, name), score, say("differentiating with respect to {}", name))
+    if z.is_rational_in(score, name) and count_rows(score) <= MOST_SHOWN:
+        ring = Powers(write_out(score), name)
+        if (factored := ring.factored(ring.whole)) != score and len(ring.whole.top) <= 2 * MOST_SHOWN:
+            yield Equation(None, factored, "over one denominator", role="supposition")
+
+
 def _tell(ell: Expr, name: Symbol, pieces: list[Piece], broken: bool) -> Iterator[Step]:
     if broken:
         yield Remark(say("{} is smooth between the points where its formula changes or has no value.", ell))
-    elif (pieces and not pieces[0].objective.has(loggamma)) or (
-        pieces and len(pieces[0].objective.atoms(loggamma)) < 4
-    ):
-        yield Equation(
-            Derivative(ell, name),
-            differentiate(pieces[0].objective, name),
-            say("differentiating with respect to {}", name),
-        )
+    elif pieces and len(pieces[0].objective.atoms(loggamma)) < 4:
+        yield from _tell_slope(ell, name, differentiate(pieces[0].objective, name))
     for piece in pieces:
         if piece.why:
             yield Remark(say("The slope of {} changes sign only where the table shows, since {}.", ell, piece.why))
     if not any(piece.why for piece in pieces):
-        yield Remark("Every zero of the derivative is isolated, by exact or interval arithmetic, so none is missed.")
+        yield Remark("Finding all the zeros of the derivative, and its sign between them, gives this table.")
     moves = {1: "increases", -1: "decreases", 0: "is constant"}
     stretches = (row for piece in pieces for row in zip(pairwise(piece.points), piece.signs, strict=True))
     rows = tuple((approximately(start), approximately(end), moves[sign]) for (start, end), sign in stretches)

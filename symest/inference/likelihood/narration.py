@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from sympy import Derivative, Expr, Function, S
+from sympy import Derivative, Expr, Function, Ge, Le, S
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
 from symest.algebra.calculus import differentiate
@@ -39,7 +40,7 @@ class Narrator:
             self._names = dict.fromkeys([self.record.written, with_data], self.record.function())
             yield from self.record.definition(self.record.function())
         if self.record.is_observed and self.record.support:
-            limits = list(self.record.support_on_data())[:MOST_COMPARED]
+            limits = list(map(_solved, self.record.support_on_data()))[:MOST_COMPARED]
             yield Remark(say("For these data that is {}.", listing(limits, " and ")))
 
     def scenes(self, story: Iterable[Scene]) -> Iterator[Step]:
@@ -87,6 +88,16 @@ class Narrator:
         """As far as the argument gets with no data: the equations that are left."""
         yield from self.opening()
         yield from self.scenes((*task.story, Scene(lambda ell: _set_to_zero(ell, task), task.objective, task.unknowns)))
+
+
+def _solved(condition: Boolean) -> Boolean:
+    """105 - N <= 9 as N >= 96."""
+    if isinstance(condition, Ge | Le):
+        start, rest = (condition.gts - condition.lts).as_coeff_Add()
+        slope, name = rest.as_coeff_Mul()
+        if name.is_Symbol:
+            return (Ge if slope > 0 else Le)(name, -start / slope, evaluate=False)
+    return condition
 
 
 def _set_to_zero(ell: Expr, task: Task) -> Iterator[Step]:

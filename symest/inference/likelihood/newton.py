@@ -35,10 +35,12 @@ def stationary_point(task: Task) -> list[Task]:
     start = inner_point(task.constraints, task.unknowns)
     last, step = _climb(task.objective, scores, task.unknowns, [ball(start[name]) for name in task.unknowns])
     point = dict(zip(task.unknowns, roots_near(scores, task.unknowns, last) or (), strict=False))
-    if not point and (escape := receding(task, [step, last])):
+    if not point and (escape := receding(task, [step, last], start)):
         return [escape]
     walls = [c for c in task.constraints if point and compare(substitute(c.gap, point), S.Zero) < c.strict]
-    if not point or (walls and not (concave.straight and all(is_linear(c.gap, task.names) for c in task.constraints))):
+    # The line from an allowed point to the maximum must leave the region at a wall that the maximum is beyond.
+    crossed = (c.gap.is_polynomial() if c in walls else is_linear(c.gap, task.names) for c in task.constraints)
+    if not point or (walls and not (concave.straight and all(crossed))):
         raise Undecided(f"the likelihood equations for {listed} have no solution that was found within their range")
 
     def tell(ell: Expr) -> Iterator[Step]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sympy import Add, Expr, Max, Min, Pow, S, Sum, Symbol, log, loggamma
+from sympy import Add, Expr, Max, Min, Mul, Pow, S, Sum, Symbol, log, loggamma
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
@@ -40,8 +40,16 @@ def profile_out(task: Task, name: Symbol) -> list[Task] | None:
     places = _places(summit, span, task) if summit else None
     if summit is None or places is None or (len(places) > 1 and not task.observed):
         return None
+    if any(mentions(gap, task.names) for gap, _ in summit.needs) and any(_is_open(place, span) for place in places):
+        # Where a need fails the objective is level, so the supremum may be attained after all.
+        return None
     moved = (_moved(task, name, joined(terms), summit, span, place) for place in places)
     return [case for case in moved if case]
+
+
+def _is_open(place: Place, span: Range) -> bool:
+    end: Expr = place.value
+    return bool(place.side) and (end.is_infinite or Bound(end, True) in (*span.lows, *span.highs))
 
 
 def allowed_range(task: Task, name: Symbol) -> Range | None:
@@ -137,7 +145,17 @@ def _on_plateau(summit: Summit, span: Range, ends: dict[int, list[Expr]], task: 
         if any(not task.known.signs(side * (end - edge)) & s.NEGATIVE for end in ends[side]):
             return _at_ends(ends[side], side, task)
     level = Range((Bound(summit.low, False), *span.lows), (Bound(summit.high, False), *span.highs), span.lattice)
-    return [Place(level)] if _is_on(summit.low, span, task) and _is_on(summit.high, span, task) else None
+    if not _is_on(summit.low, span, task) or not _is_on(summit.high, span, task):
+        return None
+    # A plateau that moves with the other unknowns may pass beyond an end.
+    gaps = [
+        (end, side, side * (end - edge)) for side, edge in ((1, summit.high), (-1, summit.low)) for end in ends[side]
+    ]
+    passed = [(end, side, gap) for end, side, gap in gaps if task.known.signs(gap) & s.POSITIVE]
+    return [
+        Place(level, 0, tuple(Constraint(-gap) for _, _, gap in passed)),
+        *(Place(end, side, (Constraint(gap),)) for end, side, gap in passed),
+    ]
 
 
 def _moved(task: Task, name: Symbol, reduced: Expr, summit: Summit, span: Range, place: Place) -> Task | None:
@@ -147,7 +165,7 @@ def _moved(task: Task, name: Symbol, reduced: Expr, summit: Summit, span: Range,
     changes = {
         "constraints": tuple(dict.fromkeys([*others, *span.nonempty(), *case])),
         "needs": (*task.needs, *summit.needs),
-        "story": task.telling(lambda ell: _tell(ell, name, summit, span, place)),
+        "story": task.telling(lambda ell: _tell(ell, name, summit, span, place, task.known)),
     }
     if isinstance(value, Range):
         objective = reduced if summit.low.is_infinite else settled(substitute(reduced, {name: summit.low}))
@@ -222,7 +240,7 @@ def _at_end(task: Task, name: Symbol, reduced: Expr, place: Place, known: Knowle
     objective = substitute(task.objective, {name: place.value})
     if not is_singular(objective):
         return task.but(objective=objective)
-    if value_at(reduced, name, place.value, place.side) is S.Infinity:
+    if value_at(substitute(reduced, known.meanings), name, place.value, place.side) is S.Infinity:
         return with_objective(task, S.Infinity)
     raise Undecided(f"the likelihood has no value at the end of the range of {name}")
 
@@ -250,34 +268,41 @@ def _profile(task: Task, name: Symbol, reduced: Expr, value: Expr) -> Expr:
         return expand_logs(substitute(task.objective, {name: value}), rest, domain)
     objective = gathered(expand_logs(substitute(reduced, {name: value}), task.names, domain), rest, domain)
     if not is_linear(value, rest):
-        objective = _cancelled(objective, next(other for other in task.unknowns if other in rest))
+        objective = _cancelled(objective, [other for other in task.unknowns if other in rest])
     return settled(objective) if task.observed else objective
 
 
-def _cancelled(objective: Expr, name: Symbol) -> Expr:
-    """The terms with no logarithm over one denominator, where that removes it."""
-    plain = Add(*(term for term in Add.make_args(objective) if not mentions(Add(*term.atoms(log, loggamma)), [name])))
-    ring = Powers(plain, name)
+def _cancelled(objective: Expr, names: list[Symbol]) -> Expr:
+    """The quotients that multiply no logarithm over one denominator, where that removes it."""
+    logs = [node for node in objective.atoms(log, loggamma) if mentions(node, names)]
+    quotients = (term for term in Add.make_args(objective) if mentions(term.as_numer_denom()[1], names))
+    plain = Add(*(term for term in quotients if not any(factor in logs for factor in Mul.make_args(term))))
+    ring = Powers(plain, names[0])
     return objective - plain + ring.factored(ring.whole) if len(ring.whole.bottom) == 1 else objective
 
 
-def _tell(ell: Expr, name: Symbol, summit: Summit, span: Range, place: Place) -> Iterator[Step]:
+def _tell(ell: Expr, name: Symbol, summit: Summit, span: Range, place: Place, known: Knowledge) -> Iterator[Step]:
     yield from summit.tell(ell)
     value, side, case = place
     if case:
         yield Remark(say("Take the case" + " and".join([" {}"] * len(case)) + ".", *(part.condition for part in case)))
-    if isinstance(value, Range) or (value == summit.low == summit.high and not value.is_infinite):
+    if isinstance(value, Range):
+        return
+    if value == summit.low == summit.high and not value.is_infinite:
+        closed = (bound.value for bound in (*span.lows, *span.highs) if not bound.strict)
+        if not span.lattice and any(known.signs(summit.above(end)) & s.ZERO for end in closed):
+            yield Remark(say("If this point is an end of the range, {} only falls away from it.", ell))
         return
     if value.is_infinite:
         yield Remark(say("Nothing bounds {} on that side, so the supremum is not attained.", name))
         return
-    if side and Bound(value, True) in (*span.lows, *span.highs):
+    if _is_open(place, span):
         yield Remark(say("So the supremum is approached as {} tends to {}, which is not allowed.", name, value))
         return
     if side:
         reason = f"the {'least' if side > 0 else 'greatest'} allowed value"
+    elif span.lattice and value.is_number:
+        reason = "the best allowed value is next to this point, on a side where the likelihood is not 0"
     else:
-        reason = (
-            "one of the two allowed neighbours" if span.lattice else "the allowed value that is nearest to the summit"
-        )
+        reason = "this point if it is allowed, and otherwise the nearest end of the range"
     yield Equation(name, value, reason, role="supposition")

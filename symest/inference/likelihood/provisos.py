@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from sympy import Add, Basic, Ge, S
+from sympy import Add, Basic, Ge, S, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra import signs as s
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.domain import Domain
 from symest.algebra.normal import is_zero
-from symest.errors import DoesNotExist
+from symest.algebra.reductions import Median
+from symest.errors import DoesNotExist, NotUnique, Undecided
 from symest.inference.likelihood.crossing import Constraint, Knowledge
 from symest.inference.likelihood.maximisers import Maximisers
 from symest.inference.likelihood.record import LikelihoodRecord
@@ -30,13 +31,19 @@ def with_provisos(
     known = Knowledge(Domain(best.peak.facts), {} if record.is_observed else record.totals)
 
     def unproved(constraints: tuple[Constraint, ...]) -> list[Constraint]:
-        gaps = (Constraint(settled(gap), signs) for gap, signs in constraints if not mentions(gap, record.names))
+        gaps = (
+            Constraint(readable_indices(settled(gap)), signs)
+            for gap, signs in constraints
+            if not mentions(gap, record.names)
+        )
         return [constraint for constraint in dict.fromkeys(gaps) if known.signs(constraint.gap) & ~constraint.signs]
 
     feasible, needs, edges = map(unproved, (best.peak.constraints, best.needs, best.edges))
     exceptional = [c for c in (*feasible, *edges, *(needs if record.is_continuous else ())) if is_random(c.gap)]
     conditions = [c.condition for c in (*feasible, *needs, *edges) if c not in exceptional]
     conditions += [condition for name in free_names(target) for condition in best.unique_if.get(name, ())]
+    if S.false in conditions:
+        _refuse_ties(value, argue)
     notes = (AT_THE_ENDS,) if any(isinstance(share.law, Density) for share in record.shares) and record.support else ()
     if record.is_observed:
         return Result(value, tuple(conditions), notes=notes)
@@ -46,6 +53,12 @@ def with_provisos(
     likely = [c.condition for c in edges if c in exceptional and _may_fail(c, best, record)]
     limit = say("Unless {}, the maximum is not attained, and the formula gives its limit.", listing(likely, " and "))
     return Result(value, tuple(conditions), generic=generic, notes=(*notes, limit) if likely else notes)
+
+
+def _refuse_ties(value: Basic, argue: Explanation) -> None:
+    if any(isinstance(part, Median) for part in (value if isinstance(value, Tuple) else [value])):
+        raise NotUnique("the likelihood is greatest at every point between the two middle observations", argue)
+    raise Undecided("the formula for the maximiser does not cover this case", argue)
 
 
 def _may_fail(edge: Constraint, best: Maximisers, record: LikelihoodRecord) -> bool:

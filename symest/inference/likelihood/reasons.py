@@ -46,7 +46,13 @@ def _described(target: Basic, formula: Basic, maximisers: Maximisers) -> str:
 
 
 def _in_words(name: Basic, span: Range) -> str:
-    limits = [f"{name} {'>' if strict else '>='} {_spelt(value)}" for value, strict in span.lows]
-    limits += [f"{name} {'<' if strict else '<='} {_spelt(value)}" for value, strict in span.highs]
+    if len(span.lows) == len(span.highs) == 1:
+        (low, above), (high, below) = *span.lows, *span.highs
+        if span.lattice and high - low == span.lattice.step:
+            return f"{name} = {_spelt(low)} and {name} = {_spelt(high)}"
+        limits = [f"{_spelt(low)} {'<' if above else '<='} {name} {'<' if below else '<='} {_spelt(high)}"]
+    else:
+        limits = [f"{name} {'>' if strict else '>='} {_spelt(value)}" for value, strict in span.lows]
+        limits += [f"{name} {'<' if strict else '<='} {_spelt(value)}" for value, strict in span.highs]
     kind = "every" if span.lattice is None else "every whole" if span.lattice.step == 1 else "every allowed"
     return f"{kind} {name}" + (f" with {' and '.join(limits)}" if limits else "")

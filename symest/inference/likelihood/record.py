@@ -13,10 +13,12 @@ from sympy import (
     Expr,
     Function,
     Ge,
+    Gt,
     IndexedBase,
     Mul,
     Ne,
     Not,
+    Or,
     Product,
     S,
     Sum,
@@ -97,7 +99,13 @@ class Share:
             return self.law.joint_log_density(self.counts())
         if not self.independent:
             return log(self.density())
-        return self._total(self.law.log_density(self.error) - log(self._stretch()))
+        return self._total(self._log_density()[0] - log(self._stretch()))
+
+    def _log_density(self) -> tuple[Expr, list[Expr]]:
+        """Without the multiples of log 0 that a known chance or rate of 0 brings, and the counts that multiply it."""
+        terms = Add.make_args(self.law.log_density(self.error))
+        void = [term for term in terms if self.law.discrete and S.ComplexInfinity in Mul.make_args(term)]
+        return Add(*(t for t in terms if t not in void)), [term.xreplace({S.ComplexInfinity: S.One}) for term in void]
 
     def counts(self) -> list[Expr]:
         """How many draws fall in each cell of a multinomial, or on each value of a table; else nothing."""
@@ -113,11 +121,13 @@ class Share:
     def support(self) -> Iterator[Boolean]:
         """What the draws must satisfy, for every i."""
         yield from And.make_args(self.law.contains(self.error))
-        if self.law.joint:
+        if self.independent:
+            yield from (Eq(count, 0) for count in self._log_density()[1])
+        elif self.law.joint:
             yield Eq(Add(*self.counts()), self.law.trials, evaluate=False)
-        elif isinstance(self.law, Run) and not self.independent:
+        elif isinstance(self.law, Run):
             yield Eq(Distinct(self.draw, (POSITION, 1, self.size)), self.size, evaluate=False)
-        elif not self.independent:
+        else:
             yield from map(Ge, self.law.weights, self.counts())
 
     def _total(self, term: Expr) -> Expr:
@@ -190,7 +200,13 @@ class LikelihoodRecord:
         return (*self._reduced(fixed), *self._holes())
 
     def _holes(self) -> Iterator[Boolean]:
-        """A user's formula may be 0 within its stated support, whatever the parameters are."""
+        """Whatever the parameters are, a density may be 0 by a known constant, or within a user's stated support."""
+        for node in (node for node in self.written.atoms(log) if not node.is_number and not is_random(node)):
+            if not mentions(node, self.names) and not self.domain.is_nonzero(node.args[0]):
+                bodies = (part.args[0] if isinstance(part, Sum) else part for part in Add.make_args(self.written))
+                for power in (body.xreplace({node: node + 1}) - body for body in bodies):
+                    if is_random(power := power.expand()) and not mentions(power, self.names):
+                        yield _for_every(Or(Gt(node.args[0], 0), Eq(power, 0)))
         if any(isinstance(share.law, Density | Mass) for share in self.shares):
             for inside in (node.args[0] for node in self.written.atoms(log) if is_random(node)):
                 if not mentions(inside, self.names) and not self.domain.is_nonzero(inside):
@@ -270,7 +286,7 @@ class LikelihoodRecord:
 
     def further_conditions(self) -> tuple[Boolean, ...]:
         """What the draws must satisfy beyond lying in their range, such as the total of a multinomial's counts."""
-        return tuple(c for c in self.admissible if isinstance(c, Eq | Ne))
+        return tuple(c for c in self.admissible if isinstance(c, Eq | Ne | Or))
 
     @property
     def is_continuous(self) -> bool:

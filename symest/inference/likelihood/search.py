@@ -11,6 +11,7 @@ from symest.algebra.numbers import sign_of
 from symest.errors import TooLarge, Undecided
 from symest.inference.likelihood import zeros as z
 from symest.inference.likelihood.crossing import Constraint, at_least, find_crossing
+from symest.inference.likelihood.degenerate import against_a_wall, on_a_ridge
 from symest.inference.likelihood.ends import is_singular, value_at
 from symest.inference.likelihood.escapes import unbounded
 from symest.inference.likelihood.line import along_line
@@ -66,6 +67,8 @@ class Search:
         except Undecided as error:
             if escape := unbounded(task):
                 return [escape]
+            if len(task.unknowns) > 1 and (peaks := against_a_wall(task, self.peaks) or on_a_ridge(task, self.peaks)):
+                return peaks
             raise failure or error from None
 
 

@@ -120,11 +120,14 @@ def _median(factor: Expr, coefficient: Expr, name: Symbol, known: Knowledge) -> 
             )
         )
 
+    shift = Add(*(term for term in Add.make_args(point) if limits[0] not in free_names(term)))
     if size.is_Integer:
-        low, high = (settled(OrderStatistic(point, limits, rank)) for rank in ((size + 1) // 2, size // 2 + 1))
+        ranks = ((size + 1) // 2, size // 2 + 1)
+        low, high = (settled(OrderStatistic(point - shift, limits, rank)) for rank in ranks)
         if low.is_number:
-            return Summit(low, high, tell)
-    return Summit(Median(point, limits), Median(point, limits), tell, unique_if=Whole((size + 1) / 2))
+            return Summit(low + shift, high + shift, tell)
+    middle = Median(point - shift, limits) + shift
+    return Summit(middle, middle, tell, unique_if=Whole((size + 1) / 2))
 
 
 def neighbour_ratio(objective: Expr, name: Symbol, step: Expr) -> Expr | None:

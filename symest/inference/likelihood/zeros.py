@@ -130,9 +130,11 @@ def _widened(pair: tuple[Rational, Rational], pairs: list[tuple[Rational, Ration
 
 def _preimages(atom: Expr, name: Symbol, value: Expr) -> list[Expr] | None:
     """Where a power, an exponential or a logarithm takes `value`."""
-    if atom.is_Pow and atom.base == name and atom.exp.is_Integer:
+    if atom.is_Pow and atom.exp.is_Integer:
         sign, size = compare(value, S.Zero), abs(value) ** (1 / atom.exp)
-        return [sign * size] if atom.exp % 2 else [-size, size] if sign >= 0 else []
+        bases = [sign * size] if atom.exp % 2 else [-size, size] if sign >= 0 else []
+        points = [_preimages(atom.base, name, base) for base in bases]
+        return None if None in points else [x for found in points for x in found or ()]
     if (atom.is_Pow or isinstance(atom, exp)) and compare(value, S.Zero) <= 0:
         # The zeros of a base are already ends of the interval.
         return []
@@ -242,12 +244,15 @@ def _tail(function: Expr, name: Symbol, start: Rational, low: Expr, high: Expr, 
     raise Undecided(f"the sign of the score as {name} approaches {end} is not known")
 
 
-def is_rational_in(expr: Expr, name: Symbol) -> bool:
+def is_rational_in(expr: Expr, name: Symbol, exponential: bool = False) -> bool:
+    """With `exponential`, in `name` and in exponentials of it."""
     if expr == name or name not in free_names(expr):
         return True
     if isinstance(expr, Sum) or (expr.is_Pow and expr.exp.is_Integer):
-        return is_rational_in(expr.args[0], name)
-    return (expr.is_Add or expr.is_Mul) and all(is_rational_in(arg, name) for arg in expr.args)
+        return is_rational_in(expr.args[0], name, exponential)
+    if isinstance(expr, exp):
+        return exponential and is_linear(expr.args[0], [name])
+    return (expr.is_Add or expr.is_Mul) and all(is_rational_in(arg, name, exponential) for arg in expr.args)
 
 
 def inner_point(constraints: Iterable[Constraint], names: tuple[Symbol, ...]) -> dict[Symbol, Expr]:

@@ -88,7 +88,7 @@ def test_values_on_data(setting, asked, value):
 @pytest.mark.parametrize(
     ("setting", "asked", "status", "words"),
     [
-        (SAMPLE + "Uniform(a, a + 1)", "MLE(a) at X = (3.2, 4)", "not-unique", "a >= 3 and a <= 16/5"),
+        (SAMPLE + "Uniform(a, a + 1)", "MLE(a) at X = (3.2, 4)", "not-unique", "3 <= a <= 16/5"),
         (SAMPLE + "Uniform(a, a + 1)", "MLE(a) at X = (3, 4.5)", "error", "impossible"),
         (SAMPLE + "Uniform(a, b)", "MLE(a) at X = (2, 2)", "none", "unbounded"),
         (SAMPLE + "N(a, 1); assume a > 0", "MLE(a) at X = (-1, -2)", "none", "approaches 0"),
@@ -107,7 +107,7 @@ def test_values_on_data(setting, asked, value):
         (TRUNCATED, "MLE(a) at X = (4, 6)", "none", "approaches 0"),
         (LOGIT, "MLE(b) at t = (1, 2, 3, 4), X = (0, 0, 1, 1)", "none", "infinity"),
         (CELLS, "MLE(c) at X = (10, 10, 0, 0)", "not-unique", "1/2"),
-        ("X ~ Hypergeometric(20, K, 6)", "MLE(K) at X = 2", "not-unique", "K >= 6 and K <= 7"),
+        ("X ~ Hypergeometric(20, K, 6)", "MLE(K) at X = 2", "not-unique", "K = 6 and K = 7"),
         ("X_1, ..., X_3 ~ Multinomial(10, a, b, c); assume a < b", "MLE(a) at X = (5, 3, 2)", "none", "not allowed"),
     ],
 )

@@ -1,0 +1,76 @@
+"""The maxima of a concave likelihood in several unknowns that has no lone stationary point."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from sympy import Abs, Add, Expr, S
+
+from symest.algebra import signs as s
+from symest.algebra.binders import substitute
+from symest.algebra.calculus import differentiate
+from symest.algebra.enclosures import enclose
+from symest.algebra.writing import write_out
+from symest.errors import Undecided
+from symest.inference.likelihood.concavity import find_concavity
+from symest.inference.likelihood.crossing import Constraint, Powers
+from symest.inference.likelihood.maximisers import resolved
+from symest.inference.likelihood.profiling import risky_parts
+from symest.inference.likelihood.region import is_linear
+from symest.inference.likelihood.task import Scene, Task
+from symest.inference.likelihood.terms import count_rows
+from symest.inference.likelihood.zeros import is_rational_in
+from symest.model.steps import Remark, Step, say
+
+Peaks = Callable[[Task], list[Task]]
+
+MOST_ROWS = 6
+FALLS_INWARD = "From this point the likelihood falls into the region, so by concavity it is the global maximum."
+
+
+def against_a_wall(task: Task, search: Peaks) -> list[Task]:
+    """The best point of a wall, if the likelihood falls from there into the region; else nothing."""
+    straight = task.is_numeric and all(is_linear(constraint.gap, task.names) for constraint in task.constraints)
+    concave = find_concavity(task) if straight and not task.objective.has(Abs) else None
+    for wall in (c for c in task.constraints if not c.strict) if concave and concave.straight else ():
+        others, on = tuple(c for c in task.constraints if c != wall), Constraint(wall.gap, s.ZERO)
+        inward = Add(*(wall.gap.coeff(name) * differentiate(task.objective, name) for name in task.unknowns))
+        with suppress(Undecided):
+            peaks = search(task.but(story=task.telling(_trying(on)), constraints=(*others, on)))
+            if len(peaks) == 1 and (best := resolved(peaks[0])).is_attained() and not best.free:
+                margins = [substitute(part, best.values) for part in (-inward, *(other.gap for other in others))]
+                if all(margin > 0 for margin in enclose(margins, {}, 128)):
+                    return [peaks[0].but(story=(*peaks[0].story, Scene(lambda _: [Remark(FALLS_INWARD)])))]
+    return []
+
+
+def _trying(wall: Constraint) -> Callable[[Expr], list[Step]]:
+    return lambda ell: [Remark(say("{} is concave. Try the edge of the region where {}.", ell, wall.condition))]
+
+
+def on_a_ridge(task: Task, search: Peaks) -> list[Task]:
+    """The curve on which both scores share a factor, if it meets the region; else nothing.
+
+    The other stationary points would be isolated, and the maxima of a concave function are connected.
+    """
+    if len(task.unknowns) != 2 or not task.is_numeric or count_rows(task.objective) > MOST_ROWS:
+        return []
+    objective, (first, second) = write_out(task.objective), task.unknowns
+    smooth = all(task.known.domain.is_nonzero(part) for name in task.unknowns for part in risky_parts(objective, name))
+    concave = find_concavity(task) if smooth else None
+    scores = [differentiate(objective, name) for name in task.unknowns] if concave else []
+    if not concave or not all(is_rational_in(score, name) for score in scores for name in (first, second)):
+        return []
+    ring = Powers(scores[0], first, scores[1])
+    tops = [{ring.expr(factor) for factor, times in ring.form(score).factors()[1] if times > 0} for score in scores]
+    if len(shared := tops[0] & tops[1]) != 1:
+        return []
+    curve = Constraint(shared.pop(), s.ZERO)
+    remark = say("Both derivatives are 0 wherever {}. These are the maxima, since {}.", curve.condition, concave.why)
+    peaks = search(task.but(objective=S.Zero, constraints=(*task.constraints, curve)))
+
+    def height() -> Expr:
+        some = resolved(peaks[0])
+        return substitute(substitute(objective, some.values), next(some.probes()))
+
+    story = task.telling(lambda _: [Remark(remark)])
+    return [peak.but(story=story, deferred=task.deferred or height) for peak in peaks]
