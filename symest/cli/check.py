@@ -60,6 +60,7 @@ def check(
         for report in check_files(paths, "\n".join(given), preamble, timeout, jobs, stdin):
             reports.append(report)
             progress.report("documents", len(reports), len(files))
+    guard_inputs(output, (path for report in reports for path in report.inputs))
     deliver(render_reports(reports, format, colour=output is None and has_colour(sys.stdout)), output)
     statuses = {report.exit_status(strict) for report in reports}
     return next((status for status in (BAD_INPUT, REFUTED, UNDECIDED) if status in statuses), 0)

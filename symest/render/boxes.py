@@ -183,8 +183,14 @@ def raised(base: Box, exponent: Box) -> Box:
     if isinstance(base, Scripts) and base.above is None:
         return Scripts(base.base, base.below, exponent)
     if level_of(base) < Level.ATOM:
-        base = Fence(base, "[]" if level_of(base) == Level.CALL else "()")
+        base = Fence(base, "[]" if level_of(base) == Level.CALL and not _is_lower_case_call(base) else "()")
     return Scripts(base, None, exponent)
+
+
+def _is_lower_case_call(box: Box) -> bool:
+    """E[(max(Y))²] keeps the square brackets for the expectation."""
+    head = box.parts[0] if isinstance(box, Row) else None
+    return isinstance(head, Word) and head.word.islower()
 
 
 def slashed(fraction: Fraction) -> Row:

@@ -32,3 +32,10 @@ def test_check_reads_files_and_standard_input(symest, tmp_path):
     assert symest("check", "true.tex", "--strict").returncode == 0
     done = symest("check", "-", "--format", "json", stdin=rb"\[ (a + b)^2 = a^2 + 3ab + b^2 \]")
     assert ([step["verdict"] for step in json.loads(done.stdout)["steps"]], done.returncode) == (["refuted"], 1)
+
+
+def test_a_report_never_replaces_a_file_that_the_document_inputs(symest, tmp_path):
+    (tmp_path / "main.tex").write_text(r"\input{part}")
+    (tmp_path / "part.tex").write_text("$$1 + 1 = 2$$")
+    done = symest("check", "main.tex", "--format", "text", "-o", "part.tex")
+    assert (done.returncode, (tmp_path / "part.tex").read_text()) == (2, "$$1 + 1 = 2$$")
