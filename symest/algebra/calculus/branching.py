@@ -18,6 +18,7 @@ from sympy import (
     Symbol,
     ceiling,
     floor,
+    log,
 )
 from sympy.logic.boolalg import Boolean
 
@@ -93,7 +94,15 @@ class Case:
             return not strict
         if gap.is_number:
             raise Undecided(f"the sign of {gap} is not settled")
+        if (product := self._under_one_logarithm(gap)) is not None:
+            return self.positive(product - 1, strict)
         return self.holds(inequality(gap, self.domain, strict))
+
+    def _under_one_logarithm(self, expr: Expr) -> Expr | None:
+        """What a sum of whole multiples of logarithms is the logarithm of."""
+        terms = [term.as_coeff_Mul() for term in Add.make_args(expr)]
+        plain = all(c.is_Integer and isinstance(f, log) and self.domain.is_positive(f.args[0]) for c, f in terms)
+        return Mul(*(f.args[0] ** c for c, f in terms)) if plain else None
 
     def less(self, left: Expr, right: Expr) -> bool:
         """Either may be infinite."""

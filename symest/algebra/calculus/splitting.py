@@ -224,7 +224,9 @@ def _region(tree: _Node | _Leaf, wanted: Callable[[Any], bool | None], domain: D
 
 
 def _both(condition: Boolean, inside: Boolean, domain: Domain) -> Boolean:
-    return inside if domain.given(inside).holds(condition) else And(condition, inside)
+    """What holds a logarithm or a root keeps the condition under which it is real."""
+    guarded = inside.has(log) or any(not power.exp.is_Integer for power in inside.atoms(Pow))
+    return inside if not guarded and domain.given(inside).holds(condition) else And(condition, inside)
 
 
 def _as_interval(condition: Boolean, domain: Domain) -> Boolean:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from sympy import (
+    Add,
     And,
     AtomicExpr,
     Basic,
@@ -111,6 +112,11 @@ class Formula(Family):
 
     def check_sign(self, x: Symbol, case: Case) -> None:
         """Raises NotReal where the formula is negative."""
+        terms = [term.as_independent(x, as_Add=False) for term in Add.make_args(self.density(x))]
+        inside = case.within(x, *self.support()).domain
+        mixture = len(terms) > 1 and all(inside.is_nonnegative(shape) for _, shape in terms)
+        if mixture and all(case.positive(weight, strict=False) for weight, _ in terms):
+            return
         for part, formula in pieces(self.density(x), Span(x, *self.support()), case):
             if any(found < 0 for _, found in signs(formula, part, case)):
                 raise NotReal("it is negative on part of its support")

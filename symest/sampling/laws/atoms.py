@@ -7,8 +7,8 @@ from symest.algebra.binders import bind, free_names, rebuild, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.conditions import Whole
 from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
+from symest.model.law import Law
 from symest.model.variables import POSITION, Variable, label_of, variables_in
-from symest.sampling.laws.draws import laws_in
 
 # The same few stand-ins each time keep the ring small.
 _BLANKS = tuple(Dummy() for _ in range(12))
@@ -152,3 +152,11 @@ def is_symmetric(atom: Expr) -> bool:
     if not isinstance(atom, Sum | Product | Reduction) or (len(atom.args) > 2 and not isinstance(atom, Reduction)):
         return False
     return all(atom.args[1][1:] == (1, variable.size) for variable in variables_in(atom)) and _is_exchangeable(atom)
+
+
+def laws_in(expr: Basic) -> list[Law]:
+    return [variable.law for variable in variables_in(expr) if variable.law is not None]
+
+
+def has_independent_draws(expr: Basic) -> bool:
+    return all(v.replace_draws for v in variables_in(expr)) and not any(law.joint for law in laws_in(expr))

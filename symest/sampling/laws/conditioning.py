@@ -15,11 +15,11 @@ from symest.algebra.extended import INFINITIES
 from symest.algebra.reductions import Maximum, Reduction
 from symest.model import families as f
 from symest.model.populations import Run
+from symest.model.stated import stated_law
 from symest.model.variables import label_of, variables_in
 from symest.sampling.laws.atoms import as_first_draw, canonical, is_symmetric, monomials, random_atoms
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.draws import known_law
 from symest.sampling.laws.expectations import expect
 from symest.sampling.laws.extremes import given_extremes, is_extreme
 from symest.sampling.laws.means import mean
@@ -43,7 +43,7 @@ def possible_values(given: Given, setting: Setting) -> Tuple:
             continue
         bases = (node.base for node in law.density(x).atoms(Pow) if node.exp.has(x) and not node.base.has(x))
         needs += [law.contains(value), *(inequality(b, case.domain) for b in bases if not case.domain.is_positive(b))]
-        if is_extreme(statistic) and isinstance(known_law(statistic.term), f.DiscreteUniform | Run):
+        if is_extreme(statistic) and isinstance(stated_law(statistic.term), f.DiscreteUniform | Run):
             implied.append(inequality(law.density(value), case.domain))
     if len(given) == 2 and all(map(is_extreme, given)) and len(variables_in(Tuple(*given))) == 1 and not law.discrete:
         least, greatest = sorted(given, key=lambda extreme: isinstance(extreme, Maximum))
@@ -80,7 +80,7 @@ def _by_symmetry(statistic: Expr, given: Given, setting: Setting) -> Expr:
         if (
             isinstance(atom, Sum)
             and isinstance(atom.args[0], Indexed)
-            and case.domain.holds(known_law(atom.args[0]).has_moment(1))
+            and case.domain.holds(stated_law(atom.args[0]).has_moment(1))
         ):
             terms = [(c, value / variable.size if t.is_Indexed and label_of(t) == variable else t) for c, t in terms]
     changed = Add(*(c * term for c, term in terms))

@@ -18,9 +18,16 @@ from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.quantities import Expectation
 from symest.model.variables import POSITION, draws_in, label_of, variables_in
-from symest.sampling.laws.atoms import as_first_draw, canonical, monomials, random_atoms, without_medians
+from symest.sampling.laws.atoms import (
+    as_first_draw,
+    canonical,
+    has_independent_draws,
+    laws_in,
+    monomials,
+    random_atoms,
+    without_medians,
+)
 from symest.sampling.laws.counting import weighted_total
-from symest.sampling.laws.draws import has_independent_draws, laws_in
 from symest.sampling.laws.extremes import Expect, given_extremes, is_extreme
 from symest.sampling.laws.means import NOT_KNOWN, mean
 from symest.sampling.laws.parts import Setting

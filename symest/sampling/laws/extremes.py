@@ -19,11 +19,11 @@ from symest.model.families.family import falling
 from symest.model.law import Law
 from symest.model.populations import Run
 from symest.model.quantities import Expectation
+from symest.model.stated import variable_of
 from symest.model.steps import listing
 from symest.model.variables import POSITION, Variable, draws_in, variables_in
 from symest.sampling.laws.atoms import is_symmetric, random_atoms
 from symest.sampling.laws.counting import weighted_total
-from symest.sampling.laws.draws import variable_of
 from symest.sampling.laws.orders import plain_law, rank_of
 from symest.sampling.laws.parts import Setting
 from symest.sampling.laws.transforms import cdf_of

@@ -32,12 +32,12 @@ from symest.model.quantities import (
 )
 from symest.model.records import Question, Result
 from symest.model.specialise import specialise
+from symest.model.stated import variable_of
 from symest.model.steps import Step, equations
 from symest.model.variables import draws_in, unfold, variables_in
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.conditioning import Given, conditioned, expect_given, possible_values, restricted
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.draws import variable_of
 from symest.sampling.laws.expectations import MAX_WRITTEN, expect_in_general
 from symest.sampling.laws.explain import steps_of, told
 from symest.sampling.laws.means import mean

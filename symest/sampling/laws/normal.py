@@ -7,9 +7,9 @@ from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.regions import resolved
 from symest.algebra.conditions import Indicator
 from symest.model import families as f
+from symest.model.stated import stated_law
 from symest.model.variables import Variable, label_of
 from symest.sampling.laws.atoms import canonical, random_atoms
-from symest.sampling.laws.draws import known_law
 from symest.sampling.laws.parts import Parts
 
 
@@ -21,7 +21,7 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
     def standardised(node: Basic) -> Basic:
         if not (isinstance(node, Indexed) and label_of(node) == variable):
             return node
-        mean, variance = known_law(node).args
+        mean, variance = stated_law(node).args
         value = mean + sqrt(variance) * errors.draw(node.indices[0])
         return exp(value) if logged else value
 
@@ -29,7 +29,7 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
         if not (isinstance(node, Indexed) and label_of(node) == errors):
             return node
         draw = variable.draw(node.indices[0])
-        mean, variance = known_law(draw).args
+        mean, variance = stated_law(draw).args
         return ((log(draw) if logged else draw) - mean) / sqrt(variance)
 
     statistic = canonical(rewrite(statistic, standardised), case, together=True)

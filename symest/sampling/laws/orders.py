@@ -37,8 +37,7 @@ from symest.model.law import Law
 from symest.model.populations import MassTable, Run
 from symest.model.steps import Words, listing, say
 from symest.model.variables import label_of, law_of, variables_in
-from symest.sampling.laws.atoms import random_atoms
-from symest.sampling.laws.draws import laws_in
+from symest.sampling.laws.atoms import laws_in, random_atoms
 from symest.sampling.laws.parts import Parts, Setting
 from symest.sampling.laws.transforms import VALUE, branches, cdf_of
 
@@ -87,7 +86,7 @@ def as_one_extreme(statistic: Basic, setting: Setting) -> Basic:
 def _one_extreme(node: Expr, atoms: list[Expr], case: Case) -> Expr | None:
     """Each line must also be taken at the extreme where it is greatest, or for a minimum least."""
     upwards, term = isinstance(node, Max), atoms[0].args[0]
-    reached = {}
+    reached: dict[Expr, bool] = {}
     for arg in node.args:
         for side in (arg.args[0], -arg.args[0]) if upwards and isinstance(arg, Abs) else (arg,):
             atom, *others = random_atoms(side) or [None]
@@ -140,6 +139,8 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
     cdf = cdf_of(law, x, case)
     if law.discrete:
         below = _before(cdf, x, law, case)
+        if k == 1:
+            cdf, below = (1 - _complement(chance, x, law, case) for chance in (cdf, below))
         own = f.Mass.on(_at_least(k, n, cdf) - _at_least(k, n, below), x, *law.support())
         reason = _counted(k, n)
     else:

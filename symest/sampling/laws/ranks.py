@@ -19,10 +19,9 @@ from symest.model import families as f
 from symest.model.families.family import falling
 from symest.model.quantities import Expectation
 from symest.model.variables import variables_in
-from symest.sampling.laws.atoms import canonical, is_symmetric, random_atoms
+from symest.sampling.laws.atoms import canonical, has_independent_draws, is_symmetric, random_atoms
 from symest.sampling.laws.counting import weighted_total
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.draws import has_independent_draws
 from symest.sampling.laws.extremes import Expect
 from symest.sampling.laws.means import NOT_KNOWN, mean
 from symest.sampling.laws.orders import plain_law, rank_of

@@ -13,12 +13,12 @@ from symest.algebra.conditions import Whole
 from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.model import families as f
 from symest.model.law import Law
+from symest.model.stated import stated_law, variable_of
 from symest.model.steps import Words, say
 from symest.model.variables import POSITION, Variable, draws_in, label_of, variables_in
-from symest.sampling.laws.atoms import canonical, random_atoms, without_products
+from symest.sampling.laws.atoms import canonical, has_independent_draws, random_atoms, without_products
 from symest.sampling.laws.closure import total_of
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.draws import has_independent_draws, known_law, variable_of
 from symest.sampling.laws.naming import Placed
 from symest.sampling.laws.normal import of_normal_sample
 from symest.sampling.laws.orders import as_one_extreme, in_order, plain_law, ranked
@@ -55,7 +55,7 @@ def _paired(statistic: Basic, setting: Setting) -> Basic:
             first, second = variable_of(x), variable_of(y)
             normal = all(isinstance(variable.law, f.Normal) and variable.iid for variable in (first, second))
             if normal and first != second and x.indices == y.indices and first.size == second.size:
-                mean, variance = (known_law(x).args[k] + (b / a) ** (k + 1) * known_law(y).args[k] for k in (0, 1))
+                mean, variance = (stated_law(x).args[k] + (b / a) ** (k + 1) * stated_law(y).args[k] for k in (0, 1))
                 joined = Variable("D", f.Normal.of(mean, variance), first.size)
                 images = {
                     d: joined.draw(*d.indices) - b / a * second.draw(*d.indices)
