@@ -8,16 +8,21 @@ from functools import lru_cache
 from itertools import chain, count
 
 from sympy import Basic, Dummy, Expr, Indexed, Integral, Product, S, Sum, Symbol, Tuple
+from sympy.core.assumptions import StdFactKB, _assume_defined
 
 from symest.algebra.reductions import Reduction
 
 BINDERS = (Sum, Product, Integral, Reduction)
+# SymPy asks whether a sum is zero or infinite each time that it builds on one, and takes a millisecond not to know.
+_NOTHING_KNOWN = StdFactKB({"commutative": True})
+_NOTHING_KNOWN.update((fact, None) for fact in _assume_defined if fact not in _NOTHING_KNOWN)
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
     """A Sum, Product or Integral as written, innermost limits first. SymPy's constructors are slow and rearrange."""
     node = Expr.__new__(kind, term, *(Tuple(*limit) for limit in limits))
     node.is_commutative = True
+    node._assumptions = _NOTHING_KNOWN
     return node
 
 

@@ -63,6 +63,14 @@ class Atoms:
             result += _cancelled(self, sum((form.top for form in rest), first.top), first.bottom)
         return result
 
+    def dot(self, terms: Iterable[tuple["Form", "Form", int]]) -> "Form":
+        """The total of first * second * weight. Polynomials go straight to FLINT."""
+        terms = list(terms)
+        if not all(first.is_polynomial and second.is_polynomial for first, second, _ in terms):
+            return self.total(first * second * weight for first, second, weight in terms)
+        products = [first.top * second.top * weight for first, second, weight in terms]
+        return Form(self, _reduced(self, sum(products, self.context.constant(0))))
+
     def product(self, forms: Iterable["Form"]) -> "Form":
         result = self.number(1)
         for form in forms:

@@ -100,4 +100,5 @@ def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean
 
 
 def _at_end(position: Expr, index: Symbol, ends: tuple[Expr, Expr]) -> Expr:
-    return substitute(position, {index: ends[bool(position.diff(index).is_negative)]})
+    falling = position.is_Add and position.as_coefficients_dict().get(index, 0) < 0
+    return substitute(position, {index: ends[bool(falling)]})

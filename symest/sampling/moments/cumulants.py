@@ -1,9 +1,10 @@
 """Products of sums over independent draws. Their cumulants add: k(Σ f(X_i), Σ g(X_i)) = Σ k(f(X_i), g(X_i))."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable
+from functools import lru_cache
 from itertools import product
 from math import comb, prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sympy import Expr, Sum
 
@@ -28,6 +29,7 @@ class IndependentSums:
         self._moments: dict[Monomial, Form] = {}
         self._cumulants: dict[Monomial, Form] = {}
         self._draws: dict[Expr, _OneDraw] = {}
+        self._shared: dict[Hashable, tuple[_OneDraw, Form, Form | None]] = {}
 
     def covers(self, atoms: list[Expr]) -> bool:
         variables = frozenset().union(*map(variables_in, atoms))
@@ -37,8 +39,8 @@ class IndependentSums:
 
     def moment(self, monomial: Monomial) -> Form:
         if monomial not in self._moments:
-            terms = (self._cumulant(part) * self.moment(rest) * ways for part, rest, ways in splits(monomial))
-            self._moments[monomial] = self.ring.total(terms) if monomial else self.ring.number(1)
+            terms = ((self._cumulant(part), self.moment(rest), ways) for part, rest, ways in splits(monomial))
+            self._moments[monomial] = self.ring.dot(terms) if monomial else self.ring.number(1)
         return self._moments[monomial]
 
     def _cumulant(self, monomial: Monomial) -> Form:
@@ -47,23 +49,37 @@ class IndependentSums:
         return self._cumulants[monomial]
 
     def _over_shared_draws(self, monomial: Monomial) -> Form:
-        ring = self.ring
-        atoms = [ring.atoms[position] for position, _ in monomial]
-        ranges = list(dict.fromkeys(atom.args[1][1:] for atom in atoms if isinstance(atom, Sum)))
-        points = list(dict.fromkeys(_subscript(atom) for atom in atoms if not isinstance(atom, Sum)))
-        place: Any = points.pop(0) if points else Index.over(*ranges.pop(0), *atoms)
-        here = ring.form(place)
-        shared = ring.product(cases.vanishes(ring, here - ring.form(point)) for point in points)
-        for low, high in ranges:
-            shared *= cases.nonnegative(ring, here - ring.form(low)) * cases.nonnegative(ring, ring.form(high) - here)
+        positions = tuple(position for position, _ in monomial)
+        if positions not in self._shared:
+            self._shared[positions] = self._shared_draws([self.ring.atoms[position] for position in positions])
+        draw, shared, count = self._shared[positions]
         if shared.is_zero:
             return shared
-        if place not in self._draws:
-            self._draws[place] = _OneDraw(ring, place)
-        term = self._draws[place].cumulant(monomial) * shared
-        if not all(isinstance(atom, Sum) for atom in atoms):
-            return term
-        return summed(ring, term, place, ring.form(place.low), ring.form(place.high))
+        term, place = draw.cumulant(monomial), draw.place
+        if count is None:
+            return term * shared
+        if term.constant is not None or not term.depending_on(place):
+            return term * count
+        return summed(self.ring, term * shared, place, self.ring.form(place.low), self.ring.form(place.high))
+
+    def _shared_draws(self, atoms: list[Expr]) -> tuple["_OneDraw", Form, Form | None]:
+        """A place, the indicator that every atom has the draw there, and for an index how many such places it has."""
+        ring = self.ring
+        ranges = list(dict.fromkeys(atom.args[1][1:] for atom in atoms if isinstance(atom, Sum)))
+        points = list(dict.fromkeys(_subscript(atom) for atom in atoms if not isinstance(atom, Sum)))
+        running = not points
+        place = Index.over(*ranges.pop(0), *atoms) if running else points.pop(0)
+        key = place, tuple(points), tuple(ranges)
+        if key not in self._shared:
+            here = ring.form(place)
+            shared = ring.product(cases.vanishes(ring, here - ring.form(point)) for point in points)
+            for low, high in ranges:
+                shared *= cases.nonnegative(ring, here - ring.form(low)) * cases.nonnegative(
+                    ring, ring.form(high) - here
+                )
+            count = summed(ring, shared, place, ring.form(place.low), ring.form(place.high)) if running else None
+            self._shared[key] = self._draws.setdefault(place, _OneDraw(ring, place)), shared, count
+        return self._shared[key]
 
 
 class _OneDraw:
@@ -72,19 +88,22 @@ class _OneDraw:
     def __init__(self, ring: "MomentRing", place: Expr) -> None:
         self.ring, self.place = ring, place
         self._terms: dict[int, Form] = {}
+        self._means: dict[str, Form] = {}
         self._moments: dict[Monomial, Form] = {}
         self._cumulants: dict[Monomial, Form] = {}
 
     def cumulant(self, monomial: Monomial) -> Form:
         if monomial not in self._cumulants:
-            lower = (self.cumulant(part) * self._moment(rest) * ways for part, rest, ways in splits(monomial) if rest)
-            self._cumulants[monomial] = self._moment(monomial) - self.ring.total(lower)
+            lower = ((self.cumulant(part), self._moment(rest), ways) for part, rest, ways in splits(monomial) if rest)
+            self._cumulants[monomial] = self._moment(monomial) - self.ring.dot(lower)
         return self._cumulants[monomial]
 
     def _moment(self, monomial: Monomial) -> Form:
         if monomial not in self._moments:
             terms = self.ring.product(self._term(position) ** power for position, power in monomial)
-            self._moments[monomial] = self.ring.draws.expectation(terms)
+            if terms.key not in self._means:
+                self._means[terms.key] = self.ring.draws.expectation(terms)
+            self._moments[monomial] = self._means[terms.key]
         return self._moments[monomial]
 
     def _term(self, position: int) -> Form:
@@ -98,17 +117,20 @@ class _OneDraw:
         return self._terms[position]
 
 
-def splits(monomial: Monomial) -> Iterator[tuple[Monomial, Monomial, int]]:
+@lru_cache(maxsize=1 << 12)
+def splits(monomial: Monomial) -> list[tuple[Monomial, Monomial, int]]:
     """Each part that holds one chosen factor, the rest, and the number of ways to choose that part."""
     if not monomial:
-        return
+        return []
+    found = []
     chosen = min(monomial, key=lambda factor: factor[1])[0]
     free = [(position, power - (position == chosen)) for position, power in monomial]
     for taken in product(*(range(power + 1) for _, power in free)):
         pairs = list(zip(free, taken, strict=True))
         part = tuple([(position, k + (position == chosen)) for (position, _), k in pairs if k or position == chosen])
         rest = tuple([(position, power - k) for (position, power), k in pairs if k < power])
-        yield part, rest, prod([comb(power, k) for (_, power), k in pairs])
+        found.append((part, rest, prod([comb(power, k) for (_, power), k in pairs])))
+    return found
 
 
 def _subscript(atom: Expr) -> Expr | None:
