@@ -57,8 +57,12 @@ class Cells:
         """With observed counts, the reader is first shown their log-likelihood."""
         if not all(count.is_Integer for count in self.counts):
             return Scene(tell)
-        kernel = Add(*(count * log(p) for count, p in zip(self.counts, self.probabilities, strict=True)))
-        return Scene(tell, kernel, tuple(p for p in self.probabilities if p.is_Symbol))
+        return Scene(tell, self.height(self.probabilities), tuple(p for p in self.probabilities if p.is_Symbol))
+
+    def height(self, shares: Iterable[Expr]) -> Expr:
+        """SymPy is slow to find that it cannot simplify a logarithm."""
+        pairs = zip(self.counts, shares, strict=True)
+        return Add(*(count * log(x, evaluate=False) for count, x in pairs if count != 0 and x != 1))
 
     def peak(self, shares: list[Expr], rows: list[Row], observed: bool, tell: Scene) -> Task:
         strict = (Add(*(w * x for w, x in zip(row.weights, shares, strict=True))) for row in rows if row.least)
@@ -70,7 +74,7 @@ class Cells:
             choices=tuple(Choice(p, x) for p, x in zip(self.probabilities, shares, strict=True) if p.is_Symbol),
             story=(tell,),
             edges=tuple(Constraint(gap, s.POSITIVE) for gap in strict),
-            deferred=lambda: Add(*(count * log(x) for count, x in zip(self.counts, shares, strict=True) if count != 0)),
+            deferred=lambda: self.height(shares),
         )
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sympy import Add, Expr, Max, Min, Mul, Pow, S, Sum, Symbol, log, loggamma
+from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, S, Sum, Symbol, log, loggamma
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.domain import Bound, Domain
 from symest.algebra.tidy import tidy
-from symest.errors import Undecided
+from symest.errors import TooLarge, Undecided
 from symest.inference.likelihood.crossing import Constraint, Knowledge, Powers, at_least, presentable
 from symest.inference.likelihood.ends import is_singular, value_at
 from symest.inference.likelihood.region import Range, is_linear, range_of, tightest, whole_numbers
@@ -18,6 +18,9 @@ from symest.inference.likelihood.task import Choice, Scene, Task
 from symest.inference.likelihood.terms import Names, expand_logs, gathered, joined, mentions, separate, settled
 from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import Definition
+
+# As deep as in a regression on two predictors.
+DEEPEST_SUMS = 3
 
 
 class Place(NamedTuple):
@@ -30,6 +33,8 @@ class Place(NamedTuple):
 
 def profile_out(task: Task, name: Symbol) -> list[Task] | None:
     """One task for each case of where the best `name` lies. None if it has no closed form."""
+    if not task.observed and _depth(task.objective) > DEEPEST_SUMS:
+        raise TooLarge(f"the formula for {name} is too long to be of use; with observed data it is found in numbers")
     span = allowed_range(task, name)
     if span is None:
         return None
@@ -45,6 +50,11 @@ def profile_out(task: Task, name: Symbol) -> list[Task] | None:
         return None
     moved = (_moved(task, name, joined(terms), summit, span, place) for place in places)
     return [case for case in moved if case]
+
+
+def _depth(expr: Basic) -> int:
+    """Of the sums within sums."""
+    return isinstance(expr, Sum) + max(map(_depth, expr.args), default=0)
 
 
 def _is_open(place: Place, span: Range) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from sympy import Expr, S, Symbol, sqrt
+from sympy import Add, Expr, S, Sum, Symbol, sqrt
 
 from symest.algebra import signs as s
 from symest.algebra.binders import free_names, substitute
@@ -55,7 +55,7 @@ class Search:
                 return self._all(cases)
             except Undecided as error:
                 failure, self._dead_ends = failure or error, self._dead_ends + 1
-                if self._dead_ends > MOST_DEAD_ENDS:
+                if self._dead_ends > MOST_DEAD_ENDS or (isinstance(error, TooLarge) and not task.observed):
                     raise
         if not task.observed:
             raise failure or NoFormula(task)
@@ -93,7 +93,9 @@ def _number_satisfies(constraint: Constraint) -> bool:
 def _profiles(task: Task) -> Iterator[list[Task]]:
     """Those whose value is linear in the other unknowns come first, since they leave the simplest profile."""
     later = []
-    for name in task.unknowns:
+    samples = () if task.observed else [part for part in Add.make_args(task.objective) if isinstance(part, Sum)]
+    # A parameter of one sample is simpler to give in terms of one that is shared than the other way round.
+    for name in sorted(task.unknowns, key=lambda name: sum(mentions(sample, [name]) for sample in samples)):
         cases = profile_out(task, name)
         if cases is not None:
             values = [case.choices[-1].value for case in cases]

@@ -73,7 +73,9 @@ def _logarithm(inside: Expr, names: Names, domain: Domain, positive: bool = True
         return loggamma(inside.args[0] + 1)
     if isinstance(inside, binomial) and mentions(inside, names):
         top, bottom = inside.args
-        return loggamma(top + 1) - loggamma(bottom + 1) - loggamma(top - bottom + 1)
+        # A known factorial is shown as one, and not by its many digits.
+        known = log(factorial(bottom, evaluate=False), evaluate=False) if bottom.is_Integer and bottom > 5 else None
+        return loggamma(top + 1) - (known or loggamma(bottom + 1)) - loggamma(top - bottom + 1)
     if positive or isinstance(inside, Abs | factorial | binomial) or domain.is_nonnegative(inside):
         return log(inside)
     return log(-inside) if domain.is_nonpositive(inside) else log(inside**2) / 2
