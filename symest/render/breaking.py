@@ -18,6 +18,7 @@ from symest.render.boxes import (
     Row,
     Scripts,
     Sign,
+    Word,
     fenced,
     is_tall,
     slashed,
@@ -68,7 +69,7 @@ def _units(pieces: Iterator[Box]) -> list[list[Box]]:
 def _awaits_operand(piece: Box) -> bool:
     while isinstance(piece, Either | Scripts):
         piece = piece.typeset if isinstance(piece, Either) else piece.base
-    return isinstance(piece, Glyph) and piece.character in "∑∏∫"
+    return piece.operator if isinstance(piece, Word) else isinstance(piece, Glyph) and piece.character in "∑∏∫"
 
 
 def _pieces(box: Box, room: float, measure: Measure) -> Iterator[Box]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sympy import And, Basic, Rational
+from sympy import And, Basic, Mod, Rational
 from sympy.core.relational import Relational
 
+from symest.algebra.conditions import Whole
 from symest.algebra.numbers import decimal_of
 from symest.algebra.reductions import OrderStatistic
 from symest.faults import FAULTS
@@ -135,7 +136,11 @@ def _supposed(answer: Answer, request: Any) -> Iterator[str]:
     ranks = answer.subject.atoms(OrderStatistic) if isinstance(answer.subject, Basic) else ()
     ranges = (condition for rank in sorted(ranks, key=str) for condition in (rank.rank >= 1, rank.rank <= rank.size))
     conditions = (part for condition in (*answer.conditions, *ranges) for part in And.make_args(condition))
-    yield from (latex_of(c) for c in dict.fromkeys(conditions) if isinstance(c, Relational) and not is_random(c))
+    for condition in (condition for condition in dict.fromkeys(conditions) if not is_random(condition)):
+        if isinstance(condition, Whole) and condition.args[0].is_Symbol:
+            yield f"{latex_of(condition.args[0])} in integers"
+        elif isinstance(condition, Relational) and not condition.has(Mod):
+            yield latex_of(condition)
     if isinstance(request, Request) and (answer.value is None or answer.direct):
         yield from (f"{latex_of(name)} = {latex_of(value)}" for name, value in request.values.items())
 

@@ -10,10 +10,14 @@ from importlib.util import find_spec
 
 import pytest
 from markdown_it import MarkdownIt
+from sympy import Symbol, log
 
 from symest.problems.batch import Source, solve, solve_all
 from symest.render.blocks import Paragraph
+from symest.render.breaking import broken
 from symest.render.extras import MissingExtra
+from symest.render.latex import MEASURE, written
+from symest.render.layout import lay_out
 from symest.render.phrases import phrase_of
 from symest.render.text import columns
 from symest.render.writers import write
@@ -133,3 +137,10 @@ def test_records_display_themselves_in_a_notebook():
     answer = solve("X_1, X_2 ~ Population(1, 2); find Distribution(sum(X))").answers[0]
     assert "**Answer.**" in answer._repr_markdown_()
     assert r"| probability | $\frac{1}{4}$ | $\frac{1}{2}$ | $\frac{1}{4}$ |" in answer.value._repr_markdown_()
+
+
+def test_a_line_never_breaks_between_a_function_and_its_argument():
+    formula = Symbol("x") + log(10**55 + 1)
+    for room in range(20, 45):
+        lines = [written(line).strip() for line in broken(lay_out(formula), room, MEASURE)]
+        assert not any(line.startswith(r"\times") for line in lines)
