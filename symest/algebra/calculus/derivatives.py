@@ -6,6 +6,7 @@ from sympy import (
     Abs,
     Add,
     And,
+    Derivative,
     Dummy,
     Eq,
     Expr,
@@ -113,9 +114,12 @@ def _partial(call: Function, place: int) -> Expr:
         return call * (rest - polygamma(0, bottom + 1) if place else polygamma(0, top + 1) - rest)
     blanks = [Dummy() if not arg.is_number else arg for arg in call.args]
     try:
-        return substitute(call.func(*blanks).fdiff(place + 1), dict(zip(blanks, call.args, strict=True)))
+        slope = call.func(*blanks).fdiff(place + 1)
     except ArgumentIndexError:
-        raise Undecided(f"{call} has no derivative rule") from None
+        slope = None
+    if slope is None or slope.has(Derivative):
+        raise Undecided(f"{call} has no derivative rule")
+    return substitute(slope, dict(zip(blanks, call.args, strict=True)))
 
 
 def _of_binder(expr: Expr, by: Expr) -> Expr:

@@ -4,7 +4,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, expand_multinomial, log, postorder_traversal
+from sympy import (
+    Add,
+    Dummy,
+    Expr,
+    Mul,
+    Pow,
+    S,
+    Symbol,
+    exp,
+    expand_mul,
+    expand_multinomial,
+    factorial,
+    log,
+    polygamma,
+    postorder_traversal,
+)
 
 from symest.algebra.binders import substitute, sum_over
 from symest.algebra.calculus.branching import Case, Convergent, Degenerate, NoClosedForm, Unmet
@@ -19,6 +34,7 @@ from symest.algebra.extended import INFINITIES
 from symest.errors import DoesNotExist, Undecided
 
 MAX_CHANGES = 5
+MAX_EXPANDED = 40
 # A lower power of a sum is multiplied out before any substitution is tried.
 LOW_POWER = 3
 Rewriting = list[tuple[Expr, Span]]
@@ -57,7 +73,30 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
     except (NoClosedForm, Unmet) as error:
         if None in directions or isinstance(error, Degenerate):
             raise
+        if len(parts) == 1 and (value := _by_finite_parts(parts[0][1], parts[0][0], case)) is not None:
+            return value
         raise Convergent("the integral converges, but no closed form is known for it") from None
+
+
+def _by_finite_parts(integrand: Expr, span: Span, case: Case) -> Expr | None:
+    """For a convergent sum of x^-k exp(-c x) on x > 0. The poles of the gamma integrals of its terms cancel."""
+    x = span.x
+    powers = [node.exp for node in integrand.atoms(Pow) if node.base.is_Add and span.varies(node)]
+    if span[1:] != (0, S.Infinity) or not all(p.is_Integer and 0 < p <= MAX_EXPANDED for p in powers):
+        return None
+    values = []
+    for product in Add.make_args(expand_mul(expand_multinomial(integrand, deep=True))):
+        term = Term.of(product, span, case)
+        line = linear(term.exponent, x)
+        if line is None or term.others or term.logs or term.roots != [0] or not case.domain.is_negative(line[1]):
+            return None
+        for c, s in term.about(S.Zero):
+            if not s.is_Integer or s > 0:
+                return None
+            finite = line[1] ** -s / factorial(-s) * (polygamma(0, 1 - s) - log(-line[1]))
+            values.append(term.constant * exp(line[0]) * c * finite)
+    case.trail.append(Rule("Frullani's integral"))
+    return Add(*values)
 
 
 def _divergence(formula: Expr, span: Span, end: Expr, side: int, case: Case) -> int | None:

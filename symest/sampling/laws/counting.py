@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from sympy import Add, And, Dummy, Expr, Mul, S, Sum, Symbol
+from sympy import Add, And, Dummy, Expr, Mul, S, Sum, Symbol, binomial
 
 from symest.algebra.binders import substitute, sum_over
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
@@ -113,9 +113,10 @@ def _over_the_tail(polynomial: Expr, x: Symbol, low: Expr, parts: Parts) -> Expr
     if not two_terms or low in INFINITIES or (expansion := binomial_terms(base, size, parts.case)) is None:
         return None
     j, term, case = expansion
+    ways = binomial(size, j)
     try:
         found = cases_of(
-            lambda inner: series(-term * _step(polynomial, x), x, low, S.Infinity, inner),
+            lambda inner: series(-term / ways * _step(polynomial, x), x, low, S.Infinity, inner),
             case.given(j >= 1),
             frozenset([j]),
         )
@@ -123,7 +124,7 @@ def _over_the_tail(polynomial: Expr, x: Symbol, low: Expr, parts: Parts) -> Expr
         return None
     if found.conditions or found.value.has(*INFINITIES):
         return None
-    return substitute(polynomial, {x: low}) + sum_over(found.value, j, 1, size)
+    return substitute(polynomial, {x: low}) + sum_over(ways * found.value, j, 1, size)
 
 
 def weighted_total(terms: list[tuple[Expr, Callable[[], Expr]]], case: Case) -> Expr:

@@ -25,7 +25,9 @@ def over_the_design(question: Question) -> Result | None:
 
     def iterated(function: Expr) -> tuple[Result, Result]:
         inner = question.ask(Expectation(function, given))
-        return inner, question.ask(Expectation(inner.value))
+        outer = question.ask(Expectation(inner.value))
+        # The other variables restrict their parameters, which the outer question no longer knows.
+        return inner, replace(outer, value=question.domain.refine(outer.value))
 
     inner, outer = iterated(statistic)
     # Averaging in turn needs one sign, or absolute convergence.

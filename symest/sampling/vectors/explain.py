@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from sympy import Expr, S
 
-from symest.algebra.matrices.build import plus, product_of, trace, transpose
+from symest.algebra.matrices.build import product_of, trace, transpose
 from symest.errors import Undecided
 from symest.model.quantities import Expectation, Variance
 from symest.model.records import Question
 from symest.model.steps import Step, Text, equations, say
 from symest.model.variables import label_of
 from symest.model.vectors import VectorNormal, shaped
-from symest.sampling.vectors.forms import Forms, vanishes
+from symest.sampling.vectors.forms import Forms, total, vanishes
 
 Line = tuple[Expr, Text]
 
@@ -33,12 +33,12 @@ class Working:
     def __init__(self, question: Question) -> None:
         self.question, self.quantity = question, question.quantity
         self.given = self.quantity.args[self.quantity.arity :]
-        forms = Forms(self.quantity.args[: self.quantity.arity], question.domain, self.given)
+        self.forms = forms = Forms(self.quantity.args[: self.quantity.arity], question.domain, self.given)
         self.vector, self.parts = forms.vector, forms.parts
 
     def lines(self) -> list[Line]:
         parts = self.parts
-        statistics = [self._assembled(*part) for part in parts]
+        statistics = [self.forms.assembled(part) for part in parts]
         rewritten = shaped(type(self.quantity)(*statistics, *self.given))
         rule, reason = self._rule(parts)
         lines = [(rewritten, say("in terms of {}", self.vector)), (rule, reason)]
@@ -51,16 +51,12 @@ class Working:
             else []
         )
 
-    def _assembled(self, constant: Expr, linear: Expr, square: Expr) -> Expr:
-        z = self.vector
-        return _sum(constant, product_of(linear, z), product_of(transpose(z), square, z))
-
     def _rule(self, parts: list[tuple[Expr, Expr, Expr]]) -> Line:
         z, (constant, linear, square), other = self.vector, parts[0], parts[-1]
         mean, spread = (shaped(kind(z, *self.given)) for kind in (Expectation, Variance))
         quadratic = not (vanishes(square) and vanishes(other[2]))
         if isinstance(self.quantity, Expectation):
-            value = _sum(
+            value = total(
                 constant,
                 product_of(linear, mean),
                 trace(product_of(square, spread)),
@@ -73,12 +69,8 @@ class Working:
             ), "constant matrices come out of a covariance on each side"
         if not isinstance(label_of(z).law, VectorNormal):  # type: ignore[union-attr]
             raise Undecided("the rule needs a normal vector")
-        left, right = (_sum(a, product_of(S(2), transpose(mean), q)) for _, a, q in (parts[0], other))
-        value = _sum(
+        left, right = (total(a, product_of(S(2), transpose(mean), q)) for _, a, q in (parts[0], other))
+        value = total(
             2 * trace(product_of(square, spread, other[2], spread)), product_of(left, spread, transpose(right))
         )
         return value, "the covariance of quadratic forms in a normal vector"
-
-
-def _sum(*terms: Expr) -> Expr:
-    return plus(*([term for term in terms if not vanishes(term)] or terms))

@@ -6,6 +6,7 @@ from sympy import Basic, Expr, MatrixSymbol, S, Tuple, ZeroMatrix
 
 from symest.algebra.domain import Domain
 from symest.algebra.matrices import blocks
+from symest.algebra.matrices.build import plus, product_of, transpose
 from symest.algebra.matrices.reading import MatrixAlgebra
 from symest.algebra.matrices.words import Polynomial, Term, mirrored
 from symest.errors import Undecided
@@ -24,6 +25,10 @@ class Forms:
             raise Undecided("it is not a form in one random vector")
         self.letter, self.vector = letters[0], letters[0].expr
         self.parts = [self._split(side) for side in sides]
+
+    def assembled(self, part: tuple[Expr, Expr, Expr]) -> Expr:
+        (constant, linear, square), z = part, self.vector
+        return total(constant, product_of(linear, z), product_of(transpose(z), square, z))
 
     def _is_random(self, expr: Expr) -> bool:
         return not variables_in(expr) <= variables_in(Tuple(*self.given)) and is_random(expr)
@@ -60,3 +65,7 @@ class Forms:
 
 def vanishes(expr: Expr) -> bool:
     return expr is S.Zero or isinstance(expr, ZeroMatrix)
+
+
+def total(*terms: Expr) -> Expr:
+    return plus(*([term for term in terms if not vanishes(term)] or terms))

@@ -57,11 +57,13 @@ def _by_definition(question: Question) -> Result:
     if isinstance(question.quantity, MSE):
         if shape_of(error)[1] != 1:
             raise Undecided("a mean squared error is that of a scalar or a column")
-        expansion = Expectation(times(transpose(error), error))
+        expansion = moment = Expectation(times(transpose(error), error))
     else:
-        expansion = minus(shaped(Expectation(statistic)), target)
-    part = question.ask(expansion)
-    value, conditions = matrix_normalise(part.value, question.domain)
+        moment = shaped(Expectation(statistic))
+        expansion = minus(moment, target)
+    part = question.ask(moment)
+    filled = part.value if expansion is moment else minus(part.value, unfold(target))
+    value, conditions = matrix_normalise(filled, question.domain)
 
     def explain() -> Iterator[Step]:
         yield from part.explain()

@@ -7,14 +7,15 @@ from dataclasses import replace
 from sympy import Basic, Expr, Symbol, preorder_traversal
 
 from symest.algebra.binders import substitute
+from symest.algebra.calculus.branching import inequality
 from symest.algebra.domain import Domain
+from symest.algebra.extended import extended
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.build import plus, product_of, times, trace, transpose
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.tidy import tidy
 from symest.errors import Undecided
 from symest.model import families as f
-from symest.model.context import implied_conditions
 from symest.model.law import Law
 from symest.model.quantities import CDF, PDF, Distribution, Expectation, Probability, Variance, is_random
 from symest.model.records import Question, Result
@@ -48,12 +49,16 @@ def _through(question: Question, form: Expr, name: str) -> Result:
     blanks = {arg: Symbol(f"{name.lower()}_{k}") for k, arg in enumerate(law.args, 1) if has_matrices(arg)}
     part, back = Variable(name, substitute(law, blanks)), {blank: arg for arg, blank in blanks.items()}
     found = question.ask(substitute(question.quantity, {form: scale * part}))
-    needed = (substitute(c, back) for c in (*implied_conditions(part), *found.conditions))
+    spread = inequality(law.args[-1], question.domain) if not blanks else law.args[-1] > 0
+    needed = (spread, *(substitute(c, back) for c in found.conditions))
     conditions = (*forms.algebra.conditions, *(c for c in needed if not question.domain.holds(c)))
     value = substitute(found.value, back)
+    value = extended(value, question.domain) if isinstance(value, Expr) else value
 
     def explain() -> Iterator[Step]:
-        yield Remark(say("{} = {} has the law {}, since {}.", Symbol(name), form / scale, law, reason))
+        written = forms.assembled(forms.parts[0])
+        yield Remark(say("The statistic depends on {} only through {}.", forms.vector, written))
+        yield Remark(say("{} has the law {}, since {}.", written / scale, law, reason))
         if not isinstance(value, Law):
             yield Equation(question.written, value, "from that law")
 
@@ -85,5 +90,5 @@ def _quadratic(forms: Forms, law: VectorNormal, domain: Domain) -> tuple[Law, Ex
     if twice - once.scaled(ratio) or not domain.is_nonzero(scale):
         raise Undecided("the matrix of the form is not a projection")
     freedom = _scalar(trace(product_of(square, law.covariance)) / scale, forms, domain)
-    reason = "its matrix times the covariance matrix of the centred normal vector is idempotent, with that trace"
+    reason = "its matrix, times the covariance matrix, is idempotent with that trace"
     return f.ChiSquared.of(freedom), scale, reason
