@@ -101,7 +101,7 @@ def test_values_on_data(setting, asked, value):
         (SAMPLE + "Gamma(a, rate=b)", "MLE(a)", "undecided", "observed data"),
         (SAMPLE + "Poisson(a)", "MLE(b)", "error", "not a function of the unknown"),
         (SAMPLE + "Density(3 x^2/(2 a^3), -a < x < a)", "MLE(a) at X = (0, 2)", "error", "impossible"),
-        ("X_1, X_2 ~ Laplace(a, 1); Y ~ Poisson(b)", "MLE(a) at X = (1, 3)", "not-unique", "a >= 1 and a <= 3"),
+        ("X_1, X_2 ~ Laplace(a, 1); Y ~ Poisson(b)", "MLE(a) at X = (1, 3)", "not-unique", "1 <= a <= 3"),
         ("X_1, X_2 ~ Laplace(a, 1); Y ~ Poisson(a)", "MLE(a) at X = (1, 3)", "undecided", "Y is not observed"),
         (MIXTURE, "MLE(a, b) at X = (0, 1, 3)", "none", "unbounded"),
         (TRUNCATED, "MLE(a) at X = (4, 6)", "none", "approaches 0"),
@@ -140,7 +140,9 @@ def test_thirty_digits_of_a_root(setting, target, data, equation, start):
 
 def test_conditions_are_kept():
     n = sp.Symbol("n")
-    assert answer(SAMPLE + "N(a, b^2)", "MLE(a)").conditions == (n >= 2,)
+    enough, spread = answer(SAMPLE + "N(a, b^2)", "MLE(a)").conditions
+    assert enough == (n >= 2)
+    assert spread.lhs.has(sp.Sum) and spread == (spread.lhs > 0)
     assert answer(SAMPLE + "Laplace(a, 1)", "MLE(a)").conditions
     assert answer("X_1, X_2 ~ Uniform(0, a); observe X = (1, 4)", "LogLikelihood").at.subs("a", 3) == -sp.oo
 
