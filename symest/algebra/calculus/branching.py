@@ -159,6 +159,8 @@ def inequality(gap: Expr, domain: Domain, strict: bool = True) -> Boolean:
     """gap > 0, or gap >= 0, as a person would write it: n > 2."""
     left, right = _sides(gap, domain, True)
     relation = Gt if strict else Ge
+    if left.is_number and right.is_number:
+        return relation(left, right)
     if not left.is_number:
         if right.is_Rational and domain.is_integer(left):
             right = floor(right) if strict else ceiling(right)
@@ -185,5 +187,5 @@ def _sides(gap: Expr, domain: Domain, signed: bool) -> tuple[Expr, Expr]:
     if right == 0 or left == 0:
         constant, varying = (left + right).as_coeff_Add()
         left, right = (varying, -constant) if right == 0 else (-constant, varying)
-    scale = (right if left.is_number else left).as_coeff_Mul()[0]
+    scale = abs((right if left.is_number else left).as_coeff_Mul()[0])
     return (left / scale, right / scale) if scale and (left.is_number or right.is_number) else (left, right)

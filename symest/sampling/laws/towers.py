@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr, IndexedBase, Piecewise, Pow, S, Tuple
+from sympy import Expr, IndexedBase, Or, Piecewise, Pow, S, Tuple
+from sympy.logic.boolalg import Boolean
 
+from symest.algebra.domain import Domain
 from symest.algebra.extended import INFINITIES
 from symest.errors import Undecided
 from symest.model.quantities import Expectation
@@ -32,7 +34,7 @@ def over_the_design(question: Question) -> Result | None:
     inner, outer = iterated(statistic)
     # Averaging in turn needs one sign, or absolute convergence.
     square = () if question.domain.is_nonnegative(statistic) else iterated(statistic**2)
-    finite = _where_finite(square[1].value) if square else S.true
+    finite = _where_finite(square[1].value, question.domain) if square else S.true
 
     def explain() -> Iterator[Step]:
         for part in (inner, outer):
@@ -45,8 +47,8 @@ def over_the_design(question: Question) -> Result | None:
     return replace(found, conditions=(*found.conditions, finite))
 
 
-def _where_finite(value: Expr) -> Expr:
+def _where_finite(value: Expr, domain: Domain) -> Boolean:
     first, where = value.args[0] if isinstance(value, Piecewise) else (value, S.true)
     if first.has(*INFINITIES):
         raise Undecided("the expectation may not converge absolutely")
-    return where
+    return Or(*(part for part in Or.make_args(where) if domain.holds(part) is not False))
