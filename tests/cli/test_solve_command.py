@@ -11,7 +11,7 @@ from sympy import Rational, Symbol, sympify
 
 TANKS = "X_1, X_2 ~ Population(1, 2, 3, 4)\nT = max(X)\nfind MSE(T, 4), Distribution(T)\n"
 # Working this out takes seconds, in one call that no signal interrupts.
-SLOW = "X_1, ..., X_3000 ~ Population(1, 2, 7, 20, 31)\nfind P(sum(X) = 36000)\nfind E(X_1)\n"
+SLOW = "X_1, ..., X_6000 ~ Population(1, 2, 7, 20, 31)\nfind P(sum(X) = 72000)\nfind E(X_1)\n"
 
 
 def test_json_has_one_line_for_each_file_and_a_mistake_spoils_only_its_own(symest, tmp_path):
@@ -87,3 +87,17 @@ def test_help_does_not_import_sympy():
     assert all(command in done.stdout for command in ("solve", "check", "sheet", "mark"))
     assert "click" in done.stderr
     assert "sympy" not in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the worker is not the only child")
+def test_a_worker_that_dies_loses_only_its_own_answer():
+    command = [sys.executable, "-m", "symest", "solve", "-e", SLOW, "--format", "json", "--brief"]
+    parent = subprocess.Popen(command, stdout=subprocess.PIPE)
+    # Reading the problem takes far less time than this, and its first answer far more.
+    while not (busy := [child for child in psutil.Process(parent.pid).children() if sum(child.cpu_times()) > 0.7]):
+        assert parent.poll() is None
+        time.sleep(0.02)
+    busy[0].kill()
+    lost, kept = json.loads(parent.communicate(timeout=60)[0])["answers"]
+    assert (lost["status"], kept["value"], parent.returncode) == ("undecided", "61/5", 3)
+    assert "died" in lost["message"]
