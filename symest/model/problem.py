@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sympy import Basic, Expr, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
@@ -57,3 +58,4 @@ class Problem:
     title: Text = ""
     story: tuple[Text, ...] = ()
     varied: Mapping[Symbol, Values] = field(default_factory=dict)
+    inputs: tuple[Path, ...] = ()  # the data files that were read

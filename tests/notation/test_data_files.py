@@ -105,3 +105,10 @@ def test_paths_stay_inside(tmp_path, monkeypatch):
     for name in ("../d.csv", str(tmp_path / "d.csv"), "link.csv"):
         with pytest.raises(InputError, match="outside"):
             read_column(name, "mass", inside)
+
+
+def test_a_problem_names_the_files_that_it_reads(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("x\n1\n2\n")
+    text = 'X_1, X_2 ~ Population("a.csv" column "x"); find mean(X) at X = "b.csv" column "x"'
+    assert read_problem(text, tmp_path).inputs == ((tmp_path / "a.csv").resolve(), (tmp_path / "b.csv").resolve())

@@ -279,3 +279,27 @@ def test_the_examples_of_the_manual(text):
 def test_the_shared_problems_are_read(bank):
     for case in re.split(r"(?m)^## .*", bank.read_text("utf-8"))[1:]:
         assert not [request for request in read_problem(case).requests if isinstance(request, Mistake)]
+
+
+def test_a_shifted_index_shortens_the_constants_beside_it():
+    setting = "e_1, ..., e_{n+1} ~ N(0, 1); Y_i = b x_i + e_{i+1} + e_i"
+    assert request(f"{setting}; find sum(Y) at x = (1, 2, 2)").values == {n: 3}
+
+
+@pytest.mark.parametrize(
+    ("text", "slope"),
+    [
+        (r"assume q = 1 - p; find \frac{d}{dp}(p q)", 1 - 2 * p),
+        (r"D = \frac{d}{dp} r; assume r = q^2; assume 1 - p = q; find D", 2 * p - 2),
+        (r"assume a = 2 b; find \frac{d}{dp}(a p)", a),
+        (r"assume a + p = 1; find \frac{\partial}{\partial p}(a p)", a),
+    ],
+)
+def test_a_name_moves_with_what_it_is_assumed_to_equal(text, slope):
+    assert (unfold(request(text).subject) - slope).expand() == 0
+
+
+@pytest.mark.parametrize("text", [r"assume q + p = 1; find \frac{d}{dp} q", r"assume q_i = p x_i; find ∂q_1/∂p"])
+def test_a_derivative_along_a_constraint_is_not_guessed(text):
+    with pytest.raises(InputError, match="ties q"):
+        request(text)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sympy import Derivative, Expr, Indexed, Integral, MatrixSymbol, S, Symbol
+from sympy import Derivative, Expr, Indexed, Integral, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.binders import bind, free_names, substitute
 from symest.algebra.calculus import differentiate
@@ -50,9 +50,10 @@ def _value_in(limit: Node) -> Node:
 
 
 def derivative(node: Node, build: Builder) -> Expr:
-    value = build.expr(node.children[0])
-    for written in node.children[1:]:
-        by = build.expr(written)
+    value, *variables = map(build.expr, node.children)
+    if not build.scope.loose:
+        value = build.scope.moving(unfold(value), free_names(Tuple(*variables)), node)
+    for written, by in zip(node.children[1:], variables, strict=True):
         if unfold(by) != by and not build.scope.loose:
             raise mistake(written, "a derivative cannot be taken with respect to a defined name")
         if isinstance(by, MatrixSymbol):

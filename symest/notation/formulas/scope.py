@@ -75,6 +75,10 @@ class Scope:
         """Whether a sum of `body` has to be written term by term, as where p_i stands for p_1, p_2 and p_3."""
         return False
 
+    def moving(self, value: Expr, variables: frozenset[Symbol], node: Node) -> Expr:
+        """`value` with the names written out that move with the variables of the derivative `node`."""
+        return value
+
     def repeats(self, node: Node, build: Builder) -> Expr:
         """How many equal terms the dots of `node` stand between."""
         raise mistake(node, "the number of terms cannot be told")

@@ -7,6 +7,7 @@ from typing import Any
 
 from symest.errors import InputError
 from symest.notation.data import read_column
+from symest.notation.files import confined
 from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
 from symest.notation.statements.lines import KEYWORDS, Line, Source, at_commas, cut
 from symest.notation.statements.words import Vocabulary
@@ -127,8 +128,9 @@ def head_name(node: Node) -> Name:
 
 
 class Parser:
-    def __init__(self, source: Source, vocabulary: Vocabulary, folder: Path | None) -> None:
-        self.source, self.vocabulary, self.folder = source, vocabulary, folder
+    def __init__(self, source: Source, vocabulary: Vocabulary, folder: Path | None, inputs: list[Path]) -> None:
+        """Each data file that is read is added to `inputs`."""
+        self.source, self.vocabulary, self.folder, self.inputs = source, vocabulary, folder, inputs
 
     def statements(self, line: Line) -> list[Statement]:
         if line.keyword in ("find", "prove"):
@@ -174,6 +176,7 @@ class Parser:
                 raise mistake(file, "text in quotes cannot stand in a formula", 'data is read by "file" column "name"')
             place = Token("LITERAL", "", file.start, name.end)
             try:
+                self.inputs.append(confined(file.text, self.folder))
                 values = read_column(file.text, name.text, self.folder)
             except InputError as error:
                 raise mistake(place, error.message, error.hint) from None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sympy import Basic, Expr, IndexedBase, Symbol
+from sympy import Basic, Eq, Expr, IndexedBase, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
@@ -22,6 +22,7 @@ from symest.notation.formulas.scope import Call, Scope
 from symest.notation.statements.forms import Define, Draw, Statement
 from symest.notation.statements.samples import samples_for
 from symest.notation.statements.survey import BUILT_IN, Survey, looks_applied, names_in, reduced_name
+from symest.notation.statements.ties import moved
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of, spanning
 
@@ -40,7 +41,8 @@ class Pending:
 class ProblemScope(Scope):
     """`values` are by spelling and `sequences` by stem."""
 
-    def __init__(self) -> None:
+    def __init__(self, equations: Callable[[], list[Eq]] = list) -> None:
+        self.equations = equations
         self.values: dict[str, Basic] = {}
         self.sequences: dict[str, Sequence] = {}
         self.functions: dict[str, Define] = {}
@@ -256,6 +258,10 @@ class ProblemScope(Scope):
         before = before if before.isalnum() else "..." if before else ""
         raise mistake(node, "this is ambiguous", f"write {before}{start}({first_text} {rest}) or {before}{apart}")
 
+    def moving(self, value: Expr, variables: frozenset[Symbol], node: Node) -> Expr:
+        partial = any(sign in self.text[node.start : node.end] for sign in ("partial", "∂"))
+        return moved(value, variables, self.equations(), node, partial)
+
     def numbers_of(self, stem: str) -> list[int]:
         declared = (key.removeprefix(f"{stem}_") for key in self.declared if key.startswith(f"{stem}_"))
         return sorted({*self.survey.numbered.get(stem, ()), *(int(number) for number in declared if number.isdigit())})
@@ -303,17 +309,24 @@ class ProblemScope(Scope):
 
     def sizes_with(self, stem: str) -> list[Expr]:
         """The sizes of the samples in whose law or definition the sequence has its general term."""
-        general = []
+        sizes: list[Expr] = []
         for statement in self.survey.beside.get(stem, []):
             head = name_of(statement.head) if isinstance(statement, Define) else None
             index = head.subscript if head else Node("name", (), "i") if isinstance(statement, Draw) else None
-            if any(
-                name.stem == stem and index and name.subscript == index
-                for tree in statement.trees()
-                for name in names_in(tree)
-            ):
-                general.append(statement)
-        return self._sample_sizes(general)
+            names = [name for tree in statement.trees() for name in names_in(tree)]
+            if index and any(name.stem == stem and name.subscript == index for name in names):
+                sizes += self._reach(names, index) if head else self._sample_sizes([statement])
+        return list(dict.fromkeys(sizes))
+
+    def _reach(self, names: list[Name], index: Node) -> list[Expr]:
+        """How far the index of a definition runs in its samples. X_{i+1} stops it one short."""
+        build, ends = Builder(self), []
+        for name in names:
+            if (pending := self.declared.get(name.stem)) and pending.size:
+                parts = items_of(name.subscript, "add") if name.subscript else ()
+                shifts = [int(part.text) for part in parts if part.text.isdigit()] if index in parts else []
+                ends.append(build.position(pending.size) - sum(shifts))
+        return [end for end in ends if not any((end - other).is_positive for other in ends)]
 
     def _sample_sizes(self, statements: list[Statement] | None) -> list[Expr]:
         trees = [tree for statement in statements or () for tree in statement.trees()]

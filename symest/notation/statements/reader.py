@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from sympy import Basic, Expr, Symbol, Tuple
+from sympy import Basic, Eq, Expr, Symbol, Tuple
 
 from symest.algebra.binders import substitute
 from symest.algebra.matrices import build as matrices
@@ -48,10 +48,12 @@ class Reader:
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
-        self.scope = ProblemScope()
+        self.scope = ProblemScope(self._equations)
         self.facts: list[Fact] = []
         self.observations = Settings()
         self.varied: dict[Symbol, Values] = {}
+        self.inputs: list[Path] = []
+        self._assumed: list[forms.Assume] = []
         self._vocabulary = Vocabulary()
         self._source = Source("")
 
@@ -61,6 +63,7 @@ class Reader:
         if regressors and not any(isinstance(statement, forms.Shape) for statement in statements):
             statements = [statement.rewritten(lambda tree: renamed(tree, regressors)) for statement in statements]
         self.scope.survey.add(statements)
+        self._assumed += [statement for statement in statements if isinstance(statement, forms.Assume)]
         keys = self._declare(statements)
         for statement in statements:
             with self._located(statement.line):
@@ -85,7 +88,7 @@ class Reader:
         return statements
 
     def _parser(self) -> forms.Parser:
-        return forms.Parser(self._source, self._vocabulary, self.folder)
+        return forms.Parser(self._source, self._vocabulary, self.folder, self.inputs)
 
     @contextmanager
     def _located(self, line: Any) -> Iterator[None]:
@@ -131,6 +134,15 @@ class Reader:
                     raise mistake(head, "only a constant with no value can be varied, and only once")
                 self.varied[name] = values_of(statement.values, build)
 
+    def _equations(self) -> list[Eq]:
+        """A definition may need them before their turn. One that cannot be read is reported when its turn comes."""
+        facts: list[Fact] = []
+        for statement in self._assumed:
+            if not any(part.kind == "derivative" for part in statement.subject.walk()):
+                with suppress(InputError):
+                    facts += facts_of(statement, self.scope, 0)
+        return [fact.statement for fact in facts if isinstance(fact.statement, Eq)]
+
     def _tie_listed(self) -> None:
         """x = (1, 2, 4) fixes the size of the sample that x goes with."""
         for key, sequence in self.scope.sequences.items():
@@ -158,6 +170,7 @@ class Reader:
             next((words for keyword, words in reversed(stories) if keyword == "title"), ""),
             tuple(words for keyword, words in stories if keyword == "text"),
             self.varied,
+            tuple(dict.fromkeys(self.inputs)),
         )
 
     def _story(self, text: str) -> Text:
