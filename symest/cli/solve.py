@@ -87,6 +87,8 @@ def solve(
             solutions.append(solution)
             progress.report("problems", len(solutions), len(sources))
     if not streams and (format == "json" or any(solution.answers for solution in solutions)):
+        data = [path for solution in solutions if solution.problem for path in solution.problem.inputs]
+        guard_inputs(output, data)
         _write(solutions, format, brief, output, files)
     return exit_status(solutions)
 

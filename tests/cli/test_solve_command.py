@@ -101,3 +101,10 @@ def test_a_worker_that_dies_loses_only_its_own_answer():
     lost, kept = json.loads(parent.communicate(timeout=60)[0])["answers"]
     assert (lost["status"], kept["value"], parent.returncode) == ("undecided", "61/5", 3)
     assert "died" in lost["message"]
+
+
+def test_an_output_never_replaces_the_data(symest, tmp_path):
+    (tmp_path / "ages.txt").write_text("age\n3\n5\n")
+    done = symest("solve", "-e", 'x = "ages.txt" column "age"; find sum(x)', "-o", "ages.txt")
+    assert (done.returncode, (tmp_path / "ages.txt").read_text()) == (2, "age\n3\n5\n")
+    assert "would replace an input" in done.stderr
