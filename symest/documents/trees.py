@@ -191,6 +191,8 @@ def listed_terms(node: Node) -> tuple[Name, Node] | None:
     names = [name for name in items if name and name.subscript]
     if node.kind != "list" or len(names) < max(2, len(items)) or len({name.stem for name in names}) > 1:
         return None
+    if node.children[-1].kind == "dots":
+        return None
     positions = [name.subscript.text for name in names if name.subscript]
     counted = positions == [str(k + 1) for k in range(len(names))]
     size = names[-1].subscript

@@ -10,6 +10,7 @@ from symest.documents.context.mentions import subjects
 from symest.documents.trees import (
     COUNTERS,
     INDICES,
+    applied,
     called,
     has_dots,
     is_estimate,
@@ -17,6 +18,7 @@ from symest.documents.trees import (
     key_of,
     letter,
     listed_terms,
+    moment_call,
     names_in,
     parameter_name,
     relation,
@@ -223,11 +225,26 @@ def density_law(entry: Entry, fellows: Sequence[Chain], text: str, variables: Se
         rest = [row.children[0].text for row in formula.children[1:]]
         formula, *support = formula.children[0].children if set(rest) <= {"0"} else (formula,)
     if owner and support:
-        arguments = Node("list", (formula, *(part for condition in support for part in items_of(condition))))
-        law = Node("call", (letter("Density" if kind[1] else "Mass"), Node("group", (arguments,), "()")))
-        yield Entry("law", key_of(owner), (owner.node, law))
+        yield _own_law(owner, "Density" if kind[1] else "Mass", formula, support)
     elif owner:
         yield doubt(key_of(owner), "has a density whose support was not read", "moments")
+
+
+def mass_law(head: Node, formula: Node, fellows: Sequence[Chain]) -> Entry | None:
+    """P(X = k) = ... for k = 1, ..., m gives X that law."""
+    call = moment_call(head)
+    event = call.arguments[0] if call and call.name.letter == "P" and not call.given else None
+    if event is None or (event.kind, event.text) != ("relation", "="):
+        return None
+    owner, point = map(name_of, event.children)
+    support = [_condition(chain) for chain in fellows if point and _is_support(chain, point)]
+    listed = any(has_dots(node) for condition in support for node in condition.walk())
+    return _own_law(owner, "Mass", formula, support) if owner and listed else None
+
+
+def _own_law(owner: Name, kind: str, formula: Node, support: Sequence[Node]) -> Entry:
+    parts = (part for condition in support for part in items_of(condition))
+    return Entry("law", key_of(owner), (owner.node, applied(kind, formula, *parts)))
 
 
 def _is_support(chain: Chain, point: Name) -> bool:

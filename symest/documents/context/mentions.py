@@ -13,6 +13,7 @@ from symest.notation.syntax.tree import bare, items_of
 
 _CLAUSE = re.compile(r"§(\d+)")
 _JOINED = re.compile(r"\s*(?:,\s*)?(?:\.\.\.\s*,\s*)?(?:and\s+|or\s+)?(?:the\s+)?")
+_WITH_NOUN = re.compile(r"\s*and the (?:[a-z-]+ ){1,2}")
 _NEXT_VALUE = re.compile(r"\s*(?:,|,? ?and) (§\d+)(?! ?(?:is|are|be|an?|has|have|denotes)\b)")
 _NUMERALS = {"zero": "0", "unit": "1", "one": "1"}
 _OF_LAYOUT = ("dimensions", "length", "rank", "law")
@@ -89,9 +90,18 @@ def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
         return [general_term(listed[0])], listed[1]
     while tree.kind == "group":
         tree = tree.children[0]
+    if endless := _endless(tree):
+        return [endless], None
     items = [part for item in items_of(tree) if item.kind != "dots" for part in items_of(bare(item))]
     names = [name for item in items if (name := parameter_name(item))]
     return (names, listed and listed[1]) if len(names) == len(items) else ([], None)
+
+
+def _endless(tree: Node) -> Name | None:
+    """The general term of X_1, X_2, ..."""
+    *items, last = items_of(tree)
+    listed = listed_terms(Node("list", tuple(items))) if last.kind == "dots" else None
+    return general_term(listed[0]) if listed else None
 
 
 def _values(text: str, chains: Sequence[Chain]) -> Iterator[_Value]:
@@ -163,7 +173,10 @@ def _joins(group: Group, match: re.Match[str]) -> bool:
     singular = re.match(r"\s*(is|has|denotes|an?)\b", text[match.end() :]) and not re.search(
         r"(^|each)\s*$", text[: group.start]
     )
-    return bool(_JOINED.fullmatch(text[group.end : match.start()])) and not group.stated and not singular
+    gap = text[group.end : match.start()]
+    plural = _WITH_NOUN.fullmatch(gap) and re.match(r"\s*are (?:both|independent|uncorrelated)\b", text[match.end() :])
+    plural = plural and not re.search(r"\b(?:is|are|be|of)\b[a-z ]*$", text[: group.start])
+    return bool(_JOINED.fullmatch(gap) or plural) and not group.stated and not singular
 
 
 def _share_words(groups: list[Group], text: str) -> None:
@@ -203,4 +216,6 @@ def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:
         return later if later and len(between) <= len(later.before) else earlier[-1] if earlier else None
     if later and (between.strip() == "of" or (not earlier and len(between) <= len(later.before))):
         return later if later.is_about_chance else None
-    return next((group for group in reversed(earlier) if group.is_about_chance), None)
+    owners = [group for group in earlier if group.is_about_chance]
+    # In "§0 is independent of §1 with mean §2", the mean is that of the first.
+    return next((group for group in reversed(owners) if not words.BETWEEN.search(text[: group.start])), None)

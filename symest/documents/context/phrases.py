@@ -7,8 +7,18 @@ from symest.documents.chains import Chain
 from symest.documents.context import vocabulary as words
 from symest.documents.context.knowledge import EVERYTHING, Entry, doubt, premise, quality
 from symest.documents.context.mentions import Group, Mention, groups_in
-from symest.documents.trees import general_term, is_term, key_of, names_in, template, without_accent
-from symest.notation import Name, Node
+from symest.documents.trees import (
+    general_term,
+    is_term,
+    key_of,
+    letter,
+    names_in,
+    subscripted,
+    template,
+    unsubscripted,
+    without_accent,
+)
+from symest.notation import Name, Node, name_of
 
 
 def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iterator[tuple[int, Entry]]:
@@ -16,8 +26,34 @@ def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iter
     groups = groups_in(text, chains, topic)
     for group in groups:
         entries = [entry for mention in group.members for entry in _said_of(mention)]
-        yield from ((group.start, entry) for entry in (*entries, *_joint_law(group.description, _together(group))))
+        yield from ((group.start, entry) for entry in (*entries, *_ties(group)))
     yield from _said_of_all(text, groups)
+
+
+def _ties(group: Group) -> Iterator[Entry]:
+    """How the names of a group bear on each other."""
+    names = _together(group)
+    two = dict(zip("XY", names, strict=True)) if len(names) == 2 else {}
+    for word, value in group.members[0].values:
+        if word in words.OF_TWO and two:
+            yield premise(template(words.OF_TWO[word], c=value, **two))
+        elif word in words.OF_TWO:
+            yield from (
+                doubt(key_of(each.name), f"has a {word} that was not read", "moments") for each in group.members
+            )
+    joint = list(_joint_law(group.description, names))
+    if not (two and re.search(r"\bpairs\b", group.description) and all(is_term(m.name) for m in group.members)):
+        yield from joint
+        return
+    # Independent pairs say nothing of the two halves of one pair.
+    first, second = (member.name for member in group.members)
+    for entry in joint:
+        yield from (quality(entry.detail, name) for name in names)
+        if entry.detail == "independent":
+            other = subscripted(unsubscripted(second), letter("j"))
+            statement = template(r"\operatorname{Cov}(X, Y) = 0", X=general_term(first).node, Y=other)
+            yield premise(statement, template(r"i \neq j"))
+            yield doubt(key_of(second), "is one half of independent pairs", "faint")
 
 
 def _together(group: Group) -> list[Node]:
@@ -108,6 +144,8 @@ def _stated_value(name: Name, word: str, value: Node, values: dict[str, Node]) -
         yield premise(template(words.STATEMENTS[word], X=name.node, Y=value))
     if word in ("mean", "variance", "sd"):
         yield Entry("nature", key_of(name), detail="random")
+    if word == "variance" and (spread := name_of(value)) and spread.letter[0].isupper():
+        yield quality("covariance", value)
     if word == "sd" and names_in(value):
         yield premise(template("s > 0", s=value))
 

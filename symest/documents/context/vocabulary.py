@@ -22,7 +22,7 @@ PHRASE_START = re.compile(
 )
 PHRASE_END = re.compile(
     r"[;:⇒]|\b(?:then|so that|thus|hence|therefore|we|while|whereas|and (?:let|suppose|define|the|consider))\b"
-    r"|, (?:the|so|it|and the)\b"
+    r"|, (?:the|so|it|and the)\b|\band §\d+ (?:is|are|has)\b"
 )
 PREDICATE = re.compile(
     rf"\s*(?:,\s*)?(?:(?:[a-z-]+ ){{0,6}}?(?:{_VERBS})|an?|each|all|both|which|with|for the|{_IID}|indep\w+|ind"
@@ -84,7 +84,7 @@ RESTRICTIONS = [
 MATRIX_QUALITIES = {
     "symmetric": r"\bsymmetric(?! (?:about|around|distri|dens|func|random))",
     "positive definite": r"positive[- ]definite",
-    "positive semidefinite": r"(?:positive[- ]semi-? ?definite|covariance matrix)",
+    "positive semidefinite": r"positive[- ]semi-? ?definite|(?<!with )(?<!and )(?<!has )covariance matrix",
     "invertible": r"\binvertible",
     "idempotent": r"\bidempotent",
     "orthogonal": r"\b(?:an orthogonal|orthogonal matrix)",
@@ -100,15 +100,16 @@ PARAMETER_WORDS = {
         "parameter": "parameter probability intensity",
         "target": "of for estimate",
         "length": "length dimension size",
-        **{word: word for word in ("rate", "scale", "shape", "rank")},
+        **{word: word for word in ("rate", "scale", "shape", "rank", "correlation", "covariance")},
     }.items()
     for word in listed.split()
 }
 PARAMETER = re.compile(
     r"\b(?:(?P<adjective>zero|unit)[- ](?P<noun>mean|variance|expectation)"
     r"|(?<!sample )(?P<word>means?|mean vector|expectation|expected value|variances?|(?<=with )covariance matrix"
+    r"|(?<=has )covariance matrix"
     r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter|probability"
-    r"|intensity"
+    r"|intensity|(?:(?<=with )|(?<=and )|(?<=have ))(?:correlation|covariance)"
     r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?<=of )size|(?:estimators?"
     r"|estimates?|unbiased) (?:of|for)|estimates)"
     r"(?: parameter| equal to|\s*, denoted(?: as| by)?)? (?P<value>§\d+|zero\b|one\b|\d+\b(?![.,]\d)))"
@@ -121,6 +122,10 @@ STATEMENTS = {
     "exceeds": "X > Y",
     "greater": "X > Y",
     "less": "X < Y",
+}
+OF_TWO = {
+    "covariance": r"\operatorname{Cov}(X, Y) = c",
+    "correlation": r"\operatorname{Cov}(X, Y) = c \sqrt{\operatorname{Var}(X)} \sqrt{\operatorname{Var}(Y)}",
 }
 
 _FAMILIES = (
@@ -184,10 +189,10 @@ _ABOUT_MOMENTS = _any(
 )
 _UNDERSTOOD = re.compile(
     r"full column rank|covariance matrix|an orthogonal|orthogonal matrix|(?:column|row) vector|square matrix"
-    r"|any distribution"
+    r"|any distribution|symmetric(?=[^.]* matri)"
     r"|(?:with|and|has|have|having)(?: [a-z]+){0,2} (?:means?|variances?|expectation|expected value"
     r"|standard deviation|moments?|probability)"
-    r"|zero[- ]mean|(?:same|common) distribution|unbiased estimat\w+|from (?:a|the|some) (?:distribution"
+    r"|zero[- ]mean|(?:same|common) distribution|unbiased (?:estimat\w+|for)|from (?:a|the|some) (?:distribution"
     r"|population)|squared? error"
 )
 

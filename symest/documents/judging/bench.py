@@ -222,11 +222,9 @@ class Bench:
 
     def _hypotheses(self, equation: Equation) -> Iterator[tuple[tuple[Entry, ...], Text]]:
         cast = self.trial.cast
-        if lapsed := self._about(self.background.lapsed):
-            yield (
-                lapsed,
-                f"it holds under the hypothesis of line {lapsed[-1].line}, which was made for that sentence only",
-            )
+        lapsed = self._about(self.background.lapsed)
+        for some in filter(None, dict.fromkeys([lapsed, tuple(entry for entry in lapsed if entry.kind == "premise")])):
+            yield some, f"it holds under the hypothesis of line {some[-1].line}, which was made for that sentence only"
         random = [name for name in cast.names.values() if cast.is_random(name) and not cast.meaning(name)]
         for name in random:
             if not cast.is_stated_random(name) and key_of(name) not in cast.usage.alone:

@@ -123,4 +123,7 @@ def _is_asserted(at: Hearing, equation: Equation, ruling: Ruling, bench: Bench) 
     if at.inline and at.lone:
         stated = at.voice.mood in ("so", "plain") and not at.voice.needs
         return bool(ruling.mend and left >= right) or (stated and hypotheses.is_fixed(bench, equation.left))
+    names = names_in(equation.left)
+    if names and all(map(at.knowledge.meaning, names)) and equation.right.kind != "number" and len(names) == 1:
+        return True
     return not at.lone or works_out or left == right or ruling.mend is not None

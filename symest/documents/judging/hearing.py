@@ -75,7 +75,9 @@ class Hearing:
 
     def learn(self, *entries: Entry) -> None:
         for entry in entries:
-            self.ledger.learn(entry, self.line, for_sentence=self.voice.mood == "if" and entry.kind != "doubt")
+            # "For t > 0, f(t) = ..." gives the domain of a lasting definition.
+            lasting = entry.kind == "doubt" or (entry.kind == "function" and not self.says(r"\b(if|when|case)\b"))
+            self.ledger.learn(entry, self.line, for_sentence=self.voice.mood == "if" and not lasting)
 
     def row(self, equation: Equation, origin: str) -> None:
         self.solving.add(Row(equation, self.line, self.chain.clause.display, self.sentence, origin))

@@ -63,7 +63,9 @@ def hypothesis(at: Hearing, equation: Equation, position: int) -> Ruling | None:
     if to_solve and not open_moment:
         return at.suppose(equation)
     if open_moment or (laid_down and (voice.supposes or not (fixed or at.says("since|because|using")))):
+        law = declarations.mass_law(equation.left, equation.right, at.fellows)
         at.learn(premise(relation(equation.left, "=", equation.right), *_index_conditions(at)))
+        at.learn(*[law] if law and not at.knowledge.get("law", law.subject) else ())
         return Ruling("assumed", "it states a hypothesis")
     return None
 

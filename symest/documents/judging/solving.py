@@ -133,6 +133,9 @@ class Solving:
             letters = {name.letter for tree in (last.equation.left, last.equation.right) for name in names_in(tree)}
             led_to = after_arrow or voice.solves or voice.mood == "so" or self._in_same_display(chain)
             return solved.letter in letters and led_to and not (last.opens and _solved(last.equation))
+        zeroed = [row for row in self.rows if row.display == last.display and row.origin == "set up"]
+        if zeroed == [last] and self.awaits_consequence(chain) and is_zero(equation.left):
+            return True
         single = sum(row.opens for row in self.rows if row.sentence >= last.sentence - 1) <= 2
         return after_arrow or (single and not last.opens and self._in_same_display(chain))
 

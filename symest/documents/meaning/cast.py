@@ -50,7 +50,8 @@ class Cast:
         self._declared_parameters = knowledge.declared_parameters()
         self._gather()
         self.chance = chance and _has_quantity(self.formulas)
-        models = [entry for entry in knowledge.every("meaning") if error_of(entry, knowledge)]
+        errors = {entry: error_of(entry, knowledge) for entry in knowledge.every("meaning")}
+        models = [entry for entry, error in errors.items() if error and not self.declared(error)]
         if models and not self.chance:
             self.knowledge = knowledge.without(lambda entry: entry in models).plus(map(self._residual, models))
             self._gather()
@@ -189,6 +190,10 @@ class Cast:
         names = [name for tree in entry.trees[: 1 if entry.kind == "premise" else None] for name in names_in(tree)]
         if not names:
             return entry.kind == "property"
+        if entry.pinned and any(map(self.declared, self.names.values())):
+            sizes = {name.spelling for size in self.knowledge.every("size") for name in names_in(size.trees[0])}
+            if {name.spelling for name in names} <= sizes | self._declared_parameters:
+                return True
         stems = {name.stem for name in self.names.values() if name.subscript is None or is_numbered(name)}
         indexed = {name.stem for name in self.names.values() if name.subscript}
         if any(self.knowledge.get("meaning", indexed_subject(name)) and name.stem in stems - indexed for name in names):
@@ -222,7 +227,8 @@ class Cast:
                     for name in names_in(call.arguments[0])
                     if not looks_like_parameter(name) and name.subscript is None
                 }
-        return {stem for stem in stems if not stem.endswith("bar") and stem != "I"} | {
+        identity = not any(name.stem == "I" and is_term(name, frozenset("ij")) for name in names)
+        return {stem for stem in stems if not stem.endswith("bar") and not (stem == "I" and identity)} | {
             name.stem for name in names if name.accents[-1:] == ("bar",) and is_term(name)
         }
 
@@ -252,14 +258,30 @@ class Cast:
             return False
         if self.is_stated_random(name):
             return True
-        if self.knowledge.about("nature", name):
+        if self.knowledge.about("nature", name) or self.is_constant(name):
             return False
         if self.usage.is_random(name) or self.local.is_random(name):
             return not self._is_regressor(name)
         if self.knowledge.get("theme", "prior") and key_of(name) in self.usage.parameters_averaged:
             return True
         observed = self.law(name) is not None and name.stem in self.local.averaged
-        return observed or any(error_of(entry, self.knowledge) == name for entry in self.entries.values())
+        return observed or self._is_error(name)
+
+    def is_constant(self, name: Name) -> bool:
+        """Whether this is the number e or pi. An author's e may be an error, and pi a probability."""
+        if name.spelling not in ("e", "pi") or any(self.knowledge.get(k, name.spelling) for k in ("nature", "law")):
+            return False
+        nodes = [node for tree in self.formulas for node in tree.walk()]
+        if name.spelling == "e":
+            powers = (node.children for node in nodes if node.kind == "power")
+            raised = any(parts[0] == name.node and parts[1].text not in ("2", "T") for parts in powers)
+            return raised or not (name.spelling in self.usage.alone | self.usage.transposed or self._is_error(name))
+        laws = (entry.trees[1] for entry in self.knowledge.every("law"))
+        complement = any(node.kind == "negative" and node.children[0] == name.node for node in nodes)
+        return not complement and not any(name in names_in(law) and "Density" not in repr(law) for law in laws)
+
+    def _is_error(self, name: Name) -> bool:
+        return any(error_of(entry, self.knowledge) == name for entry in self.entries.values())
 
     def depends_on_chance(self, name: Name) -> bool:
         """Whether a name is random, in itself or through its definition."""

@@ -329,25 +329,14 @@ class DocumentScope(Scope):
             self.cast.shapes.arrays or (name.subscript and not is_numbered(name) and name.subscript.kind != "name")
         ):
             return None
-        if name.spelling in ("e", "pi") and not self._is_variable(name):
+        if self.cast.is_constant(name):
             return None
+        if name.spelling == "E" and not self.knowledge.about("nature", name):
+            self.suspect(name, "may be an expectation with no brackets")
         if self.cast.is_random(name):
             return draws.variable(name, None, self)
         draws.note_support(name, Symbol(name.spelling), self)
         return Symbol(name.spelling)
-
-    def _is_variable(self, name: Name) -> bool:
-        """An author's e may be an error, and pi a probability."""
-        if any(self.knowledge.get(kind, name.spelling) for kind in ("nature", "law")):
-            return True
-        nodes = [node for tree in self.cast.formulas for node in tree.walk()]
-        if name.spelling == "e":
-            return name.spelling in self.cast.usage.alone and not any(
-                n.kind == "power" and n.children[0] == name.node and n.children[1].text != "2" for n in nodes
-            )
-        laws = (entry.trees[1] for entry in self.knowledge.every("law"))
-        complement = any(node.kind == "negative" and node.children[0] == name.node for node in nodes)
-        return complement or any(name in names_in(law) and "Density" not in repr(law) for law in laws)
 
     def sequence(self, name: Name) -> Sequence | None:
         key = "terms", name.stem

@@ -232,7 +232,10 @@ class Shapes:
             if shape is None or self.find(shape[1]) == ONE or (name and name.letter == "I"):
                 continue
             ends_run = factor is factors[-1] or self.find(shape[0]) == ONE
-            if ends_run and (name_of(factor) or factor.kind == "group"):
+            column = name_of(factor)
+            if ends_run and name and column and name.subscript and name.subscript == column.subscript:
+                self.promote(factor)  # the coefficients of one block, as in X_1 b_1
+            elif ends_run and (column or factor.kind == "group"):
                 self._require(factor, False)
 
     def _call(self, node: Node) -> Shape:
