@@ -1,7 +1,8 @@
 """Undoing the normal form's shifts where that is shorter: gamma(n + 1)/n is gamma(n), and q^n/q is q^(n - 1)."""
 
-from sympy import Expr, Pow, gamma, harmonic, polygamma
+from sympy import Expr, Pow, Sum, gamma, harmonic, polygamma
 
+from symest.algebra.binders import free_names, sum_over
 from symest.algebra.forms import Form, Undefined
 from symest.algebra.ring import Ring
 
@@ -12,7 +13,7 @@ MAX_SHIFT = 24
 def with_best_shifts(ring: Ring, form: Form) -> Form:
     """The same value over atoms that are not canonical, and so only for display."""
     for position in form.positions() if len(form.top) + len(form.bottom) <= MAX_TERMS else ():
-        if _shifted(ring.atoms[position], 1) is None:
+        if _shifted(ring.atoms[position], 1) is None or not _may_gain(form, ring.atoms[position]):
             continue
         best = form
         for direction in (1, -1):
@@ -25,11 +26,22 @@ def with_best_shifts(ring: Ring, form: Form) -> Form:
     return form
 
 
+def _may_gain(form: Form, atom: Expr) -> bool:
+    """A sum gets shorter only by taking back an end term that was peeled from it."""
+    if not isinstance(atom, Sum):
+        return True
+    return any(
+        other.is_Indexed and free_names(other.indices[0]) & free_names(atom.args[1][2]) for other in form.atoms()
+    )
+
+
 def _shifted(atom: Expr, step: int) -> Expr | None:
     if atom.is_number:
         return None
     if isinstance(atom, gamma | harmonic):
         return atom.func(atom.args[0] + step, *atom.args[1:])
+    if isinstance(atom, Sum) and len(atom.args) == 2 and atom.args[1][1] == 1 and atom.args[1][2].is_Symbol:
+        return sum_over(atom.args[0], atom.args[1][0], 1, atom.args[1][2] + step)
     if isinstance(atom, polygamma):
         return polygamma(atom.args[0], atom.args[1] + step)
     if isinstance(atom, Pow) and not atom.exp.is_number and not atom.base.is_number:
@@ -41,7 +53,8 @@ def _over_shifted(ring: Ring, form: Form, position: int, step: int) -> Form | No
     new = _shifted(ring.atoms[position], step)
     assert new is not None
     if step < 0 and not new.is_Pow:
-        argument = new.args[0] + 1 if isinstance(new, harmonic) else new.args[-1]
+        last = new.args[1][2] if isinstance(new, Sum) else new.args[0]
+        argument = last + 1 if isinstance(new, harmonic | Sum) else new.args[-1]
         if not ring.domain.is_positive(argument):
             return None
     try:

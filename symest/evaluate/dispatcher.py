@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, Ne, Product, S, Sum, Symbol, Tuple
+from sympy import Basic, Expr, IndexedBase, Ne, Or, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import bind, free_names, outermost, rebuild, substitute
@@ -162,6 +162,8 @@ def _within(outer: Quantity, part: Result, domain: Domain) -> Result:
             conditions.append(condition)
         elif isinstance(outer, Limit | AsymptoticVar):
             conditions += holds_eventually(condition, min(names, key=str), domain)
+        elif isinstance(condition, Or) and (enough := [c for c in condition.args if not bound & free_names(c)]):
+            conditions.append(Or(*enough))
         elif not isinstance(condition, Ne):
             raise Undecided(f"its formula holds only where {condition}")
     return replace(part, conditions=tuple(conditions))

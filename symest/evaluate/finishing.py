@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Piecewise, Product, S, Sum, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, outermost, rewrite, substitute
@@ -15,7 +15,7 @@ from symest.algebra.tidy import tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.definedness import defined_where
-from symest.model.quantities import AsymptoticVar, Conditionable, Probability, SamplingQuantity, has_quantity, is_random
+from symest.model.quantities import AsymptoticVar, Probability, SamplingQuantity, has_quantity, is_random
 from symest.model.records import Result
 from symest.model.steps import equations
 from symest.model.variables import Variable, label_of, unfold, variables_in
@@ -57,7 +57,8 @@ def _is_calculus(node: Basic) -> bool:
 def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Setting) -> Iterator[Boolean]:
     """A statistic that is undefined with positive probability has no moments, even where algebra cancels the fault."""
     quantities = unfold(expr).atoms(SamplingQuantity) if not is_random(expr) else ()
-    if any(isinstance(quantity, Conditionable) and quantity.given is not None for quantity in quantities):
+    # A condition, or one part of an event, may rule out the samples on which the rest is undefined.
+    if any(quantity.has(And, Or, Indicator) or getattr(quantity, "given", None) is not None for quantity in quantities):
         return
     inside = (c for q in quantities if not isinstance(q, AsymptoticVar) for c in defined_where(q.statistic))
     written = as_written if quantities and not any(isinstance(q, AsymptoticVar) for q in quantities) else ()

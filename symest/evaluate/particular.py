@@ -18,7 +18,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.requirements import strongest
 from symest.algebra.tidy import tidy
-from symest.algebra.values import Listed, Values
+from symest.algebra.values import Listed, OutOfRange, Values
 from symest.algebra.writing import write_out
 from symest.errors import InvalidQuestion, SymestError, TooLarge
 from symest.evaluate.dispatcher import Setting, work_out
@@ -139,7 +139,10 @@ class Instance:
         supports = filter(is_random, self.domain.conditions) if self.observed and has_quantity(self.expr) else ()
         if self.values and any(self._truth(condition, self.values, Domain()) is False for condition in supports):
             return None
-        particular = self.put_in(general)
+        try:
+            particular = self.put_in(general)
+        except OutOfRange:
+            return None
         value = particular and particular.value
         unfinished = isinstance(value, Basic) and any(
             node.has(Integral, *INFINITIES) for node in value.atoms(Sum, Integral)

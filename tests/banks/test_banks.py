@@ -30,7 +30,7 @@ def numbers(value):
     return list(map(sympy.S, value)) if isinstance(value, tuple | sympy.Tuple) else [value]
 
 
-@pytest.mark.parametrize("lines", problems())
+@pytest.mark.parametrize("lines", list(problems()))
 def test_answers(lines):
     solution = se.solve("\n".join(line.split("#")[0] for line in lines))
     assert solution.error is None

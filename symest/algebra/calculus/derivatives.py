@@ -27,7 +27,7 @@ from sympy import (
     polygamma,
     sign,
 )
-from sympy.core.function import ArgumentIndexError
+from sympy.core.function import AppliedUndef, ArgumentIndexError
 
 from symest.algebra.binders import bind, free_names, fresh_index, outermost, substitute
 from symest.algebra.conditions import Indicator
@@ -117,7 +117,7 @@ def _partial(call: Function, place: int) -> Expr:
         slope = call.func(*blanks).fdiff(place + 1)
     except ArgumentIndexError:
         slope = None
-    if slope is None or slope.has(Derivative):
+    if slope is None or (slope.has(Derivative) and not isinstance(call, AppliedUndef)):
         raise Undecided(f"{call} has no derivative rule")
     return substitute(slope, dict(zip(blanks, call.args, strict=True)))
 
