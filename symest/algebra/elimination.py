@@ -7,6 +7,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names
 from symest.algebra.forms import Form
+from symest.algebra.ring import Ring
 
 Row = list[Form]
 
@@ -31,6 +32,7 @@ def keeping_rank(pivots: Sequence[Form], generic: frozenset[Symbol] = frozenset(
     if not pivots:
         return ()
     ring = pivots[0].ring
+    assert isinstance(ring, Ring)
     factors = (ring.expr(f) for f, times in ring.product(pivots).factors()[1] if times > 0 and not holding(f, generic))
     return tuple(Ne(factor, 0) for factor in factors if not ring.domain.is_nonzero(factor))
 

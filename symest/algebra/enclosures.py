@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import repeat
 from math import prod
 from operator import mul
-from typing import Any
+from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq, fmpz
 from sympy import AtomicExpr, Basic, Dummy, Expr, Float, Indexed, Rational, Sum, Symbol, log
@@ -17,7 +17,7 @@ from symest.algebra.numbers import FUNCTIONS, ball
 from symest.algebra.values import Listed
 from symest.errors import Undecided
 
-Column = arb | list[arb]
+Column: TypeAlias = arb | list[arb]
 
 
 def enclose(exprs: Iterable[Expr], values: Mapping[Symbol, arb], bits: int) -> list[arb]:
@@ -142,7 +142,8 @@ class _Evaluation:
             # One logarithm of the product costs far less than one of each factor.
             factors = self.value(body.args[0], known)
             if isinstance(factors, list) and all(factor > 0 for factor in factors):
-                return prod(x if count == 1 else x**count for x, count in zip(factors, counts, strict=True)).log()
+                powers = (x if count == 1 else x**count for x, count in zip(factors, counts, strict=True))
+                return prod(powers, start=arb(1)).log()
         terms = self.value(body, known)
         return sum(map(mul, terms, counts), arb(0)) if isinstance(terms, list) else terms * int(size)
 

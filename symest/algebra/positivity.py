@@ -120,7 +120,8 @@ class Positivity:
 
     def _at_whole_values(self, factors: list[tuple[Form, int]], content: fmpq, used: frozenset[int]) -> int:
         """(n - 1)(n - 2) is never negative at an integer, though each factor changes sign."""
-        signs, groups = s.of_number(content), {}
+        signs = s.of_number(content)
+        groups: dict[int, list[Form]] = {}
         for factor, times in factors:
             (position, *others) = factor.positions()
             if not others and self.ring.domain.is_integer(self.ring.atoms[position]):

@@ -66,7 +66,7 @@ class Law(PrintedAsCall, Basic):
 
     def central_moment(self, order: int) -> Expr | None:
         """E((X - E X)^order), valid where `has_moment(order)` holds."""
-        raw = [S.One, *map(self.moment, range(1, order + 1))]
+        raw: list[Any] = [S.One, *map(self.moment, range(1, order + 1))]
         if None in raw:
             return None
         return Add(*(comb(order, k) * raw[k] * (-raw[1]) ** (order - k) for k in range(order + 1)))

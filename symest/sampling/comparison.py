@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from sympy import And, Expr, Indexed, Or, Piecewise, Poly, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
@@ -56,7 +57,8 @@ def where_smaller(first: Expr, second: Expr, domain: Domain) -> Boolean:
             regions, remaining = [], S.true
             for value, condition in side.args:
                 here = And(remaining, condition)
-                regions.append(And(here, where_smaller(*(value, other)[::order], domain.given(here))))
+                smaller, larger = (value, other)[::order]
+                regions.append(And(here, where_smaller(smaller, larger, domain.given(here))))
                 remaining = And(remaining, ~condition)
             return Or(*regions)
     if first in INFINITIES or second in INFINITIES:
@@ -75,9 +77,11 @@ def where_smaller(first: Expr, second: Expr, domain: Domain) -> Boolean:
 
 def _intervals(polynomial: Expr, name: Symbol, domain: Domain) -> Boolean:
     """Where a polynomial is positive, between its real roots."""
-    roots = list(dict.fromkeys(Poly(polynomial, name).real_roots()))
+    cuts: list[Any] = [None, *dict.fromkeys(Poly(polynomial, name).real_roots()), None]
+    if len(cuts) == 2:
+        return S(substitute(polynomial, {name: S.Zero}).is_positive)
     regions = []
-    for low, high in pairwise([None, *roots, None]):
+    for low, high in pairwise(cuts):
         inside = high - 1 if low is None else low + 1 if high is None else (low + high) / 2
         if substitute(polynomial, {name: inside}).is_positive:
             if domain.is_integer(name):

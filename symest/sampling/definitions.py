@@ -39,13 +39,13 @@ def by_definition(question: Question) -> Result | None:
     quantity = question.named or question.quantity
     if any(isinstance(arg, Expr) and is_matrix(arg) for arg in quantity.args):
         return None
-    *others, last = [None, *_expansions(quantity)]
-    for expansion in filter(None, others):
+    expansions = list(_expansions(quantity))
+    for expansion in expansions[:-1]:
         try:
             return _through(question, *expansion)
         except (DoesNotExist, Undefined):
             continue
-    return last and _through(question, *last)
+    return _through(question, *expansions[-1]) if expansions else None
 
 
 def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:

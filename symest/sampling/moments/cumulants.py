@@ -68,7 +68,7 @@ class IndependentSums:
         ranges = list(dict.fromkeys(atom.args[1][1:] for atom in atoms if isinstance(atom, Sum)))
         points = list(dict.fromkeys(_subscript(atom) for atom in atoms if not isinstance(atom, Sum)))
         running = not points
-        place = Index.over(*ranges.pop(0), *atoms) if running else points.pop(0)
+        place: Expr = Index.over(*ranges.pop(0), *atoms) if running else points.pop(0)
         key = place, tuple(points), tuple(ranges)
         if key not in self._shared:
             here = ring.form(place)
