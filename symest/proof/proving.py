@@ -119,7 +119,7 @@ class Attempt:
             for name in names
         ):
             return None
-        domain = Context().domain(written)
+        domain = _shared(Context().domain(written).conditions)
         if not is_zero(written[0] - written[1], domain, splits=0):
             return None
         return Proof(Worked(written[0]), Worked(written[1]), domain, self._shown(self.where))
@@ -183,7 +183,7 @@ class Attempt:
 
     def _domain(self, facts: tuple[Fact, ...], values: Tuple, conditions: tuple[Boolean, ...]) -> Domain:
         """A likelihood is also a function of the parameters that the draws rule out."""
-        domain = Context(facts).domain(self.sides, values).given(*conditions)
+        domain = _shared(Context(facts).domain(self.sides, values).conditions).given(*conditions)
         unknowns = {name for node in self.sides.atoms(Likelihood, LogLikelihood) for name in node.unknowns()}
         if not unknowns:
             return domain
@@ -306,11 +306,17 @@ class Attempt:
         return _plainly(frozenset(conditions), frozenset(c for c in known if names & free_names(c)))
 
 
+@lru_cache(maxsize=128)
+def _shared(conditions: tuple[Boolean, ...]) -> Domain:
+    """Neighbouring steps mostly have the same conditions, and a domain remembers the signs that it has found."""
+    return Domain(conditions)
+
+
 @lru_cache(maxsize=1 << 10)
 def _plainly(conditions: frozenset[Boolean], known: frozenset[Boolean]) -> tuple[Boolean, ...]:
     """The steps of one derivation mostly share their denominators."""
     long = {condition for condition in conditions if not is_short(condition)}
-    short = strongest(sorted(conditions - long, key=default_sort_key), Domain(sorted(known, key=default_sort_key)))
+    short = strongest(sorted(conditions - long, key=default_sort_key), _shared((*sorted(known, key=default_sort_key),)))
     return (*short, *sorted(long, key=default_sort_key))
 
 

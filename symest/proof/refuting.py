@@ -73,7 +73,7 @@ class Trial:
 
     def witness(self, schedule: Schedule) -> bool | Counterexample:
         """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""
-        if self._holds_typically():
+        if self.typically:
             return True
         for instance, left, right, holds in self._results(schedule, patience=0):
             if found := holds or self._confirmed(instance, left, right):
@@ -86,15 +86,19 @@ class Trial:
         here = tuple(c for c in self.where if (is_random(sides) or not is_random(c)) and not self._is_met_anyway(c))
         return Setting(sides, self.facts, here)
 
-    def _holds_typically(self) -> bool:
+    @cached_property
+    def typically(self) -> bool | None:
+        """Whether the claim holds on the instance that it shares with its neighbours, if that can be told."""
         instance = typical_instance(self._setting)
         if instance is None:
-            return False
+            return None
         instance.closed = self._closed_form
         with suppress(Undefined, OutOfReach, SymestError):
             left, right = map(instance.value, self._setting.about)
-            return related(left, self.claim.relation, right)
-        return False
+            if related(left, self.claim.relation, right):
+                return True
+            return False if instance.satisfies_facts() else None
+        return None
 
     def _instances(self, schedule: Schedule) -> Iterator[Instance]:
         search = Search(self._setting, schedule, self._closed_form)

@@ -88,8 +88,11 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
         return _undecided(claim, "only equations and inequalities are decided")
     try:
         attempt = _attempt(claim, context)
+        trial = _trial(attempt)
+        if not refute and not supposing and trial.typically is False:
+            return _undecided(claim, "no proof was found")
         # The search for a certificate is long when there is none.
-        found = _trial(attempt).counterexample(quick=True) if refute and claim.relation != "=" else None
+        found = trial.counterexample(quick=True) if refute and claim.relation != "=" else None
         proof = attempt.proof() if found is None else None
         if proof is not None:
             verdict = _proved(claim, attempt, proof, supposing=supposing)

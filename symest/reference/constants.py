@@ -1,12 +1,13 @@
 """The values of an instance's constants. Each is chosen when it is first needed, or left open for the equations."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Dummy, Expr, Integer, Lambda, Rational, S, Symbol, symbols
+from sympy import Basic, Dummy, Expr, Integer, Lambda, Ne, Rational, S, Sum, Symbol, symbols
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -35,6 +36,8 @@ POSITIVE = numbers("2 3 4 5 7 1/2 3/2")
 WIDE = numbers("-10 -5 -3 -1 -1/2 -1/10 0 1/10 1/2 9/10 1 2 3 6 10")
 EXTREME = numbers("0 0 1/100 1 100 -100")
 _SPARE = numbers("1 2 3 1/2 1/3 2/3 1/4 4 5 0 -1 -2 -1/2 1/10 10")
+# A sum with more zeros is taken to vanish throughout, as the residuals of a line through two points do.
+_MOST_ZEROS = 2
 
 
 class Open(Dummy):
@@ -101,11 +104,17 @@ class Constants:
             return self.random.choice(pool)
         edge = self.instance.plan.edges
         whole = label in self.instance.setting.whole
+        zeros: dict[Fact, set[Expr]] = defaultdict(set)
         for interior in (False,) if edge or whole else (True, False):
             for value in self._candidates(pool, guides, position, edge):
                 bound = {label: ((position, value),) if position else value}
-                if all(self._allows(guide, position, bound, interior) for guide in guides):
+                broken = next((guide for guide in guides if not self._allows(guide, position, bound, interior)), None)
+                if broken is None:
                     return value
+                if isinstance(broken.statement, Ne) and broken.statement.has(Sum):
+                    zeros[broken].add(value)
+                    if len(zeros[broken]) > _MOST_ZEROS:
+                        raise Undefined("a denominator vanishes whatever this value is")
         raise Undefined("no value meets the conditions")
 
     def _candidates(self, pool: Sequence[Expr], guides: list[Fact], position: Position, edge: bool) -> Iterator[Expr]:
@@ -123,7 +132,7 @@ class Constants:
         """The bounds and the listed values in the conditions."""
         marks = []
         for guide in guides:
-            for atom in sorted(guide.statement.atoms(Relational, OnGrid, Among), key=str):
+            for atom in _comparisons(guide.statement):
                 sides = (
                     [atom.args[1][k] for k in range(min(len(atom.args[1]), 6))] if type(atom) is Among else atom.args
                 )
@@ -181,6 +190,12 @@ def strictly(statement: Boolean) -> Boolean:
         return Relational(node.lhs, node.rhs, node.rel_op[0], evaluate=False) if weak else node
 
     return rewrite(statement, strict)
+
+
+@lru_cache(maxsize=1 << 10)
+def _comparisons(statement: Boolean) -> tuple[Boolean, ...]:
+    atoms = statement.atoms(Relational, OnGrid, Among)
+    return tuple(sorted(atoms, key=str) if len(atoms) > 1 else atoms)
 
 
 def _at(guide: Fact, position: Position) -> dict[Symbol, Expr]:

@@ -37,14 +37,14 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-from symest.algebra.binders import free_names, outermost
+from symest.algebra.binders import outermost
 from symest.algebra.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.matrices.nodes import MatrixPredicate, has_matrices, is_matrix
 from symest.algebra.reductions import CountDistinct, KthSmallest, Reduction
 from symest.algebra.values import Listed
 from symest.model.events import Occurs
 from symest.model.populations import Among
-from symest.model.quantities import Quantity, is_random
+from symest.model.quantities import Quantity
 from symest.model.variables import Variable, label_of
 from symest.reference import arithmetic, calculus, matrices, quantities
 from symest.reference.arithmetic import OutOfReach, Undefined, compare, cost, satisfies
@@ -76,12 +76,13 @@ class Evaluator:
             return node
         if not node.args and node in bound and not isinstance(bound[node], tuple):
             return bound[node]
-        known = self._known if is_random(node) else self.instance.known
-        key = (node, *((name, bound[name]) for name in free_names(node) if name in bound)) if bound else (node,)
-        if key not in known:
+        number, random, names = self.instance.setting.outline(node)
+        known = self._known if random else self.instance.known
+        key = (number, *map(bound.get, names)) if bound and not names.isdisjoint(bound) else number
+        if (found := known.get(key)) is None:
             known[key] = found = self._compute(node, bound)
             self.instance.spend(sum(map(cost, found.flat())) if isinstance(found, MatrixBase) else cost(found))
-        return known[key]
+        return found
 
     def smooth(self, node: Basic, bound: Bound) -> Any:
         """A value that depends on no open source and no open constant, though it may move with a variable."""
@@ -157,7 +158,7 @@ class Evaluator:
                 return self._operation(node, bound)
             except OutOfReach:
                 return self.instance.closed_form(self, node, bound)
-        if has_matrices(node) and (is_matrix(node) or (node.args and is_matrix(node.args[0]))):
+        if (is_matrix(node) or (node.args and is_matrix(node.args[0]))) and has_matrices(node):
             try:
                 return matrices.value(self, node, bound)
             except ShapeError as error:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sympy import (
     Abs,
@@ -50,11 +50,21 @@ from symest.model.vectors import VectorMoments
 _POSITIVE = (nodes.PositiveDefinite, nodes.PositiveSemidefinite)
 
 
+class Outline(NamedTuple):
+    """Equal expressions have the same number."""
+
+    number: int
+    random: bool
+    names: frozenset[Symbol]
+
+
 class Setting:
     """`about` is unfolded. `facts` hold almost surely, and `here` at the one outcome that is observed."""
 
     def __init__(self, about: Tuple, facts: tuple[Fact, ...], here: tuple[Boolean, ...] = ()) -> None:
         self.about = about
+        self._outlines: dict[Basic, Outline] = {}
+        self._met: dict[int, tuple[Outline, Basic]] = {}
         stated = [part for fact in facts for part in _parts(fact)]
         self.everything = Tuple(about, *here, *(fact.statement for fact in stated))
         self.variables = sorted(variables_in(self.everything), key=lambda variable: variable.name)
@@ -82,6 +92,15 @@ class Setting:
 
     def __hash__(self) -> int:
         return hash(self._demands)
+
+    def outline(self, node: Basic) -> Outline:
+        """Looked up by identity, since comparing equal trees costs more than evaluating them."""
+        met = self._met.get(id(node))
+        if met is None:
+            new = Outline(len(self._outlines), is_random(node), free_names(node))
+            # The node is kept, so that no other takes its id.
+            met = self._met[id(node)] = self._outlines.setdefault(node, new), node
+        return met[0]
 
     @cached_property
     def _demands(self) -> Hashable:

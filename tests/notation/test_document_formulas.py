@@ -5,7 +5,7 @@ import sympy as sp
 from sympy import Derivative, Eq, IndexedBase, Integral, MatrixSymbol, Ne, Product, Rational, Sum, exp, log, oo, symbols
 
 from symest.algebra.binders import bind
-from symest.algebra.conditions import Indicator
+from symest.algebra.conditions import Indicator, Whole
 from symest.algebra.writing import write_out
 from symest.errors import InputError
 from symest.model.families import ChiSquared, Normal
@@ -94,6 +94,10 @@ def total(term, index=i, low=1, high=n):
             sp.Piecewise((1, x > 0), (0, True)),
         ),
         (r"\begin{pmatrix} a & b \\ c & 0 \end{pmatrix}", sp.ImmutableMatrix([[a, b], [c, 0]])),
+        (r"E \sum_{i=1}^n X_i^2", Expectation(bind(Sum, X[i] ** 2, (i, 1, n)))),
+        (r"I(n \text{ is odd})", Indicator(Whole((n + 1) / 2))),
+        (r"I(\text{$n$ is even})", Indicator(Whole(n / 2))),
+        (r"I(n \text{ is an integer})", Indicator(Whole(n))),
         (r"|A| \operatorname{tr}(A^\top)", sp.Determinant(A) * sp.Trace(A.T)),
     ],
 )

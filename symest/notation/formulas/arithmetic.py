@@ -1,6 +1,7 @@
 """Powers, logarithms and factorials that check their size before SymPy works them out, and say where they exist."""
 
 from collections.abc import Callable
+from fractions import Fraction
 
 import sympy
 from sympy import Add, Expr, Ge, Gt, Mul, Ne, Rational, S, log
@@ -36,7 +37,7 @@ def nonnegative(value: Expr, require: Require) -> None:
 def _signed(relation: type, value: Expr, require: Require, signs: tuple[int, ...], failure: str) -> None:
     if is_matrix(value) or value.is_infinite:
         return
-    if value.is_Rational or (value.is_number and not value.has(sympy.Sum, sympy.Product, sympy.Integral)):
+    if value.is_Rational or (not value.has(sympy.Sum, sympy.Product, sympy.Integral) and value.is_number):
         if sign_of(value) not in (*signs, None):
             raise InvalidQuestion(failure)
     elif relation is Ne and (value.is_Mul or (value.is_Pow and value.exp.is_positive)):
@@ -52,7 +53,7 @@ def power(base: Expr, exponent: Expr, require: Require) -> Expr:
     _check_power(unfold(base), unfold(exponent))
     if exponent.is_Rational and not exponent.is_Integer:
         nonnegative(base, require)
-    if exponent.is_Rational and exponent < 0:
+    if exponent.is_Rational and exponent.p < 0:
         nonzero(base, require)
     return matrices.power(base, exponent)
 
@@ -62,7 +63,8 @@ def _check_power(base: Expr, exponent: Expr) -> None:
         return
     parts = () if is_matrix(base) else (factor.as_base_exp()[0] for factor in Mul.make_args(base))
     bits = sum(max(abs(part.p), part.q).bit_length() for part in parts if part.is_Rational)
-    if (bits - 1) * abs(exponent) > MOST_BITS or (bits == 0 and abs(exponent) > MOST_EXPONENT):
+    size = Fraction(abs(exponent.p), exponent.q)
+    if (bits - 1) * size > MOST_BITS or (bits == 0 and size > MOST_EXPONENT):
         raise TooLarge("this power is too large: a number may have a million digits, and an exponent may be 10^7")
     if not exponent.is_Integer and bits * min(exponent.q, abs(exponent.p)) > MOST_ROOT_BITS * MOST_ORDER:
         raise TooLarge("this fractional power is too large to be taken exactly")

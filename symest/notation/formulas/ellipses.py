@@ -130,7 +130,7 @@ def _in_blocks(node: Node, items: Items[Node], kind: str, build: Builder) -> Pat
     for length in range(1, min(dots, _LONGEST_BLOCK) + 1):
         spare = dots % length
         cuts = [*range(spare, dots, length), *range(dots + 1, len(items) - length + 1, length)]
-        blocks = [joined(kind, items[cut : cut + length]) for cut in cuts]
+        blocks = [joined(kind, tuple(items[cut : cut + length])) for cut in cuts]
         blocks.insert(dots // length, items[dots])
         if pattern := _best(node, blocks, build, endless=dots == len(items) - 1):
             start = spare + pattern.start * length
@@ -301,7 +301,7 @@ def _is_count(value: Basic | None) -> bool:
     """Whether a value is linear in plain symbols, as an index is."""
     if not isinstance(value, Expr):
         return False
-    parts = [term.as_coeff_Mul()[1] for term in value.as_ordered_terms()]
+    parts = [term.as_coeff_Mul()[1] for term in Add.make_args(value)]
     return all(part is S.One or type(part) is Symbol for part in parts)
 
 

@@ -82,6 +82,8 @@ def member(value: Expr, collection: Node, build: Builder) -> Boolean:
         low, high = map(build.scalar, collection.children[0].children)
         signs = ["<" if bracket in "()" else "<=" for bracket in collection.text]
         return And(related(low, signs[0], value), related(value, signs[1], high))
+    if collection.is_name("evens", "odds"):
+        return Whole((value + int(collection.text == "odds")) / 2)
     name = name_of(collection)
     if name is None or name.subscript is not None or name.letter not in ("R", "Z", "integers", "reals"):
         raise mistake(collection, "this set cannot be read", "write {0, 1, ..., 5}, [0, 1], integers or reals")

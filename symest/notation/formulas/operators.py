@@ -175,11 +175,17 @@ def check_range(term: Expr, limits: Range, build: Builder) -> None:
             continue
         first, last = (substitute(draw.indices[0], {index: end}) for end in (low, high))
         for position in (first, last):
-            if position.is_infinite or (position - 1).is_negative or (position - size).is_positive:
+            if _is_outside(position, size):
                 raise InvalidQuestion(f"there is no {draw.base}_{{{position}}}: the terms are numbered 1 to {size}")
         running = free_names(last) & {*build.bound.values(), *term.atoms(Symbol) - free_names(term)}
         if free_names(last) and free_names(last - size) and not running and not (last - first).is_negative:
             build.require(last <= size)
+
+
+def _is_outside(position: Expr, size: Expr) -> bool:
+    if position.is_Integer and size.is_Integer:
+        return not 1 <= position.p <= size.p
+    return bool(position.is_infinite or (position - 1).is_negative or (position - size).is_positive)
 
 
 def _ranges(node: Node, build: Builder) -> tuple[list[Range], list[Node]]:

@@ -113,7 +113,7 @@ def _size_over(over: Node, index: str) -> Node:
 
 def _size(node: Node, scope: ProblemScope) -> Expr:
     size = Builder(scope).position(node)
-    if is_random(size) or (size.is_number and not (size.is_Integer and size > 0)) or POSITION in free_names(size):
+    if is_random(size) or (size.is_number and not (size.is_Integer and size.p > 0)) or POSITION in free_names(size):
         raise mistake(node, "a size must be a positive integer, or a name for one")
     return size
 

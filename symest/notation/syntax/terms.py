@@ -250,7 +250,7 @@ def _applied(run: Row, tex: bool) -> Row:
             item = with_core(following, spanning("call", item, core_of(following)))
         elif after and not tex and (raised := _call_in_exponent(item, after[-1])):
             item, _ = raised, after.pop()
-        elif after and _is_prefix(item):
+        elif after and _is_prefix(item, after[-1]):
             argument = [after.pop()]
             while after and not _ends_argument(argument[-1], first=True) and not _ends_argument(after[-1]):
                 argument.append(after.pop())
@@ -296,11 +296,13 @@ def _call_in_exponent(item: Node, following: Node) -> Node | None:
     return spanning("power", base, call if head is exponent else spanning("negative", call))
 
 
-def _is_prefix(item: Node) -> bool:
+def _is_prefix(item: Node, following: Node) -> bool:
     name = name_of(core_of(item))
     if name is None:
         return False
-    return name.letter in PREFIX_FUNCTIONS | {"Var", "Cov"} or (name.letter, name.font) == ("E", "blackboard")
+    if name.letter == "E":
+        return name.font == "blackboard" or (item.is_name("E") and following.kind in ("operator", "integral"))
+    return name.letter in PREFIX_FUNCTIONS | {"Var", "Cov"}
 
 
 def _ends_argument(item: Node, first: bool = False) -> bool:

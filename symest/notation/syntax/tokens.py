@@ -57,6 +57,7 @@ _ARGUMENT = re.compile(r"\*?\s*(\\[A-Za-z]+|\S)")
 _WORD = re.compile(r"(?:\s|\\[,;! ])*([A-Za-z][A-Za-z.]*(?:(?:-|(?<=arg)(?:\\,|\s))[A-Za-z]{2,})*)(?:\s|\\[,;! ])*")
 _BRACKET_FOLLOWS = re.compile(r"(?:\s|\\[,;!]|\^\{?2\}?|_\{?\\?\w+\}?|\\left|\\[bB]igg?l?)*+(?:[(\[]|\\\{)")
 _TEX_WORD = re.compile(r"(?:[vV]ar|[cC]ov|[cC]orr|[bB]ias|MSE|SD|Pr|log|ln|exp|max|min|det)$|^[tT]r$")
+_PROSE = re.compile(r"\$([^$]*)\$|is\s+(?:an\s+)?(even|odd|integer)\b(?!\s+[ni])|[A-Za-z][A-Za-z.]*|\d+|[^\s\\~]")
 _CONNECTIVES = ("if", "for", "when", "whenever")
 MOST_NESTED_TEXT = 20
 
@@ -249,8 +250,11 @@ class _Scanner:
 
     def _prose(self, start: int, stop: int) -> Iterator[Token]:
         """The inside of a text command: words, with formulas between dollar signs."""
-        for part in re.compile(r"\$([^$]*)\$|[A-Za-z][A-Za-z.]*|\d+|[^\s\\~]").finditer(self.text, start, stop):
-            if part[1] is None and part[0][0].isalpha():
+        for part in _PROSE.finditer(self.text, start, stop):
+            if part[2]:
+                words = Token("", part[0], *part.span())
+                yield from (words.becomes("RELATION", "in"), words.becomes("NAME", f"{part[2]}s"))
+            elif part[1] is None and part[0][0].isalpha():
                 yield from self._word(Token("", part[0], *part.span()))
             else:
                 yield from self._within(*part.span(0 if part[1] is None else 1))
