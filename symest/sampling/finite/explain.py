@@ -5,7 +5,7 @@ from itertools import islice
 from math import lcm
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Integer, Pow, S, Symbol, expand
+from sympy import Basic, Eq, Expr, Float, Integer, Pow, S, Symbol, expand
 from sympy.core.relational import Relational
 
 from symest.algebra.binders import free_names, substitute
@@ -183,7 +183,9 @@ def _summary(table: Table, headings: Sequence[Basic]) -> Tabulation:
         probability = table.probability(place)
         rounded = numeric and probability.q > LONG
         cells += [(_GAP, _GAP)] * (place > before + 1)
-        cells.append((table.value(place), f"≈ {decimal_of(probability, 6)}" if rounded else probability))
+        cells.append(
+            (table.value(place), say("≈ {}", Float(decimal_of(probability, 6), 6)) if rounded else probability)
+        )
     shown = f"the ends{' and the likeliest' * numeric} of the {len(table):,} values" if len(table) > MOST_ROWS else ""
     return Tabulation(tuple(headings), tuple(cells), shown or "rounded here, but exact in what follows")
 
