@@ -16,7 +16,7 @@ from symest.errors import SymestError
 from symest.model.display import Factors, Over, Raised, Terms, plain
 from symest.model.quantities import MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance, is_random
 from symest.model.records import Question, Result
-from symest.model.steps import Equation, Step, Tabulation, Text, equations, say
+from symest.model.steps import Equation, Step, Tabulation, Text, Words, equations, say
 from symest.model.table import Table
 from symest.model.variables import POSITION, unfold
 from symest.sampling.finite.counting import argument
@@ -184,7 +184,7 @@ def _summary(table: Table, headings: Sequence[Basic]) -> Tabulation:
         rounded = numeric and probability.q > LONG
         cells += [(_GAP, _GAP)] * (place > before + 1)
         cells.append(
-            (table.value(place), say("≈ {}", Float(decimal_of(probability, 6), 6)) if rounded else probability)
+            (table.value(place), Words(("≈ ", Float(decimal_of(probability, 6), 6))) if rounded else probability)
         )
     shown = f"the ends{' and the likeliest' * numeric} of the {len(table):,} values" if len(table) > MOST_ROWS else ""
     return Tabulation(tuple(headings), tuple(cells), shown or "rounded here, but exact in what follows")
