@@ -95,7 +95,7 @@ class Parser:
             return node.with_children(*node.children[:2], _with_indices(self.regular(node.children[2])))
         if node.kind == "integral":
             return node.with_children(*map(_at_infinity, node.children[:2]), *map(self.regular, node.children[2:]))
-        if node.kind == "juxtaposed" and self.expects_unbracketed:
+        if node.kind == "juxtaposed" and (self.expects_unbracketed or _opens_with_expectation(node)):
             return self._expectations(node)
         return None
 
@@ -123,11 +123,21 @@ class Parser:
             following = (
                 names_in(items[0]) if items and items[0].kind in ("name", "accent", "subscript", "power") else ()
             )
-            if item.is_name("E") and following and (following[0].letter in "STUVWXYZ" or following[0].accents):
+            of_name = following and (following[0].letter in "STUVWXYZ" or following[0].accents)
+            if item.is_name("E") and (of_name or (items and _is_averaged(items[0]))):
                 argument = items.pop(0)
                 item = Node("call", (item, Node("group", (argument,), "()")), "", item.start, argument.end)
             factors.append(self.regular(item))
         return node.with_children(*factors) if len(factors) > 1 else factors[0]
+
+
+def _is_averaged(node: Node) -> bool:
+    """A bare E before a sum or a norm is no factor."""
+    return node.kind == "operator" or core_of(node).is_group("norm")
+
+
+def _opens_with_expectation(product: Node) -> bool:
+    return product.children[0].is_name("E") and _is_averaged(product.children[1])
 
 
 def _with_placeholders(subscript: re.Match[str]) -> str:

@@ -34,7 +34,7 @@ def test_each_line_gets_its_verdict(name):
 
 @needs_shared
 def test_the_mistakes_of_a_published_text_are_found():
-    given = (EXAMPLES / "least-squares-facts.est").read_text()
+    given = (EXAMPLES / "least-squares-facts.txt").read_text()
     report = check_file(SHARED / "texts" / "least-squares.tex", given)
     wanting = {step.line: step.verdict for step in report.steps if step.verdict not in ("proved", "assumed")}
     assert wanting == {250: "refuted", 251: "refuted", 360: "unreadable", 361: "unreadable"}

@@ -174,8 +174,8 @@ def _joins(group: Group, match: re.Match[str]) -> bool:
         r"(^|each)\s*$", text[: group.start]
     )
     gap = text[group.end : match.start()]
-    plural = _WITH_NOUN.fullmatch(gap) and re.match(r"\s*are (?:both|independent|uncorrelated)\b", text[match.end() :])
-    plural = plural and not re.search(r"\b(?:is|are|be|of)\b[a-z ]*$", text[: group.start])
+    both = _WITH_NOUN.fullmatch(gap) and re.match(r"\s*are (?:both|independent|uncorrelated)\b", text[match.end() :])
+    plural = both and not re.search(r"\b(?:is|are|be|of)\b[a-z ]*$", text[: group.start])
     return bool(_JOINED.fullmatch(gap) or plural) and not group.stated and not singular
 
 

@@ -13,7 +13,8 @@ from symest.documents.context.usage import Usage
 from symest.documents.meaning.cast import Cast
 from symest.documents.meaning.facts import facts_of
 from symest.documents.meaning.reach import BeyondReach
-from symest.documents.meaning.scope import DocumentScope, Trace
+from symest.documents.meaning.scope import DocumentScope
+from symest.documents.meaning.trace import Trace
 from symest.documents.trees import is_numbered
 from symest.errors import InputError, InvalidQuestion
 from symest.model.context import Context

@@ -100,8 +100,18 @@ def _fits(parameter: Node, argument: Node, body: Node) -> bool:
     return whole if _is_data(parameter, body) else argument.kind != "list"
 
 
+def _is_of_another(entry: Entry, call: Call) -> bool:
+    """A formula for p(a) says nothing of p(y | a)."""
+    head = called(entry.trees[0])
+    if head is None or call.name.spelling not in ("p", "P"):
+        return False
+    own = {name.letter for name in names_in(head.arguments[0])}
+    return any(name.letter in own for part in call.given for name in names_in(part))
+
+
 def _function(call: Call, scope: DocumentScope) -> tuple[Entry, list[tuple[Node, Node]]] | None:
-    found = ((entry, _pairs(entry, call)) for entry in scope.knowledge.functions(call.name))
+    entries = [entry for entry in scope.knowledge.functions(call.name) if not _is_of_another(entry, call)]
+    found = ((entry, _pairs(entry, call)) for entry in entries)
     return next(((entry, pairs) for entry, pairs in found if pairs is not None), None)
 
 
@@ -193,6 +203,10 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         return build(name.node)
     if name.spelling in _SYNONYMS and len(call.arguments) == 1 and scope.cast.chance:
         return build(call.node.with_children(letter(_SYNONYMS[name.spelling]), call.node.children[1]))
+    if name.letter == "M" and name.subscript and len(call.arguments) == 1 and not call.given:
+        variable = name_of(name.subscript)
+        if variable and variable.letter.isupper() and scope.cast.is_random(variable):
+            return build(template(r"E(\exp(t X))", t=call.arguments[0], X=variable.node))
     if name.spelling == "psi" and (
         scope.knowledge.get("declared", "") or any("Gamma" in repr(tree) for tree in scope.cast.formulas)
     ):

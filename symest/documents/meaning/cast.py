@@ -301,7 +301,8 @@ class Cast:
             len(name.letter) > 1 and name.letter[0].isupper() and name.letter not in _GREEK_CAPITALS
         ):
             return True
-        if name.letter in ("ell", "L") and not self.knowledge.about("shape", name):
+        generating = name.letter == "M" and name.subscript and any(map(self.is_stated_random, names_in(name.subscript)))
+        if (name.letter in ("ell", "L") or generating) and not self.knowledge.about("shape", name):
             return True
         valued = name.spelling in self.usage.valued or any(
             self.knowledge.about(kind, name) for kind in ("shape", "meaning", "nature")
@@ -318,9 +319,11 @@ class Cast:
             return True
         if name.letter in BUILT_IN or call.given or len(call.arguments) > 1:
             return next((entry.trees[1] for entry in self.knowledge.functions(name)), True)
-        if self.is_value(name) and (name.letter in DENSITIES or bare(call.arguments[0]).kind == "add"):
+        functions, point = self.knowledge.functions(name), name_of(bare(call.arguments[0]))
+        may_multiply = name.letter in DENSITIES and not (functions and point)
+        if self.is_value(name) and (may_multiply or bare(call.arguments[0]).kind == "add"):
             return False
-        if functions := self.knowledge.functions(name):
+        if functions:
             return functions[0].trees[1]
         argument = bare(call.arguments[0])
         if argument.kind in ("relation", "and", "or") or (name.letter == "P" and not self.is_value(name)):
@@ -378,7 +381,7 @@ def _mentioned(tree: Node) -> Iterator[Name]:
     for name in names_in(tree):
         if name.letter.lower() not in FAMILY_NAMES or len(name.letter) == 1 or name.letter.islower():
             yield name
-        if name.letter in ("f", "p", "F") and name.subscript and (inner := name_of(name.subscript)):
+        if name.letter in ("f", "p", "F", "M") and name.subscript and (inner := name_of(name.subscript)):
             yield inner
     for node in tree.walk():
         if listed := listed_terms(node):

@@ -12,7 +12,8 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
 from symest.documents.context.knowledge import Entry
 from symest.documents.meaning import draws
-from symest.documents.meaning.scope import DocumentScope, Trace
+from symest.documents.meaning.scope import DocumentScope
+from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
     INDICES,
     is_term,

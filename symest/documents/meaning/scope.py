@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from sympy import Basic, Dummy, Expr, Function, IndexedBase, S, Symbol, sqrt
-from sympy.logic.boolalg import Boolean
 
 from symest.algebra.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
@@ -16,6 +15,7 @@ from symest.documents.meaning import calls, draws
 from symest.documents.meaning.cast import Cast
 from symest.documents.meaning.reach import BeyondReach, beyond_reach, check_reach
 from symest.documents.meaning.shapes import ONE
+from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
     INDICES,
     is_mean,
@@ -44,19 +44,6 @@ from symest.notation.syntax.tree import bare, mistake
 MAX_NESTED_MEANINGS = 30
 # Where no shape is stated, a letter may be the rows (0) or the columns (1) of these.
 _USUAL_SIZES = (("n", 0, ("y", "Y", "X", "epsilon", "V")), ("p", 1, ("X",)), ("k", 1, ("X",)))
-
-
-@dataclass
-class Trace:
-    """What the building of a formula rested on: the entries that it used, and the names that it met."""
-
-    entries: dict[Entry, None] = field(default_factory=dict)
-    names: dict[Name, None] = field(default_factory=dict)
-    where: list[Boolean] = field(default_factory=list)
-
-    def absorb(self, other: "Trace") -> None:
-        self.entries |= other.entries
-        self.names |= other.names
 
 
 class DocumentScope(Scope):
@@ -323,16 +310,12 @@ class DocumentScope(Scope):
         return Sequence(term, size, index).mean()
 
     def _plain(self, name: Name) -> Basic | None:
-        if name.spelling == "oo" or name.letter in ("Likelihood", "LogLikelihood"):
+        if name.spelling == "oo" or name.letter in ("Likelihood", "LogLikelihood") or self.cast.is_constant(name):
             return None
         if name.letter == "I" and (
             self.cast.shapes.arrays or (name.subscript and not is_numbered(name) and name.subscript.kind != "name")
         ):
             return None
-        if self.cast.is_constant(name):
-            return None
-        if name.spelling == "E" and not self.knowledge.about("nature", name):
-            self.suspect(name, "may be an expectation with no brackets")
         if self.cast.is_random(name):
             return draws.variable(name, None, self)
         draws.note_support(name, Symbol(name.spelling), self)
