@@ -31,9 +31,9 @@ SLIPS = [
 def timed(*command: object) -> tuple[float, float]:
     """The seconds on the clock and of the processors, in the best of three runs of a quick command."""
     runs: list[tuple[float, float]] = []
-    while len(runs) < 3 and sum(clock for clock, _ in runs) < 15:
+    while len(runs) < 3 and sum(clock for clock, _ in runs) < 6:
         before, start = getrusage(RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run([sys.executable, *map(str, command)], capture_output=True, check=False)
+        subprocess.run([sys.executable, *map(str, command)], stdin=subprocess.DEVNULL, capture_output=True, check=False)
         after = getrusage(RUSAGE_CHILDREN)
         runs.append((time.perf_counter() - start, sum(after[:2]) - sum(before[:2])))
     return min(runs, key=lambda run: run[1])
@@ -48,18 +48,19 @@ def times() -> None:
     with TemporaryDirectory() as folder:
         # Each copy has its own parameters, so that no result can be reused.
         long = Path(folder, "long.tex")
-        names = product(("beta", "alpha"), "xtvwz")
+        names = product(("beta", "alpha"), "xt")
         copies = (re.sub(r"(?<![A-Za-z\\])x(?=[_}x])|(?<=\{x)x", x, body.replace("beta", beta)) for beta, x in names)
         long.write_text(opening + "".join(copies), encoding="utf-8")
-        rows = {
-            "import sympy": timed("-c", "import sympy"),
-            "least-squares.tex": timed(*check, notes),
-            "ten times as long": timed(*check, long),
-            f"61 proofs, {os.cpu_count()} cores": timed(*check, SHARED / "proofbook"),
+        _, unit = timed("-c", "import sympy")
+        print(f"{'':24}{'clock':>8}{'cpu':>8}{'cpu / import':>14}    import sympy takes {unit:.2f} s")
+        texts = {
+            notes.name: notes,
+            "four times as long": long,
+            f"61 proofs, {os.cpu_count()} cores": SHARED / "proofbook",
         }
-    print(f"{'':24}{'clock':>8}{'cpu':>8}{'cpu / import':>14}")
-    for name, (clock, cpu) in rows.items():
-        print(f"{name:24}{clock:8.2f}{cpu:8.2f}{cpu / rows['import sympy'][1]:14.1f}")
+        for name, path in texts.items():
+            clock, cpu = timed(*check, path)
+            print(f"{name:24}{clock:8.2f}{cpu:8.2f}{cpu / unit:14.1f}", flush=True)
 
 
 def mutants(path: Path, rounds: int) -> Iterator[tuple[str, int, int]]:
