@@ -126,7 +126,8 @@ def _value_at(written: str, chains: Sequence[Chain]) -> Node | None:
 
 def _named_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tuple[Node, ...]] | None:
     word, tree = match["word"] or match["noun"], _value_at(match["value"] or match["adjective"], chains)
-    if tree is None:
+    owned = re.search(r"\b(?:whose|their) $", match.string[: match.start()])
+    if tree is None or (match["verb"] and not owned):
         return None
     listed = listed_terms(tree)
     trees = (general_term(listed[0]).node,) if listed and listed[1].kind != "number" else items_of(tree)
@@ -217,5 +218,10 @@ def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:
     if later and (between.strip() == "of" or (not earlier and len(between) <= len(later.before))):
         return later if later.is_about_chance else None
     owners = [group for group in earlier if group.is_about_chance]
-    # In "§0 is independent of §1 with mean §2", the mean is that of the first.
-    return next((group for group in reversed(owners) if not words.BETWEEN.search(text[: group.start])), None)
+    return next((group for group in reversed(owners) if not _is_passed_over(group, text)), None)
+
+
+def _is_passed_over(group: Group, text: str) -> bool:
+    """In "§0 is independent of §1 with mean §2" the mean is that of §0, unless a "which" turns to §1."""
+    relative = re.match(r"\s*,? ?(?:which|that|whose)\b", text[group.end :])
+    return not relative and words.BETWEEN.search(text[: group.start]) is not None

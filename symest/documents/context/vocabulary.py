@@ -109,10 +109,11 @@ PARAMETER = re.compile(
     r"|(?<!sample )(?P<word>means?|mean vector|expectation|expected value|variances?|(?<=with )covariance matrix"
     r"|(?<=has )covariance matrix"
     r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter|probability"
-    r"|intensity|(?:(?<=with )|(?<=and )|(?<=have ))(?:correlation|covariance)"
+    r"|intensity|(?:(?<=with )|(?<=and )|(?<=have )|(?<=their ))(?:correlation|covariance)"
     r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?<=of )size|(?:estimators?"
     r"|estimates?|unbiased) (?:of|for)|estimates)"
-    r"(?: parameter| equal to|\s*, denoted(?: as| by)?)? (?P<value>§\d+|zero\b|one\b|\d+\b(?![.,]\d)))"
+    r"(?: parameter| equal to|\s*, denoted(?: as| by)?|(?P<verb> is| are(?: all)?(?: equal to)?))?"
+    r" (?P<value>§\d+|zero\b|one\b|\d+\b(?![.,]\d)))"
 )
 STATEMENTS = {
     "mean": "E(X) = Y",
