@@ -95,10 +95,11 @@ class Atoms:
 class Form:
     """`top / bottom` in lowest terms, with a monic bottom. It takes +, -, *, / and integer powers."""
 
-    __slots__ = ("_bottom", "_context", "_top", "ring")
+    __slots__ = ("_bottom", "_context", "_positions", "_top", "ring")
 
     def __init__(self, ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly | None = None) -> None:
         self.ring, self._context, self._top = ring, top.context(), top
+        self._positions: list[int] | None = None
         self._bottom = None if bottom is None or bottom.is_one() else bottom
 
     @property
@@ -146,10 +147,10 @@ class Form:
 
     def positions(self) -> list[int]:
         """The atoms that occur."""
-        found = {k for k, degree in enumerate(self._top.degrees()) if degree > 0}
-        if self._bottom is not None:
-            found.update(k for k, degree in enumerate(self._bottom.degrees()) if degree > 0)
-        return sorted(found)
+        if self._positions is None:
+            parts = (self._top,) if self._bottom is None else (self._top, self._bottom)
+            self._positions = sorted({k for part in parts for k, degree in enumerate(part.degrees()) if degree > 0})
+        return list(self._positions)
 
     def atoms(self) -> list[Expr]:
         return [self.ring.atoms[position] for position in self.positions()]

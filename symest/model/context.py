@@ -67,11 +67,11 @@ def _domain(facts: tuple[Fact, ...], about: tuple[Basic, ...]) -> Domain:
         if statement.has(Quantity, Independent, Identical) or fact.where is not S.true or len(fact.indices) > 1:
             continue
         conditions.append(substitute(statement, dict.fromkeys(fact.indices, EVERY)))
-    return _shared(tuple(conditions))
+    return shared_domain(tuple(dict.fromkeys(conditions)))
 
 
 # Questions with the same conditions share what has been worked out about signs.
-_shared = lru_cache(maxsize=64)(Domain)
+shared_domain = lru_cache(maxsize=128)(Domain)
 
 
 @lru_cache(maxsize=1 << 12)

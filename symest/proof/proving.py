@@ -41,7 +41,7 @@ from symest.algebra.reductions import Reduction
 from symest.algebra.requirements import strongest
 from symest.algebra.values import Label
 from symest.errors import SymestError, Undecided
-from symest.model.context import Context, Fact, implied_conditions
+from symest.model.context import Context, Fact, implied_conditions, shared_domain
 from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
 from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverSymbol, Quantity, is_random
@@ -119,7 +119,7 @@ class Attempt:
             for name in names
         ):
             return None
-        domain = _shared(Context().domain(written).conditions)
+        domain = Context().domain(written)
         if not is_zero(written[0] - written[1], domain, splits=0):
             return None
         return Proof(Worked(written[0]), Worked(written[1]), domain, self._shown(self.where))
@@ -183,7 +183,7 @@ class Attempt:
 
     def _domain(self, facts: tuple[Fact, ...], values: Tuple, conditions: tuple[Boolean, ...]) -> Domain:
         """A likelihood is also a function of the parameters that the draws rule out."""
-        domain = _shared(Context(facts).domain(self.sides, values).conditions).given(*conditions)
+        domain = Context(facts).domain(self.sides, values).given(*conditions)
         unknowns = {name for node in self.sides.atoms(Likelihood, LogLikelihood) for name in node.unknowns()}
         if not unknowns:
             return domain
@@ -306,17 +306,13 @@ class Attempt:
         return _plainly(frozenset(conditions), frozenset(c for c in known if names & free_names(c)))
 
 
-@lru_cache(maxsize=128)
-def _shared(conditions: tuple[Boolean, ...]) -> Domain:
-    """Neighbouring steps mostly have the same conditions, and a domain remembers the signs that it has found."""
-    return Domain(conditions)
-
-
 @lru_cache(maxsize=1 << 10)
 def _plainly(conditions: frozenset[Boolean], known: frozenset[Boolean]) -> tuple[Boolean, ...]:
     """The steps of one derivation mostly share their denominators."""
     long = {condition for condition in conditions if not is_short(condition)}
-    short = strongest(sorted(conditions - long, key=default_sort_key), _shared((*sorted(known, key=default_sort_key),)))
+    short = strongest(
+        sorted(conditions - long, key=default_sort_key), shared_domain((*sorted(known, key=default_sort_key),))
+    )
     return (*short, *sorted(long, key=default_sort_key))
 
 

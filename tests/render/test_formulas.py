@@ -25,6 +25,7 @@ from sympy import (
     sympify,
 )
 
+import symest as se
 from symest.algebra.binders import sum_over
 from symest.algebra.conditions import Indicator, OnGrid, Whole
 from symest.model.display import Factors, Over, Terms
@@ -121,3 +122,8 @@ def test_a_number_past_pythons_limit_on_digits_prints():
 def test_a_parcel_keeps_an_expression_as_written():
     written = Tuple(Eq(p, p, evaluate=False), sum_over(Piecewise((x[i], p > 0), (0, True)), i, 1, n), X.var(1))
     assert pickle.loads(dumps(written)) == written
+
+
+def test_an_inner_sum_keeps_a_limit_that_is_not_the_size():
+    (answer,) = se.solve("prove sum_{i=1}^n sum_{j=1}^i x_j = sum_{j=1}^n (n - j + 1) x_j").answers
+    assert "ⱼ₌₁ⁱ" in str(answer)

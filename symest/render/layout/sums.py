@@ -52,7 +52,8 @@ def _spans(term: Expr, index: Symbol, low: Expr, high: Expr) -> bool:
     labels = [label_of(draw) for draw in term.atoms(Indexed) if draw.indices == (index,)]
     sizes = {label.size for label in labels if isinstance(label, Variable | Definition)}
     sizes |= {len(label.values) for label in labels if isinstance(label, Listed)}
-    return low == 1 and bool(labels) and (all(size == high for size in sizes) if sizes else high.is_Symbol)
+    # Constants have no size of their own, and a reader takes a bare sum of them to run to n.
+    return low == 1 and bool(labels) and all(size == high for size in sizes or [Symbol("n")])
 
 
 @box_of.register
