@@ -32,7 +32,6 @@ x, t, a, m = symbols("x theta alpha m")
         (Mass, 2 * x / (m * (m + 1)), (1, m), {Whole(m), m >= 1}),
         (Mass, 6 / (pi**2 * x**2), (1, oo), set()),
     ],
-    ids=str,
 )
 def test_the_parameters_are_limited_to_where_it_is_a_law(kind, formula, ends, space):
     assert set(kind(formula, (x, *ends)).conditions()) == space
@@ -49,7 +48,6 @@ def test_the_parameters_are_limited_to_where_it_is_a_law(kind, formula, ends, sp
         (Mass, 1 / x, (1, oo)),
         (Mass, (x - 1) / 2, (0, 3)),
     ],
-    ids=str,
 )
 def test_what_is_not_a_law_is_refused(kind, formula, ends):
     with pytest.raises(InvalidQuestion):
