@@ -6,14 +6,15 @@ from typing import Any
 from sympy import And, Basic, Expr, Gt, Ne, Piecewise, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.conditions import EVERY, Predicate
+from symest.algebra.conditions import Finite
 from symest.algebra.domain import Domain
-from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
 from symest.errors import Undecided
 from symest.evaluate.finishing import draws_exist
 from symest.evaluate.particular import evaluate_at
 from symest.model.context import Context
 from symest.model.definedness import defined_where
+from symest.model.quantities import Conditionable, Correlation, Estimation
 from symest.model.variables import unfold
 
 
@@ -28,16 +29,22 @@ def value_of(expr: Basic, context: Context | None = None, values: Mapping[Symbol
     defined = context.domain(expr).given(
         *(condition for part in parts for condition in (*defined_where(part), *draws_exist(part)))
     )
-    real = [unfold(condition) for condition in result.conditions if not _is_evident(condition, defined)]
+    divides = not isinstance(value, Expr) or _divides_out_of_sight(parts[0])
+    real = [unfold(condition) for condition in result.conditions if not _is_evident(condition, defined, divides)]
     return _only_where(value, And(*real)) if real else value
 
 
-def _is_evident(condition: Boolean, defined: Domain) -> bool:
-    if isinstance(condition, Ne | Predicate) or (condition.has(EVERY) and not condition.is_Relational):
+def _divides_out_of_sight(expr: Basic) -> bool:
+    """An estimator, a correlation and a conditional quantity each have a denominator that is not written."""
+    conditional = any(quantity.given is not None for quantity in expr.atoms(Conditionable))
+    return conditional or expr.has(Estimation, Correlation)
+
+
+def _is_evident(condition: Boolean, defined: Domain, divides: bool) -> bool:
+    if isinstance(condition, Finite | MatrixPredicate) or defined.holds(condition):
         return True
-    return bool(
-        defined.holds(condition) or (isinstance(condition, Gt) and defined.holds(condition.lhs >= condition.rhs))
-    )
+    nonzero = isinstance(condition, Ne) or (isinstance(condition, Gt) and defined.holds(condition.weak))
+    return bool(divides and nonzero)
 
 
 def _only_where(value: Any, condition: Boolean) -> Any:
