@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -69,7 +70,9 @@ def test_the_format_follows_the_extension(symest, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_no_process_and_no_output(tmp_path, number):
     command = [sys.executable, "-m", "symest", "solve", "-e", SLOW, "-o", "out.tex"]
-    parent = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    # A shell starts its background jobs with Ctrl-C ignored, and children inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    parent = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=listen)
     while not (children := psutil.Process(parent.pid).children()):
         assert parent.poll() is None
         time.sleep(0.02)
