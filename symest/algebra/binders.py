@@ -74,6 +74,18 @@ def substitute(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
         return values[expr]
     if not expr.args:
         return expr
+    if len(values) == 1:
+        return _with_one(expr, *next(iter(values.items())))
+    return _substituted(expr, values)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _with_one(expr: Basic, name: Basic, value: Basic) -> Basic:
+    """The same sums have their index renamed again and again."""
+    return _substituted(expr, {name: value})
+
+
+def _substituted(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
     names = free_names(expr)
     if not any(key in names if isinstance(key, Symbol) else free_names(key) <= names for key in values):
         return expr

@@ -165,8 +165,9 @@ class Domain:
     def is_binary(self, term: Indexed) -> bool:
         """Whether the conditions state that each term of its sequence is 0 or 1."""
         each = term.base[EVERY]
-        ends = Ge(each, 0, evaluate=False), Le(each, 1, evaluate=False)
-        return each in self._whole and all(end in self.conditions for end in ends)
+        return each in self._whole and all(
+            end(each, k, evaluate=False) in self.conditions for k, end in enumerate((Ge, Le))
+        )
 
     def _is_whole_apart(self, total: Expr) -> bool:
         """Given that (n + 1)/2 is whole, so is m - (n - 1)/2."""

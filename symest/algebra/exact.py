@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral, Real
 from numbers import Rational as AnyRational
 from typing import Any
@@ -15,7 +16,7 @@ from symest.errors import InvalidQuestion
 def exact(value: Any) -> Basic:
     """A caller's value as an exact SymPy object. A float means the decimal that was typed: 0.35 is 7/20."""
     if isinstance(value, Basic):
-        floats = value.atoms(Float) if value.args or value.is_Float else ()
+        floats = value.atoms(Float) if _has_float(value) else ()
         return value.xreplace({number: exact(float(number)) for number in floats}) if floats else value
     if isinstance(value, bool):
         return S.true if value else S.false
@@ -31,6 +32,11 @@ def exact(value: Any) -> Basic:
     if isinstance(value, tuple | list):
         return Tuple(*map(exact, value))
     raise InvalidQuestion(f"expected a number or a SymPy expression, not the {type(value).__name__} {value!r:.60}")
+
+
+@lru_cache(maxsize=1 << 12)
+def _has_float(expr: Basic) -> bool:
+    return isinstance(expr, Float) or any(map(_has_float, expr.args))
 
 
 def to_fmpq(number: Rational) -> fmpq:
