@@ -279,6 +279,11 @@ def has_quantity(expr: Basic) -> bool:
     return isinstance(expr, Quantity) or any(map(has_quantity, expr.args))
 
 
+def components(value: Basic) -> tuple[Expr, ...]:
+    """Of a target or an estimate, which is one expression or a tuple of them."""
+    return tuple(value) if isinstance(value, Tuple) else (value,)
+
+
 def _listed(items: Any) -> Iterable[Any]:
     return items if isinstance(items, tuple | list | Tuple) else (items,)
 

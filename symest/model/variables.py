@@ -93,6 +93,12 @@ def label_of(expr: Basic) -> Symbol | None:
     return expr if isinstance(expr, Symbol) else None
 
 
+def is_whole_sequence(expr: Basic) -> bool:
+    """X for X_1, ..., X_n, as against one of its terms."""
+    label = label_of(expr)
+    return not isinstance(expr, Indexed) and isinstance(label, Variable | Definition) and label.size is not None
+
+
 def law_of(draw: Expr) -> Law | None:
     """The law of X or X[k], with k put in where the law varies by draw."""
     variable = label_of(draw)

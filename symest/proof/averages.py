@@ -27,8 +27,7 @@ from symest.model import quantities as q
 from symest.model.context import Context, Fact, Identical, Independent
 from symest.model.events import Occurs
 from symest.model.quantities import Conditionable, Expectation, is_random
-from symest.model.variables import Variable, draws_in, label_of, unfold, variables_in
-from symest.reference.setting import is_whole_sequence
+from symest.model.variables import Variable, draws_in, is_whole_sequence, label_of, unfold, variables_in
 
 if TYPE_CHECKING:
     from symest.proof.working import Worker

@@ -16,13 +16,13 @@ from symest.algebra.matrices.nodes import SameMatrix
 from symest.model.context import Fact
 from symest.model.families import Family
 from symest.model.quantities import OLS, WLS, is_event, is_random
-from symest.model.variables import Variable, label_of, law_of, unfold
+from symest.model.variables import Variable, is_whole_sequence, label_of, law_of, unfold
 from symest.reference import equations, hypotheses
 from symest.reference.arithmetic import OutOfReach, Undefined
 from symest.reference.constants import SMALL, Constants, Position
 from symest.reference.evaluator import Bound, Evaluator
 from symest.reference.laws import Laws
-from symest.reference.setting import Setting, all_parts, for_every, is_chosen, is_whole_sequence
+from symest.reference.setting import Setting, all_parts, for_every, is_chosen
 from symest.reference.sources import Noise, noise_in
 
 # A derived value for what cannot be computed by definition, and the conditions under which it is right.

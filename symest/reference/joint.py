@@ -13,10 +13,10 @@ from sympy import Expr, Rational, S
 
 from symest.algebra.conditions import Predicate
 from symest.model.context import Identical, Independent
-from symest.model.variables import Variable, variables_in
+from symest.model.variables import Variable, is_whole_sequence, variables_in
 from symest.reference.arithmetic import OutOfReach, sign, total
 from symest.reference.constants import SMALL, Position, numbers
-from symest.reference.setting import is_whole_sequence, terms_in
+from symest.reference.setting import terms_in
 from symest.reference.sources import Source, centred
 
 if TYPE_CHECKING:

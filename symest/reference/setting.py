@@ -44,7 +44,7 @@ from symest.model.quantities import (
     Variance,
     is_random,
 )
-from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
+from symest.model.variables import Definition, Variable, is_whole_sequence, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
 
 _POSITIVE = (nodes.PositiveDefinite, nodes.PositiveSemidefinite)
@@ -281,11 +281,6 @@ def _parts(fact: Fact) -> Iterator[Fact]:
     for statement in And.make_args(unfold(fact.statement)):
         if statement is not S.true:
             yield Fact(statement, fact.indices, fact.where)
-
-
-def is_whole_sequence(arg: Basic) -> bool:
-    label = label_of(arg)
-    return not isinstance(arg, Indexed) and isinstance(label, Variable | Definition) and label.size is not None
 
 
 def for_every(condition: Boolean) -> Fact:

@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from symest.errors import InvalidQuestion
 from symest.model.findings import OUTCOMES, CheckedStep, Place, Report
-from symest.model.steps import Text, Words, say
+from symest.model.steps import Text, listing
 from symest.render.diagnostics import Finding, address, diagnostic, mistake
 from symest.render.json import counterexample_fields, error_fields
 from symest.render.results import counterexample_in_words
@@ -58,7 +58,7 @@ def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:
     if step.counterexample:
         yield "counterexample", counterexample_in_words(step.counterexample)
     if step.conditions:
-        yield "where", _listed(step.conditions)
+        yield "where", listing(step.conditions)
     if step.uses:
         yield "note", f"relies on line{'s' * (len(step.uses) > 1)} {', '.join(map(str, step.uses))}"
     if mend := step.mend:
@@ -68,11 +68,6 @@ def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:
         in_latex = step.place.file.lower().endswith((".tex", ".ltx", ".rnw"))
         line = f"% symest: {statements}" if in_latex else f"<!-- symest: {statements} -->"
         yield "help", f"if that is meant, add this line before the formula: {line}"
-
-
-def _listed(items: Iterable[Any], separator: str = ", ") -> Words:
-    items = list(items)
-    return say(separator.join(["{}"] * len(items)), *items)
 
 
 def summary(reports: Sequence[Report]) -> str:

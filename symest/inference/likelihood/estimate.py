@@ -25,7 +25,7 @@ from symest.inference.likelihood.record import LikelihoodRecord
 from symest.inference.likelihood.search import NoFormula
 from symest.inference.likelihood.terms import mentions, settled
 from symest.model.context import Context, Fact
-from symest.model.quantities import MLE, is_random
+from symest.model.quantities import MLE, components, is_random
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Step
 
@@ -52,7 +52,7 @@ def maximum_likelihood(question: Question) -> Result | None:
     if not isinstance(question.quantity, MLE):
         return None
     quantity, target, names = question.quantity, question.quantity.target, question.quantity.unknowns()
-    for part in _parts(target):
+    for part in components(target):
         if not mentions(part, names):
             raise InvalidQuestion(f"{part} is not a function of the unknown parameters of the samples")
     known = tuple(quantity.args[2])
@@ -64,10 +64,6 @@ def maximum_likelihood(question: Question) -> Result | None:
     value = _one_value(target, fit)
     result = with_provisos(value, fit.attained[0], target, fit.record, fit.argue)
     return replace(result, explain=lambda: _explain(question, fit, value))
-
-
-def _parts(target: Basic) -> tuple[Expr, ...]:
-    return tuple(target) if isinstance(target, Tuple) else (target,)
 
 
 def _observed_part(quantity: MLE, context: Context) -> tuple[Basic, ...]:
@@ -120,7 +116,7 @@ def _explain(question: Question, fit: Fit, value: Basic) -> Iterator[Step]:
     quantity, record, best = question.quantity, fit.record, fit.best[0]
     joint = MLE(quantity.samples, *record.unknowns, known=tuple(quantity.args[2]))
     yield from question.ask(joint).explain() if fit.is_one_formula and joint != quantity else fit.argue()
-    plain = all(part in record.names for part in _parts(quantity.target))
+    plain = all(part in record.names for part in components(quantity.target))
     reason = "the global maximiser" if plain else "by invariance, the function at the global maximiser"
     if fit.is_one_formula and any(choice.label is not None for choice in best.peak.choices):
         named = substitute(quantity.target, {choice.name: choice.label or choice.value for choice in best.peak.choices})
@@ -134,7 +130,7 @@ def _one_value(target: Basic, fit: Fit) -> Basic:
     formulas, values = [_evaluated(target, each.values, fit) for each in fit.attained], []
     for formula, each in zip(formulas, fit.attained, strict=True):
         values += [_evaluated(formula, x, fit) for x in each.probes()] if mentions(formula, each.free) else [formula]
-    gaps = [a - b for value in values[1:] for a, b in zip(_parts(value), _parts(values[0]), strict=True)]
+    gaps = [a - b for value in values[1:] for a, b in zip(components(value), components(values[0]), strict=True)]
     if any(_is_nonzero(gap, domain, fit.record) for gap in gaps):
         raise NotUnique(why_not_unique(target, formulas, fit.attained), fit.argue)
     if any(mentions(formula, fit.record.names) for formula in formulas) or not all(is_zero(g, domain) for g in gaps):

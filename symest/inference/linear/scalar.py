@@ -15,7 +15,7 @@ from symest.inference.linear.design import hat, is_vector, responses_of
 from symest.inference.linear.equations import NormalEquations
 from symest.model.display import Factors, Raised, Terms
 from symest.model.families import Family, Moments
-from symest.model.quantities import OLS, WLS, Estimation, is_random
+from symest.model.quantities import OLS, WLS, Estimation, components, is_random
 from symest.model.records import Question, Result
 from symest.model.steps import Equation, Remark, Step, Text, listing, say
 from symest.model.variables import POSITION, Definition, Variable, label_of
@@ -57,18 +57,14 @@ def _estimable(question: Question, equations: NormalEquations) -> Result:
     if rest:
         joint = question.ask(_estimator(quantity, *rest, known=tuple(spare)))
         values = dict(zip(rest, joint.value if len(rest) > 1 else [joint.value], strict=True))
-        parts = [normalise(substitute(t, values), question.domain) for t in _parts(quantity.target)]
+        parts = [normalise(substitute(t, values), question.domain) for t in components(quantity.target)]
         if not free_names(Tuple(*parts)) & set(spare):
             value = tidy(Tuple(*parts) if isinstance(quantity.target, Tuple) else parts[0], question.domain)
             remark = Remark(f"The regressors are collinear, but the answer is the same for any value of {names}.")
             return replace(joint, value=value, explain=lambda: [remark, *joint.explain()])
-        if not all(part.is_Symbol for part in _parts(quantity.target)):
+        if not all(part.is_Symbol for part in components(quantity.target)):
             raise Undecided("the regressors are collinear")
     raise NotUnique(f"the regressors are collinear, so any value of {quantity.target} fits as well as another")
-
-
-def _parts(target: Expr | Tuple) -> tuple[Expr, ...]:
-    return tuple(target) if isinstance(target, Tuple) else (target,)
 
 
 def _fitted(question: Question, equations: NormalEquations) -> Result:

@@ -17,7 +17,7 @@ from symest.errors import SymestError
 from symest.model.context import Fact, Identical, Independent
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.stated import variable_of
-from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold
+from symest.model.variables import POSITION, Variable, draws_in, is_whole_sequence, label_of, unfold
 
 if TYPE_CHECKING:
     from symest.sampling.moments.ring import MomentRing
@@ -55,7 +55,7 @@ class MomentFacts:
         self._identical = [(fact, _members(fact, True)) for fact in facts if isinstance(fact.statement, Identical)]
         self.equations = [(f.statement, f) for f in facts if isinstance(f.statement, Eq) and has_quantity(f.statement)]
         for fact, members in self._independent:
-            statistics = [arg for arg in fact.statement.args if not _is_sequence(arg)]
+            statistics = [arg for arg in fact.statement.args if not is_whole_sequence(arg)]
             if None in members or fact.indices:
                 self.equations += [
                     (Eq(Covariance(*pair), 0, evaluate=False), fact) for pair in combinations(statistics, 2)
@@ -126,8 +126,8 @@ class MomentFacts:
         (draw,) = draws
         for fact, members in self._identical:
             if not fact.indices and None not in members and _owner(draw, members) is not None:
-                first = variable_of(members[0]).draw(1) if _is_sequence(members[0]) else members[0]
-                if len(members) == 1 or not _is_sequence(members[0]):
+                first = variable_of(members[0]).draw(1) if is_whole_sequence(members[0]) else members[0]
+                if len(members) == 1 or not is_whole_sequence(members[0]):
                     ring.uses.add(fact)
                     return substitute(statistic, {draw: first})
         return statistic
@@ -153,23 +153,22 @@ def _member(arg: Basic, unchanged: bool) -> Expr | None:
         return None
     if isinstance(label, Variable):
         return label if isinstance(arg, IndexedBase) else arg
-    term = unfold(IndexedBase(label)[POSITION] if _is_sequence(arg) else arg)
+    term = unfold(IndexedBase(label)[POSITION] if is_whole_sequence(arg) else arg)
     draws = draws_in(term)
     if len(draws) != 1 or term.has(*BINDERS) or has_quantity(term):
         return None
     (draw,) = draws
     shift, rest = term.as_independent(draw, as_Add=True)
     scale, rest = rest.as_independent(draw, as_Add=False)
-    if rest != draw or not scale.is_number or (unchanged and (POSITION in free_names(shift) or not _is_sequence(arg))):
+    if (
+        rest != draw
+        or not scale.is_number
+        or (unchanged and (POSITION in free_names(shift) or not is_whole_sequence(arg)))
+    ):
         return None
-    if not _is_sequence(arg):
+    if not is_whole_sequence(arg):
         return draw
     return label_of(draw) if isinstance(draw, Indexed) and draw.indices == (POSITION,) else None
-
-
-def _is_sequence(arg: Basic) -> bool:
-    label = label_of(arg)
-    return not isinstance(arg, Indexed) and isinstance(label, Variable | Definition) and label.size is not None
 
 
 def _owner(draw: Expr, members: list[Expr | None]) -> Hashable:
