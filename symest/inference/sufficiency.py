@@ -19,7 +19,8 @@ from symest.algebra.reductions import Minimum
 from symest.algebra.ring import Ring
 from symest.algebra.tidy import textbook
 from symest.errors import Undecided
-from symest.inference.likelihood.record import LikelihoodRecord, Share
+from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.share import Share
 from symest.inference.parameters import FreeParameters, free_parameters
 from symest.model.context import implied_conditions
 from symest.model.quantities import Sufficient, is_random

@@ -11,7 +11,8 @@ from symest.algebra.conditions import EVERY
 from symest.algebra.requirements import strongest
 from symest.algebra.tidy import length
 from symest.errors import InvalidQuestion, Undecided
-from symest.inference.likelihood.record import LikelihoodRecord, Share
+from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.share import Share
 from symest.inference.likelihood.terms import added_up, joined, mentions, spread
 from symest.model.quantities import Likelihood, LogLikelihood, Score
 from symest.model.records import Explanation, Question, Result
