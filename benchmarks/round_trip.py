@@ -14,22 +14,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from symest.documents import check_files
-from symest.problems.batch import Source, solve_all
-from symest.render.text import text_of
+from symest.problems.batch import ProblemSource, solve_all
+from symest.render.formula.text import text_of
 
 BANKS = Path(__file__).parents[1] / "tests" / "banks"
 SECONDS = 20
 
 
-def problems(banks: list[Path], names: str) -> Iterator[Source]:
+def problems(banks: list[Path], names: str) -> Iterator[ProblemSource]:
     for bank in banks:
         for problem in re.split(r"(?m)^## ", bank.read_text(encoding="utf-8"))[1:]:
             name, _, text = problem.partition("\n")
             if re.search(names, name := f"{bank.stem}--{name.strip()}"):
-                yield Source(name, text)
+                yield ProblemSource(name, text)
 
 
-def written(sources: list[Source], folder: Path, pictures: bool) -> Iterator[Path]:
+def written(sources: list[ProblemSource], folder: Path, pictures: bool) -> Iterator[Path]:
     for solution in solve_all(sources, SECONDS, pictures=pictures):
         if any(answer.status not in ("undecided", "error") for answer in solution.answers):
             path = folder / f"{solution.file}.tex"

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+# What a defect raises, in SymPy or here. It is caught only where one part of a result must not cost the others.
+FAULTS = (ArithmeticError, AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+
 
 class SymestError(Exception):
     """There is no answer to give. `explain` yields the worked steps that show why, where there are any."""

@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import symest.progress as progress
-from symest.faults import FAULTS
+from symest.errors import FAULTS
 
 MEMORY_LIMIT = 4 << 30
 _PATROL = 0.2  # seconds between looks at the clock and at memory

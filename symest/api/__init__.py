@@ -1,6 +1,6 @@
 """The public names."""
 
-from symest.algebra.conditions import Indicator, OnGrid, Whole
+from symest.algebra.expr.conditions import Indicator, OnGrid, Whole
 from symest.algebra.matrices.nodes import (
     FullColumnRank,
     Idempotent,
@@ -114,11 +114,11 @@ from symest.model.quantities import (
     Sufficient,
     Variance,
 )
-from symest.model.records import Derivation, Verdict
 from symest.model.sequences import Constants, Random, Sample
-from symest.model.table import Table
 from symest.model.vectors import ConstantMatrix, RandomMatrix, RandomVector, as_matrix, named, shaped
 from symest.problems.batch import solve
+from symest.results.records import Derivation, Verdict
+from symest.results.table import Table
 
 __all__ = [
     "CDF",

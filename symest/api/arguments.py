@@ -6,9 +6,9 @@ from typing import Any
 from sympy import Basic, Expr, Indexed, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.exact import exact
-from symest.algebra.values import Values
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.exact import exact
+from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
 from symest.model.context import Context, Fact
 from symest.model.quantities import Estimation, is_event

@@ -7,19 +7,19 @@ from typing import Any
 
 from sympy import Basic, Tuple
 
-from symest.algebra.exact import exact
+from symest.algebra.expr.exact import exact
 from symest.algebra.matrices.build import alike
 from symest.api.arguments import setting_for
 from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
 from symest.evaluate import evaluate_at, value_of
 from symest.model import quantities
-from symest.model.findings import Report
-from symest.model.records import Claim, Derivation, Verdict
 from symest.model.vectors import shaped
 from symest.problems.checking import checked_steps
 from symest.problems.claims import decide_at
 from symest.proof.verdicts import RELATIONS
+from symest.results.findings import Report
+from symest.results.records import Claim, Derivation, Verdict
 
 
 def value(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -> Any:

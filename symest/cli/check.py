@@ -48,7 +48,7 @@ def check(
     format = chosen_format(format, output, FORMATS)
     from symest.documents import check_files
     from symest.documents.reading.files import documents_in
-    from symest.render.findings import render_reports
+    from symest.render.findings.reports import render_reports
 
     files = [file for path in map(Path, paths) for file in (documents_in(path) if path.is_dir() else [path])]
     if not files:

@@ -64,7 +64,7 @@ def chosen_format(format: str | None, output: Path | None, formats: tuple[str, .
 
 def require_extras(format: str) -> None:
     """Before any work is done."""
-    from symest.render.extras import require
+    from symest.render.writers.extras import require
 
     for module in {"pdf": ("pypandoc", "typst"), "docx": ("pypandoc",)}.get(format, ()):
         require(module, "documents")
@@ -106,7 +106,7 @@ def deliver(content: str | bytes, output: Path | None) -> None:
 
 def show(blocks: list[Any]) -> None:
     """A document, as wide as the terminal."""
-    from symest.render import terminal
+    from symest.render.writers import terminal
 
     width = min(max(shutil.get_terminal_size((terminal.WIDTH, 0)).columns, 60), 120)
     deliver(terminal.document(blocks, width, has_colour(sys.stdout)), None)

@@ -85,9 +85,9 @@ def mark(file: str, formulas: tuple[str, ...], part: str, format: str, timeout: 
     Exit status: 0 correct, 1 incorrect, 2 bad input, 3 undecided.
     """
     from symest.course import marking
-    from symest.render.compose import blocks_of
     from symest.render.diagnostics import diagnostic, mistake
-    from symest.render.json import marking_json
+    from symest.render.document.compose import blocks_of
+    from symest.render.writers.json import marking_json
 
     (source,) = sources_of((file,))
     statuses = set()

@@ -31,9 +31,9 @@ from symest.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from symest.model.figures import Figure
-    from symest.model.solution import Solution
-    from symest.problems.batch import Source
+    from symest.problems.batch import ProblemSource
+    from symest.results.figures import Figure
+    from symest.results.solution import Solution
 
 FORMATS = ("text", "json", "latex", "fragment", "markdown", "html", "pdf", "docx")
 
@@ -93,11 +93,11 @@ def solve(
     return exit_status(solutions)
 
 
-def sources_of(files: tuple[str, ...], statements: tuple[str, ...] = ()) -> "list[Source]":
-    from symest.problems.batch import Source
+def sources_of(files: tuple[str, ...], statements: tuple[str, ...] = ()) -> "list[ProblemSource]":
+    from symest.problems.batch import ProblemSource
 
-    typed = [Source("", "\n".join(statements))] if statements else []
-    return [*(Source(file, standard_input()) if file == "-" else Source(file) for file in files), *typed]
+    typed = [ProblemSource("", "\n".join(statements))] if statements else []
+    return [*(ProblemSource(file, standard_input()) if file == "-" else ProblemSource(file) for file in files), *typed]
 
 
 def standard_input() -> str:
@@ -111,8 +111,8 @@ def standard_input() -> str:
 
 
 def report_mistakes(solution: "Solution") -> None:
-    from symest.model.problem import Mistake
     from symest.render.diagnostics import diagnostic, mistake
+    from symest.results.problem import Mistake
 
     requests = solution.problem.requests if solution.problem else ()
     errors = [request.error for request in requests if isinstance(request, Mistake)]
@@ -140,11 +140,11 @@ def _can_draw(format: str, output: Path | None) -> bool:
 
 def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None:
     if format == "json":
-        from symest.render.json import solution_json
+        from symest.render.writers.json import solution_json
 
         deliver(solution_json(solution), None)
     elif solution.answers:
-        from symest.render.compose import blocks_of
+        from symest.render.document.compose import blocks_of
 
         click.echo("" if first else "\n", nl=False)
         # A mistake in the text is described once, on standard error.
@@ -155,10 +155,10 @@ def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None
 
 
 def _write(solutions: "list[Solution]", format: str, brief: bool, output: Path | None, inputs: tuple[str, ...]) -> None:
-    from symest.render.compose import blocks_of
-    from symest.render.images import image
-    from symest.render.json import solution_json
-    from symest.render.writers import write
+    from symest.render.document.compose import blocks_of
+    from symest.render.writers.formats import write
+    from symest.render.writers.images import image
+    from symest.render.writers.json import solution_json
 
     numbers = count(1)
 

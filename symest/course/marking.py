@@ -10,24 +10,24 @@ from typing import Any
 from sympy import Basic, Expr, Indexed, IndexedBase, Rational, S, Symbol, Tuple
 
 import symest.workers as workers
-from symest.algebra.binders import free_names, rewrite
+from symest.algebra.expr.binders import free_names, rewrite
 from symest.course.slips import Slip, slips_in
 from symest.errors import InputError, InvalidQuestion, SymestError
 from symest.model.context import Context
 from symest.model.law import Law
-from symest.model.marking import Marking
-from symest.model.parcels import dumps
-from symest.model.problem import Mistake, Problem, Request
+from symest.model.pickling import dumps
 from symest.model.quantities import Quantity
-from symest.model.records import Claim, Counterexample
-from symest.model.solution import Answer
-from symest.model.steps import say
-from symest.model.table import Table
 from symest.model.variables import unfold
 from symest.notation import read_problem
 from symest.problems import answers
-from symest.problems.batch import Source, as_source
+from symest.problems.batch import ProblemSource, as_source
 from symest.proof import decide, survives
+from symest.results.marking import Marking
+from symest.results.problem import Mistake, Problem, Request
+from symest.results.records import Claim, Counterexample
+from symest.results.solution import Answer
+from symest.results.steps import say
+from symest.results.table import Table
 
 _WORDS = {
     "true": "proved", "proved": "proved", "false": "refuted", "refuted": "refuted", "none": "none",
@@ -39,7 +39,7 @@ class UnreadableAnswer(InputError):
     """The mistake is in the student's formula, and its position counts from the start of that."""
 
 
-def mark(problem: str | Path | Source, answer: str, part: int = 1, timeout: float | None = None) -> Marking:
+def mark(problem: str | Path | ProblemSource, answer: str, part: int = 1, timeout: float | None = None) -> Marking:
     """Mark a formula in the notation against the `part`-th quantity that the problem, a file or a text, asks for."""
     (outcome,) = workers.perform(partial(_work, text=answer, part=part), [as_source(problem)], timeout, 1, dumps)
     if isinstance(outcome.result, SymestError):
@@ -47,7 +47,7 @@ def mark(problem: str | Path | Source, answer: str, part: int = 1, timeout: floa
     return outcome.kept.get("marking", Marking("", "undecided", answer, message=outcome.failure))
 
 
-def _work(source: Source, attempt: workers.Attempt, text: str, part: int) -> SymestError | None:
+def _work(source: ProblemSource, attempt: workers.Attempt, text: str, part: int) -> SymestError | None:
     try:
         statement = source.read()
         problem = read_problem(statement, source.folder)

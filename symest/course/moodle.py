@@ -5,14 +5,14 @@ from decimal import Context, Decimal
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from symest.model.solution import Answer, Solution
-from symest.render import html
-from symest.render.blocks import Block, Paragraph
-from symest.render.compose import answer_blocks, asked, part_label, posed
-from symest.render.images import embedded
-from symest.render.phrases import phrase_of
-from symest.render.text import text_of
-from symest.render.working import worked
+from symest.render.document.blocks import Block, Paragraph
+from symest.render.document.compose import answer_blocks, asked, part_label, posed
+from symest.render.document.working import worked
+from symest.render.formula.phrases import phrase_of
+from symest.render.formula.text import text_of
+from symest.render.writers import html
+from symest.render.writers.images import embedded
+from symest.results.solution import Answer, Solution
 
 DIGITS = 3
 

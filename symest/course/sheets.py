@@ -12,16 +12,16 @@ import symest.workers as workers
 from symest.course.moodle import quiz
 from symest.course.variants import variants_of
 from symest.errors import InputError, InvalidQuestion, SymestError
-from symest.model.parcels import dumps
-from symest.model.problem import Mistake
-from symest.model.solution import Solution
+from symest.model.pickling import dumps
 from symest.notation import read_problem
-from symest.problems.batch import Source, as_source
-from symest.render.blocks import Block, Heading, Paragraph, Statements
-from symest.render.compose import answered, asked, part_label, posed
-from symest.render.phrases import phrase_of
-from symest.render.working import worked
-from symest.render.writers import EXTENSIONS, write
+from symest.problems.batch import ProblemSource, as_source
+from symest.render.document.blocks import Block, Heading, Paragraph, Statements
+from symest.render.document.compose import answered, asked, part_label, posed
+from symest.render.document.working import worked
+from symest.render.formula.phrases import phrase_of
+from symest.render.writers.formats import EXTENSIONS, write
+from symest.results.problem import Mistake
+from symest.results.solution import Solution
 
 
 class FaultyProblems(InputError):
@@ -76,7 +76,7 @@ class Sheet:
 
 
 def sheet(
-    problems: Iterable[str | Path | Source] | str | Path,
+    problems: Iterable[str | Path | ProblemSource] | str | Path,
     variants: int = 1,
     seed: int | str = 0,
     title: str = "Problem sheet",
@@ -98,7 +98,7 @@ def sheet(
     return Sheet(tuple(tuple(map(list.__getitem__, found, choice)) for choice in choices), title)
 
 
-def _work(task: tuple[int, Source], attempt: workers.Attempt, wanted: int, seed: int | str) -> list[Solution]:
+def _work(task: tuple[int, ProblemSource], attempt: workers.Attempt, wanted: int, seed: int | str) -> list[Solution]:
     (position, source), text = task, ""
     try:
         text = source.read()

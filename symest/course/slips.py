@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sympy import Basic, Expr, Mul, S, Symbol, Tuple, sqrt
 
-from symest.algebra.binders import free_names, rewrite, substitute
+from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.model.families import Exponential, Gamma
 from symest.model.quantities import (
     CRLB,
@@ -20,8 +20,8 @@ from symest.model.quantities import (
     Probability,
     Variance,
 )
-from symest.model.steps import Text, say
 from symest.model.variables import Variable, unfold, variables_in
+from symest.results.steps import Text, say
 
 
 @dataclass(frozen=True)

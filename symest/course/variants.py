@@ -9,27 +9,27 @@ from typing import Any
 
 from sympy import Basic, Expr, Rational, S, Symbol, Tuple
 
-from symest.algebra.values import Values
-from symest.algebra.writing import write_out
+from symest.algebra.expr.values import Values
+from symest.algebra.expr.writing import write_out
 from symest.errors import InvalidQuestion, SymestError, Undecided
 from symest.evaluate import evaluate
 from symest.model.context import Context
-from symest.model.problem import Problem, Request
 from symest.model.quantities import is_random
-from symest.model.records import Claim
-from symest.model.solution import Answer, Solution
 from symest.model.specialise import specialise
-from symest.model.steps import Text, Words
-from symest.model.table import Table
 from symest.model.variables import Definition
 from symest.problems import answers, setting
-from symest.render.source import source_of
-from symest.render.text import text_of
+from symest.render.formula.source import source_of
+from symest.render.formula.text import text_of
+from symest.results.problem import Problem, Request
+from symest.results.records import Claim
+from symest.results.solution import Answer, Solution
+from symest.results.steps import Text, Words
+from symest.results.table import Table
 from symest.workers import Attempt
 
 Choice = Mapping[Symbol, Expr]
 TIDY_DIGITS = 3
-_MOST_DRAWS, _MOST_LOST = 20_000, 3
+_MAX_DRAWS, _MAX_LOST = 20_000, 3
 
 
 def variants_of(problem: Problem, wanted: int, seed: str, attempt: Attempt) -> list[Solution]:
@@ -41,7 +41,7 @@ def variants_of(problem: Problem, wanted: int, seed: str, attempt: Attempt) -> l
     seen, fault = set(), "no values of the vary lines satisfy the assumptions"
     for number, variant in enumerate(islice(_admissible(problem, Random(seed)), 4 * wanted + 10)):
         if number in attempt.lost:
-            if len(attempt.lost) >= _MOST_LOST or not problem.varied:
+            if len(attempt.lost) >= _MAX_LOST or not problem.varied:
                 raise Undecided(attempt.lost[number])
             continue
         attempt.begin(number)
@@ -132,11 +132,9 @@ def _in_decimals(values: Values) -> bool:
 def _admissible(problem: Problem, random: Random) -> Iterator[Problem]:
     """The variants that satisfy the assumptions and have valid laws, in random order, each once."""
     count = prod(map(len, problem.varied.values()))
-    few = count <= _MOST_DRAWS
+    few = count <= _MAX_DRAWS
     draws = (
-        random.sample(range(count), count)
-        if few
-        else dict.fromkeys(random.randrange(count) for _ in range(_MOST_DRAWS))
+        random.sample(range(count), count) if few else dict.fromkeys(random.randrange(count) for _ in range(_MAX_DRAWS))
     )
     for draw in draws:
         choice = {}

@@ -42,7 +42,7 @@ class Chain:
         return tree if isinstance(tree, Node) else None
 
 
-class Parser:
+class ChainParser:
     """`words` are the runs of letters that are one name. Where no prime transposes, a prime is part of a name."""
 
     def __init__(self, clauses: Iterable[Clause]) -> None:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from symest import workers
-from symest.documents.chains import Parser
-from symest.documents.judging.derivation import Court
-from symest.documents.judging.walk import Walk
+from symest.documents.chains import ChainParser
 from symest.documents.reading.files import documents_in, read_manuscript
 from symest.documents.reading.outline import Sentence, outline
+from symest.documents.verdicts.chain import CheckRun
+from symest.documents.verdicts.walk import Walk
 from symest.errors import InputError
-from symest.model.findings import Report
-from symest.model.parcels import dumps
+from symest.model.pickling import dumps
+from symest.results.findings import Report
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,13 @@ def _check(task: _Task, attempt: workers.Attempt | None) -> Report:
     try:
         manuscript = read_manuscript(task.path, task.preamble, task.text)
         blocks = outline(manuscript)
-        court = Court(
-            manuscript, Parser(clause for block in blocks if isinstance(block, Sentence) for clause in block.clauses)
+        court = CheckRun(
+            manuscript,
+            ChainParser(clause for block in blocks if isinstance(block, Sentence) for clause in block.clauses),
         )
         if attempt:
             court = replace(court, lost=attempt.lost, begin=attempt.begin)
-        steps = Walk(blocks, court, task.path.parent).run(task.given)
+        steps = Walk(blocks, court, task.path.parent).checked_steps(task.given)
     except InputError as error:
         return Report(
             str(task.path), error=InputError(error.message, error.line, error.column, error.length, error.hint)

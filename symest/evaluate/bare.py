@@ -6,9 +6,9 @@ from typing import Any
 from sympy import And, Basic, Expr, Gt, Ne, Piecewise, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.conditions import Finite
-from symest.algebra.domain import Domain
+from symest.algebra.expr.conditions import Finite
 from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.evaluate.finishing import draws_exist
 from symest.evaluate.particular import evaluate_at

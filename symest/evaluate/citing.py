@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from sympy import Basic
 
 from symest.model.law import Law
-from symest.model.records import Explanation, Result
-from symest.model.steps import Equation, Remark, Step
+from symest.results.records import Explanation, Result
+from symest.results.steps import Equation, Remark, Step
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ from typing import Any
 from sympy import Basic, Expr, IndexedBase, Ne, Or, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import bind, free_names, outermost, rebuild, substitute
-from symest.algebra.conditions import EVERY, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.extended import extended
+from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute
+from symest.algebra.expr.conditions import EVERY, Whole
+from symest.algebra.expr.extended import extended
+from symest.algebra.expr.values import Values
+from symest.algebra.expr.writing import write_out
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.algebra.tidy import length, tidy
-from symest.algebra.values import Values
-from symest.algebra.writing import write_out
+from symest.algebra.present.tidy import length, tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import NotUnique, TooLarge, Undecided
 from symest.evaluate.citing import citing, once
 from symest.evaluate.methods import methods_for
@@ -37,11 +37,11 @@ from symest.model.quantities import (
     has_quantity,
     is_random,
 )
-from symest.model.records import Question, Result
 from symest.model.specialise import specialise
-from symest.model.steps import Step, equations
-from symest.model.table import Table
 from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
+from symest.results.records import Question, Result
+from symest.results.steps import Step, equations
+from symest.results.table import Table
 from symest.sampling.limits import holds_eventually
 from symest.sampling.moments.ring import NotPolynomial
 

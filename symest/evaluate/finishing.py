@@ -6,19 +6,19 @@ from dataclasses import replace
 from sympy import And, Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, outermost, rewrite, substitute
 from symest.algebra.calculus import add_up, integrate
-from symest.algebra.conditions import EVERY, Indicator
-from symest.algebra.extended import extended
-from symest.algebra.reductions import Reduction
-from symest.algebra.tidy import tidy
+from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator
+from symest.algebra.expr.extended import extended
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.present.tidy import tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Probability, SamplingQuantity, has_quantity, is_random
-from symest.model.records import Result
-from symest.model.steps import equations
 from symest.model.variables import Variable, label_of, unfold, variables_in
+from symest.results.records import Result
+from symest.results.steps import equations
 
 
 def in_closed_form(result: Result, expr: Basic, setting: Setting) -> Result:

@@ -1,17 +1,17 @@
 """The methods, in the order in which they are tried."""
 
-from symest.algebra.binders import BINDERS
+from symest.algebra.expr.binders import BINDERS
 from symest.algebra.matrices.nodes import has_matrices
 from symest.inference import likelihood, linear
 from symest.inference.bayes import bayes
 from symest.inference.information import efficient_limit, information
-from symest.inference.matching import method_of_moments
+from symest.inference.method_of_moments import method_of_moments
 from symest.inference.sufficiency import sufficient
 from symest.inference.unbiased import umvue
 from symest.model.quantities import AsymptoticVar, Estimation, Quantity, SamplingQuantity, has_quantity
-from symest.model.records import Method
 from symest.model.variables import draws_in, variables_in
-from symest.sampling import finite, laws, limits, moments, vectors
+from symest.results.records import Method
+from symest.sampling import finite, laws, limits, moments, optimise, vectors
 from symest.sampling.comparison import compare
 from symest.sampling.definitions import by_definition
 
@@ -46,7 +46,7 @@ ESTIMATION: tuple[Method, ...] = (
     umvue,
     bayes,
 )
-OVER_A_SYMBOL: tuple[Method, ...] = limits.METHODS
+OVER_A_SYMBOL: tuple[Method, ...] = (limits.limit, optimise.argmin, optimise.solve)
 
 
 def methods_for(quantity: Quantity) -> tuple[Method, ...]:

@@ -8,31 +8,31 @@ from typing import Any
 from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra import signs
-from symest.algebra.binders import free_names, readable_indices, substitute
-from symest.algebra.conditions import EVERY, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.extended import INFINITIES, extended
-from symest.algebra.forms import Undefined
+from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.conditions import EVERY, Whole
+from symest.algebra.expr.extended import INFINITIES, extended
+from symest.algebra.expr.values import Listed, OutOfRange, Values
+from symest.algebra.expr.writing import write_out
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.algebra.requirements import strongest
-from symest.algebra.tidy import tidy
-from symest.algebra.values import Listed, OutOfRange, Values
-from symest.algebra.writing import write_out
+from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.present.requirements import strongest
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs import sign_sets
+from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, TooLarge
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.evaluate.finishing import draws_exist, in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
-from symest.inference.likelihood.terms import settled
+from symest.inference.likelihood.model.terms import settled
 from symest.model.context import Context
 from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
-from symest.model.records import Result
 from symest.model.specialise import specialise
-from symest.model.steps import Remark, Step, Words, equations, listing, say
-from symest.model.table import Table
 from symest.model.variables import POSITION, names_within, unfold
+from symest.results.records import Result
+from symest.results.steps import Remark, Step, Words, equations, listing, say
+from symest.results.table import Table
 
 # Longer data are summarised in the steps.
 MAX_SHOWN = 12
@@ -60,7 +60,7 @@ def evaluate_at(
 
     `as_written` are the conditions for the expression to be defined that SymPy has cancelled from it.
     """
-    instance = Instance(expr, context, values, as_written)
+    instance = ParticularCase(expr, context, values, as_written)
     if not instance.applies:
         return Evaluation(instance.in_general())
     instance.check()
@@ -72,7 +72,7 @@ def evaluate_at(
     return Evaluation(general, particular or instance.directly(), direct=particular is None)
 
 
-class Instance:
+class ParticularCase:
     """An expression with the values and data that it is wanted at."""
 
     def __init__(
@@ -122,7 +122,7 @@ class Instance:
         parts = (result.value, *result.conditions) if isinstance(result.value, Basic) else ()
         if not any(isinstance(name, Listed) for part in parts for name in free_names(part)):
             return result
-        with_constants = Instance(self.expr, Context(self.facts), {})
+        with_constants = ParticularCase(self.expr, Context(self.facts), {})
         with_constants.kept = self.kept
         return with_constants.put_in(result) or _undefined()
 
@@ -236,7 +236,7 @@ def _on_numbers(condition: Boolean, data: Mapping[str, Values]) -> bool | None:
         return None
     nearest = (min if isinstance(condition, Ge | Gt) else max)(column.numerators)
     gap = nearest * bound[0].q - bound[0].p * column.denominator
-    return bool(signs.of_number(gap) & signs.OF_RELATION[condition.rel_op])
+    return bool(sign_sets.of_number(gap) & sign_sets.OF_RELATION[condition.rel_op])
 
 
 def _positions(condition: Boolean) -> list[Integer]:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from sympy import Basic, Expr, Integer, Mul, Sum, fraction
 
-from symest.algebra.binders import outermost, substitute
-from symest.algebra.tidy import length
-from symest.model.display import Factors, Over, Raised, Terms
+from symest.algebra.expr.binders import outermost, substitute
+from symest.algebra.present.tidy import length
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 MAX_TERMS = 8
 MAX_LENGTH = 60

@@ -7,24 +7,24 @@ from typing import Any
 from sympy import Add, Dummy, Expr, Max, Min, Mul, Piecewise, S, Symbol, Tuple, ceiling, exp, floor, log
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate, integrate
-from symest.algebra.conditions import Indicator
-from symest.algebra.domain import Domain
-from symest.algebra.elimination import combination
-from symest.algebra.extended import INFINITIES, extended
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook, tidy
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES, extended
+from symest.algebra.normal_form.elimination import combination
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook, tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
-from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import own_samples
 from symest.model.families import Beta, Density, Gamma, Normal, Pareto
 from symest.model.law import Law
 from symest.model.populations import MassTable
 from symest.model.quantities import Bayes, Expectation, Likelihood, Posterior, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import Variable
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
 
 
 def bayes(question: Question) -> Result | None:

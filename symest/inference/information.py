@@ -6,28 +6,27 @@ from itertools import combinations_with_replacement
 
 from sympy import Abs, Basic, Eq, Expr, ImmutableMatrix, Matrix, Max, Min, Not, Piecewise, Symbol, Tuple, piecewise_fold
 
-from symest.algebra.binders import free_names
 from symest.algebra.calculus import differentiate
-from symest.algebra.conditions import Indicator
-from symest.algebra.domain import Domain
-from symest.algebra.elimination import echelon, keeping_rank
-from symest.algebra.extended import INFINITIES
-from symest.algebra.forms import Form
-from symest.algebra.normal import Ring, is_zero
-from symest.algebra.requirements import strongest
-from symest.algebra.tidy import textbook, tidy
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.elimination import echelon, keeping_rank
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.normal import Ring, is_zero
+from symest.algebra.present.requirements import strongest
+from symest.algebra.present.tidy import textbook, tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import free_parameters, own_samples
 from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
-from symest.model.display import Over, Raised
 from symest.model.families import Density, Mass
 from symest.model.quantities import CRLB, MLE, AsymptoticVar, Covariance, Expectation, Fisher, Information, is_random
-from symest.model.records import Explanation, Question, Result
-from symest.model.stated import stated_law
-from symest.model.steps import Equation, Remark, Step, equations, listing, say
-from symest.model.variables import Variable, unfold
+from symest.model.variables import Variable, stated_law, unfold
+from symest.results.records import Explanation, Question, Result
+from symest.results.steps import Equation, Remark, Step, equations, listing, say
+from symest.results.unevaluated import Over, Raised
 
 
 def information(question: Question) -> Result | None:
@@ -161,7 +160,7 @@ class _Information:
         if not all(isinstance(node, Abs) for node in kinks):
             raise Undecided("the log-likelihood has a jump or a change of formula, so its regularity is not known")
         scores = {name: differentiate(log, name) for name in names}
-        if any(isinstance(share.law, Density | Mass) for share in self.record.shares):
+        if any(isinstance(share.law, Density | Mass) for share in self.record.contributions):
             means = (self.free.put(self.question.ask(Expectation(score)).value) for score in scores.values())
             if not all(is_zero(mean, self.domain) for mean in means):
                 raise Undecided("the score could not be shown to have mean 0, so regularity is not known")

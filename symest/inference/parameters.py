@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sympy import And, Basic, Contains, Eq, Expr, Or, Symbol, Tuple
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import OnGrid, Whole
-from symest.algebra.normal import Ring, solved_for
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import OnGrid, Whole
+from symest.algebra.normal_form.normal import Ring, solved_for
 from symest.errors import Undecided
-from symest.inference.likelihood.record import LikelihoodRecord
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context
 from symest.model.populations import Among
 from symest.model.quantities import Estimation

@@ -7,25 +7,25 @@ from typing import Any
 from sympy import Add, Expr, Max, Min, S, Symbol, Tuple, default_sort_key
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, Fork
-from symest.algebra.conditions import EVERY
-from symest.algebra.domain import Domain
-from symest.algebra.elimination import coefficient_rows, echelon, holding, keeping_rank
-from symest.algebra.equations import solutions
-from symest.algebra.forms import Form
-from symest.algebra.reductions import Minimum
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook
+from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.reductions import Minimum
+from symest.algebra.normal_form.elimination import coefficient_rows, echelon, holding, keeping_rank
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
+from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.equations import solutions
 from symest.errors import Undecided
-from symest.inference.likelihood.record import LikelihoodRecord
-from symest.inference.likelihood.share import Share
+from symest.inference.likelihood.model.contribution import Contribution
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters
 from symest.model.context import implied_conditions
 from symest.model.quantities import Sufficient, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, listing, say
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, listing, say
 
 
 @dataclass(frozen=True)
@@ -121,16 +121,16 @@ def factorise(question: Question) -> Factorisation:
 def is_unrestricted(found: Factorisation) -> bool:
     """Whether the parameters in the support range over all that their laws allow."""
     record = found.record
-    natural = Domain([c for share in record.shares for c in implied_conditions(share.variable)])
+    natural = Domain([c for share in record.contributions for c in implied_conditions(share.variable)])
     moving = free_names(Tuple(*record.support)) & record.names
     if len(moving) == len(found.extremes) and not all(
-        any(_can_close(share, name, record) for share in record.shares) for name in moving
+        any(_can_close(share, name, record) for share in record.contributions) for name in moving
     ):
         return False
     return all(natural.holds(c) or _is_a_sign(c, found) for c in record.space if free_names(c) & moving)
 
 
-def _can_close(share: Share, name: Symbol, record: LikelihoodRecord) -> bool:
+def _can_close(share: Contribution, name: Symbol, record: LikelihoodRecord) -> bool:
     """Whether the parameter can bring the ends of the support together, passing every value on the way."""
     ends = [share.offset + share.scale * end for end in share.law.support()]
     if name not in free_names(Tuple(*ends)):

@@ -8,11 +8,11 @@ from typing import Any
 from sympy import Basic, Expr, Indexed, MatrixSymbol, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import EVERY, Predicate, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.reductions import OrderStatistic, Reduction
-from symest.algebra.values import Values
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import EVERY, Predicate, Whole
+from symest.algebra.expr.reductions import OrderStatistic, Reduction
+from symest.algebra.expr.values import Values
+from symest.algebra.signs.domain import Domain
 from symest.model.quantities import Prior, Quantity
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, law_of, unfold
@@ -29,6 +29,10 @@ class Independent(OfVariables):
 
 class Identical(OfVariables):
     """The args have one law. A sequence's label alone says that its draws do."""
+
+
+class Occurs(Predicate):
+    """Occurs(Variable("A")): the event called A. And, Or and Not give intersections, unions and complements."""
 
 
 @dataclass(frozen=True)

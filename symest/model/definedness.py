@@ -23,10 +23,10 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, outermost, substitute
-from symest.algebra.conditions import EVERY, Indicator, Whole
-from symest.algebra.reductions import Reduction
-from symest.algebra.tidy import length
+from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.present.tidy import length
 from symest.model.context import implied_conditions
 from symest.model.quantities import Estimation, OverSymbol
 from symest.model.variables import label_of

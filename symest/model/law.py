@@ -6,10 +6,22 @@ from typing import Any, ClassVar
 from sympy import Add, And, Basic, Expr, S, log
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.conditions import Whole
-from symest.algebra.exact import exact
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.exact import exact
 from symest.errors import Undecided
-from symest.model.shown import PrintedAsCall
+
+
+class PrintedAsCall:
+    """SymPy's printers go by class name, and would mistake our Limit or Uniform for their own."""
+
+    __slots__ = ()
+    args: tuple[Any, ...]
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\operatorname{{{type(self).__name__}}}\left({', '.join(map(printer._print, self.args))}\right)"
 
 
 class Law(PrintedAsCall, Basic):

@@ -28,14 +28,14 @@ from sympy import (
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.conditions import Finite, Indicator, Predicate, Whole
-from symest.algebra.exact import exact
-from symest.algebra.values import Values
+from symest.algebra.expr.conditions import Finite, Indicator, Predicate, Whole
+from symest.algebra.expr.exact import exact
+from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
 
 # The most values that `outcomes` lists, and that a formula for a density has a term for.
-MOST_OUTCOMES, MOST_TERMS = 100_000, 200
+MAX_OUTCOMES, MAX_TERMS = 100_000, 200
 
 
 class Among(Predicate):
@@ -81,10 +81,10 @@ class Weighted(Law):
         return And(x >= low, x <= high, Whole(x) if whole else True, gapless or Among(x, self.values))
 
     def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
-        return self._rows() if len(self.values) <= MOST_OUTCOMES else None
+        return self._rows() if len(self.values) <= MAX_OUTCOMES else None
 
     def density(self, x: Expr) -> Expr:
-        if len(self.values) > MOST_TERMS and not x.is_Rational:
+        if len(self.values) > MAX_TERMS and not x.is_Rational:
             return super().density(x)
         if self._factorises():
             return Mul(*(probability ** Indicator(Eq(x, value)) for value, probability in self._rows()))
@@ -96,7 +96,7 @@ class Weighted(Law):
         return Add(*(Indicator(Eq(x, value)) * log(probability) for value, probability in self._rows()))
 
     def cdf(self, x: Expr) -> Expr | None:
-        if len(self.values) > MOST_TERMS and not x.is_Rational:
+        if len(self.values) > MAX_TERMS and not x.is_Rational:
             return None
         return Add(*(probability * Indicator(value <= x) for value, probability in self._rows()))
 
@@ -232,7 +232,7 @@ class Run(Population):
 
     def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
         (first, _, step), size = self.args, self.population_size()
-        if not size.is_Integer or size > MOST_OUTCOMES:
+        if not size.is_Integer or size > MAX_OUTCOMES:
             return None
         probability = 1 / size
         return tuple((first + k * step, probability) for k in range(size))
@@ -328,3 +328,9 @@ def _in_final_form(values: Values, weights: Values) -> bool:
 
 def _packed(items: list[Expr]) -> Basic:
     return Values(items) if all(item.is_Rational for item in items) else Tuple(*items)
+
+
+class JointTable(Weighted):
+    """JointTable(rows, probabilities), where each row is a Tuple with a value for each variable."""
+
+    joint = True

@@ -7,12 +7,11 @@ from typing import Any
 from sympy import Basic, Expr, Indexed, Symbol, Tuple, default_sort_key
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.exact import exact
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.exact import exact
 from symest.errors import InvalidQuestion
-from symest.model.law import Law
+from symest.model.law import Law, PrintedAsCall
 from symest.model.sequences import Sequence
-from symest.model.shown import PrintedAsCall
 from symest.model.variables import POSITION, Definition, Sealed, Variable, label_of, unfold, variables_in
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from sympy import Expr, IndexedBase, Pow, Product, S, Symbol
 
-from symest.algebra.binders import bind, free_names, fresh_index, substitute, sum_over
-from symest.algebra.exact import exact
-from symest.algebra.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic
-from symest.algebra.values import Listed, Values
+from symest.algebra.expr.binders import bind, free_names, fresh_index, substitute, sum_over
+from symest.algebra.expr.exact import exact
+from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic
+from symest.algebra.expr.values import Listed, Values
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
 from symest.model.variables import POSITION, Definition, Variable

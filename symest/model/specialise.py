@@ -5,8 +5,8 @@ from types import MappingProxyType
 
 from sympy import Basic, Expr, Indexed, IndexedBase, Symbol
 
-from symest.algebra.binders import rebuild, substitute
-from symest.algebra.values import Label, Listed, Values
+from symest.algebra.expr.binders import rebuild, substitute
+from symest.algebra.expr.values import Label, Listed, Values
 from symest.model.variables import POSITION, Definition, Sealed, Variable, variables_in
 
 NO_DATA: Mapping[str, Values] = MappingProxyType({})

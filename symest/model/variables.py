@@ -5,9 +5,10 @@ from typing import Any
 
 from sympy import Basic, Expr, Indexed, IndexedBase, MatrixSymbol, S, Symbol, Tuple
 
-from symest.algebra.binders import free_names, rebuild, substitute
-from symest.algebra.exact import exact
-from symest.algebra.values import Label
+from symest.algebra.expr.binders import free_names, rebuild, substitute
+from symest.algebra.expr.exact import exact
+from symest.algebra.expr.values import Label
+from symest.errors import Undecided
 from symest.model.law import Law
 
 # The position of a draw, in a law that varies by draw and in the body of an indexed definition.
@@ -104,6 +105,20 @@ def law_of(draw: Expr) -> Law | None:
     variable = label_of(draw)
     assert isinstance(variable, Variable)
     return substitute(variable.law, {POSITION: draw.indices[0]}) if variable.varies else variable.law
+
+
+def variable_of(draw: Expr) -> Variable:
+    variable = label_of(draw)
+    assert isinstance(variable, Variable)
+    return variable
+
+
+def stated_law(draw: Expr) -> Law:
+    """Of a draw, or of a whole sample by its label."""
+    law = draw.law if isinstance(draw, Variable) else law_of(draw)
+    if law is None:
+        raise Undecided(f"the distribution of {variable_of(draw).name} is not stated")
+    return law
 
 
 @lru_cache(maxsize=1 << 14)

@@ -5,8 +5,8 @@ from typing import Any
 from sympy import Basic, Expr, MatMul, MatrixBase, MatrixExpr, S, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import rebuild
-from symest.algebra.exact import exact
+from symest.algebra.expr.binders import rebuild
+from symest.algebra.expr.exact import exact
 from symest.algebra.matrices.build import alike, collapse, fit, matrix, written_out
 from symest.algebra.matrices.nodes import Column, Opaque, PositiveSemidefinite, is_matrix, shape_of
 from symest.errors import InvalidQuestion

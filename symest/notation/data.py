@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from symest.algebra.values import Values
+from symest.algebra.expr.values import Values
 from symest.errors import InputError
 from symest.notation.files import confined, read_bytes, read_text
 from symest.notation.numerals import decimal, decimals
@@ -27,7 +27,7 @@ _WRITTEN = {point: re.compile(_GROUPED.format(point=point, thousands=other)) for
 
 
 @dataclass(frozen=True)
-class Column:
+class DataColumn:
     """The cells under a heading, with the number of each one's row."""
 
     cells: list[str]
@@ -75,7 +75,7 @@ def _no_column(heading: str, rows: Iterable[list[Any]]) -> InputError:
     return InputError(f"there is no column {heading}", hint=nearest(heading, words))
 
 
-def _of_csv(path: Path, heading: str) -> Column:
+def _of_csv(path: Path, heading: str) -> DataColumn:
     text = read_text(path)
 
     def rows(separator: str) -> Iterator[list[str]]:
@@ -93,7 +93,7 @@ def _of_csv(path: Path, heading: str) -> Column:
         raise InputError(f"this is not a CSV file: {error}") from None
 
 
-def _of_spreadsheet(path: Path, heading: str) -> Column:
+def _of_spreadsheet(path: Path, heading: str) -> DataColumn:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -113,8 +113,8 @@ def _of_spreadsheet(path: Path, heading: str) -> Column:
     return _below((list(map(_text, row)) for row in sheets[name]), *header)
 
 
-def _below(rows: Iterable[list[str]], header: int, place: int, width: int, commas_likely: bool = False) -> Column:
-    column = Column([], [], commas_likely)
+def _below(rows: Iterable[list[str]], header: int, place: int, width: int, commas_likely: bool = False) -> DataColumn:
+    column = DataColumn([], [], commas_likely)
     blank = None
     last: deque[tuple[int, list[str]]] = deque(maxlen=3)
     for number, row in enumerate(islice(rows, header + 1, None), header + 2):
@@ -137,7 +137,7 @@ def _below(rows: Iterable[list[str]], header: int, place: int, width: int, comma
     return column
 
 
-def _numbers(column: Column, heading: str) -> Values:
+def _numbers(column: DataColumn, heading: str) -> Values:
     if not column.commas_likely and (values := decimals(column.cells)) is not None:
         return values
     spelled = {cell: cell.translate(_TYPOGRAPHY) for cell in set(column.cells)}
@@ -154,7 +154,7 @@ def _numbers(column: Column, heading: str) -> Values:
     raise _bad_cell(column, heading)
 
 
-def _bad_cell(column: Column, heading: str) -> InputError:
+def _bad_cell(column: DataColumn, heading: str) -> InputError:
     points = set(_WRITTEN)
     for cell, row in zip(column.cells, column.rows, strict=True):
         text = cell.translate(_TYPOGRAPHY)

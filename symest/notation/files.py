@@ -4,7 +4,7 @@ from pathlib import Path
 
 from symest.errors import InputError
 
-MOST_BYTES = 100_000_000
+MAX_BYTES = 100_000_000
 # In order of preference. The library's own ranking is made for prose, and takes σ² in UTF-8 for two Windows letters.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le"]
 
@@ -12,14 +12,14 @@ _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le"]
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return _limited(file.read(MOST_BYTES + 1))
+            return _limited(file.read(MAX_BYTES + 1))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def _limited(data: bytes) -> bytes:
-    if len(data) > MOST_BYTES:
-        raise InputError(f"the file is too large: the limit is {MOST_BYTES // 10**6} MB")
+    if len(data) > MAX_BYTES:
+        raise InputError(f"the file is too large: the limit is {MAX_BYTES // 10**6} MB")
     return data
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from flint import fmpz
 from sympy import Integer, Rational
 
-from symest.algebra.values import Values
+from symest.algebra.expr.values import Values
 
-MOST_DIGITS = 100_000
+MAX_DIGITS = 100_000
 _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]{1,9}))?")
 _SHORT_DECIMALS = re.compile(r"(?:[-+]?+(?:[0-9]{1,40}+(?:\.[0-9]{0,40}+)?+|\.[0-9]{1,40}+)\n)*+")
 
@@ -20,7 +20,7 @@ def decimal(text: str) -> Rational | None:
         return None
     sign, whole, fraction, exponent = match.groups("0")
     shift = int(exponent) - len(fraction)
-    if len(whole) + len(fraction) > MOST_DIGITS or abs(shift) > MOST_DIGITS:
+    if len(whole) + len(fraction) > MAX_DIGITS or abs(shift) > MAX_DIGITS:
         return None
     # Python's own int refuses more than 4,300 digits.
     digits = int(fmpz((whole + fraction).lstrip("0") or "0")) * (-1 if sign == "-" else 1)

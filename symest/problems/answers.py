@@ -8,22 +8,22 @@ from pathlib import Path
 from sympy import Basic
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.requirements import strongest
-from symest.algebra.roots import Root
+from symest.algebra.numeric.roots import Root
+from symest.algebra.present.requirements import strongest
 from symest.errors import InputError, SymestError, Undecided
 from symest.evaluate import citing, evaluate_at
 from symest.model.context import Context
-from symest.model.problem import Mistake, Problem, Request
 from symest.model.quantities import Quantity, is_random
-from symest.model.records import Claim, Explanation, Result
-from symest.model.solution import Answer, Solution
-from symest.model.steps import Step, listing
 from symest.model.variables import unfold
 from symest.notation import read_problem
 from symest.problems.checking import checked_steps
 from symest.problems.claims import decide_at
 from symest.problems.declared import declared_facts
 from symest.problems.opening import Opening
+from symest.results.problem import Mistake, Problem, Request
+from symest.results.records import Claim, Explanation, Result
+from symest.results.solution import Answer, Solution
+from symest.results.steps import Step, listing
 
 
 def solve_text(text: str, file: str = "", folder: Path | None = None) -> Solution:

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import symest.workers as workers
 from symest.errors import InputError
-from symest.model.parcels import dumps
-from symest.model.problem import Mistake, Problem, Request
-from symest.model.solution import Answer, Solution
-from symest.model.steps import Remark
+from symest.model.pickling import dumps
 from symest.notation import read_problem, read_text
 from symest.problems import answers, setting, solve_text
+from symest.results.problem import Mistake, Problem, Request
+from symest.results.solution import Answer, Solution
+from symest.results.steps import Remark
 
 _PICTURE_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Source:
+class ProblemSource:
     """A problem's file, or its `text`, in which case `file` only names it."""
 
     file: str
@@ -32,13 +32,13 @@ class Source:
         return read_text(Path(self.file)) if self.text is None else self.text
 
 
-def as_source(problem: str | Path | Source) -> Source:
+def as_source(problem: str | Path | ProblemSource) -> ProblemSource:
     """A Path, or a string that ends in .est, names a file. Any other string is the problem itself."""
-    if isinstance(problem, Source):
+    if isinstance(problem, ProblemSource):
         return problem
     if isinstance(problem, str) and ("\n" in problem or not problem.lower().endswith(".est")):
-        return Source("", problem)
-    return Source(str(problem))
+        return ProblemSource("", problem)
+    return ProblemSource(str(problem))
 
 
 def solve(problem: str | Path, timeout: float | None = None) -> Solution:
@@ -54,7 +54,11 @@ def solve(problem: str | Path, timeout: float | None = None) -> Solution:
 
 
 def solve_all(
-    sources: Iterable[Source], timeout: float | None = None, jobs: int = 1, brief: bool = False, pictures: bool = False
+    sources: Iterable[ProblemSource],
+    timeout: float | None = None,
+    jobs: int = 1,
+    brief: bool = False,
+    pictures: bool = False,
 ) -> Generator[Solution, None, None]:
     """The solutions in order, worked out in `jobs` processes. With `brief` they have no steps."""
     sources = list(sources)
@@ -92,7 +96,7 @@ def _with_answers(solution: Solution, outcome: workers.Outcome) -> Solution:
     return replace(solution, answers=found, error=mistake, setting=opening, figures=figures)
 
 
-def _work(source: Source, attempt: workers.Attempt, brief: bool, pictures: bool) -> None:
+def _work(source: ProblemSource, attempt: workers.Attempt, brief: bool, pictures: bool) -> None:
     text = ""
     try:
         text = source.read()
@@ -116,7 +120,7 @@ def _draw_in_parts(problem: Problem, attempt: workers.Attempt) -> None:
             attempt.keep(key, figures_for(problem, position))
 
 
-def _assemble(source: Source, outcome: workers.Outcome) -> Solution:
+def _assemble(source: ProblemSource, outcome: workers.Outcome) -> Solution:
     solution = outcome.kept.get("read")
     if solution is None:
         return Solution(source.file, error=InputError(f"the problem could not be read: {outcome.failure}"))

@@ -4,8 +4,8 @@ from sympy import Basic
 
 from symest.evaluate import Evaluation, citing
 from symest.model.context import Context
-from symest.model.steps import Remark, Step
 from symest.proof import confirm, recheck
+from symest.results.steps import Remark, Step
 
 WITHHELD = "The steps are withheld, and the answer is in doubt: {} failed its independent check. Please report this."
 

@@ -6,15 +6,15 @@ from functools import partial
 
 from sympy import Expr, Integer, Product, Sum, Symbol, Tuple
 
-from symest.algebra.binders import free_names
+from symest.algebra.expr.binders import free_names
 from symest.errors import SymestError, Undecided
 from symest.evaluate import evaluate_at
 from symest.model.context import Context
 from symest.model.quantities import is_random
-from symest.model.records import Claim, Verdict
 from symest.model.specialise import specialise
 from symest.model.variables import unfold
 from symest.proof import decide
+from symest.results.records import Claim, Verdict
 
 MAX_EMPTY = 6
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sympy import Basic, Eq, Expr
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import EVERY
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import EVERY
 from symest.model.context import Fact, implied_conditions
 from symest.model.families import Moments
 from symest.model.populations import UnlistedPopulation

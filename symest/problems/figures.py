@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from symest.algebra.exact import exact
+from symest.algebra.expr.exact import exact
 from symest.errors import SymestError, Undecided
-from symest.model.figures import Figure
-from symest.model.problem import Problem, Request
 from symest.model.quantities import Distribution
-from symest.model.records import Derivation
-from symest.model.solution import Answer, Solution
-from symest.model.table import Table
 from symest.problems.pictures.distribution import distribution_figure, sampling_distribution
 from symest.problems.pictures.likelihood import log_likelihood
 from symest.problems.pictures.risk import rival_risks
+from symest.results.figures import Figure
+from symest.results.problem import Problem, Request
+from symest.results.records import Derivation
+from symest.results.solution import Answer, Solution
+from symest.results.table import Table
 
 _KINDS: tuple[Callable[[Request, list[Request], Problem], Figure | None], ...] = (
     sampling_distribution,

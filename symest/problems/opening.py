@@ -6,16 +6,16 @@ from typing import Any
 
 from sympy import And, Expr, IndexedBase, S, Symbol, Tuple
 
-from symest.algebra.values import Listed, Values
+from symest.algebra.expr.values import Listed, Values
 from symest.errors import Undecided
 from symest.model.context import Context
 from symest.model.families import Moments
 from symest.model.law import Law
 from symest.model.populations import Population, UnlistedPopulation, Weighted
-from symest.model.problem import Problem, Request
-from symest.model.steps import Equation, Remark, Step, Words, listing, say
 from symest.model.variables import POSITION, Definition, Variable, names_within
 from symest.model.vectors import VectorMoments, VectorNormal
+from symest.results.problem import Problem, Request
+from symest.results.steps import Equation, Remark, Step, Words, listing, say
 
 MAX_SHOWN = 20
 

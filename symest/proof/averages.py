@@ -10,27 +10,18 @@ from typing import TYPE_CHECKING
 
 from sympy import Add, And, Basic, Eq, Expr, Indexed, IndexedBase, Mul, Product, S, Sum, Symbol, Tuple, default_sort_key
 
-from symest.algebra.binders import (
-    bind,
-    free_names,
-    fresh_index,
-    outermost,
-    readable_indices,
-    rewrite,
-    substitute,
-)
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, readable_indices, rewrite, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.values import Label
 from symest.algebra.matrices.nodes import has_matrices
-from symest.algebra.normal import Ring, Undefined
-from symest.algebra.values import Label
+from symest.algebra.normal_form.normal import Ring, Undefined
 from symest.model import quantities as q
-from symest.model.context import Context, Fact, Identical, Independent
-from symest.model.events import Occurs
+from symest.model.context import Context, Fact, Identical, Independent, Occurs
 from symest.model.quantities import Conditionable, Expectation, is_random
 from symest.model.variables import Variable, draws_in, is_whole_sequence, label_of, unfold, variables_in
 
 if TYPE_CHECKING:
-    from symest.proof.working import Worker
+    from symest.proof.sides import Worker
 
 NOTHING = Tuple()
 

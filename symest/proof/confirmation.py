@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from sympy import Basic, Indexed, IndexedBase, Integer, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 
-from symest.algebra.binders import rewrite, substitute
+from symest.algebra.expr.binders import rewrite, substitute
 from symest.errors import SymestError
 from symest.model.context import Context
-from symest.model.display import plain
 from symest.model.quantities import Quantity
-from symest.model.records import Claim, Counterexample, Result, Verdict
-from symest.model.steps import Equation, Remark, Step, listing, say
 from symest.model.variables import Definition, label_of, unfold
-from symest.proof.refuting import related
+from symest.proof.counterexamples import related
 from symest.proof.relevance import relevant
 from symest.proof.verdicts import RELATIONS, decide_step
-from symest.reference import Instance, OutOfReach, Plan, Setting, Undefined, describe
+from symest.reference import Instance, InstancePlan, NoValue, OutOfReach, Requirements, describe
 from symest.reference.constants import POSITIVE, SMALL, UNIT
+from symest.results.records import Claim, Counterexample, Result, Verdict
+from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.unevaluated import plain
 
 SIZES = (2, 3, 4)
 
@@ -88,15 +88,15 @@ def recheck(subject: Basic, result: Result, context: Context) -> Recheck:
     if not isinstance(result.value, Basic) or not unfold(subject).has(Quantity) or context.data:
         return Recheck()
     sides = Tuple(unfold(subject), unfold(result.value))
-    setting = Setting(sides, relevant(context.facts, sides), result.conditions)
+    setting = Requirements(sides, relevant(context.facts, sides), result.conditions)
     sizes: list[Mapping[Symbol, int]] = []
     for scale in SIZES if setting.sizes else SIZES[:1] * bool(setting.names):
         for seed, pool in enumerate((POSITIVE, UNIT, SMALL, POSITIVE, UNIT)):
             try:
-                instance = Instance(setting, Plan(seed + 5 * scale, scale, pool, linked=seed % 2 == 0))
+                instance = Instance(setting, InstancePlan(seed + 5 * scale, scale, pool, linked=seed % 2 == 0))
                 left, right = map(instance.value, sides)
                 agrees = related(left, "=", right)
-            except (Undefined, SymestError):
+            except (NoValue, SymestError):
                 continue
             except OutOfReach:
                 return Recheck(tuple(sizes))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sympy import Basic, Derivative, Eq, Indexed, MatrixSymbol, S, Symbol, Tuple
 
-from symest.algebra.binders import free_names, rewrite, substitute
-from symest.algebra.values import Label
+from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.expr.values import Label
 from symest.model.context import Fact
 from symest.model.quantities import Quantity, is_random
 from symest.model.specialise import specialise

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from sympy import Add, Basic, Eq, Expr, Integral, Mul, S, Sum, Tuple, expand_mul
 
-from symest.algebra.binders import free_names, outermost, substitute
-from symest.algebra.conditions import Indicator
-from symest.algebra.domain import Domain
-from symest.algebra.normal import normalise
+from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.normal_form.normal import normalise
+from symest.algebra.signs.domain import Domain
 from symest.model.quantities import PDF, Expectation, Probability, Quantity, is_random
 from symest.model.variables import variables_in
 

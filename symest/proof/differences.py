@@ -2,23 +2,23 @@
 
 from sympy import Basic, Expr, Piecewise, S, Tuple
 
-from symest.algebra.binders import readable_indices
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.binders import readable_indices
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices.build import minus
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.algebra.normal import Ring
-from symest.algebra.tidy import length, textbook
+from symest.algebra.normal_form.normal import Ring
+from symest.algebra.present.tidy import length, textbook
 from symest.errors import SymestError
 from symest.model.context import Context, Fact
-from symest.model.display import plain
 from symest.model.quantities import Expectation
-from symest.model.records import Claim
-from symest.model.steps import Relation, Text, say
 from symest.model.variables import unfold
-from symest.proof.proving import Attempt
+from symest.proof.proving import ProofSearch
 from symest.proof.relevance import relevant
-from symest.proof.working import work
+from symest.proof.sides import work
+from symest.results.records import Claim
+from symest.results.steps import Relation, Text, say
+from symest.results.unevaluated import plain
 
 LONGEST = 30
 _OPPOSITE: dict[str, Relation] = {"==": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -78,6 +78,6 @@ def _denies(facts: list[Fact], fact: Fact) -> bool:
     if opposite is None or fact.where is not S.true:
         return statement is S.false
     try:
-        return Attempt(Claim(statement.lhs, statement.rhs, opposite), tuple(facts)).proof() is not None
+        return ProofSearch(Claim(statement.lhs, statement.rhs, opposite), tuple(facts)).proof() is not None
     except SymestError:
         return False

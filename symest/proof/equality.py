@@ -5,19 +5,19 @@ from itertools import product
 
 from sympy import And, Basic, Eq, Expr, Indexed, S, Sum, Symbol, Tuple, exp, log
 
-from symest.algebra.binders import bind, free_names, rewrite, substitute
-from symest.algebra.conditions import EVERY, Indicator
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import bind, free_names, rewrite, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.matrices.normal import matrix_normalise, same
-from symest.algebra.normal import Ring, Undefined, is_zero
+from symest.algebra.normal_form.normal import Ring, Undefined, is_zero
+from symest.algebra.signs.domain import Domain
 from symest.model.context import Fact
 from symest.model.quantities import Covariance
 from symest.model.variables import label_of
 from symest.proof.ideals import follows_from
 from symest.proof.linearity import reindexed, split_up
 
-MOST_CASES = 16
+MAX_CASES = 16
 
 
 def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None:
@@ -81,7 +81,7 @@ def instances(fact: Fact, about: Basic, domain: Domain) -> Iterator[Eq]:
         k for term in about.atoms(Indexed) if label_of(term) in labels for k in term.indices if free_names(k) <= free
     }
     choices = list(product(sorted(used, key=str), repeat=len(fact.indices)))
-    for chosen in choices[:MOST_CASES]:
+    for chosen in choices[:MAX_CASES]:
         values = dict(zip(fact.indices, chosen, strict=True))
         if domain.holds(substitute(fact.where, values)):
             yield Eq(*(substitute(side, values) for side in fact.statement.args), evaluate=False)

@@ -5,22 +5,22 @@ from contextlib import suppress
 
 from sympy import Basic, Expr, Inverse, S, Sum, Trace, Tuple, log
 
-from symest.algebra.binders import readable_indices
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.algebra.normal import is_zero, normalise
-from symest.algebra.tidy import tidy
+from symest.algebra.normal_form.normal import is_zero, normalise
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
 from symest.model.quantities import Estimation, Quantity, has_quantity, is_random
-from symest.model.records import Claim
-from symest.model.steps import Equation, Remark, Step, Text, equations, listing, say
 from symest.model.variables import unfold
 from symest.proof.differences import counts_events, what_differs
-from symest.proof.proving import Attempt, Proof
-from symest.proof.working import Worked, work
+from symest.proof.proving import Proof, ProofSearch
+from symest.proof.sides import WorkedSide, work
+from symest.results.records import Claim
+from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
 
 _BY_INDICATORS = (
     "A probability is the expectation of an indicator. The indicator of an intersection is a product, and that of a"
@@ -76,7 +76,7 @@ def _by_equations(claim: Claim, proof: Proof) -> Iterator[Step]:
     yield from equations(claim.left - claim.right, (gap, "collecting terms"), (S.Zero, reason_for(claim, proof)))
 
 
-def explain_refutation(attempt: Attempt) -> Iterator[Step]:
+def explain_refutation(attempt: ProofSearch) -> Iterator[Step]:
     """What the sides really are. The verdict itself carries the counterexample."""
     claim = attempt.claim
     with suppress(SymestError):
@@ -87,7 +87,7 @@ def explain_refutation(attempt: Attempt) -> Iterator[Step]:
         yield Remark(say("In general, {}.", difference))
 
 
-def _working(written: Basic, worked: Worked, domain: Domain) -> Iterator[Step]:
+def _working(written: Basic, worked: WorkedSide, domain: Domain) -> Iterator[Step]:
     if len(worked.results) == 1 and not worked.rules:
         yield from worked.steps()
     elif worked.value not in (written, unfold(written)):
@@ -149,7 +149,7 @@ def _how(value: Basic) -> str:
     return "expanding, and summing term by term" if value.has(Sum) and not value.has(Quantity) else "expanding"
 
 
-def _neat(worked: Worked, domain: Domain) -> Basic:
+def _neat(worked: WorkedSide, domain: Domain) -> Basic:
     """What the rules leave is not yet tidy."""
     untidy = worked.rules and not has_matrices(worked.value)
     return readable_indices(tidy(worked.value, domain) if untidy else domain.refine(worked.value))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from flint import fmpz_mpoly, fmpz_mpoly_ctx, fmpz_mpoly_vec
 from sympy import Expr
 
-from symest.algebra.normal import Form, Ring
+from symest.algebra.normal_form.normal import Form, Ring
 
 # The most polynomials in a basis, terms in each, and bits in a coefficient.
 _LIMITS = (60, 400, 400)
-_MOST_TERMS = 150
+_MAX_TERMS = 150
 
 
 def follows_from(ring: Ring, gap: Form, zeros: Sequence[Form]) -> bool:
@@ -53,7 +53,7 @@ def _solvable(ring: Ring, zeros: list[Form]) -> tuple[Form, dict[int, Form]] | N
 
 def _has_no_solution(ring: Ring, zeros: list[Form], nonzero: Form) -> bool:
     """By the Nullstellensatz: 1 is a combination of the zeros and 1 - t nonzero."""
-    if any(len(form.top) > _MOST_TERMS for form in (*zeros, nonzero)):
+    if any(len(form.top) > _MAX_TERMS for form in (*zeros, nonzero)):
         return False
     positions = {k for form in (*zeros, nonzero) for k in form.positions()}
     for k in sorted(ring.relations, reverse=True):

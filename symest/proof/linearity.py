@@ -6,11 +6,11 @@ integrands do, so some finite values of the parts add up to them all.
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Integral, Pow, S, Sum, factorial, gamma
 
-from symest.algebra.binders import bind, outermost, rewrite, substitute
-from symest.algebra.domain import Domain
-from symest.algebra.indices import Index
-from symest.algebra.normal import Ring, Undefined, normalise
-from symest.algebra.sums import separated
+from symest.algebra.expr.binders import bind, outermost, rewrite, substitute
+from symest.algebra.normal_form.indices import Index
+from symest.algebra.normal_form.normal import Ring, Undefined, normalise
+from symest.algebra.normal_form.sums import separated
+from symest.algebra.signs.domain import Domain
 
 
 def split_up(expr: Expr, domain: Domain) -> Expr:

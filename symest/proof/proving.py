@@ -32,36 +32,36 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import Finite, Indicator
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Finite, Indicator
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.values import Label
 from symest.algebra.matrices.nodes import Invertible, is_matrix
-from symest.algebra.normal import is_zero
-from symest.algebra.reductions import Reduction
-from symest.algebra.requirements import strongest
-from symest.algebra.values import Label
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.present.requirements import strongest
+from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions, shared_domain
 from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
 from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverSymbol, Quantity, is_random
-from symest.model.records import Claim
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, Definition, unfold, variables_in
 from symest.proof import definitions, equality
-from symest.proof.orders import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
+from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
-from symest.proof.working import Worked, work
+from symest.proof.sides import WorkedSide, work
+from symest.results.records import Claim
 
-MOST_SMALL_SIZES, DEEPEST_CASE = 6, 3
+MAX_SMALL_SIZES, DEEPEST_CASE = 6, 3
 
 
 @dataclass(frozen=True)
 class Proof:
     """Both sides as worked out, and what else shows the claim. `small` has the sizes that were proved apart."""
 
-    left: Worked
-    right: Worked
+    left: WorkedSide
+    right: WorkedSide
     domain: Domain
     conditions: tuple[Boolean, ...] = ()
     uses: frozenset[Fact] = frozenset()
@@ -71,7 +71,7 @@ class Proof:
 
 
 @dataclass
-class Attempt:
+class ProofSearch:
     """One claim under some facts. `unmet` gathers conditions under which it was proved, but that nothing states."""
 
     claim: Claim
@@ -122,7 +122,7 @@ class Attempt:
         domain = Context().domain(written)
         if not is_zero(written[0] - written[1], domain, splits=0):
             return None
-        return Proof(Worked(written[0]), Worked(written[1]), domain, self._shown(self.where))
+        return Proof(WorkedSide(written[0]), WorkedSide(written[1]), domain, self._shown(self.where))
 
     def _directly(self) -> Proof | None:
         can_close = self.sides.has(Integral, Sum)
@@ -140,7 +140,7 @@ class Attempt:
         (left, right, *where), facts, used = definitions.eliminate([*self.sides, *self.where], self.facts)
         if not used:
             return None
-        inner = Attempt(Claim(left, right, self.claim.relation, tuple(where)), facts, self.depth)
+        inner = ProofSearch(Claim(left, right, self.claim.relation, tuple(where)), facts, self.depth)
         found = inner._directly()
         if found is None:
             return None
@@ -152,7 +152,7 @@ class Attempt:
             found, uses=frozenset({*uses, *used}), equations=tuple(used), conditions=self._shown(found.conditions)
         )
 
-    def _compare(self, left: Worked, right: Worked) -> Proof | None:
+    def _compare(self, left: WorkedSide, right: WorkedSide) -> Proof | None:
         """With as few of the facts as will do, so that a verdict names only those that it relies on."""
         values = Tuple(left.value, right.value)
         presupposed = (*self.where, *left.presupposed, *right.presupposed)
@@ -237,7 +237,7 @@ class Attempt:
                 proof = replace(proof, small=(*proof.small, case), uses=proof.uses | found.uses & {*self.facts})
         return proof
 
-    def _specialised(self, values: dict[Expr, Expr]) -> "Attempt | None":
+    def _specialised(self, values: dict[Expr, Expr]) -> "ProofSearch | None":
         """None where the values leave a side undefined, or break a fact."""
         try:
             left, right, *where = (specialise(part, values) for part in (*self.sides, *self.where))
@@ -249,7 +249,7 @@ class Attempt:
         if S.false in stated or Tuple(left, right).has(S.NaN, S.ComplexInfinity):
             return None
         facts = tuple(fact for fact in facts if fact.statement is not S.true)
-        return Attempt(Claim(left, right, self.claim.relation, tuple(where)), facts, self.depth + 1)
+        return ProofSearch(Claim(left, right, self.claim.relation, tuple(where)), facts, self.depth + 1)
 
     def _is_nowhere_defined(self) -> bool:
         domain = Context(self.facts).domain(self.sides)
@@ -351,7 +351,7 @@ def _exceptions(condition: Boolean, domain: Domain) -> tuple[Expr, list[Expr]] |
     if not lows:
         return None
     start = max(lows).floor()
-    for end in range(start, start + MOST_SMALL_SIZES + 1):
+    for end in range(start, start + MAX_SMALL_SIZES + 1):
         if domain.given(name > end).holds(condition):
             sizes = map(Integer, range(start, end + 1))
             return name, [k for k in sizes if substitute(condition, {name: k}) is not S.true]

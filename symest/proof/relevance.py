@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from sympy import Basic, Eq, MatrixSymbol, Product, S, Sum, Symbol
 
-from symest.algebra.binders import free_names, outermost
+from symest.algebra.expr.binders import free_names, outermost
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.matrices.nodes import SameMatrix
-from symest.algebra.reductions import Reduction
 from symest.model.context import Fact, Identical, Independent
 from symest.model.quantities import Quantity
 from symest.model.variables import POSITION, Definition, Variable

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from sympy import Basic, Expr, Ne, Tuple
 
-from symest.algebra.binders import readable_indices
+from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.build import relate
 from symest.algebra.matrices.nodes import has_matrices
-from symest.algebra.normal import Ring
+from symest.algebra.normal_form.normal import Ring
 from symest.errors import SymestError
 from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
-from symest.model.display import plain
 from symest.model.quantities import Quantity
-from symest.model.records import Claim, Verdict
 from symest.model.variables import unfold
 from symest.proof.ideals import vanishing_part
+from symest.proof.sides import work
 from symest.proof.verdicts import RELATIONS, conditional, fails_quickly, judge, proves
-from symest.proof.working import work
+from symest.results.records import Claim, Verdict
+from symest.results.unevaluated import plain
 
 
 def follows(row: Claim, earlier: Sequence[Claim], context: Context, refute: bool = True) -> Verdict:

@@ -7,25 +7,25 @@ from sympy import Abs, Basic, Gt, Indexed, IndexedBase, MatrixSymbol, Max, Min, 
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, fresh_index, substitute
-from symest.algebra.conditions import EVERY
+from symest.algebra.expr.binders import free_names, fresh_index, substitute
+from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.values import Label
 from symest.algebra.matrices.build import relate
 from symest.algebra.matrices.nodes import Symmetric
-from symest.algebra.values import Label
 from symest.errors import SymestError
 from symest.model import quantities as q
 from symest.model.context import Context, Fact, Identical, Independent
 from symest.model.definedness import defined_where
 from symest.model.variables import POSITION, Variable, label_of, unfold, variables_in
 from symest.model.vectors import shaped
+from symest.proof.counterexamples import ClaimOnInstances
 from symest.proof.equality import equal
 from symest.proof.linearity import is_analytic
-from symest.proof.proving import Attempt, Proof
-from symest.proof.refuting import Trial
-from symest.proof.working import work
+from symest.proof.proving import Proof, ProofSearch
+from symest.proof.sides import work
 
 
-def narrowing(attempt: Attempt) -> tuple[Fact, ...]:
+def narrowing(attempt: ProofSearch) -> tuple[Fact, ...]:
     """What the right side needs that the left does not, as in log x^2 = 2 log x. A denominator does not count."""
     left, right = map(defined_where, attempt.sides)
     needs = [condition for condition in right if condition.rel_op != "!=" and condition not in left]
@@ -42,11 +42,11 @@ def narrowing(attempt: Attempt) -> tuple[Fact, ...]:
     return tuple(map(as_fact, missing))
 
 
-def _sizes(attempt: Attempt) -> set[Symbol]:
+def _sizes(attempt: ProofSearch) -> set[Symbol]:
     return {name for name in free_names(attempt.sides) if Context().domain(attempt.sides).is_integer(name)}
 
 
-def rescue(attempt: Attempt) -> tuple[Proof, tuple[Fact, ...]] | None:
+def rescue(attempt: ProofSearch) -> tuple[Proof, tuple[Fact, ...]] | None:
     """A proof with the fewest standard hypotheses on which the facts are silent."""
     laws = [*_independence(attempt), *_identical_laws(attempt)]
     kinds = [
@@ -77,9 +77,11 @@ def as_fact(condition: Boolean) -> Fact:
     return Fact(substitute(condition, {EVERY: index}), (index,))
 
 
-def _proof_with(attempt: Attempt, missing: Sequence[Fact]) -> Proof | None:
-    wider = Attempt(attempt.claim, (*attempt.facts, *missing))
-    if attempt.claim.relation != "=" and Trial(wider.claim, wider.facts, wider.where).counterexample(quick=True):
+def _proof_with(attempt: ProofSearch, missing: Sequence[Fact]) -> Proof | None:
+    wider = ProofSearch(attempt.claim, (*attempt.facts, *missing))
+    if attempt.claim.relation != "=" and ClaimOnInstances(wider.claim, wider.facts, wider.where).counterexample(
+        quick=True
+    ):
         return None
     try:
         return wider.proof()
@@ -87,7 +89,7 @@ def _proof_with(attempt: Attempt, missing: Sequence[Fact]) -> Proof | None:
         return None
 
 
-def _erases_what_is_kept(attempt: Attempt, missing: Sequence[Fact]) -> bool:
+def _erases_what_is_kept(attempt: ProofSearch, missing: Sequence[Fact]) -> bool:
     """An author who took a mean or a covariance to be 0 would not write it on both sides, or bring it in."""
     facts = (*attempt.facts, *missing)
     domain = Context(facts).domain(attempt.sides)
@@ -100,12 +102,12 @@ def _erases_what_is_kept(attempt: Attempt, missing: Sequence[Fact]) -> bool:
     return any(vanishes(quantity, facts) and not vanishes(quantity, attempt.facts) for quantity in scalars)
 
 
-def _open_variables(attempt: Attempt) -> list[Variable]:
+def _open_variables(attempt: ProofSearch) -> list[Variable]:
     inside = frozenset().union(*map(variables_in, attempt.sides.atoms(q.SamplingQuantity)))
     return sorted((variable for variable in inside if not variable.independent), key=str)
 
 
-def _independence(attempt: Attempt) -> Iterator[Fact]:
+def _independence(attempt: ProofSearch) -> Iterator[Fact]:
     variables = _open_variables(attempt)
     tied = {frozenset(pair) for fact in attempt.facts for pair in _dependences(fact)}
     stated = {fact.statement for fact in attempt.facts}
@@ -135,7 +137,7 @@ def _dependences(fact: Fact) -> Iterator[tuple[Variable, Variable]]:
                 yield variable, variable
 
 
-def _identical_laws(attempt: Attempt) -> Iterator[Fact]:
+def _identical_laws(attempt: ProofSearch) -> Iterator[Fact]:
     variables = [variable for variable in _open_variables(attempt) if variable.law is None]
     described = [unfold(fact.statement) for fact in attempt.facts if fact.statement.has(q.Quantity)]
     stated = {fact.statement for fact in attempt.facts}
@@ -152,7 +154,7 @@ def _identical_laws(attempt: Attempt) -> Iterator[Fact]:
         yield Fact(Identical(*singles))
 
 
-def _zero_means(attempt: Attempt) -> Iterator[Fact]:
+def _zero_means(attempt: ProofSearch) -> Iterator[Fact]:
     means = [atom for fact in attempt.facts for atom in unfold(fact.statement).atoms(q.Expectation, q.Bias)]
     matrices = {label_of(matrix): matrix for matrix in attempt.sides.atoms(MatrixSymbol)}
     for variable in _open_variables(attempt):
@@ -161,14 +163,14 @@ def _zero_means(attempt: Attempt) -> Iterator[Fact]:
             yield Fact(relate(shaped(q.Expectation(draw)), "=", S.Zero), (POSITION,) * (variable.size is not None))
 
 
-def _symmetry(attempt: Attempt) -> Iterator[Fact]:
+def _symmetry(attempt: ProofSearch) -> Iterator[Fact]:
     stated = {fact.statement for fact in attempt.facts}
     for matrix in sorted(attempt.sides.atoms(MatrixSymbol), key=str):
         if matrix.rows == matrix.cols and Symmetric(matrix) not in stated:
             yield Fact(Symmetric(matrix))
 
 
-def _convergence(attempt: Attempt) -> Iterator[Fact]:
+def _convergence(attempt: ProofSearch) -> Iterator[Fact]:
     """A geometric series needs its ratio between -1 and 1."""
     for series in sorted(filter(is_analytic, attempt.sides.atoms(Sum)), key=str):
         index = series.args[-1][0]
@@ -177,7 +179,7 @@ def _convergence(attempt: Attempt) -> Iterator[Fact]:
             yield from (Fact(ratio > -1), Fact(ratio < 1))
 
 
-def _signs(attempt: Attempt) -> Iterator[Fact]:
+def _signs(attempt: ProofSearch) -> Iterator[Fact]:
     """Positive values for the names, where there is an absolute value, a root, a logarithm or an inequality."""
     worked = [work(side, attempt.facts).value for side in attempt.sides]
     kinks = [node for side in (*attempt.sides, *worked) for node in side.atoms(Abs, log, Pow, Max, Min)]

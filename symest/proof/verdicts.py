@@ -6,23 +6,23 @@ from functools import lru_cache, partial
 
 from sympy import Add, Basic, Eq, Integral, Tuple, expand_mul
 
-from symest.algebra.binders import free_names
 from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
-from symest.model.display import plain
-from symest.model.records import Claim, Counterexample, Verdict
-from symest.model.steps import Text, listing, say
 from symest.model.variables import unfold
 from symest.proof import suggestions
-from symest.proof.afar import far_counterexample
+from symest.proof.counterexamples import ClaimOnInstances
 from symest.proof.differences import contradiction
 from symest.proof.explanation import explain_proof, explain_refutation, reason_for
-from symest.proof.proving import Attempt, Proof
-from symest.proof.refuting import Trial
+from symest.proof.large_counterexamples import far_counterexample
+from symest.proof.proving import Proof, ProofSearch
 from symest.proof.relevance import relevant
 from symest.reference.search import GLANCE, TYPICAL
+from symest.results.records import Claim, Counterexample, Verdict
+from symest.results.steps import Text, listing, say
+from symest.results.unevaluated import plain
 
 RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
 
@@ -109,30 +109,30 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
     return _undecided(claim, attempt.obstacle or "no proof was found" + ", and no counterexample" * refute)
 
 
-def _counterexample(attempt: Attempt) -> Counterexample | None:
+def _counterexample(attempt: ProofSearch) -> Counterexample | None:
     with suppress(SymestError):
         strict = attempt.claim.relation in ("<", ">", "!=")
-        if strict and Attempt(replace(attempt.claim, relation="="), attempt.facts).proof() is not None:
+        if strict and ProofSearch(replace(attempt.claim, relation="="), attempt.facts).proof() is not None:
             return _trial(attempt).example()
     with suppress(SymestError):
         return _trial(attempt).counterexample() or far_counterexample(attempt)
     return None
 
 
-def _rescued(claim: Claim, attempt: Attempt) -> Verdict | None:
+def _rescued(claim: Claim, attempt: ProofSearch) -> Verdict | None:
     found = suggestions.rescue(attempt)
     if found is None:
         return None
     proof, missing = found
-    verdict = _proved(claim, Attempt(attempt.claim, (*attempt.facts, *missing)), proof, missing)
+    verdict = _proved(claim, ProofSearch(attempt.claim, (*attempt.facts, *missing)), proof, missing)
     return conditional(claim, verdict, missing) if verdict else None
 
 
-def _attempt(claim: Claim, context: Context) -> Attempt:
+def _attempt(claim: Claim, context: Context) -> ProofSearch:
     left, right = (_observed(plain(side), context) for side in (claim.left, claim.right))
     left, right = _without_antiderivatives(left, right, claim.relation)
     where = () if context.data else tuple(map(plain, claim.defined_where))
-    return Attempt(Claim(left, right, claim.relation, where), relevant(context.facts, Tuple(left, right, *where)))
+    return ProofSearch(Claim(left, right, claim.relation, where), relevant(context.facts, Tuple(left, right, *where)))
 
 
 def _without_antiderivatives(left: Basic, right: Basic, relation: str) -> tuple[Basic, Basic]:
@@ -164,12 +164,12 @@ def _observed(side: Basic, context: Context) -> Basic:
     return evaluate_at(side, context, {}).final.value if context.data else side
 
 
-def _trial(attempt: Attempt, facts: tuple[Fact, ...] | None = None) -> Trial:
-    return Trial(attempt.claim, attempt.facts if facts is None else facts, attempt.where)
+def _trial(attempt: ProofSearch, facts: tuple[Fact, ...] | None = None) -> ClaimOnInstances:
+    return ClaimOnInstances(attempt.claim, attempt.facts if facts is None else facts, attempt.where)
 
 
 def _proved(
-    claim: Claim, attempt: Attempt, proof: Proof, missing: tuple[Fact, ...] = (), supposing: bool = False
+    claim: Claim, attempt: ProofSearch, proof: Proof, missing: tuple[Fact, ...] = (), supposing: bool = False
 ) -> Verdict:
     """A proof counts once the second opinion has found the claim to have a meaning, and has not contradicted it."""
     trial = _trial(attempt)
@@ -181,12 +181,12 @@ def _proved(
     return _by(proof, claim, attempt, missing)
 
 
-def _by(proof: Proof, claim: Claim, attempt: Attempt, missing: tuple[Fact, ...] = ()) -> Verdict:
+def _by(proof: Proof, claim: Claim, attempt: ProofSearch, missing: tuple[Fact, ...] = ()) -> Verdict:
     explain = partial(explain_proof, attempt.claim, proof, missing)
     return Verdict(claim, "proved", reason_for(claim, proof), proof.conditions, uses=proof.uses, explain=explain)
 
 
-def _has_meaning(attempt: Attempt, proof: Proof, excused: bool) -> bool:
+def _has_meaning(attempt: ProofSearch, proof: Proof, excused: bool) -> bool:
     """With no instance of all the facts, one of those that the proof used will do, unless the facts contradict."""
     if contradiction(Context(attempt.facts)) or any(proof.domain.holds(c) is False for c in attempt.where):
         return False
@@ -198,7 +198,7 @@ def _has_meaning(attempt: Attempt, proof: Proof, excused: bool) -> bool:
     return excused or any(trial.witness(TYPICAL) is True or trial.out_of_reach for trial in trials)
 
 
-def _refuted(claim: Claim, attempt: Attempt, found: Counterexample) -> Verdict:
+def _refuted(claim: Claim, attempt: ProofSearch, found: Counterexample) -> Verdict:
     reason = "there is a counterexample"
     explain = partial(explain_refutation, attempt)
     return Verdict(claim, "refuted", reason, counterexample=found, uses=frozenset(attempt.facts), explain=explain)

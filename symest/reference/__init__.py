@@ -3,10 +3,19 @@
 It shares nothing with the normal form or the moment algebra.
 """
 
-from symest.reference.arithmetic import OutOfReach, Undefined
+from symest.reference.arithmetic import NoValue, OutOfReach
 from symest.reference.description import describe
-from symest.reference.instance import Instance, Plan
-from symest.reference.search import Schedule, Search
-from symest.reference.setting import Setting
+from symest.reference.instance import Instance, InstancePlan
+from symest.reference.search import InstanceSearch, Schedule
+from symest.reference.setting import Requirements
 
-__all__ = ["Instance", "OutOfReach", "Plan", "Schedule", "Search", "Setting", "Undefined", "describe"]
+__all__ = [
+    "Instance",
+    "InstancePlan",
+    "InstanceSearch",
+    "NoValue",
+    "OutOfReach",
+    "Requirements",
+    "Schedule",
+    "describe",
+]

@@ -6,13 +6,13 @@ from functools import reduce
 
 from sympy import Add, Basic, Expr, Mul, S, binomial, expand, factorial, gamma, log, loggamma
 
-from symest.algebra.numbers import sign_of
+from symest.algebra.numeric.numbers import sign_of
 
 # The largest exponent, and the largest argument of a factorial, that is worked out.
 LARGEST = 3000
 
 
-class Undefined(Exception):
+class NoValue(Exception):
     """The expression has no value on this instance."""
 
 
@@ -65,10 +65,10 @@ def power(base: Expr, exponent: Expr) -> Expr:
     if (exponent.is_Integer and exponent.p >= 0) or base.free_symbols:
         return base**exponent
     if not exponent.is_Integer and sign(base) < 0:
-        raise Undefined("a root of a negative number")
+        raise NoValue("a root of a negative number")
     if sign(base) == 0:
         if sign(exponent) < 0:
-            raise Undefined("a division by zero")
+            raise NoValue("a division by zero")
         return S.One if sign(exponent) == 0 else S.Zero
     return real(base**exponent)
 
@@ -76,15 +76,15 @@ def power(base: Expr, exponent: Expr) -> Expr:
 def apply(function: type, args: Sequence[Expr]) -> Expr:
     if not any(arg.free_symbols for arg in args):
         if function in (log, loggamma) and any(sign(arg) <= 0 for arg in args):
-            raise Undefined("the logarithm of a number that is not positive")
+            raise NoValue("the logarithm of a number that is not positive")
         if function in (factorial, gamma, loggamma, binomial) and any(sign(abs(arg) - LARGEST) > 0 for arg in args):
             raise OutOfReach("the factorial is too large")
         if function in (factorial, binomial) and not args[-1].is_Integer:
-            raise Undefined("a count that is not whole")
+            raise NoValue("a count that is not whole")
     return real(function(*args))
 
 
 def real(value: Basic) -> Expr:
     if value.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
-        raise Undefined("not a real number")
+        raise NoValue("not a real number")
     return value

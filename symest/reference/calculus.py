@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Basic, Derivative, Dummy, Expr, Indexed, Integral, Symbol
 
-from symest.algebra.binders import free_names, outermost
+from symest.algebra.expr.binders import free_names, outermost
 from symest.model.quantities import Quantity
 from symest.model.variables import Variable, label_of
 from symest.reference.arithmetic import OutOfReach, real, total

@@ -11,11 +11,11 @@ from sympy import Basic, Dummy, Expr, Integer, Lambda, Ne, Rational, S, Sum, Sym
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import rewrite
-from symest.algebra.conditions import OnGrid
+from symest.algebra.expr.binders import rewrite
+from symest.algebra.expr.conditions import OnGrid
 from symest.model.context import Fact
 from symest.model.populations import Among
-from symest.reference.arithmetic import OutOfReach, Undefined, real
+from symest.reference.arithmetic import NoValue, OutOfReach, real
 
 if TYPE_CHECKING:
     from symest.reference.instance import Instance
@@ -37,7 +37,7 @@ WIDE = numbers("-10 -5 -3 -1 -1/2 -1/10 0 1/10 1/2 9/10 1 2 3 6 10")
 EXTREME = numbers("0 0 1/100 1 100 -100")
 _SPARE = numbers("1 2 3 1/2 1/3 2/3 1/4 4 5 0 -1 -2 -1/2 1/10 10")
 # A sum with more zeros is taken to vanish throughout, as the residuals of a line through two points do.
-_MOST_ZEROS = 2
+_MAX_ZEROS = 2
 
 
 class Open(Dummy):
@@ -113,9 +113,9 @@ class Constants:
                     return value
                 if isinstance(broken.statement, Ne) and broken.statement.has(Sum):
                     zeros[broken].add(value)
-                    if len(zeros[broken]) > _MOST_ZEROS:
-                        raise Undefined("a denominator vanishes whatever this value is")
-        raise Undefined("no value meets the conditions")
+                    if len(zeros[broken]) > _MAX_ZEROS:
+                        raise NoValue("a denominator vanishes whatever this value is")
+        raise NoValue("no value meets the conditions")
 
     def _candidates(self, pool: Sequence[Expr], guides: list[Fact], position: Position, edge: bool) -> Iterator[Expr]:
         if edge and self.random.random() < 0.5:
@@ -151,7 +151,7 @@ class Constants:
             return getattr(self.instance.fresh_evaluator(), method)(node, bound)
         except OutOfReach:
             return None
-        except Undefined:
+        except NoValue:
             return undefined
         finally:
             self.instance.known, self.probing = known, False

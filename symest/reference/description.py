@@ -9,7 +9,7 @@ from sympy import Basic, Expr, ImmutableMatrix, IndexedBase, MatrixSymbol, S, Sy
 
 from symest.algebra.matrices.nodes import Entry
 from symest.model.families import Mass
-from symest.model.joint import JointTable
+from symest.model.populations import JointTable
 from symest.model.quantities import Quantity
 from symest.model.variables import Variable, label_of, variables_in
 from symest.model.vectors import VectorMoments
@@ -20,7 +20,7 @@ from symest.reference.quantities import over_outcomes
 from symest.reference.setting import is_chosen
 from symest.reference.sources import noise_in
 
-MOST_SOURCES = 5
+MAX_SOURCES = 5
 
 
 def describe(instance: Instance) -> dict[Basic, Basic]:
@@ -74,7 +74,7 @@ def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
             continue
         if not is_chosen(variable) and (variable.independent or len(draws) == 1):
             continue
-        if len(sources) > MOST_SOURCES or not all(source.finite for source in sources):
+        if len(sources) > MAX_SOURCES or not all(source.finite for source in sources):
             if len(sources) == 1:
                 yield from ((_term(instance, draw), _term(instance, draws[0])) for draw in draws[1:])
             continue

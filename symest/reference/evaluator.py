@@ -37,25 +37,25 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-from symest.algebra.binders import outermost
-from symest.algebra.conditions import Finite, Indicator, OnGrid, Whole
+from symest.algebra.expr.binders import outermost
+from symest.algebra.expr.conditions import Finite, Indicator, OnGrid, Whole
+from symest.algebra.expr.reductions import CountDistinct, KthSmallest, Reduction
+from symest.algebra.expr.values import Listed
 from symest.algebra.matrices.nodes import MatrixPredicate, has_matrices, is_matrix
-from symest.algebra.reductions import CountDistinct, KthSmallest, Reduction
-from symest.algebra.values import Listed
-from symest.model.events import Occurs
+from symest.model.context import Occurs
 from symest.model.populations import Among
 from symest.model.quantities import Quantity
 from symest.model.variables import Variable, label_of
 from symest.reference import arithmetic, calculus, matrices, quantities
-from symest.reference.arithmetic import OutOfReach, Undefined, compare, cost, satisfies
-from symest.reference.sources import Branch, Noise, noise_in
+from symest.reference.arithmetic import NoValue, OutOfReach, compare, cost, satisfies
+from symest.reference.sources import Noise, NotPolynomialInSource, noise_in
 
 if TYPE_CHECKING:
     from symest.reference.instance import Instance
 
 # The values of bound names. A sequence's label may be bound to ((position, value), ...), which overrides those terms.
 Bound = Mapping[Basic, Any]
-MOST_TERMS = 2000
+MAX_TERMS = 2000
 
 
 class Evaluator:
@@ -94,7 +94,7 @@ class Evaluator:
         for symbol in noise_in(value):
             if not symbol.source.finite:
                 raise OutOfReach("a function of a variable with infinitely many values")
-            raise Branch(symbol.source)
+            raise NotPolynomialInSource(symbol.source)
         return self.instance.constants.settle(value)
 
     def number(self, node: Basic, bound: Bound) -> Expr:
@@ -106,7 +106,7 @@ class Evaluator:
     def integer(self, node: Basic, bound: Bound) -> int:
         value = self.number(node, bound)
         if not value.is_Integer:
-            raise OutOfReach("an infinite range") if value.is_infinite else Undefined("an index that is not whole")
+            raise OutOfReach("an infinite range") if value.is_infinite else NoValue("an index that is not whole")
         return int(value)
 
     def truth(self, condition: Basic, bound: Bound) -> bool:
@@ -149,7 +149,7 @@ class Evaluator:
         if not isinstance(label, Listed):
             return self.instance.constants.get(label, position)
         if not 1 <= position[0] <= len(label.values):
-            raise Undefined("there is no such term")
+            raise NoValue("there is no such term")
         return self.value(label.values[position[0] - 1], bound)
 
     def _compute(self, node: Basic, bound: Bound) -> Any:
@@ -162,7 +162,7 @@ class Evaluator:
             try:
                 return matrices.value(self, node, bound)
             except ShapeError as error:
-                raise Undefined("the shapes do not fit") from error
+                raise NoValue("the shapes do not fit") from error
         if node.is_Add or node.is_Mul:
             return (arithmetic.total if node.is_Add else arithmetic.product)([self.value(a, bound) for a in node.args])
         if node.is_Pow:
@@ -190,8 +190,8 @@ class Evaluator:
         body, (index, *ends) = outermost(node)
         low, high = (self.integer(end, bound) for end in ends)
         if high < low - 1:
-            raise Undefined("a range that runs backwards")
-        if high - low > MOST_TERMS:
+            raise NoValue("a range that runs backwards")
+        if high - low > MAX_TERMS:
             raise OutOfReach("too many terms")
         # A term that an indicator leaves out need not be defined.
         filters = [factor for factor in body.args if isinstance(factor, Indicator)] if body.is_Mul else []
@@ -209,7 +209,7 @@ class Evaluator:
                 for piece, condition in node.args:
                     if self.truth(condition, bound):
                         return arithmetic.real(self.value(piece, bound))
-                raise Undefined("no case applies")
+                raise NoValue("no case applies")
             case Subs():
                 points = [self.value(point, bound) for point in node.point]
                 return self.value(node.expr, {**bound, **dict(zip(node.variables, points, strict=True))})
@@ -236,7 +236,7 @@ class Evaluator:
     def _of_items(self, node: Basic, items: list[Expr], bound: Bound) -> Expr:
         """An order statistic or a count, found from the ranks of the items."""
         if not items:
-            raise Undefined("there are no terms to choose from")
+            raise NoValue("there are no terms to choose from")
         if any(item.has(Dummy) for item in items):
             raise OutOfReach("a function that is not smooth")
         ordered = sorted(items, key=cmp_to_key(compare))

@@ -19,7 +19,7 @@ from symest.reference.laws import NoSuchTerm
 from symest.reference.polynomials import polynomial
 from symest.reference.quantities import over_outcomes
 from symest.reference.setting import terms_in
-from symest.reference.sources import Branch, Source, noise_in
+from symest.reference.sources import NotPolynomialInSource, RandomSource, noise_in
 
 if TYPE_CHECKING:
     from symest.reference.evaluator import Bound, Evaluator
@@ -118,14 +118,14 @@ def _identical(instance: "Instance", items: list[Basic], bound: "Bound") -> bool
     return all(other == first for other in others)
 
 
-def _sources(instance: "Instance", item: Basic, bound: "Bound") -> set[Source]:
+def _sources(instance: "Instance", item: Basic, bound: "Bound") -> set[RandomSource]:
     """The sources that the item depends on."""
-    found: set[Source] = set()
+    found: set[RandomSource] = set()
 
     def statistic(at: "Evaluator") -> Any:
         try:
             return at.value(item, bound)
-        except Branch as branch:
+        except NotPolynomialInSource as branch:
             found.add(branch.source)
             raise
 

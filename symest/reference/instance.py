@@ -10,29 +10,29 @@ from typing import Any
 from sympy import And, Basic, Eq, Expr, IndexedBase, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.conditions import Indicator, Whole
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.matrices.nodes import SameMatrix
 from symest.model.context import Fact
 from symest.model.families import Family
 from symest.model.quantities import OLS, WLS, is_event, is_random
 from symest.model.variables import Variable, is_whole_sequence, label_of, law_of, unfold
 from symest.reference import equations, hypotheses
-from symest.reference.arithmetic import OutOfReach, Undefined
+from symest.reference.arithmetic import NoValue, OutOfReach
 from symest.reference.constants import SMALL, Constants, Position
 from symest.reference.evaluator import Bound, Evaluator
 from symest.reference.laws import Laws
-from symest.reference.setting import Setting, all_parts, for_every, is_chosen
+from symest.reference.setting import Requirements, all_parts, for_every, is_chosen
 from symest.reference.sources import Noise, noise_in
 
 # A derived value for what cannot be computed by definition, and the conditions under which it is right.
 # It is asked for in general, and then with the values of the constants.
 ClosedForm = Callable[[Basic, Mapping[Symbol, Expr]], tuple[Basic, Sequence[Boolean]] | None]
-MOST_WORK = 10_000
+MAX_WORK = 10_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class InstancePlan:
     """How an instance is drawn. With `outcomes`, open variables are read off a table of that many rows."""
 
     seed: int
@@ -56,7 +56,7 @@ class Instance:
     """Raises Undefined when the plan leads to no instance, and OutOfReach when a fact cannot be checked."""
 
     def __init__(
-        self, setting: Setting, plan: Plan, closed: ClosedForm | None = None, effort: Effort | None = None
+        self, setting: Requirements, plan: InstancePlan, closed: ClosedForm | None = None, effort: Effort | None = None
     ) -> None:
         self.setting, self.plan, self.closed = setting, plan, closed
         self.random = Random(plan.seed)
@@ -72,7 +72,7 @@ class Instance:
         self._choose_sizes()
         self._choose_constants()
         if not self.satisfies_facts():
-            raise Undefined("a fact does not hold")
+            raise NoValue("a fact does not hold")
 
     @property
     def root(self) -> Evaluator:
@@ -125,7 +125,7 @@ class Instance:
     def spend(self, amount: int = 1) -> None:
         self.work += amount
         self.effort.spent += amount
-        if self.work > MOST_WORK:
+        if self.work > MAX_WORK:
             raise OutOfReach("too much to enumerate")
 
     def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:
@@ -133,7 +133,7 @@ class Instance:
             self._remembered[key] = make()
         return self._remembered[key]
 
-    def lopsidedness(self) -> Expr:
+    def asymmetry(self) -> Expr:
         """1 makes a little law as plain as can be, which is what the first plans want."""
         return S.One if self.plan.pool is SMALL else self.random.choice(SMALL)
 
@@ -185,14 +185,14 @@ class Instance:
     def closed_form(self, evaluator: Evaluator, node: Basic, bound: Bound) -> Any:
         closed, self.closed = self.closed, None
         try:
-            self.work = min(self.work, MOST_WORK // 2)
+            self.work = min(self.work, MAX_WORK // 2)
             if closed is None or self.constants.probing:
                 raise OutOfReach(f"{type(node).__name__} cannot be computed by definition")
             for particular in (False, True):
                 found = closed(node, self._scalars(evaluator, node, bound) if particular else {})
                 design = [c for c in found[1] if not is_random(c)] if found and isinstance(node, OLS | WLS) else ()
                 if not self._covers(evaluator, design, bound):
-                    raise Undefined("the design does not determine the coefficient")
+                    raise NoValue("the design does not determine the coefficient")
                 if found is not None and self._covers(evaluator, found[1], bound):
                     with suppress(OutOfReach):
                         return evaluator.value(found[0], bound)

@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, Rational, S
 
-from symest.algebra.conditions import Predicate
+from symest.algebra.expr.conditions import Predicate
 from symest.model.context import Identical, Independent
 from symest.model.variables import Variable, is_whole_sequence, variables_in
 from symest.reference.arithmetic import OutOfReach, sign, total
 from symest.reference.constants import SMALL, Position, numbers
 from symest.reference.setting import terms_in
-from symest.reference.sources import Source, centred
+from symest.reference.sources import RandomSource, centred
 
 if TYPE_CHECKING:
     from symest.reference.instance import Instance
 
 Draw = tuple[Variable, Position]
-MOST_DRAWS, MOST_LINKED = 40, 12
+MAX_DRAWS, MAX_LINKED = 40, 12
 _VALUES, _SLOPES, _SPREADS = numbers("0 1 0 1 2"), numbers("1 1 -1 2 0"), numbers("1 1 4")
 
 
@@ -40,9 +40,9 @@ class JointLaw:
             if not self.is_constant(variable)
             for position in product(*(range(1, size + 1) for size in self.instance.shape(variable)))
         ]
-        if len(draws) > MOST_DRAWS:
+        if len(draws) > MAX_DRAWS:
             raise OutOfReach("there are too many variables")
-        linked = self.instance.plan.linked and len(draws) <= MOST_LINKED
+        linked = self.instance.plan.linked and len(draws) <= MAX_LINKED
         return self._tables(draws, linked) if self.instance.plan.outcomes else self._triangle(draws, linked)
 
     def is_constant(self, variable: Variable) -> bool:
@@ -76,7 +76,7 @@ class JointLaw:
             blocks.append([draw]) if block is None else block.append(draw)
         return {d: symbol for block in blocks for d, symbol in zip(block, self._table(block).symbols, strict=True)}
 
-    def _table(self, block: list[Draw]) -> Source:
+    def _table(self, block: list[Draw]) -> RandomSource:
         plan, constants = self.instance.plan, self.instance.constants
         marks = self.instance.setting.compared.get(block[0][0], ())
         count = max(plan.outcomes, len(marks) + 1) if plan.weighted else plan.outcomes
@@ -91,7 +91,7 @@ class JointLaw:
             shift = sum(self._kin(other) == self._kin(draw) for other in block[:number])
             column = [self._entry(draw, (k + shift) % count, number) for k in range(count)]
             columns.append([constants.settle(entry) for entry in column] if plan.weighted else column)
-        return Source(len(block), lambda: list(zip(zip(*columns, strict=True), weights, strict=True)))
+        return RandomSource(len(block), lambda: list(zip(zip(*columns, strict=True), weights, strict=True)))
 
     def _entry(self, draw: Draw, row: int, column: int) -> Expr:
         plan, constants = self.instance.plan, self.instance.constants
@@ -119,7 +119,7 @@ class JointLaw:
                     users.append(draw)
             spread = self._parameter(("spread", kin), _SPREADS)
             self.nonnegative.append(spread)
-            low = self.instance.remembered(("low", kin), self.instance.lopsidedness)
+            low = self.instance.remembered(("low", kin), self.instance.asymmetry)
             parts.append((centred(spread / low - low, spread, S.One, self.instance.root), [draw]))
             values[draw] = total([*terms, parts[-1][0]])
         return values

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Expr, Indexed, Integer, Rational, S, Symbol, sqrt
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import EVERY
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import EVERY
 from symest.model.context import Fact
 from symest.model.families import Moments, Normal
 from symest.model.law import Law
@@ -17,11 +17,11 @@ from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import Expectation, is_random
 from symest.model.variables import POSITION, Variable, law_of
 from symest.model.vectors import VectorMoments, VectorNormal
-from symest.reference.arithmetic import OutOfReach, Undefined, sign, total
+from symest.reference.arithmetic import NoValue, OutOfReach, sign, total
 from symest.reference.constants import SIGNED, SMALL, Position
 from symest.reference.joint import JointLaw
 from symest.reference.setting import is_open
-from symest.reference.sources import MOST_OUTCOMES, Outcome, Source, centred
+from symest.reference.sources import MAX_OUTCOMES, Outcome, RandomSource, centred
 
 if TYPE_CHECKING:
     from symest.reference.instance import Instance
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 HIGHEST_MOMENT = 12
 
 
-class NoSuchTerm(Undefined):
+class NoSuchTerm(NoValue):
     """An index lies outside its sample."""
 
 
@@ -88,7 +88,7 @@ class Laws:
                 and self._number(law.args[0]) == 1
                 and self._number(law.args[2]) != 0
             ):
-                raise Undefined("one individual has no spread")
+                raise NoValue("one individual has no spread")
 
     def _made(self, variable: Variable, position: Position) -> dict[tuple[Variable, Position], Expr]:
         law = variable.law
@@ -103,7 +103,7 @@ class Laws:
         elif law.joint or not variable.replace_draws:
             (size,) = self.instance.shape(variable)
             listing = self._cells if law.joint else self._without_replacement
-            entries = Source(size, lambda: list(listing(law, size))).symbols
+            entries = RandomSource(size, lambda: list(listing(law, size))).symbols
         else:
             return {(variable, position): self._shared(variable, position)}
         return {(variable, (k,)): entry for k, entry in enumerate(entries, 1)}
@@ -136,10 +136,10 @@ class Laws:
             return self.instance.constants.choose(variable, position, self.instance.plan.pool, [inside])
 
         if not finite:
-            return Source(moment=moment, point=point).symbols[0]
+            return RandomSource(moment=moment, point=point).symbols[0]
         many = law.population_size() or law.support()[1] - law.support()[0]
         long = many.is_Rational and many > 50 and not isinstance(law, UnlistedPopulation)
-        return Source(outcomes=lambda: self._listed(law), moment=moment if long else None).symbols[0]
+        return RandomSource(outcomes=lambda: self._listed(law), moment=moment if long else None).symbols[0]
 
     def _listed(self, law: Law) -> list[Outcome]:
         if isinstance(law, UnlistedPopulation):
@@ -149,7 +149,7 @@ class Laws:
         if rows is None:
             leaves = [*law.atoms(Indexed), *(name for name in free_names(law) if name in self.instance.setting.names)]
             rows = substitute(law, {leaf: self._number(leaf) for leaf in sorted(leaves, key=str)}).outcomes()
-        if rows is None or len(rows) > MOST_OUTCOMES:
+        if rows is None or len(rows) > MAX_OUTCOMES:
             raise OutOfReach("a law has too many values to list")
         return [((self.instance.root.value(x, {}),), self.instance.root.value(p, {})) for x, p in rows]
 
@@ -170,13 +170,13 @@ class Laws:
     def _without_replacement(self, law: Law, size: int) -> Iterator[Outcome]:
         members = self._members(law)
         count = perm(len(members), size)
-        if count > MOST_OUTCOMES:
+        if count > MAX_OUTCOMES:
             raise OutOfReach("there are too many samples")
         return ((sample, Rational(1, count)) for sample in permutations(members, size))
 
     def _cells(self, law: Any, size: int) -> Iterator[Outcome]:
         trials = int(self._number(law.trials))
-        if comb(trials + size - 1, trials) > MOST_OUTCOMES // 3:
+        if comb(trials + size - 1, trials) > MAX_OUTCOMES // 3:
             raise OutOfReach("there are too many samples")
         for cells in combinations_with_replacement(range(size), trials):
             counts = tuple(Integer(cells.count(cell)) for cell in range(size))
@@ -195,9 +195,7 @@ class Laws:
             low = abs(skew) + variance + 1
             spread = low * (low + skew)
         else:
-            low, rarity = (
-                self.instance.remembered((law, part), self.instance.lopsidedness) for part in ("low", "rarity")
-            )
+            low, rarity = (self.instance.remembered((law, part), self.instance.asymmetry) for part in ("low", "rarity"))
             spread = variance * rarity
             skew = spread / low - low
         return mean + centred(skew, spread, variance / spread, self.instance.root)
@@ -217,7 +215,7 @@ class Laws:
         if not normal:
             return centred(variance - 1, variance, S.One, self.instance.root)
         pool = self.instance.plan.pool
-        return Source(
+        return RandomSource(
             moment=Normal(0, variance=variance).moment, point=lambda: self.instance.random.choice(pool)
         ).symbols[0]
 

@@ -24,11 +24,11 @@ from sympy import (
     ZeroMatrix,
 )
 
-from symest.algebra.exact import from_fmpq, to_fmpq
+from symest.algebra.expr.exact import from_fmpq, to_fmpq
 from symest.algebra.matrices import nodes
 from symest.model.variables import label_of
 from symest.model.vectors import MatrixValued
-from symest.reference.arithmetic import OutOfReach, Undefined, sign, total
+from symest.reference.arithmetic import NoValue, OutOfReach, sign, total
 from symest.reference.calculus import partial
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def times(left: Any, right: Any) -> Any:
 def shape(evaluator: "Evaluator", node: Basic, bound: "Bound") -> tuple[int, int]:
     rows, columns = (evaluator.integer(side, bound) for side in nodes.shape_of(node))
     if min(rows, columns) < 1:
-        raise Undefined("a matrix with no entries")
+        raise NoValue("a matrix with no entries")
     if max(rows, columns) > LONGEST_SIDE:
         raise OutOfReach("the matrix is too large")
     return rows, columns
@@ -148,11 +148,11 @@ def _inverse(matrix: ImmutableMatrix) -> ImmutableMatrix:
     if all(entry.is_Rational for entry in matrix.flat()):
         exact = fmpq_mat([list(map(to_fmpq, row)) for row in matrix.tolist()])
         if not matrix.is_square or exact.det() == 0:
-            raise Undefined("a singular matrix")
+            raise NoValue("a singular matrix")
         return ImmutableMatrix([list(map(from_fmpq, row)) for row in exact.inv().tolist()])
     determinant = matrix.det(method="berkowitz")
     if not determinant.free_symbols and sign(determinant) == 0:
-        raise Undefined("a singular matrix")
+        raise NoValue("a singular matrix")
     return matrix.adjugate() / determinant
 
 
@@ -169,7 +169,7 @@ def _of_matrix(evaluator: "Evaluator", node: Basic, matrix: ImmutableMatrix, bou
         case nodes.Entry():
             row, column = (evaluator.integer(index, bound) for index in node.args[1:])
             if not (1 <= row <= matrix.rows and 1 <= column <= matrix.cols):
-                raise Undefined("there is no such entry")
+                raise NoValue("there is no such entry")
             return matrix[row - 1, column - 1]
         case nodes.Rank() if all(entry.is_Rational for entry in evaluator.settled(matrix)):
             return S(evaluator.settled(matrix).rank())

@@ -10,9 +10,9 @@ from sympy import Basic, Expr, MatrixBase, S, Tuple
 
 from symest.model import quantities as q
 from symest.model.variables import variables_in
-from symest.reference.arithmetic import OutOfReach, Undefined, power, sign, total
+from symest.reference.arithmetic import NoValue, OutOfReach, power, sign, total
 from symest.reference.matrices import times
-from symest.reference.sources import MOST_OUTCOMES, Branch, Noise, mean
+from symest.reference.sources import MAX_OUTCOMES, Noise, NotPolynomialInSource, mean
 
 if TYPE_CHECKING:
     from symest.reference.evaluator import Bound, Evaluator
@@ -32,13 +32,13 @@ def over_outcomes(
     outcome = outcome or {}
     try:
         found = statistic(evaluator.under(outcome))
-    except Branch as branch:
+    except NotPolynomialInSource as branch:
         source = branch.source
     else:
         yield weight, found
         return
     count *= len(source.outcomes)
-    if count > MOST_OUTCOMES:
+    if count > MAX_OUTCOMES:
         raise OutOfReach("there are too many outcomes")
     for values, probability in source.outcomes:
         chosen = {**outcome, **dict(zip(source.symbols, values, strict=True))}
@@ -104,7 +104,7 @@ def _average(evaluator: "Evaluator", given: Basic | None, bound: "Bound") -> Ave
 
     chance = evaluator.settled(expectation(evaluator, lambda at: S(int(happens(at)))))
     if sign(chance) == 0:
-        raise Undefined("the condition has probability 0")
+        raise NoValue("the condition has probability 0")
     return lambda statistic: expectation(evaluator, lambda at: statistic(at) if happens(at) else S.Zero) / chance
 
 

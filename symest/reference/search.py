@@ -8,10 +8,10 @@ from sympy import MatrixSymbol, Tuple
 
 from symest.errors import SymestError
 from symest.model.quantities import Probability, Quantity, Variance
-from symest.reference.arithmetic import OutOfReach, Undefined
+from symest.reference.arithmetic import NoValue, OutOfReach
 from symest.reference.constants import EXTREME, POSITIVE, SIGNED, SMALL, UNIT, WIDE, Pool
-from symest.reference.instance import ClosedForm, Effort, Instance, Plan
-from symest.reference.setting import Setting
+from symest.reference.instance import ClosedForm, Effort, Instance, InstancePlan
+from symest.reference.setting import Requirements
 
 # Whether the open variables are linked, the rows of their table, and whether its weights are open.
 _FREE_LAWS = ((True, 2, False), (True, 2, False), (True, 3, False), (True, 2, False), (True, 4, False))
@@ -62,10 +62,10 @@ LARGER = replace(TYPICAL, plans=6, scales=(3, 4))
 GLANCE = replace(TYPICAL, plans=4, effort=2_000)
 
 
-class Search:
+class InstanceSearch:
     """Iterating gives an instance for each plan that leads to one. `out_of_reach` counts those that were unclear."""
 
-    def __init__(self, setting: Setting, schedule: Schedule, closed: ClosedForm | None = None) -> None:
+    def __init__(self, setting: Requirements, schedule: Schedule, closed: ClosedForm | None = None) -> None:
         self.setting, self.schedule, self.closed = setting, schedule, closed
         self.out_of_reach = 0
 
@@ -77,7 +77,7 @@ class Search:
                     return
                 try:
                     instance = Instance(self.setting, self._plan(number, attempt), self.closed, effort)
-                except (Undefined, SymestError):
+                except (NoValue, SymestError):
                     continue
                 except OutOfReach:
                     self.out_of_reach += 1
@@ -87,7 +87,7 @@ class Search:
                     return
                 break
 
-    def _plan(self, number: int, attempt: int) -> Plan:
+    def _plan(self, number: int, attempt: int) -> InstancePlan:
         scales, pools = self.schedule.scales, self.schedule.pools
         stated = Tuple(*(fact.statement for fact in self.setting.equations))
         laws = _EVENT_LAWS if stated.has(Probability) else _BOUND_LAWS if stated.has(Quantity) else _FREE_LAWS
@@ -97,7 +97,7 @@ class Search:
             # A small table cannot give many draws the variances that they are to have.
             outcomes = 0
         pool = pools[number % len(pools)] if attempt < 2 else (UNIT, POSITIVE, SMALL)[number % 3]
-        return Plan(
+        return InstancePlan(
             number * _TRIES + attempt,
             scale,
             pool,
@@ -110,6 +110,6 @@ class Search:
 
 
 @lru_cache(maxsize=32)
-def typical_instance(setting: Setting) -> Instance | None:
+def typical_instance(setting: Requirements) -> Instance | None:
     """The steps of a derivation mostly share their hypotheses, and each side occurs in two of them."""
-    return next(iter(Search(setting, GLANCE)), None)
+    return next(iter(InstanceSearch(setting, GLANCE)), None)

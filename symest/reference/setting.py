@@ -26,11 +26,11 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.conditions import EVERY, Whole
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import EVERY, Whole
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.values import Label, Listed
 from symest.algebra.matrices import nodes
-from symest.algebra.reductions import Reduction
-from symest.algebra.values import Label, Listed
 from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.definedness import is_short
 from symest.model.families import Moments
@@ -58,7 +58,7 @@ class Outline(NamedTuple):
     names: frozenset[Symbol]
 
 
-class Setting:
+class Requirements:
     """`about` is unfolded. `facts` hold almost surely, and `here` at the one outcome that is observed."""
 
     def __init__(self, about: Tuple, facts: tuple[Fact, ...], here: tuple[Boolean, ...] = ()) -> None:
@@ -88,7 +88,7 @@ class Setting:
 
     def __eq__(self, other: object) -> bool:
         """Whether an instance of one is an instance of the other."""
-        return isinstance(other, Setting) and self._demands == other._demands
+        return isinstance(other, Requirements) and self._demands == other._demands
 
     def __hash__(self) -> int:
         return hash(self._demands)

@@ -14,17 +14,17 @@ if TYPE_CHECKING:
     from symest.reference.evaluator import Evaluator
 
 Outcome = tuple[tuple[Expr, ...], Expr]
-MOST_OUTCOMES = 700
+MAX_OUTCOMES = 700
 
 
 class Noise(Dummy):
     """The value of a source, while no outcome has been chosen."""
 
     __slots__ = ("source",)
-    source: "Source"
+    source: "RandomSource"
 
 
-class Source:
+class RandomSource:
     """The joint law of `symbols`, by a list of (values, probability), a formula for the moments, or both.
 
     With no list, `point` gives one value that the source can take.
@@ -71,10 +71,10 @@ class Source:
         return total([product([p, *(values[k] ** r for k, r in places)]) for values, p in self.outcomes])
 
 
-class Branch(Exception):
+class NotPolynomialInSource(Exception):
     """The value is no polynomial in `source`, so each of its outcomes must be taken in turn."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RandomSource) -> None:
         self.source = source
 
 
@@ -89,7 +89,7 @@ def mean(value: Expr, spend: Spend) -> Expr:
         return value
     terms = []
     for monomial, coefficient in polynomial(value, set(noise), spend).items():
-        by_source: dict[Source, dict[Noise, int]] = defaultdict(dict)
+        by_source: dict[RandomSource, dict[Noise, int]] = defaultdict(dict)
         for symbol, exponent in monomial:
             by_source[symbol.source][symbol] = exponent
         moments = [source.moment(powers) for source, powers in by_source.items()]
@@ -115,4 +115,4 @@ def centred(skew: Expr, spread: Expr, weight: Expr, evaluator: "Evaluator") -> N
         ends = [((centre + side * half,), weight * (half - side * centre) / (2 * half)) for side in (-1, 1)]
         return [*ends, ((S.Zero,), 1 - weight)]
 
-    return Source(outcomes=outcomes, moment=moment).symbols[0]
+    return RandomSource(outcomes=outcomes, moment=moment).symbols[0]

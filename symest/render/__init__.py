@@ -8,12 +8,12 @@ def render(record: Any, format: str = "text", brief: bool = False) -> Any:
 
     The formats are "text", "latex" (a whole document), "fragment" (LaTeX to include), "markdown" and "html".
     """
-    from symest.model.findings import CheckedStep, Report
-    from symest.render.compose import blocks_of
-    from symest.render.writers import write
+    from symest.render.document.compose import blocks_of
+    from symest.render.writers.formats import write
+    from symest.results.findings import CheckedStep, Report
 
     if isinstance(record, Report | CheckedStep):
-        from symest.render.findings import render_reports, render_step
+        from symest.render.findings.reports import render_reports, render_step
 
         return render_reports([record], format) if isinstance(record, Report) else render_step(record, format)
     written = write(blocks_of(record, brief), format)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from symest.errors import InputError
-from symest.model.findings import Place
-from symest.model.steps import Text
-from symest.render.text import columns, text_of
+from symest.render.formula.text import columns, text_of
+from symest.results.findings import Place
+from symest.results.steps import Text
 
 _WIDTH = 110
 _COLOURS = {"refuted": 31, "error": 31, "conditional": 33, "warning": 33, "unreadable": 35, "undecided": 36, "note": 34}

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from sympy import Basic, Expr, Mul, Piecewise
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.extended import INFINITIES
-from symest.algebra.forms import Form
+from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.inequalities import Average
-from symest.algebra.ring import Ring
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
 from symest.errors import Undecided
 from symest.model.quantities import Covariance, Expectation, Variance, is_random
-from symest.model.records import Result
+from symest.results.records import Result
 
 
 class Mean(Average):

@@ -8,16 +8,16 @@ from typing import Any
 from sympy import And, Expr, Indexed, Or, Piecewise, Poly, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus.branching import inequality
-from symest.algebra.domain import Domain
-from symest.algebra.extended import INFINITIES
-from symest.algebra.normal import is_zero
-from symest.algebra.requirements import strongest
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.present.requirements import strongest
+from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion
 from symest.model.quantities import MSE, Bias, Compare, Variance
-from symest.model.records import Question, Result
-from symest.model.steps import Step, Tabulation, Words, say
+from symest.results.records import Question, Result
+from symest.results.steps import Step, Tabulation, Words, say
 
 
 def compare(question: Question) -> Result | None:

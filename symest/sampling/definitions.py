@@ -6,14 +6,13 @@ from math import comb
 
 from sympy import Add, And, Basic, Expr, Le, Ne, Piecewise, S, sqrt
 
-from symest.algebra.binders import rebuild
-from symest.algebra.conditions import Indicator
-from symest.algebra.extended import INFINITIES, extended
-from symest.algebra.forms import Undefined
+from symest.algebra.expr.binders import rebuild
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.tidy import tidy
+from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.model.display import Factors, Over, Raised, Terms, plain
 from symest.model.quantities import (
     CDF,
     MSE,
@@ -30,9 +29,10 @@ from symest.model.quantities import (
     is_event,
     is_random,
 )
-from symest.model.records import Question, Result
-from symest.model.steps import Step, equations
 from symest.model.variables import unfold
+from symest.results.records import Question, Result
+from symest.results.steps import Step, equations
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 
 
 def by_definition(question: Question) -> Result | None:

@@ -20,11 +20,11 @@ from sympy import (
     symbols,
 )
 
-from symest.algebra.binders import bind, sum_over
-from symest.algebra.conditions import EVERY, Indicator, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.normal import is_zero
-from symest.algebra.reductions import Maximum, Minimum
+from symest.algebra.expr.binders import bind, sum_over
+from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.reductions import Maximum, Minimum
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.signs.domain import Domain
 
 n, m, i, j, k, a, b, p, t, u = symbols("n m i j k a b p t u")
 x, y, w, c = map(IndexedBase, "xywc")

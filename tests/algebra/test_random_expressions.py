@@ -8,13 +8,13 @@ import pytest
 import sympy as sp
 from sympy import Abs, Eq, IndexedBase, Max, Min, Ne, Piecewise, Product, Rational, Sum, exp, log, sqrt, symbols
 
-from symest.algebra import signs
-from symest.algebra.binders import bind, outermost
-from symest.algebra.conditions import EVERY, Indicator, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.normal import is_zero, normalise
-from symest.algebra.reductions import Maximum, Median, Minimum
-from symest.algebra.tidy import tidy
+from symest.algebra.expr.binders import bind, outermost
+from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.reductions import Maximum, Median, Minimum
+from symest.algebra.normal_form.normal import is_zero, normalise
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs import sign_sets
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 
 n, m, k, a, b, p, t, u = symbols("n m k a b p t u")
@@ -99,7 +99,7 @@ def value(expr, at):
     args = [value(arg, at) for arg in expr.args]
     if expr.is_Relational:
         gap = args[0] - args[1]
-        return bool(signs.OF_RELATION[expr.rel_op] & signs.of_number(0 if abs(gap) < 1e-40 else gap))
+        return bool(sign_sets.OF_RELATION[expr.rel_op] & sign_sets.of_number(0 if abs(gap) < 1e-40 else gap))
     return applied(expr, [0 if abs(arg) < 1e-45 else arg for arg in args])
 
 
@@ -162,8 +162,8 @@ def test_forms_keep_the_value_and_signs_hold(batch):
                 continue
             for at, wanted in found:
                 shown = {name: str(v) for name, v in at.items() if name.is_Symbol}
-                sign = signs.of_number(0 if abs(wanted) < 1e-40 else wanted)
-                assert sign & possible and (sign == signs.ZERO or not zero), (seed, expr, shown)
+                sign = sign_sets.of_number(0 if abs(wanted) < 1e-40 else wanted)
+                assert sign & possible and (sign == sign_sets.ZERO or not zero), (seed, expr, shown)
                 for form in forms:
                     try:
                         got = value(form, at)

@@ -5,11 +5,11 @@ import pytest
 from flint import arb
 from sympy import IndexedBase, Rational, S, exp, log, sqrt, symbols
 
-from symest.algebra.binders import sum_over
-from symest.algebra.enclosures import Tally, enclose
-from symest.algebra.numbers import ball, decimal_of
-from symest.algebra.roots import Root, root_between, roots_near
-from symest.algebra.values import Listed, Values
+from symest.algebra.expr.binders import sum_over
+from symest.algebra.expr.values import Listed, Values
+from symest.algebra.numeric.enclosures import Tally, enclose
+from symest.algebra.numeric.numbers import ball, decimal_of
+from symest.algebra.numeric.roots import Root, root_between, roots_near
 
 x, y, i = symbols("x y i")
 OMEGA = "0.56714329040978387299996866221"

@@ -7,7 +7,7 @@ from sympy import Rational
 
 from symest.course.sheets import sheet
 from symest.errors import InputError, InvalidQuestion
-from symest.render.text import text_of
+from symest.render.formula.text import text_of
 
 TANKS = r"""
 title "Tanks ]]> <b>"

@@ -3,7 +3,7 @@ import json
 from sympy import sympify
 
 from symest.documents import check_file
-from symest.render.findings import render_reports
+from symest.render.findings.reports import render_reports
 
 SLIP = "\\begin{align}\n(a+b)^2 &= a^2 + ab + b^2 \\\\\n&= (b+a)^2\n\\end{align}"
 

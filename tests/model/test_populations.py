@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from sympy import Rational, S, log, sqrt, symbols
 
-from symest.algebra.binders import substitute
-from symest.algebra.conditions import Finite
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Finite
 from symest.errors import InvalidQuestion
 from symest.model.populations import MassTable, Population, Run
 from symest.model.variables import Variable

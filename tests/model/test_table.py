@@ -3,7 +3,7 @@ import pickle
 import pytest
 from sympy import Rational, S, log, pi, sqrt, symbols
 
-from symest.model.table import Table
+from symest.results.table import Table
 
 a, p = symbols("a p")
 

@@ -30,7 +30,7 @@ def test_what_is_not_text(tmp_path, monkeypatch):
         read_text(b"\0\0\0\0\0\1\2")
     with pytest.raises(InputError, match="cannot read"):
         read_text(tmp_path)
-    monkeypatch.setattr(files, "MOST_BYTES", 10)
+    monkeypatch.setattr(files, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="too large"):
         column(tmp_path, "mass\n" + "1\n" * 10)
 

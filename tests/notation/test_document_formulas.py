@@ -4,9 +4,9 @@ import pytest
 import sympy as sp
 from sympy import Derivative, Eq, IndexedBase, Integral, MatrixSymbol, Ne, Product, Rational, Sum, exp, log, oo, symbols
 
-from symest.algebra.binders import bind
-from symest.algebra.conditions import Indicator, Whole
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import bind
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.writing import write_out
 from symest.errors import InputError
 from symest.model.families import ChiSquared, Normal
 from symest.model.quantities import Bias, Expectation, Limit, Probability, Variance

@@ -4,18 +4,18 @@ from pathlib import Path
 import pytest
 from sympy import Eq, IndexedBase, Ne, Rational, S, Tuple, symbols
 
-from symest.algebra.conditions import EVERY, OnGrid, Whole
-from symest.algebra.writing import write_out
+from symest.algebra.expr.conditions import EVERY, OnGrid, Whole
+from symest.algebra.expr.writing import write_out
 from symest.errors import InputError
 from symest.model import families
 from symest.model.context import Identical, Independent
 from symest.model.populations import MassTable, Population, Run
-from symest.model.problem import Mistake
 from symest.model.quantities import Covariance, Expectation
 from symest.model.sequences import Sample
 from symest.model.variables import unfold
 from symest.notation import Reader, read_problem
 from symest.problems import solve_text
+from symest.results.problem import Mistake
 
 ROOT = Path(__file__).parents[2]
 a, b, i, j, k, m, n, p, mu, sigma, theta, x = symbols("a b i j k m n p mu sigma theta x")

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 from sympy import Rational
 
-from symest.algebra.writing import write_out
+from symest.algebra.expr.writing import write_out
 from symest.errors import InputError
 from symest.model.variables import unfold
 from symest.notation import Builder, Scope, parse_formula, read_problem

@@ -3,9 +3,9 @@ from math import exp, isclose, log
 import pytest
 
 from symest.errors import Undecided
-from symest.model.figures import Curve, Dot, Region, Rule, Spikes
 from symest.problems.batch import solve
 from symest.problems.figures import figures_of
+from symest.results.figures import Curve, Dot, Region, Spikes, VerticalLine
 
 
 def marks(text, kind):
@@ -16,7 +16,7 @@ def marks(text, kind):
 def test_a_distribution_has_its_mean_and_target():
     text = "X_1, X_2 ~ Population(1, 2, 3, 4); find Bias(max(X), 4), MSE(max(X), 4)"
     assert marks(text, Spikes)[0].points == ((1, 1 / 16), (2, 3 / 16), (3, 5 / 16), (4, 7 / 16))
-    assert [rule.x for rule in marks(text, Rule)] == [25 / 8, 4]
+    assert [rule.x for rule in marks(text, VerticalLine)] == [25 / 8, 4]
 
 
 def test_a_density_is_a_curve():

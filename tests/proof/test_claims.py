@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from symest.model.problem import Mistake
 from symest.notation import read_problem
 from symest.proof import decide
+from symest.results.problem import Mistake
 
 BANK = Path(__file__).parents[3] / "shared" / "bank"
 

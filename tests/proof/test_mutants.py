@@ -8,12 +8,12 @@ from random import Random
 import pytest
 from sympy import Derivative, Indexed, Integer, Product, S, Sum, Symbol, Tuple
 
-from symest.algebra.binders import free_names, rebuild
+from symest.algebra.expr.binders import free_names, rebuild
 from symest.model.quantities import MSE, Bias, Covariance, Expectation, Variance
-from symest.model.records import Claim
 from symest.model.variables import Variable, unfold
 from symest.notation import read_problem
 from symest.proof import decide
+from symest.results.records import Claim
 
 DERIVATIONS = {
     "constants": r"""

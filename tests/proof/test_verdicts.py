@@ -5,16 +5,15 @@ from dataclasses import replace
 import pytest
 from sympy import Derivative, Eq, Function, IndexedBase, Integral, Ne, Product, Symbol, exp, log, oo, symbols
 
-from symest.algebra.binders import bind, sum_over
+from symest.algebra.expr.binders import bind, sum_over
 from symest.evaluate import evaluate
-from symest.model.context import Context, Fact, Independent
-from symest.model.events import Occurs
+from symest.model.context import Context, Fact, Independent, Occurs
 from symest.model.quantities import Expectation, Probability
-from symest.model.records import Claim
-from symest.model.steps import Equation, say
 from symest.model.variables import Variable
 from symest.notation import read_problem
 from symest.proof import confirm, contradiction, decide, proves, recheck, survives, what_differs
+from symest.results.records import Claim
+from symest.results.steps import Equation, say
 
 n, a, b, i, j = symbols("n a b i j")
 x = IndexedBase(Symbol("x"))

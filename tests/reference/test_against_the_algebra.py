@@ -5,10 +5,10 @@ from random import Random
 import pytest
 from sympy import Abs, Add, Eq, IndexedBase, Mul, Ne, Product, Rational, Symbol, Tuple, exp, log, sqrt, symbols
 
-from symest.algebra.binders import bind, sum_over
-from symest.algebra.conditions import Indicator
-from symest.algebra.normal import normalise
-from symest.algebra.tidy import tidy
+from symest.algebra.expr.binders import bind, sum_over
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.normal_form.normal import normalise
+from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.evaluate import evaluate
 from symest.model import families as f
@@ -16,7 +16,7 @@ from symest.model.context import Context, Fact, Identical, Independent
 from symest.model.populations import Population
 from symest.model.quantities import Covariance, Cumulant, Expectation, Variance
 from symest.model.variables import Variable
-from symest.reference import OutOfReach, Schedule, Search, Setting, Undefined
+from symest.reference import InstanceSearch, NoValue, OutOfReach, Requirements, Schedule
 from symest.reference.arithmetic import compare
 
 n, N, a, b, p, mu, sigma, i, j = symbols("n N a b p mu sigma i j")
@@ -27,11 +27,11 @@ INDICES = symbols("i j k")
 def agreements(left, right, facts=(), conditions=(), plans=7):
     """How many instances both sides were computed on. They must agree on each."""
     count = 0
-    for instance in Search(Setting(Tuple(left, right), facts, conditions), Schedule(plans, 8_000)):
+    for instance in InstanceSearch(Requirements(Tuple(left, right), facts, conditions), Schedule(plans, 8_000)):
         try:
             values = instance.value(left), instance.value(right)
             assert compare(*values) == 0, (left, right, instance.constants.values, values)
-        except (Undefined, OutOfReach):
+        except (NoValue, OutOfReach):
             continue
         count += 1
     return count

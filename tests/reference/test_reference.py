@@ -3,7 +3,7 @@
 import pytest
 from sympy import Derivative, Eq, IndexedBase, Integral, Ne, Or, Rational, S, Symbol, Tuple, log, sqrt, symbols
 
-from symest.algebra.binders import sum_over
+from symest.algebra.expr.binders import sum_over
 from symest.algebra.matrices import build
 from symest.algebra.matrices.nodes import IDENTITY, Idempotent, Orthogonal, PositiveDefinite
 from symest.model import families as f
@@ -12,7 +12,7 @@ from symest.model.populations import Population
 from symest.model.quantities import MSE, Covariance, Cumulant, Expectation, Probability, Variance
 from symest.model.sequences import Random, Sample
 from symest.model.vectors import RandomVector, shaped
-from symest.reference import OutOfReach, Schedule, Search, Setting, Undefined, describe
+from symest.reference import InstanceSearch, NoValue, OutOfReach, Requirements, Schedule, describe
 
 n, p, a, b, c, i, j = symbols("n p a b c i j")
 x = IndexedBase(Symbol("x"))
@@ -20,7 +20,7 @@ x = IndexedBase(Symbol("x"))
 
 def instances(*exprs, facts=(), plans=14):
     facts = tuple(fact if isinstance(fact, Fact) else Fact(fact) for fact in facts)
-    return list(Search(Setting(Tuple(*exprs), facts), Schedule(plans, 20_000)))
+    return list(InstanceSearch(Requirements(Tuple(*exprs), facts), Schedule(plans, 20_000)))
 
 
 def equal(left, right):
@@ -61,7 +61,7 @@ def test_a_derivative_is_taken_at_the_instance():
 
 @pytest.mark.parametrize("expr", [1 / (a - 1), log(a - 1), sqrt(a - 2), sum_over(x[i], i, 3, a)])
 def test_what_is_undefined_has_no_value(expr):
-    with pytest.raises(Undefined):
+    with pytest.raises(NoValue):
         instances(expr, facts=[Eq(a, 1)], plans=1)[0].value(expr)
 
 

@@ -7,11 +7,11 @@ from sympy import Eq, MatAdd, MatMul, MatrixSymbol, Mod, Ne, Symbol, Transpose, 
 from sympy.printing.str import StrPrinter
 
 import symest as se
-from symest.model.steps import Equation, Tabulation
-from symest.render.json import solution_json
-from symest.render.layout.core import box_of
-from symest.render.source import source_of
-from symest.render.text import text_of
+from symest.render.formula.layout.core import box_of
+from symest.render.formula.source import source_of
+from symest.render.formula.text import text_of
+from symest.render.writers.json import solution_json
+from symest.results.steps import Equation, Tabulation
 
 
 class Awkward(cosh):

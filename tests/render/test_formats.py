@@ -12,15 +12,15 @@ import pytest
 from markdown_it import MarkdownIt
 from sympy import Symbol, log
 
-from symest.problems.batch import Source, solve, solve_all
-from symest.render.blocks import Paragraph
-from symest.render.breaking import broken
-from symest.render.extras import MissingExtra
-from symest.render.latex import MEASURE, written
-from symest.render.layout import lay_out
-from symest.render.phrases import phrase_of
-from symest.render.text import columns
-from symest.render.writers import write
+from symest.problems.batch import ProblemSource, solve, solve_all
+from symest.render.document.blocks import Paragraph
+from symest.render.formula.breaking import broken
+from symest.render.formula.latex import MEASURE, written
+from symest.render.formula.layout import lay_out
+from symest.render.formula.phrases import phrase_of
+from symest.render.formula.text import columns
+from symest.render.writers.extras import MissingExtra
+from symest.render.writers.formats import write
 
 HOSTILE = r"50% & \input{x} <script>alert(1)</script> ]]> $a_1$ *b* #c é"
 PROBLEM = f"""
@@ -38,7 +38,7 @@ needs_extra = pytest.mark.skipif(not (find_spec("typst") and find_spec("pypandoc
 
 @pytest.fixture(scope="module")
 def solution():
-    return next(solve_all([Source("", PROBLEM)], pictures=True))
+    return next(solve_all([ProblemSource("", PROBLEM)], pictures=True))
 
 
 def text_in(pdf):

@@ -26,21 +26,21 @@ from sympy import (
 )
 
 import symest as se
-from symest.algebra.binders import sum_over
-from symest.algebra.conditions import Indicator, OnGrid, Whole
-from symest.model.display import Factors, Over, Terms
+from symest.algebra.expr.binders import sum_over
+from symest.algebra.expr.conditions import Indicator, OnGrid, Whole
 from symest.model.families import Exponential, Normal
-from symest.model.parcels import dumps
+from symest.model.pickling import dumps
 from symest.model.quantities import Expectation, Variance
 from symest.model.sequences import Constants, Sample
-from symest.model.steps import say
-from symest.model.table import Table
-from symest.render.breaking import broken
-from symest.render.html import mathml
-from symest.render.latex import MEASURE, latex_of, prose, width
-from symest.render.layout import lay_out
-from symest.render.source import source_of
-from symest.render.text import text_of
+from symest.render.formula.breaking import broken
+from symest.render.formula.latex import MEASURE, latex_of, prose, width
+from symest.render.formula.layout import lay_out
+from symest.render.formula.source import source_of
+from symest.render.formula.text import text_of
+from symest.render.writers.html import mathml
+from symest.results.steps import say
+from symest.results.table import Table
+from symest.results.unevaluated import Factors, Over, Terms
 
 n, N, p, i, mu, sigma, rate, theta, b0, b1 = symbols("n N p i mu sigma lambda theta beta_0 beta_1")
 X = Sample("X", Normal(mu, variance=sigma**2), size=n)

@@ -5,18 +5,18 @@ from random import Random
 import pytest
 from sympy import Abs, I, Integer, Pow, Rational, Symbol, binomial, exp, factorial, gamma, log, pi, sqrt
 
-from symest.algebra.binders import substitute
-from symest.algebra.numbers import ball
-from symest.algebra.values import Values
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.values import Values
+from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.numbers import ball
 from symest.errors import Undecided
-from symest.model.display import Factors, Over, Raised, Terms, plain
 from symest.model.sequences import Constants
 from symest.model.specialise import specialise
 from symest.notation import read_problem
-from symest.render.breaking import broken
-from symest.render.latex import MEASURE, written
-from symest.render.layout import lay_out
+from symest.render.formula.breaking import broken
+from symest.render.formula.latex import MEASURE, written
+from symest.render.formula.layout import lay_out
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 
 n, i = Symbol("n"), Symbol("i")
 NAMES = {

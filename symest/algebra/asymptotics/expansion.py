@@ -28,13 +28,13 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra import signs
-from symest.algebra.asymptotics.series import ONE, SMALL, Arithmetic, Imprecise, Scale, Series
-from symest.algebra.binders import free_names, outermost, substitute, sum_over
+from symest.algebra.asymptotics.series import ONE, SMALL, Imprecise, Scale, Series, SeriesArithmetic
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.series import series as summed
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.conditions import Indicator, Whole
+from symest.algebra.expr.binders import free_names, outermost, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.signs import sign_sets
 from symest.errors import Undecided
 
 LENGTHS = (2, 4, 8)
@@ -60,14 +60,14 @@ def eventual_sign(expr: Expr, n: Symbol, case: Case) -> int:
 def _with_enough_terms(work: Callable[["Expansion"], Value], n: Symbol, case: Case) -> Value:
     for length in LENGTHS[:-1]:
         try:
-            return work(Expansion(Arithmetic(case, length), n))
+            return work(Expansion(SeriesArithmetic(case, length), n))
         except Imprecise:
             continue
-    return work(Expansion(Arithmetic(case, LENGTHS[-1]), n))
+    return work(Expansion(SeriesArithmetic(case, LENGTHS[-1]), n))
 
 
 class Expansion:
-    def __init__(self, arithmetic: Arithmetic, n: Symbol) -> None:
+    def __init__(self, arithmetic: SeriesArithmetic, n: Symbol) -> None:
         self.do, self.case, self.n = arithmetic, arithmetic.case, n
         self.orders = range(arithmetic.length + 1)
 
@@ -84,7 +84,9 @@ class Expansion:
         if isinstance(condition, Not):
             return not self.holds(condition.args[0])
         if isinstance(condition, Relational):
-            return bool(signs.OF_SIGN[self.sign(condition.lhs - condition.rhs)] & signs.OF_RELATION[condition.rel_op])
+            return bool(
+                sign_sets.OF_SIGN[self.sign(condition.lhs - condition.rhs)] & sign_sets.OF_RELATION[condition.rel_op]
+            )
         if isinstance(condition, Whole) and self.case.domain.holds(condition):
             return True
         raise Undecided(f"it is not known whether {condition} holds for large {self.n}")

@@ -35,7 +35,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Arithmetic:
+class SeriesArithmetic:
     """Operations that keep `length` terms."""
 
     case: Case

@@ -22,10 +22,10 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.domain import Domain
-from symest.algebra.exact import from_fmpq
-from symest.algebra.extended import INFINITIES
-from symest.algebra.normal import Ring, Undefined, is_zero
+from symest.algebra.expr.exact import from_fmpq
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.normal import Ring, Undefined, is_zero
+from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 
 # How many integrals and series one question may try, over all its cases.

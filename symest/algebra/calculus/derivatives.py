@@ -29,8 +29,8 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef, ArgumentIndexError
 
-from symest.algebra.binders import bind, free_names, fresh_index, outermost, substitute
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.errors import Undecided
 
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, S, Symbol, atan, erf, erfc, exp, expand_mul, gamma, log, lowergamma, pi, uppergamma
 
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.calculus.derivatives import differentiate
 from symest.algebra.calculus.polynomials import linear
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.extended import INFINITIES
 
 MAX_DERIVATIVES = 6
 

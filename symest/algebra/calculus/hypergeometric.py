@@ -26,7 +26,6 @@ from sympy import (
     zeta,
 )
 
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus.branching import Alternating, Case, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.kernels import partial_fractions
 from symest.algebra.calculus.polynomials import (
@@ -38,7 +37,8 @@ from symest.algebra.calculus.polynomials import (
     linear,
     shifted,
 )
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.extended import INFINITIES
 from symest.errors import DoesNotExist
 
 MAX_PEELED = 60

@@ -21,7 +21,6 @@ from sympy import (
     postorder_traversal,
 )
 
-from symest.algebra.binders import substitute, sum_over
 from symest.algebra.calculus.branching import Case, Convergent, Degenerate, NoClosedForm, Unmet
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.kernels import KERNELS, POWER_RULE
@@ -29,8 +28,9 @@ from symest.algebra.calculus.polynomials import MAX_DEGREE, coefficients, evalua
 from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import Span, pieces
 from symest.algebra.calculus.splitting import Total, by_cases, cases_of
-from symest.algebra.domain import Domain
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 
 MAX_CHANGES = 5
@@ -40,7 +40,7 @@ LOW_POWER = 3
 Rewriting = list[tuple[Expr, Span]]
 
 
-class Rule(NamedTuple):
+class IntegrationRule(NamedTuple):
     """In a trail, names a rule by which an integral was worked out."""
 
     name: str
@@ -95,7 +95,7 @@ def _by_finite_parts(integrand: Expr, span: Span, case: Case) -> Expr | None:
                 return None
             finite = line[1] ** -s / factorial(-s) * (polygamma(0, 1 - s) - log(-line[1]))
             values.append(term.constant * exp(line[0]) * c * finite)
-    case.trail.append(Rule("Frullani's integral"))
+    case.trail.append(IntegrationRule("Frullani's integral"))
     return Add(*values)
 
 
@@ -121,7 +121,7 @@ def _closed(integrand: Expr, span: Span, case: Case, changes: int) -> Expr:
     x, low, high = span
     polynomial = coefficients(integrand, x) if integrand.is_Add or not integrand.has(exp, log) else None
     if polynomial is not None and len(polynomial) < 8 and not {low, high} & set(INFINITIES):
-        case.trail.append(Rule(POWER_RULE))
+        case.trail.append(IntegrationRule(POWER_RULE))
         primitive = (S.Zero, *(c / (k + 1) for k, c in enumerate(polynomial)))
         return evaluated(primitive, high) - evaluated(primitive, low)
     if integrand.is_Add and is_rational(integrand, x):
@@ -134,19 +134,19 @@ def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
     term = Term.of(product, span, case)
     for kernel, name in KERNELS:
         if (value := kernel(term)) is not None:
-            case.trail.append(Rule(name))
+            case.trail.append(IntegrationRule(name))
             return term.constant * value
     failure: Undecided = NoClosedForm("no closed form is known for the integral")
     length = len(case.trail)
     for rewriting in _rewritings(term) if changes else ():
         try:
-            case.trail.extend([Rule("a substitution")] * (rewriting[0][1].x != span.x))
+            case.trail.extend([IntegrationRule("a substitution")] * (rewriting[0][1].x != span.x))
             return term.constant * Add(*(_closed(formula, part, case, changes - 1) for formula, part in rewriting))
         except (NoClosedForm, Unmet) as error:
             del case.trail[length:]
             failure = error if isinstance(error, Unmet) else failure
     if changes == MAX_CHANGES and (value := _by_binomial_theorem(term, changes - 1)) is not None:
-        case.trail.append(Rule("the binomial theorem"))
+        case.trail.append(IntegrationRule("the binomial theorem"))
         return term.constant * value
     raise failure
 

@@ -33,7 +33,7 @@ from sympy import (
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.polynomials import Coefficients, coefficients, evaluated, linear, shifted
 from symest.algebra.calculus.products import Term
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.extended import INFINITIES
 
 POWER_RULE = "the power rule"
 

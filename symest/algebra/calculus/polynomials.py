@@ -5,7 +5,7 @@ from math import comb, factorial
 
 from sympy import Add, Dummy, Expr, S, Symbol
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, substitute
 
 MAX_DEGREE = 400
 _BLANK = Dummy("x")

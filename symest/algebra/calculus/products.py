@@ -7,8 +7,8 @@ from sympy import Add, Dummy, Expr, Mul, S, Symbol, binomial, exp, expand_mul, l
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.polynomials import Coefficients, coefficients, linear, shifted, times
 from symest.algebra.calculus.regions import Span, signs
-from symest.algebra.conditions import Whole
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.extended import INFINITIES
 
 # A higher power of a sum is kept whole while there is another way.
 SMALL_POWER = 12

@@ -31,12 +31,12 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import ITE, Boolean
 
-from symest.algebra import signs as bits
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.polynomials import coefficients
-from symest.algebra.conditions import Indicator
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.signs import sign_sets as bits
 
 # How often a formula may be factored again in the search for its sign.
 MAX_DEPTH = 3

@@ -6,20 +6,20 @@ from sympy import Add, And, Eq, Expr, Integer, Max, Min, Not, Or, S, Symbol, cei
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import ITE, Boolean
 
-from symest.algebra import signs as bits
-from symest.algebra.binders import free_names, substitute, sum_over
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.hypergeometric import closed_sum
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, first_switch, holds, plain_pieces, signs, switch_of
 from symest.algebra.calculus.splitting import Total, by_cases
-from symest.algebra.conditions import Indicator, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import free_names, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.signs import sign_sets as bits
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist
 
 # A longer sum is tried in closed form first.
-FEW_TERMS, MOST_TERMS = 40, 20_000
+FEW_TERMS, MAX_TERMS = 40, 20_000
 Stretch = tuple[Expr, Expr]
 
 
@@ -173,7 +173,7 @@ def _plain_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr
     except NoClosedForm:
         if high is S.Infinity:
             raise
-    if count.is_Integer and count <= MOST_TERMS:
+    if count.is_Integer and count <= MAX_TERMS:
         return _written_out(term, k, low, count)
     constant, varying = term.as_independent(k, as_Add=False)
     return constant * sum_over(varying, k, low, high)

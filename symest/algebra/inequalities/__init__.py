@@ -5,19 +5,19 @@ from itertools import product
 
 from sympy import Expr, MatrixSymbol, Tuple
 
-from symest.algebra.binders import substitute
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import substitute
 from symest.algebra.inequalities.averages import Average
-from symest.algebra.inequalities.certificate import Certificate, Line
+from symest.algebra.inequalities.certificate import Certificate, CertificateLine
 from symest.algebra.inequalities.scalars import Prover
 from symest.algebra.inequalities.semidefinite import MatrixProver
 from symest.algebra.matrices.build import minus, plus, times
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.algebra.ring import Ring
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 
-__all__ = ["Average", "Certificate", "Line", "certify"]
+__all__ = ["Average", "Certificate", "CertificateLine", "certify"]
 
 
 def certify(gap: Expr, domain: Domain, strict: bool = False, averages: Sequence[Average] = ()) -> Certificate | None:

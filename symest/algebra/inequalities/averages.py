@@ -6,10 +6,10 @@ from itertools import product
 from sympy import Abs, Add, Dummy, Expr, Indexed, Mul, S, Sum, default_sort_key
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute, sum_over
-from symest.algebra.forms import Form
-from symest.algebra.indices import Index
-from symest.algebra.ring import Ring
+from symest.algebra.expr.binders import free_names, substitute, sum_over
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.indices import Index
+from symest.algebra.normal_form.ring import Ring
 
 _BOUND = Dummy("i")
 
@@ -80,7 +80,7 @@ def _square_root(ring: Ring, term: Expr) -> Expr | None:
     return Mul(*(base ** (power / 2) for base, power in powers)) if real else None
 
 
-class Total(Average):
+class PartialSum(Average):
     """The sum over the range of `index`, less the term at each of the positions `without`."""
 
     def __init__(self, index: Index, without: tuple[Expr, ...] = ()) -> None:
@@ -100,7 +100,7 @@ class Total(Average):
         return total - Add(*(substitute(term, {self.index: position}) for position in self.without))
 
 
-def totals(ring: Ring, atoms: list[Expr]) -> Iterator[Total]:
+def totals(ring: Ring, atoms: list[Expr]) -> Iterator[PartialSum]:
     """The finite sums among the atoms. Where a term also stands alone, the sum of the others too."""
     ranges = dict.fromkeys(atom.args[1][1:] for atom in atoms if isinstance(atom, Sum) and len(atom.args) == 2)
     places = dict.fromkeys(atom.indices[0] for atom in atoms if isinstance(atom, Indexed) and len(atom.indices) == 1)
@@ -108,7 +108,7 @@ def totals(ring: Ring, atoms: list[Expr]) -> Iterator[Total]:
         if low.is_infinite or high.is_infinite or not ring.domain.is_nonnegative(high - low):
             continue
         index = Index.over(low, high, *atoms)
-        yield Total(index)
+        yield PartialSum(index)
         inside = [k for k in places if ring.domain.is_integer(k) and ring.domain.holds((k >= low) & (k <= high))]
         if 0 < len(inside) <= 2 and (len(inside) == 1 or ring.domain.is_nonzero(inside[0] - inside[1])):
-            yield Total(index, tuple(inside))
+            yield PartialSum(index, tuple(inside))

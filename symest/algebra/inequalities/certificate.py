@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import readable_indices, substitute
+from symest.algebra.expr.binders import readable_indices, substitute
 
 
-class Line(NamedTuple):
+class CertificateLine(NamedTuple):
     """`left relation right`. With no `left` it continues from the line before. A definition names its right side."""
 
     left: Basic | None
@@ -19,7 +19,7 @@ class Line(NamedTuple):
     reason: str = ""
     role: Literal["claim", "definition"] = "claim"
 
-    def substituted(self, images: Mapping[Basic, Basic]) -> "Line":
+    def substituted(self, images: Mapping[Basic, Basic]) -> "CertificateLine":
         left = None if self.left is None else substitute(self.left, images)
         return self._replace(left=left, right=substitute(self.right, images))
 
@@ -28,19 +28,19 @@ class Line(NamedTuple):
 class Certificate:
     """`conditions` are the inverses that were taken to exist."""
 
-    lines: tuple[Line, ...]
+    lines: tuple[CertificateLine, ...]
     conditions: tuple[Boolean, ...] = ()
 
     @classmethod
-    def of(cls, lines: Iterable[Line], conditions: tuple[Boolean, ...] = ()) -> "Certificate":
-        def readable(line: Line) -> Line:
+    def of(cls, lines: Iterable[CertificateLine], conditions: tuple[Boolean, ...] = ()) -> "Certificate":
+        def readable(line: CertificateLine) -> CertificateLine:
             left = None if line.left is None else readable_indices(line.left)
             return line._replace(left=left, right=readable_indices(line.right))
 
         return cls(tuple(map(readable, lines)), conditions)
 
 
-def concluded(start: Expr, through: Expr, how: str, why: str, strict: bool = False) -> list[Line]:
+def concluded(start: Expr, through: Expr, how: str, why: str, strict: bool = False) -> list[CertificateLine]:
     """`start` = `through` >= 0."""
-    rewritten = [] if through == start else [Line(start, "=", through, how)]
-    return [*rewritten, Line(None if rewritten else start, ">" if strict else ">=", S.Zero, why)]
+    rewritten = [] if through == start else [CertificateLine(start, "=", through, how)]
+    return [*rewritten, CertificateLine(None if rewritten else start, ">" if strict else ">=", S.Zero, why)]

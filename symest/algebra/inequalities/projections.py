@@ -9,23 +9,23 @@ from itertools import combinations, combinations_with_replacement, count, islice
 
 from sympy import Dummy, Eq, Expr, Mul, S, Symbol, preorder_traversal
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import EVERY
-from symest.algebra.domain import Domain
-from symest.algebra.forms import Form
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import EVERY
 from symest.algebra.inequalities.averages import Space
-from symest.algebra.inequalities.certificate import Line, concluded
+from symest.algebra.inequalities.certificate import CertificateLine, concluded
 from symest.algebra.inequalities.squares import Squares
 from symest.algebra.matrices.build import divide, plus, times
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
-from symest.algebra.ring import Ring, is_finite_scalar
-from symest.algebra.tidy import textbook
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring, is_finite_scalar
+from symest.algebra.present.tidy import textbook
+from symest.algebra.signs.domain import Domain
 
 MAX_CANDIDATES, MAX_BASIS = 10, 5
 MAX_BASES, MAX_ORDERS = 4, 8
 
 
-def by_projection(ring: Ring, space: Space, gap: Form, taken: set[str]) -> list[Line] | None:
+def by_projection(ring: Ring, space: Space, gap: Form, taken: set[str]) -> list[CertificateLine] | None:
     """`taken` are the names in use. Those that the lines define are added to it."""
     equations = list(_equations(ring, space, gap))
     atoms = list(dict.fromkeys(atom for form in (gap, *equations) for atom in form.atoms() if space.owns(atom)))
@@ -97,21 +97,21 @@ class Regression:
                     return True
         return False
 
-    def lines(self, gap: Expr, squares: Expr, taken: set[str]) -> list[Line]:
+    def lines(self, gap: Expr, squares: Expr, taken: set[str]) -> list[CertificateLine]:
         """Name the slopes and the residual sums of squares that are needed, but for a plain mean or sum."""
         first, space = self.basis[0], self.space
         powers = () if is_matrix(first) else first.as_powers_dict().items()
         root = Mul(*(base**power for base, power in powers if not power.is_Integer))
         weight, elements = root**2, [divide(element, root) for element in self.basis]
         meanings: dict[Expr, Expr] = {}
-        definitions: list[Line] = []
+        definitions: list[CertificateLine] = []
         residuals: list[Expr] = []
 
         def define(blank: Expr, stem: str, value: Expr, reason: str, inline: bool) -> None:
             if not inline:
                 name = next(name for k in count(1) if (name := f"{stem}_{k}") not in taken)
                 taken.add(name)
-                definitions.append(Line(Symbol(name), "=", value, reason, "definition"))
+                definitions.append(CertificateLine(Symbol(name), "=", value, reason, "definition"))
             meanings[blank] = value if inline else definitions[-1].left
 
         for k, element in enumerate(elements):

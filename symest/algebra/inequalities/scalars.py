@@ -5,18 +5,18 @@ from functools import cached_property
 
 from sympy import Mul, Product, S, Symbol, Tuple, exp, log
 
-from symest.algebra.binders import free_names, fresh_index, substitute
-from symest.algebra.exact import from_fmpq
-from symest.algebra.forms import Form, Undefined
-from symest.algebra.indices import Index
-from symest.algebra.inequalities.averages import Average, Space, Total, totals
-from symest.algebra.inequalities.certificate import Line, concluded
-from symest.algebra.inequalities.estimates import BELOW, estimates
-from symest.algebra.inequalities.glances import Case, cases_within
+from symest.algebra.expr.binders import free_names, fresh_index, substitute
+from symest.algebra.expr.exact import from_fmpq
+from symest.algebra.inequalities.averages import Average, PartialSum, Space, totals
+from symest.algebra.inequalities.certificate import CertificateLine, concluded
+from symest.algebra.inequalities.numeric_filter import SamplePoint, points_within
 from symest.algebra.inequalities.projections import by_projection
 from symest.algebra.inequalities.squares import Squares
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook
+from symest.algebra.inequalities.standard_bounds import BELOW, estimates
+from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.normal_form.indices import Index
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
 
 # How many polynomials one search may look at, and how many bounds or squarings it may chain.
 EFFORT = 16
@@ -29,30 +29,30 @@ class Prover:
     def __init__(self, ring: Ring, spaces: Sequence[Space] = ()) -> None:
         self.ring, self.domain, self.spaces = ring, ring.domain, spaces
         self._effort = EFFORT
-        self._found: dict[str, list[Line] | None] = {}
+        self._found: dict[str, list[CertificateLine] | None] = {}
         self._taken: set[str] = set()
 
     @cached_property
-    def _cases(self) -> list[Case]:
-        return list(cases_within(self.domain))
+    def _cases(self) -> list[SamplePoint]:
+        return list(points_within(self.domain))
 
     def _looks_false(self, form: Form) -> bool:
         product = form.numerator * form.denominator
         return any(case.is_negative(product) for case in self._cases)
 
-    def show(self, form: Form, strict: bool = False, depth: int = DEPTH) -> list[Line] | None:
+    def show(self, form: Form, strict: bool = False, depth: int = DEPTH) -> list[CertificateLine] | None:
         if self._looks_false(form):
             return None
         ring, expr = self.ring, self.ring.expr(form)
         self._taken |= {name.name for name in Tuple(expr, *self.domain.conditions).atoms(Symbol)}
         if self.domain.is_positive(expr) if strict else self.domain.is_nonnegative(expr):
-            return [Line(textbook(ring, form), ">" if strict else ">=", S.Zero, "by the signs of its parts")]
+            return [CertificateLine(textbook(ring, form), ">" if strict else ">=", S.Zero, "by the signs of its parts")]
         content, factors = form.factors()
         if strict and (
             form.is_zero or not all(self.domain.is_nonzero(ring.expr(f)) for f, times in factors if times > 0)
         ):
             return None
-        lines: list[Line] = []
+        lines: list[CertificateLine] = []
         parts, unsigned = [], ring.number(1)
         signs = (1, -1) if len(factors) > 1 else (1 if content > 0 else -1,)
         for factor, times in factors:
@@ -68,9 +68,9 @@ class Prover:
         if len(factors) == 1 and abs(content) == 1 and not strict:
             return lines
         product = Mul(from_fmpq(content), *parts)
-        return [*lines, Line(product, ">" if strict else ">=", S.Zero, "by the sign of each factor")]
+        return [*lines, CertificateLine(product, ">" if strict else ">=", S.Zero, "by the sign of each factor")]
 
-    def _signed(self, factor: Form, signs: tuple[int, ...], depth: int) -> tuple[int | None, list[Line]]:
+    def _signed(self, factor: Form, signs: tuple[int, ...], depth: int) -> tuple[int | None, list[CertificateLine]]:
         """Which of these signs an irreducible factor has, and the lines that show it."""
         signs = tuple(sign for sign in signs if not self._looks_false(factor * sign))
         for sign in signs:
@@ -81,7 +81,7 @@ class Prover:
                 return sign, lines
         return None, []
 
-    def _polynomial(self, polynomial: Form, depth: int) -> list[Line] | None:
+    def _polynomial(self, polynomial: Form, depth: int) -> list[CertificateLine] | None:
         if polynomial.key not in self._found:
             self._found[polynomial.key] = None
             self._effort -= 1
@@ -90,7 +90,7 @@ class Prover:
                 self._found[polynomial.key] = next((lines for lines in attempts if lines is not None), None)
         return self._found[polynomial.key]
 
-    def _attempts(self, polynomial: Form, depth: int) -> Iterator[list[Line] | None]:
+    def _attempts(self, polynomial: Form, depth: int) -> Iterator[list[CertificateLine] | None]:
         ring, atoms = self.ring, polynomial.atoms()
         if (squares := Squares(ring, self.domain).of(polynomial)) is not None:
             yield concluded(textbook(ring, polynomial), squares, "completing the square", "squares are not negative")
@@ -105,15 +105,15 @@ class Prover:
 
     def _through_others(
         self, polynomial: Form, spaces: list[Space], roots: list[int], depth: int
-    ) -> Iterator[list[Line] | None]:
+    ) -> Iterator[list[CertificateLine] | None]:
         averages = [space for space in spaces if isinstance(space, Average) and not getattr(space, "without", ())]
         yield from (self._by_squaring(polynomial, position, depth - 1) for position in roots[:1])
         yield from (self._term_by_term(polynomial, average, depth - 1) for average in averages)
-        yield from (self._pair_by_pair(polynomial, a) for a in averages if isinstance(a, Total))
+        yield from (self._pair_by_pair(polynomial, a) for a in averages if isinstance(a, PartialSum))
         for position in polynomial.positions():
             yield from self._by_estimates(polynomial, position, averages, depth - 1)
 
-    def _by_squaring(self, polynomial: Form, position: int, depth: int) -> list[Line] | None:
+    def _by_squaring(self, polynomial: Form, position: int, depth: int) -> list[CertificateLine] | None:
         """Of a + b r, for a square root r: one term is not negative, and has the larger square."""
         ring, root = self.ring, self.ring.generator(position)
         if not self.domain.is_nonnegative(ring.atoms[position]):
@@ -126,10 +126,10 @@ class Prover:
             if (squares := self.show(larger**2 - smaller**2, depth=depth)) is not None:
                 sides = textbook(ring, larger), textbook(ring, -smaller)
                 reason = "the left side is not negative, and has the larger square"
-                return [*([] if obvious else sign), *squares, Line(sides[0], ">=", sides[1], reason)]
+                return [*([] if obvious else sign), *squares, CertificateLine(sides[0], ">=", sides[1], reason)]
         return None
 
-    def _term_by_term(self, polynomial: Form, average: Average, depth: int) -> list[Line] | None:
+    def _term_by_term(self, polynomial: Form, average: Average, depth: int) -> list[CertificateLine] | None:
         """What is linear in averages is itself the average of something, which may never be negative."""
         ring, size = self.ring, average.of(S.One)
         terms = {k: term for k in polynomial.positions() if (term := average.term(ring.atoms[k])) is not None}
@@ -138,12 +138,12 @@ class Prover:
         if any(average.value(ring, term).as_atom() != ring.atoms[k] for k, term in terms.items()):
             return None
         summand = polynomial.replace({k: ring.form(term * size) for k, term in terms.items()}) / ring.form(size)
-        if any(map(average.owns, summand.atoms())) and not isinstance(average, Total):
+        if any(map(average.owns, summand.atoms())) and not isinstance(average, PartialSum):
             return None
         if (lines := self.show(summand, depth=depth)) is None:
             return None
         total = average.of(textbook(ring, summand))
-        if isinstance(average, Total):
+        if isinstance(average, PartialSum):
             name = {average.index: fresh_index(*(part for line in lines for part in (line.left or S.One, line.right)))}
             lines = [line.substituted(name) for line in lines]
         return [
@@ -151,7 +151,7 @@ class Prover:
             *concluded(textbook(ring, polynomial), total, "taking the terms together", "no term is negative"),
         ]
 
-    def _pair_by_pair(self, polynomial: Form, total: Total) -> list[Line] | None:
+    def _pair_by_pair(self, polynomial: Form, total: PartialSum) -> list[CertificateLine] | None:
         """What is quadratic in sums is a double sum. Its terms at (i, j) and (j, i) together may never be negative."""
         ring, first, size = self.ring, total.index, total.of(S.One)
         terms = {k: term for k in polynomial.positions() if (term := total.term(ring.atoms[k])) is not None}
@@ -168,7 +168,7 @@ class Prover:
             return None
         taken = [*free_names(ring.expr(summand))]
         names = {first: (i := fresh_index(*taken)), second: fresh_index(i, *taken)}
-        both = total.of(Total(second).of(textbook(ring, summand)))
+        both = total.of(PartialSum(second).of(textbook(ring, summand)))
         return [
             *(line.substituted(names) for line in lines),
             *concluded(textbook(ring, polynomial), both, "taking the terms in pairs", "no term is negative"),
@@ -176,7 +176,7 @@ class Prover:
 
     def _by_estimates(
         self, polynomial: Form, position: int, averages: list[Average], depth: int
-    ) -> Iterator[list[Line] | None]:
+    ) -> Iterator[list[CertificateLine] | None]:
         """Put a bound in place of an atom, on the side that can only make the whole smaller."""
         ring, atom = self.ring, self.ring.atoms[position]
         if polynomial.degree(position) != 1:
@@ -189,8 +189,12 @@ class Prover:
                 smaller = polynomial.replace({position: ring.form(value)})
             except Undefined:
                 continue
-            bound = Line(atom, ">=" if side == BELOW else "<=", value, reason)
+            bound = CertificateLine(atom, ">=" if side == BELOW else "<=", value, reason)
             if smaller.is_zero:
                 yield [bound]
             elif (lines := self.show(smaller, depth=depth)) is not None:
-                yield [bound, Line(textbook(ring, polynomial), ">=", textbook(ring, smaller), "by that bound"), *lines]
+                yield [
+                    bound,
+                    CertificateLine(textbook(ring, polynomial), ">=", textbook(ring, smaller), "by that bound"),
+                    *lines,
+                ]

@@ -5,10 +5,8 @@ from itertools import compress, product
 
 from sympy import Expr, Identity, S
 
-from symest.algebra.domain import Domain
-from symest.algebra.forms import Form
 from symest.algebra.inequalities.averages import Space
-from symest.algebra.inequalities.certificate import Certificate, Line, concluded
+from symest.algebra.inequalities.certificate import Certificate, CertificateLine, concluded
 from symest.algebra.inequalities.scalars import Prover
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.build import minus, plus, product_of, times, trace, transpose
@@ -16,12 +14,14 @@ from symest.algebra.matrices.inverses import Definite
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.reading import MatrixAlgebra
 from symest.algebra.matrices.words import Polynomial, Word, mirrored
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
+from symest.algebra.signs.domain import Domain
 
 EFFORT = 150
 DEPTH = 4
-Lines = list[Line] | None
+Lines = list[CertificateLine] | None
 
 
 class MatrixProver:
@@ -108,7 +108,7 @@ class MatrixProver:
         symmetric = not any(algebra.transpose(matrix[j][k]) - matrix[k][j] for j in range(size) for k in range(size))
         if set(blocks.heights(matrix)) != {1} or size > 4 or not symmetric:
             return None
-        lines: list[Line] = []
+        lines: list[CertificateLine] = []
         for kept in filter(any, product((False, True), repeat=size)):
             part = [list(compress(row, kept)) for row in compress(matrix, kept)]
             if (shown := self._scalar(blocks.determinant(algebra, part), strict)) is None:
@@ -116,7 +116,7 @@ class MatrixProver:
             lines += shown
         return [
             *lines,
-            Line(algebra.written(matrix), ">" if strict else ">=", S.Zero, "these are its principal minors"),
+            CertificateLine(algebra.written(matrix), ">" if strict else ">=", S.Zero, "these are its principal minors"),
         ]
 
     def _show(self, matrix: Polynomial, strict: bool, depth: int) -> Lines:
@@ -126,7 +126,7 @@ class MatrixProver:
             stated = len(matrix) > 1 and not all(algebra.definiteness(matrix.alike([term])) for term in matrix)
             termwise = f"each term is semidefinite{', and one is definite' * strict}"
             reason = "as stated" if stated else termwise if len(matrix) > 1 else "by its form, and what is stated"
-            return [Line(algebra.expr(matrix), ">" if strict else ">=", S.Zero, reason)]
+            return [CertificateLine(algebra.expr(matrix), ">" if strict else ">=", S.Zero, reason)]
         if not depth or self._effort < 0 or not matrix or not algebra.is_symmetric(matrix):
             return None
         return next((lines for lines in self._attempts(matrix, strict, depth - 1) if lines is not None), None)
@@ -153,8 +153,8 @@ class MatrixProver:
         yield from self._by_facts(matrix, strict, depth)
         yield from self._cleared(matrix, strict, depth)
 
-    def _line(self, matrix: Polynomial, strict: bool, reason: str) -> Line:
-        return Line(self.algebra.expr(matrix), ">" if strict else ">=", S.Zero, reason)
+    def _line(self, matrix: Polynomial, strict: bool, reason: str) -> CertificateLine:
+        return CertificateLine(self.algebra.expr(matrix), ">" if strict else ">=", S.Zero, reason)
 
     def _is_defined(self, scalar: Form) -> bool:
         return self.algebra.domain.is_nonzero(self.algebra.ring.expr(scalar.denominator))

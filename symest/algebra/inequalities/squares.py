@@ -6,11 +6,11 @@ from random import Random
 from flint import fmpq
 from sympy import Add, Expr, Mul
 
-from symest.algebra.domain import Domain
-from symest.algebra.exact import from_fmpq, to_fmpq
-from symest.algebra.forms import Form
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook
+from symest.algebra.expr.exact import from_fmpq, to_fmpq
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
+from symest.algebra.signs.domain import Domain
 
 EFFORT = 60
 POINTS = 40

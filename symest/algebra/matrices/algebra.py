@@ -20,16 +20,16 @@ from sympy import (
     ZeroMatrix,
 )
 
-from symest.algebra.binders import fresh_index, sum_over
-from symest.algebra.conditions import Indicator
-from symest.algebra.domain import Domain
-from symest.algebra.forms import Form
+from symest.algebra.expr.binders import fresh_index, sum_over
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices.build import entry
 from symest.algebra.matrices.nodes import Column, Diagonal, Entry, Scalar, shape_of
 from symest.algebra.matrices.rewriting import Rules
 from symest.algebra.matrices.words import Letter, Polynomial, Term, Word, cut, mirrored, order, same_trace
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
+from symest.algebra.signs.domain import Domain
 
 # Room is left below for roots, so that V is rewritten as the square of its root.
 WEIGHT = 4

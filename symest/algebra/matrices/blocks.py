@@ -6,9 +6,9 @@ from operator import add
 
 from sympy import Expr, S
 
-from symest.algebra.forms import Form, Undefined
 from symest.algebra.matrices.inverses import InverseAlgebra
 from symest.algebra.matrices.words import Polynomial
+from symest.algebra.normal_form.forms import Form, Undefined
 from symest.errors import Undecided
 
 Blocks = list[list[Polynomial]]

@@ -32,8 +32,8 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import substitute
-from symest.algebra.exact import exact
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.exact import exact
 from symest.algebra.matrices.nodes import (
     ANY_SIZE,
     Column,

@@ -2,12 +2,12 @@
 
 from sympy import Expr, Indexed, S, Symbol
 
-from symest.algebra.binders import free_names, substitute, sum_over
-from symest.algebra.forms import Form
+from symest.algebra.expr.binders import free_names, substitute, sum_over
 from symest.algebra.matrices.algebra import Unit, WordAlgebra
 from symest.algebra.matrices.nodes import Column
 from symest.algebra.matrices.words import Word, mirrored
-from symest.algebra.sums import separated
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.sums import separated
 
 STACKED = Symbol("i")
 

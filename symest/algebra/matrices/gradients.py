@@ -18,8 +18,8 @@ from sympy import (
     ZeroMatrix,
 )
 
-from symest.algebra.binders import BINDERS, substitute
 from symest.algebra.calculus.derivatives import differentiate
+from symest.algebra.expr.binders import BINDERS, substitute
 from symest.algebra.matrices.algebra import Unit
 from symest.algebra.matrices.build import inverse
 from symest.algebra.matrices.nodes import Entry, OfMatrix, Scalar, is_matrix

@@ -6,13 +6,13 @@ from itertools import combinations
 from sympy import Determinant, Expr, ImmutableMatrix, Inverse, MatPow, Ne, Product, S
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import bind, fresh_index
-from symest.algebra.domain import Domain
-from symest.algebra.forms import Form, Undefined
+from symest.algebra.expr.binders import bind, fresh_index
 from symest.algebra.matrices.algebra import WordAlgebra
 from symest.algebra.matrices.build import entry
 from symest.algebra.matrices.nodes import Column, Diagonal, Invertible, PositiveSemidefinite, Rank
 from symest.algebra.matrices.words import Letter, Polynomial, Word, cut, mirrored, order, same_trace
+from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.signs.domain import Domain
 
 
 class Definite(IntEnum):

@@ -5,8 +5,8 @@ from typing import Any
 
 from sympy import Basic, Dummy, Expr, Identity, ImmutableMatrix, MatrixExpr, S
 
-from symest.algebra.conditions import Predicate
-from symest.algebra.reductions import Reduction
+from symest.algebra.expr.conditions import Predicate
+from symest.algebra.expr.reductions import Reduction
 
 # The size of an identity that is written with none, until it meets a matrix.
 ANY_SIZE = Dummy("n")

@@ -5,14 +5,14 @@ from typing import NamedTuple
 from sympy import Expr, S, Trace
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import readable_indices
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.build import collapse, minus
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.reading import MatrixAlgebra
-from symest.algebra.normal import is_zero
-from symest.algebra.ring import is_finite_scalar
-from symest.algebra.tidy import tidy
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.normal_form.ring import is_finite_scalar
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 
 

@@ -24,10 +24,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import outermost, readable_indices, rebuild, substitute
-from symest.algebra.domain import Domain
-from symest.algebra.forms import Form, Undefined
-from symest.algebra.indices import Index
+from symest.algebra.expr.binders import outermost, readable_indices, rebuild, substitute
 from symest.algebra.matrices import blocks, nodes
 from symest.algebra.matrices.algebra import WEIGHT, Unit
 from symest.algebra.matrices.blocks import Blocks
@@ -47,7 +44,10 @@ from symest.algebra.matrices.nodes import (
     is_matrix,
 )
 from symest.algebra.matrices.words import Polynomial, cut
-from symest.algebra.sums import separated
+from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.normal_form.indices import Index
+from symest.algebra.normal_form.sums import separated
+from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge, Undecided
 
 MAX_POWER = 64

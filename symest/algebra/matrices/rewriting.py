@@ -8,9 +8,9 @@ from typing import NamedTuple
 from sympy import Expr, Ne
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.forms import Form, Undefined
 from symest.algebra.matrices.words import Polynomial, Term, Word, order
-from symest.algebra.ring import Ring
+from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.normal_form.ring import Ring
 from symest.errors import TooLarge
 
 # Completion need not end, so it stops after this many overlaps, and keeps no rule with more terms than this.
@@ -19,7 +19,7 @@ MAX_RULE_TERMS = 12
 MAX_WORDS = 20_000
 
 
-class Rule(NamedTuple):
+class RewritingRule(NamedTuple):
     """What a word may be replaced by, and the scalars that were divided by to find that."""
 
     replacement: Polynomial
@@ -30,7 +30,7 @@ class Rules:
     def __init__(self, ring: Ring, scalars_out: Callable[[Word], Term]) -> None:
         """`scalars_out` takes the 1 x 1 runs out of a word."""
         self.ring, self._scalars_out = ring, scalars_out
-        self.rules: dict[Word, Rule] = {}
+        self.rules: dict[Word, RewritingRule] = {}
         self.needed: dict[Boolean, None] = {}
         self.version = 0
         self._lengths: list[int] = []
@@ -78,7 +78,7 @@ class Rules:
             return
         replacement = zero.alike((other, -c / zero.terms[word]) for other, c in zero if other != word)
         displaced = {old: self.rules.pop(old) for old in list(self.rules) if _contains(old, word)}
-        self.rules[word] = Rule(replacement, (*needs, *divisor))
+        self.rules[word] = RewritingRule(replacement, (*needs, *divisor))
         self.version += 1
         self._lengths = sorted({len(word) for word in self.rules})
         for old, rule in displaced.items():

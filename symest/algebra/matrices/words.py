@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sympy import Expr, Transpose
 
-from symest.algebra.forms import Form
+from symest.algebra.normal_form.forms import Form
 
 
 @dataclass(eq=False)

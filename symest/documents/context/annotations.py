@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from symest.documents.context.declarations import definition
-from symest.documents.context.knowledge import Entry, premise, quality
+from symest.documents.context.knowledge import TextEntry, premise, quality
 from symest.documents.trees import (
     has_dots,
     key_of,
@@ -37,7 +37,7 @@ class Annotations:
     def __init__(self, folder: Path, words: Iterable[str]) -> None:
         self.reader, self.words = Reader(folder), tuple(words)
 
-    def read(self, text: str) -> list[Entry]:
+    def read(self, text: str) -> list[TextEntry]:
         statements = self.reader.parse(text, self.words)
         lines = {statement: text[statement.line.start : statement.line.end] for statement in statements}
         try:
@@ -45,7 +45,7 @@ class Annotations:
         except InputError:
             self._read_apart(lines)
         entries = [entry for statement in statements for entry in self._entries(statement)]
-        return [replace(entry, pinned=True) for entry in (Entry("declared", "", value=self.reader), *entries)]
+        return [replace(entry, pinned=True) for entry in (TextEntry("declared", "", value=self.reader), *entries)]
 
     def _read_apart(self, lines: dict[forms.Statement, str]) -> None:
         for statement, line in lines.items():
@@ -55,12 +55,12 @@ class Annotations:
             else:
                 self.reader.read(line)
 
-    def _entries(self, statement: forms.Statement) -> Iterator[Entry]:
+    def _entries(self, statement: forms.Statement) -> Iterator[TextEntry]:
         if isinstance(statement, forms.Draw) and statement.law is None:
             for head in _heads(statement.heads):
-                yield Entry("nature", key_of(names_in(head)[0]), detail="random")
+                yield TextEntry("nature", key_of(names_in(head)[0]), detail="random")
             if listed := listed_terms(statement.heads):
-                yield Entry("size", listed[0].stem, (listed[1],))
+                yield TextEntry("size", listed[0].stem, (listed[1],))
         elif isinstance(statement, forms.Draw | forms.Shape):
             yield from self._declared(statement)
         elif isinstance(statement, forms.Define):
@@ -68,15 +68,15 @@ class Annotations:
         elif isinstance(statement, forms.Assume):
             yield from _assumed(statement)
 
-    def _declared(self, statement: forms.Draw | forms.Shape) -> Iterator[Entry]:
+    def _declared(self, statement: forms.Draw | forms.Shape) -> Iterator[TextEntry]:
         scope = self.reader.scope
         for name in names_in(statement.heads):
             subject = name.spelling if name.spelling in scope.values else name.stem
-            yield Entry("declared", subject, value=scope.values.get(subject, scope.sequences.get(subject)))
+            yield TextEntry("declared", subject, value=scope.values.get(subject, scope.sequences.get(subject)))
             if isinstance(statement, forms.Shape):
-                yield Entry("shape", subject, statement.sizes, "matrix" if statement.sizes[1:] else "vector")
+                yield TextEntry("shape", subject, statement.sizes, "matrix" if statement.sizes[1:] else "vector")
         if listed := listed_terms(statement.heads):
-            yield Entry("size", listed[0].stem, (listed[1],))
+            yield TextEntry("size", listed[0].stem, (listed[1],))
 
 
 def _heads(listing: Node) -> list[Node]:
@@ -86,7 +86,7 @@ def _heads(listing: Node) -> list[Node]:
     return [item for item in items_of(listing) if item.kind != "dots"]
 
 
-def _assumed(statement: forms.Assume) -> Iterator[Entry]:
+def _assumed(statement: forms.Assume) -> Iterator[TextEntry]:
     for word in (each for written in statement.qualities for each in _SYNONYMS.get(written, (written,))):
         heads = _heads(statement.subject)
         if word in ("positive", "integer"):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 
-from symest.documents.context.knowledge import Entry, Knowledge, indexed_subject
+from symest.documents.context.knowledge import Knowledge, TextEntry, indexed_subject
 from symest.documents.trees import (
     applied,
     general_term,
@@ -43,7 +43,7 @@ def chosen(knowledge: Knowledge, subject: str) -> int:
     return choice.value if choice else 0
 
 
-def conventional_meaning(name: Name, knowledge: Knowledge, series: Callable[[str], str | None]) -> Entry | None:
+def conventional_meaning(name: Name, knowledge: Knowledge, series: Callable[[str], str | None]) -> TextEntry | None:
     """S_xx, s_xy, s^2 and r_xy. `series(letter)` is the sequence that a letter of the subscript stands for."""
     label = "".join(subscript_letters(name))
     if name.accents or name.letter not in ("S", "s", "SS", "r") or not re.fullmatch("[t-zT-Z]{0,2}|n", label):
@@ -60,10 +60,10 @@ def conventional_meaning(name: Name, knowledge: Knowledge, series: Callable[[str
         head, body = name.node, rf"\frac{{{_PRODUCTS}}}{{\sqrt{{{_SQUARES}}} \sqrt{{{_SQUARES.replace('x', 'y')}}}}}"
     else:
         head, body = name.node, rf"\frac{{{_PRODUCTS}}}{{{divisor}}}" if detail else _PRODUCTS
-    return Entry("meaning", name.spelling, (head, template(body, **parts)), detail, conventional=True)
+    return TextEntry("meaning", name.spelling, (head, template(body, **parts)), detail, conventional=True)
 
 
-def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[str]) -> Entry | None:
+def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[str]) -> TextEntry | None:
     """Fitted values, residuals and the sums of their squares, in a text that has a response y or Y."""
     response = next((text for text in "yY" if {text, f"{text}_i"} & set(spellings)), None)
     role = knowledge.get("role", name.stem)
@@ -80,10 +80,12 @@ def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[s
         return None
     head = general_term(name).node if term else name.node
     subject = indexed_subject(name) if term else name.spelling
-    return Entry("meaning", subject, (head, template(body, y=letter(response))), conventional=True) if body else None
+    return (
+        TextEntry("meaning", subject, (head, template(body, y=letter(response))), conventional=True) if body else None
+    )
 
 
-def readings_of_law(entry: Entry) -> list[Node]:
+def readings_of_law(entry: TextEntry) -> list[Node]:
     """The law in the terms of the notation.
 
     Where textbooks differ and the text does not say, the likelier comes first.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from symest.documents.chains import Chain
 from symest.documents.context import vocabulary as words
-from symest.documents.context.knowledge import Entry, doubt, indexed_subject, premise, quality
+from symest.documents.context.knowledge import TextEntry, doubt, indexed_subject, premise, quality
 from symest.documents.context.mentions import subjects
 from symest.documents.trees import (
     COUNTERS,
@@ -51,7 +51,7 @@ def range_of(chain: Chain) -> tuple[str, Node] | None:
     return None
 
 
-def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[Entry]:
+def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[TextEntry]:
     """`fellows` are all the formulas of the sentence, whose words are `text`."""
     names, size = subjects(chain)
     if span := range_of(chain):
@@ -63,7 +63,9 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[E
             if subscript_letters(name) == [span[0]]
         ]
         yield from (
-            Entry("size", name.stem, (span[1],)) for name in terms if span[1].kind != "dots" and span[1].text != "oo"
+            TextEntry("size", name.stem, (span[1],))
+            for name in terms
+            if span[1].kind != "dots" and span[1].text != "oo"
         )
         return
     for position, sign in enumerate(chain.clause.signs):
@@ -75,12 +77,12 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[E
         elif sign.relation == "perp" or (sign.relation == "in" and left):
             yield from _perpendicular(chain)
         elif sign.relation == "=" and position == 0 and names and right and (listed := listed_terms(right)):
-            yield Entry("size", listed[0].stem, (listed[1],))
+            yield TextEntry("size", listed[0].stem, (listed[1],))
 
 
 def _law(
     names: list[Name], size: Node | None, head: Node | None, law: Node | None, remark: str, text: str
-) -> Iterator[Entry]:
+) -> Iterator[TextEntry]:
     if not names or (head and squared_name(head)):
         yield from (
             doubt(key_of(name), "is part of a statistic whose law is stated", "moments")
@@ -94,7 +96,7 @@ def _law(
     law = law and _with_family(law)
     hints = " ".join(re.findall(r"\b(rate|scale|discrete|with mean)\b", text))
     for name in names:
-        yield Entry("nature", key_of(name), detail="random")
+        yield TextEntry("nature", key_of(name), detail="random")
         if law is None:
             yield doubt(key_of(name), "has a law that could not be read")
         elif law.kind == "group" and len(items_of(bare(law))) == 2:
@@ -103,7 +105,7 @@ def _law(
                 for word, value in zip(("mean", "variance"), bare(law).children, strict=True)
             )
         else:
-            yield Entry("law", key_of(name), (name.node, law), hints)
+            yield TextEntry("law", key_of(name), (name.node, law), hints)
         if law and (call := called(law)) and FAMILY_NAMES.get(call.name.letter.lower()) == "Multinomial":
             yield premise(template(r"\sum_j X_j = N", X=unsubscripted(name), N=call.arguments[0]))
         if law and (call := called(law)) and call.name.letter in ("N", "MN", "Normal"):
@@ -111,7 +113,7 @@ def _law(
             last = [other for other in spread if other.letter in ("V", "Sigma", "Omega") and len(spread) < 3]
             yield from (quality("covariance", other.node) for other in last)
         if size and is_term(name):
-            yield Entry("size", name.stem, (size,))
+            yield TextEntry("size", name.stem, (size,))
     remark = re.sub(r"\\[a-z]+|[{}\s]", "", remark)
     for word in ("independent", "identical")[: 2 if re.search(r"i\.?i\.?d", remark) else int("ind" in remark)]:
         yield quality(word, *(name.node for name in names))
@@ -127,7 +129,7 @@ def _with_family(law: Node) -> Node:
     return Node("call", (letter(word), factors[-1].children[1]), "", law.start, law.end)
 
 
-def _member(names: list[Name], left: Node, collection: Node) -> Iterator[Entry]:
+def _member(names: list[Name], left: Node, collection: Node) -> Iterator[TextEntry]:
     space = name_of(core_of(collection))
     for name in names:
         if name.spelling in INDICES:
@@ -138,14 +140,14 @@ def _member(names: list[Name], left: Node, collection: Node) -> Iterator[Entry]:
             yield premise(template("x > 0", x=name.node))
         elif space.letter == "R" and collection.kind == "power":
             sizes = items_of(bare(collection.children[1]), "product")
-            yield Entry("shape", key_of(name), sizes, "matrix" if sizes[1:] else "vector")
+            yield TextEntry("shape", key_of(name), sizes, "matrix" if sizes[1:] else "vector")
         elif space.letter == "R":
-            yield Entry("shape", key_of(name), detail="scalar")
+            yield TextEntry("shape", key_of(name), detail="scalar")
         if space and space.letter in "NZ":
             yield premise(template(r"x \in \mathbb{Z}", x=name.node))
 
 
-def _perpendicular(chain: Chain) -> Iterator[Entry]:
+def _perpendicular(chain: Chain) -> Iterator[TextEntry]:
     names = [name for tree in chain.trees for name in names_in(tree)]
     if "perp" in chain.relations and len(names) == 2 and all(name.letter.isupper() for name in names):
         yield quality("independent of", *(name.node for name in names))
@@ -155,7 +157,7 @@ def _perpendicular(chain: Chain) -> Iterator[Entry]:
         yield from (doubt(key_of(name), "is in a relation that could not be read") for name in names)
 
 
-def bounds(chain: Chain) -> Iterator[Entry]:
+def bounds(chain: Chain) -> Iterator[TextEntry]:
     """Each link of 0 < p < 1, for each name of a, b > 0."""
     for position, sign in enumerate(chain.relations):
         left, right = chain.tree(position), chain.tree(position + 1)
@@ -175,7 +177,7 @@ def is_simple(tree: Node) -> bool:
     return tree.kind == "number" or parameter_name(tree) is not None
 
 
-def definition(head: Node, body: Node) -> Entry | None:
+def definition(head: Node, body: Node) -> TextEntry | None:
     """The entry for `head = body`, if `head` is something that can be defined."""
     name = name_of(head)
     if name is None and (root := squared_name(head)) and root.letter in _SQUARES:
@@ -191,7 +193,7 @@ def definition(head: Node, body: Node) -> Entry | None:
         circular |= is_estimate(name) and name_of(body) == without_accent(name)
         if circular or name.spelling == "oo" or (not general and (is_term(name) or name.letter == "I")):
             return None
-        return Entry("meaning", indexed_subject(name) if general else name.spelling, (head, body))
+        return TextEntry("meaning", indexed_subject(name) if general else name.spelling, (head, body))
     call = called(head)
     if call is None or call.primes or call.power or not names_in(head) or names_in(head)[0] != call.name:
         return None
@@ -206,12 +208,14 @@ def definition(head: Node, body: Node) -> Entry | None:
         return None
     first = names_in(parameters[0])[0]
     kind = first.stem + "_" * bool(first.subscript) if call.name.letter in "pP" or first.subscript else ""
-    return Entry(
+    return TextEntry(
         "function", f"{call.name.spelling}({kind}{'...' * has_dots(joined('list', call.arguments))})", (head, body)
     )
 
 
-def density_law(entry: Entry, fellows: Sequence[Chain], text: str, variables: Sequence[Name]) -> Iterator[Entry]:
+def density_law(
+    entry: TextEntry, fellows: Sequence[Chain], text: str, variables: Sequence[Name]
+) -> Iterator[TextEntry]:
     """ "X has density f(x) = ..., 0 < x < 1" gives X that law."""
     call, kind = called(entry.trees[0]), re.search(r"\b(?:(densit|p\.?d\.?f)|mass function|p\.?m\.?f)", text)
     point = name_of(call.arguments[0]) if call and len(call.arguments) == 1 else None
@@ -230,7 +234,7 @@ def density_law(entry: Entry, fellows: Sequence[Chain], text: str, variables: Se
         yield doubt(key_of(owner), "has a density whose support was not read", "moments")
 
 
-def mass_law(head: Node, formula: Node, fellows: Sequence[Chain]) -> Entry | None:
+def mass_law(head: Node, formula: Node, fellows: Sequence[Chain]) -> TextEntry | None:
     """P(X = k) = ... for k = 1, ..., m gives X that law."""
     call = moment_call(head)
     event = call.arguments[0] if call and call.name.letter == "P" and not call.given else None
@@ -242,9 +246,9 @@ def mass_law(head: Node, formula: Node, fellows: Sequence[Chain]) -> Entry | Non
     return _own_law(owner, "Mass", formula, support) if owner and listed else None
 
 
-def _own_law(owner: Name, kind: str, formula: Node, support: Sequence[Node]) -> Entry:
+def _own_law(owner: Name, kind: str, formula: Node, support: Sequence[Node]) -> TextEntry:
     parts = (part for condition in support for part in items_of(condition))
-    return Entry("law", key_of(owner), (owner.node, applied(kind, formula, *parts)))
+    return TextEntry("law", key_of(owner), (owner.node, applied(kind, formula, *parts)))
 
 
 def _is_support(chain: Chain, point: Name) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from symest.algebra.binders import free_names
+from symest.algebra.expr.binders import free_names
 from symest.documents.trees import is_numbered, key_of, names_in, subscript_parts
 from symest.model.variables import Variable, label_of
 from symest.notation.syntax.tree import Name, Node
@@ -33,7 +33,7 @@ Reach = Literal["values", "moments", "faint"]
 
 
 @dataclass(frozen=True)
-class Entry:
+class TextEntry:
     """`epoch` counts the changes of topic before it.
 
     A `provisional` meaning comes from the conclusion of a theorem, and a `conventional` one from the habits of the
@@ -55,18 +55,18 @@ class Entry:
         return {key for tree in self.trees for name in names_in(tree) for key in (name.stem, name.spelling)}
 
 
-def premise(statement: Node, *where: Node) -> Entry:
+def premise(statement: Node, *where: Node) -> TextEntry:
     """A later equation with the same left side replaces it."""
     subject = repr(statement.children[0] if statement.text == "=" else statement)
-    return Entry("premise", subject + repr(where), (statement, *where))
+    return TextEntry("premise", subject + repr(where), (statement, *where))
 
 
-def quality(word: str, *names: Node) -> Entry:
-    return Entry("property", f"{word}{names!r}", names, word)
+def quality(word: str, *names: Node) -> TextEntry:
+    return TextEntry("property", f"{word}{names!r}", names, word)
 
 
-def doubt(subject: str, reason: str, reach: Reach = "values") -> Entry:
-    return Entry("doubt", subject, detail=reason, value=reach)
+def doubt(subject: str, reason: str, reach: Reach = "values") -> TextEntry:
+    return TextEntry("doubt", subject, detail=reason, value=reach)
 
 
 def indexed_subject(name: Name) -> str:
@@ -75,27 +75,27 @@ def indexed_subject(name: Name) -> str:
 
 
 class Knowledge:
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self._entries: dict[tuple[Kind, str], Entry] = {(entry.kind, entry.subject): entry for entry in entries}
+    def __init__(self, entries: Iterable[TextEntry] = ()) -> None:
+        self._entries: dict[tuple[Kind, str], TextEntry] = {(entry.kind, entry.subject): entry for entry in entries}
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[TextEntry]:
         return iter(self._entries.values())
 
-    def get(self, kind: Kind, subject: str) -> Entry | None:
+    def get(self, kind: Kind, subject: str) -> TextEntry | None:
         return self._entries.get((kind, subject))
 
-    def every(self, kind: Kind) -> list[Entry]:
+    def every(self, kind: Kind) -> list[TextEntry]:
         return [entry for entry in self if entry.kind == kind]
 
-    def about(self, kind: Kind, name: Name) -> Entry | None:
+    def about(self, kind: Kind, name: Name) -> TextEntry | None:
         """The entry for this very name, or else for the sequence that it is a term of."""
         return self.get(kind, name.spelling) or (self.get(kind, name.stem) if is_numbered(name) else None)
 
-    def meaning(self, name: Name) -> Entry | None:
+    def meaning(self, name: Name) -> TextEntry | None:
         general = self.get("meaning", indexed_subject(name)) if is_numbered(name) else None
         return self.get("meaning", name.spelling) or general
 
-    def functions(self, name: Name) -> list[Entry]:
+    def functions(self, name: Name) -> list[TextEntry]:
         """The latest first."""
         return [entry for entry in reversed(self.every("function")) if entry.subject.startswith(f"{name.spelling}(")]
 
@@ -107,16 +107,16 @@ class Knowledge:
         laws = [label.law for label in labels if isinstance(label, Variable) and label.law is not None]
         return {symbol.name for law in laws for symbol in free_names(law)}
 
-    def plus(self, entries: Iterable[Entry]) -> "Knowledge":
+    def plus(self, entries: Iterable[TextEntry]) -> "Knowledge":
         extended = Knowledge(self)
         for entry in entries:
             extended.add(entry)
         return extended
 
-    def without(self, unwanted: Callable[[Entry], bool]) -> "Knowledge":
+    def without(self, unwanted: Callable[[TextEntry], bool]) -> "Knowledge":
         return Knowledge(entry for entry in self if not unwanted(entry))
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: TextEntry) -> None:
         for old in [old for old in self if _displaces(entry, old)]:
             del self._entries[old.kind, old.subject]
         self._entries.pop((entry.kind, entry.subject), None)
@@ -125,7 +125,7 @@ class Knowledge:
             del self._entries["premise", premises[0].subject]
 
 
-def _displaces(new: Entry, old: Entry) -> bool:
+def _displaces(new: TextEntry, old: TextEntry) -> bool:
     """A name that is introduced afresh loses what an earlier topic said of it."""
     if new.kind == "property" and new.detail == "dependent":
         return old.kind == "property" and (not old.trees or not new.trees or bool(old.mentions() & new.mentions()))

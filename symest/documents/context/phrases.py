@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from symest.documents.chains import Chain
 from symest.documents.context import vocabulary as words
-from symest.documents.context.knowledge import EVERYTHING, Entry, doubt, premise, quality
+from symest.documents.context.knowledge import EVERYTHING, TextEntry, doubt, premise, quality
 from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.trees import (
     general_term,
@@ -21,7 +21,7 @@ from symest.documents.trees import (
 from symest.notation import Name, Node, name_of
 
 
-def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iterator[tuple[int, Entry]]:
+def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iterator[tuple[int, TextEntry]]:
     """Each entry, with the place in `text` that it comes from."""
     groups = groups_in(text, chains, topic)
     for group in groups:
@@ -30,7 +30,7 @@ def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iter
     yield from _said_of_all(text, groups)
 
 
-def _ties(group: Group) -> Iterator[Entry]:
+def _ties(group: Group) -> Iterator[TextEntry]:
     """How the names of a group bear on each other."""
     names = _together(group)
     two = dict(zip("XY", names, strict=True)) if len(names) == 2 else {}
@@ -64,13 +64,13 @@ def _together(group: Group) -> list[Node]:
     return [mention.name.node for mention in group.members]
 
 
-def _said_of(mention: Mention) -> Iterator[Entry]:
+def _said_of(mention: Mention) -> Iterator[TextEntry]:
     name, description = mention.name, mention.group.description
     affirmed = words.NEGATED.sub(" ", description)
     yield from _nature(mention, affirmed)
     yield from _shape(mention, affirmed)
     if mention.size and (is_term(name) or words.SAMPLE.search(affirmed)):
-        yield Entry("size", name.stem, (mention.size,))
+        yield TextEntry("size", name.stem, (mention.size,))
     for pattern, statement in words.RESTRICTIONS:
         if pattern.search(affirmed):
             yield premise(template(statement, X=name.node))
@@ -78,33 +78,33 @@ def _said_of(mention: Mention) -> Iterator[Entry]:
         quality(word, name.node) for word, pattern in words.MATRIX_QUALITIES.items() if re.search(pattern, affirmed)
     )
     if role := words.ROLE.search(affirmed):
-        yield Entry("role", key_of(name), (name.node,), role.lastgroup or "")
+        yield TextEntry("role", key_of(name), (name.node,), role.lastgroup or "")
     if not mention.group.stated and (unread := words.unread(name, description)):
         yield doubt(key_of(name), f"is described as {unread[0]}", unread[1])
     yield from _law_or_moments(mention, affirmed)
 
 
-def _nature(mention: Mention, description: str) -> Iterator[Entry]:
+def _nature(mention: Mention, description: str) -> Iterator[TextEntry]:
     name, called_random = mention.name, words.RANDOM_VARIABLE.search(description)
     if words.CONSTANT.search(mention.group.description) and not called_random:
-        yield Entry("nature", key_of(name), detail="constant")
+        yield TextEntry("nature", key_of(name), detail="constant")
     elif called_random or (words.RANDOM.search(description) and words.is_about_chance(name, "")):
         afresh = re.match(r"\s*be\b", mention.group.after) and not re.search(
             r"\b(above|before|same|ref)\b", description
         )
-        yield Entry("nature", key_of(name), detail="random", value="afresh" if afresh else None)
+        yield TextEntry("nature", key_of(name), detail="random", value="afresh" if afresh else None)
 
 
-def _shape(mention: Mention, description: str) -> Iterator[Entry]:
+def _shape(mention: Mention, description: str) -> Iterator[TextEntry]:
     values, noun = dict(mention.values), words.SHAPE.search(description)
     if "dimensions" in values:
-        yield Entry("shape", key_of(mention.name), values["dimensions"].children, "matrix")
+        yield TextEntry("shape", key_of(mention.name), values["dimensions"].children, "matrix")
     elif noun and noun.lastgroup:
         length = (values["length"],) if "length" in values and noun.lastgroup == "vector" else ()
-        yield Entry("shape", key_of(mention.name), length, noun.lastgroup)
+        yield TextEntry("shape", key_of(mention.name), length, noun.lastgroup)
 
 
-def _joint_law(description: str, names: list[Node]) -> Iterator[Entry]:
+def _joint_law(description: str, names: list[Node]) -> Iterator[TextEntry]:
     if words.DEPENDENT.search(description):
         yield quality("dependent", *names)
         return
@@ -116,26 +116,26 @@ def _joint_law(description: str, names: list[Node]) -> Iterator[Entry]:
             yield quality("uncorrelated" if word == "independent" and "pairwise" in description else word, *names)
 
 
-def _law_or_moments(mention: Mention, description: str) -> Iterator[Entry]:
+def _law_or_moments(mention: Mention, description: str) -> Iterator[TextEntry]:
     """What is said of the population behind a mean is said of its terms."""
     name, values = mention.name, dict(mention.values)
     name = general_term(without_accent(name)) if name.accents == ("bar",) else name
     family = words.FAMILY.search(description)
     if law := values.get("law") or (family and words.law_in_words(family[0], mention.values)):
-        yield Entry("law", key_of(name), (name.node, law), " ".join(values))
+        yield TextEntry("law", key_of(name), (name.node, law), " ".join(values))
         return
     if family and words.is_about_chance(name, description):
         yield doubt(key_of(name), f"has a {family[0].strip()} law whose parameters were not read", "moments")
     target = values.get("target") or (without_accent(name).node if "hat" in name.accents else None)
     if "target" in values:
-        yield Entry("target", key_of(name), (values["target"],))
+        yield TextEntry("target", key_of(name), (values["target"],))
     if target and re.search(r"\bunbiased", description) and not mention.group.stated:
         yield premise(template("E(X) = Y", X=name.node, Y=target))
     for word, value in mention.values:
         yield from _stated_value(name, word, value, values)
 
 
-def _stated_value(name: Name, word: str, value: Node, values: dict[str, Node]) -> Iterator[Entry]:
+def _stated_value(name: Name, word: str, value: Node, values: dict[str, Node]) -> Iterator[TextEntry]:
     if word in ("independent", "uncorrelated"):
         yield quality(f"{word} of", name.node, value)
     elif word == "rank" and value in values.get("dimensions", value).children[1:]:
@@ -143,14 +143,14 @@ def _stated_value(name: Name, word: str, value: Node, values: dict[str, Node]) -
     elif word in words.STATEMENTS and names_in(value) != (name,):
         yield premise(template(words.STATEMENTS[word], X=name.node, Y=value))
     if word in ("mean", "variance", "sd"):
-        yield Entry("nature", key_of(name), detail="random")
+        yield TextEntry("nature", key_of(name), detail="random")
     if word == "variance" and (spread := name_of(value)) and spread.letter[0].isupper():
         yield quality("covariance", value)
     if word == "sd" and names_in(value):
         yield premise(template("s > 0", s=value))
 
 
-def _said_of_all(text: str, groups: list[Group]) -> Iterator[tuple[int, Entry]]:
+def _said_of_all(text: str, groups: list[Group]) -> Iterator[tuple[int, TextEntry]]:
     """What is said with no name, as in "the observations are independent"."""
     rest = text
     for group in groups:
@@ -163,7 +163,7 @@ def _said_of_all(text: str, groups: list[Group]) -> Iterator[tuple[int, Entry]]:
         yield denial.start(), quality("dependent")
     for word, pattern in words.THEMES.items():
         if found := pattern.search(text):
-            yield found.start(), Entry("theme", word)
+            yield found.start(), TextEntry("theme", word)
     for pattern, reach in words.SIDE_CONDITIONS:
         if found := pattern.search(text):
             yield found.start(), doubt(EVERYTHING + reach, f'the text says "{found[0].strip()}"', reach)

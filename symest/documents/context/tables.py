@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from symest.documents.chains import Parser
-from symest.documents.context.knowledge import Entry
-from symest.documents.reading.outline import Grid
+from symest.documents.chains import ChainParser
+from symest.documents.context.knowledge import TextEntry
+from symest.documents.reading.outline import TableBlock
 from symest.documents.trees import called, key_of, letter
 from symest.notation import Name, Node, name_of
 
 
-def laws_in(grid: Grid, parser: Parser) -> Iterator[Entry]:
+def laws_in(grid: TableBlock, parser: ChainParser) -> Iterator[TextEntry]:
     """The values and the probabilities may run across the table or down it."""
     if len({len(row) for row in grid.rows}) != 1:
         return
@@ -23,7 +23,7 @@ def laws_in(grid: Grid, parser: Parser) -> Iterator[Entry]:
                 Node("pair", pair) for pair in zip(trees[1 : len(values)], trees[len(values) + 1 :], strict=True)
             )
             law = Node("call", (letter("Mass"), Node("group", (Node("list", pairs),), "()")))
-            yield Entry("law", key_of(name), (name.node, law), "table")
+            yield TextEntry("law", key_of(name), (name.node, law), "table")
             return
 
 

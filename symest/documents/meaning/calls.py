@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 from sympy import Basic, Derivative, Expr, Function, MatrixSymbol, S, Symbol, sqrt
 
-from symest.algebra.binders import rewrite, substitute
 from symest.algebra.calculus import differentiate
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import rewrite, substitute
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
-from symest.documents.context.knowledge import Entry
+from symest.algebra.signs.domain import Domain
+from symest.documents.context.knowledge import TextEntry
 from symest.documents.meaning import densities
-from symest.documents.meaning.cast import DENSITIES, LIKELIHOODS
 from symest.documents.meaning.reach import beyond_reach
+from symest.documents.meaning.symbol_table import DENSITIES, LIKELIHOODS
 from symest.documents.trees import (
     BUILT_IN,
     applied,
@@ -66,7 +66,7 @@ def _is_data(part: Node, body: Node | None = None) -> bool:
     return name.spelling not in spellings and (name.letter in _DATA_LETTERS or f"{name.stem}_i" in spellings)
 
 
-def _pairs(entry: Entry, call: Call) -> list[tuple[Node, Node]] | None:
+def _pairs(entry: TextEntry, call: Call) -> list[tuple[Node, Node]] | None:
     """Each parameter of the function with its argument, if the call is one of this function.
 
     The data, or the parameters after a bar, may be left out. The p of one variable is not that of another.
@@ -100,7 +100,7 @@ def _fits(parameter: Node, argument: Node, body: Node) -> bool:
     return whole if _is_data(parameter, body) else argument.kind != "list"
 
 
-def _is_of_another(entry: Entry, call: Call) -> bool:
+def _is_of_another(entry: TextEntry, call: Call) -> bool:
     """A formula for p(a) says nothing of p(y | a)."""
     head = called(entry.trees[0])
     if head is None or call.name.spelling not in ("p", "P"):
@@ -109,7 +109,7 @@ def _is_of_another(entry: Entry, call: Call) -> bool:
     return any(name.letter in own for part in call.given for name in names_in(part))
 
 
-def _function(call: Call, scope: DocumentScope) -> tuple[Entry, list[tuple[Node, Node]]] | None:
+def _function(call: Call, scope: DocumentScope) -> tuple[TextEntry, list[tuple[Node, Node]]] | None:
     entries = [entry for entry in scope.knowledge.functions(call.name) if not _is_of_another(entry, call)]
     found = ((entry, _pairs(entry, call)) for entry in entries)
     return next(((entry, pairs) for entry, pairs in found if pairs is not None), None)
@@ -132,7 +132,7 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
         elif (
             (other := name_of(argument))
             and other.spelling.lower() == name.spelling.lower()
-            and other.stem in scope.cast.sequences
+            and other.stem in scope.symbols.sequences
         ):
             continue
         elif squared_name(bare(parameter)):
@@ -142,7 +142,9 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
             yield name.spelling, build.expr(argument)
 
 
-def _applied(entry: Entry, pairs: list[tuple[Node, Node]], place: Node, scope: DocumentScope, build: Builder) -> Basic:
+def _applied(
+    entry: TextEntry, pairs: list[tuple[Node, Node]], place: Node, scope: DocumentScope, build: Builder
+) -> Basic:
     values = dict(bindings(pairs, scope, build))
     head = called(entry.trees[0])
     assert head is not None
@@ -175,7 +177,7 @@ def _applied(entry: Entry, pairs: list[tuple[Node, Node]], place: Node, scope: D
 
 def value_of(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     """None leaves the call to its usual meaning."""
-    if not scope.cast.function(call.node):
+    if not scope.symbols.function(call.node):
         product = replace(call.node, kind="juxtaposed")
         return build(product) if call.name.letter in ("E", "P") else None
     if moment_call(call.node) or (_is_built_in(call) and not scope.knowledge.functions(call.name)):
@@ -199,19 +201,19 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         return _applied(*found, call.node, scope, build)
     if (value := densities.implied(call, scope, build)) is not None:
         return value
-    if scope.cast.meaning(name) and all(map(parameter_name, parts_of(call))) and "hat" not in repr(call.node):
+    if scope.symbols.meaning(name) and all(map(parameter_name, parts_of(call))) and "hat" not in repr(call.node):
         return build(name.node)
-    if name.spelling in _SYNONYMS and len(call.arguments) == 1 and scope.cast.chance:
+    if name.spelling in _SYNONYMS and len(call.arguments) == 1 and scope.symbols.chance:
         return build(call.node.with_children(letter(_SYNONYMS[name.spelling]), call.node.children[1]))
     if name.letter == "M" and name.subscript and len(call.arguments) == 1 and not call.given:
         variable = name_of(name.subscript)
-        if variable and variable.letter.isupper() and scope.cast.is_random(variable):
+        if variable and variable.letter.isupper() and scope.symbols.is_random(variable):
             return build(template(r"E(\exp(t X))", t=call.arguments[0], X=variable.node))
     if name.spelling == "psi" and (
-        scope.knowledge.get("declared", "") or any("Gamma" in repr(tree) for tree in scope.cast.formulas)
+        scope.knowledge.get("declared", "") or any("Gamma" in repr(tree) for tree in scope.symbols.formulas)
     ):
         return build(applied("digamma", *call.arguments))
-    if name.letter in ("B", "beta", "Phi") or (name.letter == "P" and not call.name.subscript and scope.cast.chance):
+    if name.letter in ("B", "beta", "Phi") or (name.letter == "P" and not call.name.subscript and scope.symbols.chance):
         return None
     return _unknown(call, scope, build)
 
@@ -224,10 +226,10 @@ def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
             "".join(n.letter for part in group for n in names_in(part)[:1]) for group in (call.arguments, call.given)
         ]
     reason = "is a function that the text does not define"
-    scope.use(Entry("doubt", call.name.spelling, detail=reason, value="function"))
+    scope.use(TextEntry("doubt", call.name.spelling, detail=reason, value="function"))
     parts = parts_of(call)
     single = [
-        part for part in parts if part.kind != "list" and part.text not in scope.cast.sequences - build.bound.keys()
+        part for part in parts if part.kind != "list" and part.text not in scope.symbols.sequences - build.bound.keys()
     ]
     values = list(map(build.expr, single))
     if any(map(is_matrix, values)):
@@ -262,10 +264,10 @@ def _unhatted(node: Node) -> Node:
 
 def without_arguments(name: Name, scope: DocumentScope, build: Builder) -> Basic | None:
     """The l of dl/dp is the function at its own parameters."""
-    differentiated = name in scope.cast.differentiated
+    differentiated = name in scope.symbols.differentiated
     if name.letter in DENSITIES and not (differentiated and name.letter == "f"):
         return None
-    if (functions := scope.knowledge.functions(name)) and name.spelling not in scope.cast.shapes.arrays:
+    if (functions := scope.knowledge.functions(name)) and name.spelling not in scope.symbols.shapes.arrays:
         return _applied(functions[0], [], name.node, scope, build)
     if name.letter in LIKELIHOODS and differentiated:
         return densities.implied(Call(name, 0, None, (), (), name.node), scope, build)
@@ -276,7 +278,7 @@ def derivative(node: Node, scope: DocumentScope, build: Builder) -> Basic:
     """d f(a)/dx is the derivative of f by its parameter x, taken at a."""
     body, *variables = node.children
     points: dict[Node, Node] = {}
-    if (call := called(body)) and scope.cast.function(body) and not moment_call(body) and not call.primes:
+    if (call := called(body)) and scope.symbols.function(body) and not moment_call(body) and not call.primes:
         found = _function(call, scope)
         pairs = found[1] if found else [(_unhatted(part), part) for part in parts_of(call)]
         arguments = {argument for _, argument in pairs}
@@ -300,7 +302,7 @@ def _at_arguments(
     free = {
         name.spelling: _as_unknown(name, scope, build)
         for name in names
-        if scope.cast.meaning(name) or name.spelling in scope.values
+        if scope.symbols.meaning(name) or name.spelling in scope.values
     }
     values = {spelling: scope.values[spelling] for spelling in free if spelling in scope.values} | values
     with scope.calling({**scope.values, **free}), build.gathering() as conditions:
@@ -312,11 +314,11 @@ def _at_arguments(
     build.defined_where += [substitute(condition, put) for condition in conditions]
     if any(isinstance(variable, MatrixSymbol) for variable in put):
         return substitute(matrix_normalise(unfold(value), Domain()).value, put)
-    return substitute(_taken(value), put) if put or (scope.cast.chance and value.has(Definition)) else value
+    return substitute(_taken(value), put) if put or (scope.symbols.chance and value.has(Definition)) else value
 
 
 def _as_unknown(name: Name, scope: DocumentScope, build: Builder) -> Expr:
-    shape = scope.cast.shapes.arrays.get(name.spelling)
+    shape = scope.symbols.shapes.arrays.get(name.spelling)
     return MatrixSymbol(Symbol(name.spelling), *map(scope.dimension, shape)) if shape else Symbol(name.spelling)
 
 
@@ -336,7 +338,7 @@ def _taken(value: Basic) -> Basic:
 def target_of(estimator: Node, scope: DocumentScope) -> Node:
     """What Bias(T) and MSE(T) measure from."""
     estimator = bare(estimator)
-    name, spellings = parameter_name(estimator), scope.cast.usage.spellings | scope.cast.names.keys()
+    name, spellings = parameter_name(estimator), scope.symbols.usage.spellings | scope.symbols.names.keys()
     if name and (entry := scope.knowledge.about("target", name)):
         return entry.trees[0]
     if name and name.accents[-1:] in (("hat",), ("tilde",)):
@@ -346,7 +348,7 @@ def target_of(estimator: Node, scope: DocumentScope) -> Node:
     if name and name.letter in "sS" and squared_name(estimator):
         return template(r"\sigma^2")
     parameters = [
-        other for other in scope.cast.names.values() if other.spelling in ("theta", "mu", "lambda", "p", "beta")
+        other for other in scope.symbols.names.values() if other.spelling in ("theta", "mu", "lambda", "p", "beta")
     ]
     if len(parameters) != 1:
         raise mistake(estimator, "the text does not say what this estimates")
@@ -359,7 +361,9 @@ def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> t
     if node.kind == "evaluated":
         written = {name.spelling for name in names_in(node.children[0])}
         variables = [
-            text for text in (*scope.cast.local.integrated[::-1], *scope.cast.usage.integrated[::-1]) if text in written
+            text
+            for text in (*scope.symbols.local.integrated[::-1], *scope.symbols.usage.integrated[::-1])
+            if text in written
         ]
         return (Symbol(variables[0]), S.Zero, S.Zero) if variables else None
     if index is None:

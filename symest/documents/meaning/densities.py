@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Expr, Product, log
 
-from symest.algebra.binders import bind, free_names, substitute
+from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context.conventions import chosen, readings_of_law
-from symest.documents.context.knowledge import Entry
+from symest.documents.context.knowledge import TextEntry
 from symest.documents.meaning import draws
-from symest.documents.meaning.cast import DENSITIES, LIKELIHOODS
 from symest.documents.meaning.reach import beyond_reach
+from symest.documents.meaning.symbol_table import DENSITIES, LIKELIHOODS
 from symest.documents.trees import (
     is_term,
     letter,
@@ -70,7 +70,7 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     point = build.expr(call.arguments[0])
     if is_matrix(point) and len(call.given) == 2 and FAMILY_NAMES[call.name.letter.lower()] == "Normal":
         return _normal_vector(point, [*map(build.expr, call.given)], build)
-    readings = readings_of_law(Entry("law", "", (call.arguments[0], written)))
+    readings = readings_of_law(TextEntry("law", "", (call.arguments[0], written)))
     if not readings or is_matrix(point):
         raise beyond_reach("this density")
     stated = [entry for entry in scope.knowledge.every("law") if repr(call.name.node) in repr(entry.trees[1])]
@@ -88,14 +88,14 @@ def _normal_vector(point: Expr, parameters: Sequence[Expr], build: Builder) -> E
     return build.expr(template(_NORMAL_VECTOR, **{key: literal(value) for key, value in parts.items()}))
 
 
-def _response(entry: Entry, scope: DocumentScope) -> Name:
+def _response(entry: TextEntry, scope: DocumentScope) -> Name:
     """What is observed: the name that has the law, or the response of the model whose error has it."""
     name = names_in(entry.trees[0])[0]
-    model = scope.cast.meaning(name) or scope.knowledge.get("meaning", name.stem)
+    model = scope.symbols.meaning(name) or scope.knowledge.get("meaning", name.stem)
     return names_in(model.trees[1])[0] if model and model.detail == "residual" else name
 
 
-def _law_of(call: Call, scope: DocumentScope) -> Entry | None:
+def _law_of(call: Call, scope: DocumentScope) -> TextEntry | None:
     laws = scope.knowledge.every("law")[::-1]
     label = call.name.subscript and name_of(call.name.subscript)
     firsts = (
@@ -108,12 +108,12 @@ def _law_of(call: Call, scope: DocumentScope) -> Entry | None:
     return laws[0] if len(laws) == 1 or (laws and call.name.letter in DENSITIES and firsts) else None
 
 
-def _is_observed(part: Node, entry: Entry, scope: DocumentScope) -> bool:
+def _is_observed(part: Node, entry: TextEntry, scope: DocumentScope) -> bool:
     name = name_of(part)
     return name is not None and name.letter.lower() == _response(entry, scope).letter.lower()
 
 
-def _is_whole(argument: Node, entry: Entry, scope: DocumentScope, build: Builder) -> bool:
+def _is_whole(argument: Node, entry: TextEntry, scope: DocumentScope, build: Builder) -> bool:
     """Whether the density is that of the whole sample."""
     name = name_of(argument)
     if name is None or name.subscript or name.spelling in build.bound:
@@ -121,10 +121,12 @@ def _is_whole(argument: Node, entry: Entry, scope: DocumentScope, build: Builder
     sample = is_term(names_in(entry.trees[0])[0]) and (
         name.font == "bold" or name.letter == _response(entry, scope).letter
     )
-    return sample or name.spelling in scope.cast.shapes.arrays
+    return sample or name.spelling in scope.symbols.shapes.arrays
 
 
-def _bindings(parameters: list[Node], entry: Entry, scope: DocumentScope, build: Builder) -> dict[str, Basic] | None:
+def _bindings(
+    parameters: list[Node], entry: TextEntry, scope: DocumentScope, build: Builder
+) -> dict[str, Basic] | None:
     """An estimate in place of a parameter. None where an argument is neither."""
     values: dict[str, Basic] = {}
     own = [name.spelling for name in names_in(entry.trees[1])[1:]]
@@ -134,12 +136,12 @@ def _bindings(parameters: list[Node], entry: Entry, scope: DocumentScope, build:
             values[without_accent(name).spelling] = build.expr(name.node)
         elif name is None and len(own) == len(parameters) == 1 and not any(map(squared_name, entry.trees[1].walk())):
             values[own[0]] = build.expr(part)
-        elif name is None or (name.spelling not in scope.cast.names and name.letter != "theta"):
+        elif name is None or (name.spelling not in scope.symbols.names and name.letter != "theta"):
             return None
     return values
 
 
-def _at(point: Node, entry: Entry, scope: DocumentScope, build: Builder) -> Expr | None:
+def _at(point: Node, entry: TextEntry, scope: DocumentScope, build: Builder) -> Expr | None:
     law, name = draws.stated_law(entry, scope), name_of(bare(point))
     own = names_in(entry.trees[0])[0]
     if law is None:
@@ -159,14 +161,14 @@ def _at(point: Node, entry: Entry, scope: DocumentScope, build: Builder) -> Expr
     return law.density(value)
 
 
-def _joint(entry: Entry, parts: list[Node], scope: DocumentScope, build: Builder) -> Expr | None:
+def _joint(entry: TextEntry, parts: list[Node], scope: DocumentScope, build: Builder) -> Expr | None:
     """The draws of a sample are taken to be independent, as a likelihood that is a product says."""
     own, response = names_in(entry.trees[0])[0], _response(entry, scope)
-    if own.spelling in scope.cast.shapes.arrays and not is_term(own):
+    if own.spelling in scope.symbols.shapes.arrays and not is_term(own):
         parameters = draws.normal_parameters(entry, scope)
         return parameters and _normal_vector(build.expr(own.node), parameters, build)
-    stems = [stem for stem in (response.letter.lower(), response.letter.upper()) if stem in scope.cast.local.indexed]
-    written = [name for name in scope.cast.names.values() if name.spelling == response.letter.lower()]
+    stems = [stem for stem in (response.letter.lower(), response.letter.upper()) if stem in scope.symbols.local.indexed]
+    written = [name for name in scope.symbols.names.values() if name.spelling == response.letter.lower()]
     if not stems and not is_term(own):
         return _at((written[0] if written else own).node, entry, scope, build)
     observed = letter(stems[0]) if stems else unsubscripted(response)
@@ -187,6 +189,6 @@ def _of_open_law(call: Call, scope: DocumentScope, build: Builder) -> Expr | Non
     if point is None or point.spelling not in build.bound or call.name.letter not in DENSITIES:
         return None
     variable = name_of(call.name.subscript or letter(point.letter.upper()))
-    if variable is None or not scope.cast.is_random(variable):
+    if variable is None or not scope.symbols.is_random(variable):
         return None
     return PDF(build.scalar(variable.node), build.scalar(point.node))

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from sympy import Eq, Expr, Product, Symbol
 
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.documents.context.conventions import UNSETTLED_FAMILIES, chosen, readings_of_law
-from symest.documents.context.knowledge import Entry
+from symest.documents.context.knowledge import TextEntry
 from symest.documents.trees import (
     general_term,
     is_term,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
 
 
-def stated_law(entry: Entry, scope: DocumentScope) -> Law | None:
+def stated_law(entry: TextEntry, scope: DocumentScope) -> Law | None:
     """The law of one draw. One that cannot be read casts doubt on its name."""
     name, readings = names_in(entry.trees[0])[0], readings_of_law(entry)
 
@@ -51,16 +51,16 @@ def stated_law(entry: Entry, scope: DocumentScope) -> Law | None:
 
 def variable(name: Name, stem: str | None, scope: DocumentScope) -> Variable:
     """The single variable `name`, or with a `stem` the label of a whole sample."""
-    entry = scope.cast.law(name)
+    entry = scope.symbols.law(name)
     label = stem or name.spelling
     if entry and entry.subject == label.upper():
         label = entry.subject
     with scope.calling({}):
         law = stated_law(entry, scope) if entry else None
         size = scope.size(stem) if stem else None
-    if size is not None and any(_is_next(other, stem) for other in scope.cast.names.values()):
+    if size is not None and any(_is_next(other, stem) for other in scope.symbols.names.values()):
         size += 1
-    if stem and not entry and scope.cast.stands_apart(stem):
+    if stem and not entry and scope.symbols.stands_apart(stem):
         scope.suspect(name, f"may be tied to {stem} in a way that no formula gives", "moments")
     return Variable(label, law, size, independent=law is not None and _is_independent(name, stem is not None, scope))
 
@@ -72,17 +72,17 @@ def _is_next(name: Name, stem: str | None) -> bool:
 
 def _is_independent(name: Name, sample: bool, scope: DocumentScope) -> bool:
     """Whether the text makes its draws independent of each other, and of every other random name in sight."""
-    cast, key = scope.cast, key_of(name).upper()
+    symbols, key = scope.symbols, key_of(name).upper()
     groups = {
         entry: {key_of(member).upper() for tree in entry.trees for member in names_in(tree)}
-        for entry in cast.premises
+        for entry in symbols.premises
         if entry.detail in ("independent", "independent of")
     }
-    plain = [other for other in cast.names.values() if not cast.meaning(other) and other.accents[-1:] != ("bar",)]
+    plain = [other for other in symbols.names.values() if not symbols.meaning(other) and other.accents[-1:] != ("bar",)]
     others = {
-        (other.stem if other.stem in cast.sequences else key_of(other)).upper()
+        (other.stem if other.stem in symbols.sequences else key_of(other)).upper()
         for other in plain
-        if cast.is_random(other)
+        if symbols.is_random(other)
     }
     within = [
         entry for entry, members in groups.items() if entry.detail == "independent" and (not members or key in members)
@@ -97,14 +97,14 @@ def _is_independent(name: Name, sample: bool, scope: DocumentScope) -> bool:
 
 def note_support(name: Name, value: Expr, scope: DocumentScope) -> None:
     """A number that was drawn from a law lies in its support."""
-    if entry := scope.cast.law(name):
+    if entry := scope.symbols.law(name):
         scope.supports.setdefault(entry, []).append(value)
 
 
 def matrix(name: Name, rows: Expr, columns: Expr, scope: DocumentScope) -> Expr:
-    if not scope.cast.is_random(name):
+    if not scope.symbols.is_random(name):
         return matrices.matrix(Symbol(name.spelling), rows, columns)
-    entry = scope.cast.law(name)
+    entry = scope.symbols.law(name)
     parameters = entry and columns == 1 and normal_parameters(entry, scope)
     if parameters:
         mean, covariance = parameters
@@ -114,7 +114,7 @@ def matrix(name: Name, rows: Expr, columns: Expr, scope: DocumentScope) -> Expr:
     return matrices.matrix(Variable(name.spelling), rows, columns)
 
 
-def normal_parameters(entry: Entry, scope: DocumentScope) -> list[Expr] | None:
+def normal_parameters(entry: TextEntry, scope: DocumentScope) -> list[Expr] | None:
     """The mean and the covariance matrix of a normal vector."""
 
     def work(build: Builder) -> list[Expr]:

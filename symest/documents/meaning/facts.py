@@ -1,4 +1,4 @@
-"""The premises and the properties of a cast, as facts that the prover can use."""
+"""The premises and the properties of a symbols, as facts that the prover can use."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,10 +7,10 @@ from itertools import combinations
 from sympy import And, Basic, Eq, Indexed, Mul, Ne, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
-from symest.documents.context.knowledge import Entry
+from symest.documents.context.knowledge import TextEntry
 from symest.documents.meaning import draws
 from symest.documents.meaning.scope import DocumentScope
 from symest.documents.meaning.trace import Trace
@@ -37,11 +37,11 @@ _ALWAYS_POSITIVE = ("sigma", "n")
 _I, _J = Symbol("i"), Symbol("j")
 
 
-def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Entry]]:
+def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[TextEntry]]:
     """The facts, and the entries that could not be made into any."""
     facts: list[Fact] = []
     unread = []
-    for entry in scope.cast.premises:
+    for entry in scope.symbols.premises:
         scope.trace = Trace()
         try:
             found = list(_stated(entry, scope) if entry.kind == "premise" else _property(entry, scope))
@@ -49,9 +49,9 @@ def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Entry]]:
             unread.append(entry)
         else:
             facts += [replace(fact, line=entry.line) for fact in found]
-    in_sight = {Symbol(spelling) for spelling in scope.cast.names}
+    in_sight = {Symbol(spelling) for spelling in scope.symbols.names}
     for entry in scope.knowledge.every("law"):
-        if any(name.spelling in scope.cast.names for name in names_in(entry.trees[1])):
+        if any(name.spelling in scope.symbols.names for name in names_in(entry.trees[1])):
             scope.supports.setdefault(entry, [])
     for entry in scope.knowledge.every("declared"):
         implied = implied_conditions(getattr(entry.value, "term", entry.value)) if entry.subject else ()
@@ -59,17 +59,21 @@ def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Entry]]:
     for entry, values in list(scope.supports.items()):
         facts += [replace(fact, line=entry.line) for fact in _in_support(entry, values, scope)]
     for spelling in _ALWAYS_POSITIVE:
-        if (name := scope.cast.names.get(spelling)) and not scope.cast.meaning(name) and not scope.cast.is_random(name):
+        if (
+            (name := scope.symbols.names.get(spelling))
+            and not scope.symbols.meaning(name)
+            and not scope.symbols.is_random(name)
+        ):
             facts.append(Fact(Symbol(spelling) > 0))
     return list(dict.fromkeys(fact for fact in facts if fact.statement is not S.true)), unread
 
 
-def _stated(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
+def _stated(entry: TextEntry, scope: DocumentScope) -> Iterator[Fact]:
     statement, *conditions = entry.trees
     if statement.text == "=" and statement.children[1].kind == "cases":
         yield from _in_cases(entry, scope)
         return
-    sequences = scope.cast.sequences - scope.cast.shapes.arrays.keys()
+    sequences = scope.symbols.sequences - scope.symbols.shapes.arrays.keys()
     if not any(part.kind == "call" for part in statement.walk()):
         statement = draws.termwise(statement, sequences - {"n"})
     indices = {
@@ -91,7 +95,9 @@ def _stated(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
 
 
 def _runs(index: str, statement: Node, scope: DocumentScope) -> bool:
-    return any(subscript_letters(name) == [index] and name.stem in scope.cast.sequences for name in names_in(statement))
+    return any(
+        subscript_letters(name) == [index] and name.stem in scope.symbols.sequences for name in names_in(statement)
+    )
 
 
 def _has_both(equation: Basic, indices: list[Symbol]) -> bool:
@@ -103,7 +109,7 @@ def _has_both(equation: Basic, indices: list[Symbol]) -> bool:
     )
 
 
-def _in_cases(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
+def _in_cases(entry: TextEntry, scope: DocumentScope) -> Iterator[Fact]:
     left, cases = entry.trees[0].children
     earlier: list[Node] = []
     for value, *condition in (row.children for row in cases.children):
@@ -113,7 +119,7 @@ def _in_cases(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
         earlier += stated
 
 
-def _property(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
+def _property(entry: TextEntry, scope: DocumentScope) -> Iterator[Fact]:
     word = entry.detail
     if word in (*OF_MATRICES, "covariance"):
         values = [Builder(scope).expr(tree) for tree in entry.trees]
@@ -123,7 +129,7 @@ def _property(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
             if is_matrix(value)
         )
         return
-    if word == "dependent" or not scope.cast.chance:
+    if word == "dependent" or not scope.symbols.chance:
         return
     members = _members(entry, scope)
     samples = [member for member in members if isinstance(member, Indexed)]
@@ -148,11 +154,11 @@ def _property(entry: Entry, scope: DocumentScope) -> Iterator[Fact]:
 
 def _is_independent(sample: Indexed, scope: DocumentScope) -> bool:
     """Whether the draws of a sample are independent of each other anyway."""
-    stated = [entry for entry in scope.cast.premises if entry.detail == "independent"]
+    stated = [entry for entry in scope.symbols.premises if entry.detail == "independent"]
     return any(not entry.trees or sample.base.name in entry.mentions() for entry in stated)
 
 
-def _gives_covariance(entry: Entry) -> bool:
+def _gives_covariance(entry: TextEntry) -> bool:
     """Such a fact outweighs a passing word about independence."""
     if entry.kind != "premise" or (call := moment_call(entry.trees[0].children[0])) is None:
         return False
@@ -160,19 +166,21 @@ def _gives_covariance(entry: Entry) -> bool:
     return call.name.letter == "Cov" and len(call.arguments) == 2 and not is_zero(value) and value.kind != "cases"
 
 
-def _members(entry: Entry, scope: DocumentScope) -> list[Basic]:
+def _members(entry: TextEntry, scope: DocumentScope) -> list[Basic]:
     """The variables that a property is said of. A sample comes as its general term."""
-    cast = scope.cast
+    symbols = scope.symbols
     names = [name for tree in entry.trees for name in names_in(tree)]
     if not names:
-        if any(map(_gives_covariance, cast.premises)):
+        if any(map(_gives_covariance, symbols.premises)):
             return []
         names = [
-            name for name in cast.names.values() if not cast.meaning(name) and not name.accents and cast.is_random(name)
+            name
+            for name in symbols.names.values()
+            if not symbols.meaning(name) and not name.accents and symbols.is_random(name)
         ]
     members = []
     for name in names:
-        whole = name.stem in cast.sequences and (name.subscript is None or is_term(name) or not entry.trees)
+        whole = name.stem in symbols.sequences and (name.subscript is None or is_term(name) or not entry.trees)
         if is_term(name) and not whole:
             continue
         build = Builder(scope)
@@ -196,7 +204,7 @@ def _uncorrelated(members: list[Basic]) -> Iterator[Fact]:
         yield Fact(matrices.relate(shaped(Covariance(first, second)), "=", S.Zero), indices)
 
 
-def _in_support(entry: Entry, values: list[Basic], scope: DocumentScope) -> Iterator[Fact]:
+def _in_support(entry: TextEntry, values: list[Basic], scope: DocumentScope) -> Iterator[Fact]:
     if (law := draws.stated_law(entry, scope)) is None:
         return
     for condition in (*law.conditions(), *map(law.contains, dict.fromkeys(values))):

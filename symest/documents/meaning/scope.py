@@ -7,14 +7,14 @@ from typing import Any
 
 from sympy import Basic, Dummy, Expr, Function, IndexedBase, S, Symbol, sqrt
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.documents.context.knowledge import Entry, doubt, indexed_subject
+from symest.documents.context.knowledge import TextEntry, doubt, indexed_subject
 from symest.documents.meaning import calls, draws
-from symest.documents.meaning.cast import Cast
 from symest.documents.meaning.reach import BeyondReach, beyond_reach, check_reach
 from symest.documents.meaning.shapes import ONE
+from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
     INDICES,
@@ -51,17 +51,17 @@ class DocumentScope(Scope):
 
     loose = True
 
-    def __init__(self, cast: Cast) -> None:
-        self.cast, self.knowledge = cast, cast.knowledge
+    def __init__(self, symbols: SymbolTable) -> None:
+        self.symbols, self.knowledge = symbols, symbols.knowledge
         self.values: Mapping[str, Basic] = {}
         self.trace = Trace()
         self.reading = 0
-        self.supports: dict[Entry, list[Expr]] = {}
+        self.supports: dict[TextEntry, list[Expr]] = {}
         self._kept: dict[Any, tuple[Any, Trace]] = {}
         self._open: list[Any] = []
         self._under_moment: list[Node] = []
 
-    def use(self, entry: Entry) -> None:
+    def use(self, entry: TextEntry) -> None:
         self.trace.entries[entry] = None
 
     def suspect(self, name: Name, reason: str, reach: Any = "values") -> None:
@@ -99,9 +99,9 @@ class DocumentScope(Scope):
         check_reach(node)
         if node.kind == "derivative":
             return calls.derivative(node, self, build)
-        if node.kind == "accent" and node.children[0].text == "1" and "1" in self.cast.shapes.arrays:
-            return matrices.ones(self.dimension(self.cast.shapes.arrays["1"][0]))
-        if node.kind == "call" and moment_call(node) and node not in self._under_moment and self.cast.function(node):
+        if node.kind == "accent" and node.children[0].text == "1" and "1" in self.symbols.shapes.arrays:
+            return matrices.ones(self.dimension(self.symbols.shapes.arrays["1"][0]))
+        if node.kind == "call" and moment_call(node) and node not in self._under_moment and self.symbols.function(node):
             self._under_moment = [*self._under_moment, node]
             try:
                 return draws.by_indicators(build(node))
@@ -113,7 +113,7 @@ class DocumentScope(Scope):
         if name.spelling in self.values:
             return self.values[name.spelling]
         self.trace.names[name] = None
-        if (declared := self.cast.declared(name)) is not None:
+        if (declared := self.symbols.declared(name)) is not None:
             self.use(declared)
             if declared.subject == name.spelling and isinstance(declared.value, Basic):
                 return declared.value
@@ -123,7 +123,7 @@ class DocumentScope(Scope):
         return self._plain(name)
 
     def _defined(self, name: Name, build: Builder) -> Basic | None:
-        entry = self.cast.meaning(name)
+        entry = self.symbols.meaning(name)
         if (
             entry is None
             or self._listed(entry)
@@ -136,7 +136,7 @@ class DocumentScope(Scope):
             self.suspect(name, f"has a definition on line {entry.line} that could not be read")
             return None
         if (
-            name.stem in self.cast.sequences
+            name.stem in self.symbols.sequences
             and name.subscript
             and entry.subject == name.spelling
             and name.subscript.text != "0"
@@ -144,7 +144,7 @@ class DocumentScope(Scope):
             self.suspect(name, "is defined apart from the other terms of its sequence")
         return value
 
-    def meant(self, entry: Entry, name: Name, build: Builder) -> Basic:
+    def meant(self, entry: TextEntry, name: Name, build: Builder) -> Basic:
         """The value of a defined name, at the subscript that `name` has."""
         value, trace = self.once(entry, name.node, lambda inner: self._body(entry, inner))
         head = names_in(entry.trees[0])[0]
@@ -156,75 +156,75 @@ class DocumentScope(Scope):
             return sqrt(substitute(value, places))
         if any(blank != place for blank, place in places.items()):
             return substitute(unfold(value), places)
-        opened = self.values or self.cast.differentiates or not isinstance(value, Expr) or value.is_Atom
+        opened = self.values or self.symbols.differentiates or not isinstance(value, Expr) or value.is_Atom
         return (
             value if opened or set(build.bound) & {s.name for s in free_names(value)} else named(name.spelling, value)
         )
 
-    def _body(self, entry: Entry, build: Builder) -> Basic:
+    def _body(self, entry: TextEntry, build: Builder) -> Basic:
         self.use(entry)
         head, body = entry.trees
         name = names_in(head)[0]
         indices = [part.text for part in subscript_parts(name) if entry.subject.endswith("#") and part.text in INDICES]
-        if name.spelling in self.cast.shapes.arrays and self._is_elementwise(entry):
+        if name.spelling in self.symbols.shapes.arrays and self._is_elementwise(entry):
             sequence = self.sequence(name)
             assert sequence is not None
             return as_matrix(sequence)
         with build.binding({index: Symbol(index) for index in indices}):
             return build(body)
 
-    def _is_elementwise(self, entry: Entry) -> bool:
+    def _is_elementwise(self, entry: TextEntry) -> bool:
         """y = a + b x + e, with vectors x, y and e, is said of each term."""
-        arrays, body = self.cast.shapes.arrays, entry.trees[1]
+        arrays, body = self.symbols.shapes.arrays, entry.trees[1]
         names = names_in(body)
         if body.kind != "add" or any(name.letter[0].isupper() or is_term(name) for name in names):
             return False
         if any(node.kind in ("operator", "matrix", "call", "power", "prime") for node in body.walk()):
             return False
         scalars = [term for term in body.children if not any(name.spelling in arrays for name in names_in(term))]
-        return bool(scalars) and any(name.stem in self.cast.sequences or name.spelling in arrays for name in names)
+        return bool(scalars) and any(name.stem in self.symbols.sequences or name.spelling in arrays for name in names)
 
-    def _listed(self, entry: Entry) -> bool:
+    def _listed(self, entry: TextEntry) -> bool:
         body = entry.trees[1]
         listing = body.kind == "literal" or (body.kind == "group" and body.children[0].kind in ("list", "literal"))
-        return listing and entry.subject not in self.cast.shapes.arrays
+        return listing and entry.subject not in self.symbols.shapes.arrays
 
     def _as_function(self, name: Name, build: Builder) -> Basic | None:
         if (value := calls.without_arguments(name, self, build)) is not None:
             return value
-        if variables := self.cast.dependents.get(key_of(name)):
+        if variables := self.symbols.dependents.get(key_of(name)):
             self.suspect(name, "is differentiated, but is not defined by a formula")
             indices = build.indices(name.subscript) if is_term(name) and name.subscript else ()
             return Function(key_of(name))(*indices, *(build.expr(names_in(tree)[0].node) for tree in variables))
         return None
 
     def dimension(self, size: str) -> Expr:
-        shapes = self.cast.shapes
+        shapes = self.symbols.shapes
         if size in shapes.sizes:
             return self.once(size, shapes.sizes[size], lambda build: build.position(shapes.sizes[size]))[0]
         if size == ONE:
             return S.One
-        summed = [stem for stem in sorted(self.cast.sequences) if shapes.arrays.get(stem, ("",))[0] == size]
+        summed = [stem for stem in sorted(self.symbols.sequences) if shapes.arrays.get(stem, ("",))[0] == size]
         if summed:
             return self.size(summed[0])
         for text, axis, owners in _USUAL_SIZES:
             owned = any(shapes.arrays[owner][axis] == size for owner in owners if owner in shapes.arrays)
-            if owned and text in self.cast.names and text not in (*shapes.sizes, *shapes.arrays):
-                self.suspect(self.cast.names[text], "is taken for the size of a matrix")
+            if owned and text in self.symbols.names and text not in (*shapes.sizes, *shapes.arrays):
+                self.suspect(self.symbols.names[text], "is taken for the size of a matrix")
                 return Symbol(text)
         unknown = dict.fromkeys(part for shape in shapes.arrays.values() for part in shape if part.startswith("?"))
-        taken = {*self.cast.names, *shapes.sizes, *(self.cast.size(stem).text for stem in self.cast.sequences)}
+        taken = {*self.symbols.names, *shapes.sizes, *(self.symbols.size(stem).text for stem in self.symbols.sequences)}
         spare = [
             text for text in ("n", "p", "q", "m", "d", *(f"d_{k}" for k in range(len(unknown)))) if text not in taken
         ]
         return Symbol(spare[list(unknown).index(size)])
 
     def size(self, stem: str) -> Expr:
-        tree = self.cast.size(stem)
+        tree = self.symbols.size(stem)
         return self.once(tree, tree, lambda build: build.position(tree))[0]
 
     def _in_matrices(self, name: Name, build: Builder) -> Basic | None:
-        arrays = self.cast.shapes.arrays
+        arrays = self.symbols.shapes.arrays
         if shape := arrays.get(name.spelling):
             if self._is_stacked(name):
                 sequence = self.sequence(name)
@@ -239,32 +239,32 @@ class DocumentScope(Scope):
 
     def _array_of(self, name: Name) -> Name | None:
         """The vector or the matrix that this name is an entry of."""
-        if not is_term(name) and not (is_numbered(name) and name.stem in self.cast.sequences):
+        if not is_term(name) and not (is_numbered(name) and name.stem in self.symbols.sequences):
             return None
         whole = name_of(unsubscripted(name))
         assert whole is not None
         several = len(subscript_parts(name)) > 1
         for candidate in (whole, name_of(letter(name.letter.upper())))[: 1 + (several and not name.accents)]:
-            shape = candidate and self.cast.shapes.arrays.get(candidate.spelling)
+            shape = candidate and self.symbols.shapes.arrays.get(candidate.spelling)
             if shape and candidate and (ONE in shape) != several:
                 return candidate
         return None
 
     def _is_stacked(self, name: Name) -> bool:
         """Whether the vector is known through its terms, rather than its terms through it."""
-        if name.subscript or self.cast.shapes.arrays[name.spelling][1] != ONE:
+        if name.subscript or self.symbols.shapes.arrays[name.spelling][1] != ONE:
             return False
         if self.knowledge.get("meaning", indexed_subject(name)):
             return True
         if entry := self.knowledge.get("meaning", name.spelling):
             return self._is_elementwise(entry)
         law = self.knowledge.get("law", name.stem)
-        return name.stem in self.cast.sequences and (law is None or law.trees[0] != name.node)
+        return name.stem in self.symbols.sequences and (law is None or law.trees[0] != name.node)
 
     def _as_term(self, name: Name, build: Builder) -> Basic | None:
         if is_mean(name) and not is_term(name):
             return None if self.knowledge.get("law", name.spelling) else self._mean(name, build)
-        if name.stem not in self.cast.sequences and not self.knowledge.get("meaning", indexed_subject(name)):
+        if name.stem not in self.symbols.sequences and not self.knowledge.get("meaning", indexed_subject(name)):
             return None
         if name.subscript is None:
             return self._general_term(name, build)
@@ -283,17 +283,19 @@ class DocumentScope(Scope):
         assert name.subscript is not None
         if entry := self.knowledge.get("meaning", indexed_subject(name)):
             return self.meant(entry, name, build)
-        if self.cast.is_random(name):
+        if self.symbols.is_random(name):
             raise beyond_reach("a random variable with two subscripts")
         return IndexedBase(Symbol(name.stem))[build.indices(name.subscript)]
 
     def _general_term(self, name: Name, build: Builder) -> Expr | None:
         """Under E or Var, the bare letter is any one of the draws."""
-        if name.stem not in self.cast.sequences:
+        if name.stem not in self.symbols.sequences:
             return None
-        if not self._under_moment or self.cast.stands_apart(name.stem):
-            return None if self.cast.is_random(name) else self.once(name.stem, name.node, lambda _: Dummy(name.stem))[0]
-        free = dict.fromkeys(index for tree in self.cast.trees for index in free_indices(tree))
+        if not self._under_moment or self.symbols.stands_apart(name.stem):
+            return (
+                None if self.symbols.is_random(name) else self.once(name.stem, name.node, lambda _: Dummy(name.stem))[0]
+            )
+        free = dict.fromkeys(index for tree in self.symbols.trees for index in free_indices(tree))
         sequence = self.sequence(name)
         assert sequence is not None
         self.suspect(name, "is read as any one of its terms", "faint")
@@ -310,13 +312,13 @@ class DocumentScope(Scope):
         return Sequence(term, size, index).mean()
 
     def _plain(self, name: Name) -> Basic | None:
-        if name.spelling == "oo" or name.letter in ("Likelihood", "LogLikelihood") or self.cast.is_constant(name):
+        if name.spelling == "oo" or name.letter in ("Likelihood", "LogLikelihood") or self.symbols.is_constant(name):
             return None
         if name.letter == "I" and (
-            self.cast.shapes.arrays or (name.subscript and not is_numbered(name) and name.subscript.kind != "name")
+            self.symbols.shapes.arrays or (name.subscript and not is_numbered(name) and name.subscript.kind != "name")
         ):
             return None
-        if self.cast.is_random(name):
+        if self.symbols.is_random(name):
             return draws.variable(name, None, self)
         draws.note_support(name, Symbol(name.spelling), self)
         return Symbol(name.spelling)
@@ -335,7 +337,7 @@ class DocumentScope(Scope):
             return declared.value
         general = self.knowledge.get("meaning", f"{stem}_#")
         whole = self.knowledge.get("meaning", stem)
-        if stem not in self.cast.sequences and not general and not (whole and stem in self.cast.shapes.arrays):
+        if stem not in self.symbols.sequences and not general and not (whole and stem in self.symbols.shapes.arrays):
             return None
         term = name_of(subscripted(unsubscripted(name), letter("i")))
         assert term is not None
@@ -347,19 +349,19 @@ class DocumentScope(Scope):
                         (stem, entry), name.node, lambda build, e=entry: self._defined_sequence(e, term, build)
                     )[0]
                 self.suspect(term, f"has a definition on line {entry.line} that could not be read")
-        if self.cast.is_random(term):
+        if self.symbols.is_random(term):
             variable = draws.variable(term, stem, self)
             return Sequence(variable.draw(), variable.size)
         constants = Constants(stem, size=self.size(stem))
         draws.note_support(term, constants.term, self)
         return constants
 
-    def _defined_sequence(self, entry: Entry, term: Name, build: Builder) -> Sequence:
+    def _defined_sequence(self, entry: TextEntry, term: Name, build: Builder) -> Sequence:
         self.use(entry)
         if self._listed(entry):
             return Constants(term.stem, ellipses.listed(bare(entry.trees[1].children[0]), build))
         if not entry.subject.endswith("#"):
-            vectors = self.cast.sequences | self.cast.shapes.arrays.keys() | {"x", "epsilon"}
+            vectors = self.symbols.sequences | self.symbols.shapes.arrays.keys() | {"x", "epsilon"}
             entry = replace(entry, subject=f"{term.stem}_#", trees=(term.node, draws.termwise(entry.trees[1], vectors)))
         with build.binding({"i": POSITION}), build.gathering():
             body = self.meant(entry, term, build)
@@ -367,12 +369,12 @@ class DocumentScope(Scope):
         size = self.size(term.stem)
         if is_matrix(body):
             raise beyond_reach("a sequence of matrices")
-        if self.values or (self.cast.differentiates and not self.cast.chance):
+        if self.values or (self.symbols.differentiates and not self.symbols.chance):
             return Sequence(body, size)
         return Sequence(IndexedBase(Definition(term.stem, body, size))[POSITION], size)
 
     def is_value(self, name: Name) -> bool:
-        return name.spelling == "T" and "T" in self.cast.usage.valued and not self.cast.shapes.arrays
+        return name.spelling == "T" and "T" in self.symbols.usage.valued and not self.symbols.shapes.arrays
 
     def call(self, call: Call, build: Builder) -> Basic | None:
         return calls.value_of(call, self, build)
@@ -384,7 +386,7 @@ class DocumentScope(Scope):
         return calls.unstated_limits(node, index, self)
 
     def repeats(self, node: Node, build: Builder) -> Expr:
-        stems = sorted(self.cast.sequences)
+        stems = sorted(self.symbols.sequences)
         return self.size(stems[0]) if stems else build.position(letter("n"))
 
     def choose(self, node: Node, readings: tuple[Node, ...]) -> Node:

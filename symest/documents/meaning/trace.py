@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sympy.logic.boolalg import Boolean
 
-from symest.documents.context.knowledge import Entry
+from symest.documents.context.knowledge import TextEntry
 from symest.notation import Name
 
 
@@ -12,7 +12,7 @@ from symest.notation import Name
 class Trace:
     """What the building of a formula rested on: the entries that it used, and the names that it met."""
 
-    entries: dict[Entry, None] = field(default_factory=dict)
+    entries: dict[TextEntry, None] = field(default_factory=dict)
     names: dict[Name, None] = field(default_factory=dict)
     where: list[Boolean] = field(default_factory=list)
 

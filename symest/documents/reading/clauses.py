@@ -46,7 +46,7 @@ _WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for a
 
 
 @dataclass
-class Sign:
+class RelationSign:
     """`remark` is what stands over the sign, and the words at the end of its row."""
 
     relation: str
@@ -68,7 +68,7 @@ class Clause:
     """
 
     sides: list[Located]
-    signs: list[Sign] = field(default_factory=list)
+    signs: list[RelationSign] = field(default_factory=list)
     display: int | None = None
     after_arrow: bool = False
     aside: bool = False
@@ -247,7 +247,7 @@ class _Splitter:
             self._open()
             self._end_side()
         assert self.clause is not None
-        self.clause.signs.append(Sign(lexeme.relation, lexeme.text, lexeme.remark))
+        self.clause.signs.append(RelationSign(lexeme.relation, lexeme.text, lexeme.remark))
 
     def _arrow(self, lexeme: _Lexeme, position: int) -> None:
         self._close()

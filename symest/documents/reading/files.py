@@ -11,9 +11,9 @@ from symest.documents.reading.located import Located, Sources, joined
 from symest.documents.reading.macros import Expander
 from symest.documents.reading.markdown import as_latex
 from symest.errors import InputError
-from symest.model.findings import Caution
-from symest.model.steps import Text
 from symest.notation import confined, read_text
+from symest.results.findings import Caution
+from symest.results.steps import Text
 
 MAX_CHARACTERS = 5_000_000
 LATEX = (".tex", ".ltx", ".rnw")

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from symest.model.findings import Place
+from symest.results.findings import Place
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def argument(text: Located, position: int) -> tuple[Located, int]:
 
 
 @dataclass(frozen=True)
-class _Source:
+class _SourceFile:
     file: str
     cell: int | None
     text: str
@@ -86,14 +86,14 @@ class Sources:
 
     def __init__(self) -> None:
         self._starts: list[int] = []
-        self._sources: list[_Source] = []
+        self._sources: list[_SourceFile] = []
         self.size = 0
 
     def add(self, file: str, text: str, cell: int | None = None) -> Located:
         text += "\n"
         line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._starts.append(self.size)
-        self._sources.append(_Source(file, cell, text, line_starts))
+        self._sources.append(_SourceFile(file, cell, text, line_starts))
         self.size += len(text)
         return Located(text, range(self._starts[-1], self.size))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from symest.documents.reading.customs import customary_meaning
+from symest.documents.reading.default_macros import default_meaning
 from symest.documents.reading.located import Located, Sources, joined
 from symest.errors import InputError
 
@@ -24,7 +24,7 @@ _PROGRAM = re.compile(
 _HOLDS_MATHEMATICS = re.compile(r"\\\[|\$|equation|align|eqnarray|gather|multline|split|matrix|array")
 
 
-class Token(NamedTuple):
+class TexToken(NamedTuple):
     text: str
     origins: range | list[int]
     depth: int = 0
@@ -33,22 +33,22 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True)
 class Macro:
-    body: list[Token]
+    body: list[TexToken]
     parameters: int = 0
-    default: list[Token] | None = None
+    default: list[TexToken] | None = None
     starred: bool = False
 
 
-def tokens_of(text: Located, depth: int = 0) -> list[Token]:
+def tokens_of(text: Located, depth: int = 0) -> list[TexToken]:
     origins = text.origins if isinstance(text.origins, range) else list(text.origins)
-    return [Token(match[0], origins[match.start() : match.end()], depth) for match in _TOKEN.finditer(text.text)]
+    return [TexToken(match[0], origins[match.start() : match.end()], depth) for match in _TOKEN.finditer(text.text)]
 
 
-def _typed(text: str) -> list[Token]:
+def _typed(text: str) -> list[TexToken]:
     return tokens_of(Located(text, [0] * len(text)))
 
 
-def _text(tokens: list[Token]) -> str:
+def _text(tokens: list[TexToken]) -> str:
     return "".join(token.text for token in tokens).strip()
 
 
@@ -64,7 +64,7 @@ class Expander:
         self.environments: dict[str, tuple[Macro, Macro]] = {}
         self.theorems: dict[str, str] = {}
         self.customs: dict[str, tuple[str, int]] = {}
-        self._ahead: list[Token] = []
+        self._ahead: list[TexToken] = []
         self._made = 0
         self._whole = ""
 
@@ -72,7 +72,7 @@ class Expander:
         self._ahead, self._whole = tokens_of(text)[::-1], text.text
         return joined(Located(token.text, token.origins) for token in self._spaced(self._expanded()))
 
-    def _expanded(self) -> Iterator[Token]:
+    def _expanded(self) -> Iterator[TexToken]:
         while self._ahead:
             token = self._ahead.pop()
             if token.final or token.text[0] != "\\":
@@ -85,17 +85,17 @@ class Expander:
                 yield token
 
     @staticmethod
-    def _spaced(tokens: Iterator[Token]) -> Iterator[Token]:
+    def _spaced(tokens: Iterator[TexToken]) -> Iterator[TexToken]:
         """A letter that lands just after a control word must not lengthen it."""
         after_word = False
         for token in tokens:
             if after_word and token.text[0].isalpha():
-                yield Token(" ", token.origins[:1])
+                yield TexToken(" ", token.origins[:1])
             after_word = token.text[0] == "\\" and token.text[-1].isalpha()
             yield token
 
-    def _customary(self, token: Token) -> Macro | None:
-        meaning = customary_meaning(token.text[1:], self._whole)
+    def _customary(self, token: TexToken) -> Macro | None:
+        meaning = default_meaning(token.text[1:], self._whole)
         if meaning is None:
             return None
         body, standard = meaning
@@ -104,7 +104,7 @@ class Expander:
         macro = self.macros[token.text] = Macro(_typed(body), len(set(re.findall(r"#\d", body))), starred="#" in body)
         return macro
 
-    def _call(self, macro: Macro, call: Token) -> None:
+    def _call(self, macro: Macro, call: TexToken) -> None:
         if macro.starred:
             self._take("*")
         arguments = []
@@ -112,7 +112,7 @@ class Expander:
             given = self._optional()
             arguments.append(self._moved(macro.default, call) if given is None else given)
         arguments += [self._argument() for _ in range(macro.parameters - len(arguments))]
-        result: list[Token] = []
+        result: list[TexToken] = []
         for token in self._moved(macro.body, call):
             if token.text[0] != "#":
                 result.append(token)
@@ -128,14 +128,16 @@ class Expander:
         self._ahead += reversed(result)
 
     @staticmethod
-    def _moved(body: list[Token], call: Token) -> list[Token]:
-        return [Token(token.text, [call.origins[0]] * len(token.text), call.depth + 1, token.final) for token in body]
+    def _moved(body: list[TexToken], call: TexToken) -> list[TexToken]:
+        return [
+            TexToken(token.text, [call.origins[0]] * len(token.text), call.depth + 1, token.final) for token in body
+        ]
 
     def _peek(self) -> str:
         """The next token that is not a space."""
         return next((token.text for token in reversed(self._ahead) if not token.text.isspace()), "")
 
-    def _next(self) -> Token | None:
+    def _next(self) -> TexToken | None:
         while self._ahead and self._ahead[-1].text.isspace():
             self._ahead.pop()
         if not self._ahead:
@@ -149,7 +151,7 @@ class Expander:
     def _take(self, character: str) -> bool:
         return self._peek().startswith(character) and self._next() is not None
 
-    def _until(self, closer: str) -> list[Token]:
+    def _until(self, closer: str) -> list[TexToken]:
         taken, depth = [], 0
         while self._ahead:
             token = self._ahead.pop()
@@ -159,14 +161,14 @@ class Expander:
             taken.append(token)
         return taken
 
-    def _argument(self) -> list[Token]:
+    def _argument(self) -> list[TexToken]:
         token = self._next()
         return [] if token is None else self._until("}") if token.text == "{" else [token]
 
-    def _optional(self) -> list[Token] | None:
+    def _optional(self) -> list[TexToken] | None:
         return self._until("]") if self._take("[") else None
 
-    def _signature(self) -> tuple[int, list[Token] | None]:
+    def _signature(self) -> tuple[int, list[TexToken] | None]:
         count = _text(self._optional() or [])
         return int(count) if count in set("123456789") else 0, self._optional()
 
@@ -174,26 +176,26 @@ class Expander:
         if not _STRUCTURAL.fullmatch(name) and not any(_PROGRAM.fullmatch(token.text) for token in macro.body):
             self.macros[name] = macro
 
-    def _new_command(self, command: Token) -> None:
+    def _new_command(self, command: TexToken) -> None:
         self._take("*")
         name, signature = _text(self._argument()), self._signature()
         macro = Macro(self._argument(), *signature)
         if command.text != r"\providecommand" or name not in self.macros:
             self._define(name, macro)
 
-    def _document_command(self, command: Token) -> None:
+    def _document_command(self, command: TexToken) -> None:
         name, signature, body = _text(self._argument()), _text(self._argument()), self._argument()
         if match := re.fullmatch(r"(O\{(.*)\})?[\sm]*", signature):
             count = signature[match.end(1) if match[1] else 0 :].count("m") + bool(match[1])
             self._define(name, Macro(body, count, _typed(match[2]) if match[1] else None))
 
-    def _plain_definition(self, command: Token) -> None:
+    def _plain_definition(self, command: TexToken) -> None:
         name, signature = _text(self._argument()), _text(self._until("{"))
         body = self._until("}")
         if re.fullmatch(r"(#\d)*", signature):
             self._define(name, Macro(body, signature.count("#")))
 
-    def _let(self, command: Token) -> None:
+    def _let(self, command: TexToken) -> None:
         name = _text(self._argument())
         self._take("=")
         meaning = self._argument()
@@ -202,17 +204,17 @@ class Expander:
         else:
             self._define(name, self.macros.get(_text(meaning)) or Macro([t._replace(final=True) for t in meaning]))
 
-    def _operator(self, command: Token) -> None:
+    def _operator(self, command: TexToken) -> None:
         self._take("*")
         name, body = _text(self._argument()), self._argument()
         upright = re.fullmatch(r"[A-Za-z\s]+|arg.*", _text(body))
         self._define(name, Macro([*_typed(r"\operatorname{"), *body, *_typed("}")] if upright else body))
 
-    def _paired_delimiter(self, command: Token) -> None:
+    def _paired_delimiter(self, command: TexToken) -> None:
         name, left, right = (_text(self._argument()) for _ in range(3))
         self._define(name, Macro(_typed(rf"\left{left} #2 \right{right}"), 2, [], starred=True))
 
-    def _new_environment(self, command: Token) -> None:
+    def _new_environment(self, command: TexToken) -> None:
         self._take("*")
         name, signature = _text(self._argument()), self._signature()
         begin, end = self._argument(), self._argument()
@@ -221,13 +223,13 @@ class Expander:
         else:
             self.theorems[name] = _text(begin)
 
-    def _new_theorem(self, command: Token) -> None:
+    def _new_theorem(self, command: TexToken) -> None:
         self._take("*")
         name = _text(self._argument())
         self._optional()
         self.theorems[name] = _text(self._argument())
 
-    def _environment(self, command: Token) -> None:
+    def _environment(self, command: TexToken) -> None:
         name = self._argument()
         if macros := self.environments.get(_text(name)):
             self._call(macros[command.text == r"\end"], command)
@@ -235,7 +237,7 @@ class Expander:
             opening, closing = self._moved(_typed("{}"), command)
             self._ahead += reversed([command._replace(final=True), opening, *name, closing])
 
-    def _input(self, command: Token) -> None:
+    def _input(self, command: TexToken) -> None:
         braced = self._peek() == "{" or self._optional() is not None
         names = _text(self._argument()) if braced else self._file_name()
         suffix = ".sty" if command.text == r"\usepackage" else ""
@@ -251,7 +253,7 @@ class Expander:
         return self._ahead.pop().text if self._ahead else ""
 
 
-_COMMANDS: dict[str, Callable[[Expander, Token], None]] = {
+_COMMANDS: dict[str, Callable[[Expander, TexToken], None]] = {
     name: handle
     for names, handle in {
         "newcommand renewcommand providecommand DeclareRobustCommand": Expander._new_command,

@@ -53,7 +53,7 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class Label:
+class CrossReference:
     name: str
 
 
@@ -63,11 +63,11 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TableBlock:
     rows: list[list[Located]]
 
 
-Block = Sentence | Boundary | Label | Annotation | Grid
+Block = Sentence | Boundary | CrossReference | Annotation | TableBlock
 
 
 def outline(manuscript: Manuscript) -> list[Block]:
@@ -198,7 +198,7 @@ class _Outliner:
         elif name == "annotation":
             self._annotation(content.text)
         elif name == "label":
-            self.blocks.append(Label(content.text))
+            self.blocks.append(CrossReference(content.text))
         elif name.lower().endswith("ref"):
             self.sentence.cited += content.text.split(",")
             self.sentence.words += " (ref) "
@@ -228,7 +228,7 @@ class _Outliner:
         body = body.sub(re.compile(r"\\(hline|\w+rule)|\$|\\[()]"), " ")
         rows = [body.group(row, 1) for row in re.finditer(r"(?s)(.*?)(?:\\\\(?:\[\w*\])?|\Z)", body.text)]
         cells = [[row.group(cell, 1).strip() for cell in re.finditer(r"(?:^|&)([^&]*)", row.text)] for row in rows]
-        self.blocks.append(Grid([row for row in cells if any(row)]))
+        self.blocks.append(TableBlock([row for row in cells if any(row)]))
 
     def _formula(self, formula: Located, displayed: bool) -> None:
         notes = re.compile(r"\\annotation\{(\d+)\}")

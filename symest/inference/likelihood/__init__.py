@@ -1,9 +1,9 @@
 """The likelihood, and its global maximum with the argument that it is one."""
 
 from symest.inference.likelihood.estimate import maximum_likelihood
-from symest.inference.likelihood.functions import likelihood_function
-from symest.inference.likelihood.record import LikelihoodRecord
-from symest.model.records import Method
+from symest.inference.likelihood.model.functions import likelihood_function
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.results.records import Method
 
 METHODS: tuple[Method, ...] = (maximum_likelihood, likelihood_function)
 

@@ -6,32 +6,32 @@ from functools import lru_cache
 
 from sympy import Basic, Expr, S, Symbol, Tuple
 
-from symest.algebra import signs as s
-from symest.algebra.binders import substitute
-from symest.algebra.domain import Domain
-from symest.algebra.normal import is_zero
-from symest.algebra.roots import Root
-from symest.algebra.tidy import tidy
-from symest.algebra.values import Values
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.values import Values
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.numeric.roots import Root
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, NotUnique, Undecided
-from symest.inference.likelihood.crossing import Knowledge, presentable
-from symest.inference.likelihood.ends import is_singular
-from symest.inference.likelihood.maximisers import Maximisers, as_root, closed_form, resolved
-from symest.inference.likelihood.maximum import IMPOSSIBLE, find_peaks, highest
-from symest.inference.likelihood.narration import Narrator
-from symest.inference.likelihood.provisos import with_provisos
-from symest.inference.likelihood.reasons import why_not_unique, why_unattained
-from symest.inference.likelihood.record import LikelihoodRecord
-from symest.inference.likelihood.search import NoFormula
-from symest.inference.likelihood.terms import mentions, settled
+from symest.inference.likelihood.explain import MaximumExplanation
+from symest.inference.likelihood.maximise.conditions import with_conditions
+from symest.inference.likelihood.maximise.crossing import KnownSigns, presentable
+from symest.inference.likelihood.maximise.ends import is_singular
+from symest.inference.likelihood.maximise.maximisers import Maximisers, as_root, closed_form, resolved
+from symest.inference.likelihood.maximise.maximum import IMPOSSIBLE, find_peaks, highest
+from symest.inference.likelihood.maximise.reasons import why_not_unique, why_unattained
+from symest.inference.likelihood.maximise.search import NoFormula
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.inference.likelihood.model.terms import mentions, settled
 from symest.model.context import Context, Fact
 from symest.model.quantities import MLE, components, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Step
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Step
 
 
 @dataclass(frozen=True)
-class Fit:
+class MaximumFit:
     """Of the `candidates`, the `best` reach the supremum of the likelihood, and the `attained` among them have it."""
 
     record: LikelihoodRecord
@@ -40,7 +40,7 @@ class Fit:
     attained: list[Maximisers]
 
     def argue(self) -> Iterator[Step]:
-        return Narrator(self.record).argument(self.candidates, self.best)
+        return MaximumExplanation(self.record).argument(self.candidates, self.best)
 
     @property
     def is_one_formula(self) -> bool:
@@ -62,7 +62,7 @@ def maximum_likelihood(question: Question) -> Result | None:
     if not fit.attained:
         raise DoesNotExist(why_unattained(fit.best[0]), fit.argue)
     value = _one_value(target, fit)
-    result = with_provisos(value, fit.attained[0], target, fit.record, fit.argue)
+    result = with_conditions(value, fit.attained[0], target, fit.record, fit.argue)
     return replace(result, explain=lambda: _explain(question, fit, value))
 
 
@@ -80,21 +80,23 @@ def _observed_part(quantity: MLE, context: Context) -> tuple[Basic, ...]:
 
 
 @lru_cache(maxsize=16)
-def _fit(joint: MLE, facts: tuple[Fact, ...], data: tuple[tuple[str, Values], ...]) -> Fit:
+def _fit(joint: MLE, facts: tuple[Fact, ...], data: tuple[tuple[str, Values], ...]) -> MaximumFit:
     """One maximisation serves every function of the parameters."""
     record = LikelihoodRecord(joint, Context(facts, dict(data)))
     try:
         candidates = _distinct([resolved(peak) for peak in find_peaks(record)])
     except NoFormula as stuck:
-        task = stuck.task
-        raise Undecided(stuck.message, lambda: Narrator(record).equations(task)) from None
+        problem = stuck.problem
+        raise Undecided(stuck.message, lambda: MaximumExplanation(record).equations(problem)) from None
     attained = [candidate for candidate in candidates if candidate.is_attained()]
     if len(candidates) == 1 or not attained:
-        return Fit(record, candidates, candidates, attained)
+        return MaximumFit(record, candidates, candidates, attained)
     top = highest([candidate.peak for candidate in candidates])
     if not top:
         raise InvalidQuestion(IMPOSSIBLE)
-    return Fit(record, candidates, *([each for each in some if each.peak in top] for some in (candidates, attained)))
+    return MaximumFit(
+        record, candidates, *([each for each in some if each.peak in top] for some in (candidates, attained))
+    )
 
 
 def _distinct(candidates: list[Maximisers]) -> list[Maximisers]:
@@ -111,7 +113,7 @@ def _distinct(candidates: list[Maximisers]) -> list[Maximisers]:
     return list(seen.values())
 
 
-def _explain(question: Question, fit: Fit, value: Basic) -> Iterator[Step]:
+def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step]:
     """The maximisation is asked for as a quantity of its own where it can be, so that a later part cites it."""
     quantity, record, best = question.quantity, fit.record, fit.best[0]
     joint = MLE(quantity.samples, *record.unknowns, known=tuple(quantity.args[2]))
@@ -124,7 +126,7 @@ def _explain(question: Question, fit: Fit, value: Basic) -> Iterator[Step]:
     yield Equation(question.written, value, reason, role="supposition" if record.is_observed else "claim")
 
 
-def _one_value(target: Basic, fit: Fit) -> Basic:
+def _one_value(target: Basic, fit: MaximumFit) -> Basic:
     """The value that the target has at every maximiser."""
     domain = fit.attained[0].peak.known.domain
     formulas, values = [_evaluated(target, each.values, fit) for each in fit.attained], []
@@ -138,7 +140,7 @@ def _one_value(target: Basic, fit: Fit) -> Basic:
     return values[0]
 
 
-def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: Fit) -> Basic:
+def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: MaximumFit) -> Basic:
     if isinstance(target, Tuple):
         return Tuple(*(_evaluated(part, point, fit) for part in target))
     value, domain = substitute(target, point), fit.attained[0].peak.known.domain
@@ -154,6 +156,6 @@ def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: Fit) -> Basic:
 
 def _is_nonzero(gap: Expr, domain: Domain, record: LikelihoodRecord) -> bool:
     """A polynomial in the statistics of continuous draws is 0 with probability 0, unless it always is."""
-    if not Knowledge(domain).signs(gap) & s.ZERO:
+    if not KnownSigns(domain).signs(gap) & s.ZERO:
         return True
     return is_random(gap) and record.is_continuous and gap.expand().as_coeff_Add()[0] != 0 and not is_zero(gap, domain)

@@ -8,8 +8,8 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpz
 from sympy import Expr, ImmutableMatrix, Pow, Rational, S
 
-from symest.algebra.exact import from_fmpq
-from symest.algebra.numbers import decimal_of
+from symest.algebra.expr.exact import from_fmpq
+from symest.algebra.numeric.numbers import decimal_of
 from symest.errors import InvalidQuestion, NotUnique
 
 

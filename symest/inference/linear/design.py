@@ -5,16 +5,16 @@ from itertools import combinations, product
 
 from sympy import Add, Expr, Indexed, S, Symbol, default_sort_key
 
-from symest.algebra.binders import free_names
-from symest.algebra.forms import Form
+from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.ring import Ring
-from symest.algebra.sums import separated
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.normal_form.sums import separated
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.quantities import WLS, Estimation, Expectation, Variance, is_random
-from symest.model.records import Question, Result
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
+from symest.results.records import Question, Result
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from itertools import product
 
 from sympy import Add, Expr, Indexed, S, Sum, Symbol, default_sort_key
 
-from symest.algebra.binders import free_names, fresh_index, substitute, sum_over
-from symest.algebra.domain import Domain
-from symest.algebra.forms import Form
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook
-from symest.algebra.values import Listed
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
+from symest.algebra.expr.values import Listed
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
+from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge, Undecided
 from symest.inference.linear.design import Response, monomials
 from symest.model.variables import POSITION, label_of

@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 from sympy import MatrixBase
 
-from symest.algebra.values import Values
+from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
 
 # A decimal of at most 15 digits is the one that its float prints as.

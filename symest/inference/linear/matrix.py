@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr, Identity, MatAdd, MatMul, MatrixSymbol, S, Symbol, Tuple, ZeroMatrix, default_sort_key
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.forms import Undefined
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices.build import inverse, matrix, minus, plus, product_of, times, trace, transpose
 from symest.algebra.matrices.nodes import is_matrix, shape_of
 from symest.algebra.matrices.normal import matrix_normalise, same
+from symest.algebra.normal_form.forms import Undefined
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.linear.design import hat, is_vector
 from symest.model.quantities import OLS, WLS, Variance, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, listing, say
 from symest.model.variables import Definition, label_of, unfold, variables_in
 from symest.model.vectors import shaped
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, listing, say
 
 
 @dataclass(frozen=True)

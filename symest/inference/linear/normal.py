@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from sympy import Add, Expr, Gt, MatMul, MatrixSymbol, S, Symbol, Tuple, ZeroMatrix, log, pi
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices.build import determinant, inverse, times
 from symest.algebra.matrices.nodes import shape_of
 from symest.errors import Undecided
 from symest.inference.linear.design import is_vector
 from symest.inference.linear.matrix import MatrixModel, matrix_model, scalar_unknowns
 from symest.model.context import Context
-from symest.model.display import Terms
 from symest.model.quantities import MLE, WLS, Estimation
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, listing, say
 from symest.model.variables import Variable, label_of
 from symest.model.vectors import VectorNormal, shaped
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.unevaluated import Terms
 
 
 def by_least_squares(question: Question) -> Result | None:

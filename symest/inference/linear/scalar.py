@@ -6,19 +6,19 @@ from dataclasses import replace
 from sympy import Add, Eq, Expr, Ge, Gt, Indexed, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, readable_indices, substitute, sum_over
-from symest.algebra.conditions import EVERY
-from symest.algebra.normal import normalise
-from symest.algebra.tidy import textbook, tidy
+from symest.algebra.expr.binders import free_names, readable_indices, substitute, sum_over
+from symest.algebra.expr.conditions import EVERY
+from symest.algebra.normal_form.normal import normalise
+from symest.algebra.present.tidy import textbook, tidy
 from symest.errors import NotUnique, Undecided
 from symest.inference.linear.design import hat, is_vector, responses_of
 from symest.inference.linear.equations import NormalEquations
-from symest.model.display import Factors, Raised, Terms
 from symest.model.families import Family, Moments
 from symest.model.quantities import OLS, WLS, Estimation, components, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, Text, listing, say
 from symest.model.variables import POSITION, Definition, Variable, label_of
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, Text, listing, say
+from symest.results.unevaluated import Factors, Raised, Terms
 
 
 def in_scalar_form(question: Question) -> Result | None:

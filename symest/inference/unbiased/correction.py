@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from sympy import Add, Expr, Piecewise, S
 
-from symest.algebra.elimination import combination, holding
-from symest.algebra.extended import INFINITIES
-from symest.algebra.forms import Form
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import length, textbook, tidy
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.elimination import combination, holding
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import length, textbook, tidy
 from symest.errors import DoesNotExist, InvalidQuestion, NotUnique
 from symest.inference.sufficiency import Factorisation
 from symest.model.quantities import MLE, Expectation, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Step
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Step
 
 MAX_FUNCTIONS = 10
 

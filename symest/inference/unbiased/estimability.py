@@ -3,29 +3,29 @@
 from sympy import Dummy, Expr, Rational, S, Symbol
 
 from symest.algebra.asymptotics import limit_of
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.extended import INFINITIES
-from symest.algebra.numbers import sign_of
-from symest.algebra.ring import Ring
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.numeric.numbers import sign_of
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.sufficiency import Factorisation
 from symest.model.families import Bernoulli, Binomial, Poisson
-from symest.model.records import Question
-from symest.model.steps import Remark, Words, say
+from symest.results.records import Question
+from symest.results.steps import Remark, Words, say
 
 MAX_DEGREE = 40
 
 
 def check_estimable(question: Question, found: Factorisation) -> None:
     """Raises DoesNotExist where the means of all statistics have a form that the target lacks."""
-    laws, target = [share.law for share in found.record.shares], question.quantity.target
-    if len(found.free.names) != 1 or len(laws) != 1 or found.record.shares[0].variable.varies:
+    laws, target = [share.law for share in found.record.contributions], question.quantity.target
+    if len(found.free.names) != 1 or len(laws) != 1 or found.record.contributions[0].variable.varies:
         return
     (name,), (law,) = found.free.names, laws
     if isinstance(law, Bernoulli | Binomial) and law.args[-1] == name and name not in free_names(law.support()[1]):
-        degree = law.support()[1] * (found.record.shares[0].size or 1)
+        degree = law.support()[1] * (found.record.contributions[0].size or 1)
         if _exceeds(target, name, degree, question):
             _refuse(target, say("The mean of any statistic is a polynomial in {} of degree at most {}", name, degree))
     if isinstance(law, Poisson) and law.args[0] == name and _is_unbounded_near_zero(target, name, question):

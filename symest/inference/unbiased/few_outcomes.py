@@ -4,18 +4,17 @@ from itertools import product
 
 from sympy import Add, And, Eq, Expr, Mul
 
-from symest.algebra.binders import free_names
-from symest.algebra.conditions import Indicator
-from symest.algebra.elimination import coefficient_rows, echelon, solution
-from symest.algebra.forms import Form
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.normal_form.elimination import coefficient_rows, echelon, solution
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.sufficiency import Factorisation
-from symest.model.records import Question, Result
-from symest.model.stated import stated_law
-from symest.model.steps import Equation, Remark
-from symest.model.variables import Variable
+from symest.model.variables import Variable, stated_law
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark
 
 MAX_OUTCOMES = 81
 UNCORRELATED = "An unbiased estimator is best exactly when it is uncorrelated with every statistic of mean 0."
@@ -51,7 +50,7 @@ def by_listing_outcomes(question: Question, found: Factorisation) -> Result:
 def _outcomes(found: Factorisation) -> list[tuple[Expr, Expr]]:
     """Each possible sample as an event, with its probability."""
     draws = []
-    for variable in (share.label for share in found.record.shares):
+    for variable in (share.label for share in found.record.contributions):
         listable = isinstance(variable, Variable) and variable.iid and stated_law(variable).outcomes() is not None
         if not listable or not found.free.continuous or not (variable.size is None or variable.size.is_Integer):
             raise Undecided("the sufficient statistic is not known to be complete")

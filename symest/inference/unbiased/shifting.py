@@ -5,27 +5,27 @@ from dataclasses import dataclass
 
 from sympy import Add, And, Dummy, Eq, Expr, Piecewise, S, Sum, Symbol, Tuple
 
-from symest.algebra.binders import free_names, substitute, sum_over
 from symest.algebra.calculus import differentiate
-from symest.algebra.conditions import Indicator, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.elimination import combination, holding
-from symest.algebra.forms import Form
-from symest.algebra.normal import is_zero
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import textbook, tidy
+from symest.algebra.expr.binders import free_names, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.normal_form.elimination import combination, holding
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook, tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.sufficiency import Factorisation
 from symest.model.families import Binomial, Density, Geometric, Mass, NegativeBinomial, Poisson
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import POSITION, Variable, draws_in, names_within
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
 
 
 @dataclass(frozen=True)
-class Total:
+class SumOfTerms:
     """`statistic` is the sum of `count` independent terms, each with the law `term`."""
 
     statistic: Expr
@@ -39,16 +39,16 @@ class Total:
         return law
 
 
-def total_of(question: Question, found: Factorisation) -> Total | None:
+def total_of(question: Question, found: Factorisation) -> SumOfTerms | None:
     if found.extremes or len(found.totals) != 1 or len(found.free.names) != 1:
         return None
-    (statistic,), (share, *others) = found.totals, found.record.shares
+    (statistic,), (share, *others) = found.totals, found.record.contributions
     variable = share.label
     if others or not isinstance(variable, Variable) or not variable.iid:
         return _pooled_count(question, found)
     count = variable.size or S.One
     if isinstance(variable.law, Geometric):
-        return Total(statistic - count, NegativeBinomial(1, variable.law.args[0]), count)
+        return SumOfTerms(statistic - count, NegativeBinomial(1, variable.law.args[0]), count)
     first = statistic
     if variable.size is not None:
         sums = [node for node in statistic.atoms(Sum) if draws_in(node)]
@@ -57,19 +57,19 @@ def total_of(question: Question, found: Factorisation) -> Total | None:
         named = sign * first == variable.draw(1) and not isinstance(variable.law, Density | Mass)
         term = variable.law if named else _named_law(question, sign * first)
         if term is not None and term.sum_of(Dummy()) is not None:
-            return Total(sign * statistic, term, count)
+            return SumOfTerms(sign * statistic, term, count)
     return None
 
 
-def _pooled_count(question: Question, found: Factorisation) -> Total | None:
+def _pooled_count(question: Question, found: Factorisation) -> SumOfTerms | None:
     """Poisson counts with unequal exposures add up to one count over the total exposure."""
-    (statistic,), (name,), shares = found.totals, found.free.names, found.record.shares
+    (statistic,), (name,), shares = found.totals, found.free.names, found.record.contributions
     if not all(isinstance(share.label, Variable) and isinstance(share.law, Poisson) for share in shares):
         return None
     counts = Add(*(s.draw if s.size is None else sum_over(s.draw, POSITION, 1, s.size) for s in shares))
     exposure = tidy(question.ask(Expectation(counts)).value / name, question.domain)
     plain = is_zero(statistic - counts, question.domain) and name not in free_names(exposure)
-    return Total(statistic, Poisson(name), exposure) if plain and question.domain.is_nonnegative(name) else None
+    return SumOfTerms(statistic, Poisson(name), exposure) if plain and question.domain.is_nonnegative(name) else None
 
 
 def _named_law(question: Question, statistic: Expr) -> Law | None:
@@ -120,12 +120,12 @@ def _monomials(target: Form, name: Symbol) -> list[Form]:
 
 
 def _for_one_term(
-    ring: Ring, total: Total, term: Form, name: Symbol, t: Symbol, domain: Domain
+    ring: Ring, total: SumOfTerms, term: Form, name: Symbol, t: Symbol, domain: Domain
 ) -> tuple[Expr, list[Expr]] | None:
     count = Dummy("m")
     if not term.depending_on(name):
         return ring.expr(term), []
-    general = Total(total.statistic, total.term, count).law
+    general = SumOfTerms(total.statistic, total.term, count).law
     wider = Ring(ring.domain.given(count > 0))
     score = differentiate(general.log_density(t), name)
     slopes = [wider.form(differentiate(score, by)) for by in (t, count)]
@@ -175,7 +175,7 @@ def _law_or_none(term: Law, count: Expr) -> Law | None:
         return None
 
 
-def _vanishes_outside(ring: Ring, ratio: Form, t: Symbol, total: Total, other: Law, shift: Expr) -> bool:
+def _vanishes_outside(ring: Ring, ratio: Form, t: Symbol, total: SumOfTerms, other: Law, shift: Expr) -> bool:
     """Falling factorials are 0 by themselves at the few whole values that the shifted law does not reach."""
     (low, high), (other_low, other_high) = total.law.support(), other.support()
     below = ring.normal(other_low + shift - low) if low.is_finite else S.Zero

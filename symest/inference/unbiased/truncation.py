@@ -5,25 +5,25 @@ from collections.abc import Iterator
 from sympy import Dummy, Expr, Ge, Le, Max, Min, Piecewise, S, Symbol
 
 from symest.algebra.asymptotics import limit_of
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.conditions import Whole
-from symest.algebra.domain import Domain
-from symest.algebra.equations import solutions
-from symest.algebra.reductions import Maximum, Minimum
-from symest.algebra.tidy import tidy
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import Maximum, Minimum
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.equations import solutions
 from symest.inference.sufficiency import Factorisation
 from symest.model.quantities import CDF, Expectation, Probability
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import Variable, names_within
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
 
 
 def within_a_restriction(question: Question, found: Factorisation) -> Result | None:
     """Where the end cannot pass a bound, extremes short of that bound all say the same, and are merged."""
-    record, (share, *others) = found.record, found.record.shares
+    record, (share, *others) = found.record, found.record.contributions
     if others or len(found.free.names) != 1 or share.law.discrete or not getattr(share.label, "iid", False):
         return None
     (name,), (low, high) = found.free.names, share.law.support()
@@ -62,7 +62,7 @@ def _is_a_bound(condition: Expr, name: Symbol) -> bool:
 
 def by_differentiating(question: Question, found: Factorisation, restricted: bool = False) -> Result | None:
     """With `restricted`, the caller supplies the estimator near the fixed end of the support."""
-    (share, *others), law = found.record.shares, found.record.shares[0].law
+    (share, *others), law = found.record.contributions, found.record.contributions[0].law
     if others or found.totals or len(found.extremes) != 1 or len(found.free.names) != 1:
         return None
     (extreme,), (name,), t = found.extremes, found.free.names, Dummy("t")

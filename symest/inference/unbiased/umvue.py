@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from sympy import Expr, Mul, S, Tuple, expand_power_exp
 
-from symest.algebra.binders import free_names
-from symest.algebra.requirements import strongest
+from symest.algebra.expr.binders import free_names
+from symest.algebra.present.requirements import strongest
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.parameters import own_samples
 from symest.inference.sufficiency import Factorisation, factorise, is_unrestricted
@@ -18,8 +18,8 @@ from symest.inference.unbiased.shifting import by_shifting
 from symest.inference.unbiased.truncation import by_differentiating, within_a_restriction
 from symest.model.definedness import defined_where
 from symest.model.quantities import UMVUE, Expectation, Probability, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, Text
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, Text
 
 
 def umvue(question: Question) -> Result | None:
@@ -106,10 +106,12 @@ def _completeness(found: Factorisation) -> Text | None:
     record = found.record
     moving = free_names(Tuple(*record.support)) & record.names
     one_each = len(moving) == len(found.extremes) and all(len(free_names(c) & moving) == 1 for c in record.support)
-    identical = all(getattr(share.label, "independent", False) and not share.label.varies for share in record.shares)
+    identical = all(
+        getattr(share.label, "independent", False) and not share.label.varies for share in record.contributions
+    )
     if not (one_each and identical and is_unrestricted(found)) or any(free_names(n) & moving for n in found.naturals):
         return None
-    if not found.free.continuous and any(not share.law.discrete for share in record.shares):
+    if not found.free.continuous and any(not share.law.discrete for share in record.contributions):
         return None
     return (
         "It is complete: if a function of it has mean 0 wherever the end of the support lies, then moving that end"

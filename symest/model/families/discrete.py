@@ -6,7 +6,7 @@ from typing import Any, Self
 from sympy import Add, And, Eq, Expr, Integer, Max, Min, Mul, S, bernoulli, binomial, exp, factorial, log
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.conditions import Whole
+from symest.algebra.expr.conditions import Whole
 from symest.errors import InvalidQuestion
 from symest.model.families.family import (
     Conditions,
@@ -19,7 +19,7 @@ from symest.model.families.family import (
     rising,
 )
 from symest.model.law import Law
-from symest.model.populations import MOST_OUTCOMES
+from symest.model.populations import MAX_OUTCOMES
 
 
 class Counts(Family):
@@ -38,7 +38,7 @@ class Counts(Family):
 
     def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
         low, high = self.support()
-        if not (low.is_Integer and high.is_Integer) or high - low >= MOST_OUTCOMES:
+        if not (low.is_Integer and high.is_Integer) or high - low >= MAX_OUTCOMES:
             return None
         return tuple((x, self.density(x)) for x in map(Integer, range(low, high + 1)))
 

@@ -8,9 +8,9 @@ from flint import fmpz
 from sympy import Add, Basic, Expr, Ge, Indexed, Le, Mul, Ne, S, log
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.conditions import Whole
-from symest.algebra.exact import exact
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.exact import exact
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
 

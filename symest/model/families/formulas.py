@@ -30,20 +30,20 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import bind, free_names, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, inequality
 from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.regions import Span, pieces, signs
 from symest.algebra.calculus.series import FEW_TERMS, runs, series
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.conditions import Whole
-from symest.algebra.domain import Domain
-from symest.algebra.exact import exact
-from symest.algebra.extended import INFINITIES
-from symest.algebra.normal import is_zero
+from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.exact import exact
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families.family import Conditions, Family, parameter, positive
-from symest.model.populations import MOST_OUTCOMES, MassTable
+from symest.model.populations import MAX_OUTCOMES, MassTable
 
 
 class Argument(AtomicExpr):
@@ -203,7 +203,7 @@ class Mass(Formula):
     def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
         low, high = self.support()
         steps = (high - low) / self.step
-        if not steps.is_Integer or steps >= MOST_OUTCOMES:
+        if not steps.is_Integer or steps >= MAX_OUTCOMES:
             return None
         return tuple((x, self.density(x)) for x in (low + k * self.step for k in range(steps + 1)))
 

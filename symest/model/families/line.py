@@ -46,7 +46,7 @@ class ByVariance(Family):
         return positive_variance(self.args[1], self.args[0])
 
 
-class Symmetric(Family):
+class SymmetricFamily(Family):
     """A law that is symmetric about its first arg, and whose second is a scale."""
 
     needs = "a positive scale"
@@ -67,7 +67,7 @@ class Symmetric(Family):
         return from_central(self.args[0], self.central_moment, order)
 
 
-class Normal(ByVariance, Symmetric):
+class Normal(ByVariance, SymmetricFamily):
     @property
     def mean(self) -> Expr:
         return self.args[0]
@@ -95,7 +95,7 @@ class Normal(ByVariance, Symmetric):
         return Normal.of(self.mean + other.mean, self.variance + other.variance) if isinstance(other, Normal) else None
 
 
-class Laplace(Symmetric):
+class Laplace(SymmetricFamily):
     parameters = ("location", "scale")
 
     def density(self, x: Expr) -> Expr:
@@ -114,7 +114,7 @@ class Laplace(Symmetric):
         return factorial(order) * self.args[1] ** order
 
 
-class Logistic(Symmetric):
+class Logistic(SymmetricFamily):
     parameters = ("location", "scale")
 
     def density(self, x: Expr) -> Expr:

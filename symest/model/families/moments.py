@@ -7,8 +7,8 @@ from sympy import Basic, Expr, S, Symbol
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.conditions import Finite
-from symest.algebra.exact import to_fmpq
+from symest.algebra.expr.conditions import Finite
+from symest.algebra.expr.exact import to_fmpq
 from symest.errors import InvalidQuestion
 from symest.model.families.family import Conditions, Family, from_central, parameter, positive_variance
 from symest.model.law import Law

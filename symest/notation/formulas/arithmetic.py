@@ -9,15 +9,15 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.numbers import sign_of
+from symest.algebra.numeric.numbers import sign_of
 from symest.errors import InvalidQuestion, TooLarge
 from symest.model.variables import unfold
 
-MOST_BITS = 3_400_000  # a million digits
-MOST_ROOT_BITS = 2_000
-MOST_EXPONENT = 10**7
-MOST_FACTORIAL = 100_000
-MOST_ORDER = 1_000
+MAX_BITS = 3_400_000  # a million digits
+MAX_ROOT_BITS = 2_000
+MAX_EXPONENT = 10**7
+MAX_FACTORIAL = 100_000
+MAX_ORDER = 1_000
 
 Require = Callable[[Boolean], None]
 
@@ -64,11 +64,11 @@ def _check_power(base: Expr, exponent: Expr) -> None:
     parts = () if is_matrix(base) else (factor.as_base_exp()[0] for factor in Mul.make_args(base))
     bits = sum(max(abs(part.p), part.q).bit_length() for part in parts if part.is_Rational)
     size = Fraction(abs(exponent.p), exponent.q)
-    if (bits - 1) * size > MOST_BITS or (bits == 0 and size > MOST_EXPONENT):
+    if (bits - 1) * size > MAX_BITS or (bits == 0 and size > MAX_EXPONENT):
         raise TooLarge("this power is too large: a number may have a million digits, and an exponent may be 10^7")
-    if not exponent.is_Integer and bits * min(exponent.q, abs(exponent.p)) > MOST_ROOT_BITS * MOST_ORDER:
+    if not exponent.is_Integer and bits * min(exponent.q, abs(exponent.p)) > MAX_ROOT_BITS * MAX_ORDER:
         raise TooLarge("this fractional power is too large to be taken exactly")
-    if not exponent.is_Integer and bits > MOST_ROOT_BITS:
+    if not exponent.is_Integer and bits > MAX_ROOT_BITS:
         raise TooLarge("a root may be taken of a number of at most 600 digits")
 
 
@@ -101,25 +101,25 @@ def gamma(value: Expr) -> Expr:
 
 
 def polygamma(order: int, value: Expr) -> Expr:
-    _check_count(value * (MOST_FACTORIAL // MOST_ORDER))
+    _check_count(value * (MAX_FACTORIAL // MAX_ORDER))
     return sympy.polygamma(order, value)
 
 
 def binomial(top: Expr, bottom: Expr) -> Expr:
     whole = top.is_Integer and bottom.is_Integer and top >= 0
     terms = max(min(bottom, top - bottom), S.Zero) if whole else bottom
-    _check_count(terms if whole or not top.is_number else terms * (MOST_FACTORIAL // MOST_ORDER))
+    _check_count(terms if whole or not top.is_number else terms * (MAX_FACTORIAL // MAX_ORDER))
     if not bottom.is_Integer:
         _check_count(top)
-    if top.is_Rational and terms.is_Integer and terms * max(abs(top.p), top.q).bit_length() > MOST_BITS:
+    if top.is_Rational and terms.is_Integer and terms * max(abs(top.p), top.q).bit_length() > MAX_BITS:
         raise TooLarge("this binomial coefficient has more than a million digits")
     return sympy.binomial(top, bottom)
 
 
 def _check_count(value: Expr) -> None:
     value = unfold(value)
-    if isinstance(value, Rational) and abs(value) > MOST_FACTORIAL:
-        raise TooLarge(f"this number is too large: a factorial may be taken of at most {MOST_FACTORIAL:,}")
+    if isinstance(value, Rational) and abs(value) > MAX_FACTORIAL:
+        raise TooLarge(f"this number is too large: a factorial may be taken of at most {MAX_FACTORIAL:,}")
 
 
 def exactly(function: type) -> Callable[[Expr], Expr]:

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from sympy import Abs, Add, Basic, Expr, Mul, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.values import Values
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
-from symest.algebra.values import Values
 from symest.errors import InputError, SymestError
 from symest.model.quantities import is_event
 from symest.model.sequences import Sequence
 from symest.model.variables import unfold
 from symest.notation.formulas import arithmetic, calculus, ellipses, events, functions, names, operators
-from symest.notation.formulas.scope import Caution, Scope
-from symest.notation.numerals import MOST_DIGITS, decimal
+from symest.notation.formulas.scope import ReadingCaution, Scope
+from symest.notation.numerals import MAX_DIGITS, decimal
 from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, literal, mistake, spanning, with_core
 
 
@@ -35,7 +35,7 @@ class Builder:
         self.scope = scope
         self.bound: dict[str, Basic] = {}
         self.defined_where: list[Boolean] = []
-        self.warnings: list[Caution] = []
+        self.warnings: list[ReadingCaution] = []
         self.spread: Spread | None = None
 
     def __call__(self, node: Node) -> Basic:
@@ -101,7 +101,7 @@ class Builder:
             self.defined_where.append(condition)
 
     def warn(self, code: str, message: str, node: Node) -> None:
-        self.warnings.append(Caution(code, message, node))
+        self.warnings.append(ReadingCaution(code, message, node))
 
     def choose(self, node: Node, *readings: Node) -> Node:
         reading = self.scope.choose(node, readings)
@@ -176,7 +176,7 @@ def _misplaced(node: Node, build: Builder) -> Basic:
 def _number(node: Node, build: Builder) -> Expr:
     value = decimal(node.text)
     if value is None:
-        raise mistake(node, f"a number may be written with at most {MOST_DIGITS:,} digits")
+        raise mistake(node, f"a number may be written with at most {MAX_DIGITS:,} digits")
     if node.text[0] == "0" and node.text[1:2].isdigit():
         raise mistake(node, f"the number {node.text} starts with 0", "use a point for decimals, and no thousands mark")
     return value

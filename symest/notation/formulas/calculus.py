@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from sympy import Derivative, Expr, Indexed, Integral, MatrixSymbol, S, Symbol, Tuple
 
-from symest.algebra.binders import bind, free_names, substitute
 from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.model.quantities import Limit, Quantity

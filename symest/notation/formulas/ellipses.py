@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from sympy import Add, And, Basic, Expr, Integer, Or, Product, S, Sum, Symbol, expand
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import substitute
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.values import Values
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.values import Values
 from symest.errors import InputError, SymestError
 from symest.model.sequences import Sequence
 from symest.notation.formulas import events, operators
@@ -22,9 +22,9 @@ from symest.notation.syntax.tree import Node, core_of, items_of, joined, literal
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
-MOST_LISTED = 10_000
+MAX_LISTED = 10_000
 _LONGEST_BLOCK = 4
-_MOST_SHOWN = 12
+_MAX_SHOWN = 12
 Place = tuple[int, ...]
 
 
@@ -88,8 +88,8 @@ def _positions(pattern: Pattern, node: Node) -> list[Expr]:
     count = pattern.high - pattern.low + 1
     if not count.is_Integer:
         raise mistake(node, "the length of this list must be a number")
-    if count > MOST_LISTED:
-        raise mistake(node, f"dots may stand for at most {MOST_LISTED:,} items here")
+    if count > MAX_LISTED:
+        raise mistake(node, f"dots may stand for at most {MAX_LISTED:,} items here")
     return [pattern.low + k for k in range(count)]
 
 
@@ -193,7 +193,7 @@ def _best(
         return None
     index = operators.unused_index({part.text for part in node.walk()} | set(build.bound)).name
     with build.gathering():
-        search = _Search(items, dots, index, build, read or build)
+        search = _TermSearch(items, dots, index, build, read or build)
         if not endless and items[dots - 1] == items[dots + 1]:
             return search.repeated(node)
         found = [pattern for guess in search.guesses(endless) if (pattern := search.checked(*guess))]
@@ -201,7 +201,7 @@ def _best(
 
 
 @dataclass
-class _Search:
+class _TermSearch:
     items: Items[Node]
     dots: int
     index: str
@@ -228,7 +228,7 @@ class _Search:
         yield from self._by_differences(before, after, k)
         for letter in sorted({part.text for part in after.walk() if part.kind == "name"}):
             if len(letter) == 1 and isinstance(size := self._value(Node("name", (), letter), self.build), Symbol):
-                for start in range(min(self.dots, _MOST_SHOWN) + 2):
+                for start in range(min(self.dots, _MAX_SHOWN) + 2):
                     yield _replaced(after, Node("name", (), letter), k), Integer(start), size
 
     def _by_differences(self, before: Node, after: Node, k: Node) -> Iterator[tuple[Node, Expr, Expr]]:

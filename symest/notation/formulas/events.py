@@ -9,10 +9,10 @@ from sympy import And, Basic, Eq, Expr, Not, Or, Product, S
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import bind
-from symest.algebra.conditions import Indicator, OnGrid, Whole
+from symest.algebra.expr.binders import bind
+from symest.algebra.expr.conditions import Indicator, OnGrid, Whole
 from symest.algebra.matrices import build as matrices
-from symest.model.events import Occurs
+from symest.model.context import Occurs
 from symest.model.quantities import is_event, is_random
 from symest.model.variables import Variable
 from symest.notation.formulas import ellipses

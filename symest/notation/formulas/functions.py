@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Abs, Add, Basic, Expr, Max, Min, Mul, S, Symbol, Tuple
 
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.reductions import CountDistinct, Median
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.reductions import CountDistinct, Median
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION
 from symest.model.vectors import as_matrix
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
 WITHOUT_ARGUMENTS = ("Likelihood", "LogLikelihood")
-MOST_COMPARED = 30
+MAX_COMPARED = 30
 
 _SCALAR: dict[str, Callable[..., Expr]] = {
     "exp": arithmetic.exponential,
@@ -231,8 +231,8 @@ def _statistic(call: Call, build: Builder) -> Expr:
         raise mistake(listing, f"{letter} needs scalars")
     if (whole := _whole_sample(items, call, build)) is not None:
         return _OF_SEQUENCE[letter](whole)
-    if letter in ("max", "min", "range") and sum(not item.is_Rational for item in items) > MOST_COMPARED:
-        raise mistake(listing, f"at most {MOST_COMPARED} formulas can be compared", "use a sequence")
+    if letter in ("max", "min", "range") and sum(not item.is_Rational for item in items) > MAX_COMPARED:
+        raise mistake(listing, f"at most {MAX_COMPARED} formulas can be compared", "use a sequence")
     return _OF_ITEMS[letter](*items)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from sympy import Basic, Expr, S, Symbol, Tuple
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.values import Values
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
 from symest.model.families import FAMILIES, Density, Mass
 from symest.model.law import Law

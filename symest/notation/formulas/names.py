@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, Identity, IndexedBase, S, Symbol, ZeroMatrix
 
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import IDENTITY, is_matrix
 from symest.model.quantities import is_random

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import BINDERS, bind, free_names, substitute
-from symest.algebra.conditions import EVERY, Indicator
+from symest.algebra.expr.binders import BINDERS, bind, free_names, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator
+from symest.algebra.expr.values import Listed
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.values import Listed
 from symest.errors import InvalidQuestion
 from symest.model.quantities import Argmin, Limit
 from symest.model.sequences import Sequence
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
 Range = tuple[Symbol, Expr, Expr]
-MOST_WRITTEN_OUT = 1000
+MAX_WRITTEN_OUT = 1000
 _INDEX_LETTERS = "ijklrs"
 
 
@@ -140,7 +140,7 @@ def _hidden_names(label: Variable | Definition) -> frozenset[Symbol]:
 
 
 def _written_out(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: Builder) -> Expr:
-    if not (low.is_Integer and high.is_Integer and low <= high < low + MOST_WRITTEN_OUT):
+    if not (low.is_Integer and high.is_Integer and low <= high < low + MAX_WRITTEN_OUT):
         raise mistake(body, "a sum of matrices or of separately named terms needs small numbers as its limits")
     terms = []
     for position in range(low, high + 1):

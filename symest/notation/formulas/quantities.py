@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Eq, Expr, MatrixSymbol, Pow, Symbol, Tuple, log
 
-from symest.algebra.binders import free_names
+from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices import build as matrices
 from symest.model import quantities as model
 from symest.model.quantities import is_event, is_random
@@ -19,7 +19,7 @@ from symest.notation.syntax.tree import Node, bare, items_of, joined, literal, m
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
-MOST_CUMULANT = 100
+MAX_CUMULANT = 100
 _CONDITIONABLE = {
     "E": model.Expectation,
     "V": model.Variance,
@@ -138,8 +138,8 @@ def _sampling(call: Call, build: Builder) -> model.Quantity:
     build.scope.check_statistic(written[0], parts[0])
     if letter == "Cumulant":
         parts[1] = unfold(parts[1])
-        if not (parts[1].is_Integer and 1 <= parts[1] <= MOST_CUMULANT):
-            raise mistake(written[1], f"the order of a cumulant is a whole number from 1 to {MOST_CUMULANT}")
+        if not (parts[1].is_Integer and 1 <= parts[1] <= MAX_CUMULANT):
+            raise mistake(written[1], f"the order of a cumulant is a whole number from 1 to {MAX_CUMULANT}")
     elif parts[1:] and is_random(parts[-1]) and not build.scope.loose:
         raise mistake(written[-1], f"the last argument of {letter} cannot be random")
     return kind(*parts)

@@ -28,7 +28,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Caution:
+class ReadingCaution:
     """Something that can be read, but may not be what was meant: free-index, shadowed-index or ambiguous."""
 
     code: str

@@ -6,10 +6,10 @@ from itertools import groupby
 
 from sympy import Basic, Expr, Indexed, IndexedBase, S, Symbol, Tuple
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.values import Listed, Values
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.values import Listed, Values
 from symest.model.quantities import is_event, is_random
 from symest.model.sequences import Sample, Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in

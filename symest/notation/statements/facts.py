@@ -7,8 +7,8 @@ from itertools import combinations
 from sympy import And, Basic, Eq, Indexed, Ne, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.conditions import Whole
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices import nodes
 from symest.model.context import Fact, Identical, Independent

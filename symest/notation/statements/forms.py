@@ -9,7 +9,7 @@ from symest.errors import InputError
 from symest.notation.data import read_column
 from symest.notation.files import confined
 from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
-from symest.notation.statements.lines import KEYWORDS, Line, Source, at_commas, cut
+from symest.notation.statements.lines import KEYWORDS, Line, ProblemText, at_commas, cut
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.grammar import parse_tokens
 from symest.notation.syntax.tokens import Token, letters_of, nearest
@@ -128,7 +128,7 @@ def head_name(node: Node) -> Name:
 
 
 class Parser:
-    def __init__(self, source: Source, vocabulary: Vocabulary, folder: Path | None, inputs: list[Path]) -> None:
+    def __init__(self, source: ProblemText, vocabulary: Vocabulary, folder: Path | None, inputs: list[Path]) -> None:
         """Each data file that is read is added to `inputs`."""
         self.source, self.vocabulary, self.folder, self.inputs = source, vocabulary, folder, inputs
 

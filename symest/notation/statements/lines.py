@@ -22,7 +22,7 @@ class Line:
     end: int
 
 
-class Source:
+class ProblemText:
     def __init__(self, text: str) -> None:
         self.text = text
         self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]

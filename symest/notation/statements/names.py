@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from sympy import Basic, Eq, Expr, IndexedBase, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.values import Listed
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.values import Listed
 from symest.errors import InputError
 from symest.model.law import Law
 from symest.model.sequences import Constants, Sequence
@@ -26,7 +26,7 @@ from symest.notation.statements.ties import moved
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of, spanning
 
-MOST_CHAINED = 25
+MAX_CHAINED = 25
 
 
 @dataclass(eq=False)
@@ -72,7 +72,7 @@ class ProblemScope(Scope):
     def _enter(self, work: Pending | str, key: str, place: Node) -> None:
         if work in self._working:
             raise mistake(place, f"{key} is defined in terms of itself")
-        if len(self._working) > MOST_CHAINED:
+        if len(self._working) > MAX_CHAINED:
             raise mistake(place, "too many names are used before they are defined", "define each before its use")
         self._working.append(work)
 

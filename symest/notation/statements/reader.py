@@ -9,30 +9,30 @@ from typing import Any
 
 from sympy import Basic, Eq, Expr, Symbol, Tuple
 
-from symest.algebra.binders import substitute
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.values import Listed, Values
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.algebra.values import Listed, Values
 from symest.errors import InputError, SymestError
 from symest.model.context import Context, Fact
-from symest.model.problem import Mistake, Problem, Request
 from symest.model.quantities import Prior, is_event
-from symest.model.records import Claim
-from symest.model.steps import Text, Words
 from symest.model.variables import Definition, Variable, label_of
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements import forms
 from symest.notation.statements.declarations import declarations
 from symest.notation.statements.facts import facts_of
-from symest.notation.statements.lines import Source
+from symest.notation.statements.lines import ProblemText
 from symest.notation.statements.names import ProblemScope
 from symest.notation.statements.regressors import regressors_in, renamed
 from symest.notation.statements.settings import Settings, values_of
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.tokens import tokenise
 from symest.notation.syntax.tree import Node, items_of, mistake, name_of
+from symest.results.problem import Mistake, Problem, Request
+from symest.results.records import Claim
+from symest.results.steps import Text, Words
 
-MOST_TERMS_FOUND = 1000
+MAX_TERMS_FOUND = 1000
 _SHOWN_NAME = re.compile(r"(?P<command>\\[A-Za-z]+(?:\{[^{}]*\})+)|\{(?P<name>(?:[^{}]|\{[^{}]*\}){1,40})\}")
 
 
@@ -55,7 +55,7 @@ class Reader:
         self.inputs: list[Path] = []
         self._assumed: list[forms.Assume] = []
         self._vocabulary = Vocabulary()
-        self._source = Source("")
+        self._source = ProblemText("")
 
     def read(self, text: str) -> list[forms.Statement]:
         statements = self.parse(text)
@@ -77,7 +77,7 @@ class Reader:
 
     def parse(self, text: str, words: Iterable[str] = ()) -> list[forms.Statement]:
         """The statements as trees, with no meaning given to them. `words` are names that are in use elsewhere."""
-        self._source = Source(text.replace("\r\n", "\n").replace("\r", "\n"))
+        self._source = ProblemText(text.replace("\r\n", "\n").replace("\r", "\n"))
         self.scope.text = self._source.text
         lines = self._source.lines()
         self._vocabulary.learn(lines, words)
@@ -236,7 +236,7 @@ def _found(node: Node, values: dict[Basic, Expr], build: Builder) -> Basic:
     """A whole sequence is found term by term."""
     name = name_of(node)
     sequence = build.scope.sequence(name) if name and name.subscript is None else None
-    if sequence is not None and (size := substitute(sequence.size, values)).is_Integer and size <= MOST_TERMS_FOUND:
+    if sequence is not None and (size := substitute(sequence.size, values)).is_Integer and size <= MAX_TERMS_FOUND:
         return Tuple(*(sequence[k + 1] for k in range(size)))
     value = build(node)
     if is_event(value):

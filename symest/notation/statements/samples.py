@@ -5,7 +5,7 @@ from itertools import combinations
 
 from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 
-from symest.algebra.binders import free_names
+from symest.algebra.expr.binders import free_names
 from symest.model.law import Law
 from symest.model.quantities import Quantity
 from symest.model.variables import POSITION, Definition, Variable, draws_in, unfold, variables_in

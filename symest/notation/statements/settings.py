@@ -5,10 +5,10 @@ from itertools import chain, repeat
 
 from sympy import Basic, Expr, MatrixSymbol, Symbol
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.values import Listed, Values
 from symest.algebra.matrices import build as matrices
-from symest.algebra.values import Listed, Values
+from symest.algebra.signs.domain import Domain
 from symest.model.context import Context
 from symest.model.quantities import is_random
 from symest.model.variables import label_of, unfold
@@ -19,7 +19,7 @@ from symest.notation.statements.names import ProblemScope
 from symest.notation.syntax.tokens import nearest
 from symest.notation.syntax.tree import Name, Node, bare, items_of, literal, mistake, name_of
 
-MOST_VALUES = 10_000_000
+MAX_VALUES = 10_000_000
 
 
 @dataclass
@@ -173,5 +173,5 @@ def _repeated(rows: tuple[Node, ...], build: Builder) -> Values:
 
 
 def _check_count(count: int, node: Node) -> None:
-    if not 1 <= count <= MOST_VALUES:
-        raise mistake(node, f"a list may have from 1 to {MOST_VALUES:,} values")
+    if not 1 <= count <= MAX_VALUES:
+        raise mistake(node, f"a list may have from 1 to {MAX_VALUES:,} values")

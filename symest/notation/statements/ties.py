@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sympy import Basic, Eq, Expr, Symbol
 
-from symest.algebra.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, substitute
 from symest.model.variables import unfold
 from symest.notation.syntax.tree import Node, mistake
 

@@ -3,7 +3,7 @@
 from symest.notation.syntax.tokens import Token
 from symest.notation.syntax.tree import mistake
 
-MOST_DEPTH = 60
+MAX_DEPTH = 60
 _OPENS, _CLOSES = ("OPEN", "BEGIN"), ("CLOSE", "END")
 _ENDS_OPERAND = ("NAME", "NUMBER", "CLOSE", "END", "MARK", "DOTS", "LITERAL")
 _LONE_SIGNS = ("RELATION", "SIGN", "JOIN", "COMMA")
@@ -84,8 +84,8 @@ def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
         wanted[-1] = max(0, wanted[-1] - 1)
         if token.type in _OPENS:
             wanted.append(0)
-            if len(wanted) > MOST_DEPTH:
-                raise mistake(token, f"brackets may be at most {MOST_DEPTH} deep")
+            if len(wanted) > MAX_DEPTH:
+                raise mistake(token, f"brackets may be at most {MAX_DEPTH} deep")
         elif token.type in _CLOSES and len(wanted) > 1:
             wanted.pop()
         elif token.type == "FRACTION":
@@ -126,8 +126,8 @@ def _settle(tokens: list[Token], bars: list[int]) -> None:
         else:
             role = "OPEN"
         depth += {"OPEN": 1, "CLOSE": -1}.get(role, 0)
-        if depth > MOST_DEPTH:
-            raise mistake(bar, f"brackets may be at most {MOST_DEPTH} deep")
+        if depth > MAX_DEPTH:
+            raise mistake(bar, f"brackets may be at most {MAX_DEPTH} deep")
         tokens[position] = bar.becomes(role, "|" if role == "GIVEN" else bar.text)
 
 

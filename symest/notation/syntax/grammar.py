@@ -44,7 +44,7 @@ row: list (CELL list)*
 %declare NAME NUMBER DOTS LITERAL OPEN CLOSE ACCENT FRACTION ROOT RADICAL BEGIN END ROW CELL
 %declare INFIX GIVEN COMMA COLON OR AND NOT RELATION SIGN JOIN OPERATOR EVALUATE SCRIPT MARK
 """
-MOST_HEIGHT, MOST_FACTORS, MOST_TOKENS = 150, 500, 50_000
+MAX_HEIGHT, MAX_FACTORS, MAX_TOKENS = 150, 500, 50_000
 _PAIRS = {"(": ")", "[": "]", "{": "}", "set": "\\}", "abs": "|", "norm": "\\|", ".": "\\right."}
 
 
@@ -54,8 +54,8 @@ def parse_formula(text: str, words: Collection[str] = ()) -> Node:
 
 
 def parse_tokens(tokens: list[Token], text: str, tex: bool = False) -> Node:
-    if len(tokens) > MOST_TOKENS:
-        raise mistake(tokens[MOST_TOKENS], f"a formula may have at most {MOST_TOKENS:,} names, numbers and signs")
+    if len(tokens) > MAX_TOKENS:
+        raise mistake(tokens[MAX_TOKENS], f"a formula may have at most {MAX_TOKENS:,} names, numbers and signs")
     tokens = prepare(tokens, tex)
     if not tokens:
         raise InputError("a formula is missing", 1, 1)
@@ -71,7 +71,7 @@ def parse_tokens(tokens: list[Token], text: str, tex: bool = False) -> Node:
     except RecursionError:
         raise mistake(tokens[0], "the formula is nested too deeply") from None
     level = [tree]
-    for _ in range(MOST_HEIGHT):
+    for _ in range(MAX_HEIGHT):
         if not (level := [child for node in level for child in node.children]):
             return tree
     raise mistake(tokens[0], "the formula is nested too deeply")
@@ -156,10 +156,8 @@ class _Trees(Transformer):
         return added([_as_node(part) for part in parts], self.tex)
 
     def term(self, *parts: Any) -> Node:
-        if len(parts) > MOST_FACTORS:
-            raise mistake(
-                parts[MOST_FACTORS], f"a product may be written with at most {MOST_FACTORS} factors and signs"
-            )
+        if len(parts) > MAX_FACTORS:
+            raise mistake(parts[MAX_FACTORS], f"a product may be written with at most {MAX_FACTORS} factors and signs")
         return spanning("term", *map(_as_node, parts))
 
     def operator(self, sign: Token, *scripts: Node) -> Node:

@@ -59,7 +59,7 @@ _BRACKET_FOLLOWS = re.compile(r"(?:\s|\\[,;!]|\^\{?2\}?|_\{?\\?\w+\}?|\\left|\\[
 _TEX_WORD = re.compile(r"(?:[vV]ar|[cC]ov|[cC]orr|[bB]ias|MSE|SD|Pr|log|ln|exp|max|min|det)$|^[tT]r$")
 _PROSE = re.compile(r"\$([^$]*)\$|is\s+(?:an\s+)?(even|odd|integer)\b(?!\s+[ni])|[A-Za-z][A-Za-z.]*|\d+|[^\s\\~]")
 _CONNECTIVES = ("if", "for", "when", "whenever")
-MOST_NESTED_TEXT = 20
+MAX_NESTED_TEXT = 20
 
 
 def tokenise(text: str, tex: bool, words: Collection[str] = ()) -> list[Token]:
@@ -81,7 +81,7 @@ class _Scanner:
                 yield from getattr(self, f"_{match.lastgroup}")(Token("", match[0], *match.span()))
 
     def _within(self, start: int, stop: int) -> list[Token]:
-        if self.depth > MOST_NESTED_TEXT:
+        if self.depth > MAX_NESTED_TEXT:
             return [Token("ERROR", "the formula is nested too deeply", start, stop, "")]
         return list(_Scanner(self.text, self.tex, self.words, self.depth + 1).tokens(start, stop))
 

@@ -6,17 +6,17 @@ from typing import Any
 
 from sympy import Dummy, Expr, Integer, Rational
 
-from symest.algebra.binders import free_names
+from symest.algebra.expr.binders import free_names
 from symest.errors import SymestError
-from symest.model.figures import Curve, Figure, Mark, Point, Rule, Spikes
 from symest.model.law import Law
-from symest.model.problem import Problem, Request
 from symest.model.quantities import MSE, Bias, Distribution
-from symest.model.steps import say
-from symest.model.table import Table
 from symest.problems.pictures.points import STEPS, evaluated, function_of, graph, labelled, number, spaced
+from symest.results.figures import Curve, Figure, Mark, Point, Spikes, VerticalLine
+from symest.results.problem import Problem, Request
+from symest.results.steps import say
+from symest.results.table import Table
 
-_MOST_SPIKES = 300
+_MAX_SPIKES = 300
 
 
 def sampling_distribution(request: Request, requests: list[Request], problem: Problem) -> Figure | None:
@@ -50,7 +50,7 @@ def distribution_figure(law: Table | Law, statistic: Expr | None, target: Any) -
     marks: list[Mark] = [Spikes(points) if discrete else Curve(points)]
     for words, value in (("mean", mean), ("target", target)):
         if value is not None and isfinite(number(value)):
-            marks.append(Rule(number(value), labelled(words, value), dashed=words == "target"))
+            marks.append(VerticalLine(number(value), labelled(words, value), dashed=words == "target"))
     caption = "the distribution" if statistic is None else say("the sampling distribution of {}", statistic)
     return Figure(
         caption,
@@ -69,12 +69,12 @@ def _table_points(table: Table) -> tuple[Point, ...]:
         (point / table.denominator, weight / table.total)
         for point, weight in zip(table.points, table.weights, strict=True)
     ]
-    if len(rows) <= _MOST_SPIKES:
+    if len(rows) <= _MAX_SPIKES:
         return tuple(rows)
     # Of spikes too close to tell apart only the tallest shows, and tails too low to see are cut off.
     least = max(height for _, height in rows) / 2000
     rows = [row for row in rows if row[1] >= least]
-    run = ceil(len(rows) / _MOST_SPIKES)
+    run = ceil(len(rows) / _MAX_SPIKES)
     return tuple(max(rows[start : start + run], key=lambda row: row[1]) for start in range(0, len(rows), run))
 
 

@@ -8,14 +8,11 @@ from sympy import And, Expr, Or, Symbol, Tuple
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, to_dnf
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.conditions import OnGrid, Whole
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.model.context import Context
 from symest.model.families import Multinomial
-from symest.model.figures import Curve, Dot, Figure, Mark, Point, Region, Tag
-from symest.model.problem import Problem, Request
 from symest.model.quantities import MLE, LogLikelihood
-from symest.model.steps import say
 from symest.model.variables import Variable, unfold, variables_in
 from symest.problems.pictures.points import (
     STEPS,
@@ -30,6 +27,9 @@ from symest.problems.pictures.points import (
     reach,
     spaced,
 )
+from symest.results.figures import Curve, Dot, Figure, Mark, Point, Region, Tag
+from symest.results.problem import Problem, Request
+from symest.results.steps import say
 
 Shares = tuple[float, ...]
 _DROP = 4.0  # how far below its maximum the curve is followed

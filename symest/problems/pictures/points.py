@@ -7,14 +7,14 @@ from math import isfinite, nan
 from sympy import Basic, Expr, Rational, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import substitute
-from symest.algebra.domain import Domain
-from symest.algebra.numbers import ball, decimal_of
+from symest.algebra.expr.binders import substitute
+from symest.algebra.numeric.numbers import ball, decimal_of
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.evaluate import Evaluation, evaluate_at
-from symest.model.figures import Point
-from symest.model.problem import Problem, Request
-from symest.model.steps import Text, say
+from symest.results.figures import Point
+from symest.results.problem import Problem, Request
+from symest.results.steps import Text, say
 
 STEPS = 120
 

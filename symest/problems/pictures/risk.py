@@ -4,13 +4,13 @@ from math import isclose, isfinite
 
 from sympy import Expr, Integer, Symbol
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.domain import Domain
-from symest.model.figures import Curve, Figure
-from symest.model.problem import Problem, Request
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.signs.domain import Domain
 from symest.model.quantities import MSE
-from symest.model.steps import listing, say
 from symest.problems.pictures.points import evaluated, function_of, graph, number, rational, spaced
+from symest.results.figures import Curve, Figure
+from symest.results.problem import Problem, Request
+from symest.results.steps import listing, say
 
 
 def rival_risks(request: Request, requests: list[Request], problem: Problem) -> Figure | None:

@@ -6,8 +6,8 @@ The work is done on NumPy arrays, so the modules that do it are imported only wh
 from sympy import Piecewise
 
 from symest.model.quantities import CDF, MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance
-from symest.model.records import Method, Question, Result
 from symest.model.variables import variables_in
+from symest.results.records import Method, Question, Result
 from symest.sampling.finite.reach import within_reach
 from symest.sampling.finite.sizes import are_few
 

@@ -9,7 +9,7 @@ import numpy as np
 from sympy import Abs, Add, And, Eq, Expr, Le, Lt, Max, Min, Mul, Piecewise, Pow, ceiling, floor, sign
 
 from symest.errors import TooLarge, Undecided
-from symest.sampling.finite.budget import MOST_BYTES, SYMBOLIC_SECONDS, Budget
+from symest.sampling.finite.budget import MAX_BYTES, SYMBOLIC_SECONDS, Budget
 from symest.sampling.finite.columns import (
     Coded,
     Column,
@@ -26,13 +26,13 @@ from symest.sampling.finite.columns import (
     unmasked,
 )
 from symest.sampling.finite.integers import WORD, Groups, Ints, array, floor_divide, is_wide, peak, plus, power, times
-from symest.sampling.finite.scalars import MOST_BITS, Scalars
+from symest.sampling.finite.scalars import MAX_BITS, Scalars
 
 _RELATIONS = {Lt: np.less, Le: np.less_equal, Eq: np.equal}
 _OPEN = "whether the statistic is defined depends on the symbols"
 
 
-class Arithmetic:
+class ColumnArithmetic:
     """Integer arithmetic where it will do, and otherwise one symbolic operation for each different row."""
 
     def __init__(self, scalars: Scalars, budget: Budget) -> None:
@@ -189,7 +189,7 @@ def _power(base: Ratios | Roots, exponent: Ratios | Roots) -> Column | None:
 def _whole_power(base: Ratios, exponent: int) -> Ratios:
     """Where a negative power of 0 is undefined, the row holds 0."""
     bits = (max(peak(base.top), peak(base.bottom)) - 1).bit_length() * abs(exponent)
-    if bits > MOST_BITS or bits * len(base) > MOST_BYTES:
+    if bits > MAX_BITS or bits * len(base) > MAX_BYTES:
         raise TooLarge(f"powers with exponent {exponent} are too long to work out")
     if exponent < 0:
         base = fractions(times(np.sign(base.top), base.bottom), np.maximum(abs(base.top), 1))

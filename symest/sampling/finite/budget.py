@@ -4,8 +4,8 @@ from math import lgamma, log, log10
 
 from symest.errors import TooLarge
 
-MOST_SECONDS = 60
-MOST_BYTES = 1_500_000_000
+MAX_SECONDS = 60
+MAX_BYTES = 1_500_000_000
 SYMBOLIC_SECONDS = 1e-4  # one operation on irrational or symbolic values
 
 
@@ -16,12 +16,12 @@ class Budget:
     def spend(self, seconds: float, rows: float, memory: float = 0) -> None:
         """Refuse work on so many rows, unless it fits in what is left."""
         self.spent += seconds
-        if self.spent > MOST_SECONDS or memory > MOST_BYTES:
-            raise refusal(rows, memory if memory > MOST_BYTES else 0)
+        if self.spent > MAX_SECONDS or memory > MAX_BYTES:
+            raise refusal(rows, memory if memory > MAX_BYTES else 0)
 
     def foresee(self, seconds: float, rows: float) -> None:
         """Refuse now what is sure to be refused later. A forecast is rough, so it gets the benefit of the doubt."""
-        if seconds > 3 * MOST_SECONDS:
+        if seconds > 3 * MAX_SECONDS:
             raise refusal(rows)
 
 

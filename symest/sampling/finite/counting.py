@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Eq, Function, Integer, Le, Symbol, binomial, factorial
 
-from symest.algebra.binders import substitute, sum_over
-from symest.algebra.reductions import Reduction
-from symest.model.display import Factors, Over, Raised, Terms
+from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.reductions import Reduction
 from symest.model.quantities import Expectation, Probability
 from symest.model.sequences import Sequence
-from symest.model.steps import Remark, Words, listing, say
 from symest.model.variables import POSITION, Variable
+from symest.results.steps import Remark, Words, listing, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.finite.reach import as_run, kinds_of
 from symest.sampling.finite.survey import Tied
 
 if TYPE_CHECKING:
     from symest.sampling.finite.plan import Sample
 
-MOST_TERMS = 8
+MAX_TERMS = 8
 j, s, t, u, x, z = map(Symbol, "jstuxz")
 
 
@@ -120,7 +120,7 @@ def _of_sums(tied: Tied) -> Words:
 def _generating_function(term: Any, variable: Variable) -> Basic:
     law: Any = variable.law
     run = as_run(law)
-    if term == variable.draw() and (kinds_of(law) or MOST_TERMS + 1) <= MOST_TERMS:
+    if term == variable.draw() and (kinds_of(law) or MAX_TERMS + 1) <= MAX_TERMS:
         outcomes = law.outcomes()
         members = (run or law).population_size()
         terms = (

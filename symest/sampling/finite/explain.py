@@ -8,23 +8,23 @@ from typing import Any
 from sympy import Basic, Eq, Expr, Float, Integer, Pow, S, Symbol, expand
 from sympy.core.relational import Relational
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.numbers import decimal_of
-from symest.algebra.reductions import OrderStatistic
-from symest.algebra.tidy import length, tidy
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.reductions import OrderStatistic
+from symest.algebra.numeric.numbers import decimal_of
+from symest.algebra.present.tidy import length, tidy
 from symest.errors import SymestError
-from symest.model.display import Factors, Over, Raised, Terms, plain
 from symest.model.quantities import MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Step, Tabulation, Text, Words, equations, say
-from symest.model.table import Table
 from symest.model.variables import POSITION, unfold
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Step, Tabulation, Text, Words, equations, say
+from symest.results.table import Table
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.finite.counting import argument
 from symest.sampling.finite.joint import Joint, joint
 from symest.sampling.finite.sizes import are_few, is_unordered
 from symest.sampling.finite.survey import survey
 
-MOST_ROWS, MOST_ACROSS, MOST_TERMS = 30, 10, 12
+MAX_ROWS, MAX_ACROSS, MAX_TERMS = 30, 10, 12
 LONG = 10**12  # a denominator that is too long to show in a table
 SHORT = 16  # the most ink in a probability that is shown in a sum
 _GAP = "…"
@@ -40,11 +40,11 @@ def as_power(statistic: Expr) -> tuple[Expr, int]:
 def distribution(question: Question, rows: Joint, table: Table) -> Iterator[Step]:
     named = _named(question)
     reason = yield from _counted(question, rows, [named.statistic], named.given)
-    if not all(value.is_number for value in islice(table, MOST_ROWS)):
+    if not all(value.is_number for value in islice(table, MAX_ROWS)):
         reason = say("{}; where values coincide, their probabilities add", reason)
     letter = _letter(named)
     headings = letter, Probability(Eq(named.statistic, letter, evaluate=False), given=named.given)
-    if len(table) <= MOST_ROWS and not any(p.is_Rational and p.q > LONG for _, p in table.items()):
+    if len(table) <= MAX_ROWS and not any(p.is_Rational and p.q > LONG for _, p in table.items()):
         yield _either_way(headings, list(zip(table, _probabilities(table), strict=True)), reason)
     else:
         yield _summary(table, headings)
@@ -61,13 +61,13 @@ def moment(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
     elif isinstance(named, MSE):
         statistic, target = named.args
         table = yield from _table(question, statistic, None)
-        squares = [(x - target) ** 2 for x in table] if len(table) <= MOST_TERMS else None
+        squares = [(x - target) ** 2 for x in table] if len(table) <= MAX_TERMS else None
         lines = _over_the_table(table, squares, value)
         yield from equations(question.written, (Expectation((statistic - target) ** 2), "definition"), *lines)
     else:
         statistic, power = as_power(named.statistic)
         table = yield from _table(question, statistic, named.given)
-        terms = [x**power for x in table] if len(table) <= MOST_TERMS else None
+        terms = [x**power for x in table] if len(table) <= MAX_TERMS else None
         yield from equations(question.written, *_over_the_table(table, terms, value))
 
 
@@ -86,7 +86,7 @@ def given_statistics(question: Question, rows: Joint, cases: dict[Any, Expr], va
     named = _named(question)
     yield from _counted(question, rows, [*named.args[:-1], *named.given], None)
     shown = [(*point, result) for point, result in cases.items()]
-    if len(shown) > MOST_ROWS:
+    if len(shown) > MAX_ROWS:
         shown = [*shown[:4], (_GAP,) * len(shown[0]), *shown[-4:]]
     yield _either_way((*named.given, named), shown, "using only the samples with each value")
     yield Equation(question.written, value, "at every value that can occur")
@@ -167,7 +167,7 @@ def _probabilities(table: Table) -> list[Expr]:
 
 
 def _either_way(headings: Sequence[Basic], cells: list[Any], reason: Text) -> Tabulation:
-    across = len(cells) <= MOST_ACROSS and all(
+    across = len(cells) <= MAX_ACROSS and all(
         length(cell) < 8 for row in cells for cell in row if isinstance(cell, Basic)
     )
     return Tabulation(tuple(headings), tuple(zip(*cells, strict=True) if across else cells), reason, not across)
@@ -177,7 +177,7 @@ def _summary(table: Table, headings: Sequence[Basic]) -> Tabulation:
     """The ends of a long table and its likeliest value, with long fractions as decimals."""
     last, numeric = len(table) - 1, all(type(weight) is int for weight in table.weights)
     peak = [max(range(len(table)), key=table.weights.__getitem__)] if numeric else []
-    places = range(len(table)) if len(table) <= MOST_ROWS else sorted({0, 1, 2, *peak, last - 2, last - 1, last})
+    places = range(len(table)) if len(table) <= MAX_ROWS else sorted({0, 1, 2, *peak, last - 2, last - 1, last})
     cells: list[tuple[Any, Any]] = []
     for before, place in zip([-1, *places], places, strict=False):
         probability = table.probability(place)
@@ -186,7 +186,7 @@ def _summary(table: Table, headings: Sequence[Basic]) -> Tabulation:
         cells.append(
             (table.value(place), Words(("≈ ", Float(decimal_of(probability, 6), 6))) if rounded else probability)
         )
-    shown = f"the ends{' and the likeliest' * numeric} of the {len(table):,} values" if len(table) > MOST_ROWS else ""
+    shown = f"the ends{' and the likeliest' * numeric} of the {len(table):,} values" if len(table) > MAX_ROWS else ""
     return Tabulation(tuple(headings), tuple(cells), shown or "rounded here, but exact in what follows")
 
 
@@ -211,7 +211,7 @@ def _variance(question: Question, value: Expr) -> Iterator[Step]:
     found = question.ask(mean)
     yield from found.explain()
     mean_square = tidy(expand(value + found.value**2), question.domain)
-    terms = [x**2 for x in table] if len(table) <= MOST_TERMS else None
+    terms = [x**2 for x in table] if len(table) <= MAX_TERMS else None
     yield from equations(square, *_over_the_table(table, terms, mean_square))
     yield from equations(
         question.written,
@@ -270,11 +270,11 @@ def _has_table(question: Question, statistic: Expr) -> bool:
 
 def _favourable(table: Table, event: Basic, statistic: Expr) -> list[Expr]:
     """The probabilities of the values that make the event happen, if they are worth showing as a sum."""
-    if len(table) > MOST_ROWS or not table.rational:
+    if len(table) > MAX_ROWS or not table.rational:
         return []
     rows = zip(table, _probabilities(table), strict=True)
     chosen = [probability for value, probability in rows if substitute(event, {statistic: value}) is S.true]
-    return chosen if 1 < len(chosen) <= MOST_TERMS and length(chosen[0]) <= SHORT else []
+    return chosen if 1 < len(chosen) <= MAX_TERMS and length(chosen[0]) <= SHORT else []
 
 
 def _relations(event: Basic) -> list[Relational]:

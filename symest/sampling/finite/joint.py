@@ -12,17 +12,17 @@ from flint import fmpq
 from sympy import Add, Basic, Eq, Expr, Mul, Ne, S, default_sort_key, expand
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.exact import from_fmpq
-from symest.algebra.forms import Undefined
-from symest.algebra.reductions import CountDistinct
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import length, textbook
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.exact import from_fmpq
+from symest.algebra.expr.reductions import CountDistinct
+from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import length, textbook
 from symest.errors import InvalidQuestion, TooLarge, Undecided
 from symest.model.context import Context, Fact
 from symest.model.quantities import is_random
-from symest.model.table import Table
-from symest.sampling.finite.arithmetic import Arithmetic
+from symest.results.table import Table
+from symest.sampling.finite.arithmetic import ColumnArithmetic
 from symest.sampling.finite.budget import SYMBOLIC_SECONDS, Budget
 from symest.sampling.finite.columns import Coded, Partial, Ratios, column_of, has_short_bottom
 from symest.sampling.finite.integers import Groups, Ints, array, times
@@ -30,10 +30,10 @@ from symest.sampling.finite.plan import Plan, Sample
 from symest.sampling.finite.scalars import Scalars
 from symest.sampling.finite.survey import in_plain_sums
 from symest.sampling.finite.sweep import sweep
-from symest.sampling.finite.urns import TALLY, Factors, Urn
+from symest.sampling.finite.urns import TALLY, ProbabilityFactors, Urn
 
 # Longer formulas are left as they come.
-MOST_TIDIED = 6000
+MAX_TIDIED = 6000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Joint:
     """Column k of `rows` is the k-th statistic. The rows may be only those of an event, and `part_of` all of them."""
 
     rows: Urn
-    factors: Factors
+    factors: ProbabilityFactors
     scalars: Scalars
     samples: tuple[Sample, ...]
     part_of: "Joint | None" = None
@@ -147,7 +147,7 @@ class Joint:
             return value
         if value.is_number:
             return expand(value) if len(value.args) < 40 else value
-        if length(value) > MOST_TIDIED:
+        if length(value) > MAX_TIDIED:
             return value
         ring = Ring(self.scalars.domain)
         try:
@@ -182,7 +182,7 @@ class Joint:
             Budget().spend(len(column) * 3 * SYMBOLIC_SECONDS, len(column))
             values = column.values()
             column = column_of(values) if all(value.is_Rational for value in values) else column
-        order = Arithmetic(self.scalars, Budget()).order(column)
+        order = ColumnArithmetic(self.scalars, Budget()).order(column)
         rows = (
             order if order is not None else array(sorted(range(len(column)), key=lambda k: default_sort_key(values[k])))
         )
@@ -237,7 +237,7 @@ def joint(statistics: tuple[Basic, ...], facts: tuple[Fact, ...]) -> Joint:
 def _joint_or_refusal(statistics: tuple[Basic, ...], facts: tuple[Fact, ...]) -> Joint | str:
     scalars = Scalars(lambda: Context(facts).domain(*statistics))
     try:
-        plan = Plan(tuple(map(in_plain_sums, statistics)), Arithmetic(scalars, Budget()))
+        plan = Plan(tuple(map(in_plain_sums, statistics)), ColumnArithmetic(scalars, Budget()))
         outputs: dict[Any, int] = dict(enumerate(plan.outputs))
         if tallies := plan.tallies():
             outputs[TALLY] = plan.program.chain(Add, tallies)

@@ -9,20 +9,20 @@ from typing import Any, Literal
 import numpy as np
 from sympy import Add, Basic, Expr, Integer, S, Sum
 
-from symest.algebra.reductions import Distinct, Maximum, Minimum, Reduction
+from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, Reduction
 from symest.errors import TooLarge
 from symest.model.variables import Variable
 from symest.progress import report
-from symest.sampling.finite.arithmetic import Arithmetic
+from symest.sampling.finite.arithmetic import ColumnArithmetic
 from symest.sampling.finite.columns import Column, Ratios, Roots, spread
 from symest.sampling.finite.integers import array, narrowed, times
-from symest.sampling.finite.program import MOST_NODES, Program, Stage, Terms
+from symest.sampling.finite.program import MAX_NODES, Program, Stage, TermSupply
 from symest.sampling.finite.ranks import Sampling, distinct_counts, one_rank, two_ranks
-from symest.sampling.finite.reach import MOST_DRAWS
+from symest.sampling.finite.reach import MAX_DRAWS
 from symest.sampling.finite.steps import Cell, Dealt, Sorted, Step
-from symest.sampling.finite.sums import Draws, table_of_sums
+from symest.sampling.finite.sums import UrnDraws, table_of_sums
 from symest.sampling.finite.survey import Binder, Tied, survey
-from symest.sampling.finite.urns import TALLY, Factors, Urn, law_at, urn_of
+from symest.sampling.finite.urns import TALLY, ProbabilityFactors, Urn, law_at, urn_of
 
 Way = Literal["sums", "distinct", "sorted", "in turn"]
 _NAMED, _REST = 0, 1
@@ -31,8 +31,8 @@ _NAMED, _REST = 0, 1
 class Plan:
     """The program for some statistics, and the steps that supply its inputs. A last output may be the tally."""
 
-    def __init__(self, statistics: tuple[Basic, ...], arithmetic: Arithmetic) -> None:
-        self.factors = Factors()
+    def __init__(self, statistics: tuple[Basic, ...], arithmetic: ColumnArithmetic) -> None:
+        self.factors = ProbabilityFactors()
         self.samples = [Sample(tied, k, self.factors, arithmetic) for k, tied in enumerate(survey(statistics))]
         self._of_variable = {variable: sample for sample in self.samples for variable in sample.tied.variables}
         self._of_binder = {binder.node: (sample, binder) for sample in self.samples for binder in sample.tied.binders}
@@ -46,9 +46,9 @@ class Plan:
     def stage(self, variable: Variable, position: Any) -> Stage:
         return self._of_variable[variable].stage(variable, position)
 
-    def terms(self, binder: Expr, positions: range) -> Terms:
+    def terms(self, binder: Expr, positions: range) -> TermSupply:
         if binder not in self._of_binder:
-            return Terms(positions)
+            return TermSupply(positions)
         sample, surveyed = self._of_binder[binder]
         return sample.terms(surveyed, positions)
 
@@ -66,13 +66,13 @@ class Plan:
 class Sample:
     """The named draws come first. `way` is how the rest are taken; `ranks` are set where only one or two are used."""
 
-    def __init__(self, tied: Tied, number: int, factors: Factors, arithmetic: Arithmetic) -> None:
+    def __init__(self, tied: Tied, number: int, factors: ProbabilityFactors, arithmetic: ColumnArithmetic) -> None:
         self.tied, self.number, self.factors, self.arithmetic = tied, number, factors, arithmetic
         self.named = set(tied.named)
         self.ranks: tuple[int, ...] = ()
         self._urns: dict[Hashable, Urn] = {}
-        if any(tied.count(variable) > MOST_DRAWS for variable in tied.variables):
-            raise TooLarge(f"a table takes at most {MOST_DRAWS:,} draws")
+        if any(tied.count(variable) > MAX_DRAWS for variable in tied.variables):
+            raise TooLarge(f"a table takes at most {MAX_DRAWS:,} draws")
         self.way = self._choose()
 
     def _choose(self) -> Way:
@@ -97,13 +97,13 @@ class Sample:
             return self.number, _NAMED, position if isinstance(position, int) else 0, which
         return self.number, _REST, position, 0 if self.way == "sorted" else which
 
-    def terms(self, binder: Binder, positions: range) -> Terms:
+    def terms(self, binder: Binder, positions: range) -> TermSupply:
         if self.way in ("sums", "distinct"):
             named = [position for position in self.tied.named if position in positions]
-            return Terms(named, summary=self._summary_stage if len(named) < len(positions) else None)
+            return TermSupply(named, summary=self._summary_stage if len(named) < len(positions) else None)
         if self.way == "sorted" and self._is_in_order(binder):
-            return Terms(self.tied.named, self._rest)
-        return Terms(positions)
+            return TermSupply(self.tied.named, self._rest)
+        return TermSupply(positions)
 
     def steps(self, draws: Sequence[tuple[Variable, Any]]) -> Iterator[Step]:
         mine = [draw for draw in draws if draw[0] in self.tied.variables]
@@ -170,7 +170,7 @@ class Sample:
                 (self.number, _REST, position, self.tied.variables.index(variable)), variable, urn, k == len(cells) - 1
             )
 
-    def _draws_of_terms(self) -> Iterator[Draws]:
+    def _draws_of_terms(self) -> Iterator[UrnDraws]:
         """The terms of the sums at each position. Positions that are alike are counted, not listed."""
         binders = [binder for binder in self.tied.binders if self.terms(binder, _range(binder)).summary]
         cuts = sorted({end for binder in binders for end in (_range(binder).start, _range(binder).stop)})
@@ -183,13 +183,13 @@ class Sample:
             if not any(variable.varies for variable in variables) and not any(
                 binder.uses_position for binder in active
             ):
-                yield Draws(self._terms_at(start, active, variables), count)
+                yield UrnDraws(self._terms_at(start, active, variables), count)
                 continue
             self.arithmetic.budget.spend(count * 1e-3, count)
             for position in range(start, stop):
                 report("going through the draws", position - start, stop - start)
                 if position not in self.named:
-                    yield Draws(self._terms_at(position, active, variables), 1)
+                    yield UrnDraws(self._terms_at(position, active, variables), 1)
 
     def _terms_at(self, position: int, binders: list[Binder], variables: list[Variable]) -> Urn:
         urn = self.urn(variables, position)
@@ -212,7 +212,7 @@ class Sample:
         if 0 < len(used) <= 2 and TALLY not in urn.columns and (self.tied.replace or not self.named):
             yield Step(self.stage(first, used[-1]), self, self._of_ranks(urn, used))
             return
-        if len(rest) > MOST_NODES:
+        if len(rest) > MAX_NODES:
             raise TooLarge(f"{len(rest):,} draws are too many to take one by one")
         dealt = 0 if self.tied.replace else len(self.named)
         for rank, position in enumerate(rest, 1):
@@ -252,8 +252,8 @@ class _AtOnce:
     def stage(self, variable: Variable, position: Any) -> Stage:
         return (0,)
 
-    def terms(self, binder: Expr, positions: range) -> Terms:
-        return Terms(positions)
+    def terms(self, binder: Expr, positions: range) -> TermSupply:
+        return TermSupply(positions)
 
 
 def _at(urn: Urn, position: Any) -> Urn:

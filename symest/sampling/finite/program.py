@@ -36,22 +36,22 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, outermost, substitute
-from symest.algebra.conditions import Indicator, Whole
-from symest.algebra.reductions import CountDistinct, Distinct, KthSmallest, Maximum, Median, Minimum, Reduction
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.reductions import CountDistinct, Distinct, KthSmallest, Maximum, Median, Minimum, Reduction
+from symest.algebra.expr.writing import write_out
 from symest.errors import InvalidQuestion, TooLarge, Undecided
 from symest.model.variables import Variable, label_of, variables_in
-from symest.sampling.finite.arithmetic import Arithmetic
+from symest.sampling.finite.arithmetic import ColumnArithmetic
 from symest.sampling.finite.columns import Column, column_of
 
-MOST_NODES = 60_000
+MAX_NODES = 60_000
 Stage = tuple[Any, ...]
 Indices = Mapping[Symbol, Expr]
 CONSTANT: Stage = ()
 
 
-class Node(NamedTuple):
+class ProgramNode(NamedTuple):
     """`first` and `last` are the stages of the earliest and latest inputs that it depends on."""
 
     operation: Any
@@ -60,7 +60,7 @@ class Node(NamedTuple):
     last: Stage
 
 
-class Terms(NamedTuple):
+class TermSupply(NamedTuple):
     """How a sum or reduction gets its terms: at these positions, and from draws that come `in_order` of their terms.
 
     With a `summary`, an input at that stage stands for all the other terms together.
@@ -74,15 +74,15 @@ class Terms(NamedTuple):
 class Layout(Protocol):
     def stage(self, variable: Variable, position: Any) -> Stage: ...
 
-    def terms(self, binder: Expr, positions: range) -> Terms: ...
+    def terms(self, binder: Expr, positions: range) -> TermSupply: ...
 
 
 class Program:
     """A node is known by its place in `nodes`. An input's key is (variable, position), or the sum that it gives."""
 
-    def __init__(self, layout: Layout, arithmetic: Arithmetic) -> None:
+    def __init__(self, layout: Layout, arithmetic: ColumnArithmetic) -> None:
         self.layout, self.arithmetic = layout, arithmetic
-        self.nodes: list[Node] = []
+        self.nodes: list[ProgramNode] = []
         self.inputs: dict[Hashable, int] = {}
         self.constants: dict[int, Column] = {}
         self._made: dict[Hashable, int] = {}
@@ -99,7 +99,7 @@ class Program:
 
     def input(self, key: Hashable, stage: Stage) -> int:
         if key not in self.inputs:
-            self.inputs[key] = self._add(Node(None, (), stage, stage))
+            self.inputs[key] = self._add(ProgramNode(None, (), stage, stage))
         return self.inputs[key]
 
     def chain(self, operation: Any, terms: Iterable[int]) -> int:
@@ -138,16 +138,16 @@ class Program:
                 if last_use.get(arg) == place:
                     columns.pop(arg, None)
 
-    def _add(self, node: Node) -> int:
-        if len(self.nodes) >= MOST_NODES:
-            raise TooLarge(f"written out draw by draw, the statistic takes more than {MOST_NODES:,} operations")
+    def _add(self, node: ProgramNode) -> int:
+        if len(self.nodes) >= MAX_NODES:
+            raise TooLarge(f"written out draw by draw, the statistic takes more than {MAX_NODES:,} operations")
         self.nodes.append(node)
         return len(self.nodes) - 1
 
     def _constant(self, value: Basic) -> int:
         if value not in self._made:
             number = value if isinstance(value, Expr) else Indicator(value)
-            self._made[value] = place = self._add(Node(None, (), CONSTANT, CONSTANT))
+            self._made[value] = place = self._add(ProgramNode(None, (), CONSTANT, CONSTANT))
             self.constants[place] = column_of([self.arithmetic.scalars.constant(number)])
         return self._made[value]
 
@@ -157,7 +157,7 @@ class Program:
             random = [self.nodes[arg] for arg in args if arg not in self.constants]
             first = min((node.first for node in random), default=CONSTANT)
             last = max((node.last for node in random), default=CONSTANT)
-            self._made[key] = place = self._add(Node(operation, args, first, last))
+            self._made[key] = place = self._add(ProgramNode(operation, args, first, last))
             if not random:
                 self.run([place], self.constants, args)
         return self._made[key]
@@ -230,7 +230,7 @@ class Program:
         if not (low.is_Integer and high.is_Integer):
             raise Undecided("a sum has no fixed number of terms")
         positions, in_order, summary = self.layout.terms(binder, range(low, high + 1))
-        if len(positions) > MOST_NODES:
+        if len(positions) > MAX_NODES:
             raise TooLarge(f"{len(positions):,} terms are too many to take one by one")
 
         def term(position: int) -> int:

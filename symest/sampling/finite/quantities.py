@@ -8,9 +8,9 @@ from typing import Any
 from flint import fmpq_poly
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Piecewise, S, Tuple, factor
 
-from symest.algebra.binders import substitute
-from symest.algebra.conditions import Indicator
-from symest.algebra.exact import from_fmpq, to_fmpq
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.exact import from_fmpq, to_fmpq
 from symest.errors import TooLarge, Undecided
 from symest.model.quantities import (
     CDF,
@@ -25,15 +25,15 @@ from symest.model.quantities import (
     Variance,
     is_random,
 )
-from symest.model.records import Question, Result
-from symest.model.table import Table
+from symest.results.records import Question, Result
+from symest.results.table import Table
 from symest.sampling.finite import explain
 from symest.sampling.finite.joint import Joint, joint
 from symest.sampling.finite.runs import from_power_sums
 from symest.sampling.finite.sizes import in_words
 
 # The most cases in a formula, and the highest degree of a polynomial that is tried in their place.
-MOST_CASES, MOST_DEGREE = 2000, 6
+MAX_CASES, MAX_DEGREE = 2000, 6
 INSTEAD = (
     "What can be computed instead: the moments of a polynomial in sums at any size, the table of a sum, an order"
     " statistic or a range at far larger sizes, or this quantity with fewer draws or fewer different values"
@@ -107,7 +107,7 @@ def _at_a_point(question: Question) -> Result:
 def _in_cases(table: Table, quantity: Quantity, rows: Joint) -> Expr:
     """The mass function or the distribution function, at a symbolic point."""
     point = quantity.args[1]
-    if len(table) > MOST_CASES // 10:
+    if len(table) > MAX_CASES // 10:
         raise Undecided(f"a formula would have {len(table):,} cases; ask for the Distribution, or give the point")
     if not all(value.is_number for value in table):
         truth: Callable[[Expr], Basic] = (lambda v: Eq(point, v)) if isinstance(quantity, PDF) else point.__ge__
@@ -130,8 +130,8 @@ def _given_statistics(question: Question, rows: Joint, count: int) -> Result:
     rows.defined(*range(places.stop))
     cases: dict[tuple[Expr, ...], Expr] = {}
     for point, part in rows.split(*places):
-        if len(cases) == MOST_CASES:
-            raise Undecided(f"what is given takes over {MOST_CASES:,} values; give its value, as in E(T | S = 3)")
+        if len(cases) == MAX_CASES:
+            raise Undecided(f"what is given takes over {MAX_CASES:,} values; give its value, as in E(T | S = 3)")
         cases[point] = _moment(quantity, part)
     conditions = [c for k in places for c in _differ(rows, k, {point[k - count] for point in cases})]
     value = _as_formula((question.named or quantity).given, cases)
@@ -169,9 +169,9 @@ def _through_points(cases: dict[tuple[Expr, ...], Expr]) -> fmpq_poly | None:
     fitted, vanishing = fmpq_poly(), fmpq_poly([1])
     for x, y in ((to_fmpq(x), to_fmpq(y)) for (x,), y in cases.items()):
         if miss := y - fitted(x):
-            if vanishing.degree() > max(min(MOST_DEGREE, len(cases) - 2), 1):
+            if vanishing.degree() > max(min(MAX_DEGREE, len(cases) - 2), 1):
                 return None
             fitted += vanishing * (miss / vanishing(x))
-        if vanishing.degree() <= MOST_DEGREE:
+        if vanishing.degree() <= MAX_DEGREE:
             vanishing *= fmpq_poly([-x, 1])
     return fitted

@@ -2,15 +2,15 @@
 
 from sympy import Basic, Symbol
 
-from symest.algebra.binders import BINDERS, free_names, outermost
-from symest.algebra.values import Values
+from symest.algebra.expr.binders import BINDERS, free_names, outermost
+from symest.algebra.expr.values import Values
 from symest.model.families import DiscreteUniform
 from symest.model.law import Law
 from symest.model.populations import Run, UnlistedPopulation, Weighted
 from symest.model.quantities import Quantity
 from symest.model.variables import Variable, draws_in, variables_in
 
-MOST_DRAWS = 10**6
+MAX_DRAWS = 10**6
 
 
 def as_run(law: Law | None) -> Run | None:

@@ -14,21 +14,21 @@ from flint import fmpq, fmpq_poly, fmpz_poly
 from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol
 from sympy.core.relational import Relational
 
-from symest.algebra.exact import from_fmpq, to_fmpq
-from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
-from symest.algebra.tidy import tidy
+from symest.algebra.expr.exact import from_fmpq, to_fmpq
+from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
+from symest.algebra.present.tidy import tidy
 from symest.model.populations import Run
 from symest.model.quantities import MSE, Covariance, Expectation, Probability, Variance
-from symest.model.records import Question, Result
 from symest.model.sequences import Sequence
-from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import Variable, variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
 from symest.sampling.finite.counting import of_one_rank
 from symest.sampling.finite.ranks import Sampling
 from symest.sampling.finite.reach import as_run
 
 # A shorter run has a table that costs no more, and reads better.
-LEAST_MEMBERS, MOST_DRAWS, MOST_DEGREE = 300, 2000, 20
+LEAST_MEMBERS, MAX_DRAWS, MAX_DEGREE = 300, 2000, 20
 LEAST_FOR_AN_EVENT = 10_000
 
 # A polynomial in order statistics: the coefficient of each product, which is given by its ranks in order.
@@ -46,7 +46,7 @@ def from_power_sums(question: Question) -> Result | None:
     run, size = as_run(variable.law), variable.size
     if others or run is None or variable.varies or not all(arg.is_Rational for arg in run.args):
         return None
-    if size is None or not size.is_Integer or size > MOST_DRAWS or run.population_size() < max(LEAST_MEMBERS, size):
+    if size is None or not size.is_Integer or size > MAX_DRAWS or run.population_size() < max(LEAST_MEMBERS, size):
         return None
     moments = RankMoments(variable, run)
     try:
@@ -96,7 +96,7 @@ def _plus(left: Polynomial, right: Polynomial) -> Polynomial:
 
 
 def _times(left: Polynomial, right: Polynomial) -> Polynomial:
-    if len(left) * len(right) > MOST_DEGREE**2:
+    if len(left) * len(right) > MAX_DEGREE**2:
         raise _NeedsTable
     return reduce(_plus, ({tuple(sorted(a + b)): left[a] * right[b] for b in right} for a in left))
 
@@ -119,7 +119,7 @@ class RankMoments:
             return {(rank,): Rational(ranks.count(rank), len(ranks)) for rank in ranks}
         if expr.is_Add or expr.is_Mul:
             return reduce(_plus if expr.is_Add else _times, map(self.in_ranks, expr.args))
-        if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= MOST_DEGREE:
+        if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= MAX_DEGREE:
             return reduce(_times, [self.in_ranks(expr.base)] * int(expr.exp))
         raise _NeedsTable
 

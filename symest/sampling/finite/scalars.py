@@ -8,14 +8,14 @@ import sympy as sp
 from sympy import Abs, Add, Eq, Expr, Integer, Le, Lt, Max, Min, Mul, Ne, Pow, S, expand
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.conditions import Indicator
-from symest.algebra.domain import Domain
-from symest.algebra.normal import is_zero
-from symest.algebra.numbers import PRECISIONS, ball, sign_of
-from symest.algebra.tidy import length
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.numeric.numbers import PRECISIONS, ball, sign_of
+from symest.algebra.present.tidy import length
+from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge, Undecided
 
-MOST_BITS, MOST_FACTORIAL, MOST_CONDITIONS, MOST_LENGTH = 10**7, 10**5, 40, 3000
+MAX_BITS, MAX_FACTORIAL, MAX_CONDITIONS, MAX_LENGTH = 10**7, 10**5, 40, 3000
 _DEFINED_EVERYWHERE = (
     sp.exp,
     sp.sin,
@@ -84,7 +84,7 @@ class Scalars:
         """False only when it is proved false. What stays open becomes a condition on the answer."""
         if (truth := self.domain.holds(condition)) is None:
             self.conditions[condition] = None
-            if len(self.conditions) > MOST_CONDITIONS:
+            if len(self.conditions) > MAX_CONDITIONS:
                 raise Undecided("whether the statistic is defined depends on too many conditions on the symbols")
         return truth is not False
 
@@ -97,13 +97,13 @@ class Scalars:
     def _extreme(self, extreme: Any, left: Expr, right: Expr) -> Expr:
         if (sign := self.sign(left - right)) is not None:
             return left if (sign > 0) == (extreme is Max) else right
-        if length(left) + length(right) > MOST_LENGTH:
+        if length(left) + length(right) > MAX_LENGTH:
             raise TooLarge("the order of the values is not known, and the formula that allows for each is too long")
         rivals = {part for value in (left, right) for part in (value.args if value.func is extreme else [value])}
         return self.domain.refine(extreme(*sorted(rivals, key=sp.default_sort_key), evaluate=False))
 
     def _power(self, base: Expr, exponent: Expr) -> Expr:
-        if exponent.is_Rational and abs(exponent) * (length(base) * 16 if base.is_Rational else 10**4) > MOST_BITS:
+        if exponent.is_Rational and abs(exponent) * (length(base) * 16 if base.is_Rational else 10**4) > MAX_BITS:
             raise TooLarge(f"a power with exponent {exponent} is too long to work out")
         if base.is_number and exponent.is_number:
             return self._power_of_numbers(base, exponent)
@@ -138,7 +138,7 @@ class Scalars:
             return -self._floor(-value)
         if function is sp.log:
             return _logarithm(value) if self.sign(value) == 1 else S.NaN
-        if function in (sp.gamma, sp.factorial) and abs(value) > MOST_FACTORIAL:
+        if function in (sp.gamma, sp.factorial) and abs(value) > MAX_FACTORIAL:
             raise TooLarge(f"the factorial of {value} is too long to work out")
         result = function(value, *others)
         if result.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit):

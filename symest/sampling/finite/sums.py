@@ -14,20 +14,20 @@ from flint import fmpz, fmpz_mat, fmpz_mpoly_ctx, fmpz_poly
 from sympy import Add, Expr, S
 
 from symest.progress import report
-from symest.sampling.finite.budget import MOST_BYTES, SYMBOLIC_SECONDS, Budget, capped, choices
+from symest.sampling.finite.budget import MAX_BYTES, SYMBOLIC_SECONDS, Budget, capped, choices
 from symest.sampling.finite.columns import Column, Ratios, column_of, joined, masked, unmasked
 from symest.sampling.finite.integers import Groups, Ints, array, floor_divide, narrowed, plus, times, widened
 from symest.sampling.finite.urns import Urn
 
 
-class Draws(NamedTuple):
+class UrnDraws(NamedTuple):
     """`size` draws from one urn."""
 
     urn: Urn
     size: int
 
 
-class Powers(NamedTuple):
+class ExponentDraws(NamedTuple):
     """`size` draws of the different, increasing `exponents`."""
 
     exponents: list[int]
@@ -35,7 +35,7 @@ class Powers(NamedTuple):
     size: int
 
 
-def table_of_sums(draws: Sequence[Draws], replace: bool, budget: Budget) -> Urn:
+def table_of_sums(draws: Sequence[UrnDraws], replace: bool, budget: Budget) -> Urn:
     """The total of each column over all the draws; an urn that lacks one adds 0.
 
     Without replacement they come from a single urn.
@@ -83,7 +83,7 @@ class _Parts:
 
 
 def _sums_of_points(
-    points: list[Ints], draws: Sequence[Draws], replace: bool, budget: Budget
+    points: list[Ints], draws: Sequence[UrnDraws], replace: bool, budget: Budget
 ) -> tuple[list[Ints], Ints, int]:
     sizes = [len(urn) for urn, _ in draws]
     starts = np.cumsum([0, *sizes[:-1]])
@@ -135,7 +135,7 @@ def _objects(matrix: fmpz_mat) -> Ints:
     return np.array([list(map(int, row)) for row in matrix.tolist()], object)
 
 
-def _extreme_totals(steps: list[Ints], draws: Sequence[Draws], replace: bool) -> tuple[int, int]:
+def _extreme_totals(steps: list[Ints], draws: Sequence[UrnDraws], replace: bool) -> tuple[int, int]:
     if replace:
         ends = [
             (int(step.min()) * count, int(step.max()) * count) for step, (_, count) in zip(steps, draws, strict=True)
@@ -147,12 +147,12 @@ def _extreme_totals(steps: list[Ints], draws: Sequence[Draws], replace: bool) ->
     )[-1]
 
 
-def _powers(exponents: Ints, weights: Ints, count: int) -> Powers:
+def _powers(exponents: Ints, weights: Ints, count: int) -> ExponentDraws:
     groups = Groups([exponents], len(exponents))
-    return Powers(exponents[groups.examples()].tolist(), list(map(int, groups.totals(weights))), count)
+    return ExponentDraws(exponents[groups.examples()].tolist(), list(map(int, groups.totals(weights))), count)
 
 
-def _least_totals(powers: Powers) -> list[int]:
+def _least_totals(powers: ExponentDraws) -> list[int]:
     """The totals of the 0, 1, ..., count smallest members."""
     totals = [0]
     for exponent, members in zip(powers.exponents, powers.weights, strict=True):
@@ -161,7 +161,7 @@ def _least_totals(powers: Powers) -> list[int]:
     return totals
 
 
-def _independent(powers: list[Powers], draws: Sequence[Draws], budget: Budget) -> tuple[Ints, Ints, int]:
+def _independent(powers: list[ExponentDraws], draws: Sequence[UrnDraws], budget: Budget) -> tuple[Ints, Ints, int]:
     """The product of the powers of each urn's generating function."""
     span = capped(1 + sum((exponents[-1] - exponents[0]) * count for exponents, _, count in powers))
     multisets = (choices(len(exponents) + count - 1, count) for exponents, _, count in powers)
@@ -172,7 +172,7 @@ def _independent(powers: list[Powers], draws: Sequence[Draws], budget: Budget) -
     sparse = terms * (5e-7 + kinds * (4e-8 + bits * 2e-10)), terms * (250 + bits / 2)
     if len(powers) > 1:  # products of long polynomials cost far more than the recurrence for a power
         sparse = sparse[0] * min(terms, max(count for _, _, count in powers)), sparse[1]
-    seconds, memory = min(dense, sparse, key=lambda cost: (cost[1] > MOST_BYTES, cost[0]))
+    seconds, memory = min(dense, sparse, key=lambda cost: (cost[1] > MAX_BYTES, cost[0]))
     budget.spend(seconds, terms, memory)
     if (seconds, memory) == dense:
         # Long weights stay FLINT's until the rows have merged, since converting them costs more than finding them.
@@ -205,11 +205,13 @@ def _terms(polynomial: Any) -> tuple[Ints, Ints]:
     return array(int(exponent) for (exponent,) in polynomial.monoms()), array(map(int, polynomial.coeffs()))
 
 
-def _dealt(powers: Powers, budget: Budget) -> tuple[Ints, Ints, int]:
+def _dealt(powers: ExponentDraws, budget: Budget) -> tuple[Ints, Ints, int]:
     """Count the subsets of each size by their total, taking in one value at a time."""
     exponents, members, count = powers
     size, least = sum(members), _least_totals(powers)
-    span = capped(1 - _least_totals(Powers([-e for e in reversed(exponents)], members[::-1], count))[-1] - least[-1])
+    span = capped(
+        1 - _least_totals(ExponentDraws([-e for e in reversed(exponents)], members[::-1], count))[-1] - least[-1]
+    )
     terms = min(span, choices(size, count), choices(len(members) + count - 1, count))
     window = min(count, size - count) + 1
     additions = sum(min(many, count) for many in members) * window
@@ -218,7 +220,7 @@ def _dealt(powers: Powers, budget: Budget) -> tuple[Ints, Ints, int]:
     width = total.bit_length() // 8 + 1
     dense = additions * span * width * 2e-10 + span * 1e-7, span * (width * (window / 2 + 4) + 20)
     sparse = terms * (5e-7 + additions / window * 1.5e-7), terms * (250 + width * 8)
-    seconds, memory = min(dense, sparse, key=lambda cost: (cost[1] > MOST_BYTES, cost[0]))
+    seconds, memory = min(dense, sparse, key=lambda cost: (cost[1] > MAX_BYTES, cost[0]))
     budget.spend(seconds, terms, memory)
     if (seconds, memory) == dense:
         # A polynomial is one long integer, with `width` bytes to a coefficient.
@@ -232,7 +234,7 @@ def _dealt(powers: Powers, budget: Budget) -> tuple[Ints, Ints, int]:
     return plus(found, least[-1]), weights, total
 
 
-def _subsets(powers: Powers, least: list[int], one: Any, shifted: Any) -> Any:
+def _subsets(powers: ExponentDraws, least: list[int], one: Any, shifted: Any) -> Any:
     """`ways[k]` is the generating function of the subsets of size k so far, by their excess over `least[k]`."""
     exponents, members, count = powers
     ways, left = {0: one}, sum(members)

@@ -8,14 +8,14 @@ from typing import Any
 
 from sympy import Basic, Dummy, Expr, Indexed, S, Sum, Symbol
 
-from symest.algebra.binders import BINDERS, free_names, outermost, readable_indices, rebuild, substitute
-from symest.algebra.domain import Domain
-from symest.algebra.normal import normalise
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import BINDERS, free_names, outermost, readable_indices, rebuild, substitute
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.normal import normalise
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.variables import POSITION, Variable, draws_in, label_of, variables_in
 
-MOST_DEGREE = 8
+MAX_DEGREE = 8
 
 
 @dataclass(eq=False)
@@ -179,7 +179,7 @@ def in_plain_sums(expr: Basic) -> Basic:
         return expr
     body, (index, low, high) = outermost(expr)
     stand_ins: dict[Basic, Dummy] = {}
-    if _degree(body, index) > MOST_DEGREE:
+    if _degree(body, index) > MAX_DEGREE:
         return expr
     masked = _with_stand_ins(body, index, stand_ins)
     draws = draws_in(masked)

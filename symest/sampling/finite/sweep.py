@@ -20,7 +20,7 @@ from symest.sampling.finite.columns import Column, Ratios, bounded, joined, spre
 from symest.sampling.finite.integers import Ints, array, is_wide
 from symest.sampling.finite.program import Program
 from symest.sampling.finite.steps import Memory, Step
-from symest.sampling.finite.sums import Draws, table_of_sums
+from symest.sampling.finite.sums import UrnDraws, table_of_sums
 from symest.sampling.finite.urns import Urn
 
 # A batch of rows is small enough to stay in the processor's cache.
@@ -165,7 +165,7 @@ class _Advance:
     def _added(self) -> Urn:
         place, *rest = self.work.mixed
         sides = [Urn({place: next(iter(u.columns.values()))}, u.weights, u.total) for u in (self.rows, self.drawn)]
-        return self._finished(table_of_sums([Draws(side, 1) for side in sides], True, self.budget), rest)
+        return self._finished(table_of_sums([UrnDraws(side, 1) for side in sides], True, self.budget), rest)
 
     def _row_bytes(self) -> float:
         return 24 * (len(self.work.kept) + 4) + (self.rows.total * self.step.total).bit_length() / 4

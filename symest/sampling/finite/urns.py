@@ -12,9 +12,9 @@ from math import lcm
 import numpy as np
 from sympy import Expr, Mul, Rational
 
-from symest.algebra.binders import substitute
-from symest.algebra.values import Values
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.values import Values
+from symest.algebra.expr.writing import write_out
 from symest.errors import TooLarge, Undecided
 from symest.model.law import Law
 from symest.model.populations import Weighted
@@ -22,12 +22,12 @@ from symest.model.variables import POSITION, Variable
 from symest.sampling.finite.budget import refusal
 from symest.sampling.finite.columns import Column, Ratios, column_of
 from symest.sampling.finite.integers import Groups, Ints, array, plus, times
-from symest.sampling.finite.reach import MOST_DRAWS, as_run
+from symest.sampling.finite.reach import MAX_DRAWS, as_run
 from symest.sampling.finite.scalars import Scalars
 
-MOST_KINDS, MOST_EXPONENT = 10**7, 2000
+MAX_KINDS, MAX_EXPONENT = 10**7, 2000
 TALLY = "tally"
-_RADIX = 1 << (MOST_DRAWS * MOST_EXPONENT).bit_length()
+_RADIX = 1 << (MAX_DRAWS * MAX_EXPONENT).bit_length()
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Urn:
 
     def paired(self, other: "Urn") -> "Urn":
         """Two independent draws together."""
-        if len(self) * len(other) > MOST_KINDS:
+        if len(self) * len(other) > MAX_KINDS:
             raise refusal(len(self) * len(other))
         mine, theirs = np.divmod(np.arange(len(self) * len(other)), len(other))
         left, right = self.take(mine), other.take(theirs)
@@ -68,7 +68,7 @@ class Urn:
         return column.top
 
 
-class Factors:
+class ProbabilityFactors:
     """The irrational and symbolic factors of the probabilities, in the order that tallies use."""
 
     def __init__(self) -> None:
@@ -87,7 +87,7 @@ class Factors:
         coefficient, rest = probability.as_content_primitive(clear=False)
         tally = 0
         for factor in () if rest == 1 else Mul.make_args(rest):
-            plain = factor.is_Pow and factor.exp.is_Integer and 0 < factor.exp <= MOST_EXPONENT
+            plain = factor.is_Pow and factor.exp.is_Integer and 0 < factor.exp <= MAX_EXPONENT
             base, exponent = factor.args if plain else (factor, 1)
             tally += int(exponent) * _RADIX ** self.places.setdefault(base, len(self.places))
         return coefficient, tally
@@ -98,11 +98,11 @@ def law_at(variable: Variable, position: Expr) -> Law:
     return write_out(substitute(variable.law, {POSITION: position})) if variable.varies else variable.law
 
 
-def urn_of(law: Law, key: Hashable, factors: Factors, scalars: Scalars) -> Urn:
+def urn_of(law: Law, key: Hashable, factors: ProbabilityFactors, scalars: Scalars) -> Urn:
     """The outcomes of the law, in the column `key`. A population's weights are its counts."""
     if (run := as_run(law)) and all(arg.is_Rational for arg in run.args):
         (first, _, step), size = run.args, int(run.population_size())
-        if size > MOST_KINDS:
+        if size > MAX_KINDS:
             raise TooLarge(f"each draw has {size:,} possible values")
         bottom = lcm(first.q, step.q)
         values = Ratios(plus(times(np.arange(size), int(step * bottom)), int(first * bottom)), bottom)

@@ -1,6 +1,6 @@
 """The law of a statistic from the laws of its draws: closure under sums, change of variable, order statistics."""
 
-from symest.model.records import Method
+from symest.results.records import Method
 from symest.sampling.laws.combinations import of_combination
 from symest.sampling.laws.methods import by_laws, with_heavy_tails
 from symest.sampling.laws.spacings import by_spacings

@@ -3,10 +3,10 @@
 from sympy import Basic, Dummy, Eq, Expr, Indexed, Max, Min, Mod, Product, S, Sum, Tuple, default_sort_key, exp, log
 from sympy.core.relational import Relational
 
-from symest.algebra.binders import bind, free_names, rebuild, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm
-from symest.algebra.conditions import Whole
-from symest.algebra.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
+from symest.algebra.expr.binders import bind, free_names, rebuild, substitute
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.model.law import Law
 from symest.model.variables import POSITION, Variable, label_of, variables_in
 

@@ -24,14 +24,14 @@ from sympy import (
     sqrt,
 )
 
-from symest.algebra.binders import substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span
+from symest.algebra.expr.binders import substitute
 from symest.model import families as f
 from symest.model.law import Law
-from symest.model.steps import Text, say
-from symest.sampling.laws.naming import Placed, named_density
+from symest.results.steps import Text, say
+from symest.sampling.laws.identify_family import Placed, named_density
 from symest.sampling.laws.parts import Parts, simplified
 from symest.sampling.laws.transforms import cdf_of, law_of_function
 

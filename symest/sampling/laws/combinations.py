@@ -5,15 +5,15 @@ from itertools import combinations
 
 from sympy import Add, Expr, Integral, S, Sum
 
-from symest.algebra.extended import INFINITIES, extended
-from symest.algebra.reductions import Reduction
-from symest.algebra.tidy import tidy
+from symest.algebra.expr.extended import INFINITIES, extended
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist
-from symest.model.display import Factors, Terms
 from symest.model.quantities import Covariance, Expectation, Variance
-from symest.model.records import Question, Result
-from symest.model.steps import Step, equations
 from symest.model.variables import variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Step, equations
+from symest.results.unevaluated import Factors, Terms
 
 
 def combination_of(statistic: Expr) -> tuple[Expr, dict[Reduction, Expr]] | None:

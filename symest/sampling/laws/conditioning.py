@@ -6,25 +6,24 @@ from functools import partial
 from sympy import Add, And, Dummy, Expr, Indexed, Pow, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import substitute
 from symest.algebra.calculus.branching import NoClosedForm, inequality
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, holds
-from symest.algebra.conditions import Indicator
-from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Maximum, Reduction
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Maximum, Reduction
 from symest.model import families as f
 from symest.model.populations import Run
-from symest.model.stated import stated_law
-from symest.model.variables import label_of, variables_in
+from symest.model.variables import label_of, stated_law, variables_in
 from symest.sampling.laws.atoms import as_first_draw, canonical, is_symmetric, monomials, random_atoms
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.distributions import placed_law
 from symest.sampling.laws.expectations import expect
 from symest.sampling.laws.extremes import given_extremes, is_extreme
+from symest.sampling.laws.identify_family import with_gammas
 from symest.sampling.laws.means import mean
-from symest.sampling.laws.naming import with_gammas
-from symest.sampling.laws.parts import Parts, Setting
+from symest.sampling.laws.parts import LawSetting, Parts
 from symest.sampling.laws.recognition import represented
 from symest.sampling.laws.transforms import VALUE, branches
 
@@ -33,7 +32,7 @@ NOT_KNOWN = "no closed form is known for the conditional expectation"
 Given = dict[Expr, Expr]
 
 
-def possible_values(given: Given, setting: Setting) -> Tuple:
+def possible_values(given: Given, setting: LawSetting) -> Tuple:
     """What the values need in order to be possible, and what follows from that but is hard to prove."""
     x, case, needs, implied = Dummy("x"), setting.case, [], []
     for statistic, value in given.items():
@@ -51,7 +50,7 @@ def possible_values(given: Given, setting: Setting) -> Tuple:
     return Tuple(And(*needs), And(*implied))
 
 
-def expect_given(statistic: Expr, given: Given, setting: Setting) -> Expr:
+def expect_given(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     case, atoms = setting.case, {}
     for expr, value in given.items():
         expr = canonical(expr, case)
@@ -69,7 +68,7 @@ def expect_given(statistic: Expr, given: Given, setting: Setting) -> Expr:
     )
 
 
-def _by_symmetry(statistic: Expr, given: Given, setting: Setting) -> Expr:
+def _by_symmetry(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     """Given symmetric statistics the draws are still exchangeable, so each has the same share of any total."""
     (variable, *others), case = variables_in(Tuple(*given)), setting.case
     terms = monomials(statistic, case)
@@ -90,26 +89,26 @@ def _by_symmetry(statistic: Expr, given: Given, setting: Setting) -> Expr:
     return expect_given(changed, given, setting)
 
 
-def _by_extremes(statistic: Expr, given: Given, setting: Setting) -> Expr:
+def _by_extremes(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     if not all(map(is_extreme, given)) or len(variables_in(Tuple(*given))) > 1:
         raise NoClosedForm(NOT_KNOWN)
     setting.case.require(holds(possible_values(given, setting)[0], setting.case))
     return given_extremes(statistic, given, expect, setting)
 
 
-def _by_parts(statistic: Expr, given: Given, setting: Setting) -> Expr:
+def _by_parts(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     found = mean(*conditioned(statistic, given, setting))
     return found if found in INFINITIES else with_gammas(found)
 
 
-def _by_pair(statistic: Expr, given: Given, setting: Setting) -> Expr:
+def _by_pair(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     """One order statistic given another, from their joint density."""
     if not all(isinstance(atom, Reduction) for atom in random_atoms(Tuple(statistic, *given))):
         raise NoClosedForm(NOT_KNOWN)
     return _by_parts(statistic, given, replace(setting, by_joint_density=True))
 
 
-def conditioned(statistic: Expr, given: Given, setting: Setting) -> tuple[Expr, Parts]:
+def conditioned(statistic: Expr, given: Given, setting: LawSetting) -> tuple[Expr, Parts]:
     """The statistic in terms of the parts that are still free once the given ones have their values."""
     pending, parts = represented(Tuple(statistic, *given), setting)
     for value in reversed(given.values()):
@@ -158,7 +157,7 @@ def _inverted(given: Expr, x: Symbol, value: Expr, parts: Parts) -> Expr:
     return substitute(found[0].inverse, {VALUE: value})
 
 
-def restricted(statistic: Expr, event: Boolean, setting: Setting) -> tuple[Expr, Parts]:
+def restricted(statistic: Expr, event: Boolean, setting: LawSetting) -> tuple[Expr, Parts]:
     """The statistic in terms of parts, given an event of positive probability."""
     pair, parts = represented(Tuple(statistic, Indicator(event)), setting)
     statistic, indicator = merged(pair, parts)

@@ -7,19 +7,19 @@ from itertools import product
 
 from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Not, Piecewise, S, Symbol, ceiling, default_sort_key, floor, sign
 
-from symest.algebra.binders import substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, plain_pieces
 from symest.algebra.calculus.series import runs
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.conditions import Indicator
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
 from symest.model import families as f
 from symest.sampling.laws.closure import merged
+from symest.sampling.laws.identify_family import Placed, named_mass, piecewise_density, with_gammas
 from symest.sampling.laws.means import mean
-from symest.sampling.laws.naming import Placed, named_mass, piecewise_density, with_gammas
 from symest.sampling.laws.parts import Parts
 from symest.sampling.laws.transforms import law_of_function
 

@@ -5,15 +5,15 @@ from functools import partial
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Product, S, Sum, Tuple
 
-from symest.algebra.binders import bind, free_names, fresh_index, rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
 from symest.algebra.calculus.polynomials import coefficients, linear
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.conditions import Indicator, Whole
-from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Reduction
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import bind, free_names, fresh_index, rewrite, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.writing import write_out
 from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.quantities import Expectation
@@ -30,7 +30,7 @@ from symest.sampling.laws.atoms import (
 from symest.sampling.laws.counting import weighted_total
 from symest.sampling.laws.extremes import Expect, given_extremes, is_extreme
 from symest.sampling.laws.means import NOT_KNOWN, mean
-from symest.sampling.laws.parts import Setting
+from symest.sampling.laws.parts import LawSetting
 from symest.sampling.laws.ranks import by_occupancy, rank_by_rank, through_a_combination
 from symest.sampling.laws.recognition import represented
 
@@ -38,7 +38,7 @@ from symest.sampling.laws.recognition import represented
 MAX_WRITTEN = 3
 
 
-def expect(statistic: Expr, setting: Setting) -> Expr:
+def expect(statistic: Expr, setting: LawSetting) -> Expr:
     statistic = canonical(statistic, setting.case)
     atoms = random_atoms(statistic)
     if not atoms:
@@ -52,7 +52,7 @@ def expect(statistic: Expr, setting: Setting) -> Expr:
     return setting.first_of(*(partial(way, statistic, setting) for way in ways))
 
 
-def expect_in_general(statistic: Expr, setting: Setting) -> Expr:
+def expect_in_general(statistic: Expr, setting: LawSetting) -> Expr:
     """Also by symmetry, and at a symbolic size as an integral or a series where there is no closed form."""
     centre = _centre(statistic, setting.case)
     degree = None if centre is None else _degree(statistic, setting.case)
@@ -90,24 +90,24 @@ def _centre(statistic: Expr, case: Case) -> Expr | None:
     return None if variables_in(both) else both / 2
 
 
-def _through_parts(statistic: Expr, setting: Setting) -> Expr:
+def _through_parts(statistic: Expr, setting: LawSetting) -> Expr:
     return mean(*represented(statistic, setting))
 
 
-def _by_joint_density(statistic: Expr, setting: Setting) -> Expr:
+def _by_joint_density(statistic: Expr, setting: LawSetting) -> Expr:
     if sum(isinstance(atom, Reduction) for atom in random_atoms(statistic)) < 2:
         raise NoClosedForm(NOT_KNOWN)
     return _through_parts(statistic, replace(setting, by_joint_density=True))
 
 
-def _written_out(statistic: Expr, setting: Setting) -> Expr:
+def _written_out(statistic: Expr, setting: LawSetting) -> Expr:
     written = write_out(statistic, MAX_WRITTEN)
     if written == statistic:
         raise NoClosedForm(NOT_KNOWN)
     return mean(*represented(written, setting, listed=True))
 
 
-def _term_by_term(statistic: Expr, setting: Setting) -> Expr:
+def _term_by_term(statistic: Expr, setting: LawSetting) -> Expr:
     terms = [(c, as_first_draw(term) or term) for c, term in monomials(statistic, setting.case) or ()]
     if not terms or (len(terms) == 1 and random_atoms(terms[0][1]) == random_atoms(statistic)):
         raise NoClosedForm(NOT_KNOWN)
@@ -116,11 +116,11 @@ def _term_by_term(statistic: Expr, setting: Setting) -> Expr:
     return weighted_total([(c, partial(expect, term, setting)) for c, term in terms], setting.case)
 
 
-def _rank_by_rank(statistic: Expr, setting: Setting) -> Expr:
+def _rank_by_rank(statistic: Expr, setting: LawSetting) -> Expr:
     return rank_by_rank(statistic, expect, setting)
 
 
-def _draw_by_draw(statistic: Expr, setting: Setting) -> Expr:
+def _draw_by_draw(statistic: Expr, setting: LawSetting) -> Expr:
     """A product of functions of single draws, such as exp(t sum(X)), has the product of their expectations."""
     terms = monomials(statistic, setting.case)
     if terms is None:
@@ -128,7 +128,7 @@ def _draw_by_draw(statistic: Expr, setting: Setting) -> Expr:
     return weighted_total([(c, partial(_of_product, term, setting)) for c, term in terms], setting.case)
 
 
-def _of_product(monomial: Expr, setting: Setting) -> Expr:
+def _of_product(monomial: Expr, setting: LawSetting) -> Expr:
     if not variables_in(monomial):
         return monomial
     term, limits = _factor_of(monomial)
@@ -161,7 +161,7 @@ def _factor_of(monomial: Expr) -> tuple[Expr, Tuple]:
     return term, limits
 
 
-def _free_of_scale(statistic: Expr, setting: Setting) -> Expr:
+def _free_of_scale(statistic: Expr, setting: LawSetting) -> Expr:
     """By Basu's theorem, what no change of scale alters is independent of the total of a gamma sample."""
     (variable, *others), case, c = variables_in(statistic), setting.case, Dummy("c")
     if others or not variable.iid or variable.size is None or not isinstance(variable.law, f.GammaKind):
@@ -177,7 +177,7 @@ def _free_of_scale(statistic: Expr, setting: Setting) -> Expr:
     )
 
 
-def _by_algebra(statistic: Expr, setting: Setting) -> Expr:
+def _by_algebra(statistic: Expr, setting: LawSetting) -> Expr:
     """The moment algebra needs no law for a sum."""
     terms = monomials(statistic, setting.case)
     powers = (factor.as_base_exp() for _, term in terms or () for factor in Mul.make_args(term) if factor != 1)
@@ -191,7 +191,7 @@ def _by_algebra(statistic: Expr, setting: Setting) -> Expr:
     return resolved(result.value, setting.case)
 
 
-def _through_an_extreme(statistic: Expr, setting: Setting) -> Expr:
+def _through_an_extreme(statistic: Expr, setting: LawSetting) -> Expr:
     atoms = random_atoms(statistic)
     extremes = [atom for atom in atoms if isinstance(atom, Reduction)]
     if len(extremes) != 1 or len(atoms) == 1 or not is_extreme(extremes[0]):

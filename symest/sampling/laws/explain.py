@@ -5,23 +5,23 @@ from typing import Any
 
 from sympy import And, Basic, Expr, Integral, Mul, S, Sum, Symbol
 
-from symest.algebra.binders import bind, readable_indices, substitute
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import Total
-from symest.algebra.conditions import Indicator, Whole
-from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Reduction
-from symest.algebra.requirements import strongest
-from symest.algebra.tidy import length, tidy
+from symest.algebra.expr.binders import bind, readable_indices, substitute
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.present.requirements import strongest
+from symest.algebra.present.tidy import length, tidy
 from symest.model import families as f
-from symest.model.display import Unevaluated
 from symest.model.law import Law
 from symest.model.quantities import Expectation, Probability
-from symest.model.records import Question
-from symest.model.steps import Equation, Remark, Step, Words, equations, say
+from symest.results.records import Question
+from symest.results.steps import Equation, Remark, Step, Words, equations, say
+from symest.results.unevaluated import Unevaluated
 from symest.sampling.laws.counting import ByDistribution
-from symest.sampling.laws.means import WHOLE, Worked
-from symest.sampling.laws.naming import tidied
+from symest.sampling.laws.identify_family import tidied
+from symest.sampling.laws.means import WHOLE, WorkedMean
 from symest.sampling.laws.parts import Introduced, Told
 
 
@@ -29,17 +29,17 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     """Only what is true in every case is claimed; the rest is told for the main case."""
     trail = total.trails[0]
     case = Case(question.domain.given(total.where, *total.conditions))
-    integrals = [[entry.written for entry in own if isinstance(entry, Worked)] for own in total.trails]
+    integrals = [[entry.written for entry in own if isinstance(entry, WorkedMean)] for own in total.trails]
     direct = len(integrals[0]) == 1 and all(own == integrals[0] for own in integrals) and _is_plain(question, trail)
     if total.where is not S.true and not direct:
         yield Remark(say("Take the case where {}.", readable_indices(And(*strongest([total.where], question.domain)))))
-    yield from told([entry for entry in trail if not (direct and isinstance(entry, Worked))], case, direct)
+    yield from told([entry for entry in trail if not (direct and isinstance(entry, WorkedMean))], case, direct)
     if isinstance(value, Law):
         yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
         written = _neat(integrals[0][0], Case(question.domain.given(*total.conditions)))
         kind = "sum" if isinstance(written, Sum) else "integral"
-        rules = next(entry.rules for entry in trail if isinstance(entry, Worked))
+        rules = next(entry.rules for entry in trail if isinstance(entry, WorkedMean))
         reason = f"by {' and '.join(rules)}" if rules else f"working out the {kind}"
         reason += ", where it converges" * value.has(*INFINITIES)
         how = "summing against the mass function" if kind == "sum" else "integrating against the density"
@@ -57,7 +57,7 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
 def _is_plain(question: Question, trail: Sequence[Any]) -> bool:
     """Whether the quantity is the one integral or sum in the trail."""
     plain = isinstance(question.quantity, Expectation | Probability) and question.quantity.given is None
-    worked = next(entry for entry in trail if isinstance(entry, Worked))
+    worked = next(entry for entry in trail if isinstance(entry, WorkedMean))
     alone = WHOLE in trail and not any(isinstance(entry, Told) for entry in trail)
     return plain and alone and isinstance(worked.written, Sum | Integral)
 
@@ -79,7 +79,7 @@ def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Ste
             if entry.reason:
                 shown = min((tidy(way, case.domain) for way in dict.fromkeys((in_draws, in_parts))), key=length)
                 yield _introduction(entry, name, shown, cdfs.get(entry.symbol), direct, case)
-        elif isinstance(entry, Worked):
+        elif isinstance(entry, WorkedMean):
             yield Remark(_worked_in_words(entry, capitals, case))
         elif isinstance(entry, Told):
             names = capitals if entry.random else {}
@@ -126,7 +126,7 @@ def _law_in_words(law: Law, x: Symbol | None = None) -> Words:
     return words if law.contains(x) is S.true else say("{} where {}", words, law.contains(x))
 
 
-def _worked_in_words(entry: Worked, capitals: dict[Basic, Basic], case: Case) -> Words:
+def _worked_in_words(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Words:
     function = substitute(entry.function, capitals)
     start = say("{}", Probability(function.condition) if isinstance(function, Indicator) else Expectation(function))
     if entry.weighted:

@@ -7,28 +7,27 @@ from itertools import combinations, product
 
 from sympy import Basic, Dummy, Expr, Indexed, S, Sum, gamma
 
-from symest.algebra.binders import rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.calculus.regions import resolved
-from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.expr.binders import rewrite, substitute, sum_over
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.model import families as f
 from symest.model.context import implied_conditions
-from symest.model.display import Terms
 from symest.model.families.family import falling
 from symest.model.law import Law
 from symest.model.populations import Run
 from symest.model.quantities import Expectation
-from symest.model.stated import variable_of
-from symest.model.steps import listing
-from symest.model.variables import POSITION, Variable, draws_in, variables_in
+from symest.model.variables import POSITION, Variable, draws_in, variable_of, variables_in
+from symest.results.steps import listing
+from symest.results.unevaluated import Terms
 from symest.sampling.laws.atoms import is_symmetric, random_atoms
 from symest.sampling.laws.counting import weighted_total
-from symest.sampling.laws.orders import plain_law, rank_of
-from symest.sampling.laws.parts import Setting
+from symest.sampling.laws.order_statistics import plain_law, rank_of
+from symest.sampling.laws.parts import LawSetting
 from symest.sampling.laws.transforms import cdf_of
 
-Expect = Callable[[Expr, Setting], Expr]
+Expect = Callable[[Expr, LawSetting], Expr]
 # The value of each extreme that is given.
 Fixed = dict[Reduction, Expr]
 
@@ -38,7 +37,7 @@ def is_extreme(atom: Basic) -> bool:
     return isinstance(atom, Minimum | Maximum) and isinstance(atom.term, Indexed) and is_symmetric(atom)
 
 
-def given_extremes(statistic: Expr, fixed: Fixed, expect: Expect, setting: Setting) -> Expr:
+def given_extremes(statistic: Expr, fixed: Fixed, expect: Expect, setting: LawSetting) -> Expr:
     extreme = next(iter(fixed))
     statistic, law = substitute(statistic, fixed), plain_law(extreme.term, setting.case)
     if not law.discrete:
@@ -48,7 +47,7 @@ def given_extremes(statistic: Expr, fixed: Fixed, expect: Expect, setting: Setti
     return _by_difference(statistic, extreme, fixed[extreme], law, expect, setting)
 
 
-def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setting: Setting) -> Expr:
+def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setting: LawSetting) -> Expr:
     """Each extreme is one of the draws, and any draw is as likely to be it as another."""
     case, variable, values = setting.case, variable_of(next(iter(fixed)).term), list(fixed.values())
     atoms = [atom for atom in random_atoms(statistic) if variable in variables_in(atom)]
@@ -109,7 +108,7 @@ def _share(law: Law, low: Expr, high: Expr, case: Case) -> Expr:
     return resolved((S.One if high == greatest else substitute(cdf, {x: high})) - below, case)
 
 
-def _by_difference(statistic: Expr, extreme: Reduction, t: Expr, law: Law, expect: Expect, setting: Setting) -> Expr:
+def _by_difference(statistic: Expr, extreme: Reduction, t: Expr, law: Law, expect: Expect, setting: LawSetting) -> Expr:
     """The samples with extreme t are those within t, less those within its neighbour."""
     case, variable, size = setting.case, variable_of(extreme.term), extreme.size
     inward, end = (-1, law.support()[0]) if isinstance(extreme, Maximum) else (1, law.support()[1])

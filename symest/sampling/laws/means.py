@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from sympy import Add, And, Eq, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
 
-from symest.algebra.binders import bind, free_names, substitute
 from symest.algebra.calculus.branching import Alternating, Convergent, NoClosedForm, NotReal
-from symest.algebra.calculus.integrals import Rule, integral
+from symest.algebra.calculus.integrals import IntegrationRule, integral
 from symest.algebra.calculus.polynomials import coefficients
 from symest.algebra.calculus.regions import Span, pieces, signs
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.conditions import Indicator
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
 from symest.errors import DoesNotExist
 from symest.model import families as f
 from symest.sampling.laws.closure import merged
@@ -31,7 +31,7 @@ WHOLE = "whole"
 Unknown = Function("unknown")
 
 
-class Worked(NamedTuple):
+class WorkedMean(NamedTuple):
     """For the steps: the expectation of `function` of a part is `written`, an integral or a sum. None diverges."""
 
     function: Expr
@@ -98,10 +98,10 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     except NotReal:
         raise NotReal(UNDEFINED) from None
     except (DoesNotExist, Alternating):
-        parts.case.trail.append(Worked(function, written, None, weighted))
+        parts.case.trail.append(WorkedMean(function, written, None, weighted))
         raise DoesNotExist(BOTH_WAYS) from None
-    rules = dict.fromkeys(entry.name for entry in working.trail if isinstance(entry, Rule))
-    parts.case.trail.append(Worked(function, written, value, weighted, tuple(rules)))
+    rules = dict.fromkeys(entry.name for entry in working.trail if isinstance(entry, IntegrationRule))
+    parts.case.trail.append(WorkedMean(function, written, value, weighted, tuple(rules)))
     return value
 
 

@@ -8,14 +8,14 @@ from typing import Any
 from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Integral, Mul, Pow, S, Sum, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, readable_indices, substitute
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, Unmet
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.calculus.splitting import Total, by_cases, cases_of, few_values
-from symest.algebra.conditions import EVERY, Indicator
-from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Median, Reduction
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Median, Reduction
+from symest.algebra.expr.writing import write_out
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model import families as f
 from symest.model.context import implied_conditions
@@ -30,19 +30,18 @@ from symest.model.quantities import (
     is_event,
     is_random,
 )
-from symest.model.records import Question, Result
 from symest.model.specialise import specialise
-from symest.model.stated import variable_of
-from symest.model.steps import Step, equations
-from symest.model.variables import draws_in, unfold, variables_in
+from symest.model.variables import draws_in, unfold, variable_of, variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Step, equations
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.conditioning import Given, conditioned, expect_given, possible_values, restricted
 from symest.sampling.laws.distributions import placed_law
 from symest.sampling.laws.expectations import MAX_WRITTEN, expect_in_general
 from symest.sampling.laws.explain import steps_of, told
+from symest.sampling.laws.identify_family import tidied
 from symest.sampling.laws.means import mean
-from symest.sampling.laws.naming import tidied
-from symest.sampling.laws.parts import Parts, Setting, Told
+from symest.sampling.laws.parts import LawSetting, Parts, Told
 from symest.sampling.laws.recognition import represented
 
 
@@ -137,9 +136,11 @@ def _support(question: Question, given: Given) -> Tuple:
     return Tuple(S.true, S.true) if found.conditions else found.value
 
 
-def _setting(question: Question, case: Case, *more: Basic) -> Setting:
+def _setting(question: Question, case: Case, *more: Basic) -> LawSetting:
     about = Tuple(question.quantity, question.written, *case.domain.conditions, *more)
-    return Setting(case, question.ask, {name.name for name in about.atoms(Symbol)}, unfold(question.written).has(MLE))
+    return LawSetting(
+        case, question.ask, {name.name for name in about.atoms(Symbol)}, unfold(question.written).has(MLE)
+    )
 
 
 def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
@@ -180,7 +181,7 @@ def _fixed_sizes(quantity: Quantity, case: Case) -> dict[Symbol, Expr]:
     return {name: found[0] for name in sizes if len(found := few_values(name, case.domain)) == 1}
 
 
-def _at_a_small_size(quantity: Quantity, setting: Setting) -> Any:
+def _at_a_small_size(quantity: Quantity, setting: LawSetting) -> Any:
     """A general argument may need n > 1. Where that leaves out one size, work it out for that size."""
     case = setting.case
     values = _fixed_sizes(quantity, case)
@@ -196,7 +197,7 @@ def _at_a_small_size(quantity: Quantity, setting: Setting) -> Any:
         raise Unmet("no formula is known for these values") from None
 
 
-def _work(quantity: Quantity, setting: Setting) -> Any:
+def _work(quantity: Quantity, setting: LawSetting) -> Any:
     expected = isinstance(quantity, Expectation | Probability)
     if not expected or quantity.given is not None:
         quantity, case = without_medians(quantity, setting.case)
@@ -207,7 +208,7 @@ def _work(quantity: Quantity, setting: Setting) -> Any:
     if expected:
         return expect_given(statistic, given, setting) if given else expect_in_general(statistic, setting)
 
-    def law_of(statistic: Expr, setting: Setting, listed: bool = False) -> Any:
+    def law_of(statistic: Expr, setting: LawSetting, listed: bool = False) -> Any:
         if condition is None:
             expr, parts = represented(statistic, setting, listed)
         else:

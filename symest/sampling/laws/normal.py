@@ -2,13 +2,12 @@
 
 from sympy import Add, Basic, Dummy, Eq, Expr, Indexed, S, Sum, exp, log, sqrt
 
-from symest.algebra.binders import rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.regions import resolved
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.binders import rewrite, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator
 from symest.model import families as f
-from symest.model.stated import stated_law
-from symest.model.variables import Variable, label_of
+from symest.model.variables import Variable, label_of, stated_law
 from symest.sampling.laws.atoms import canonical, random_atoms
 from symest.sampling.laws.parts import Parts
 

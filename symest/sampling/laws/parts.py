@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from sympy import And, Basic, Expr, Mul, Piecewise, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
-from symest.algebra.binders import free_names, rebuild
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.binders import free_names, rebuild
+from symest.algebra.expr.conditions import Indicator
 from symest.model.law import Law
-from symest.model.records import Result
-from symest.model.steps import Text
+from symest.results.records import Result
+from symest.results.steps import Text
 
 
 class Introduced(NamedTuple):
@@ -34,7 +34,7 @@ class Told(NamedTuple):
 
 
 @dataclass
-class Setting:
+class LawSetting:
     """What one run through a question has to hand."""
 
     case: Case
@@ -54,7 +54,7 @@ class Setting:
     def remark(self, template: str, *fillers: Any, random: bool = False) -> None:
         self.case.trail.append(Told(template, fillers, random))
 
-    def apart(self) -> "Setting":
+    def apart(self) -> "LawSetting":
         """For a side calculation, which leaves nothing in the trail."""
         return replace(self, case=replace(self.case, trail=[]), taken=set(self.taken))
 
@@ -76,7 +76,7 @@ class Setting:
 class Parts:
     """The joint density of the symbols is `weight` times the product of the densities of their `laws`."""
 
-    setting: Setting
+    setting: LawSetting
     laws: dict[Symbol, Law] = field(default_factory=dict)
     cdfs: dict[Symbol, Callable[[], Expr]] = field(default_factory=dict)
     weight: Expr = S.One

@@ -6,15 +6,15 @@ from math import comb
 
 from sympy import Add, Dummy, Expr, Indexed, S, Sum, postorder_traversal
 
-from symest.algebra.binders import substitute
 from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.polynomials import coefficients, falling_basis, linear
 from symest.algebra.calculus.regions import SWITCHES
 from symest.algebra.calculus.series import series
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.conditions import Whole
-from symest.algebra.extended import INFINITIES
-from symest.algebra.reductions import Distinct, Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, OrderStatistic, Reduction
 from symest.model import families as f
 from symest.model.families.family import falling
 from symest.model.quantities import Expectation
@@ -24,12 +24,12 @@ from symest.sampling.laws.counting import weighted_total
 from symest.sampling.laws.distributions import placed_law
 from symest.sampling.laws.extremes import Expect
 from symest.sampling.laws.means import NOT_KNOWN, mean
-from symest.sampling.laws.orders import plain_law, rank_of
-from symest.sampling.laws.parts import Parts, Setting
+from symest.sampling.laws.order_statistics import plain_law, rank_of
+from symest.sampling.laws.parts import LawSetting, Parts
 from symest.sampling.laws.recognition import represented
 
 
-def rank_by_rank(statistic: Expr, expect: Expect, setting: Setting) -> Expr:
+def rank_by_rank(statistic: Expr, expect: Expect, setting: LawSetting) -> Expr:
     """A sum over the order statistics, alone or times a function of one of them, from its general term."""
     case, (factor, total) = setting.case, statistic.as_independent(Sum, as_Add=False)
     fixed = random_atoms(factor)
@@ -59,7 +59,7 @@ def rank_by_rank(statistic: Expr, expect: Expect, setting: Setting) -> Expr:
     return weighted_total([(S.One, way) for way in ways], case)
 
 
-def _by_rank(total: Sum, k: Expr, setting: Setting) -> Expr:
+def _by_rank(total: Sum, k: Expr, setting: LawSetting) -> Expr:
     """Term k of a sum, in the order statistics alone."""
     term, limits = total.args
     draw, *others = random_atoms(term)
@@ -72,7 +72,7 @@ def _by_rank(total: Sum, k: Expr, setting: Setting) -> Expr:
     return substitute(term, {limits[0]: k})
 
 
-def through_a_combination(statistic: Expr, setting: Setting) -> Expr:
+def through_a_combination(statistic: Expr, setting: LawSetting) -> Expr:
     """A function of one linear combination of two order statistics, from the density of that."""
     atoms, whole, case = random_atoms(statistic), Dummy("s"), setting.case
     if len(atoms) != 2 or not all(isinstance(atom, Reduction) for atom in atoms) or not statistic.has(*SWITCHES):
@@ -92,7 +92,7 @@ def through_a_combination(statistic: Expr, setting: Setting) -> Expr:
     raise NoClosedForm(NOT_KNOWN)
 
 
-def by_occupancy(statistic: Expr, setting: Setting) -> Expr:
+def by_occupancy(statistic: Expr, setting: LawSetting) -> Expr:
     """A polynomial in the number of different values among draws of equally likely ones."""
     (atom, *others), d = random_atoms(statistic), Dummy("d")
     plain = isinstance(atom, Distinct) and atom.term.is_Indexed and is_symmetric(atom) and has_independent_draws(atom)

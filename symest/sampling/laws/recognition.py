@@ -5,29 +5,28 @@ from itertools import combinations
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Pow, S, Sum, Tuple, log, postorder_traversal
 
-from symest.algebra.binders import free_names, rewrite, substitute, sum_over
 from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span
-from symest.algebra.conditions import Whole
-from symest.algebra.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.expr.binders import free_names, rewrite, substitute, sum_over
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.model import families as f
 from symest.model.law import Law
-from symest.model.stated import stated_law, variable_of
-from symest.model.steps import Words, say
-from symest.model.variables import POSITION, Variable, draws_in, label_of, variables_in
+from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, variable_of, variables_in
+from symest.results.steps import Words, say
 from symest.sampling.laws.atoms import canonical, has_independent_draws, random_atoms, without_products
 from symest.sampling.laws.closure import total_of
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.naming import Placed
+from symest.sampling.laws.identify_family import Placed
 from symest.sampling.laws.normal import of_normal_sample
-from symest.sampling.laws.orders import as_one_extreme, in_order, plain_law, ranked
-from symest.sampling.laws.parts import Parts, Setting, simplified
+from symest.sampling.laws.order_statistics import as_one_extreme, in_order, plain_law, ranked
+from symest.sampling.laws.parts import LawSetting, Parts, simplified
 from symest.sampling.laws.transforms import branches
 from symest.sampling.moments.facts import connected
 
 
-def represented(statistic: Basic, setting: Setting, listed: bool = False) -> tuple[Basic, Parts]:
+def represented(statistic: Basic, setting: LawSetting, listed: bool = False) -> tuple[Basic, Parts]:
     """The statistic, or a Tuple of them, as a function of independent parts. `listed` draws are taken as they are."""
     parts, case = Parts(setting), setting.case
     if not listed:
@@ -46,7 +45,7 @@ def represented(statistic: Basic, setting: Setting, listed: bool = False) -> tup
     return parts.simplified(statistic), parts
 
 
-def _paired(statistic: Basic, setting: Setting) -> Basic:
+def _paired(statistic: Basic, setting: LawSetting) -> Basic:
     """Two normal samples that enter only through X_i + c Y_i are one sample of those."""
     for node in postorder_traversal(statistic) if len(variables_in(statistic)) > 1 else ():
         pairs = [term.as_independent(Indexed, as_Add=False) for term in node.args] if node.is_Add else []

@@ -6,18 +6,18 @@ from math import factorial
 from flint import fmpq
 from sympy import Add, Expr, Mul, S, Symbol, harmonic
 
-from symest.algebra.binders import fresh_index, sum_over
-from symest.algebra.exact import from_fmpq
-from symest.algebra.reductions import Maximum, Minimum, OrderStatistic
-from symest.algebra.tidy import tidy
+from symest.algebra.expr.binders import fresh_index, sum_over
+from symest.algebra.expr.exact import from_fmpq
+from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic
+from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.quantities import Covariance, Cumulant, Expectation, Variance
-from symest.model.records import Question, Result
-from symest.model.steps import Remark, Step, equations, say
 from symest.model.variables import variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Remark, Step, equations, say
 from symest.sampling.laws.atoms import is_symmetric
 from symest.sampling.laws.combinations import combination_of
-from symest.sampling.laws.orders import rank_of
+from symest.sampling.laws.order_statistics import rank_of
 
 # Up to this many terms, a sum of reciprocals is added up directly.
 MAX_ADDED = 5000

@@ -6,13 +6,13 @@ from dataclasses import replace
 from sympy import Expr, IndexedBase, Or, Piecewise, Pow, S, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.domain import Domain
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.quantities import Expectation
-from symest.model.records import Question, Result
-from symest.model.steps import Remark, Step, equations, say
 from symest.model.variables import variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Remark, Step, equations, say
 
 
 def over_the_design(question: Question) -> Result | None:

@@ -18,7 +18,6 @@ from sympy import (
     tan,
 )
 
-from symest.algebra.binders import free_names, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.integrals import integral
@@ -26,18 +25,19 @@ from symest.algebra.calculus.polynomials import coefficients, is_rational, linea
 from symest.algebra.calculus.regions import Span, plain_pieces
 from symest.algebra.calculus.series import series, settled, term_at
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.conditions import Indicator
-from symest.algebra.extended import INFINITIES
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable
-from symest.sampling.laws.naming import Placed, named_density, named_mass, piecewise_density
+from symest.sampling.laws.identify_family import Placed, named_density, named_mass, piecewise_density
 
 # Stands for the value of the function in an inverse.
 VALUE = Dummy("y")
 
 
-class Branch(NamedTuple):
+class MonotoneBranch(NamedTuple):
     """It takes each value from `low` to `high` once, at x = `inverse`. Its slope has sign `direction`."""
 
     low: Expr
@@ -45,18 +45,18 @@ class Branch(NamedTuple):
     inverse: Expr
     direction: int = 1
 
-    def mapped(self, ends: tuple[Expr, Expr], inverse: Expr, direction: int) -> "Branch":
+    def mapped(self, ends: tuple[Expr, Expr], inverse: Expr, direction: int) -> "MonotoneBranch":
         """Followed by a monotone function, with this inverse, that takes low and high to `ends`."""
         low, high = ends[::direction]
-        return Branch(low, high, substitute(self.inverse, {VALUE: inverse}), self.direction * direction)
+        return MonotoneBranch(low, high, substitute(self.inverse, {VALUE: inverse}), self.direction * direction)
 
-    def affine(self, shift: Expr, scale: Expr, case: Case) -> "Branch":
+    def affine(self, shift: Expr, scale: Expr, case: Case) -> "MonotoneBranch":
         direction = case.sign(scale)
         case.require(direction != 0)
         low, high = (direction * end if end in INFINITIES else case.normal(shift + scale * end) for end in self[:2])
         return self.mapped((low, high), (VALUE - shift) / scale, direction)
 
-    def halves(self, case: Case) -> list[tuple["Branch", int]]:
+    def halves(self, case: Case) -> list[tuple["MonotoneBranch", int]]:
         """The absolute value on each side of 0, with the sign there."""
         found = []
         if case.less(self.low, S.Zero):
@@ -67,9 +67,9 @@ class Branch(NamedTuple):
         return found
 
 
-def branches(expr: Expr, span: Span, case: Case) -> list[Branch]:
+def branches(expr: Expr, span: Span, case: Case) -> list[MonotoneBranch]:
     if expr == span.x:
-        return [Branch(span.low, span.high, VALUE)]
+        return [MonotoneBranch(span.low, span.high, VALUE)]
     inner = [arg for arg in expr.args if span.varies(arg)]
     if len(inner) != 1:
         once = _with_one_occurrence(expr, span, case)
@@ -90,11 +90,11 @@ def branches(expr: Expr, span: Span, case: Case) -> list[Branch]:
     return [_of_half(expr, half, side, case) for branch in found for half, side in branch.halves(case)]
 
 
-def _exponential(branch: Branch) -> Branch:
+def _exponential(branch: MonotoneBranch) -> MonotoneBranch:
     return branch.mapped((exp(branch.low), exp(branch.high)), log(VALUE), 1)
 
 
-def _of_half(expr: Expr, half: Branch, side: int, case: Case) -> Branch:
+def _of_half(expr: Expr, half: MonotoneBranch, side: int, case: Case) -> MonotoneBranch:
     if isinstance(expr, Abs):
         return half
     if side < 0 and not (expr.is_Pow and expr.exp.is_Integer):

@@ -1,8 +1,5 @@
-"""Operations on a risk as a function of one name: its limit, its minimum, an equation in it; and normal limits."""
+"""What happens as the sample grows."""
 
-from symest.sampling.limits.choosing import argmin, solve
 from symest.sampling.limits.large_samples import delta_method, holds_eventually, limit
 
-METHODS = (limit, argmin, solve)
-
-__all__ = ["METHODS", "delta_method", "holds_eventually"]
+__all__ = ["delta_method", "holds_eventually", "limit"]

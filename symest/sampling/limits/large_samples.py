@@ -25,27 +25,26 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.asymptotics import BOUNDED, eventual_sign, eventually, limit_of
-from symest.algebra.binders import BINDERS, bind, free_names, rewrite, substitute
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.conditions import EVERY, Indicator, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.equations import solutions
-from symest.algebra.extended import INFINITIES
-from symest.algebra.normal import is_zero
-from symest.algebra.reductions import Median
-from symest.algebra.ring import Ring
-from symest.algebra.tidy import tidy
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import BINDERS, bind, free_names, rewrite, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Median
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.equations import solutions
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.families import Binomial
 from symest.model.law import Law
 from symest.model.quantities import AsymptoticVar, Expectation, Limit, Variance, is_random
-from symest.model.records import Question, Result
-from symest.model.stated import stated_law
-from symest.model.steps import Equation, Remark, Step, equations, say
-from symest.model.variables import Variable, draws_in, variables_in
+from symest.model.variables import Variable, draws_in, stated_law, variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, equations, say
 
 
 def limit(question: Question) -> Result | None:

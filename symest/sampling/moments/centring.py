@@ -3,11 +3,10 @@
 from sympy import Basic, Expr, Indexed, S, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, rewrite
+from symest.algebra.expr.binders import free_names, rewrite
 from symest.model.law import Law
 from symest.model.quantities import is_random
-from symest.model.stated import stated_law
-from symest.model.variables import Definition, Variable, label_of, variables_in
+from symest.model.variables import Definition, Variable, label_of, stated_law, variables_in
 
 
 class Centred(Law):

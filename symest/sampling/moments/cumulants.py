@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, Sum
 
-from symest.algebra import cases
-from symest.algebra.binders import substitute
-from symest.algebra.forms import Form
-from symest.algebra.indices import Index
-from symest.algebra.sums import summed
+from symest.algebra.expr.binders import substitute
+from symest.algebra.normal_form import cases
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.indices import Index
+from symest.algebra.normal_form.sums import summed
 from symest.model.variables import draws_in, variables_in
 
 if TYPE_CHECKING:

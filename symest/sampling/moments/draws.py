@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Indexed, Mul, S, default_sort_key
 from sympy.functions.combinatorial.numbers import stirling
 
-from symest.algebra.binders import substitute
-from symest.algebra.conditions import Finite
-from symest.algebra.forms import Form
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Finite
+from symest.algebra.normal_form.forms import Form
 from symest.errors import Undecided
 from symest.model.families import Moments
 from symest.model.quantities import Covariance, Expectation
-from symest.model.stated import stated_law, variable_of
-from symest.model.variables import Variable, draws_in, label_of, variables_in
+from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.sampling.moments.facts import connected
 from symest.sampling.moments.patterns import moebius, patterns
 

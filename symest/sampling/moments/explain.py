@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from sympy import Add, Basic, Expr, IndexedBase, Mul, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names, substitute
-from symest.algebra.forms import Form
-from symest.algebra.tidy import length, textbook
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.present.tidy import length, textbook
 from symest.errors import SymestError
-from symest.model.display import Raised, Terms
 from symest.model.quantities import Cumulant, Expectation, Variance
-from symest.model.records import Question
-from symest.model.stated import stated_law
-from symest.model.steps import Equation, Step, Text, equations, say
-from symest.model.variables import POSITION, Variable, draws_in, variables_in
+from symest.model.variables import POSITION, Variable, draws_in, stated_law, variables_in
+from symest.results.records import Question
+from symest.results.steps import Equation, Step, Text, equations, say
+from symest.results.unevaluated import Raised, Terms
 from symest.sampling.moments.centring import deviation_names
 from symest.sampling.moments.cumulants import Monomial
 from symest.sampling.moments.linear import LinearSteps
@@ -32,7 +31,7 @@ MAX_SORTED = 4
 
 
 @dataclass(frozen=True)
-class Working:
+class MomentWorking:
     question: Question
     ring: MomentRing
     forms: list[Form]

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, TypeVar
 from sympy import Basic, Eq, Expr, Indexed, IndexedBase, Mul, S, Symbol, default_sort_key
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra import cases
-from symest.algebra.binders import BINDERS, free_names, substitute
-from symest.algebra.conditions import Indicator
-from symest.algebra.forms import Form
+from symest.algebra.expr.binders import BINDERS, free_names, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.normal_form import cases
+from symest.algebra.normal_form.forms import Form
 from symest.errors import SymestError
 from symest.model.context import Fact, Identical, Independent
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
-from symest.model.stated import variable_of
-from symest.model.variables import POSITION, Variable, draws_in, is_whole_sequence, label_of, unfold
+from symest.model.variables import POSITION, Variable, draws_in, is_whole_sequence, label_of, unfold, variable_of
 
 if TYPE_CHECKING:
     from symest.sampling.moments.ring import MomentRing
@@ -39,7 +38,7 @@ def connected(items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]])
 
 
 @dataclass(frozen=True)
-class Rule:
+class MomentRule:
     """`moment` equals `value`, for the values of the fact's indices that it covers."""
 
     moment: Expr
@@ -61,7 +60,7 @@ class MomentFacts:
                     (Eq(Covariance(*pair), 0, evaluate=False), fact) for pair in combinations(statistics, 2)
                 ]
         self.equations.sort(key=lambda equation: unfold(equation[0]).has(Variance, Covariance))
-        self._rules: list[Rule] = []
+        self._rules: list[MomentRule] = []
 
     def learn(self, ring: "MomentRing", equation: Eq, fact: Fact) -> None:
         """Solve an equation for the highest moment in it that is still unknown."""
@@ -83,7 +82,7 @@ class MomentFacts:
             rest, slope = gap.coefficients(position)
             value = ring.expr(-rest / slope)
             if within.is_nonzero(ring.expr(slope)) and not _mentions(value, moment) and not is_random(value):
-                self._rules.append(Rule(moment, value, fact, frozenset({fact, *ring.uses})))
+                self._rules.append(MomentRule(moment, value, fact, frozenset({fact, *ring.uses})))
                 return
 
     def value(self, ring: "MomentRing", moment: Expr) -> Form:

@@ -6,16 +6,16 @@ from itertools import combinations
 
 from sympy import Add, Expr, S, Sum, Symbol, Tuple
 
-from symest.algebra.binders import free_names, fresh_index, substitute, sum_over
-from symest.algebra.forms import Form
-from symest.algebra.ring import Ring
-from symest.algebra.sums import separated
-from symest.algebra.tidy import length, textbook
-from symest.model.display import Terms
+from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.normal_form.sums import separated
+from symest.algebra.present.tidy import length, textbook
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
-from symest.model.records import Question
-from symest.model.steps import Equation, Step, Text, equations, listing, say
 from symest.model.variables import POSITION, Definition, draws_in, label_of, unfold, variables_in
+from symest.results.records import Question
+from symest.results.steps import Equation, Step, Text, equations, listing, say
+from symest.results.unevaluated import Terms
 from symest.sampling.moments.ring import MomentRing
 
 MAX_PARTS = 6

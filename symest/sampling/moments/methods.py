@@ -6,22 +6,21 @@ from functools import lru_cache
 from sympy import Basic, Ne, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.conditions import EVERY, Finite
-from symest.algebra.forms import Form
-from symest.algebra.reductions import Reduction
-from symest.algebra.requirements import strongest
-from symest.algebra.tidy import textbook
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import EVERY, Finite
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.present.requirements import strongest
+from symest.algebra.present.tidy import textbook
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.context import Context, Fact
 from symest.model.quantities import MSE, Bias, Covariance, Cumulant, Expectation, Quantity, Variance
-from symest.model.records import Question, Result
-from symest.model.stated import stated_law
-from symest.model.variables import variables_in
+from symest.model.variables import stated_law, variables_in
+from symest.results.records import Question, Result
 from symest.sampling.definitions import by_definition
 from symest.sampling.moments.centring import centred, centred_variables
 from symest.sampling.moments.draws import InfiniteMoment
-from symest.sampling.moments.explain import Working
+from symest.sampling.moments.explain import MomentWorking
 from symest.sampling.moments.facts import MomentFacts
 from symest.sampling.moments.ring import MomentRing
 from symest.sampling.moments.sizes import for_large_sizes, sizes_of
@@ -78,7 +77,7 @@ def _moment(question: Question, outsourcing: bool) -> Result | None:
     conditions = strongest((*least, *result.conditions, *ring.conditions, *_finite_moments(ring)), question.domain)
     if any(question.domain.holds(condition) is False for condition in conditions):
         raise Undecided("the formula needs a larger sample or population")
-    working = Working(question, ring, forms, deviations, result.value, conditions)
+    working = MomentWorking(question, ring, forms, deviations, result.value, conditions)
     return replace(result, conditions=conditions, explain=working.steps, uses=result.uses | ring.uses)
 
 

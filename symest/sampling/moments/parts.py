@@ -5,12 +5,12 @@ from itertools import combinations
 
 from sympy import Add, Basic, Expr, Indexed, Mul, S, Sum
 
-from symest.algebra.binders import free_names, outermost, substitute
-from symest.model.display import Factors, Terms
+from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, has_quantity, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Step, equations
 from symest.model.variables import Definition, draws_in, meaning, variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Step, equations
+from symest.results.unevaluated import Factors, Terms
 
 MAX_PARTS = 3
 MAX_LAG = 3

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Indexed, Mul, Sum, default_sort_key
 from sympy.utilities.iterables import multiset_partitions
 
-from symest.algebra import cases
-from symest.algebra.binders import substitute
-from symest.algebra.forms import Form
-from symest.algebra.indices import Index
-from symest.algebra.sums import summed
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form import cases
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.indices import Index
+from symest.algebra.normal_form.sums import summed
 from symest.errors import TooLarge
 from symest.model.variables import draws_in, variables_in
 

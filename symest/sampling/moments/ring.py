@@ -6,16 +6,15 @@ from math import comb
 from sympy import Basic, Dummy, Expr, Pow, Product, Sum
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import BINDERS, free_names, substitute
-from symest.algebra.domain import Domain
-from symest.algebra.forms import Form
-from symest.algebra.ring import Ring
+from symest.algebra.expr.binders import BINDERS, free_names, substitute
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.context import Fact
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
-from symest.model.records import Result
-from symest.model.stated import variable_of
-from symest.model.variables import draws_in, variables_in
+from symest.model.variables import draws_in, variable_of, variables_in
+from symest.results.records import Result
 from symest.sampling.moments.cumulants import IndependentSums, Monomial
 from symest.sampling.moments.draws import Draws
 from symest.sampling.moments.facts import MomentFacts, connected

@@ -3,10 +3,10 @@
 from sympy import Basic, Eq, Expr, Ge, Integer, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.binders import free_names
-from symest.algebra.conditions import Indicator
-from symest.algebra.forms import Form, Undefined
-from symest.algebra.ring import Ring
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.normal_form.ring import Ring
 from symest.model.variables import variables_in
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from sympy import Dummy, Expr, Not, Piecewise, S, Sum
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.extended import INFINITIES
-from symest.algebra.ring import Ring
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.ring import Ring
 from symest.errors import DoesNotExist
 from symest.model.quantities import Expectation, Variance, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import draws_in, variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
 
 
 def by_tails(question: Question, light: Result | None = None) -> Result | None:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from sympy import Basic, Dummy, Indexed, IndexedBase, Tuple
 
-from symest.algebra.binders import rewrite, substitute
+from symest.algebra.expr.binders import rewrite, substitute
 from symest.model.quantities import Conditionable, Covariance, Expectation, Variance, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, listing, say
 from symest.model.variables import POSITION, Variable, label_of, variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, listing, say
 
 
 def given_the_design(question: Question) -> Result | None:

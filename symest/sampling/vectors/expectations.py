@@ -7,21 +7,21 @@ from operator import add
 
 from sympy import Basic, Expr, Indexed, MatrixSymbol, Mul, S, Tuple
 
-from symest.algebra.binders import substitute
-from symest.algebra.forms import Form
+from symest.algebra.expr.binders import substitute
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.blocks import Blocks
 from symest.algebra.matrices.build import diagonal
 from symest.algebra.matrices.nodes import Column, has_matrices
 from symest.algebra.matrices.reading import MatrixAlgebra
 from symest.algebra.matrices.words import Letter, Polynomial, Word, cut, mirrored, order
+from symest.algebra.normal_form.forms import Form
 from symest.errors import TooLarge, Undecided
 from symest.model.context import Fact, Independent
 from symest.model.families import Normal
 from symest.model.quantities import Covariance, Expectation, Quantity, SamplingQuantity, Variance, is_random
-from symest.model.records import Result
 from symest.model.variables import Variable, draws_in, label_of, variables_in
 from symest.model.vectors import VectorMoments, VectorNormal, shaped
+from symest.results.records import Result
 from symest.sampling.vectors.pairings import Pairing
 
 MAX_DEGREE = 8

@@ -7,10 +7,10 @@ from sympy import Expr, S
 from symest.algebra.matrices.build import product_of, trace, transpose
 from symest.errors import Undecided
 from symest.model.quantities import Expectation, Variance
-from symest.model.records import Question
-from symest.model.steps import Step, Text, equations, say
 from symest.model.variables import label_of
 from symest.model.vectors import VectorNormal, shaped
+from symest.results.records import Question
+from symest.results.steps import Step, Text, equations, say
 from symest.sampling.vectors.forms import Forms, total, vanishes
 
 Line = tuple[Expr, Text]
@@ -18,7 +18,7 @@ Line = tuple[Expr, Text]
 
 def steps(question: Question, value: Expr) -> Iterator[Step]:
     try:
-        lines = Working(question).lines()
+        lines = VectorWorking(question).lines()
     except Undecided:
         lines = []
     last = (
@@ -29,7 +29,7 @@ def steps(question: Question, value: Expr) -> Iterator[Step]:
     yield from equations(shaped(question.written), *lines, (value, last))
 
 
-class Working:
+class VectorWorking:
     def __init__(self, question: Question) -> None:
         self.question, self.quantity = question, question.quantity
         self.given = self.quantity.args[self.quantity.arity :]

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from sympy import Basic, Expr, MatrixSymbol, S, Tuple, ZeroMatrix
 
-from symest.algebra.domain import Domain
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.build import plus, product_of, transpose
 from symest.algebra.matrices.reading import MatrixAlgebra
 from symest.algebra.matrices.words import Polynomial, Term, mirrored
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.quantities import is_random
 from symest.model.variables import variables_in

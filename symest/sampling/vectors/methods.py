@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sympy import Basic, Eq, Expr, MatrixSymbol, Tuple
 
-from symest.algebra.binders import rebuild
+from symest.algebra.expr.binders import rebuild
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.blocks import Blocks
 from symest.algebra.matrices.build import minus, times, transpose
@@ -25,10 +25,10 @@ from symest.model.quantities import (
     is_event,
     is_random,
 )
-from symest.model.records import Question, Result
-from symest.model.steps import Step, equations
 from symest.model.variables import Variable, label_of, unfold, variables_in
 from symest.model.vectors import shaped
+from symest.results.records import Question, Result
+from symest.results.steps import Step, equations
 from symest.sampling.vectors.expectations import Expectations
 from symest.sampling.vectors.explain import steps
 
@@ -41,7 +41,7 @@ def of_vectors(question: Question) -> Result | None:
         return _by_definition(question)
     if not isinstance(quantity, MOMENTS) or not has_matrices(quantity) or is_event(quantity.given):
         return None
-    moments = Moments(question)
+    moments = VectorMoments(question)
     value, conditions = matrix_normalise(moments.value(quantity), question.domain)
     result = Result.resting_on(moments.asked, value, lambda: steps(question, value))
     conditions = tuple(dict.fromkeys((*result.conditions, *moments.algebra.conditions, *conditions)))
@@ -72,7 +72,7 @@ def _by_definition(question: Question) -> Result:
     return replace(part, value=value, conditions=(*part.conditions, *conditions), explain=explain)
 
 
-class Moments:
+class VectorMoments:
     """The algebra of one question, which knows the stated facts about the moments of its variables."""
 
     def __init__(self, question: Question) -> None:

@@ -6,22 +6,22 @@ from dataclasses import replace
 
 from sympy import Basic, Expr, Symbol, preorder_traversal
 
-from symest.algebra.binders import substitute
 from symest.algebra.calculus.branching import inequality
-from symest.algebra.domain import Domain
-from symest.algebra.extended import extended
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.extended import extended
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.build import plus, product_of, times, trace, transpose
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
-from symest.algebra.tidy import tidy
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import CDF, PDF, Distribution, Expectation, Probability, Variance, is_random
-from symest.model.records import Question, Result
-from symest.model.steps import Equation, Remark, Step, say
 from symest.model.variables import Variable, label_of, variables_in
 from symest.model.vectors import VectorNormal
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
 from symest.sampling.vectors.forms import Forms, vanishes
 
 

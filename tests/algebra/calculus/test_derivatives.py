@@ -1,9 +1,9 @@
 import pytest
 from sympy import Abs, IndexedBase, Product, Rational, Sum, binomial, exp, factorial, floor, gamma, log, symbols
 
-from symest.algebra.binders import bind, substitute, sum_over
 from symest.algebra.calculus import differentiate
-from symest.algebra.conditions import Indicator
+from symest.algebra.expr.binders import bind, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator
 from symest.errors import Undecided
 
 t, n, i, j = symbols("t n i j")

@@ -2,11 +2,11 @@ import mpmath
 import pytest
 from sympy import Abs, Max, Min, Piecewise, Rational, S, cos, erf, exp, lambdify, log, oo, pi, sin, sqrt, symbols
 
-from symest.algebra.binders import substitute
 from symest.algebra.calculus import integrate
-from symest.algebra.conditions import Indicator
-from symest.algebra.domain import Domain
-from symest.algebra.numbers import ball
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.numeric.numbers import ball
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 
 x, a, b, c = symbols("x a b c")

@@ -2,12 +2,12 @@ import mpmath
 import pytest
 from sympy import Abs, Eq, Max, Piecewise, Rational, S, Sum, binomial, exp, factorial, gamma, lambdify, oo, symbols
 
-from symest.algebra.binders import substitute
 from symest.algebra.calculus import add_up
-from symest.algebra.conditions import Indicator, Whole
-from symest.algebra.domain import Domain
-from symest.algebra.numbers import ball
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.numbers import ball
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 
 k, m, n, p, a = symbols("k m n p a")

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 from sympy import Symbol, Tuple
 
-from symest.algebra.binders import substitute
+from symest.algebra.expr.binders import substitute
 from symest.algebra.inequalities import certify
 from symest.algebra.matrices.build import minus
 from symest.algebra.matrices.normal import same
@@ -104,6 +104,6 @@ def test_an_inequality_has_a_certificate_and_its_reverse_has_none(setting, claim
 
 @pytest.mark.parametrize(("setting", "claim"), FALSE)
 def test_a_false_inequality_has_no_certificate_even_with_no_glance(setting, claim, monkeypatch):
-    monkeypatch.setattr("symest.algebra.inequalities.scalars.cases_within", lambda domain: [])
+    monkeypatch.setattr("symest.algebra.inequalities.scalars.points_within", lambda domain: [])
     case = Case(setting, claim)
     assert case.certificate(case.lesser, case.greater) is None

@@ -3,7 +3,7 @@ import pickle
 import pytest
 from sympy import Identity, S, ZeroMatrix, symbols
 
-from symest.algebra.binders import substitute
+from symest.algebra.expr.binders import substitute
 from symest.algebra.matrices import build as b
 from symest.algebra.matrices.nodes import IDENTITY, SameMatrix, Scalar
 from symest.errors import InvalidQuestion

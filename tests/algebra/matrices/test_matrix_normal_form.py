@@ -4,9 +4,8 @@ import pytest
 import sympy as sp
 from sympy import Eq, Identity, IndexedBase, MatrixSymbol, S, log, symbols
 
-from symest.algebra.binders import rewrite, substitute, sum_over
-from symest.algebra.conditions import Whole
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import rewrite, substitute, sum_over
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.matrices import build as b
 from symest.algebra.matrices import nodes
 from symest.algebra.matrices.build import determinant as det
@@ -16,6 +15,7 @@ from symest.algebra.matrices.build import trace as tr
 from symest.algebra.matrices.build import transpose as t
 from symest.algebra.matrices.nodes import IDENTITY, Column, Invertible
 from symest.algebra.matrices.normal import matrix_normalise, same
+from symest.algebra.signs.domain import Domain
 
 n, p, q, c, lam, i, j = symbols("n p q c lambda i j")
 A, B, C, V = (b.matrix(name, n, n) for name in "ABCV")

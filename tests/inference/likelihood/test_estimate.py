@@ -4,8 +4,8 @@ from sympy import Rational as R
 from sympy import exp, log, sqrt
 
 import symest as se
-from symest.algebra.numbers import decimal_of
-from symest.model.steps import Equation
+from symest.algebra.numeric.numbers import decimal_of
+from symest.results.steps import Equation
 
 SAMPLE = "X_1, ..., X_n ~ "
 TRUNCATED = SAMPLE + "Density(a exp(-a x)/(1 - exp(-10 a)), 0 < x < 10); assume a > 0"

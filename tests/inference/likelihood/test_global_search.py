@@ -10,8 +10,8 @@ import pytest
 from scipy import optimize, stats
 
 import symest
-from symest.inference.likelihood.grid import best_on_grid
-from symest.inference.likelihood.multipliers import Row
+from symest.inference.likelihood.multinomial.grid import best_on_grid
+from symest.inference.likelihood.multinomial.multipliers import CellConstraint
 
 REAL, POSITIVE, UNIT = (-30, 30), (0.01, 60), (0, 1)
 FAMILIES = {
@@ -112,7 +112,10 @@ def test_a_grid_against_visiting_every_point(seed):
     cells, steps = rng.randint(2, 5), rng.randint(3, 11)
     counts = [rng.choice([0, 1, 4, 4, 9, 30]) for _ in range(cells)]
     branches = [
-        [Row(tuple(rng.randint(-2, 2) for _ in range(cells)), rng.randint(0, 1)) for _ in range(rng.randint(0, 3))]
+        [
+            CellConstraint(tuple(rng.randint(-2, 2) for _ in range(cells)), rng.randint(0, 1))
+            for _ in range(rng.randint(0, 3))
+        ]
         for _ in range(rng.randint(1, 3))
     ]
     points = (x for x in itertools.product(range(steps + 1), repeat=cells - 1) if sum(x) <= steps)
@@ -127,7 +130,7 @@ def test_a_grid_against_visiting_every_point(seed):
 
 
 def test_a_fine_grid_is_not_visited_point_by_point():
-    order = [Row(tuple((j == k + 1) - (j == k) for j in range(8))) for k in range(7)]
+    order = [CellConstraint(tuple((j == k + 1) - (j == k) for j in range(8))) for k in range(7)]
     (point,), visits = best_on_grid([30, 10, 50, 20, 90, 70, 60, 95], [order], 10_000)
     assert visits < 20_000
     assert abs(Fraction(point[0], 10_000) - Fraction(20, 425)) < Fraction(1, 5000)

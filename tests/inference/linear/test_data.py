@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from sympy import Matrix, Rational, sqrt
 
-from symest.algebra.numbers import decimal_of
+from symest.algebra.numeric.numbers import decimal_of
 from symest.errors import InvalidQuestion, NotUnique
 from symest.inference.linear.data import least_squares
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sympy import IndexedBase, Ne, Rational, S, Symbol, symbols
 
-from symest.algebra.conditions import Finite
+from symest.algebra.expr.conditions import Finite
 from symest.errors import InvalidQuestion
 from symest.model import families as f
 

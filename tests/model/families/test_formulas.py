@@ -1,7 +1,7 @@
 import pytest
 from sympy import Abs, Eq, Rational, S, binomial, exp, factorial, gamma, log, oo, pi, sqrt, symbols
 
-from symest.algebra.conditions import Indicator, Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.errors import InvalidQuestion
 from symest.model.families import Density, Mass
 

@@ -8,9 +8,9 @@ from sympy import Ne, Rational, S, log, sqrt, symbols
 import symest as se
 from symest import progress
 from symest.errors import TooLarge
-from symest.model.display import Over
-from symest.model.steps import Equation, Tabulation
 from symest.problems import solve_text
+from symest.results.steps import Equation, Tabulation
+from symest.results.unevaluated import Over
 
 a, b, p, t = symbols("a b p t")
 

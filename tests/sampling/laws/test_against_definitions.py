@@ -9,9 +9,9 @@ import pytest
 from scipy import integrate, stats
 from sympy import S, Symbol
 
-from symest.algebra.binders import substitute
-from symest.algebra.numbers import ball
-from symest.algebra.writing import write_out
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.numbers import ball
 from symest.problems import solve_text
 
 

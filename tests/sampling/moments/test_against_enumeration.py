@@ -8,7 +8,7 @@ import pytest
 from sympy import Rational, cancel, symbols
 
 import symest as se
-from symest.algebra.binders import sum_over
+from symest.algebra.expr.binders import sum_over
 
 n, i, mu, sigma = symbols("n i mu sigma")
 MEMBERS, WEIGHTS = [-1, 0, 2, 2, 5], [2, -1, 3, 1]

@@ -2,10 +2,10 @@ import pytest
 import sympy as sp
 from sympy import ImmutableMatrix, symbols
 
-from symest.algebra.binders import substitute
-from symest.algebra.domain import Domain
+from symest.algebra.expr.binders import substitute
 from symest.algebra.matrices.build import entry, matrix, minus, times, transpose
 from symest.algebra.matrices.normal import matrix_normalise
+from symest.algebra.signs.domain import Domain
 from symest.evaluate import value_of
 from symest.model.quantities import Covariance, Expectation, Variance
 from symest.model.vectors import RandomVector, shaped

@@ -1,0 +1,1 @@
+"""The nodes that SymPy lacks, and substitution that respects bound indices."""

@@ -1,0 +1,131 @@
+"""Bound indices: building sums, finding free names, and substituting without capture.
+
+SymPy's `subs` and `xreplace` both let a sum capture a free index, so the engine uses `substitute`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from itertools import chain, count
+
+from sympy import Basic, Dummy, Expr, Indexed, Integral, Product, S, Sum, Symbol, Tuple
+from sympy.core.assumptions import StdFactKB, _assume_defined
+
+from symest.algebra.expr.reductions import Reduction
+
+BINDERS = (Sum, Product, Integral, Reduction)
+# SymPy asks whether a sum is zero or infinite each time that it builds on one, and takes a millisecond not to know.
+_NOTHING_KNOWN = StdFactKB({"commutative": True})
+_NOTHING_KNOWN.update((fact, None) for fact in _assume_defined if fact not in _NOTHING_KNOWN)
+
+
+def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
+    """A Sum, Product or Integral as written, innermost limits first. SymPy's constructors are slow and rearrange."""
+    node = Expr.__new__(kind, term, *(Tuple(*limit) for limit in limits))
+    node.is_commutative = True
+    node._assumptions = _NOTHING_KNOWN
+    return node
+
+
+def sum_over(term: Expr, index: Symbol, low: Expr | int, high: Expr | int) -> Expr:
+    return bind(Sum, term, (index, low, high))
+
+
+def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
+    """`node` with other args; the node itself when they are the same."""
+    args = tuple(args)
+    if all(new is old for new, old in zip(args, node.args, strict=True)):
+        return node
+    return bind(type(node), *args) if isinstance(node, Sum | Product | Integral) else node.func(*args)
+
+
+def rewrite(expr: Basic, rule: Callable[[Basic], Basic]) -> Basic:
+    """Apply `rule` to every node, innermost first."""
+    return rule(rebuild(expr, [rewrite(arg, rule) for arg in expr.args]))
+
+
+def outermost(expr: Basic) -> tuple[Expr, Tuple]:
+    """A binder's body and its outermost limits. The body keeps any inner limits."""
+    if isinstance(expr, Reduction) or len(expr.args) == 2:
+        return expr.args[0], expr.args[1]
+    return bind(type(expr), *expr.args[:-1]), expr.args[-1]
+
+
+@lru_cache(maxsize=1 << 16)
+def free_names(expr: Basic) -> frozenset[Symbol]:
+    """The symbols that no sum binds. A sequence counts by its label."""
+    if isinstance(expr, Symbol):
+        return frozenset([expr])
+    if _binds(expr):
+        body, (index, *ends) = outermost(expr)
+        rest = expr.args[2:] if isinstance(expr, Reduction) else ()
+        return (free_names(body) - {index}).union(*map(free_names, (*ends, *rest)))
+    return frozenset().union(*map(free_names, expr.args))
+
+
+def fresh_index(*avoid: Basic) -> Symbol:
+    """The first of i, j, k, ... whose name occurs nowhere in `avoid`."""
+    taken = {symbol.name for expr in avoid for symbol in expr.atoms(Symbol)}
+    return _first_index(taken)
+
+
+def substitute(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
+    """Put in all the values at once. The keys are symbols, or terms such as x[1]; bound indices are left alone."""
+    if expr in values:
+        return values[expr]
+    if not expr.args:
+        return expr
+    if len(values) == 1:
+        return _with_one(expr, *next(iter(values.items())))
+    return _substituted(expr, values)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _with_one(expr: Basic, name: Basic, value: Basic) -> Basic:
+    """The same sums have their index renamed again and again."""
+    return _substituted(expr, {name: value})
+
+
+def _substituted(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
+    names = free_names(expr)
+    if not any(key in names if isinstance(key, Symbol) else free_names(key) <= names for key in values):
+        return expr
+    if not _binds(expr):
+        return rebuild(expr, [substitute(arg, values) for arg in expr.args])
+    body, (index, *ends) = outermost(expr)
+    inner = {key: value for key, value in values.items() if index not in free_names(key)}
+    if any(index in free_names(value) for value in inner.values()):
+        inner[index] = index = fresh_index(expr, *inner.values())
+    return _rebind(expr, substitute(body, inner), (index, *(substitute(end, values) for end in ends)), values)
+
+
+def readable_indices(expr: Basic, taken: frozenset[str] | None = None) -> Basic:
+    """Call the engine's own bound indices i, j, k, so that none hides a free name or an outer index."""
+    if not expr.args or isinstance(expr, Indexed):
+        return expr
+    if taken is None:
+        taken = frozenset(name.name for name in free_names(expr))
+    if not _binds(expr):
+        return rebuild(expr, [readable_indices(arg, taken) for arg in expr.args])
+    body, (index, *ends) = outermost(expr)
+    if isinstance(index, Dummy) or index.name in taken:
+        new = _first_index(taken | {name.name for name in free_names(body) - {index}})
+        body, index = substitute(body, {index: new}), new
+    return _rebind(expr, readable_indices(body, taken | {index.name}), (index, *ends), {})
+
+
+def _binds(expr: Basic) -> bool:
+    """An indefinite integral leaves its variable free."""
+    return isinstance(expr, BINDERS) and len(outermost(expr)[1]) == 3
+
+
+def _rebind(node: Basic, body: Expr, limits: tuple[Basic, ...], values: Mapping[Basic, Basic]) -> Expr:
+    if isinstance(node, Reduction):
+        return node.func(body, limits, *(substitute(arg, values) for arg in node.args[2:]))
+    if body is S.Zero and not isinstance(node, Product):
+        return body
+    return bind(type(node), body, limits)
+
+
+def _first_index(taken: Iterable[str]) -> Symbol:
+    names = chain("ijklrs", (f"i_{k}" for k in count(1)))
+    return Symbol(next(name for name in names if name not in taken))

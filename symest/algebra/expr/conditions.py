@@ -1,0 +1,79 @@
+"""Conditions that SymPy's relations do not cover, and the indicator of a condition."""
+
+from typing import Any
+
+from sympy import Basic, Dummy, Expr, S
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.exact import exact
+
+# A condition on x[EVERY] holds for each term of x.
+EVERY = Dummy("i")
+
+
+class Predicate(Boolean):
+    """A named condition on its args. A subclass decides what it can at once, in `eval`."""
+
+    def __new__(cls, *args: Basic) -> Boolean:
+        args = tuple(map(exact, args))
+        truth = cls.eval(*args)
+        return Basic.__new__(cls, *args) if truth is None else S.true if truth else S.false
+
+    @classmethod
+    def eval(cls, *args: Basic) -> bool | None:
+        return None
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print_Basic(self)
+
+    def _latex(self, printer: Any) -> str:
+        return printer._print_Basic(self)
+
+    @property
+    def binary_symbols(self) -> set[Basic]:
+        return set()
+
+
+class Whole(Predicate):
+    """Whole(n): n is an integer."""
+
+    @classmethod
+    def eval(cls, *args: Basic) -> bool | None:
+        return args[0].is_integer if args[0].is_number else None
+
+
+class OnGrid(Predicate):
+    """OnGrid(p, start, step, stop): p is one of start, start + step, ..., stop."""
+
+    @classmethod
+    def eval(cls, *args: Basic) -> bool | None:
+        value, start, step, stop = args
+        if not all(arg.is_Rational for arg in args):
+            return None
+        return bool(start <= value <= stop) and ((value - start) / step).is_Integer
+
+
+class Finite(Predicate):
+    """Finite(mu_4): a moment that is named, but not stated to exist, does exist."""
+
+    @classmethod
+    def eval(cls, *args: Basic) -> bool | None:
+        return args[0].is_finite if args[0].is_number else None
+
+
+class Indicator(Expr):
+    """1 where the condition holds, and 0 elsewhere."""
+
+    is_commutative = True
+    is_integer = True
+    is_nonnegative = True
+    is_number = False
+
+    def __new__(cls, condition: Boolean) -> Expr:
+        if condition in (S.true, S.false):
+            return S.One if condition else S.Zero
+        return Expr.__new__(cls, condition)
+
+    @property
+    def condition(self) -> Boolean:
+        return self.args[0]

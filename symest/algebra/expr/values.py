@@ -1,0 +1,110 @@
+"""Sequences whose terms are known: data, listed constants, the members of a population."""
+
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from math import lcm
+from typing import Any
+
+from sympy import Atom, Basic, Expr, Indexed, Rational, Symbol, srepr
+
+from symest.algebra.expr.exact import exact
+from symest.errors import InvalidQuestion
+
+
+class OutOfRange(InvalidQuestion):
+    """A term beyond the end of a known sequence."""
+
+
+class Values(Atom):
+    """An immutable list of exact values that stays cheap at a million terms.
+
+    Rationals are held as integer `numerators` over one `denominator`. With any other value among them, `numerators`
+    is None and the values are held as expressions.
+    """
+
+    __slots__ = ("_digest", "_expressions", "denominator", "numerators")
+    numerators: tuple[int, ...] | None
+    denominator: int
+
+    def __new__(cls, items: Iterable[Any], denominator: int = 1) -> "Values":
+        """The values `item / denominator`."""
+        self = Basic.__new__(cls)
+        items = tuple(items)
+        self.numerators, self.denominator, self._expressions = items, denominator, ()
+        if not all(type(item) is int for item in items):
+            items = tuple(map(exact, items))
+            if all(item.is_Rational for item in items):
+                scale = lcm(*{item.q for item in items})
+                self.numerators = tuple(item.p * (scale // item.q) for item in items)
+                self.denominator *= scale
+            else:
+                self.numerators, self.denominator = None, 1
+                self._expressions = tuple(item / denominator for item in items)
+        content = srepr(self._expressions) if self.numerators is None else " ".join(map(hex, self.numerators))
+        self._digest = blake2b(f"{content}/{self.denominator:x}".encode()).digest()
+        return self
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return Values, (self.numerators or self._expressions, self.denominator)
+
+    def _hashable_content(self) -> tuple[bytes]:
+        return (self._digest,)
+
+    def __len__(self) -> int:
+        return len(self.numerators or self._expressions)
+
+    def __getitem__(self, position: int) -> Expr:
+        """Counts from 0, as a Python list does."""
+        if self.numerators is None:
+            return self._expressions[position]
+        return Rational(self.numerators[position], self.denominator)
+
+    def __iter__(self) -> Iterator[Expr]:
+        return map(self.__getitem__, range(len(self)))
+
+    def _sympystr(self, printer: Any) -> str:
+        shown = [printer._print(self[k]) for k in range(min(len(self), 12))]
+        return f"({', '.join(shown)}{', ...' * (len(self) > 12)})"
+
+
+class Label(Symbol):
+    """A name that carries what is known about it, so that there is no global table of names.
+
+    `content` is part of its identity but not of its args: `subs` and `free_symbols` do not look inside.
+    """
+
+    __slots__ = ("content",)
+    content: tuple[Basic, ...]
+
+    @classmethod
+    def holding(cls, name: str, *content: Basic) -> Any:
+        self = Symbol.__xnew__(cls, name)
+        self.content = content
+        return self
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return self.holding, (self.name, *self.content)
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (self.name, *self.content)
+
+
+class Listed(Label):
+    """The label of a sequence whose terms are known. `write_out` looks them up."""
+
+    def __new__(cls, name: str, values: Values) -> "Listed":
+        return cls.holding(name, values)
+
+    @property
+    def values(self) -> Values:
+        return self.content[0]
+
+
+def listed_term(term: Indexed) -> Expr:
+    """The value of x[3] where x is Listed; otherwise the term itself."""
+    label, position = term.base.label, term.indices[0]
+    if not isinstance(label, Listed) or not position.is_Integer:
+        return term
+    if not 1 <= position <= len(label.values):
+        raise OutOfRange(f"{label.name} has {len(label.values)} values, so there is no {label.name}_{position}")
+    return label.values[int(position) - 1]

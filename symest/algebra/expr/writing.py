@@ -1,0 +1,127 @@
+"""Writing out sums, products and extremes of numeric size, and looking up the terms of known sequences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from flint import fmpq, fmpz
+from sympy import Abs, Add, Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Symbol
+
+from symest.algebra.expr.binders import free_names, outermost, rebuild, substitute
+from symest.algebra.expr.exact import from_fmpq
+from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, Reduction
+from symest.algebra.expr.values import Listed, OutOfRange, listed_term
+from symest.errors import TooLarge
+
+MAX_WRITTEN = 200_000
+
+
+def write_out(expr: Basic, most: int | None = None) -> Basic:
+    """With `most`, longer sums stay as they are; without it, one past the limit on size is refused."""
+    if not expr.args:
+        return expr
+    node = rebuild(expr, [write_out(arg, most) for arg in expr.args])
+    if isinstance(node, Indexed):
+        return listed_term(node)
+    if not isinstance(node, Sum | Product | Reduction):
+        return node
+    body, (index, low, high) = outermost(node)
+    if not (low.is_Integer and high.is_Integer) or (most is not None and high - low >= most):
+        return node
+    positions = range(low, high + 1)
+    quick = _on_rationals(node, body, index, positions)
+    if quick is not None:
+        return quick
+    terms = [(write_out(substitute(body, values), most), count) for values, count in _rows(body, index, positions)]
+    if isinstance(node, Sum):
+        return Add(*(term * count for term, count in terms))
+    if isinstance(node, Product):
+        return Mul(*(term**count for term, count in terms))
+    return node.of([term for term, count in terms for _ in range(count)])
+
+
+def _columns(body: Expr, index: Symbol, positions: range) -> dict[Expr, tuple[list[int], int]] | None:
+    """The numerators and the denominator of each known sequence, if the index occurs only as their subscript."""
+    columns = {}
+    for term in body.atoms(Indexed):
+        label = term.base.label
+        if isinstance(label, Listed) and term.indices == (index,) and label.values.numerators is not None:
+            if positions and not 1 <= positions[0] <= positions[-1] <= len(label.values):
+                raise OutOfRange(f"{label.name} has {len(label.values)} values, not {positions[-1]}")
+            columns[term] = (
+                list(label.values.numerators[positions.start - 1 : positions.stop - 1]),
+                label.values.denominator,
+            )
+    stand_ins = {term: Symbol(f"column {k}") for k, term in enumerate(columns)}
+    return columns if columns and index not in free_names(substitute(body, stand_ins)) else None
+
+
+def _rows(body: Expr, index: Symbol, positions: range) -> Iterator[tuple[dict[Basic, Basic], int]]:
+    """What to put in the body for each term, and how often that term occurs."""
+    if index not in free_names(body):
+        yield {}, len(positions)
+        return
+    columns = _columns(body, index, positions)
+    rows = Counter(zip(*(column for column, _ in columns.values()), strict=True)) if columns else positions
+    if len(rows) > MAX_WRITTEN:
+        raise TooLarge(f"{len(rows):,} terms are too many to write out; the limit is {MAX_WRITTEN:,}")
+    if isinstance(rows, range) or not columns:
+        yield from (({index: Integer(position)}, 1) for position in positions)
+        return
+    for row, count in rows.items():
+        yield (
+            {term: Rational(top, bottom) for (term, (_, bottom)), top in zip(columns.items(), row, strict=True)},
+            count,
+        )
+
+
+def _on_rationals(node: Expr, body: Expr, index: Symbol, positions: range) -> Expr | None:
+    """Long data need integer arithmetic: sums of polynomials and of absolute values, extremes and medians."""
+    columns = _columns(body, index, positions) if len(positions) > 50 else None
+    column = columns and _column_of(body, columns)
+    if not column:
+        return None
+    numerators, denominator = column
+    if isinstance(node, Sum):
+        return Rational(sum(numerators), denominator)
+    if isinstance(node, Product):
+        return from_fmpq(fmpq(_product(numerators), fmpz(denominator) ** len(numerators)))
+    if isinstance(node, Distinct):
+        return Integer(len(set(numerators)))
+    if isinstance(node, Maximum | Minimum):
+        return Rational((max if isinstance(node, Maximum) else min)(numerators), denominator)
+    size, ordered = len(numerators), sorted(numerators)
+    ranks = node.args[2:] or (Integer((size + 1) // 2), Integer(size // 2 + 1))
+    if not all(rank.is_Integer and 1 <= rank <= size for rank in ranks):
+        return None
+    return Rational(sum(ordered[rank - 1] for rank in ranks), denominator * len(ranks))
+
+
+def _column_of(expr: Expr, columns: dict[Expr, tuple[list[int], int]]) -> tuple[list[int], int] | None:
+    """The values of `expr` down the rows, over one denominator."""
+    if expr in columns:
+        return columns[expr]
+    if expr.is_Rational:
+        return [expr.p] * len(next(iter(columns.values()))[0]), expr.q
+    powered = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < 50
+    if not (expr.is_Add or expr.is_Mul or powered or isinstance(expr, Abs)):
+        return None
+    parts = [_column_of(arg, columns) for arg in (expr.args[:1] if powered else expr.args)]
+    known = [part for part in parts if part is not None]
+    if len(known) < len(parts):
+        return None
+    (tops, bottom), *rest = known
+    if powered:
+        power = int(expr.exp)
+        return [top**power for top in tops], bottom**power
+    for others, below in rest:
+        pairs = zip(tops, others, strict=True)
+        tops = [a * below + b * bottom for a, b in pairs] if expr.is_Add else [a * b for a, b in pairs]
+        bottom *= below
+    return (tops if rest else list(map(abs, tops))), bottom
+
+
+def _product(numbers: list[int]) -> fmpz:
+    """By halves, so that the long multiplications are few."""
+    if len(numbers) < 2:
+        return fmpz(numbers[0])
+    return _product(numbers[: len(numbers) // 2]) * _product(numbers[len(numbers) // 2 :])

@@ -1,0 +1,72 @@
+"""Linear algebra over forms, for the small systems that arise from matching coefficients."""
+
+from collections.abc import Iterable, Sequence
+
+from sympy import Ne, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import free_names
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.ring import Ring
+
+Row = list[Form]
+
+
+def echelon(rows: Iterable[Row], pivots: list[Form] | None = None) -> list[tuple[int, Row]]:
+    """The reduced rows that are not zero, each after its pivot's column. What is divided by is added to `pivots`."""
+    reduced: list[tuple[int, Row]] = []
+    for row in rows:
+        for column, other in reduced:
+            row = _less(row, other, column)
+        pivot = next((column for column, entry in enumerate(row) if not entry.is_zero), None)
+        if pivot is not None:
+            if pivots is not None:
+                pivots.append(row[pivot])
+            row = [entry / row[pivot] for entry in row]
+            reduced = [(column, _less(other, row, pivot)) for column, other in reduced] + [(pivot, row)]
+    return sorted(reduced, key=lambda pair: pair[0])
+
+
+def keeping_rank(pivots: Sequence[Form], generic: frozenset[Symbol] = frozenset()) -> tuple[Boolean, ...]:
+    """The conditions for the minor of these pivots not to vanish, at all but a few values of the `generic` names."""
+    if not pivots:
+        return ()
+    ring = pivots[0].ring
+    assert isinstance(ring, Ring)
+    factors = (ring.expr(f) for f, times in ring.product(pivots).factors()[1] if times > 0 and not holding(f, generic))
+    return tuple(Ne(factor, 0) for factor in factors if not ring.domain.is_nonzero(factor))
+
+
+def combination(target: Form, parts: Sequence[Form], names: frozenset[Symbol]) -> list[Form] | None:
+    """Weights free of `names` with which the parts add up to the target."""
+    return solution(coefficient_rows([*parts, target], names))
+
+
+def solution(rows: list[Row]) -> list[Form] | None:
+    """Of the equations whose right sides are the last column; 0 where there is a choice."""
+    solved, count = {column: row[-1] for column, row in echelon(rows)}, len(rows[0]) - 1
+    return None if count in solved else [solved.get(column, rows[0][0].ring.number(0)) for column in range(count)]
+
+
+def coefficient_rows(forms: Sequence[Form], names: frozenset[Symbol]) -> list[Row]:
+    """Over a common denominator, one row for each monomial in the atoms that hold `names`, one column for each form."""
+    ring = forms[0].ring
+    common = ring.number(1)
+    for form in forms:
+        bottom = (form * common).denominator
+        common *= ring.product(factor**times for factor, times in bottom.factors()[1] if holding(factor, names))
+    cleared = [form * common for form in forms]
+    positions = sorted({position for form in cleared for position in holding(form, names)})
+    columns = [form.collect(positions) for form in cleared]
+    monomials = sorted({powers for column in columns for powers in column})
+    return [[column.get(powers, ring.number(0)) for column in columns] for powers in monomials]
+
+
+def holding(form: Form, names: frozenset[Symbol]) -> list[int]:
+    """The atoms of the form that mention any of the names."""
+    return [position for position in form.positions() if names & free_names(form.ring.atoms[position])]
+
+
+def _less(row: Row, other: Row, column: int) -> Row:
+    scale = row[column]
+    return row if scale.is_zero else [a - scale * b for a, b in zip(row, other, strict=True)]

@@ -1,0 +1,300 @@
+"""Quotients of polynomials over atoms, on FLINT. This is the arithmetic beneath the normal form."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from sympy import Add, Expr, Mul, Symbol
+
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.exact import from_fmpq
+from symest.errors import TooLarge, Undecided
+
+MAX_TERMS = 2_000_000
+
+
+class Undefined(Undecided):
+    """An expression has no finite value, as with a division by zero."""
+
+
+class Atoms:
+    """The generators of a polynomial ring, which grows as atoms are met. Atoms are known by their position."""
+
+    def __init__(self) -> None:
+        self.atoms: list[Expr] = []
+        self.positions: dict[Expr, int] = {}
+        # position -> (q, whole): the q-th power of that atom is the polynomial `whole`
+        self.relations: dict[int, tuple[int, Form]] = {}
+        self.context = fmpq_mpoly_ctx.get(("a", 16), "lex")
+
+    def atom(self, expr: Expr) -> "Form":
+        if expr not in self.positions:
+            if len(self.atoms) == self.context.nvars():
+                self.context = fmpq_mpoly_ctx.get(("a", 2 * len(self.atoms)), "lex")
+            self.positions[expr] = len(self.atoms)
+            self.atoms.append(expr)
+        return self.generator(self.positions[expr])
+
+    def root(self, expr: Expr, order: int, whole: "Form") -> "Form":
+        """The atom `expr`, whose `order`-th power is the polynomial `whole`."""
+        atom = self.atom(expr)
+        self.relations[self.positions[expr]] = order, whole
+        return atom
+
+    def generator(self, position: int) -> "Form":
+        return Form(self, self.context.gen(position))
+
+    def number(self, value: int | fmpq) -> "Form":
+        return Form(self, self.context.constant(value))
+
+    def monomial(self, powers: Iterable[tuple[int, int]]) -> "Form":
+        exponents = [0] * self.context.nvars()
+        for position, power in powers:
+            exponents[position] = power
+        return Form(self, self.context.term(exp_vec=tuple(exponents)))
+
+    def total(self, forms: Iterable["Form"]) -> "Form":
+        """Adds those with one denominator first, which saves most of the gcds."""
+        groups: dict[str, list[Form]] = {}
+        for form in forms:
+            groups.setdefault("" if form.is_polynomial else str(form.bottom), []).append(form)
+        result = self.number(0)
+        for first, *rest in groups.values():
+            result += _cancelled(self, sum((form.top for form in rest), first.top), first.bottom)
+        return result
+
+    def dot(self, terms: Iterable[tuple["Form", "Form", int]]) -> "Form":
+        """The total of first * second * weight. Polynomials go straight to FLINT."""
+        terms = list(terms)
+        if not all(first.is_polynomial and second.is_polynomial for first, second, _ in terms):
+            return self.total(first * second * weight for first, second, weight in terms)
+        products = [first.top * second.top * weight for first, second, weight in terms]
+        return Form(self, _reduced(self, sum(products, self.context.constant(0))))
+
+    def product(self, forms: Iterable["Form"]) -> "Form":
+        result = self.number(1)
+        for form in forms:
+            result *= form
+        return result
+
+    def expr(self, form: "Form") -> Expr:
+        """The form as an expression, expanded."""
+        top = self._expanded(form.top)
+        return top if form.is_polynomial else top / self._expanded(form.bottom)
+
+    def _expanded(self, polynomial: fmpq_mpoly) -> Expr:
+        used = [(k, self.atoms[k]) for k, degree in enumerate(polynomial.degrees()) if degree > 0]
+        return Add(
+            *(
+                Mul(from_fmpq(coefficient), *(atom ** int(powers[k]) for k, atom in used if powers[k]))
+                for powers, coefficient in polynomial.terms()
+            )
+        )
+
+
+class Form:
+    """`top / bottom` in lowest terms, with a monic bottom. It takes +, -, *, / and integer powers."""
+
+    __slots__ = ("_bottom", "_context", "_positions", "_top", "ring")
+
+    def __init__(self, ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly | None = None) -> None:
+        self.ring, self._context, self._top = ring, top.context(), top
+        self._positions: list[int] | None = None
+        self._bottom = None if bottom is None or bottom.is_one() else bottom
+
+    @property
+    def top(self) -> fmpq_mpoly:
+        if self._context is not self.ring.context:
+            self._context = self.ring.context
+            self._top = self._top.project_to_context(self._context)
+            self._bottom = self._bottom and self._bottom.project_to_context(self._context)
+        return self._top
+
+    @property
+    def bottom(self) -> fmpq_mpoly:
+        return self.top.context().constant(1) if self._bottom is None else (self.top, self._bottom)[1]
+
+    @property
+    def numerator(self) -> "Form":
+        return Form(self.ring, self.top)
+
+    @property
+    def denominator(self) -> "Form":
+        return Form(self.ring, self.bottom)
+
+    @property
+    def is_zero(self) -> bool:
+        return self._top.is_zero()
+
+    @property
+    def is_polynomial(self) -> bool:
+        return self._bottom is None
+
+    @property
+    def constant(self) -> fmpq | None:
+        """The value, if it is a rational number."""
+        if self._bottom is not None or not self._top.is_constant():
+            return None
+        return fmpq(0) if self.is_zero else self._top.leading_coefficient()
+
+    @property
+    def constant_term(self) -> fmpq:
+        return self.top[(0,) * self.ring.context.nvars()] if self.is_polynomial else fmpq(0)
+
+    @property
+    def key(self) -> str:
+        return str(self._top) if self._bottom is None else f"{self._top}|{self._bottom}"
+
+    def positions(self) -> list[int]:
+        """The atoms that occur."""
+        if self._positions is None:
+            parts = (self._top,) if self._bottom is None else (self._top, self._bottom)
+            self._positions = sorted({k for part in parts for k, degree in enumerate(part.degrees()) if degree > 0})
+        return list(self._positions)
+
+    def atoms(self) -> list[Expr]:
+        return [self.ring.atoms[position] for position in self.positions()]
+
+    def depending_on(self, name: Symbol) -> list[int]:
+        return [position for position in self.positions() if name in free_names(self.ring.atoms[position])]
+
+    def as_atom(self) -> Expr | None:
+        """The atom that this form is, if it is just one."""
+        top = self._top
+        single = self.is_polynomial and len(top) == 1 and top.total_degree() == 1 and top.leading_coefficient() == 1
+        return self.atoms()[0] if single else None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Form):
+            return self.constant == other
+        return self.top == other.top and self.bottom == other.bottom
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return str(self.ring.expr(self))
+
+    def __neg__(self) -> "Form":
+        return Form(self.ring, -self._top, self._bottom)
+
+    def __add__(self, other: Any) -> "Form":
+        other = other if isinstance(other, Form) else self.ring.number(other)
+        if self._bottom is None and other._bottom is None:
+            return Form(self.ring, self.top + other.top)
+        common = self.bottom.gcd(other.bottom)
+        mine, theirs = self.bottom / common, other.bottom / common
+        return _cancelled(self.ring, self.top * theirs + other.top * mine, self.bottom * theirs)
+
+    def __mul__(self, other: Any) -> "Form":
+        if not isinstance(other, Form):
+            return Form(self.ring, self._top * other, self._bottom if other else None)
+        if len(self._top) * len(other._top) > 50 * MAX_TERMS:
+            raise TooLarge(f"the algebra needs more than {MAX_TERMS:,} terms")
+        if self._bottom is None and other._bottom is None:
+            return Form(self.ring, _reduced(self.ring, self.top * other.top))
+        return _cancelled(self.ring, self.top * other.top, self.bottom * other.bottom)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __sub__(self, other: Any) -> "Form":
+        return self + -other
+
+    def __rsub__(self, other: Any) -> "Form":
+        return -self + other
+
+    def __truediv__(self, other: Any) -> "Form":
+        other = other if isinstance(other, Form) else self.ring.number(other)
+        return _cancelled(self.ring, self.top * other.bottom, self.bottom * other.top)
+
+    def __rtruediv__(self, other: Any) -> "Form":
+        return self.ring.number(other) / self
+
+    def __pow__(self, power: int) -> "Form":
+        power = int(power)
+        if power < 0:
+            return (1 / self) ** -power
+        if power < 2:
+            return self if power else self.ring.number(1)
+        if power > 20_000 and len(self._top) + len(self.bottom) > 2:
+            raise TooLarge(f"a power {power} of a sum is too large to expand")
+        half = self ** (power // 2)
+        return half * half * self if power % 2 else half * half
+
+    def collect(self, positions: list[int]) -> dict[tuple[int, ...], "Form"]:
+        """The coefficient of each monomial in these atoms of the numerator, by its exponents."""
+        if not positions:
+            return {(): self}
+        groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
+        for powers, coefficient in self.top.terms():
+            rest = list(powers)
+            for position in positions:
+                rest[position] = 0
+            groups.setdefault(tuple([int(powers[k]) for k in positions]), {})[tuple(rest)] = coefficient
+        context, bottom = self.ring.context, self.bottom
+        return {powers: _cancelled(self.ring, context.from_dict(terms), bottom) for powers, terms in groups.items()}
+
+    def coefficients(self, position: int) -> list["Form"]:
+        """The coefficients of 1, a, a², ... in the numerator, for the atom a."""
+        generator, rest, found = self.ring.context.gen(position), self.top, []
+        while not rest.is_zero():
+            rest, coefficient = divmod(rest, generator)
+            found.append(_cancelled(self.ring, coefficient, self.bottom))
+        return found or [self]
+
+    def degree(self, position: int) -> int:
+        """The numerator's degree in an atom."""
+        return max(int(self.top.degrees()[position]), 0)
+
+    def factors(self) -> tuple[fmpq, list[tuple["Form", int]]]:
+        """A rational number, and irreducible polynomials with their powers, which are negative in the denominator."""
+        content, found = fmpq(1), []
+        for polynomial, sign in ((self.top, 1), (self.bottom, -1)):
+            constant, factors = polynomial.factor()
+            content *= fmpq(constant) ** sign
+            found += [(Form(self.ring, factor), sign * int(power)) for factor, power in factors]
+        return content, found
+
+    def replace(self, images: Mapping[int, "Form"]) -> "Form":
+        """Put a form in place of each of these atoms, all at once."""
+        if not images:
+            return self
+        ring = self.ring
+        if all(image.is_polynomial for image in images.values()):
+            targets = list(ring.context.gens())
+            for position, image in images.items():
+                targets[position] = image.top
+            return _cancelled(ring, self.top.compose(*targets), self.bottom.compose(*targets))
+        positions = list(images)
+
+        def replaced(polynomial: Form) -> Form:
+            return ring.total(
+                coefficient * ring.product(images[k] ** power for k, power in zip(positions, powers, strict=True))
+                for powers, coefficient in polynomial.collect(positions).items()
+            )
+
+        return replaced(self.numerator) / replaced(self.denominator)
+
+
+def _cancelled(ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Form:
+    top, bottom = _reduced(ring, top), _reduced(ring, bottom)
+    if bottom.is_one():
+        return Form(ring, top)
+    if bottom.is_zero():
+        raise Undefined("it divides by zero")
+    common = top.gcd(bottom)
+    common *= bottom.leading_coefficient() / common.leading_coefficient()
+    return Form(ring, top / common, bottom / common)
+
+
+def _reduced(ring: Atoms, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+    """Lower the powers of roots by their relations, latest first: a later root may be of an earlier one."""
+    if not ring.relations:
+        return polynomial
+    degrees = polynomial.degrees()
+    for position in sorted(ring.relations, reverse=True):
+        order, whole = ring.relations[position]
+        while degrees[position] >= order:
+            quotient, remainder = divmod(polynomial, ring.context.gen(position) ** order)
+            polynomial = remainder + quotient * whole.top
+            degrees = polynomial.degrees()
+    return polynomial

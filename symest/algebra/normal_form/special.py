@@ -1,0 +1,128 @@
+"""Factorials, binomial coefficients and their kin in the normal form, all through the gamma function."""
+
+from typing import TYPE_CHECKING
+
+from sympy import (
+    Expr,
+    FallingFactorial,
+    RisingFactorial,
+    S,
+    beta,
+    binomial,
+    ceiling,
+    factorial,
+    floor,
+    gamma,
+    harmonic,
+    log,
+    loggamma,
+    polygamma,
+    sign,
+)
+
+from symest.algebra.normal_form.forms import Form
+
+if TYPE_CHECKING:
+    from symest.algebra.normal_form.ring import Ring
+
+MAX_GAMMA_SHIFT = 24
+MAX_FACTORS = 120
+
+
+def gamma_form(ring: "Ring", expr: Expr) -> Form:
+    argument = ring.form(expr.args[0]) + int(isinstance(expr, factorial))
+    # The atom is x! rather than gamma(x), so that it is defined at x = 0.
+    shift = int(argument.constant_term.floor()) - (argument.constant_term.q == 1)
+    if argument.constant is not None and not isinstance(value := gamma(ring.expr(argument)), gamma):
+        return ring.form(value)
+    if abs(shift) > MAX_GAMMA_SHIFT:
+        # Far from 0, the first one that was met serves its neighbours.
+        gaps = ((argument - ring.form(atom.args[0])).constant for atom in list(ring.atoms) if isinstance(atom, gamma))
+        shift = next((int(gap) for gap in gaps if gap is not None and gap.q == 1 and abs(gap) <= MAX_GAMMA_SHIFT), 0)
+    start = argument - shift
+    return ring.atom(gamma(ring.expr(start))) * _rising(ring, start, shift)
+
+
+def binomial_form(ring: "Ring", expr: Expr) -> Form:
+    top, bottom = map(ring.form, expr.args)
+    if (count := _small_count(bottom)) is not None:
+        return _rising(ring, top - count + 1, count) / int(factorial(count))
+    n, k = expr.args
+    # Where a factorial has a pole the coefficient is 0, which the quotient would hide.
+    if all(ring.domain.is_positive(part + 1) for part in (n, k, n - k)):
+        return ring.form(factorial(n)) / (ring.form(factorial(k)) * ring.form(factorial(n - k)))
+    return ring.opaque(expr)
+
+
+def rising_form(ring: "Ring", expr: Expr) -> Form:
+    start, count = expr.args
+    if isinstance(expr, FallingFactorial):
+        start = start - count + 1
+    if (small := _small_count(ring.form(count))) is not None:
+        return _rising(ring, ring.form(start), small)
+    if ring.domain.is_positive(start) and ring.domain.is_positive(start + count):
+        return ring.form(gamma(start + count)) / ring.form(gamma(start))
+    return ring.opaque(expr)
+
+
+def beta_form(ring: "Ring", expr: Expr) -> Form:
+    a, b = expr.args
+    return ring.form(gamma(a)) * ring.form(gamma(b)) / ring.form(gamma(a + b))
+
+
+def loggamma_form(ring: "Ring", expr: Expr) -> Form:
+    return ring.form(log(gamma(*expr.args)))
+
+
+def harmonic_form(ring: "Ring", expr: Expr) -> Form:
+    """Shifts harmonic(n + 1) and polygamma(k, a + 1) back to n and a."""
+    is_harmonic = isinstance(expr, harmonic)
+    argument = ring.form(expr.args[0 if is_harmonic else 1])
+    order = (*expr.args, S.One)[1] if is_harmonic else expr.args[0] + 1
+    shift = int(argument.constant_term.floor())
+    start = ring.expr(argument - shift)
+    if not order.is_Integer or argument.constant is not None or abs(shift) > 20 or not ring.domain.is_positive(start):
+        return ring.opaque(expr)
+    first = argument - shift + int(is_harmonic)
+    steps = ring.total((first + k) ** -order for k in range(min(shift, 0), max(shift, 0))) * (1 if shift > 0 else -1)
+    if is_harmonic:
+        return ring.atom(harmonic(start, *expr.args[1:])) + steps
+    return ring.atom(polygamma(order - 1, start)) + steps * int((-1) ** (order - 1) * factorial(order - 1))
+
+
+def rounding_form(ring: "Ring", expr: Expr) -> Form:
+    inside = ring.form(expr.args[0])
+    return inside if ring.domain.is_integer(ring.expr(inside)) else ring.opaque(expr)
+
+
+def sign_form(ring: "Ring", expr: Expr) -> Form:
+    known = ring.domain.sign(expr.args[0])
+    return ring.opaque(expr) if known is None else ring.number(known)
+
+
+def _rising(ring: "Ring", start: Form, count: int) -> Form:
+    """gamma(start + count) / gamma(start)."""
+    if count < 0:
+        return 1 / _rising(ring, start + count, -count)
+    return ring.product(start + k for k in range(count))
+
+
+def _small_count(form: Form) -> int | None:
+    count = form.constant
+    return int(count) if count is not None and count.q == 1 and 0 <= count <= MAX_FACTORS else None
+
+
+RULES = {
+    gamma: gamma_form,
+    factorial: gamma_form,
+    binomial: binomial_form,
+    RisingFactorial: rising_form,
+    FallingFactorial: rising_form,
+    beta: beta_form,
+    loggamma: loggamma_form,
+    harmonic: harmonic_form,
+    polygamma: harmonic_form,
+    floor: rounding_form,
+    ceiling: rounding_form,
+    sign: sign_form,
+}

@@ -1,0 +1,1 @@
+"""Certified numbers: balls that surely hold a value, and values that have no closed form."""

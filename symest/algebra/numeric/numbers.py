@@ -1,0 +1,144 @@
+"""Certified numbers: a closed form as a ball that surely holds it, its sign, and its decimal digits."""
+
+from collections.abc import Callable
+from decimal import ROUND_HALF_EVEN, Context, Decimal
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+from flint import acb, arb, ctx, fmpq, fmpz
+from sympy import Expr, Tuple
+
+from symest.algebra.expr.exact import to_fmpq
+from symest.errors import Undecided
+
+PRECISIONS = (128, 512, 4096)
+
+
+def _harmonic(x: arb, order: arb | int = 1) -> arb:
+    return (x + 1).digamma() + arb.const_euler() if order == 1 else arb(order).zeta() - arb(order).zeta(x + 1)
+
+
+FUNCTIONS: dict[Any, Callable[..., arb]] = {
+    **{
+        getattr(sp, name): getattr(arb, name)
+        for name in ["exp", "log", "gamma", "erf", "erfc", "erfinv", "floor", "zeta"]
+    },
+    **{
+        getattr(sp, name): getattr(arb, name)
+        for name in ["sin", "cos", "tan", "atan", "asin", "acos", "sinh", "cosh", "tanh", "atanh"]
+    },
+    sp.Add: lambda *terms: sum(terms[1:], terms[0]),
+    sp.Mul: lambda *factors: reduce(arb.__mul__, factors),
+    sp.Abs: abs,
+    sp.sign: arb.sgn,
+    sp.ceiling: arb.ceil,
+    sp.Max: lambda *values: reduce(arb.max, values),
+    sp.Min: lambda *values: reduce(arb.min, values),
+    sp.factorial: lambda x: (x + 1).gamma(),
+    sp.loggamma: arb.lgamma,
+    sp.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
+    sp.RisingFactorial: arb.rising,
+    sp.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
+    sp.betainc_regularized: lambda a, b, x, y: y.beta_lower(a, b, True) - x.beta_lower(a, b, True),
+    sp.betainc: lambda a, b, x, y: y.beta_lower(a, b) - x.beta_lower(a, b),
+    sp.polygamma: lambda order, x: x.digamma() if order == 0 else _real(acb(x).polygamma(order)),
+    sp.harmonic: _harmonic,
+    sp.lowergamma: lambda order, x: x.gamma_lower(order),
+    sp.uppergamma: lambda order, x: x.gamma_upper(order),
+    sp.Ei: arb.ei,
+    sp.expint: lambda order, x: x.expint(order),
+    sp.polylog: lambda order, x: x.polylog(order),
+    sp.LambertW: lambda x, branch=0: x.lambertw(-1 if branch == -1 else 0),
+    sp.besseli: lambda order, x: x.bessel_i(order),
+    sp.besselk: lambda order, x: x.bessel_k(order),
+}
+_CONSTANTS = {sp.pi: arb.pi, sp.E: arb.const_e, sp.EulerGamma: arb.const_euler, sp.Catalan: arb.const_catalan}
+
+
+def ball(expr: Expr, bits: int = PRECISIONS[0]) -> arb:
+    """A ball that holds the value; not finite where the value is not real, or the precision is too low.
+
+    Raises Undecided for what is not a number. A node with its own `ball(bits)` is asked.
+    """
+    with ctx.workprec(bits):
+        return _ball(expr, bits)
+
+
+def _ball(expr: Expr, bits: int) -> arb:
+    if expr.is_Rational:
+        return arb(to_fmpq(expr))
+    if hasattr(expr, "ball"):
+        return expr.ball(bits)
+    if expr.is_Pow:
+        base = _ball(expr.base, bits)
+        return base ** (fmpz(expr.exp.p) if expr.exp.is_Integer else _ball(expr.exp, bits))
+    if expr in _CONSTANTS:
+        return _CONSTANTS[expr]()
+    if expr.func not in FUNCTIONS:
+        raise Undecided(f"{expr.func.__name__} has no numeric value here")
+    return FUNCTIONS[expr.func](*(_ball(arg, bits) for arg in expr.args))
+
+
+def _real(value: acb) -> arb:
+    return value.real if value.imag.contains(0) else arb.nan()
+
+
+def sign_of(number: Expr) -> int | None:
+    """None where the balls do not settle it, as for a zero in disguise."""
+    if number.is_Rational:
+        return (number.p > 0) - (number.p < 0)
+    if number in (sp.oo, -sp.oo):
+        return 1 if number is sp.oo else -1
+    try:
+        for bits in PRECISIONS:
+            value = ball(number, bits)
+            if value > 0 or value < 0 or value.is_zero():
+                return int(value > 0) - int(value < 0)
+    except Undecided:
+        pass
+    return None
+
+
+def rational_enclosure(number: Expr, bits: int = 64) -> tuple[fmpq, fmpq] | None:
+    try:
+        value = ball(number, bits)
+    except Undecided:
+        return None
+    if not value.is_finite() or abs(value.mid().man_exp()[1]) > 10**7:
+        return None
+    middle, radius = (
+        fmpq(2) ** int(power) * mantissa for mantissa, power in (value.mid().man_exp(), value.rad().man_exp())
+    )
+    return middle - radius, middle + radius
+
+
+def decimal_of(value: Any, digits: int = 30) -> str | None:
+    """A number, or a Tuple of numbers, correctly rounded to so many digits; None for anything else."""
+    if isinstance(value, Tuple):
+        parts = [decimal_of(part, digits) for part in value]
+        return None if not parts or None in parts else f"({', '.join(map(str, parts))})"
+    if not isinstance(value, Expr) or value.is_Matrix:
+        return None
+    if value.is_Rational:
+        return _rounded(to_fmpq(value), digits)
+    for bits in PRECISIONS:
+        ends = rational_enclosure(value, bits + 4 * digits)
+        if ends and (low := _rounded(ends[0], digits)) == _rounded(ends[1], digits):
+            return low
+    return None
+
+
+def _rounded(number: fmpq, digits: int) -> str:
+    if not number:
+        return "0"
+    # Only the leading digits are made, since a fraction may have millions. The last one marks what was cut off.
+    scale = digits + 5 - (number.p.bit_length() - number.q.bit_length()) * 30103 // 100000
+    scaled = abs(number) * fmpq(10) ** scale
+    leading = int(scaled.floor()) * 10 + (scaled.q != 1)
+    context = Context(prec=digits, rounding=ROUND_HALF_EVEN, Emin=-(10**9), Emax=10**9)
+    rounded = context.normalize(context.scaleb(Decimal(leading if number > 0 else -leading), -scale - 1))
+    return f"{rounded:f}" if -7 < rounded.adjusted() < digits else f"{rounded:e}"
+
+
+_FUNCTIONS = FUNCTIONS

@@ -1,0 +1,61 @@
+"""Conditions in the words that a reader expects: n >= 2 rather than n - 1 != 0."""
+
+from collections.abc import Iterable, Iterator
+
+from sympy import And, Expr, Ge, Gt, Ne, S
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import textbook
+from symest.algebra.signs.domain import Domain
+
+
+def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, ...]:
+    """The same requirement, plainly put, without what the domain or the other conditions imply."""
+    parts = (part for condition in conditions for part in And.make_args(condition))
+    kept = list(dict.fromkeys(c for part in parts if not domain.holds(part) for c in _plainly(part, domain)))
+    kept.sort(key=lambda condition: not isinstance(condition, Ne))
+    for condition in list(kept) if len(kept) > 1 else ():
+        if domain.given(*(other for other in kept if other != condition)).holds(condition):
+            kept.remove(condition)
+    return tuple(kept)
+
+
+def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
+    if isinstance(condition, Ge | Gt) and condition.lhs.is_Add and condition.rhs.is_Rational:
+        shift, rest = condition.lhs.as_coeff_Add()
+        condition = condition.func(rest, condition.rhs - shift, evaluate=False)
+    if isinstance(condition, Gt) and condition.rhs.is_Integer and condition.rhs and domain.is_integer(condition.lhs):
+        condition = Ge(condition.lhs, condition.rhs + 1, evaluate=False)
+    if not isinstance(condition, Ne) or has_matrices(condition):
+        yield condition
+        return
+    ring = Ring(domain)
+    try:
+        form = ring.form(condition.lhs - condition.rhs)
+    except Undefined:
+        yield condition
+        return
+    if form.is_zero:
+        yield S.false
+        return
+    for factor in (textbook(ring, factor) for factor, times in form.factors()[1] if times > 0):
+        if not domain.is_nonzero(factor):
+            yield from _nonzero(factor, domain)
+
+
+def _nonzero(factor: Expr, domain: Domain) -> Iterator[Boolean]:
+    if factor.is_Mul:
+        yield from (c for part in factor.args if not domain.is_nonzero(part) for c in _nonzero(part, domain))
+        return
+    shift, rest = factor.as_coeff_Add()
+    if rest.could_extract_minus_sign():
+        shift, rest = -shift, -rest
+    if not domain.is_nonnegative(rest + shift):
+        yield Ne(rest, -shift, evaluate=False)
+    elif domain.is_integer(rest + shift):
+        yield Ge(rest, 1 - shift, evaluate=False)
+    else:
+        yield Gt(rest, -shift, evaluate=False)

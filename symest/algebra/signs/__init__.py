@@ -1,0 +1,1 @@
+"""Where the symbols may lie, and which signs follow from it."""

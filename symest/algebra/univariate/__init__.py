@@ -1,0 +1,1 @@
+"""Functions of one real variable: their roots, signs and inverses."""

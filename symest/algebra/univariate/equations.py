@@ -1,0 +1,115 @@
+"""All the real solutions of one equation, where they have a closed form."""
+
+from sympy import Expr, Pow, S, Symbol, exp, log, sqrt
+
+from symest.algebra.calculus.branching import Case
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.normal_form.forms import Form, Undefined
+from symest.errors import NotUnique, Undecided
+
+
+def solutions(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
+    """Every value of `unknown` at which `gap` is defined and 0. Raises Undecided rather than miss one."""
+    ring = case.ring
+    form = ring.form(gap)
+    if form.is_zero:
+        raise NotUnique(f"the equation holds for every {unknown}")
+    found: list[Expr] = []
+    for factor, times in form.factors()[1]:
+        if times > 0 and factor.depending_on(unknown):
+            found += _of_factor(factor, unknown, case)
+        elif times > 0:
+            case.nonzero(ring.expr(factor))
+    distinct = dict.fromkeys(map(case.normal, found))
+    return [root for root in distinct if _is_defined(gap, unknown, root, case)]
+
+
+def admissible(root: Expr, unknown: Symbol, conditions: tuple[Expr, ...], case: Case) -> bool:
+    """Whether a root meets those of the conditions that are on the unknown."""
+    return all(case.holds(substitute(c, {unknown: root})) for c in conditions if unknown in free_names(c))
+
+
+def _of_factor(factor: Form, unknown: Symbol, case: Case) -> list[Expr]:
+    ring = case.ring
+    positions = factor.depending_on(unknown)
+    if len(positions) == 2 and (root := next((k for k in positions if ring.relations.get(k, (0,))[0] == 2), None)):
+        return _with_square_root(factor, root, unknown, case)
+    if len(positions) > 1:
+        raise Undecided(f"the equation for {unknown} has no closed-form solution here")
+    atom = ring.atoms[positions[0]]
+    values = _polynomial_roots([ring.expr(c) for c in factor.coefficients(positions[0])], case)
+    if atom == unknown:
+        return values
+    return [root for value in values for root in _inverted(atom, value, unknown, case)]
+
+
+def _polynomial_roots(coefficients: list[Expr], case: Case) -> list[Expr]:
+    """Of a polynomial that is linear or quadratic in some power of its variable."""
+    degrees = [k for k, coefficient in enumerate(coefficients) if k and coefficient != 0]
+    step = degrees[0]
+    if degrees not in ([step], [step, 2 * step]):
+        raise Undecided(f"an equation of degree {degrees[-1]} has no closed-form solution here")
+    case.nonzero(coefficients[-1])
+    if len(degrees) == 1:
+        powers = [-coefficients[0] / coefficients[-1]]
+    else:
+        c, b, a = coefficients[::step]
+        discriminant = case.normal(b**2 - 4 * a * c)
+        real = case.positive(discriminant, strict=False)
+        powers = [(-b + side * sqrt(discriminant)) / (2 * a) for side in (1, -1)] if real else []
+    return [root for power in powers for root in _real_roots(case.normal(power), step, case)]
+
+
+def _real_roots(power: Expr, order: int, case: Case) -> list[Expr]:
+    if order == 1:
+        return [power]
+    if case.positive(power, strict=False):
+        return [side * power ** (S.One / order) for side in (1, -1)[: 2 - order % 2]]
+    return [-((-power) ** (S.One / order))] * (order % 2)
+
+
+def _inverted(atom: Expr, value: Expr, unknown: Symbol, case: Case) -> list[Expr]:
+    if isinstance(atom, log):
+        return solutions(atom.args[0] - exp(value), unknown, case)
+    if isinstance(atom, Pow | exp):
+        base, exponent = atom.as_base_exp()
+        if unknown not in free_names(base) and case.positive(base):
+            return solutions(exponent * log(base) - log(value), unknown, case) if case.positive(value) else []
+        if unknown not in free_names(exponent) and (exponent.is_Rational or case.domain.is_nonnegative(base)):
+            case.nonzero(exponent)
+            reached = case.positive(value, strict=not case.positive(exponent))
+            return solutions(base - value ** (1 / exponent), unknown, case) if reached else []
+    raise Undecided(f"the equation for {unknown} has no closed-form solution here")
+
+
+def _with_square_root(factor: Form, position: int, unknown: Symbol, case: Case) -> list[Expr]:
+    """Square a + b r = 0, and keep the roots at which a and b have opposite signs."""
+    ring = case.ring
+    first, second = factor.coefficients(position)
+    squared = first * first - second * second * ring.relations[position][1]
+    if position in squared.positions() or not case.domain.is_nonnegative(ring.atoms[position]):
+        raise Undecided(f"the equation for {unknown} has no closed-form solution here")
+    opposite = -ring.expr(first * second)
+    return [
+        root
+        for root in solutions(ring.expr(squared), unknown, case)
+        if case.positive(substitute(opposite, {unknown: root}), strict=False)
+    ]
+
+
+def _is_defined(gap: Expr, unknown: Symbol, root: Expr, case: Case) -> bool:
+    for node in gap.atoms(Pow, log):
+        if unknown not in free_names(node.args[0]) or not free_names(node) <= free_names(gap):
+            continue
+        try:
+            inside = case.ring.normal(substitute(node.args[0], {unknown: root}))
+        except Undefined:
+            return False
+        if isinstance(node, log) or not case.domain.is_integer(node.exp):
+            if not case.positive(inside, strict=isinstance(node, log) or not case.domain.is_positive(node.exp)):
+                return False
+        elif not case.domain.is_nonnegative(node.exp):
+            if inside == 0:
+                return False
+            case.nonzero(inside)
+    return True

@@ -1,0 +1,102 @@
+"""What a macro customarily means, for a text whose preamble is not at hand."""
+
+import re
+
+GREEK = (
+    "alpha|beta|gamma|delta|varepsilon|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|varphi|phi|chi|psi"
+    "|omega|Gamma|Delta|Theta|Lambda|Sigma|Phi|Psi|Omega"
+)
+_LETTER = f"({GREEK}|eps|[A-Za-z])"
+
+# Macros of common packages, whose meaning is not in doubt.
+_STANDARD = {
+    "ensuremath": "#1",
+    "xspace": "",
+    "protect": "",
+    "relax": "",
+    "nicefrac": r"\frac{#1}{#2}",
+    "sfrac": r"\frac{#1}{#2}",
+    "cfrac": r"\frac{#1}{#2}",
+    "mathbbm": r"\mathbb",
+    "mathds": r"\mathbb",
+    "symbf": r"\mathbf",
+    "widebar": r"\overline",
+    "qty": "",
+    "dd": r"\mathrm{d}",
+    "dv": r"\frac{d #1}{d #2}",
+    "pdv": r"\frac{\partial #1}{\partial #2}",
+}
+_CUSTOMARY = {
+    name: meaning
+    for names, meaning in {
+        "E EE Ex Expect Expec expect expec Ebb bbE ev": r"\mathbb{E}",
+        "Var var V VV Vr": r"\operatorname{Var}",
+        "Cov cov": r"\operatorname{Cov}",
+        "Corr corr Cor cor": r"\operatorname{Corr}",
+        "SD sd": r"\operatorname{SD}",
+        "Bias bias": r"\operatorname{Bias}",
+        "MSE mse": r"\operatorname{MSE}",
+        "Prob prob PP pr bbP": r"\Pr",
+        "tr Tr trace": r"\operatorname{tr}",
+        "R RR Reals reals Real bbR": r"\mathbb{R}",
+        "N Normal normal Norm": r"\mathcal{N}",
+        "T tp transpose trans tran": r"^{\top}",
+        "inv": "^{-1}",
+        "given": r"\mid",
+        "eps veps": r"\epsilon",
+        "iid simiid iidsim distiid": r"\overset{iid}{\sim}",
+        "defeq eqdef": ":=",
+        "indep ind": r"\perp",
+        "half": r"\frac{1}{2}",
+        "sumin sumn": r"\sum_{i=1}^{n}",
+        "sumjn": r"\sum_{j=1}^{n}",
+        "prodin prodn": r"\prod_{i=1}^{n}",
+        "norm": r"\left\| #1 \right\|",
+        "abs": r"\left| #1 \right|",
+        "paren parens": r"\left( #1 \right)",
+        "pd pderiv": r"\frac{\partial #1}{\partial #2}",
+        "deriv": r"\frac{d #1}{d #2}",
+        "vect mat bvec bs mb": r"\boldsymbol{#1}",
+        "wh": r"\hat",
+        "wt": r"\tilde",
+        "ol": r"\bar",
+    }.items()
+    for name in names.split()
+}
+_ACCENTED = re.compile(f"{_LETTER}(hat|bar|tilde)")
+_ACCENT_FIRST = re.compile(f"(hat|bar|tilde){_LETTER}")
+_BOLD = re.compile(f"(?:b|bf|bm|v|vec|m){_LETTER}|{_LETTER}(?:vec|bf)")
+# Commands of LaTeX itself that look like one of the patterns above.
+_BUILT_IN = frozenset(["bf", "bm", "mp", "mu", "beta", "hbar", "vec", "vphi", "bpi"])
+
+
+def default_meaning(name: str, document: str) -> tuple[str, bool] | None:
+    """The text that the macro stands for, and whether a package fixes it."""
+    if name in _STANDARD:
+        return _STANDARD[name], True
+    if name in _CUSTOMARY:
+        return _CUSTOMARY[name], False
+    if name in _BUILT_IN:
+        return None
+    if match := _ACCENTED.fullmatch(name):
+        return _accented(match[2], match[1], document), False
+    if match := _ACCENT_FIRST.fullmatch(name):
+        return _accented(match[1], match[2], document), False
+    if match := _BOLD.fullmatch(name):
+        return rf"\boldsymbol{{{_spelled(match[1] or match[2])}}}", False
+    return None
+
+
+def _accented(accent: str, letter: str, document: str) -> str:
+    r"""\xbar is the mean of X in a text that writes that mean out, and never the mean of x."""
+
+    def written_out(letter: str) -> bool:
+        return bool(re.search(rf"\\(bar|overline)\s*\{{?{letter}", document))
+
+    if accent == "bar" and len(letter) == 1 and written_out(letter.upper()) and not written_out(letter):
+        letter = letter.upper()
+    return rf"\{accent}{{{_spelled(letter)}}}"
+
+
+def _spelled(letter: str) -> str:
+    return letter if len(letter) == 1 else rf"\{letter}"

@@ -1,0 +1,101 @@
+"""Following the argument of a text: whether each formula restricts, supposes, defines or claims."""
+
+import re
+
+from symest.documents.context import declarations
+from symest.documents.context.knowledge import doubt
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.trees import is_estimate, is_zero, key_of, moment_call, names_in, number
+from symest.documents.verdicts import claims, hypotheses, naming
+from symest.documents.verdicts.chain import JUDGED, equation_at
+from symest.documents.verdicts.chain_context import ChainContext
+from symest.documents.verdicts.solving import is_slope, sets_to_zero
+from symest.documents.verdicts.step_result import StepResult
+
+# Over an equals sign: equal in distribution, or a question.
+_NOT_OF_VALUES = re.compile(r"\W*(\\\w+\W*)?([dD?]|law)\W*")
+
+
+def hear(at: ChainContext) -> dict[int, StepResult]:
+    """The result on each step of the chain that deserves one, by its position."""
+    chain, results, first = at.chain, {}, 0
+    if declarations.range_of(chain) or not set(chain.relations) & set(JUDGED):
+        return {}
+    if at.role.qualified and at.inline and at.lone:
+        return {}
+    if hypotheses.is_restriction(at):
+        return hypotheses.restrict(at)
+    while first < len(chain.relations) and not chain.clause.resumes and (opening := _opening(at, first)):
+        results[first] = opening
+        first += 1
+        if opening.verdict != "assumed":
+            break
+    if first < len(chain.relations):
+        results |= claims.rule(at, first)
+    _remember(at, results)
+    return results
+
+
+def _opening(at: ChainContext, position: int) -> StepResult | None:
+    """The result on a step that is no ordinary claim."""
+    equation, sign = equation_at(at.chain, position), at.chain.clause.signs[position]
+    if equation is None or equation.relation != "=":
+        return None
+    if reason := at.run.attempt(sign.typed, "opening"):
+        return StepResult("undecided", reason)
+    if _NOT_OF_VALUES.fullmatch(sign.remark):
+        return StepResult("undecided", "this is not an equation between values")
+    if sign.relation == "=:":
+        equation = WrittenStep(equation.right, equation.left)
+    if position == 0 and _is_set_up(at, equation):
+        last = at.chain.tree(len(at.chain.relations))
+        return at.suppose(WrittenStep(last, equation.left) if is_zero(equation.left) and last else equation)
+    if position == 0 and at.solving.is_linked(at.chain, at.role, at.sentence) and (result := _as_row(at, equation)):
+        return result
+    return (
+        naming.observation(at, equation)
+        or naming.definition(at, equation, position)
+        or hypotheses.hypothesis(at, equation, position)
+    )
+
+
+def _is_set_up(at: ChainContext, equation: WrittenStep) -> bool:
+    """A derivative is set to zero, or a sample moment is matched."""
+    if re.search(r"set|!", at.chain.clause.signs[0].remark) or (sets_to_zero(equation) and at.role.solves):
+        return True
+    mean = declarations.is_simple(equation.left) and any(name.accents == ("bar",) for name in names_in(equation.left))
+    matched = at.lone and at.role.solves and mean
+    return (matched or sets_to_zero(equation)) and not at.checker(ignoring=lambda e: e.provisional).proof(equation)
+
+
+def _as_row(at: ChainContext, equation: WrittenStep) -> StepResult | None:
+    """The result on an equation that is no identity, but comes from those before it."""
+    head, entry = equation.left, declarations.definition(equation.left, equation.right)
+    if is_slope(head) or (at.inline and at.role.supposes) or (moment_call(head) and not at.chain.clause.after_arrow):
+        return None
+    if entry and (entry.kind == "function" or names_in(head)[0].letter not in at.solving.letters(at.knowledge)):
+        return None
+    if at.checker(ignoring=lambda entry: entry.provisional).proof(equation):
+        return None
+    result = at.solving.rule(at.chain, equation, at.background, at.role)
+    if result is None:
+        return None
+    faulty = result.verdict == "refuted" and not result.echo
+    at.row(equation, "set up" if result.verdict == "assumed" else "faulty" if faulty else "derived")
+    if entry and is_estimate(names_in(head)[0]):
+        at.learn(entry)
+    return result
+
+
+def _remember(at: ChainContext, results: dict[int, StepResult]) -> None:
+    """Keep a derivative that may be set to zero, and note the name that an unreadable statement is about."""
+    chain, resumed = at.chain, at.chain.clause.resumes
+    head = at.run.parser.chain(resumed).tree(0) if resumed else chain.tree(0)
+    last = chain.tree(len(chain.relations))
+    if head and last and is_slope(head) and not is_zero(last) and set(chain.relations) == {"="}:
+        at.row(WrittenStep(last, number("0")), "slope")
+    if 0 in results and results[0].verdict == "unreadable" and not resumed and not at.concludes:
+        for side in filter(None, (chain.tree(0), chain.tree(1))):
+            if at.lone or declarations.definition(side, number("0")):
+                at.learn(*(doubt(key_of(name), "is in a statement that could not be read") for name in names_in(side)))
+                break

@@ -1,0 +1,197 @@
+"""Equations that are set up and then solved, row by row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from symest.documents.chains import Chain
+from symest.documents.context.knowledge import Knowledge, TextEntry, premise
+from symest.documents.context.sentence_role import SentenceRole
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.trees import (
+    called,
+    is_estimate,
+    is_mean,
+    is_zero,
+    names_in,
+    parameter_name,
+    relation,
+    unsubscripted,
+    without_accent,
+)
+from symest.documents.verdicts.chain import ChainChecker, CheckRun
+from symest.documents.verdicts.step import Background, StepChecker
+from symest.documents.verdicts.step_result import StepResult
+from symest.notation import Name, Node
+
+MAX_ROWS = 6
+
+
+@dataclass(frozen=True)
+class EquationRow:
+    """The `origin` of a row is one of these:
+
+    slope: a derivative that the text has worked out, and may go on to set to zero;
+    set up: an equation that the text supposes; stated: one that it gives with no sign of why;
+    derived: one that follows from those before it; faulty: one that does not.
+    """
+
+    equation: WrittenStep
+    line: int
+    display: int | None
+    sentence: int
+    origin: str
+
+    @property
+    def opens(self) -> bool:
+        return self.origin in ("slope", "set up", "stated")
+
+
+def is_slope(tree: Node) -> bool:
+    """A first derivative or a gradient."""
+    if tree.kind == "evaluated":
+        return is_slope(tree.children[0])
+    call = called(tree)
+    return len(tree.children) == 2 if tree.kind == "derivative" else call is not None and call.primes == 1
+
+
+def sets_to_zero(equation: WrittenStep) -> bool:
+    left, right = equation.left, equation.right
+    return (is_slope(left) and is_zero(right)) or (is_slope(right) and is_zero(left))
+
+
+class Solving:
+    """The rows that a later row may follow from."""
+
+    def __init__(self, run: CheckRun) -> None:
+        self.run = run
+        self.rows: list[EquationRow] = []
+
+    def add(self, row: EquationRow) -> None:
+        """A derived row takes the place of the one that it came from, unless that one gave a name its value."""
+        last = self.rows[-1] if self.rows else None
+        replaced = last and row.origin == "derived" and not last.opens and not _solved(last.equation)
+        self.rows = [*self.rows[: -1 if replaced else None], row][-MAX_ROWS:]
+
+    def premises(self) -> tuple[TextEntry, ...]:
+        """What has been supposed, for a later chain that leans on it."""
+        optimising = any(row.origin == "slope" or sets_to_zero(row.equation) for row in self.rows)
+        origins = ("set up",) if optimising else ("set up", "derived")
+        rows = [row for row in self.rows if row.origin in origins and not sets_to_zero(row.equation)]
+        return tuple(replace(premise(relation(r.equation.left, "=", r.equation.right)), line=r.line) for r in rows)
+
+    def letters(self, knowledge: Knowledge) -> set[str]:
+        """The letters that the rows could be solved for."""
+        heads = [entry.trees[0] for entry in knowledge.every("function")]
+        sides = [tree for row in self.rows for tree in (row.equation.left, row.equation.right)]
+        return {name.letter for tree in (*sides, *heads) for name in names_in(tree)}
+
+    def is_linked(self, chain: Chain, role: SentenceRole, sentence: int) -> bool:
+        if not self.rows:
+            return False
+        last = self.rows[-1]
+        adjacent = (chain.clause.after_arrow or self._in_same_display(chain)) and sentence - last.sentence <= 1
+        near = last.origin != "slope" and sentence - last.sentence <= 2 and not role.defines
+        return adjacent or near or role.solves
+
+    def awaits_consequence(self, chain: Chain) -> bool:
+        """Whether the row above, in the same display, has set a derivative to zero or is itself derived."""
+        last = self.rows[-1] if self.rows and self._in_same_display(chain) else None
+        return last is not None and (sets_to_zero(last.equation) or not last.opens)
+
+    def _in_same_display(self, chain: Chain) -> bool:
+        return chain.clause.display is not None and chain.clause.display == self.rows[-1].display
+
+    def rule(
+        self, chain: Chain, equation: WrittenStep, background: Background, role: SentenceRole
+    ) -> StepResult | None:
+        """The result on a row that follows, or that is plainly meant to and does not. None leaves it open."""
+        checkers = {rows: _checker(equation, rows, background) for rows in self._choices()}
+        for rows, checker in checkers.items():
+            if result := checker.proof(equation):
+                return self._accepted(equation, _resting_on(rows, result), rows, next(iter(checkers.values())))
+        nearest, whole = next(iter(checkers)), max(checkers, key=len)
+        results = [_resting_on(rows, checkers[rows].rule(equation)) for rows in dict.fromkeys([nearest, whole])]
+        meant = self._is_meant(chain, equation, role)
+        if spared := next((result for result in results if result.verdict != "refuted"), None):
+            return spared if meant or spared.verdict in ("conditional", "proved") else None
+        step = Chain(replace(chain.clause, signs=chain.clause.signs[:1]), chain.parsed[:2])
+        result = ChainChecker(step, 0, checkers[nearest], self.run, None).final_result(0)
+        return _resting_on(nearest, result) if meant or (result.mend and chain.clause.display) else None
+
+    def _accepted(
+        self, equation: WrittenStep, result: StepResult, rows: Sequence[EquationRow], nearest: StepChecker
+    ) -> StepResult:
+        if self.rows[-1].origin == "faulty" and self.rows[-1] not in rows:
+            step_out = nearest.rule(equation)
+            if step_out.verdict == "refuted":
+                reason = "the row before differs from the rows round it, which agree with each other"
+                return replace(step_out, reason=reason, doubts=(), echo=True)
+        if rows[-1].origin == "slope" and (is_zero(equation.left) or is_zero(equation.right)):
+            return replace(result, verdict="assumed", reason="it sets the derivative to zero")
+        return replace(result, reason="it follows from the row before")
+
+    def _is_meant(self, chain: Chain, equation: WrittenStep, role: SentenceRole) -> bool:
+        """Whether the row can only be read as a consequence, and not as one more equation of a system."""
+        last, after_arrow = self.rows[-1], chain.clause.after_arrow
+        if solved := _solved(equation):
+            letters = {name.letter for tree in (last.equation.left, last.equation.right) for name in names_in(tree)}
+            led_to = after_arrow or role.solves or role.mood == "so" or self._in_same_display(chain)
+            return solved.letter in letters and led_to and not (last.opens and _solved(last.equation))
+        zeroed = [row for row in self.rows if row.display == last.display and row.origin == "set up"]
+        if zeroed == [last] and self.awaits_consequence(chain) and is_zero(equation.left):
+            return True
+        single = sum(row.opens for row in self.rows if row.sentence >= last.sentence - 1) <= 2
+        return after_arrow or (single and not last.opens and self._in_same_display(chain))
+
+    def _choices(self) -> Iterator[tuple[EquationRow, ...]]:
+        """The row before; the one before that; each equation that was set up; and the whole system."""
+        sound = [row for row in self.rows if row.origin != "faulty"]
+        singles = [(row,) for row in reversed(sound) if row.opens or self.rows[-1].origin == "faulty"]
+        return iter(dict.fromkeys(rows for rows in ((self.rows[-1],), *singles, tuple(sound)) if rows))
+
+
+def _resting_on(rows: Sequence[EquationRow], result: StepResult) -> StepResult:
+    return replace(result, uses=tuple(sorted({*result.uses, *(row.line for row in rows)})))
+
+
+def _checker(equation: WrittenStep, rows: Sequence[EquationRow], background: Background) -> StepChecker:
+    """A parameter and its estimate are one unknown, and what a theorem says of it is not yet known."""
+    earlier = [row.equation for row in rows]
+    names = dict.fromkeys(
+        n for each in (equation, *earlier) for tree in (each.left, each.right) for n in names_in(tree)
+    )
+    parameters = [name for entry in background.knowledge.every("function") for name in names_in(entry.trees[0])]
+    plain = {name.spelling for name in (*names, *parameters) if not name.accents}
+    target = _solved(equation)
+    estimates = {name.spelling: name for name in names if is_estimate(name)}
+
+    def unknown(entry: TextEntry) -> bool:
+        sought = entry.kind == "meaning" and target is not None and entry.subject == target.spelling
+        return entry.provisional or sought or (entry.kind == "doubt" and entry.subject in estimates)
+
+    knowledge = background.knowledge.without(unknown)
+    for spelling, name in estimates.items():
+        if parameter := _estimated(name, plain):
+            meaning = knowledge.get("meaning", spelling)
+            earlier += (
+                [WrittenStep(parameter, meaning.trees[1])]
+                if meaning and rows[1:] and meaning.trees[0] == name.node
+                else []
+            )
+            knowledge.add(TextEntry("meaning", spelling, (name.node, parameter)))
+    return StepChecker([equation.left, equation.right], Background(knowledge, background.usage), earlier)
+
+
+def _estimated(estimate: Name, parameters: set[str]) -> Node | None:
+    """The parameter under the accent, with or without a label such as MLE."""
+    base = without_accent(estimate)
+    if base.spelling in parameters:
+        return base.node
+    labelled = base.subscript is not None and base.subscript.kind != "number"
+    return unsubscripted(base) if labelled and base.stem in parameters else None
+
+
+def _solved(equation: WrittenStep) -> Name | None:
+    """The name that the row gives a value for."""
+    name = parameter_name(equation.left)
+    return name if name and name not in names_in(equation.right) and not is_mean(name) else None

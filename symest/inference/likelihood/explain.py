@@ -1,0 +1,112 @@
+"""The worked steps of a maximisation, from the stages that its problems gathered."""
+
+from collections.abc import Iterable, Iterator
+
+from sympy import Derivative, Expr, Function, Ge, Le, S
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.values import Listed
+from symest.algebra.numeric.enclosures import Tally
+from symest.errors import Undecided
+from symest.inference.likelihood.maximise.maximisers import Maximisers
+from symest.inference.likelihood.maximise.one_parameter import approximately, in_digits
+from symest.inference.likelihood.maximise.problem import Maximisation, Stage
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.inference.likelihood.model.terms import spread
+from symest.model.specialise import specialise
+from symest.results.steps import Equation, Remark, Step, Tabulation, Text, listing, say
+
+# With more candidates than this, only the best are argued in full.
+MAX_TOLD = 6
+MAX_COMPARED = 30
+
+
+class MaximumExplanation:
+    """Names each function that is maximised, the first time that it is met."""
+
+    def __init__(self, record: LikelihoodRecord) -> None:
+        self.record = record
+        self._names: dict[Expr, Expr] = {}
+        self._told: set[int] = set()
+
+    def opening(self) -> Iterator[Step]:
+        """Counts are shown as they were observed. For other data the formula in the draws comes first."""
+        if self.record.is_observed and any(contribution.counts() for contribution in self.record.contributions):
+            yield from self.record.support_remark()
+        else:
+            with_data = specialise(self.record.log, {}, self.record.data)
+            self._names = dict.fromkeys([self.record.written, with_data], self.record.function())
+            yield from self.record.definition(self.record.function())
+        if self.record.is_observed and self.record.support:
+            limits = list(map(_solved, self.record.support_on_data()))[:MAX_COMPARED]
+            yield Remark(say("For these data that is {}.", listing(limits, " and ")))
+
+    def stages(self, story: Iterable[Stage]) -> Iterator[Step]:
+        for stage in story:
+            if id(stage) not in self._told:
+                self._told.add(id(stage))
+                yield from self._introduce(stage)
+                yield from stage.tell(self._names.get(stage.objective, self.record.function()))
+
+    def _introduce(self, stage: Stage) -> Iterator[Step]:
+        if stage.objective is None or stage.objective in self._names:
+            return
+        name = self._names[stage.objective] = Function(
+            f"ell_{len(set(self._names.values()))}" if self._names else "ell"
+        )(*stage.unknowns)
+        chosen = [unknown for unknown in self.record.unknowns if unknown not in stage.unknowns]
+        reason: Text = (
+            say("the profile, with {} put in", listing(chosen, " and ")) if chosen else "on this part of the region"
+        )
+        if self.record.is_observed and not chosen:
+            reason = "the log-likelihood of the data, less a constant"
+        yield Equation(name, spread(stage.objective), reason, role="definition")
+
+    def argument(self, candidates: list[Maximisers], best: list[Maximisers]) -> Iterator[Step]:
+        yield from self.opening()
+        for candidate in candidates if len(candidates) <= MAX_TOLD else best[:MAX_TOLD]:
+            yield from self.stages(candidate.peak.story)
+        if len(best) < len(candidates):
+            shown = candidates if len(candidates) <= MAX_COMPARED else best[:MAX_COMPARED]
+            headings = (*self.record.unknowns, "log-likelihood, less a constant")
+            yield Tabulation(headings, tuple(map(self._row, shown)), f"comparing the {len(candidates)} candidates")
+
+    def _row(self, candidate: Maximisers) -> tuple[Expr | Text, ...]:
+        values = (candidate.values.get(name) for name in self.record.unknowns)
+        height = candidate.peak.height
+        numeric = not (height.is_infinite or height.is_Rational) and all(
+            isinstance(n, Listed) for n in free_names(height)
+        )
+        return (
+            *("a range" if value is None else approximately(value) for value in values),
+            in_digits(Tally(height), 10) if numeric else height,
+        )
+
+    def equations(self, problem: Maximisation) -> Iterator[Step]:
+        """As far as the argument gets with no data: the equations that are left."""
+        yield from self.opening()
+        yield from self.stages(
+            (*problem.story, Stage(lambda ell: _set_to_zero(ell, problem), problem.objective, problem.unknowns))
+        )
+
+
+def _solved(condition: Boolean) -> Boolean:
+    """105 - N <= 9 as N >= 96."""
+    if isinstance(condition, Ge | Le):
+        start, rest = (condition.gts - condition.lts).as_coeff_Add()
+        slope, name = rest.as_coeff_Mul()
+        if name.is_Symbol:
+            return (Ge if slope > 0 else Le)(name, -start / slope, evaluate=False)
+    return condition
+
+
+def _set_to_zero(ell: Expr, problem: Maximisation) -> Iterator[Step]:
+    try:
+        scores = [spread(differentiate(problem.objective, name)) for name in problem.unknowns]
+    except Undecided:
+        return
+    for name, score in zip(problem.unknowns, scores, strict=True):
+        yield Equation(Derivative(ell, name), score, say("differentiating with respect to {}", name))
+        yield Equation(score, S.Zero, "the likelihood equation", role="supposition")

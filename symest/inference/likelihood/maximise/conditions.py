@@ -1,0 +1,90 @@
+"""What a formula for the maximiser rests on."""
+
+from collections.abc import Iterator
+
+from sympy import Add, Basic, Ge, S, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.reductions import Median
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.domain import Domain
+from symest.errors import DoesNotExist, NotUnique, Undecided
+from symest.inference.likelihood.maximise.crossing import Constraint, KnownSigns
+from symest.inference.likelihood.maximise.maximisers import Maximisers
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.inference.likelihood.model.terms import mentions, settled
+from symest.model.definedness import defined_where
+from symest.model.families import Density
+from symest.model.quantities import is_random
+from symest.results.records import Explanation, Result
+from symest.results.steps import listing, say
+
+AT_THE_ENDS = "The density is taken at the ends of its support too."
+
+
+def with_conditions(
+    value: Basic, best: Maximisers, target: Basic, record: LikelihoodRecord, argue: Explanation
+) -> Result:
+    """The value with its conditions, with what fails only by exception, and with the notes that a reader needs."""
+    known = KnownSigns(Domain(best.peak.facts), {} if record.is_observed else record.totals)
+
+    def unproved(constraints: tuple[Constraint, ...]) -> list[Constraint]:
+        gaps = (
+            Constraint(readable_indices(settled(gap)), signs)
+            for gap, signs in constraints
+            if not mentions(gap, record.names)
+        )
+        return [constraint for constraint in dict.fromkeys(gaps) if known.signs(constraint.gap) & ~constraint.signs]
+
+    feasible, needs, edges = map(unproved, (best.peak.constraints, best.needs, best.edges))
+    exceptional = [c for c in (*feasible, *edges, *(needs if record.is_continuous else ())) if is_random(c.gap)]
+    conditions = [c.condition for c in (*feasible, *needs, *edges) if c not in exceptional]
+    conditions += [condition for name in free_names(target) for condition in best.unique_if.get(name, ())]
+    if S.false in conditions:
+        _refuse_ties(value, argue)
+    notes = (
+        (AT_THE_ENDS,)
+        if any(isinstance(contribution.law, Density) for contribution in record.contributions) and record.support
+        else ()
+    )
+    if record.is_observed:
+        return Result(value, tuple(conditions), notes=notes)
+    conditions += _enough_draws([c for c in (*needs, *edges) if c in exceptional], best, record, argue)
+    defined = (substitute(c, best.values) for c in defined_where(target) if not record.domain.holds(c))
+    generic = tuple(dict.fromkeys((*(c.condition for c in exceptional), *defined, *record.further_conditions())))
+    likely = [c.condition for c in edges if c in exceptional and _may_fail(c, best, record)]
+    limit = say("Unless {}, the maximum is not attained, and the formula gives its limit.", listing(likely, " and "))
+    return Result(value, tuple(conditions), generic=generic, notes=(*notes, limit) if likely else notes)
+
+
+def _refuse_ties(value: Basic, argue: Explanation) -> None:
+    if any(isinstance(part, Median) for part in (value if isinstance(value, Tuple) else [value])):
+        raise NotUnique("the likelihood is greatest at every point between the two middle observations", argue)
+    raise Undecided("the formula for the maximiser does not cover this case", argue)
+
+
+def _may_fail(edge: Constraint, best: Maximisers, record: LikelihoodRecord) -> bool:
+    """With positive probability."""
+    return not record.is_continuous or bool(best.peak.known.signs(edge.gap) & s.NEGATIVE)
+
+
+def _enough_draws(
+    exceptional: list[Constraint], best: Maximisers, record: LikelihoodRecord, argue: Explanation
+) -> Iterator[Boolean]:
+    """A spread about k fitted parameters is always 0 unless there are more than k draws."""
+    for constraint in exceptional if record.is_continuous else ():
+        contributions = [
+            contribution for contribution in record.contributions if contribution.label in free_names(constraint.gap)
+        ]
+        fitted = [
+            name
+            for name in best.values
+            if any(mentions(contribution.log_likelihood(), [name]) for contribution in contributions)
+        ]
+        enough = Ge(Add(*(contribution.size or 1 for contribution in contributions)), len(fitted))
+        if enough is S.false and is_zero(constraint.gap, record.domain):
+            raise DoesNotExist("there are too few draws: the likelihood is unbounded", argue)
+        if len(fitted) > 1 and enough not in (S.true, S.false):
+            yield enough

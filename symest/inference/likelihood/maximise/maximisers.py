@@ -1,0 +1,139 @@
+"""The points of a finished problem, and the values that a function of the parameters takes on them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from sympy import Basic, Expr, Rational, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.numeric.enclosures import Tally, enclose
+from symest.algebra.numeric.numbers import ball
+from symest.algebra.numeric.roots import WORKING_BITS, Root, roots_near
+from symest.algebra.present.tidy import length
+from symest.algebra.signs import sign_sets as s
+from symest.errors import Undecided
+from symest.inference.likelihood.maximise.crossing import Constraint, PowerRing
+from symest.inference.likelihood.maximise.problem import Maximisation, put
+from symest.inference.likelihood.maximise.region import Range
+from symest.inference.likelihood.model.terms import MAX_WRITTEN, count_rows, mentions, settled
+
+MAX_SPELT_OUT = 2000
+LONGEST_FORMULA = 16
+PROBES = (Rational(1, 2), Rational(1, 7), Rational(10, 11))
+
+
+@dataclass(frozen=True)
+class Maximisers:
+    """`values` give the parameters in terms of the `free` ones. Each free one ranges given those before it."""
+
+    peak: Maximisation
+    values: Mapping[Symbol, Expr]
+    free: Mapping[Symbol, Range]
+    # The condition under which each parameter has no other best value.
+    unique_if: Mapping[Symbol, tuple[Boolean, ...]]
+    needs: tuple[Constraint, ...]
+    edges: tuple[Constraint, ...]
+
+    def probes(self) -> Iterator[dict[Symbol, Expr]]:
+        """A few values of the free parameters, from inside their ranges."""
+        for fraction in PROBES:
+            point: dict[Symbol, Expr] = {}
+            for name, span in self.free.items():
+                point[name] = _inside(span.narrowed(point, self.peak.known), fraction)
+            yield point
+
+    def is_attained(self) -> bool:
+        """What the argument needs is checked here too. With no data, whether it can be attained."""
+        if not self.peak.observed:
+            return self.peak.attained and not any(gap.is_Rational and gap <= 0 for gap, _ in self.edges)
+        known = self.peak.known
+        for point in self.probes() if self.free else [{}]:
+            if any(not known.signs(settled(gap)) & signs for gap, signs in put(self.edges, point)):
+                if self.free and any(mentions(gap, self.free) for gap, _ in self.edges):
+                    raise Undecided("the likelihood is level along a line that may leave the parameter space")
+                return False
+            if self.peak.attained and any(
+                not known.signs(settled(gap)) & signs for gap, signs in put(self.needs, point)
+            ):
+                raise Undecided("the likelihood equations are degenerate at these data")
+        return self.peak.attained
+
+
+def resolved(peak: Maximisation) -> Maximisers:
+    values: dict[Symbol, Expr] = {}
+    free: dict[Symbol, Range] = {}
+    unique_if: dict[Symbol, tuple[Boolean, ...]] = {}
+    hats = {choice.label: peak.meanings[choice.label] for choice in peak.choices if choice.label is not None}
+    values |= hats
+    for name, value, alone, label in reversed(peak.choices):
+        if isinstance(value, Range):
+            span = value.narrowed(values, peak.known)
+            single = (
+                len(span.lows) == len(span.highs) == 1
+                and peak.known.signs(span.highs[0].value - span.lows[0].value) == s.ZERO
+            )
+            if not single:
+                free[name] = span
+                continue
+            value = span.lows[0].value
+        inherited = (condition for other in free_names(value) for condition in unique_if.get(other, ()))
+        unique_if[name] = (*inherited, *([] if alone is S.true else [substitute(alone, values)]))
+        value = substitute(value if label is None else label, values)
+        values[name] = settled(value) if peak.observed else value
+    needs, edges = put(peak.needs, values), put(peak.edges, values)
+    return Maximisers(peak, {name: values[name] for name in unique_if}, free, unique_if, needs, edges)
+
+
+def _inside(span: Range, fraction: Rational) -> Expr:
+    if len(span.lows) > 1 or len(span.highs) > 1:
+        raise Undecided("the range over which the likelihood is level has no one formula")
+    low, high = (bounds[0].value if bounds else None for bounds in (span.lows, span.highs))
+    if low is not None and high is not None:
+        return (low if fraction < S.Half else high) if span.lattice else low + fraction * (high - low)
+    distance = fraction.q * (span.lattice.step if span.lattice else 1)
+    if high is not None:
+        return high - distance
+    return (low if low is not None else span.lattice.start if span.lattice else S.Zero) + distance
+
+
+def closed_form(value: Expr) -> Expr:
+    """A function of a root may be fixed by the very equation that the root solves."""
+    roots = value.atoms(Root)
+    if len(roots) == 1 and value not in roots and len((root := roots.pop()).unknowns) == 1:
+        (equation,), name = root.equations, root.unknown
+        if count_rows(equation) <= MAX_WRITTEN:
+            function, equation = value.xreplace({root: name}), write_out(equation)
+            ring = PowerRing(equation, name, function)
+            factors = [
+                factor for factor, times in ring.whole.factors()[1] if times > 0 and _may_vanish(ring, factor, root)
+            ]
+            form = ring.form(function)
+            if len(factors) == 1 and not (bottom := form.bottom % factors[0].top).is_zero():
+                reduced = Form(ring, form.top % factors[0].top) / Form(ring, bottom)
+                if not reduced.depending_on(name) and not _may_vanish(ring, Form(ring, bottom), root):
+                    value = ring.expr(reduced)
+    short = (node for node in value.atoms(Tally) if count_rows(node.formula) <= MAX_SPELT_OUT)
+    return value if value.has(Root) else value.xreplace({node: node.formula for node in short})
+
+
+def as_root(value: Expr, name: Symbol) -> Expr:
+    """A long formula in a root, as one more unknown of that root's equations."""
+    roots = value.atoms(Root)
+    if len(roots) != 1 or length(value) <= LONGEST_FORMULA or value.has(Tally):
+        return value
+    (root,) = roots
+    if len(root.unknowns) > 1 or name == root.unknown:
+        return value
+    equations = [*root.equations, name - value.xreplace({root: root.unknown})]
+    found = roots_near(equations, [root.unknown, name], [ball(part, WORKING_BITS) for part in (root, value)])
+    return found[1] if found else value
+
+
+def _may_vanish(ring: PowerRing, polynomial: Form, root: Root) -> bool:
+    expr: Basic = ring.expr(polynomial)
+    if free_names(expr) - {ring.name}:
+        return True
+    return bool(enclose([expr], {ring.name: root.ball(128)}, 256)[0].contains(0))

@@ -1,0 +1,295 @@
+"""The last unknown, with the data in: every local maximum and every end at which the likelihood may be greatest."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+from sympy import Abs, Basic, Derivative, Expr, Max, Min, Piecewise, S, Sum, Symbol, loggamma
+from sympy.core.relational import Relational
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.expr.reductions import KthSmallest
+from symest.algebra.expr.values import Listed
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.numeric.numbers import ball, decimal_of
+from symest.algebra.numeric.roots import WORKING_BITS, Root, fraction_in
+from symest.algebra.signs.domain import Bound, Domain
+from symest.errors import TooLarge, Undecided
+from symest.inference.likelihood.maximise import zeros as z
+from symest.inference.likelihood.maximise.concavity import Concavity, find_concavity
+from symest.inference.likelihood.maximise.crossing import PowerRing
+from symest.inference.likelihood.maximise.ends import is_singular, value_at
+from symest.inference.likelihood.maximise.problem import Choice, Maximisation
+from symest.inference.likelihood.maximise.profiling import allowed_range, risky_parts
+from symest.inference.likelihood.maximise.region import Lattice, Range, numeric_ends
+from symest.inference.likelihood.maximise.unimodal import neighbour_ratio
+from symest.inference.likelihood.model.terms import (
+    MAX_WRITTEN,
+    count_rows,
+    expand_logs,
+    gathered,
+    settled,
+    shifted_gammas,
+)
+from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
+
+MAX_PIECES = 300
+# Past this many different values, a rational score is not brought over one denominator.
+MAX_FRACTIONS = 25
+MAX_SHOWN = 5
+
+
+class Piece(NamedTuple):
+    """`objective` is smooth from the first of `points` to the last, and has the slopes `signs` between them."""
+
+    objective: Expr
+    points: list[Expr]
+    signs: list[int]
+    why: Words | None = None
+
+
+def along_line(problem: Maximisation) -> list[Maximisation]:
+    (name,) = problem.unknowns
+    span = allowed_range(problem, name)
+    if span is None or not all(isinstance(other, Listed) for other in free_names(problem.objective) - {name}):
+        raise Undecided(f"the likelihood equation for {name} has no closed-form solution, and holds other constants")
+    low, high = numeric_ends(span)
+    order = z.compare(low.value, high.value)
+    if order > 0 or (not order and (low.strict or high.strict)):
+        return []
+    cuts = _breakpoints(problem.objective, name, low.value, high.value) if order else []
+    stretches = pairwise([low.value, *cuts, high.value]) if order else ()
+    pieces = [piece for start, end in stretches if (piece := _piece(problem, name, start, end, whole=not cuts))]
+    told = problem.but(story=problem.telling(lambda ell: _tell(ell, name, pieces, bool(cuts))))
+    if span.lattice:
+        return _on_lattice(told, name, pieces, span.lattice, low, high, cuts)
+    closed = [*cuts, *{end.value for end in (low, high) if not end.strict}]
+    found = [peak for piece in pieces for peak in _peaks(told, name, piece, closed)]
+    if _has_jumps(problem.objective, name) or not order:
+        found += [peak for point in closed if (peak := _exactly_at(told, name, point))]
+    return found
+
+
+def _kinks(expr: Expr, name: Symbol) -> list[Expr]:
+    """What changes sign where the formula changes."""
+    gaps = [node.args[0] for node in expr.atoms(Abs)] + [node.lhs - node.rhs for node in expr.atoms(Relational)]
+    gaps += [a - b for node in expr.atoms(Max, Min, KthSmallest) for a, b in combinations(_rivals(node), 2)]
+    return [gap for gap in gaps if name in free_names(gap)]
+
+
+def _rivals(node: Expr) -> tuple[Expr, ...]:
+    return node.args[1:] if isinstance(node, KthSmallest) else node.args
+
+
+def _cuts(expr: Expr, name: Symbol, low: Expr, high: Expr, gaps: Callable[[Expr, Symbol], list[Expr]]) -> list[Expr]:
+    """Where the formula changes, and between those points the zeros of the `gaps` of each smooth formula."""
+    inner = [x for gap in set(_kinks(expr, name)) for x in _cuts(gap, name, low, high, lambda smooth, _: [smooth])]
+    found = z.ordered(inner, low, high)
+    for start, end in pairwise([low, *found, high]):
+        smooth = _resolved(expr, name, z.between(start, end))
+        found += [x for gap in gaps(smooth, name) if name in free_names(gap) for x in z.zeros(gap, name, start, end)]
+    return z.ordered(found, low, high)
+
+
+def _has_jumps(expr: Expr, name: Symbol) -> bool:
+    return any(name in free_names(node) for node in expr.atoms(Relational))
+
+
+def _breakpoints(objective: Expr, name: Symbol, low: Expr, high: Expr) -> list[Expr]:
+    domain = z.interval(name, low, high)
+    if not _kinks(objective, name) and all(map(domain.is_nonzero, risky_parts(objective, name))):
+        return []
+    if count_rows(objective) > MAX_PIECES:
+        raise TooLarge(f"a likelihood that is not smooth is maximised for at most {MAX_PIECES} different values")
+    return _cuts(write_out(objective), name, low, high, risky_parts)
+
+
+def _resolved(expr: Expr, name: Symbol, point: Expr) -> Expr:
+    """The formula that holds around `point`."""
+
+    def chosen(node: Basic) -> Basic:
+        if not isinstance(node, Abs | Max | Min | KthSmallest | Relational) or name not in free_names(node):
+            return node
+        there = substitute(node, {name: point})
+        if isinstance(node, Abs):
+            return node.args[0] * z.compare(substitute(node.args[0], {name: point}), S.Zero)
+        if isinstance(node, Relational):
+            return there
+        return next(arg for arg in _rivals(node) if not z.compare(substitute(arg, {name: point}), there))
+
+    return rewrite(expr, chosen)
+
+
+def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bool) -> Piece | None:
+    """None where the likelihood is 0."""
+    objective, domain = problem.objective, z.interval(name, low, high)
+    if not whole or _kinks(objective, name):
+        objective = _resolved(write_out(objective), name, z.between(low, high))
+        if is_singular(objective):
+            return None
+        objective = gathered(expand_logs(objective, problem.names, domain), problem.names, domain)
+    if objective.has(Piecewise):
+        raise Undecided("the likelihood has cases that do not depend on the parameter alone")
+    lattice = problem.lattices.get(name)
+    ratio = neighbour_ratio(objective, name, lattice.step) if lattice and whole and objective.has(loggamma) else None
+    if lattice and ratio is not None:
+        # The ratio compares a point with the one before, so it starts one step in.
+        start = low + lattice.step / 2
+        points = [start, *z.zeros(ratio - 1, name, start, high), high]
+        signs = z.signs_between(ratio - 1, name, points)
+        return Piece(objective, [low, *points[1:]], signs, say("the ratio of neighbouring likelihoods is {}", ratio))
+    if any(total.has(loggamma) for total in objective.atoms(Sum)) or len(objective.atoms(loggamma)) > 1:
+        objective = shifted_gammas(write_out(objective), name) if count_rows(objective) <= MAX_PIECES else objective
+    score = differentiate(objective, name)
+    if name not in free_names(score):
+        return Piece(objective, [low, high], [z.compare(score, S.Zero)])
+    plain = z.is_rational_in(score, name) and count_rows(score) <= MAX_FRACTIONS
+    return _smooth_piece(objective, score, name, low, high, None if plain or not whole else find_concavity(problem))
+
+
+def _smooth_piece(
+    objective: Expr, score: Expr, name: Symbol, low: Expr, high: Expr, concave: Concavity | None
+) -> Piece:
+    if count_rows(score) <= (MAX_FRACTIONS if z.is_rational_in(score, name) else 1):
+        score = write_out(score)
+        if PowerRing(score, name).whole.is_zero:
+            return Piece(objective, [low, high], [0])
+    if concave:
+        try:
+            top = z.lone_zero(score, name, low, high, -1, concave.weight == 1)
+        except Undecided:
+            if concave.weight is not None:
+                top = z.lone_zero(score * concave.weight, name, low, high, -1)
+            else:
+                return _smooth_piece(objective, score, name, low, high, None)
+        points = [low, high] if top is None else [low, top, high]
+        return Piece(objective, points, z.signs_between(score, name, points), concave.why)
+    try:
+        turns = (z.zeros_by_subdivision if score.has(Sum) else z.zeros)(score, name, low, high)
+    except Undecided:
+        if not score.has(Sum):
+            turns = z.zeros_by_subdivision(score, name, low, high)
+        elif count_rows(score) <= MAX_FRACTIONS and z.is_rational_in(write_out(score), name, exponential=True):
+            turns = z.zeros(write_out(score), name, low, high)
+        else:
+            raise
+    return Piece(objective, [low, *turns, high], z.signs_between(score, name, [low, *turns, high]))
+
+
+def _peaks(problem: Maximisation, name: Symbol, piece: Piece, closed: list[Expr]) -> Iterator[Maximisation]:
+    points, signs, smooth = piece.points, piece.signs, problem.but(objective=piece.objective)
+    if signs == [0]:
+        continuous = not _has_jumps(problem.objective, name)
+        lows, highs = ((Bound(x, not (continuous and x in closed)),) * (not x.is_infinite) for x in points)
+        level = smooth.at({name: z.between(*points)}).deferred
+        yield problem.choosing(Choice(name, Range(lows, highs)), deferred=level)
+        return
+    tops = [x for x, around in zip(points[1:-1], pairwise(signs), strict=True) if around == (1, -1)]
+    for top, twin in zip(tops, _twins(piece.objective, name, tops), strict=True):
+        yield problem.at({name: top}, deferred=smooth.at({name: twin}).deferred)
+    for end, slope, side in ((points[0], signs[0], 1), (points[-1], signs[-1], -1)):
+        if slope == -side:
+            limit = cache(_limit_of(problem, piece.objective, name, end, side))
+            attained = end in closed and not limit().is_infinite
+            if attained and _has_jumps(problem.objective, name):
+                there = _exactly_at(problem, name, end)
+                if there and not z.compare(settled(there.height), limit()):
+                    continue
+                attained = False
+            yield problem.at({name: end}, deferred=limit, attained=problem.attained and attained)
+
+
+def _limit_of(problem: Maximisation, objective: Expr, name: Symbol, end: Expr, side: int) -> Callable[[], Expr]:
+    return problem.deferred or (lambda: value_at(objective, name, end, side))
+
+
+def _twins(objective: Expr, name: Symbol, tops: list[Expr]) -> list[Expr]:
+    """For each maximum, one that is exactly as high: its mirror image if the likelihood is symmetric."""
+    if len(tops) > 1 and any(top.has(Root) for top in tops) and count_rows(objective) <= MAX_WRITTEN:
+        sums = {fraction_in(ball(a + b, WORKING_BITS)) for a, b in zip(tops, reversed(tops), strict=True)}
+        if len(sums) == 1 and None not in sums:
+            written = write_out(objective)
+            if is_zero(substitute(written, {name: sums.pop() - name}) - written, Domain()):
+                return [tops[min(k, len(tops) - 1 - k)] for k in range(len(tops))]
+    return tops
+
+
+def _exactly_at(problem: Maximisation, name: Symbol, point: Expr) -> Maximisation | None:
+    """None where the likelihood is 0."""
+    formula = (
+        _resolved(write_out(problem.objective), name, point)
+        if _has_jumps(problem.objective, name)
+        else problem.objective
+    )
+    height = S.NegativeInfinity if is_singular(formula) else value_at(formula, name, point, 1)
+    if height is S.NegativeInfinity:
+        return None
+    return problem.at(
+        {name: point},
+        deferred=problem.deferred or (lambda: height),
+        attained=problem.attained and not height.is_infinite,
+    )
+
+
+def _on_lattice(
+    problem: Maximisation,
+    name: Symbol,
+    pieces: list[Piece],
+    lattice: Lattice,
+    low: Bound,
+    high: Bound,
+    cuts: list[Expr],
+) -> list[Maximisation]:
+    """The best point of a lattice is next to a local maximum, a breakpoint or an end."""
+    near, found = [*cuts, *([] if pieces else [low.value])], []
+    for piece in pieces:
+        signs = [1, *piece.signs, -1]
+        near += [x for x, around in zip(piece.points, pairwise(signs), strict=True) if around[0] >= 0 >= around[1]]
+        for end, slope, side in ((piece.points[0], signs[1], 1), (piece.points[-1], signs[-2], -1)):
+            if end.is_infinite and not slope:
+                raise Undecided(f"the likelihood is level for all large {name}")
+            if end.is_infinite and slope == -side:
+                found.append(
+                    problem.at(
+                        {name: end}, deferred=_limit_of(problem, piece.objective, name, end, side), attained=False
+                    )
+                )
+    floors = {lattice.rounded(x, -1, Domain()) for x in near if not x.is_infinite}
+    points = sorted({x + k * lattice.step for x in floors for k in (-1, 0, 1)})
+    return found + [peak for x in points if low.value <= x <= high.value and (peak := _exactly_at(problem, name, x))]
+
+
+def approximately(point: Expr) -> Basic | str:
+    return f"≈ {in_digits(point, 8)}" if point.has(Root) else point
+
+
+def in_digits(number: Expr, digits: int) -> str:
+    return (decimal_of(number, digits) or "?").replace("-", "−")
+
+
+def _tell_slope(ell: Expr, name: Symbol, score: Expr) -> Iterator[Step]:
+    """A short rational score is brought over one denominator, which shows the polynomial that is solved."""
+    yield Equation(Derivative(ell, name), score, say("differentiating with respect to {}", name))
+    if z.is_rational_in(score, name) and count_rows(score) <= MAX_SHOWN:
+        ring = PowerRing(write_out(score), name)
+        if (factored := ring.factored(ring.whole)) != score and len(ring.whole.top) <= 2 * MAX_SHOWN:
+            yield Equation(None, factored, "over one denominator", role="supposition")
+
+
+def _tell(ell: Expr, name: Symbol, pieces: list[Piece], broken: bool) -> Iterator[Step]:
+    if broken:
+        yield Remark(say("{} is smooth between the points where its formula changes or has no value.", ell))
+    elif pieces and len(pieces[0].objective.atoms(loggamma)) < 4:
+        yield from _tell_slope(ell, name, differentiate(pieces[0].objective, name))
+    for piece in pieces:
+        if piece.why:
+            yield Remark(say("The slope of {} changes sign only where the table shows, since {}.", ell, piece.why))
+    if not any(piece.why for piece in pieces):
+        yield Remark("Finding all the zeros of the derivative, and its sign between them, gives this table.")
+    moves = {1: "increases", -1: "decreases", 0: "is constant"}
+    stretches = (row for piece in pieces for row in zip(pairwise(piece.points), piece.signs, strict=True))
+    rows = tuple((approximately(start), approximately(end), moves[sign]) for (start, end), sign in stretches)
+    yield Tabulation((say("from {}", name), "to", ell), rows, "from the sign of the slope")

@@ -1,0 +1,1 @@
+"""The likelihood of what is observed, as a function of the unknowns."""

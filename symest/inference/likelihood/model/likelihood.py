@@ -1,0 +1,304 @@
+"""The likelihood of the samples in a question: its unknowns, where they may lie, and its statistics."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Function,
+    Gt,
+    Mul,
+    Ne,
+    Not,
+    Or,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    default_sort_key,
+    log,
+    preorder_traversal,
+)
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.values import Listed, Values
+from symest.algebra.present.tidy import length
+from symest.algebra.signs.domain import Domain
+from symest.inference.likelihood.model.contribution import Contribution, contributions_of
+from symest.inference.likelihood.model.extremes import through_extremes
+from symest.inference.likelihood.model.terms import (
+    Terms,
+    by_row,
+    expand_logs,
+    joined,
+    mentions,
+    separate,
+    settled,
+    spread,
+)
+from symest.model.context import Context
+from symest.model.families import Density, Mass
+from symest.model.quantities import Estimation, is_random
+from symest.model.specialise import specialise
+from symest.model.variables import POSITION, Definition, label_of
+from symest.results.steps import Equation, Remark, Step, listing, say
+
+
+class LikelihoodRecord:
+    """Everything here is a formula in the draws. `observed` puts the data of the context in.
+
+    The likelihood is exp(`log`) where `support` and `admissible` hold, and 0 elsewhere.
+    """
+
+    def __init__(self, quantity: Estimation, context: Context) -> None:
+        self.contributions = contributions_of(quantity.samples)
+        self.names = quantity.unknowns()
+        self.data: Mapping[str, Values] = context.data
+        self._stated = context.domain(quantity).conditions
+
+    @cached_property
+    def unknowns(self) -> tuple[Symbol, ...]:
+        """The parameters that are estimated, in the order in which the laws mention them."""
+        described = Tuple(*(Tuple(contribution.offset, contribution.law) for contribution in self.contributions))
+        met = [node for node in preorder_traversal(described) if node in self.names]
+        return tuple(dict.fromkeys([*met, *sorted(self.names, key=default_sort_key)]))
+
+    @cached_property
+    def given(self) -> tuple[Boolean, ...]:
+        """What is known whatever the parameters are: sizes, known constants, the fixed part of the support."""
+        fixed = [_for_every(condition) for _, condition in self._on_draws if not mentions(condition, self.names)]
+        return tuple(
+            dict.fromkeys([*(c for c in self._stated if not mentions(c, self.names)), *fixed, *self._positions])
+        )
+
+    @cached_property
+    def _positions(self) -> list[Boolean]:
+        varying = any(
+            contribution.variable.varies or isinstance(contribution.label, Definition)
+            for contribution in self.contributions
+        )
+        return [POSITION >= 1] if varying else []
+
+    @cached_property
+    def space(self) -> tuple[Boolean, ...]:
+        """The parameter space. A condition may hold a term x[EVERY] of known constants."""
+        return tuple(c for c in self._stated if mentions(c, self.names) and not is_random(c))
+
+    @cached_property
+    def moving(self) -> tuple[Boolean, ...]:
+        """The conditions of the support that hold a parameter, on every draw."""
+        return tuple(_for_every(condition) for _, condition in self._on_draws if mentions(condition, self.names))
+
+    @cached_property
+    def support(self) -> tuple[Boolean, ...]:
+        """How the draws confine the parameters, through their extremes where that can be done: theta >= max(X)."""
+        return self._reduced([pair for pair in self._on_draws if mentions(pair[1], self.names)])
+
+    @cached_property
+    def admissible(self) -> tuple[Boolean, ...]:
+        """What the draws must satisfy whatever the parameters are."""
+        fixed = [pair for pair in self._on_draws if not mentions(pair[1], self.names)]
+        return (*self._reduced(fixed), *self._holes())
+
+    def _holes(self) -> Iterator[Boolean]:
+        """Whatever the parameters are, a density may be 0 by a known constant, or within a user's stated support."""
+        for node in (node for node in self.written.atoms(log) if not node.is_number and not is_random(node)):
+            if not mentions(node, self.names) and not self.domain.is_nonzero(node.args[0]):
+                bodies = (part.args[0] if isinstance(part, Sum) else part for part in Add.make_args(self.written))
+                for power in (body.xreplace({node: node + 1}) - body for body in bodies):
+                    if is_random(power := power.expand()) and not mentions(power, self.names):
+                        yield _for_every(Or(Gt(node.args[0], 0), Eq(power, 0)))
+        if any(isinstance(contribution.law, Density | Mass) for contribution in self.contributions):
+            for inside in (node.args[0] for node in self.written.atoms(log) if is_random(node)):
+                if not mentions(inside, self.names) and not self.domain.is_nonzero(inside):
+                    yield _for_every(Ne(inside, 0, evaluate=False))
+
+    @cached_property
+    def domain(self) -> Domain:
+        """The parameters and the draws together, where the likelihood can be positive."""
+        return Domain([*self.given, *self.space, *self.moving])
+
+    @cached_property
+    def written(self) -> Expr:
+        """The log-likelihood as the sum of the draws' log-densities."""
+        return self._expanded[0]
+
+    @cached_property
+    def log(self) -> Expr:
+        """The log-likelihood, constants included, with each sum taken apart."""
+        return spread(self.written)
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The log-likelihood as {function of the parameters: statistic}. The key 1 has the constants.
+
+        A key holds a sum only where parameters and draws cannot be separated, as in the Cauchy family.
+        """
+        return separate(self.written, self.names, self.domain)
+
+    @cached_property
+    def totals(self) -> dict[Expr, Expr]:
+        """Counts have a fixed total, so the last of each sample is given in terms of the others."""
+        counted = ((contribution.counts(), contribution.total_count()) for contribution in self.contributions)
+        return {counts[-1]: total - Add(*counts[:-1]) for counts, total in counted if len(counts) > 1}
+
+    @cached_property
+    def natural_parameters(self) -> Terms | None:
+        """For an exponential family, {statistic: the function of the parameters that multiplies it}; else None."""
+        if self.support or any(map(is_random, self.terms)):
+            return None
+        found: Terms = {}
+        for factor, coefficient in self.terms.items():
+            for term in Add.make_args(substitute(coefficient, self.totals).expand(deep=False)) if factor != 1 else ():
+                statistic = Mul(*filter(is_random, Mul.make_args(term)))
+                if statistic != 1:
+                    found[statistic] = found.get(statistic, S.Zero) + factor * term / statistic
+        return {statistic: natural for statistic, natural in found.items() if natural != 0}
+
+    @property
+    def is_observed(self) -> bool:
+        return all(contribution.label.name in self.data for contribution in self.contributions)
+
+    def observed(self, expr: Basic) -> Basic:
+        """`expr` on the data, with the statistics that hold no parameter worked out."""
+        return settled(specialise(expr, {}, self.data))
+
+    def on_data(self, conditions: Iterable[Boolean]) -> Iterator[Boolean]:
+        """The conditions with the data put in; one on every term becomes one for each different row."""
+        for condition in conditions:
+            condition = specialise(condition, {}, self.data)
+            sizes = [len(name.values) for name in free_names(condition) if isinstance(name, Listed)]
+            if EVERY not in free_names(condition) or not sizes:
+                yield settled(condition)
+            elif not (isinstance(condition, Whole) and Domain().is_integer(condition.args[0])):
+                yield from dict.fromkeys(map(settled, by_row(condition, EVERY, sizes[0])))
+
+    def by_draw(self) -> Iterator[Expr]:
+        """The log-density of each different observation."""
+        for term in Add.make_args(specialise(self.written, {}, self.data)):
+            yield from by_row(term.args[0], POSITION, int(term.args[1][2])) if isinstance(term, Sum) else [term]
+
+    def support_on_data(self) -> tuple[Boolean, ...]:
+        return tuple(self.on_data(self.support))
+
+    def is_admissible(self) -> bool:
+        """False when the data lie outside the part of the support that no parameter moves."""
+        return all(Domain().holds(condition) is not False for condition in self.on_data(self.admissible))
+
+    def further_conditions(self) -> tuple[Boolean, ...]:
+        """What the draws must satisfy beyond lying in their range, such as the total of a multinomial's counts."""
+        return tuple(c for c in self.admissible if isinstance(c, Eq | Ne | Or))
+
+    @property
+    def is_continuous(self) -> bool:
+        return not any(contribution.law.discrete for contribution in self.contributions)
+
+    def is_whole(self, name: Symbol) -> bool:
+        return self.domain.is_integer(name)
+
+    @property
+    def why_a_product(self) -> str:
+        if not all(contribution.independent for contribution in self.contributions):
+            return "from the joint mass function"
+        single = len(self.contributions) == 1 and self.contributions[0].size is None
+        return "from the law of the observation" if single else "the draws are independent"
+
+    def function(self, name: str = "ell") -> Expr:
+        """The name of the log-likelihood in worked steps."""
+        return Function(name)(*self.unknowns)
+
+    def support_remark(self) -> Iterator[Step]:
+        if self.support:
+            each = (substitute(condition, {EVERY: POSITION}) for condition in self.support)
+            yield Remark(say("The likelihood is 0 unless {}.", listing(each, " and ")))
+
+    def definition(self, name: Expr) -> Iterator[Step]:
+        """The steps that introduce the log-likelihood under `name`."""
+        yield from self.support_remark()
+        yield Equation(name, self.written, self.why_a_product, role="definition")
+        if self.log != self.written:
+            yield Equation(None, self.log, "adding up term by term")
+        if length(collected := joined(self.terms)) < length(self.log):
+            yield Equation(None, collected, "collecting terms")
+
+    @cached_property
+    def _expanded(self) -> tuple[Expr, list[tuple[Contribution, Boolean]]]:
+        """An indicator that multiplies a density belongs to its support."""
+        logs, indicated = [], []
+        for contribution in self.contributions:
+            written = self._plain_domain.refine(contribution.log_likelihood())
+            written = (
+                rewrite(written, self._by_cases) if contribution.independent and written.has(Indicator) else written
+            )
+            for node in written.atoms(log):
+                if indicators := [f for f in Mul.make_args(node.args[0]) if isinstance(f, Indicator)]:
+                    indicated += [(contribution, part) for f in indicators for part in And.make_args(f.condition)]
+                    written = written.xreplace({node: log(node.args[0] / Mul(*indicators))})
+            logs.append(expand_logs(written, self.names, self._plain_domain))
+        return Add(*logs), indicated
+
+    def _by_cases(self, node: Basic, domain: Domain | None = None) -> Basic:
+        """The logarithm of a density that has one formula for each set of values, as a sum over those sets."""
+        inside = node.args[0] if isinstance(node, log) else S.One
+        cases = sorted((c for c in inside.atoms(Indicator) if not mentions(c, self.names)), key=default_sort_key)
+        if not cases:
+            return node
+        case, parts = cases[0].condition, []
+        for condition, truth in ((case, S.One), (Not(case), S.Zero)):
+            within = (domain or self._plain_domain).given(condition)
+            formula = within.refine(inside.xreplace({cases[0]: truth}))
+            if isinstance(condition, Eq) and label_of(condition.lhs) is not None:
+                formula = substitute(formula, {condition.lhs: condition.rhs})
+            if formula == 0:
+                return node
+            parts.append((cases[0] if truth else 1 - cases[0]) * self._by_cases(log(formula), within))
+        return Add(*parts)
+
+    @cached_property
+    def _plain_domain(self) -> Domain:
+        return Domain(
+            [
+                *self._stated,
+                *self._positions,
+                *(_for_every(c) for contribution in self.contributions for c in contribution.support()),
+            ]
+        )
+
+    @cached_property
+    def _on_draws(self) -> list[tuple[Contribution, Boolean]]:
+        """A likelihood takes a density at the ends of its support too."""
+        found = [
+            (contribution, condition) for contribution in self.contributions for condition in contribution.support()
+        ] + self._expanded[1]
+        return [
+            (contribution, condition.weak if self._is_moving_end(contribution, condition) else condition)
+            for contribution, condition in found
+            if condition is not S.true
+        ]
+
+    def _is_moving_end(self, contribution: Contribution, condition: Boolean) -> bool:
+        return not contribution.law.discrete and hasattr(condition, "weak") and mentions(condition, self.names)
+
+    def _reduced(self, pairs: list[tuple[Contribution, Boolean]]) -> tuple[Boolean, ...]:
+        found: list[Boolean] = []
+        for contribution in self.contributions:
+            own = [condition for owner, condition in pairs if owner is contribution]
+            found += (
+                own
+                if contribution.size is None
+                else through_extremes(own, contribution.size, self.names, self._plain_domain)
+            )
+        return tuple(map(_for_every, found))
+
+
+def _for_every(condition: Boolean) -> Boolean:
+    if condition.is_Relational:
+        # Renaming an index decides nothing, and SymPy is slow to find that out.
+        return condition.func(*(substitute(side, {POSITION: EVERY}) for side in condition.args), evaluate=False)
+    return substitute(condition, {POSITION: EVERY})

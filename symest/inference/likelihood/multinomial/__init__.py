@@ -1,0 +1,1 @@
+"""The most likely cell probabilities of a table, under constraints on them."""

@@ -1,0 +1,254 @@
+"""A multinomial, or a table, whose cell probabilities are themselves the unknowns."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from math import lcm
+
+from sympy import Add, Expr, Ge, Rational, S, Symbol, Tuple, log
+
+from symest.algebra.signs import sign_sets as s
+from symest.errors import Undecided
+from symest.inference.likelihood.maximise.crossing import Constraint
+from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
+from symest.inference.likelihood.maximise.region import RegionPart
+from symest.inference.likelihood.maximise.search import MaximumSearch
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.inference.likelihood.model.terms import mentions
+from symest.inference.likelihood.multinomial.grid import best_on_grid
+from symest.inference.likelihood.multinomial.isotonic import pooled_cells
+from symest.inference.likelihood.multinomial.kkt import under_constraints
+from symest.inference.likelihood.multinomial.loglinear import MULTIPLIER, find_odds
+from symest.inference.likelihood.multinomial.multipliers import CellConstraint
+from symest.model.populations import MassTable
+from symest.results.steps import Remark, Step, Tabulation, Words, listing, say
+from symest.results.unevaluated import Over
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each probability is an unknown, except that one may be what the others leave."""
+
+    probabilities: tuple[Expr, ...]
+    counts: tuple[Expr, ...]
+    total: Expr
+
+    def row(self, constraint: Constraint) -> CellConstraint | None:
+        """A linear constraint in whole weights, with its constant spread over the cells, since they total 1."""
+        terms = constraint.gap.as_coefficients_dict()
+        if not terms.keys() <= {S.One, *self.probabilities}:
+            return None
+        weights = [terms.get(p, S.Zero) + terms.get(S.One, S.Zero) for p in self.probabilities]
+        scale = lcm(*(weight.q for weight in weights))
+        return CellConstraint(tuple(weight.p * scale // weight.q for weight in weights), int(constraint.strict))
+
+    def rows(self, branch: RegionPart) -> list[CellConstraint] | None:
+        """Those that not every point meets. A strict one has `least` 1."""
+        found = []
+        for constraint in branch.constraints:
+            if (row := self.row(constraint)) is None:
+                return None
+            found += [row, CellConstraint(tuple(-w for w in row.weights))] if constraint.signs == s.ZERO else [row]
+        return [row for row in dict.fromkeys(found) if min(row.weights) < row.least]
+
+    def gap(self, row: CellConstraint) -> Expr:
+        return Add(*(weight * p for weight, p in zip(row.weights, self.probabilities, strict=True)))
+
+    def stage(self, tell: Callable[[Expr], Iterable[Step]]) -> Stage:
+        """With observed counts, the reader is first shown their log-likelihood."""
+        if not all(count.is_Integer for count in self.counts):
+            return Stage(tell)
+        return Stage(tell, self.height(self.probabilities), tuple(p for p in self.probabilities if p.is_Symbol))
+
+    def height(self, contributions: Iterable[Expr]) -> Expr:
+        """SymPy is slow to find that it cannot simplify a logarithm."""
+        pairs = zip(self.counts, contributions, strict=True)
+        return Add(*(count * log(x, evaluate=False) for count, x in pairs if count != 0 and x != 1))
+
+    def peak(self, contributions: list[Expr], rows: list[CellConstraint], observed: bool, tell: Stage) -> Maximisation:
+        strict = (Add(*(w * x for w, x in zip(row.weights, contributions, strict=True))) for row in rows if row.least)
+        return Maximisation(
+            S.Zero,
+            (),
+            (),
+            observed=observed,
+            choices=tuple(Choice(p, x) for p, x in zip(self.probabilities, contributions, strict=True) if p.is_Symbol),
+            story=(tell,),
+            edges=tuple(Constraint(gap, s.POSITIVE) for gap in strict),
+            deferred=lambda: self.height(contributions),
+        )
+
+
+def find_cells(record: LikelihoodRecord) -> Cells | None:
+    contribution, *others = record.contributions
+    if (
+        others
+        or contribution.variable.varies
+        or not (contribution.law.joint or isinstance(contribution.law, MassTable))
+    ):
+        return None
+    probabilities = tuple(contribution.law.probabilities if contribution.law.joint else contribution.law.weights)
+    named = [p for p in probabilities if p in record.names]
+    rest = [p for p in probabilities if p not in record.names]
+    if sorted(named, key=str) != sorted(record.names, key=str) or rest not in ([], [1 - Add(*named)]):
+        return None
+    total = contribution.total_count()
+    if not contribution.law.joint and mentions(contribution.law.values, record.names):
+        return None
+    if not record.is_observed:
+        return Cells(probabilities, tuple(contribution.counts()), total)
+    counts = tuple(
+        record.data[contribution.label.name]
+        if contribution.law.joint
+        else record.observed(Tuple(*contribution.counts()))
+    )
+    possible = all(count.is_Integer and count >= 0 for count in counts) and (
+        Add(*counts) == total or not total.is_number
+    )
+    return Cells(probabilities, counts, Add(*counts)) if possible else None
+
+
+def cell_peaks(cells: Cells, parts: list[RegionPart], observed: bool) -> list[Maximisation] | None:
+    """None where the general search must decide."""
+    systems = [rows for branch in parts if (rows := cells.rows(branch)) is not None]
+    lattices = {branch.lattices.get(p) for branch in parts for p in cells.probabilities if p.is_Symbol}
+    if observed and not systems and len(parts) == 1 and lattices == {None}:
+        return _under_odds(cells, parts[0])
+    if len(systems) < len(parts) or len(lattices) != 1 or cells.total == 0:
+        return None
+    (lattice,) = lattices
+    if not observed:
+        if lattice or len(systems) > 1 or any(min(row.weights) < 0 for row in systems[0]):
+            raise Undecided(
+                "under these restrictions the maximiser has no one formula; it is found from observed counts"
+            )
+        return [_proportions(cells, systems[0], observed)]
+    if lattice:
+        return _on_grid(cells, systems, int(1 / lattice.step)) if lattice.start == 0 and lattice.step.p == 1 else None
+    peaks = [_within(cells, rows) for rows in systems]
+    if None in peaks:
+        return None
+    return [peak for peak, part in zip(peaks, parts, strict=True) if peak and _has_point(cells, part, peak)]
+
+
+def _has_point(cells: Cells, part: RegionPart, peak: Maximisation) -> bool:
+    """A peak on a strict wall was found on the closure of its part, which says nothing if the part is empty."""
+    if all(gap != 0 for gap, _ in peak.edges):
+        return True
+    names = tuple(p for p in cells.probabilities if p.is_Symbol)
+    return bool(MaximumSearch().peaks(Maximisation(S.Zero, names, part.constraints, observed=True)))
+
+
+def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
+    """One product of the probabilities is tied to another, and nothing else binds."""
+    curved = [constraint for constraint in part.constraints if cells.row(constraint) is None]
+    rows = (
+        cells.rows(RegionPart(tuple(constraint for constraint in part.constraints if constraint not in curved))) or []
+    )
+    (gap, signs), *others = curved
+    odds = find_odds(gap, cells.probabilities)
+    if (
+        not odds
+        or others
+        or not signs & s.ZERO
+        or 0 in cells.counts
+        or any(min(row.weights) < 0 or not any(row.weights) for row in rows)
+    ):
+        return None
+    if signs == s.NONNEGATIVE and odds.at(cells.counts) >= 1:
+        return [_proportions(cells, rows, True)]
+    contributions = [count / cells.total for count in odds.fitted(cells.counts)]
+
+    def tell(_: Expr) -> Iterator[Step]:
+        yield Remark(
+            say(
+                "The condition {} is linear in the logarithms of the probabilities, and the Lagrangian is strictly "
+                "concave in them. So its stationary point is the global maximum. There the probabilities are in "
+                "proportion to {}, for the one multiplier {} that meets the condition and leaves them positive.",
+                *(Constraint(gap, s.ZERO).condition, Tuple(*odds.shifted(cells.counts)), MULTIPLIER),
+            )
+        )
+        yield _table(cells, contributions, say("solving for {}", MULTIPLIER))
+
+    return [cells.peak(contributions, rows, True, cells.stage(tell))]
+
+
+def _proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Maximisation:
+    contributions = [count / cells.total for count in cells.counts]
+
+    def tell(_: Expr) -> Iterator[Step]:
+        yield Remark(
+            say(
+                "Let the q be the observed proportions. Since {}, the log-likelihood at p less that at q is at most "
+                "{} times the total of p − q, which is 0. Equality needs p = q, so this is the global maximum.",
+                Ge(Symbol("t") - 1, log(Symbol("t")), evaluate=False).reversed,
+                cells.total,
+            )
+        )
+        yield _table(cells, [Over(count, cells.total) for count in cells.counts], "the observed proportions")
+
+    return cells.peak(contributions, rows, observed, cells.stage(tell))
+
+
+def _table(cells: Cells, contributions: list[Expr], reason: Words | str) -> Tabulation:
+    rows = tuple(zip(cells.probabilities, cells.counts, contributions, strict=True))
+    return Tabulation(("cell", "count", "estimate"), rows, reason)
+
+
+def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
+    counts = list(map(int, cells.counts))
+    if all(sum(w * count for w, count in zip(row.weights, counts, strict=True)) >= 0 for row in rows):
+        return _proportions(cells, rows, True)
+    binding = [CellConstraint(row.weights) for row in rows if min(row.weights) < 0]
+    if all(min(row.weights) == -max(row.weights) and len(counts) - row.weights.count(0) == 2 for row in binding):
+        order = [(row.weights.index(min(row.weights)), row.weights.index(max(row.weights))) for row in binding]
+        groups = {cell: group for group in pooled_cells(counts, order) for cell in group}
+        shown = [
+            Over(sum(counts[k] for k in groups[cell]), len(groups[cell]) * cells.total) for cell in range(len(counts))
+        ]
+        contributions, how = (
+            [contribution.value() for contribution in shown],
+            say("cells that would break the order share their counts"),
+        )
+    elif found := under_constraints(counts, binding):
+        contributions = shown = found[0]
+        equalities = (Constraint(cells.gap(row), s.ZERO).condition for row in found[1])
+        how = say("Lagrange multipliers for {}", listing(equalities, " and "))
+    else:
+        return None
+
+    def tell(_: Expr) -> Iterator[Step]:
+        stated = listing((Constraint(cells.gap(row)).condition for row in binding), " and ")
+        yield Remark(
+            say(
+                "Where {}, the observed proportions are not allowed. The log-likelihood is concave and this region is "
+                "convex, so the point that meets the Karush-Kuhn-Tucker conditions is the maximum on it.",
+                stated,
+            )
+        )
+        yield _table(cells, shown, how)
+
+    return cells.peak(contributions, rows, True, cells.stage(tell))
+
+
+def _on_grid(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> list[Maximisation]:
+    points, visits = best_on_grid(list(map(int, cells.counts)), systems, steps)
+
+    def argue(_: Expr) -> Iterator[Step]:
+        yield Remark(
+            say(
+                "The log-likelihood is concave, so Lagrange multipliers from the continuous problem bound it at every "
+                "grid point. Branch and bound tries {} values of single cells, and the bound rules out all the rest. "
+                "Points that are nearly level are compared exactly.",
+                visits,
+            )
+        )
+
+    argument, peaks = cells.stage(argue), []
+    for point in points:
+        contributions = [Rational(x, steps) for x in point]
+        table = _table(
+            cells, contributions, "the best point of the grid" if len(points) == 1 else "one of the best points"
+        )
+        peak = cells.peak(contributions, [], True, Stage(lambda _, table=table: [table]))  # type: ignore[misc]
+        peaks.append(peak.but(story=(argument, *peak.story), deferred=lambda: S.Zero))
+    return peaks

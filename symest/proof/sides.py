@@ -1,0 +1,195 @@
+"""One side of a claim, with its quantities, derivatives and integrals worked out as far as they go."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from sympy import Add, Basic, Derivative, Expr, Indexed, Integral, Product, S, Subs, Sum, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.calculus import Total, add_up, differentiate, integrate
+from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute
+from symest.algebra.expr.conditions import EVERY
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.signs.domain import Domain
+from symest.errors import DoesNotExist, Undecided
+from symest.evaluate import evaluate
+from symest.model.context import Context, Fact
+from symest.model.quantities import Estimation, Quantity, SamplingQuantity
+from symest.model.variables import unfold
+from symest.proof import averages, densities
+from symest.proof.linearity import is_analytic, parts_of
+from symest.results.records import Result
+from symest.results.steps import Step, Text
+
+
+@dataclass(frozen=True)
+class WorkedSide:
+    """`value` equals the side wherever the `conditions` hold. Those in `presupposed` only say that it is defined."""
+
+    value: Basic
+    conditions: tuple[Boolean, ...] = ()
+    presupposed: tuple[Boolean, ...] = ()
+    uses: frozenset[Fact] = frozenset()
+    results: tuple[Result, ...] = ()
+    rules: tuple[Text, ...] = ()
+    obstacle: str = ""
+
+    def steps(self) -> Iterable[Step]:
+        return (step for result in self.results for step in result.explain())
+
+
+@lru_cache(maxsize=1 << 10)
+def work(side: Basic, facts: tuple[Fact, ...], where: tuple[Boolean, ...] = (), closed: bool = False) -> WorkedSide:
+    """With `closed`, integrals and series are evaluated too, on the domain that `where` narrows.
+
+    What is beyond the engine stays as it is. What is proved to have no value raises the error that says so.
+    """
+    worker = Worker(Context(facts), where, closed)
+    value = worker.side(side)
+    return replace(worker.found, value=value)
+
+
+class Worker:
+    def __init__(self, context: Context, where: tuple[Boolean, ...], closed: bool) -> None:
+        self.context, self.where, self.closed = context, where, closed
+        self.found = WorkedSide(Tuple())
+
+    def side(self, written: Basic) -> Basic:
+        expr = averages.without_events(unfold(written))
+        written = written if expr == unfold(written) else expr
+        self._about = expr
+        if expr.has(Quantity) and not expr.has(Derivative, Integral, Subs) and not self._needs_rules(expr):
+            try:
+                return self._calculus(self._evaluated(written))
+            except Undecided as error:
+                self.found = replace(self.found, obstacle=error.message)
+        return self._calculus(expr)
+
+    def note(self, rule: Text = "", uses: Iterable[Fact] = ()) -> None:
+        rules = self.found.rules if not rule or rule in self.found.rules else (*self.found.rules, rule)
+        self.found = replace(self.found, rules=rules, uses=self.found.uses.union(uses))
+
+    @property
+    def domain(self) -> Domain:
+        return self.context.domain(self._about).given(*self.where)
+
+    def ask(self, quantity: Basic, context: Context | None = None) -> Basic | None:
+        """What the engine makes of a quantity, or None if it is beyond it."""
+        try:
+            return self._evaluated(quantity, context)
+        except Undecided as error:
+            self.found = replace(self.found, obstacle=self.found.obstacle or error.message)
+            return None
+
+    def _needs_rules(self, expr: Basic) -> bool:
+        return averages.needs_rules(expr, self.context.facts) or densities.sums_over_all(expr)
+
+    def _evaluated(self, expr: Basic, context: Context | None = None) -> Basic:
+        result = evaluate(expr, context or self.context)
+        if not isinstance(result.value, Basic):
+            raise Undecided("a distribution is not a number")
+        estimators = [evaluate(part, self.context) for part in unfold(expr).atoms(Estimation)]
+        presupposed = [*result.generic, *(c for found in estimators for c in (*found.conditions, *found.generic))]
+        self.found = replace(
+            self.found,
+            conditions=_joined(self.found.conditions, (c for c in result.conditions if c not in presupposed)),
+            presupposed=_joined(self.found.presupposed, presupposed),
+            uses=self.found.uses | (result.uses if context is None else frozenset()),
+            results=(*self.found.results, result) if context is None else self.found.results,
+        )
+        return unfold(result.value)
+
+    def _calculus(self, expr: Basic) -> Basic:
+        """Innermost first."""
+        if not expr.has(Quantity, Derivative, Integral, Subs, Sum) or isinstance(expr, Indexed):
+            return expr
+        if isinstance(expr, Derivative):
+            return self._derivative(expr)
+        if isinstance(expr, Subs):
+            inside = self._calculus(expr.expr)
+            point = dict(zip(expr.variables, map(self._calculus, expr.point), strict=True))
+            return Subs(inside, expr.variables, expr.point) if inside.has(Derivative) else substitute(inside, point)
+        if isinstance(expr, Sum | Integral | Product):
+            return self._binder(expr)
+        if isinstance(expr, Quantity):
+            return self._quantity(expr)
+        return rebuild(expr, map(self._calculus, expr.args))
+
+    def _quantity(self, node: Quantity) -> Basic:
+        if self.found.results and self.found.results[-1].value.has(node):
+            return node
+        if isinstance(node, SamplingQuantity):
+            if not self._needs_rules(node) and not node.has(Derivative, Subs) and (found := self.ask(node)) is not None:
+                return found
+            return averages.by_rules(rebuild(node, map(self._calculus, node.args)), self)
+        found = self.ask(node)
+        return node if found is None else found
+
+    def _derivative(self, node: Derivative) -> Basic:
+        value = self._calculus(node.args[0])
+        for by, order in node.args[1:]:
+            # A name that is written alone may stand for a function that the text describes elsewhere.
+            hidden = value.is_Symbol and not free_names(by) & free_names(value)
+            if hidden or not order.is_Integer or value.has(Quantity):
+                return node
+            try:
+                for _ in range(order):
+                    value = differentiate(value, by)
+            except Undecided as error:
+                self.found = replace(self.found, obstacle=error.message)
+                return node
+        self.note("differentiating")
+        return value
+
+    def _binder(self, node: Expr) -> Basic:
+        body, limits = outermost(node)
+        if not isinstance(node, Product) and (average := densities.as_average(node, self._calculus)) is not None:
+            self.note("the definition of expectation")
+            return self._calculus(average)
+        before = self.found.conditions
+        body = self._calculus(body)
+        self._for_each(limits[0], before)
+        node = bind(type(node), body, (limits[0], *map(self._calculus, limits[1:])))
+        if not self.closed or not _may_close(node):
+            return node
+        if (total := self._total(node)) is not None:
+            self.found = replace(self.found, conditions=_joined(self.found.conditions, total.conditions))
+            return total.value
+        parts = parts_of(node, self.domain) if is_analytic(node) else []
+        return Add(*(factor * self._if_finite(part) for factor, part in parts)) if len(parts) > 1 else node
+
+    def _total(self, node: Expr) -> Total | None:
+        body, (variable, low, high) = outermost(node)
+        try:
+            total = (add_up if isinstance(node, Sum) else integrate)(body, variable, low, high, self.domain)
+        except Undecided as error:
+            self.found = replace(self.found, obstacle=self.found.obstacle or error.message * is_analytic(node))
+            return None
+        self.note("adding up the terms" if isinstance(node, Sum) else "integrating")
+        return total
+
+    def _if_finite(self, part: Expr) -> Expr:
+        """A part of an integral is evaluated only where it surely converges."""
+        try:
+            total = self._total(part)
+        except DoesNotExist:
+            return part
+        sure = total is not None and not total.conditions and not total.value.has(S.Infinity, S.NegativeInfinity)
+        return total.value if total is not None and sure else part
+
+    def _for_each(self, index: Basic, before: tuple[Boolean, ...]) -> None:
+        """A condition that arose inside a sum is needed of each of its terms."""
+        inside = (c if c in before else substitute(c, {index: EVERY}) for c in self.found.conditions)
+        self.found = replace(self.found, conditions=_joined((), inside))
+
+
+def _may_close(node: Expr) -> bool:
+    """A sum of a sequence's terms has no closed form."""
+    body, (index, *ends) = outermost(node)
+    of_terms = any(index in free_names(term) for term in body.atoms(Indexed))
+    return bool(ends) and not (isinstance(node, Product) or of_terms or has_matrices(node))
+
+
+def _joined(first: Iterable[Boolean], second: Iterable[Boolean]) -> tuple[Boolean, ...]:
+    return tuple(dict.fromkeys((*first, *second)))

@@ -1,0 +1,1 @@
+"""A record as the blocks of a document, in no particular format."""

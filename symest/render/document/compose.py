@@ -1,0 +1,226 @@
+"""From a record to the blocks of a document."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sympy import And, Basic, Mod, Rational
+from sympy.core.relational import Relational
+
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import OrderStatistic
+from symest.algebra.numeric.numbers import decimal_of
+from symest.errors import FAULTS
+from symest.model.quantities import is_random
+from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Paragraph, Statements
+from symest.render.document.results import (
+    all_of,
+    counterexample_in_words,
+    distribution_table,
+    proviso,
+    stated,
+    statistic_of,
+)
+from symest.render.document.working import worked
+from symest.render.formula.boxes import Prose, joined
+from symest.render.formula.latex import latex_of
+from symest.render.formula.layout import lay_out
+from symest.render.formula.layout.conditions import SIGNS, related
+from symest.render.formula.layout.core import named
+from symest.render.formula.naming import Naming
+from symest.render.formula.phrases import Phrase, phrase_of, sentence
+from symest.results.marking import Marking
+from symest.results.problem import Problem, Request
+from symest.results.records import Claim, Derivation, Verdict
+from symest.results.solution import Answer, Solution
+from symest.results.steps import Equation, Step, Text
+from symest.results.table import Table
+
+_LABELS = {
+    "none": "It does not exist.", "not-unique": "It is not unique.", "undecided": "Undecided.", "error": "Error.",
+    "proved": "Proved.", "refuted": "Refuted.", "conditional": "True only with a further hypothesis.",
+}  # fmt: skip
+
+
+def blocks_of(record: Any, brief: bool = False) -> list[Block]:
+    """With `brief`, the answers have no steps."""
+    match record:
+        case Solution():
+            return [*_opening(record, brief), *answered(record, brief)]
+        case Answer():
+            return list(answer_blocks(record, None, brief))
+        case Derivation():
+            return list(_derivation(record, brief))
+        case Verdict():
+            missing = [Paragraph(phrase_of("It holds if ", all_of(record.missing), "."))] if record.missing else []
+            steps = () if brief else worked(record.derivation.steps)
+            return [*steps, *_verdict(record.claim, record, record.reason), *missing]
+        case Marking():
+            return list(_marking(record))
+        case Table():
+            return [distribution_table(record)]
+    raise TypeError(f"a {type(record).__name__} cannot be rendered")
+
+
+def posed(problem: Problem) -> Iterator[Block]:
+    return (Paragraph(phrase_of(text)) for text in problem.story)
+
+
+def asked(answer: Answer, request: Any) -> Phrase:
+    """What a `find` or `prove` line asks for."""
+    subject, values = answer.subject, _values(request)
+    if subject is None or isinstance(subject, Rational):
+        return phrase_of("" if subject is None else "Find ", answer.query)
+    what = subject if (statistic := statistic_of(subject)) is None else ("the distribution of ", statistic)
+    return phrase_of("Prove or refute " if isinstance(subject, Claim) else "Find ", what, " " if values else "", values)
+
+
+def part_label(position: int, count: int) -> str:
+    """(a), (b), ...; nothing for the only part."""
+    return f"({chr(ord('a') + position % 26) * (position // 26 + 1)})" if count > 1 else ""
+
+
+def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
+    """The setting and the answers of a solution, with its pictures."""
+    if solution.error and not solution.answers:
+        hint = f" ({solution.error.hint})" if solution.error.hint else ""
+        place = f"Line {solution.error.line}: " if solution.error.line else ""
+        yield Paragraph(sentence((place, solution.error.message, hint)), "Error.")
+    answers = solution.answers
+    if not brief:
+        steps = [*solution.setting, *(answer.steps for answer in answers)]
+        naming = Naming(
+            [answer.subject for answer in answers], steps, solution.problem.definitions if solution.problem else ()
+        )
+        yield from worked((*solution.setting, *naming.definitions()))
+        answers = tuple(map(naming.answer, answers))
+    requests = solution.problem.requests if solution.problem else [None] * len(answers)
+    for position, (answer, request) in enumerate(zip(answers, requests, strict=True)):
+        if not brief:
+            label = part_label(position, len(answers))
+            yield Heading(phrase_of(label and f"{label} ", asked(answer, request)), 2)
+            yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
+        yield from _sparing_the_rest(answer_blocks(answer, request, brief))
+        yield from (figure for figure in solution.figures if figure.after == position)
+
+
+def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
+    try:
+        yield from blocks
+    except FAULTS as error:
+        yield Paragraph(phrase_of(f"Some lines could not be printed ({type(error).__name__})."), "Error.")
+
+
+def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
+    if not brief:
+        yield from _sparing_the_rest(worked(step for step in answer.steps if not _only_restates(step, answer)))
+    if isinstance(answer.subject, Claim):
+        stated_above = request is not None and not brief
+        yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)
+        return
+    found = answer.status in ("exact", "root")
+    if not brief and (found or answer.value is not None):
+        yield Paragraph((), "Answer.")
+    yield from _results(answer, _values(request) or phrase_of("for the data" if request else "for the values given"))
+    if not found:
+        about = (asked(answer, request), ": ", answer.message) if brief else answer.message
+        yield Paragraph(sentence(about), _LABELS[answer.status])
+    elif answer.message:
+        yield Paragraph(sentence(answer.message))
+
+
+def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
+    if problem := solution.problem:
+        if title := problem.title or Path(solution.file).stem.strip("-"):
+            yield Heading(phrase_of(title))
+        yield Statements(problem.statements)
+        yield from () if brief else posed(problem)
+
+
+def _supposed(answer: Answer, request: Any) -> Iterator[str]:
+    """What the steps of one part take for granted: conditions such as n >= 2, or the values that it is solved at."""
+    ranks = answer.subject.atoms(OrderStatistic) if isinstance(answer.subject, Basic) else ()
+    ranges = (condition for rank in sorted(ranks, key=str) for condition in (rank.rank >= 1, rank.rank <= rank.size))
+    conditions = (part for condition in (*answer.conditions, *ranges) for part in And.make_args(condition))
+    for condition in (condition for condition in dict.fromkeys(conditions) if not is_random(condition)):
+        if isinstance(condition, Whole) and condition.args[0].is_Symbol:
+            yield f"{latex_of(condition.args[0])} in integers"
+        elif isinstance(condition, Relational) and not condition.has(Mod):
+            yield latex_of(condition)
+    if isinstance(request, Request) and (answer.value is None or answer.direct):
+        yield from (f"{latex_of(name)} = {latex_of(value)}" for name, value in request.values.items())
+
+
+def _only_restates(step: Step, answer: Answer) -> bool:
+    """Putting the values in is shown with the answer."""
+    return isinstance(step, Equation) and (step.left, step.right, step.role) == (
+        answer.subject,
+        answer.at,
+        "supposition",
+    )
+
+
+def _results(answer: Answer, occasion: Phrase) -> list[Block]:
+    subject, conditions = answer.subject, proviso(answer.conditions)
+    if answer.at is None or (answer.value is not None and answer.at == answer.value):
+        return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
+    if answer.value is None or lay_out(answer.value) == lay_out(subject):
+        return [
+            stated(
+                subject,
+                answer.at,
+                answer.decimal,
+                phrase_of(occasion, ", " if conditions else "", conditions),
+                "supposition",
+            )
+        ]
+    general = stated(subject, answer.value, None, conditions)
+    particular = stated(subject, answer.at, answer.decimal, occasion, "supposition")
+    if isinstance(general, EquationChain) and isinstance(particular, EquationChain) and particular.lines[0].sign == "=":
+        return [EquationChain((*general.lines, replace(particular.lines[0], left=None)))]
+    return [general, particular]
+
+
+def _derivation(derivation: Derivation, brief: bool) -> Iterator[Block]:
+    subject, value = derivation.subject, derivation.value
+    if not brief:
+        naming = Naming([subject], [derivation.steps])
+        subject = naming(subject)
+        yield from (*worked((*naming.definitions(), *naming(derivation.steps))), Paragraph((), "Answer."))
+    yield stated(subject, value, decimal_of(value), proviso(derivation.conditions))
+    yield from (Paragraph(sentence(note)) for note in derivation.notes)
+
+
+def _verdict(
+    claim: Claim, verdict: Verdict | Answer, reason: Text, values: Phrase = (), stated_above: bool = False
+) -> Iterator[Block]:
+    proved, example = verdict.status == "proved", verdict.counterexample
+    said = counterexample_in_words(example) if example else "" if proved and stated_above else reason
+    yield Paragraph(sentence(said), _LABELS[verdict.status])
+    if proved or not stated_above:
+        note = proviso(verdict.conditions) if proved else "false" if verdict.status == "refuted" else "the claim"
+        role: Any = "claim" if proved and not values else "supposition"
+        beside = phrase_of(note, " " if note and values else "", values)
+        yield EquationChain(
+            (EquationLine(lay_out(claim.left), SIGNS[claim.relation], lay_out(claim.right), beside, role),)
+        )
+
+
+def _marking(marking: Marking) -> Iterator[Block]:
+    yield Paragraph(phrase_of(marking.query and f"{marking.query}: ", marking.given), f"{marking.status.title()}.")
+    if marking.message:
+        yield Paragraph(sentence(marking.message))
+    if marking.counterexample and marking.counterexample.values:
+        yield Paragraph(sentence(counterexample_in_words(marking.counterexample, ("this answer", "the right one"))))
+    if marking.status != "correct" and marking.expected is not None:
+        yield Paragraph(phrase_of("The answer is ", marking.expected, "."))
+
+
+def _values(request: Any) -> Phrase:
+    """What follows `at`."""
+    if not isinstance(request, Request) or not (request.values or request.data):
+        return ()
+    pairs = [(lay_out(name), value) for name, value in request.values.items()]
+    pairs += [(named(name), items[0] if len(items) == 1 else items) for name, items in request.data.items()]
+    return phrase_of("for ", joined((related(name, "=", lay_out(value)) for name, value in pairs), Prose(", ")))

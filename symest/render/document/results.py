@@ -1,0 +1,129 @@
+"""How a result is stated: a formula with its decimal, a table, a law, a counterexample."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Context, Decimal
+from itertools import pairwise, starmap
+from typing import Any
+
+from sympy import Basic, Rational, Symbol, Tuple
+
+from symest.algebra.numeric.enclosures import Enclosed
+from symest.algebra.numeric.numbers import decimal_of
+from symest.model.law import Law
+from symest.model.populations import JointTable, MassTable
+from symest.model.quantities import Distribution, Posterior
+from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing
+from symest.render.document.working import role_of
+from symest.render.formula.boxes import DOTS, Box, Fence, Glyph, Level, Prose, Row, Sign, call, joined
+from symest.render.formula.layout import lay_out
+from symest.render.formula.layout.conditions import conjuncts, related
+from symest.render.formula.layout.core import decimal_box
+from symest.render.formula.phrases import Phrase, phrase_of
+from symest.results.records import Counterexample
+from symest.results.steps import Words, listing, say
+from symest.results.table import Table
+
+MAX_ROWS = 120
+_LONGEST = 10**60  # a table gives a probability with a longer denominator as a decimal
+
+
+def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: Any = "claim") -> Block:
+    if isinstance(value, Table):
+        return distribution_table(value, subject, reason)
+    if isinstance(value, Law):
+        return EquationChain((EquationLine(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
+    parts = list(value) if isinstance(value, Tuple) else [value]
+    box = lay_out(value)
+    left = None if lay_out(subject) == box else lay_out(subject)
+    if decimal and not all(part.is_Integer or isinstance(part, Enclosed) for part in parts):
+        box = related(box, *_in_decimals(parts, decimal))
+    return EquationChain((EquationLine(left, "=", box, reason, role_of(role, value) if left else "supposition"),))
+
+
+def statistic_of(subject: Any) -> Basic | None:
+    """The statistic whose unconditional distribution is asked for."""
+    return subject.statistic if isinstance(subject, Distribution) and subject.given is None else None
+
+
+def _distributed(subject: Any) -> Box:
+    if isinstance(subject, Posterior):
+        return related(lay_out(subject.target), "|", Prose("data"))
+    if not isinstance(subject, Distribution):
+        return lay_out(subject)
+    statistic, given = lay_out(subject.statistic), subject.given
+    if given is None:
+        return statistic
+    return related(statistic, "|", joined(map(lay_out, given if isinstance(given, Tuple) else [given])))
+
+
+def _in_decimals(parts: list[Basic], decimal: str) -> tuple[str, Box]:
+    """Six digits, or up to ten where they are the number itself."""
+    numbers = [Decimal(part) for part in decimal.strip("(,)").split(", ")]
+    is_exact = all(map(_is_exactly, numbers, parts))
+    context = Context(prec=10 if is_exact else 6, Emin=-(10**9), Emax=10**9)
+    box = joined(decimal_box(str(context.plus(number))) for number in numbers)
+    return "=" if is_exact else "≈", Fence(box) if len(parts) > 1 else box
+
+
+def _is_exactly(number: Decimal, value: Basic) -> bool:
+    short = len(number.as_tuple().digits) <= 10 and abs(number.adjusted()) < 30
+    return short and value.is_Rational and number.as_integer_ratio() == (value.p, value.q)
+
+
+def distribution_table(table: Table, subject: Any = None, caption: Phrase = ()) -> Listing:
+    headings: tuple[Any, ...] = ("value", "probability")
+    if (statistic := statistic_of(subject)) is not None:
+        letter = Glyph("u" if Symbol("t") in subject.atoms(Symbol) else "t")
+        headings = (letter, call("P", related(lay_out(statistic), "=", letter)))
+    rows = [(DOTS, DOTS) if k is None else (table.value(k), _probability(table, k)) for k in _shown_rows(table)]
+    if len(table) > MAX_ROWS:
+        caption = phrase_of(caption, "; " if caption else "", f"the ends and the likeliest of {len(table):,} values")
+    across = len(table) <= 12 and all(isinstance(p, Rational) and p.q < 10**8 for _, p in rows)
+    cells = [tuple(map(phrase_of, row)) for row in (headings, *rows)]
+    return Listing(tuple(zip(*cells, strict=True)) if across else tuple(cells), not across, caption)
+
+
+def _shown_rows(table: Table) -> Iterator[int | None]:
+    """None stands for rows that are left out."""
+    count = len(table)
+    if count <= MAX_ROWS:
+        yield from range(count)
+        return
+    peak = max(range(count), key=table.weights.__getitem__) if all(type(w) is int for w in table.weights) else 0
+    rows = sorted({*range(4), *range(max(peak - 6, 0), min(peak + 7, count)), *range(count - 4, count)})
+    for before, row in pairwise([-1, *rows]):
+        yield from (None, row) if row > before + 1 else (row,)
+
+
+def _probability(table: Table, row: int) -> Any:
+    probability = table.probability(row)
+    if not probability.is_Rational or probability.q < _LONGEST:
+        return probability
+    return Row((Glyph("≈"), Sign(" "), decimal_box(str(decimal_of(probability, 6)))), Level.RELATION)
+
+
+def counterexample_in_words(
+    counterexample: Counterexample, sides: tuple[str, str] = ("the left side", "the right side")
+) -> Words:
+    values = counterexample.values
+    settings = listing(starmap(_setting, values.items()))
+    outcome = say("{} is {} and {} is {}", sides[0], counterexample.left, sides[1], counterexample.right)
+    return say("with {}, {}", settings, outcome) if values else outcome
+
+
+def _setting(name: Basic, value: Basic) -> Words:
+    if isinstance(value, JointTable) and len(name) == 1:
+        value = MassTable([row[0] for row in value.values], list(value.weights))
+    return say(
+        "{} ~ {}" if isinstance(value, Law) else "{} = {}",
+        name[0] if isinstance(name, Tuple) and len(name) == 1 else name,
+        value,
+    )
+
+
+def all_of(conditions: Iterable[Any]) -> Box:
+    return joined(conjuncts(conditions), Prose(" and "))
+
+
+def proviso(conditions: tuple[Basic, ...]) -> Phrase:
+    return phrase_of("provided that ", all_of(conditions)) if conditions else ()

@@ -1,0 +1,105 @@
+"""The steps of a solution, as blocks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import Any
+
+from sympy import Basic
+
+from symest.algebra.numeric.enclosures import Enclosed
+from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing, Paragraph
+from symest.render.formula.boxes import Box, Digits, Fraction, without_minus
+from symest.render.formula.layout import lay_out
+from symest.render.formula.layout.conditions import SIGNS, related
+from symest.render.formula.phrases import phrase_of, sentence
+from symest.results.steps import Equation, Remark, Step, Tabulation
+
+
+def worked(steps: Iterable[Step]) -> Iterator[Block]:
+    last: Box | None = None
+    run: Any
+    for kind, run in groupby(steps, type):
+        if kind is Equation:
+            lines = list(_lines(run, last))
+            last = lines[-1].right if lines else last
+            yield from _chains(_run_on(lines))
+        else:
+            yield from (_remark(step) if kind is Remark else tabulated(step) for step in run)
+
+
+def _remark(remark: Remark) -> Paragraph:
+    """One that breaks off after a word leads into the next line."""
+    text = phrase_of(remark.text)
+    leads_on = bool(text) and isinstance(text[-1], str) and text[-1].endswith((" is", " are", " gives", " that"))
+    return Paragraph(sentence(text, "" if leads_on else "."))
+
+
+def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[EquationLine]:
+    """A line that reads the same as the one before is left out, and a reason is not given twice running."""
+    unwritten, reason = True, None
+    for equation in equations:
+        if equation.left is not None:
+            last, unwritten = lay_out(equation.left), True
+        line = EquationLine(
+            last if unwritten else None,
+            SIGNS[equation.relation],
+            lay_out(equation.right),
+            phrase_of(equation.reason),
+            role_of(equation.role, equation.left, equation.right),
+        )
+        if line.right != last or line.sign != "=":
+            yield replace(line, reason=("likewise",)) if line.reason and line.reason == reason else line
+            last, unwritten, reason = line.right, False, line.reason
+
+
+def role_of(role: Any, *sides: Any) -> Any:
+    """The first digits of a root are no claim that a reader can check."""
+    return "supposition" if any(isinstance(side, Basic) and side.has(Enclosed) for side in sides) else role
+
+
+def _run_on(lines: list[EquationLine]) -> list[EquationLine]:
+    """Plain arithmetic stays on its line: 26/16 = 13/8."""
+    kept = lines[:1]
+    for before, line in pairwise(lines):
+        if (
+            line.left is None
+            and not (line.reason or before.reason)
+            and line.role == before.role
+            and _is_number(before.right)
+            and _is_number(line.right)
+        ):
+            kept[-1] = replace(kept[-1], right=related(kept[-1].right, line.sign, line.right))
+        else:
+            kept.append(line)
+    return kept
+
+
+def _is_number(box: Box) -> bool:
+    box = without_minus(box) or box
+    parts = (box.top, box.bottom) if isinstance(box, Fraction) else (box,)
+    return all(isinstance(part, Digits) and len(part.digits) < 16 for part in parts)
+
+
+def _chains(lines: list[EquationLine]) -> Iterator[EquationChain]:
+    """Equations of one line each are aligned together. A longer chain stands by itself."""
+    groups: list[list[EquationLine]] = []
+    for line in lines:
+        if line.left is not None or not groups:
+            groups.append([])
+        groups[-1].append(line)
+    for single, run in groupby(groups, lambda group: len(group) == 1):
+        chains = list(run)
+        yield from (
+            [EquationChain(tuple(line for (line,) in chains))]
+            if single
+            else (EquationChain(tuple(chain)) for chain in chains)
+        )
+
+
+def tabulated(table: Tabulation) -> Listing:
+    if table.headings_across:
+        rows = [table.headings, *table.rows]
+    else:
+        rows = [(heading, *row) for heading, row in zip(table.headings, table.rows, strict=True)]
+    return Listing(tuple(tuple(map(phrase_of, row)) for row in rows), table.headings_across, phrase_of(table.reason))

@@ -1,0 +1,1 @@
+"""One formula, laid out as boxes and written as text or LaTeX."""

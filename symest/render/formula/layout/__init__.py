@@ -1,0 +1,37 @@
+"""From a formula to boxes. Each module registers the layout of its own kinds of node."""
+
+from functools import lru_cache
+from typing import Any
+
+from sympy import Basic
+
+from symest.algebra.expr.binders import readable_indices
+from symest.errors import FAULTS
+from symest.render.formula.boxes import Box, Prose, Word, call
+from symest.render.formula.layout import (
+    arithmetic,  # noqa: F401
+    conditions,  # noqa: F401
+    functions,  # noqa: F401
+    laws,  # noqa: F401
+    matrices,  # noqa: F401
+    quantities,  # noqa: F401
+    sums,  # noqa: F401
+)
+from symest.render.formula.layout.core import box_of
+
+
+def lay_out(formula: Any) -> Box:
+    """An expression, a condition, a law, a Fact or a Table, as a textbook would set it."""
+    return _expression(formula) if isinstance(formula, Basic) else box_of(formula)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _expression(formula: Basic) -> Box:
+    try:
+        return box_of(readable_indices(formula))
+    except RecursionError:
+        return Prose("[nested too deeply to print]")
+    except FAULTS:
+        # Written as a call, it is ugly but whole, and the rest of the document is saved.
+        name = type(formula).__name__
+        return call(name, *map(lay_out, formula.args)) if formula.args else Word(name)

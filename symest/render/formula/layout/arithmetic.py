@@ -1,0 +1,210 @@
+"""Sums, products, quotients and powers, evaluated or as a step wrote them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sympy import Add, Basic, Expr, Mul, Pow, Rational, S, Sum
+
+from symest.render.formula.boxes import (
+    TIMES,
+    Box,
+    Digits,
+    Either,
+    Fence,
+    Fraction,
+    Glyph,
+    Level,
+    Radical,
+    Row,
+    Scripts,
+    Sign,
+    fenced,
+    is_large_operator,
+    level_of,
+    negated,
+    raised,
+    without_minus,
+)
+from symest.render.formula.layout.core import box_of
+from symest.render.formula.layout.order import has_minus, ordered_factors, ordered_terms
+from symest.render.formula.layout.sums import mean_box
+from symest.results.unevaluated import Factors, Over, Raised, Terms
+
+# Before a bracket these letters would be read as functions.
+_FUNCTION_LETTERS = "EPILfgFℓγΓπψφΦB"
+
+
+@box_of.register
+def _add(node: Add) -> Box:
+    parts = [term.as_coeff_Mul(rational=True) for term in node.args]
+    common = parts[0][0].q
+    if common > 1 and all(number.q == common and rest.is_Atom for number, rest in parts):
+        top = Add(*(number.p * rest for number, rest in parts))
+        return Fraction(box_of(top), box_of(common))
+    return added(map(box_of, ordered_terms(node.args)))
+
+
+@box_of.register
+def _terms(node: Terms) -> Box:
+    boxes = [
+        Fence(box_of(term)) if term.is_Add and position else box_of(term) for position, term in enumerate(node.args)
+    ]
+    return added(boxes) if boxes else Digits("0")
+
+
+def added(terms: Iterable[Box]) -> Box:
+    parts: list[Box] = []
+    for term in terms:
+        rest = without_minus(term)
+        if not parts:
+            parts.append(fenced(term, Level.SUM))
+        elif rest is not None:
+            parts += [Sign("−"), rest]
+        else:
+            parts += [Sign("+"), Fence(term) if _starts_with_minus(term) else fenced(term, Level.SUM)]
+    return parts[0] if len(parts) == 1 else Row(tuple(parts), Level.SUM)
+
+
+def _starts_with_minus(box: Box) -> bool:
+    return isinstance(box, Row) and (without_minus(box) is not None or _starts_with_minus(box.parts[0]))
+
+
+def multiplied(factors: list[Box]) -> Box:
+    if len(factors) < 2:
+        return factors[0] if factors else Digits("1")
+    factors = [*(fenced(factor, Level.PRODUCT) for factor in factors[:-1]), fenced(factors[-1], Level.OPEN)]
+    parts = factors[:1]
+    for factor in factors[1:]:
+        before = parts[-1]
+        if isinstance(before, Fraction) and not _is_numeral(factor):
+            parts[-1] = Either(before, Fence(before))
+        parts += [Sign("·") if _needs_dot(before, factor) else TIMES, factor]
+    return Row(tuple(parts), min(level_of(parts[-1]), Level.PRODUCT))
+
+
+def _is_numeral(box: Box) -> bool:
+    match box:
+        case Scripts(base=first) | Fraction(top=first) | Row(parts=(first, *_)):
+            return _is_numeral(first)
+    return isinstance(box, Digits)
+
+
+def _needs_dot(before: Box, factor: Box) -> bool:
+    while isinstance(before, Row) and before.level == Level.PRODUCT:
+        before = before.parts[-1]
+    bracket = isinstance(factor.base if isinstance(factor, Scripts) else factor, Fence)
+    like_function = isinstance(before, Glyph) and before.character in _FUNCTION_LETTERS
+    return _is_numeral(factor) or isinstance(factor, Fraction) or (bracket and like_function)
+
+
+@box_of.register
+def _factors(node: Factors) -> Box:
+    if len(node.args) > 1 and node.args[0] is S.NegativeOne:
+        return negated(multiplied(list(map(box_of, node.args[1:]))))
+    boxes = list(map(box_of, node.args))
+    first = without_minus(boxes[0]) if boxes else None
+    return multiplied(boxes) if first is None else negated(multiplied([first, *boxes[1:]]))
+
+
+@box_of.register
+def _over(node: Over) -> Box:
+    top, bottom = map(box_of, node.args)
+    rest = without_minus(top)
+    return Fraction(top, bottom) if rest is None else negated(Fraction(rest, bottom))
+
+
+@box_of.register
+def _raised(node: Raised) -> Box:
+    return _power(*node.args) if node.args[1] != 1 else raised(box_of(node.args[0]), Digits("1"))
+
+
+@box_of.register
+def _product(node: Mul | Pow) -> Box:
+    coefficient, factors = S.One, []
+    for factor in node.args if node.is_Mul else [node]:
+        if factor.is_Rational and (coefficient is S.One or factor is S.NegativeOne):
+            coefficient *= factor
+            continue
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        if base.is_Add and power.is_Integer and all(map(has_minus, base.args)):
+            coefficient, base = coefficient * S.NegativeOne**power, -base
+        factors.append((base, power))
+    coefficient, factors = _under_one_root(*_with_means(coefficient, factors))
+    if coefficient.p < 0:
+        return negated(_quotient(-coefficient, factors))
+    return _quotient(coefficient, factors)
+
+
+@dataclass(frozen=True)
+class _Ready:
+    """A factor that is laid out already."""
+
+    box: Box
+
+
+def _quotient(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> Box:
+    ready = [factor for factor in factors if isinstance(factor[0], _Ready)]
+    factors = ordered_factors(factor for factor in factors if factor not in ready)
+    # A mean or a root goes before the brackets and functions.
+    letters = sum(1 for base, power in factors if base.is_Atom and power.is_Number)
+    factors[letters:letters] = ready
+    top = [_power(base, power) for base, power in factors if not has_minus(power)]
+    bottom = [_power(base, -power) for base, power in factors if has_minus(power)]
+    top[:0] = [box_of(coefficient.p)] * (coefficient.p != 1)
+    bottom[:0] = [box_of(coefficient.q)] * (coefficient.q != 1)
+    if not bottom:
+        return multiplied(top)
+    if len(top) > 1 and isinstance(top[-1], Row) and top[-1].level == Level.SUM and _has_fraction(top[-1]):
+        return multiplied([Fraction(multiplied(top[:-1]), multiplied(bottom)), top[-1]])
+    fraction = Fraction(multiplied(top), multiplied(bottom))
+    if top and is_large_operator(top[-1]) and all(level_of(box) > Level.OPEN for box in bottom):
+        if any(base.has(Sum) for base, power in factors if has_minus(power) and isinstance(base, Basic)):
+            return fraction
+        return Either(Row((Fraction(multiplied(top[:-1]), fraction.bottom), TIMES, top[-1]), Level.OPEN), fraction)
+    return fraction
+
+
+def _has_fraction(row: Row) -> bool:
+    return any(isinstance(part, Fraction) for part in row.parts)
+
+
+def _power(base: Any, power: Expr) -> Box:
+    box = base.box if isinstance(base, _Ready) else box_of(base)
+    return box if power == 1 else Radical(box) if power is S.Half else raised(box, box_of(power))
+
+
+def _with_means(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:
+    """Write a sum over its number of terms as a mean."""
+    factors = list(factors)
+    for position, (base, power) in enumerate(factors):
+        box = mean_box(base) if isinstance(base, Sum) and power.is_Integer else None
+        if box is None:
+            continue
+        size = base.args[1][2]
+        if size.is_Integer:
+            if (coefficient.q if power > 0 else coefficient.p) % size.p ** abs(power.p):
+                continue
+            coefficient *= size**power
+        else:
+            found = next((k for k, (other, _) in enumerate(factors) if other == size), None)
+            if found is None or not factors[found][1].is_Rational or factors[found][1] / power > -1:
+                continue
+            factors[found] = (size, factors[found][1] + power)
+        factors[position] = (_Ready(box), power)
+    return coefficient, [factor for factor in factors if factor[1] != 0]
+
+
+def _under_one_root(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:
+    """SymPy splits 1/√(2π) into √2/(2√π)."""
+    roots = [(base, power) for base, power in factors if abs(power) is S.Half and not isinstance(base, _Ready)]
+    if len(roots) < 2:
+        return coefficient, factors
+    radicand = Mul(*(base ** (2 * power) for base, power in roots if base.is_Integer))
+    if radicand.is_Integer and coefficient.q % radicand == 0:
+        coefficient, radicand = coefficient * radicand, 1 / radicand
+    inside = [(base, 2 * power) for base, power in roots if not base.is_Integer]
+    inside = [(base.base, -power) if base.is_Pow and base.exp == -1 else (base, power) for base, power in inside]
+    side = -1 if radicand.p == 1 and all(power < 0 for _, power in inside) else 1
+    root = Radical(_quotient(radicand**side, [(base, power * side) for base, power in inside]))
+    return coefficient, [*(factor for factor in factors if factor not in roots), (_Ready(root), S(side))]

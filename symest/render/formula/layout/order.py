@@ -1,0 +1,106 @@
+"""The order in which a textbook writes terms and factors: 1 − p, n − 1, np(1 − p), (n − 1)σ²."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sympy import (
+    Basic,
+    Expr,
+    Indexed,
+    Mul,
+    Product,
+    Sum,
+    Symbol,
+    binomial,
+    default_sort_key,
+    exp,
+    harmonic,
+    log,
+    loggamma,
+)
+
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.reductions import Reduction
+from symest.model.quantities import Covariance, Quantity, Variance, is_random
+from symest.model.variables import Definition, Variable, label_of
+from symest.render.formula.layout.core import GREEK
+
+
+def has_minus(term: Expr) -> bool:
+    first = term.args[0] if term.is_Mul else term
+    return bool(first.is_Number and first.is_extended_negative)
+
+
+def ordered_terms(terms: Iterable[Expr]) -> list[Expr]:
+    """By falling degree, but never starting with a minus sign where that can be helped."""
+    ordered = sorted(terms, key=_term_key)
+    first = next((position for position, term in enumerate(ordered) if not has_minus(term)), 0)
+    return [ordered[first], *ordered[:first], *ordered[first + 1 :]]
+
+
+def ordered_factors(factors: Iterable[tuple[Any, Expr]]) -> list[tuple[Any, Expr]]:
+    """Pairs of a base and its exponent."""
+    return sorted(factors, key=lambda factor: (_place(*factor), is_random(factor[0]), _name_key(factor[0])))
+
+
+def _term_key(term: Expr) -> tuple[Any, ...]:
+    powers = [factor.as_base_exp() if factor.is_Pow else (factor, 1) for factor in Mul.make_args(term)]
+    powers = [(base, power) for base, power in powers if not (base.is_Number and _degree(power) is not None)]
+    above = sorted((_name_key(base), -(_degree(power) or 1)) for base, power in powers if (_degree(power) or 1) > 0)
+    below = sorted((_name_key(base), -_degree(power)) for base, power in powers if (_degree(power) or 1) < 0)
+    # The sentinel puts xy before x, and the constant after both.
+    return (*above, ((99,), 0)), tuple(below), not term.is_Number, default_sort_key(term)
+
+
+def _degree(power: Any) -> Any:
+    return power if isinstance(power, int) or power.is_Rational else None
+
+
+def _name_key(base: Basic) -> tuple[Any, ...]:
+    if isinstance(base, Symbol):
+        return 1, _natural(base.name), ()
+    if isinstance(base, Indexed):
+        return 2, _natural(base.base.label.name), default_sort_key(base)
+    kind = 3 if isinstance(base, Variance) else 6 if isinstance(base, Covariance) else 4
+    return (7 if base.is_number else kind), (), default_sort_key(base)
+
+
+def _natural(name: str) -> tuple[str, int, str]:
+    head, _, subscript = name.partition("_")
+    return head, len(subscript), subscript
+
+
+def _is_count(base: Basic) -> bool:
+    return isinstance(base, Symbol) and base.name.partition("_")[0] in ("n", "N", "m", "k", "r")
+
+
+def _place(base: Basic, power: Expr) -> int:
+    if not power.is_Number:
+        return 7 if isinstance(base, Symbol | Indexed) or not base.is_Add else 8
+    if base.is_number and not isinstance(base, log | exp):
+        return 0
+    if _is_count(base) or isinstance(base, binomial):
+        return 1
+    if base.is_Add:
+        return 2 if all(map(_is_count, free_names(base))) and not any(map(_divides, base.args)) else 8
+    label = label_of(base)
+    if label is not None:
+        if isinstance(label, Variable | Definition):
+            return 9
+        return (
+            6
+            if isinstance(base, Indexed)
+            else 3
+            if label.name[0] in "abcd" and label.name[1:2] in "_"
+            else _letter(label)
+        )
+    kinds = ((exp, 11), (Reduction, 9), (Quantity, 12), (Sum | Product | harmonic, 13), (log | loggamma, 14))
+    return next((place for kind, place in kinds if isinstance(base, kind)), 10)
+
+
+def _letter(label: Symbol) -> int:
+    return 4 if label.name.startswith(tuple(GREEK)) else 5
+
+
+def _divides(term: Expr) -> bool:
+    return any(factor.is_Pow and has_minus(factor.exp) for factor in Mul.make_args(term))

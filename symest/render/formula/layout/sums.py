@@ -1,0 +1,122 @@
+"""Sums, products and integrals, and the other statistics of a whole sequence."""
+
+from sympy import Basic, Expr, Indexed, Integral, Product, Sum, Symbol, harmonic
+
+from symest.algebra.expr.binders import fresh_index, outermost, substitute, sum_over
+from symest.algebra.expr.reductions import (
+    CountDistinct,
+    Distinct,
+    KthSmallest,
+    Maximum,
+    Median,
+    Minimum,
+    OrderStatistic,
+    Reduction,
+)
+from symest.algebra.expr.values import Listed
+from symest.model.variables import Definition, Variable, label_of
+from symest.render.formula.boxes import (
+    DOTS,
+    TIMES,
+    Accent,
+    Box,
+    Either,
+    Fence,
+    Glyph,
+    Level,
+    Row,
+    Scripts,
+    Sign,
+    Word,
+    call,
+    fenced,
+    joined,
+)
+from symest.render.formula.layout.core import box_of, subscripted
+
+
+def mean_box(total: Sum) -> Box | None:
+    """X̄, if `total` adds up the whole of a sequence X whose name can take a bar."""
+    if len(total.args) != 2 or total.args[1][2] == 1 or not _is_whole_sequence(*total.args):
+        return None
+    name = box_of(label_of(total.args[0]))
+    return Accent("bar", name) if isinstance(name, Glyph) else None
+
+
+def _is_whole_sequence(term: Expr, limits: Basic) -> bool:
+    return isinstance(term, Indexed) and term.indices == (limits[0],) and _spans(term, *limits)
+
+
+def _spans(term: Expr, index: Symbol, low: Expr, high: Expr) -> bool:
+    """Whether the index runs over all the terms of the sequences in `term`, so that its limits go without saying."""
+    labels = [label_of(draw) for draw in term.atoms(Indexed) if draw.indices == (index,)]
+    sizes = {label.size for label in labels if isinstance(label, Variable | Definition)}
+    sizes |= {len(label.values) for label in labels if isinstance(label, Listed)}
+    # Constants have no size of their own, and a reader takes a bare sum of them to run to n.
+    return low == 1 and bool(labels) and all(size == high for size in sizes or [Symbol("n")])
+
+
+@box_of.register
+def _sum(node: Sum | Product) -> Box:
+    body, (index, low, high) = outermost(node)
+    sign = Glyph("∑" if isinstance(node, Sum) else "∏")
+    head: Box = Scripts(sign, Row((box_of(index), Sign("="), box_of(low)), Level.RELATION), box_of(high))
+    if _spans(body, index, low, high):
+        others = {position for draw in body.atoms(Indexed) for position in draw.indices if not position.is_Number}
+        means = {inner.args[1][0] for inner in body.atoms(Sum) if mean_box(inner)}
+        head = Either(head, sign if others - means <= {index} else Scripts(sign, box_of(index)))
+    return Row((head, TIMES, fenced(box_of(body), Level.OPEN)), Level.OPEN)
+
+
+@box_of.register
+def _harmonic(node: harmonic) -> Box:
+    (count, *order), index = node.args, fresh_index(node)
+    return box_of(sum_over(index ** -(order[0] if order else 1), index, 1, count))
+
+
+@box_of.register
+def _integral(node: Integral) -> Box:
+    body, (variable, *ends) = outermost(node)
+    head = Scripts(Glyph("∫"), *map(box_of, ends)) if len(ends) == 2 else Glyph("∫")
+    differential = Row((Sign(" "), Glyph("d"), box_of(variable)), Level.ATOM)
+    return Row((head, TIMES, Row((fenced(box_of(body), Level.OPEN), differential), Level.OPEN)), Level.OPEN)
+
+
+@box_of.register
+def _extreme(node: Maximum | Minimum) -> Box:
+    name = "max" if isinstance(node, Maximum) else "min"
+    if node.size.is_Integer and node.size <= 3:
+        return call(name, *(_term(node, position) for position in range(1, node.size + 1)))
+    if _is_whole_sequence(*node.args):
+        return call(name, box_of(node.term.base))
+    return call(name, all_terms(node))
+
+
+@box_of.register
+def _summary(node: Median | Distinct) -> Box:
+    name = type(node).__name__.lower()
+    return call(name, box_of(node.term.base) if _is_whole_sequence(*node.args) else all_terms(node))
+
+
+@box_of.register
+def _order_statistic(node: OrderStatistic) -> Box:
+    whole = _is_whole_sequence(*node.args[:2])
+    return subscripted(box_of(node.term.base) if whole else Fence(all_terms(node), "{}"), Fence(box_of(node.rank)))
+
+
+@box_of.register
+def _kth_smallest(node: KthSmallest) -> Box:
+    return Scripts(Fence(joined(map(box_of, node.args[1:])), "{}"), Fence(box_of(node.args[0])))
+
+
+@box_of.register
+def _count_distinct(node: CountDistinct) -> Box:
+    return call(Word("distinct", operator=True), *map(box_of, node.args))
+
+
+def _term(node: Reduction, position: Expr | int) -> Box:
+    return box_of(substitute(node.term, {node.index: node.size * 0 + position}))
+
+
+def all_terms(node: Reduction) -> Box:
+    return joined([_term(node, 1), DOTS, _term(node, node.size)])

@@ -1,0 +1,120 @@
+"""Names in place of long formulas: S² where a question is about the sample variance, and the reader's own S_xx."""
+
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from sympy import Basic, Dummy, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
+
+from symest.algebra.expr.binders import outermost, readable_indices, rewrite, substitute, sum_over
+from symest.model.quantities import has_quantity, is_random
+from symest.model.sequences import Sequence
+from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
+from symest.results.solution import Answer
+from symest.results.steps import Equation
+
+
+class Naming:
+    """`subjects` are what is asked. No name that occurs in `beside` is used."""
+
+    def __init__(
+        self, subjects: Iterable[Any], beside: Iterable[Any] = (), definitions: Iterable[Definition] = ()
+    ) -> None:
+        constants = (name for name in definitions if name.size is None and not is_random(name))
+        self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
+        asked = Tuple(*(formula for subject in subjects for formula in _formulas(subject) if has_quantity(formula)))
+        found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
+        self.names: dict[Variable, Symbol] = {}
+        if found:
+            taken = {
+                name.name for item in (asked, *beside) for formula in _formulas(item) for name in formula.atoms(Symbol)
+            }
+            names = {
+                sample: "S" if len(found) == 1 and "S" not in taken else f"S_{sample.name}"
+                for sample in sorted(found, key=str)
+            }
+            self.names = {sample: Symbol(name) for sample, name in names.items() if name not in taken}
+
+    def definitions(self) -> tuple[Equation, ...]:
+        return tuple(
+            Equation(name**2, _variance_of(sample), "the sample variance", role="definition")
+            for sample, name in self.names.items()
+        )
+
+    def answer(self, answer: Answer) -> Answer:
+        """Its value stays written out, and so do the steps of an identity between sums."""
+        if not (self.names or self.sums) or not any(map(has_quantity, _formulas(answer.subject))):
+            return answer
+        return replace(answer, subject=self(answer.subject), explain=lambda: self(answer.steps))
+
+    def __call__(self, item: Any) -> Any:
+        """A formula, or any step or record of formulas, with the names put in."""
+        if not (self.names or self.sums):
+            return item
+        if isinstance(item, Basic):
+            return rewrite(item, self._named) if item.has(Sum) else item
+        if type(item) is tuple:
+            return tuple(map(self, item))
+        if is_dataclass(item) and not isinstance(item, type):
+            return replace(item, **{field.name: self(getattr(item, field.name)) for field in fields(item)})
+        return item
+
+    def _named(self, node: Basic) -> Basic:
+        if isinstance(node, Sum):
+            return self.sums.get(_canonical(node), node)
+        sample, power, rest = _variance_in(node) if node.is_Mul and not node.is_Matrix else (None, 0, node)
+        return rest * self.names[sample] ** (2 * power) if sample in self.names else node
+
+
+@lru_cache(maxsize=64)
+def _variance_of(sample: Variable) -> Expr:
+    return Sequence(IndexedBase(sample)[POSITION], sample.size).var(1)
+
+
+def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
+    """The sample whose variance is a factor of `product`, its power, and what it multiplies."""
+    for factor in product.args:
+        base, power = factor.as_base_exp()
+        samples = variables_in(base) if isinstance(base, Sum) and power.is_Integer else ()
+        for sample in samples:
+            if sample.size in (None, 1, 2) or not any(label_of(part) == sample for part in base.atoms(IndexedBase)):
+                continue
+            divisor = sample.size - 1
+            if _canonical(base) == _canonical(_variance_of(sample) * divisor):
+                rest = product / factor * divisor**power
+                if _is_divided_by(divisor, abs(power), product if power > 0 else 1 / product):
+                    return sample, power, rest
+    return None, 0, product
+
+
+def _is_divided_by(divisor: Expr, power: Expr, product: Expr) -> bool:
+    if divisor.is_Integer:
+        return product.as_coeff_Mul(rational=True)[0].q % divisor**power == 0
+    return bool((product.as_powers_dict()[divisor] + power).is_nonpositive)
+
+
+@lru_cache(maxsize=1 << 10)
+def _canonical(expr: Basic) -> Basic:
+    """The same whatever its indices are called."""
+
+    def anonymous(node: Basic) -> Basic:
+        if not isinstance(node, Sum):
+            return node
+        (body, (index, *ends)), new = outermost(node), Dummy()
+        return sum_over(substitute(body, {index: new}), new, *ends)
+
+    return readable_indices(rewrite(expr, anonymous))
+
+
+def _formulas(item: Any) -> Iterable[Basic]:
+    if isinstance(item, Basic):
+        return [item]
+    parts = (
+        item
+        if type(item) is tuple
+        else [getattr(item, field.name) for field in fields(item)]
+        if is_dataclass(item)
+        else ()
+    )
+    return [formula for part in parts for formula in _formulas(part)]

@@ -1,0 +1,1 @@
+"""The blocks of a document in each output format."""

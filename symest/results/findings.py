@@ -1,0 +1,113 @@
+"""What the checker finds in a document."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from sympy import Basic
+from sympy.logic.boolalg import Boolean
+
+from symest.errors import InputError
+from symest.results.display import Shown
+from symest.results.records import Counterexample
+from symest.results.steps import Relation, Text
+
+Outcome = Literal["proved", "assumed", "conditional", "undecided", "unreadable", "refuted"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+
+@dataclass(frozen=True)
+class Place:
+    """`length` characters of the line `source`. Lines, columns and a notebook's cells count from 1."""
+
+    file: str
+    line: int
+    column: int
+    cell: int | None = None
+    length: int = 1
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One small edit that makes a step true: `old`, at `place`, becomes `new`."""
+
+    place: Place
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, repr=False)
+class CheckedStep(Shown):
+    """One relation sign of a derivation, at `place`. `written` has the LaTeX of its two sides.
+
+    `blame` is the part of the text at fault. One fault often costs two steps, and the second is an `echo`, which a
+    report does not show again. `missing` has the statements that would settle a conditional step.
+    """
+
+    place: Place
+    written: tuple[str, str]
+    verdict: Outcome
+    reason: Text = ""
+    relation: Relation = "="
+    left: Basic | None = None
+    right: Basic | None = None
+    conditions: tuple[Boolean, ...] = ()
+    uses: tuple[int, ...] = ()
+    counterexample: Counterexample | None = None
+    difference: Text = ""
+    mend: Fix | None = None
+    missing: tuple[str, ...] = ()
+    blame: Place | None = None
+    echo: bool = False
+    displayed: bool = True
+
+    @property
+    def line(self) -> int:
+        return self.place.line
+
+    @property
+    def column(self) -> int:
+        return self.place.column
+
+    @property
+    def cell(self) -> int | None:
+        return self.place.cell
+
+    def __repr__(self) -> str:
+        return f"<line {self.line}: {self.verdict}: {self.written[0]} {self.relation} {self.written[1]}>"
+
+
+@dataclass(frozen=True)
+class Caution:
+    """Something that a reader should know, though it changes no value. A note is not the author's fault."""
+
+    place: Place
+    code: str
+    message: Text
+    level: Literal["warning", "note"] = "warning"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Shown):
+    """The steps of one document in the order of the text, or the `error` that kept it from being read."""
+
+    file: str
+    steps: tuple[CheckedStep, ...] = ()
+    warnings: tuple[Caution, ...] = ()
+    error: InputError | None = None
+    inputs: tuple[Path, ...] = ()  # every file that was read
+
+    def tally(self) -> Counter[Outcome]:
+        return Counter(step.verdict for step in self.steps)
+
+    def exit_status(self, strict: bool = False) -> int:
+        if self.error:
+            return 2
+        verdicts = self.tally().keys()
+        if "refuted" in verdicts:
+            return 1
+        return 3 if strict and verdicts - {"proved", "assumed"} else 0
+
+    __repr__ = Shown.__str__

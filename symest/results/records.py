@@ -1,0 +1,133 @@
+"""What the engine gives back: results, derivations and verdicts."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from sympy import Basic
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.signs.domain import Domain
+from symest.model.context import Context, Fact
+from symest.model.quantities import Quantity
+from symest.results.display import Shown
+from symest.results.steps import Relation, Step, Text
+
+Explanation = Callable[[], Iterable[Step]]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A value (an expression, a Tuple, a matrix, a Table or a Law) that is right wherever all its conditions hold.
+
+    `conditions` go beyond the domain, as n >= 2 does. Where they fail nothing is claimed, and the question is put
+    again with the values in it. `generic` conditions are on the draws, and fail only with probability 0 or where the
+    value is the estimator's limit; so a moment of the value may ignore them, though data may not.
+    `notes` are what the reader must be told even with no steps. `explain` runs only when the steps are read.
+    """
+
+    value: Any
+    conditions: tuple[Boolean, ...] = ()
+    explain: Explanation = tuple
+    generic: tuple[Boolean, ...] = ()
+    notes: tuple[Text, ...] = ()
+    uses: frozenset[Fact] = frozenset()
+
+    @classmethod
+    def resting_on(cls, parts: Iterable["Result"], value: Any, explain: Explanation) -> "Result":
+        """A result with all the conditions, notes and facts of `parts`."""
+        parts = tuple(parts)
+        conditions, generic, notes = (
+            tuple(dict.fromkeys(item for part in parts for item in getattr(part, name)))
+            for name in ("conditions", "generic", "notes")
+        )
+        return cls(value, conditions, explain, generic, notes, frozenset().union(*(part.uses for part in parts)))
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """What a method is asked. It returns a Result, or None if it does not apply, or raises a SymestError.
+
+    After None or Undecided the next method is tried; any other error is the answer.
+    """
+
+    quantity: Quantity  # names unfolded, and inner quantities replaced by their values
+    written: Quantity  # as the reader wrote it, for the steps
+    context: Context  # it has data only when the answer for these very data is wanted
+    ask: Callable[[Basic], Result]  # evaluates any other expression under the same facts, with no data
+    named: Quantity | None = None  # as written, but with the values of the inner quantities
+
+    @cached_property
+    def domain(self) -> Domain:
+        return self.context.domain(self.quantity, self.written)
+
+
+Method = Callable[[Question], Result | None]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Derivation(Shown):
+    """The worked solution of `subject`. Its steps are worked out when they are first read."""
+
+    subject: Basic
+    value: Any
+    conditions: tuple[Boolean, ...] = ()
+    explain: Explanation = tuple
+    notes: tuple[Text, ...] = ()
+    context: Context = field(default_factory=Context)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(self.explain())
+
+    __repr__ = Shown.__str__
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`left relation right`, wherever both sides are defined.
+
+    `defined_where` keeps the denominators and domains as they were written, since SymPy cancels (n - 1)/(n - 1).
+    """
+
+    left: Basic
+    right: Basic
+    relation: Relation = "="
+    defined_where: tuple[Boolean, ...] = ()
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Exact values that satisfy every hypothesis, and what the two sides then are.
+
+    A value is a number, a Tuple for a sequence, a matrix, or a Law for a variable whose law was left open.
+    """
+
+    values: Mapping[Basic, Basic]
+    left: Basic
+    right: Basic
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict(Shown):
+    """Only `symest.proof` makes one. A conditional verdict holds once the `missing` facts are added."""
+
+    claim: Claim
+    status: Literal["proved", "refuted", "conditional", "undecided"]
+    reason: Text = ""
+    conditions: tuple[Boolean, ...] = ()
+    counterexample: Counterexample | None = None
+    missing: tuple[Fact, ...] = ()
+    uses: frozenset[Fact] = frozenset()
+    explain: Explanation = field(default=tuple)
+
+    @cached_property
+    def derivation(self) -> Derivation:
+        return Derivation(self.claim.left, self.claim.right, self.conditions, self.explain)
+
+    def __bool__(self) -> bool:
+        """True only when proved, so false does not mean refuted."""
+        return self.status == "proved"
+
+    __repr__ = Shown.__str__

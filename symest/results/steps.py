@@ -1,0 +1,83 @@
+"""The lines of a worked solution. They are data: renderers only walk them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import Any, Literal
+
+from sympy import Basic
+
+from symest.algebra.expr.exact import exact
+
+Relation = Literal["=", "<", "<=", ">", ">=", "!=", "~", "->", "propto", "approx"]
+
+
+@dataclass(frozen=True)
+class Words:
+    """Prose with formulas in it. Its strings are always text, never markup."""
+
+    parts: tuple[str | Basic, ...]
+
+
+def say(template: str, *fillers: Any) -> Words:
+    """say("the {} are independent", X[i]). A filler is a formula, a string or more Words."""
+    pieces = template.split("{}")
+    assert len(pieces) == len(fillers) + 1, template
+    filled = (f.parts if isinstance(f, Words) else (f if isinstance(f, str) else exact(f),) for f in fillers)
+    parts = chain.from_iterable((piece, *filler) for piece, filler in zip_longest(pieces, filled, fillvalue=()))
+    return Words(tuple(part for part in parts if not isinstance(part, str) or part))
+
+
+Text = str | Words
+
+
+def listing(items: Iterable[Any], between: str = ", ") -> Words:
+    items = list(items)
+    return say(between.join(["{}"] * len(items)), *items)
+
+
+@dataclass(frozen=True)
+class Equation:
+    """`left relation right`, for `reason`. With no `left` it continues the chain from the line before.
+
+    A claim must follow from the problem and the definitions before it. A definition introduces the name on its left,
+    such as l(theta) or S_xx. A supposition is an equation that is being solved, or a value that is put in.
+    """
+
+    left: Basic | None
+    right: Basic
+    reason: Text = ""
+    relation: Relation = "="
+    role: Literal["claim", "definition", "supposition"] = "claim"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A sentence of the argument. Where the solution has already said it, `again` stands in its place."""
+
+    text: Text
+    again: Text | None = None
+
+
+@dataclass(frozen=True)
+class Tabulation:
+    """A table whose cells are formulas or text. With `headings_across`, `headings` head its columns, else its rows."""
+
+    headings: tuple[Basic | Text, ...]
+    rows: tuple[tuple[Basic | Text, ...], ...]
+    reason: Text = ""
+    headings_across: bool = True
+
+
+Step = Equation | Remark | Tabulation
+
+
+def equations(left: Basic, *lines: tuple[Basic, Text]) -> list[Equation]:
+    """A chain from `left` through each (right side, reason), without the lines that change nothing."""
+    steps: list[Equation] = []
+    last = left
+    for right, reason in lines:
+        if right != last:
+            steps.append(Equation(None if steps else left, right, reason))
+            last = right
+    return steps

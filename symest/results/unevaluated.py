@@ -1,0 +1,51 @@
+"""Forms that a worked step shows unevaluated, such as 26/16 or 9·1/16 + 4·3/16. `plain` gives their value."""
+
+from typing import Any
+
+from sympy import Add, Basic, Expr, Mul, Pow
+
+from symest.algebra.expr.binders import rewrite
+from symest.algebra.expr.exact import exact
+
+
+class Unevaluated(Expr):
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, *args: Any) -> "Unevaluated":
+        return Expr.__new__(cls, *map(exact, args))
+
+    def value(self) -> Expr:
+        raise NotImplementedError
+
+
+class Over(Unevaluated):
+    """Over(26, 16): a fraction that is not reduced."""
+
+    def value(self) -> Expr:
+        return self.args[0] / self.args[1]
+
+
+class Terms(Unevaluated):
+    """A sum with its terms in this order. A term with a minus sign prints as a subtraction."""
+
+    def value(self) -> Expr:
+        return Add(*self.args)
+
+
+class Factors(Unevaluated):
+    """A product with its factors in this order."""
+
+    def value(self) -> Expr:
+        return Mul(*self.args)
+
+
+class Raised(Unevaluated):
+    """Raised(base, exponent)."""
+
+    def value(self) -> Expr:
+        return Pow(*self.args)
+
+
+def plain(expr: Basic) -> Basic:
+    return rewrite(expr, lambda node: node.value() if isinstance(node, Unevaluated) else node)

@@ -1,0 +1,159 @@
+"""Choosing a constant: the one that minimises a risk, or the one that solves an equation."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from sympy import And, Eq, Expr, Matrix, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.splitting import by_cases
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.extended import INFINITIES, extended
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.equations import admissible, solutions
+from symest.errors import DoesNotExist, NotUnique, Undecided
+from symest.model.quantities import Argmin, Solve, is_random
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
+from symest.results.unevaluated import Terms
+from symest.sampling.optimise.absolute_error import least_absolute_error
+
+
+def solve(question: Question) -> Result | None:
+    if not isinstance(question.quantity, Solve) or has_matrices(question.quantity):
+        return None
+    equation, unknown = question.quantity.args
+    if equation in (S.true, S.false):
+        raise NotUnique(f"it holds for every {unknown}") if equation else DoesNotExist(f"it holds for no {unknown}")
+    if not isinstance(unknown, Symbol) or not isinstance(equation, Eq):
+        raise Undecided("Solve takes one equation and one name")
+
+    def compute(case: Case) -> Expr:
+        found = _roots(extended(equation.lhs - equation.rhs, case.domain), unknown, case)
+        roots = [root for root in found if admissible(root, unknown, _limits(question.domain), case)]
+        if not roots:
+            raise DoesNotExist(f"no admissible {unknown} solves the equation")
+        if len(roots) > 1 and not case.answers and all(case.domain.is_nonzero(root - roots[0]) for root in roots[1:]):
+            raise NotUnique(f"the solutions are {', '.join(str(tidy(root, case.domain)) for root in roots)}")
+        case.require(len(roots) == 1)
+        return roots[0]
+
+    total = by_cases(compute, question.domain)
+
+    def explain() -> Iterator[Step]:
+        yield Equation(equation.lhs, equation.rhs, "the equation to solve", role="supposition")
+        yield Equation(unknown, total.value, "its only solution", role="supposition")
+
+    return Result(total.value, total.conditions, explain)
+
+
+def _roots(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
+    """Each formula is solved apart, and a root counts where its formula applies."""
+    if not isinstance(gap, Piecewise) or not any(unknown in free_names(condition) for _, condition in gap.args):
+        return solutions(_finite_case(gap, unknown, case), unknown, case)
+    roots: list[Expr] = []
+    earlier: list[Boolean] = []
+    for value, condition in gap.args:
+        if value == 0:
+            raise Undecided(f"the equation may hold for a whole range of {unknown}")
+        within = case.given(*(c for c in And.make_args(condition) if unknown in free_names(c)))
+        for root in [] if value in INFINITIES else solutions(value, unknown, within):
+            if all(case.holds(substitute(c, {unknown: root})) for c in (*map(Not, earlier), condition)):
+                roots.append(root)
+        earlier.append(condition)
+    return roots
+
+
+def argmin(question: Question) -> Result | None:
+    """A candidate is the minimiser when the risk less its value there is a product of positive factors and squares."""
+    if not isinstance(question.quantity, Argmin) or has_matrices(question.quantity):
+        return None
+    risk, unknown = question.quantity.args
+    if (least := least_absolute_error(question)) is not None:
+        return least
+    search = _minimiser if isinstance(unknown, Symbol) else _joint_minimiser
+    total = by_cases(lambda case: search(_finite_case(risk, unknown, case), unknown, case), question.domain)
+
+    def explain() -> Iterator[Step]:
+        finite, excess, best = total.trails[0][-1]
+        written = question.written.args[0]
+        if excess is None:
+            yield Remark("The risk is a convex quadratic, so its minimum is where all its partial derivatives are 0.")
+            return
+        slope = tidy(differentiate(finite, unknown), question.domain)
+        yield Remark(say("Its derivative with respect to {} is {}.", unknown, slope))
+        least = tidy(substitute(finite, {unknown: best}), question.domain)
+        yield Equation(written if finite == risk else finite, Terms(least, excess), "taking out its least value")
+        yield Remark(
+            say("The second term is positive except at {} = {}, so that is the minimum.", unknown, total.value)
+        )
+
+    return Result(total.value, total.conditions, explain)
+
+
+def _minimiser(risk: Expr, unknown: Symbol, case: Case) -> Expr:
+    limits, slope = _limits(case.domain), case.normal(differentiate(risk, unknown))
+    if slope == 0:
+        raise NotUnique(f"it does not depend on {unknown}")
+    stationary = solutions(slope, unknown, case)
+    if case.domain.is_integer(unknown) and len(stationary) == 1 and stationary[0].is_number:
+        stationary = list({floor(stationary[0]), ceiling(stationary[0])})
+    ends = [bound.value for side in case.domain.bounds(unknown) for bound in side if not bound.strict]
+    candidates = [*stationary, *(end for end in ends if EVERY not in free_names(end) and not is_random(end))]
+    for cautious, candidate in product((True, False), dict.fromkeys(candidates)):
+        try:
+            excess = case.ring.form(risk - substitute(risk, {unknown: candidate}))
+        except Undefined:
+            continue
+        if admissible(candidate, unknown, limits, case) and _is_least(excess, unknown, candidate, case, cautious):
+            case.trail.append((risk, tidy(case.ring.expr(excess), case.domain), candidate))
+            return candidate
+    if case.answers:
+        case.require(False)
+    raise Undecided(f"no value of {unknown} could be shown to give the least value")
+
+
+def _is_least(excess: Form, unknown: Symbol, candidate: Expr, case: Case, cautious: bool) -> bool:
+    """Whether `excess` is positive away from the candidate. Unless `cautious`, it may ask of a constant factor."""
+    ring = case.ring
+    elsewhere = case.domain.given(Ne(unknown, candidate, evaluate=False))
+    distance = ring.form(unknown - candidate)
+    rest = excess / (distance * distance)
+    if case.domain.is_positive(ring.expr(rest)) or elsewhere.is_positive(ring.expr(excess)):
+        return True
+    varying = ring.product(factor**times for factor, times in rest.factors()[1] if factor.depending_on(unknown))
+    sign = case.domain.sign(ring.expr(varying))
+    return not cautious and bool(sign) and case.positive(ring.expr(rest / varying) * sign)
+
+
+def _joint_minimiser(risk: Expr, unknowns: Tuple, case: Case) -> Tuple:
+    slopes = [case.normal(differentiate(risk, name)) for name in unknowns]
+    curvature = Matrix([[case.normal(differentiate(slope, name)) for name in unknowns] for slope in slopes])
+    constrained = any(free_names(condition) & set(unknowns) for condition in _limits(case.domain))
+    if constrained or any(free_names(entry) & set(unknowns) for entry in curvature):
+        raise Undecided("several constants are chosen together only for a quadratic with no constraint")
+    minors = [case.normal(curvature[:k, :k].det(method="berkowitz")) for k in range(1, len(unknowns) + 1)]
+    case.require(all(map(case.positive, minors)))
+    at_zero = Matrix([substitute(slope, dict.fromkeys(unknowns, S.Zero)) for slope in slopes])
+    case.trail.append((risk, None, None))
+    return tidy(Tuple(*(-curvature.adjugate(method="berkowitz") * at_zero / minors[-1])), case.domain)
+
+
+def _limits(domain: Domain) -> tuple[Boolean, ...]:
+    """The conditions on constants."""
+    return tuple(c for c in domain.conditions if not is_random(c) and EVERY not in free_names(c))
+
+
+def _finite_case(expr: Expr, unknown: Symbol | Tuple, case: Case) -> Expr:
+    while isinstance(expr, Piecewise):
+        if any(free_names(condition) & free_names(unknown) for _, condition in expr.args):
+            raise Undecided(f"its formula changes with {unknown}")
+        expr = next((value for value, condition in expr.args if case.holds(condition)), S.Infinity)
+    case.require(expr not in INFINITIES)
+    return expr
