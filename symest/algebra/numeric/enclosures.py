@@ -8,13 +8,14 @@ from math import prod
 from operator import mul
 from typing import Any, TypeAlias
 
-from flint import arb, ctx, fmpq, fmpz
+from flint import arb, fmpq, fmpz
 from sympy import AtomicExpr, Basic, Dummy, Expr, Float, Indexed, Rational, Sum, Symbol, log
 
 from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.exact import from_fmpq
 from symest.algebra.expr.values import Listed
 from symest.algebra.numeric.numbers import FUNCTIONS, ball
+from symest.algebra.numeric.precision import working_precision
 from symest.errors import Undecided
 
 Column: TypeAlias = arb | list[arb]
@@ -23,7 +24,7 @@ Column: TypeAlias = arb | list[arb]
 def enclose(exprs: Iterable[Expr], values: Mapping[Symbol, arb], bits: int) -> list[arb]:
     """Balls that hold each expression for all `values` within theirs; not finite where one may be undefined."""
     evaluation = _Evaluation(values, bits)
-    with ctx.workprec(bits):
+    with working_precision(bits):
         return [evaluation.value(expr, evaluation.known) for expr in exprs]
 
 

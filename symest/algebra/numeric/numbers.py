@@ -6,10 +6,11 @@ from functools import reduce
 from typing import Any
 
 import sympy as sp
-from flint import acb, arb, ctx, fmpq, fmpz
+from flint import acb, arb, fmpq, fmpz
 from sympy import Expr, Tuple
 
 from symest.algebra.expr.exact import to_fmpq
+from symest.algebra.numeric.precision import working_precision
 from symest.errors import Undecided
 
 PRECISIONS = (128, 512, 4096)
@@ -61,7 +62,7 @@ def ball(expr: Expr, bits: int = PRECISIONS[0]) -> arb:
 
     Raises Undecided for what is not a number. A node with its own `ball(bits)` is asked.
     """
-    with ctx.workprec(bits):
+    with working_precision(bits):
         return _ball(expr, bits)
 
 
@@ -139,6 +140,3 @@ def _rounded(number: fmpq, digits: int) -> str:
     context = Context(prec=digits, rounding=ROUND_HALF_EVEN, Emin=-(10**9), Emax=10**9)
     rounded = context.normalize(context.scaleb(Decimal(leading if number > 0 else -leading), -scale - 1))
     return f"{rounded:f}" if -7 < rounded.adjusted() < digits else f"{rounded:e}"
-
-
-_FUNCTIONS = FUNCTIONS

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from flint import arb, arb_mat, ctx, fmpz_mat
+from flint import arb, arb_mat, fmpz_mat
 from sympy import Expr, Integer, Rational, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus import differentiate
@@ -15,6 +15,7 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.enclosures import Enclosed, enclose, exactly
 from symest.algebra.numeric.numbers import ball
+from symest.algebra.numeric.precision import working_precision
 from symest.algebra.signs.domain import Domain
 
 GUARD_BITS = 40
@@ -75,7 +76,7 @@ def roots_near(equations: Sequence[Expr], names: Sequence[Symbol], point: Sequen
     system, unknowns = Tuple(*equations), Tuple(*names)
     for digits in (8, 20):
         box = Tuple(*(_decimals_around(coordinate, digits) for coordinate in point))
-        with ctx.workprec(WORKING_BITS):
+        with working_precision(WORKING_BITS):
             balls = _balls_of(box, WORKING_BITS)
             step = _newton(system, unknowns, balls, WORKING_BITS)
             # The step must land within the rational box itself, not only within the ball that holds it.
@@ -97,7 +98,7 @@ def fraction_in(value: arb) -> Rational | None:
 
 def _guess(value: arb) -> Expr | None:
     """A fraction, a quadratic surd or a multiple of a logarithm that a narrow ball holds."""
-    with ctx.workprec(WORKING_BITS):
+    with working_precision(WORKING_BITS):
         if (fraction := fraction_in(value)) is not None:
             return fraction
         for times in map(exact, LOGARITHM_MULTIPLES) if abs(value) < 30 else ():
@@ -144,7 +145,7 @@ def _balls_of(box: Tuple, bits: int) -> list[arb]:
 def _solution(equations: Tuple, names: Tuple, box: Tuple, bits: int) -> list[arb]:
     """Balls that always hold the solution, and are narrow unless the equations lose much precision."""
     for working in (bits + GUARD_BITS, 2 * bits, 8 * bits):
-        with ctx.workprec(working):
+        with working_precision(working):
             if len(names) == 1:
                 balls = [_secant(equations[0], names[0], box[0], bits, working)]
             else:
