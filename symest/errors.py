@@ -42,6 +42,10 @@ class TooLarge(Undecided):
     """Past a stated limit on size."""
 
 
+class NotCovered(Undecided):
+    """The question is not of a method's kind. It is the reason given only where no other method has more to say."""
+
+
 class DoesNotExist(SymestError):
     """Proved not to exist."""
 

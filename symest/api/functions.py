@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +50,6 @@ def prove(
     return decide_at(Claim(left, right, relation), *setting_for(Tuple(left, right), assume, data, at))  # type: ignore[arg-type]
 
 
-def compare(*estimators_and_target: Any, assume: Any = None, at: Any = None) -> Derivation:
-    """compare(T, U, theta): a table of bias, variance and MSE, and where each estimator wins."""
-    return derive(quantities.Compare(*estimators_and_target), assume=assume, at=at)
-
-
 def check(
     path: str | Path, given: str = "", preamble: str | Path | None = None, timeout: float | None = None
 ) -> Report:
@@ -69,41 +65,17 @@ def _expression(given: Any) -> Basic:
     return shaped(expr) if isinstance(expr, quantities.Quantity) else expr
 
 
-def _computing(kind: type[quantities.Quantity], summary: str) -> Callable[..., Any]:
-    def compute(*args: Any, assume: Any = None, data: Any = None, at: Any = None, **options: Any) -> Any:
-        return value(kind(*args, **options), assume=assume, data=data, at=at)
+def computing(kind: type[quantities.Quantity]) -> Callable[..., Any]:
+    """The public function that computes a quantity: it takes the quantity's arguments, and those of `value`."""
+    answer = derive if kind is quantities.Compare else value
+    common = [each for each in signature(answer).parameters.values() if each.kind is Parameter.KEYWORD_ONLY]
 
-    compute.__name__ = compute.__qualname__ = summary.partition("(")[0]
-    compute.__doc__ = f"{summary} It also takes assume=, data= and at=. `{kind.__name__}` is its unevaluated twin."
+    def compute(*args: Any, **keywords: Any) -> Any:
+        options = {each.name: keywords.pop(each.name) for each in common if each.name in keywords}
+        return answer(kind(*args, **keywords), **options)
+
+    compute.__name__ = compute.__qualname__ = kind.function
+    compute.__module__, compute.__doc__ = "symest", kind.__doc__
+    parameters = [*kind.__signature__.parameters.values(), *(each.replace(annotation=each.empty) for each in common)]
+    compute.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return compute
-
-
-expectation = _computing(quantities.Expectation, "expectation(T, given=None): the mean of a statistic.")
-variance = _computing(quantities.Variance, "variance(T, given=None).")
-sd = _computing(quantities.SD, "sd(T, given=None): the standard deviation.")
-covariance = _computing(quantities.Covariance, "covariance(T, U, given=None).")
-correlation = _computing(quantities.Correlation, "correlation(T, U, given=None).")
-cumulant = _computing(quantities.Cumulant, "cumulant(T, order).")
-probability = _computing(quantities.Probability, "probability(event, given=None), as in probability(Eq(T, 3)).")
-bias = _computing(quantities.Bias, "bias(T, target).")
-mse = _computing(quantities.MSE, "mse(T, target): the mean squared error.")
-distribution = _computing(quantities.Distribution, "distribution(T, given=None): a Table, a family or a formula.")
-cdf = _computing(quantities.CDF, "cdf(T, t): the distribution function at t.")
-pdf = _computing(quantities.PDF, "pdf(T, t): the density or the mass at t.")
-limit = _computing(quantities.Limit, "limit(Q, n): the limit as n grows.")
-argmin = _computing(quantities.Argmin, "argmin(Q, c): the constant that minimises a risk.")
-solve_for = _computing(quantities.Solve, "solve_for(Eq(A, B), c): the constant that solves an equation.")
-asymptotic_var = _computing(quantities.AsymptoticVar, "asymptotic_var(T): the variance of the normal limit.")
-likelihood = _computing(quantities.Likelihood, "likelihood(X): of a sample, or of a list of samples.")
-log_likelihood = _computing(quantities.LogLikelihood, "log_likelihood(X), constants included.")
-score = _computing(quantities.Score, "score(X, theta): the derivative of the log-likelihood.")
-mle = _computing(quantities.MLE, "mle(X, *targets, known=()): the global maximiser of the likelihood.")
-mom = _computing(quantities.MoM, "mom(X, *targets, known=()): the method of moments.")
-umvue = _computing(quantities.UMVUE, "umvue(X, target, known=()): the best unbiased estimator.")
-sufficient = _computing(quantities.Sufficient, "sufficient(X, *parameters, known=()): a minimal sufficient statistic.")
-fisher = _computing(quantities.Fisher, "fisher(X, *parameters, known=()): the information in the whole sample.")
-crlb = _computing(quantities.CRLB, "crlb(X, target, known=()): the Cramér-Rao lower bound.")
-posterior = _computing(quantities.Posterior, "posterior(X, theta, prior=law, known=()).")
-bayes = _computing(quantities.Bayes, "bayes(X, target, prior=law, known=()): the posterior mean.")
-ols = _computing(quantities.OLS, "ols(Y, *coefficients): least squares.")
-wls = _computing(quantities.WLS, "wls(Y, *coefficients): least squares weighted by inverse variances.")

@@ -19,7 +19,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.errors import NotUnique, TooLarge, Undecided
+from symest.errors import NotCovered, NotUnique, TooLarge, Undecided
 from symest.evaluate.citing import citing, once
 from symest.evaluate.methods import methods_for
 from symest.model.context import Context, Fact
@@ -43,7 +43,6 @@ from symest.results.records import Question, Result
 from symest.results.steps import Step, equations
 from symest.results.table import Table
 from symest.sampling.limits import holds_eventually
-from symest.sampling.moments.ring import NotPolynomial
 
 MAX_WRITTEN = 12
 MAX_DEPTH = 40
@@ -128,7 +127,8 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     inner: list[Result] = []
     setting = setting.around(node)
     try:
-        named = setting.put(rebuild(node, [_replaced(arg, setting, inner) for arg in node.args]))
+        args = node.args if node.defers_inner else [_replaced(arg, setting, inner) for arg in node.args]
+        named = setting.put(rebuild(node, args))
         inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
     except Undecided:
         if not isinstance(node, AsymptoticVar):
@@ -190,7 +190,7 @@ def _answer(written: Quantity, named: Quantity, context: Context) -> Result:
     quantity, in_hand = unfold(named), _in_hand.get()
     # Methods ask each other, and may come back to the question that they began with.
     if quantity in in_hand or len(in_hand) > MAX_DEPTH:
-        raise Undecided(NO_METHOD)
+        raise NotCovered(NO_METHOD)
     token = _in_hand.set((*in_hand, quantity))
     try:
         return _by_methods(quantity, written, named, context.facts, tuple(context.data.items()))
@@ -215,10 +215,5 @@ def _by_methods(
         if result is not None:
             conditions = tuple(dict.fromkeys(c for c in result.conditions if c is not S.true))
             return replace(result, conditions=conditions, explain=once((quantity, data), written, result))
-    reasons.sort(
-        key=lambda reason: (
-            not isinstance(reason, TooLarge),
-            isinstance(reason, NotPolynomial) or reason.message == NO_METHOD,
-        )
-    )
-    raise reasons[0] if reasons else Undecided(NO_METHOD)
+    reasons.sort(key=lambda reason: (not isinstance(reason, TooLarge), isinstance(reason, NotCovered)))
+    raise reasons[0] if reasons else NotCovered(NO_METHOD)

@@ -8,7 +8,8 @@ from symest.inference.information import efficient_limit, information
 from symest.inference.method_of_moments import method_of_moments
 from symest.inference.sufficiency import sufficient
 from symest.inference.unbiased import umvue
-from symest.model.quantities import AsymptoticVar, Estimation, Quantity, SamplingQuantity, has_quantity
+from symest.model import quantities as q
+from symest.model.quantities import Quantity, has_quantity
 from symest.model.variables import draws_in, variables_in
 from symest.results.records import Method
 from symest.sampling import finite, laws, limits, moments, optimise, vectors
@@ -37,25 +38,34 @@ VECTORS: tuple[Method, ...] = (
     *vectors.METHODS,
     by_definition,
 )
-ESTIMATION: tuple[Method, ...] = (
-    *linear.METHODS,
-    *likelihood.METHODS,
-    information,
-    method_of_moments,
-    sufficient,
-    umvue,
-    bayes,
-)
-OVER_A_SYMBOL: tuple[Method, ...] = (limits.limit, optimise.argmin, optimise.solve)
+# The methods of each kind of quantity. One that is not listed is a property of a sampling distribution.
+METHODS: dict[type[Quantity], tuple[Method, ...]] = {
+    q.Argmin: (optimise.argmin,),
+    q.AsymptoticVar: (limits.delta_method, efficient_limit),
+    q.Bayes: (bayes,),
+    q.CRLB: (information,),
+    q.Fisher: (information,),
+    q.Likelihood: likelihood.METHODS,
+    q.Limit: (limits.limit,),
+    q.LogLikelihood: likelihood.METHODS,
+    q.MLE: (*linear.METHODS, *likelihood.METHODS),
+    q.MoM: (method_of_moments,),
+    q.OLS: linear.METHODS,
+    q.Posterior: (bayes,),
+    q.Score: likelihood.METHODS,
+    q.Solve: (optimise.solve,),
+    q.Sufficient: (sufficient,),
+    q.UMVUE: (umvue,),
+    q.WLS: linear.METHODS,
+}
 
 
 def methods_for(quantity: Quantity) -> tuple[Method, ...]:
-    if isinstance(quantity, Estimation):
-        return ESTIMATION
-    if not isinstance(quantity, SamplingQuantity):
-        return OVER_A_SYMBOL
-    if isinstance(quantity, AsymptoticVar):
-        return (efficient_limit,) if has_quantity(quantity.statistic) else (limits.delta_method, efficient_limit)
+    """The methods that may answer `quantity`, in the order in which to try them."""
+    if isinstance(quantity, q.AsymptoticVar) and has_quantity(quantity.statistic):
+        return (efficient_limit,)
+    if type(quantity) in METHODS or not isinstance(quantity, q.SamplingQuantity):
+        return METHODS.get(type(quantity), ())
     if has_matrices(quantity):
         return VECTORS
     return SAMPLING if _has_joint_law(quantity) else WITHOUT_A_JOINT_LAW

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from sympy import And, Basic, Eq, Expr, MatrixSymbol, Pow, Symbol, Tuple, log
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices import build as matrices
 from symest.model import quantities as model
-from symest.model.quantities import is_event, is_random
+from symest.model.quantities import QUANTITIES, Argument, is_event, is_random
+from symest.model.quantities.base import MAX_ORDER
 from symest.model.variables import unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, functions
@@ -19,50 +21,29 @@ from symest.notation.syntax.tree import Node, bare, items_of, joined, literal, m
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
-MAX_CUMULANT = 100
-_CONDITIONABLE = {
-    "E": model.Expectation,
-    "V": model.Variance,
-    "Var": model.Variance,
-    "SD": model.SD,
-    "Cov": model.Covariance,
-    "Corr": model.Correlation,
-    "P": model.Probability,
-    "Distribution": model.Distribution,
-}
-_SAMPLING = ("Cumulant", "Bias", "MSE", "CDF", "PDF", "AsymptoticVar", "Compare")
-_OVER_SYMBOL = ("Limit", "Argmin", "Solve")
-ESTIMATION = [
-    "Likelihood",
-    "LogLikelihood",
-    "Score",
-    "MLE",
-    "MoM",
-    "UMVUE",
-    "Sufficient",
-    "Fisher",
-    "CRLB",
-    "Posterior",
-    "Bayes",
-    "OLS",
-    "WLS",
-]
-NAMES = frozenset([*_CONDITIONABLE, *_SAMPLING, *_OVER_SYMBOL, *ESTIMATION]) - {"V"}
+ESTIMATION = frozenset(name for name, kind in QUANTITIES.items() if issubclass(kind, model.Estimation))
+NAMES = frozenset(QUANTITIES)
+# By their lower case: the quantities, the names of their arguments, and the words that an argument may be.
+CALLED = {name.lower(): name for name in QUANTITIES if len(name) > 1}
+_ARGUMENTS = [argument for kind in QUANTITIES.values() for argument in kind.arguments]
+OPTIONS = frozenset(argument.name for argument in _ARGUMENTS if not argument.required)
+CHOICES = frozenset(choice.lower() for argument in _ARGUMENTS for choice in argument.choices)
 
 
 def quantity(call: Call, build: Builder) -> Basic | None:
-    letter = call.name.letter
+    """The quantity that a call names, or None where its subscript shows that it is another name."""
+    kind = model.Variance if call.name.letter == "V" else QUANTITIES[call.name.letter]
     if call.name.subscript is not None and not build.scope.loose and not _is_parameter(call.name.subscript):
         return None
     with build.spreading(None), build.gathering() as conditions:
-        if letter in _CONDITIONABLE:
-            value = _conditionable(call, build)
-        elif letter in _SAMPLING:
-            value = _sampling(call, build)
+        if issubclass(kind, model.Conditionable):
+            value = _conditionable(kind, call, build)
+        elif issubclass(kind, model.Estimation):
+            value = _estimation(kind, call, build)
         else:
-            value = _over_symbol(call, build) if letter in _OVER_SYMBOL else _estimation(call, build)
+            value = _plain(kind, call, build)
     # What the draws or the unknowns must satisfy is for the quantity's own method to see to.
-    unknowns = value.unknowns() if isinstance(value, model.OverSymbol) else set()
+    unknowns = value.unknowns() if not isinstance(value, model.SamplingQuantity | model.Estimation) else set()
     if not isinstance(value, model.Estimation):
         kept = [c for c in conditions if not is_random(c) or _is_cancelled(c, value)]
         build.defined_where += [c for c in kept if not unknowns & free_names(c)]
@@ -81,8 +62,7 @@ def _is_parameter(subscript: Node) -> bool:
     return all(part.kind != "number" and not part.is_name("i", "j", "k") for part in subscript.walk())
 
 
-def _conditionable(call: Call, build: Builder) -> model.Quantity:
-    kind = _CONDITIONABLE[call.name.letter]
+def _conditionable(kind: type[model.Conditionable], call: Call, build: Builder) -> model.Quantity:
     if kind is model.Probability:
         parts = [build.event(joined("list", call.arguments))]
     elif kind is model.Covariance and len(call.arguments) == 1:
@@ -126,38 +106,60 @@ def _whole(node: Node, build: Builder) -> Node:
     return literal(sequence.term.base, node)
 
 
-def _sampling(call: Call, build: Builder) -> model.Quantity:
-    letter = call.name.letter
-    kind = getattr(model, letter)
-    if letter in ("Bias", "MSE") and len(call.arguments) == 1:
+def _plain(kind: type[model.Quantity], call: Call, build: Builder) -> model.Quantity:
+    """A quantity that takes nothing after a bar."""
+    if kind in (model.Bias, model.MSE) and len(call.arguments) == 1:
         (estimator,) = functions.arguments(call, 1)
         return kind(build.expr(estimator), build.scope.target(estimator, build))
-    counts = {"AsymptoticVar": 1, "Compare": max(3, len(call.arguments))}
-    written = functions.arguments(call, counts.get(letter, 2))
-    parts = [build.expr(part) for part in written]
-    build.scope.check_statistic(written[0], parts[0])
-    if letter == "Cumulant":
-        parts[1] = unfold(parts[1])
-        if not (parts[1].is_Integer and 1 <= parts[1] <= MAX_CUMULANT):
-            raise mistake(written[1], f"the order of a cumulant is a whole number from 1 to {MAX_CUMULANT}")
-    elif parts[1:] and is_random(parts[-1]) and not build.scope.loose:
-        raise mistake(written[-1], f"the last argument of {letter} cannot be random")
-    return kind(*parts)
+    if kind is model.Compare:
+        *estimators, target = functions.arguments(call, max(3, len(call.arguments)))
+        statistics = [_argument(kind.arguments[0], part, call, build) for part in estimators]
+        return kind(*statistics, _constant(target, call, build))
+    if kind in (model.Argmin, model.Solve) and len(call.arguments) > 2 and not call.given:
+        subject, *names = call.arguments
+        unknowns = Tuple(*(_unknown(name, build) for name in names))
+        return kind(_argument(kind.arguments[0], subject, call, build), unknowns)
+    written = functions.arguments(call, len(kind.arguments))
+    return kind(*(_argument(*pair, call, build) for pair in zip(kind.arguments, written, strict=True)))
 
 
-def _over_symbol(call: Call, build: Builder) -> model.Quantity:
-    letter = call.name.letter
-    if len(call.arguments) < 2 or letter == "Limit" or call.given:
-        functions.arguments(call, 2)
-    written, *over = call.arguments
-    symbols = [_unknown(part, build) for part in over]
-    if letter != "Solve":
-        subject = build.expr(written)
-    elif written.kind == "relation" and written.text == "=":
-        subject = Eq(*map(build.scalar, written.children), evaluate=False)
-    else:
-        raise mistake(written, "Solve needs an equation, as in Solve(E(c T) = theta, c)")
-    return getattr(model, letter)(subject, symbols[0] if len(symbols) == 1 else Tuple(*symbols))
+def _argument(argument: Argument, node: Node, call: Call, build: Builder) -> Any:
+    """The value of one argument, read as its declaration says."""
+    match argument.kind:
+        case "statistic":
+            value = build.expr(node)
+            build.scope.check_statistic(node, value)
+            return value
+        case "constant":
+            return _constant(node, call, build)
+        case "order":
+            order = unfold(build.expr(node))
+            if not (order.is_Integer and 1 <= order <= MAX_ORDER):
+                raise mistake(node, f"the order of {call.name.letter} is a whole number from 1 to {MAX_ORDER}")
+            return order
+        case "event" | "condition":
+            return build.event(node)
+        case "equation":
+            if node.kind != "relation" or node.text != "=":
+                raise mistake(node, f"{call.name.letter} needs an equation, as in Solve(E(c T) = theta, c)")
+            return Eq(*map(build.scalar, node.children), evaluate=False)
+        case "unknown":
+            return _unknown(node, build)
+        case "parameters":
+            values = _parameters((node,), build)
+            return values[0] if len(values) == 1 else Tuple(*values)
+        case "word":
+            if node.kind != "name" or node.text.lower() not in map(str.lower, argument.choices):
+                raise mistake(node, f"{argument.name} is one of {', '.join(argument.choices)}")
+            return node.text
+    return build.expr(node)
+
+
+def _constant(node: Node, call: Call, build: Builder) -> Expr:
+    value = build.expr(node)
+    if is_random(value) and not build.scope.loose:
+        raise mistake(node, f"this argument of {call.name.letter} cannot be random")
+    return value
 
 
 def _unknown(node: Node, build: Builder) -> Basic:
@@ -169,16 +171,46 @@ def _unknown(node: Node, build: Builder) -> Basic:
     return value
 
 
-def _estimation(call: Call, build: Builder) -> model.Quantity:
-    kind = getattr(model, call.name.letter)
-    targets, known = (_parameters(part, build) for part in (call.arguments, call.given))
+def _estimation(kind: type[model.Estimation], call: Call, build: Builder) -> model.Quantity:
+    first, *others = kind.arguments
+    positional, named = _apart(call.arguments, others)
+    known, named_after_bar = _apart(call.given, others)
+    named |= named_after_bar
+    if first.many:
+        targets = _parameters(positional, build)
+    else:
+        by_position = [argument for argument in kind.arguments if not argument.keyword and argument.name not in named]
+        least = sum(argument.required for argument in by_position)
+        if not least <= len(positional) <= len(by_position):
+            functions.arguments(
+                replace(call, arguments=positional, given=()), max(least, min(len(positional), len(by_position)))
+            )
+        named |= {argument.name: node for argument, node in zip(by_position, positional, strict=False)}
+        targets = [_argument(first, named.pop(first.name), call, build)]
+    options = {each.name: _argument(each, named[each.name], call, build) for each in others if each.name in named}
     if kind in (model.Likelihood, model.LogLikelihood):
         targets = []
     samples = build.scope.samples(call, Tuple(*targets), build)
-    priors = build.scope.priors() if kind in (model.Bayes, model.Posterior) else None
-    if priors == {}:
-        raise mistake(call.node, f"{call.name.letter} needs a prior", "add a line such as: prior p ~ Beta(a, b)")
-    return kind(samples, *targets, known=known, prior=priors)
+    if kind.takes_prior:
+        options["prior"] = build.scope.priors()
+        if not options["prior"]:
+            raise mistake(call.node, f"{call.name.letter} needs a prior", "add a line such as: prior p ~ Beta(a, b)")
+    return kind(samples, *targets, known=_parameters(known, build), **options)
+
+
+def _apart(written: tuple[Node, ...], arguments: list[Argument]) -> tuple[tuple[Node, ...], dict[str, Node]]:
+    """The arguments that are given by position, and those that are given by name."""
+    names = [argument.name for argument in arguments if not argument.required]
+    positional, named = [], {}
+    for node in written:
+        if node.kind != "relation" or node.text != "=" or not node.children[0].is_name(*OPTIONS):
+            positional.append(node)
+            continue
+        name = node.children[0].text
+        if name not in names or name in named:
+            raise mistake(node, f"{name} is given twice" if name in named else f"{name} is no option here")
+        named[name] = node.children[1]
+    return tuple(positional), named
 
 
 def _parameters(written: tuple[Node, ...], build: Builder) -> list[Basic]:

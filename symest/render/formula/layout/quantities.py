@@ -6,16 +6,12 @@ from symest.model.quantities import (
     CDF,
     PDF,
     Argmin,
+    Argument,
     Conditionable,
-    Correlation,
-    Covariance,
     Estimation,
-    Expectation,
     Limit,
     Prior,
-    Probability,
     Quantity,
-    Variance,
 )
 from symest.render.formula.boxes import (
     Box,
@@ -36,8 +32,6 @@ from symest.render.formula.layout.core import box_of
 from symest.render.formula.layout.functions import limit_box, operated
 from symest.results.records import Claim
 
-_NAMES = {Expectation: "E", Variance: "Var", Covariance: "Cov", Correlation: "Corr", Probability: "P"}
-
 
 @box_of.register
 def _quantity(node: Quantity) -> Box:
@@ -49,7 +43,7 @@ def _conditionable(node: Conditionable) -> Box:
     inner = joined(map(box_of, node.args[: node.arity]))
     if node.given is not None:
         inner = Row((inner, Sign("|"), _unbracketed(node.given)), Level.RELATION)
-    return _applied(_NAMES.get(type(node), type(node).__name__), inner)
+    return _applied(node.written, inner)
 
 
 @box_of.register
@@ -58,6 +52,8 @@ def _estimation(node: Estimation) -> Box:
     if node.target == Tuple():
         return Word(name, operator=True)
     inner = _unbracketed(node.target)
+    options = [_option(argument, node.options) for argument in node.arguments if argument.name in node.options]
+    inner = joined([inner, *options]) if options else inner
     if node.args[2]:
         inner = Row((inner, Sign("|"), _unbracketed(node.args[2])), Level.RELATION)
     return call(name, inner)
@@ -89,6 +85,12 @@ def _prior(node: Prior) -> Box:
 @box_of.register
 def _claim(node: Claim) -> Box:
     return related(box_of(node.left), SIGNS[node.relation], box_of(node.right))
+
+
+def _option(argument: Argument, options: dict[str, Basic]) -> Box:
+    value = options[argument.name]
+    shown = Word(value.name) if argument.kind == "word" else box_of(value)
+    return related(Word(argument.name), "=", shown) if argument.keyword else shown
 
 
 def _unbracketed(node: Basic) -> Box:
