@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from symest.errors import InputError
+from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.statements.forms import Ask, Believe, Define, Draw, Observe, Statement, settings_of
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
 REDUCERS = ("sum", "prod", "mean", "max", "min", "median", "range", "svar", "distinct")
-_ESTIMATORS = ("MLE", "MoM", "OLS", "WLS", "UMVUE", "Fisher", "CRLB", "Score", "Bayes", "Posterior", "Sufficient")
 BUILT_IN = ("gamma", "Gamma", "Phi")
 _ONE = Node("number", (), "1")
 Ends = tuple[Node, Node] | None
@@ -43,7 +43,7 @@ class Survey:
         if node.kind == "operator" and node.text != "lim":
             self._visit(children[1], statement, bound, parameters)
             bound, children = bound | _indices(node), (children[0], children[2])
-        elif node.kind == "call" and node.children[0].is_name(*_ESTIMATORS):
+        elif node.kind == "call" and node.children[0].is_name(*ESTIMATION):
             parameters = True
         elif whole := reduced_name(node):
             self._sequence(whole.stem, statement)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from symest.notation.formulas.laws import FAMILY_NAMES
+from symest.notation.formulas.quantities import CALLED, CHOICES, OPTIONS
 from symest.notation.statements.lines import KEYWORDS, Line, at_commas, cut
 from symest.notation.syntax.spelling import FUNCTIONS, LETTER_NAMES, PLAIN_WORDS
 from symest.notation.syntax.tokens import Token, braced, error, letters_of, nearest
@@ -41,6 +42,8 @@ class Vocabulary:
             elif token.is_word("sum", "prod") and _is_unclear_sum(token, tokens[k + 1 : k + _LONGEST_SUMMAND]):
                 hint = f"write {token.text}_i (...) to take in what follows, or ({token.text}(...)) to leave it out"
                 resolved.append(error(token, f"it is unclear where this {token.text} ends", hint))
+            elif token.type == "WORD" and (name := self._of_a_quantity(token.text, before, after[0])):
+                resolved.append(token.becomes("NAME", name))
             elif token.type == "WORD":
                 resolved += self._word(token, after)
             elif token.is_a("OPERATOR", "sum", "prod") and _is_lone_name(after):
@@ -50,6 +53,18 @@ class Vocabulary:
             else:
                 resolved.append(token)
         return resolved
+
+    def _of_a_quantity(self, word: str, before: list[Token], following: Token) -> str | None:
+        """The name of a quantity that is called, of one of its options, or of an option's value."""
+        lower = word.lower()
+        if lower in CHOICES and before[1].text == "=" and before[0].text.lower() in OPTIONS:
+            return word
+        if word in self.defined:
+            return None
+        if lower in OPTIONS and following.text == "=":
+            return lower
+        may_be_product = len(word) < 4 and word != CALLED.get(lower) and set(word) <= self.letters
+        return CALLED.get(lower) if following.is_a("OPEN", "(", "[") and not may_be_product else None
 
     def _word(self, word: Token, after: list[Token]) -> list[Token]:
         text, lower = word.text, word.text.lower()
@@ -73,7 +88,15 @@ class Vocabulary:
             return letters_of(word)
         if called and len(text) > 3 and lower in FAMILY_NAMES:
             return [error(word, f"a family such as {text} can stand only after ~")]
-        known = {*FUNCTIONS.values(), *LETTER_NAMES, *self.defined, *KEYWORDS, *_CLAUSES, *_OTHER_NAMES}
+        known = {
+            *FUNCTIONS.values(),
+            *CALLED.values(),
+            *LETTER_NAMES,
+            *self.defined,
+            *KEYWORDS,
+            *_CLAUSES,
+            *_OTHER_NAMES,
+        }
         hint = nearest(text, known - {"E", "P"})
         hint = hint or (f"for a product, write {' '.join(text)}" if len(text) < 4 else "")
         return [error(word, f"unknown word {text:.40}", hint)]

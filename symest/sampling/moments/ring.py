@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import BINDERS, free_names, substitute
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.signs.domain import Domain
-from symest.errors import Undecided
+from symest.errors import NotCovered
 from symest.model.context import Fact
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.variables import draws_in, variable_of, variables_in
@@ -21,7 +21,7 @@ from symest.sampling.moments.facts import MomentFacts, connected
 from symest.sampling.moments.patterns import by_coincidences
 
 
-class NotPolynomial(Undecided):
+class NotPolynomial(NotCovered):
     """The statistic is not a polynomial in sums of functions of a few draws."""
 
 
