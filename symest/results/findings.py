@@ -38,19 +38,32 @@ class Fix:
     new: str
 
 
+@dataclass(frozen=True)
+class NameReading:
+    """How a `name` of a step was read. The `evidence` for that stands on `line`, if on any."""
+
+    name: str
+    reading: Text
+    evidence: Literal["stated", "usage", "convention"]
+    line: int | None = None
+
+
 @dataclass(frozen=True, repr=False)
 class CheckedStep(Shown):
     """One relation sign of a derivation, at `place`. `written` has the LaTeX of its two sides.
 
     `blame` is the part of the text at fault. One fault often costs two steps, and the second is an `echo`, which a
-    report does not show again. `missing` has the statements that would settle a conditional step.
+    report does not show again. `missing` has the statements that would settle a conditional step, and
+    `hypothesis` says the same in words. The steps of one derivation have the same `chain`.
+
+    Steps that are left open for one reason have the same `cause`, and `remedy` says what would settle them.
     """
 
     place: Place
     written: tuple[str, str]
     verdict: Outcome
     reason: Text = ""
-    relation: Relation = "="
+    relation: Relation | Literal["approx", "propto"] = "="
     left: Basic | None = None
     right: Basic | None = None
     conditions: tuple[Boolean, ...] = ()
@@ -62,6 +75,11 @@ class CheckedStep(Shown):
     blame: Place | None = None
     echo: bool = False
     displayed: bool = True
+    chain: int = 0
+    hypothesis: Text = ""
+    cause: str = ""
+    remedy: str = ""
+    names: tuple[NameReading, ...] = ()
 
     @property
     def line(self) -> int:

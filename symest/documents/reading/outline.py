@@ -47,9 +47,11 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Boundary:
-    """The `kind` is section, theorem, proof, example or definition where one starts, and end where one ends."""
+    """The `kind` is section, slide, item, theorem, proof, example or definition where one starts, and end where one of
+    the last four ends. `level` is the depth of a section (1 for a chapter) or of an item."""
 
     kind: str
+    level: int = 0
 
 
 @dataclass(frozen=True)
