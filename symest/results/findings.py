@@ -63,7 +63,7 @@ class CheckedStep(Shown):
     written: tuple[str, str]
     verdict: Outcome
     reason: Text = ""
-    relation: Relation | Literal["approx", "propto"] = "="
+    relation: Relation = "="
     left: Basic | None = None
     right: Basic | None = None
     conditions: tuple[Boolean, ...] = ()

@@ -2,6 +2,8 @@
 
 from types import MappingProxyType
 
+from symest.model.quantities import QUANTITIES
+
 
 def _table(kind: str, spellings: dict[str, str]) -> dict[str, tuple[str, str]]:
     return {spelling: (kind, text) for text, listed in spellings.items() for spelling in listed.split()}
@@ -46,8 +48,8 @@ PREFIX_FUNCTIONS = frozenset(
     ]
 )
 _FUNCTIONS = """abs floor ceiling binomial factorial digamma trigamma Beta diag sum prod mean max min median range svar
-    distinct Var SD Cov Corr Cumulant Bias MSE Distribution CDF PDF Limit Argmin Solve Likelihood LogLikelihood Score
-    MLE MoM UMVUE Sufficient Fisher CRLB AsymptoticVar Posterior Bayes OLS WLS Compare"""
+    distinct"""
+_QUANTITIES = [name for name, kind in QUANTITIES.items() if kind.standard and len(name) > 1]
 _SYNONYMS = {
     "variance": "Var",
     "covariance": "Cov",
@@ -69,7 +71,9 @@ _SYNONYMS = {
     "acos": "arccos",
 }
 # The known words, by their lower case.
-FUNCTIONS = MappingProxyType({word.lower(): word for word in (*_FUNCTIONS.split(), *PREFIX_FUNCTIONS)} | _SYNONYMS)
+FUNCTIONS = MappingProxyType(
+    {word.lower(): word for word in (*_FUNCTIONS.split(), *_QUANTITIES, *PREFIX_FUNCTIONS)} | _SYNONYMS
+)
 
 SIGNS = MappingProxyType(
     _table("SIGN", {"+": "+", "-": "- − – — ‐ ‑ ﹣ －"})
