@@ -2,22 +2,26 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from symest.api import *  # noqa: F403
+from typing import Any
 
 __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:
     # The public names load on first use, so that `symest --help` does not import SymPy.
+    if name.startswith("_") and name != "__all__":
+        raise AttributeError(f"module 'symest' has no attribute {name!r}")
     if find_spec(f"symest.{name}"):
         return import_module(f"symest.{name}")
     api = import_module("symest.api")
     if name != "__all__" and name not in api.__all__:
         raise AttributeError(f"module 'symest' has no attribute {name!r}")
     return getattr(api, name)
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext symest` calls."""
+    import_module("symest.api.notebook").register(shell)
 
 
 def __dir__() -> list[str]:

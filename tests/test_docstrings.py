@@ -19,7 +19,8 @@ LETTERS = {letter.name: letter for letter in sympy.symbols("n p mu sigma theta")
 
 
 @pytest.mark.parametrize("name", MODULES)
-def test_examples(name):
+def test_examples(name, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[1])
     module = importlib.import_module(name)
     names = {"se": se, "symbols": sympy.symbols, "Eq": sympy.Eq, **LETTERS, **vars(module)}
     assert not doctest.testmod(module, globs=names, optionflags=doctest.NORMALIZE_WHITESPACE).failed

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, Integer, S, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, IndexedBase, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
@@ -11,29 +11,74 @@ from symest.algebra.expr.exact import exact
 from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
 from symest.model.context import Context, Fact
+from symest.model.foreign import in_our_terms
 from symest.model.quantities import Estimation, is_event
 from symest.model.sequences import Sequence
-from symest.model.variables import Definition, Variable, label_of, unfold, variables_in
+from symest.model.variables import Definition, Variable, label_of, names_within, unfold, variables_in
 
 
 def setting_for(expr: Basic, assume: Any, data: Any, at: Any) -> tuple[Context, dict[Symbol, Expr]]:
-    """`data` is a mapping from samples to their values, or just the values when there is one sample."""
-    by_sample = isinstance(data, Mapping) and all(isinstance(key, Sequence | Symbol) for key in data)
-    if data is not None and not by_sample:
-        data = {_only_sample(expr): data}
+    """The facts and data that a question is asked under, and the values of its constants."""
+    facts = tuple(_facts(assume))
+    about = Tuple(expr, *(fact.statement for fact in facts))
+    if at is not None and not isinstance(at, Mapping):
+        raise InvalidQuestion(f"at= is a mapping from names to values, such as {{n: 5}}, not {at!r:.40}")
     values: dict[Symbol, Expr] = {}
     columns: dict[str, Values] = {}
-    for key, value in (*(at or {}).items(), *(data or {}).items()):
-        if isinstance(key, Symbol) and not isinstance(key, Variable | Definition):
-            _fix(values, key, exact(value))
+    for given, value in (*(at or {}).items(), *_by_sample(data, expr).items()):
+        key = _meant(given, about)
+        if isinstance(key, Symbol) and not isinstance(key, Variable | Definition) and not _has_terms(key, about):
+            _fix(values, key, _number(key, value))
             continue
         label, column = _label(key, expr), _column(value)
         if label.name in columns or sum(variable.name == label.name for variable in variables_in(expr)) > 1:
             raise InvalidQuestion(f"two sequences with data are both called {label.name}")
         columns[label.name] = column
-        size = key.size if isinstance(key, Sequence | Variable | Definition) else None
-        _fix(values, S.One if size is None else size, Integer(len(column)))
-    return Context(tuple(_facts(assume)), columns), values
+        if isinstance(key, Sequence | Variable | Definition):
+            _fix(values, S.One if key.size is None else key.size, Integer(len(column)))
+    return Context(facts, columns), values
+
+
+def _by_sample(data: Any, expr: Basic) -> Mapping[Any, Any]:
+    """`data` as a mapping from samples, or their names, to their values."""
+    if data is None:
+        return {}
+    if hasattr(data, "columns"):
+        if len(data.columns) == 1:
+            return {_only_sample(expr): data[data.columns[0]]}
+        names = {name.name for name in names_within(expr)}
+        if used := [name for name in data.columns if name in names]:
+            return {name: data[name] for name in used}
+        raise InvalidQuestion("no column of the data has the name of a sample; say which to use: data={X: table['x']}")
+    if isinstance(data, Mapping) and all(isinstance(key, Sequence | Symbol | str) for key in data):
+        return data
+    return {_only_sample(expr): data}
+
+
+def _meant(key: Any, about: Basic) -> Any:
+    """The name in the question that a key of `at=` or `data=` stands for. A string or a symbol goes by its spelling."""
+    key = in_our_terms(key) if isinstance(key, Basic) else key
+    if not isinstance(key, str | Symbol) or isinstance(key, Variable | Definition):
+        return key
+    names = names_within(about)
+    alike = [key] if key in names else [name for name in names if name.name == str(key)]
+    if len(alike) != 1:
+        many = "several things in the question are" if alike else "nothing in the question is"
+        raise InvalidQuestion(f"{many} called {key}")
+    return alike[0]
+
+
+def _has_terms(name: Symbol, expr: Basic) -> bool:
+    """Whether `name` labels a sequence of constants, in `expr` or in the laws and definitions of its names."""
+    parts = [expr, *(part for each in names_within(expr) for part in getattr(each, "content", ()))]
+    return any(base.label == name for part in parts for base in part.atoms(IndexedBase))
+
+
+def _number(name: Symbol, value: Any) -> Expr:
+    number = exact(value)
+    if not isinstance(number, Expr):
+        raise InvalidQuestion(f"{name} takes one value, not {value!r:.40}")
+    return number
 
 
 def _fix(values: dict[Symbol, Expr], name: Expr, value: Expr) -> None:
@@ -43,12 +88,33 @@ def _fix(values: dict[Symbol, Expr], name: Expr, value: Expr) -> None:
 
 
 def _column(value: Any) -> Values:
+    """A list, an array, a Series, one number, or a mapping from values to counts, as exact values."""
     if isinstance(value, Mapping):
-        return Values(item for item, count in value.items() for _ in range(count))
+        if not all(exact(count).is_Integer and count >= 0 for count in value.values()):
+            raise InvalidQuestion("the counts of a frequency table must be whole numbers, and not negative")
+        value = [item for item, count in value.items() for _ in range(int(count))]
+    if getattr(value, "dtype", None) in ("float32", "float16") and getattr(value, "ndim", 0):
+        # As Python floats these would gain digits that nobody typed.
+        value = list(value.to_numpy() if hasattr(value, "to_numpy") else value)
     value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, str) or (hasattr(value, "__len__") and not len(value)):
+    if isinstance(value, str | set | frozenset) or (hasattr(value, "__len__") and not len(value)):
         raise InvalidQuestion(f"data are a list of one or more numbers, not {value!r:.40}")
-    return Values(value if hasattr(value, "__iter__") else [value])
+    items = list(value) if hasattr(value, "__iter__") else [value]
+    if all(type(item) is int for item in items):
+        return Values(items)
+    return Values(_datum(item, position) for position, item in enumerate(items, 1))
+
+
+def _datum(item: Any, position: int) -> Expr:
+    if isinstance(item, list) and len(item) == 1:
+        (item,) = item
+    try:
+        datum = exact(int(item) if isinstance(item, bool) else item)
+    except InvalidQuestion as error:
+        raise InvalidQuestion(f"value {position} of the data: {error.message}") from None
+    if not isinstance(datum, Expr) or datum.is_infinite:
+        raise InvalidQuestion(f"value {position} of the data is {item!r:.40}, where one finite number is needed")
+    return datum
 
 
 def _only_sample(expr: Basic) -> Variable | Definition:
@@ -69,7 +135,9 @@ def _label(key: Any, expr: Basic) -> Symbol:
 
 
 def _facts(assume: Any) -> Iterator[Fact]:
-    for statement in assume if isinstance(assume, list | tuple | set) else () if assume is None else (assume,):
+    if assume is None:
+        return
+    for statement in assume if isinstance(assume, list | tuple | set) else (assume,):
         if isinstance(statement, Fact):
             yield statement
         elif isinstance(statement, bool) or not is_event(statement):
@@ -79,8 +147,15 @@ def _facts(assume: Any) -> Iterator[Fact]:
 
 
 def given_that(statement: Boolean, where: Boolean = S.true) -> Fact:
-    """A fact for `assume=`. It holds for all values of its subscripts that satisfy `where`."""
-    statement = exact(statement)
+    """A fact for `assume=`, which holds for all values of its subscripts that satisfy `where`.
+
+    >>> from sympy import Ne
+    >>> (i, j), X = symbols("i j"), se.Random("X", size=n)
+    >>> uncorrelated = se.given_that(Eq(se.Covariance(X[i], X[j]), 0), where=Ne(i, j))
+    >>> se.variance(X.mean(), assume=[uncorrelated, Eq(se.Variance(X[i]), sigma**2)])
+    sigma**2/n
+    """
+    statement = in_our_terms(exact(statement))
     sizes = free_names(Tuple(*(v.size for v in variables_in(statement) if v.size is not None)))
     subscripts = {k for term in unfold(statement).atoms(Indexed) for k in term.indices if k.is_Symbol}
     return Fact(statement, tuple(sorted((subscripts & free_names(statement)) - sizes, key=str)), where)

@@ -15,6 +15,7 @@ from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
 from symest.evaluate import evaluate_at, value_of
 from symest.model import quantities
+from symest.model.foreign import in_our_terms
 from symest.model.vectors import shaped
 from symest.problems.checking import checked_steps
 from symest.problems.claims import decide_at
@@ -24,13 +25,26 @@ from symest.results.records import Claim, Derivation, Verdict
 
 
 def value(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -> Any:
-    """The value of an expression, with each quantity in it worked out."""
+    """The value of an expression, with each quantity in it worked out.
+
+    `assume` is a condition or a list of them. `data` are the values of the one sample, or a mapping from samples to
+    their values. `at` maps constants to values, which never make a parameter known to an estimator.
+
+    >>> X = se.Sample("X", se.Poisson(theta), size=n)
+    >>> se.value(se.Variance(X.mean()) / se.CRLB(X, theta))
+    1
+    """
     expr = _expression(expr)
     return value_of(expr, *setting_for(expr, assume, data, at))
 
 
 def derive(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -> Derivation:
-    """The value of an expression, with its conditions and its worked steps."""
+    """The value of an expression, with its conditions and its worked steps, as a Derivation.
+
+    >>> found = se.derive(se.Expectation(se.Sample("X", se.Moments(mu, sigma**2), size=n).var(ddof=1)))
+    >>> found.value, found.conditions
+    (sigma**2, (n >= 2,))
+    """
     expr = _expression(expr)
     context, values = setting_for(expr, assume, data, at)
     evaluation = evaluate_at(expr, context, values)
@@ -42,7 +56,12 @@ def derive(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -
 def prove(
     left: Any, right: Any, relation: str = "=", *, assume: Any = None, data: Any = None, at: Any = None
 ) -> Verdict:
-    """Prove `left relation right` wherever both sides are defined, or refute it with an exact counterexample."""
+    """The Verdict on `left relation right`: proved wherever both sides are defined, refuted, or undecided.
+
+    >>> X = se.Sample("X", se.Moments(mu, sigma**2), size=n)
+    >>> se.prove(se.Variance(X.mean()), sigma**2, "<=").status
+    'proved'
+    """
     relation = "=" if relation == "==" else relation
     if relation not in RELATIONS:
         raise InvalidQuestion(f"the relation must be one of {', '.join(RELATIONS)}, not {relation!r}")
@@ -53,7 +72,13 @@ def prove(
 def check(
     path: str | Path, given: str = "", preamble: str | Path | None = None, timeout: float | None = None
 ) -> Report:
-    """Judge each step of a LaTeX or Markdown text. `given` is in the problem notation; `timeout` is for each step."""
+    """The report on each step of a LaTeX or Markdown text.
+
+    `given` is in the problem notation, and `timeout` is the seconds allowed for each step.
+
+    >>> "refuted" in [step.verdict for step in se.check("examples/sample-mean.tex").steps]
+    True
+    """
     if timeout is None:
         return check_file(path, given, preamble)
     (report,) = check_files([path], given, preamble, timeout)
@@ -61,7 +86,7 @@ def check(
 
 
 def _expression(given: Any) -> Basic:
-    expr = exact(given)
+    expr = in_our_terms(exact(given))
     return shaped(expr) if isinstance(expr, quantities.Quantity) else expr
 
 

@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.exact import exact
 from symest.errors import InvalidQuestion
+from symest.model.foreign import in_our_terms
 from symest.model.law import PrintedAsCall
 from symest.model.sequences import Sequence
 from symest.model.variables import Definition, Variable
@@ -74,7 +75,7 @@ class Argument:
         if isinstance(value, Sequence):
             raise InvalidQuestion(f"{self.name} must be one value, such as X.mean() or X[1], not a whole sample")
         if self.kind != "word":
-            return exact(value)
+            return in_our_terms(exact(value))
         for choice in self.choices:
             if choice.lower() == str(value).lower():
                 return Str(choice)

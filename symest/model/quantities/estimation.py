@@ -10,6 +10,7 @@ from sympy.core.symbol import Str
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import exact
 from symest.errors import InvalidQuestion
+from symest.model.foreign import as_law
 from symest.model.law import Law
 from symest.model.quantities.base import Argument, Quantity
 from symest.model.sequences import Sequence
@@ -253,7 +254,7 @@ def _sample_label(sample: Any) -> Variable | Definition:
 
 def _priors(prior: Any, target: Basic) -> list[Prior]:
     if prior is None or isinstance(prior, Mapping):
-        return [Prior(parameter, law) for parameter, law in (prior or {}).items()]
+        return [Prior(parameter, as_law(law)) for parameter, law in (prior or {}).items()]
     if len(free_names(target)) != 1:
         raise InvalidQuestion("say which parameter the prior is for: prior={p: Beta(a, b)}")
-    return [Prior(*free_names(target), prior)]
+    return [Prior(*free_names(target), as_law(prior))]

@@ -8,6 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import exact
+from symest.model.foreign import in_our_terms
 from symest.model.quantities.base import Argument, Quantity, is_event
 from symest.model.sequences import Sequence
 from symest.model.variables import variables_in
@@ -33,9 +34,13 @@ class Conditionable(SamplingQuantity):
 
     def __new__(cls, *args: Any, given: Any = None, **keywords: Any) -> Any:
         if keywords or len(args) != cls.arity:
-            *args, given = cls.bound(args, keywords if given is None else {**keywords, "given": given}).values()  # type: ignore[assignment]
+            named = cls.bound(args, keywords if given is None else {**keywords, "given": given})
+            given = named.pop("given")
+            args = tuple(named.values())
         stored = [argument.stored(arg) for argument, arg in zip(cls.arguments, args, strict=True)]
-        return Expr.__new__(cls, *stored) if given is None else Expr.__new__(cls, *stored, _condition(given))
+        if given is not None:
+            stored.append(in_our_terms(_condition(given)))
+        return Expr.__new__(cls, *stored)
 
     @property
     def given(self) -> Boolean | Tuple | None:
