@@ -14,7 +14,7 @@ from sympy import AtomicExpr, Basic, Dummy, Expr, Float, Indexed, Rational, Sum,
 from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.exact import from_fmpq
 from symest.algebra.expr.values import Listed
-from symest.algebra.numeric.numbers import FUNCTIONS, ball
+from symest.algebra.numeric.numbers import ball, on_balls
 from symest.algebra.numeric.precision import working_precision
 from symest.errors import Undecided
 
@@ -122,10 +122,8 @@ class _Evaluation:
             return self._total(expr)
         if expr.is_Pow and expr.exp.is_Integer:
             function, parts = pow, [self.value(expr.base, known), fmpz(expr.exp.p)]
-        elif expr.is_Pow or expr.func in FUNCTIONS:
-            function, parts = FUNCTIONS.get(expr.func, pow), [self.value(arg, known) for arg in expr.args]
         else:
-            raise Undecided(f"{expr.func.__name__} has no numeric value here")
+            function, parts = pow if expr.is_Pow else on_balls(expr), [self.value(arg, known) for arg in expr.args]
         if not any(isinstance(part, list) for part in parts):
             return function(*parts)
         return list(map(function, *(part if isinstance(part, list) else repeat(part) for part in parts)))

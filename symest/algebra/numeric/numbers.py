@@ -11,6 +11,7 @@ from sympy import Expr, Tuple
 
 from symest.algebra.expr.exact import to_fmpq
 from symest.algebra.numeric.precision import working_precision
+from symest.algebra.numeric.tails import beta_tails, gamma_tails
 from symest.errors import Undecided
 
 PRECISIONS = (128, 512, 4096)
@@ -18,6 +19,16 @@ PRECISIONS = (128, 512, 4096)
 
 def _harmonic(x: arb, order: arb | int = 1) -> arb:
     return (x + 1).digamma() + arb.const_euler() if order == 1 else arb(order).zeta() - arb(order).zeta(x + 1)
+
+
+def _lower_gamma(order: arb, x: arb) -> arb:
+    return gamma_tails(x, order).lower * order.gamma() if order > 0 and x >= 0 else x.gamma_lower(order)
+
+
+def _regularised_beta(a: arb, b: arb, x: arb, y: arb) -> arb:
+    if not (a > 0 and b > 0 and x >= 0 and y >= 0 and x <= 1 and y <= 1):
+        return y.beta_lower(a, b, True) - x.beta_lower(a, b, True)
+    return beta_tails(x, a, b).upper if y == 1 else beta_tails(y, a, b).lower - beta_tails(x, a, b).lower
 
 
 FUNCTIONS: dict[Any, Callable[..., arb]] = {
@@ -41,11 +52,11 @@ FUNCTIONS: dict[Any, Callable[..., arb]] = {
     sp.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
     sp.RisingFactorial: arb.rising,
     sp.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
-    sp.betainc_regularized: lambda a, b, x, y: y.beta_lower(a, b, True) - x.beta_lower(a, b, True),
+    sp.betainc_regularized: _regularised_beta,
     sp.betainc: lambda a, b, x, y: y.beta_lower(a, b) - x.beta_lower(a, b),
     sp.polygamma: lambda order, x: x.digamma() if order == 0 else _real(acb(x).polygamma(order)),
     sp.harmonic: _harmonic,
-    sp.lowergamma: lambda order, x: x.gamma_lower(order),
+    sp.lowergamma: _lower_gamma,
     sp.uppergamma: lambda order, x: x.gamma_upper(order),
     sp.Ei: arb.ei,
     sp.expint: lambda order, x: x.expint(order),
@@ -76,9 +87,15 @@ def _ball(expr: Expr, bits: int) -> arb:
         return base ** (fmpz(expr.exp.p) if expr.exp.is_Integer else _ball(expr.exp, bits))
     if expr in _CONSTANTS:
         return _CONSTANTS[expr]()
-    if expr.func not in FUNCTIONS:
-        raise Undecided(f"{expr.func.__name__} has no numeric value here")
-    return FUNCTIONS[expr.func](*(_ball(arg, bits) for arg in expr.args))
+    return on_balls(expr)(*(_ball(arg, bits) for arg in expr.args))
+
+
+def on_balls(call: Expr) -> Callable[..., arb]:
+    """The function at the head of `call`, as one of balls. A class of ours gives its own, as `on_balls`."""
+    function = FUNCTIONS.get(call.func) or getattr(call.func, "on_balls", None)
+    if function is None:
+        raise Undecided(f"{call.func.__name__} has no numeric value here")
+    return function
 
 
 def _real(value: acb) -> arb:
@@ -115,19 +132,42 @@ def rational_enclosure(number: Expr, bits: int = 64) -> tuple[fmpq, fmpq] | None
 
 
 def decimal_of(value: Any, digits: int = 30) -> str | None:
-    """A number, or a Tuple of numbers, correctly rounded to so many digits; None for anything else."""
+    """A number, or a Tuple of numbers and infinite ends, correctly rounded to so many digits; None for anything else.
+
+    >>> decimal_of(sp.sqrt(2), 10), decimal_of(Tuple(sp.pi, sp.oo), 3)
+    ('1.414213562', '(3.14, oo)')
+    """
     if isinstance(value, Tuple):
-        parts = [decimal_of(part, digits) for part in value]
+        parts = [str(part) if part in (sp.oo, -sp.oo) else decimal_of(part, digits) for part in value]
         return None if not parts or None in parts else f"({', '.join(map(str, parts))})"
     if not isinstance(value, Expr) or value.is_Matrix:
         return None
     if value.is_Rational:
         return _rounded(to_fmpq(value), digits)
     for bits in PRECISIONS:
-        ends = rational_enclosure(value, bits + 4 * digits)
+        ends = rational_enclosure(value, bits + max(0, 4 * (digits - 30)))
         if ends and (low := _rounded(ends[0], digits)) == _rounded(ends[1], digits):
             return low
+        if ends and bits == PRECISIONS[0]:
+            value = _through_small_tails(value)
     return None
+
+
+def _through_small_tails(value: Expr) -> Expr:
+    """The same number, with each distribution function that is nearly 1 written through its other tail.
+
+    The 1 then cancels exactly, where no precision would leave digits for a tail such as 1 - erf(1000).
+    """
+    tails: dict[Expr, Expr] = {}
+    for call in value.atoms(sp.Function):
+        if isinstance(call, sp.erf) and abs(point := ball(call.args[0])) > 4:
+            side = 1 if point > 0 else -1
+            tails[call] = side * (1 - sp.erfc(side * call.args[0]))
+        elif isinstance(call, sp.lowergamma) and ball(call.args[1] - call.args[0]) > 0:
+            tails[call] = sp.gamma(call.args[0]) - sp.uppergamma(*call.args, evaluate=False)
+        elif hasattr(call, "complement") and ball(call) > 0.999:
+            tails[call] = 1 - call.complement()
+    return sp.expand_mul(value.xreplace(tails)) if tails else value
 
 
 def _rounded(number: fmpq, digits: int) -> str:

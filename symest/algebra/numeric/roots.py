@@ -13,6 +13,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.numeric.brackets import zero_between
 from symest.algebra.numeric.enclosures import Enclosed, enclose, exactly
 from symest.algebra.numeric.numbers import ball
 from symest.algebra.numeric.precision import working_precision
@@ -20,7 +21,7 @@ from symest.algebra.signs.domain import Domain
 
 GUARD_BITS = 40
 # A solution is recognised as a fraction when its denominator is at most this.
-LARGEST_DENOMINATOR = 10**15
+MAX_DENOMINATOR = 10**15
 LOGARITHM_MULTIPLES = (1, 2, 3, 4, 5, 6, 10, Fraction(1, 2))
 WORKING_BITS = 192
 
@@ -92,7 +93,7 @@ def fraction_in(value: arb) -> Rational | None:
     if not value.is_finite():
         return None
     middle = exactly(value)
-    guess = exact(Fraction(middle.p, middle.q).limit_denominator(LARGEST_DENOMINATOR))
+    guess = exact(Fraction(middle.p, middle.q).limit_denominator(MAX_DENOMINATOR))
     return guess if value.overlaps(ball(guess, WORKING_BITS)) else None
 
 
@@ -156,33 +157,8 @@ def _solution(equations: Tuple, names: Tuple, box: Tuple, bits: int) -> list[arb
 
 
 def _secant(equation: Expr, name: Symbol, ends: Tuple, bits: int, working: int) -> arb:
-    """Secant steps, with bisection when they stray. The bracket moves only to a point whose sign is certain."""
-    bracket = [ball(end, working) for end in ends]
-    last, values = list(bracket), [enclose([equation], {name: end}, working)[0] for end in bracket]
-    rising, strides = values[0] < values[1], [bracket[1] - bracket[0]] * 2
-    if not rising and not values[0] > values[1]:
-        return bracket[0].union(bracket[1])
-
-    def visit(point: arb) -> arb:
-        (value,) = enclose([equation], {name: point}, working)
-        if (value > 0 or value < 0) and bracket[0] < point < bracket[1]:
-            bracket[(value > 0) == rising] = point
-        return value
-
-    for _ in range(3 * bits):
-        point = (last[1] - values[1].mid() * (last[1] - last[0]) / (values[1].mid() - values[0].mid())).mid()
-        tolerance = abs(last[1]) / arb(2) ** (bits + 2)
-        settled = abs(point - last[1]) < tolerance
-        if not (settled or (bracket[0] < point < bracket[1] and abs(point - last[1]) < strides[0] / 2)):
-            point = ((bracket[0] + bracket[1]) / 2).mid()
-        strides = [strides[1], abs(point - last[1])]
-        last, values = [last[1], point], [values[1], visit(point)]
-        if settled or values[1].contains(0):
-            margin = (abs(point) or arb(1)) / arb(2) ** bits
-            sides = [visit((point + side * margin).mid()) for side in (-1, 1)]
-            if bracket[1] - bracket[0] < 4 * margin or any(side.contains(0) for side in sides):
-                break
-    return bracket[0].union(bracket[1])
+    low, high = (ball(end, working) for end in ends)
+    return zero_between(lambda point: enclose([equation], {name: point}, working)[0], low, high, bits)
 
 
 def _contracted(equations: Tuple, names: Tuple, balls: list[arb], bits: int) -> list[arb]:
