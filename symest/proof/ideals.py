@@ -43,11 +43,9 @@ def _solvable(ring: Ring, zeros: list[Form]) -> tuple[Form, dict[int, Form]] | N
     """An equation that is linear in an atom, with a coefficient that cannot vanish, and that atom's value."""
     bound_by_roots = {*ring.relations, *(k for _, whole in ring.relations.values() for k in whole.positions())}
     for zero in zeros:
-        for position in reversed(zero.positions()):
-            if zero.degree(position) == 1 and position not in bound_by_roots:
-                rest, slope = zero.coefficients(position)
-                if slope.constant is not None or ring.domain.is_nonzero(ring.expr(slope)):
-                    return zero, {position: -rest / slope}
+        for position in sorted(set(zero.positions()) - bound_by_roots, reverse=True):
+            if (value := zero.solved_for(position, ring.domain.is_nonzero)) is not None:
+                return zero, {position: value}
     return None
 
 

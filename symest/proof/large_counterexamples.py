@@ -12,6 +12,7 @@ from sympy import Expr, Indexed, Integer, Rational, Tuple
 from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.normal import Form, Ring
+from symest.algebra.univariate.polynomial_roots import real_root_balls
 from symest.model.context import Context, implied_conditions
 from symest.model.families import Moments
 from symest.model.populations import UnlistedPopulation
@@ -56,7 +57,7 @@ def _near_roots(gap: Form) -> Iterator[Expr]:
         position, *others = factor.positions()
         if not others and factor.atoms()[0].is_Symbol:
             polynomial = fmpq_poly([coefficient.constant for coefficient in factor.coefficients(position)])
-            found = (root for root, _ in polynomial.complex_roots() if root.imag == 0)
-            roots += [Rational(int((root.real.mid() * 1000).floor().unique_fmpz() or 0), 1000) for root in found]
+            found = real_root_balls(polynomial)
+            roots += [Rational(int((root.mid() * 1000).floor().unique_fmpz() or 0), 1000) for root in found]
     yield from (Integer(root.floor() + step) for root in roots for step in (-1, 0, 1))
     yield from ((low + high) / 2 for low, high in pairwise(sorted(roots)))

@@ -7,13 +7,11 @@ from itertools import groupby
 from math import lcm
 from typing import Any
 
-from sympy import Add, Expr, Rational, S, default_sort_key, expand
+from sympy import Add, Expr, Rational, default_sort_key, expand
 
 from symest.algebra.expr.exact import exact
-from symest.algebra.normal_form.normal import is_zero
-from symest.algebra.numeric.numbers import sign_of
-from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, Undecided
+from symest.algebra.univariate.comparison import compare
+from symest.errors import InvalidQuestion
 from symest.results.display import Shown
 
 
@@ -124,14 +122,6 @@ def _in_order(values: list[Expr]) -> list[list[Expr]]:
     if all(value.is_Rational for value in values):
         return [[value] for value in sorted(values)]
     if all(value.is_number for value in values):
-        key = cmp_to_key(_compare)
+        key = cmp_to_key(compare)
         return [list(same) for _, same in groupby(sorted(values, key=key), key)]
     return [[value] for value in sorted(values, key=default_sort_key)]
-
-
-def _compare(left: Expr, right: Expr) -> int:
-    if S.Infinity in (left, -right) or S.Infinity in (right, -left):
-        return 1 if S.Infinity in (left, -right) else -1
-    if (sign := sign_of(left - right)) is not None or is_zero(left - right, Domain()):
-        return sign or 0
-    raise Undecided(f"cannot tell the values {left} and {right} apart")

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any
 
-from sympy import And, Expr, Indexed, Or, Piecewise, Poly, S, Symbol, Tuple, ceiling, floor
+from sympy import And, Expr, Gt, Indexed, Or, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import inequality
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.requirements import strongest
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.sign_chart import solve_inequality
+from symest.algebra.univariate.span import Span
 from symest.errors import InvalidQuestion
 from symest.model.quantities import MSE, Bias, Compare, Variance
 from symest.results.records import Question, Result
@@ -71,22 +72,17 @@ def where_smaller(first: Expr, second: Expr, domain: Domain) -> Boolean:
     if len(free_names(difference)) != 1 or difference.has(Indexed) or not difference.is_polynomial():
         return condition
     (name,) = free_names(difference)
-    rational = all(c.is_Rational for c in Poly(difference, name).coeffs())
-    return _intervals(difference, name, domain) if rational else condition
+    polynomial = coefficients(difference, name)
+    rational = polynomial is not None and all(c.is_Rational for c in polynomial)
+    return _where_positive(difference, name, domain) if rational else condition
 
 
-def _intervals(polynomial: Expr, name: Symbol, domain: Domain) -> Boolean:
-    """Where a polynomial is positive, between its real roots."""
-    cuts: list[Any] = [None, *dict.fromkeys(Poly(polynomial, name).real_roots()), None]
-    if len(cuts) == 2:
-        return S(substitute(polynomial, {name: S.Zero}).is_positive)
+def _where_positive(polynomial: Expr, name: Symbol, domain: Domain) -> Boolean:
     regions = []
-    for low, high in pairwise(cuts):
-        inside = high - 1 if low is None else low + 1 if high is None else (low + high) / 2
-        if substitute(polynomial, {name: inside}).is_positive:
-            if domain.is_integer(name):
-                ends = [low is None or name >= floor(low) + 1, high is None or name <= ceiling(high) - 1]
-            else:
-                ends = [low is None or name > low, high is None or name < high]
-            regions.append(And(*strongest(map(S, ends), domain)))
+    for (low, _), (high, _) in solve_inequality(Gt(polynomial, 0, evaluate=False), Span(name, -S.Infinity, S.Infinity)):
+        if domain.is_integer(name):
+            ends = [low.is_infinite or name >= floor(low) + 1, high.is_infinite or name <= ceiling(high) - 1]
+        else:
+            ends = [low.is_infinite or name > low, high.is_infinite or name < high]
+        regions.append(And(*strongest(map(S, ends), domain)))
     return Or(*(region for region in regions if domain.holds(region) is not False))

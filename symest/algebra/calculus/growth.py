@@ -6,9 +6,9 @@ from sympy import Add, Expr, Mul, S, Symbol, atan, erf, erfc, exp, expand_mul, g
 
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.calculus.derivatives import differentiate
-from symest.algebra.calculus.polynomials import linear
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import linear
 
 MAX_DERIVATIVES = 6
 

@@ -1,89 +1,25 @@
-"""Polynomials in one name as lists of coefficients, lowest first. SymPy's Poly is slow to start."""
+"""Moved to `algebra.polynomials.coefficients`."""
 
-from functools import lru_cache
-from math import comb, factorial
+from symest.algebra.polynomials.coefficients import (
+    MAX_DEGREE,
+    Coefficients,
+    coefficients,
+    evaluated,
+    falling_basis,
+    is_rational,
+    linear,
+    shifted,
+    times,
+)
 
-from sympy import Add, Dummy, Expr, S, Symbol
-
-from symest.algebra.expr.binders import free_names, substitute
-
-MAX_DEGREE = 400
-_BLANK = Dummy("x")
-Coefficients = tuple[Expr, ...]
-
-
-@lru_cache(maxsize=1 << 12)
-def coefficients(expr: Expr, x: Symbol) -> Coefficients | None:
-    """None for what is not a polynomial in x, or is one of too high a degree."""
-    if x not in free_names(expr):
-        return (expr,)
-    if expr == x:
-        return S.Zero, S.One
-    powered = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= MAX_DEGREE
-    if not (powered or expr.is_Add or expr.is_Mul):
-        return None
-    parts = []
-    for arg in expr.args[:1] if powered else expr.args:
-        if (part := coefficients(arg, x)) is None:
-            return None
-        parts.append(part)
-    if expr.is_Add:
-        return _trimmed([Add(*(part[k] for part in parts if k < len(part))) for k in range(max(map(len, parts)))])
-    if sum(len(part) - 1 for part in parts) * (expr.exp if powered else 1) > MAX_DEGREE:
-        return None
-    if powered and len(parts[0]) == 2:
-        (constant, slope), power = parts[0], int(expr.exp)
-        return tuple(comb(power, k) * constant ** (power - k) * slope**k for k in range(power + 1))
-    product: Coefficients = (S.One,)
-    for part in parts * int(expr.exp) if powered else parts:
-        product = times(product, part)
-    return product
-
-
-def linear(expr: Expr, x: Expr) -> Coefficients | None:
-    """The constant and the slope of a polynomial of degree 1. Here x may also be a term or a sum."""
-    if not x.is_Symbol:
-        expr, x = substitute(expr, {x: _BLANK}), _BLANK
-    found = coefficients(expr, x)
-    return found if found is not None and len(found) == 2 else None
-
-
-def is_rational(expr: Expr, x: Symbol) -> bool:
-    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
-        return all(is_rational(arg, x) for arg in expr.args)
-    return expr == x or x not in free_names(expr)
-
-
-def times(left: Coefficients, right: Coefficients) -> Coefficients:
-    terms: list[list[Expr]] = [[] for _ in range(len(left) + len(right) - 1)]
-    for j, a in enumerate(left):
-        for k, b in enumerate(right) if a != 0 else ():
-            terms[j + k].append(a * b)
-    return tuple(Add(*group) for group in terms)
-
-
-def shifted(polynomial: Coefficients, origin: Expr, step: Expr | int = 1) -> Coefficients:
-    """The coefficients in y of the polynomial at origin + step * y."""
-    return tuple(
-        step**j * Add(*(c * comb(k, j) * origin ** (k - j) for k, c in enumerate(polynomial) if k >= j and c != 0))
-        for j in range(len(polynomial))
-    )
-
-
-def evaluated(polynomial: Coefficients, x: Expr) -> Expr:
-    return Add(*(c * x**k for k, c in enumerate(polynomial)))
-
-
-def falling_basis(polynomial: Coefficients) -> list[Expr]:
-    """The coefficients of 1, j, j (j - 1), ..., by differences."""
-    values = [evaluated(polynomial, S(j)) for j in range(len(polynomial))]
-    return [
-        Add(*((-1) ** (r - j) * comb(r, j) * values[j] for j in range(r + 1))) / factorial(r)
-        for r in range(len(values))
-    ]
-
-
-def _trimmed(terms: list[Expr]) -> Coefficients:
-    while len(terms) > 1 and terms[-1] == 0:
-        terms.pop()
-    return tuple(terms)
+__all__ = [
+    "MAX_DEGREE",
+    "Coefficients",
+    "coefficients",
+    "evaluated",
+    "falling_basis",
+    "is_rational",
+    "linear",
+    "shifted",
+    "times",
+]

@@ -3,27 +3,21 @@
 SymPy's `subs` and `xreplace` both let a sum capture a free index, so the engine uses `substitute`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, count
 
 from sympy import Basic, Dummy, Expr, Indexed, Integral, Product, S, Sum, Symbol, Tuple
-from sympy.core.assumptions import StdFactKB, _assume_defined
 
 from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.sympy_internals import without_assumptions
 
 BINDERS = (Sum, Product, Integral, Reduction)
-# SymPy asks whether a sum is zero or infinite each time that it builds on one, and takes a millisecond not to know.
-_NOTHING_KNOWN = StdFactKB({"commutative": True})
-_NOTHING_KNOWN.update((fact, None) for fact in _assume_defined if fact not in _NOTHING_KNOWN)
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
     """A Sum, Product or Integral as written, innermost limits first. SymPy's constructors are slow and rearrange."""
-    node = Expr.__new__(kind, term, *(Tuple(*limit) for limit in limits))
-    node.is_commutative = True
-    node._assumptions = _NOTHING_KNOWN
-    return node
+    return without_assumptions(kind, term, *(Tuple(*limit) for limit in limits))
 
 
 def sum_over(term: Expr, index: Symbol, low: Expr | int, high: Expr | int) -> Expr:
@@ -62,10 +56,30 @@ def free_names(expr: Basic) -> frozenset[Symbol]:
     return frozenset().union(*map(free_names, expr.args))
 
 
+def mentions(expr: Basic, names: Iterable[Symbol]) -> bool:
+    """Whether any of `names` is free in `expr`.
+
+    >>> mentions(n * p, [p, mu]), mentions(sum_over(p, p, 1, n), [p])
+    (True, False)
+    """
+    return not free_names(expr).isdisjoint(names)
+
+
+def fresh_name(candidates: Iterable[str], taken: Container[str]) -> str:
+    """The first of `candidates` that is not taken, or else the first candidate with a number: t_1, t_2, ...
+
+    >>> fresh_name("tu", {"t"}), fresh_name("tu", {"t", "u", "t_1"})
+    ('u', 't_2')
+    """
+    names = list(candidates)
+    numbered = (f"{names[0]}_{k}" for k in count(1))
+    return next(name for name in chain(names, numbered) if name not in taken)
+
+
 def fresh_index(*avoid: Basic) -> Symbol:
-    """The first of i, j, k, ... whose name occurs nowhere in `avoid`."""
-    taken = {symbol.name for expr in avoid for symbol in expr.atoms(Symbol)}
-    return _first_index(taken)
+    """The first of i, j, k, ... whose name occurs nowhere in `avoid`, nor in a law or a definition that it names."""
+    symbols = {symbol for expr in avoid for symbol in expr.atoms(Symbol)}
+    return _first_index({name.name for symbol in symbols for name in symbol.free_symbols})
 
 
 def substitute(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
@@ -126,6 +140,5 @@ def _rebind(node: Basic, body: Expr, limits: tuple[Basic, ...], values: Mapping[
     return bind(type(node), body, limits)
 
 
-def _first_index(taken: Iterable[str]) -> Symbol:
-    names = chain("ijklrs", (f"i_{k}" for k in count(1)))
-    return Symbol(next(name for name in names if name not in taken))
+def _first_index(taken: Container[str]) -> Symbol:
+    return Symbol(fresh_name("ijklrs", taken))

@@ -9,6 +9,8 @@ from symest.algebra.expr.exact import exact
 
 # A condition on x[EVERY] holds for each term of x.
 EVERY = Dummy("i")
+# The same for each subscript of an array, as in x[EVERY, EVERY_AXIS[1]].
+EVERY_AXIS = (EVERY, Dummy("j"), Dummy("k"))
 
 
 class Predicate(Boolean):

@@ -13,7 +13,13 @@ Row = list[Form]
 
 
 def echelon(rows: Iterable[Row], pivots: list[Form] | None = None) -> list[tuple[int, Row]]:
-    """The reduced rows that are not zero, each after its pivot's column. What is divided by is added to `pivots`."""
+    """The reduced rows that are not zero, each after its pivot's column. What is divided by is added to `pivots`.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain())
+    >>> echelon([[ring.number(2), ring.atom(p)], [ring.number(4), 2 * ring.atom(p)]])
+    [(0, [1, p/2])]
+    """
     reduced: list[tuple[int, Row]] = []
     for row in rows:
         for column, other in reduced:
@@ -28,7 +34,13 @@ def echelon(rows: Iterable[Row], pivots: list[Form] | None = None) -> list[tuple
 
 
 def keeping_rank(pivots: Sequence[Form], generic: frozenset[Symbol] = frozenset()) -> tuple[Boolean, ...]:
-    """The conditions for the minor of these pivots not to vanish, at all but a few values of the `generic` names."""
+    """The conditions for the minor of these pivots not to vanish, at all but a few values of the `generic` names.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain([n > 0]))
+    >>> keeping_rank([ring.form(n), ring.form(p - 1)])
+    (Ne(p - 1, 0),)
+    """
     if not pivots:
         return ()
     ring = pivots[0].ring
@@ -38,18 +50,50 @@ def keeping_rank(pivots: Sequence[Form], generic: frozenset[Symbol] = frozenset(
 
 
 def combination(target: Form, parts: Sequence[Form], names: frozenset[Symbol]) -> list[Form] | None:
-    """Weights free of `names` with which the parts add up to the target."""
+    """Weights free of `names` with which the parts add up to the target.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain())
+    >>> x = ring.atom(p)
+    >>> combination(x * ring.atom(n), [x + 1, ring.number(1)], frozenset([p]))
+    [n, -n]
+    """
     return solution(coefficient_rows([*parts, target], names))
 
 
 def solution(rows: list[Row]) -> list[Form] | None:
-    """Of the equations whose right sides are the last column; 0 where there is a choice."""
+    """A solution of the equations whose right sides are the last column, with 0 where there is a choice; or None.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain())
+    >>> solution([[ring.atom(n), ring.atom(p)]])
+    [p/n]
+    """
     solved, count = {column: row[-1] for column, row in echelon(rows)}, len(rows[0]) - 1
     return None if count in solved else [solved.get(column, rows[0][0].ring.number(0)) for column in range(count)]
 
 
+def null_space(rows: list[Row]) -> list[Row]:
+    """A basis of the vectors that every row takes to 0, one for each column without a pivot.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain())
+    >>> null_space([[ring.number(2), ring.atom(p)]])
+    [[-p/2, 1]]
+    """
+    reduced, columns, ring = dict(echelon(rows)), range(len(rows[0])), rows[0][0].ring
+    free = [column for column in columns if column not in reduced]
+    return [[-reduced[k][j] if k in reduced else ring.number(1 if k == j else 0) for k in columns] for j in free]
+
+
 def coefficient_rows(forms: Sequence[Form], names: frozenset[Symbol]) -> list[Row]:
-    """Over a common denominator, one row for each monomial in the atoms that hold `names`, one column for each form."""
+    """Over a common denominator, one row for each monomial in the atoms that hold `names`, one column for each form.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain())
+    >>> coefficient_rows([ring.atom(p) + 2, ring.atom(n)], frozenset([p]))
+    [[2, n], [1, 0]]
+    """
     ring = forms[0].ring
     common = ring.number(1)
     for form in forms:
@@ -63,7 +107,13 @@ def coefficient_rows(forms: Sequence[Form], names: frozenset[Symbol]) -> list[Ro
 
 
 def holding(form: Form, names: frozenset[Symbol]) -> list[int]:
-    """The atoms of the form that mention any of the names."""
+    """The positions of the form's atoms that mention any of the names.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain())
+    >>> holding(ring.atom(n) * ring.atom(p), frozenset([p]))
+    [1]
+    """
     return [position for position in form.positions() if names & free_names(form.ring.atoms[position])]
 
 

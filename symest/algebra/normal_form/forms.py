@@ -1,6 +1,6 @@
 """Quotients of polynomials over atoms, on FLINT. This is the arithmetic beneath the normal form."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -232,6 +232,31 @@ class Form:
             groups.setdefault(tuple([int(powers[k]) for k in positions]), {})[tuple(rest)] = coefficient
         context, bottom = self.ring.context, self.bottom
         return {powers: _cancelled(self.ring, context.from_dict(terms), bottom) for powers, terms in groups.items()}
+
+    def split(self, varies: Callable[[Expr], bool]) -> list[tuple["Form", "Form"]]:
+        """The terms as (coefficient, monomial in the atoms that `varies` accepts). The denominator is in the first.
+
+        >>> ring = Atoms()
+        >>> ((ring.atom(p) + 1) * ring.atom(p) / ring.atom(n)).split(lambda atom: atom == p)
+        [(1/n, p**2), (1/n, p)]
+        """
+        positions = [position for position in self.positions() if varies(self.ring.atoms[position])]
+        return [
+            (coefficient, self.ring.monomial(zip(positions, powers, strict=True)))
+            for powers, coefficient in self.collect(positions).items()
+        ]
+
+    def solved_for(self, position: int, is_nonzero: Callable[[Expr], bool]) -> "Form | None":
+        """The value of an atom at which the form is 0, if it is linear in that atom with a slope that is never 0.
+
+        >>> ring = Atoms()
+        >>> (ring.atom(p) * 2 - ring.atom(n)).solved_for(ring.positions[p], lambda slope: slope.is_nonzero)
+        n/2
+        """
+        if self.degree(position) != 1:
+            return None
+        rest, slope = self.numerator.coefficients(position)
+        return -rest / slope if slope.constant is not None or is_nonzero(self.ring.expr(slope)) else None
 
     def coefficients(self, position: int) -> list["Form"]:
         """The coefficients of 1, a, a², ... in the numerator, for the atom a."""

@@ -79,10 +79,9 @@ def solved_for(ring: Ring, equation: Boolean, names: frozenset[Symbol]) -> dict[
         return None
     for name in sorted(names & free_names(equation), key=str, reverse=True):
         position = ring.positions.get(name)
-        if position is not None and form.depending_on(name) == [position] and form.degree(position) == 1:
-            rest, slope = form.coefficients(position)
-            if ring.domain.is_nonzero(ring.expr(slope)):
-                return {name: ring.expr(-rest / slope)}
+        if position is not None and form.depending_on(name) == [position]:
+            if (value := form.solved_for(position, ring.domain.is_nonzero)) is not None:
+                return {name: ring.expr(value)}
     return None
 
 

@@ -9,6 +9,8 @@ from sympy import (
     Basic,
     Expr,
     Indexed,
+    Max,
+    Min,
     Mul,
     Piecewise,
     Pow,
@@ -23,6 +25,7 @@ from sympy import (
 )
 
 from symest.algebra.expr.binders import free_names, readable_indices, rebuild, sum_over
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.exact import from_fmpq
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.normal_form.forms import Form, Undefined
@@ -256,3 +259,20 @@ def _joined_bases(domain: Domain, product: Expr) -> Expr:
     if all(len(found) == 1 for found in bases.values()):
         return product
     return Mul(*others, *(Mul(*found) ** exponent for exponent, found in bases.items()))
+
+
+def presentable(value: Expr, domain: Domain) -> Expr:
+    """`value` tidied for display, unless it is a monomial or holds roots, extremes or nested sums.
+
+    Those are already as a textbook has them, and are slow to tidy.
+
+    >>> presentable(p / n - p**2 / n, Domain())
+    p*(1 - p)/n
+    """
+    rooted = any(not power.exp.is_Integer for power in value.atoms(Pow) if power.base.has(Sum) or power.base.is_Add)
+    nested = any(total.args[0].has(Sum) for total in value.atoms(Sum))
+    return (
+        readable_indices(value)
+        if rooted or nested or not value.has(Add) or value.has(Max, Min, Piecewise, Indicator)
+        else tidy(value, domain)
+    )

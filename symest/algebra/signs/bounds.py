@@ -30,7 +30,7 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import BINDERS, free_names, outermost, substitute
-from symest.algebra.expr.conditions import EVERY, Indicator
+from symest.algebra.expr.conditions import EVERY, EVERY_AXIS, Indicator
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, Reduction
 from symest.algebra.expr.values import Listed
 from symest.algebra.normal_form.forms import Form, Undefined
@@ -136,10 +136,9 @@ class Bounds:
             if EVERY not in mentioned:
                 yield relation
             elif not isinstance(atom, Sum | Reduction):
-                for subscript in {term.indices[0] for term in atom.atoms(Indexed) if term.base.label in mentioned}:
-                    yield relation.func(
-                        *(substitute(side, {EVERY: subscript}) for side in relation.args), evaluate=False
-                    )
+                for subscripts in {term.indices for term in atom.atoms(Indexed) if term.base.label in mentioned}:
+                    here = dict(zip(EVERY_AXIS, subscripts, strict=False))
+                    yield relation.func(*(substitute(side, here) for side in relation.args), evaluate=False)
 
     def _statement(self, relation: Relational) -> list[tuple[Form, int]]:
         """The difference of the sides, and each of its factors whose sign then follows."""

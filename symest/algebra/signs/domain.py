@@ -40,7 +40,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
-from symest.algebra.expr.conditions import EVERY, Indicator, OnGrid, Whole
+from symest.algebra.expr.conditions import EVERY_AXIS, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, OrderStatistic
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
@@ -153,7 +153,7 @@ class Domain:
             label = expr.base.label
             if isinstance(label, Listed):
                 return label.values.numerators is not None and label.values.denominator == 1
-            return expr.base[EVERY] in self._whole
+            return expr.base[EVERY_AXIS[: len(expr.indices)]] in self._whole
         if isinstance(expr, Sum | Product | Maximum | Minimum | OrderStatistic):
             return self.is_integer(self._body(expr)[0])
         if expr.is_Pow:
@@ -164,7 +164,7 @@ class Domain:
 
     def is_binary(self, term: Indexed) -> bool:
         """Whether the conditions state that each term of its sequence is 0 or 1."""
-        each = term.base[EVERY]
+        each = term.base[EVERY_AXIS[: len(term.indices)]]
         return each in self._whole and all(
             end(each, k, evaluate=False) in self.conditions for k, end in enumerate((Ge, Le))
         )
@@ -230,7 +230,7 @@ class Domain:
     def _affected(self) -> frozenset[Symbol]:
         """The names that the conditions beyond the wider domain's are tied to."""
         assert self._wider is not None
-        ties = [free_names(condition) - {EVERY} for condition in self.conditions]
+        ties = [free_names(condition).difference(EVERY_AXIS) for condition in self.conditions]
         names = frozenset().union(*ties[len(self._wider.conditions) :])
         while (reached := names.union(*(tie for tie in ties if tie & names))) != names:
             names = reached

@@ -17,6 +17,7 @@ from symest.algebra.normal_form.sums import opened
 from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.bounds import Bounds, Side
+from symest.algebra.univariate.polynomial_roots import real_root_balls
 
 if TYPE_CHECKING:
     from symest.algebra.normal_form.ring import Ring
@@ -139,7 +140,7 @@ class Positivity:
         polynomial = fmpq_poly([coefficient.constant for coefficient in form.coefficients(position)])
         lower, upper = ([b.constant for b, _ in side if b.constant is not None] for side in self.bounds(position))
         low, high = max(lower, default=None), min(upper, default=None)
-        roots = [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
+        roots = real_root_balls(polynomial)
         inside = [
             root for root in roots if not (low is not None and root < low) and not (high is not None and root > high)
         ]

@@ -1,10 +1,12 @@
 """All the real solutions of one equation, where they have a closed form."""
 
-from sympy import Expr, Pow, S, Symbol, exp, log, sqrt
+from sympy import Expr, Pow, S, Symbol, exp, log
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.univariate.inverses import undo
+from symest.algebra.univariate.polynomial_roots import quadratic_root
 from symest.errors import NotUnique, Undecided
 
 
@@ -56,7 +58,7 @@ def _polynomial_roots(coefficients: list[Expr], case: Case) -> list[Expr]:
         c, b, a = coefficients[::step]
         discriminant = case.normal(b**2 - 4 * a * c)
         real = case.positive(discriminant, strict=False)
-        powers = [(-b + side * sqrt(discriminant)) / (2 * a) for side in (1, -1)] if real else []
+        powers = [quadratic_root(a, b, discriminant, side) for side in (1, -1)] if real else []
     return [root for power in powers for root in _real_roots(case.normal(power), step, case)]
 
 
@@ -69,17 +71,28 @@ def _real_roots(power: Expr, order: int, case: Case) -> list[Expr]:
 
 
 def _inverted(atom: Expr, value: Expr, unknown: Symbol, case: Case) -> list[Expr]:
+    """The solutions of atom = value, for a logarithm, an exponential or a power."""
+    reached = _takes(atom, value, unknown, case)
+    if reached is False:
+        return []
+    step = undo(atom, unknown, value) if reached else None
+    if step is None:
+        raise Undecided(f"the equation for {unknown} has no closed-form solution here")
+    return solutions(step[0] - step[1], unknown, case)
+
+
+def _takes(atom: Expr, value: Expr, unknown: Symbol, case: Case) -> bool | None:
+    """Whether `value` is in the range of the atom's outermost function; None if that is not one to one."""
     if isinstance(atom, log):
-        return solutions(atom.args[0] - exp(value), unknown, case)
+        return True
     if isinstance(atom, Pow | exp):
         base, exponent = atom.as_base_exp()
         if unknown not in free_names(base) and case.positive(base):
-            return solutions(exponent * log(base) - log(value), unknown, case) if case.positive(value) else []
+            return case.positive(value)
         if unknown not in free_names(exponent) and (exponent.is_Rational or case.domain.is_nonnegative(base)):
             case.nonzero(exponent)
-            reached = case.positive(value, strict=not case.positive(exponent))
-            return solutions(base - value ** (1 / exponent), unknown, case) if reached else []
-    raise Undecided(f"the equation for {unknown} has no closed-form solution here")
+            return case.positive(value, strict=not case.positive(exponent))
+    return None
 
 
 def _with_square_root(factor: Form, position: int, unknown: Symbol, case: Case) -> list[Expr]:

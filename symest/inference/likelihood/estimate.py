@@ -6,24 +6,24 @@ from functools import lru_cache
 
 from sympy import Basic, Expr, S, Symbol, Tuple
 
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import mentions, substitute
+from symest.algebra.expr.data_sums import settled
 from symest.algebra.expr.values import Values
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.roots import Root
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import presentable, tidy
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import KnownSigns
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.ends import is_singular
 from symest.errors import DoesNotExist, InvalidQuestion, NotUnique, Undecided
 from symest.inference.likelihood.explain import MaximumExplanation
 from symest.inference.likelihood.maximise.conditions import with_conditions
-from symest.inference.likelihood.maximise.crossing import KnownSigns, presentable
-from symest.inference.likelihood.maximise.ends import is_singular
 from symest.inference.likelihood.maximise.maximisers import Maximisers, as_root, closed_form, resolved
 from symest.inference.likelihood.maximise.maximum import IMPOSSIBLE, find_peaks, highest
 from symest.inference.likelihood.maximise.reasons import why_not_unique, why_unattained
 from symest.inference.likelihood.maximise.search import NoFormula
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.likelihood.model.terms import mentions, settled
 from symest.model.context import Context, Fact
 from symest.model.quantities import MLE, components, is_random
 from symest.results.records import Question, Result

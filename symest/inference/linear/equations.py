@@ -7,6 +7,7 @@ from sympy import Add, Expr, Indexed, S, Sum, Symbol, default_sort_key
 from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.elimination import echelon
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook
@@ -112,20 +113,11 @@ class NormalEquations:
         return self.ring.form(write_out(total) if known else total)
 
     def _solved(self) -> tuple[Form, list[Form]]:
-        """Gauss-Jordan. The matrix is semidefinite, so a pivot that vanishes takes its whole row with it."""
-        rows = [[*row, right] for row, right in zip(self.gram, self.right, strict=True)]
-        determinant = self.ring.number(1)
-        for k, name in enumerate(self.slopes):
-            pivot = rows[k][k]
-            if pivot.is_zero:
-                self.redundant.append(name)
-                continue
-            determinant *= pivot
-            top = [entry / pivot for entry in rows[k]]
-            rows = [
-                top if j == k else [a - row[k] * b for a, b in zip(row, top, strict=True)] for j, row in enumerate(rows)
-            ]
-        return determinant, [row[-1] for row in rows]
+        """The determinant and the slopes. The matrix is semidefinite, so each pivot is on its diagonal."""
+        pivots: list[Form] = []
+        reduced = dict(echelon(([*row, right] for row, right in zip(self.gram, self.right, strict=True)), pivots))
+        self.redundant = [name for column, name in enumerate(self.slopes) if column not in reduced]
+        return self.ring.product(pivots), [row[-1] for row in reduced.values()]
 
 
 def _is_open(column: Expr) -> bool:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from itertools import product
 
-from sympy import And, Eq, Expr, Matrix, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
+from sympy import And, Eq, Expr, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.normal_form.elimination import echelon
 from symest.algebra.normal_form.forms import Form, Undefined
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -133,16 +134,24 @@ def _is_least(excess: Form, unknown: Symbol, candidate: Expr, case: Case, cautio
 
 
 def _joint_minimiser(risk: Expr, unknowns: Tuple, case: Case) -> Tuple:
+    """The stationary point of a quadratic whose leading minors are all positive."""
+    ring = case.ring
     slopes = [case.normal(differentiate(risk, name)) for name in unknowns]
-    curvature = Matrix([[case.normal(differentiate(slope, name)) for name in unknowns] for slope in slopes])
-    constrained = any(free_names(condition) & set(unknowns) for condition in _limits(case.domain))
-    if constrained or any(free_names(entry) & set(unknowns) for entry in curvature):
+    curvature = [[case.normal(differentiate(slope, name)) for name in unknowns] for slope in slopes]
+    constrained = any(mentions(condition, unknowns) for condition in _limits(case.domain))
+    if constrained or any(mentions(entry, unknowns) for row in curvature for entry in row):
         raise Undecided("several constants are chosen together only for a quadratic with no constraint")
-    minors = [case.normal(curvature[:k, :k].det(method="berkowitz")) for k in range(1, len(unknowns) + 1)]
-    case.require(all(map(case.positive, minors)))
-    at_zero = Matrix([substitute(slope, dict.fromkeys(unknowns, S.Zero)) for slope in slopes])
+    origin = dict.fromkeys(unknowns, S.Zero)
+    rows = [
+        [*map(ring.form, row), -ring.form(substitute(slope, origin))]
+        for row, slope in zip(curvature, slopes, strict=True)
+    ]
+    for size in range(1, len(rows) + 1):
+        pivots: list[Form] = []
+        echelon((row[:size] for row in rows[:size]), pivots)
+        case.require(len(pivots) == size and case.positive(ring.expr(ring.product(pivots))))
     case.trail.append((risk, None, None))
-    return tidy(Tuple(*(-curvature.adjugate(method="berkowitz") * at_zero / minors[-1])), case.domain)
+    return tidy(Tuple(*(ring.expr(row[-1]) for _, row in echelon(rows))), case.domain)
 
 
 def _limits(domain: Domain) -> tuple[Boolean, ...]:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 from sympy import Abs, Add, Dummy, Expr, Mul, S, Sum, Symbol, Tuple, erf, exp, log, loggamma, polygamma
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import rewrite, substitute
+from symest.algebra.expr.binders import mentions, rewrite, substitute
+from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.domain import Domain
-from symest.inference.likelihood.maximise.crossing import PowerRing, find_crossing
+from symest.algebra.univariate.crossing import find_crossing
 from symest.inference.likelihood.maximise.problem import Maximisation
 from symest.inference.likelihood.maximise.region import is_linear
-from symest.inference.likelihood.model.terms import Names, expand_logs, mentions, separate
+from symest.inference.likelihood.model.terms import Names, expand_logs, separate
 from symest.results.steps import Words, say
 
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from sympy import Add, Basic, Ge, S, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.binders import free_names, mentions, readable_indices, substitute
+from symest.algebra.expr.data_sums import settled
 from symest.algebra.expr.reductions import Median
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint, KnownSigns
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, NotUnique, Undecided
-from symest.inference.likelihood.maximise.crossing import Constraint, KnownSigns
 from symest.inference.likelihood.maximise.maximisers import Maximisers
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.likelihood.model.terms import mentions, settled
 from symest.model.definedness import defined_where
 from symest.model.families import Density
 from symest.model.quantities import is_random

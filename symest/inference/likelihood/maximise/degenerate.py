@@ -7,18 +7,19 @@ from sympy import Abs, Add, Expr, S
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.data_sums import count_rows
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.enclosures import enclose
+from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint
+from symest.algebra.univariate.zeros import is_rational_in
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.concavity import find_concavity
-from symest.inference.likelihood.maximise.crossing import Constraint, PowerRing
 from symest.inference.likelihood.maximise.maximisers import resolved
 from symest.inference.likelihood.maximise.problem import Maximisation, Stage
 from symest.inference.likelihood.maximise.profiling import risky_parts
 from symest.inference.likelihood.maximise.region import is_linear
-from symest.inference.likelihood.maximise.zeros import is_rational_in
-from symest.inference.likelihood.model.terms import count_rows
 from symest.results.steps import Remark, Step, say
 
 Peaks = Callable[[Maximisation], list[Maximisation]]

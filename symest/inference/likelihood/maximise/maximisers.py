@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from sympy import Basic, Expr, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.expr.data_sums import MAX_WRITTEN, count_rows, settled
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.numeric.enclosures import Tally, enclose
 from symest.algebra.numeric.numbers import ball
 from symest.algebra.numeric.roots import WORKING_BITS, Root, roots_near
+from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.present.tidy import length
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint
 from symest.errors import Undecided
-from symest.inference.likelihood.maximise.crossing import Constraint, PowerRing
 from symest.inference.likelihood.maximise.problem import Maximisation, put
 from symest.inference.likelihood.maximise.region import Range
-from symest.inference.likelihood.model.terms import MAX_WRITTEN, count_rows, mentions, settled
 
 MAX_SPELT_OUT = 2000
 LONGEST_FORMULA = 16

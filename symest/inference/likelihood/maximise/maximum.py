@@ -13,11 +13,11 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.enclosures import Tally, enclose
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.ends import is_singular
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.maximise.concavity import is_one_to_one
-from symest.inference.likelihood.maximise.crossing import Constraint
-from symest.inference.likelihood.maximise.ends import is_singular
 from symest.inference.likelihood.maximise.maximisers import resolved
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
 from symest.inference.likelihood.maximise.region import RegionPart, branches, is_linear

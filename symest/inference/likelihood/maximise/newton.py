@@ -11,14 +11,14 @@ from symest.algebra.numeric.enclosures import enclose
 from symest.algebra.numeric.numbers import ball
 from symest.algebra.numeric.roots import jacobian, roots_near
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint
+from symest.algebra.univariate.comparison import compare
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.concavity import find_concavity
-from symest.inference.likelihood.maximise.crossing import Constraint
 from symest.inference.likelihood.maximise.no_maximum import receding
 from symest.inference.likelihood.maximise.one_parameter import approximately
 from symest.inference.likelihood.maximise.problem import Maximisation
-from symest.inference.likelihood.maximise.region import is_linear
-from symest.inference.likelihood.maximise.zeros import compare, inner_point
+from symest.inference.likelihood.maximise.region import inner_point, is_linear
 from symest.results.steps import Equation, Remark, Step, Tabulation, say
 
 BITS = 192

@@ -9,18 +9,18 @@ from sympy import Add, Dummy, Expr, Rational, S, Symbol, Tuple
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.data_sums import MAX_WRITTEN, count_rows
 from symest.algebra.expr.values import Listed
 from symest.algebra.numeric.enclosures import enclose
 from symest.algebra.numeric.numbers import ball
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import KnownSigns
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.comparison import compare
+from symest.algebra.univariate.ends import value_at
 from symest.errors import Undecided
-from symest.inference.likelihood.maximise.crossing import KnownSigns
-from symest.inference.likelihood.maximise.ends import value_at
 from symest.inference.likelihood.maximise.problem import Maximisation, put
-from symest.inference.likelihood.maximise.region import numeric_ends, range_of
-from symest.inference.likelihood.maximise.zeros import compare, inner_point
-from symest.inference.likelihood.model.terms import MAX_WRITTEN, count_rows
+from symest.inference.likelihood.maximise.region import inner_point, numeric_ends, range_of
 from symest.results.steps import Remark, listing, say
 
 

@@ -10,30 +10,32 @@ from sympy.core.relational import Relational
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.expr.data_sums import MAX_WRITTEN, count_rows, settled
 from symest.algebra.expr.reductions import KthSmallest
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.numbers import ball, decimal_of
 from symest.algebra.numeric.roots import WORKING_BITS, Root, fraction_in
+from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.signs.domain import Bound, Domain
+from symest.algebra.univariate.comparison import between, compare, ordered
+from symest.algebra.univariate.ends import is_singular, value_at
+from symest.algebra.univariate.zeros import (
+    interval,
+    is_rational_in,
+    lone_zero,
+    signs_between,
+    zeros,
+    zeros_by_subdivision,
+)
 from symest.errors import TooLarge, Undecided
-from symest.inference.likelihood.maximise import zeros as z
 from symest.inference.likelihood.maximise.concavity import Concavity, find_concavity
-from symest.inference.likelihood.maximise.crossing import PowerRing
-from symest.inference.likelihood.maximise.ends import is_singular, value_at
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation
 from symest.inference.likelihood.maximise.profiling import allowed_range, risky_parts
 from symest.inference.likelihood.maximise.region import Lattice, Range, numeric_ends
 from symest.inference.likelihood.maximise.unimodal import neighbour_ratio
-from symest.inference.likelihood.model.terms import (
-    MAX_WRITTEN,
-    count_rows,
-    expand_logs,
-    gathered,
-    settled,
-    shifted_gammas,
-)
+from symest.inference.likelihood.model.terms import expand_logs, gathered, shifted_gammas
 from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
 
 MAX_PIECES = 300
@@ -57,7 +59,7 @@ def along_line(problem: Maximisation) -> list[Maximisation]:
     if span is None or not all(isinstance(other, Listed) for other in free_names(problem.objective) - {name}):
         raise Undecided(f"the likelihood equation for {name} has no closed-form solution, and holds other constants")
     low, high = numeric_ends(span)
-    order = z.compare(low.value, high.value)
+    order = compare(low.value, high.value)
     if order > 0 or (not order and (low.strict or high.strict)):
         return []
     cuts = _breakpoints(problem.objective, name, low.value, high.value) if order else []
@@ -87,11 +89,11 @@ def _rivals(node: Expr) -> tuple[Expr, ...]:
 def _cuts(expr: Expr, name: Symbol, low: Expr, high: Expr, gaps: Callable[[Expr, Symbol], list[Expr]]) -> list[Expr]:
     """Where the formula changes, and between those points the zeros of the `gaps` of each smooth formula."""
     inner = [x for gap in set(_kinks(expr, name)) for x in _cuts(gap, name, low, high, lambda smooth, _: [smooth])]
-    found = z.ordered(inner, low, high)
+    found = ordered(inner, low, high)
     for start, end in pairwise([low, *found, high]):
-        smooth = _resolved(expr, name, z.between(start, end))
-        found += [x for gap in gaps(smooth, name) if name in free_names(gap) for x in z.zeros(gap, name, start, end)]
-    return z.ordered(found, low, high)
+        smooth = _resolved(expr, name, between(start, end))
+        found += [x for gap in gaps(smooth, name) if name in free_names(gap) for x in zeros(gap, name, start, end)]
+    return ordered(found, low, high)
 
 
 def _has_jumps(expr: Expr, name: Symbol) -> bool:
@@ -99,7 +101,7 @@ def _has_jumps(expr: Expr, name: Symbol) -> bool:
 
 
 def _breakpoints(objective: Expr, name: Symbol, low: Expr, high: Expr) -> list[Expr]:
-    domain = z.interval(name, low, high)
+    domain = interval(name, low, high)
     if not _kinks(objective, name) and all(map(domain.is_nonzero, risky_parts(objective, name))):
         return []
     if count_rows(objective) > MAX_PIECES:
@@ -115,19 +117,19 @@ def _resolved(expr: Expr, name: Symbol, point: Expr) -> Expr:
             return node
         there = substitute(node, {name: point})
         if isinstance(node, Abs):
-            return node.args[0] * z.compare(substitute(node.args[0], {name: point}), S.Zero)
+            return node.args[0] * compare(substitute(node.args[0], {name: point}), S.Zero)
         if isinstance(node, Relational):
             return there
-        return next(arg for arg in _rivals(node) if not z.compare(substitute(arg, {name: point}), there))
+        return next(arg for arg in _rivals(node) if not compare(substitute(arg, {name: point}), there))
 
     return rewrite(expr, chosen)
 
 
 def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bool) -> Piece | None:
     """None where the likelihood is 0."""
-    objective, domain = problem.objective, z.interval(name, low, high)
+    objective, domain = problem.objective, interval(name, low, high)
     if not whole or _kinks(objective, name):
-        objective = _resolved(write_out(objective), name, z.between(low, high))
+        objective = _resolved(write_out(objective), name, between(low, high))
         if is_singular(objective):
             return None
         objective = gathered(expand_logs(objective, problem.names, domain), problem.names, domain)
@@ -138,45 +140,45 @@ def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bo
     if lattice and ratio is not None:
         # The ratio compares a point with the one before, so it starts one step in.
         start = low + lattice.step / 2
-        points = [start, *z.zeros(ratio - 1, name, start, high), high]
-        signs = z.signs_between(ratio - 1, name, points)
+        points = [start, *zeros(ratio - 1, name, start, high), high]
+        signs = signs_between(ratio - 1, name, points)
         return Piece(objective, [low, *points[1:]], signs, say("the ratio of neighbouring likelihoods is {}", ratio))
     if any(total.has(loggamma) for total in objective.atoms(Sum)) or len(objective.atoms(loggamma)) > 1:
         objective = shifted_gammas(write_out(objective), name) if count_rows(objective) <= MAX_PIECES else objective
     score = differentiate(objective, name)
     if name not in free_names(score):
-        return Piece(objective, [low, high], [z.compare(score, S.Zero)])
-    plain = z.is_rational_in(score, name) and count_rows(score) <= MAX_FRACTIONS
+        return Piece(objective, [low, high], [compare(score, S.Zero)])
+    plain = is_rational_in(score, name) and count_rows(score) <= MAX_FRACTIONS
     return _smooth_piece(objective, score, name, low, high, None if plain or not whole else find_concavity(problem))
 
 
 def _smooth_piece(
     objective: Expr, score: Expr, name: Symbol, low: Expr, high: Expr, concave: Concavity | None
 ) -> Piece:
-    if count_rows(score) <= (MAX_FRACTIONS if z.is_rational_in(score, name) else 1):
+    if count_rows(score) <= (MAX_FRACTIONS if is_rational_in(score, name) else 1):
         score = write_out(score)
         if PowerRing(score, name).whole.is_zero:
             return Piece(objective, [low, high], [0])
     if concave:
         try:
-            top = z.lone_zero(score, name, low, high, -1, concave.weight == 1)
+            top = lone_zero(score, name, low, high, -1, concave.weight == 1)
         except Undecided:
             if concave.weight is not None:
-                top = z.lone_zero(score * concave.weight, name, low, high, -1)
+                top = lone_zero(score * concave.weight, name, low, high, -1)
             else:
                 return _smooth_piece(objective, score, name, low, high, None)
         points = [low, high] if top is None else [low, top, high]
-        return Piece(objective, points, z.signs_between(score, name, points), concave.why)
+        return Piece(objective, points, signs_between(score, name, points), concave.why)
     try:
-        turns = (z.zeros_by_subdivision if score.has(Sum) else z.zeros)(score, name, low, high)
+        turns = (zeros_by_subdivision if score.has(Sum) else zeros)(score, name, low, high)
     except Undecided:
         if not score.has(Sum):
-            turns = z.zeros_by_subdivision(score, name, low, high)
-        elif count_rows(score) <= MAX_FRACTIONS and z.is_rational_in(write_out(score), name, exponential=True):
-            turns = z.zeros(write_out(score), name, low, high)
+            turns = zeros_by_subdivision(score, name, low, high)
+        elif count_rows(score) <= MAX_FRACTIONS and is_rational_in(write_out(score), name, exponential=True):
+            turns = zeros(write_out(score), name, low, high)
         else:
             raise
-    return Piece(objective, [low, *turns, high], z.signs_between(score, name, [low, *turns, high]))
+    return Piece(objective, [low, *turns, high], signs_between(score, name, [low, *turns, high]))
 
 
 def _peaks(problem: Maximisation, name: Symbol, piece: Piece, closed: list[Expr]) -> Iterator[Maximisation]:
@@ -184,7 +186,7 @@ def _peaks(problem: Maximisation, name: Symbol, piece: Piece, closed: list[Expr]
     if signs == [0]:
         continuous = not _has_jumps(problem.objective, name)
         lows, highs = ((Bound(x, not (continuous and x in closed)),) * (not x.is_infinite) for x in points)
-        level = smooth.at({name: z.between(*points)}).deferred
+        level = smooth.at({name: between(*points)}).deferred
         yield problem.choosing(Choice(name, Range(lows, highs)), deferred=level)
         return
     tops = [x for x, around in zip(points[1:-1], pairwise(signs), strict=True) if around == (1, -1)]
@@ -196,7 +198,7 @@ def _peaks(problem: Maximisation, name: Symbol, piece: Piece, closed: list[Expr]
             attained = end in closed and not limit().is_infinite
             if attained and _has_jumps(problem.objective, name):
                 there = _exactly_at(problem, name, end)
-                if there and not z.compare(settled(there.height), limit()):
+                if there and not compare(settled(there.height), limit()):
                     continue
                 attained = False
             yield problem.at({name: end}, deferred=limit, attained=problem.attained and attained)
@@ -273,7 +275,7 @@ def in_digits(number: Expr, digits: int) -> str:
 def _tell_slope(ell: Expr, name: Symbol, score: Expr) -> Iterator[Step]:
     """A short rational score is brought over one denominator, which shows the polynomial that is solved."""
     yield Equation(Derivative(ell, name), score, say("differentiating with respect to {}", name))
-    if z.is_rational_in(score, name) and count_rows(score) <= MAX_SHOWN:
+    if is_rational_in(score, name) and count_rows(score) <= MAX_SHOWN:
         ring = PowerRing(write_out(score), name)
         if (factored := ring.factored(ring.whole)) != score and len(ring.whole.top) <= 2 * MAX_SHOWN:
             yield Equation(None, factored, "over one denominator", role="supposition")

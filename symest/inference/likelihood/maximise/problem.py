@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.values import Listed
+from symest.algebra.signs.constraints import Constraint, KnownSigns
 from symest.algebra.signs.domain import Domain
 from symest.algebra.signs.sign_sets import ZERO
-from symest.inference.likelihood.maximise.crossing import Constraint, KnownSigns
 from symest.inference.likelihood.maximise.region import Lattice, Range
-from symest.inference.likelihood.model.terms import Names, mentions
+from symest.inference.likelihood.model.terms import Names
+from symest.model.quantities import is_random
 from symest.model.variables import Definition
 from symest.results.steps import Step
 
@@ -88,7 +89,7 @@ class Maximisation:
 
     def knowing(self, constraints: Iterable[Constraint], support: Iterable[Boolean] = ()) -> KnownSigns:
         stated = (constraint.condition for constraint in constraints)
-        return KnownSigns(Domain([*self.facts, *stated, *support]), self.meanings)
+        return KnownSigns(Domain([*self.facts, *stated, *support]), self.meanings, is_random)
 
     @cached_property
     def height(self) -> Expr:

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, S, Sum, Symbol, log, loggamma
 
-from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.present.tidy import tidy
+from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.expr.data_sums import settled
+from symest.algebra.polynomials.power_ring import PowerRing
+from symest.algebra.present.tidy import presentable, tidy
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint, KnownSigns, at_least
 from symest.algebra.signs.domain import Bound, Domain
+from symest.algebra.univariate.ends import is_singular, value_at
 from symest.errors import TooLarge, Undecided
-from symest.inference.likelihood.maximise.crossing import Constraint, KnownSigns, PowerRing, at_least, presentable
-from symest.inference.likelihood.maximise.ends import is_singular, value_at
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
 from symest.inference.likelihood.maximise.region import Range, is_linear, range_of, tightest, whole_numbers
 from symest.inference.likelihood.maximise.unimodal import Unimodal, find_mode
-from symest.inference.likelihood.model.terms import Names, expand_logs, gathered, joined, mentions, separate, settled
+from symest.inference.likelihood.model.terms import Names, expand_logs, gathered, joined, separate
 from symest.model.variables import Definition
 from symest.results.steps import Equation, Remark, Step, say
 

@@ -2,11 +2,11 @@
 
 from sympy import Basic, S, Tuple
 
+from symest.algebra.expr.binders import mentions
 from symest.algebra.numeric.numbers import decimal_of
 from symest.algebra.numeric.roots import Root
 from symest.inference.likelihood.maximise.maximisers import Maximisers
 from symest.inference.likelihood.maximise.region import Range
-from symest.inference.likelihood.model.terms import mentions
 
 MAX_NAMED = 6
 

@@ -28,13 +28,14 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint, KnownSigns, at_least
 from symest.algebra.signs.domain import Bound, Domain
+from symest.algebra.univariate.comparison import between
 from symest.errors import TooLarge, Undecided
-from symest.inference.likelihood.maximise.crossing import Constraint, KnownSigns, at_least
-from symest.inference.likelihood.model.terms import Names, mentions, separate
+from symest.inference.likelihood.model.terms import Names, separate
 from symest.model.populations import Among
 
 MAX_BRANCHES = 2000
@@ -240,3 +241,14 @@ def numeric_ends(span: Range) -> tuple[Bound, Bound]:
     if any(len(found) > 1 or not all(bound.value.is_number for bound in found) for found in ends):
         raise Undecided("the range of a parameter is not known in numbers")
     return (ends[0] or [Bound(-S.Infinity, True)])[0], (ends[1] or [Bound(S.Infinity, True)])[0]
+
+
+def inner_point(constraints: Iterable[Constraint], names: tuple[Symbol, ...]) -> dict[Symbol, Expr]:
+    """A point within the linear constraints, by Fourier-Motzkin elimination."""
+    if not names:
+        return {}
+    constraints, known = [c for c in constraints if is_linear(c.gap, names)], KnownSigns(Domain())
+    span = range_of(names[0], constraints, known) or Range((), ())
+    point = inner_point([*(c for c in constraints if names[0] not in free_names(c.gap)), *span.nonempty()], names[1:])
+    low, high = numeric_ends(span.narrowed(point, known))
+    return {**point, names[0]: between(low.value, high.value)}

@@ -1,18 +1,20 @@
 """The search for the global maximum: profile out what has a closed form, then compare all that remains."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
 
-from sympy import Add, Expr, S, Sum, Symbol, sqrt
+from sympy import Add, Expr, S, Sum, Symbol
 
-from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.numeric.numbers import sign_of
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint, at_least
+from symest.algebra.univariate.comparison import compare
+from symest.algebra.univariate.crossing import find_crossing
+from symest.algebra.univariate.ends import is_singular, value_at
+from symest.algebra.univariate.polynomial_roots import quadratic_root
+from symest.algebra.univariate.sign_chart import solve_inequality
+from symest.algebra.univariate.span import Span
 from symest.errors import TooLarge, Undecided
-from symest.inference.likelihood.maximise import zeros as z
-from symest.inference.likelihood.maximise.crossing import Constraint, at_least, find_crossing
 from symest.inference.likelihood.maximise.degenerate import against_a_wall, on_a_ridge
-from symest.inference.likelihood.maximise.ends import is_singular, value_at
 from symest.inference.likelihood.maximise.newton import stationary_point
 from symest.inference.likelihood.maximise.no_maximum import unbounded
 from symest.inference.likelihood.maximise.one_parameter import along_line
@@ -26,7 +28,7 @@ from symest.inference.likelihood.maximise.region import (
     range_of,
     whole_numbers,
 )
-from symest.inference.likelihood.model.terms import expand_logs, mentions, separate
+from symest.inference.likelihood.model.terms import expand_logs, separate
 from symest.results.steps import Remark, say
 
 MAX_DEAD_ENDS = 12
@@ -96,7 +98,7 @@ class NoFormula(Undecided):
 
 
 def _number_satisfies(constraint: Constraint) -> bool:
-    return bool(s.OF_SIGN[z.compare(constraint.gap, S.Zero)] & constraint.signs)
+    return bool(s.OF_SIGN[compare(constraint.gap, S.Zero)] & constraint.signs)
 
 
 def _profiles(problem: Maximisation) -> Iterator[list[Maximisation]]:
@@ -182,9 +184,8 @@ def _halves(gap: Expr, problem: Maximisation) -> list[list[Constraint]]:
         if terms.keys() <= {S.One, name, name**2} and terms.get(name**2, S.Zero).is_nonzero:
             c, b, a = (terms.get(name**power, S.Zero) for power in range(3))
             spread = (b**2 / (4 * a**2) - c / a).expand()
-            return [
-                [Constraint(name + b / (2 * a) - side * sqrt(spread), s.ZERO), Constraint(spread)] for side in (1, -1)
-            ]
+            roots = (quadratic_root(S.Half, b / (2 * a), spread, side) for side in (1, -1))
+            return [[Constraint(name - root, s.ZERO), Constraint(spread)] for root in roots]
     return []
 
 
@@ -203,33 +204,15 @@ def _as_bounds(
 
 
 def _intervals(constraint: Constraint, name: Symbol, low: Expr, high: Expr) -> list[list[Constraint]]:
-    """The runs of points and open intervals, from `low` to `high`, on which the constraint holds."""
-    gap = constraint.gap
-    points = [low, *z.ordered(z.zeros(gap, name, low, high) + z.poles(gap, name, low, high), low, high), high]
-    signs = z.signs_between(gap, name, points) if z.compare(low, high) < 0 else [None]
-    # Each stretch is (start, end, whether the constraint holds on it); a point is a stretch with equal ends.
-    stretches = [(low, low, _holds_at(constraint, name, low))]
-    for (start, end), sign in zip(pairwise(points), signs, strict=True):
-        stretches += [
-            (start, end, bool(sign and s.OF_SIGN[sign] & constraint.signs)),
-            (end, end, _holds_at(constraint, name, end)),
-        ]
-    runs = [list(run) for holds, run in groupby(stretches, key=lambda stretch: stretch[2]) if holds]
+    """The bounds of each interval, from `low` to `high`, on which the constraint holds."""
     return [
         [
-            at_least(side * name, side * end, a != b)
-            for (a, b, _), end, side in ((run[0], run[0][0], 1), (run[-1], run[-1][1], -1))
-            if not end.is_infinite
+            at_least(side * name, side * end.value, end.strict)
+            for end, side in zip(ends, (1, -1), strict=True)
+            if not end.value.is_infinite
         ]
-        for run in runs
+        for ends in solve_inequality(constraint.condition, Span(name, low, high))
     ]
-
-
-def _holds_at(constraint: Constraint, name: Symbol, point: Expr) -> bool:
-    value = S.NaN if point.is_infinite else substitute(constraint.gap, {name: point})
-    if is_singular(value):
-        return False
-    return bool(s.OF_SIGN[sign_of(value) or 0] & constraint.signs)
 
 
 def _listed(problem: Maximisation) -> list[Maximisation] | None:

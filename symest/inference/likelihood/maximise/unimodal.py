@@ -9,20 +9,17 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.data_sums import MAX_WRITTEN, count_rows, settled
 from symest.algebra.expr.reductions import Median, OrderStatistic
 from symest.algebra.expr.writing import write_out
+from symest.algebra.polynomials.power_ring import PowerRing
+from symest.algebra.present.tidy import presentable
+from symest.algebra.signs.constraints import Constraint, KnownSigns
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.crossing import Crossing, find_crossing
 from symest.errors import Undecided
-from symest.inference.likelihood.maximise.crossing import (
-    Constraint,
-    Crossing,
-    KnownSigns,
-    PowerRing,
-    find_crossing,
-    presentable,
-)
 from symest.inference.likelihood.maximise.region import Lattice, line_of
-from symest.inference.likelihood.model.terms import MAX_WRITTEN, Terms, count_rows, joined, separate, settled
+from symest.inference.likelihood.model.terms import Terms, joined, separate
 from symest.results.steps import Equation, Remark, Step, Text, equations, say
 
 

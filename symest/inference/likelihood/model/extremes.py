@@ -3,10 +3,10 @@
 from sympy import Abs, Add, Expr, Ge, Gt, Indexed, Le, Lt, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.signs.domain import Domain
-from symest.inference.likelihood.model.terms import Names, joined, mentions, separate
+from symest.inference.likelihood.model.terms import Names, joined, separate
 from symest.model.variables import POSITION
 
 

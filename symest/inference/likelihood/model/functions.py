@@ -6,14 +6,14 @@ from sympy import Add, And, Basic, Derivative, Expr, Gt, Mul, Piecewise, Pow, Pr
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import bind, free_names
+from symest.algebra.expr.binders import bind, free_names, mentions
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.likelihood.model.terms import added_up, joined, mentions, spread
+from symest.inference.likelihood.model.terms import added_up, joined, spread
 from symest.model.quantities import Likelihood, LogLikelihood, Score
 from symest.model.variables import POSITION
 from symest.results.records import Explanation, Question, Result

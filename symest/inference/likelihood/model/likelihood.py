@@ -25,23 +25,15 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.expr.binders import free_names, mentions, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.data_sums import by_row, settled
 from symest.algebra.expr.values import Listed, Values
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
 from symest.inference.likelihood.model.contribution import Contribution, contributions_of
 from symest.inference.likelihood.model.extremes import through_extremes
-from symest.inference.likelihood.model.terms import (
-    Terms,
-    by_row,
-    expand_logs,
-    joined,
-    mentions,
-    separate,
-    settled,
-    spread,
-)
+from symest.inference.likelihood.model.terms import Terms, expand_logs, joined, separate, spread
 from symest.model.context import Context
 from symest.model.families import Density, Mass
 from symest.model.quantities import Estimation, is_random

@@ -24,26 +24,18 @@ from sympy import (
     loggamma,
 )
 
-from symest.algebra.expr.binders import free_names, outermost, rebuild, rewrite, substitute, sum_over
+from symest.algebra.expr.binders import free_names, mentions, outermost, rebuild, rewrite, sum_over
+from symest.algebra.expr.data_sums import settled  # noqa: F401
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.expr.values import Listed
-from symest.algebra.expr.writing import write_out
-from symest.algebra.numeric.enclosures import Tally, columns_of, denominator_of, distinct_rows
+from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
-from symest.inference.likelihood.maximise.crossing import PowerRing
 
 Names = frozenset[Symbol]
 # Each factor that holds a parameter, with its coefficient, which holds none.
 Terms = dict[Expr, Expr]
 
 HIGHEST_EXPANDED_POWER = 6
-# A sum of more different logarithms, powers or quotients than this is not written out.
-MAX_WRITTEN = 60
-
-
-def mentions(expr: Basic, names: Iterable[Symbol]) -> bool:
-    return not free_names(expr).isdisjoint(names)
 
 
 def expand_logs(expr: Expr, names: Names, domain: Domain) -> Expr:
@@ -184,45 +176,6 @@ def _summed(expr: Sum, names: Names, domain: Domain) -> Iterator[tuple[Expr, Exp
         else:
             constant, varying = _partition(coefficient, (index,))
             yield outside * sum_over(inside * varying, index, 1, size), constant
-
-
-def settled(expr: Basic) -> Basic:
-    """Work out the statistics whose terms are all known. The sums that hold a parameter stay as they are."""
-
-    def worked_out(node: Basic) -> Basic:
-        if not isinstance(node, Sum | Reduction) and not node.is_Indexed:
-            return node
-        if not all(isinstance(name, Listed) for name in free_names(node)):
-            return node
-        if isinstance(node, Sum) and not _stays_short(node.args[0]) and count_rows(node) > MAX_WRITTEN:
-            return Tally(node)
-        return write_out(node)
-
-    return rewrite(expr, worked_out)
-
-
-def _stays_short(term: Basic) -> bool:
-    if term.is_Pow:
-        return term.exp.is_Integer and term.exp > 0 and _stays_short(term.base)
-    if term.is_Add or term.is_Mul or isinstance(term, Abs):
-        return all(map(_stays_short, term.args))
-    return not term.is_Function
-
-
-def count_rows(expr: Expr) -> int:
-    """How many different terms the longest sum in `expr` has."""
-    sums = map(outermost, expr.atoms(Sum))
-    return max((len(distinct_rows(columns_of(body, index), int(size))) for body, (index, _, size) in sums), default=0)
-
-
-def by_row(expr: Basic, index: Symbol, size: int) -> Iterator[Basic]:
-    """`expr` at each different row of the known sequences that it mentions."""
-    columns = columns_of(expr, index)
-    for row in distinct_rows(columns, size) if columns else [()]:
-        entries = (
-            Rational(top, denominator_of(c)) if type(top) is int else top for top, c in zip(row, columns, strict=True)
-        )
-        yield substitute(expr, dict(zip(columns, entries, strict=True)))
 
 
 def shifted_gammas(expr: Expr, name: Symbol, most: int = 2000) -> Expr:

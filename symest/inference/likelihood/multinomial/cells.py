@@ -6,14 +6,14 @@ from math import lcm
 
 from sympy import Add, Expr, Ge, Rational, S, Symbol, Tuple, log
 
+from symest.algebra.expr.binders import mentions
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.constraints import Constraint
 from symest.errors import Undecided
-from symest.inference.likelihood.maximise.crossing import Constraint
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
 from symest.inference.likelihood.maximise.region import RegionPart
 from symest.inference.likelihood.maximise.search import MaximumSearch
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.likelihood.model.terms import mentions
 from symest.inference.likelihood.multinomial.grid import best_on_grid
 from symest.inference.likelihood.multinomial.isotonic import pooled_cells
 from symest.inference.likelihood.multinomial.kkt import under_constraints

@@ -7,7 +7,8 @@ from sympy import Add, Expr, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.numeric.roots import roots_near
-from symest.inference.likelihood.maximise.zeros import compare, zeros
+from symest.algebra.univariate.comparison import compare
+from symest.algebra.univariate.zeros import zeros
 from symest.inference.likelihood.multinomial.multipliers import CellConstraint, find_multipliers
 
 TOLERANCE = 1e-13

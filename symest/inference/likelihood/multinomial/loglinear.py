@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sympy import Add, Expr, Mul, Rational, S, Symbol
 
 from symest.algebra.expr.binders import substitute
-from symest.inference.likelihood.maximise.zeros import zeros
+from symest.algebra.univariate.zeros import zeros
 
 MULTIPLIER = Symbol("eta")
 

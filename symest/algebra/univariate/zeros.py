@@ -1,73 +1,39 @@
 """Every zero of a smooth function of one unknown on an open interval, with the proof that there is no other."""
 
-from collections.abc import Iterable, Iterator
-from functools import cmp_to_key
+from collections.abc import Iterator
 from itertools import pairwise
 
-from flint import arb, ctx, fmpq_poly
-from sympy import Add, Expr, Ge, Le, Rational, S, Sum, Symbol, exp, log, polygamma, sqrt
+from flint import arb, fmpq_poly
+from sympy import Add, Expr, Ge, Le, Rational, S, Sum, Symbol, exp, log, polygamma
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.writing import write_out
+from symest.algebra.expr.binders import free_names
 from symest.algebra.normal_form.forms import Form
-from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.enclosures import enclose, exactly
-from symest.algebra.numeric.numbers import ball, sign_of
+from symest.algebra.numeric.numbers import ball
 from symest.algebra.numeric.roots import root_between
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.comparison import between, compare, ordered, sign_at
+from symest.algebra.univariate.ends import value_at
+from symest.algebra.univariate.inverses import inverse
+from symest.algebra.univariate.polynomial_roots import quadratic_root, real_root_balls
 from symest.errors import Undecided
-from symest.inference.likelihood.maximise.crossing import Constraint, KnownSigns, PowerRing, inverse
-from symest.inference.likelihood.maximise.ends import value_at
-from symest.inference.likelihood.maximise.region import Range, is_linear, numeric_ends, range_of
 
-DEEPEST_DERIVATIVE = 6
+MAX_DERIVATIVES = 6
 MAX_SUBDIVISIONS = 3000
-PROBES = 48
-
-
-def compare(first: Expr, second: Expr) -> int:
-    """The sign of the difference of two numbers, which may be infinite."""
-    if first == second:
-        return 0
-    if first.is_infinite or second.is_infinite:
-        return 1 if first is S.Infinity or second is S.NegativeInfinity else -1
-    sign = sign_of(first - second)
-    if sign is None and not is_zero(first - second, Domain()):
-        raise Undecided("two numbers are too close to be told apart")
-    return sign or 0
-
-
-def ordered(points: list[Expr], low: Expr, high: Expr) -> list[Expr]:
-    """The different points that lie strictly between `low` and `high`, in order."""
-    inside = sorted((x for x in set(points) if compare(low, x) < 0 and compare(x, high) < 0), key=cmp_to_key(compare))
-    return [x for k, x in enumerate(inside) if not k or compare(inside[k - 1], x)]
-
-
-def between(low: Expr, high: Expr) -> Rational:
-    """A short fraction strictly between two numbers, near their middle."""
-    if low.is_infinite and high.is_infinite:
-        return S.Zero
-    if low.is_infinite or high.is_infinite:
-        return exactly(ball(high).floor()) - 1 if low.is_infinite else exactly(ball(low).ceil()) + 1
-    if low.is_Rational and high.is_Rational:
-        return (low + high) / 2
-    start, end = exactly(ball(low, 1024)), exactly(ball(high, 1024))
-    unit = S(2) ** ((end - start).p.bit_length() - (end - start).q.bit_length() - 4)
-    return (start + end) / 2 // unit * unit
-
-
-def sign_at(function: Expr, name: Symbol, point: Expr) -> int | None:
-    for bits in (128, 1024):
-        (value,) = enclose([function], {name: ball(point, bits)}, bits)
-        if value > 0 or value < 0:
-            return 1 if value > 0 else -1
-    return 0 if is_zero(write_out(substitute(function, {name: point})), Domain()) else None
+MAX_PROBES = 48
+MAX_TERMS = 400
 
 
 def signs_between(function: Expr, name: Symbol, points: list[Expr]) -> list[int]:
-    """The sign on each interval between neighbouring points, within which the function has no zero."""
+    """The sign on each interval between neighbouring points, within which the function has no zero.
+
+    >>> signs_between(p**2 - 1, p, [S.Zero, S.One, S.Infinity])
+    [-1, 1]
+    """
     signs = [sign_at(function, name, between(low, high)) for low, high in pairwise(points)]
     if not all(signs):
         raise Undecided(f"the sign of {function} is not known")
@@ -75,17 +41,33 @@ def signs_between(function: Expr, name: Symbol, points: list[Expr]) -> list[int]
 
 
 def interval(name: Symbol, low: Expr, high: Expr) -> Domain:
+    """The domain low < name < high, where an end may be infinite.
+
+    >>> interval(p, S.Zero, S.Infinity).conditions
+    (p > 0,)
+    """
     return Domain([*([] if low.is_infinite else [name > low]), *([] if high.is_infinite else [name < high])])
 
 
 def zeros(function: Expr, name: Symbol, low: Expr, high: Expr, depth: int = 0) -> list[Expr]:
-    """The zeros of the numerator of a function with no sums in it, factor by factor."""
+    """The zeros, in order and strictly between the ends, of the numerator of a function of `name` alone.
+
+    The function must be real there, smooth but for its poles, and free of sums. `sign_chart` sees to that.
+
+    >>> zeros((p**2 - 2) * (exp(p) - 3), p, S.Zero, S.Infinity)
+    [log(3), sqrt(2)]
+    """
     ring = PowerRing(function, name)
     factors = [factor for factor, _ in ring.whole.numerator.factors()[1] if factor.depending_on(name)]
     return ordered([x for factor in factors for x in _factor_zeros(ring, factor, low, high, depth)], low, high)
 
 
 def poles(function: Expr, name: Symbol, low: Expr, high: Expr) -> list[Expr]:
+    """The zeros of the denominator, in order and strictly between the ends.
+
+    >>> poles(1 / p + 1 / (1 - p), p, S.Zero, S(2))
+    [1]
+    """
     ring = PowerRing(function, name)
     return zeros(ring.expr(ring.whole.denominator), name, low, high)
 
@@ -110,13 +92,12 @@ def _polynomial_roots(ring: PowerRing, coefficients: list[Form], any_degree: boo
     if len(coefficients) == 3:
         c, b, a = map(ring.expr, coefficients)
         real = compare(b**2, 4 * a * c) >= 0
-        return [(side * sqrt(b**2 - 4 * a * c) - b) / (2 * a) for side in (-1, 1)] if real else []
+        return [quadratic_root(a, b, b**2 - 4 * a * c, side) for side in (-1, 1)] if real else []
     if not any_degree or any(part.constant is None for part in coefficients):
         return None
     polynomial = fmpq_poly([part.constant for part in coefficients]).numer()
     equation = Add(*(int(c) * ring.name**k for k, c in enumerate(polynomial.coeffs())))
-    with ctx.workprec(64):
-        balls = [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
+    balls = real_root_balls(polynomial)
     ends = [(exactly(x) - exactly(x.rad()), exactly(x) + exactly(x.rad())) for x in balls]
     return [root_between(equation, ring.name, *_widened(pair, ends)) for pair in ends]
 
@@ -143,9 +124,12 @@ def _preimages(atom: Expr, name: Symbol, value: Expr) -> list[Expr] | None:
 
 
 def _by_rolle(ring: PowerRing, factor: Form, low: Expr, high: Expr, depth: int) -> list[Expr]:
-    """Between the zeros of its derivative a function is monotone. A logarithm is first freed of its multiplier."""
-    if depth >= DEEPEST_DERIVATIVE or len(factor.top) > 400:
-        raise Undecided("the zeros of the score cannot be counted")
+    """The zeros of a factor, one at most between neighbouring zeros of its derivative.
+
+    A logarithm is first freed of its multiplier, so that differentiating removes it.
+    """
+    if depth >= MAX_DERIVATIVES or len(factor.top) > MAX_TERMS:
+        raise Undecided(f"the solutions of the equation for {ring.name} cannot be counted")
     name, cuts = ring.name, []
     freed = (
         k for k in factor.depending_on(name) if isinstance(ring.atoms[k], log | polygamma) and factor.degree(k) == 1
@@ -154,7 +138,7 @@ def _by_rolle(ring: PowerRing, factor: Form, low: Expr, high: Expr, depth: int) 
         multiplier = factor.coefficients(position)[1]
         cuts = zeros(ring.expr(multiplier), name, low, high, depth + 1)
         if not all(sign_at(ring.expr(factor), name, cut) for cut in cuts):
-            raise Undecided("the zeros of the score cannot be counted")
+            raise Undecided(f"the solutions of the equation for {ring.name} cannot be counted")
         rest = factor / multiplier - ring.generator(position)
         function = ring.atoms[position] + ring.factored(rest)
     else:
@@ -166,12 +150,18 @@ def _by_rolle(ring: PowerRing, factor: Form, low: Expr, high: Expr, depth: int) 
     found = [zero for (start, end), rate in pieces if (zero := lone_zero(function, name, start, end, rate)) is not None]
     touching = [sign_at(function, name, turn) for turn in turns]
     if None in touching:
-        raise Undecided("the score may have a double zero")
+        raise Undecided(f"the equation for {name} may have a double root")
     return found + [turn for turn, sign in zip(turns, touching, strict=True) if not sign]
 
 
 def lone_zero(function: Expr, name: Symbol, low: Expr, high: Expr, rate: int, monotone: bool = True) -> Expr | None:
-    """The zero of a function that can change sign only once, and only to the sign `rate`."""
+    """The zero, if it has one, of a continuous function that can change sign only once, and only to the sign `rate`.
+
+    A strictly `monotone` function that tends to 0 at an end has no zero before it; any other may have one.
+
+    >>> lone_zero(3 / p - 2, p, S.Zero, S.Infinity, -1)
+    3/2
+    """
     start = between(low, high)
     sign = sign_at(function, name, start)
     if not sign:
@@ -191,11 +181,11 @@ def lone_zero(function: Expr, name: Symbol, low: Expr, high: Expr, rate: int, mo
     limit = compare(value_at(function, name, end, side), S.Zero)
     if limit == sign or (monotone and not limit):
         return None
-    raise Undecided("a zero of the score is too near the end of its range")
+    raise Undecided(f"a solution of the equation for {name} is too near the end of its range")
 
 
 def _towards(start: Rational, end: Expr) -> Iterator[Rational]:
-    for power in range(PROBES):
+    for power in range(MAX_PROBES):
         if end.is_infinite:
             start += (4**power if end > 0 else -(4**power)) * max(1, abs(start) // 2**60)
         else:
@@ -205,7 +195,13 @@ def _towards(start: Rational, end: Expr) -> Iterator[Rational]:
 
 
 def zeros_by_subdivision(function: Expr, name: Symbol, low: Expr, high: Expr) -> list[Expr]:
-    """Near each end the sign is read from the terms. The rest is halved until the function or its slope is not 0."""
+    """The zeros of a smooth function, in order, which may hold sums over data. Each zero must be simple.
+
+    Near each end the sign is read from the terms. The rest is halved until the function or its slope is not 0.
+
+    >>> zeros_by_subdivision(exp(p) - 2, p, S.Zero, S(5))
+    [log(2)]
+    """
     middle, slope = between(low, high), differentiate(function, name)
     found: list[Expr] = []
     pending = [(_tail(function, name, middle, low, high, low), _tail(function, name, middle, low, high, high))]
@@ -226,7 +222,7 @@ def zeros_by_subdivision(function: Expr, name: Symbol, low: Expr, high: Expr) ->
         found += [x for x, sign in zip((start, end), signs, strict=True) if not sign]
         if set(signs) == {-1, 1}:
             found.append(root_between(function, name, start, end))
-    raise Undecided("the zeros of the score cannot be told apart")
+    raise Undecided(f"the solutions of the equation for {name} cannot be told apart")
 
 
 def _has_sign(value: arb) -> bool:
@@ -241,26 +237,19 @@ def _tail(function: Expr, name: Symbol, start: Rational, low: Expr, high: Expr, 
         beyond = interval(name, low, high).given((Le if end == low else Ge)(name, probe))
         if not beyond.signs(function) & s.ZERO:
             return probe
-    raise Undecided(f"the sign of the score as {name} approaches {end} is not known")
+    raise Undecided(f"a solution of the equation for {name} cannot be ruled out as {name} approaches {end}")
 
 
 def is_rational_in(expr: Expr, name: Symbol, exponential: bool = False) -> bool:
-    """With `exponential`, in `name` and in exponentials of it."""
+    """Whether `expr` is a quotient of polynomials in `name`, and with `exponential`, in exp(a name + b) too.
+
+    >>> is_rational_in(log(n) / (1 + p), p), is_rational_in(exp(p), p), is_rational_in(exp(p), p, exponential=True)
+    (True, False, True)
+    """
     if expr == name or name not in free_names(expr):
         return True
     if isinstance(expr, Sum) or (expr.is_Pow and expr.exp.is_Integer):
         return is_rational_in(expr.args[0], name, exponential)
     if isinstance(expr, exp):
-        return exponential and is_linear(expr.args[0], [name])
+        return exponential and linear(expr.args[0], name) is not None
     return (expr.is_Add or expr.is_Mul) and all(is_rational_in(arg, name, exponential) for arg in expr.args)
-
-
-def inner_point(constraints: Iterable[Constraint], names: tuple[Symbol, ...]) -> dict[Symbol, Expr]:
-    """A point within the linear constraints, by Fourier-Motzkin elimination."""
-    if not names:
-        return {}
-    constraints, known = [c for c in constraints if is_linear(c.gap, names)], KnownSigns(Domain())
-    span = range_of(names[0], constraints, known) or Range((), ())
-    point = inner_point([*(c for c in constraints if names[0] not in free_names(c.gap)), *span.nonempty()], names[1:])
-    low, high = numeric_ends(span.narrowed(point, known))
-    return {**point, names[0]: between(low.value, high.value)}

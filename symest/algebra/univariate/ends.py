@@ -4,20 +4,29 @@ from sympy import Add, Dummy, Expr, S, Symbol, exp, log
 
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.calculus.branching import Case, Fork
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import mentions, substitute
+from symest.algebra.expr.data_sums import MAX_WRITTEN, count_rows, settled
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
-from symest.inference.likelihood.model.terms import MAX_WRITTEN, count_rows, mentions, settled
 
 
 def is_singular(expr: Expr) -> bool:
+    """Whether any part of `expr` is infinite or undefined.
+
+    >>> is_singular(log(0) + p), is_singular(1 / p)
+    (True, False)
+    """
     return expr.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
 
 
 def value_at(expr: Expr, name: Symbol, point: Expr, side: int) -> Expr:
-    """The value at `point`, or where it has none, the limit from above (side 1) or from below (side -1)."""
+    """The value at `point`, or where it has none, the limit from above (side 1) or from below (side -1).
+
+    >>> value_at(p * log(p) + 2, p, S.Zero, 1), value_at(p / (1 + p), p, S.Infinity, -1)
+    (2, 1)
+    """
     if not point.is_infinite:
         if count_rows(expr) <= MAX_WRITTEN:
             expr = write_out(expr)
@@ -42,7 +51,7 @@ def _logarithm_of_zero(expr: Expr, name: Symbol, point: Expr) -> Expr | None:
 
 def _limit(expr: Expr, name: Symbol, point: Expr, side: int) -> Expr:
     if count_rows(expr) > MAX_WRITTEN:
-        raise Undecided(f"the likelihood has no known limit as {name} approaches {point}")
+        raise Undecided(f"the limit as {name} approaches {point} is not known for so many different values")
     far = Dummy("far")
     # A logarithm of a logarithm becomes a plain one at an exponential pace.
     expr = write_out(expr)
@@ -55,6 +64,4 @@ def _limit(expr: Expr, name: Symbol, point: Expr, side: int) -> Expr:
     try:
         return limit_of(moved, far, Case(Domain([far > 0])))
     except Fork:
-        raise Undecided(
-            f"the limit of the likelihood as {name} approaches {point} depends on the other parameters"
-        ) from None
+        raise Undecided(f"the limit as {name} approaches {point} depends on the other parameters") from None

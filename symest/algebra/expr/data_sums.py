@@ -1,0 +1,60 @@
+"""Sums over known data: how many different terms they have, and their values."""
+
+from collections.abc import Iterator
+
+from sympy import (
+    Abs,
+    Basic,
+    Expr,
+    Rational,
+    Sum,
+    Symbol,
+)
+
+from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.values import Listed
+from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.enclosures import Tally, columns_of, denominator_of, distinct_rows
+
+# A sum of more different logarithms, powers or quotients than this is not written out.
+MAX_WRITTEN = 60
+
+
+def settled(expr: Basic) -> Basic:
+    """Work out the statistics whose terms are all known. The sums that hold a parameter stay as they are."""
+
+    def worked_out(node: Basic) -> Basic:
+        if not isinstance(node, Sum | Reduction) and not node.is_Indexed:
+            return node
+        if not all(isinstance(name, Listed) for name in free_names(node)):
+            return node
+        if isinstance(node, Sum) and not _stays_short(node.args[0]) and count_rows(node) > MAX_WRITTEN:
+            return Tally(node)
+        return write_out(node)
+
+    return rewrite(expr, worked_out)
+
+
+def _stays_short(term: Basic) -> bool:
+    if term.is_Pow:
+        return term.exp.is_Integer and term.exp > 0 and _stays_short(term.base)
+    if term.is_Add or term.is_Mul or isinstance(term, Abs):
+        return all(map(_stays_short, term.args))
+    return not term.is_Function
+
+
+def count_rows(expr: Expr) -> int:
+    """How many different terms the longest sum in `expr` has."""
+    sums = map(outermost, expr.atoms(Sum))
+    return max((len(distinct_rows(columns_of(body, index), int(size))) for body, (index, _, size) in sums), default=0)
+
+
+def by_row(expr: Basic, index: Symbol, size: int) -> Iterator[Basic]:
+    """`expr` at each different row of the known sequences that it mentions."""
+    columns = columns_of(expr, index)
+    for row in distinct_rows(columns, size) if columns else [()]:
+        entries = (
+            Rational(top, denominator_of(c)) if type(top) is int else top for top, c in zip(row, columns, strict=True)
+        )
+        yield substitute(expr, dict(zip(columns, entries, strict=True)))

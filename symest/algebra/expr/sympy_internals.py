@@ -1,0 +1,44 @@
+"""Every use of SymPy's private names. When SymPy is upgraded, the tests of this module say what broke."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sympy import Basic, Expr, Symbol
+from sympy.core.assumptions import StdFactKB, _assume_defined
+
+_NOTHING_KNOWN = StdFactKB({"commutative": True})
+_NOTHING_KNOWN.update((fact, None) for fact in _assume_defined if fact not in _NOTHING_KNOWN)
+
+
+def without_assumptions(kind: type, *args: Basic) -> Expr:
+    """A commutative node with these args, of which SymPy knows nothing else and tries to find out nothing.
+
+    SymPy asks whether a sum is zero or infinite each time that it builds on one, and takes a millisecond not to know.
+
+    >>> from sympy import Sum, Tuple
+    >>> without_assumptions(Sum, p**2, Tuple(p, 1, 3)).is_positive is None
+    True
+    """
+    node = Expr.__new__(kind, *args)
+    node.is_commutative = True
+    node._assumptions = _NOTHING_KNOWN
+    return node
+
+
+def uncached_symbol(kind: type, name: str) -> Any:
+    """A new instance of a subclass of Symbol. SymPy's own constructor returns one shared object for each name.
+
+    >>> uncached_symbol(Symbol, "x") is uncached_symbol(Symbol, "x")
+    False
+    """
+    return Symbol.__xnew__(kind, name)
+
+
+def with_args_in_order(kind: Any, args: Iterable[Expr]) -> Expr:
+    """An Add or a Mul of exactly these args, neither sorted nor collected.
+
+    >>> from sympy import Add
+    >>> with_args_in_order(Add, (p, n, p)).args
+    (p, n, p)
+    """
+    return kind._from_args(tuple(args))

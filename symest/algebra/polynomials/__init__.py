@@ -1,0 +1,1 @@
+"""Expressions as polynomials: in one name, or in the powers of one name."""
