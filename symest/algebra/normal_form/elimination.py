@@ -12,8 +12,10 @@ from symest.algebra.normal_form.ring import Ring
 Row = list[Form]
 
 
-def echelon(rows: Iterable[Row], pivots: list[Form] | None = None) -> list[tuple[int, Row]]:
+def echelon(rows: Iterable[Row], pivots: list[Form] | None = None, semidefinite: bool = False) -> list[tuple[int, Row]]:
     """The reduced rows that are not zero, each after its pivot's column. What is divided by is added to `pivots`.
+
+    In a `semidefinite` matrix a diagonal entry that vanishes takes its row with it, whether or not the forms show it.
 
     >>> from symest.algebra.signs.domain import Domain
     >>> ring = Ring(Domain())
@@ -21,10 +23,12 @@ def echelon(rows: Iterable[Row], pivots: list[Form] | None = None) -> list[tuple
     [(0, [1, p/2])]
     """
     reduced: list[tuple[int, Row]] = []
-    for row in rows:
+    for place, row in enumerate(rows):
         for column, other in reduced:
             row = _less(row, other, column)
-        pivot = next((column for column, entry in enumerate(row) if not entry.is_zero), None)
+        if semidefinite and row[place].is_zero:
+            continue
+        pivot = place if semidefinite else next((k for k, entry in enumerate(row) if not entry.is_zero), None)
         if pivot is not None:
             if pivots is not None:
                 pivots.append(row[pivot])

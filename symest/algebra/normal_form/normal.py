@@ -79,9 +79,10 @@ def solved_for(ring: Ring, equation: Boolean, names: frozenset[Symbol]) -> dict[
         return None
     for name in sorted(names & free_names(equation), key=str, reverse=True):
         position = ring.positions.get(name)
-        if position is not None and form.depending_on(name) == [position]:
-            if (value := form.solved_for(position, ring.domain.is_nonzero)) is not None:
-                return {name: ring.expr(value)}
+        if position is None or form.depending_on(name) != [position]:
+            continue
+        if (value := form.solved_for(position, ring.domain.is_nonzero)) is not None:
+            return {name: ring.expr(value)}
     return None
 
 

@@ -113,9 +113,10 @@ class NormalEquations:
         return self.ring.form(write_out(total) if known else total)
 
     def _solved(self) -> tuple[Form, list[Form]]:
-        """The determinant and the slopes. The matrix is semidefinite, so each pivot is on its diagonal."""
+        """The determinant and the slopes."""
         pivots: list[Form] = []
-        reduced = dict(echelon(([*row, right] for row, right in zip(self.gram, self.right, strict=True)), pivots))
+        rows = ([*row, right] for row, right in zip(self.gram, self.right, strict=True))
+        reduced = dict(echelon(rows, pivots, semidefinite=True))
         self.redundant = [name for column, name in enumerate(self.slopes) if column not in reduced]
         return self.ring.product(pivots), [row[-1] for row in reduced.values()]
 
