@@ -1,0 +1,130 @@
+"""Cutting the range of an integral or a series down to finite stretches, with a bound on what is left out."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from flint import acb, arb, ctx
+from sympy import Basic, Dummy, Expr, Integer, S, Symbol, exp, expand_log, expand_mul, expand_multinomial, log
+
+from symest.algebra.expr.binders import rewrite, substitute
+from symest.algebra.numeric.analytic import analytic_function
+from symest.algebra.numeric.majorants import Beyond, Unbounded
+from symest.algebra.numeric.numbers import ball, sign_of
+
+# A tail is cut off at a power of 2, up to this one.
+MAX_DOUBLINGS = 44
+MAX_TERMS = 1 << 17
+FAR = Dummy("u", positive=True)
+
+
+class Stretch(NamedTuple):
+    """The variable is `point`, a function of FAR, as that runs from `low` to `high`."""
+
+    point: Expr
+    jacobian: Expr
+    low: Expr
+    high: Expr
+
+    def integrand(self, expr: Expr, x: Symbol, new: Symbol = FAR) -> Expr:
+        """`expr` times the Jacobian, in the new variable."""
+        return substitute(_changed(expr, x, self.point, self.jacobian), {FAR: new})
+
+
+class Cover(NamedTuple):
+    """Over the rest of the range, the absolute value of the function has a total of at most `left_out`."""
+
+    stretches: list[Stretch]
+    left_out: arb
+
+
+def cover_interval(expr: Expr, x: Symbol, low: Expr, high: Expr, tolerance: arb) -> Cover:
+    """Stretches on which `expr` has no singular end. Finding them proves that its integral converges at both ends.
+
+    A singular end, or a tail that falls like a power, is drawn out by an exponential change of variable.
+    """
+    if low.is_infinite or high.is_infinite:
+        inner = [min(high, S.Zero) - 1 if low.is_infinite else low, max(low, S.Zero) + 1 if high.is_infinite else high]
+    else:
+        inner = [low, high]
+    reach, stretches, left_out = (inner[1] - inner[0]) / 2, [], arb(0)
+    for place, (end, side) in enumerate(((low, -1), (high, 1))):
+        if end.is_infinite:
+            start = abs(inner[place])
+            changes = [(side * FAR, S.One, start), (side * exp(FAR), exp(FAR), log(start))]
+            changes.append((side * start * exp(exp(FAR) - 1), start * exp(exp(FAR) - 1 + FAR), S.Zero))
+        elif _is_analytic_at(expr, x, end):
+            continue
+        else:
+            inner[place] = end - side * reach
+            changes = [(end - side * reach * exp(-FAR), reach * exp(-FAR), S.Zero)]
+            changes.append((end - side * reach * exp(1 - exp(FAR)), reach * exp(1 - exp(FAR) + FAR), S.Zero))
+        stretch, rest = _first_that_decays(expr, x, changes, tolerance)
+        left_out += rest
+        if stretch.jacobian == 1:
+            inner[place] = side * stretch.high
+        else:
+            stretches.append(stretch)
+    if inner[0] != inner[1]:
+        stretches.append(Stretch(FAR, S.One, *inner))
+    return Cover(stretches, left_out)
+
+
+def cover_integers(expr: Expr, k: Symbol, low: Expr, high: Expr, tolerance: arb) -> Cover:
+    """One run of whole numbers. Raises Unbounded unless the terms fall fast enough for it to be short."""
+    ends, left_out = [low, high], arb(0)
+    for place, side in enumerate((-1, 1)):
+        if ends[place].is_infinite:
+            start = max(S.Zero, side * (high if side < 0 else low))
+            stretch, rest = _first_that_decays(expr, k, [(side * FAR, S.One, start)], tolerance)
+            ends[place], left_out = side * stretch.high, left_out + rest
+    if ends[1] - ends[0] > MAX_TERMS:
+        raise Unbounded
+    return Cover([Stretch(FAR, S.One, *ends)], left_out)
+
+
+def _is_analytic_at(expr: Expr, x: Symbol, point: Expr) -> bool:
+    centre = ball(point, ctx.prec)
+    around = arb(0, (abs(centre) + arb(2) ** -200) * arb(2) ** -40)
+    return bool(analytic_function(expr, [x])([acb(centre + around, around)], True).is_finite())
+
+
+def _first_that_decays(
+    expr: Expr, x: Symbol, changes: list[tuple[Expr, Expr, Expr]], tolerance: arb
+) -> tuple[Stretch, arb]:
+    """The first change of variable under which `expr` falls exponentially, cut off where its tail is negligible."""
+    for point, jacobian, start in changes:
+        integrand = _changed(expr, x, point, jacobian)
+        for end in _cuts(start):
+            with suppress(Unbounded):
+                beyond = Beyond(FAR, end)
+                if not beyond.decays_exponentially(integrand):
+                    break
+                if (rest := beyond.tail(integrand)) < tolerance:
+                    return Stretch(point, jacobian, start, Integer(end)), rest
+    raise Unbounded
+
+
+def _cuts(start: Expr) -> Iterator[int]:
+    return (2**k for k in range(4, MAX_DOUBLINGS) if sign_of(2**k - start) == 1)
+
+
+@lru_cache(maxsize=128)
+def _changed(expr: Expr, x: Symbol, point: Expr, jacobian: Expr) -> Expr:
+    """At a finite end the polynomials are multiplied out, so that 1 - x^2 does not lose its digits near x = 1."""
+    if not point.is_Add:
+        return _with_logs_apart(substitute(expr, {x: point})) * jacobian
+    end, step = point.as_independent(FAR, as_Add=True)
+    gap = Dummy("y", real=True)
+
+    def opened(node: Basic) -> Basic:
+        if node.is_Add and node.has(gap) and node.is_polynomial(gap) and substitute(node, {gap: S.Zero}).expand() == 0:
+            return gap * expand_mul(expand_mul(expand_multinomial(node)) / gap)
+        return node
+
+    return _with_logs_apart(substitute(rewrite(substitute(expr, {x: end + gap}), opened), {gap: step})) * jacobian
+
+
+def _with_logs_apart(expr: Expr) -> Expr:
+    return rewrite(expr, lambda node: expand_log(node, deep=True) if isinstance(node, log) else node)
