@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from sympy import Add, Dummy, Expr, Max, Min, Mul, Piecewise, S, Symbol, Tuple, ceiling, exp, floor, log
+from sympy import Add, Dummy, Eq, Expr, Max, Min, Mul, Piecewise, S, Symbol, Tuple, ceiling, exp, floor, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate, integrate
@@ -17,7 +17,7 @@ from symest.algebra.present.tidy import textbook, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.parameters import own_samples
+from symest.inference.parameters import own_samples, with_fixed_as_known
 from symest.model.families import Beta, Density, Gamma, Normal, Pareto
 from symest.model.law import Law
 from symest.model.populations import MassTable
@@ -33,6 +33,8 @@ def bayes(question: Question) -> Result | None:
         return None
     if (own := own_samples(quantity, question.context)) != quantity:
         return question.ask(own)
+    if (result := with_fixed_as_known(question)) is not None:
+        return result
     unknowns = quantity.unknowns()
     (name, *others) = [name for name in quantity.priors if name in unknowns] or [None]
     if name is None or name not in free_names(quantity.target):
@@ -103,9 +105,7 @@ class _Update:
     def mean(self, law: Law, target: Expr) -> Result:
         """The statistics in the posterior stand as symbols, so that they count as constants."""
         if isinstance(law, MassTable):
-            return Result(
-                tidy(Add(*(substitute(target, {self.name: x}) * p for x, p in law.outcomes() or ())), self.domain)
-            )
+            return self._mean_over_a_table(law, target)
         if isinstance(law, Density):
             total = self._integral(target * self.kernel, *law.support())
             return replace(total, value=self._finished(total.value / self._integral(self.kernel, *law.support()).value))
@@ -115,6 +115,17 @@ class _Update:
         )
         conditions = tuple(substitute(condition, stand_ins) for condition in result.conditions)
         return Result(self._finished(substitute(result.value, stand_ins)), conditions)
+
+    def _mean_over_a_table(self, law: Law, target: Expr) -> Result:
+        """The mean, on condition that the data rule out each value at which the target is undefined."""
+        terms, conditions = [], []
+        for point, chance in law.outcomes() or ():
+            value = substitute(target, {self.name: point})
+            if value.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+                conditions.append(Eq(chance, 0, evaluate=False))
+            else:
+                terms.append(value * chance)
+        return Result(tidy(Add(*terms), self.domain), tuple(conditions))
 
     def _finished(self, value: Expr) -> Expr:
         return tidy(extended(self.domain.refine(value), self.domain), self.domain)
@@ -142,7 +153,9 @@ class _Update:
             else side[0]
             for kind, side in zip((Max, Min), ends, strict=True)
         )
-        if self.record.is_continuous and is_random(low) and self.domain.is_nonnegative(low):
+        # A continuous statistic is 0 with probability 0, but the greater of it and a constant may not be.
+        continuous = self.record.is_continuous and all(map(is_random, low.args if isinstance(low, Max) else [low]))
+        if continuous and self.domain.is_nonnegative(low):
             self.generic.append(low > 0)
         if self.record.support and not (low.is_infinite or high.is_infinite):
             self.generic.append(low < high)

@@ -43,6 +43,8 @@ def efficient_limit(question: Question) -> Result | None:
     if not isinstance(quantity, AsymptoticVar) or not isinstance(estimator := unfold(question.written.statistic), MLE):
         return None
     estimator = own_samples(estimator, question.context)
+    if not free_names(estimator.target) & estimator.unknowns():
+        return None
     (sample, *others) = estimator.samples
     # The named families are identified, and smooth enough, inside their own parameter spaces.
     named = not others and getattr(sample, "iid", False) and not isinstance(sample.law, Density | Mass)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Dummy, Expr, Gt, IndexedBase, Ne, Piecewise, S, Symbol
+from sympy import Dummy, Eq, Expr, Gt, Indexed, IndexedBase, Ne, Piecewise, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case
@@ -14,7 +14,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import admissible, solutions
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.inference.parameters import tied_samples
+from symest.inference.parameters import eliminated, tied_samples
 from symest.model.definedness import defined_where
 from symest.model.quantities import Expectation, MoM, is_random
 from symest.model.sequences import Sequence
@@ -32,7 +32,7 @@ def method_of_moments(question: Question) -> Result | None:
     unknowns = quantity.unknowns()
     if not free_names(quantity.target) & unknowns:
         raise InvalidQuestion(f"{quantity.target} is not a function of the unknown parameters")
-    samples = _informative(quantity)
+    samples = _informative(question)
     matching = _Matching(question, unknowns)
     for order in range(1, len(unknowns) + EXTRA_ORDERS):
         for sample in samples:
@@ -42,8 +42,9 @@ def method_of_moments(question: Question) -> Result | None:
     raise Undecided("the first moments do not determine it")
 
 
-def _informative(quantity: MoM) -> list[Variable | Definition]:
-    samples = tied_samples(quantity)
+def _informative(question: Question) -> list[Variable | Definition]:
+    """The samples that bear on the target."""
+    samples = tied_samples(question.quantity, (c for c in question.domain.conditions if isinstance(c, Eq)))
     if any(isinstance(sample, Variable) and (sample.law is None or sample.law.joint) for sample in samples):
         raise Undecided("the method of moments needs draws from one stated distribution")
     return samples
@@ -58,7 +59,7 @@ class _Matching:
         self.statistics: dict[Symbol, Expr] = {}
         self.typical: list[Boolean] = []  # true of the sample moments for all but extreme samples
         self.conditions: list[Boolean] = []
-        self.solved: dict[Symbol, Expr] = {}
+        self.solved = eliminated(self.space, unknowns, question.quantity.target, question.domain)
         self.equations: list[tuple[Result, Expr, Expr]] = []
         self._means: dict[Variable | Definition, Symbol] = {}
 
@@ -67,6 +68,8 @@ class _Matching:
         statistic = sample**order if sample.size is None else (draws**order).mean()
         result = self.question.ask(Expectation(sample.draw(1) ** order if getattr(sample, "iid", False) else statistic))
         population = self._finite(result.value, order)
+        if order > 2 and self.equations and population.has(Indexed):
+            raise Undecided("the draws differ in law, and their first two moments do not determine it")
         stand_in = self._stand_in(sample, draws, order, statistic)
         gap = substitute(population, self.solved) - stand_in
         domain = self.question.domain.given(*self.typical, *self.conditions)
@@ -92,7 +95,7 @@ class _Matching:
     def _stand_in(self, sample: Variable | Definition, draws: Sequence, order: int, statistic: Expr) -> Expr:
         symbol, domain = Dummy(f"m{order}"), self.question.domain
         mean = self._means.get(sample)
-        if order == 2 and mean is not None and sample.size is not None and self.solved:
+        if order == 2 and mean is not None and sample.size is not None and self.equations:
             self.statistics[symbol] = draws.var()
             self.typical.append(Gt(symbol, 0))
             return symbol + mean**2

@@ -1,19 +1,23 @@
 """The unknowns that vary freely, once equations such as p_1 + p_2 + p_3 = 1 have removed the others."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from sympy import And, Basic, Contains, Eq, Expr, Or, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.algebra.normal_form.normal import Ring, solved_for
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context
 from symest.model.populations import Among
-from symest.model.quantities import Estimation
+from symest.model.quantities import Estimation, Known, is_random
 from symest.model.variables import Definition, Variable
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Step, listing, say
 
 
 @dataclass(frozen=True)
@@ -47,18 +51,50 @@ def own_samples(quantity: Estimation, context: Context) -> Estimation:
     return quantity.func(tied, *quantity.args[1:]) if tied else quantity
 
 
-def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:
-    """The parameters of the target stay, where there is a choice."""
-    ring = Ring(record.domain)
+def eliminated(
+    conditions: Iterable[Boolean], names: frozenset[Symbol], target: Basic, domain: Domain
+) -> dict[Symbol, Expr]:
+    """One of `names` for each equation among them, in terms of the rest. Those of the target stay if they can."""
+    ring = Ring(domain)
     others: dict[Symbol, Expr] = {}
-    for equation in (condition for condition in record.space if isinstance(condition, Eq)):
+    for equation in conditions:
+        if not isinstance(equation, Eq) or is_random(equation) or not free_names(equation) & names:
+            continue
         equation = Eq(*(substitute(side, others) for side in equation.args), evaluate=False)
-        names = record.names - set(others)
-        solved = solved_for(ring, equation, names - free_names(target)) or solved_for(ring, equation, names)
+        left = names - set(others)
+        solved = solved_for(ring, equation, left - free_names(target)) or solved_for(ring, equation, left)
         if solved is not None:
             others = {name: substitute(value, solved) for name, value in others.items()} | solved
         elif not ring.form(equation.lhs - equation.rhs).is_zero:
             raise Undecided("the parameters are tied by an equation that is not linear in any of them")
+    return others
+
+
+def with_fixed_as_known(question: Question) -> Result | None:
+    """The result with the parameters that equations fix taken as known. None where there are none."""
+    quantity, unknowns = question.quantity, question.quantity.unknowns()
+    solved = eliminated(question.domain.conditions, unknowns, quantity.target, question.domain)
+    fixed = {name: value for name, value in solved.items() if not free_names(value) & unknowns}
+    target = substitute(quantity.target, fixed)
+    if not fixed or not free_names(target) & unknowns:
+        return None
+    known = Known(*quantity.args[2].args, *sorted(fixed, key=str))
+    result = question.ask(quantity.func(quantity.args[0], target, known, *quantity.args[3:]))
+    conditions, generic = (tuple(substitute(c, fixed) for c in part) for part in (result.conditions, result.generic))
+    value = substitute(result.value, fixed)
+
+    def explain() -> Iterator[Step]:
+        yield from result.explain()
+        if value != result.value:
+            values = listing(say("{} = {}", *pair) for pair in fixed.items())
+            yield Equation(question.written, value, say("since {}", values))
+
+    return replace(result, value=value, conditions=conditions, generic=generic, explain=explain)
+
+
+def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:
+    """The parameters that vary freely. Those of the target are among them, where there is a choice."""
+    others = eliminated(record.space, record.names, target, record.domain)
     discrete = any(
         isinstance(c, Whole | OnGrid | Contains | Among) or (isinstance(c, And | Or) and c.has(Eq))
         for c in record.space

@@ -21,7 +21,7 @@ from symest.algebra.univariate.equations import solutions
 from symest.errors import Undecided
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.parameters import FreeParameters, free_parameters
+from symest.inference.parameters import FreeParameters, free_parameters, with_fixed_as_known
 from symest.model.context import implied_conditions
 from symest.model.quantities import Sufficient, is_random
 from symest.results.records import Question, Result
@@ -78,6 +78,8 @@ class Factorisation:
 def sufficient(question: Question) -> Result | None:
     if not isinstance(question.quantity, Sufficient):
         return None
+    if (result := with_fixed_as_known(question)) is not None:
+        return result
     found = factorise(question)
 
     def explain() -> Iterator[Step]:

@@ -47,7 +47,12 @@ class IntegrationRule(NamedTuple):
 
 
 def integrate(integrand: Expr, x: Symbol, low: Expr | int, high: Expr | int, domain: Domain) -> Total:
-    """The integral, with its conditions. It is infinite where it diverges one way; both ways raises DoesNotExist."""
+    """The integral, with its conditions. It is infinite where it diverges one way; both ways raises DoesNotExist.
+
+    >>> x, a = Symbol("x"), Symbol("a")
+    >>> integrate(x**a, x, 0, 1, Domain()).value
+    Piecewise((1/(a + 1), a > -1), (oo, True))
+    """
 
     def oriented(case: Case) -> Expr:
         a, b = S(low), S(high)
@@ -60,6 +65,8 @@ def integrate(integrand: Expr, x: Symbol, low: Expr | int, high: Expr | int, dom
 
 def integral(integrand: Expr, span: Span, case: Case) -> Expr:
     """The integral in one case."""
+    if integrand.has(S.ImaginaryUnit):
+        raise Undecided("only real functions are integrated; ask for the real and the imaginary part")
     parts = list(pieces(integrand, span, case))
     directions: set[int | None] = set()
     for part, formula in parts:

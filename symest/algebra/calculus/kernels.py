@@ -20,6 +20,7 @@ from sympy import (
     exp,
     gamma,
     harmonic,
+    hermite,
     log,
     lowergamma,
     pi,
@@ -149,7 +150,7 @@ def gamma_kernel(term: Term) -> Expr | None:
 
 
 def gaussian_kernel(term: Term) -> Expr | None:
-    """A polynomial times exp(-a (x - m)^2), and on the whole line also times a power of erf(b (x - m))."""
+    """A polynomial times exp(-a (x - m)^2), and perhaps times a power of erf(b (x - m))."""
     x, low, high = term.span
     quadratic = coefficients(term.exponent, x)
     if quadratic is None or len(quadratic) != 3 or term.roots:
@@ -177,27 +178,49 @@ def _gaussian(power: int, rate: Expr, end: Expr) -> Expr:
 def _with_erf(term: Term, centre: Expr, power: int, rate: Expr) -> Expr | None:
     (base, times), *more = term.others.items()
     line = linear(base.args[0], term.span.x) if isinstance(base, erf) else None
-    if more or line is None or not (times.is_Integer and times > 0) or term.span[1:] != INFINITIES[::-1]:
+    if more or line is None or not (times.is_Integer and times > 0):
         return None
     offset, slope = term.case.normal(evaluated(line, centre)), line[1]
+    low, high = (end if end in INFINITIES else term.case.normal(end - centre) for end in term.span[1:])
     if offset == 0:
-        return _erf_moment(power, int(times), rate, slope)
-    return sqrt(pi / rate) * erf(offset / sqrt(1 + slope**2 / rate)) if (power, times) == (0, 1) else None
+        return _erf_moment(power, int(times), rate, slope, (low, high), term.case)
+    if (power, times) == (0, 1) and (high, low) == INFINITIES:
+        return sqrt(pi / rate) * erf(offset / sqrt(1 + slope**2 / rate))
+    return None
 
 
-def _erf_moment(power: int, times: int, rate: Expr, slope: Expr) -> Expr | None:
-    """The integral of y^power erf(slope y)^times exp(-rate y^2) over the line, by parts."""
-    if (power + times) % 2:
+def _erf_moment(power: int, times: int, rate: Expr, slope: Expr, ends: tuple[Expr, Expr], case: Case) -> Expr | None:
+    """The integral of y^power erf(slope y)^times exp(-rate y^2) between the ends, by parts."""
+    low, high = ends
+    if times == 0:
+        return _gaussian(power, rate, high) - _gaussian(power, rate, low)
+    if (power + times) % 2 and low == -high:
         return S.Zero
     if power == 0:
-        if times == 2:
-            return 2 * atan(slope**2 / sqrt(rate * (rate + 2 * slope**2))) / sqrt(pi * rate)
-        return sqrt(pi / rate) / (times + 1) if times == 0 or (rate - slope**2).expand() == 0 else None
-    lower = _erf_moment(power - 2, times, rate, slope) if power > 1 else S.Zero
-    fewer = _erf_moment(power - 1, times - 1, rate + slope**2, slope) if times else S.Zero
+        primitives = [_erf_primitive(times, rate, slope, end, case) for end in ends]
+        return None if None in primitives else primitives[1] - primitives[0]  # type: ignore[operator]
+    lower = _erf_moment(power - 2, times, rate, slope, ends, case) if power > 1 else S.Zero
+    fewer = _erf_moment(power - 1, times - 1, rate + slope**2, slope, ends, case)
     if lower is None or fewer is None:
         return None
-    return ((power - 1) * lower + 2 * times * slope * fewer / sqrt(pi)) / (2 * rate)
+    first, last = (
+        0 if y in INFINITIES else y ** (power - 1) * erf(slope * y) ** times * exp(-rate * y**2) for y in ends
+    )
+    return (first - last + (power - 1) * lower + 2 * times * slope * fewer / sqrt(pi)) / (2 * rate)
+
+
+def _erf_primitive(times: int, rate: Expr, slope: Expr, end: Expr, case: Case) -> Expr | None:
+    """The integral of erf(slope y)^times exp(-rate y^2) from 0 to the end."""
+    if end == 0:
+        return S.Zero
+    if end in INFINITIES and times == 1:
+        return atan(slope / sqrt(rate)) / sqrt(pi * rate)
+    if end in INFINITIES and times == 2:
+        return (1 if end > 0 else -1) * atan(slope**2 / sqrt(rate * (rate + 2 * slope**2))) / sqrt(pi * rate)
+    if not case.same(rate, slope**2):
+        return None
+    height = erf(case.sign(slope) * end if end in INFINITIES else slope * end)
+    return sqrt(pi) * height ** (times + 1) / (2 * slope * (times + 1))
 
 
 def bessel_kernel(term: Term) -> Expr | None:
@@ -250,6 +273,32 @@ def wave_kernel(term: Term) -> Expr | None:
         return exp(evaluated(growth, end)) * Add(*parts)
 
     return primitive(high) - primitive(low)
+
+
+def fourier_kernel(term: Term) -> Expr | None:
+    """A sine or a cosine over the whole line, times exp(-a (x - m)^2) and a polynomial, or over a quadratic."""
+    x, case = term.span.x, term.case
+    waves = [base for base, power in term.others.items() if isinstance(base, sin | cos) and power == 1]
+    if len(waves) != 1 or term.roots or term.span[1:] != INFINITIES[::-1] or not (angle := linear(waves[0].args[0], x)):
+        return None
+    rest, frequency = Mul(*(base**power for base, power in term.others.items() if base not in waves)), angle[1]
+    quadratic = coefficients(term.exponent if rest == 1 else 1 / rest, x)
+    if quadratic is None or len(quadratic) != 3:
+        return None
+    centre = case.normal(-quadratic[1] / (2 * quadratic[2]))
+    least, polynomial = evaluated(quadratic, centre), shifted(term.polynomial_without(), centre)
+    phase = evaluated(angle, centre) - (pi / 2 if isinstance(waves[0], sin) else 0)
+    if rest == 1:
+        rate = -quadratic[2]
+        case.require(case.positive(rate))
+        root = 2 * sqrt(rate)
+        parts = (c * hermite(k, frequency / root) * cos(phase + k * pi / 2) / root**k for k, c in enumerate(polynomial))
+        return sqrt(pi / rate) * exp(least - frequency**2 / (4 * rate)) * Add(*parts)
+    if term.exponent != 0 or len(polynomial) > 1:
+        return None
+    square = case.normal(least / quadratic[2])
+    case.require(case.positive(square))
+    return polynomial[0] * pi * exp(-sqrt(square) * abs(frequency)) * cos(phase) / (quadratic[2] * sqrt(square))
 
 
 def rational_kernel(term: Term) -> Expr | None:
@@ -329,5 +378,6 @@ KERNELS = (
     (gaussian_kernel, "the normal integral"),
     (bessel_kernel, "Bessel's integral"),
     (wave_kernel, "integration by parts"),
+    (fourier_kernel, "the Fourier integral"),
     (rational_kernel, "partial fractions"),
 )

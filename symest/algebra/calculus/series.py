@@ -1,8 +1,9 @@
 """Sums over the integers, finite at symbolic limits or infinite. An infinite one must converge absolutely."""
 
 from collections.abc import Iterator
+from math import lcm
 
-from sympy import Add, And, Eq, Expr, Integer, Max, Min, Not, Or, S, Symbol, ceiling, floor
+from sympy import Add, And, Eq, Expr, Integer, Max, Min, Mod, Not, Or, S, Symbol, ceiling, floor
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import ITE, Boolean
 
@@ -20,11 +21,18 @@ from symest.errors import DoesNotExist
 
 # A longer sum is tried in closed form first.
 FEW_TERMS, MAX_TERMS = 40, 20_000
+# The most classes of remainders that a series is split into.
+MAX_PERIOD = 12
 Stretch = tuple[Expr, Expr]
 
 
 def add_up(term: Expr, k: Symbol, low: Expr | int, high: Expr | int, domain: Domain) -> Total:
-    """The sum for k = low, ..., high, which is 0 when empty. A finite one with no closed form stays a Sum."""
+    """The sum for k = low, ..., high, which is 0 when empty. A finite one with no closed form stays a Sum.
+
+    >>> k = Symbol("k")
+    >>> add_up(k / 2**k, k, 1, S.Infinity, Domain()).value
+    2
+    """
     return by_cases(lambda case: series(term, k, S(low), S(high), case), domain)
 
 
@@ -33,10 +41,34 @@ def series(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
     low, high = (settled(end, case) for end in (low, high))
     if case.less(high, low):
         return S.Zero
-    parts = [_plain_sum(formula, k, *stretch, case) for stretch, formula in _stretches(term, k, (low, high), case)]
+    if high is S.Infinity and low not in INFINITIES and (classes := _by_remainders(term, k, low, case)):
+        parts = [series(each, k, S.Zero, high, case) for each in classes]
+    else:
+        parts = [_plain_sum(formula, k, *stretch, case) for stretch, formula in _stretches(term, k, (low, high), case)]
     if set(INFINITIES) <= set(parts):
         raise DoesNotExist("the series diverges to both oo and -oo")
     return next((part for part in parts if part in INFINITIES), Add(*parts))
+
+
+def _by_remainders(term: Expr, k: Symbol, low: Expr, case: Case) -> list[Expr]:
+    """The terms at low + r + q k for each remainder r, which are free of floor(k/q), mod(k, q) and the like.
+
+    Empty where the term has none of those.
+    """
+    nodes = [node for node in term.atoms(floor, ceiling, Mod, Whole) if k in free_names(node)]
+    lines = [linear(node.args[0] / node.args[1] if isinstance(node, Mod) else node.args[0], k) for node in nodes]
+    slopes = [line[1] for line in lines if line is not None and line[1].is_Rational]
+    period = lcm(*(slope.q for slope in slopes))
+    if len(slopes) < len(nodes) or not 1 < period <= MAX_PERIOD or not case.domain.is_integer(low):
+        return []
+    classes = []
+    for start in (low + remainder for remainder in range(period)):
+        images = {k: start + period * k}
+        for node, slope in zip(nodes, slopes, strict=True):
+            first = substitute(node, {k: start})
+            images[node] = first + slope * period * k if isinstance(node, floor | ceiling) else first
+        classes.append(substitute(term, images))
+    return classes
 
 
 def settled(end: Expr, case: Case) -> Expr:

@@ -30,6 +30,7 @@ MAX_FACTORS = 120
 
 
 def gamma_form(ring: "Ring", expr: Expr) -> Form:
+    """The form of gamma(x) or x!, through an atom that those with arguments a whole number apart share."""
     argument = ring.form(expr.args[0]) + int(isinstance(expr, factorial))
     # The atom is x! rather than gamma(x), so that it is defined at x = 0.
     shift = int(argument.constant_term.floor()) - (argument.constant_term.q == 1)
@@ -39,8 +40,16 @@ def gamma_form(ring: "Ring", expr: Expr) -> Form:
         # Far from 0, the first one that was met serves its neighbours.
         gaps = ((argument - ring.form(atom.args[0])).constant for atom in list(ring.atoms) if isinstance(atom, gamma))
         shift = next((int(gap) for gap in gaps if gap is not None and gap.q == 1 and abs(gap) <= MAX_GAMMA_SHIFT), 0)
+    shift = _clear_of_poles(ring, argument, shift)
     start = argument - shift
     return ring.atom(gamma(ring.expr(start))) * _rising(ring, start, shift)
+
+
+def _clear_of_poles(ring: "Ring", argument: Form, shift: int) -> int:
+    """How far, up to `shift`, a whole argument can be lowered: (2 - i) gamma(2 - i) is not gamma(3 - i) at i = 2."""
+    if shift <= 0 or not ring.domain.is_integer(ring.expr(argument)):
+        return shift
+    return next((steps for steps in range(shift, 0, -1) if ring.domain.is_positive(ring.expr(argument - steps))), 0)
 
 
 def binomial_form(ring: "Ring", expr: Expr) -> Form:

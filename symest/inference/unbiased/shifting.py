@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Add, And, Dummy, Eq, Expr, Piecewise, S, Sum, Symbol, Tuple
+from sympy import Add, And, Dummy, Eq, Expr, Ge, Le, Piecewise, S, Sum, Symbol, Tuple
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute, sum_over
@@ -48,7 +48,7 @@ def total_of(question: Question, found: Factorisation) -> SumOfTerms | None:
         return _pooled_count(question, found)
     count = variable.size or S.One
     if isinstance(variable.law, Geometric):
-        return SumOfTerms(statistic - count, NegativeBinomial(1, variable.law.args[0]), count)
+        return SumOfTerms(statistic - count, NegativeBinomial(1, found.free.put(variable.law.args[0])), count)
     first = statistic
     if variable.size is not None:
         sums = [node for node in statistic.atoms(Sum) if draws_in(node)]
@@ -57,7 +57,7 @@ def total_of(question: Question, found: Factorisation) -> SumOfTerms | None:
         named = sign * first == variable.draw(1) and not isinstance(variable.law, Density | Mass)
         term = variable.law if named else _named_law(question, sign * first)
         if term is not None and term.sum_of(Dummy()) is not None:
-            return SumOfTerms(sign * statistic, term, count)
+            return SumOfTerms(sign * statistic, found.free.put(term), count)
     return None
 
 
@@ -67,7 +67,7 @@ def _pooled_count(question: Question, found: Factorisation) -> SumOfTerms | None
     if not all(isinstance(share.label, Variable) and isinstance(share.law, Poisson) for share in shares):
         return None
     counts = Add(*(s.draw if s.size is None else sum_over(s.draw, POSITION, 1, s.size) for s in shares))
-    exposure = tidy(question.ask(Expectation(counts)).value / name, question.domain)
+    exposure = tidy(found.free.put(question.ask(Expectation(counts)).value) / name, question.domain)
     plain = is_zero(statistic - counts, question.domain) and name not in free_names(exposure)
     return SumOfTerms(statistic, Poisson(name), exposure) if plain and question.domain.is_nonnegative(name) else None
 
@@ -87,7 +87,7 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
         return None
     (name,), t = found.free.names, Dummy("t")
     # The identity holds on the boundary too, since both sides are continuous there.
-    domain = question.domain.given(*(c.strict for c in found.record.space if hasattr(c, "strict") and c.lts != c.gts))
+    domain = question.domain.given(*(c.strict for c in found.record.space if isinstance(c, Ge | Le) and c.lts != c.gts))
     ring = Ring(domain.given(total.law.contains(t)))
     target = ring.form(found.free.put(question.quantity.target))
     for terms in ([target], _monomials(target, name)):

@@ -2,14 +2,35 @@
 
 from collections.abc import Iterator
 
-from sympy import Dummy, Expr, Ge, Le, Max, Min, Piecewise, S, Symbol
+from sympy import (
+    Abs,
+    Dummy,
+    Expr,
+    Function,
+    Ge,
+    Le,
+    Max,
+    Min,
+    Piecewise,
+    Pow,
+    S,
+    Symbol,
+    atan,
+    cos,
+    erf,
+    exp,
+    factorial,
+    gamma,
+    log,
+    sin,
+)
 
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -39,7 +60,7 @@ def within_a_restriction(question: Question, found: Factorisation) -> Result | N
     bound = (max if bool(slope > 0) == upper else min)(narrowest)
     edge, least = (substitute(part, {name: bound}) for part in (moving, question.quantity.target))
     room = fixed.is_infinite or question.domain.is_positive(edge - fixed if upper else fixed - edge)
-    plain = by_differentiating(question, found, restricted=True) if room and least.is_finite else None
+    plain = by_differentiating(question, found, edge) if room and least.is_finite else None
     if plain is None:
         return None
     (extreme,) = found.extremes
@@ -60,8 +81,8 @@ def _is_a_bound(condition: Expr, name: Symbol) -> bool:
     return hasattr(condition, "gts") and name in condition.args and any(side.is_number for side in condition.args)
 
 
-def by_differentiating(question: Question, found: Factorisation, restricted: bool = False) -> Result | None:
-    """With `restricted`, the caller supplies the estimator near the fixed end of the support."""
+def by_differentiating(question: Question, found: Factorisation, edge: Expr | None = None) -> Result | None:
+    """The unbiased function of the extreme. With an `edge`, only beyond it: the caller supplies the rest."""
     (share, *others), law = found.record.contributions, found.record.contributions[0].law
     if others or found.totals or len(found.extremes) != 1 or len(found.free.names) != 1:
         return None
@@ -81,6 +102,9 @@ def by_differentiating(question: Question, found: Factorisation, restricted: boo
     reached = domain.refine(cdf.value) if upper else 1 - domain.refine(cdf.value)
     roots = by_cases(lambda case: _only_root(moving - t, name, case), domain)
     target = substitute(question.quantity.target, {name: roots.value})
+    beyond = S.true if edge is None else t > edge if upper else t < edge
+    if not _is_defined(target, t, domain.given(beyond)) or not (law.discrete or _has_no_jump(target, t)):
+        return None
     if law.discrete:
         step = {t: t - 1 if upper else t + 1}
         before = substitute(reached, step)
@@ -90,7 +114,7 @@ def by_differentiating(question: Question, found: Factorisation, restricted: boo
         )
     else:
         estimate = target + differentiate(target, t) * reached / differentiate(reached, t)
-        valid = restricted or _vanishes_at(target * reached, t, fixed, upper, question)
+        valid = edge is not None or _vanishes_at(target * reached, t, fixed, upper, question)
     estimate = tidy(Case(domain).normal(estimate), domain)
     if not valid or cdf.conditions or roots.conditions or name in free_names(estimate):
         return None
@@ -108,6 +132,24 @@ def by_differentiating(question: Question, found: Factorisation, restricted: boo
         yield Equation(Expectation(value), question.quantity.target, "so this estimator is unbiased")
 
     return Result(value, explain=explain)
+
+
+def _has_no_jump(target: Expr, t: Symbol) -> bool:
+    calls = (node for node in target.atoms(Function, Indicator) if t in free_names(node))
+    return all(isinstance(node, exp | log | Abs | sin | cos | atan | erf | gamma | factorial) for node in calls)
+
+
+def _is_defined(target: Expr, t: Symbol, domain: Domain) -> bool:
+    """Whether the target is known to be real and finite while t stays in the domain."""
+    calls = (node for node in target.atoms(log, gamma, factorial) if t in free_names(node))
+    if not all(domain.is_positive(node.args[0]) for node in calls):
+        return False
+    powers = (node for node in target.atoms(Pow) if t in free_names(node.base))
+    return all(
+        domain.is_positive(power.base)
+        or (domain.is_integer(power.exp) and (domain.is_nonnegative(power.exp) or domain.is_nonzero(power.base)))
+        for power in powers
+    )
 
 
 def _only_root(gap: Expr, name: Symbol, case: Case) -> Expr:

@@ -9,7 +9,7 @@ from sympy import Expr, Mul, S, Tuple, expand_power_exp
 from symest.algebra.expr.binders import free_names
 from symest.algebra.present.requirements import strongest
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.inference.parameters import own_samples
+from symest.inference.parameters import own_samples, with_fixed_as_known
 from symest.inference.sufficiency import Factorisation, factorise, is_unrestricted
 from symest.inference.unbiased.correction import by_correcting_the_mle, by_totals
 from symest.inference.unbiased.estimability import check_estimable
@@ -34,6 +34,8 @@ def umvue(question: Question) -> Result | None:
         return Result.resting_on(parts, value, lambda: (step for part in parts for step in part.explain()))
     if not free_names(quantity.target) & quantity.unknowns() or is_random(quantity.target):
         raise InvalidQuestion(f"{quantity.target} is not a function of the unknown parameters")
+    if (result := with_fixed_as_known(question)) is not None:
+        return result
     found = factorise(question)
     full_rank = found.full_rank()
     complete = None if full_rank is None else _completeness(found)
@@ -62,7 +64,8 @@ def _unbiased(question: Question, found: Factorisation) -> Result:
             result = method(question, found)
         except Undecided:
             continue
-        if result is not None:
+        # A formula that holds a parameter is no estimator.
+        if result is not None and not free_names(result.value) & found.record.names:
             return result
     with suppress(Undecided):
         return by_listing_outcomes(question, found)

@@ -71,6 +71,8 @@ class Formula(Family):
 
     @classmethod
     def _stated(cls, formula: Any, support: Any, variable: Symbol | None) -> Any:
+        if variable is not None and not isinstance(variable, Symbol):
+            raise InvalidQuestion(f"{cls.__name__} takes a formula in one variable, and one range for it")
         x, low, high, *step = _limits(exact(support), variable, cls.discrete)
         if x in free_names(Tuple(low, high)):
             raise InvalidQuestion(f"the ends of the support cannot depend on {x}")
@@ -147,7 +149,11 @@ class Density(Formula):
         return integral(function * self.density(x), Span(x, *self.support()), case)
 
     def _has_logarithm(self, end: Expr) -> bool:
-        value = self.density(end)
+        try:
+            value = self.density(end)
+        except (TypeError, ValueError):
+            # SymPy refuses to compare 1/0, as in min(1, 1/x).
+            return False
         vanishing = value.is_zero or any(part.base == 0 for part in value.atoms(Pow))
         return not vanishing and not value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
 

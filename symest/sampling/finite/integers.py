@@ -27,6 +27,11 @@ def narrowed(numbers: Ints) -> Ints:
     return numbers.astype(np.int64) if is_wide(numbers) and peak(numbers) < WORD else numbers
 
 
+def _in_words(numbers: Ints) -> Ints:
+    """The numbers in 64 bits. NumPy counts and indexes in 32 on some platforms."""
+    return numbers.astype(np.int64, copy=False) if isinstance(numbers, np.ndarray) and not is_wide(numbers) else numbers
+
+
 def peak(numbers: Ints) -> int:
     if isinstance(numbers, int):
         return abs(numbers)
@@ -36,7 +41,7 @@ def peak(numbers: Ints) -> int:
 def plus(left: Ints, right: Ints) -> Ints:
     if is_wide(left) or is_wide(right):
         return widened(left) + widened(right)
-    total = left + right
+    total = _in_words(left) + _in_words(right)
     return total if peak(total) < WORD else widened(total)
 
 
@@ -45,11 +50,11 @@ def times(left: Ints, right: Ints) -> Ints:
         return left
     if is_wide(left) or is_wide(right) or peak(left) * peak(right) >= WORD:
         return widened(left) * widened(right)
-    return left * right
+    return _in_words(left) * _in_words(right)
 
 
 def power(base: Ints, exponent: int) -> Ints:
-    return widened(base) ** exponent if peak(base).bit_length() * exponent >= 62 else base**exponent
+    return (widened(base) if peak(base).bit_length() * exponent >= 62 else _in_words(base)) ** exponent
 
 
 def floor_divide(left: Ints, right: Ints) -> Ints:

@@ -147,8 +147,11 @@ class Sample:
         if variable.law.joint:  # type: ignore[union-attr]
             yield from self._cells(variable, positions)
             return
+        # The sorted draws take out the kinds that were dealt before them, so both must number the kinds alike.
+        before_sorted = self.way == "sorted" and not variable.replace_draws
         for drawn, position in enumerate(positions):
-            parts = self.stage(variable, position), variable, _at(self.urn([variable], position), position)
+            urn = self._ordering[1] if before_sorted else self.urn([variable], position)
+            parts = self.stage(variable, position), variable, _at(urn, position)
             yield Step(*parts) if variable.replace_draws else Dealt(*parts, drawn)
 
     def _cells(self, variable: Variable, positions: list[Any]) -> Iterator[Step]:
@@ -160,7 +163,7 @@ class Sample:
         cells = self.factors.weigh([*used, *others], {})
         self.arithmetic.budget.spend(trials**2 * 1e-8, trials, trials**2 * cells.total.bit_length() * len(cells) / 8)
         for k, position in enumerate([*positions, int(law.cells) + 1][: len(cells)]):
-            counts = np.arange(trials + 1)
+            counts = np.arange(trials + 1, dtype=np.int64)
             columns: dict[Hashable, Column] = {(variable, position): Ratios(counts)}
             if TALLY in cells.columns:
                 columns[TALLY] = Ratios(times(counts, int(cells.tallies[k])))
@@ -243,7 +246,11 @@ class Sample:
         sampling = Sampling(urn.total, self.tied.size, self.tied.replace)
         weights = narrowed(distinct_counts(values.weights, sampling, self.arithmetic.budget))
         counts = np.flatnonzero(weights)
-        return Step(self._summary_stage, self, Urn({binder.node: Ratios(counts)}, weights[counts], sampling.total))
+        return Step(
+            self._summary_stage,
+            self,
+            Urn({binder.node: Ratios(counts.astype(np.int64))}, weights[counts], sampling.total),
+        )
 
 
 class _AtOnce:

@@ -94,7 +94,7 @@ class Cell(Step):
         return left if self.last else 0, left + 1
 
     def follow(self, memory: Memory, kinds: Ints, weights: Ints) -> tuple[Ints, Memory]:
-        left = memory[0] if memory else np.full(len(kinds), len(self.urn) - 1)
+        left = memory[0] if memory else np.full(len(kinds), len(self.urn) - 1, np.int64)
         pairs, number = np.unique(left * len(self.urn) + kinds, return_inverse=True)
         places = array(int(fmpz.bin_uiui(*divmod(pair, len(self.urn)))) for pair in pairs.tolist())[number]
         return times(weights, times(places, self.urn.weights[kinds])), [left - kinds]

@@ -105,7 +105,7 @@ def urn_of(law: Law, key: Hashable, factors: ProbabilityFactors, scalars: Scalar
         if size > MAX_KINDS:
             raise TooLarge(f"each draw has {size:,} possible values")
         bottom = lcm(first.q, step.q)
-        values = Ratios(plus(times(np.arange(size), int(step * bottom)), int(first * bottom)), bottom)
+        values = Ratios(plus(times(np.arange(size, dtype=np.int64), int(step * bottom)), int(first * bottom)), bottom)
         return Urn({key: values}, np.ones(size, np.int64), size)
     if isinstance(law, Weighted) and isinstance(law.weights, Values):
         counts = law.weights.numerators or ()

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, And, Dummy, Expr, Indexed, Pow, S, Sum, Symbol, Tuple
+from sympy import Add, And, Dummy, Expr, Indexed, Pow, S, Sum, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.calculus.branching import NoClosedForm, inequality
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case, NoClosedForm, inequality
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span, holds
 from symest.algebra.expr.binders import substitute
@@ -15,10 +16,11 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Maximum, Reduction
 from symest.model import families as f
 from symest.model.populations import Run
+from symest.model.quantities import Expectation, Probability
 from symest.model.variables import label_of, stated_law, variables_in
 from symest.sampling.laws.atoms import as_first_draw, canonical, is_symmetric, monomials, random_atoms
 from symest.sampling.laws.closure import merged
-from symest.sampling.laws.distributions import placed_law
+from symest.sampling.laws.distributions import in_cases, on_the_line, placed_law, value_near
 from symest.sampling.laws.expectations import expect
 from symest.sampling.laws.extremes import given_extremes, is_extreme
 from symest.sampling.laws.identify_family import with_gammas
@@ -63,9 +65,8 @@ def expect_given(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     statistic = substitute(canonical(statistic, case), atoms)
     if not variables_in(statistic) & variables_in(Tuple(*atoms)):
         return expect(statistic, setting)
-    return setting.first_of(
-        *(partial(way, statistic, atoms, setting) for way in (_by_symmetry, _by_extremes, _by_parts, _by_pair))
-    )
+    ways = (_by_symmetry, _by_extremes, _by_parts, _by_pair, _by_differentiating)
+    return setting.first_of(*(partial(way, statistic, atoms, setting) for way in ways))
 
 
 def _by_symmetry(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
@@ -106,6 +107,49 @@ def _by_pair(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     if not all(isinstance(atom, Reduction) for atom in random_atoms(Tuple(statistic, *given))):
         raise NoClosedForm(NOT_KNOWN)
     return _by_parts(statistic, given, replace(setting, by_joint_density=True))
+
+
+def _by_differentiating(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
+    """E(S | T = t) is the derivative of E(S I(T <= t)) over that of P(T <= t), or the ratio of their jumps."""
+    if len(given) > 1 or Tuple(*given).has(floor, ceiling):
+        raise NoClosedForm(NOT_KNOWN)
+    (value,), t, case = given.values(), Dummy("t"), setting.case
+    (function, fixed), parts = represented(Tuple(statistic, *given), setting.apart())
+    if all(parts.laws[x].discrete for x in parts.among(fixed)):
+        raise NoClosedForm(NOT_KNOWN)
+    totals = [in_cases(factor * Indicator(fixed <= t), t, parts, parts.case) for factor in (function, S.One)]
+    if Tuple(*totals).has(*INFINITIES):
+        raise NoClosedForm(NOT_KNOWN)
+    top, bottom = (_on_each_side(total, t, value, case) for total in totals)
+
+    def near(formula: Expr, side: int) -> Expr:
+        return case.normal(value_near(formula, t, value, side, case))
+
+    jumps = [near(sides[1], 1) - near(sides[-1], -1) for sides in (top, bottom)]
+    if case.sign(jumps[1]):
+        setting.remark("The condition has probability {}.", jumps[1])
+        return jumps[0] / jumps[1]
+    slopes = [[near(differentiate(sides[side], t), side) for sides in (top, bottom)] for side in (1, -1)]
+    ratios = [above / below for above, below in slopes if below not in INFINITIES and case.sign(below)]
+    case.require(bool(ratios) and case.same(ratios[0], ratios[-1]))
+    (subject,), letter = given, setting.symbol("tsx")
+    setting.remark(
+        "Near the given value, {} = {} and {} = {}. The conditional expectation is the ratio of their derivatives.",
+        Expectation(statistic * Indicator(subject <= letter)),
+        substitute(top[1], {t: letter}),
+        Probability(subject <= letter),
+        substitute(bottom[1], {t: letter}),
+    )
+    return ratios[0]
+
+
+def _on_each_side(formula: Expr, t: Symbol, point: Expr, case: Case) -> dict[int, Expr]:
+    """The plain formula in t just above the point, under the key 1, and just below it, under -1."""
+    rows = on_the_line(formula, t, case)
+    return {
+        1: next(piece for span, piece in rows if case.less(point, span.high)),
+        -1: next(piece for span, piece in reversed(rows) if case.less(span.low, point)),
+    }
 
 
 def conditioned(statistic: Expr, given: Given, setting: LawSetting) -> tuple[Expr, Parts]:

@@ -1,16 +1,16 @@
 """The law of a function of independent parts."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 
-from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Not, Piecewise, S, Symbol, ceiling, default_sort_key, floor, sign
+from sympy import And, Dummy, Eq, Expr, Mul, Not, S, Symbol, ceiling, default_sort_key, floor
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
+from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.polynomials import linear
-from symest.algebra.calculus.regions import Span, plain_pieces
+from symest.algebra.calculus.regions import SWITCHES, Span, plain_pieces
 from symest.algebra.calculus.series import runs
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import substitute
@@ -20,13 +20,32 @@ from symest.model import families as f
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.identify_family import Placed, named_mass, piecewise_density, with_gammas
 from symest.sampling.laws.means import mean
-from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.parts import Parts, Understood
 from symest.sampling.laws.transforms import law_of_function
 
 MAX_EVENTS = 3
+MIXED = "the law may be neither discrete nor continuous; ask for its CDF instead"
+# A function, as its formula on each of some adjoining intervals.
+Rows = list[tuple[Span, Expr]]
+
+
+class MixedLaw(Understood):
+    """The law has the density `slopes` between the `jumps`, which are values that may have positive probability."""
+
+    def __init__(self, slopes: Rows, jumps: list[Expr]) -> None:
+        super().__init__(MIXED)
+        self.slopes, self.jumps = slopes, jumps
+
+    def density_at(self, point: Expr, case: Case) -> Expr:
+        """The derivative of the distribution function, which has none at a jump."""
+        for jump in self.jumps:
+            case.nonzero(point - jump)
+        span, slope = next(row for row in self.slopes if case.less(point, row[0].high))
+        return substitute(slope, {span.x: point})
 
 
 def placed_law(expr: Expr, parts: Parts) -> Placed:
+    """The law of a function of the parts, as a named family where it is one."""
     case = parts.case
     events = [node for node in expr.atoms(Indicator) if parts.among(node)]
     if 0 < len(events) <= MAX_EVENTS and not parts.among(substitute(expr, dict.fromkeys(events, S.One))):
@@ -36,12 +55,16 @@ def placed_law(expr: Expr, parts: Parts) -> Placed:
     if not parts.among(expr):
         raise Unmet("the statistic is a constant")
     if len(names) > 1:
-        ways = (_by_masses,) if all(parts.laws[x].discrete for x in names) else (_by_convolution, _by_cdf)
-        return parts.setting.first_of(*(partial(way, expr, parts) for way in ways))
+        if all(parts.laws[x].discrete for x in names):
+            return _by_masses(expr, parts)
+        return parts.setting.first_of(partial(_by_convolution, expr, parts), partial(_by_cdf, expr, parts))
     law, x = parts.laws[names[0]], names[0]
     if parts.weight != 1:
         law = _weighted(x, parts)
-    return law_of_function(expr, x, law, case)
+    ways = [partial(law_of_function, expr, x, law, case)]
+    if not law.discrete and expr.has(*SWITCHES):
+        ways.append(partial(_by_cdf, expr, parts))
+    return parts.setting.first_of(*ways)
 
 
 def _of_events(expr: Expr, events: list[Expr], parts: Parts) -> Placed:
@@ -73,7 +96,8 @@ def _weighted(x: Symbol, parts: Parts) -> f.Family:
     return f.Mass.on(formula / Mul(*events), x, *kept[0])
 
 
-def _in_cases(function: Expr, t: Symbol, parts: Parts, case: Case) -> Expr:
+def in_cases(function: Expr, t: Symbol, parts: Parts, case: Case) -> Expr:
+    """The mean of the function for every value of t, as one formula with cases."""
     found = cases_of(lambda inner: mean(function, parts.under(inner)), case, frozenset([t]))
     if found.conditions:
         raise Unmet("the distribution has no closed form for some values")
@@ -81,31 +105,49 @@ def _in_cases(function: Expr, t: Symbol, parts: Parts, case: Case) -> Expr:
 
 
 def _by_cdf(expr: Expr, parts: Parts) -> Placed:
-    """The derivative of the distribution function, for a statistic that takes no value with positive probability."""
-    flat = any(not all(map(parts.among, node.args)) for node in expr.atoms(Max, Min) if parts.among(node))
-    if (
-        flat
-        or expr.has(Indicator, Piecewise, sign, floor, ceiling)
-        or any(parts.laws[x].discrete for x in parts.among(expr))
-    ):
-        raise NoClosedForm("the law may be neither discrete nor continuous; ask for its CDF instead")
+    """The law whose density is the derivative of the distribution function. Raises MixedLaw where that jumps."""
     t, case = Dummy("t"), parts.case
-    cdf = _in_cases(Indicator(expr <= t), t, parts, case)
+    if expr.has(floor, ceiling):
+        raise NoClosedForm(MIXED)
+    cdf = in_cases(Indicator(expr <= t), t, parts, case)
     parts.setting.remark(
         "Integrating over the independent parts gives the distribution function {}, whose derivative is the density.",
         substitute(cdf, {t: parts.setting.symbol("tsx")}),
     )
-    return _piece_by_piece(cdf, t, lambda piece: differentiate(piece, t), case)
+    rows = on_the_line(cdf, t, case)
+    slopes = [(span, case.within(*span).factored(differentiate(piece, t))) for span, piece in rows]
+    if all(slope == 0 for _, slope in slopes):
+        raise NoClosedForm(MIXED)
+    # A smooth function of continuous variables takes no value with positive probability, unless it is constant.
+    smooth = not expr.has(*SWITCHES) and not any(parts.laws[x].discrete for x in parts.among(expr))
+    if not smooth and (jumps := jumps_of(rows, case)):
+        raise MixedLaw(slopes, jumps)
+    return piecewise_density(slopes, case)
 
 
-def _piece_by_piece(formula: Expr, t: Symbol, density: Callable[[Expr], Expr], case: Case) -> Placed:
-    rows = plain_pieces(formula, Span(t, *INFINITIES[::-1]), case)
-    return piecewise_density([(span, case.within(*span).factored(density(piece))) for span, piece in rows], case)
+def on_the_line(formula: Expr, t: Symbol, case: Case) -> Rows:
+    """The formula in t, interval by interval over the whole line."""
+    return list(plain_pieces(formula, Span(t, S.NegativeInfinity, S.Infinity), case))
+
+
+def jumps_of(rows: Rows, case: Case) -> list[Expr]:
+    """The points between the intervals at which the formulas on the two sides are not known to meet."""
+    return [
+        span.high
+        for (span, before), (_, after) in pairwise(rows)
+        if not case.same(value_near(before, span.x, span.high, -1, case), value_near(after, span.x, span.high, 1, case))
+    ]
+
+
+def value_near(formula: Expr, t: Symbol, point: Expr, side: int, case: Case) -> Expr:
+    """The limit of a plain formula as t comes to the point from above (side 1) or from below (side -1)."""
+    value = substitute(formula, {t: point})
+    return End(t, point, side, case).limit(formula) if value.has(S.NaN, S.ComplexInfinity) else value
 
 
 def _by_convolution(expr: Expr, parts: Parts) -> Placed:
     """A statistic of two continuous parts that is linear in one takes its place, and the other is integrated out."""
-    names, t = parts.among(expr * parts.weight), Dummy("t")
+    names, t, case = parts.among(expr * parts.weight), Dummy("t"), parts.case
     if len(names) != 2 or any(parts.laws[x].discrete for x in names) or not parts.iterable:
         raise NoClosedForm("the law of the statistic is not known")
     for x, other in (names, names[::-1]):
@@ -113,14 +155,15 @@ def _by_convolution(expr: Expr, parts: Parts) -> Placed:
             law, point = parts.laws[x], (t - line[0]) / line[1]
             joint = law.density(x) * parts.weight * Indicator(Span(x, *law.support()).condition)
             joint = substitute(joint, {x: point}) * direction / line[1]
-            density = _in_cases(joint, t, replace(parts, weight=S.One), parts.case)
+            density = in_cases(joint, t, replace(parts, weight=S.One), parts.case)
             name = parts.setting.symbol("tsx")
             parts.setting.remark(
                 "The statistic is {} where {} = {}. Put that in the joint density, multiply by the Jacobian {}, "
                 "and integrate over {}.",
                 *(name, x, substitute(point, {t: name}), direction / line[1], other),
             )
-            return _piece_by_piece(density, t, lambda piece: piece, parts.case)
+            rows = on_the_line(density, t, case)
+            return piecewise_density([(span, case.within(*span).factored(piece)) for span, piece in rows], case)
     raise NoClosedForm("the statistic is not linear in either of its parts")
 
 
@@ -139,6 +182,4 @@ def _by_masses(expr: Expr, parts: Parts) -> Placed:
     if not parts.inside(parts.among(expr)).domain.is_integer(expr):
         raise NoClosedForm("its values are not whole numbers")
     support = f.Mass.on(S.One, t, low, high).contains(t)
-    return named_mass(
-        f.Mass.on(_in_cases(Indicator(Eq(expr, t)), t, parts, case.given(support)), t, low, high), t, case
-    )
+    return named_mass(f.Mass.on(in_cases(Indicator(Eq(expr, t)), t, parts, case.given(support)), t, low, high), t, case)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Product, S, Sum, Tuple
+from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Pow, Product, S, Sum, Symbol, Tuple
 
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
 from symest.algebra.calculus.polynomials import coefficients, linear
@@ -17,11 +17,12 @@ from symest.algebra.expr.writing import write_out
 from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.quantities import Expectation
-from symest.model.variables import POSITION, draws_in, label_of, variables_in
+from symest.model.variables import POSITION, draws_in, label_of, variable_of, variables_in
 from symest.sampling.laws.atoms import (
     as_first_draw,
     canonical,
     has_independent_draws,
+    is_symmetric,
     laws_in,
     monomials,
     random_atoms,
@@ -44,7 +45,8 @@ def expect(statistic: Expr, setting: LawSetting) -> Expr:
     if not atoms:
         return resolved(statistic, setting.case)
     ways: list[Expect] = [_through_parts, _term_by_term, _draw_by_draw, _free_of_scale, _through_an_extreme]
-    ways += [through_a_combination, _by_joint_density, _rank_by_rank, by_occupancy, _written_out, _by_algebra]
+    ways += [through_a_combination, _by_joint_density, _rank_by_rank, by_occupancy]
+    ways += [_by_exchange, _written_out, _by_algebra]
     if statistic.has(Product):
         ways.insert(0, ways.pop(2))
     elif (len(atoms) > 1 and statistic.has(Reduction)) or (isinstance(atoms[0], Sum) and linear(statistic, atoms[0])):
@@ -132,7 +134,10 @@ def _of_product(monomial: Expr, setting: LawSetting) -> Expr:
     if not variables_in(monomial):
         return monomial
     term, limits = _factor_of(monomial)
-    index, (_, low, high) = fresh_index(term, limits), limits
+    _, low, high = limits
+    if setting.case.less(high, low):
+        return S.One
+    index = fresh_index(term, limits, *map(Symbol, setting.taken))
     term, limits = substitute(term, {limits[0]: index}), Tuple(index, low, high)
     setting.remark("The draws are independent, so the means of the {} multiply.", term)
     case = setting.case.given(Whole(index), index >= low, index <= high)
@@ -175,6 +180,23 @@ def _free_of_scale(statistic: Expr, setting: LawSetting) -> Expr:
     return weighted_total(
         [(1 / expect(whole**-power, setting), partial(expect, statistic / whole**power, setting))], case
     )
+
+
+def _by_exchange(statistic: Expr, setting: LawSetting) -> Expr:
+    """One draw times a symmetric statistic has the expectation of the sample mean times it, if neither is negative."""
+    draw, *others = sorted(random_atoms(statistic), key=is_symmetric)
+    line = linear(statistic, draw) if isinstance(draw, Indexed) and others and all(map(is_symmetric, others)) else None
+    if line is None or line[0] != 0 or not variable_of(draw).iid or not draw.indices[0].is_Integer:
+        raise NoClosedForm(NOT_KNOWN)
+    variable, case = variable_of(draw), setting.case
+    events = [factor.condition for factor in Mul.make_args(line[1]) if isinstance(factor, Indicator)]
+    known = case.given(*events).domain
+    divisors = (node.base for node in line[1].atoms(Pow) if not known.is_nonnegative(node.exp))
+    if not (known.is_nonnegative(draw) and known.is_nonnegative(line[1]) and all(map(known.is_nonzero, divisors))):
+        raise NoClosedForm(NOT_KNOWN)
+    averaged = case.normal(sum_over(variable.draw(), POSITION, 1, variable.size)) / variable.size * line[1]
+    setting.remark("The draws are exchangeable, so {} has the expectation of {}.", statistic, averaged)
+    return _through_parts(averaged, setting)
 
 
 def _by_algebra(statistic: Expr, setting: LawSetting) -> Expr:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sympy import Expr, Piecewise, S, Symbol, binomial, gamma, log, sqrt
+from sympy import Dummy, Expr, Piecewise, S, Symbol, binomial, gamma, log, sqrt
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
 from symest.algebra.calculus.polynomials import coefficients, is_rational, linear
@@ -45,7 +45,7 @@ def tidied(law: Law, case: Case) -> Law:
     """The law with its parameters as a textbook would write them."""
     if not isinstance(law, f.Density | f.Mass):
         return law.func(*(tidy(arg, case.domain) for arg in law.args)) if isinstance(law, f.Family) else law
-    x = law.letter()
+    x = Dummy("x")
     inside = case.given(law.contains(x)) if law.discrete else case.within(x, *law.support())
     return law.on(tidy(law.density(x), inside.domain), x, *(tidy(arg, case.domain) for arg in law.args[1:]))
 

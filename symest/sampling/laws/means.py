@@ -4,15 +4,32 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
 
-from sympy import Add, And, Eq, Expr, Function, Integral, Mul, Piecewise, S, Sum, Symbol, ceiling, floor
+from sympy import (
+    Add,
+    And,
+    Dummy,
+    Eq,
+    Expr,
+    Function,
+    Integral,
+    Mul,
+    Piecewise,
+    S,
+    Sum,
+    Symbol,
+    ceiling,
+    default_sort_key,
+    floor,
+)
 
 from symest.algebra.calculus.branching import Alternating, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.integrals import IntegrationRule, integral
-from symest.algebra.calculus.polynomials import coefficients
+from symest.algebra.calculus.polynomials import coefficients, linear
 from symest.algebra.calculus.regions import Span, pieces, signs
+from symest.algebra.calculus.series import series
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import bind, free_names, substitute
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.errors import DoesNotExist
 from symest.model import families as f
@@ -61,14 +78,10 @@ def _mean(expr: Expr, parts: Parts) -> Expr:
 
 def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     law = parts.laws[x]
-    if not law.discrete and (node := next(iter(expr.atoms(floor, ceiling)), None)) is not None and node.has(x):
-        placed = law_of_function(node, x, law, parts.case)
-        counts = parts.add(
-            placed.law, (node - placed.shift) / placed.scale, "each value takes the mass of one interval"
-        )
-        if x in parts.among(counted := substitute(expr, {node: placed.of(counts)})):
-            raise NoClosedForm("the joint law of a variable and its whole part is not known")
-        return _mean(counted, parts)
+    roundings = sorted((node for node in expr.atoms(floor, ceiling) if node.has(x)), key=default_sort_key)
+    if roundings and not law.discrete:
+        ways = (_through_the_rounding, _interval_by_interval)
+        return parts.setting.first_of(*(partial(way, expr, roundings[0], parts) for way in ways))
     written = (
         bind(Sum if law.discrete else Integral, expr * law.density(x), (x, *law.support()))
         if isinstance(law, f.Family)
@@ -103,6 +116,45 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     rules = dict.fromkeys(entry.name for entry in working.trail if isinstance(entry, IntegrationRule))
     parts.case.trail.append(WorkedMean(function, written, value, weighted, tuple(rules)))
     return value
+
+
+def _through_the_rounding(expr: Expr, rounding: Expr, parts: Parts) -> Expr:
+    """The mean of a function of floor(X) or ceiling(X) alone, from the law of that."""
+    (x,) = parts.among(expr)
+    if parts.among(substitute(expr, {rounding: Dummy()})):
+        raise NoClosedForm("the joint law of a variable and its whole part is not known")
+    placed = law_of_function(rounding, x, parts.laws[x], parts.case)
+    meaning = (rounding - placed.shift) / placed.scale
+    counts = parts.add(placed.law, meaning, "each value takes the mass of one interval")
+    return _mean(substitute(expr, {rounding: placed.of(counts)}), parts)
+
+
+def _interval_by_interval(expr: Expr, rounding: Expr, parts: Parts) -> Expr:
+    """The sum over k of the integrals over the intervals on which the rounding of a line in x is k."""
+    (x,), case = parts.among(expr), parts.case
+    law, line, k, u = parts.laws[x], linear(rounding.args[0], x), Dummy("k"), Dummy("u")
+    if line is None or not (direction := case.sign(line[1])):
+        raise NoClosedForm(NOT_KNOWN)
+    ends = [direction * end if end in INFINITIES else floor(line[0] + line[1] * end) for end in law.support()]
+    density = law.density(x) * Indicator(Span(x, *law.support()).condition) * direction / line[1]
+
+    def total(function: Expr) -> Expr:
+        function = substitute(function, {rounding: k if isinstance(rounding, floor) else k + 1})
+        if any(node.has(x) for node in function.atoms(floor, ceiling)):
+            raise NoClosedForm(NOT_KNOWN)
+        integrand = substitute(function * density, {x: (k + u - line[0]) / line[1]})
+        each = cases_of(
+            lambda inner: integral(integrand, Span(u, S.Zero, S.One), inner), case.given(Whole(k)), frozenset([k])
+        )
+        if each.conditions or each.value.has(*INFINITIES):
+            raise NoClosedForm(NOT_KNOWN)
+        return series(each.value, k, *ends[::direction], case)
+
+    # The integrals could hide that the positive and the negative part both diverge.
+    if not parts.inside([x]).domain.is_nonnegative(expr) and total(expr**2) in INFINITIES:
+        raise NoClosedForm("the expectation may not converge absolutely")
+    parts.setting.remark("Integrate over each interval on which {} is constant, and add up.", rounding)
+    return total(expr)
 
 
 def _separated(expr: Expr, parts: Parts) -> Expr:

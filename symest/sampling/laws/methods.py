@@ -31,12 +31,12 @@ from symest.model.quantities import (
     is_random,
 )
 from symest.model.specialise import specialise
-from symest.model.variables import draws_in, unfold, variable_of, variables_in
+from symest.model.variables import draws_in, names_within, unfold, variable_of, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Step, equations
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.conditioning import Given, conditioned, expect_given, possible_values, restricted
-from symest.sampling.laws.distributions import placed_law
+from symest.sampling.laws.distributions import MixedLaw, placed_law
 from symest.sampling.laws.expectations import MAX_WRITTEN, expect_in_general
 from symest.sampling.laws.explain import steps_of, told
 from symest.sampling.laws.identify_family import tidied
@@ -52,6 +52,8 @@ def by_laws(question: Question) -> Result | None:
         return None
     if any(law is None or isinstance(law, f.Moments) for law in laws) or Tuple(*quantity.args).has(Quantity):
         return None
+    if quantity.has(S.ImaginaryUnit):
+        raise Undecided("only real statistics are covered; ask for the real and the imaginary part")
     condition = getattr(quantity, "given", None)
     if isinstance(condition, Tuple):
         return None if isinstance(quantity, Distribution) else _given_statistics(question, condition)
@@ -138,9 +140,8 @@ def _support(question: Question, given: Given) -> Tuple:
 
 def _setting(question: Question, case: Case, *more: Basic) -> LawSetting:
     about = Tuple(question.quantity, question.written, *case.domain.conditions, *more)
-    return LawSetting(
-        case, question.ask, {name.name for name in about.atoms(Symbol)}, unfold(question.written).has(MLE)
-    )
+    taken = {name.name for name in about.atoms(Symbol) | names_within(about)}
+    return LawSetting(case, question.ask, taken, unfold(question.written).has(MLE))
 
 
 def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
@@ -230,7 +231,10 @@ def _law(expr: Expr, parts: Parts) -> Any:
 def _density(expr: Expr, t: Expr, parts: Parts) -> Expr:
     if all(parts.laws[x].discrete for x in parts.among(expr)):
         return mean(Indicator(Eq(expr, t)), parts)
-    law = _law(expr, parts)
+    try:
+        law = _law(expr, parts)
+    except MixedLaw as mixed:
+        return mixed.density_at(t, parts.case)
     if expr not in parts.laws:
         parts.setting.remark("So the statistic has {}.", law)
 

@@ -10,9 +10,14 @@ from sympy.core.relational import Relational
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
 from symest.algebra.expr.binders import free_names, rebuild
 from symest.algebra.expr.conditions import Indicator
+from symest.model.families import Normal
 from symest.model.law import Law
 from symest.results.records import Result
 from symest.results.steps import Text
+
+
+class Understood(NoClosedForm):
+    """A way has found out why there is no closed form, which says more than the failures of the other ways."""
 
 
 class Introduced(NamedTuple):
@@ -45,11 +50,15 @@ class LawSetting:
     by_joint_density: bool = False  # whether two order statistics are taken by their joint density
 
     def symbol(self, letters: str, capital: bool = True) -> Symbol:
-        """With `capital`, its capital letter is free too."""
-        names = (*letters, *(f"{letters[0]}_{k}" for k in range(1, len(self.taken) + 2)))
-        name = next(name for name in names if not {name, name.upper() if capital else name} & self.taken)
+        """A new symbol, whose name is taken from now on."""
+        name = self.unused(letters, capital)
         self.taken.add(name)
         return Symbol(name)
+
+    def unused(self, letters: str, capital: bool = True) -> str:
+        """The first of the letters that is not taken, or else a numbered one. With `capital`, nor is its capital."""
+        names = (*letters, *(f"{letters[0]}_{k}" for k in range(1, len(self.taken) + 2)))
+        return next(name for name in names if not {name, name.upper() if capital else name} & self.taken)
 
     def remark(self, template: str, *fillers: Any, random: bool = False) -> None:
         self.case.trail.append(Told(template, fillers, random))
@@ -69,7 +78,7 @@ class LawSetting:
                 errors.append(error)
                 del trail[length:]
                 self.taken &= taken
-        raise next((error for error in errors if isinstance(error, Convergent)), errors[0])
+        raise next((error for error in errors if isinstance(error, Convergent | Understood)), errors[0])
 
 
 @dataclass
@@ -96,6 +105,9 @@ class Parts:
         cdf_reason: Text | None = None,
     ) -> Symbol:
         """A new part. Its meaning may mention earlier ones."""
+        if reason is not None and isinstance(law, Normal):
+            # A combination of normal variables is a constant where all its weights are 0.
+            self.case.nonzero(law.variance)
         symbol = self.setting.symbol(letters, capital=reason is not None)
         self.laws[symbol] = law
         self.case.trail.append(Introduced(symbol, meaning, law, reason, cdf_reason))

@@ -55,7 +55,7 @@ def _paired(statistic: Basic, setting: LawSetting) -> Basic:
             normal = all(isinstance(variable.law, f.Normal) and variable.iid for variable in (first, second))
             if normal and first != second and x.indices == y.indices and first.size == second.size:
                 mean, variance = (stated_law(x).args[k] + (b / a) ** (k + 1) * stated_law(y).args[k] for k in (0, 1))
-                joined = Variable("D", f.Normal.of(mean, variance), first.size)
+                joined = Variable(setting.unused("dwv").upper(), f.Normal.of(mean, variance), first.size)
                 images = {
                     d: joined.draw(*d.indices) - b / a * second.draw(*d.indices)
                     for d in draws_in(statistic)

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sympy import (
-    Abs,
     Add,
+    And,
     Basic,
     Dummy,
     Expr,
     Function,
+    Or,
     Piecewise,
     Pow,
     Product,
@@ -19,14 +20,29 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
+    acos,
+    asin,
+    asinh,
+    atanh,
+    cos,
+    cosh,
     exp,
+    gamma,
     log,
+    loggamma,
+    postorder_traversal,
+    sin,
+    sinh,
+    sqrt,
+    tan,
 )
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.asymptotics import BOUNDED, eventual_sign, eventually, limit_of
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.regions import SWITCHES, switch_of
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import BINDERS, bind, free_names, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
@@ -38,13 +54,23 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
-from symest.errors import InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families import Binomial
 from symest.model.law import Law
 from symest.model.quantities import AsymptoticVar, Expectation, Limit, Variance, is_random
 from symest.model.variables import Variable, draws_in, stated_law, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, say
+
+NOT_SMOOTH = "the statistic may not be a smooth function of the sample means"
+UNSETTLED = "the statistic does not settle down at the rate of the central limit theorem"
+SMOOTH_EVERYWHERE = (exp, sin, cos, sinh, cosh, asinh, *BOUNDED)
+# Each function, with what is positive at the arguments where it is smooth.
+SMOOTH_WHERE_POSITIVE = {
+    **dict.fromkeys((asin, acos, atanh), lambda x: 1 - x**2),
+    **dict.fromkeys((gamma, loggamma), lambda x: x),
+    tan: lambda x: cos(x) ** 2,
+}
 
 
 def limit(question: Question) -> Result | None:
@@ -185,23 +211,83 @@ def _of_averages(question: Question, n: Symbol) -> tuple[Expr, dict[Symbol, Expr
 
 
 def _gradient(function: Expr, centres: dict[Symbol, Expr], n: Symbol, case: Case) -> Tuple:
-    """The limit of the gradient at the centres. The higher derivatives must stay bounded for it to matter alone."""
-    for node in function.atoms(Pow, Function, Indicator):
-        if not free_names(node) & set(centres) or isinstance(node, (exp, *BOUNDED)):
-            continue
-        if not isinstance(node, Pow | log | Abs):
-            raise Undecided("the statistic may not be a smooth function of the sample means")
-        if free_names(node.args[0]) & set(centres) and not (node.is_Pow and node.exp.is_Integer and node.exp > 0):
-            inside = substitute(node.args[0], centres)
-            sign = eventual_sign(inside, n, case)
-            case.require(sign > 0 or (sign < 0 and (isinstance(node, Abs) or (node.is_Pow and node.exp.is_Integer))))
+    """The limit of the gradient at the centres, once it is sure that nothing else matters at the rate 1/sqrt(n)."""
+    near = _NearTheCentres(centres, n, case)
+    function = near.plain(function)
+    for node in function.atoms(Pow, Function):
+        if near.varies(node):
+            near.require_smooth(node)
     derivatives = [[function]]
     for _ in range(3):
         derivatives.append(list(dict.fromkeys(differentiate(d, mean) for d in derivatives[-1] for mean in centres)))
-    if any(limit_of(substitute(d, centres), n, case) in INFINITIES for order in derivatives for d in order):
-        raise Undecided("the statistic does not settle down at the rate of the central limit theorem")
-    slopes = (limit_of(substitute(differentiate(function, mean), centres), n, case) for mean in centres)
-    return Tuple(*(tidy(slope, case.domain) for slope in slopes))
+    if any(near.limit(derivative) in INFINITIES for order in derivatives for derivative in order):
+        raise Undecided(UNSETTLED)
+    if n in free_names(function) and near.limit(sqrt(n) * (function - near.limit(function))) in INFINITIES:
+        raise DoesNotExist(f"the statistic nears its limit more slowly than 1/sqrt({n}), so it has no normal limit")
+    return Tuple(*(tidy(near.limit(differentiate(function, mean)), case.domain) for mean in centres))
+
+
+@dataclass(frozen=True)
+class _NearTheCentres:
+    """Functions of some sample means and of n, where n is large and each mean is near its centre."""
+
+    centres: dict[Symbol, Expr]
+    n: Symbol
+    case: Case
+
+    def varies(self, expr: Basic) -> bool:
+        return bool(free_names(expr) & set(self.centres))
+
+    def limit(self, expr: Expr) -> Expr:
+        at_centres = substitute(expr, self.centres)
+        return limit_of(at_centres, self.n, self.case) if self.n in free_names(at_centres) else at_centres
+
+    def sign(self, expr: Expr) -> int:
+        """The sign that the function keeps throughout a neighbourhood of the centres, which does not shrink with n."""
+        sign = eventual_sign(substitute(expr, self.centres), self.n, self.case)
+        self.case.require(sign != 0)
+        self.require_bounded_slope(log(sign * expr))
+        return sign
+
+    def require_bounded_slope(self, expr: Expr) -> None:
+        if self.n in free_names(expr):
+            slopes = (self.limit(differentiate(expr, mean)) for mean in self.centres)
+            self.case.require(not any(slope in INFINITIES for slope in slopes))
+
+    def plain(self, expr: Expr) -> Expr:
+        """The function with each absolute value, extreme, indicator and case split as it is near the centres."""
+        node = next(
+            (node for node in postorder_traversal(expr) if isinstance(node, SWITCHES) and self.varies(node)), None
+        )
+        if node is None:
+            return expr
+        condition, yes, no = switch_of(node)
+        return self.plain(substitute(expr, {node: yes if self._holds(condition) else no}))
+
+    def _holds(self, condition: Boolean) -> bool:
+        if isinstance(condition, And | Or):
+            return (all if isinstance(condition, And) else any)(map(self._holds, condition.args))
+        if not isinstance(condition, Relational):
+            raise Undecided(NOT_SMOOTH)
+        return bool(condition.func(self.sign(condition.lhs - condition.rhs), 0))
+
+    def require_smooth(self, node: Expr) -> None:
+        """Leave out the cases in which a power or a function is singular at the centres, or ever closer to them."""
+        inner = node.args[0]
+        if node.is_Pow:
+            if self.varies(inner) and not (node.exp.is_Integer and node.exp > 0):
+                self.case.require(self.sign(inner) > 0 or node.exp.is_Integer)
+            if not node.exp.is_number:
+                self.require_bounded_slope(log(node))
+        elif isinstance(node, log):
+            self.case.require(self.sign(inner) > 0)
+        elif isinstance(node, SMOOTH_EVERYWHERE):
+            self.require_bounded_slope(inner)
+        elif type(node) in SMOOTH_WHERE_POSITIVE:
+            self.require_bounded_slope(node.args[-1])
+            self.case.require(self.sign(SMOOTH_WHERE_POSITIVE[type(node)](node.args[-1])) > 0)
+        else:
+            raise Undecided(NOT_SMOOTH)
 
 
 def _centre_of_symmetry(law: Law, domain: Domain) -> Expr | None:
