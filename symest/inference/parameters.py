@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from sympy import And, Basic, Contains, Eq, Expr, Or, Symbol, Tuple
+from sympy import And, Basic, Contains, Eq, Expr, Or, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.algebra.normal_form.normal import Ring, solved_for
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.equations import solutions
 from symest.errors import Undecided
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context
@@ -63,11 +65,26 @@ def eliminated(
         equation = Eq(*(substitute(side, others) for side in equation.args), evaluate=False)
         left = names - set(others)
         solved = solved_for(ring, equation, left - free_names(target)) or solved_for(ring, equation, left)
+        solved = solved or _only_allowed_root(equation, left, domain)
         if solved is not None:
             others = {name: substitute(value, solved) for name, value in others.items()} | solved
         elif not ring.form(equation.lhs - equation.rhs).is_zero:
             raise Undecided("the parameters are tied by an equation that is not linear in any of them")
     return others
+
+
+def _only_allowed_root(equation: Eq, names: frozenset[Symbol], domain: Domain) -> dict[Symbol, Expr] | None:
+    """The value of the one name in an equation such as sigma^2 = 4, where the domain rules out its other roots."""
+    if len(free_names(equation)) != 1 or not free_names(equation) <= names:
+        return None
+    (name,) = free_names(equation)
+    try:
+        roots = solutions(equation.lhs - equation.rhs, name, Case(Domain()))
+    except (Fork, Undecided):
+        return None
+    limits = [c for c in domain.conditions if free_names(c) == {name}]
+    allowed = [root for root in roots if all(Domain().holds(substitute(c, {name: root})) is not False for c in limits)]
+    return {name: allowed[0]} if len(allowed) == 1 else None
 
 
 def with_fixed_as_known(question: Question) -> Result | None:
@@ -82,6 +99,8 @@ def with_fixed_as_known(question: Question) -> Result | None:
     result = question.ask(quantity.func(quantity.args[0], target, known, *quantity.args[3:]))
     conditions, generic = (tuple(substitute(c, fixed) for c in part) for part in (result.conditions, result.generic))
     value = substitute(result.value, fixed)
+    if S.false in (*conditions, *generic) or value.has(S.NaN, S.ComplexInfinity):
+        return None
 
     def explain() -> Iterator[Step]:
         yield from result.explain()

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from sympy import (
+    Dummy,
     Expr,
     FallingFactorial,
     RisingFactorial,
@@ -47,7 +48,8 @@ def gamma_form(ring: "Ring", expr: Expr) -> Form:
 
 def _clear_of_poles(ring: "Ring", argument: Form, shift: int) -> int:
     """How far, up to `shift`, a whole argument can be lowered: (2 - i) gamma(2 - i) is not gamma(3 - i) at i = 2."""
-    if shift <= 0 or not ring.domain.is_integer(ring.expr(argument)):
+    # A sum's atom has a Dummy for its index, whose range the domain does not know.
+    if shift <= 0 or not (ring.expr(argument).has(Dummy) or ring.domain.is_integer(ring.expr(argument))):
         return shift
     return next((steps for steps in range(shift, 0, -1) if ring.domain.is_positive(ring.expr(argument - steps))), 0)
 

@@ -5,7 +5,7 @@ from math import comb
 from typing import Any, ClassVar, Self
 
 from flint import fmpz
-from sympy import Add, Basic, Expr, Ge, Indexed, Le, Mul, Ne, S, log
+from sympy import Add, Basic, Expr, Ge, Indexed, Le, Mul, Ne, Product, S, Sum, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
@@ -40,7 +40,7 @@ class Family(Law):
     def _check(self) -> None:
         if not all(isinstance(arg, Expr) and not arg.is_Matrix for arg in self.args):
             raise InvalidQuestion(f"the parameters of {type(self).__name__} must be numbers or formulas")
-        if any(arg.is_number and not arg.is_real for arg in self.args):
+        if any(arg.is_number and not arg.is_real and not arg.has(Sum, Product) for arg in self.args):
             raise InvalidQuestion(f"the parameters of {self} must be real and finite")
         if S.false in self.space():
             raise InvalidQuestion(f"{self} is impossible: it needs {self.needs}")

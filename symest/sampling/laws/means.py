@@ -233,7 +233,8 @@ def _iterated(expr: Expr, parts: Parts) -> Expr:
     inside, factors = parts.inside(names), Mul.make_args(expr.as_independent(*names, as_Add=False)[1])
     known = inside.given(*(factor.condition for factor in factors if isinstance(factor, Indicator))).domain
     weights = Mul.make_args(parts.weight)
-    loose = Mul(*(g for g in factors if g not in weights and not (known.is_nonnegative(g) or known.is_nonpositive(g))))
+    unsigned = [g for g in factors if g not in weights and not (known.is_nonnegative(g) or known.is_nonpositive(g))]
+    loose, signed = Mul(*unsigned), Mul(*(g for g in Mul.make_args(expr) if g not in unsigned))
     finite = all(parts.laws[x].discrete and not {*parts.laws[x].support()} & set(INFINITIES) for x in names)
 
     def in_turn(function: Expr) -> Expr:
@@ -242,7 +243,7 @@ def _iterated(expr: Expr, parts: Parts) -> Expr:
     if loose == 1 or finite:
         return in_turn(expr)
     length = len(parts.case.trail)
-    bounded = in_turn(expr / loose * (1 + loose**2)) not in INFINITIES
+    bounded = in_turn(signed * (1 + loose**2)) not in INFINITIES
     del parts.case.trail[length:]
     if bounded:
         return in_turn(expr)

@@ -70,6 +70,15 @@ def by_laws(question: Question) -> Result | None:
     return _result(question, total._replace(conditions=(*needed, *total.conditions)))
 
 
+def of_a_certain_event(question: Question) -> Result | None:
+    """The probability of an event that nothing random is left in, which is 0 or 1."""
+    quantity = question.quantity
+    if not isinstance(quantity, Probability) or quantity.given is not None or is_random(quantity.statistic):
+        return None
+    value = Indicator(quantity.statistic)
+    return Result(value, explain=lambda: equations(question.written, (value, "nothing in the event is random")))
+
+
 def with_heavy_tails(question: Question) -> Result | None:
     """A covariance whose shortcut formula is oo - oo in some cases. Those are left out by a condition."""
     quantity = question.quantity

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Pow, S, Sum, Tuple, log, postorder_traversal
 
@@ -9,8 +10,9 @@ from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.polynomials import linear
 from symest.algebra.calculus.regions import Span
 from symest.algebra.expr.binders import free_names, rewrite, substitute, sum_over
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.expr.writing import write_out
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, variable_of, variables_in
@@ -81,6 +83,8 @@ def _of_group(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
     if any(isinstance(atom, Sum) and isinstance(atom.args[0], OrderStatistic) for atom in atoms):
         return _time_on_test(statistic, atoms, parts)
     variable = next(iter(variables))
+    if len(variables) == 1 and isinstance(variable.law, f.Multinomial) and not reductions:
+        return _of_cells(statistic, variable, parts)
     if not has_independent_draws(Tuple(*atoms)) and (len(atoms) > 1 or isinstance(atoms[0], Sum)):
         raise NoClosedForm("the draws are not independent")
     if reductions:
@@ -89,6 +93,32 @@ def _of_group(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
     if len(variables) == 1 and isinstance(variable.law, f.Normal | f.LogNormal) and Tuple(*atoms).has(Sum):
         attempts.insert(int(len(atoms) == 1), partial(of_normal_sample, statistic, variable, parts))
     return parts.setting.first_of(*attempts)
+
+
+def _of_cells(statistic: Basic, variable: Variable, parts: Parts) -> Basic:
+    """The statistic in parts that stand for some cells of a multinomial. Their joint mass goes into the weight."""
+    law: Any = variable.law
+    statistic = write_out(statistic, int(law.cells))
+    cells = [atom for atom in random_atoms(statistic) if variable in variables_in(atom)]
+    if not all(isinstance(cell, Indexed) and cell.indices[0].is_Integer for cell in cells):
+        raise NoClosedForm("it is not known which cells these are")
+    if len(cells) == law.cells:
+        last = cells.pop()
+        statistic = substitute(statistic, {last: law.trials - Add(*cells)})
+    whole = Dummy()
+    together = substitute(statistic, {cells[0]: whole - Add(*cells[1:])}) if cells else statistic
+    together = simplified(together, parts.case) if len(cells) > 1 else together
+    if cells and not together.has(*cells):
+        total = law.marginal(*(int(cell.indices[0]) for cell in cells))
+        reason = "it counts the trials that fall in these cells" if len(cells) > 1 else None
+        return substitute(together, {whole: parts.add(total, Add(*cells), reason, _letters_for(cells[0]))})
+    counts = [parts.add(f.DiscreteUniform.of(0, law.trials), cell, None, _letters_for(cell)) for cell in cells]
+    chances = [law.probabilities[cell.indices[0] - 1] for cell in cells]
+    pooled = f.Multinomial.of(law.trials, *chances, 1 - Add(*chances))
+    mass = pooled.joint_density([*counts, law.trials - Add(*counts)]) * Indicator(Add(*counts) <= law.trials)
+    parts.weight *= mass * (law.trials + 1) ** len(counts)
+    parts.tell_joint_law("With the other cells taken as one, the multinomial law gives the joint law of")
+    return substitute(statistic, dict(zip(cells, counts, strict=True)))
 
 
 def _of_sums(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
@@ -184,7 +214,7 @@ def _varying_total(law: Law, limits: tuple[Expr, ...]) -> Placed | None:
         return None
     args = []
     for joint, first, second in zip(pair.args, law.args, other.args, strict=True):
-        args.append(sum_over(first, *limits) if (joint - first - second).expand() == 0 else first)
+        args.append(sum_over(first, *limits) if first != 0 and (joint - first - second).expand() == 0 else first)
     return Placed(law.func(*args))
 
 
