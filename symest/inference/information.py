@@ -38,7 +38,7 @@ def information(question: Question) -> Result | None:
 
 
 def efficient_limit(question: Question) -> Result | None:
-    """An MLE with no closed form still has a normal limit, whose variance is the bound for one draw."""
+    """The variance of the normal limit of an MLE, which needs no closed form: it is the bound for one draw."""
     quantity = question.quantity
     if not isinstance(quantity, AsymptoticVar) or not isinstance(estimator := unfold(question.written.statistic), MLE):
         return None

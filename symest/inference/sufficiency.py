@@ -142,26 +142,31 @@ def _can_close(share: Contribution, name: Symbol, record: LikelihoodRecord) -> b
         return False
     if not share.independent:
         return True
-    limits = [getattr(c, "weak", c) for c in record.space if c.is_Relational and name in free_names(c)]
-    domain = Domain(c for c in (*record.given, *record.space) if name not in free_names(c))
     if any(end.is_infinite for end in ends):
         direction = record.domain.sign(Add(*slopes) * (1 if ends[1].is_infinite else -1))
         free_to_go = direction and not record.domain.bounds(name)[direction > 0]
         return bool(free_to_go) and substitute(ends[bool(ends[0].is_infinite)], {name: direction * S.Infinity}) in ends
+    return _can_vanish(ends[1] - ends[0], name, record)
+
+
+def _can_vanish(width: Expr, name: Symbol, record: LikelihoodRecord) -> bool:
+    """Whether the width is 0 at a value of the parameter, perhaps infinite, in the closure of its range."""
+    limits = [getattr(c, "weak", c) for c in record.space if c.is_Relational and name in free_names(c)]
+    domain = Domain(c for c in (*record.given, *record.space) if name not in free_names(c))
     try:
-        roots = solutions(ends[1] - ends[0], name, Case(domain))
+        roots = solutions(width, name, Case(domain))
     except (Fork, Undecided):
         return False
     points = (*roots, S.Infinity, S.NegativeInfinity)
     return any(
-        (point in roots or substitute(ends[1] - ends[0], {name: point}) == 0)
+        (point in roots or substitute(width, {name: point}) == 0)
         and all(domain.holds(substitute(c, {name: point})) for c in limits)
         for point in points
     )
 
 
 def _is_a_sign(condition: Expr, found: Factorisation) -> bool:
-    """theta > 0 takes nothing away when the draws cannot be negative."""
+    """Whether it is theta > 0 where the draws cannot be negative, so that it takes nothing away."""
     positive = condition.rel_op in (">", ">=") and condition.rhs == 0 if condition.is_Relational else False
     return positive and condition.lhs.is_Symbol and all(map(found.record.domain.is_nonnegative, found.extremes))
 
@@ -188,7 +193,7 @@ def _extremes(record: LikelihoodRecord) -> tuple[Expr, ...]:
 
 
 def _merged(ring: Ring, slopes: tuple[tuple[Symbol, int], ...], group: list[tuple[Expr, Form]]) -> Expr:
-    """Each of the group is a statistic and the function of the parameters that it is compared with."""
+    """The tightest of some bounds, each a statistic and the function of the parameters that it is compared with."""
     if len(group) == 1:
         return group[0][0]
     (name, direction), *others = slopes

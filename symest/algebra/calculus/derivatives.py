@@ -39,6 +39,9 @@ def differentiate(expr: Expr, by: Expr) -> Expr:
 
     A product's terms are taken to be non-zero, and a label is constant whatever it holds. What jumps or has no rule
     raises Undecided.
+
+    >>> differentiate(log(sigma) + mu / sigma**2, sigma**2)
+    -mu/sigma**4 + 1/(2*sigma**2)
     """
     if by.is_Symbol or isinstance(by, Indexed):
         return _derivative(expr, by)
@@ -62,6 +65,11 @@ def _derivative(expr: Expr, by: Expr) -> Expr:
         return Add(*(Mul(*parts[:k], _derivative(part, by), *parts[k + 1 :]) for k, part in enumerate(parts)))
     if expr.is_Pow:
         return _of_power(expr, by)
+    return _of_call(expr, by)
+
+
+def _of_call(expr: Expr, by: Expr) -> Expr:
+    """The derivative of anything but a sum, a product or a power of a few terms."""
     if isinstance(expr, log):
         return _logarithmic(expr.args[0], by)
     if isinstance(expr, Indexed) and isinstance(by, Indexed):

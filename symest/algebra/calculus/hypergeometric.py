@@ -144,12 +144,7 @@ def _take(summand: Summand, base: Expr, exponent: Expr, ends: tuple[Expr, Expr],
         for argument, sign in ((top, 1), (bottom, -1), (top - bottom, -1)):
             _take(summand, gamma(argument + 1), sign * exponent, ends, case)
     elif isinstance(base, gamma | factorial) and exponent.is_Integer:
-        line = linear(base.args[0] + int(isinstance(base, factorial)), k)
-        if line is None or line[1] not in (1, -1):
-            raise NoClosedForm("no closed form is known for the sum")
-        if exponent > 0:
-            case.require(case.less(S.Zero, evaluated(line, ends[line[1] == -1])))
-        summand.gammas[int(line[1]), case.normal(line[0])] += int(exponent)
+        _take_gamma(summand, base.args[0] + 1 if isinstance(base, factorial) else base.args[0], exponent, ends, case)
     elif (line := linear(base, k)) and k not in free_names(exponent) and case.domain.is_positive(line[1]):
         offset = case.normal(line[0] / line[1])
         if not case.domain.is_positive(ends[0] + offset):
@@ -158,6 +153,15 @@ def _take(summand: Summand, base: Expr, exponent: Expr, ends: tuple[Expr, Expr],
         summand.powers[offset] = summand.powers.get(offset, S.Zero) + exponent
     else:
         raise NoClosedForm("no closed form is known for the sum")
+
+
+def _take_gamma(summand: Summand, argument: Expr, exponent: Expr, ends: tuple[Expr, Expr], case: Case) -> None:
+    line = linear(argument, summand.k)
+    if line is None or line[1] not in (1, -1):
+        raise NoClosedForm("no closed form is known for the sum")
+    if exponent > 0:
+        case.require(case.less(S.Zero, evaluated(line, ends[0] if line[1] == 1 else ends[1])))
+    summand.gammas[int(line[1]), case.normal(line[0])] += int(exponent)
 
 
 def _check_poles(rational: Expr, k: Symbol, ends: tuple[Expr, Expr], case: Case) -> None:

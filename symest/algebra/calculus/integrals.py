@@ -86,7 +86,7 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
 
 
 def _by_finite_parts(integrand: Expr, span: Span, case: Case) -> Expr | None:
-    """For a convergent sum of x^-k exp(-c x) on x > 0. The poles of the gamma integrals of its terms cancel."""
+    """The integral of a convergent sum of x^-k exp(-c x) on x > 0. The poles of its terms' gamma integrals cancel."""
     x = span.x
     powers = [node.exp for node in integrand.atoms(Pow) if node.base.is_Add and span.varies(node)]
     if span[1:] != (0, S.Infinity) or not all(p.is_Integer and 0 < p <= MAX_EXPANDED for p in powers):
@@ -107,7 +107,7 @@ def _by_finite_parts(integrand: Expr, span: Span, case: Case) -> Expr | None:
 
 
 def _divergence(formula: Expr, span: Span, end: Expr, side: int, case: Case) -> int | None:
-    """None leaves it to the kernels, whose conditions are enough for convergence."""
+    """The sign of the divergence at an end, or 0. None leaves it to the kernels, whose conditions are enough."""
     if end not in INFINITIES and not any(_may_blow_up(node, span, case) for node in postorder_traversal(formula)):
         return 0
     try:
@@ -159,7 +159,7 @@ def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
 
 
 def _by_binomial_theorem(term: Term, changes: int) -> Expr | None:
-    """(a + b)^n at a symbolic whole n leaves a finite Sum of integrals."""
+    """The integral as a finite Sum, by expanding (a + b)^n at a symbolic whole n."""
     for base, power in term.others.items():
         if len(Add.make_args(base)) == 2 and (expansion := binomial_terms(base, power, term.case)) is not None:
             j, each, case = expansion
@@ -194,7 +194,7 @@ def _multiplied_out(term: Term, sums: dict[Expr, Expr]) -> Rewriting:
 
 
 def _changed(term: Term, u: Symbol, x_of_u: Expr, stretch: Expr, ends: tuple[Expr, Expr]) -> Rewriting:
-    """`stretch` is |dx/du|, and the `ends` of u are in increasing order."""
+    """The integral in u. `stretch` is |dx/du|, and the `ends` of u are in increasing order."""
     return [(substitute(term.varying(), {term.span.x: x_of_u}) * stretch, Span(u, *map(term.case.normal, ends)))]
 
 

@@ -120,6 +120,10 @@ def runs(condition: Boolean, k: Symbol, stretch: Stretch, case: Case) -> list[tu
         return [(stretch, True)]
     if not isinstance(condition, Relational):
         raise NoClosedForm(f"cannot tell where {condition} holds")
+    return _runs_of_a_relation(condition, k, stretch, case)
+
+
+def _runs_of_a_relation(condition: Relational, k: Symbol, stretch: Stretch, case: Case) -> list[tuple[Stretch, bool]]:
     gap, wanted = condition.lhs - condition.rhs, bits.OF_RELATION[condition.rel_op]
     if (line := linear(gap, k)) is None:
         return runs(_as_intervals(condition, Span(k, *stretch), case), k, stretch, case)
@@ -212,7 +216,7 @@ def _plain_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr
 
 
 def term_at(term: Expr, k: Symbol, point: Expr) -> Expr:
-    """An indicator that is 0 hides whatever it multiplies, as in I(k > 0)/k."""
+    """The term at the point. An indicator that is 0 hides whatever it multiplies, as in I(k > 0)/k."""
     switched = term.xreplace({node: substitute(node, {k: point}) for node in term.atoms(Indicator)})
     return substitute(switched, {k: point})
 

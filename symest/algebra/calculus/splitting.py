@@ -65,12 +65,16 @@ class _Node(NamedTuple):
 
 
 def by_cases(compute: Callable[[Case], Any], domain: Domain) -> Total:
-    """Run `compute` in every case that it tells apart, and put the values together."""
+    """The values of `compute` in every case that it tells apart, put together.
+
+    >>> by_cases(lambda case: mu if case.positive(mu) else S.Zero, Domain()).value
+    Piecewise((mu, mu > 0), (0, True))
+    """
     return cases_of(compute, Case(domain))
 
 
 def cases_of(compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol] = frozenset()) -> Total:
-    """With `names`, only the questions about them are taken here, and the others go on to the caller."""
+    """The same within a case. With `names`, only the questions about them are taken, and the caller gets the rest."""
     tree = _explore(compute, case, names, iter(range(MAX_CASES)))
     leaves = list(_leaves(tree))
     good = [leaf for leaf in leaves if not isinstance(leaf.outcome, SymestError)]
@@ -145,7 +149,7 @@ def _divisors(value: Expr, domain: Domain) -> Iterator[Expr]:
 
 
 def _absorbed(side: _Node | _Leaf, other: _Node | _Leaf) -> _Node | _Leaf:
-    """A case takes the formula of its neighbour where that gives the same, as it may at a few whole values."""
+    """The side, with the formula of the other in each case where that gives the same, as at a few whole values."""
     if isinstance(side, _Node):
         return _Node(side.condition, _absorbed(side.yes, other), _absorbed(side.no, other))
     formulas = [leaf.outcome for leaf in _leaves(other) if isinstance(leaf.outcome, Expr)]
@@ -202,7 +206,7 @@ def _weight(value: Basic) -> int:
 
 
 def _picks(value: Basic, later: list[Basic]) -> Callable[[Any], bool | None]:
-    """What an earlier row or a condition has dealt with does not matter."""
+    """A test for the value, which is None for what an earlier row or a condition has dealt with."""
     return lambda outcome: True if outcome == value else False if outcome in later else None
 
 
@@ -224,7 +228,7 @@ def _region(tree: _Node | _Leaf, wanted: Callable[[Any], bool | None], domain: D
 
 
 def _both(condition: Boolean, inside: Boolean, domain: Domain) -> Boolean:
-    """What holds a logarithm or a root keeps the condition under which it is real."""
+    """Both conditions, or the second if it implies the first and needs it for no logarithm or root to be real."""
     guarded = inside.has(log) or any(not power.exp.is_Integer for power in inside.atoms(Pow))
     return inside if not guarded and domain.given(inside).holds(condition) else And(condition, inside)
 
@@ -235,22 +239,26 @@ def _as_interval(condition: Boolean, domain: Domain) -> Boolean:
     if not condition.has(Or) or len(names) != 1 or condition.has(Predicate):
         return condition
     (x,) = names
-    relations = [relation.lhs - relation.rhs for relation in condition.atoms(Relational)]
-    lines = [linear(gap, x) for gap in relations]
+    lines = [linear(relation.lhs - relation.rhs, x) for relation in condition.atoms(Relational)]
     if not all(line and line[0].is_Rational and line[1].is_Rational for line in lines):
         return condition
-    roots = sorted({-line[0] / line[1] for line in lines if line})
+    parts = _range_of(condition, x, sorted({-line[0] / line[1] for line in lines if line}))
+    return condition if parts is None else And(*(part for part in parts if not domain.holds(part)))
+
+
+def _range_of(condition: Boolean, x: Symbol, roots: list[Expr]) -> list[Boolean] | None:
+    """The ends of the one range where the condition holds, and the points left out. It changes only at the roots."""
     between = [roots[0] - 1, *((a + b) / 2 for a, b in pairwise(roots)), roots[-1] + 1]
     inside = [k for k, point in enumerate(between) if substitute(condition, {x: point})]
     met = [root for root in roots if substitute(condition, {x: root})]
     if not inside or inside != list(range(inside[0], inside[-1] + 1)):
-        return condition
+        return None
     covered = roots[max(inside[0] - 1, 0) : inside[-1] + 1]
     if not set(met) <= set(covered):
-        return condition
+        return None
     parts = [Ne(x, root) for root in roots[inside[0] : inside[-1]] if root not in met]
     if inside[0]:
         parts.append(x >= covered[0] if covered[0] in met else x > covered[0])
     if inside[-1] < len(roots):
         parts.append(x <= covered[-1] if covered[-1] in met else x < covered[-1])
-    return And(*(part for part in parts if not domain.holds(part)))
+    return parts

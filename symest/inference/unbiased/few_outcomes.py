@@ -51,14 +51,18 @@ def _outcomes(found: Factorisation) -> list[tuple[Expr, Expr]]:
     """Each possible sample as an event, with its probability."""
     draws = []
     for variable in (share.label for share in found.record.contributions):
-        listable = isinstance(variable, Variable) and variable.iid and stated_law(variable).outcomes() is not None
-        if not listable or not found.free.continuous or not (variable.size is None or variable.size.is_Integer):
+        if not (found.free.continuous and _can_be_listed(variable)):
             raise Undecided("the sufficient statistic is not known to be complete")
         draws += [variable.draw(k + 1) for k in range(min(variable.size or 1, MAX_OUTCOMES))]
     tables = [[(Eq(draw, value), chance) for value, chance in stated_law(draw).outcomes() or ()] for draw in draws]
     if Mul(*map(len, tables)) > MAX_OUTCOMES or any(free_names(event.rhs) for table in tables for event, _ in table):
         raise Undecided("the sufficient statistic is not known to be complete")
     return [(And(*(event for event, _ in row)), Mul(*(chance for _, chance in row))) for row in product(*tables)]
+
+
+def _can_be_listed(sample: Expr) -> bool:
+    listable = isinstance(sample, Variable) and sample.iid and stated_law(sample).outcomes() is not None
+    return listable and (sample.size is None or sample.size.is_Integer)
 
 
 def _null_space(reduced: list[tuple[int, list[Form]]], count: int, zero: Form) -> list[list[Form]]:

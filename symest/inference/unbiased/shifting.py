@@ -62,7 +62,7 @@ def total_of(question: Question, found: Factorisation) -> SumOfTerms | None:
 
 
 def _pooled_count(question: Question, found: Factorisation) -> SumOfTerms | None:
-    """Poisson counts with unequal exposures add up to one count over the total exposure."""
+    """Poisson counts with unequal exposures, as one count over the total exposure."""
     (statistic,), (name,), shares = found.totals, found.free.names, found.record.contributions
     if not all(isinstance(share.label, Variable) and isinstance(share.law, Poisson) for share in shares):
         return None
@@ -81,7 +81,7 @@ def _named_law(question: Question, statistic: Expr) -> Law | None:
 
 
 def by_shifting(question: Question, found: Factorisation) -> Result | None:
-    """If g f(t; n) is a multiple, free of the parameter, of f(t - a; m), then g f(t - a; m)/f(t; n) has mean g."""
+    """The estimator g f(t - a; m)/f(t; n) of g, for an a and an m that make it free of the parameter."""
     total = total_of(question, found)
     if total is None:
         return None
@@ -122,36 +122,24 @@ def _monomials(target: Form, name: Symbol) -> list[Form]:
 def _for_one_term(
     ring: Ring, total: SumOfTerms, term: Form, name: Symbol, t: Symbol, domain: Domain
 ) -> tuple[Expr, list[Expr]] | None:
-    count = Dummy("m")
+    """The unbiased function of the total t for one term of the target, with what it needs of the constants."""
     if not term.depending_on(name):
         return ring.expr(term), []
-    general = SumOfTerms(total.statistic, total.term, count).law
-    wider = Ring(ring.domain.given(count > 0))
-    score = differentiate(general.log_density(t), name)
-    slopes = [wider.form(differentiate(score, by)) for by in (t, count)]
-    growth = wider.form(differentiate(ring.expr(term), name) / ring.expr(term))
-    weights = combination(growth, slopes, frozenset([name]))
-    if weights is None or any(holding(weight, frozenset([t, count])) for weight in weights):
+    if (found := _shift_and_loss(ring, total, term, name, t)) is None:
         return None
-    shift, fewer = (wider.expr(weight) for weight in weights)
+    shift, fewer = found
     if total.count == fewer and total.law.discrete and domain.holds(total.law.contains(shift)):
         # The total of no terms is 0 for certain.
         weight = ring.form(ring.expr(term) / total.law.density(shift))
         if not weight.depending_on(name):
             return ring.expr(weight) * Indicator(Eq(t, shift)), []
     other = _law_or_none(total.term, total.count - fewer)
-    if other is None or (other.discrete and not domain.is_integer(shift)):
-        return None
-    (low, high), (other_low, other_high) = total.law.support(), other.support()
-    if not all(
-        end.is_infinite or domain.is_nonnegative(gap)
-        for end, gap in ((low, other_low + shift - low), (high, high - other_high - shift))
-    ):
+    if other is None or not _lies_within(other, shift, total.law, domain):
         return None
     conditions = [c for c in other.conditions() if name not in free_names(c)]
     if isinstance(other, Binomial):
         # No trials at all are a law too.
-        conditions = [other_high >= 0, Whole(other_high)]
+        conditions = [other.trials >= 0, Whole(other.trials)]
     elif not isinstance(other, Poisson):
         # The exponential series sums to 1 whatever the sign of its mean; other families need a positive count.
         conditions.append(total.count - fewer > 0)
@@ -168,6 +156,29 @@ def _for_one_term(
     return value if _vanishes_outside(inside, ratio, t, total, other, shift) else _within(value, reached), conditions
 
 
+def _shift_and_loss(ring: Ring, total: SumOfTerms, term: Form, name: Symbol, t: Symbol) -> tuple[Expr, Expr] | None:
+    """How much less the total and the count must be for their density to gain the term as a factor."""
+    count = Dummy("m")
+    general = SumOfTerms(total.statistic, total.term, count).law
+    wider = Ring(ring.domain.given(count > 0))
+    score = differentiate(general.log_density(t), name)
+    slopes = [wider.form(differentiate(score, by)) for by in (t, count)]
+    growth = wider.form(differentiate(ring.expr(term), name) / ring.expr(term))
+    weights = combination(growth, slopes, frozenset([name]))
+    if weights is None or any(holding(weight, frozenset([t, count])) for weight in weights):
+        return None
+    return wider.expr(weights[0]), wider.expr(weights[1])
+
+
+def _lies_within(other: Law, shift: Expr, law: Law, domain: Domain) -> bool:
+    """Whether each value of `other`, plus the shift, is a value of `law`."""
+    if other.discrete and not domain.is_integer(shift):
+        return False
+    (low, high), (other_low, other_high) = law.support(), other.support()
+    gaps = ((low, other_low + shift - low), (high, high - other_high - shift))
+    return all(end.is_infinite or domain.is_nonnegative(gap) for end, gap in gaps)
+
+
 def _law_or_none(term: Law, count: Expr) -> Law | None:
     try:
         return term.sum_of(count)
@@ -176,7 +187,7 @@ def _law_or_none(term: Law, count: Expr) -> Law | None:
 
 
 def _vanishes_outside(ring: Ring, ratio: Form, t: Symbol, total: SumOfTerms, other: Law, shift: Expr) -> bool:
-    """Falling factorials are 0 by themselves at the few whole values that the shifted law does not reach."""
+    """Whether the ratio is 0 by itself, as falling factorials are, at the values that the shifted law misses."""
     (low, high), (other_low, other_high) = total.law.support(), other.support()
     below = ring.normal(other_low + shift - low) if low.is_finite else S.Zero
     above = S.Zero if high.is_infinite else ring.normal(high - other_high - shift)

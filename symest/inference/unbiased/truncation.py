@@ -1,6 +1,7 @@
 """Families whose one parameter is an end of the support: differentiate E h(T) = g with respect to that end."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from sympy import (
     Abs,
@@ -28,6 +29,7 @@ from sympy import (
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.regions import Span
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
@@ -43,21 +45,15 @@ from symest.results.steps import Equation, Remark, Step, say
 
 
 def within_a_restriction(question: Question, found: Factorisation) -> Result | None:
-    """Where the end cannot pass a bound, extremes short of that bound all say the same, and are merged."""
+    """The UMVUE where the end cannot pass a bound: extremes short of that bound all say the same, and are merged."""
     record, (share, *others) = found.record, found.record.contributions
     if others or len(found.free.names) != 1 or share.law.discrete or not getattr(share.label, "iid", False):
         return None
     (name,), (low, high) = found.free.names, share.law.support()
     upper = name in free_names(high)
     moving, fixed = (high, low) if upper else (low, high)
-    slope = differentiate(moving, name)
-    interval = Domain(condition for condition in record.space if _is_a_bound(condition, name))
-    if not (slope.is_Rational and slope != 0 and all(map(interval.holds, record.space))):
+    if (bound := _narrowest(name, moving, upper, record.space)) is None:
         return None
-    narrowest = [bound.value for bound in interval.bounds(name)[bool(slope > 0) != upper]]
-    if not narrowest:
-        return None
-    bound = (max if bool(slope > 0) == upper else min)(narrowest)
     edge, least = (substitute(part, {name: bound}) for part in (moving, question.quantity.target))
     room = fixed.is_infinite or question.domain.is_positive(edge - fixed if upper else fixed - edge)
     plain = by_differentiating(question, found, edge) if room and least.is_finite else None
@@ -77,6 +73,18 @@ def within_a_restriction(question: Question, found: Factorisation) -> Result | N
     return Result(value, explain=explain)
 
 
+def _narrowest(name: Symbol, moving: Expr, upper: bool, space: tuple[Expr, ...]) -> Expr | None:
+    """The number at which the parameter makes the support narrowest, if its space is an interval with such an end."""
+    slope = differentiate(moving, name)
+    interval = Domain(condition for condition in space if _is_a_bound(condition, name))
+    if not (slope.is_Rational and slope != 0 and all(map(interval.holds, space))):
+        return None
+    lower, higher = interval.bounds(name)
+    if bool(slope > 0) == upper:
+        return max((bound.value for bound in lower), default=None)
+    return min((bound.value for bound in higher), default=None)
+
+
 def _is_a_bound(condition: Expr, name: Symbol) -> bool:
     return hasattr(condition, "gts") and name in condition.args and any(side.is_number for side in condition.args)
 
@@ -84,39 +92,28 @@ def _is_a_bound(condition: Expr, name: Symbol) -> bool:
 def by_differentiating(question: Question, found: Factorisation, edge: Expr | None = None) -> Result | None:
     """The unbiased function of the extreme. With an `edge`, only beyond it: the caller supplies the rest."""
     (share, *others), law = found.record.contributions, found.record.contributions[0].law
-    if others or found.totals or len(found.extremes) != 1 or len(found.free.names) != 1:
+    if others or not _is_one_extreme(found):
         return None
     (extreme,), (name,), t = found.extremes, found.free.names, Dummy("t")
-    if not isinstance(extreme, Variable) and not (isinstance(extreme, Maximum | Minimum) and extreme.term.is_Indexed):
-        return None
     low, high = law.support()
     upper = name in free_names(high)
     moving, fixed = (high, low) if upper else (low, high)
     if name in free_names(fixed) or share.variable.varies:
         return None
     fixed = fixed + share.size - 1 if upper and not share.variable.replace_draws else fixed
-    inside = [t > low if low.is_finite is not False else S.true, t < high if high.is_finite is not False else S.true]
-    domain = question.domain.given(*inside, *([Whole(t), t > fixed if upper else S.true] if law.discrete else []))
+    domain = question.domain.given(Span(t, low, high).condition)
+    if law.discrete:
+        domain = domain.given(Whole(t), t > fixed if upper else S.true)
     cdf = question.ask(CDF(extreme, t - 1 if law.discrete and not upper else t))
     # The chance that the extreme lies between t and the fixed end.
     reached = domain.refine(cdf.value) if upper else 1 - domain.refine(cdf.value)
     roots = by_cases(lambda case: _only_root(moving - t, name, case), domain)
-    target = substitute(question.quantity.target, {name: roots.value})
-    beyond = S.true if edge is None else t > edge if upper else t < edge
-    if not _is_defined(target, t, domain.given(beyond)) or not (law.discrete or _has_no_jump(target, t)):
+    equation = _Unbiasedness(substitute(question.quantity.target, {name: roots.value}), reached, t, fixed, upper)
+    estimate = equation.by_differences(domain) if law.discrete else equation.by_derivatives(domain, edge, question)
+    if estimate is None or cdf.conditions or roots.conditions:
         return None
-    if law.discrete:
-        step = {t: t - 1 if upper else t + 1}
-        before = substitute(reached, step)
-        estimate = (target * reached - substitute(target, step) * before) / (reached - before)
-        valid = not fixed.is_infinite and not substitute(substitute(target, step), {t: fixed}).has(
-            S.NaN, S.ComplexInfinity
-        )
-    else:
-        estimate = target + differentiate(target, t) * reached / differentiate(reached, t)
-        valid = edge is not None or _vanishes_at(target * reached, t, fixed, upper, question)
     estimate = tidy(Case(domain).normal(estimate), domain)
-    if not valid or cdf.conditions or roots.conditions or name in free_names(estimate):
+    if name in free_names(estimate):
         return None
     value = substitute(estimate, {t: extreme})
 
@@ -132,6 +129,46 @@ def by_differentiating(question: Question, found: Factorisation, edge: Expr | No
         yield Equation(Expectation(value), question.quantity.target, "so this estimator is unbiased")
 
     return Result(value, explain=explain)
+
+
+def _is_one_extreme(found: Factorisation) -> bool:
+    """Whether there is one parameter, and the sufficient statistic is a single draw or an extreme of the draws."""
+    if found.totals or len(found.extremes) != 1 or len(found.free.names) != 1:
+        return False
+    (extreme,) = found.extremes
+    return isinstance(extreme, Variable) or (isinstance(extreme, Maximum | Minimum) and extreme.term.is_Indexed)
+
+
+@dataclass(frozen=True)
+class _Unbiasedness:
+    """The equation for h: with the moving end at t, h summed over the distribution `reached` is target * reached."""
+
+    target: Expr
+    reached: Expr
+    t: Symbol
+    fixed: Expr
+    upper: bool  # whether the upper end is the one that moves
+
+    def by_differences(self, domain: Domain) -> Expr | None:
+        """h(t) for a discrete law, or None where the target may be undefined at a value that is needed."""
+        step = {self.t: self.t - 1 if self.upper else self.t + 1}
+        earlier, before = substitute(self.target, step), substitute(self.reached, step)
+        if self.fixed.is_infinite or substitute(earlier, {self.t: self.fixed}).has(S.NaN, S.ComplexInfinity):
+            return None
+        if not _is_defined(self.target, self.t, domain):
+            return None
+        return (self.target * self.reached - earlier * before) / (self.reached - before)
+
+    def by_derivatives(self, domain: Domain, edge: Expr | None, question: Question) -> Expr | None:
+        """h(t) for a continuous law, or None where the target may not be the integral of its derivative."""
+        target, t = self.target, self.t
+        if edge is not None:
+            domain = domain.given(t > edge if self.upper else t < edge)
+        if not (_has_no_jump(target, t) and _is_defined(target, t, domain)):
+            return None
+        if edge is None and not _vanishes_at(target * self.reached, t, self.fixed, self.upper, question):
+            return None
+        return target + differentiate(target, t) * self.reached / differentiate(self.reached, t)
 
 
 def _has_no_jump(target: Expr, t: Symbol) -> bool:

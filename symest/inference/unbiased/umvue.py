@@ -73,7 +73,7 @@ def _unbiased(question: Question, found: Factorisation) -> Result:
 
 
 def _by_factors(question: Question, found: Factorisation) -> Result | None:
-    """Factors that belong to independent samples are estimated apart."""
+    """The product of the estimators of the factors that belong to independent samples."""
     quantity = question.quantity
     groups: dict[tuple[Expr, ...], Expr] = {}
     if len(quantity.samples) < 2:
@@ -94,7 +94,7 @@ def _by_factors(question: Question, found: Factorisation) -> Result | None:
 
 
 def _by_conditioning(question: Question, found: Factorisation) -> Result | None:
-    """A target that is written as a mean or a probability comes with an unbiased estimator, for Rao-Blackwell."""
+    """The Rao-Blackwell improvement of the estimator in a target that is written as a mean or a probability."""
     target = question.written.target
     if not isinstance(target, Expectation | Probability) or target.given is not None:
         return None

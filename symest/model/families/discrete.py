@@ -44,7 +44,11 @@ class Counts(Family):
 
 
 class Binomial(Counts):
-    """The successes in m independent trials."""
+    """The successes in m independent trials.
+
+    >>> se.expectation(se.Sample("X", se.Binomial(10, p)))
+    10*p
+    """
 
     parameters = ("m", "p")
     needs = "a whole number of trials and a probability between 0 and 1"
@@ -83,7 +87,11 @@ class Binomial(Counts):
 
 
 class Bernoulli(Counts):
-    """One trial: 1 with probability p, and 0 otherwise."""
+    """One trial: 1 with probability p, and 0 otherwise.
+
+    >>> se.expectation(se.Sample("X", se.Bernoulli(p)))
+    p
+    """
 
     parameters = ("p",)
     needs = "a probability between 0 and 1"
@@ -122,6 +130,12 @@ def _total_successes(first: Bernoulli | Binomial, second: Law) -> Law | None:
 
 
 class Poisson(Counts):
+    """A count with mass exp(-mean) mean^x / x! on 0, 1, ...
+
+    >>> se.variance(se.Sample("X", se.Poisson(mu)))
+    mu
+    """
+
     parameters = ("mean",)
     needs = "a mean that is at least 0"
 
@@ -145,7 +159,11 @@ class Poisson(Counts):
 
 
 class Geometric(Counts):
-    """The trials up to the first success: 1, 2, ..."""
+    """The trials up to the first success: 1, 2, ...
+
+    >>> se.expectation(se.Sample("X", se.Geometric(p)))
+    1/p
+    """
 
     parameters = ("p",)
     needs = "a probability with 0 < p <= 1"
@@ -170,7 +188,11 @@ class Geometric(Counts):
 
 
 class NegativeBinomial(Counts):
-    """The failures before the r-th success: 0, 1, ... The number r need not be whole."""
+    """The failures before the r-th success: 0, 1, ... The number r need not be whole.
+
+    >>> se.expectation(se.Sample("X", se.NegativeBinomial(3, S.Half)))
+    3
+    """
 
     parameters = ("r", "p")
     needs = "r > 0 and a probability with 0 < p <= 1"
@@ -204,7 +226,11 @@ class NegativeBinomial(Counts):
 
 
 class Hypergeometric(Counts):
-    """The marked items among m drawn without replacement from N, of which K are marked."""
+    """The marked items among m drawn without replacement from N, of which K are marked.
+
+    >>> se.expectation(se.Sample("X", se.Hypergeometric(10, 7, 5)))
+    7/2
+    """
 
     parameters = ("N", "K", "m")
     needs = "whole numbers with 0 <= K <= N and 0 <= m <= N"
@@ -243,7 +269,11 @@ class Hypergeometric(Counts):
 
 
 class DiscreteUniform(Counts):
-    """Each of a, a + 1, ..., b equally likely."""
+    """Each of a, a + 1, ..., b equally likely.
+
+    >>> se.variance(se.Sample("X", se.DiscreteUniform(1, 6)))
+    35/12
+    """
 
     parameters = ("a", "b")
     needs = "whole numbers with a <= b"
@@ -274,7 +304,12 @@ class DiscreteUniform(Counts):
 
 
 class Multinomial(Family):
-    """The counts in the cells after m independent trials. It is the law of a whole sample, one entry to a cell."""
+    """The counts in the cells after m independent trials. It is the law of a whole sample, one entry to a cell.
+
+    >>> X = se.Sample("X", se.Multinomial(n, S.Half, S.One / 3, S.One / 6), size=3)
+    >>> se.covariance(X[1], X[2])
+    -n/6
+    """
 
     discrete = True
     joint = True

@@ -1,6 +1,7 @@
 """What the named families share: construction, parameter spaces, and moments from other kinds of moment."""
 
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from math import comb
 from typing import Any, ClassVar, Self
 
@@ -24,6 +25,18 @@ class Family(Law):
     parameters: ClassVar[tuple[str, ...]] = ()
     # The parameter space in words.
     needs: ClassVar[str] = ""
+    __signature__: ClassVar[Signature]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Give `help` and editors the family's own arguments."""
+        super().__init_subclass__(**options)
+        if cls.__new__ is Family.__new__:
+            arguments = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in cls.parameters]
+        else:
+            # `unnamed` is there only so that surplus arguments get a message that names the keywords.
+            _, *own = signature(cls.__new__).parameters.values()
+            arguments = [each.replace(annotation=each.empty) for each in own if each.name != "unnamed"]
+        cls.__signature__ = Signature(arguments)
 
     def __new__(cls, *values: Any, **named: Any) -> Self:
         rest = cls.parameters[len(values) :]
@@ -87,7 +100,7 @@ class OnPositives(Family):
 
 
 def parameter(value: Any) -> Basic:
-    """A parameter that varies by draw comes as a Sequence."""
+    """The value as an exact expression. A Sequence, for a parameter that varies by draw, gives its general term."""
     return exact(getattr(value, "general_term", value))
 
 
@@ -103,25 +116,32 @@ def positive(expr: Expr, strict: bool = True) -> Conditions:
     """That `expr` is positive, said of its factors where it can be. Known multipliers, such as exposures, are too."""
     if expr.is_number:
         return (expr > 0 if strict else expr >= 0,)
-    conditions: list[Boolean] = []
-    signed: list[tuple[Expr, bool]] = []
-    sign = 1
+    sign, conditions, signed = _by_factors(expr, strict)
+    unknown = [base for base, _ in signed if not isinstance(base, Indexed)]
+    if not signed and sign > 0:
+        return conditions
+    if len(unknown) > 1 or (sign < 0 and len(signed) != 1):
+        return *conditions, expr > 0 if strict else expr >= 0
+    return *conditions, *(sign * base > 0 if excluded else sign * base >= 0 for base, excluded in signed)
+
+
+def _by_factors(expr: Expr, strict: bool) -> tuple[int, Conditions, list[tuple[Expr, bool]]]:
+    """The sign of the constant factors, what the even powers need, and the others with whether they cannot be 0."""
+    sign, conditions, signed = 1, [], []
     for factor in Mul.make_args(expr):
         base, exponent = factor.as_base_exp()
+        excluded = strict or bool(exponent.is_negative)
         if factor.is_number or (base.is_number and base.is_positive):
             sign *= -1 if factor.is_negative else 1
-        elif exponent.is_even:
-            conditions += [Ne(base, 0)] if strict or exponent < 0 else []
-        else:
-            signed.append((base if exponent.is_odd else factor, strict or bool(exponent.is_negative)))
-    known = [pair for pair in signed if isinstance(pair[0], Indexed)]
-    if len(signed) - len(known) > 1 or not signed or (sign < 0 and len(signed) > 1):
-        return (*conditions, expr > 0 if strict else expr >= 0) if signed or sign < 0 else tuple(conditions)
-    return (*conditions, *(sign * base > 0 if excluded else sign * base >= 0 for base, excluded in signed))
+        elif not exponent.is_even:
+            signed.append((base if exponent.is_odd else factor, excluded))
+        elif excluded:
+            conditions.append(Ne(base, 0))
+    return sign, tuple(conditions), signed
 
 
 def positive_variance(variance: Expr, *others: Expr) -> Conditions:
-    """A variance written sigma^2 makes sigma positive, unless sigma is also in one of the `others`."""
+    """That a variance is positive. One written sigma^2 makes sigma positive, unless sigma is in one of the `others`."""
     elsewhere = frozenset().union(*map(free_names, others))
     squared = [f.base for f in Mul.make_args(variance) if f.is_Pow and f.exp == 2 and f.base.is_Symbol]
     if len(squared) == 1 and squared[0] not in elsewhere:

@@ -134,7 +134,12 @@ class Formula(Family):
 
 
 class Density(Formula):
-    """`Density(f, (x, low, high))`, or `Density(f, (0 < x) & (x < 1))` with the `variable` x unless it is named."""
+    """`Density(f, (x, low, high))`, or `Density(f, (0 < x) & (x < 1))` with the `variable` x unless it is named.
+
+    >>> x = symbols("x")
+    >>> se.expectation(se.Sample("X", se.Density(2 * x, (x, 0, 1))))
+    2/3
+    """
 
     def __new__(cls, formula: Any, support: Any = True, variable: Symbol | None = None) -> "Density":
         return cls._stated(formula, support, variable)
@@ -159,7 +164,12 @@ class Density(Formula):
 
 
 class Mass(Formula):
-    """`Mass(f, (x, low, high))` on low, low + 1, ..., high, or `Mass({value: probability})`. A step may follow high."""
+    """`Mass(f, (x, low, high))` on low, low + 1, ..., high, or `Mass({value: probability})`. A step may follow high.
+
+    >>> x = symbols("x")
+    >>> se.expectation(se.Sample("X", se.Mass(x / 6, (x, 1, 3))))
+    7/3
+    """
 
     discrete = True
 
@@ -283,15 +293,19 @@ def _plain_conditions(law: Formula, x: Symbol) -> Conditions:
         found += [high >= low] if law.discrete else [high > low] if (high - low).is_Add else positive(high - low)
         found += [Whole(end) for end in (low, high) if end.is_Symbol] if law.discrete and len(law.args) == 3 else []
     for node in postorder_traversal(formula):
-        base = node.args[0] if node.is_Pow or isinstance(node, log | gamma) else x
-        if x in free_names(base) or base.is_number:
-            continue
-        if not node.is_Pow or not node.exp.is_Integer:
-            counting = law.discrete and node.is_Pow and x in free_names(node.exp)
-            found += [inequality(base, Domain(), strict=not counting)]
-        elif node.exp < 0:
-            found += [Ne(factor.as_base_exp()[0], 0) for factor in Mul.make_args(base)]
+        found += _needed_by(node, x, law.discrete)
     return tuple(dict.fromkeys(condition for condition in found if condition is not S.true))
+
+
+def _needed_by(node: Basic, x: Symbol, discrete: bool) -> list[Boolean]:
+    """What a power, a logarithm or a gamma function of the parameters alone needs of them."""
+    base = node.args[0] if node.is_Pow or isinstance(node, log | gamma) else x
+    if x in free_names(base) or base.is_number:
+        return []
+    if not node.is_Pow or not node.exp.is_Integer:
+        counting = discrete and node.is_Pow and x in free_names(node.exp)
+        return [inequality(base, Domain(), strict=not counting)]
+    return [Ne(factor.as_base_exp()[0], 0) for factor in Mul.make_args(base)] if node.exp < 0 else []
 
 
 @lru_cache(maxsize=1 << 10)

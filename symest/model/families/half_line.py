@@ -62,7 +62,11 @@ class GammaKind(OnPositives):
 
 
 class Gamma(GammaKind):
-    """Textbooks differ, so `rate=` or `scale=` is required. The args are the shape and the rate."""
+    """The gamma law. Textbooks differ, so `rate=` or `scale=` is required. The args are the shape and the rate.
+
+    >>> se.expectation(se.Sample("X", se.Gamma(3, scale=theta)))
+    3*theta
+    """
 
     needs = "a positive shape and a positive rate or scale"
 
@@ -77,7 +81,11 @@ class Gamma(GammaKind):
 
 
 class Exponential(GammaKind):
-    """A bare argument is the rate, which is also the one arg."""
+    """The exponential law. A bare argument is the rate, which is also the one arg.
+
+    >>> se.variance(se.Sample("X", se.Exponential(mean=theta)))
+    theta**2
+    """
 
     needs = "a positive rate or mean"
 
@@ -108,6 +116,12 @@ def _rate(key: str, value: Expr) -> Expr:
 
 
 class ChiSquared(GammaKind):
+    """The law of a sum of k squares of independent standard normal variables.
+
+    >>> se.variance(se.Sample("X", se.ChiSquared(n)))
+    2*n
+    """
+
     parameters = ("k",)
     needs = "positive degrees of freedom"
 
@@ -124,7 +138,11 @@ class ChiSquared(GammaKind):
 
 
 class LogNormal(ByVariance, OnPositives):
-    """The args are the mean and the variance of the logarithm."""
+    """The law of exp(Y) for a normal Y. The args are the mean and the variance of Y.
+
+    >>> se.expectation(se.Sample("X", se.LogNormal(0, variance=2)))
+    E
+    """
 
     def density(self, x: Expr) -> Expr:
         return Normal.of(*self.args).density(log(x)) / x
@@ -149,6 +167,12 @@ class AllPositive(OnPositives):
 
 
 class Weibull(AllPositive):
+    """The law with P(X > x) = exp(-(x/scale)^shape) on x > 0.
+
+    >>> se.expectation(se.Sample("X", se.Weibull(S.Half, theta)))
+    2*theta
+    """
+
     parameters = ("shape", "scale")
 
     def density(self, x: Expr) -> Expr:
@@ -167,6 +191,12 @@ class Weibull(AllPositive):
 
 
 class Rayleigh(AllPositive):
+    """The law with P(X > x) = exp(-x^2/(2 scale^2)) on x > 0.
+
+    >>> se.expectation(se.Sample("X", se.Rayleigh(1)))
+    sqrt(2)*sqrt(pi)/2
+    """
+
     parameters = ("scale",)
 
     def density(self, x: Expr) -> Expr:
@@ -183,6 +213,12 @@ class Rayleigh(AllPositive):
 
 
 class InverseGaussian(AllPositive):
+    """Wald's law on x > 0, whose variance is mean^3/shape.
+
+    >>> se.variance(se.Sample("X", se.InverseGaussian(mu, 2)))
+    mu**3/2
+    """
+
     parameters = ("mean", "shape")
 
     def density(self, x: Expr) -> Expr:
@@ -208,6 +244,12 @@ class InverseGaussian(AllPositive):
 
 
 class FisherF(AllPositive):
+    """The law of a ratio of independent chi-squared variables, over their j and k degrees of freedom.
+
+    >>> se.expectation(se.Sample("X", se.FisherF(3, 6)))
+    3/2
+    """
+
     parameters = ("j", "k")
 
     def density(self, x: Expr) -> Expr:
@@ -231,6 +273,12 @@ class FisherF(AllPositive):
 
 
 class Pareto(Family):
+    """The law with P(X > x) = (minimum/x)^shape beyond the minimum.
+
+    >>> se.expectation(se.Sample("X", se.Pareto(theta, 3)))
+    3*theta/2
+    """
+
     parameters = ("minimum", "shape")
     needs = "a positive minimum and a positive shape"
 

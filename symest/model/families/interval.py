@@ -11,14 +11,18 @@ from symest.model.families.family import Conditions, Family, positive, rising
 
 
 class Uniform(Family):
-    """Continuous on [a, b]. With one argument m it is the discrete law on 1, ..., m."""
+    """Continuous on [a, b]. With one argument m it is the discrete law on 1, ..., m.
+
+    >>> se.variance(se.Sample("X", se.Uniform(0, theta)))
+    theta**2/12
+    """
 
     needs = "a < b"
 
-    def __new__(cls, *ends: Any, **named: Any) -> Any:
-        if named or len(ends) not in (1, 2):
+    def __new__(cls, a: Any = None, b: Any = None, *unnamed: Any) -> Any:
+        if unnamed or a is None:
             raise InvalidQuestion("write Uniform(a, b) for an interval, or Uniform(m) for the values 1, ..., m")
-        return cls.of(*ends) if len(ends) == 2 else DiscreteUniform.of(1, *ends)
+        return DiscreteUniform.of(1, a) if b is None else cls.of(a, b)
 
     @property
     def width(self) -> Expr:
@@ -51,6 +55,12 @@ class Uniform(Family):
 
 
 class Beta(Family):
+    """The law on (0, 1) whose density is proportional to x^(a - 1) (1 - x)^(b - 1).
+
+    >>> se.expectation(se.Sample("X", se.Beta(2, 3)))
+    2/5
+    """
+
     parameters = ("a", "b")
     needs = "positive shapes"
 

@@ -68,6 +68,12 @@ class SymmetricFamily(Family):
 
 
 class Normal(ByVariance, SymmetricFamily):
+    """The normal law. Textbooks and libraries differ, so `variance=` or `sd=` is required.
+
+    >>> se.variance(se.Sample("X", se.Normal(mu, sd=sigma)))
+    sigma**2
+    """
+
     @property
     def mean(self) -> Expr:
         return self.args[0]
@@ -96,6 +102,12 @@ class Normal(ByVariance, SymmetricFamily):
 
 
 class Laplace(SymmetricFamily):
+    """The law whose density is proportional to exp(-|x - location|/scale).
+
+    >>> se.variance(se.Sample("X", se.Laplace(mu, theta)))
+    2*theta**2
+    """
+
     parameters = ("location", "scale")
 
     def density(self, x: Expr) -> Expr:
@@ -115,6 +127,12 @@ class Laplace(SymmetricFamily):
 
 
 class Logistic(SymmetricFamily):
+    """The law with P(X <= x) = 1/(1 + exp((location - x)/scale)).
+
+    >>> se.variance(se.Sample("X", se.Logistic(mu, 1)))
+    pi**2/3
+    """
+
     parameters = ("location", "scale")
 
     def density(self, x: Expr) -> Expr:
@@ -134,6 +152,12 @@ class Logistic(SymmetricFamily):
 
 
 class Cauchy(Family):
+    """The law whose density is proportional to 1/(scale^2 + (x - location)^2). It has no mean.
+
+    >>> se.probability(se.Sample("X", se.Cauchy(0, 1)) > 1)
+    1/4
+    """
+
     parameters = ("location", "scale")
     needs = "a positive scale"
 
@@ -167,6 +191,12 @@ class Cauchy(Family):
 
 
 class StudentT(Family):
+    """Student's law with k degrees of freedom.
+
+    >>> se.variance(se.Sample("X", se.StudentT(5)))
+    5/3
+    """
+
     parameters = ("k",)
     needs = "positive degrees of freedom"
 

@@ -15,7 +15,11 @@ from symest.model.law import Law
 
 
 class Moments(Family):
-    """Any law with this mean, variance and higher central moments. A last arg may name the sample it belongs to."""
+    """Any law with this mean, variance and higher central moments. A last arg may name the sample it belongs to.
+
+    >>> se.variance(se.Sample("X", se.Moments(mu, sigma**2)))
+    sigma**2
+    """
 
     needs = "central moments that some distribution has"
 

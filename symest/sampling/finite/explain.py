@@ -126,20 +126,23 @@ def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any
     listed = joint((*draws, *unfolded), question.context.facts)
     listed = listed if given is None else listed.where(len(draws) + len(shown))
     samples = [(values, part.mean_over(listed)) for values, part in listed.split(*range(len(draws) + len(shown)))]
-    alike = len({probability for _, probability in samples}) == 1
     if len(draws) == 1 and all(part in draws for part in unfolded):
         return "the law of one draw"
-    columns = {heading: k for k, heading in reversed(list(enumerate((*draws, *shown))))}
-    places = sorted(columns.values())
-    headings = [(*draws, *shown)[k] for k in places]
-    chances = [()] * len(samples) if alike else [(chance,) for chance in _over_one_denominator([p for _, p in samples])]
-    cells = [
-        (*(_cell(heading, values[k]) for heading, k in zip(headings, places, strict=True)), *chance)
-        for (values, _), chance in zip(samples, chances, strict=True)
-    ]
+    alike = len({probability for _, probability in samples}) == 1
     kind = f"the {len(samples)} {'equally likely' if alike else 'possible'} samples"
-    yield Tabulation((*headings, *([] if alike else ["probability"])), tuple(cells), say("{}{}", kind, within))
+    yield _listing_of(samples, (*draws, *shown), alike, say("{}{}", kind, within))
     return f"counting {kind}" if alike else "adding the probabilities of the samples"
+
+
+def _listing_of(samples: list[tuple[Any, Expr]], columns: Sequence[Basic], alike: bool, caption: Text) -> Tabulation:
+    """The table of the samples, with each column once, and their probabilities unless they are all `alike`."""
+    headings = tuple(dict.fromkeys(columns))
+    rows = [tuple(_cell(heading, values[columns.index(heading)]) for heading in headings) for values, _ in samples]
+    if alike:
+        return Tabulation(headings, tuple(rows), caption)
+    chances = _over_one_denominator([chance for _, chance in samples])
+    cells = tuple((*row, chance) for row, chance in zip(rows, chances, strict=True))
+    return Tabulation((*headings, "probability"), cells, caption)
 
 
 def _draws(tied: Any) -> Iterator[Expr]:

@@ -14,6 +14,7 @@ from symest.errors import TooLarge
 from symest.model.variables import Variable
 from symest.progress import report
 from symest.sampling.finite.arithmetic import ColumnArithmetic
+from symest.sampling.finite.budget import cost_of_cells
 from symest.sampling.finite.columns import Column, Ratios, Roots, spread
 from symest.sampling.finite.integers import array, narrowed, times
 from symest.sampling.finite.program import MAX_NODES, Program, Stage, TermSupply
@@ -86,10 +87,15 @@ class Sample:
             return "in turn"
         if len(binders) == 1 and isinstance(binders[0].node, Distinct) and self._counts_distinct(binders[0]):
             return "distinct"
+        return "in turn" if tied.replace and self._runs_unsorted() else "sorted"
+
+    def _runs_unsorted(self) -> bool:
+        """Whether each binder can be updated draw by draw, and they are not all extremes of one term."""
+        binders = self.tied.binders
         extremes = [binder for binder in binders if isinstance(binder.node, Maximum | Minimum)]
         running = all(b.simple and (b in extremes or not isinstance(b.node, Reduction)) for b in binders)
         only_extremes = len(extremes) == len(binders) and all(map(self._is_in_order, binders))
-        return "in turn" if tied.replace and running and not only_extremes else "sorted"
+        return running and not only_extremes
 
     def stage(self, variable: Variable, position: Any) -> Stage:
         which = self.tied.variables.index(variable)
@@ -161,7 +167,7 @@ class Sample:
         used = [law.probabilities[position - 1] for position in positions]
         others = [(1 - Add(*used)).expand()] if len(used) < law.cells else []
         cells = self.factors.weigh([*used, *others], {})
-        self.arithmetic.budget.spend(trials**2 * 1e-8, trials, trials**2 * cells.total.bit_length() * len(cells) / 8)
+        self.arithmetic.budget.spend(*cost_of_cells(trials, len(cells), cells.total.bit_length()))
         for k, position in enumerate([*positions, int(law.cells) + 1][: len(cells)]):
             counts = np.arange(trials + 1, dtype=np.int64)
             columns: dict[Hashable, Column] = {(variable, position): Ratios(counts)}

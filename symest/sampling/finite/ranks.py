@@ -12,7 +12,14 @@ import numpy as np
 from flint import fmpz_poly
 
 from symest.progress import report
-from symest.sampling.finite.budget import Budget, capped
+from symest.sampling.finite.budget import (
+    Budget,
+    cost_of_a_series,
+    cost_of_one_rank,
+    cost_of_products,
+    cost_of_two_ranks,
+    cost_of_updates,
+)
 from symest.sampling.finite.integers import Groups, Ints, narrowed, widened
 
 _BATCH = 20_000
@@ -66,10 +73,7 @@ def one_rank(weights: Ints, rank: int, sampling: Sampling, budget: Budget) -> In
     size = sampling.size
     if 2 * rank <= size:
         return one_rank(weights[::-1], size + 1 - rank, sampling, budget)[::-1]
-    degree, words = size - rank + 1, sampling.bits / 64
-    each = 1e-6 + degree * (3e-8 + words * 2e-9) + words**1.6 * 1e-8
-    building = degree * words * (1e-8 if sampling.replace else degree * 2e-9)
-    budget.spend(len(weights) * each + building, len(weights) * degree, (len(weights) * 3 + degree) * (words * 8 + 40))
+    budget.spend(*cost_of_one_rank(len(weights), size - rank + 1, sampling.bits, sampling.replace))
     tail, ends = sampling.tail(rank), np.cumsum(widened(weights)).tolist()
     at_most = [0]
     for start in range(0, len(ends), _BATCH):
@@ -91,8 +95,7 @@ def two_ranks(weights: Ints, low: int, high: int, sampling: Sampling, budget: Bu
     # Between two cuts, count the samples with both order statistics inside, or those with one beyond each cut.
     inside = low * (size - high + 1) <= (high - low) * (high - low + 1) // 2
     terms = low * (size - high + 1) if inside else (high - low) * (high - low + 1) // 2
-    pairs, words = capped(kinds * (kinds + 1) // 2), sampling.bits / 64
-    budget.spend((pairs + 500) * (terms + 2) * (2e-7 + words**1.6 * 1e-8), pairs * terms, pairs * (200 + words * 24))
+    budget.spend(*cost_of_two_ranks(kinds, terms, sampling.bits))
     splits = (
         [(below, above) for below in range(low) for above in range(size - high + 1)]
         if inside
@@ -127,21 +130,22 @@ def _between_cuts(cuts: Ints, splits: list[tuple[int, int]], sampling: Sampling)
 def distinct_counts(weights: Ints, sampling: Sampling, budget: Budget) -> Ints:
     """How many samples have 0, 1, 2, ... different values, by inclusion and exclusion over the sets of values."""
     kinds, alike = len(weights), Counter(weights.tolist())
-    most, words = min(kinds, sampling.size), sampling.bits / 64
-    budget.spend(most**2 * (5e-8 + words * 2e-9), most**2, most * words * 32)
+    most = min(kinds, sampling.size)
+    budget.spend(*cost_of_a_series(most, sampling.bits))
     sets = Counter({(0, 0): 1})  # by their number of values and their total weight
     for done, (weight, many) in enumerate(alike.items()):
         report("counting samples", done, len(alike))
-        work = len(sets) * (min(many, most) + 1)
-        budget.foresee(work * (len(alike) - done) * 1e-6, work * (len(alike) - done))
-        budget.spend(work * 1e-6, work, work * 100)
+        updates = len(sets) * (min(many, most) + 1)
+        to_come = cost_of_updates(updates * (len(alike) - done))
+        budget.foresee(to_come.seconds, to_come.rows)
+        budget.spend(*cost_of_updates(updates))
         before, sets = sets, Counter()
         for taken in range(min(many, most) + 1):
             ways = comb(many, taken)
             for (count, total), number in before.items():
                 if count + taken <= most:
                     sets[count + taken, total + taken * weight] += number * ways
-    budget.spend(len(sets) * words**1.6 * 1e-8, len(sets))
+    budget.spend(*cost_of_products(len(sets), sampling.bits))
     within = [0] * (most + 1)
     for (count, total), number in sets.items():
         within[count] += number * sampling.ways(total, sampling.size)

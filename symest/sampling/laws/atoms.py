@@ -28,7 +28,7 @@ def _atoms(expr: Basic) -> set[Expr]:
 
 
 def canonical(expr: Basic, case: Case, together: bool = False) -> Basic:
-    """With its atoms in normal form. Where there are several, or with `together`, what cancels between them is gone."""
+    """The statistic with its atoms in normal form. Where there are several, or with `together`, they may cancel."""
     expr = _each_atom(expr, case)
     return _cancelled(expr, case) if together or len(_atoms(expr)) > 1 else expr
 
@@ -78,7 +78,7 @@ def _each_atom(node: Basic, case: Case) -> Basic:
 
 
 def _unsorted(atom: Expr) -> Expr:
-    """A sum or a product of one function of all the order statistics is that of the terms in any order."""
+    """A sum or a product of one function of all the order statistics, as that of the terms in their own order."""
     if not isinstance(atom, Sum | Product) or len(atom.args) > 2 or len(inner := _atoms(atom.args[0])) != 1:
         return atom
     (ranked,), (index, low, high) = inner, atom.args[1]
@@ -103,7 +103,7 @@ def without_medians(expr: Basic, case: Case) -> tuple[Basic, Case]:
 
 
 def without_products(expr: Basic, case: Case) -> Basic:
-    """A product of positive terms is the exponential of a sum."""
+    """The statistic with each product of positive terms as the exponential of a sum."""
     images = {}
     for atom in random_atoms(expr):
         if isinstance(atom, Product):
@@ -160,3 +160,8 @@ def laws_in(expr: Basic) -> list[Law]:
 
 def has_independent_draws(expr: Basic) -> bool:
     return all(v.replace_draws for v in variables_in(expr)) and not any(law.joint for law in laws_in(expr))
+
+
+def has_random_limits(expr: Basic) -> bool:
+    """Whether a sum, a product or a reduction in it runs up to, or from, a random index."""
+    return any(variables_in(Tuple(*node.args[1:])) for node in expr.atoms(Sum, Product, Reduction))

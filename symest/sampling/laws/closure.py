@@ -176,7 +176,7 @@ def _difference(first: Placed, second: Placed) -> Placed | None:
 
 
 def _extreme(kind: type, first: Placed, second: Placed, case: Case) -> Placed | None:
-    """For two continuous laws on one interval."""
+    """The law of the greater or the lesser of two continuous variables on one interval."""
     x = Dummy("x")
     laws = [placed.as_law(x, case) for placed in (first, second)]
     if any(law.discrete for law in laws) or not all(map(case.same, *(law.support() for law in laws))):

@@ -35,7 +35,7 @@ def combination_of(statistic: Expr) -> tuple[Expr, dict[Reduction, Expr]] | None
 
 
 def of_combination(question: Question) -> Result | None:
-    """Only where each moment is finite and in closed form. Otherwise the whole may be simpler than its terms."""
+    """The mean or the variance, where each moment is finite and in closed form. Otherwise the whole may be simpler."""
     quantity = question.quantity
     if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
         return None
@@ -47,7 +47,8 @@ def of_combination(question: Question) -> Result | None:
     else:
         terms = [(weight**2, Variance(atom)) for atom, weight in weights.items()]
         terms += [(2 * weights[a] * weights[b], Covariance(a, b)) for a, b in combinations(weights, 2)]
-        rules = ["a constant factor comes out squared"] * (terms[0][0] != 1) + ["a shift drops out"] * (constant != 0)
+        used = {"a constant factor comes out squared": terms[0][0] != 1, "a shift drops out": constant != 0}
+        rules = [rule for rule, applies in used.items() if applies]
         constant, reason = S.Zero, "the variance of a sum" if len(terms) > 1 else ", and ".join(rules)
     results = []
     for _, moment in terms:
@@ -60,7 +61,7 @@ def of_combination(question: Question) -> Result | None:
 
     def total(moments: list[Expr]) -> Terms:
         scaled = (m if weight == 1 else Factors(weight, m) for (weight, _), m in zip(terms, moments, strict=True))
-        return Terms(*scaled, *[constant] * (constant != 0))
+        return Terms(*scaled) if constant == 0 else Terms(*scaled, constant)
 
     added = Add(constant, *(weight * result.value for (weight, _), result in zip(terms, results, strict=True)))
     value = tidy(extended(added, question.domain), question.domain)

@@ -53,6 +53,7 @@ def possible_values(given: Given, setting: LawSetting) -> Tuple:
 
 
 def expect_given(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
+    """The expectation of the statistic, given the values of others."""
     case, atoms = setting.case, {}
     for expr, value in given.items():
         expr = canonical(expr, case)
@@ -70,7 +71,7 @@ def expect_given(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
 
 
 def _by_symmetry(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
-    """Given symmetric statistics the draws are still exchangeable, so each has the same share of any total."""
+    """The expectation by exchangeability: given symmetric statistics, each draw has the same share of any total."""
     (variable, *others), case = variables_in(Tuple(*given)), setting.case
     terms = monomials(statistic, case)
     if others or terms is None or not all(map(is_symmetric, random_atoms(Tuple(*given)))):
@@ -167,13 +168,8 @@ def _fixing(given: Expr, value: Expr, parts: Parts, last: bool) -> dict[Symbol, 
     """What to put in place of the parts so that `given` has the value. The weight takes the density that goes."""
     names, case = parts.among(given), parts.case
     slopes = {x: line[1] for x in names if (line := linear(given, x)) is not None and not parts.among(line[1])}
-    normal = all(x in slopes and isinstance(parts.laws[x], f.Normal) for x in names)
-    if last and normal and len(names) > 1 and parts.weight == 1:
-        parts.setting.remark(
-            "Take from each normal part its regression on {}, which is independent of the rest.", given, random=True
-        )
-        spread = Add(*(slopes[x] ** 2 * parts.laws[x].variance for x in names))
-        return {x: x + slopes[x] * parts.laws[x].variance / spread * (value - given) for x in names}
+    if last and len(names) > 1 and parts.weight == 1 and (shifts := _by_regression(given, value, slopes, parts)):
+        return shifts
     if not (len(names) == 1 or slopes) or len({parts.laws[x].discrete for x in names}) != 1:
         raise NoClosedForm("what is given is not linear in any of its parts")
     x = [*names, *slopes][-1]
@@ -190,6 +186,19 @@ def _fixing(given: Expr, value: Expr, parts: Parts, last: bool) -> dict[Symbol, 
     vanishes = isinstance(law, f.Binomial | f.Poisson) and parts.inside(names).domain.is_integer(point)
     parts.weight *= law.density(point) * (1 if vanishes else Indicator(law.contains(point)))
     return {x: point}
+
+
+def _by_regression(given: Expr, value: Expr, slopes: dict[Symbol, Expr], parts: Parts) -> dict[Symbol, Expr]:
+    """Each normal part moved along its regression on a linear `given`, until that has the value. Empty for others."""
+    names = parts.among(given)
+    if not all(x in slopes and isinstance(parts.laws[x], f.Normal) for x in names):
+        return {}
+    parts.setting.remark(
+        "Take from each normal part its regression on {}, which is independent of the rest.", given, random=True
+    )
+    spread = Add(*(slopes[x] ** 2 * parts.laws[x].variance for x in names))
+    parts.case.nonzero(spread)
+    return {x: x + slopes[x] * parts.laws[x].variance / spread * (value - given) for x in names}
 
 
 def _inverted(given: Expr, x: Symbol, value: Expr, parts: Parts) -> Expr:

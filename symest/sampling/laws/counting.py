@@ -1,6 +1,6 @@
 """The expectation of a function of one part by its distribution function, or as a sum over its values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -47,13 +47,9 @@ def by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
     event, (low, high) = And(*(factor.condition for factor in Mul.make_args(rest))), law.support()
 
     def reached(point: Expr, start: Expr) -> Expr:
-        return (
-            S.Zero
-            if point == start
-            else S.One
-            if point == high
-            else resolved(write_out(substitute(cdf, {x: point}), FEW_TERMS), parts.case)
-        )
+        if point in (start, high):
+            return S.Zero if point == start else S.One
+        return resolved(write_out(substitute(cdf, {x: point}), FEW_TERMS), parts.case)
 
     if law.discrete:
         rows = [(a, b) for (a, b), truth in runs(event, x, (low, high), parts.case) if truth]
@@ -64,16 +60,12 @@ def by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
 
 
 def summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    """The expectation of a function of a discrete part, as a sum over its values."""
     law, case = parts.laws[x], parts.case
     if not isinstance(law, f.Family):
-        terms = [resolved(term_at(expr, x, value), case) * chance for value, chance in law.outcomes() or ()]
-        if any(term.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) for term in terms):
-            raise NotReal(UNDEFINED)
-        return Add(*terms)
+        return _over_outcomes(expr, x, law.outcomes() or (), case)
     if (certain := _certain_value(law)) is not None:
-        if (value := term_at(expr, x, certain)).has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
-            raise NotReal(UNDEFINED)
-        return resolved(value, case)
+        return _over_outcomes(expr, x, [(certain, S.One)], case)
     # A hypergeometric mass is 0 of itself outside its support, whose ends would need cases.
     ends = (S.Zero, law.args[2]) if isinstance(law, f.Hypergeometric) else law.support()
     low, high = (settled(end, case) for end in ends)
@@ -95,6 +87,13 @@ def summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     return value
 
 
+def _over_outcomes(expr: Expr, x: Symbol, outcomes: Iterable[tuple[Expr, Expr]], case: Case) -> Expr:
+    terms = [resolved(term_at(expr, x, value), case) * chance for value, chance in outcomes]
+    if any(term.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) for term in terms):
+        raise NotReal(UNDEFINED)
+    return Add(*terms)
+
+
 def _certain_value(law: f.Family) -> Expr | None:
     """The one value of a count whose parameter is on the edge of its range, where its mass would hold 0^x."""
     never = isinstance(law, f.Poisson) and law.args[0] == 0
@@ -107,7 +106,7 @@ def _step(polynomial: Expr, x: Symbol) -> Expr:
 
 
 def _over_the_tail(polynomial: Expr, x: Symbol, low: Expr, parts: Parts) -> Expr | None:
-    """Sum by parts over P(X > x), for a maximum with the distribution function (1 - tail)^n. That leaves n series."""
+    """The mean as n series, summed by parts over P(X > x), for a maximum with P(X <= x) = (1 - tail)^n."""
     base, size = parts.cdfs[x]().as_base_exp()
     two_terms = len(Add.make_args(base)) == 2 and S.One in base.args
     if not two_terms or low in INFINITIES or (expansion := binomial_terms(base, size, parts.case)) is None:
@@ -133,11 +132,13 @@ def weighted_total(terms: list[tuple[Expr, Callable[[], Expr]]], case: Case) -> 
     for weight, term in terms:
         try:
             value = term()
-            values.append(
-                weight * value if value not in INFINITIES else sign * value if (sign := case.sign(weight)) else S.Zero
-            )
+            if value not in INFINITIES:
+                values.append(weight * value)
+            elif sign := case.sign(weight):
+                values.append(sign * value)
         except DoesNotExist as error:
-            errors += [error] * abs(case.sign(weight))
+            if case.sign(weight):
+                errors.append(error)
         except NotReal:
             if len(terms) == 1:
                 raise

@@ -22,6 +22,7 @@ from symest.sampling.laws.atoms import (
     as_first_draw,
     canonical,
     has_independent_draws,
+    has_random_limits,
     is_symmetric,
     laws_in,
     monomials,
@@ -40,10 +41,13 @@ MAX_WRITTEN = 3
 
 
 def expect(statistic: Expr, setting: LawSetting) -> Expr:
+    """The expectation of a statistic, by the first way that finds a closed form."""
     statistic = canonical(statistic, setting.case)
     atoms = random_atoms(statistic)
     if not atoms:
         return resolved(statistic, setting.case)
+    if has_random_limits(statistic):
+        raise NoClosedForm("the number of terms is random")
     ways: list[Expect] = [_through_parts, _term_by_term, _draw_by_draw, _free_of_scale, _through_an_extreme]
     ways += [through_a_combination, _by_joint_density, _rank_by_rank, by_occupancy]
     ways += [_by_exchange, _written_out, _by_algebra]
@@ -55,7 +59,7 @@ def expect(statistic: Expr, setting: LawSetting) -> Expr:
 
 
 def expect_in_general(statistic: Expr, setting: LawSetting) -> Expr:
-    """Also by symmetry, and at a symbolic size as an integral or a series where there is no closed form."""
+    """The expectation, also by symmetry, and at a symbolic size as an integral or a series with no closed form."""
     centre = _centre(statistic, setting.case)
     degree = None if centre is None else _degree(statistic, setting.case)
     laws = laws_in(statistic)
@@ -123,7 +127,7 @@ def _rank_by_rank(statistic: Expr, setting: LawSetting) -> Expr:
 
 
 def _draw_by_draw(statistic: Expr, setting: LawSetting) -> Expr:
-    """A product of functions of single draws, such as exp(t sum(X)), has the product of their expectations."""
+    """The expectation of a product of functions of single draws, such as exp(t sum(X)), as a product."""
     terms = monomials(statistic, setting.case)
     if terms is None:
         raise NoClosedForm(NOT_KNOWN)
@@ -167,7 +171,7 @@ def _factor_of(monomial: Expr) -> tuple[Expr, Tuple]:
 
 
 def _free_of_scale(statistic: Expr, setting: LawSetting) -> Expr:
-    """By Basu's theorem, what no change of scale alters is independent of the total of a gamma sample."""
+    """The expectation of a scale-free statistic of a gamma sample, which is independent of its total (Basu)."""
     (variable, *others), case, c = variables_in(statistic), setting.case, Dummy("c")
     if others or not variable.iid or variable.size is None or not isinstance(variable.law, f.GammaKind):
         raise NoClosedForm(NOT_KNOWN)
@@ -183,7 +187,7 @@ def _free_of_scale(statistic: Expr, setting: LawSetting) -> Expr:
 
 
 def _by_exchange(statistic: Expr, setting: LawSetting) -> Expr:
-    """One draw times a symmetric statistic has the expectation of the sample mean times it, if neither is negative."""
+    """The expectation of a draw times a symmetric statistic, neither negative, with the sample mean for the draw."""
     draw, *others = sorted(random_atoms(statistic), key=is_symmetric)
     line = linear(statistic, draw) if isinstance(draw, Indexed) and others and all(map(is_symmetric, others)) else None
     if line is None or line[0] != 0 or not variable_of(draw).iid or not draw.indices[0].is_Integer:
@@ -200,7 +204,7 @@ def _by_exchange(statistic: Expr, setting: LawSetting) -> Expr:
 
 
 def _by_algebra(statistic: Expr, setting: LawSetting) -> Expr:
-    """The moment algebra needs no law for a sum."""
+    """The expectation of a polynomial in sums from the moment algebra, which needs no law for them."""
     terms = monomials(statistic, setting.case)
     powers = (factor.as_base_exp() for _, term in terms or () for factor in Mul.make_args(term) if factor != 1)
     if terms is None or not all(isinstance(base, Sum | Indexed) and power.is_Integer for base, power in powers):

@@ -1,11 +1,11 @@
 """Expectations given the least or the greatest draw, or both. The other draws come from the law cut off there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, product
 
-from sympy import Basic, Dummy, Expr, Indexed, S, Sum, gamma
+from sympy import Add, Basic, Dummy, Expr, Indexed, S, Sum, gamma
 
 from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.calculus.regions import resolved
@@ -38,6 +38,7 @@ def is_extreme(atom: Basic) -> bool:
 
 
 def given_extremes(statistic: Expr, fixed: Fixed, expect: Expect, setting: LawSetting) -> Expr:
+    """The expectation of the statistic, given the values of one or both extremes of a sample."""
     extreme = next(iter(fixed))
     statistic, law = substitute(statistic, fixed), plain_law(extreme.term, setting.case)
     if not law.discrete:
@@ -48,45 +49,61 @@ def given_extremes(statistic: Expr, fixed: Fixed, expect: Expect, setting: LawSe
 
 
 def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setting: LawSetting) -> Expr:
-    """Each extreme is one of the draws, and any draw is as likely to be it as another."""
-    case, variable, values = setting.case, variable_of(next(iter(fixed)).term), list(fixed.values())
-    atoms = [atom for atom in random_atoms(statistic) if variable in variables_in(atom)]
-    draws, sums = ([atom for atom in atoms if isinstance(atom, kind)] for kind in (Indexed, Sum))
-    ranked = [a for a in atoms if isinstance(a, Minimum | Maximum | OrderStatistic) and a.term.is_Indexed and not draws]
-    plain = all(is_symmetric(atom) and len(draws_in(atom)) == 1 for atom in (*sums, *ranked))
-    if len(draws) + len(sums) + len(ranked) < len(atoms) or not plain:
-        raise NoClosedForm("the expectation given the extremes is not known")
+    """The expectation under a continuous law: each extreme is one of the draws, and any is as likely as another."""
+    case, extreme, values = setting.case, next(iter(fixed)), list(fixed.values())
+    draws, sums, ranked = _atoms_by_kind(statistic, variable_of(extreme.term))
     for first, second in combinations(draws, 2):
         case.nonzero(first.indices[0] - second.indices[0])
-    size = next(iter(fixed)).size
-    free = size - len(values)
-    case.require(case.positive(free, strict=bool(sums or ranked) and free != 0))
+    size, free = extreme.size, extreme.size - len(values)
+    uses_the_rest = bool(sums or ranked) and free != 0
+    case.require(case.positive(free, strict=uses_the_rest))
     cut = _cut(law, fixed, case)
-    others = Variable(setting.symbol("vwy").name.upper(), cut, free if (sums or ranked) and free != 0 else size)
+    others = Variable(setting.symbol("vwy").name.upper(), cut, free if uses_the_rest else size)
     setting.remark("Each draw is the one at {} with probability {}.", listing(values, " or at "), 1 / size)
     setting.remark("The others are like independent draws {} with {}.", others.draw(), cut)
-    totals = {}
-    for atom in sums:
-        term, (index, _, _) = atom.args
-        ends = sum(substitute(term, {variable.draw(index): value}) for value in values)
-        totals[atom] = ends + (
-            sum_over(substitute(term, {variable.draw(index): others.draw(index)}), index, 1, free) if free != 0 else 0
-        )
+    totals = {atom: _split_sum(atom, values, others, free) for atom in sums}
     for atom in ranked:
-        rank = rank_of(atom) - sum(isinstance(extreme, Minimum) for extreme in fixed)
+        rank = rank_of(atom) - len([known for known in fixed if isinstance(known, Minimum)])
         case.require(case.positive(rank) and case.positive(free - rank, strict=False))
         totals[atom] = OrderStatistic(others.draw(), (POSITION, 1, free), rank)
-    inner, terms = replace(setting, case=case.given(*implied_conditions(others))), []
+    placings = _placings(draws, values, others, size)
+    terms = [(chance, substitute(statistic, totals | images)) for chance, images in placings if chance != 0]
+    mixed = Terms(*(chance * (Expectation(term) if variables_in(term) else term) for chance, term in terms))
+    setting.remark("So the conditional expectation is {}.", mixed)
+    inner = replace(setting, case=case.given(*implied_conditions(others)))
+    return weighted_total([(chance, partial(expect, term, inner)) for chance, term in terms], case)
+
+
+def _atoms_by_kind(statistic: Expr, variable: Variable) -> tuple[list[Expr], list[Expr], list[Expr]]:
+    """The single draws, the symmetric sums and the order statistics of the sample. Any other atom is refused."""
+    atoms = [atom for atom in random_atoms(statistic) if variable in variables_in(atom)]
+    draws = [atom for atom in atoms if isinstance(atom, Indexed)]
+    sums = [atom for atom in atoms if isinstance(atom, Sum)]
+    ranked = [a for a in atoms if isinstance(a, Minimum | Maximum | OrderStatistic) and a.term.is_Indexed]
+    plain = all(is_symmetric(atom) and len(draws_in(atom)) == 1 for atom in (*sums, *ranked))
+    if len(draws) + len(sums) + len(ranked) < len(atoms) or not plain or (draws and ranked):
+        raise NoClosedForm("the expectation given the extremes is not known")
+    return draws, sums, ranked
+
+
+def _split_sum(total: Expr, values: list[Expr], others: Variable, free: Expr) -> Expr:
+    """The sum as its terms at the extremes, and a sum over the `free` other draws."""
+    term, (index, _, _) = total.args
+    (draw,) = draws_in(term)
+    ends = Add(*(substitute(term, {draw: value}) for value in values))
+    return ends if free == 0 else ends + sum_over(substitute(term, {draw: others.draw(index)}), index, 1, free)
+
+
+def _placings(
+    draws: list[Expr], values: list[Expr], others: Variable, size: Expr
+) -> Iterator[tuple[Expr, dict[Expr, Expr]]]:
+    """Each way for the named draws to be extremes or others: its probability, and what each draw then is."""
     for places in product([None, *range(len(values))], repeat=len(draws)):
         inside = [draw for draw, place in zip(draws, places, strict=True) if place is None]
         if len(set(places) - {None}) == len(draws) - len(inside):
             images = {draw: values[place] for draw, place in zip(draws, places, strict=True) if place is not None}
             images |= {draw: others.draw(k) for k, draw in enumerate(inside, 1)}
-            chance = falling(free, len(inside)) / falling(size, len(draws))
-            terms += [(chance, substitute(statistic, totals | images))] * (chance != 0)
-    mixed = Terms(*(chance * (Expectation(term) if variables_in(term) else term) for chance, term in terms))
-    setting.remark("So the conditional expectation is {}.", mixed)
-    return weighted_total([(chance, partial(expect, term, inner)) for chance, term in terms], case)
+            yield falling(size - len(values), len(inside)) / falling(size, len(draws)), images
 
 
 def _cut(law: Law, fixed: Fixed, case: Case) -> Law:
@@ -109,7 +126,7 @@ def _share(law: Law, low: Expr, high: Expr, case: Case) -> Expr:
 
 
 def _by_difference(statistic: Expr, extreme: Reduction, t: Expr, law: Law, expect: Expect, setting: LawSetting) -> Expr:
-    """The samples with extreme t are those within t, less those within its neighbour."""
+    """The expectation given a discrete extreme t: over the samples within t, less those within its neighbour."""
     case, variable, size = setting.case, variable_of(extreme.term), extreme.size
     inward, end = (-1, law.support()[0]) if isinstance(extreme, Maximum) else (1, law.support()[1])
     if not (variable.replace_draws or isinstance(law, f.DiscreteUniform)):

@@ -135,7 +135,7 @@ def _on_the_line(term: Term) -> Placed | None:
 
 
 def named_mass(law: Law, k: Symbol, case: Case) -> Placed:
-    """Poisson, binomial and negative binomial masses are those for which (k + 1) f(k + 1)/f(k) is linear in k."""
+    """The law by its family's name. (k + 1) f(k + 1)/f(k) is linear for Poisson and (negative) binomial masses."""
     low, high = law.support()
     outcomes = law.outcomes() if not isinstance(law, f.Family) or case.same(high, low + 1) else None
     if outcomes is not None and len(outcomes) == 2 and not isinstance(law, f.Bernoulli):
@@ -148,7 +148,10 @@ def named_mass(law: Law, k: Symbol, case: Case) -> Placed:
     if start in INFINITIES or first_switch(counts.density(k), k) is not None:
         return Placed(counts, origin, law.step)
     inside = case.given(counts.contains(k + start))
-    ratio = inside.normal(with_gammas((k + 1) * counts.density(k + start + 1) / counts.density(k + start)))
+    # The gamma functions cancel at a real argument, which steers clear of their poles beyond the last value.
+    z = Symbol("real argument")
+    ratio = case.normal(with_gammas((z + 1) * counts.density(z + start + 1) / counts.density(z + start)))
+    ratio = inside.normal(substitute(ratio, {z: k}))
     last = counts.support()[1] - start
     found = _by_ratio(coefficients(ratio, k), last, case) or _hypergeometric(case.factored(ratio), k, last, case)
     if found is None:
@@ -174,7 +177,7 @@ def _by_ratio(line: tuple[Expr, ...] | None, last: Expr, case: Case) -> Law | No
 
 
 def _hypergeometric(ratio: Expr, k: Symbol, last: Expr, case: Case) -> Law | None:
-    """The ratio is (K - k) (m - k)/(N - K - m + 1 + k)."""
+    """The hypergeometric law whose ratio, (K - k) (m - k)/(N - K - m + 1 + k), this is."""
     top, bottom = ratio.as_numer_denom()
     above = [
         linear(base, k)

@@ -59,7 +59,7 @@ class WorkedMean(NamedTuple):
 
 
 def mean(expr: Expr, parts: Parts) -> Expr:
-    """It is oo or -oo where it diverges one way, and raises DoesNotExist where it diverges both ways."""
+    """The mean of a function of the parts: oo or -oo where it diverges one way. Both ways raises DoesNotExist."""
     parts = replace(parts, subject=expr)
     if len(parts.among(expr)) == 1 and parts.weight == 1:
         parts.case.trail.append(WHOLE)
@@ -82,6 +82,12 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     if roundings and not law.discrete:
         ways = (_through_the_rounding, _interval_by_interval)
         return parts.setting.first_of(*(partial(way, expr, roundings[0], parts) for way in ways))
+    return _summed_or_integrated(expr, x, parts)
+
+
+def _summed_or_integrated(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    """The mean of a function of x, with a note in the trail of how it was found."""
+    law = parts.laws[x]
     written = (
         bind(Sum if law.discrete else Integral, expr * law.density(x), (x, *law.support()))
         if isinstance(law, f.Family)
@@ -158,7 +164,7 @@ def _interval_by_interval(expr: Expr, rounding: Expr, parts: Parts) -> Expr:
 
 
 def _separated(expr: Expr, parts: Parts) -> Expr:
-    """Independent factors multiply, and a sum goes term by term."""
+    """The mean as a product over independent factors, or as a sum over terms."""
     if (expanded := _in_powers(expr, parts)) is not None:
         return expanded
     constant, rest = parts.simplified(expr).as_independent(*parts.among(expr), as_Add=False)
@@ -176,7 +182,7 @@ def _separated(expr: Expr, parts: Parts) -> Expr:
 
 
 def _in_powers(expr: Expr, parts: Parts) -> Expr | None:
-    """A polynomial in beta variables needs only the moments of each."""
+    """The mean of a polynomial in beta variables, from the moments of each. None for anything else."""
     names = parts.among(expr)
     if not all(isinstance(parts.laws[x], f.Beta) and coefficients(expr, x) for x in names):
         return None
@@ -226,14 +232,11 @@ def _merged(expr: Expr, parts: Parts) -> Expr:
 
 
 def _iterated(expr: Expr, parts: Parts) -> Expr:
-    """One part at a time, which Fubini's theorem allows for one sign, or below a bound with a finite expectation."""
+    """The mean over one part at a time, which Fubini's theorem allows for one sign, or below an integrable bound."""
     names = parts.among(expr)
     if len(names) > MAX_ITERATED or not parts.iterable or parts.setting.open_ended:
         raise NoClosedForm(NOT_KNOWN)
-    inside, factors = parts.inside(names), Mul.make_args(expr.as_independent(*names, as_Add=False)[1])
-    known = inside.given(*(factor.condition for factor in factors if isinstance(factor, Indicator))).domain
-    weights = Mul.make_args(parts.weight)
-    unsigned = [g for g in factors if g not in weights and not (known.is_nonnegative(g) or known.is_nonpositive(g))]
+    unsigned = _of_unknown_sign(expr, parts)
     loose, signed = Mul(*unsigned), Mul(*(g for g in Mul.make_args(expr) if g not in unsigned))
     finite = all(parts.laws[x].discrete and not {*parts.laws[x].support()} & set(INFINITIES) for x in names)
 
@@ -255,6 +258,14 @@ def _iterated(expr: Expr, parts: Parts) -> Expr:
     if set(halves) == set(INFINITIES):
         raise DoesNotExist(BOTH_WAYS)
     return next((half for half in halves if half in INFINITIES), Add(*halves))
+
+
+def _of_unknown_sign(expr: Expr, parts: Parts) -> list[Expr]:
+    """The factors that may take both signs where the indicators among the factors hold."""
+    names, weights = parts.among(expr), Mul.make_args(parts.weight)
+    factors = Mul.make_args(expr.as_independent(*names, as_Add=False)[1])
+    known = parts.inside(names).given(*(g.condition for g in factors if isinstance(g, Indicator))).domain
+    return [g for g in factors if g not in weights and not (known.is_nonnegative(g) or known.is_nonpositive(g))]
 
 
 def _with_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:

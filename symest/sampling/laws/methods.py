@@ -46,6 +46,7 @@ from symest.sampling.laws.recognition import represented
 
 
 def by_laws(question: Question) -> Result | None:
+    """An expectation, a probability, a law or a density, for a statistic of draws whose laws are all stated."""
     quantity = question.quantity
     laws = [variable.law for variable in variables_in(quantity)]
     if not isinstance(quantity, Expectation | Probability | Distribution | PDF) or not laws:
@@ -192,7 +193,7 @@ def _fixed_sizes(quantity: Quantity, case: Case) -> dict[Symbol, Expr]:
 
 
 def _at_a_small_size(quantity: Quantity, setting: LawSetting) -> Any:
-    """A general argument may need n > 1. Where that leaves out one size, work it out for that size."""
+    """The value at the one size that a general argument leaves out, as one that needs n > 1 does."""
     case = setting.case
     values = _fixed_sizes(quantity, case)
     case.require(bool(values) and all(value.is_Integer for value in values.values()))

@@ -71,7 +71,7 @@ def rank_of(atom: Reduction) -> Expr:
 
 
 def as_one_extreme(statistic: Basic, setting: LawSetting) -> Basic:
-    """The greatest of lines and absolute values in the two extremes is the maximum of one function of the draws."""
+    """The statistic with each greatest of lines in the two extremes as the maximum of one function of the draws."""
     for node in statistic.atoms(Max, Min):
         atoms = random_atoms(node)
         both = {type(atom) for atom in atoms} == {Minimum, Maximum} and len({atom.args for atom in atoms}) == 1
@@ -84,7 +84,7 @@ def as_one_extreme(statistic: Basic, setting: LawSetting) -> Basic:
 
 
 def _one_extreme(node: Expr, atoms: list[Expr], case: Case) -> Expr | None:
-    """Each line must also be taken at the extreme where it is greatest, or for a minimum least."""
+    """That one extreme; None unless each line is taken at the extreme where it is greatest, or for Min least."""
     upwards, term = isinstance(node, Max), atoms[0].args[0]
     reached: dict[Expr, bool] = {}
     for arg in node.args:
@@ -213,7 +213,7 @@ def _of_listed(law: Law, rank: Expr, size: Expr) -> Law:
 
 
 def _by_quantiles(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
-    """For uniform order statistics, the largest and the ratios of neighbours are independent beta variables."""
+    """Each as a quantile of a product of betas: the ratios of uniform order statistics are independent."""
     x, size = Dummy("x"), atoms[0].size
     cdf, (quantile, from_above) = cdf_of(law, x, parts.case), _quantile(law, parts.case)
     # With two ranks, a double integral is better done over their joint density.
@@ -276,7 +276,7 @@ def _by_joint_density(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Ba
 
 
 def _discrete_extremes(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
-    """By inclusion and exclusion on the events that every draw lies between two values."""
+    """Parts for both extremes, by inclusion and exclusion on the events that every draw lies between two values."""
     n = atoms[0].size
     if list(map(rank_of, atoms)) != [1, n] or not isinstance(law, f.Family):
         raise NoClosedForm("with ties, only the joint law of the two extremes is known")
@@ -290,7 +290,7 @@ def _discrete_extremes(atoms: list[Reduction], law: Law, parts: Parts) -> dict[B
 
 
 def _without_replacement(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic, Expr]:
-    """Count the samples: so many members below each order statistic, between them, and above."""
+    """Parts for the order statistics, by counting the members below each, between them, and above."""
     if not isinstance(law, f.DiscreteUniform):
         raise NoClosedForm("the population is not a run of whole numbers")
     (low, high), n, ranks = law.support(), atoms[0].size, list(map(rank_of, atoms))

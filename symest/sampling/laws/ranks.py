@@ -34,9 +34,7 @@ def rank_by_rank(statistic: Expr, expect: Expect, setting: LawSetting) -> Expr:
     case, (factor, total) = setting.case, statistic.as_independent(Sum, as_Add=False)
     fixed = random_atoms(factor)
     single = len(fixed) <= 1 and all(isinstance(atom, Minimum | Maximum | OrderStatistic) for atom in fixed)
-    if not (
-        single and variables_in(total) and isinstance(total, Sum) and len(total.args) == 2 and statistic.has(Reduction)
-    ):
+    if not (single and isinstance(total, Sum) and len(total.args) == 2 and statistic.has(Reduction)):
         raise NoClosedForm(NOT_KNOWN)
     k, (_, low, high) = setting.symbol("kjr", capital=False), total.args[1]
     term = factor * _by_rank(total, k, setting)

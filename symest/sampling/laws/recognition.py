@@ -17,7 +17,13 @@ from symest.model import families as f
 from symest.model.law import Law
 from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Words, say
-from symest.sampling.laws.atoms import canonical, has_independent_draws, random_atoms, without_products
+from symest.sampling.laws.atoms import (
+    canonical,
+    has_independent_draws,
+    has_random_limits,
+    random_atoms,
+    without_products,
+)
 from symest.sampling.laws.closure import total_of
 from symest.sampling.laws.distributions import placed_law
 from symest.sampling.laws.identify_family import Placed
@@ -31,6 +37,8 @@ from symest.sampling.moments.facts import connected
 def represented(statistic: Basic, setting: LawSetting, listed: bool = False) -> tuple[Basic, Parts]:
     """The statistic, or a Tuple of them, as a function of independent parts. `listed` draws are taken as they are."""
     parts, case = Parts(setting), setting.case
+    if has_random_limits(statistic):
+        raise NoClosedForm("the number of terms is random")
     if not listed:
         statistic = without_products(as_one_extreme(canonical(_paired(statistic, setting), case), setting), case)
     while atoms := random_atoms(statistic):
@@ -48,7 +56,7 @@ def represented(statistic: Basic, setting: LawSetting, listed: bool = False) -> 
 
 
 def _paired(statistic: Basic, setting: LawSetting) -> Basic:
-    """Two normal samples that enter only through X_i + c Y_i are one sample of those."""
+    """The statistic in one sample of X_i + c Y_i, where two normal samples enter only through those."""
     for node in postorder_traversal(statistic) if len(variables_in(statistic)) > 1 else ():
         pairs = [term.as_independent(Indexed, as_Add=False) for term in node.args] if node.is_Add else []
         draws = [(c, draw) for c, draw in pairs if isinstance(draw, Indexed) and isinstance(label_of(draw), Variable)]
@@ -72,7 +80,7 @@ def _paired(statistic: Basic, setting: LawSetting) -> Basic:
 
 
 def _of_group(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
-    """Replace the atoms that share draws."""
+    """The statistic with new parts in place of some atoms that share draws."""
     variables = variables_in(Tuple(*atoms))
     reductions = [atom for atom in atoms if isinstance(atom, Reduction)]
     if len(reductions) == len(atoms):
@@ -207,7 +215,7 @@ def _each_has(term: Expr, index: Expr, placed: Placed) -> Words:
 
 
 def _varying_total(law: Law, limits: tuple[Expr, ...]) -> Placed | None:
-    """The parameters that add when two draws are added also add over the whole sum."""
+    """The law of a sum of unlike draws: the parameters that add for two draws also add over the whole sum."""
     other = substitute(law, {limits[0]: Dummy()})
     pair = law.plus(other)
     if type(pair) is not type(law):
@@ -219,7 +227,7 @@ def _varying_total(law: Law, limits: tuple[Expr, ...]) -> Placed | None:
 
 
 def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
-    """Exponential terms forget their minimum: the excesses over it are n - 1 new draws, independent of it."""
+    """The statistic in the least of some exponential terms and the total excess over it, which are independent."""
     case, x = parts.case, Dummy("x")
     extreme, *more = [atom for atom in atoms if not isinstance(atom, Sum)]
     if more or not isinstance(extreme, Minimum | Maximum) or not isinstance(extreme.term, Indexed):
@@ -256,7 +264,7 @@ def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Bas
 
 
 def _time_on_test(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
-    """The first r exponential order statistics, with the r-th counted for each survivor, total a gamma variable."""
+    """The statistic in the gamma total of r exponential order statistics, with the r-th counted for each survivor."""
     atom = next(atom for atom in atoms if isinstance(atom, Sum) and isinstance(atom.args[0], OrderStatistic))
     inner, (index, first, last) = atom.args[:2]
     placed, whole = _law_of_term(inner.term, inner.args[1], parts), Dummy()

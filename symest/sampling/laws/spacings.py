@@ -26,7 +26,7 @@ Combination = tuple[Expr, dict[Expr, Expr]]
 
 
 def by_spacings(question: Question) -> Result | None:
-    """A joint cumulant adds over the spacings, and that of order r of one with mean m is (r - 1)! m^r."""
+    """A joint cumulant as a sum over the spacings. That of order r of one with mean m is (r - 1)! m^r."""
     statistics, (variable, *others) = _arguments(question), variables_in(question.quantity) or [None]
     if not statistics or others or variable is None or not (isinstance(variable.law, f.Exponential) and variable.iid):
         return None
@@ -40,7 +40,8 @@ def by_spacings(question: Question) -> Result | None:
     size, order, stretches = variable.size, len(statistics), []
     for place, (start, end) in enumerate(zip([S.Zero, *ranks], ranks, strict=False)):
         weight = Mul(*(Add(*(weights.get(rank, 0) for rank in ranks[place:])) for _, weights in combinations))  # type: ignore[misc]
-        stretches += [(factorial(order - 1) * weight / own_rate**order, start, end)] * (weight != 0)
+        if weight != 0:
+            stretches.append((factorial(order - 1) * weight / own_rate**order, start, end))
     constant = combinations[0][0] if order == 1 else S.Zero  # type: ignore[index]
     terms = (weight * _reciprocals(size - end + 1, size - start, order) for weight, start, end in stretches)
     value = tidy(constant + Add(*terms), question.domain)
@@ -86,7 +87,7 @@ def _combination(statistic: Expr) -> Combination | None:
 
 
 def _in_order(ranks: set[Expr], question: Question) -> list[Expr]:
-    """Empty where their order is not known."""
+    """The ranks in increasing order, or none where that is not known."""
     below = {a: sum(a == b or question.domain.is_nonnegative(a - b) for b in ranks) for a in ranks}
     return sorted(ranks, key=below.__getitem__) if sorted(below.values()) == list(range(1, len(ranks) + 1)) else []
 

@@ -115,18 +115,8 @@ def _of_half(expr: Expr, half: MonotoneBranch, side: int, case: Case) -> Monoton
 def _with_one_occurrence(expr: Expr, span: Span, case: Case) -> Expr:
     """The same function with x written once: a completed square, a proper fraction, one power or one logarithm."""
     x, inside = span.x, case.within(*span)
-    form = inside.ring.form(expr)
-    atoms = [atom for atom in form.atoms() if span.varies(atom)]
-    blanks = {atom: Dummy() for atom in atoms}
-    top, bottom = (
-        inside.ring.expr(part).xreplace(blanks) if x not in atoms else inside.ring.expr(part)
-        for part in (form.numerator, form.denominator)
-    )
-    if (
-        len(atoms) == 1
-        and (found := _as_simple_fraction(top, bottom, x if x in atoms else blanks[atoms[0]])) is not None
-    ):
-        return found.xreplace({blanks[atoms[0]]: atoms[0]})
+    if (fraction := _in_one_atom(expr, span, inside)) is not None:
+        return fraction
     scale, rest = inside.factored(expr).as_independent(x, as_Add=False)
     constant, terms = rest.as_independent(x, as_Add=True)
     if terms.is_Add:
@@ -143,6 +133,23 @@ def _with_one_occurrence(expr: Expr, span: Span, case: Case) -> Expr:
         if unit not in (1, -1) and is_rational(quotient, x) and all(inside.domain.is_positive(b) for b, _ in powers):
             return scale * _with_one_occurrence(quotient, span, case) ** unit
     raise NoClosedForm("the function cannot be inverted in closed form")
+
+
+def _in_one_atom(expr: Expr, span: Span, inside: Case) -> Expr | None:
+    """A rational function of x, or of one function of x, with that written once. None where it cannot be."""
+    x, form = span.x, inside.ring.form(expr)
+    atoms = [atom for atom in form.atoms() if span.varies(atom)]
+    blanks = {atom: Dummy() for atom in atoms}
+    top, bottom = (
+        inside.ring.expr(part).xreplace(blanks) if x not in atoms else inside.ring.expr(part)
+        for part in (form.numerator, form.denominator)
+    )
+    if (
+        len(atoms) == 1
+        and (found := _as_simple_fraction(top, bottom, x if x in atoms else blanks[atoms[0]])) is not None
+    ):
+        return found.xreplace({blanks[atoms[0]]: atoms[0]})
+    return None
 
 
 def _as_simple_fraction(top: Expr, bottom: Expr, x: Symbol) -> Expr | None:

@@ -74,6 +74,7 @@ SMOOTH_WHERE_POSITIVE = {
 
 
 def limit(question: Question) -> Result | None:
+    """The limit of a formula as a size grows."""
     if not isinstance(question.quantity, Limit):
         return None
     expr, n = question.quantity.args
@@ -107,46 +108,26 @@ def _must_grow(question: Question, n: Symbol, case: Case) -> None:
 
 
 def delta_method(question: Question) -> Result | None:
-    """A smooth function of sample means, or of a median, is asymptotically normal."""
+    """The variance of the normal limit of a smooth function of sample means, or of a median."""
     if not isinstance(question.quantity, AsymptoticVar):
         return None
-    variables = variables_in(question.quantity)
-    counted = all(variable.independent and _trials(variable) is not None for variable in variables)
-    (n, *other_sizes) = {_trials(variable) if counted else variable.size for variable in variables} or {None}
-    if other_sizes or not isinstance(n, Symbol) or not (counted or all(variable.iid for variable in variables)):
-        raise Undecided("the central limit theorem is used here for independent, identical draws of one symbolic size")
-    laws = (arg for variable in variables for arg in stated_law(variable).args[counted:])
-    if any(n in free_names(arg) for arg in laws if isinstance(arg, Basic)):
-        raise Undecided(f"the distribution of one draw changes with {n}")
+    n, counted = _growing_size(variables_in(question.quantity))
     function, parts = _of_counts(question, n) if counted else _of_averages(question, n)
-    medians = [atom for atom in parts.values() if isinstance(atom, Median)]
-    if medians and len(parts) > 1:
-        raise Undecided("the joint limit of a median and another statistic is not covered")
-    asked = {} if medians else {mean: question.ask(Expectation(term)) for mean, term in parts.items()}
+    if any(isinstance(atom, Median) for atom in parts.values()):
+        return _of_a_median(question, function, parts, n)
+    asked = {mean: question.ask(Expectation(term)) for mean, term in parts.items()}
     if any(result.value.has(*INFINITIES) for result in asked.values()):
         raise Undecided("the central limit theorem needs finite moments")
     centres = {mean: result.value for mean, result in asked.items()}
-    if medians:
-        law = stated_law(*draws_in(medians[0].term))
-        centres = dict.fromkeys(parts, _median_of(law, question))
     slopes = by_cases(lambda case: _gradient(function, centres, n, case), question.domain)
-    if medians:
-        (centre,) = centres.values()
-        linear, spread = None, Result(tidy(slopes.value[0] ** 2 / (4 * law.density(centre) ** 2), question.domain))
-    else:
-        linear = Add(*(slope * term for slope, term in zip(slopes.value, parts.values(), strict=True)))
-        # A share of n trials has 1/n of the variance of one trial.
-        variance = Variance(linear) * (n if counted else 1)
-        spread = question.ask(variance)
+    linear = Add(*(slope * term for slope, term in zip(slopes.value, parts.values(), strict=True)))
+    # A share of n trials has 1/n of the variance of one trial.
+    variance = Variance(linear) * (n if counted else 1)
+    spread = question.ask(variance)
     if spread.value.has(*INFINITIES):
         raise Undecided("the central limit theorem needs a finite variance")
 
     def explain() -> Iterator[Step]:
-        if linear is None:
-            yield Remark(say("The population median is {}, where the density is {}.", centre, law.density(centre)))
-            why = "a sample median is asymptotically normal with variance 1/(4 f²), for the density f at the median"
-            yield Equation(question.written, spread.value, why)
-            return
         for result in asked.values():
             yield from result.explain()
         yield Remark(
@@ -161,6 +142,35 @@ def delta_method(question: Question) -> Result | None:
 
     result = Result.resting_on([*asked.values(), spread], spread.value, explain)
     return replace(result, conditions=(*result.conditions, *slopes.conditions))
+
+
+def _growing_size(variables: frozenset[Variable]) -> tuple[Symbol, bool]:
+    """The one size that grows, and whether it is a number of trials behind counts rather than a number of draws."""
+    counted = all(variable.independent and _trials(variable) is not None for variable in variables)
+    (n, *other_sizes) = {_trials(variable) if counted else variable.size for variable in variables} or {None}
+    if other_sizes or not isinstance(n, Symbol) or not (counted or all(variable.iid for variable in variables)):
+        raise Undecided("the central limit theorem is used here for independent, identical draws of one symbolic size")
+    for law in map(stated_law, variables):
+        if n in free_names(Tuple(*(law.args[1:] if counted else law.args))):
+            raise Undecided(f"the distribution of one draw changes with {n}")
+    return n, counted
+
+
+def _of_a_median(question: Question, function: Expr, parts: dict[Symbol, Expr], n: Symbol) -> Result:
+    if len(parts) > 1:
+        raise Undecided("the joint limit of a median and another statistic is not covered")
+    ((name, median),) = parts.items()
+    law = stated_law(*draws_in(median.term))
+    centre = _median_of(law, question)
+    slopes = by_cases(lambda case: _gradient(function, {name: centre}, n, case), question.domain)
+    value = tidy(slopes.value[0] ** 2 / (4 * law.density(centre) ** 2), question.domain)
+
+    def explain() -> Iterator[Step]:
+        yield Remark(say("The population median is {}, where the density is {}.", centre, law.density(centre)))
+        why = "a sample median is asymptotically normal with variance 1/(4 f²), for the density f at the median"
+        yield Equation(question.written, value, why)
+
+    return Result(value, slopes.conditions, explain)
 
 
 def _trials(variable: Variable) -> Expr | None:

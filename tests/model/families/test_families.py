@@ -1,3 +1,4 @@
+import inspect
 import math
 import pickle
 
@@ -115,3 +116,9 @@ def test_an_unnamed_moment_belongs_to_one_population():
     assert (first.has_moment(2), first.has_moment(4)) == (True, Finite(Symbol("mu_4_X")))
     assert first.func(*first.args) == first
     assert f.Moments(3, 4, 5, 61, 230, 2500).central_moment(6) == 2500
+
+
+def test_a_family_names_its_arguments():
+    assert str(inspect.signature(f.Poisson)) == "(mean)"
+    assert str(inspect.signature(f.Gamma)) == "(shape=None, *, rate=None, scale=None)"
+    assert all(">>> " in getattr(f, name).__doc__ for name in f.FAMILIES if hasattr(f, name))
