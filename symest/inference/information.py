@@ -153,7 +153,7 @@ class _Information:
 
     def _plain(self, names: Sequence[Symbol]) -> tuple[Result, Matrix]:
         """The information in the parameters themselves."""
-        result = self.question.ask(Fisher(self.quantity.args[0], *names, self.quantity.args[2]))
+        result = self.question.ask(Fisher(self.quantity.samples, *names, known=self.quantity.args[2].args))
         return result, Matrix(result.value if len(names) > 1 else [result.value])
 
     def _in_parameters(self, names: Sequence[Symbol]) -> Result:

@@ -28,7 +28,9 @@ from sympy import (
 
 from symest.algebra.calculus.branching import Alternating, Case, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.kernels import partial_fractions
-from symest.algebra.calculus.polynomials import (
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import (
     Coefficients,
     coefficients,
     evaluated,
@@ -37,8 +39,6 @@ from symest.algebra.calculus.polynomials import (
     linear,
     shifted,
 )
-from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.extended import INFINITIES
 from symest.errors import DoesNotExist
 
 MAX_PEELED = 60

@@ -24,13 +24,14 @@ from sympy import (
 from symest.algebra.calculus.branching import Case, Convergent, Degenerate, NoClosedForm, Unmet
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.kernels import KERNELS, POWER_RULE
-from symest.algebra.calculus.polynomials import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
 from symest.algebra.calculus.products import Term, binomial_terms
-from symest.algebra.calculus.regions import Span, pieces
+from symest.algebra.calculus.regions import pieces
 from symest.algebra.calculus.splitting import Total, by_cases, cases_of
 from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, Undecided
 
 MAX_CHANGES = 5

@@ -32,9 +32,9 @@ from sympy import (
 )
 
 from symest.algebra.calculus.branching import Case
-from symest.algebra.calculus.polynomials import Coefficients, coefficients, evaluated, linear, shifted
 from symest.algebra.calculus.products import Term
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import Coefficients, coefficients, evaluated, linear, shifted
 
 POWER_RULE = "the power rule"
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, binomial, exp, expand_mul, log
 
 from symest.algebra.calculus.branching import Case
-from symest.algebra.calculus.polynomials import Coefficients, coefficients, linear, shifted, times
-from symest.algebra.calculus.regions import Span, signs
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import Coefficients, coefficients, linear, shifted, times
+from symest.algebra.univariate.span import Span
+from symest.algebra.univariate.symbolic_signs import signs
 
 # A higher power of a sum is kept whole while there is another way.
 SMALL_POWER = 12

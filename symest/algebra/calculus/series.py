@@ -9,14 +9,16 @@ from sympy.logic.boolalg import ITE, Boolean
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.hypergeometric import closed_sum
-from symest.algebra.calculus.polynomials import linear
-from symest.algebra.calculus.regions import Span, first_switch, holds, plain_pieces, signs, switch_of
+from symest.algebra.calculus.regions import first_switch, holds, plain_pieces, switch_of
 from symest.algebra.calculus.splitting import Total, by_cases
 from symest.algebra.expr.binders import free_names, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.signs import sign_sets as bits
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.span import Span
+from symest.algebra.univariate.symbolic_signs import signs
 from symest.errors import DoesNotExist
 
 # A longer sum is tried in closed form first.

@@ -29,11 +29,11 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, Fork, NotReal, Unmet
-from symest.algebra.calculus.polynomials import linear
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Predicate
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, SymestError, Undecided

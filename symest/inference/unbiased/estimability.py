@@ -4,12 +4,12 @@ from sympy import Dummy, Expr, Rational, S, Symbol
 
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.calculus import differentiate
-from symest.algebra.calculus.polynomials import is_rational, linear
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.numeric.numbers import sign_of
+from symest.algebra.polynomials.coefficients import is_rational, linear
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.sufficiency import Factorisation

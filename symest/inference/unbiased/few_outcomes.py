@@ -6,8 +6,7 @@ from sympy import Add, And, Eq, Expr, Mul
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Indicator
-from symest.algebra.normal_form.elimination import coefficient_rows, echelon, solution
-from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.elimination import coefficient_rows, null_space, solution
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook
 from symest.errors import DoesNotExist, Undecided
@@ -32,7 +31,7 @@ def by_listing_outcomes(question: Question, found: Factorisation) -> Result:
         raise DoesNotExist("no statistic is unbiased for it: the equations for its values have no solution")
     uncorrelated = [
         row
-        for null in _null_space(echelon(coefficient_rows(masses, names)), len(masses), zero)
+        for null in null_space(coefficient_rows(masses, names))
         for row in coefficient_rows([*(u * mass for u, mass in zip(null, masses, strict=True)), zero], names)
     ]
     values = solution(unbiased + uncorrelated)
@@ -63,9 +62,3 @@ def _outcomes(found: Factorisation) -> list[tuple[Expr, Expr]]:
 def _can_be_listed(sample: Expr) -> bool:
     listable = isinstance(sample, Variable) and sample.iid and stated_law(sample).outcomes() is not None
     return listable and (sample.size is None or sample.size.is_Integer)
-
-
-def _null_space(reduced: list[tuple[int, list[Form]]], count: int, zero: Form) -> list[list[Form]]:
-    rows = dict(reduced)
-    free = [column for column in range(count) if column not in rows]
-    return [[-rows[k][column] if k in rows else zero + int(k == column) for k in range(count)] for column in free]

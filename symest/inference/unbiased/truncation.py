@@ -29,7 +29,6 @@ from sympy import (
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
-from symest.algebra.calculus.regions import Span
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
@@ -37,6 +36,7 @@ from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
+from symest.algebra.univariate.span import Span
 from symest.inference.sufficiency import Factorisation
 from symest.model.quantities import CDF, Expectation, Probability
 from symest.model.variables import Variable, names_within

@@ -32,15 +32,17 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, inequality
 from symest.algebra.calculus.integrals import integral
-from symest.algebra.calculus.regions import Span, pieces, signs
+from symest.algebra.calculus.regions import pieces
 from symest.algebra.calculus.series import FEW_TERMS, runs, series
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.span import Span
+from symest.algebra.univariate.symbolic_signs import signs
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families.family import Conditions, Family, parameter, positive
 from symest.model.populations import MAX_OUTCOMES, MassTable
@@ -125,8 +127,7 @@ class Formula(Family):
 
     def letter(self) -> Symbol:
         """A name for the value that no parameter has."""
-        taken = {name.name for name in free_names(self)}
-        return next((Symbol(name) for name in "xtyuvw" if name not in taken), Dummy("x"))
+        return Symbol(fresh_name("xtyuvw", {name.name for name in free_names(self)}))
 
     def written(self) -> tuple[tuple[str, Basic], ...]:
         x = self.letter()

@@ -122,10 +122,8 @@ def monomials(statistic: Expr, case: Case) -> list[tuple[Expr, Expr]] | None:
     positions = [k for k in form.positions() if variables_in(ring.atoms[k])]
     if variables_in(ring.expr(form.denominator)) or any(len(_atoms(ring.atoms[k])) > 1 for k in positions):
         return None
-    return [
-        (ring.expr(coefficient), ring.expr(ring.monomial(zip(positions, powers, strict=True))))
-        for powers, coefficient in form.collect(positions).items()
-    ]
+    terms = form.split(lambda atom: bool(variables_in(atom)))
+    return [(ring.expr(coefficient), ring.expr(monomial)) for coefficient, monomial in terms]
 
 
 def as_first_draw(atom: Expr) -> Expr | None:

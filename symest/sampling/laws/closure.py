@@ -25,9 +25,9 @@ from sympy import (
 )
 
 from symest.algebra.calculus.branching import Case, NoClosedForm
-from symest.algebra.calculus.polynomials import linear
-from symest.algebra.calculus.regions import Span
 from symest.algebra.expr.binders import substitute
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.law import Law
 from symest.results.steps import Text, say

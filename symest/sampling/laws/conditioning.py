@@ -8,12 +8,14 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, inequality
-from symest.algebra.calculus.polynomials import linear
-from symest.algebra.calculus.regions import Span, holds
+from symest.algebra.calculus.regions import holds
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Maximum, Reduction
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.univariate.inverses import VALUE, branches
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.populations import Run
 from symest.model.quantities import Expectation, Probability
@@ -27,7 +29,6 @@ from symest.sampling.laws.identify_family import with_gammas
 from symest.sampling.laws.means import mean
 from symest.sampling.laws.parts import LawSetting, Parts
 from symest.sampling.laws.recognition import represented
-from symest.sampling.laws.transforms import VALUE, branches
 
 NOT_KNOWN = "no closed form is known for the conditional expectation"
 # The value of each statistic that is given.

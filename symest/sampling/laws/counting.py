@@ -8,15 +8,16 @@ from sympy import Add, And, Dummy, Expr, Mul, S, Sum, Symbol, binomial
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.growth import End
-from symest.algebra.calculus.polynomials import coefficients
 from symest.algebra.calculus.products import binomial_terms
-from symest.algebra.calculus.regions import Span, resolved, truths
+from symest.algebra.calculus.regions import resolved, truths
 from symest.algebra.calculus.series import FEW_TERMS, runs, series, settled, term_at
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.writing import write_out
+from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist
 from symest.model import families as f
 from symest.sampling.laws.parts import Parts

@@ -9,13 +9,14 @@ from sympy import And, Dummy, Eq, Expr, Mul, Not, S, Symbol, ceiling, default_so
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
 from symest.algebra.calculus.growth import End
-from symest.algebra.calculus.polynomials import linear
-from symest.algebra.calculus.regions import SWITCHES, Span, plain_pieces
+from symest.algebra.calculus.regions import SWITCHES, plain_pieces
 from symest.algebra.calculus.series import runs
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.identify_family import Placed, named_mass, piecewise_density, with_gammas

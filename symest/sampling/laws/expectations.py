@@ -6,7 +6,6 @@ from functools import partial
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Pow, Product, S, Sum, Symbol, Tuple
 
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
-from symest.algebra.calculus.polynomials import coefficients, linear
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import bind, free_names, fresh_index, rewrite, substitute, sum_over
@@ -14,6 +13,7 @@ from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.writing import write_out
+from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.quantities import Expectation

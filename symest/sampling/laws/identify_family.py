@@ -5,12 +5,13 @@ from typing import NamedTuple
 from sympy import Dummy, Expr, Piecewise, S, Symbol, binomial, gamma, log, sqrt
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
-from symest.algebra.calculus.polynomials import coefficients, is_rational, linear
 from symest.algebra.calculus.products import Term
-from symest.algebra.calculus.regions import Span, first_switch, plain_pieces
+from symest.algebra.calculus.regions import first_switch, plain_pieces
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import coefficients, is_rational, linear
 from symest.algebra.present.tidy import tidy
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.law import Law
 

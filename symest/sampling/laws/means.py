@@ -24,13 +24,15 @@ from sympy import (
 
 from symest.algebra.calculus.branching import Alternating, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.integrals import IntegrationRule, integral
-from symest.algebra.calculus.polynomials import coefficients, linear
-from symest.algebra.calculus.regions import Span, pieces, signs
+from symest.algebra.calculus.regions import pieces
 from symest.algebra.calculus.series import series
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import coefficients, linear
+from symest.algebra.univariate.span import Span
+from symest.algebra.univariate.symbolic_signs import signs
 from symest.errors import DoesNotExist
 from symest.model import families as f
 from symest.sampling.laws.closure import merged

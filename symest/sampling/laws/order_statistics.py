@@ -26,12 +26,13 @@ from sympy import (
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm
-from symest.algebra.calculus.polynomials import linear
-from symest.algebra.calculus.regions import Span
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import length
+from symest.algebra.univariate.inverses import VALUE, branches
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable, Run
@@ -39,7 +40,7 @@ from symest.model.variables import label_of, law_of, variables_in
 from symest.results.steps import Words, listing, say
 from symest.sampling.laws.atoms import laws_in, random_atoms
 from symest.sampling.laws.parts import LawSetting, Parts
-from symest.sampling.laws.transforms import VALUE, branches, cdf_of
+from symest.sampling.laws.transforms import cdf_of
 
 # Past this size the distribution function of a middle rank is an incomplete beta function, not a polynomial.
 MAX_POLYNOMIAL = 60

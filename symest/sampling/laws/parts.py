@@ -8,7 +8,7 @@ from sympy import And, Basic, Expr, Mul, Piecewise, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
-from symest.algebra.expr.binders import free_names, rebuild
+from symest.algebra.expr.binders import free_names, fresh_name, rebuild
 from symest.algebra.expr.conditions import Indicator
 from symest.model.families import Normal
 from symest.model.law import Law
@@ -57,8 +57,7 @@ class LawSetting:
 
     def unused(self, letters: str, capital: bool = True) -> str:
         """The first of the letters that is not taken, or else a numbered one. With `capital`, nor is its capital."""
-        names = (*letters, *(f"{letters[0]}_{k}" for k in range(1, len(self.taken) + 2)))
-        return next(name for name in names if not {name, name.upper() if capital else name} & self.taken)
+        return fresh_name(letters, self.taken | {name.lower() for name in self.taken} if capital else self.taken)
 
     def remark(self, template: str, *fillers: Any, random: bool = False) -> None:
         self.case.trail.append(Told(template, fillers, random))

@@ -7,7 +7,6 @@ from math import comb
 from sympy import Add, Dummy, Expr, Indexed, S, Sum, postorder_traversal
 
 from symest.algebra.calculus.branching import NoClosedForm
-from symest.algebra.calculus.polynomials import coefficients, falling_basis, linear
 from symest.algebra.calculus.regions import SWITCHES
 from symest.algebra.calculus.series import series
 from symest.algebra.calculus.splitting import cases_of
@@ -15,6 +14,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.polynomials.coefficients import coefficients, falling_basis, linear
 from symest.model import families as f
 from symest.model.families.family import falling
 from symest.model.quantities import Expectation

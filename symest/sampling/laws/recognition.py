@@ -7,12 +7,13 @@ from typing import Any
 from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, Pow, S, Sum, Tuple, log, postorder_traversal
 
 from symest.algebra.calculus.branching import NoClosedForm
-from symest.algebra.calculus.polynomials import linear
-from symest.algebra.calculus.regions import Span
 from symest.algebra.expr.binders import free_names, rewrite, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.writing import write_out
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.univariate.inverses import branches
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, variable_of, variables_in
@@ -30,7 +31,6 @@ from symest.sampling.laws.identify_family import Placed
 from symest.sampling.laws.normal import of_normal_sample
 from symest.sampling.laws.order_statistics import as_one_extreme, in_order, plain_law, ranked
 from symest.sampling.laws.parts import LawSetting, Parts, simplified
-from symest.sampling.laws.transforms import branches
 from symest.sampling.moments.facts import connected
 
 
