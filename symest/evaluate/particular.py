@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
+from symest.algebra.expr.data_sums import settled
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.values import Listed, OutOfRange, Values
 from symest.algebra.expr.writing import write_out
@@ -24,7 +25,6 @@ from symest.errors import InvalidQuestion, SymestError, TooLarge
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.evaluate.finishing import draws_exist, in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
-from symest.inference.likelihood.model.terms import settled
 from symest.model.context import Context
 from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random

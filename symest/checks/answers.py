@@ -1,0 +1,166 @@
+"""Checking an answer or a verdict: the entry points, which choose the check from the tables."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sympy import Basic, Expr, MatrixBase, Symbol, Tuple
+
+from symest.algebra.expr.values import Values
+from symest.checks.cases import Case, FailedCheck
+from symest.checks.comparison import compare_formulas
+from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, all_of, least_exact
+from symest.checks.instances import limits_the_laws
+from symest.checks.moments import has_rows
+from symest.checks.open_laws import by_exact_instances
+from symest.checks.points import Point
+from symest.checks.table import DEFINITIONS, PROPERTIES
+from symest.errors import FAULTS, SymestError
+from symest.model.context import Context
+from symest.model.quantities import Estimation, Quantity
+from symest.model.variables import label_of, unfold
+from symest.model.vectors import MatrixValued
+from symest.results.records import Counterexample, Result, Verdict
+
+# The engine. Whatever it gives is checked before it is used.
+Solver = Callable[[Basic, Context, Mapping[Symbol, Expr]], Result]
+
+
+class Check:
+    """The check of one answer, with those of the inner answers that it needs."""
+
+    def __init__(self, solve: Solver) -> None:
+        self._solve = solve
+        self._answers: dict[Hashable, Case] = {}
+
+    def of_value(
+        self,
+        subject: Basic,
+        general: Result | None,
+        particular: Result | None,
+        context: Context,
+        values: Mapping[Symbol, Expr],
+        direct: bool = False,
+    ) -> Finding:
+        """The finding on a general formula and on the value at the given values and data. Either may be missing."""
+        formula = NOT_CHECKED
+        if general is not None:
+            formula = self._guarded(self._checked, self._case(subject, general, Context(context.facts), {}))
+        if particular is None or formula.failure:
+            return formula
+        case = replace(self._case(subject, particular, context, values), direct=direct)
+        finding = self._guarded(self._checked, case)
+        if finding.method != "none" or general is None or direct or not formula.confirmed:
+            return finding
+        return all_of([formula, self._guarded(lambda case: _as_in_formula(case, general.value), case)])
+
+    def of_verdict(self, verdict: Verdict, context: Context, values: Mapping[Symbol, Expr]) -> Finding:
+        """The finding on a proof, at a few instances, or on a refutation, at its counterexample."""
+        claim = verdict.claim
+        conditions = (*claim.defined_where, *verdict.conditions)
+        case = Case(self, Tuple(claim.left, claim.right), context, values, None, conditions)
+        if verdict.status == "proved":
+            return self._guarded(lambda case: _related(case, claim.left, claim.relation, claim.right), case)
+        if verdict.status == "refuted" and (example := verdict.counterexample) is not None:
+            return self._guarded(lambda case: _refuted(case, claim.relation, example), case)
+        return NOT_CHECKED
+
+    def define(self, point: Point, quantity: Quantity) -> Any:
+        if not self.is_defined(quantity):
+            raise Uncheckable(f"no definition of {type(quantity).__name__}")
+        return DEFINITIONS[type(quantity)](quantity, point)
+
+    def is_defined(self, quantity: Quantity) -> bool:
+        return type(quantity) in DEFINITIONS and has_rows(quantity)
+
+    def proposal(self, case: Case) -> Case:
+        try:
+            result = self._solve(case.subject, case.context, case.values)
+        except SymestError:
+            raise Uncheckable("a related question has no answer") from None
+        return replace(case, value=result.value, conditions=result.conditions, generic=result.generic)
+
+    def answer(self, case: Case) -> Case:
+        key = (case.subject, tuple(case.values.items()), tuple(case.context.data.items()))
+        if key not in self._answers:
+            # Until it is checked, a question that comes back to itself finds no answer.
+            self._answers[key] = case
+            case = self.proposal(case)
+            self._answers[key] = replace(case, finding=self._checked(case))
+        answered = self._answers[key]
+        if answered.finding.failure:
+            raise FailedCheck(replace(answered.finding, failure=f"for a part of it, {answered.finding.failure}"))
+        if not answered.finding.confirmed:
+            raise Uncheckable("a part of it could not be checked")
+        return answered
+
+    def _case(self, subject: Basic, result: Result, context: Context, values: Mapping[Symbol, Expr]) -> Case:
+        return Case(self, subject, context, values, result.value, result.conditions, result.generic)
+
+    def _checked(self, case: Case) -> Finding:
+        subject = case.subject.args[0] if isinstance(case.subject, MatrixValued) else case.subject
+        if label_of(subject) is not None and isinstance(unfold(subject), Quantity):
+            subject = unfold(subject, frozenset(case.context.data))
+        if isinstance(subject, Quantity) and not self.is_defined(subject):
+            if type(subject) not in PROPERTIES:
+                raise Uncheckable(f"no check of {type(subject).__name__}")
+            return PROPERTIES[type(subject)](replace(case, subject=subject))
+        if not isinstance(case.value, Basic):
+            raise Uncheckable("the value is no formula")
+        return _related(case, subject, "=", case.value)
+
+    def _guarded(self, check: Callable[[Case], Finding], case: Case) -> Finding:
+        """The finding, named for the least exact of the checks that it rests on. A check that breaks finds nothing."""
+        try:
+            with np.errstate(all="ignore"):
+                finding = check(case)
+        except FailedCheck as failed:
+            return failed.finding
+        except (Uncheckable, SymestError, MemoryError, *FAULTS):
+            return NOT_CHECKED
+        inner = (answered.finding.method for answered in self._answers.values() if answered.finding.confirmed)
+        return replace(finding, method=least_exact([finding.method, *inner])) if finding.confirmed else finding
+
+
+def _related(case: Case, left: Basic, relation: str, right: Basic) -> Finding:
+    """Whether `left relation right` at the instances of the case."""
+    (left, right), case = case.with_formulas(Tuple(left, right))  # type: ignore[misc]
+    if limits_the_laws(case.context, Tuple(left, right, *case.conditions)):
+        if unfold(Tuple(left, right)).has(Estimation):
+            (left, right), case = case.with_formulas(Tuple(left, right), everywhere=True)  # type: ignore[misc]
+        return by_exact_instances(left, relation, right, case)
+    return case.at_instances(lambda point: compare_formulas(left, right, point, relation), case.instances(left, right))
+
+
+def _as_in_formula(case: Case, formula: Any) -> Finding:
+    """Whether the value is the general formula with the values and the data put in."""
+    if not isinstance(formula, Expr | Tuple | MatrixBase):
+        raise Uncheckable("the value is no formula")
+    return case.at_instances(lambda point: compare_formulas(formula, case.value, point), case.instances(formula))
+
+
+def _refuted(case: Case, relation: str, example: Counterexample) -> Finding:
+    """A refutation fails if its sides are not what it says at its counterexample, and the claim holds there."""
+    values, data = dict(case.values), dict(case.context.data)
+    for name, given in example.values.items():
+        label = label_of(name)
+        if isinstance(given, Tuple) and label is not None and all(item.is_number for item in given):
+            data[label.name] = Values(given)
+        elif isinstance(given, Expr) and isinstance(name, Symbol) and not given.is_Matrix:
+            (data if hasattr(name, "content") else values).update(
+                {name.name: Values([given])} if hasattr(name, "content") else {name: given}
+            )
+        else:
+            raise Uncheckable("the counterexample has a law or a matrix")
+    case = replace(case, values=values, context=Context(case.context.facts, data))
+    left, right = case.subject
+    if case.instances().is_open:
+        raise Uncheckable("the counterexample leaves something open")
+    stated = _related(case, case.subject, "=", Tuple(example.left, example.right))
+    holds = _related(case, left, relation, right)
+    if holds.failure:
+        return Finding(holds.method)
+    if stated.failure and holds.confirmed:
+        return replace(stated, failure=f"at the counterexample, {stated.failure}")
+    return NOT_CHECKED

@@ -1,0 +1,140 @@
+"""An answer that is to be checked, with the problem that it answers."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from sympy import Basic, Expr, Symbol, Tuple
+
+from symest.algebra.expr.binders import rebuild
+from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
+from symest.checks.instances import Instances
+from symest.checks.points import Computation, Point
+from symest.model.context import Context
+from symest.model.quantities import Estimation, OverSymbol, Quantity, has_quantity, is_random
+from symest.model.variables import Sealed, names_within, unfold
+
+# The number of instances at which a general formula is to agree.
+INSTANCES = 2
+
+
+class Checker(Protocol):
+    """What a case needs from the tables of checks, and from the engine."""
+
+    def define(self, point: Point, quantity: Quantity) -> Any:
+        """The value of a quantity, by its definition."""
+
+    def is_defined(self, quantity: Quantity) -> bool:
+        """Whether `define` applies to it."""
+
+    def proposal(self, case: "Case") -> "Case":
+        """The case with the engine's value and conditions for its subject, which the caller must check."""
+
+    def answer(self, case: "Case") -> "Case":
+        """The case with the engine's value and conditions for its subject, once they have passed their own check."""
+
+
+class FailedCheck(Exception):
+    """An inner answer has failed its check."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+@dataclass(frozen=True)
+class Case:
+    """`value` is said to be `subject` at `values` and the context's data, wherever the conditions hold.
+
+    The `generic` conditions are on the draws, and may be ignored under a mean. The value is `direct` if no general
+    formula covers these values.
+    """
+
+    checker: Checker
+    subject: Any
+    context: Context
+    values: Mapping[Symbol, Expr]
+    value: Any = None
+    conditions: tuple[Basic, ...] = ()
+    generic: tuple[Basic, ...] = ()
+    direct: bool = False
+    finding: Finding = NOT_CHECKED
+
+    def instances(self, *about: Basic) -> Instances:
+        """The instances of the subject and of `about`."""
+        claimed = [self.value] if isinstance(self.value, Basic) else []
+        conditions = (*self.conditions, *self.generic)
+        everything = Tuple(self.subject, *claimed, *about)
+        return Instances(everything, self.context, self.values, conditions, Computation(self.checker.define))
+
+    def at_instances(self, test: Callable[[Point], Finding], instances: Iterable[Point]) -> Finding:
+        """The finding of `test` at a few instances. A failure says where it was."""
+        findings: list[Finding] = []
+        for point in instances:
+            try:
+                finding = test(point)
+            except UnsuitableInstance:
+                continue
+            except Uncheckable:
+                if findings:
+                    break
+                raise
+            if finding.failure:
+                return replace(finding, failure=finding.failure + self._where(point))
+            findings += [finding] if finding.confirmed else []
+            if len(findings) == (1 if self.values or self.context.data else INSTANCES):
+                break
+        return best_of(findings) if findings else NOT_CHECKED
+
+    def _where(self, point: Point) -> str:
+        chosen = {str(name): found for name, found in point.constants.items() if name not in self.values}
+        chosen = {name: found for name, found in (chosen | dict(point.draws)).items() if name not in self.context.data}
+        listing = ", ".join(f"{name} = {in_digits(found)}" for name, found in sorted(chosen.items()))
+        return f" at {listing}" if listing else ""
+
+    def answer_to(self, quantity: Basic, free: Iterable[Symbol] = (), with_data: bool = True) -> "Case":
+        """The engine's answer to a related question, which has passed a check of its own.
+
+        The names in `free` stay symbolic. Raises Uncheckable if there is no such answer, or it cannot be checked.
+        """
+        return self.checker.answer(self._related(quantity, free, with_data))
+
+    def proposal_for(self, quantity: Basic) -> "Case":
+        """The engine's answer to a related question, for the caller to check."""
+        return self.checker.proposal(self._related(quantity, (), True))
+
+    def _related(self, quantity: Basic, free: Iterable[Symbol], with_data: bool) -> "Case":
+        if not self.direct:
+            return Case(self.checker, quantity, Context(self.context.facts), {})
+        values = {name: given for name, given in self.values.items() if name not in free}
+        random = {name.name for name in names_within(Tuple(self.subject, quantity)) if is_random(name)}
+        data = {name: column for name, column in self.context.data.items() if with_data or name not in random}
+        return Case(self.checker, quantity, Context(self.context.facts, data), values, direct=True)
+
+    def with_formulas(self, expr: Basic, everywhere: bool = False, averaged: bool = False) -> tuple[Basic, "Case"]:
+        """`expr` with a checked formula for each quantity that has no numerical definition, such as an MLE.
+
+        The case that comes with it has the conditions of those formulas too. With `everywhere`, no quantity is left.
+        """
+        conditions: list[Basic] = []
+        generic: list[Basic] = []
+        free = self.subject.unknowns() if isinstance(self.subject, OverSymbol) else frozenset()
+
+        def replaced(node: Basic, averaged: bool, free: frozenset[Symbol]) -> Basic:
+            if not has_quantity(node) or isinstance(node, Sealed):
+                return node
+            if isinstance(node, Quantity) and (everywhere or not self.checker.is_defined(node)):
+                inner = self.answer_to(node, free, with_data=not averaged)
+                if not isinstance(inner.value, Basic):
+                    raise Uncheckable("an inner value is no formula")
+                conditions.extend(c for c in inner.conditions if not (averaged and is_random(c)))
+                generic.extend(() if averaged else inner.generic)
+                return inner.value
+            if isinstance(node, Quantity):
+                averaged, free = averaged or not is_random(node), free | node.unknowns()
+            return rebuild(node, [replaced(arg, averaged, free) for arg in node.args])
+
+        if not has_quantity(expr):
+            return expr, self
+        responses = (sample.name for node in unfold(expr).atoms(Estimation) for sample in node.samples)
+        found = replaced(unfold(expr, frozenset((*self.context.data, *responses))), averaged, free)
+        return found, replace(self, conditions=(*self.conditions, *conditions), generic=(*self.generic, *generic))

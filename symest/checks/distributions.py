@@ -1,0 +1,151 @@
+"""A table, a law or a density, against the probabilities of intervals under the stated model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sympy import Basic, Dummy, Symbol, Tuple
+
+from symest.checks.cases import Case
+from symest.checks.comparison import compare, compare_formulas
+from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
+from symest.checks.formulas import listed, value
+from symest.checks.functions import related
+from symest.checks.laws import law_at
+from symest.checks.moments import average, condition_in, has_rows, in_rows
+from symest.checks.outcomes import outcomes_for
+from symest.checks.points import Point
+from symest.checks.rules import double_exponential
+from symest.model import quantities as q
+from symest.model.law import Law
+from symest.model.variables import names_within
+from symest.results.table import Table
+
+# The distribution function is compared at these of its quantiles, and at the ends of a table.
+_LEVELS = np.array([0.0, 0.02, 0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.97, 1.0])
+MAX_SYMBOLIC_ROWS = 2_000
+
+
+def distribution(case: Case) -> Finding:
+    quantity, claimed = case.subject, case.value
+    if not has_rows(quantity) or isinstance(quantity.statistic, Tuple) or quantity.statistic.is_Matrix:
+        raise Uncheckable("a joint law, or one given a statistic")
+    statistic, case = case.with_formulas(quantity.statistic, averaged=True)
+
+    def test(point: Point) -> Finding:
+        if isinstance(claimed, Table):
+            return _masses(statistic, quantity.given, *_entries(claimed, point), point)
+        law = law_at(claimed, point)
+        if not law.discrete:
+            return _density(statistic, quantity.given, lambda x, at: np.exp(law_at(claimed, at).log_density(x)), point)
+        nodes = law.nodes(0)
+        return _masses(statistic, quantity.given, nodes.values, nodes.weights, point, exact=nodes.cut is None)
+
+    if not isinstance(claimed, Table | Law):
+        raise Uncheckable("it is no distribution")
+    return case.at_instances(test, case.instances(statistic, _symbolic_entries(claimed)))
+
+
+def _is_numeric(table: Table) -> bool:
+    return table.rational and type(table.total) is int and all(type(weight) is int for weight in table.weights)
+
+
+def _symbolic_entries(claimed: Any) -> Tuple:
+    if not isinstance(claimed, Table) or _is_numeric(claimed):
+        return Tuple()
+    if len(claimed) > MAX_SYMBOLIC_ROWS:
+        raise Uncheckable("a table has too many formulas")
+    return Tuple(*(entry for row in claimed.items() for entry in row))
+
+
+def _entries(table: Table, point: Point) -> tuple[Array, Array]:
+    if _is_numeric(table):
+        values = [top / table.denominator for top in table.points]
+        return np.array(values), np.array([weight / table.total for weight in table.weights])
+    values, masses = (listed(column, point).ravel() for column in zip(*table.items(), strict=True))
+    return values, masses
+
+
+def _masses(
+    statistic: Basic, given: Basic | None, values: Array, masses: Array, point: Point, exact: bool = True
+) -> Finding:
+    order = np.argsort(values)
+    values, masses = values[order], masses[order]
+    places = np.searchsorted(np.cumsum(masses)[:-1], _LEVELS) if len(values) > 16 else slice(None)
+    ends = values[places]
+
+    def below(x: Array) -> Array:
+        return np.concatenate([related(x[:, None], relation, ends) for relation in ("<", "<=")], axis=1)
+
+    def sides(at: Point) -> tuple[Array, Array]:
+        found = average("table", statistic, lambda rows, mean: below(value(statistic, rows)), at, None, given)
+        claimed = np.append(masses @ below(values), masses.sum())
+        # The error of the entries that are left out, or that cancel, is a share of 1.
+        rounding = Estimate(claimed, np.full_like(claimed, 1e-9 if exact else 1e-3), "enumeration")
+        return np.append(found, 1.0), at.computation.estimated("entries", lambda: rounding)
+
+    return compare(sides, point)
+
+
+def _density(statistic: Basic, given: Basic | None, density: Callable[[Array, Point], Array], point: Point) -> Finding:
+    outcomes = outcomes_for(statistic if given is None else Tuple(statistic, given), point, None)
+    rows = point.with_draws(outcomes.draws)
+    values, within = in_rows(value(statistic, rows), outcomes), condition_in(given, rows, point)
+    order, weights = np.argsort(values), outcomes.weights * (True if within is None else within)
+    ends = values[order][np.searchsorted(np.cumsum(weights[order])[:-1] / weights.sum(), [0.06, 0.35, 0.65, 0.94])]
+    if not np.all(np.diff(ends) > 1e-6 * np.abs(ends[1:])):
+        raise UnsuitableInstance("the statistic has atoms")
+
+    def between(at: Point, mean: Any) -> Array:
+        x = value(statistic, at)[:, None]
+        return (x > ends[:-1]) & (x <= ends[1:])
+
+    def integrals(at: Point) -> Estimate:
+        nodes, widths = double_exponential(0.0, 1.0, 150)
+        x = ends[:-1, None] + np.diff(ends)[:, None] * nodes
+        terms = np.diff(ends)[:, None] * widths * np.broadcast_to(density(x.ravel(), at), x.size).reshape(x.shape)
+        # This is far more than the error of a smooth density, and covers a jump or a pole.
+        return Estimate(terms.sum(axis=1), 2 * np.abs(np.diff(terms)).max(axis=1), "quadrature")
+
+    def sides(at: Point) -> tuple[Array, Array]:
+        found = average("intervals", statistic, between, at, None, given)
+        return found, at.computation.estimated("density", lambda: integrals(at))
+
+    return compare(sides, point)
+
+
+def density_at(case: Case) -> Finding:
+    """The density of a continuous statistic is checked as a function, and then at the point that is asked for."""
+    written, where = case.subject.args
+    if not isinstance(where, Symbol) or where in case.values or where in names_within(written):
+        x = Dummy("x")
+        function = case.answer_to(q.PDF(written, x))
+        return as_in_function(case, function, x, where)
+    statistic, case = case.with_formulas(written, averaged=True)
+    on_x = [condition for condition in case.conditions if where in names_within(condition)]
+    instances = case.instances(statistic)
+    on_x += [condition for condition in instances.conditions if where in names_within(condition)]
+
+    def density(x: Array, at: Point) -> Array:
+        at = at.with_constants({where: x})
+        return np.where(instances.meets(on_x, at), value(case.value, at), np.nan)
+
+    return case.at_instances(lambda point: _density(statistic, None, density, point), instances)
+
+
+def as_in_function(case: Case, function: Case, x: Symbol, where: Basic) -> Finding:
+    """The finding on a value that must be that of a checked `function` of x, at x = `where`."""
+
+    def test(point: Point) -> Finding:
+        point = point.with_constants({x: value(where, point)})
+        if not instances.meets(function.conditions, point).all():
+            raise UnsuitableInstance("the function has no formula here")
+        return compare_formulas(function.value, case.value, point)
+
+    instances = case.instances(function.value)
+    finding = case.at_instances(test, instances)
+    return finding if finding.method == "none" else replace(finding, method=function.finding.method)
+
+
+PROPERTIES = {q.Distribution: distribution, q.PDF: density_at}

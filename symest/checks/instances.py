@@ -1,0 +1,346 @@
+"""Small instances of a problem: numbers for its open constants that meet every condition, and a sample to go with them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Rational, S, Symbol, Tuple
+
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import EVERY, OnGrid, Whole
+from symest.algebra.expr.values import Listed, Values
+from symest.algebra.matrices import nodes
+from symest.checks.constants import Constant, Extent, OpenSequence, constants_in, key_of, parts_of
+from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
+from symest.checks.formulas import listed, truth, value
+from symest.checks.laws import law_at, unnamed_moments
+from symest.checks.matrices import as_matrix, shape_at
+from symest.checks.outcomes import simulate
+from symest.checks.points import Computation, Point
+from symest.checks.statistics import draws_used
+from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
+from symest.model.quantities import has_quantity, is_random
+from symest.model.variables import Definition, Variable, label_of, names_within, variables_in
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The whole numbers are chosen near `size`, and the others from `reals`."""
+
+    size: int
+    reals: tuple[float, ...]
+
+
+_TYPICAL = (0.35, 0.6, 0.45, 0.7, 0.3, 0.15, 1.3, 1.7, 2.25, 2.6, 3.4)
+# Defects hide at the smallest size, and at zero and negative parameters.
+_EDGES = (0.0, -1.0, -0.6, -2.5, -1.4, 0.25, 0.8, 1.0, 1.5)
+# Large shapes make for light tails.
+_LARGE = (0.4, 0.55, 0.2, 4.5, 5.25, 6.5, 7.75, 9.5)
+PLANS = (Plan(3, _TYPICAL), Plan(0, _EDGES), Plan(6, _LARGE), Plan(2, _TYPICAL), Plan(11, _TYPICAL))
+_ANY_REAL = (*_TYPICAL, *_EDGES, *_LARGE, 0.02, 0.05, 0.1, -0.3, -4.0, 15.0, 40.0)
+CANDIDATES, TRIES = 160, 5
+MAX_LENGTH = 400
+
+
+class Instances:
+    """The instances of `about` under a context, at the `values` given, that also meet the `conditions`.
+
+    Raises Uncheckable where a fact is about the law of a variable, since the variables are drawn from their laws alone.
+    """
+
+    def __init__(
+        self,
+        about: Basic,
+        context: Context,
+        values: Mapping[Symbol, Expr],
+        conditions: Iterable[Basic],
+        computation: Computation,
+    ) -> None:
+        self.computation, self.data, self.values = computation, context.data, dict(values)
+        stated = (*conditions, *stated_conditions(context, Tuple(about, *conditions)))
+        self.everything = Tuple(about, *stated, *values.values())
+        self.variables = sorted(variables_in(self.everything), key=lambda variable: variable.name)
+        self.random_names = {name.name for name in names_within(self.everything) if is_random(name)}
+        self.derived = {name: (v, order) for v in self.variables for name, order in unnamed_moments(v).items()}
+        given = {*self.values, *self.data, *self.derived}
+        self.open = sorted((c for c in constants_in(self.everything) if key_of(c) not in given), key=str)
+        self.scalars = [name for name in self.open if isinstance(name, Symbol)]
+        implied = [c for c in implied_conditions(self.everything) if self._is_open(c)]
+        parts = dict.fromkeys(part for condition in (*stated, *implied) for part in And.make_args(condition))
+        self.conditions = [c for c in parts if not is_random(c) and constants_in(c).isdisjoint(self.derived)]
+        # The support says nothing of simulated draws, but limits the parameters that go with given data.
+        self.late = [c for c in parts if c not in self.conditions and (c not in implied or self._is_observed(c))]
+        self.drawn = Tuple(*(part for part in (about, *self.late) if is_random(part)))
+
+    def _is_open(self, condition: Basic) -> bool:
+        return not constants_in(condition).isdisjoint(self.open) or not is_random(condition)
+
+    def _is_observed(self, condition: Basic) -> bool:
+        return all(variable.name in self.data for variable in variables_in(condition))
+
+    def __iter__(self) -> Iterator[Point]:
+        for number, plan in enumerate(PLANS):
+            rng = np.random.default_rng(number)
+            for point in self._candidates(plan, rng):
+                try:
+                    yield self._completed(point, plan, rng)
+                    break
+                except UnsuitableInstance:
+                    continue
+            if not self.is_open:
+                return
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there is anything to choose, so that there are several instances."""
+        return bool(self.open or self._unobserved())
+
+    def allows(self, point: Point) -> Array:
+        """The rows in which the constants meet their conditions."""
+        return self.meets(self.conditions, point)
+
+    def meets(self, conditions: Iterable[Basic], point: Point) -> Array:
+        """The rows in which all the conditions hold, each for every term of its sequences."""
+        met: Array = np.array([True])
+        for condition in conditions:
+            if EVERY not in free_names(condition):
+                met = met & truth(condition, point)
+                continue
+            lengths = [_length(term, point) for term in condition.atoms(Indexed) if EVERY in free_names(term)]
+            positions = np.arange(1, min(lengths, default=self._extent(point)) + 1)
+            holds = truth(condition, point.along(EVERY, positions))
+            met = met & (holds.all(axis=0) if holds.ndim > 1 else holds)
+        return met
+
+    def given(self) -> Point:
+        """The point that has only the values and the data that the problem gives."""
+        empty = Point(self.computation, {})
+        columns = {name: _column(column, empty) for name, column in self.data.items() if _is_numeric(column)}
+        constants = {name: terms for name, terms in columns.items() if name not in self.random_names}
+        constants |= {name: value(given, empty) for name, given in self.values.items() if given.is_number}
+        return Point(self.computation, constants, {k: terms for k, terms in columns.items() if k in self.random_names})
+
+    def _candidates(self, plan: Plan, rng: np.random.Generator) -> Iterator[Point]:
+        """Points whose scalars meet the conditions that are about scalars alone, the nearest to the plan first."""
+        start = self.given()
+        if not self.scalars:
+            yield from [start] * (TRIES if self.is_open else 1)
+            return
+        pools = {name: self._pool(name, plan, start) for name in self.scalars}
+        rows = {name: pool[rng.integers(len(pool), size=CANDIDATES)] for name, pool in pools.items()}
+        distance = np.zeros(CANDIDATES)
+        for name, target in self._targets(plan).items():
+            rows[name][::2] = pools[name][np.argmin(np.abs(pools[name] - target))]
+            rows[name][::2] = np.where(rng.random(CANDIDATES // 2) < 0.7, rows[name][::2], rows[name][1::2])
+            distance += np.abs(rows[name] - target)
+        # Two constants with one value would hide a mistake that swaps them.
+        distance += 0.3 * np.sum(np.diff(np.sort(list(rows.values()), axis=0), axis=0) == 0, axis=0)
+        known = {*self.scalars, *start.constants}
+        early = [c for c in self.conditions if {*map(key_of, constants_in(c))} <= known and not self._is_to_solve(c)]
+        met = self.meets([c for c in early if EVERY not in free_names(c)], start.with_constants(rows))
+        for row in np.argsort(np.where(met, distance, np.inf), kind="stable")[: min(TRIES, np.sum(met | (distance < 0)))]:
+            yield start.with_constants({name: column[row] for name, column in rows.items()})
+
+    def _targets(self, plan: Plan) -> dict[Symbol, int]:
+        """A size for each whole number. They differ, and a matrix has fewer columns than rows."""
+        oblong = [c for c in self.open if isinstance(c, MatrixSymbol) and c.cols not in (1, c.rows)]
+        # Of X in R^(n x p) and C in R^(p x n), the design is the one whose rows are called n.
+        columns = {matrix.cols for matrix in oblong} - {max(oblong, key=lambda matrix: str(matrix.rows) in 'nN').rows if oblong else None}
+        wholes = [name for name in self.scalars if Whole(name) in self.conditions]
+        wholes.sort(key=lambda name: all(variable.size != name for variable in self.variables))
+        return {name: 2 if name in columns else plan.size + 2 * bool(columns) + k % 3 for k, name in enumerate(wholes)}
+
+    def _pool(self, name: Constant, plan: Plan, start: Point) -> Array:
+        """The values for one constant, or for a term of one, that meet the conditions on it alone."""
+        own = [c for c in self.conditions if constants_in(c) == {name} and _is_termwise(c, name)]
+        whole = any(isinstance(c, Whole) and c.args[0].is_Atom | c.args[0].is_Indexed for c in own)
+        preferred = np.arange(17.0) if whole else np.array(plan.reals)
+        if isinstance(name, OpenSequence) and whole:
+            preferred = np.arange(7.0)
+        pool = np.concatenate([preferred, _ANY_REAL, _near_numbers(Tuple(*own))])
+        terms = pool if isinstance(name, Symbol) else pool.reshape(*(1,) * name.subscripts, -1)
+        met = np.broadcast_to(self.meets(own, start.with_constants({key_of(name): terms})), pool.shape)
+        if not met.any():
+            raise Uncheckable(f"no value of {name} was found")
+        chosen = pool[: len(preferred)][met[: len(preferred)]]
+        return chosen if len(chosen) > 1 else pool[met]
+
+    def _is_to_solve(self, condition: Basic) -> bool:
+        if not isinstance(condition, Eq | nodes.SameMatrix):
+            return False
+        return any(self._is_real(name) for name in constants_in(condition))
+
+    def _is_real(self, name: Constant) -> bool:
+        return name in self.open and not (isinstance(name, Symbol) and Whole(name) in self.conditions)
+
+    def _completed(self, point: Point, plan: Plan, rng: np.random.Generator) -> Point:
+        symbolic = {name: given for name, given in self.values.items() if not given.is_number}
+        point = point.with_constants({name: value(given, point) for name, given in symbolic.items()})
+        columns = {name: _column(column, point) for name, column in self.data.items() if not _is_numeric(column)}
+        point = point.with_constants({name: terms for name, terms in columns.items() if name not in self.random_names})
+        point = point.with_draws({**point.draws, **{k: terms for k, terms in columns.items() if k in self.random_names}})
+        arrays = {name.name: self._array(name, point, plan, rng) for name in self.open if not isinstance(name, Symbol)}
+        point = self.solved(point.with_constants(arrays), [name for name in self.open if self._is_real(name)])
+        if not self.allows(point).all():
+            raise UnsuitableInstance("a condition fails")
+        point = self._with_unnamed_moments(point)
+        if unobserved := self._unobserved():
+            used = {variable: places for variable, places in draws_used(self.drawn, point).items() if variable in unobserved}
+            point = point.with_draws({**simulate(used, point, 1, int(rng.integers(1 << 30))), **point.draws})
+        if not self.meets(self.late, point).all():
+            raise UnsuitableInstance("a condition on the draws fails")
+        return point
+
+    def _unobserved(self) -> frozenset[Variable]:
+        return _unobserved(self.drawn, frozenset(self.data))
+
+    def _with_unnamed_moments(self, point: Point) -> Point:
+        moments = {}
+        for name in constants_in(self.everything) & self.derived.keys():
+            variable, order = self.derived[name]
+            law = law_at(variable.law, point).nodes(0)
+            moments[name] = law.weights @ (law.values - law.weights @ law.values) ** order
+        given = [name for name in moments if name in self.values]
+        if given:
+            raise Uncheckable("a value is given for a moment that the law does not state")
+        return point.with_constants(moments) if moments else point
+
+    def _extent(self, point: Point) -> int:
+        extents = [part.length for part in parts_of(self.everything) if isinstance(part, Extent)]
+        lengths = [value(length, point).max() for length in extents if free_names(length) <= point.constants.keys()]
+        return round(max([1, *filter(np.isfinite, lengths)]))
+
+    def _array(self, name: OpenSequence | MatrixSymbol, point: Point, plan: Plan, rng: np.random.Generator) -> Array:
+        if isinstance(name, MatrixSymbol):
+            kinds = {type(c) for c in self.conditions if isinstance(c, nodes.MatrixPredicate) and c.args[0] == name}
+            return _matrix(shape_at(name, point, value), kinds, rng)[None]
+        length = self._extent(point)
+        if length**name.subscripts > 25 * MAX_LENGTH:
+            raise Uncheckable("a sequence is too long")
+        pool, shape = self._pool(name, plan, point), (*(length,) * name.subscripts, 1)
+        return np.resize(rng.permutation(pool), shape) if name.subscripts == 1 else rng.choice(pool, shape)
+
+    def solved(self, point: Point, unknowns: list[Constant]) -> Point:
+        """The point with `unknowns` moved to where the equations among the conditions hold, by Newton's method."""
+        equations = [c for c in self.conditions if self._is_to_solve(c)]
+        keys = [key_of(name) for name in unknowns if any(name in constants_in(c) for c in equations)]
+        if not keys:
+            return point
+        matrices = {name.name for name in unknowns if isinstance(name, MatrixSymbol)}
+        shapes = [point.constants[key].shape for key in keys]
+        flat = np.concatenate([point.constants[key].ravel() for key in keys])
+
+        def at(columns: Array) -> Point:
+            pieces = np.split(columns, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+            return point.with_constants(
+                {
+                    key: piece.T.reshape(-1, *shape[1:]) if key in matrices else piece.reshape(*shape[:-1], -1)
+                    for key, shape, piece in zip(keys, shapes, pieces, strict=True)
+                }
+            )
+
+        for _ in range(12):
+            near = at(flat[:, None] + 1e-7 * np.eye(len(flat), len(flat) + 1, 1))
+            excess = np.concatenate([self._excess(c, near, len(flat) + 1) for c in equations])
+            if not np.isfinite(excess).all():
+                break
+            if np.abs(excess[:, 0]).max() < 1e-14:
+                return at(flat[:, None])
+            flat = flat - np.linalg.lstsq((excess[:, 1:] - excess[:, :1]) / 1e-7, excess[:, 0], rcond=1e-6)[0]
+        raise UnsuitableInstance("the equations were not solved")
+
+    def _excess(self, equation: Basic, point: Point, rows: int) -> Array:
+        """The left side less the right, with a row of the result for each number in it."""
+        if EVERY in free_names(equation):
+            point = point.along(EVERY, np.arange(1, self._extent(point) + 1))
+        left, right = (as_matrix(side, value(side, point)) for side in equation.args)
+        gap = np.moveaxis(left - right, -3, -1)
+        return np.broadcast_to(gap, (*gap.shape[:-1], rows)).reshape(-1, rows)
+
+
+def _facts_about(context: Context, about: Basic) -> list[Fact]:
+    """The facts that share a name with `about`, or with another such fact."""
+    if not context.facts:
+        return []
+    names = names_within(about)
+    about_each = [(fact, names_within(fact.statement) - set(fact.indices)) for fact in context.facts]
+    for _ in about_each:
+        names = names.union(*(own for _, own in about_each if own & names))
+    return [fact for fact, own in about_each if own & names]
+
+
+def _is_on_constants(fact: Fact) -> bool:
+    of_laws = has_quantity(fact.statement) or fact.statement.has(Independent, Identical) or is_random(fact.statement)
+    return not of_laws and fact.where is S.true and len(fact.indices) <= 1
+
+
+def limits_the_laws(context: Context, about: Basic) -> bool:
+    """Whether facts, and not their own laws alone, say how the variables are distributed."""
+    unstated = [variable for variable in variables_in(about) if variable.law is None or not variable.independent]
+    if any(variable.name not in context.data for variable in unstated):
+        return True
+    return not all(map(_is_on_constants, _facts_about(context, about)))
+
+
+def stated_conditions(context: Context, about: Basic) -> Iterator[Basic]:
+    """The facts that bear on `about`, as conditions."""
+    for fact in _facts_about(context, about):
+        if not _is_on_constants(fact):
+            raise Uncheckable("a fact limits the laws")
+        yield substitute(fact.statement, dict.fromkeys(fact.indices, EVERY))
+
+
+@lru_cache(maxsize=256)
+def _unobserved(node: Basic, observed: frozenset[str]) -> frozenset[Variable]:
+    label = label_of(node)
+    if not is_random(node) or (label is not None and label.name in observed):
+        return frozenset()
+    if isinstance(label, Variable):
+        return frozenset([label])
+    parts = [label.body] if isinstance(label, Definition) else node.args
+    return frozenset().union(*(_unobserved(part, observed) for part in parts))
+
+
+def _is_termwise(condition: Basic, name: Constant) -> bool:
+    if isinstance(name, Symbol):
+        return EVERY not in free_names(condition) and not (isinstance(condition, Eq) and not condition.lhs.is_Symbol)
+    return all(term.indices == (EVERY,) for term in condition.atoms(Indexed))
+
+
+@lru_cache(maxsize=256)
+def _near_numbers(conditions: Basic) -> Array:
+    """The numbers in the conditions, with some beside and between them."""
+    numbers = np.array(sorted(float(number) for number in conditions.atoms(Rational))[:40])
+    grids = [[float(arg) for arg in grid.args[1:3]] for grid in conditions.atoms(OnGrid) if grid.args[2].is_number]
+    on_grids = [start + step * k for start, step in grids for k in (1, 2, 3, 7, 13, 37)]
+    between = [numbers[:-1] + share * np.diff(numbers) for share in (0.3, 0.55, 0.8)]
+    return np.concatenate([*(numbers + shift for shift in (0, 1, 2, -1, 0.5, -0.5)), *between, on_grids])
+
+
+def _is_numeric(column: Values) -> bool:
+    return column.numerators is not None or all(item.is_number for item in column)
+
+
+def _column(column: Values, point: Point) -> Array:
+    if not isinstance(column, Values):
+        raise Uncheckable("the data are no plain list")
+    return listed(column, point)
+
+
+def _length(term: Indexed, point: Point) -> int:
+    label = term.base.label
+    terms = (point.draws if isinstance(label, Variable | Definition) else point.constants).get(label.name)
+    if terms is not None:
+        return len(terms)
+    return len(label.values) if isinstance(label, Listed) else round(value(label.size, point).max())
+
+
+def _matrix(shape: tuple[int, int], kinds: set[type], rng: np.random.Generator) -> Array:
+    matrix = np.round(rng.uniform(-2, 2, shape), 2)
+    if kinds & {nodes.Orthogonal, nodes.Idempotent}:
+        basis = np.linalg.qr(matrix)[0]
+        return basis if nodes.Orthogonal in kinds else basis[:, 1:] @ basis[:, 1:].T
+    if kinds & {nodes.PositiveDefinite, nodes.PositiveSemidefinite}:
+        return matrix @ matrix.T / len(matrix) + np.eye(len(matrix)) / 2
+    return matrix + matrix.T if nodes.Symmetric in kinds else matrix

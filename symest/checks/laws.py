@@ -1,0 +1,309 @@
+"""A stated law with numbers for its parameters: its density, its sampler, and nodes that stand for it."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from sympy import Basic, Dummy, Indexed, Piecewise, Symbol, Tuple
+
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.checks import rules
+from symest.checks.families import FAMILIES, NumericFamily
+from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
+from symest.checks.formulas import listed, number, value
+from symest.checks.functions import NOT_SMOOTH, is_whole, related, snapped, tied
+from symest.checks.points import Point
+from symest.model.families import Moments
+from symest.model.families.formulas import ARGUMENT, Formula
+from symest.model.law import Law
+from symest.model.populations import Run, UnlistedPopulation, Weighted
+from symest.model.variables import POSITION, Variable
+
+MAX_VALUES = 5_000
+# A law of which only some moments are stated is played by one on this many points, or more if they need it.
+POINTS_OF_AN_OPEN_LAW = 3
+_NEGLIGIBLE = 1e-45
+_X = Dummy("x")
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Values with their probabilities. `cut` marks the last ones of a list that leaves a tail out."""
+
+    values: Array
+    weights: Array
+    cut: Array | None = None
+
+
+class NumericLaw:
+    """The base of the laws here. The parameters may be arrays, but for `nodes`."""
+
+    discrete = False
+    smooth = True  # whether the density has no jump within the support
+
+    def support(self) -> tuple[Any, Any]:
+        raise NotImplementedError
+
+    def spread(self) -> tuple[Any, Any]:
+        return 0.0, 1.0
+
+    def log_density_within(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def on_lattice(self, x: Array) -> Array:
+        return is_whole(x)
+
+    def step(self) -> float:
+        return 1.0
+
+    def log_density(self, x: Array) -> Array:
+        """At any x. The ends belong to the support."""
+        low, high = self.support()
+        inside = related(x, ">=", low) & related(x, "<=", high)
+        if self.discrete:
+            inside, x = inside & self.on_lattice(x), snapped(x)
+        return np.where(inside, self.log_density_within(x), -np.inf)
+
+    def nodes(self, count: int) -> Nodes:
+        """The values of a discrete law, or about `count` nodes of a quadrature rule for a continuous one."""
+        low, high, centre, scale = map(_one_number, (*self.support(), *self.spread()))
+        if self.discrete:
+            values, widths = self._lattice(low, high, centre, scale), np.ones(1)
+        else:
+            values, widths = rules.double_exponential(low, high, count, centre, scale)
+        weights = widths * np.exp(self.log_density_within(values) + np.zeros_like(values))
+        if not self.discrete or len(values) > 100:
+            # Far out, the parts of a formula overflow.
+            weights = np.nan_to_num(weights, posinf=0.0)
+        kept = weights > (0 if self.discrete and high - low < 100 else _NEGLIGIBLE)
+        if not abs(weights[kept].sum() - 1) < (1e-4 if self.smooth or self.discrete else 2e-2):
+            raise UnsuitableInstance("the nodes miss a part of the law")
+        values, weights = values[kept], weights[kept]
+        cut = np.zeros(len(values), bool)
+        cut[0] = values[0] > low and (not self.discrete or weights[0] < 1e-12)
+        cut[-1] |= values[-1] < high and (not self.discrete or high == np.inf or weights[-1] < 1e-12) and len(values) > 1
+        return Nodes(values, weights, cut if cut.any() else None)
+
+    def _lattice(self, low: float, high: float, centre: float, scale: float) -> Array:
+        step = self.step()
+        origin = next((end for end in (low, high) if math.isfinite(end)), 0.0)
+        reach = min(40 + 22 * scale, MAX_VALUES * step)
+        middle = min(max(centre, low), high)
+        first, last = (round((end - origin) / step) for end in (max(low, middle - reach), min(high, middle + reach)))
+        return origin + step * np.arange(first, last + 1)
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        """By inverting the distribution function, as the nodes give it."""
+        nodes = self.nodes(4000)
+        cumulative = np.cumsum(nodes.weights) / nodes.weights.sum()
+        if self.discrete:
+            return nodes.values[np.searchsorted(cumulative[:-1], rng.random(shape))]
+        return np.interp(rng.random(shape), cumulative - nodes.weights / 2, nodes.values)
+
+
+def _one_number(found: Any) -> float:
+    if np.size(found) != 1:
+        raise Uncheckable("a law has several values for a parameter")
+    if math.isnan(single := float(np.ravel(found)[0])):
+        raise UnsuitableInstance("a parameter is undefined")
+    return single
+
+
+class NamedLaw(NumericLaw):
+    def __init__(self, family: NumericFamily, args: list[Array]) -> None:
+        self.family, self.args, self.discrete = family, args, family.discrete
+
+    def support(self) -> tuple[Any, Any]:
+        return self.family.support(*self.args)
+
+    def spread(self) -> tuple[Any, Any]:
+        return self.family.spread(*self.args)
+
+    def log_density_within(self, x: Array) -> Array:
+        return self.family.log_density(x, *self.args)
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        # NumPy is several times faster with plain numbers.
+        args = [arg.item() if arg.size == 1 else arg for arg in self.args]
+        return np.asarray(self.family.sample(rng, shape, *args), float)
+
+
+class FormulaLaw(NumericLaw):
+    """A density or a mass function as it was written."""
+
+    def __init__(self, law: Formula, point: Point) -> None:
+        self.law, self.point, self.discrete = law, point, law.discrete
+        self.formula = _in_a_symbol(law.args[0])
+        self.smooth = not self.formula.has(Indicator, Piecewise, *NOT_SMOOTH)
+
+    def support(self) -> tuple[Any, Any]:
+        return value(self.law.args[1], self.point), value(self.law.args[2], self.point)
+
+    def spread(self) -> tuple[Any, Any]:
+        return 0.0, 40.0 if self.discrete else 1.0
+
+    def step(self) -> float:
+        return number(self.law.args[3], self.point) if len(self.law.args) > 3 else 1.0
+
+    def on_lattice(self, x: Array) -> Array:
+        low, high = self.support()
+        origin = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0.0))
+        return is_whole((x - origin) / self.step())
+
+    def log_density_within(self, x: Array) -> Array:
+        return np.log(value(self.formula, self.point.with_bound({**self.point.bound, _X: x})))
+
+
+@lru_cache(maxsize=64)
+def _in_a_symbol(formula: Basic) -> Basic:
+    return substitute(formula, {ARGUMENT: _X})
+
+
+class ListedLaw(NumericLaw):
+    """`values` and `weights` have an axis for the entries first. The weights of a population are its counts."""
+
+    discrete = True
+
+    def __init__(self, values: Array, weights: Array) -> None:
+        self.values, self.weights = values, weights
+
+    def log_density(self, x: Array) -> Array:
+        if len(self.values) > MAX_VALUES:
+            raise Uncheckable("a law has too many values")
+        mass = sum(weight * tied(x, entry) for entry, weight in zip(self.values, self.weights, strict=True))
+        return np.log(mass / self.weights.sum(axis=0))
+
+    def nodes(self, count: int) -> Nodes:
+        if self.values[0].size != 1 or self.weights[0].size != 1:
+            raise Uncheckable("a law has several values for a parameter")
+        values, weights = self.values.ravel(), self.weights.ravel()
+        return Nodes(values[weights > 0], weights[weights > 0] / weights.sum())
+
+    def size(self) -> int:
+        return round(_one_number(self.weights.sum(axis=0)))
+
+    def members(self, places: Array) -> Array:
+        """The values of the individuals of a population with these numbers, counted from 0."""
+        return self.values.ravel()[np.searchsorted(np.cumsum(self.weights.ravel()), places + 0.5)]
+
+
+class RunLaw(NumericLaw):
+    """The population first, first + step, ..., last."""
+
+    discrete = True
+
+    def __init__(self, first: Array, last: Array, step: Array) -> None:
+        self.first, self.last, self.gap = first, last, step
+
+    def support(self) -> tuple[Any, Any]:
+        return self.first, self.last
+
+    def spread(self) -> tuple[Any, Any]:
+        return self.first, self.last - self.first
+
+    def step(self) -> float:
+        return _one_number(self.gap)
+
+    def on_lattice(self, x: Array) -> Array:
+        return is_whole((x - self.first) / self.gap)
+
+    def log_density_within(self, x: Array) -> Array:
+        return -np.log((self.last - self.first) / self.gap + 1)
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self.members(np.floor(rng.random(shape) * ((self.last - self.first) / self.gap + 1)))
+
+    def size(self) -> int:
+        return round(_one_number((self.last - self.first) / self.gap)) + 1
+
+    def members(self, places: Array) -> Array:
+        return self.first + self.gap * places
+
+
+class StandIn(ListedLaw):
+    """One of the many laws with the stated moments. Its masses are no part of the problem."""
+
+    def log_density(self, x: Array) -> Array:
+        raise Uncheckable("the law has no stated density")
+
+
+def law_at(law: Law | None, point: Point) -> NumericLaw:
+    """The law with the values that its parameters have at `point`."""
+    family = FAMILIES.get(type(law).__name__)
+    if law is None or law.joint:
+        raise Uncheckable("the law of one draw is not stated")
+    if family is not None:
+        if len(law.args) != family.log_density.__code__.co_argcount - 1:
+            raise Uncheckable(f"{type(law).__name__} has another parameter")
+        return NamedLaw(family, [value(arg, point) for arg in law.args])
+    if isinstance(law, Formula):
+        return FormulaLaw(law, point)
+    if isinstance(law, Weighted):
+        return ListedLaw(listed(law.values, point), listed(law.weights, point))
+    if isinstance(law, Run):
+        return RunLaw(*(value(arg, point) for arg in law.args))
+    if isinstance(law, Moments):
+        mean, *central = (number(arg, point) for arg in law.stated)
+        values, weights = _with_moments(tuple(central or [1.5]))
+        return StandIn((mean + values)[:, None], weights[:, None])
+    if isinstance(law, UnlistedPopulation):
+        size, mean, *central = (number(arg, point) for arg in law.stated)
+        return StandIn((mean + _members(round(size), tuple(central)))[:, None], np.ones((round(size), 1)))
+    raise Uncheckable(f"no definition of {type(law).__name__}")
+
+
+@lru_cache(maxsize=64)
+def _with_moments(central: tuple[float, ...]) -> tuple[Array, Array]:
+    if not central[0] >= 0:
+        raise UnsuitableInstance("a variance is negative")
+    return rules.with_moments(list(central), POINTS_OF_AN_OPEN_LAW)
+
+
+def standard_members(size: int) -> Array:
+    """A skewed population with mean 0 and variance 1."""
+    if size > 100 * MAX_VALUES:
+        raise Uncheckable("a population is too large")
+    members = np.linspace(0.3, 1, size) ** 3
+    return (members - members.mean()) / members.std()
+
+
+@lru_cache(maxsize=64)
+def _members(size: int, central: tuple[float, ...]) -> Array:
+    """A population with mean 0 and these central moments, by Newton's method from a skewed one."""
+    if central[0] == 0:
+        return np.zeros(size)
+    scale, orders = math.sqrt(central[0]), np.arange(1, len(central) + 2)[:, None]
+    wanted = np.array([0.0, *central]) / scale ** orders.ravel()
+    members = standard_members(size)
+    for _ in range(40):
+        excess = (members**orders).mean(axis=1) - wanted
+        if not np.all(np.isfinite(excess)):
+            break
+        if np.abs(excess).max() < 1e-13:
+            return scale * members
+        members = members - np.linalg.lstsq(orders * members ** (orders - 1) / size, excess, rcond=None)[0]
+    raise UnsuitableInstance("no population was found with these moments")
+
+
+def positions_of(variable: Variable, positions: Array, point: Point) -> Point:
+    """The point at which the law of `variable` is that of the draws at these positions, along the first axis."""
+    start = Point(point.computation, point.constants, point.draws, known=point.known)
+    return start if variable.size is None else start.along(POSITION, positions)
+
+
+def is_plain(variable: Variable) -> bool:
+    """Whether it is a single variable, or has one subscript, and has a stated law of a kind that is known here."""
+    size = variable.size
+    return variable.law is not None and variable.independent and not isinstance(size, Tuple | Indexed)
+
+
+def unnamed_moments(variable: Variable) -> dict[Symbol, int]:
+    """The names that an answer may give to central moments that the law leaves open, with their orders."""
+    law = variable.law
+    if not isinstance(law, Moments | UnlistedPopulation):
+        return {}
+    first = len(law.stated) + isinstance(law, Moments)
+    return {law.central_moment(order): order for order in range(first, 13)}

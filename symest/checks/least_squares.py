@@ -1,0 +1,101 @@
+"""Least squares by its definition: the design is read off the mean of the response, and NumPy solves for it."""
+
+import numpy as np
+from sympy import IndexedBase, MatrixSymbol, Symbol
+
+from symest.checks.constants import Constant, OpenSequence, constants_in, key_of
+from symest.checks.families import CENTRED
+from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
+from symest.checks.formulas import number, value
+from symest.checks.likelihood import Sample, observed
+from symest.checks.matrices import MAX_CONDITION, inverse
+from symest.checks.points import Point
+from symest.checks.statistics import degree_of
+from symest.model import quantities as q
+from symest.model.quantities import components
+from symest.model.variables import POSITION, Variable, variables_in
+from symest.model.vectors import VectorMoments
+
+
+def _mean_of_draws(variable: Variable, point: Point) -> Array:
+    """The mean of each draw, laid out as a point holds draws."""
+    law = variable.law
+    if isinstance(law, VectorMoments):
+        return value(law.mean, point)
+    if law is None or type(law).__name__ not in CENTRED:
+        draw = variable.draw()
+        mean = q.Expectation(draw if variable.varies or variable.size is None else variable.draw(1))
+    else:
+        mean = law.args[0]
+    if variable.size is None:
+        return value(mean, point)
+    count = round(number(variable.size, point))
+    return value(mean, point.along(POSITION, np.arange(1, count + 1))) * np.ones((count, 1))
+
+
+def _means(samples: tuple[Sample, ...], point: Point) -> Array:
+    """The means of all the responses, in one column."""
+    variables = frozenset().union(*map(variables_in, samples))
+    at = point.with_draws({variable.name: _mean_of_draws(variable, point) for variable in variables})
+    return np.concatenate([observed(sample, at) for sample in samples]).ravel()
+
+
+def _whitening(samples: tuple[Sample, ...], point: Point) -> Array:
+    """A matrix that gives the responses equal variances and no correlation."""
+    (variable, *others) = variables_in(samples[0])
+    if len(samples) == 1 and not others and isinstance(variable.law, VectorMoments):
+        vector = MatrixSymbol(variable, *variable.law.mean.shape)
+        covariance = value(q.Variance(vector if samples[0] is variable else samples[0].body), point)[0]
+        return inverse(np.linalg.cholesky(covariance))
+    if any(sample.size is None or any(v.size is None for v in variables_in(sample)) for sample in samples):
+        raise Uncheckable("the responses may be correlated")
+    variances = [
+        value(q.Variance(IndexedBase(sample)[POSITION]), point.along(POSITION, np.arange(1, number(sample.size, point) + 1)))
+        for sample in samples
+    ]
+    return np.diag(np.concatenate(variances).ravel() ** -0.5)
+
+
+def _coefficients(quantity: q.Estimation) -> list[Constant]:
+    """The unknown scalars and columns of the model. Those that the mean does not depend on drop out later."""
+    unknowns = {name.name for name in quantity.unknowns()}
+    constants = sorted((c for c in constants_in(quantity.args[0]) if c.name in unknowns), key=str)
+    return [c for c in constants if isinstance(c, Symbol) or (isinstance(c, MatrixSymbol) and c.cols == 1)]
+
+
+def least_squares(quantity: q.Estimation, point: Point) -> Array:
+    """The estimate of the target, in each row of the draws."""
+    samples, start = quantity.samples, Point(point.computation, point.constants)
+    if any(degree_of(sample) != 1 for sample in samples) or any(isinstance(c, OpenSequence) for c in constants_in(quantity.target) if c.name in {n.name for n in quantity.unknowns()}):
+        raise Uncheckable("a response is not linear in its errors")
+    centre, columns = _means(samples, start), {}
+    for name in _coefficients(quantity):
+        here = start.constants[key_of(name)]
+        steps = np.eye(here.size).reshape(-1, *here.shape)
+        slopes = [[_means(samples, start.with_constants({key_of(name): here + k * step})) - centre for step in steps] for k in (1, 2)]
+        if not np.allclose(2 * np.array(slopes[0]), slopes[1], rtol=1e-9, atol=1e-12 * np.abs(centre).max()):
+            raise Uncheckable("the mean is not linear in a coefficient")
+        if np.any(slopes[0]):
+            columns[name] = np.array(slopes[0]).T
+    if not columns or any(c not in columns for c in constants_in(quantity.target) if c in _coefficients(quantity)):
+        raise UnsuitableInstance("the mean does not depend on the target")
+    design = np.concatenate(list(columns.values()), axis=1)
+    residuals = np.concatenate(np.broadcast_arrays(*(observed(sample, point) for sample in samples))) if len(samples) == 1 else np.concatenate([observed(sample, point) for sample in samples])
+    residuals = residuals - centre[:, None]
+    if isinstance(quantity, q.WLS):
+        whitening = _whitening(samples, start)
+        design, residuals = whitening @ design, whitening @ residuals
+    scale = np.linalg.norm(design, axis=0)
+    if len(design) < len(scale) or not np.all(scale > 0) or not np.linalg.cond(design / scale) < MAX_CONDITION**0.5:
+        raise UnsuitableInstance("the columns of the design are nearly dependent")
+    shifts = np.linalg.pinv(design / scale) @ point.computation.disturbed(residuals) / scale[:, None]
+    blocks = np.split(shifts, np.cumsum([column.shape[1] for column in columns.values()])[:-1])
+    fitted = {
+        key_of(name): start.constants[key_of(name)] + (block[0] if isinstance(name, Symbol) else block.T[..., None])
+        for name, block in zip(columns, blocks, strict=True)
+    }
+    values = [value(part, start.with_constants(fitted)) for part in components(quantity.target)]
+    return values[0] if len(values) == 1 else np.concatenate([found.ravel() for found in values])
+
+
+DEFINITIONS = {q.OLS: least_squares, q.WLS: least_squares}

@@ -1,0 +1,234 @@
+"""The likelihood from the stated densities, and what is defined by its derivatives."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sympy import Basic, Eq, IndexedBase, Symbol, Tuple
+
+from symest.algebra.expr.binders import free_names
+from symest.checks.constants import constants_in
+from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
+from symest.checks.formulas import number, value
+from symest.checks.laws import is_plain, law_at, positions_of
+from symest.checks.matrices import inverse, transposed
+from symest.checks.moments import average, for_each_index
+from symest.checks.outcomes import log_multinomial
+from symest.checks.points import Point
+from symest.model import quantities as q
+from symest.model.context import implied_conditions
+from symest.model.families import Multinomial
+from symest.model.quantities import components
+from symest.model.variables import POSITION, Definition, Variable, draws_in, unfold, variables_in
+from symest.model.vectors import VectorNormal
+
+Sample = Variable | Definition
+# The step of a numerical derivative, as a share of the parameter.
+STEP = 1e-4
+
+
+def observed(sample: Sample, point: Point) -> Array:
+    """The terms of a sample along the first axis. A single variable has one."""
+    if sample.name in point.draws:
+        found = point.draws[sample.name]
+        return found[..., 0].T if found.ndim == 3 else np.atleast_2d(found)
+    plain = Point(point.computation, point.constants, point.draws)
+    if sample.size is None:
+        found = value(sample.body if isinstance(sample, Definition) else sample, plain)
+        return found[..., 0].T if found.ndim == 3 else found[None]
+    positions = np.arange(1, number(sample.size, plain) + 1)
+    return value(IndexedBase(sample)[POSITION], plain.along(POSITION, positions))
+
+
+def error_of(response: Definition) -> Variable:
+    """The one variable of which each term of a response has a draw of its own."""
+    draws = draws_in(unfold(response.body))
+    variables = variables_in(response)
+    if len(draws) != 1 or not all(is_plain(variable) and variable.size == response.size for variable in variables):
+        raise Uncheckable("a response has several errors")
+    (draw,), (variable,) = draws, variables
+    if draw != variable.draw() or not variable.replace_draws:
+        raise Uncheckable("a response shares its errors")
+    return variable
+
+
+def line_of(response: Definition, count: int, point: Point) -> tuple[Variable, Array, Array]:
+    """The error u of a response that is offset + slope u, with the offset and the slope of each term."""
+    error = error_of(response)
+    at = positions_of(error, np.arange(1, count + 1), point)
+    shape = (1,) if error.size is None else (count, 1)
+    levels = [value(response.body, at.with_draws({error.name: np.full(shape, u)})) for u in (0.0, 1.0, -2.5)]
+    slope = levels[1] - levels[0]
+    bend = np.abs(levels[2] - levels[0] + 2.5 * slope)
+    if np.any(bend > 1e-9 * (np.abs(slope) + np.abs(levels[0]))) or np.isnan(bend).all():
+        raise Uncheckable("a response is not linear in its error")
+    return error, levels[0], slope
+
+
+def log_densities(sample: Sample, data: Array, point: Point) -> Array:
+    """The logarithm of the density of each independent part of a sample, along the first axis."""
+    if variables_in(Tuple(*sample.content)) and isinstance(sample, Variable):
+        raise Uncheckable("a law has a random parameter")
+    if isinstance(sample, Definition):
+        error, offset, slope = line_of(sample, len(data), point)
+        law = law_at(error.law, positions_of(error, np.arange(1, len(data) + 1), point))
+        return law.log_density((data - offset) / slope) - (0.0 if law.discrete else np.log(np.abs(slope)))
+    if not is_plain(sample) or not sample.replace_draws:
+        raise Uncheckable("the draws are not independent")
+    if isinstance(sample.law, Multinomial):
+        return log_multinomial(data, sample.law, point)[None]
+    if isinstance(sample.law, VectorNormal):
+        mean, covariance = (value(arg, point) for arg in sample.law.args)
+        deviation = data.T[..., None] - mean
+        form = (transposed(deviation) @ inverse(covariance) @ deviation)[..., 0, 0]
+        return -(form + np.linalg.slogdet(2 * np.pi * covariance)[1])[None] / 2
+    return law_at(sample.law, positions_of(sample, np.arange(1, len(data) + 1), point)).log_density(data)
+
+
+@dataclass(frozen=True)
+class ObservedLikelihood:
+    """The log-likelihood of fixed data, as a function of the constants of a point."""
+
+    data: dict[Sample, Array]
+
+    @classmethod
+    def at(cls, quantity: q.Estimation, point: Point) -> "ObservedLikelihood":
+        errors = [variable for sample in quantity.samples for variable in variables_in(sample)]
+        if len(errors) != len(set(errors)):
+            raise Uncheckable("the samples share a variable")
+        return cls({sample: observed(sample, point) for sample in quantity.samples})
+
+    def __call__(self, point: Point) -> Array:
+        plain = Point(point.computation, point.constants)
+        point.computation.methods.add("quadrature")
+        terms = (log_densities(sample, data, plain) for sample, data in self.data.items())
+        return sum((point.computation.disturbed(each).sum(axis=0) for each in terms), np.zeros(1))
+
+
+def unknowns_of(quantity: q.Estimation) -> list[Symbol]:
+    """The parameters that are estimated, in a fixed order."""
+    unknowns = sorted(quantity.unknowns(), key=str)
+    if not constants_in(quantity).issuperset(unknowns):
+        raise Uncheckable("an unknown is a sequence or a matrix")
+    return unknowns
+
+
+def derivative(function: Callable[[Point], Array], name: Symbol, point: Point, step: float = STEP) -> Array:
+    """By central differences."""
+    here = point.constants[name]
+    width = step * np.where(here == 0, 1.0, np.minimum(np.abs(here), np.maximum(np.abs(1 - here), 0.01)))
+    above, below = (function(point.with_constants({name: here + sign * width})) for sign in (1, -1))
+    return (above - below) / (2 * width)
+
+
+def _jacobian(targets: tuple[Basic, ...], names: list[Symbol], point: Point) -> Array:
+    rows = [[derivative(lambda at, g=g: value(g, at), name, point) for name in names] for g in targets]  # type: ignore[misc]
+    return np.array(rows)[..., 0]
+
+
+def _parameters_of_target(quantity: q.Estimation) -> list[Symbol]:
+    names = [name for name in unknowns_of(quantity) if name in free_names(quantity.target)]
+    if len(names) != len(components(quantity.target)):
+        raise Uncheckable("the target is no change of parameter")
+    return names
+
+
+def _refuse_ties(quantity: q.Estimation) -> None:
+    if any(isinstance(condition, Eq) for condition in implied_conditions(quantity)):
+        raise Uncheckable("the parameters are tied")
+
+
+def _score(quantity: q.Score, point: Point) -> Array:
+    _refuse_ties(quantity)
+    likelihood, names = ObservedLikelihood.at(quantity, point), _parameters_of_target(quantity)
+    change = inverse(_jacobian(components(quantity.target), names, point))
+
+    def estimate() -> Estimate:
+        fine, coarse = (change.T @ np.array([derivative(likelihood, x, point, k * STEP) for x in names]) for k in (1, 3))
+        error = np.abs(fine - coarse) + 1e-8 * (1 + np.abs(likelihood(point)))
+        return Estimate(fine.squeeze(0) if len(names) == 1 else fine, error.squeeze(0) if len(names) == 1 else error, "quadrature")
+
+    if any(data.shape[-1] != 1 for data in likelihood.data.values()):
+        if len(names) > 1:
+            raise Uncheckable("a mean of several scores")
+        # Under a mean, Richardson's extrapolation leaves an error below that of the mean.
+        fine, coarse = (derivative(likelihood, names[0], point, k * STEP) for k in (10, 20))
+        return change.item() * (4 * fine - coarse) / 3
+    return point.computation.estimated((quantity, point.key), estimate)
+
+
+def _independent_parts(sample: Sample, point: Point) -> Iterator[tuple[int | None, int]]:
+    """The position of each part of a sample that has its own law, or None for the whole, and how many share it."""
+    variable = error_of(sample) if isinstance(sample, Definition) else sample
+    if variable.size is None or (variable.law is not None and variable.law.joint):
+        yield None, 1
+        return
+    size = round(number(variable.size, point))
+    if isinstance(sample, Variable) and sample.iid:
+        yield 1, size
+    elif size > 40:
+        raise Uncheckable("too many draws have laws of their own")
+    else:
+        yield from ((place, 1) for place in range(1, size + 1))
+
+
+def information(quantity: q.Estimation, names: list[Symbol], point: Point) -> Array:
+    """The mean of the outer product of the score, summed over the independent parts of the samples."""
+    _refuse_ties(quantity)
+    total = np.zeros((len(names), len(names)))
+    for sample in quantity.samples:
+        for variable in variables_in(sample):
+            if variable.law is None or free_names(Tuple(*variable.law.support())) & set(names):
+                raise Uncheckable("the support moves with a parameter")
+        for place, count in _independent_parts(sample, point):
+            total = total + count * _information_of(sample, place, names, point)
+    return total
+
+
+def _information_of(sample: Sample, place: int | None, names: list[Symbol], point: Point) -> Array:
+    draw = sample if place is None else IndexedBase(sample)[place]
+
+    def products(at: Point, mean: Any) -> Array:
+        data = observed(sample, at) if place is None else np.broadcast_to(x := value(draw, at), (place, len(x)))
+        plain = Point(at.computation, at.constants)
+        scores = [derivative(lambda near: log_densities(sample, data, near)[-1], name, plain) for name in names]
+        matrix = np.stack(np.broadcast_arrays(*scores), axis=-1)
+        return matrix[:, :, None] * matrix[:, None, :]
+
+    found = average(("information", draw, *names), draw, products, point, None)[0]
+    # A kink in the density, as a Laplace law has, spoils the differences beside it.
+    error = Estimate(np.ones(1), np.full(1, 3 * STEP), "quadrature")
+    return found * point.computation.estimated("differences", lambda: error)
+
+
+def _shaped(matrix: Array) -> Array:
+    return matrix.ravel() if matrix.size == 1 else matrix[None]
+
+
+def _fisher(quantity: q.Fisher, point: Point) -> Array:
+    names = _parameters_of_target(quantity)
+    change = inverse(_jacobian(components(quantity.target), names, point))
+    return _shaped(change.T @ information(quantity, names, point) @ change)
+
+
+def lower_bound(quantity: q.Estimation, point: Point) -> Array:
+    """The Cramér-Rao bound for the target of `quantity`."""
+    names = unknowns_of(quantity)
+    gradient, matrix = _jacobian(components(quantity.target), names, point), information(quantity, names, point)
+    if not np.isfinite(matrix).all() or np.linalg.cond(matrix) > 1e4 * np.linalg.cond(np.diag(np.diag(matrix))):
+        raise UnsuitableInstance("the information is nearly singular")
+    return _shaped(gradient @ inverse(matrix) @ gradient.T)
+
+
+def _log_likelihood(quantity: q.Estimation, point: Point) -> Array:
+    return ObservedLikelihood.at(quantity, point)(point)
+
+
+DEFINITIONS: dict[type, Callable[[Any, Point], Array]] = {
+    q.Likelihood: lambda quantity, point: np.exp(_log_likelihood(quantity, point)),
+    q.LogLikelihood: _log_likelihood,
+    q.Score: _score,
+    q.Fisher: for_each_index(_fisher),
+    q.CRLB: for_each_index(lower_bound),
+}

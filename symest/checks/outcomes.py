@@ -1,0 +1,389 @@
+"""The outcomes of a model at one instance, with their probabilities: all of them, a quadrature rule, or a simulation."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, permutations
+
+import numpy as np
+from sympy import Basic, Tuple
+
+from symest.checks import rules
+from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
+from symest.checks.formulas import FEW_ROWS, listed, number, value
+from symest.checks.functions import log_gamma, tied, x_log_y
+from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, is_plain, law_at, positions_of
+from symest.checks.matrices import as_matrix, transposed
+from symest.checks.points import Point
+from symest.checks.statistics import degree_of, draws_used, has_light_tails, is_smooth
+from symest.model.families import Multinomial
+from symest.model.variables import Variable, variables_in
+from symest.model.vectors import VectorMoments, VectorNormal
+from symest.results.check import CheckName
+
+# A quadrature rule is made of this many interleaved ones, whose differences show its error.
+SUBRULES = 3
+# The error of a simulated mean, in standard errors. An answer is stopped only at twice this.
+STANDARD_ERRORS = 4
+MIN_SIMULATED = 150
+MAX_LISTED_DRAWS = 24
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The draws in each row, and the probability of each row.
+
+    `cut` marks the rows beyond which a tail is left out, and `subrule` says which interleaved rule a row is from.
+    """
+
+    draws: Mapping[str, Array]
+    weights: Array
+    method: CheckName
+    cut: Array | None = None
+    subrule: Array | None = None
+    jumps: bool = False  # whether what is averaged may jump between the nodes
+    complete: bool = True  # false where rare outcomes that matter may be missing
+
+    def mean(self, values: Array, within: Array | None = None) -> Estimate:
+        """The mean of `values`, which have the rows along their first axis, given the event `within`."""
+        weights = self.weights if within is None else self.weights * within
+        if not weights.any() or (self.method == "simulation" and np.count_nonzero(weights) < 2 * FEW_ROWS):
+            raise UnsuitableInstance("the condition is hardly ever met")
+        weights = (weights / weights.sum()).reshape(-1, *(1,) * (values.ndim - 1))
+        terms = weights * values if within is None else np.where(weights > 0, weights * values, 0.0)
+        mean, size = terms.sum(axis=0), np.abs(terms).sum(axis=0)
+        if self.method == "simulation":
+            squares = (terms - weights * mean) ** 2
+            variance = squares.sum(axis=0)
+            # Under heavy tails a few rows make up most of the variance, which is then no guide to the error.
+            light = bool(np.all(squares.max(axis=0) < 0.2 * variance)) and _has_a_variance(squares)
+            error = STANDARD_ERRORS * np.sqrt(variance) + 2e-3 * size
+            return Estimate(mean, error, self.method, light and self.complete)
+        error = 1e-12 * size + self._error_of_rule(terms, weights, mean)
+        tail = 0.0 if self.cut is None else 1e4 * np.abs(terms[self.cut]).sum(axis=0)
+        settled = bool(np.all(tail <= 1e-3 * size) and np.all(error <= 0.05 * size))
+        return Estimate(mean, error + tail + (self.cut is not None) * 1e-8 * size, self.method, settled)
+
+    def chance(self, happens: Array, within: Array | None = None) -> Estimate:
+        """The probability of an event. Its error allows for outcomes that are too rare to be among the rows."""
+        estimate = self.mean(happens.astype(float), within)
+        if self.method != "simulation" and self.subrule is None:
+            missed = 0.0 if self.cut is None else 1e4 * self.weights[self.cut].sum()
+        else:
+            missed = (8 if self.subrule is None else 4) * self.weights.max()
+        missed /= 1.0 if within is None else np.sum(self.weights * within)
+        return Estimate(estimate.value, estimate.error + missed, self.method)
+
+    def _error_of_rule(self, terms: Array, weights: Array, mean: Array) -> Array | float:
+        if self.subrule is None:
+            return 0.0
+        parts = [self.subrule == k for k in range(SUBRULES)]
+        spread = np.max([np.abs(terms[part].sum(axis=0) / weights[part].sum() - mean) for part in parts], axis=0)
+        return 3 * spread + (4 * np.abs(terms - weights * mean).max(axis=0) if self.jumps else 0.0)
+
+
+def _has_a_variance(squares: Array) -> bool:
+    """Whether Hill's estimate of the tail index is well above 2, from the largest squared deviations."""
+    count = min(100, len(squares) // 20)
+    largest = np.log(np.partition(squares, -count - 1, axis=0)[-count - 1 :])
+    return bool(np.all((largest[1:] - largest[0]).mean(axis=0) < 2 / 2.3))
+
+
+@dataclass(frozen=True)
+class _Factor:
+    """The outcomes of the draws at `places` of one variable, which are independent of all the others."""
+
+    variable: Variable
+    places: tuple[int, ...]
+    nodes: Nodes  # its values have the rows along their last axis
+    continuous: bool = False
+
+
+def outcomes_for(statistics: Basic, point: Point, power: int | None = 1, simulated: bool = False) -> Outcomes:
+    """Outcomes of the draws in `statistics`, by the most exact method that is affordable.
+
+    They serve for the mean of a polynomial of degree `power` in the statistics, or with None of any function of them.
+    """
+    used = draws_used(statistics, point)
+    degree = None if power is None else degree_of(statistics)
+    degree = None if power is None or degree is None else degree * power
+    traits = degree, power is not None and is_smooth(statistics), has_light_tails(statistics), simulated
+    key = (tuple(used.items()), traits, point.key)
+    known = point.computation.outcomes
+    if key not in known:
+        if not all(map(is_plain, used)):
+            raise Uncheckable("the joint law is not stated")
+        found = None if simulated else _without_chance(used, point, degree, traits[1])
+        known[key] = found or _simulated(used, point, traits[2])
+    return known[key]
+
+
+def _without_chance(
+    used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None, smooth: bool
+) -> Outcomes | None:
+    if any(places is None or variables_in(Tuple(*variable.content)) for variable, places in used.items()):
+        return None
+    if sum(len(places or ()) for places in used.values()) > MAX_LISTED_DRAWS:
+        return None
+    try:
+        factors = [factor for variable, places in used.items() for factor in _factors(variable, places, point, degree)]
+    except Uncheckable:
+        return None
+    limit = point.computation.precision.enumerated
+    dimensions = sum(factor.continuous for factor in factors)
+    if not dimensions and _count(factors) <= limit:
+        exact = all(factor.nodes.cut is None and not _is_vector(factor.variable) for factor in factors)
+        return _product(factors, "enumeration" if exact else "quadrature", point)
+    if degree is not None and (fewer := _gauss_rules(factors, degree)) and _count(fewer) <= limit:
+        return _product(fewer, "quadrature", point)
+    if dimensions == 1 or (dimensions == 2 and smooth):
+        return _quadrature(factors, point, smooth)
+    return None
+
+
+def _count(factors: list[_Factor]) -> int:
+    return math.prod(len(factor.nodes.weights) for factor in factors)
+
+
+def _is_vector(variable: Variable) -> bool:
+    return isinstance(variable.law, VectorMoments)
+
+
+def _factors(variable: Variable, places: tuple[int, ...] | None, point: Point, degree: int | None) -> Iterator[_Factor]:
+    law, limit = variable.law, point.computation.precision.enumerated
+    assert places is not None
+    if isinstance(law, VectorMoments):
+        if degree is None:
+            raise Uncheckable("it is no polynomial in a vector")
+        standard = _standard_entry(isinstance(law, VectorNormal), degree // 2 + 1)
+        yield from (_Factor(variable, (k,), standard) for k in range(1, _length(law, point) + 1))
+    elif isinstance(law, Multinomial):
+        yield _Factor(variable, tuple(range(1, len(law.args))), _all_counts(law, point, limit))
+    elif not variable.replace_draws:
+        population = _population(variable, point)
+        if not 0 < math.perm(population.size(), len(places)) <= limit:
+            raise Uncheckable("there are too many samples")
+        chosen = np.array(list(permutations(range(population.size()), len(places)))).T
+        yield _Factor(variable, places, Nodes(population.members(chosen), np.ones(chosen.shape[1])))
+    else:
+        factor = None
+        for place in places:
+            if factor is None or variable.varies:
+                numeric = _law_of_draw(variable, place, point)
+                factor = _Factor(variable, (), numeric.nodes(point.computation.precision.nodes), not numeric.discrete)
+            yield _Factor(variable, (place,), factor.nodes, factor.continuous)
+
+
+def _law_of_draw(variable: Variable, place: int, point: Point) -> NumericLaw:
+    at = positions_of(variable, np.array([place]), point)
+    return law_at(variable.law, at.with_bound({index: np.array([float(place)]) for index in at.bound}))
+
+
+def _population(variable: Variable, point: Point) -> ListedLaw | RunLaw:
+    population = law_at(variable.law, point.with_bound({}))
+    if not isinstance(population, ListedLaw | RunLaw):
+        raise Uncheckable("only a population is drawn from without replacement")
+    return population
+
+
+def _length(law: VectorMoments, point: Point) -> int:
+    return value(law.mean, point.with_bound({})).shape[-2]
+
+
+@lru_cache(maxsize=16)
+def _standard_entry(normal: bool, count: int) -> Nodes:
+    """A law with mean 0 and variance 1: Gauss's rule for the normal one, or else a skewed law."""
+    if not normal:
+        return Nodes(np.array([-0.5, 2.0]), np.array([0.8, 0.2]))
+    return Nodes(*np.polynomial.hermite_e.hermegauss(count))
+
+
+def _all_counts(law: Multinomial, point: Point, limit: int) -> Nodes:
+    trials, cells = round(number(law.trials, point)), len(law.probabilities)
+    if math.comb(trials + cells - 1, cells - 1) > limit:
+        raise Uncheckable("there are too many tables")
+    bars = np.array(list(combinations(range(trials + cells - 1), cells - 1)))
+    counts = np.diff(bars, prepend=-1, append=trials + cells - 1).T - 1.0
+    weights = np.exp(log_multinomial(counts, law, point))
+    return Nodes(counts[:, weights > 0], weights[weights > 0])
+
+
+def log_multinomial(counts: Array, law: Multinomial, point: Point) -> Array:
+    """The logarithm of the mass at `counts`, which have the cells along their first axis."""
+    trials, chances = value(law.trials, point), listed(law.probabilities, point)
+    mass = log_gamma(trials + 1) + (x_log_y(counts, chances) - log_gamma(counts + 1)).sum(axis=0)
+    return np.where(tied(counts.sum(axis=0), trials), mass, -np.inf)
+
+
+def _gauss_rules(factors: list[_Factor], degree: int) -> list[_Factor] | None:
+    """Factors with the fewest nodes that give the mean of a polynomial exactly; None if a moment is in doubt."""
+    count, shortened, fewer = degree // 2 + 1, {}, []
+    for factor in factors:
+        nodes = factor.nodes
+        if nodes.values.ndim == 1 and len(nodes.weights) > count and id(nodes) not in shortened:
+            moment = nodes.weights * np.abs(nodes.values - nodes.weights @ nodes.values) ** (2 * count - 1)
+            tail = 0.0 if nodes.cut is None else moment[nodes.cut].sum()
+            uneven = abs(moment[::2].sum() - moment[1::2].sum()) if factor.continuous else 0.0
+            if not (tail < 1e-11 * moment.sum() and uneven < 1e-4 * moment.sum() and count <= 6):
+                return None
+            if abs(nodes.weights.sum() - 1) > 1e-9:
+                return None
+            values, weights = rules.gauss(nodes.values, nodes.weights, count)
+            shortened[id(nodes)] = Nodes(values, weights, np.zeros(count, bool))
+        fewer.append(_Factor(factor.variable, factor.places, shortened.get(id(nodes), nodes)))
+    return fewer
+
+
+def _product(factors: list[_Factor], method: CheckName, point: Point) -> Outcomes:
+    rows = np.indices([len(factor.nodes.weights) for factor in factors]).reshape(len(factors), -1 if factors else 1)
+    weights, cut = np.ones(rows.shape[1]), None
+    draws: dict[Variable, Array] = {}
+    for factor, row in zip(factors, rows, strict=True):
+        if factor.variable not in draws:
+            length = max(place for other in factors if other.variable is factor.variable for place in other.places)
+            draws[factor.variable] = _blank(length, len(weights))
+        draws[factor.variable][np.array(factor.places) - 1] = factor.nodes.values[..., row]
+        weights = weights * factor.nodes.weights[row]
+        if factor.nodes.cut is not None:
+            cut = factor.nodes.cut[row] if cut is None else cut | factor.nodes.cut[row]
+    named = {variable.name: _in_shape(variable, terms, point) for variable, terms in draws.items()}
+    return Outcomes(named, weights / weights.sum(), method, cut)
+
+
+def _blank(length: int, rows: int) -> Array:
+    if length * rows > 4_000_000:
+        raise Uncheckable("a sample is too long")
+    return np.full((length, rows), np.nan)
+
+
+def _in_shape(variable: Variable, terms: Array, point: Point) -> Array:
+    """The draws as a point holds them. Those of a vector are standard entries, which are given its moments."""
+    law = variable.law
+    if not isinstance(law, VectorMoments):
+        return terms[0] if variable.size is None else terms
+    mean, covariance = (as_matrix(arg, value(arg, point.with_bound({}))) for arg in law.args)
+    variances, directions = np.linalg.eigh(covariance)
+    if variances.min() < -1e-12 or not np.allclose(covariance, transposed(covariance)):
+        raise UnsuitableInstance("it is no covariance matrix")
+    return mean + (directions * np.sqrt(np.abs(variances))[..., None, :]) @ terms.T[..., None]
+
+
+def _quadrature(factors: list[_Factor], point: Point, smooth: bool) -> Outcomes | None:
+    continuous = [factor for factor in factors if factor.continuous]
+    laws = [_law_of_draw(factor.variable, factor.places[0], point) for factor in continuous]
+    smooth = smooth and all(law.smooth for law in laws)
+    if len(continuous) > 1 and not smooth:
+        return None
+    stride = SUBRULES if len(continuous) == 1 else 5 * SUBRULES
+    parts = []
+    for k in range(SUBRULES):
+        thinned = [_thinned(factor, k * stride // SUBRULES, stride) if factor.continuous else factor for factor in factors]
+        if _count(thinned) > point.computation.precision.enumerated:
+            return None
+        parts.append(_product(thinned, "quadrature", point))
+    draws = {name: np.concatenate([part.draws[name] for part in parts], axis=-1) for name in parts[0].draws}
+    weights, cut = (np.concatenate([getattr(part, name) for part in parts]) for name in ("weights", "cut"))
+    subrule = np.repeat(np.arange(SUBRULES), [len(part.weights) for part in parts])
+    return Outcomes(draws, weights / SUBRULES, "quadrature", cut, subrule, jumps=not smooth)
+
+
+def _thinned(factor: _Factor, start: int, stride: int) -> _Factor:
+    values, weights = factor.nodes.values[start::stride], factor.nodes.weights[start::stride]
+    if len(values) < 4:
+        raise UnsuitableInstance("the law is too narrow for the nodes")
+    cut = np.zeros(len(values), bool)
+    cut[[0, -1]] = True
+    return _Factor(factor.variable, factor.places, Nodes(values, weights, cut), continuous=True)
+
+
+def _simulated(used: Mapping[Variable, tuple[int, ...] | None], point: Point, light_tails: bool) -> Outcomes:
+    precision = point.computation.precision
+    cost = sum(_cost(variable, places, point) for variable, places in used.items())
+    rows = min(precision.simulated, precision.draws // max(cost, 1))
+    if rows < MIN_SIMULATED:
+        raise Uncheckable("a sample is too long to simulate")
+    draws = simulate(used, point, rows, precision.seed)
+    complete = light_tails and not any(_has_rare_values(variable, draws, point) for variable in used)
+    return Outcomes(draws, np.full(rows, 1 / rows), "simulation", complete=complete)
+
+
+def _cost(variable: Variable, places: tuple[int, ...] | None, point: Point) -> int:
+    if places is None or _is_vector(variable):
+        return 20
+    if not variable.replace_draws and (size := _population(variable, point).size()) < len(places) ** 2:
+        return size
+    return max(places)
+
+
+def _has_rare_values(variable: Variable, draws: Mapping[str, Array], point: Point) -> bool:
+    """Whether the draws may have missed a listed value that is large enough to matter."""
+    terms = draws[variable.name]
+    if _is_vector(variable) or np.nanmin(terms) == np.nanmax(terms):
+        return not _is_vector(variable)
+    try:
+        law = law_at(variable.law, point.with_bound({}))
+    except Uncheckable:
+        return False
+    if not isinstance(law, ListedLaw) or isinstance(law, StandIn):
+        return False
+    return bool(np.ptp(law.values) > 2 * (np.nanmax(terms) - np.nanmin(terms)))
+
+
+def simulate(used: Mapping[Variable, tuple[int, ...] | None], point: Point, rows: int, seed: int) -> dict[str, Array]:
+    """Seeded draws of the variables, at the places given for each or at all. A law may depend on other variables."""
+    draws: dict[str, Array] = {}
+
+    def draw(variable: Variable, places: tuple[int, ...] | None) -> None:
+        if not is_plain(variable):
+            raise Uncheckable("the joint law is not stated")
+        for parent in sorted(variables_in(Tuple(*variable.content)), key=str):
+            if parent.name not in draws:
+                draw(parent, None)
+        rng = np.random.default_rng([seed, len(draws)])
+        at = point.with_draws(dict(draws)).with_bound({})
+        draws[variable.name] = _in_shape(variable, _sampled(variable, places, at, rows, rng), at)
+
+    parents = frozenset().union(*(variables_in(Tuple(*variable.content)) for variable in used))
+    for variable, places in used.items():
+        if variable.name not in draws:
+            draw(variable, None if variable in parents else places)
+    return draws
+
+
+def _sampled(variable: Variable, places: tuple[int, ...] | None, point: Point, rows: int, rng: np.random.Generator) -> Array:
+    law = variable.law
+    if isinstance(law, VectorMoments):
+        shape = (_length(law, point), rows)
+        return rng.standard_normal(shape) if isinstance(law, VectorNormal) else rng.standard_exponential(shape) - 1
+    if isinstance(law, Multinomial):
+        chances = listed(law.probabilities, point).T
+        return rng.multinomial(np.rint(value(law.trials, point)).astype(np.int64), chances, rows).T.astype(float)
+    size = np.ones(1) if variable.size is None else value(variable.size, point)
+    positions = np.array(places or range(1, max(round(size.max()), 1) + 1))
+    terms = _blank(positions.max(), rows)
+    if not variable.replace_draws:
+        population = _population(variable, point)
+        terms[positions - 1] = population.members(_different(population.size(), len(positions), rows, rng))
+        return terms
+    try:
+        terms[positions - 1] = law_at(law, positions_of(variable, positions, point)).sample(rng, (len(positions), rows))
+    except Uncheckable:
+        if not variable.varies or len(positions) > 100:
+            raise
+        for place in positions:
+            terms[place - 1] = _law_of_draw(variable, place, point).sample(rng, (rows,))
+    return terms if size.size == 1 else np.where(np.arange(len(terms))[:, None] < size, terms, np.nan)
+
+
+def _different(size: int, count: int, rows: int, rng: np.random.Generator) -> Array:
+    """In each of `rows` columns, `count` different numbers below `size`, in random order."""
+    if count > size:
+        raise UnsuitableInstance("the sample is larger than the population")
+    if size < count**2:
+        return rng.permuted(np.broadcast_to(np.arange(size)[:, None], (size, rows)), axis=0)[:count]
+    chosen, repeats = np.empty((count, rows), np.int64), np.ones(rows, bool)
+    while repeats.any():
+        chosen[:, repeats] = fresh = rng.integers(size, size=(count, np.count_nonzero(repeats)))
+        repeats[repeats] = np.any(np.diff(np.sort(fresh, axis=0), axis=0) == 0, axis=0)
+    return chosen

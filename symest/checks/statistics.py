@@ -1,0 +1,188 @@
+"""What the form of a statistic shows: which draws it uses, whether it is a polynomial, and whether it is smooth."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from sympy import (
+    Add,
+    Basic,
+    Indexed,
+    IndexedBase,
+    MatrixBase,
+    MatrixSymbol,
+    Mul,
+    Piecewise,
+    Pow,
+    Product,
+    Sum,
+    Trace,
+    Transpose,
+    Tuple,
+    binomial,
+    ceiling,
+    cosh,
+    floor,
+    sign,
+    exp,
+    factorial,
+    gamma,
+    sinh,
+)
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import BINDERS, free_names
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.reductions import CountDistinct, Distinct, KthSmallest, Reduction
+from symest.algebra.matrices.nodes import Column, Entry, Scalar
+from symest.checks.findings import Array, Uncheckable
+from symest.checks.formulas import number, value
+from symest.checks.functions import NOT_SMOOTH
+from symest.checks.points import Point
+from symest.model.quantities import OLS, WLS, Estimation, is_random
+from symest.model.variables import POSITION, Definition, Variable, is_whole_sequence, label_of, variables_in
+from symest.model.vectors import MatrixValued
+
+MAX_SIZE = 20_000
+_LINEAR = (Add, Sum, Tuple, Transpose, Trace, Scalar, Entry, Column, MatrixBase, MatrixValued)
+
+
+def draws_used(statistics: Basic, point: Point) -> dict[Variable, tuple[int, ...] | None]:
+    """The positions of the draws of each variable that `statistics` need; None where their number is random."""
+    subscripts: dict[Variable, set[Basic | None]] = {}
+    for variable, subscript in _subscripts(statistics, frozenset()):
+        subscripts.setdefault(variable, set()).add(subscript)
+    return {variable: _positions(variable, subscripts[variable], point) for variable in sorted(subscripts, key=_order)}
+
+
+def _order(variable: Variable) -> str:
+    return variable.name
+
+
+def _positions(variable: Variable, subscripts: set[Basic | None], point: Point) -> tuple[int, ...] | None:
+    if variable.size is None:
+        return (1,)
+    if is_random(variable.size) or isinstance(variable.size, Tuple):
+        return None
+    size = value(variable.size, point.with_bound({})).item()
+    if None in subscripts:
+        if not 1 <= size <= MAX_SIZE:
+            raise Uncheckable("a sample is too long")
+        return tuple(range(1, round(size) + 1))
+    places = sorted({value(subscript, point).item() for subscript in subscripts})
+    if not all(1 <= place <= size and place == np.rint(place) for place in places):
+        raise Uncheckable("a draw is not in its sample")
+    return tuple(map(round, places))
+
+
+@lru_cache(maxsize=1 << 10)
+def _subscripts(node: Basic, bound: frozenset[Basic]) -> frozenset[tuple[Variable, Basic | None]]:
+    return frozenset(_each_subscript(node, bound))
+
+
+def _each_subscript(node: Basic, bound: frozenset[Basic]) -> Iterator[tuple[Variable, Basic | None]]:
+    """Each variable with a fixed subscript that it has, or with None for all its draws."""
+    if not is_random(node):
+        return
+    label = label_of(node)
+    if isinstance(node, Estimation):
+        yield from ((variable, None) for variable in variables_in(node))
+    elif isinstance(label, Definition):
+        yield from _subscripts(label.body, frozenset([POSITION]))
+    elif isinstance(label, Variable):
+        fixed = isinstance(node, Indexed) and len(node.indices) == 1 and not is_random(node.indices[0])
+        yield label, node.indices[0] if fixed and bound.isdisjoint(free_names(node.indices[0])) else None
+    else:
+        limits = [arg[0] for arg in node.args[1:] if isinstance(arg, Tuple)] if isinstance(node, BINDERS) else []
+        for arg in node.args:
+            yield from _subscripts(arg, bound.union(limits))
+    if isinstance(node, Indexed):
+        yield from _subscripts(Tuple(*node.indices), bound)
+
+
+@lru_cache(maxsize=1 << 10)
+def degree_of(node: Basic) -> int | None:
+    """The degree of a polynomial in the draws; None for any other statistic."""
+    if not is_random(node):
+        return 0
+    label = label_of(node)
+    if label is not None:
+        if isinstance(node, Indexed) and is_random(Tuple(*node.indices)):
+            return None
+        return degree_of(label.body) if isinstance(label, Definition) else 1
+    if isinstance(node, OLS | WLS):
+        linear = all(part.is_Symbol or isinstance(part, MatrixSymbol) for part in _parts(node.target))
+        return _highest([degree_of(sample) for sample in node.samples]) if linear else None
+    if isinstance(node, Sum) and is_random(Tuple(*node.args[1:])):
+        return None
+    degrees = [degree_of(arg) for arg in node.args]
+    if isinstance(node, _LINEAR):
+        return _highest(degrees)
+    if isinstance(node, Mul) and None not in degrees:
+        return sum(filter(None, degrees))
+    if isinstance(node, Pow) and node.exp.is_Integer and node.exp > 0 and degrees[0] is not None:
+        return degrees[0] * int(node.exp)
+    return None
+
+
+def _parts(target: Basic) -> tuple[Basic, ...]:
+    return target.args if isinstance(target, Tuple) else (target,)
+
+
+def _highest(degrees: list[int | None]) -> int | None:
+    return None if None in degrees else max(filter(None, degrees), default=0)
+
+
+def _random_parts(node: Basic) -> Iterator[Basic]:
+    if is_random(node):
+        yield node
+        for part in [node.body] if isinstance(node, Definition) else node.args:
+            yield from _random_parts(part)
+
+
+@lru_cache(maxsize=1 << 10)
+def is_smooth(statistics: Basic) -> bool:
+    """Whether nothing in them jumps or has a corner as the draws move."""
+    rough = (Indicator, Piecewise, Reduction, KthSmallest, CountDistinct, *NOT_SMOOTH)
+    return not any(
+        isinstance(part, rough) or (isinstance(part, Boolean) and not part.is_Symbol) for part in _random_parts(statistics)
+    )
+
+
+@lru_cache(maxsize=1 << 10)
+def has_light_tails(statistics: Basic) -> bool:
+    """Whether nothing in them grows so fast that an outcome too rare to be simulated could carry their mean."""
+    if isinstance(statistics, Boolean | Indicator) and not statistics.is_Symbol:
+        return True
+    if not is_random(statistics):
+        return True
+    if isinstance(statistics, Product | exp | factorial | gamma | binomial | sinh | cosh):
+        return False
+    if isinstance(statistics, Pow) and is_random(statistics.exp):
+        return False
+    return all(map(has_light_tails, [statistics.body] if isinstance(statistics, Definition) else statistics.args))
+
+
+@lru_cache(maxsize=1 << 10)
+def is_discrete(statistic: Basic) -> bool:
+    """Whether its values can be counted."""
+    if not is_random(statistic) or isinstance(statistic, Indicator | floor | ceiling | sign | Distinct):
+        return True
+    if isinstance(statistic, Variable):
+        return statistic.law is not None and statistic.law.discrete
+    return all(map(is_discrete, [statistic.body] if isinstance(statistic, Definition) else statistic.args))
+
+
+def terms_in(statistics: Tuple, point: Point) -> Array:
+    """The values of some statistics and of the terms of whole samples, along the first axis."""
+    columns: list[Array] = []
+    for part in statistics:
+        label = label_of(part)
+        if is_whole_sequence(part) and not part.is_Matrix:
+            assert isinstance(label, Variable | Definition)
+            positions = np.arange(1, number(label.size, point) + 1)
+            columns += list(value(IndexedBase(label)[POSITION], point.along(POSITION, positions)))
+        else:
+            found = value(part, point)
+            columns += list(found.reshape(len(found), -1).T)
+    return np.stack(np.broadcast_arrays(*columns))
