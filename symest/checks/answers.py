@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Expr, MatrixBase, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, MatrixBase, Symbol, Tuple
 
 from symest.algebra.expr.values import Values
 from symest.checks.cases import Case, FailedCheck
@@ -18,7 +18,7 @@ from symest.checks.points import Point
 from symest.checks.table import DEFINITIONS, PROPERTIES
 from symest.errors import FAULTS, SymestError
 from symest.model.context import Context
-from symest.model.quantities import Estimation, Quantity
+from symest.model.quantities import Estimation, Quantity, is_random
 from symest.model.variables import label_of, unfold
 from symest.model.vectors import MatrixValued
 from symest.results.records import Counterexample, Result, Verdict
@@ -141,26 +141,32 @@ def _as_in_formula(case: Case, formula: Any) -> Finding:
 
 
 def _refuted(case: Case, relation: str, example: Counterexample) -> Finding:
-    """A refutation fails if its sides are not what it says at its counterexample, and the claim holds there."""
-    values, data = dict(case.values), dict(case.context.data)
-    for name, given in example.values.items():
-        label = label_of(name)
-        if isinstance(given, Tuple) and label is not None and all(item.is_number for item in given):
-            data[label.name] = Values(given)
-        elif isinstance(given, Expr) and isinstance(name, Symbol) and not given.is_Matrix:
-            (data if hasattr(name, "content") else values).update(
-                {name.name: Values([given])} if hasattr(name, "content") else {name: given}
-            )
-        else:
-            raise Uncheckable("the counterexample has a law or a matrix")
-    case = replace(case, values=values, context=Context(case.context.facts, data))
+    """A refutation passes if the claim fails here too: at its counterexample, or else at one of the usual instances.
+
+    It fails if its sides are not what it says at its counterexample, and the claim holds there.
+    """
     left, right = case.subject
-    if case.instances().is_open:
-        raise Uncheckable("the counterexample leaves something open")
-    stated = _related(case, case.subject, "=", Tuple(example.left, example.right))
-    holds = _related(case, left, relation, right)
+    there = _at_counterexample(case, example)
+    holds = _related(there or case, left, relation, right)
     if holds.failure:
         return Finding(holds.method)
-    if stated.failure and holds.confirmed:
-        return replace(stated, failure=f"at the counterexample, {stated.failure}")
-    return NOT_CHECKED
+    if there is None or not holds.confirmed:
+        return NOT_CHECKED
+    stated = _related(there, case.subject, "=", Tuple(example.left, example.right))
+    return replace(stated, failure=f"at the counterexample, {stated.failure}") if stated.failure else NOT_CHECKED
+
+
+def _at_counterexample(case: Case, example: Counterexample) -> Case | None:
+    """The case with the values of the counterexample; None unless they are numbers, and settle the two sides."""
+    values, data = dict(case.values), dict(case.context.data)
+    for name, given in example.values.items():
+        label, items = label_of(name), given.args if isinstance(given, Tuple) else (given,)
+        if label is None or isinstance(name, Indexed) or not all(getattr(item, "is_number", False) for item in items):
+            return None
+        if isinstance(given, Tuple) or is_random(label):
+            data[label.name] = Values(items)
+        else:
+            values[label] = given
+    there = replace(case, values=values, context=Context(case.context.facts, data))
+    settled = not limits_the_laws(there.context, case.subject) and not there.instances().is_open
+    return there if settled else None

@@ -64,7 +64,15 @@ class Case:
         claimed = [self.value] if isinstance(self.value, Basic) else []
         conditions = (*self.conditions, *self.generic)
         everything = Tuple(self.subject, *claimed, *about)
-        return Instances(everything, self.context, self.values, conditions, Computation(self.checker.define))
+        computation = Computation(self.checker.define)
+        return Instances(everything, self.context, self.values, conditions, computation, self._estimated_at_data())
+
+    def _estimated_at_data(self) -> frozenset[Symbol]:
+        """The unknowns of an estimate from given data, which does not depend on their true values."""
+        quantity = self.subject
+        if not isinstance(quantity, Estimation) or self.checker.is_defined(quantity):
+            return frozenset()
+        return quantity.unknowns() if all(s.name in self.context.data for s in quantity.samples) else frozenset()
 
     def at_instances(self, test: Callable[[Point], Finding], instances: Iterable[Point]) -> Finding:
         """The finding of `test` at a few instances. A failure says where it was."""

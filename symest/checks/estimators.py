@@ -53,7 +53,9 @@ def matched_moments(case: Case) -> Finding:
             if len(matched := [finding for finding in findings if finding.confirmed]) == len(names):
                 return all_of([*matched, target_agrees(case, target, fitted, point)])
         if sum(not finding.failure for finding in findings) < len(names):
-            return Finding(all_of(replace(f, failure="") for f in findings if f.failure).method, "the moments do not match")
+            return Finding(
+                all_of(replace(f, failure="") for f in findings if f.failure).method, "the moments do not match"
+            )
         return NOT_CHECKED
 
     return case.at_instances(test, instances)

@@ -35,6 +35,7 @@ from symest.algebra.expr.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.values import Listed, Values
 from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
+from symest.algebra.numeric.numbers import FUNCTIONS as CERTIFIED
 from symest.algebra.numeric.numbers import ball
 from symest.checks import functions, matrices
 from symest.checks.findings import Array, Uncheckable
@@ -62,7 +63,9 @@ def value(node: Basic, point: Point) -> Array:
     if found is None:
         found = _rule(type(node))(node, point)
         own_axes = 3 if is_matrix(node) else 1
-        found = point.known[node] = found.reshape(found.shape[-own_axes:]) if found.ndim > own_axes else found
+        if found.ndim > own_axes and not isinstance(node, Quantity | Symbol):
+            found = found.reshape(found.shape[-own_axes:])
+        point.known[node] = found
     return found
 
 
@@ -136,9 +139,9 @@ def _number(node: Basic) -> Array:
         return np.array([float(node)])
     if not node.is_number:
         raise Uncheckable(f"no definition of {type(node).__name__}")
-    found = node.p / node.q if node.is_Rational else float(ball(node))
-    if 0 <= abs(found) < 1e-290 and node != 0:
-        raise Uncheckable("a number is too small for floating point")
+    found = float(ball(node))
+    if node != 0 and not 1e-290 < abs(found) < 1e290:
+        raise Uncheckable("a number is beyond floating point")
     return np.array([found])
 
 
@@ -171,7 +174,9 @@ def _looked_up(terms: Array, positions: list[Array]) -> Array:
     if terms.ndim != len(positions) + 1:
         raise Uncheckable("a sequence has another number of subscripts")
     affordable(terms.shape[-1:], *(position.shape for position in positions))
-    places = [np.clip(np.nan_to_num(k), 1, length).astype(np.int64) for k, length in zip(positions, terms.shape, strict=False)]
+    places = [
+        np.clip(np.nan_to_num(k), 1, length).astype(np.int64) for k, length in zip(positions, terms.shape, strict=False)
+    ]
     inside = reduce(np.logical_and, map(np.equal, places, positions))
     if all(place.shape[-1] == 1 for place in places):
         found = terms[tuple(place[..., 0] - 1 for place in places)]
@@ -212,6 +217,9 @@ def _power(node: Pow, point: Point) -> Array:
 
 
 def _function(node: Function, point: Point) -> Array:
+    if node.is_number and all(arg.is_Rational for arg in node.args) and node.func in CERTIFIED:
+        # Its argument may be beyond floating point, as in the logarithm of a factorial.
+        return _number(node)
     if isinstance(node, AppliedUndef):
         raise Uncheckable("a function is not stated")
     args = [value(arg, point) for arg in node.args]

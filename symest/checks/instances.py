@@ -1,4 +1,4 @@
-"""Small instances of a problem: numbers for its open constants that meet every condition, and a sample to go with them."""
+"""Small instances of a problem: numbers for its open constants that meet every condition, and a sample."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -46,6 +46,7 @@ MAX_LENGTH = 400
 class Instances:
     """The instances of `about` under a context, at the `values` given, that also meet the `conditions`.
 
+    The `idle` constants need not meet their conditions, as the parameters of an estimate at given data need not.
     Raises Uncheckable where a fact is about the law of a variable, since the variables are drawn from their laws alone.
     """
 
@@ -56,7 +57,9 @@ class Instances:
         values: Mapping[Symbol, Expr],
         conditions: Iterable[Basic],
         computation: Computation,
+        idle: frozenset[Symbol] = frozenset(),
     ) -> None:
+        self.idle = idle
         self.computation, self.data, self.values = computation, context.data, dict(values)
         stated = (*conditions, *stated_conditions(context, Tuple(about, *conditions)))
         self.everything = Tuple(about, *stated, *values.values())
@@ -66,15 +69,16 @@ class Instances:
         given = {*self.values, *self.data, *self.derived}
         self.open = sorted((c for c in constants_in(self.everything) if key_of(c) not in given), key=str)
         self.scalars = [name for name in self.open if isinstance(name, Symbol)]
-        implied = [c for c in implied_conditions(self.everything) if self._is_open(c)]
-        parts = dict.fromkeys(part for condition in (*stated, *implied) for part in And.make_args(condition))
-        self.conditions = [c for c in parts if not is_random(c) and constants_in(c).isdisjoint(self.derived)]
+        mentioned = constants_in(self.everything)
+        implied = [c for c in _conjuncts(implied_conditions(self.everything)) if constants_in(c) <= mentioned]
         # The support says nothing of simulated draws, but limits the parameters that go with given data.
-        self.late = [c for c in parts if c not in self.conditions and (c not in implied or self._is_observed(c))]
+        self.supports = [c for c in implied if is_random(c) and self._is_observed(c)]
+        self.supports = [c for c in self.supports if free_names(c) & {*self.scalars} and idle.isdisjoint(free_names(c))]
+        parts = dict.fromkeys([*_conjuncts(stated), *(c for c in implied if not is_random(c))])
+        self.conditions = [c for c in parts if not is_random(c) and constants_in(c).isdisjoint(self.derived)]
+        self.needed = [c for c in self.conditions if idle.isdisjoint(constants_in(c))]
+        self.late = [*(c for c in parts if c not in self.conditions), *self.supports]
         self.drawn = Tuple(*(part for part in (about, *self.late) if is_random(part)))
-
-    def _is_open(self, condition: Basic) -> bool:
-        return not constants_in(condition).isdisjoint(self.open) or not is_random(condition)
 
     def _is_observed(self, condition: Basic) -> bool:
         return all(variable.name in self.data for variable in variables_in(condition))
@@ -94,7 +98,7 @@ class Instances:
     @property
     def is_open(self) -> bool:
         """Whether there is anything to choose, so that there are several instances."""
-        return bool(self.open or self._unobserved())
+        return bool({*self.open} - self.idle or self._unobserved())
 
     def allows(self, point: Point) -> Array:
         """The rows in which the constants meet their conditions."""
@@ -137,28 +141,41 @@ class Instances:
         # Two constants with one value would hide a mistake that swaps them.
         distance += 0.3 * np.sum(np.diff(np.sort(list(rows.values()), axis=0), axis=0) == 0, axis=0)
         known = {*self.scalars, *start.constants}
-        early = [c for c in self.conditions if {*map(key_of, constants_in(c))} <= known and not self._is_to_solve(c)]
-        met = self.meets([c for c in early if EVERY not in free_names(c)], start.with_constants(rows))
-        for row in np.argsort(np.where(met, distance, np.inf), kind="stable")[: min(TRIES, np.sum(met | (distance < 0)))]:
+        early = [c for c in self.needed if {*map(key_of, constants_in(c))} <= known and not self._is_to_solve(c)]
+        early = [c for c in early if EVERY not in free_names(c)]
+        early += [c for c in self.supports if {*map(key_of, constants_in(c))} <= known]
+        met = self.meets(early, start.with_constants(rows))
+        for row in np.argsort(np.where(met, distance, np.inf), kind="stable")[
+            : min(TRIES, np.sum(met | (distance < 0)))
+        ]:
             yield start.with_constants({name: column[row] for name, column in rows.items()})
 
     def _targets(self, plan: Plan) -> dict[Symbol, int]:
         """A size for each whole number. They differ, and a matrix has fewer columns than rows."""
         oblong = [c for c in self.open if isinstance(c, MatrixSymbol) and c.cols not in (1, c.rows)]
         # Of X in R^(n x p) and C in R^(p x n), the design is the one whose rows are called n.
-        columns = {matrix.cols for matrix in oblong} - {max(oblong, key=lambda matrix: str(matrix.rows) in 'nN').rows if oblong else None}
+        columns = {matrix.cols for matrix in oblong} - {
+            max(oblong, key=lambda matrix: str(matrix.rows) in "nN").rows if oblong else None
+        }
         wholes = [name for name in self.scalars if Whole(name) in self.conditions]
         wholes.sort(key=lambda name: all(variable.size != name for variable in self.variables))
         return {name: 2 if name in columns else plan.size + 2 * bool(columns) + k % 3 for k, name in enumerate(wholes)}
 
     def _pool(self, name: Constant, plan: Plan, start: Point) -> Array:
         """The values for one constant, or for a term of one, that meet the conditions on it alone."""
-        own = [c for c in self.conditions if constants_in(c) == {name} and _is_termwise(c, name)]
+        own = [c for c in self.needed if constants_in(c) & {*self.open} == {name} and _is_termwise(c, name)]
+        own = [c for c in own if {*map(key_of, constants_in(c))} <= {key_of(name), *start.constants}]
         whole = any(isinstance(c, Whole) and c.args[0].is_Atom | c.args[0].is_Indexed for c in own)
         preferred = np.arange(17.0) if whole else np.array(plan.reals)
         if isinstance(name, OpenSequence) and whole:
             preferred = np.arange(7.0)
         pool = np.concatenate([preferred, _ANY_REAL, _near_numbers(Tuple(*own))])
+        if isinstance(name, Symbol) and any(name in free_names(c) for c in self.supports):
+            ends = np.array([end(terms) for terms in start.draws.values() for end in (np.min, np.max)])
+            pool = np.concatenate(
+                [pool, *(ends * factor + shift for factor in (1, 0.6) for shift in (-2, -0.3, 0.3, 2))]
+            )
+            own += [c for c in self.supports if free_names(c) & {*self.scalars} == {name}]
         terms = pool if isinstance(name, Symbol) else pool.reshape(*(1,) * name.subscripts, -1)
         met = np.broadcast_to(self.meets(own, start.with_constants({key_of(name): terms})), pool.shape)
         if not met.any():
@@ -179,14 +196,18 @@ class Instances:
         point = point.with_constants({name: value(given, point) for name, given in symbolic.items()})
         columns = {name: _column(column, point) for name, column in self.data.items() if not _is_numeric(column)}
         point = point.with_constants({name: terms for name, terms in columns.items() if name not in self.random_names})
-        point = point.with_draws({**point.draws, **{k: terms for k, terms in columns.items() if k in self.random_names}})
+        point = point.with_draws(
+            {**point.draws, **{k: terms for k, terms in columns.items() if k in self.random_names}}
+        )
         arrays = {name.name: self._array(name, point, plan, rng) for name in self.open if not isinstance(name, Symbol)}
         point = self.solved(point.with_constants(arrays), [name for name in self.open if self._is_real(name)])
-        if not self.allows(point).all():
+        if not self.meets(self.needed, point).all():
             raise UnsuitableInstance("a condition fails")
         point = self._with_unnamed_moments(point)
         if unobserved := self._unobserved():
-            used = {variable: places for variable, places in draws_used(self.drawn, point).items() if variable in unobserved}
+            used = {
+                variable: places for variable, places in draws_used(self.drawn, point).items() if variable in unobserved
+            }
             point = point.with_draws({**simulate(used, point, 1, int(rng.integers(1 << 30))), **point.draws})
         if not self.meets(self.late, point).all():
             raise UnsuitableInstance("a condition on the draws fails")
@@ -223,7 +244,7 @@ class Instances:
 
     def solved(self, point: Point, unknowns: list[Constant]) -> Point:
         """The point with `unknowns` moved to where the equations among the conditions hold, by Newton's method."""
-        equations = [c for c in self.conditions if self._is_to_solve(c)]
+        equations = [c for c in self.needed if self._is_to_solve(c)]
         keys = [key_of(name) for name in unknowns if any(name in constants_in(c) for c in equations)]
         if not keys:
             return point
@@ -257,6 +278,10 @@ class Instances:
         left, right = (as_matrix(side, value(side, point)) for side in equation.args)
         gap = np.moveaxis(left - right, -3, -1)
         return np.broadcast_to(gap, (*gap.shape[:-1], rows)).reshape(-1, rows)
+
+
+def _conjuncts(conditions: Iterable[Basic]) -> list[Basic]:
+    return [part for condition in conditions for part in And.make_args(condition)]
 
 
 def _facts_about(context: Context, about: Basic) -> list[Fact]:

@@ -84,7 +84,9 @@ class NumericLaw:
         values, weights = values[kept], weights[kept]
         cut = np.zeros(len(values), bool)
         cut[0] = values[0] > low and (not self.discrete or weights[0] < 1e-12)
-        cut[-1] |= values[-1] < high and (not self.discrete or high == np.inf or weights[-1] < 1e-12) and len(values) > 1
+        cut[-1] |= (
+            values[-1] < high and (not self.discrete or high == np.inf or weights[-1] < 1e-12) and len(values) > 1
+        )
         return Nodes(values, weights, cut if cut.any() else None)
 
     def _lattice(self, low: float, high: float, centre: float, scale: float) -> Array:

@@ -50,7 +50,10 @@ def _whitening(samples: tuple[Sample, ...], point: Point) -> Array:
     if any(sample.size is None or any(v.size is None for v in variables_in(sample)) for sample in samples):
         raise Uncheckable("the responses may be correlated")
     variances = [
-        value(q.Variance(IndexedBase(sample)[POSITION]), point.along(POSITION, np.arange(1, number(sample.size, point) + 1)))
+        value(
+            q.Variance(IndexedBase(sample)[POSITION]),
+            point.along(POSITION, np.arange(1, number(sample.size, point) + 1)),
+        )
         for sample in samples
     ]
     return np.diag(np.concatenate(variances).ravel() ** -0.5)
@@ -60,40 +63,56 @@ def _coefficients(quantity: q.Estimation) -> list[Constant]:
     """The unknown scalars and columns of the model. Those that the mean does not depend on drop out later."""
     unknowns = {name.name for name in quantity.unknowns()}
     constants = sorted((c for c in constants_in(quantity.args[0]) if c.name in unknowns), key=str)
-    return [c for c in constants if isinstance(c, Symbol) or (isinstance(c, MatrixSymbol) and c.cols == 1)]
+    sizes = {size for c in constants if isinstance(c, MatrixSymbol) for size in c.shape}
+    return [c for c in constants if c not in sizes and (isinstance(c, Symbol) or getattr(c, "cols", 0) == 1)]
+
+
+def _design(quantity: q.Estimation, centre: Array, point: Point) -> dict[Constant, Array]:
+    """The columns of each coefficient: what a unit step in it adds to the means, which are `centre` at the point."""
+    columns = {}
+    for name in _coefficients(quantity):
+        here = point.constants[key_of(name)]
+        steps = np.eye(here.size).reshape(-1, *here.shape)
+        once, twice = (
+            np.array(
+                [_means(quantity.samples, point.with_constants({key_of(name): here + k * step})) for step in steps]
+            )
+            - centre
+            for k in (1, 2)
+        )
+        if np.any(np.abs(2 * once - twice) > 1e-10 * (np.abs(once) + np.abs(centre))):
+            raise Uncheckable("the mean is not linear in a coefficient")
+        if np.any(np.abs(once) > 1e-12 * np.abs(centre)):
+            columns[name] = once.T
+    if not columns or constants_in(quantity.target).isdisjoint(columns):
+        raise UnsuitableInstance("the mean does not depend on the target")
+    return columns
 
 
 def least_squares(quantity: q.Estimation, point: Point) -> Array:
     """The estimate of the target, in each row of the draws."""
     samples, start = quantity.samples, Point(point.computation, point.constants)
-    if any(degree_of(sample) != 1 for sample in samples) or any(isinstance(c, OpenSequence) for c in constants_in(quantity.target) if c.name in {n.name for n in quantity.unknowns()}):
+    if any(degree_of(sample) != 1 for sample in samples):
         raise Uncheckable("a response is not linear in its errors")
-    centre, columns = _means(samples, start), {}
-    for name in _coefficients(quantity):
-        here = start.constants[key_of(name)]
-        steps = np.eye(here.size).reshape(-1, *here.shape)
-        slopes = [[_means(samples, start.with_constants({key_of(name): here + k * step})) - centre for step in steps] for k in (1, 2)]
-        if not np.allclose(2 * np.array(slopes[0]), slopes[1], rtol=1e-9, atol=1e-12 * np.abs(centre).max()):
-            raise Uncheckable("the mean is not linear in a coefficient")
-        if np.any(slopes[0]):
-            columns[name] = np.array(slopes[0]).T
-    if not columns or any(c not in columns for c in constants_in(quantity.target) if c in _coefficients(quantity)):
-        raise UnsuitableInstance("the mean does not depend on the target")
+    if any(isinstance(c, OpenSequence) for c in constants_in(quantity.target) if Symbol(c.name) in quantity.unknowns()):
+        raise Uncheckable("a coefficient is a sequence")
+    centre = _means(samples, start)
+    columns = _design(quantity, centre, start)
     design = np.concatenate(list(columns.values()), axis=1)
-    residuals = np.concatenate(np.broadcast_arrays(*(observed(sample, point) for sample in samples))) if len(samples) == 1 else np.concatenate([observed(sample, point) for sample in samples])
-    residuals = residuals - centre[:, None]
+    residuals = np.concatenate([observed(sample, point) for sample in samples]) - centre[:, None]
     if isinstance(quantity, q.WLS):
         whitening = _whitening(samples, start)
         design, residuals = whitening @ design, whitening @ residuals
     scale = np.linalg.norm(design, axis=0)
-    if len(design) < len(scale) or not np.all(scale > 0) or not np.linalg.cond(design / scale) < MAX_CONDITION**0.5:
+    if len(design) < len(scale) or not np.linalg.cond(design / scale) < MAX_CONDITION:
         raise UnsuitableInstance("the columns of the design are nearly dependent")
-    shifts = np.linalg.pinv(design / scale) @ point.computation.disturbed(residuals) / scale[:, None]
+    disturbed = point.computation.disturbed
+    shifts = np.linalg.pinv(disturbed(design) / scale) @ disturbed(residuals) / scale[:, None]
     blocks = np.split(shifts, np.cumsum([column.shape[1] for column in columns.values()])[:-1])
-    fitted = {
-        key_of(name): start.constants[key_of(name)] + (block[0] if isinstance(name, Symbol) else block.T[..., None])
-        for name, block in zip(columns, blocks, strict=True)
-    }
+    fitted = {}
+    for name, block in zip(columns, blocks, strict=True):
+        before, shift = start.constants[key_of(name)], block[0] if isinstance(name, Symbol) else block.T[..., None]
+        fitted[key_of(name)] = np.where(np.abs(before + shift) < 1e-13 * np.abs(before), 0.0, disturbed(before) + shift)
     values = [value(part, start.with_constants(fitted)) for part in components(quantity.target)]
     return values[0] if len(values) == 1 else np.concatenate([found.ravel() for found in values])
 

@@ -145,9 +145,13 @@ def _score(quantity: q.Score, point: Point) -> Array:
     change = inverse(_jacobian(components(quantity.target), names, point))
 
     def estimate() -> Estimate:
-        fine, coarse = (change.T @ np.array([derivative(likelihood, x, point, k * STEP) for x in names]) for k in (1, 3))
+        fine, coarse = (
+            change.T @ np.array([derivative(likelihood, x, point, k * STEP) for x in names]) for k in (1, 3)
+        )
         error = np.abs(fine - coarse) + 1e-8 * (1 + np.abs(likelihood(point)))
-        return Estimate(fine.squeeze(0) if len(names) == 1 else fine, error.squeeze(0) if len(names) == 1 else error, "quadrature")
+        return Estimate(
+            fine.squeeze(0) if len(names) == 1 else fine, error.squeeze(0) if len(names) == 1 else error, "quadrature"
+        )
 
     if any(data.shape[-1] != 1 for data in likelihood.data.values()):
         if len(names) > 1:

@@ -1,12 +1,11 @@
 """Limits as n grows, against the formula at huge n, and asymptotic variances, against large simulated samples."""
 
-from statistics import NormalDist
-
 import numpy as np
 from flint import arb
-from sympy import Basic, Piecewise, Symbol, Tuple
+from sympy import Basic, Integer, Piecewise, Product, Sum, Symbol, Tuple
 
-from symest.algebra.expr.binders import rebuild
+from symest.algebra.expr.binders import rebuild, substitute
+from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.enclosures import enclose
 from symest.checks.cases import Case
 from symest.checks.comparison import compare, flat
@@ -24,7 +23,10 @@ from symest.model.variables import unfold, variables_in
 # The powers of 2 at which a formula is evaluated. Only a sequence that has settled by the last can stop an answer.
 _DOUBLINGS = (30, 100, 300)
 _BITS = 1500
+MAX_WRITTEN = 100
 _SIZES = (250, 1000, 4000)
+# The distances between the outer deciles, and between the quartiles, of the standard normal law.
+_NORMAL_DECILES, _NORMAL_QUARTILES = 2.5631, 1.3490
 
 
 def limit(case: Case) -> Finding:
@@ -56,6 +58,11 @@ def _far_terms(formula: Basic, n: Symbol, point: Point) -> tuple[Array, bool]:
     constants = {name: ball.mid() for name, ball in constants.items()}
     try:
         far = _last_cases(formula, point.with_constants({n: 2.0 ** _DOUBLINGS[0]}))
+        if far.has(Sum, Product):
+            wholes = {
+                name: Integer(int(x.item())) for name, x in point.constants.items() if name in constants and x % 1 == 0
+            }
+            far = write_out(substitute(far, {name: x for name, x in wholes.items() if name != n}), MAX_WRITTEN)
         balls = [enclose([far], {**constants, n: arb(2) ** power}, _BITS)[0] for power in _DOUBLINGS]
         if all(ball.is_finite() and (ball.rad() < 1e-20 or ball.rel_accuracy_bits() > 60) for ball in balls):
             return np.array([float(ball) for ball in balls]), True
@@ -80,7 +87,7 @@ def _scaled_variance(statistic: Basic, n: Symbol, size: int, rows: int, point: P
     draws = simulate(draws_used(statistic, at), at, rows, point.computation.precision.seed)
     values = np.broadcast_to(value(statistic, at.with_draws(draws)), rows)
     low, first, third, high = np.quantile(values, [0.1, 0.25, 0.75, 0.9])
-    wide, narrow = (high - low) / (2 * NormalDist().inv_cdf(0.9)), (third - first) / (2 * NormalDist().inv_cdf(0.75))
+    wide, narrow = (high - low) / _NORMAL_DECILES, (third - first) / _NORMAL_QUARTILES
     return size * wide**2, bool(abs(narrow - wide) < 0.15 * wide and len(np.unique(values)) > 30)
 
 
@@ -108,7 +115,11 @@ def _by_simulation(case: Case) -> Finding:
 def asymptotic_variance(case: Case) -> Finding:
     """That of an MLE is first compared with the information bound, which needs no formula for the estimator."""
     estimator = unfold(case.subject.statistic)
-    if not isinstance(estimator, q.MLE) or len(estimator.samples) > 1 or not getattr(estimator.samples[0], "iid", False):
+    if (
+        not isinstance(estimator, q.MLE)
+        or len(estimator.samples) > 1
+        or not getattr(estimator.samples[0], "iid", False)
+    ):
         return _by_simulation(case)
 
     def sides(at: Point) -> tuple[Array, Array]:

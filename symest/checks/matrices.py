@@ -42,7 +42,9 @@ def value(node: Any, point: Point, value_of: Value, terms_of: Callable[[Basic, P
         return _named(node, point, value_of)
     if isinstance(node, Identity | ZeroMatrix | OneMatrix):
         rows, columns = shape_at(node, point, value_of)
-        return (np.eye(rows) if isinstance(node, Identity) else np.full((rows, columns), float(not node.is_ZeroMatrix)))[None]
+        return (
+            np.eye(rows) if isinstance(node, Identity) else np.full((rows, columns), float(not node.is_ZeroMatrix))
+        )[None]
     if isinstance(node, nodes.Column):
         return np.moveaxis(terms_of(node, point)[0], 0, -1)[..., None]
     if isinstance(node, MatrixBase):

@@ -143,7 +143,9 @@ def _cumulant(quantity: q.Cumulant, point: Point) -> Array:
         return _mean(statistic, point)
 
     def central(k: int) -> Array:
-        return average((k, statistic), statistic, lambda at, mean: _deviations(value(statistic, at), mean) ** k, point, order)
+        return average(
+            (k, statistic), statistic, lambda at, mean: _deviations(value(statistic, at), mean) ** k, point, order
+        )
 
     moments = {k: central(k) for k in range(2, order + 1)}
     cumulants: dict[int, Array] = {}

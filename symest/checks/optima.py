@@ -70,9 +70,15 @@ def is_highest(
     if here == -np.inf or not instances.meets(space, best).all():
         # An answer on an open edge of the space is a limit, so only one well outside it has failed.
         near = _rivals(names, best, space, RIVALS)
-        distance = np.max([np.abs(near.constants[x] - best.constants[x]) / (1e-3 + np.abs(best.constants[x])) for x in names], axis=0)
+        distance = np.max(
+            [np.abs(near.constants[x] - best.constants[x]) / (1e-3 + np.abs(best.constants[x])) for x in names], axis=0
+        )
         possible = instances.meets(space, near) & np.isfinite(objective(near))
-        if not np.any(possible & (distance < 0.05)) and here != np.inf and not any(c.has(Eq) for c in space if not isinstance(c, Eq)):
+        if (
+            not np.any(possible & (distance < 0.05))
+            and here != np.inf
+            and not any(c.has(Eq) for c in space if not isinstance(c, Eq))
+        ):
             return Finding("quadrature", f"the answer is not a possible value, as {where} is")
         return NOT_CHECKED
     finding = compare(lambda at: _heights(objective, at, rival, best), best, "<=", "quadrature")
@@ -92,7 +98,9 @@ def all_estimates(case: Case) -> tuple[list[Symbol], Basic, Case]:
     names, targets = unknowns_of(quantity), components(quantity.target)
     if set(targets) >= set(names):
         return names, Tuple(*(components(case.value)[targets.index(name)] for name in names)), case
-    whole = case.proposal_for(quantity.func(quantity.args[0], *names, *quantity.args[2:]))
+    whole = case.proposal_for(
+        quantity.func(quantity.args[0], Tuple(*names) if names[1:] else names[0], *quantity.args[2:])
+    )
     conditions, generic = (*case.conditions, *whole.conditions), (*case.generic, *whole.generic)
     return names, whole.value, replace(case, conditions=conditions, generic=generic)
 

@@ -1,4 +1,4 @@
-"""The outcomes of a model at one instance, with their probabilities: all of them, a quadrature rule, or a simulation."""
+"""The outcomes of a model at one instance, with their probabilities: all of them, a rule, or a simulation."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,7 @@ from symest.checks.formulas import FEW_ROWS, listed, number, value
 from symest.checks.functions import log_gamma, tied, x_log_y
 from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, is_plain, law_at, positions_of
 from symest.checks.matrices import as_matrix, transposed
-from symest.checks.points import Point
+from symest.checks.points import QUICK, Point
 from symest.checks.statistics import degree_of, draws_used, has_light_tails, is_smooth
 from symest.model.families import Multinomial
 from symest.model.variables import Variable, variables_in
@@ -24,6 +24,8 @@ from symest.results.check import CheckName
 
 # A quadrature rule is made of this many interleaved ones, whose differences show its error.
 SUBRULES = 3
+# Subrules may agree by accident, so before a rule stops an answer it is allowed this much more, by its dimension.
+MARGINS = {1: 1e-5, 2: 1e-2}
 # The error of a simulated mean, in standard errors. An answer is stopped only at twice this.
 STANDARD_ERRORS = 4
 MIN_SIMULATED = 150
@@ -43,6 +45,7 @@ class Outcomes:
     cut: Array | None = None
     subrule: Array | None = None
     jumps: bool = False  # whether what is averaged may jump between the nodes
+    margin: float = 0.0  # a relative error that is allowed for, whatever the subrules show
     complete: bool = True  # false where rare outcomes that matter may be missing
 
     def mean(self, values: Array, within: Array | None = None) -> Estimate:
@@ -60,8 +63,8 @@ class Outcomes:
             light = bool(np.all(squares.max(axis=0) < 0.2 * variance)) and _has_a_variance(squares)
             error = STANDARD_ERRORS * np.sqrt(variance) + 2e-3 * size
             return Estimate(mean, error, self.method, light and self.complete)
-        error = 1e-12 * size + self._error_of_rule(terms, weights, mean)
-        tail = 0.0 if self.cut is None else 1e4 * np.abs(terms[self.cut]).sum(axis=0)
+        error = (1e-12 + self.margin) * size + self._error_of_rule(terms, weights, mean)
+        tail = 0.0 if self.cut is None else 1e4 * (np.abs(terms) + weights * size)[self.cut].sum(axis=0)
         settled = bool(np.all(tail <= 1e-3 * size) and np.all(error <= 0.05 * size))
         return Estimate(mean, error + tail + (self.cut is not None) * 1e-8 * size, self.method, settled)
 
@@ -278,14 +281,17 @@ def _quadrature(factors: list[_Factor], point: Point, smooth: bool) -> Outcomes 
     stride = SUBRULES if len(continuous) == 1 else 5 * SUBRULES
     parts = []
     for k in range(SUBRULES):
-        thinned = [_thinned(factor, k * stride // SUBRULES, stride) if factor.continuous else factor for factor in factors]
+        # Each rule shifts the second axis against the first, or all would meet a crease along X = Y in the same way.
+        starts = iter([k * stride // SUBRULES, (1 + 7 * k) % stride])
+        thinned = [_thinned(factor, next(starts), stride) if factor.continuous else factor for factor in factors]
         if _count(thinned) > point.computation.precision.enumerated:
             return None
         parts.append(_product(thinned, "quadrature", point))
     draws = {name: np.concatenate([part.draws[name] for part in parts], axis=-1) for name in parts[0].draws}
     weights, cut = (np.concatenate([getattr(part, name) for part in parts]) for name in ("weights", "cut"))
     subrule = np.repeat(np.arange(SUBRULES), [len(part.weights) for part in parts])
-    return Outcomes(draws, weights / SUBRULES, "quadrature", cut, subrule, jumps=not smooth)
+    margin = 0.0 if point.computation.precision is QUICK else MARGINS[len(continuous)]
+    return Outcomes(draws, weights / SUBRULES, "quadrature", cut, subrule, jumps=not smooth, margin=margin)
 
 
 def _thinned(factor: _Factor, start: int, stride: int) -> _Factor:
@@ -351,7 +357,9 @@ def simulate(used: Mapping[Variable, tuple[int, ...] | None], point: Point, rows
     return draws
 
 
-def _sampled(variable: Variable, places: tuple[int, ...] | None, point: Point, rows: int, rng: np.random.Generator) -> Array:
+def _sampled(
+    variable: Variable, places: tuple[int, ...] | None, point: Point, rows: int, rng: np.random.Generator
+) -> Array:
     law = variable.law
     if isinstance(law, VectorMoments):
         shape = (_length(law, point), rows)

@@ -97,7 +97,9 @@ class Point:
     def along(self, index: Symbol, values: Array) -> "Point":
         """The point at which `index` takes all these values, along a new first axis."""
         column = np.asarray(values, float).reshape(-1, *(1,) * (self.depth + 1))
-        return Point(self.computation, self.constants, self.draws, {**self.bound, index: column}, self.depth + 1, self.known)
+        return Point(
+            self.computation, self.constants, self.draws, {**self.bound, index: column}, self.depth + 1, self.known
+        )
 
     @property
     def key(self) -> Hashable:

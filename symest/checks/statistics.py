@@ -22,17 +22,17 @@ from sympy import (
     binomial,
     ceiling,
     cosh,
-    floor,
-    sign,
     exp,
     factorial,
+    floor,
     gamma,
+    sign,
     sinh,
 )
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import BINDERS, free_names
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.reductions import CountDistinct, Distinct, KthSmallest, Reduction
 from symest.algebra.matrices.nodes import Column, Entry, Scalar
 from symest.checks.findings import Array, Uncheckable
@@ -50,7 +50,7 @@ _LINEAR = (Add, Sum, Tuple, Transpose, Trace, Scalar, Entry, Column, MatrixBase,
 def draws_used(statistics: Basic, point: Point) -> dict[Variable, tuple[int, ...] | None]:
     """The positions of the draws of each variable that `statistics` need; None where their number is random."""
     subscripts: dict[Variable, set[Basic | None]] = {}
-    for variable, subscript in _subscripts(statistics, frozenset()):
+    for variable, subscript in _subscripts(statistics, frozenset([EVERY])):
         subscripts.setdefault(variable, set()).add(subscript)
     return {variable: _positions(variable, subscripts[variable], point) for variable in sorted(subscripts, key=_order)}
 
@@ -145,7 +145,8 @@ def is_smooth(statistics: Basic) -> bool:
     """Whether nothing in them jumps or has a corner as the draws move."""
     rough = (Indicator, Piecewise, Reduction, KthSmallest, CountDistinct, *NOT_SMOOTH)
     return not any(
-        isinstance(part, rough) or (isinstance(part, Boolean) and not part.is_Symbol) for part in _random_parts(statistics)
+        isinstance(part, rough) or (isinstance(part, Boolean) and not part.is_Symbol)
+        for part in _random_parts(statistics)
     )
 
 

@@ -70,7 +70,9 @@ def _twins(quantity: q.Estimation, statistic: Basic, point: Point) -> tuple[Arra
         return samples[:, :1], _moved_to(values[:, 0], samples[:, np.argsort(distance)[3]], quantity, statistic, point)
     order = np.lexsort(np.round(values, 9))
     same = np.all(np.abs(np.diff(values[:, order])) <= 1e-12 * np.abs(values[:, order[1:]]), axis=0)
-    unlike = np.abs(np.diff(np.sort(samples, axis=0)[:, order])).sum(axis=0) + 1e-3 * np.abs(np.diff(samples[:, order])).sum(axis=0)
+    unlike = np.abs(np.diff(np.sort(samples, axis=0)[:, order])).sum(axis=0) + 1e-3 * np.abs(
+        np.diff(samples[:, order])
+    ).sum(axis=0)
     if not same.any():
         raise UnsuitableInstance("no two samples have the same statistic")
     place = np.argmax(np.where(same, unlike, -1))

@@ -10,6 +10,8 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.numeric.numbers import decimal_of
 from symest.errors import InputError
+from symest.model.pickling import Explained
+from symest.results.check import CheckName
 from symest.results.display import Shown
 from symest.results.figures import Figure
 from symest.results.problem import Problem
@@ -20,7 +22,7 @@ Status = Literal["exact", "root", "none", "not-unique", "proved", "refuted", "un
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer(Shown):
+class Answer(Shown, Explained):
     """`value` is the general formula, and `at` the result with values and data put in. Either may be None."""
 
     line: int
@@ -34,6 +36,7 @@ class Answer(Shown):
     counterexample: Counterexample | None = None
     explain: Explanation = tuple
     direct: bool = False  # `at` was solved for with the values in place, not found from `value`
+    check: CheckName = "none"
 
     @property
     def final(self) -> Any:
@@ -48,15 +51,11 @@ class Answer(Shown):
     def steps(self) -> tuple[Step, ...]:
         return tuple(self.explain())
 
-    def __getstate__(self) -> dict[str, Any]:
-        """An explanation cannot leave its process. Steps that were read do."""
-        return {**self.__dict__, "explain": tuple}
-
     __repr__ = Shown.__str__
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(Shown):
+class Solution(Shown, Explained):
     """`error` is the first mistake in the text. `setting` opens the solution: the laws, names and assumptions."""
 
     file: str
@@ -66,5 +65,9 @@ class Solution(Shown):
     setting: Sequence[Step] = ()
     source: str = ""
     figures: tuple[Figure, ...] = ()
+
+    def read_steps(self) -> None:
+        for answer in self.answers:
+            answer.read_steps()
 
     __repr__ = Shown.__str__

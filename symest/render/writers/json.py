@@ -54,6 +54,7 @@ def answer_fields(answer: Answer) -> dict[str, Any]:
         "line": answer.line,
         "query": answer.query,
         "status": answer.status,
+        "check": answer.check,
         "value": None if answer.value is None else source_of(answer.value),
         "at": None if answer.at is None else source_of(answer.at),
         "decimal": answer.decimal,
