@@ -10,7 +10,9 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.signs.domain import Domain
 from symest.model.context import Context, Fact
+from symest.model.pickling import Explained
 from symest.model.quantities import Quantity
+from symest.results.check import CheckName
 from symest.results.display import Shown
 from symest.results.steps import Relation, Step, Text
 
@@ -67,7 +69,7 @@ Method = Callable[[Question], Result | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Derivation(Shown):
+class Derivation(Shown, Explained):
     """The worked solution of `subject`. Its steps are worked out when they are first read."""
 
     subject: Basic
@@ -76,6 +78,7 @@ class Derivation(Shown):
     explain: Explanation = tuple
     notes: tuple[Text, ...] = ()
     context: Context = field(default_factory=Context)
+    check: CheckName = "none"
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -110,7 +113,7 @@ class Counterexample:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict(Shown):
+class Verdict(Shown, Explained):
     """Only `symest.proof` makes one. A conditional verdict holds once the `missing` facts are added."""
 
     claim: Claim
@@ -121,10 +124,15 @@ class Verdict(Shown):
     missing: tuple[Fact, ...] = ()
     uses: frozenset[Fact] = frozenset()
     explain: Explanation = field(default=tuple)
+    check: CheckName = "none"
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(self.explain())
 
     @cached_property
     def derivation(self) -> Derivation:
-        return Derivation(self.claim.left, self.claim.right, self.conditions, self.explain)
+        return Derivation(self.claim.left, self.claim.right, self.conditions, self.explain, check=self.check)
 
     def __bool__(self) -> bool:
         """True only when proved, so false does not mean refuted."""
