@@ -14,18 +14,25 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, TypeVar
 
 import symest.progress as progress
-from symest.errors import FAULTS
+from symest.errors import FAULTS, InvalidQuestion, SymestError, Undecided
 
-MEMORY_LIMIT = 4 << 30
-_PATROL = 0.2  # seconds between looks at the clock and at memory
+MAX_MEMORY = 4 << 30
+# A fork inherits the imports, which cost more than most answers. It is safe only on Linux.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+_POLL_SECONDS = 0.2  # between looks at the clock and at memory
+_STARTING = threading.Lock()
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -58,15 +65,47 @@ class Outcome:
 Work = Callable[[Any, Attempt], Any]
 
 
+def call(function: Callable[[], T], timeout: float | None, dumps: Callable[[Any], bytes] = pickle.dumps) -> T:
+    """The result of `function()`, worked out in a child process with `timeout` seconds and MAX_MEMORY.
+
+    Past either limit it raises Undecided. The function's own errors are raised here. With no `timeout` it is a plain
+    call. The function must be one that `dumps` can pickle, such as a `partial` of one that has a module.
+
+    >>> call(partial(pow, 2, 10), timeout=30)
+    1024
+    """
+    if timeout is None:
+        return function()
+    (outcome,) = run(_called, [function], timeout, 1, dumps)
+    if outcome.failure:
+        raise Undecided(outcome.failure)
+    value, error = outcome.result
+    if error is not None:
+        raise error
+    return value
+
+
+def _called(function: Callable[[], Any], attempt: Attempt) -> tuple[Any, Exception | None]:
+    try:
+        return function(), None
+    except SymestError as error:
+        error.explain = tuple  # an explanation cannot leave its process
+        return None, error
+    except (TypeError, ValueError) as error:
+        return None, error
+
+
 def run(
     work: Work,
     tasks: Iterable[Any],
     timeout: float | None = None,
     jobs: int = 1,
     dumps: Callable[[Any], bytes] = pickle.dumps,
-    memory: int = MEMORY_LIMIT,
+    memory: int = MAX_MEMORY,
 ) -> Iterator[Outcome]:
-    """The outcome of `work(task, attempt)` for each task, in order. `dumps` pickles what the work sends back."""
+    """The outcome of `work(task, attempt)` for each task, in order. `dumps` pickles the tasks and the results."""
+    if timeout is not None and not timeout > 0:
+        raise InvalidQuestion(f"the timeout is a positive number of seconds, not {timeout}")
     pending = [_Job(task) for task in tasks]
     waiting = deque(pending)
     workers = [_Worker(work, dumps) for _ in range(min(jobs, len(pending)))]
@@ -77,7 +116,7 @@ def run(
                     if worker.job is None and waiting:
                         worker.take(waiting.popleft())
                 busy = [worker for worker in workers if worker.job]
-                wait([worker.pipe for worker in busy], min(_PATROL, timeout or _PATROL))
+                wait([worker.pipe for worker in busy], min(_POLL_SECONDS, timeout or _POLL_SECONDS))
                 for worker in busy:
                     worker.attend(timeout, memory)
             yield job.outcome
@@ -131,36 +170,43 @@ class _Worker:
 
     def take(self, job: _Job) -> None:
         if self.process is None:
-            # A fork inherits the imports, which cost more than most answers. It is safe only on Linux.
-            context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-            self.pipe, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(self.work, self.dumps, theirs), daemon=True)
-            # An interruption during the fork would be lost, or would leave a child that nobody knows of.
-            _hold_signals(True)
-            try:
-                process.start()
-                self.process = process
-            finally:
-                _hold_signals(False)
-            theirs.close()
+            self._start()
         # The clock starts when the child is ready, so that its imports do not count.
         self.job, job.part, self.since = job, None, inf
         with suppress(OSError):
-            self.pipe.send((job.task, job.outcome.lost, frozenset(job.outcome.kept)))
+            self.pipe.send_bytes(self.dumps((job.task, job.outcome.lost, frozenset(job.outcome.kept))))
+
+    def _start(self) -> None:
+        context: Any = multiprocessing.get_context(START_METHOD)
+        self.pipe, theirs = context.Pipe()
+        serve = partial(_serve, self.work, self.dumps, theirs, sys.get_int_max_str_digits())
+        process = context.Process(target=serve, daemon=True)
+        # An interruption during the fork would be lost, or would leave a child that nobody knows of.
+        _hold_signals(True)
+        try:
+            with _script_hidden():
+                process.start()
+            self.process = process
+        finally:
+            _hold_signals(False)
+        theirs.close()
 
     def attend(self, timeout: float | None, memory: int) -> None:
-        while self.job and self.pipe.poll():
+        while self.job:
             try:
+                # On Windows it is the poll that finds the pipe broken.
+                if not self.pipe.poll():
+                    break
                 message = pickle.loads(self.pipe.recv_bytes())
             except (EOFError, OSError):
                 return self._lose("the process that worked on it died")
             except FAULTS as error:
                 return self._lose(_describe(error))
-            self._heed(self.job, *message)
+            self._receive(self.job, *message)
         elapsed = time.monotonic() - self.since if self.job else 0
         if elapsed > (limit := min(timeout or inf, self.worth)):
             self._lose(f"ran out of time after {limit:g} s")
-        elif elapsed > _PATROL and self._memory() > memory:
+        elif elapsed > _POLL_SECONDS and self._memory() > memory:
             self._lose(f"needed more than {memory / (1 << 30):.2g} GB of memory")
         return None
 
@@ -171,7 +217,7 @@ class _Worker:
             self.pipe.close()
             self.process = None
 
-    def _heed(self, job: _Job, kind: str, *details: Any) -> None:
+    def _receive(self, job: _Job, kind: str, *details: Any) -> None:
         if kind == "begin":
             (job.part, self.worth), self.since = details, time.monotonic()
         elif kind == "keep":
@@ -202,7 +248,21 @@ class _Worker:
             return 0
 
 
-def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection) -> None:
+@contextmanager
+def _script_hidden() -> Iterator[None]:
+    """Keep a spawned child from running the user's script again, which may have no `__main__` guard."""
+    if START_METHOD == "fork":
+        yield
+        return
+    with _STARTING:
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = script
+
+
+def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection, max_digits: int) -> None:
     def send(*message: Any) -> None:
         pipe.send_bytes(dumps(message))
 
@@ -210,6 +270,7 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     _hold_signals(False)
+    sys.set_int_max_str_digits(max_digits)
     threading.Thread(target=_follow_parent, daemon=True).start()
     progress.listener.set(_throttled(send))
     try:
@@ -241,7 +302,7 @@ def _throttled(send: Callable[..., None]) -> Callable[[str, int, int], None]:
 
     def tell(task: str, done: int, total: int) -> None:
         nonlocal last
-        if time.monotonic() - last > _PATROL:
+        if time.monotonic() - last > _POLL_SECONDS:
             last = time.monotonic()
             send("progress", task, done, total)
 

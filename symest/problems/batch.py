@@ -42,7 +42,11 @@ def as_source(problem: str | Path | ProblemSource) -> ProblemSource:
 
 
 def solve(problem: str | Path, timeout: float | None = None) -> Solution:
-    """Answer a problem in the notation, or the file that holds one. `timeout` is in seconds, for each answer."""
+    """Answer a problem in the notation, or the file that holds one. `timeout` is in seconds, for each answer.
+
+    >>> se.solve("X_1, X_2 ~ Population(1, 2, 3, 4); find E(max(X))").answers[0].value
+    25/8
+    """
     source = as_source(problem)
     if timeout is not None:
         (solution,) = solve_all([source], timeout)
