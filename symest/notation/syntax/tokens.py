@@ -31,15 +31,19 @@ class Token(NamedTuple):
 
 
 _SUPERSCRIPTS, _SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵀᵏᵐˣ", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₓₖₘₙₚₛₜᵢⱼᵣ"
+_VULGAR = "¼-¾⅐-⅞"
+# Curly quotes may be nested in a story.
+_QUOTED = r"""(?:[^"“”„«»\n\\]|\\.|“[^"“”„\n]*+”|„[^"“”„\n]*+[“”]|«[^"«»\n]*+»|[„«])*"""
 _COMMON = rf"""
     |(?P<superscript>[{_SUPERSCRIPTS}]+)|(?P<subscript>[{_SUBSCRIPTS}]+)
-    |(?P<letters>(?:[A-Za-z](?![\u0300-\u036f]))+)
+    |(?P<letters>(?:[A-Za-zﬀ-ﬆ𝐴-𝑧](?![\u0300-\u036f]))+)
     |(?P<command>\\(?:[A-Za-z]+|.))
-    |(?P<sign>\.[ ]?\.[ ]?\.|<=|>=|:=|[^\W\d_][\u0300-\u036f]*|.)"""
+    |(?P<sign>(?:[.·⋅][^\S\n]?){{2}}[.·⋅]|<=|>=|:=|[^\W\d_][\u0300-\u036f]*|.)"""
 _PLAIN = re.compile(
-    r"""(?P<space>(?:[^\S\n]|[\u200b-\u200f\u2060-\u2064\ufeff])+|\#[^\n]*)|(?P<newline>\n)
-    |(?P<string>["“„«](?:[^"“”»\n\\]|\\.)*+["”“»])
-    |(?P<numbers>\((?:[-+−\d.,/\s]{200,}+|[-+−\d.,\s]++;[-+−\d.,;\s]++)\))
+    rf"""(?P<space>(?:[^\S\n]|[\u00ad\u200b-\u200f\u2060-\u2064\ufeff])+|\#[^\n]*)|(?P<newline>\n)
+    |(?P<string>["“”„«]{_QUOTED}["”“»](?!\w)|["“„«](?:[^"“”»\n\\]|\\.)*+["”“»])
+    |(?P<numbers>\((?:[-+−\d.,/\s]{{200,}}+|[-+−\d.,\s]++;[-+−\d.,;\s]++)\))
+    |(?P<dotted>[0-9]*(?:\.[0-9]+){{2,}})|(?P<mixed>[0-9]*\.?[0-9]+[^\S\n]?(?:[{_VULGAR}]|[⁰¹²³⁴-⁹]+⁄[₀-₉]+))
     |(?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?![.\w]))?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     |(?P<digraph>\*\*|==|<>|->|!=|\.\.(?![ ]?\.))"""
     + _COMMON,
@@ -64,7 +68,25 @@ MAX_NESTED_TEXT = 20
 
 def tokenise(text: str, tex: bool, words: Collection[str] = ()) -> list[Token]:
     """In TeX, letters multiply unless they spell one of `words`, or a known function before a bracket."""
-    return list(_Scanner(text, tex, words).tokens(0, len(text)))
+    tokens = list(_Scanner(text, tex, words).tokens(0, len(text)))
+    return tokens if tex else list(_with_lost_subscripts(tokens))
+
+
+def _with_lost_subscripts(tokens: list[Token]) -> Iterator[Token]:
+    """The tokens with X_n for Xn and X_i for Xi, once a list has run X1, ..., Xn, as one pasted from a PDF does."""
+    subscripts: dict[str, str] = {}  # the letters that may follow each stem
+    for k, token in enumerate(tokens):
+        stem, last = token.text[:-1], token.text[-1:]
+        if token.type == "WORD" and k >= 5 and tokens[k - 2].type == "DOTS":
+            first, number = tokens[k - 5 : k - 3]
+            if number.type == "NUMBER" and first.end == number.start and first.text == stem:
+                subscripts[stem] = subscripts.get(stem, "ijk") + last
+        if token.type == "WORD" and last in subscripts.get(stem, "") and token.text.lower() not in PLAIN_WORDS:
+            letter = Token("NAME", last, token.end - 1, token.end)
+            yield Token("NAME" if len(stem) == 1 else "WORD", stem, token.start, letter.start)
+            yield from (letter.becomes("SCRIPT", "subscript"), letter)
+        else:
+            yield token
 
 
 class _Scanner:
@@ -96,6 +118,19 @@ class _Scanner:
         digits = raw.text.replace("\\,", "").replace("{,}", "" if thousands else ".")
         return [raw.becomes("NUMBER", digits.replace("−", "-"))]
 
+    def _dotted(self, raw: Token) -> Iterable[Token]:
+        return [error(raw, f"{raw.text:.40} has more than one decimal point", "leave out the thousands marks")]
+
+    def _mixed(self, raw: Token) -> Iterable[Token]:
+        """The one number that 1½ stands for."""
+        written = re.fullmatch(r"([0-9.]+)\s?(.+)", raw.text)
+        assert written is not None
+        if "." in written[1] or len(raw.text) > 100:
+            return [error(raw, f"{raw.text:.40} is neither a decimal nor a mixed number", "write * for a product")]
+        top, bottom = map(int, unicodedata.normalize("NFKC", written[2]).split("⁄"))
+        parts = (raw.becomes("NUMBER", str(part)) for part in (int(written[1]) * bottom + top, bottom))
+        return [raw.becomes("FRACTION", "fraction"), *(token for part in parts for token in braced([part]))]
+
     def _numbers(self, raw: Token) -> Iterable[Token]:
         """A list of plain numbers is one token, so that a million of them cost little."""
         opening = Token("OPEN", "(", raw.start, raw.start + 1)
@@ -114,6 +149,7 @@ class _Scanner:
         return self._superscript(raw, "subscript")
 
     def _letters(self, raw: Token) -> Iterable[Token]:
+        raw = raw._replace(text=unicodedata.normalize("NFKC", raw.text))  # ligatures, and Word's italic letters
         if not self.tex:
             return [raw.becomes("WORD" if len(raw.text) > 1 else "NAME", raw.text)]
         if raw.text in self.words:
@@ -128,7 +164,7 @@ class _Scanner:
         return [raw.becomes(*SIGNS[raw.text])]
 
     def _sign(self, raw: Token) -> Iterable[Token]:
-        sign = raw.text.replace(" ", "")
+        sign = "..." if raw.text[0] in ".·⋅" and len(raw.text) > 2 else raw.text
         if sign in SIGNS:
             return [raw.becomes(*SIGNS[sign])]
         if sign == "$":
