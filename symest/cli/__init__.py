@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
@@ -38,7 +39,7 @@ def main() -> None:
     # The imports make a great many objects and no garbage.
     gc.set_threshold(100_000)
     try:
-        status = commands.main(prog_name="symest", standalone_mode=False)
+        status = commands.main(prog_name="symest", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:
         error.show()
         status = BAD_INPUT
@@ -47,6 +48,13 @@ def main() -> None:
         status = UNDECIDED if isinstance(error, Undecided) else BAD_INPUT
     except click.Abort:
         status = 128 + signal.SIGINT
-    sys.stdout.flush()
+    except OSError as error:
+        click.echo(
+            f"error: cannot write the output: {error.strerror}" if error.filename is None else f"error: {error}",
+            err=True,
+        )
+        status = BAD_INPUT
+    with suppress(OSError):  # every write was flushed, and a failure has been reported
+        sys.stdout.flush()
     # Taking SymPy apart object by object would cost a tenth of a short run.
     os._exit(status or 0)

@@ -1,11 +1,13 @@
 """What the commands share: their options, their output, and a sign of life on long runs."""
 
+import errno
 import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ import click
 import symest.progress as progress
 
 REFUTED, BAD_INPUT, UNDECIDED = 1, 2, 3
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+EXPANDS_PATTERNS = os.name == "nt"
 _FORMATS = {
     ".txt": "text", ".json": "json", ".jsonl": "json", ".tex": "latex", ".md": "markdown", ".qmd": "markdown",
     ".html": "html", ".htm": "html", ".pdf": "pdf", ".docx": "docx",
@@ -80,28 +84,79 @@ def guard_inputs(output: Path | None, inputs: Iterable[str | Path]) -> None:
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """The file appears complete or not at all."""
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    """Write a file that appears complete or not at all."""
+    if path.exists() and not path.is_file():
+        with _writing(path):
+            path.write_bytes(encoded(content))  # a device or a pipe
+    else:
+        write_together({path: content})
+
+
+def write_together(contents: Mapping[Path, str | bytes]) -> None:
+    """Write all the files, or leave every one as it was. A file that is replaced keeps its permissions."""
+    with ExitStack() as drafts, ExitStack() as undo:
+        targets = {path: path.resolve() for path in contents}
+        for path, target in targets.items():
+            with _writing(path):
+                drafts.callback(_beside(target, "new").unlink, missing_ok=True)
+                _draft(target, encoded(contents[path]))
+        for path, target in targets.items():
+            with _writing(path):
+                if len(targets) > 1 and target.exists():
+                    drafts.callback(_beside(target, "old").unlink, missing_ok=True)
+                    undo.callback(target.replace(_beside(target, "old")).replace, target)
+                elif len(targets) > 1:
+                    undo.callback(target.unlink, missing_ok=True)
+                _beside(target, "new").replace(target)
+        undo.pop_all()
+
+
+def encoded(content: str | bytes) -> bytes:
+    """The bytes that a file of this content holds."""
+    return content.encode(errors="replace") if isinstance(content, str) else content
+
+
+def _beside(target: Path, kind: str) -> Path:
+    return target.with_name(f".{target.name:.100}.{os.getpid()}.{kind}")
+
+
+def _draft(target: Path, data: bytes) -> None:
+    if target.is_dir():
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    draft = _beside(target, "new")
+    draft.touch(0o600 if target.exists() else 0o666)
+    draft.write_bytes(data)
+    if target.exists():
+        shutil.copymode(target, draft)
+
+
+@contextmanager
+def _writing(name: Path | str) -> Iterator[None]:
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # a device or a pipe
-            return
-        try:
-            draft.write_bytes(data)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        yield
     except OSError as error:
-        raise Refusal(f"cannot write {path}: {error.strerror}") from None
+        raise Refusal(f"cannot write {name}: {error.strerror}") from None
 
 
 def deliver(content: str | bytes, output: Path | None) -> None:
-    if output is None:
-        click.echo(content, nl=False, color=True)
-    else:
+    """Write to the file, or to standard output if there is none."""
+    if output is not None:
         write_whole(output, content)
+        return
+    with _writing("the output"):
+        try:
+            click.echo(content, nl=False, color=True)
+        except BrokenPipeError:
+            raise click.exceptions.Exit(CLOSED_PIPE) from None  # the reader, such as head, has all that it wants
+
+
+def expanded(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+    """File arguments with their patterns expanded, which on Windows no shell does."""
+    if not EXPANDS_PATTERNS:
+        return names
+    return tuple(found for name in names for found in ([] if os.path.exists(name) else sorted(glob(name))) or [name])
 
 
 def show(blocks: list[Any]) -> None:

@@ -1,10 +1,9 @@
 """symest solve"""
 
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -19,6 +18,7 @@ from symest.cli.common import (
     Refusal,
     chosen_format,
     deliver,
+    expanded,
     guard_inputs,
     has_colour,
     jobs_option,
@@ -27,7 +27,7 @@ from symest.cli.common import (
     require_extras,
     show,
     timeout_option,
-    write_whole,
+    write_together,
 )
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ FORMATS = ("text", "json", "latex", "fragment", "markdown", "html", "pdf", "docx
 
 
 @click.command(short_help="Answer problems, with worked solutions.")
-@click.argument("files", nargs=-1, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="FILE...", callback=expanded)
 @click.option("-e", "statements", multiple=True, metavar="STATEMENTS", help="The problem itself, in place of a file.")
 @click.option("--format", type=click.Choice(FORMATS, case_sensitive=False), help="A fragment is LaTeX to include.")
 @output_option
@@ -87,9 +87,9 @@ def solve(
             solutions.append(solution)
             progress.report("problems", len(solutions), len(sources))
     if not streams and (format == "json" or any(solution.answers for solution in solutions)):
-        data = [path for solution in solutions if solution.problem for path in solution.problem.inputs]
-        guard_inputs(output, data)
-        _write(solutions, format, brief, output, files)
+        inputs: list[str | Path] = [*files, *named_files(sources)]
+        guard_inputs(output, inputs)
+        _write(solutions, format, brief, output, inputs)
     return exit_status(solutions)
 
 
@@ -98,6 +98,20 @@ def sources_of(files: tuple[str, ...], statements: tuple[str, ...] = ()) -> "lis
 
     typed = [ProblemSource("", "\n".join(statements))] if statements else []
     return [*(ProblemSource(file, standard_input()) if file == "-" else ProblemSource(file) for file in files), *typed]
+
+
+def named_files(sources: "list[ProblemSource]") -> list[Path]:
+    """Every file that the problems name in quotes, whether or not a mistake kept it from being read."""
+    from symest.errors import InputError
+    from symest.notation.syntax.tokens import tokenise
+
+    paths = []
+    for source in sources:
+        with suppress(InputError):
+            text = source.read()
+            names = [token.text for token in tokenise(text, tex=False) if token.type == "STRING"]
+            paths += [folder / name for name in names for folder in (source.folder or Path(), Path())]
+    return paths
 
 
 def standard_input() -> str:
@@ -146,7 +160,7 @@ def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None
     elif solution.answers:
         from symest.render.document.compose import blocks_of
 
-        click.echo("" if first else "\n", nl=False)
+        deliver("" if first else "\n", None)
         # A mistake in the text is described once, on standard error.
         answers = (
             a if a.subject is not None else replace(a, message=f"line {a.line} has a mistake") for a in solution.answers
@@ -154,24 +168,30 @@ def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None
         show(blocks_of(replace(solution, answers=tuple(answers)), brief))
 
 
-def _write(solutions: "list[Solution]", format: str, brief: bool, output: Path | None, inputs: tuple[str, ...]) -> None:
+def _write(
+    solutions: "list[Solution]", format: str, brief: bool, output: Path | None, inputs: list[str | Path]
+) -> None:
     from symest.render.document.compose import blocks_of
     from symest.render.writers.formats import write
     from symest.render.writers.images import image
     from symest.render.writers.json import solution_json
 
-    numbers = count(1)
+    files: dict[Path, str | bytes] = {}
 
     def beside_output(figure: "Figure") -> str:
-        """GitHub shows no picture that is held in its address."""
+        """The address of the figure's own file. GitHub shows no picture that is held in its address."""
         assert output is not None
-        path = output.with_name(f"{output.stem}-figure-{next(numbers)}.png")
+        path = output.with_name(f"{output.stem}-figure-{len(files) + 1}.png")
         guard_inputs(path, inputs)
-        write_whole(path, image(figure, "png"))
+        files[path] = image(figure, "png")
         return quote(path.name)
 
     if format == "json":
         deliver("".join(map(solution_json, solutions)), output)
     else:
         blocks = [block for solution in solutions if solution.answers for block in blocks_of(solution, brief)]
-        deliver(write(blocks, format, beside_output), output)
+        document = write(blocks, format, beside_output)
+        if output and files:
+            write_together(files | {output: document})
+        else:
+            deliver(document, output)

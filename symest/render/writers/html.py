@@ -46,6 +46,13 @@ figure { margin: 1.5rem 0; text-align: center; break-inside: avoid; }
 img { max-width: 100%; background: white; border-radius: 4px; }
 @media print { hr { break-after: page; border: 0; } h1, h2, h3 { break-after: avoid; } }
 """
+_INLINE_STYLES = {
+    "scroll": "overflow-x:auto;margin:0.8em 0",
+    "chain": "margin-left:1em;border-collapse:separate;border-spacing:0 0.5em",
+    "left": "text-align:right",
+    "reason": "padding-left:2em;font-size:0.9em",
+    "listing": "margin:auto;border-collapse:collapse;text-align:center",
+}
 Typesetter = Callable[[str], str]
 
 
@@ -91,6 +98,13 @@ def document(blocks: Iterable[Block], image: Callable[[Figure], str]) -> str:
 
 def body(blocks: Iterable[Block], image: Callable[[Figure], str], math: Typesetter = mathml) -> str:
     return "\n".join(part for block in blocks for part in _block(block, image, math))
+
+
+def unstyled_body(blocks: Iterable[Block], image: Callable[[Figure], str], math: Typesetter) -> str:
+    """The body with its styles in its tags, for a page that has no style sheet of ours."""
+    return re.sub(
+        r' class="(\w+)"', lambda found: f' style="{_INLINE_STYLES[found[1]]}"', body(blocks, image, math)
+    ).replace('<table style="margin:auto', '<table border="1" cellpadding="6" style="margin:auto')
 
 
 def _block(block: Block, image: Callable[[Figure], str], math: Typesetter) -> Iterator[str]:

@@ -33,12 +33,13 @@ def draw(figure: Figure, axes: Any) -> None:
 
 def plot(figures: tuple[Figure, ...]) -> Any:
     """A pyplot figure with one panel for each."""
-    page, panels = imported("matplotlib.pyplot", "plots").subplots(
-        len(figures), figsize=(7, 3.6 * len(figures)), squeeze=False, layout="constrained"
-    )
+    pyplot = imported("matplotlib.pyplot", "plots")
+    page, panels = pyplot.subplots(len(figures), figsize=(7, 3.6 * len(figures)), squeeze=False, layout="constrained")
     for figure, (axes,) in zip(figures, panels, strict=True):
         draw(figure, axes)
         axes.set_title(text_of(figure.caption), fontsize=10, loc="left", wrap=True, parse_math=False)
+    if "inline" in pyplot.get_backend():
+        pyplot.close(page)  # a notebook would show it as an open figure, and again as the cell's value
     return page
 
 

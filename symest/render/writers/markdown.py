@@ -21,12 +21,33 @@ from symest.render.formula.phrases import phrase_of, sentence, wrapped
 from symest.results.figures import Figure
 
 _ROOM_WITH_REASONS = 42.0
+# GitHub reads a formula within a line as Markdown first, which takes the backslash from before any punctuation.
+_INLINE = {r"\,": r"\thinspace ", "\\\\": r"\cr ", r"\\[1ex]": r"\cr ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast "}
+Speller = Callable[[str, bool], str]
 
 
-def prose(text: Any) -> str:
+def for_github(latex: str, inline: bool) -> str:
+    """The same formula in commands that GitHub accepts, and that Markdown leaves alone where it is `inline`."""
+    latex = re.sub(r"\\operatorname(\{(?:[^{}]|\{[^{}]*\})*\})", r"\\mathop{\\mathrm\1}\\nolimits", latex)
+    latex = latex.replace(r"\nolimits(", "(").replace(r"\nolimits\left", r"\left")
+    latex = re.sub(r"\\nolimits(?=[A-Za-z])", " ", latex)
+    if not inline:
+        return latex
+    latex = re.sub(r"\\\\(?:\[1ex\])?|\\,|[<>*]", lambda found: _INLINE[found[0]], latex)
+    # An underscore after a bracket would open an emphasis, unless it stands between spaces.
+    return re.sub(r"(?<![A-Za-z0-9\\])_", " _ ", latex).strip()
+
+
+def as_it_is(latex: str, inline: bool) -> str:
+    """The formula unchanged, for a converter that reads all of LaTeX's commands."""
+    return latex
+
+
+def prose(text: Any, spell: Speller = for_github) -> str:
     """Words and formulas. Whatever the words hold comes out as text."""
     return "".join(
-        _escaped(part) if isinstance(part, str) else f"${written(part).strip()}$" for part in phrase_of(text)
+        _escaped(part) if isinstance(part, str) else f"${spell(written(part).strip(), True)}$"
+        for part in phrase_of(text)
     )
 
 
@@ -36,32 +57,34 @@ def _escaped(words: str) -> str:
     return re.sub(r"([`*_{}$|~^@])", r"\\\1", entities).replace("\0", r"\#")
 
 
-def document(blocks: Iterable[Block], image: Callable[[Figure], str], new_page: str = "---") -> str:
+def document(
+    blocks: Iterable[Block], image: Callable[[Figure], str], new_page: str = "---", spell: Speller = for_github
+) -> str:
     """`image` gives the address of a figure's picture."""
-    parts = (part for block in blocks for part in ([new_page] if block == NewPage() else _block(block, image)))
+    parts = (part for block in blocks for part in ([new_page] if block == NewPage() else _block(block, image, spell)))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _block(block: Block, image: Callable[[Figure], str]) -> Iterator[str]:
+def _block(block: Block, image: Callable[[Figure], str], spell: Speller) -> Iterator[str]:
     match block:
         case Heading():
-            yield f"{'#' * (block.level + 1)} {prose(block.text)}"
+            yield f"{'#' * (block.level + 1)} {prose(block.text, spell)}"
         case Paragraph():
-            text = re.sub(r"^(\d*)([-+=.):])", r"\1\\\2", prose(block.text).lstrip())
+            text = re.sub(r"^(\d*)([-+=.):])", r"\1\\\2", prose(block.text, spell).lstrip())
             yield f"**{block.label}** {text}".rstrip() if block.label else text
         case Statements():
             # A quoted string could end the comment, and holds nothing that a checker can use.
             statements = (" ".join(s.split()) for s in block.statements if not re.search("--!?>", s))
             yield "\n".join(f"<!-- symest: {statement} -->" for statement in statements)
         case EquationChain():
-            yield from map(_display, displays(block))
+            yield from (_display(display, spell) for display in displays(block))
         case Listing():
-            yield from _listing(block)
+            yield from _listing(block, spell)
         case Figure():
-            yield f"![{prose(sentence(block.caption))}]({image(block)})"
+            yield f"![{prose(sentence(block.caption), spell)}]({image(block)})"
 
 
-def _display(display: Display) -> str:
+def _display(display: Display, spell: Speller) -> str:
     """A reason with no room beside its row is a sentence under it, after which the chain resumes."""
     spare = _ROOM_WITH_REASONS - display.margin - max(row.width for row in display.rows)
     parts, rows = [], []
@@ -76,20 +99,20 @@ def _display(display: Display) -> str:
             rows[-1] += rf" &&\quad {within_math(first)}"
             rows += [rf"& &&\quad {within_math(line)}" for line in rest]
         else:
-            parts += [_aligned(rows, display.checked), f"({prose(reason)})"]
+            parts += [_aligned(rows, display.checked, spell), f"({prose(reason, spell)})"]
             rows = []
-    return "\n\n".join([*parts, _aligned(rows, display.checked)] if rows else parts)
+    return "\n\n".join([*parts, _aligned(rows, display.checked, spell)] if rows else parts)
 
 
-def _aligned(rows: list[str], checked: bool) -> str:
+def _aligned(rows: list[str], checked: bool, spell: Speller) -> str:
     skip = "" if checked else "<!-- symest: skip -->\n\n"
-    return skip + "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
+    return skip + "$$\n\\begin{aligned}\n" + spell(" \\\\\n".join(rows), False) + "\n\\end{aligned}\n$$"
 
 
-def _listing(listing: Listing) -> Iterator[str]:
+def _listing(listing: Listing, spell: Speller) -> Iterator[str]:
     widths = [max(map(phrase_width, column)) + 1.5 for column in zip(*listing.rows, strict=True)]
     for panel in panels(listing, widths, _ROOM_WITH_REASONS):
         cells = side_by_side(panel, sum(widths), _ROOM_WITH_REASONS) if listing.headed else panel
-        head, *rows = (f"| {' | '.join(map(prose, row))} |" for row in cells)
+        head, *rows = (f"| {' | '.join(prose(cell, spell) for cell in row)} |" for row in cells)
         yield "\n".join([head, "|" + ":-:|" * len(cells[0]), *rows])
-    yield prose(sentence(listing.caption))
+    yield prose(sentence(listing.caption), spell)

@@ -1,11 +1,13 @@
 """A document as PDF or Word, by way of its Markdown. Neither needs TeX."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from symest.render.document.blocks import Block
 from symest.render.writers import markdown
@@ -15,6 +17,7 @@ from symest.results.figures import Figure
 
 _READER = "markdown-smart-raw_tex-citations-fancy_lists-example_lists"
 _TYPST = """#set page(paper: "a4", margin: 2.2cm, numbering: "1")
+#set document(date: none)
 #set text(size: 10.5pt)
 #show math.equation.where(block: true): it => align(left, pad(left: 1.2em, it))
 #show math.equation: set block(breakable: true)
@@ -41,8 +44,22 @@ def pdf(blocks: Iterable[Block]) -> bytes:
 
 
 def docx(blocks: Iterable[Block]) -> bytes:
-    with _converted(blocks, "docx") as path:
-        return path.read_bytes()
+    with _converted(blocks, "docx") as path, ZipFile(path) as made:
+        parts = {name: made.read(name) for name in made.namelist()}
+    # With no date in it, the same document is the same bytes.
+    parts["docProps/core.xml"] = re.sub(
+        rb"<dcterms:(created|modified)\b.*?</dcterms:\1>", b"", parts["docProps/core.xml"]
+    )
+    return zipped(parts)
+
+
+def zipped(parts: Mapping[str, str | bytes]) -> bytes:
+    """A zip archive of these contents by name, with no times in it."""
+    stream = BytesIO()
+    with ZipFile(stream, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
+    return stream.getvalue()
 
 
 @contextmanager
@@ -57,7 +74,7 @@ def _converted(blocks: Iterable[Block], target: str) -> Iterator[Path]:
             return name
 
         path = Path(folder, f"document.{target}")
-        text = markdown.document(blocks, saved, _NEW_PAGE[target])
+        text = markdown.document(blocks, saved, _NEW_PAGE[target], markdown.as_it_is)
         options = [f"--resource-path={folder}", "--columns=100000"]
         pandoc.convert_text(text, target, _READER, options, outputfile=str(path), verify_format=False)
         yield path

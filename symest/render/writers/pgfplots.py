@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import cycle
+from math import ceil, log10
 
 from symest.render.formula.latex import prose
 from symest.render.formula.phrases import sentence
@@ -13,6 +14,7 @@ _TICKS = "tick label style={font=\\footnotesize, /pgf/number format/.cd, fixed, 
 
 def picture(figure: Figure) -> Iterator[str]:
     (left, right), (bottom, top) = figure.frame()
+    digits = max(_digits(left, right), _digits(bottom, top))
     axes = (
         f"axis lines*=left, xlabel={{{prose(figure.across)}}}, ylabel={{{prose(figure.up)}}}, scaled ticks=false"
         if figure.across
@@ -22,22 +24,22 @@ def picture(figure: Figure) -> Iterator[str]:
     yield r"\begin{center}"
     yield r"\begin{tikzpicture}"
     yield rf"\begin{{axis}}[width=0.62\linewidth, height={'0.4' if figure.across else '0.55'}\linewidth, {axes}{ticks},"
-    yield f"  xmin={left:.7g}, xmax={right:.7g}, ymin={bottom:.7g}, ymax={top:.7g},"
+    yield f"  xmin={left:.{digits}g}, xmax={right:.{digits}g}, ymin={bottom:.{digits}g}, ymax={top:.{digits}g},"
     yield r"  legend pos=outer north east, legend cell align=left, legend style={draw=none, font=\footnotesize}]"
     colours = cycle(_COLOURS)
     for mark in figure.marks:
-        yield from _mark(mark, colours, bottom, top)
+        yield from _mark(mark, colours, bottom, top, digits)
     yield r"\end{axis}"
     yield r"\end{tikzpicture}"
     yield rf"\par\nopagebreak{{\footnotesize {prose(sentence(figure.caption))}\par}}"
     yield r"\end{center}"
 
 
-def _mark(mark: Mark, colours: Iterator[str], bottom: float, top: float) -> Iterator[str]:
+def _mark(mark: Mark, colours: Iterator[str], bottom: float, top: float, digits: int) -> Iterator[str]:
     match mark:
         case Tag():
             side = "above" if mark.above else "below"
-            yield rf"\node[{side}, font=\footnotesize] at {_point(mark.point)} {{{prose(mark.text)}}};"
+            yield rf"\node[{side}, font=\footnotesize] at {_point(mark.point, digits)} {{{prose(mark.text)}}};"
             return
         case Curve():
             style, points = ("gray, thin" if mark.faint else f"{next(colours)}, thick"), mark.points
@@ -51,10 +53,17 @@ def _mark(mark: Mark, colours: Iterator[str], bottom: float, top: float) -> Iter
         case VerticalLine():
             style = "dashed, thick, red!75!black" if mark.dashed else "dotted, thick, black"
             points = ((mark.x, bottom), (mark.x, top))
-    yield rf"\addplot[{style}{'' if mark.label else ', forget plot'}] coordinates {{{' '.join(map(_point, points))}}};"
+    coordinates = " ".join(_point(point, digits) for point in points)
+    yield rf"\addplot[{style}{'' if mark.label else ', forget plot'}] coordinates {{{coordinates}}};"
     if mark.label:
         yield rf"\addlegendentry{{{prose(mark.label)}}}"
 
 
-def _point(point: Point) -> str:
-    return f"({point[0]:.7g},{point[1]:.7g})"
+def _digits(low: float, high: float) -> int:
+    """The significant digits that tell ten thousand points of this range apart, and at least seven."""
+    size = max(abs(low), abs(high))
+    return min(max(7, ceil(log10(size / (high - low))) + 5), 17) if high > low else 17
+
+
+def _point(point: Point, digits: int) -> str:
+    return f"({point[0]:.{digits}g},{point[1]:.{digits}g})"
