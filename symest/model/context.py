@@ -1,21 +1,39 @@
 """Everything that is assumed or observed, beside the laws that the variables carry."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice, product, zip_longest
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, MatrixSymbol, Product, S, Sum, Symbol, Tuple
+from sympy import (
+    Basic,
+    Expr,
+    Indexed,
+    MatrixSymbol,
+    Piecewise,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    ceiling,
+    default_sort_key,
+    floor,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.conditions import EVERY, Predicate, Whole
+from symest.algebra.expr.conditions import EVERY_AXIS, Predicate, Whole
 from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain
-from symest.model.quantities import Prior, Quantity
+from symest.model.quantities import Prior, Quantity, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import POSITION, Definition, Variable, label_of, law_of, unfold
+from symest.model.variables import Shaped, Variable, label_of, unfold, variables_in
+
+# The most choices of subscripts at which one fact is put into a domain.
+MAX_CASES = 64
 
 
 class OfVariables(Predicate):
@@ -47,6 +65,19 @@ class Fact:
     where: Boolean = S.true
     line: int | None = None
 
+    @property
+    def is_restriction(self) -> bool:
+        """Whether it limits the values of constants or draws, as against speaking of moments or dependence."""
+        return not unfold(self.statement).has(Quantity, Independent, Identical)
+
+    @property
+    def holds_for_every_term(self) -> bool:
+        """Whether it has no `where`, and its indices are one letter or the subscripts of one array."""
+        if self.where is not S.true:
+            return False
+        subscripts = {term.indices for term in unfold(self.statement).atoms(Indexed)} if self.indices[1:] else ()
+        return len(self.indices) <= 1 or (len(subscripts) == 1 and set(*subscripts) == set(self.indices))
+
 
 @dataclass(frozen=True)
 class Context:
@@ -56,6 +87,7 @@ class Context:
     data: Mapping[str, Values] = field(default_factory=dict)
 
     def assuming(self, *statements: Boolean) -> "Context":
+        """The same context, with these facts too."""
         return replace(self, facts=self.facts + tuple(map(Fact, statements)))
 
     def domain(self, *about: Basic) -> Domain:
@@ -66,27 +98,64 @@ class Context:
 @lru_cache(maxsize=256)
 def _domain(facts: tuple[Fact, ...], about: tuple[Basic, ...]) -> Domain:
     conditions = list(implied_conditions(Tuple(*about)))
-    for fact in facts:
-        statement = unfold(fact.statement)
-        if statement.has(Quantity, Independent, Identical) or fact.where is not S.true or len(fact.indices) > 1:
-            continue
-        conditions.append(substitute(statement, dict.fromkeys(fact.indices, EVERY)))
-    return shared_domain(tuple(dict.fromkeys(conditions)))
+    restrictions = [fact for fact in facts if fact.is_restriction]
+    for fact in restrictions:
+        if fact.holds_for_every_term:
+            conditions.append(for_every_term(unfold(fact.statement), fact.indices))
+    domain = shared_domain(tuple(dict.fromkeys(conditions)))
+    partial = [fact for fact in restrictions if not fact.holds_for_every_term]
+    return domain.given(*(case for fact in partial for case in _cases(fact, Tuple(*about), domain)))
 
 
 # Questions with the same conditions share what has been worked out about signs.
 shared_domain = lru_cache(maxsize=128)(Domain)
 
 
+def _cases(fact: Fact, about: Basic, domain: Domain) -> Iterator[Boolean]:
+    """What a fact with a `where`, or with several indices, says of the terms that `about` names."""
+    statement, about = unfold(fact.statement), unfold(about)
+    names, free = free_names(statement), free_names(about)
+    terms = (term for term in about.atoms(Indexed) if label_of(term) in names)
+    subscripts = sorted({k for term in terms for k in term.indices if free_names(k) <= free}, key=default_sort_key)
+    for chosen in islice(product(subscripts, repeat=len(fact.indices)), MAX_CASES):
+        values = dict(zip(fact.indices, chosen, strict=True))
+        if domain.holds(substitute(fact.where, values)):
+            yield substitute(statement, values)
+
+
+def for_every_term(condition: Boolean, indices: Iterable[Symbol]) -> Boolean:
+    """A condition on a general term, in the form in which a Domain holds it for all values of the `indices`.
+
+    >>> i, x = symbols("i"), se.Constants("x", size=n)
+    >>> for_every_term(x[i] > 0, [i])
+    x[_i] > 0
+    """
+    present = [index for index in indices if index in free_names(condition)]
+    widest = max((term.indices for term in condition.atoms(Indexed)), key=len, default=())
+    present.sort(key=lambda index: widest.index(index) if index in widest else len(widest))
+    return substitute(condition, dict(zip(present, EVERY_AXIS, strict=False)))
+
+
 @lru_cache(maxsize=1 << 12)
 def implied_conditions(expr: Basic) -> tuple[Boolean, ...]:
-    """What must hold for `expr` to mean anything: sizes are whole, parameters are in range, draws in the support."""
-    inner = expr.content if isinstance(expr, Variable | Definition) else expr.args
+    """What must hold for `expr` to mean anything: sizes are whole, parameters are in range, draws in the support.
+
+    >>> implied_conditions(se.Sample("X", se.Exponential(rate=theta)))
+    (theta > 0, X > 0)
+    """
+    inner = expr.content if isinstance(expr, Shaped) else expr.args
     found = [*_implied_here(expr), *(condition for part in inner for condition in implied_conditions(part))]
-    if isinstance(expr, Sum | Product | Reduction | Definition):
+    if isinstance(expr, Sum | Product | Reduction | Shaped):
         bound = _bound_indices(expr)
-        found = [condition for condition in found if not bound & free_names(condition)]
+        found = [condition for condition in found if bound.isdisjoint(free_names(condition))]
+    elif isinstance(expr, Piecewise):
+        # One case may need n/2 to be whole, and another (n + 1)/2.
+        found = [condition for condition in found if not isinstance(condition, Whole) or _is_name(condition.args[0])]
     return tuple(dict.fromkeys(condition for condition in found if condition is not S.true))
+
+
+def _is_name(expr: Basic) -> bool:
+    return bool(expr.is_Symbol or expr.is_Indexed)
 
 
 def _implied_here(expr: Basic) -> Iterator[Boolean]:
@@ -95,40 +164,56 @@ def _implied_here(expr: Basic) -> Iterator[Boolean]:
     elif isinstance(expr, Prior):
         yield from expr.args[1].conditions()
     elif isinstance(expr, Indexed):
-        label = label_of(expr)
-        size = label.size if isinstance(label, Variable | Definition) else None
-        for position in expr.indices:
-            yield from map(Whole, free_names(position) if position.is_Symbol else ())
-            if size is not None and position.is_Symbol and position != size:
-                yield from (position >= 1, position <= size)
+        yield from _implied_by_subscripts(expr)
     elif isinstance(expr, MatrixSymbol):
         yield from (condition for size in expr.shape for condition in (Whole(size), size >= 1))
     elif isinstance(expr, OrderStatistic):
         yield from (Whole(expr.rank), expr.rank >= 1, expr.rank <= expr.size)
     elif isinstance(expr, Sum | Product):
         for _, low, high in expr.args[1:]:
-            yield from (Whole(size) for end in (low, high) if (size := end.as_coeff_Add()[1]).is_Symbol)
-            size = high.as_coeff_Add()[1]
-            if size.is_Symbol and low.is_Integer and low >= 0:
-                yield size >= min(low, 1)
+            yield from _implied_by_range(low, high)
+
+
+def _implied_by_subscripts(term: Indexed) -> Iterator[Boolean]:
+    label = label_of(term)
+    shape = label.shape_at(*term.indices) if isinstance(label, Shaped) else ()
+    for subscript, size in zip_longest(term.indices, shape[: len(term.indices)]):
+        yield from _wholeness(subscript)
+        if size is not None and subscript.is_Symbol and subscript != size and not is_random(size):
+            yield from (subscript >= 1, subscript <= size)
+
+
+def _implied_by_range(low: Expr, high: Expr) -> Iterator[Boolean]:
+    yield from (*_wholeness(low), *_wholeness(high))
+    size = high.as_coeff_Add()[1]
+    if size.is_Symbol and low.is_Integer and low >= 0 and not is_random(size):
+        yield size >= min(low, 1)
+
+
+def _wholeness(count: Expr) -> Iterator[Boolean]:
+    """That a subscript or a limit is whole. Of n + 1 it says that n is."""
+    shift, rest = count.as_coeff_Add()
+    count = rest if shift.is_Integer else count
+    if not (count.is_number or is_random(count) or isinstance(count, floor | ceiling)):
+        yield Whole(count)
 
 
 def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
-    size = variable.size
-    if size is not None:
-        yield from (Whole(size), size >= 1)
-    if variable.law is None:
-        return
-    draw = variable.draw(EVERY)
-    law = law_of(draw)
-    assert law is not None
-    yield from law.conditions()
-    if size is not None and not variable.replace_draws:
-        yield size <= law.population_size()
-    yield law.contains(draw)
+    """A random size or parameter has a law of its own, so nothing is assumed of it here."""
+    shape, law = variable.shape, variable.joint_law
+    conditions = [condition for size in shape for condition in (Whole(size), size >= 1)]
+    if law is not None:
+        conditions += law.conditions()
+        if shape and not variable.replace_draws:
+            conditions.append(shape[-1] <= law.population_size())
+    conditions = [condition for condition in conditions if not variables_in(condition)]
+    if variable.law is not None:
+        conditions.append(variable.law.contains(variable.draw()))
+    for condition in conditions:
+        yield for_every_term(condition, variable.positions)
 
 
 def _bound_indices(expr: Expr) -> set[Symbol]:
-    if isinstance(expr, Definition):
-        return set() if expr.size is None else {POSITION}
+    if isinstance(expr, Shaped):
+        return set(expr.positions)
     return {expr.index} if isinstance(expr, Reduction) else {limits[0] for limits in expr.args[1:]}

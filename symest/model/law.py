@@ -1,9 +1,10 @@
 """What every distribution can tell about itself."""
 
+from collections.abc import Mapping
 from math import comb
 from typing import Any, ClassVar
 
-from sympy import Add, And, Basic, Expr, S, log
+from sympy import Add, And, Basic, Expr, S, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.conditions import Whole
@@ -38,6 +39,11 @@ class Law(PrintedAsCall, Basic):
     def __new__(cls, *parameters: Any) -> "Law":
         # A parameter that varies by draw comes as a Sequence.
         return Basic.__new__(cls, *(exact(getattr(value, "general_term", value)) for value in parameters))
+
+    @property
+    def dimension(self) -> int:
+        """How many components one draw has."""
+        return 1
 
     def conditions(self) -> tuple[Boolean, ...]:
         """The parameter space."""
@@ -102,3 +108,40 @@ class Law(PrintedAsCall, Basic):
     def population_size(self) -> Expr | None:
         """How many individuals there are, for a law that can be drawn from without replacement."""
         return None
+
+
+class MultivariateLaw(Law):
+    """The joint law of the components of one draw, such as a pair (X, Y). Components are numbered from 0.
+
+    A point is a Tuple with a value for each component: `density` and `contains` take one, and `outcomes` lists them.
+    A subclass gives its `dimension`, and whichever of the other methods it can.
+    """
+
+    @property
+    def dimension(self) -> int:
+        raise NotImplementedError
+
+    def contains(self, x: Tuple) -> Boolean:
+        return And(*(self.marginal(component).contains(value) for component, value in enumerate(x)))
+
+    def marginal(self, *components: int) -> Law:
+        """The law of one component, or the MultivariateLaw of several in the order given."""
+        if len(components) > 1:
+            raise Undecided(f"the joint law of some of the components of {self} is not known")
+        return Marginal(self, *components)
+
+    def conditional(self, given: Mapping[int, Expr]) -> Law | None:
+        """The law of the other components, in their order, given that these have these values."""
+        return None
+
+    def mixed_moment(self, orders: tuple[int, ...]) -> Expr | None:
+        """E(X^a Y^b ...) for the orders (a, b, ...), valid where each marginal law has the moment of their total."""
+        return None
+
+
+class Marginal(Law):
+    """Marginal(law, component): the law of one component, known only by the mixed moments of `law`."""
+
+    def moment(self, order: int) -> Expr | None:
+        law, component = self.args
+        return law.mixed_moment(tuple(order if k == component else 0 for k in range(law.dimension)))

@@ -14,12 +14,14 @@ from sympy import (
     Max,
     Min,
     Mul,
+    Or,
     Rational,
     S,
     Symbol,
     Tuple,
     bernoulli,
     binomial,
+    cancel,
     expand,
     factor,
     floor,
@@ -32,7 +34,7 @@ from symest.algebra.expr.conditions import Finite, Indicator, Predicate, Whole
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
-from symest.model.law import Law
+from symest.model.law import Law, MultivariateLaw
 
 # The most values that `outcomes` lists, and that a formula for a density has a term for.
 MAX_OUTCOMES, MAX_TERMS = 100_000, 200
@@ -117,16 +119,19 @@ class Weighted(Law):
 
     def _sympystr(self, printer: Any) -> str:
         rows = [(self.values[k], self.weights[k]) for k in range(min(len(self.values), 12))]
-        bare = isinstance(self, Population) and self.total() == len(self.values)
+        counted = self.population_size() is not None
+        bare = counted and self.total() == len(self.values)
         shown = [printer._print(x) if bare else f"{printer._print(x)}: {printer._print(w)}" for x, w in rows]
-        name = "Population" if isinstance(self, Population) else "Mass"
+        name = "Population" if counted else "Mass"
         return f"{name}({', '.join(shown)}{', ...' * (len(self.values) > 12)})"
 
 
 class MassTable(Weighted):
-    """MassTable({0: 1 - p, 1: p}), or MassTable(values, probabilities)."""
+    """MassTable({0: 1 - p, 1: p}), or MassTable(values, probabilities). With tuples as values, it is a JointTable."""
 
-    def __new__(cls, values: Any, probabilities: Any = None) -> "MassTable":
+    def __new__(cls, values: Any, probabilities: Any = None) -> Any:
+        if _is_row(next(iter(values), None)):
+            return JointTable(values, probabilities)
         self = Basic.__new__(cls, *_merged(values, probabilities, "probability"))
         if (total := expand(Add(*self.weights))).is_number and total.equals(1) is False:
             raise InvalidQuestion(f"the probabilities total {total}, not 1")
@@ -142,15 +147,16 @@ class MassTable(Weighted):
 class Population(Law):
     """Finitely many individuals, each as likely to be drawn as any other.
 
-    `members` is a list, a range, an array or a column of values, or a mapping from value to count. A population that
-    is not listed has a `size`, a `mean`, a `variance` with divisor `size`, and higher central `moments`.
+    `members` is a list, a range, an array or a column of values, or a mapping from value to count. A member with
+    several measurements is a tuple. A population that is not listed has a `size`, a `mean`, a `variance` with divisor
+    `size`, and higher central `moments`.
     """
 
     discrete = True
 
     def __new__(
         cls, members: Any = None, *, size: Any = None, mean: Any = None, variance: Any = None, moments: Any = ()
-    ) -> "Population":
+    ) -> Any:
         described = [part is not None for part in (size, mean, variance)]
         if any(described) if members is not None else not all(described):
             raise InvalidQuestion("a population needs either its members, or its size, mean and variance")
@@ -159,7 +165,9 @@ class Population(Law):
         if isinstance(members, range) and members:
             return Run(members[0], members[-1], members.step)
         if isinstance(members, Mapping):
-            return ListedPopulation(members)
+            return (JointPopulation if any(map(_is_row, members)) else ListedPopulation)(members)
+        if isinstance(members, list | tuple) and members and _is_row(members[0]):
+            return JointPopulation(members, [1] * len(members))
         if isinstance(members, str) or not isinstance(members, Iterable):
             raise InvalidQuestion("the members of a population are given in a list, as in Population([1, 2, 3])")
         return ListedPopulation(*_tally(members))
@@ -288,6 +296,105 @@ class UnlistedPopulation(Population):
         return S.true if order < len(self.stated) else Finite(self.central_moment(order))
 
 
+class JointTable(MultivariateLaw, Weighted):
+    """JointTable({(0, 0): 1/4, (0, 1): 3/4}), or JointTable(rows, probabilities). A row has each component's value.
+
+    >>> law = JointTable({(0, 0): 0.25, (0, 1): 0.25, (1, 1): 0.5})
+    >>> law.marginal(1), law.conditional({0: S.Zero}), law.mixed_moment((1, 1))
+    (Mass(0: 1/4, 1: 3/4), Mass(0: 1/2, 1: 1/2), 1/2)
+    """
+
+    def __new__(cls, rows: Any, probabilities: Any = None) -> "JointTable":
+        self = Basic.__new__(cls, *_merged_rows(rows, probabilities))
+        # The same weights on the numbers of the rows: making that law checks them.
+        self._of_one(range(len(self.values)), self.weights)
+        return self
+
+    @staticmethod
+    def _of_one(values: Any, weights: Any) -> Law:
+        return MassTable(values, weights)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.values[0])
+
+    def conditions(self) -> tuple[Boolean, ...]:
+        return self._of_one(range(len(self.values)), self.weights).conditions()
+
+    def contains(self, x: Tuple) -> Boolean:
+        return Or(*(_coincide(x, row) for row in self.values))
+
+    def density(self, x: Tuple) -> Expr:
+        return Add(*(probability * Indicator(_coincide(x, row)) for row, probability in self._rows()))
+
+    def log_density(self, x: Tuple) -> Expr:
+        return log(self.density(x))
+
+    def marginal(self, *components: int) -> Law:
+        if len(components) == 1:
+            return self._of_one([row[components[0]] for row in self.values], self.weights)
+        return type(self)([[row[k] for k in components] for row in self.values], self.weights)
+
+    def conditional(self, given: Mapping[int, Expr]) -> Law | None:
+        point = Tuple(*given.values())
+        matches = [_coincide(point, Tuple(*(row[k] for k in given))) for row in self.values]
+        if not all(match in (S.true, S.false) for match in matches):
+            return None
+        kept = {row: probability for (row, probability), match in zip(self._rows(), matches, strict=True) if match}
+        if not kept:
+            raise InvalidQuestion("the values that are given have probability 0")
+        chance = Add(*kept.values())
+        table = JointTable(kept, [cancel(probability / chance) for probability in kept.values()])
+        return table.marginal(*(k for k in range(self.dimension) if k not in given))
+
+    def mixed_moment(self, orders: tuple[int, ...]) -> Expr:
+        terms = (p * Mul(*(x**order for x, order in zip(row, orders, strict=True))) for row, p in self._rows())
+        return expand(Add(*terms))
+
+
+class JointPopulation(JointTable):
+    """JointPopulation(rows, counts): finitely many individuals, each with several measurements.
+
+    >>> JointPopulation([(4, 1), (5, 2), (5, 2)], [1, 1, 1]).marginal(0)
+    Population(4: 1, 5: 2)
+    """
+
+    @staticmethod
+    def _of_one(values: Any, weights: Any) -> Law:
+        return ListedPopulation(values, weights)
+
+    def total(self) -> Expr:
+        return Add(*self.weights)
+
+    def population_size(self) -> Expr:
+        return self.total()
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, tuple | list | Tuple)
+
+
+def _coincide(point: Tuple, row: Tuple) -> Boolean:
+    return And(*(Eq(x, value) for x, value in zip(point, row, strict=True)))
+
+
+def _merged_rows(rows: Any, weights: Any) -> tuple[Tuple, Tuple]:
+    """The args of a JointTable, with each row once."""
+    if weights is None:
+        rows, weights = rows.keys(), rows.values()
+    merged: dict[Tuple, Expr] = {}
+    for row, weight in zip(map(exact, rows), map(exact, weights), strict=True):
+        if not isinstance(row, Tuple) or len(row) != len(next(iter(merged), row)):
+            raise InvalidQuestion("each row of a joint table has one value for each component")
+        if not all(isinstance(x, Expr) and (x.is_real or not x.is_number) for x in row):
+            raise InvalidQuestion(f"the row {row} is not one of real numbers")
+        if weight.is_negative:
+            raise InvalidQuestion(f"the row {row} cannot have the weight {weight}")
+        merged[row] = merged.get(row, S.Zero) + weight
+    kept = {row: weight for row, weight in merged.items() if weight != 0}
+    return Tuple(*kept), Tuple(*kept.values())
+
+
 def _tally(members: Any) -> tuple[Any, Any]:
     """The different values among the members, and how often each occurs."""
     if not isinstance(members, Values):
@@ -328,9 +435,3 @@ def _in_final_form(values: Values, weights: Values) -> bool:
 
 def _packed(items: list[Expr]) -> Basic:
     return Values(items) if all(item.is_Rational for item in items) else Tuple(*items)
-
-
-class JointTable(Weighted):
-    """JointTable(rows, probabilities), where each row is a Tuple with a value for each variable."""
-
-    joint = True

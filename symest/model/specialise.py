@@ -7,15 +7,18 @@ from sympy import Basic, Expr, Indexed, IndexedBase, Symbol
 
 from symest.algebra.expr.binders import rebuild, substitute
 from symest.algebra.expr.values import Label, Listed, Values
-from symest.model.variables import POSITION, Definition, Sealed, Variable, variables_in
+from symest.model.variables import POSITIONS, Definition, Sealed, Variable, variables_in
 
 NO_DATA: Mapping[str, Values] = MappingProxyType({})
 
 
 def specialise(expr: Basic, values: Mapping[Symbol, Expr], data: Mapping[str, Values] = NO_DATA) -> Basic:
-    """`values` replace constants. `data` replace sequences and single variables by name, with Listed labels.
+    """`expr` with `values` in place of constants, and `data` in place of sequences and single variables, by name.
 
-    The samples that an estimator is formed from stay samples.
+    A sequence gets a Listed label. The samples that an estimator is formed from stay samples.
+
+    >>> specialise(se.Sample("X", se.Poisson(mu)), {mu: se.value(2)}).law
+    Poisson(2)
     """
     if not values and not data:
         return expr
@@ -23,16 +26,16 @@ def specialise(expr: Basic, values: Mapping[Symbol, Expr], data: Mapping[str, Va
 
 
 def _relabelled(expr: Basic, values: Mapping[Symbol, Expr], data: Mapping[str, Values]) -> Basic:
-    if isinstance(expr, Indexed) and expr.base.name in data:
+    if isinstance(expr, Indexed) and expr.base.name in data and not isinstance(expr.base.label, Listed):
         base = IndexedBase(Listed(expr.base.name, data[expr.base.name]))
         return base[tuple(_relabelled(position, values, data) for position in expr.indices)]
-    if isinstance(expr, Variable | Definition) and expr.size is None and expr.name in data:
+    if isinstance(expr, Variable | Definition) and not expr.shape and expr.name in data:
         return data[expr.name][0]
     if isinstance(expr, Sealed):
         random = {label.name for label in (*expr, *variables_in(expr))}
         constants = {name: column for name, column in data.items() if name not in random}
         return Sealed(*(_relabelled(label, values, constants) for label in expr))
     if isinstance(expr, Label) and not isinstance(expr, Listed):
-        values = {name: value for name, value in values.items() if name != POSITION}
+        values = {name: value for name, value in values.items() if name not in POSITIONS}
         return expr.holding(expr.name, *(specialise(part, values, data) for part in expr.content))
     return rebuild(expr, [_relabelled(arg, values, data) for arg in expr.args])

@@ -16,7 +16,8 @@ from symest.algebra.expr.values import Label
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.normal import Ring, Undefined
 from symest.model import quantities as q
-from symest.model.context import Context, Fact, Identical, Independent, Occurs
+from symest.model.context import Context, Fact, Identical, Independent
+from symest.model.dependence import Dependence
 from symest.model.quantities import Conditionable, Expectation, is_random
 from symest.model.variables import Variable, draws_in, is_whole_sequence, label_of, unfold, variables_in
 
@@ -212,25 +213,10 @@ def _by_independent_draws(product: Expr, given: Tuple, worker: "Worker") -> Expr
 
 
 def _independent(first: Basic, second: Basic, worker: "Worker") -> bool:
-    ours, theirs = variables_in(first), variables_in(second)
-    if ours & theirs:
-        return False
-    ours, theirs = (frozenset(v for v in side if not v.independent) for side in (ours, theirs))
-    if not ours or not theirs:
-        return True
-    for fact in worker.context.facts:
-        if isinstance(fact.statement, Independent):
-            members = [variables_in(arg) for arg in fact.statement.args if _is_variable(arg)]
-            if len(members) > 1 and ours | theirs <= frozenset().union(*members):
-                worker.note("independence", [fact])
-                return True
-    return False
-
-
-def _is_variable(arg: Basic) -> bool:
-    """A variable, a whole sample, or the event that has its name."""
-    named = arg.args[0] if isinstance(arg, Occurs) else arg
-    return isinstance(label_of(named), Variable) and not isinstance(named, Indexed)
+    uses = Dependence(worker.context.facts).independent(first, second)
+    if uses:
+        worker.note("independence", uses)
+    return uses is not None
 
 
 def _as_if_constant(node: Expectation, given: Tuple, stated: dict[Fact, Fact], worker: "Worker") -> Basic | None:

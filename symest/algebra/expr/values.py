@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from itertools import chain
 from math import lcm
 from typing import Any
 
@@ -67,10 +68,46 @@ class Values(Atom):
         return f"({', '.join(shown)}{', ...' * (len(self) > 12)})"
 
 
+class Rows(Values):
+    """The values of an array, row by row. As Values, it lists them all in that order.
+
+    >>> table = Rows([Values([1, 2]), Values([3])])
+    >>> table.rows[1], len(table)
+    ((3), 3)
+    """
+
+    __slots__ = ("rows",)
+    rows: tuple[Values, ...]
+
+    def __new__(cls, rows: Iterable[Values]) -> "Rows":
+        rows = tuple(rows)
+        if len({depth_of(row) for row in rows}) != 1:
+            raise InvalidQuestion("every value of an array has the same number of subscripts")
+        self: Any = super().__new__(cls, chain.from_iterable(rows))
+        self.rows = rows
+        self._digest = blake2b(b"".join(row._digest for row in rows)).digest()
+        return self
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return Rows, (self.rows,)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"({', '.join(map(printer._print, self.rows[:12]))}{', ...' * (len(self.rows) > 12)})"
+
+
+def depth_of(values: Values) -> int:
+    """How many subscripts pick out one of the values.
+
+    >>> depth_of(Values([1, 2])), depth_of(Rows([Values([1, 2])]))
+    (1, 2)
+    """
+    return 1 + depth_of(values.rows[0]) if isinstance(values, Rows) else 1
+
+
 class Label(Symbol):
     """A name that carries what is known about it, so that there is no global table of names.
 
-    `content` is part of its identity but not of its args: `subs` and `free_symbols` do not look inside.
+    `content` is part of its identity but not of its args, so `free_names` and `substitute` do not look inside.
     """
 
     __slots__ = ("content",)
@@ -101,10 +138,22 @@ class Listed(Label):
 
 
 def listed_term(term: Indexed) -> Expr:
-    """The value of x[3] where x is Listed; otherwise the term itself."""
-    label, position = term.base.label, term.indices[0]
-    if not isinstance(label, Listed) or not position.is_Integer:
+    """The value of x[3] or x[1, 2] where x is Listed; otherwise the term itself.
+
+    >>> from sympy import IndexedBase
+    >>> listed_term(IndexedBase(Listed("x", Values([5, 7])))[2])
+    7
+    """
+    label = term.base.label
+    if not isinstance(label, Listed) or not all(position.is_Integer for position in term.indices):
         return term
-    if not 1 <= position <= len(label.values):
-        raise OutOfRange(f"{label.name} has {len(label.values)} values, so there is no {label.name}_{position}")
-    return label.values[int(position) - 1]
+    if len(term.indices) != depth_of(label.values):
+        raise InvalidQuestion(f"the values of {label.name} do not go with {len(term.indices)} subscript(s)")
+    found: Any = label.values
+    for position in term.indices:
+        items = found.rows if isinstance(found, Rows) else found
+        if not 1 <= position <= len(items):
+            subscripts = ",".join(map(str, term.indices))
+            raise OutOfRange(f"{label.name} has {len(label.values)} values, so there is no {label.name}_{subscripts}")
+        found = items[int(position) - 1]
+    return found

@@ -16,7 +16,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InvalidQuestion
 from symest.model.quantities import Argmin, Limit
 from symest.model.sequences import Sequence
-from symest.model.variables import POSITION, Definition, Variable, label_of, unfold
+from symest.model.variables import Definition, Variable, label_of, unfold
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events
 from symest.notation.syntax.tree import Node, bare, items_of, joined, mistake, name_of, spanning
@@ -136,7 +136,7 @@ def _hidden_names(label: Variable | Definition) -> frozenset[Symbol]:
     inside = label.law if isinstance(label, Variable) else label.body
     names = frozenset() if inside is None else free_names(inside)
     names = names.union(*(_hidden_names(name) for name in names if isinstance(name, Variable | Definition)))
-    return names if label.size is None else (names - {POSITION}) | free_names(label.size)
+    return names.union(*map(free_names, label.shape)).difference(label.positions)
 
 
 def _written_out(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: Builder) -> Expr:

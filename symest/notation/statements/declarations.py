@@ -11,7 +11,7 @@ from symest.algebra.expr.values import Listed, Values
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.model.quantities import is_event, is_random
-from symest.model.sequences import Sample, Sequence
+from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
 from symest.model.vectors import RandomVector, named
 from symest.notation.formulas import arithmetic, ellipses, operators
@@ -113,7 +113,7 @@ def _size_over(over: Node, index: str) -> Node:
 
 def _size(node: Node, scope: ProblemScope) -> Expr:
     size = Builder(scope).position(node)
-    if is_random(size) or (size.is_number and not (size.is_Integer and size.p > 0)) or POSITION in free_names(size):
+    if is_random(size) or (size.is_number and not (size.is_Integer and size.p > 0)) or Symbol("i") in free_names(size):
         raise mistake(node, "a size must be a positive integer, or a name for one")
     return size
 
@@ -137,6 +137,8 @@ def _draw(statement: Draw, key: str, written: Node | None, scope: ProblemScope) 
     }
     if len(indices) > 1 or (indices and size is None):
         raise mistake(statement.law, "this law has an index that is not the position of a draw")
+    if size is not None and not indices:
+        indices = {"i"}
     with build.binding(dict.fromkeys(indices, POSITION)):
         law = law_of_node(statement.law, build, head_name(items_of(statement.heads)[0]).letter)
     with placed(statement.law):
@@ -144,7 +146,7 @@ def _draw(statement: Draw, key: str, written: Node | None, scope: ProblemScope) 
             raise mistake(statement.heads, f"this law has {law.cells} cells, so it needs {law.cells} counts")
         if not statement.replace and size and (members := law.population_size()) and (size - members).is_positive:
             raise mistake(statement.heads, f"{size} cannot be drawn from {members} without replacement")
-        _store(scope, key, Sample(key, law, size, statement.replace))
+        _store(scope, key, Sequence.of(Variable(key, law, law.cells if law.joint else size, statement.replace)))
     return None
 
 
@@ -249,8 +251,8 @@ def _define_terms(statement: Define, name: Name, scope: ProblemScope) -> None:
     build, index = Builder(scope), Symbol(name.subscript.text)
     with build.binding({index.name: index}):
         body = build.scalar(statement.body)
-    if index != POSITION and POSITION in free_names(body):
-        raise mistake(statement.body, f"no sum binds the index {POSITION}")
+    if index.name != "i" and Symbol("i") in free_names(body):
+        raise mistake(statement.body, "no sum binds the index i")
     size = (
         _size(_size_over(statement.over, index.name), scope)
         if statement.over

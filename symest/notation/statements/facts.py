@@ -14,7 +14,7 @@ from symest.algebra.matrices import nodes
 from symest.model.context import Fact, Identical, Independent
 from symest.model.quantities import Covariance, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import label_of
+from symest.model.variables import POSITION, label_of
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events, operators
 from symest.notation.formulas.builder import Builder, placed
@@ -87,7 +87,7 @@ def _stated(node: Node, statement: Assume, scope: ProblemScope) -> Iterator[Fact
         raise mistake(over, "the statement has no index for this to range over")
     for part in And.make_args(condition):
         in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index.is_Symbol}
-        general = {*map(Symbol, free), *([spread] if spread else ()), *(in_terms & {Symbol("i")})}
+        general = {*map(Symbol, free), *([spread] if spread else ()), *(in_terms & {Symbol("i"), POSITION})}
         indices = general & free_names(Tuple(part, where))
         yield Fact(part, tuple(sorted(indices, key=str)), where)
 

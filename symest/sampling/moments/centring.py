@@ -27,7 +27,7 @@ def centred_variables(expr: Basic) -> dict[Variable, Variable]:
     if not expr.has(Sum) or not _is_polynomial(expr):
         return {}
     return {
-        variable: Variable(variable.name, Centred(law), variable.size, variable.replace_draws)
+        variable: variable.with_law(Centred(law))
         for variable in variables_in(expr)
         if variable.independent
         and type(law := stated_law(variable)).central_moment is not Law.central_moment
@@ -39,7 +39,7 @@ def centred_variables(expr: Basic) -> dict[Variable, Variable]:
 def centred(expr: Expr, deviations: dict[Variable, Variable]) -> Expr:
     def shifted(node: Basic) -> Basic:
         variable = label_of(node)
-        if variable not in deviations or (variable.size is not None and not isinstance(node, Indexed)):
+        if variable not in deviations or (variable.shape and not isinstance(node, Indexed)):
             return node
         return stated_law(node).moment(1) + deviations[variable].draw(*getattr(node, "indices", ()))
 
@@ -51,7 +51,7 @@ def deviation_names(expr: Basic, deviations: dict[Variable, Variable]) -> dict[V
     taken = {name.name[0] for name in free_names(expr)}
     letters = (letter for letter in "ZWDUVGHJK" if letter not in taken)
     return {
-        deviation: Definition(letter, variable.draw() - stated_law(variable).moment(1), variable.size)
+        deviation: Definition(letter, variable.draw() - stated_law(variable).moment(1), variable.shape)
         for (variable, deviation), letter in zip(sorted(deviations.items(), key=str), letters, strict=False)
     }
 

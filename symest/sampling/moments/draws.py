@@ -11,10 +11,10 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Finite
 from symest.algebra.normal_form.forms import Form
 from symest.errors import Undecided
+from symest.model.dependence import connected
 from symest.model.families import Moments
 from symest.model.quantities import Covariance, Expectation
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
-from symest.sampling.moments.facts import connected
 from symest.sampling.moments.patterns import moebius, patterns
 
 if TYPE_CHECKING:
@@ -54,9 +54,7 @@ class Draws:
 
     def _mean(self, factors: list[Expr]) -> Form:
         ring = self.ring
-        groups = connected(factors, lambda factor: {_tie(draw) for draw in draws_in(factor)})
-        if len(groups) == 1:
-            groups = ring.facts.independent_groups(ring, factors)
+        groups = ring.independent_groups(factors, lambda factor: factor, by_draw=True)
         if len(groups) != 1:
             return ring.product(map(self._mean, groups))
         statistic = Mul(*factors)
@@ -133,11 +131,3 @@ class Draws:
             * int(prod(map(stirling, orders, falling)))
             for falling in product(*(range(min(order, 1), order + 1) for order in orders))
         )
-
-
-def _tie(draw: Expr) -> object:
-    """Draws that share no tie are independent."""
-    variable = variable_of(draw)
-    if not variable.independent:
-        return "unknown"
-    return draw if variable.replace_draws and not stated_law(variable).joint else variable

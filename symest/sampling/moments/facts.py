@@ -1,11 +1,11 @@
 """What stated facts say about the moments of variables whose joint law is not given."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from sympy import Basic, Eq, Expr, Indexed, IndexedBase, Mul, S, Symbol, default_sort_key
+from sympy import Eq, Expr, Indexed, Mul, Symbol, default_sort_key
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import BINDERS, free_names, substitute
@@ -14,27 +14,15 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form import cases
 from symest.algebra.normal_form.forms import Form
 from symest.errors import SymestError
-from symest.model.context import Fact, Identical, Independent
+from symest.model.context import Fact
+from symest.model.dependence import Dependence
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
-from symest.model.variables import POSITION, Variable, draws_in, is_whole_sequence, label_of, unfold, variable_of
+from symest.model.variables import draws_in, is_whole_sequence, label_of, unfold
 
 if TYPE_CHECKING:
     from symest.sampling.moments.ring import MomentRing
 
-Item = TypeVar("Item")
 MOMENTS = (Expectation, Variance, Covariance)
-
-
-def connected(items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]]) -> list[list[Item]]:
-    """Group the items so that no two groups share a tie."""
-    groups: list[tuple[set[Hashable], list[Item]]] = []
-    for item in items:
-        tied, members = set(ties(item)), [item]
-        for group in [group for group in groups if group[0] & tied]:
-            groups.remove(group)
-            tied, members = tied | group[0], group[1] + members
-        groups.append((tied, members))
-    return [members for _, members in groups]
 
 
 @dataclass(frozen=True)
@@ -50,11 +38,10 @@ class MomentRule:
 class MomentFacts:
     def __init__(self, facts: Iterable[Fact]) -> None:
         facts = [fact for fact in facts if not has_matrices(fact.statement)]
-        self._independent = [(fact, _members(fact)) for fact in facts if isinstance(fact.statement, Independent)]
-        self._identical = [(fact, _members(fact, True)) for fact in facts if isinstance(fact.statement, Identical)]
+        self.dependence = Dependence(facts)
         self.equations = [(f.statement, f) for f in facts if isinstance(f.statement, Eq) and has_quantity(f.statement)]
-        for fact, members in self._independent:
-            statistics = [arg for arg in fact.statement.args if not is_whole_sequence(arg)]
+        for fact, members in self.dependence.stated:
+            statistics = [arg for arg in fact.statement.args if isinstance(arg, Expr) and not is_whole_sequence(arg)]
             if None in members or fact.indices:
                 self.equations += [
                     (Eq(Covariance(*pair), 0, evaluate=False), fact) for pair in combinations(statistics, 2)
@@ -105,31 +92,14 @@ class MomentFacts:
                     known, uncovered = known + covered * ring.form(substitute(rule.value, put)), uncovered - covered
         return known if uncovered.is_zero else known + uncovered * ring.atom(moment)
 
-    def independent_groups(self, ring: "MomentRing", factors: list[Expr]) -> list[list[Expr]]:
-        """The finest split of the factors that one fact of independence allows."""
-        for fact, members in self._independent:
-            if fact.indices or fact.where is not S.true:
-                continue
-            owners = {draw: _owner(draw, members) for factor in factors for draw in draws_in(factor)}
-            groups = connected(factors, lambda factor, owners=owners: {owners[draw] for draw in draws_in(factor)})  # type: ignore[misc]
-            if None not in owners.values() and len(groups) > 1:
-                ring.uses.add(fact)
-                return groups
-        return [factors]
-
     def relabelled(self, ring: "MomentRing", statistic: Expr) -> Expr:
         """A function of one draw, as that of the first among those that have its law."""
         draws = draws_in(statistic)
-        if len(draws) > 1 or statistic.has(*BINDERS):
+        alike = self.dependence.first_alike(*draws) if len(draws) == 1 and not statistic.has(*BINDERS) else None
+        if alike is None:
             return statistic
-        (draw,) = draws
-        for fact, members in self._identical:
-            if not fact.indices and None not in members and _owner(draw, members) is not None:
-                first = variable_of(members[0]).draw(1) if is_whole_sequence(members[0]) else members[0]
-                if len(members) == 1 or not is_whole_sequence(members[0]):
-                    ring.uses.add(fact)
-                    return substitute(statistic, {draw: first})
-        return statistic
+        ring.uses.add(alike[1])
+        return substitute(statistic, dict.fromkeys(draws, alike[0]))
 
 
 def _where(ring: "MomentRing", condition: Boolean, distinct: list[Expr]) -> Form:
@@ -139,44 +109,6 @@ def _where(ring: "MomentRing", condition: Boolean, distinct: list[Expr]) -> Form
         if same.as_atom() is not None:
             covered = covered.replace({same.positions()[0]: ring.number(0)})
     return covered
-
-
-def _members(fact: Fact, unchanged: bool = False) -> list[Expr | None]:
-    """The variables, sequences and draws that a fact is about; None for what is not a one-to-one function of one."""
-    return [_member(arg, unchanged) for arg in fact.statement.args]
-
-
-def _member(arg: Basic, unchanged: bool) -> Expr | None:
-    label = label_of(arg)
-    if not isinstance(arg, Expr):
-        return None
-    if isinstance(label, Variable):
-        return label if isinstance(arg, IndexedBase) else arg
-    term = unfold(IndexedBase(label)[POSITION] if is_whole_sequence(arg) else arg)
-    draws = draws_in(term)
-    if len(draws) != 1 or term.has(*BINDERS) or has_quantity(term):
-        return None
-    (draw,) = draws
-    shift, rest = term.as_independent(draw, as_Add=True)
-    scale, rest = rest.as_independent(draw, as_Add=False)
-    if (
-        rest != draw
-        or not scale.is_number
-        or (unchanged and (POSITION in free_names(shift) or not is_whole_sequence(arg)))
-    ):
-        return None
-    if not is_whole_sequence(arg):
-        return draw
-    return label_of(draw) if isinstance(draw, Indexed) and draw.indices == (POSITION,) else None
-
-
-def _owner(draw: Expr, members: list[Expr | None]) -> Hashable:
-    """Which of the independent things a draw belongs to. A sequence alone stands for each of its draws."""
-    if draw in members:
-        return draw
-    if label_of(draw) in members:
-        return draw if len(members) == 1 else label_of(draw)
-    return None
 
 
 def _height(atom: Expr) -> tuple[int, tuple[object, ...]]:

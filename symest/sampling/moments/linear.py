@@ -11,6 +11,7 @@ from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
 from symest.algebra.present.tidy import length, textbook
+from symest.model.dependence import Dependence
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.variables import POSITION, Definition, draws_in, label_of, unfold, variables_in
 from symest.results.records import Question
@@ -155,14 +156,9 @@ class LinearSteps:
 
 
 def _independent(a: Part, b: Part) -> bool:
-    first, second = variables_in(a.draw), variables_in(b.draw)
-    if first.isdisjoint(second):
-        return all(v.independent for v in first) or all(v.independent for v in second)
-    positions = [draw.indices[0] for part in (a, b) for draw in draws_in(unfold(part.draw)) if hasattr(draw, "indices")]
-    fixed = not a.limits and not b.limits and all(k.is_Integer for k in positions)
-    return (
-        fixed and all(v.iid for v in first | second) and draws_in(unfold(a.draw)).isdisjoint(draws_in(unfold(b.draw)))
-    )
+    """Whether the declarations make two parts independent. A sum stands for all the draws of its variables."""
+    first, second = (Tuple(*variables_in(part.draw)) if part.limits else unfold(part.draw) for part in (a, b))
+    return Dependence().independent(first, second) is not None
 
 
 def _split(question: Question, statistic: Expr, index: Symbol) -> tuple[Expr, list[Part]] | None:

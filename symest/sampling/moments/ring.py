@@ -12,12 +12,13 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered
 from symest.model.context import Fact
+from symest.model.dependence import Item
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.variables import draws_in, variable_of, variables_in
 from symest.results.records import Result
 from symest.sampling.moments.cumulants import IndependentSums, Monomial
 from symest.sampling.moments.draws import Draws
-from symest.sampling.moments.facts import MomentFacts, connected
+from symest.sampling.moments.facts import MomentFacts
 from symest.sampling.moments.patterns import by_coincidences
 
 
@@ -94,7 +95,7 @@ class MomentRing(Ring):
     def moment(self, monomial: Monomial) -> Form:
         """The expectation of a product of random atoms."""
         if monomial not in self._moments:
-            groups = connected(monomial, lambda factor: self._ties(self.atoms[factor[0]]))
+            groups = self.independent_groups(monomial, lambda factor: self.atoms[factor[0]])
             if len(groups) == 1:
                 self._moments[monomial] = self._joint_moment(monomial)
             else:
@@ -109,10 +110,13 @@ class MomentRing(Ring):
     def require(self, conditions: Iterable[Boolean]) -> None:
         self.conditions.update(dict.fromkeys(conditions))
 
-    @staticmethod
-    def _ties(atom: Expr) -> set[object]:
-        """Atoms that share no tie are independent."""
-        return {variable if variable.independent else "unknown" for variable in variables_in(atom)}
+    def independent_groups(
+        self, items: Iterable[Item], statistic: Callable[[Item], Basic], by_draw: bool = False
+    ) -> list[list[Item]]:
+        """The items in mutually independent groups, as `Dependence.blocks` gives them. The facts used are noted."""
+        groups, uses = self.facts.dependence.blocks(items, statistic, by_draw)
+        self.uses |= uses
+        return groups
 
     def _joint_moment(self, monomial: Monomial) -> Form:
         atoms = [self.atoms[position] for position, _ in monomial]

@@ -16,7 +16,8 @@ from symest.algebra.matrices.reading import MatrixAlgebra
 from symest.algebra.matrices.words import Letter, Polynomial, Word, cut, mirrored, order
 from symest.algebra.normal_form.forms import Form
 from symest.errors import TooLarge, Undecided
-from symest.model.context import Fact, Independent
+from symest.model.context import Fact
+from symest.model.dependence import Dependence, has_independent_draws
 from symest.model.families import Normal
 from symest.model.quantities import Covariance, Expectation, Quantity, SamplingQuantity, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, variables_in
@@ -36,7 +37,7 @@ class Expectations:
         self.algebra, self._ask = algebra, ask
         self._given = () if given is None else (given,)
         self._fixed = variables_in(Tuple(*self._given))
-        self._independent = [fact for fact in facts if isinstance(fact.statement, Independent)]
+        self._dependence = Dependence(facts)
         self.asked: list[Result] = []
         self.uses: set[Fact] = set()
         self._ends = [Letter(S.Zero, name, S.One, S.One, 0).paired(False) for name in ("start", "end")]
@@ -73,7 +74,7 @@ class Expectations:
             return term
         loose = Mul(*(atom for atom in atoms if not has_matrices(atom)))
         others = Tuple(*(letter.expr for letter in random), *filter(has_matrices, atoms))
-        if loose != 1 and others and self._are_apart(loose, others):
+        if loose != 1 and others and self._are_independent(loose, others):
             scalar = algebra.ring.form(loose)
             return self._of_term(term.scaled(1 / scalar)).scaled(self._of_scalar(scalar))
         vectors = [letter if letter.columns == 1 else letter.transposed for letter in random]
@@ -111,9 +112,7 @@ class Expectations:
         if isinstance(expr, Column):
             draws = draws_in(expr.term)
             single = all(isinstance(draw, Indexed) and draw.indices == (expr.index,) for draw in draws)
-            variables = variables_in(expr)
-            apart = all(v.independent and v.replace_draws and v.law and not v.law.joint for v in variables)
-            return single and apart and not variables & self._fixed
+            return single and has_independent_draws(expr) and not variables_in(expr) & self._fixed
         return isinstance(expr, MatrixSymbol) and letter.columns == 1
 
     def _pairs_suffice(self, vectors: list[Letter]) -> bool:
@@ -126,26 +125,18 @@ class Expectations:
         apart = len(degrees) == 1 or all(variable.independent for variable in degrees)
         return plain and normal and apart and all(map(self._keeps_its_law, degrees))
 
-    def _are_independent(self, first: Variable, second: Variable) -> bool:
-        if first == second:
-            return False
-        if first.independent or second.independent:
-            return True
-        for fact in self._independent:
-            members = [label_of(arg) for arg in fact.statement.args if not isinstance(arg, Indexed)]
-            if first in members and second in members and self._fixed <= {first, second}:
-                self.uses.add(fact)
-                return True
-        return False
-
-    def _are_apart(self, first: Basic, second: Basic) -> bool:
-        """Whether they have no variable in common, and those of one are independent of everything else."""
-        ones, others = self.random_variables(first), self.random_variables(second)
-        return not ones & others and any(all(variable.independent for variable in side) for side in (ones, others))
+    def _are_independent(self, first: Basic, second: Basic) -> bool:
+        """Whether the random parts of the two are independent, given what is fixed. The facts used are noted."""
+        ones, others = (Tuple(*self.random_variables(side)) for side in (first, second))
+        return self._holds(self._dependence.independent(ones, others, self._fixed))
 
     def _keeps_its_law(self, variable: Variable) -> bool:
         """Whether what is given says nothing about the variable."""
-        return all(self._are_independent(variable, other) for other in self._fixed)
+        return self._holds(self._dependence.independent(variable, Tuple(*self._fixed)))
+
+    def _holds(self, uses: frozenset[Fact] | None) -> bool:
+        self.uses.update(uses or ())
+        return uses is not None
 
     def _law(self, letter: Letter) -> VectorMoments | None:
         variable = label_of(letter.expr)
@@ -162,8 +153,7 @@ class Expectations:
         return self._read(law.mean if law else self._unknown(Expectation, letter.expr))
 
     def _covariance(self, first: Letter, second: Letter) -> Polynomial:
-        ones, others = self.random_variables(first.expr), self.random_variables(second.expr)
-        if all(self._are_independent(one, other) for one in ones for other in others):
+        if self._are_independent(first.expr, second.expr):
             return Polynomial(first.rows, second.rows, {})
         if isinstance(column := first.expr, Column):
             other = substitute(second.expr.term, {second.expr.index: column.index})
