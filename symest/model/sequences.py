@@ -12,6 +12,7 @@ from symest.algebra.expr.exact import exact
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.errors import InvalidQuestion, Undecided
+from symest.model.foreign import as_law
 from symest.model.law import Law
 from symest.model.variables import (
     MAX_AXES,
@@ -93,24 +94,28 @@ class Sequence:
         return free_names(self.term).difference(self.indices)
 
     def __getitem__(self, key: Any) -> Any:
-        """A term, counted from 1 as in textbooks. `Y[1]` and `Y[:, 2]` are parts of an array, and None adds an axis."""
+        """A term, counted from 1 as in textbooks, or a part such as `Y[1]` or `Y[:, 2]` of an array.
+
+        A slice has both its ends, so `X[2:n]` is X_2, ..., X_n. None adds an axis, as in NumPy.
+        """
         keys = _listed(key)
-        if sum(each is not None for each in keys) > len(self.shape):
+        missing = len(self.shape) - sum(each is not None for each in keys)
+        if missing < 0:
             raise InvalidQuestion(f"there are {len(self.shape)} subscript(s), not {len(keys)}")
         axes = list(zip(self.indices, self.shape, strict=True))
         values: dict[Basic, Basic] = {}
-        kept: list[tuple[Symbol, Expr]] = []
-        for each in keys:
+        kept: dict[Symbol, Expr] = {}
+        for each in (*keys, *[slice(None)] * missing):
             index, size = (Dummy("j"), ANY_SIZE) if each is None else axes.pop(0)
-            if each is None or (isinstance(each, slice) and each == slice(None)):
-                kept.append((index, size))
+            size = substitute(size, values)
+            if each is None or isinstance(each, slice):
+                # On an index of its own, an axis that stays captures no subscript that is put in.
+                own, (first, last) = Dummy(index.name), _ends(each or slice(None), size)
+                values[index], kept[own] = own + first - 1, last - first + 1
             else:
-                values[index] = _checked_position(each, substitute(size, values))
-        kept += axes
-        # A subscript that is put in must not be captured by an axis that stays.
-        renamed = {index: Dummy(index.name) for index, _ in kept}
-        term, *shape = (substitute(part, values | renamed) for part in (self.term, *(size for _, size in kept)))
-        return Sequence(term, tuple(shape), tuple(renamed.values()))._readable() if kept else term
+                values[index] = _checked_position(each, size)
+        term = substitute(self.term, values)
+        return Sequence(term, tuple(kept.values()), tuple(kept))._readable() if kept else term
 
     def __iter__(self) -> Iterator[Any]:
         return (self[position] for position in range(1, len(self) + 1))
@@ -288,6 +293,13 @@ def _checked_position(position: Any, size: Expr) -> Expr:
     return position
 
 
+def _ends(part: slice, size: Expr) -> tuple[Expr, Expr]:
+    if part.step is not None:
+        raise InvalidQuestion("a slice of a sequence has no step")
+    first = S.One if part.start is None else _checked_position(part.start, size)
+    return first, size if part.stop is None else _checked_position(part.stop, size)
+
+
 def _common_size(first: Expr, second: Expr) -> Expr:
     if first != second and ANY_SIZE not in (first, second):
         raise InvalidQuestion(f"sequences of sizes {first} and {second} cannot be combined")
@@ -317,6 +329,7 @@ def Sample(name: str | tuple[str, ...], law: Law, size: Any = None, replace: boo
     >>> Sample(("X", "Y"), se.Population([(1, 2), (3, 5)]))
     (X, Y)
     """
+    law = as_law(law)
     if size is None and law.joint:
         size = law.cells
     names = () if isinstance(name, str) else tuple(name)

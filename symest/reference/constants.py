@@ -99,7 +99,7 @@ class Constants:
     def choose(self, label: Any, position: Position, pool: Sequence[Expr], also: Sequence[Fact] = ()) -> Expr:
         """A value from the pool, or near the bounds, that breaks none of the conditions that can be checked yet."""
         guides = [*self.instance.setting.guides.get(label, ()), *also]
-        guides = [guide for guide in guides if position or not guide.indices]
+        guides = [guide for guide in guides if len(position) >= len(guide.indices)]
         if not guides:
             return self.random.choice(pool)
         edge = self.instance.plan.edges
@@ -157,6 +157,8 @@ class Constants:
             self.instance.known, self.probing = known, False
 
     def _pool(self, label: Hashable, position: Position) -> Sequence[Expr]:
+        if label in self.instance.setting.row_sizes:
+            return SMALL
         if self.instance.setting.symmetric.get(label) and len(position) == 2:
             if self.instance.plan.pool not in (SMALL, POSITIVE, UNIT):
                 # What fails for positive definite matrices often fails only for nearly singular ones.
@@ -199,4 +201,4 @@ def _comparisons(statement: Boolean) -> tuple[Boolean, ...]:
 
 
 def _at(guide: Fact, position: Position) -> dict[Symbol, Expr]:
-    return dict.fromkeys(guide.indices, S(position[0])) if position else {}
+    return dict(zip(guide.indices, map(S, position), strict=False))

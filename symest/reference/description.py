@@ -10,7 +10,7 @@ from sympy import Basic, Expr, ImmutableMatrix, IndexedBase, MatrixSymbol, S, Sy
 from symest.algebra.matrices.nodes import Entry
 from symest.model.families import Mass
 from symest.model.populations import JointTable
-from symest.model.quantities import Quantity
+from symest.model.quantities import Quantity, is_random
 from symest.model.variables import Variable, label_of, variables_in
 from symest.model.vectors import VectorMoments
 from symest.reference.constants import Position
@@ -45,7 +45,8 @@ def _gathered(instance: Instance, label: Symbol, known: dict[Position, Expr]) ->
     if instance.constants.is_symmetric(label):
         known = {**known, **{position[::-1]: value for position, value in known.items()}}
     lengths = [max(position[axis] for position in known) for axis in range(min(map(len, known)))]
-    positions = list(product(*(range(1, length + 1) for length in instance.shape(label) or lengths)))
+    shape = lengths if any(map(is_random, instance.setting.shapes.get(label, ()))) else instance.shape(label) or lengths
+    positions = list(product(*(range(1, length + 1) for length in shape)))
     if set(positions) != known.keys():
         yield from ((_term(instance, (label, position)), value) for position, value in sorted(known.items()))
     elif not lengths:
@@ -72,7 +73,7 @@ def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
             label in variables_in(instance.setting.about) for label, _ in draws
         ):
             continue
-        if not is_chosen(variable) and (variable.independent or len(draws) == 1):
+        if not is_chosen(variable) and (variable.has_stated_dependence or len(draws) == 1):
             continue
         if len(sources) > MAX_SOURCES or not all(source.finite for source in sources):
             if len(sources) == 1:

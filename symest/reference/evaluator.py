@@ -13,6 +13,7 @@ from sympy import (
     Expr,
     Function,
     Indexed,
+    IndexedBase,
     Integer,
     Integral,
     KroneckerDelta,
@@ -40,7 +41,7 @@ from sympy.logic.boolalg import BooleanAtom
 from symest.algebra.expr.binders import outermost
 from symest.algebra.expr.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import CountDistinct, KthSmallest, Reduction
-from symest.algebra.expr.values import Listed
+from symest.algebra.expr.values import Listed, OutOfRange, listed_term
 from symest.algebra.matrices.nodes import MatrixPredicate, has_matrices, is_matrix
 from symest.model.context import Occurs
 from symest.model.populations import Among
@@ -134,9 +135,9 @@ class Evaluator:
         raise OutOfReach(f"cannot check {type(condition).__name__}")
 
     def draw(self, variable: Variable, position: tuple[int, ...]) -> Expr:
-        value = self.instance.laws.draw(variable, position)
         if self.observed:
             return self.instance.observe(variable, position)
+        value = self.instance.laws.draw(variable, position, self)
         return value.xreplace(self.outcome) if self.outcome else value
 
     def term(self, label: Symbol, position: tuple[int, ...], bound: Bound) -> Expr:
@@ -148,9 +149,10 @@ class Evaluator:
             return self.draw(label, position)
         if not isinstance(label, Listed):
             return self.instance.constants.get(label, position)
-        if not 1 <= position[0] <= len(label.values):
-            raise NoValue("there is no such term")
-        return self.value(label.values[position[0] - 1], bound)
+        try:
+            return self.value(listed_term(IndexedBase(label)[position]), bound)
+        except OutOfRange:
+            raise NoValue("there is no such term") from None
 
     def _compute(self, node: Basic, bound: Bound) -> Any:
         if isinstance(node, Quantity | Integral | Derivative | Sum | Product):

@@ -75,7 +75,7 @@ def _range(instance: "Instance", fact: Fact, index: Basic) -> list[int]:
     positions: set[int] = set()
     for label, place in terms_in(fact.statement):
         for axis in (axis for axis, written in enumerate(place) if written.has(index)):
-            shape = instance.shape(label)
+            shape = () if any(map(is_random, instance.setting.shapes.get(label, ()))) else instance.shape(label)
             positions.update(range(1, (shape[axis] if axis < len(shape) else instance.longest) + 1))
             positions.update(at[axis] for name, at in instance.constants.values if name == label and axis < len(at))
     return sorted(positions or range(1, instance.longest + 1))
@@ -110,7 +110,7 @@ def _independent(instance: "Instance", items: list[Basic], bound: "Bound") -> bo
 
 
 def _identical(instance: "Instance", items: list[Basic], bound: "Bound") -> bool:
-    if all(isinstance(label_of(item), Variable) and not item.is_Matrix for item in items):
+    if all(isinstance(label := label_of(item), Variable) and not (item.is_Matrix or label.parents) for item in items):
         laws = {law_of(item) for item in items}
         if len(laws) == 1 and None not in laws and not any(isinstance(law, Moments) for law in laws):
             return True

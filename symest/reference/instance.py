@@ -7,7 +7,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from sympy import And, Basic, Eq, Expr, IndexedBase, Integer, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, Integer, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
@@ -16,7 +16,16 @@ from symest.algebra.matrices.nodes import SameMatrix
 from symest.model.context import Fact
 from symest.model.families import Family
 from symest.model.quantities import OLS, WLS, is_event, is_random
-from symest.model.variables import Variable, is_whole_sequence, label_of, law_of, unfold
+from symest.model.variables import (
+    POSITIONS,
+    Shaped,
+    Variable,
+    at_subscripts,
+    is_whole_sequence,
+    label_of,
+    law_of,
+    unfold,
+)
 from symest.reference import equations, hypotheses
 from symest.reference.arithmetic import NoValue, OutOfReach
 from symest.reference.constants import SMALL, Constants, Position
@@ -81,7 +90,7 @@ class Instance:
     @property
     def has_choices(self) -> bool:
         """Whether another plan could give other values."""
-        chosen = any(not variable.independent or is_chosen(variable) for variable in self.setting.variables)
+        chosen = any(not variable.has_stated_dependence or is_chosen(variable) for variable in self.setting.variables)
         return bool(self.constants.values or self.constants.functions or self.seen) or chosen
 
     def value(self, expr: Basic) -> Any:
@@ -138,19 +147,33 @@ class Instance:
         return S.One if self.plan.pool is SMALL else self.random.choice(SMALL)
 
     def shape(self, label: Hashable) -> tuple[int, ...]:
+        """The greatest value of each subscript of a sample, a matrix or a sequence of constants."""
         sides = self.setting.shapes.get(label, ())
         if any(map(is_random, sides)):
             raise OutOfReach("a size is random")
+        if any(not free_names(side).isdisjoint(POSITIONS) for side in sides):
+            return tuple(map(max, zip(*self.positions(label), strict=True)))
         return tuple(self.root.integer(side, {}) for side in sides)
+
+    def positions(self, label: Hashable) -> list[Position]:
+        """The subscripts of every term, row by row. The rows may differ in length."""
+        found: list[Position] = [()]
+        for side in (isinstance(label, Shaped) and label.shape) or self.setting.shapes.get(label, ()):
+            if is_random(side):
+                raise OutOfReach("a size is random")
+            lengths = [self.root.integer(at_subscripts(side, row), {}) for row in found]
+            self.spend(sum(lengths) // 10)
+            found = [(*row, k) for row, length in zip(found, lengths, strict=True) for k in range(1, length + 1)]
+        return found
 
     def terms_of(self, arg: Basic) -> list[Basic]:
         """The terms of a whole sequence; anything else alone."""
         if not is_whole_sequence(arg):
             return [Indicator(arg) if is_event(arg) else arg]
         label: Any = label_of(arg)
-        size = self.root.integer(label.size, {})
-        self.spend(10 * size)
-        return [unfold(IndexedBase(label)[k]) for k in range(1, size + 1)]
+        positions = self.positions(label)
+        self.spend(10 * len(positions))
+        return [unfold(label.at(*position)) for position in positions]
 
     @cached_property
     def longest(self) -> int:
@@ -163,7 +186,7 @@ class Instance:
         return any(label in names and (names - {label, *self.setting.sizes}) & free_names(body) for names in equal)
 
     def observe(self, variable: Variable, position: Position) -> Expr:
-        value = self.laws.draw(variable, position)
+        value = self.laws.draw(variable, position, self.observed)
         for symbol in noise_in(value):
             if symbol not in self._outcome:
                 source = symbol.source

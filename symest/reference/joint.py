@@ -38,7 +38,7 @@ class JointLaw:
             (variable, position)
             for variable in self.instance.setting.open_variables
             if not self.is_constant(variable)
-            for position in product(*(range(1, size + 1) for size in self.instance.shape(variable)))
+            for position in self.instance.positions(variable)
         ]
         if len(draws) > MAX_DRAWS:
             raise OutOfReach("there are too many variables")
@@ -65,7 +65,7 @@ class JointLaw:
             pair = frozenset([variable, other])
             if pair in self._apart or (place != position and pair in self._apart_by_row):
                 return False
-            if (variable.independent or other.independent) and variable != other:
+            if (variable.has_stated_dependence or other.has_stated_dependence) and variable != other:
                 return False
         return True
 

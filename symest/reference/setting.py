@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cached_property, lru_cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from sympy import (
@@ -12,6 +13,7 @@ from sympy import (
     Eq,
     Expr,
     Indexed,
+    Integer,
     MatrixExpr,
     MatrixSymbol,
     Max,
@@ -27,7 +29,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
-from symest.algebra.expr.conditions import EVERY, Whole
+from symest.algebra.expr.conditions import EVERY_AXIS, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Label, Listed
 from symest.algebra.matrices import nodes
@@ -44,7 +46,16 @@ from symest.model.quantities import (
     Variance,
     is_random,
 )
-from symest.model.variables import Definition, Variable, is_whole_sequence, label_of, unfold, variables_in
+from symest.model.sequences import lengths_of
+from symest.model.variables import (
+    Definition,
+    Variable,
+    is_whole_sequence,
+    label_of,
+    unfold,
+    variables_in,
+    with_ancestors,
+)
 from symest.model.vectors import VectorMoments
 
 _POSITIVE = (nodes.PositiveDefinite, nodes.PositiveSemidefinite)
@@ -67,7 +78,8 @@ class Requirements:
         self._met: dict[int, tuple[Outline, Basic]] = {}
         stated = [part for fact in facts for part in _parts(fact)]
         self.everything = Tuple(about, *here, *(fact.statement for fact in stated))
-        self.variables = sorted(variables_in(self.everything), key=lambda variable: variable.name)
+        related = (each for variable in with_ancestors(variables_in(self.everything)) for each in variable.components)
+        self.variables = sorted(set(related), key=lambda variable: (variable.name, variable.content[-1]))
         self.parts = all_parts(self.everything)
         implied = [*implied_conditions(Tuple(about, *here))]
         for fact in stated:
@@ -128,9 +140,15 @@ class Requirements:
             elif isinstance(part, MatrixExpr):
                 counts += nodes.shape_of(part)
             elif isinstance(part, Variable):
-                counts += [part.size, *((*part.law.counts(), part.law.population_size()) if part.law else ())]
+                counts += [*part.shape, *((*part.law.counts(), part.law.population_size()) if part.law else ())]
         counted = frozenset().union(*(free_names(count) for count in counts if count is not None))
         return [name for name in self.names if name in counted]
+
+    @cached_property
+    def row_sizes(self) -> set[Symbol]:
+        """The sequences of constants that give the lengths of rows, or the sizes of strata."""
+        counts = [count for v in self.variables for count in (*v.shape, *(v.law.counts() if v.law else ()))]
+        return {label for label, _ in terms_in(Tuple(*counts))}
 
     @cached_property
     def tallest(self) -> Symbol | None:
@@ -157,8 +175,10 @@ class Requirements:
     @cached_property
     def least_length(self) -> int:
         """A text that writes x_3 does not mean a sequence of two terms."""
-        open_ended = [position for label, position in self.terms if not _size(label).is_Integer]
-        return max((int(k) for position in open_ended for k in position if k.is_Integer), default=1)
+        subscripts = (pair for label, position in self.terms for pair in zip_longest(position, _shape(label)))
+        return max(
+            (int(k) for k, size in subscripts if isinstance(k, Integer) and not isinstance(size, Integer)), default=1
+        )
 
     @cached_property
     def shapes(self) -> dict[Symbol, tuple[Expr, ...]]:
@@ -173,8 +193,8 @@ class Requirements:
         for part in self.parts:
             if isinstance(part, MatrixSymbol):
                 found[label_of(part)] = nodes.shape_of(part)[: 1 if part.shape[1] == 1 else 2]
-            elif isinstance(part, Variable | Listed) and _size(part) is not S.NaN:
-                found[part] = (_size(part),)
+            elif isinstance(part, Variable | Listed) and _shape(part):
+                found[part] = _shape(part)
         return found
 
     @cached_property
@@ -183,7 +203,7 @@ class Requirements:
         found = defaultdict(list)
         for fact in (*self.facts, *self.here):
             plain = not fact.statement.has(Quantity, Independent, Identical, MatrixExpr)
-            if plain and is_short(fact.statement) and len(fact.indices) <= 1 and fact.where is S.true:
+            if plain and is_short(fact.statement) and fact.holds_for_every_term:
                 for name in free_names(fact.statement):
                     found[name].append(fact)
         return found
@@ -216,7 +236,7 @@ class Requirements:
 
     @cached_property
     def averaged(self) -> frozenset[Variable]:
-        return variables_in(Tuple(*(part for part in self.parts if isinstance(part, Quantity))))
+        return with_ancestors(variables_in(Tuple(*(part for part in self.parts if isinstance(part, Quantity)))))
 
     @cached_property
     def conditioned_on(self) -> frozenset[Variable]:
@@ -244,7 +264,7 @@ def is_chosen(variable: Variable) -> bool:
 def is_open(variable: Variable) -> bool:
     """Whether only facts about moments limit the variable's law, and its dependence on others."""
     law = variable.law
-    if variable.independent or law is None:
+    if variable.has_stated_dependence or law is None:
         return law is None
     return type(law) is VectorMoments or (isinstance(law, Moments) and len(law.stated) <= 2)
 
@@ -267,10 +287,10 @@ def terms_in(expr: Basic) -> list[tuple[Symbol, tuple[Expr, ...]]]:
     return found
 
 
-def _size(label: Symbol) -> Expr:
+def _shape(label: Symbol) -> tuple[Expr, ...]:
     if isinstance(label, Listed):
-        return S(len(label.values))
-    return label.size if isinstance(label, Variable) and label.size is not None else S.NaN
+        return tuple(Integer(max(lengths)) for lengths in lengths_of(label.values))
+    return label.shape if isinstance(label, Variable) else ()
 
 
 def _parts(fact: Fact) -> Iterator[Fact]:
@@ -284,7 +304,7 @@ def _parts(fact: Fact) -> Iterator[Fact]:
 
 
 def for_every(condition: Boolean) -> Fact:
-    return Fact(condition, (EVERY,) if EVERY in free_names(condition) else ())
+    return Fact(condition, tuple(index for index in EVERY_AXIS if index in free_names(condition)))
 
 
 def _moment_facts(variable: Variable) -> Iterator[Fact]:

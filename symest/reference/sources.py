@@ -27,14 +27,15 @@ class Noise(Dummy):
 class RandomSource:
     """The joint law of `symbols`, by a list of (values, probability), a formula for the moments, or both.
 
-    With no list, `point` gives one value that the source can take.
+    `moment` takes an order for each symbol. It may give a polynomial in earlier sources, and is then conditional on
+    them. With no list, `point` gives one value that the source can take.
     """
 
     def __init__(
         self,
         width: int = 1,
         outcomes: Callable[[], Sequence[Outcome]] | None = None,
-        moment: Callable[[int], Expr] | None = None,
+        moment: Callable[..., Expr] | None = None,
         point: Callable[[], Expr] | None = None,
     ) -> None:
         self.symbols = tuple(Noise("z") for _ in range(width))
@@ -63,7 +64,8 @@ class RandomSource:
     def moment(self, powers: Mapping[Noise, int]) -> Expr:
         key = frozenset(powers.items())
         if key not in self._moments:
-            self._moments[key] = self._moment(*powers.values()) if self._moment else self._listed_moment(powers)
+            orders = (powers.get(symbol, 0) for symbol in self.symbols)
+            self._moments[key] = self._moment(*orders) if self._moment else self._listed_moment(powers)
         return self._moments[key]
 
     def _listed_moment(self, powers: Mapping[Noise, int]) -> Expr:
@@ -93,6 +95,11 @@ def mean(value: Expr, spend: Spend) -> Expr:
         for symbol, exponent in monomial:
             by_source[symbol.source][symbol] = exponent
         moments = [source.moment(powers) for source, powers in by_source.items()]
+        if any(not moment.is_Rational and noise_in(moment) for moment in moments):
+            # The tower rule: the latest source is averaged first, given the others.
+            last = max(by_source, key=lambda source: source.symbols[0].dummy_index)
+            others = [symbol**exponent for symbol, exponent in monomial if symbol.source is not last]
+            moments = [mean(product([last.moment(by_source[last]), *others]), spend)]
         if S.Zero not in moments:
             terms.append(product([coefficient, *moments]))
     return total(terms)

@@ -16,6 +16,30 @@ from symest.results.records import Claim
 from symest.results.steps import Text
 
 
+class Typed(Basic):
+    """A formula within a story, as it was typed. Each arg is a token, as Str("TYPE text"), or a value to show."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What `ask` says of a find or prove line. `offset`, its place in the text, tells two alike apart."""
+
+    text: Text
+    marks: Basic | None
+    offset: int
+
+
+@dataclass(frozen=True)
+class DataColumns:
+    """The `values` under each of the `headings` of a file. `skipped` are the rows that were left out as missing."""
+
+    file: str
+    sheet: str | None
+    headings: tuple[str, ...]
+    values: tuple[Values, ...]
+    skipped: tuple[int, ...] = ()
+
+
 @dataclass(frozen=True)
 class Request:
     """One quantity of a `find` line, or the claim of a `prove` line, with what follows `at`.
@@ -29,6 +53,7 @@ class Request:
     values: Mapping[Symbol, Expr] = field(default_factory=dict)
     data: Mapping[str, Values] = field(default_factory=dict)
     defined_where: tuple[Boolean, ...] = ()
+    wording: Wording | None = None
 
     @property
     def mentioned(self) -> Basic:
@@ -59,3 +84,5 @@ class Problem:
     story: tuple[Text, ...] = ()
     varied: Mapping[Symbol, Values] = field(default_factory=dict)
     inputs: tuple[Path, ...] = ()  # the data files that were read
+    columns: Mapping[int, DataColumns] = field(default_factory=dict)  # by the offset of the words that name them
+    hides_model: bool = False  # on a question sheet

@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Atom, Basic, Expr, Indexed, Rational, Symbol, srepr
 
 from symest.algebra.expr.exact import exact
+from symest.algebra.expr.sympy_internals import uncached_symbol
 from symest.errors import InvalidQuestion
 
 
@@ -115,7 +116,7 @@ class Label(Symbol):
 
     @classmethod
     def holding(cls, name: str, *content: Basic) -> Any:
-        self = Symbol.__xnew__(cls, name)
+        self = uncached_symbol(cls, name)
         self.content = content
         return self
 
