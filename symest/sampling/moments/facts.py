@@ -15,7 +15,7 @@ from symest.algebra.normal_form import cases
 from symest.algebra.normal_form.forms import Form
 from symest.errors import SymestError
 from symest.model.context import Fact
-from symest.model.dependence import Dependence
+from symest.model.dependence import Dependence, connected  # noqa: F401
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.variables import draws_in, is_whole_sequence, label_of, unfold
 
