@@ -141,7 +141,7 @@ def implied_conditions(expr: Basic) -> tuple[Boolean, ...]:
     """What must hold for `expr` to mean anything: sizes are whole, parameters are in range, draws in the support.
 
     >>> implied_conditions(se.Sample("X", se.Exponential(rate=theta)))
-    (theta > 0, X > 0)
+    (theta > 0, X >= 0)
     """
     inner = expr.content if isinstance(expr, Shaped) else expr.args
     found = [*_implied_here(expr), *(condition for part in inner for condition in implied_conditions(part))]

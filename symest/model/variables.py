@@ -1,8 +1,8 @@
 """Random variables and defined names. Each carries its meaning inside the expressions that mention it."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any
 
 from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, MatrixSymbol, S, Symbol, Tuple
 from sympy.core.symbol import Str
@@ -34,7 +34,6 @@ class Shaped(Label):
     """The label of one value, or of the terms `IndexedBase(label)[i, j, ...]`.
 
     `content[0]` says what the general term is, and `content[1]` is the shape. The label binds the POSITIONS in both.
-    SymPy's `subs` and `free_symbols` see the other names there.
     """
 
     __slots__ = ()
@@ -65,21 +64,8 @@ class Shaped(Label):
         return tuple(at_subscripts(size, subscripts) for size in self.shape)
 
     @property
-    def free_symbols(self) -> set[Basic]:
-        return {self, *_names_inside(self)}
-
-    def _eval_subs(self, old: Basic, new: Basic) -> Self | None:
-        if isinstance(old, Position) or _names_inside(self).isdisjoint(free_names(old)):
-            return None
-        return self.holding(self.name, *(part._subs(old, new) for part in self.content))
-
-    def _xreplace(self, rule: Mapping[Basic, Basic]) -> tuple[Basic, bool]:
-        # A simultaneous `subs` puts Dummies in, and takes them out again by `xreplace`.
-        inner = {key: rule[key] for key in _names_inside(self) if type(key) is Dummy and key in rule}
-        if self in rule or not inner:
-            return super()._xreplace(rule)
-        rule = {key: value for key, value in rule.items() if type(key) is Dummy}
-        return self.holding(self.name, *(part.xreplace(rule) for part in self.content)), True
+    def hidden_names(self) -> frozenset[Symbol]:
+        return _names_inside(self)
 
 
 class Variable(Shaped):
@@ -350,7 +336,7 @@ def names_within(expr: Basic) -> set[Symbol]:
     [X, mu, n]
     """
     names = free_names(expr)
-    return set(names).union(*(_names_inside(name) for name in names if isinstance(name, Label)))
+    return set(names).union(*(name.hidden_names for name in names if isinstance(name, Label)))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -11,15 +11,15 @@ from symest.model import families
 from symest.model.context import Identical, Independent
 from symest.model.populations import MassTable, Population, Run
 from symest.model.quantities import Covariance, Expectation
-from symest.model.sequences import Sample
-from symest.model.variables import unfold
+from symest.model.sequences import Sequence
+from symest.model.variables import Variable, unfold
 from symest.notation import Reader, read_problem
 from symest.problems import solve_text
 from symest.results.problem import Mistake
 
 ROOT = Path(__file__).parents[2]
 a, b, i, j, k, m, n, p, mu, sigma, theta, x = symbols("a b i j k m n p mu sigma theta x")
-X = Sample("X", families.Normal(mu, variance=sigma**2), n)
+X = Sequence.of(Variable("X", families.Normal(mu, variance=sigma**2), n))
 SAMPLE = "X_1, ..., X_n ~ N(mu, sigma^2)\n"
 
 

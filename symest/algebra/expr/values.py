@@ -120,6 +120,11 @@ class Label(Symbol):
         self.content = content
         return self
 
+    @property
+    def hidden_names(self) -> frozenset[Symbol]:
+        """The names that come to light when the label is opened, which a sum round it must not bind."""
+        return frozenset()
+
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return self.holding, (self.name, *self.content)
 
