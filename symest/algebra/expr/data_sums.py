@@ -16,13 +16,18 @@ from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.enclosures import Tally, columns_of, denominator_of, distinct_rows
+from symest.errors import Undecided
 
 # A sum of more different logarithms, powers or quotients than this is not written out.
 MAX_WRITTEN = 60
 
 
 def settled(expr: Basic) -> Basic:
-    """Work out the statistics whose terms are all known. The sums that hold a parameter stay as they are."""
+    """`expr` with the statistics whose terms are all known worked out. The sums that hold a parameter stay.
+
+    >>> settled(Sum(n**2, (n, 1, 3)) + Sum(p**n, (n, 1, 3)))
+    Sum(p**n, (n, 1, 3)) + 14
+    """
 
     def worked_out(node: Basic) -> Basic:
         if not isinstance(node, Sum | Reduction) and not node.is_Indexed:
@@ -45,13 +50,23 @@ def _stays_short(term: Basic) -> bool:
 
 
 def count_rows(expr: Expr) -> int:
-    """How many different terms the longest sum in `expr` has."""
-    sums = map(outermost, expr.atoms(Sum))
-    return max((len(distinct_rows(columns_of(body, index), int(size))) for body, (index, _, size) in sums), default=0)
+    """How many different terms the longest sum in `expr` has. Raises Undecided for a sum of unknown length.
+
+    >>> count_rows(Sum(p**n, (n, 1, 7)))
+    7
+    """
+    sums = [(body, index, size) for body, (index, _, size) in map(outermost, expr.atoms(Sum))]
+    if not all(size.is_Integer for _, _, size in sums):
+        raise Undecided("no formula was found for a sample of unknown size; with observed data it may be found")
+    return max((len(distinct_rows(columns_of(body, index), int(size))) for body, index, size in sums), default=0)
 
 
 def by_row(expr: Basic, index: Symbol, size: int) -> Iterator[Basic]:
-    """`expr` at each different row of the known sequences that it mentions."""
+    """`expr` at each different row of the known sequences that it mentions.
+
+    >>> list(by_row(p**n, n, 3))
+    [p, p**2, p**3]
+    """
     columns = columns_of(expr, index)
     for row in distinct_rows(columns, size) if columns else [()]:
         entries = (

@@ -24,7 +24,7 @@ from sympy import (
     together,
 )
 
-from symest.algebra.expr.binders import free_names, readable_indices, rebuild, sum_over
+from symest.algebra.expr.binders import free_names, readable_indices, rebuild, rewrite, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.exact import from_fmpq
 from symest.algebra.expr.reductions import Reduction
@@ -72,7 +72,22 @@ def textbook(ring: Ring, form: Form) -> Expr:
         expanded = ring.expr(form)
         return min(expanded, factor_terms(together(expanded)), _one_logarithm(expanded), key=length)
     form = with_best_shifts(ring, _centred(ring, form))
-    return readable_indices(min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length))
+    shortest = min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length)
+    return readable_indices(rewrite(shortest, _power_into_sum) if shortest.has(Sum) else shortest)
+
+
+def _power_into_sum(node: Basic) -> Basic:
+    """r^n Σ r^(-i) as Σ r^(n - i). The normal form splits the power, which leaves it with no value at r = 0."""
+    sums = [factor for factor in node.args if isinstance(factor, Sum)] if isinstance(node, Mul) else []
+    if len(sums) != 1 or len(sums[0].args) != 2:
+        return node
+    body, (index, low, high) = sums[0].args
+    exponents = dict(factor.as_base_exp() for factor in Mul.make_args(body) if factor.is_Pow)
+    falling = {base for base, power in exponents.items() if not base.is_number and power.coeff(index).is_negative}
+    outside = Mul(*(f for f in node.args if f.as_base_exp()[0] in falling and index not in free_names(f)))
+    if outside is S.One:
+        return node
+    return node / outside / sums[0] * sum_over(_joined_powers(outside * body), index, low, high)
 
 
 def _term_by_term(ring: Ring, form: Form) -> Iterator[Expr]:

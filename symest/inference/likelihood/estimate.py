@@ -146,6 +146,9 @@ def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: MaximumFit) -> 
     value, domain = substitute(target, point), fit.attained[0].peak.known.domain
     if fit.record.is_observed:
         value = closed_form(settled(value))
+    elif mentions(value, fit.record.names):
+        # Known constants decide whether a parameter that is left free drops out.
+        value = settled(value)
     if is_singular(value) or value.has(S.ImaginaryUnit):
         raise DoesNotExist(f"{target} has no value at the maximum of the likelihood", fit.argue)
     if value.has(Root):

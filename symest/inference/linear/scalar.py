@@ -8,7 +8,9 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.data_sums import settled
 from symest.algebra.normal_form.normal import normalise
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import textbook, tidy
 from symest.errors import NotUnique, Undecided
 from symest.inference.linear.design import hat, is_vector, responses_of
@@ -38,7 +40,8 @@ def in_scalar_form(question: Question) -> Result | None:
 
     def explain() -> Iterator[Step]:
         steps = list(joint.explain())
-        yield from steps if len(steps) > 1 else ()
+        if len(steps) > 1:
+            yield from steps
         if not quantity.target.is_Symbol:
             yield Equation(question.written, value, "putting in the estimators of the coefficients")
 
@@ -57,12 +60,13 @@ def _estimable(question: Question, equations: NormalEquations) -> Result:
     if rest:
         joint = question.ask(_estimator(quantity, *rest, known=tuple(spare)))
         values = dict(zip(rest, joint.value if len(rest) > 1 else [joint.value], strict=True))
-        parts = [normalise(substitute(t, values), question.domain) for t in components(quantity.target)]
+        parts = [normalise(settled(substitute(t, values)), question.domain) for t in components(quantity.target)]
         if not free_names(Tuple(*parts)) & set(spare):
             value = tidy(Tuple(*parts) if isinstance(quantity.target, Tuple) else parts[0], question.domain)
             remark = Remark(f"The regressors are collinear, but the answer is the same for any value of {names}.")
             return replace(joint, value=value, explain=lambda: [remark, *joint.explain()])
-        if not all(part.is_Symbol for part in components(quantity.target)):
+        lines = (linear(part, name) for part in parts for name in spare)
+        if not any(line is not None and question.domain.is_nonzero(line[1]) for line in lines):
             raise Undecided("the regressors are collinear")
     raise NotUnique(f"the regressors are collinear, so any value of {quantity.target} fits as well as another")
 
@@ -110,15 +114,9 @@ def _restriction_note(question: Question, coefficients: list[Symbol]) -> Iterato
 
 
 def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> Iterator[Step]:
-    names, weighted = equations.coefficients, any(weight != 1 for weight in equations.weights)
-    if weighted:
-        yield Remark(say("The weights {} are inversely proportional to the variances.", listing(equations.weights)))
-    method = "Weighted least squares" if weighted else "Least squares"
-    yield Remark(say("{} chooses {} to minimise {}.", method, listing(names), _weighted_sum(equations, None)))
+    names = equations.coefficients
+    yield from _setting_up(equations)
     reason: Text
-    for name in names:
-        reason = say("the derivative with respect to {} is set to 0", name)
-        yield Equation(_weighted_sum(equations, name), S.Zero, reason, role="supposition")
     short = {total: name for total, pair in equations.sums.items() if (name := _named(total, *pair)) is not None}
     yield from (Equation(name, total, "notation", role="definition") for total, name in short.items())
     hats = {name: hat(name) for name in names}
@@ -149,6 +147,18 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
             _excess(equations, hats),
         )
     )
+
+
+def _setting_up(equations: NormalEquations) -> Iterator[Step]:
+    """The steps that state the sum of squares and its normal equations."""
+    names, weighted = equations.coefficients, any(weight != 1 for weight in equations.weights)
+    if weighted:
+        yield Remark(say("The weights {} are inversely proportional to the variances.", listing(equations.weights)))
+    method = "Weighted least squares" if weighted else "Least squares"
+    yield Remark(say("{} chooses {} to minimise {}.", method, listing(names), _weighted_sum(equations, None)))
+    for name in names:
+        reason = say("the derivative with respect to {} is set to 0", name)
+        yield Equation(_weighted_sum(equations, name), S.Zero, reason, role="supposition")
 
 
 def _weighted_sum(equations: NormalEquations, name: Symbol | None) -> Expr:

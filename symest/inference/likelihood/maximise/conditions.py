@@ -19,7 +19,7 @@ from symest.model.definedness import defined_where
 from symest.model.families import Density
 from symest.model.quantities import is_random
 from symest.results.records import Explanation, Result
-from symest.results.steps import listing, say
+from symest.results.steps import Text, listing, say
 
 AT_THE_ENDS = "The density is taken at the ends of its support too."
 
@@ -28,35 +28,42 @@ def with_conditions(
     value: Basic, best: Maximisers, target: Basic, record: LikelihoodRecord, argue: Explanation
 ) -> Result:
     """The value with its conditions, with what fails only by exception, and with the notes that a reader needs."""
-    known = KnownSigns(Domain(best.peak.facts), {} if record.is_observed else record.totals)
-
-    def unproved(constraints: tuple[Constraint, ...]) -> list[Constraint]:
-        gaps = (
-            Constraint(readable_indices(settled(gap)), signs)
-            for gap, signs in constraints
-            if not mentions(gap, record.names)
-        )
-        return [constraint for constraint in dict.fromkeys(gaps) if known.signs(constraint.gap) & ~constraint.signs]
-
-    feasible, needs, edges = map(unproved, (best.peak.constraints, best.needs, best.edges))
+    feasible, needs, edges = (_unproved(part, best, record) for part in (best.peak.constraints, best.needs, best.edges))
+    if any(need.gap.is_number for need in needs):
+        raise Undecided("the likelihood equations are degenerate at these constants", argue)
     exceptional = [c for c in (*feasible, *edges, *(needs if record.is_continuous else ())) if is_random(c.gap)]
     conditions = [c.condition for c in (*feasible, *needs, *edges) if c not in exceptional]
     conditions += [condition for name in free_names(target) for condition in best.unique_if.get(name, ())]
     if S.false in conditions:
         _refuse_ties(value, argue)
-    notes = (
-        (AT_THE_ENDS,)
-        if any(isinstance(contribution.law, Density) for contribution in record.contributions) and record.support
-        else ()
-    )
     if record.is_observed:
-        return Result(value, tuple(conditions), notes=notes)
+        return Result(value, tuple(conditions), notes=_notes([], best, record))
     conditions += _enough_draws([c for c in (*needs, *edges) if c in exceptional], best, record, argue)
     defined = (substitute(c, best.values) for c in defined_where(target) if not record.domain.holds(c))
     generic = tuple(dict.fromkeys((*(c.condition for c in exceptional), *defined, *record.further_conditions())))
-    likely = [c.condition for c in edges if c in exceptional and _may_fail(c, best, record)]
-    limit = say("Unless {}, the maximum is not attained, and the formula gives its limit.", listing(likely, " and "))
-    return Result(value, tuple(conditions), generic=generic, notes=(*notes, limit) if likely else notes)
+    notes = _notes([edge for edge in edges if edge in exceptional], best, record)
+    return Result(value, tuple(conditions), generic=generic, notes=notes)
+
+
+def _unproved(constraints: tuple[Constraint, ...], best: Maximisers, record: LikelihoodRecord) -> list[Constraint]:
+    """The constraints on the data and the known constants that the facts do not imply."""
+    known = KnownSigns(Domain(best.peak.facts), {} if record.is_observed else record.totals)
+    gaps = (
+        Constraint(readable_indices(settled(gap)), signs)
+        for gap, signs in constraints
+        if not mentions(gap, record.names)
+    )
+    return [constraint for constraint in dict.fromkeys(gaps) if known.signs(constraint.gap) & ~constraint.signs]
+
+
+def _notes(edges: list[Constraint], best: Maximisers, record: LikelihoodRecord) -> tuple[Text, ...]:
+    notes: list[Text] = []
+    if record.support and any(isinstance(sample.law, Density) for sample in record.contributions):
+        notes.append(AT_THE_ENDS)
+    if likely := [edge.condition for edge in edges if _may_fail(edge, best, record)]:
+        unless = listing(likely, " and ")
+        notes.append(say("Unless {}, the maximum is not attained, and the formula gives its limit.", unless))
+    return tuple(notes)
 
 
 def _refuse_ties(value: Basic, argue: Explanation) -> None:

@@ -7,6 +7,9 @@ from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, S, Sum, Symbol, log, log
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.data_sums import settled
+from symest.algebra.expr.values import Listed
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.present.tidy import presentable, tidy
 from symest.algebra.signs import sign_sets as s
@@ -17,7 +20,7 @@ from symest.errors import TooLarge, Undecided
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
 from symest.inference.likelihood.maximise.region import Range, is_linear, range_of, tightest, whole_numbers
 from symest.inference.likelihood.maximise.unimodal import Unimodal, find_mode
-from symest.inference.likelihood.model.terms import Names, expand_logs, gathered, joined, separate
+from symest.inference.likelihood.model.terms import Names, Terms, expand_logs, gathered, joined, separate
 from symest.model.variables import Definition
 from symest.results.steps import Equation, Remark, Step, say
 
@@ -43,6 +46,8 @@ def profile_out(problem: Maximisation, name: Symbol) -> list[Maximisation] | Non
     terms = separate(problem.objective, frozenset([name]), problem.known.domain)
     if problem.observed:
         terms = {factor: value for factor, total in terms.items() if (value := settled(total)) != 0}
+    else:
+        terms = _without_vanishing(terms)
     mode = find_mode(terms, name, span.lattice, problem.known)
     places = _places(mode, span, problem) if mode else None
     if mode is None or places is None or (len(places) > 1 and not problem.observed):
@@ -54,9 +59,20 @@ def profile_out(problem: Maximisation, name: Symbol) -> list[Maximisation] | Non
     return [case for case in moved if case]
 
 
+def _without_vanishing(terms: Terms) -> Terms:
+    """The terms that known constants do not make 0, as they do for the slope of a regressor that never changes."""
+    known = (total for total in terms.values() if any(isinstance(name, Listed) for name in free_names(total)))
+    if not any(settled(total) == 0 for total in known):
+        return terms
+    return {
+        factor: total for factor, total in terms.items() if factor is S.One or not is_zero(write_out(total), Domain())
+    }
+
+
 def _depth(expr: Basic) -> int:
     """Of the sums within sums."""
-    return isinstance(expr, Sum) + max(map(_depth, expr.args), default=0)
+    inner = max(map(_depth, expr.args), default=0)
+    return inner + 1 if isinstance(expr, Sum) else inner
 
 
 def _is_open(place: BestValue, span: Range) -> bool:

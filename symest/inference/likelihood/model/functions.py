@@ -2,22 +2,41 @@
 
 from collections.abc import Iterator
 
-from sympy import Add, And, Basic, Derivative, Expr, Gt, Mul, Piecewise, Pow, Product, S, Tuple, exp, log
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Derivative,
+    Eq,
+    Expr,
+    Gt,
+    Mul,
+    Or,
+    Piecewise,
+    Pow,
+    Product,
+    S,
+    Symbol,
+    Tuple,
+    exp,
+    log,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import bind, free_names, mentions
+from symest.algebra.expr.binders import bind, free_names, mentions, substitute
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length
 from symest.errors import InvalidQuestion, Undecided
+from symest.inference import parameters
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import added_up, joined, spread
 from symest.model.quantities import Likelihood, LogLikelihood, Score
 from symest.model.variables import POSITION
 from symest.results.records import Explanation, Question, Result
-from symest.results.steps import Equation, Remark, Step, equations, say
+from symest.results.steps import Equation, Remark, Step, equations, listing, say
 
 
 def likelihood_function(question: Question) -> Result | None:
@@ -103,13 +122,17 @@ def _score(question: Question, record: LikelihoodRecord) -> Result:
         raise InvalidQuestion(f"the likelihood does not depend on {target}")
     if any(record.is_whole(name) for name in record.names & free_names(target)):
         raise Undecided("a whole-number parameter has no score")
-    formula = _formula(record)
+    tied = _tied_parameters(record, target)
+    formula = substitute(_formula(record), tied)
     scores = [spread(differentiate(formula, part)) for part in parts]
     value = Tuple(*scores) if isinstance(target, Tuple) else scores[0]
 
     def explain() -> Iterator[Step]:
         ell = record.function()
         yield from record.definition(ell)
+        if tied:
+            ell = ell.func(*(name for name in record.unknowns if name not in tied))
+            yield Equation(ell, formula, say("putting in {}", listing(say("{} = {}", *pair) for pair in tied.items())))
         for part, score in zip(parts, scores, strict=True):
             reason = say("differentiating with respect to {}", part)
             yield from (
@@ -119,3 +142,20 @@ def _score(question: Question, record: LikelihoodRecord) -> Result:
             )
 
     return _on_support(value, None, record, explain, _positive_where(record, formula))
+
+
+def _tied_parameters(record: LikelihoodRecord, target: Basic) -> dict[Symbol, Expr]:
+    """The parameters that equations give in terms of the rest. They move with the target, so they are put in first."""
+    wanted = record.names & free_names(target)
+    if any(isinstance(c, Or) and c.has(Eq) and mentions(c, wanted) and len(free_names(c)) > 1 for c in record.space):
+        raise Undecided("the parameters are tied in one of several ways, and the score differs among them")
+    tied = parameters.free_parameters(record, target).others
+    if fixed := sorted(wanted & tied.keys(), key=str):
+        raise Undecided(f"{fixed[0]} cannot vary by itself, since it is {tied[fixed[0]]}, so it has no score")
+    for name, value in tied.items():
+        if mentions(value, wanted) and (others := sorted(record.names & free_names(value) - wanted, key=str)):
+            raise Undecided(
+                f"the score depends on whether {others[0]} or {name} is held fixed: ask for that of all the free "
+                "parameters together, or name the known ones after a bar"
+            )
+    return tied

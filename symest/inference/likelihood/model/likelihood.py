@@ -229,7 +229,7 @@ class LikelihoodRecord:
                 rewrite(written, self._by_cases) if contribution.independent and written.has(Indicator) else written
             )
             for node in written.atoms(log):
-                if indicators := [f for f in Mul.make_args(node.args[0]) if isinstance(f, Indicator)]:
+                if indicators := _indicator_factors(node.args[0]):
                     indicated += [(contribution, part) for f in indicators for part in And.make_args(f.condition)]
                     written = written.xreplace({node: log(node.args[0] / Mul(*indicators))})
             logs.append(expand_logs(written, self.names, self._plain_domain))
@@ -247,7 +247,9 @@ class LikelihoodRecord:
             formula = within.refine(inside.xreplace({cases[0]: truth}))
             if isinstance(condition, Eq) and label_of(condition.lhs) is not None:
                 formula = substitute(formula, {condition.lhs: condition.rhs})
-            if formula == 0:
+            # An indicator that multiplies one case alone is no part of the support of every draw.
+            alone = set(_indicator_factors(formula)) - set(_indicator_factors(inside))
+            if formula == 0 or any(mentions(f, self.names) for f in alone):
                 return node
             parts.append((cases[0] if truth else 1 - cases[0]) * self._by_cases(log(formula), within))
         return Add(*parts)
@@ -287,6 +289,10 @@ class LikelihoodRecord:
                 else through_extremes(own, contribution.size, self.names, self._plain_domain)
             )
         return tuple(map(_for_every, found))
+
+
+def _indicator_factors(density: Expr) -> list[Indicator]:
+    return [factor for factor in Mul.make_args(density) if isinstance(factor, Indicator)]
 
 
 def _for_every(condition: Boolean) -> Boolean:
