@@ -1,13 +1,14 @@
 """Computing a quantity, deriving it with steps, and proving a claim."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Any
 
-from sympy import Basic, Tuple
+from sympy import Basic, Expr, Symbol, Tuple
 
+import symest.workers as workers
 from symest.algebra.expr.exact import exact
 from symest.algebra.matrices.build import alike
 from symest.api.arguments import setting_for
@@ -15,7 +16,9 @@ from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
 from symest.evaluate import evaluate_at, value_of
 from symest.model import quantities
+from symest.model.context import Context
 from symest.model.foreign import in_our_terms
+from symest.model.pickling import Explained, dumps
 from symest.model.vectors import shaped
 from symest.problems.checking import checked_steps
 from symest.problems.claims import decide_at
@@ -24,21 +27,24 @@ from symest.results.findings import Report
 from symest.results.records import Claim, Derivation, Verdict
 
 
-def value(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -> Any:
+def value(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None, timeout: float | None = None) -> Any:
     """The value of an expression, with each quantity in it worked out.
 
     `assume` is a condition or a list of them. `data` are the values of the one sample, or a mapping from samples to
     their values. `at` maps constants to values, which never make a parameter known to an estimator.
+    After `timeout` seconds the work is stopped, and Undecided is raised.
 
     >>> X = se.Sample("X", se.Poisson(theta), size=n)
     >>> se.value(se.Variance(X.mean()) / se.CRLB(X, theta))
     1
     """
     expr = _expression(expr)
-    return value_of(expr, *setting_for(expr, assume, data, at))
+    return _within(timeout, value_of, expr, *setting_for(expr, assume, data, at))
 
 
-def derive(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -> Derivation:
+def derive(
+    expr: Any, *, assume: Any = None, data: Any = None, at: Any = None, timeout: float | None = None
+) -> Derivation:
     """The value of an expression, with its conditions and its worked steps, as a Derivation.
 
     >>> found = se.derive(se.Expectation(se.Sample("X", se.Moments(mu, sigma**2), size=n).var(ddof=1)))
@@ -46,7 +52,10 @@ def derive(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -
     (sigma**2, (n >= 2,))
     """
     expr = _expression(expr)
-    context, values = setting_for(expr, assume, data, at)
+    return _within(timeout, _derivation, expr, *setting_for(expr, assume, data, at))
+
+
+def _derivation(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Derivation:
     evaluation = evaluate_at(expr, context, values)
     result = evaluation.final
     steps = partial(checked_steps, expr, evaluation, context)
@@ -54,7 +63,14 @@ def derive(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None) -
 
 
 def prove(
-    left: Any, right: Any, relation: str = "=", *, assume: Any = None, data: Any = None, at: Any = None
+    left: Any,
+    right: Any,
+    relation: str = "=",
+    *,
+    assume: Any = None,
+    data: Any = None,
+    at: Any = None,
+    timeout: float | None = None,
 ) -> Verdict:
     """The Verdict on `left relation right`: proved wherever both sides are defined, refuted, or undecided.
 
@@ -66,7 +82,8 @@ def prove(
     if relation not in RELATIONS:
         raise InvalidQuestion(f"the relation must be one of {', '.join(RELATIONS)}, not {relation!r}")
     left, right = alike(_expression(left), _expression(right))
-    return decide_at(Claim(left, right, relation), *setting_for(Tuple(left, right), assume, data, at))  # type: ignore[arg-type]
+    claim = Claim(left, right, relation)  # type: ignore[arg-type]
+    return _within(timeout, decide_at, claim, *setting_for(Tuple(left, right), assume, data, at))
 
 
 def check(
@@ -83,6 +100,18 @@ def check(
         return check_file(path, given, preamble)
     (report,) = check_files([path], given, preamble, timeout)
     return report
+
+
+def _within(timeout: float | None, work: Callable[..., Any], *args: Any) -> Any:
+    """What `work` returns. With a `timeout` it runs in a process that can be stopped, and so do a record's steps."""
+    return work(*args) if timeout is None else workers.call(partial(_with_steps, work, *args), timeout, dumps)
+
+
+def _with_steps(work: Callable[..., Any], *args: Any) -> Any:
+    found = work(*args)
+    if isinstance(found, Explained):
+        found.read_steps()
+    return found
 
 
 def _expression(given: Any) -> Basic:

@@ -70,3 +70,17 @@ def test_a_signature_is_held_to():
     for call in (lambda: se.bias(X.mean()), lambda: se.bias(X.mean(), mu, 1), lambda: se.mle(X, mu, prior=1)):
         with pytest.raises(TypeError, match="argument"):
             call()
+
+
+def test_a_timeout_keeps_the_answer_and_its_steps():
+    assert se.variance(X.mean(), timeout=60) == 1 / n
+    assert str(se.derive(se.Variance(X.mean()), timeout=60)) == str(se.derive(se.Variance(X.mean())))
+    assert se.prove(se.Variance(X[1]), 1, timeout=60).status == "proved"
+    with pytest.raises(se.DoesNotExist):
+        se.expectation(se.Sample("C", se.Cauchy(0, 1)), timeout=60)
+
+
+def test_a_timeout_stops_a_long_call():
+    resample = se.Sample("B", se.Population([k**3 for k in range(15)]), size=15)
+    with pytest.raises(se.Undecided):
+        se.sd(resample.std(ddof=1), timeout=0.2)
