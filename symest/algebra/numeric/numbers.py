@@ -153,6 +153,16 @@ def decimal_of(value: Any, digits: int = 30) -> str | None:
     return None
 
 
+def rounded(value: Expr, digits: int = 6) -> Expr:
+    """A number as a Float of so many certified digits, to be shown in a step; anything else as it is.
+
+    >>> rounded(sp.sqrt(2), 4)
+    1.414
+    """
+    decimal = None if value.is_Integer else decimal_of(value, digits)
+    return value if decimal is None else sp.Float(decimal, len(Decimal(decimal).as_tuple().digits))
+
+
 def _through_small_tails(value: Expr) -> Expr:
     """The same number, with each distribution function that is nearly 1 written through its other tail.
 
@@ -178,5 +188,5 @@ def _rounded(number: fmpq, digits: int) -> str:
     scaled = abs(number) * fmpq(10) ** scale
     leading = int(scaled.floor()) * 10 + (scaled.q != 1)
     context = Context(prec=digits, rounding=ROUND_HALF_EVEN, Emin=-(10**9), Emax=10**9)
-    rounded = context.normalize(context.scaleb(Decimal(leading if number > 0 else -leading), -scale - 1))
-    return f"{rounded:f}" if -7 < rounded.adjusted() < digits else f"{rounded:e}"
+    result = context.normalize(context.scaleb(Decimal(leading if number > 0 else -leading), -scale - 1))
+    return f"{result:f}" if -7 < result.adjusted() < digits else f"{result:e}"

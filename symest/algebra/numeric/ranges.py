@@ -53,13 +53,13 @@ def cover_interval(expr: Expr, x: Symbol, low: Expr, high: Expr, tolerance: arb)
         if end.is_infinite:
             start = abs(inner[place])
             changes = [(side * FAR, S.One, start), (side * exp(FAR), exp(FAR), log(start))]
-            changes.append((side * start * exp(exp(FAR) - 1), start * exp(exp(FAR) - 1 + FAR), S.Zero))
+            changes.append((side * start * exp(exp(FAR) - 1), start * exp(exp(FAR) - 1) * exp(FAR), S.Zero))
         elif _is_analytic_at(expr, x, end):
             continue
         else:
             inner[place] = end - side * reach
             changes = [(end - side * reach * exp(-FAR), reach * exp(-FAR), S.Zero)]
-            changes.append((end - side * reach * exp(1 - exp(FAR)), reach * exp(1 - exp(FAR) + FAR), S.Zero))
+            changes.append((end - side * reach * exp(1 - exp(FAR)), reach * exp(1 - exp(FAR)) * exp(FAR), S.Zero))
         stretch, rest = _first_that_decays(expr, x, changes, tolerance)
         left_out += rest
         if stretch.jacobian == 1:

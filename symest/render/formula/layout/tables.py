@@ -1,0 +1,69 @@
+"""Quantiles and distribution functions of the standard laws, and the values that a search finds."""
+
+from sympy import Expr, S, Symbol
+
+from symest.algebra.numeric import distributions as d
+from symest.algebra.numeric.numbers import decimal_of
+from symest.algebra.numeric.searches import LeastWhole, SolutionEnd, Sought, ValueAt
+from symest.render.formula.boxes import Box, Fence, Glyph, Level, Row, Scripts, Sign, Word, call, raised
+from symest.render.formula.layout.conditions import related
+from symest.render.formula.layout.core import box_of, decimal_box
+
+MAX_PLACES = 8
+_LETTERS = {d.NormalQuantile: "z", d.StudentQuantile: "t", d.ChiSquaredQuantile: "χ", d.FisherQuantile: "F"}
+_LAWS: dict[type, Box] = {
+    d.StudentCDF: Glyph("t"),
+    d.ChiSquaredCDF: raised(Glyph("χ"), box_of(S(2))),
+    d.FisherCDF: Glyph("F"),
+    d.BetaCDF: Word("Beta", operator=True),
+    d.BinomialCDF: Word("Binomial", operator=True),
+    d.PoissonCDF: Word("Poisson", operator=True),
+}
+
+
+@box_of.register
+def _quantile(node: d.StandardQuantile) -> Box:
+    """z₀.₉₇₅ and t₀.₉₇₅(n − 1): the subscript is the probability to the left."""
+    order, *parameters = node.args
+    letter = Glyph(_LETTERS[type(node)]) if type(node) in _LETTERS else Word("Beta", operator=True)
+    head = Scripts(letter, _order(order), box_of(S(2)) if isinstance(node, d.ChiSquaredQuantile) else None)
+    return call(head, *map(box_of, parameters)) if parameters else head
+
+
+def _order(order: Expr) -> Box:
+    if order.is_Rational and 10**MAX_PLACES % order.q == 0:
+        return decimal_box(str(decimal_of(order)))
+    return box_of(order)
+
+
+@box_of.register
+def _distribution_function(node: d.StandardCDF) -> Box:
+    point, *parameters = map(box_of, node.args)
+    return call("P", related(call(_LAWS[type(node)], *parameters), "≤", point))
+
+
+@box_of.register
+def _sought(node: Sought) -> Box:
+    return box_of(Symbol(node.name))
+
+
+@box_of.register
+def _least_whole(node: LeastWhole) -> Box:
+    condition, name, low, _ = map(box_of, node.args)
+    return _of_set("min", related(name, "≥", low), condition)
+
+
+@box_of.register
+def _solution_end(node: SolutionEnd) -> Box:
+    gap, name, *_, side = node.args
+    return _of_set("sup" if side > 0 else "inf", box_of(name), related(box_of(gap), "≤", box_of(S.Zero)))
+
+
+@box_of.register
+def _value_at(node: ValueAt) -> Box:
+    formula, name, point, _ = map(box_of, node.args)
+    return Scripts(Fence(formula, "[]"), related(name, "=", point))
+
+
+def _of_set(operator: str, member: Box, condition: Box) -> Box:
+    return call(operator, Row((member, Sign("|"), condition), Level.RELATION), pair="{}")

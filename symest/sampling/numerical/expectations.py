@@ -1,0 +1,225 @@
+"""The last resort for a quantity with no constant left in it: its integral or series, with certified digits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from sympy import (
+    Abs,
+    Add,
+    And,
+    Eq,
+    Expr,
+    Integral,
+    Max,
+    Min,
+    Mul,
+    Piecewise,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    ceiling,
+    floor,
+    sign,
+)
+
+from symest.algebra.calculus.branching import Case, Fork, NoClosedForm
+from symest.algebra.calculus.regions import pieces
+from symest.algebra.calculus.series import runs
+from symest.algebra.calculus.splitting import cases_of
+from symest.algebra.expr.binders import bind, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.quadrature import Quadrature, certified, series_value
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.univariate.span import Span
+from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, TooLarge, Undecided
+from symest.model import families as f
+from symest.model.law import Law
+from symest.model.quantities import PDF, Expectation, Probability, has_quantity, is_event
+from symest.model.variables import POSITION, names_within
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Step
+from symest.sampling.laws.atoms import without_medians
+from symest.sampling.laws.closure import merged
+from symest.sampling.laws.explain import told
+from symest.sampling.laws.means import mean
+from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.recognition import represented
+from symest.sampling.quantiles.laws import have_stated_laws, law_setting
+
+MAX_WRITTEN = 2
+MAX_OUTCOMES = 40
+
+
+def by_quadrature(question: Question) -> Result | None:
+    quantity = question.quantity
+    if not isinstance(quantity, Expectation | Probability | PDF) or getattr(quantity, "given", None) is not None:
+        return None
+    if not have_stated_laws(quantity) or has_quantity(Tuple(*quantity.args)) or not _is_all_numbers(quantity):
+        return None
+    errors: list[Undecided] = []
+    for way in _ways(quantity):
+        case = Case(question.domain)
+        try:
+            value = _value(question, way, case)
+        except (Undecided, Fork) as error:
+            errors += [error] if isinstance(error, Undecided) else []
+            continue
+        return Result(value, explain=partial(_steps, question, value, case))
+    reason = next((error for error in errors if isinstance(error, TooLarge)), None)
+    raise reason or NotCovered("it has no closed form, and its digits could not be certified")
+
+
+def _is_all_numbers(quantity: Expr) -> bool:
+    """Whether no constant is left without a value."""
+    return not any(type(name) is Symbol and name != POSITION for name in names_within(quantity))
+
+
+class _Way(NamedTuple):
+    """How the statistic is written in terms of independent parts."""
+
+    written_out: bool = False
+    by_joint_density: bool = False
+
+
+def _ways(quantity: Expr) -> Iterator[_Way]:
+    if len(quantity.atoms(Reduction)) > 1:
+        yield _Way(by_joint_density=True)
+    yield _Way()
+    if write_out(quantity.statistic, MAX_WRITTEN) != quantity.statistic:
+        yield _Way(written_out=True)
+
+
+def _value(question: Question, way: _Way, case: Case) -> Expr:
+    quantity, case = without_medians(question.quantity, case)
+    statistic = Indicator(quantity.statistic) if is_event(quantity.statistic) else quantity.statistic
+    setting = replace(law_setting(question, case), by_joint_density=way.by_joint_density)
+    expr, parts = represented(
+        write_out(statistic, MAX_WRITTEN) if way.written_out else statistic, setting, way.written_out
+    )
+    if len(parts.among(expr)) > 1 and parts.weight == 1:
+        expr = merged(expr, parts)
+    if isinstance(quantity, PDF):
+        return _density(expr, quantity.args[1], parts)
+    return _mean(expr * parts.weight, replace(parts, weight=S.One))
+
+
+def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
+    yield from told(case.trail, Case(question.domain))
+    if value in INFINITIES:
+        yield Equation(question.written, value, "the terms of its series are no smaller than those of 1/(k log k)")
+        return
+    written = value.xreplace({number: number.formula for number in value.atoms(Quadrature)})
+    how = "integrating against the density" if written.has(Integral) else "summing against the mass function"
+    yield Equation(question.written, written, how)
+    if written != value:
+        yield Equation(None, value, "it converges absolutely, and has no closed form; the digits are certified")
+
+
+def _mean(expr: Expr, parts: Parts) -> Expr:
+    names = parts.among(expr)
+    if len(names) <= 1:
+        return _of_one(expr, names[0], parts) if names else expr
+    if len(names) > 2:
+        raise NoClosedForm("it is an integral in more than two variables")
+    for x in names:
+        if (outcomes := _few_outcomes(parts.laws[x])) is not None:
+            return _finite_total([chance * _mean(substitute(expr, {x: value}), parts) for value, chance in outcomes])
+    known = parts.inside(names).domain
+    factors = [factor for factor in Mul.make_args(expr) if not isinstance(factor, Indicator)]
+    one_signed = all(known.is_nonnegative(factor) or known.is_nonpositive(factor) for factor in factors)
+    # With one sign, Tonelli's theorem lets the parts be taken in turn.
+    ways = [partial(_with_closed_inner, expr, x, parts) for x in names] if one_signed else []
+    return parts.setting.first_of(*ways, partial(_double, expr, names, parts))
+
+
+def _few_outcomes(law: Law) -> tuple[tuple[Expr, Expr], ...] | None:
+    outcomes = law.outcomes() if law.discrete and not {*law.support()} & set(INFINITIES) else None
+    return outcomes if outcomes is not None and len(outcomes) <= MAX_OUTCOMES else None
+
+
+def _finite_total(terms: list[Expr]) -> Expr:
+    total = Add(*terms)
+    if total.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+        raise NoClosedForm("it may be undefined with positive probability")
+    return total
+
+
+def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    law = parts.laws[x]
+    if not isinstance(law, f.Family) or getattr(law, "step", 1) != 1:
+        raise NoClosedForm("its law is a table")
+    weighted, (low, high) = expr * law.density(x), law.support()
+    if law.discrete:
+        events = [factor for factor in Mul.make_args(weighted) if isinstance(factor, Indicator)]
+        kept = (run for run, truth in runs(And(*(e.condition for e in events)), x, (low, high), parts.case) if truth)
+        return _finite_total([_series(weighted / Mul(*events), x, *run) for run in kept])
+    try:
+        rows = list(pieces(weighted, Span(x, low, high), parts.case))
+    except NoClosedForm:
+        rows = [(Span(x, low, high), weighted)]
+    return Add(*(_integral(formula, span) for span, formula in rows))
+
+
+def _series(term: Expr, k: Symbol, low: Expr, high: Expr) -> Expr:
+    return substitute(term, {k: low}) if low == high else series_value(term, k, low, high)
+
+
+def _integral(formula: Expr, span: Span) -> Expr:
+    return certified(bind(Integral, formula, tuple(span)))
+
+
+def _with_closed_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    (other,) = (name for name in parts.among(expr) if name != x)
+    outside, within = expr.as_independent(x, as_Add=False)
+    alone = replace(parts, laws={x: parts.laws[x]}, setting=parts.setting.apart())
+    narrowed = replace(parts.inside([other]), trail=[])
+    try:
+        inner = cases_of(lambda case: mean(within, alone.under(case)), narrowed, frozenset([other]))
+        if inner.conditions or inner.value.has(Integral, Sum, *INFINITIES):
+            raise NoClosedForm("the inner expectation is not known for some values")
+        parts.setting.remark("Averaging {} over {} gives {}.", within, x, inner.value)
+        return _of_one(outside * inner.value, other, parts)
+    except (Undecided, DoesNotExist, InvalidQuestion) as error:
+        raise NoClosedForm(error.message) from error
+
+
+def _double(expr: Expr, names: list[Symbol], parts: Parts) -> Expr:
+    laws = [parts.laws[x] for x in names]
+    if not all(isinstance(law, f.Family) and getattr(law, "step", 1) == 1 for law in laws):
+        raise NoClosedForm("its law is a table")
+    if expr.has(Indicator) and not all(law.discrete for law in laws):
+        raise NoClosedForm("the edge of the event is not at fixed limits")
+    formula = expr * Mul(*(law.density(x) for x, law in zip(names, laws, strict=True)))
+    for x, law in sorted(zip(names, laws, strict=True), key=lambda pair: pair[1].discrete):
+        formula = bind(Sum if law.discrete else Integral, formula, (x, *law.support()))
+    return certified(formula)
+
+
+def _density(expr: Expr, point: Expr, parts: Parts) -> Expr:
+    """A statistic that is linear in one continuous part takes its place, and the other part is averaged out."""
+    names = parts.among(expr * parts.weight)
+    if all(parts.laws[x].discrete for x in names):
+        return _mean(Indicator(Eq(expr, point)) * parts.weight, replace(parts, weight=S.One))
+    for x in names:
+        law, line = parts.laws[x], linear(expr, x)
+        others = [name for name in names if name != x]
+        if law.discrete or line is None or len(others) != 1:
+            continue
+        if parts.laws[others[0]].discrete and not parts.inside(others).domain.is_nonzero(line[1]):
+            continue
+        if line[1].has(Indicator, Max, Min, Piecewise, Abs, floor, ceiling, sign):
+            # The slope may be 0 on a set of positive probability.
+            continue
+        place = (point - line[0]) / line[1]
+        joint = law.density(x) * parts.weight * Indicator(Span(x, *law.support()).condition)
+        parts.setting.remark(
+            "The statistic is {} where {} = {}, and the Jacobian is {}.", point, x, place, 1 / abs(line[1])
+        )
+        return _mean(substitute(joint, {x: place}) / abs(line[1]), replace(parts, weight=S.One))
+    raise NoClosedForm("the statistic is not linear in either of its parts")

@@ -1,0 +1,125 @@
+"""The least whole number, such as a sample size, that meets a condition."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from sympy import Basic, Expr, Integer, S, Symbol, ceiling, floor
+
+from symest.algebra.expr.binders import free_names, rebuild, substitute
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.numbers import rounded
+from symest.algebra.numeric.searches import LeastWhole, Sought, least_whole
+from symest.algebra.signs.domain import Domain
+from symest.errors import InvalidQuestion, Undecided
+from symest.model.context import implied_conditions
+from symest.model.quantities import has_quantity, is_random
+from symest.model.quantities.quantiles import Least
+from symest.model.specialise import specialise
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
+
+# How many of the first values a general formula may leave out.
+MAX_LEFT_OUT = 8
+# How many values are tried when each must be worked out afresh.
+MAX_ASKED = 400
+
+
+def least(question: Question) -> Result | None:
+    quantity = question.quantity
+    if not isinstance(quantity, Least):
+        return None
+    if is_random(quantity.condition):
+        raise InvalidQuestion("the condition of Least is random; write P(...) for its probability")
+    search = _Search(question, quantity.variable, quantity.condition)
+    try:
+        general = search.worked_out(quantity.condition)
+    except Undecided:
+        general = None
+    result = (general and search.by_formula(general)) or search.value_by_value()
+
+    def explain() -> Iterator[Step]:
+        yield from result.explain()
+        if result.value.is_Integer:
+            yield from search.steps_at(int(result.value))
+        yield Equation(question.written, result.value, "the first whole number that meets the condition")
+
+    return replace(result, explain=explain)
+
+
+class _Search:
+    def __init__(self, question: Question, name: Symbol, condition: Basic) -> None:
+        self.question, self.name, self.condition = question, name, condition
+        self.domain = question.domain.given(Whole(name))
+        lows, highs = ([bound for bound in side if bound.value.is_number] for side in self.domain.bounds(name))
+        # With nothing said of it, it counts something.
+        self.low = max((floor(b.value) + 1 if b.strict else ceiling(b.value) for b in lows), default=S.Zero)
+        self.high = min((ceiling(b.value) - 1 if b.strict else floor(b.value) for b in highs), default=S.Infinity)
+        in_range = Domain([Whole(name), name >= self.low, *([name <= self.high] if self.high.is_finite else [])])
+        stated = (c for c in self.domain.conditions if free_names(c) == {name})
+        self.limits = [c for c in stated if not in_range.holds(c)]
+
+    def worked_out(self, condition: Basic) -> Result:
+        """The condition with the value of each side in its place."""
+        parts: list[Result] = []
+
+        def put(node: Basic) -> Basic:
+            if not isinstance(node, Expr):
+                return rebuild(node, map(put, node.args))
+            if has_quantity(node):
+                parts.append(self.question.ask(node))
+                return parts[-1].value
+            return node
+
+        value = put(condition)
+        return Result.resting_on(parts, value, lambda: (step for part in parts for step in part.explain()))
+
+    def meets(self, value: int) -> bool | None:
+        """A value at which a quantity has no meaning, as a variance has none for one draw, does not meet it."""
+        at = {self.name: Integer(value)}
+        if any(Domain().holds(substitute(limit, at)) is False for limit in self.limits):
+            return False
+        try:
+            condition = specialise(self.condition, at)
+            if S.false in implied_conditions(condition) or condition.has(S.ComplexInfinity, S.NaN):
+                return False
+            found = self.worked_out(condition)
+        except (InvalidQuestion, ZeroDivisionError):
+            return False
+        known = self.question.domain
+        return known.holds(write_out(found.value)) if all(map(known.holds, found.conditions)) else None
+
+    def by_formula(self, general: Result) -> Result | None:
+        """None unless the formula holds from some early value on."""
+        own = [*self.limits, *(c for c in general.conditions if self.name in free_names(c))]
+        starts = range(self.low, self.low + MAX_LEFT_OUT)
+        start = next((k for k in starts if all(map(self.domain.given(self.name >= k).holds, own))), None)
+        if start is None:
+            return None
+        for value in range(self.low, start):
+            if (truth := self.meets(value)) is None:
+                raise Undecided(f"whether {value} meets the condition could not be decided")
+            if truth:
+                return Result(Integer(value))
+        sought = Sought(self.name.name)
+        formula = substitute(self.domain.given(self.name >= start).refine(general.value), {self.name: sought})
+        others = tuple(c for c in general.conditions if c not in own)
+        return replace(general, value=LeastWhole(formula, sought, start, self.high), conditions=others)
+
+    def value_by_value(self) -> Result:
+        return Result(least_whole(self.meets, self.low, self.high, trials=MAX_ASKED))
+
+    def steps_at(self, found: int) -> Iterator[Step]:
+        """The left side of the condition on either side of the answer."""
+        if not self.condition.is_Relational or not has_quantity(self.condition.lhs):
+            return
+        values = []
+        for value in range(max(found - 1, int(self.low)), found + 1):
+            with suppress(InvalidQuestion, Undecided, ZeroDivisionError):
+                side = self.question.ask(specialise(self.condition.lhs, {self.name: Integer(value)})).value
+                values.append(say("about {} at {} = {}", rounded(side), self.name, value))
+        if len(values) == 2:
+            yield Remark(
+                say("So {} is {}, and {}. Every smaller {} fails too.", self.condition.lhs, *values, self.name)
+            )
