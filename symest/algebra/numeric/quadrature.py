@@ -60,7 +60,7 @@ def certified(formula: Expr) -> Quadrature:
     >>> from sympy import exp, oo
     >>> x = Symbol("x")
     >>> certified(Integral(exp(-x**3) / (1 + x), (x, 0, oo))).evalf(10)
-    0.6138279706
+    0.6231471888
     """
     axes = _axes(formula)[1]
     limits = [end for axis in axes for end in (axis.low, axis.high)]

@@ -25,6 +25,7 @@ from symest.algebra.univariate.span import Span
 from symest.algebra.univariate.zeros import lone_zero
 from symest.errors import InvalidQuestion, NotCovered, TooLarge, Undecided
 from symest.model import families as f
+from symest.model.families.discrete import Counts
 from symest.model.law import Law
 from symest.model.variables import names_within, variables_in
 from symest.results.records import Question, Result
@@ -198,7 +199,7 @@ def without_erf(formula: Expr, x: Symbol, value: Expr) -> tuple[Expr, Expr] | No
 def _of_discrete(law: Law, order: Expr) -> Expr:
     if free_names(Tuple(law, order)):
         raise Undecided("a quantile of a discrete law needs a value for each constant")
-    if not isinstance(law, f.Counts) and (outcomes := law.outcomes()) is not None:
+    if not isinstance(law, Counts) and (outcomes := law.outcomes()) is not None:
         return of_outcomes(iter(sorted(outcomes, key=lambda row: row[0])), order)
     low, high = law.support()
     if low.is_infinite or getattr(law, "step", 1) != 1:

@@ -150,7 +150,7 @@ def _as_a_quantile(question: Question, unknown: Symbol) -> Result | None:
         law = law_of_statistic(statistic, question).value.law
     except Undecided:
         return None
-    if law.discrete or isinstance(law, f.Formula) or any(map(question.domain.is_nonpositive, (chance, 1 - chance))):
+    if law.discrete or isinstance(law, f.Density) or any(map(question.domain.is_nonpositive, (chance, 1 - chance))):
         return None
     point = Quantile(statistic, chance if below else 1 - chance)
     result = question.ask(point)
