@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement
 from sympy import Abs, Basic, Eq, Expr, ImmutableMatrix, Matrix, Max, Min, Not, Piecewise, Symbol, Tuple, piecewise_fold
 
 from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.derivatives import without_a_kink
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
@@ -97,7 +98,7 @@ class _Information:
         self.question, self.quantity, self.domain = question, question.quantity, question.domain
         self.record = LikelihoodRecord(self.quantity, question.context)
         target = self.quantity.target
-        self.invertible: list[Basic] = []
+        self.needed: list[Basic] = []
         self.free = free_parameters(self.record, target)
         self.targets = [self.free.put(part) for part in (target if isinstance(target, Tuple) else [target])]
         self._check_regularity()
@@ -135,6 +136,7 @@ class _Information:
         names, written = self.free.names, self.question.written
         plain, matrix = self._plain(names)
         gradient = Matrix([[differentiate(target, name) for name in names] for target in self.targets])
+        self.needed += [condition for slope in gradient for condition in without_a_kink(slope)]
         value = self._tidied(gradient * self._inverse(matrix.tolist()) * gradient.T)
 
         def explain() -> Iterator[Step]:
@@ -212,12 +214,12 @@ class _Information:
             [*map(ring.form, row), *(ring.number(int(j == k)) for j in range(size))] for k, row in enumerate(rows)
         )
         reduced = echelon(beside, pivots)
-        self.invertible += keeping_rank(pivots) if size > 1 else ()
+        self.needed += keeping_rank(pivots) if size > 1 else ()
         if [pivot for pivot, _ in reduced] != list(range(size)):
             raise Undecided("the information matrix is singular, so some parameters are not identified")
         return Matrix([[textbook(ring, entry) for entry in row[size:]] for _, row in reduced])
 
     def _result(self, value: Expr, parts: Iterable[Result], explain: Explanation) -> Result:
         result = Result.resting_on(parts, value, explain)
-        needed = (*result.conditions, *defined_where(value), *self.invertible)
+        needed = (*result.conditions, *defined_where(value), *self.needed)
         return replace(result, conditions=strongest(needed, self.domain))

@@ -14,12 +14,15 @@ from sympy import (
     Indexed,
     Integral,
     Mul,
+    Ne,
+    Or,
     Piecewise,
     Product,
     S,
     Sum,
     binomial,
     ceiling,
+    default_sort_key,
     exp,
     factorial,
     floor,
@@ -28,6 +31,7 @@ from sympy import (
     sign,
 )
 from sympy.core.function import AppliedUndef, ArgumentIndexError
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -37,8 +41,7 @@ from symest.errors import Undecided
 def differentiate(expr: Expr, by: Expr) -> Expr:
     """The derivative by a symbol, a term x[k], or a function of one symbol such as sigma**2, wherever it exists.
 
-    A product's terms are taken to be non-zero, and a label is constant whatever it holds. What jumps or has no rule
-    raises Undecided.
+    A label is constant whatever it holds. What jumps or has no rule raises Undecided.
 
     >>> differentiate(log(sigma) + mu / sigma**2, sigma**2)
     -mu/sigma**4 + 1/(2*sigma**2)
@@ -143,8 +146,45 @@ def _of_binder(expr: Expr, by: Expr) -> Expr:
     if moving:
         raise Undecided(f"the number of terms depends on {by}")
     if isinstance(expr, Product):
-        return expr * _total(slope / body, index, low, high)
+        return _of_product(body, (index, low, high), by)
     return _total(slope, index, low, high)
+
+
+def _of_product(body: Expr, limits: tuple[Expr, Expr, Expr], by: Expr) -> Expr:
+    """The product times the sum of f'/f. Where a polynomial factor is 0, it is the sum of f' times the other terms."""
+    index, low, high = limits
+    common = Mul(*(factor for factor in Mul.make_args(body) if index not in free_names(factor)))
+    if _depends(common, by) and low == 1 and high.is_Symbol:
+        return _derivative(common**high * bind(Product, body / common, limits), by)
+    whole, slope = bind(Product, body, limits), _derivative(body, by)
+    usual = whole * _total(slope / body, *limits)
+    powers = (factor.as_base_exp() for factor in Mul.make_args(body) if _depends(factor, by))
+    polynomials = [base for base, power in powers if power.is_Integer and power > 0 and not base.is_Function]
+    if not polynomials:
+        return usual
+    other = fresh_index(whole, by)
+    term = substitute(body, {index: other})
+    others = bind(Product, Piecewise((1, Eq(other, index)), (term, True)), (other, low, high))
+    vanishing = Mul(*polynomials)
+    if isinstance(by, Indexed) and {node.indices for node in body.atoms(Indexed) if _depends(node, by)} == {(index,)}:
+        vanishing = substitute(vanishing, {index: by.indices[0]})
+    elif index in free_names(vanishing):
+        vanishing = bind(Product, vanishing, limits)
+    return Piecewise((usual, Ne(vanishing, 0, evaluate=False)), (_total(slope * others, *limits), True), evaluate=False)
+
+
+def without_a_kink(derivative: Expr) -> list[Boolean]:
+    """The conditions under which each sign(u) that came from |u| leaves no jump in a derivative.
+
+    >>> without_a_kink(differentiate(Abs(mu - 1), mu))
+    [Ne(mu - 1, 0)]
+    """
+    conditions = []
+    for node in sorted(derivative.atoms(sign), key=default_sort_key):
+        if free_names(node) <= free_names(derivative):
+            jump = substitute(derivative, {node: S.One}) - substitute(derivative, {node: S.NegativeOne})
+            conditions.append(Or(Ne(node.args[0], 0, evaluate=False), Eq(jump, 0)))
+    return conditions
 
 
 def _total(term: Expr, index: Expr, low: Expr, high: Expr) -> Expr:

@@ -7,7 +7,7 @@ from sympy import Add, And, Eq, Expr, Integer, Max, Min, Mod, Not, Or, S, Symbol
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import ITE, Boolean
 
-from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
+from symest.algebra.calculus.branching import Alternating, Case, NoClosedForm, NotReal
 from symest.algebra.calculus.hypergeometric import closed_sum
 from symest.algebra.calculus.regions import first_switch, holds, plain_pieces, switch_of
 from symest.algebra.calculus.splitting import Total, by_cases
@@ -45,6 +45,8 @@ def series(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
         return S.Zero
     if high is S.Infinity and low not in INFINITIES and (classes := _by_remainders(term, k, low, case)):
         parts = [series(each, k, S.Zero, high, case) for each in classes]
+        if set(INFINITIES) <= set(parts):
+            raise Alternating("the series does not converge absolutely")
     else:
         parts = [_plain_sum(formula, k, *stretch, case) for stretch, formula in _stretches(term, k, (low, high), case)]
     if set(INFINITIES) <= set(parts):

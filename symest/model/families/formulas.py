@@ -30,13 +30,13 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, inequality
+from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, NotReal, inequality
 from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.regions import pieces
 from symest.algebra.calculus.series import FEW_TERMS, runs, series
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Finite, Whole
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
@@ -324,8 +324,12 @@ def _moment(law: Formula, order: int) -> tuple[Expr | None, Boolean]:
         total = by_cases(finite, Domain(law.conditions()))
     except DoesNotExist:
         return None, S.false
-    except Undecided:
-        return None, S.true
+    except Undecided as reason:
+        if isinstance(reason, Convergent) or not set(law.support()) & set(INFINITIES):
+            return None, S.true
+        letter = law.letter()
+        absolute = abs(letter) ** order * law.density(letter)
+        return None, Finite(bind(Sum if law.discrete else Integral, absolute, (letter, *law.support())))
     return total.value, And(*total.conditions)
 
 

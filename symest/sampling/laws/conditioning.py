@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, And, Dummy, Expr, Indexed, Pow, S, Sum, Symbol, Tuple, ceiling, floor
+from sympy import Add, And, Dummy, Eq, Expr, Indexed, Pow, S, Sum, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
@@ -113,12 +113,18 @@ def _by_pair(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
 
 def _by_differentiating(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
     """E(S | T = t) is the derivative of E(S I(T <= t)) over that of P(T <= t), or the ratio of their jumps."""
-    if len(given) > 1 or Tuple(*given).has(floor, ceiling):
+    if len(given) > 1:
         raise NoClosedForm(NOT_KNOWN)
     (value,), t, case = given.values(), Dummy("t"), setting.case
     (function, fixed), parts = represented(Tuple(statistic, *given), setting.apart())
     if all(parts.laws[x].discrete for x in parts.among(fixed)):
         raise NoClosedForm(NOT_KNOWN)
+    if fixed.has(floor, ceiling):
+        above, chance = (mean(factor * Indicator(Eq(fixed, value)), parts) for factor in (function, S.One))
+        if not case.sign(chance):
+            raise NoClosedForm(NOT_KNOWN)
+        setting.remark("The condition has probability {}.", chance)
+        return above / chance
     totals = [in_cases(factor * Indicator(fixed <= t), t, parts, parts.case) for factor in (function, S.One)]
     if Tuple(*totals).has(*INFINITIES):
         raise NoClosedForm(NOT_KNOWN)

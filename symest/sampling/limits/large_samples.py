@@ -1,6 +1,6 @@
 """What happens as the sample grows: limits, and the variance of the normal limit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -124,7 +124,10 @@ def delta_method(question: Question) -> Result | None:
     # A share of n trials has 1/n of the variance of one trial.
     variance = Variance(linear) * (n if counted else 1)
     spread = question.ask(variance)
-    if spread.value.has(*INFINITIES):
+    # A heavy tail that drops out of the linear part may still swamp it through the higher terms.
+    only_linear = len(parts) == 1 and question.domain.is_nonzero(slopes.value[0])
+    tails = [] if only_linear or counted else [question.ask(Variance(term)) for term in _heavy_tailed(parts.values())]
+    if any(result.value.has(*INFINITIES) for result in (spread, *tails)):
         raise Undecided("the central limit theorem needs a finite variance")
 
     def explain() -> Iterator[Step]:
@@ -140,8 +143,19 @@ def delta_method(question: Question) -> Result | None:
         )
         yield from equations(question.written, (variance, "the delta method"), (spread.value, ""))
 
-    result = Result.resting_on([*asked.values(), spread], spread.value, explain)
+    result = Result.resting_on([*asked.values(), spread, *tails], spread.value, explain)
     return replace(result, conditions=(*result.conditions, *slopes.conditions))
+
+
+def _heavy_tailed(terms: Iterable[Expr]) -> Iterator[Expr]:
+    """The terms whose variance may be infinite: all but polynomials in draws that have the moments for it."""
+    for term in terms:
+        draws = {draw: Dummy() for draw in draws_in(term)}
+        polynomial = substitute(term, draws).as_poly(*draws.values())
+        if polynomial is None or any(
+            stated_law(d).has_moment(2 * polynomial.total_degree()) is not S.true for d in draws
+        ):
+            yield term
 
 
 def _growing_size(variables: frozenset[Variable]) -> tuple[Symbol, bool]:
