@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sympy import Add, Expr, Piecewise, S
 
+from symest.algebra.expr.data_sums import settled
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.elimination import combination, holding
 from symest.algebra.normal_form.forms import Form
@@ -53,7 +54,7 @@ def by_correcting_the_mle(question: Question, found: Factorisation) -> Result | 
             return None
         plugged[term] = estimator.value
         means.append(replace(mean, conditions=(*mean.conditions, *estimator.conditions)))
-        forms = [ring.form(found.free.put(mean.value)) for mean in means]
+        forms = [ring.form(settled(found.free.put(mean.value))) for mean in means]
         weights = combination(target, forms, names)
         if weights is not None:
             return _combined(question, [textbook(ring, weight) for weight in weights], list(plugged.values()), means)

@@ -1,14 +1,15 @@
 """Which variables have outcomes that can be listed. It needs no arrays."""
 
-from sympy import Basic, Symbol
+from sympy import Basic, Symbol, Tuple
 
 from symest.algebra.expr.binders import BINDERS, free_names, outermost
 from symest.algebra.expr.values import Values
+from symest.model.dependence import has_joint_law, is_plain
 from symest.model.families import DiscreteUniform
 from symest.model.law import Law
 from symest.model.populations import Run, UnlistedPopulation, Weighted
 from symest.model.quantities import Quantity
-from symest.model.variables import Variable, draws_in, variables_in
+from symest.model.variables import Variable, variables_in
 
 MAX_DRAWS = 10**6
 
@@ -43,9 +44,8 @@ def within_reach(*statistics: Basic) -> bool:
     variables = frozenset().union(*map(variables_in, statistics))
     if not variables or not all(map(is_listable, variables)) or any(part.has(Quantity) for part in statistics):
         return False
-    if not all(variable.independent for variable in variables):
-        return len(set().union(*map(draws_in, statistics))) == 1 and not any(s.has(*BINDERS) for s in statistics)
-    return not any(map(_has_open_length, statistics))
+    together = Tuple(*statistics)
+    return is_plain(together) and has_joint_law(together) and not any(map(_has_open_length, statistics))
 
 
 def _has_open_length(expr: Basic, bound: frozenset[Symbol] = frozenset()) -> bool:

@@ -156,10 +156,6 @@ def laws_in(expr: Basic) -> list[Law]:
     return [variable.law for variable in variables_in(expr) if variable.law is not None]
 
 
-def has_independent_draws(expr: Basic) -> bool:
-    return all(v.replace_draws for v in variables_in(expr)) and not any(law.joint for law in laws_in(expr))
-
-
 def has_random_limits(expr: Basic) -> bool:
     """Whether a sum, a product or a reduction in it runs up to, or from, a random index."""
     return any(variables_in(Tuple(*node.args[1:])) for node in expr.atoms(Sum, Product, Reduction))

@@ -16,12 +16,12 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.errors import Undecided
 from symest.model import families as f
+from symest.model.dependence import has_independent_draws
 from symest.model.quantities import Expectation
 from symest.model.variables import POSITION, draws_in, label_of, variable_of, variables_in
 from symest.sampling.laws.atoms import (
     as_first_draw,
     canonical,
-    has_independent_draws,
     has_random_limits,
     is_symmetric,
     laws_in,

@@ -35,11 +35,11 @@ from symest.algebra.univariate.span import Span
 from symest.algebra.univariate.symbolic_signs import signs
 from symest.errors import DoesNotExist
 from symest.model import families as f
+from symest.model.dependence import connected
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.counting import UNDEFINED, by_cdf, summed, weighted_total
 from symest.sampling.laws.parts import Parts
 from symest.sampling.laws.transforms import law_of_function
-from symest.sampling.moments.facts import connected
 
 NOT_KNOWN = "no closed form is known for the expectation"
 BOTH_WAYS = "its positive and its negative part both have an infinite expectation"

@@ -14,7 +14,7 @@ from symest.sampling.laws.parts import Parts
 
 def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basic:
     """A function of weighted sums of the standardised draws, and of the sum of their squares, in terms of parts."""
-    case, errors = parts.case, Variable(variable.name + "'", f.Normal.of(0, 1), variable.size)
+    case, errors = parts.case, variable.with_law(f.Normal.of(0, 1), variable.name + "'")
     logged = isinstance(variable.law, f.LogNormal)
 
     def standardised(node: Basic) -> Basic:

@@ -16,10 +16,11 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, OrderStatistic, Reduction
 from symest.algebra.polynomials.coefficients import coefficients, falling_basis, linear
 from symest.model import families as f
+from symest.model.dependence import has_independent_draws
 from symest.model.families.family import falling
 from symest.model.quantities import Expectation
 from symest.model.variables import variables_in
-from symest.sampling.laws.atoms import canonical, has_independent_draws, is_symmetric, random_atoms
+from symest.sampling.laws.atoms import canonical, is_symmetric, random_atoms
 from symest.sampling.laws.counting import weighted_total
 from symest.sampling.laws.distributions import placed_law
 from symest.sampling.laws.extremes import Expect

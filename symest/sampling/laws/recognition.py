@@ -15,12 +15,12 @@ from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.univariate.inverses import branches
 from symest.algebra.univariate.span import Span
 from symest.model import families as f
+from symest.model.dependence import connected, has_independent_draws
 from symest.model.law import Law
 from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Words, say
 from symest.sampling.laws.atoms import (
     canonical,
-    has_independent_draws,
     has_random_limits,
     random_atoms,
     without_products,
@@ -31,7 +31,6 @@ from symest.sampling.laws.identify_family import Placed
 from symest.sampling.laws.normal import of_normal_sample
 from symest.sampling.laws.order_statistics import as_one_extreme, in_order, plain_law, ranked
 from symest.sampling.laws.parts import LawSetting, Parts, simplified
-from symest.sampling.moments.facts import connected
 
 
 def represented(statistic: Basic, setting: LawSetting, listed: bool = False) -> tuple[Basic, Parts]:
