@@ -9,6 +9,7 @@ from sympy import (
     Abs,
     Add,
     And,
+    Dummy,
     Eq,
     Expr,
     Integral,
@@ -20,16 +21,20 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
+    atan,
     ceiling,
+    erf,
     floor,
+    lowergamma,
     sign,
 )
 
+from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, Fork, NoClosedForm
-from symest.algebra.calculus.regions import pieces
+from symest.algebra.calculus.regions import pieces, plain_pieces
 from symest.algebra.calculus.series import runs
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.expr.binders import bind, substitute
+from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
@@ -180,13 +185,39 @@ def _with_closed_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     alone = replace(parts, laws={x: parts.laws[x]}, setting=parts.setting.apart())
     narrowed = replace(parts.inside([other]), trail=[])
     try:
-        inner = cases_of(lambda case: mean(within, alone.under(case)), narrowed, frozenset([other]))
+        inner = cases_of(lambda case: _inner_mean(within, x, alone.under(case)), narrowed, frozenset([other]))
         if inner.conditions or inner.value.has(Integral, Sum, *INFINITIES):
             raise NoClosedForm("the inner expectation is not known for some values")
         parts.setting.remark("Averaging {} over {} gives {}.", within, x, inner.value)
         return _of_one(outside * inner.value, other, parts)
     except (Undecided, DoesNotExist, InvalidQuestion) as error:
         raise NoClosedForm(error.message) from error
+
+
+def _inner_mean(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+    law = parts.laws[x]
+    if law.discrete or not any(call.has(x) for call in expr.atoms(erf, atan, lowergamma)):
+        return mean(expr, parts)
+    rows = plain_pieces(expr * law.density(x), Span(x, *law.support()), parts.case)
+    return Add(*(_by_its_own_cdf(formula, span, parts.case) for span, formula in rows if formula != 0))
+
+
+def _by_its_own_cdf(formula: Expr, span: Span, case: Case) -> Expr:
+    """The integral of a polynomial in F times the derivative of F, as order statistics bring."""
+    x, w = span.x, Dummy("w")
+    call = next((call for call in formula.atoms(erf, atan, lowergamma) if call.has(x)), None)
+    if call is None or linear(call.args[-1], x) is None:
+        raise NoClosedForm("it is no function of one distribution function")
+    quotient = formula.xreplace({call: w}) / differentiate(call, x)
+    constant, varying = quotient.as_independent(w, as_Add=False)
+    constant = case.normal(constant)
+    if x in free_names(constant * varying) or not varying.is_polynomial(w):
+        raise NoClosedForm("it is no function of one distribution function")
+    base, power = varying.as_base_exp()
+    line = linear(base, w)
+    primitive = base ** (power + 1) / (line[1] * (power + 1)) if line else varying.as_poly(w).integrate().as_expr()
+    low, high = (substitute(primitive, {w: substitute(call, {x: end})}) for end in span[1:])
+    return constant * (high - low)
 
 
 def _double(expr: Expr, names: list[Symbol], parts: Parts) -> Expr:

@@ -5,14 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 
-from sympy import Add, Eq, Expr, Ge, Gt, Le, Lt, S, Symbol, Tuple
+from sympy import Add, Eq, Expr, Ge, Gt, Le, Lt, Mul, Pow, S, Symbol, Tuple, exp, log
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.regions import plain_pieces
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.writing import write_out
-from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.distributions import BetaQuantile, StandardQuantile
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -29,7 +30,14 @@ from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.results.table import Table
 from symest.sampling.laws.identify_family import Placed
-from symest.sampling.quantiles.laws import check_chance, law_of_statistic, of_outcomes, quantile_of, without_erf
+from symest.sampling.quantiles.laws import (
+    check_chance,
+    have_stated_laws,
+    law_of_statistic,
+    of_outcomes,
+    quantile_of,
+    without_erf,
+)
 
 
 def quantile(question: Question) -> Result | None:
@@ -41,21 +49,61 @@ def quantile(question: Question) -> Result | None:
     domain = question.domain.given(*conditions)
     if not is_random(statistic):
         return Result(statistic, conditions)
-    law = _law(statistic, question)
-    value = tidy(_of_placed(law.value, order, domain.given(*law.conditions)), domain)
+    found = _of_statistic(statistic, order, question, domain)
+    value = tidy(found.value, domain)
 
     def explain() -> Iterator[Step]:
-        yield from law.explain()
-        written, t = question.written.args[0], Symbol("c" if Symbol("t") in free_names(question.written) else "t")
-        if isinstance(law.value, Table) or law.value.law.discrete:
-            reason = say("the least {} with {}", t, Ge(Probability(Le(written, t)), order, evaluate=False))
-        else:
-            reason = say("the {} with {}", t, Eq(Probability(Le(written, t)), order, evaluate=False))
-            if value.has(StandardQuantile) and not isinstance(value, StandardQuantile):
-                reason = say("{}, from the quantile of the standard law", reason)
-        yield Equation(question.written, value, reason)
+        yield from found.explain()
+        t = Symbol("c" if Symbol("t") in names_within(question.written) else "t")
+        reaches = Ge(Probability(Le(question.written.args[0], t)), order, evaluate=False)
+        yield Equation(question.written, value, say("the least {} with {}", t, reaches))
 
-    return replace(law, value=value, conditions=(*conditions, *law.conditions), explain=explain)
+    return replace(found, value=value, conditions=(*conditions, *found.conditions), explain=explain)
+
+
+def _of_statistic(statistic: Expr, order: Expr, question: Question, domain: Domain) -> Result:
+    """An increasing function of a statistic has that function of its quantile. So has an order statistic."""
+    if (rank := _rank(statistic, domain)) is not None:
+        uniform = BetaQuantile(order, rank, statistic.size + 1 - rank)
+        draw = substitute(statistic.term, {statistic.index: S.One})
+        law = f.Beta.of(rank, statistic.size + 1 - rank)
+        first = say("For uniform draws this order statistic has the law {}, whose quantile is {}.", law, uniform)
+        told = Remark(say("{} The quantile function of {} carries that over.", first, draw))
+        inner = _of_statistic(draw, uniform, question, domain)
+        return replace(inner, explain=lambda: (told, *inner.explain()))
+    if (inside := _under_an_increasing_function(statistic, domain)) is not None:
+        inner = _of_statistic(inside, order, question, domain)
+        told = Remark(say("{} increases with {}, so their quantiles correspond.", statistic, inside))
+        value = statistic.xreplace({inside: inner.value})
+        return replace(inner, value=value, explain=lambda: (told, *inner.explain()))
+    found = _law(statistic, question)
+    return replace(found, value=_of_placed(found.value, order, domain.given(*found.conditions)))
+
+
+def _rank(statistic: Expr, domain: Domain) -> Expr | None:
+    """Which order statistic of a whole sample it is, where the draws are independent with one continuous law."""
+    if not isinstance(statistic, Maximum | Minimum | OrderStatistic | Median) or not have_stated_laws(statistic):
+        return None
+    (variable, *others), size = variables_in(statistic), statistic.size
+    if others or not variable.iid or variable.law.discrete or statistic.term != variable.draw(statistic.index):
+        return None
+    if isinstance(statistic, Median):
+        return (size + 1) / 2 if domain.is_integer((size + 1) / 2) else None
+    return size if isinstance(statistic, Maximum) else S.One if isinstance(statistic, Minimum) else statistic.rank
+
+
+def _under_an_increasing_function(statistic: Expr, domain: Domain) -> Expr | None:
+    random = [arg for arg in statistic.args if is_random(arg)]
+    if len(random) != 1 or not isinstance(statistic, Add | Mul | Pow | exp | log):
+        return None
+    (inside,) = random
+    if statistic.is_Pow:
+        rises = inside == statistic.base and domain.is_positive(statistic.exp) and domain.is_nonnegative(inside)
+    else:
+        rises = domain.is_positive(statistic / inside if statistic.is_Mul else inside) or statistic.func in (Add, exp)
+    # A sum or a product of draws may have a named law that its parts lack.
+    worthwhile = statistic.func not in (Add, Mul) or inside.has(Reduction) or isinstance(inside, Pow | exp | log)
+    return inside if rises and worthwhile else None
 
 
 def _law(statistic: Expr, question: Question) -> Result:
