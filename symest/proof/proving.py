@@ -46,7 +46,7 @@ from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
 from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverSymbol, Quantity, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import POSITION, Definition, unfold, variables_in
+from symest.model.variables import Definition, unfold, variables_in
 from symest.proof import definitions, equality
 from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
@@ -114,10 +114,7 @@ class ProofSearch:
             for limits in node.args[1:]
             if isinstance(limits, Tuple)
         }
-        if any(
-            bound & (free_names(unfold(name.body)) - {POSITION} if name.size else free_names(unfold(name)))
-            for name in names
-        ):
+        if any(bound & free_names(unfold(name.body)) for name in names):
             return None
         domain = Context().domain(written)
         if not is_zero(written[0] - written[1], domain, splits=0):

@@ -10,7 +10,7 @@ from symest.algebra.expr.reductions import Reduction
 from symest.algebra.matrices.nodes import SameMatrix
 from symest.model.context import Fact, Identical, Independent
 from symest.model.quantities import Quantity
-from symest.model.variables import POSITION, Definition, Variable
+from symest.model.variables import Definition, Variable
 
 
 def relevant(facts: Iterable[Fact], about: Basic) -> tuple[Fact, ...]:
@@ -35,9 +35,7 @@ def names_in(expr: Basic, sizes: bool) -> frozenset[Symbol]:
     if isinstance(expr, Variable | Definition):
         meaning = expr.content[:2] if sizes else expr.content[:1]
         inside = frozenset().union(*(names_in(part, sizes) for part in meaning))
-        return (inside if expr.size is None else inside - {POSITION}) | (
-            {expr} if isinstance(expr, Variable) else set()
-        )
+        return inside.difference(expr.positions) | (set(expr.components) if isinstance(expr, Variable) else set())
     if isinstance(expr, Symbol):
         return frozenset([expr])
     if isinstance(expr, Sum | Product | Reduction):

@@ -16,7 +16,7 @@ from symest.errors import SymestError
 from symest.model import quantities as q
 from symest.model.context import Context, Fact, Identical, Independent
 from symest.model.definedness import defined_where
-from symest.model.variables import POSITION, Variable, label_of, unfold, variables_in
+from symest.model.variables import Variable, label_of, unfold, variables_in
 from symest.model.vectors import shaped
 from symest.proof.counterexamples import ClaimOnInstances
 from symest.proof.equality import equal
@@ -73,7 +73,7 @@ def rescue(attempt: ProofSearch) -> tuple[Proof, tuple[Fact, ...]] | None:
 def as_fact(condition: Boolean) -> Fact:
     if EVERY not in free_names(condition):
         return Fact(condition)
-    index = fresh_index(condition) if POSITION in free_names(condition) else POSITION
+    index = fresh_index(*free_names(condition) - {EVERY})
     return Fact(substitute(condition, {EVERY: index}), (index,))
 
 
@@ -104,14 +104,14 @@ def _erases_what_is_kept(attempt: ProofSearch, missing: Sequence[Fact]) -> bool:
 
 def _open_variables(attempt: ProofSearch) -> list[Variable]:
     inside = frozenset().union(*map(variables_in, attempt.sides.atoms(q.SamplingQuantity)))
-    return sorted((variable for variable in inside if not variable.independent), key=str)
+    return sorted((variable for variable in inside if not variable.has_stated_dependence), key=str)
 
 
 def _independence(attempt: ProofSearch) -> Iterator[Fact]:
     variables = _open_variables(attempt)
     tied = {frozenset(pair) for fact in attempt.facts for pair in _dependences(fact)}
     stated = {fact.statement for fact in attempt.facts}
-    groups: list[tuple[Variable, ...]] = [(variable,) for variable in variables if variable.size is not None]
+    groups: list[tuple[Variable, ...]] = [(variable,) for variable in variables if variable.shape]
     groups += [tuple(variables)] * (len(variables) > 1)
     for group in groups:
         pairs = {frozenset(pair) for pair in combinations(group, 2)} or {frozenset(group)}
@@ -146,9 +146,9 @@ def _identical_laws(attempt: ProofSearch) -> Iterator[Fact]:
             variable in variables_in(statement) and any(label_of(t) != variable for t in statement.atoms(Indexed))
             for statement in described
         )
-        if variable.size is not None and not varying and Identical(variable) not in stated:
+        if variable.shape and not varying and Identical(variable) not in stated:
             yield Fact(Identical(variable))
-    singles = [v for v in variables if v.size is None and not any(v in variables_in(s) for s in described)]
+    singles = [v for v in variables if not v.shape and not any(v in variables_in(s) for s in described)]
     # Variables with different letters are not usually meant to have one law.
     if len(singles) > 1 and len({variable.name.split("_")[0] for variable in singles}) == 1:
         yield Fact(Identical(*singles))
@@ -160,7 +160,7 @@ def _zero_means(attempt: ProofSearch) -> Iterator[Fact]:
     for variable in _open_variables(attempt):
         if variable.law is None and not any(variable in variables_in(mean) for mean in means):
             draw = matrices.get(variable, variable.draw())
-            yield Fact(relate(shaped(q.Expectation(draw)), "=", S.Zero), (POSITION,) * (variable.size is not None))
+            yield Fact(relate(shaped(q.Expectation(draw)), "=", S.Zero), variable.positions)
 
 
 def _symmetry(attempt: ProofSearch) -> Iterator[Fact]:

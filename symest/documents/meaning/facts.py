@@ -88,7 +88,7 @@ def _stated(entry: TextEntry, scope: DocumentScope) -> Iterator[Fact]:
             *(build.event(part) for part in conditions if {*indices} >= {name.spelling for name in names_in(part)})
         )
     for part in And.make_args(condition):
-        in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index == POSITION}
+        in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index in (POSITION, _I)}
         general = sorted({*indices.values(), *in_terms} & free_names(Tuple(part, where)), key=str)
         distinct = len(general) == 2 and where is S.true and part.has(Covariance, Mul) and not _has_both(part, general)
         yield Fact(part, tuple(general), Ne(*general) if distinct else where)
