@@ -11,7 +11,7 @@ from symest.algebra.expr.values import Values
 from symest.checks.cases import Case, FailedCheck
 from symest.checks.comparison import compare_formulas
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, all_of, least_exact
-from symest.checks.instances import limits_the_laws
+from symest.checks.instances import AT_THE_EDGES, limits_the_laws
 from symest.checks.moments import has_rows
 from symest.checks.open_laws import by_exact_instances
 from symest.checks.points import Point
@@ -44,16 +44,22 @@ class Check:
         direct: bool = False,
     ) -> Finding:
         """The finding on a general formula and on the value at the given values and data. Either may be missing."""
-        formula = NOT_CHECKED
-        if general is not None:
-            formula = self._guarded(self._checked, self._case(subject, general, Context(context.facts), {}))
-        if particular is None or formula.failure:
-            return formula
+        formula = general and self._case(subject, general, Context(context.facts), {})
+        if particular is None:
+            return NOT_CHECKED if formula is None else self._guarded(self._checked, formula)
         case = replace(self._case(subject, particular, context, values), direct=direct)
         finding = self._guarded(self._checked, case)
-        if finding.method != "none" or general is None or direct or not formula.confirmed:
+        if formula is None or finding.failure:
             return finding
-        return all_of([formula, self._guarded(lambda case: _as_in_formula(case, general.value), case)])
+        if finding.confirmed and not direct:
+            # The values were a typical instance of the formula.
+            formula = replace(formula, plans=AT_THE_EDGES)
+        in_general = self._guarded(self._checked, formula)
+        if in_general.failure:
+            return in_general
+        if finding.confirmed or direct or not in_general.confirmed:
+            return finding
+        return all_of([in_general, self._guarded(lambda case: _as_in_formula(case, formula.value), case)])
 
     def of_verdict(self, verdict: Verdict, context: Context, values: Mapping[Symbol, Expr]) -> Finding:
         """The finding on a proof, at a few instances, or on a refutation, at its counterexample."""

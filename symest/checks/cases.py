@@ -8,7 +8,7 @@ from sympy import Basic, Expr, Symbol, Tuple
 
 from symest.algebra.expr.binders import rebuild
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
-from symest.checks.instances import Instances
+from symest.checks.instances import PLANS, Instances, Plan
 from symest.checks.points import Computation, Point
 from symest.model.context import Context
 from symest.model.quantities import Estimation, OverSymbol, Quantity, has_quantity, is_random
@@ -58,6 +58,7 @@ class Case:
     generic: tuple[Basic, ...] = ()
     direct: bool = False
     finding: Finding = NOT_CHECKED
+    plans: tuple[Plan, ...] = PLANS
 
     def instances(self, *about: Basic) -> Instances:
         """The instances of the subject and of `about`."""
@@ -65,7 +66,7 @@ class Case:
         conditions = (*self.conditions, *self.generic)
         everything = Tuple(self.subject, *claimed, *about)
         computation = Computation(self.checker.define)
-        return Instances(everything, self.context, self.values, conditions, computation, self._estimated_at_data())
+        return Instances(everything, self.context, self.values, conditions, computation, self._estimated_at_data(), self.plans)
 
     def _estimated_at_data(self) -> frozenset[Symbol]:
         """The unknowns of an estimate from given data, which does not depend on their true values."""

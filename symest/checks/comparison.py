@@ -57,7 +57,10 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
         if np.isinf(left).any() or np.isinf(right).any():
             return _compare_infinite(left, right, relation, computation, used)
         size = np.maximum(np.abs(left), np.abs(right))
-        error = RELATIVE_ERROR * (size + 1e-3 * size.max()) + _carried_error(sides, point, computation, left - right)
+        error = RELATIVE_ERROR * (size + 1e-3 * size.max())
+        if relation == "=" and np.all(np.abs(left - right) < error) and _is_free_of_chance(computation):
+            return Finding(used)
+        error += _carried_error(sides, point, computation, left - right)
         if relation == "!=":
             return Finding(used) if np.any(np.abs(left - right) > error) else NOT_CHECKED
         excess = {"=": np.abs(left - right), "<": left - right, ">": right - left}[relation[0]]
@@ -105,6 +108,11 @@ def _rounding(sides: Sides, point: Point, computation: Computation, gap: Array) 
             raise Uncheckable("a number is beyond floating point") from None
         moves.append(np.nan_to_num(np.abs(left - right - gap), nan=np.inf))
     return np.max(moves, axis=0)
+
+
+def _is_free_of_chance(computation: Computation) -> bool:
+    """Whether an agreement to many digits can be no accident, as that of two simulated certainties can."""
+    return all(estimate.method != "simulation" for estimate in computation.estimates.values())
 
 
 def _is_telling(left: Array, right: Array, error: Array, computation: Computation) -> bool:

@@ -42,6 +42,7 @@ def parts_of(node: Basic, bound: frozenset[Symbol] = frozenset([EVERY])) -> froz
     return frozenset(_parts(node, bound))
 
 
+@lru_cache(maxsize=1 << 12)
 def constants_in(node: Basic) -> frozenset[Constant]:
     """The open constants in `node`."""
     return frozenset(part for part in parts_of(node) if not isinstance(part, Extent))

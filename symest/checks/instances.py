@@ -39,6 +39,7 @@ _EDGES = (0.0, -1.0, -0.6, -2.5, -1.4, 0.25, 0.8, 1.0, 1.5)
 _LARGE = (0.4, 0.55, 0.2, 4.5, 5.25, 6.5, 7.75, 9.5)
 PLANS = (Plan(3, _TYPICAL), Plan(0, _EDGES), Plan(6, _LARGE), Plan(2, _TYPICAL), Plan(11, _TYPICAL))
 _ANY_REAL = (*_TYPICAL, *_EDGES, *_LARGE, 0.02, 0.05, 0.1, -0.3, -4.0, 15.0, 40.0)
+AT_THE_EDGES = PLANS[1:2]
 CANDIDATES, TRIES = 160, 5
 MAX_LENGTH = 400
 
@@ -58,8 +59,9 @@ class Instances:
         conditions: Iterable[Basic],
         computation: Computation,
         idle: frozenset[Symbol] = frozenset(),
+        plans: tuple[Plan, ...] = PLANS,
     ) -> None:
-        self.idle = idle
+        self.idle, self.plans = idle, plans
         self.computation, self.data, self.values = computation, context.data, dict(values)
         stated = (*conditions, *stated_conditions(context, Tuple(about, *conditions)))
         self.everything = Tuple(about, *stated, *values.values())
@@ -84,8 +86,8 @@ class Instances:
         return all(variable.name in self.data for variable in variables_in(condition))
 
     def __iter__(self) -> Iterator[Point]:
-        for number, plan in enumerate(PLANS):
-            rng = np.random.default_rng(number)
+        for plan in self.plans:
+            rng = np.random.default_rng(plan.size)
             for point in self._candidates(plan, rng):
                 try:
                     yield self._completed(point, plan, rng)

@@ -10,18 +10,23 @@ from symest.algebra.expr.conditions import Finite
 from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
+from symest.evaluate.checked import evaluate_checked
 from symest.evaluate.finishing import draws_exist
-from symest.evaluate.particular import evaluate_at
 from symest.model.context import Context
 from symest.model.definedness import defined_where
 from symest.model.quantities import Conditionable, Correlation, Estimation
 from symest.model.variables import unfold
 
 
-def value_of(expr: Basic, context: Context | None = None, values: Mapping[Symbol, Expr] | None = None) -> Any:
-    """Conditions that say more than "where it is defined" stay in the value, as a Piecewise with no other case."""
+def value_of(
+    expr: Basic, context: Context | None = None, values: Mapping[Symbol, Expr] | None = None, check: bool = True
+) -> Any:
+    """The value of `expr`, once it has passed its check.
+
+    Conditions that say more than "where it is defined" stay in the value, as a Piecewise with no other case.
+    """
     context = context or Context()
-    result = evaluate_at(expr, context, values or {}).final
+    result = evaluate_checked(expr, context, values or {}, check=check).final
     value = unfold(result.value) if isinstance(result.value, Basic) else result.value
     if not result.conditions:
         return value

@@ -30,6 +30,7 @@ from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
+from symest.results.check import CheckName
 from symest.results.records import Result
 from symest.results.steps import Remark, Step, Words, equations, listing, say
 from symest.results.table import Table
@@ -45,6 +46,7 @@ class Evaluation:
     general: Result | None
     particular: Result | None = None
     direct: bool = False  # the particular result was solved for, and does not come from the general one
+    check: CheckName = "none"
 
     @property
     def final(self) -> Result:

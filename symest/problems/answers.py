@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.numeric.roots import Root
 from symest.algebra.present.requirements import strongest
 from symest.errors import InputError, SymestError, Undecided
-from symest.evaluate import citing, evaluate_at
+from symest.evaluate import citing, evaluate_checked
 from symest.model.context import Context
 from symest.model.quantities import Quantity, is_random
 from symest.model.variables import unfold
@@ -26,21 +26,22 @@ from symest.results.solution import Answer, Solution
 from symest.results.steps import Step, listing
 
 
-def solve_text(text: str, file: str = "", folder: Path | None = None) -> Solution:
+def solve_text(text: str, file: str = "", folder: Path | None = None, check: bool = True) -> Solution:
+    """The solution of a problem in the notation. Its data files are looked for in `folder`."""
     try:
         problem = read_problem(text, folder)
     except InputError as error:
         return Solution(file, error=error, source=text)
     mistakes = (request.error for request in problem.requests if isinstance(request, Mistake))
-    return Solution(file, tuple(answers(problem)), next(mistakes, None), problem, Opening(problem), text)
+    return Solution(file, tuple(answers(problem, check=check)), next(mistakes, None), problem, Opening(problem), text)
 
 
-def answers(problem: Problem, start: int = 0) -> Iterator[Answer]:
+def answers(problem: Problem, start: int = 0, check: bool = True) -> Iterator[Answer]:
     """The answers from request number `start` on. The steps of each cite those before it."""
     derived: set[Hashable] = set()
     earlier: list[Answer] = []
     for request in problem.requests[start:]:
-        answer = _answer(problem, request)
+        answer = _answer(problem, request, check)
         earlier.append(replace(answer, explain=partial(_steps_after, tuple(earlier), answer.explain, derived)))
         yield earlier[-1]
 
@@ -51,7 +52,7 @@ def _steps_after(earlier: tuple[Answer, ...], explain: Explanation, derived: set
     return citing(explain, derived)
 
 
-def _answer(problem: Problem, request: Request | Mistake) -> Answer:
+def _answer(problem: Problem, request: Request | Mistake, check: bool) -> Answer:
     if isinstance(request, Mistake):
         hint = f" ({request.error.hint})" if request.error.hint else ""
         return Answer(request.line, request.query, "error", message=request.error.message + hint)
@@ -59,13 +60,13 @@ def _answer(problem: Problem, request: Request | Mistake) -> Answer:
     context = Context(facts, {**problem.context.data, **request.data})
     asked = Answer(request.line, request.query, "undecided", request.subject)
     try:
-        return (_proved if isinstance(request.subject, Claim) else _found)(asked, request, context)
+        return (_proved if isinstance(request.subject, Claim) else _found)(asked, request, context, check)
     except SymestError as error:
         return replace(asked, status=error.status, message=error.message, explain=error.explain)  # type: ignore[arg-type]
 
 
-def _found(asked: Answer, request: Request, context: Context) -> Answer:
-    evaluation = evaluate_at(request.subject, context, request.values, request.defined_where)
+def _found(asked: Answer, request: Request, context: Context, check: bool) -> Answer:
+    evaluation = evaluate_checked(request.subject, context, request.values, request.defined_where, check)
     general, final = evaluation.general, evaluation.final
     if isinstance(final.value, Quantity) and final.value == unfold(request.subject):
         raise Undecided("nothing that is stated determines it")
@@ -75,6 +76,7 @@ def _found(asked: Answer, request: Request, context: Context) -> Answer:
         status="root" if isinstance(final.value, Basic) and final.value.has(Root) else "exact",
         value=general and general.value,
         direct=evaluation.direct,
+        check=evaluation.check,
         at=evaluation.particular and evaluation.particular.value,
         conditions=tuple(dict.fromkeys((*_of_formula(general, request, context), *final.conditions))),
         message=listing(notes, " ") if notes else "",
@@ -89,7 +91,7 @@ def _unused_data(value: object, context: Context) -> tuple[str, ...]:
 
 
 def _of_formula(general: Result | None, request: Request, context: Context) -> tuple[Boolean, ...]:
-    """An estimator's formula also states the samples that it leaves out."""
+    """The conditions of the general formula. Those of an estimator also state the samples that it leaves out."""
     if general is None:
         return ()
     if not general.generic:
@@ -97,8 +99,8 @@ def _of_formula(general: Result | None, request: Request, context: Context) -> t
     return (*general.conditions, *strongest(general.generic, context.domain(request.subject)))
 
 
-def _proved(asked: Answer, request: Request, context: Context) -> Answer:
-    verdict = decide_at(request.subject, context, request.values)
+def _proved(asked: Answer, request: Request, context: Context, check: bool) -> Answer:
+    verdict = decide_at(request.subject, context, request.values, check)
     return replace(
         asked,
         status=verdict.status,  # type: ignore[arg-type]
@@ -106,4 +108,5 @@ def _proved(asked: Answer, request: Request, context: Context) -> Answer:
         message=verdict.reason,
         counterexample=verdict.counterexample,
         explain=verdict.explain,
+        check=verdict.check,
     )

@@ -8,7 +8,7 @@ from sympy import Expr, Integer, Product, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.errors import SymestError, Undecided
-from symest.evaluate import evaluate_at
+from symest.evaluate import checked_verdict, evaluate_at
 from symest.model.context import Context
 from symest.model.quantities import is_random
 from symest.model.specialise import specialise
@@ -19,8 +19,17 @@ from symest.results.records import Claim, Verdict
 MAX_EMPTY = 6
 
 
-def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr]) -> Verdict:
-    """Each side is worked out first, so that a value never makes a parameter known to an estimator."""
+def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr], check: bool = True) -> Verdict:
+    """The verdict on a claim at these values and the context's data, once it has passed its check."""
+    verdict = _decided(claim, context, values)
+    if not check:
+        return verdict
+    # The check starts from the claim as it was stated, not from the values of its sides.
+    return replace(checked_verdict(replace(verdict, claim=claim), context, values), claim=verdict.claim)
+
+
+def _decided(claim: Claim, context: Context, values: Mapping[Symbol, Expr]) -> Verdict:
+    """The verdict. Each side is worked out first, so that a value never makes a parameter known to an estimator."""
     if not values and not context.data:
         verdict = decide(claim, context)
         return next(_where_a_sum_is_empty(claim, context), verdict) if verdict else verdict

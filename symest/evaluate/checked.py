@@ -1,0 +1,47 @@
+"""Answers and verdicts that have passed their independent check."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sympy import Basic, Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.checks import Check, Finding
+from symest.errors import Undecided
+from symest.evaluate.particular import Evaluation, evaluate_at
+from symest.model.context import Context
+from symest.results.records import Result, Verdict
+
+
+def evaluate_checked(
+    expr: Basic,
+    context: Context,
+    values: Mapping[Symbol, Expr],
+    as_written: tuple[Boolean, ...] = (),
+    check: bool = True,
+) -> Evaluation:
+    """What `evaluate_at` gives, with the name of its check. Raises Undecided if the check disagrees."""
+    evaluation = evaluate_at(expr, context, values, as_written)
+    if not check:
+        return evaluation
+    general, particular = evaluation.general, evaluation.particular
+    finding = Check(_solve).of_value(expr, general, particular, context, values, evaluation.direct)
+    if finding.failure:
+        raise Undecided(_withheld("value", finding))
+    return replace(evaluation, check=finding.method)
+
+
+def checked_verdict(verdict: Verdict, context: Context, values: Mapping[Symbol, Expr] | None = None) -> Verdict:
+    """The verdict with the name of its check, or an undecided one if the check disagrees with it."""
+    finding = Check(_solve).of_verdict(verdict, context, values or {})
+    if finding.failure:
+        return Verdict(verdict.claim, "undecided", _withheld("verdict", finding))
+    return replace(verdict, check=finding.method)
+
+
+def _solve(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Result:
+    return evaluate_at(expr, context, values).final
+
+
+def _withheld(what: str, finding: Finding) -> str:
+    return f"an independent check failed, so the {what} is withheld: {finding.failure}. Please report this"
