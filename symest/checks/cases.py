@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from sympy import Basic, Expr, Symbol, Tuple
 
-from symest.algebra.expr.binders import rebuild
+from symest.algebra.expr.binders import free_names, rebuild
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
 from symest.checks.instances import PLANS, Instances, Plan
 from symest.checks.points import Computation, Point
@@ -66,7 +66,9 @@ class Case:
         conditions = (*self.conditions, *self.generic)
         everything = Tuple(self.subject, *claimed, *about)
         computation = Computation(self.checker.define)
-        return Instances(everything, self.context, self.values, conditions, computation, self._estimated_at_data(), self.plans)
+        return Instances(
+            everything, self.context, self.values, conditions, computation, self._estimated_at_data(), self.plans
+        )
 
     def _estimated_at_data(self) -> frozenset[Symbol]:
         """The unknowns of an estimate from given data, which does not depend on their true values."""
@@ -78,21 +80,24 @@ class Case:
     def at_instances(self, test: Callable[[Point], Finding], instances: Iterable[Point]) -> Finding:
         """The finding of `test` at a few instances. A failure says where it was."""
         findings: list[Finding] = []
+        wanted = 1 if self.values or self.context.data else INSTANCES
+        # A formula that is 0 at one instance may be more at the next.
+        varies = not isinstance(self.value, Basic | None) or bool(self.value is not None and free_names(self.value))
         for point in instances:
             try:
-                finding = test(point)
+                findings.append(test(point))
             except UnsuitableInstance:
                 continue
             except Uncheckable:
                 if findings:
                     break
                 raise
-            if finding.failure:
-                return replace(finding, failure=finding.failure + self._where(point))
-            findings += [finding] if finding.confirmed else []
-            if len(findings) == (1 if self.values or self.context.data else INSTANCES):
+            if findings[-1].failure:
+                return replace(findings[-1], failure=findings[-1].failure + self._where(point))
+            if sum(each.confirmed and not (each.trivial and varies) for each in findings) == wanted:
                 break
-        return best_of(findings) if findings else NOT_CHECKED
+        in_doubt = any(finding.in_doubt for finding in findings)
+        return best_of(finding for finding in findings if not (in_doubt and finding.trivial))
 
     def _where(self, point: Point) -> str:
         chosen = {str(name): found for name, found in point.constants.items() if name not in self.values}

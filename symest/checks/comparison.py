@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Tuple
 
-from symest.checks.findings import NOT_CHECKED, Array, Finding, Uncheckable, in_digits, least_exact
+from symest.checks.findings import IN_DOUBT, NOT_CHECKED, Array, Finding, Uncheckable, in_digits, least_exact
 from symest.checks.formulas import value
 from symest.checks.matrices import transposed
 from symest.checks.points import QUICK, THOROUGH, Computation, Point
@@ -53,30 +53,37 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
         left, right = _computed(sides, point, computation)
         if np.isnan(left).any() or np.isnan(right).any():
             return NOT_CHECKED
-        used = least_exact([*computation.methods, *(each.method for each in computation.estimates.values())])
+        methods = {estimate.method for estimate in computation.estimates.values()}
+        used = least_exact([*computation.methods, *methods])
         if np.isinf(left).any() or np.isinf(right).any():
             return _compare_infinite(left, right, relation, computation, used)
+        agreement = Finding(used, trivial=not left.any() or not right.any())
         size = np.maximum(np.abs(left), np.abs(right))
         error = RELATIVE_ERROR * (size + 1e-3 * size.max())
-        if relation == "=" and np.all(np.abs(left - right) < error) and _is_free_of_chance(computation):
-            return Finding(used)
+        # Only a simulation can agree to many digits by accident, as when it finds an event certain.
+        if relation == "=" and np.all(np.abs(left - right) < error) and "simulation" not in methods:
+            return agreement
         error += _carried_error(sides, point, computation, left - right)
         if relation == "!=":
             return Finding(used) if np.any(np.abs(left - right) > error) else NOT_CHECKED
         excess = {"=": np.abs(left - right), "<": left - right, ">": right - left}[relation[0]]
         if np.all(excess <= error) and _is_telling(left, right, error, computation):
-            return Finding(used)
-        if all(estimate.method == "enumeration" for estimate in computation.estimates.values()):
+            return agreement
+        if methods <= {"enumeration"}:
             break
-    if not np.any(excess > 2 * error) or not all(estimate.reliable for estimate in computation.estimates.values()):
+    if not np.any(excess > 2 * error):
         return NOT_CHECKED
+    if not all(estimate.reliable for estimate in computation.estimates.values()):
+        return IN_DOUBT
     rounding = _rounding(sides, point, computation, left - right)
-    if np.all(excess <= error + 10 * rounding) and (not right.any() or not left.any()) and rounding.max() < 1e-9:
-        return Finding(used)
-    if not np.any(excess > 2 * error + 100 * rounding):
-        return NOT_CHECKED
-    worst = np.argmax(excess - 2 * error)
-    return Finding(used, f"{used} gives {in_digits(left[worst])} against {in_digits(right[worst])}")
+    if np.any(excess > 2 * error + 100 * rounding):
+        worst = np.argmax(excess - 2 * error - 100 * rounding)
+        return Finding(used, f"{used} gives {in_digits(left[worst])} against {in_digits(right[worst])}")
+    return (
+        agreement
+        if np.all(excess <= error + 10 * rounding) and rounding.max() < 1e-9 and agreement.trivial
+        else NOT_CHECKED
+    )
 
 
 def _computed(sides: Sides, point: Point, computation: Computation) -> tuple[Array, Array]:
@@ -110,11 +117,6 @@ def _rounding(sides: Sides, point: Point, computation: Computation, gap: Array) 
     return np.max(moves, axis=0)
 
 
-def _is_free_of_chance(computation: Computation) -> bool:
-    """Whether an agreement to many digits can be no accident, as that of two simulated certainties can."""
-    return all(estimate.method != "simulation" for estimate in computation.estimates.values())
-
-
 def _is_telling(left: Array, right: Array, error: Array, computation: Computation) -> bool:
     """Whether the error is small enough for an agreement to mean something."""
     if not right.any() or not left.any():
@@ -128,8 +130,8 @@ def _compare_infinite(left: Array, right: Array, relation: str, computation: Com
     if relation != "=" or left.size != 1:
         return NOT_CHECKED
     if left == right:
-        return Finding(used)
+        return Finding(used, trivial=True)
     if np.isfinite(left) and used == "enumeration" and estimates:
         return Finding(used, f"{used} gives {in_digits(left)} against an infinite value")
     diverges = any(each.method == "quadrature" and not each.reliable for each in estimates)
-    return Finding("quadrature") if diverges and left * right > 0 and np.isinf(right) else NOT_CHECKED
+    return Finding("quadrature", trivial=True) if diverges and left * right > 0 and np.isinf(right) else NOT_CHECKED

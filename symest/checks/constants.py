@@ -7,10 +7,10 @@ from functools import lru_cache
 from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.expr.binders import BINDERS, free_names, outermost
-from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.conditions import EVERY_AXIS
 from symest.algebra.expr.values import Listed
 from symest.model.quantities import is_random
-from symest.model.variables import POSITION, Definition, Variable, label_of
+from symest.model.variables import POSITIONS, Definition, Variable, label_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def key_of(constant: Constant) -> Symbol | str:
 
 
 @lru_cache(maxsize=1 << 12)
-def parts_of(node: Basic, bound: frozenset[Symbol] = frozenset([EVERY])) -> frozenset[Constant | Extent]:
+def parts_of(node: Basic, bound: frozenset[Symbol] = frozenset(EVERY_AXIS)) -> frozenset[Constant | Extent]:
     """The open constants and the extents in `node`."""
     return frozenset(_parts(node, bound))
 
@@ -73,10 +73,10 @@ def _parts_of_label(label: Variable | Definition | Listed) -> Iterator[Constant 
         if label.values.numerators is None:
             yield from parts_of(Tuple(*label.values))
         return
-    bound = frozenset([] if label.size is None else [POSITION])
+    bound = frozenset(POSITIONS)
     for part in label.content:
         yield from parts_of(part, bound)
-    yield from _extents([] if label.size is None else [label.size], bound)
+    yield from _extents(list(label.shape), bound)
 
 
 def _extents(lengths: list[Basic], bound: frozenset[Symbol]) -> Iterator[Extent]:

@@ -24,10 +24,15 @@ class UnsuitableInstance(Uncheckable):
 
 @dataclass(frozen=True)
 class Finding:
-    """How an answer was checked. `failure` says what disagreed, and is empty when nothing did."""
+    """How an answer was checked. `failure` says what disagreed, and is empty when nothing did.
+
+    An agreement is `trivial` if it is on 0 or infinity, which many wrong answers would pass too.
+    """
 
     method: CheckName = "none"
     failure: str = ""
+    trivial: bool = False
+    in_doubt: bool = False
 
     @property
     def confirmed(self) -> bool:
@@ -35,6 +40,8 @@ class Finding:
 
 
 NOT_CHECKED = Finding()
+# The sides disagreed, but the error of the check is too uncertain for that to stop the answer.
+IN_DOUBT = Finding(in_doubt=True)
 
 
 @dataclass(frozen=True)
@@ -57,12 +64,13 @@ def least_exact(methods: Iterable[CheckName]) -> CheckName:
 
 def all_of(findings: Iterable[Finding]) -> Finding:
     """The first failure among checks that are all needed, or else the least exact of their methods."""
-    methods: list[CheckName] = []
+    passed = []
     for finding in findings:
         if finding.failure:
             return finding
-        methods.append(finding.method)
-    return Finding(least_exact(methods))
+        passed.append(finding)
+    method = least_exact(finding.method for finding in passed)
+    return NOT_CHECKED if method == "none" else Finding(method, trivial=any(finding.trivial for finding in passed))
 
 
 def best_of(findings: Iterable[Finding]) -> Finding:

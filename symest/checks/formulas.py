@@ -33,18 +33,18 @@ from sympy.logic.boolalg import BooleanAtom
 from symest.algebra.expr.binders import free_names, outermost
 from symest.algebra.expr.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic, Reduction
-from symest.algebra.expr.values import Listed, Values
+from symest.algebra.expr.values import Listed, Rows, Values
 from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
 from symest.algebra.numeric.numbers import FUNCTIONS as CERTIFIED
 from symest.algebra.numeric.numbers import ball
 from symest.checks import functions, matrices
 from symest.checks.findings import Array, Uncheckable
 from symest.checks.functions import is_whole, related, tied
-from symest.checks.points import MAX_CELLS, Point, affordable
+from symest.checks.points import MAX_CELLS, THOROUGH, Point, affordable
 from symest.checks.rules import double_exponential
 from symest.model.populations import Among
 from symest.model.quantities import Quantity
-from symest.model.variables import POSITION, Definition, Variable
+from symest.model.variables import Definition, Variable
 
 MAX_SERIES_TERMS = 600
 # An event that fewer rows than this meet, or fail, is rare.
@@ -127,7 +127,13 @@ def rationals(values: Values) -> Array:
 
 
 def listed(values: Any, point: Point) -> Array:
-    """A list of exact values as a sequence, with an axis for its terms."""
+    """A list of exact values as a sequence, with an axis for each subscript. Short rows end in NaN."""
+    if isinstance(values, Rows):
+        rows = [listed(row, point) for row in values.rows]
+        padded = np.full((len(rows), *np.max([row.shape for row in rows], axis=0)), np.nan)
+        for place, row in enumerate(rows):
+            padded[(place, *map(slice, row.shape))] = row
+        return padded
     if isinstance(values, Values) and values.numerators is not None:
         return rationals(values)[:, None]
     return np.stack(np.broadcast_arrays(*(value(item, point) for item in values)))
@@ -150,8 +156,8 @@ def _symbol(node: Symbol, point: Point) -> Array:
         return point.bound[node]
     if isinstance(node, Variable | Definition) and node.name in point.draws:
         found = point.draws[node.name]
-        return found[0] if found.ndim == 2 and len(found) == 1 and node.size is None else found
-    if isinstance(node, Definition) and node.size is None:
+        return found[0] if found.ndim == 2 and len(found) == 1 and not node.shape else found
+    if isinstance(node, Definition) and not node.shape:
         return value(node.body, point.with_bound({}))
     if node not in point.constants:
         raise Uncheckable(f"{node} has no value")
@@ -165,8 +171,8 @@ def _term(node: Indexed, point: Point) -> Array:
         return _looked_up(stored[label.name], positions)
     if isinstance(label, Listed):
         return _looked_up(listed(label.values, point.with_bound({})), positions)
-    if isinstance(label, Definition) and len(positions) == 1:
-        return value(label.body, point.with_bound({POSITION: positions[0]}))
+    if isinstance(label, Definition):
+        return value(label.body, point.with_bound(dict(zip(label.positions, positions, strict=True))))
     raise Uncheckable(f"{label} has no values")
 
 
@@ -213,7 +219,8 @@ def _power(node: Pow, point: Point) -> Array:
         power = reduce(np.multiply, [base] * abs(int(node.exp)), np.ones(1))
         return power if node.exp > 0 else 1 / np.where(power == 0, np.nan, power)
     exponent = functions.snapped(value(node.exp, point))
-    return np.where((base == 0) & (exponent < 0), np.nan, point.computation.disturbed(base) ** exponent)
+    power = np.where((base == 0) & (exponent < 0), np.nan, point.computation.disturbed(base) ** exponent)
+    return _noting_growth(node, power, point)
 
 
 def _function(node: Function, point: Point) -> Array:
@@ -230,7 +237,16 @@ def _function(node: Function, point: Point) -> Array:
     if isinstance(node, functions.NOT_SMOOTH):
         _note_rare_values(node, found, point)
         return found
-    return point.computation.disturbed(found)
+    return _noting_growth(node, point.computation.disturbed(found), point)
+
+
+def _noting_growth(node: Basic, found: Array, point: Point) -> Array:
+    """`found`, with a note if it is carried by a few rows, as exp(20 X) is. A simulation may miss its mean."""
+    if found.shape[-1] > FEW_ROWS and point.computation.precision is THOROUGH:
+        sizes = np.abs(found)
+        if not np.all(sizes.max(axis=-1) < 0.01 * sizes.sum(axis=-1)):
+            point.computation.explosive.append(node)
+    return found
 
 
 def _note_rare_values(node: Basic, found: Array, point: Point) -> None:
@@ -290,7 +306,7 @@ def _sum(node: Sum, point: Point) -> Array:
 
 def _product(node: Product, point: Point) -> Array:
     terms, inside = terms_of(node, point)
-    return (terms if inside is None else np.where(inside, terms, 1.0)).prod(axis=0)
+    return _noting_growth(node, (terms if inside is None else np.where(inside, terms, 1.0)).prod(axis=0), point)
 
 
 def _reduction(node: Reduction, point: Point) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Rational, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.conditions import EVERY, OnGrid, Whole
+from symest.algebra.expr.conditions import EVERY, EVERY_AXIS, OnGrid, Whole
 from symest.algebra.expr.values import Listed, Values
 from symest.algebra.matrices import nodes
 from symest.checks.constants import Constant, Extent, OpenSequence, constants_in, key_of, parts_of
@@ -21,7 +21,7 @@ from symest.checks.points import Computation, Point
 from symest.checks.statistics import draws_used
 from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
 from symest.model.quantities import has_quantity, is_random
-from symest.model.variables import Definition, Variable, label_of, names_within, variables_in
+from symest.model.variables import Definition, Variable, label_of, names_within, variables_in, with_ancestors
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,9 @@ class Instances:
         self.computation, self.data, self.values = computation, context.data, dict(values)
         stated = (*conditions, *stated_conditions(context, Tuple(about, *conditions)))
         self.everything = Tuple(about, *stated, *values.values())
-        self.variables = sorted(variables_in(self.everything), key=lambda variable: variable.name)
+        self.variables = sorted(with_ancestors(variables_in(self.everything)), key=lambda variable: variable.name)
+        if len({(v.name, v.content[-1]) for v in self.variables}) > len({v.name for v in self.variables}):
+            raise Uncheckable("two samples have one name")
         self.random_names = {name.name for name in names_within(self.everything) if is_random(name)}
         self.derived = {name: (v, order) for v in self.variables for name, order in unnamed_moments(v).items()}
         given = {*self.values, *self.data, *self.derived}
@@ -110,13 +112,16 @@ class Instances:
         """The rows in which all the conditions hold, each for every term of its sequences."""
         met: Array = np.array([True])
         for condition in conditions:
-            if EVERY not in free_names(condition):
+            if free_names(condition).isdisjoint(EVERY_AXIS):
                 met = met & truth(condition, point)
                 continue
             lengths = [_length(term, point) for term in condition.atoms(Indexed) if EVERY in free_names(term)]
             positions = np.arange(1, min(lengths, default=self._extent(point)) + 1)
-            holds = truth(condition, point.along(EVERY, positions))
-            met = met & (holds.all(axis=0) if holds.ndim > 1 else holds)
+            at = point.along(EVERY, positions)
+            for index in free_names(condition).intersection(EVERY_AXIS[1:]):
+                at = at.along(index, np.arange(1, self._extent(point) + 1))
+            holds = truth(condition, at)
+            met = met & holds.reshape(-1, holds.shape[-1]).all(axis=0)
         return met
 
     def given(self) -> Point:
@@ -160,7 +165,7 @@ class Instances:
             max(oblong, key=lambda matrix: str(matrix.rows) in "nN").rows if oblong else None
         }
         wholes = [name for name in self.scalars if Whole(name) in self.conditions]
-        wholes.sort(key=lambda name: all(variable.size != name for variable in self.variables))
+        wholes.sort(key=lambda name: all(name not in variable.shape for variable in self.variables))
         return {name: 2 if name in columns else plan.size + 2 * bool(columns) + k % 3 for k, name in enumerate(wholes)}
 
     def _pool(self, name: Constant, plan: Plan, start: Point) -> Array:
@@ -304,7 +309,7 @@ def _is_on_constants(fact: Fact) -> bool:
 
 def limits_the_laws(context: Context, about: Basic) -> bool:
     """Whether facts, and not their own laws alone, say how the variables are distributed."""
-    unstated = [variable for variable in variables_in(about) if variable.law is None or not variable.independent]
+    unstated = [variable for variable in with_ancestors(variables_in(about)) if not variable.has_stated_dependence]
     if any(variable.name not in context.data for variable in unstated):
         return True
     return not all(map(_is_on_constants, _facts_about(context, about)))
@@ -332,7 +337,7 @@ def _unobserved(node: Basic, observed: frozenset[str]) -> frozenset[Variable]:
 def _is_termwise(condition: Basic, name: Constant) -> bool:
     if isinstance(name, Symbol):
         return EVERY not in free_names(condition) and not (isinstance(condition, Eq) and not condition.lhs.is_Symbol)
-    return all(term.indices == (EVERY,) for term in condition.atoms(Indexed))
+    return all(term.indices == EVERY_AXIS[: len(term.indices)] for term in condition.atoms(Indexed))
 
 
 @lru_cache(maxsize=256)
@@ -360,7 +365,7 @@ def _length(term: Indexed, point: Point) -> int:
     terms = (point.draws if isinstance(label, Variable | Definition) else point.constants).get(label.name)
     if terms is not None:
         return len(terms)
-    return len(label.values) if isinstance(label, Listed) else round(value(label.size, point).max())
+    return len(label.values) if isinstance(label, Listed) else round(value(label.shape[0], point).max())
 
 
 def _matrix(shape: tuple[int, int], kinds: set[type], rng: np.random.Generator) -> Array:

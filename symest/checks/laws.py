@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Dummy, Indexed, Piecewise, Symbol, Tuple
+from sympy import Basic, Dummy, Piecewise, Symbol
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Indicator
@@ -20,7 +20,7 @@ from symest.model.families import Moments
 from symest.model.families.formulas import ARGUMENT, Formula
 from symest.model.law import Law
 from symest.model.populations import Run, UnlistedPopulation, Weighted
-from symest.model.variables import POSITION, Variable
+from symest.model.variables import Variable
 
 MAX_VALUES = 5_000
 # A law of which only some moments are stated is played by one on this many points, or more if they need it.
@@ -288,18 +288,6 @@ def _members(size: int, central: tuple[float, ...]) -> Array:
             return scale * members
         members = members - np.linalg.lstsq(orders * members ** (orders - 1) / size, excess, rcond=None)[0]
     raise UnsuitableInstance("no population was found with these moments")
-
-
-def positions_of(variable: Variable, positions: Array, point: Point) -> Point:
-    """The point at which the law of `variable` is that of the draws at these positions, along the first axis."""
-    start = Point(point.computation, point.constants, point.draws, known=point.known)
-    return start if variable.size is None else start.along(POSITION, positions)
-
-
-def is_plain(variable: Variable) -> bool:
-    """Whether it is a single variable, or has one subscript, and has a stated law of a kind that is known here."""
-    size = variable.size
-    return variable.law is not None and variable.independent and not isinstance(size, Tuple | Indexed)
 
 
 def unnamed_moments(variable: Variable) -> dict[Symbol, int]:

@@ -8,14 +8,16 @@ import numpy as np
 from sympy import Basic, Eq, IndexedBase, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
+from symest.checks.arrays import laid_out, positions_of
 from symest.checks.constants import constants_in
 from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import number, value
-from symest.checks.laws import is_plain, law_at, positions_of
+from symest.checks.laws import law_at
 from symest.checks.matrices import inverse, transposed
 from symest.checks.moments import average, for_each_index
 from symest.checks.outcomes import log_multinomial
 from symest.checks.points import Point
+from symest.checks.statistics import terms_in
 from symest.model import quantities as q
 from symest.model.context import implied_conditions
 from symest.model.families import Multinomial
@@ -30,6 +32,8 @@ STEP = 1e-4
 
 def observed(sample: Sample, point: Point) -> Array:
     """The terms of a sample along the first axis. A single variable has one."""
+    if len(sample.shape) > 1:
+        return terms_in(Tuple(sample), point)
     if sample.name in point.draws:
         found = point.draws[sample.name]
         return found[..., 0].T if found.ndim == 3 else np.atleast_2d(found)
@@ -45,7 +49,7 @@ def error_of(response: Definition) -> Variable:
     """The one variable of which each term of a response has a draw of its own."""
     draws = draws_in(unfold(response.body))
     variables = variables_in(response)
-    if len(draws) != 1 or not all(is_plain(variable) and variable.size == response.size for variable in variables):
+    if len(draws) != 1 or not all(variable.independent and variable.shape == response.shape for variable in variables):
         raise Uncheckable("a response has several errors")
     (draw,), (variable,) = draws, variables
     if draw != variable.draw() or not variable.replace_draws:
@@ -57,8 +61,8 @@ def line_of(response: Definition, count: int, point: Point) -> tuple[Variable, A
     """The error u of a response that is offset + slope u, with the offset and the slope of each term."""
     error = error_of(response)
     at = positions_of(error, np.arange(1, count + 1), point)
-    shape = (1,) if error.size is None else (count, 1)
-    levels = [value(response.body, at.with_draws({error.name: np.full(shape, u)})) for u in (0.0, 1.0, -2.5)]
+    errors = (laid_out(error, np.full((count, 1), u), point) for u in (0.0, 1.0, -2.5))
+    levels = [value(response.body, at.with_draws({error.name: u})) for u in errors]
     slope = levels[1] - levels[0]
     bend = np.abs(levels[2] - levels[0] + 2.5 * slope)
     if np.any(bend > 1e-9 * (np.abs(slope) + np.abs(levels[0]))) or np.isnan(bend).all():
@@ -68,13 +72,11 @@ def line_of(response: Definition, count: int, point: Point) -> tuple[Variable, A
 
 def log_densities(sample: Sample, data: Array, point: Point) -> Array:
     """The logarithm of the density of each independent part of a sample, along the first axis."""
-    if variables_in(Tuple(*sample.content)) and isinstance(sample, Variable):
-        raise Uncheckable("a law has a random parameter")
     if isinstance(sample, Definition):
         error, offset, slope = line_of(sample, len(data), point)
         law = law_at(error.law, positions_of(error, np.arange(1, len(data) + 1), point))
         return law.log_density((data - offset) / slope) - (0.0 if law.discrete else np.log(np.abs(slope)))
-    if not is_plain(sample) or not sample.replace_draws:
+    if not sample.independent or not sample.replace_draws:
         raise Uncheckable("the draws are not independent")
     if isinstance(sample.law, Multinomial):
         return log_multinomial(data, sample.law, point)[None]

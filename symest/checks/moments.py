@@ -35,14 +35,15 @@ def average(
     def estimate() -> Estimate:
         about = statistics if given is None else Tuple(statistics, given)
         outcomes = outcomes_for(about, start, power if given is None else None)
-        at, seen = start.with_draws(outcomes.draws), len(point.computation.rare_events)
+        at, computation = start.with_draws(outcomes.draws), point.computation
+        notes = len(computation.rare_events), len(computation.explosive)
         within = condition_in(given, at, point)
         values = averaged(at, lambda terms: outcomes.mean(in_rows(terms, outcomes), within).value)
         if values.dtype == bool:
             found = outcomes.chance(in_rows(values, outcomes), within)
         else:
             found = outcomes.mean(in_rows(values, outcomes), within)
-            if outcomes.method != "enumeration" and len(point.computation.rare_events) > seen:
+            if outcomes.may_miss(found, len(computation.rare_events) > notes[0], len(computation.explosive) > notes[1]):
                 found = replace(found, reliable=False)
         return replace(found, value=found.value[None], error=found.error[None])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from sympy import Basic, Eq, Symbol, Tuple
+from sympy import And, Basic, Eq, Gt, Lt, Ne, Not, Or, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import OnGrid, Whole
@@ -58,31 +58,33 @@ def is_highest(
 ) -> Finding:
     """Whether no allowed value of the names gives the objective more than it has at `best`."""
     space = [condition for condition in instances.conditions if constants_in(condition) & set(names)]
+    if not instances.meets(map(_with_its_edge, space), best).all():
+        return Finding("quadrature", "the answer is outside the range of the unknowns")
     rivals = _rivals(names, best, space, count)
     heights = np.broadcast_to(objective(rivals), count)
     allowed = instances.meets(space, rivals) & np.isfinite(heights)
     here = objective(best).item()
-    if not allowed.any() or np.isnan(here):
+    if not allowed.any() or np.isnan(here) or not instances.meets(space, best).all():
         return NOT_CHECKED
     row = int(np.argmax(np.where(allowed, heights, -np.inf)))
     rival = best.with_constants({name: rivals.constants[name][row] for name in names})
     where = ", ".join(f"{name} = {in_digits(rival.constants[name])}" for name in names)
-    if here == -np.inf or not instances.meets(space, best).all():
-        # An answer on an open edge of the space is a limit, so only one well outside it has failed.
-        near = _rivals(names, best, space, RIVALS)
-        distance = np.max(
-            [np.abs(near.constants[x] - best.constants[x]) / (1e-3 + np.abs(best.constants[x])) for x in names], axis=0
-        )
-        possible = instances.meets(space, near) & np.isfinite(objective(near))
-        if (
-            not np.any(possible & (distance < 0.05))
-            and here != np.inf
-            and not any(c.has(Eq) for c in space if not isinstance(c, Eq))
-        ):
-            return Finding("quadrature", f"the answer is not a possible value, as {where} is")
-        return NOT_CHECKED
+    if here == -np.inf:
+        # At an edge of the possible values the objective may jump, so only an answer away from them has failed.
+        (name, *others) = names
+        near = np.abs(rivals.constants[name] - best.constants[name]) < 0.01 * (1 + np.abs(best.constants[name]))
+        return NOT_CHECKED if others or np.any(near & allowed) else Finding("quadrature", f"{where} does better")
     finding = compare(lambda at: _heights(objective, at, rival, best), best, "<=", "quadrature")
     return replace(finding, failure=f"{where} does better") if finding.failure else finding
+
+
+def _with_its_edge(condition: Basic) -> Basic:
+    """The condition, widened to its closure: an optimum that is only approached lies on the edge."""
+    if isinstance(condition, And | Or):
+        return condition.func(*map(_with_its_edge, condition.args))
+    if isinstance(condition, Ne | Not):
+        return S.true
+    return condition.weak if isinstance(condition, Gt | Lt) else condition
 
 
 def _heights(objective: Callable[[Point], Array], at: Point, *points: Point) -> tuple[Array, Array]:

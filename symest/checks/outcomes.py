@@ -7,18 +7,19 @@ from functools import lru_cache
 from itertools import combinations, permutations
 
 import numpy as np
-from sympy import Basic, Tuple
+from sympy import Basic
 
 from symest.checks import rules
+from symest.checks.arrays import cells_of, laid_out, positions_of
 from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import FEW_ROWS, listed, number, value
 from symest.checks.functions import log_gamma, tied, x_log_y
-from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, is_plain, law_at, positions_of
+from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, law_at
 from symest.checks.matrices import as_matrix, transposed
 from symest.checks.points import QUICK, Point
-from symest.checks.statistics import degree_of, draws_used, has_light_tails, is_smooth
+from symest.checks.statistics import degree_of, draws_used, is_smooth
 from symest.model.families import Multinomial
-from symest.model.variables import Variable, variables_in
+from symest.model.variables import Variable
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.results.check import CheckName
 
@@ -60,7 +61,8 @@ class Outcomes:
             squares = (terms - weights * mean) ** 2
             variance = squares.sum(axis=0)
             # Under heavy tails a few rows make up most of the variance, which is then no guide to the error.
-            light = bool(np.all(squares.max(axis=0) < 0.2 * variance)) and _has_a_variance(squares)
+            share = np.max(squares.max(axis=0) / variance)
+            light = bool(share < 0.01 or (share < 0.2 and _has_a_variance(squares)))
             error = STANDARD_ERRORS * np.sqrt(variance) + 2e-3 * size
             return Estimate(mean, error, self.method, light and self.complete)
         error = (1e-12 + self.margin) * size + self._error_of_rule(terms, weights, mean)
@@ -77,6 +79,12 @@ class Outcomes:
             missed = (8 if self.subrule is None else 4) * self.weights.max()
         missed /= 1.0 if within is None else np.sum(self.weights * within)
         return Estimate(estimate.value, estimate.error + missed, self.method)
+
+    def may_miss(self, mean: Estimate, rare_event: bool, explosive: bool) -> bool:
+        """Whether outcomes that are not among the rows could carry the mean of a statistic with such a part."""
+        if self.method == "simulation":
+            return rare_event or explosive
+        return rare_event and (self.subrule is not None or (self.cut is not None and not mean.value.any()))
 
     def _error_of_rule(self, terms: Array, weights: Array, mean: Array) -> Array | float:
         if self.subrule is None:
@@ -103,7 +111,7 @@ class _Factor:
     continuous: bool = False
 
 
-def outcomes_for(statistics: Basic, point: Point, power: int | None = 1, simulated: bool = False) -> Outcomes:
+def outcomes_for(statistics: Basic, point: Point, power: int | None = 1) -> Outcomes:
     """Outcomes of the draws in `statistics`, by the most exact method that is affordable.
 
     They serve for the mean of a polynomial of degree `power` in the statistics, or with None of any function of them.
@@ -111,21 +119,24 @@ def outcomes_for(statistics: Basic, point: Point, power: int | None = 1, simulat
     used = draws_used(statistics, point)
     degree = None if power is None else degree_of(statistics)
     degree = None if power is None or degree is None else degree * power
-    traits = degree, power is not None and is_smooth(statistics), has_light_tails(statistics), simulated
+    traits = (
+        degree,
+        power is not None and is_smooth(statistics),
+    )
     key = (tuple(used.items()), traits, point.key)
     known = point.computation.outcomes
     if key not in known:
-        if not all(map(is_plain, used)):
+        if not all(map(_can_be_drawn, used)):
             raise Uncheckable("the joint law is not stated")
-        found = None if simulated else _without_chance(used, point, degree, traits[1])
-        known[key] = found or _simulated(used, point, traits[2])
+        found = _without_chance(used, point, degree, traits[1])
+        known[key] = found or _simulated(used, point)
     return known[key]
 
 
 def _without_chance(
     used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None, smooth: bool
 ) -> Outcomes | None:
-    if any(places is None or variables_in(Tuple(*variable.content)) for variable, places in used.items()):
+    if any(places is None or variable.parents for variable, places in used.items()):
         return None
     if sum(len(places or ()) for places in used.values()) > MAX_LISTED_DRAWS:
         return None
@@ -143,6 +154,10 @@ def _without_chance(
     if dimensions == 1 or (dimensions == 2 and smooth):
         return _quadrature(factors, point, smooth)
     return None
+
+
+def _can_be_drawn(variable: Variable) -> bool:
+    return variable.has_stated_dependence and len(variable.components) == 1
 
 
 def _count(factors: list[_Factor]) -> int:
@@ -164,11 +179,11 @@ def _factors(variable: Variable, places: tuple[int, ...] | None, point: Point, d
     elif isinstance(law, Multinomial):
         yield _Factor(variable, tuple(range(1, len(law.args))), _all_counts(law, point, limit))
     elif not variable.replace_draws:
-        population = _population(variable, point)
-        if not 0 < math.perm(population.size(), len(places)) <= limit:
-            raise Uncheckable("there are too many samples")
-        chosen = np.array(list(permutations(range(population.size()), len(places)))).T
-        yield _Factor(variable, places, Nodes(population.members(chosen), np.ones(chosen.shape[1])))
+        for population, own in _populations(variable, np.array(places), point):
+            if not 0 < math.perm(population.size(), len(own)) <= limit:
+                raise Uncheckable("there are too many samples")
+            chosen = np.array(list(permutations(range(population.size()), len(own)))).T
+            yield _Factor(variable, tuple(own), Nodes(population.members(chosen), np.ones(chosen.shape[1])))
     else:
         factor = None
         for place in places:
@@ -180,14 +195,17 @@ def _factors(variable: Variable, places: tuple[int, ...] | None, point: Point, d
 
 def _law_of_draw(variable: Variable, place: int, point: Point) -> NumericLaw:
     at = positions_of(variable, np.array([place]), point)
-    return law_at(variable.law, at.with_bound({index: np.array([float(place)]) for index in at.bound}))
+    return law_at(variable.law, at.with_bound({index: column.ravel() for index, column in at.bound.items()}))
 
 
-def _population(variable: Variable, point: Point) -> ListedLaw | RunLaw:
-    population = law_at(variable.law, point.with_bound({}))
-    if not isinstance(population, ListedLaw | RunLaw):
-        raise Uncheckable("only a population is drawn from without replacement")
-    return population
+def _populations(variable: Variable, places: Array, point: Point) -> Iterator[tuple[ListedLaw | RunLaw, Array]]:
+    """Each population with the places of the draws from it. Only the last subscript runs within one."""
+    strata = cells_of(variable, point)[places - 1, :-1] if len(variable.shape) > 1 else np.zeros((len(places), 1))
+    for own in np.split(places, 1 + np.flatnonzero(np.diff(strata, axis=0).any(axis=1))):
+        population = _law_of_draw(variable, own[0], point)
+        if not isinstance(population, ListedLaw | RunLaw):
+            raise Uncheckable("only a population is drawn from without replacement")
+        yield population, own
 
 
 def _length(law: VectorMoments, point: Point) -> int:
@@ -264,7 +282,7 @@ def _in_shape(variable: Variable, terms: Array, point: Point) -> Array:
     """The draws as a point holds them. Those of a vector are standard entries, which are given its moments."""
     law = variable.law
     if not isinstance(law, VectorMoments):
-        return terms[0] if variable.size is None else terms
+        return laid_out(variable, terms, point)
     mean, covariance = (as_matrix(arg, value(arg, point.with_bound({}))) for arg in law.args)
     variances, directions = np.linalg.eigh(covariance)
     if variances.min() < -1e-12 or not np.allclose(covariance, transposed(covariance)):
@@ -303,22 +321,23 @@ def _thinned(factor: _Factor, start: int, stride: int) -> _Factor:
     return _Factor(factor.variable, factor.places, Nodes(values, weights, cut), continuous=True)
 
 
-def _simulated(used: Mapping[Variable, tuple[int, ...] | None], point: Point, light_tails: bool) -> Outcomes:
+def _simulated(used: Mapping[Variable, tuple[int, ...] | None], point: Point) -> Outcomes:
     precision = point.computation.precision
     cost = sum(_cost(variable, places, point) for variable, places in used.items())
     rows = min(precision.simulated, precision.draws // max(cost, 1))
     if rows < MIN_SIMULATED:
         raise Uncheckable("a sample is too long to simulate")
     draws = simulate(used, point, rows, precision.seed)
-    complete = light_tails and not any(_has_rare_values(variable, draws, point) for variable in used)
+    complete = not any(_has_rare_values(variable, draws, point) for variable in used)
     return Outcomes(draws, np.full(rows, 1 / rows), "simulation", complete=complete)
 
 
 def _cost(variable: Variable, places: tuple[int, ...] | None, point: Point) -> int:
     if places is None or _is_vector(variable):
         return 20
-    if not variable.replace_draws and (size := _population(variable, point).size()) < len(places) ** 2:
-        return size
+    if not variable.replace_draws:
+        sizes = ((population.size(), len(own)) for population, own in _populations(variable, np.array(places), point))
+        return max(*places, sum(size for size, count in sizes if size < count**2))
     return max(places)
 
 
@@ -341,16 +360,16 @@ def simulate(used: Mapping[Variable, tuple[int, ...] | None], point: Point, rows
     draws: dict[str, Array] = {}
 
     def draw(variable: Variable, places: tuple[int, ...] | None) -> None:
-        if not is_plain(variable):
+        if not _can_be_drawn(variable):
             raise Uncheckable("the joint law is not stated")
-        for parent in sorted(variables_in(Tuple(*variable.content)), key=str):
+        for parent in sorted(variable.parents, key=str):
             if parent.name not in draws:
                 draw(parent, None)
         rng = np.random.default_rng([seed, len(draws)])
         at = point.with_draws(dict(draws)).with_bound({})
         draws[variable.name] = _in_shape(variable, _sampled(variable, places, at, rows, rng), at)
 
-    parents = frozenset().union(*(variables_in(Tuple(*variable.content)) for variable in used))
+    parents = frozenset().union(*(variable.parents for variable in used))
     for variable, places in used.items():
         if variable.name not in draws:
             draw(variable, None if variable in parents else places)
@@ -367,12 +386,11 @@ def _sampled(
     if isinstance(law, Multinomial):
         chances = listed(law.probabilities, point).T
         return rng.multinomial(np.rint(value(law.trials, point)).astype(np.int64), chances, rows).T.astype(float)
-    size = np.ones(1) if variable.size is None else value(variable.size, point)
-    positions = np.array(places or range(1, max(round(size.max()), 1) + 1))
+    positions = np.array(places or range(1, len(cells_of(variable, point)) + 1))
     terms = _blank(positions.max(), rows)
     if not variable.replace_draws:
-        population = _population(variable, point)
-        terms[positions - 1] = population.members(_different(population.size(), len(positions), rows, rng))
+        for population, own in _populations(variable, positions, point):
+            terms[own - 1] = population.members(_different(population.size(), len(own), rows, rng))
         return terms
     try:
         terms[positions - 1] = law_at(law, positions_of(variable, positions, point)).sample(rng, (len(positions), rows))
@@ -381,7 +399,7 @@ def _sampled(
             raise
         for place in positions:
             terms[place - 1] = _law_of_draw(variable, place, point).sample(rng, (rows,))
-    return terms if size.size == 1 else np.where(np.arange(len(terms))[:, None] < size, terms, np.nan)
+    return terms
 
 
 def _different(size: int, count: int, rows: int, rng: np.random.Generator) -> Array:

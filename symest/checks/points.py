@@ -50,6 +50,8 @@ class Computation:
     methods: set[CheckName] = field(default_factory=set)
     # Set when a condition on the draws was seldom or never met, so that the rows may miss what matters.
     rare_events: list[Basic] = field(default_factory=list)
+    # The parts that grow so fast that a few rows make up much of their total.
+    explosive: list[Basic] = field(default_factory=list)
 
     def estimated(self, key: Hashable, compute: Callable[[], Estimate], nested: bool = False) -> Array:
         """The value of the estimate called `key`, computed once. One with others `nested` in it moves with them."""
@@ -66,7 +68,9 @@ class Computation:
     def disturbed(self, value: Array) -> Array:
         if self.rounding is None:
             return value
-        return value * (1 + 2e-15 * self.rounding.uniform(-1, 1, np.shape(value)))
+        # A whole number is exact, and may be a subscript.
+        exact = (value == np.rint(value)) & (np.abs(value) < 1e15)
+        return np.where(exact, value, value * (1 + 2e-15 * self.rounding.uniform(-1, 1, np.shape(value))))
 
 
 @dataclass

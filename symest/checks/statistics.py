@@ -8,26 +8,18 @@ from sympy import (
     Add,
     Basic,
     Indexed,
-    IndexedBase,
     MatrixBase,
     MatrixSymbol,
     Mul,
     Piecewise,
     Pow,
-    Product,
     Sum,
     Trace,
     Transpose,
     Tuple,
-    binomial,
     ceiling,
-    cosh,
-    exp,
-    factorial,
     floor,
-    gamma,
     sign,
-    sinh,
 )
 from sympy.logic.boolalg import Boolean
 
@@ -35,15 +27,15 @@ from symest.algebra.expr.binders import BINDERS, free_names
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.reductions import CountDistinct, Distinct, KthSmallest, Reduction
 from symest.algebra.matrices.nodes import Column, Entry, Scalar
+from symest.checks.arrays import cells_of, positions_of
 from symest.checks.findings import Array, Uncheckable
-from symest.checks.formulas import number, value
+from symest.checks.formulas import value
 from symest.checks.functions import NOT_SMOOTH
 from symest.checks.points import Point
 from symest.model.quantities import OLS, WLS, Estimation, is_random
-from symest.model.variables import POSITION, Definition, Variable, is_whole_sequence, label_of, variables_in
+from symest.model.variables import POSITIONS, Definition, Variable, is_whole_sequence, label_of, variables_in
 from symest.model.vectors import MatrixValued
 
-MAX_SIZE = 20_000
 _LINEAR = (Add, Sum, Tuple, Transpose, Trace, Scalar, Entry, Column, MatrixBase, MatrixValued)
 
 
@@ -60,15 +52,11 @@ def _order(variable: Variable) -> str:
 
 
 def _positions(variable: Variable, subscripts: set[Basic | None], point: Point) -> tuple[int, ...] | None:
-    if variable.size is None:
-        return (1,)
-    if is_random(variable.size) or isinstance(variable.size, Tuple):
+    if is_random(Tuple(*variable.shape)):
         return None
-    size = value(variable.size, point.with_bound({})).item()
     if None in subscripts:
-        if not 1 <= size <= MAX_SIZE:
-            raise Uncheckable("a sample is too long")
-        return tuple(range(1, round(size) + 1))
+        return tuple(range(1, len(cells_of(variable, point)) + 1))
+    size = value(variable.shape[0], point.with_bound({})).item()
     places = sorted({value(subscript, point).item() for subscript in subscripts})
     if not all(1 <= place <= size and place == np.rint(place) for place in places):
         raise Uncheckable("a draw is not in its sample")
@@ -88,7 +76,7 @@ def _each_subscript(node: Basic, bound: frozenset[Basic]) -> Iterator[tuple[Vari
     if isinstance(node, Estimation):
         yield from ((variable, None) for variable in variables_in(node))
     elif isinstance(label, Definition):
-        yield from _subscripts(label.body, frozenset([POSITION]))
+        yield from _subscripts(label.body, frozenset(POSITIONS))
     elif isinstance(label, Variable):
         fixed = isinstance(node, Indexed) and len(node.indices) == 1 and not is_random(node.indices[0])
         yield label, node.indices[0] if fixed and bound.isdisjoint(free_names(node.indices[0])) else None
@@ -151,20 +139,6 @@ def is_smooth(statistics: Basic) -> bool:
 
 
 @lru_cache(maxsize=1 << 10)
-def has_light_tails(statistics: Basic) -> bool:
-    """Whether nothing in them grows so fast that an outcome too rare to be simulated could carry their mean."""
-    if isinstance(statistics, Boolean | Indicator) and not statistics.is_Symbol:
-        return True
-    if not is_random(statistics):
-        return True
-    if isinstance(statistics, Product | exp | factorial | gamma | binomial | sinh | cosh):
-        return False
-    if isinstance(statistics, Pow) and is_random(statistics.exp):
-        return False
-    return all(map(has_light_tails, [statistics.body] if isinstance(statistics, Definition) else statistics.args))
-
-
-@lru_cache(maxsize=1 << 10)
 def is_discrete(statistic: Basic) -> bool:
     """Whether its values can be counted."""
     if not is_random(statistic) or isinstance(statistic, Indicator | floor | ceiling | sign | Distinct):
@@ -181,8 +155,8 @@ def terms_in(statistics: Tuple, point: Point) -> Array:
         label = label_of(part)
         if is_whole_sequence(part) and not part.is_Matrix:
             assert isinstance(label, Variable | Definition)
-            positions = np.arange(1, number(label.size, point) + 1)
-            columns += list(value(IndexedBase(label)[POSITION], point.along(POSITION, positions)))
+            places = np.arange(1, len(cells_of(label, point)) + 1)
+            columns += list(value(label.at(), positions_of(label, places, point)))
         else:
             found = value(part, point)
             columns += list(found.reshape(len(found), -1).T)

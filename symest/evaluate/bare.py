@@ -11,9 +11,8 @@ from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.evaluate.checked import evaluate_checked
-from symest.evaluate.finishing import draws_exist
 from symest.model.context import Context
-from symest.model.definedness import defined_where
+from symest.model.definedness import defined_where, draws_exist
 from symest.model.quantities import Conditionable, Correlation, Estimation
 from symest.model.variables import unfold
 

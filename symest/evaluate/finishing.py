@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import And, Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, Piecewise, Product, S, Sum, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, S, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import add_up, integrate
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.extended import extended
-from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import tidy
 from symest.errors import InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.definedness import defined_where
 from symest.model.quantities import AsymptoticVar, Probability, SamplingQuantity, has_quantity, is_random
-from symest.model.variables import Variable, label_of, unfold, variables_in
+from symest.model.variables import unfold, variables_in
 from symest.results.records import Result
 from symest.results.steps import equations
 
@@ -79,27 +78,3 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
             raise InvalidQuestion("the statistic is undefined with positive probability, so it has no moments")
         if failure.value != 0:
             yield Eq(failure.value, 0, evaluate=False)
-
-
-def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean]:
-    """X_3 needs a sample of at least 3, and a sum of draws must stop at the last one."""
-    label = label_of(expr)
-    if isinstance(expr, Indexed) and isinstance(label, Variable) and not expr.indices[0].has(Indexed):
-        first = last = expr.indices[0]
-        for index, low, high in reversed(ranges):
-            first, last = (
-                _at_end(position, index, ends) for position, ends in ((first, (low, high)), (last, (high, low)))
-            )
-        yield from (condition for condition in (first >= 1, label.size >= last) if condition is not S.true)
-    elif isinstance(expr, Sum | Product):
-        body, limits = outermost(expr)
-        if not body.has(Indicator, Piecewise) and not (limits[2] - limits[1]).is_negative:
-            yield from draws_exist(body, (*ranges, limits))
-    elif not isinstance(expr, Reduction | Indexed) and variables_in(expr):
-        for arg in expr.args:
-            yield from draws_exist(arg, ranges)
-
-
-def _at_end(position: Expr, index: Symbol, ends: tuple[Expr, Expr]) -> Expr:
-    falling = position.is_Add and position.as_coefficients_dict().get(index, 0) < 0
-    return substitute(position, {index: ends[bool(falling)]})

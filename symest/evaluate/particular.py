@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, S, Sum, Symbol, Tuple
+from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, Pow, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
@@ -23,10 +23,10 @@ from symest.algebra.signs import sign_sets
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, TooLarge
 from symest.evaluate.dispatcher import Setting, work_out
-from symest.evaluate.finishing import draws_exist, in_closed_form, surely_defined
+from symest.evaluate.finishing import in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
 from symest.model.context import Context
-from symest.model.definedness import defined_where
+from symest.model.definedness import defined_where, draws_exist
 from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
@@ -141,6 +141,8 @@ class ParticularCase:
         supports = filter(is_random, self.domain.conditions) if self.observed and has_quantity(self.expr) else ()
         if self.values and any(self._truth(condition, self.values, Domain()) is False for condition in supports):
             return None
+        if isinstance(general.value, Basic) and self._has_power_of_zero(general.value):
+            return None
         try:
             particular = self.put_in(general)
         except OutOfRange:
@@ -150,6 +152,12 @@ class ParticularCase:
             node.has(Integral, *INFINITIES) for node in value.atoms(Sum, Integral)
         )
         return None if unfinished else particular
+
+    def _has_power_of_zero(self, value: Basic) -> bool:
+        """Whether a sum would hold 0^(-i), as r^n Σ r^(-i) does at r = 0. The factor 0 before it would hide that."""
+        powers = (power for total in value.atoms(Sum) for power in total.atoms(Pow))
+        falling = (power.base for power in powers if power.exp.could_extract_minus_sign())
+        return any(free_names(base) <= self.values.keys() and substitute(base, self.values) == 0 for base in falling)
 
     def directly(self) -> Result:
         setting = Setting(Context(self.facts, self.observed), self.values, self.constants)

@@ -17,6 +17,7 @@ from sympy import (
     S,
     Subs,
     Sum,
+    Symbol,
     Tuple,
     factorial,
     log,
@@ -28,8 +29,8 @@ from symest.algebra.expr.conditions import EVERY, Indicator, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
 from symest.model.context import implied_conditions
-from symest.model.quantities import Estimation, OverSymbol
-from symest.model.variables import label_of
+from symest.model.quantities import Estimation, OverSymbol, is_random
+from symest.model.variables import Variable, label_of, variables_in
 
 LONGEST = 30
 Rule = Callable[[Basic, Basic], Iterator[Boolean]]
@@ -114,3 +115,34 @@ def _is_whole(exponent: Expr, whole: Basic) -> bool:
     bound = exponent.is_Symbol and exponent not in free_names(whole)
     general = exponent.base[EVERY] if isinstance(exponent, Indexed) else exponent
     return bound or Whole(general) in implied_conditions(whole)
+
+
+def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean]:
+    """X_3 needs a sample of at least 3, and a sum of draws must stop at the last one."""
+    label = label_of(expr)
+    if isinstance(expr, Indexed) and isinstance(label, Variable):
+        for position, size in zip(expr.indices, label.shape_at(*expr.indices), strict=False):
+            if not position.has(Indexed) and not is_random(size):
+                yield from (condition for condition in _within(position, size, ranges) if condition is not S.true)
+    elif isinstance(expr, Sum | Product):
+        body, limits = outermost(expr)
+        if not body.has(Indicator, Piecewise) and not (limits[2] - limits[1]).is_negative:
+            yield from draws_exist(body, (*ranges, limits))
+    elif not isinstance(expr, Reduction | Indexed) and variables_in(expr):
+        for arg in expr.args:
+            yield from draws_exist(arg, ranges)
+
+
+def _within(position: Expr, size: Expr, ranges: tuple[Tuple, ...]) -> tuple[Boolean, Boolean]:
+    """That a subscript stays from 1 to `size` as the sums round it run. A row's length is said of every row."""
+    first = last = position
+    for index, low, high in reversed(ranges):
+        if index in free_names(size):
+            first, last, size = (substitute(part, {index: EVERY}) for part in (first, last, size))
+        first, last = _at_end(first, index, (low, high)), _at_end(last, index, (high, low))
+    return first >= 1, S.true if size == last else size >= last
+
+
+def _at_end(position: Expr, index: Symbol, ends: tuple[Expr, Expr]) -> Expr:
+    falling = position.is_Add and position.as_coefficients_dict().get(index, 0) < 0
+    return substitute(position, {index: ends[bool(falling)]})
