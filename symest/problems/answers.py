@@ -8,7 +8,7 @@ from pathlib import Path
 from sympy import Basic
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.numeric.roots import Root
+from symest.algebra.numeric.status import status_of
 from symest.algebra.present.requirements import strongest
 from symest.errors import InputError, SymestError, Undecided
 from symest.evaluate import citing, evaluate_checked
@@ -73,7 +73,7 @@ def _found(asked: Answer, request: Request, context: Context, check: bool) -> An
     notes = (*final.notes, *_unused_data(final.value, context))
     return replace(
         asked,
-        status="root" if isinstance(final.value, Basic) and final.value.has(Root) else "exact",
+        status=status_of(final.value),
         value=general and general.value,
         direct=evaluation.direct,
         check=evaluation.check,

@@ -18,7 +18,7 @@ from symest.results.problem import Problem
 from symest.results.records import Claim, Counterexample, Explanation
 from symest.results.steps import Step, Text
 
-Status = Literal["exact", "root", "none", "not-unique", "proved", "refuted", "undecided", "error"]
+Status = Literal["exact", "root", "numeric", "none", "not-unique", "proved", "refuted", "undecided", "error"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -119,7 +119,7 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
         stated_above = request is not None and not brief
         yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)
         return
-    found = answer.status in ("exact", "root")
+    found = answer.status in ("exact", "root", "numeric")
     if not brief and (found or answer.value is not None):
         yield Paragraph((), "Answer.")
     yield from _results(answer, _values(request) or phrase_of("for the data" if request else "for the values given"))
