@@ -156,6 +156,6 @@ def given_that(statement: Boolean, where: Boolean = S.true) -> Fact:
     sigma**2/n
     """
     statement = in_our_terms(exact(statement))
-    sizes = free_names(Tuple(*(v.size for v in variables_in(statement) if v.size is not None)))
+    sizes = free_names(Tuple(*(size for v in variables_in(statement) for size in v.shape)))
     subscripts = {k for term in unfold(statement).atoms(Indexed) for k in term.indices if k.is_Symbol}
     return Fact(statement, tuple(sorted((subscripts & free_names(statement)) - sizes, key=str)), where)

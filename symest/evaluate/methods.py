@@ -1,6 +1,5 @@
 """The methods, in the order in which they are tried."""
 
-from symest.algebra.expr.binders import BINDERS
 from symest.algebra.matrices.nodes import has_matrices
 from symest.inference import likelihood, linear
 from symest.inference.bayes import bayes
@@ -9,8 +8,8 @@ from symest.inference.method_of_moments import method_of_moments
 from symest.inference.sufficiency import sufficient
 from symest.inference.unbiased import umvue
 from symest.model import quantities as q
+from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
-from symest.model.variables import draws_in, variables_in
 from symest.results.records import Method
 from symest.sampling import finite, laws, limits, moments, optimise, vectors
 from symest.sampling.comparison import compare
@@ -62,18 +61,13 @@ METHODS: dict[type[Quantity], tuple[Method, ...]] = {
 
 def methods_for(quantity: Quantity) -> tuple[Method, ...]:
     """The methods that may answer `quantity`, in the order in which to try them."""
+    if not is_plain(quantity):
+        # These methods would take an array, a component or a conditional law for independent draws.
+        return ()
     if isinstance(quantity, q.AsymptoticVar) and has_quantity(quantity.statistic):
         return (efficient_limit,)
     if type(quantity) in METHODS or not isinstance(quantity, q.SamplingQuantity):
         return METHODS.get(type(quantity), ())
     if has_matrices(quantity):
         return VECTORS
-    return SAMPLING if _has_joint_law(quantity) else WITHOUT_A_JOINT_LAW
-
-
-def _has_joint_law(quantity: Quantity) -> bool:
-    variables = variables_in(quantity)
-    if all(variable.independent for variable in variables):
-        return True
-    known = all(variable.law is not None for variable in variables)
-    return known and len(draws_in(quantity)) == 1 and not quantity.has(*BINDERS)
+    return SAMPLING if has_joint_law(quantity) else WITHOUT_A_JOINT_LAW

@@ -1,11 +1,12 @@
 """How a quantity is declared. Its notation, its Python names and its signature all follow from its class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from inspect import Parameter, Signature
 from typing import Any, ClassVar, Literal
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Dummy, Expr, Symbol
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
@@ -14,7 +15,8 @@ from symest.errors import InvalidQuestion
 from symest.model.foreign import in_our_terms
 from symest.model.law import PrintedAsCall
 from symest.model.sequences import Sequence
-from symest.model.variables import Definition, Variable
+from symest.model.specialise import specialise
+from symest.model.variables import Definition, Variable, names_within
 
 ArgumentKind = Literal[
     "statistic",  # a function of the draws
@@ -146,6 +148,23 @@ class Quantity(PrintedAsCall, Expr):
     def is_statistic(self) -> bool:
         """Whether the value depends on the draws."""
         return any(map(is_random, self.args))
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        """Its names, with the parameters and sizes of its samples, so that `diff` and `solve` see them."""
+        return super().free_symbols | names_within(self)
+
+    def _eval_subs(self, old: Basic, new: Basic) -> Basic | None:
+        """A parameter is replaced in the laws too. Outside a quantity it is not, since there the draws are data."""
+        return specialise(self, {old: new}) if type(old) in (Symbol, Dummy) else None
+
+    def _xreplace(self, rule: Mapping[Basic, Basic]) -> tuple[Basic, bool]:
+        # A simultaneous `subs` puts Dummies in, and takes them out again by `xreplace`.
+        dummies = {name: rule[name] for name in names_within(self) if type(name) is Dummy and name in rule}
+        if self in rule or not dummies:
+            return super()._xreplace(rule)
+        others = {key: value for key, value in rule.items() if key not in dummies}
+        return specialise(self, dummies).xreplace(others), True
 
     def doit(self, **hints: Any) -> Any:
         """The value of the quantity."""

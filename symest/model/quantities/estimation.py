@@ -14,7 +14,7 @@ from symest.model.foreign import as_law
 from symest.model.law import Law
 from symest.model.quantities.base import Argument, Quantity
 from symest.model.sequences import Sequence
-from symest.model.variables import POSITION, Definition, Sealed, Variable, label_of, unfold, variables_in
+from symest.model.variables import POSITIONS, Definition, Sealed, Variable, label_of, unfold, variables_in
 
 
 class Known(Tuple):
@@ -93,10 +93,10 @@ class Estimation(Quantity):
         laws = [variable.law for variable in variables if variable.law is not None]
         described = Tuple(*laws, *(unfold(label.body) for label in self.samples if isinstance(label, Definition)))
         fixed = Tuple(
-            POSITION,
+            *POSITIONS,
             *variables,
             *described.atoms(Indexed),
-            *(variable.size for variable in variables if variable.size is not None),
+            *(size for variable in variables for size in variable.shape),
             *(count for law in laws for count in law.counts()),
         )
         alone = {part for part in _listed(self.target) if isinstance(part, Symbol)}
@@ -249,7 +249,9 @@ def _sample_label(sample: Any) -> Variable | Definition:
     label = label_of(term)
     if isinstance(label, Variable | Definition):
         return label
-    return Definition("Y", sample[POSITION], sample.size) if isinstance(sample, Sequence) else Definition("Y", term)
+    if isinstance(sample, Sequence):
+        return Definition("Y", sample.general_term, sample.general_shape)
+    return Definition("Y", term)
 
 
 def _priors(prior: Any, target: Basic) -> list[Prior]:

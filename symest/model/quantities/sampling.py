@@ -216,4 +216,4 @@ class AsymptoticVar(SamplingQuantity, function="asymptotic_var", standard=True):
     """
 
     def unknowns(self) -> frozenset[Symbol]:
-        return frozenset().union(*(free_names(v.size) for v in variables_in(self) if v.size is not None))
+        return frozenset().union(*(free_names(size) for v in variables_in(self) for size in v.shape))

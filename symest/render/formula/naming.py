@@ -21,7 +21,7 @@ class Naming:
     def __init__(
         self, subjects: Iterable[Any], beside: Iterable[Any] = (), definitions: Iterable[Definition] = ()
     ) -> None:
-        constants = (name for name in definitions if name.size is None and not is_random(name))
+        constants = (name for name in definitions if not name.shape and not is_random(name))
         self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
         asked = Tuple(*(formula for subject in subjects for formula in _formulas(subject) if has_quantity(formula)))
         found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
@@ -78,7 +78,9 @@ def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
         base, power = factor.as_base_exp()
         samples = variables_in(base) if isinstance(base, Sum) and power.is_Integer else ()
         for sample in samples:
-            if sample.size in (None, 1, 2) or not any(label_of(part) == sample for part in base.atoms(IndexedBase)):
+            if len(sample.shape) != 1 or sample.size in (1, 2):
+                continue
+            if not any(label_of(part) == sample for part in base.atoms(IndexedBase)):
                 continue
             divisor = sample.size - 1
             if _canonical(base) == _canonical(_variance_of(sample) * divisor):
