@@ -10,8 +10,9 @@ from symest.inference.unbiased import umvue
 from symest.model import quantities as q
 from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
+from symest.model.quantities.quantiles import Least, Quantile
 from symest.results.records import Method
-from symest.sampling import finite, laws, limits, moments, optimise, vectors
+from symest.sampling import finite, laws, limits, moments, numerical, optimise, quantiles, vectors
 from symest.sampling.comparison import compare
 from symest.sampling.definitions import by_definition
 
@@ -24,6 +25,7 @@ SAMPLING: tuple[Method, ...] = (
     *laws.METHODS,
     by_definition,
     moments.by_linearity,
+    numerical.by_quadrature,
 )
 # Where the joint law is not known, only the rules of expectation hold.
 WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (
@@ -44,6 +46,7 @@ METHODS: dict[type[Quantity], tuple[Method, ...]] = {
     q.Bayes: (bayes,),
     q.CRLB: (information,),
     q.Fisher: (information,),
+    Least: (quantiles.least,),
     q.Likelihood: likelihood.METHODS,
     q.Limit: (limits.limit,),
     q.LogLikelihood: likelihood.METHODS,
@@ -51,8 +54,9 @@ METHODS: dict[type[Quantity], tuple[Method, ...]] = {
     q.MoM: (method_of_moments,),
     q.OLS: linear.METHODS,
     q.Posterior: (bayes,),
+    Quantile: (quantiles.quantile,),
     q.Score: likelihood.METHODS,
-    q.Solve: (optimise.solve,),
+    q.Solve: (optimise.solve, quantiles.solve_probability),
     q.Sufficient: (sufficient,),
     q.UMVUE: (umvue,),
     q.WLS: linear.METHODS,

@@ -16,6 +16,7 @@ from symest.render.formula.layout import (
     matrices,  # noqa: F401
     quantities,  # noqa: F401
     sums,  # noqa: F401
+    tables,  # noqa: F401
 )
 from symest.render.formula.layout.core import box_of
 
