@@ -14,7 +14,7 @@ from symest.algebra.matrices.build import alike
 from symest.api.arguments import setting_for
 from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
-from symest.evaluate import evaluate_at, value_of
+from symest.evaluate import evaluate_checked, value_of
 from symest.model import quantities
 from symest.model.context import Context
 from symest.model.foreign import in_our_terms
@@ -27,23 +27,25 @@ from symest.results.findings import Report
 from symest.results.records import Claim, Derivation, Verdict
 
 
-def value(expr: Any, *, assume: Any = None, data: Any = None, at: Any = None, timeout: float | None = None) -> Any:
+def value(
+    expr: Any, *, assume: Any = None, data: Any = None, at: Any = None, check: bool = True, timeout: float | None = None
+) -> Any:
     """The value of an expression, with each quantity in it worked out.
 
     `assume` is a condition or a list of them. `data` are the values of the one sample, or a mapping from samples to
     their values. `at` maps constants to values, which never make a parameter known to an estimator.
-    After `timeout` seconds the work is stopped, and Undecided is raised.
+    `check=False` skips the independent check. After `timeout` seconds the work is stopped, with Undecided.
 
     >>> X = se.Sample("X", se.Poisson(theta), size=n)
     >>> se.value(se.Variance(X.mean()) / se.CRLB(X, theta))
     1
     """
     expr = _expression(expr)
-    return _within(timeout, value_of, expr, *setting_for(expr, assume, data, at))
+    return _within(timeout, value_of, expr, *setting_for(expr, assume, data, at), check)
 
 
 def derive(
-    expr: Any, *, assume: Any = None, data: Any = None, at: Any = None, timeout: float | None = None
+    expr: Any, *, assume: Any = None, data: Any = None, at: Any = None, check: bool = True, timeout: float | None = None
 ) -> Derivation:
     """The value of an expression, with its conditions and its worked steps, as a Derivation.
 
@@ -52,14 +54,14 @@ def derive(
     (sigma**2, (n >= 2,))
     """
     expr = _expression(expr)
-    return _within(timeout, _derivation, expr, *setting_for(expr, assume, data, at))
+    return _within(timeout, _derivation, expr, *setting_for(expr, assume, data, at), check)
 
 
-def _derivation(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Derivation:
-    evaluation = evaluate_at(expr, context, values)
+def _derivation(expr: Basic, context: Context, values: Mapping[Symbol, Expr], check: bool) -> Derivation:
+    evaluation = evaluate_checked(expr, context, values, check=check)
     result = evaluation.final
     steps = partial(checked_steps, expr, evaluation, context)
-    return Derivation(expr, result.value, result.conditions, steps, result.notes, context)
+    return Derivation(expr, result.value, result.conditions, steps, result.notes, context, evaluation.check)
 
 
 def prove(
@@ -70,6 +72,7 @@ def prove(
     assume: Any = None,
     data: Any = None,
     at: Any = None,
+    check: bool = True,
     timeout: float | None = None,
 ) -> Verdict:
     """The Verdict on `left relation right`: proved wherever both sides are defined, refuted, or undecided.
@@ -83,7 +86,7 @@ def prove(
         raise InvalidQuestion(f"the relation must be one of {', '.join(RELATIONS)}, not {relation!r}")
     left, right = alike(_expression(left), _expression(right))
     claim = Claim(left, right, relation)  # type: ignore[arg-type]
-    return _within(timeout, decide_at, claim, *setting_for(Tuple(left, right), assume, data, at))
+    return _within(timeout, decide_at, claim, *setting_for(Tuple(left, right), assume, data, at), check)
 
 
 def check(
