@@ -79,7 +79,7 @@ def fresh_name(candidates: Iterable[str], taken: Container[str]) -> str:
 def fresh_index(*avoid: Basic) -> Symbol:
     """The first of i, j, k, ... whose name occurs nowhere in `avoid`, nor in a law or a definition that it names."""
     symbols = {symbol for expr in avoid for symbol in expr.atoms(Symbol)}
-    return _first_index({name.name for symbol in symbols for name in symbol.free_symbols})
+    return _first_index({name.name for symbol in symbols for name in (symbol, *getattr(symbol, "hidden_names", ()))})
 
 
 def substitute(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
