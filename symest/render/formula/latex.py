@@ -109,21 +109,10 @@ def _foreign(character: str) -> str:
 
 
 def written(box: Box, small: bool = False) -> str:
-    """With `small`, the box is a subscript or an exponent."""
+    """The LaTeX of a box. With `small`, the box is a subscript or an exponent."""
     match box:
-        case Glyph():
-            size = r"\biggl" if box.character in "([{⌊⌈" else r"\biggr" if box.character in ")]}⌋⌉" else r"\bigg"
-            return size * box.large + _glyph(box.character)
-        case Digits():
-            return box.digits
-        case Word(operator=True):
-            return rf"\{box.word}" if box.word in _OPERATORS else rf"\operatorname{{{_upright(box.word)}}}"
-        case Word():
-            return rf"\mathrm{{{_upright(box.word)}}}"
-        case Prose():
-            return rf"\text{{{escaped(box.words)}}}"
-        case Sign():
-            return _SIGNS.get(box.sign, f" {_glyph(box.sign)} ")
+        case Glyph() | Digits() | Word() | Prose() | Sign():
+            return _of_characters(box)
         case Row():
             return _run_together([written(part, small) for part in box.parts])
         case Fraction():
@@ -144,6 +133,24 @@ def written(box: Box, small: bool = False) -> str:
             return rf"\binom{{{written(box.top)}}}{{{written(box.bottom)}}}"
         case Either():
             return written(box.typeset, small)
+
+
+def _of_characters(box: Glyph | Digits | Word | Prose | Sign) -> str:
+    """The LaTeX of a box that holds no other."""
+    match box:
+        case Glyph():
+            size = r"\biggl" if box.character in "([{⌊⌈" else r"\biggr" if box.character in ")]}⌋⌉" else r"\bigg"
+            return (size if box.large else "") + _glyph(box.character)
+        case Digits():
+            return box.digits
+        case Word(operator=True):
+            return rf"\{box.word}" if box.word in _OPERATORS else rf"\operatorname{{{_upright(box.word)}}}"
+        case Word():
+            return rf"\mathrm{{{_upright(box.word)}}}"
+        case Prose():
+            return rf"\text{{{escaped(box.words)}}}"
+        case Sign():
+            return _SIGNS.get(box.sign, f" {_glyph(box.sign)} ")
 
 
 def _glyph(character: str) -> str:

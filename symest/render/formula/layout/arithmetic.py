@@ -143,7 +143,8 @@ class _Ready:
     box: Box
 
 
-def _quotient(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> Box:
+def _above_and_below(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[list[Box], list[Box]]:
+    """The boxes of the numerator and of the denominator, each in a textbook's order."""
     ready = [factor for factor in factors if isinstance(factor[0], _Ready)]
     factors = ordered_factors(factor for factor in factors if factor not in ready)
     # A mean or a root goes before the brackets and functions.
@@ -151,8 +152,14 @@ def _quotient(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> Box:
     factors[letters:letters] = ready
     top = [_power(base, power) for base, power in factors if not has_minus(power)]
     bottom = [_power(base, -power) for base, power in factors if has_minus(power)]
-    top[:0] = [box_of(coefficient.p)] * (coefficient.p != 1)
-    bottom[:0] = [box_of(coefficient.q)] * (coefficient.q != 1)
+    for boxes, number in ((top, coefficient.p), (bottom, coefficient.q)):
+        if number != 1:
+            boxes.insert(0, box_of(number))
+    return top, bottom
+
+
+def _quotient(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> Box:
+    top, bottom = _above_and_below(coefficient, factors)
     if not bottom:
         return multiplied(top)
     if len(top) > 1 and isinstance(top[-1], Row) and top[-1].level == Level.SUM and _has_fraction(top[-1]):

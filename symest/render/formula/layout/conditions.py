@@ -79,11 +79,15 @@ def _counted(whole: Whole, conditions: list[Basic]) -> list[Box]:
     if low is None or (high is not None and high.gts.is_Integer and high.gts < low.lts):
         return []
     conditions[:] = [part for part in conditions if part not in (whole, low, high)]
-    if high is not None and high.gts.is_Integer and high.gts - low.lts < 4:
-        members = [box_of(value) for value in range(low.lts, high.gts + 1)]
-    else:
-        members = [box_of(low.lts), box_of(low.lts + 1), DOTS, *([] if high is None else [box_of(high.gts)])]
-    return [related(box_of(x), "∈", Fence(joined(members), "{}"))]
+    return [related(box_of(x), "∈", Fence(joined(_members(low.lts, None if high is None else high.gts)), "{}"))]
+
+
+def _members(first: Basic, last: Basic | None) -> list[Box]:
+    """The whole numbers from `first` to `last`, or without end: listed if they are few, and else with dots."""
+    if last is not None and last.is_Integer and last - first < 4:
+        return [box_of(value) for value in range(first, last + 1)]
+    start = [box_of(first), box_of(first + 1), DOTS]
+    return start if last is None else [*start, box_of(last)]
 
 
 def _chain(one: Basic, other: Basic) -> Box | None:
