@@ -156,9 +156,14 @@ def _refuted(case: Case, relation: str, example: Counterexample) -> Finding:
     holds = _related(there or case, left, relation, right)
     if holds.failure:
         return Finding(holds.method)
-    if there is None or not holds.confirmed:
+    if there is None:
         return NOT_CHECKED
     stated = _related(there, case.subject, "=", Tuple(example.left, example.right))
+    if not holds.confirmed or relation in ("<", ">"):
+        # Floating point cannot tell that a strict inequality fails by a tie, but it can confirm the two sides.
+        tie = _related(there, left, "=", right)
+        if not holds.confirmed or not tie.failure:
+            return stated if stated.confirmed and tie.confirmed else NOT_CHECKED
     return replace(stated, failure=f"at the counterexample, {stated.failure}") if stated.failure else NOT_CHECKED
 
 

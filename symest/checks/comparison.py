@@ -61,7 +61,7 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
         size = np.maximum(np.abs(left), np.abs(right))
         error = RELATIVE_ERROR * (size + 1e-3 * size.max())
         # Only a simulation can agree to many digits by accident, as when it finds an event certain.
-        if relation == "=" and np.all(np.abs(left - right) < error) and "simulation" not in methods:
+        if relation == "=" and np.all(np.abs(left - right) <= error) and "simulation" not in methods:
             return agreement
         error += _carried_error(sides, point, computation, left - right)
         if relation == "!=":

@@ -5,6 +5,7 @@ value, so it serves continuous statistics too.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,8 @@ from sympy import Basic, Dummy, Eq, Symbol, Tuple
 
 from symest.algebra.expr.conditions import Indicator
 from symest.checks.cases import Case
-from symest.checks.comparison import compare, flat
-from symest.checks.distributions import as_in_function
-from symest.checks.findings import Array, Finding, Uncheckable
+from symest.checks.comparison import compare, compare_formulas, flat
+from symest.checks.findings import Array, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import value
 from symest.checks.moments import DEFINITIONS, average, in_rows
 from symest.checks.outcomes import outcomes_for
@@ -39,7 +39,21 @@ def conditional_moment(case: Case) -> Finding:
     if isinstance(level, Symbol) and level not in case.values and level not in names_within(others):
         return _orthogonal(case, Tuple(statistic), level)
     s = Dummy("s")
-    return as_in_function(case, case.answer_to(quantity.func(*quantity.args[:-1], Eq(statistic, s))), s, level)
+    return _as_in_function(case, case.answer_to(quantity.func(*quantity.args[:-1], Eq(statistic, s))), s, level)
+
+
+def _as_in_function(case: Case, function: Case, x: Symbol, where: Basic) -> Finding:
+    """The finding on a value that must be that of a checked `function` of x, at x = `where`."""
+
+    def test(point: Point) -> Finding:
+        point = point.with_constants({x: value(where, point)})
+        if not instances.meets(function.conditions, point).all():
+            raise UnsuitableInstance("the function has no formula here")
+        return compare_formulas(function.value, case.value, point)
+
+    instances = case.instances(function.value)
+    finding = case.at_instances(test, instances)
+    return finding if finding.method == "none" else replace(finding, method=function.finding.method)
 
 
 def _at_the_data(case: Case) -> Finding:

@@ -1,16 +1,15 @@
 """A table, a law or a density, against the probabilities of intervals under the stated model."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Dummy, Symbol, Tuple
+from sympy import Basic, Symbol, Tuple
 
 from symest.checks.cases import Case
-from symest.checks.comparison import compare, compare_formulas
+from symest.checks.comparison import compare
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
-from symest.checks.formulas import listed, value
+from symest.checks.formulas import listed, number, value
 from symest.checks.functions import related
 from symest.checks.laws import law_at
 from symest.checks.moments import average, condition_in, has_rows, in_rows
@@ -116,13 +115,11 @@ def _density(statistic: Basic, given: Basic | None, density: Callable[[Array, Po
 
 
 def density_at(case: Case) -> Finding:
-    """The density of a continuous statistic is checked as a function, and then at the point that is asked for."""
+    """The finding on the density of a continuous statistic: as a function if it is one, or else at its one point."""
     written, where = case.subject.args
-    if not isinstance(where, Symbol) or where in case.values or where in names_within(written):
-        x = Dummy("x")
-        function = case.answer_to(q.PDF(written, x))
-        return as_in_function(case, function, x, where)
     statistic, case = case.with_formulas(written, averaged=True)
+    if not isinstance(where, Symbol) or where in case.values or where in names_within(written):
+        return case.at_instances(lambda point: _near(statistic, where, case.value, point), case.instances(statistic))
     on_x = [condition for condition in case.conditions if where in names_within(condition)]
     instances = case.instances(statistic)
     on_x += [condition for condition in instances.conditions if where in names_within(condition)]
@@ -134,18 +131,28 @@ def density_at(case: Case) -> Finding:
     return case.at_instances(lambda point: _density(statistic, None, density, point), instances)
 
 
-def as_in_function(case: Case, function: Case, x: Symbol, where: Basic) -> Finding:
-    """The finding on a value that must be that of a checked `function` of x, at x = `where`."""
+def _near(statistic: Basic, where: Basic, claimed: Basic, point: Point) -> Finding:
+    """The finding on a density at one point, against the chances of short intervals on either side of it."""
+    outcomes = outcomes_for(statistic, point, None)
+    values = in_rows(value(statistic, point.with_draws(outcomes.draws)), outcomes)
+    centre = number(where, point)
+    order = np.argsort(np.abs(values - centre))
+    width = np.abs(values - centre)[order][np.searchsorted(np.cumsum(outcomes.weights[order])[:-1], 0.3)]
+    reaches = width * np.array([-1, -1 / 3, 1 / 3, 1])
 
-    def test(point: Point) -> Finding:
-        point = point.with_constants({x: value(where, point)})
-        if not instances.meets(function.conditions, point).all():
-            raise UnsuitableInstance("the function has no formula here")
-        return compare_formulas(function.value, case.value, point)
+    def estimate(at: Point) -> Estimate:
+        found = outcomes_for(statistic, at, None)
+        share = (in_rows(value(statistic, at.with_draws(found.draws)), found)[:, None] - centre) / reaches
+        chances = found.chance((share > 0) & (share <= 1))
+        (far_left, left, right, far_right), errors = (x / np.abs(reaches) for x in (chances.value, chances.error))
+        # At a jump either side's value is right, and a density that bends here is known only roughly.
+        side = int(abs(right - number(claimed, at)) < abs(left - number(claimed, at)))
+        near, far = (left, right)[side], (far_left, far_right)[side]
+        error = errors[1 + side] + abs(near - far)
+        flat_here = abs(left - right) + abs(near - far) < 0.3 * near and number(claimed, at) > 0
+        return Estimate(np.array([near]), np.array([error]), found.method, reliable=bool(flat_here))
 
-    instances = case.instances(function.value)
-    finding = case.at_instances(test, instances)
-    return finding if finding.method == "none" else replace(finding, method=function.finding.method)
+    return compare(lambda at: (at.computation.estimated("density", lambda: estimate(at)), value(claimed, at)), point)
 
 
 PROPERTIES = {q.Distribution: distribution, q.PDF: density_at}

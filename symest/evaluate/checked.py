@@ -8,7 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.checks import Check, Finding
 from symest.errors import Undecided
-from symest.evaluate.particular import Evaluation, evaluate_at
+from symest.evaluate.particular import Evaluation, confining_the_unknowns, evaluate_at
 from symest.model.context import Context
 from symest.results.records import Result, Verdict
 
@@ -24,6 +24,7 @@ def evaluate_checked(
     evaluation = evaluate_at(expr, context, values, as_written)
     if not check:
         return evaluation
+    context, _ = confining_the_unknowns(expr, context, as_written)
     general, particular = evaluation.general, evaluation.particular
     finding = Check(_solve).of_value(expr, general, particular, context, values, evaluation.direct)
     if finding.failure:

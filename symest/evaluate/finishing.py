@@ -3,25 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import And, Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, S, Sum, Tuple
+from sympy import And, Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, Piecewise, S, Sum, Tuple, erf, erfc
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import add_up, integrate
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
-from symest.algebra.expr.conditions import EVERY, Indicator
-from symest.algebra.expr.extended import extended
+from symest.algebra.expr.conditions import EVERY, EVERY_AXIS, Finite, Indicator
+from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.present.tidy import tidy
-from symest.errors import InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.definedness import defined_where
-from symest.model.quantities import AsymptoticVar, Probability, SamplingQuantity, has_quantity, is_random
-from symest.model.variables import unfold, variables_in
+from symest.model.quantities import AsymptoticVar, Probability, SamplingQuantity, has_quantity, is_event, is_random
+from symest.model.variables import unfold, variables_in, with_ancestors
 from symest.results.records import Result
 from symest.results.steps import equations
 
 
 def in_closed_form(result: Result, expr: Basic, setting: Setting) -> Result:
-    """Work out the integrals, and the sums over no sequence, that the reader wrote."""
+    """The result with the integrals, and the sums over no sequence, that the reader wrote worked out."""
     if not isinstance(result.value, Expr) or not any(map(_is_calculus, unfold(expr).atoms(Integral, Sum))):
         return result
     domain, conditions = setting.specialised().domain(setting.put(expr)), list(result.conditions)
@@ -54,27 +54,64 @@ def _is_calculus(node: Basic) -> bool:
 
 
 def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Setting) -> Iterator[Boolean]:
-    """A statistic that is undefined with positive probability has no moments, even where algebra cancels the fault."""
-    quantities = unfold(expr).atoms(SamplingQuantity) if not is_random(expr) else ()
-    # A condition, or one part of an event, may rule out the samples on which the rest is undefined.
-    if any(quantity.has(And, Or, Indicator) or getattr(quantity, "given", None) is not None for quantity in quantities):
-        return
-    inside = (c for q in quantities if not isinstance(q, AsymptoticVar) for c in defined_where(q.statistic))
-    written = as_written if quantities and not any(isinstance(q, AsymptoticVar) for q in quantities) else ()
-    for condition in dict.fromkeys(map(unfold, (*written, *inside))):
-        variables = variables_in(condition)
-        if not variables or has_quantity(condition) or not all(variable.independent for variable in variables):
+    """The conditions under which no statistic in `expr` is undefined with positive probability.
+
+    Such a statistic has no moments, even where algebra cancels the fault, and then InvalidQuestion is raised.
+    """
+    for condition, given in dict.fromkeys(_needed_of_the_draws(expr, as_written)):
+        variables = with_ancestors(variables_in(condition))
+        if not variables or has_quantity(condition) or not all(v.has_stated_dependence for v in variables):
             continue
         continuous = not any(variable.law and variable.law.discrete for variable in variables)
         weak = condition.weak if continuous and isinstance(condition, Gt) else condition
-        if (continuous and isinstance(condition, Ne)) or setting.context.domain(expr).holds(weak):
+        if (continuous and isinstance(condition, Ne)) or setting.context.domain(expr).given(given).holds(weak):
             continue
+        broken = Not(substitute(condition, dict.fromkeys(EVERY_AXIS, S.One)))
         try:
-            failure = work_out(Probability(Not(substitute(condition, {EVERY: S.One}))), setting)
+            failure = work_out(Probability(broken) if given is S.true else Probability(broken, given), setting)
         except Undecided:
             continue
         domain = setting.specialised().domain(setting.put(expr))
-        if not failure.conditions and domain.is_positive(failure.value):
+        if all(map(domain.holds, failure.conditions)) and domain.is_positive(failure.value):
             raise InvalidQuestion("the statistic is undefined with positive probability, so it has no moments")
+        if failure.value.has(erf, erfc):
+            # A normal tail is never 0, so the condition that it is would only look like one that can be met.
+            raise Undecided("the statistic may be undefined with positive probability")
         if failure.value != 0:
             yield Eq(failure.value, 0, evaluate=False)
+
+
+def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterator[tuple[Boolean, Boolean]]:
+    """Each condition that the draws must meet, with the event on which they must meet it."""
+    quantities = set() if is_random(expr) else unfold(expr).atoms(SamplingQuantity)
+    events = set()
+    for quantity in quantities:
+        given = getattr(quantity, "given", None)
+        event = given if is_event(given) else S.true
+        # One part of an event may rule out the samples on which the rest is undefined, as a large sample does.
+        excused = isinstance(quantity, AsymptoticVar) or quantity.statistic.has(And, Or, Indicator)
+        events.add(None if excused else event)
+        if not excused:
+            yield from ((condition, event) for condition in defined_where(quantity.statistic))
+    # It is not known which quantity a cancelled condition was in, so they must all have the same event.
+    if len(events) == 1 and (event := events.pop()) is not None:
+        yield from ((unfold(condition), event) for condition in as_written)
+
+
+def cancelled_quantities(as_written: tuple[Boolean, ...], setting: Setting) -> Iterator[Boolean]:
+    """The conditions under which each quantity that was cancelled is finite, and is not 0 if it was a divisor."""
+    for condition in as_written:
+        if not isinstance(condition, Finite) or not has_quantity(condition) or EVERY in free_names(condition):
+            continue
+        (quantity,) = condition.args
+        result = work_out(quantity, setting)
+        yield from result.conditions
+        cases = result.value.args if isinstance(result.value, Piecewise) else [(result.value, S.true)]
+        finite = [(S.false if value in INFINITIES else S.true, where) for value, where in cases]
+        if not any(holds for holds, _ in finite):
+            raise DoesNotExist("it cancels a quantity that is infinite, and oo - oo or oo/oo has no value")
+        if not all(holds for holds, _ in finite):
+            earlier = [where for _, where in finite]
+            yield Or(*(And(where, *map(Not, earlier[:k])) for k, (holds, where) in enumerate(finite) if holds))
+        if Ne(quantity, 0, evaluate=False) in as_written:
+            yield from (Ne(value, 0) for value, _ in cases if value not in INFINITIES)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, Pow, S, Sum, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, Piecewise, Pow, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
-from symest.algebra.expr.conditions import EVERY, Whole
+from symest.algebra.expr.conditions import EVERY, Indicator, Whole
 from symest.algebra.expr.data_sums import settled
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.values import Listed, OutOfRange, Values
@@ -21,13 +21,13 @@ from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs import sign_sets
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, SymestError, TooLarge
+from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
-from symest.evaluate.finishing import in_closed_form, surely_defined
+from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist
-from symest.model.quantities import AsymptoticVar, Estimation, OverSymbol, has_quantity, is_random
+from symest.model.quantities import Argmin, AsymptoticVar, Estimation, OverSymbol, Solve, has_quantity, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.check import CheckName
@@ -58,10 +58,12 @@ class Evaluation:
 def evaluate_at(
     expr: Basic, context: Context, values: Mapping[Symbol, Expr], as_written: tuple[Boolean, ...] = ()
 ) -> Evaluation:
-    """`context.data` holds the observations, and the terms of any constants that were given values.
+    """The general result of `expr`, and its result at these values and the context's data. Neither is checked.
 
-    `as_written` are the conditions for the expression to be defined that SymPy has cancelled from it.
+    `context.data` holds the observations, and the terms of any constants that were given values. `as_written` are
+    the conditions for the expression to be defined, some of which SymPy has cancelled from it.
     """
+    context, as_written = confining_the_unknowns(expr, context, as_written)
     instance = ParticularCase(expr, context, values, as_written)
     if not instance.applies:
         return Evaluation(instance.in_general())
@@ -72,6 +74,31 @@ def evaluate_at(
         general = None
     particular = general and instance.from_general(general)
     return Evaluation(general, particular or instance.directly(), direct=particular is None)
+
+
+def confining_the_unknowns(
+    expr: Basic, context: Context, as_written: tuple[Boolean, ...]
+) -> tuple[Context, tuple[Boolean, ...]]:
+    """The context with the conditions on the unknown of a Solve or an Argmin assumed, and the other conditions.
+
+    c^2/c = 0 has no solution, since the equation means nothing at c = 0.
+    """
+    searches = unfold(expr).atoms(Solve, Argmin) if as_written else set()
+    unknowns = frozenset().union(*(search.unknowns() for search in searches))
+    confining = [c for c in as_written if unknowns & names_within(c) and not is_random(c) and not has_quantity(c)]
+    if not confining:
+        return context, as_written
+    outside = unfold(expr).xreplace({search: Dummy() for search in searches})
+    if unknowns & names_within(outside) or len(searches) > 1:
+        # Another use of the name must not be confined with it. Conditions that can still be seen need no help.
+        seen = {condition for search in searches for condition in defined_where(search.args[0])}
+        if not {*map(unfold, confining)} <= seen:
+            raise Undecided("a condition on the unknown has been cancelled, and its name has another use")
+    else:
+        context = context.assuming(
+            *(unfold(condition) for condition in confining if EVERY not in free_names(condition))
+        )
+    return context, tuple(condition for condition in as_written if condition not in confining)
 
 
 class ParticularCase:
@@ -94,7 +121,7 @@ class ParticularCase:
         return Context(self.facts).domain(self.expr)
 
     def check(self) -> None:
-        """The values must lie in the domain, and the data must be possible under some parameters."""
+        """Raise InvalidQuestion unless the values lie in the domain, and some parameters allow the data."""
         given = {*self.data, *(name.name for name in self.values)}
         for condition in (c for c in self.domain.conditions if any(name.name in given for name in free_names(c))):
             if not is_random(condition):
@@ -110,7 +137,13 @@ class ParticularCase:
     def needed(self) -> tuple[Boolean, ...]:
         """What the constants must satisfy for the expression to mean anything."""
         expr = unfold(self.expr)
-        conditions = (*defined_where(expr), *draws_exist(expr))
+        conditions = [*defined_where(expr), *draws_exist(expr)]
+        visible = free_names(Tuple(*defined_where(expr)))
+        conditions += [
+            c
+            for c in map(unfold, self.as_written)
+            if visible.isdisjoint(free_names(c)) and not expr.has(Piecewise, Indicator)
+        ]
         return tuple(c for c in conditions if not is_random(c) and not has_quantity(c) and not self._binds(c))
 
     def in_general(self) -> Result:
@@ -130,14 +163,18 @@ class ParticularCase:
 
     def _worked_out(self, setting: Setting) -> Result:
         result = in_closed_form(work_out(self.expr, setting, self.kept), self.expr, setting)
-        return replace(result, conditions=(*result.conditions, *surely_defined(self.expr, self.as_written, setting)))
+        defined = (
+            *surely_defined(self.expr, self.as_written, setting),
+            *cancelled_quantities(self.as_written, setting),
+        )
+        return replace(result, conditions=(*result.conditions, *defined))
 
     def _binds(self, condition: Boolean) -> bool:
         quantities = unfold(self.expr).atoms(OverSymbol, AsymptoticVar)
         return any(quantity.unknowns() & free_names(condition) for quantity in quantities)
 
     def from_general(self, general: Result) -> Result | None:
-        """None where the general formula does not cover these values."""
+        """The general result with the values and data put in; None where it does not cover them."""
         supports = filter(is_random, self.domain.conditions) if self.observed and has_quantity(self.expr) else ()
         if self.values and any(self._truth(condition, self.values, Domain()) is False for condition in supports):
             return None
@@ -145,7 +182,8 @@ class ParticularCase:
             return None
         try:
             particular = self.put_in(general)
-        except OutOfRange:
+        except (OutOfRange, TypeError, ValueError):
+            # SymPy refuses to compare a complex number, even in a case that these values do not reach.
             return None
         value = particular and particular.value
         unfinished = isinstance(value, Basic) and any(

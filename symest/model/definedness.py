@@ -1,15 +1,18 @@
 """Where an expression is defined, as conditions on its names."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from sympy import (
+    Add,
+    And,
     Basic,
     Expr,
     Ge,
     Gt,
     Indexed,
     Integral,
+    Mul,
     Ne,
     Piecewise,
     Pow,
@@ -25,11 +28,11 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, outermost, substitute
-from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
 from symest.model.context import implied_conditions
-from symest.model.quantities import Estimation, OverSymbol, is_random
+from symest.model.quantities import Estimation, OverSymbol, has_quantity, is_random
 from symest.model.variables import Variable, label_of, variables_in
 
 LONGEST = 30
@@ -51,6 +54,23 @@ def counted_where(expr: Basic) -> tuple[Boolean, ...]:
 @lru_cache(maxsize=1 << 12)
 def is_short(condition: Boolean) -> bool:
     return length(condition) <= LONGEST
+
+
+def finite_where(operation: type, operands: Iterable[Expr]) -> Iterator[Boolean]:
+    """That each quantity which an Add or a Mul of the operands would cancel is finite: oo - oo is not 0.
+
+    >>> mean = se.Expectation(se.Random("X"))
+    >>> list(finite_where(Add, [mean, -2 * mean])), list(finite_where(Add, [mean, mean]))
+    ([Finite(Expectation(X))], [])
+    """
+    parts = [part for operand in operands for part in operation.make_args(operand)]
+    signs: dict[Expr, set[bool]] = {}
+    for part in parts:
+        if has_quantity(part) and not is_random(part):
+            core, amount = part.as_coeff_Mul()[::-1] if operation is Add else part.as_base_exp()
+            signs.setdefault(core, set()).add(amount.could_extract_minus_sign())
+    times_zero = operation is Mul and S.Zero in parts
+    return (Finite(core) for core, seen in signs.items() if len(seen) > 1 or times_zero)
 
 
 def _conditions(expr: Basic, whole: Basic, rule: Rule) -> Iterator[Boolean]:
@@ -114,7 +134,7 @@ def _is_whole(exponent: Expr, whole: Basic) -> bool:
         return all(_is_whole(arg, whole) for arg in exponent.args)
     bound = exponent.is_Symbol and exponent not in free_names(whole)
     general = exponent.base[EVERY] if isinstance(exponent, Indexed) else exponent
-    return bound or Whole(general) in implied_conditions(whole)
+    return bound or any(Whole(general) in And.make_args(condition) for condition in implied_conditions(whole))
 
 
 def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean]:
@@ -126,11 +146,17 @@ def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean
                 yield from (condition for condition in _within(position, size, ranges) if condition is not S.true)
     elif isinstance(expr, Sum | Product):
         body, limits = outermost(expr)
+        yield from (Whole(end) for end in limits[1:] if _may_be_a_fraction(end, ranges))
         if not body.has(Indicator, Piecewise) and not (limits[2] - limits[1]).is_negative:
             yield from draws_exist(body, (*ranges, limits))
     elif not isinstance(expr, Reduction | Indexed) and variables_in(expr):
         for arg in expr.args:
             yield from draws_exist(arg, ranges)
+
+
+def _may_be_a_fraction(end: Expr, ranges: tuple[Tuple, ...]) -> bool:
+    bound = {limits[0] for limits in ranges}
+    return end.as_numer_denom()[1] != 1 and not is_random(end) and bound.isdisjoint(free_names(end))
 
 
 def _within(position: Expr, size: Expr, ranges: tuple[Tuple, ...]) -> tuple[Boolean, Boolean]:

@@ -7,6 +7,7 @@ from functools import partial
 from sympy import Expr, Integer, Product, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Finite
 from symest.errors import SymestError, Undecided
 from symest.evaluate import checked_verdict, evaluate_at
 from symest.model.context import Context
@@ -21,6 +22,8 @@ MAX_EMPTY = 6
 
 def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr], check: bool = True) -> Verdict:
     """The verdict on a claim at these values and the context's data, once it has passed its check."""
+    # A claim is about where its sides are defined, and a proof takes a quantity that it cancels to be finite.
+    claim = replace(claim, defined_where=tuple(c for c in claim.defined_where if not isinstance(c, Finite)))
     verdict = _decided(claim, context, values)
     if not check:
         return verdict
