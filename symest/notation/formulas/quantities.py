@@ -43,7 +43,9 @@ def quantity(call: Call, build: Builder) -> Basic | None:
         else:
             value = _plain(kind, call, build)
     # What the draws or the unknowns must satisfy is for the quantity's own method to see to.
-    unknowns = value.unknowns() if not isinstance(value, model.SamplingQuantity | model.Estimation) else set()
+    # A search for an unknown is confined to where its subject is defined as written, so it needs those conditions.
+    passed_on = isinstance(value, model.SamplingQuantity | model.Estimation | model.Solve | model.Argmin)
+    unknowns = set() if passed_on else value.unknowns()
     if not isinstance(value, model.Estimation):
         kept = [c for c in conditions if not is_random(c) or _is_cancelled(c, value)]
         build.defined_where += [c for c in kept if not unknowns & free_names(c)]
