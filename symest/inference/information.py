@@ -4,7 +4,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
-from sympy import Abs, Basic, Eq, Expr, ImmutableMatrix, Matrix, Max, Min, Not, Piecewise, Symbol, Tuple, piecewise_fold
+from sympy import (
+    Abs,
+    Basic,
+    Eq,
+    Expr,
+    ImmutableMatrix,
+    Matrix,
+    Max,
+    Min,
+    Ne,
+    Not,
+    Piecewise,
+    Symbol,
+    Tuple,
+    piecewise_fold,
+)
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.derivatives import without_a_kink
@@ -163,6 +178,11 @@ class _Information:
         kinks = [node for node in log.atoms(Abs, Indicator, Piecewise, Max, Min) if free_names(node) & set(names)]
         if not all(isinstance(node, Abs) for node in kinks):
             raise Undecided("the log-likelihood has a jump or a change of formula, so its regularity is not known")
+        # A kink at a draw is met with probability 0, but one in the parameters alone must be kept away from.
+        fixed_kinks = [node.args[0] for node in kinks if not is_random(node)]
+        if not free_names(Tuple(*fixed_kinks)) <= free_names(log):
+            raise Undecided("the log-likelihood has a kink at a known constant, so its regularity is not known")
+        self.needed += [Ne(inside, 0) for inside in fixed_kinks]
         scores = {name: differentiate(log, name) for name in names}
         if any(isinstance(share.law, Density | Mass) for share in self.record.contributions):
             means = (self.free.put(self.question.ask(Expectation(score)).value) for score in scores.values())

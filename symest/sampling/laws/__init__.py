@@ -2,7 +2,7 @@
 
 from symest.results.records import Method
 from symest.sampling.laws.combinations import of_combination
-from symest.sampling.laws.methods import by_laws, of_a_certain_event, with_heavy_tails
+from symest.sampling.laws.methods import by_laws, given_values_and_an_event, of_a_certain_event, with_heavy_tails
 from symest.sampling.laws.spacings import by_spacings
 from symest.sampling.laws.towers import over_the_design
 
@@ -11,6 +11,7 @@ METHODS: tuple[Method, ...] = (
     by_spacings,
     of_combination,
     by_laws,
+    given_values_and_an_event,
     with_heavy_tails,
     over_the_design,
 )

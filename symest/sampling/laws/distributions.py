@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise, product
 
-from sympy import And, Dummy, Eq, Expr, Mul, Not, S, Symbol, ceiling, default_sort_key, floor
+from sympy import And, Dummy, Eq, Expr, Mul, Not, S, Symbol, ceiling, default_sort_key, floor, sign
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
@@ -48,6 +48,7 @@ class MixedLaw(Understood):
 def placed_law(expr: Expr, parts: Parts) -> Placed:
     """The law of a function of the parts, as a named family where it is one."""
     case = parts.case
+    expr = expr.replace(sign, lambda value: Indicator(value > 0) - Indicator(value < 0))
     events = [node for node in expr.atoms(Indicator) if parts.among(node)]
     if 0 < len(events) <= MAX_EVENTS and not parts.among(substitute(expr, dict.fromkeys(events, S.One))):
         return _of_events(expr, events, parts)

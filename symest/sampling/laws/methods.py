@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Integral, Mul, Pow, S, Sum, Symbol, Tuple, log
+from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Integral, Mul, Ne, Pow, S, Sum, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, Unmet
@@ -16,6 +16,7 @@ from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Median, Reduction
 from symest.algebra.expr.writing import write_out
+from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model import families as f
 from symest.model.context import implied_conditions
@@ -34,6 +35,7 @@ from symest.model.specialise import specialise
 from symest.model.variables import draws_in, names_within, unfold, variable_of, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Step, equations
+from symest.results.unevaluated import Over
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.conditioning import Given, conditioned, expect_given, possible_values, restricted
 from symest.sampling.laws.distributions import MixedLaw, placed_law
@@ -69,6 +71,30 @@ def by_laws(question: Question) -> Result | None:
     total = _total(question, quantity, support & implied)
     needed = (part for part in And.make_args(support) if not question.domain.holds(part))
     return _result(question, total._replace(conditions=(*needed, *total.conditions)))
+
+
+def given_values_and_an_event(question: Question) -> Result | None:
+    """E(S | T = t and A) as E(S I(A) | T = t)/P(A | T = t), which serves also where T = t has probability 0."""
+    quantity = question.quantity
+    if not isinstance(quantity, Expectation | Probability) or not isinstance(quantity.given, And):
+        return None
+    values = And(*(clause for clause in quantity.given.args if _values_in(clause)))
+    event = And(*(clause for clause in quantity.given.args if not _values_in(clause)))
+    if S.true in (values, event):
+        return None
+    statistic = Indicator(quantity.statistic) if is_event(quantity.statistic) else quantity.statistic
+    asked = Expectation(statistic * Indicator(event), values), Probability(event, values)
+    joint, chance = map(question.ask, asked)
+    if chance.value == 0 or joint.value.has(*INFINITIES):
+        return None
+    value = tidy(joint.value / chance.value, question.domain)
+
+    def explain() -> Iterator[Step]:
+        yield from (*joint.explain(), *chance.explain())
+        yield from equations(question.written, (Over(*asked), "conditioning on the values first"), (value, ""))
+
+    found = Result.resting_on([joint, chance], value, explain)
+    return replace(found, conditions=(*found.conditions, Ne(chance.value, 0)))
 
 
 def of_a_certain_event(question: Question) -> Result | None:

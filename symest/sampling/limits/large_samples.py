@@ -115,7 +115,13 @@ def delta_method(question: Question) -> Result | None:
     function, parts = _of_counts(question, n) if counted else _of_averages(question, n)
     if any(isinstance(atom, Median) for atom in parts.values()):
         return _of_a_median(question, function, parts, n)
-    asked = {mean: question.ask(Expectation(term)) for mean, term in parts.items()}
+    try:
+        asked = {mean: question.ask(Expectation(term)) for mean, term in parts.items()}
+    except DoesNotExist:
+        if function in parts:
+            raise
+        # A function of the mean may settle down though the mean does not.
+        raise Undecided("the central limit theorem needs finite moments") from None
     if any(result.value.has(*INFINITIES) for result in asked.values()):
         raise Undecided("the central limit theorem needs finite moments")
     centres = {mean: result.value for mean, result in asked.items()}
