@@ -11,6 +11,7 @@ from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES, extended
+from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.elimination import combination
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook, tidy
@@ -25,6 +26,9 @@ from symest.model.quantities import Bayes, Expectation, Likelihood, Posterior, i
 from symest.model.variables import Variable
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
+
+# The most observations whose likelihood is integrated term by term.
+MAX_WRITTEN = 30
 
 
 def bayes(question: Question) -> Result | None:
@@ -169,7 +173,16 @@ class _Update:
         return Density.on(self.kernel / total.value, self.name, low, high)
 
     def _integral(self, integrand: Expr, low: Expr, high: Expr) -> Result:
-        total = integrate(integrand, self.name, low, high, self.domain.given(*self.generic))
+        domain = self.domain.given(*self.generic)
+        if self.record.is_observed:
+            # A likelihood with no fixed number of statistics is a plain formula once the data are written out.
+            integrand, low, high = (
+                write_out(self.record.observed(part), MAX_WRITTEN) for part in (integrand, low, high)
+            )
+            domain = Domain(c for c in domain.conditions if not is_random(c))
+            if Domain().holds(low < high) is False:
+                raise InvalidQuestion("the data are impossible at every value that the prior allows")
+        total = integrate(integrand, self.name, low, high, domain)
         return Result(total.value, total.conditions)
 
 

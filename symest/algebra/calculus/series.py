@@ -3,7 +3,26 @@
 from collections.abc import Iterator
 from math import lcm
 
-from sympy import Add, And, Eq, Expr, Integer, Max, Min, Mod, Not, Or, S, Symbol, ceiling, floor
+from sympy import (
+    Add,
+    And,
+    Dummy,
+    Eq,
+    Expr,
+    Integer,
+    Max,
+    Min,
+    Mod,
+    Not,
+    Or,
+    S,
+    Symbol,
+    binomial,
+    ceiling,
+    factorial,
+    floor,
+    gamma,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import ITE, Boolean
 
@@ -43,6 +62,8 @@ def series(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
     low, high = (settled(end, case) for end in (low, high))
     if case.less(high, low):
         return S.Zero
+    if term.has(gamma, factorial, binomial) and not _count((low, high)).is_Integer:
+        term = _with_signs_for_halves(term, k, case)
     if high is S.Infinity and low not in INFINITIES and (classes := _by_remainders(term, k, low, case)):
         parts = [series(each, k, S.Zero, high, case) for each in classes]
         if set(INFINITIES) <= set(parts):
@@ -52,6 +73,18 @@ def series(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
     if set(INFINITIES) <= set(parts):
         raise DoesNotExist("the series diverges to both oo and -oo")
     return next((part for part in parts if part in INFINITIES), Add(*parts))
+
+
+def _with_signs_for_halves(term: Expr, k: Symbol, case: Case) -> Expr:
+    """A polynomial in floor(m/2) and ceiling(m/2), for whole m, with those written through (-1)^m."""
+    whole, images = case.given(Whole(k)).domain, {}
+    for node in term.atoms(floor, ceiling):
+        twice = (2 * node.args[0]).expand()
+        if k in free_names(node) and linear(twice, k) and whole.is_integer(twice):
+            excess = (1 - (-1) ** twice) / 4
+            images[node] = twice / 2 - excess if isinstance(node, floor) else twice / 2 + excess
+    blanks = {node: Dummy() for node in images}
+    return substitute(term, images) if images and substitute(term, blanks).is_polynomial(*blanks.values()) else term
 
 
 def _by_remainders(term: Expr, k: Symbol, low: Expr, case: Case) -> list[Expr]:

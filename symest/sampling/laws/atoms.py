@@ -1,6 +1,24 @@
 """The draws, sums and order statistics that a statistic is a function of, however it is spelt."""
 
-from sympy import Basic, Dummy, Eq, Expr, Indexed, Max, Min, Mod, Product, S, Sum, Tuple, default_sort_key, exp, log
+from sympy import (
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Indexed,
+    Max,
+    Min,
+    Mod,
+    Product,
+    S,
+    Sum,
+    Tuple,
+    ceiling,
+    default_sort_key,
+    exp,
+    floor,
+    log,
+)
 from sympy.core.relational import Relational
 
 from symest.algebra.calculus.branching import Case, NoClosedForm
@@ -66,6 +84,8 @@ def _each_atom(node: Basic, case: Case) -> Basic:
     if isinstance(node, Indexed | Sum | Product | Reduction):
         return case.normal(_unsorted(node))
     node = rebuild(node, [_each_atom(arg, case) for arg in node.args])
+    if isinstance(node, floor | ceiling) and case.domain.is_integer(node.args[0]):
+        return node.args[0]
     variable = label_of(node.args[0]) if isinstance(node, Max | Min) else None
     if (
         isinstance(variable, Variable)

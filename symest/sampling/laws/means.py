@@ -24,8 +24,8 @@ from sympy import (
 
 from symest.algebra.calculus.branching import Alternating, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.integrals import IntegrationRule, integral
-from symest.algebra.calculus.regions import pieces
-from symest.algebra.calculus.series import series
+from symest.algebra.calculus.regions import pieces, resolved
+from symest.algebra.calculus.series import series, term_at
 from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
@@ -36,6 +36,7 @@ from symest.algebra.univariate.symbolic_signs import signs
 from symest.errors import DoesNotExist
 from symest.model import families as f
 from symest.model.dependence import connected
+from symest.model.law import Law
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.counting import UNDEFINED, by_cdf, summed, weighted_total
 from symest.sampling.laws.parts import Parts
@@ -44,6 +45,8 @@ from symest.sampling.laws.transforms import law_of_function
 NOT_KNOWN = "no closed form is known for the expectation"
 BOTH_WAYS = "its positive and its negative part both have an infinite expectation"
 MAX_ITERATED = 3
+# The most values of a part that are put in one by one.
+MAX_VALUES = 8
 # In a trail, says that the next integral or sum is the whole expectation.
 WHOLE = "whole"
 # Marks the values of the outer parts at which an inner integral is not known.
@@ -73,8 +76,12 @@ def mean(expr: Expr, parts: Parts) -> Expr:
 def _mean(expr: Expr, parts: Parts) -> Expr:
     names = parts.among(expr)
     if len(names) <= 1:
-        return _of_one(expr, names[0], parts) if names else expr
-    ways = (_iterated,) if parts.weight.has(Indicator) and expr.has(Indicator) else (_separated, _merged, _iterated)
+        return _of_one(expr, names[0], parts) if names else resolved(expr, parts.case)
+    ways = (
+        (_iterated,)
+        if parts.weight.has(Indicator) and expr.has(Indicator)
+        else (_separated, _merged, _value_by_value, _iterated)
+    )
     return parts.setting.first_of(*(partial(way, expr, parts) for way in ways))
 
 
@@ -83,7 +90,7 @@ def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     roundings = sorted((node for node in expr.atoms(floor, ceiling) if node.has(x)), key=default_sort_key)
     if roundings and not law.discrete:
         ways = (_through_the_rounding, _interval_by_interval)
-        return parts.setting.first_of(*(partial(way, expr, roundings[0], parts) for way in ways))
+        return parts.setting.first_of(*(partial(way, expr, x, roundings[0], parts) for way in ways))
     return _summed_or_integrated(expr, x, parts)
 
 
@@ -126,20 +133,19 @@ def _summed_or_integrated(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     return value
 
 
-def _through_the_rounding(expr: Expr, rounding: Expr, parts: Parts) -> Expr:
+def _through_the_rounding(expr: Expr, x: Symbol, rounding: Expr, parts: Parts) -> Expr:
     """The mean of a function of floor(X) or ceiling(X) alone, from the law of that."""
-    (x,) = parts.among(expr)
-    if parts.among(substitute(expr, {rounding: Dummy()})):
+    if x in free_names(substitute(expr, {rounding: Dummy()})):
         raise NoClosedForm("the joint law of a variable and its whole part is not known")
     placed = law_of_function(rounding, x, parts.laws[x], parts.case)
     meaning = (rounding - placed.shift) / placed.scale
     counts = parts.add(placed.law, meaning, "each value takes the mass of one interval")
-    return _mean(substitute(expr, {rounding: placed.of(counts)}), parts)
+    return _of_one(substitute(expr, {rounding: placed.of(counts)}), counts, parts)
 
 
-def _interval_by_interval(expr: Expr, rounding: Expr, parts: Parts) -> Expr:
+def _interval_by_interval(expr: Expr, x: Symbol, rounding: Expr, parts: Parts) -> Expr:
     """The sum over k of the integrals over the intervals on which the rounding of a line in x is k."""
-    (x,), case = parts.among(expr), parts.case
+    case = parts.case
     law, line, k, u = parts.laws[x], linear(rounding.args[0], x), Dummy("k"), Dummy("u")
     if line is None or not (direction := case.sign(line[1])):
         raise NoClosedForm(NOT_KNOWN)
@@ -231,6 +237,30 @@ def _merged(expr: Expr, parts: Parts) -> Expr:
     if len(parts.among(fewer)) == len(parts.among(expr)):
         raise NoClosedForm(NOT_KNOWN)
     return _mean(fewer, parts)
+
+
+def _value_by_value(expr: Expr, parts: Parts) -> Expr:
+    """The mean as a weighted total over the few values of one part, with each put in its place."""
+    discrete = (x for x in parts.among(expr) if _has_few_values(parts.laws[x]))
+    if (x := next(discrete, None)) is None:
+        raise NoClosedForm(NOT_KNOWN)
+    try:
+        terms = [(chance, term_at(expr, x, value)) for value, chance in parts.laws[x].outcomes() or () if chance != 0]
+    except (TypeError, ValueError):
+        # SymPy refuses to compare 1/0 or a complex number.
+        raise NoClosedForm(NOT_KNOWN) from None
+    if any(term.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) for _, term in terms):
+        raise NoClosedForm(NOT_KNOWN)
+    parts.setting.remark("Take each value of {} in turn, and weight it by its probability.", x, random=True)
+    return weighted_total([(chance, partial(_mean, term, parts)) for chance, term in terms], parts.case)
+
+
+def _has_few_values(law: Law) -> bool:
+    if isinstance(law, f.Family):
+        low, high = law.support()
+        if not (law.discrete and (high - low).is_Integer and high - low < MAX_VALUES):
+            return False
+    return 0 < len(law.outcomes() or ()) <= MAX_VALUES
 
 
 def _iterated(expr: Expr, parts: Parts) -> Expr:

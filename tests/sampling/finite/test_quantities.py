@@ -2,6 +2,7 @@
 
 from math import comb
 
+import numpy as np
 import pytest
 from sympy import Ne, Rational, S, log, sqrt, symbols
 
@@ -11,6 +12,7 @@ from symest.errors import TooLarge
 from symest.problems import solve_text
 from symest.results.steps import Equation, Tabulation
 from symest.results.unevaluated import Over
+from symest.sampling.finite import integers
 
 a, b, p, t = symbols("a b p t")
 
@@ -169,3 +171,10 @@ def test_steps_stay_short(quantity, replace):
     assert found.status == "exact"
     assert 2 <= len(found.steps) <= 10
     assert all(len(step.rows) <= 30 for step in found.steps if isinstance(step, Tabulation))
+
+
+def test_short_machine_integers_do_not_overflow():
+    short = np.array([2**31 - 1], np.int32)
+    assert integers.plus(short, short).tolist() == [2**32 - 2]
+    assert integers.times(short, 4).tolist() == [2**33 - 4]
+    assert integers.power(np.array([2**20], np.int32), 2).tolist() == [2**40]
