@@ -9,8 +9,13 @@ from typing import Any
 from sympy import (
     Basic,
     Expr,
+    Ge,
+    Gt,
     Indexed,
+    Le,
+    Lt,
     MatrixSymbol,
+    Ne,
     Piecewise,
     Product,
     S,
@@ -28,6 +33,7 @@ from symest.algebra.expr.conditions import EVERY_AXIS, Predicate, Whole
 from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain
+from symest.errors import InvalidQuestion
 from symest.model.quantities import Prior, Quantity, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import Shaped, Variable, label_of, unfold, variables_in
@@ -159,7 +165,9 @@ def _is_name(expr: Basic) -> bool:
 
 
 def _implied_here(expr: Basic) -> Iterator[Boolean]:
-    if isinstance(expr, Variable):
+    if type(expr) is Symbol:
+        yield from _assumptions_of(expr)
+    elif isinstance(expr, Variable):
         yield from _implied_by_variable(expr)
     elif isinstance(expr, Prior):
         yield from expr.args[1].conditions()
@@ -172,6 +180,20 @@ def _implied_here(expr: Basic) -> Iterator[Boolean]:
     elif isinstance(expr, Sum | Product):
         for _, low, high in expr.args[1:]:
             yield from _implied_by_range(low, high)
+
+
+def _assumptions_of(name: Symbol) -> Iterator[Boolean]:
+    """What a SymPy symbol was made with, as in Symbol("n", integer=True)."""
+    if name.is_real is False or name.is_prime or name.is_composite or name.is_integer is False:
+        raise InvalidQuestion(f"of the assumptions of {name}, only a sign and being whole, even or odd can be used")
+    signs = {Gt: name.is_positive, Lt: name.is_negative, Ge: name.is_nonnegative, Le: name.is_nonpositive}
+    relation = next((relation for relation, holds in (signs | {Ne: name.is_nonzero}).items() if holds), None)
+    if relation is not None:
+        yield relation(name, 0, evaluate=False)
+    if name.is_integer:
+        yield Whole(name)
+    if name.is_even or name.is_odd:
+        yield Whole((name + 1) / 2 if name.is_odd else name / 2)
 
 
 def _implied_by_subscripts(term: Indexed) -> Iterator[Boolean]:
@@ -206,11 +228,21 @@ def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
         conditions += law.conditions()
         if shape and not variable.replace_draws:
             conditions.append(shape[-1] <= law.population_size())
-    conditions = [condition for condition in conditions if not variables_in(condition)]
+    conditions = [_of_constants(condition) if variables_in(condition) else condition for condition in conditions]
     if variable.law is not None:
         conditions.append(variable.law.contains(variable.draw()))
     for condition in conditions:
         yield for_every_term(condition, variable.positions)
+
+
+def _of_constants(condition: Boolean) -> Boolean:
+    """What a condition on a random parameter says of constants: in L t > 0, with L never negative, t is positive."""
+    if not isinstance(condition, Gt | Ge) or condition.rhs != 0:
+        return S.true
+    constant, random = condition.lhs.as_independent(*variables_in(condition), as_Add=False)
+    if constant.is_number or not Domain(implied_conditions(random)).is_nonnegative(random):
+        return S.true
+    return condition.func(constant, 0)
 
 
 def _bound_indices(expr: Expr) -> set[Symbol]:

@@ -1,0 +1,258 @@
+"""That nothing which was said is ignored: each fact must be able to hold beside the laws, the values and the data."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, product
+from math import prod
+from typing import Any
+
+from sympy import Basic, Eq, Expr, Ge, Gt, Indexed, Integer, Le, Lt, Ne, Not, S, Symbol, Tuple
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.conditions import EVERY_AXIS, Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.values import Listed, OutOfRange
+from symest.algebra.expr.writing import write_out
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.signs.domain import Domain
+from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
+from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
+from symest.model.dependence import Dependence, has_joint_law
+from symest.model.families import Moments
+from symest.model.populations import UnlistedPopulation
+from symest.model.quantities import (
+    Correlation,
+    Covariance,
+    Estimation,
+    Limit,
+    Probability,
+    Quantity,
+    SamplingQuantity,
+    has_quantity,
+    is_random,
+)
+from symest.model.sequences import lengths_of
+from symest.model.specialise import specialise
+from symest.model.variables import (
+    POSITIONS,
+    Shaped,
+    Variable,
+    is_whole_sequence,
+    label_of,
+    law_of,
+    unfold,
+    variables_in,
+    with_ancestors,
+)
+
+# The most choices of subscripts at which one fact is tested on known values.
+MAX_TESTS = 50_000
+# The general Result of an expression in a context.
+Evaluate = Callable[[Basic, Context], Any]
+
+
+def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], evaluate: Evaluate) -> Context:
+    """The context of a question about `about`, with what its facts about stated laws say of their parameters.
+
+    It raises InvalidQuestion for a fact that contradicts the laws, the values or the data, and Undecided for one that
+    would change the answer but cannot be used.
+
+    >>> from symest.evaluate import evaluate
+    >>> X = se.Sample("X", se.Poisson(mu))
+    >>> consistent(Context().assuming(se.Expectation(X) > 2), X, {}, evaluate).facts[-1].statement
+    mu - 2 > 0
+    """
+    about = unfold(about)
+    for variable in with_ancestors(variables_in(about)):
+        check_random_parameters(variable, context)
+    _check_terms(context, about, values)
+    if not context.facts:
+        return context
+    _check_restrictions_are_usable(context.facts, about)
+    plain = Context(tuple(fact for fact in context.facts if fact.is_restriction and not is_random(fact.statement)))
+    averaged = with_ancestors(variables_in(Tuple(*about.atoms(SamplingQuantity))))
+    implied: list[Fact] = []
+    for fact in context.facts:
+        stated = {variable for variable in variables_in(fact.statement) if variable.has_stated_dependence}
+        if not stated or has_matrices(fact.statement):
+            continue
+        if not fact.is_restriction:
+            implied += _on_parameters(fact, plain, evaluate)
+        elif stated & averaged:
+            _check_support(fact, plain, evaluate)
+    return replace(context, facts=tuple(dict.fromkeys((*context.facts, *implied))))
+
+
+def check_random_parameters(variable: Variable, context: Context) -> None:
+    """Refuse a random parameter or size that may leave its range. It may reach the edge, as a count does at 0.
+
+    >>> check_random_parameters(se.Sample("Y", se.Poisson(se.Sample("M", se.Normal(0, variance=1)))), Context())
+    Traceback (most recent call last):
+    symest.errors.InvalidQuestion: the law of Y needs M >= 0, which the law of M does not ensure
+    """
+    if not variable.parents:
+        return
+    domain, law = context.domain(variable), variable.joint_law
+    counts = [count for count in (*variable.shape, *(law.counts() if law else ())) if is_random(count)]
+    needed = [condition for count in counts for condition in (Whole(count), count >= 0)]
+    needed += [c for c in (law.conditions() if law else ()) if is_random(c) and c.args[0] not in counts]
+    for condition in needed:
+        weak = condition.weak if isinstance(condition, Gt | Lt) else condition
+        if isinstance(weak, Ne) or domain.holds(weak):
+            continue
+        parents = " and ".join(sorted(parent.name for parent in variables_in(weak)))
+        needs = f"{weak.args[0]} to be whole" if isinstance(weak, Whole) else weak
+        message = f"the law of {variable.name} needs {needs}, which the law of {parents} does not ensure"
+        raise (InvalidQuestion if _surely_fails(weak, domain) else Undecided)(message)
+
+
+def _surely_fails(condition: Boolean, domain: Domain) -> bool:
+    """Whether one draw, with a stated support, breaks the condition with positive probability."""
+    draw = condition.args[0]
+    law = law_of(draw) if isinstance(label_of(draw), Variable) else None
+    if law is None or isinstance(law, Moments | UnlistedPopulation):
+        return False
+    if isinstance(condition, Whole):
+        return not law.discrete
+    if not isinstance(condition, Ge | Le):
+        return False
+    end = law.support()[isinstance(condition, Le)]
+    return end.is_infinite or domain.holds(condition.func(end, condition.rhs)) is False
+
+
+def _contradiction(fact: Fact, reason: str) -> InvalidQuestion:
+    place = f"on line {fact.line}" if fact.line else f"that {readable_indices(fact.statement)}"
+    return InvalidQuestion(f"the assumption {place} {reason}")
+
+
+def _examples(fact: Fact) -> Iterator[Boolean]:
+    """The statement at each choice of the subscripts 1 and 2 that it covers."""
+    for chosen in product(map(Integer, (1, 2)), repeat=len(fact.indices)):
+        values = dict(zip(fact.indices, chosen, strict=True))
+        if substitute(fact.where, values) is S.true:
+            yield substitute(unfold(fact.statement), values)
+
+
+def _check_support(fact: Fact, plain: Context, evaluate: Evaluate) -> None:
+    """A condition on draws holds with probability 1, so it cannot cut off a part of a stated support."""
+    for statement in _examples(fact):
+        domain = plain.domain(statement)
+        if not has_joint_law(statement) or domain.holds(statement):
+            continue
+        try:
+            failure = evaluate(Probability(Not(statement)), plain).value
+        except SymestError:
+            continue
+        ends = Tuple(*(end for variable in variables_in(statement) for end in variable.law.support()))
+        # Where a support or a bound moves with a constant, the fact may be a condition on that constant.
+        sizes = Tuple(*(size for variable in variables_in(statement) for size in variable.shape))
+        constants = free_names(Tuple(ends, statement)) - variables_in(statement) - free_names(sizes)
+        if failure != 0 and not has_quantity(failure) and (not constants or domain.is_positive(failure)):
+            reason = "contradicts the law of its draws; to condition on it, write it after a bar, as in E(T | X > 0)"
+            raise _contradiction(fact, reason)
+
+
+def _on_parameters(fact: Fact, plain: Context, evaluate: Evaluate) -> Iterator[Fact]:
+    """What a fact about moments, probabilities or dependence says of the parameters, where the laws settle it."""
+    if isinstance(fact.statement, Identical):
+        _check_identical(fact)
+        return
+    statements = _uncorrelated(fact) if isinstance(fact.statement, Independent) else _examples(fact)
+    for statement in statements:
+        if not isinstance(statement, Relational) or statement.has(Estimation):
+            continue
+        try:
+            result = evaluate(statement.lhs - statement.rhs, plain)
+        except SymestError:
+            continue
+        gap = result.value
+        if not isinstance(gap, Expr) or has_quantity(gap) or is_random(gap) or gap.has(*INFINITIES):
+            continue
+        condition = statement.func(gap, 0, evaluate=False)
+        truth = plain.domain(statement).holds(condition)
+        if not truth and _is_about_independent_variables(statement):
+            raise _contradiction(fact, "contradicts the independence of separate draws; give them a joint law")
+        if truth is False:
+            raise _contradiction(fact, "contradicts the laws that are stated")
+        if truth is None and not result.conditions:
+            yield Fact(condition, line=fact.line)
+
+
+def _uncorrelated(fact: Fact) -> Iterator[Boolean]:
+    """That the first terms of the things which are said to be independent are uncorrelated."""
+    args = fact.statement.args
+    if fact.indices or not all(isinstance(arg, Expr) for arg in args):
+        return
+    rows = (1, 2) if len(args) == 1 else (1,)
+    terms = [_term(arg, row) for arg in args for row in rows]
+    for pair in combinations(map(unfold, terms), 2):
+        if Dependence().independent(*pair) is None:
+            yield Eq(Covariance(*pair), 0, evaluate=False)
+
+
+def _term(arg: Expr, last: int) -> Expr:
+    label = label_of(arg)
+    return (
+        label.at(*[1] * (len(label.shape) - 1), last) if isinstance(label, Shaped) and is_whole_sequence(arg) else arg
+    )
+
+
+def _is_about_independent_variables(statement: Boolean) -> bool:
+    moments = statement.atoms(Covariance, Correlation)
+    return any(moment.given is None and Dependence().independent(*moment.args[:2]) is not None for moment in moments)
+
+
+def _check_identical(fact: Fact) -> None:
+    labels = [label_of(arg) for arg in fact.statement.args]
+    if not all(isinstance(label, Variable) and label.is_plain and label.law is not None for label in labels):
+        return
+    if any(isinstance(label.law, Moments | UnlistedPopulation) or label.law.joint for label in labels):
+        return
+    args = fact.statement.args
+    laws = {law_of(_term(arg, row)) for arg in args for row in (1, 2)}
+    if len(laws) > 1:
+        raise _contradiction(fact, "gives one law to draws whose stated laws differ; declare them with that law")
+
+
+def _check_restrictions_are_usable(facts: tuple[Fact, ...], about: Basic) -> None:
+    """A domain holds a fact with a `where` only for the terms that are named, which does not do to optimise over."""
+    partial = [fact for fact in facts if fact.is_restriction and not fact.holds_for_every_term]
+    for quantity in about.atoms(Quantity) if partial else ():
+        for fact in partial:
+            if not isinstance(quantity, Limit) and quantity.unknowns() & free_names(unfold(fact.statement)):
+                place = f" on line {fact.line}" if fact.line else ""
+                raise Undecided(f"the assumption{place} limits what is sought only for some subscripts")
+
+
+def _check_terms(context: Context, about: Basic, values: Mapping[Symbol, Expr]) -> None:
+    """Test on known values the facts with a `where` or several indices, and the conditions on an array."""
+    facts = [fact for fact in context.facts if fact.is_restriction and (fact.where is not S.true or fact.indices[1:])]
+    of_arrays = (c for c in implied_conditions(about) if EVERY_AXIS[1] in free_names(c)) if context.data else ()
+    facts += [Fact(c, tuple(index for index in EVERY_AXIS if index in free_names(c))) for c in of_arrays]
+    for fact in facts:
+        with suppress(TypeError):
+            statement, where = (specialise(unfold(part), values, context.data) for part in (fact.statement, fact.where))
+            if _is_broken(statement, where, fact.indices):
+                if fact in context.facts:
+                    raise _contradiction(fact, "does not hold at these values")
+                shown = substitute(fact.statement, dict(zip(EVERY_AXIS, POSITIONS, strict=True)))
+                raise InvalidQuestion(f"the values are impossible: they break the condition {shown}")
+
+
+def _is_broken(statement: Boolean, where: Boolean, indices: tuple[Symbol, ...]) -> bool:
+    reach = dict.fromkeys(indices, 0)
+    for term in Tuple(statement, where).atoms(Indexed):
+        if isinstance(label := label_of(term), Listed):
+            for subscript, lengths in zip(term.indices, lengths_of(label.values), strict=False):
+                reach.update({k: max(reach[k], *lengths) for k in free_names(subscript) & reach.keys()})
+    if prod(reach.values()) > MAX_TESTS:
+        raise TooLarge(f"an assumption would have to be tested at more than {MAX_TESTS:,} choices of its subscripts")
+    for chosen in product(*(map(Integer, range(1, last + 1)) for last in reach.values())):
+        here = dict(zip(indices, chosen, strict=True))
+        with suppress(OutOfRange):
+            if write_out(substitute(where, here)) is S.true and write_out(substitute(statement, here)) is S.false:
+                return True
+    return False
