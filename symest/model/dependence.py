@@ -149,6 +149,12 @@ class Dependence:
                 return uses
         return None
 
+    def keep_their_laws(self, expr: Basic, given: Iterable[Variable]) -> bool:
+        """Whether the draws in `expr`, given whole variables, have their declared laws with those held constant."""
+        reading = _Reading((), frozenset(given))
+        sources = reading.sources(expr)
+        return not any(_meet(sources, reading.sources_behind(variable)) for variable in reading.known)
+
     def blocks(
         self, items: Iterable[Item], statistic: Callable[[Item], Basic], by_draw: bool = False
     ) -> tuple[list[list[Item]], frozenset[Fact]]:

@@ -26,6 +26,8 @@ def specialise(expr: Basic, values: Mapping[Symbol, Expr], data: Mapping[str, Va
 
 
 def _relabelled(expr: Basic, values: Mapping[Symbol, Expr], data: Mapping[str, Values]) -> Basic:
+    if isinstance(expr, Label) and expr in values:
+        return expr
     if isinstance(expr, Indexed) and expr.base.name in data and not isinstance(expr.base.label, Listed):
         base = IndexedBase(Listed(expr.base.name, data[expr.base.name]))
         return base[tuple(_relabelled(position, values, data) for position in expr.indices)]

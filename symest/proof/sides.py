@@ -17,10 +17,11 @@ from symest.evaluate import evaluate
 from symest.model.context import Context, Fact
 from symest.model.quantities import Estimation, Quantity, SamplingQuantity
 from symest.model.variables import unfold
-from symest.proof import averages, densities
+from symest.proof import densities
 from symest.proof.linearity import is_analytic, parts_of
 from symest.results.records import Result
 from symest.results.steps import Step, Text
+from symest.sampling.rules import Rules, needs_rules, without_events
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Worker:
         self.found = WorkedSide(Tuple())
 
     def side(self, written: Basic) -> Basic:
-        expr = averages.without_events(unfold(written))
+        expr = without_events(unfold(written))
         written = written if expr == unfold(written) else expr
         self._about = expr
         if expr.has(Quantity) and not expr.has(Derivative, Integral, Subs) and not self._needs_rules(expr):
@@ -74,19 +75,19 @@ class Worker:
     def domain(self) -> Domain:
         return self.context.domain(self._about).given(*self.where)
 
-    def ask(self, quantity: Basic, context: Context | None = None) -> Basic | None:
+    def ask(self, quantity: Basic) -> Basic | None:
         """What the engine makes of a quantity, or None if it is beyond it."""
         try:
-            return self._evaluated(quantity, context)
+            return self._evaluated(quantity)
         except Undecided as error:
             self.found = replace(self.found, obstacle=self.found.obstacle or error.message)
             return None
 
     def _needs_rules(self, expr: Basic) -> bool:
-        return averages.needs_rules(expr, self.context.facts) or densities.sums_over_all(expr)
+        return needs_rules(expr, self.context.facts) or densities.sums_over_all(expr)
 
-    def _evaluated(self, expr: Basic, context: Context | None = None) -> Basic:
-        result = evaluate(expr, context or self.context)
+    def _evaluated(self, expr: Basic) -> Basic:
+        result = evaluate(expr, self.context)
         if not isinstance(result.value, Basic):
             raise Undecided("a distribution is not a number")
         estimators = [evaluate(part, self.context) for part in unfold(expr).atoms(Estimation)]
@@ -95,8 +96,8 @@ class Worker:
             self.found,
             conditions=_joined(self.found.conditions, (c for c in result.conditions if c not in presupposed)),
             presupposed=_joined(self.found.presupposed, presupposed),
-            uses=self.found.uses | (result.uses if context is None else frozenset()),
-            results=(*self.found.results, result) if context is None else self.found.results,
+            uses=self.found.uses | result.uses,
+            results=(*self.found.results, result),
         )
         return unfold(result.value)
 
@@ -122,9 +123,17 @@ class Worker:
         if isinstance(node, SamplingQuantity):
             if not self._needs_rules(node) and not node.has(Derivative, Subs) and (found := self.ask(node)) is not None:
                 return found
-            return averages.by_rules(rebuild(node, map(self._calculus, node.args)), self)
+            return self._by_rules(rebuild(node, map(self._calculus, node.args)))
         found = self.ask(node)
         return node if found is None else found
+
+    def _by_rules(self, node: SamplingQuantity) -> Basic:
+        rules = Rules(self.context.facts, self.domain, self.ask)
+        value = rules.reduced(node)
+        for name in rules.names:
+            self.note(name, rules.uses)
+        self.found = replace(self.found, conditions=_joined(self.found.conditions, rules.conditions))
+        return value
 
     def _derivative(self, node: Derivative) -> Basic:
         value = self._calculus(node.args[0])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sympy import Derivative, Expr, Indexed, Integral, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.derivatives import without_a_kink
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
@@ -73,7 +74,9 @@ def derivative(node: Node, build: Builder) -> Expr:
         raise mistake(
             node, "a quantity cannot be differentiated here", "the slope of the log-likelihood is Score(theta)"
         )
-    return _worked_out(unfold(value))
+    value = _worked_out(unfold(value))
+    build.defined_where += without_a_kink(value)
+    return value
 
 
 def evaluated(node: Node, build: Builder) -> Expr:

@@ -24,7 +24,8 @@ class Centred(Law):
 
 def centred_variables(expr: Basic) -> dict[Variable, Variable]:
     """The deviation of each variable whose law is stated by its central moments, if `expr` is a polynomial in sums."""
-    if not expr.has(Sum) or not _is_polynomial(expr):
+    # A law that mentions a variable would not follow it to its deviation.
+    if not expr.has(Sum) or not is_polynomial(expr) or any(variable.parents for variable in variables_in(expr)):
         return {}
     return {
         variable: variable.with_law(Centred(law))
@@ -56,9 +57,10 @@ def deviation_names(expr: Basic, deviations: dict[Variable, Variable]) -> dict[V
     }
 
 
-def _is_polynomial(expr: Basic) -> bool:
+def is_polynomial(expr: Basic) -> bool:
+    """Whether `expr` is built from draws by sums, products and whole powers."""
     if not is_random(expr) or isinstance(label_of(expr), Variable):
         return True
     if expr.is_Pow:
-        return expr.exp.is_Integer and expr.exp > 0 and _is_polynomial(expr.base)
-    return (expr.is_Add or expr.is_Mul or isinstance(expr, Sum | Tuple)) and all(map(_is_polynomial, expr.args))
+        return expr.exp.is_Integer and expr.exp > 0 and is_polynomial(expr.base)
+    return (expr.is_Add or expr.is_Mul or isinstance(expr, Sum | Tuple)) and all(map(is_polynomial, expr.args))

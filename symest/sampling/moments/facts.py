@@ -15,7 +15,7 @@ from symest.algebra.normal_form import cases
 from symest.algebra.normal_form.forms import Form
 from symest.errors import SymestError
 from symest.model.context import Fact
-from symest.model.dependence import Dependence, connected  # noqa: F401
+from symest.model.dependence import Dependence
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.variables import draws_in, is_whole_sequence, label_of, unfold
 
@@ -64,11 +64,10 @@ class MomentFacts:
         gap = gap.replace({k: ring.number(int(truth)) for k, truth in indicators.items() if truth is not None})
         for position in sorted(gap.positions(), key=lambda k: _height(ring.atoms[k]), reverse=True):
             moment = ring.atoms[position]
-            if not isinstance(moment, MOMENTS) or moment.given is not None or gap.degree(position) != 1:
+            if not isinstance(moment, MOMENTS) or moment.given is not None:
                 continue
-            rest, slope = gap.coefficients(position)
-            value = ring.expr(-rest / slope)
-            if within.is_nonzero(ring.expr(slope)) and not _mentions(value, moment) and not is_random(value):
+            solved = gap.solved_for(position, within.is_nonzero)
+            if solved is not None and not _mentions(value := ring.expr(solved), moment) and not is_random(value):
                 self._rules.append(MomentRule(moment, value, fact, frozenset({fact, *ring.uses})))
                 return
 

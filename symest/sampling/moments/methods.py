@@ -7,16 +7,19 @@ from sympy import Basic, Ne, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
-from symest.algebra.expr.conditions import EVERY, Finite
+from symest.algebra.expr.conditions import EVERY_AXIS, Finite
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import textbook
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.context import Context, Fact
-from symest.model.quantities import MSE, Bias, Covariance, Cumulant, Expectation, Quantity, Variance
+from symest.model.definedness import defined_where
+from symest.model.dependence import is_plain
+from symest.model.quantities import MSE, Bias, Covariance, Cumulant, Expectation, Quantity, Variance, is_random
 from symest.model.variables import stated_law, variables_in
 from symest.results.records import Question, Result
+from symest.results.steps import equations
 from symest.sampling.definitions import by_definition
 from symest.sampling.moments.centring import centred, centred_variables
 from symest.sampling.moments.draws import InfiniteMoment
@@ -30,6 +33,8 @@ from symest.sampling.moments.tails import by_tails
 def by_algebra(question: Question) -> Result | None:
     """Moments of a polynomial in sums of functions of a few draws."""
     quantity = question.quantity
+    if not is_plain(quantity):
+        return _of_blocks(question)
     if isinstance(quantity.args[0], Reduction) and all(variable.independent for variable in variables_in(quantity)):
         return None
     if isinstance(quantity, Bias | MSE):
@@ -45,6 +50,19 @@ def by_algebra(question: Question) -> Result | None:
     return by_tails(question, result) or result if quantity.has(Sum) else None
 
 
+def _of_blocks(question: Question) -> Result | None:
+    """A moment of a polynomial in arrays, components of joint laws, and draws from conditional laws."""
+    needed = (condition for arg in question.quantity.args for condition in defined_where(arg) if is_random(condition))
+    if not all(map(question.domain.holds, needed)):
+        # The algebra would cancel a denominator that may be 0, as a random size may.
+        return None
+    result = _moment(question, False)
+    if result is None:
+        return None
+    reason = "multiplying out, and averaging each term according to which draws coincide"
+    return replace(result, explain=lambda: equations(question.written, (result.value, reason)))
+
+
 def _needs_light_tails(question: Question, result: Result) -> bool:
     laws = (stated_law(variable) for variable in variables_in(question.quantity) if variable.independent)
     unbounded = (law for law in laws if any(end.is_infinite for end in law.support()))
@@ -54,7 +72,8 @@ def _needs_light_tails(question: Question, result: Result) -> bool:
 
 def by_linearity(question: Question) -> Result | None:
     """Any statistic, split into terms and independent factors whose expectations the other methods know."""
-    return _moment(question, True) if isinstance(question.quantity, Expectation) else None
+    quantity = question.quantity
+    return _moment(question, True) if isinstance(quantity, Expectation) and is_plain(quantity) else None
 
 
 def _moment(question: Question, outsourcing: bool) -> Result | None:
@@ -104,5 +123,8 @@ def _learnt(stated: tuple[Fact, ...]) -> MomentFacts:
 
 def _finite_moments(ring: MomentRing) -> list[Boolean]:
     """The highest moment that was needed implies those below it."""
-    exists = (stated_law(variable.draw(EVERY)).has_moment(order) for variable, order in ring.draws.orders.items())
+    exists = (
+        stated_law(variable.draw(*EVERY_AXIS[: len(variable.shape)])).has_moment(order)
+        for variable, order in ring.draws.orders.items()
+    )
     return [condition for condition in exists if isinstance(condition, Finite)]

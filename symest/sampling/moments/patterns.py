@@ -1,21 +1,22 @@
 """Products of sums in general: multiply out, and sort the terms by which subscripts coincide."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from itertools import combinations, product
 from math import factorial, prod
 from typing import TYPE_CHECKING
 
-from sympy import Expr, Indexed, Mul, Sum, default_sort_key
+from sympy import Expr, Indexed, Mul, S, Sum, default_sort_key
 from sympy.utilities.iterables import multiset_partitions
 
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import outermost, substitute
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form import cases
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.indices import Index
 from symest.algebra.normal_form.sums import summed
 from symest.errors import TooLarge
+from symest.model.quantities import is_random
 from symest.model.variables import draws_in, variables_in
 
 if TYPE_CHECKING:
@@ -32,11 +33,8 @@ def by_coincidences(ring: "MomentRing", monomial: "Monomial") -> Form:
         written = write_out(statistic)
         if written != statistic:
             return ring.expectation(ring.form(written))
-    term, indices = _opened(ring, monomial)
-    mean = _mean_of_term(ring, term)
-    for index in reversed(indices):
-        mean = summed(ring, mean, index, ring.form(index.low), ring.form(index.high))
-    return mean
+    term, indices = opened(ring, monomial)
+    return summed_over(ring, _mean_of_term(ring, term), indices)
 
 
 @cache
@@ -49,22 +47,50 @@ def moebius(merged: int) -> int:
     return (-1) ** (merged - 1) * factorial(merged - 1)
 
 
-def _opened(ring: "MomentRing", monomial: "Monomial") -> tuple[Expr, list[Index]]:
-    """The general term of the product, with an index of its own for each sum."""
+def opened(ring: "MomentRing", monomial: "Monomial") -> tuple[Expr, list[Index]]:
+    """The general term of a product of random sums, and an index of its own for each sum, outermost first."""
     atoms = [ring.atoms[position] for position, _ in monomial]
-    factors: list[Expr] = []
     indices: list[Index] = []
-    for atom, (_, power) in zip(atoms, monomial, strict=True):
-        if not isinstance(atom, Sum):
-            factors.append(atom**power)
-            continue
+
+    def general_term(base: Expr, power: Expr) -> Expr:
+        if not (isinstance(base, Sum) and is_random(base) and power.is_Integer and power > 0):
+            return base**power
+        factors = []
         for _ in range(power):
-            renamed: dict[Expr, Expr] = {}
-            for name, *ends in reversed(atom.args[1:]):
-                renamed[name] = Index.over(*(substitute(end, renamed) for end in ends), *atoms, *indices)
-                indices.append(renamed[name])
-            factors.append(substitute(atom.args[0], renamed))
-    return Mul(*factors), indices
+            body, (name, low, high) = outermost(base)
+            indices.append(Index.over(low, high, *atoms, *indices))
+            term = substitute(body, {name: indices[-1]})
+            factors += [general_term(*factor.as_base_exp()) for factor in Mul.make_args(term)]
+        return Mul(*factors)
+
+    return Mul(*(general_term(atom, S(power)) for atom, (_, power) in zip(atoms, monomial, strict=True))), indices
+
+
+def summed_over(ring: "MomentRing", term: Form, indices: list[Index]) -> Form:
+    """The sum of `term` over the whole range of each index."""
+    for index in reversed(indices):
+        term = summed(ring, term, index, ring.form(index.low), ring.form(index.high))
+    return term
+
+
+def over_patterns(
+    ring: "MomentRing", equal: Mapping[tuple[int, int], Form], count: int, when_exactly: Callable[[Pattern], Form]
+) -> Iterator[tuple[Pattern, Form, Form]]:
+    """Each way in which `count` things may coincide, the indicator that they do, and what that adds to a value.
+
+    `equal` has the indicator for each pair, and `when_exactly` the value where no other things coincide.
+    """
+    if count > MAX_SUBSCRIPTS:
+        raise TooLarge(f"a product of {count} draws has too many ways to coincide; the limit is {MAX_SUBSCRIPTS}")
+    when_exactly = cache(when_exactly)
+    for pattern in patterns(count):
+        if not any(equal[pair].is_zero for block in pattern for pair in combinations(block, 2)):
+            indicator = ring.product(equal[block[0], k] for block in pattern for k in block[1:])
+            yield (
+                pattern,
+                indicator,
+                ring.total(when_exactly(finer) * weight for finer, weight in _refinements(pattern)),
+            )
 
 
 def _mean_of_term(ring: "MomentRing", term: Expr) -> Form:
@@ -80,24 +106,15 @@ def _mean_of_term(ring: "MomentRing", term: Expr) -> Form:
     }
     if all(chance.is_zero for chance in equal.values()):
         return ring.draws.expectation(ring.form(term))
-    if len(subscripts) > MAX_SUBSCRIPTS:
-        raise TooLarge(
-            f"a product of {len(subscripts)} draws has too many ways to coincide; the limit is {MAX_SUBSCRIPTS}"
-        )
 
-    @cache
     def when_exactly(pattern: Pattern) -> Form:
         first = {subscripts[k]: subscripts[block[0]] for block in pattern for k in block}
         return ring.draws.expectation(ring.form(substitute(term, {d: d.base[first[d.indices[0]]] for d in draws})))
 
     terms = []
-    for pattern in patterns(len(subscripts)):
-        if any(equal[pair].is_zero for block in pattern for pair in combinations(block, 2)):
-            continue
-        addition = ring.total(when_exactly(finer) * weight for finer, weight in _refinements(pattern))
+    for pattern, indicator, addition in over_patterns(ring, equal, len(subscripts), when_exactly):
         moved = {subscripts[k]: subscripts[block[0]] for block in pattern for k in block[1:] if subscripts[k].is_Symbol}
-        addition = ring.put(addition, {name: to for name, to in moved.items() if not _is_size(name, draws)})
-        terms.append(addition * ring.product(equal[block[0], k] for block in pattern for k in block[1:]))
+        terms.append(indicator * ring.put(addition, {k: to for k, to in moved.items() if not _is_size(k, draws)}))
     return ring.total(terms)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from math import comb
 
-from sympy import Basic, Dummy, Expr, Pow, Product, Sum
+from sympy import Basic, Dummy, Expr, Pow, Product, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import BINDERS, free_names, substitute
@@ -12,10 +12,11 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered
 from symest.model.context import Fact
-from symest.model.dependence import Item
+from symest.model.dependence import Item, is_plain
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.variables import draws_in, variable_of, variables_in
 from symest.results.records import Result
+from symest.sampling.moments.blocks import over_last_block
 from symest.sampling.moments.cumulants import IndependentSums, Monomial
 from symest.sampling.moments.draws import Draws
 from symest.sampling.moments.facts import MomentFacts
@@ -120,6 +121,8 @@ class MomentRing(Ring):
 
     def _joint_moment(self, monomial: Monomial) -> Form:
         atoms = [self.atoms[position] for position, _ in monomial]
+        if not is_plain(Tuple(*atoms)):
+            return over_last_block(self, monomial)
         if all(map(_is_of_few_draws, atoms)):
             return self._sums.moment(monomial) if self._sums.covers(atoms) else by_coincidences(self, monomial)
         if (factored := self._of_products(monomial)) is not None:

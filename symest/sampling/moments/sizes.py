@@ -11,7 +11,7 @@ from symest.model.variables import variables_in
 
 
 def sizes_of(expr: Basic) -> set[Symbol]:
-    return {name for variable in variables_in(expr) if variable.size is not None for name in free_names(variable.size)}
+    return {name for variable in variables_in(expr) for size in variable.shape for name in free_names(size)}
 
 
 def for_large_sizes(ring: Ring, form: Form, sizes: set[Symbol]) -> tuple[Form, list[Boolean]]:
