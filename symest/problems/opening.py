@@ -47,7 +47,18 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     steps += [_column("The constants are", n.name, n.values) for n in sorted(names, key=str) if isinstance(n, Listed)]
     steps += [Equation(_term(name), name.body, role="definition") for name in problem.definitions]
     steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]
-    return (*steps, *_assumed(problem.context))
+    return (*steps, *_assumed(problem.context), *_skipped(problem))
+
+
+def _skipped(problem: Problem) -> Iterator[Step]:
+    """How many rows `skipping missing` left out of each column of a file."""
+    for read in dict.fromkeys(problem.columns.values()):
+        if count := len(read.skipped):
+            rows = "1 row has" if count == 1 else f"{count} rows have"
+            yield Remark(
+                f"In {read.file}, {rows} a missing value under {' or '.join(read.headings)}. "
+                f"Leaving {'it' if count == 1 else 'them'} out leaves {len(read.values[0])}."
+            )
 
 
 def _open_variables(variables: list[Variable]) -> Iterator[Step]:

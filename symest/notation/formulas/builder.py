@@ -11,7 +11,8 @@ from symest.algebra.expr.values import Values
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.errors import InputError, SymestError
-from symest.model.quantities import is_event
+from symest.model.definedness import finite_where
+from symest.model.quantities import has_quantity, is_event
 from symest.model.sequences import Sequence
 from symest.model.variables import unfold
 from symest.notation.formulas import arithmetic, calculus, ellipses, events, functions, names, operators
@@ -100,6 +101,11 @@ class Builder:
         if condition not in self.defined_where:
             self.defined_where.append(condition)
 
+    def require_finite(self, operation: type, operands: list[Expr]) -> None:
+        """Keep the condition that a quantity is finite, where this sum or product cancels it. A text takes it to be."""
+        if not self.scope.loose and not any(map(is_matrix, operands)):
+            self.defined_where += finite_where(operation, operands)
+
     def warn(self, code: str, message: str, node: Node) -> None:
         self.warnings.append(ReadingCaution(code, message, node))
 
@@ -187,6 +193,7 @@ def _add(node: Node, build: Builder) -> Expr:
     if any(term.kind == "dots" for term in terms):
         return matrices.plus(*ellipses.series(node, terms, build))
     values = [build.expr(term) for term in terms]
+    build.require_finite(Add, values)
     return matrices.plus(*values) if any(map(is_matrix, values)) else Add(*values)
 
 
@@ -198,7 +205,9 @@ def _product(node: Node, build: Builder) -> Expr:
     runs = [run for factor in items_of(node, "product") for run in _divided(factor, build)]
     if any(item.kind == "dots" for run in runs for item in items_of(run, "juxtaposed")):
         return _times(ellipses.product(node, runs, build))
-    return _times([build.expr(factor) for run in runs for factor in build.factors(run)])
+    values = [build.expr(factor) for run in runs for factor in build.factors(run)]
+    build.require_finite(Mul, values)
+    return _times(values)
 
 
 def _divided(factor: Node, build: Builder) -> list[Node]:
@@ -231,6 +240,8 @@ def _quotient(numerator: Expr, divisor: Node, build: Builder) -> Expr:
     denominator = matrices.collapse(build.expr(divisor))
     with placed(divisor):
         arithmetic.nonzero(denominator, build.require)
+    if has_quantity(denominator) and not is_matrix(denominator):
+        build.require_finite(Mul, [numerator, 1 / denominator])
     return matrices.divide(numerator, denominator)
 
 

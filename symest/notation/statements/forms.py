@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from typing import Any
 
 from symest.errors import InputError
-from symest.notation.data import read_column
-from symest.notation.files import confined
+from symest.notation.data import DataFiles
 from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
 from symest.notation.statements.lines import KEYWORDS, Line, ProblemText, at_commas, cut
 from symest.notation.statements.words import Vocabulary
@@ -128,9 +126,8 @@ def head_name(node: Node) -> Name:
 
 
 class Parser:
-    def __init__(self, source: ProblemText, vocabulary: Vocabulary, folder: Path | None, inputs: list[Path]) -> None:
-        """Each data file that is read is added to `inputs`."""
-        self.source, self.vocabulary, self.folder, self.inputs = source, vocabulary, folder, inputs
+    def __init__(self, source: ProblemText, vocabulary: Vocabulary, files: DataFiles) -> None:
+        self.source, self.vocabulary, self.files = source, vocabulary, files
 
     def statements(self, line: Line) -> list[Statement]:
         if line.keyword in ("find", "prove"):
@@ -141,7 +138,7 @@ class Parser:
 
     def tree(self, tokens: list[Token], after: Any) -> Node:
         """`after` is what the formula follows or belongs to, for the error if it is missing."""
-        tokens = self.vocabulary.resolve(self._with_columns(tokens))
+        tokens = self.vocabulary.resolve(self.files.put_in(tokens))
         if not any(token.type != "STOP" for token in tokens):
             raise mistake(after, "a formula is missing here")
         return parse_tokens(tokens, self.source.text)
@@ -165,23 +162,6 @@ class Parser:
         ):
             return before, self.tree(after, comma)
         return self._clause(tokens, "for")
-
-    def _with_columns(self, tokens: list[Token]) -> list[Token]:
-        """The values of each "file" column "name" in its place."""
-        for k, file in enumerate(tokens):
-            if file.type != "STRING":
-                continue
-            word, name = [*tokens[k + 1 : k + 3], file, file][:2]
-            if not word.is_word("column") or name.type != "STRING" or name is file:
-                raise mistake(file, "text in quotes cannot stand in a formula", 'data is read by "file" column "name"')
-            place = Token("LITERAL", "", file.start, name.end)
-            try:
-                self.inputs.append(confined(file.text, self.folder))
-                values = read_column(file.text, name.text, self.folder)
-            except InputError as error:
-                raise mistake(place, error.message, error.hint) from None
-            return [*tokens[:k], place._replace(value=values), *self._with_columns(tokens[k + 3 :])]
-        return tokens
 
     def _asks(self, line: Line) -> Iterator[Ask]:
         asked, at, values = cut(line.tokens, lambda token: token.is_word("at"))

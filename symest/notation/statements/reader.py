@@ -17,6 +17,7 @@ from symest.errors import InputError, SymestError
 from symest.model.context import Context, Fact
 from symest.model.quantities import Prior, is_event
 from symest.model.variables import Definition, Variable, label_of
+from symest.notation.data import DataFiles, DataOnDisk
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements import forms
 from symest.notation.statements.declarations import declarations
@@ -28,15 +29,14 @@ from symest.notation.statements.settings import Settings, values_of
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.tokens import tokenise
 from symest.notation.syntax.tree import Node, items_of, mistake, name_of
+from symest.notation.wording import Narration
 from symest.results.problem import Mistake, Problem, Request
 from symest.results.records import Claim
-from symest.results.steps import Text, Words
 
 MAX_TERMS_FOUND = 1000
-_SHOWN_NAME = re.compile(r"(?P<command>\\[A-Za-z]+(?:\{[^{}]*\})+)|\{(?P<name>(?:[^{}]|\{[^{}]*\}){1,40})\}")
 
 
-def read_problem(text: str, folder: Path | None = None) -> Problem:
+def read_problem(text: str, folder: Path | DataFiles | None = None) -> Problem:
     """Data files are looked for in `folder`. A mistake in a find or prove line spoils only that line."""
     reader = Reader(folder)
     statements = reader.read(text)
@@ -46,16 +46,16 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
 class Reader:
     """Reads statements, at once or a few at a time. A later `read` may give a name a new meaning."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path | DataFiles | None = None) -> None:
+        self.files = folder if isinstance(folder, DataFiles) else DataOnDisk(folder)
         self.scope = ProblemScope(self._equations)
         self.facts: list[Fact] = []
         self.observations = Settings()
         self.varied: dict[Symbol, Values] = {}
-        self.inputs: list[Path] = []
         self._assumed: list[forms.Assume] = []
         self._vocabulary = Vocabulary()
         self._source = ProblemText("")
+        self._narration = Narration(self._shown, self._vocabulary.resolve)
 
     def read(self, text: str) -> list[forms.Statement]:
         statements = self.parse(text)
@@ -79,7 +79,8 @@ class Reader:
         """The statements as trees, with no meaning given to them. `words` are names that are in use elsewhere."""
         self._source = ProblemText(text.replace("\r\n", "\n").replace("\r", "\n"))
         self.scope.text = self._source.text
-        lines = self._source.lines()
+        with self._located(None):
+            lines = self._narration.take(self._source.lines())
         self._vocabulary.learn(lines, words)
         statements: list[forms.Statement] = []
         for line in lines:
@@ -88,7 +89,7 @@ class Reader:
         return statements
 
     def _parser(self) -> forms.Parser:
-        return forms.Parser(self._source, self._vocabulary, self.folder, self.inputs)
+        return forms.Parser(self._source, self._vocabulary, self.files)
 
     @contextmanager
     def _located(self, line: Any) -> Iterator[None]:
@@ -156,7 +157,7 @@ class Reader:
 
     def problem(self, statements: list[forms.Statement]) -> Problem:
         labels = self.scope.labels()
-        stories = [(s.line.keyword, self._story(s.words)) for s in statements if isinstance(s, forms.Story)]
+        stories = [(s.line.keyword, self._narration.told(s.words)) for s in statements if isinstance(s, forms.Story)]
         lines = dict.fromkeys(
             (s.line.start, s.line.end) for s in statements if not isinstance(s, forms.Ask | forms.Story | forms.Vary)
         )
@@ -170,18 +171,10 @@ class Reader:
             next((words for keyword, words in reversed(stories) if keyword == "title"), ""),
             tuple(words for keyword, words in stories if keyword == "text"),
             self.varied,
-            tuple(dict.fromkeys(self.inputs)),
+            tuple(dict.fromkeys(self.files.paths)),
+            columns=self.files.columns,
+            hides_model=self._narration.hides_model,
         )
-
-    def _story(self, text: str) -> Text:
-        """Braces show the value of a varied or defined name."""
-        parts: list[str | Basic] = []
-        done = 0
-        for match in _SHOWN_NAME.finditer(text):
-            if match["name"] and (value := self._shown(match["name"])) is not None:
-                parts += [text[done : match.start()], value]
-                done = match.end()
-        return Words(tuple(part for part in [*parts, text[done:]] if part != "")) if parts else text
 
     def _shown(self, written: str) -> Basic | None:
         tokens = tokenise(written, tex=False)
@@ -217,7 +210,8 @@ class Reader:
                     else [_found(ask.subject, values, build)]
                 )
                 where = tuple(dict.fromkeys(build.defined_where))
-                return [Request(line, ask.query, subject, values, settings.data, where) for subject in subjects]
+                wording = self._narration.wording_of(ask.line)
+                return [Request(line, ask.query, part, values, settings.data, where, wording) for part in subjects]
         except InputError as error:
             return [Mistake(line, ask.query, error)]
         finally:
