@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
-from symest.algebra.expr.conditions import EVERY_AXIS, Whole
+from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.values import Listed, OutOfRange
 from symest.algebra.expr.writing import write_out
@@ -177,7 +177,7 @@ def _on_parameters(fact: Fact, plain: Context, evaluate: Evaluate) -> Iterator[F
             raise _contradiction(fact, "contradicts the independence of separate draws; give them a joint law")
         if truth is False:
             raise _contradiction(fact, "contradicts the laws that are stated")
-        if truth is None and not result.conditions:
+        if truth is None and all(isinstance(each, Finite) for each in result.conditions):
             yield Fact(condition, line=fact.line)
 
 

@@ -255,7 +255,7 @@ class UnlistedPopulation(Population):
     """UnlistedPopulation(size, mean, variance, mu_3, mu_4, ...). A last arg may name the sample drawn from it."""
 
     def __new__(cls, *parameters: Any) -> "UnlistedPopulation":
-        self = Basic.__new__(cls, *map(exact, parameters))
+        self = Law.__new__(cls, *parameters)
         if S.false in self.conditions():
             raise InvalidQuestion("a population has a whole, positive size and no negative even moment")
         return self

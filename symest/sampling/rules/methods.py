@@ -47,6 +47,8 @@ def by_rules(question: Question) -> Result | None:
     value = rules.reduced(inner) if isinstance(inner, _REDUCED) else inner
     if not _is_an_answer(value, quantity, rules) or any(map(is_random, rules.conditions)):
         return None
+    if isinstance(quantity, Variance | Covariance):
+        value = rewrite(value, _through_covariance)
     value = tidy(value, question.domain)
 
     def explain() -> Iterator[Step]:
@@ -56,6 +58,18 @@ def by_rules(question: Question) -> Result | None:
 
     found = Result.resting_on(parts, value, explain)
     return replace(found, conditions=(*found.conditions, *rules.conditions), uses=found.uses | rules.uses)
+
+
+def _through_covariance(node: Basic) -> Basic:
+    """The conditional mean of a product of two factors, as their covariance plus the product of their means."""
+    if not isinstance(node, Expectation) or node.given is None:
+        return node
+    powers = node.statistic.as_powers_dict()
+    if sorted(powers.values(), key=str) not in ([2], [1, 1]):
+        return node
+    first, second = (base for base, power in powers.items() for _ in range(power))
+    means = Expectation(first, node.given) * Expectation(second, node.given)
+    return Covariance(first, second, node.given).canonical() + means
 
 
 def _is_an_answer(value: Basic, quantity: Conditionable, rules: Rules) -> bool:
