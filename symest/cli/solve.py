@@ -45,6 +45,7 @@ FORMATS = ("text", "json", "latex", "fragment", "markdown", "html", "pdf", "docx
 @output_option
 @click.option("--brief", is_flag=True, help="Answers with no steps.")
 @click.option("--no-pictures", is_flag=True, help="Leave the pictures out of a document.")
+@click.option("--no-check", is_flag=True, help="Skip the independent check of each answer.")
 @timeout_option
 @jobs_option
 def solve(
@@ -54,6 +55,7 @@ def solve(
     output: Path | None,
     brief: bool,
     no_pictures: bool,
+    no_check: bool,
     timeout: float,
     jobs: int,
 ) -> int:
@@ -76,7 +78,8 @@ def solve(
     streams = output is None and format in ("text", "json")
     pictures = not (brief or no_pictures) and _can_draw(format, output)
     solutions: list[Solution] = []
-    with progress_shown() as clear, closing(solve_all(sources, timeout, jobs, brief, pictures)) as solved:
+    solved = solve_all(sources, timeout, jobs, brief, pictures, check=not no_check)
+    with progress_shown() as clear, closing(solved):
         for solution in solved:
             if streams or solution.error:
                 clear()

@@ -41,7 +41,7 @@ def as_source(problem: str | Path | ProblemSource) -> ProblemSource:
     return ProblemSource(str(problem))
 
 
-def solve(problem: str | Path, timeout: float | None = None) -> Solution:
+def solve(problem: str | Path, timeout: float | None = None, check: bool = True) -> Solution:
     """Answer a problem in the notation, or the file that holds one. `timeout` is in seconds, for each answer.
 
     >>> se.solve("X_1, X_2 ~ Population(1, 2, 3, 4); find E(max(X))").answers[0].value
@@ -49,10 +49,10 @@ def solve(problem: str | Path, timeout: float | None = None) -> Solution:
     """
     source = as_source(problem)
     if timeout is not None:
-        (solution,) = solve_all([source], timeout)
+        (solution,) = solve_all([source], timeout, check=check)
         return solution
     try:
-        return _asking(solve_text(source.read(), source.file, source.folder))
+        return _asking(solve_text(source.read(), source.file, source.folder, check))
     except InputError as error:
         return Solution(source.file, error=error)
 
@@ -63,19 +63,20 @@ def solve_all(
     jobs: int = 1,
     brief: bool = False,
     pictures: bool = False,
+    check: bool = True,
 ) -> Generator[Solution, None, None]:
     """The solutions in order, worked out in `jobs` processes. With `brief` they have no steps."""
     sources = list(sources)
-    outcomes = workers.run(partial(_work, brief=brief, pictures=pictures), sources, timeout, jobs, dumps)
+    outcomes = workers.run(partial(_work, brief=brief, pictures=pictures, check=check), sources, timeout, jobs, dumps)
     for source, outcome in zip(sources, outcomes, strict=True):
         yield _assemble(source, outcome)
 
 
-def _answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool) -> None:
+def _answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool, check: bool) -> None:
     """Each value is handed over before its steps are tried, so that slow steps never cost an answer."""
     settled = attempt.kept | attempt.lost.keys()
     start = sum(("answer", position) in settled for position in range(len(problem.requests)))
-    found = answers(problem, start)
+    found = answers(problem, start, check)
     for position in range(start, len(problem.requests)):
         attempt.begin(("answer", position))
         answer = next(found)
@@ -100,7 +101,7 @@ def _with_answers(solution: Solution, outcome: workers.Outcome) -> Solution:
     return replace(solution, answers=found, error=mistake, setting=opening, figures=figures)
 
 
-def _work(source: ProblemSource, attempt: workers.Attempt, brief: bool, pictures: bool) -> None:
+def _work(source: ProblemSource, attempt: workers.Attempt, brief: bool, pictures: bool, check: bool) -> None:
     text = ""
     try:
         text = source.read()
@@ -109,7 +110,7 @@ def _work(source: ProblemSource, attempt: workers.Attempt, brief: bool, pictures
         attempt.keep("read", Solution(source.file, error=error, source=text))
         return
     attempt.keep("read", Solution(source.file, problem=problem, source=text))
-    _answer_in_parts(problem, attempt, brief)
+    _answer_in_parts(problem, attempt, brief, check)
     if pictures:
         _draw_in_parts(problem, attempt)
 

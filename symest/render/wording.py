@@ -1,0 +1,256 @@
+"""A question in words, so that a student never sees the notation. A new quantity adds its row to DESCRIPTIONS."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+from sympy import Basic, Rational, S, Symbol, Tuple
+from sympy.core.symbol import Str
+
+from symest.algebra.expr.binders import fresh_name, rebuild
+from symest.algebra.expr.values import Values
+from symest.model.quantities import Compare, Conditionable, Estimation, Quantity
+from symest.model.variables import names_within
+from symest.render.formula.boxes import Box, Digits, Fence, joined, negated
+from symest.render.formula.layout import lay_out
+from symest.render.formula.layout.conditions import related
+from symest.render.formula.layout.core import MAX_LISTED, named
+from symest.render.formula.phrases import Phrase, phrase_of
+from symest.render.formula.source import digits_of
+from symest.results.problem import Mistake, Problem, Request, Wording
+from symest.results.records import Claim
+from symest.results.solution import Answer
+
+# What each quantity is called, by its name in the notation. A field is one of the quantity's arguments, or
+# {estimator}, which reads "estimate" where there are data. Arguments that are not named here are listed after it.
+DESCRIPTIONS = {
+    "E": "the expected value of {statistic}",
+    "Var": "the variance of {statistic}",
+    "SD": "the standard deviation of {statistic}",
+    "Cov": "the covariance of {statistic} and {other}",
+    "Corr": "the correlation of {statistic} and {other}",
+    "P": "the probability that {statistic}",
+    "Distribution": "the distribution of {statistic}",
+    "Cumulant": "the cumulant of order {order} of {statistic}",
+    "Bias": "the bias of {statistic} as an estimator of {target}",
+    "MSE": "the mean squared error of {statistic} as an estimator of {target}",
+    "CDF": "the distribution function of {statistic} at {point}",
+    "PDF": "the density or mass function of {statistic} at {point}",
+    "Compare": "the bias, variance and mean squared error of each of {estimators}, as estimators of {target}",
+    "AsymptoticVar": "the asymptotic variance of {statistic}, on the scale of the square root of the sample size",
+    "Likelihood": "the likelihood function",
+    "LogLikelihood": "the log-likelihood function, with its constants",
+    "Score": "the score function for {target}",
+    "MLE": "the maximum likelihood {estimator} of {target}",
+    "MoM": "the method of moments {estimator} of {target}",
+    "UMVUE": "the uniformly minimum variance unbiased {estimator} of {target}",
+    "Sufficient": "a minimal sufficient statistic for {target}",
+    "Posterior": "the posterior distribution of {target}",
+    "Bayes": "the posterior mean of {target}",
+    "OLS": "the least squares {estimator} of {target}",
+    "WLS": "the weighted least squares {estimator} of {target}",
+    "Fisher": "the Fisher information about {target} in the whole sample",
+    "CRLB": "the Cramér-Rao lower bound for the variance of an unbiased estimator of {target}",
+    "Limit": "the limit of {subject} as {variable} tends to infinity",
+    "Argmin": "the value of {variable} that minimises {subject}",
+    "Solve": "the value of {variable} for which {subject}",
+    "Quantile": "the {order} quantile of {statistic}",
+    "Least": "the least whole number {variable} for which {condition}",
+}
+# Within a formula these are written as textbooks write them. Any other quantity is given a letter, and described.
+_TEXTBOOK_SYMBOLS = ("E", "Var", "SD", "Cov", "Corr", "P", "Bias", "MSE", "CDF", "Limit", "Quantile")
+_POINT_ESTIMATORS = ("MLE", "MoM", "UMVUE", "Bayes", "OLS", "WLS")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One question of a problem: the requests at `positions`, which are several only where one `ask` words them."""
+
+    label: str
+    positions: tuple[int, ...]
+    wording: Wording | None
+
+    @property
+    def marks(self) -> Rational:
+        """The marks that `ask` gives it, or else one for each of its requests."""
+        return self.wording.marks if self.wording and self.wording.marks else S(len(self.positions))
+
+
+def parts_of(problem: Problem) -> list[Part]:
+    """The questions in order, labelled a, b, ...; the only one has no label."""
+    wordings = [getattr(request, "wording", None) for request in problem.requests]
+    groups = [tuple(run) for _, run in groupby(range(len(wordings)), lambda k: wordings[k] or k)]
+    return [Part(_letter(k) if len(groups) > 1 else "", group, wordings[group[0]]) for k, group in enumerate(groups)]
+
+
+def _letter(position: int) -> str:
+    return chr(ord("a") + position % 26) * (position // 26 + 1)
+
+
+def question_of(problem: Problem, part: Part, with_data: bool = True) -> Phrase:
+    """The words of a part, with no closing stop unless its author wrote one. `with_data` lists those after `at`."""
+    if part.wording:
+        return phrase_of(part.wording.text)
+    request = problem.requests[part.positions[0]]
+    if isinstance(request, Mistake):
+        return phrase_of(request.query)
+    return phrase_of(asked_for(problem, request, with_data))
+
+
+def headings_of(problem: Problem, answers: Sequence[Answer]) -> dict[int, Phrase]:
+    """The heading of each part of a solution, by the position of its first answer. The answers may name their terms."""
+    requests = tuple(
+        request if isinstance(request, Mistake) else replace(request, subject=answer.subject)
+        for request, answer in zip(problem.requests, answers, strict=True)
+    )
+    renamed = replace(problem, requests=requests)
+    return {
+        part.positions[0]: phrase_of(part.label and f"({part.label}) ", question_of(renamed, part))
+        for part in parts_of(problem)
+    }
+
+
+def asked_for(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
+    """The default wording of a request."""
+    if isinstance(request.subject, Rational):
+        return phrase_of("Find ", request.query)
+    lead = "Prove or refute " if isinstance(request.subject, Claim) else "Find "
+    return phrase_of(lead, in_words(problem, request, with_data))
+
+
+def in_words(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
+    """The quantity or the claim of a request, with the values that it is wanted at."""
+    describer = _Describer(problem, request)
+    subject = request.subject
+    if isinstance(subject, Claim):
+        left, right = map(describer.formula, (subject.left, subject.right))
+        what = phrase_of(lay_out(Claim(left, right, subject.relation)))
+    else:
+        what = describer.describe(subject, observed=bool(problem.context.data or request.data))
+    values = values_of(problem, request, with_data)
+    return phrase_of(what, " when " if values else "", values, describer.glossary())
+
+
+def values_of(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
+    """The values after `at`, but not the sizes that only count the data."""
+    lengths = {name: len(column) for name, column in {**problem.context.data, **request.data}.items()}
+    labels = (*problem.variables, *problem.definitions)
+    counted = {(label.size, lengths[label.name]) for label in labels if label.name in lengths}
+    pairs = [
+        (lay_out(name), number_box(value)) for name, value in request.values.items() if (name, value) not in counted
+    ]
+    for name, column in request.data.items() if with_data else ():
+        pairs.append((named(name), column_box(column)))
+    return _in_series([related(name, "=", value) for name, value in pairs])
+
+
+def column_box(column: Values) -> Box:
+    """A short list in brackets, or a long one's two ends."""
+    if len(column) > MAX_LISTED:
+        return lay_out(column)
+    boxes = numbers_of(column)
+    return boxes[0] if len(boxes) == 1 else Fence(joined(boxes))
+
+
+def numbers_of(column: Values) -> list[Box]:
+    """Each value as a decimal with the same places as the others, if all of them are such decimals."""
+    places = _decimal_places(column.denominator) if column.numerators else None
+    return [lay_out(value) if places is None else _decimal_box(value, places) for value in column]
+
+
+def number_box(value: Basic) -> Box:
+    """A decimal where it has a tenth or a fifth in it, as 0.35 has; a half or a third stays a fraction."""
+    places = _decimal_places(value.q) if value.is_Rational and value.q % 5 == 0 else None
+    return lay_out(value) if places is None else _decimal_box(value, places)
+
+
+def _decimal_places(denominator: int) -> int | None:
+    return next((places for places in range(31) if 10**places % denominator == 0), None)
+
+
+def _decimal_box(value: Rational, places: int) -> Box:
+    digits = digits_of(abs(value.p) * 10**places // value.q).rjust(places + 1, "0")
+    box = Digits(f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return negated(box) if value < 0 else box
+
+
+def _in_series(items: list[Any]) -> Phrase:
+    """a, b and c."""
+    separators = [*[", "] * (len(items) - 2), " and ", ""][-len(items) :]
+    return phrase_of(*(part for pair in zip(items, separators, strict=False) for part in pair))
+
+
+class _Describer:
+    """Puts one request into words, and remembers the letters that it gave to quantities within formulas."""
+
+    def __init__(self, problem: Problem, request: Request) -> None:
+        everything = Tuple(request.mentioned, *problem.variables, *problem.definitions)
+        self._taken = {name.name for name in names_within(everything)}
+        self._letters: dict[Quantity, Symbol] = {}
+
+    def describe(self, value: Any, observed: bool = False) -> Phrase:
+        """A quantity by its description, several values as a series, and anything else as a formula."""
+        if isinstance(value, Tuple):
+            return _in_series([self.describe(part, observed) for part in value])
+        if isinstance(value, str | Str):
+            return phrase_of(str(value))
+        if not isinstance(value, Quantity) or value.written not in DESCRIPTIONS:
+            return phrase_of(number_box(self.formula(value)))
+        template = DESCRIPTIONS[value.written]
+        pieces = re.split(r"\{(\w+)\}", template)
+        words = [self._field(value, piece, observed) if k % 2 else piece for k, piece in enumerate(pieces)]
+        return phrase_of(*words, *self._qualifiers(value, template))
+
+    def formula(self, expr: Basic) -> Basic:
+        """The formula with a letter for each quantity that has no textbook symbol."""
+        if not isinstance(expr, Quantity) or expr.written in _TEXTBOOK_SYMBOLS or expr.written not in DESCRIPTIONS:
+            return rebuild(expr, map(self.formula, expr.args)) if expr.has(Quantity) else expr
+        if expr not in self._letters:
+            self._letters[expr] = Symbol(fresh_name(_letters_for(expr), self._taken))
+            self._taken.add(self._letters[expr].name)
+        return self._letters[expr]
+
+    def glossary(self) -> Phrase:
+        """The closing clause that says what each letter that was given out stands for."""
+        meanings: list[Phrase] = []
+        while len(meanings) < len(self._letters):  # describing one may give out another
+            quantity, letter = list(self._letters.items())[len(meanings)]
+            meanings.append(phrase_of(letter, " is ", self.describe(quantity)))
+        return phrase_of(", where ", _in_series(meanings)) if meanings else ()
+
+    def _field(self, quantity: Quantity, name: str, observed: bool) -> Phrase:
+        if isinstance(quantity, Compare):
+            *estimators, target = map(self.formula, quantity.args)
+            return self.describe(target if name == "target" else Tuple(*estimators))
+        if name == "estimator":
+            several = isinstance(quantity.target, Tuple)
+            return phrase_of("estimate" if observed else "estimator", "s" if several else "")
+        value = getattr(quantity, name)
+        if name == "level" and value.is_Rational:
+            return phrase_of(number_box(100 * value), "%")
+        # An inner description that has clauses of its own would leave it unclear what the next words belong to.
+        is_last = DESCRIPTIONS[quantity.written].endswith(f"{{{name}}}") and getattr(quantity, "given", None) is None
+        return self.describe(value if is_last else self.formula(value))
+
+    def _qualifiers(self, quantity: Quantity, template: str) -> Iterator[Any]:
+        """What is given or known, and the options that the description does not name."""
+        if isinstance(quantity, Conditionable) and quantity.given is not None:
+            yield from (", given ", "" if isinstance(quantity.given, Tuple) else "that ", self.describe(quantity.given))
+        if not isinstance(quantity, Estimation):
+            return
+        for name, value in quantity.options.items():
+            if f"{{{name}}}" not in template:
+                yield from (f", with the {name} ", self.describe(value))
+        if known := sorted(quantity.known, key=str):
+            yield from (", with ", _in_series(known), " known")
+
+
+def _letters_for(quantity: Quantity) -> list[str]:
+    """The letters that may stand for a quantity, the most usual first."""
+    others = list("TUWQ")
+    if quantity.written not in _POINT_ESTIMATORS or type(quantity.target) is not Symbol:
+        return others
+    stem, mark, subscript = quantity.target.name.partition("_")
+    return [*(f"{stem}{accent}{mark}{subscript}" for accent in ("hat", "tilde")), *others]
