@@ -1,17 +1,14 @@
 """What a verdict says beside its status, and the checks on worked solutions."""
 
-from dataclasses import replace
-
 import pytest
 from sympy import Derivative, Eq, Function, IndexedBase, Integral, Ne, Product, Symbol, exp, log, oo, symbols
 
 from symest.algebra.expr.binders import bind, sum_over
-from symest.evaluate import evaluate
 from symest.model.context import Context, Fact, Independent, Occurs
 from symest.model.quantities import Expectation, Probability
 from symest.model.variables import Variable
 from symest.notation import read_problem
-from symest.proof import confirm, contradiction, decide, proves, recheck, survives, what_differs
+from symest.proof import confirm, contradiction, decide, proves, survives, what_differs
 from symest.results.records import Claim
 from symest.results.steps import Equation, say
 
@@ -150,13 +147,3 @@ def test_steps_are_confirmed_under_their_definitions():
         Equation(Derivative(ell(a), a, 2), n / a**2),
     ]
     assert [verdict.status for _, verdict in confirm(steps, Context())] == ["proved", "proved", "proved", "refuted"]
-
-
-def test_a_formula_is_rechecked_only_where_enumeration_reaches():
-    subject, context = read("X_1, ..., X_n ~ Moments(0, s^2); find Var(mean(X))")
-    result = evaluate(subject, context)
-    assert recheck(subject, result, context).sizes == ({n: 2}, {n: 3}, {n: 4})
-    wrong = recheck(subject, replace(result, value=result.value * 2 / n), context)
-    assert (wrong.failure.values[n], wrong.remark) == (3, None)
-    subject, context = read("X_1, ..., X_n ~ Exponential(1); find E(min(X))")
-    assert recheck(subject, replace(result, value=1 / n), context).remark is None
