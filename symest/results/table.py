@@ -21,6 +21,10 @@ class Table(Shown, Mapping[Expr, Expr]):
     The probabilities are `weights` over one `total`: integers, or polynomials where they are symbolic. The values are
     `points` over one `denominator`: integers, or else expressions over 1. SymPy numbers are made only when asked for.
     Symbolic values whose order is not known come in a fixed order that means nothing.
+
+    >>> X = se.Sample("X", se.Bernoulli(0.5), size=2)
+    >>> dict(se.distribution(X.sum()))
+    {0: 1/4, 1: 1/2, 2: 1/4}
     """
 
     def __init__(self, points: Sequence[Any], weights: Sequence[Any], total: Any, denominator: int = 1) -> None:

@@ -44,16 +44,32 @@ Value = TypeVar("Value")
 
 
 def limit_of(expr: Expr, n: Symbol, case: Case) -> Expr:
-    """The limit as the whole number n grows, which may be infinite."""
+    """The limit as the whole number n grows, which may be infinite.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> limit_of((1 + p / n) ** n, n, Case(Domain()))
+    exp(p)
+    """
     return _with_enough_terms(lambda expansion: expansion.limit_of(expr), n, case)
 
 
 def eventually(condition: Boolean, n: Symbol, case: Case) -> bool:
-    """Whether the condition holds for all large n."""
+    """Whether the condition holds for all large n.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> eventually(n**2 > 100 * n, n, Case(Domain()))
+    True
+    """
     return _with_enough_terms(lambda expansion: expansion.holds(condition), n, case)
 
 
 def eventual_sign(expr: Expr, n: Symbol, case: Case) -> int:
+    """The sign of `expr` for all large n.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> eventual_sign(log(n) - n, n, Case(Domain()))
+    -1
+    """
     return _with_enough_terms(lambda expansion: expansion.sign(expr), n, case)
 
 

@@ -156,7 +156,11 @@ _ring_of = lru_cache(maxsize=64)(Ring)
 
 
 def inequality(gap: Expr, domain: Domain, strict: bool = True) -> Boolean:
-    """gap > 0, or gap >= 0, as a person would write it: n > 2."""
+    """gap > 0, or gap >= 0, as a person would write it: n > 2.
+
+    >>> inequality(2 * n - 4, Domain())
+    n > 2
+    """
     left, right = _sides(gap, domain, True)
     relation = Gt if strict else Ge
     if left.is_number and right.is_number:
@@ -169,6 +173,11 @@ def inequality(gap: Expr, domain: Domain, strict: bool = True) -> Boolean:
 
 
 def unequal(gap: Expr, domain: Domain) -> Boolean:
+    """gap != 0, without its factors that are never 0.
+
+    >>> unequal(n * (p - 1), Domain([n > 0]))
+    Ne(p, 1)
+    """
     left, right = _sides(gap, domain, False)
     return Ne(*((right, left) if left.is_number else (left, right)), evaluate=False)
 

@@ -33,14 +33,24 @@ SWITCHES = (Abs, sign, Indicator, Piecewise, Max, Min)
 
 
 def pieces(expr: Expr, span: Span, case: Case) -> Iterator[tuple[Span, Expr]]:
-    """The intervals inside which `expr` is one formula, real and without a pole. Those where it is 0 are left out."""
+    """The intervals inside which `expr` is one formula, real and without a pole. Those where it is 0 are left out.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> [(part.low, part.high) for part, _ in pieces(1 / p, Span(p, S(-1), S(1)), Case(Domain()))]
+    [(-1, 0), (0, 1)]
+    """
     for part, formula in plain_pieces(expr, span, case):
         if formula != 0:
             yield from ((regular, formula) for regular in _regular(formula, part, case))
 
 
 def plain_pieces(expr: Expr, span: Span, case: Case) -> Iterator[tuple[Span, Expr]]:
-    """The intervals on which `expr` is free of absolute values, indicators, extremes and case splits."""
+    """The intervals on which `expr` is free of absolute values, indicators, extremes and case splits.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> [(part.high, formula) for part, formula in plain_pieces(Abs(p), Span(p, S(-1), S(1)), Case(Domain()))]
+    [(0, -p), (1, p)]
+    """
     node = first_switch(expr, span.x)
     if node is None:
         yield span, expr
@@ -51,7 +61,13 @@ def plain_pieces(expr: Expr, span: Span, case: Case) -> Iterator[tuple[Span, Exp
 
 
 def first_switch(expr: Basic, x: Symbol) -> Expr | None:
-    """An indicator or a case split comes first, since the rest may be undefined where it is not taken."""
+    """The part of `expr` whose formula should first be decided as x varies; None if there is none.
+
+    An indicator or a case split comes first, since the rest may be undefined where it is not taken.
+
+    >>> first_switch(Abs(p) + Abs(n), p)
+    Abs(p)
+    """
     names = free_names(expr)
     found = [node for node in postorder_traversal(expr) if isinstance(node, SWITCHES) and x in free_names(node)]
     if not all(free_names(node) <= names for node in found):
@@ -60,7 +76,11 @@ def first_switch(expr: Basic, x: Symbol) -> Expr | None:
 
 
 def switch_of(node: Expr) -> tuple[Boolean, Expr, Expr]:
-    """A condition, and what the node is where it holds and where it fails."""
+    """A condition, and what the node is where it holds and where it fails.
+
+    >>> switch_of(Abs(p))
+    (p >= 0, p, -p)
+    """
     first, *rest = node.args
     if isinstance(node, Indicator):
         return first, S.One, S.Zero
@@ -75,7 +95,12 @@ def switch_of(node: Expr) -> tuple[Boolean, Expr, Expr]:
 
 
 def truths(condition: Boolean, span: Span, case: Case) -> list[tuple[Span, bool]]:
-    """Whether the condition holds on each interval, up to single points."""
+    """Whether the condition holds on each interval, up to single points.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> [(part.high, truth) for part, truth in truths(2 * p > 1, Span(p, S(-1), S(1)), Case(Domain()))]
+    [(1/2, False), (1, True)]
+    """
     if isinstance(condition, ITE):
         return truths(condition.to_nnf(simplify=False), span, case)
     if not span.varies(condition):
@@ -96,7 +121,12 @@ def truths(condition: Boolean, span: Span, case: Case) -> list[tuple[Span, bool]
 
 
 def holds(condition: Boolean, case: Case) -> bool:
-    """The truth of a condition on constants, asked in its simplest form."""
+    """The truth of a condition on constants, asked in its simplest form.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> holds(n > 1, Case(Domain([n > 2])))
+    True
+    """
     if isinstance(condition, And | Or):
         return (all if isinstance(condition, And) else any)(holds(part, case) for part in condition.args)
     if isinstance(condition, Relational) and condition.rel_op not in ("==", "!="):
@@ -105,7 +135,12 @@ def holds(condition: Boolean, case: Case) -> bool:
 
 
 def resolved(expr: Expr, case: Case) -> Expr:
-    """A formula in constants, with its indicators and case splits decided."""
+    """A formula in constants, with its indicators and case splits decided.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> resolved(p * Indicator(n > 1), Case(Domain([n > 2])))
+    p
+    """
     names = free_names(expr)
     for node in preorder_traversal(expr):
         if isinstance(node, Indicator | Piecewise) and free_names(node) <= names:

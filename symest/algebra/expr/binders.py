@@ -16,16 +16,29 @@ BINDERS = (Sum, Product, Integral, Reduction)
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
-    """A Sum, Product or Integral as written, innermost limits first. SymPy's constructors are slow and rearrange."""
+    """A Sum, Product or Integral as written, innermost limits first. SymPy's constructors are slow and rearrange.
+
+    >>> bind(Product, p, (p, 1, n))
+    Product(p, (p, 1, n))
+    """
     return without_assumptions(kind, term, *(Tuple(*limit) for limit in limits))
 
 
 def sum_over(term: Expr, index: Symbol, low: Expr | int, high: Expr | int) -> Expr:
+    """The sum of `term` from `low` to `high`, unevaluated.
+
+    >>> sum_over(p**2, p, 1, n)
+    Sum(p**2, (p, 1, n))
+    """
     return bind(Sum, term, (index, low, high))
 
 
 def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
-    """`node` with other args; the node itself when they are the same."""
+    """`node` with other args; the node itself when they are the same.
+
+    >>> rebuild(p + n, [mu, sigma])
+    mu + sigma
+    """
     args = tuple(args)
     if all(new is old for new, old in zip(args, node.args, strict=True)):
         return node
@@ -33,12 +46,20 @@ def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
 
 
 def rewrite(expr: Basic, rule: Callable[[Basic], Basic]) -> Basic:
-    """Apply `rule` to every node, innermost first."""
+    """`expr` with `rule` applied to every node, innermost first.
+
+    >>> rewrite(p**2 + n, lambda node: node.base if node.is_Pow else node)
+    n + p
+    """
     return rule(rebuild(expr, [rewrite(arg, rule) for arg in expr.args]))
 
 
 def outermost(expr: Basic) -> tuple[Expr, Tuple]:
-    """A binder's body and its outermost limits. The body keeps any inner limits."""
+    """A binder's body and its outermost limits. The body keeps any inner limits.
+
+    >>> outermost(sum_over(p**2, p, 1, n))
+    (p**2, (p, 1, n))
+    """
     if isinstance(expr, Reduction) or len(expr.args) == 2:
         return expr.args[0], expr.args[1]
     return bind(type(expr), *expr.args[:-1]), expr.args[-1]
@@ -46,7 +67,11 @@ def outermost(expr: Basic) -> tuple[Expr, Tuple]:
 
 @lru_cache(maxsize=1 << 16)
 def free_names(expr: Basic) -> frozenset[Symbol]:
-    """The symbols that no sum binds. A sequence counts by its label."""
+    """The symbols that no sum binds. A sequence counts by its label.
+
+    >>> free_names(sum_over(p**2, p, 1, n))
+    frozenset({n})
+    """
     if isinstance(expr, Symbol):
         return frozenset([expr])
     if _binds(expr):
@@ -77,13 +102,23 @@ def fresh_name(candidates: Iterable[str], taken: Container[str]) -> str:
 
 
 def fresh_index(*avoid: Basic) -> Symbol:
-    """The first of i, j, k, ... whose name occurs nowhere in `avoid`, nor in a law or a definition that it names."""
+    """The first of i, j, k, ... whose name occurs nowhere in `avoid`, nor in a law or a definition that it names.
+
+    >>> fresh_index(Symbol("i") + n)
+    j
+    """
     symbols = {symbol for expr in avoid for symbol in expr.atoms(Symbol)}
     return _first_index({name.name for symbol in symbols for name in (symbol, *getattr(symbol, "hidden_names", ()))})
 
 
 def substitute(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
-    """Put in all the values at once. The keys are symbols, or terms such as x[1]; bound indices are left alone."""
+    """`expr` with all the values put in at once. The keys are symbols, or terms such as x[1].
+
+    A bound index is left alone, and is renamed where it would capture a name in a value.
+
+    >>> substitute(sum_over(mu * p, p, 1, n), {mu: p})
+    Sum(i*p, (i, 1, n))
+    """
     if expr in values:
         return values[expr]
     if not expr.args:
@@ -113,7 +148,12 @@ def _substituted(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
 
 
 def readable_indices(expr: Basic, taken: frozenset[str] | None = None) -> Basic:
-    """Call the engine's own bound indices i, j, k, so that none hides a free name or an outer index."""
+    """`expr` with the engine's own bound indices called i, j, k, so that none hides a free name or an outer index.
+
+    >>> k = Dummy()
+    >>> readable_indices(sum_over(p**k, k, 1, n))
+    Sum(p**i, (i, 1, n))
+    """
     if not expr.args or isinstance(expr, Indexed):
         return expr
     if taken is None:

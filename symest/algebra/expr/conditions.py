@@ -37,7 +37,11 @@ class Predicate(Boolean):
 
 
 class Whole(Predicate):
-    """Whole(n): n is an integer."""
+    """Whole(n): n is an integer.
+
+    >>> Whole(3), Whole(2.5), Whole(n)
+    (True, False, Whole(n))
+    """
 
     @classmethod
     def eval(cls, *args: Basic) -> bool | None:
@@ -45,7 +49,11 @@ class Whole(Predicate):
 
 
 class OnGrid(Predicate):
-    """OnGrid(p, start, step, stop): p is one of start, start + step, ..., stop."""
+    """OnGrid(p, start, step, stop): p is one of start, start + step, ..., stop.
+
+    >>> OnGrid(0.3, 0, 0.1, 1), OnGrid(0.35, 0, 0.1, 1)
+    (True, False)
+    """
 
     @classmethod
     def eval(cls, *args: Basic) -> bool | None:
@@ -64,7 +72,11 @@ class Finite(Predicate):
 
 
 class Indicator(Expr):
-    """1 where the condition holds, and 0 elsewhere."""
+    """1 where the condition holds, and 0 elsewhere.
+
+    >>> Indicator(p > 1), Indicator(p > 1).subs(p, 2)
+    (Indicator(p > 1), 1)
+    """
 
     is_commutative = True
     is_integer = True

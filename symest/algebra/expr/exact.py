@@ -14,7 +14,11 @@ from symest.errors import InvalidQuestion
 
 
 def exact(value: Any) -> Basic:
-    """A caller's value as an exact SymPy object. A float means the decimal that was typed: 0.35 is 7/20."""
+    """A caller's value as an exact SymPy object. A float means the decimal that was typed: 0.35 is 7/20.
+
+    >>> exact([0.35, 2])
+    (7/20, 2)
+    """
     if isinstance(value, Basic):
         floats = value.atoms(Float) if _has_float(value) else ()
         return value.xreplace({number: exact(float(number)) for number in floats}) if floats else value
@@ -40,8 +44,18 @@ def _has_float(expr: Basic) -> bool:
 
 
 def to_fmpq(number: Rational) -> fmpq:
+    """A SymPy fraction as FLINT's.
+
+    >>> to_fmpq(S.Half) + fmpq(1, 3)
+    5/6
+    """
     return fmpq(number.p, number.q)
 
 
 def from_fmpq(number: fmpq) -> Rational:
+    """A FLINT fraction as SymPy's.
+
+    >>> from_fmpq(fmpq(2, 4)) * p
+    p/2
+    """
     return Rational.from_coprime_ints(int(number.p), int(number.q))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
 
 from flint import fmpq, fmpz
 from sympy import Abs, Add, Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Symbol
@@ -13,10 +14,18 @@ from symest.algebra.expr.values import Listed, OutOfRange, listed_term
 from symest.errors import TooLarge
 
 MAX_WRITTEN = 200_000
+# Numerators, and the denominator that they share.
+Column = tuple[list[int], int]
 
 
 def write_out(expr: Basic, most: int | None = None) -> Basic:
-    """With `most`, longer sums stay as they are; without it, one past the limit on size is refused."""
+    """`expr` with its sums, products and extremes of numeric size written out, and known terms looked up.
+
+    With `most`, longer sums stay as they are; without it, one past the limit on size is refused.
+
+    >>> write_out(Sum(p**n, (n, 1, 3)))
+    p**3 + p**2 + p
+    """
     if not expr.args:
         return expr
     node = rebuild(expr, [write_out(arg, most) for arg in expr.args])
@@ -39,7 +48,7 @@ def write_out(expr: Basic, most: int | None = None) -> Basic:
     return node.of([term for term, count in terms for _ in range(count)])
 
 
-def _columns(body: Expr, index: Symbol, positions: range) -> dict[Expr, tuple[list[int], int]] | None:
+def _columns(body: Expr, index: Symbol, positions: range) -> dict[Expr, Column] | None:
     """The numerators and the denominator of each known sequence, if the index occurs only as their subscript."""
     columns = {}
     for term in body.atoms(Indexed):
@@ -75,7 +84,7 @@ def _rows(body: Expr, index: Symbol, positions: range) -> Iterator[tuple[dict[Ba
 
 
 def _on_rationals(node: Expr, body: Expr, index: Symbol, positions: range) -> Expr | None:
-    """Long data need integer arithmetic: sums of polynomials and of absolute values, extremes and medians."""
+    """A sum, product or order statistic of a polynomial in long data, by integer arithmetic; else None."""
     columns = _columns(body, index, positions) if len(positions) > 50 else None
     column = columns and _column_of(body, columns)
     if not column:
@@ -96,7 +105,7 @@ def _on_rationals(node: Expr, body: Expr, index: Symbol, positions: range) -> Ex
     return Rational(sum(ordered[rank - 1] for rank in ranks), denominator * len(ranks))
 
 
-def _column_of(expr: Expr, columns: dict[Expr, tuple[list[int], int]]) -> tuple[list[int], int] | None:
+def _column_of(expr: Expr, columns: dict[Expr, Column]) -> Column | None:
     """The values of `expr` down the rows, over one denominator."""
     if expr in columns:
         return columns[expr]
@@ -109,19 +118,25 @@ def _column_of(expr: Expr, columns: dict[Expr, tuple[list[int], int]]) -> tuple[
     known = [part for part in parts if part is not None]
     if len(known) < len(parts):
         return None
-    (tops, bottom), *rest = known
+    tops, bottom = known[0]
     if powered:
         power = int(expr.exp)
         return [top**power for top in tops], bottom**power
-    for others, below in rest:
-        pairs = zip(tops, others, strict=True)
-        tops = [a * below + b * bottom for a, b in pairs] if expr.is_Add else [a * b for a, b in pairs]
-        bottom *= below
-    return (tops if rest else list(map(abs, tops))), bottom
+    if isinstance(expr, Abs):
+        return list(map(abs, tops)), bottom
+    return reduce(_added if expr.is_Add else _multiplied, known)
+
+
+def _added(left: Column, right: Column) -> Column:
+    return [a * right[1] + b * left[1] for a, b in zip(left[0], right[0], strict=True)], left[1] * right[1]
+
+
+def _multiplied(left: Column, right: Column) -> Column:
+    return [a * b for a, b in zip(left[0], right[0], strict=True)], left[1] * right[1]
 
 
 def _product(numbers: list[int]) -> fmpz:
-    """By halves, so that the long multiplications are few."""
+    """The product, taken by halves so that the long multiplications are few."""
     if len(numbers) < 2:
         return fmpz(numbers[0])
     return _product(numbers[: len(numbers) // 2]) * _product(numbers[len(numbers) // 2 :])

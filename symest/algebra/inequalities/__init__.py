@@ -21,9 +21,12 @@ __all__ = ["Average", "Certificate", "CertificateLine", "certify"]
 
 
 def certify(gap: Expr, domain: Domain, strict: bool = False, averages: Sequence[Average] = ()) -> Certificate | None:
-    """Show that `gap` >= 0, or > 0, wherever it is defined: for a matrix, that it is positive (semi)definite.
+    """A certificate that `gap` >= 0, or > 0, wherever it is defined: for a matrix, that it is (semi)definite.
 
     `averages` are those besides sums, such as an expectation. None says nothing about the truth.
+
+    >>> certify(mu**2 + mu * p + p**2, Domain()).lines[-1].relation
+    '>='
     """
     try:
         if has_matrices(gap):

@@ -101,7 +101,15 @@ class PartialSum(Average):
 
 
 def totals(ring: Ring, atoms: list[Expr]) -> Iterator[PartialSum]:
-    """The finite sums among the atoms. Where a term also stands alone, the sum of the others too."""
+    """The finite sums among the atoms. Where a term also stands alone, the sum of the others too.
+
+    >>> from sympy import Symbol
+    >>> from symest.algebra.signs.domain import Domain
+    >>> k = Symbol("k")
+    >>> ring = Ring(Domain([n >= 1]))
+    >>> [total.of(S.One) for total in totals(ring, [sum_over(p**k, k, 1, n)])]
+    [n]
+    """
     ranges = dict.fromkeys(atom.args[1][1:] for atom in atoms if isinstance(atom, Sum) and len(atom.args) == 2)
     places = dict.fromkeys(atom.indices[0] for atom in atoms if isinstance(atom, Indexed) and len(atom.indices) == 1)
     for low, high in ranges:

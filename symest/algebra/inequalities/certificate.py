@@ -41,6 +41,10 @@ class Certificate:
 
 
 def concluded(start: Expr, through: Expr, how: str, why: str, strict: bool = False) -> list[CertificateLine]:
-    """`start` = `through` >= 0."""
+    """The lines `start` = `through` >= 0, with their reasons.
+
+    >>> [line[:3] for line in concluded(p**2 - 2 * p + 1, (p - 1) ** 2, "factorising", "a square")]
+    [(p**2 - 2*p + 1, '=', (p - 1)**2), (None, '>=', 0)]
+    """
     rewritten = [] if through == start else [CertificateLine(start, "=", through, how)]
     return [*rewritten, CertificateLine(None if rewritten else start, ">" if strict else ">=", S.Zero, why)]

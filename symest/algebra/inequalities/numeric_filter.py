@@ -1,4 +1,4 @@
-"""A glance at a few small cases in floats, to spare the search what is false. It never decides anything."""
+"""A few small cases in floats, which spare the search what is plainly false. They never decide anything."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -105,6 +105,10 @@ class SamplePoint:
 
 
 def points_within(domain: Domain) -> Iterator[SamplePoint]:
-    """A condition that the draws rarely meet, such as an equation, leaves none."""
+    """Seeded random points of the domain. A condition that they rarely meet, such as an equation, leaves none.
+
+    >>> all(point.value(p, {}) > 1 for point in points_within(Domain([p > 1])))
+    True
+    """
     cases = (SamplePoint(domain, seed) for seed in range(TRIES))
     return islice((case for case in cases if all(map(case.satisfies, domain.conditions))), CASES)

@@ -5,11 +5,11 @@ sums of squares, such an inequality is a plain sum of squares.
 """
 
 from collections.abc import Iterator
-from itertools import combinations, combinations_with_replacement, count, islice, permutations
+from itertools import combinations, combinations_with_replacement, islice, permutations
 
 from sympy import Dummy, Eq, Expr, Mul, S, Symbol, preorder_traversal
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, substitute
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.inequalities.averages import Space
 from symest.algebra.inequalities.certificate import CertificateLine, concluded
@@ -26,7 +26,17 @@ MAX_BASES, MAX_ORDERS = 4, 8
 
 
 def by_projection(ring: Ring, space: Space, gap: Form, taken: set[str]) -> list[CertificateLine] | None:
-    """`taken` are the names in use. Those that the lines define are added to it."""
+    """The lines that show `gap` to be a sum of squares of residuals; or None.
+
+    `taken` are the names in use. Those that the lines define are added to it.
+
+    >>> from sympy import IndexedBase, Sum
+    >>> from symest.algebra.inequalities.averages import totals
+    >>> k, x, ring = Symbol("k"), IndexedBase("x"), Ring(Domain([n >= 1]))
+    >>> gap = ring.form(n * Sum(x[k] ** 2, (k, 1, n)) - Sum(x[k], (k, 1, n)) ** 2)
+    >>> by_projection(ring, next(totals(ring, gap.atoms())), gap, set())[-1].reason
+    'squares are not negative'
+    """
     equations = list(_equations(ring, space, gap))
     atoms = list(dict.fromkeys(atom for form in (gap, *equations) for atom in form.atoms() if space.owns(atom)))
     # What is known of the sums themselves is of no use once they are replaced.
@@ -77,7 +87,7 @@ class Regression:
             parts = (ring.form(self.slopes[j][m] * self.slopes[k][m] * self.residuals[m]) for m in range(j + 1))
             zero = space.inner(ring, basis[j], basis[k]) - ring.total(parts)
             owned = sorted(filter(space.owns, zero.atoms()), key=lambda atom: atom.count_ops(), reverse=True)
-            if not self._solve(zero, owned + [self.residuals[0]] * (k == 0)):
+            if not self._solve(zero, [*owned, self.residuals[0]] if k == 0 else owned):
                 ties.append(zero)
         for zero in (*ties, *equations):
             self._solve(zero, [slope for row in reversed(self.slopes) for slope in reversed(row[:-1])])
@@ -109,7 +119,7 @@ class Regression:
 
         def define(blank: Expr, stem: str, value: Expr, reason: str, inline: bool) -> None:
             if not inline:
-                name = next(name for k in count(1) if (name := f"{stem}_{k}") not in taken)
+                name = fresh_name([stem], {stem, *taken})
                 taken.add(name)
                 definitions.append(CertificateLine(Symbol(name), "=", value, reason, "definition"))
             meanings[blank] = value if inline else definitions[-1].left

@@ -19,8 +19,8 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook
 
 # How many polynomials one search may look at, and how many bounds or squarings it may chain.
-EFFORT = 16
-DEPTH = 4
+MAX_EFFORT = 16
+MAX_DEPTH = 4
 
 
 class Prover:
@@ -28,7 +28,7 @@ class Prover:
 
     def __init__(self, ring: Ring, spaces: Sequence[Space] = ()) -> None:
         self.ring, self.domain, self.spaces = ring, ring.domain, spaces
-        self._effort = EFFORT
+        self._effort = MAX_EFFORT
         self._found: dict[str, list[CertificateLine] | None] = {}
         self._taken: set[str] = set()
 
@@ -40,18 +40,25 @@ class Prover:
         product = form.numerator * form.denominator
         return any(case.is_negative(product) for case in self._cases)
 
-    def show(self, form: Form, strict: bool = False, depth: int = DEPTH) -> list[CertificateLine] | None:
+    def show(self, form: Form, strict: bool = False, depth: int = MAX_DEPTH) -> list[CertificateLine] | None:
+        """The lines that show the form is not negative, or with `strict` is positive; None if none are found."""
         if self._looks_false(form):
             return None
         ring, expr = self.ring, self.ring.expr(form)
         self._taken |= {name.name for name in Tuple(expr, *self.domain.conditions).atoms(Symbol)}
         if self.domain.is_positive(expr) if strict else self.domain.is_nonnegative(expr):
             return [CertificateLine(textbook(ring, form), ">" if strict else ">=", S.Zero, "by the signs of its parts")]
-        content, factors = form.factors()
-        if strict and (
-            form.is_zero or not all(self.domain.is_nonzero(ring.expr(f)) for f, times in factors if times > 0)
-        ):
+        if strict and not self._never_vanishes(form):
             return None
+        return self._factor_by_factor(form, strict, depth)
+
+    def _never_vanishes(self, form: Form) -> bool:
+        above = (factor for factor, times in form.factors()[1] if times > 0)
+        return not form.is_zero and all(self.domain.is_nonzero(self.ring.expr(factor)) for factor in above)
+
+    def _factor_by_factor(self, form: Form, strict: bool, depth: int) -> list[CertificateLine] | None:
+        """The lines that give each factor a sign. Those that have none are taken together."""
+        ring, (content, factors) = self.ring, form.factors()
         lines: list[CertificateLine] = []
         parts, unsigned = [], ring.number(1)
         signs = (1, -1) if len(factors) > 1 else (1 if content > 0 else -1,)
@@ -101,7 +108,7 @@ class Prover:
             yield from projections
         if depth:
             yield from self._through_others(polynomial, spaces, roots, depth)
-        yield from projections if depth == DEPTH else ()
+        yield from projections if depth == MAX_DEPTH else ()
 
     def _through_others(
         self, polynomial: Form, spaces: list[Space], roots: list[int], depth: int

@@ -19,8 +19,8 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 
-EFFORT = 150
-DEPTH = 4
+MAX_EFFORT = 150
+MAX_DEPTH = 4
 Lines = list[CertificateLine] | None
 
 
@@ -29,13 +29,13 @@ class MatrixProver:
 
     def __init__(self, domain: Domain, gap: Expr) -> None:
         self.algebra, self.gap = MatrixAlgebra(domain, gap), gap
-        self._effort = EFFORT
+        self._effort = MAX_EFFORT
 
     def certificate(self, strict: bool) -> Certificate | None:
         lines = self._of_gap(strict)
         if lines is None:
             self.algebra.complete()
-            self._effort = EFFORT
+            self._effort = MAX_EFFORT
             lines = self._of_gap(strict)
         return None if lines is None else Certificate.of(lines, self.algebra.conditions)
 
@@ -46,7 +46,7 @@ class MatrixProver:
             return self._of_scalar(blocks.trace(algebra, matrix), strict)
         if len(matrix) > 1 or len(matrix[0]) > 1:
             return self._written_out(blocks.square(algebra, matrix), strict)
-        return self._show(matrix[0][0], strict, DEPTH)
+        return self._show(matrix[0][0], strict, MAX_DEPTH)
 
     def _scalar(self, form: Form, strict: bool = False) -> Lines:
         """By the scalar arguments, with the inner product of vectors in each metric."""
@@ -60,7 +60,7 @@ class MatrixProver:
         algebra = self.algebra
         for vector, matrix in [] if strict else self._as_forms(form):
             symmetric = (matrix + algebra.transpose(matrix)).scaled(algebra.ring.number(1) / 2)
-            if (lines := self._show(symmetric, False, DEPTH)) is not None:
+            if (lines := self._show(symmetric, False, MAX_DEPTH)) is not None:
                 middle = algebra.expr(symmetric)
                 written = trace(middle) if vector is None else product_of(transpose(vector), middle, vector)
                 return [
@@ -77,7 +77,7 @@ class MatrixProver:
                 if all(letter in word and len(word) > 1 for word in matrix.terms):
                     rest = matrix.alike((w[w.index(letter) + 1 :] + w[: w.index(letter)], c) for w, c in matrix)
                     rest = (rest + algebra.transpose(rest)).scaled(algebra.ring.number(1) / 2)
-                    if (lines := self._show(rest, False, DEPTH)) is not None:
+                    if (lines := self._show(rest, False, MAX_DEPTH)) is not None:
                         written = trace(product_of(letter.expr, algebra.expr(rest)))
                         why = "it is the trace of a product of two semidefinite matrices"
                         return [*lines, *concluded(textbook(algebra.ring, form), written, "collecting terms", why)]
@@ -218,7 +218,7 @@ class MatrixProver:
         algebra = self.algebra
         positive = [(word, c) for word, c in matrix if algebra.domain.is_positive(algebra.ring.expr(c))]
         for metric in self._metrics(None):
-            roots = {word: square_roots(algebra, word, metric, matrix.rows) for word in matrix.terms}
+            roots = {word: _square_roots(algebra, word, metric, matrix.rows) for word in matrix.terms}
             for (word, c), other in product(positive, matrix.terms):
                 for first, second in product(roots[word], roots[other] if other != word else ()):
                     for base in self._binomials(matrix.scaled(1 / c), first, second, metric):
@@ -269,8 +269,20 @@ class MatrixProver:
                     yield [*lines, *concluded(algebra.expr(matrix), through, "multiplying out", why, strict)]
 
 
-def square_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -> list[Polynomial]:
-    """Matrices U with U^T S U equal to the word, for the metric S. An inverse W of M in the middle is W M W."""
+def _square_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -> list[Polynomial]:
+    """Matrices U with U^T S U equal to the word, for the metric S."""
+    found = []
+    for tail in _possible_roots(algebra, word, metric, size):
+        rows, columns = (tail[0].rows, tail[-1].columns) if tail else (size, size)
+        if (rows, columns) != (1, 1) and columns == size and (not metric or metric[0].rows == rows):
+            root = algebra.word(tail, size)
+            if not algebra.times(algebra.transpose(root), algebra.word(metric, rows), root) - algebra.word(word, size):
+                found.append(root)
+    return found
+
+
+def _possible_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -> list[Word]:
+    """The word's second half, alone or after an inverse of the metric. An inverse W of M in the middle is W M W."""
     half = word[len(word) // 2 :]
     tails = [half, half[1:]]
     if len(word) % 2 and half[0].inverse_of is not None and len(half[0].inverse_of) == 1:
@@ -280,15 +292,8 @@ def square_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr) -
         letter for letter in algebra.letters.values() if metric and letter.rows == letter.columns == metric[0].rows
     ]
     undoing = [(letter,) for letter in alike if list(algebra.word((letter, *metric)).terms) == [()]]
-    found = []
     undone = [start + tail for start in undoing for tail in tails if (tail[0].rows if tail else size) == start[0].rows]
-    for tail in dict.fromkeys([*tails, *undone]):
-        rows, columns = (tail[0].rows, tail[-1].columns) if tail else (size, size)
-        if (rows, columns) != (1, 1) and columns == size and (not metric or metric[0].rows == rows):
-            root = algebra.word(tail, size)
-            if not algebra.times(algebra.transpose(root), algebra.word(metric, rows), root) - algebra.word(word, size):
-                found.append(root)
-    return found
+    return list(dict.fromkeys([*tails, *undone]))
 
 
 class Vectors(Space):
@@ -309,7 +314,7 @@ class Vectors(Space):
     def candidates(self, ring: Ring, atoms: list[Expr]) -> list[Expr]:
         algebra = self.algebra
         words = [algebra.closed[atom] for atom in atoms]
-        roots = [algebra.expr(root) for w in words for root in square_roots(algebra, w, self.metric, w[0].rows)]
+        roots = [algebra.expr(root) for w in words for root in _square_roots(algebra, w, self.metric, w[0].rows)]
         if roots and roots[0].rows == roots[0].cols:
             roots += [Identity(roots[0].rows), *(join(roots[0], transpose(roots[0])) for join in (plus, minus))]
         return list(dict.fromkeys(root for root in roots if root.shape == roots[0].shape))

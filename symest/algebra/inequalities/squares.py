@@ -12,8 +12,8 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 
-EFFORT = 60
-POINTS = 40
+MAX_EFFORT = 60
+MAX_POINTS = 40
 MAX_TERMS = 600
 
 
@@ -22,7 +22,7 @@ class Squares:
 
     def __init__(self, ring: Ring, domain: Domain) -> None:
         self.ring, self.domain = ring, domain
-        self._effort = EFFORT
+        self._effort = MAX_EFFORT
 
     def of(self, form: Form) -> Expr | None:
         if self._is_sometimes_negative(form):
@@ -45,7 +45,7 @@ class Squares:
             return False
         random, product = Random(0), form.top * form.bottom
         point = [fmpq(0)] * self.ring.context.nvars()
-        for _ in range(POINTS):
+        for _ in range(MAX_POINTS):
             for position, (low, high) in ranges.items():  # type: ignore[misc]
                 step = fmpq(random.randint(1, 9)) ** random.choice((-2, -1, 1, 1, 2)) / 2
                 if low is None and high is None:

@@ -24,7 +24,12 @@ class Estimate(NamedTuple):
 
 
 def estimates(ring: Ring, atom: Expr, averages: list[Average], others: list[Expr]) -> Iterator[Estimate]:
-    """`others` are the atoms beside it, which a useful bound is made of."""
+    """The standard bounds on an atom. `others` are the atoms beside it, which a useful bound is made of.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> [bound[:2] for bound in estimates(Ring(Domain()), exp(p), [], [])]
+    [(p + 1, 1)]
+    """
     for average in averages:
         if (term := average.term(atom)) is not None and average.value(ring, term).as_atom() == atom:
             yield from _by_convexity(ring, average, term)
@@ -113,8 +118,10 @@ def _of_neighbours(ring: Ring, total: Sum) -> Iterator[Estimate]:
 def _of_distances(ring: Ring, total: Sum, others: list[Expr]) -> Iterator[Estimate]:
     """The distances of the terms from any point add up to no less than those from their median."""
     term, (index, low, high) = total.args
+    if not isinstance(term, Abs):
+        return
     medians = {median for other in others for median in other.atoms(Median)} - total.atoms(Median)
-    for median in medians if isinstance(term, Abs) else ():
+    for median in medians:
         own = _term_at(median, index)
         scale = ring.normal(substitute(term.args[0], {own: own + 1}) - term.args[0])
         point = ring.normal(term.args[0] - scale * own)

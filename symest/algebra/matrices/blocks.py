@@ -16,34 +16,104 @@ Sizes = list[Expr]
 
 
 def heights(blocks: Blocks) -> Sizes:
+    """The number of rows in each row of blocks.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> heights(blocks)
+    [1, 1]
+    """
     return [row[0].rows for row in blocks]
 
 
 def widths(blocks: Blocks) -> Sizes:
+    """The number of columns in each column of blocks.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> widths(blocks)
+    [1, 1]
+    """
     return [block.columns for block in blocks[0]]
 
 
 def each(blocks: Blocks, function: Callable[[Polynomial], Polynomial]) -> Blocks:
+    """The matrix with `function` applied to every block.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> algebra.written(each(blocks, lambda block: block.scaled(2))).tolist()
+    [[2, 2*p], [0, 4]]
+    """
     return [[function(block) for block in row] for row in blocks]
 
 
 def whole(blocks: Blocks) -> Polynomial:
+    """The only block. Raises Undecided for a matrix that is divided.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> from symest.algebra.matrices.build import matrix
+    >>> A = matrix("A", n, n)
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> algebra.expr(whole(algebra.read(A)))
+    A
+    """
     if len(blocks) > 1 or len(blocks[0]) > 1:
         raise Undecided("this is not worked out for a matrix that is written out")
     return blocks[0][0]
 
 
 def transpose(algebra: InverseAlgebra, blocks: Blocks) -> Blocks:
+    """The transpose, block by block.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> algebra.written(transpose(algebra, blocks)).tolist()
+    [[1, 0], [p, 2]]
+    """
     return [[algebra.transpose(block) for block in column] for column in zip(*blocks, strict=True)]
 
 
 def plus(algebra: InverseAlgebra, left: Blocks, right: Blocks) -> Blocks:
+    """The sum, in a partition that both can be split into.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> algebra.written(plus(algebra, blocks, blocks)).tolist()
+    [[2, 2*p], [0, 4]]
+    """
     rows, columns = _common(heights(left), heights(right)), _common(widths(left), widths(right))
     left, right = split(algebra, left, rows, columns), split(algebra, right, rows, columns)
     return [[a + b for a, b in zip(one, other, strict=True)] for one, other in zip(left, right, strict=True)]
 
 
 def times(algebra: InverseAlgebra, left: Blocks, right: Blocks) -> Blocks:
+    """The product, in a partition that both can be split into.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> algebra.written(times(algebra, blocks, blocks)).tolist()
+    [[1, 3*p], [0, 4]]
+    """
     for scale, other in ((left, right), (right, left)):
         if len(scale) == len(scale[0]) == 1 and list(scale[0][0].terms) == [()]:
             return each(other, lambda block, by=scale[0][0].terms[()]: block.scaled(by))  # type: ignore[misc]
@@ -63,7 +133,14 @@ def _common(one: Sizes, other: Sizes) -> Sizes:
 
 
 def split(algebra: InverseAlgebra, blocks: Blocks, rows: Sizes, columns: Sizes) -> Blocks:
-    """The same matrix in smaller blocks. A matrix that is not 0 or the identity splits only into its entries."""
+    """The same matrix in smaller blocks. A matrix that is not 0 or the identity splits only into its entries.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> heights(split(algebra, [[algebra.identity(n + 1)]], [n, S.One], [n, S.One]))
+    [n, 1]
+    """
     if (heights(blocks), widths(blocks)) == (rows, columns):
         return blocks
     if len(blocks) == len(blocks[0]) == 1 and set(blocks[0][0].terms) <= ({()} if rows == columns else set()):
@@ -82,17 +159,45 @@ def split(algebra: InverseAlgebra, blocks: Blocks, rows: Sizes, columns: Sizes) 
 
 
 def square(algebra: InverseAlgebra, blocks: Blocks) -> Blocks:
-    """A square matrix, divided so that its diagonal blocks are square."""
+    """A square matrix, divided so that its diagonal blocks are square.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> heights(square(algebra, blocks))
+    [1, 1]
+    """
     sizes = _common(heights(blocks), widths(blocks))
     return split(algebra, blocks, sizes, sizes)
 
 
 def trace(algebra: InverseAlgebra, blocks: Blocks) -> Form:
+    """The trace, as a scalar of the algebra's ring.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> trace(algebra, blocks)
+    3
+    """
     return algebra.ring.total(algebra.trace(row[k]) for k, row in enumerate(square(algebra, blocks)))
 
 
 def inverse(algebra: InverseAlgebra, blocks: Blocks) -> Blocks:
-    """By the adjugate for entries. For blocks, by the Schur complement of the first, which must be invertible."""
+    """The inverse: by the adjugate for entries, and for blocks by the Schur complement of the first.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> algebra.written(inverse(algebra, blocks)).tolist()
+    [[1, -p/2], [0, 1/2]]
+    """
     blocks = square(algebra, blocks)
     if len(blocks) == 1:
         return [[algebra.inverse(blocks[0][0])]]
@@ -109,6 +214,16 @@ def inverse(algebra: InverseAlgebra, blocks: Blocks) -> Blocks:
 
 
 def determinant(algebra: InverseAlgebra, blocks: Blocks) -> Form:
+    """The determinant, as a scalar of the algebra's ring.
+
+    >>> from sympy import ImmutableMatrix
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.reading import MatrixAlgebra
+    >>> algebra = MatrixAlgebra(Domain())
+    >>> blocks = algebra.read(ImmutableMatrix([[1, p], [0, 2]]))
+    >>> determinant(algebra, blocks)
+    2
+    """
     blocks = square(algebra, blocks)
     if len(blocks) == 1:
         return algebra.determinant(blocks[0][0])

@@ -56,7 +56,11 @@ _SCALAR = (S.One, S.One)
 
 
 def matrix(label: Symbol | str, rows: Any, columns: Any = 1) -> Expr:
-    """A named matrix or column. The label is a plain symbol, a Variable or a Definition."""
+    """A named matrix or column. The label is a plain symbol, a Variable or a Definition.
+
+    >>> matrix("X", n, 2).shape
+    (n, 2)
+    """
     label = Symbol(label) if isinstance(label, str) else label
     shape = exact(rows), exact(columns)
     for size in shape:
@@ -66,11 +70,20 @@ def matrix(label: Symbol | str, rows: Any, columns: Any = 1) -> Expr:
 
 
 def ones(rows: Any, columns: Any = 1) -> Expr:
+    """A column, or a matrix, of ones.
+
+    >>> ones(n).shape, ones(1)
+    ((n, 1), 1)
+    """
     return collapse(OneMatrix(rows, columns))
 
 
 def collapse(expr: Expr) -> Expr:
-    """A 1 x 1 matrix as the scalar that it is. Anything else is left alone."""
+    """A 1 x 1 matrix as the scalar that it is. Anything else is left alone.
+
+    >>> collapse(ImmutableMatrix([[p]]))
+    p
+    """
     if not is_matrix(expr) or expr.shape != _SCALAR:
         return expr
     if isinstance(expr, ImmutableMatrix | Identity | OneMatrix | ZeroMatrix):
@@ -79,7 +92,11 @@ def collapse(expr: Expr) -> Expr:
 
 
 def fit(expr: Expr, rows: Expr, columns: Expr) -> Expr:
-    """`expr` with this shape: 0 and a multiple of IDENTITY take it, and anything else must have it."""
+    """`expr` with this shape: 0 and a multiple of IDENTITY take it, and anything else must have it.
+
+    >>> fit(S.Zero, n, n).shape
+    (n, n)
+    """
     if expr is S.Zero and (rows, columns) != _SCALAR:
         return ZeroMatrix(rows, columns)
     if _unsized(expr) and rows == columns:
@@ -90,7 +107,12 @@ def fit(expr: Expr, rows: Expr, columns: Expr) -> Expr:
 
 
 def alike(*terms: Expr, action: str = "compare") -> list[Expr]:
-    """The terms fitted to their common shape."""
+    """The terms fitted to their common shape.
+
+    >>> A = matrix("A", n, n)
+    >>> [term.shape for term in alike(A, S.Zero)]
+    [(n, n), (n, n)]
+    """
     terms = tuple(map(collapse, terms))
     sized = [term for term in terms if term is not S.Zero and not _unsized(term)] or list(filter(_unsized, terms))
     rows, columns = shape_of(sized[0]) if sized else _SCALAR
@@ -101,6 +123,12 @@ def alike(*terms: Expr, action: str = "compare") -> list[Expr]:
 
 
 def plus(*terms: Expr) -> Expr:
+    """The sum of terms of one shape.
+
+    >>> A = matrix("A", n, n)
+    >>> plus(A, transpose(A))
+    A + A.T
+    """
     fitted = alike(*terms, action="add")
     if not any(map(is_matrix, fitted)):
         return Add(*fitted)
@@ -109,12 +137,23 @@ def plus(*terms: Expr) -> Expr:
 
 
 def minus(left: Expr, right: Expr) -> Expr:
+    """The difference of two terms of one shape.
+
+    >>> A = matrix("A", n, n)
+    >>> minus(A, transpose(A))
+    A - A.T
+    """
     left, right = alike(left, right, action="subtract")
     return plus(left, times(S.NegativeOne, right))
 
 
 def times(*factors: Expr) -> Expr:
-    """The product of a whole row of factors, since in A x^T x the last two make a scalar."""
+    """The product of a whole row of factors, since in A x^T x the last two make a scalar.
+
+    >>> x = matrix("x", n)
+    >>> times(x, transpose(x)).shape
+    (n, n)
+    """
     parts = [part for factor in map(collapse, factors) for part in _factors(factor)]
     scalars = [part for part in parts if not is_matrix(part)]
     chain = [part for part in parts if is_matrix(part)]
@@ -130,7 +169,12 @@ def times(*factors: Expr) -> Expr:
 
 
 def product_of(*factors: Expr) -> Expr:
-    """A product as a formula would show it: 0 if a factor is, and with no identity beside another matrix."""
+    """A product as a formula would show it: 0 if a factor is, and with no identity beside another matrix.
+
+    >>> A = matrix("A", n, n)
+    >>> product_of(Identity(n), A)
+    A
+    """
     if any(factor is S.Zero or isinstance(factor, ZeroMatrix) for factor in factors):
         return S.Zero
     kept = [factor for factor in factors if not isinstance(factor, Identity)]
@@ -138,21 +182,44 @@ def product_of(*factors: Expr) -> Expr:
 
 
 def divide(numerator: Expr, denominator: Expr) -> Expr:
+    """A matrix or a scalar over a scalar.
+
+    >>> A = matrix("A", n, n)
+    >>> divide(A, n)
+    1/n*A
+    """
     if is_matrix(collapse(denominator)):
         raise InvalidQuestion(f"cannot divide by {_described(denominator)}: multiply by an inverse")
     return times(1 / collapse(denominator), numerator)
 
 
 def transpose(expr: Expr) -> Expr:
+    """The transpose. A scalar is its own.
+
+    >>> x = matrix("x", n)
+    >>> transpose(x).shape
+    (1, n)
+    """
     return Transpose(expr) if is_matrix(collapse(expr)) else collapse(expr)
 
 
 def inverse(expr: Expr) -> Expr:
+    """The inverse of a square matrix, or the reciprocal of a scalar.
+
+    >>> A = matrix("A", n, n)
+    >>> inverse(A), inverse(n)
+    (A**(-1), 1/n)
+    """
     return power(expr, S.NegativeOne)
 
 
 def power(base: Expr, exponent: Any) -> Expr:
-    """A fractional power is that of a positive semidefinite matrix, and is positive semidefinite itself."""
+    """The power. A fractional one is that of a positive semidefinite matrix, and is positive semidefinite itself.
+
+    >>> A = matrix("A", n, n)
+    >>> power(A, 2)
+    A**2
+    """
     base, exponent = collapse(base), collapse(exact(exponent))
     if is_matrix(exponent):
         raise InvalidQuestion(f"an exponent must be a scalar, not {_described(exponent)}")
@@ -163,21 +230,44 @@ def power(base: Expr, exponent: Any) -> Expr:
 
 
 def trace(expr: Expr) -> Expr:
+    """The trace of a square matrix. A scalar is its own.
+
+    >>> A = matrix("A", n, n)
+    >>> trace(A)
+    Trace(A)
+    """
     return Trace(_need_size(_need_square(expr, "a trace"))) if is_matrix(collapse(expr)) else collapse(expr)
 
 
 def determinant(expr: Expr) -> Expr:
+    """The determinant of a square matrix. A scalar is its own.
+
+    >>> A = matrix("A", n, n)
+    >>> determinant(A)
+    Determinant(A)
+    """
     if not is_matrix(collapse(expr)):
         return collapse(expr)
     return Determinant(_need_size(_need_square(expr, "a determinant")))
 
 
 def rank(expr: Expr) -> Expr:
+    """The rank, unevaluated.
+
+    >>> A = matrix("A", n, n)
+    >>> rank(A)
+    Rank(A)
+    """
     return Rank(_need_size(expr) if is_matrix(expr) else ImmutableMatrix([[expr]]))
 
 
 def norm(expr: Expr) -> Expr:
-    """The Euclidean length of a row or a column."""
+    """The Euclidean length of a row or a column.
+
+    >>> x = matrix("x", n)
+    >>> norm(x)
+    sqrt(Trace(x.T*x))
+    """
     rows, columns = shape_of(expr)
     if (rows, columns) == _SCALAR:
         return Abs(collapse(expr))
@@ -187,7 +277,12 @@ def norm(expr: Expr) -> Expr:
 
 
 def entry(expr: Expr, *position: Any) -> Expr:
-    """entry(A, i, j), or entry(v, i) of a row or a column. Counts from 1."""
+    """One entry, counted from 1: entry(A, i, j), or entry(v, i) of a row or a column.
+
+    >>> A = matrix("A", n, n)
+    >>> entry(A, 1, 2)
+    Entry(A, 1, 2)
+    """
     shape, place = shape_of(expr), tuple(map(exact, position))
     if len(place) == 1 and 1 in shape:
         place = (*place, S.One) if shape[1] == 1 else (S.One, *place)
@@ -202,19 +297,35 @@ def entry(expr: Expr, *position: Any) -> Expr:
 
 
 def diagonal(column: Expr) -> Expr:
+    """The square matrix with this column on its diagonal.
+
+    >>> x = matrix("x", n)
+    >>> diagonal(x).shape
+    (n, n)
+    """
     if shape_of(column)[1] != 1:
         raise InvalidQuestion(f"a diagonal is given as a column, not as {_described(column)}")
     return Diagonal(column) if is_matrix(column) else column
 
 
 def gradient(function: Expr, by: MatrixSymbol) -> Expr:
+    """The partial derivatives of a scalar by the entries of a matrix, unevaluated and laid out as it is.
+
+    >>> A = matrix("A", n, n)
+    >>> gradient(trace(A), A).shape
+    (n, n)
+    """
     if is_matrix(collapse(function)):
         raise InvalidQuestion(f"only a scalar has a gradient, not {_described(function)}")
     return Gradient(collapse(function), by)
 
 
 def written_out(rows: Iterable[Iterable[Any]]) -> Expr:
-    """A matrix from its rows of entries, or of blocks."""
+    """A matrix from its rows of entries, or of blocks.
+
+    >>> written_out([[1, p], [0, 2]]).tolist()
+    [[1, p], [0, 2]]
+    """
     cells = [[collapse(exact(cell)) for cell in row] for row in rows]
     if len({len(row) for row in cells}) != 1 or not cells[0]:
         raise InvalidQuestion("the rows of a matrix must have the same number of entries")
@@ -230,7 +341,12 @@ def written_out(rows: Iterable[Iterable[Any]]) -> Expr:
 
 
 def relate(left: Expr, relation: str, right: Expr) -> Boolean:
-    """The condition `left relation right`. Between matrices, < and <= are the positive semidefinite order."""
+    """The condition `left relation right`. Between matrices, < and <= are the positive semidefinite order.
+
+    >>> A = matrix("A", n, n)
+    >>> relate(A, ">", S.Zero)
+    PositiveDefinite(A)
+    """
     left, right = alike(left, right)
     if not is_matrix(left):
         return Relational(left, right, "==" if relation == "=" else relation, evaluate=False)
@@ -242,7 +358,12 @@ def relate(left: Expr, relation: str, right: Expr) -> Boolean:
 
 
 def having(quality: type[MatrixPredicate], expr: Expr) -> Boolean:
-    """having(Symmetric, A): the fact, once the shape allows it."""
+    """The fact that the matrix has this quality, once its shape allows it.
+
+    >>> A = matrix("A", n, n)
+    >>> having(PositiveDefinite, A)
+    PositiveDefinite(A)
+    """
     expr = expr if is_matrix(expr) else ImmutableMatrix([[expr]])
     return quality(expr if quality is FullColumnRank else _need_square(expr, "this property"))
 

@@ -13,13 +13,25 @@ STACKED = Symbol("i")
 
 
 def stacked(algebra: WordAlgebra, term: Expr, index: Expr, size: Expr) -> Word:
-    """The column of a sequence's terms, as a word."""
+    """The column of a sequence's terms, as a word.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> k, algebra = Symbol("k"), WordAlgebra(Domain())
+    >>> stacked(algebra, p**k, k, n)[0].rows
+    n
+    """
     name = index if STACKED in free_names(term) else STACKED
     return (algebra.letter(Column(substitute(term, {index: name}), (name, 1, size))),)
 
 
 def contracted(algebra: WordAlgebra, body: Form, index: Expr, size: Expr) -> Form:
-    """The sum of `body` for `index` = 1, ..., `size`."""
+    """The sum of `body` for `index` = 1, ..., `size`.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> k, algebra = Symbol("k"), WordAlgebra(Domain([n >= 1]))
+    >>> contracted(algebra, algebra.ring.form(p), k, n)
+    n*p
+    """
     ring = algebra.ring
     return ring.total(c * _monomial_sum(algebra, monomial, index, size) for c, monomial in separated(ring, body, index))
 

@@ -27,6 +27,15 @@ from symest.errors import Undecided
 
 
 def gradient_of(function: Expr, by: MatrixSymbol) -> Expr:
+    """The gradient of a scalar by a matrix, not yet simplified.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(gradient_of(Trace(A * A), A), Domain()).value
+    2*A.T
+    """
     return MatAdd(ZeroMatrix(*by.shape), *_through_scalar(function, S.One, by))
 
 

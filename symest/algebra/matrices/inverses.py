@@ -55,7 +55,7 @@ class InverseAlgebra(WordAlgebra):
         return self.times(self.scalar(1 / content, matrix.rows), *inverses)
 
     def _square_factors(self, matrix: Polynomial) -> tuple[list[Word], Polynomial | None, list[Word]]:
-        """A product of square matrices is invertible just when each of them is."""
+        """The square words before, the square sum between, and those after. The product is invertible if each is."""
         size = matrix.rows
         if len(matrix) == 1:
             return [piece for piece in cut(matrix.leading, size) if piece], None, []
@@ -129,20 +129,20 @@ class InverseAlgebra(WordAlgebra):
         return any(self.has_full_rank(word[k:]) and self.has_full_rank(word[:k]) for k in range(1, len(word)))
 
     def definiteness(self, matrix: Polynomial) -> Definite:
-        """What shows term by term, or is stated."""
+        """How definite the matrix is, as far as that is stated or shows term by term."""
         key = matrix.key
         found = [known for stated, known in self.stated if self.reduced(stated).key == key]
         terms = []
         for word, coefficient in matrix:
             scalar, domain = self.ring.expr(coefficient), self.ring.domain
-            limit = Definite(domain.is_nonnegative(scalar) + domain.is_positive(scalar))
+            limit = _of_scalar(scalar, domain)
             terms.append(min(limit, self._word_definiteness(word)))
         if all(terms):
             found.append(max(terms, default=Definite.SEMIDEFINITE))
         return max(found, default=Definite.UNKNOWN)
 
     def _word_definiteness(self, word: Word) -> Definite:
-        """u^T S u is semidefinite when S is, and definite when S is and u has independent columns."""
+        """How definite a word is: u^T S u is semidefinite when S is, and definite if S is and u has full rank."""
         if not word:
             return Definite.DEFINITE
         found = [known for stated, known in self.stated if list(stated.terms) == [word] and stated.terms[word] == 1]
@@ -150,7 +150,7 @@ class InverseAlgebra(WordAlgebra):
             return Definite.DEFINITE
         if len(word) == 1 and isinstance(word[0].expr, Diagonal):
             term, domain = entry(word[0].expr.args[0], fresh_index(word[0].expr)), self.ring.domain
-            found.append(Definite(domain.is_nonnegative(term) + domain.is_positive(term)))
+            found.append(_of_scalar(term, domain))
         for k in range(1, len(word) // 2 + 1):
             if word[:k] == mirrored(word[-k:]):
                 limit = Definite.DEFINITE if self.has_full_rank(word[-k:]) else Definite.SEMIDEFINITE
@@ -217,8 +217,8 @@ class InverseAlgebra(WordAlgebra):
             return self.ring.number(0)
         if self.ring.domain.is_nonzero(self.ring.expr(content := matrix.content())):
             matrix = matrix.scaled(1 / content)
-        for signed in (matrix, matrix.scaled(-1)) if matrix.rows == matrix.columns else ():
-            if not self.times(signed, signed) - signed:
+        for signed in (matrix, matrix.scaled(-1)):
+            if matrix.rows == matrix.columns and not self.times(signed, signed) - signed:
                 return self.trace(signed)
         word = matrix.leading
         if len(matrix) == 1 and matrix.terms[word] == 1:
@@ -234,6 +234,12 @@ class InverseAlgebra(WordAlgebra):
     def _as_matrix(self, matrix: Polynomial) -> Expr:
         written = self.expr(matrix)
         return written if written.is_Matrix else ImmutableMatrix([[written]])
+
+
+def _of_scalar(scalar: Expr, domain: Domain) -> Definite:
+    if domain.is_positive(scalar):
+        return Definite.DEFINITE
+    return Definite.SEMIDEFINITE if domain.is_nonnegative(scalar) else Definite.UNKNOWN
 
 
 def _has_rank_one(matrix: Polynomial, zero: Form) -> bool:

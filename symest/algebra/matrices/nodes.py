@@ -14,17 +14,30 @@ IDENTITY = Identity(ANY_SIZE)
 
 
 def is_matrix(expr: Any) -> bool:
+    """Whether `expr` is a matrix, and not a scalar.
+
+    >>> is_matrix(Identity(n)), is_matrix(n)
+    (True, False)
+    """
     return isinstance(expr, MatrixExpr)
 
 
 @lru_cache(maxsize=1 << 14)
 def has_matrices(expr: Basic) -> bool:
-    """Whether a matrix is written anywhere in an unfolded `expr`."""
+    """Whether a matrix is written anywhere in an unfolded `expr`.
+
+    >>> has_matrices(Rank(Identity(n)) + 1)
+    True
+    """
     return is_matrix(expr) or any(map(has_matrices, expr.args))
 
 
 def shape_of(expr: Basic) -> tuple[Expr, Expr]:
-    """A scalar is 1 x 1."""
+    """The numbers of rows and of columns. A scalar is 1 x 1.
+
+    >>> shape_of(Identity(n)), shape_of(p)
+    ((n, n), (1, 1))
+    """
     return (S(expr.shape[0]), S(expr.shape[1])) if is_matrix(expr) else (S.One, S.One)
 
 
@@ -104,28 +117,85 @@ class SameMatrix(MatrixPredicate):
 
 
 class Symmetric(MatrixPredicate):
-    pass
+    """The fact that a matrix equals its transpose.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(A.T, Domain([Symmetric(A)])).value
+    A
+    """
 
 
 class PositiveSemidefinite(MatrixPredicate):
-    """Symmetric, with no negative eigenvalue."""
+    """The fact that a matrix is symmetric, with no negative eigenvalue.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(A.T, Domain([PositiveSemidefinite(A)])).value
+    A
+    """
 
 
 class PositiveDefinite(MatrixPredicate):
-    """Symmetric, with positive eigenvalues."""
+    """The fact that a matrix is symmetric, with positive eigenvalues.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(A.T * A.I, Domain([PositiveDefinite(A)])).value
+    I
+    """
 
 
 class Invertible(MatrixPredicate):
-    pass
+    """The fact that a square matrix has an inverse.
+
+    >>> from sympy import MatMul
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(MatMul(A, A.I), Domain([Invertible(A)])).value
+    I
+    """
 
 
 class Idempotent(MatrixPredicate):
-    pass
+    """The fact that a matrix equals its square.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(A**3, Domain([Idempotent(A)])).value
+    A
+    """
 
 
 class Orthogonal(MatrixPredicate):
-    """Square, with its transpose as its inverse."""
+    """The fact that a square matrix has its transpose as its inverse.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(A.T * A, Domain([Orthogonal(A)])).value
+    I
+    """
 
 
 class FullColumnRank(MatrixPredicate):
-    """Its columns are linearly independent. Full row rank is said of the transpose."""
+    """The fact that the columns of a matrix are linearly independent. Full row rank is said of the transpose.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.matrices.build import matrix
+    >>> from symest.algebra.matrices.normal import matrix_normalise
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(Rank(A), Domain([FullColumnRank(A)])).value
+    n
+    """

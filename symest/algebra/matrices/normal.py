@@ -24,7 +24,16 @@ class Reduced(NamedTuple):
 
 
 def matrix_normalise(expr: Expr, domain: Domain) -> Reduced:
-    """Expanded, with inverses cancelled, facts used and common factors taken out. Raises Undecided if it cannot be."""
+    """`expr` expanded, with inverses cancelled, facts used and common factors taken out, and the inverses assumed.
+
+    Raises Undecided if that cannot be done.
+
+    >>> from sympy import MatMul
+    >>> from symest.algebra.matrices.build import matrix
+    >>> A = matrix("A", n, n)
+    >>> matrix_normalise(MatMul(A, A, A.I), Domain())
+    Reduced(value=A, conditions=(Invertible(A),))
+    """
     algebra = MatrixAlgebra(domain, expr)
     value = algebra.canonical(collapse(expr))
     return Reduced(
@@ -33,7 +42,14 @@ def matrix_normalise(expr: Expr, domain: Domain) -> Reduced:
 
 
 def same(left: Expr, right: Expr, domain: Domain) -> tuple[Boolean, ...] | None:
-    """The conditions under which two matrices, or two scalars, are proved equal. None proves nothing."""
+    """The conditions under which two matrices, or two scalars, are proved equal. None proves nothing.
+
+    >>> from symest.algebra.matrices.nodes import Symmetric
+    >>> from symest.algebra.matrices.build import matrix
+    >>> A = matrix("A", n, n)
+    >>> same(A, A.T, Domain([Symmetric(A)])), same(A, A.T, Domain())
+    ((), None)
+    """
     difference = minus(left, right)
     try:
         algebra = MatrixAlgebra(domain, difference)

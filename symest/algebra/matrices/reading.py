@@ -113,7 +113,9 @@ class MatrixAlgebra(InverseAlgebra):
         pairs = [(a, b) for a in letters for b in letters if a.columns == b.rows]
         for word, rule in sorted(self.rules.rules.items(), key=lambda item: len(item[0]))[:MAX_TRACED_RULES]:
             zero = rule.replacement.alike([(word, self.ring.number(-1)), *rule.replacement])
-            for closing in [] if rule.needs else [(), *((letter,) for letter in letters), *pairs]:
+            if rule.needs:
+                continue
+            for closing in [(), *((letter,) for letter in letters), *pairs]:
                 ends = (closing[0].rows, closing[-1].columns) if closing else (zero.rows, zero.rows)
                 if ends == (zero.columns, zero.rows):
                     self._assume_zero(
@@ -160,7 +162,8 @@ class MatrixAlgebra(InverseAlgebra):
         # These are the heaviest letters, so that a fact about one says what it is.
         fresh = expr not in self.letters
         matrix = self.word((self.letter(expr, expr.semidefinite, WEIGHT * (64 if rows == columns else 16)),))
-        self.stated += [(matrix, Definite.SEMIDEFINITE)] * (fresh and expr.semidefinite)
+        if fresh and expr.semidefinite:
+            self.stated.append((matrix, Definite.SEMIDEFINITE))
         return matrix
 
     def _column(self, expr: Column) -> Polynomial:
@@ -301,13 +304,12 @@ class MatrixAlgebra(InverseAlgebra):
         """Solve a scalar equation for one of the scalars that are made from matrices."""
         for position in reversed(zero.positions()):
             atom = self.ring.atoms[position]
-            if isinstance(atom, Trace | Determinant | nodes.OfMatrix) and zero.degree(position) == 1:
-                rest, slope = zero.numerator.coefficients(position)
-                if self.ring.domain.is_nonzero(self.ring.expr(slope)):
-                    value = -rest / slope
-                    self.values = {name: old.replace({position: value}) for name, old in self.values.items()}
-                    self.values[atom] = value
-                    return
+            if not isinstance(atom, Trace | Determinant | nodes.OfMatrix):
+                continue
+            if (value := zero.solved_for(position, self.ring.domain.is_nonzero)) is not None:
+                self.values = {name: old.replace({position: value}) for name, old in self.values.items()}
+                self.values[atom] = value
+                return
 
 
 def _is_root(node: Basic) -> bool:

@@ -32,23 +32,47 @@ Term = tuple[Word, Form]
 
 
 def order(word: Word) -> tuple[int, list[str]]:
-    """A well-order that multiplication keeps, so that rewriting ends."""
+    """The key of a well-order on words that multiplication keeps, so that rewriting ends.
+
+    >>> from symest.algebra.matrices.build import matrix
+    >>> a, b = (Letter(matrix(name, n, n), name, n, n, 1).paired(False) for name in "AB")
+    >>> order((a, b))
+    (2, ['A', 'B'])
+    """
     return sum(letter.weight for letter in word), [letter.name for letter in word]
 
 
 def mirrored(word: Word) -> Word:
-    """The transpose of a word."""
+    """The transpose of a word.
+
+    >>> from symest.algebra.matrices.build import matrix
+    >>> a, b = (Letter(matrix(name, n, n), name, n, n, 1).paired(False) for name in "AB")
+    >>> [letter.name for letter in mirrored((a, b))]
+    ["B'", "A'"]
+    """
     return tuple(letter.transposed for letter in reversed(word))
 
 
 def same_trace(word: Word) -> list[Word]:
-    """The words with the same trace."""
+    """The words with the same trace.
+
+    >>> from symest.algebra.matrices.build import matrix
+    >>> a, b = (Letter(matrix(name, n, n), name, n, n, 1).paired(False) for name in "AB")
+    >>> len(same_trace((a, b)))
+    4
+    """
     turns = [word] if not word or word[0].rows == 1 else [word[k:] + word[:k] for k in range(len(word))]
     return list(dict.fromkeys([*turns, *map(mirrored, turns)]))
 
 
 def cut(word: Word, size: Expr) -> list[Word]:
-    """The word in pieces, cut wherever the inner dimension is `size`."""
+    """The word in pieces, cut wherever the inner dimension is `size`.
+
+    >>> from symest.algebra.matrices.build import matrix
+    >>> a, b = (Letter(matrix(name, n, n), name, n, n, 1).paired(False) for name in "AB")
+    >>> len(cut((a, b), n))
+    2
+    """
     ends = [k + 1 for k, letter in enumerate(word[:-1]) if letter.columns == size]
     return [word[start:end] for start, end in zip([0, *ends], [*ends, len(word)], strict=True)]
 

@@ -21,14 +21,39 @@ MAX_BRANCHES = 7
 
 
 def indicator_form(ring: "Ring", expr: Expr) -> Form:
+    """The normal form of an Indicator.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> indicator_form(ring, Indicator(p > 0))
+    1
+    """
     return indicator(ring, expr.condition)
 
 
 def delta_form(ring: "Ring", expr: Expr) -> Form:
+    """The normal form of a Kronecker delta.
+
+    >>> from sympy import KroneckerDelta
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> delta_form(ring, KroneckerDelta(n, 2))
+    Indicator(Eq(n - 2, 0))
+    """
     return vanishes(ring, ring.form(expr.args[0] - expr.args[1]))
 
 
 def indicator(ring: "Ring", condition: Boolean) -> Form:
+    """The indicator of a condition, as a polynomial in the canonical indicators.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> indicator(ring, n < 2)
+    1 - Indicator(n - 2 >= 0)
+    """
     if condition in (S.true, S.false):
         return ring.number(int(bool(condition)))
     if isinstance(condition, And):
@@ -51,7 +76,14 @@ def indicator(ring: "Ring", condition: Boolean) -> Form:
 
 
 def vanishes(ring: "Ring", difference: Form) -> Form:
-    """[difference = 0]."""
+    """The indicator that `difference` is 0.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> vanishes(ring, ring.form(2 * n - 4))
+    Indicator(Eq(n - 2, 0))
+    """
     if difference.constant is not None:
         return ring.number(int(difference.is_zero))
     # The denominator k in k^(n - 1) = k^n/k may vanish where the power is defined.
@@ -63,7 +95,14 @@ def vanishes(ring: "Ring", difference: Form) -> Form:
 
 
 def nonnegative(ring: "Ring", difference: Form) -> Form:
-    """[difference >= 0]."""
+    """The indicator that `difference` is not negative.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> nonnegative(ring, ring.form(2 * n - 4))
+    Indicator(n - 2 >= 0)
+    """
     if difference.constant is not None:
         return ring.number(int(difference.constant >= 0))
     difference = _primitive(difference)
@@ -84,7 +123,15 @@ def nonnegative(ring: "Ring", difference: Form) -> Form:
 
 
 def piecewise_form(ring: "Ring", expr: Expr) -> Form:
-    """A sum of indicators, unless a branch may be undefined where it is not taken."""
+    """A sum of indicators, unless a branch may be undefined where it is not taken.
+
+    >>> from sympy import Piecewise
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> piecewise_form(ring, Piecewise((p, n >= 2), (0, True)))
+    p*Indicator(n - 2 >= 0)
+    """
     if len(expr.args) > MAX_BRANCHES:
         return ring.atom(expr)
     terms, remaining = [], ring.number(1)
@@ -106,12 +153,25 @@ def piecewise_form(ring: "Ring", expr: Expr) -> Form:
 
 
 def extreme_form(ring: "Ring", expr: Expr) -> Form:
+    """The normal form of a Max or a Min, without the values that cannot be it.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> extreme_form(ring, Max(p, -p))
+    p
+    """
     kept = undominated(ring.domain, type(expr), [ring.normal(arg) for arg in expr.args])
     return ring.form(kept[0]) if len(kept) == 1 else ring.atom(expr.func(*kept, evaluate=False))
 
 
 def undominated(domain: "Domain", kind: type, values: list[Expr]) -> list[Expr]:
-    """The values that may be the Max, or the Min."""
+    """The values that may be the Max, or the Min.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> undominated(Domain([p > 0]), Max, [p, -p, n])
+    [p, n]
+    """
     direction = 1 if kind is Max else -1
     kept: list[Expr] = []
     for value in values:

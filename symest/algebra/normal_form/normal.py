@@ -20,7 +20,11 @@ MAX_WRITTEN = 64
 
 
 def normalise(expr: Expr, domain: Domain) -> Expr:
-    """Expanded over canonical atoms. What is infinite or undefined comes back as it is."""
+    """`expr` expanded over canonical atoms. What is infinite or undefined comes back as it is.
+
+    >>> normalise((p + 1) ** 2 - 1, Domain())
+    p**2 + 2*p
+    """
     try:
         return Ring(domain).normal(expr)
     except Undefined:
@@ -28,7 +32,11 @@ def normalise(expr: Expr, domain: Domain) -> Expr:
 
 
 def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
-    """Whether `expr` is proved to be 0 wherever it is defined on the domain."""
+    """Whether `expr` is proved to be 0 wherever it is defined on the domain.
+
+    >>> is_zero(Abs(p) - p, Domain([p > 0])), is_zero(Abs(p) - p, Domain())
+    (True, False)
+    """
     ring = Ring(domain)
     try:
         form = ring.form(expr)
@@ -70,7 +78,11 @@ def _summands_cancel(ring: Ring, form: Form) -> bool:
 
 
 def solved_for(ring: Ring, equation: Boolean, names: frozenset[Symbol]) -> dict[Symbol, Expr] | None:
-    """One of `names` in terms of the others, from an equation that is linear in it."""
+    """One of `names` in terms of the others, from an equation that is linear in it.
+
+    >>> solved_for(Ring(Domain()), Eq(2 * p + mu, 1), frozenset([p]))
+    {p: 1/2 - mu/2}
+    """
     if not isinstance(equation, Eq) or EVERY in free_names(equation):
         return None
     try:

@@ -23,6 +23,14 @@ Factors = list[tuple[Form, int]]
 
 
 def power(ring: "Ring", base: Form, exponent: Form) -> Form:
+    """The normal form of base^exponent.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> power(ring, ring.form(2 * p), ring.form(n + 1))
+    2*2**n*p*p**n
+    """
     constant = exponent.constant
     if constant is not None and constant.q == 1:
         if base.constant is not None and (base.constant.height_bits() - 1) * abs(constant) > MAX_BITS:
@@ -33,30 +41,54 @@ def power(ring: "Ring", base: Form, exponent: Form) -> Form:
     if base.is_zero:
         return ring.atom(Pow(0, ring.expr(exponent)))
     whole = ring.domain.is_integer(ring.expr(exponent))
-    factors = _signed_factors(ring, base) if whole else positive_factors(ring, base)
+    factors = _signed_factors(ring, base) if whole else _positive_factors(ring, base)
     if factors is None:
         return ring.atom(Pow(ring.expr(base), ring.expr(exponent), evaluate=False))
     return ring.product(_factor_power(ring, factor, exponent * times, whole) for factor, times in factors)
 
 
 def exponential_form(ring: "Ring", expr: Expr) -> Form:
+    """The normal form of an exponential, with one atom for each term of its exponent.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> exponential_form(ring, exp(n * log(p) + mu))
+    p**n*exp(mu)
+    """
     return _factor_power(ring, ring.atom(S.Exp1), ring.form(expr.args[0]), False)
 
 
 def logarithm_form(ring: "Ring", expr: Expr) -> Form:
+    """The normal form of a logarithm, with one atom for each factor.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> logarithm_form(ring, log(6 * p**2))
+    2*log(p) + log(2) + log(3)
+    """
     argument = ring.form(expr.args[0])
-    factors = None if argument.is_zero else positive_factors(ring, argument, apart=True)
+    factors = None if argument.is_zero else _positive_factors(ring, argument, apart=True)
     if factors is None:
         raise Undefined("it takes the logarithm of something that is not positive")
     return ring.total(_factor_logarithm(ring, factor) * times for factor, times in factors)
 
 
 def absolute_form(ring: "Ring", expr: Expr) -> Form:
+    """The normal form of an absolute value, factor by factor.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> from symest.algebra.normal_form.ring import Ring
+    >>> ring = Ring(Domain([p > 0]))
+    >>> absolute_form(ring, Abs(p * mu - p))
+    p*Abs(mu - 1)
+    """
     content, factors = ring.form(expr.args[0]).factors()
     return ring.product(_absolute(ring, factor) ** times for factor, times in factors) * abs(content)
 
 
-def positive_factors(ring: "Ring", form: Form, apart: bool = False) -> Factors | None:
+def _positive_factors(ring: "Ring", form: Form, apart: bool = False) -> Factors | None:
     """Non-negative factors of something that is non-negative wherever it is defined; None if it is negative.
 
     Several factors of unknown sign stay together, or with `apart` become absolute values.
@@ -76,7 +108,7 @@ def positive_factors(ring: "Ring", form: Form, apart: bool = False) -> Factors |
 
 def _signed_factors(ring: "Ring", form: Form) -> Factors:
     sign, known, unknown = _by_sign(ring, form)
-    return known + unknown + [(ring.number(-1), 1)] * (sign < 0)
+    return known + unknown + ([(ring.number(-1), 1)] if sign < 0 else [])
 
 
 def _by_sign(ring: "Ring", form: Form) -> tuple[int, Factors, Factors]:
@@ -99,7 +131,7 @@ def _by_sign(ring: "Ring", form: Form) -> tuple[int, Factors, Factors]:
 
 
 def _primes(number: fmpz) -> list[tuple[fmpz, int]]:
-    """The last factor of a long number may be composite."""
+    """The prime factors with their powers. The last factor of a long number may be composite."""
     if number.bit_length() > 20_000:
         return [(number, 1)]
     factors = number.factor() if number.bit_length() < 80 else number.factor(trial_limit=2000)

@@ -111,6 +111,11 @@ class Ring(Atoms):
 
 
 def is_finite_scalar(expr: Basic) -> bool:
+    """Whether `expr` is an exact scalar other than an infinity or nan. Its parts are not looked at.
+
+    >>> is_finite_scalar(p), is_finite_scalar(S.Infinity)
+    (True, False)
+    """
     if not isinstance(expr, Expr) or isinstance(expr, MatrixExpr | MatrixBase) or expr.is_Float:
         return False
     return not expr.is_Atom or expr not in (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)

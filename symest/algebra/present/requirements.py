@@ -13,7 +13,12 @@ from symest.algebra.signs.domain import Domain
 
 
 def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, ...]:
-    """The same requirement, plainly put, without what the domain or the other conditions imply."""
+    """The same requirement, plainly put, without what the domain or the other conditions imply.
+
+    >>> from symest.algebra.expr.conditions import Whole
+    >>> strongest([Ne(n - 1, 0), n > 0], Domain([Whole(n), n >= 1]))
+    (n >= 2,)
+    """
     parts = (part for condition in conditions for part in And.make_args(condition))
     kept = list(dict.fromkeys(c for part in parts if not domain.holds(part) for c in _plainly(part, domain)))
     kept.sort(key=lambda condition: not isinstance(condition, Ne))

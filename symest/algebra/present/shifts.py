@@ -11,15 +11,25 @@ MAX_SHIFT = 24
 
 
 def with_best_shifts(ring: Ring, form: Form) -> Form:
-    """The same value over atoms that are not canonical, and so only for display."""
-    for position in form.positions() if len(form.top) + len(form.bottom) <= MAX_TERMS else ():
+    """The same value over atoms that are not canonical, and so only for display.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> ring = Ring(Domain([p > 0]))
+    >>> with_best_shifts(ring, ring.form(p * gamma(p)))
+    gamma(p + 1)
+    """
+    if len(form.top) + len(form.bottom) > MAX_TERMS:
+        return form
+    for position in form.positions():
         if _shifted(ring.atoms[position], 1) is None or not _may_gain(form, ring.atoms[position]):
             continue
         best = form
         for direction in (1, -1):
             for step in range(direction, direction * MAX_SHIFT, direction):
                 candidate = _over_shifted(ring, form, position, step)
-                if candidate is None or _size(candidate) >= _size(best) + (abs(step) == 1):
+                # The first step may gain nothing, if a later one does.
+                allowed = _size(best) if abs(step) == 1 else _size(best) - 1
+                if candidate is None or _size(candidate) > allowed:
                     break
                 best = min(best, candidate, key=_size)
         form = best
@@ -27,7 +37,7 @@ def with_best_shifts(ring: Ring, form: Form) -> Form:
 
 
 def _may_gain(form: Form, atom: Expr) -> bool:
-    """A sum gets shorter only by taking back an end term that was peeled from it."""
+    """Whether shifting the atom may shorten the form. For a sum, only if an end term was peeled from it."""
     if not isinstance(atom, Sum):
         return True
     return any(

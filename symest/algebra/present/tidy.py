@@ -43,7 +43,11 @@ MAX_EXPANDED_POWER = 40
 
 
 def tidy(expr: Basic, domain: Domain) -> Basic:
-    """The shorter of `expr` and its factored normal form. Tuples, matrices and cases are tidied part by part."""
+    """The shorter of `expr` and its factored normal form. Tuples, matrices and cases are tidied part by part.
+
+    >>> tidy(p / n - p**2 / n, Domain([p > 0, p < 1]))
+    p*(1 - p)/n
+    """
     if expr.is_Atom:
         return expr
     if isinstance(expr, Piecewise):
@@ -67,7 +71,12 @@ def tidy(expr: Basic, domain: Domain) -> Basic:
 
 
 def textbook(ring: Ring, form: Form) -> Expr:
-    """A form, factored and with readable indices."""
+    """A form, factored and with readable indices.
+
+    >>> ring = Ring(Domain([p > 0]))
+    >>> textbook(ring, ring.form(n * p + n))
+    n*(p + 1)
+    """
     if all(atom.is_number for atom in form.atoms()) and (len(form.top) > 1 or len(form.bottom) > 1):
         expanded = ring.expr(form)
         return min(expanded, factor_terms(together(expanded)), _one_logarithm(expanded), key=length)
@@ -104,7 +113,11 @@ def _term_by_term(ring: Ring, form: Form) -> Iterator[Expr]:
 
 @lru_cache(maxsize=1 << 12)
 def length(expr: Basic) -> int:
-    """Roughly how much ink it takes. A mean, and a sum inside a sum, count as one symbol each."""
+    """Roughly how much ink it takes. A mean, and a sum inside a sum, count as one symbol each.
+
+    >>> length(n * (p + 1)) < length(n * p + n)
+    True
+    """
     if expr.is_Rational:
         return 1 + (expr.q != 1) + (expr.p.bit_length() + expr.q.bit_length()) // 16
     if not expr.args or isinstance(expr, Indexed):

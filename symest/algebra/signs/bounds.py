@@ -199,7 +199,28 @@ class Bounds:
             if values.numerators is not None:
                 yield fmpq(min(values.numerators), values.denominator), s.NONNEGATIVE
                 yield fmpq(max(values.numerators), values.denominator), s.NONPOSITIVE
-        elif isinstance(atom, Pow | exp):
+        elif isinstance(atom, Pow | exp | log | Abs):
+            yield from self._of_function(atom)
+        elif isinstance(atom, Indicator | Distinct):
+            low, high = (0, 1) if isinstance(atom, Indicator) else (1, atom.size)
+            yield from ((low, s.NONNEGATIVE), (high, s.NONPOSITIVE))
+        elif isinstance(atom, floor | ceiling):
+            below = isinstance(atom, floor)
+            yield atom.args[0], s.NONPOSITIVE if below else s.NONNEGATIVE
+            yield (atom.args[0] - 1, s.POSITIVE) if below else (atom.args[0] + 1, s.NEGATIVE)
+        elif isinstance(atom, Max | Min):
+            yield from self._extreme(atom)
+        elif isinstance(atom, Sum | Reduction):
+            yield from self._by_terms(atom)
+        elif isinstance(atom, Product):
+            yield 0, domain.signs_as_written(atom)
+        else:
+            yield 0, self._special_signs(atom)
+
+    def _of_function(self, atom: Expr) -> Iterator[Comparison]:
+        """Bounds on a power, a logarithm or an absolute value, from its argument and from tangents."""
+        domain = self.ring.domain
+        if isinstance(atom, Pow | exp):
             base, exponent = atom.as_base_exp()
             yield 0, domain.signs_as_written(atom)
             if exponent.is_Rational or domain.is_nonnegative(base):
@@ -216,21 +237,6 @@ class Bounds:
                 (atom.args[0], s.NONNEGATIVE),
                 (-atom.args[0], s.NONNEGATIVE),
             )
-        elif isinstance(atom, Indicator | Distinct):
-            low, high = (0, 1) if isinstance(atom, Indicator) else (1, atom.size)
-            yield from ((low, s.NONNEGATIVE), (high, s.NONPOSITIVE))
-        elif isinstance(atom, floor | ceiling):
-            below = isinstance(atom, floor)
-            yield atom.args[0], s.NONPOSITIVE if below else s.NONNEGATIVE
-            yield (atom.args[0] - 1, s.POSITIVE) if below else (atom.args[0] + 1, s.NEGATIVE)
-        elif isinstance(atom, Max | Min):
-            yield from self._extreme(atom)
-        elif isinstance(atom, Sum | Reduction):
-            yield from self._by_terms(atom)
-        elif isinstance(atom, Product):
-            yield 0, domain.signs_as_written(atom)
-        else:
-            yield 0, self._special_signs(atom)
 
     def _special_signs(self, atom: Expr) -> int:
         domain = self.ring.domain
@@ -255,7 +261,7 @@ class Bounds:
         yield 0, signs
 
     def _by_terms(self, atom: Expr) -> Iterator[Comparison]:
-        """A sum or an order statistic keeps any bound that its terms share."""
+        """The bounds on a sum or an order statistic that follow from any bound that its terms share."""
         body, index = opened(self.ring, atom)
         count, signs = index.high - index.low + 1, self._signs(body)
         if isinstance(atom, Sum):
@@ -272,7 +278,7 @@ class Bounds:
                         yield bound * scale, direction | (0 if strict else s.ZERO)
 
     def _by_other_atoms(self, atom: Expr, others: list[Expr]) -> Iterator[Comparison]:
-        """Terms lie between the extremes of their sequence, and a mean square is at least the squared mean."""
+        """Bounds by other atoms: terms lie between the extremes, and a mean square is at least the squared mean."""
         for other in others:
             if other == atom:
                 continue

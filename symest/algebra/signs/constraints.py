@@ -50,6 +50,12 @@ class Constraint(NamedTuple):
 
 
 def at_least(high: Expr, low: Expr, strict: bool = False) -> Constraint:
+    """The constraint high >= low, or with `strict`, high > low.
+
+    >>> from sympy import S
+    >>> at_least(p, S.Half, strict=True).condition
+    p > 1/2
+    """
     return Constraint(high - low, s.POSITIVE if strict else s.NONNEGATIVE)
 
 
@@ -74,7 +80,7 @@ class KnownSigns:
         return signs & self.domain.signs(other)
 
     def _of_squares(self, expr: Expr) -> int:
-        """A sum of squared or absolute deviations can be 0, and the search for a proof that it cannot is long."""
+        """The signs of sums of squared or absolute deviations, which can be 0. `Domain` is slow to give up on them."""
         if isinstance(expr, Sum):
             factors = Mul.make_args(expr.args[0])
             deviations = [f for f in factors if (isinstance(f, Abs) or (f.is_Pow and f.exp == 2)) and f.args[0].is_Add]

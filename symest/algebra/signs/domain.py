@@ -50,6 +50,7 @@ from symest.algebra.normal_form.indices import Index
 from symest.algebra.normal_form.ring import Ring, is_finite_scalar
 from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.signs import sign_sets as s
+from symest.algebra.signs.memory import SETTLED, remembered
 from symest.algebra.signs.positivity import Positivity
 from symest.errors import TooLarge
 
@@ -62,7 +63,12 @@ class Bound(NamedTuple):
 
 
 class Domain:
-    """The real points that satisfy all the conditions. One that mentions x[EVERY] holds for each term of x."""
+    """The real points that satisfy all the conditions. One that mentions x[EVERY] holds for each term of x.
+
+    >>> domain = Domain([p > 0, p < 1])
+    >>> domain.is_positive(p - p**2), domain.holds(p > 2), domain.holds(2 * p > 1)
+    (True, False, None)
+    """
 
     def __init__(self, conditions: Iterable[Boolean] = ()) -> None:
         self.conditions = tuple(dict.fromkeys(part for condition in conditions for part in _conjuncts(condition)))
@@ -113,18 +119,16 @@ class Domain:
         return decisive if rest.holds(last) is decisive else None
 
     def signs(self, expr: Expr) -> int:
-        """The signs that `expr` may have, as bits of `algebra.signs`."""
+        """The signs that `expr` may have, as bits of `sign_sets`."""
         if isinstance(expr, int) or expr.is_Rational:
             return s.of_number(getattr(expr, "p", expr))
-        if expr not in self._signs and self._wider is not None:
+        if expr in self._signs:
+            return self._signs[expr]
+        if self._wider is not None:
             unaffected = self._affected.isdisjoint(free_names(expr)) and not expr.has(Index)
-            if unaffected or self._wider._signs.get(expr) in (s.POSITIVE, s.NEGATIVE, s.ZERO):
+            if unaffected or self._wider._signs.get(expr) in SETTLED:
                 return self._wider.signs(expr)
-        if expr not in self._signs:
-            # A question that comes back to itself gets no answer from that route.
-            self._signs[expr] = s.ANY
-            self._signs[expr] = self._find_signs(expr) or s.ANY
-        return self._signs[expr]
+        return remembered(self._signs, expr, lambda: self._find_signs(expr))
 
     def sign(self, expr: Expr) -> int | None:
         return {s.NEGATIVE: -1, s.ZERO: 0, s.POSITIVE: 1}.get(self.signs(expr))
@@ -170,7 +174,7 @@ class Domain:
         )
 
     def _is_whole_apart(self, total: Expr) -> bool:
-        """Given that (n + 1)/2 is whole, so is m - (n - 1)/2."""
+        """Whether a sum is whole by a stated condition: given that (n + 1)/2 is whole, so is m - (n - 1)/2."""
         stated = (whole for whole in self._whole if not whole.is_Atom and not whole.is_Indexed)
         rests = (Add.make_args(total + sign * whole) for whole in stated for sign in (1, -1))
         return any(all(map(self.is_integer, rest)) for rest in rests)
@@ -251,16 +255,16 @@ class Domain:
             if signs != s.ANY:
                 return signs
         signs = self.signs_as_written(expr)
-        if signs in (s.POSITIVE, s.NEGATIVE, s.ZERO):
+        if signs in SETTLED:
             return signs
         try:
             signs &= self._positivity.signs(self._positivity.ring.form(expr))
         except (Undefined, TooLarge):
             return signs
-        return signs if signs in (s.POSITIVE, s.NEGATIVE, s.ZERO) else signs & self._signs_by_branch(expr)
+        return signs if signs in SETTLED else signs & self._signs_by_branch(expr)
 
     def signs_as_written(self, expr: Expr) -> int:
-        """A sum of squares shows its sign only before it is expanded."""
+        """The signs that the parts of `expr` show unexpanded, as those of a sum of squares do."""
         if expr.is_Add or expr.is_Mul:
             combine, signs = (s.plus, s.ZERO) if expr.is_Add else (s.times, s.POSITIVE)
             for arg in expr.args:
@@ -272,7 +276,7 @@ class Domain:
             return s.raised(self.signs(expr.base), int(expr.exp))
         if expr.is_Pow:
             base = self.signs(expr.base) & (s.NONNEGATIVE if expr.exp.is_Rational else s.ANY)
-            return base | s.POSITIVE if not base & s.NEGATIVE else s.ANY if base & s.ZERO else s.NONZERO
+            return _signs_of_powers(base)
         if isinstance(expr, exp):
             return s.POSITIVE
         if isinstance(expr, log):
@@ -280,11 +284,7 @@ class Domain:
         if isinstance(expr, Abs):
             return s.raised(self.signs(expr.args[0]), 2)
         if isinstance(expr, Sum | Product):
-            body, index = self._body(expr)
-            signs = self.signs(body)
-            if isinstance(expr, Product):
-                return signs | s.POSITIVE if not signs & s.NEGATIVE else s.ANY if signs & s.ZERO else s.NONZERO
-            return s.plus(signs, signs) | (0 if self.is_nonnegative(index.high - index.low) else s.ZERO)
+            return self._signs_over_terms(expr)
         if isinstance(expr, Piecewise):
             signs = 0
             for value, condition in expr.args:
@@ -292,8 +292,16 @@ class Domain:
             return signs
         return s.NONNEGATIVE if getattr(expr, "never_negative", False) else s.ANY
 
+    def _signs_over_terms(self, binder: Expr) -> int:
+        """The signs of a sum or a product, whose range may be empty, from those of its general term."""
+        body, index = self._body(binder)
+        signs = self.signs(body)
+        if isinstance(binder, Product):
+            return _signs_of_powers(signs)
+        return s.plus(signs, signs) | (0 if self.is_nonnegative(index.high - index.low) else s.ZERO)
+
     def _signs_by_branch(self, expr: Expr) -> int:
-        """Take the branches of one `or` in turn."""
+        """The signs that `expr` may have on any branch of one `or` among the conditions."""
         for condition in self.conditions:
             if (
                 isinstance(condition, Or)
@@ -319,6 +327,13 @@ class Domain:
         body, (written, low, high) = outermost(binder)
         index = Index.over(low, high, binder)
         return substitute(body, {written: index}), index
+
+
+def _signs_of_powers(base: int) -> int:
+    """The signs of any power, or any product, of values with these signs."""
+    if not base & s.NEGATIVE:
+        return base | s.POSITIVE
+    return s.ANY if base & s.ZERO else s.NONZERO
 
 
 def _conjuncts(condition: Boolean) -> Iterable[Boolean]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice, product
 from math import comb
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flint import fmpq, fmpq_poly
 from sympy import Sum, log
@@ -17,14 +17,14 @@ from symest.algebra.normal_form.sums import opened
 from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.bounds import Bounds, Side
+from symest.algebra.signs.memory import SETTLED, note_cut_short, remembered
 from symest.algebra.univariate.polynomial_roots import real_root_balls
 
 if TYPE_CHECKING:
     from symest.algebra.normal_form.ring import Ring
 
 # How many polynomials one question may look at.
-EFFORT = 120
-SETTLED = (s.POSITIVE, s.NEGATIVE, s.ZERO)
+MAX_EFFORT = 120
 
 
 class Positivity:
@@ -36,45 +36,51 @@ class Positivity:
         self._effort = 0
 
     def signs(self, form: Form) -> int:
-        saved, self._effort = self._effort, EFFORT
+        saved, self._effort = self._effort, MAX_EFFORT
         signs = self._nested(form)
         self._effort = saved
         return signs
 
     def _nested(self, form: Form, used: frozenset[int] = frozenset()) -> int:
-        """`used` are the atoms that were already replaced by a bound, and may not come back."""
+        """The signs, within the effort left. `used` are the atoms already replaced by a bound, which may not return."""
         if (constant := form.constant) is not None:
             return s.of_number(constant)
-        key = form.key, used
-        if key not in self._found:
-            self._found[key] = s.ANY
-            content, factors = form.factors()
-            signs = s.of_number(content)
-            for factor, times in factors:
-                signs = s.times(signs, s.raised(self._irreducible(factor, used), times))
-            if signs not in SETTLED and len(factors) > 1:
-                signs &= self._known.stated_signs(form) & self._at_whole_values(factors, content, used)
-            self._found[key] = signs or s.ANY
-        return self._found[key]
+        return remembered(self._found, (form.key, used), lambda: self._by_factors(form, used))
+
+    def _by_factors(self, form: Form, used: frozenset[int]) -> int:
+        content, factors = form.factors()
+        signs = s.of_number(content)
+        for factor, times in factors:
+            signs = s.times(signs, s.raised(self._irreducible(factor, used), times))
+        if signs not in SETTLED and len(factors) > 1:
+            signs &= self._known.stated_signs(form) & self._at_whole_values(factors, content, used)
+        return signs
+
+    def _is_exhausted(self, factor: Form) -> bool:
+        """Whether the search must stop here. A single term costs nothing, and is always looked at."""
+        exhausted = self._effort < 0 and len(factor.top) > 1
+        if exhausted:
+            note_cut_short()
+        return exhausted
 
     def _irreducible(self, factor: Form, used: frozenset[int]) -> int:
         if all(atom.is_number for atom in factor.atoms()):
             return s.OF_SIGN[sign_of(self.ring.expr(factor))]
         signs = self._known.stated_signs(factor)
         self._effort -= 1
-        if (self._effort < 0 and len(factor.top) > 1) or self._is_unbounded(factor):
+        if self._is_exhausted(factor) or self._is_unbounded(factor):
             return signs
         for attempt in self._attempts(factor, used):
-            if signs in SETTLED or (self._effort < 0 and len(factor.top) > 1):
+            if signs in SETTLED or self._is_exhausted(factor):
                 break
             signs &= attempt()
             if signs != s.ANY and not used:
                 # What is left to find is only whether it can be 0.
-                self._effort = min(self._effort, EFFORT // 4)
+                self._effort = min(self._effort, MAX_EFFORT // 4)
         return signs
 
     def _is_unbounded(self, factor: Form) -> bool:
-        """An odd power of a name that nothing limits takes both signs, so there is no need to search."""
+        """Whether it has an odd power of a name that nothing limits, and so takes both signs."""
         for position in factor.positions():
             atom = self.ring.atoms[position]
             name = atom.base.label if atom.is_Indexed else atom
@@ -120,7 +126,7 @@ class Positivity:
         return total
 
     def _at_whole_values(self, factors: list[tuple[Form, int]], content: fmpq, used: frozenset[int]) -> int:
-        """(n - 1)(n - 2) is never negative at an integer, though each factor changes sign."""
+        """The signs at whole values, where (n - 1)(n - 2) is never negative though each factor changes sign."""
         signs = s.of_number(content)
         groups: dict[int, list[Form]] = {}
         for factor, times in factors:
@@ -136,27 +142,27 @@ class Positivity:
         return signs
 
     def _univariate(self, form: Form, position: int) -> int:
-        """Balls place the real roots. The sign is constant between them, so a few points show them all."""
+        """The signs of a polynomial in one atom. They are constant between its roots, so a few points show them all."""
         polynomial = fmpq_poly([coefficient.constant for coefficient in form.coefficients(position)])
-        lower, upper = ([b.constant for b, _ in side if b.constant is not None] for side in self.bounds(position))
-        low, high = max(lower, default=None), min(upper, default=None)
-        roots = real_root_balls(polynomial)
-        inside = [
-            root for root in roots if not (low is not None and root < low) and not (high is not None and root > high)
-        ]
-        if inside and not (self.ring.domain.is_integer(self.ring.atoms[position]) and all(r.rad() < 1 for r in inside)):
+        low, high = self._rational_ends(position)
+        roots = [root for root in real_root_balls(polynomial) if _may_lie_between(root, low, high)]
+        if roots and not (self.ring.domain.is_integer(self.ring.atoms[position]) and all(r.rad() < 1 for r in roots)):
             return s.ANY
-        near = [root.mid().floor().unique_fmpz() + step for root in inside for step in range(-2, 4)]
+        near = [root.mid().floor().unique_fmpz() + step for root in roots for step in range(-2, 4)]
         if any(abs(point) > 2**40 for point in near):
             return s.ANY
-        points = [k for k in near if (low is None or k >= low) and (high is None or k <= high)]
+        ends = [end for end in (low, high) if end is not None] or [fmpq(0)]
         signs = 0
-        for point in (*points, *([end for end in (low, high) if end is not None] or [0])):
+        for point in (*(k for k in near if _may_lie_between(k, low, high)), *ends):
             signs |= s.of_number(polynomial(point))
         return signs
 
+    def _rational_ends(self, position: int) -> tuple[fmpq | None, fmpq | None]:
+        lower, upper = ([b.constant for b, _ in side if b.constant is not None] for side in self.bounds(position))
+        return max(lower, default=None), min(upper, default=None)
+
     def _beyond(self, coefficients: list[Form], bound: Form, strict: bool, direction: int, used: frozenset[int]) -> int:
-        """The atom is bound + direction * u, with u >= 0."""
+        """The signs of the polynomial at bound + direction * u, for u >= 0, from its coefficients in u."""
         total, step = s.ZERO, s.times(s.of_number(direction), s.POSITIVE if strict else s.NONNEGATIVE)
         for power in reversed(range(len(coefficients))):
             shifted = (c * bound ** (k - power) * comb(k, power) for k, c in enumerate(coefficients) if k >= power)
@@ -167,7 +173,7 @@ class Positivity:
         return total
 
     def _between(self, coefficients: list[Form], low: Side, high: Side, used: frozenset[int]) -> int:
-        """The polynomial is a weighted mean of its Bernstein coefficients on the interval."""
+        """The signs between two bounds, where the polynomial is a weighted mean of its Bernstein coefficients."""
         degree, width = len(coefficients) - 1, high[0] - low[0]
         scaled = [
             self.ring.total(c * low[0] ** (k - j) * comb(k, j) for k, c in enumerate(coefficients) if k >= j) * width**j
@@ -193,7 +199,7 @@ class Positivity:
         return s.ANY if discriminant & s.POSITIVE else leading | discriminant & s.ZERO
 
     def _with_root(self, coefficients: list[Form], position: int, used: frozenset[int]) -> int:
-        """a + b r, for a square root r, has the sign of whichever term has the larger square."""
+        """The signs of a + b r, for a square root r: those of whichever term has the larger square."""
         first, second = coefficients
         square = self.ring.relations[position][1]
         if position in square.positions() or self._nested(self.ring.generator(position)) & s.NEGATIVE:
@@ -205,7 +211,7 @@ class Positivity:
         return s.ANY if larger == s.ANY else larger | excess & s.ZERO
 
     def _logarithms(self, factor: Form, used: frozenset[int]) -> int:
-        """A sum of logarithms has the sign of the product less 1."""
+        """The signs of a sum of logarithms, which are those of the product less 1."""
         atoms, terms = factor.atoms(), list(factor.top.terms())
         linear = factor.top.total_degree() == 1 and not factor.constant_term
         if not linear or not all(isinstance(atom, log) for atom in atoms) or any(abs(c) > 20 for _, c in terms):
@@ -214,7 +220,7 @@ class Positivity:
         return self._nested(self.ring.product(arguments) - 1, used)
 
     def _as_one_sum(self, factor: Form, used: frozenset[int]) -> int:
-        """What is linear in sums over one range is itself a sum, and has any sign that its terms all have."""
+        """The signs of what is linear in sums over one range: it is one sum, with any sign that its terms share."""
         ring = self.ring
         positions = [k for k in factor.positions() if isinstance(ring.atoms[k], Sum) and len(ring.atoms[k].args) == 2]
         ranges = {ring.atoms[k].args[1][1:] for k in positions}
@@ -232,3 +238,8 @@ class Positivity:
         signs = self._nested(factor.replace({k: body * count for k, (body, _) in bodies.items()}), used)
         self._effort += kept
         return s.plus(signs, signs)
+
+
+def _may_lie_between(value: Any, low: fmpq | None, high: fmpq | None) -> bool:
+    """Whether a ball or an integer is not certainly outside the ends."""
+    return not (low is not None and value < low) and not (high is not None and value > high)

@@ -99,7 +99,7 @@ def _not_zero(constant: Expr, leaning: int, known: KnownSigns) -> list[Constrain
 
 
 def _keeps_sign(factor: Expr, name: Symbol, known: KnownSigns) -> bool:
-    """A factor in `name` alone is 0 at single points at most."""
+    """Whether the factor never changes sign and is 0 at single points at most, as one in `name` alone is."""
     return bool(known.leaning(factor)) and (free_names(factor) == {name} or not known.signs(factor) & s.ZERO)
 
 
@@ -127,7 +127,7 @@ def _linear(atom: Expr, name: Symbol, coefficients: list[Expr], known: KnownSign
 
 
 def _quadratic(atom: Expr, name: Symbol, coefficients: list[Expr], known: KnownSigns) -> Crossing | None:
-    """A parabola that is below 0 at one end of the range, and opens upwards, has one root beyond that end."""
+    """The crossing of a parabola that opens upwards and is below 0 at one end: it has one root beyond that end."""
     sign = known.leaning(coefficients[2])
     if not sign:
         return None

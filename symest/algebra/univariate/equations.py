@@ -11,7 +11,12 @@ from symest.errors import NotUnique, Undecided
 
 
 def solutions(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
-    """Every value of `unknown` at which `gap` is defined and 0. Raises Undecided rather than miss one."""
+    """Every value of `unknown` at which `gap` is defined and 0. Raises Undecided rather than miss one.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> solutions(exp(2 * p) - n, p, Case(Domain([n > 0])))
+    [log(n)/2]
+    """
     ring = case.ring
     form = ring.form(gap)
     if form.is_zero:
@@ -27,7 +32,12 @@ def solutions(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
 
 
 def admissible(root: Expr, unknown: Symbol, conditions: tuple[Expr, ...], case: Case) -> bool:
-    """Whether a root meets those of the conditions that are on the unknown."""
+    """Whether a root meets those of the conditions that are on the unknown.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> admissible(S(2), p, (p < 1, n > 0), Case(Domain()))
+    False
+    """
     return all(case.holds(substitute(c, {unknown: root})) for c in conditions if unknown in free_names(c))
 
 
@@ -46,7 +56,7 @@ def _of_factor(factor: Form, unknown: Symbol, case: Case) -> list[Expr]:
 
 
 def _polynomial_roots(coefficients: list[Expr], case: Case) -> list[Expr]:
-    """Of a polynomial that is linear or quadratic in some power of its variable."""
+    """The real roots of a polynomial that is linear or quadratic in some power of its variable."""
     degrees = [k for k, coefficient in enumerate(coefficients) if k and coefficient != 0]
     step = degrees[0]
     if degrees not in ([step], [step, 2 * step]):
@@ -66,8 +76,9 @@ def _real_roots(power: Expr, order: int, case: Case) -> list[Expr]:
     if order == 1:
         return [power]
     if case.positive(power, strict=False):
-        return [side * power ** (S.One / order) for side in (1, -1)[: 2 - order % 2]]
-    return [-((-power) ** (S.One / order))] * (order % 2)
+        root = power ** (S.One / order)
+        return [root] if order % 2 else [root, -root]
+    return [-((-power) ** (S.One / order))] if order % 2 else []
 
 
 def _inverted(atom: Expr, value: Expr, unknown: Symbol, case: Case) -> list[Expr]:
@@ -96,7 +107,7 @@ def _takes(atom: Expr, value: Expr, unknown: Symbol, case: Case) -> bool | None:
 
 
 def _with_square_root(factor: Form, position: int, unknown: Symbol, case: Case) -> list[Expr]:
-    """Square a + b r = 0, and keep the roots at which a and b have opposite signs."""
+    """The solutions of a + b r = 0, for a square root r: those of its square at which a and b differ in sign."""
     ring = case.ring
     first, second = factor.coefficients(position)
     squared = first * first - second * second * ring.relations[position][1]

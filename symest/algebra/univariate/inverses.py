@@ -151,20 +151,31 @@ def _with_one_occurrence(expr: Expr, span: Span, case: Case) -> Expr:
         return found.xreplace({blanks[atoms[0]]: atoms[0]})
     scale, rest = inside.factored(expr).as_independent(x, as_Add=False)
     constant, terms = rest.as_independent(x, as_Add=True)
-    if terms.is_Add:
-        pairs = [term.as_independent(x, as_Add=False) for term in terms.args]
-        if all(isinstance(call, log) for _, call in pairs):
-            unit = pairs[0][0]
-            return scale * constant + scale * unit * log(Mul(*(call.args[0] ** (c / unit) for c, call in pairs)))
-    elif rest.is_Mul:
-        powers = [factor.as_base_exp() for factor in rest.args]
-        if len({base for base, _ in powers}) == 1:
-            return scale * powers[0][0] ** inside.factored(Add(*(power for _, power in powers)))
-        unit = powers[0][1]
-        quotient = Mul(*(base ** inside.normal(power / unit) for base, power in powers))
-        if unit not in (1, -1) and is_rational(quotient, x) and all(inside.domain.is_positive(b) for b, _ in powers):
-            return scale * _with_one_occurrence(quotient, span, case) ** unit
+    if terms.is_Add and (joined := _as_one_logarithm(terms, x)) is not None:
+        return scale * constant + scale * joined
+    if rest.is_Mul and (joined := _as_one_power(rest, span, case)) is not None:
+        return scale * joined
     raise NoClosedForm("the function cannot be inverted in closed form")
+
+
+def _as_one_logarithm(total: Expr, x: Symbol) -> Expr | None:
+    pairs = [term.as_independent(x, as_Add=False) for term in total.args]
+    if not all(isinstance(call, log) for _, call in pairs):
+        return None
+    unit = pairs[0][0]
+    return unit * log(Mul(*(call.args[0] ** (c / unit) for c, call in pairs)))
+
+
+def _as_one_power(product: Expr, span: Span, case: Case) -> Expr | None:
+    """Powers of one base, or of a quotient that can be written with x once."""
+    inside, powers = case.within(*span), [factor.as_base_exp() for factor in product.args]
+    if len({base for base, _ in powers}) == 1:
+        return powers[0][0] ** inside.factored(Add(*(power for _, power in powers)))
+    unit = powers[0][1]
+    quotient = Mul(*(base ** inside.normal(power / unit) for base, power in powers))
+    if unit not in (1, -1) and is_rational(quotient, span.x) and all(inside.domain.is_positive(b) for b, _ in powers):
+        return _with_one_occurrence(quotient, span, case) ** unit
+    return None
 
 
 def _as_simple_fraction(top: Expr, bottom: Expr, x: Symbol) -> Expr | None:

@@ -67,7 +67,7 @@ def maximum_likelihood(question: Question) -> Result | None:
 
 
 def _observed_part(quantity: MLE, context: Context) -> tuple[Basic, ...]:
-    """Where only some samples have data, the others are set aside, provided that they bear on nothing that is asked."""
+    """The samples with data. The others are set aside, provided that they bear on nothing that is asked."""
     unseen = [sample for sample in quantity.samples if sample.name not in context.data]
     if len(unseen) in (0, len(quantity.samples)):
         return quantity.samples
@@ -81,7 +81,7 @@ def _observed_part(quantity: MLE, context: Context) -> tuple[Basic, ...]:
 
 @lru_cache(maxsize=16)
 def _fit(joint: MLE, facts: tuple[Fact, ...], data: tuple[tuple[str, Values], ...]) -> MaximumFit:
-    """One maximisation serves every function of the parameters."""
+    """The maximisation, cached since it serves every function of the parameters."""
     record = LikelihoodRecord(joint, Context(facts, dict(data)))
     try:
         candidates = _distinct([resolved(peak) for peak in find_peaks(record)])
@@ -100,7 +100,7 @@ def _fit(joint: MLE, facts: tuple[Fact, ...], data: tuple[tuple[str, Values], ..
 
 
 def _distinct(candidates: list[Maximisers]) -> list[Maximisers]:
-    """Neighbouring parts of the region may share their best point."""
+    """The candidates without repeats: neighbouring parts of the region may share their best point."""
     seen: dict[tuple[object, ...], Maximisers] = {}
     for candidate in candidates:
         key = (
@@ -114,7 +114,7 @@ def _distinct(candidates: list[Maximisers]) -> list[Maximisers]:
 
 
 def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step]:
-    """The maximisation is asked for as a quantity of its own where it can be, so that a later part cites it."""
+    """The steps. The maximisation is asked for as a quantity of its own where it can be, for later parts to cite."""
     quantity, record, best = question.quantity, fit.record, fit.best[0]
     joint = MLE(quantity.samples, *record.unknowns, known=tuple(quantity.args[2]))
     yield from question.ask(joint).explain() if fit.is_one_formula and joint != quantity else fit.argue()
@@ -158,7 +158,7 @@ def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: MaximumFit) -> 
 
 
 def _is_nonzero(gap: Expr, domain: Domain, record: LikelihoodRecord) -> bool:
-    """A polynomial in the statistics of continuous draws is 0 with probability 0, unless it always is."""
+    """Whether the gap is not 0, at least with probability 1, as for a polynomial in continuous statistics."""
     if not KnownSigns(domain).signs(gap) & s.ZERO:
         return True
     return is_random(gap) and record.is_continuous and gap.expand().as_coeff_Add()[0] != 0 and not is_zero(gap, domain)

@@ -32,7 +32,7 @@ class MaximumExplanation:
         self._told: set[int] = set()
 
     def opening(self) -> Iterator[Step]:
-        """Counts are shown as they were observed. For other data the formula in the draws comes first."""
+        """The first steps: the counts as observed, or for other data the formula in the draws."""
         if self.record.is_observed and any(contribution.counts() for contribution in self.record.contributions):
             yield from self.record.support_remark()
         else:
@@ -43,8 +43,8 @@ class MaximumExplanation:
             limits = list(map(_solved, self.record.support_on_data()))[:MAX_COMPARED]
             yield Remark(say("For these data that is {}.", listing(limits, " and ")))
 
-    def stages(self, story: Iterable[Stage]) -> Iterator[Step]:
-        for stage in story:
+    def stages(self, stages: Iterable[Stage]) -> Iterator[Step]:
+        for stage in stages:
             if id(stage) not in self._told:
                 self._told.add(id(stage))
                 yield from self._introduce(stage)
@@ -67,7 +67,7 @@ class MaximumExplanation:
     def argument(self, candidates: list[Maximisers], best: list[Maximisers]) -> Iterator[Step]:
         yield from self.opening()
         for candidate in candidates if len(candidates) <= MAX_TOLD else best[:MAX_TOLD]:
-            yield from self.stages(candidate.peak.story)
+            yield from self.stages(candidate.peak.stages)
         if len(best) < len(candidates):
             shown = candidates if len(candidates) <= MAX_COMPARED else best[:MAX_COMPARED]
             headings = (*self.record.unknowns, "log-likelihood, less a constant")
@@ -88,7 +88,7 @@ class MaximumExplanation:
         """As far as the argument gets with no data: the equations that are left."""
         yield from self.opening()
         yield from self.stages(
-            (*problem.story, Stage(lambda ell: _set_to_zero(ell, problem), problem.objective, problem.unknowns))
+            (*problem.stages, Stage(lambda ell: _set_to_zero(ell, problem), problem.objective, problem.unknowns))
         )
 
 

@@ -59,7 +59,7 @@ class Fit:
 
 
 def _root(square: Expr) -> Expr:
-    """SymPy looks for square factors, which on a long fraction takes seconds and may overflow."""
+    """The square root, left unsimplified if long: SymPy's search for square factors takes seconds and may overflow."""
     product = fmpz(square.p * square.q)
     if product.is_square():
         return Rational(int(product.isqrt()), square.q)
@@ -76,9 +76,14 @@ def _short(value: Expr | None) -> str:
 
 
 def least_squares(rows: Any, y: Any, intercept: bool = False) -> Fit:
-    """Fit `y` on the columns of `rows`: a list of rows, an array, a DataFrame or a mapping from names to columns.
+    """The exact least-squares fit of `y` on the columns of `rows`.
 
-    No constant column is added unless `intercept` is true. A float means the decimal that it prints as.
+    `rows` is a list of rows, an array, a DataFrame or a mapping from names to columns. No constant column is added
+    unless `intercept` is true. A float means the decimal that it prints as.
+
+    >>> fit = se.least_squares({"x": [1, 2, 3]}, [1, 2, 4], intercept=True)
+    >>> fit.coefficients, fit.rss
+    ((-2/3, 3/2), 1/6)
     """
     # NumPy is slow to import, and nothing else in a model needs it.
     from symest.inference.linear.gram import gram_matrix, named_columns, ones, over_one_denominator, response_column
@@ -92,7 +97,7 @@ def least_squares(rows: Any, y: Any, intercept: bool = False) -> Fit:
         raise InvalidQuestion("there are no data to fit")
     columns = [over_one_denominator(column, name) for name, column in [*named, ("the response", response)]]
     products = gram_matrix([ones(size), *columns]).tolist()
-    names = ("intercept",) * intercept + tuple(name for name, _ in named)
+    names = (("intercept",) if intercept else ()) + tuple(name for name, _ in named)
     return _fit(names, products, size)
 
 
@@ -118,7 +123,7 @@ def _fit(names: tuple[str, ...], products: list[list[fmpq]], size: int) -> Fit:
 
 
 def _collinear(names: tuple[str, ...], gram: fmpq_mat, size: int) -> NotUnique:
-    """Name the first column that is a combination of those before it."""
+    """The error that names the first column that is a combination of those before it."""
     if size < len(names):
         return NotUnique(f"{len(names)} coefficients cannot be found from {size} rows")
     echelon = gram.rref()[0]

@@ -60,7 +60,7 @@ class NormalEquations:
         ]
 
     def _weights(self) -> list[Expr]:
-        """A factor that all the weights share changes nothing, and so may be unknown."""
+        """The weights without any factor that they all share, which changes nothing and so may be unknown."""
         ring = self.ring
         forms = [ring.form(response.weight) for response in self.responses]
         number, factors = forms[0].factors()
@@ -108,7 +108,7 @@ class NormalEquations:
         return textbook(self.ring, self._evaluated(top) / self._evaluated(bottom))
 
     def _evaluated(self, total: Expr) -> Form:
-        """Sums of known constants are added up."""
+        """The form of a sum, added up if its terms are known constants."""
         known = all(isinstance(name, Listed) for name in free_names(total))
         return self.ring.form(write_out(total) if known else total)
 

@@ -53,7 +53,7 @@ def _estimator(quantity: Estimation, *targets: Expr, known: tuple[Symbol, ...] =
 
 
 def _estimable(question: Question, equations: NormalEquations) -> Result:
-    """With collinear regressors, what is asked has one value only if it is the same whatever the spare ones are."""
+    """The estimate under collinear regressors, if it is the same whatever the spare coefficients are."""
     quantity, spare = question.quantity, equations.redundant
     rest = [name for name in equations.coefficients if name not in spare]
     names = ", ".join(map(str, spare))

@@ -64,7 +64,7 @@ def _coordinates(problem: Maximisation) -> Iterator[tuple[Mapping[Symbol, Expr],
 
 
 def _is_concave(expr: Expr, names: Names, domain: Domain, sign: int = 1) -> bool:
-    """By the rules of composition; with sign -1, whether it is convex. Each logarithm confines it to a convex set."""
+    """Whether `expr` is concave, or with sign -1 convex, by the rules of composition, on the convex set of its logs."""
     if not mentions(expr, names) or is_linear(expr, names):
         return True
     if expr.is_Add:
@@ -93,7 +93,7 @@ def _is_concave_product(expr: Mul, names: Names, domain: Domain, sign: int) -> b
 
 
 def _is_log_convex(expr: Expr, names: Names, domain: Domain) -> bool:
-    """Sums and products of exponentials of convex functions."""
+    """Whether `expr` is made of sums and products of exponentials of convex functions."""
     if not mentions(expr, names):
         return domain.is_nonnegative(expr)
     if expr.is_Add or expr.is_Mul or isinstance(expr, Sum):
@@ -107,7 +107,7 @@ def _is_log_convex(expr: Expr, names: Names, domain: Domain) -> bool:
 
 
 def _is_log_concave(expr: Expr, names: Names, domain: Domain) -> bool:
-    """A concave function, or the normal distribution function or its complement."""
+    """Whether `expr` is concave, or is the normal distribution function or its complement."""
     if len(errors := expr.atoms(erf)) == 1:
         (error,) = errors
         if is_linear(error.args[0], names) and any(
@@ -131,7 +131,7 @@ def _bends_down(problem: Maximisation) -> bool:
 
 
 def is_one_to_one(natural: list[Expr], problem: Maximisation) -> bool:
-    """Each natural parameter in turn is monotone in one more unknown, and there are as many of each."""
+    """Whether each natural parameter in turn is monotone in one more unknown, and there are as many of each."""
     left = set(problem.unknowns)
     if len(natural) != len(left):
         return False
@@ -144,7 +144,7 @@ def is_one_to_one(natural: list[Expr], problem: Maximisation) -> bool:
 
 
 def _is_steady(rate: Expr, name: Symbol, problem: Maximisation) -> bool:
-    """It keeps its sign and is never 0: where it is, the score is 0 too, at what need be no maximum."""
+    """Whether the rate keeps its sign and is never 0. Where it is 0 so is the score, at what need be no maximum."""
     crossing, ring = find_crossing(rate, name, problem.known), PowerRing(rate, name)
     if not crossing or crossing.root is not None or not crossing.sign:
         return False
@@ -152,7 +152,10 @@ def _is_steady(rate: Expr, name: Symbol, problem: Maximisation) -> bool:
 
 
 def _is_hyperbolic(problem: Maximisation, centre: Symbol, scale: Symbol) -> bool:
-    """log(((x - centre)^2 + c scale^2) / scale) and -log(scale) are Busemann functions, which are convex."""
+    """Whether the objective is a negative combination of functions that are convex in the hyperbolic plane.
+
+    Those are log(((x - centre)^2 + c scale^2) / scale) and -log(scale), which are Busemann functions.
+    """
     domain = problem.known.domain
     terms = separate(problem.objective, problem.names, domain)
     spare = terms.pop(log(scale), S.Zero)

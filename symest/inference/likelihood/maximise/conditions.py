@@ -73,15 +73,17 @@ def _refuse_ties(value: Basic, argue: Explanation) -> None:
 
 
 def _may_fail(edge: Constraint, best: Maximisers, record: LikelihoodRecord) -> bool:
-    """With positive probability."""
+    """Whether the edge may fail with positive probability."""
     return not record.is_continuous or bool(best.peak.known.signs(edge.gap) & s.NEGATIVE)
 
 
 def _enough_draws(
     exceptional: list[Constraint], best: Maximisers, record: LikelihoodRecord, argue: Explanation
 ) -> Iterator[Boolean]:
-    """A spread about k fitted parameters is always 0 unless there are more than k draws."""
-    for constraint in exceptional if record.is_continuous else ():
+    """The conditions on the sizes, since a spread about k fitted parameters is 0 unless there are over k draws."""
+    if not record.is_continuous:
+        return
+    for constraint in exceptional:
         contributions = [
             contribution for contribution in record.contributions if contribution.label in free_names(constraint.gap)
         ]

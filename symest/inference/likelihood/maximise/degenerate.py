@@ -28,26 +28,26 @@ MAX_ROWS = 6
 FALLS_INWARD = "From this point the likelihood falls into the region, so by concavity it is the global maximum."
 
 
-def against_a_wall(problem: Maximisation, search: Peaks) -> list[Maximisation]:
-    """The best point of a wall, if the likelihood falls from there into the region; else nothing."""
+def on_a_boundary(problem: Maximisation, search: Peaks) -> list[Maximisation]:
+    """The best point of a boundary, if the likelihood falls from there into the region; else nothing."""
     straight = problem.is_numeric and all(
         is_linear(constraint.gap, problem.names) for constraint in problem.constraints
     )
     concave = find_concavity(problem) if straight and not problem.objective.has(Abs) else None
-    for wall in (c for c in problem.constraints if not c.strict) if concave and concave.straight else ():
-        others, on = tuple(c for c in problem.constraints if c != wall), Constraint(wall.gap, s.ZERO)
-        inward = Add(*(wall.gap.coeff(name) * differentiate(problem.objective, name) for name in problem.unknowns))
+    for boundary in (c for c in problem.constraints if not c.strict) if concave and concave.straight else ():
+        others, on = tuple(c for c in problem.constraints if c != boundary), Constraint(boundary.gap, s.ZERO)
+        inward = Add(*(boundary.gap.coeff(name) * differentiate(problem.objective, name) for name in problem.unknowns))
         with suppress(Undecided):
-            peaks = search(problem.but(story=problem.telling(_trying(on)), constraints=(*others, on)))
+            peaks = search(problem.but(stages=problem.telling(_trying(on)), constraints=(*others, on)))
             if len(peaks) == 1 and (best := resolved(peaks[0])).is_attained() and not best.free:
                 margins = [substitute(part, best.values) for part in (-inward, *(other.gap for other in others))]
                 if all(margin > 0 for margin in enclose(margins, {}, 128)):
-                    return [peaks[0].but(story=(*peaks[0].story, Stage(lambda _: [Remark(FALLS_INWARD)])))]
+                    return [peaks[0].but(stages=(*peaks[0].stages, Stage(lambda _: [Remark(FALLS_INWARD)])))]
     return []
 
 
-def _trying(wall: Constraint) -> Callable[[Expr], list[Step]]:
-    return lambda ell: [Remark(say("{} is concave. Try the edge of the region where {}.", ell, wall.condition))]
+def _trying(boundary: Constraint) -> Callable[[Expr], list[Step]]:
+    return lambda ell: [Remark(say("{} is concave. Try the edge of the region where {}.", ell, boundary.condition))]
 
 
 def on_a_ridge(problem: Maximisation, search: Peaks) -> list[Maximisation]:
@@ -77,5 +77,5 @@ def on_a_ridge(problem: Maximisation, search: Peaks) -> list[Maximisation]:
         some = resolved(peaks[0])
         return substitute(substitute(objective, some.values), next(some.probes()))
 
-    story = problem.telling(lambda _: [Remark(remark)])
-    return [peak.but(story=story, deferred=problem.deferred or height) for peak in peaks]
+    stages = problem.telling(lambda _: [Remark(remark)])
+    return [peak.but(stages=stages, deferred=problem.deferred or height) for peak in peaks]

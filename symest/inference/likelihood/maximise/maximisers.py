@@ -22,7 +22,7 @@ from symest.inference.likelihood.maximise.problem import Maximisation, put
 from symest.inference.likelihood.maximise.region import Range
 
 MAX_SPELT_OUT = 2000
-LONGEST_FORMULA = 16
+MAX_FORMULA_LENGTH = 16
 PROBES = (Rational(1, 2), Rational(1, 7), Rational(10, 11))
 
 
@@ -47,7 +47,7 @@ class Maximisers:
             yield point
 
     def is_attained(self) -> bool:
-        """What the argument needs is checked here too. With no data, whether it can be attained."""
+        """Whether the supremum is attained, or with no data can be. Raises Undecided if the argument's needs fail."""
         if not self.peak.observed:
             return self.peak.attained and not any(gap.is_Rational and gap <= 0 for gap, _ in self.edges)
         known = self.peak.known
@@ -64,6 +64,7 @@ class Maximisers:
 
 
 def resolved(peak: Maximisation) -> Maximisers:
+    """The maximisers of a finished problem, with each choice put into those made before it."""
     values: dict[Symbol, Expr] = {}
     free: dict[Symbol, Range] = {}
     unique_if: dict[Symbol, tuple[Boolean, ...]] = {}
@@ -101,7 +102,7 @@ def _inside(span: Range, fraction: Rational) -> Expr:
 
 
 def closed_form(value: Expr) -> Expr:
-    """A function of a root may be fixed by the very equation that the root solves."""
+    """The value without its Root, where the equation that the root solves fixes it; else the value as it is."""
     roots = value.atoms(Root)
     if len(roots) == 1 and value not in roots and len((root := roots.pop()).unknowns) == 1:
         (equation,), name = root.equations, root.unknown
@@ -123,7 +124,7 @@ def closed_form(value: Expr) -> Expr:
 def as_root(value: Expr, name: Symbol) -> Expr:
     """A long formula in a root, as one more unknown of that root's equations."""
     roots = value.atoms(Root)
-    if len(roots) != 1 or length(value) <= LONGEST_FORMULA or value.has(Tally):
+    if len(roots) != 1 or length(value) <= MAX_FORMULA_LENGTH or value.has(Tally):
         return value
     (root,) = roots
     if len(root.unknowns) > 1 or name == root.unknown:

@@ -56,7 +56,7 @@ def _on_data(record: LikelihoodRecord) -> list[Maximisation]:
 
 
 def _space(record: LikelihoodRecord) -> Iterator[Boolean]:
-    """A condition on every term of known constants is dropped if the others imply it, or put through their extremes."""
+    """The parameter space. A condition on every known constant is dropped if implied, or put through extremes."""
     plain = [condition for condition in record.space if EVERY not in free_names(condition)]
     yield from plain
     if len(plain) == len(record.space):
@@ -87,7 +87,7 @@ def _problem(record: LikelihoodRecord, objective: Expr, part: RegionPart, severa
             objective=expand_logs(problem.known.domain.refine(objective), problem.names, problem.known.domain)
         )
     stated = [constraint.condition for constraint in part.constraints if constraint.signs != s.ZERO]
-    story = (Stage(lambda _: [Remark(say("Take the part of the region where {}.", listing(stated, " and ")))]),)
+    stages = (Stage(lambda _: [Remark(say("Take the part of the region where {}.", listing(stated, " and ")))]),)
 
     @cache
     def natural() -> list[Expr] | None:
@@ -102,7 +102,7 @@ def _problem(record: LikelihoodRecord, objective: Expr, part: RegionPart, severa
         by_draw=record.by_draw,
         original=None if observed else problem.objective,
         natural=None if curved else natural,
-        story=story if several and not curved else (),
+        stages=stages if several and not curved else (),
     )
 
 
@@ -125,12 +125,15 @@ def _in_general(record: LikelihoodRecord) -> list[Maximisation]:
         return [_across(problem, coupling[0])]
 
 
-def _across(problem: Maximisation, wall: Constraint) -> Maximisation:
-    """A path that climbs to a maximum beyond one wall must cross it. So the maximum is that one, or is on the wall."""
-    others = tuple(constraint for constraint in problem.constraints if constraint != wall)
+def _across(problem: Maximisation, boundary: Constraint) -> Maximisation:
+    """The maximum under one constraint that couples the unknowns: the free one if allowed, else that on the boundary.
+
+    A path that climbs to a maximum beyond the boundary must cross it.
+    """
+    others = tuple(constraint for constraint in problem.constraints if constraint != boundary)
     found = [
         MaximumSearch().peaks(problem.but(constraints=parts))
-        for parts in (others, (*others, Constraint(wall.gap, s.ZERO)))
+        for parts in (others, (*others, Constraint(boundary.gap, s.ZERO)))
     ]
     peaks = [peak for peaks in found for peak in peaks if peak.attained]
     points = [resolved(peak) for peak in peaks]
@@ -139,7 +142,7 @@ def _across(problem: Maximisation, wall: Constraint) -> Maximisation:
     ):
         raise NoFormula(problem)
     free, tied = points
-    allowed = Constraint(substitute(wall.gap, free.values)).condition
+    allowed = Constraint(substitute(boundary.gap, free.values)).condition
 
     def between(_: Expr) -> Iterator[Step]:
         yield Remark(
@@ -147,14 +150,14 @@ def _across(problem: Maximisation, wall: Constraint) -> Maximisation:
                 "This is the maximum if {}. If not, the likelihood rises along a path from any allowed point to it, "
                 "and that path crosses {}; so the maximum is there.",
                 allowed,
-                Constraint(wall.gap, s.ZERO).condition,
+                Constraint(boundary.gap, s.ZERO).condition,
             )
         )
 
     cases = ((name, Piecewise((free.values[name], allowed), (tied.values[name], True))) for name in problem.unknowns)
     return problem.choosing(
         *(Choice(*case) for case in cases),
-        story=(*free.peak.story, Stage(between), *tied.peak.story),
+        stages=(*free.peak.stages, Stage(between), *tied.peak.stages),
         constraints=(*free.peak.constraints, *tied.peak.constraints),
         needs=(*free.needs, *tied.needs),
         edges=(*free.edges, *tied.edges),
@@ -167,18 +170,27 @@ def highest(peaks: list[Maximisation]) -> list[Maximisation]:
     if S.Infinity in heights or all(height is S.NegativeInfinity for height in heights):
         return [peak for peak in peaks if peak.height is S.Infinity]
     near = [peak for peak in peaks if peak.height is not S.NegativeInfinity]
-    if all(isinstance(name, Listed) for peak in near for name in free_names(peak.height)):
-        for bits in (128, 1024):
-            balls = enclose([peak.height for peak in near], {}, bits)
-            floor = max((ball.lower() for ball in balls if ball.is_finite()), default=None)
-            near = [peak for peak, ball in zip(near, balls, strict=True) if floor is None or not ball < floor]
-            if len({peak.height for peak in near}) == 1:
-                return near
+    near = _not_plainly_lower(near)
+    if len({peak.height for peak in near}) == 1:
+        return near
     best = [near[0]]
     for peak in near[1:]:
         order = _order(peak, best[0])
         best = [peak] if order > 0 else [*best, peak] if not order else best
     return best
+
+
+def _not_plainly_lower(peaks: list[Maximisation]) -> list[Maximisation]:
+    """The peaks that certified balls do not show to be below another."""
+    if not all(isinstance(name, Listed) for peak in peaks for name in free_names(peak.height)):
+        return peaks
+    for bits in (128, 1024):
+        balls = enclose([peak.height for peak in peaks], {}, bits)
+        floor = max((ball.lower() for ball in balls if ball.is_finite()), default=None)
+        peaks = [peak for peak, ball in zip(peaks, balls, strict=True) if floor is None or not ball < floor]
+        if len({peak.height for peak in peaks}) == 1:
+            break
+    return peaks
 
 
 def _order(first: Maximisation, second: Maximisation) -> int:

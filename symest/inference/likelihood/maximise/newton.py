@@ -26,7 +26,7 @@ MAX_STEPS = 150
 
 
 def stationary_point(problem: Maximisation) -> list[Maximisation]:
-    """The maximum; or, where that lies outside the region, a problem on each wall that it lies beyond."""
+    """The maximum; or, where that lies outside the region, a problem on each boundary that it lies beyond."""
     listed = ", ".join(map(str, problem.unknowns))
     concave = find_concavity(problem) if problem.is_numeric else None
     if concave is None:
@@ -37,10 +37,12 @@ def stationary_point(problem: Maximisation) -> list[Maximisation]:
     point = dict(zip(problem.unknowns, roots_near(scores, problem.unknowns, last) or (), strict=False))
     if not point and (escape := receding(problem, [step, last], start)):
         return [escape]
-    walls = [c for c in problem.constraints if point and compare(substitute(c.gap, point), S.Zero) < c.strict]
-    # The line from an allowed point to the maximum must leave the region at a wall that the maximum is beyond.
-    crossed = (c.gap.is_polynomial() if c in walls else is_linear(c.gap, problem.names) for c in problem.constraints)
-    if not point or (walls and not (concave.straight and all(crossed))):
+    boundaries = [c for c in problem.constraints if point and compare(substitute(c.gap, point), S.Zero) < c.strict]
+    # The line from an allowed point to the maximum must leave the region at a boundary that the maximum is beyond.
+    crossed = (
+        c.gap.is_polynomial() if c in boundaries else is_linear(c.gap, problem.names) for c in problem.constraints
+    )
+    if not point or (boundaries and not (concave.straight and all(crossed))):
         raise Undecided(f"the likelihood equations for {listed} have no solution that was found within their range")
 
     def tell(ell: Expr) -> Iterator[Step]:
@@ -50,21 +52,21 @@ def stationary_point(problem: Maximisation) -> list[Maximisation]:
         yield Remark("Interval Newton proves that there is such a point, and that the Hessian there is not singular.")
         yield Tabulation(problem.unknowns, (tuple(map(approximately, point.values())),), "the only maximum")
 
-    told = problem.but(story=problem.telling(tell))
-    return [_on_wall(told, wall) for wall in walls] or [told.at(point)]
+    told = problem.but(stages=problem.telling(tell))
+    return [_on_boundary(told, boundary) for boundary in boundaries] or [told.at(point)]
 
 
-def _on_wall(problem: Maximisation, wall: Constraint) -> Maximisation:
-    """The likelihood rises along the line from any allowed point to its maximum, and that line meets a wall."""
-    on = Constraint(wall.gap, s.ZERO)
+def _on_boundary(problem: Maximisation, boundary: Constraint) -> Maximisation:
+    """The problem on this boundary, which the rising line from any allowed point to the maximum must meet."""
+    on = Constraint(boundary.gap, s.ZERO)
     remark = Remark(
-        say("That point breaks {}, so by concavity the maximum may be where {}.", wall.condition, on.condition)
+        say("That point breaks {}, so by concavity the maximum may be where {}.", boundary.condition, on.condition)
     )
-    constraints = tuple(on if constraint == wall else constraint for constraint in problem.constraints)
+    constraints = tuple(on if constraint == boundary else constraint for constraint in problem.constraints)
     return problem.but(
         constraints=constraints,
-        attained=problem.attained and not wall.strict,
-        story=problem.telling(lambda _: [remark]),
+        attained=problem.attained and not boundary.strict,
+        stages=problem.telling(lambda _: [remark]),
     )
 
 

@@ -59,7 +59,7 @@ def _end_of(problem: Maximisation, name: Symbol, side: int, others: dict[Symbol,
 
 
 def _grows(objective: Expr, name: Symbol, end: Expr, side: int) -> bool:
-    """Two values near the end suggest it, and the limit proves it."""
+    """Whether the objective tends to infinity at the end. Two values near it suggest that, and the limit proves it."""
     near, nearer = (enclose([objective], {name: ball(end + side * S.Half**k, 512)}, 512)[0] for k in (100, 200))
     return bool(nearer > near + 1) and value_at(objective, name, end, side) is S.Infinity
 
@@ -69,7 +69,7 @@ def _infinite_at(problem: Maximisation, name: Symbol, end: Expr, others: dict[Sy
     grows = say("the likelihood grows without limit as {} approaches {}.", name, end)
     remark = Remark(say("With {}, {}", held, grows) if others else say("Here {}", grows))
     point = {**others, name: end}
-    return problem.at(point, attained=False, deferred=lambda: S.Infinity, story=problem.telling(lambda _: [remark]))
+    return problem.at(point, attained=False, deferred=lambda: S.Infinity, stages=problem.telling(lambda _: [remark]))
 
 
 def receding(problem: Maximisation, hints: list[list[arb]], start: dict[Symbol, Expr]) -> Maximisation | None:
@@ -91,8 +91,8 @@ def receding(problem: Maximisation, hints: list[list[arb]], start: dict[Symbol, 
 
 def _far_away(problem: Maximisation, direction: list[Expr], why: str, height: Callable[[], Expr]) -> Maximisation:
     far = {name: S.Infinity * rate for name, rate in zip(problem.unknowns, direction, strict=True)}
-    story = problem.telling(lambda _: [Remark(say(why, Tuple(*direction)))])
-    return problem.at(far, attained=False, deferred=height, story=story)
+    stages = problem.telling(lambda _: [Remark(say(why, Tuple(*direction)))])
+    return problem.at(far, attained=False, deferred=height, stages=stages)
 
 
 def _grows_along(direction: list[Expr], start: dict[Symbol, Expr], problem: Maximisation) -> bool:

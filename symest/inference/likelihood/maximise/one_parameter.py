@@ -54,6 +54,7 @@ class Piece(NamedTuple):
 
 
 def along_line(problem: Maximisation) -> list[Maximisation]:
+    """A finished problem for each local maximum of the one unknown, and each end where the supremum may be."""
     (name,) = problem.unknowns
     span = allowed_range(problem, name)
     if span is None or not all(isinstance(other, Listed) for other in free_names(problem.objective) - {name}):
@@ -62,17 +63,22 @@ def along_line(problem: Maximisation) -> list[Maximisation]:
     order = compare(low.value, high.value)
     if order > 0 or (not order and (low.strict or high.strict)):
         return []
-    cuts = _breakpoints(problem.objective, name, low.value, high.value) if order else []
-    stretches = pairwise([low.value, *cuts, high.value]) if order else ()
-    pieces = [piece for start, end in stretches if (piece := _piece(problem, name, start, end, whole=not cuts))]
-    told = problem.but(story=problem.telling(lambda ell: _tell(ell, name, pieces, bool(cuts))))
+    cuts, pieces = _smooth_pieces(problem, name, low.value, high.value) if order else ([], [])
+    told = problem.but(stages=problem.telling(lambda ell: _tell(ell, name, pieces, bool(cuts))))
     if span.lattice:
         return _on_lattice(told, name, pieces, span.lattice, low, high, cuts)
     closed = [*cuts, *{end.value for end in (low, high) if not end.strict}]
     found = [peak for piece in pieces for peak in _peaks(told, name, piece, closed)]
     if _has_jumps(problem.objective, name) or not order:
-        found += [peak for point in closed if (peak := _exactly_at(told, name, point))]
+        found += filter(None, (_exactly_at(told, name, point) for point in closed))
     return found
+
+
+def _smooth_pieces(problem: Maximisation, name: Symbol, low: Expr, high: Expr) -> tuple[list[Expr], list[Piece]]:
+    """The points where the formula changes or has no value, and the pieces between them with a positive likelihood."""
+    cuts = _breakpoints(problem.objective, name, low, high)
+    pieces = (_piece(problem, name, start, end, whole=not cuts) for start, end in pairwise([low, *cuts, high]))
+    return cuts, [piece for piece in pieces if piece]
 
 
 def _kinks(expr: Expr, name: Symbol) -> list[Expr]:
@@ -126,7 +132,7 @@ def _resolved(expr: Expr, name: Symbol, point: Expr) -> Expr:
 
 
 def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bool) -> Piece | None:
-    """None where the likelihood is 0."""
+    """The smooth objective between two points, with the signs of its slope; None where the likelihood is 0."""
     objective, domain = problem.objective, interval(name, low, high)
     if not whole or _kinks(objective, name):
         objective = _resolved(write_out(objective), name, between(low, high))
@@ -185,7 +191,7 @@ def _peaks(problem: Maximisation, name: Symbol, piece: Piece, closed: list[Expr]
     points, signs, smooth = piece.points, piece.signs, problem.but(objective=piece.objective)
     if signs == [0]:
         continuous = not _has_jumps(problem.objective, name)
-        lows, highs = ((Bound(x, not (continuous and x in closed)),) * (not x.is_infinite) for x in points)
+        lows, highs = (() if x.is_infinite else (Bound(x, not (continuous and x in closed)),) for x in points)
         level = smooth.at({name: between(*points)}).deferred
         yield problem.choosing(Choice(name, Range(lows, highs)), deferred=level)
         return
@@ -220,7 +226,7 @@ def _twins(objective: Expr, name: Symbol, tops: list[Expr]) -> list[Expr]:
 
 
 def _exactly_at(problem: Maximisation, name: Symbol, point: Expr) -> Maximisation | None:
-    """None where the likelihood is 0."""
+    """The problem finished at this very point; None where the likelihood is 0."""
     formula = (
         _resolved(write_out(problem.objective), name, point)
         if _has_jumps(problem.objective, name)
@@ -245,7 +251,7 @@ def _on_lattice(
     high: Bound,
     cuts: list[Expr],
 ) -> list[Maximisation]:
-    """The best point of a lattice is next to a local maximum, a breakpoint or an end."""
+    """The finished problems at the points of a lattice next to each local maximum, breakpoint and end."""
     near, found = [*cuts, *([] if pieces else [low.value])], []
     for piece in pieces:
         signs = [1, *piece.signs, -1]
@@ -273,7 +279,7 @@ def in_digits(number: Expr, digits: int) -> str:
 
 
 def _tell_slope(ell: Expr, name: Symbol, score: Expr) -> Iterator[Step]:
-    """A short rational score is brought over one denominator, which shows the polynomial that is solved."""
+    """The steps that give the score. A short rational one goes over one denominator, to show what is solved."""
     yield Equation(Derivative(ell, name), score, say("differentiating with respect to {}", name))
     if is_rational_in(score, name) and count_rows(score) <= MAX_SHOWN:
         ring = PowerRing(write_out(score), name)

@@ -63,7 +63,7 @@ class Maximisation:
     by_draw: Callable[[], Iterable[Expr]] | None = None
 
     choices: tuple[Choice, ...] = ()
-    story: tuple[Stage, ...] = ()
+    stages: tuple[Stage, ...] = ()
     # The argument rests on `needs`. The supremum is attained only where `edges` hold.
     needs: tuple[Constraint, ...] = ()
     edges: tuple[Constraint, ...] = ()
@@ -99,8 +99,8 @@ class Maximisation:
         return replace(self, **changes)
 
     def telling(self, tell: Callable[[Expr], Iterable[Step]]) -> tuple[Stage, ...]:
-        """The story, with one more stage about the present objective."""
-        return (*self.story, Stage(tell, self.objective, self.unknowns))
+        """The stages so far, and one more about the present objective."""
+        return (*self.stages, Stage(tell, self.objective, self.unknowns))
 
     def choosing(self, *choices: Choice, **changes: Any) -> "Maximisation":
         """These parameters are settled, and the constraints on them are met unless `changes` keep them."""

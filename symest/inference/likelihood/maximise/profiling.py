@@ -25,7 +25,7 @@ from symest.model.variables import Definition
 from symest.results.steps import Equation, Remark, Step, say
 
 # As deep as in a regression on two predictors.
-DEEPEST_SUMS = 3
+MAX_NESTED_SUMS = 3
 
 
 class BestValue(NamedTuple):
@@ -38,7 +38,7 @@ class BestValue(NamedTuple):
 
 def profile_out(problem: Maximisation, name: Symbol) -> list[Maximisation] | None:
     """One problem for each case of where the best `name` lies. None if it has no closed form."""
-    if not problem.observed and _depth(problem.objective) > DEEPEST_SUMS:
+    if not problem.observed and _depth(problem.objective) > MAX_NESTED_SUMS:
         raise TooLarge(f"the formula for {name} is too long to be of use; with observed data it is found in numbers")
     span = allowed_range(problem, name)
     if span is None:
@@ -70,7 +70,7 @@ def _without_vanishing(terms: Terms) -> Terms:
 
 
 def _depth(expr: Basic) -> int:
-    """Of the sums within sums."""
+    """How deeply sums are nested in `expr`."""
     inner = max(map(_depth, expr.args), default=0)
     return inner + 1 if isinstance(expr, Sum) else inner
 
@@ -81,7 +81,7 @@ def _is_open(place: BestValue, span: Range) -> bool:
 
 
 def allowed_range(problem: Maximisation, name: Symbol) -> Range | None:
-    """On a lattice the bounds are points of it."""
+    """The bounds on `name`, as points of its lattice if it has one. None if a constraint is not a bound."""
     span, lattice = range_of(name, problem.constraints, problem.known), problem.lattices.get(name)
     if span is None or lattice is None:
         return span
@@ -94,6 +94,7 @@ def allowed_range(problem: Maximisation, name: Symbol) -> Range | None:
 
 
 def _places(mode: Unimodal, span: Range, problem: Maximisation) -> list[BestValue] | None:
+    """Where the best value lies in its range, case by case. None if that has no closed form."""
     if mode.low is S.NegativeInfinity and mode.high is S.Infinity:
         return [BestValue(span)]
     known = problem.known
@@ -112,6 +113,14 @@ def _places(mode: Unimodal, span: Range, problem: Maximisation) -> list[BestValu
     doubtful = {
         side: [end for end, signs in zip(ends[side], within[side], strict=True) if signs & s.NEGATIVE] for side in ends
     }
+    return _inside_or_at_an_end(mode, span, ends, doubtful, problem)
+
+
+def _inside_or_at_an_end(
+    mode: Unimodal, span: Range, ends: dict[int, list[Expr]], doubtful: dict[int, list[Expr]], problem: Maximisation
+) -> list[BestValue] | None:
+    """The best values where the mode may pass the `doubtful` ends: clipped to them, or one case for each."""
+    known = problem.known
     if not any(mentions(value, problem.names) for value in (mode.low, *doubtful[1], *doubtful[-1])):
         inner = presentable(mode.low, known.domain)
         clipped = Max(*doubtful[1], Min(*doubtful[-1], inner, evaluate=False), evaluate=False)
@@ -138,7 +147,7 @@ def _at_ends(ends: list[Expr], side: int, problem: Maximisation) -> list[BestVal
 
 
 def _on_lattice(places: list[BestValue], span: Range, problem: Maximisation) -> list[BestValue] | None:
-    """A mode between two points of the lattice leaves those two to be compared."""
+    """The places, with a mode between two points of the lattice replaced by those two."""
     mode: Expr = places[0].value
     case, others = places[0].case, places[1:]
     wholes = whole_numbers(problem.lattices, *problem.facts)
@@ -158,7 +167,7 @@ def _is_on(value: Expr, span: Range, problem: Maximisation) -> bool:
 
 
 def _inside(value: Expr, span: Range) -> list[Constraint]:
-    """That `value` is in the range."""
+    """The constraints that put `value` in the range."""
     return [
         at_least(side * value, side * bound.value, bound.strict)
         for bounds, side in ((span.lows, 1), (span.highs, -1))
@@ -189,13 +198,13 @@ def _on_plateau(
 def _moved(
     problem: Maximisation, name: Symbol, reduced: Expr, mode: Unimodal, span: Range, place: BestValue
 ) -> Maximisation | None:
-    """None where the likelihood is 0."""
+    """The problem with `name` chosen at this place; None where the likelihood is 0."""
     value, side, case = place
     others = (constraint for constraint in problem.constraints if not mentions(constraint.gap, [name]))
     changes = {
         "constraints": tuple(dict.fromkeys([*others, *span.nonempty(), *case])),
         "needs": (*problem.needs, *mode.needs),
-        "story": problem.telling(lambda ell: _tell(ell, name, mode, span, place, problem.known)),
+        "stages": problem.telling(lambda ell: _tell(ell, name, mode, span, place, problem.known)),
     }
     if isinstance(value, Range):
         objective = reduced if mode.low.is_infinite else settled(substitute(reduced, {name: mode.low}))
@@ -229,7 +238,7 @@ def _values(problem: Maximisation) -> Iterator[Expr]:
 
 
 def _with_hats(problem: Maximisation, original: Expr) -> Maximisation:
-    """Once the earlier parameters have their estimates, they stand in the log-likelihood by name, as in a textbook."""
+    """The problem with the earlier estimates standing in the log-likelihood by name, as in a textbook."""
     hats: dict[Symbol, Definition] = {}
     choices: list[Choice] = []
     meanings, told = dict(problem.meanings), []
@@ -242,8 +251,8 @@ def _with_hats(problem: Maximisation, original: Expr) -> Maximisation:
             told.append(Equation(choice.label, value, say("the best {}", choice.name), role="definition"))
         hats[choice.name] = choice.label
         choices.insert(0, choice)
-    story = (*problem.story, Stage(lambda _: told))
-    return problem.but(objective=substitute(original, hats), choices=tuple(choices), meanings=meanings, story=story)
+    stages = (*problem.stages, Stage(lambda _: told))
+    return problem.but(objective=substitute(original, hats), choices=tuple(choices), meanings=meanings, stages=stages)
 
 
 def _textbook(value: Expr, names: Names, domain: Domain) -> Expr:
@@ -268,7 +277,7 @@ def _open_ends(place: BestValue, mode: Unimodal, span: Range, known: KnownSigns)
 def _at_end(
     problem: Maximisation, name: Symbol, reduced: Expr, place: BestValue, known: KnownSigns
 ) -> Maximisation | None:
-    """At an end the density may be infinite."""
+    """The problem with its objective taken at an end of the range, where the density may be infinite."""
     if problem.observed:
         return with_objective(problem, value_at(reduced, name, place.value, place.side))
     for total in (total for total in reduced.atoms(Sum) if name in free_names(total)):
@@ -284,7 +293,10 @@ def _at_end(
 
 
 def with_objective(problem: Maximisation, objective: Expr) -> Maximisation | None:
-    """None where the likelihood is 0. Where it is infinite, it only remains to see that the region has a point."""
+    """The problem with this objective; None where the likelihood is 0.
+
+    Where it is infinite, it only remains to see that the region has a point.
+    """
     if objective is S.NegativeInfinity:
         return None
     if objective.is_infinite:
@@ -300,7 +312,7 @@ def risky_parts(expr: Expr, name: Symbol) -> list[Expr]:
 
 
 def _profile(problem: Maximisation, name: Symbol, reduced: Expr, value: Expr) -> Expr:
-    """A linear value goes into the sums as they were written, which keeps their squares. Others cancel against them."""
+    """The objective at the best `name`. A linear value goes into the sums as written, which keeps their squares."""
     rest, domain = problem.names - {name}, problem.known.domain
     if is_linear(value, rest) and not problem.observed:
         return expand_logs(substitute(problem.objective, {name: value}), rest, domain)

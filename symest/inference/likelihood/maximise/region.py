@@ -103,6 +103,7 @@ def branches(conditions: Iterable[Boolean], names: Names, domain: Domain | None)
 
 
 def _alternatives(condition: Boolean, names: Names, domain: Domain | None) -> list[list[Constraint | Whole]]:
+    """The ways in which the condition can hold, each a list of constraints that hold together."""
     match condition:
         case _ if condition in (S.true, S.false):
             return [[]] if condition else []
@@ -120,6 +121,11 @@ def _alternatives(condition: Boolean, names: Names, domain: Domain | None) -> li
             return _alternatives(condition.to_nnf(simplify=False), names, domain)
         case Ne():
             return _alternatives(Or(Lt(*condition.args), Gt(*condition.args)), names, domain)
+    return _plain_alternatives(condition)
+
+
+def _plain_alternatives(condition: Boolean) -> list[list[Constraint | Whole]]:
+    match condition:
         case Eq():
             return [[Constraint(condition.lhs - condition.rhs, s.ZERO)]]
         case Ge() | Gt() | Le() | Lt():
@@ -148,7 +154,7 @@ def _without(kink: Expr, condition: Relational) -> Boolean:
 
 
 def _branch(parts: list[Constraint | Whole], names: Names) -> RegionPart | None:
-    """None when it is plainly empty."""
+    """The part of the region that these cut out; None when it is plainly empty."""
     constraints = tuple(dict.fromkeys(part for part in parts if isinstance(part, Constraint)))
     if _bounds_cross(constraints):
         return None
@@ -177,7 +183,9 @@ def _bounds_cross(constraints: Iterable[Constraint]) -> bool:
     for constraint in constraints:
         start, rest = constraint.gap.as_coeff_Add()
         slope, name = rest.as_coeff_Mul()
-        for side in () if not name.is_Symbol else (slope, -slope) if constraint.signs == s.ZERO else (slope,):
+        if not name.is_Symbol:
+            continue
+        for side in (slope, -slope) if constraint.signs == s.ZERO else (slope,):
             key, end = (name, side.p > 0), (-start / slope if side.p > 0 else start / slope, constraint.strict)
             ends[key] = max(end, ends.get(key, end))
     pairs = ((low, ends[name, False]) for (name, is_low), low in ends.items() if is_low and (name, False) in ends)

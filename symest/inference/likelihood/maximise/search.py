@@ -14,7 +14,7 @@ from symest.algebra.univariate.polynomial_roots import quadratic_root
 from symest.algebra.univariate.sign_chart import solve_inequality
 from symest.algebra.univariate.span import Span
 from symest.errors import TooLarge, Undecided
-from symest.inference.likelihood.maximise.degenerate import against_a_wall, on_a_ridge
+from symest.inference.likelihood.maximise.degenerate import on_a_boundary, on_a_ridge
 from symest.inference.likelihood.maximise.newton import stationary_point
 from symest.inference.likelihood.maximise.no_maximum import unbounded
 from symest.inference.likelihood.maximise.one_parameter import along_line
@@ -77,7 +77,7 @@ class MaximumSearch:
             if escape := unbounded(problem):
                 return [escape]
             if len(problem.unknowns) > 1 and (
-                peaks := against_a_wall(problem, self.peaks) or on_a_ridge(problem, self.peaks)
+                peaks := on_a_boundary(problem, self.peaks) or on_a_ridge(problem, self.peaks)
             ):
                 return peaks
             raise failure or error from None
@@ -102,7 +102,7 @@ def _number_satisfies(constraint: Constraint) -> bool:
 
 
 def _profiles(problem: Maximisation) -> Iterator[list[Maximisation]]:
-    """Those whose value is linear in the other unknowns come first, since they leave the simplest profile."""
+    """The cases for each unknown that can be profiled out. Linear ones come first, as they leave the least."""
     later = []
     samples = () if problem.observed else [part for part in Add.make_args(problem.objective) if isinstance(part, Sum)]
     # A parameter of one sample is simpler to give in terms of one that is shared than the other way round.
@@ -118,10 +118,12 @@ def _profiles(problem: Maximisation) -> Iterator[list[Maximisation]]:
 
 
 def _by_equation(problem: Maximisation) -> list[Maximisation] | None:
-    """Use an equation that gives one unknown in terms of the others."""
+    """The problem with one unknown given by an equation in terms of the others; None if no equation does that."""
     for gap, signs in problem.constraints:
         pinned = signs == s.ZERO or (signs == s.NONNEGATIVE and Constraint(-gap) in problem.constraints)
-        for name in sorted(problem.unknowns, key=lambda name: name not in problem.lattices)[::-1] if pinned else ():
+        if not pinned:
+            continue
+        for name in sorted(problem.unknowns, key=lambda name: name not in problem.lattices)[::-1]:
             line = line_of(gap, name, problem.knowing(())) if name in free_names(gap) else None
             if line is None:
                 continue
@@ -151,13 +153,13 @@ def _fixed(problem: Maximisation, name: Symbol, value: Expr) -> list[Maximisatio
     if is_singular(objective) and not problem.observed:
         raise NoFormula(problem)
     stage = Stage(lambda _: [Remark(say("Put {} = {}.", name, value))] if mentions(value, problem.names) else [])
-    fixed = problem.choosing(Choice(name, value), constraints=constraints, story=(*problem.story, stage))
+    fixed = problem.choosing(Choice(name, value), constraints=constraints, stages=(*problem.stages, stage))
     found = with_objective(fixed, expand_logs(objective, fixed.names, fixed.known.domain))
     return [found] if found else []
 
 
 def _straightened(problem: Maximisation) -> list[Maximisation] | None:
-    """Drop a curved constraint that the straight ones imply, or turn it into bounds on its one unknown."""
+    """The problem without a curved constraint that the straight ones imply, or with it turned into bounds."""
     curved = [constraint for constraint in problem.constraints if not is_linear(constraint.gap, problem.names)]
     if not curved:
         return None
@@ -167,13 +169,20 @@ def _straightened(problem: Maximisation) -> list[Maximisation] | None:
     if needed != curved:
         return [problem.but(constraints=(*straight, *needed))]
     for constraint in curved:
-        moving, others = problem.names & free_names(constraint.gap), [c for c in problem.constraints if c != constraint]
-        if len(moving) == 1 and (found := _as_bounds(constraint, next(iter(moving)), straight, problem)) is not None:
-            ways, needs = found
-            if problem.observed or len(ways) == 1:
-                return [problem.but(constraints=(*others, *way), needs=(*problem.needs, *needs)) for way in ways]
-        if constraint.signs == s.ZERO and problem.observed and (halves := _halves(constraint.gap, problem)):
-            return [problem.but(constraints=(*others, *half)) for half in halves]
+        if (cases := _replaced(constraint, straight, problem)) is not None:
+            return cases
+    return None
+
+
+def _replaced(constraint: Constraint, straight: list[Constraint], problem: Maximisation) -> list[Maximisation] | None:
+    """One problem for each set of bounds, or each solution, that a curved constraint comes to; else None."""
+    moving, others = problem.names & free_names(constraint.gap), [c for c in problem.constraints if c != constraint]
+    if len(moving) == 1 and (found := _as_bounds(constraint, next(iter(moving)), straight, problem)) is not None:
+        ways, needs = found
+        if problem.observed or len(ways) == 1:
+            return [problem.but(constraints=(*others, *way), needs=(*problem.needs, *needs)) for way in ways]
+    if constraint.signs == s.ZERO and problem.observed and (halves := _halves(constraint.gap, problem)):
+        return [problem.but(constraints=(*others, *half)) for half in halves]
     return None
 
 

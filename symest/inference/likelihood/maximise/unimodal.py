@@ -105,7 +105,7 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
 
 
 def _median(factor: Expr, coefficient: Expr, name: Symbol, known: KnownSigns) -> Unimodal | None:
-    """A negative multiple of a sum of distances is greatest where half of the points lie on each side."""
+    """The mode of a negative multiple of a sum of distances, where half of the points lie on each side; or None."""
     if not isinstance(factor, Sum) or not isinstance(factor.args[0], Abs) or known.leaning(coefficient) >= 0:
         return None
     distance, limits = outermost(factor)

@@ -47,7 +47,7 @@ def _apart(condition: Boolean, names: Names, domain: Domain) -> tuple[Expr, Expr
 
 
 def _greatest(term: Expr, size: Expr, domain: Domain) -> Expr:
-    """The greatest of 3 - 2 X is 3 - 2 min(X)."""
+    """The greatest term over the sample, through the extremes of its sequence: that of 3 - 2 X is 3 - 2 min(X)."""
     limits, sequences = (POSITION, 1, size), term.atoms(Indexed)
     if POSITION not in free_names(term):
         return term

@@ -110,7 +110,7 @@ def _log_likelihood(question: Question, record: LikelihoodRecord) -> Result:
 
 
 def _formula(record: LikelihoodRecord) -> Expr:
-    """With data, a logarithm whose coefficient is 0 is gone."""
+    """The log-likelihood. With data, a logarithm whose coefficient is 0 is gone."""
     collected = joined(record.terms)
     return spread(record.observed(collected)) if record.is_observed else min(record.log, collected, key=length)
 

@@ -99,7 +99,7 @@ class LikelihoodRecord:
         return (*self._reduced(fixed), *self._holes())
 
     def _holes(self) -> Iterator[Boolean]:
-        """Whatever the parameters are, a density may be 0 by a known constant, or within a user's stated support."""
+        """The conditions that keep the draws off points where the density is 0 whatever the parameters are."""
         for node in (node for node in self.written.atoms(log) if not node.is_number and not is_random(node)):
             if not mentions(node, self.names) and not self.domain.is_nonzero(node.args[0]):
                 bodies = (part.args[0] if isinstance(part, Sum) else part for part in Add.make_args(self.written))
@@ -136,7 +136,7 @@ class LikelihoodRecord:
 
     @cached_property
     def totals(self) -> dict[Expr, Expr]:
-        """Counts have a fixed total, so the last of each sample is given in terms of the others."""
+        """The last count of each sample in terms of the others, since the counts have a fixed total."""
         counted = ((contribution.counts(), contribution.total_count()) for contribution in self.contributions)
         return {counts[-1]: total - Add(*counts[:-1]) for counts, total in counted if len(counts) > 1}
 
@@ -221,7 +221,7 @@ class LikelihoodRecord:
 
     @cached_property
     def _expanded(self) -> tuple[Expr, list[tuple[Contribution, Boolean]]]:
-        """An indicator that multiplies a density belongs to its support."""
+        """The log-likelihood, and the conditions of the indicators that multiply a density, which are its support."""
         logs, indicated = [], []
         for contribution in self.contributions:
             written = self._plain_domain.refine(contribution.log_likelihood())
@@ -266,7 +266,7 @@ class LikelihoodRecord:
 
     @cached_property
     def _on_draws(self) -> list[tuple[Contribution, Boolean]]:
-        """A likelihood takes a density at the ends of its support too."""
+        """Each sample's conditions of support, with moving ends closed: a likelihood takes the density there too."""
         found = [
             (contribution, condition) for contribution in self.contributions for condition in contribution.support()
         ] + self._expanded[1]

@@ -35,11 +35,11 @@ Names = frozenset[Symbol]
 # Each factor that holds a parameter, with its coefficient, which holds none.
 Terms = dict[Expr, Expr]
 
-HIGHEST_EXPANDED_POWER = 6
+MAX_EXPANDED_POWER = 6
 
 
 def expand_logs(expr: Expr, names: Names, domain: Domain) -> Expr:
-    """Take apart the logarithms that hold any of `names`. Each is of something positive."""
+    """`expr` with the logarithms that hold any of `names` taken apart. Each is of something positive."""
 
     def expanded(node: Basic) -> Basic:
         return _logarithm(node.args[0], names, domain) if isinstance(node, log) and mentions(node, names) else node
@@ -74,7 +74,7 @@ def _logarithm(inside: Expr, names: Names, domain: Domain, positive: bool = True
 
 
 def _as_product(total: Expr, names: Names) -> Expr:
-    """Bring out a common number, and the denominators that hold a parameter: 1 - 1/(1 + u) is u/(1 + u)."""
+    """The sum with a common number and its denominators brought out: 1 - 1/(1 + u) is u/(1 + u)."""
     factors = (factor for term in total.args for factor in Mul.make_args(term))
     bottoms = {1 / f for f in factors if f.is_Pow and f.exp is S.NegativeOne and mentions(f, names)}
     if len(bottoms) == 1:
@@ -122,7 +122,10 @@ def _partition(product: Expr, names: Iterable[Symbol]) -> tuple[Expr, Expr]:
 
 
 def separate(expr: Expr, names: Names, domain: Domain) -> Terms:
-    """Take `names` out of the sums where that can be done. What is free of them is never expanded."""
+    """`expr` as {factor that holds `names`: coefficient}, with `names` taken out of sums where that can be done.
+
+    What is free of them is never expanded.
+    """
     if not mentions(expr, names):
         return {S.One: expr}
     if expr.is_Add:
@@ -135,23 +138,32 @@ def separate(expr: Expr, names: Names, domain: Domain) -> Terms:
         exponent = separate(expr.args[0], names, domain)
         constant = exponent.pop(S.One, S.Zero)
         return {Mul(*(exp(factor * coefficient) for factor, coefficient in exponent.items())): exp(constant)}
-    if expr.is_Pow and expr.base.is_Mul and all(map(domain.is_nonnegative, expr.base.args)):
-        return reduce(_times, (separate(factor**expr.exp, names, domain) for factor in expr.base.args))
-    if expr.is_Pow and expr.exp.is_Integer and 1 < expr.exp <= HIGHEST_EXPANDED_POWER and expr.base.args:
-        return reduce(_times, [separate(expr.base, names, domain)] * int(expr.exp))
-    if expr.is_Pow and expr.base.is_Pow and domain.is_nonnegative(expr.base.base):
-        return separate(expr.base.base ** (expr.base.exp * expr.exp), names, domain)
+    if expr.is_Pow and (terms := _separated_power(expr, names, domain)) is not None:
+        return terms
     if expr.has(Sum) and not isinstance(expr, Reduction):
         inner = (gathered(arg, names, domain) if isinstance(arg, Expr) else arg for arg in expr.args)
         expr = rebuild(expr, inner)
     return {expr: S.One}
 
 
+def _separated_power(power: Expr, names: Names, domain: Domain) -> Terms | None:
+    base, exponent = power.args
+    if base.is_Mul and all(map(domain.is_nonnegative, base.args)):
+        return reduce(_times, (separate(factor**exponent, names, domain) for factor in base.args))
+    if exponent.is_Integer and 1 < exponent <= MAX_EXPANDED_POWER and base.args:
+        return reduce(_times, [separate(base, names, domain)] * int(exponent))
+    if base.is_Pow and domain.is_nonnegative(base.base):
+        return separate(base.base ** (base.exp * exponent), names, domain)
+    return None
+
+
 def gathered(expr: Expr, names: Names, domain: Domain) -> Expr:
+    """`expr` with one term for each function of `names`."""
     return joined(separate(expr, names, domain))
 
 
 def joined(terms: Terms) -> Expr:
+    """The sum of each factor times its coefficient."""
     return Add(*(factor * coefficient for factor, coefficient in terms.items()))
 
 

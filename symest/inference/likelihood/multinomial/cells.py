@@ -11,7 +11,7 @@ from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import Constraint
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
-from symest.inference.likelihood.maximise.region import RegionPart
+from symest.inference.likelihood.maximise.region import Lattice, RegionPart
 from symest.inference.likelihood.maximise.search import MaximumSearch
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.multinomial.grid import best_on_grid
@@ -42,7 +42,7 @@ class Cells:
         return CellConstraint(tuple(weight.p * scale // weight.q for weight in weights), int(constraint.strict))
 
     def rows(self, branch: RegionPart) -> list[CellConstraint] | None:
-        """Those that not every point meets. A strict one has `least` 1."""
+        """The linear constraints that not every point meets; None if one is curved. A strict one has `least` 1."""
         found = []
         for constraint in branch.constraints:
             if (row := self.row(constraint)) is None:
@@ -54,31 +54,32 @@ class Cells:
         return Add(*(weight * p for weight, p in zip(row.weights, self.probabilities, strict=True)))
 
     def stage(self, tell: Callable[[Expr], Iterable[Step]]) -> Stage:
-        """With observed counts, the reader is first shown their log-likelihood."""
+        """A stage of the argument, which with observed counts first shows their log-likelihood."""
         if not all(count.is_Integer for count in self.counts):
             return Stage(tell)
         return Stage(tell, self.height(self.probabilities), tuple(p for p in self.probabilities if p.is_Symbol))
 
-    def height(self, contributions: Iterable[Expr]) -> Expr:
-        """SymPy is slow to find that it cannot simplify a logarithm."""
-        pairs = zip(self.counts, contributions, strict=True)
+    def height(self, chances: Iterable[Expr]) -> Expr:
+        """The log-likelihood at these probabilities, unevaluated: SymPy is slow to find that a logarithm stays."""
+        pairs = zip(self.counts, chances, strict=True)
         return Add(*(count * log(x, evaluate=False) for count, x in pairs if count != 0 and x != 1))
 
-    def peak(self, contributions: list[Expr], rows: list[CellConstraint], observed: bool, tell: Stage) -> Maximisation:
-        strict = (Add(*(w * x for w, x in zip(row.weights, contributions, strict=True))) for row in rows if row.least)
+    def peak(self, chances: list[Expr], rows: list[CellConstraint], observed: bool, tell: Stage) -> Maximisation:
+        strict = (Add(*(w * x for w, x in zip(row.weights, chances, strict=True))) for row in rows if row.least)
         return Maximisation(
             S.Zero,
             (),
             (),
             observed=observed,
-            choices=tuple(Choice(p, x) for p, x in zip(self.probabilities, contributions, strict=True) if p.is_Symbol),
-            story=(tell,),
+            choices=tuple(Choice(p, x) for p, x in zip(self.probabilities, chances, strict=True) if p.is_Symbol),
+            stages=(tell,),
             edges=tuple(Constraint(gap, s.POSITIVE) for gap in strict),
-            deferred=lambda: self.height(contributions),
+            deferred=lambda: self.height(chances),
         )
 
 
 def find_cells(record: LikelihoodRecord) -> Cells | None:
+    """The cells of one sample whose probabilities are exactly the unknowns; else None."""
     contribution, *others = record.contributions
     if (
         others
@@ -96,6 +97,13 @@ def find_cells(record: LikelihoodRecord) -> Cells | None:
         return None
     if not record.is_observed:
         return Cells(probabilities, tuple(contribution.counts()), total)
+    return _observed_cells(record, probabilities)
+
+
+def _observed_cells(record: LikelihoodRecord, probabilities: tuple[Expr, ...]) -> Cells | None:
+    """The cells with their observed counts. None if the counts are impossible, which the general search reports."""
+    (contribution,) = record.contributions
+    total = contribution.total_count()
     counts = tuple(
         record.data[contribution.label.name]
         if contribution.law.joint
@@ -108,7 +116,7 @@ def find_cells(record: LikelihoodRecord) -> Cells | None:
 
 
 def cell_peaks(cells: Cells, parts: list[RegionPart], observed: bool) -> list[Maximisation] | None:
-    """None where the general search must decide."""
+    """The maximum over each part of the region. None where the general search must decide."""
     systems = [rows for branch in parts if (rows := cells.rows(branch)) is not None]
     lattices = {branch.lattices.get(p) for branch in parts for p in cells.probabilities if p.is_Symbol}
     if observed and not systems and len(parts) == 1 and lattices == {None}:
@@ -117,13 +125,22 @@ def cell_peaks(cells: Cells, parts: list[RegionPart], observed: bool) -> list[Ma
         return None
     (lattice,) = lattices
     if not observed:
-        if lattice or len(systems) > 1 or any(min(row.weights) < 0 for row in systems[0]):
-            raise Undecided(
-                "under these restrictions the maximiser has no one formula; it is found from observed counts"
-            )
-        return [_proportions(cells, systems[0], observed)]
+        return [_in_general(cells, systems, lattice)]
     if lattice:
         return _on_grid(cells, systems, int(1 / lattice.step)) if lattice.start == 0 and lattice.step.p == 1 else None
+    return _in_each_part(cells, systems, parts)
+
+
+def _in_general(cells: Cells, systems: list[list[CellConstraint]], lattice: Lattice | None) -> Maximisation:
+    """The proportions as a formula in the counts, where no restriction can rule them out."""
+    if lattice or len(systems) > 1 or any(min(row.weights) < 0 for row in systems[0]):
+        raise Undecided("under these restrictions the maximiser has no one formula; it is found from observed counts")
+    return _proportions(cells, systems[0], observed=False)
+
+
+def _in_each_part(
+    cells: Cells, systems: list[list[CellConstraint]], parts: list[RegionPart]
+) -> list[Maximisation] | None:
     peaks = [_within(cells, rows) for rows in systems]
     if None in peaks:
         return None
@@ -131,7 +148,7 @@ def cell_peaks(cells: Cells, parts: list[RegionPart], observed: bool) -> list[Ma
 
 
 def _has_point(cells: Cells, part: RegionPart, peak: Maximisation) -> bool:
-    """A peak on a strict wall was found on the closure of its part, which says nothing if the part is empty."""
+    """Whether the part is not empty. A peak on a strict boundary was found on its closure, which does not show that."""
     if all(gap != 0 for gap, _ in peak.edges):
         return True
     names = tuple(p for p in cells.probabilities if p.is_Symbol)
@@ -139,7 +156,7 @@ def _has_point(cells: Cells, part: RegionPart, peak: Maximisation) -> bool:
 
 
 def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
-    """One product of the probabilities is tied to another, and nothing else binds."""
+    """The maximum where one product of the probabilities is tied to another and nothing else binds; else None."""
     curved = [constraint for constraint in part.constraints if cells.row(constraint) is None]
     rows = (
         cells.rows(RegionPart(tuple(constraint for constraint in part.constraints if constraint not in curved))) or []
@@ -156,7 +173,7 @@ def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
         return None
     if signs == s.NONNEGATIVE and odds.at(cells.counts) >= 1:
         return [_proportions(cells, rows, True)]
-    contributions = [count / cells.total for count in odds.fitted(cells.counts)]
+    chances = [count / cells.total for count in odds.fitted(cells.counts)]
 
     def tell(_: Expr) -> Iterator[Step]:
         yield Remark(
@@ -167,13 +184,13 @@ def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
                 *(Constraint(gap, s.ZERO).condition, Tuple(*odds.shifted(cells.counts)), MULTIPLIER),
             )
         )
-        yield _table(cells, contributions, say("solving for {}", MULTIPLIER))
+        yield _table(cells, chances, say("solving for {}", MULTIPLIER))
 
-    return [cells.peak(contributions, rows, True, cells.stage(tell))]
+    return [cells.peak(chances, rows, True, cells.stage(tell))]
 
 
 def _proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Maximisation:
-    contributions = [count / cells.total for count in cells.counts]
+    chances = [count / cells.total for count in cells.counts]
 
     def tell(_: Expr) -> Iterator[Step]:
         yield Remark(
@@ -186,11 +203,11 @@ def _proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Ma
         )
         yield _table(cells, [Over(count, cells.total) for count in cells.counts], "the observed proportions")
 
-    return cells.peak(contributions, rows, observed, cells.stage(tell))
+    return cells.peak(chances, rows, observed, cells.stage(tell))
 
 
-def _table(cells: Cells, contributions: list[Expr], reason: Words | str) -> Tabulation:
-    rows = tuple(zip(cells.probabilities, cells.counts, contributions, strict=True))
+def _table(cells: Cells, chances: list[Expr], reason: Words | str) -> Tabulation:
+    rows = tuple(zip(cells.probabilities, cells.counts, chances, strict=True))
     return Tabulation(("cell", "count", "estimate"), rows, reason)
 
 
@@ -205,12 +222,12 @@ def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
         shown = [
             Over(sum(counts[k] for k in groups[cell]), len(groups[cell]) * cells.total) for cell in range(len(counts))
         ]
-        contributions, how = (
-            [contribution.value() for contribution in shown],
+        chances, how = (
+            [chance.value() for chance in shown],
             say("cells that would break the order share their counts"),
         )
     elif found := under_constraints(counts, binding):
-        contributions = shown = found[0]
+        chances = shown = found[0]
         equalities = (Constraint(cells.gap(row), s.ZERO).condition for row in found[1])
         how = say("Lagrange multipliers for {}", listing(equalities, " and "))
     else:
@@ -227,7 +244,7 @@ def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
         )
         yield _table(cells, shown, how)
 
-    return cells.peak(contributions, rows, True, cells.stage(tell))
+    return cells.peak(chances, rows, True, cells.stage(tell))
 
 
 def _on_grid(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> list[Maximisation]:
@@ -245,10 +262,8 @@ def _on_grid(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> l
 
     argument, peaks = cells.stage(argue), []
     for point in points:
-        contributions = [Rational(x, steps) for x in point]
-        table = _table(
-            cells, contributions, "the best point of the grid" if len(points) == 1 else "one of the best points"
-        )
-        peak = cells.peak(contributions, [], True, Stage(lambda _, table=table: [table]))  # type: ignore[misc]
-        peaks.append(peak.but(story=(argument, *peak.story), deferred=lambda: S.Zero))
+        chances = [Rational(x, steps) for x in point]
+        table = _table(cells, chances, "the best point of the grid" if len(points) == 1 else "one of the best points")
+        peak = cells.peak(chances, [], True, Stage(lambda _, table=table: [table]))  # type: ignore[misc]
+        peaks.append(peak.but(stages=(argument, *peak.stages), deferred=lambda: S.Zero))
     return peaks

@@ -16,7 +16,7 @@ class CellConstraint(NamedTuple):
 class Multipliers(NamedTuple):
     of_total: float
     of_rows: list[float]
-    contributions: list[float]
+    chances: list[float]
     slacks: list[float]
 
 
