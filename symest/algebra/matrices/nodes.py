@@ -119,83 +119,61 @@ class SameMatrix(MatrixPredicate):
 class Symmetric(MatrixPredicate):
     """The fact that a matrix equals its transpose.
 
-    >>> from symest.algebra.signs.domain import Domain
-    >>> from symest.algebra.matrices.build import matrix
-    >>> from symest.algebra.matrices.normal import matrix_normalise
-    >>> A = matrix("A", n, n)
-    >>> matrix_normalise(A.T, Domain([Symmetric(A)])).value
-    A
+    >>> A = se.ConstantMatrix("A", n, n)
+    >>> se.prove(A.T, A, assume=[se.Symmetric(A)]).status
+    'proved'
     """
 
 
 class PositiveSemidefinite(MatrixPredicate):
     """The fact that a matrix is symmetric, with no negative eigenvalue.
 
-    >>> from symest.algebra.signs.domain import Domain
-    >>> from symest.algebra.matrices.build import matrix
-    >>> from symest.algebra.matrices.normal import matrix_normalise
-    >>> A = matrix("A", n, n)
-    >>> matrix_normalise(A.T, Domain([PositiveSemidefinite(A)])).value
-    A
+    >>> A = se.ConstantMatrix("A", n, n)
+    >>> se.prove(A.T, A, assume=[se.PositiveSemidefinite(A)]).status
+    'proved'
     """
 
 
 class PositiveDefinite(MatrixPredicate):
     """The fact that a matrix is symmetric, with positive eigenvalues.
 
-    >>> from symest.algebra.signs.domain import Domain
-    >>> from symest.algebra.matrices.build import matrix
-    >>> from symest.algebra.matrices.normal import matrix_normalise
-    >>> A = matrix("A", n, n)
-    >>> matrix_normalise(A.T * A.I, Domain([PositiveDefinite(A)])).value
-    I
+    >>> A = se.ConstantMatrix("A", n, n)
+    >>> se.prove(A.T * A.I, Identity(n), assume=[se.PositiveDefinite(A)]).status
+    'proved'
     """
 
 
 class Invertible(MatrixPredicate):
     """The fact that a square matrix has an inverse.
 
-    >>> from sympy import MatMul
-    >>> from symest.algebra.signs.domain import Domain
-    >>> from symest.algebra.matrices.build import matrix
-    >>> from symest.algebra.matrices.normal import matrix_normalise
-    >>> A = matrix("A", n, n)
-    >>> matrix_normalise(MatMul(A, A.I), Domain([Invertible(A)])).value
-    I
+    >>> A = se.ConstantMatrix("A", n, n)
+    >>> se.prove((2 * A).I, A.I / 2, assume=[se.Invertible(A)]).status
+    'proved'
     """
 
 
 class Idempotent(MatrixPredicate):
     """The fact that a matrix equals its square.
 
-    >>> from symest.algebra.signs.domain import Domain
-    >>> from symest.algebra.matrices.build import matrix
-    >>> from symest.algebra.matrices.normal import matrix_normalise
-    >>> A = matrix("A", n, n)
-    >>> matrix_normalise(A**3, Domain([Idempotent(A)])).value
-    A
+    >>> A = se.ConstantMatrix("A", n, n)
+    >>> se.prove(A**3, A, assume=[se.Idempotent(A)]).status
+    'proved'
     """
 
 
 class Orthogonal(MatrixPredicate):
     """The fact that a square matrix has its transpose as its inverse.
 
-    >>> from symest.algebra.signs.domain import Domain
-    >>> from symest.algebra.matrices.build import matrix
-    >>> from symest.algebra.matrices.normal import matrix_normalise
-    >>> A = matrix("A", n, n)
-    >>> matrix_normalise(A.T * A, Domain([Orthogonal(A)])).value
-    I
+    >>> A = se.ConstantMatrix("A", n, n)
+    >>> se.prove(A.T * A, Identity(n), assume=[se.Orthogonal(A)]).status
+    'proved'
     """
 
 
 class FullColumnRank(MatrixPredicate):
     """The fact that the columns of a matrix are linearly independent. Full row rank is said of the transpose.
 
-    >>> from symest.algebra.signs.domain import Domain
-    >>> from symest.algebra.matrices.build import matrix
-    >>> from symest.algebra.matrices.normal import matrix_normalise
-    >>> A = matrix("A", n, n)
-    >>> matrix_normalise(Rank(A), Domain([FullColumnRank(A)])).value
-    n
+    >>> A = se.ConstantMatrix("A", n, p)
+    >>> se.prove(A.T * A * (A.T * A).I * A.T, A.T, assume=[se.FullColumnRank(A)]).status
+    'proved'
     """

@@ -28,7 +28,7 @@ def compare(first: Expr, second: Expr) -> int:
         return 1 if first is S.Infinity or second is S.NegativeInfinity else -1
     sign = sign_of(first - second)
     if sign is None and not is_zero(first - second, Domain()):
-        raise Undecided(f"cannot tell the values {first} and {second} apart")
+        raise Undecided("two numbers are too close to be told apart")
     return sign or 0
 
 

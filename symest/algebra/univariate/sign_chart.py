@@ -36,7 +36,10 @@ def sign_chart(function: Expr, span: Span) -> list[Stretch]:
     >>> [tuple(stretch) for stretch in sign_chart(log(p), Span(p, S(-1), S.Infinity))]
     [(-1, -1, None), (-1, 0, None), (0, 0, None), (0, 1, -1), (1, 1, 0), (1, oo, 1)]
     """
-    inside = _inner_chart(function, span) if compare(span.low, span.high) < 0 else []
+    order = compare(span.low, span.high)
+    if order > 0:
+        return []
+    inside = _inner_chart(function, span) if order else []
     first, last = ([] if end.is_infinite else [_point(function, span.x, end)] for end in (span.low, span.high))
     return [*first, *inside, *last] if inside else first
 

@@ -1,6 +1,7 @@
 """Choosing a constant: the one that minimises a risk, or the one that solves an equation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from sympy import And, Eq, Expr, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
@@ -19,7 +20,9 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import admissible, solutions
 from symest.errors import DoesNotExist, NotUnique, Undecided
-from symest.model.quantities import Argmin, Solve, is_random
+from symest.model.definedness import defined_where, draws_exist
+from symest.model.quantities import Argmin, Solve, has_quantity, is_random
+from symest.model.variables import unfold
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.results.unevaluated import Terms
@@ -27,8 +30,10 @@ from symest.sampling.optimise.absolute_error import least_absolute_error
 
 
 def solve(question: Question) -> Result | None:
+    """The one admissible solution of an equation, by cases of the other constants."""
     if not isinstance(question.quantity, Solve) or has_matrices(question.quantity):
         return None
+    question = _where_meaningful(question)
     equation, unknown = question.quantity.args
     if equation in (S.true, S.false):
         raise NotUnique(f"it holds for every {unknown}") if equation else DoesNotExist(f"it holds for no {unknown}")
@@ -54,8 +59,17 @@ def solve(question: Question) -> Result | None:
     return Result(total.value, total.conditions, explain)
 
 
+def _where_meaningful(question: Question) -> Question:
+    """The question with its unknown confined to where the subject, as written, has a value and its draws exist."""
+    unknowns, subject = question.quantity.unknowns(), unfold(question.written.subject)
+    implied = (*defined_where(subject), *draws_exist(subject))
+    own = (c for c in implied if mentions(c, unknowns) and not is_random(c) and not has_quantity(c))
+    needed = [c for c in own if EVERY not in free_names(c) and not question.domain.holds(c)]
+    return replace(question, context=question.context.assuming(*needed))
+
+
 def _roots(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
-    """Each formula is solved apart, and a root counts where its formula applies."""
+    """The solutions. Each formula of a case split is solved apart, and a root counts where its formula applies."""
     if not isinstance(gap, Piecewise) or not any(unknown in free_names(condition) for _, condition in gap.args):
         return solutions(_finite_case(gap, unknown, case), unknown, case)
     roots: list[Expr] = []
@@ -72,9 +86,10 @@ def _roots(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
 
 
 def argmin(question: Question) -> Result | None:
-    """A candidate is the minimiser when the risk less its value there is a product of positive factors and squares."""
+    """The minimiser: a candidate at which the risk less its value is a product of positive factors and squares."""
     if not isinstance(question.quantity, Argmin) or has_matrices(question.quantity):
         return None
+    question = _where_meaningful(question)
     risk, unknown = question.quantity.args
     if (least := least_absolute_error(question)) is not None:
         return least

@@ -155,3 +155,16 @@ def test_the_steps_derive_the_score_once_and_end_at_the_answer():
     ]
     assert derivatives == [1, 0]
     assert first.steps[-1].right == first.value
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "X_1, ..., X_n ~ Normal(mu, sigma^2); assume sigma = 2; find Score(sigma)",
+        "X_1, ..., X_n ~ Mass(0: q, 1: p); find Score(p, q)",
+        "X_1, ..., X_n ~ Mass(0: q, 1: p, 2: r); find Score(p)",
+    ],
+)
+def test_no_score_is_given_in_a_direction_that_an_equation_rules_out(lines):
+    (answer,) = se.solve(lines.replace("; ", "\n")).answers
+    assert answer.status == "undecided"

@@ -25,7 +25,6 @@ from sympy import (
 )
 
 from symest.algebra.expr.binders import free_names, mentions, outermost, rebuild, rewrite, sum_over
-from symest.algebra.expr.data_sums import settled  # noqa: F401
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.present.tidy import length
