@@ -1,83 +1,112 @@
-"""Moodle XML. A number is marked by Moodle, a claim is true or false, and a formula goes to the teacher."""
+"""Moodle XML: each variant of a problem is one question with embedded answers, which Moodle marks."""
 
-from collections.abc import Iterable
-from decimal import Context, Decimal
+import re
+from collections.abc import Iterator, Sequence
 from html import escape
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from math import lcm
+from xml.etree.ElementTree import Element, SubElement
 
-from symest.render.document.blocks import Block, Paragraph
-from symest.render.document.compose import answer_blocks, asked, part_label, posed
-from symest.render.document.working import worked
-from symest.render.formula.phrases import phrase_of
+from sympy import Rational
+
+from symest.course.handout import Handout
+from symest.course.quiz import Accepted, Blank, NumberBlank, Variant, advice, written
+from symest.course.quiz_text import as_html, blank_heading, document_of, inline_html, question_html, statement_html
+from symest.course.tolerance import Tolerance
+from symest.render.formula.phrases import sentence
 from symest.render.formula.text import text_of
-from symest.render.writers import html
-from symest.render.writers.images import embedded
-from symest.results.solution import Answer, Solution
-
-DIGITS = 3
+from symest.render.wording import Part
 
 
-def quiz(title: str, variants: tuple[tuple[Solution, ...], ...]) -> str:
+def moodle_xml(title: str, problems: Sequence[Sequence[Variant]], tolerance: Tolerance | None = None) -> str:
+    """A category for each problem, with a question for each of its variants.
+
+    A part that only a person can mark is an essay question, in a category of its own.
+    """
+    categories: dict[str, list[Element]] = {}
+    for number, variants in enumerate(problems, 1):
+        for k, variant in enumerate(variants, 1):
+            for label, question in _questions(variant, tolerance):
+                name = f"Problem {number} {label}".strip()
+                question.insert(0, _with_text(Element("name"), f"{name}, variant {k}"))
+                categories.setdefault(name, []).append(question)
     root = Element("quiz")
-    for number, column in enumerate(zip(*variants, strict=True), 1):
-        different = list(dict.fromkeys(column))
-        for part in range(len(different[0].answers)):
-            name = f"Problem {number} {part_label(part, len(different[0].answers))}".strip()
-            category = SubElement(SubElement(root, "question", type="category"), "category")
-            # A doubled slash is Moodle's way to write one within a name.
-            SubElement(category, "text").text = f"$course$/top/{escape(text_of(title)).replace('/', '//')}/{name}"
-            root.extend(_question(solution, part, f"{name}, variant {k}") for k, solution in enumerate(different, 1))
-    indent(root)
-    return tostring(root, encoding="unicode", xml_declaration=False).join(
-        ['<?xml version="1.0" encoding="UTF-8"?>\n', "\n"]
-    )
+    for name, questions in categories.items():
+        # A doubled slash is Moodle's way to write one within a name.
+        path = f"$course$/top/{escape(text_of(title)).replace('/', '//')}/{name}"
+        _with_text(SubElement(SubElement(root, "question", type="category"), "category"), path)
+        root.extend(questions)
+    return document_of(root)
 
 
-def _question(solution: Solution, part: int, name: str) -> Element:
-    answer, problem = solution.answers[part], solution.problem
-    assert problem is not None
-    request = problem.requests[part]
-    kind = _kind(answer)
-    advice = f" Give a decimal, to at least {DIGITS} significant digits." if kind == "numerical" else ""
-    task = ("True or false: ", answer.subject, "?") if kind == "truefalse" else (asked(answer, request), ".")
-    heading = [Paragraph(phrase_of(problem.title))] if problem.title else []
+def _questions(variant: Variant, tolerance: Tolerance | None) -> Iterator[tuple[str, Element]]:
+    """The question that marks itself, and any essays, each with the label of its part."""
+    handout = Handout(variant.solution)
+    statement, feedback = statement_html(handout), as_html(handout.key())
+    marked = [part for part in handout.parts if all(variant.blanks[k] for k in part.positions)]
+    if marked:
+        text = _inert(statement) + "\n".join(_embedded_parts(handout, variant, marked))
+        blanks = (blank for part in marked for k in part.positions for blank in variant.blanks[k])
+        if any(isinstance(blank, NumberBlank) for blank in blanks):
+            text += f"\n<p>{advice(tolerance)}</p>"
+        yield "", _question("cloze", text, feedback)
+    for part in (part for part in handout.parts if part not in marked):
+        essay = _question("essay", statement + as_html(handout.question(part)), feedback)
+        SubElement(essay, "defaultgrade").text = written(part.marks)
+        SubElement(essay, "responseformat").text = "editor"
+        _with_text(SubElement(essay, "graderinfo", format="html"), as_html(handout.brief_key()))
+        yield part.label and f"({part.label})", essay
+
+
+def _embedded_parts(handout: Handout, variant: Variant, parts: list[Part]) -> Iterator[str]:
+    shares: dict[int, Rational] = {
+        k: part.marks / len(part.positions) / len(variant.blanks[k]) for part in parts for k in part.positions
+    }
+    scale = lcm(*(share.q for share in shares.values()))  # Moodle's weights are whole numbers
+    for part in parts:
+        yield _inert(question_html(handout, part))
+        for position in part.positions:
+            if heading := blank_heading(handout, part, position):
+                yield f"<p>{_inert(inline_html(sentence(heading, ':')))}</p>"
+            for blank in variant.blanks[position]:
+                label = (
+                    f"{_inert(inline_html(blank.label))}: " if isinstance(blank, NumberBlank) and blank.label else ""
+                )
+                yield f"<p>{label}{{{shares[position] * scale}:{_embedded(blank)}}}</p>"
+
+
+def _embedded(blank: Blank) -> str:
+    """The type and the answers of one blank, in Moodle's own syntax."""
+    if isinstance(blank, NumberBlank):
+        return "NUMERICAL:=" + "~%0%".join(map(_number, (blank.right, *blank.wrong)))
+    wrong = (f"%0%{_quoted(inline_html(value))}{_feedback(words)}" for value, words in blank.wrong)
+    return "MULTICHOICE_VS:=" + "~".join((_quoted(inline_html(blank.right)), *wrong))
+
+
+def _number(accepted: Accepted) -> str:
+    return f"{written(accepted.value)}:{written(accepted.error)}{_feedback(accepted.feedback)}"
+
+
+def _feedback(words: object) -> str:
+    return f"#{_quoted(inline_html(sentence(words)))}" if words else ""
+
+
+def _quoted(html: str) -> str:
+    """HTML within a blank. Moodle decodes the entities once, after it has cut the blank at its own signs."""
+    return re.sub(r"[&{}~#\\]", lambda found: "&amp;" if found[0] == "&" else f"&#{ord(found[0])};", html)
+
+
+def _inert(html: str) -> str:
+    """HTML in which Moodle finds no blank, such as {1:SA:=x}, and no place for one, such as {#1}."""
+    return re.sub(r"\{(?=\d*:|#)", "&#123;", html)
+
+
+def _question(kind: str, text: str, feedback: str) -> Element:
     question = Element("question", type=kind)
-    SubElement(SubElement(question, "name"), "text").text = name
-    _html(
-        question,
-        "questiontext",
-        [*heading, *posed(problem), *worked(solution.setting), Paragraph(phrase_of(task, advice))],
-    )
-    _html(question, "generalfeedback", answer_blocks(answer, request, brief=False))
-    SubElement(question, "defaultgrade").text = "1"
-    if kind == "numerical":
-        value = Context(prec=12).plus(Decimal(str(answer.decimal)))
-        # Half a unit in the last digit that is asked for. A whole number is met exactly, unless it has more digits.
-        exact = answer.final.is_Integer and value.adjusted() < DIGITS
-        tolerance = 0 if exact else Decimal("0.5001").scaleb(value.adjusted() + 1 - DIGITS)
-        SubElement(_choice(question, str(value), True), "tolerance").text = str(tolerance)
-    elif kind == "truefalse":
-        _choice(question, "true", answer.status == "proved")
-        _choice(question, "false", answer.status == "refuted")
-    else:
-        SubElement(question, "responseformat").text = "editor"
-        _html(question, "graderinfo", answer_blocks(answer, request, brief=True))
+    _with_text(SubElement(question, "questiontext", format="html"), text)
+    _with_text(SubElement(question, "generalfeedback", format="html"), feedback)
     return question
 
 
-def _kind(answer: Answer) -> str:
-    if answer.status in ("proved", "refuted"):
-        return "truefalse"
-    number = answer.status in ("exact", "root") and answer.decimal and not answer.decimal.startswith("(")
-    return "numerical" if number else "essay"
-
-
-def _choice(question: Element, text: str, right: bool) -> Element:
-    choice = SubElement(question, "answer", fraction="100" if right else "0")
-    SubElement(choice, "text").text = text
-    return choice
-
-
-def _html(question: Element, tag: str, blocks: Iterable[Block]) -> None:
-    body = html.body(blocks, embedded, lambda latex: rf"\({escape(latex, quote=False)}\)")
-    SubElement(SubElement(question, tag, format="html"), "text").text = body
+def _with_text(element: Element, text: str) -> Element:
+    SubElement(element, "text").text = text
+    return element

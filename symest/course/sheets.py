@@ -1,4 +1,4 @@
-"""A question sheet in variants, with its keys."""
+"""A question sheet in variants, with its keys and its quiz."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,15 +9,19 @@ from pathlib import Path
 
 import symest.progress as progress
 import symest.workers as workers
-from symest.course.moodle import quiz
-from symest.course.variants import variants_of
+from symest.course.canvas import canvas_package
+from symest.course.handout import Handout, marks_in_words
+from symest.course.marker import Marker
+from symest.course.moodle import moodle_xml
+from symest.course.quiz import Blank, Variant, blanks_for
+from symest.course.record import SheetRecord
+from symest.course.tolerance import Tolerance
+from symest.course.variants import ProblemAsSet, variants_of
 from symest.errors import InputError, InvalidQuestion, SymestError
 from symest.model.pickling import dumps
 from symest.notation import read_problem
 from symest.problems.batch import ProblemSource, as_source
-from symest.render.document.blocks import Block, Heading, Paragraph, Statements
-from symest.render.document.compose import answered, asked, part_label, posed
-from symest.render.document.working import worked
+from symest.render.document.blocks import Block, Heading
 from symest.render.formula.phrases import phrase_of
 from symest.render.writers.formats import EXTENSIONS, write
 from symest.results.problem import Mistake
@@ -37,42 +41,85 @@ class FaultyProblems(InputError):
 
 @dataclass(frozen=True)
 class Sheet:
-    """Each of the `variants` has one solved problem for each file, in order. They count from 1 in the documents."""
+    """Each of the `rows` is one variant of the sheet, with its problems in order. Documents count them from 1."""
 
-    variants: tuple[tuple[Solution, ...], ...]
+    rows: tuple[tuple[Variant, ...], ...]
     title: str = "Problem sheet"
+    tolerance: Tolerance | None = None
+
+    @property
+    def variants(self) -> tuple[tuple[Solution, ...], ...]:
+        """The solved problems of each variant."""
+        return tuple(tuple(variant.solution for variant in row) for row in self.rows)
 
     def questions(self, variant: int = 1, format: str = "latex") -> str | bytes:
-        return write(list(self._blocks(variant, key=False)), format)
+        """The sheet that a student is given, with all its data printed."""
+        return write(list(self._questions(variant, self._handouts(variant))), format)
 
-    def key(self, variant: int = 1, format: str = "latex") -> str | bytes:
-        return write(list(self._blocks(variant, key=True)), format)
+    def key(self, variant: int = 1, format: str = "latex", brief: bool = False) -> str | bytes:
+        """The worked solutions, or with `brief` the answers alone."""
+        blocks: list[Block] = [self._title(variant, ": answers" if brief else ": solutions")]
+        for number, handout in enumerate(self._handouts(variant), 1):
+            blocks += [_heading(number, handout), *(handout.brief_key() if brief else handout.key())]
+        return write(blocks, format)
 
     def moodle(self) -> str:
-        """Moodle XML, with a category of variants for each question, and the worked solution as feedback."""
-        return quiz(self.title, self.variants)
+        """Moodle XML, with a category of variants for each problem, and the worked solution as feedback."""
+        different = [list({id(variant): variant for variant in column}.values()) for column in self._columns()]
+        return moodle_xml(self.title, different, self.tolerance)
 
-    def files(self, format: str = "latex") -> dict[str, str | bytes]:
-        """The contents of each file, by its name."""
+    def canvas(self) -> bytes:
+        """A QTI package for Canvas, with one quiz for each variant."""
+        return canvas_package(self.title, self._columns(), self.tolerance)
+
+    def files(self, format: str = "latex", brief: bool = False, quiz: str = "moodle") -> dict[str, str | bytes]:
+        """The contents of each file, by its name. Long data go in files beside the sheets.
+
+        `quiz` is "moodle", "canvas", "both" or "none".
+        """
         files: dict[str, str | bytes] = {}
-        count = len(self.variants)
+        count = len(self.rows)
         for variant in range(1, count + 1):
-            name = f"{variant:0{max(len(str(count)), 2)}}{EXTENSIONS[format]}"
-            files |= {f"sheet-{name}": self.questions(variant, format), f"key-{name}": self.key(variant, format)}
+            number = f"{variant:0{max(len(str(count)), 2)}}"
+            handouts = self._handouts(variant, f"data-{number}-problem-")
+            files[f"sheet-{number}{EXTENSIONS[format]}"] = write(list(self._questions(variant, handouts)), format)
+            files[f"key-{number}{EXTENSIONS[format]}"] = self.key(variant, format, brief)
+            files |= {name: content for handout in handouts for name, content in handout.files.items()}
             progress.report("writing the variants", variant, count)
-        return files | {"moodle.xml": self.moodle()}
+        if quiz in ("moodle", "both"):
+            files["moodle.xml"] = self.moodle()
+        if quiz in ("canvas", "both"):
+            files["canvas.zip"] = self.canvas()
+        return files
 
-    def _blocks(self, variant: int, key: bool) -> Iterator[Block]:
-        if not 1 <= variant <= len(self.variants):
-            raise InvalidQuestion(f"the variants are numbered 1 to {len(self.variants)}")
-        which = f", variant {variant}" if len(self.variants) > 1 else ""
-        yield Heading(phrase_of(self.title, which, ": solutions" if key else ""), 0)
-        for number, solution in enumerate(self.variants[variant - 1], 1):
-            problem = solution.problem
-            assert problem is not None
-            yield Heading(phrase_of(f"Problem {number}", ". " if problem.title else "", problem.title))
-            yield from (*posed(problem), Statements(problem.statements)) if key else posed(problem)
-            yield from answered(solution) if key else _questions(solution)
+    def record(self) -> SheetRecord:
+        """What marking a class needs to know of the variants."""
+        return SheetRecord(tuple(tuple(variant.posed for variant in row) for row in self.rows), self.tolerance)
+
+    def _columns(self) -> list[tuple[Variant, ...]]:
+        return list(zip(*self.rows, strict=True))
+
+    def _handouts(self, variant: int, file_stem: str = "") -> list[Handout]:
+        if not 1 <= variant <= len(self.rows):
+            raise InvalidQuestion(f"the variants are numbered 1 to {len(self.rows)}")
+        problems = enumerate(self.rows[variant - 1], 1)
+        return [Handout(each.solution, file_stem and f"{file_stem}{number}") for number, each in problems]
+
+    def _title(self, variant: int, ending: str = "") -> Heading:
+        return Heading(phrase_of(self.title, f", variant {variant}" if len(self.rows) > 1 else "", ending), 0)
+
+    def _questions(self, variant: int, handouts: list[Handout]) -> Iterator[Block]:
+        yield self._title(variant)
+        for number, handout in enumerate(handouts, 1):
+            yield from (_heading(number, handout), *handout.questions())
+
+
+def _heading(number: int, handout: Handout) -> Heading:
+    """The problem's number and title, with its total where every one of several parts has its marks."""
+    title, parts = handout.problem.title, handout.parts
+    has_total = len(parts) > 1 and all(part.wording and part.wording.marks for part in parts)
+    total = f" ({marks_in_words(sum(part.marks for part in parts))})" if has_total else ""
+    return Heading(phrase_of(f"Problem {number}", ". " if title else "", title, total))
 
 
 def sheet(
@@ -82,42 +129,72 @@ def sheet(
     title: str = "Problem sheet",
     timeout: float | None = None,
     jobs: int = 1,
+    tolerance: str | float | None = None,
 ) -> Sheet:
-    """Different variants of a sheet of `problems`, which are files or texts. The same seed gives the same sheet."""
+    """Different variants of a sheet of `problems`, which are files or texts. The same seed gives the same sheet.
+
+    A quiz accepts a number within the `tolerance`, such as 0.005 or "1%"; by default, to three significant digits.
+
+    >>> made = se.sheet("vary n in {2, 3, 4}; X ~ Binomial(n, 1/2); find E(X)", variants=2)
+    >>> list(made.files("markdown"))
+    ['sheet-01.md', 'key-01.md', 'sheet-02.md', 'key-02.md', 'moodle.xml']
+    """
     if variants < 1:
         raise InvalidQuestion("a sheet has at least one variant")
+    allowed = None if tolerance is None else Tolerance.of(tolerance)
     sources = list(map(as_source, [problems] if isinstance(problems, str | Path) else problems))
-    work = partial(_work, wanted=variants, seed=seed)
+    if not sources:
+        raise InvalidQuestion("a sheet has at least one problem")
+    work = partial(_work, wanted=variants, seed=seed, tolerance=allowed)
     found = []
     for source, outcome in zip(sources, workers.perform(work, enumerate(sources), timeout, jobs, dumps), strict=True):
-        found.append(outcome.result or [Solution(source.file, error=InputError(outcome.failure))])
+        found.append(outcome.result or Solution(source.file, error=InputError(outcome.failure)))
         progress.report("drawing the variants", len(found), len(sources))
-    if faults := [solutions[0] for solutions in found if solutions[0].error]:
+    if faults := [result for result in found if isinstance(result, Solution)]:
         raise FaultyProblems(faults)
-    choices = _different_choices([len(solutions) for solutions in found], variants)
-    return Sheet(tuple(tuple(map(list.__getitem__, found, choice)) for choice in choices), title)
+    choices = _different_choices(list(map(len, found)), variants)
+    return Sheet(tuple(tuple(map(list.__getitem__, found, choice)) for choice in choices), title, allowed)
 
 
-def _work(task: tuple[int, ProblemSource], attempt: workers.Attempt, wanted: int, seed: int | str) -> list[Solution]:
+def _work(
+    task: tuple[int, ProblemSource], attempt: workers.Attempt, wanted: int, seed: int | str, tolerance: Tolerance | None
+) -> list[Variant] | Solution:
+    """The variants of one problem, or a Solution that holds only its error."""
     (position, source), text = task, ""
     try:
         text = source.read()
         problem = read_problem(text, source.folder)
+        if not problem.requests:
+            raise InputError("nothing is asked", hint="add a line that starts with find or prove")
         for request in problem.requests:
             if isinstance(request, Mistake):
                 raise request.error
-        return variants_of(problem, wanted, f"{seed}/{position}", attempt)
+        variants = []
+        for number, (choice, solution) in enumerate(variants_of(problem, wanted, f"{seed}/{position}", attempt)):
+            posed = ProblemAsSet(text, problem.columns, choice)
+            variants.append(Variant(posed, solution, tuple(_blanks(posed, solution, tolerance, attempt, number))))
+        return variants
     except InputError as error:
-        return [Solution(source.file, error=error, source=text)]
+        return Solution(source.file, error=error, source=text)
     except SymestError as error:
-        return [Solution(source.file, error=InputError(f"no variant can be set: {error.message}"))]
+        return Solution(source.file, error=InputError(f"no variant can be set: {error.message}"))
+
+
+def _blanks(
+    posed: ProblemAsSet, solution: Solution, tolerance: Tolerance | None, attempt: workers.Attempt, number: int
+) -> Iterator[tuple[Blank, ...]]:
+    """The blanks of each answer. Once the slips of an answer have overrun, it goes without them in every variant."""
+    for position, answer in enumerate(solution.answers):
+        with_slips = ("slips", position) not in attempt.lost
+        attempt.begin(("slips", position) if with_slips else ("blanks", number, position))
+        yield blanks_for(Marker(posed, position, tolerance, answer), with_slips)
 
 
 def _different_choices(counts: list[int], wanted: int) -> list[tuple[int, ...]]:
     """One variant of each problem for each sheet. A problem repeats itself only once all its variants are used."""
     if prod(counts) < wanted:
         raise InvalidQuestion(
-            f"only {prod(counts)} different variant{'s' * (prod(counts) > 1)} can be made, not {wanted}: "
+            f"only {prod(counts)} different {'variants' if prod(counts) > 1 else 'variant'} can be made, not {wanted}: "
             "add a vary line, or more values to one"
         )
     spare = product(*map(range, counts))
@@ -127,10 +204,3 @@ def _different_choices(counts: list[int], wanted: int) -> list[tuple[int, ...]]:
         choice = tuple((variant + variant // count * position) % count for position, count in enumerate(counts))
         choices[next(other for other in spare if other not in choices) if choice in choices else choice] = None
     return list(choices)
-
-
-def _questions(solution: Solution) -> Iterator[Block]:
-    assert solution.problem is not None
-    yield from worked(solution.setting)
-    for position, (answer, request) in enumerate(zip(solution.answers, solution.problem.requests, strict=True)):
-        yield Paragraph(phrase_of(asked(answer, request), "."), part_label(position, len(solution.answers)))

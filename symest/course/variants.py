@@ -1,7 +1,8 @@
 """The variants of one problem: values for its `vary` lines that give tidy answers."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from math import prod
 from random import Random
@@ -17,10 +18,13 @@ from symest.model.context import Context
 from symest.model.quantities import is_random
 from symest.model.specialise import specialise
 from symest.model.variables import Definition
+from symest.notation import read_problem
+from symest.notation.data import DataFiles
 from symest.problems import answers, setting
+from symest.problems.batch import ProblemSource
 from symest.render.formula.source import source_of
 from symest.render.formula.text import text_of
-from symest.results.problem import Problem, Request
+from symest.results.problem import DataColumns, Mistake, Problem, Request, Typed
 from symest.results.records import Claim
 from symest.results.solution import Answer, Solution
 from symest.results.steps import Text, Words
@@ -32,16 +36,46 @@ TIDY_DIGITS = 3
 _MAX_DRAWS, _MAX_LOST = 20_000, 3
 
 
-def variants_of(problem: Problem, wanted: int, seed: str, attempt: Attempt) -> list[Solution]:
-    """At most `wanted` different variants, solved, with their steps.
+@dataclass(frozen=True)
+class ProblemAsSet:
+    """A problem's text, with the data that it read from files and the values of its varied names in one variant.
+
+    It needs no file, so nothing that is read with it can open one.
+    """
+
+    text: str
+    columns: Mapping[int, DataColumns] = field(default_factory=dict)
+    choice: Choice = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, source: ProblemSource) -> "ProblemAsSet":
+        """The problem in general, with no variant chosen."""
+        text = source.read()
+        return cls(text, read_problem(text, source.folder).columns)
+
+    def read(self, addition: str = "") -> Problem:
+        """The problem in general, with more text after it."""
+        return read_problem(self.text + addition, DataFiles(self.columns))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"text": self.text, "columns": self.columns, "choice": self.choice}
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The problem with the values of the variant put in."""
+        return instance(self.read(), self.choice) if self.choice else self.read()
+
+
+def variants_of(problem: Problem, wanted: int, seed: str, attempt: Attempt) -> list[tuple[Choice, Solution]]:
+    """At most `wanted` different variants: the values of each, and its solution with the steps.
 
     Tidy ones with answers of their own come first. Others are used only when there are too few of those.
     """
-    ranked: list[tuple[tuple[int, bool], int, Problem, tuple[Answer, ...]]] = []
+    ranked: list[tuple[tuple[int, bool], int, Choice, Problem, tuple[Answer, ...]]] = []
     seen, fault = set(), "no values of the vary lines satisfy the assumptions"
-    for number, variant in enumerate(islice(_admissible(problem, Random(seed)), 4 * wanted + 10)):
+    for number, (choice, variant) in enumerate(islice(_admissible(problem, Random(seed)), 4 * wanted + 10)):
         if number in attempt.lost:
-            if len(attempt.lost) >= _MAX_LOST or not problem.varied:
+            if sum(isinstance(part, int) for part in attempt.lost) >= _MAX_LOST or not problem.varied:
                 raise Undecided(attempt.lost[number])
             continue
         attempt.begin(number)
@@ -52,12 +86,13 @@ def variants_of(problem: Problem, wanted: int, seed: str, attempt: Attempt) -> l
         finals = tuple(source_of(answer.final) for answer in found if answer.final is not None)
         rank = max(TIDY_DIGITS, *(untidiness(answer.final) for answer in found), 0), finals in seen
         seen.add(finals)
-        ranked.append((rank, number, variant, found))
+        ranked.append((rank, number, choice, variant, found))
         if sum(entry[0] == (TIDY_DIGITS, False) for entry in ranked) == wanted:
             break
     if not ranked:
         raise InvalidQuestion(fault)
-    return [_with_steps(*entry[1:], attempt) for entry in sorted(ranked, key=lambda entry: entry[:2])[:wanted]]
+    best = sorted(ranked, key=lambda entry: entry[:2])[:wanted]
+    return [(choice, _with_steps(number, variant, found, attempt)) for _, number, choice, variant, found in best]
 
 
 def untidiness(value: Any) -> int:
@@ -77,8 +112,13 @@ def instance(problem: Problem, choice: Choice) -> Problem:
     def put_data(data: Mapping[str, Values]) -> dict[str, Values]:
         return {name: items if items.numerators else Values(map(put, items)) for name, items in data.items()}
 
-    def put_request(request: Any) -> Request:
-        subject = request.subject
+    def told(text: Text) -> Text:
+        return _told(text, problem, choice, context)
+
+    def put_request(request: Request | Mistake) -> Request | Mistake:
+        if isinstance(request, Mistake):
+            return request
+        subject, wording = request.subject, request.wording
         if isinstance(subject, Claim):
             where = tuple(map(put, subject.defined_where))
             subject = replace(subject, left=put(subject.left), right=put(subject.right), defined_where=where)
@@ -88,20 +128,23 @@ def instance(problem: Problem, choice: Choice) -> Problem:
             values={name: put(value) for name, value in request.values.items() if name not in choice},
             data=put_data(request.data),
             defined_where=tuple(map(put, request.defined_where)),
+            wording=wording and replace(wording, text=told(wording.text)),
         )
 
     facts = [replace(fact, statement=put(fact.statement), where=put(fact.where)) for fact in problem.context.facts]
     context = Context(tuple(fact for fact in facts if not _is_settled(fact.statement)), put_data(problem.context.data))
     kept = (statement for statement in problem.statements if not statement.lower().startswith("vary "))
-    return Problem(
+    return replace(
+        problem,
+        varied={},
         requests=tuple(map(put_request, problem.requests)),
         context=context,
         variables=tuple(map(put, problem.variables)),
         definitions=tuple(map(put, problem.definitions)),
         priors=tuple(map(put, problem.priors)),
         statements=(*(f"{name} = {value}".replace("**", "^") for name, value in choice.items()), *kept),
-        title=_told(problem.title, problem, choice, context),
-        story=tuple(_told(text, problem, choice, context) for text in problem.story),
+        title=told(problem.title),
+        story=tuple(map(told, problem.story)),
     )
 
 
@@ -116,6 +159,8 @@ def _is_settled(statement: Basic) -> bool:
 
 def _told(text: Text, problem: Problem, choice: Choice, context: Context) -> Text:
     def value(part: Basic) -> Basic:
+        if isinstance(part, Typed):
+            return Typed(*map(value, part.args))
         if part in choice and _in_decimals(problem.varied[part]):
             return choice[part].evalf()
         part = specialise(part, choice)
@@ -125,11 +170,11 @@ def _told(text: Text, problem: Problem, choice: Choice, context: Context) -> Tex
 
 
 def _in_decimals(values: Values) -> bool:
-    """Tenths and hundredths are told as decimals, and halves and thirds as fractions."""
+    """Whether the values are told as decimals: tenths and hundredths are, and halves and thirds are not."""
     return values.denominator % 5 == 0 and 10**6 % values.denominator == 0
 
 
-def _admissible(problem: Problem, random: Random) -> Iterator[Problem]:
+def _admissible(problem: Problem, random: Random) -> Iterator[tuple[Choice, Problem]]:
     """The variants that satisfy the assumptions and have valid laws, in random order, each once."""
     count = prod(map(len, problem.varied.values()))
     few = count <= _MAX_DRAWS
@@ -142,7 +187,7 @@ def _admissible(problem: Problem, random: Random) -> Iterator[Problem]:
             draw, position = divmod(draw, len(values))
             choice[name] = values[position]
         try:
-            yield instance(problem, choice)
+            yield choice, instance(problem, choice)
         except SymestError:
             continue
 

@@ -20,6 +20,10 @@ _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _NUMERAL = re.compile(r"[-+−]?[$€£]?[.,]?\d[\d.,\s']*(?:[eE][-+]?\d+)?\s?[%$€£]?")
 
 
+class NoSuchColumn(InputError):
+    """The file is a table, but none of its columns has the heading."""
+
+
 class StoredNumber(str):
     """A cell that a spreadsheet holds as a number, so that its point is surely a decimal point."""
 
@@ -98,8 +102,8 @@ def _no_column(heading: str, rows: Iterable[list[str]]) -> InputError:
     words = {cell.strip() for row in rows for cell in filled(row) if not is_numeral(cell)}
     if any(folded(heading) in folded(word).replace('"', "").split() for word in words if len(word.split()) > 1):
         hint = "give its whole heading; cells are parted by commas, semicolons, tabs or bars, and not by spaces"
-        return InputError(f"there is no column {heading}", hint=hint)
-    return InputError(f"there is no column {heading}", hint=nearest(heading, words))
+        return NoSuchColumn(f"there is no column {heading}", hint=hint)
+    return NoSuchColumn(f"there is no column {heading}", hint=nearest(heading, words))
 
 
 def _of_csv(text: str, heading: str) -> Sheet:

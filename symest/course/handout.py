@@ -1,0 +1,187 @@
+"""One problem as a student is given it: the story, the model, all the data and the questions; and its key."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sympy import Basic, Rational, Tuple
+
+from symest.algebra.expr.values import Listed, Values
+from symest.model.populations import ListedPopulation, Weighted
+from symest.model.variables import names_within
+from symest.render.document.blocks import Block, Heading, Listing, Paragraph, Statements
+from symest.render.document.compose import answer_blocks, answered, posed
+from symest.render.document.working import worked
+from symest.render.formula.boxes import Box, Prose, joined
+from symest.render.formula.layout.conditions import related
+from symest.render.formula.layout.core import MAX_LISTED, named
+from symest.render.formula.phrases import Phrase, phrase_of, sentence
+from symest.render.formula.text import text_of
+from symest.render.wording import Part, column_box, number_box, numbers_of, parts_of, question_of
+from symest.results.problem import Problem, Request
+from symest.results.solution import Solution
+from symest.results.steps import Remark, Step, Words
+
+MAX_PRINTED = 200  # more rows of data go in a file beside the sheet
+_VALUES_TO_A_ROW = 10
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """Named columns of one length, which are shown side by side. `owner` says whose they are."""
+
+    owner: str
+    columns: dict[str, Values]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def as_csv(self) -> str:
+        """The columns as a file that a problem, R or a spreadsheet can read."""
+        cells = [[name, *map(_in_a_cell, numbers_of(column))] for name, column in self.columns.items()]
+        return "".join(",".join(row) + "\n" for row in zip(*cells, strict=True))
+
+
+def _in_a_cell(number: Box) -> str:
+    text = text_of(number).replace("−", "-")
+    return f'"{text}"' if "," in text else text
+
+
+class Handout:
+    """The blocks of one solved problem. With a `file_stem`, long data go in `files` and are not printed."""
+
+    def __init__(self, solution: Solution, file_stem: str = "") -> None:
+        assert solution.problem is not None
+        self.solution, self.problem, self._file_stem = solution, solution.problem, file_stem
+        self.parts = parts_of(self.problem)
+        self.files: dict[str, str] = {}
+
+    def statement(self) -> Iterator[Block]:
+        """All that the parts share: the story, the model unless it is hidden, and the data."""
+        yield from posed(self.problem)
+        if not self.problem.hides_model:
+            yield from worked(self._model())
+        yield from self._shown(_shared_data(self.problem))
+
+    def question(self, part: Part, words: Phrase = ()) -> Iterator[Block]:
+        """A part with its marks and its own data. `words` stand in place of its usual ones."""
+        data = _own_data(self.problem, part)
+        inline = not part.wording and not words and all(len(found) <= MAX_LISTED for found in data)
+        words = words or sentence(question_of(self.problem, part, with_data=inline))
+        marks = marks_in_words(part.marks) if part.wording and part.wording.marks else ""
+        yield Paragraph(phrase_of(words, marks and f" [{marks}]"), part.label and f"({part.label})")
+        if not inline:
+            yield from self._shown(data)
+
+    def questions(self) -> Iterator[Block]:
+        """The whole problem, as it stands on the sheet."""
+        yield from self.statement()
+        for part in self.parts:
+            yield from self.question(part)
+
+    def key(self) -> Iterator[Block]:
+        """The model and the worked answers. The story and long data are left to the sheet."""
+        blocks = list(answered(replace(self.solution, setting=self._model())))
+        first = next(k for k, block in enumerate(blocks) if isinstance(block, Heading))
+        short = [found for found in _shared_data(self.problem) if len(found) <= MAX_LISTED]
+        yield from (Statements(self.problem.statements), *blocks[:first], *self._shown(short), *blocks[first:])
+
+    def brief_key(self) -> Iterator[Block]:
+        """Each question with its answers, and no steps."""
+        for part in self.parts:
+            yield Paragraph(sentence(question_of(self.problem, part)), part.label and f"({part.label})")
+            for position in part.positions:
+                yield from answer_blocks(self.solution.answers[position], self.problem.requests[position], brief=True)
+
+    def _model(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.solution.setting if not _lists_data(step))
+
+    def _shown(self, data: list[DataSet]) -> Iterator[Block]:
+        for found in data:
+            if len(found) <= MAX_PRINTED or not self._file_stem or _counts_of(found):
+                yield from _printed(found)
+                continue
+            content = found.as_csv()
+            new = f"{self._file_stem}{'-' + str(len(self.files) + 1) if self.files else ''}.csv"
+            name = next((name for name, old in self.files.items() if old == content), new)
+            self.files[name] = content
+            yield Paragraph(phrase_of(f"{found.owner} are the {len(found):,} rows of the file {name}."))
+
+
+def marks_in_words(marks: Rational) -> str:
+    """As in "1 mark" and "2.5 marks"."""
+    return f"{float(marks):g} {'mark' if marks == 1 else 'marks'}"
+
+
+def _lists_data(step: Step) -> bool:
+    """Whether this is a line of the setting that gives data, which it cuts short where they are long."""
+    opening = step.text.parts[0] if isinstance(step, Remark) and isinstance(step.text, Words) else ""
+    return isinstance(opening, str) and opening.startswith(("The data are", "The constants are"))
+
+
+def _shared_data(problem: Problem) -> list[DataSet]:
+    """The known constants and the observations; and the populations that the model's own line does not show whole."""
+    asked = (request.mentioned for request in problem.requests if isinstance(request, Request))
+    names = names_within(Tuple(*problem.variables, *problem.definitions, *asked))
+    constants = {name.name: name.values for name in sorted(names, key=str) if isinstance(name, Listed)}
+    laws = {variable.law: variable.name for variable in problem.variables if isinstance(variable.law, Weighted)}
+    long = [(name, law) for law, name in laws.items() if len(law.values) > MAX_LISTED]
+    return [*(_population(name, law) for name, law in long), *_by_length({**constants, **problem.context.data})]
+
+
+def _population(name: str, law: Weighted) -> DataSet:
+    owner = f"The values that {name} is drawn from"
+    values, weights = (part if isinstance(part, Values) else Values(part) for part in (law.values, law.weights))
+    if not isinstance(law, ListedPopulation):
+        return DataSet(owner, {name: values, "probability": weights})
+    return DataSet(owner, {name: values} if law.total() == len(values) else {name: values, "count": weights})
+
+
+def _own_data(problem: Problem, part: Part) -> list[DataSet]:
+    request = problem.requests[part.positions[0]]
+    return _by_length(dict(request.data)) if isinstance(request, Request) else []
+
+
+def _by_length(columns: dict[str, Values]) -> list[DataSet]:
+    lengths = dict.fromkeys(map(len, columns.values()))
+    return [DataSet("The data", {k: v for k, v in columns.items() if len(v) == length}) for length in lengths]
+
+
+def _counts_of(found: DataSet) -> Counter[Basic] | None:
+    """How often each value occurs, for a lone column in order whose values recur, as (0: 109, 1: 65) gives."""
+    (column, *others) = found.columns.values()
+    if others or len(found) <= MAX_LISTED or not column.numerators:
+        return None
+    counts = Counter(column.numerators)
+    if len(counts) > min(len(found) // 3, 30) or list(column.numerators) != list(counts.elements()):
+        return None
+    return Counter({Rational(top, column.denominator): count for top, count in counts.items()})
+
+
+def _printed(found: DataSet) -> Iterator[Block]:
+    (name, column), *others = found.columns.items()
+    if counts := _counts_of(found):
+        yield Paragraph(phrase_of(f"{found.owner} are {len(found):,} values of ", named(name), ":"))
+        yield _across([("value", *map(number_box, counts)), ("frequency", *map(str, counts.values()))])
+    elif len(found) == 1 or (not others and len(found) <= MAX_LISTED):
+        settings = [related(named(name), "=", column_box(column)) for name, column in found.columns.items()]
+        yield Paragraph(phrase_of(found.owner, " are ", joined(settings, Prose(" and ")), "."))
+    elif others:
+        yield Paragraph(phrase_of(f"{found.owner} are:"))
+        yield _across([(named(name), *numbers_of(column)) for name, column in found.columns.items()])
+    else:
+        yield Paragraph(phrase_of(f"{found.owner} are these {len(found):,} values of ", named(name), ", row by row:"))
+        yield _across(list(_numbered_rows(numbers_of(column))))
+
+
+def _numbered_rows(numbers: list[Box]) -> Iterator[tuple[Box | str, ...]]:
+    """The numbers in rows of equal length, each headed by the positions that it holds."""
+    for start in range(0, len(numbers), _VALUES_TO_A_ROW):
+        row = numbers[start : start + _VALUES_TO_A_ROW]
+        positions = f"{start + 1}–{start + len(row)}" if len(row) > 1 else str(start + 1)
+        yield (positions, *row, *[""] * (_VALUES_TO_A_ROW - len(row)))
+
+
+def _across(rows: list[tuple[Box | str, ...]]) -> Listing:
+    """A table whose first column heads its rows."""
+    return Listing(tuple(tuple(map(phrase_of, row)) for row in rows), headed=False)

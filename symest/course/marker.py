@@ -1,0 +1,268 @@
+"""Marking the answers to one quantity of one problem. What they share is worked out once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from sympy import Basic, Expr, Ne, S, Symbol, Tuple
+
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.writing import write_out
+from symest.course.comparison import Agreement, compare, is_reordering, where_undefined
+from symest.course.one_to_one import is_one_to_one
+from symest.course.responses import Response, UnreadableAnswer, read_response
+from symest.course.slips import Slip, slips_in
+from symest.course.tolerance import Tolerance, is_rounding
+from symest.course.variants import ProblemAsSet
+from symest.errors import InvalidQuestion, SymestError
+from symest.model.context import Context
+from symest.model.definedness import defined_where
+from symest.model.law import Law
+from symest.model.quantities import Quantity, Sufficient, has_quantity, is_random
+from symest.model.specialise import specialise
+from symest.model.variables import unfold
+from symest.problems import answers
+from symest.proof import proves
+from symest.results.marking import Marking
+from symest.results.problem import Mistake, Problem, Request
+from symest.results.records import Claim
+from symest.results.solution import Answer
+from symest.results.steps import say
+from symest.results.table import Table
+
+# The answers that are words, by the status that each asserts. The first of each is how we say it.
+IN_WORDS = {
+    "proved": ("true", "proved", "yes"),
+    "refuted": ("false", "refuted", "no"),
+    "none": ("it does not exist", "does not exist", "doesn't exist", "none", "undefined", "not defined", "dne"),
+    "not-unique": ("it is not unique", "not unique"),
+}
+
+
+@dataclass(frozen=True)
+class WorkedSlip:
+    """What a slip gives: its `general` formula, if it has one, and its `final` value with the problem's own put in."""
+
+    slip: Slip
+    general: Expr | None
+    final: Expr
+
+
+class Marker:
+    """Marks answers to the request at `position`, which counts from 0. `ours` is its answer, if that is at hand."""
+
+    def __init__(
+        self, posed: ProblemAsSet, position: int, tolerance: Tolerance | None = None, ours: Answer | None = None
+    ) -> None:
+        self.posed, self.tolerance = posed, tolerance
+        self.problem = posed.problem
+        self.request = _request(self.problem, position)
+        self.ours = ours or self._answer_to(self.request.subject)
+        if self.ours.status == "error":
+            raise InvalidQuestion(f"{self.ours.query} has no answer to mark against: {self.ours.message}")
+        self._data = {**self.problem.context.data, **self.request.data}
+        self._slips: list[WorkedSlip] = []
+        self._unworked_slips = self._worked_slips()
+
+    def mark(self, text: str) -> Marking:
+        """The mark, with no search for a slip. Raises UnreadableAnswer."""
+        if (marking := self._in_words(text)) is not None:
+            return marking
+        final = self.ours.final
+        response = read_response(text, self.posed, isinstance(final, Table | Law), isinstance(final, Expr))
+        return self.mark_response(response)
+
+    def mark_response(self, response: Response) -> Marking:
+        """The mark of an answer that has been read."""
+        given, ours = response.value, self.ours
+        is_general = self._is_general(given)
+        marking = Marking(ours.query, "incorrect", given, ours.value if is_general else ours.final)
+        if (unworked := self._unworked(given)) is not None:
+            message = say("{} is not worked out", unworked)
+            return replace(marking, expected=ours.final, message=message, slip="not-worked-out")
+        try:
+            found = self._agreement(response, is_general)
+        except InvalidQuestion as error:
+            found = Agreement("incorrect", error.message)
+        except SymestError as error:
+            found = Agreement("undecided", error.message)
+        if found.status == "correct" and is_general and ours.value != ours.at:
+            found = replace(found, message=say("with the values put in, it is {}", ours.at))
+        return replace(marking, status=found.status, message=found.message, counterexample=found.counterexample)
+
+    def explained(self, marking: Marking) -> Marking:
+        """The marking with the slip that gives exactly the student's formula, if there is one."""
+        given = marking.given
+        if marking.status != "incorrect" or marking.message or not isinstance(given, Expr):
+            return marking
+        if isinstance(self.ours.final, Expr) and is_rounding(given, self.ours.final):
+            reason = "too roughly" if self.tolerance else "and not its exact value"
+            return replace(marking, slip="rounded", message=f"this is the answer rounded, {reason}")
+        is_general = self._is_general(given)
+        for worked in self.slips():
+            if self._is_same(given, worked, is_general):
+                return replace(marking, slip=worked.slip.name, message=worked.slip.words)
+        return marking
+
+    def slips(self) -> Iterator[WorkedSlip]:
+        """The standard slips that can be made here, likeliest first. Each is worked out when it is first needed."""
+        yield from list(self._slips)
+        for worked in self._unworked_slips:
+            self._slips.append(worked)
+            yield worked
+
+    def _answer_to(self, subject: Any, check: bool = True) -> Answer:
+        (answer,) = answers(replace(self.problem, requests=(replace(self.request, subject=subject),)), check=check)
+        return answer
+
+    def _in_words(self, text: str) -> Marking | None:
+        """The marking where either answer is no formula."""
+        ours = self.ours
+        if ours.status == "undecided":
+            return Marking(ours.query, "undecided", text, message=say("the answer is not known: {}", ours.message))
+        words = " ".join(text.lower().replace("’", "'").strip(" .\n").split())
+        said = next((status for status, spellings in IN_WORDS.items() if words in spellings), None)
+        if said is None and ours.status not in IN_WORDS:
+            return None
+        if said is None and ours.status in ("proved", "refuted"):
+            raise UnreadableAnswer("the answer to a prove line is true or false", 1, 1, len(text))
+        if said == "none" and ours.final in (S.Infinity, S.NegativeInfinity):
+            return Marking(ours.query, "undecided", text, ours.final, "it is infinite, which some call not existing")
+        expected = IN_WORDS[ours.status][0] if ours.status in IN_WORDS else ours.final
+        return Marking(ours.query, "correct" if said == ours.status else "incorrect", text, expected, ours.message)
+
+    def _fixed_in(self, value: Any) -> set[str]:
+        """The names in a value that the problem gives values or data for."""
+        fixed = {*(name.name for name in self.request.values), *self._data}
+        return {name.name for name in free_names(unfold(value))} & fixed if isinstance(value, Basic) else set()
+
+    def _is_general(self, given: Any) -> bool:
+        """Whether there is a general formula, and the student has put none of the problem's values into it."""
+        if self.ours.at is None or not isinstance(self.ours.value, Basic):
+            return False
+        left_in = self._fixed_in(given)
+        return bool(left_in) and left_in >= self._fixed_in(self.ours.value)
+
+    def _unworked(self, given: Basic) -> Basic | None:
+        """A part of the answer that only repeats a question."""
+        subject, final = self.request.subject, self.ours.final
+        if isinstance(given, Law):
+            return next(iter(unfold(given).atoms(Quantity)), None)
+        is_computation = not has_quantity(subject) and unfold(subject) != final
+        if is_computation and (unfold(given) == unfold(subject) or self._fixed_in(given) & self._data.keys()):
+            return given
+        allowed = isinstance(final, Basic) and final.has(Quantity)
+        found = sorted(unfold(given).atoms(Quantity), key=str)
+        return next((quantity for quantity in found if not allowed or quantity == unfold(subject)), None)
+
+    def _agreement(self, response: Response, is_general: bool) -> Agreement:
+        given, context = response.value, self._context
+        needed = [*response.defined_where, *defined_where(unfold(given))]
+        if is_random(given):
+            # A statistic may leave out the smallest samples, as the sample variance does.
+            sizes = {variable.size for variable in self.problem.variables}
+            needed = [c for c in needed if not (isinstance(c, Ne) and free_names(c) <= sizes)]
+        if not is_general:
+            needed = list(map(self._with_values, needed))
+        fault = where_undefined([unfold(condition) for condition in needed], context)
+        if fault and fault.status == "incorrect":
+            return fault
+        found = self._compare_in_general(given) if is_general else self._compare_at_values(given)
+        if found.status != "correct" and isinstance(unfold(self.request.subject), Sufficient):
+            found = self._as_sufficient(given)
+        if found.status == "incorrect" and response.named and self._is_reordering(given):
+            found = Agreement("undecided", "these are the right values, but in another order")
+        return fault if fault and found.status == "correct" else found
+
+    def _compare_at_values(self, given: Any) -> Agreement:
+        return compare(self._with_values(given), self.ours.final, self._context, self.tolerance)
+
+    def _compare_in_general(self, given: Basic) -> Agreement:
+        """A formula may have the sizes of the data put in, as sum(X)/4 has."""
+        found = compare(given, self.ours.value, self._context)
+        if found.status == "correct" or self._compare_at_values(given).status != "correct":
+            return found
+        lengths = set(map(len, self._data.values()))
+        sizes = {name: value for name, value in self.request.values.items() if value in lengths}
+        sides = (write_out(specialise(unfold(side), sizes)) for side in (given, self.ours.value))
+        if sizes and compare(next(sides), next(sides), self._context).status == "correct":
+            return Agreement("correct")
+        return Agreement("undecided", "this has the right value here, but it is not the general formula")
+
+    def _is_reordering(self, given: Any) -> bool:
+        return is_reordering(self._with_values(given), self.ours.final, self._context, self.tolerance)
+
+    def _as_sufficient(self, given: Basic) -> Agreement:
+        """Any one-to-one function of a minimal sufficient statistic is another."""
+        subject, ours = unfold(self.request.subject), self.ours
+        if ours.at is None and not is_random(given):
+            return Agreement("incorrect", "this does not depend on the sample")
+        domain = self._context.domain(subject, given)
+        if ours.value is not None and is_one_to_one(given, ours.value, subject.unknowns(), domain):
+            return Agreement("correct", say("this is a one-to-one function of {}", ours.value))
+        return Agreement("undecided", "this was not shown to be a one-to-one function of the minimal statistic")
+
+    def _with_values(self, value: Any) -> Any:
+        """The value with the problem's own values and data put in, if ours has them."""
+        if self.ours.at is None:
+            return value
+        data = self._data if is_random(self.request.subject) else {}
+        constants = {name.name for name in free_names(unfold(value)) if not is_random(name)}
+        data = {name: column for name, column in self._data.items() if name in data or name in constants}
+        try:
+            return write_out(specialise(unfold(value, frozenset(data)), self.request.values, data))
+        except (TypeError, ZeroDivisionError):
+            raise InvalidQuestion("this has no value for the values given") from None
+
+    @cached_property
+    def _context(self) -> Context:
+        """Where our answer holds. Names keep the ranges that their laws give them, though no draw is left."""
+        ours = self.ours
+        formulas = [unfold(value) for value in (ours.value, ours.at) if isinstance(value, Expr | Tuple)]
+        context = Context(self.problem.context.facts).assuming(*ours.conditions)
+        implied = context.domain(self.request.subject, *self.problem.variables).conditions
+        constant = (c for c in implied if all(type(name) is Symbol for name in free_names(c)))
+        return context.assuming(*constant, *(c for formula in formulas for c in defined_where(formula)))
+
+    def _worked_slips(self) -> Iterator[WorkedSlip]:
+        right = self.ours.final if self.ours.value is None else self.ours.value
+        if not isinstance(self.ours.final, Expr):
+            return
+        for slip in slips_in(self.request.subject, right):
+            try:
+                general, final = self._values_of(slip.gives)
+            except SymestError:
+                continue
+            if isinstance(final, Expr) and not final.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+                yield WorkedSlip(slip, general, final)
+
+    def _values_of(self, formula: Basic) -> tuple[Any, Any]:
+        """The general and the final value of a formula that may hold quantities."""
+        if not formula.has(Quantity):
+            return formula, self._with_values(formula)
+        answer = self._answer_to(formula, check=False)  # it only words the feedback
+        return answer.value, answer.final
+
+    def _is_same(self, given: Expr, worked: WorkedSlip, is_general: bool) -> bool:
+        """Whether the answer is what the slip gives; a decimal need only be that within the tolerance."""
+        try:
+            left, right = (given, worked.general) if is_general else (self._with_values(given), worked.final)
+        except SymestError:
+            return False
+        if not isinstance(right, Expr):
+            return False
+        if left == right or (self.tolerance and self.tolerance.admits(left, right)):
+            return True
+        if left.is_Rational and right.is_Rational:
+            return False
+        return bool(proves(Claim(left, right), self._context))
+
+
+def _request(problem: Problem, position: int) -> Request:
+    if not 0 <= position < len(problem.requests):
+        raise InvalidQuestion(f"there is no part {position + 1}: the problem has {len(problem.requests)}")
+    request = problem.requests[position]
+    if isinstance(request, Mistake):
+        raise request.error
+    return request
