@@ -135,7 +135,10 @@ def _related(case: Case, left: Basic, relation: str, right: Basic) -> Finding:
     if limits_the_laws(case.context, Tuple(left, right, *case.conditions)):
         if unfold(Tuple(left, right)).has(Estimation):
             (left, right), case = case.with_formulas(Tuple(left, right), everywhere=True)  # type: ignore[misc]
-        return by_exact_instances(left, relation, right, case)
+        finding = by_exact_instances(left, relation, right, case)
+        if finding.method != "none":
+            return finding
+        # Where no fact forbids it, the open variables may be independent, with any law.
     return case.at_instances(lambda point: compare_formulas(left, right, point, relation), case.instances(left, right))
 
 

@@ -9,13 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Dummy, Eq, Symbol, Tuple
+from sympy import And, Basic, Dummy, Eq, Gt, Lt, Symbol, Tuple
 
 from symest.algebra.expr.conditions import Indicator
 from symest.checks.cases import Case
 from symest.checks.comparison import compare, compare_formulas, flat
-from symest.checks.findings import Array, Finding, Uncheckable, UnsuitableInstance
-from symest.checks.formulas import value
+from symest.checks.distributions import distance_holding, quantiles
+from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
+from symest.checks.formulas import number, value
 from symest.checks.moments import DEFINITIONS, average, in_rows
 from symest.checks.outcomes import outcomes_for
 from symest.checks.points import Point
@@ -38,22 +39,30 @@ def conditional_moment(case: Case) -> Finding:
     others = Tuple(*quantity.args[:-1], statistic)
     if isinstance(level, Symbol) and level not in case.values and level not in names_within(others):
         return _orthogonal(case, Tuple(statistic), level)
-    s = Dummy("s")
-    return _as_in_function(case, case.answer_to(quantity.func(*quantity.args[:-1], Eq(statistic, s))), s, level)
+    return _in_windows(case, statistic, level)
 
 
-def _as_in_function(case: Case, function: Case, x: Symbol, where: Basic) -> Finding:
-    """The finding on a value that must be that of a checked `function` of x, at x = `where`."""
+def _in_windows(case: Case, statistic: Basic, level: Basic) -> Finding:
+    """The finding on a moment given S = s, against those given that S is just below s, just above it, or near it."""
+    low, high = Dummy("low"), Dummy("high")
+    event = And(Gt(statistic, low, evaluate=False), Lt(statistic, high, evaluate=False))
+    nearby, case = case.with_formulas(case.subject.func(*case.subject.args[:-1], event))
 
     def test(point: Point) -> Finding:
-        point = point.with_constants({x: value(where, point)})
-        if not instances.meets(function.conditions, point).all():
-            raise UnsuitableInstance("the function has no formula here")
-        return compare_formulas(function.value, case.value, point)
+        centre = number(level, point)
+        width = distance_holding(0.1, statistic, centre, point)
 
-    instances = case.instances(function.value)
-    finding = case.at_instances(test, instances)
-    return finding if finding.method == "none" else replace(finding, method=function.finding.method)
+        def sides(at: Point) -> tuple[Array, Array]:
+            windows = ({low: centre + a * width, high: centre + b * width} for a, b in ((-1, 0), (0, 1), (-3, 3)))
+            below, above, wide = (value(nearby, at.with_constants(window)) for window in windows)
+            near = (below + above) / 2
+            bend = np.abs(near - wide) + np.abs(above - below) / 2
+            bias = Estimate(0 * bend, bend, "quadrature", reliable=bool(bend < 0.15 * np.abs(near)))
+            return near + at.computation.estimated("windows", lambda: bias), value(case.value, at)
+
+        return compare(sides, point)
+
+    return case.at_instances(test, case.instances())
 
 
 def _at_the_data(case: Case) -> Finding:
@@ -103,8 +112,7 @@ def _orthogonal(case: Case, given: Tuple, level: Symbol | None) -> Finding:
         outcomes = outcomes_for(about, point, None)
         rows = point.with_draws(outcomes.draws)
         summary = in_rows(_summary(terms_in(given, rows)), outcomes)
-        order = np.argsort(summary)
-        middle = summary[order][np.searchsorted(np.cumsum(outcomes.weights[order])[:-1], [0.3, 0.7])]
+        middle = quantiles(summary, outcomes.weights, [0.3, 0.7])
         cuts = np.append(middle + 1e-7 * (1 + np.abs(middle)), np.inf)
         size = outcomes.weights @ in_rows(weighted(lambda t, h: np.abs(t), rows, cuts), outcomes)
 

@@ -69,10 +69,7 @@ def _entries(table: Table, point: Point) -> tuple[Array, Array]:
 def _masses(
     statistic: Basic, given: Basic | None, values: Array, masses: Array, point: Point, exact: bool = True
 ) -> Finding:
-    order = np.argsort(values)
-    values, masses = values[order], masses[order]
-    places = np.searchsorted(np.cumsum(masses)[:-1], _LEVELS) if len(values) > 16 else slice(None)
-    ends = values[places]
+    ends = quantiles(values, masses, _LEVELS) if len(values) > 16 else values
 
     def below(x: Array) -> Array:
         return np.concatenate([related(x[:, None], relation, ends) for relation in ("<", "<=")], axis=1)
@@ -91,8 +88,7 @@ def _density(statistic: Basic, given: Basic | None, density: Callable[[Array, Po
     outcomes = outcomes_for(statistic if given is None else Tuple(statistic, given), point, None)
     rows = point.with_draws(outcomes.draws)
     values, within = in_rows(value(statistic, rows), outcomes), condition_in(given, rows, point)
-    order, weights = np.argsort(values), outcomes.weights * (True if within is None else within)
-    ends = values[order][np.searchsorted(np.cumsum(weights[order])[:-1] / weights.sum(), [0.06, 0.35, 0.65, 0.94])]
+    ends = quantiles(values, outcomes.weights if within is None else outcomes.weights * within, [0.06, 0.35, 0.65, 0.94])
     if not np.all(np.diff(ends) > 1e-6 * np.abs(ends[1:])):
         raise UnsuitableInstance("the statistic has atoms")
 
@@ -131,14 +127,23 @@ def density_at(case: Case) -> Finding:
     return case.at_instances(lambda point: _density(statistic, None, density, point), instances)
 
 
+def distance_holding(chance: float, statistic: Basic, centre: float, point: Point) -> float:
+    """The distance from `centre` within which the statistic falls with this chance."""
+    outcomes = outcomes_for(statistic, point, None)
+    distances = np.abs(in_rows(value(statistic, point.with_draws(outcomes.draws)), outcomes) - centre)
+    return float(quantiles(distances, outcomes.weights, [chance])[0])
+
+
+def quantiles(values: Array, weights: Array, levels: Any) -> Array:
+    """The least of the values at which their cumulative weight reaches each of these shares of the whole."""
+    order = np.argsort(values)
+    return values[order][np.searchsorted(np.cumsum(weights[order])[:-1] / weights.sum(), levels)]
+
+
 def _near(statistic: Basic, where: Basic, claimed: Basic, point: Point) -> Finding:
     """The finding on a density at one point, against the chances of short intervals on either side of it."""
-    outcomes = outcomes_for(statistic, point, None)
-    values = in_rows(value(statistic, point.with_draws(outcomes.draws)), outcomes)
     centre = number(where, point)
-    order = np.argsort(np.abs(values - centre))
-    width = np.abs(values - centre)[order][np.searchsorted(np.cumsum(outcomes.weights[order])[:-1], 0.3)]
-    reaches = width * np.array([-1, -1 / 3, 1 / 3, 1])
+    reaches = distance_holding(0.3, statistic, centre, point) * np.array([-1, -1 / 3, 1 / 3, 1])
 
     def estimate(at: Point) -> Estimate:
         found = outcomes_for(statistic, at, None)

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import IndexedBase, Symbol, Tuple
+from sympy import Basic, Eq, IndexedBase, Symbol, Tuple
 
+from symest.algebra.expr.binders import free_names
 from symest.checks.cases import Case
 from symest.checks.comparison import compare, compare_formulas, flat
+from symest.checks.distributions import quantiles
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
 from symest.checks.formulas import value
 from symest.checks.instances import Instances
@@ -24,12 +26,28 @@ from symest.model.variables import Variable
 
 
 def unbiased(case: Case) -> Finding:
-    """The formula of a UMVUE must have the target as its mean. That no other has less variance is not checked."""
+    """The finding on a UMVUE: it must have the target as its mean, and ignore the order of identical draws.
+
+    That no other estimator has less variance is not checked.
+    """
     if not is_random(case.value) and case.context.data:
         raise Uncheckable("one value of an estimator says nothing of its mean")
     target, case = case.with_formulas(case.subject.target, averaged=True)
     means = Tuple(*map(q.Expectation, components(case.value)))
-    return case.at_instances(lambda point: compare_formulas(means, target, point), case.instances(target))
+    alike = [sample for sample in case.subject.samples if isinstance(sample, Variable) and sample.shape and sample.iid]
+
+    def reordered(at: Point, shift: int) -> Array:
+        rolled = {sample.name: np.roll(at.draws[sample.name], shift, axis=0) for sample in alike}
+        return flat(case.value, at.with_draws({**at.draws, **rolled}))
+
+    def test(point: Point) -> Finding:
+        count = min([6, *(len(point.draws[sample.name]) for sample in alike)])
+        symmetry = compare(lambda at: ([reordered(at, k) for k in range(count)], [reordered(at, 0)] * count), point)
+        if symmetry.failure:
+            return replace(symmetry, failure="the estimator depends on the order of the draws")
+        return compare_formulas(means, target, point)
+
+    return case.at_instances(test, case.instances(target))
 
 
 def matched_moments(case: Case) -> Finding:
@@ -41,6 +59,8 @@ def matched_moments(case: Case) -> Finding:
     draw = sample if sample.size is None else IndexedBase(sample)[1]
     target, case = case.with_formulas(case.subject.target)
     instances = case.instances(estimates, target)
+    ties = sum(isinstance(c, Eq) and not free_names(c).isdisjoint(names) for c in instances.conditions)
+    restricted = ties > 0 or any(free_names(fact.statement) & set(names) for fact in case.context.facts)
 
     def test(point: Point) -> Finding:
         data, fitted = observed(sample, point), placed(names, estimates, point)
@@ -48,17 +68,19 @@ def matched_moments(case: Case) -> Finding:
             raise UnsuitableInstance("the estimates are outside the parameter space")
         findings = []
         for order in range(1, 2 * len(names) + 3):
-            moment, seen = q.Expectation(draw**order), np.mean(data**order)
-            findings.append(compare(lambda at, m=moment, x=seen: (value(m, at), x), fitted))  # type: ignore[misc]
-            if len(matched := [finding for finding in findings if finding.confirmed]) == len(names):
+            findings.append(_same_moment(q.Expectation(draw**order), np.mean(data**order), fitted))
+            if len(matched := [finding for finding in findings if finding.confirmed]) == max(1, len(names) - ties):
                 return all_of([*matched, target_agrees(case, target, fitted, point)])
-        if sum(not finding.failure for finding in findings) < len(names):
-            return Finding(
-                all_of(replace(f, failure="") for f in findings if f.failure).method, "the moments do not match"
-            )
+        # A restriction may fix some of the unknowns, and then fewer moments are matched.
+        if sum(not finding.failure for finding in findings) < (1 if restricted else len(names)):
+            return replace(next(finding for finding in findings if finding.failure), failure="the moments do not match")
         return NOT_CHECKED
 
     return case.at_instances(test, instances)
+
+
+def _same_moment(moment: Basic, seen: float, fitted: Point) -> Finding:
+    return compare(lambda at: (value(moment, at), seen), fitted)
 
 
 def _prior_of(quantity: q.Estimation) -> tuple[Symbol, Law]:
@@ -114,8 +136,7 @@ def posterior_law(case: Case) -> Finding:
 
     def sides(at: Point) -> tuple[Array, Array]:
         posterior, rows = _posterior(case.subject, instances, at)
-        weights, values = posterior.weights / posterior.weights.sum(), rows.constants[name]
-        x = values[np.searchsorted(np.cumsum(weights)[:-1], [0.1, 0.5, 0.9])]
+        x = quantiles(rows.constants[name], posterior.weights, [0.1, 0.5, 0.9])
         likelihood = ObservedLikelihood.at(case.subject, at)
         nodes = law_at(prior, at).nodes(at.computation.precision.nodes)
         heights = likelihood(at.with_constants({name: x}))

@@ -157,7 +157,7 @@ def _without_chance(
 
 
 def _can_be_drawn(variable: Variable) -> bool:
-    return variable.has_stated_dependence and len(variable.components) == 1
+    return len(variable.components) == 1
 
 
 def _count(factors: list[_Factor]) -> int:

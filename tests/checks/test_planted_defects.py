@@ -1,0 +1,138 @@
+"""A defect is planted in each method in turn, and the check must withhold the answer that it spoils."""
+
+from dataclasses import replace
+
+import pytest
+from sympy import Symbol, Tuple
+
+import symest as se
+from symest.algebra.expr.binders import substitute
+from symest.evaluate import dispatcher, methods
+
+n = Symbol("n")
+NORMAL = "X_1, ..., X_n ~ Normal(mu, sigma^2)"
+EXPONENTIAL = "X_1, ..., X_n ~ Exponential(rate=a)"
+LINE = "u_1, ..., u_n ~ Normal(0, sigma^2); Y_i = a + b x_i + u_i"
+MATRIX = "X in R^{n x p}; b in R^p; u in R^n ~ Moments(0, sigma^2 I); Y = X b + u"
+# A problem that each method answers. A new method needs a line here.
+PROBLEMS = {
+    "argmin": "X_1, ..., X_n ~ Uniform(0, b); find Argmin(MSE(c max(X), b), c)",
+    "bayes": "X_1, ..., X_n ~ Poisson(a); prior a ~ Gamma(2, rate=1); find Bayes(a)",
+    "by_algebra": "X_1, ..., X_n ~ Moments(mu, sigma^2); find Var(mean(X))",
+    "by_definition": "X_1, ..., X_n ~ Uniform(0, 1); find CDF(max(X), 2/3)",
+    "by_laws": f"{EXPONENTIAL}; find E(1/sum(X)) at n = 9, a = 2",
+    "by_least_squares": "X in R^{n x p}; b in R^p; u in R^n ~ Normal(0, sigma^2 I); Y = X b + u; find MLE(sigma^2)",
+    "by_linearity": "X_1, ..., X_n ~ Uniform(0, 1); random Z; find E(Z + sum(log(X)) + max(X))",
+    "by_listing": "X_1, X_2 ~ Population(1, 2, 4); find E(max(X))",
+    "by_quadrature": "X ~ Normal(0, 1); find E(1/(2 + cos(X)))",
+    "by_spacings": f"{EXPONENTIAL}; find E(X_(2))",
+    "by_table": "X_1, ..., X_23 ~ Population(1, ..., 365); find P(distinct(X) < 23)",
+    "compare": f"{NORMAL}; find Compare(X_1, mean(X), mu)",
+    "delta_method": f"{EXPONENTIAL}; find AsymptoticVar(1/mean(X))",
+    "efficient_limit": "X_1, ..., X_n ~ Cauchy(a, 1); find AsymptoticVar(MLE(a))",
+    "given_the_design": "x_1, ..., x_n ~ Normal(0, 1); u_1, ..., u_n ~ Normal(0, 1); find Var(sum(x u) | x)",
+    "in_matrix_form": f"{MATRIX}; find OLS(b)",
+    "in_scalar_form": f"{LINE}; find OLS(b)",
+    "information": f"{EXPONENTIAL}; find Fisher(a)",
+    "least": "X_1, ..., X_n ~ Normal(0, 1); find Least(n, Var(mean(X)) <= 1/5)",
+    "likelihood_function": f"{EXPONENTIAL}; find LogLikelihood",
+    "limit": f"{NORMAL}; find Limit(n Var(mean(X)), n)",
+    "maximum_likelihood": f"{EXPONENTIAL}; find MLE(a)",
+    "method_of_moments": "X_1, ..., X_n ~ Uniform(0, b); find MoM(b)",
+    "of_a_certain_event": "X ~ Normal(0, 1); find P(E(X^2) > 0)",
+    "of_combination": "X_1, ..., X_n ~ Uniform(1, 2); find E(max(X) / 2)",
+    "of_vectors": f"{MATRIX}; find E(u' u)",
+    "over_the_design": "x_1, ..., x_n ~ Gamma(9, rate=1); u_1, ..., u_n ~ Normal(1, 1); find E(sum(x u)^2/sum(x)^2 - sum(x^2)/sum(x)^2 + sum(u)/sum(x))",
+    "solve": "X_1, ..., X_n ~ Uniform(0, b); find Solve(E(c max(X)) = b, c)",
+    "quantile": f"{EXPONENTIAL}; find Quantile(min(X), 1/2)",
+    "solve_probability": "X ~ Normal(0, 1); find Solve(P(X <= c) = 9/10, c)",
+    "sufficient": f"{EXPONENTIAL}; find Sufficient(a)",
+    "through_one_form": "u in R^n ~ Normal(0, I); find P(u' u < 3) at n = 2",
+    "umvue": "X_1, ..., X_n ~ Uniform(0, b); find UMVUE(b)",
+    "with_heavy_tails": "X ~ Pareto(1, a); find Cov(X, log(X))",
+}
+TABLES = (methods.SAMPLING, methods.WITHOUT_A_JOINT_LAW, methods.VECTORS, *methods.METHODS.values())
+METHODS = sorted({method for table in TABLES for method in table}, key=lambda method: method.__name__)
+
+
+def doubled(value):
+    return Tuple(*map(doubled, value)) if isinstance(value, Tuple) else 2 * value
+
+
+def one_draw_short(value):
+    return substitute(value, {n: n - 1})
+
+
+@pytest.fixture
+def plant(monkeypatch):
+    """plant(method, defect) makes a method spoil its values, and gives the list of those that it has changed."""
+    methods_for = dispatcher.methods_for
+
+    def planted(method, defect):
+        changed = []
+
+        def defective(question):
+            result = method(question)
+            if result is None or str(defect(result.value)) == str(result.value):
+                return result
+            changed.append(result.value)
+            return replace(result, value=defect(result.value))
+
+        def with_the_defect(quantity):
+            return tuple(defective if each is method else each for each in methods_for(quantity))
+
+        monkeypatch.setattr(dispatcher, "methods_for", with_the_defect)
+        dispatcher._by_methods.cache_clear()
+        return changed
+
+    yield planted
+    dispatcher._by_methods.cache_clear()
+
+
+def assert_withheld(answer):
+    assert (answer.status, answer.value, answer.at) == ("undecided", None, None), answer.final
+    assert "check failed" in answer.message
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__)
+def test_a_defect_in_a_method_is_stopped(method, plant):
+    problem = PROBLEMS[method.__name__]
+    (sound,) = se.solve(problem).answers
+    assert sound.final is not None and sound.check != "none", sound.message
+    # Twice a sufficient statistic is still sufficient.
+    defects = [one_draw_short] if method.__name__ == "sufficient" else [doubled, one_draw_short]
+    for defect in defects:
+        changed = plant(method, defect)
+        (answer,) = se.solve(problem).answers
+        assert changed or defect is not defects[0], "the method does not answer its problem"
+        # At a large n, a simulation cannot tell n from n - 1, so the general formula must give the defect away.
+        if changed:
+            assert_withheld(answer)
+
+
+def test_every_interface_withholds_unless_told_not_to_check(plant):
+    X = se.Sample("X", se.Poisson(3), size=n)
+    quantity = se.Variance(X.mean())
+    plant(methods.moments.by_algebra, doubled)
+    for ask in (quantity.doit, lambda: se.value(quantity), lambda: se.derive(quantity), lambda: se.variance(X.mean())):
+        with pytest.raises(se.Undecided, match="check failed"):
+            ask()
+    unchecked = se.derive(quantity, check=False)
+    assert (unchecked.value, unchecked.check) == (6 / n, "none")
+    assert "Checked" not in str(unchecked)
+
+
+def test_a_defect_in_an_inner_estimator_is_stopped(plant):
+    plant(methods.likelihood.METHODS[0], doubled)
+    assert_withheld(se.solve(f"{EXPONENTIAL}; find E(1/MLE(a))").answers[0])
+
+
+@pytest.mark.parametrize("claim", ["E(max(X)) = 2 n/(n + 1)", "E(max(X)) = n/(n + 1)"])
+def test_a_false_proof_and_a_false_refutation_are_stopped(claim, plant):
+    plant(next(method for method in METHODS if method.__name__ == "by_laws"), doubled)
+    assert_withheld(se.solve(f"X_1, ..., X_n ~ Uniform(0, 1); prove {claim}").answers[0])
+
+
+def test_a_wrong_family_record_is_stopped(monkeypatch):
+    monkeypatch.setattr(se.Rayleigh, "moment", lambda law, order: 3 * law.args[0] ** order)
+    assert_withheld(se.solve("W ~ Rayleigh(s_0); find E(W^2)").answers[0])
