@@ -8,10 +8,10 @@ from sympy import Basic, Expr, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, rebuild
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
-from symest.checks.instances import PLANS, Instances, Plan
+from symest.checks.instances import PLANS, Instances, Plan, unobserved
 from symest.checks.points import Computation, Point
 from symest.model.context import Context
-from symest.model.quantities import Estimation, OverSymbol, Quantity, has_quantity, is_random
+from symest.model.quantities import Conditionable, Estimation, OverSymbol, Quantity, has_quantity, is_random
 from symest.model.variables import Sealed, names_within, unfold
 
 # The number of instances at which a general formula is to agree.
@@ -66,9 +66,21 @@ class Case:
         conditions = (*self.conditions, *self.generic)
         everything = Tuple(self.subject, *claimed, *about)
         computation = Computation(self.checker.define)
+        if self._rests_on_summaries():
+            raise Uncheckable("only summaries of the sample are known")
         return Instances(
             everything, self.context, self.values, conditions, computation, self._estimated_at_data(), self.plans
         )
+
+    def _rests_on_summaries(self) -> bool:
+        """Whether the value has used data, though they leave out draws that the subject is a function of."""
+        if not is_random(self.subject) or (isinstance(self.value, Basic) and is_random(self.value)):
+            return False
+        constants = {name.name for name in names_within(self.subject) if not is_random(name)}
+        of_constants = {name: column for name, column in self.context.data.items() if name in constants}
+        known = self.subject.given if isinstance(self.subject, Conditionable) else self.subject
+        hidden = unobserved(known, frozenset(self.context.data))
+        return bool(hidden) and self.context != Context(self.context.facts, of_constants)
 
     def _estimated_at_data(self) -> frozenset[Symbol]:
         """The unknowns of an estimate from given data, which does not depend on their true values."""

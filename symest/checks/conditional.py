@@ -5,7 +5,6 @@ value, so it serves continuous statistics too.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,24 +12,24 @@ from sympy import And, Basic, Dummy, Eq, Gt, Lt, Symbol, Tuple
 
 from symest.algebra.expr.conditions import Indicator
 from symest.checks.cases import Case
-from symest.checks.comparison import compare, compare_formulas, flat
-from symest.checks.distributions import distance_holding, quantiles
+from symest.checks.comparison import compare, flat
+from symest.checks.distributions import distance_holding, quantiles, share_at
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import number, value
 from symest.checks.moments import DEFINITIONS, average, in_rows
 from symest.checks.outcomes import outcomes_for
 from symest.checks.points import Point
-from symest.checks.statistics import is_discrete, terms_in
+from symest.checks.statistics import has_only_densities, is_discrete, terms_in
 from symest.model import quantities as q
 from symest.model.quantities import is_random
-from symest.model.variables import names_within, variables_in
+from symest.model.variables import names_within
 
 
 def conditional_moment(case: Case) -> Finding:
     quantity = case.subject
     given = quantity.given
     if isinstance(given, Tuple):
-        if any(variable.name in case.context.data for variable in variables_in(given)):
+        if any(name.name in case.context.data for name in names_within(given) if is_random(name)):
             return _at_the_data(case)
         return _orthogonal(case, given, None)
     if not isinstance(given, Eq) or is_random(given.lhs) == is_random(given.rhs):
@@ -50,14 +49,23 @@ def _in_windows(case: Case, statistic: Basic, level: Basic) -> Finding:
 
     def test(point: Point) -> Finding:
         centre = number(level, point)
+        if share_at(centre, statistic, point) > 0:
+            return _by_its_event(case, point)
         width = distance_holding(0.1, statistic, centre, point)
 
         def sides(at: Point) -> tuple[Array, Array]:
+            if share_at(centre, statistic, at) > 0:
+                raise UnsuitableInstance("the level has a probability of its own")
             windows = ({low: centre + a * width, high: centre + b * width} for a, b in ((-1, 0), (0, 1), (-3, 3)))
             below, above, wide = (value(nearby, at.with_constants(window)) for window in windows)
             near = (below + above) / 2
             bend = np.abs(near - wide) + np.abs(above - below) / 2
-            bias = Estimate(0 * bend, bend, "quadrature", reliable=bool(bend < 0.15 * np.abs(near)))
+            bias = Estimate(
+                0 * bend,
+                bend,
+                "quadrature",
+                reliable=bool(bend < 0.15 * np.abs(near)) and has_only_densities(statistic),
+            )
             return near + at.computation.estimated("windows", lambda: bias), value(case.value, at)
 
         return compare(sides, point)
@@ -68,12 +76,13 @@ def _in_windows(case: Case, statistic: Basic, level: Basic) -> Finding:
 def _at_the_data(case: Case) -> Finding:
     if not is_discrete(case.subject.given):
         raise Uncheckable("the condition has probability 0")
+    return case.at_instances(lambda point: _by_its_event(case, point), case.instances())
+
+
+def _by_its_event(case: Case, point: Point) -> Finding:
+    """The finding from the outcomes that meet the condition exactly."""
     define = DEFINITIONS[type(case.subject)]
-
-    def test(point: Point) -> Finding:
-        return compare(lambda at: (define(case.subject, at), flat(case.value, at)), point)
-
-    return case.at_instances(test, case.instances())
+    return compare(lambda at: (define(case.subject, at), flat(case.value, at)), point)
 
 
 def _averaged(case: Case) -> tuple[Basic, Case]:

@@ -10,12 +10,13 @@ from symest.checks.cases import Case
 from symest.checks.comparison import compare
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import listed, number, value
-from symest.checks.functions import related
+from symest.checks.functions import related, tied
 from symest.checks.laws import law_at
 from symest.checks.moments import average, condition_in, has_rows, in_rows
 from symest.checks.outcomes import outcomes_for
 from symest.checks.points import Point
 from symest.checks.rules import double_exponential
+from symest.checks.statistics import has_only_densities
 from symest.model import quantities as q
 from symest.model.law import Law
 from symest.model.variables import names_within
@@ -88,7 +89,9 @@ def _density(statistic: Basic, given: Basic | None, density: Callable[[Array, Po
     outcomes = outcomes_for(statistic if given is None else Tuple(statistic, given), point, None)
     rows = point.with_draws(outcomes.draws)
     values, within = in_rows(value(statistic, rows), outcomes), condition_in(given, rows, point)
-    ends = quantiles(values, outcomes.weights if within is None else outcomes.weights * within, [0.06, 0.35, 0.65, 0.94])
+    ends = quantiles(
+        values, outcomes.weights if within is None else outcomes.weights * within, [0.06, 0.35, 0.65, 0.94]
+    )
     if not np.all(np.diff(ends) > 1e-6 * np.abs(ends[1:])):
         raise UnsuitableInstance("the statistic has atoms")
 
@@ -134,6 +137,12 @@ def distance_holding(chance: float, statistic: Basic, centre: float, point: Poin
     return float(quantiles(distances, outcomes.weights, [chance])[0])
 
 
+def share_at(centre: float, statistic: Basic, point: Point) -> float:
+    """The probability, among the outcomes, that the statistic has exactly this value."""
+    outcomes = outcomes_for(statistic, point, None)
+    return float(outcomes.weights @ tied(in_rows(value(statistic, point.with_draws(outcomes.draws)), outcomes), centre))
+
+
 def quantiles(values: Array, weights: Array, levels: Any) -> Array:
     """The least of the values at which their cumulative weight reaches each of these shares of the whole."""
     order = np.argsort(values)
@@ -155,6 +164,7 @@ def _near(statistic: Basic, where: Basic, claimed: Basic, point: Point) -> Findi
         near, far = (left, right)[side], (far_left, far_right)[side]
         error = errors[1 + side] + abs(near - far)
         flat_here = abs(left - right) + abs(near - far) < 0.3 * near and number(claimed, at) > 0
+        flat_here &= has_only_densities(statistic) and share_at(centre, statistic, at) == 0
         return Estimate(np.array([near]), np.array([error]), found.method, reliable=bool(flat_here))
 
     return compare(lambda at: (at.computation.estimated("density", lambda: estimate(at)), value(claimed, at)), point)

@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from symest.algebra.expr.reductions import CountDistinct, KthSmallest
+from symest.algebra.numeric.numbers import ball
 from symest.checks.findings import Array, Uncheckable
 
 # Numbers this close, in relative terms, are taken to be equal: 0.1 + 0.2 is 0.3.
@@ -158,6 +159,8 @@ def by_sympy(function: Any, args: list[Array]) -> Array:
 def _one_value(function: Any, row: tuple[float, ...]) -> float:
     if any(map(math.isnan, row)):
         return math.nan
+    if hasattr(function, "ball"):
+        return float(ball(function(*map(sympy.Rational, row), evaluate=False)))
     # A small whole number stays one, since it may be the order of the function.
     args = (sympy.Integer(int(x)) if x.is_integer() and abs(x) < 30 else sympy.Float(x, 20) for x in row)
     value = function(*args).evalf(20)

@@ -211,9 +211,9 @@ class Instances:
         if not self.meets(self.needed, point).all():
             raise UnsuitableInstance("a condition fails")
         point = self._with_unnamed_moments(point)
-        if unobserved := self._unobserved():
+        if hidden := self._unobserved():
             used = {
-                variable: places for variable, places in draws_used(self.drawn, point).items() if variable in unobserved
+                variable: places for variable, places in draws_used(self.drawn, point).items() if variable in hidden
             }
             point = point.with_draws({**simulate(used, point, 1, int(rng.integers(1 << 30))), **point.draws})
         if not self.meets(self.late, point).all():
@@ -221,7 +221,7 @@ class Instances:
         return point
 
     def _unobserved(self) -> frozenset[Variable]:
-        return _unobserved(self.drawn, frozenset(self.data))
+        return unobserved(self.drawn, frozenset(self.data))
 
     def _with_unnamed_moments(self, point: Point) -> Point:
         moments = {}
@@ -324,14 +324,15 @@ def stated_conditions(context: Context, about: Basic) -> Iterator[Basic]:
 
 
 @lru_cache(maxsize=256)
-def _unobserved(node: Basic, observed: frozenset[str]) -> frozenset[Variable]:
+def unobserved(node: Basic, observed: frozenset[str]) -> frozenset[Variable]:
+    """The variables that `node` depends on other than through the names that are `observed`."""
     label = label_of(node)
     if not is_random(node) or (label is not None and label.name in observed):
         return frozenset()
     if isinstance(label, Variable):
         return frozenset([label])
     parts = [label.body] if isinstance(label, Definition) else node.args
-    return frozenset().union(*(_unobserved(part, observed) for part in parts))
+    return frozenset().union(*(unobserved(part, observed) for part in parts))
 
 
 def _is_termwise(condition: Basic, name: Constant) -> bool:

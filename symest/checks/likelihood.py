@@ -17,7 +17,7 @@ from symest.checks.matrices import inverse, transposed
 from symest.checks.moments import average, for_each_index
 from symest.checks.outcomes import log_multinomial
 from symest.checks.points import Point
-from symest.checks.statistics import terms_in
+from symest.checks.statistics import degree_of, terms_in
 from symest.model import quantities as q
 from symest.model.context import implied_conditions
 from symest.model.families import Multinomial
@@ -51,6 +51,8 @@ def error_of(response: Definition) -> Variable:
     variables = variables_in(response)
     if len(draws) != 1 or not all(variable.independent and variable.shape == response.shape for variable in variables):
         raise Uncheckable("a response has several errors")
+    if degree_of(response) != 1:
+        raise Uncheckable("a response is not linear in its error")
     (draw,), (variable,) = draws, variables
     if draw != variable.draw() or not variable.replace_draws:
         raise Uncheckable("a response shares its errors")
@@ -61,13 +63,9 @@ def line_of(response: Definition, count: int, point: Point) -> tuple[Variable, A
     """The error u of a response that is offset + slope u, with the offset and the slope of each term."""
     error = error_of(response)
     at = positions_of(error, np.arange(1, count + 1), point)
-    errors = (laid_out(error, np.full((count, 1), u), point) for u in (0.0, 1.0, -2.5))
-    levels = [value(response.body, at.with_draws({error.name: u})) for u in errors]
-    slope = levels[1] - levels[0]
-    bend = np.abs(levels[2] - levels[0] + 2.5 * slope)
-    if np.any(bend > 1e-9 * (np.abs(slope) + np.abs(levels[0]))) or np.isnan(bend).all():
-        raise Uncheckable("a response is not linear in its error")
-    return error, levels[0], slope
+    errors = (laid_out(error, np.full((count, 1), u), point) for u in (0.0, 1.0))
+    offset, after_a_step = (value(response.body, at.with_draws({error.name: u})) for u in errors)
+    return error, offset, after_a_step - offset
 
 
 def log_densities(sample: Sample, data: Array, point: Point) -> Array:

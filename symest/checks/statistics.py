@@ -148,6 +148,11 @@ def is_discrete(statistic: Basic) -> bool:
     return all(map(is_discrete, [statistic.body] if isinstance(statistic, Definition) else statistic.args))
 
 
+def has_only_densities(statistic: Basic) -> bool:
+    """Whether none of its variables is discrete."""
+    return not any(map(is_discrete, variables_in(statistic)))
+
+
 def terms_in(statistics: Tuple, point: Point) -> Array:
     """The values of some statistics and of the terms of whole samples, along the first axis."""
     columns: list[Array] = []
