@@ -9,7 +9,7 @@ from sympy import Basic, Expr, Symbol, Tuple
 from symest.algebra.expr.binders import free_names, rebuild
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
 from symest.checks.instances import PLANS, Instances, Plan, unobserved
-from symest.checks.points import Computation, Point
+from symest.checks.points import Point
 from symest.model.context import Context
 from symest.model.quantities import Conditionable, Estimation, OverSymbol, Quantity, has_quantity, is_random
 from symest.model.variables import Sealed, names_within, unfold
@@ -65,11 +65,16 @@ class Case:
         claimed = [self.value] if isinstance(self.value, Basic) else []
         conditions = (*self.conditions, *self.generic)
         everything = Tuple(self.subject, *claimed, *about)
-        computation = Computation(self.checker.define)
         if self._rests_on_summaries():
             raise Uncheckable("only summaries of the sample are known")
         return Instances(
-            everything, self.context, self.values, conditions, computation, self._estimated_at_data(), self.plans
+            everything,
+            self.context,
+            self.values,
+            conditions,
+            self.checker.define,
+            self._estimated_at_data(),
+            self.plans,
         )
 
     def _rests_on_summaries(self) -> bool:

@@ -49,7 +49,7 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
     `method` is the name of the check, unless a less exact one is needed for a part of it.
     """
     for precision in (QUICK, THOROUGH):
-        computation = Computation(point.computation.define, precision, methods={method})
+        computation = point.computation.afresh(precision, method)
         left, right = _computed(sides, point, computation)
         if np.isnan(left).any() or np.isnan(right).any():
             return NOT_CHECKED

@@ -1,11 +1,12 @@
 """Small instances of a problem: numbers for its open constants that meet every condition, and a sample."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Rational, S, Symbol, Tuple
+from sympy import And, Basic, Contains, Eq, Expr, Indexed, MatrixSymbol, Rational, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import EVERY, EVERY_AXIS, OnGrid, Whole
@@ -14,12 +15,14 @@ from symest.algebra.matrices import nodes
 from symest.checks.constants import Constant, Extent, OpenSequence, constants_in, key_of, parts_of
 from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import listed, truth, value
-from symest.checks.laws import law_at, unnamed_moments
+from symest.checks.laws import law_at, open_moments
 from symest.checks.matrices import as_matrix, shape_at
 from symest.checks.outcomes import simulate
 from symest.checks.points import Computation, Point
 from symest.checks.statistics import draws_used
+from symest.checks.unknowns import packed, unpacked, zero_near
 from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
+from symest.model.populations import Among
 from symest.model.quantities import has_quantity, is_random
 from symest.model.variables import Definition, Variable, label_of, names_within, variables_in, with_ancestors
 
@@ -56,20 +59,20 @@ class Instances:
         about: Basic,
         context: Context,
         values: Mapping[Symbol, Expr],
-        conditions: Iterable[Basic],
-        computation: Computation,
+        conditions: tuple[Basic, ...],
+        define: Callable[[Point, Any], Array],
         idle: frozenset[Symbol] = frozenset(),
         plans: tuple[Plan, ...] = PLANS,
     ) -> None:
         self.idle, self.plans = idle, plans
-        self.computation, self.data, self.values = computation, context.data, dict(values)
+        self.data, self.values = context.data, dict(values)
         stated = (*conditions, *stated_conditions(context, Tuple(about, *conditions)))
         self.everything = Tuple(about, *stated, *values.values())
         self.variables = sorted(with_ancestors(variables_in(self.everything)), key=lambda variable: variable.name)
         if len({(v.name, v.content[-1]) for v in self.variables}) > len({v.name for v in self.variables}):
             raise Uncheckable("two samples have one name")
         self.random_names = {name.name for name in names_within(self.everything) if is_random(name)}
-        self.derived = {name: (v, order) for v in self.variables for name, order in unnamed_moments(v).items()}
+        self.derived = {name: (v, order) for v in self.variables for name, order in open_moments(v, values).items()}
         given = {*self.values, *self.data, *self.derived}
         self.open = sorted((c for c in constants_in(self.everything) if key_of(c) not in given), key=str)
         self.scalars = [name for name in self.open if isinstance(name, Symbol)]
@@ -81,6 +84,10 @@ class Instances:
         parts = dict.fromkeys([*_conjuncts(stated), *(c for c in implied if not is_random(c))])
         self.conditions = [c for c in parts if not is_random(c) and constants_in(c).isdisjoint(self.derived)]
         self.needed = [c for c in self.conditions if idle.isdisjoint(constants_in(c))]
+        tying = [c for c in self.conditions if c.has(Eq, OnGrid, Contains, Among, Whole)]
+        self.computation = Computation(
+            define, tied=free_names(Tuple(*tying)), restricted=free_names(Tuple(*stated[len(conditions) :]))
+        )
         self.late = [*(c for c in parts if c not in self.conditions), *self.supports]
         self.drawn = Tuple(*(part for part in (about, *self.late) if is_random(part)))
 
@@ -207,13 +214,15 @@ class Instances:
             {**point.draws, **{k: terms for k, terms in columns.items() if k in self.random_names}}
         )
         arrays = {name.name: self._array(name, point, plan, rng) for name in self.open if not isinstance(name, Symbol)}
-        point = self.solved(point.with_constants(arrays), [name for name in self.open if self._is_real(name)])
+        point = self._solved(point.with_constants(arrays))
         if not self.meets(self.needed, point).all():
             raise UnsuitableInstance("a condition fails")
-        point = self._with_unnamed_moments(point)
+        point = self._with_open_moments(point)
         if hidden := self._unobserved():
             used = {
-                variable: places for variable, places in draws_used(self.drawn, point).items() if variable in hidden
+                variable: places
+                for variable, places in draws_used(self.drawn, point).items()
+                if not hidden.isdisjoint(variable.components)
             }
             point = point.with_draws({**simulate(used, point, 1, int(rng.integers(1 << 30))), **point.draws})
         if not self.meets(self.late, point).all():
@@ -223,7 +232,7 @@ class Instances:
     def _unobserved(self) -> frozenset[Variable]:
         return unobserved(self.drawn, frozenset(self.data))
 
-    def _with_unnamed_moments(self, point: Point) -> Point:
+    def _with_open_moments(self, point: Point) -> Point:
         moments = {}
         for name in constants_in(self.everything) & self.derived.keys():
             variable, order = self.derived[name]
@@ -249,34 +258,23 @@ class Instances:
         pool, shape = self._pool(name, plan, point), (*(length,) * name.subscripts, 1)
         return np.resize(rng.permutation(pool), shape) if name.subscripts == 1 else rng.choice(pool, shape)
 
-    def solved(self, point: Point, unknowns: list[Constant]) -> Point:
-        """The point with `unknowns` moved to where the equations among the conditions hold, by Newton's method."""
+    def _solved(self, point: Point) -> Point:
+        """The point with its real constants moved to where the equations among the conditions hold."""
         equations = [c for c in self.needed if self._is_to_solve(c)]
-        keys = [key_of(name) for name in unknowns if any(name in constants_in(c) for c in equations)]
-        if not keys:
+        names = [name for name in self.open if self._is_real(name) and name in constants_in(Tuple(*equations))]
+        if not names:
             return point
-        matrices = {name.name for name in unknowns if isinstance(name, MatrixSymbol)}
-        shapes = [point.constants[key].shape for key in keys]
-        flat = np.concatenate([point.constants[key].ravel() for key in keys])
+        solution = zero_near(self.excess(equations, names, point), packed(names, point), 1e-14)
+        return unpacked(names, solution[:, None], point)
 
-        def at(columns: Array) -> Point:
-            pieces = np.split(columns, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-            return point.with_constants(
-                {
-                    key: piece.T.reshape(-1, *shape[1:]) if key in matrices else piece.reshape(*shape[:-1], -1)
-                    for key, shape, piece in zip(keys, shapes, pieces, strict=True)
-                }
-            )
+    def excess(self, equations: list[Basic], names: Sequence[Constant], point: Point) -> Callable[[Array], Array]:
+        """The left sides less the right, as a function of columns of values for the names."""
 
-        for _ in range(12):
-            near = at(flat[:, None] + 1e-7 * np.eye(len(flat), len(flat) + 1, 1))
-            excess = np.concatenate([self._excess(c, near, len(flat) + 1) for c in equations])
-            if not np.isfinite(excess).all():
-                break
-            if np.abs(excess[:, 0]).max() < 1e-14:
-                return at(flat[:, None])
-            flat = flat - np.linalg.lstsq((excess[:, 1:] - excess[:, :1]) / 1e-7, excess[:, 0], rcond=1e-6)[0]
-        raise UnsuitableInstance("the equations were not solved")
+        def of_columns(columns: Array) -> Array:
+            at = unpacked(names, columns, point)
+            return np.concatenate([self._excess(equation, at, columns.shape[1]) for equation in equations])
+
+        return of_columns
 
     def _excess(self, equation: Basic, point: Point, rows: int) -> Array:
         """The left side less the right, with a row of the result for each number in it."""

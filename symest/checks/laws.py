@@ -1,12 +1,14 @@
 """A stated law with numbers for its parameters: its density, its sampler, and nodes that stand for it."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Dummy, Piecewise, Symbol
+from sympy import Basic, Dummy, Piecewise, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Indicator
@@ -16,10 +18,11 @@ from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import listed, number, value
 from symest.checks.functions import NOT_SMOOTH, is_whole, related, snapped, tied
 from symest.checks.points import Point
+from symest.checks.unknowns import zero_near
 from symest.model.families import Moments
 from symest.model.families.formulas import ARGUMENT, Formula
 from symest.model.law import Law
-from symest.model.populations import Run, UnlistedPopulation, Weighted
+from symest.model.populations import JointTable, Run, UnlistedPopulation, Weighted
 from symest.model.variables import Variable
 
 MAX_VALUES = 5_000
@@ -233,10 +236,15 @@ class StandIn(ListedLaw):
 
 
 def law_at(law: Law | None, point: Point) -> NumericLaw:
-    """The law with the values that its parameters have at `point`. A law that is not stated may be any."""
+    """The law with the values that its parameters have at `point`. A law that is not stated may be any.
+
+    That of a joint table is the law of the number of its row, from 0.
+    """
     family = FAMILIES.get(type(law).__name__)
     if law is None:
         return StandIn(np.array([[0.4], [1.3], [2.9]]), np.array([[0.5], [0.3], [0.2]]))
+    if isinstance(law, JointTable):
+        return ListedLaw(np.arange(len(law.values))[:, None] * 1.0, listed(law.weights, point))
     if law.joint:
         raise Uncheckable("the law of one draw is not stated")
     if family is not None:
@@ -254,7 +262,9 @@ def law_at(law: Law | None, point: Point) -> NumericLaw:
         values, weights = _with_moments(tuple(central or [1.5]))
         return StandIn((mean + values)[:, None], weights[:, None])
     if isinstance(law, UnlistedPopulation):
-        size, mean, *central = (number(arg, point) for arg in law.stated)
+        # The higher moments that have no value yet are to be those of this population.
+        known = takewhile(lambda arg: not arg.is_Symbol or arg in point.constants, law.stated[3:])
+        size, mean, *central = (number(arg, point) for arg in (*law.stated[:3], *known))
         return StandIn((mean + _members(round(size), tuple(central)))[:, None], np.ones((round(size), 1)))
     raise Uncheckable(f"no definition of {type(law).__name__}")
 
@@ -266,36 +276,38 @@ def _with_moments(central: tuple[float, ...]) -> tuple[Array, Array]:
     return rules.with_moments(list(central), POINTS_OF_AN_OPEN_LAW)
 
 
-def standard_members(size: int) -> Array:
-    """A skewed population with mean 0 and variance 1."""
-    if size > 100 * MAX_VALUES:
-        raise Uncheckable("a population is too large")
-    members = np.linspace(0.3, 1, size) ** 3
-    return (members - members.mean()) / members.std()
-
-
 @lru_cache(maxsize=64)
 def _members(size: int, central: tuple[float, ...]) -> Array:
     """A population with mean 0 and these central moments, by Newton's method from a skewed one."""
     if central[0] == 0:
         return np.zeros(size)
+    if size > (100 * MAX_VALUES if len(central) == 1 else 300):
+        raise Uncheckable("a population is too large")
     scale, orders = math.sqrt(central[0]), np.arange(1, len(central) + 2)[:, None]
     wanted = np.array([0.0, *central]) / scale ** orders.ravel()
-    members = standard_members(size)
-    for _ in range(40):
-        excess = (members**orders).mean(axis=1) - wanted
-        if not np.all(np.isfinite(excess)):
-            break
-        if np.abs(excess).max() < 1e-13:
-            return scale * members
-        members = members - np.linalg.lstsq(orders * members ** (orders - 1) / size, excess, rcond=None)[0]
-    raise UnsuitableInstance("no population was found with these moments")
+
+    def excess(columns: Array) -> Array:
+        return (columns ** orders[..., None]).mean(axis=1) - wanted[:, None]
+
+    members = np.linspace(0.3, 1, size) ** 3
+    members = (members - members.mean()) / members.std()
+    return scale * (members if len(central) == 1 else zero_near(excess, members, 1e-13))
 
 
-def unnamed_moments(variable: Variable) -> dict[Symbol, int]:
-    """The names that an answer may give to central moments that the law leaves open, with their orders."""
+def open_moments(variable: Variable, given: Container[Basic]) -> dict[Symbol, int]:
+    """The names of the central moments that are to be read off the law's stand-in, with their orders.
+
+    They are those that the law does not state, and the higher ones of a population that are not `given`, since few
+    choices of those belong to any small population.
+    """
     law = variable.law
     if not isinstance(law, Moments | UnlistedPopulation):
         return {}
     first = len(law.stated) + isinstance(law, Moments)
+    while isinstance(law, UnlistedPopulation) and first > 3 and _is_a_name_apart(law.stated, first - 1, given):
+        first -= 1
     return {law.central_moment(order): order for order in range(first, 13)}
+
+
+def _is_a_name_apart(args: tuple[Basic, ...], place: int, given: Container[Basic]) -> bool:
+    return args[place].is_Symbol and args[place] not in given and not Tuple(*args[:place]).has(args[place])

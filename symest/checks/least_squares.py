@@ -1,13 +1,14 @@
 """Least squares by its definition: the design is read off the mean of the response, and NumPy solves for it."""
 
 import numpy as np
-from sympy import IndexedBase, MatrixSymbol, Symbol
+from sympy import IndexedBase, MatrixSymbol, Symbol, Tuple
 
-from symest.checks.constants import Constant, OpenSequence, constants_in, key_of
+from symest.algebra.expr.binders import free_names
+from symest.checks.constants import Constant, constants_in, key_of
 from symest.checks.families import CENTRED
 from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import number, value
-from symest.checks.likelihood import Sample, observed
+from symest.checks.likelihood import Sample, all_unknowns, observed
 from symest.checks.matrices import MAX_CONDITION, inverse
 from symest.checks.points import Point
 from symest.checks.statistics import degree_of
@@ -59,18 +60,10 @@ def _whitening(samples: tuple[Sample, ...], point: Point) -> Array:
     return np.diag(np.concatenate(variances).ravel() ** -0.5)
 
 
-def _coefficients(quantity: q.Estimation) -> list[Constant]:
-    """The unknown scalars and columns of the model. Those that the mean does not depend on drop out later."""
-    unknowns = {name.name for name in quantity.unknowns()}
-    constants = sorted((c for c in constants_in(quantity.args[0]) if c.name in unknowns), key=str)
-    sizes = {size for c in constants if isinstance(c, MatrixSymbol) for size in c.shape}
-    return [c for c in constants if c not in sizes and (isinstance(c, Symbol) or getattr(c, "cols", 0) == 1)]
-
-
 def _design(quantity: q.Estimation, centre: Array, point: Point) -> dict[Constant, Array]:
     """The columns of each coefficient: what a unit step in it adds to the means, which are `centre` at the point."""
     columns = {}
-    for name in _coefficients(quantity):
+    for name in all_unknowns(quantity):
         here = point.constants[key_of(name)]
         steps = np.eye(here.size).reshape(-1, *here.shape)
         once, twice = (
@@ -94,10 +87,10 @@ def least_squares(quantity: q.Estimation, point: Point) -> Array:
     samples, start = quantity.samples, Point(point.computation, point.constants)
     if any(degree_of(sample) != 1 for sample in samples):
         raise Uncheckable("a response is not linear in its errors")
-    if any(isinstance(c, OpenSequence) for c in constants_in(quantity.target) if Symbol(c.name) in quantity.unknowns()):
-        raise Uncheckable("a coefficient is a sequence")
     centre = _means(samples, start)
     columns = _design(quantity, centre, start)
+    if not point.computation.restricted.isdisjoint(free_names(Tuple(*columns))):
+        raise Uncheckable("the coefficients are restricted")
     design = np.concatenate(list(columns.values()), axis=1)
     residuals = np.concatenate([observed(sample, point) for sample in samples]) - centre[:, None]
     if isinstance(quantity, q.WLS):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Eq, IndexedBase, Symbol, Tuple
+from sympy import Add, Basic, IndexedBase, MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.checks.arrays import laid_out, positions_of
-from symest.checks.constants import constants_in
+from symest.checks.constants import OpenSequence, constants_in
 from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import number, value
 from symest.checks.laws import law_at
@@ -19,10 +19,9 @@ from symest.checks.outcomes import log_multinomial
 from symest.checks.points import Point
 from symest.checks.statistics import degree_of, terms_in
 from symest.model import quantities as q
-from symest.model.context import implied_conditions
 from symest.model.families import Multinomial
-from symest.model.quantities import components
-from symest.model.variables import POSITION, Definition, Variable, draws_in, unfold, variables_in
+from symest.model.quantities import components, is_random
+from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
 from symest.model.vectors import VectorNormal
 
 Sample = Variable | Definition
@@ -70,6 +69,8 @@ def line_of(response: Definition, count: int, point: Point) -> tuple[Variable, A
 
 def log_densities(sample: Sample, data: Array, point: Point) -> Array:
     """The logarithm of the density of each independent part of a sample, along the first axis."""
+    if isinstance(sample, Definition) and sample.body.is_Matrix:
+        return _log_density_of_a_column(sample, data, point)
     if isinstance(sample, Definition):
         error, offset, slope = line_of(sample, len(data), point)
         law = law_at(error.law, positions_of(error, np.arange(1, len(data) + 1), point))
@@ -79,11 +80,25 @@ def log_densities(sample: Sample, data: Array, point: Point) -> Array:
     if isinstance(sample.law, Multinomial):
         return log_multinomial(data, sample.law, point)[None]
     if isinstance(sample.law, VectorNormal):
-        mean, covariance = (value(arg, point) for arg in sample.law.args)
-        deviation = data.T[..., None] - mean
-        form = (transposed(deviation) @ inverse(covariance) @ deviation)[..., 0, 0]
-        return -(form + np.linalg.slogdet(2 * np.pi * covariance)[1])[None] / 2
+        return _log_normal(data.T[..., None], sample.law, point)
     return law_at(sample.law, positions_of(sample, np.arange(1, len(data) + 1), point)).log_density(data)
+
+
+def _log_normal(columns: Array, law: VectorNormal, point: Point) -> Array:
+    mean, covariance = (value(arg, point) for arg in law.args)
+    variances, directions = np.linalg.eigh(covariance)
+    along = (transposed(directions) @ (columns - mean))[..., 0]
+    return -np.sum(along**2 / variances + np.log(2 * np.pi * variances), axis=-1)[None] / 2
+
+
+def _log_density_of_a_column(response: Definition, data: Array, point: Point) -> Array:
+    """For a response that is a constant column plus a normal one."""
+    errors = [term for term in Add.make_args(unfold(response.body)) if is_random(term)]
+    error = label_of(errors[0])
+    if len(errors) > 1 or not isinstance(error, Variable) or not isinstance(error.law, VectorNormal):
+        raise Uncheckable("a response is not a constant plus a normal error")
+    offset = value(response.body, point.with_draws({error.name: np.zeros((1, len(data), 1))}))
+    return _log_normal(data.T[..., None] - offset, error.law, point)
 
 
 @dataclass(frozen=True)
@@ -106,11 +121,21 @@ class ObservedLikelihood:
         return sum((point.computation.disturbed(each).sum(axis=0) for each in terms), np.zeros(1))
 
 
+def all_unknowns(quantity: q.Estimation) -> list[Symbol | MatrixSymbol]:
+    """The scalars and columns that are estimated, in a fixed order. A design and its sizes are known."""
+    names = {name.name for name in quantity.unknowns()}
+    constants = sorted((c for c in constants_in(quantity) if c.name in names), key=str)
+    if any(isinstance(c, OpenSequence) for c in constants):
+        raise Uncheckable("an unknown is a sequence")
+    sizes = {size for c in constants if isinstance(c, MatrixSymbol) for size in c.shape}
+    return [c for c in constants if c not in sizes and (isinstance(c, Symbol) or getattr(c, "cols", 0) == 1)]
+
+
 def unknowns_of(quantity: q.Estimation) -> list[Symbol]:
-    """The parameters that are estimated, in a fixed order."""
-    unknowns = sorted(quantity.unknowns(), key=str)
-    if not constants_in(quantity).issuperset(unknowns):
-        raise Uncheckable("an unknown is a sequence or a matrix")
+    """The parameters that are estimated, where they are all scalars."""
+    unknowns = all_unknowns(quantity)
+    if not all(isinstance(name, Symbol) for name in unknowns):
+        raise Uncheckable("an unknown is a column")
     return unknowns
 
 
@@ -134,13 +159,13 @@ def _parameters_of_target(quantity: q.Estimation) -> list[Symbol]:
     return names
 
 
-def _refuse_ties(quantity: q.Estimation) -> None:
-    if any(isinstance(condition, Eq) for condition in implied_conditions(quantity)):
+def _refuse_ties(quantity: q.Estimation, point: Point) -> None:
+    if not point.computation.tied.isdisjoint(unknowns_of(quantity)):
         raise Uncheckable("the parameters are tied")
 
 
 def _score(quantity: q.Score, point: Point) -> Array:
-    _refuse_ties(quantity)
+    _refuse_ties(quantity, point)
     likelihood, names = ObservedLikelihood.at(quantity, point), _parameters_of_target(quantity)
     change = inverse(_jacobian(components(quantity.target), names, point))
 
@@ -179,7 +204,7 @@ def _independent_parts(sample: Sample, point: Point) -> Iterator[tuple[int | Non
 
 def information(quantity: q.Estimation, names: list[Symbol], point: Point) -> Array:
     """The mean of the outer product of the score, summed over the independent parts of the samples."""
-    _refuse_ties(quantity)
+    _refuse_ties(quantity, point)
     total = np.zeros((len(names), len(names)))
     for sample in quantity.samples:
         for variable in variables_in(sample):

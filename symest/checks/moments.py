@@ -6,9 +6,10 @@ from math import comb
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Eq, Tuple
+from sympy import Basic, Eq, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
+from symest.checks.constants import constants_in
 from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import number, truth, value
 from symest.checks.functions import related, tied
@@ -28,12 +29,14 @@ def average(
     key: Any, statistics: Basic, averaged: Averaged, point: Point, power: int | None = 1, given: Basic | None = None
 ) -> Array:
     """The mean over the outcomes of `averaged`, a polynomial of degree `power` in `statistics`, or else an event."""
-    start = Point(point.computation, point.constants, bound=point.bound)
-    if any(found.size != 1 for name, found in point.constants.items() if not isinstance(name, str)):
+    about = statistics if given is None else Tuple(statistics, given)
+    varying = {name for name, found in point.constants.items() if isinstance(name, Symbol) and found.size != 1}
+    if not varying.isdisjoint(constants_in(about)):
         raise Uncheckable("a mean is wanted at many values of a constant")
+    constants = {name: found for name, found in point.constants.items() if name not in varying}
+    start = Point(point.computation, constants, bound=point.bound)
 
     def estimate() -> Estimate:
-        about = statistics if given is None else Tuple(statistics, given)
         outcomes = outcomes_for(about, start, power if given is None else None)
         at, computation = start.with_draws(outcomes.draws), point.computation
         notes = len(computation.rare_events), len(computation.explosive)

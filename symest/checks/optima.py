@@ -4,78 +4,81 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from sympy import And, Basic, Eq, Gt, Lt, Ne, Not, Or, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Gt, Lt, MatrixSymbol, Ne, Not, Or, S, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.checks.cases import Case
 from symest.checks.comparison import compare, compare_formulas, flat
-from symest.checks.constants import constants_in
+from symest.checks.constants import Constant, constants_in
 from symest.checks.findings import NOT_CHECKED, Array, Finding, Uncheckable, UnsuitableInstance, all_of, in_digits
 from symest.checks.formulas import value
 from symest.checks.instances import Instances
-from symest.checks.likelihood import ObservedLikelihood, unknowns_of
+from symest.checks.likelihood import ObservedLikelihood, all_unknowns
 from symest.checks.points import Point
+from symest.checks.unknowns import packed, unpacked
 from symest.model import quantities as q
-from symest.model.quantities import components, has_quantity
+from symest.model.quantities import components
+from symest.model.vectors import shaped
 
 # The most terms of a likelihood that are computed, over all the rivals of a maximiser.
 MAX_TERMS = 400_000
 RIVALS = 240
 
 
-def placed(names: Sequence[Symbol], values: Basic, point: Point) -> Point:
+def placed(names: Sequence[Constant], values: Basic, point: Point) -> Point:
     """The point with the names at these values."""
     numbers = flat(values, point)
-    if len(numbers) != len(names) or not np.isfinite(numbers).all():
+    if len(numbers) != len(packed(names, point)) or not np.isfinite(numbers).all():
         raise UnsuitableInstance("the answer has no value here")
-    return point.with_constants(dict(zip(names, numbers, strict=True)))
+    return unpacked(names, numbers[:, None], point)
 
 
-def _rivals(names: Sequence[Symbol], best: Point, conditions: Sequence[Basic], count: int) -> Point:
-    """Points at all distances from `best`, along the axes and in random directions, that keep to any equations."""
-    rng = np.random.default_rng(0)
-    centre = np.array([best.constants[name] for name in names])
-    directions = rng.standard_normal((len(names), count)) * (rng.random((len(names), count)) < 0.75)
+def _rivals(names: Sequence[Constant], best: Point, space: Sequence[Basic], instances: Instances, count: int) -> Array:
+    """Columns at all distances from `best`, along the axes and in random directions, that keep to any equations."""
+    rng, centre = np.random.default_rng(0), packed(names, best)[:, None]
+    directions = rng.standard_normal((len(centre), count)) * (rng.random((len(centre), count)) < 0.75)
     sizes = np.where(rng.random(count) < 0.6, np.where(centre == 0, 1.0, np.abs(centre)), 1.0)
     steps = directions * sizes * 10 ** rng.uniform(-3.5, 0.8, count)
-    equations = [c for c in conditions if isinstance(c, Eq)]
-    if equations:
-        near = best.with_constants(dict(zip(names, centre + np.eye(len(names), len(names) + 1, 1), strict=True)))
-        excess = np.array([np.broadcast_to(value(c.lhs, near) - value(c.rhs, near), len(names) + 1) for c in equations])
+    if equations := [c for c in space if isinstance(c, Eq)]:
+        excess = instances.excess(equations, names, best)(centre + np.eye(len(centre), len(centre) + 1, 1))
         slopes = np.nan_to_num(excess[:, 1:] - excess[:, :1])
         steps -= np.linalg.pinv(slopes) @ slopes @ steps
-    rivals = dict(zip(names, centre + steps, strict=True))
-    for condition in conditions:
-        if isinstance(condition, Whole | OnGrid) and (name := condition.args[0]) in rivals:
+    rivals = centre + steps
+    for condition in space:
+        if isinstance(condition, Whole | OnGrid) and condition.args[0] in names and len(names) == len(centre):
             start, gap = (0.0, 1.0) if isinstance(condition, Whole) else (value(x, best) for x in condition.args[1:3])
-            rivals[name] = start + gap * (np.rint((rivals[name] - start) / gap) + rng.integers(-1, 2, count))
-    return best.with_constants(rivals)
+            place = names.index(condition.args[0])
+            rivals[place] = start + gap * (np.rint((rivals[place] - start) / gap) + rng.integers(-1, 2, count))
+    return rivals
 
 
 def is_highest(
-    objective: Callable[[Point], Array], names: Sequence[Symbol], best: Point, instances: Instances, count: int = RIVALS
+    objective: Callable[[Point], Array],
+    names: Sequence[Constant],
+    best: Point,
+    instances: Instances,
+    count: int = RIVALS,
 ) -> Finding:
-    """Whether no allowed value of the names gives the objective more than it has at `best`."""
+    """The finding that no allowed value of the names gives the objective more than it has at `best`."""
     space = [condition for condition in instances.conditions if constants_in(condition) & set(names)]
     if not instances.meets(map(_with_its_edge, space), best).all():
         return Finding("quadrature", "the answer is outside the range of the unknowns")
-    rivals = _rivals(names, best, space, count)
+    columns = _rivals(names, best, space, instances, count)
+    rivals = unpacked(names, columns, best)
     heights = np.broadcast_to(objective(rivals), count)
     allowed = instances.meets(space, rivals) & np.isfinite(heights)
     here = objective(best).item()
     if not allowed.any() or np.isnan(here) or not instances.meets(space, best).all():
         return NOT_CHECKED
-    row = int(np.argmax(np.where(allowed, heights, -np.inf)))
-    rival = best.with_constants({name: rivals.constants[name][row] for name in names})
-    where = ", ".join(f"{name} = {in_digits(rival.constants[name])}" for name in names)
+    column = columns[:, np.argmax(np.where(allowed, heights, -np.inf))]
+    rival, beaten = unpacked(names, column[:, None], best), Finding("quadrature", f"{in_digits(column)} does better")
     if here == -np.inf:
         # At an edge of the possible values the objective may jump, so only an answer away from them has failed.
-        (name, *others) = names
-        near = np.abs(rivals.constants[name] - best.constants[name]) < 0.01 * (1 + np.abs(best.constants[name]))
-        return NOT_CHECKED if others or np.any(near & allowed) else Finding("quadrature", f"{where} does better")
+        centre = packed(names, best)
+        near = np.abs(columns[0] - centre[0]) < 0.01 * (1 + np.abs(centre[0]))
+        return NOT_CHECKED if len(centre) > 1 or np.any(near & allowed) else beaten
     finding = compare(lambda at: _heights(objective, at, rival, best), best, "<=", "quadrature")
-    return replace(finding, failure=f"{where} does better") if finding.failure else finding
+    return beaten if finding.failure else finding
 
 
 def _with_its_edge(condition: Basic) -> Basic:
@@ -94,21 +97,22 @@ def _heights(objective: Callable[[Point], Array], at: Point, *points: Point) -> 
     return level + first - second, level
 
 
-def all_estimates(case: Case) -> tuple[list[Symbol], Basic, Case]:
-    """The unknowns, and the estimates of them all: the answer itself, or else the engine's answer for them all."""
+def all_estimates(case: Case) -> tuple[list[Symbol | MatrixSymbol], Basic, Case]:
+    """The unknowns, and the estimates of them all: from the answer itself, or else as the engine proposes them."""
     quantity = case.subject
-    names, targets = unknowns_of(quantity), components(quantity.target)
+    names, targets = all_unknowns(quantity), components(quantity.target)
     if set(targets) >= set(names):
         return names, Tuple(*(components(case.value)[targets.index(name)] for name in names)), case
-    whole = case.proposal_for(
-        quantity.func(quantity.args[0], Tuple(*names) if names[1:] else names[0], *quantity.args[2:])
-    )
-    conditions, generic = (*case.conditions, *whole.conditions), (*case.generic, *whole.generic)
-    return names, whole.value, replace(case, conditions=conditions, generic=generic)
+    together = len(names) > 1 and all(isinstance(name, Symbol) for name in names)
+    asked = [Tuple(*names)] if together else names
+    parts = [case.proposal_for(shaped(quantity.func(quantity.args[0], each, *quantity.args[2:]))) for each in asked]
+    conditions = (*case.conditions, *(condition for part in parts for condition in part.conditions))
+    generic = (*case.generic, *(condition for part in parts for condition in part.generic))
+    return names, Tuple(*(part.value for part in parts)), replace(case, conditions=conditions, generic=generic)
 
 
 def target_agrees(case: Case, target: Basic, estimated: Point, point: Point) -> Finding:
-    """Whether the answer is the target, with the estimates put in."""
+    """The finding that the answer is the target, with the estimates put in."""
 
     def sides(at: Point) -> tuple[Array, Array]:
         return flat(target, estimated.with_computation(at.computation)), flat(case.value, at)
@@ -130,14 +134,11 @@ def maximum_likelihood(case: Case) -> Finding:
     return case.at_instances(test, instances)
 
 
-def _solved_for(case: Case) -> tuple[Basic, list[Symbol], Case]:
+def _solved_for(case: Case) -> tuple[Basic, list[Constant], Case]:
     expr, unknown = case.subject.args
-    names = list(components(unknown))
-    if not constants_in(expr).issuperset(names):
-        raise Uncheckable("the unknown is a sequence or a matrix")
+    constants = {constant.name: constant for constant in constants_in(expr)}
+    names = [constants[part.name] for part in components(unknown)]
     formula, case = case.with_formulas(expr, everywhere=True)
-    if has_quantity(formula):
-        raise Uncheckable("a moment has no formula")
     return formula, names, case
 
 
@@ -154,7 +155,7 @@ def minimiser(case: Case) -> Finding:
 def solution(case: Case) -> Finding:
     equation, names, case = _solved_for(case)
     equations = components(equation)
-    if not all(isinstance(each, Eq) for each in equations) or free_names(case.value) & set(names):
+    if not all(isinstance(each, Eq) for each in equations) or constants_in(case.value) & set(names):
         raise Uncheckable("it is no equation")
     left, right = (Tuple(*(each.args[side] for each in equations)) for side in (0, 1))
     instances = case.instances(left, right)

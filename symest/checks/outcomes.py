@@ -19,6 +19,7 @@ from symest.checks.matrices import as_matrix, transposed
 from symest.checks.points import QUICK, Point
 from symest.checks.statistics import degree_of, draws_used, is_smooth
 from symest.model.families import Multinomial
+from symest.model.populations import JointTable
 from symest.model.variables import Variable
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.results.check import CheckName
@@ -126,8 +127,6 @@ def outcomes_for(statistics: Basic, point: Point, power: int | None = 1) -> Outc
     key = (tuple(used.items()), traits, point.key)
     known = point.computation.outcomes
     if key not in known:
-        if not all(map(_can_be_drawn, used)):
-            raise Uncheckable("the joint law is not stated")
         found = _without_chance(used, point, degree, traits[1])
         known[key] = found or _simulated(used, point)
     return known[key]
@@ -156,10 +155,6 @@ def _without_chance(
     return None
 
 
-def _can_be_drawn(variable: Variable) -> bool:
-    return len(variable.components) == 1
-
-
 def _count(factors: list[_Factor]) -> int:
     return math.prod(len(factor.nodes.weights) for factor in factors)
 
@@ -169,7 +164,7 @@ def _is_vector(variable: Variable) -> bool:
 
 
 def _factors(variable: Variable, places: tuple[int, ...] | None, point: Point, degree: int | None) -> Iterator[_Factor]:
-    law, limit = variable.law, point.computation.precision.enumerated
+    law, limit = variable.joint_law, point.computation.precision.enumerated
     assert places is not None
     if isinstance(law, VectorMoments):
         if degree is None:
@@ -195,7 +190,7 @@ def _factors(variable: Variable, places: tuple[int, ...] | None, point: Point, d
 
 def _law_of_draw(variable: Variable, place: int, point: Point) -> NumericLaw:
     at = positions_of(variable, np.array([place]), point)
-    return law_at(variable.law, at.with_bound({index: column.ravel() for index, column in at.bound.items()}))
+    return law_at(variable.joint_law, at.with_bound({index: column.ravel() for index, column in at.bound.items()}))
 
 
 def _populations(variable: Variable, places: Array, point: Point) -> Iterator[tuple[ListedLaw | RunLaw, Array]]:
@@ -268,7 +263,7 @@ def _product(factors: list[_Factor], method: CheckName, point: Point) -> Outcome
         weights = weights * factor.nodes.weights[row]
         if factor.nodes.cut is not None:
             cut = factor.nodes.cut[row] if cut is None else cut | factor.nodes.cut[row]
-    named = {variable.name: _in_shape(variable, terms, point) for variable, terms in draws.items()}
+    named = dict(pair for variable, terms in draws.items() for pair in _named(variable, terms, point))
     return Outcomes(named, weights / weights.sum(), method, cut)
 
 
@@ -276,6 +271,20 @@ def _blank(length: int, rows: int) -> Array:
     if length * rows > 4_000_000:
         raise Uncheckable("a sample is too long")
     return np.full((length, rows), np.nan)
+
+
+def _named(variable: Variable, terms: Array, point: Point) -> Iterator[tuple[str, Array]]:
+    """The draws under the name of each component. Those of a joint table are the numbers of its rows."""
+    law = variable.joint_law
+    if not isinstance(law, JointTable):
+        yield variable.name, _in_shape(variable, terms, point)
+        return
+    rows = np.nan_to_num(terms).astype(np.int64)
+    for component, column in zip(variable.components, zip(*law.values, strict=True), strict=True):
+        values = listed(column, point.with_bound({}))
+        if values[0].size != 1:
+            raise Uncheckable("the values of a joint table are random")
+        yield component.name, laid_out(variable, np.where(np.isnan(terms), np.nan, values[rows, 0]), point)
 
 
 def _in_shape(variable: Variable, terms: Array, point: Point) -> Array:
@@ -360,26 +369,24 @@ def simulate(used: Mapping[Variable, tuple[int, ...] | None], point: Point, rows
     draws: dict[str, Array] = {}
 
     def draw(variable: Variable, places: tuple[int, ...] | None) -> None:
-        if not _can_be_drawn(variable):
-            raise Uncheckable("the joint law is not stated")
         for parent in sorted(variable.parents, key=str):
             if parent.name not in draws:
-                draw(parent, None)
+                draw(parent.components[0], None)
         rng = np.random.default_rng([seed, len(draws)])
         at = point.with_draws(dict(draws)).with_bound({})
-        draws[variable.name] = _in_shape(variable, _sampled(variable, places, at, rows, rng), at)
+        draws.update(_named(variable, _sampled(variable, places, at, rows, rng), at))
 
     parents = frozenset().union(*(variable.parents for variable in used))
     for variable, places in used.items():
         if variable.name not in draws:
-            draw(variable, None if variable in parents else places)
+            draw(variable, places if parents.isdisjoint(variable.components) else None)
     return draws
 
 
 def _sampled(
     variable: Variable, places: tuple[int, ...] | None, point: Point, rows: int, rng: np.random.Generator
 ) -> Array:
-    law = variable.law
+    law = variable.joint_law
     if isinstance(law, VectorMoments):
         shape = (_length(law, point), rows)
         return rng.standard_normal(shape) if isinstance(law, VectorNormal) else rng.standard_exponential(shape) - 1

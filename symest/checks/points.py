@@ -43,6 +43,8 @@ class Computation:
 
     define: Callable[["Point", Any], Array]  # the value of a quantity
     precision: Precision = QUICK
+    tied: frozenset[Symbol] = frozenset()  # the constants that an equation or a grid keeps from moving freely
+    restricted: frozenset[Symbol] = frozenset()  # those that a stated fact is about
     estimates: dict[Hashable, Estimate] = field(default_factory=dict)
     moved: Hashable = None
     rounding: np.random.Generator | None = None
@@ -52,6 +54,10 @@ class Computation:
     rare_events: list[Basic] = field(default_factory=list)
     # The parts that grow so fast that a few rows make up much of their total.
     explosive: list[Basic] = field(default_factory=list)
+
+    def afresh(self, precision: Precision, method: CheckName) -> "Computation":
+        """A computation of the same problem that has made no estimate yet."""
+        return Computation(self.define, precision, self.tied, self.restricted, methods={method})
 
     def estimated(self, key: Hashable, compute: Callable[[], Estimate], nested: bool = False) -> Array:
         """The value of the estimate called `key`, computed once. One with others `nested` in it moves with them."""

@@ -40,10 +40,13 @@ _LINEAR = (Add, Sum, Tuple, Transpose, Trace, Scalar, Entry, Column, MatrixBase,
 
 
 def draws_used(statistics: Basic, point: Point) -> dict[Variable, tuple[int, ...] | None]:
-    """The positions of the draws of each variable that `statistics` need; None where their number is random."""
+    """The positions of the draws of each variable that `statistics` need; None where their number is random.
+
+    Variables that are drawn together are listed under the first of them.
+    """
     subscripts: dict[Variable, set[Basic | None]] = {}
     for variable, subscript in _subscripts(statistics, frozenset([EVERY])):
-        subscripts.setdefault(variable, set()).add(subscript)
+        subscripts.setdefault(variable.components[0], set()).add(subscript)
     return {variable: _positions(variable, subscripts[variable], point) for variable in sorted(subscripts, key=_order)}
 
 
@@ -97,7 +100,10 @@ def degree_of(node: Basic) -> int | None:
     if label is not None:
         if isinstance(node, Indexed) and is_random(Tuple(*node.indices)):
             return None
-        return degree_of(label.body) if isinstance(label, Definition) else 1
+        if isinstance(label, Definition):
+            return degree_of(label.body)
+        # A joint table is drawn by the number of its row, in which a component is no polynomial.
+        return 1 if len(label.components) == 1 else None
     if isinstance(node, OLS | WLS):
         linear = all(part.is_Symbol or isinstance(part, MatrixSymbol) for part in _parts(node.target))
         return _highest([degree_of(sample) for sample in node.samples]) if linear else None

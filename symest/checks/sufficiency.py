@@ -11,6 +11,7 @@ from symest.checks.likelihood import ObservedLikelihood, observed, unknowns_of
 from symest.checks.outcomes import simulate
 from symest.checks.points import Point
 from symest.checks.statistics import draws_used, is_discrete, terms_in
+from symest.checks.unknowns import zero_near
 from symest.model import quantities as q
 from symest.model.quantities import components, is_random
 
@@ -81,18 +82,14 @@ def _twins(quantity: q.Estimation, statistic: Basic, point: Point) -> tuple[Arra
 
 def _moved_to(wanted: Array, sample: Array, quantity: q.Estimation, statistic: Basic, point: Point) -> Array:
     """A sample near this one whose statistic has the wanted value, by Newton's method."""
-    for _ in range(25):
-        near = sample[:, None] + 1e-7 * np.eye(len(sample), len(sample) + 1, 1)
-        excess = terms_in(statistic, _with_sample(quantity, near, point)) - wanted[:, None]
-        if not np.isfinite(excess).all():
-            break
-        if np.all(np.abs(excess[:, 0]) <= 1e-13 * np.abs(wanted)):
-            moved = _with_sample(quantity, sample[:, None], point)
-            if np.isfinite(ObservedLikelihood.at(quantity, moved)(point)).all():
-                return sample[:, None]
-            break
-        sample = sample - np.linalg.lstsq((excess[:, 1:] - excess[:, :1]) / 1e-7, excess[:, 0], rcond=1e-6)[0]
-    raise UnsuitableInstance("no second sample was found")
+
+    def excess(columns: Array) -> Array:
+        return terms_in(statistic, _with_sample(quantity, columns, point)) - wanted[:, None]
+
+    twin = zero_near(excess, sample, 1e-13 * np.abs(wanted))[:, None]
+    if not np.isfinite(ObservedLikelihood.at(quantity, _with_sample(quantity, twin, point))(point)).all():
+        raise UnsuitableInstance("the second sample is impossible")
+    return twin
 
 
 PROPERTIES = {q.Sufficient: sufficiency}

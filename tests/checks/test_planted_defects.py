@@ -42,7 +42,8 @@ PROBLEMS = {
     "of_a_certain_event": "X ~ Normal(0, 1); find P(E(X^2) > 0)",
     "of_combination": "X_1, ..., X_n ~ Uniform(1, 2); find E(max(X) / 2)",
     "of_vectors": f"{MATRIX}; find E(u' u)",
-    "over_the_design": "x_1, ..., x_n ~ Gamma(9, rate=1); u_1, ..., u_n ~ Normal(1, 1); find E(sum(x u)^2/sum(x)^2 - sum(x^2)/sum(x)^2 + sum(u)/sum(x))",
+    "over_the_design": "x_1, ..., x_n ~ Gamma(9, rate=1); u_1, ..., u_n ~ Normal(1, 1)\n"
+    "find E(sum(x u)^2/sum(x)^2 - sum(x^2)/sum(x)^2 + sum(u)/sum(x))",
     "solve": "X_1, ..., X_n ~ Uniform(0, b); find Solve(E(c max(X)) = b, c)",
     "quantile": f"{EXPONENTIAL}; find Quantile(min(X), 1/2)",
     "solve_probability": "X ~ Normal(0, 1); find Solve(P(X <= c) = 9/10, c)",
