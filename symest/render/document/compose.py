@@ -30,6 +30,7 @@ from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.layout.core import named
 from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
+from symest.render.wording import headings_of
 from symest.results.marking import Marking
 from symest.results.problem import Problem, Request
 from symest.results.records import Claim, Derivation, Verdict
@@ -96,10 +97,11 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
         yield from worked((*solution.setting, *naming.definitions()))
         answers = tuple(map(naming.answer, answers))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
+    headings = headings_of(solution.problem, answers) if solution.problem and answers and not brief else {}
     for position, (answer, request) in enumerate(zip(answers, requests, strict=True)):
         if not brief:
-            label = part_label(position, len(answers))
-            yield Heading(phrase_of(label and f"{label} ", asked(answer, request)), 2)
+            if position in headings:
+                yield Heading(headings[position], 2)
             yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
         yield from _sparing_the_rest(answer_blocks(answer, request, brief))
         yield from (figure for figure in solution.figures if figure.after == position)
