@@ -12,17 +12,18 @@ from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
 from symest.model.quantities.quantiles import Least, Quantile
 from symest.results.records import Method
-from symest.sampling import finite, laws, limits, moments, numerical, optimise, quantiles, vectors
+from symest.sampling import finite, laws, limits, moments, numerical, optimise, quantiles, rules, vectors
 from symest.sampling.comparison import compare
 from symest.sampling.definitions import by_definition
 
 SAMPLING: tuple[Method, ...] = (
     compare,
-    vectors.given_the_design,
+    rules.given_as_constants,
     finite.by_listing,
     moments.by_algebra,
     *finite.METHODS,
     *laws.METHODS,
+    rules.over_the_design,
     by_definition,
     moments.by_linearity,
     numerical.by_quadrature,
@@ -30,10 +31,19 @@ SAMPLING: tuple[Method, ...] = (
 # Where the joint law is not known, only the rules of expectation hold.
 WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (
     compare,
-    vectors.given_the_design,
+    rules.given_as_constants,
+    rules.by_rules,
     moments.by_algebra,
+    rules.left_open,
     by_definition,
     moments.by_linearity,
+)
+# For arrays, components of a joint law and conditional laws. The other methods would take them for independent draws.
+NOT_PLAIN: tuple[Method, ...] = (
+    compare,
+    rules.given_as_constants,
+    moments.by_algebra,
+    by_definition,
 )
 VECTORS: tuple[Method, ...] = (
     *vectors.METHODS,
@@ -66,8 +76,8 @@ METHODS: dict[type[Quantity], tuple[Method, ...]] = {
 def methods_for(quantity: Quantity) -> tuple[Method, ...]:
     """The methods that may answer `quantity`, in the order in which to try them."""
     if not is_plain(quantity):
-        # These methods would take an array, a component or a conditional law for independent draws.
-        return ()
+        of_a_statistic = isinstance(quantity, q.SamplingQuantity) and type(quantity) not in METHODS
+        return NOT_PLAIN if of_a_statistic and not has_matrices(quantity) else ()
     if isinstance(quantity, q.AsymptoticVar) and has_quantity(quantity.statistic):
         return (efficient_limit,)
     if type(quantity) in METHODS or not isinstance(quantity, q.SamplingQuantity):
