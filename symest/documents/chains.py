@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.located import Located
+from symest.documents.reading.marks import Marks, letters_in_several_typefaces, marked
+from symest.documents.reading.notations import document_tokens
+from symest.documents.reading.opaque import parse_with_opaque
+from symest.documents.reading.words import macros_for_values, words_in
 from symest.documents.trees import COUNTERS, INDICES, called, letter, names_in, rewritten, subscripted
 from symest.errors import InputError
-from symest.notation import parse_formula
 from symest.notation.syntax.tree import Node, core_of, items_of, joined, name_of, spell
 
 MAX_SIDE = 20_000
 
-_ACRONYMS = "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB MSPE Bias Skew Kurt"
 _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
     rf"\)\s*{_PRIME}|{_PRIME}\s*(?:[A-Za-z]|\\(?:math|bold|bm|hat|beta|vare|eps|Sigma|Omega))"
@@ -47,8 +49,8 @@ class ChainParser:
 
     def __init__(self, clauses: Iterable[Clause]) -> None:
         sides = [side.text for clause in clauses for side in clause.sides]
-        alone = {side for side in sides if re.fullmatch("[A-Z]{3,6}", side) and re.search("SS|MS|SE", side)}
-        self.words = {*_ACRONYMS.split(), *alone}
+        self.words, self.values = words_in(sides), macros_for_values(sides)
+        self.ambiguous_letters = letters_in_several_typefaces(sides)
         self.primes_transpose = any(map(_TRANSPOSING_PRIME.search, sides))
         self.expects_unbracketed = not any(re.search(r"(?<![\w{\\])E\s*(?:$|[-+^_'),])", side) for side in sides)
         self._parsed: dict[str, Node | InputError] = {}
@@ -64,13 +66,12 @@ class ChainParser:
     def parse(self, text: str) -> Node | InputError:
         if len(text) > MAX_SIDE:
             return InputError(f"a side may have at most {MAX_SIDE:,} characters", 1, 1)
-        if words := re.search(r"\\text\{[^}]*[A-Za-z]+ +[A-Za-z][^}]*\}", text.partition(r"\begin{cases}")[0]):
-            return InputError("words stand in place of a formula", 1, words.start() + 1, len(words[0]))
+        text = _DOTTED.sub(_with_placeholders, text)
         try:
-            tree = parse_formula(_DOTTED.sub(_with_placeholders, text), self.words)
-            return self.regular(
-                tree.children[1] if tree.kind == "pair" else tree
-            )  # a formula may have a name, as in M: y
+            tree = parse_with_opaque(document_tokens(text, self.words, self.values), text)
+            if tree.kind == "pair":
+                tree = tree.children[1]  # a formula may have a name, as in M: y
+            return self.regular(Marks(text, self.ambiguous_letters, self.values).settled(tree))
         except InputError as error:
             return error
 
@@ -88,7 +89,7 @@ class ChainParser:
         if node.kind == "power" and name_of(node.children[0]):
             return self._superscripted(node)
         if node.kind == "prime" and not self.primes_transpose and name_of(node.children[0]):
-            return _marked(self.regular(node.children[0]), "prime")
+            return marked(self.regular(node.children[0]), "prime")
         if node.kind == "call" and (call := called(node)) and call.primes:
             return node.with_children(node.children[0], self.regular(node.children[1]))
         if node.kind == "operator" and node.text in ("sum", "prod") and node.children[0].kind == "empty":
@@ -100,19 +101,15 @@ class ChainParser:
         return None
 
     def _superscripted(self, node: Node) -> Node | None:
-        """x^{(i)} is a term of a sequence, and a star or a word above a letter is part of its name."""
+        """x^{(i)} is a term of a sequence, and any other name in brackets above a letter is part of its name."""
         base, script = self.regular(node.children[0]), node.children[1]
         inner = script.children[0] if script.is_group("()") else None
         if inner and inner.kind in ("name", "number") and inner.text in (*INDICES, *"nm123456789"):
             if base.kind != "subscript":
                 return replace(subscripted(base, inner), end=node.end)
             return base.with_children(base.children[0], Node("list", (inner, base.children[1])))
-        if (
-            script.is_name("star")
-            or (inner and inner.kind == "name")
-            or (script.kind == "name" and script.text in self.words)
-        ):
-            return replace(_marked(base, spell(inner or script)), end=node.end)
+        if inner and inner.kind == "name":
+            return replace(marked(base, spell(inner)), end=node.end)
         return None
 
     def _expectations(self, node: Node) -> Node | None:
@@ -148,7 +145,7 @@ def _over_dots(node: Node) -> Node:
     """A dot marks the subscript that has been summed or averaged over. Each pattern of dots is a name of its own."""
     parts = [part for part in node.children[1].walk() if part.kind == "name"]
     kept = tuple(part for part in parts if part.text != "omicron")
-    base = node.children[0] if parts[0] in kept else _marked(node.children[0], "dot")
+    base = node.children[0] if parts[0] in kept else marked(node.children[0], "dot")
     return node.with_children(base, kept[0] if len(kept) == 1 else Node("list", kept)) if kept else base
 
 
@@ -180,12 +177,6 @@ def _is_label(subscript: Node) -> bool:
 
 def _as_label(subscript: Node) -> Node:
     return replace(subscript, kind="name", children=(), text=spell(subscript))
-
-
-def _marked(name: Node, mark: str) -> Node:
-    if name.kind == "subscript":
-        return name.with_children(_marked(name.children[0], mark), name.children[1])
-    return Node("accent", (name,), mark, name.start, name.end)
 
 
 def _with_indices(body: Node) -> Node:

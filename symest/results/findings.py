@@ -14,6 +14,7 @@ from symest.results.records import Counterexample
 from symest.results.steps import Relation, Text
 
 Outcome = Literal["proved", "assumed", "conditional", "undecided", "unreadable", "refuted"]
+Level = Literal["error", "warning", "note"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
@@ -99,12 +100,15 @@ class CheckedStep(Shown):
 
 @dataclass(frozen=True)
 class Caution:
-    """Something that a reader should know, though it changes no value. A note is not the author's fault."""
+    """Something that a reader should know, though it changes no value.
+
+    An error is a part of the document that is missing. A note is not the author's fault.
+    """
 
     place: Place
     code: str
     message: Text
-    level: Literal["warning", "note"] = "warning"
+    level: Level = "warning"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +125,7 @@ class Report(Shown):
         return Counter(step.verdict for step in self.steps)
 
     def exit_status(self, strict: bool = False) -> int:
-        if self.error:
+        if self.error or any(caution.level == "error" for caution in self.warnings):
             return 2
         verdicts = self.tally().keys()
         if "refuted" in verdicts:

@@ -12,24 +12,28 @@ _SIGNS = {
     spelling: relation
     for relation, spellings in {
         "=": r"= \xlongequal",
-        ":=": r":= \coloneqq \coloneq \triangleq \equiv \doteq ≡ ≔ ≜",
+        ":=": r":= \coloneqq \coloneq \triangleq \equiv \Coloneqq ≡ ≔ ≜",
         "=:": r"=: \eqqcolon",
         "<": r"< \lt",
         ">": r"> \gt",
         "<=": r"<= \le \leq \leqslant \leqq \preceq ≤",
         ">=": r">= \ge \geq \geqslant \geqq \succeq ≥",
-        "!=": r"\ne \neq \not= ≠",
+        "!=": r"\ne \neq ≠",
         "~": r"\sim ∼",
         "in": r"\in ∈",
-        "approx": r"\approx \simeq \cong \approxeq \asymp \lesssim \gtrsim \ll \gg ≈",
+        "approx": r"\approx \simeq \cong \approxeq \doteq \fallingdotseq \thickapprox ≈ ≃",
+        "other": r"""\asymp \lesssim \gtrsim \ll \gg \subset \subseteq \supset \supseteq \subsetneq \notin \ni
+            \nleq \ngeq \nless \ngtr \nsim \prec \succ \lessgtr \gtrless
+            \lessapprox \gtrapprox ⊂ ⊆ ∉""",
         "propto": r"\propto ∝",
-        "->": r"\to \rightarrow \longrightarrow \xrightarrow \leadsto \rightsquigarrow \mapsto \leftarrow \gets →",
+        "->": r"\to \rightarrow \longrightarrow \xrightarrow \leadsto \rightsquigarrow \mapsto \leftarrow"
+        r" \gets \nearrow \searrow →",
         "perp": r"\perp \Perp \bot ⊥",
     }.items()
     for spelling in spellings.split()
 }
 _ARROWS = re.compile(r"\\((Long|)(Right|right|Leftright|leftright)arrow|implies|iff|therefore)|[⇒⇔⟹⟺∴]")
-_LEXEME = re.compile(r"\\not=|\\[A-Za-z]+|\\.|:=|=:|<=|>=|\.\.+|\S", re.S)
+_LEXEME = re.compile(r"\\[A-Za-z]+|\\.|:=|=:|<=|>=|\.\.+|\S", re.S)
 _SPACE = r"(?:\s|~|\\[,;:!\s]|\\(?:q?quad|enspace|thinspace)(?![A-Za-z]))"
 # The dots of X_1, X_2, ... are kept: without them there would be two terms only.
 _OPEN_END = rf"(?<!_\d)(?<!_{{\d}}),{_SPACE}*(?:\\[lc]?dots|\.\.+|…)"
@@ -42,6 +46,18 @@ _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|if|iff|for|so|since|by|as|then|thus|hence|when|otherwise|else|because|given|gives|while"
     r"|i\.?i\.?d\.?|i\.e\.,?|ind\.?|indep\w*\.?|constants?|say"
 )
+_INTERTEXT = (r"\intertext", r"\shortintertext", r"\noalign")
+_LAYOUT = {r"\\": "row", "&": "column", r"\quad": "gap", r"\qquad": "gap", ",": "comma", ";": "comma"}
+_UNIT = re.compile(
+    r"(?<![_^])\d(?:\s|~|\\[,;: ])*\\(?:text|mbox|textrm)\{\s+([A-Za-z/]{2,}(?: [a-z]+)?)\.?\s*\}(?!\s*[(\[])"
+)
+_TAKES_WORDS = re.compile(
+    r"(?:(?:[PEIpf#]|Pr|Prob|Var|\{1)\s*\}*\s*|(?<!quad)[A-Za-z]\}?)(?:\\[,!]|\\left|\\[bB]igg?l?)*$"
+)
+_SCALE = re.compile(
+    r"(?i)hundred|thousand|[mb]illion|trillion|dozen|per ?cent|times|plus|minus|mod|choose|out of|squared"
+)
+_SIDE_ENDS = re.compile(r"[\s.,;]*(?:$|\\\\|&|\\q?quad)")
 _WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for all "}
 
 
@@ -88,7 +104,42 @@ class _Lexeme:
 
 def split_formula(formula: Located) -> list[Clause | Located]:
     """The clauses, and the words between them, in the order of the text."""
-    return _Splitter(list(_lexemes(undecorated(formula)))).split()
+    lexemes = _without_repeated_signs(list(_lexemes(undecorated(formula))))
+    return [piece for derivation in _side_by_side(lexemes) for piece in _Splitter(derivation).split()]
+
+
+def _without_repeated_signs(lexemes: list[_Lexeme]) -> list[_Lexeme]:
+    """A sign that ends one row and opens the next is one sign."""
+    written = [lexeme for lexeme in lexemes if not _is_blank(lexeme)]
+    repeated = {
+        first
+        for first, row, second in zip(written, written[1:], written[2:], strict=False)
+        if (first.kind, row.kind, second.kind) == ("sign", "row", "sign")
+    }
+    return [lexeme for lexeme in lexemes if lexeme not in repeated]
+
+
+def _side_by_side(lexemes: list[_Lexeme]) -> list[list[_Lexeme]]:
+    """The lexemes of each pair of columns, where a derivation runs down a pair other than the first."""
+    pairs: dict[int, list[_Lexeme]] = {}
+    columns, last, continued = 0, "row", set()
+    heads = set()  # the pairs in which some row has had its own left side
+    for lexeme in lexemes:
+        if lexeme.kind == "row":
+            columns = 0
+            for pair in pairs.values():
+                pair.append(lexeme)
+        else:
+            columns += lexeme.kind == "column"
+            if lexeme.kind != "column" or columns % 2:
+                pairs.setdefault(columns // 2, []).append(lexeme)
+        if lexeme.kind == "sign" and columns % 2:
+            (heads if last == "term" else continued).add(columns // 2)
+        if lexeme.kind == "column" and not columns % 2:
+            last = "row"
+        elif not _is_blank(lexeme):
+            last = lexeme.kind
+    return list(pairs.values()) if 0 in heads and (heads & continued) - {0} else [lexemes]
 
 
 def _lexemes(text: Located) -> Iterator[_Lexeme]:
@@ -112,35 +163,69 @@ def _lexemes(text: Located) -> Iterator[_Lexeme]:
 def _lexeme(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme, int]:
     """What starts at `match`, and where it ends. It is `complete` if what went before could end a side."""
     word, end, typed = match[0], match.end(), text.group(match, 0)
+    if found := _sign(text, match, complete) or _words(text, match, complete):
+        return found
+    if word in ("(", "[") and complete and _opens_remark(text.text, end):
+        return _Lexeme("gap", typed), end
+    if word == "," and re.fullmatch(r"\d,\d", text.text[max(0, end - 2) : end + 1]):
+        return _Lexeme("term", typed), end  # it may be a decimal comma
+    if word == "{":
+        end = closing_brace(text.text, match.start()) + 1
+    elif word == r"\begin":
+        end = _environment_end(text.text, match.start())
+    return _Lexeme("arrow" if _ARROWS.fullmatch(word) else _LAYOUT.get(word, "term"), typed), end
+
+
+def _opens_remark(text: str, start: int) -> bool:
+    """Whether the bracket before `start` holds words about the row, and not the argument of P or of a function."""
+    has_words = re.match(r"\s*\\(text\w*\{\s*\w+ |because)", text[start : start + 30])
+    return bool(has_words) and not _TAKES_WORDS.search(text[max(0, start - 30) : start - 1])
+
+
+def _sign(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme, int] | None:
+    """The relation sign that starts at `match`, with whatever is set over it."""
+    word, end, typed = match[0], match.end(), text.group(match, 0)
     if word in (r"\overset", r"\stackrel", r"\underset"):
         above, end = argument(text, end)
         below, end = argument(text, end)
         sign = below.strip()
         if sign.text in _SIGNS:
-            return _Lexeme("sign", sign, _SIGNS[sign.text], above.text), end
+            is_dotted = above.text.strip() in (".", r"\cdot") and sign.text == "="
+            return _Lexeme("sign", sign, "approx" if is_dotted else _SIGNS[sign.text], above.text), end
         return _Lexeme("arrow" if _ARROWS.fullmatch(sign.text) else "term", sign), end
     if word in (r"\xlongequal", r"\xrightarrow"):
-        above, end = argument(text, end)
+        below = re.compile(r"\[[^\]]*\]").match(text.text, end)
+        above, end = argument(text, below.end() if below else end)
         return _Lexeme("sign", typed, _SIGNS[word], above.text), end
-    if word in _SIGNS and not re.search(r"[_^]\s*$", text.text[max(0, match.start() - 3) : match.start()]):
-        spaced = re.match(r"\s*\\(?:q?quad|[ ;])", text.text[end : end + 12]) or not complete
-        return _Lexeme("arrow" if _ARROWS.fullmatch(word) and spaced else "sign", typed, _SIGNS[word]), end
-    if word in (r"\intertext", r"\shortintertext", r"\noalign"):
-        words, end = argument(text, end)
-        return _Lexeme("paragraph", words), end
-    if word in (*_TEXT, r"\mathrm", r"\eqref"):
-        words, end = argument(text, end)
-        return _Lexeme("words" if _is_prose(word, words.text, text.text[end:][:20], complete) else "term", words), end
+    if word in (r"\not", r"\centernot", r"\dot", r"\tilde"):
+        sign, end = argument(text, end)
+        relation = "!=" if word.endswith("not") and sign.text == "=" else "other"
+        return (_Lexeme("sign", text[match.start() : end], relation), end) if sign.text.strip() in _SIGNS else None
+    if word not in _SIGNS or re.search(r"[_^]\s*$", text.text[max(0, match.start() - 3) : match.start()]):
+        return None
+    spaced = re.match(r"\s*\\(?:q?quad|[ ;])", text.text[end : end + 12]) or not complete
+    remark = text[:0]
+    if word == "=" and text.text[end : end + 1] in ("^", "_"):
+        remark, end = argument(text, end + 1)
+    return _Lexeme("arrow" if _ARROWS.fullmatch(word) and spaced else "sign", typed, _SIGNS[word], remark.text), end
+
+
+def _words(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme, int] | None:
+    """The words that start at `match`. They are a term where they name a quantity, or a unit that matters."""
+    word = match[0]
     if word in _WORD_SYMBOLS:
-        return _Lexeme("words", text.inserted(_WORD_SYMBOLS[word], match.start())), end
-    if word in ("(", "[") and complete and re.match(r"\s*\\(text\w*\{\s*\w+ |because)", text.text[end : end + 30]):
-        return _Lexeme("gap", typed), end
-    if word == "{":
-        end = closing_brace(text.text, match.start()) + 1
-    elif word == r"\begin":
-        end = _environment_end(text.text, match.start())
-    kinds = {r"\\": "row", "&": "column", r"\quad": "gap", r"\qquad": "gap", ",": "comma", ";": "comma"}
-    return _Lexeme("arrow" if _ARROWS.fullmatch(word) else kinds.get(word, "term"), typed), end
+        return _Lexeme("words", text.inserted(_WORD_SYMBOLS[word], match.start())), match.end()
+    if word not in (*_TEXT, *_INTERTEXT, r"\mathrm", r"\eqref"):
+        return None
+    words, end = argument(text, match.end())
+    if word in _INTERTEXT:
+        return _Lexeme("paragraph", words), end
+    units = {unit.end(): unit[1] for unit in _UNIT.finditer(text.text) if not _CONNECTIVE.fullmatch(unit[1].split()[0])}
+    if end in units:
+        # A unit after the last number alone says nothing about the step.
+        is_remark = len(units) == 1 and _SIDE_ENDS.match(text.text, end) and not _SCALE.match(units[end])
+        return _Lexeme("words" if is_remark else "term", words), end
+    return _Lexeme("words" if _is_prose(word, words.text, text.text[end:][:20], complete) else "term", words), end
 
 
 def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:

@@ -1,18 +1,26 @@
 """Taking out of a formula what changes its look but not its meaning."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
+from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.located import Located, argument, closing_brace, joined
+from symest.documents.reading.physics import without_physics
 
 # For each command, how many arguments it takes and which of them is kept.
 _COMMANDS: dict[str, tuple[int, int | None]] = {
     name: shape
     for names, shape in {
         "label tag index color phantom hphantom vphantom hspace vspace mspace footnote marginnote": (1, None),
+        "marginpar tikzmark require invisible stepcounter refstepcounter rlap llap": (1, None),
         "boxed fbox Aboxed underbrace overbrace underbracket overbracket cancel bcancel xcancel smash alert": (1, 0),
         "mathclap mathllap mathrlap lefteqn shoveleft shoveright mathop mathrel mathbin only onslide uncover": (1, 0),
-        "visible bbox": (1, 0),
-        "textcolor colorbox cancelto class": (2, 1),
+        "visible bbox ensuremath cramped smashoperator mathord mathpunct mathinner structure action hl": (1, 0),
+        "ovalbox framebox highlight uline vcenter": (1, 0),
+        "textcolor colorbox cancelto class mathcolor htmlClass htmlId cssId style href enclose": (2, 1),
+        "scalebox raisebox tikzmarknode eqnmarkbox eqnmark": (2, 1),
+        "fcolorbox resizebox": (3, 2),
     }.items()
     for name in names.split()
 }
@@ -20,7 +28,8 @@ _COMMAND = re.compile(rf"\\\\|(\{{\s*)?\\({'|'.join(_COMMANDS)})(?![A-Za-z])\*?(
 _BRACE_LABEL = re.compile(r"\s*[_^]")
 _SILENT = re.compile(
     r"\\(?:nonumber|notag|pause|displaystyle|textstyle|scriptstyle|limits|nolimits|qedhere|qed|square|blacksquare|Box"
-    r"|checkmark|allowbreak|displaybreak|MoveEqLeft|hfill|small|footnotesize|large|Large|normalsize|numberthis|strut)"
+    r"|checkmark|scriptsize|tiny|LARGE|huge|Huge|adjustlimits|blacktriangle|lozenge|hline"
+    r"|allowbreak|displaybreak|MoveEqLeft|hfill|small|footnotesize|large|Large|normalsize|numberthis|strut)"
     r"(?![A-Za-z])|(?<![_^}\\A-Za-z])\{\s*\}(?![_^])"
     r"|\\(?:begin|end)\{(?:aligned|split|gathered|multlined|align\*?|equation\*?|eqnarray\*?|gather\*?)\}(?:\[[tbc]\])?"
     r"|\\begin\{align(?:ed)?at\*?\}\{\d\}|\\end\{align(?:ed)?at\*?\}"
@@ -28,22 +37,99 @@ _SILENT = re.compile(
 _ROW_END = re.compile(r"\\\\\\\\|\\\\\*?(?:\[[-\d.\s]+[a-z]{2}\])?|\\(?:cr|newline)(?![A-Za-z])")
 _BROKEN_BRACKET = re.compile(r"\\right\s*\.(\s*\\\\[^=]{0,80}?)\\left\s*\.")
 _BRACED_ARRAY = re.compile(
-    r"\\left\s*\\(?:\{|lbrace)\s*\\begin\{(?:array\}\s*\{[^}]*|matrix)\}(.*?)\\end\{(?:array|matrix)\}\s*\\right\s*\.",
+    r"\\left\s*\\(?:\{|lbrace)\s*\\begin\{(?:array\}\s*\{[^}]*|matrix)\}(.*?)\\end\{(?:array|matrix)\}[\s.,]*\\right\s*\.",
     re.S,
 )
 # An array or a brace that holds the whole formula only lays out its rows.
 _LAYOUT = re.compile(r"\A\s*\\begin\{(?:cases|array\}\s*\{[^}]*)\}((?:(?!\\begin).)*=.*)\\end\{\w+\}[\s.,]*\Z", re.S)
+_SWITCH = re.compile(r"\{\s*\\(bf|cal|frak|Bbb|sf|tt|boldmath)(?![A-Za-z])\s*")
+_SWITCHED = {"Bbb": r"\mathbb", "boldmath": r"\boldsymbol"}
+_STACKED = re.compile(r"\\(overset|stackrel|underset|accentset)(?![A-Za-z])")
+_ONE_LETTER = re.compile(rf"\s*(?:[A-Za-z]|\\(?:{GREEK}))(?:_\w|_\{{\w+\}})?\s*")
+_ACCENTS = {r"\wedge": "hat", r"\land": "hat", "^": "hat", r"\frown": "hat", r"\sim": "tilde", "-": "bar", r"\_": "bar"}
+_ACCENTS |= {r"\to": "vec", r"\rightarrow": "vec", r"\rightharpoonup": "vec", r"\circ": "mathring", r"\vee": "check"}
+_ACCENTS |= {".": "dot", r"\cdot": "dot", r"\bullet": "dot"}
+_OVERLAY = re.compile(r"\\(only|alt|uncover|visible|onslide|alert)\s*<([\d,\s-]+)>")
+_RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]] = [
+    # A macro for the transpose may or may not hold its own caret.
+    (re.compile(r"\^\s*(?=\^\{\\top\})|(?<=\^\{)\s*\^(?=\{\\top\}\s*\})"), ""),
+    (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
+    (
+        re.compile(r"(?<![\d,.(\[_])(?<!_\{)[1-9]\d{0,2}(?:,\d{3}|(?:,\d{3})*,0\d\d(?:,\d{3})*)(?![\d)\]]|,\S)"),
+        lambda number: number[0].replace(",", "{,}"),
+    ),
+]
 
 
 def undecorated(text: Located) -> Located:
-    text = _without_commands(text)
+    """`text` without its colours, boxes, labels and overlays, and with one spelling for each font and accent."""
+    text = _without_commands(_on_last_overlay(without_physics(text)))
     text = text.sub(_ROW_END, r"\\").sub(_SILENT, " ")
+    text = _with_switches_as_commands(_with_stacked_accents(text))
+    for pattern, new in _RESPELLED:
+        text = text.sub(pattern, new)
     for pattern, before, after in (
         (_BROKEN_BRACKET, "", ""),
         (_BRACED_ARRAY, r"\begin{cases}", r"\end{cases}"),
         (_LAYOUT, "", ""),
     ):
         text = _rewrapped(text, pattern, before, after)
+    return text
+
+
+def computed_value(match: re.Match[str]) -> str:
+    """The LaTeX of an opaque atom, for the number that the code in the last group of `match` would put in."""
+    code = match[match.lastindex or 0].strip()
+    # These would be markup, so they give way to their full-width forms.
+    safe = re.sub(r"[\\{}$%&#^_~]", lambda sign: chr(ord(sign[0]) + 0xFEE0), code)
+    return rf"\texttt{{`{safe}`}}"
+
+
+def _on_last_overlay(text: Located) -> Located:
+    """What a slide shows in the end. The parts that it shows only on the way would otherwise run together."""
+    last = max((int(n) for match in _OVERLAY.finditer(text.text) for n in re.findall(r"\d{1,4}", match[2])), default=0)
+    for match in reversed(list(_OVERLAY.finditer(text.text))):
+        if match[1] not in ("only", "alt"):
+            continue
+        is_shown = any(
+            part.strip().endswith("-") or str(last) in re.findall(r"\d+", part) for part in match[2].split(",")
+        )
+        shown, end = argument(text, match.end())
+        other, end = argument(text, end) if match[1] == "alt" else (shown[:0], end)
+        text = joined(
+            [text[: match.start()], text.inserted(" ", match.start()), shown if is_shown else other, text[end:]]
+        )
+    return text
+
+
+def _with_stacked_accents(text: Located) -> Located:
+    """A sign that is set over or under one letter is an accent. A size or a remark in that place is left."""
+    for match in reversed(list(_STACKED.finditer(text.text))):
+        sign, end = argument(text, match.end())
+        letter, end = argument(text, end)
+        if not _ONE_LETTER.fullmatch(letter.text) or not re.fullmatch(r"\s*(\\[A-Za-z]+|\\?\S)\s*", sign.text):
+            continue
+        accent = _ACCENTS.get(sign.text.strip())
+        if match[1] == "underset":
+            accent = "underline" if accent in ("tilde", "bar", "vec") else None
+        put = partial(text.inserted, position=match.start())
+        opening = [put(rf"\{accent}{{")] if accent else [put(r"\accentset{"), sign, put("}{")]
+        text = joined([text[: match.start()], *opening, letter, put("}"), text[end:]])
+    return text
+
+
+def _with_switches_as_commands(text: Located) -> Located:
+    r"""{\bf x} becomes {\mathbf{x}}, and so does the same in a box with its own dollar signs."""
+    for match in reversed(list(_SWITCH.finditer(text.text))):
+        end = closing_brace(text.text, match.start())
+        box = re.search(r"\\(?:[mh]box|text)\s*$", text.text[: match.start()])
+        inner = text[match.end() : end]
+        if box and "$" not in inner.text:
+            continue
+        put = partial(text.inserted, position=match.start())
+        command = _SWITCHED.get(match[1], rf"\math{match[1]}")
+        start = box.start() if box else match.start()
+        text = joined([text[:start], put(f"{{{command}{{"), inner.sub(re.compile(r"\$"), ""), put("}"), text[end:]])
     return text
 
 
@@ -67,10 +153,16 @@ def _without_commands(text: Located) -> Located:
             arguments.append(found)
         if "brac" in match[2] and (label := _BRACE_LABEL.match(text.text, end)):
             end = argument(text, label.end())[1]
+        if match[2].endswith("box") and kept is not None:
+            arguments[kept] = arguments[kept].sub(re.compile(r"(?<!\\)\$"), " ")
         rest = [text[end:]]
         if match[1] and match[2] == "color" and not re.search(r"([}_^]|\\[A-Za-z]+)\s*$", text.text[: match.start()]):
             start, closing = match.start(), closing_brace(text.text, match.start())
-            rest = [text[end:closing], text[closing + 1 :]]
+            coloured = text[end:closing].strip()
+            if coloured.text.startswith("{") and closing_brace(coloured.text, 0) == len(coloured) - 1:
+                coloured = coloured[1:-1]
+            is_base = _BRACE_LABEL.match(text.text, closing + 1)
+            rest = [text[start : start + 1], coloured, text[closing:]] if is_base else [coloured, text[closing + 1 :]]
         space = text.inserted(" ", start)
         text, position = (
             joined([text[:start], space, *([] if kept is None else [arguments[kept]]), space, *rest]),

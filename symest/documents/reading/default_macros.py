@@ -10,7 +10,6 @@ _LETTER = f"({GREEK}|eps|[A-Za-z])"
 
 # Macros of common packages, whose meaning is not in doubt.
 _STANDARD = {
-    "ensuremath": "#1",
     "xspace": "",
     "protect": "",
     "relax": "",
@@ -23,21 +22,48 @@ _STANDARD = {
     "widebar": r"\overline",
     "qty": "",
     "dd": r"\mathrm{d}",
-    "dv": r"\frac{d #1}{d #2}",
-    "pdv": r"\frac{\partial #1}{\partial #2}",
+    "pqty": r"\left( #1 \right)",
+    "bqty": r"\left[ #1 \right]",
+    "Bqty": r"\left\{ #1 \right\}",
+    "vqty": r"\left| #1 \right|",
+    "pmqty": r"\begin{pmatrix} #1 \end{pmatrix}",
+    "bmqty": r"\begin{bmatrix} #1 \end{bmatrix}",
+    "flatfrac": r"\frac{#1}{#2}",
+    "expval": r"\left\langle #1 \right\rangle",
+    "grad": r"\nabla",
+    "qq": r"\quad\text{#1}\quad",
+    "qc": r",\quad",
+    **{f"q{word}": rf"\quad\text{{{word}}}\quad" for word in ("and", "or", "if", "for", "since", "otherwise")},
+    "splitfrac": "#1 #2",
+    "splitdfrac": "#1 #2",
+    "ArrowBetweenLines": r"\Leftrightarrow",
+    "num": "#1",
+    "symbfit": r"\mathbf",
+    "bold": r"\mathbf",
+    "mathbbold": r"\mathbb",
+    "mathbbmss": r"\mathbb",
+    "thetasym": r"\vartheta",
+    "operatornamewithlimits": r"\operatorname",
+    "lparen": "(",
+    "rparen": ")",
 }
 _CUSTOMARY = {
     name: meaning
     for names, meaning in {
-        "E EE Ex Expect Expec expect expec Ebb bbE ev": r"\mathbb{E}",
-        "Var var V VV Vr": r"\operatorname{Var}",
-        "Cov cov": r"\operatorname{Cov}",
+        "E EE Ex Expect Expec expect expec Expected Expectation expectation Expt Ebb bbE ev": r"\mathbb{E}",
+        "Var var V VV Vr Variance variance": r"\operatorname{Var}",
+        "Cov cov Covariance covariance": r"\operatorname{Cov}",
         "Corr corr Cor cor": r"\operatorname{Corr}",
         "SD sd": r"\operatorname{SD}",
         "Bias bias": r"\operatorname{Bias}",
         "MSE mse": r"\operatorname{MSE}",
-        "Prob prob PP pr bbP": r"\Pr",
+        "Prob prob PP pr bbP Pbb Probability": r"\Pr",
         "tr Tr trace": r"\operatorname{tr}",
+        "Ind indic indicator": r"\mathbb{1}",
+        "non nn nonum": r"\nonumber",
+        "td ud rd dif rmd drm": r"\mathrm{d}",
+        "ZZ": r"\mathbb{Z}",
+        "NN": r"\mathbb{N}",
         "R RR Reals reals Real bbR": r"\mathbb{R}",
         "N Normal normal Norm": r"\mathcal{N}",
         "T tp transpose trans tran": r"^{\top}",
@@ -56,7 +82,7 @@ _CUSTOMARY = {
         "paren parens": r"\left( #1 \right)",
         "pd pderiv": r"\frac{\partial #1}{\partial #2}",
         "deriv": r"\frac{d #1}{d #2}",
-        "vect mat bvec bs mb": r"\boldsymbol{#1}",
+        "vect mat bvec bs mb Vec Mat vb va vct mtx matr vectr mbf bfm": r"\boldsymbol{#1}",
         "wh": r"\hat",
         "wt": r"\tilde",
         "ol": r"\bar",
@@ -65,6 +91,8 @@ _CUSTOMARY = {
 }
 _ACCENTED = re.compile(f"{_LETTER}(hat|bar|tilde)")
 _ACCENT_FIRST = re.compile(f"(hat|bar|tilde){_LETTER}")
+_HAT_FIRST = re.compile(f"h({GREEK})")
+_SCRIPT = re.compile("(?:c|cal|mc)([A-Z])|([A-Z])cal")
 _BOLD = re.compile(f"(?:b|bf|bm|v|vec|m){_LETTER}|{_LETTER}(?:vec|bf)")
 # Commands of LaTeX itself that look like one of the patterns above.
 _BUILT_IN = frozenset(["bf", "bm", "mp", "mu", "beta", "hbar", "vec", "vphi", "bpi"])
@@ -82,6 +110,10 @@ def default_meaning(name: str, document: str) -> tuple[str, bool] | None:
         return _accented(match[2], match[1], document), False
     if match := _ACCENT_FIRST.fullmatch(name):
         return _accented(match[1], match[2], document), False
+    if match := _HAT_FIRST.fullmatch(name):
+        return _accented("hat", match[1], document), False
+    if match := _SCRIPT.fullmatch(name):
+        return rf"\mathcal{{{match[1] or match[2]}}}", False
     if match := _BOLD.fullmatch(name):
         return rf"\boldsymbol{{{_spelled(match[1] or match[2])}}}", False
     return None

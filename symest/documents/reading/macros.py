@@ -15,12 +15,13 @@ MAX_TOKENS = 1_000_000
 _TOKEN = re.compile(r"\\[A-Za-z@]+|\\.|#+\d?|\s+|[{}\[\]]|[^\\{}\[\]#\s]+|\\", re.S)
 # The structure of the text rests on these, whatever a preamble makes them look like.
 _STRUCTURAL = re.compile(
-    r"\\(begin|end|label|(eq|c|C|auto)?ref|item|par|(sub)*section|chapter|paragraph|left|right|\W)"
+    r"\\(begin|end|label|(eq|c|C|auto)?ref|item|par|(sub)*section|chapter|paragraph|left|right|\W|symest@\w+)"
 )
 # A macro that programs TeX is not followed. It is left to its customary meaning.
 _PROGRAM = re.compile(
     r"\\(if(?!f$)\w*|\w*@[\w@]*|expandafter|csname|mathchoice|mathpalette|setbox|Ifx|IfNoValue\w*|IfBool\w*)"
 )
+_PACKAGE_SUFFIXES = {"usepackage": ".sty", "RequirePackage": ".sty", "documentclass": ".cls"}
 _HOLDS_MATHEMATICS = re.compile(r"\\\[|\$|equation|align|eqnarray|gather|multline|split|matrix|array")
 
 
@@ -53,17 +54,19 @@ def _text(tokens: list[TexToken]) -> str:
 
 
 class Expander:
-    """`include(name, origin, depth)` gives the text of an input file.
+    """`include(name, origin, is_required)` gives the text of an input file.
 
-    `customs` lists the undefined macros that were met.
+    `customs` lists the undefined macros that were met. `in_preamble` is cleared where the document begins.
     """
 
-    def __init__(self, sources: Sources, include: Callable[[str, int], Located | None]) -> None:
+    def __init__(self, sources: Sources, include: Callable[[str, int, bool], Located | None]) -> None:
         self.sources, self.include = sources, include
         self.macros: dict[str, Macro] = {}
         self.environments: dict[str, tuple[Macro, Macro]] = {}
         self.theorems: dict[str, str] = {}
         self.customs: dict[str, tuple[str, int]] = {}
+        self.in_preamble = False
+        self._guessed: dict[str, Macro | None] = {}
         self._ahead: list[TexToken] = []
         self._made = 0
         self._whole = ""
@@ -71,6 +74,13 @@ class Expander:
     def expand(self, text: Located) -> Located:
         self._ahead, self._whole = tokens_of(text)[::-1], text.text
         return joined(Located(token.text, token.origins) for token in self._spaced(self._expanded()))
+
+    def define_from(self, text: Located) -> None:
+        """Take in the definitions of `text`, and none of the meanings that its undefined macros were given."""
+        try:
+            self.expand(text)
+        finally:
+            self.customs, self._guessed, self._made = {}, {}, 0
 
     def _expanded(self) -> Iterator[TexToken]:
         while self._ahead:
@@ -95,14 +105,15 @@ class Expander:
             yield token
 
     def _customary(self, token: TexToken) -> Macro | None:
-        meaning = default_meaning(token.text[1:], self._whole)
-        if meaning is None:
-            return None
-        body, standard = meaning
-        if not standard:
-            self.customs.setdefault(token.text, (body, token.origins[0]))
-        macro = self.macros[token.text] = Macro(_typed(body), len(set(re.findall(r"#\d", body))), starred="#" in body)
-        return macro
+        if token.text not in self._guessed:
+            self._guessed[token.text] = None
+            if meaning := default_meaning(token.text[1:], self._whole):
+                body, standard = meaning
+                if not standard:
+                    self.customs[token.text] = body, token.origins[0]
+                parameters = len(set(re.findall(r"#\d", body)))
+                self._guessed[token.text] = Macro(_typed(body), parameters, starred=bool(parameters))
+        return self._guessed[token.text]
 
     def _call(self, macro: Macro, call: TexToken) -> None:
         if macro.starred:
@@ -185,8 +196,8 @@ class Expander:
 
     def _document_command(self, command: TexToken) -> None:
         name, signature, body = _text(self._argument()), _text(self._argument()), self._argument()
-        if match := re.fullmatch(r"(O\{(.*)\})?[\sm]*", signature):
-            count = signature[match.end(1) if match[1] else 0 :].count("m") + bool(match[1])
+        if match := re.fullmatch(r"(O\{(.*)\})?([\sm]*)", signature):
+            count = match[3].count("m") + (1 if match[1] else 0)
             self._define(name, Macro(body, count, _typed(match[2]) if match[1] else None))
 
     def _plain_definition(self, command: TexToken) -> None:
@@ -207,12 +218,21 @@ class Expander:
     def _operator(self, command: TexToken) -> None:
         self._take("*")
         name, body = _text(self._argument()), self._argument()
-        upright = re.fullmatch(r"[A-Za-z\s]+|arg.*", _text(body))
+        upright = re.fullmatch(r"[A-Za-z\s.]+|arg.*", _text(body))
         self._define(name, Macro([*_typed(r"\operatorname{"), *body, *_typed("}")] if upright else body))
 
     def _paired_delimiter(self, command: TexToken) -> None:
         name, left, right = (_text(self._argument()) for _ in range(3))
         self._define(name, Macro(_typed(rf"\left{left} #2 \right{right}"), 2, [], starred=True))
+
+    def _paired_delimiter_with_body(self, command: TexToken) -> None:
+        """mathtools' X form has a body. Its XPP form also has text before and after the brackets."""
+        name, (count, _) = _text(self._argument()), self._signature()
+        parts = [_text(self._argument()) for _ in range(5 if command.text.endswith("PP") else 3)]
+        before, left, right, after, body = parts if len(parts) == 5 else ("", *parts[:2], "", parts[2])
+        body = re.sub(r"#(\d)", lambda number: f"#{int(number[1]) + 1}", body.replace(r"\delimsize", ""))
+        body = re.sub(r"\\renewcommand\s*\{?\\given\}?\s*\{.*\}(?=\s*#)", "", body, flags=re.S)
+        self._define(name, Macro(_typed(rf"{before}\left{left} {body} \right{right}{after}"), count + 1, [], True))
 
     def _new_environment(self, command: TexToken) -> None:
         self._take("*")
@@ -231,6 +251,8 @@ class Expander:
 
     def _environment(self, command: TexToken) -> None:
         name = self._argument()
+        if _text(name) == "document":
+            self.in_preamble = False
         if macros := self.environments.get(_text(name)):
             self._call(macros[command.text == r"\end"], command)
         else:
@@ -239,13 +261,19 @@ class Expander:
 
     def _input(self, command: TexToken) -> None:
         braced = self._peek() == "{" or self._optional() is not None
-        names = _text(self._argument()) if braced else self._file_name()
-        suffix = ".sty" if command.text == r"\usepackage" else ""
+        name = self._plain(self._argument()) if braced else self._file_name()
         if command.text.endswith("import"):
-            names = f"{names}/{_text(self._argument())}"
-        for name in reversed(names.split(",")):
-            if (text := self.include(name.strip() + suffix, command.origins[0])) is not None:
+            name = f"{name}/{self._plain(self._argument())}"
+        suffix = _PACKAGE_SUFFIXES.get(command.text[1:])
+        names = [part.strip() + suffix for part in name.split(",")] if suffix else [name.strip('"')]
+        for name in reversed(names):
+            is_required = not suffix and command.text != r"\InputIfFileExists"
+            if (text := self.include(name, command.origins[0], is_required)) is not None:
                 self._ahead += reversed(tokens_of(text))
+
+    def _plain(self, tokens: list[TexToken]) -> str:
+        """The name of a file, in which a macro may stand for a folder."""
+        return "".join(_text(self.macros[t.text].body) if t.text in self.macros else t.text for t in tokens).strip()
 
     def _file_name(self) -> str:
         while self._ahead and self._ahead[-1].text.isspace():
@@ -258,14 +286,16 @@ _COMMANDS: dict[str, Callable[[Expander, TexToken], None]] = {
     for names, handle in {
         "newcommand renewcommand providecommand DeclareRobustCommand": Expander._new_command,
         "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": Expander._document_command,
-        "def gdef": Expander._plain_definition,
+        "def gdef edef xdef": Expander._plain_definition,
         "let": Expander._let,
         "DeclareMathOperator": Expander._operator,
         "DeclarePairedDelimiter": Expander._paired_delimiter,
+        "DeclarePairedDelimiterX DeclarePairedDelimiterXPP": Expander._paired_delimiter_with_body,
         "newenvironment renewenvironment": Expander._new_environment,
         "newtheorem": Expander._new_theorem,
         "begin end": Expander._environment,
-        "input include subfile usepackage import subimport": Expander._input,
+        "input include subfile import subimport InputIfFileExists SweaveInput": Expander._input,
+        "usepackage RequirePackage documentclass": Expander._input,
     }.items()
     for name in names.split()
 }

@@ -1,73 +1,190 @@
-"""Markdown, R Markdown and Quarto, rewritten in the terms of LaTeX."""
+"""Markdown, R Markdown, Quarto and MyST, rewritten in the terms of LaTeX."""
 
+import html
 import re
-from functools import partial
+from collections.abc import Callable
 
-from symest.documents.reading.located import Located, joined
+from symest.documents.reading.decorations import computed_value
+from symest.documents.reading.dollars import MAX_FORMULA, has_run_on, inline_end, opens_lost_formula
+from symest.documents.reading.located import Located, closing_brace, joined
+from symest.documents.reading.macro_tables import definitions_in_script
+from symest.documents.reading.markdown_blocks import Warn, without_code
 
-_MATHEMATICS = re.compile(
-    r"\\\$|\$\$.*?\$\$|\\begin\{([A-Za-z]+\*?)\}.*?\\end\{\1\}|\\\[.*?\\\]|\\\(.*?\\\)"
-    # A sum of money opens with a digit, and has a space before the next dollar sign or a digit after it.
-    r"|\$(?!\d[^$]*(?:\s\$|\$\d))(?:[^$\n\\]|\\.|\n(?!\s*\n))+\$|\$",
-    re.S,
+FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=(?:[ \t]*#.*\n)*[\w\"'-]+\s*:)((?:.*\n)*?)(?:---|\.\.\.)[ \t]*\n")
+# A formula waits under this mark while the prose round it is rewritten.
+HELD = "\ue000"
+
+_SLIDES = re.compile(r"revealjs|beamer|slidy|ioslides|xaringan|marp|powerpoint|pptx")
+_SPAN = re.compile(
+    r"""(?P<comment><!--\s*(?:symest:(?P<note>.*?)|.*?)-->|^[ \t]*%[ \t]*symest:(?P<line>[^\n]*))
+    |(?P<script><script(?P<attributes>[^>]*)>(?P<program>.*?)</script>)
+    |(?P<inline>\$`(?!r\ )(?P<a>[^`]+)`\$|\{math\}`(?P<b>[^`]+)`|(?<![^\s(])\\\\\((?P<c>[^\n]+?)\\\\\)
+        |\{%\s*m\s*%\}(?P<d>.*?)\{%\s*em\s*%\}|\{\$\$\}(?P<e>[^\n]*?)\{/\$\$\}|\\\((?P<f>(?:[^\n]|\n(?!\s*\n))*?)\\\))
+    |(?P<display>(?<!\S)\\\\\[(?P<g>\s[^$]+?)\\\\\]|\{\$\$\}(?P<h>.*?)\{/\$\$\}
+        |\{%\s*(?P<tag>math|katex|latex)\b[^%]*%\}(?P<i>[^$]*?)\{%\s*end(?P=tag)\s*%\}
+        |\{\{<\s*(?P<short>math|katex)\b[^>]*>\}\}(?P<j>[^$]*?)\{\{<\s*/(?P=short)\s*>\}\})
+    |(?P<code><(?P<element>pre|code|style)\b.*?</(?P=element)>
+        |\{%-?\s*(?P<block>highlight|comment)\b.*?\{%-?\s*end(?P=block).*?%\}
+        |(?<!`)(?P<ticks>`+)(?![`])(?:[^\n]|\n(?!\s*\n))+?(?<!`)(?P=ticks)(?!`)|\]\([^()\s]*\)|https?://[^\s<>]+)
+    |(?P<include>\{\{<\s*include\s+["']?(?P<file>[^\n]*?)["']?\s*>\}\}|\{%\s*include_relative\s+(?P<near>\S+)\s*%\}
+        |^--8<--\s+"(?P<snippet>[^"\n]+)")
+    |(?P<tagged>\{%-?\s*(?P<liquid>\w+)|\{\{<\s*(?P<shortcode>\w+)|%\}|>\}\})
+    |(?P<definition>\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def|let|input)
+        (?![A-Za-z]))
+    |(?P<escape>\\[\\$`])
+    |(?P<opening>\$\$|\\\[|\\begin\{(?P<environment>[A-Za-z]+\*?)\})
+    |(?P<dollar>\$)""",
+    re.S | re.M | re.X,
 )
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?\n(?:---|\.\.\.)[ \t]*\n", re.S)
-_CODE = re.compile(r"(?<![$`])(`+)(?!`)(?:[^\n]|\n(?!\s*\n))+?(?<!`)\1(?![`$])")
+_FORMULA_GROUPS = "abcdefghij"
+_MATHEMATICAL = re.compile(r"equation|align|gather|multline|eqnarray|displaymath|math|split|matrix|array|cases|tabular")
 _DIVISION = re.compile(r"(?m)^[ \t]*:::+[ \t]*(.*)$")
 _ENVIRONMENT = re.compile(r"theorem|lemma|corollary|proposition|proof|example|exercise|solution|definition")
 _SHORT_NAMES = {"thm": "theorem", "lem": "lemma", "cor": "corollary", "prp": "proposition", "def": "definition"}
 _SHORT_NAMES |= {"exm": "example", "exr": "exercise", "sol": "solution"}
 _TABLE = re.compile(r"(?m)^.*\|.*\n[ \t]*\|?[ \t:]*-+[ \t:]*\|[-|: \t]*\n(?:.*\|.*\n)+")
-_PROSE = [
-    (re.compile(r"\]\([^()\s]*\)|\{#[^}]*\}|</?[A-Za-z][^<>$\n]*>|[*_\[\]%]"), " "),
-    (re.compile(r"(?m)^[ \t]*(?:[-+]|\d+[.)])[ \t]"), r"\item "),
-]
-_HEADING = re.compile(r"(?m)^ {0,3}(#{1,6})[ \t]+(.*)$")
+_HEADING = re.compile(
+    r"(?m)^ {0,3}(#{1,6})[ \t]+(.*)$|(?<![^\n]\n)^([^\s\\].*)\n(=+|-{2,})[ \t]*$|<h([1-6])\b[^>]*>(.*?)</h\5>"
+)
+_RULE = re.compile(r"(?m)^ {0,3}(?:-{3,}|\*{3,}|_{3,})[ \t]*$")
+_ITEM = re.compile(
+    r"(?m)^(?P<indent>[ \t]*)(?:(?:[-+*]|\d{1,3}[.)]|#\.|\(@\w*\))"
+    r"|(?P<part>\**(?:\(?(?:[a-h]|[ivx]{1,4})[.)]|\(\d\d?\))\**))[ \t]+"
+    r"|(?<=\n\n)(?=[^\s\ue000])"
+)
+_MARKUP = re.compile(r"\{[#.][^}\n]*\}|</?[A-Za-z][^<>\ue000\n]*>|&\w+;|[*_\[\]%]")
 
 
-def as_latex(text: Located) -> Located:
-    text = text.sub(_FRONT_MATTER, lambda match: _macros_in(text.group(match, 0)))
-    text = _without_code(text).sub(_CODE, " ")
-    for pattern, rewrite in _STRUCTURE:
-        text = text.sub(pattern, partial(rewrite, text))
-    text = _with_environments(text)
-    parts, done = [], 0
-    for match in _MATHEMATICS.finditer(text.text):
-        parts += [_prose(text[done : match.start()]), _mathematics(text.group(match, 0))]
-        done = match.end()
-    return joined([*parts, _prose(text[done:])])
+class Markdown:
+    r"""Rewrites the parts of one document. `annotation` records a `symest:` comment, and gives what stands for it."""
 
+    def __init__(self, annotation: Callable[[Located], str], warn: Warn) -> None:
+        self.annotation, self.warn = annotation, warn
+        self.is_slides = self.has_single_dollars = False
 
-def _macros_in(front_matter: Located) -> Located:
-    lines = re.finditer(r"\\(?:(?:re)?newcommand|DeclareMathOperator|def|input).*\n", front_matter.text)
-    return joined(front_matter.group(line, 0) for line in lines)
+    def as_latex(self, text: Located) -> Located:
+        definitions = text[:0]
+        if front := FRONT_MATTER.match(text.text):
+            self.is_slides |= bool(_SLIDES.search(front[1]))
+            lines = re.finditer(r"\\(?:(?:re)?newcommand|DeclareMathOperator|def)(?![a-z]).*\n", front[0])
+            definitions, text = joined(text.group(line, 0) for line in lines), text[front.end() :]
+        text = without_code(text, self.warn)
+        self.has_single_dollars = len(re.findall(r"(?<![$\\\w])\$(?![$\d\s])", text.text)) > 1
+        held: list[Located] = []
+        prose = self._prose(self._holding(text, held))
+        waiting = iter(held)
+        return joined([definitions, prose.sub(re.compile(HELD), lambda mark: next(waiting))])
 
+    def _holding(self, text: Located, held: list[Located]) -> Located:
+        """The prose of `text`, with a mark for each part that is LaTeX already. Those are added to `held`."""
+        parts, done = [], 0
+        while match := _SPAN.search(text.text, done):
+            latex, end = getattr(self, f"_{match.lastgroup}")(text, match)
+            parts += [text[done : match.start()], text.inserted(HELD if latex else " ", match.start())]
+            if latex:
+                held.append(text.inserted(latex, match.start()) if isinstance(latex, str) else latex)
+            done = end
+        return joined([*parts, text[done:]])
 
-def _without_code(text: Located) -> Located:
-    """Drop the blocks of code and the marks of quotation. A fence may also hold mathematics or a theorem."""
-    if not re.search(r"```|~~~|^ {0,3}>|\n\s*\n(?: {4}|\t)", text.text, re.M):
-        return text
-    from markdown_it import MarkdownIt
+    # Each of the methods for a group of _SPAN gives the LaTeX for what starts at the match, and where that ends.
 
-    lines = [text.group(line, 0) for line in re.finditer(r".*\n|.+", text.text)]
-    for block in MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(text.text):
-        first, stop = block.map or (0, 0)
-        if block.type == "blockquote_open":
-            lines[first:stop] = [line.sub(re.compile(r"^[ >]*>"), " ") for line in lines[first:stop]]
-        elif block.type == "fence" and (ends := _fence_ends(block.info)):
-            lines[first], lines[stop - 1] = lines[first].inserted(ends[0], 0), lines[stop - 1].inserted(ends[1], 0)
-        elif block.type == "fence" or (block.type == "code_block" and not re.search(r"\\[A-Za-z]|&=", block.content)):
-            lines[first:stop] = [line.inserted("\n", 0) for line in lines[first:stop]]
-    return joined(lines)
+    def _comment(self, text: Located, match: re.Match[str]) -> tuple[str, int]:
+        group = next((group for group in ("note", "line") if match[group] is not None), None)
+        return self.annotation(text.group(match, group)) if group else "", match.end()
 
+    def _script(self, text: Located, match: re.Match[str]) -> tuple[Located | str, int]:
+        if "math/tex" in match["attributes"]:
+            return self._formula(text.group(match, "program"), "display" in match["attributes"]), match.end()
+        return definitions_in_script(match["program"]), match.end()
 
-def _fence_ends(info: str) -> tuple[str, str] | None:
-    kind = re.sub(r"^\W*(prf:)?|\W.*", "", info.strip())
-    if kind == "math":
-        return "$$\n", "$$\n"
-    if kind in ("latex", "tex") and "=" in info:
-        return "\n", "\n"
-    return (f"::: {kind}\n", ":::\n") if _ENVIRONMENT.fullmatch(kind) else None
+    def _inline(self, text: Located, match: re.Match[str]) -> tuple[Located, int]:
+        group = next(group for group in _FORMULA_GROUPS if match[group] is not None)
+        return self._formula(text.group(match, group), match.lastgroup == "display"), match.end()
+
+    _display = _inline
+
+    def _code(self, text: Located, match: re.Match[str]) -> tuple[Located | str, int]:
+        """Hugo's blogdown wants backticks round a formula's own dollar signs."""
+        if formula := re.fullmatch(r"`(\$\$?)([^$]*\\[^$]*)\1`", match[0]):
+            return self._formula(text.group(match, 0).group(formula, 2), formula[1] == "$$"), match.end()
+        return "", match.end()
+
+    def _include(self, text: Located, match: re.Match[str]) -> tuple[str, int]:
+        return rf"\input{{{match['file'] or match['near'] or match['snippet']}}}", match.end()
+
+    def _tagged(self, text: Located, match: re.Match[str]) -> tuple[str, int]:
+        """The words and formulas within a tag of a site's template are read as prose."""
+        if match["liquid"] == "include" or match["shortcode"] == "embed":
+            name = text.text[match.end() : match.end() + 200].split()[:1]
+            if name and re.search(r"\.(md|markdown|qmd|ipynb)\b", name[0]):
+                self.warn(text.origins[match.start()], "not-read", f"{name[0]} is not read from here: check it too")
+        return "", match.end()
+
+    def _definition(self, text: Located, match: re.Match[str]) -> tuple[Located, int]:
+        end = match.end()
+        while (stop := re.compile(r"\{|\n(?![ \t]*\{)|\$|\Z").search(text.text, end)) and stop[0] == "{":
+            end = closing_brace(text.text, stop.start())
+        end = stop.start() if stop else len(text)
+        return text[match.start() : end], end
+
+    def _escape(self, text: Located, match: re.Match[str]) -> tuple[str, int]:
+        return "", match.end()
+
+    def _opening(self, text: Located, match: re.Match[str]) -> tuple[Located | str, int]:
+        name = match["environment"]
+        if name and not _MATHEMATICAL.search(name):
+            return text.group(match, 0), match.end()
+        closer = rf"\end{{{name}}}" if name else {"$$": "$$", r"\[": r"\]"}[match[0]]
+        end = text.text.find(closer, match.end(), match.end() + MAX_FORMULA)
+        if end < 0 or (has_run_on(text.text[match.end() : end]) and "tabular" not in closer):
+            if match[0] != r"\[" or opens_lost_formula(text.text, match.start()):
+                self.warn(text.origins[match.start()], "unclosed", "this formula is never closed, so it is not read")
+            return "", match.end()
+        stop = end + len(closer)
+        if name:
+            whole = self._cleaned(text[match.start() : stop])
+            is_display = re.match(r"split|\w*matrix|array|cases", name)
+            return self._formula(whole, True) if is_display else whole, stop
+        return self._formula(
+            text[match.end() : end], not self._is_kramdown_inline(text.text, match.start(), stop)
+        ), stop
+
+    def _is_kramdown_inline(self, text: str, start: int, stop: int) -> bool:
+        """Jekyll's sites write every formula between double dollar signs, and display those that stand alone."""
+        beside = text[text.rfind("\n", 0, start) + 1 : start] + text[stop : text.find("\n", stop)]
+        is_short = not re.search(r"\n|\\\\|=.*=", text[start:stop]) and stop - start < 60
+        return not self.has_single_dollars and is_short and text[start] == "$" and bool(re.search("[a-z]{2} ", beside))
+
+    def _dollar(self, text: Located, match: re.Match[str]) -> tuple[Located | str, int]:
+        end = inline_end(text.text, match.end())
+        if end is not None:
+            stands_alone = text.text[match.end()] == text.text[end - 1] == "\n"
+            return self._formula(text[match.end() : end], stands_alone), end + 1
+        if opens_lost_formula(text.text, match.start()):
+            self.warn(text.origins[match.start()], "unclosed", "this $ is never closed, so its formula is not read")
+        return "", match.end()
+
+    def _formula(self, formula: Located, displayed: bool) -> Located:
+        if not formula:
+            return formula
+        opening, closing = (r"\begin{displaymath}", r" \end{displaymath}") if displayed else (r"\( ", r" \)")
+        return joined([formula.inserted(opening, 0), self._cleaned(formula), formula.inserted(closing, len(formula))])
+
+    def _cleaned(self, formula: Located) -> Located:
+        """`formula` without comments, labels and what Markdown made its author escape."""
+        notes = re.compile(r"(?<!\\)%[ \t]*symest:(.*)|<!--\s*symest:(.*?)-->")
+        text = formula.sub(notes, lambda note: self.annotation(formula.group(note, note.lastindex or 0)))
+        text = text.sub(re.compile(r"`\{?(?:r|python)\}? ([^`]*)`|\{\{ ([\w.| ]+) \}\}"), computed_value)
+        text = text.sub(re.compile(r"(?<!\\)%.*|<!--.*?-->|\(\\?#eq:[^)]*\)|(?m:^\s*:(?:label|nowrap):.*)"), " ")
+        text = text.sub(re.compile(r"&(?:lt|gt|amp|nbsp|#\d+);"), lambda entity: html.unescape(entity[0]).strip(HELD))
+        return text.sub(re.compile(r"(?<!\\)\\([_*])"), lambda match: text.group(match, 1))
+
+    def _prose(self, text: Located) -> Located:
+        text = _with_environments(text)
+        text = text.sub(_TABLE, lambda table: _tabular(text.group(table, 0)))
+        text = text.sub(_HEADING, lambda heading: _heading(text, heading))
+        text = text.sub(_RULE, r"\symest@slide " if self.is_slides else "\n")
+        return _with_items(text).sub(_MARKUP, " ")
 
 
 def _with_environments(text: Located) -> Located:
@@ -75,18 +192,18 @@ def _with_environments(text: Located) -> Located:
     opened: list[str] = []
 
     def mark(match: re.Match[str]) -> str:
+        held = HELD * match[0].count(HELD)
         if not match[1].strip():
             kind = opened.pop() if opened else ""
-            return rf"\close{{{kind}}}" if kind else "\n"
-        named, short = _ENVIRONMENT.search(match[1]), re.search(r"#(\w+)-", match[1])
+            return rf"\symest@close{{{kind}}}" if kind else "\n"
+        named, short = _ENVIRONMENT.search(match[1].lower()), re.search(r"#(\w+)-", match[1])
         opened.append(named[0] if named else _SHORT_NAMES.get(short[1], "") if short else "")
-        return rf"\open{{{opened[-1]}}}" if opened[-1] else "\n"
+        return (rf"\symest@open{{{opened[-1]}}}" if opened[-1] else "\n") + held
 
     return text.sub(_DIVISION, mark)
 
 
-def _tabular(text: Located, match: re.Match[str]) -> Located:
-    table = text.group(match, 0)
+def _tabular(table: Located) -> Located:
     rows = [table.group(row, 1) for row in re.finditer(r"[ \t]*\|?(.*?)\|?[ \t]*\n", table.text)]
     body = [
         part for row in (rows[0], *rows[2:]) for part in (row.sub(re.compile(r"\|"), "&"), table.inserted(r"\\", 0))
@@ -95,33 +212,32 @@ def _tabular(text: Located, match: re.Match[str]) -> Located:
 
 
 def _heading(text: Located, match: re.Match[str]) -> Located:
-    opening = text.inserted("\\" + "sub" * min(len(match[1]) - 1, 2) + "section{", match.start())
-    return joined([opening, text.group(match, 2), text.inserted("}", match.start())])
+    if match[1]:
+        level, title = len(match[1]), text.group(match, 2)
+    elif match[3]:
+        level, title = 1 if "=" in match[4] else 2, text.group(match, 3)
+    else:
+        level, title = int(match[5]), text.group(match, 6)
+    title = title.sub(re.compile(rf"\{{[^{{}}{HELD}]*\}}|[{{}}]"), " ")
+    return joined(
+        [text.inserted(rf"\symest@heading{{{level}}}{{", match.start()), title, text.inserted("}", match.start())]
+    )
 
 
-def _unescaped(text: Located, match: re.Match[str]) -> Located:
-    r"""Some sites want \\( and \\), or $` and `$, round a formula."""
-    dollars = text.inserted("$$" if match[0].startswith(r"\\[") else "$", match.start())
-    return joined([dollars, text.group(match, match.lastindex or 0), dollars])
+def _with_items(text: Located) -> Located:
+    """Marks each item with its depth. A list ends at the next paragraph that is not indented, unless it is lettered."""
+    indents: list[int] = []
+    lettered = False
 
+    def mark(match: re.Match[str]) -> str:
+        nonlocal lettered
+        if match["indent"] is None:
+            if not indents or (lettered and not text.text.startswith("\\symest@", match.start())):
+                return ""
+            indents.clear()
+            return r"\symest@item{0}"
+        indent, lettered = len(match["indent"].expandtabs(4)), bool(match["part"])
+        indents[:] = [*(other for other in indents if other < indent), indent]
+        return rf"\symest@item{{{len(indents)}}}"
 
-_STRUCTURE = [
-    (_TABLE, _tabular),
-    (_HEADING, _heading),
-    (re.compile(r"\$`([^`]+)`\$|(?<!\S)\\\\\((.+?)\\\\\)|(?<!\S)\\\\\[(\s[^$]+?)\\\\\]"), _unescaped),
-]
-
-
-def _prose(text: Located) -> Located:
-    if re.search(r"\\(?:(?:re)?newcommand|def)\b", text.text):
-        return text
-    for pattern, new in _PROSE:
-        text = text.sub(pattern, new)
-    return text
-
-
-def _mathematics(text: Located) -> Located:
-    if text.text == "$":
-        return text.inserted(r"\$", 0)
-    text = text.sub(re.compile(r"(?<!\\)%.*|\(\\#eq:[^)]*\)|(?m:^\s*:(?:label|nowrap):.*)"), " ")
-    return text.sub(re.compile(r"(?<!\\)\\([_*])"), lambda match: text.group(match, 1))
+    return text.sub(_ITEM, mark)

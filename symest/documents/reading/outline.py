@@ -2,21 +2,28 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Literal
 
 from symest.documents.reading.clauses import Clause, split_formula
-from symest.documents.reading.files import Manuscript
+from symest.documents.reading.dollars import MAX_FORMULA, has_run_on
+from symest.documents.reading.files import NOTE, Manuscript
 from symest.documents.reading.located import Located, argument
 
-MAX_FORMULA = 100_000
-
 _DISPLAYS = (
-    r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath|aligned|math)\*?"
+    r"(?:equation|align|x*alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath|aligned|gathered"
+    r"|empheq|mathpar|math)\*?"
 )
 _EVENT = re.compile(r"\$\$?|\\\\|\\[\[(]|\\(?:begin|end)\{([^}]*)\}|\\[A-Za-z@]+\*?|\\.|\n[ \t]*\n\s*")
 _CLOSERS = {"$$": r"\$\$", r"\[": r"\\\]", r"\(": r"\\\)"}
 _INLINE_END = re.compile(r"\\.|[{}$]|\n[ \t]*\n", re.S)
-_HEADINGS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph")
-_KINDS = {
+_HEADINGS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
+_LISTS = re.compile(
+    r"(?:compact|inpara|aspara)?(?:item(?:ize)?|enum(?:erate)?|description|list|(?:sub)*parts|tasks)\*?"
+)
+_TABLES = re.compile(r"(?:tabular[xy*]?|longtable|tabu|tblr)")
+_CELL_END = re.compile(r"\\\\(?:\[[^\]]*\])?|\\(?:begin|end)\b|\\.|[{}&]", re.S)
+Part = Literal["theorem", "proof", "example", "definition"]
+_KINDS: dict[Part, str] = {
     "theorem": "theorem|thm|lemma|lem|proposition|prop|corollary|cor|claim|fact|result",
     "proof": "proof|pf|solution|soln|sol|answer",
     "example": "example|examp|exmp|exm|ex|eg|exercise|exer|problem|prob|question",
@@ -26,9 +33,17 @@ _RUN_IN = re.compile(
     r"\s*(Theorem|Lemma|Proposition|Corollary|Claim|Proof|Solution|Answer|Example|Exercise|Problem|Question|Definition)"
     r"\s*(?:[A-Z]?[\d.]*\d)?\s*(?:\([^()§]*\))?\s*(?:[.:](?!\d)|$)"
 )
+_NUMBERED_EXERCISE = re.compile(r"\s*(Example|Exercise|Problem|Question|Ex)\b")
 _SENTENCE_END = re.compile(r"[.?!](?=\s|$)")
 _ABBREVIATION = re.compile(r"(?i)(?:\b[a-z]\.[a-z]|\b(?:cf|eqs?|eqn|resp|vs|fig|sec|thm|ind|indep|const|al|etc)|\.)\.$")
 _SILENT_ARGUMENT = ("index", "vspace", "hspace", "includegraphics", "pagestyle", "thispagestyle", "color", "textcolor")
+# Three words in a row, or a display, show that a dollar sign has paired with the opening of the next formula.
+_RUNS_ON = re.compile(
+    r"(?:[^{}]|\{[^{}]*\})*?(?:(?:(?<!\S)[A-Za-z][a-z]+[,.:]?\s+){3}|\. +[A-Z][a-z]+,? "
+    r"|\\\[|\\begin\{(?:align|eq)(?!ed))"
+)
+_DELIMITER = re.compile(r"(?<!\\)\$|\\[()\[\]]|\\(?:begin|end)\{(?:equation|align|displaymath)\*?\}")
+_HAS_STEP = re.compile(r"[^\s$(]\s*(?:[=<>]|\\(?:[lg]eq?|approx)\b)\s*[^\s$]")
 _CHAIN = re.compile(
     r"&\s*=|=\s*&|\\boxed|^[^$]*\\(?:frac|sum|hat|widehat|mathcal|cdot|left)[^$]*=|=[^$]*\\(?:frac|sum|cdot|left)"
 )
@@ -48,10 +63,14 @@ class Sentence:
 @dataclass(frozen=True)
 class Boundary:
     """The `kind` is section, slide, item, theorem, proof, example or definition where one starts, and end where one of
-    the last four ends. `level` is the depth of a section (1 for a chapter) or of an item."""
+    the last four ends. `level` is the depth of a section (1 for a chapter) or of an item, and 0 after a list.
 
-    kind: str
+    `title` has the words of a heading, or those that lead in to an item's list.
+    """
+
+    kind: Part | Literal["section", "slide", "item", "end"]
     level: int = 0
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,6 +105,7 @@ class _Outliner:
         self.sentence = Sentence(opens_paragraph=True)
         self.last_chain: Clause | None = None
         self.displays = 0
+        self.lists: list[str] = []  # the words that lead in to each open list
         # After a display or a blank line, the sentence goes on only with another display or a small letter.
         self.paused = self.broken = self.skip = False
 
@@ -152,15 +172,18 @@ class _Outliner:
         for match in _INLINE_END.finditer(text.text, start):
             depth += {"{": 1, "}": -1}.get(match[0], 0)
             if match[0] == "$" and depth <= 0:
+                if _RUNS_ON.match(text.text, start, match.start()):
+                    break
                 self._formula(text[start : match.start()], False)
                 return match.end()
             if match[0][0] == "\n":
                 break
+        self.manuscript.warn(text.origins[start - 1], "unclosed", "this $ is never closed, so its formula is not read")
         return start
 
     def _delimited(self, text: Located, start: int, closer: str, displayed: bool) -> int:
         closing = re.compile(rf"(?<!\\)(?:\\\\)*({closer})").search(text.text, start, start + MAX_FORMULA)
-        if closing is None:
+        if closing is None or (closer == _CLOSERS["$$"] and has_run_on(text.text[start : closing.start()])):
             self.manuscript.warn(text.origins[start - 1], "unclosed", "this formula is never closed, so it is not read")
             return start
         self._formula(text[start : closing.start(1)], displayed)
@@ -170,13 +193,65 @@ class _Outliner:
         name, opens, end = match[1], match[0].startswith(r"\begin"), match.end()
         closer = re.escape(rf"\end{{{name}}}")
         if opens and re.fullmatch(_DISPLAYS, name):
-            start = argument(text, end)[1] if re.match("alignat|IEEE", name) else end
+            has_argument = re.match("x*alignat|IEEE|empheq", name)
+            start = argument(text, _after_option(text, end))[1] if has_argument else end
             return self._delimited(text, start, closer, name != "math")
-        if opens and name.startswith("tabular") and (closing := re.compile(closer).search(text.text, end)):
-            self._grid(text[argument(text, end)[1] : closing.start()])
+        if opens and _TABLES.fullmatch(name) and (closing := re.compile(closer).search(text.text, end)):
+            if name[-1] in "xy*":
+                end = argument(text, end)[1]  # its width
+            self._grid(text[argument(text, _after_option(text, end))[1] : closing.start()])
             return closing.end()
+        if name == "frame":
+            return self._slide(text, end) if opens else end
+        if _LISTS.fullmatch(name):
+            self._list(opens)
+            return _after_option(text, end) if opens else end
         self._part(name, opens)
         return end
+
+    def _slide(self, text: Located, end: int) -> int:
+        self._boundary(Boundary("slide"))
+        end = _after_option(text, end)
+        if not text.text.startswith("{", end):
+            return end
+        title, end = argument(text, end)
+        self._title(title)
+        return end
+
+    def _title(self, title: Located) -> None:
+        """The title of a slide or a section. It is read as a sentence only if it has an equation."""
+        if self.blocks and self.blocks[-1] == Boundary("slide"):
+            self.blocks[-1] = Boundary("slide", title=" ".join(title.text.split()))
+        if "=" in title.text:
+            self.read(title)
+            self.end_sentence(True)
+
+    def _boundary(self, boundary: Boundary) -> None:
+        self.end_sentence(True)
+        self.blocks.append(boundary)
+
+    def _lead_in(self) -> str:
+        self.end_sentence(True)
+        return self.blocks[-1].words if self.blocks and isinstance(self.blocks[-1], Sentence) else ""
+
+    def _list(self, opens: bool) -> None:
+        if opens:
+            self.lists.append(self._lead_in())
+        elif self.lists:
+            self.lists.pop()
+            if not self.lists:
+                self._boundary(Boundary("item"))
+
+    def _item(self, depth: int) -> None:
+        self.lists[depth:] = []
+        self.lists += [self._lead_in()] * (depth - len(self.lists))
+        self._boundary(Boundary("item", depth, self.lists[-1] if depth else ""))
+
+    def _heading(self, level: int, title: Located) -> None:
+        heading = _RUN_IN.match(title.text) or _NUMBERED_EXERCISE.match(title.text)
+        self.lists = []
+        self._boundary(Boundary((heading and self._kind(heading[1])) or "section", level, " ".join(title.text.split())))
+        self._title(title)
 
     def _part(self, name: str, opens: bool) -> None:
         if kind := self._kind(self.manuscript.theorems.get(name, "")) or self._kind(name):
@@ -186,18 +261,15 @@ class _Outliner:
             self.paused = True
 
     @staticmethod
-    def _kind(title: str) -> str | None:
+    def _kind(title: str) -> Part | None:
         return next((kind for kind, names in _KINDS.items() if re.search(rf"(?i)\b(my)?({names})s?\b", title)), None)
 
     def _command(self, text: Located, name: str, end: int) -> int:
+        """Deal with the command that ends at `end`, and say where to read on."""
+        if (after := self._structure(text, name, end)) is not None:
+            return after
         content, after = argument(text, end)
-        if name in _HEADINGS:
-            self.end_sentence(True)
-            heading = _RUN_IN.match(content.text)
-            self.blocks.append(Boundary((heading and self._kind(heading[1])) or "section"))
-        elif name in ("open", "close"):
-            self._part(content.text, name == "open")
-        elif name == "annotation":
+        if name == "symest@note":
             self._annotation(content.text)
         elif name == "label":
             self.blocks.append(CrossReference(content.text))
@@ -206,13 +278,42 @@ class _Outliner:
             self.sentence.words += " (ref) "
         elif name.startswith("cite"):
             self.sentence.words += " (citation) "
-        elif text.text[end : end + 1] == "{" and "$" not in content.text and _CHAIN.search(content.text):
+        elif name == "ensuremath":
+            self._formula(content, False)
+        elif text.text[end : end + 1] == "{" and not _DELIMITER.search(content.text) and _CHAIN.search(content.text):
             self.manuscript.warn(text.origins[end - 1], "undefined-macro", rf"\{name} is read as a display", "note")
             self._formula(content, True)
         elif name not in _SILENT_ARGUMENT:
-            self.paused |= name == "item" and not self.sentence.words.rstrip().endswith(":")
             self.sentence.words += " ... " if "dots" in name else " "
             return end
+        return after
+
+    def _structure(self, text: Located, name: str, end: int) -> int | None:
+        """As `_command`, for a command that parts the text. The answer is None for any other."""
+        content, after = argument(text, end)
+        if name in ("item", "task", "subpart") or (name == "part" and self.lists):
+            self._item(max(1, len(self.lists)))
+            return _after_option(text, end) if "$" not in text.text[end : _after_option(text, end)] else end
+        if name in _HEADINGS:
+            title, after = argument(text, _after_option(text, end))
+            self._heading(_HEADINGS[name], title)
+        elif name == "question":
+            self._boundary(Boundary("example", _HEADINGS["paragraph"]))
+            return _after_option(text, end)
+        elif name in ("frame", "symest@slide"):
+            self._boundary(Boundary("slide"))
+            return end
+        elif name == "frametitle":
+            self._title(content)
+        elif name == "symest@heading" and content.text.isdigit():
+            title, after = argument(text, after)
+            self._heading(int(content.text[:1]), title)
+        elif name == "symest@item" and content.text.isdigit():
+            self._item(int(content.text[:2]))
+        elif name in ("symest@open", "symest@close"):
+            self._part(content.text, name == "symest@open")
+        else:
+            return None
         return after
 
     def _annotation(self, number: str) -> None:
@@ -226,21 +327,27 @@ class _Outliner:
             self.blocks.append(Annotation(statements))
 
     def _grid(self, body: Located) -> None:
+        """A table, and then each of its rows that has an equation, as an example of its own."""
         self.end_sentence()
-        body = body.sub(re.compile(r"\\(hline|\w+rule)|\$|\\[()]"), " ")
-        rows = [body.group(row, 1) for row in re.finditer(r"(?s)(.*?)(?:\\\\(?:\[\w*\])?|\Z)", body.text)]
-        cells = [[row.group(cell, 1).strip() for cell in re.finditer(r"(?:^|&)([^&]*)", row.text)] for row in rows]
-        self.blocks.append(TableBlock([row for row in cells if any(row)]))
+        rows = _cells(body.sub(re.compile(r"\\(hline|\w+rule)"), " "))
+        bare = [[cell.sub(_DELIMITER, " ").strip() for cell in row] for row in rows]
+        self.blocks.append(TableBlock([row for row in bare if any(row)]))
+        for row in rows:
+            if any(_DELIMITER.search(cell.text) and _HAS_STEP.search(cell.text) for cell in row):
+                self._boundary(Boundary("example"))
+                for cell in row:
+                    self.read(cell)
+                    self.end_sentence()
+                self._boundary(Boundary("end"))
 
     def _formula(self, formula: Located, displayed: bool) -> None:
-        notes = re.compile(r"\\annotation\{(\d+)\}")
-        for number in notes.findall(formula.text):
+        for number in NOTE.findall(formula.text):
             self._annotation(number)
         if self.paused and not displayed:
             self.end_sentence(self.broken)
         self.displays += displayed
         display, skipped = (self.displays, self.skip) if displayed else (None, False)
-        for piece in split_formula(formula.sub(notes, " ")):
+        for piece in split_formula(formula.sub(NOTE, " ")):
             if isinstance(piece, Clause):
                 piece.display, piece.skipped = display, skipped
                 self._clause(piece)
@@ -261,3 +368,24 @@ class _Outliner:
             f" §{len(self.sentence.clauses)} ", next(side for side in reversed(clause.sides) if side).origins[0]
         )
         self.sentence.clauses.append(clause)
+
+
+def _after_option(text: Located, position: int) -> int:
+    """Where the overlay in angle brackets and the option in square ones end, if they stand at `position`."""
+    options = re.compile(r"(?:[ \t]*(?:<[^<>\n]*>|\[[^\[\]\n]*\]))*").match(text.text, position)
+    return options.end() if options else position
+
+
+def _cells(body: Located) -> list[list[Located]]:
+    """The rows of a table. A matrix within a cell has its own rows and cells."""
+    rows: list[list[Located]] = [[]]
+    start = depth = 0
+    for match in _CELL_END.finditer(body.text):
+        depth += {"{": 1, "}": -1, r"\begin": 1, r"\end": -1}.get(match[0], 0)
+        if depth <= 0 and (match[0] == "&" or match[0].startswith("\\\\")):
+            rows[-1].append(body[start : match.start()])
+            start = match.end()
+            if match[0] != "&":
+                rows.append([])
+    rows[-1].append(body[start:])
+    return rows

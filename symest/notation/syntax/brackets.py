@@ -7,7 +7,7 @@ MAX_DEPTH = 60
 _OPENS, _CLOSES = ("OPEN", "BEGIN"), ("CLOSE", "END")
 _ENDS_OPERAND = ("NAME", "NUMBER", "CLOSE", "END", "MARK", "DOTS", "LITERAL")
 _LONE_SIGNS = ("RELATION", "SIGN", "JOIN", "COMMA")
-_SCRIPT_SIGNS = {"+": "plus", "-": "minus", "*": "star"}
+_SCRIPT_SIGNS = {"+": "plus", "-": "minus", "*": "star", "+-": "pm", "-+": "mp"}
 _ENDS_CELL = ("CELL", "ROW", "END", "IF")
 
 

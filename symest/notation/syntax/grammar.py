@@ -11,7 +11,7 @@ from lark.lexer import Lexer
 
 from symest.errors import InputError
 from symest.notation.syntax.brackets import prepare
-from symest.notation.syntax.terms import EMPTY, added
+from symest.notation.syntax.terms import EMPTY, added, signed
 from symest.notation.syntax.tokens import Token, tokenise
 from symest.notation.syntax.tree import FONTS, Node, bare, core_of, items_of, joined, mistake, name_of, spanning
 
@@ -45,6 +45,7 @@ row: list (CELL list)*
 %declare INFIX GIVEN COMMA COLON OR AND NOT RELATION SIGN JOIN OPERATOR EVALUATE SCRIPT MARK
 """
 MAX_HEIGHT, MAX_FACTORS, MAX_TOKENS = 150, 500, 50_000
+_SHARE_A_FONT = ("juxtaposed", "add", "negative", "group", "call", "prime", "product", "over", "list", "given")
 _PAIRS = {"(": ")", "[": "]", "{": "}", "set": "\\}", "abs": "|", "norm": "\\|", ".": "\\right."}
 
 
@@ -172,8 +173,8 @@ class _Trees(Transformer):
 
     def script(self, sign: Token, *parts: Any) -> Node:
         value = _argument(parts[-1])
-        if len(parts) > 1 and parts[0].text == "-":
-            value = Node("negative", (value,), "", parts[0].start, value.end)
+        if len(parts) > 1:
+            value = signed(parts[0], value)
         return Node(sign.text, (value,), parts[-1].text if parts[-1].kind == "group" else "", sign.start, value.end)
 
     def factor(self, base: Node, *marks: Any) -> Node:
@@ -227,6 +228,8 @@ class _Trees(Transformer):
 def _as_node(part: Token | Node) -> Node:
     if isinstance(part, Node):
         return part
+    if isinstance(part.value, Node):
+        return part.value
     kind = part.text if part.type == "MARK" else "plus" if part.type == "SIGN" else part.type.lower()
     return Node(kind, (), "" if part.type == "MARK" else part.text, part.start, part.end, part.value)
 
@@ -243,8 +246,10 @@ def _parted_by_dots(item: Node) -> list[Node]:
 
 def _accented(base: Node, sign: Token) -> Node:
     """An accent over a name and its scripts belongs to the letter. A bar over a power is the mean of the powers."""
-    if sign.text in FONTS and base.kind in ("juxtaposed", "add", "negative", "group", "call", "prime"):
+    if sign.text in FONTS and base.kind in _SHARE_A_FONT:
         return base.with_children(*(_accented(child, sign) for child in base.children))
+    if sign.text in FONTS and base.kind == "power":
+        return base.with_children(_accented(base.children[0], sign), base.children[1])
     if base.kind in ("subscript", "power") and name_of(core_of(base)) and (sign.text, base.kind) != ("bar", "power"):
         return base.with_children(_accented(base.children[0], sign), base.children[1])
     return Node("accent", (base,), sign.text, base.start, base.end)
@@ -272,6 +277,8 @@ def _scripted(base: Node, marks: tuple[Node, ...]) -> Node:
     subscripts = [mark for mark in marks if mark.kind == "subscript"]
     if len(subscripts) > 1:
         raise mistake(subscripts[1], "a second subscript", "put the whole subscript in braces")
+    if subscripts and base.is_group("{}") and name_of(base.children[0]):
+        base = _argument(base)
     if subscripts and base.kind == "power" and name_of(base.children[0]):
         base, marks = base.children[0], (spanning("power", base.children[1]), *marks)
     for mark in (*subscripts, *(mark for mark in marks if mark.kind != "subscript")):

@@ -5,7 +5,8 @@ from types import MappingProxyType
 from symest.model.quantities import QUANTITIES
 
 
-def _table(kind: str, spellings: dict[str, str]) -> dict[str, tuple[str, str]]:
+def token_table(kind: str, spellings: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """The type and text of a token for each spelling. `spellings` lists those of each text, parted by spaces."""
     return {spelling: (kind, text) for text, listed in spellings.items() for spelling in listed.split()}
 
 
@@ -76,9 +77,9 @@ FUNCTIONS = MappingProxyType(
 )
 
 SIGNS = MappingProxyType(
-    _table("SIGN", {"+": "+", "-": "- − – — ‐ ‑ ﹣ －"})
-    | _table("JOIN", {"*": r"* \cdot \ast · ⋅ ∙ ∗", "x": r"\times ×", "/": r"/ \div ÷ ∕ ⁄"})
-    | _table(
+    token_table("SIGN", {"+": "+", "-": "- − – — ‐ ‑ ﹣ －"})
+    | token_table("JOIN", {"*": r"* \cdot \ast · ⋅ ∙ ∗", "x": r"\times ×", "/": r"/ \div ÷ ∕ ⁄"})
+    | token_table(
         "RELATION",
         {
             "=": r"= == := \coloneqq \equiv \triangleq ≔ ≡",
@@ -96,28 +97,30 @@ SIGNS = MappingProxyType(
             "perp": r"\perp \indep ⊥ ⫫",
         },
     )
-    | _table("AND", {"": r"\cap \land \wedge ∩ ∧"})
-    | _table("OR", {"": r"\cup \lor \vee ∪ ∨"})
-    | _table("NOT", {"": r"\neg \lnot ¬"})
-    | _table("COMMA", {",": ", ，"})
-    | _table("COLON", {":": r": \colon"})
-    | _table("GIVEN", {"|": r"\mid \given ∣", ";": ";"})
-    | _table("BAR", {"abs": r"| \vert", "norm": r"\| \Vert ‖ ∥"})
-    | _table("OPEN", {"(": "(", "[": r"[ \lbrack", "{": "{", "set": r"\{ \lbrace", "abs": r"\lvert", "norm": r"\lVert"})
-    | _table(
+    | token_table("AND", {"": r"\cap \land \wedge ∩ ∧"})
+    | token_table("OR", {"": r"\cup \lor \vee ∪ ∨"})
+    | token_table("NOT", {"": r"\neg \lnot ¬"})
+    | token_table("COMMA", {",": ", ，"})
+    | token_table("COLON", {":": r": \colon"})
+    | token_table("GIVEN", {"|": r"\mid \given ∣", ";": ";"})
+    | token_table("BAR", {"abs": r"| \vert", "norm": r"\| \Vert ‖ ∥"})
+    | token_table(
+        "OPEN", {"(": "(", "[": r"[ \lbrack", "{": "{", "set": r"\{ \lbrace", "abs": r"\lvert", "norm": r"\lVert"}
+    )
+    | token_table(
         "CLOSE", {")": ")", "]": r"] \rbrack", "{": "}", "set": r"\} \rbrace", "abs": r"\rvert", "norm": r"\rVert"}
     )
-    | _table("OPEN", {"floor": r"\lfloor ⌊", "ceiling": r"\lceil ⌈", "angle": r"\langle ⟨"})
-    | _table("CLOSE", {"floor": r"\rfloor ⌋", "ceiling": r"\rceil ⌉", "angle": r"\rangle ⟩"})
-    | _table("SCRIPT", {"power": "^ ** ˆ", "subscript": "_"})
-    | _table("MARK", {"prime": "' ′ ’", "factorial": "!"})
-    | _table("DOTS", {"": r"... .. … ⋯ ⋮ ⋱ \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots"})
-    | _table(
+    | token_table("OPEN", {"floor": r"\lfloor ⌊", "ceiling": r"\lceil ⌈", "angle": r"\langle ⟨"})
+    | token_table("CLOSE", {"floor": r"\rfloor ⌋", "ceiling": r"\rceil ⌉", "angle": r"\rangle ⟩"})
+    | token_table("SCRIPT", {"power": "^ ** ˆ", "subscript": "_"})
+    | token_table("MARK", {"prime": "' ′ ’", "factorial": "!"})
+    | token_table("DOTS", {"": r"... .. … ⋯ ⋮ ⋱ \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots"})
+    | token_table(
         "FRACTION", {"fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"}
     )
-    | _table("INFIX", {"fraction": r"\over", "binomial": r"\choose"})
-    | _table("ROOT", {"": r"\sqrt √"})
-    | _table(
+    | token_table("INFIX", {"fraction": r"\over", "binomial": r"\choose"})
+    | token_table("ROOT", {"": r"\sqrt √"})
+    | token_table(
         "ACCENT",
         {
             "hat": r"\hat \widehat",
@@ -130,7 +133,7 @@ SIGNS = MappingProxyType(
             "script": r"\mathcal \mathscr \mathfrak",
         },
     )
-    | _table(
+    | token_table(
         "OPERATOR",
         {
             "sum": r"\sum ∑",
@@ -141,9 +144,9 @@ SIGNS = MappingProxyType(
             "intersection": r"\bigcap ⋂",
         },
     )
-    | _table("CELL", {"": "&"})
-    | _table("ROW", {"": r"\\ \cr"})
-    | _table(
+    | token_table("CELL", {"": "&"})
+    | token_table("ROW", {"": r"\\ \cr"})
+    | token_table(
         "NAME",
         {
             "oo": r"\infty ∞",
@@ -163,13 +166,13 @@ SIGNS = MappingProxyType(
 )
 
 PLAIN_WORDS = MappingProxyType(
-    _table("AND", {"": "and"})
-    | _table("OR", {"": "or"})
-    | _table("NOT", {"": "not"})
-    | _table("RELATION", {"in": "in"})
-    | _table("NAME", {"oo": "oo inf infinity infty"})
-    | _table("ACCENT", {"hat": "hat", "bar": "bar", "tilde": "tilde"})
-    | _table("OPERATOR", {"integral": "int integral", "lim": "lim"})
+    token_table("AND", {"": "and"})
+    | token_table("OR", {"": "or"})
+    | token_table("NOT", {"": "not"})
+    | token_table("RELATION", {"in": "in"})
+    | token_table("NAME", {"oo": "oo inf infinity infty"})
+    | token_table("ACCENT", {"hat": "hat", "bar": "bar", "tilde": "tilde"})
+    | token_table("OPERATOR", {"integral": "int integral", "lim": "lim"})
 )
 
 COMBINING = MappingProxyType({"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde", "\u0307": "dot"})

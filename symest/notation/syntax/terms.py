@@ -7,12 +7,25 @@ from dataclasses import replace
 from itertools import pairwise
 
 from symest.notation.syntax.spelling import FUNCTIONS, PREFIX_FUNCTIONS
-from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, mistake, name_of, spanning, with_core
+from symest.notation.syntax.tokens import Token
+from symest.notation.syntax.tree import (
+    Kind,
+    Node,
+    bare,
+    core_of,
+    items_of,
+    joined,
+    mistake,
+    name_of,
+    spanning,
+    with_core,
+)
 
 EMPTY = Node("empty")
 Row = list[Node]
 _KNOWN = frozenset(FUNCTIONS.values())
 _RAISED_HEADS = _KNOWN | {"chi", "Phi", "Gamma", "psi"}
+_SIGNED: dict[str, Kind] = {"-": "negative", "/": "over", "+-": "plusminus", "-+": "minusplus"}
 _EXTREMES = {"max": "max", "min": "min", "sup": "max", "inf": "min", "argmin": "argmin", "argmax": "argmax"}
 
 
@@ -24,15 +37,26 @@ def added(parts: Row, tex: bool) -> Node:
         count = 1
         if parts[0].kind == "plus":
             signs.append(parts[0])
+        elif len(parts) > 2 and parts[2].kind == "term" and is_bare_derivative(parts[0].children[-1]):
+            # In d/dx -f the minus is no subtraction.
+            operand = spanning("group", added(parts[1:3], tex), text="{}")
+            parts[:3] = [spanning("term", *parts[0].children, operand)]
+            continue
         else:
             row, count = _whole_integral(parts, tex)
             term = _term(row, tex)
             for sign in reversed(signs):
-                term = Node("negative", (term,), "", sign.start, term.end) if sign.text == "-" else term
+                term = signed(sign, term)
             terms.append(term)
             signs = []
         del parts[:count]
     return joined("add", terms)
+
+
+def signed(sign: Node | Token, operand: Node) -> Node:
+    """`operand` under a minus, a plus-or-minus or a division sign. Any other sign leaves it as it is."""
+    kind = _SIGNED.get(sign.text)
+    return Node(kind, (operand,), "", sign.start, operand.end) if kind else operand
 
 
 def _whole_integral(parts: Row, tex: bool) -> tuple[Row, int]:
@@ -193,6 +217,12 @@ def _derivative(item: Node) -> Node | None:
     return Node("derivative", (body, *map(bare, variables)), "", item.start, item.end)
 
 
+def is_bare_derivative(item: Node) -> bool:
+    """Whether `item` is the fraction d/dx, with nothing to differentiate."""
+    derivative = _derivative(item)
+    return derivative is not None and derivative.children[0] == EMPTY
+
+
 def _repeated(variable: Node, order: int, count: int) -> Row:
     """dx^2 is x twice. In a second derivative, d sigma^4 is sigma^2 twice."""
     if variable.kind != "power" or variable.children[1].text not in ("2", "3", "4"):
@@ -216,8 +246,7 @@ def _product(row: Row, tex: bool) -> Node:
     for run, signs in zip(runs, marks, strict=True):
         factor = joined("juxtaposed", _applied([_completed(item) for item in run], tex))
         for sign in reversed(signs):
-            if sign.text in ("-", "/"):
-                factor = Node("negative" if sign.text == "-" else "over", (factor,), "", sign.start, factor.end)
+            factor = signed(sign, factor)
         factors.append(factor)
     return joined("product", factors)
 

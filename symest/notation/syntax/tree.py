@@ -5,7 +5,7 @@
 | number, name, string | | as written; a Greek letter by its name |
 | accent | base | hat, bar, tilde, dot, or a font: bold, blackboard, script |
 | subscript, power | base, script; a subscript is always inside a power | |
-| prime, factorial, negative, not | operand | |
+| prime, factorial, negative, plusminus, minusplus, not | operand | |
 | group | content | (), [], {} (invisible), set, abs, norm, floor, ceiling, or a half-open pair |
 | call | head, argument; it is a product where the head is no function | |
 | add, and, or, list, juxtaposed | items | |
@@ -21,14 +21,25 @@
 | matrix, cases | a `row` of cells each | |
 | dots, empty | | |
 | literal | none: it stands for its `value` | |
+| opaque | the names in it | its source: a part of a document's formula that is not understood |
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from symest.errors import InputError
 
+# fmt: off
+Kind = Literal[
+    "number", "name", "string", "accent", "subscript", "power", "prime", "factorial", "negative", "plusminus",
+    "minusplus", "not", "group", "call", "add", "and", "or", "list", "juxtaposed", "product", "over", "fraction",
+    "binomial", "pair", "root", "operator", "integral", "derivative", "evaluated", "relation", "given", "matrix",
+    "cases", "row", "dots", "empty", "literal", "opaque",
+    # These occur only while a term is being arranged.
+    "term", "plus", "join", "sign", "evaluation", "percent",
+]
+# fmt: on
 FONTS = ("bold", "blackboard", "script")
 POSTFIX = ("power", "subscript", "prime", "factorial")
 
@@ -149,6 +160,8 @@ def spell(node: Node) -> str:
     name = name_of(node)
     if name is not None:
         return name.spelling
+    if node.kind == "opaque":
+        return node.text
     parts = [spell(child) for child in node.children]
     if node.kind == "add":
         return "+".join(parts).replace("+-", "-")
@@ -158,5 +171,5 @@ def spell(node: Node) -> str:
         return {"negative": "-", "over": "/"}[node.kind] + parts[0]
     if node.kind in ("juxtaposed", "product", "call"):
         return "".join(parts)
-    separator = {"list": ",", "power": "^", "fraction": "/"}.get(node.kind, node.text)
+    separator = {"list": ",", "pair": ":", "power": "^", "fraction": "/"}.get(node.kind, node.text)
     return separator.join(parts) if len(parts) > 1 else "".join(parts) + (node.text or node.kind)

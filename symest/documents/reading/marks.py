@@ -1,0 +1,116 @@
+"""Making the marks on a letter part of its name, so that no two differently written names are taken for one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from symest.documents.reading.notations import MARKS
+from symest.documents.reading.opaque import opaque_node
+from symest.notation.syntax.spelling import LETTER_NAMES
+from symest.notation.syntax.terms import is_bare_derivative
+from symest.notation.syntax.tree import FONTS, Node, core_of, name_of
+
+# For each typeface but bold: the font that the rest of the reader knows it by, and its mark in a name.
+_TYPEFACES = {
+    "script": ("script", "cal"),
+    "scr": ("script", "scr"),
+    "frak": ("script", "frak"),
+    "blackboard": ("blackboard", "bb"),
+    "sans": ("", "sans"),
+    "mono": ("", "mono"),
+}
+_LETTER = re.compile(
+    r"\\(?:math|text)(?P<face>cal|scr|frak|bb|ds|sf|tt)\s*\{?\s*(?P<styled>[A-Za-z])"
+    r"|\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]{2,}\}|\\[A-Za-z]+|(?P<plain>[A-Za-z])"
+)
+# In these typefaces the letters are operators, laws or sets of numbers, and never the author's variables.
+_BLACKBOARD_SIGNS, _SCRIPT_FUNCTIONS = "EPVNRZQCI", "EPVNIU"
+_NO_LABELS = frozenset([*LETTER_NAMES, "oo", "plus", "minus", "pm", "mp"])
+_INDEX_LETTERS = frozenset("ghijklmnrst")
+
+
+def letters_in_several_typefaces(formulas: Iterable[str]) -> frozenset[str]:
+    """The letters that a text writes in two typefaces or more. For any other, the typeface tells nothing apart."""
+    faces = defaultdict(set)
+    for formula in formulas:
+        for match in _LETTER.finditer(formula):
+            faces[match["styled"] or match["plain"]].add(match["face"])
+    return frozenset(letter for letter, found in faces.items() if letter and len(found) > 1)
+
+
+def marked(name: Node, mark: str) -> Node:
+    """`name` with one more accent, under its subscript."""
+    if name.kind == "subscript":
+        return name.with_children(marked(name.children[0], mark), name.children[1])
+    return Node("accent", (name,), mark, name.start, name.end)
+
+
+class Marks:
+    """Rewrites the tree of `text` from its leaves upwards. `values` are the undefined macros that stand for values."""
+
+    def __init__(self, text: str, ambiguous_letters: Collection[str], values: Collection[str]) -> None:
+        self.text, self.ambiguous_letters, self.values = text, ambiguous_letters, values
+        self.primed_indices = set(re.findall(r"_\{[^{}]*?(?<![\\A-Z])([a-z])(?:'|\^\{?\\prime)", text)) & _INDEX_LETTERS
+
+    def settled(self, node: Node) -> Node:
+        if not node.children:
+            return node
+        if node.kind == "power" and self._is_unknown_script(node.children[1]):
+            return opaque_node(node, self.text)
+        if node.kind == "call" and self._is_script_function(node.children[0]):
+            return node.with_children(node.children[0], self.settled(node.children[1]))
+        node = node.with_children(*map(self.settled, node.children))
+        if node.kind == "accent":
+            return self._accent(node)
+        if node.kind == "power":
+            return self._power(node)
+        if node.kind == "prime" and node.children[0].is_name(*self.primed_indices):
+            return replace(marked(node.children[0], "prime"), end=node.end)
+        if node.kind == "subscript" and _is_slice(node.children[1]):
+            return node.with_children(node.children[0], opaque_node(node.children[1], self.text))
+        return opaque_node(node, self.text) if is_bare_derivative(node) else node
+
+    def _is_unknown_script(self, script: Node) -> bool:
+        """Such a superscript may be no exponent: a line under it makes a falling factorial."""
+        is_macro = script.kind == "name" and script.text.startswith("\\") and script.text not in self.values
+        return is_macro or script.kind == "opaque" or (script.kind == "accent" and script.text in ("underline", "bar"))
+
+    @staticmethod
+    def _is_script_function(head: Node) -> bool:
+        core = core_of(head)
+        return core.kind == "accent" and core.text == "script" and core.children[0].is_name(*_SCRIPT_FUNCTIONS)
+
+    def _accent(self, node: Node) -> Node:
+        base = node.children[0]
+        name = name_of(base)
+        if node.text in (*FONTS, "underline") and name is None:
+            # Emphasis, but for a bold 0 or 1, which is a vector.
+            is_vector = base.kind == "number" and base.text in ("0", "1")
+            return replace(node, text="bold" if node.text == "underline" else node.text) if is_vector else _whole(base)
+        if node.text == "underline":
+            return replace(node, text="bold", children=(node,))
+        if node.text not in _TYPEFACES or name is None:
+            return node
+        font, mark = _TYPEFACES[node.text]
+        if name.letter in self.ambiguous_letters and not (font == "blackboard" and name.letter in _BLACKBOARD_SIGNS):
+            base = marked(base, mark)
+        return replace(node, text=font, children=(base,)) if font else replace(base, start=node.start, end=node.end)
+
+    def _power(self, node: Node) -> Node:
+        base, script = node.children
+        if script.kind != "name" or base.is_name("e"):
+            return node
+        is_word = len(script.text) > 1 and script.text not in _NO_LABELS and not script.text.startswith("\\")
+        if script.text not in MARKS and not is_word:
+            return node
+        return replace(marked(base, script.text), end=node.end) if name_of(base) else opaque_node(node, self.text)
+
+
+def _whole(node: Node) -> Node:
+    return Node("group", (node,), "{}", node.start, node.end) if node.kind == "add" else node
+
+
+def _is_slice(subscript: Node) -> bool:
+    """Whether the subscript holds a range, as in x_{1:n}."""
+    return subscript.kind == "pair" or (subscript.kind == "list" and any(map(_is_slice, subscript.children)))

@@ -1,0 +1,317 @@
+"""The tokens of a document's formula, with what authors write and problems do not: marks, words and unknown macros."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from symest.documents.reading.located import closing_brace
+from symest.documents.reading.opaque import (
+    CLOSES,
+    ENDS_OPERAND,
+    OPENS,
+    STARTS_OPERAND,
+    at_top,
+    brackets_round,
+    opaque_token,
+    operand_end,
+    unknown,
+)
+from symest.notation.syntax.spelling import FUNCTIONS, PROSE, token_table
+from symest.notation.syntax.tokens import Token, braced, tokenise
+
+_SIGNS = (
+    token_table("SIGN", {"+-": r"\pm ±", "-+": r"\mp ∓"})
+    | token_table("JOIN", {"*": r"\centerdot \cdotp \vdot"})
+    | token_table("NAME", {"i": r"\imath", "j": r"\jmath", "epsilon": "ϵ", "kappa": r"\varkappa", "hbar": r"\hbar"})
+    | token_table(
+        "NAME", {name: rf"\var{name}" for name in ("Gamma", "Delta", "Theta", "Lambda", "Sigma", "Phi", "Omega")}
+    )
+    | token_table("NAME", {"varsigma": r"\varsigma", "varpi": r"\varpi"})
+    | token_table("RELATION", {"<=": r"\ngtr", ">=": r"\nless", "<": r"\ngeq", ">": r"\nleq"})
+    | token_table("ACCENT", {name: f"\\{name}" for name in ("ddot", "dddot", "breve", "acute", "grave", "mathring")})
+    | token_table(
+        "ACCENT", {"check": r"\widecheck", "bold": r"\overrightarrow \utilde \undertilde \mathbold \boldmath"}
+    )
+    | token_table(
+        "UNKNOWN", {"term": r"\otimes ⊗ \odot ⊙ \oslash \circ ∘ \bullet • \diamond \# \sharp \dagger \oint \iiint"}
+    )
+    | token_table("UNKNOWN", {"term": r"\bigotimes \bigoplus \coprod \limsup \liminf \bigwedge \bigvee"})
+    | token_table(
+        "UNKNOWN",
+        {
+            "brackets": r"""\mod \bmod \pmod \oplus \ominus \setminus \backslash \smallsetminus \triangle \bigtriangleup
+                \sqcup \uplus \subset \subseteq \supset \supseteq \subsetneq \ni \not \parallel \forall \exists \mapsto
+                \Rightarrow \implies \iff \leftarrow \gets \ll \gg \cong \atop \Perp \bot \nmid \&"""
+        },
+    )
+)
+# What a superscript may hold that marks its base, and is no exponent.
+_MARKS = {
+    spelling: mark
+    for mark, spellings in {
+        "star": r"* \ast \star ∗ ⋆",
+        "dagger": r"\dagger \dag †",
+        "ddagger": r"\ddagger \ddag ‡",
+        "circ": r"\circ ∘",
+        "bullet": r"\bullet",
+        "diamond": r"\diamond",
+        "perp": r"\perp \bot ⊥",
+        "parallel": r"\parallel",
+        "sharp": r"\sharp \#",
+        "flat": r"\flat",
+        "natural": r"\natural",
+        "prime": r"\prime '",
+    }.items()
+    for spelling in spellings.split()
+}
+MARKS = frozenset(_MARKS.values()) - {"prime"}
+_CURRENCIES = (r"\$", "€", "£", r"\pounds", r"\euro")
+_DIFFERENCES = (r"\setminus", r"\backslash", r"\smallsetminus")
+_FONTS = {r"\mathsf": "sans", r"\textsf": "sans", r"\mathtt": "mono", r"\mathfrak": "frak", r"\mathscr": "scr"}
+_TEXT_COMMANDS = "|".join(map(re.escape, [*PROSE, r"\textbf", r"\mathrm", r"\operatorname"]))
+_TEXT = re.compile(rf"({_TEXT_COMMANDS})\*?\s*\{{")
+_SEVERAL_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]+[.,:]?(?:\s|\\[ ,;]|~)+[A-Za-z\d$#]|[$#\d](?:\s|\\ )+[A-Za-z]{2}")
+_PARSED_WORDS = re.compile(r"\s*(?:arg(?:\s|\\[,; ])*m(?:ax|in)|(?:(?:and|or|not|[A-Z])(?:\s+|$))+|is (?:even|odd))\s*")
+
+
+def document_tokens(text: str, words: Collection[str], values: Collection[str]) -> list[Token]:
+    """The tokens of `text`. `values` are the undefined macros that are known to stand for a value."""
+    tokens = _with_phrases(tokenise(text, True, words), text)
+    tokens = _with_marks(tokens, text)
+    tokens = [new for place in range(len(tokens)) for new in _respelled(tokens, place, text)]
+    for rewrite in (_with_bars, _without_idle_braces, _with_set_differences):
+        tokens = rewrite(tokens, text)
+    return _with_macros(tokens, text, values)
+
+
+def _source(token: Token, text: str) -> str:
+    return text[token.start : token.end]
+
+
+def _type_at(tokens: list[Token], place: int) -> str:
+    return tokens[place].type if 0 <= place < len(tokens) else ""
+
+
+def _phrases(text: str) -> Iterator[tuple[int, int, bool]]:
+    """The span of each text command that holds words, code or a unit, and whether it can only be an operand."""
+    cases = [match.span() for match in re.finditer(r"(?s)\\begin\{\w*cases.*?\\end\{\w*cases", text)]
+    done = 0
+    for match in _TEXT.finditer(text):
+        end = closing_brace(text, match.end() - 1)
+        words = text[match.end() : end]
+        if match.start() < done or _PARSED_WORDS.fullmatch(words) or any(a < end < b for a, b in cases):
+            continue
+        after_number = re.search(r"(?<![_^\d])\d+(?:\s|~|\\[,;: ])*$", text[max(0, match.start() - 12) : match.start()])
+        is_unit = after_number and match[1] in PROSE and re.fullmatch(r"\s+[A-Za-z][A-Za-z/ .]*", words)
+        is_code = match[1] == r"\texttt" and not words.isalpha()
+        if is_code or _SEVERAL_WORDS.search(words) or (is_unit and not re.match(r"\s*[(\[\\]", text[end + 1 :])):
+            done = end + 1
+            yield match.start(), done, bool(is_code or (is_unit and not re.match(r"\s*(for|if|at|in|is)\b", words)))
+
+
+def _with_phrases(tokens: list[Token], text: str) -> list[Token]:
+    """Words are one opaque atom. With a formula next to them, as in an event, they are one atom with it."""
+    for start, end, is_operand in _phrases(text):
+        before = [token for token in tokens if token.start < start]
+        after = [token for token in tokens if token.start >= end]
+        is_code = text.startswith(r"\texttt", start)
+        phrase = opaque_token([] if is_code else tokens[len(before) : len(tokens) - len(after)], text, (start, end))
+        if _type_at(after, 0) == "OPEN" and after[0].text in "([":
+            name = re.fullmatch(r"\\\w+\{([A-Za-z\s-]+)\}", text[start:end])
+            phrase = phrase.becomes("NAME", "".join(name[1].split())) if name else unknown(phrase, "term")
+        elif not is_operand and (
+            _type_at(before, len(before) - 1) in ENDS_OPERAND or _type_at(after, 0) in STARTS_OPERAND
+        ):
+            phrase = unknown(phrase, "part")
+        tokens = [*before, phrase, *after]
+    return tokens
+
+
+def _with_marks(tokens: list[Token], text: str) -> list[Token]:
+    """A star or a dagger above a letter is a superscript of its own, also where it shares one with a T or a 2."""
+    result: list[Token] = []
+    place = 0
+    while place < len(tokens):
+        sign = tokens[place]
+        result.append(sign)
+        place += 1
+        if sign.type != "SCRIPT" or place == len(tokens):
+            continue
+        end = operand_end(tokens, place)
+        script = tokens[place + 1 : end - 1] if tokens[place].is_a("OPEN", "{") else tokens[place:end]
+        is_mark = [_source(token, text) in _MARKS for token in script]
+        leading = is_mark.index(False) if False in is_mark else len(script)
+        trailing = len(script) - is_mark[::-1].index(False) if False in is_mark else len(script)
+        marks = [
+            token.becomes("NAME", _MARKS[_source(token, text)]) for token in (*script[:leading], *script[trailing:])
+        ]
+        rest = script[leading:trailing]
+        if not marks or (rest and (sign.text == "subscript" or len(rest) > 2)) or _is_primed_exponent(marks, rest):
+            continue
+        whole = sign._replace(start=tokens[place].start, end=tokens[end - 1].end)
+        result.pop()
+        for part in ([[mark] for mark in marks] if sign.text == "power" else [marks]) + ([rest] if rest else []):
+            result += [sign, *braced(part, whole)]
+        place = end
+    return result
+
+
+def _is_primed_exponent(marks: list[Token], rest: list[Token]) -> bool:
+    """In x^{n'} and x^{k*} the mark belongs to the exponent."""
+    return (
+        bool(rest) and rest[0].start < marks[-1].start and not (rest[-1].is_a("NAME", "T") or rest[-1].text.isdigit())
+    )
+
+
+def _unspelled(token: Token, source: str) -> list[Token]:
+    """The tokens for what a problem's notation has no meaning for."""
+    if source in _CURRENCIES:
+        return []
+    if source in _SIGNS:
+        return [token.becomes(*_SIGNS[source])]
+    return [token.becomes("MACRO", source) if re.fullmatch(r"\\[A-Za-z]+", source) else unknown(token, "brackets")]
+
+
+def _respelled(tokens: list[Token], place: int, text: str) -> list[Token]:
+    token = tokens[place]
+    source = _source(token, text)
+    font = _FONTS.get(source.partition("{")[0].split(" ")[0])
+    if token.type == "ERROR":
+        return _unspelled(token, source)
+    if token.type == "ACCENT" and source == r"\underline":
+        return [token.becomes("ACCENT", "underline")]
+    if token.type == "ACCENT" and font:
+        return [token.becomes("ACCENT", font)]
+    if token.type == "NAME" and font and len(token.text) == 1 and token.text not in "EPVNTd":
+        return braced([token.becomes("ACCENT", font), token], token)
+    if token.type == "NAME" and source in ("sd", "sgn", "trace"):
+        return [token.becomes("NAME", FUNCTIONS[source])]
+    if token.is_a("MARK", "percent") and _type_at(tokens, place + 1) in ("NUMBER", "NAME"):
+        return [unknown(token, "brackets")]
+    if token.type == "BAR" and _is_double_bar(tokens, place):
+        return [unknown(token, "brackets")]
+    if token.type in ("AND", "OR") and _type_at(tokens, place + 1) == "SCRIPT":
+        return [token.becomes("OPERATOR", "union" if token.type == "OR" else "intersection")]
+    return [token]
+
+
+def _is_double_bar(tokens: list[Token], place: int) -> bool:
+    """Whether the bar is the first of the two in KL(p || q), or the same as one sign."""
+    bars = [k for k in at_top(tokens, *brackets_round(tokens, place)) if tokens[k].type == "BAR"]
+    return (
+        bars == ([place] if tokens[place].text == "norm" else [place, place + 1])
+        and _type_at(tokens, bars[-1] + 1) != "SCRIPT"
+    )
+
+
+def _with_bars(tokens: list[Token], text: str) -> list[Token]:
+    """Sized bars that pair with no other bar: those of a condition, and those that carry limits."""
+    result = list(tokens)
+    opened: list[int] = []
+    dropped: set[int] = set()
+    for place, token in enumerate(tokens):
+        if token.type in OPENS:
+            opened.append(place)
+            continue
+        has_limits = _type_at(tokens, place + 1) == "SCRIPT"
+        if token.type not in CLOSES:
+            continue
+        opening = tokens[opened[-1]].text if opened else ""
+        if token.text == "abs" and opening not in ("abs", "."):
+            result[place] = token.becomes("BAR", "abs")
+        elif token.text == "]" and not opened and has_limits:
+            result[place] = token.becomes("EVALUATE", "abs")
+        elif opened:
+            first = opened.pop()
+            if (opening, token.text) == (".", "abs") and not has_limits:
+                result[place] = token.becomes("GIVEN", "|")
+                dropped.add(first)
+            elif (opening, token.text) == ("abs", "."):
+                result[first] = tokens[first].becomes("GIVEN", "|")
+                dropped.add(place)
+            elif opening == "abs" and token.text != "abs" and opened:
+                result[first] = tokens[first].becomes("BAR", "abs")
+                opened.pop()
+    for place in opened:
+        if tokens[place].text == "abs":
+            result[place] = tokens[place].becomes("BAR", "abs")
+    return [token for place, token in enumerate(result) if place not in dropped]
+
+
+def _without_idle_braces(tokens: list[Token], text: str) -> list[Token]:
+    """Braces that print as nothing group nothing in a {- b}, nor round an integrand and its differential."""
+    dropped: set[int] = set()
+    arguments: set[int] = set()
+    integrands: set[int] = set()
+    for place, token in enumerate(tokens[:-1]):
+        if token.type in ("SCRIPT", "ACCENT", "ROOT", "FRACTION", "MACRO"):
+            arguments.add(place + 1)
+        if token.type in ("FRACTION", "MACRO") or (token.type == "ROOT" and tokens[place + 1].text == "["):
+            arguments.add(operand_end(tokens, place + 1))
+        if token.is_a("OPERATOR", "integral"):
+            body = place + 1
+            while _type_at(tokens, body) == "SCRIPT" and body + 1 < len(tokens):
+                body = operand_end(tokens, body + 1)
+            integrands.add(body)
+        if not token.is_a("OPEN", "{") or place in arguments:
+            continue
+        end = operand_end(tokens, place)
+        goes_on = tokens[place + 1].type == "SIGN" and _type_at(tokens, place - 1) in ENDS_OPERAND
+        goes_on = goes_on and not (tokens[place - 1].type == "NAME" and tokens[place - 1].text in FUNCTIONS.values())
+        has_differential = place in integrands and any(
+            tokens[k].is_a("NAME", "d") for k in at_top(tokens, place + 1, end - 1)
+        )
+        if (goes_on or has_differential) and tokens[end - 1].is_a("CLOSE", "{") and _type_at(tokens, end) != "SCRIPT":
+            dropped |= {place, end - 1}
+    return [token for place, token in enumerate(tokens) if place not in dropped]
+
+
+def _with_set_differences(tokens: list[Token], text: str) -> list[Token]:
+    """The event A less B is A and not B, where no other sign of sets shares its brackets."""
+    result = []
+    for place, token in enumerate(tokens):
+        if token.type == "UNKNOWN" and _source(token, text) in _DIFFERENCES:
+            level = at_top(tokens, *brackets_round(tokens, place))
+            if all(tokens[k].type not in ("AND", "OR", "UNKNOWN", "RELATION") for k in level if k != place):
+                result += [token.becomes("AND", ""), token.becomes("NOT", "")]
+                continue
+        result.append(token)
+    return result
+
+
+def _with_macros(tokens: list[Token], text: str, values: Collection[str]) -> list[Token]:
+    """An undefined macro is a name where it cannot be an operator. Its braced arguments make it a call."""
+    result: list[Token] = []
+    pending = tokens[::-1]
+    while pending:
+        token = pending.pop()
+        if token.type != "MACRO":
+            result.append(token)
+            continue
+        rest = pending[::-1]
+        after_operand = _type_at(result, len(result) - 1) in ENDS_OPERAND
+        is_argument = _type_at(result, len(result) - 1) in ("SCRIPT", "ACCENT")
+        if token.text not in values and not is_argument and rest and rest[0].is_a("OPEN", "{"):
+            result.append(token.becomes("NAME", token.text))
+            pending = _as_arguments(rest)[::-1]
+        elif token.text in values or is_argument or (rest and rest[0].is_a("OPEN", "(", "[")):
+            result.append(token.becomes("NAME", token.text))
+        elif after_operand or _type_at(rest, 0) in (*STARTS_OPERAND, "MACRO", "SCRIPT"):
+            between = after_operand and _type_at(rest, 0) in (*STARTS_OPERAND, "MACRO")
+            result.append(unknown(token, "brackets" if between else "term"))
+        else:
+            result.append(token.becomes("NAME", token.text))
+    return result
+
+
+def _as_arguments(tokens: list[Token]) -> list[Token]:
+    """The braced groups that open `tokens`, as one list in round brackets, and then the rest."""
+    result, place = [tokens[0].becomes("OPEN", "(")], 0
+    while place < len(tokens) and tokens[place].is_a("OPEN", "{"):
+        end = operand_end(tokens, place)
+        if not tokens[end - 1].is_a("CLOSE", "{"):
+            return tokens
+        result += [*tokens[place + 1 : end - 1], tokens[end - 1].becomes("COMMA", ",")] if end > place + 2 else []
+        place = end
+    if len(result) == 1:
+        return tokens[place:]
+    return [*result[:-1], result[-1].becomes("CLOSE", ")"), *tokens[place:]]
