@@ -22,9 +22,10 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs import sign_sets
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
-from symest.evaluate.dispatcher import Setting, work_out
+from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
+from symest.model.consistency import consistent
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist
 from symest.model.quantities import Argmin, AsymptoticVar, Estimation, OverSymbol, Solve, has_quantity, is_random
@@ -63,7 +64,7 @@ def evaluate_at(
     `context.data` holds the observations, and the terms of any constants that were given values. `as_written` are
     the conditions for the expression to be defined, some of which SymPy has cancelled from it.
     """
-    context, as_written = confining_the_unknowns(expr, context, as_written)
+    context, as_written = confining_the_unknowns(expr, consistent(context, expr, values, evaluate), as_written)
     instance = ParticularCase(expr, context, values, as_written)
     if not instance.applies:
         return Evaluation(instance.in_general())

@@ -9,7 +9,8 @@ from sympy import Expr, Integer, Product, Sum, Symbol, Tuple
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Finite
 from symest.errors import SymestError, Undecided
-from symest.evaluate import checked_verdict, evaluate_at
+from symest.evaluate import checked_verdict, evaluate, evaluate_at
+from symest.model.consistency import consistent
 from symest.model.context import Context
 from symest.model.quantities import is_random
 from symest.model.specialise import specialise
@@ -24,6 +25,7 @@ def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr], che
     """The verdict on a claim at these values and the context's data, once it has passed its check."""
     # A claim is about where its sides are defined, and a proof takes a quantity that it cancels to be finite.
     claim = replace(claim, defined_where=tuple(c for c in claim.defined_where if not isinstance(c, Finite)))
+    context = consistent(context, Tuple(claim.left, claim.right), values, evaluate)
     verdict = _decided(claim, context, values)
     if not check:
         return verdict
