@@ -123,7 +123,7 @@ def in_our_terms(expr: Basic) -> Basic:
 def _converted(expr: Basic, stats: Any) -> Basic:
     if stats and isinstance(expr, stats.RandomSymbol):
         return Variable(str(expr.symbol), _from_sympy(expr))
-    if type(expr).__module__.startswith("sympy.stats"):
+    if (type(expr).__module__ or "").startswith("sympy.stats"):
         raise InvalidQuestion(f"only single variables can come from sympy.stats, not its {type(expr).__name__}")
     if not isinstance(expr, AppliedPredicate):
         return rebuild(expr, [_converted(arg, stats) for arg in expr.args])

@@ -2,7 +2,7 @@
 
 import pytest
 import scipy.stats as scipy
-from sympy import Interval, Q, Rational, Symbol, stats
+from sympy import Function, Interval, Q, Rational, Symbol, stats
 
 import symest as se
 from symest.model.foreign import as_law
@@ -66,3 +66,8 @@ def test_predicates_are_used_or_refused():
     assert se.mle(X, mu, data=[1, 3], assume=Q.nonpositive(mu)) == 0
     with pytest.raises(se.InvalidQuestion, match="relation"):
         se.mle(X, mu, data=[1, 3], assume=Q.prime(mu))
+
+
+def test_an_undefined_function_is_left_alone():
+    X, f = se.Random("X"), Function("f")
+    assert se.Probability(f(X) > 0).statistic == (f(X) > 0)
