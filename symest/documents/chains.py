@@ -80,6 +80,14 @@ class ChainParser:
 
     def _regular(self, node: Node) -> Node | None:
         """One spelling for what authors write in several ways."""
+        if node.kind == "juxtaposed" and any(map(_is_derivative_at, node.children, node.children[1:])):
+            following = [*node.children[1:], node]
+            return node.with_children(
+                *(
+                    a if _is_derivative_at(a, b) else self.regular(a)
+                    for a, b in zip(node.children, following, strict=True)
+                )
+            )
         if node.kind == "subscript" and any(part.is_name("omicron") for part in node.children[1].walk()):
             return _over_dots(node)
         if node.kind in ("juxtaposed", "call") and (gradient := _gradient(node)):
@@ -126,6 +134,14 @@ class ChainParser:
                 item = Node("call", (item, Node("group", (argument,), "()")), "", item.start, argument.end)
             factors.append(self.regular(item))
         return node.with_children(*factors) if len(factors) > 1 else factors[0]
+
+
+def _is_derivative_at(head: Node, bracket: Node) -> bool:
+    """Whether the two spell M^{(2)}(t), in which the superscript may count derivatives."""
+    if head.kind != "power" or not head.children[1].is_group("()") or not core_of(bracket).is_group("()"):
+        return False
+    order, argument = head.children[1].children[0], core_of(bracket).children[0]
+    return not order.is_name("i", "j") and (argument.kind == "number" or name_of(argument) is not None)
 
 
 def _is_averaged(node: Node) -> bool:

@@ -22,19 +22,27 @@ class Finding:
 
 
 def mistake(error: InputError, file: str, source: str = "") -> Finding:
-    """`source` is the whole text that the error points into."""
+    """The finding for an error. `source` is the whole text that the error points into."""
     line = "".join(source.split("\n")[error.line - 1 : error.line]) if error.line else ""
     place = Place(file, error.line or 0, error.column or 0, length=error.length, source=line)
-    return Finding("error", error.message, place, (("help", error.hint),) * bool(error.hint))
+    return Finding("error", error.message, place, (("help", error.hint),) if error.hint else ())
+
+
+def painted(level: str, colour: bool) -> str:
+    """The name of a level, in its colour if that is wanted."""
+    return f"\x1b[1;{_COLOURS.get(level, 32)}m{level}\x1b[0m" if colour else level
 
 
 def diagnostic(finding: Finding, colour: bool) -> str:
+    """The finding as lines of text: its message, its source with a caret, and its details."""
+
     def paint(text: str, code: int) -> str:
         return f"\x1b[1;{code}m{text}\x1b[0m" if colour else text
 
     place, hue = finding.place, _COLOURS.get(finding.level, 32)
     margin = " " * len(str(place.line))
-    lines = [f"{paint(finding.level, hue)}: {text_of(finding.message)}"]
+    message = "" if finding.message == finding.level else f": {text_of(finding.message)}"
+    lines = [painted(finding.level, colour) + message]
     if address(place):
         lines.append(f"{margin}{paint('-->', 34)} {address(place)}")
     if place.source:
@@ -58,6 +66,6 @@ def _excerpt(place: Place) -> tuple[str, int, int]:
     source, start = text_of(place.source), max(place.column - 1, 0)
     first = max(0, start - _WIDTH // 4) if start + min(place.length, _WIDTH // 2) > _WIDTH else 0
     last = first + _WIDTH
-    before = "… " * bool(first) + source[first:start]
+    before = ("… " if first else "") + source[first:start]
     marked = source[start : min(start + place.length, last)]
-    return before + source[start:last] + " …" * (last < len(source)), columns(before), max(1, columns(marked))
+    return before + source[start:last] + (" …" if last < len(source) else ""), columns(before), max(1, columns(marked))

@@ -15,7 +15,10 @@ from symest.results.steps import Relation, Text
 
 Outcome = Literal["proved", "assumed", "conditional", "undecided", "unreadable", "refuted"]
 Level = Literal["error", "warning", "note"]
+Silence = Literal["", "comment", "baseline"]
+Passage = tuple[tuple[str, bool], ...]  # pieces of text, each with whether it is a formula in LaTeX
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+_UNREAD = ("input", "unclosed", "not-read")  # the codes of the cautions about text that was passed over
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class CheckedStep(Shown):
     `hypothesis` says the same in words. The steps of one derivation have the same `chain`.
 
     Steps that are left open for one reason have the same `cause`, and `remedy` says what would settle them.
+    `passage` is the prose that leads in to the step. One that is `silenced` keeps its verdict, but fails no check.
     """
 
     place: Place
@@ -81,6 +85,13 @@ class CheckedStep(Shown):
     cause: str = ""
     remedy: str = ""
     names: tuple[NameReading, ...] = ()
+    passage: Passage = ()
+    silenced: Silence = ""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it needs the author's attention."""
+        return self.verdict not in ("proved", "assumed") and not self.silenced
 
     @property
     def line(self) -> int:
@@ -120,16 +131,19 @@ class Report(Shown):
     warnings: tuple[Caution, ...] = ()
     error: InputError | None = None
     inputs: tuple[Path, ...] = ()  # every file that was read
+    parts: tuple[Path, ...] = ()  # those of them that were read for more than their macros
 
     def tally(self) -> Counter[Outcome]:
         return Counter(step.verdict for step in self.steps)
 
     def exit_status(self, strict: bool = False) -> int:
+        """2 for bad input, 1 for a refuted step, and 3 if the check is `strict` and something is open or unread."""
         if self.error or any(caution.level == "error" for caution in self.warnings):
             return 2
-        verdicts = self.tally().keys()
+        verdicts = {step.verdict for step in self.steps if step.is_open}
         if "refuted" in verdicts:
             return 1
-        return 3 if strict and verdicts - {"proved", "assumed"} else 0
+        has_unread_text = any(caution.code in _UNREAD and caution.level != "note" for caution in self.warnings)
+        return 3 if strict and (verdicts or has_unread_text) else 0
 
     __repr__ = Shown.__str__

@@ -3,7 +3,7 @@
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from symest.results.findings import Place
@@ -99,6 +99,11 @@ class Sources:
 
     def files(self) -> list[str]:
         return list(dict.fromkeys(source.file for source in self._sources))
+
+    def contents(self, files: Collection[str]) -> list[tuple[int, str, int | None, str]]:
+        """The offset, name, cell and text of each source that comes from one of `files`."""
+        placed = zip(self._starts, self._sources, strict=True)
+        return [(start, source.file, source.cell, source.text) for start, source in placed if source.file in files]
 
     def place(self, origin: int, length: int = 1) -> Place:
         number = bisect_right(self._starts, origin) - 1

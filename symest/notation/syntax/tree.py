@@ -26,7 +26,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from symest.errors import InputError
 
@@ -48,12 +48,22 @@ POSTFIX = ("power", "subscript", "prime", "factorial")
 class Node:
     """Two nodes are equal when they read the same, wherever they stand."""
 
-    kind: str
+    kind: Kind
     children: tuple["Node", ...] = ()
     text: str = ""
     start: int = field(default=0, compare=False)
     end: int = field(default=0, compare=False)
     value: Any = None
+    _hash: int | None = field(default=None, init=False, compare=False)
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            object.__setattr__(self, "_hash", hash((self.kind, self.children, self.text, self.value)))
+        return cast(int, self._hash)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The hash of a string differs between processes, so it must not travel.
+        return Node, (self.kind, self.children, self.text, self.start, self.end, self.value)
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in reading order."""
@@ -79,11 +89,11 @@ class Node:
         return f"{self.kind}<{' '.join([*parts, *map(repr, self.children)])}>"
 
 
-def spanning(kind: str, *children: Node, text: str = "") -> Node:
+def spanning(kind: Kind, *children: Node, text: str = "") -> Node:
     return Node(kind, children, text, min(child.start for child in children), max(child.end for child in children))
 
 
-def joined(kind: str, items: list[Node] | tuple[Node, ...]) -> Node:
+def joined(kind: Kind, items: list[Node] | tuple[Node, ...]) -> Node:
     """The only item, or a node that holds them all."""
     return items[0] if len(items) == 1 else spanning(kind, *items)
 
@@ -93,7 +103,7 @@ def literal(value: Any, place: Any = None) -> Node:
     return Node("literal", start=place.start if place else 0, end=place.end if place else 0, value=value)
 
 
-def items_of(node: Node, kind: str = "list") -> tuple[Node, ...]:
+def items_of(node: Node, kind: Kind = "list") -> tuple[Node, ...]:
     return node.children if node.kind == kind else () if node.kind == "empty" else (node,)
 
 

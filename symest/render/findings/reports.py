@@ -1,88 +1,69 @@
 """The checker's reports: for a terminal, as JSON, as GitHub annotations and in Markdown."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from symest.errors import InvalidQuestion
-from symest.render.diagnostics import Finding, address, diagnostic, mistake
-from symest.render.document.results import counterexample_in_words
+from symest.render.diagnostics import Finding, address, diagnostic, painted
+from symest.render.findings.selection import Cause, causes_of, counted, finding_of, findings_of, notes_of, summary
 from symest.render.formula.source import source_of
 from symest.render.formula.text import text_of
 from symest.render.writers.json import counterexample_fields, error_fields
-from symest.results.findings import OUTCOMES, CheckedStep, Place, Report
-from symest.results.steps import Text, listing
+from symest.results.findings import CheckedStep, Place, Report
+
+MAX_CAUSES = 25
+MAX_PLACES = 3
 
 _GITHUB_LEVELS = {"refuted": "error", "error": "error", "undecided": "notice", "note": "notice"}
 
 
-def render_reports(reports: Sequence[Report], format: str = "text", colour: bool = False) -> str:
+def render_reports(reports: Sequence[Report], format: str = "text", colour: bool = False, in_full: bool = False) -> str:
+    """The reports as one text. Undecided and unreadable steps get a line for each cause, unless it is `in_full`."""
     if format == "json":
         return "".join(json.dumps(_report_fields(report)) + "\n" for report in reports)
     if format == "html":
         from symest.render.findings.html import page_of
 
         return page_of(reports)
-    findings = [finding for report in reports for finding in findings_of(report)]
+    findings = findings_of(reports, in_full)
+    causes, notes = ([], []) if in_full else (causes_of(reports), notes_of(reports))
     if format == "github":
-        return "".join(map(_annotation, findings)) + summary(reports) + "\n"
+        findings += [Finding(cause.verdict, _about(cause), cause.places[0]) for cause in causes]
+        return "".join(map(_annotation, [*findings, *notes])) + summary(reports) + "\n"
     if format not in ("text", "markdown"):
         raise InvalidQuestion(f"a check is reported as text, json, github, html or markdown, not as {format}")
-    text = "".join(diagnostic(finding, colour) + "\n" for finding in findings) + summary(reports) + "\n"
+    blocks = [*(diagnostic(finding, colour) for finding in findings), _brief_lines(causes, notes, colour)]
+    text = "\n".join([*filter(None, blocks), summary(reports) + "\n"])
     return text if format == "text" else "".join(f"    {line}" for line in text.splitlines(keepends=True))
 
 
 def render_step(step: CheckedStep, format: str = "text") -> str:
     text = diagnostic(finding_of(step), False)
-    return text if format == "text" else render_reports([Report(step.place.file, (step,))], format)
+    return text if format == "text" else render_reports([Report(step.place.file, (step,))], format, in_full=True)
 
 
-def findings_of(report: Report) -> list[Finding]:
-    """What needs the author's attention, in the order of the text."""
-    if report.error:
-        return [mistake(report.error, report.file)]
-    wanting = [step for step in report.steps if step.verdict not in ("proved", "assumed") and not step.echo]
-    findings = list(map(finding_of, wanting))
-    findings += [Finding(caution.level, caution.message, caution.place) for caution in report.warnings]
-    return sorted(findings, key=lambda found: (found.place.file, found.place.cell or 0, found.place.line))
+def _brief_lines(causes: list[Cause], notes: list[Finding], colour: bool) -> str:
+    lines = [f"{painted(c.verdict, colour)}: {text_of(_about(c))} ({_where(c.places)})" for c in causes[:MAX_CAUSES]]
+    if rest := causes[MAX_CAUSES:]:
+        steps = counted(sum(len(cause.steps) for cause in rest), "step")
+        lines.append(f"… and {steps} with {counted(len(rest), 'other cause')}, which --all shows")
+    lines += [f"{painted('note', colour)}: {text_of(note.message)} ({_where([note.place])})" for note in notes]
+    return "".join(f"{line}\n" for line in lines)
 
 
-def finding_of(step: CheckedStep) -> Finding:
-    return Finding(step.verdict, step.reason or step.verdict, step.blame or step.place, tuple(_details(step)))
+def _about(cause: Cause) -> str:
+    return "; ".join(filter(None, [f"{counted(len(cause.steps), 'step')}: {cause.message}", cause.remedy]))
 
 
-def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:
-    if step.difference:
-        yield "note", step.difference
-    if step.counterexample:
-        yield "counterexample", counterexample_in_words(step.counterexample)
-    if step.conditions:
-        yield "where", listing(step.conditions)
-    if step.uses:
-        yield "note", f"relies on line{'s' * (len(step.uses) > 1)} {', '.join(map(str, step.uses))}"
-    if mend := step.mend:
-        yield "help", f"write `{mend.new}` in place of `{mend.old}`" if mend.new else f"leave out `{mend.old}`"
-    if step.missing:
-        statements = "; ".join(step.missing)
-        in_latex = step.place.file.lower().endswith((".tex", ".ltx", ".rnw"))
-        line = f"% symest: {statements}" if in_latex else f"<!-- symest: {statements} -->"
-        yield "help", f"if that is meant, add this line before the formula: {line}"
-
-
-def summary(reports: Sequence[Report]) -> str:
-    tally = sum((report.tally() for report in reports), Counter())
-    warnings = sum(caution.level == "warning" for report in reports for caution in report.warnings)
-    failed = sum(report.error is not None for report in reports)
-    counts = ", ".join(f"{tally[outcome]} {outcome}" for outcome in OUTCOMES if tally[outcome])
-    subject = text_of(reports[0].file) if len(reports) == 1 else _counted(len(reports), "file")
-    parts = [f"{subject}: {_counted(tally.total(), 'step')}{': ' * bool(counts)}{counts}"]
-    parts += [_counted(warnings, "warning")] * bool(warnings) + [f"{_counted(failed, 'file')} not read"] * bool(failed)
-    return "; ".join(parts)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+def _where(places: list[Place]) -> str:
+    """The first few lines. A file or a cell is named once for the lines that follow."""
+    parts, last = [], None
+    for place in places[:MAX_PLACES]:
+        whole = address(Place(place.file, place.line, 0, place.cell))
+        parts.append(str(place.line) if (place.file, place.cell) == last else whole)
+        last = place.file, place.cell
+    return ", ".join([*parts, "…"] if places[MAX_PLACES:] else parts)
 
 
 def _annotation(finding: Finding) -> str:
@@ -95,7 +76,7 @@ def _annotation(finding: Finding) -> str:
         fields |= {"line": str(place.line), "col": str(place.column), "endColumn": str(place.column + place.length)}
     lines = [text_of(finding.message), *(f"{label}: {text_of(text)}" for label, text in finding.details)]
     properties = ",".join(name + "=" + escaped(value, "%\r\n:,") for name, value in fields.items())
-    message = escaped("\n".join([address(place)] * bool(place.cell) + lines))
+    message = escaped("\n".join([address(place), *lines] if place.cell else lines))
     return f"::{_GITHUB_LEVELS.get(finding.level, 'warning')} {properties}::{message}\n"
 
 
@@ -133,4 +114,13 @@ def _step_fields(step: CheckedStep) -> dict[str, Any]:
         "difference": text_of(step.difference) or None,
         "mend": mend and {**_place_fields(mend.place), "old": mend.old, "new": mend.new},
         "missing": list(step.missing),
+        "chain": step.chain,
+        "hypothesis": text_of(step.hypothesis) or None,
+        "cause": step.cause or None,
+        "remedy": step.remedy or None,
+        "names": [
+            {"name": name.name, "reading": text_of(name.reading), "evidence": name.evidence, "line": name.line}
+            for name in step.names
+        ],
+        "silenced": step.silenced or None,
     }
