@@ -57,12 +57,12 @@ from symest.model.quantities import (
 )
 from symest.model.variables import variables_in
 from symest.model.vectors import MatrixValued, shaped
-from symest.proof.averages import outside_quantities
 from symest.proof.equality import equal
 from symest.proof.sides import work
 from symest.results.records import Claim, Explanation
 from symest.results.steps import Equation, Relation, Remark, Step, Text, equations, say
 from symest.sampling.averages import Mean
+from symest.sampling.rules import outside_quantities
 
 MAX_EVENTS = 4
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from sympy import Eq, Expr, Product, Symbol
+from sympy import Expr, Symbol
 
-from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.documents.context.conventions import UNSETTLED_FAMILIES, chosen, readings_of_law
 from symest.documents.context.knowledge import TextEntry
@@ -21,7 +20,6 @@ from symest.documents.trees import (
 )
 from symest.errors import InputError
 from symest.model.law import Law
-from symest.model.quantities import Expectation, Probability
 from symest.model.variables import POSITION, Variable
 from symest.model.vectors import RandomVector
 from symest.notation import Builder, Name, Node, family_of, law_call, law_of_node, name_of
@@ -138,11 +136,3 @@ def termwise(tree: Node, vectors: Collection[str]) -> Node:
         return None if name is None else general_term(name).node if name.spelling in vectors else node
 
     return rewritten(tree, index)
-
-
-def by_indicators(value: Expr) -> Expr:
-    """The probability that all, or not all, of many events occur is the mean of a product of their indicators."""
-    event = value.statistic if isinstance(value, Probability) and value.given is None else None
-    if not (isinstance(event, Eq) and isinstance(event.lhs, Product) and event.lhs.has(Indicator)):
-        return value
-    return Expectation(event.lhs) if event.rhs == 1 else 1 - Expectation(event.lhs)

@@ -40,6 +40,7 @@ from symest.model.vectors import as_matrix, named
 from symest.notation import Builder, Call, Name, Node, Scope, free_indices, name_of
 from symest.notation.formulas import ellipses
 from symest.notation.syntax.tree import bare, mistake
+from symest.sampling.rules import without_events
 
 MAX_NESTED_MEANINGS = 30
 # Where no shape is stated, a letter may be the rows (0) or the columns (1) of these.
@@ -104,7 +105,7 @@ class DocumentScope(Scope):
         if node.kind == "call" and moment_call(node) and node not in self._under_moment and self.symbols.function(node):
             self._under_moment = [*self._under_moment, node]
             try:
-                return draws.by_indicators(build(node))
+                return without_events(build(node))
             finally:
                 self._under_moment = self._under_moment[:-1]
         return None
