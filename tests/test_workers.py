@@ -1,13 +1,16 @@
 import os
 import signal
+import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
 
 import symest.progress as progress
 import symest.workers as workers
+from symest.errors import Undecided
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a spawned child cannot import the work of a test")
 
@@ -78,3 +81,31 @@ def test_progress_reaches_the_parent():
     list(workers.run(slow, [None]))
     progress.listener.reset(token)
     assert heard == [("samples", 3, 7)]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_call_under_a_limit(method, monkeypatch):
+    monkeypatch.setattr(workers, "START_METHOD", method)
+    assert workers.call(partial(pow, 2, 10), 60) == 1024
+    with pytest.raises(ValueError, match="invalid literal"):
+        workers.call(partial(int, "x"), 60)
+    with pytest.raises(Undecided, match="ran out of time"):
+        workers.call(partial(time.sleep, 60), 0.1)
+    with pytest.raises(Undecided, match="died"):
+        workers.call(partial(os._exit, 1), 60)
+
+
+def test_a_pipe_that_breaks_when_it_is_polled_is_a_death(monkeypatch):
+    def broken(*arguments):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(workers.Connection, "poll", broken)
+    with pytest.raises(Undecided, match="died"):
+        workers.call(partial(os._exit, 1), 60)
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    lines = ["import functools, symest.workers as w", "w.START_METHOD = 'spawn'", "print('once')"]
+    (tmp_path / "script.py").write_text("\n".join([*lines, "print(w.call(functools.partial(pow, 2, 3), 60))"]))
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, timeout=120)
+    assert (done.stdout.split(), done.stderr) == (["once", "8"], "")

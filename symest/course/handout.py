@@ -1,29 +1,33 @@
 """One problem as a student is given it: the story, the model, all the data and the questions; and its key."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
 
 from sympy import Basic, Rational, Tuple
 
 from symest.algebra.expr.values import Listed, Values
 from symest.model.populations import ListedPopulation, Weighted
 from symest.model.variables import names_within
-from symest.render.document.blocks import Block, Heading, Listing, Paragraph, Statements
+from symest.render.document.blocks import Block, EquationChain, Heading, Listing, Paragraph, Statements
 from symest.render.document.compose import answer_blocks, answered, posed
 from symest.render.document.working import worked
 from symest.render.formula.boxes import Box, Prose, joined
+from symest.render.formula.latex import width
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.formula.text import text_of
 from symest.render.wording import Part, column_box, number_box, numbers_of, parts_of, question_of
 from symest.results.problem import Problem, Request
-from symest.results.solution import Solution
+from symest.results.solution import Answer, Solution
 from symest.results.steps import Remark, Step, Words
 
 MAX_PRINTED = 200  # more rows of data go in a file beside the sheet
-_VALUES_TO_A_ROW = 10
+_SHORT_ANSWER = 10  # ems
+_ANSWER = Paragraph((), "Answer.")
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Handout:
         """All that the parts share: the story, the model unless it is hidden, and the data."""
         yield from posed(self.problem)
         if not self.problem.hides_model:
-            yield from worked(self._model())
+            yield from _run_together(worked(step for step in self._model() if not _counts_missing(step)))
         yield from self._shown(_shared_data(self.problem))
 
     def question(self, part: Part, words: Phrase = ()) -> Iterator[Block]:
@@ -81,10 +85,12 @@ class Handout:
 
     def key(self) -> Iterator[Block]:
         """The model and the worked answers. The story and long data are left to the sheet."""
-        blocks = list(answered(replace(self.solution, setting=self._model())))
+        found = tuple(map(_without_check, self.solution.answers))
+        blocks = list(_with_answers_in_line(answered(replace(self.solution, answers=found, setting=self._model()))))
         first = next(k for k, block in enumerate(blocks) if isinstance(block, Heading))
         short = [found for found in _shared_data(self.problem) if len(found) <= MAX_LISTED]
-        yield from (Statements(self.problem.statements), *blocks[:first], *self._shown(short), *blocks[first:])
+        yield Statements(self.problem.statements)
+        yield from (*_run_together(blocks[:first]), *self._shown(short), *blocks[first:])
 
     def brief_key(self) -> Iterator[Block]:
         """Each question with its answers, and no steps."""
@@ -113,10 +119,49 @@ def marks_in_words(marks: Rational) -> str:
     return f"{float(marks):g} {'mark' if marks == 1 else 'marks'}"
 
 
+def _opening_words(step: Step) -> str:
+    text = step.text if isinstance(step, Remark) else ""
+    first = text.parts[0] if isinstance(text, Words) else text
+    return first if isinstance(first, str) else ""
+
+
 def _lists_data(step: Step) -> bool:
     """Whether this is a line of the setting that gives data, which it cuts short where they are long."""
-    opening = step.text.parts[0] if isinstance(step, Remark) and isinstance(step.text, Words) else ""
-    return isinstance(opening, str) and opening.startswith(("The data are", "The constants are"))
+    return _opening_words(step).startswith(("The data are", "The constants are"))
+
+
+def _counts_missing(step: Step) -> bool:
+    """Whether this is the line about rows of the teacher's file that were left out."""
+    return " a missing value under " in _opening_words(step)
+
+
+def _without_check(answer: Answer) -> Answer:
+    """The answer without the line that names its check, which is of no use to a student."""
+    steps = tuple(step for step in answer.steps if not _opening_words(step).startswith("Checked "))
+    return replace(answer, explain=lambda: steps)
+
+
+def _run_together(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks with each run of plain paragraphs as one."""
+    run: Any
+    for is_plain, run in groupby(blocks, lambda block: isinstance(block, Paragraph) and not block.label):
+        if is_plain:
+            first, *rest = (paragraph.text for paragraph in run)
+            yield Paragraph(phrase_of(first, *((" ", text) for text in rest)))
+        else:
+            yield from run
+
+
+def _with_answers_in_line(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks with each short answer on the line of its label."""
+    done: list[Block] = []
+    for block in blocks:
+        line = block.lines[0] if isinstance(block, EquationChain) and len(block.lines) == 1 else None
+        if done[-1:] == [_ANSWER] and line and line.left and not line.reason and width(line.right) < _SHORT_ANSWER:
+            done[-1] = replace(_ANSWER, text=phrase_of(related(line.left, line.sign, line.right), "."))
+        else:
+            done.append(block)
+    return done
 
 
 def _shared_data(problem: Problem) -> list[DataSet]:
@@ -170,16 +215,8 @@ def _printed(found: DataSet) -> Iterator[Block]:
         yield Paragraph(phrase_of(f"{found.owner} are:"))
         yield _across([(named(name), *numbers_of(column)) for name, column in found.columns.items()])
     else:
-        yield Paragraph(phrase_of(f"{found.owner} are these {len(found):,} values of ", named(name), ", row by row:"))
-        yield _across(list(_numbered_rows(numbers_of(column))))
-
-
-def _numbered_rows(numbers: list[Box]) -> Iterator[tuple[Box | str, ...]]:
-    """The numbers in rows of equal length, each headed by the positions that it holds."""
-    for start in range(0, len(numbers), _VALUES_TO_A_ROW):
-        row = numbers[start : start + _VALUES_TO_A_ROW]
-        positions = f"{start + 1}–{start + len(row)}" if len(row) > 1 else str(start + 1)
-        yield (positions, *row, *[""] * (_VALUES_TO_A_ROW - len(row)))
+        yield Paragraph(phrase_of(f"{found.owner} are these {len(found):,} values of ", named(name), ":"))
+        yield Paragraph(phrase_of(*(part for box in numbers_of(column) for part in (", ", box)))[1:])
 
 
 def _across(rows: list[tuple[Box | str, ...]]) -> Listing:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from sympy import Basic, Expr, Rational, S, Tuple
+from sympy import Basic, Expr, Piecewise, Rational, S, Tuple, piecewise_fold
 
 from symest.algebra.numeric.numbers import decimal_of
 from symest.course.comparison import compare
@@ -157,6 +157,7 @@ def _distractors(marker: Marker, slips: list[tuple[Expr, Text]]) -> Iterator[tup
     ranked = sorted(slips, key=lambda slip: slip[0] == -final or slip[0] * final == 1)
     chosen: list[Any] = []
     for wrong, feedback in (*ranked, *((changed, "") for changed in _changes(final))):
+        wrong = piecewise_fold(wrong) if isinstance(wrong, Expr) and wrong.has(Piecewise) else wrong
         if _is_wrong(marker, wrong) and all(_differ(wrong, other) for other in chosen):
             chosen.append(wrong)
             yield wrong, feedback

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Basic, Expr, Mul, S, Symbol, Tuple, sqrt
+from sympy import Basic, Expr, Mul, Rational, S, Symbol, Tuple, sqrt
 
 from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.model.families import Exponential, Gamma
@@ -34,7 +34,7 @@ class Slip:
 
 
 def slips_in(subject: Basic, right: Basic) -> Iterator[Slip]:
-    """The likeliest first. `right` is the answer to `subject`."""
+    """The slips that can be made on `subject`, whose answer is `right`, with the likeliest first."""
     yield from _other_models(unfold(subject))
     if not (isinstance(subject, Conditionable) and subject.given is not None):
         yield from _other_quantities(subject)
@@ -113,10 +113,19 @@ def _other_sizes(subject: Basic, right: Expr) -> Iterator[Slip]:
         for used, meant in ((size, size - 1), (size - 1, size), (size, size + 1), (size + 1, size)):
             name = "n-for-n-minus-1" if meant == size - 1 else "n-minus-1-for-n" if used == size - 1 else "off-by-one"
             words = say("{} was used in place of {}", used, meant)
-            for changed in _with_one_swap(right, meant, used):
-                yield Slip(name, words, changed)
-        yield Slip("size-left-out", say("a division by {} is missing", size), right * size)
-        yield Slip("size-too-often", say("there is one division by {} too many", size), right / size)
+            if _takes_part(meant, subject, right):
+                yield from (Slip(name, words, changed) for changed in _with_one_swap(right, meant, used))
+        if _takes_part(size, subject, right):
+            yield Slip("size-left-out", say("a division by {} is missing", size), right * size)
+            yield Slip("size-too-often", say("there is one division by {} too many", size), right / size)
+
+
+def _takes_part(size: Expr, subject: Basic, right: Expr) -> bool:
+    """Whether the question or its answer has this size in it, as a name or as a divisor."""
+    if not size.is_Integer:
+        return right.has(size) or unfold(subject).has(size)
+    divisors = (number.q for number in Tuple(right, unfold(subject)).atoms(Rational))
+    return size > 1 and any(divisor % size == 0 for divisor in divisors)
 
 
 def _with_one_swap(right: Expr, meant: Expr, used: Expr) -> Iterator[Expr]:

@@ -7,7 +7,7 @@ def test_sheet_writes_sheets_keys_and_a_quiz(symest, tmp_path):
     (tmp_path / "coins.est").write_text(PROBLEM)
     assert symest("sheet", "coins.est", "--variants", 2, "--seed", 7, "-o", "week/1").returncode == 0
     names = sorted(path.name for path in (tmp_path / "week/1").iterdir())
-    assert names == ["key-01.tex", "key-02.tex", "moodle.xml", "sheet-01.tex", "sheet-02.tex"]
+    assert names == ["key-01.tex", "key-02.tex", "key.json", "moodle.xml", "sheet-01.tex", "sheet-02.tex"]
 
 
 def test_sheet_writes_nothing_when_it_cannot_make_them_all(symest, tmp_path):

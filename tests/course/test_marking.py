@@ -1,6 +1,8 @@
 import pytest
 
+from symest.course.marker import Marker
 from symest.course.marking import UnreadableAnswer, mark
+from symest.course.variants import ProblemAsSet
 
 MEAN = "X_1, ..., X_n ~ Moments(mu, sigma^2); find "
 SURVEY = "X_1, ..., X_n ~ Population(size=N, mean=mu, variance=sigma^2) without replacement; find Var(mean(X))"
@@ -60,3 +62,60 @@ def test_the_counterexample_tells_the_formulas_apart():
 def test_an_answer_is_one_readable_formula(answer):
     with pytest.raises(UnreadableAnswer):
         mark(MEAN + "Var(mean(X))", answer)
+
+
+COINS = "X_1, ..., X_n ~ Bernoulli(p); "
+COUNTS = "X_1, ..., X_n ~ Poisson(l); "
+
+
+@pytest.mark.parametrize(
+    ("problem", "statuses"),
+    [
+        (
+            COINS + "observe X = (1, 0, 1, 1); find MLE(p)",
+            {"3/4": "correct", "0,75": "correct", "sum(X)/4": "correct", "3/n": "correct", "1/2": "incorrect"},
+        ),
+        (
+            COINS + "find Var(mean(X)) at n = 4, p = 1/2",
+            {"1/(4 n)": "correct", "V = 1/16 ≈ 0.06": "correct", "p (1-p)/5": "incorrect", "p^2/n": "undecided"},
+        ),
+        (
+            COUNTS + "find Sufficient(l)",
+            {"mean(X)": "correct", "exp(sum(X))": "correct", "7": "incorrect", "max(X)": "undecided"}
+            | {"l sum(X)": "undecided", "(sum(X) - 3)^2": "undecided", "floor(mean(X))": "undecided"},
+        ),
+        (NORMAL + "Sufficient(mu)", {"(svar(X), mean(X))": "correct", "(sum(X), sum(X)^2)": "undecided"}),
+        (
+            MEAN + "E(mean(X))",
+            {"sqrt(mu)^2": "incorrect", "exp(log(mu))": "incorrect", "1 + sqrt(1 - n)": "incorrect"}
+            | {"mu^2/mu": "undecided", r"E(\bar X) = \mu": "correct"},
+        ),
+        (NORMAL + "svar(X) at X = (1, 3, 8)", {"13": "correct", "svar(X)": "incorrect"}),
+        (NORMAL + "MLE(mu, sigma^2) at X = (1, 3)", {"m = 2, v = 1": "correct", "v = 1, m = 2": "undecided"}),
+    ],
+)
+def test_right_answers_get_credit_and_no_others(problem, statuses):
+    marker = Marker(ProblemAsSet(problem), 0)
+    assert {answer: marker.mark(answer).status for answer in statuses} == statuses
+
+
+@pytest.mark.parametrize(
+    ("answer", "tolerance", "status"),
+    [
+        ("0.859", None, "incorrect"),
+        ("0.859", 0.001, "correct"),
+        ("0.86", "0.01%", "incorrect"),
+        ("0.86", "1%", "correct"),
+    ],
+)
+def test_a_rounded_decimal_needs_a_stated_tolerance(answer, tolerance, status):
+    assert mark(TANKS + "Var(max(X))", answer, tolerance=tolerance).status == status
+
+
+@pytest.mark.parametrize("answer", ['max("d.csv" column "grade")', "max(“d.csv” column “x”)"])
+def test_an_answer_reads_no_file_not_even_the_problems_own(tmp_path, answer):
+    (tmp_path / "d.csv").write_text("x,grade\n1,7153\n2,8846\n")
+    (tmp_path / "p.est").write_text('x = "d.csv" column "x"; find max(x)')
+    assert mark(tmp_path / "p.est", "2").status == "correct"
+    with pytest.raises(UnreadableAnswer, match="no file can be read"):
+        mark(tmp_path / "p.est", answer)

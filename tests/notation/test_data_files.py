@@ -6,6 +6,8 @@ from symest.errors import InputError
 from symest.model.populations import Population
 from symest.notation import files, read_problem, read_text
 from symest.notation.data import read_column
+from symest.notation.data.columns import read_columns
+from symest.problems import solve_text
 
 VALUES = [Rational(-3, 2), Rational(12341, 10), 7]
 
@@ -112,3 +114,94 @@ def test_a_problem_names_the_files_that_it_reads(tmp_path):
         (tmp_path / name).write_text("x\n1\n2\n")
     text = 'X_1, X_2 ~ Population("a.csv" column "x"); find mean(X) at X = "b.csv" column "x"'
     assert read_problem(text, tmp_path).inputs == ((tmp_path / "a.csv").resolve(), (tmp_path / "b.csv").resolve())
+
+
+def workbook(folder, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(folder / "d.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("a,mass\nx,1\ny,3\nAverage,2.1\n", "row 4 is marked Average"),
+        ("a,mass\nx,1\ny,3\nSubtotal,4\n" + "z,1\n" * 20, "row 4 is marked Subtotal"),
+        ("a,mass\nx,1\ny,3\nz,5\n\nMax,5\n", "row 6 stands apart"),
+        ("id,mass\n1,1\n2,3\n,4\n", "row 4 stands apart"),
+        ("id,mass\n1,1\n2,3\n3,3\nKeskiarvo,2.33\n", "row 5 stands apart"),
+        ('"mass"\n"1" 150\n"2" 250\n', "row 2 has a quote"),
+        ("mass\n1,15\n2,25\n3,7\n", "their own numbers"),
+        ('mass,a\n1,"5 in\n2,x\n3,y\n', "row 2 has a quote"),
+        ('mass,a\n1,"\n2,"\n3,y\n', "quote in row 2"),
+        ("mass\n12%\n0.3\n", "row 2 is not in the unit"),
+    ],
+)
+def test_a_column_with_two_meanings_is_refused_with_its_row(tmp_path, content, said):
+    with pytest.raises(InputError, match=said):
+        column(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "total"),
+    [
+        ("method,mass\nmedian,1\nmean,3\nmode,5\n", 9),
+        ("name,mass\nAnna,3\nBen,4\nMax,6\n", 13),
+        ("mass\n1\n2\n3\n", 6),
+        ("mass,B,winner\n10,5,mass\n2,6,B\n", 12),
+        ("a,mass\nx,12%\ny,15.5%\n", Rational(11, 40)),
+        ('a,mass\n"two\nlines" ,$1\ny,-$3\n', -2),
+    ],
+)
+def test_a_column_with_one_meaning_is_read(tmp_path, content, total):
+    assert sum(column(tmp_path, content)) == total
+
+
+def test_a_heading_may_be_a_number_but_a_value_is_no_heading(tmp_path):
+    column(tmp_path, "mass,1,2\n1,5,7\n2,6,3\n3,4,1\n")
+    assert list(read_column("d.csv", "1", tmp_path)) == [5, 6, 4]
+    with pytest.raises(InputError, match="no column 6"):
+        read_column("d.csv", "6", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"), [([1, 2, "#N/A"], "N/A' in row 4"), ([1.5, "1.500"], "1.500 in row 3"), ([1, True], "row 3")]
+)
+def test_errors_and_doubtful_text_in_a_spreadsheet(tmp_path, cells, said):
+    workbook(tmp_path, data=[["mass"], *([cell] for cell in cells)])
+    with pytest.raises(InputError, match=said):
+        read_column("d.xlsx", "mass", tmp_path)
+
+
+def test_a_named_sheet_with_missing_values(tmp_path):
+    workbook(tmp_path, old=[["a"], [9]], new=[["a", "b"], [1.125, 1], [None, 2], ["2,5", "NA"], [3, 4]])
+    with pytest.raises(InputError, match="each have a column"):
+        read_column("d.xlsx", "a", tmp_path)
+    first = 'x = "d.xlsx" sheet "new" column "a" skipping missing'
+    solution = solve_text(f"{first}; find sum(x)", folder=tmp_path)
+    assert solution.answers[0].final == Rational(53, 8)
+    assert "1 row has a missing value" in solution.render()
+    with pytest.raises(InputError, match="paired wrongly"):
+        read_problem(f'{first}; y = "d.xlsx" sheet "new" column "b" skipping missing', tmp_path)
+    both = read_columns("d.xlsx", ["a", "b"], tmp_path, "new", skipping=True)
+    assert (list(both.values[1]), both.skipped) == ([1, 4], (3, 4))
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("find 1½ + 2 ¼", Rational(15, 4)),
+        ("find 1.200.000", None),
+        ("find 1.5½", None),
+        ("X1, . . . , Xn ∼ Poisson(3); ﬁnd E(Xi) + E(Xn)", 6),
+        ("𝑌1, …, 𝑌𝑚 ∼ Poisson(3); find E(𝑌1 + · · · + 𝑌𝑚)/𝑚", 3),
+        ('text "He said “hi” to «me»."; find 2', 2),
+        (f"find sqrt({'7' * 300})^2", int("7" * 300)),
+    ],
+    ids=range(7),
+)
+def test_pasted_text_is_read_rightly_or_refused(text, value):
+    assert solve_text(text).answers[0].final == value

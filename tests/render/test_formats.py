@@ -144,3 +144,14 @@ def test_a_line_never_breaks_between_a_function_and_its_argument():
     for room in range(20, 45):
         lines = [written(line).strip() for line in broken(lay_out(formula), room, MEASURE)]
         assert not any(line.startswith(r"\times") for line in lines)
+
+
+def test_github_leaves_the_formulas_of_markdown_alone():
+    from markdown_it import MarkdownIt
+
+    from symest.render.writers.markdown import for_github
+
+    latex = r"\operatorname{Var}(\bar{X}_{n})\, dx < Y_{1} \begin{cases} a \\[1ex] b \end{cases}"
+    line = f"${for_github(latex, inline=True)}$"
+    assert MarkdownIt().renderInline(line) == line
+    assert "operatorname" not in line

@@ -134,7 +134,7 @@ class _Scanner:
     def _numbers(self, raw: Token) -> Iterable[Token]:
         """A list of plain numbers is one token, so that a million of them cost little."""
         opening = Token("OPEN", "(", raw.start, raw.start + 1)
-        values = number_list(raw.text[1:-1])
+        values = number_list(raw.text[1:-1]) if "," in raw.text or ";" in raw.text else None
         if values is None:
             self.position = opening.end
             return [opening]
