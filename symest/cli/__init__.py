@@ -13,6 +13,7 @@ from symest import __version__
 from symest.cli.check import check
 from symest.cli.common import BAD_INPUT, UNDECIDED
 from symest.cli.course import mark, sheet
+from symest.cli.explain import explain
 from symest.cli.solve import solve
 from symest.errors import SymestError, Undecided
 
@@ -26,7 +27,7 @@ def commands() -> None:
     """
 
 
-for command in (solve, check, sheet, mark):
+for command in (solve, check, explain, sheet, mark):
     commands.add_command(command)
 
 

@@ -22,7 +22,7 @@ from symest.render.formula.text import columns
 from symest.render.writers.extras import MissingExtra
 from symest.render.writers.formats import write
 
-HOSTILE = r"50% & \input{x} <script>alert(1)</script> ]]> $a_1$ *b* #c é"
+HOSTILE = r"50% & \input{x} <script>alert(1)</script> ]]> $a_1 +$ *b* #c é"
 PROBLEM = f"""
 title "{HOSTILE}"
 text "{HOSTILE}"
@@ -69,7 +69,7 @@ def test_latex_compiles_with_nothing_overflowing(solution, tmp_path):
     done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout[-800:]
     assert rb"Overfull \hbox" not in done.stdout
-    assert r"50% & \input{x} <script>alert(1)</script> ]]> $a_1$" in text_in((tmp_path / "a.pdf").read_bytes())
+    assert r"50% & \input{x} <script>alert(1)</script> ]]> $a_1 +$" in text_in((tmp_path / "a.pdf").read_bytes())
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
