@@ -282,7 +282,7 @@ class BetaQuantile(StandardQuantile):
     def eval(cls, order: Expr, a: Expr, b: Expr) -> Expr | None:
         if a == 0 or b == 0:
             return S.Zero if a == 0 else S.One
-        if b == 1 or a == 1:
+        if (b == 1 or a == 1) and (a * b).is_number:
             return order ** (1 / a) if b == 1 else 1 - (1 - order) ** (1 / b)
         return S.Half if order == S.Half and a == b else None
 

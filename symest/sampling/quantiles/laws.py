@@ -134,6 +134,9 @@ def _of_family(law: Law, order: Expr, domain: Domain) -> Expr | None:
     if isinstance(law, f.Normal | f.LogNormal):
         normal = law.args[0] + domain.refine(sqrt(law.args[1])) * d.NormalQuantile(order)
         return normal if isinstance(law, f.Normal) else exp(normal)
+    if isinstance(law, f.Beta) and 1 in law.args:
+        a, b = law.args
+        return order ** (1 / a) if b == 1 else 1 - (1 - order) ** (1 / b)
     if isinstance(law, f.Cauchy):
         return law.args[0] + law.args[1] * tan(pi * (order - S.Half))
     if isinstance(law, f.Logistic):

@@ -18,7 +18,7 @@ from symest.model.quantities import has_quantity, is_random
 from symest.model.quantities.quantiles import Least
 from symest.model.specialise import specialise
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, Words, say
 
 # How many of the first values a general formula may leave out.
 MAX_LEFT_OUT = 8
@@ -118,8 +118,8 @@ class _Search:
         for value in range(max(found - 1, int(self.low)), found + 1):
             with suppress(InvalidQuestion, Undecided, ZeroDivisionError):
                 side = self.question.ask(specialise(self.condition.lhs, {self.name: Integer(value)})).value
-                values.append(say("about {} at {} = {}", rounded(side), self.name, value))
+                values.append(say("{} at {} = {}", Words((rounded(side),)), self.name, value))
         if len(values) == 2:
             yield Remark(
-                say("So {} is {}, and {}. Every smaller {} fails too.", self.condition.lhs, *values, self.name)
+                say("So {} is about {}, and {}. Every smaller {} fails too.", self.condition.lhs, *values, self.name)
             )

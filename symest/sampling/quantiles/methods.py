@@ -13,7 +13,7 @@ from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.writing import write_out
-from symest.algebra.numeric.distributions import BetaQuantile, StandardQuantile
+from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -64,9 +64,9 @@ def quantile(question: Question) -> Result | None:
 def _of_statistic(statistic: Expr, order: Expr, question: Question, domain: Domain) -> Result:
     """An increasing function of a statistic has that function of its quantile. So has an order statistic."""
     if (rank := _rank(statistic, domain)) is not None:
-        uniform = BetaQuantile(order, rank, statistic.size + 1 - rank)
         draw = substitute(statistic.term, {statistic.index: S.One})
         law = f.Beta.of(rank, statistic.size + 1 - rank)
+        uniform = quantile_of(law, order, domain)
         first = say("For uniform draws this order statistic has the law {}, whose quantile is {}.", law, uniform)
         told = Remark(say("{} The quantile function of {} carries that over.", first, draw))
         inner = _of_statistic(draw, uniform, question, domain)

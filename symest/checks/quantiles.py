@@ -1,0 +1,47 @@
+"""A quantile and a least size, each by the inequalities that define it."""
+
+from dataclasses import replace
+
+from sympy import Basic, Integer, Le, Lt, S
+
+from symest.checks.cases import Case
+from symest.checks.comparison import compare_formulas
+from symest.checks.findings import Finding, Uncheckable, all_of
+from symest.checks.points import Point
+from symest.model.quantities import Probability
+from symest.model.quantities.quantiles import Least, Quantile
+from symest.model.specialise import specialise
+
+
+def quantile(case: Case) -> Finding:
+    """P(T < t) <= q <= P(T <= t)."""
+    statistic, case = case.with_formulas(case.subject.statistic, averaged=True)
+    order = case.subject.order
+    below, reached = (Probability(relation(statistic, case.value, evaluate=False)) for relation in (Lt, Le))
+
+    def test(point: Point) -> Finding:
+        return all_of([compare_formulas(reached, order, point, ">="), compare_formulas(below, order, point, "<=")])
+
+    return case.at_instances(test, case.instances(reached))
+
+
+def least(case: Case) -> Finding:
+    """The condition holds at the value, and fails at the one before it. The earlier ones are not checked."""
+    name, condition = case.subject.args
+    if not isinstance(case.value, Integer) or not condition.is_Relational or condition.rel_op in ("==", "!="):
+        raise Uncheckable("it is no number that an inequality decides")
+    sides, case = case.with_formulas(condition.gts - condition.lts + S.Zero)
+
+    def at(value: Basic, relation: str) -> Finding:
+        gap = specialise(sides, {name: value})
+        there = replace(case, subject=gap, values={**case.values, name: value})
+        return there.at_instances(lambda point: compare_formulas(gap, S.Zero, point, relation), there.instances())
+
+    findings = [at(case.value, ">=")]
+    # The value before may be outside the range, and then has no instance.
+    if case.value > 1 and (before := at(case.value - 1, "<=")).method != "none":
+        findings.append(before)
+    return all_of(findings)
+
+
+PROPERTIES = {Quantile: quantile, Least: least}

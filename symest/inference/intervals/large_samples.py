@@ -1,0 +1,219 @@
+"""The Wald, score and likelihood-ratio statistics of a regular model, and the values that they do not reject."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sympy import Add, Basic, Dummy, Expr, Function, Le, S, Symbol, Tuple, sqrt
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.numeric.distributions import NormalQuantile
+from symest.algebra.numeric.searches import SolutionEnd, Sought, ValueAt
+from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.errors import DoesNotExist, NotUnique, Undecided
+from symest.inference.intervals.pivots import Tails, letter
+from symest.inference.intervals.targets import range_of
+from symest.inference.likelihood.estimate import maximum_likelihood
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.inference.linear.design import hat
+from symest.inference.parameters import FreeParameters
+from symest.model.quantities import CRLB, MLE, components
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
+
+
+class LargeSample:
+    """The pieces of the three statistics. Each is a Result whose value is a formula in the draws.
+
+    Where the question has data, the estimates are found for those data, so they need no closed form.
+    """
+
+    def __init__(self, question: Question, record: LikelihoodRecord, free: FreeParameters) -> None:
+        self.question, self.record, self.free = question, record, free
+        self._samples, self._known = question.quantity.samples, tuple(question.quantity.args[2])
+
+    def estimates(self, held: tuple[Symbol, ...] = ()) -> Result:
+        """The MLE of each parameter, as a dict. With some `held`, it is of the others, as formulas in those."""
+        names = [name for name in self.free.names if name not in held]
+        if not names:
+            return Result({})
+        quantity = MLE(self._samples, *names, known=(*self._known, *held))
+        try:
+            if self.question.context.data and not held:
+                found = maximum_likelihood(replace(self.question, quantity=quantity, written=quantity, named=quantity))
+            else:
+                found = self.question.ask(quantity)
+        except NotUnique as error:
+            raise Undecided(f"the MLE is not unique: {error.message}") from error
+        assert found is not None
+        return replace(found, value=dict(zip(names, components(found.value), strict=True)))
+
+    def variance(self, target: Expr | Tuple) -> Result:
+        """The large-sample variance of a target's MLE, or the matrix of several, in terms of the parameters."""
+        try:
+            return self.question.ask(CRLB(self._samples, *components(target), known=self._known))
+        except DoesNotExist as error:
+            raise Undecided(f"a large-sample method does not apply: {error.message}") from error
+
+    @cached_property
+    def log_likelihood(self) -> Expr:
+        """Without the terms that hold no parameter."""
+        return self.free.put(Add(*(part * statistic for part, statistic in self.record.terms.items() if part != 1)))
+
+    def put(self, result: Result, estimates: Mapping[Symbol, Expr]) -> Result:
+        """A formula at the estimates. A condition that only keeps them off the edge of their range is dropped."""
+        inside = Case(self.record.domain)
+        for name in estimates:
+            inside = inside.within(name, *range_of(name, self.record.domain))
+        needed = (c for c in result.conditions if not inside.domain.holds(c))
+        conditions = tuple(substitute(condition, estimates) for condition in needed)
+        return replace(result, value=substitute(result.value, estimates), conditions=conditions)
+
+    def score_statistic(self, name: Symbol) -> Result:
+        """The squared score for `name` over its efficient information, with the others at their MLE given it."""
+        others, variance = self.estimates((name,)), self.variance(name)
+        found = self.put(
+            replace(variance, value=differentiate(self.log_likelihood, name) ** 2 * variance.value), others.value
+        )
+        return self._free_of(name, Result.resting_on([others, found], found.value, variance.explain))
+
+    def profile(self, name: Symbol) -> Result:
+        """The log-likelihood, maximised over every parameter but `name`."""
+        others = self.estimates((name,))
+        self.variance(name)
+        return self._free_of(name, replace(others, value=substitute(self.log_likelihood, others.value), explain=tuple))
+
+    def _free_of(self, name: Symbol, result: Result) -> Result:
+        inside = Case(self.record.domain).within(name, *range_of(name, self.record.domain)).domain
+        if any(name in free_names(c) and not inside.holds(c) for c in result.conditions):
+            raise Undecided(f"the statistic has its formula only for some values of {name}")
+        conditions, generic = (
+            [c for c in some if name not in free_names(c)] for some in (result.conditions, result.generic)
+        )
+        return replace(result, conditions=tuple(conditions), generic=tuple(generic))
+
+
+def _critical(tails: Tails) -> Expr:
+    return NormalQuantile(1 - (tails.lower if tails.lower != 0 else tails.upper))
+
+
+def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) -> Result:
+    """The estimate, less and plus z standard errors. Both ends are given, whichever is wanted."""
+    variance, estimates, z = model.variance(target), model.estimates(), _critical(tails)
+    at_estimate = model.put(variance, estimates.value)
+    centre, error = substitute(target, estimates.value), sqrt(at_estimate.value)
+    hats = {name: hat(name) for name in estimates.value}
+    fitted, name = substitute(target, hats), letter(["SE"], about)
+
+    def explain() -> Iterator[Step]:
+        for parameter, value in estimates.value.items():
+            yield Equation(hats[parameter], value, "the maximum likelihood estimate", role="definition")
+        reason = "the inverse of the expected information" + ("" if target.is_Symbol else ", by the delta method")
+        yield Remark(
+            say(
+                "In large samples {} is nearly normal, with mean {} and variance {}: {}.",
+                fitted,
+                target,
+                variance.value,
+                reason,
+            )
+        )
+        yield Equation(
+            name, sqrt(substitute(variance.value, hats)), "its standard error, at the estimate", role="definition"
+        )
+        yield Remark(say("The ends are {} ± {}, and the level is approximate.", fitted, z * name))
+
+    result = Result.resting_on([estimates, at_estimate], Tuple(centre - z * error, centre + z * error), explain)
+    shown = {hats[parameter]: value for parameter, value in estimates.value.items()} | {
+        fitted: centre,
+        name: error,
+        z: z,
+    }
+    return replace(result, ingredients=tuple(shown.items()))
+
+
+@dataclass(frozen=True)
+class TestInversion:
+    """The values of one parameter that the score test, or the likelihood-ratio test, does not reject."""
+
+    model: LargeSample
+    estimand: Symbol
+    method: str
+    may_touch = True
+
+    @property
+    def reach(self) -> tuple[Expr, Expr]:
+        return range_of(self.estimand, self.model.record.domain)
+
+    @cached_property
+    def _statistic(self) -> Result:
+        """The score statistic, or the profile log-likelihood."""
+        return (self.model.score_statistic if self.method == "score" else self.model.profile)(self.estimand)
+
+    def ends(self, tails: Tails, domain: Domain) -> Result:
+        if not domain.is_positive(S.Half - tails.lower) or not domain.is_positive(S.Half - tails.upper):
+            if not (tails.lower == tails.upper or (tails.lower + tails.upper).is_number):
+                raise Undecided("a bound by this method needs a number for its level")
+            if tails.lower != tails.upper:
+                raise Undecided("a bound by this method needs a level above 1/2")
+        z, parts, sought = _critical(tails), [self._statistic], Sought(self.estimand.name)
+        formula, ends = substitute(self._statistic.value, {self.estimand: sought}), None
+        if self.method == "score":
+            ends = self._by_the_quadratic_formula(z)
+        else:
+            parts.append(self.model.estimates())
+            formula = 2 * (ValueAt(formula, sought, parts[1].value[self.estimand], self.reach[1]) - formula)
+        wanted = zip(tails, (-1, 1), self.reach, ends or (None, None), strict=True)
+        value = Tuple(
+            *(
+                edge if tail == 0 else SolutionEnd(formula - z**2, sought, *self.reach, side) if end is None else end
+                for tail, side, edge, end in wanted
+            )
+        )
+        shown = [(hat(self.estimand), part.value[self.estimand]) for part in parts[1:]]
+        return replace(Result.resting_on(parts, value, tuple), ingredients=(*shown, (z, z)))
+
+    def _by_the_quadratic_formula(self, z: Expr) -> tuple[Expr, Expr] | None:
+        """Where the statistic is at most z^2, if that is a quadratic inequality whose roots are in the range."""
+        name, square = self.estimand, Dummy("c")
+        case = Case(self.model.record.domain.given(square > 0)).within(name, *self.reach)
+        gap = case.ring.form(self._statistic.value - square)
+        side = case.domain.sign(case.ring.expr(gap.denominator))
+        polynomial = coefficients(case.ring.expr(gap.numerator) * side, name) if side else None
+        if polynomial is None or len(polynomial) != 3 or not case.domain.is_positive(polynomial[2]):
+            return None
+        c, b, a = polynomial
+        for edge, outward in zip(self.reach, (-1, 1), strict=True):
+            beyond = (a * edge**2 + b * edge + c, outward * (2 * a * edge + b)) if edge.is_finite else ()
+            if not all(map(case.domain.is_nonnegative, beyond)):
+                return None
+        # The score is 0 at one value, where the quadratic is negative, so its roots are real.
+        centre = substitute(tidy(-b / (2 * a), case.domain), {square: z**2})
+        width = z * sqrt(tidy((b**2 - 4 * a * c) / (4 * square), case.domain)) / tidy(a, case.domain)
+        width = substitute(width, {square: z**2})
+        return centre - width, centre + width
+
+    def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
+        name, z = self.estimand, _critical(tails)
+        profiled = ", with the other parameters at their best values" if len(self.model.free.names) > 1 else ""
+        shown = tidy(self._statistic.value, self.model.record.domain)
+        if self.method == "score":
+            statistic = Function(letter("QR", subject, shown).name)(name)
+            yield Equation(statistic, shown, f"the squared score over the information{profiled}", role="definition")
+        else:
+            log = Function("ell")
+            yield Equation(log(name), shown, f"the log-likelihood, but for a constant{profiled}", role="definition")
+            statistic = 2 * (log(hat(name)) - log(name))
+        kept = Le(statistic, z**2, evaluate=False)
+        yield Remark(
+            say(
+                "In large samples {} is nearly the square of a standard normal. Keep each {} with {}.",
+                statistic,
+                name,
+                kept,
+            )
+        )

@@ -1,0 +1,222 @@
+"""The methods for `CI` and `Prediction`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Add, Basic, Expr, Max, Min, S, Tuple
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.signs.domain import Domain
+from symest.errors import InvalidQuestion, NotCovered, TooLarge, Undecided
+from symest.inference.intervals.large_samples import LargeSample, TestInversion, wald_interval
+from symest.inference.intervals.normal_model import NormalLinearModel, normal_model, split_variance
+from symest.inference.intervals.pivots import ESTIMAND, Inversion, Pivot, Tails, letter, ratio_of
+from symest.inference.intervals.sufficient import sufficient_law
+from symest.inference.intervals.targets import MonotoneImage, image_of, range_of_function
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.inference.parameters import FreeParameters, free_parameters, own_samples
+from symest.model import families as f
+from symest.model.dependence import connected
+from symest.model.quantities import Distribution, Estimation
+from symest.model.quantities.intervals import CI, Prediction
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
+from symest.sampling.quantiles.laws import check_chance
+
+# With more known constants than this, a formula that has them written out is of no use without the data.
+MAX_LISTED = 12
+APPROXIMATE = "method=Wald, method=score or method=LR gives a large-sample interval"
+
+
+class Model:
+    """The samples that bear on a target, with their likelihood and their free parameters."""
+
+    def __init__(self, question: Question, quantity: Estimation, target: Expr) -> None:
+        self.question = replace(question, quantity=quantity)
+        self.record = LikelihoodRecord(quantity, question.context)
+        self.free: FreeParameters = free_parameters(self.record, target)
+        self.target = self.free.put(target)
+        if not self.free.continuous:
+            raise Undecided("an interval is found only where the parameters vary continuously")
+
+    def normal(self) -> NormalLinearModel | None:
+        """The model as a normal linear one, if it is one."""
+        model = normal_model(self.record, self.free)
+        is_long = model is not None and model.has_listed_constants and model.size.is_Integer and model.size > MAX_LISTED
+        if is_long and not self.question.context.data:
+            raise TooLarge("with so many known constants, the interval is given only for data")
+        return model
+
+    def parts(self) -> list["Model"]:
+        """The independent groups of samples that share no parameter."""
+        quantity = self.question.quantity
+
+        def alone(samples: object) -> Estimation:
+            return quantity.func(samples, *quantity.args[1:])
+
+        groups = connected(quantity.samples, lambda sample: alone(sample).unknowns() & self.record.names)
+        groups.sort(key=lambda group: quantity.samples.index(group[0]))
+        return [Model(self.question, alone(group), S.Zero) for group in groups] if len(groups) > 1 else [self]
+
+    def inversions(self, about: Basic) -> Iterator[Inversion]:
+        """Each exact way to bound a function of the parameters that the target may depend on."""
+        if (normal := self.normal()) is not None:
+            if (combination := _combination_in(self.target, normal)) is not None:
+                yield normal.mean_pivot(combination, about)
+            elif normal.scale != 1:
+                yield normal.scale_pivot(about)
+        elif len(parts := self.parts()) == 2 and not self.free.others:
+            first = next(parts[0].inversions(about))
+            second = next(parts[1].inversions(Tuple(about, *_letters(first))))
+            if (
+                isinstance(first, Pivot)
+                and isinstance(second, Pivot)
+                and (ratio := ratio_of(first, second, letter("FR", about)))
+            ):
+                yield ratio
+            return
+        if normal is None or len(self.free.names) == 1:
+            yield sufficient_law(self.question, self.record, self.free).inversion(about)
+
+
+def _letters(inversion: Inversion) -> Iterator[Basic]:
+    if isinstance(inversion, Pivot):
+        yield inversion.name
+        yield from (name for name, _ in inversion.basis.ingredients)
+
+
+def _combination_in(target: Expr, model: NormalLinearModel) -> Expr | None:
+    """The linear function of the coefficients through which the target depends on them, if there is one."""
+    names = [name for name in model.coefficients if name in free_names(target)]
+    if not names:
+        return None
+    slopes = [differentiate(target, name) for name in names]
+    unknown = {*model.coefficients, *free_names(model.scale)}
+    if not free_names(Tuple(*slopes)) & unknown and not free_names(target) & free_names(model.scale):
+        return target
+    ring = Ring(model.domain)
+    weights = [S.One, *(ring.normal(slope / slopes[0]) for slope in slopes[1:])]
+    if free_names(Tuple(*weights)) & unknown:
+        return None
+    return Add(*(weight * name for weight, name in zip(weights, names, strict=True)))
+
+
+def confidence_interval(question: Question) -> Result | None:
+    quantity = question.quantity
+    if not isinstance(quantity, CI):
+        return None
+    if not isinstance(quantity.target, Expr):
+        raise InvalidQuestion("CI takes one function of the parameters; ask for each in turn")
+    if not free_names(quantity.target) & quantity.unknowns():
+        raise InvalidQuestion(f"{quantity.target} is not a function of the unknown parameters of the samples")
+    conditions = check_chance(quantity.level, "a confidence level", question.domain)
+    tails, domain = Tails.of(quantity.level, quantity.side), question.domain.given(*conditions)
+    model = Model(question, own_samples(quantity, question.context), quantity.target)
+    if not free_names(model.target) & set(model.free.names):
+        raise InvalidQuestion(f"what is assumed fixes {quantity.target}")
+    if quantity.method == "exact":
+        found = _exact(model, tails, domain)
+    else:
+        found = _large_sample(model, quantity.method, tails, domain)
+    return _concluded(question, found, conditions)
+
+
+def _concluded(question: Question, found: Result, conditions: tuple[Basic, ...]) -> Result:
+    def explain() -> Iterator[Step]:
+        yield from found.explain()
+        yield Equation(question.written, found.value, role="supposition")
+
+    return replace(found, conditions=(*conditions, *found.conditions), explain=explain)
+
+
+def _exact(model: Model, tails: Tails, domain: Domain) -> Result:
+    try:
+        for inversion in model.inversions(model.question.written):
+            known = domain.given(*inversion.ends(tails, domain).conditions)
+            if (
+                image := image_of(model.target, inversion.estimand, inversion.reach, model.free.names, known)
+            ) is not None:
+                return _carried_over(inversion, image, model, tails, known)
+    except TooLarge:
+        raise
+    except Undecided as error:
+        raise Undecided(f"no exact interval is known: {error.message}; {APPROXIMATE}") from error
+    raise Undecided(f"no exact interval is known: no pivot depends on {model.target} alone; {APPROXIMATE}")
+
+
+def _carried_over(inversion: Inversion, image: MonotoneImage, model: Model, tails: Tails, domain: Domain) -> Result:
+    """The image of the interval for the estimand, once that is cut to the estimand's range."""
+    own = tails if image.direction > 0 else tails.mirrored()
+    found = inversion.ends(own, domain)
+    is_cut = (image.low, image.high) != inversion.reach
+    ends = []
+    for end, tail, edge in zip(found.value, own, (image.low, image.high), strict=True):
+        end = end if image.low == inversion.reach[0] else Max(end, image.low)
+        end = end if image.high == inversion.reach[1] else Min(end, image.high)
+        ends.append(image.of(edge if tail == 0 else end, inversion.may_touch or is_cut))
+    value, target = Tuple(*ends[:: image.direction]), model.question.written.target
+
+    def explain() -> Iterator[Step]:
+        at_once = isinstance(inversion, Pivot) and not is_cut and (target.is_Symbol or image.function == ESTIMAND)
+        wanted = Tuple(
+            *(
+                end if tail != 0 else S.Infinity
+                for end, tail in zip(value if at_once else found.value, tails if at_once else own, strict=True)
+            )
+        )
+        yield from inversion.steps(own, target if at_once else inversion.estimand, wanted, domain)
+        if is_cut:
+            yield Remark(say("Values outside the range of {} are left out, which keeps the level.", inversion.estimand))
+        if not at_once and image.function != ESTIMAND:
+            how = "increases" if image.direction > 0 else "decreases"
+            yield Remark(say("{} {} with {}, so the ends carry over to it.", target, how, inversion.estimand))
+
+    return replace(found, value=value, conditions=(*found.conditions, *image.conditions), explain=explain)
+
+
+def _large_sample(model: Model, method: str, tails: Tails, domain: Domain) -> Result:
+    statistics, names = LargeSample(model.question, model.record, model.free), model.free.names
+    if method == "Wald":
+        found = wald_interval(statistics, model.target, tails, model.question.written)
+        if 0 not in tails:
+            return found
+        edges = range_of_function(model.target, names, domain)
+        ends = (edge if tail == 0 else end for end, tail, edge in zip(found.value, tails, edges, strict=True))
+        return replace(found, value=Tuple(*ends))
+    own = [name for name in names if name in free_names(model.target)]
+    if len(own) > 1:
+        raise Undecided(f"method={method} needs a function of one parameter; method=Wald takes any function")
+    if any(len(free_names(c) & set(names)) > 1 for c in model.record.space):
+        raise Undecided(f"method={method} needs each parameter to have a range of its own")
+    inversion = TestInversion(statistics, own[0], method)
+    image = image_of(model.target, own[0], inversion.reach, names, domain)
+    assert image is not None
+    return _carried_over(inversion, image, model, tails, domain)
+
+
+def prediction_interval(question: Question) -> Result | None:
+    quantity = question.quantity
+    if not isinstance(quantity, Prediction):
+        return None
+    conditions = check_chance(quantity.level, "the level of a prediction", question.domain)
+    tails, domain = Tails.of(quantity.level, quantity.side), question.domain.given(*conditions)
+    future = question.ask(Distribution(quantity.target))
+    if not isinstance(future.value, f.Normal):
+        raise NotCovered("a prediction interval is found only in a normal model")
+    wanted = CI(quantity.samples, Add(*free_names(future.value) & quantity.unknowns()), known=tuple(quantity.args[2]))
+    model = Model(question, own_samples(wanted, question.context), future.value.mean)
+    normal, names = model.normal(), model.free.names
+    split = split_variance(model.free.put(future.value.variance), names, domain)
+    if normal is None or split is None or split[1] != normal.scale or _is_not_linear(model.target, normal, names):
+        raise NotCovered("a prediction needs a linear mean, and a variance that is a known multiple of the samples'")
+    pivot = normal.mean_pivot(model.target, question.written, (question.written.target, split[0]))
+    found = pivot.ends(tails, domain)
+    found = replace(found, explain=lambda: pivot.steps(tails, pivot.estimand, found.value, domain))
+    return _concluded(question, found, (*conditions, *future.conditions))
+
+
+def _is_not_linear(mean: Expr, model: NormalLinearModel, names: tuple[Basic, ...]) -> bool:
+    slopes = Tuple(*(differentiate(mean, name) for name in model.coefficients))
+    return bool((free_names(slopes) | (free_names(mean) - set(model.coefficients))) & set(names))

@@ -1,0 +1,155 @@
+"""What an interval is made from: a pivot, or some other way to bound one function of the parameters."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from sympy import And, Basic, Dummy, Expr, Le, S, Symbol, Tuple
+
+from symest.algebra.expr.binders import substitute
+from symest.algebra.signs.domain import Domain
+from symest.model import families as f
+from symest.model.law import Law
+from symest.model.quantities import Probability
+from symest.model.variables import names_within
+from symest.results.records import Result
+from symest.results.steps import Equation, Step, say
+from symest.results.unevaluated import Over
+from symest.sampling.quantiles.laws import quantile_of
+
+# A value of what a pivot is about, and a value of the pivot itself.
+ESTIMAND, PIVOT = Dummy("psi"), Dummy("w")
+
+
+class Tails(NamedTuple):
+    """The chance that the lower end is too high, and that the upper end is too low. An end that is not wanted has 0."""
+
+    lower: Expr
+    upper: Expr
+
+    @classmethod
+    def of(cls, level: Expr, side: str) -> "Tails":
+        miss = 1 - level
+        return {"both": cls(miss / 2, miss / 2), "lower": cls(miss, S.Zero), "upper": cls(S.Zero, miss)}[side]
+
+    def mirrored(self) -> "Tails":
+        return Tails(self.upper, self.lower)
+
+    @property
+    def level(self) -> Expr:
+        return 1 - self.lower - self.upper
+
+
+class Inversion(Protocol):
+    """A way to bound `estimand`, a function of the parameters, by ends that lie within `reach`."""
+
+    @property
+    def estimand(self) -> Expr: ...
+
+    @property
+    def reach(self) -> tuple[Expr, Expr]: ...
+
+    @property
+    def may_touch(self) -> bool:
+        """Whether an end can be on the edge of `reach`."""
+
+    def ends(self, tails: Tails, domain: Domain) -> Result:
+        """A Result whose value is the Tuple of the two ends. One that is not wanted is the end of `reach`."""
+
+    def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
+        """The argument, which closes with `ends` as bounds on `subject`, a monotone function of the estimand."""
+
+
+@dataclass(frozen=True)
+class Pivot:
+    """`formula`, in the draws and ESTIMAND, has `law` whatever the parameters are. It falls as ESTIMAND grows.
+
+    `solution` is the ESTIMAND at which it equals PIVOT. `basis` holds its conditions, the steps that give its law,
+    and the ingredients of the formula. `name` is its letter in those steps.
+    """
+
+    estimand: Expr
+    formula: Expr
+    solution: Expr
+    law: Law
+    reach: tuple[Expr, Expr]
+    name: Symbol
+    basis: Result
+    may_touch = False
+
+    def at(self, value: Expr) -> Expr:
+        """The pivot where the estimand has this value: under a null hypothesis, the test statistic."""
+        return substitute(self.formula, {ESTIMAND: value})
+
+    def critical_values(self, tails: Tails, domain: Domain) -> tuple[Expr | None, Expr | None]:
+        """The values of the pivot at the lower and at the upper end of the estimand. The first is the greater."""
+        high = None if tails.lower == 0 else quantile_of(self.law, 1 - tails.lower, domain)
+        if tails.upper == 0:
+            return high, None
+        if isinstance(self.law, f.Family) and self.law.centre() == 0:
+            return high, -quantile_of(self.law, 1 - tails.upper, domain)
+        return high, quantile_of(self.law, tails.upper, domain)
+
+    def ends(self, tails: Tails, domain: Domain) -> Result:
+        critical = self.critical_values(tails, domain)
+        pairs = zip(critical, self.reach, strict=True)
+        ends = Tuple(*(edge if point is None else substitute(self.solution, {PIVOT: point}) for point, edge in pairs))
+        points = (
+            -point if point.could_extract_minus_sign() else point for point in critical[::-1] if point is not None
+        )
+        shown = tuple((point, point) for point in dict.fromkeys(points) if not point.is_Rational)
+        return Result(
+            ends, self.basis.conditions, generic=self.basis.generic, ingredients=self.basis.ingredients + shown
+        )
+
+    def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
+        yield from self.basis.explain()
+        high, low = self.critical_values(tails, domain)
+        reason = say("{} is a pivot: its law is free of the parameters", self.name)
+        yield Equation(tails.level, Probability(between(low, self.name, high)), reason, role="supposition")
+        low, high = (None if end.is_infinite else end for end in ends)
+        reason = say("solving for {}", subject)
+        yield Equation(None, Probability(between(low, subject, high)), reason, role="supposition")
+
+
+def between(low: Expr | None, middle: Expr, high: Expr | None) -> Basic:
+    """low <= middle <= high as it is written, without the sides that are None."""
+    pairs = [pair for pair in ((low, middle), (middle, high)) if None not in pair]
+    return (
+        And(*(Le(*pair, evaluate=False) for pair in pairs), evaluate=False)
+        if len(pairs) > 1
+        else Le(*pairs[0], evaluate=False)
+    )
+
+
+def letter(letters: Iterable[str], *about: Basic) -> Symbol:
+    """The first of the letters that no name in `about` has, or else the first with a number."""
+    taken, choices = {name.name for name in names_within(Tuple(*about))}, list(letters)
+    numbered = (f"{choices[0]}_{k}" for k in range(len(taken) + 1))
+    return Symbol(next(name for name in (*choices, *numbered) if name not in taken))
+
+
+def ratio_of(first: Pivot, second: Pivot, name: Symbol) -> Pivot | None:
+    """The F pivot for the ratio of the estimands of two independent chi-squared pivots; None for other pivots."""
+    pair = (first, second)
+    if not all(isinstance(pivot.law, f.ChiSquared) and pivot.reach == (0, S.Infinity) for pivot in pair):
+        return None
+    degrees = [pivot.law.args[0] for pivot in pair]
+    ratio = first.at(S.One) / degrees[0] / (second.at(S.One) / degrees[1])
+    law = f.FisherF.of(*degrees)
+
+    def explain() -> Iterator[Step]:
+        for pivot in pair:
+            yield from pivot.basis.explain()
+        shown = Over(*(Over(pivot.name, k) for pivot, k in zip(pair, degrees, strict=True)))
+        yield Equation(name, shown, role="definition")
+        yield Equation(None, law, "the samples are independent", relation="~", role="supposition")
+
+    basis = Result.resting_on([pivot.basis for pivot in pair], None, explain)
+    return Pivot(first.estimand / second.estimand, ratio / ESTIMAND, ratio / PIVOT, law, first.reach, name, basis)
+
+
+def law_line(name: Symbol, formula: Expr, law: Law, reason: object) -> Iterator[Step]:
+    """name = formula ~ law."""
+    yield Equation(name, formula, role="definition")
+    yield Equation(None, law, say("{}", reason), relation="~", role="supposition")

@@ -1,0 +1,235 @@
+"""One parameter: the law of its sufficient statistic, as a pivot or as a count whose tails are inverted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sympy import Basic, Dummy, Eq, Expr, Ge, Le, S, Symbol, Tuple, sqrt
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.numeric.distributions import BetaQuantile, ChiSquaredQuantile
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.inverses import inverse
+from symest.errors import NotCovered, Undecided
+from symest.inference.intervals.normal_model import STANDARD_NORMAL
+from symest.inference.intervals.pivots import ESTIMAND, PIVOT, Inversion, Pivot, Tails, law_line, letter
+from symest.inference.intervals.targets import limit_at, range_of
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.inference.parameters import FreeParameters
+from symest.inference.sufficiency import factorise
+from symest.model import families as f
+from symest.model.families.line import SymmetricFamily
+from symest.model.law import Law
+from symest.model.quantities import Probability, Sufficient
+from symest.model.variables import POSITION, unfold
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
+from symest.sampling.laws.identify_family import Placed
+from symest.sampling.quantiles.laws import cdf_of, law_of_statistic
+
+
+@dataclass(frozen=True)
+class SufficientLaw:
+    """`statistic` is sufficient for the one `parameter`, and has the law `placed`. `basis` says why."""
+
+    parameter: Symbol
+    statistic: Expr
+    placed: Placed
+    basis: Result
+    domain: Domain
+
+    def varies(self, *parts: Basic) -> bool:
+        """Whether any of the parts holds the parameter."""
+        return self.parameter in free_names(Tuple(*parts))
+
+    def inversion(self, about: Basic) -> Inversion:
+        """A location or scale pivot if there is one, and else the statistic's own distribution function."""
+        if self.placed.law.discrete:
+            return self._count(about)
+        standard = self._standardised()
+        if not self.varies(standard.law):
+            if not self.varies(standard.scale):
+                return self._location_pivot(standard, about)
+            if not self.varies(standard.shift) and self.domain.is_nonnegative(standard.law.support()[0]):
+                return self._scale_pivot(standard, about)
+        return self._uniform_pivot(about)
+
+    def _standardised(self) -> Placed:
+        """The same law, with the location and the scale of its family taken out."""
+        law, inner = self.placed.law, Placed(self.placed.law)
+        if isinstance(law, f.Normal):
+            inner = Placed(STANDARD_NORMAL, law.mean, sqrt(law.variance))
+        elif isinstance(law, SymmetricFamily | f.Cauchy):
+            inner = Placed(law.func(0, 1), *law.args)
+        elif isinstance(law, f.GammaKind) and self.varies(law.rate, self.placed.scale) and not self.varies(law.shape):
+            inner = Placed(f.ChiSquared.of(2 * law.shape), S.Zero, 1 / (2 * law.rate))
+        elif isinstance(law, f.GammaKind) and not self.varies(law):
+            inner = Placed(law.func(*law.args[:-1], 1) if type(law) is not f.ChiSquared else law)
+            inner = inner._replace(scale=inner.law.rate / law.rate)
+        elif isinstance(law, f.Uniform):
+            inner = Placed(f.Uniform.of(0, 1), law.args[0], law.width)
+        elif isinstance(law, f.Pareto):
+            inner = Placed(f.Pareto.of(1, law.args[1]), S.Zero, law.args[0])
+        return Placed(inner.law, self.placed.of(inner.shift), self.placed.scale * inner.scale)
+
+    def _direction(self, scale: Expr) -> int:
+        if not (sign := self.domain.sign(scale)):
+            raise Undecided(f"the interval depends on the sign of {scale}")
+        return sign
+
+    def _pivot(self, about: Basic, estimand: Expr, parts: Tuple, law: Law, reach: tuple[Expr, Expr]) -> Pivot:
+        """`parts` are the pivot and its solution, in terms of the statistic's letter."""
+        own, name = self.letter(about), letter("VUW", about)
+        formula, solution = substitute(parts, {own: self.statistic})
+
+        def explain() -> Iterator[Step]:
+            yield from self.steps(own)
+            shown = tidy(substitute(parts[0], {ESTIMAND: estimand}), self.domain)
+            reason = "the probability integral transform" if law == f.Uniform.of(0, 1) else "standardising"
+            yield from law_line(name, shown, law, reason)
+
+        basis = replace(self.basis, explain=explain, ingredients=((own, self.statistic),))
+        return Pivot(estimand, formula, solution, law, reach, name, basis)
+
+    def _location_pivot(self, standard: Placed, about: Basic) -> Pivot:
+        own, side = self.letter(about), self._direction(standard.scale)
+        known, moving = standard.shift.as_independent(self.parameter, as_Add=True)
+        size = side * standard.scale
+        parts = Tuple((side * (own - known) - ESTIMAND) / size, side * (own - known) - size * PIVOT)
+        return self._pivot(about, side * moving, parts, standard.law, (S.NegativeInfinity, S.Infinity))
+
+    def _scale_pivot(self, standard: Placed, about: Basic) -> Pivot:
+        known, moving = standard.scale.factor().as_independent(self.parameter, as_Add=False)
+        side = self._direction(moving)
+        self._direction(known)
+        size = (self.letter(about) - standard.shift) / (side * known)
+        return self._pivot(
+            about, side * moving, Tuple(size / ESTIMAND, size / PIVOT), standard.law, (S.Zero, S.Infinity)
+        )
+
+    def _uniform_pivot(self, about: Basic) -> Pivot:
+        """F(T) is uniform. It serves where it is monotone in the parameter, and can be solved for it."""
+        x, theta, own = Dummy("x"), self.parameter, self.letter(about)
+        law = self.placed.as_law(x, Case(self.domain))
+        cdf = cdf_of(law, x, self.domain)
+        inside = Case(self.domain).within(x, *law.support()).domain
+        direction = inside.sign(tidy(differentiate(cdf, theta), inside))
+        formula = cdf if direction == -1 else 1 - cdf
+        solution = inverse(formula, theta, PIVOT) if direction else None
+        if solution is None or self.varies(*law.support()) or not _covers(formula, theta, inside):
+            raise NotCovered("the law of the sufficient statistic cannot be inverted in closed form")
+        parts = substitute(Tuple(formula, solution), {x: own, theta: ESTIMAND})
+        return self._pivot(about, theta, parts, f.Uniform.of(0, 1), range_of(theta, self.domain))
+
+    def _count(self, about: Basic) -> "CountInversion":
+        law, shift, scale = self.placed
+        if isinstance(law, f.Bernoulli):
+            law = f.Binomial.of(1, *law.args)
+        if isinstance(law, f.Geometric):
+            law, shift = f.NegativeBinomial.of(1, *law.args), shift + scale
+        if not isinstance(law, f.Binomial | f.Poisson | f.NegativeBinomial) or self.varies(
+            shift, scale, *law.args[:-1]
+        ):
+            raise NotCovered("the tails of the sufficient statistic's law cannot be inverted")
+        return CountInversion(self, tidy((self.statistic - shift) / scale, self.domain), law, letter("KTN", about))
+
+    def letter(self, about: Basic) -> Symbol:
+        return self.statistic if self.statistic.is_Symbol else letter("TSR", about)
+
+    def steps(self, name: Symbol) -> Iterator[Step]:
+        if name != self.statistic:
+            reason = say("it is sufficient for {}, by the factorisation theorem", self.parameter)
+            yield Equation(name, self.statistic, reason, role="definition")
+            yield from self.basis.explain()
+
+
+def _covers(falling: Expr, name: Symbol, domain: Domain) -> bool:
+    """Whether a falling probability passes from 1 to 0 over the range of `name`, so that every equation is solved."""
+    low, high = range_of(name, domain)
+    return (limit_at(falling, name, low, 1, domain), limit_at(falling, name, high, -1, domain)) == (1, 0)
+
+
+def sufficient_law(question: Question, record: LikelihoodRecord, free: FreeParameters) -> SufficientLaw:
+    """Raises Undecided unless there is one parameter, with a sufficient statistic of one dimension and known law."""
+    if len(free.names) != 1:
+        raise NotCovered("no pivot is known with these other parameters unknown")
+    (parameter,) = free.names
+    quantity = Sufficient(question.quantity.samples, parameter, known=tuple(question.quantity.args[2]))
+    first, *others = record.contributions
+    try:
+        found = factorise(replace(question, quantity=quantity))
+        statistics, conditions = found.statistics, found.conditions
+    except Undecided:
+        if others or first.size not in (None, 1):
+            raise
+        statistics, conditions = (), ()
+    if not others and first.size in (None, 1) and len(statistics) != 1:
+        statistics, conditions = (substitute(first.draw, {POSITION: S.One}),), ()
+    if len(statistics) != 1:
+        raise NotCovered("the minimal sufficient statistic has more dimensions than the parameter")
+    law = law_of_statistic(unfold(statistics[0]), question)
+    basis = replace(law, conditions=(*conditions, *law.conditions))
+    domain = question.domain.given(*basis.conditions)
+    return SufficientLaw(parameter, statistics[0], Placed(*map(free.put, law.value)), basis, domain)
+
+
+@dataclass(frozen=True)
+class CountInversion:
+    """`count` has `law`. Each end is the value of its last parameter at which the observed count is just in a tail."""
+
+    sufficient: SufficientLaw
+    count: Expr
+    law: Law
+    name: Symbol
+    may_touch = True
+
+    @property
+    def estimand(self) -> Expr:
+        return self.law.args[-1]
+
+    @property
+    def reach(self) -> tuple[Expr, Expr]:
+        return S.Zero, S.Infinity if isinstance(self.law, f.Poisson) else S.One
+
+    def ends(self, tails: Tails, domain: Domain) -> Result:
+        basis = self.sufficient.basis
+        return Result(self._ends(tails, self.count), basis.conditions, ingredients=((self.name, self.count),))
+
+    def _ends(self, tails: Tails, k: Expr) -> Tuple:
+        """A tail of each of these laws is an incomplete beta or gamma function of its parameter."""
+        first = self.law.args[0]
+
+        def end(order: Expr, upper: int) -> Expr:
+            if isinstance(self.law, f.Poisson):
+                return ChiSquaredQuantile(order, 2 * (k + upper)) / 2
+            if isinstance(self.law, f.Binomial):
+                return BetaQuantile(order, k + upper, first - k + 1 - upper)
+            return BetaQuantile(order, first, k + 1 - upper)
+
+        low, high = self.reach
+        return Tuple(
+            low if tails.lower == 0 else end(tails.lower, 0), high if tails.upper == 0 else end(1 - tails.upper, 1)
+        )
+
+    def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
+        name = self.count if self.count.is_Symbol else self.name
+        if name != self.count:
+            reason = say("it is sufficient for {}, by the factorisation theorem", self.sufficient.parameter)
+            yield from law_line(name, self.count, self.law, reason)
+        k = letter("kxj", name, self.law, subject, ends)
+        sides = (Le, Ge) if isinstance(self.law, f.NegativeBinomial) else (Ge, Le)
+        function = "gamma" if isinstance(self.law, f.Poisson) else "beta"
+        yield Remark(
+            say(
+                "Keep each {} under which the observed value {} of {} is in neither tail. "
+                "The tails are monotone in it, and are incomplete {} functions of it.",
+                *(self.estimand, k, name, function),
+            )
+        )
+        for word, tail, side, end in zip(("lower", "upper"), tails, sides, self._ends(tails, k), strict=True):
+            if tail != 0:
+                equation = Eq(Probability(side(name, k, evaluate=False)), tail, evaluate=False)
+                yield Equation(self.estimand, end, say("the {} end, where {}", word, equation), role="supposition")
+        yield Remark(say("The law is discrete, so the coverage is at least {}.", tails.level))
