@@ -1,7 +1,7 @@
 """The methods, in the order in which they are tried."""
 
 from symest.algebra.matrices.nodes import has_matrices
-from symest.inference import likelihood, linear
+from symest.inference import intervals, likelihood, linear
 from symest.inference.bayes import bayes
 from symest.inference.information import efficient_limit, information
 from symest.inference.method_of_moments import method_of_moments
@@ -10,6 +10,7 @@ from symest.inference.unbiased import umvue
 from symest.model import quantities as q
 from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
+from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Least, Quantile
 from symest.results.records import Method
 from symest.sampling import finite, laws, limits, moments, numerical, optimise, quantiles, rules, vectors
@@ -54,6 +55,7 @@ METHODS: dict[type[Quantity], tuple[Method, ...]] = {
     q.Argmin: (optimise.argmin,),
     q.AsymptoticVar: (limits.delta_method, efficient_limit),
     q.Bayes: (bayes,),
+    CI: (intervals.confidence_interval,),
     q.CRLB: (information,),
     q.Fisher: (information,),
     Least: (quantiles.least,),
@@ -64,6 +66,7 @@ METHODS: dict[type[Quantity], tuple[Method, ...]] = {
     q.MoM: (method_of_moments,),
     q.OLS: linear.METHODS,
     q.Posterior: (bayes,),
+    Prediction: (intervals.prediction_interval,),
     Quantile: (quantiles.quantile,),
     q.Score: likelihood.METHODS,
     q.Solve: (optimise.solve, quantiles.solve_probability),

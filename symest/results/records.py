@@ -35,16 +35,19 @@ class Result:
     generic: tuple[Boolean, ...] = ()
     notes: tuple[Text, ...] = ()
     uses: frozenset[Fact] = frozenset()
+    # The named parts of the formula, such as a standard error, whose values the steps give once data are put in.
+    ingredients: tuple[tuple[Basic, Basic], ...] = ()
 
     @classmethod
     def resting_on(cls, parts: Iterable["Result"], value: Any, explain: Explanation) -> "Result":
         """A result with all the conditions, notes and facts of `parts`."""
         parts = tuple(parts)
-        conditions, generic, notes = (
+        conditions, generic, notes, ingredients = (
             tuple(dict.fromkeys(item for part in parts for item in getattr(part, name)))
-            for name in ("conditions", "generic", "notes")
+            for name in ("conditions", "generic", "notes", "ingredients")
         )
-        return cls(value, conditions, explain, generic, notes, frozenset().union(*(part.uses for part in parts)))
+        uses = frozenset().union(*(part.uses for part in parts))
+        return cls(value, conditions, explain, generic, notes, uses, ingredients)
 
 
 @dataclass(frozen=True, eq=False)
