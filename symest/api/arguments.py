@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, IndexedBase, Integer, S, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, IndexedBase, Integer, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import exact
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
 from symest.model.context import Context, Fact
@@ -25,7 +26,11 @@ def setting_for(expr: Basic, assume: Any, data: Any, at: Any) -> tuple[Context, 
         raise InvalidQuestion(f"at= is a mapping from names to values, such as {{n: 5}}, not {at!r:.40}")
     values: dict[Symbol, Expr] = {}
     columns: dict[str, Values] = {}
+    summaries: dict[Expr, Expr] = {}
     for given, value in (*(at or {}).items(), *_by_sample(data, expr).items()):
+        if _is_summary(given):
+            summaries[given] = _number(given, value)
+            continue
         key = _meant(given, about)
         if isinstance(key, Symbol) and not isinstance(key, Variable | Definition) and not _has_terms(key, about):
             _fix(values, key, _number(key, value))
@@ -36,7 +41,7 @@ def setting_for(expr: Basic, assume: Any, data: Any, at: Any) -> tuple[Context, 
         columns[label.name] = column
         if isinstance(key, Sequence | Variable | Definition):
             _fix(values, S.One if key.size is None else key.size, Integer(len(column)))
-    return Context(facts, columns), values
+    return Context(facts, columns, summaries), values
 
 
 def _by_sample(data: Any, expr: Basic) -> Mapping[Any, Any]:
@@ -50,9 +55,14 @@ def _by_sample(data: Any, expr: Basic) -> Mapping[Any, Any]:
         if used := [name for name in data.columns if name in names]:
             return {name: data[name] for name in used}
         raise InvalidQuestion("no column of the data has the name of a sample; say which to use: data={X: table['x']}")
-    if isinstance(data, Mapping) and all(isinstance(key, Sequence | Symbol | str) for key in data):
+    if isinstance(data, Mapping) and all(isinstance(key, Sequence | Symbol | str) or _is_summary(key) for key in data):
         return data
     return {_only_sample(expr): data}
+
+
+def _is_summary(key: Any) -> bool:
+    """Whether it is a statistic of a whole sample, such as X.mean()."""
+    return isinstance(key, Expr) and unfold(key).has(Sum, Product, Reduction)
 
 
 def _meant(key: Any, about: Basic) -> Any:
