@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from sympy import Basic, Gt, Lt, S, Tuple
 
+from symest.algebra.numeric.searches import ValueAt
 from symest.checks.cases import Case
 from symest.checks.comparison import compare, compare_formulas
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
@@ -23,9 +24,15 @@ def interval(case: Case) -> Finding:
     quantity = case.subject
     if not isinstance(case.value, Tuple):
         raise Uncheckable("it is no pair")
+    case = replace(case, value=case.value.replace(lambda node: isinstance(node, ValueAt), _at_its_point))
     if getattr(quantity, "method", "exact") == "exact":
         return _coverage(case)
     return _large_sample(case)
+
+
+def _at_its_point(node: ValueAt) -> Basic:
+    formula, name, point, _ = node.args
+    return formula.xreplace({name: point})
 
 
 def _wanted_ends(case: Case) -> list[int]:

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from sympy import Basic, Integer, Le, Lt, S
+from sympy import Basic, Integer, Le, Lt, Rational, S
 
+from symest.algebra.numeric.numbers import decimal_of
 from symest.checks.cases import Case
 from symest.checks.comparison import compare_formulas
 from symest.checks.findings import Finding, Uncheckable, all_of
@@ -17,6 +18,9 @@ def quantile(case: Case) -> Finding:
     """P(T < t) <= q <= P(T <= t)."""
     statistic, case = case.with_formulas(case.subject.statistic, averaged=True)
     order = case.subject.order
+    # An order near 1 would lose its digits in floating point, so the value is taken by its own.
+    digits = None if case.value.is_Rational else decimal_of(case.value, 17)
+    case = case if digits is None else replace(case, value=Rational(digits))
     below, reached = (Probability(relation(statistic, case.value, evaluate=False)) for relation in (Lt, Le))
 
     def test(point: Point) -> Finding:

@@ -111,7 +111,7 @@ def _value(question: Question, way: _Way, case: Case) -> Expr:
         expr = merged(expr, parts)
     if isinstance(quantity, PDF):
         return _density(expr, quantity.args[1], parts)
-    return _mean(expr * parts.weight, replace(parts, weight=S.One))
+    return _mean(expr * parts.weight, parts)
 
 
 def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
@@ -127,6 +127,7 @@ def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
 
 
 def _mean(expr: Expr, parts: Parts) -> Expr:
+    """The mean as if the parts were independent. The weight of their joint law is already a factor of `expr`."""
     names = parts.among(expr)
     if len(names) <= 1:
         return _of_one(expr, names[0], parts) if names else expr
@@ -136,7 +137,8 @@ def _mean(expr: Expr, parts: Parts) -> Expr:
         if (outcomes := _few_outcomes(parts.laws[x])) is not None:
             return _finite_total([chance * _mean(substitute(expr, {x: value}), parts) for value, chance in outcomes])
     known = parts.inside(names).domain
-    factors = [factor for factor in Mul.make_args(expr) if not isinstance(factor, Indicator)]
+    weights = Mul.make_args(parts.weight)
+    factors = [factor for factor in Mul.make_args(expr) if not isinstance(factor, Indicator) and factor not in weights]
     one_signed = all(known.is_nonnegative(factor) or known.is_nonpositive(factor) for factor in factors)
     # With one sign, Tonelli's theorem lets the parts be taken in turn.
     ways = [partial(_with_closed_inner, expr, x, parts) for x in names] if one_signed else []
@@ -182,7 +184,7 @@ def _integral(formula: Expr, span: Span) -> Expr:
 def _with_closed_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     (other,) = (name for name in parts.among(expr) if name != x)
     outside, within = expr.as_independent(x, as_Add=False)
-    alone = replace(parts, laws={x: parts.laws[x]}, setting=parts.setting.apart())
+    alone = replace(parts, laws={x: parts.laws[x]}, weight=S.One, setting=parts.setting.apart())
     narrowed = replace(parts.inside([other]), trail=[])
     try:
         inner = cases_of(lambda case: _inner_mean(within, x, alone.under(case)), narrowed, frozenset([other]))
