@@ -7,7 +7,8 @@ from typing import Any, Protocol
 from sympy import Basic, Expr, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, rebuild
-from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
+from symest.checks.constants import height_of
+from symest.checks.findings import IN_DOUBT, NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
 from symest.checks.instances import PLANS, Instances, Plan, unobserved
 from symest.checks.points import Point
 from symest.model.context import Context
@@ -16,6 +17,8 @@ from symest.model.variables import Sealed, names_within, unfold
 
 # The number of instances at which a general formula is to agree.
 INSTANCES = 2
+# A problem with a longer numerator or denominator can pass its check, but not fail it: 10^15 + 1 is 10^15 here.
+MAX_HEIGHT = 200_000
 
 
 class Checker(Protocol):
@@ -109,12 +112,20 @@ class Case:
                 if findings:
                     break
                 raise
+            if findings[-1].failure and not self._is_well_scaled():
+                findings[-1] = IN_DOUBT
             if findings[-1].failure:
                 return replace(findings[-1], failure=findings[-1].failure + self._where(point))
             if sum(each.confirmed and not (each.trivial and varies) for each in findings) == wanted:
                 break
         in_doubt = any(finding.in_doubt for finding in findings)
         return best_of(finding for finding in findings if not (in_doubt and finding.trivial))
+
+    def _is_well_scaled(self) -> bool:
+        """Whether no number in the problem is so large, small or long that floating point could mislead the check."""
+        facts = (fact.statement for fact in self.context.facts)
+        stated = (self.subject, *facts, *self.values.values(), *self.context.data.values())
+        return max(map(height_of, stated)) <= MAX_HEIGHT
 
     def _where(self, point: Point) -> str:
         chosen = {str(name): found for name, found in point.constants.items() if name not in self.values}

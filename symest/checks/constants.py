@@ -8,7 +8,7 @@ from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.expr.binders import BINDERS, free_names, outermost
 from symest.algebra.expr.conditions import EVERY_AXIS
-from symest.algebra.expr.values import Listed
+from symest.algebra.expr.values import Label, Listed, Values
 from symest.model.quantities import is_random
 from symest.model.variables import POSITIONS, Definition, Variable, label_of
 
@@ -84,3 +84,17 @@ def _extents(lengths: list[Basic], bound: frozenset[Symbol]) -> Iterator[Extent]
         plain = not length.has(Indexed, Tuple) and not is_random(length)
         if plain and bound.isdisjoint(free_names(length)) and length.is_finite is not False:
             yield Extent(length)
+
+
+@lru_cache(maxsize=1 << 12)
+def height_of(node: Basic) -> int:
+    """The largest numerator or denominator in `node`, or in the laws, definitions and values of its names."""
+    if node.is_Rational:
+        return max(abs(node.p), node.q)
+    if isinstance(node, Values):
+        if node.numerators is None:
+            return max(map(height_of, node))
+        return max(node.denominator, *map(abs, node.numerators))
+    # The rest of a variable's content is only flags.
+    parts = node.content[:2] if isinstance(node, Label) else node.args
+    return max(map(height_of, parts), default=0)

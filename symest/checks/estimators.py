@@ -70,7 +70,7 @@ def matched_moments(case: Case) -> Finding:
         for order in range(1, 2 * len(names) + 3):
             findings.append(_same_moment(q.Expectation(draw**order), np.mean(data**order), fitted))
             if len(matched := [finding for finding in findings if finding.confirmed]) == max(1, len(names) - ties):
-                return all_of([*matched, target_agrees(case, target, fitted, point)])
+                return all_of([*matched, target_agrees(case, target, names, estimates, point)])
         # A restriction may fix some of the unknowns, and then fewer moments are matched.
         if sum(not finding.failure for finding in findings) < (1 if restricted else len(names)):
             return replace(next(finding for finding in findings if finding.failure), failure="the moments do not match")

@@ -83,8 +83,7 @@ def truth(condition: Basic, point: Point) -> Array:
         # A disturbance would break the ties that a condition may be about.
         point = point.with_computation(replace(point.computation, rounding=None))
     holds = _truth(condition, point)
-    if holds.shape[-1] > FEW_ROWS and min(np.count_nonzero(holds), np.count_nonzero(~holds)) < FEW_ROWS:
-        point.computation.rare_events.append(condition)
+    _note_if_rare(holds, point)
     return holds
 
 
@@ -220,7 +219,7 @@ def _power(node: Pow, point: Point) -> Array:
         return power if node.exp > 0 else 1 / np.where(power == 0, np.nan, power)
     exponent = functions.snapped(value(node.exp, point))
     power = np.where((base == 0) & (exponent < 0), np.nan, point.computation.disturbed(base) ** exponent)
-    return _noting_growth(node, power, point)
+    return _noting_growth(power, point)
 
 
 def _function(node: Function, point: Point) -> Array:
@@ -235,24 +234,26 @@ def _function(node: Function, point: Point) -> Array:
         return functions.by_sympy(node.func, args)
     found = function(*args)
     if isinstance(node, functions.NOT_SMOOTH):
-        _note_rare_values(node, found, point)
+        _note_if_rare(found, point)
         return found
-    return _noting_growth(node, point.computation.disturbed(found), point)
+    return _noting_growth(point.computation.disturbed(found), point)
 
 
-def _noting_growth(node: Basic, found: Array, point: Point) -> Array:
+def _noting_growth(found: Array, point: Point) -> Array:
     """`found`, with a note if it is carried by a few rows, as exp(20 X) is. A simulation may miss its mean."""
     if found.shape[-1] > FEW_ROWS and point.computation.precision is THOROUGH:
         sizes = np.abs(found)
         if not np.all(sizes.max(axis=-1) < 0.01 * sizes.sum(axis=-1)):
-            point.computation.explosive.append(node)
+            point.computation.hazards["explosive"] += 1
     return found
 
 
-def _note_rare_values(node: Basic, found: Array, point: Point) -> None:
-    """max(X - 9, 0) is nearly always 0, so a simulation says little about it."""
-    if found.shape[-1] > FEW_ROWS and np.count_nonzero(found != found[..., :1]) < FEW_ROWS:
-        point.computation.rare_events.append(node)
+def _note_if_rare(found: Array, point: Point) -> None:
+    """Note a value that is nearly always the same, as max(X - 9, 0) is, since the rows say little about the rest."""
+    if found.shape[-1] > FEW_ROWS:
+        others = np.count_nonzero(found != found.flat[0])
+        others = min(others, found.size - others) if found.dtype == bool else others
+        point.computation.hazards.update({"rare": int(others < FEW_ROWS), "unseen": int(others == 0)})
 
 
 def _cases(node: Piecewise, point: Point) -> Array:
@@ -306,7 +307,7 @@ def _sum(node: Sum, point: Point) -> Array:
 
 def _product(node: Product, point: Point) -> Array:
     terms, inside = terms_of(node, point)
-    return _noting_growth(node, (terms if inside is None else np.where(inside, terms, 1.0)).prod(axis=0), point)
+    return _noting_growth((terms if inside is None else np.where(inside, terms, 1.0)).prod(axis=0), point)
 
 
 def _reduction(node: Reduction, point: Point) -> Array:

@@ -133,7 +133,11 @@ class NamedLaw(NumericLaw):
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         # NumPy is several times faster with plain numbers.
         args = [arg.item() if arg.size == 1 else arg for arg in self.args]
-        return np.asarray(self.family.sample(rng, shape, *args), float)
+        draws = np.asarray(self.family.sample(rng, shape, *args), float)
+        ends = [] if self.discrete else [end for end in self.support() if np.all(np.isfinite(end))]
+        if any(np.count_nonzero(tied(draws, end)) > 1 for end in ends):
+            raise UnsuitableInstance("the draws cannot be told from an end of the support")
+        return draws
 
 
 class FormulaLaw(NumericLaw):

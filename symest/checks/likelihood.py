@@ -140,9 +140,10 @@ def unknowns_of(quantity: q.Estimation) -> list[Symbol]:
 
 
 def derivative(function: Callable[[Point], Array], name: Symbol, point: Point, step: float = STEP) -> Array:
-    """By central differences."""
+    """The derivative by central differences. A disturbed computation takes a shorter step, to show what that moves."""
     here = point.constants[name]
-    width = step * np.where(here == 0, 1.0, np.minimum(np.abs(here), np.maximum(np.abs(1 - here), 0.01)))
+    width = step * np.where(here == 0, 1.0, np.minimum(np.abs(here), np.clip(np.abs(1 - here), 0.01, 3)))
+    width = width if point.computation.rounding is None else width / 4
     above, below = (function(point.with_constants({name: here + sign * width})) for sign in (1, -1))
     return (above - below) / (2 * width)
 

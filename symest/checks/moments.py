@@ -39,14 +39,14 @@ def average(
     def estimate() -> Estimate:
         outcomes = outcomes_for(about, start, power if given is None else None)
         at, computation = start.with_draws(outcomes.draws), point.computation
-        notes = len(computation.rare_events), len(computation.explosive)
+        before = computation.hazards.copy()
         within = condition_in(given, at, point)
         values = averaged(at, lambda terms: outcomes.mean(in_rows(terms, outcomes), within).value)
         if values.dtype == bool:
             found = outcomes.chance(in_rows(values, outcomes), within)
         else:
             found = outcomes.mean(in_rows(values, outcomes), within)
-            if outcomes.may_miss(found, len(computation.rare_events) > notes[0], len(computation.explosive) > notes[1]):
+            if outcomes.may_miss(computation.hazards - before):
                 found = replace(found, reliable=False)
         return replace(found, value=found.value[None], error=found.error[None])
 

@@ -111,11 +111,11 @@ def all_estimates(case: Case) -> tuple[list[Symbol | MatrixSymbol], Basic, Case]
     return names, Tuple(*(part.value for part in parts)), replace(case, conditions=conditions, generic=generic)
 
 
-def target_agrees(case: Case, target: Basic, estimated: Point, point: Point) -> Finding:
+def target_agrees(case: Case, target: Basic, names: Sequence[Constant], estimates: Basic, point: Point) -> Finding:
     """The finding that the answer is the target, with the estimates put in."""
 
     def sides(at: Point) -> tuple[Array, Array]:
-        return flat(target, estimated.with_computation(at.computation)), flat(case.value, at)
+        return flat(target, placed(names, estimates, at)), flat(case.value, at)
 
     return compare(sides, point)
 
@@ -129,7 +129,12 @@ def maximum_likelihood(case: Case) -> Finding:
         likelihood = ObservedLikelihood.at(case.subject, point)
         count = max(6, min(RIVALS, MAX_TERMS // sum(map(len, likelihood.data.values()))))
         best = placed(names, estimates, point)
-        return all_of([is_highest(likelihood, names, best, instances, count), target_agrees(case, target, best, point)])
+        return all_of(
+            [
+                is_highest(likelihood, names, best, instances, count),
+                target_agrees(case, target, names, estimates, point),
+            ]
+        )
 
     return case.at_instances(test, instances)
 

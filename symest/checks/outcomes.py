@@ -1,6 +1,7 @@
 """The outcomes of a model at one instance, with their probabilities: all of them, a rule, or a simulation."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,8 +17,8 @@ from symest.checks.formulas import FEW_ROWS, listed, number, value
 from symest.checks.functions import log_gamma, tied, x_log_y
 from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, law_at
 from symest.checks.matrices import as_matrix, transposed
-from symest.checks.points import QUICK, Point
-from symest.checks.statistics import degree_of, draws_used, is_smooth
+from symest.checks.points import QUICK, Hazard, Point
+from symest.checks.statistics import degree_of, draws_used, is_discrete, is_smooth
 from symest.model.families import Multinomial
 from symest.model.populations import JointTable
 from symest.model.variables import Variable
@@ -48,6 +49,7 @@ class Outcomes:
     subrule: Array | None = None
     jumps: bool = False  # whether what is averaged may jump between the nodes
     margin: float = 0.0  # a relative error that is allowed for, whatever the subrules show
+    probes: int = 0  # how many rows at the end have no weight, and only show how large the values can be
     complete: bool = True  # false where rare outcomes that matter may be missing
 
     def mean(self, values: Array, within: Array | None = None) -> Estimate:
@@ -56,7 +58,7 @@ class Outcomes:
         if not weights.any() or (self.method == "simulation" and np.count_nonzero(weights) < 2 * FEW_ROWS):
             raise UnsuitableInstance("the condition is hardly ever met")
         weights = (weights / weights.sum()).reshape(-1, *(1,) * (values.ndim - 1))
-        terms = weights * values if within is None else np.where(weights > 0, weights * values, 0.0)
+        terms = weights * values if weights.all() else np.where(weights > 0, weights * values, 0.0)
         mean, size = terms.sum(axis=0), np.abs(terms).sum(axis=0)
         if self.method == "simulation":
             squares = (terms - weights * mean) ** 2
@@ -65,6 +67,8 @@ class Outcomes:
             share = np.max(squares.max(axis=0) / variance)
             light = bool(share < 0.01 or (share < 0.2 and _has_a_variance(squares)))
             error = STANDARD_ERRORS * np.sqrt(variance) + 2e-3 * size
+            if self.probes:
+                error += 8 * weights.max() * np.nan_to_num(np.abs(values[-self.probes :] - mean)).max(axis=0)
             return Estimate(mean, error, self.method, light and self.complete)
         error = (1e-12 + self.margin) * size + self._error_of_rule(terms, weights, mean)
         tail = 0.0 if self.cut is None else 1e4 * (np.abs(terms) + weights * size)[self.cut].sum(axis=0)
@@ -81,11 +85,13 @@ class Outcomes:
         missed /= 1.0 if within is None else np.sum(self.weights * within)
         return Estimate(estimate.value, estimate.error + missed, self.method)
 
-    def may_miss(self, mean: Estimate, rare_event: bool, explosive: bool) -> bool:
-        """Whether outcomes that are not among the rows could carry the mean of a statistic with such a part."""
+    def may_miss(self, hazards: Counter[Hazard]) -> bool:
+        """Whether outcomes that are not among the rows could carry the mean of a statistic with these hazards."""
         if self.method == "simulation":
-            return rare_event or explosive
-        return rare_event and (self.subrule is not None or (self.cut is not None and not mean.value.any()))
+            return bool(hazards)
+        if self.subrule is not None:
+            return "rare" in hazards
+        return "unseen" in hazards and self.cut is not None
 
     def _error_of_rule(self, terms: Array, weights: Array, mean: Array) -> Array | float:
         if self.subrule is None:
@@ -128,7 +134,7 @@ def outcomes_for(statistics: Basic, point: Point, power: int | None = 1) -> Outc
     known = point.computation.outcomes
     if key not in known:
         found = _without_chance(used, point, degree, traits[1])
-        known[key] = found or _simulated(used, point)
+        known[key] = found or _simulated(used, point, degree)
     return known[key]
 
 
@@ -330,7 +336,7 @@ def _thinned(factor: _Factor, start: int, stride: int) -> _Factor:
     return _Factor(factor.variable, factor.places, Nodes(values, weights, cut), continuous=True)
 
 
-def _simulated(used: Mapping[Variable, tuple[int, ...] | None], point: Point) -> Outcomes:
+def _simulated(used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None) -> Outcomes:
     precision = point.computation.precision
     cost = sum(_cost(variable, places, point) for variable, places in used.items())
     rows = min(precision.simulated, precision.draws // max(cost, 1))
@@ -338,7 +344,15 @@ def _simulated(used: Mapping[Variable, tuple[int, ...] | None], point: Point) ->
         raise Uncheckable("a sample is too long to simulate")
     draws = simulate(used, point, rows, precision.seed)
     complete = not any(_has_rare_values(variable, draws, point) for variable in used)
-    return Outcomes(draws, np.full(rows, 1 / rows), "simulation", complete=complete)
+    weights = np.full(rows, 1 / rows)
+    if precision is QUICK or (degree is not None and degree <= 4) or not all(map(is_discrete, used)):
+        return Outcomes(draws, weights, "simulation", complete=complete)
+    # A discrete statistic may leap where all the draws are least, or all are greatest, which a simulation seldom sees.
+    for name, terms in draws.items():
+        draws[name] = np.concatenate(
+            [terms, *(end(terms, axis=-1, keepdims=True) for end in (np.min, np.max))], axis=-1
+        )
+    return Outcomes(draws, np.append(weights, [0.0, 0.0]), "simulation", probes=2, complete=complete)
 
 
 def _cost(variable: Variable, places: tuple[int, ...] | None, point: Point) -> int:

@@ -5,9 +5,10 @@ has an axis for each subscript before it. Each index that a sum binds adds an ax
 NumPy operation. A matrix has two more axes, at the end.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sympy import Basic, Symbol
@@ -16,6 +17,11 @@ from symest.checks.findings import Array, Estimate, Uncheckable
 from symest.results.check import CheckName
 
 MAX_CELLS = 8_000_000
+Hazard = Literal[
+    "rare",  # an event, or a value, that few rows have
+    "unseen",  # one that no row has
+    "explosive",  # a function that grows so fast that a few rows make up much of its total
+]
 
 
 @dataclass(frozen=True)
@@ -50,10 +56,8 @@ class Computation:
     rounding: np.random.Generator | None = None
     outcomes: dict[Hashable, Any] = field(default_factory=dict)
     methods: set[CheckName] = field(default_factory=set)
-    # Set when a condition on the draws was seldom or never met, so that the rows may miss what matters.
-    rare_events: list[Basic] = field(default_factory=list)
-    # The parts that grow so fast that a few rows make up much of their total.
-    explosive: list[Basic] = field(default_factory=list)
+    # How many parts of the statistics were met that the rows may be too few to average.
+    hazards: Counter[Hazard] = field(default_factory=Counter)
 
     def afresh(self, precision: Precision, method: CheckName) -> "Computation":
         """A computation of the same problem that has made no estimate yet."""

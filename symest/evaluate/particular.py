@@ -181,6 +181,10 @@ class ParticularCase:
             return None
         if isinstance(general.value, Basic) and self._has_power_of_zero(general.value):
             return None
+        # Whether a statistic is defined may be beyond the methods in general, and plain at these values.
+        setting = Setting(Context(self.facts, self.observed), self.values, self.constants)
+        if tuple(surely_defined(self.expr, self.as_written, setting)):
+            return None
         try:
             particular = self.put_in(general)
         except (OutOfRange, TypeError, ValueError):
