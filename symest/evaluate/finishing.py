@@ -70,7 +70,9 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
         try:
             failure = work_out(Probability(broken) if given is S.true else Probability(broken, given), setting)
         except Undecided:
-            continue
+            if continuous:
+                continue
+            raise Undecided("the statistic could not be shown to be defined for every sample") from None
         domain = setting.specialised().domain(setting.put(expr))
         if all(map(domain.holds, failure.conditions)) and domain.is_positive(failure.value):
             raise InvalidQuestion("the statistic is undefined with positive probability, so it has no moments")

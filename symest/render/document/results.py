@@ -1,7 +1,7 @@
 """How a result is stated: a formula with its decimal, a table, a law, a counterexample."""
 
 from collections.abc import Iterable, Iterator
-from decimal import Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import pairwise, starmap
 from typing import Any
 
@@ -60,7 +60,7 @@ def _in_decimals(parts: list[Basic], decimal: str) -> tuple[str, Box]:
     """Six digits, or up to ten where they are the number itself."""
     numbers = [Decimal(part) for part in decimal.strip("(,)").split(", ")]
     is_exact = all(map(_is_exactly, numbers, parts))
-    context = Context(prec=10 if is_exact else 6, Emin=-(10**9), Emax=10**9)
+    context = Context(prec=10 if is_exact else 6, Emin=MIN_EMIN, Emax=MAX_EMAX)
     box = joined(decimal_box(str(context.plus(number))) for number in numbers)
     return "=" if is_exact else "≈", Fence(box) if len(parts) > 1 else box
 

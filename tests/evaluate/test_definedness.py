@@ -1,0 +1,53 @@
+"""What is undefined as it is written stays undefined, whatever algebra could cancel."""
+
+import pytest
+from sympy import Ne, Rational, exp, symbols
+
+import symest as se
+
+a, m, n = symbols("a m n")
+
+
+def answer(problem):
+    (found,) = se.solve(problem).answers
+    return found
+
+
+@pytest.mark.parametrize(
+    "problem, status",
+    [
+        ("X ~ Pareto(1, 1); find E(X) - E(X)", "none"),
+        ("X ~ Pareto(1, 1); find E(X) - 2 E(X)", "none"),
+        ("X ~ Pareto(1, 1); D = Var(X); find D/D", "none"),
+        ("X ~ Pareto(1, 1); find 0 E(X)", "none"),
+        ("X ~ Pareto(1, a); find E(X) - E(X) at a = 1/2", "none"),
+        ("X ~ Normal(m, 1); find E(X)/E(X) at m = 0", "error"),
+        ("find Solve(c^2/c = 0, c)", "none"),
+        ("find Solve(exp(log(c)) = -1, c)", "none"),
+        ("X ~ Normal(0, 1); find E(sqrt(X)^2 | X < 1)", "error"),
+        ("X ~ Poisson(2); find E(X/X | X < 3)", "error"),
+        ("X_1, ..., X_n ~ Normal(0, 1); find Var(sum_{i=1}^{n/2} X_i) at n = 3", "error"),
+        ("X_1, ..., X_n ~ Population(-1, 0, 2); find CDF(1/(sum(X) + 1), 3) at n = 2", "error"),
+    ],
+)
+def test_there_is_no_value(problem, status):
+    assert answer(problem).status == status
+
+
+@pytest.mark.parametrize(
+    "problem, value, conditions",
+    [
+        ("X ~ Pareto(1, a); find E(X) - E(X)", 0, (a > 1,)),
+        ("X ~ Normal(m, 1); find E(X)/E(X)", 1, (Ne(m, 0),)),
+        ("find (n - 1)/(n - 1)", 1, (Ne(n, 1),)),
+        ("find Solve(c^2/c = 2, c)", 2, ()),
+        ("find Argmin((c + 1)^2 + sqrt(c)^2, c)", 0, ()),
+        ("X ~ Poisson(2); find E(X/X | X > 0)", 1, ()),
+        ("X ~ Poisson(1); find E(k^X) at k = -1/2", exp(Rational(-3, 2)), ()),
+        ("X ~ Uniform(-1, 2); find P(X^3 > k | X < 1) at k = -1/8", Rational(3, 4), ()),
+        ("u_1, ..., u_3 ~ N(0, 4); find Var(sum_{i=1}^3 r^(3-i) u_i) at r = 0", 4, ()),
+    ],
+)
+def test_the_value_keeps_its_conditions(problem, value, conditions):
+    found = answer(problem)
+    assert (found.final, found.conditions) == (value, conditions)
