@@ -32,6 +32,7 @@ MAX_WRITTEN = 30
 
 
 def bayes(question: Question) -> Result | None:
+    """The posterior law of the one unknown parameter, or the mean of the target under it."""
     quantity = question.quantity
     if not isinstance(quantity, Posterior | Bayes):
         return None
@@ -150,7 +151,7 @@ class _Update:
             sign = None if self.name in free_names(slope) else self.domain.sign(slope)
             if not sign:
                 raise Undecided("the support is not linear in the parameter")
-            ends[sign < 0].append(-substitute(gap, {self.name: S.Zero}) / slope)
+            ends[0 if sign > 0 else 1].append(-substitute(gap, {self.name: S.Zero}) / slope)
         low, high = (
             self.domain.refine(kind(*finite, evaluate=False))
             if (finite := [e for e in side if not e.is_infinite])

@@ -46,6 +46,7 @@ from symest.results.unevaluated import Over, Raised
 
 
 def information(question: Question) -> Result | None:
+    """The Fisher information or the Cramér-Rao bound, once the family is known to be regular."""
     quantity = question.quantity
     if not isinstance(quantity, Information):
         return None
@@ -135,7 +136,7 @@ class _Information:
             raise Undecided("information needs a derivative, and a parameter here takes separate values")
 
     def fisher(self) -> Result:
-        """In the parametrisation that the targets give."""
+        """The information, in the parametrisation that the targets give."""
         names = [name for name in self.free.names if name in free_names(Tuple(*self.targets))]
         if len(names) != len(self.targets):
             raise Undecided("the information in a function of several parameters depends on what else is held fixed")
@@ -175,14 +176,7 @@ class _Information:
 
     def _in_parameters(self, names: Sequence[Symbol]) -> Result:
         log = self.free.put(self.record.log)
-        kinks = [node for node in log.atoms(Abs, Indicator, Piecewise, Max, Min) if free_names(node) & set(names)]
-        if not all(isinstance(node, Abs) for node in kinks):
-            raise Undecided("the log-likelihood has a jump or a change of formula, so its regularity is not known")
-        # A kink at a draw is met with probability 0, but one in the parameters alone must be kept away from.
-        fixed_kinks = [node.args[0] for node in kinks if not is_random(node)]
-        if not free_names(Tuple(*fixed_kinks)) <= free_names(log):
-            raise Undecided("the log-likelihood has a kink at a known constant, so its regularity is not known")
-        self.needed += [Ne(inside, 0) for inside in fixed_kinks]
+        kinks = self._kinks(log, names)
         scores = {name: differentiate(log, name) for name in names}
         if any(isinstance(share.law, Density | Mass) for share in self.record.contributions):
             means = (self.free.put(self.question.ask(Expectation(score)).value) for score in scores.values())
@@ -222,6 +216,18 @@ class _Information:
                 yield Equation(self.question.written, value, "these are its entries")
 
         return self._result(value, results.values(), explain)
+
+    def _kinks(self, log: Expr, names: Sequence[Symbol]) -> list[Expr]:
+        """The absolute values in the log-likelihood that hold one of the names. Any other switch is refused."""
+        kinks = [node for node in log.atoms(Abs, Indicator, Piecewise, Max, Min) if free_names(node) & set(names)]
+        if not all(isinstance(node, Abs) for node in kinks):
+            raise Undecided("the log-likelihood has a jump or a change of formula, so its regularity is not known")
+        # A kink at a draw is met with probability 0, but one in the parameters alone must be kept away from.
+        fixed = [node.args[0] for node in kinks if not is_random(node)]
+        if not free_names(Tuple(*fixed)) <= free_names(log):
+            raise Undecided("the log-likelihood has a kink at a known constant, so its regularity is not known")
+        self.needed += [Ne(inside, 0) for inside in fixed]
+        return kinks
 
     def _tidied(self, matrix: Matrix) -> Expr:
         value = tidy(ImmutableMatrix(matrix), self.domain)

@@ -26,6 +26,7 @@ EXTRA_ORDERS = 3
 
 
 def method_of_moments(question: Question) -> Result | None:
+    """The estimator from matching moments in increasing order, until they determine the target."""
     quantity = question.quantity
     if not isinstance(quantity, MoM):
         return None
@@ -110,7 +111,7 @@ class _Matching:
         return symbol
 
     def _solve(self, gap: Expr, names: list[Symbol], domain: Domain) -> tuple[Symbol, Expr]:
-        """For the first name that has one solution, or one that the parameter space allows."""
+        """The first name that has one solution, or one that the parameter space allows, with that solution."""
         obstacle = Undecided("the moment equations have several solutions")
         for name in sorted(names, key=lambda name: not gap.is_polynomial(name) or gap.diff(name, 2) != 0):
 

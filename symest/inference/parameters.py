@@ -45,7 +45,7 @@ def tied_samples(quantity: Estimation, also: Iterable[Basic] = ()) -> list[Varia
 
 
 def own_samples(quantity: Estimation, context: Context) -> Estimation:
-    """Without the independent samples that say nothing of the target."""
+    """The quantity without the independent samples that say nothing of the target."""
     if len(quantity.samples) < 2 or not all(isinstance(s, Variable) and s.independent for s in quantity.samples):
         return quantity
     priors = (Tuple(*prior) for prior in quantity.priors.items())

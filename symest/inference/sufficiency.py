@@ -76,6 +76,7 @@ class Factorisation:
 
 
 def sufficient(question: Question) -> Result | None:
+    """A minimal sufficient statistic."""
     if not isinstance(question.quantity, Sufficient):
         return None
     if (result := with_fixed_as_known(question)) is not None:
@@ -95,6 +96,7 @@ def sufficient(question: Question) -> Result | None:
 
 
 def factorise(question: Question) -> Factorisation:
+    """The statistics through which the draws meet the parameters in the likelihood."""
     record = LikelihoodRecord(question.quantity, question.context)
     free, ring = free_parameters(record, question.quantity.target), Ring(record.domain)
     names = frozenset(free.names)
@@ -144,8 +146,11 @@ def _can_close(share: Contribution, name: Symbol, record: LikelihoodRecord) -> b
         return True
     if any(end.is_infinite for end in ends):
         direction = record.domain.sign(Add(*slopes) * (1 if ends[1].is_infinite else -1))
-        free_to_go = direction and not record.domain.bounds(name)[direction > 0]
-        return bool(free_to_go) and substitute(ends[bool(ends[0].is_infinite)], {name: direction * S.Infinity}) in ends
+        lower, upper = record.domain.bounds(name)
+        if not direction or (upper if direction > 0 else lower):
+            return False
+        finite = ends[1] if ends[0].is_infinite else ends[0]
+        return substitute(finite, {name: direction * S.Infinity}) in ends
     return _can_vanish(ends[1] - ends[0], name, record)
 
 

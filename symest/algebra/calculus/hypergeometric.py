@@ -246,7 +246,7 @@ def _zeta_sum(summand: Summand, low: Expr, high: Expr, case: Case) -> Expr:
 
 
 def _rational_sum(summand: Summand, low: Expr, high: Expr, case: Case) -> Expr:
-    """By partial fractions, each of whose sums is a difference of its tails."""
+    """The sum by partial fractions, each of whose sums is a difference of its tails."""
     polynomial = coefficients(summand.rational, summand.k)
     fractions = [(polynomial, (S.One,), 1)] if polynomial else partial_fractions(summand.rational, summand.k, case)
     if fractions is None or any(len(bottom) > 2 for _, bottom, _ in fractions):
@@ -303,14 +303,16 @@ def _absorb_poles(summand: Summand, case: Case) -> None:
 def _moves(summand: Summand, case: Case) -> Iterator[tuple[Gamma, Expr, int]]:
     for factor, _ in case.ring.form(summand.rational).denominator.factors()[1]:
         line = linear(case.ring.expr(factor), summand.k)
-        for (slope, offset), times in summand.gammas.items() if line else ():
-            gap = case.normal(slope * line[0] / line[1] - offset)  # type: ignore[index]
+        if line is None:
+            continue
+        for (slope, offset), times in summand.gammas.items():
+            gap = case.normal(slope * line[0] / line[1] - offset)
             if gap.is_Integer and abs(gap) < MAX_PEELED and (times > 0 > gap or times < 0 <= gap):
-                yield (slope, offset), offset + gap + int(times < 0), 1 if times > 0 else -1
+                yield ((slope, offset), offset + gap, 1) if times > 0 else ((slope, offset), offset + gap + 1, -1)
 
 
 def _gamma_sum(summand: Summand, low: Expr, high: Expr, case: Case) -> Expr:
-    """Widen the range to where 1/j! and 1/(last - j)! vanish, sum that by a known kernel, and take off the excess."""
+    """The sum by a known kernel over the range up to where 1/j! and 1/(last - j)! vanish, less the excess."""
     k = summand.k
     formula = Mul(
         summand.rational, summand.ratio**k, *(gamma(a * k + b) ** times for (a, b), times in summand.gammas.items())

@@ -65,7 +65,11 @@ def integrate(integrand: Expr, x: Symbol, low: Expr | int, high: Expr | int, dom
 
 
 def integral(integrand: Expr, span: Span, case: Case) -> Expr:
-    """The integral in one case."""
+    """The integral in one case.
+
+    >>> integral(exp(-theta) * theta**3, Span(theta, S.Zero, S.Infinity), Case(Domain()))
+    6
+    """
     if integrand.has(S.ImaginaryUnit):
         raise Undecided("only real functions are integrated; ask for the real and the imaginary part")
     parts = list(pieces(integrand, span, case))
@@ -146,9 +150,12 @@ def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
             return term.constant * value
     failure: Undecided = NoClosedForm("no closed form is known for the integral")
     length = len(case.trail)
-    for rewriting in _rewritings(term) if changes else ():
+    if not changes:
+        raise failure
+    for rewriting in _rewritings(term):
         try:
-            case.trail.extend([IntegrationRule("a substitution")] * (rewriting[0][1].x != span.x))
+            if rewriting[0][1].x != span.x:
+                case.trail.append(IntegrationRule("a substitution"))
             return term.constant * Add(*(_closed(formula, part, case, changes - 1) for formula, part in rewriting))
         except (NoClosedForm, Unmet) as error:
             del case.trail[length:]
@@ -208,7 +215,7 @@ def _inner_terms(term: Term) -> Iterator[Term]:
 
 
 def _by_exponential(term: Term) -> Rewriting | None:
-    """u = exp(c x), when that occurs inside a sum."""
+    """The integral in u = exp(c x), when that occurs inside a sum."""
     x, low, high = term.span
     line = next((line for inner in _inner_terms(term) if (line := linear(inner.exponent, x))), None)
     if line is None or term.roots:
@@ -221,7 +228,7 @@ def _by_exponential(term: Term) -> Rewriting | None:
 
 
 def _by_logarithm(term: Term) -> Rewriting | None:
-    """u = log|x - r|, when that occurs otherwise than as a whole power."""
+    """The integral in u = log|x - r|, when that occurs otherwise than as a whole power."""
     calls = (
         node for part in (term.exponent, *term.others) for node in postorder_traversal(part) if isinstance(node, log)
     )
@@ -236,7 +243,7 @@ def _by_logarithm(term: Term) -> Rewriting | None:
 
 
 def _by_power(term: Term) -> Rewriting | None:
-    """u = |x - r|^p, when x occurs inside sums and exponents only through that."""
+    """The integral in u = |x - r|^p, when x occurs inside sums and exponents only through that."""
     found: set[tuple[Expr, Expr]] = set()
     for inner in _inner_terms(term):
         powers = dict(inner.powers)
@@ -267,7 +274,7 @@ def _raised(end: Expr, power: Expr, direction: int) -> Expr:
 
 
 def _by_centring(term: Term) -> Rewriting | None:
-    """Complete the square in a quadratic."""
+    """The integral with the square completed in a quadratic."""
     x, low, high = term.span
     for inner in (*term.others, term.exponent):
         quadratic = coefficients(inner, x)
@@ -281,7 +288,7 @@ def _by_centring(term: Term) -> Rewriting | None:
 
 
 def _by_ratio(term: Term) -> Rewriting | None:
-    """u = |x - near| / |x - far|, which turns two roots into a beta integral or a power."""
+    """The integral in u = |x - near| / |x - far|, which turns two roots into a beta integral or a power."""
     roots = list(dict.fromkeys((*term.roots, *(root for root in term.powers if root in term.span[1:]))))
     if term.exponent != 0 or term.others or len(roots) != 2:
         return None
@@ -309,7 +316,7 @@ def _by_ratio(term: Term) -> Rewriting | None:
 
 
 def _by_factoring(term: Term) -> Rewriting | None:
-    """Split the sums that are rational functions into their factors."""
+    """The integral with the sums that are rational functions split into their factors."""
     bases = (base.args[0] if isinstance(base, log) else base for base in term.others)
     images = {base: term.case.factored(base) for base in bases if base.is_Add and is_rational(base, term.span.x)}
     if all(_is_irreducible(image, term.span) for image in images.values()):

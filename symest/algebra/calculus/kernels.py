@@ -40,7 +40,7 @@ POWER_RULE = "the power rule"
 
 
 def beta_kernel(term: Term) -> Expr | None:
-    """(x - a)^(p - 1) (b - x)^(q - 1), with logarithms of either factor when it is taken from a to b."""
+    """The integral of (x - a)^(p - 1) (b - x)^(q - 1), with logarithms of either factor when it is from a to b."""
     _, low, high = term.span
     if term.exponent != 0 or term.others or {low, high} & set(INFINITIES):
         return None
@@ -89,7 +89,7 @@ def _moment(cumulant: Callable[[int, int], Expr], first: int, second: int = 0) -
 
 
 def _psi(order: int, argument: Expr, case: Case) -> Expr:
-    """At a whole number, the polygamma function is told in harmonic numbers."""
+    """The polygamma function, in harmonic numbers at a whole argument."""
     if not case.domain.is_integer(case.normal(argument)):
         return polygamma(order, argument)
     if order == 0:
@@ -98,7 +98,7 @@ def _psi(order: int, argument: Expr, case: Case) -> Expr:
 
 
 def power_kernel(term: Term) -> Expr | None:
-    """|x - r|^(s - 1) log^k |x - r|."""
+    """The integral of |x - r|^(s - 1) log^k |x - r|."""
     if term.exponent != 0 or term.others or len(term.roots) > 1 or (root := _origin(term)) is None:
         return None
     case, order, (near, far) = term.case, term.logs.get(root, 0), term.distances(root)
@@ -124,7 +124,7 @@ def _origin(term: Term) -> Expr | None:
 
 
 def gamma_kernel(term: Term) -> Expr | None:
-    """|x - r|^(s - 1) exp(-c x), with logarithms when it is taken from r to infinity."""
+    """The integral of |x - r|^(s - 1) exp(-c x), with logarithms when it is taken from r to infinity."""
     line = linear(term.exponent, term.span.x)
     if line is None or term.others or len(term.roots) > 1 or (root := _origin(term)) is None:
         return None
@@ -150,7 +150,7 @@ def gamma_kernel(term: Term) -> Expr | None:
 
 
 def gaussian_kernel(term: Term) -> Expr | None:
-    """A polynomial times exp(-a (x - m)^2), and perhaps times a power of erf(b (x - m))."""
+    """The integral of a polynomial times exp(-a (x - m)^2), and perhaps times a power of erf(b (x - m))."""
     x, low, high = term.span
     quadratic = coefficients(term.exponent, x)
     if quadratic is None or len(quadratic) != 3 or term.roots:
@@ -224,7 +224,7 @@ def _erf_primitive(times: int, rate: Expr, slope: Expr, end: Expr, case: Case) -
 
 
 def bessel_kernel(term: Term) -> Expr | None:
-    """x^(s - 1) exp(-a x - b/x) on x > 0, as in the inverse Gaussian law."""
+    """The integral of x^(s - 1) exp(-a x - b/x) on x > 0, as in the inverse Gaussian law."""
     x, low, high = term.span
     if (low, high) != (0, S.Infinity) or term.others or term.logs or term.roots not in ([], [0]):
         return None
@@ -250,7 +250,7 @@ def _bessel(order: Expr, z: Expr) -> Expr:
 
 
 def wave_kernel(term: Term) -> Expr | None:
-    """A polynomial times exp(c x) times a sine or a cosine."""
+    """The integral of a polynomial times exp(c x) times a sine or a cosine."""
     x, low, high = term.span
     wave = Mul(*(base**power for base, power in term.others.items()))
     growth = coefficients(term.exponent, x)
@@ -276,7 +276,7 @@ def wave_kernel(term: Term) -> Expr | None:
 
 
 def fourier_kernel(term: Term) -> Expr | None:
-    """A sine or a cosine over the whole line, times exp(-a (x - m)^2) and a polynomial, or over a quadratic."""
+    """The integral over the line of a sine or cosine times a polynomial and exp(-a (x - m)^2), or over a quadratic."""
     x, case = term.span.x, term.case
     waves = [base for base, power in term.others.items() if isinstance(base, sin | cos) and power == 1]
     if len(waves) != 1 or term.roots or term.span[1:] != INFINITIES[::-1] or not (angle := linear(waves[0].args[0], x)):
@@ -302,7 +302,7 @@ def fourier_kernel(term: Term) -> Expr | None:
 
 
 def rational_kernel(term: Term) -> Expr | None:
-    """Partial fractions over linear factors, and quadratic ones without a real root."""
+    """The integral by partial fractions, over linear factors and quadratic ones without a real root."""
     x, low, high = term.span
     whole = all(power.is_Integer for power in (*term.powers.values(), *term.others.values()))
     if term.exponent != 0 or term.logs or not whole or any(coefficients(base, x) is None for base in term.others):
@@ -333,7 +333,7 @@ def rational_kernel(term: Term) -> Expr | None:
 
 
 def partial_fractions(expr: Expr, x: Expr, case: Case) -> list[tuple[Coefficients, Coefficients, int]] | None:
-    """Each as top / bottom^power, with bottoms of degree at most 2."""
+    """The partial fractions, each as top / bottom^power. None where a bottom would have a degree above 2."""
     ring = case.ring
     form = ring.form(expr)
     ring.atom(x)

@@ -69,7 +69,9 @@ class Term:
         """The polynomial, with the powers at all other roots multiplied in."""
         product = self.polynomial
         for root, power in self.powers.items():
-            for _ in range(power) if root not in roots else ():
+            if root in roots:
+                continue
+            for _ in range(power):
                 product = times(product, (-self.side(root) * root, S(self.side(root))))
         return product
 
@@ -195,7 +197,7 @@ def _is_natural(exponent: Expr) -> bool:
 
 
 def binomial_terms(base: Expr, power: Expr, case: Case) -> tuple[Symbol, Expr, Case] | None:
-    """For a two-term sum to a symbolic whole power: an index j, the j-th term, and the case with 0 <= j <= power."""
+    """An index j, the j-th term and the case 0 <= j <= power, for a two-term sum to a symbolic whole power."""
     if power.is_number or not (case.domain.is_integer(power) and case.domain.is_nonnegative(power)):
         return None
     j, (first, second) = Dummy("j"), sorted(base.args, key=lambda part: not part.is_number)

@@ -58,7 +58,11 @@ def add_up(term: Expr, k: Symbol, low: Expr | int, high: Expr | int, domain: Dom
 
 
 def series(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
-    """The sum in one case."""
+    """The sum in one case.
+
+    >>> series(1 / factorial(n), n, S.Zero, S.Infinity, Case(Domain()))
+    E
+    """
     low, high = (settled(end, case) for end in (low, high))
     if case.less(high, low):
         return S.Zero
@@ -140,7 +144,11 @@ def _stretches(term: Expr, k: Symbol, stretch: Stretch, case: Case) -> Iterator[
 
 
 def runs(condition: Boolean, k: Symbol, stretch: Stretch, case: Case) -> list[tuple[Stretch, bool]]:
-    """Whether the condition holds on each run of integers."""
+    """Whether the condition holds on each run of integers.
+
+    >>> runs(2 * n < 7, n, (S.One, S(9)), Case(Domain()))
+    [((1, 3), True), ((4, 9), False)]
+    """
     if isinstance(condition, ITE):
         condition = condition.to_nnf(simplify=False)
     if not condition.has(k) or stretch[0] == stretch[1]:
@@ -211,7 +219,7 @@ def _cut(stretch: Stretch, last: Expr, case: Case) -> tuple[Stretch | None, Stre
 
 
 def _before(last: Expr, end: Expr, case: Case) -> bool:
-    """last < end, for a whole `end`, asked without the rounding in `last`."""
+    """Whether last < end, for a whole `end`, asked without the rounding in `last`."""
     shift, rounded = last.as_coeff_Add()
     if isinstance(rounded, floor | ceiling) and end not in INFINITIES:
         value = rounded.args[0] + shift
@@ -253,7 +261,11 @@ def _plain_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr
 
 
 def term_at(term: Expr, k: Symbol, point: Expr) -> Expr:
-    """The term at the point. An indicator that is 0 hides whatever it multiplies, as in I(k > 0)/k."""
+    """The term at the point. An indicator that is 0 hides whatever it multiplies.
+
+    >>> term_at(Indicator(n > 0) / n, n, S.Zero)
+    0
+    """
     switched = term.xreplace({node: substitute(node, {k: point}) for node in term.atoms(Indicator)})
     return substitute(switched, {k: point})
 

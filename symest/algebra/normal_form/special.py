@@ -32,9 +32,9 @@ MAX_FACTORS = 120
 
 def gamma_form(ring: "Ring", expr: Expr) -> Form:
     """The form of gamma(x) or x!, through an atom that those with arguments a whole number apart share."""
-    argument = ring.form(expr.args[0]) + int(isinstance(expr, factorial))
+    argument = ring.form(expr.args[0] + 1 if isinstance(expr, factorial) else expr.args[0])
     # The atom is x! rather than gamma(x), so that it is defined at x = 0.
-    shift = int(argument.constant_term.floor()) - (argument.constant_term.q == 1)
+    shift = int(argument.constant_term.ceil()) - 1
     if argument.constant is not None and not isinstance(value := gamma(ring.expr(argument)), gamma):
         return ring.form(value)
     if abs(shift) > MAX_GAMMA_SHIFT:
@@ -55,6 +55,7 @@ def _clear_of_poles(ring: "Ring", argument: Form, shift: int) -> int:
 
 
 def binomial_form(ring: "Ring", expr: Expr) -> Form:
+    """The form of a binomial coefficient: a polynomial, a quotient of factorials, or else an atom."""
     top, bottom = map(ring.form, expr.args)
     if (count := _small_count(bottom)) is not None:
         return _rising(ring, top - count + 1, count) / int(factorial(count))
@@ -66,6 +67,7 @@ def binomial_form(ring: "Ring", expr: Expr) -> Form:
 
 
 def rising_form(ring: "Ring", expr: Expr) -> Form:
+    """The form of a rising or a falling factorial."""
     start, count = expr.args
     if isinstance(expr, FallingFactorial):
         start = start - count + 1
@@ -86,7 +88,7 @@ def loggamma_form(ring: "Ring", expr: Expr) -> Form:
 
 
 def harmonic_form(ring: "Ring", expr: Expr) -> Form:
-    """Shifts harmonic(n + 1) and polygamma(k, a + 1) back to n and a."""
+    """The form of harmonic(n + 1) or polygamma(k, a + 1), through its value at n or at a."""
     is_harmonic = isinstance(expr, harmonic)
     argument = ring.form(expr.args[0 if is_harmonic else 1])
     order = (*expr.args, S.One)[1] if is_harmonic else expr.args[0] + 1
@@ -94,7 +96,7 @@ def harmonic_form(ring: "Ring", expr: Expr) -> Form:
     start = ring.expr(argument - shift)
     if not order.is_Integer or argument.constant is not None or abs(shift) > 20 or not ring.domain.is_positive(start):
         return ring.opaque(expr)
-    first = argument - shift + int(is_harmonic)
+    first = argument - shift + (1 if is_harmonic else 0)
     steps = ring.total((first + k) ** -order for k in range(min(shift, 0), max(shift, 0))) * (1 if shift > 0 else -1)
     if is_harmonic:
         return ring.atom(harmonic(start, *expr.args[1:])) + steps
@@ -102,6 +104,7 @@ def harmonic_form(ring: "Ring", expr: Expr) -> Form:
 
 
 def rounding_form(ring: "Ring", expr: Expr) -> Form:
+    """The form of a floor or a ceiling, which leaves a whole number as it is."""
     inside = ring.form(expr.args[0])
     return inside if ring.domain.is_integer(ring.expr(inside)) else ring.opaque(expr)
 

@@ -20,6 +20,7 @@ UNCORRELATED = "An unbiased estimator is best exactly when it is uncorrelated wi
 
 
 def by_listing_outcomes(question: Question, found: Factorisation) -> Result:
+    """The UMVUE from linear equations for its value on each of a few possible samples."""
     ring, names = Ring(question.domain), frozenset(found.free.names)
     events, chances = zip(*_outcomes(found), strict=True)
     masses = [ring.form(found.free.put(chance)) for chance in chances]

@@ -40,6 +40,7 @@ class SumOfTerms:
 
 
 def total_of(question: Question, found: Factorisation) -> SumOfTerms | None:
+    """The one sufficient total as a sum of terms whose family is closed under sums, or None."""
     if found.extremes or len(found.totals) != 1 or len(found.free.names) != 1:
         return None
     (statistic,), (share, *others) = found.totals, found.record.contributions

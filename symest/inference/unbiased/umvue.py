@@ -23,6 +23,7 @@ from symest.results.steps import Equation, Remark, Step, Text
 
 
 def umvue(question: Question) -> Result | None:
+    """The unbiased estimator with the least variance at every value of the parameters."""
     quantity = question.quantity
     if not isinstance(quantity, UMVUE):
         return None

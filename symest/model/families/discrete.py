@@ -264,7 +264,7 @@ class Hypergeometric(Counts):
         return ways if ways == 0 else ways / falling(size, order)
 
     def has_moment(self, order: int) -> Boolean:
-        """Every moment is finite, but the formula divides by N (N - 1) ... (N - order + 1)."""
+        """Where the formula holds. Every moment is finite, but it divides by N (N - 1) ... (N - order + 1)."""
         return S.true if self.args[0].is_number else self.args[0] >= order
 
 

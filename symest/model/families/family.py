@@ -113,7 +113,11 @@ def one_of(usage: str, **choices: Any) -> tuple[str, Expr]:
 
 
 def positive(expr: Expr, strict: bool = True) -> Conditions:
-    """That `expr` is positive, said of its factors where it can be. Known multipliers, such as exposures, are too."""
+    """That `expr` is positive, said of its factors where it can be. Known multipliers, such as exposures, are too.
+
+    >>> positive(2 / theta)
+    (theta > 0,)
+    """
     if expr.is_number:
         return (expr > 0 if strict else expr >= 0,)
     sign, conditions, signed = _by_factors(expr, strict)
@@ -150,10 +154,12 @@ def positive_variance(variance: Expr, *others: Expr) -> Conditions:
 
 
 def probability(p: Expr) -> Conditions:
+    """That p lies between 0 and 1."""
     return Ge(p, 0, evaluate=p.is_number), Le(p, 1, evaluate=p.is_number)
 
 
 def count(m: Expr, least: int = 1) -> Conditions:
+    """That m is whole, and at least `least`."""
     return Whole(m), m >= least
 
 
@@ -176,10 +182,20 @@ def logarithm(expr: Expr) -> Expr:
 
 
 def rising(start: Expr, terms: int) -> Expr:
+    """start (start + 1) ..., with so many factors.
+
+    >>> rising(n, 3)
+    n*(n + 1)*(n + 2)
+    """
     return Mul(*(start + k for k in range(terms)))
 
 
 def falling(start: Expr, terms: int) -> Expr:
+    """start (start - 1) ..., with so many factors.
+
+    >>> falling(n, 2)
+    n*(n - 1)
+    """
     return Mul(*(start - k for k in range(terms)))
 
 

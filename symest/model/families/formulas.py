@@ -272,7 +272,7 @@ def _checked(law: Formula) -> Conditions:
 
 
 def _simplest(conditions: list[Boolean]) -> Conditions:
-    """Leave out each end that another condition excludes, and then each condition that the others imply."""
+    """The conditions with each end open that another excludes, and without those that the others imply."""
     kept = []
     for condition in conditions:
         closed = isinstance(condition, Ge | Le) and condition.lhs.is_Symbol

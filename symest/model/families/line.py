@@ -35,7 +35,7 @@ class ByVariance(Family):
 
     @classmethod
     def from_notation(cls, *values: Any, **named: Any) -> Self:
-        """In the notation a second argument is the variance."""
+        """The law as the notation writes it, where a second argument is the variance."""
         if len(values) == 2 and not named:
             return cls.of(*values)
         if not named:

@@ -15,7 +15,7 @@ _FROM_A_TABLE = (Distribution, Probability, Expectation, Variance, Covariance, M
 
 
 def by_listing(question: Question) -> Result | None:
-    """Samples so few that the solution shows them all; and statistics defined by cases, where algebra gains nothing."""
+    """The result from a table, for samples so few that the solution shows them all, or a statistic with cases."""
     quantity = question.quantity
     if not (isinstance(quantity, _FROM_A_TABLE) and within_reach(*quantity.args)):
         return None
@@ -27,7 +27,7 @@ def by_listing(question: Question) -> Result | None:
 
 
 def by_table(question: Question) -> Result | None:
-    """Any size: from the table, or from sums of powers where no table is needed."""
+    """The result at any size: from the table, or from sums of powers where no table is needed."""
     quantity = question.quantity
     if not (isinstance(quantity, _FROM_A_TABLE) and within_reach(*quantity.args)):
         return None

@@ -37,6 +37,7 @@ class Budget:
 
 
 def refusal(rows: float, memory: float = 0) -> TooLarge:
+    """The error that says how much work the question would take."""
     space = f" and {roughly(log10(memory / 1e9))} GB of memory" if memory else ""
     return TooLarge(f"the quickest exact method would work through about {roughly(log10(max(rows, 1)))} cases{space}")
 

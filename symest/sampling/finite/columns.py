@@ -134,7 +134,7 @@ def fractions(top: Ints, bottom: Ints) -> Ratios:
 
 
 def bounded(column: Column) -> Column:
-    """With its bound worked out once, for all the rows that will be taken from it."""
+    """The column with its bound worked out once, for all the rows that will be taken from it."""
     return replace(column, bound=column.most) if isinstance(column, Ratios) and not is_wide(column.top) else column
 
 

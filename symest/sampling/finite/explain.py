@@ -102,7 +102,7 @@ def _letter(quantity: Basic) -> Symbol:
 
 
 def _table(question: Question, statistic: Expr, given: Any) -> Any:
-    """Show the table of a statistic, or nothing if the solution has shown it already; and return it."""
+    """The table of a statistic, after the steps that show it unless the solution has shown it already."""
     wanted = Distribution(statistic, given=given)
     found = question.ask(wanted)
     if isinstance(found.value, Table):
@@ -116,7 +116,7 @@ def _table(question: Question, statistic: Expr, given: Any) -> Any:
 
 
 def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any) -> Any:
-    """List the samples or give the counting argument, and return the reason that goes with a table."""
+    """The reason that goes with a table, after the steps that list the samples or count them."""
     unfolded = tuple(map(unfold, (*shown, *([] if given is None else [given]))))
     within = "" if given is None else say(" with {}", given)
     if not are_few(*unfolded):
@@ -185,7 +185,8 @@ def _summary(table: Table, headings: Sequence[Basic]) -> Tabulation:
     for before, place in zip([-1, *places], places, strict=False):
         probability = table.probability(place)
         rounded = numeric and probability.q > LONG
-        cells += [(_GAP, _GAP)] * (place > before + 1)
+        if place > before + 1:
+            cells.append((_GAP, _GAP))
         cells.append(
             (table.value(place), Words(("≈ ", Float(decimal_of(probability, 6), 6))) if rounded else probability)
         )

@@ -10,20 +10,24 @@ WORD = 1 << 62
 
 
 def array(items: Iterable[int]) -> Ints:
+    """The integers as an array, of machine words if they all fit."""
     items = list(items)
     fits = not items or (min(items) > -WORD and max(items) < WORD)
     return np.array(items, dtype=np.int64 if fits else object)
 
 
 def is_wide(numbers: Ints) -> bool:
+    """Whether the numbers are held as Python's integers, or one would need to be."""
     return abs(numbers) >= WORD if isinstance(numbers, int) else numbers.dtype == object
 
 
 def widened(numbers: Ints) -> Ints:
+    """The numbers as Python's integers."""
     return numbers if isinstance(numbers, int) else numbers.astype(object, copy=False)
 
 
 def narrowed(numbers: Ints) -> Ints:
+    """The numbers as machine words, if they all fit."""
     return numbers.astype(np.int64) if is_wide(numbers) and peak(numbers) < WORD else numbers
 
 
@@ -33,6 +37,7 @@ def _in_words(numbers: Ints) -> Ints:
 
 
 def peak(numbers: Ints) -> int:
+    """The greatest absolute value."""
     if isinstance(numbers, int):
         return abs(numbers)
     return max(int(numbers.max(initial=0)), -int(numbers.min(initial=0)))

@@ -252,7 +252,7 @@ def _parts(numbers: Ints) -> list[Ints]:
 
 
 def _sum(fractions: list[fmpq]) -> fmpq:
-    """By halves, so that few of the additions are of long fractions."""
+    """The total, added by halves so that few of the additions are of long fractions."""
     half = len(fractions) // 2
     return _sum(fractions[:half]) + _sum(fractions[half:]) if half else fractions[0]
 

@@ -68,9 +68,10 @@ def from_a_table(question: Question) -> Result | None:
 
 
 def statistics_of(quantity: Quantity) -> tuple[Basic, ...]:
+    """The statistics that the quantity is about: two for a covariance, and otherwise one."""
     if isinstance(quantity, Expectation):
         return (explain.as_power(quantity.statistic)[0],)
-    return quantity.args[: 1 + isinstance(quantity, Covariance)]
+    return quantity.args[:2] if isinstance(quantity, Covariance) else quantity.args[:1]
 
 
 def _read(question: Question, rows: Joint) -> Result:

@@ -30,6 +30,7 @@ def kinds_of(law: Law) -> int | None:
 
 
 def is_listable(variable: Variable) -> bool:
+    """Whether the values of each draw can be listed with their probabilities."""
     law = variable.law
     if law is None or not law.discrete or variables_in(law):
         return False

@@ -74,7 +74,7 @@ def _moment(quantity: Any, args: list[Polynomial], moments: "RankMoments") -> Ex
 
 
 def _probability(question: Question, moments: "RankMoments") -> Result:
-    """Of one comparison that is linear in one order statistic."""
+    """The probability of one comparison that is linear in one order statistic."""
     event = question.quantity.args[0]
     if not isinstance(event, Relational) or moments.sampling.members < LEAST_FOR_AN_EVENT:
         raise _NeedsTable

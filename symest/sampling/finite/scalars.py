@@ -81,7 +81,7 @@ class Scalars:
         return sign or 0
 
     def _holds(self, condition: Boolean) -> bool:
-        """False only when it is proved false. What stays open becomes a condition on the answer."""
+        """Whether the condition may hold. One that stays open becomes a condition on the answer."""
         if (truth := self.domain.holds(condition)) is None:
             self.conditions[condition] = None
             if len(self.conditions) > MAX_CONDITIONS:
@@ -153,7 +153,7 @@ class Scalars:
             if enclosure.rad() < 0.25:
                 mantissa, shift = map(int, enclosure.mid().man_exp())
                 nearest = mantissa << shift if shift >= 0 else (mantissa + (1 << -shift - 1)) >> -shift
-                return Integer(nearest - (self.sign(value - nearest) == -1))
+                return Integer(nearest - 1 if self.sign(value - nearest) == -1 else nearest)
         raise Undecided(f"cannot round {value}")
 
     def _on_symbols(self, function: Any, *values: Expr) -> Expr:
@@ -166,7 +166,7 @@ class Scalars:
 
 
 def _logarithm(value: Expr) -> Expr:
-    """In logarithms of primes, so that log 6 and log 2 + log 3 are the same value as written."""
+    """The logarithm in those of primes, so that log 6 and log 2 + log 3 are the same value as written."""
     if not value.is_Rational or max(value.p, value.q) > 10**18:
         return expand(sp.log(value))
     return Add(*(times * sp.log(prime) for prime, times in sp.factorrat(value).items()))

@@ -206,7 +206,7 @@ def _terms(polynomial: Any) -> tuple[Ints, Ints]:
 
 
 def _dealt(powers: ExponentDraws, budget: Budget) -> tuple[Ints, Ints, int]:
-    """Count the subsets of each size by their total, taking in one value at a time."""
+    """The counts of the subsets of each size by their total, found by taking in one value at a time."""
     exponents, members, count = powers
     size, least = sum(members), _least_totals(powers)
     span = capped(

@@ -78,7 +78,7 @@ class Tied:
 
 @lru_cache(maxsize=64)
 def survey(statistics: tuple[Basic, ...]) -> tuple[Tied, ...]:
-    """Single draws come before whole samples, since a sum may use one in every term."""
+    """The groups of variables that are drawn side by side. Single draws come first, since a sum may use them."""
     found = _Survey()
     for statistic in statistics:
         found.walk(statistic, {})
@@ -171,7 +171,7 @@ def _is_over_pairs(node: Expr) -> bool:
 
 @lru_cache(maxsize=256)
 def in_plain_sums(expr: Basic) -> Basic:
-    """Multiply out a sum whose terms are polynomials in other statistics, so that a variance becomes two plain sums."""
+    """The statistic with each sum of polynomials in other statistics multiplied out, as a variance into two sums."""
     if not _has_binder(expr):
         return expr
     expr = rebuild(expr, map(in_plain_sums, expr.args))

@@ -46,12 +46,12 @@ class Urn:
         return Urn(columns, self.weights[rows] if weights is None else weights, total or self.total)
 
     def merged(self) -> "Urn":
-        """With equal rows as one, in increasing order where the first column has a common denominator."""
+        """The urn with equal rows as one, in increasing order where the first column has a common denominator."""
         groups = Groups([key for column in self.columns.values() for key in column.keys()], len(self))  # noqa: SIM118
         return self.take(groups.examples(), groups.totals(self.weights))
 
     def paired(self, other: "Urn") -> "Urn":
-        """Two independent draws together."""
+        """The urn of two independent draws together."""
         if len(self) * len(other) > MAX_KINDS:
             raise refusal(len(self) * len(other))
         mine, theirs = np.divmod(np.arange(len(self) * len(other)), len(other))
@@ -94,6 +94,7 @@ class ProbabilityFactors:
 
 
 def law_at(variable: Variable, position: Expr) -> Law:
+    """The law of the draw at this position."""
     assert variable.law is not None
     return write_out(substitute(variable.law, {POSITION: position})) if variable.varies else variable.law
 

@@ -112,7 +112,7 @@ def _by_pair(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
 
 
 def _by_differentiating(statistic: Expr, given: Given, setting: LawSetting) -> Expr:
-    """E(S | T = t) is the derivative of E(S I(T <= t)) over that of P(T <= t), or the ratio of their jumps."""
+    """The derivative in t of E(S I(T <= t)) over that of P(T <= t), or where they jump the ratio of the jumps."""
     if len(given) > 1:
         raise NoClosedForm(NOT_KNOWN)
     (value,), t, case = given.values(), Dummy("t"), setting.case

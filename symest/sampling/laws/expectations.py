@@ -101,7 +101,7 @@ def _through_parts(statistic: Expr, setting: LawSetting) -> Expr:
 
 
 def _by_joint_density(statistic: Expr, setting: LawSetting) -> Expr:
-    if sum(isinstance(atom, Reduction) for atom in random_atoms(statistic)) < 2:
+    if len([atom for atom in random_atoms(statistic) if isinstance(atom, Reduction)]) < 2:
         raise NoClosedForm(NOT_KNOWN)
     return _through_parts(statistic, replace(setting, by_joint_density=True))
 

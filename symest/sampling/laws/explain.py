@@ -26,7 +26,7 @@ from symest.sampling.laws.parts import Introduced, Told
 
 
 def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
-    """Only what is true in every case is claimed; the rest is told for the main case."""
+    """The worked steps. Only what is true in every case is claimed; the rest is told for the main case."""
     trail = total.trails[0]
     case = Case(question.domain.given(total.where, *total.conditions))
     integrals = [[entry.written for entry in own if isinstance(entry, WorkedMean)] for own in total.trails]
@@ -50,7 +50,7 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
         yield Equation(
             question.written,
             value,
-            "from the above" + ", and likewise in the other cases" * (total.where is not S.true),
+            "from the above" if total.where is S.true else "from the above, and likewise in the other cases",
         )
 
 
@@ -107,7 +107,7 @@ def _shown(filler: Any, names: dict[Basic, Basic], case: Case) -> Any:
 
 
 def _neat(expr: Basic, case: Case) -> Basic:
-    """Tidied, but with its indicators as they were written."""
+    """The expression tidied, but with its indicators as they were written."""
     if isinstance(expr, Sum | Integral):
         x, low, high = expr.args[1]
         inside = case.within(x, low, high) if isinstance(expr, Integral) else case.given(Whole(x), x >= low, x <= high)

@@ -52,6 +52,7 @@ def tidied(law: Law, case: Case) -> Law:
 
 
 def named_density(formula: Expr, span: Span, case: Case) -> Placed:
+    """The law with this density on the span, by its family's name where it has one."""
     x, low, high = span
     found = None
     if first_switch(formula, x) is None:
@@ -62,8 +63,8 @@ def named_density(formula: Expr, span: Span, case: Case) -> Placed:
         except (NoClosedForm, Unmet):
             term = None
         if term is not None and not term.logs and len(term.polynomial) == 1:
-            ends = sum(end in INFINITIES for end in (low, high))
-            found = (_on_an_interval, _on_a_half_line, _on_the_line)[ends](term)
+            infinite = [end for end in (low, high) if end in INFINITIES]
+            found = (_on_an_interval, _on_a_half_line, _on_the_line)[len(infinite)](term)
     if found is None:
         return Placed(f.Density.on(formula, *span))
     return found._replace(law=found.law.func(*map(case.factored, found.law.args)))
@@ -99,7 +100,7 @@ def _on_a_half_line(term: Term) -> Placed | None:
 
 
 def _with_exponent(shape: Expr, exponent: Expr, term: Term) -> Law | None:
-    """x^(shape - 1) exp(exponent) on x > 0."""
+    """The law whose density is proportional to x^(shape - 1) exp(exponent) on x > 0, if it has a name."""
     x, case = term.span.x, term.case
     if (line := linear(exponent, x)) is not None:
         return gamma_law(shape, case.factored(-line[1]))
@@ -115,6 +116,7 @@ def _with_exponent(shape: Expr, exponent: Expr, term: Term) -> Law | None:
 
 
 def gamma_law(shape: Expr, rate: Expr) -> Law:
+    """The gamma law, under the name of its special case where it is one."""
     if rate == S.Half and shape != 1:
         return f.ChiSquared.of(2 * shape)
     return f.Exponential.of(rate) if shape == 1 else f.Gamma.of(shape, rate)
@@ -208,5 +210,5 @@ def piecewise_density(rows: list[tuple[Span, Expr]], case: Case) -> Placed:
 
 
 def with_gammas(expr: Expr) -> Expr:
-    """Binomial coefficients with a non-negative top as quotients, which cancel even where a coefficient is 0."""
+    """The expression with binomial coefficients as quotients, which cancel even where a coefficient is 0."""
     return expr.replace(binomial, lambda top, k: gamma(top + 1) / (gamma(k + 1) * gamma(top - k + 1)))

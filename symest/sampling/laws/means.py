@@ -150,6 +150,7 @@ def _interval_by_interval(expr: Expr, x: Symbol, rounding: Expr, parts: Parts) -
     if line is None or not (direction := case.sign(line[1])):
         raise NoClosedForm(NOT_KNOWN)
     ends = [direction * end if end in INFINITIES else floor(line[0] + line[1] * end) for end in law.support()]
+    first, last = ends[::direction]
     density = law.density(x) * Indicator(Span(x, *law.support()).condition) * direction / line[1]
 
     def total(function: Expr) -> Expr:
@@ -162,7 +163,7 @@ def _interval_by_interval(expr: Expr, x: Symbol, rounding: Expr, parts: Parts) -
         )
         if each.conditions or each.value.has(*INFINITIES):
             raise NoClosedForm(NOT_KNOWN)
-        return series(each.value, k, *ends[::direction], case)
+        return series(each.value, k, first, last, case)
 
     # The integrals could hide that the positive and the negative part both diverge.
     if not parts.inside([x]).domain.is_nonnegative(expr) and total(expr**2) in INFINITIES:

@@ -149,7 +149,8 @@ def _given_statistics(question: Question, statistics: Tuple) -> Result:
     given = {statistic: setting.symbol("st") for statistic in statistics if is_random(statistic)}
     (support, implied), values = _support(question, given), set(given.values())
     event = And(*(Eq(statistic, value, evaluate=False) for statistic, value in given.items()))
-    total = _total(question, quantity.func(quantity.statistic, *[event] * bool(given)), support & implied)
+    at_the_values = quantity.func(quantity.statistic, event) if given else quantity.func(quantity.statistic)
+    total = _total(question, at_the_values, support & implied)
     if values & free_names(Tuple(*total.conditions)):
         raise Undecided("the conditional expectation has its formula only for some values of what is given")
     # By sufficiency, a formula that is free of a parameter also holds on the edge of its range.
@@ -197,7 +198,8 @@ def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
         except NoClosedForm as error:
             # The median of an odd sample may have a formula where that of an even one has none.
             raise Unmet(error.message) if general and quantity.has(Median) else error from None
-        general.extend(() if _fixed_sizes(quantity, case) else [value])
+        if not _fixed_sizes(quantity, case):
+            general.append(value)
         return value
 
     try:

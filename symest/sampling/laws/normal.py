@@ -70,7 +70,7 @@ def _weights(atom: Expr, errors: Variable, i: Expr) -> Expr:
 
 
 def _orthogonalised(lines: list[Expr], meanings: list[Expr], errors: Variable, parts: Parts) -> tuple[dict, list]:
-    """Gram and Schmidt's process: each line as a combination of standard normal parts, and those parts."""
+    """Each line as a combination of standard normal parts, and those parts, by Gram and Schmidt's process."""
     case, i = parts.case, Dummy("i")
     weights = [_weights(line, errors, i) for line in lines]
     images: dict[Basic, Expr] = {}
@@ -88,10 +88,9 @@ def _orthogonalised(lines: list[Expr], meanings: list[Expr], errors: Variable, p
         images[line] = along
         if square != 0:
             case.require(case.positive(square))
-            reason = (
-                "it is a linear combination of independent normal variables"
-                + ", uncorrelated with those before it and so independent of them" * bool(basis)
-            )
+            reason = "it is a linear combination of independent normal variables"
+            if basis:
+                reason += ", uncorrelated with those before it and so independent of them"
             z = parts.add(f.Normal.of(S.Zero, S.One), (meaning - along) / sqrt(square), reason, "z")
             basis.append((z, square, rest))
             images[line] += sqrt(square) * z

@@ -64,10 +64,12 @@ def plain_law(draw: Expr, case: Case) -> Law:
 
 
 def in_order(atoms: list[Expr], key: Callable[[Expr], Expr], case: Case) -> list[Expr]:
+    """The atoms in increasing order of the key, in this case."""
     return sorted(atoms, key=cmp_to_key(lambda a, b: -1 if case.less(key(a), key(b)) else 1))
 
 
 def rank_of(atom: Reduction) -> Expr:
+    """The place of an order statistic from the bottom, which is 1 for a minimum."""
     return S.One if isinstance(atom, Minimum) else atom.size if isinstance(atom, Maximum) else atom.rank
 
 
@@ -238,10 +240,11 @@ def _quantile(law: Law, case: Case) -> tuple[Expr, bool]:
     x = Dummy("x")
     cdf = cdf_of(law, x, case)
     found = [] if cdf.has(Piecewise) else branches(cdf, Span(x, *law.support()), case)
-    inside = case.within(VALUE, S.Zero, S.One)
-    for level, from_above in ((VALUE, False), (1 - VALUE, True)) if len(found) == 1 else ():
-        if not _has_complement(quantile := inside.normal(substitute(found[0].inverse, {VALUE: level}))):
-            return quantile, from_above
+    if len(found) == 1:
+        inside = case.within(VALUE, S.Zero, S.One)
+        for level, from_above in ((VALUE, False), (1 - VALUE, True)):
+            if not _has_complement(quantile := inside.normal(substitute(found[0].inverse, {VALUE: level}))):
+                return quantile, from_above
     raise NoClosedForm("the joint moments of these order statistics have no closed form")
 
 

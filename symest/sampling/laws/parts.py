@@ -63,7 +63,7 @@ class LawSetting:
         self.case.trail.append(Told(template, fillers, random))
 
     def apart(self) -> "LawSetting":
-        """For a side calculation, which leaves nothing in the trail."""
+        """A setting for a side calculation, which leaves nothing in the trail."""
         return replace(self, case=replace(self.case, trail=[]), taken=set(self.taken))
 
     def first_of(self, *attempts: Callable[[], Any]) -> Any:
@@ -134,6 +134,7 @@ class Parts:
         self.setting.remark(f"Its {kind} at {{}} is {{}}.", names[0] if len(names) == 1 else Tuple(*names), joint)
 
     def simplified(self, expr: Basic) -> Basic:
+        """The expression simplified, with the parts in their supports."""
         return simplified(expr, self.inside(self.among(expr)))
 
     def under(self, case: Case) -> "Parts":
@@ -142,7 +143,7 @@ class Parts:
 
 
 def simplified(expr: Basic, case: Case) -> Basic:
-    """Factored, with each relation free of the factors whose sign is known, and a joint event as a product."""
+    """The expression factored, with each relation free of factors of known sign, and a joint event as a product."""
     if isinstance(expr, Relational):
         factors = Mul.make_args(simplified(expr.lhs - expr.rhs, case))
         signs = [case.domain.sign(factor) for factor in factors]

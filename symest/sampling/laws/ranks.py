@@ -108,7 +108,7 @@ def by_occupancy(statistic: Expr, setting: LawSetting) -> Expr:
             setting.remark(
                 "By inclusion and exclusion, {} appear{} with probability {}, so {} = {}.",
                 "a given value" if r == 1 else f"{r} given values all",
-                "s" * (r == 1),
+                "s" if r == 1 else "",
                 seen,
                 Expectation(falling(atom, r)),
                 falling(count, r) * seen,

@@ -56,7 +56,9 @@ def represented(statistic: Basic, setting: LawSetting, listed: bool = False) -> 
 
 def _paired(statistic: Basic, setting: LawSetting) -> Basic:
     """The statistic in one sample of X_i + c Y_i, where two normal samples enter only through those."""
-    for node in postorder_traversal(statistic) if len(variables_in(statistic)) > 1 else ():
+    if len(variables_in(statistic)) < 2:
+        return statistic
+    for node in postorder_traversal(statistic):
         pairs = [term.as_independent(Indexed, as_Add=False) for term in node.args] if node.is_Add else []
         draws = [(c, draw) for c, draw in pairs if isinstance(draw, Indexed) and isinstance(label_of(draw), Variable)]
         for (a, x), (b, y) in combinations(draws, 2):
@@ -129,7 +131,7 @@ def _of_cells(statistic: Basic, variable: Variable, parts: Parts) -> Basic:
 
 
 def _of_sums(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
-    """Single draws, and sums of one function over the first so many draws. Each stretch between them is one part."""
+    """The statistic with a part for each single draw, and for each stretch of the sums of one function."""
     case = parts.case
     draws = [atom for atom in atoms if not isinstance(atom, Sum)]
     for first, second in combinations(draws, 2):
@@ -162,7 +164,7 @@ def _letters_for(draw: Expr) -> str:
 
 
 def _as_one_function(statistic: Basic, sums: list[Expr], parts: Parts) -> tuple[Basic, list[Expr]]:
-    """Sums of several functions, where the statistic depends on them only through one combination, as that one."""
+    """The statistic and its sums, with several joined into one where it depends only on their combination."""
     if any(len(atom.args) > 2 or atom.args[1][1] != 1 for atom in sums):
         raise NoClosedForm("the law of a multiple sum is not known")
     if len({(atom.args[0], atom.args[1][0]) for atom in sums}) <= 1:

@@ -88,7 +88,7 @@ def _combination(statistic: Expr) -> Combination | None:
 
 def _in_order(ranks: set[Expr], question: Question) -> list[Expr]:
     """The ranks in increasing order, or none where that is not known."""
-    below = {a: sum(a == b or question.domain.is_nonnegative(a - b) for b in ranks) for a in ranks}
+    below = {a: len([b for b in ranks if a == b or question.domain.is_nonnegative(a - b)]) for a in ranks}
     return sorted(ranks, key=below.__getitem__) if sorted(below.values()) == list(range(1, len(ranks) + 1)) else []
 
 

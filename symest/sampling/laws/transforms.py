@@ -39,7 +39,9 @@ def law_of_function(expr: Expr, x: Symbol, law: Law, case: Case) -> Placed:
     y = Dummy("y")
     rows: dict[tuple[Expr, ...], Expr] = {}
     for span, density in plain_pieces(law.density(x), Span(x, *law.support()), case):
-        for branch in branches(expr, span, case) if density != 0 else ():
+        if density == 0:
+            continue
+        for branch in branches(expr, span, case):
             part = substitute(density, {x: branch.inverse}) * branch.direction * differentiate(branch.inverse, VALUE)
             ends = next((ends for ends in rows if all(map(case.same, ends, branch[:2]))), branch[:2])
             rows[ends] = rows.get(ends, S.Zero) + substitute(part, {VALUE: y})
@@ -78,7 +80,7 @@ def _rounded(node: Expr, x: Symbol, law: Law, case: Case) -> Law:
     low, high = inner.support()
     if not all(end in INFINITIES or case.domain.is_integer(end) for end in (low, high)):
         raise NoClosedForm("its support does not end at whole numbers")
-    up, cdf = int(isinstance(node, ceiling)), cdf_of(inner, x, case)
+    up, cdf = 1 if isinstance(node, ceiling) else 0, cdf_of(inner, x, case)
     mass = substitute(cdf, {x: x + 1 - up}) - substitute(cdf, {x: x - up})
     return f.Mass.on(case.factored(mass), x, low + up, high - 1 + up)
 
