@@ -5,13 +5,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sympy import (
+    AccumBounds,
     Add,
     Dummy,
     Expr,
+    Function,
     Mul,
     Pow,
     S,
     Symbol,
+    atan,
     exp,
     expand_mul,
     expand_multinomial,
@@ -19,9 +22,12 @@ from sympy import (
     log,
     polygamma,
     postorder_traversal,
+    radsimp,
+    sqrt,
 )
 
 from symest.algebra.calculus.branching import Case, Convergent, Degenerate, NoClosedForm, Unmet
+from symest.algebra.calculus.derivatives import differentiate
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.kernels import KERNELS, POWER_RULE
 from symest.algebra.calculus.products import Term, binomial_terms
@@ -81,13 +87,20 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
     if None not in directions and (direction := sum(filter(None, directions))):
         return direction * S.Infinity
     try:
-        return Add(*(_closed(formula, part, case, MAX_CHANGES) for part, formula in parts))
+        return _rationalised(Add(*(_closed(formula, part, case, MAX_CHANGES) for part, formula in parts)))
     except (NoClosedForm, Unmet) as error:
         if None in directions or isinstance(error, Degenerate):
             raise
         if len(parts) == 1 and (value := _by_finite_parts(parts[0][1], parts[0][0], case)) is not None:
             return value
         raise Convergent("the integral converges, but no closed form is known for it") from None
+
+
+def _rationalised(value: Expr) -> Expr:
+    """The value with each whole power of a number such as 1 + sqrt(2) multiplied out."""
+    powers = (node for node in value.atoms(Pow) if node.base.is_Add and node.exp.is_Integer and abs(node.exp) < 9)
+    surds = (node for node in powers if len(node.base.args) == 2 and all((a**2).is_Rational for a in node.base.args))
+    return value.xreplace({node: radsimp(node).expand() for node in surds})
 
 
 def _by_finite_parts(integrand: Expr, span: Span, case: Case) -> Expr | None:
@@ -184,7 +197,16 @@ def _rewritings(term: Term) -> Iterator[Rewriting]:
     sums = {base: power for base, power in term.others.items() if base.is_Add and power.is_Integer and power > 0}
     if low := {base: power for base, power in sums.items() if power <= LOW_POWER}:
         yield _multiplied_out(term, low)
-    for change in (_by_exponential, _by_logarithm, _by_power, _by_centring, _by_ratio, _by_factoring):
+    for change in (
+        _by_exponential,
+        _by_logarithm,
+        _by_power,
+        _by_centring,
+        _by_ratio,
+        _by_factoring,
+        _by_parts,
+        _by_euler,
+    ):
         if (rewriting := change(term)) is not None:
             yield rewriting
     if sums and not low and max(sums.values()) <= MAX_DEGREE:
@@ -313,6 +335,44 @@ def _by_ratio(term: Term) -> Rewriting | None:
     )
     polynomial = shifted(term.polynomial_without(*roots), near, term.side(near))
     return [(c * lengths[near] ** k * formula, Span(u, *map(case.normal, ends))) for k, c in enumerate(polynomial)]
+
+
+def _by_parts(term: Term) -> Rewriting | None:
+    """The integral of a polynomial times one logarithm or arctangent over a bounded span, with that differentiated."""
+    (x, low, high), calls = term.span, list(term.others.items())
+    if len(calls) != 1 or not isinstance(calls[0][0], log | atan) or calls[0][1] != 1:
+        return None
+    if term.exponent != 0 or term.roots or {low, high} & set(INFINITIES):
+        return None
+    call = calls[0][0]
+    if any(map(term.span.varies, call.args[0].atoms(Function))):
+        # Only an algebraic argument has had the span cut wherever it jumps.
+        return None
+    primitive = evaluated((S.Zero, *(c / (k + 1) for k, c in enumerate(term.polynomial_without()))), x)
+    ends = [substitute(primitive * call, {x: end}) for end in (low, high)]
+    if any(end.has(S.NaN, S.ComplexInfinity, AccumBounds, *INFINITIES) for end in ends):
+        return None
+    # The boundary terms are spread evenly over the span.
+    return [((ends[1] - ends[0]) / (high - low), term.span), (-primitive * differentiate(call, x), term.span)]
+
+
+def _by_euler(term: Term) -> Rewriting | None:
+    """The integral in u = x + sqrt(x^2 + c), in which both x and that root are rational, for c > 0."""
+    (x, low, high), case, formula = term.span, term.case, term.varying()
+    roots = [node for node in formula.atoms(Pow) if term.span.varies(node) and not node.exp.is_Integer]
+    squares = {coefficients(node.base, x) for node in roots}
+    if term.exponent != 0 or len(squares) != 1 or not all((2 * node.exp).is_Integer for node in roots):
+        return None
+    quadratic = squares.pop()
+    if quadratic is None or len(quadratic) != 3 or quadratic[1] != 0:
+        return None
+    if not (case.domain.is_positive(quadratic[0]) and case.domain.is_positive(quadratic[2])):
+        return None
+    c, u = quadratic[0] / quadratic[2], Dummy("u", positive=True)
+    root = sqrt(quadratic[2]) * (u + c / u) / 2
+    formula = substitute(formula, {x: (u - c / u) / 2, **{node: root ** (2 * node.exp) for node in roots}})
+    ends = [exp(end) if end in INFINITIES else case.normal(end + sqrt(end**2 + c)) for end in (low, high)]
+    return [(case.given(u > 0).factored(formula * (1 + c / u**2) / 2), Span(u, *ends))]
 
 
 def _by_factoring(term: Term) -> Rewriting | None:

@@ -1,7 +1,7 @@
 """The integrals that are known in closed form. Each asks for the conditions under which it converges."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from math import comb, factorial, perm
 
 from sympy import (
@@ -32,9 +32,9 @@ from sympy import (
 )
 
 from symest.algebra.calculus.branching import Case
-from symest.algebra.calculus.products import Term
+from symest.algebra.calculus.products import SMALL_POWER, Term
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.polynomials.coefficients import Coefficients, coefficients, evaluated, linear, shifted
+from symest.algebra.polynomials.coefficients import Coefficients, coefficients, evaluated, linear, shifted, times
 
 POWER_RULE = "the power rule"
 
@@ -176,51 +176,51 @@ def _gaussian(power: int, rate: Expr, end: Expr) -> Expr:
 
 
 def _with_erf(term: Term, centre: Expr, power: int, rate: Expr) -> Expr | None:
-    (base, times), *more = term.others.items()
+    (base, degree), *more = term.others.items()
     line = linear(base.args[0], term.span.x) if isinstance(base, erf) else None
-    if more or line is None or not (times.is_Integer and times > 0):
+    if more or line is None or not (degree.is_Integer and degree > 0):
         return None
     offset, slope = term.case.normal(evaluated(line, centre)), line[1]
     low, high = (end if end in INFINITIES else term.case.normal(end - centre) for end in term.span[1:])
     if offset == 0:
-        return _erf_moment(power, int(times), rate, slope, (low, high), term.case)
-    if (power, times) == (0, 1) and (high, low) == INFINITIES:
+        return _erf_moment(power, int(degree), rate, slope, (low, high), term.case)
+    if (power, degree) == (0, 1) and (high, low) == INFINITIES:
         return sqrt(pi / rate) * erf(offset / sqrt(1 + slope**2 / rate))
     return None
 
 
-def _erf_moment(power: int, times: int, rate: Expr, slope: Expr, ends: tuple[Expr, Expr], case: Case) -> Expr | None:
-    """The integral of y^power erf(slope y)^times exp(-rate y^2) between the ends, by parts."""
+def _erf_moment(power: int, degree: int, rate: Expr, slope: Expr, ends: tuple[Expr, Expr], case: Case) -> Expr | None:
+    """The integral of y^power erf(slope y)^degree exp(-rate y^2) between the ends, by parts."""
     low, high = ends
-    if times == 0:
+    if degree == 0:
         return _gaussian(power, rate, high) - _gaussian(power, rate, low)
-    if (power + times) % 2 and low == -high:
+    if (power + degree) % 2 and low == -high:
         return S.Zero
     if power == 0:
-        primitives = [_erf_primitive(times, rate, slope, end, case) for end in ends]
+        primitives = [_erf_primitive(degree, rate, slope, end, case) for end in ends]
         return None if None in primitives else primitives[1] - primitives[0]  # type: ignore[operator]
-    lower = _erf_moment(power - 2, times, rate, slope, ends, case) if power > 1 else S.Zero
-    fewer = _erf_moment(power - 1, times - 1, rate + slope**2, slope, ends, case)
+    lower = _erf_moment(power - 2, degree, rate, slope, ends, case) if power > 1 else S.Zero
+    fewer = _erf_moment(power - 1, degree - 1, rate + slope**2, slope, ends, case)
     if lower is None or fewer is None:
         return None
     first, last = (
-        0 if y in INFINITIES else y ** (power - 1) * erf(slope * y) ** times * exp(-rate * y**2) for y in ends
+        0 if y in INFINITIES else y ** (power - 1) * erf(slope * y) ** degree * exp(-rate * y**2) for y in ends
     )
-    return (first - last + (power - 1) * lower + 2 * times * slope * fewer / sqrt(pi)) / (2 * rate)
+    return (first - last + (power - 1) * lower + 2 * degree * slope * fewer / sqrt(pi)) / (2 * rate)
 
 
-def _erf_primitive(times: int, rate: Expr, slope: Expr, end: Expr, case: Case) -> Expr | None:
-    """The integral of erf(slope y)^times exp(-rate y^2) from 0 to the end."""
+def _erf_primitive(degree: int, rate: Expr, slope: Expr, end: Expr, case: Case) -> Expr | None:
+    """The integral of erf(slope y)^degree exp(-rate y^2) from 0 to the end."""
     if end == 0:
         return S.Zero
-    if end in INFINITIES and times == 1:
+    if end in INFINITIES and degree == 1:
         return atan(slope / sqrt(rate)) / sqrt(pi * rate)
-    if end in INFINITIES and times == 2:
+    if end in INFINITIES and degree == 2:
         return (1 if end > 0 else -1) * atan(slope**2 / sqrt(rate * (rate + 2 * slope**2))) / sqrt(pi * rate)
     if not case.same(rate, slope**2):
         return None
     height = erf(case.sign(slope) * end if end in INFINITIES else slope * end)
-    return sqrt(pi) * height ** (times + 1) / (2 * slope * (times + 1))
+    return sqrt(pi) * height ** (degree + 1) / (2 * slope * (degree + 1))
 
 
 def bessel_kernel(term: Term) -> Expr | None:
@@ -247,6 +247,30 @@ def _bessel(order: Expr, z: Expr) -> Expr:
         * exp(-z)
         * Add(*(Rational(perm(m + k, 2 * k), factorial(k)) / (2 * z) ** k for k in range(m + 1)))
     )
+
+
+def root_kernel(term: Term) -> Expr | None:
+    """The integral of a polynomial times an odd power of sqrt(a x^2 + c), for positive a and c, on a bounded span."""
+    (x, low, high), case = term.span, term.case
+    if len(term.others) != 1 or term.exponent != 0 or term.roots or {low, high} & set(INFINITIES):
+        return None
+    ((base, power),) = term.others.items()
+    quadratic, whole = coefficients(base, x), power + S.Half
+    if quadratic is None or len(quadratic) != 3 or not (whole.is_Integer and 0 <= whole <= SMALL_POWER):
+        return None
+    c, b, a = quadratic
+    if b != 0 or not (case.domain.is_positive(a) and case.domain.is_positive(c)):
+        return None
+    polynomial = reduce(times, [quadratic] * int(whole), term.polynomial_without())
+
+    def primitive(end: Expr) -> Expr:
+        root = sqrt(a * end**2 + c)
+        over_the_root = [log(sqrt(a) * end + root) / sqrt(a), root / a]
+        for k in range(2, len(polynomial)):
+            over_the_root.append((end ** (k - 1) * root - (k - 1) * c * over_the_root[k - 2]) / (k * a))
+        return Add(*map(Mul, polynomial, over_the_root))
+
+    return primitive(high) - primitive(low)
 
 
 def wave_kernel(term: Term) -> Expr | None:
@@ -377,6 +401,7 @@ KERNELS = (
     (gamma_kernel, "the gamma integral"),
     (gaussian_kernel, "the normal integral"),
     (bessel_kernel, "Bessel's integral"),
+    (root_kernel, "a reduction formula"),
     (wave_kernel, "integration by parts"),
     (fourier_kernel, "the Fourier integral"),
     (rational_kernel, "partial fractions"),

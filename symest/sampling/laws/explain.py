@@ -37,21 +37,27 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     if isinstance(value, Law):
         yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
-        written = _neat(integrals[0][0], Case(question.domain.given(*total.conditions)))
-        kind = "sum" if isinstance(written, Sum) else "integral"
-        rules = next(entry.rules for entry in trail if isinstance(entry, WorkedMean))
-        reason = f"by {' and '.join(rules)}" if rules else f"working out the {kind}"
-        reason += ", where it converges" * value.has(*INFINITIES)
-        how = "summing against the mass function" if kind == "sum" else "integrating against the density"
-        yield from equations(
-            question.written, (written, how), (value, f"the {kind} diverges" if value in INFINITIES else reason)
-        )
+        yield from _as_one_integral(question, total, value)
     else:
         yield Equation(
             question.written,
             value,
             "from the above" if total.where is S.true else "from the above, and likewise in the other cases",
         )
+
+
+def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator[Step]:
+    """The steps for a quantity that is one integral or sum."""
+    worked = next(entry for entry in total.trails[0] if isinstance(entry, WorkedMean))
+    written = _neat(worked.written, Case(question.domain.given(*total.conditions)))
+    kind = "sum" if isinstance(written, Sum) else "integral"
+    reason = f"by {' and '.join(worked.rules)}" if worked.rules else f"working out the {kind}"
+    if value in INFINITIES:
+        reason = f"the {kind} diverges"
+    elif value.has(*INFINITIES):
+        reason += ", where it converges"
+    how = "summing against the mass function" if kind == "sum" else "integrating against the density"
+    yield from equations(question.written, (written, how), (value, reason))
 
 
 def _is_plain(question: Question, trail: Sequence[Any]) -> bool:
