@@ -12,7 +12,7 @@ from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.algebra.normal_form.normal import Ring, solved_for
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
-from symest.errors import Undecided
+from symest.errors import NotUnique, Undecided
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context
 from symest.model.populations import Among
@@ -80,7 +80,7 @@ def _only_allowed_root(equation: Eq, names: frozenset[Symbol], domain: Domain) -
     (name,) = free_names(equation)
     try:
         roots = solutions(equation.lhs - equation.rhs, name, Case(Domain()))
-    except (Fork, Undecided):
+    except (Fork, NotUnique, Undecided):
         return None
     limits = [c for c in domain.conditions if free_names(c) == {name}]
     allowed = [root for root in roots if all(Domain().holds(substitute(c, {name: root})) is not False for c in limits)]

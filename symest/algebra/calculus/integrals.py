@@ -33,6 +33,7 @@ from symest.algebra.calculus.kernels import KERNELS, POWER_RULE
 from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import pieces
 from symest.algebra.calculus.splitting import Total, by_cases, cases_of
+from symest.algebra.calculus.trigonometric import as_single_waves, without_angles
 from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
@@ -78,7 +79,7 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
     """
     if integrand.has(S.ImaginaryUnit):
         raise Undecided("only real functions are integrated; ask for the real and the imaginary part")
-    parts = list(pieces(integrand, span, case))
+    parts = [part for each, over in without_angles(integrand, span, case) for part in pieces(each, over, case)]
     directions: set[int | None] = set()
     for part, formula in parts:
         directions.update(_divergence(formula, part, end, side, case) for end, side in ((part.low, 1), (part.high, -1)))
@@ -197,16 +198,10 @@ def _rewritings(term: Term) -> Iterator[Rewriting]:
     sums = {base: power for base, power in term.others.items() if base.is_Add and power.is_Integer and power > 0}
     if low := {base: power for base, power in sums.items() if power <= LOW_POWER}:
         yield _multiplied_out(term, low)
-    for change in (
-        _by_exponential,
-        _by_logarithm,
-        _by_power,
-        _by_centring,
-        _by_ratio,
-        _by_factoring,
-        _by_parts,
-        _by_euler,
-    ):
+    if (waves := as_single_waves(term.varying(), term.span)) is not None:
+        yield [(wave, term.span) for wave in waves]
+    substitutions = (_by_exponential, _by_logarithm, _by_power, _by_centring, _by_ratio)
+    for change in (*substitutions, _by_factoring, _by_parts, _by_euler):
         if (rewriting := change(term)) is not None:
             yield rewriting
     if sums and not low and max(sums.values()) <= MAX_DEGREE:

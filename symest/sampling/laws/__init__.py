@@ -4,7 +4,6 @@ from symest.results.records import Method
 from symest.sampling.laws.combinations import of_combination
 from symest.sampling.laws.methods import by_laws, given_values_and_an_event, of_a_certain_event, with_heavy_tails
 from symest.sampling.laws.spacings import by_spacings
-from symest.sampling.laws.towers import over_the_design
 
 METHODS: tuple[Method, ...] = (
     of_a_certain_event,
@@ -13,7 +12,6 @@ METHODS: tuple[Method, ...] = (
     by_laws,
     given_values_and_an_event,
     with_heavy_tails,
-    over_the_design,
 )
 
 __all__ = ["METHODS"]

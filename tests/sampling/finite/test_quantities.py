@@ -150,7 +150,7 @@ def test_few_samples_are_listed_once():
     assert table.rows[1] == tuple(Over(count, 16) for count in (1, 3, 5, 7))
     assert [step.right for step in mse.steps if isinstance(step, Equation)][-2:] == [Over(26, 16), Rational(13, 8)]
     assert not any(isinstance(step, Tabulation) for step in variance.steps)
-    assert variance.steps[-1].right == Rational(55, 64)
+    assert variance.steps[-2].right == Rational(55, 64)
 
 
 @pytest.mark.parametrize("replace", ["", "without replacement"])
