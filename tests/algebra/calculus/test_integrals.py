@@ -115,4 +115,4 @@ def test_what_is_not_real_or_not_known_is_refused():
     with pytest.raises(InvalidQuestion):
         integrate(sqrt(x), x, -1, 1, POSITIVE)
     with pytest.raises(Undecided):
-        integrate(1 / (2 + cos(x)), x, 0, 2 * pi, POSITIVE)
+        integrate(exp(cos(x)), x, 0, 2 * pi, POSITIVE)
