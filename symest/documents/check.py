@@ -89,7 +89,8 @@ def _parts_of(file: Path) -> set[Path]:
 
 
 def _paths(preamble: Preambles) -> tuple[Path, ...]:
-    return tuple(map(Path, [preamble] if isinstance(preamble, Path | str) and preamble else preamble or ()))
+    named = [preamble] if isinstance(preamble, Path | str) else preamble or ()
+    return tuple(Path(name) for name in named if name)
 
 
 def _check(task: _Task, attempt: workers.Attempt | None) -> Report:

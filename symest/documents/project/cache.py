@@ -20,7 +20,7 @@ MAX_DAYS_UNUSED = 30
 MAX_ENTRIES = 200_000
 MAX_SECONDS_LOCKED = 2
 
-_LIBRARIES = ("sympy", "flint", "mpmath", "lark")
+_LIBRARIES = ("sympy", "flint", "mpmath")
 T = TypeVar("T")
 
 

@@ -272,7 +272,9 @@ def _applied(run: Row, tex: bool) -> Row:
     for item in reversed(run):
         if after and item.kind == after[-1].kind == "number" and item.end != after[-1].start:
             raise mistake(
-                spanning("", item, after[-1]), "two numbers stand side by side", "put a comma or * between them"
+                spanning("juxtaposed", item, after[-1]),
+                "two numbers stand side by side",
+                "put a comma or * between them",
             )
         if after and _takes_bracket(item, after[-1], tex):
             following = after.pop()

@@ -90,7 +90,8 @@ class Node:
 
 
 def spanning(kind: Kind, *children: Node, text: str = "") -> Node:
-    return Node(kind, children, text, min(child.start for child in children), max(child.end for child in children))
+    """A node that stands where its `children` do."""
+    return Node(kind, children, text, min([child.start for child in children]), max([child.end for child in children]))
 
 
 def joined(kind: Kind, items: list[Node] | tuple[Node, ...]) -> Node:
