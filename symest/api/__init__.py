@@ -15,6 +15,7 @@ from symest.algebra.matrices.nodes import (
 from symest.api.arguments import given_that
 from symest.api.functions import check, derive, prove, value
 from symest.api.functions import computing as _computing
+from symest.course.gradebook import mark_class
 from symest.course.marking import mark
 from symest.course.sheets import sheet
 from symest.errors import DoesNotExist, InputError, InvalidQuestion, NotUnique, SymestError, TooLarge, Undecided
