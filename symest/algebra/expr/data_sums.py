@@ -6,9 +6,15 @@ from sympy import (
     Abs,
     Basic,
     Expr,
+    Indexed,
+    Pow,
+    Product,
     Rational,
     Sum,
     Symbol,
+    exp,
+    log,
+    loggamma,
 )
 
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
@@ -39,6 +45,43 @@ def settled(expr: Basic) -> Basic:
         return write_out(node)
 
     return rewrite(expr, worked_out)
+
+
+def worked_out_on_data(expr: Basic) -> Basic:
+    """`expr` written out as by `write_out`, but with no term for each row of long data where the terms do not add up.
+
+    A long sum of logarithms or roots becomes one certified number, and one that also holds unknown terms stays a sum.
+
+    >>> worked_out_on_data(Sum(p**n, (n, 1, 3)))
+    p**3 + p**2 + p
+    """
+    if not any(isinstance(name, Listed) and len(name.values) > MAX_WRITTEN for name in free_names(expr)):
+        return write_out(expr)
+
+    def worked_out(node: Basic) -> Basic:
+        if isinstance(node, Sum) and (size := outermost(node)[1][2]).is_Integer and size > MAX_WRITTEN:
+            if not all(isinstance(term.base.label, Listed) for term in node.atoms(Indexed)):
+                return node
+            if _is_irrational(node.args[0]) and (number := _as_tally(node)) is not None:
+                return number
+        return write_out(node) if isinstance(node, Sum | Product | Reduction | Indexed) else node
+
+    return rewrite(expr, worked_out)
+
+
+def _is_irrational(term: Expr) -> bool:
+    return term.has(log, exp, loggamma, Tally) or any(not power.exp.is_Integer for power in term.atoms(Pow))
+
+
+def _as_tally(total: Sum) -> Tally | None:
+    """The sum as one number, if it has many different terms and balls can evaluate it."""
+    try:
+        known = all(isinstance(name, Listed) for name in free_names(total))
+        return (
+            Tally(total) if known and count_rows(total) > MAX_WRITTEN and Tally(total).ball(128).is_finite() else None
+        )
+    except Undecided:
+        return None
 
 
 def _stays_short(term: Basic) -> bool:

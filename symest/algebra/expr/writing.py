@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
+from operator import add, mul
 
 from flint import fmpq, fmpz
 from sympy import Abs, Add, Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Symbol
 
 from symest.algebra.expr.binders import free_names, outermost, rebuild, substitute
-from symest.algebra.expr.exact import from_fmpq
+from symest.algebra.expr.exact import from_fmpq, to_fmpq
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, Reduction
 from symest.algebra.expr.values import Listed, OutOfRange, listed_term
 from symest.errors import TooLarge
 
 MAX_WRITTEN = 200_000
+MAX_POWER = 50
 # Numerators, and the denominator that they share.
 Column = tuple[list[int], int]
 
@@ -88,7 +90,7 @@ def _on_rationals(node: Expr, body: Expr, index: Symbol, positions: range) -> Ex
     columns = _columns(body, index, positions) if len(positions) > 50 else None
     column = columns and _column_of(body, columns)
     if not column:
-        return None
+        return _sum_of_fractions(body, columns) if columns and isinstance(node, Sum) else None
     numerators, denominator = column
     if isinstance(node, Sum):
         return Rational(sum(numerators), denominator)
@@ -105,13 +107,34 @@ def _on_rationals(node: Expr, body: Expr, index: Symbol, positions: range) -> Ex
     return Rational(sum(ordered[rank - 1] for rank in ranks), denominator * len(ranks))
 
 
+def _sum_of_fractions(body: Expr, columns: dict[Expr, Column]) -> Expr | None:
+    """The sum of a quotient of polynomials in the data. None for any other term, or if it divides by zero."""
+    size = len(next(iter(columns.values()))[0])
+
+    def down_the_rows(expr: Expr) -> list[fmpq] | None:
+        if expr in columns:
+            return [fmpq(top, columns[expr][1]) for top in columns[expr][0]]
+        if expr.is_Rational:
+            return [to_fmpq(expr)] * size
+        if expr.is_Pow and expr.exp.is_Integer and abs(expr.exp) < MAX_POWER:
+            bases, power = down_the_rows(expr.base), int(expr.exp)
+            return None if bases is None or (power < 0 and 0 in bases) else [base**power for base in bases]
+        parts = [down_the_rows(arg) for arg in expr.args] if expr.is_Add or expr.is_Mul else [None]
+        if None in parts:
+            return None
+        return [reduce(add if expr.is_Add else mul, row) for row in zip(*filter(None, parts), strict=True)]
+
+    terms = down_the_rows(body)
+    return None if terms is None else from_fmpq(sum(terms, fmpq(0)))
+
+
 def _column_of(expr: Expr, columns: dict[Expr, Column]) -> Column | None:
     """The values of `expr` down the rows, over one denominator."""
     if expr in columns:
         return columns[expr]
     if expr.is_Rational:
         return [expr.p] * len(next(iter(columns.values()))[0]), expr.q
-    powered = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < 50
+    powered = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < MAX_POWER
     if not (expr.is_Add or expr.is_Mul or powered or isinstance(expr, Abs)):
         return None
     parts = [_column_of(arg, columns) for arg in (expr.args[:1] if powered else expr.args)]

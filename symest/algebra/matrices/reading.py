@@ -28,7 +28,7 @@ from symest.algebra.expr.binders import outermost, readable_indices, rebuild, su
 from symest.algebra.matrices import blocks, nodes
 from symest.algebra.matrices.algebra import WEIGHT, Unit
 from symest.algebra.matrices.blocks import Blocks
-from symest.algebra.matrices.build import written_out
+from symest.algebra.matrices.build import collapse, written_out
 from symest.algebra.matrices.elements import contracted, stacked
 from symest.algebra.matrices.gradients import gradient_of
 from symest.algebra.matrices.inverses import Definite, InverseAlgebra
@@ -43,6 +43,7 @@ from symest.algebra.matrices.nodes import (
     has_matrices,
     is_matrix,
 )
+from symest.algebra.matrices.rational import MAX_POWER, rational_value
 from symest.algebra.matrices.words import Polynomial, cut
 from symest.algebra.normal_form.forms import Form, Undefined
 from symest.algebra.normal_form.indices import Index
@@ -50,7 +51,6 @@ from symest.algebra.normal_form.sums import separated
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge, Undecided
 
-MAX_POWER = 64
 MAX_TRACED_RULES = 24
 _SYMMETRIC = (nodes.Symmetric, nodes.PositiveSemidefinite, nodes.PositiveDefinite)
 
@@ -87,6 +87,8 @@ class MatrixAlgebra(InverseAlgebra):
         """`expr` with each matrix in it, and each scalar made from one, in normal form."""
         if not has_matrices(expr):
             return expr
+        if (value := rational_value(expr)) is not None:
+            return collapse(value)
         if is_matrix(expr):
             return self.written(self.read(expr))
         if isinstance(expr, Trace | Determinant | nodes.OfMatrix):
@@ -126,6 +128,8 @@ class MatrixAlgebra(InverseAlgebra):
     def _matrix(self, expr: Expr) -> Blocks:
         if expr in self._definitions:
             return self.read(self._definitions[expr])
+        if not isinstance(expr, ImmutableMatrix) and (value := rational_value(expr)) is not None:
+            return self.read(value)
         if isinstance(expr, MatAdd):
             return reduce(lambda a, b: blocks.plus(self, a, b), map(self.read, expr.args))
         if isinstance(expr, MatMul):

@@ -82,7 +82,10 @@ def textbook(ring: Ring, form: Form) -> Expr:
         return min(expanded, factor_terms(together(expanded)), _one_logarithm(expanded), key=length)
     form = with_best_shifts(ring, _centred(ring, form))
     shortest = min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length)
-    return readable_indices(rewrite(shortest, _power_into_sum) if shortest.has(Sum) else shortest)
+    powers = (power for atom in form.atoms() if isinstance(atom, Sum) for power in atom.atoms(Pow))
+    if any(not power.exp.is_number for power in powers):
+        shortest = rewrite(shortest, _power_into_sum)
+    return readable_indices(shortest)
 
 
 def _power_into_sum(node: Basic) -> Basic:
