@@ -118,10 +118,10 @@ def _by_cdf(expr: Expr, parts: Parts) -> Placed:
     )
     rows = on_the_line(cdf, t, case)
     slopes = [(span, case.within(*span).factored(differentiate(piece, t))) for span, piece in rows]
-    if all(slope == 0 for _, slope in slopes):
-        raise NoClosedForm(MIXED)
     # A smooth function of continuous variables takes no value with positive probability, unless it is constant.
     smooth = not expr.has(*SWITCHES) and not any(parts.laws[x].discrete for x in parts.among(expr))
+    if all(slope == 0 for _, slope in slopes):
+        raise Unmet("the statistic is a constant") if smooth else NoClosedForm(MIXED)
     if not smooth and (jumps := jumps_of(rows, case)):
         raise MixedLaw(slopes, jumps)
     return piecewise_density(slopes, case)

@@ -40,6 +40,7 @@ from symest.model.law import Law
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.counting import UNDEFINED, by_cdf, summed, weighted_total
 from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.rounding import without_compared_roundings
 from symest.sampling.laws.transforms import law_of_function
 
 NOT_KNOWN = "no closed form is known for the expectation"
@@ -87,6 +88,8 @@ def _mean(expr: Expr, parts: Parts) -> Expr:
 
 def _of_one(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     law = parts.laws[x]
+    if not law.discrete and expr.has(floor, ceiling):
+        expr = without_compared_roundings(expr, x, parts.case.domain)
     roundings = sorted((node for node in expr.atoms(floor, ceiling) if node.has(x)), key=default_sort_key)
     if roundings and not law.discrete:
         ways = (_through_the_rounding, _interval_by_interval)
