@@ -20,7 +20,10 @@ _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
     rf"\)\s*{_PRIME}|{_PRIME}\s*(?:[A-Za-z]|\\(?:math|bold|bm|hat|beta|vare|eps|Sigma|Omega))"
 )
-_DOTTED = re.compile(r"_\{(?:[ijk]|\\cdot|\\bullet|[.\s,])*(?:\\cdot|\\bullet|\.)(?:[ijk\s,])*\}")
+_DOT = r"\\cdot|\\bullet"
+_DOTTED = re.compile(
+    rf"_\{{(?:(?=[^}}]*(?:{_DOT}))(?:{_DOT}|[a-z\d\s,])+|(?=[^}}]*\.)[a-z.\s,]+|[a-z]\++|\++[a-z]|\+\++)\}}"
+)
 _DATA_LETTERS = ("x", "y", "X", "Y")
 
 
@@ -154,14 +157,18 @@ def _opens_with_expectation(product: Node) -> bool:
 
 
 def _with_placeholders(subscript: re.Match[str]) -> str:
-    return re.sub(r"\\cdot|\\bullet|\.", lambda dot: "ο".ljust(len(dot[0])), subscript[0])
+    return re.sub(rf"{_DOT}|[.+]", lambda dot: "ο".ljust(len(dot[0])), subscript[0])
 
 
 def _over_dots(node: Node) -> Node:
     """A dot marks the subscript that has been summed or averaged over. Each pattern of dots is a name of its own."""
-    parts = [part for part in node.children[1].walk() if part.kind == "name"]
+    parts = [part for part in node.children[1].walk() if part.kind in ("name", "number")]
     kept = tuple(part for part in parts if part.text != "omicron")
-    base = node.children[0] if parts[0] in kept else marked(node.children[0], "dot")
+    base = node.children[0]
+    if len(parts) > 2:
+        base = marked(base, "".join("o" if part.text == "omicron" else "x" for part in parts))
+    elif parts[0] not in kept:
+        base = marked(base, "dot")
     return node.with_children(base, kept[0] if len(kept) == 1 else Node("list", kept)) if kept else base
 
 

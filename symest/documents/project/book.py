@@ -16,16 +16,16 @@ from symest.notation import read_text
 MAX_LEVELS_UP = 6
 MAX_SETTINGS = 20_000  # the values looked at in one YAML file, whose aliases can multiply them
 
-_SETTINGS = ("_quarto.yml", "_quarto.yaml", "_metadata.yml", "_output.yml", "_bookdown.yml", "_config.yml", "myst.yml")
-_SETTINGS += ("mkdocs.yml", "_site.yml")
+_SETTINGS = ["_quarto.yml", "_quarto.yaml", "_metadata.yml", "_output.yml", "_bookdown.yml", "_config.yml", "myst.yml"]
+_SETTINGS += ["mkdocs.yml", "_site.yml"]
 _ROOT_MARKS = (".git", "symest.toml", "_quarto.yml", "_bookdown.yml", "_config.yml", "myst.yml", "mkdocs.yml")
 _HEADER_KEY = re.compile(
     r"include-(in-header|before-body|before)|header-includes|in_header|before_body|extra_javascript"
 )
 _SITE_FILES = ("conf.py", "_includes/*math*.html", "_includes/head*.html", "_layouts/*.html")
 _NAMES_ROOT = re.compile(r"(?i)%\s*!\s*(?:TeX|Rnw)\s+root\s*=\s*(\S.*?)\s*\n|\\documentclass\[([^\]]+)\]\{subfiles\}")
-INPUT = re.compile(
-    r"(?m)^(?:[^%\n]|\\%)*?\\(?:input|include|subfile|(?:sub)?import\{([^}]*)\})\s*\{([^}]*)\}"
+_INPUT = re.compile(
+    r"\\(?:input|include|subfile|(?:sub)?import\{([^}]*)\})\s*\{([^}]*)\}"
     r"|\{\{<\s*include\s+(\S+)\s*>\}\}|\bchild\s*[=:]\s*[\"']([^\"']+)"
 )
 
@@ -64,8 +64,8 @@ def book_of(chapter: Path, text: str, is_latex: bool) -> Book:
 def inputs_of(path: Path) -> set[Path]:
     """The files that `path` seems to input, each without its suffix. It is a quick look, which expands no macro."""
     try:
-        text = read_text(path)
-        names = [match[3] or match[4] or str(Path(match[1] or "", match[2])) for match in INPUT.finditer(text)]
+        text = re.sub(r"(?<!\\)%.*", "", read_text(path))
+        names = [match[3] or match[4] or str(Path(match[1] or "", match[2])) for match in _INPUT.finditer(text)]
         return {without_suffix((path.parent / name.strip()).resolve()) for name in names}
     except (InputError, OSError, ValueError):
         return set()

@@ -69,8 +69,9 @@ class Baseline:
         kept = [entry for entry in self.entries if entry[0] not in checked and (self.folder / entry[0]).exists()]
         found: Counter[Entry] = Counter()
         for report in read:
-            findings = [*(s for s in report.steps if s.is_open), *(c for c in report.warnings if c.level != "note")]
-            found |= Counter(map(self._entry, findings))  # a part that two documents input counts once
+            entries = [self._entry(step) for step in report.steps if step.is_open]
+            entries += [self._entry(caution) for caution in report.warnings if caution.level != "note"]
+            found |= Counter(entries)  # a part that two documents input counts once
         self.entries = sorted([*kept, *found.elements()])
 
     def as_json(self) -> str:

@@ -122,8 +122,9 @@ def _without_repeated_signs(lexemes: list[_Lexeme]) -> list[_Lexeme]:
 def _side_by_side(lexemes: list[_Lexeme]) -> list[list[_Lexeme]]:
     """The lexemes of each pair of columns, where a derivation runs down a pair other than the first."""
     pairs: dict[int, list[_Lexeme]] = {}
-    columns, last, continued = 0, "row", set()
-    heads = set()  # the pairs in which some row has had its own left side
+    columns, last = 0, "row"
+    heads: set[int] = set()  # the pairs in which some row has its own left side
+    continued: set[int] = set()  # and those in which some row has none
     for lexeme in lexemes:
         if lexeme.kind == "row":
             columns = 0
@@ -194,8 +195,8 @@ def _sign(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme,
             return _Lexeme("sign", sign, "approx" if is_dotted else _SIGNS[sign.text], above.text), end
         return _Lexeme("arrow" if _ARROWS.fullmatch(sign.text) else "term", sign), end
     if word in (r"\xlongequal", r"\xrightarrow"):
-        below = re.compile(r"\[[^\]]*\]").match(text.text, end)
-        above, end = argument(text, below.end() if below else end)
+        option = re.compile(r"\[[^\]]*\]").match(text.text, end)
+        above, end = argument(text, option.end() if option else end)
         return _Lexeme("sign", typed, _SIGNS[word], above.text), end
     if word in (r"\not", r"\centernot", r"\dot", r"\tilde"):
         sign, end = argument(text, end)

@@ -61,6 +61,10 @@ class Marks:
         if node.kind == "call" and self._is_script_function(node.children[0]):
             return node.with_children(node.children[0], self.settled(node.children[1]))
         node = node.with_children(*map(self.settled, node.children))
+        if node.is_group("{}") and name_of(node.children[0]):
+            return replace(node.children[0], start=node.start, end=node.end)
+        if node.kind == "add" and node.children[-1].kind == "negative" and node.children[-1].children[0].kind == "dots":
+            return node.with_children(*node.children[:-1], node.children[-1].children[0])
         if node.kind == "accent":
             return self._accent(node)
         if node.kind == "power":

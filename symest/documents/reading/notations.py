@@ -64,6 +64,7 @@ _MARKS = {
     for spelling in spellings.split()
 }
 MARKS = frozenset(_MARKS.values()) - {"prime"}
+_QUANTIFIERS = {"all": "intersection", "every": "intersection", "each": "intersection", "some": "union"}
 _CURRENCIES = (r"\$", "€", "£", r"\pounds", r"\euro")
 _DIFFERENCES = (r"\setminus", r"\backslash", r"\smallsetminus")
 _FONTS = {r"\mathsf": "sans", r"\textsf": "sans", r"\mathtt": "mono", r"\mathfrak": "frak", r"\mathscr": "scr"}
@@ -113,6 +114,9 @@ def _with_phrases(tokens: list[Token], text: str) -> list[Token]:
     for start, end, is_operand in _phrases(text):
         before = [token for token in tokens if token.start < start]
         after = [token for token in tokens if token.start >= end]
+        if quantified := _quantified(before, tokens[len(before) : len(tokens) - len(after)], after):
+            tokens = quantified
+            continue
         is_code = text.startswith(r"\texttt", start)
         phrase = opaque_token([] if is_code else tokens[len(before) : len(tokens) - len(after)], text, (start, end))
         if _type_at(after, 0) == "OPEN" and after[0].text in "([":
@@ -124,6 +128,19 @@ def _with_phrases(tokens: list[Token], text: str) -> list[Token]:
             phrase = unknown(phrase, "part")
         tokens = [*before, phrase, *after]
     return tokens
+
+
+def _quantified(before: list[Token], words: list[Token], after: list[Token]) -> list[Token] | None:
+    """The tokens with an intersection in place of (event for all i), or a union for (event for some i)."""
+    rest = [*words, *after]
+    if [token.type for token in rest[:4]] != ["IF", "NAME", "NAME", "CLOSE"] or rest[1].text not in _QUANTIFIERS:
+        return None
+    first, _ = brackets_round([*before, rest[0]], len(before))
+    event = before[first : -1 if before and before[-1].type == "COMMA" else None]
+    if not first or not event or any(token.type in ("BAR", "GIVEN") for token in event) or len(rest[2].text) > 1:
+        return None
+    sign = [event[0].becomes("OPERATOR", _QUANTIFIERS[rest[1].text]), event[0].becomes("SCRIPT", "subscript"), rest[2]]
+    return [*before[:first], *sign, event[0].becomes("OPEN", "("), *event, rest[2].becomes("CLOSE", ")"), *rest[3:]]
 
 
 def _with_marks(tokens: list[Token], text: str) -> list[Token]:

@@ -32,7 +32,8 @@ def without_physics(text: Located) -> Located:
 def _with_derivative(text: Located, match: re.Match[str]) -> Located:
     """One argument is the variable of an operator. Two or three are the function and its variables."""
     is_partial = match[1].startswith("p") or match[1].endswith("p")
-    arguments, end = [], match.end()
+    arguments: list[Located] = []
+    end = match.end()
     while len(arguments) < (3 if is_partial else 2) and re.compile(r"\s*\{").match(text.text, end):
         found, end = argument(text, end)
         arguments.append(found)

@@ -101,7 +101,7 @@ class _Parser:
         return tree
 
     def _add(self) -> Node:
-        parts = []
+        parts: list[Node] = []
         while not parts or self.ahead == "SIGN":
             while self.ahead == "SIGN":
                 parts.append(nodes.leaf(self._take()))

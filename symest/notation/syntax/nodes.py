@@ -151,6 +151,9 @@ def _plain_exponents(marks: tuple[Node, ...]) -> tuple[Node, ...]:
 
 
 def _scripted(base: Node, marks: tuple[Node, ...]) -> Node:
+    if base.kind == "juxtaposed":  # several letters in one font: the scripts are printed on the last
+        last = _scripted(base.children[-1], marks)
+        return Node("juxtaposed", (*base.children[:-1], last), "", base.start, last.end)
     subscripts = [mark for mark in marks if mark.kind == "subscript"]
     if len(subscripts) > 1:
         raise mistake(subscripts[1], "a second subscript", "put the whole subscript in braces")

@@ -162,7 +162,7 @@ def _operator_like(item: Node, rest: Row, tex: bool) -> Node | None:
     derivative = _derivative(item)
     if derivative and derivative.children[0] == EMPTY:
         body = _term(rest, tex)
-        return Node("derivative", (body, *derivative.children[1:]), "", item.start, body.end)
+        return Node("derivative", (body, *derivative.children[1:]), derivative.text, item.start, body.end)
     return None
 
 
@@ -214,7 +214,7 @@ def _derivative(item: Node) -> Node | None:
     if len(variables) != int(order):
         return None
     body = joined("juxtaposed", top[1:]) if top[1:] else EMPTY
-    return Node("derivative", (body, *map(bare, variables)), "", item.start, item.end)
+    return Node("derivative", (body, *map(bare, variables)), mark.text, item.start, item.end)
 
 
 def is_bare_derivative(item: Node) -> bool:

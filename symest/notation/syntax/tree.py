@@ -14,7 +14,7 @@
 | root | radicand, and the degree if it is written | |
 | operator | lower, upper, body; a missing limit is `empty` | sum, prod, max, argmax, lim, union and the like |
 | integral | lower, upper, body, variable | |
-| derivative | body, and a variable for each order | |
+| derivative | body, and a variable for each order | d or partial, if it is written as a fraction |
 | evaluated | body, lower, upper | |
 | relation | sides | the signs, joined by spaces |
 | given | parts | the bars and semicolons between them |
