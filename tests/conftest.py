@@ -1,0 +1,9 @@
+import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    """No test reads or fills the user's own cache of verdicts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SYMEST_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
