@@ -11,14 +11,15 @@ from symest.algebra.expr.values import Values
 from symest.checks.cases import Case, FailedCheck
 from symest.checks.comparison import compare_formulas
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, all_of, least_exact
-from symest.checks.instances import AT_THE_EDGES, limits_the_laws
+from symest.checks.instances import AT_THE_EDGES
 from symest.checks.moments import has_rows
 from symest.checks.open_laws import by_exact_instances
 from symest.checks.points import Point
+from symest.checks.space import limits_the_laws
 from symest.checks.table import DEFINITIONS, PROPERTIES
 from symest.errors import FAULTS, SymestError
 from symest.model.context import Context
-from symest.model.quantities import Estimation, Quantity, is_random
+from symest.model.quantities import Conditionable, Estimation, OverSymbol, Quantity, is_random
 from symest.model.variables import label_of, unfold
 from symest.model.vectors import MatrixValued
 from symest.results.records import Counterexample, Result, Verdict
@@ -44,7 +45,7 @@ class Check:
         direct: bool = False,
     ) -> Finding:
         """The finding on a general formula and on the value at the given values and data. Either may be missing."""
-        formula = general and self._case(subject, general, Context(context.facts), {})
+        formula = None if general is None else self._case(subject, general, Context(context.facts), {})
         if particular is None:
             return NOT_CHECKED if formula is None else self._guarded(self._checked, formula)
         case = replace(self._case(subject, particular, context, values), direct=direct)
@@ -108,7 +109,8 @@ class Check:
         subject = case.subject.args[0] if isinstance(case.subject, MatrixValued) else case.subject
         if label_of(subject) is not None and isinstance(unfold(subject), Quantity):
             subject = unfold(subject, frozenset(case.context.data))
-        if isinstance(subject, Quantity) and not self.is_defined(subject):
+        has_open_law = isinstance(subject, Conditionable) and limits_the_laws(case.context, subject)
+        if isinstance(subject, Quantity) and not self.is_defined(subject) and not has_open_law:
             if type(subject) not in PROPERTIES:
                 raise Uncheckable(f"no check of {type(subject).__name__}")
             return PROPERTIES[type(subject)](replace(case, subject=subject))
@@ -130,27 +132,28 @@ class Check:
 
 
 def _related(case: Case, left: Basic, relation: str, right: Basic) -> Finding:
-    """Whether `left relation right` at the instances of the case."""
-    (left, right), case = case.with_formulas(Tuple(left, right))  # type: ignore[misc]
-    if limits_the_laws(case.context, Tuple(left, right, *case.conditions)):
-        if unfold(Tuple(left, right)).has(Estimation):
-            (left, right), case = case.with_formulas(Tuple(left, right), everywhere=True)  # type: ignore[misc]
-        finding = by_exact_instances(left, relation, right, case)
+    """The finding on `left relation right` at the instances of the case."""
+    sides = Tuple(left, right)
+    if limits_the_laws(case.context, Tuple(sides, *case.conditions)):
+        if unfold(sides).has(Estimation, OverSymbol):
+            sides, case = case.with_formulas(sides, everywhere=True)
+        finding = by_exact_instances(sides[0], relation, sides[1], case)
         if finding.method != "none":
             return finding
         # Where no fact forbids it, the open variables may be independent, with any law.
+    (left, right), case = case.with_formulas(sides)
     return case.at_instances(lambda point: compare_formulas(left, right, point, relation), case.instances(left, right))
 
 
 def _as_in_formula(case: Case, formula: Any) -> Finding:
-    """Whether the value is the general formula with the values and the data put in."""
+    """The finding that the value is the general formula with the values and the data put in."""
     if not isinstance(formula, Expr | Tuple | MatrixBase):
         raise Uncheckable("the value is no formula")
     return case.at_instances(lambda point: compare_formulas(formula, case.value, point), case.instances(formula))
 
 
 def _refuted(case: Case, relation: str, example: Counterexample) -> Finding:
-    """A refutation passes if the claim fails here too: at its counterexample, or else at one of the usual instances.
+    """The finding on a refutation. It passes if the claim fails here too, at its counterexample or at an instance.
 
     It fails if its sides are not what it says at its counterexample, and the claim holds there.
     """

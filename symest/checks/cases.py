@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from sympy import Basic, Expr, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, rebuild
 from symest.checks.constants import height_of
 from symest.checks.findings import IN_DOUBT, NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
-from symest.checks.instances import PLANS, Instances, Plan, unobserved
+from symest.checks.instances import PLANS, Instances, Plan
 from symest.checks.points import Point
+from symest.checks.space import unobserved
 from symest.model.context import Context
 from symest.model.quantities import Conditionable, Estimation, OverSymbol, Quantity, has_quantity, is_random
 from symest.model.variables import Sealed, names_within, unfold
@@ -70,15 +71,8 @@ class Case:
         everything = Tuple(self.subject, *claimed, *about)
         if self._rests_on_summaries():
             raise Uncheckable("only summaries of the sample are known")
-        return Instances(
-            everything,
-            self.context,
-            self.values,
-            conditions,
-            self.checker.define,
-            self._estimated_at_data(),
-            self.plans,
-        )
+        space = everything, self.context, self.values, conditions, self._estimated_at_data()
+        return Instances(*space, define=self.checker.define)
 
     def _rests_on_summaries(self) -> bool:
         """Whether the value has used data, though they leave out draws that the subject is a function of."""
@@ -97,29 +91,33 @@ class Case:
             return frozenset()
         return quantity.unknowns() if all(s.name in self.context.data for s in quantity.samples) else frozenset()
 
-    def at_instances(self, test: Callable[[Point], Finding], instances: Iterable[Point]) -> Finding:
+    def at_instances(self, test: Callable[[Point], Finding], instances: Instances) -> Finding:
         """The finding of `test` at a few instances. A failure says where it was."""
         findings: list[Finding] = []
-        wanted = 1 if self.values or self.context.data else INSTANCES
-        # A formula that is 0 at one instance may be more at the next.
-        varies = not isinstance(self.value, Basic | None) or bool(self.value is not None and free_names(self.value))
-        for point in instances:
+        for plan in self.plans if instances.is_open else self.plans[:1]:
+            if self._is_settled(findings, plan):
+                break
             try:
-                findings.append(test(point))
+                point = instances.point_for(plan)
+                finding = NOT_CHECKED if point is None else test(point)
             except UnsuitableInstance:
                 continue
             except Uncheckable:
                 if findings:
                     break
                 raise
-            if findings[-1].failure and not self._is_well_scaled():
-                findings[-1] = IN_DOUBT
-            if findings[-1].failure:
-                return replace(findings[-1], failure=findings[-1].failure + self._where(point))
-            if sum(each.confirmed and not (each.trivial and varies) for each in findings) == wanted:
-                break
+            if point is not None and finding.failure and self._is_well_scaled():
+                return replace(finding, failure=finding.failure + self._where(point))
+            findings.append(IN_DOUBT if finding.failure else finding)
         in_doubt = any(finding.in_doubt for finding in findings)
         return best_of(finding for finding in findings if not (in_doubt and finding.trivial))
+
+    def _is_settled(self, findings: list[Finding], plan: Plan) -> bool:
+        """Whether the findings so far make this plan and the later ones needless."""
+        # A formula that is 0 at one instance may be more at the next.
+        constant = self.value is None or (isinstance(self.value, Basic) and not free_names(self.value))
+        telling = sum(finding.confirmed and (constant or not finding.trivial) for finding in findings)
+        return telling >= 1 if self.values or self.context.data else plan.spare and telling >= INSTANCES
 
     def _is_well_scaled(self) -> bool:
         """Whether no number in the problem is so large, small or long that floating point could mislead the check."""
@@ -180,3 +178,7 @@ class Case:
         responses = (sample.name for node in unfold(expr).atoms(Estimation) for sample in node.samples)
         found = replaced(unfold(expr, frozenset((*self.context.data, *responses))), averaged, free)
         return found, replace(self, conditions=(*self.conditions, *conditions), generic=(*self.generic, *generic))
+
+
+# For each type of quantity, the test of a value that is given for it.
+Properties: TypeAlias = dict[Any, Callable[[Case], Finding]]

@@ -31,7 +31,7 @@ def flat(node: Basic, point: Point) -> Array:
 
 
 def compare_formulas(left: Basic, right: Basic, point: Point, relation: str = "=") -> Finding:
-    """Whether `left relation right` at the point. Matrices are ordered by the eigenvalues of their difference."""
+    """The finding on `left relation right` at the point. Matrices are ordered by the eigenvalues of their difference."""
     if relation in ("=", "!=") or not (left.is_Matrix or right.is_Matrix):
         return compare(lambda at: (flat(left, at), flat(right, at)), point, relation)
 
@@ -75,15 +75,19 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
         return NOT_CHECKED
     if not all(estimate.reliable for estimate in computation.estimates.values()):
         return IN_DOUBT
-    rounding = _rounding(sides, point, computation, left - right)
-    if np.any(excess > 2 * error + 100 * rounding):
-        worst = np.argmax(excess - 2 * error - 100 * rounding)
-        return Finding(used, f"{used} gives {in_digits(left[worst])} against {in_digits(right[worst])}")
-    return (
-        agreement
-        if np.all(excess <= error + 10 * rounding) and rounding.max() < 1e-9 and agreement.trivial
-        else NOT_CHECKED
+    return _after_rounding(
+        left, right, excess - 2 * error, _rounding(sides, point, computation, left - right), agreement
     )
+
+
+def _after_rounding(left: Array, right: Array, excess: Array, rounding: Array, agreement: Finding) -> Finding:
+    """The finding on sides that differ by `excess` more than their errors allow, once rounding is allowed for."""
+    if np.any(excess > 100 * rounding):
+        worst, method = np.argmax(excess - 100 * rounding), agreement.method
+        return Finding(method, f"{method} gives {in_digits(left[worst])} against {in_digits(right[worst])}")
+    # Terms that cancel leave a trace of rounding in place of 0.
+    cancelled = agreement.trivial and np.all(excess <= 10 * rounding) and rounding.max() < 1e-9
+    return agreement if cancelled else NOT_CHECKED
 
 
 def _computed(sides: Sides, point: Point, computation: Computation) -> tuple[Array, Array]:

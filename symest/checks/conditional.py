@@ -11,7 +11,7 @@ import numpy as np
 from sympy import And, Basic, Dummy, Eq, Gt, Lt, Symbol, Tuple
 
 from symest.algebra.expr.conditions import Indicator
-from symest.checks.cases import Case
+from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare, flat
 from symest.checks.distributions import distance_holding, quantiles, share_at
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
@@ -138,4 +138,6 @@ def _summary(terms: Array) -> Array:
     return np.sqrt(np.arange(1, len(terms) + 1)) @ terms
 
 
-PROPERTIES = dict.fromkeys((q.Expectation, q.Probability, q.Variance, q.SD, q.Covariance), conditional_moment)
+PROPERTIES: Properties = dict.fromkeys(
+    (q.Expectation, q.Probability, q.Variance, q.SD, q.Covariance), conditional_moment
+)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeAlias
 
 from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 
@@ -28,7 +29,7 @@ class Extent:
     length: Basic
 
 
-Constant = Symbol | OpenSequence | MatrixSymbol
+Constant: TypeAlias = Symbol | OpenSequence | MatrixSymbol
 
 
 def key_of(constant: Constant) -> Symbol | str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Symbol, Tuple
 
-from symest.checks.cases import Case
+from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import listed, number, value
@@ -170,4 +170,4 @@ def _near(statistic: Basic, where: Basic, claimed: Basic, point: Point) -> Findi
     return compare(lambda at: (at.computation.estimated("density", lambda: estimate(at)), value(claimed, at)), point)
 
 
-PROPERTIES = {q.Distribution: distribution, q.PDF: density_at}
+PROPERTIES: Properties = {q.Distribution: distribution, q.PDF: density_at}

@@ -1,14 +1,12 @@
 """Estimators, each by the property that defines it: matched moments, no bias, or the posterior mean."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sympy import Basic, Eq, IndexedBase, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
-from symest.checks.cases import Case
+from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare, compare_formulas, flat
 from symest.checks.distributions import quantiles
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
@@ -51,7 +49,7 @@ def unbiased(case: Case) -> Finding:
 
 
 def matched_moments(case: Case) -> Finding:
-    """At the estimates, the law must have as many of the sample's first moments as there are unknowns."""
+    """The finding that the fitted law has as many of the sample's first moments as there are free unknowns."""
     names, estimates, case = all_estimates(case)
     (sample, *others) = case.subject.samples
     if others or not isinstance(sample, Variable) or not (sample.iid or sample.size is None):
@@ -128,7 +126,7 @@ def posterior_mean(case: Case) -> Finding:
 
 
 def posterior_law(case: Case) -> Finding:
-    """The density that is given must be the prior's times the likelihood, scaled to total 1."""
+    """The finding that the density is the prior's times the likelihood, scaled to total 1."""
     name, prior = _prior_of(case.subject)
     if case.subject.target != name or not isinstance(case.value, Law):
         raise Uncheckable("it is not the law of the parameter")
@@ -148,7 +146,7 @@ def posterior_law(case: Case) -> Finding:
     return case.at_instances(lambda point: compare(sides, point), instances)
 
 
-PROPERTIES: dict[type, Callable[[Case], Any]] = {
+PROPERTIES: Properties = {
     q.UMVUE: unbiased,
     q.MoM: matched_moments,
     q.Bayes: posterior_mean,

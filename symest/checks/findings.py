@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symest.results.check import CheckName
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 # From the most exact to the least.
 METHODS: tuple[CheckName, ...] = ("enumeration", "quadrature", "simulation", "none")
 

@@ -58,10 +58,10 @@ def value(node: Basic, point: Point) -> Array:
     if not node.args and not node.is_Symbol and not is_matrix(node):
         return _number(node)
     if point.bound and not free_names(node).isdisjoint(point.bound):
-        return _rule(type(node))(node, point)
+        return _rule(node.__class__)(node, point)
     found = point.known.get(node)
     if found is None:
-        found = _rule(type(node))(node, point)
+        found = _rule(node.__class__)(node, point)
         own_axes = 3 if is_matrix(node) else 1
         if found.ndim > own_axes and not isinstance(node, Quantity | Symbol):
             found = found.reshape(found.shape[-own_axes:])

@@ -10,7 +10,7 @@ from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import number, value
 from symest.checks.likelihood import Sample, all_unknowns, observed
 from symest.checks.matrices import MAX_CONDITION, inverse
-from symest.checks.points import Point
+from symest.checks.points import Definitions, Point
 from symest.checks.statistics import degree_of
 from symest.model import quantities as q
 from symest.model.quantities import components
@@ -110,4 +110,4 @@ def least_squares(quantity: q.Estimation, point: Point) -> Array:
     return values[0] if len(values) == 1 else np.concatenate([found.ravel() for found in values])
 
 
-DEFINITIONS = {q.OLS: least_squares, q.WLS: least_squares}
+DEFINITIONS: Definitions = {q.OLS: least_squares, q.WLS: least_squares}

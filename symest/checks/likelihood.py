@@ -16,7 +16,7 @@ from symest.checks.laws import law_at
 from symest.checks.matrices import inverse, transposed
 from symest.checks.moments import average, for_each_index
 from symest.checks.outcomes import log_multinomial
-from symest.checks.points import Point
+from symest.checks.points import Definitions, Point
 from symest.checks.statistics import degree_of, terms_in
 from symest.model import quantities as q
 from symest.model.families import Multinomial
@@ -255,7 +255,7 @@ def _log_likelihood(quantity: q.Estimation, point: Point) -> Array:
     return ObservedLikelihood.at(quantity, point)(point)
 
 
-DEFINITIONS: dict[type, Callable[[Any, Point], Array]] = {
+DEFINITIONS: Definitions = {
     q.Likelihood: lambda quantity, point: np.exp(_log_likelihood(quantity, point)),
     q.LogLikelihood: _log_likelihood,
     q.Score: _score,

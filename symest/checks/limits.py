@@ -7,7 +7,7 @@ from sympy import Basic, Integer, Piecewise, Product, Sum, Symbol, Tuple
 from symest.algebra.expr.binders import rebuild, substitute
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.enclosures import enclose
-from symest.checks.cases import Case
+from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare, flat
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import truth, value
@@ -113,7 +113,7 @@ def _by_simulation(case: Case) -> Finding:
 
 
 def asymptotic_variance(case: Case) -> Finding:
-    """That of an MLE is first compared with the information bound, which needs no formula for the estimator."""
+    """The finding on an asymptotic variance. That of an MLE is first compared with the information bound."""
     estimator = unfold(case.subject.statistic)
     if (
         not isinstance(estimator, q.MLE)
@@ -135,4 +135,4 @@ def asymptotic_variance(case: Case) -> Finding:
         return by_bound
 
 
-PROPERTIES = {q.Limit: limit, q.AsymptoticVar: asymptotic_variance}
+PROPERTIES: Properties = {q.Limit: limit, q.AsymptoticVar: asymptotic_variance}

@@ -15,7 +15,7 @@ from symest.checks.formulas import number, truth, value
 from symest.checks.functions import related, tied
 from symest.checks.matrices import as_matrix, transposed
 from symest.checks.outcomes import Outcomes, outcomes_for
-from symest.checks.points import Point
+from symest.checks.points import Definitions, Point
 from symest.checks.statistics import is_discrete, terms_in
 from symest.model import quantities as q
 from symest.model.quantities import has_quantity, is_random
@@ -188,7 +188,7 @@ def has_rows(quantity: q.Quantity) -> bool:
     return not isinstance(given, Tuple) and all(is_discrete(part) for part in given.atoms(Eq))
 
 
-_DEFINITIONS: dict[type, Callable[[Any, Point], Array]] = {
+_DEFINITIONS: Definitions = {
     q.Expectation: lambda quantity, point: _mean(quantity.statistic, point, quantity.given),
     q.Variance: _variance,
     q.SD: lambda quantity, point: np.sqrt(_variance(quantity, point)),

@@ -18,7 +18,7 @@ _SCHEDULE = Schedule(4, 2_000, (2, 3, 2, 3), (POSITIVE, UNIT, POSITIVE, SMALL))
 
 
 def by_exact_instances(left: Basic, relation: str, right: Basic, case: Case) -> Finding:
-    """Whether `left relation right` on a small instance. The search is given no closed form to fall back on."""
+    """The finding on `left relation right` at a small instance. The search has no closed form to fall back on."""
 
     def put(expr: Basic) -> Basic:
         return specialise(expr, case.values, case.context.data)

@@ -7,7 +7,7 @@ import numpy as np
 from sympy import And, Basic, Eq, Gt, Lt, MatrixSymbol, Ne, Not, Or, S, Symbol, Tuple
 
 from symest.algebra.expr.conditions import OnGrid, Whole
-from symest.checks.cases import Case
+from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare, compare_formulas, flat
 from symest.checks.constants import Constant, constants_in
 from symest.checks.findings import NOT_CHECKED, Array, Finding, Uncheckable, UnsuitableInstance, all_of, in_digits
@@ -167,4 +167,4 @@ def solution(case: Case) -> Finding:
     return case.at_instances(lambda point: compare_formulas(left, right, placed(names, case.value, point)), instances)
 
 
-PROPERTIES = {q.MLE: maximum_likelihood, q.Argmin: minimiser, q.Solve: solution}
+PROPERTIES: Properties = {q.MLE: maximum_likelihood, q.Argmin: minimiser, q.Solve: solution}

@@ -138,15 +138,21 @@ def outcomes_for(statistics: Basic, point: Point, power: int | None = 1) -> Outc
     return known[key]
 
 
+def _listed_factors(used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None) -> list[_Factor]:
+    """The independent parts of the outcomes. Raises Uncheckable where they cannot be listed."""
+    if any(places is None or variable.parents for variable, places in used.items()):
+        raise Uncheckable("a law or a size is random")
+    if sum(len(places or ()) for places in used.values()) > MAX_LISTED_DRAWS:
+        raise Uncheckable("there are too many draws")
+    return [factor for variable, places in used.items() for factor in _factors(variable, places, point, degree)]
+
+
 def _without_chance(
     used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None, smooth: bool
 ) -> Outcomes | None:
-    if any(places is None or variable.parents for variable, places in used.items()):
-        return None
-    if sum(len(places or ()) for places in used.values()) > MAX_LISTED_DRAWS:
-        return None
+    """All the outcomes, or the nodes of a rule; None where there would be too many."""
     try:
-        factors = [factor for variable, places in used.items() for factor in _factors(variable, places, point, degree)]
+        factors = _listed_factors(used, point, degree)
     except Uncheckable:
         return None
     limit = point.computation.precision.enumerated

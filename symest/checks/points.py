@@ -8,7 +8,7 @@ NumPy operation. A matrix has two more axes, at the end.
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from sympy import Basic, Symbol
@@ -119,6 +119,10 @@ class Point:
     def key(self) -> Hashable:
         """Equal for points that differ only in their draws."""
         return tuple((name, value.tobytes()) for name, value in (*self.constants.items(), *self.bound.items()))
+
+
+# For each type of quantity, its value at a point.
+Definitions: TypeAlias = dict[Any, Callable[[Any, Point], Array]]
 
 
 def affordable(*shapes: tuple[int, ...]) -> None:

@@ -14,6 +14,7 @@ from sympy import (
     Piecewise,
     Pow,
     Sum,
+    Symbol,
     Trace,
     Transpose,
     Tuple,
@@ -32,7 +33,7 @@ from symest.checks.findings import Array, Uncheckable
 from symest.checks.formulas import value
 from symest.checks.functions import NOT_SMOOTH
 from symest.checks.points import Point
-from symest.model.quantities import OLS, WLS, Estimation, is_random
+from symest.model.quantities import OLS, WLS, Estimation, components, is_random
 from symest.model.variables import POSITIONS, Definition, Variable, is_whole_sequence, label_of, variables_in
 from symest.model.vectors import MatrixValued
 
@@ -96,16 +97,10 @@ def degree_of(node: Basic) -> int | None:
     """The degree of a polynomial in the draws; None for any other statistic."""
     if not is_random(node):
         return 0
-    label = label_of(node)
-    if label is not None:
-        if isinstance(node, Indexed) and is_random(Tuple(*node.indices)):
-            return None
-        if isinstance(label, Definition):
-            return degree_of(label.body)
-        # A joint table is drawn by the number of its row, in which a component is no polynomial.
-        return 1 if len(label.components) == 1 else None
+    if label_of(node) is not None:
+        return _degree_of_name(node)
     if isinstance(node, OLS | WLS):
-        linear = all(part.is_Symbol or isinstance(part, MatrixSymbol) for part in _parts(node.target))
+        linear = all(isinstance(part, Symbol | MatrixSymbol) for part in components(node.target))
         return _highest([degree_of(sample) for sample in node.samples]) if linear else None
     if isinstance(node, Sum) and is_random(Tuple(*node.args[1:])):
         return None
@@ -119,8 +114,14 @@ def degree_of(node: Basic) -> int | None:
     return None
 
 
-def _parts(target: Basic) -> tuple[Basic, ...]:
-    return target.args if isinstance(target, Tuple) else (target,)
+def _degree_of_name(name: Basic) -> int | None:
+    label = label_of(name)
+    if isinstance(name, Indexed) and is_random(Tuple(*name.indices)):
+        return None
+    if isinstance(label, Definition):
+        return degree_of(label.body)
+    # A joint table is drawn by the number of its row, in which a component is no polynomial.
+    return 1 if isinstance(label, Variable) and len(label.components) == 1 else None
 
 
 def _highest(degrees: list[int | None]) -> int | None:

@@ -3,7 +3,7 @@
 import numpy as np
 from sympy import Basic, Tuple
 
-from symest.checks.cases import Case
+from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare
 from symest.checks.findings import Array, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.instances import Instances
@@ -19,7 +19,7 @@ _SAMPLES = 300
 
 
 def sufficiency(case: Case) -> Finding:
-    """That the statistic is minimal is not checked."""
+    """The finding on a sufficient statistic. That it is minimal is not checked."""
     quantity = case.subject
     if not is_random(case.value) or len({sample.size is None for sample in quantity.samples}) > 1:
         raise Uncheckable("one value of a statistic says nothing of its sufficiency")
@@ -92,4 +92,4 @@ def _moved_to(wanted: Array, sample: Array, quantity: q.Estimation, statistic: B
     return twin
 
 
-PROPERTIES = {q.Sufficient: sufficiency}
+PROPERTIES: Properties = {q.Sufficient: sufficiency}

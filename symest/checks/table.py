@@ -5,34 +5,34 @@ A *definition* computes the quantity's value at a point, so it serves wherever t
 is replaced, where it stands inside another, by the engine's formula for it, once that formula has passed.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 from symest.checks import (
     conditional,
     distributions,
     estimators,
+    intervals,
     least_squares,
     likelihood,
     limits,
     moments,
     optima,
+    quantiles,
     sufficiency,
 )
-from symest.checks.cases import Case
-from symest.checks.findings import Array, Finding
-from symest.checks.points import Point
+from symest.checks.cases import Properties
+from symest.checks.points import Definitions
 
-DEFINITIONS: dict[type, Callable[[Any, Point], Array]] = {
+DEFINITIONS: Definitions = {
     **moments.DEFINITIONS,
     **likelihood.DEFINITIONS,
     **least_squares.DEFINITIONS,
 }
-PROPERTIES: dict[type, Callable[[Case], Finding]] = {
+PROPERTIES: Properties = {
     **conditional.PROPERTIES,
     **distributions.PROPERTIES,
     **estimators.PROPERTIES,
+    **intervals.PROPERTIES,
     **limits.PROPERTIES,
     **optima.PROPERTIES,
+    **quantiles.PROPERTIES,
     **sufficiency.PROPERTIES,
 }

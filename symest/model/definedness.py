@@ -56,7 +56,7 @@ def is_short(condition: Boolean) -> bool:
     return length(condition) <= LONGEST
 
 
-def finite_where(operation: type, operands: Iterable[Expr]) -> Iterator[Boolean]:
+def finite_where(operation: type[Add] | type[Mul], operands: Iterable[Expr]) -> Iterator[Boolean]:
     """That each quantity which an Add or a Mul of the operands would cancel is finite: oo - oo is not 0.
 
     >>> mean = se.Expectation(se.Random("X"))

@@ -25,16 +25,20 @@ PROBLEMS = {
     "by_linearity": "X_1, ..., X_n ~ Uniform(0, 1); random Z; find E(Z + sum(log(X)) + max(X))",
     "by_listing": "X_1, X_2 ~ Population(1, 2, 4); find E(max(X))",
     "by_quadrature": "X ~ Normal(0, 1); find E(1/(2 + cos(X)))",
+    "by_rules": "random X, Y; assume E(Y | X) = 1 + X; assume E(X) = 2; find E(Y)",
     "by_spacings": f"{EXPONENTIAL}; find E(X_(2))",
     "by_table": "X_1, ..., X_23 ~ Population(1, ..., 365); find P(distinct(X) < 23)",
     "compare": f"{NORMAL}; find Compare(X_1, mean(X), mu)",
+    "confidence_interval": f"{NORMAL}; find CI(mu, 0.9)",
     "delta_method": f"{EXPONENTIAL}; find AsymptoticVar(1/mean(X))",
     "efficient_limit": "X_1, ..., X_n ~ Cauchy(a, 1); find AsymptoticVar(MLE(a))",
-    "given_the_design": "x_1, ..., x_n ~ Normal(0, 1); u_1, ..., u_n ~ Normal(0, 1); find Var(sum(x u) | x)",
+    "given_as_constants": "x_1, ..., x_n ~ Normal(0, 1); u_1, ..., u_n ~ Normal(0, 1); find Var(sum(x u) | x)",
+    "given_values_and_an_event": "X ~ Poisson(1); Y ~ Exponential(rate=1); find E(X Y | X = 2 and Y > 1)",
     "in_matrix_form": f"{MATRIX}; find OLS(b)",
     "in_scalar_form": f"{LINE}; find OLS(b)",
     "information": f"{EXPONENTIAL}; find Fisher(a)",
     "least": "X_1, ..., X_n ~ Normal(0, 1); find Least(n, Var(mean(X)) <= 1/5)",
+    "left_open": "random X, Y; find E(E(Y | X)^2) + 1",
     "likelihood_function": f"{EXPONENTIAL}; find LogLikelihood",
     "limit": f"{NORMAL}; find Limit(n Var(mean(X)), n)",
     "maximum_likelihood": f"{EXPONENTIAL}; find MLE(a)",
@@ -45,6 +49,7 @@ PROBLEMS = {
     "over_the_design": "x_1, ..., x_n ~ Gamma(9, rate=1); u_1, ..., u_n ~ Normal(1, 1)\n"
     "find E(sum(x u)^2/sum(x)^2 - sum(x^2)/sum(x)^2 + sum(u)/sum(x))",
     "solve": "X_1, ..., X_n ~ Uniform(0, b); find Solve(E(c max(X)) = b, c)",
+    "prediction_interval": f"{NORMAL}; W ~ Normal(mu, sigma^2); find Prediction(W, 0.9)",
     "quantile": f"{EXPONENTIAL}; find Quantile(min(X), 1/2)",
     "solve_probability": "X ~ Normal(0, 1); find Solve(P(X <= c) = 9/10, c)",
     "sufficient": f"{EXPONENTIAL}; find Sufficient(a)",
@@ -52,7 +57,7 @@ PROBLEMS = {
     "umvue": "X_1, ..., X_n ~ Uniform(0, b); find UMVUE(b)",
     "with_heavy_tails": "X ~ Pareto(1, a); find Cov(X, log(X))",
 }
-TABLES = (methods.SAMPLING, methods.WITHOUT_A_JOINT_LAW, methods.VECTORS, *methods.METHODS.values())
+TABLES = (methods.SAMPLING, methods.WITHOUT_A_JOINT_LAW, methods.NOT_PLAIN, methods.VECTORS, *methods.METHODS.values())
 METHODS = sorted({method for table in TABLES for method in table}, key=lambda method: method.__name__)
 
 

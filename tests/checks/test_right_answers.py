@@ -80,10 +80,11 @@ def finding(subject, value):
     return Check(solve=None).of_value(subject, Result(sympy.S(value)), None, Context(), {})
 
 
-def test_a_formula_is_tried_at_the_smallest_size_and_at_negative_parameters():
+def test_a_formula_is_tried_at_the_smallest_size_and_at_zero_and_negative_parameters():
     X = se.Sample("X", se.Normal(a, variance=1), size=n)
     assert finding(se.Expectation(X.sum()), n * a).confirmed
     assert finding(se.Expectation(X.sum()), n * abs(a)).failure
+    assert finding(se.Expectation(X.sum()), sympy.Piecewise((1, sympy.Eq(a, 0)), (n * a, True))).failure
     assert finding(se.Variance(X.sum()), sympy.Max(n, 2)).failure
 
 

@@ -37,7 +37,7 @@ _CORNERS: tuple[Shares, ...] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 
 
 def log_likelihood(request: Request, requests: list[Request], problem: Problem) -> Figure | None:
-    """It follows the first request for an MLE with these data."""
+    """The figure of the log-likelihood, if this is the first request for an MLE with these data."""
     subject = request.subject
     data = {**problem.context.data, **request.data}
     if not isinstance(subject, MLE) or not all(label.name in data for label in subject.samples):
@@ -61,18 +61,24 @@ def log_likelihood(request: Request, requests: list[Request], problem: Problem) 
             if cells_are_free
             else None
         )
+    value, possible = _at_the_data(request, problem, unknowns)
+    return _curve(value, estimates, possible, restrictions, problem.context.domain(subject).is_integer(unknowns[0]))
+
+
+def _at_the_data(request: Request, problem: Problem, unknowns: list[Symbol]) -> tuple[Expr, list[Boolean]]:
+    """The log-likelihood as a function of the unknowns, and the conditions under which the data are possible."""
+    subject, data = request.subject, {**problem.context.data, **request.data}
     known = {name: value for name, value in request.values.items() if name not in unknowns}
     result = evaluated(
         LogLikelihood(subject.samples), request, Problem((), Context((), problem.context.data)), known
     ).final
-    domain = problem.context.domain(subject)
     possible = (
         *result.conditions,
         *(c for c in Context().domain(subject).conditions if free_names(c) <= set(unknowns)),
     )
     laws = [(label.law, data[label.name]) for label in variables_in(subject) if label.iid and label.name in data]
     possible += tuple(substitute(law.contains(end(column)), known) for law, column in laws if law for end in (min, max))
-    return _curve(result.value, estimates, _continuous(possible), restrictions, domain.is_integer(unknowns[0]))
+    return result.value, _continuous(possible)
 
 
 def _restrictions(context: Context, unknowns: list[Symbol]) -> list[Boolean]:
@@ -81,14 +87,20 @@ def _restrictions(context: Context, unknowns: list[Symbol]) -> list[Boolean]:
 
 
 def _continuous(conditions: Iterator[Boolean] | tuple[Boolean, ...]) -> list[Boolean]:
-    """A grid is too fine to draw."""
+    """The conditions but those of a grid, which is too fine to draw."""
     return [part for condition in conditions for part in And.make_args(condition) if not part.has(OnGrid, Whole)]
+
+
+def _allowed(xs: list[float], name: Symbol, fixed: dict[Symbol, Expr], restrictions: list[Boolean]) -> list[Point]:
+    """The first and the last of each run of the points that the restrictions allow."""
+    runs = groupby(xs, lambda x: holds(restrictions, {**fixed, name: rational(x)}))
+    return [(run[0], run[-1]) for run in (list(run) for inside, run in runs if inside)]
 
 
 def _curve(
     value: Expr, estimates: dict[Symbol, Expr], possible: list[Boolean], restrictions: list[Boolean], whole: bool
 ) -> Figure | None:
-    """Along the first unknown, with the others at their estimates."""
+    """The curve along the first unknown, with the others at their estimates."""
     (name, estimate), *others = estimates.items()
     fixed = {other: rational(number(at)) for other, at in others}
     height = function_of(substitute(value, fixed), name, (substitute(condition, fixed) for condition in possible))
@@ -111,8 +123,7 @@ def _curve(
         Curve(points)
     ]
     bottom, top = Figure("", tuple(marks), " ").frame()[1]
-    runs = groupby(sorted([*xs, best]), lambda x: holds(restrictions, {**fixed, name: rational(x)}))
-    allowed = [(run[0], run[-1]) for run in (list(run) for inside, run in runs if inside)] if restrictions else []
+    allowed = _allowed(sorted([*xs, best]), name, fixed, restrictions) if restrictions else []
     regions = (
         Region(((a, bottom), (b, bottom), (b, top), (a, top)), "" if k else "allowed")
         for k, (a, b) in enumerate(allowed)

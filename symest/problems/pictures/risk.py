@@ -14,7 +14,7 @@ from symest.results.steps import listing, say
 
 
 def rival_risks(request: Request, requests: list[Request], problem: Problem) -> Figure | None:
-    """It follows the last request for an MSE with the same target."""
+    """The figure of the rival MSEs, if this is the last request for an MSE with its target."""
     if not isinstance(request.subject, MSE):
         return None
     target = request.subject.args[1]
@@ -22,6 +22,10 @@ def rival_risks(request: Request, requests: list[Request], problem: Problem) -> 
     risks: list[Expr] = list(dict.fromkeys(other.subject for other in rivals))
     if len(risks) < 2 or request is not rivals[-1]:
         return None
+    return _figure(risks, target, request, problem)
+
+
+def _figure(risks: list[Expr], target: Expr, request: Request, problem: Problem) -> Figure | None:
     domain = problem.context.domain(*risks)
     sizes = {name: value for name, value in request.values.items() if domain.is_integer(name)}
     results = [_general(risk, request, problem, sizes) for risk in risks]
@@ -31,22 +35,30 @@ def rival_risks(request: Request, requests: list[Request], problem: Problem) -> 
     if not names or any(type(name) is not Symbol for name in names):
         return None
     typical = {name: request.values.get(name, _typical(name, domain)) for name in names}
-    axis = next((name for name in names if _matters(name, [value for value, _ in results], typical)), names[0])
+    axis = _axis(names, [value for value, _ in results], typical)
     fixed = {name: value for name, value in typical.items() if name != axis}
-    curves = []
-    for risk, (value, conditions) in zip(risks, results, strict=True):
-        height = function_of(substitute(value, fixed), axis, (substitute(condition, fixed) for condition in conditions))
-        curves.append(Curve(graph(height, _abscissas(axis, domain)), say("{}", risk.statistic)))
+    curves = [_curve(risk, *result, axis, fixed, domain) for risk, result in zip(risks, results, strict=True)]
     if not all(len(curve.points) > 1 for curve in curves):
         return None
     held = say(", for {}", listing(say("{} = {}", *pair) for pair in fixed.items())) if fixed else ""
     return Figure(say("the MSE of each estimator of {}{}", target, held), tuple(curves), say("{}", axis), "MSE")
 
 
+def _curve(
+    risk: MSE, value: Expr, conditions: tuple[Expr, ...], axis: Symbol, fixed: dict[Symbol, Expr], domain: Domain
+) -> Curve:
+    height = function_of(substitute(value, fixed), axis, (substitute(condition, fixed) for condition in conditions))
+    return Curve(graph(height, _abscissas(axis, domain)), say("{}", risk.statistic))
+
+
 def _general(risk: MSE, request: Request, problem: Problem, sizes: dict[Symbol, Expr]) -> tuple[Expr, tuple[Expr, ...]]:
     evaluation = evaluated(risk, request, problem, sizes)
     result = evaluation.general or evaluation.final
     return result.value, result.conditions
+
+
+def _axis(names: list[Symbol], risks: list[Expr], typical: dict[Symbol, Expr]) -> Symbol:
+    return next((name for name in names if _matters(name, risks, typical)), names[0])
 
 
 def _matters(name: Symbol, risks: list[Expr], typical: dict[Symbol, Expr]) -> bool:
