@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
-from symest.algebra.expr.data_sums import settled
+from symest.algebra.expr.data_sums import settled, worked_out_on_data
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.values import Listed, OutOfRange, Values
 from symest.algebra.expr.writing import write_out
@@ -244,7 +244,7 @@ class ParticularCase:
     def _put(self, expr: Basic) -> Basic:
         expr = specialise(expr, self.values, self.data)
         try:
-            return write_out(expr)
+            return worked_out_on_data(expr)
         except TooLarge:
             # A sum of a million logarithms stays a sum, with a certified value.
             return settled(expr)
@@ -256,7 +256,7 @@ class ParticularCase:
         try:
             condition = specialise(condition, values, self.data)
             if EVERY not in free_names(condition):
-                return domain.holds(write_out(condition))
+                return domain.holds(worked_out_on_data(condition))
             truths = {domain.holds(write_out(substitute(condition, {EVERY: k}))) for k in _positions(condition)}
         except TypeError:
             # SymPy refuses to compare 1/0 or a complex number, so the condition does not hold.
