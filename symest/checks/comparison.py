@@ -31,7 +31,7 @@ def flat(node: Basic, point: Point) -> Array:
 
 
 def compare_formulas(left: Basic, right: Basic, point: Point, relation: str = "=") -> Finding:
-    """The finding on `left relation right` at the point. Matrices are ordered by the eigenvalues of their difference."""
+    """The finding on `left relation right` at the point. Matrices are ordered by their difference."""
     if relation in ("=", "!=") or not (left.is_Matrix or right.is_Matrix):
         return compare(lambda at: (flat(left, at), flat(right, at)), point, relation)
 
