@@ -10,7 +10,16 @@ from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare, compare_formulas, flat
 from symest.checks.constants import Constant, constants_in
-from symest.checks.findings import NOT_CHECKED, Array, Finding, Uncheckable, UnsuitableInstance, all_of, in_digits
+from symest.checks.findings import (
+    IN_DOUBT,
+    NOT_CHECKED,
+    Array,
+    Finding,
+    Uncheckable,
+    UnsuitableInstance,
+    all_of,
+    in_digits,
+)
 from symest.checks.formulas import value
 from symest.checks.instances import Instances
 from symest.checks.likelihood import ObservedLikelihood, all_unknowns
@@ -129,12 +138,15 @@ def maximum_likelihood(case: Case) -> Finding:
         likelihood = ObservedLikelihood.at(case.subject, point)
         count = max(6, min(RIVALS, MAX_TERMS // sum(map(len, likelihood.data.values()))))
         best = placed(names, estimates, point)
-        return all_of(
-            [
-                is_highest(likelihood, names, best, instances, count),
-                target_agrees(case, target, names, estimates, point),
-            ]
-        )
+        highest = is_highest(likelihood, names, best, instances, count)
+        asked = [name for name in names if name in constants_in(target)]
+        if highest.failure and 0 < len(asked) < len(names):
+            # The fault may lie only in the estimate of a nuisance parameter, which is no part of the answer.
+            others = [name for name in names if name not in asked]
+            own, nuisance = (is_highest(likelihood, part, best, instances, count) for part in (asked, others))
+            if nuisance.failure and not own.failure:
+                return IN_DOUBT
+        return all_of([highest, target_agrees(case, target, names, estimates, point)])
 
     return case.at_instances(test, instances)
 
