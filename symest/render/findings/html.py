@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from html import escape
+from typing import Any
 
 from symest.render.diagnostics import Finding, address
 from symest.render.findings.selection import (
@@ -15,7 +17,7 @@ from symest.render.findings.selection import (
     notes_of,
     summary,
 )
-from symest.render.writers.html import mathml, page, prose
+from symest.render.writers.html import page, prose
 from symest.results.findings import CheckedStep, Place, Report
 
 MAX_PLACES = 8
@@ -45,6 +47,7 @@ nav input { accent-color: var(--hue); vertical-align: -.1em }
 .told, details { grid-column: 1 / -1; font-size: .88rem }
 .told p, .told ul { margin: .25rem 0 } .told p { font-weight: 600 } .told ul { padding-left: 1.2rem }
 .told.alone { border-left: .25rem solid var(--hue); margin: .6rem 0; padding: .3rem .7rem }
+merror { border: 0; background: none; color: var(--faint) }
 summary { color: var(--faint); cursor: pointer; font-size: .8rem }
 details table, .causes { font-size: .85rem } .causes { width: 100% }
 details td, .causes td { text-align: left; vertical-align: baseline; border-top: 1px solid var(--rule) }
@@ -71,6 +74,18 @@ def page_of(reports: Sequence[Report]) -> str:
         *_rest(causes_of(reports), [*(f for f in problems if f.level == "warning"), *notes_of(reports)], anchors),
     ]
     return page("Checked derivations", "\n".join(body), _STYLE)
+
+
+@cache
+def _converter() -> Any:
+    from math_core import LatexToMathML
+
+    return LatexToMathML(continue_on_error=True, ignore_unknown_commands=True)
+
+
+def _typeset(latex: str) -> str:
+    """The MathML for an author's formula. An undefined macro is shown by its name."""
+    return _converter().convert_with_local_state(latex, displaystyle=False)
 
 
 def _class_of(step: CheckedStep) -> str:
@@ -108,19 +123,19 @@ def _filters(counts: Counter[str]) -> str:
 
 def _card(chain: list[CheckedStep], anchors: dict[int, str]) -> str:
     classes = " ".join(f"has-{name}" for name in sorted(set(map(_class_of, chain))))
-    words = "".join(mathml(text) if is_formula else prose(text) for text, is_formula in chain[0].passage)
+    words = "".join(_typeset(text) if is_formula else prose(text) for text, is_formula in chain[0].passage)
     parts = [f"<header>{escape(address(chain[0].place))}</header>", f"<p>{words}</p>" if words.strip() else ""]
     last = None
     for step in chain:
         if step.written[0] != last:
-            parts.append(f'<div class="formula side">{mathml(step.written[0])}</div>')
+            parts.append(f'<div class="formula side">{_typeset(step.written[0])}</div>')
         parts.append(_row(step, anchors[id(step)]))
         last = step.written[1]
     return f'<section class="chain-card {classes}">{"".join(parts)}</section>'
 
 
 def _row(step: CheckedStep, anchor: str) -> str:
-    formula = mathml(rf"\quad {{}} {_SIGNS.get(step.relation, step.relation)} {step.written[1]}")
+    formula = _typeset(rf"\quad {{}} {_SIGNS.get(step.relation, step.relation)} {{}}") + _typeset(step.written[1])
     verdict = f"{step.verdict}, silenced" if step.silenced else step.verdict
     told = _told(finding_of(step)) + _reading(step) if step.is_open and not step.echo else ""
     return (
