@@ -19,6 +19,8 @@ from symest.results.check import CheckName
 
 Sides = Callable[[Point], tuple[Any, Any]]
 RELATIVE_ERROR = 1e-9
+# No number below this is taken to differ from 0.
+NEARLY_ZERO = 1e-8
 # An agreement counts only if an answer off by this share of itself would not have agreed.
 MAX_RELATIVE_ERROR = 0.45
 
@@ -82,11 +84,12 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
 
 def _after_rounding(left: Array, right: Array, excess: Array, rounding: Array, agreement: Finding) -> Finding:
     """The finding on sides that differ by `excess` more than their errors allow, once rounding is allowed for."""
+    rounding = rounding + np.where((left == 0) | (right == 0), NEARLY_ZERO / 100, 0.0)
     if np.any(excess > 100 * rounding):
         worst, method = np.argmax(excess - 100 * rounding), agreement.method
         return Finding(method, f"{method} gives {in_digits(left[worst])} against {in_digits(right[worst])}")
     # Terms that cancel leave a trace of rounding in place of 0.
-    cancelled = agreement.trivial and np.all(excess <= 10 * rounding) and rounding.max() < 1e-9
+    cancelled = agreement.trivial and np.all(excess <= 10 * rounding) and rounding.max() < NEARLY_ZERO
     return agreement if cancelled else NOT_CHECKED
 
 

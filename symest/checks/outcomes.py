@@ -181,7 +181,7 @@ def _factors(variable: Variable, places: tuple[int, ...] | None, point: Point, d
     if isinstance(law, VectorMoments):
         if degree is None:
             raise Uncheckable("it is no polynomial in a vector")
-        standard = _standard_entry(isinstance(law, VectorNormal), degree // 2 + 1)
+        standard = _standard_entry(isinstance(law, VectorNormal), max(2, degree // 2 + 1))
         yield from (_Factor(variable, (k,), standard) for k in range(1, _length(law, point) + 1))
     elif isinstance(law, Multinomial):
         yield _Factor(variable, tuple(range(1, len(law.args))), _all_counts(law, point, limit))
@@ -246,7 +246,8 @@ def log_multinomial(counts: Array, law: Multinomial, point: Point) -> Array:
 
 def _gauss_rules(factors: list[_Factor], degree: int) -> list[_Factor] | None:
     """Factors with the fewest nodes that give the mean of a polynomial exactly; None if a moment is in doubt."""
-    count, shortened, fewer = degree // 2 + 1, {}, []
+    # One node would do for a mean, but would not show the scale against which a mean of 0 is to be judged.
+    count, shortened, fewer = max(2, degree // 2 + 1), {}, []
     for factor in factors:
         nodes = factor.nodes
         if nodes.values.ndim == 1 and len(nodes.weights) > count and id(nodes) not in shortened:

@@ -8,7 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import add_up, integrate
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
-from symest.algebra.expr.conditions import EVERY, EVERY_AXIS, Finite, Indicator
+from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Indicator
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
@@ -103,9 +103,9 @@ def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterat
 def cancelled_quantities(as_written: tuple[Boolean, ...], setting: Setting) -> Iterator[Boolean]:
     """The conditions under which each quantity that was cancelled is finite, and is not 0 if it was a divisor."""
     for condition in as_written:
-        if not isinstance(condition, Finite) or not has_quantity(condition) or EVERY in free_names(condition):
+        if not isinstance(condition, Finite) or not has_quantity(condition):
             continue
-        (quantity,) = condition.args
+        quantity = substitute(condition.args[0], dict.fromkeys(EVERY_AXIS, S.One))
         result = work_out(quantity, setting)
         yield from result.conditions
         cases = result.value.args if isinstance(result.value, Piecewise) else [(result.value, S.true)]

@@ -61,6 +61,7 @@ def test_the_check_is_named(problem, check):
         "X ~ Population(10^15, 10^15 + 1); find Var(X)",
         "X_1, X_2 ~ Beta(1/100, 1/100); find P(max(X) < 1)",
         "X_1, ..., X_n ~ Normal(m, s^2); find MLE(s^2) at X = (1000000000.1, 1000000000.2, 1000000000.4)",
+        "X_1, ..., X_n ~ Gamma(a, rate=1); Y ~ Normal(m, 1); find E(mean(X) - a + Y)",
         # A crease along X = Y, a kink in a density, and a huge sample.
         "X_1, X_2 ~ Normal(0, 1); find E(sqrt(svar(X)))",
         "X ~ Laplace(m, 1); find Fisher(m) at m = 5000",
