@@ -1,7 +1,7 @@
 """Certified numbers: a closed form as a ball that surely holds it, its sign, and its decimal digits."""
 
 from collections.abc import Callable
-from decimal import ROUND_HALF_EVEN, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from functools import reduce
 from typing import Any
 
@@ -15,6 +15,7 @@ from symest.algebra.numeric.tails import beta_tails, gamma_tails
 from symest.errors import Undecided
 
 PRECISIONS = (128, 512, 4096)
+MAX_PLACES = 8
 
 
 def _harmonic(x: arb, order: arb | int = 1) -> arb:
@@ -163,6 +164,15 @@ def rounded(value: Expr, digits: int = 6) -> Expr:
     return value if decimal is None else sp.Float(decimal, len(Decimal(decimal).as_tuple().digits))
 
 
+def as_typed(value: Expr) -> Expr:
+    """A level or an order as the short decimal that it is, to be shown in a step; anything else as it is.
+
+    >>> as_typed(sp.Rational(19, 20)), as_typed(sp.Rational(1, 3))
+    (0.95, 1/3)
+    """
+    return rounded(value, MAX_PLACES + 4) if value.is_Rational and 10**MAX_PLACES % value.q == 0 else value
+
+
 def _through_small_tails(value: Expr) -> Expr:
     """The same number, with each distribution function that is nearly 1 written through its other tail.
 
@@ -187,6 +197,6 @@ def _rounded(number: fmpq, digits: int) -> str:
     scale = digits + 5 - (number.p.bit_length() - number.q.bit_length()) * 30103 // 100000
     scaled = abs(number) * fmpq(10) ** scale
     leading = int(scaled.floor()) * 10 + (scaled.q != 1)
-    context = Context(prec=digits, rounding=ROUND_HALF_EVEN, Emin=-(10**9), Emax=10**9)
+    context = Context(prec=digits, rounding=ROUND_HALF_EVEN, Emin=MIN_EMIN, Emax=MAX_EMAX)
     result = context.normalize(context.scaleb(Decimal(leading if number > 0 else -leading), -scale - 1))
     return f"{result:f}" if -7 < result.adjusted() < digits else f"{result:e}"

@@ -16,7 +16,7 @@ from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.majorants import EITHER_SIGN, Beyond, Unbounded, separated_bound
 from symest.algebra.numeric.numbers import PRECISIONS, ball
 from symest.algebra.numeric.precision import working_precision
-from symest.algebra.numeric.ranges import FAR, Cover, Stretch, cover_integers, cover_interval
+from symest.algebra.numeric.ranges import ALONG, FAR, Cover, Stretch, cover_integers, cover_interval
 from symest.errors import TooLarge, Undecided
 
 # The most bits that are sought, by the number of variables.
@@ -162,7 +162,7 @@ class _Attempt(NamedTuple):
             return self._slow_series(body, axis)
         total = acb(left_out * EITHER_SIGN)
         for stretch in stretches:
-            function = analytic_function(stretch.integrand(body, axis.name), [FAR])
+            function = analytic_function(stretch.integrand(body, axis.name), [ALONG])
             total += self._along(self._counted(function), stretch, axis.discrete)
             self.budget.check()
         return total
@@ -195,7 +195,7 @@ class _Attempt(NamedTuple):
         pairs = list(zip(axes, sizes[::-1], strict=True))
         covers = [axis.cover(bounds[axis.name], self.tolerance / (8 * other)) for axis, other in pairs]
         total = acb((covers[0].left_out * sizes[1] + covers[1].left_out * sizes[0]) * EITHER_SIGN)
-        first, second = Dummy("s", positive=True), Dummy("t", positive=True)
+        first, second = Dummy("s"), Dummy("t")
         for across, along in product(covers[0].stretches, covers[1].stretches):
             integrand = along.integrand(across.integrand(body, outer.name, first), inner.name, second)
             function = analytic_function(integrand, [first, second])

@@ -16,7 +16,7 @@ from symest.algebra.numeric.numbers import ball, sign_of
 # A tail is cut off at a power of 2, up to this one.
 MAX_DOUBLINGS = 44
 MAX_TERMS = 1 << 17
-FAR = Dummy("u", positive=True)
+FAR, ALONG = Dummy("u", positive=True), Dummy("t")
 
 
 class Stretch(NamedTuple):
@@ -27,8 +27,11 @@ class Stretch(NamedTuple):
     low: Expr
     high: Expr
 
-    def integrand(self, expr: Expr, x: Symbol, new: Symbol = FAR) -> Expr:
-        """`expr` times the Jacobian, in the new variable."""
+    def integrand(self, expr: Expr, x: Symbol, new: Symbol = ALONG) -> Expr:
+        """`expr` times the Jacobian, in the new variable, which may have either sign."""
+        if self.point == FAR:
+            # This stretch may reach below 0, so SymPy must not take its variable to be positive.
+            return substitute(expr, {x: new})
         return substitute(_changed(expr, x, self.point, self.jacobian), {FAR: new})
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 from sympy import Add, Basic, Dummy, Expr, Function, Le, S, Symbol, Tuple, sqrt
 
@@ -24,6 +25,7 @@ from symest.inference.parameters import FreeParameters
 from symest.model.quantities import CRLB, MLE, components
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
+from symest.results.unevaluated import Factors, Terms
 
 
 class LargeSample:
@@ -58,6 +60,17 @@ class LargeSample:
             return self.question.ask(CRLB(self._samples, *components(target), known=self._known))
         except DoesNotExist as error:
             raise Undecided(f"a large-sample method does not apply: {error.message}") from error
+
+    def delta_variance(self, target: Expr) -> Result:
+        """The same variance, with a term for each parameter and each correlated pair, as the delta method has it."""
+        names = [name for name in self.free.names if name in free_names(target)]
+        if len(names) < 2:
+            return self.variance(target)
+        found, domain = self.variance(Tuple(*names)), self.record.domain
+        slopes = [differentiate(target, name) for name in names]
+        pairs = combinations_with_replacement(range(len(names)), 2)
+        terms = (tidy((1 if j == k else 2) * slopes[j] * slopes[k] * found.value[j, k], domain) for j, k in pairs)
+        return replace(found, value=Add(*terms))
 
     @cached_property
     def log_likelihood(self) -> Expr:
@@ -103,7 +116,7 @@ def _critical(tails: Tails) -> Expr:
 
 def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) -> Result:
     """The estimate, less and plus z standard errors. Both ends are given, whichever is wanted."""
-    variance, estimates, z = model.variance(target), model.estimates(), _critical(tails)
+    variance, estimates, z = model.delta_variance(target), model.estimates(), _critical(tails)
     at_estimate = model.put(variance, estimates.value)
     centre, error = substitute(target, estimates.value), sqrt(at_estimate.value)
     hats = {name: hat(name) for name in estimates.value}
@@ -155,11 +168,8 @@ class TestInversion:
         return (self.model.score_statistic if self.method == "score" else self.model.profile)(self.estimand)
 
     def ends(self, tails: Tails, domain: Domain) -> Result:
-        if not domain.is_positive(S.Half - tails.lower) or not domain.is_positive(S.Half - tails.upper):
-            if not (tails.lower == tails.upper or (tails.lower + tails.upper).is_number):
-                raise Undecided("a bound by this method needs a number for its level")
-            if tails.lower != tails.upper:
-                raise Undecided("a bound by this method needs a level above 1/2")
+        if tails.lower != tails.upper and not domain.is_positive(tails.level - S.Half):
+            raise Undecided("a bound by this method needs a level above 1/2")
         z, parts, sought = _critical(tails), [self._statistic], Sought(self.estimand.name)
         formula, ends = substitute(self._statistic.value, {self.estimand: sought}), None
         if self.method == "score":
@@ -207,7 +217,7 @@ class TestInversion:
         else:
             log = Function("ell")
             yield Equation(log(name), shown, f"the log-likelihood, but for a constant{profiled}", role="definition")
-            statistic = 2 * (log(hat(name)) - log(name))
+            statistic = Factors(2, Terms(log(hat(name)), -log(name)))
         kept = Le(statistic, z**2, evaluate=False)
         yield Remark(
             say(

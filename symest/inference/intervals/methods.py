@@ -1,6 +1,7 @@
 """The methods for `CI` and `Prediction`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from sympy import Add, Basic, Expr, Max, Min, S, Tuple
@@ -9,7 +10,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, NotCovered, TooLarge, Undecided
+from symest.errors import InvalidQuestion, NotCovered, Undecided
 from symest.inference.intervals.large_samples import LargeSample, TestInversion, wald_interval
 from symest.inference.intervals.normal_model import NormalLinearModel, normal_model, split_variance
 from symest.inference.intervals.pivots import ESTIMAND, Inversion, Pivot, Tails, letter, ratio_of
@@ -19,14 +20,12 @@ from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters, own_samples
 from symest.model import families as f
 from symest.model.dependence import connected
-from symest.model.quantities import Distribution, Estimation
+from symest.model.quantities import Distribution, Estimation, is_random
 from symest.model.quantities.intervals import CI, Prediction
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Remark, Step, say
 from symest.sampling.quantiles.laws import check_chance
 
-# With more known constants than this, a formula that has them written out is of no use without the data.
-MAX_LISTED = 12
 APPROXIMATE = "method=Wald, method=score or method=LR gives a large-sample interval"
 
 
@@ -43,11 +42,7 @@ class Model:
 
     def normal(self) -> NormalLinearModel | None:
         """The model as a normal linear one, if it is one."""
-        model = normal_model(self.record, self.free)
-        is_long = model is not None and model.has_listed_constants and model.size.is_Integer and model.size > MAX_LISTED
-        if is_long and not self.question.context.data:
-            raise TooLarge("with so many known constants, the interval is given only for data")
-        return model
+        return normal_model(self.record, self.free)
 
     def parts(self) -> list["Model"]:
         """The independent groups of samples that share no parameter."""
@@ -84,7 +79,7 @@ class Model:
 def _letters(inversion: Inversion) -> Iterator[Basic]:
     if isinstance(inversion, Pivot):
         yield inversion.name
-        yield from (name for name, _ in inversion.basis.ingredients)
+        yield from (name for name, _ in inversion.basis.ingredients if not is_random(name))
 
 
 def _combination_in(target: Expr, model: NormalLinearModel) -> Expr | None:
@@ -120,15 +115,11 @@ def confidence_interval(question: Question) -> Result | None:
         found = _exact(model, tails, domain)
     else:
         found = _large_sample(model, quantity.method, tails, domain)
-    return _concluded(question, found, conditions)
+    return _concluded(found, conditions)
 
 
-def _concluded(question: Question, found: Result, conditions: tuple[Basic, ...]) -> Result:
-    def explain() -> Iterator[Step]:
-        yield from found.explain()
-        yield Equation(question.written, found.value, role="supposition")
-
-    return replace(found, conditions=(*conditions, *found.conditions), explain=explain)
+def _concluded(found: Result, conditions: tuple[Basic, ...]) -> Result:
+    return replace(found, conditions=(*conditions, *found.conditions))
 
 
 def _exact(model: Model, tails: Tails, domain: Domain) -> Result:
@@ -139,8 +130,6 @@ def _exact(model: Model, tails: Tails, domain: Domain) -> Result:
                 image := image_of(model.target, inversion.estimand, inversion.reach, model.free.names, known)
             ) is not None:
                 return _carried_over(inversion, image, model, tails, known)
-    except TooLarge:
-        raise
     except Undecided as error:
         raise Undecided(f"no exact interval is known: {error.message}; {APPROXIMATE}") from error
     raise Undecided(f"no exact interval is known: no pivot depends on {model.target} alone; {APPROXIMATE}")
@@ -149,31 +138,53 @@ def _exact(model: Model, tails: Tails, domain: Domain) -> Result:
 def _carried_over(inversion: Inversion, image: MonotoneImage, model: Model, tails: Tails, domain: Domain) -> Result:
     """The image of the interval for the estimand, once that is cut to the estimand's range."""
     own = tails if image.direction > 0 else tails.mirrored()
-    found = inversion.ends(own, domain)
+    found, target = inversion.ends(own, domain), model.question.written.target
     is_cut = (image.low, image.high) != inversion.reach
-    ends = []
-    for end, tail, edge in zip(found.value, own, (image.low, image.high), strict=True):
-        end = end if image.low == inversion.reach[0] else Max(end, image.low)
-        end = end if image.high == inversion.reach[1] else Min(end, image.high)
-        ends.append(image.of(edge if tail == 0 else end, inversion.may_touch or is_cut))
-    value, target = Tuple(*ends[:: image.direction]), model.question.written.target
+    value = _image(inversion, image, found.value, own)
 
     def explain() -> Iterator[Step]:
-        at_once = isinstance(inversion, Pivot) and not is_cut and (target.is_Symbol or image.function == ESTIMAND)
-        wanted = Tuple(
-            *(
-                end if tail != 0 else S.Infinity
-                for end, tail in zip(value if at_once else found.value, tails if at_once else own, strict=True)
-            )
+        subject, first = _solved_for(inversion, image, model, domain) if not is_cut else (inversion.estimand, None)
+        ends = found.value if first is None else _image(inversion, first, found.value, own)
+        wanted = own if first is None or first.direction > 0 else own.mirrored()
+        yield from inversion.steps(
+            own,
+            subject,
+            Tuple(*(S.Infinity if tail == 0 else end for end, tail in zip(ends, wanted, strict=True))),
+            domain,
         )
-        yield from inversion.steps(own, target if at_once else inversion.estimand, wanted, domain)
         if is_cut:
             yield Remark(say("Values outside the range of {} are left out, which keeps the level.", inversion.estimand))
-        if not at_once and image.function != ESTIMAND:
-            how = "increases" if image.direction > 0 else "decreases"
-            yield Remark(say("{} {} with {}, so the ends carry over to it.", target, how, inversion.estimand))
+        if subject != model.target:
+            how = "increases" if image.direction == (1 if first is None else first.direction) else "decreases"
+            yield Remark(say("{} {} with {}, so the ends carry over to it.", target, how, subject))
 
     return replace(found, value=value, conditions=(*found.conditions, *image.conditions), explain=explain)
+
+
+def _image(inversion: Inversion, image: MonotoneImage, ends: Tuple, tails: Tails) -> Tuple:
+    images = []
+    for end, tail, edge in zip(ends, tails, (image.low, image.high), strict=True):
+        cut = end if image.low == inversion.reach[0] else Max(end, image.low)
+        cut = cut if image.high == inversion.reach[1] else Min(cut, image.high)
+        images.append(image.of(edge if tail == 0 else cut, inversion.may_touch or cut != end))
+    return Tuple(*images[:: image.direction])
+
+
+def _solved_for(
+    inversion: Inversion, image: MonotoneImage, model: Model, domain: Domain
+) -> tuple[Expr, MonotoneImage | None]:
+    """What the steps solve a pivot for: the target where that is plain, or else the pivot's one parameter."""
+    if not isinstance(inversion, Pivot) or inversion.in_letters is not None:
+        return inversion.estimand, None
+    if model.target.is_Symbol or image.function == ESTIMAND:
+        return model.target, image
+    names = free_names(inversion.estimand) & set(model.free.names)
+    with suppress(Undecided):
+        if len(names) == 1 and (
+            first := image_of(*names, inversion.estimand, inversion.reach, model.free.names, domain)
+        ):
+            return names.pop(), first
+    return inversion.estimand, None
 
 
 def _large_sample(model: Model, method: str, tails: Tails, domain: Domain) -> Result:
@@ -214,7 +225,7 @@ def prediction_interval(question: Question) -> Result | None:
     pivot = normal.mean_pivot(model.target, question.written, (question.written.target, split[0]))
     found = pivot.ends(tails, domain)
     found = replace(found, explain=lambda: pivot.steps(tails, pivot.estimand, found.value, domain))
-    return _concluded(question, found, (*conditions, *future.conditions))
+    return _concluded(found, (*conditions, *future.conditions))
 
 
 def _is_not_linear(mean: Expr, model: NormalLinearModel, names: tuple[Basic, ...]) -> bool:

@@ -1,31 +1,31 @@
 """Normal linear models: one sample or several, regression, and log-normal data, as one case."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from sympy import Add, Basic, Expr, Indexed, S, Symbol, Tuple, log, sqrt
+from sympy import Add, Basic, Expr, Indexed, Pow, S, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute, sum_over
 from symest.algebra.expr.data_sums import settled
-from symest.algebra.expr.values import Listed
 from symest.algebra.normal_form.elimination import echelon, keeping_rank
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
-from symest.inference.intervals.pivots import ESTIMAND, PIVOT, Pivot, law_line, letter
+from symest.inference.intervals.pivots import ESTIMAND, PIVOT, Pivot, law_line, letter, ordered_terms
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.linear.design import hat
 from symest.inference.parameters import FreeParameters
 from symest.model import families as f
 from symest.model.variables import POSITION
-from symest.results.records import Result
-from symest.results.steps import Equation, Step, say
-from symest.results.unevaluated import Over, Terms
+from symest.results.records import Explanation, Result
+from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 STANDARD_NORMAL = f.Normal.of(0, 1)
 
@@ -89,12 +89,8 @@ class NormalLinearModel:
         self.scale = samples[0].scale
         self._ring = Ring(domain)
         self._pivots: list[Form] = []
-
-    @property
-    def has_listed_constants(self) -> bool:
-        """Whether a regressor, an offset or a weight has its values given."""
-        parts = Tuple(*(Tuple(s.term, s.weight, *s.regressors.values()) for s in self.samples))
-        return any(isinstance(name, Listed) for name in free_names(parts))
+        # A formula in the sums of several regressors is too long to read, so known ones are added up at once.
+        self._has_numbers = sum(map(self._is_slope, coefficients)) > 1
 
     @cached_property
     def size(self) -> Expr:
@@ -112,11 +108,14 @@ class NormalLinearModel:
     @property
     def conditions(self) -> tuple[Basic, ...]:
         """What the constants must satisfy for the regressors to have their full rank."""
-        return keeping_rank(self._pivots) if self._inverse else ()
+        needed = keeping_rank(self._pivots) if self._inverse else ()
+        return tuple(condition for condition in needed if not self.domain.holds(condition))
 
     @cached_property
     def residual_sum(self) -> Expr:
         """The weighted sum of the squared residuals. Over the scale, it is chi-squared with `degrees`."""
+        if (slope := self._last_slope) is not None:
+            return slope.others.residual_sum - slope.products**2 / slope.squares
         ring = self._ring
         squares = ring.total(ring.form(sample.total(sample.term**2)) for sample in self.samples)
         return self._shown(squares - self._product(self._moments, self._moments))
@@ -131,12 +130,20 @@ class NormalLinearModel:
 
     def estimate(self, combination: Expr) -> Expr:
         """The least-squares estimate of a linear function of the coefficients."""
+        weights = self.weights_of(combination)
+        if (slope := self._last_slope) is not None:
+            rest, lever = slope.apart(combination)
+            return slope.others.estimate(rest) + lever * slope.products / slope.squares
         constant = substitute(combination, dict.fromkeys(self.coefficients, S.Zero))
-        return self._shown(self._product(self.weights_of(combination), self._moments)) + constant
+        return self._shown(self._product(weights, self._moments)) + constant
 
     def covariance(self, first: Expr, second: Expr) -> Expr:
         """The covariance of the estimates of two linear functions, over the scale."""
-        return self._shown(self._product(self.weights_of(first), self.weights_of(second)))
+        weights = self.weights_of(first), self.weights_of(second)
+        if (slope := self._last_slope) is not None:
+            (rest, lever), (other_rest, other_lever) = slope.apart(first), slope.apart(second)
+            return slope.others.covariance(rest, other_rest) + lever * other_lever / slope.squares
+        return self._shown(self._product(*weights))
 
     def mean_pivot(self, combination: Expr, about: Basic, future: tuple[Expr, Expr] | None = None) -> Pivot:
         """The z or t pivot for a linear function of the coefficients.
@@ -147,76 +154,106 @@ class NormalLinearModel:
         subject, spread = (combination, factor) if future is None else (future[0], factor + future[1])
         known = self.scale == 1
         law = STANDARD_NORMAL if known else f.StudentT.of(self._degrees_left())
-        error = self._root(spread) if known else sqrt(self.residual_sum / self.degrees) * self._root(spread)
+        variance = S.One if known else self.residual_sum / self.degrees
+        error = sqrt(variance) * self._root(spread)
         name, deviation = letter("Z" if known else "TUV", about), letter("SR", about)
-        fitted = hat(combination) if combination.is_Symbol else letter("LMK", about)
+        hats = {} if self._has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
+        centre = substitute(combination, hats) if hats else estimate
+        in_full = _times_the_root(S.One if known else deviation, spread, self.domain)
+        shown_error = letter(["SE"], about) if hats else in_full
 
         def explain() -> Iterator[Step]:
-            if self.coefficients:
-                yield from self._estimate_steps(fitted, combination, estimate, factor)
-            reason = say("{} is normal, with mean 0 and variance {}", fitted - subject, self.scale * spread)
+            yield from self._fit_steps(hats)
+            gap = Terms(*ordered_terms(centre), *ordered_terms(-subject))
+            reason = say("{} is normal, with mean 0 and variance {}", gap, self.scale * spread)
             if not known:
-                yield from self._residual_steps(deviation)
-                reason = say("{}, and is independent of {}", reason, deviation)
-            bottom = self._root(spread) * (S.One if known else deviation)
-            yield from law_line(
-                name, Over(Terms(fitted if self.coefficients else estimate, -subject), bottom), law, reason
-            )
+                yield self._variance_step(deviation, hats)
+                scaled = Over(self.degrees * deviation**2, self.scale)
+                reason = say("{}, and is independent of {} ~ {}", reason, scaled, f.ChiSquared.of(self.degrees))
+            if hats:
+                yield Equation(shown_error, in_full, "the standard error", role="definition")
+            yield from law_line(name, Over(gap, shown_error), law, reason)
 
-        ingredients = [(fitted, estimate)] if self.coefficients else []
-        if not known:
-            ingredients += [
-                (deviation, sqrt(self.residual_sum / self.degrees)),
-                (deviation * self._root(spread), error),
-            ]
-        basis = self._basis(explain, ingredients, known)
-        reach = (S.NegativeInfinity, S.Infinity)
-        return Pivot(subject, (estimate - ESTIMAND) / error, estimate - PIVOT * error, law, reach, name, basis)
+        ingredients = {hats[b]: self.estimate(b) for b in hats if self.rank == len(hats)} | {centre: estimate}
+        ingredients |= {} if known else {deviation: sqrt(variance)}
+        basis = self._basis(explain, ingredients | ({shown_error: error} if hats or not known else {}), known)
+        formula, reach = (estimate - ESTIMAND) / error, (S.NegativeInfinity, S.Infinity)
+        return Pivot(subject, formula, estimate - PIVOT * error, law, reach, name, basis, (centre, shown_error))
 
     def scale_pivot(self, about: Basic) -> Pivot:
         """The chi-squared pivot for the unknown factor of the variances."""
         law, total = f.ChiSquared.of(self._degrees_left()), self.residual_sum
         name, deviation = letter("VUW", about), letter("SR", about)
 
+        hats = {} if self._has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
+
         def explain() -> Iterator[Step]:
-            yield Equation(deviation**2, total / self.degrees, self._what_residuals_are(), role="definition")
+            yield from self._fit_steps(hats)
+            yield self._variance_step(deviation, hats)
             reason = "by Cochran's theorem" if self.rank else "it is a sum of squares of independent standard normals"
             yield from law_line(name, Over(self.degrees * deviation**2, self.scale), law, reason)
 
-        basis = self._basis(explain, [(deviation**2, total / self.degrees)], known=False)
-        return Pivot(
-            self.scale,
-            total / ESTIMAND,
-            total / PIVOT,
-            law,
-            (S.Zero, S.Infinity),
-            name,
-            replace(basis, value=deviation),
-        )
+        basis = self._basis(explain, {deviation**2: total / self.degrees}, known=False)
+        return Pivot(self.scale, total / ESTIMAND, total / PIVOT, law, (S.Zero, S.Infinity), name, basis)
 
-    def _basis(self, explain: object, ingredients: list[tuple[Expr, Expr]], known: bool) -> Result:
+    def _basis(self, explain: Explanation, ingredients: dict[Expr, Expr], known: bool) -> Result:
         enough = () if known or self.domain.is_positive(self.degrees) else (self.size >= self.rank + 1,)
-        return Result(None, (*self.conditions, *enough), explain, ingredients=tuple(ingredients))  # type: ignore[arg-type]
+        return Result(None, (*self.conditions, *enough), explain, ingredients=tuple(ingredients.items()))
 
     def _degrees_left(self) -> Expr:
         if self.domain.is_nonpositive(self.degrees):
             raise InvalidQuestion("there are too few observations to estimate the variance as well as the mean")
         return self.degrees
 
-    def _estimate_steps(self, fitted: Symbol, combination: Expr, estimate: Expr, factor: Expr) -> Iterator[Step]:
-        reason = say("the least-squares estimate of {}, with variance {}", combination, self.scale * factor)
-        yield Equation(fitted, estimate, reason, role="definition")
+    @cached_property
+    def _has_only_means(self) -> bool:
+        """Whether every regressor is the same for all the draws of its sample, so the estimates are in sample means."""
+        return not any(map(self._is_slope, self.coefficients))
 
-    def _residual_steps(self, deviation: Symbol) -> Iterator[Step]:
-        scaled = Over(self.degrees * deviation**2, self.scale)
-        reason = say("{}; {} ~ {}", self._what_residuals_are(), scaled, f.ChiSquared.of(self.degrees))
-        yield Equation(deviation**2, self.residual_sum / self.degrees, reason, role="definition")
+    def _is_slope(self, name: Symbol) -> bool:
+        return any(POSITION in free_names(sample.regressors.get(name, S.One)) for sample in self.samples)
 
-    def _what_residuals_are(self) -> str:
-        means_only = all(x == 1 for sample in self.samples for x in sample.regressors.values())
-        if means_only and self.rank == len(self.samples) and all(sample.weight == 1 for sample in self.samples):
-            return "the sample variance" if self.rank == 1 else "the pooled variance"
-        return "the residual sum of squares, over its degrees of freedom"
+    def _fit_steps(self, hats: dict[Symbol, Symbol]) -> Iterator[Step]:
+        slopes = [name for name in hats if self._is_slope(name)]
+        if len(slopes) != 1 or self.rank < len(hats):
+            if hats:
+                yield Remark(
+                    say("Let {} be the least-squares estimates, from the normal equations.", listing(hats.values()))
+                )
+            return
+        for name in sorted(hats, key=lambda name: name not in slopes):
+            fitted = self.estimate(name)
+            if name not in slopes and (slope := self._last_slope) is not None:
+                rest, lever = slope.apart(name)
+                fitted = slope.others.estimate(rest) + lever * hats[slopes[0]]
+            yield Equation(hats[name], fitted, "least squares", role="definition")
+
+    def _variance_step(self, deviation: Symbol, hats: dict[Symbol, Symbol]) -> Step:
+        total, meaning = self.residual_sum, "the residual sum of squares, over its degrees of freedom"
+        if hats:
+            fitted = [(s, (hats[b] * x for b, x in s.regressors.items())) for s in self.samples]
+            total = Add(
+                *(s.total(Raised(Terms(*ordered_terms(s.term), *(-t for t in terms)), 2)) for s, terms in fitted)
+            )
+        elif self.rank == len(self.samples) and all(sample.weight == 1 for sample in self.samples):
+            meaning = "the sample variance" if self.rank == 1 else "the pooled variance"
+        return Equation(deviation**2, Over(total, self.degrees), meaning, role="definition")
+
+    @cached_property
+    def _last_slope(self) -> "_Slope | None":
+        """The last regressor that varies, with the others partialled out. That gives the forms of a textbook."""
+        slopes = list(filter(self._is_slope, self.coefficients))
+        if not slopes or self.rank < len(self.coefficients):
+            return None
+        place = self.coefficients.index(slopes[-1])
+        others = NormalLinearModel(
+            self.samples, tuple(name for name in self.coefficients if name != slopes[-1]), self.domain
+        )
+        others._ring, others._has_numbers = self._ring, self._has_numbers
+        column = [entry for k, entry in enumerate(self._gram[place]) if k != place]
+        squares = self._shown(self._gram[place][place] - others._product(column, column))
+        products = self._shown(self._moments[place] - others._product(column, others._moments))
+        return _Slope(slopes[-1], others, column, squares, products)
 
     def _root(self, factor: Expr) -> Expr:
         top, bottom = factor.as_numer_denom()
@@ -224,10 +261,11 @@ class NormalLinearModel:
         return self.domain.refine(sqrt(top) / sqrt(bottom) if plain else sqrt(factor))
 
     def _shown(self, form: Form) -> Expr:
-        return self._ring.expr(form) if self.has_listed_constants else textbook(self._ring, form)
+        return self._ring.expr(form) if self._has_numbers else textbook(self._ring, form)
 
     def _total(self, terms: Iterator[tuple[NormalSample, Expr]]) -> Form:
-        return self._ring.total(self._ring.form(settled(sample.total(term))) for sample, term in terms)
+        totals = (sample.total(term) for sample, term in terms)
+        return self._ring.total(self._ring.form(settled(total) if self._has_numbers else total) for total in totals)
 
     @cached_property
     def _gram(self) -> list[list[Form]]:
@@ -264,6 +302,33 @@ class NormalLinearModel:
         ring = self._ring
         rows = ((left[j], row) for j, row in self._inverse.items() if not left[j].is_zero)
         return ring.total(a * ring.total(h * b for h, b in zip(row, right, strict=True)) for a, row in rows)
+
+
+class _Slope(NamedTuple):
+    """A coefficient, with the sums of squares and of products of its regressor once the `others` are partialled out."""
+
+    name: Symbol
+    others: NormalLinearModel
+    column: list[Form]  # the sums of products of its regressor with theirs
+    squares: Expr
+    products: Expr
+
+    def apart(self, combination: Expr) -> tuple[Expr, Expr]:
+        """The combination without this coefficient, and what multiplies the slope in its estimate, as x - xbar does."""
+        rest, others = substitute(combination, {self.name: S.Zero}), self.others
+        carried = others._shown(others._product(others.weights_of(rest), self.column))
+        return rest, differentiate(combination, self.name) - carried
+
+
+def _times_the_root(factor: Expr, square: Expr, domain: Domain) -> Expr:
+    """As a textbook writes it: S/sqrt(n), or S sqrt(1/m + 1/n)."""
+    top, bottom = square.as_numer_denom()
+    if not square.is_Add and not (root := domain.refine(sqrt(top))).is_Pow and not (root.is_Mul and root.has(Pow)):
+        plain = sqrt(bottom).is_Integer or not bottom.is_number
+        under = sqrt(bottom) if plain else Pow(bottom, S.Half, evaluate=False)
+        return factor * root if bottom == 1 else Over(factor * root, under)
+    radical = Pow(square, S.Half, evaluate=False)
+    return radical if factor == 1 else Factors(factor, radical)
 
 
 def _sequences(model: NormalLinearModel) -> set[Symbol]:

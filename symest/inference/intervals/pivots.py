@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 from sympy import And, Basic, Dummy, Expr, Le, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
+from symest.algebra.numeric.distributions import Tabulated
+from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.law import Law
@@ -14,7 +16,7 @@ from symest.model.quantities import Probability
 from symest.model.variables import names_within
 from symest.results.records import Result
 from symest.results.steps import Equation, Step, say
-from symest.results.unevaluated import Over
+from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.quantiles.laws import quantile_of
 
 # A value of what a pivot is about, and a value of the pivot itself.
@@ -65,7 +67,8 @@ class Pivot:
     """`formula`, in the draws and ESTIMAND, has `law` whatever the parameters are. It falls as ESTIMAND grows.
 
     `solution` is the ESTIMAND at which it equals PIVOT. `basis` holds its conditions, the steps that give its law,
-    and the ingredients of the formula. `name` is its letter in those steps.
+    and the ingredients of the formula. `name` is its letter in those steps. Where they give the solution as a centre
+    less PIVOT times an error, `in_letters` has those two.
     """
 
     estimand: Expr
@@ -75,6 +78,7 @@ class Pivot:
     reach: tuple[Expr, Expr]
     name: Symbol
     basis: Result
+    in_letters: tuple[Expr, Expr] | None = None
     may_touch = False
 
     def at(self, value: Expr) -> Expr:
@@ -97,7 +101,7 @@ class Pivot:
         points = (
             -point if point.could_extract_minus_sign() else point for point in critical[::-1] if point is not None
         )
-        shown = tuple((point, point) for point in dict.fromkeys(points) if not point.is_Rational)
+        shown = tuple((point, point) for point in dict.fromkeys(points) if point.has(Tabulated))
         return Result(
             ends, self.basis.conditions, generic=self.basis.generic, ingredients=self.basis.ingredients + shown
         )
@@ -106,10 +110,24 @@ class Pivot:
         yield from self.basis.explain()
         high, low = self.critical_values(tails, domain)
         reason = say("{} is a pivot: its law is free of the parameters", self.name)
-        yield Equation(tails.level, Probability(between(low, self.name, high)), reason, role="supposition")
-        low, high = (None if end.is_infinite else end for end in ends)
+        yield Equation(as_typed(tails.level), Probability(between(low, self.name, high)), reason, role="supposition")
+        if self.in_letters is not None and subject == self.estimand:
+            low, high = (None if point is None else _less_a_multiple(*self.in_letters, point) for point in (high, low))
+        else:
+            low, high = (None if end.is_infinite else end for end in ends)
         reason = say("solving for {}", subject)
         yield Equation(None, Probability(between(low, subject, high)), reason, role="supposition")
+
+
+def _less_a_multiple(centre: Expr, error: Expr, times: Expr) -> Expr:
+    negative = times.could_extract_minus_sign()
+    margin = Factors(-times if negative else times, error)
+    return Terms(*ordered_terms(centre), margin if negative else -margin)
+
+
+def ordered_terms(expr: Expr) -> list[Expr]:
+    """The terms of a sum, with those that are subtracted last."""
+    return sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
 
 
 def between(low: Expr | None, middle: Expr, high: Expr | None) -> Basic:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sympy import Basic, Dummy, Eq, Expr, Ge, Le, S, Symbol, Tuple, sqrt
+from sympy import Basic, Dummy, Eq, Expr, Function, Ge, Le, Pow, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.numeric.distributions import BetaQuantile, ChiSquaredQuantile
+from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.inverses import inverse
@@ -28,6 +29,8 @@ from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import cdf_of, law_of_statistic
+
+STATISTIC = Dummy("T")
 
 
 @dataclass(frozen=True)
@@ -80,38 +83,41 @@ class SufficientLaw:
         return sign
 
     def _pivot(self, about: Basic, estimand: Expr, parts: Tuple, law: Law, reach: tuple[Expr, Expr]) -> Pivot:
-        """`parts` are the pivot and its solution, in terms of the statistic's letter."""
-        own, name = self.letter(about), letter("VUW", about)
-        formula, solution = substitute(parts, {own: self.statistic})
+        """`parts` are the pivot and its solution, in terms of STATISTIC."""
+        name = letter("VUZ", about)
+        formula, solution = substitute(parts, {STATISTIC: self.statistic})
 
         def explain() -> Iterator[Step]:
-            yield from self.steps(own)
-            shown = tidy(substitute(parts[0], {ESTIMAND: estimand}), self.domain)
-            reason = "the probability integral transform" if law == f.Uniform.of(0, 1) else "standardising"
+            yield from self.steps()
+            shown = substitute(
+                tidy(substitute(parts[0], {ESTIMAND: estimand}), self.domain), {STATISTIC: self.statistic}
+            )
+            is_transform = parts[0].has(Function, Pow) and law == f.Uniform.of(0, 1) and estimand == self.parameter
+            reason = "from its distribution function" if is_transform else "shifting and scaling it to a standard law"
             yield from law_line(name, shown, law, reason)
 
-        basis = replace(self.basis, explain=explain, ingredients=((own, self.statistic),))
+        basis = replace(self.basis, explain=explain, ingredients=((self.statistic, self.statistic),))
         return Pivot(estimand, formula, solution, law, reach, name, basis)
 
     def _location_pivot(self, standard: Placed, about: Basic) -> Pivot:
-        own, side = self.letter(about), self._direction(standard.scale)
+        side = self._direction(standard.scale)
         known, moving = standard.shift.as_independent(self.parameter, as_Add=True)
         size = side * standard.scale
-        parts = Tuple((side * (own - known) - ESTIMAND) / size, side * (own - known) - size * PIVOT)
+        parts = Tuple((side * (STATISTIC - known) - ESTIMAND) / size, side * (STATISTIC - known) - size * PIVOT)
         return self._pivot(about, side * moving, parts, standard.law, (S.NegativeInfinity, S.Infinity))
 
     def _scale_pivot(self, standard: Placed, about: Basic) -> Pivot:
         known, moving = standard.scale.factor().as_independent(self.parameter, as_Add=False)
         side = self._direction(moving)
         self._direction(known)
-        size = (self.letter(about) - standard.shift) / (side * known)
+        size = (STATISTIC - standard.shift) / (side * known)
         return self._pivot(
             about, side * moving, Tuple(size / ESTIMAND, size / PIVOT), standard.law, (S.Zero, S.Infinity)
         )
 
     def _uniform_pivot(self, about: Basic) -> Pivot:
         """F(T) is uniform. It serves where it is monotone in the parameter, and can be solved for it."""
-        x, theta, own = Dummy("x"), self.parameter, self.letter(about)
+        x, theta = Dummy("x"), self.parameter
         law = self.placed.as_law(x, Case(self.domain))
         cdf = cdf_of(law, x, self.domain)
         inside = Case(self.domain).within(x, *law.support()).domain
@@ -120,7 +126,7 @@ class SufficientLaw:
         solution = inverse(formula, theta, PIVOT) if direction else None
         if solution is None or self.varies(*law.support()) or not _covers(formula, theta, inside):
             raise NotCovered("the law of the sufficient statistic cannot be inverted in closed form")
-        parts = substitute(Tuple(formula, solution), {x: own, theta: ESTIMAND})
+        parts = substitute(Tuple(formula, solution), {x: STATISTIC, theta: ESTIMAND})
         return self._pivot(about, theta, parts, f.Uniform.of(0, 1), range_of(theta, self.domain))
 
     def _count(self, about: Basic) -> "CountInversion":
@@ -135,13 +141,10 @@ class SufficientLaw:
             raise NotCovered("the tails of the sufficient statistic's law cannot be inverted")
         return CountInversion(self, tidy((self.statistic - shift) / scale, self.domain), law, letter("KTN", about))
 
-    def letter(self, about: Basic) -> Symbol:
-        return self.statistic if self.statistic.is_Symbol else letter("TSR", about)
-
-    def steps(self, name: Symbol) -> Iterator[Step]:
-        if name != self.statistic:
-            reason = say("it is sufficient for {}, by the factorisation theorem", self.parameter)
-            yield Equation(name, self.statistic, reason, role="definition")
+    def steps(self) -> Iterator[Step]:
+        """Why the statistic is the one to use, and its law."""
+        if not self.statistic.is_Symbol:
+            yield Remark(say("By the factorisation theorem, {} is sufficient for {}.", self.statistic, self.parameter))
             yield from self.basis.explain()
 
 
@@ -195,7 +198,11 @@ class CountInversion:
 
     def ends(self, tails: Tails, domain: Domain) -> Result:
         basis = self.sufficient.basis
-        return Result(self._ends(tails, self.count), basis.conditions, ingredients=((self.name, self.count),))
+        return Result(
+            self._ends(tails, self.count),
+            basis.conditions,
+            ingredients=((self.count if self.count.is_Symbol else self.name, self.count),),
+        )
 
     def _ends(self, tails: Tails, k: Expr) -> Tuple:
         """A tail of each of these laws is an incomplete beta or gamma function of its parameter."""
@@ -230,6 +237,6 @@ class CountInversion:
         )
         for word, tail, side, end in zip(("lower", "upper"), tails, sides, self._ends(tails, k), strict=True):
             if tail != 0:
-                equation = Eq(Probability(side(name, k, evaluate=False)), tail, evaluate=False)
+                equation = Eq(Probability(side(name, k, evaluate=False)), as_typed(tail), evaluate=False)
                 yield Equation(self.estimand, end, say("the {} end, where {}", word, equation), role="supposition")
-        yield Remark(say("The law is discrete, so the coverage is at least {}.", tails.level))
+        yield Remark(say("The law is discrete, so the coverage is at least {}.", as_typed(tails.level)))

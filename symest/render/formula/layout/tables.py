@@ -1,15 +1,16 @@
 """Quantiles and distribution functions of the standard laws, and the values that a search finds."""
 
-from sympy import Expr, S, Symbol
+from sympy import S, Symbol
 
 from symest.algebra.numeric import distributions as d
-from symest.algebra.numeric.numbers import decimal_of
+from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.numeric.searches import LeastWhole, SolutionEnd, Sought, ValueAt
-from symest.render.formula.boxes import Box, Fence, Glyph, Level, Row, Scripts, Sign, Word, call, raised
+from symest.model.quantities.intervals import CI, Prediction
+from symest.model.quantities.quantiles import Quantile
+from symest.render.formula.boxes import Box, Fence, Glyph, Level, Row, Scripts, Sign, Word, call, joined, raised
 from symest.render.formula.layout.conditions import related
-from symest.render.formula.layout.core import box_of, decimal_box
+from symest.render.formula.layout.core import box_of
 
-MAX_PLACES = 8
 _LETTERS = {d.NormalQuantile: "z", d.StudentQuantile: "t", d.ChiSquaredQuantile: "χ", d.FisherQuantile: "F"}
 _LAWS: dict[type, Box] = {
     d.StudentCDF: Glyph("t"),
@@ -26,14 +27,23 @@ def _quantile(node: d.StandardQuantile) -> Box:
     """z₀.₉₇₅ and t₀.₉₇₅(n − 1): the subscript is the probability to the left."""
     order, *parameters = node.args
     letter = Glyph(_LETTERS[type(node)]) if type(node) in _LETTERS else Word("Beta", operator=True)
-    head = Scripts(letter, _order(order), box_of(S(2)) if isinstance(node, d.ChiSquaredQuantile) else None)
+    head = Scripts(letter, box_of(as_typed(order)), box_of(S(2)) if isinstance(node, d.ChiSquaredQuantile) else None)
     return call(head, *map(box_of, parameters)) if parameters else head
 
 
-def _order(order: Expr) -> Box:
-    if order.is_Rational and 10**MAX_PLACES % order.q == 0:
-        return decimal_box(str(decimal_of(order)))
-    return box_of(order)
+@box_of.register
+def _interval(node: CI | Prediction) -> Box:
+    """The level is always shown, and as a decimal."""
+    words = (related(Word(name), "=", Word(value.name)) for name, value in node.options.items() if name != "level")
+    inner = joined([box_of(node.target), box_of(as_typed(node.level)), *words])
+    if node.args[2]:
+        inner = Row((inner, Sign("|"), joined(map(box_of, node.args[2]))), Level.RELATION)
+    return call(type(node).__name__, inner)
+
+
+@box_of.register
+def _statistic_quantile(node: Quantile) -> Box:
+    return call("Quantile", box_of(node.statistic), box_of(as_typed(node.order)))
 
 
 @box_of.register
