@@ -185,7 +185,7 @@ class _Attempt(NamedTuple):
             return NOT_FINITE
         low, high = (ball(end, ctx.prec) for end in (stretch.low, stretch.high))
         tolerances = {"abs_tol": self.tolerance / 16, "rel_tol": arb(2) ** -self.goal}
-        return acb.integral(function, low, high, **tolerances, eval_limit=self.budget.left, depth_limit=4 * ctx.prec)
+        return _integral(function, low, high, **tolerances, eval_limit=self.budget.left, depth_limit=4 * ctx.prec)
 
     def _double(self, body: Expr, outer: _Axis, inner: _Axis) -> acb:
         """A bound that is a product of a function of each variable gives the tails of both."""
@@ -195,7 +195,7 @@ class _Attempt(NamedTuple):
         pairs = list(zip(axes, sizes[::-1], strict=True))
         covers = [axis.cover(bounds[axis.name], self.tolerance / (8 * other)) for axis, other in pairs]
         total = acb((covers[0].left_out * sizes[1] + covers[1].left_out * sizes[0]) * EITHER_SIGN)
-        first, second = Dummy("s"), Dummy("t")
+        first, second = Dummy("s", real=True), Dummy("t", real=True)
         for across, along in product(covers[0].stretches, covers[1].stretches):
             integrand = along.integrand(across.integrand(body, outer.name, first), inner.name, second)
             function = analytic_function(integrand, [first, second])
@@ -260,6 +260,24 @@ class _Attempt(NamedTuple):
             terms = [function([acb(k)], False) for k in range(axis.low, start + order)]
             head, corrections = terms[:-order], _gregory_corrections(terms[-order:])
             return sum(head, acb(0)) + integral + corrections + error * EITHER_SIGN
+
+
+def _integral(function: Callable[[acb, bool], acb], low: arb, high: arb, **options: Any) -> acb:
+    """FLINT's integral. It cannot pass on an exception, such as an interrupt, so one is held until it has returned."""
+    raised: list[BaseException] = []
+
+    def guarded(z: acb, analytic: bool) -> acb:
+        try:
+            # Zero makes FLINT finish at once, and the result is then thrown away.
+            return acb(0) if raised else function(z, analytic)
+        except BaseException as error:
+            raised.append(error)
+            return acb(0)
+
+    total = acb.integral(guarded, low, high, **options)
+    if raised:
+        raise raised[0]
+    return total
 
 
 def _gregory_corrections(terms: Sequence[acb]) -> acb:

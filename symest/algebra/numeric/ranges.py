@@ -16,7 +16,7 @@ from symest.algebra.numeric.numbers import ball, sign_of
 # A tail is cut off at a power of 2, up to this one.
 MAX_DOUBLINGS = 44
 MAX_TERMS = 1 << 17
-FAR, ALONG = Dummy("u", positive=True), Dummy("t")
+FAR, ALONG = Dummy("u", positive=True), Dummy("t", real=True)
 
 
 class Stretch(NamedTuple):
