@@ -33,13 +33,13 @@ def value_of(
     defined = context.domain(expr).given(
         *(condition for part in parts for condition in (*defined_where(part), *draws_exist(part)))
     )
-    divides = not isinstance(value, Expr) or _divides_out_of_sight(parts[0])
+    divides = not isinstance(value, Expr) or _has_unwritten_denominator(parts[0])
     real = [unfold(condition) for condition in result.conditions if not _is_evident(condition, defined, divides)]
     return _only_where(value, And(*real)) if real else value
 
 
-def _divides_out_of_sight(expr: Basic) -> bool:
-    """An estimator, a correlation and a conditional quantity each have a denominator that is not written."""
+def _has_unwritten_denominator(expr: Basic) -> bool:
+    """Whether it has a denominator that is not written, as estimators, correlations and conditional means do."""
     conditional = any(quantity.given is not None for quantity in expr.atoms(Conditionable))
     return conditional or expr.has(Estimation, Correlation)
 

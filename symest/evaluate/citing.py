@@ -21,7 +21,7 @@ _said: ContextVar[_Said] = ContextVar("said")
 
 
 def citing(explain: Explanation, derived: set[Hashable] | None = None) -> tuple[Step, ...]:
-    """Work out the steps. `derived` is what earlier answers have shown, and is added to."""
+    """The steps of an explanation. `derived` is what earlier answers have shown, and is added to."""
     token = _said.set(_said.get(_Said()) if derived is None else _Said(derived))
     try:
         return tuple(explain())
@@ -30,6 +30,8 @@ def citing(explain: Explanation, derived: set[Hashable] | None = None) -> tuple[
 
 
 def once(key: Hashable, written: Basic, result: Result) -> Explanation:
+    """The explanation of a result, which only cites it where the solution has already derived it."""
+
     def steps() -> Iterator[Step]:
         said = _said.get()
         if key in said.in_answer:

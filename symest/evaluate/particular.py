@@ -278,7 +278,7 @@ def _undefined() -> Result:
 
 
 def _on_numbers(condition: Boolean, data: Mapping[str, Values]) -> bool | None:
-    """That every term is whole, or is on one side of a number, straight from the integers of the data."""
+    """Whether every term is whole, or on one side of a number, from the integers of the data; None for others."""
     term, *bound = condition.args or [None]
     column = data.get(term.base.name) if isinstance(term, Indexed) and term.indices == (EVERY,) else None
     if column is None or column.numerators is None:

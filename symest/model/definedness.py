@@ -35,25 +35,40 @@ from symest.model.context import implied_conditions
 from symest.model.quantities import Estimation, OverSymbol, has_quantity, is_random
 from symest.model.variables import Variable, label_of, variables_in
 
-LONGEST = 30
+MAX_LENGTH = 30
 Rule = Callable[[Basic, Basic], Iterator[Boolean]]
 
 
 @lru_cache(maxsize=1 << 12)
 def defined_where(expr: Basic) -> tuple[Boolean, ...]:
-    """The denominators, logarithms and roots of an unfolded expression. It may leave some out, but adds none."""
+    """The conditions of the denominators, logarithms and roots of an unfolded expression.
+
+    It may leave some out, but adds none.
+
+    >>> defined_where(1 / (n - 1))
+    (Ne(n - 1, 0),)
+    """
     return tuple(filter(free_names, dict.fromkeys(_conditions(expr, expr, _as_a_real))))
 
 
 @lru_cache(maxsize=1 << 12)
 def counted_where(expr: Basic) -> tuple[Boolean, ...]:
-    """Where its factorials and powers of -1 are those of counts, and none of its ranges runs backwards."""
+    """The conditions under which its factorials and powers of -1 are those of counts, and no range runs backwards.
+
+    >>> counted_where(factorial(n))
+    (Whole(n), n >= 0)
+    """
     return tuple(filter(free_names, dict.fromkeys(_conditions(expr, expr, _as_a_count))))
 
 
 @lru_cache(maxsize=1 << 12)
 def is_short(condition: Boolean) -> bool:
-    return length(condition) <= LONGEST
+    """Whether a condition is short enough to show.
+
+    >>> is_short(n > 1)
+    True
+    """
+    return length(condition) <= MAX_LENGTH
 
 
 def finite_where(operation: type[Add] | type[Mul], operands: Iterable[Expr]) -> Iterator[Boolean]:
@@ -138,7 +153,11 @@ def _is_whole(exponent: Expr, whole: Basic) -> bool:
 
 
 def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean]:
-    """X_3 needs a sample of at least 3, and a sum of draws must stop at the last one."""
+    """The conditions under which each draw in `expr` is in its sample, and each sum has whole ends.
+
+    >>> list(draws_exist(se.Random("X", n)[3]))
+    [n >= 3]
+    """
     label = label_of(expr)
     if isinstance(expr, Indexed) and isinstance(label, Variable):
         for position, size in zip(expr.indices, label.shape_at(*expr.indices), strict=False):

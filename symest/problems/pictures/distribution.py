@@ -20,7 +20,7 @@ _MAX_SPIKES = 300
 
 
 def sampling_distribution(request: Request, requests: list[Request], problem: Problem) -> Figure | None:
-    """It follows the request for the distribution, or else the last one for the bias or MSE."""
+    """The figure of a distribution, after the request for it, or else after the last one for the bias or MSE."""
     kinds = Distribution | Bias | MSE
     subject = request.subject
     if not isinstance(subject, kinds) or getattr(subject, "given", None) is not None:
@@ -38,7 +38,7 @@ def sampling_distribution(request: Request, requests: list[Request], problem: Pr
 
 
 def distribution_figure(law: Table | Law, statistic: Expr | None, target: Any) -> Figure | None:
-    """None where the distribution still depends on a symbol."""
+    """The figure of a table or a law; None where it still depends on a symbol."""
     if isinstance(law, Table):
         points, mean, discrete = _table_points(law), _table_mean(law), True
     elif isinstance(law, Law) and not free_names(law):

@@ -138,7 +138,7 @@ def _curve(
 
 
 def _triangle(estimates: dict[Expr, Expr], counts: list[float], restrictions: list[Boolean]) -> Figure:
-    """Each point of the triangle is three probabilities that total 1."""
+    """The figure of the log-likelihood over a triangle, each point of which is three probabilities that total 1."""
     cells, shares = list(estimates), tuple(count / sum(counts) for count in counts)
     polygons = list(_allowed_polygons(restrictions, cells))
     marks: list[Mark] = [
@@ -165,7 +165,7 @@ def _place(shares: Shares) -> Point:
 
 
 def _contour(counts: list[float], centre: Shares, drop: float) -> tuple[Point, ...]:
-    """The log-likelihood is concave, so each ray from its maximum meets a contour once."""
+    """The points of a contour. The log-likelihood is concave, so each ray from its maximum meets it once."""
 
     def height(shares: Shares) -> float:
         if min(shares) < 0:

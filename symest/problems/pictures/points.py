@@ -28,7 +28,7 @@ def evaluated(
 
 
 def number(expr: Expr) -> float:
-    """Not a number where `expr` has no finite real value."""
+    """The value as a float, which is NaN where `expr` has no finite real value."""
     try:
         value = ball(expr, 64)
     except Undecided:

@@ -45,7 +45,7 @@ _LABELS = {
 
 
 def blocks_of(record: Any, brief: bool = False) -> list[Block]:
-    """With `brief`, the answers have no steps."""
+    """The blocks of a record's document. With `brief`, the answers have no steps."""
     match record:
         case Solution():
             return [*_opening(record, brief), *answered(record, brief)]
@@ -155,7 +155,7 @@ def _supposed(answer: Answer, request: Any) -> Iterator[str]:
 
 
 def _only_restates(step: Step, answer: Answer) -> bool:
-    """Putting the values in is shown with the answer."""
+    """Whether a step only puts the values in, which is shown with the answer."""
     return isinstance(step, Equation) and (step.left, step.right, step.role) == (
         answer.subject,
         answer.at,

@@ -84,7 +84,7 @@ def distribution_table(table: Table, subject: Any = None, caption: Phrase = ()) 
 
 
 def _shown_rows(table: Table) -> Iterator[int | None]:
-    """None stands for rows that are left out."""
+    """The positions of the rows to show. None stands for those that are left out."""
     count = len(table)
     if count <= MAX_ROWS:
         yield from range(count)

@@ -29,14 +29,14 @@ def worked(steps: Iterable[Step]) -> Iterator[Block]:
 
 
 def _remark(remark: Remark) -> Paragraph:
-    """One that breaks off after a word leads into the next line."""
+    """The remark as a sentence. One that breaks off after a word leads into the next line."""
     text = phrase_of(remark.text)
     leads_on = bool(text) and isinstance(text[-1], str) and text[-1].endswith((" is", " are", " gives", " that"))
     return Paragraph(sentence(text, "" if leads_on else "."))
 
 
 def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[EquationLine]:
-    """A line that reads the same as the one before is left out, and a reason is not given twice running."""
+    """The lines of a chain, without one that reads as the one before, and with no reason given twice running."""
     unwritten, reason = True, None
     for equation in equations:
         if equation.left is not None:
@@ -54,12 +54,12 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
 
 
 def role_of(role: Any, *sides: Any) -> Any:
-    """The first digits of a root are no claim that a reader can check."""
+    """The role of a line with these sides. The first digits of a root are no claim that a reader can check."""
     return "supposition" if any(isinstance(side, Basic) and side.has(Enclosed) for side in sides) else role
 
 
 def _run_on(lines: list[EquationLine]) -> list[EquationLine]:
-    """Plain arithmetic stays on its line: 26/16 = 13/8."""
+    """The lines, with plain arithmetic kept on one of them: 26/16 = 13/8."""
     kept = lines[:1]
     for before, line in pairwise(lines):
         if (
@@ -82,7 +82,7 @@ def _is_number(box: Box) -> bool:
 
 
 def _chains(lines: list[EquationLine]) -> Iterator[EquationChain]:
-    """Equations of one line each are aligned together. A longer chain stands by itself."""
+    """The displays of some chains. Those of one line each are aligned together, and a longer one stands alone."""
     groups: list[list[EquationLine]] = []
     for line in lines:
         if line.left is not None or not groups:
