@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Any, Literal
 
-from sympy import Basic, Ne, S, Tuple
+from sympy import Basic, Ne, S, Tuple, expand
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -76,7 +76,7 @@ def where_undefined(conditions: list[Boolean], context: Context) -> Agreement | 
 
 
 def _compare_parts(left: Basic, right: Basic, context: Context, tolerance: Tolerance | None) -> Agreement:
-    if left == right:
+    if left == right or (left.is_number and right.is_number and expand(left - right) == 0):
         return Agreement("correct")
     if tolerance and tolerance.admits(left, right):
         return Agreement("correct", "this is within the tolerance")

@@ -63,8 +63,8 @@ class Handout:
     def statement(self) -> Iterator[Block]:
         """All that the parts share: the story, the model unless it is hidden, and the data."""
         yield from posed(self.problem)
-        if not self.problem.hides_model:
-            yield from _run_together(worked(step for step in self._model() if not _counts_missing(step)))
+        is_shown = _gives_summaries if self.problem.hides_model else lambda step: not _counts_missing(step)
+        yield from _run_together(worked(filter(is_shown, self._model())))
         yield from self._shown(_shared_data(self.problem))
 
     def question(self, part: Part, words: Phrase = ()) -> Iterator[Block]:
@@ -128,6 +128,11 @@ def _opening_words(step: Step) -> str:
 def _lists_data(step: Step) -> bool:
     """Whether this is a line of the setting that gives data, which it cuts short where they are long."""
     return _opening_words(step).startswith(("The data are", "The constants are"))
+
+
+def _gives_summaries(step: Step) -> bool:
+    """Whether this is the line that gives observed summaries, such as a mean. Those are data."""
+    return _opening_words(step).startswith("The data give")
 
 
 def _counts_missing(step: Step) -> bool:

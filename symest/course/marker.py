@@ -1,6 +1,7 @@
 """Marking the answers to one quantity of one problem. What they share is worked out once."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from sympy import Basic, Expr, Ne, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.values import Values
 from symest.algebra.expr.writing import write_out
 from symest.course.comparison import Agreement, compare, is_reordering, where_undefined
 from symest.course.one_to_one import is_one_to_one
@@ -15,13 +17,13 @@ from symest.course.responses import Response, UnreadableAnswer, read_response
 from symest.course.slips import Slip, slips_in
 from symest.course.tolerance import Tolerance, is_rounding
 from symest.course.variants import ProblemAsSet
-from symest.errors import InvalidQuestion, SymestError
+from symest.errors import FAULTS, InvalidQuestion, SymestError
 from symest.model.context import Context
 from symest.model.definedness import defined_where
 from symest.model.law import Law
-from symest.model.quantities import Quantity, Sufficient, has_quantity, is_random
+from symest.model.quantities import Estimation, Quantity, Sufficient, components, has_quantity, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import unfold
+from symest.model.variables import names_within, unfold
 from symest.problems import answers
 from symest.proof import proves
 from symest.results.marking import Marking
@@ -75,6 +77,7 @@ class Marker:
 
     def mark_response(self, response: Response) -> Marking:
         """The mark of an answer that has been read."""
+        response = replace(response, value=self._with_other_end(response.value))
         given, ours = response.value, self.ours
         is_general = self._is_general(given)
         marking = Marking(ours.query, "incorrect", given, ours.value if is_general else ours.final)
@@ -87,6 +90,7 @@ class Marker:
             found = Agreement("incorrect", error.message)
         except SymestError as error:
             found = Agreement("undecided", error.message)
+        found = self._doubt(given, found) or found
         if found.status == "correct" and is_general and ours.value != ours.at:
             found = replace(found, message=say("with the values put in, it is {}", ours.at))
         return replace(marking, status=found.status, message=found.message, counterexample=found.counterexample)
@@ -94,14 +98,14 @@ class Marker:
     def explained(self, marking: Marking) -> Marking:
         """The marking with the slip that gives exactly the student's formula, if there is one."""
         given = marking.given
-        if marking.status != "incorrect" or marking.message or not isinstance(given, Expr):
+        if marking.status != "incorrect" or marking.message or not isinstance(given, Expr | Tuple):
             return marking
-        if isinstance(self.ours.final, Expr) and is_rounding(given, self.ours.final):
+        if _is_rounded(given, self.ours.final):
             reason = "too roughly" if self.tolerance else "and not its exact value"
             return replace(marking, slip="rounded", message=f"this is the answer rounded, {reason}")
         is_general = self._is_general(given)
         for worked in self.slips():
-            if self._is_same(given, worked, is_general):
+            if isinstance(given, Expr) and self._is_same(given, worked, is_general):
                 return replace(marking, slip=worked.slip.name, message=worked.slip.words)
         return marking
 
@@ -127,10 +131,35 @@ class Marker:
             return None
         if said is None and ours.status in ("proved", "refuted"):
             raise UnreadableAnswer("the answer to a prove line is true or false", 1, 1, len(text))
+        if said is None:
+            read_response(text, self.posed)  # other words for the same thing must not be marked wrong
+        if said is None and ours.status == "not-unique":
+            return Marking(ours.query, "undecided", text, IN_WORDS[ours.status][0], ours.message)
         if said == "none" and ours.final in (S.Infinity, S.NegativeInfinity):
             return Marking(ours.query, "undecided", text, ours.final, "it is infinite, which some call not existing")
         expected = IN_WORDS[ours.status][0] if ours.status in IN_WORDS else ours.final
         return Marking(ours.query, "correct" if said == ours.status else "incorrect", text, expected, ours.message)
+
+    def _with_other_end(self, given: Any) -> Any:
+        """A confidence bound that is given as one value, as the pair that ours is."""
+        side, final = getattr(self.request.subject, "side", None), self.ours.final
+        if side not in ("lower", "upper") or not isinstance(given, Expr) or not isinstance(final, Tuple):
+            return given
+        return Tuple(given, final[1]) if side == "lower" else Tuple(final[0], given)
+
+    def _doubt(self, given: Basic, found: Agreement) -> Agreement | None:
+        """Why the names in an answer leave its mark to the teacher, if they do."""
+        subject, problem = self.request.subject, self.problem
+        ours = Tuple(*(value for value in (self.ours.value, self.ours.at) if isinstance(value, Basic)))
+        if found.status == "incorrect" and not isinstance(self.ours.final, Table):
+            known = names_within(Tuple(subject, ours, *problem.variables, *problem.definitions, *problem.priors))
+            strange = {name.name for name in free_names(given)} - {name.name for name in (*known, *self.request.values)}
+            if strange:
+                return Agreement("undecided", say("the problem gives no meaning to {}", Symbol(min(strange))))
+        is_estimator = isinstance(subject, Estimation) and subject.is_statistic() and self.ours.value is not None
+        if found.status == "correct" and is_estimator and (free_names(given) - free_names(ours)) & subject.unknowns():
+            return Agreement("undecided", "this equals the estimator, but it is written with an unknown parameter")
+        return None
 
     def _fixed_in(self, value: Any) -> set[str]:
         """The names in a value that the problem gives values or data for."""
@@ -168,7 +197,8 @@ class Marker:
         fault = where_undefined([unfold(condition) for condition in needed], context)
         if fault and fault.status == "incorrect":
             return fault
-        found = self._compare_in_general(given) if is_general else self._compare_at_values(given)
+        is_formula = is_general or (self.ours.at is not None and self.ours.value is not None and is_random(given))
+        found = self._compare_in_general(given) if is_formula else self._compare_at_values(given)
         if found.status != "correct" and isinstance(unfold(self.request.subject), Sufficient):
             found = self._as_sufficient(given)
         if found.status == "incorrect" and response.named and self._is_reordering(given):
@@ -179,15 +209,20 @@ class Marker:
         return compare(self._with_values(given), self.ours.final, self._context, self.tolerance)
 
     def _compare_in_general(self, given: Basic) -> Agreement:
-        """A formula may have the sizes of the data put in, as sum(X)/4 has."""
+        """The comparison with our general formula. One in the draws may have constants put in, as sum(X)/4 has."""
         found = compare(given, self.ours.value, self._context)
-        if found.status == "correct" or self._compare_at_values(given).status != "correct":
+        if found.status == "correct":
             return found
-        lengths = set(map(len, self._data.values()))
-        sizes = {name: value for name, value in self.request.values.items() if value in lengths}
-        sides = (write_out(specialise(unfold(side), sizes)) for side in (given, self.ours.value))
-        if sizes and compare(next(sides), next(sides), self._context).status == "correct":
+        at_values = self._compare_at_values(given)
+        if at_values.status != "correct":
+            return found if self._is_general(given) else at_values
+        if (
+            is_random(given)
+            and compare(*map(self._with_constants, (given, self.ours.value)), self._context).status == "correct"
+        ):
             return Agreement("correct")
+        if at_values.message:  # it has a rounded constant in it, such as 1.96
+            return at_values
         return Agreement("undecided", "this has the right value here, but it is not the general formula")
 
     def _is_reordering(self, given: Any) -> bool:
@@ -207,9 +242,16 @@ class Marker:
         """The value with the problem's own values and data put in, if ours has them."""
         if self.ours.at is None:
             return value
-        data = self._data if is_random(self.request.subject) else {}
+        if not is_random(self.request.subject):
+            return self._with_constants(value)
+        return self._put_in(value, self._data)
+
+    def _with_constants(self, value: Any) -> Any:
+        """The value with all that the problem gives put in, apart from the observations."""
         constants = {name.name for name in free_names(unfold(value)) if not is_random(name)}
-        data = {name: column for name, column in self._data.items() if name in data or name in constants}
+        return self._put_in(value, {name: column for name, column in self._data.items() if name in constants})
+
+    def _put_in(self, value: Any, data: dict[str, Values]) -> Any:
         try:
             return write_out(specialise(unfold(value, frozenset(data)), self.request.values, data))
         except (TypeError, ZeroDivisionError):
@@ -229,10 +271,14 @@ class Marker:
         right = self.ours.final if self.ours.value is None else self.ours.value
         if not isinstance(self.ours.final, Expr):
             return
-        for slip in slips_in(self.request.subject, right):
+        slips: list[Slip] = []
+        # A slip only words the feedback, so one that has no meaning here must not cost the mark.
+        with suppress(SymestError, *FAULTS):
+            slips.extend(slips_in(self.request.subject, right))
+        for slip in slips:
             try:
                 general, final = self._values_of(slip.gives)
-            except SymestError:
+            except (SymestError, *FAULTS):
                 continue
             if isinstance(final, Expr) and not final.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
                 yield WorkedSlip(slip, general, final)
@@ -257,6 +303,13 @@ class Marker:
         if left.is_Rational and right.is_Rational:
             return False
         return bool(proves(Claim(left, right), self._context))
+
+
+def _is_rounded(given: Basic, final: Any) -> bool:
+    """Whether each number of the answer is ours, exactly or rounded."""
+    if not isinstance(final, Expr | Tuple) or len(components(given)) != len(components(final)):
+        return False
+    return all(a == b or is_rounding(a, b) for a, b in zip(components(given), components(final), strict=True))
 
 
 def _request(problem: Problem, position: int) -> Request:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sympy import Basic, Expr, Piecewise, Rational, S, Tuple, piecewise_fold
 
+from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.numeric.numbers import decimal_of
 from symest.course.comparison import compare
 from symest.course.marker import IN_WORDS, Marker
@@ -115,7 +116,7 @@ def _numbers_in(answer: Answer) -> list[tuple[Text, Basic]]:
         labels = [say("For {}", target) for target in targets]
     elif len(targets) == 1 and len(final) == 2:
         labels = ["Lower end", "Upper end"]
-    return list(zip(labels, final, strict=True))
+    return [(label, value) for label, value in zip(labels, final, strict=True) if not value.is_infinite]
 
 
 def _in_rows(answer: Answer) -> list[tuple[Text, Basic]]:
@@ -182,5 +183,5 @@ def _changes(value: Any) -> Iterable[Any]:
                     continue
     elif value in (S.Infinity, S.NegativeInfinity):
         yield from (S.Zero, S.One, -value)
-    elif isinstance(value, Expr):
-        yield from (2 * value, value / 2, -value) if value.is_Matrix else (2 * value, value + 1, value / 2, value**2)
+    elif isinstance(value, Expr) and not has_matrices(value):
+        yield from (2 * value, value + 1, value / 2, value**2)

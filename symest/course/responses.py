@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.expr.binders import free_names, rewrite
 from symest.course.variants import Choice, ProblemAsSet
 from symest.errors import InputError
+from symest.model.quantities import is_random
 from symest.model.specialise import specialise
 from symest.model.variables import unfold
 from symest.notation.statements.lines import at_commas, cut
@@ -18,6 +19,9 @@ from symest.results.problem import Mistake, Problem, Request
 
 MAX_LENGTH = 2000
 _LAW_OF = "Z_{999} ~ "
+_PLUS_OR_MINUS = re.compile(r"(.+?)(?:±|\\pm\b|\+/-)(.+)")
+_BETWEEN = re.compile(r"([^<≤(]+)(?:<=?|≤|\\leq?\b)[^<≤]+(?:<=?|≤|\\leq?\b)([^<≤)]+)")
+_INTERVAL = re.compile(r"(\s*)(?=\[|.*\]\s*$)[(\[]([^\[\]]*,[^\[\]]*)[)\]]\s*")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d( [\d:]+)?|\d\d?/\d\d?/20\d\d|\d\d?-[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d")
 
 
@@ -48,6 +52,8 @@ def read_response(text: str, posed: ProblemAsSet, is_law: bool = False, is_numbe
     lead = _LAW_OF if is_law else "find "
     if is_law:
         formula = re.sub(r"^(\s*)\\?\{(.*?)\\?\}\s*$", r"\1Mass(\2)", formula)
+    else:
+        formula = _interval_as_pair(formula)
     problem, line = _read_after(posed, lead, formula)
     if is_law:
         return Response(specialise(problem.variables[-1].law, posed.choice))
@@ -91,6 +97,16 @@ def _without_left_side(formula: str, item: list[Token]) -> str:
     return formula[:start] + kept + formula[end:]
 
 
+def _interval_as_pair(formula: str) -> str:
+    """(a, b) for an interval that is written [a, b], a < mu < b or m ± e; any other formula as it is."""
+    if found := _PLUS_OR_MINUS.fullmatch(formula):
+        return "({0}) - ({1}), ({0}) + ({1})".format(*found.groups())
+    if found := _BETWEEN.fullmatch(formula):
+        return f"{found[1]}, {found[2]}"
+    found = _INTERVAL.fullmatch(formula)
+    return f"{found[1]}({found[2]})" if found else formula
+
+
 def _read_after(posed: ProblemAsSet, lead: str, formula: str) -> tuple[Problem, int]:
     """The problem with this last line, and the number of that line."""
     line = len(re.split(r"\r\n|\r|\n", posed.text)) + 1
@@ -110,7 +126,9 @@ def _as_meant(formula: Any, problem: Problem, line: int, choice: Choice) -> Basi
     asked = (request.mentioned for request in problem.requests if isinstance(request, Request) and request.line < line)
     own = {name.name for subject in asked for name in free_names(unfold(subject))}
     own |= {name.name for label in problem.variables if label.law is not None for name in free_names(label.law)}
-    samples = {label.name.lower(): label for label in problem.variables if label.name.lower() not in own}
+    own |= {name.name for label in problem.definitions for name in (label, *free_names(label.body))}
+    random = (*problem.variables, *filter(is_random, problem.definitions))
+    samples = {label.name.lower(): label for label in random if label.name.lower() not in own}
 
     def capital(node: Basic) -> Basic:
         label = node.base.label if isinstance(node, Indexed) else node

@@ -27,6 +27,8 @@ from symest.render.writers.formats import EXTENSIONS, write
 from symest.results.problem import Mistake
 from symest.results.solution import Solution
 
+MAX_SLIP_SECONDS = 10
+
 
 class FaultyProblems(InputError):
     """Some of a sheet's problems cannot be set. Each of the `faults` is a Solution that holds only its error."""
@@ -186,7 +188,10 @@ def _blanks(
     """The blanks of each answer. Once the slips of an answer have overrun, it goes without them in every variant."""
     for position, answer in enumerate(solution.answers):
         with_slips = ("slips", position) not in attempt.lost
-        attempt.begin(("slips", position) if with_slips else ("blanks", number, position))
+        if with_slips:
+            attempt.begin(("slips", position), MAX_SLIP_SECONDS)
+        else:
+            attempt.begin(("blanks", number, position))
         yield blanks_for(Marker(posed, position, tolerance, answer), with_slips)
 
 

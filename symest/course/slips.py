@@ -88,7 +88,7 @@ def _other_models(subject: Basic) -> Iterator[Slip]:
         if not variable.replace_draws:
             words = "this is the answer for draws with replacement: there is no finite-population correction"
             yield Slip("no-finite-population-correction", words, _redrawn(subject, variable, law, True))
-        elif law is not None and variable.size is not None and law.population_size() is not None:
+        elif law is not None and _could_be_distinct(variable.size, law.population_size()):
             words = "this is the answer for draws without replacement; here they are independent"
             yield Slip("needless-finite-population-correction", words, _redrawn(subject, variable, law, False))
         if isinstance(law, Exponential | Gamma):
@@ -98,6 +98,11 @@ def _other_models(subject: Basic) -> Iterator[Slip]:
                 "the rate and its reciprocal, the scale, are swapped",
                 _redrawn(subject, variable, other, True),
             )
+
+
+def _could_be_distinct(size: Expr | None, population: Expr | None) -> bool:
+    """Whether a sample of this size might be drawn from the population without replacement."""
+    return size is not None and population is not None and not (size - population).is_positive
 
 
 def _redrawn(subject: Basic, variable: Variable, law: Basic, replace: bool) -> Basic:

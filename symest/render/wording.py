@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from sympy import Basic, Rational, S, Symbol, Tuple
+from sympy import Basic, MatrixSymbol, Rational, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import fresh_name, rebuild
 from symest.algebra.expr.values import Values
+from symest.errors import FAULTS, SymestError
 from symest.model.quantities import Compare, Conditionable, Estimation, Quantity
 from symest.model.variables import names_within
+from symest.model.vectors import MatrixValued
 from symest.render.formula.boxes import Box, Digits, Fence, joined, negated
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named
+from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of
 from symest.render.formula.source import digits_of
 from symest.results.problem import Mistake, Problem, Request, Wording
@@ -58,6 +61,18 @@ DESCRIPTIONS = {
     "Solve": "the value of {variable} for which {subject}",
     "Quantile": "the {order} quantile of {statistic}",
     "Least": "the least whole number {variable} for which {condition}",
+    "CI": "a {level} confidence interval for {target}",
+    "Prediction": "a {level} prediction interval for {target}",
+}
+# How an option's word reads. Any other reads "with the method Wald".
+_OPTION_WORDS = {
+    ("side", "both"): "with equal tails",
+    ("side", "lower"): "as a lower bound",
+    ("side", "upper"): "as an upper bound",
+    ("method", "exact"): "by the exact method",
+    ("method", "Wald"): "by Wald's method",
+    ("method", "score"): "by the score method",
+    ("method", "LR"): "by the likelihood ratio method",
 }
 # Within a formula these are written as textbooks write them. Any other quantity is given a letter, and described.
 _TEXTBOOK_SYMBOLS = ("E", "Var", "SD", "Cov", "Corr", "P", "Bias", "MSE", "CDF", "Limit", "Quantile")
@@ -122,15 +137,26 @@ def asked_for(problem: Problem, request: Request, with_data: bool = True) -> Phr
 
 def in_words(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
     """The quantity or the claim of a request, with the values that it is wanted at."""
+    try:
+        return _in_words(problem, request, with_data)
+    except (SymestError, *FAULTS):
+        # Where no letter can stand for a quantity, the formula is shown whole, and the rest of the document is saved.
+        values = values_of(problem, request, with_data)
+        return phrase_of(request.subject, " when " if values else "", values)
+
+
+def _in_words(problem: Problem, request: Request, with_data: bool) -> Phrase:
     describer = _Describer(problem, request)
-    subject = request.subject
+    subject = describer.naming(request.subject)
     if isinstance(subject, Claim):
         left, right = map(describer.formula, (subject.left, subject.right))
         what = phrase_of(lay_out(Claim(left, right, subject.relation)))
     else:
         what = describer.describe(subject, observed=bool(problem.context.data or request.data))
     values = values_of(problem, request, with_data)
-    return phrase_of(what, " when " if values else "", values, describer.glossary())
+    has_clauses = any(isinstance(piece, str) and ", " in piece for piece in what)
+    when = (", when " if has_clauses else " when ", values) if values else ()
+    return phrase_of(what, when, describer.glossary())
 
 
 def values_of(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
@@ -188,10 +214,13 @@ class _Describer:
     def __init__(self, problem: Problem, request: Request) -> None:
         everything = Tuple(request.mentioned, *problem.variables, *problem.definitions)
         self._taken = {name.name for name in names_within(everything)}
+        self.naming = Naming([request.subject], [everything])
         self._letters: dict[Quantity, Symbol] = {}
 
     def describe(self, value: Any, observed: bool = False) -> Phrase:
         """A quantity by its description, several values as a series, and anything else as a formula."""
+        if isinstance(value, MatrixValued):
+            return self.describe(value.args[0], observed)
         if isinstance(value, Tuple):
             return _in_series([self.describe(part, observed) for part in value])
         if isinstance(value, str | Str):
@@ -205,12 +234,20 @@ class _Describer:
 
     def formula(self, expr: Basic) -> Basic:
         """The formula with a letter for each quantity that has no textbook symbol."""
-        if not isinstance(expr, Quantity) or expr.written in _TEXTBOOK_SYMBOLS or expr.written not in DESCRIPTIONS:
-            return rebuild(expr, map(self.formula, expr.args)) if expr.has(Quantity) else expr
-        if expr not in self._letters:
-            self._letters[expr] = Symbol(fresh_name(_letters_for(expr), self._taken))
-            self._taken.add(self._letters[expr].name)
-        return self._letters[expr]
+        if isinstance(expr, MatrixValued) and _needs_a_letter(expr.args[0]):
+            return MatrixSymbol(self._letter(expr.args[0]).name, *expr.args[1:])
+        if _needs_a_letter(expr):
+            return self._letter(expr)
+        if not any(map(_needs_a_letter, expr.atoms(Quantity))):
+            return expr
+        parts = map(self.formula, expr.args)
+        return expr.func(*parts, evaluate=False) if expr.is_Relational else rebuild(expr, parts)
+
+    def _letter(self, quantity: Quantity) -> Symbol:
+        if quantity not in self._letters:
+            self._letters[quantity] = Symbol(fresh_name(_letters_for(quantity), self._taken))
+            self._taken.add(self._letters[quantity].name)
+        return self._letters[quantity]
 
     def glossary(self) -> Phrase:
         """The closing clause that says what each letter that was given out stands for."""
@@ -218,6 +255,9 @@ class _Describer:
         while len(meanings) < len(self._letters):  # describing one may give out another
             quantity, letter = list(self._letters.items())[len(meanings)]
             meanings.append(phrase_of(letter, " is ", self.describe(quantity)))
+        for sample, letter in self.naming.names.items():
+            words = (" is the sample variance of ", Symbol(sample.name), ", with divisor ", sample.size - 1)
+            meanings.append(phrase_of(letter**2, words))
         return phrase_of(", where ", _in_series(meanings)) if meanings else ()
 
     def _field(self, quantity: Quantity, name: str, observed: bool) -> Phrase:
@@ -229,7 +269,7 @@ class _Describer:
             return phrase_of("estimate" if observed else "estimator", "s" if several else "")
         value = getattr(quantity, name)
         if name == "level" and value.is_Rational:
-            return phrase_of(number_box(100 * value), "%")
+            return phrase_of(numbers_of(Values([100 * value]))[0], "%")
         # An inner description that has clauses of its own would leave it unclear what the next words belong to.
         is_last = DESCRIPTIONS[quantity.written].endswith(f"{{{name}}}") and getattr(quantity, "given", None) is None
         return self.describe(value if is_last else self.formula(value))
@@ -240,17 +280,22 @@ class _Describer:
             yield from (", given ", "" if isinstance(quantity.given, Tuple) else "that ", self.describe(quantity.given))
         if not isinstance(quantity, Estimation):
             return
-        for name, value in quantity.options.items():
-            if f"{{{name}}}" not in template:
-                yield from (f", with the {name} ", self.describe(value))
+        for argument in quantity.arguments[1:]:
+            name, value = argument.attribute, quantity.value_of(argument)
+            if value is not None and f"{{{name}}}" not in template:
+                yield from (", ", _OPTION_WORDS.get((name, value)) or (f"with the {name} ", self.describe(value)))
         if known := sorted(quantity.known, key=str):
             yield from (", with ", _in_series(known), " known")
+
+
+def _needs_a_letter(expr: Basic) -> bool:
+    return isinstance(expr, Quantity) and expr.written in DESCRIPTIONS and expr.written not in _TEXTBOOK_SYMBOLS
 
 
 def _letters_for(quantity: Quantity) -> list[str]:
     """The letters that may stand for a quantity, the most usual first."""
     others = list("TUWQ")
-    if quantity.written not in _POINT_ESTIMATORS or type(quantity.target) is not Symbol:
+    if quantity.written not in _POINT_ESTIMATORS or not isinstance(quantity.target, Symbol | MatrixSymbol):
         return others
     stem, mark, subscript = quantity.target.name.partition("_")
     return [*(f"{stem}{accent}{mark}{subscript}" for accent in ("hat", "tilde")), *others]

@@ -2,6 +2,7 @@ import pytest
 
 from symest.course.marker import Marker
 from symest.course.marking import UnreadableAnswer, mark
+from symest.course.tolerance import Tolerance
 from symest.course.variants import ProblemAsSet
 
 MEAN = "X_1, ..., X_n ~ Moments(mu, sigma^2); find "
@@ -119,3 +120,21 @@ def test_an_answer_reads_no_file_not_even_the_problems_own(tmp_path, answer):
     assert mark(tmp_path / "p.est", "2").status == "correct"
     with pytest.raises(UnreadableAnswer, match="no file can be read"):
         mark(tmp_path / "p.est", answer)
+
+
+@pytest.mark.parametrize(
+    ("asked", "statuses"),
+    [
+        (
+            "find CI(mu, 0.95)",
+            dict.fromkeys(["(1.04, 4.96)", "[1.04, 4.96]", "3 ± 1.96", "1.04 < mu < 4.96"], "correct")
+            | {"3 ± 2.2": "incorrect", "(4.96, 1.04)": "incorrect"},
+        ),
+        ("find CI(mu, 0.95, side=upper)", {"(-oo, 4.645]": "correct", "4.645": "correct", "4.96": "incorrect"}),
+        ("find MLE(mu)", {"X_2 + 1": "undecided", "M": "undecided", "X_5": "incorrect"}),
+    ],
+)
+def test_intervals_and_answers_that_need_the_teacher(asked, statuses):
+    problem = ProblemAsSet(f"X_1, ..., X_n ~ Normal(mu, 4); observe X = (1, 2, 4, 5); {asked}")
+    marker = Marker(problem, 0, Tolerance.of("1%"))
+    assert {answer: marker.mark(answer).status for answer in statuses} == statuses
