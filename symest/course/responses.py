@@ -50,10 +50,7 @@ def read_response(text: str, posed: ProblemAsSet, is_law: bool = False, is_numbe
         formula = _without_left_side(formula, item)
     named = len(items) > 1 and formula.count("=") < text.count("=")
     lead = _LAW_OF if is_law else "find "
-    if is_law:
-        formula = re.sub(r"^(\s*)\\?\{(.*?)\\?\}\s*$", r"\1Mass(\2)", formula)
-    else:
-        formula = _interval_as_pair(formula)
+    formula = _table_as_law(formula) if is_law else _interval_as_pair(formula)
     problem, line = _read_after(posed, lead, formula)
     if is_law:
         return Response(specialise(problem.variables[-1].law, posed.choice))
@@ -95,6 +92,11 @@ def _without_left_side(formula: str, item: list[Token]) -> str:
     start, end = item[0].start, item[-1].end
     kept = formula[side[0].start : side[-1].end].rjust(side[-1].end - start).ljust(end - start)
     return formula[:start] + kept + formula[end:]
+
+
+def _table_as_law(formula: str) -> str:
+    """Mass(1: 1/4, 2: 3/4) for a table in braces; any other formula as it is."""
+    return re.sub(r"^(\s*)\\?\{(.*?)\\?\}\s*$", r"\1Mass(\2)", formula)
 
 
 def _interval_as_pair(formula: str) -> str:

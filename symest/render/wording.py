@@ -235,7 +235,7 @@ class _Describer:
     def formula(self, expr: Basic) -> Basic:
         """The formula with a letter for each quantity that has no textbook symbol."""
         if isinstance(expr, MatrixValued) and _needs_a_letter(expr.args[0]):
-            return MatrixSymbol(self._letter(expr.args[0]).name, *expr.args[1:])
+            return MatrixSymbol(self._letter(expr.args[0]), *expr.args[1:])
         if _needs_a_letter(expr):
             return self._letter(expr)
         if not any(map(_needs_a_letter, expr.atoms(Quantity))):
