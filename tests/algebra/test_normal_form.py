@@ -137,3 +137,10 @@ def test_false_identities_are_not(left, right):
 )
 def test_the_domain_decides_signs(claim, truth):
     assert DOMAIN.holds(claim) is truth
+
+
+def test_roots_of_one_base_are_related():
+    t = symbols("t")
+    half, third, sixth = (t ** Rational(1, k) for k in (2, 3, 6))
+    assert is_zero((sixth + 1) ** 3 - half - 3 * third - 3 * sixth - 1, Domain([t > 0]))
+    assert not is_zero((sixth + 1) ** 3 - half - 3 * third - 2 * sixth - 1, Domain([t > 0]))

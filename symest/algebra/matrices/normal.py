@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sympy import Expr, S, Trace
+from sympy import Determinant, Expr, S, Trace
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import readable_indices
@@ -66,6 +66,9 @@ def same(left: Expr, right: Expr, domain: Domain) -> tuple[Boolean, ...] | None:
 def _vanishes(algebra: MatrixAlgebra, expr: Expr) -> bool:
     if not is_matrix(expr):
         scalars = [algebra.canonical(expr)]
+        # Only the algebra's own ring knows that the square of an orthogonal matrix's determinant is 1.
+        if expr.has(Determinant) and algebra.ring.form(scalars[0]).is_zero:
+            return True
     else:
         scalars = [algebra.ring.expr(c) for row in algebra.read(expr) for block in row for _, c in block]
     return all(scalar is S.Zero or is_zero(scalar, algebra.domain) for scalar in scalars)

@@ -1,5 +1,7 @@
 """Deciding that an expression is zero, by the normal form and then by cases."""
 
+from math import lcm
+
 from sympy import Abs, Eq, Expr, Max, Min, Not, Piecewise, Product, S, Sum, Symbol
 from sympy.logic.boolalg import Boolean
 
@@ -16,6 +18,7 @@ from symest.algebra.signs.domain import Domain
 __all__ = ["Form", "Ring", "Undefined", "is_zero", "normalise"]
 
 MAX_SPLITS = 4
+MAX_ROOT_ORDER = 120
 MAX_WRITTEN = 64
 
 
@@ -40,7 +43,7 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
     ring = Ring(domain)
     try:
         form = ring.form(expr)
-        if form.is_zero or _summands_cancel(ring, form):
+        if form.is_zero or _summands_cancel(ring, form) or _over_common_roots(ring, form).is_zero:
             return True
     except Undefined:
         return False
@@ -61,8 +64,23 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
     return case is not None and all(is_zero(expr, domain.given(side), splits - 1) for side in (case, Not(case)))
 
 
+def _over_common_roots(ring: Ring, form: Form) -> Form:
+    """The form with the roots of one base as powers of one root: x^(1/2) and x^(1/3) through x^(1/6)."""
+    roots: dict[tuple[Expr, Expr], dict[int, int]] = {}
+    for position in ring.relations.keys() & set(form.positions()):
+        (base, exponent), order = ring.atoms[position].as_base_exp(), ring.relations[position][0]
+        if exponent.as_coeff_Mul()[0] == S.One / order:
+            roots.setdefault((base, exponent * order), {})[position] = order
+    images = {}
+    for (base, exponent), orders in roots.items():
+        if len(orders) > 1 and (common := lcm(*orders.values())) <= MAX_ROOT_ORDER:
+            finest = ring.form(base ** (exponent / common))
+            images |= {position: finest ** (common // order) for position, order in orders.items()}
+    return form.replace(images)
+
+
 def _summands_cancel(ring: Ring, form: Form) -> bool:
-    """Sums of quotients have no canonical split, so those over one range are put together again."""
+    """Whether the sums over one range cancel when put together. Sums of quotients have no canonical split."""
     positions = [k for k in form.positions() if isinstance(ring.atoms[k], Sum) and len(ring.atoms[k].args) == 2]
     bodies = {k: opened(ring, ring.atoms[k], *form.atoms()) for k in positions}
     index = next((index for body, index in bodies.values() if not body.is_polynomial), None)

@@ -205,4 +205,6 @@ def _factor_logarithm(ring: "Ring", factor: Form) -> Form:
             return ring.form(exponent) * logarithm_form(ring, log(base, evaluate=False))
     if isinstance(inside, Product) and ring.domain.is_nonnegative(inside):
         return ring.form(bind(Sum, log(inside.args[0]), *inside.args[1:]))
+    if isinstance(inside, Abs) and isinstance(product := inside.args[0], Product):
+        return ring.form(bind(Sum, log(Abs(product.args[0])), *product.args[1:]))
     return ring.atom(log(inside, evaluate=False))

@@ -113,6 +113,8 @@ def _with_square_root(factor: Form, position: int, unknown: Symbol, case: Case) 
     squared = first * first - second * second * ring.relations[position][1]
     if position in squared.positions() or not case.domain.is_nonnegative(ring.atoms[position]):
         raise Undecided(f"the equation for {unknown} has no closed-form solution here")
+    if squared.is_zero:
+        raise Undecided(f"the equation may hold for a whole range of {unknown}")
     opposite = -ring.expr(first * second)
     return [
         root

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sympy import Basic, Expr, S, Symbol, Tuple
+from sympy import Basic, Expr, Pow, S, Symbol, Tuple
 
-from symest.algebra.expr.binders import mentions, substitute
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.data_sums import settled
-from symest.algebra.expr.values import Values
+from symest.algebra.expr.values import Listed, Values
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.roots import Root
 from symest.algebra.present.tidy import presentable, tidy
@@ -60,10 +60,17 @@ def maximum_likelihood(question: Question) -> Result | None:
     joint = MLE(samples, *sorted(names & MLE(samples, target, known=known).unknowns(), key=str), known=known)
     fit = _fit(joint, question.context.facts, tuple(question.context.data.items()))
     if not fit.attained:
+        if not fit.record.is_observed and any(is_random(gap) for gap, _ in fit.best[0].needs) and _has_constants(fit):
+            raise Undecided("with these constants, whether there is a maximum depends on the data")
         raise DoesNotExist(why_unattained(fit.best[0]), fit.argue)
     value = _one_value(target, fit)
     result = with_conditions(value, fit.attained[0], target, fit.record, fit.argue)
     return replace(result, explain=lambda: _explain(question, fit, value))
+
+
+def _has_constants(fit: MaximumFit) -> bool:
+    """Whether known constants are in the likelihood. They may make certain what is otherwise an exception."""
+    return any(isinstance(name, Listed) for name in free_names(fit.record.written))
 
 
 def _observed_part(quantity: MLE, context: Context) -> tuple[Basic, ...]:
@@ -149,7 +156,8 @@ def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: MaximumFit) -> 
     elif mentions(value, fit.record.names):
         # Known constants decide whether a parameter that is left free drops out.
         value = settled(value)
-    if is_singular(value) or value.has(S.ImaginaryUnit):
+    roots_of = (power.base for power in value.atoms(Pow) if power.exp.is_number and not power.exp.is_Integer)
+    if is_singular(value) or value.has(S.ImaginaryUnit) or any(base.is_negative for base in roots_of):
         raise DoesNotExist(f"{target} has no value at the maximum of the likelihood", fit.argue)
     if value.has(Root):
         return as_root(value, target) if target.is_Symbol else value

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from sympy import Add, Expr, Indexed, S, Symbol, default_sort_key
+from sympy import Add, Expr, Indexed, S, Symbol, Tuple, default_sort_key
 
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, mentions
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
+from symest.algebra.polynomials.coefficients import linear
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.quantities import WLS, Estimation, Expectation, Variance, is_random
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
@@ -75,6 +76,9 @@ def _response(question: Question, label: Variable | Definition) -> Response:
     else:
         mean, error = _apart(quantity, ring, unfold(term), unknowns)
     regressors, offset = _linear_parts(ring, mean, unknowns)
+    for whole in sorted(quantity.unknowns() & free_names(offset) - unknowns - free_names(size), key=str):
+        if regressors and linear(offset, whole) and not mentions(Tuple(*regressors.values()), [whole]):
+            raise Undecided(f"{whole} is a whole number, which is not fitted: if it is known, name it after a bar")
     weight = S.One
     if regressors and isinstance(quantity, WLS):
         if variables_in(error) & variables_in(mean):

@@ -59,7 +59,9 @@ def in_matrix_form(question: Question) -> Result | None:
     result = Result.resting_on(asked, value, lambda: _steps(question, model, weight, value))
     # A random design, like any inverse that is written, is taken to be invertible.
     fixed, random = (tuple(c for c in conditions if is_random(c) == kind) for kind in (False, True))
-    return replace(result, conditions=(*result.conditions, *fixed), generic=random)
+    restrictions = (fact.statement for fact in question.context.facts if fact.statement.has(*model.designs))
+    notes = [say("Least squares does not use the restriction {}.", c) for c in restrictions if not is_random(c)]
+    return replace(result, conditions=(*result.conditions, *fixed), generic=random, notes=(*result.notes, *notes))
 
 
 def _weight(question: Question, covariance: Expr) -> Expr:

@@ -57,6 +57,7 @@ def _estimable(question: Question, equations: NormalEquations) -> Result:
     quantity, spare = question.quantity, equations.redundant
     rest = [name for name in equations.coefficients if name not in spare]
     names = ", ".join(map(str, spare))
+    notes = tuple(_restriction_note(question, equations.coefficients))
     if rest:
         joint = question.ask(_estimator(quantity, *rest, known=tuple(spare)))
         values = dict(zip(rest, joint.value if len(rest) > 1 else [joint.value], strict=True))
@@ -64,7 +65,7 @@ def _estimable(question: Question, equations: NormalEquations) -> Result:
         if not free_names(Tuple(*parts)) & set(spare):
             value = tidy(Tuple(*parts) if isinstance(quantity.target, Tuple) else parts[0], question.domain)
             remark = Remark(f"The regressors are collinear, but the answer is the same for any value of {names}.")
-            return replace(joint, value=value, explain=lambda: [remark, *joint.explain()])
+            return replace(joint, value=value, notes=notes, explain=lambda: [remark, *joint.explain()])
         lines = (linear(part, name) for part in parts for name in spare)
         if not any(line is not None and question.domain.is_nonzero(line[1]) for line in lines):
             raise Undecided("the regressors are collinear")

@@ -1,16 +1,21 @@
 """The likelihood, its logarithm and the score, as functions of the parameters."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sympy import (
+    Abs,
     Add,
     And,
     Basic,
     Derivative,
     Eq,
     Expr,
+    Ge,
     Gt,
+    Le,
     Mul,
+    Ne,
     Or,
     Piecewise,
     Pow,
@@ -141,7 +146,19 @@ def _score(question: Question, record: LikelihoodRecord) -> Result:
                 else [Remark(say("By {}, {}.", reason, score))]
             )
 
-    return _on_support(value, None, record, explain, _positive_where(record, formula))
+    finite, smooth = _positive_where(record, formula), _off_the_kinks(record, target)
+    if record.is_observed:
+        return _on_support(value, None, record, explain, (*finite, *record.on_data(smooth)))
+    result = _on_support(value, None, record, explain, finite)
+    return replace(result, generic=(*result.generic, *smooth))
+
+
+def _off_the_kinks(record: LikelihoodRecord, target: Basic) -> list[Boolean]:
+    """The conditions for no absolute value in the log-likelihood to be at 0, where it has no derivative."""
+    raised = {power.base for power in record.written.atoms(Pow) if (power.exp - 1).is_positive}
+    kinks = (node.args[0] for node in record.written.atoms(Abs) - raised if mentions(node, free_names(target)))
+    inside = (substitute(kink, {POSITION: EVERY}) for kink in kinks if not record.domain.is_nonzero(kink))
+    return [Ne(kink, 0, evaluate=False) for kink in sorted(inside, key=str)]
 
 
 def _tied_parameters(record: LikelihoodRecord, target: Basic) -> dict[Symbol, Expr]:
@@ -149,6 +166,9 @@ def _tied_parameters(record: LikelihoodRecord, target: Basic) -> dict[Symbol, Ex
     wanted = record.names & free_names(target)
     if any(isinstance(c, Or) and c.has(Eq) and mentions(c, wanted) and len(free_names(c)) > 1 for c in record.space):
         raise Undecided("the parameters are tied in one of several ways, and the score differs among them")
+    bounds = (c.lhs - c.rhs for c in record.space if isinstance(c, Ge | Le) and mentions(c, wanted))
+    if any(record.domain.sign(gap) == 0 for gap in bounds):
+        raise Undecided("the inequalities among the parameters amount to an equation: state it as one")
     tied = parameters.free_parameters(record, target).others
     if fixed := sorted(wanted & tied.keys(), key=str):
         raise Undecided(f"{fixed[0]} cannot vary by itself, since it is {tied[fixed[0]]}, so it has no score")
