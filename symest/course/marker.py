@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from sympy import Basic, Expr, Ne, S, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.values import Values
@@ -156,8 +157,9 @@ class Marker:
             strange = {name.name for name in free_names(given)} - {name.name for name in (*known, *self.request.values)}
             if strange:
                 return Agreement("undecided", say("the problem gives no meaning to {}", Symbol(min(strange))))
-        is_estimator = isinstance(subject, Estimation) and subject.is_statistic() and self.ours.value is not None
-        if found.status == "correct" and is_estimator and (free_names(given) - free_names(ours)) & subject.unknowns():
+        if found.status != "correct" or not isinstance(subject, Estimation) or self.ours.value is None:
+            return None
+        if subject.is_statistic() and (free_names(given) - free_names(ours)) & subject.unknowns():
             return Agreement("undecided", "this equals the estimator, but it is written with an unknown parameter")
         return None
 
@@ -186,15 +188,8 @@ class Marker:
         return next((quantity for quantity in found if not allowed or quantity == unfold(subject)), None)
 
     def _agreement(self, response: Response, is_general: bool) -> Agreement:
-        given, context = response.value, self._context
-        needed = [*response.defined_where, *defined_where(unfold(given))]
-        if is_random(given):
-            # A statistic may leave out the smallest samples, as the sample variance does.
-            sizes = {variable.size for variable in self.problem.variables}
-            needed = [c for c in needed if not (isinstance(c, Ne) and free_names(c) <= sizes)]
-        if not is_general:
-            needed = list(map(self._with_values, needed))
-        fault = where_undefined([unfold(condition) for condition in needed], context)
+        given = response.value
+        fault = where_undefined(self._conditions_of(response, is_general), self._context)
         if fault and fault.status == "incorrect":
             return fault
         is_formula = is_general or (self.ours.at is not None and self.ours.value is not None and is_random(given))
@@ -204,6 +199,15 @@ class Marker:
         if found.status == "incorrect" and response.named and self._is_reordering(given):
             found = Agreement("undecided", "these are the right values, but in another order")
         return fault if fault and found.status == "correct" else found
+
+    def _conditions_of(self, response: Response, is_general: bool) -> list[Boolean]:
+        """What must hold for the answer to have a value."""
+        needed = [*response.defined_where, *defined_where(unfold(response.value))]
+        if is_random(response.value):
+            # A statistic may leave out the smallest samples, as the sample variance does.
+            sizes = {variable.size for variable in self.problem.variables}
+            needed = [c for c in needed if not (isinstance(c, Ne) and free_names(c) <= sizes)]
+        return [unfold(condition if is_general else self._with_values(condition)) for condition in needed]
 
     def _compare_at_values(self, given: Any) -> Agreement:
         return compare(self._with_values(given), self.ours.final, self._context, self.tolerance)
@@ -216,10 +220,8 @@ class Marker:
         at_values = self._compare_at_values(given)
         if at_values.status != "correct":
             return found if self._is_general(given) else at_values
-        if (
-            is_random(given)
-            and compare(*map(self._with_constants, (given, self.ours.value)), self._context).status == "correct"
-        ):
+        theirs, ours = map(self._with_constants, (given, self.ours.value))
+        if is_random(given) and compare(theirs, ours, self._context).status == "correct":
             return Agreement("correct")
         if at_values.message:  # it has a rounded constant in it, such as 1.96
             return at_values

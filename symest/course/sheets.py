@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import symest.progress as progress
 import symest.workers as workers
@@ -148,7 +149,7 @@ def sheet(
     if not sources:
         raise InvalidQuestion("a sheet has at least one problem")
     work = partial(_work, wanted=variants, seed=seed, tolerance=allowed)
-    found = []
+    found: list[Any] = []
     for source, outcome in zip(sources, workers.perform(work, enumerate(sources), timeout, jobs, dumps), strict=True):
         found.append(outcome.result or Solution(source.file, error=InputError(outcome.failure)))
         progress.report("drawing the variants", len(found), len(sources))

@@ -56,7 +56,7 @@ class Narration:
     def wording_of(self, line: Line) -> Wording | None:
         """The wording that `ask` gave to a find or prove line."""
         ask = self._asks.get(line.start)
-        return ask and Wording(self.told(ask.tokens[1].text), _marks(ask), ask.start)
+        return None if ask is None else Wording(self.told(ask.tokens[1].text), _marks(ask), ask.start)
 
     def told(self, text: str) -> Text:
         """The text with a formula for each $...$ that can be read, and a value for each name in braces."""

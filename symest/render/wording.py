@@ -256,7 +256,7 @@ class _Describer:
             quantity, letter = list(self._letters.items())[len(meanings)]
             meanings.append(phrase_of(letter, " is ", self.describe(quantity)))
         for sample, letter in self.naming.names.items():
-            words = (" is the sample variance of ", Symbol(sample.name), ", with divisor ", sample.size - 1)
+            words = (" is the sample variance of ", Symbol(sample.name), ", with divisor ", S(sample.size) - 1)
             meanings.append(phrase_of(letter**2, words))
         return phrase_of(", where ", _in_series(meanings)) if meanings else ()
 

@@ -1,3 +1,6 @@
+import re
+from zipfile import ZipFile
+
 import openpyxl
 import pytest
 from sympy import Rational
@@ -174,6 +177,16 @@ def test_errors_and_doubtful_text_in_a_spreadsheet(tmp_path, cells, said):
     workbook(tmp_path, data=[["mass"], *([cell] for cell in cells)])
     with pytest.raises(InputError, match=said):
         read_column("d.xlsx", "mass", tmp_path)
+
+
+def test_a_total_is_known_by_its_formula(tmp_path):
+    workbook(tmp_path, data=[["mass"], [1], [3], ["=SUM(A2:A3)"]], other=[["size"], [1], [3], [5]])
+    with ZipFile(tmp_path / "d.xlsx") as plain, ZipFile(tmp_path / "saved.xlsx", "w") as saved:
+        for name in plain.namelist():
+            saved.writestr(name, re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>4</v>", plain.read(name)))
+    with pytest.raises(InputError, match="row 4 is computed"):
+        read_column("saved.xlsx", "mass", tmp_path)
+    assert list(read_column("saved.xlsx", "size", tmp_path)) == [1, 3, 5]
 
 
 def test_a_named_sheet_with_missing_values(tmp_path):

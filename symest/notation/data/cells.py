@@ -28,16 +28,22 @@ def numbers_of(cells: list[str], rows: list[int], heading: str, points_likely: b
         return values
     parts = {cell: _without_unit(cell) for cell in {cells[k] for k in typed}}
     point = _decimal_mark({rows[k]: cells[k] for k in typed}, parts, heading)
-    units = {unit for _, unit in parts.values()}
-    if len(units) > 1 or (units == {"%"} and len(typed) < len(cells)):
-        odd = next(k for k in typed if parts[cells[k]][1])
-        raise InputError(f"{cells[odd]} in row {rows[odd]} is not in the unit of the other cells of {heading}")
+    unit = _unit([parts[cell][1] if cell in parts else None for cell in cells], rows, heading)
     plain = str.maketrans({" ": None, ",": None, ".": None} | {point: "."})
     spelled = {cell: text.translate(plain) for cell, (text, _) in parts.items()}
     values = decimals([cell if isinstance(cell, StoredNumber) else spelled[cell] for cell in cells])
     if values is None:
         raise InputError(f"the column {heading} has a number with too many digits")
-    return Values(values.numerators or (), values.denominator * 100) if units == {"%"} else values
+    return Values(values.numerators or (), values.denominator * 100) if unit == "%" else values
+
+
+def _unit(units: list[str | None], rows: list[int], heading: str) -> str:
+    """The one sign that the cells have, if any. A stored number, whose unit is None, may be of any currency."""
+    found = set(units) - {None}
+    if len(found) > 1 or (found == {"%"} and None in units):
+        row = next(row for row, unit in zip(rows, units, strict=True) if unit)
+        raise InputError(f"the number in row {row} is not in the unit of the other cells of {heading}")
+    return next(iter(found), None) or ""
 
 
 def _without_unit(cell: str) -> tuple[str, str]:

@@ -70,5 +70,5 @@ def _column(table: Sheet, rows: list[int], place: int, heading: str) -> Values:
     # Semicolons part the cells where the comma is the decimal mark, and a spreadsheet's text may be in any spelling.
     points_likely = bool(table.separator) and (lone or table.separator != ";")
     values = numbers_of(cells, rows, heading, points_likely)
-    refuse_computed(table, rows, values)
+    refuse_computed(table, rows, place, values)
     return values

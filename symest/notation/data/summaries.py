@@ -42,8 +42,10 @@ def _is_closing_label(sheet: Sheet, rows: list[int], number: int, place: int) ->
     return bool(_STATISTIC.fullmatch(folded(label))) and sum(_cell(sheet, k, place) == label for k in rows) == 1
 
 
-def refuse_computed(sheet: Sheet, rows: list[int], values: Values) -> None:
-    """Raise where one of the last values is a statistic of those above it, and its row stands apart from theirs."""
+def refuse_computed(sheet: Sheet, rows: list[int], place: int, values: Values) -> None:
+    """Raise where a formula sums up its own column, or a last value does and its row stands apart from the others."""
+    if computed := [number for number, column in sheet.aggregates if column == place and number >= sheet.start]:
+        raise _doubt(min(computed), "is computed from a range of its own column, as a total is")
     numerators = values.numerators or ()
     for count in range(max(len(rows) - CLOSING_ROWS, 2), len(rows)):
         named = any(_SHORT_STATISTIC.fullmatch(folded(cell)) for cell in _row(sheet, rows[count]))

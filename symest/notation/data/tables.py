@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 from symest.errors import InputError
 from symest.notation.files import read_bytes, read_text
@@ -17,6 +18,10 @@ from symest.notation.syntax.tokens import nearest
 HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_AGGREGATE = re.compile(
+    rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>]*><f[^>]*>[^<]{0,200}?[(,]\$?\1\$?\d+:\$?\1\$?\d+[^<]*</f>'
+    rb"<v>(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)</v>"
+)
 _NUMERAL = re.compile(r"[-+−]?[$€£]?[.,]?\d[\d.,\s']*(?:[eE][-+]?\d+)?\s?[%$€£]?")
 
 
@@ -32,13 +37,15 @@ class StoredNumber(str):
 class Sheet:
     """The `rows` under the `headings`, blank ones too. The first of them is row number `start` of the file.
 
-    `separator` is empty for a spreadsheet.
+    `separator` is empty for a spreadsheet. `aggregates` are the row and the place of each cell that a formula computes
+    from a range of its own column.
     """
 
     headings: list[str]
     rows: list[list[str]]
     start: int
     separator: str = ""
+    aggregates: frozenset[tuple[int, int]] = frozenset()
 
     def place_of(self, heading: str) -> int:
         """The position of the one column that has this heading."""
@@ -157,8 +164,9 @@ def _rectangular(sheet: Sheet) -> Sheet:
 def _of_spreadsheet(path: Path, heading: str, wanted: str | None) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    data = read_bytes(path)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False, preserve_errors=True)
             for name in _named(book.sheet_names, wanted)
@@ -173,7 +181,24 @@ def _of_spreadsheet(path: Path, heading: str, wanted: str | None) -> Sheet:
         hint = f'name one, as in "{path.name}" sheet "{next(iter(found))}" column "{heading}"'
         raise InputError(f"the sheets {' and '.join(found)} each have a column {heading}", hint=hint)
     ((name, position),) = found.items()
-    return Sheet(tops[name][position], [list(map(_text, row)) for row in sheets[name][position + 1 :]], position + 2)
+    rows = [list(map(_text, row)) for row in sheets[name][position + 1 :]]
+    return Sheet(tops[name][position], rows, position + 2, aggregates=frozenset(_aggregates(data, sheets[name])))
+
+
+def _aggregates(data: bytes, rows: list[list[Any]]) -> Iterator[tuple[int, int]]:
+    """The cells of these rows that are such as =SUM(B2:B9) in column B. Only an .xlsx file is looked at.
+
+    The spreadsheet library gives no formulas. The saved value tells this sheet's cells from those of the others.
+    """
+    if not is_zipfile(io.BytesIO(data)):
+        return
+    with ZipFile(io.BytesIO(data)) as book:
+        for part in (name for name in book.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)):
+            for letters, number, saved in _AGGREGATE.findall(book.read(part)):
+                place = sum((letter - 64) * 26**k for k, letter in enumerate(reversed(letters))) - 1
+                cells = [row[place : place + 1] for row in rows[int(number) - 1 : int(number)]]
+                if cells == [[float(saved)]]:
+                    yield int(number), place
 
 
 def _named(names: list[str], wanted: str | None) -> list[str]:

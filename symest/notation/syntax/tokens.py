@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -195,23 +195,8 @@ class _Scanner:
         if command in spelling.LAYOUT_WITH_ARGUMENT or command in (r"\overset", r"\stackrel"):
             self._argument()
             return []
-        if command == r"\underset":
-            below, sign = self._within(*self._argument()), self._within(*self._argument())
-            is_limit = below and sign and (sign[-1].type == "OPERATOR" or sign[-1].text.endswith(("max", "min")))
-            return [*sign, sign[-1].becomes("SCRIPT", "subscript"), *braced(below)] if is_limit else braced(sign, raw)
-        if command == r"\iint":
-            return [raw.becomes("OPERATOR", "integral")] * 2
-        if command in spelling.LEFT or command in spelling.RIGHT or command == r"\middle":
-            return self._delimiter(raw)
-        if command in spelling.UPRIGHT or command in spelling.PROSE:
-            return self._upright(raw)
-        if command in (r"\begin", r"\end"):
-            return self._environment(raw)
-        if command in (r"\underbrace", r"\overbrace"):
-            return self._annotated(raw)
-        if command == r"\substack":
-            inner = self._within(*self._argument())
-            return braced([token.becomes("COMMA", ",") if token.type == "ROW" else token for token in inner], raw)
+        if command in _COMMANDS:
+            return _COMMANDS[command](self, raw)
         if command in (r"\rm", r"\sf") and (word := _WORD.match(self.text, raw.end, self.stop)):
             self.position = word.end()
             return self._word(Token("", word[1], raw.start, word.end(1)))
@@ -219,6 +204,13 @@ class _Scanner:
             return [
                 Token("RELATION", "!=" if self.text[self.position - 1] == "=" else "notin", raw.start, self.position)
             ]
+        return self._symbol(raw)
+
+    def _symbol(self, raw: Token) -> Iterable[Token]:
+        """A command that stands for a sign, a letter or a function."""
+        command = raw.text
+        if command == r"\iint":
+            return [raw.becomes("OPERATOR", "integral")] * 2
         if command == r"\%":
             return [raw.becomes("MARK", "percent")]
         if command == "\\\\":
@@ -229,6 +221,15 @@ class _Scanner:
             return self._word(raw._replace(text=command[1:]))
         known = [sign for sign in (*SIGNS, *(f"\\{word}" for word in FUNCTIONS.values())) if sign[1:].isalpha()]
         return [error(raw, f"unknown command {command}", nearest(command, known))]
+
+    def _underset(self, raw: Token) -> Iterable[Token]:
+        below, sign = self._within(*self._argument()), self._within(*self._argument())
+        is_limit = below and sign and (sign[-1].type == "OPERATOR" or sign[-1].text.endswith(("max", "min")))
+        return [*sign, sign[-1].becomes("SCRIPT", "subscript"), *braced(below)] if is_limit else braced(sign, raw)
+
+    def _substack(self, raw: Token) -> Iterable[Token]:
+        inner = self._within(*self._argument())
+        return braced([token.becomes("COMMA", ",") if token.type == "ROW" else token for token in inner], raw)
 
     def _skip(self, pattern: str) -> bool:
         match = re.compile(pattern).match(self.text, self.position, self.stop)
@@ -326,6 +327,17 @@ class _Scanner:
         if self._skip(r"\s*[_^]"):
             self._argument()
         return braced(inner, raw._replace(end=self.position))
+
+
+# The commands that read what follows them.
+_COMMANDS: dict[str, Callable[[_Scanner, Token], Iterable[Token]]] = {
+    **dict.fromkeys((*spelling.LEFT, *spelling.RIGHT, r"\middle"), _Scanner._delimiter),
+    **dict.fromkeys((*spelling.UPRIGHT, *spelling.PROSE), _Scanner._upright),
+    **dict.fromkeys((r"\begin", r"\end"), _Scanner._environment),
+    **dict.fromkeys((r"\underbrace", r"\overbrace"), _Scanner._annotated),
+    r"\underset": _Scanner._underset,
+    r"\substack": _Scanner._substack,
+}
 
 
 def _is_latin(letter: str) -> bool:

@@ -35,7 +35,8 @@ _BETWEEN: dict[str, Box] = {
     "COMMA ,": COMMA, "COLON :": Sign(":"), "GIVEN |": Sign("|"), "GIVEN ;": Prose("; "), "AND ": Sign("∩"),
     "OR ": Sign("∪"), "RELATION in": Sign("∈"), "RELATION notin": Sign("∉"), "RELATION perp": Sign("⊥"),
     "NOT ": Prose("not "), "IF if": Prose(" if "), "IF for": Prose(" for "),
-} | {f"RELATION {name}": Sign(sign) for name, sign in SIGNS.items()}  # fmt: skip
+    **{f"RELATION {name}": Sign(sign) for name, sign in SIGNS.items()},
+}  # fmt: skip
 _MARKS: dict[str, Box] = {
     "DOTS ": DOTS, "MARK factorial": Glyph("!"), "MARK percent": Glyph("%"), "STOP .": Glyph("."),
     "NAME oo": Glyph("∞"), "NAME partial": Glyph("∂"), "OPERATOR sum": Glyph("∑"), "OPERATOR prod": Glyph("∏"),
