@@ -8,9 +8,9 @@ from typing import Any
 
 from sympy import Basic, Rational, Tuple
 
-from symest.algebra.expr.values import Listed, Values
-from symest.model.populations import ListedPopulation, Weighted
-from symest.model.variables import names_within
+from symest.algebra.expr.values import Listed, Rows, Values
+from symest.model.populations import JointPopulation, JointTable, ListedPopulation, Weighted
+from symest.model.variables import Variable, names_within
 from symest.render.document.blocks import Block, EquationChain, Heading, Listing, Paragraph, Statements
 from symest.render.document.compose import answer_blocks, answered, posed
 from symest.render.document.working import worked
@@ -39,6 +39,11 @@ class DataSet:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    @property
+    def is_array(self) -> bool:
+        """Whether it is one variable with several subscripts."""
+        return any(isinstance(column, Rows) for column in self.columns.values())
 
     def as_csv(self) -> str:
         """The columns as a file that a problem, R or a spreadsheet can read."""
@@ -104,7 +109,7 @@ class Handout:
 
     def _shown(self, data: list[DataSet]) -> Iterator[Block]:
         for found in data:
-            if len(found) <= MAX_PRINTED or not self._file_stem or _counts_of(found):
+            if len(found) <= MAX_PRINTED or not self._file_stem or _counts_of(found) or found.is_array:
                 yield from _printed(found)
                 continue
             content = found.as_csv()
@@ -174,17 +179,25 @@ def _shared_data(problem: Problem) -> list[DataSet]:
     asked = (request.mentioned for request in problem.requests if isinstance(request, Request))
     names = names_within(Tuple(*problem.variables, *problem.definitions, *asked))
     constants = {name.name: name.values for name in sorted(names, key=str) if isinstance(name, Listed)}
-    laws = {variable.law: variable.name for variable in problem.variables if isinstance(variable.law, Weighted)}
-    long = [(name, law) for law, name in laws.items() if len(law.values) > MAX_LISTED]
-    return [*(_population(name, law) for name, law in long), *_by_length({**constants, **problem.context.data})]
+    long = [
+        variable
+        for variable in problem.variables
+        if isinstance(law := variable.joint_law, Weighted) and len(law.values) > MAX_LISTED and not variable.component
+    ]
+    return [*map(_population, long), *_by_length({**constants, **problem.context.data})]
 
 
-def _population(name: str, law: Weighted) -> DataSet:
-    owner = f"The values that {name} is drawn from"
-    values, weights = (part if isinstance(part, Values) else Values(part) for part in (law.values, law.weights))
-    if not isinstance(law, ListedPopulation):
-        return DataSet(owner, {name: values, "probability": weights})
-    return DataSet(owner, {name: values} if law.total() == len(values) else {name: values, "count": weights})
+def _population(variable: Variable) -> DataSet:
+    """The values of a listed law, with their probabilities, or with their counts where those are not all 1."""
+    law: Any = variable.joint_law
+    names = [component.name for component in variable.components]
+    values = zip(*law.values, strict=True) if isinstance(law, JointTable) else [law.values]
+    columns = {name: Values(column) for name, column in zip(names, values, strict=True)}
+    if not isinstance(law, ListedPopulation | JointPopulation):
+        columns["probability"] = Values(law.weights)
+    elif law.total() != len(law.values):
+        columns["count"] = Values(law.weights)
+    return DataSet("The possible draws", columns)
 
 
 def _own_data(problem: Problem, part: Part) -> list[DataSet]:
@@ -193,8 +206,11 @@ def _own_data(problem: Problem, part: Part) -> list[DataSet]:
 
 
 def _by_length(columns: dict[str, Values]) -> list[DataSet]:
-    lengths = dict.fromkeys(map(len, columns.values()))
-    return [DataSet("The data", {k: v for k, v in columns.items() if len(v) == length}) for length in lengths]
+    """The columns of each length together, and each array by itself."""
+    groups: dict[int | str, dict[str, Values]] = {}
+    for name, column in columns.items():
+        groups.setdefault(name if isinstance(column, Rows) else len(column), {})[name] = column
+    return [DataSet("The data", group) for group in groups.values()]
 
 
 def _counts_of(found: DataSet) -> Counter[Basic] | None:
@@ -210,7 +226,10 @@ def _counts_of(found: DataSet) -> Counter[Basic] | None:
 
 def _printed(found: DataSet) -> Iterator[Block]:
     (name, column), *others = found.columns.items()
-    if counts := _counts_of(found):
+    if found.is_array:
+        yield Paragraph(phrase_of("The values of ", named(name), " are, row by row:"))
+        yield from _rows_of(column)
+    elif counts := _counts_of(found):
         yield Paragraph(phrase_of(f"{found.owner} are {len(found):,} values of ", named(name), ":"))
         yield _across([("value", *map(number_box, counts)), ("frequency", *map(str, counts.values()))])
     elif len(found) == 1 or (not others and len(found) <= MAX_LISTED):
@@ -221,7 +240,20 @@ def _printed(found: DataSet) -> Iterator[Block]:
         yield _across([(named(name), *numbers_of(column)) for name, column in found.columns.items()])
     else:
         yield Paragraph(phrase_of(f"{found.owner} are these {len(found):,} values of ", named(name), ":"))
-        yield Paragraph(phrase_of(*(part for box in numbers_of(column) for part in (", ", box)))[1:])
+        yield Paragraph(_between_commas(column))
+
+
+def _rows_of(values: Values, subscripts: tuple[int, ...] = ()) -> Iterator[Paragraph]:
+    if not isinstance(values, Rows):
+        yield Paragraph(_between_commas(values), f"Row {', '.join(map(str, subscripts))}:")
+        return
+    for k, row in enumerate(values.rows, 1):
+        yield from _rows_of(row, (*subscripts, k))
+
+
+def _between_commas(column: Values) -> Phrase:
+    """The values as prose, so that a line may break between any two."""
+    return phrase_of(*(part for box in numbers_of(column) for part in (", ", box)))[1:]
 
 
 def _across(rows: list[tuple[Box | str, ...]]) -> Listing:

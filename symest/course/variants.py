@@ -10,7 +10,7 @@ from typing import Any
 
 from sympy import Basic, Expr, Rational, S, Symbol, Tuple
 
-from symest.algebra.expr.values import Values
+from symest.algebra.expr.values import Rows, Values
 from symest.algebra.expr.writing import write_out
 from symest.errors import InvalidQuestion, SymestError, Undecided
 from symest.evaluate import evaluate
@@ -109,8 +109,13 @@ def instance(problem: Problem, choice: Choice) -> Problem:
     def put(expr: Any) -> Any:
         return specialise(expr, choice)
 
+    def put_values(items: Values) -> Values:
+        if items.numerators:
+            return items
+        return Rows(map(put_values, items.rows)) if isinstance(items, Rows) else Values(map(put, items))
+
     def put_data(data: Mapping[str, Values]) -> dict[str, Values]:
-        return {name: items if items.numerators else Values(map(put, items)) for name, items in data.items()}
+        return {name: put_values(items) for name, items in data.items()}
 
     def told(text: Text) -> Text:
         return _told(text, problem, choice, context)

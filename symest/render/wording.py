@@ -10,7 +10,7 @@ from sympy import Basic, MatrixSymbol, Rational, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import fresh_name, rebuild
-from symest.algebra.expr.values import Values
+from symest.algebra.expr.values import Rows, Values
 from symest.errors import FAULTS, SymestError
 from symest.model.quantities import Compare, Conditionable, Estimation, Quantity
 from symest.model.variables import names_within
@@ -161,12 +161,10 @@ def _in_words(problem: Problem, request: Request, with_data: bool) -> Phrase:
 
 def values_of(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
     """The values after `at`, but not the sizes that only count the data."""
-    lengths = {name: len(column) for name, column in {**problem.context.data, **request.data}.items()}
+    with_values = {*problem.context.data, *request.data}
     labels = (*problem.variables, *problem.definitions)
-    counted = {(label.size, lengths[label.name]) for label in labels if label.name in lengths}
-    pairs = [
-        (lay_out(name), number_box(value)) for name, value in request.values.items() if (name, value) not in counted
-    ]
+    counted = {size for label in labels if label.name in with_values for size in label.shape}
+    pairs = [(lay_out(name), number_box(value)) for name, value in request.values.items() if name not in counted]
     for name, column in request.data.items() if with_data else ():
         pairs.append((named(name), column_box(column)))
     return _in_series([related(name, "=", value) for name, value in pairs])
@@ -174,6 +172,8 @@ def values_of(problem: Problem, request: Request, with_data: bool = True) -> Phr
 
 def column_box(column: Values) -> Box:
     """A short list in brackets, or a long one's two ends."""
+    if isinstance(column, Rows):
+        return Fence(joined(map(column_box, column.rows)))
     if len(column) > MAX_LISTED:
         return lay_out(column)
     boxes = numbers_of(column)
