@@ -53,6 +53,13 @@ def own_samples(quantity: Estimation, context: Context) -> Estimation:
     return quantity.func(tied, *quantity.args[1:]) if tied else quantity
 
 
+def is_observable(value: Basic, quantity: Estimation) -> bool:
+    """Whether a formula holds no unknown parameter, and no random variable but the samples themselves."""
+    names = free_names(value)
+    errors = {name for name in names if isinstance(name, Variable)} - set(quantity.samples)
+    return not errors and not names & quantity.unknowns()
+
+
 def eliminated(
     conditions: Iterable[Boolean], names: frozenset[Symbol], target: Basic, domain: Domain
 ) -> dict[Symbol, Expr]:

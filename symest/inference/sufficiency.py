@@ -136,7 +136,8 @@ def is_unrestricted(found: Factorisation) -> bool:
 
 def _can_close(share: Contribution, name: Symbol, record: LikelihoodRecord) -> bool:
     """Whether the parameter can bring the ends of the support together, passing every value on the way."""
-    ends = [share.offset + share.scale * end for end in share.law.support()]
+    upwards = record.domain.is_positive(share.scale)
+    ends = [end if end.is_infinite and upwards else share.offset + share.scale * end for end in share.law.support()]
     if name not in free_names(Tuple(*ends)):
         return False
     slopes = [S.Zero if end.is_infinite else differentiate(end, name) for end in ends]

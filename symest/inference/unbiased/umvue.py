@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from sympy import Expr, Mul, S, Tuple, expand_power_exp
 
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.present.requirements import strongest
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.inference.parameters import own_samples, with_fixed_as_known
+from symest.inference.parameters import is_observable, own_samples, with_fixed_as_known
 from symest.inference.sufficiency import Factorisation, factorise, is_unrestricted
 from symest.inference.unbiased.correction import by_correcting_the_mle, by_totals
 from symest.inference.unbiased.estimability import check_estimable
@@ -18,6 +18,7 @@ from symest.inference.unbiased.shifting import by_shifting
 from symest.inference.unbiased.truncation import by_differentiating, within_a_restriction
 from symest.model.definedness import defined_where
 from symest.model.quantities import UMVUE, Expectation, Probability, is_random
+from symest.model.variables import unfold
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Text
 
@@ -65,8 +66,7 @@ def _unbiased(question: Question, found: Factorisation) -> Result:
             result = method(question, found)
         except Undecided:
             continue
-        # A formula that holds a parameter is no estimator.
-        if result is not None and not free_names(result.value) & found.record.names:
+        if result is not None and is_observable(result.value, question.quantity):
             return result
     with suppress(Undecided):
         return by_listing_outcomes(question, found)
@@ -100,7 +100,8 @@ def _by_conditioning(question: Question, found: Factorisation) -> Result | None:
     if not isinstance(target, Expectation | Probability) or target.given is not None:
         return None
     result = question.ask(type(target)(target.statistic, given=Tuple(*found.statistics)))
-    return None if free_names(result.value) & found.record.names else result
+    # A response comes back in terms of its errors.
+    return replace(result, value=substitute(result.value, {unfold(each): each for each in found.statistics}))
 
 
 def _completeness(found: Factorisation) -> Text | None:
