@@ -13,7 +13,6 @@ from symest.checks.comparison import compare_formulas
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, all_of, least_exact
 from symest.checks.instances import AT_THE_EDGES
 from symest.checks.moments import has_rows
-from symest.checks.open_laws import by_exact_instances
 from symest.checks.points import Point
 from symest.checks.space import limits_the_laws
 from symest.checks.table import DEFINITIONS, PROPERTIES
@@ -137,6 +136,9 @@ def _related(case: Case, left: Basic, relation: str, right: Basic) -> Finding:
     if limits_the_laws(case.context, Tuple(sides, *case.conditions)):
         if unfold(sides).has(Estimation, OverSymbol):
             sides, case = case.with_formulas(sides, everywhere=True)
+        # Few problems need the exact search, which is slow to import.
+        from symest.checks.open_laws import by_exact_instances
+
         finding = by_exact_instances(sides[0], relation, sides[1], case)
         if finding.method != "none":
             return finding

@@ -8,7 +8,7 @@ from sympy import Basic, Symbol, Tuple
 
 from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare
-from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
+from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance, in_digits
 from symest.checks.formulas import listed, number, value
 from symest.checks.functions import related, tied
 from symest.checks.laws import law_at
@@ -70,6 +70,8 @@ def _entries(table: Table, point: Point) -> tuple[Array, Array]:
 def _masses(
     statistic: Basic, given: Basic | None, values: Array, masses: Array, point: Point, exact: bool = True
 ) -> Finding:
+    if exact and masses.min() >= 0 and abs(masses.sum() - 1) > 1e-3:
+        return Finding("enumeration", f"the probabilities total {in_digits(masses.sum())}")
     ends = quantiles(values, masses, _LEVELS) if len(values) > 16 else values
 
     def below(x: Array) -> Array:

@@ -57,15 +57,18 @@ def value(node: Basic, point: Point) -> Array:
     """The value of a scalar or a matrix, in each row and for each value of the bound indices."""
     if not node.args and not node.is_Symbol and not is_matrix(node):
         return _number(node)
-    if point.bound and not free_names(node).isdisjoint(point.bound):
-        return _rule(node.__class__)(node, point)
-    found = point.known.get(node)
-    if found is None:
-        found = _rule(node.__class__)(node, point)
-        own_axes = 3 if is_matrix(node) else 1
-        if found.ndim > own_axes and not isinstance(node, Quantity | Symbol):
-            found = found.reshape(found.shape[-own_axes:])
-        point.known[node] = found
+    varies = bool(point.bound) and not free_names(node).isdisjoint(point.bound)
+    if not varies and node in point.known:
+        return point.known[node]
+    found = _rule(node.__class__)(node, point)
+    point.computation.budget.spend(found.size * len(node.args))
+    if varies:
+        return found
+    # Without the axes of the sums around it, the value serves at any depth.
+    own_axes = 3 if is_matrix(node) else 1
+    if found.ndim > own_axes and not isinstance(node, Quantity | Symbol):
+        found = found.reshape(found.shape[-own_axes:])
+    point.known[node] = found
     return found
 
 

@@ -1,20 +1,22 @@
 """Least squares by its definition: the design is read off the mean of the response, and NumPy solves for it."""
 
 import numpy as np
-from sympy import IndexedBase, MatrixSymbol, Symbol, Tuple
+from sympy import MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
+from symest.checks.arrays import cells_of, positions_of
 from symest.checks.constants import Constant, constants_in, key_of
 from symest.checks.families import CENTRED
 from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import number, value
-from symest.checks.likelihood import Sample, all_unknowns, observed
-from symest.checks.matrices import MAX_CONDITION, inverse
+from symest.checks.likelihood import Sample, all_unknowns, line_of, observed
+from symest.checks.matrices import MAX_CONDITION, MAX_SIDE, inverse
 from symest.checks.points import Definitions, Point
 from symest.checks.statistics import degree_of
 from symest.model import quantities as q
+from symest.model.families import Moments, Normal
 from symest.model.quantities import components
-from symest.model.variables import POSITION, Variable, variables_in
+from symest.model.variables import POSITION, Definition, Variable, variables_in
 from symest.model.vectors import VectorMoments
 
 
@@ -48,16 +50,20 @@ def _whitening(samples: tuple[Sample, ...], point: Point) -> Array:
         vector = MatrixSymbol(variable, *variable.law.mean.shape)
         covariance = value(q.Variance(vector if samples[0] is variable else samples[0].body), point)[0]
         return inverse(np.linalg.cholesky(covariance))
-    if any(sample.size is None or any(v.size is None for v in variables_in(sample)) for sample in samples):
-        raise Uncheckable("the responses may be correlated")
-    variances = [
-        value(
-            q.Variance(IndexedBase(sample)[POSITION]),
-            point.along(POSITION, np.arange(1, number(sample.size, point) + 1)),
-        )
-        for sample in samples
-    ]
-    return np.diag(np.concatenate(variances).ravel() ** -0.5)
+    return np.diag(np.concatenate([_variances(sample, point) for sample in samples]) ** -0.5)
+
+
+def _variances(sample: Sample, point: Point) -> Array:
+    """The variance of each term of a sample whose terms are uncorrelated."""
+    count = len(cells_of(sample, point))
+    error, _, slope = line_of(sample, count, point) if isinstance(sample, Definition) else (sample, 0, 1)
+    if count > MAX_SIDE or not error.independent or not error.replace_draws:
+        raise Uncheckable("the responses are many, or may be correlated")
+    states_it = isinstance(error.law, Normal | Moments)
+    variance = error.law.args[1] if error.law is not None and states_it else q.Variance(error.draw())
+    return (
+        slope**2 * value(variance, positions_of(error, np.arange(1, count + 1), point)) * np.ones((count, 1))
+    ).ravel()
 
 
 def _design(quantity: q.Estimation, centre: Array, point: Point) -> dict[Constant, Array]:

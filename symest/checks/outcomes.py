@@ -31,7 +31,8 @@ SUBRULES = 3
 MARGINS = {1: 1e-5, 2: 1e-2}
 # The error of a simulated mean, in standard errors. An answer is stopped only at twice this.
 STANDARD_ERRORS = 4
-MIN_SIMULATED = 150
+MIN_SIMULATED = 200
+MAX_SIMULATED_DRAWS = 3_000  # in one row
 MAX_LISTED_DRAWS = 24
 
 
@@ -346,9 +347,10 @@ def _thinned(factor: _Factor, start: int, stride: int) -> _Factor:
 def _simulated(used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None) -> Outcomes:
     precision = point.computation.precision
     cost = sum(_cost(variable, places, point) for variable, places in used.items())
-    rows = min(precision.simulated, precision.draws // max(cost, 1))
-    if rows < MIN_SIMULATED:
+    if cost > MAX_SIMULATED_DRAWS:
         raise Uncheckable("a sample is too long to simulate")
+    rows = max(MIN_SIMULATED, min(precision.simulated, precision.draws // max(cost, 1)))
+    point.computation.budget.spend(4 * rows * cost)
     draws = simulate(used, point, rows, precision.seed)
     complete = not any(_has_rare_values(variable, draws, point) for variable in used)
     weights = np.full(rows, 1 / rows)

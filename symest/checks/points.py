@@ -17,6 +17,8 @@ from symest.checks.findings import Array, Estimate, Uncheckable
 from symest.results.check import CheckName
 
 MAX_CELLS = 8_000_000
+# About a second, where starting an operation costs as much as OVERHEAD cells.
+MAX_WORK, OVERHEAD = 200_000_000, 4_000
 Hazard = Literal[
     "rare",  # an event, or a value, that few rows have
     "unseen",  # one that no row has
@@ -39,6 +41,19 @@ QUICK = Precision(enumerated=6_000, simulated=2_500, draws=80_000, nodes=1_200, 
 THOROUGH = Precision(enumerated=120_000, simulated=60_000, draws=1_500_000, nodes=6_000, seed=2)
 
 
+class Budget:
+    """The work that is left, counted in array cells so that it is the same on every machine."""
+
+    def __init__(self) -> None:
+        self._left = MAX_WORK
+
+    def spend(self, cells: int) -> None:
+        """Count one operation on so many cells. Raises Uncheckable once the budget is gone."""
+        self._left -= cells + OVERHEAD
+        if self._left < 0:
+            raise Uncheckable("it needs too much work")
+
+
 @dataclass
 class Computation:
     """One numerical computation, with the estimates that it has made.
@@ -51,6 +66,7 @@ class Computation:
     precision: Precision = QUICK
     tied: frozenset[Symbol] = frozenset()  # the constants that an equation or a grid keeps from moving freely
     restricted: frozenset[Symbol] = frozenset()  # those that a stated fact is about
+    budget: Budget = field(default_factory=Budget)
     estimates: dict[Hashable, Estimate] = field(default_factory=dict)
     moved: Hashable = None
     rounding: np.random.Generator | None = None
@@ -61,10 +77,11 @@ class Computation:
 
     def afresh(self, precision: Precision, method: CheckName) -> "Computation":
         """A computation of the same problem that has made no estimate yet."""
-        return Computation(self.define, precision, self.tied, self.restricted, methods={method})
+        return Computation(self.define, precision, self.tied, self.restricted, self.budget, methods={method})
 
     def estimated(self, key: Hashable, compute: Callable[[], Estimate], nested: bool = False) -> Array:
         """The value of the estimate called `key`, computed once. One with others `nested` in it moves with them."""
+        self.budget.spend(5 * OVERHEAD)
         if key not in self.estimates:
             with np.errstate(all="ignore"):
                 self.estimates[key] = compute()
