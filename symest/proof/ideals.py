@@ -1,9 +1,9 @@
 """Whether an expression vanishes wherever some others do, by elimination in the ring of their atoms."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from flint import fmpz_mpoly, fmpz_mpoly_ctx, fmpz_mpoly_vec
-from sympy import Expr
 
 from symest.algebra.normal_form.normal import Form, Ring
 
@@ -59,11 +59,12 @@ def _has_no_solution(ring: Ring, zeros: list[Form], nonzero: Form) -> bool:
     order = sorted(positions)
     context = fmpz_mpoly_ctx.get(("a", len(order) + 1), "degrevlex")
 
-    def converted(top: Expr) -> fmpz_mpoly:
+    def converted(top: Any) -> fmpz_mpoly:
         scale = 1
         for coefficient in top.coeffs():
             scale = coefficient.q.lcm(scale)
-        return context.from_dict({(*(powers[k] for k in order), 0): (c * scale).p for powers, c in top.terms()})
+        terms: Any = {(*(powers[k] for k in order), 0): (c * scale).p for powers, c in top.terms()}
+        return context.from_dict(terms)
 
     roots = [ring.context.gen(k) ** q - whole.top for k, (q, whole) in ring.relations.items() if k in positions]
     basis = [

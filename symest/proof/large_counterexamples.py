@@ -56,7 +56,7 @@ def _near_roots(gap: Form) -> Iterator[Expr]:
     for factor, _ in gap.factors()[1]:
         position, *others = factor.positions()
         if not others and factor.atoms()[0].is_Symbol:
-            polynomial = fmpq_poly([coefficient.constant for coefficient in factor.coefficients(position)])
+            polynomial = fmpq_poly([coefficient.constant_term for coefficient in factor.coefficients(position)])
             found = real_root_balls(polynomial)
             roots += [Rational(int((root.mid() * 1000).floor().unique_fmpz() or 0), 1000) for root in found]
     yield from (Integer(root.floor() + step) for root in roots for step in (-1, 0, 1))

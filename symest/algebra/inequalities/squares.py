@@ -48,13 +48,15 @@ class Squares:
         for _ in range(MAX_POINTS):
             for position, (low, high) in ranges.items():  # type: ignore[misc]
                 step = fmpq(random.randint(1, 9)) ** random.choice((-2, -1, 1, 1, 2)) / 2
-                if low is None and high is None:
-                    point[position] = step * random.choice((-1, 1))
-                elif low is None or high is None:
-                    whole = step.ceil() if self.domain.is_integer(self.ring.atoms[position]) else step
-                    point[position] = high - whole if low is None else low + whole
-                else:
+                distance = fmpq(step.ceil()) if self.domain.is_integer(self.ring.atoms[position]) else step
+                if low is not None and high is not None:
                     point[position] = low + (high - low) * step / (1 + step)
+                elif low is not None:
+                    point[position] = low + distance
+                elif high is not None:
+                    point[position] = high - distance
+                else:
+                    point[position] = step * random.choice((-1, 1))
             if product(*point) < 0:
                 return True
         return False

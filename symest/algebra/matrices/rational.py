@@ -2,8 +2,9 @@
 
 from functools import reduce
 from operator import add, mul
+from typing import Any
 
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat
 from sympy import Determinant, Expr, Identity, ImmutableMatrix, Integer, MatAdd, MatMul, MatPow, Trace, Transpose
 
 from symest.algebra.expr.exact import from_fmpq, to_fmpq
@@ -28,13 +29,19 @@ def rational_value(expr: Expr) -> Expr | None:
         return None
     if isinstance(expr, Rank):
         return Integer(value.rank())
-    return from_fmpq(value.det() if isinstance(expr, Determinant) else sum(value[k, k] for k in range(value.nrows())))
+    return from_fmpq(value.det() if isinstance(expr, Determinant) else _trace(value))
+
+
+def _trace(matrix: fmpq_mat) -> fmpq:
+    return sum((matrix[k, k] for k in range(matrix.nrows())), fmpq(0))
 
 
 def _in_flint(expr: Expr) -> fmpq_mat | None:
     if isinstance(expr, ImmutableMatrix):
         entries = expr.flat()
-        return fmpq_mat(*expr.shape, list(map(to_fmpq, entries))) if all(x.is_Rational for x in entries) else None
+        return (
+            fmpq_mat(expr.rows, expr.cols, list(map(to_fmpq, entries))) if all(x.is_Rational for x in entries) else None
+        )
     if isinstance(expr, MatPow):
         return _power(expr.base, expr.exp)
     if isinstance(expr, Transpose):
@@ -42,7 +49,7 @@ def _in_flint(expr: Expr) -> fmpq_mat | None:
         return None if inner is None else inner.transpose()
     if not isinstance(expr, MatAdd | MatMul) or not expr.has(ImmutableMatrix):
         return None
-    parts = []
+    parts: list[Any] = []
     for arg in expr.args:
         part = to_fmpq(arg) if arg.is_Rational else _identity(arg) if isinstance(arg, Identity) else _in_flint(arg)
         if part is None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 from sympy import Add, Expr, Mul, Symbol
 
 from symest.algebra.expr.binders import free_names
@@ -44,7 +44,7 @@ class Atoms:
     def generator(self, position: int) -> "Form":
         return Form(self, self.context.gen(position))
 
-    def number(self, value: int | fmpq) -> "Form":
+    def number(self, value: int | fmpz | fmpq) -> "Form":
         return Form(self, self.context.constant(value))
 
     def monomial(self, powers: Iterable[tuple[int, int]]) -> "Form":
@@ -209,7 +209,7 @@ class Form:
     def __rtruediv__(self, other: Any) -> "Form":
         return self.ring.number(other) / self
 
-    def __pow__(self, power: int) -> "Form":
+    def __pow__(self, power: int | fmpz) -> "Form":
         power = int(power)
         if power < 0:
             return (1 / self) ** -power

@@ -71,7 +71,7 @@ def _over_common_roots(ring: Ring, form: Form) -> Form:
         (base, exponent), order = ring.atoms[position].as_base_exp(), ring.relations[position][0]
         if exponent.as_coeff_Mul()[0] == S.One / order:
             roots.setdefault((base, exponent * order), {})[position] = order
-    images = {}
+    images: dict[int, Form] = {}
     for (base, exponent), orders in roots.items():
         if len(orders) > 1 and (common := lcm(*orders.values())) <= MAX_ROOT_ORDER:
             finest = ring.form(base ** (exponent / common))

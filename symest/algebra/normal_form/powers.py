@@ -168,11 +168,11 @@ def _term_power(ring: "Ring", factor: Form, base: Expr, coefficient: fmpq, term:
     unit = factor if exponent is S.One else ring.atom(_raised(base, exponent))
     if base == -1 and ring.domain.is_integer(exponent) and exponent is not S.One:
         ring.root(_raised(base, exponent), 2, ring.number(1))
-    times, rest = divmod(coefficient.p, coefficient.q)
-    if not rest:
+    times, remainder = divmod(coefficient.p, coefficient.q)
+    if not remainder:
         return unit**times
     order = int(coefficient.q)
-    return unit**times * ring.root(_raised(base, exponent / order), order, unit) ** rest
+    return unit**times * ring.root(_raised(base, exponent / order), order, unit) ** remainder
 
 
 def _raised(base: Expr, exponent: Expr) -> Expr:

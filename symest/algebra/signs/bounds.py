@@ -99,7 +99,9 @@ class Bounds:
                 signs &= s.times(s.of_number(ratio), known)
         return signs
 
-    def _add(self, sides: tuple[list[Side], list[Side]], atom: Expr, value: object, signs: int) -> None:
+    def _add(
+        self, sides: tuple[list[Side], list[Side]], atom: Expr, value: Expr | Form | int | fmpq, signs: int
+    ) -> None:
         ring = self.ring
         bound = (
             value if isinstance(value, Form) else ring.form(value) if isinstance(value, Expr) else ring.number(value)

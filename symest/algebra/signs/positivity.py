@@ -9,7 +9,7 @@ from itertools import islice, product
 from math import comb
 from typing import TYPE_CHECKING, Any
 
-from flint import fmpq, fmpq_poly
+from flint import arb, fmpq, fmpq_poly
 from sympy import Sum, log
 
 from symest.algebra.normal_form.forms import Form
@@ -143,12 +143,12 @@ class Positivity:
 
     def _univariate(self, form: Form, position: int) -> int:
         """The signs of a polynomial in one atom. They are constant between its roots, so a few points show them all."""
-        polynomial = fmpq_poly([coefficient.constant for coefficient in form.coefficients(position)])
+        polynomial = fmpq_poly([coefficient.constant_term for coefficient in form.coefficients(position)])
         low, high = self._rational_ends(position)
         roots = [root for root in real_root_balls(polynomial) if _may_lie_between(root, low, high)]
         if roots and not (self.ring.domain.is_integer(self.ring.atoms[position]) and all(r.rad() < 1 for r in roots)):
             return s.ANY
-        near = [root.mid().floor().unique_fmpz() + step for root in roots for step in range(-2, 4)]
+        near = [_floor(root) + step for root in roots for step in range(-2, 4)]
         if any(abs(point) > 2**40 for point in near):
             return s.ANY
         ends = [end for end in (low, high) if end is not None] or [fmpq(0)]
@@ -243,3 +243,9 @@ class Positivity:
 def _may_lie_between(value: Any, low: fmpq | None, high: fmpq | None) -> bool:
     """Whether a ball or an integer is not certainly outside the ends."""
     return not (low is not None and value < low) and not (high is not None and value > high)
+
+
+def _floor(value: arb) -> int:
+    """The whole part of a ball's midpoint."""
+    mantissa, power = map(int, value.mid().man_exp())
+    return mantissa << power if power >= 0 else mantissa >> -power

@@ -1,6 +1,8 @@
 """The real roots of a polynomial: by the quadratic formula, or as certified balls."""
 
-from flint import arb, fmpq_poly
+from typing import Any
+
+from flint import arb, fmpq_poly, fmpz_poly
 from sympy import Expr, sqrt
 
 from symest.algebra.numeric.precision import working_precision
@@ -17,11 +19,13 @@ def quadratic_root(a: Expr, b: Expr, discriminant: Expr, side: int) -> Expr:
     return (side * sqrt(discriminant) - b) / (2 * a)
 
 
-def real_root_balls(polynomial: fmpq_poly, bits: int = 64) -> list[arb]:
+def real_root_balls(polynomial: fmpq_poly | fmpz_poly, bits: int = 64) -> list[arb]:
     """Disjoint balls, in order, each of which holds one of the different real roots.
 
     >>> [round(float(root), 3) for root in real_root_balls(fmpq_poly([0, -2, 0, 1]))]
     [-1.414, 0.0, 1.414]
     """
     with working_precision(bits):
-        return [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
+        # FLINT's stubs leave out the multiplicity that comes with each root.
+        roots: Any = polynomial.complex_roots()
+        return [root.real for root, _ in roots if root.imag.is_zero()]

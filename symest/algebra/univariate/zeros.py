@@ -95,7 +95,7 @@ def _polynomial_roots(ring: PowerRing, coefficients: list[Form], any_degree: boo
         return [quadratic_root(a, b, b**2 - 4 * a * c, side) for side in (-1, 1)] if real else []
     if not any_degree or any(part.constant is None for part in coefficients):
         return None
-    polynomial = fmpq_poly([part.constant for part in coefficients]).numer()
+    polynomial = fmpq_poly([part.constant_term for part in coefficients]).numer()
     equation = Add(*(int(c) * ring.name**k for k, c in enumerate(polynomial.coeffs())))
     balls = real_root_balls(polynomial)
     ends = [(exactly(x) - exactly(x.rad()), exactly(x) + exactly(x.rad())) for x in balls]

@@ -127,7 +127,7 @@ def gram_matrix(columns: list[tuple[Any, int]]) -> fmpq_mat:
     """The sum of products of each pair of columns, given as whole numbers over a denominator."""
     wholes, size = [whole for whole, _ in columns], len(columns)
     if all(isinstance(whole, np.ndarray) for whole in wholes):
-        products = _in_floats(wholes)
+        products: Sequence[Sequence[Any]] = _in_floats(wholes)
     else:
         table = fmpz_mat([whole.tolist() if isinstance(whole, np.ndarray) else list(whole) for whole in wholes])
         products = (table * table.transpose()).tolist()

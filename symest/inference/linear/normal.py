@@ -13,7 +13,7 @@ from symest.inference.linear.design import is_vector
 from symest.inference.linear.matrix import MatrixModel, matrix_model, scalar_unknowns
 from symest.model.context import Context
 from symest.model.quantities import MLE, WLS, Estimation
-from symest.model.variables import Variable, label_of
+from symest.model.variables import Variable, label_of, unfold, variables_in
 from symest.model.vectors import VectorNormal, shaped
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
@@ -28,6 +28,7 @@ def by_least_squares(question: Question) -> Result | None:
     model = matrix_model(question)
     scale, factors = _covariance(model)
     spread = _unknown_scale(question, model, scale, factors)
+    _refuse_other_samples(quantity, model, spread)
     fits = {name: question.ask(_weighted(quantity, name)) for name in model.designs}
     values = {name: fit.value for name, fit in fits.items()}
     weight = factors[0] if factors[0].is_Identity else inverse(times(*factors))
@@ -55,6 +56,16 @@ def by_least_squares(question: Question) -> Result | None:
     if spread is None:
         return result
     return replace(result, conditions=(*result.conditions, Gt(size, count)), generic=(Gt(squares, 0, evaluate=False),))
+
+
+def _refuse_other_samples(quantity: Estimation, model: MatrixModel, spread: Symbol | None) -> None:
+    """Raise Undecided if a sample besides the response bears on the target. The coefficients are best at any scale."""
+    bearing = [*model.designs, *([spread] if spread is not None and quantity.target.has(spread) else [])]
+    own = {label_of(model.response), *variables_in(model.error)}
+    for sample in quantity.samples:
+        laws = (variable.law for variable in variables_in(sample) if variable.law is not None)
+        if sample not in own and Tuple(unfold(sample), *laws).has(*bearing):
+            raise Undecided(f"{sample.name} also bears on {quantity.target}, and only one response is fitted")
 
 
 def _weighted(quantity: Estimation, name: Expr) -> Expr:

@@ -3,6 +3,7 @@ import random
 import pytest
 from sympy import Matrix, Rational, symbols
 
+import symest as se
 from symest.problems import solve_text
 
 ERRORS = "u_1, ..., u_n ~ Moments(0, sigma^2); "
@@ -82,3 +83,10 @@ def test_claim(setting, claim):
 )
 def test_no_estimator_is_guessed(text, status):
     assert answer(text).status == status
+
+
+def test_a_second_sample_with_the_same_scale_is_not_dropped():
+    model = "X in R^{n x p}; beta in R^p; u in R^n ~ Normal(0, sigma^2 I); W ~ Normal(0, sigma^2); Y = X beta + u"
+    scale, coefficients = se.solve(f"{model}\nfind MLE(sigma)\nfind MLE(beta)").answers
+    assert "W also bears on sigma" in str(scale.message)
+    assert coefficients.status == "exact"
