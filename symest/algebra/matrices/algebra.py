@@ -11,7 +11,6 @@ from sympy import (
     MatAdd,
     MatMul,
     MatPow,
-    MatrixExpr,
     Mul,
     OneMatrix,
     S,
@@ -23,7 +22,7 @@ from sympy import (
 from symest.algebra.expr.binders import fresh_index, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices.build import entry
-from symest.algebra.matrices.nodes import Column, Diagonal, Entry, Scalar, shape_of
+from symest.algebra.matrices.nodes import Column, Diagonal, Entry, Scalar, Unit, shape_of
 from symest.algebra.matrices.rewriting import Rules
 from symest.algebra.matrices.words import Letter, Polynomial, Term, Word, cut, mirrored, order, same_trace
 from symest.algebra.normal_form.forms import Form
@@ -33,14 +32,6 @@ from symest.algebra.signs.domain import Domain
 
 # Room is left below for roots, so that V is rewritten as the square of its root.
 WEIGHT = 4
-
-
-class Unit(MatrixExpr):
-    """Unit(size, k): column k of the identity. An entry of a matrix is a product with such columns."""
-
-    @property
-    def shape(self) -> tuple[Expr, Expr]:
-        return self.args[0], S.One
 
 
 class WordAlgebra:

@@ -13,16 +13,17 @@ from sympy import (
     MatPow,
     MatrixSymbol,
     S,
+    Sum,
     Trace,
     Transpose,
     ZeroMatrix,
 )
 
 from symest.algebra.calculus.derivatives import differentiate
-from symest.algebra.expr.binders import BINDERS, substitute
-from symest.algebra.matrices.algebra import Unit
+from symest.algebra.expr.binders import BINDERS, outermost, substitute
 from symest.algebra.matrices.build import inverse
-from symest.algebra.matrices.nodes import Entry, OfMatrix, Scalar, is_matrix
+from symest.algebra.matrices.nodes import Entry, OfMatrix, Scalar, Unit, is_matrix
+from symest.algebra.matrices.sums import matrix_sum
 from symest.errors import Undecided
 
 
@@ -46,7 +47,10 @@ def _through_scalar(function: Expr, weight: Expr, by: MatrixSymbol) -> Iterator[
     for part, blank in blanks.items():
         slope = weight * substitute(differentiate(masked, blank), {b: a for a, b in blanks.items()})
         matrix = part.args[0]
-        if isinstance(part, Determinant):
+        if isinstance(part, Sum):
+            body, (index, _, size) = outermost(part)
+            yield MatMul(slope, matrix_sum(gradient_of(body, by), index, size))
+        elif isinstance(part, Determinant):
             yield from _through_matrix(matrix, MatMul(slope * part, Transpose(inverse(matrix))), by)
         elif isinstance(part, Entry):
             pick = MatMul(slope, Unit(matrix.rows, part.args[1]), Transpose(Unit(matrix.cols, part.args[2])))
@@ -60,13 +64,17 @@ def _through_scalar(function: Expr, weight: Expr, by: MatrixSymbol) -> Iterator[
 def _made_from_matrices(expr: Basic, by: MatrixSymbol) -> Iterator[Expr]:
     if not expr.has(by):
         return
-    if isinstance(expr, Trace | Determinant | OfMatrix):
+    if isinstance(expr, Trace | Determinant | OfMatrix) or _is_finite_sum(expr):
         yield expr
     elif isinstance(expr, BINDERS) or is_matrix(expr):
         raise Undecided(f"{expr} is not differentiated by a matrix")
     else:
         for arg in expr.args:
             yield from _made_from_matrices(arg, by)
+
+
+def _is_finite_sum(expr: Basic) -> bool:
+    return isinstance(expr, Sum) and outermost(expr)[1][1] == 1 and outermost(expr)[1][2].is_finite is not False
 
 
 def _through_matrix(matrix: Expr, weight: Expr, by: MatrixSymbol) -> Iterator[Expr]:

@@ -84,6 +84,14 @@ class Column(MatrixExpr, Reduction):
         return ImmutableMatrix(items)
 
 
+class Unit(MatrixExpr):
+    """Unit(size, k): column k of the identity. An entry of a matrix is a product with such columns."""
+
+    @property
+    def shape(self) -> tuple[Expr, Expr]:
+        return self.args[0], S.One
+
+
 class Opaque(MatrixExpr):
     """A matrix whose meaning lies above algebra, which knows only its shape and whether it is semidefinite."""
 

@@ -1,6 +1,7 @@
 """From expressions and facts to polynomials in matrices."""
 
 from functools import reduce
+from operator import add
 
 from sympy import (
     Basic,
@@ -24,12 +25,12 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import outermost, readable_indices, rebuild, substitute
+from symest.algebra.expr.binders import fresh_index, outermost, rebuild, substitute
 from symest.algebra.matrices import blocks, nodes
-from symest.algebra.matrices.algebra import WEIGHT, Unit
+from symest.algebra.matrices.algebra import WEIGHT
 from symest.algebra.matrices.blocks import Blocks
-from symest.algebra.matrices.build import collapse, written_out
-from symest.algebra.matrices.elements import contracted, stacked
+from symest.algebra.matrices.build import collapse, entry, written_out
+from symest.algebra.matrices.elements import column_of, contracted, diagonal_of
 from symest.algebra.matrices.gradients import gradient_of
 from symest.algebra.matrices.inverses import Definite, InverseAlgebra
 from symest.algebra.matrices.nodes import (
@@ -40,6 +41,7 @@ from symest.algebra.matrices.nodes import (
     Opaque,
     Rank,
     Scalar,
+    Unit,
     has_matrices,
     is_matrix,
 )
@@ -52,6 +54,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge, Undecided
 
 MAX_TRACED_RULES = 24
+MAX_DIAGONAL_PAIRS = 16
 _SYMMETRIC = (nodes.Symmetric, nodes.PositiveSemidefinite, nodes.PositiveDefinite)
 
 
@@ -105,6 +108,7 @@ class MatrixAlgebra(InverseAlgebra):
 
     def complete(self) -> None:
         """Draw the consequences of the rules so far. What was read is then read afresh."""
+        self._relate_diagonals()
         self.rules.complete()
         self._read.clear()
 
@@ -174,29 +178,33 @@ class MatrixAlgebra(InverseAlgebra):
         index, size = Index.over(S.One, expr.size, expr), expr.size
         total = Polynomial(size, S.One, {})
         for coefficient, monomial in separated(self.ring, self.form(substitute(expr.term, {expr.index: index})), index):
-            term = readable_indices(self.ring.expr(monomial))
-            total += (self.ones(size) if term == 1 else self.word(stacked(self, term, index, size))).scaled(coefficient)
+            total += column_of(self, monomial, index, size).scaled(coefficient)
         return total
 
     def _diagonal(self, column: Blocks) -> Blocks:
         sizes = blocks.heights(column)
         return [
-            [self._diagonal_block(row[0]) if j == k else Polynomial(sizes[j], size, {}) for k, size in enumerate(sizes)]
+            [diagonal_of(self, row[0]) if j == k else Polynomial(sizes[j], size, {}) for k, size in enumerate(sizes)]
             for j, row in enumerate(column)
         ]
 
-    def _diagonal_block(self, column: Polynomial) -> Polynomial:
-        size, ones = column.rows, self.ones(column.rows)
-        if set(column.terms) <= set(ones.terms):
-            return Polynomial.of(size, size, (((), c) for _, c in column))
-        content = column.content()
-        column = column.scaled(1 / content)
-        matrix = self.word((self.letter(Diagonal(self.expr(column)), symmetric=True, weight=4 * WEIGHT),))
-        self.relate(self.times(matrix, ones) - column)
-        for other in [letter for letter in self.letters.values() if isinstance(letter.expr, Diagonal)]:
-            if other.rows == size:
-                self.relate(self.times(matrix, self.word((other,))) - self.times(self.word((other,)), matrix))
-        return matrix.scaled(content)
+    def _relate_diagonals(self) -> None:
+        """A diagonal matrix is linear in its entries, and multiplies those of a column or of another diagonal one."""
+        for letter in [letter for letter in self.letters.values() if isinstance(letter.expr, Diagonal)]:
+            column = blocks.whole(self.read(letter.expr.args[0]))
+            if len(column) > 1:
+                parts = [diagonal_of(self, column.alike([term])) for term in column]
+                self.relate(self.word((letter,)) - reduce(add, parts))
+        stacks = [
+            (letter, letter.expr) for letter in self.letters.values() if isinstance(letter.expr, Column | Diagonal)
+        ]
+        pairs = [(a, b) for a in stacks for b in stacks if isinstance(a[1], Diagonal) and a[1].rows == b[1].rows]
+        for (first, diagonal), (second, other) in pairs[:MAX_DIAGONAL_PAIRS]:
+            index, is_column = fresh_index(diagonal, other), isinstance(other, Column)
+            term = entry(diagonal.args[0], index) * entry(other if is_column else other.args[0], index)
+            column = Column(term, (index, 1, diagonal.rows))
+            whole = blocks.whole(self.read(column if is_column else Diagonal(column)))
+            self.relate(self.word((first, second)) - whole)
 
     def _joined(self, cells: list[list[Blocks]]) -> Blocks:
         """A matrix of blocks that may themselves be divided."""
@@ -237,9 +245,12 @@ class MatrixAlgebra(InverseAlgebra):
         tied = [fact for fact in self.ring.domain.conditions if isinstance(fact, nodes.SameMatrix) and fact.has(by)]
         if any(function.has(name) for fact in tied for name in fact.args[:1] if name != by):
             raise Undecided(f"it is not clear what is held fixed as {by} varies")
-        if function.has(Sum):
-            function = MatrixAlgebra(Domain()).canonical(function)
-        return self.read(gradient_of(function, by))
+        try:
+            return self.read(gradient_of(function, by))
+        except Undecided:
+            if not function.has(Sum):
+                raise
+        return self.read(gradient_of(MatrixAlgebra(Domain()).canonical(function), by))
 
     def _of_matrix(self, expr: Expr) -> Form:
         matrix = expr.args[0]
