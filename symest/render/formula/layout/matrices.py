@@ -3,6 +3,7 @@
 from sympy import (
     BlockMatrix,
     Determinant,
+    Expr,
     Identity,
     MatAdd,
     MatMul,
@@ -16,7 +17,7 @@ from sympy import (
     ZeroMatrix,
 )
 
-from symest.algebra.matrices.nodes import Column, Diagonal, Entry, Gradient, Rank, SameMatrix, Scalar
+from symest.algebra.matrices.nodes import Column, Diagonal, Entry, Gradient, Rank, SameMatrix, Scalar, Unit
 from symest.model.vectors import MatrixValued
 from symest.render.formula.boxes import (
     DOTS,
@@ -63,9 +64,30 @@ def _sum(node: MatAdd) -> Box:
 def _product(node: MatMul) -> Box:
     scale = Mul(*(factor for factor in node.args if not factor.is_Matrix))
     sign, scale = (-1, -scale) if scale.could_extract_minus_sign() and not scale.is_Add else (1, scale)
-    matrices = [box_of(factor) for factor in node.args if factor.is_Matrix]
+    matrices = _with_rows_named([factor for factor in node.args if factor.is_Matrix])
     box = multiplied(matrices if scale == 1 else [box_of(scale), *matrices])
     return negated(box) if sign < 0 else box
+
+
+def _with_rows_named(factors: list[Expr]) -> list[Box]:
+    """The box of each factor. X^T times the i-th unit vector is the vector X_i, and so for its transpose."""
+    boxes, rest = [], list(factors)
+    while rest:
+        match rest[:2]:
+            case [Transpose(args=[MatrixSymbol() as rows]), Unit() as unit]:
+                boxes.append(subscripted(box_of(rows), indices(unit.args[1])))
+            case [Transpose(args=[Unit() as unit]), MatrixSymbol() as rows]:
+                boxes.append(raised(subscripted(box_of(rows), indices(unit.args[1])), Glyph("⊤")))
+            case _:
+                boxes.append(box_of(rest.pop(0)))
+                continue
+        del rest[:2]
+    return boxes
+
+
+@box_of.register
+def _unit(node: Unit) -> Box:
+    return subscripted(Glyph("𝐞"), indices(node.args[1]))
 
 
 @box_of.register
