@@ -82,12 +82,12 @@ class Sequence:
     @property
     def general_term(self) -> Expr:
         """The term at the POSITIONS."""
-        return self._on(POSITIONS).term
+        return self.on(POSITIONS).term
 
     @property
     def general_shape(self) -> tuple[Expr, ...]:
         """The shape, with the POSITIONS for its indices."""
-        return self._on(POSITIONS).shape
+        return self.on(POSITIONS).shape
 
     @property
     def free_names(self) -> frozenset[Symbol]:
@@ -112,6 +112,8 @@ class Sequence:
                 # On an index of its own, an axis that stays captures no subscript that is put in.
                 own, (first, last) = Dummy(index.name), _ends(each or slice(None), size)
                 values[index], kept[own] = own + first - 1, last - first + 1
+            elif not free_names(size).isdisjoint(kept):
+                raise InvalidQuestion("the rows differ in length, so they have no columns")
             else:
                 values[index] = _checked_position(each, size)
         term = substitute(self.term, values)
@@ -160,7 +162,7 @@ class Sequence:
             return ours.map(lambda term: operation(term, other))
         if len(other.shape) != len(ours.shape):
             raise InvalidQuestion("arrays need the same number of subscripts; A[:, None] adds one to A")
-        theirs = other._on(ours.indices)
+        theirs = other.on(ours.indices)
         shape = tuple(map(_common_size, ours.shape, theirs.shape))
         return Sequence(operation(ours.term, theirs.term), shape, ours.indices)
 
@@ -254,7 +256,7 @@ class Sequence:
         own, axes = self._readable(), self._axes(axis)
         mean = own._readable(*own.term.atoms(Symbol)).mean(axis)
         if isinstance(mean, Sequence):
-            mean = mean._on([index for each, index in enumerate(own.indices) if each not in axes]).term
+            mean = mean.on([index for each, index in enumerate(own.indices) if each not in axes]).term
         return own.map(lambda term: term - mean)
 
     def _divisor(self, ddof: int, axis: Axes) -> Any:
@@ -263,7 +265,7 @@ class Sequence:
             raise InvalidQuestion(f"the sample variance needs more than {ddof} value")
         return divisor
 
-    def _on(self, indices: Iterable[Symbol]) -> "Sequence":
+    def on(self, indices: Iterable[Symbol]) -> "Sequence":
         """The same sequence on other indices."""
         renamed = dict(zip(self.indices, indices, strict=False))
         term, *shape = (substitute(part, renamed) for part in (self.term, *self.shape))
@@ -279,7 +281,7 @@ class Sequence:
             if any(name.name == letter.name for name in (*taken, *indices)):
                 letter = fresh_index(self.term, *taken, *indices)
             indices.append(letter)
-        return self if tuple(indices) == self.indices else self._on(indices)
+        return self if tuple(indices) == self.indices else self.on(indices)
 
 
 def _listed(items: Any) -> tuple[Any, ...]:

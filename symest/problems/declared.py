@@ -6,12 +6,12 @@ from sympy import Basic, Eq, Expr
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.conditions import EVERY_AXIS
 from symest.model.context import Fact, implied_conditions
 from symest.model.families import Moments
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import Expectation, is_random
-from symest.model.variables import POSITION, Variable, names_within, variables_in
+from symest.model.variables import POSITIONS, Variable, names_within, variables_in
 
 
 def declared_facts(variables: tuple[Variable, ...], subject: Basic) -> Iterator[Fact]:
@@ -19,16 +19,18 @@ def declared_facts(variables: tuple[Variable, ...], subject: Basic) -> Iterator[
     names = names_within(subject)
     for variable in (variable for variable in variables if variable not in variables_in(subject)):
         conditions = [c for c in (*implied_conditions(variable), *_moments(variable)) if not is_random(c)]
-        tied = any(free_names(condition) & names - {POSITION} for condition in conditions)
-        for condition in conditions if tied else ():
-            each = EVERY in free_names(condition)
-            yield Fact(substitute(condition, {EVERY: POSITION}), (POSITION,) * each)
+        if any(free_names(condition) & names for condition in conditions):
+            for condition in conditions:
+                general = substitute(condition, dict(zip(EVERY_AXIS, POSITIONS, strict=True)))
+                yield Fact(general, tuple(position for position in POSITIONS if position in free_names(general)))
 
 
 def _moments(variable: Variable) -> Iterator[Boolean]:
     """Higher moments are not free: some law must have them all."""
     law = variable.law
-    if isinstance(law, Moments | UnlistedPopulation) and not variable.varies:
+    if isinstance(law, Moments | UnlistedPopulation) and not variable.varies and not variable.parents:
         named = [arg for arg in law.args[law.population_size() is not None :] if isinstance(arg, Expr)]
         for order, moment in list(enumerate(named, 1))[2:]:
-            yield Eq(Expectation((variable.draw(1) - named[0]) ** order), moment, evaluate=False)
+            yield Eq(
+                Expectation((variable.draw(*(1 for _ in variable.shape)) - named[0]) ** order), moment, evaluate=False
+            )

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from sympy import And, Expr, IndexedBase, S, Symbol, Tuple
+from sympy import And, Basic, Expr, S, Symbol, Tuple
 
-from symest.algebra.expr.values import Listed, Values
+from symest.algebra.expr.values import Listed, Rows, Values
 from symest.errors import Undecided
 from symest.model.context import Context
 from symest.model.families import Moments
-from symest.model.law import Law
+from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, UnlistedPopulation, Weighted
-from symest.model.variables import POSITION, Definition, Variable, names_within
+from symest.model.variables import Variable, names_within
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.results.problem import Problem, Request
 from symest.results.steps import Equation, Remark, Step, Words, listing, say
@@ -43,9 +43,9 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     )
     names = names_within(named)
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
-    steps += [step for v in problem.variables if v.law is not None for step in _introduced(v, v.law, names)]
+    steps += [step for v in problem.variables if v.law is not None for step in _introduced(v, v.joint_law, names)]
     steps += [_column("The constants are", n.name, n.values) for n in sorted(names, key=str) if isinstance(n, Listed)]
-    steps += [Equation(_term(name), name.body, role="definition") for name in problem.definitions]
+    steps += [Equation(name.at(), name.body, role="definition") for name in problem.definitions]
     steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
 
@@ -63,11 +63,14 @@ def _skipped(problem: Problem) -> Iterator[Step]:
 
 def _open_variables(variables: list[Variable]) -> Iterator[Step]:
     if variables:
-        kind = "is a random variable" if len(variables) == 1 and variables[0].size is None else "are random variables"
+        kind = "is a random variable" if len(variables) == 1 and not variables[0].shape else "are random variables"
         yield Remark(say("{} {} with finite moments.", listing(map(_draws, variables), " and "), kind))
 
 
 def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[Step]:
+    """What is said of a variable with a law. The first component speaks for the others."""
+    if variable.component:
+        return
     draws = _draws(variable)
     if law.joint:
         yield Remark(say("{} are the counts of one draw from {}.", draws, law))
@@ -77,8 +80,12 @@ def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[St
         yield Remark(say("{} is {} random vector with mean {} and covariance matrix {}.", draws, kind, *law.args))
         return
     how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
-    yield Remark(say("{} {} from {}.", draws, "is one draw" if variable.size is None else how, _described(law)))
-    if not isinstance(law, Population | Weighted):
+    sentence = say("{} {} from {}", draws, how if variable.shape else "is one draw", _described(law))
+    if parents := sorted(variable.parents, key=str):
+        sentence = say("Given {}, {}", listing(parents, " and "), sentence)
+    strata = ", independently in each stratum" if variable.shape[1:] and not variable.replace_draws else ""
+    yield Remark(say("{}{}.", sentence, strata))
+    if not isinstance(law, Population | Weighted | MultivariateLaw):
         yield from _density(variable, law, {name.name for name in names})
 
 
@@ -120,15 +127,24 @@ def _assumed(context: Context) -> Iterator[Step]:
 def _column(opening: str, name: str, column: Values) -> Remark:
     if len(column) > MAX_SHOWN:
         return Remark(say("{} {} values of {}.", opening, len(column), Symbol(name)))
-    return Remark(say("{} {} = {}.", opening, Symbol(name), Tuple(*column) if len(column) > 1 else column[0]))
+    return Remark(say("{} {} = {}.", opening, Symbol(name), _as_tuples(column) if len(column) > 1 else column[0]))
+
+
+def _as_tuples(values: Values) -> Tuple:
+    return Tuple(*(map(_as_tuples, values.rows) if isinstance(values, Rows) else values))
 
 
 def _draws(variable: Variable) -> Words:
+    """The draws of a variable and its fellow components: listed, from first to last, or by their general term."""
+
+    def draw(*subscripts: Any) -> Basic:
+        parts = [component.draw(*subscripts) for component in variable.components]
+        return Tuple(*parts) if parts[1:] else parts[0]
+
+    if variable.shape[1:]:
+        ranges = (say("{} = 1, …, {}", *axis) for axis in zip(variable.positions, variable.shape, strict=True))
+        return say("{}, for {},", draw(), listing(ranges, " and "))
     size = variable.size
     if size is None or (size.is_Integer and size <= 3):
-        return listing(variable.draw(k + 1) for k in range(size or 1))
-    return say("{}, …, {}", variable.draw(1), variable.draw(size))
-
-
-def _term(name: Definition) -> Expr:
-    return name if name.size is None else IndexedBase(name)[POSITION]
+        return listing(draw(k + 1) for k in range(size or 1))
+    return say("{}, …, {}", draw(1), draw(size))

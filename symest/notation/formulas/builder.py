@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
-from sympy import Abs, Add, Basic, Expr, Mul, Piecewise, S, Symbol, Tuple, ceiling, floor
+from sympy import Abs, Add, Basic, Dummy, Expr, Mul, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.values import Values
@@ -14,7 +16,7 @@ from symest.errors import InputError, SymestError
 from symest.model.definedness import finite_where
 from symest.model.quantities import has_quantity, is_event
 from symest.model.sequences import Sequence
-from symest.model.variables import unfold
+from symest.model.variables import at_subscripts, unfold
 from symest.notation.formulas import arithmetic, calculus, ellipses, events, functions, names, operators
 from symest.notation.formulas.scope import ReadingCaution, Scope
 from symest.notation.numerals import MAX_DIGITS, decimal
@@ -23,10 +25,31 @@ from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, l
 
 @dataclass
 class Spread:
-    """While a formula is read term by term, a sequence's bare name stands for its term at `index`."""
+    """While a formula is read term by term, a sequence's bare name stands for its term at `index`.
+
+    `sizes` has the size of each sequence that was met, or for an array the tuple of its sizes.
+    """
 
     index: Symbol
-    sizes: list[Expr] = field(default_factory=list)
+    sizes: list[Any] = field(default_factory=list)
+
+    @cached_property
+    def indices(self) -> tuple[Symbol, ...]:
+        """The indices of an array's general term."""
+        return self.index, Dummy("j"), Dummy("k")
+
+    def term_of(self, sequence: Sequence) -> Expr:
+        """The general term of a sequence that the formula names."""
+        if len(sequence.shape) == 1:
+            self.sizes.append(sequence.size)
+            return sequence[self.index]
+        self.sizes.append(tuple(at_subscripts(size, self.indices) for size in sequence.general_shape))
+        return at_subscripts(sequence.general_term, self.indices)
+
+    def sequence(self, term: Expr) -> Sequence:
+        """The sequence whose general term was built."""
+        size = self.sizes[0]
+        return Sequence(term, size, self.indices[: len(size)] if isinstance(size, tuple) else self.index)
 
 
 class Builder:
@@ -84,7 +107,7 @@ class Builder:
         term, spread = self.termwise(node)
         if not spread.sizes:
             raise mistake(node, "a sample or a sequence is needed here")
-        return Sequence(term, spread.sizes[0], spread.index)
+        return spread.sequence(term)
 
     def termwise(self, node: Node) -> tuple[Basic, Spread]:
         """The general term of `node`. The spread has no sizes when there is no whole sequence in it."""

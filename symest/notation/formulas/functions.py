@@ -146,10 +146,18 @@ def _known(call: Call, build: Builder) -> Basic | None:
         return None
     if letter in _OF_SEQUENCE:
         return _statistic(call, build)
+    if letter == "scov":
+        first, second = map(build.sequence, arguments(call, 2))
+        return first.cov(second, ddof=1)
     if letter == "diag":
         return _diagonal(call, build)
     if letter in _OF_MATRIX:
         return _OF_MATRIX[letter](*map(build.expr, arguments(call, 1)))
+    return _of_scalars(call, build)
+
+
+def _of_scalars(call: Call, build: Builder) -> Expr | None:
+    letter = call.name.letter
     if letter in _SCALAR and (letter != "gamma" or not build.scope.loose):
         return _SCALAR[letter](*map(build.scalar, arguments(call, 1)))
     if letter == "sqrt":
@@ -218,7 +226,7 @@ def _statistic(call: Call, build: Builder) -> Expr:
     arguments(call, len(call.arguments))
     sequence = _as_sequence(call, build)
     if sequence is not None:
-        if not build.scope.loose:
+        if not build.scope.loose and len(sequence.shape) == 1:
             operators.check_range(sequence.term, (sequence.index, S.One, sequence.size), build)
         return _OF_SEQUENCE[letter](sequence)
     listing = joined("list", call.arguments)
@@ -246,7 +254,7 @@ def _as_sequence(call: Call, build: Builder) -> Sequence | None:
     (argument,) = call.arguments
     term, spread = build.termwise(argument)
     if isinstance(term, Expr) and spread.sizes:
-        return Sequence(term, spread.sizes[0], spread.index)
+        return spread.sequence(term)
     if is_matrix(term) and 1 in term.shape and call.name.letter != "diag":
         return Sequence(matrices.entry(term, spread.index), Mul(*term.shape), spread.index)
     free = set(operators.free_indices(argument)) - set(build.bound)
@@ -261,6 +269,6 @@ def _whole_sample(items: list[Basic], call: Call, build: Builder) -> Sequence | 
     """max(X_1, X_2) is max(X) when that is the whole sample."""
     name = name_of(call.arguments[0])
     sequence = build.scope.sequence(replace(name, subscript=None)) if name else None
-    if sequence is None or sequence.size != len(items) or set(sequence) != set(items):
+    if sequence is None or sequence.shape != (len(items),) or set(sequence) != set(items):
         return None
     return operators.reindexed(sequence, build)

@@ -7,13 +7,13 @@ from typing import Any
 from sympy import Basic, Expr, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.values import Values
+from symest.algebra.expr.values import Listed, Values
 from symest.errors import InvalidQuestion
 from symest.model.families import FAMILIES, Density, Mass
 from symest.model.law import Law
-from symest.model.populations import ListedPopulation, MassTable, Population, Run
-from symest.model.quantities import is_random
-from symest.model.variables import unfold
+from symest.model.populations import JointPopulation, ListedPopulation, MassTable, Population, Run
+from symest.model.quantities import has_quantity, is_random
+from symest.model.variables import label_of, unfold
 from symest.notation.formulas import ellipses
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.functions import call_of
@@ -82,27 +82,30 @@ def family_of(call: Call) -> str:
     return FAMILY_NAMES[call.name.letter.lower()]
 
 
-def law_of_node(node: Node, build: Builder, letter: str = "x") -> Law:
-    """`letter` is the sample's own, in which a density may be written."""
+def law_of_node(node: Node, build: Builder, letter: str = "x", conditional: bool = False) -> Law:
+    """The law that `node` states. A density may be in the sample's own `letter`.
+
+    A `conditional` law may have random variables in its parameters.
+    """
     call = law_call(node)
-    family, listing = family_of(call), joined("list", call.arguments)
     if call.given:
         raise mistake(call.given[0], "the parameters of a law are parted by commas")
     with placed(node), build.gathering(), build.spreading(None):
-        if family == "Population":
-            return _population(listing, build)
-        if family == "Mass" and all(item.kind == "pair" for item in call.arguments):
-            return MassTable(*_table(listing, build))
-        if family in ("Mass", "Density"):
-            return _formula(family, call.arguments, letter, build)
-        return law_named(family, *parameters(listing, build))
+        law = _law(call, letter, build)
+    if is_random(law) and (not conditional or has_quantity(law)):
+        raise mistake(node, "the parameters of this law cannot be random")
+    return law
 
 
-def _constant(value: Basic, node: Node) -> Basic:
-    value = unfold(value)
-    if is_random(value) and not isinstance(value, Tuple):
-        raise mistake(node, "the parameters of a law cannot be random")
-    return value
+def _law(call: Call, letter: str, build: Builder) -> Law:
+    family, listing = family_of(call), joined("list", call.arguments)
+    if family == "Population":
+        return _population(listing, build)
+    if family == "Mass" and all(item.kind == "pair" for item in call.arguments):
+        return MassTable(*_table(listing, build))
+    if family in ("Mass", "Density"):
+        return _formula(family, call.arguments, letter, build)
+    return law_named(family, *parameters(listing, build))
 
 
 def parameters(listing: Node, build: Builder) -> tuple[list[Basic], dict[str, Basic]]:
@@ -113,7 +116,7 @@ def parameters(listing: Node, build: Builder) -> tuple[list[Basic], dict[str, Ba
             keyword = item.children[0].text.lower()
             if keyword in keywords:
                 raise mistake(item, f"{keyword} is given twice")
-            keywords[keyword] = _constant(build(item.children[1]), item)
+            keywords[keyword] = unfold(build(item.children[1]))
         else:
             plain.append(item)
     values = ellipses.listed(joined("list", plain), build) if plain else []
@@ -121,12 +124,17 @@ def parameters(listing: Node, build: Builder) -> tuple[list[Basic], dict[str, Ba
         values = [values[0], *values[1]]
     if not all(isinstance(value, Expr) for value in values):
         raise mistake(listing, "the parameters of a law must be numbers or formulas")
-    return [_constant(value, listing) for value in values], keywords
+    return [unfold(value) for value in values], keywords
 
 
 def _table(listing: Node, build: Builder) -> tuple[list[Basic], list[Basic]]:
-    rows = [[_constant(build.scalar(part), part) for part in pair.children] for pair in items_of(listing)]
-    return [value for value, _ in rows], [weight for _, weight in rows]
+    """The values, or rows of values, before the colons, and the weights after them."""
+    pairs = [pair.children for pair in items_of(listing)]
+    return [_value_or_row(value, build) for value, _ in pairs], [unfold(build.scalar(weight)) for _, weight in pairs]
+
+
+def _value_or_row(node: Node, build: Builder) -> Basic:
+    return unfold(build(node) if bare(node).kind == "list" else build.scalar(node))
 
 
 def _population(listing: Node, build: Builder) -> Law:
@@ -135,14 +143,23 @@ def _population(listing: Node, build: Builder) -> Law:
     items = items_of(listing)
     if isinstance(listing.value, Values):
         return Population(listing.value)
+    if isinstance(listing.value, Tuple):
+        return Population(list(zip(*listing.value, strict=True)))
     name = name_of(listing)
     sequence = build.scope.sequence(name) if name and name.subscript is None else None
-    if sequence is not None and isinstance(values := getattr(sequence.term.base.label, "values", None), Values):
-        return Population(values)
+    if sequence is not None and isinstance(label := label_of(sequence.term), Listed):
+        return Population(label.values)
     if all(item.kind == "pair" for item in items):
-        return ListedPopulation(*_table(listing, build))
+        values, counts = _table(listing, build)
+        return (JointPopulation if isinstance(values[0], Tuple) else ListedPopulation)(values, counts)
+    if any(bare(item).kind == "list" for item in items):
+        return JointPopulation([_value_or_row(item, build) for item in items], [1] * len(items))
     if run := ellipses.run_of(items, build):
         return Run(run[0], run[2], run[1])
+    return _described_population(listing, build)
+
+
+def _described_population(listing: Node, build: Builder) -> Law:
     members, keywords = parameters(listing, build)
     if unknown := set(keywords) - {"size", "mean", "variance", "moments"}:
         raise mistake(listing, f"a population has no {unknown.pop()}", "give its size, mean and variance")
@@ -165,12 +182,12 @@ def _formula(family: str, arguments: tuple[Node, ...], letter: str, build: Build
     if not choices and support:
         raise mistake(support[0], f"the support must be a range of x or of {letter.lower()}")
     with build.binding({x.name: x}):
-        body = _constant(build.scalar(formula), formula)
+        body = unfold(build.scalar(formula))
         if family == "Mass" and not support:
             raise mistake(formula, "a mass function needs its values", "add them, as in x = 0, 1, ...")
         if family == "Mass" and support[0].kind == "relation" and support[0].text in ("=", "in"):
             return _mass_on(body, x, support, build)
-        condition = _constant(build.event(joined("list", support)), support[0]) if support else S.true
+        condition = unfold(build.event(joined("list", support))) if support else S.true
     if x not in free_names(Tuple(body, condition)):
         raise mistake(formula, f"neither the formula nor its support has {x} in it")
     return (Mass if family == "Mass" else Density)(body, condition, variable=x)
@@ -188,7 +205,7 @@ def _mass_on(body: Expr, x: Symbol, support: list[Node], build: Builder) -> Law:
     run = ellipses.run_of(items, build)
     if run is not None and run[1] == 1:
         return Mass(body, Tuple(x, run[0], run[2]))
-    values = [_constant(value, first) for value in ellipses.listed(joined("list", items), build)]
+    values = [unfold(value) for value in ellipses.listed(joined("list", items), build)]
     if all(value.is_Integer for value in values) and values == list(range(values[0], values[0] + len(values))):
         return Mass(body, Tuple(x, values[0], values[-1]))
     return MassTable(values, [substitute(body, {x: value}) for value in values])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ from symest.notation.syntax.tree import Name, Node, bare, items_of, mistake, nam
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
+# The names that stand in the subscript of a mean for one dot, and for as many dots as are needed.
+DOT, DOTS = "·", "…"
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "oo": S.Infinity}
 _SIGNS = ("star", "plus", "minus", "prime", "partial", "nabla", "emptyset", "argmin", "argmax", "arg")
 _CONDITIONS = ("relation", "and", "or", "not")
@@ -31,8 +34,7 @@ def meaning(node: Node, build: Builder) -> Basic:
     if name.spelling in build.bound:
         return build.bound[name.spelling]
     if build.spread and name.subscript is None and (sequence := build.scope.sequence(name)) is not None:
-        build.spread.sizes.append(sequence.size)
-        return sequence[build.spread.index]
+        return build.spread.term_of(sequence)
     value = build.scope.name(name, build)
     return usual(name, build) if value is None else value
 
@@ -72,6 +74,8 @@ def term_of(sequence: Sequence, name: Name, build: Builder) -> Expr:
         raise mistake(name.node, f"{name.stem} is a whole sequence", hint)
     if name.subscript.is_group("()"):
         return sequence.order(build.position(name.subscript))
+    if sequence.shape[1:]:
+        return sequence[_subscripts(items_of(name.subscript), sequence, name, build)]
     if len(items_of(name.subscript)) > 1:
         raise mistake(name.subscript, f"{name.stem} has only one subscript")
     position = build.position(name.subscript)
@@ -89,10 +93,35 @@ def _mean(name: Name, build: Builder) -> Expr | None:
     sequence = build.scope.sequence(replace(name, accents=name.accents[:-1], subscript=None))
     if sequence is None:
         return None
+    written = items_of(name.subscript) if name.subscript else ()
+    if sequence.shape[1:] or any(part.is_name(DOT, DOTS) for part in written):
+        return _dotted_mean(sequence, written, name, build)
     size = sequence.size if name.subscript is None else build.position(name.subscript)
     if size != sequence.size and (size.is_number or _is_running(name, build)) and not build.scope.loose:
         raise mistake(name.node, f"the subscript of a mean must be the size of the sample, {sequence.size}")
     return operators.reindexed(Sequence(sequence.term, size, sequence.index), build).mean()
+
+
+def _dotted_mean(sequence: Sequence, written: tuple[Node, ...], name: Name, build: Builder) -> Expr:
+    """The mean over each subscript that is a dot; with no subscript, over all."""
+    dot = Node("name", (), DOT)
+    missing = len(sequence.shape) - sum(not part.is_name(DOTS) for part in written)
+    parts = [each for part in written for each in ([dot] * missing if part.is_name(DOTS) else [part])]
+    subscripts = _subscripts(parts or [dot] * missing, sequence, name, build)
+    if not any(isinstance(subscript, slice) for subscript in subscripts):
+        raise mistake(name.node, "a mean needs a dot for each subscript that it runs over")
+    return operators.reindexed(sequence[subscripts], build).mean()
+
+
+def _subscripts(written: Iterable[Node], sequence: Sequence, name: Name, build: Builder) -> tuple[Expr | slice, ...]:
+    """A subscript for each axis of an array. A dot is the whole axis."""
+    subscripts = tuple(slice(None) if part.is_name(DOT) else build.position(part) for part in written)
+    if len(subscripts) != len(sequence.shape):
+        hint = f"write a dot for each that the mean runs over, as in {name.stem}_{{i.}}" if name.accents else ""
+        raise mistake(name.node, f"{name.letter} has {len(sequence.shape)} subscript(s)", hint)
+    if any(isinstance(subscript, Expr) and is_random(subscript) for subscript in subscripts):
+        raise mistake(name.node, "a subscript cannot be random")
+    return subscripts
 
 
 def indicated(subscript: Node) -> Node | None:

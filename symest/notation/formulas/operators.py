@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, count
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol
+from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import BINDERS, bind, free_names, substitute
+from symest.algebra.expr.binders import BINDERS, bind, free_names, fresh_name, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.values import Listed
 from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InvalidQuestion
 from symest.model.quantities import Argmin, Limit
-from symest.model.sequences import Sequence
-from symest.model.variables import Definition, Variable, label_of, unfold
+from symest.model.sequences import Sequence, lengths_of
+from symest.model.variables import Definition, Shaped, label_of, unfold
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events
 from symest.notation.syntax.tree import Node, bare, items_of, joined, mistake, name_of, spanning
@@ -30,15 +30,18 @@ _INDEX_LETTERS = "ijklrs"
 
 
 def unused_index(taken: Collection[object]) -> Symbol:
-    names = chain(_INDEX_LETTERS, (f"i_{k}" for k in count(1)))
-    return Symbol(next(name for name in names if name not in taken))
+    """The first of i, j, k, ... that is not among the names `taken`."""
+    return Symbol(fresh_name(chain(_INDEX_LETTERS, (f"i_{k}" for k in count(1))), taken))
 
 
 def reindexed(sequence: Sequence, build: Builder) -> Sequence:
-    """The sequence on an index that no sum round it uses."""
-    taken = {*build.bound, *(name.name for name in sequence.free_names), build.spread and build.spread.index.name}
-    index = unused_index(taken)
-    return Sequence(sequence[index], sequence.size, index)
+    """The sequence on indices that no sum round it uses."""
+    free = sequence.free_names | free_names(Tuple(*sequence.shape)).difference(sequence.indices)
+    taken = {*build.bound, *(name.name for name in free), build.spread and build.spread.index.name}
+    indices: list[Symbol] = []
+    for _ in sequence.shape:
+        indices.append(unused_index({*taken, *(index.name for index in indices)}))
+    return sequence.on(indices)
 
 
 def for_every(conditions: Iterable[Boolean], index: Symbol, whole: bool) -> list[Boolean]:
@@ -112,7 +115,7 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
     if build.scope.writes_out(body):
         return _written_out(kind, body, index, low, high, build)
     term, conditions = _general_term(body, index.name, index, build)
-    hidden = set().union(*map(_hidden_names, term.atoms(Variable, Definition)))
+    hidden = set().union(*(label.hidden_names for label in term.atoms(Shaped)))
     if index in hidden or (build.spread and build.spread.index == index):
         taken = {symbol.name for symbol in hidden | term.atoms(Symbol)}
         name, index = index.name, unused_index(taken | set(build.bound))
@@ -129,14 +132,6 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
 def _general_term(body: Node, name: str, index: Expr, build: Builder) -> tuple[Expr, list[Boolean]]:
     with build.binding({name: index}), build.gathering() as conditions:
         return build.expr(body), conditions
-
-
-def _hidden_names(label: Variable | Definition) -> frozenset[Symbol]:
-    """The constants inside a label, which a sum must not capture when the label is opened."""
-    inside = label.law if isinstance(label, Variable) else label.body
-    names = frozenset() if inside is None else free_names(inside)
-    names = names.union(*(_hidden_names(name) for name in names if isinstance(name, Variable | Definition)))
-    return names.union(*map(free_names, label.shape)).difference(label.positions)
 
 
 def _written_out(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: Builder) -> Expr:
@@ -156,11 +151,18 @@ def _check_limits(low: Expr, high: Expr) -> None:
         raise InvalidQuestion(f"the limits run backwards, from {low} to {high}")
 
 
-def size_of(term: Indexed) -> Expr | None:
+def shape_of(term: Indexed) -> tuple[Expr, ...]:
+    """The size of each axis at this term, where its sequence is declared or listed; otherwise none."""
     label = label_of(term)
     if isinstance(label, Listed):
-        return S(len(label.values))
-    return label.size if isinstance(label, Variable | Definition) else None
+        return tuple(S(max(lengths)) for lengths in lengths_of(label.values))
+    return label.shape_at(*term.indices) if isinstance(label, Shaped) else ()
+
+
+def size_of(term: Indexed) -> Expr | None:
+    """The size of the sequence of a term with one subscript, where it is known."""
+    shape = shape_of(term)
+    return shape[0] if len(shape) == 1 else None
 
 
 def check_range(term: Expr, limits: Range, build: Builder) -> None:
@@ -169,11 +171,11 @@ def check_range(term: Expr, limits: Range, build: Builder) -> None:
     if term.has(Indicator) and any(not flag.has(Indexed) for flag in term.atoms(Indicator)):
         return
     opened = unfold(term) if term.atoms(Definition) else term
-    for draw in term.atoms(Indexed) | opened.atoms(Indexed):
-        size = size_of(draw)
-        if size is None or index not in free_names(draw):
+    draws = term.atoms(Indexed) | opened.atoms(Indexed)
+    for draw, subscript, size in ((d, *axis) for d in draws for axis in zip(d.indices, shape_of(d), strict=False)):
+        if index not in free_names(subscript):
             continue
-        first, last = (substitute(draw.indices[0], {index: end}) for end in (low, high))
+        first, last = (substitute(subscript, {index: end}) for end in (low, high))
         for position in (first, last):
             if _is_outside(position, size):
                 raise InvalidQuestion(f"there is no {draw.base}_{{{position}}}: the terms are numbered 1 to {size}")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, S, Symbol
 
 from symest.model.law import Law
 from symest.model.sequences import Sequence
-from symest.notation.syntax.tree import Name, Node, mistake, name_of
+from symest.model.variables import at_subscripts
+from symest.notation.syntax.tree import Name, Node, items_of, mistake, name_of
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -97,8 +99,20 @@ class Scope:
     def size_near(self, body: Node, index: Symbol) -> Expr:
         """The size of the sequences that `index` runs through in `body`, or else n."""
         names = [name for node in body.walk() if node.kind == "subscript" and (name := name_of(node))]
-        running = [name for name in names if name.subscript and name.subscript.is_name(index.name)]
-        sizes = {sequence.size for name in running if (sequence := self.sequence(name)) is not None}
+        sizes = {size for name in names for size in self._sizes_along(name, index)}
         if len(sizes) > 1:
             raise mistake(body, f"{index} runs through sequences of different sizes", "write the limits")
         return S(sizes.pop()) if sizes else Symbol("n")
+
+    def _sizes_along(self, name: Name, index: Symbol) -> Iterator[Expr]:
+        """The size of each axis at which a term, or a dotted mean of an array, has `index`."""
+        subscripts = items_of(name.subscript) if name.subscript else ()
+        if not any(subscript.is_name(index.name) for subscript in subscripts):
+            return
+        is_mean = subscripts[1:] and name.accents == ("bar",)
+        sequence = self.sequence(replace(name, accents=()) if is_mean else name)
+        if sequence is not None and (len(subscripts) == 1) == (len(sequence.shape) == 1):
+            letters = [S(int(part.text)) if part.text.isdigit() else Symbol(part.text) for part in subscripts]
+            for letter, size in zip(letters, sequence.general_shape, strict=False):
+                if letter.is_Symbol and letter.name == index.name:
+                    yield at_subscripts(size, letters)

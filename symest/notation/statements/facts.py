@@ -18,6 +18,7 @@ from symest.model.variables import POSITION, label_of
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events, operators
 from symest.notation.formulas.builder import Builder, placed
+from symest.notation.statements.arrays import ranges_in
 from symest.notation.statements.forms import Assume
 from symest.notation.statements.names import ProblemScope
 from symest.notation.statements.survey import names_in
@@ -73,31 +74,36 @@ def _conditions(subject: Node, build: Builder) -> Iterator[Node]:
 def _stated(node: Node, statement: Assume, scope: ProblemScope) -> Iterator[Fact]:
     build = Builder(scope)
     over = statement.over
-    ranged = {name.spelling for name in (names_in(over) if over else ())} & set("ijklst")
-    sizes = {name.name for sequence in scope.sequences.values() for name in free_names(sequence.size)}
-    letters = ({"i", "j"} | ranged | (set("klt") - scope.survey.plain)) - sizes
+    ranged = {name.spelling for name in (names_in(over) if over else ())} & {*"ijklst", *scope.arrays.letters}
+    sizes = {name.name for sequence in scope.sequences.values() for name in _names_of_sizes(sequence)}
+    summed = {index for sums in scope.survey.summed.values() for _, index, _, _ in sums}
+    letters = ({"i", "j"} | ranged | ({*"klt", *summed, *scope.arrays.letters} - scope.survey.plain)) - sizes
     free = sorted({*operators.free_indices(node, letters), *(ranged - sizes)})
     if free and scope.writes_out(node):
         yield from _for_each_number(node, free, statement, scope)
         return
     with build.binding({letter: Symbol(letter) for letter in free}):
-        condition, spread = (build.event(node), None) if scope.has_matrices else _termwise(node, build)
+        condition, spread = (build.event(node), ()) if scope.has_matrices else _termwise(node, build)
         where = _where(over, build) if over else S.true
     if over and not free:
         raise mistake(over, "the statement has no index for this to range over")
     for part in And.make_args(condition):
         in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index.is_Symbol}
-        general = {*map(Symbol, free), *([spread] if spread else ()), *(in_terms & {Symbol("i"), POSITION})}
+        general = {*map(Symbol, free), *spread, *(in_terms & {Symbol("i"), POSITION})}
         indices = general & free_names(Tuple(part, where))
         yield Fact(part, tuple(sorted(indices, key=str)), where)
 
 
-def _termwise(node: Node, build: Builder) -> tuple[Boolean, Symbol | None]:
-    """x > 0 is said of each term of x."""
+def _names_of_sizes(sequence: Sequence) -> frozenset[Symbol]:
+    return free_names(Tuple(*sequence.shape)).difference(sequence.indices)
+
+
+def _termwise(node: Node, build: Builder) -> tuple[Boolean, tuple[Symbol, ...]]:
+    """A condition, and the indices that it holds for: x > 0 is said of each term of x."""
     if node.kind not in ("relation", "and", "or", "not"):
-        return build.event(node), None
+        return build.event(node), ()
     condition, spread = build.termwise(node)
-    return condition, spread.index if spread.sizes else None
+    return condition, spread.indices if spread.sizes else ()
 
 
 def _for_each_number(node: Node, free: list[str], statement: Assume, scope: ProblemScope) -> Iterator[Fact]:
@@ -114,17 +120,23 @@ def _for_each_number(node: Node, free: list[str], statement: Assume, scope: Prob
 
 def _where(over: Node, build: Builder) -> Boolean:
     """The restriction after "for". A bare index restricts nothing."""
-    items = items_of(over)
-    if items[0].kind == "relation" and items[0].text == "=" and len(items) > 1:
-        index, first = items[0].children
-        members = spanning("group", spanning("list", first, *items[1:]), text="set")
-        items = (spanning("relation", index, members, text="in"),)
-    condition = And(*(build.event(item) for item in items if item.kind != "name"))
-    sizes = {sequence.size for sequence in getattr(build.scope, "sequences", {}).values()} or {Symbol("n")}
+    condition = And(*(build.event(item) for item in map(_as_condition, ranges_in(over)) if item.kind != "name"))
+    sizes = {size for sequence in getattr(build.scope, "sequences", {}).values() for size in sequence.shape} or {
+        Symbol("n")
+    }
     indices = list(build.bound.values())
     given = {*map(Whole, indices), *(events.related(S.One, "<=", index) for index in indices)}
     given |= {events.related(index, "<=", size) for index in indices for size in sizes if len(sizes) == 1}
     return And(*(part for part in And.make_args(condition) if part not in given))
+
+
+def _as_condition(written: Node) -> Node:
+    """i = 1, ..., n as the condition that i is in that set."""
+    first, *rest = items_of(written)
+    if not rest or first.text != "=":
+        return written
+    members = spanning("group", spanning("list", first.children[1], *rest), text="set")
+    return spanning("relation", first.children[0], members, text="in")
 
 
 def _having(quality: str, subject: Node, build: Builder) -> Iterator[Fact]:
@@ -142,6 +154,8 @@ def _having(quality: str, subject: Node, build: Builder) -> Iterator[Fact]:
     if len(parts) == 1 and not isinstance(parts[0], Sequence):
         raise mistake(subject, f"at least two variables are needed to be {quality}")
     if quality == "uncorrelated":
+        if any(isinstance(part, Sequence) and part.shape[1:] for part in parts):
+            raise mistake(subject, "say which terms of an array are uncorrelated", "write Cov(...) = 0 for ...")
         yield from _uncorrelated(parts)
     if quality.startswith("independent") or quality == "iid":
         yield Fact(Independent(*labels))
@@ -162,7 +176,7 @@ def _variables(subject: Node, build: Builder) -> Iterator[Basic | Sequence]:
         count = dots + 2 if dotted and dots is not None else 1
         listing, items = joined("list", items[:count]), items[count:]
         whole = ellipses.sequence_of(listing, build) if dotted else None
-        general = name and (name.subscript is None or name.subscript.is_name("i", "j"))
+        general = name and (name.subscript is None or all(k.is_name("i", "j") for k in items_of(name.subscript)))
         if sequence is not None and (
             general or (whole and (whole.general_term, whole.size) == (sequence.general_term, sequence.size))
         ):

@@ -50,12 +50,13 @@ class Statement:
 
 @dataclass(frozen=True, eq=False)
 class Draw(Statement):
-    """X_1, ..., X_n ~ law. With no law, random X_1, ..., X_n. `over` is what follows "for"."""
+    """X_1, ..., X_n ~ law. With no law, random X_1, ..., X_n. `over` follows "for", and `given` a bar."""
 
     heads: Node
     law: Node | None
     over: Node | None = None
     replace: bool = True
+    given: Node | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,12 +192,22 @@ class Parser:
         if word == "=":
             body, over = self._range(rest)
             return Define(line, self.tree(head, sign), self.tree(body, sign), over)
-        rest, over = self._range(rest)
-        law, mode, after = cut(rest, lambda token: token.is_word("without", "with"))
-        if mode and not (len(after) == 1 and after[0].is_word("replacement")):
-            raise mistake(mode, "this cannot be read", "write: without replacement")
+        return self._draw(line, self.tree(head, sign), sign, rest)
+
+    def _draw(self, line: Line, heads: Node, sign: Token, rest: list[Token]) -> Draw:
+        """The words "without replacement" may stand before the ranges or after them."""
+        before, mode, after = cut(rest, lambda token: token.is_word("without", "with"))
+        if mode:
+            ends = len(after) == 1 or (after[1:] and (after[1].is_word("for") or after[1].type == "COMMA"))
+            if not (ends and after[0].is_word("replacement")):
+                raise mistake(mode, "this cannot be read", "write: without replacement")
+            rest = [*(before[:-1] if before and before[-1].type == "COMMA" else before), *after[1:]]
+        law, over = self._range(rest)
         law = law[:-1] if law and law[-1].type == "COMMA" else law
-        return Draw(line, self.tree(head, sign), self._law(law, sign), over, not (mode and mode.is_word("without")))
+        heads, *given = items_of(heads, "given")
+        if given[1:]:
+            raise mistake(given[1], "what is given follows one bar, parted by commas")
+        return Draw(line, heads, self._law(law, sign), over, not (mode and mode.is_word("without")), *given)
 
     def _law(self, tokens: list[Token], after: Token) -> Node:
         """Only here is a family's name, or a keyword such as rate, a known word."""

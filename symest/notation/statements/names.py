@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sympy import Basic, Eq, Expr, IndexedBase, Symbol
+from sympy import Basic, Eq, Expr, Indexed, IndexedBase, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
@@ -14,7 +14,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError
 from symest.model.law import Law
 from symest.model.sequences import Constants, Sequence
-from symest.model.variables import POSITION, label_of, variables_in
+from symest.model.variables import POSITIONS, Shaped, at_subscripts, label_of, variables_in
 from symest.model.vectors import as_matrix
 from symest.notation.formulas.builder import Builder
 from symest.notation.formulas.quantities import ESTIMATION
@@ -52,6 +52,7 @@ class ProblemScope(Scope):
         self.has_matrices = False
         self.text = ""
         self.survey = Survey()
+        self.arrays = self.survey.arrays
         self.declared: dict[str, Pending] = {}
         self._constants: dict[tuple[str, int, int], Sequence] = {}  # until more is declared or said of the stem
         self._done: set[Pending] = set()
@@ -71,10 +72,27 @@ class ProblemScope(Scope):
 
     def _enter(self, work: Pending | str, key: str, place: Node) -> None:
         if work in self._working:
-            raise mistake(place, f"{key} is defined in terms of itself")
+            drawn = isinstance(work, Pending) and isinstance(work.statement, Draw)
+            raise mistake(
+                place, f"the law of {key} depends on {key}" if drawn else f"{key} is defined in terms of itself"
+            )
         if len(self._working) > MAX_CHAINED:
             raise mistake(place, "too many names are used before they are defined", "define each before its use")
         self._working.append(work)
+
+    def store(self, key: str, meaning: Basic | Sequence) -> None:
+        """Give a name its meaning, in place of any earlier one."""
+        self.values.pop(key, None)
+        self.sequences.pop(key, None)
+        (self.sequences if isinstance(meaning, Sequence) else self.values)[key] = meaning
+
+    def check_apart(self, key: str, place: Node) -> None:
+        """Refuse X_3 as a name of its own beside a sequence X."""
+        stem, _, number = key.rpartition("_")
+        if number.isdigit() and number != "0" and stem in self.declared and self.is_sequence(stem):
+            raise mistake(
+                place, f"{key} would be a term of {stem}", "give it another letter; data are given by observe"
+            )
 
     def labels(self) -> list[Basic]:
         """The label of everything that is worked out, in the order of the text."""
@@ -94,18 +112,19 @@ class ProblemScope(Scope):
         if name.subscript is None:
             sequence = self.sequence(name) if self.has_matrices else None
             return None if sequence is None else as_matrix(sequence)
-        labelled = (
-            name.subscript.kind == "name" and len(name.subscript.text) > 1 and not name.subscript.is_name(*build.bound)
-        )
-        if labelled and name.subscript.text not in self.survey.plain:
+        return self._subscripted(name, name.subscript, build)
+
+    def _subscripted(self, name: Name, subscript: Node, build: Builder) -> Basic | None:
+        labelled = subscript.kind == "name" and len(subscript.text) > 1 and not subscript.is_name(*build.bound)
+        if labelled and subscript.text not in self.survey.plain:
             return Symbol(name.spelling)
         if name.stem in self.declared and not self._is_being_defined(name):
             self.settle(name.stem, name.node)
         if is_matrix(self.values.get(name.stem)):
-            return matrices.entry(self.values[name.stem], *build.indices(name.subscript))
+            return matrices.entry(self.values[name.stem], *build.indices(subscript))
         if name.stem in self.sequences:
-            return self._declared_term(name, name.subscript, build)
-        return self._undeclared_term(name, name.subscript, build)
+            return self._declared_term(name, subscript, build)
+        return self._undeclared_term(name, subscript, build)
 
     def _is_single(self, name: Name) -> bool:
         return name.letter in self.declared and not self.is_sequence(name.letter)
@@ -128,12 +147,17 @@ class ProblemScope(Scope):
             return Symbol(name.spelling)
         if not subscript.is_group("()"):
             for condition in self.domains.get(name.stem, ()):
-                build.require(substitute(condition, {POSITION: build.position(subscript)}))
+                build.require(at_subscripts(condition, self._subscripts(name.stem, subscript, build)))
         return None
+
+    def _subscripts(self, stem: str, subscript: Node, build: Builder) -> tuple[Expr, ...]:
+        return build.indices(subscript) if self.sequences[stem].shape[1:] else (build.position(subscript),)
 
     def _undeclared_term(self, name: Name, subscript: Node, build: Builder) -> Basic | None:
         if subscript.is_group("()") or name.accents[-1:] == ("bar",):
             return None
+        if self.arrays.ranks.get(name.stem, 0) not in (0, len(items_of(subscript))):
+            raise mistake(subscript, f"{name.stem} has {self.arrays.ranks[name.stem]} subscripts")
         if self.survey.is_numbered(name.stem) or self._has_numbered_values(name.stem):
             position = build.position(subscript)
             if not position.is_Integer:
@@ -165,8 +189,24 @@ class ProblemScope(Scope):
         if stem not in self.survey.sequences or self.is_separate(stem) or stem == "I":
             return None
         if (key := (stem, len(self.declared), len(self.survey.beside[stem]))) not in self._constants:
-            self._constants[key] = Constants(stem, size=self.size_of(stem, name.node))
+            self._constants[key] = Constants(stem, size=self._shape_in_arrays(stem) or self.size_of(stem, name.node))
         return self._constants[key]
+
+    def _shape_in_arrays(self, stem: str) -> tuple[Expr, ...]:
+        """The shape of constants that have subscripts of an array in its law, its sizes or its definition."""
+        for key in self.arrays.ranks:
+            pending = self.declared.get(key)
+            if pending is None or pending in self._working or pending.statement not in self.survey.beside[stem]:
+                continue
+            self.settle(key)
+            label = label_of(self.sequences[key].term) if key in self.sequences else None
+            for term in Tuple(*label.content[:2]).atoms(Indexed) if isinstance(label, Shaped) else ():
+                if label_of(term) == Symbol(stem) and set(term.indices) <= set(label.positions):
+                    own = dict(zip(term.indices, POSITIONS, strict=False))
+                    sizes = [label.shape[POSITIONS.index(k)] for k in term.indices]
+                    if free_names(Tuple(*sizes)).intersection(POSITIONS) <= own.keys():
+                        return tuple(substitute(size, own) for size in sizes)
+        return ()
 
     def is_sequence(self, stem: str) -> bool:
         if self.declared[stem] not in self._working:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,12 @@ class Reader:
 
     def read(self, text: str) -> list[forms.Statement]:
         statements = self.parse(text)
+        arrays = self.scope.arrays
+        arrays.add(statements)
+        if arrays.ranks:
+            statements = [statement.rewritten(arrays.parted) for statement in statements]
         regressors = regressors_in(tree for statement in statements for tree in statement.trees())
+        regressors = {regressor for regressor in regressors if regressor[0] not in arrays.ranks}
         if regressors and not any(isinstance(statement, forms.Shape) for statement in statements):
             statements = [statement.rewritten(lambda tree: renamed(tree, regressors)) for statement in statements]
         self.scope.survey.add(statements)
@@ -147,7 +153,7 @@ class Reader:
     def _tie_listed(self) -> None:
         """x = (1, 2, 4) fixes the size of the sample that x goes with."""
         for key, sequence in self.scope.sequences.items():
-            if isinstance(label_of(sequence.term), Listed):
+            if isinstance(label_of(sequence.term), Listed) and len(sequence.shape) == 1:
                 for count, size in enumerate(self.scope.sizes_with(key)):
                     place = next(self.scope.declared[key].statement.trees())
                     self.observations.lengths[key + " " * count] = size, int(sequence.size), place
@@ -230,14 +236,20 @@ def _found(node: Node, values: dict[Basic, Expr], build: Builder) -> Basic:
     """A whole sequence is found term by term."""
     name = name_of(node)
     sequence = build.scope.sequence(name) if name and name.subscript is None else None
-    if sequence is not None and (size := substitute(sequence.size, values)).is_Integer and size <= MAX_TERMS_FOUND:
-        return Tuple(*(sequence[k + 1] for k in range(size)))
+    shape = [substitute(size, values) for size in sequence.shape] if sequence is not None else []
+    if shape and all(size.is_Integer for size in shape) and prod(shape) <= MAX_TERMS_FOUND:
+        return _listed(sequence, shape)
     value = build(node)
     if is_event(value):
         raise mistake(node, "find needs a quantity, not a condition", "write P(...) for its probability, or use prove")
     if not all(isinstance(part, Expr) or is_matrix(part) for part in (value if isinstance(value, Tuple) else [value])):
         raise mistake(node, "find needs a quantity")
     return value
+
+
+def _listed(part: Any, shape: list[Expr]) -> Basic:
+    """The terms of a sequence, or the rows of an array."""
+    return Tuple(*(_listed(part[k + 1], shape[1:]) for k in range(shape[0]))) if shape else part
 
 
 def _claims(ask: forms.Ask, node: Node, build: Builder) -> list[Claim]:

@@ -8,7 +8,7 @@ from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 from symest.algebra.expr.binders import free_names
 from symest.model.law import Law
 from symest.model.quantities import Quantity
-from symest.model.variables import POSITION, Definition, Variable, draws_in, unfold, variables_in
+from symest.model.variables import POSITIONS, Definition, Variable, draws_in, unfold, variables_in
 from symest.model.vectors import VectorMoments
 from symest.notation.formulas.scope import Call
 from symest.notation.syntax.tree import mistake
@@ -24,15 +24,22 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
     samples: list[Basic] = []
     for variable in variables:
         own = [response for response in responses if variable in variables_in(response)]
-        seen = [response for response in own if response.name in observed]
-        shifted = [response for response in own if _is_direct(response) and _parameters(response) - in_laws]
-        standing = [] if variable.name in observed else seen or shifted
+        standing = [] if variable.name in observed else _standing_for_errors(own, in_laws, observed)
         if len(standing) > 1:
             raise _two_responses(call, standing)
         samples += standing or [variable]
     if not any(variable.law is not None for variable in variables):
         raise mistake(call.node, f"{call.name.letter} needs a sample with a stated law")
     return tuple(dict.fromkeys(samples))
+
+
+def _standing_for_errors(
+    responses: list[Definition], in_laws: frozenset[Symbol], observed: Collection[str]
+) -> list[Definition]:
+    """Those of a variable's responses that are observed, or else that bring in a parameter of their own."""
+    seen = [response for response in responses if response.name in observed]
+    shifted = [response for response in responses if _parameters(response) - in_laws]
+    return seen or list(filter(_is_direct, shifted)) or (shifted if len(shifted) == 1 else [])
 
 
 def _regressed(
@@ -79,10 +86,10 @@ def _is_response(label: Definition) -> bool:
     variables = variables_in(label)
     if not variables or unfold(label.body).has(Quantity):
         return False
-    if label.size is not None:
-        return any(variable.size is not None for variable in variables)
+    if label.shape:
+        return any(variable.shape for variable in variables)
     vectors = {part.shape for part in unfold(label.body).atoms(MatrixSymbol) if variables_in(part)}
-    return all(variable.size is None for variable in variables) and (
+    return not any(variable.shape for variable in variables) and (
         not vectors or getattr(label.body, "shape", None) in vectors
     )
 
@@ -95,7 +102,7 @@ def _is_measurement(label: Definition) -> bool:
     """Y_1 = a + u_1 is one weighing of a design."""
     body = unfold(label.body)
     draws = [term for term in body.atoms(Indexed) if variables_in(term)]
-    return label.size is None and len(draws) == 1 and draws[0].indices[0].is_Integer and not body.has(Quantity)
+    return not label.shape and len(draws) == 1 and draws[0].indices[0].is_Integer and not body.has(Quantity)
 
 
 def _parameters(response: Definition) -> frozenset[Symbol]:
@@ -104,8 +111,8 @@ def _parameters(response: Definition) -> frozenset[Symbol]:
 
 def _constants(expr: Basic) -> frozenset[Symbol]:
     """The names that could be estimated: no variable, known sequence, size or shape."""
-    sizes = [variable.size for variable in variables_in(expr) if variable.size is not None]
+    sizes = [size for variable in variables_in(expr) for size in variable.shape]
     shapes = [size for part in expr.atoms(MatrixSymbol) for size in part.shape]
     designs = [part for part in expr.atoms(MatrixSymbol) if part.cols != 1]
-    known = Tuple(POSITION, *variables_in(expr), *expr.atoms(Indexed), *sizes, *shapes, *designs)
+    known = Tuple(*POSITIONS, *variables_in(expr), *expr.atoms(Indexed), *sizes, *shapes, *designs)
     return free_names(expr) - free_names(known)

@@ -1,17 +1,21 @@
 """The values that `at` and `observe` give, and the sizes that follow from them."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 
-from sympy import Basic, Expr, MatrixSymbol, Symbol
+from sympy import Basic, Expr, Indexed, Integer, MatrixSymbol, Symbol
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.values import Listed, Values
+from symest.algebra.expr.values import Listed, Rows, Values
+from symest.algebra.expr.writing import write_out
 from symest.algebra.matrices import build as matrices
 from symest.algebra.signs.domain import Domain
 from symest.model.context import Context
 from symest.model.quantities import is_random
-from symest.model.variables import label_of, unfold
+from symest.model.sequences import Sequence
+from symest.model.variables import at_subscripts, label_of, unfold
 from symest.notation.formulas import ellipses
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements.forms import head_name, settings_of
@@ -29,6 +33,8 @@ class Settings:
     values: dict[Basic, Expr] = field(default_factory=dict)
     data: dict[str, Values] = field(default_factory=dict)
     lengths: dict[str, tuple[Expr, int, Node]] = field(default_factory=dict)
+    # For each sequence of sizes such as n_i, the lengths that rows of data have, and where.
+    row_lengths: dict[str, tuple[Values, Node]] = field(default_factory=dict)
 
     def read(self, node: Node, scope: ProblemScope, context: Context) -> None:
         build = Builder(scope)
@@ -38,6 +44,24 @@ class Settings:
                 self._square(head, value, build, context.domain(*scope.labels()))
             else:
                 self._setting(name, value, scope, build)
+        for key, (lengths, place) in self.row_lengths.items():
+            _check_lengths(key, self.data.setdefault(key, lengths), lengths, place)
+
+    def _measure(self, key: str, sequence: Sequence, place: Node) -> None:
+        """Note how long each row of the data is, beside the size that it is declared with."""
+        terms: dict[str, dict[tuple[Expr, ...], int]] = defaultdict(dict)
+        shape = sequence.general_shape
+        for start, count in _rows_in(self.data[key]):
+            with placed(place):
+                size = write_out(at_subscripts(shape[len(start)], start))
+            if isinstance(size, Indexed) and not is_random(size):
+                count_before = terms[size.base.name].setdefault(size.indices, count)
+                size = Integer(count_before)
+            unit = f" values in row {', '.join(map(str, start))}" if start else " rows" if shape[1:] else ""
+            self.lengths[key + unit] = size, count, place
+        for name, counts in terms.items():
+            lengths = _nested(counts)
+            _check_lengths(name, self.row_lengths.setdefault(name, (lengths, place))[0], lengths, place)
 
     def _setting(self, name: Name, value: Node, scope: ProblemScope, build: Builder) -> None:
         key = name.spelling
@@ -49,8 +73,8 @@ class Settings:
         if sequence is not None:
             if isinstance(label_of(sequence.term), Listed):
                 raise mistake(name.node, f"{key} already has its values")
-            self.data[key] = values_of(value, build)
-            self.lengths[key] = sequence.size, len(self.data[key]), value
+            self.data[key] = rows_of(value, build, len(sequence.shape))
+            self._measure(key, sequence, value)
             return
         if name.subscript is None and scope.is_separate(key):
             self._separately(name, value, scope, build)
@@ -97,7 +121,12 @@ class Settings:
     def with_sizes(self, earlier: "Settings") -> dict[Basic, Expr]:
         """The values, with each size that the lengths of the data fix."""
         values = dict(self.values)
+        for key, (lengths, place) in (earlier.row_lengths | self.row_lengths).items():
+            for given in (settings.data[key] for settings in (earlier, self) if key in settings.data):
+                _check_lengths(key, given, lengths, place)
         for key, (size, count, node) in (earlier.lengths | self.lengths).items():
+            if is_random(size):
+                continue
             left = substitute(size, values) - count
             name, _, unit = key.partition(" ")
             if len(names := list(free_names(left))) == 1 and (slope := left.diff(names[0])).is_Rational and slope:
@@ -112,6 +141,39 @@ class Settings:
                 node, f"{name} has {count} {unit or 'value' + 's' * (count != 1)} here, but its size is {wanted}"
             )
         return values
+
+
+def _rows_in(values: Values, start: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], int]]:
+    """The subscripts that each row begins with, and its length, outermost first."""
+    rows = values.rows if isinstance(values, Rows) else ()
+    yield start, len(rows or values)
+    for number, row in enumerate(rows, 1):
+        yield from _rows_in(row, (*start, number))
+
+
+def _nested(terms: dict[tuple[Expr, ...], int]) -> Values:
+    """Values by their subscripts, as rows."""
+    if all(len(subscripts) == 1 for subscripts in terms):
+        return Values(terms[subscripts] for subscripts in sorted(terms))
+    firsts = sorted({subscripts[0] for subscripts in terms})
+    return Rows(_nested({rest[1:]: count for rest, count in terms.items() if rest[0] == first}) for first in firsts)
+
+
+def _check_lengths(name: str, given: Values, lengths: Values, place: Node) -> None:
+    if given != lengths:
+        raise mistake(place, f"these rows have the lengths {lengths}, but {name} = {given}")
+
+
+def rows_of(node: Node, build: Builder, depth: int) -> Values:
+    """The values of an array with `depth` subscripts, row by row. A row of one value may go without its brackets."""
+    if depth == 1:
+        return values_of(node, build)
+    rows = items_of(bare(node))
+    if not any(row.kind == "group" for row in rows):
+        if node.kind == "group" and node.children[0].kind == "group":
+            return Rows([rows_of(node.children[0], build, depth - 1)])
+        raise mistake(node, "an array's values are given row by row", "write them as ((1, 2), (3, 4))")
+    return Rows(rows_of(row, build, depth - 1) for row in rows)
 
 
 def _constant(node: Node, build: Builder) -> Expr:

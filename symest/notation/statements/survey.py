@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from symest.errors import InputError
+from symest.notation.formulas.operators import free_indices
 from symest.notation.formulas.quantities import ESTIMATION
+from symest.notation.statements.arrays import Arrays, ranges_in
 from symest.notation.statements.forms import Ask, Believe, Define, Draw, Observe, Statement, settings_of
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
+INDICES = ("i", "j")
 REDUCERS = ("sum", "prod", "mean", "max", "min", "median", "range", "svar", "distinct")
 BUILT_IN = ("gamma", "Gamma", "Phi")
 _ONE = Node("number", (), "1")
@@ -16,6 +20,7 @@ Ends = tuple[Node, Node] | None
 
 class Survey:
     def __init__(self) -> None:
+        self.arrays = Arrays()
         self.spellings: set[str] = set()  # every name that is written, but for those that are only given values
         self.plain: set[str] = set()  # the names that stand somewhere outside a subscript, and unbound
         self.set_up: set[str] = set()  # the names that stand outside find and prove lines
@@ -31,7 +36,7 @@ class Survey:
             for tree in statement.trees():
                 if tree is not settings:
                     in_law = isinstance(statement, Draw | Believe) and tree is statement.law
-                    self._visit(tree, statement, dict.fromkeys(_free_letters(statement)), in_law)
+                    self._visit(tree, statement, dict.fromkeys(self._free_letters(statement)), in_law)
             if settings is not None:
                 self.sequences.update(_listed_names(settings))
 
@@ -47,6 +52,9 @@ class Survey:
             parameters = True
         elif whole := reduced_name(node):
             self._sequence(whole.stem, statement)
+        elif node.kind == "call" and node.children[0].is_name("scov"):
+            for whole in filter(None, map(name_of, items_of(bare(node.children[1])))):
+                self._sequence(whole.stem, statement)
         if node.kind == "call" and (
             children[0].is_name(*BUILT_IN) or (children[0].kind == "name" and looks_applied(node))
         ):
@@ -64,6 +72,8 @@ class Survey:
             self.plain.add(name.spelling)
         if name.accents[-1:] == ("bar",):
             self._sequence(name.stem.removesuffix("bar"), statement)
+        elif name.subscript is not None and name.stem in self.arrays.ranks:
+            self._sequence(name.stem, statement)
         elif name.subscript is not None:
             self.spellings.update(part.text for part in name.subscript.walk() if part.kind == "name")
             if parameters and name.subscript.text.isdigit() and len(name.subscript.text) < 6:
@@ -94,6 +104,19 @@ class Survey:
                 if parameters and name.subscript.text.isdigit() and len(name.subscript.text) < 5:
                     self.numbered[name.stem].update(range(1, int(name.subscript.text)))
 
+    def _free_letters(self, statement: Statement) -> list[str]:
+        """The letters that are indices in a statement even with no sum over them."""
+        over = getattr(statement, "over", None)
+        letters = [
+            *INDICES,
+            *(name.spelling for each in (ranges_in(over) if over else ()) for name in islice(names_in(each), 1)),
+        ]
+        head = name_of(statement.head) if isinstance(statement, Define) else None
+        if head and head.subscript is not None and head.subscript.is_name("k", "t"):
+            letters.append(head.subscript.text)
+        in_subscripts = (index for tree in statement.trees() for index in free_indices(tree, self.arrays.letters))
+        return [*letters, *(in_subscripts if self.arrays.letters else ())]
+
     def is_numbered(self, stem: str) -> bool:
         return stem in self.sequences and len(self.numbered.get(stem, ())) > 1
 
@@ -112,16 +135,6 @@ def reduced_name(node: Node) -> Name | None:
 
 def names_in(node: Node) -> Iterator[Name]:
     return (name for part in node.walk() if (name := name_of(part)))
-
-
-def _free_letters(statement: Statement) -> list[str]:
-    """The letters that are indices in a statement even with no sum over them."""
-    over = getattr(statement, "over", None)
-    letters = ["i", "j", *(name.spelling for name in (names_in(over) if over else ()))][:3]
-    head = name_of(statement.head) if isinstance(statement, Define) else None
-    if head and head.subscript is not None and head.subscript.is_name("k", "t"):
-        letters.append(head.subscript.text)
-    return letters
 
 
 def _indices(operator: Node) -> dict[str, Ends]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from symest.notation.formulas.laws import FAMILY_NAMES
+from symest.notation.formulas.names import DOT, DOTS
 from symest.notation.formulas.quantities import CALLED, CHOICES, OPTIONS
 from symest.notation.statements.lines import KEYWORDS, Line, at_commas, cut
 from symest.notation.syntax.spelling import FUNCTIONS, LETTER_NAMES, PLAIN_WORDS
@@ -52,7 +53,7 @@ class Vocabulary:
                 resolved += [token.becomes("SCRIPT", "subscript"), token]
             else:
                 resolved.append(token)
-        return resolved
+        return _with_dotted_means(resolved)
 
     def _of_a_quantity(self, word: str, before: list[Token], following: Token) -> str | None:
         """The name of a quantity that is called, of one of its options, or of an option's value."""
@@ -100,6 +101,36 @@ class Vocabulary:
         hint = nearest(text, known - {"E", "P"})
         hint = hint or (f"for a product, write {' '.join(text)}" if len(text) < 4 else "")
         return [error(word, f"unknown word {text:.40}", hint)]
+
+
+def _with_dotted_means(tokens: list[Token]) -> list[Token]:
+    """The tokens with a name for each dot in the subscript of a mean, so that Ybar_{i.} reads as Ybar_{i, DOT}."""
+    for k in reversed(range(2, len(tokens) - 2)):
+        if tokens[k].is_a("SCRIPT", "subscript") and tokens[k + 1].is_a("OPEN", "{") and _is_barred(tokens[:k]):
+            inside, close, after = cut(tokens[k + 2 :], lambda token: token.type == "CLOSE")
+            parts = [part for token in inside for part in _dots_in(token, any(t.type == "COMMA" for t in inside))]
+            product = len(inside) == 3 and inside[0].type == "NUMBER" and inside[1].type == "JOIN" != inside[2].type
+            if close and not product and any(part.text in (DOT, DOTS) for part in parts):
+                if not any(part.type == "COMMA" for part in parts):
+                    parts = [each for part in parts for each in (part, part.becomes("COMMA", ","))][:-1]
+                tokens = [*tokens[: k + 2], *parts, close, *after]
+    return tokens
+
+
+def _is_barred(before: list[Token]) -> bool:
+    """Whether the tokens end in a name with a bar, which may stand in braces."""
+    last = [token for token in before[-6:] if token.type not in ("OPEN", "CLOSE")][-2:]
+    return len(last) == 2 and last[0].is_a("ACCENT", "bar") and last[1].type == "NAME"
+
+
+def _dots_in(token: Token, commas: bool) -> list[Token]:
+    if token.type == "STOP" or token.is_a("JOIN", "*"):
+        return [token.becomes("NAME", DOT)]
+    if token.type == "DOTS":
+        return [token.becomes("NAME", DOTS)]
+    if token.type == "NUMBER" and not commas:
+        return [token.becomes("NAME", DOT) if digit == "." else token.becomes("NUMBER", digit) for digit in token.text]
+    return [token]
 
 
 def _accented(text: str) -> re.Match[str] | None:

@@ -11,7 +11,7 @@ from sympy import Basic, Float, Indexed, IndexedBase, Rational, S, Symbol, Tuple
 from sympy.core.numbers import ImaginaryUnit, Infinity, NegativeInfinity, NumberSymbol
 
 from symest.algebra.expr.exact import exact
-from symest.algebra.expr.values import Values
+from symest.algebra.expr.values import Rows, Values
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import decimal_of
 from symest.render.formula.boxes import (
@@ -189,6 +189,11 @@ def _tuple(node: Tuple) -> Box:
 @box_of.register
 def _values(node: Values) -> Box:
     return Fence(listing(len(node), lambda position: box_of(node[position])))
+
+
+@box_of.register
+def _rows(node: Rows) -> Box:
+    return Fence(listing(len(node.rows), lambda position: box_of(node.rows[position])))
 
 
 @box_of.register

@@ -5,7 +5,7 @@ from sympy import Expr
 from symest.model.families.family import Family
 from symest.model.families.formulas import Formula
 from symest.model.law import Law
-from symest.model.populations import ListedPopulation, Run, UnlistedPopulation, Weighted
+from symest.model.populations import Run, UnlistedPopulation, Weighted
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.render.formula.boxes import DOTS, Box, Fence, Level, Row, Sign, Word, call, joined
 from symest.render.formula.layout.conditions import related
@@ -42,7 +42,7 @@ def _vector_law(node: VectorMoments) -> Box:
 @box_of.register
 def _weighted(node: Weighted) -> Box:
     values, weights = node.values, node.weights
-    if not isinstance(node, ListedPopulation):
+    if node.population_size() is None:
         return call("Mass", listing(len(values), lambda k: entry(values[k], weights[k])))
     if node.total() == len(values):
         return call("Population", listing(len(values), lambda k: box_of(values[k])))
