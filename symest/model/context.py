@@ -91,6 +91,8 @@ class Context:
 
     facts: tuple[Fact, ...] = ()
     data: Mapping[str, Values] = field(default_factory=dict)
+    # The values of statistics of samples that are not observed in full, such as a mean and a variance.
+    summaries: Mapping[Expr, Expr] = field(default_factory=dict)
 
     def assuming(self, *statements: Boolean) -> "Context":
         """The same context, with these facts too."""

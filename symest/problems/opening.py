@@ -122,6 +122,8 @@ def _assumed(context: Context) -> Iterator[Step]:
     if facts:
         yield Remark(say("Assume {}.", listing(facts, "; ")))
     yield from (_column("The data are", name, column) for name, column in context.data.items())
+    if context.summaries:
+        yield Remark(say("The data give {}.", listing(say("{} = {}", *pair) for pair in context.summaries.items())))
 
 
 def _column(opening: str, name: str, column: Values) -> Remark:

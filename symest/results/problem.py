@@ -54,6 +54,7 @@ class Request:
     data: Mapping[str, Values] = field(default_factory=dict)
     defined_where: tuple[Boolean, ...] = ()
     wording: Wording | None = None
+    summaries: Mapping[Expr, Expr] = field(default_factory=dict)
 
     @property
     def mentioned(self) -> Basic:

@@ -128,6 +128,7 @@ class Reader:
             self.facts += facts_of(statement, self.scope, self._source.line_of(statement.line.start))
         elif isinstance(statement, forms.Observe):
             self.observations.read(statement.settings, self.scope, self.context())
+            self.scope.observed |= self.observations.summarised()
             if self.observations.values:
                 raise mistake(
                     statement.settings,
@@ -159,7 +160,7 @@ class Reader:
                     self.observations.lengths[key + " " * count] = size, int(sequence.size), place
 
     def context(self) -> Context:
-        return Context(tuple(self.facts), dict(self.observations.data))
+        return Context(tuple(self.facts), dict(self.observations.data), dict(self.observations.summaries))
 
     def problem(self, statements: list[forms.Statement]) -> Problem:
         labels = self.scope.labels()
@@ -208,7 +209,7 @@ class Reader:
                 settings, build = Settings(), Builder(self.scope)
                 if ask.settings is not None:
                     settings.read(ask.settings, self.scope, self.context())
-                self.scope.observed = observed | set(settings.data)
+                self.scope.observed = observed | set(settings.data) | settings.summarised()
                 values = settings.with_sizes(self.observations)
                 subjects = (
                     _claims(ask, ask.subject, build)
@@ -217,7 +218,8 @@ class Reader:
                 )
                 where = tuple(dict.fromkeys(build.defined_where))
                 wording = self._narration.wording_of(ask.line)
-                return [Request(line, ask.query, part, values, settings.data, where, wording) for part in subjects]
+                given = values, settings.data, where, wording, settings.summaries
+                return [Request(line, ask.query, part, *given) for part in subjects]
         except InputError as error:
             return [Mistake(line, ask.query, error)]
         finally:

@@ -7,8 +7,8 @@ from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.model.law import Law
-from symest.model.quantities import Quantity
-from symest.model.variables import POSITIONS, Definition, Variable, draws_in, unfold, variables_in
+from symest.model.quantities import QUANTITIES, Quantity
+from symest.model.variables import POSITIONS, Definition, Variable, draws_in, names_within, unfold, variables_in
 from symest.model.vectors import VectorMoments
 from symest.notation.formulas.scope import Call
 from symest.notation.syntax.tree import mistake
@@ -30,6 +30,10 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
         samples += standing or [variable]
     if not any(variable.law is not None for variable in variables):
         raise mistake(call.node, f"{call.name.letter} needs a sample with a stated law")
+    seen = [sample for sample in samples if sample.name in observed]
+    if seen and getattr(QUANTITIES.get(call.name.letter), "from_observed", False):
+        unseen = names_within(Tuple(*samples)) - names_within(Tuple(*seen))
+        samples = samples if free_names(target) & unseen and not variables_in(target) else seen
     return tuple(dict.fromkeys(samples))
 
 

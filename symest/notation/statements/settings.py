@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 
-from sympy import Basic, Expr, Indexed, Integer, MatrixSymbol, Symbol
+from sympy import Basic, Expr, Indexed, Integer, MatrixSymbol, Product, Sum, Symbol
 
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.algebra.expr.writing import write_out
 from symest.algebra.matrices import build as matrices
 from symest.algebra.signs.domain import Domain
+from symest.errors import InputError
 from symest.model.context import Context
-from symest.model.quantities import is_random
+from symest.model.quantities import has_quantity, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import at_subscripts, label_of, unfold
+from symest.model.variables import Definition, at_subscripts, label_of, unfold
 from symest.notation.formulas import ellipses
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements.forms import head_name, settings_of
@@ -32,6 +34,7 @@ class Settings:
 
     values: dict[Basic, Expr] = field(default_factory=dict)
     data: dict[str, Values] = field(default_factory=dict)
+    summaries: dict[Expr, Expr] = field(default_factory=dict)
     lengths: dict[str, tuple[Expr, int, Node]] = field(default_factory=dict)
     # For each sequence of sizes such as n_i, the lengths that rows of data have, and where.
     row_lengths: dict[str, tuple[Values, Node]] = field(default_factory=dict)
@@ -40,7 +43,11 @@ class Settings:
         build = Builder(scope)
         for head, value in settings_of(node):
             name = name_of(head)
-            if name is None:
+            if (statistic := _summary(head, scope)) is not None:
+                if statistic in self.summaries:
+                    raise mistake(head, "this is given a value twice")
+                self.summaries[statistic] = _constant(value, build)
+            elif name is None:
                 self._square(head, value, build, context.domain(*scope.labels()))
             else:
                 self._setting(name, value, scope, build)
@@ -62,6 +69,10 @@ class Settings:
         for name, counts in terms.items():
             lengths = _nested(counts)
             _check_lengths(name, self.row_lengths.setdefault(name, (lengths, place))[0], lengths, place)
+
+    def summarised(self) -> set[str]:
+        """The names in the statistics that have summaries."""
+        return {name.name for statistic in self.summaries for name in free_names(_opened(statistic))}
 
     def _setting(self, name: Name, value: Node, scope: ProblemScope, build: Builder) -> None:
         key = name.spelling
@@ -174,6 +185,25 @@ def rows_of(node: Node, build: Builder, depth: int) -> Values:
             return Rows([rows_of(node.children[0], build, depth - 1)])
         raise mistake(node, "an array's values are given row by row", "write them as ((1, 2), (3, 4))")
     return Rows(rows_of(row, build, depth - 1) for row in rows)
+
+
+def _opened(statistic: Expr) -> Expr:
+    return statistic.body if isinstance(statistic, Definition) else statistic
+
+
+def _summary(head: Node, scope: ProblemScope) -> Expr | None:
+    """The statistic of a whole sequence, such as Xbar or svar(X), that is being given a value."""
+    name = name_of(head)
+    if name is not None and name.subscript is None and (scope.sequence(name) or scope.is_separate(name.spelling)):
+        return None
+    try:
+        statistic = Builder(scope)(head)
+    except InputError:
+        if name is None:
+            raise
+        return None
+    whole = isinstance(statistic, Expr) and unfold(statistic).has(Sum, Product, Reduction)
+    return statistic if whole and not has_quantity(statistic) else None
 
 
 def _constant(node: Node, build: Builder) -> Expr:

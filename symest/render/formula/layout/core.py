@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from decimal import ROUND_DOWN, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_DOWN, Context, Decimal
 from functools import singledispatch
 from typing import Any
 
@@ -153,7 +153,8 @@ def _enclosed(node: Enclosed) -> Box:
     decimal = decimal_of(node)
     if decimal is None:
         return Prose("a root")
-    digits, _, exponent = f"{Context(prec=10, rounding=ROUND_DOWN).plus(Decimal(decimal)):g}".lstrip("-").partition("e")
+    context = Context(prec=10, rounding=ROUND_DOWN, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    digits, _, exponent = f"{context.plus(Decimal(decimal)):g}".lstrip("-").partition("e")
     box = _scaled(Row((Digits(digits), DOTS), Level.POWER), exponent)
     return negated(box) if decimal.startswith("-") else box
 
