@@ -17,7 +17,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError, SymestError
 from symest.model.sequences import Sequence
 from symest.notation.formulas import events, operators
-from symest.notation.syntax.tree import Node, core_of, items_of, joined, literal, mistake, spanning, with_core
+from symest.notation.syntax.tree import Kind, Node, core_of, items_of, joined, literal, mistake, spanning, with_core
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -123,7 +123,7 @@ def product(node: Node, runs: Items[Node], build: Builder) -> list[Expr]:
     return [*before, _total(Product, pattern, build), *product(node, factors[pattern.stop :], build)]
 
 
-def _in_blocks(node: Node, items: Items[Node], kind: str, build: Builder) -> Pattern:
+def _in_blocks(node: Node, items: Items[Node], kind: Kind, build: Builder) -> Pattern:
     """A pattern whose general term is several items long, joined as `kind`."""
     dots = next(k for k, item in enumerate(items) if item.kind == "dots")
     found = []

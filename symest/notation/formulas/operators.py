@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol, Tuple
@@ -31,7 +30,7 @@ _INDEX_LETTERS = "ijklrs"
 
 def unused_index(taken: Collection[object]) -> Symbol:
     """The first of i, j, k, ... that is not among the names `taken`."""
-    return Symbol(fresh_name(chain(_INDEX_LETTERS, (f"i_{k}" for k in count(1))), taken))
+    return Symbol(fresh_name(_INDEX_LETTERS, taken))
 
 
 def reindexed(sequence: Sequence, build: Builder) -> Sequence:

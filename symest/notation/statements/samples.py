@@ -43,7 +43,9 @@ def _standing_for_errors(
     """Those of a variable's responses that are observed, or else that bring in a parameter of their own."""
     seen = [response for response in responses if response.name in observed]
     shifted = [response for response in responses if _parameters(response) - in_laws]
-    return seen or list(filter(_is_direct, shifted)) or (shifted if len(shifted) == 1 else [])
+    # The errors may reach a response through other names, and are no more observed for that.
+    first = [response for response in shifted if names_within(response.body).isdisjoint(shifted)]
+    return seen or list(filter(_is_direct, shifted)) or first
 
 
 def _regressed(

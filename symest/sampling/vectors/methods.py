@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Basic, Eq, Expr, MatrixSymbol, Tuple
+from sympy import Basic, Dummy, Eq, Expr, ImmutableMatrix, MatrixSymbol, Tuple
 
-from symest.algebra.expr.binders import rebuild
+from symest.algebra.expr.binders import rebuild, substitute
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.blocks import Blocks
 from symest.algebra.matrices.build import minus, times, transpose
@@ -32,6 +32,8 @@ from symest.results.steps import Step, equations
 from symest.sampling.vectors.expectations import Expectations
 from symest.sampling.vectors.explain import steps
 
+# A matrix of numbers with more rows and columns than this is not taken entry by entry.
+MAX_EXPANDED = 5
 MOMENTS = (Expectation, Variance, Covariance)
 
 
@@ -41,13 +43,36 @@ def of_vectors(question: Question) -> Result | None:
         return _by_definition(question)
     if not isinstance(quantity, MOMENTS) or not has_matrices(quantity) or is_event(quantity.given):
         return None
-    moments = VectorMoments(question)
+    return _with_large_matrices_named(question) or _moment(question)
+
+
+def _moment(question: Question) -> Result:
+    quantity, moments = question.quantity, VectorMoments(question)
     value, conditions = matrix_normalise(moments.value(quantity), question.domain)
     result = Result.resting_on(moments.asked, value, lambda: steps(question, value))
     conditions = tuple(dict.fromkeys((*result.conditions, *moments.algebra.conditions, *conditions)))
     # A moment of something that needs the inverse of a random matrix is taken where that inverse exists.
     fixed, random = ([c for c in conditions if is_random(c) == kind] for kind in (False, True))
     return replace(result, conditions=tuple(fixed), generic=tuple(random), uses=result.uses | moments.uses)
+
+
+def _with_large_matrices_named(question: Question) -> Result | None:
+    """The formula for any matrices in place of large ones of numbers, with those then put in whole; else None."""
+    written = question.quantity.atoms(ImmutableMatrix)
+    large = [m for m in written if min(m.shape) > MAX_EXPANDED and all(x.is_Rational for x in m.flat())]
+    if not large or any(has_matrices(unfold(fact.statement)) for fact in question.context.facts):
+        return None
+    names = {numbers: MatrixSymbol(Dummy(f"M_{k}"), *numbers.shape) for k, numbers in enumerate(large)}
+    try:
+        general = _moment(replace(question, quantity=substitute(question.quantity, names)))
+    except Undecided:
+        return None
+    if Tuple(*general.conditions, *general.generic).has(*names.values()):
+        return None
+    filled = substitute(general.value, {name: numbers for numbers, name in names.items()})
+    value, conditions = matrix_normalise(filled, question.domain)
+    conditions = (*general.conditions, *conditions)
+    return replace(general, value=value, conditions=conditions, explain=lambda: steps(question, value))
 
 
 def _by_definition(question: Question) -> Result:
