@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -11,7 +12,7 @@ from sympy import Basic, Rational, Tuple
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.model.populations import JointPopulation, JointTable, ListedPopulation, Weighted
 from symest.model.variables import Variable, names_within
-from symest.render.document.blocks import Block, EquationChain, Heading, Listing, Paragraph, Statements
+from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Listing, Paragraph, Statements
 from symest.render.document.compose import answer_blocks, answered, posed
 from symest.render.document.working import worked
 from symest.render.formula.boxes import Box, Prose, joined
@@ -147,8 +148,9 @@ def _counts_missing(step: Step) -> bool:
 
 def _without_check(answer: Answer) -> Answer:
     """The answer without the line that names its check, which is of no use to a student."""
-    steps = tuple(step for step in answer.steps if not _opening_words(step).startswith("Checked "))
-    return replace(answer, explain=lambda: steps)
+    shortened = copy(answer)  # `replace` would drop the decimal that has been worked out
+    vars(shortened)["steps"] = tuple(step for step in answer.steps if not _opening_words(step).startswith("Checked "))
+    return shortened
 
 
 def _run_together(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -162,12 +164,16 @@ def _run_together(blocks: Iterable[Block]) -> Iterator[Block]:
             yield from run
 
 
+def _is_short(line: EquationLine) -> bool:
+    return line.sign == "=" and not line.reason and width(line.right) < _SHORT_ANSWER
+
+
 def _with_answers_in_line(blocks: Iterable[Block]) -> list[Block]:
     """The blocks with each short answer on the line of its label."""
     done: list[Block] = []
     for block in blocks:
         line = block.lines[0] if isinstance(block, EquationChain) and len(block.lines) == 1 else None
-        if done[-1:] == [_ANSWER] and line and line.left and not line.reason and width(line.right) < _SHORT_ANSWER:
+        if done[-1:] == [_ANSWER] and line and line.left and _is_short(line):
             done[-1] = replace(_ANSWER, text=phrase_of(related(line.left, line.sign, line.right), "."))
         else:
             done.append(block)

@@ -133,6 +133,7 @@ def workbook(folder, **sheets):
     [
         ("a,mass\nx,1\ny,3\nAverage,2.1\n", "row 4 is marked Average"),
         ("a,mass\nx,1\ny,3\nSubtotal,4\n" + "z,1\n" * 20, "row 4 is marked Subtotal"),
+        ("a,mass\nEast,1\nEast,3\nEast Total,4\nWest,1\n", "row 4 is marked East Total"),
         ("a,mass\nx,1\ny,3\nz,5\n\nMax,5\n", "row 6 stands apart"),
         ("id,mass\n1,1\n2,3\n,4\n", "row 4 stands apart"),
         ("id,mass\n1,1\n2,3\n3,3\nKeskiarvo,2.33\n", "row 5 stands apart"),
@@ -152,6 +153,7 @@ def test_a_column_with_two_meanings_is_refused_with_its_row(tmp_path, content, s
     ("content", "total"),
     [
         ("method,mass\nmedian,1\nmean,3\nmode,5\n", 9),
+        ("op,mass\nrepair,1\ntotal hip,3\ntotal hip,5\ndim sum,1\n", 10),
         ("name,mass\nAnna,3\nBen,4\nMax,6\n", 13),
         ("mass\n1\n2\n3\n", 6),
         ("mass,B,winner\n10,5,mass\n2,6,B\n", 12),

@@ -1,6 +1,7 @@
 """Rows that summarise the data and are no part of them. No value is suspect for its size alone."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -10,8 +11,9 @@ from symest.notation.data.tables import Sheet, filled, folded, is_numeral
 
 CLOSING_ROWS = 12
 _TOTAL = re.compile(
-    r"(?:.* )?(?:grand|sub)?-?(?:totals?|totale|totaux|totaal|sum|summe|somme|suma|gesamt|insgesamt)(?: .*|\W*)|σ|∑"
+    r"(?:(?:grand|sub)[- ]?)?(?:totals?|totale|totaux|totaal|sum|summe|somme|suma|(?:ins)?gesamt|σ|∑)\W*"
 )
+_TOTAL_OF = re.compile(r"(?:sub-?)?total .*|sum of .*|.* (?:sub-?)?totals?\W*")
 _STATISTIC = re.compile(
     r"(?:overall |sample |grand )?(?:mean|average|avg|median|variance|s\.?d|st(?:d|andard)?\.? ?(?:dev\w*|err\w*)|std"
     r"|minimum|maximum|mittelwert|durchschnitt|moyenne|promedio|gemiddelde)(?: .*|\W*)"
@@ -23,23 +25,23 @@ _SHORT_STATISTIC = re.compile(r"(?:min|max|n|count|range|var|all|overall|media)\
 def refuse_labelled(sheet: Sheet, rows: list[int]) -> None:
     """Raise where one of the `rows` is called a total, or one of the last is called a mean or the like.
 
-    A column that has such a word in its first row holds categories, such as the names of methods.
+    A column that has such a word in its first row holds categories, such as the names of methods. So does a longer
+    label that recurs, such as "total hip replacement".
     """
-    for place, first in enumerate(_row(sheet, rows[0])):
-        if _TOTAL.fullmatch(folded(first)) or _STATISTIC.fullmatch(folded(first)):
+    closing = set(rows[-CLOSING_ROWS:])
+    for place, first in enumerate(map(folded, _row(sheet, rows[0]))):
+        if _TOTAL.fullmatch(first) or _STATISTIC.fullmatch(first):
             continue
-        labels = {row[place] for row in sheet.rows if place < len(row) and not row[place][:1].isdigit()}
-        totals = {label for label in labels if len(label) < 30 and _TOTAL.fullmatch(label.strip().casefold())}
-        for number in rows if totals else rows[-CLOSING_ROWS:]:
+        labels = Counter(row[place] for row in sheet.rows if place < len(row) and not row[place][:1].isdigit())
+        totals = {label for label, count in labels.items() if _is_total(label.strip().casefold(), count)}
+        for number in rows if totals else sorted(closing):
             label = _cell(sheet, number, place)
-            if label in totals or (number in rows[-CLOSING_ROWS:] and _is_closing_label(sheet, rows, number, place)):
-                raise _doubt(number, f"is marked {label.strip()}")
+            if label in totals or (number in closing and labels[label] == 1 and _STATISTIC.fullmatch(folded(label))):
+                raise _doubt(number, f"is marked {label.strip():.40}")
 
 
-def _is_closing_label(sheet: Sheet, rows: list[int], number: int, place: int) -> bool:
-    """Whether the cell names a statistic, and no other row has the same label, as those of a category do."""
-    label = _cell(sheet, number, place)
-    return bool(_STATISTIC.fullmatch(folded(label))) and sum(_cell(sheet, k, place) == label for k in rows) == 1
+def _is_total(label: str, occurrences: int) -> bool:
+    return bool(_TOTAL.fullmatch(label) or (occurrences == 1 and len(label) < 40 and _TOTAL_OF.fullmatch(label)))
 
 
 def refuse_computed(sheet: Sheet, rows: list[int], place: int, values: Values) -> None:

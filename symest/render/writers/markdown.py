@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 from symest.render.document.aligned import Display, displays
 from symest.render.document.blocks import (
@@ -23,12 +24,15 @@ from symest.results.figures import Figure
 _ROOM_WITH_REASONS = 42.0
 # GitHub reads a formula within a line as Markdown first, which takes the backslash from before any punctuation.
 _INLINE = {r"\,": r"\thinspace ", "\\\\": r"\cr ", r"\\[1ex]": r"\cr ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast "}
+_ACCENTS = {"'": "\u0301", "`": "\u0300", "^": "\u0302", '"': "\u0308", "~": "\u0303"}
 Speller = Callable[[str, bool], str]
 
 
 def for_github(latex: str, inline: bool) -> str:
     """The same formula in commands that GitHub accepts, and that Markdown leaves alone where it is `inline`."""
-    latex = re.sub(r"\\operatorname(\{(?:[^{}]|\{[^{}]*\})*\})", r"\\mathop{\\mathrm\1}\\nolimits", latex)
+    latex = re.sub(
+        r"\\operatorname(\{(?:[^{}]|\{[^{}]*\})*\})", r"\\mathop{\\mathrm\1}\\nolimits", for_pandoc(latex, inline)
+    )
     latex = latex.replace(r"\nolimits(", "(").replace(r"\nolimits\left", r"\left")
     latex = re.sub(r"\\nolimits(?=[A-Za-z])", " ", latex)
     if not inline:
@@ -38,9 +42,11 @@ def for_github(latex: str, inline: bool) -> str:
     return re.sub(r"(?<![A-Za-z0-9\\])_", " _ ", latex).strip()
 
 
-def as_it_is(latex: str, inline: bool) -> str:
-    """The formula unchanged, for a converter that reads all of LaTeX's commands."""
-    return latex
+def for_pandoc(latex: str, inline: bool) -> str:
+    """The same formula with é for {\\'e} in its words, since only TeX itself sets such an accent well."""
+    return re.sub(
+        r"""\{\\(['`^"~])([A-Za-z])\}""", lambda found: normalize("NFC", found[2] + _ACCENTS[found[1]]), latex
+    )
 
 
 def prose(text: Any, spell: Speller = for_github) -> str:

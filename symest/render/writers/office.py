@@ -74,7 +74,7 @@ def _converted(blocks: Iterable[Block], target: str) -> Iterator[Path]:
             return name
 
         path = Path(folder, f"document.{target}")
-        text = markdown.document(blocks, saved, _NEW_PAGE[target], markdown.as_it_is)
+        text = markdown.document(blocks, saved, _NEW_PAGE[target], markdown.for_pandoc)
         options = [f"--resource-path={folder}", "--columns=100000"]
         pandoc.convert_text(text, target, _READER, options, outputfile=str(path), verify_format=False)
         yield path
