@@ -77,6 +77,8 @@ def _large_sample(case: Case) -> Finding:
     log = q.LogLikelihood(quantity.samples, known=known)
     case = replace(case, conditions=(*case.conditions, *fit.conditions), generic=(*case.generic, *fit.generic))
 
+    instances = case.instances(fit.value, bound, log)
+
     def test(point: Point) -> Finding:
         z = NormalDist().inv_cdf(1 - (1 - number(quantity.level, point)) / len(places))
         fitted = point.with_constants({name: value(part, point) for name, part in zip(names, estimates, strict=True)})
@@ -84,10 +86,14 @@ def _large_sample(case: Case) -> Finding:
         if quantity.method == "Wald":
             error = z * np.sqrt(number(bound, fitted))
             return _near([number(target, fitted) + (2 * place - 1) * error for place in places], ends, point)
+        width = max(abs(end - number(target, fitted)) for end in ends)
+        near = fitted.with_constants({target: [end + side * 1e-4 * width for end in ends for side in (-1, 1)]})
+        if not instances.allows(near).all():
+            raise UnsuitableInstance("an end is on the edge of the range")
         roots = [_signed_root(quantity.method, log, bound, target, fitted, end) for end in ends]
         return _near([(1 - 2 * place) * z for place in places], roots, point)
 
-    return case.at_instances(test, case.instances(fit.value, bound, log))
+    return case.at_instances(test, instances)
 
 
 def _signed_root(method: str, log: Basic, bound: Basic, name: Basic, fitted: Point, end: float) -> float:

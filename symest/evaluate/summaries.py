@@ -55,6 +55,7 @@ class Summaries:
             if any(name.name in mentioned for name in _sequences(statistic))
         }
         self._symbols: dict[Total | Reduction, Symbol] = {}
+        self._last_missing: list[Total | Reduction] = []
         self._known: dict[Symbol, Expr] = {}
         self.names = summarised_names(Context(summaries=self.stated))
         if not self.stated:
@@ -74,19 +75,17 @@ class Summaries:
         """`expr` with the summaries in it. A statistic that they do not give stays as it is."""
         if not self.stated:
             return expr
-        meanings = self._in_symbols(expr)
-        return substitute(meanings, {symbol: _written(basic) for basic, symbol in self._symbols.items()})
+        found = self._in_symbols(expr)
+        unknown = {symbol: basic for basic, symbol in self._symbols.items() if symbol in free_names(found)}
+        self._last_missing = list(unknown.values()) or self._last_missing
+        return substitute(found, {symbol: _written(basic) for symbol, basic in unknown.items()})
 
-    def require_enough(self, value: Basic) -> None:
-        """Raises InvalidQuestion, which names what is missing, if `value` still needs the summarised samples."""
-        if not self.stated or not isinstance(value, Basic):
-            return
-        left = self._in_symbols(value)
-        missing = [_in_words(basic) for basic, symbol in self._symbols.items() if symbol in free_names(left)]
-        draws = sorted({name.name for name in free_names(left)} & self.names)
+    def require_enough(self, value: object) -> None:
+        """Raises InvalidQuestion, which names what is missing, if the `value` just found still holds the draws."""
+        names = free_names(value) if self.stated and isinstance(value, Basic) else ()
+        draws = sorted({name.name for name in names if not isinstance(name, Listed)} & self.names)
         if draws:
-            missing = [f"the values of {' and '.join(draws)} themselves"]
-        if missing:
+            missing = map(_in_words, self._last_missing) if self._last_missing else [f"the values of {draws[0]}"]
             raise InvalidQuestion(f"the summaries are not enough: it also needs {' and '.join(missing)}")
 
     def _in_symbols(self, expr: Basic) -> Basic:

@@ -50,31 +50,30 @@ class Beyond:
     """Envelopes that hold for every u >= `start`, where start >= 4.
 
     With `sector` they hold for complex u too, with |u| >= `start` and an argument within 30 degrees of 0, and show
-    that the function is analytic there.
+    that the function is analytic there. Where terms cancel, up to so many `derivatives` are taken.
 
     >>> u = Symbol("u", positive=True)
-    >>> Beyond(u, 64).tail(u**2 * exp(-u)) < 1e-21
+    >>> Beyond(u, 64).exponential_tail(u**2 * exp(-u)) < 1e-21
     True
     """
 
-    def __init__(self, u: Symbol, start: int, sector: bool = False) -> None:
+    def __init__(self, u: Symbol, start: int, sector: bool = False, derivatives: int = MAX_DERIVATIVES) -> None:
         self.u, self.start, self.sector = u, arb(start), sector
         self._log = self.start.log()
-        self._derivatives = 0
+        self._derivatives_left = derivatives
 
-    def tail(self, expr: Expr) -> arb:
-        """An upper bound on the integral of |expr| from `start`, and on its sum over the whole numbers after that."""
+    def exponential_tail(self, expr: Expr) -> arb | None:
+        """An upper bound on the integral of |expr| from `start`, and on its sum over the whole numbers after that.
+
+        None unless it falls faster than every power of u.
+        """
         coefficient, scale = self.envelope(expr)
         if coefficient.is_zero():
             return arb(0)
-        margin = self._margin(scale)
-        top = self.supremum(_product(scale, {LOG: 1 + margin}))
-        return (abs(coefficient) * top / self.start ** _ball(margin) / _ball(margin)).upper()
-
-    def decays_exponentially(self, expr: Expr) -> bool:
-        """Whether it falls faster than every power of u."""
-        coefficient, scale = self.envelope(expr)
-        return coefficient.is_zero() or (_trend(scale) < 0 and _leading(scale) not in (LOG, LOG_LOG))
+        if _trend(scale) >= 0 or _leading(scale) in (LOG, LOG_LOG):
+            return None
+        # It is at most a constant over u^2.
+        return (abs(coefficient) * self.supremum(_product(scale, {LOG: S(2)})) / self.start).upper()
 
     def divergence(self, expr: Expr) -> int:
         """The sign of its integral or series, if that is shown to be infinite; else 0."""
@@ -294,9 +293,9 @@ class Beyond:
 
     def _vanishing(self, expr: Expr) -> Envelope | None:
         """What tends to 0 is the integral of its derivative from infinity, in which nothing need cancel."""
-        if self._derivatives >= MAX_DERIVATIVES or (slope := _slope_if_vanishing(expr, self.u)) is None:
+        if self._derivatives_left <= 0 or (slope := _slope_if_vanishing(expr, self.u)) is None:
             return None
-        self._derivatives += 1
+        self._derivatives_left -= 1
         try:
             coefficient, scale = self.envelope(slope)
             if set(scale) == {LINEAR} and _trend(scale) < 0:
@@ -309,7 +308,7 @@ class Beyond:
         except Undecided:
             return None
         finally:
-            self._derivatives -= 1
+            self._derivatives_left += 1
 
 
 @lru_cache(maxsize=256)

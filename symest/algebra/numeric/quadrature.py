@@ -162,7 +162,8 @@ class _Attempt(NamedTuple):
             return self._slow_series(body, axis)
         total = acb(left_out * EITHER_SIGN)
         for stretch in stretches:
-            function = analytic_function(stretch.integrand(body, axis.name), [ALONG])
+            name = axis.name if stretch.point == FAR else ALONG
+            function = analytic_function(stretch.integrand(body, axis.name, name), [name])
             total += self._along(self._counted(function), stretch, axis.discrete)
             self.budget.check()
         return total

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from flint import acb, arb, ctx
-from sympy import Basic, Dummy, Expr, Integer, S, Symbol, exp, expand_log, expand_mul, expand_multinomial, log
+from sympy import Add, Basic, Dummy, Expr, Integer, Mul, S, Symbol, exp, expand_log, expand_mul, expand_multinomial, log
 
 from symest.algebra.expr.binders import rewrite, substitute
 from symest.algebra.numeric.analytic import analytic_function
@@ -27,11 +27,11 @@ class Stretch(NamedTuple):
     low: Expr
     high: Expr
 
-    def integrand(self, expr: Expr, x: Symbol, new: Symbol = ALONG) -> Expr:
+    def integrand(self, expr: Expr, x: Symbol, new: Symbol) -> Expr:
         """`expr` times the Jacobian, in the new variable, which may have either sign."""
         if self.point == FAR:
             # This stretch may reach below 0, so SymPy must not take its variable to be positive.
-            return substitute(expr, {x: new})
+            return expr if new == x else substitute(expr, {x: new})
         return substitute(_changed(expr, x, self.point, self.jacobian), {FAR: new})
 
 
@@ -101,12 +101,19 @@ def _first_that_decays(
         integrand = _changed(expr, x, point, jacobian)
         for end in _cuts(start):
             with suppress(Unbounded):
-                beyond = Beyond(FAR, end)
-                if not beyond.decays_exponentially(integrand):
+                if (rest := _exponential_tail(integrand, end)) is None:
                     break
-                if (rest := beyond.tail(integrand)) < tolerance:
+                if rest < tolerance:
                     return Stretch(point, jacobian, start, Integer(end)), rest
     raise Unbounded
+
+
+def _exponential_tail(integrand: Expr, start: int) -> arb | None:
+    """A bound on the tail, or None if it falls too slowly. Derivatives are slow to take, so they come second."""
+    with suppress(Unbounded):
+        if (rest := Beyond(FAR, start, derivatives=0).exponential_tail(integrand)) is not None:
+            return rest
+    return Beyond(FAR, start).exponential_tail(integrand)
 
 
 def _cuts(start: Expr) -> Iterator[int]:
@@ -117,7 +124,7 @@ def _cuts(start: Expr) -> Iterator[int]:
 def _changed(expr: Expr, x: Symbol, point: Expr, jacobian: Expr) -> Expr:
     """At a finite end the polynomials are multiplied out, so that 1 - x^2 does not lose its digits near x = 1."""
     if not point.is_Add:
-        return _with_logs_apart(substitute(expr, {x: point})) * jacobian
+        return _simplified(substitute(expr, {x: point}), jacobian)
     end, step = point.as_independent(FAR, as_Add=True)
     gap = Dummy("y", real=True)
 
@@ -126,8 +133,12 @@ def _changed(expr: Expr, x: Symbol, point: Expr, jacobian: Expr) -> Expr:
             return gap * expand_mul(expand_mul(expand_multinomial(node)) / gap)
         return node
 
-    return _with_logs_apart(substitute(rewrite(substitute(expr, {x: end + gap}), opened), {gap: step})) * jacobian
+    return _simplified(substitute(rewrite(substitute(expr, {x: end + gap}), opened), {gap: step}), jacobian)
 
 
-def _with_logs_apart(expr: Expr) -> Expr:
-    return rewrite(expr, lambda node: expand_log(node, deep=True) if isinstance(node, log) else node)
+def _simplified(expr: Expr, jacobian: Expr) -> Expr:
+    """The product, with its logarithms apart and its exponentials as one, so that what is huge may cancel."""
+    product = rewrite(expr, lambda node: expand_log(node) if isinstance(node, log) else node) * jacobian
+    factors = Mul.make_args(product)
+    exponent = Add(*(factor.exp for factor in factors if isinstance(factor, exp)))
+    return Mul(*(factor for factor in factors if not isinstance(factor, exp)), exp(exponent))

@@ -90,7 +90,10 @@ class SolutionEnd(Search):
     @staticmethod
     def found(formula: Any, name: Symbol, *rest: Any) -> Expr:
         low, high, side = rest
-        intervals = solve_inequality(formula <= 0, Span(name, low, high)) if formula.has(name) else []
+        try:
+            intervals = solve_inequality(formula <= 0, Span(name, low, high)) if formula.has(name) else []
+        except Undecided as error:
+            raise Undecided(f"the values of {name} that are not rejected could not all be found") from error
         if not formula.has(name) and Domain().is_nonpositive(formula):
             return high if side > 0 else low
         if len(intervals) != 1:

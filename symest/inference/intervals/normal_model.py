@@ -116,6 +116,8 @@ class NormalLinearModel:
         """The weighted sum of the squared residuals. Over the scale, it is chi-squared with `degrees`."""
         if (slope := self._last_slope) is not None:
             return slope.others.residual_sum - slope.products**2 / slope.squares
+        if not self.coefficients:
+            return Add(*(sample.total(sample.term**2) for sample in self.samples))
         ring = self._ring
         squares = ring.total(ring.form(sample.total(sample.term**2)) for sample in self.samples)
         return self._shown(squares - self._product(self._moments, self._moments))
@@ -135,7 +137,7 @@ class NormalLinearModel:
             rest, lever = slope.apart(combination)
             return slope.others.estimate(rest) + lever * slope.products / slope.squares
         constant = substitute(combination, dict.fromkeys(self.coefficients, S.Zero))
-        return self._shown(self._product(weights, self._moments)) + constant
+        return self._term_by_term(weights, self._moments) + constant
 
     def covariance(self, first: Expr, second: Expr) -> Expr:
         """The covariance of the estimates of two linear functions, over the scale."""
@@ -143,7 +145,7 @@ class NormalLinearModel:
         if (slope := self._last_slope) is not None:
             (rest, lever), (other_rest, other_lever) = slope.apart(first), slope.apart(second)
             return slope.others.covariance(rest, other_rest) + lever * other_lever / slope.squares
-        return self._shown(self._product(*weights))
+        return self._term_by_term(*weights)
 
     def mean_pivot(self, combination: Expr, about: Basic, future: tuple[Expr, Expr] | None = None) -> Pivot:
         """The z or t pivot for a linear function of the coefficients.
@@ -297,6 +299,12 @@ class NormalLinearModel:
             raise Undecided("the regressors are dependent, and have no values")
         self._pivots = pivots if len(rows) == size else []
         return rows
+
+    def _term_by_term(self, left: list[Form], right: list[Form]) -> Expr:
+        """The same product, with a term for each coefficient, as in 1/m + 1/n."""
+        zero = self._ring.number(0)
+        alone = ([weight if j == k else zero for j in range(len(left))] for k, weight in enumerate(left))
+        return Add(*(self._shown(self._product(one, right)) for one in alone))
 
     def _product(self, left: list[Form], right: list[Form]) -> Form:
         ring = self._ring

@@ -75,7 +75,13 @@ class SufficientLaw:
             inner = Placed(f.Uniform.of(0, 1), law.args[0], law.width)
         elif isinstance(law, f.Pareto):
             inner = Placed(f.Pareto.of(1, law.args[1]), S.Zero, law.args[0])
-        return Placed(inner.law, self.placed.of(inner.shift), self.placed.scale * inner.scale)
+        law, shift, scale = inner.law, self.placed.of(inner.shift), self.placed.scale * inner.scale
+        if isinstance(law, f.Beta | f.Uniform) and self.varies(shift) and not self.varies((shift + scale).expand()):
+            # It is the upper end that stays, so measure from there.
+            return Placed(
+                law.func(*law.args[::-1]) if isinstance(law, f.Beta) else law, (shift + scale).expand(), -scale
+            )
+        return Placed(law, shift, scale)
 
     def _direction(self, scale: Expr) -> int:
         if not (sign := self.domain.sign(scale)):

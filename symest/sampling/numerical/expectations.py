@@ -37,7 +37,7 @@ from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.quadrature import Quadrature, certified, series_value
 from symest.algebra.polynomials.coefficients import linear
@@ -46,7 +46,7 @@ from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, TooLarge, U
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import PDF, Expectation, Probability, has_quantity, is_event
-from symest.model.variables import POSITION, names_within
+from symest.model.variables import POSITION, Variable, label_of, names_within
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step
 from symest.sampling.laws.atoms import without_medians
@@ -58,6 +58,8 @@ from symest.sampling.laws.recognition import represented
 from symest.sampling.quantiles.laws import have_stated_laws, law_setting
 
 MAX_WRITTEN = 2
+# The moments of normal order statistics have closed forms only in samples up to about this size.
+MAX_CLOSED_SIZE = 7
 MAX_OUTCOMES = 40
 
 
@@ -78,6 +80,21 @@ def by_quadrature(question: Question) -> Result | None:
         return Result(value, explain=partial(_steps, question, value, case))
     reason = next((error for error in errors if isinstance(error, TooLarge)), None)
     raise reason or NotCovered("it has no closed form, and its digits could not be certified")
+
+
+def of_a_high_order_statistic(question: Question) -> Result | None:
+    """A moment of an order statistic whose density holds a high power of erf, so that no closed form need be sought."""
+    quantity = question.quantity
+    statistic, power = quantity.statistic.as_base_exp() if isinstance(quantity, Expectation) else (None, None)
+    if not isinstance(statistic, Maximum | Minimum | OrderStatistic) or not (
+        statistic.size.is_Integer and power.is_Integer
+    ):
+        return None
+    # The middle one of a symmetric law has an exact mean.
+    is_middle = isinstance(statistic, OrderStatistic) and 2 * statistic.rank == statistic.size + 1
+    variable = label_of(statistic.term)
+    through_erf = isinstance(variable, Variable) and isinstance(variable.law, f.Normal | f.LogNormal) and variable.iid
+    return by_quadrature(question) if through_erf and statistic.size > MAX_CLOSED_SIZE and not is_middle else None
 
 
 def _is_all_numbers(quantity: Expr) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from sympy import Basic, Dummy, Expr, Integer, Pow, S, Symbol, Tuple, erf, erfc, exp, log, pi, sqrt, tan
 
 from symest.algebra.calculus import integrate
-from symest.algebra.calculus.branching import Case, Fork, NoClosedForm
+from symest.algebra.calculus.branching import Case, Fork, NoClosedForm, inequality
 from symest.algebra.calculus.regions import plain_pieces
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, sum_over
@@ -82,7 +82,7 @@ def check_chance(chance: Expr, name: str, domain: Domain) -> tuple[Any, ...]:
     if any(domain.is_nonpositive(gap) for gap in gaps):
         hint = f"; write {chance}% or {float(chance / 100):g}" if chance.is_Integer and 1 < chance < 100 else ""
         raise InvalidQuestion(f"{name} lies strictly between 0 and 1, and {chance} does not{hint}")
-    return tuple(c for gap, c in zip(gaps, (chance > 0, chance < 1), strict=True) if not domain.is_positive(gap))
+    return tuple(inequality(gap, domain) for gap in gaps if not domain.is_positive(gap))
 
 
 def tabulated_cdf(law: Law, x: Expr) -> Expr | None:
