@@ -49,7 +49,7 @@ PREFIX_FUNCTIONS = frozenset(
     ]
 )
 _FUNCTIONS = """abs floor ceiling binomial factorial digamma trigamma Beta diag sum prod mean max min median range svar
-    distinct"""
+    scov distinct"""
 _QUANTITIES = [name for name, kind in QUANTITIES.items() if kind.standard and len(name) > 1]
 _SYNONYMS = {
     "variance": "Var",
