@@ -71,5 +71,5 @@ def _has_no_solution(ring: Ring, zeros: list[Form], nonzero: Form) -> bool:
         *map(converted, (*(zero.top for zero in zeros), *roots)),
         1 - context.gen(len(order)) * converted(nonzero.top),
     ]
-    found, _ = fmpz_mpoly_vec(basis, context).buchberger_naive(limits=_LIMITS)
+    found: Any = fmpz_mpoly_vec(basis, context).buchberger_naive(limits=_LIMITS)[0]
     return any(polynomial.is_constant() and not polynomial.is_zero() for polynomial in found)

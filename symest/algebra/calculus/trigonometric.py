@@ -36,6 +36,10 @@ def without_angles(integrand: Expr, span: Span, case: Case) -> list[tuple[Expr, 
 
     A quotient of polynomials in the sine and the cosine of an angle is rational in the tangent of half of it, over
     each turn. Anything else comes back as it is.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> [(part.low, part.high) for _, part in without_angles(1 / (2 + cos(p)), Span(p, S.Zero, pi), Case(Domain()))]
+    [(0, oo)]
     """
     x, low, high = span
     calls = [node for node in integrand.atoms(sin, cos, tan) if span.varies(node)]

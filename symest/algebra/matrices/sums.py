@@ -70,7 +70,8 @@ def _flipped(factor: Expr) -> Expr:
 
 def _without_scalars(factors: list[Expr]) -> Summand:
     """Each run from a row to a column is a scalar. Of the unit vectors, at most a column and then a row are left."""
-    scale, kept, run = S.One, [], []
+    scale, kept = S.One, []
+    run: list[Expr] = []
     for factor in factors:
         if run or factor.rows == 1:
             run.append(factor)

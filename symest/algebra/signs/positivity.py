@@ -153,7 +153,7 @@ class Positivity:
             return s.ANY
         ends = [end for end in (low, high) if end is not None] or [fmpq(0)]
         signs = 0
-        for point in (*(k for k in near if _may_lie_between(k, low, high)), *ends):
+        for point in (*(fmpq(k) for k in near if _may_lie_between(k, low, high)), *ends):
             signs |= s.of_number(polynomial(point))
         return signs
 
