@@ -23,6 +23,7 @@ SAMPLING: tuple[Method, ...] = (
     finite.by_listing,
     moments.by_algebra,
     *finite.METHODS,
+    numerical.of_a_high_order_statistic,
     *laws.METHODS,
     rules.over_the_design,
     by_definition,
