@@ -105,7 +105,7 @@ def mark_class(
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "answers.csv")
-    ...     _ = path.write_text("student,a,b\\nAda,3/2,0.75\\nBo,1.5,3/2\\n")
+    ...     _ = path.write_text("student,a,b\nAda,3/2,0.75\nBo,1.5,3/2\n")
     ...     marks = mark_class("X ~ Binomial(3, 1/2); find E(X), Var(X)", path)
     >>> [student.total for student in marks.students]
     [2, 1]

@@ -17,6 +17,7 @@ from symest.render.document.compose import answer_blocks, answered, posed
 from symest.render.document.working import worked
 from symest.render.formula.boxes import Box, Prose, joined
 from symest.render.formula.latex import width
+from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
@@ -81,7 +82,7 @@ class Handout:
         marks = marks_in_words(part.marks) if part.wording and part.wording.marks else ""
         yield Paragraph(phrase_of(words, marks and f" [{marks}]"), part.label and f"({part.label})")
         if not inline:
-            yield from self._shown(data)
+            yield from (*self._shown(data), *_own_summaries(self.problem, part))
 
     def questions(self) -> Iterator[Block]:
         """The whole problem, as it stands on the sheet."""
@@ -209,6 +210,13 @@ def _population(variable: Variable) -> DataSet:
 def _own_data(problem: Problem, part: Part) -> list[DataSet]:
     request = problem.requests[part.positions[0]]
     return _by_length(dict(request.data)) if isinstance(request, Request) else []
+
+
+def _own_summaries(problem: Problem, part: Part) -> Iterator[Block]:
+    request = problem.requests[part.positions[0]]
+    if isinstance(request, Request) and request.summaries:
+        given = (related(lay_out(statistic), "=", number_box(value)) for statistic, value in request.summaries.items())
+        yield Paragraph(phrase_of("The data give ", joined(given, Prose(" and ")), "."))
 
 
 def _by_length(columns: dict[str, Values]) -> list[DataSet]:

@@ -18,7 +18,7 @@ from symest.course.responses import Response, UnreadableAnswer, read_response
 from symest.course.slips import Slip, slips_in
 from symest.course.tolerance import Tolerance, is_rounding
 from symest.course.variants import ProblemAsSet
-from symest.errors import FAULTS, InvalidQuestion, SymestError
+from symest.errors import FAULTS, InvalidQuestion, SymestError, Undecided
 from symest.model.context import Context
 from symest.model.definedness import defined_where
 from symest.model.law import Law
@@ -65,6 +65,7 @@ class Marker:
         if self.ours.status == "error":
             raise InvalidQuestion(f"{self.ours.query} has no answer to mark against: {self.ours.message}")
         self._data = {**self.problem.context.data, **self.request.data}
+        self._summaries = {**self.problem.context.summaries, **self.request.summaries}
         self._slips: list[WorkedSlip] = []
         self._unworked_slips = self._worked_slips()
 
@@ -246,7 +247,18 @@ class Marker:
             return value
         if not is_random(self.request.subject):
             return self._with_constants(value)
+        if self._summaries and is_random(value):
+            return self._from_summaries(value)
         return self._put_in(value, self._data)
+
+    def _from_summaries(self, statistic: Basic) -> Basic:
+        """The value that the observed summaries give a statistic or a condition."""
+        if not isinstance(statistic, Expr | Tuple):
+            return self._with_constants(statistic)
+        parts = [self._answer_to(part, check=False).final for part in components(statistic)]
+        if any(part is None or is_random(part) for part in parts):
+            raise Undecided("the summaries that are given do not settle its value")
+        return Tuple(*parts) if isinstance(statistic, Tuple) else parts[0]
 
     def _with_constants(self, value: Any) -> Any:
         """The value with all that the problem gives put in, apart from the observations."""

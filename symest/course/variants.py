@@ -117,6 +117,9 @@ def instance(problem: Problem, choice: Choice) -> Problem:
     def put_data(data: Mapping[str, Values]) -> dict[str, Values]:
         return {name: put_values(items) for name, items in data.items()}
 
+    def put_summaries(summaries: Mapping[Expr, Expr]) -> dict[Expr, Expr]:
+        return {put(statistic): put(value) for statistic, value in summaries.items()}
+
     def told(text: Text) -> Text:
         return _told(text, problem, choice, context)
 
@@ -132,12 +135,14 @@ def instance(problem: Problem, choice: Choice) -> Problem:
             subject=subject if isinstance(subject, Claim) else put(subject),
             values={name: put(value) for name, value in request.values.items() if name not in choice},
             data=put_data(request.data),
+            summaries=put_summaries(request.summaries),
             defined_where=tuple(map(put, request.defined_where)),
             wording=wording and replace(wording, text=told(wording.text)),
         )
 
     facts = [replace(fact, statement=put(fact.statement), where=put(fact.where)) for fact in problem.context.facts]
-    context = Context(tuple(fact for fact in facts if not _is_settled(fact.statement)), put_data(problem.context.data))
+    open_facts = tuple(fact for fact in facts if not _is_settled(fact.statement))
+    context = Context(open_facts, put_data(problem.context.data), put_summaries(problem.context.summaries))
     kept = (statement for statement in problem.statements if not statement.lower().startswith("vary "))
     return replace(
         problem,

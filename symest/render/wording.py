@@ -152,7 +152,8 @@ def _in_words(problem: Problem, request: Request, with_data: bool) -> Phrase:
         left, right = map(describer.formula, (subject.left, subject.right))
         what = phrase_of(lay_out(Claim(left, right, subject.relation)))
     else:
-        what = describer.describe(subject, observed=bool(problem.context.data or request.data))
+        observed = (problem.context.data, problem.context.summaries, request.data, request.summaries)
+        what = describer.describe(subject, any(observed))
     values = values_of(problem, request, with_data)
     has_clauses = any(isinstance(piece, str) and ", " in piece for piece in what)
     when = (", when " if has_clauses else " when ", values) if values else ()
@@ -167,6 +168,7 @@ def values_of(problem: Problem, request: Request, with_data: bool = True) -> Phr
     pairs = [(lay_out(name), number_box(value)) for name, value in request.values.items() if name not in counted]
     for name, column in request.data.items() if with_data else ():
         pairs.append((named(name), column_box(column)))
+    pairs += [(lay_out(name), number_box(value)) for name, value in request.summaries.items() if with_data]
     return _in_series([related(name, "=", value) for name, value in pairs])
 
 
