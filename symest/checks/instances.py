@@ -197,7 +197,9 @@ class Instances(Space):
 def _is_termwise(condition: Basic, name: Constant) -> bool:
     if isinstance(name, Symbol):
         return EVERY not in free_names(condition) and not (isinstance(condition, Eq) and not condition.lhs.is_Symbol)
-    return all(term.indices == EVERY_AXIS[: len(term.indices)] for term in condition.atoms(Indexed))
+    return EVERY in free_names(condition) and all(
+        term.indices == EVERY_AXIS[: len(term.indices)] for term in condition.atoms(Indexed)
+    )
 
 
 @lru_cache(maxsize=256)

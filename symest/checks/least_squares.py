@@ -1,9 +1,8 @@
 """Least squares by its definition: the design is read off the mean of the response, and NumPy solves for it."""
 
 import numpy as np
-from sympy import MatrixSymbol, Symbol, Tuple
+from sympy import MatrixSymbol, Symbol
 
-from symest.algebra.expr.binders import free_names
 from symest.checks.arrays import cells_of, positions_of
 from symest.checks.constants import Constant, constants_in, key_of
 from symest.checks.families import CENTRED
@@ -16,7 +15,7 @@ from symest.checks.statistics import degree_of
 from symest.model import quantities as q
 from symest.model.families import Moments, Normal
 from symest.model.quantities import components
-from symest.model.variables import POSITION, Definition, Variable, variables_in
+from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
 from symest.model.vectors import VectorMoments
 
 
@@ -95,7 +94,7 @@ def least_squares(quantity: q.Estimation, point: Point) -> Array:
         raise Uncheckable("a response is not linear in its errors")
     centre = _means(samples, start)
     columns = _design(quantity, centre, start)
-    if not point.computation.restricted.isdisjoint(free_names(Tuple(*columns))):
+    if any(label_of(name) in point.computation.restricted for name in columns):
         raise Uncheckable("the coefficients are restricted")
     design = np.concatenate(list(columns.values()), axis=1)
     residuals = np.concatenate([observed(sample, point) for sample in samples]) - centre[:, None]
