@@ -15,6 +15,7 @@ from symest.checks.instances import AT_THE_EDGES
 from symest.checks.moments import has_rows
 from symest.checks.points import Point
 from symest.checks.space import limits_the_laws
+from symest.checks.summaries import at_summaries, finite_parts, is_summarised
 from symest.checks.table import DEFINITIONS, PROPERTIES
 from symest.errors import FAULTS, SymestError
 from symest.model.context import Context
@@ -48,6 +49,11 @@ class Check:
         if particular is None:
             return NOT_CHECKED if formula is None else self._guarded(self._checked, formula)
         case = replace(self._case(subject, particular, context, values), direct=direct)
+        if is_summarised(case):
+            in_general = NOT_CHECKED if formula is None else self._guarded(self._checked, formula)
+            if formula is None or not in_general.confirmed:
+                return in_general
+            return all_of([in_general, self._guarded(lambda case: at_summaries(case, formula.value), case)])
         finding = self._guarded(self._checked, case)
         if formula is None or finding.failure:
             return finding
@@ -66,6 +72,8 @@ class Check:
         claim = verdict.claim
         conditions = (*claim.defined_where, *verdict.conditions)
         case = Case(self, Tuple(claim.left, claim.right), context, values, None, conditions)
+        if is_summarised(case):
+            return NOT_CHECKED
         if verdict.status == "proved":
             return self._guarded(lambda case: _related(case, claim.left, claim.relation, claim.right), case)
         if verdict.status == "refuted" and (example := verdict.counterexample) is not None:
@@ -151,7 +159,9 @@ def _as_in_formula(case: Case, formula: Any) -> Finding:
     """The finding that the value is the general formula with the values and the data put in."""
     if not isinstance(formula, Expr | Tuple | MatrixBase):
         raise Uncheckable("the value is no formula")
-    return case.at_instances(lambda point: compare_formulas(formula, case.value, point), case.instances(formula))
+    return case.at_instances(
+        lambda point: compare_formulas(*finite_parts(formula, case.value), point), case.instances(formula)
+    )
 
 
 def _refuted(case: Case, relation: str, example: Counterexample) -> Finding:

@@ -81,6 +81,8 @@ class Case:
         constants = {name.name for name in names_within(self.subject) if not is_random(name)}
         of_constants = {name: column for name, column in self.context.data.items() if name in constants}
         known = self.subject.given if isinstance(self.subject, Conditionable) else self.subject
+        # What is predicted is not observed, and is no part of the answer.
+        known = known.args[0] if isinstance(known, Estimation) else known
         hidden = unobserved(known, frozenset(self.context.data))
         return bool(hidden) and self.context != Context(self.context.facts, of_constants)
 
@@ -122,7 +124,13 @@ class Case:
     def _is_well_scaled(self) -> bool:
         """Whether no number in the problem is so large, small or long that floating point could mislead the check."""
         facts = (fact.statement for fact in self.context.facts)
-        stated = (self.subject, *facts, *self.values.values(), *self.context.data.values())
+        stated = (
+            self.subject,
+            *facts,
+            *self.values.values(),
+            *self.context.data.values(),
+            *self.context.summaries.values(),
+        )
         return max(map(height_of, stated)) <= MAX_HEIGHT
 
     def _where(self, point: Point) -> str:

@@ -10,6 +10,7 @@ from symest.algebra.calculus import add_up, integrate
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Indicator
 from symest.algebra.expr.extended import INFINITIES, extended
+from symest.algebra.numeric.quadrature import certified, series_value
 from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
@@ -36,9 +37,11 @@ def in_closed_form(result: Result, expr: Basic, setting: Setting) -> Result:
         try:
             total = (add_up if isinstance(node, Sum) else integrate)(body, name, low, high, domain)
         except Undecided:
-            if isinstance(node, Integral) or node.has(S.Infinity, S.NegativeInfinity):
+            if isinstance(node, Sum) and not node.has(S.Infinity, S.NegativeInfinity):
+                return node
+            if free_names(node):
                 raise
-            return node
+            return series_value(body, name, low, high) if isinstance(node, Sum) else certified(node)
         conditions.extend(total.conditions)
         return total.value
 

@@ -25,6 +25,7 @@ from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import plugged
+from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist
@@ -33,7 +34,7 @@ from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import Remark, Step, Words, equations, listing, say
+from symest.results.steps import Remark, Step, Words, approximately, equations, listing, say
 from symest.results.table import Table
 
 # Longer data are summarised in the steps.
@@ -74,7 +75,9 @@ def evaluate_at(
     except SymestError:
         general = None
     particular = general and instance.from_general(general)
-    return Evaluation(general, particular or instance.directly(), direct=particular is None)
+    evaluation = Evaluation(general, particular or instance.directly(), direct=particular is None)
+    instance.summaries.require_enough(evaluation.final.value)
+    return evaluation
 
 
 def confining_the_unknowns(
@@ -113,9 +116,10 @@ class ParticularCase:
         self.constants = {name: context.data[name] for name in names if not is_random(names[name])}
         self.observed = {name: context.data[name] for name in names if is_random(names[name]) and is_random(expr)}
         self.data = {**self.constants, **self.observed}
-        self.applies = bool(values or self.data)
+        self.summaries = Summaries(expr, context, values)
+        self.applies = bool(values or self.data or self.summaries)
         responses = (label.name for node in unfold(expr).atoms(Estimation) for label in node.samples)
-        self.kept = frozenset((*self.observed, *responses))
+        self.kept = frozenset((*self.observed, *responses, *self.summaries.names))
 
     @cached_property
     def domain(self) -> Domain:
@@ -156,7 +160,8 @@ class ParticularCase:
         if S.false in result.conditions:
             raise InvalidQuestion("it divides by zero")
         parts = (result.value, *result.conditions) if isinstance(result.value, Basic) else ()
-        if not any(isinstance(name, Listed) for part in parts for name in free_names(part)):
+        # A formula with named ingredients keeps its sums over known constants, as it is too long written out.
+        if result.ingredients or not any(isinstance(name, Listed) for part in parts for name in free_names(part)):
             return result
         with_constants = ParticularCase(self.expr, Context(self.facts), {})
         with_constants.kept = self.kept
@@ -210,7 +215,10 @@ class ParticularCase:
             yield Remark(say("Take {}.", self._in_words()))
             yield from result.explain()
 
-        return self.put_in(replace(result, explain=explain)) or _undefined()
+        found = self.put_in(replace(result, explain=explain))
+        if found is None and self.summaries:
+            raise Undecided("the general formula does not cover these summaries; give the data themselves")
+        return found or _undefined()
 
     def put_in(self, result: Result) -> Result | None:
         conditions = (c for c in self.domain.conditions if not any(n.name in self.data for n in free_names(c)))
@@ -231,6 +239,7 @@ class ParticularCase:
             yield from result.explain()
             if not isinstance(value, Basic) or value == result.value:
                 return
+            yield from self._ingredients(result)
             scalar = isinstance(result.value, Expr) and not has_matrices(result.value)
             numbers = plugged(result.value, self._put) if scalar else None
             reason = say("at {}", self._in_words()) if self.applies else "putting in the known constants"
@@ -241,8 +250,16 @@ class ParticularCase:
 
         return replace(result, value=value, conditions=tuple(still_open), explain=explain)
 
+    def _ingredients(self, result: Result) -> Iterator[Step]:
+        numbers = [
+            (specialise(name, self.values), self._put(unfold(part, self.kept))) for name, part in result.ingredients
+        ]
+        shown = [approximately(name, number) for name, number in numbers if number.is_number and not name.is_Number]
+        if shown and (self.observed or self.summaries):
+            yield Remark(say("For the data, {}.", listing(shown)))
+
     def _put(self, expr: Basic) -> Basic:
-        expr = specialise(expr, self.values, self.data)
+        expr = self.summaries.put(specialise(expr, self.values, self.data))
         try:
             return worked_out_on_data(expr)
         except TooLarge:
@@ -255,6 +272,7 @@ class ParticularCase:
             return quick
         try:
             condition = specialise(condition, values, self.data)
+            condition = self.summaries.put(condition) if values == self.values else condition
             if EVERY not in free_names(condition):
                 return domain.holds(worked_out_on_data(condition))
             truths = {domain.holds(write_out(substitute(condition, {EVERY: k}))) for k in _positions(condition)}
@@ -270,7 +288,7 @@ class ParticularCase:
                 parts.append(say("the {} values of {}", len(column), Symbol(name)))
             else:
                 parts.append(say("{} = {}", Symbol(name), Tuple(*column) if len(column) > 1 else column[0]))
-        return listing(parts)
+        return listing([*parts, *(say("{} = {}", *pair) for pair in self.summaries.stated.items())])
 
 
 def _undefined() -> Result:

@@ -57,7 +57,9 @@ def _answer(problem: Problem, request: Request | Mistake, check: bool) -> Answer
         hint = f" ({request.error.hint})" if request.error.hint else ""
         return Answer(request.line, request.query, "error", message=request.error.message + hint)
     facts = (*problem.context.facts, *declared_facts(problem.variables, request.mentioned))
-    context = Context(facts, {**problem.context.data, **request.data})
+    context = Context(
+        facts, {**problem.context.data, **request.data}, {**problem.context.summaries, **request.summaries}
+    )
     asked = Answer(request.line, request.query, "undecided", request.subject)
     try:
         return (_proved if isinstance(request.subject, Claim) else _found)(asked, request, context, check)

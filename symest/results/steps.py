@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any, Literal
 
-from sympy import Basic
+from sympy import Basic, Expr, Rational
 
 from symest.algebra.expr.exact import exact
+from symest.algebra.numeric.numbers import rounded
 
 Relation = Literal["=", "<", "<=", ">", ">=", "!=", "~", "->", "propto", "approx"]
 
@@ -29,6 +30,13 @@ def say(template: str, *fillers: Any) -> Words:
 
 
 Text = str | Words
+
+
+def approximately(name: Basic, number: Expr) -> Words:
+    """name = 12.2 where five digits are exact, and else name ≈ 0.55857."""
+    shown = rounded(number, 5)
+    is_exact = number.is_Integer or (number.is_Rational and Rational(str(shown)) == number)
+    return say("{} = {}" if is_exact else "{} ≈ {}", name, Words((shown,)))
 
 
 def listing(items: Iterable[Any], between: str = ", ") -> Words:

@@ -35,7 +35,7 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     parts = list(value) if isinstance(value, Tuple) else [value]
     box = lay_out(value)
     left = None if lay_out(subject) == box else lay_out(subject)
-    if decimal and not all(part.is_Integer or isinstance(part, Enclosed) for part in parts):
+    if decimal and not all(part.is_Integer or part.is_infinite or isinstance(part, Enclosed) for part in parts):
         box = related(box, *_in_decimals(parts, decimal))
     return EquationChain((EquationLine(left, "=", box, reason, role_of(role, value) if left else "supposition"),))
 
@@ -58,10 +58,15 @@ def _distributed(subject: Any) -> Box:
 
 def _in_decimals(parts: list[Basic], decimal: str) -> tuple[str, Box]:
     """Six digits, or up to ten where they are the number itself."""
-    numbers = [Decimal(part) for part in decimal.strip("(,)").split(", ")]
-    is_exact = all(map(_is_exactly, numbers, parts))
+    numbers = [Decimal(part.replace("oo", "Infinity")) for part in decimal.strip("(,)").split(", ")]
+    is_exact = all(
+        number.is_infinite() or _is_exactly(number, part) for number, part in zip(numbers, parts, strict=True)
+    )
     context = Context(prec=10 if is_exact else 6, Emin=MIN_EMIN, Emax=MAX_EMAX)
-    box = joined(decimal_box(str(context.plus(number))) for number in numbers)
+    pairs = zip(numbers, parts, strict=True)
+    box = joined(
+        lay_out(part) if number.is_infinite() else decimal_box(str(context.plus(number))) for number, part in pairs
+    )
     return "=" if is_exact else "≈", Fence(box) if len(parts) > 1 else box
 
 
