@@ -47,6 +47,11 @@ def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
         case MatrixSymbol():
             label = label_of(node)
             return _filled(evaluator, node, bound, lambda position: evaluator.term(label, position, bound))
+        case nodes.Unit():
+            position = evaluator.integer(node.args[1], bound)
+            if not 1 <= position <= shape(evaluator, node, bound)[0]:
+                raise NoValue("there is no such vector")
+            return _filled(evaluator, node, bound, lambda at: S.One if at == (position,) else S.Zero)
         case Identity():
             return ImmutableMatrix.eye(shape(evaluator, node, bound)[0])
         case ZeroMatrix() | OneMatrix():

@@ -246,7 +246,7 @@ def test_a_number_of_5000_digits():
         ("Y_1, Y_3 ~ N(0, 1)", (1, 6), "numbered"),
         ("Y_1, ..., Y_5 ~ Population(1, 2) without replacement", (1, 1), "cannot be drawn"),
         ("Y ~ Population(1,000, 2)", (1, 18), "starts with 0"),
-        ("Y ~ N(0, 1)\nZ ~ N(Y, 1)", (2, 7), "cannot be random"),
+        ("Y ~ N(0, 1)\nprior m ~ N(Y, 1)", (2, 11), "cannot be random"),
         (SAMPLE + "T = X_i", (2, 5), "no sum binds"),
         ("Y_1, Y_2 ~ N(0, 1)\nobserve Y = (1, 2, 3)", (2, 13), "3 values"),
         ("\n fnid 1", (2, 2), "find"),

@@ -12,6 +12,7 @@ from symest.algebra.expr.binders import BINDERS, bind, free_names, fresh_name, s
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.values import Listed
 from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.matrices.sums import matrix_sum
 from symest.errors import InvalidQuestion
 from symest.model.quantities import Argmin, Limit
 from symest.model.sequences import Sequence, lengths_of
@@ -119,6 +120,9 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
         taken = {symbol.name for symbol in hidden | term.atoms(Symbol)}
         name, index = index.name, unused_index(taken | set(build.bound))
         term, conditions = _general_term(body, name, index, build)
+    if is_matrix(term) and kind is Sum and low == 1 and not high.is_number:
+        build.defined_where += for_every(conditions, index, high.is_Symbol)
+        return matrix_sum(term, index, high)
     if is_matrix(term):
         return _written_out(kind, body, index, low, high, build)
     if not build.scope.loose:
