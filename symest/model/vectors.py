@@ -121,10 +121,25 @@ def RandomMatrix(name: str, rows: Any, columns: Any = 1) -> Expr:
 def RandomVector(
     name: str, size: Any, mean: Any, covariance: Any, normal: bool = False, independent: bool = True
 ) -> Expr:
-    """A random column with this mean and covariance matrix. With `normal`, it is multivariate normal."""
+    """A random column with this mean and covariance matrix. With `normal`, it is multivariate normal.
+
+    >>> se.expectation(RandomVector("u", 2, [1, mu], [[1, 0], [0, 1]])).T
+    Matrix([[1, mu]])
+    """
+    return declared_vector(name, size, mean, covariance, normal, independent)
+
+
+def declared_vector(
+    name: str, size: Any, mean: Any, covariance: Any, normal: bool = False, independent: bool = True, identity: int = 0
+) -> Expr:
+    """The random column that a text declares, which is the same each time that the declaration is read.
+
+    >>> len({declared_vector("u", 2, [1, mu], [[1, 0], [0, 1]]) for _ in range(2)})
+    1
+    """
     size = exact(size)
     parameters = fit(as_matrix(mean), size, S.One), fit(as_matrix(covariance), size, size)
     if not is_matrix(parameters[0]):
         raise InvalidQuestion("a random vector has at least two entries")
     law = (VectorNormal if normal else VectorMoments)(*parameters)
-    return matrix(Variable(name, law, independent=independent), size)
+    return matrix(Variable(name, law, independent=independent, identity=identity), size)

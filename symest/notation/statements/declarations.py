@@ -12,7 +12,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.model.quantities import is_event, is_random
 from symest.model.sequences import Constants, Sequence
 from symest.model.variables import POSITIONS, Definition, Variable, label_of, variables_in
-from symest.model.vectors import RandomVector, named
+from symest.model.vectors import declared_vector, named
 from symest.notation.formulas import arithmetic, ellipses, operators
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.laws import family_of, law_call, law_of_node, parameters
@@ -84,7 +84,9 @@ def _shape(statement: Shape, key: str, scope: ProblemScope) -> None:
     if any(map(is_random, moments)):
         raise mistake(statement.law, "the mean and the covariance matrix of a column cannot be random")
     with placed(statement.law):
-        return scope.store(key, RandomVector(key, sizes[0], moments[0], moments[1], normal=family_of(call) == "Normal"))
+        return scope.store(
+            key, declared_vector(key, sizes[0], moments[0], moments[1], normal=family_of(call) == "Normal")
+        )
 
 
 def _prior(statement: Believe, scope: ProblemScope) -> None:
