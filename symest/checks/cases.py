@@ -111,8 +111,9 @@ class Case:
             if point is not None and finding.failure and self._is_well_scaled():
                 return replace(finding, failure=finding.failure + self._where(point))
             findings.append(IN_DOUBT if finding.failure else finding)
-        in_doubt = any(finding.in_doubt for finding in findings)
-        return best_of(finding for finding in findings if not (in_doubt and finding.trivial))
+        # An agreement on 0 names the check only if there is no other, and nothing was in doubt.
+        outweighed = any(finding.in_doubt or (finding.confirmed and not finding.trivial) for finding in findings)
+        return best_of(finding for finding in findings if not (outweighed and finding.trivial))
 
     def _is_settled(self, findings: list[Finding], plan: Plan) -> bool:
         """Whether the findings so far make this plan and the later ones needless."""

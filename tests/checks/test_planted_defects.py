@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Symbol, Tuple
+from sympy import MatrixSymbol, Symbol, Tuple
 
 import symest as se
 from symest.algebra.expr.binders import substitute
@@ -31,7 +31,7 @@ PROBLEMS = {
     "compare": f"{NORMAL}; find Compare(X_1, mean(X), mu)",
     "confidence_interval": f"{NORMAL}; find CI(mu, 0.9)",
     "delta_method": f"{EXPONENTIAL}; find AsymptoticVar(1/mean(X))",
-    "efficient_limit": "X_1, ..., X_n ~ Cauchy(a, 1); find AsymptoticVar(MLE(a))",
+    "efficient_limit": "X_1, ..., X_n ~ Gamma(a, rate=1); find AsymptoticVar(MLE(a))",
     "given_as_constants": "x_1, ..., x_n ~ Normal(0, 1); u_1, ..., u_n ~ Normal(0, 1); find Var(sum(x u) | x)",
     "given_values_and_an_event": "X ~ Poisson(1); Y ~ Exponential(rate=1); find E(X Y | X = 2 and Y > 1)",
     "in_matrix_form": f"{MATRIX}; find OLS(b)",
@@ -44,6 +44,7 @@ PROBLEMS = {
     "maximum_likelihood": f"{EXPONENTIAL}; find MLE(a)",
     "method_of_moments": "X_1, ..., X_n ~ Uniform(0, b); find MoM(b)",
     "of_a_certain_event": "X ~ Normal(0, 1); find P(E(X^2) > 0)",
+    "of_a_high_order_statistic": "X_1, ..., X_60 ~ Normal(0, 1); find E(X_(50))",
     "of_combination": "X_1, ..., X_n ~ Uniform(1, 2); find E(max(X) / 2)",
     "of_vectors": f"{MATRIX}; find E(u' u)",
     "over_the_design": "x_1, ..., x_n ~ Gamma(9, rate=1); u_1, ..., u_n ~ Normal(1, 1)\n"
@@ -66,6 +67,8 @@ def doubled(value):
 
 
 def one_draw_short(value):
+    if matrices := value.atoms(MatrixSymbol):
+        return value.xreplace({n: n - 1, **{matrix: matrix for matrix in matrices}})
     return substitute(value, {n: n - 1})
 
 
