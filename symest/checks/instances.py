@@ -20,7 +20,7 @@ from symest.checks.laws import law_at
 from symest.checks.matrices import shape_at
 from symest.checks.outcomes import simulate
 from symest.checks.points import Computation, Point
-from symest.checks.space import Space, unobserved
+from symest.checks.space import Space, key_of_given, unobserved
 from symest.checks.statistics import draws_used
 from symest.checks.unknowns import packed, unpacked, zero_near
 from symest.model.quantities import is_random
@@ -80,7 +80,9 @@ class Instances(Space):
     def _with_given(self, point: Point, numeric: bool) -> Point:
         """The point with the given values and data that are plain numbers, or else with those that are formulas."""
         random = {name.name for name in names_within(self.everything) if is_random(name)} if self.data else set()
-        values = {name: value(given, point) for name, given in self.values.items() if given.is_number == numeric}
+        values = {
+            key_of_given(pair): value(pair[1], point) for pair in self.values.items() if pair[1].is_number == numeric
+        }
         columns = {name: listed(column, point) for name, column in self.data.items() if _is_numeric(column) == numeric}
         point = point.with_draws({**point.draws, **{name: columns[name] for name in columns.keys() & random}})
         return point.with_constants(values | {name: columns[name] for name in sorted(columns.keys() - random)})

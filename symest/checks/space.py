@@ -54,7 +54,7 @@ class Space:
     @cached_property
     def open(self) -> list[Constant]:
         """The constants that are to be chosen."""
-        given = {*self.values, *self.data, *self.derived}
+        given = {*map(key_of_given, self.values.items()), *self.data, *self.derived}
         return sorted((c for c in constants_in(self.everything) if key_of(c) not in given), key=str)
 
     @cached_property
@@ -135,6 +135,12 @@ class Space:
         left, right = (as_matrix(side, value(side, self._for_every_term(equation, point))) for side in equation.args)
         gaps = np.moveaxis(left - right, -3, -1)
         return np.broadcast_to(gaps, (*gaps.shape[:-1], rows)).reshape(-1, rows)
+
+
+def key_of_given(pair: tuple[Symbol, Expr]) -> Symbol | str:
+    """What a point keeps a given value under. That of a matrix goes by its name."""
+    name, given = pair
+    return name.name if given.is_Matrix or name.is_Matrix else name
 
 
 def _conjuncts(conditions: Iterable[Basic]) -> list[Basic]:

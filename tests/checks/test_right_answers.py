@@ -66,6 +66,7 @@ def test_the_check_is_named(problem, check):
         "X_1, X_2 ~ Normal(0, 1); find E(sqrt(svar(X)))",
         "X ~ Laplace(m, 1); find Fisher(m) at m = 5000",
         "X_1, ..., X_n ~ Bernoulli(1/3); find Var(mean(X)) at n = 10^9",
+        "b in R^2; u in R^2 ~ Normal(0, I); find P(b' u > 1) at b = (3, 4)",
         # An equation among the parameters, and data for a statistic alone.
         "X_1, ..., X_n ~ Uniform(a, b); assume a = -b; find MoM(b)",
         "X_1, ..., X_n ~ Gamma(a, rate=b); assume a = 2; find CRLB(b)",
