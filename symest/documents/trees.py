@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from symest.notation import parse_formula
+from symest.documents.context import letters
+from symest.notation import free_indices, parse_formula
 from symest.notation.formulas.functions import call_of
 from symest.notation.formulas.scope import Call
 from symest.notation.syntax.spelling import FUNCTIONS
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
-INDICES = frozenset("ijkl")
-COUNTERS = INDICES | frozenset("tmnrsNT")
+INDICES, COUNTERS = letters.INDICES, letters.POSITIONS
+# The `value` of a letter in a subscript that the text uses as an index.
+INDEX = "index"
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
 BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "Phi"]) - {"E", "P"}
 _NO_VALUES = ("oo", "partial", "nabla", "otherwise")
@@ -83,18 +85,30 @@ def called(node: Node) -> Call | None:
 
 def moment_call(node: Node) -> Call | None:
     """The call, if `node` is an expectation, a variance, a probability or the like."""
+    return _moment_call(node) if node.kind == "call" else None
+
+
+def has_moment(tree: Node) -> bool:
+    return any(map(moment_call, tree.walk()))
+
+
+def _moment_call(node: Node) -> Call | None:
     call = called(node)
-    if call is None or call.primes or call.name.accents or call.name.font == "bold":
+    if call is None or call.primes or call.name.accents:
         return None
     name = call.name
     if name.letter == "P":
         events = ("relation", "or", "and", "not")
         kinds = {part.kind for part in node.children[1].walk()}
-        named = not kinds & {"add", "juxtaposed"} and all(
-            other.letter in "ABCDEFGH" for other in names_in(node.children[1])
-        )
+        named = not kinds & {"add", "juxtaposed"} and all(map(_may_be_event, names_in(node.children[1])))
+        named = (named or "opaque" in kinds) and name.subscript is None
         return call if name.font or kinds.intersection(events) or named else None
     return call if name.letter in MOMENTS or (name.letter, name.font) == ("V", "blackboard") else None
+
+
+def _may_be_event(name: Name) -> bool:
+    """Whether it is a capital, or the c of a complement."""
+    return name.letter[0].isupper() or name.spelling in ("c", "emptyset")
 
 
 def is_transpose(node: Node) -> bool:
@@ -108,6 +122,12 @@ def is_transpose(node: Node) -> bool:
 def names_in(tree: Node) -> tuple[Name, ...]:
     """The names that stand for values or for the author's functions, leaving out those in subscripts."""
     return tuple(dict.fromkeys(_names(tree)))
+
+
+def name_in(tree: Node) -> Name:
+    """The first name of a tree that has one, such as the f of f(x)."""
+    call = called(tree)
+    return call.name if call else names_in(tree)[0]
 
 
 def _names(node: Node) -> Iterator[Name]:
@@ -136,15 +156,34 @@ def subscript_parts(name: Name) -> tuple[Node, ...]:
     return name.subscript.children if several else items_of(name.subscript)
 
 
-def is_term(name: Name, letters: frozenset[str] = INDICES) -> bool:
+def is_index(node: Node) -> bool:
+    return node.kind == "name" and (node.text in INDICES or node.value == INDEX)
+
+
+def index_letters(name: Name) -> list[str]:
+    return [node.text for node in name.subscript.walk() if is_index(node)] if name.subscript else []
+
+
+def is_term(name: Name) -> bool:
     """Whether the subscript holds an index."""
-    written = subscript_letters(name)
-    return not letters.isdisjoint(written) and COUNTERS.union(letters).issuperset(written)
+    return is_numbered(name) and bool(index_letters(name))
 
 
 def is_numbered(name: Name) -> bool:
     """Whether the subscript could be a position, as in X_1 or X_{n-1}, rather than a label."""
-    return name.subscript is not None and COUNTERS.issuperset(subscript_letters(name))
+    return name.subscript is not None and _is_position(name.subscript)
+
+
+@lru_cache(maxsize=1 << 10)
+def _is_position(subscript: Node) -> bool:
+    parts = [node for node in subscript.walk() if node.kind in ("name", "opaque")]
+    return all(is_index(node) or node.text in COUNTERS or node.text == "omicron" for node in parts)
+
+
+def free_index_letters(tree: Node) -> list[str]:
+    """The indices that no sum within the tree binds."""
+    written = {node.text for node in tree.walk() if is_index(node)}
+    return list(dict.fromkeys(free_indices(tree, written)))
 
 
 def is_mean(name: Name) -> bool:

@@ -2,7 +2,19 @@
 
 from symest.proof.confirmation import confirm
 from symest.proof.differences import contradiction, what_differs
-from symest.proof.rows import follows, survives
-from symest.proof.verdicts import decide, proves
+from symest.proof.rows import counterexample_to, follows, repairs, survives
+from symest.proof.verdicts import decide, holds_typically, proves, with_hypotheses
 
-__all__ = ["confirm", "contradiction", "decide", "follows", "proves", "survives", "what_differs"]
+__all__ = [
+    "confirm",
+    "contradiction",
+    "counterexample_to",
+    "decide",
+    "follows",
+    "holds_typically",
+    "proves",
+    "repairs",
+    "survives",
+    "what_differs",
+    "with_hypotheses",
+]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain
 from typing import Any
 
 from sympy import Basic, Derivative, Expr, MatrixBase, Symbol, Tuple
@@ -67,9 +67,10 @@ class ClaimOnInstances:
                 return found
         return None
 
-    def breaks(self) -> bool:
-        """Whether the claim fails on either of the first two typical instances."""
-        return not all(holds for *_, holds in islice(self._results(GLANCE, patience=0), 2))
+    def failing_instance(self) -> Instance | None:
+        """An instance with nothing special about it on which the claim fails, or else any."""
+        results = chain(self._results(GLANCE, patience=0), self._results(BRIEF, PATIENCE))
+        return next((instance for instance, _, _, holds in results if not holds), None)
 
     def witness(self, schedule: Schedule) -> bool | Counterexample:
         """Whether the claim holds on the first instance where it has a meaning; the counterexample if it fails."""

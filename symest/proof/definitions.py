@@ -65,6 +65,15 @@ def eliminate(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic
         used.append(fact)
 
 
+def with_stated_moments(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic], list[Fact]]:
+    """The expressions with the stated number in place of each moment that has one, and the facts that gave those."""
+    stated = [fact for fact in facts if isinstance(fact.statement, Eq) and not fact.indices]
+    values = {fact: tuple(map(unfold, fact.statement.args)) for fact in stated}
+    written = Tuple(*exprs).atoms(Quantity)
+    used = [fact for fact, (moment, value) in values.items() if moment in written and value.is_number]
+    return [substitute(expr, dict(values[fact] for fact in used)) for expr in exprs], used
+
+
 def differentiated_by(expr: Basic) -> frozenset[Symbol]:
     return free_names(Tuple(*(by for node in expr.atoms(Derivative) for by, _ in node.args[1:])))
 

@@ -44,7 +44,7 @@ from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions, shared_domain
 from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
-from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverSymbol, Quantity, is_random
+from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverSymbol, Probability, Quantity, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import Definition, unfold, variables_in
 from symest.proof import definitions, equality
@@ -91,7 +91,7 @@ class ProofSearch:
 
     def proof(self) -> Proof | None:
         """Raises the error that shows a side to have no value."""
-        routes = [self._with_names_kept, self._directly, self._by_definitions]
+        routes = [self._with_names_kept, self._by_stated_moments, self._directly, self._by_definitions]
         if definitions.moves_names(self.sides, self.facts):
             routes = [self._by_definitions]
         for route in routes:
@@ -120,6 +120,14 @@ class ProofSearch:
         if not is_zero(written[0] - written[1], domain, splits=0):
             return None
         return Proof(WorkedSide(written[0]), WorkedSide(written[1]), domain, self._shown(self.where))
+
+    def _by_stated_moments(self) -> Proof | None:
+        """A proof that only puts in the numbers that the facts give to moments, which needs no algebra of ratios."""
+        (left, right), used = definitions.with_stated_moments(self.sides, self.facts)
+        if not any(fact.statement.has(Probability) for fact in used):
+            return None
+        found = ProofSearch(Claim(left, right, self.claim.relation), self.facts, self.depth)._directly()
+        return found and replace(found, uses=found.uses.union(used), equations=(*found.equations, *used))
 
     def _directly(self) -> Proof | None:
         can_close = self.sides.has(Integral, Sum)

@@ -1,6 +1,6 @@
 """Equations that are solved row by row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sympy import Basic, Expr, Ne, Tuple
@@ -14,10 +14,12 @@ from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
 from symest.model.quantities import Quantity
 from symest.model.variables import unfold
+from symest.proof.counterexamples import related
 from symest.proof.ideals import vanishing_part
 from symest.proof.sides import work
-from symest.proof.verdicts import RELATIONS, conditional, fails_quickly, judge, proves
-from symest.results.records import Claim, Verdict
+from symest.proof.verdicts import RELATIONS, conditional, failing_instance, judge, proves, quick_counterexample
+from symest.reference import NoValue, OutOfReach
+from symest.results.records import Claim, Counterexample, Verdict
 from symest.results.unevaluated import plain
 
 
@@ -40,13 +42,38 @@ def follows(row: Claim, earlier: Sequence[Claim], context: Context, refute: bool
     return replace(verdict, claim=row, uses=verdict.uses - {*stated})
 
 
-def survives(claim: Claim, context: Context, earlier: Sequence[Claim] = ()) -> bool:
-    """False if one of a few small instances satisfies the `earlier` rows and breaks the claim. True proves nothing."""
+def counterexample_to(claim: Claim, context: Context, earlier: Sequence[Claim] = ()) -> Counterexample | None:
+    """One of a few small instances that satisfies the `earlier` rows and breaks the claim. None proves nothing."""
     try:
         claim, _, stated = _posed(claim, earlier)
     except SymestError:
-        return True
-    return not fails_quickly(claim, replace(context, facts=(*context.facts, *stated)))
+        return None
+    return quick_counterexample(claim, replace(context, facts=(*context.facts, *stated)))
+
+
+def repairs(claim: Claim, context: Context, earlier: Sequence[Claim] = ()) -> Callable[[Claim], bool]:
+    """A quick test of whether another claim holds on an instance that breaks this one. To pass it proves nothing."""
+    try:
+        claim, _, stated = _posed(claim, earlier)
+        instance = failing_instance(claim, replace(context, facts=(*context.facts, *stated)))
+    except SymestError:
+        instance = None
+
+    def holds(other: Claim) -> bool:
+        if instance is None:
+            return True
+        try:
+            left, right = (instance.value(unfold(plain(side))) for side in (other.left, other.right))
+            return related(left, other.relation, right)
+        except (NoValue, OutOfReach, SymestError):
+            return False
+
+    return holds
+
+
+def survives(claim: Claim, context: Context) -> bool:
+    """False if one of a few small instances breaks the claim. True proves nothing."""
+    return quick_counterexample(claim, context) is None
 
 
 def _posed(row: Claim, earlier: Sequence[Claim]) -> tuple[Claim, list[Claim], tuple[Fact, ...]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from sympy import Abs, Basic, Gt, Indexed, IndexedBase, MatrixSymbol, Max, Min, Pow, S, Sum, Symbol, log
+from sympy import Abs, Basic, Gt, Indexed, IndexedBase, Inverse, MatrixSymbol, Max, Min, Pow, S, Sum, Symbol, log
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -79,9 +79,8 @@ def as_fact(condition: Boolean) -> Fact:
 
 def _proof_with(attempt: ProofSearch, missing: Sequence[Fact]) -> Proof | None:
     wider = ProofSearch(attempt.claim, (*attempt.facts, *missing))
-    if attempt.claim.relation != "=" and ClaimOnInstances(wider.claim, wider.facts, wider.where).counterexample(
-        quick=True
-    ):
+    trial = ClaimOnInstances(wider.claim, wider.facts, wider.where)
+    if trial.typically is False or (attempt.claim.relation != "=" and trial.counterexample(quick=True)):
         return None
     try:
         return wider.proof()
@@ -166,7 +165,9 @@ def _zero_means(attempt: ProofSearch) -> Iterator[Fact]:
 def _symmetry(attempt: ProofSearch) -> Iterator[Fact]:
     stated = {fact.statement for fact in attempt.facts}
     for matrix in sorted(attempt.sides.atoms(MatrixSymbol), key=str):
-        if matrix.rows == matrix.cols and Symmetric(matrix) not in stated:
+        # Nobody who inverts X^T X takes X to be symmetric.
+        is_design = any(inverse.arg.args == (matrix.T, matrix) for inverse in attempt.sides.atoms(Inverse))
+        if matrix.rows == matrix.cols and Symmetric(matrix) not in stated and not is_design:
             yield Fact(Symmetric(matrix))
 
 

@@ -19,11 +19,13 @@ from symest.proof.explanation import explain_proof, explain_refutation, reason_f
 from symest.proof.large_counterexamples import far_counterexample
 from symest.proof.proving import Proof, ProofSearch
 from symest.proof.relevance import relevant
+from symest.reference import Instance
 from symest.reference.search import GLANCE, TYPICAL
 from symest.results.records import Claim, Counterexample, Verdict
 from symest.results.steps import Text, listing, say
 from symest.results.unevaluated import plain
 
+_NEITHER = "no proof was found, and no counterexample"
 RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
 
 
@@ -35,18 +37,40 @@ def decide(claim: Claim, context: Context, suggest: bool = False) -> Verdict:
     return judge(claim, context, refute=True, suggest=suggest)
 
 
-def proves(claim: Claim, context: Context) -> Verdict:
-    """As `decide`, but with no search for a counterexample: the verdict is proved or undecided."""
-    return judge(claim, context, refute=False, suggest=False)
+def proves(claim: Claim, context: Context, narrowing: bool = False) -> Verdict:
+    """As `decide`, but with no search for a counterexample: the verdict is proved or undecided.
+
+    With `narrowing`, it is conditional where the right side is defined for fewer values than the left.
+    """
+    return judge(claim, context, refute=False, suggest=narrowing)
 
 
-def fails_quickly(claim: Claim, context: Context) -> bool:
-    """Whether one of the first few small instances refutes the claim."""
-    try:
+def with_hypotheses(claim: Claim, context: Context) -> Verdict | None:
+    """The conditional verdict on a claim that lacks only standard hypotheses, such as independence."""
+    with suppress(SymestError):
         attempt = _attempt(claim, context)
-    except SymestError:
-        return False
-    return claim.relation in RELATIONS and _trial(attempt).breaks()
+        if claim.relation in RELATIONS and _trial(attempt).typically is not False:
+            attempt.proof()
+        return _rescued(claim, attempt) if claim.relation in RELATIONS else None
+    return None
+
+
+def quick_counterexample(claim: Claim, context: Context) -> Counterexample | None:
+    """A counterexample among the first few small instances."""
+    with suppress(SymestError):
+        return _trial(_attempt(claim, context)).counterexample(quick=True) if claim.relation in RELATIONS else None
+    return None
+
+
+def holds_typically(claim: Claim, context: Context) -> bool | None:
+    """Whether the claim holds on one instance with nothing special about it. None if none is found."""
+    with suppress(SymestError):
+        return _trial(_attempt(claim, context)).typically
+    return None
+
+
+def failing_instance(claim: Claim, context: Context) -> Instance | None:
+    return _trial(_attempt(claim, context)).failing_instance()
 
 
 def decide_step(claim: Claim, context: Context) -> Verdict:
@@ -57,7 +81,7 @@ def decide_step(claim: Claim, context: Context) -> Verdict:
             return _by(proof, claim, attempt)
         if (found := _trial(attempt).counterexample(quick=True)) is not None:
             return _refuted(claim, attempt, found)
-    return _undecided(claim, "no proof was found, and no counterexample")
+    return _undecided(claim, _NEITHER)
 
 
 def conditional(claim: Claim, proved: Verdict, missing: tuple[Fact, ...]) -> Verdict:
@@ -79,7 +103,7 @@ def judge(claim: Claim, context: Context, refute: bool, suggest: bool, supposing
 
 @lru_cache(maxsize=256)
 def _remembered(claim: Claim, facts: tuple[Fact, ...], refute: bool, suggest: bool, supposing: bool) -> Verdict:
-    """A checker comes back to a step as a neighbour of the next one."""
+    """The verdict, cached: the checker asks about each step again when it compares neighbours."""
     return _judged(claim, Context(facts), refute, suggest, supposing)
 
 
@@ -98,7 +122,7 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
             verdict = _proved(claim, attempt, proof, supposing=supposing)
             missing = suggestions.narrowing(attempt) if suggest and verdict else ()
             return conditional(claim, verdict, missing) if missing else verdict
-        if suggest and (rescued := _rescued(claim, attempt)) is not None:
+        if suggest and refute and (rescued := _rescued(claim, attempt)) is not None:
             return rescued
     except SymestError as error:
         return _undecided(claim, error.message)
@@ -106,7 +130,7 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
         return _refuted(claim, attempt, found)
     if attempt.unmet:
         return _undecided(claim, say("it is proved only where {}", listing(attempt.unmet[-1])))
-    return _undecided(claim, attempt.obstacle or "no proof was found" + ", and no counterexample" * refute)
+    return _undecided(claim, attempt.obstacle or (_NEITHER if refute else "no proof was found"))
 
 
 def _counterexample(attempt: ProofSearch) -> Counterexample | None:

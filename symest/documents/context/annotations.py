@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from symest.documents.context.declarations import definition
-from symest.documents.context.knowledge import TextEntry, premise, quality
+from symest.documents.context.indices import with_indices_marked
+from symest.documents.context.statements import Declared, Nature, Premise, Problem, Property, Shape, Size, Statement
 from symest.documents.trees import (
     has_dots,
     key_of,
@@ -29,54 +29,52 @@ _SYNONYMS = {
     "identically distributed": ("identical",),
     "nonsingular": ("invertible",),
 }
+_RESTRICTIONS = {"positive": "x > 0", "integer": r"x \in \mathbb{Z}"}
 
 
 class Annotations:
     """Laws, shapes and data mean what they do in a problem. The rest may speak of names that only the text defines."""
 
-    def __init__(self, folder: Path, words: Iterable[str]) -> None:
-        self.reader, self.words = Reader(folder), tuple(words)
+    def __init__(self, folder: Path, words: Iterable[str], indices: frozenset[str]) -> None:
+        self.reader, self.words, self.indices = Reader(folder), tuple(words), indices
 
-    def read(self, text: str) -> list[TextEntry]:
-        statements = self.reader.parse(text, self.words)
-        lines = {statement: text[statement.line.start : statement.line.end] for statement in statements}
+    def read(self, text: str) -> list[Statement]:
+        written = self.reader.parse(text, self.words)
+        lines = {form: text[form.line.start : form.line.end] for form in written}
         try:
             self.reader.read("\n".join(dict.fromkeys(lines.values())))
         except InputError:
             self._read_apart(lines)
-        entries = [entry for statement in statements for entry in self._entries(statement)]
-        return [replace(entry, pinned=True) for entry in (TextEntry("declared", "", value=self.reader), *entries)]
+        marked = (form.rewritten(lambda tree: with_indices_marked(tree, self.indices)) for form in written)
+        return [Problem(self.reader), *(statement for form in marked for statement in self._statements(form))]
 
     def _read_apart(self, lines: dict[forms.Statement, str]) -> None:
-        for statement, line in lines.items():
-            if isinstance(statement, forms.Assume | forms.Define):
+        for form, line in lines.items():
+            if isinstance(form, forms.Assume | forms.Define):
                 with suppress(InputError):
                     self.reader.read(line)
             else:
                 self.reader.read(line)
 
-    def _entries(self, statement: forms.Statement) -> Iterator[TextEntry]:
-        if isinstance(statement, forms.Draw) and statement.law is None:
-            for head in _heads(statement.heads):
-                yield TextEntry("nature", key_of(names_in(head)[0]), detail="random")
-            if listed := listed_terms(statement.heads):
-                yield TextEntry("size", listed[0].stem, (listed[1],))
-        elif isinstance(statement, forms.Draw | forms.Shape):
-            yield from self._declared(statement)
-        elif isinstance(statement, forms.Define):
-            yield definition(statement.head, statement.body) or premise(relation(statement.head, "=", statement.body))
-        elif isinstance(statement, forms.Assume):
-            yield from _assumed(statement)
+    def _statements(self, form: forms.Statement) -> Iterator[Statement]:
+        if isinstance(form, forms.Draw) and form.law is None:
+            yield from (Nature(key_of(names_in(head)[0]), random=True) for head in _heads(form.heads))
+        elif isinstance(form, forms.Draw | forms.Shape):
+            yield from self._declared(form)
+        elif isinstance(form, forms.Define):
+            yield definition(form.head, form.body) or Premise(relation(form.head, "=", form.body))
+        elif isinstance(form, forms.Assume):
+            yield from _qualities(form) if form.qualities else _relations(form)
+        if isinstance(form, forms.Draw | forms.Shape) and (listed := listed_terms(form.heads)):
+            yield Size(listed[0].stem, listed[1])
 
-    def _declared(self, statement: forms.Draw | forms.Shape) -> Iterator[TextEntry]:
+    def _declared(self, form: forms.Draw | forms.Shape) -> Iterator[Statement]:
         scope = self.reader.scope
-        for name in names_in(statement.heads):
+        for name in names_in(form.heads):
             subject = name.spelling if name.spelling in scope.values else name.stem
-            yield TextEntry("declared", subject, value=scope.values.get(subject, scope.sequences.get(subject)))
-            if isinstance(statement, forms.Shape):
-                yield TextEntry("shape", subject, statement.sizes, "matrix" if statement.sizes[1:] else "vector")
-        if listed := listed_terms(statement.heads):
-            yield TextEntry("size", listed[0].stem, (listed[1],))
+            yield Declared(subject, scope.values.get(subject, scope.sequences.get(subject)))
+            if isinstance(form, forms.Shape):
+                yield Shape(subject, "matrix" if form.sizes[1:] else "vector", form.sizes)
 
 
 def _heads(listing: Node) -> list[Node]:
@@ -86,26 +84,26 @@ def _heads(listing: Node) -> list[Node]:
     return [item for item in items_of(listing) if item.kind != "dots"]
 
 
-def _assumed(statement: forms.Assume) -> Iterator[TextEntry]:
-    for word in (each for written in statement.qualities for each in _SYNONYMS.get(written, (written,))):
-        heads = _heads(statement.subject)
-        if word in ("positive", "integer"):
-            yield from (
-                premise(template("x > 0" if word == "positive" else r"x \in \mathbb{Z}", x=head)) for head in heads
-            )
+def _qualities(form: forms.Assume) -> Iterator[Statement]:
+    heads = _heads(form.subject)
+    for word in (each for written in form.qualities for each in _SYNONYMS.get(written, (written,))):
+        if word in _RESTRICTIONS:
+            yield from (Premise(template(_RESTRICTIONS[word], x=head)) for head in heads)
         else:
-            yield quality(word, *heads)
-    where = (
-        [part for part in items_of(statement.over) if part.kind == "relation" and part.text != "="]
-        if statement.over
-        else []
-    )
+            yield Property(word, tuple(heads))
+
+
+def _relations(form: forms.Assume) -> Iterator[Premise]:
+    """One premise for each name of a, b > 0."""
+    ranges = items_of(form.over) if form.over else ()
+    where = tuple(part for part in ranges if part.kind == "relation" and part.text != "=")
     waiting: list[Node] = []
-    for item in () if statement.qualities else items_of(statement.subject):
-        if item.kind != "relation":
-            waiting += [item] if item.kind not in ("and", "or", "not") else []
-            yield from [premise(item, *where)] * (item.kind in ("and", "or", "not"))
-            continue
-        for head in _heads(joined("list", [*waiting, item.children[0]])):
-            yield premise(item.with_children(head, *item.children[1:]), *where)
-        waiting = []
+    for item in items_of(form.subject):
+        if item.kind in ("and", "or", "not"):
+            yield Premise(item, where)
+        elif item.kind != "relation":
+            waiting.append(item)
+        else:
+            for head in _heads(joined("list", [*waiting, item.children[0]])):
+                yield Premise(item.with_children(head, *item.children[1:]), where)
+            waiting = []

@@ -2,11 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from symest.documents.chains import Chain
+from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
-from symest.documents.context.knowledge import TextEntry, doubt, indexed_subject, premise, quality
 from symest.documents.context.mentions import subjects
+from symest.documents.context.statements import (
+    Formula,
+    FunctionMeaning,
+    Meaning,
+    Nature,
+    Premise,
+    Property,
+    Shape,
+    Size,
+    StatedLaw,
+    Statement,
+    Unread,
+)
 from symest.documents.trees import (
     COUNTERS,
     INDICES,
@@ -14,12 +28,14 @@ from symest.documents.trees import (
     called,
     has_dots,
     is_estimate,
+    is_index,
     is_term,
     key_of,
     letter,
     listed_terms,
     moment_call,
     names_in,
+    number,
     parameter_name,
     relation,
     squared_name,
@@ -35,7 +51,6 @@ from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import bare, core_of, items_of, joined, spell
 
 ORDERS = ("<", "<=", ">", ">=", "!=")
-_SQUARES = ("s", "S", "sigma", "tau", "omega", "R")
 
 
 def range_of(chain: Chain) -> tuple[str, Node] | None:
@@ -43,84 +58,90 @@ def range_of(chain: Chain) -> tuple[str, Node] | None:
     trees, signs = chain.trees, chain.relations
     if len(trees) != len(signs) + 1:
         return None
-    if signs in (["="], ["in"]) and all(item.is_name(*INDICES, "t") for item in items_of(trees[0])):
+    if signs in (["="], ["in"]) and all(item.kind == "name" for item in items_of(trees[0])):
         listing = trees[1].children[0] if trees[1].kind == "group" else trees[1]
-        return (items_of(trees[0])[0].text, listing.children[-1]) if listing.kind == "list" else None
-    if signs == ["<=", "<="] and trees[1].is_name(*INDICES) and trees[0].text == "1":
+        counted = trees[1].kind == "list" or items_of(trees[0])[0].is_name(*COUNTERS)
+        if listing.kind == "list" and counted and listing.children[0].kind != "subscript":
+            return items_of(trees[0])[0].text, listing.children[-1]
+    if signs == ["<=", "<="] and trees[1].kind == "name" and trees[0].text == "1":
         return trees[1].text, trees[2]
     return None
 
 
-def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[TextEntry]:
-    """`fellows` are all the formulas of the sentence, whose words are `text`."""
-    names, size = subjects(chain)
+def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[Statement]:
+    """What a formula declares. `fellows` are all the formulas of its sentence, whose words are `text`."""
     if span := range_of(chain):
-        terms = [
-            name
-            for other in fellows
-            for tree in other.trees[:1]
-            for name in names_in(tree)
-            if subscript_letters(name) == [span[0]]
-        ]
-        yield from (
-            TextEntry("size", name.stem, (span[1],))
-            for name in terms
-            if span[1].kind != "dots" and span[1].text != "oo"
-        )
+        index, last = span
+        names = [name for other in fellows for tree in other.trees[:1] for name in names_in(tree)]
+        if last.kind != "dots" and last.text != "oo":
+            yield from (Size(name.stem, last) for name in names if subscript_letters(name) == [index])
         return
-    for position, sign in enumerate(chain.clause.signs):
+    names = subjects(chain)[0]
+    for position, sign in enumerate(chain.relations):
         left, right = chain.tree(position), chain.tree(position + 1)
-        if sign.relation == "~" and "~" not in chain.relations[:position]:
-            yield from _law(names, size, chain.tree(0), right, sign.remark.lower(), text)
-        elif sign.relation == "in" and left and right:
-            yield from _member(names, left, right)
-        elif sign.relation == "perp" or (sign.relation == "in" and left):
+        if sign == "~" and "~" not in chain.relations[:position]:
+            yield from _laws(chain, position, text)
+        elif sign == "in" and left and right:
+            yield from _member(names, right)
+        elif sign == "perp":
             yield from _perpendicular(chain)
-        elif sign.relation == "=" and position == 0 and names and right and (listed := listed_terms(right)):
-            yield TextEntry("size", listed[0].stem, (listed[1],))
+        elif sign == "=" and position == 0 and names and right and (listed := listed_terms(right)):
+            yield Size(listed[0].stem, listed[1])
 
 
-def _law(
-    names: list[Name], size: Node | None, head: Node | None, law: Node | None, remark: str, text: str
-) -> Iterator[TextEntry]:
-    if not names or (head and squared_name(head)):
-        yield from (
-            doubt(key_of(name), "is part of a statistic whose law is stated", "moments")
-            for name in (names_in(head) if head else ())
-            if name.accents or name.letter.isupper()
-        )
+def _laws(chain: Chain, position: int, text: str) -> Iterator[Statement]:
+    """What X ~ F says."""
+    (names, size), head, law = subjects(chain), chain.tree(0), chain.tree(position + 1)
+    if not names or head is None or squared_name(head):
+        written = names_in(head) if head else ()
+        yield from (Unread(key_of(name), "is part of a statistic whose law is stated") for name in written)
         return
+    remark = re.sub(r"\\[a-z]+|[{}\s]", "", chain.clause.signs[position].remark.lower())
     factors = items_of(law, "juxtaposed") if law else ()
     if len(factors) > 1 and spell(factors[0]).lower() == "iid":
         law, remark = joined("juxtaposed", factors[1:]), "iid"
-    law = law and _with_family(law)
-    hints = " ".join(re.findall(r"\b(rate|scale|discrete|with mean)\b", text))
+    approximate = re.search("app|asy|^a$|^\\.$|^d$", remark) is not None
+    given = head.children[1] if head.kind == "given" else None
     for name in names:
-        yield TextEntry("nature", key_of(name), detail="random")
-        if law is None:
-            yield doubt(key_of(name), "has a law that could not be read")
-        elif law.kind == "group" and len(items_of(bare(law))) == 2:
-            yield from (
-                premise(template(words.STATEMENTS[word], X=name.node, Y=value))
-                for word, value in zip(("mean", "variance"), bare(law).children, strict=True)
-            )
+        yield Nature(key_of(name), random=True)
+        if law is None or approximate:
+            yield Unread(key_of(name), "has a law that could not be read")
+        elif given is None or _depends_on(law, given):
+            yield from _law_of(name, _with_family(law), frozenset(words.LAW_HINTS.findall(text)))
         else:
-            yield TextEntry("law", key_of(name), (name.node, law), hints)
-        if law and (call := called(law)) and FAMILY_NAMES.get(call.name.letter.lower()) == "Multinomial":
-            yield premise(template(r"\sum_j X_j = N", X=unsubscripted(name), N=call.arguments[0]))
-        if law and (call := called(law)) and call.name.letter in ("N", "MN", "Normal"):
-            spread = [other for part in call.arguments[1:] for other in names_in(part)]
-            last = [other for other in spread if other.letter in ("V", "Sigma", "Omega") and len(spread) < 3]
-            yield from (quality("covariance", other.node) for other in last)
+            yield Unread(key_of(name), "has a conditional law that could not be read")
         if size and is_term(name):
-            yield TextEntry("size", name.stem, (size,))
-    remark = re.sub(r"\\[a-z]+|[{}\s]", "", remark)
-    for word in ("independent", "identical")[: 2 if re.search(r"i\.?i\.?d", remark) else int("ind" in remark)]:
-        yield quality(word, *(name.node for name in names))
+            yield Size(name.stem, size)
+    members = tuple(name.node for name in names)
+    if re.search(r"i\.?i\.?d|ind", remark):
+        yield Property("independent", members)
+    if re.search(r"i\.?i\.?d", remark):
+        yield Property("identical", members)
+
+
+def _depends_on(law: Node, given: Node) -> bool:
+    """Whether a law names what it is given, so that it is the law of the variable wherever that is fixed."""
+    return not {name.stem for name in names_in(given)}.isdisjoint(name.stem for name in names_in(law))
+
+
+def _law_of(name: Name, law: Node, hints: frozenset[str]) -> Iterator[Statement]:
+    if law.kind == "group" and len(items_of(bare(law))) == 2:
+        for word, value in zip(("mean", "variance"), bare(law).children, strict=True):
+            yield Premise(template(words.STATEMENTS[word], X=name.node, Y=value))
+        return
+    yield StatedLaw(name, law, hints)
+    call = called(law)
+    family = call and FAMILY_NAMES.get(call.name.letter.lower())
+    if call and family == "Multinomial":
+        yield Premise(template(r"\sum_j X_j = N", X=unsubscripted(name), N=call.arguments[0]))
+    if call and (family == "Normal" or call.name.letter == "MN"):
+        spread = [other for part in call.arguments[1:] for other in names_in(part)]
+        matrices = [other for other in spread if other.letter in letters.COVARIANCE_MATRICES and len(spread) < 3]
+        yield from (Property("covariance", (other.node,)) for other in matrices)
 
 
 def _with_family(law: Node) -> Node:
-    """A family's name that is typed in italics comes as a run of letters."""
+    """The law with its family as one name. One that is typed in italics comes as a run of letters."""
     factors = items_of(law, "juxtaposed")
     call = called(factors[-1])
     if len(factors) < 2 or call is None or any(factor.kind != "name" for factor in factors[:-1]):
@@ -129,40 +150,45 @@ def _with_family(law: Node) -> Node:
     return Node("call", (letter(word), factors[-1].children[1]), "", law.start, law.end)
 
 
-def _member(names: list[Name], left: Node, collection: Node) -> Iterator[TextEntry]:
+def _member(names: list[Name], collection: Node) -> Iterator[Statement]:
     space = name_of(core_of(collection))
-    for name in names:
-        if name.spelling in INDICES:
-            continue
+    for name in (name for name in names if name.spelling not in INDICES):
         if space is None:
-            yield premise(relation(name.node, "in", collection))
-        elif space.spelling == "N" or (space.letter == "R" and spell(collection).endswith("+")):
-            yield premise(template("x > 0", x=name.node))
+            yield Premise(relation(name.node, "in", collection))
+        elif space.letter == "R" and spell(collection).endswith(("+", "plus")):
+            yield Premise(template("x >= 0", x=name.node))
         elif space.letter == "R" and collection.kind == "power":
             sizes = items_of(bare(collection.children[1]), "product")
-            yield TextEntry("shape", key_of(name), sizes, "matrix" if sizes[1:] else "vector")
+            yield Shape(key_of(name), "matrix" if sizes[1:] else "vector", sizes)
         elif space.letter == "R":
-            yield TextEntry("shape", key_of(name), detail="scalar")
-        if space and space.letter in "NZ":
-            yield premise(template(r"x \in \mathbb{Z}", x=name.node))
+            yield Shape(key_of(name), "scalar")
+        elif space.letter in ("N", "Z"):
+            yield Premise(template(r"x \in \mathbb{Z}", x=name.node))
+            if space.letter == "N":
+                yield Premise(template("x > 0" if space.subscript is None else "x >= 0", x=name.node))
 
 
-def _perpendicular(chain: Chain) -> Iterator[TextEntry]:
-    names = [name for tree in chain.trees for name in names_in(tree)]
-    if "perp" in chain.relations and len(names) == 2 and all(name.letter.isupper() for name in names):
-        yield quality("independent of", *(name.node for name in names))
-    elif "perp" in chain.relations and len(names) == 2 and all(name.letter in ("x", "v", "w") for name in names):
-        yield premise(template("x^T y = 0", x=names[0].node, y=names[1].node))
+def _perpendicular(chain: Chain) -> Iterator[Statement]:
+    """Independence of two variables, perhaps given a third; or the orthogonality of two vectors."""
+    sides, given = list(chain.trees), None
+    if sides and sides[-1].kind == "given":
+        sides[-1], given = sides[-1].children[:2]
+    names = [name for side in sides if (name := name_of(side))]
+    if len(names) == len(sides) == 2 and all(name.letter.isupper() for name in names):
+        yield Property("independent of", tuple(sides), given)
+    elif len(names) == len(sides) == 2 and all(name.letter in ("x", "v", "w") for name in names):
+        yield Premise(template("x^T y = 0", x=sides[0], y=sides[1]))
     else:
-        yield from (doubt(key_of(name), "is in a relation that could not be read") for name in names)
+        for name in (name for side in sides for name in names_in(side)):
+            yield Unread(key_of(name), "is in a relation that could not be read")
 
 
-def bounds(chain: Chain) -> Iterator[TextEntry]:
+def bounds(chain: Chain) -> Iterator[Premise]:
     """Each link of 0 < p < 1, for each name of a, b > 0."""
     for position, sign in enumerate(chain.relations):
         left, right = chain.tree(position), chain.tree(position + 1)
         if left and right and sign in (*ORDERS, "="):
-            yield from (premise(relation(first, sign, second)) for first in _each(left) for second in _each(right))
+            yield from (Premise(relation(first, sign, second)) for first in _each(left) for second in _each(right))
 
 
 def _each(tree: Node) -> Sequence[Node]:
@@ -177,78 +203,102 @@ def is_simple(tree: Node) -> bool:
     return tree.kind == "number" or parameter_name(tree) is not None
 
 
-def definition(head: Node, body: Node) -> TextEntry | None:
-    """The entry for `head = body`, if `head` is something that can be defined."""
+def definition(head: Node, body: Node) -> Formula | None:
+    """What `head = body` defines, if `head` is something that can be defined."""
     name = name_of(head)
-    if name is None and (root := squared_name(head)) and root.letter in _SQUARES:
+    if name is None and (root := squared_name(head)) and root.letter in letters.SQUARED:
         name = root
-    if name is not None:
-        parts = subscript_parts(name)
-        letters = {node.text for node in body.walk() if node.kind == "name"} | INDICES
-        general = bool(parts) and all(part.is_name(*COUNTERS) and part.text in letters for part in parts)
-        circular = any(
-            inner.spelling == name.spelling or (general and inner.stem == name.stem and inner.subscript)
-            for inner in names_in(body)
-        )
-        circular |= is_estimate(name) and name_of(body) == without_accent(name)
-        if circular or name.spelling == "oo" or (not general and (is_term(name) or name.letter == "I")):
-            return None
-        return TextEntry("meaning", indexed_subject(name) if general else name.spelling, (head, body))
+    return _function(head, body) if name is None else _meaning(name, head, body)
+
+
+def _meaning(name: Name, head: Node, body: Node) -> Meaning | None:
+    parts, inner = subscript_parts(name), names_in(body)
+    written = {text for other in inner for text in subscript_letters(other) or [other.letter]}
+    written |= {node.text for operator in body.walk() if operator.kind == "operator" for node in operator.walk()}
+    general = bool(parts) and all(
+        is_index(part) or (part.is_name(*COUNTERS) and part.text in written) for part in parts
+    )
+    circular = any(
+        other.spelling == name.spelling or (general and other.stem == name.stem and other.subscript) for other in inner
+    )
+    if circular or (is_estimate(name) and name_of(body) == without_accent(name)) or name.spelling == "oo":
+        return None
+    return None if not general and (is_term(name) or name.letter == "I") else Meaning(head, body, general=general)
+
+
+def _function(head: Node, body: Node) -> FunctionMeaning | None:
     call = called(head)
     if call is None or call.primes or call.power or not names_in(head) or names_in(head)[0] != call.name:
         return None
-    if (
-        call.given
-        and call.name.letter.lower() in FAMILY_NAMES
-        and (len(call.name.letter) > 1 or call.name.letter == "N")
-    ):
+    family = call.name.letter.lower() in FAMILY_NAMES and (len(call.name.letter) > 1 or call.name.letter == "N")
+    written = [part for part in (*call.arguments, *call.given) if part.kind != "dots"]
+    parameters = [parameter_name(part.children[1] if part.text == "=" else part) for part in written]
+    if (call.given and family) or not parameters or None in parameters or (first := parameters[0]) is None:
         return None
-    parameters = [part for part in (*call.arguments, *call.given) if part.kind != "dots"]
-    if not all(map(parameter_name, parameters)) or any(name.accents[-1:] == ("hat",) for name in names_in(head)[1:]):
-        return None
-    first = names_in(parameters[0])[0]
-    kind = first.stem + "_" * bool(first.subscript) if call.name.letter in "pP" or first.subscript else ""
-    return TextEntry(
-        "function", f"{call.name.spelling}({kind}{'...' * has_dots(joined('list', call.arguments))})", (head, body)
-    )
+    if call.name.letter in letters.GENERIC_DENSITIES or first.subscript:
+        signature = f"{first.stem}_" if first.subscript else first.stem
+    else:
+        signature = ""
+    listed = has_dots(joined("list", call.arguments))
+    return FunctionMeaning(head, body, signature=f"{signature}..." if listed else signature)
 
 
 def density_law(
-    entry: TextEntry, fellows: Sequence[Chain], text: str, variables: Sequence[Name]
-) -> Iterator[TextEntry]:
-    """ "X has density f(x) = ..., 0 < x < 1" gives X that law."""
-    call, kind = called(entry.trees[0]), re.search(r"\b(?:(densit|p\.?d\.?f)|mass function|p\.?m\.?f)", text)
+    function: FunctionMeaning, fellows: Sequence[Chain], text: str, variables: Sequence[Name]
+) -> Statement | None:
+    """The law that "X has density f(x) = ..., 0 < x < 1" gives X."""
+    call, kind = called(function.head), re.search(r"\b(?:(densit|p\.?d\.?f)|mass function|p\.?m\.?f)", text)
     point = name_of(call.arguments[0]) if call and len(call.arguments) == 1 else None
-    if not (call and kind and point) or call.name.letter not in "fp" or point.subscript:
-        return
+    if not (call and kind and point) or call.name.letter not in letters.DENSITIES or point.subscript:
+        return None
     owner = (call.name.subscript and name_of(call.name.subscript)) or next(
-        (v for v in variables if v.letter.lower() == point.letter), None
+        (variable for variable in variables if variable.letter.lower() == point.letter), None
     )
-    formula, support = entry.trees[1], [_condition(chain) for chain in fellows if _is_support(chain, point)]
+    if owner is None:
+        return None
+    formula, support = function.body, support_in(fellows, point)
     if formula.kind == "cases" and len(formula.children[0].children) == 2:
         rest = [row.children[0].text for row in formula.children[1:]]
         formula, *support = formula.children[0].children if set(rest) <= {"0"} else (formula,)
-    if owner and support:
-        yield _own_law(owner, "Density" if kind[1] else "Mass", formula, support)
-    elif owner:
-        yield doubt(key_of(owner), "has a density whose support was not read", "moments")
+    if not support:
+        return Unread(key_of(owner), "has a density whose support was not read")
+    return _own_law(owner, "Density" if kind[1] else "Mass", formula, support)
 
 
-def mass_law(head: Node, formula: Node, fellows: Sequence[Chain]) -> TextEntry | None:
-    """P(X = k) = ... for k = 1, ..., m gives X that law."""
+def on_its_support(function: FunctionMeaning, fellows: Sequence[Chain], text: str) -> FunctionMeaning:
+    """The function as cases, if the text gives it on a range and says that it is zero otherwise."""
+    point = name_of(function.parameters[0])
+    support = support_in(fellows, point) if point else []
+    if (
+        len(support) != 1
+        or function.body.kind == "cases"
+        or not re.search(r"(zero|0|§\d+) (otherwise|elsewhere)", text)
+    ):
+        return function
+    rows = Node("row", (function.body, support[0])), Node("row", (number("0"), letter("otherwise")))
+    return replace(function, body=Node("cases", rows))
+
+
+def mass_law(head: Node, formula: Node, fellows: Sequence[Chain]) -> StatedLaw | None:
+    """The law that P(X = k) = ... for k = 1, ..., m gives X."""
     call = moment_call(head)
     event = call.arguments[0] if call and call.name.letter == "P" and not call.given else None
     if event is None or (event.kind, event.text) != ("relation", "="):
         return None
     owner, point = map(name_of, event.children)
-    support = [_condition(chain) for chain in fellows if point and _is_support(chain, point)]
+    support = support_in(fellows, point) if point else []
     listed = any(has_dots(node) for condition in support for node in condition.walk())
     return _own_law(owner, "Mass", formula, support) if owner and listed else None
 
 
-def _own_law(owner: Name, kind: str, formula: Node, support: Sequence[Node]) -> TextEntry:
+def _own_law(owner: Name, kind: str, formula: Node, support: Sequence[Node]) -> StatedLaw:
     parts = (part for condition in support for part in items_of(condition))
-    return TextEntry("law", key_of(owner), (owner.node, applied(kind, formula, *parts)))
+    return StatedLaw(owner, applied(kind, formula, *parts))
+
+
+def support_in(fellows: Sequence[Chain], point: Name) -> list[Node]:
+    """The conditions that the formulas of a sentence put on `point`."""
+    return [_condition(chain) for chain in fellows if _is_support(chain, point)]
 
 
 def _is_support(chain: Chain, point: Name) -> bool:

@@ -1,122 +1,178 @@
 """How long each thing that the text says stays in force."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from symest.documents.context.knowledge import EVERYTHING, Knowledge, TextEntry, doubt
+from symest.documents.context.knowledge import Knowledge
+from symest.documents.context.statements import (
+    Formula,
+    Meaning,
+    Nature,
+    Premise,
+    Property,
+    Shape,
+    Size,
+    Source,
+    StatedLaw,
+    Statement,
+    Target,
+    Theme,
+    Unread,
+)
 from symest.documents.context.usage import Usage
-from symest.documents.trees import names_in
 from symest.notation import Name
+
+MAX_EARLIER = 120
+# These say what kind of thing a name is, or how it is defined, and so outlive their slide.
+_NOTATION = (Formula, Nature, Shape, Size, Target, Theme)
+
+
+@dataclass
+class Part:
+    """A slide, a theorem or an example, with what has been `said` in it and the knowledge `outside` it.
+
+    One that has `ended` may linger, for a proof or a solution that is not marked as one.
+    """
+
+    kind: str
+    outside: Knowledge
+    said: list[Statement] = field(default_factory=list)
+    ended: bool = False
 
 
 class FactScopes:
-    """An example or a theorem keeps its own entries until the next part opens. An "if" lasts for its sentence.
+    """A slide, a theorem or an example confines what it states, and an "if" lasts for its sentence.
 
-    `lapsed` has the hypotheses of earlier sentences of this part, and `topic` the random names last spoken of.
+    `knowledge` is what is in force at the place `here`. `earlier` has what is so no longer, oldest first. `topic` has
+    the random names that were last spoken of, and `forthcoming` the definitions that are still to come in this part.
     """
 
     def __init__(self) -> None:
         self.knowledge = Knowledge()
         self.usage = Usage(())
-        self.epoch = self.line = 0
-        self.lapsed: list[TextEntry] = []
+        self.here = Source()
+        self.earlier: list[Statement] = []
         self.topic: list[Name] = []
-        self.definitions: list[TextEntry] = []
-        self.labelled: dict[str, list[TextEntry]] = {}
-        self.last_part: list[TextEntry] = []
-        self._part: list[TextEntry] | None = None
-        self._inside = False
-        self._outer = self._lasting = self.knowledge
-        self._lapsing: list[TextEntry] = []
-        self._passing: list[TextEntry] = []
+        self.forthcoming: list[Meaning] = []
+        self._parts: list[Part] = []
+        self._last: list[Statement] = []
+        self._labelled: dict[str, list[Statement]] = {}
+        self._lasting = self.knowledge
+        self._for_sentence: list[Statement] = []
+        self._for_section: list[Statement] = []
 
-    def learn(
-        self, entry: TextEntry, line: int, for_sentence: bool = False, lapses: bool = True, for_section: bool = False
-    ) -> None:
-        entry = replace(entry, line=line, epoch=self.epoch)
-        self._passing += [entry] * for_section
+    def move_to(self, line: int, paragraph: bool, topic: bool) -> None:
+        """Go on to the next sentence, which may open a paragraph or a topic."""
+        here = self.here
+        self.here = Source(line, here.sentence + 1, here.paragraph + paragraph, here.topic + topic, here.part)
+
+    def learn(self, statement: Statement, line: int, for_sentence: bool = False) -> None:
+        statement = statement.at(replace(self.here, line=line))
         if for_sentence:
-            self.knowledge = self.knowledge.plus([entry])
-            self._lapsing += [entry] * (lapses and entry.kind in ("premise", "property", "meaning"))
+            self.knowledge = self.knowledge.plus([statement])
+            self._for_sentence.append(statement)
         else:
-            self._keep(entry)
+            self._keep(statement)
 
-    def _keep(self, entry: TextEntry, borrowed: bool = False) -> None:
-        """What is `borrowed` from another part goes when this one does."""
-        shared, outermost = self.knowledge is self._lasting, self._outer is self._lasting
-        self._lasting = self._lasting.plus([entry])
-        self.knowledge = self._lasting if shared else self.knowledge.plus([entry])
-        if self._inside and self._part is not None:
-            self._part.append(entry)
-        elif not borrowed:
-            self._outer = self._lasting if outermost else self._outer.plus([entry])
+    def pin(self, statement: Statement, line: int, for_section: bool = False) -> None:
+        """Learn what an annotation says."""
+        statement = statement.at(replace(self.here, line=line, pinned=True))
+        if for_section:
+            self._for_section.append(statement)
+        self._keep(statement)
 
-    def forget(self, unwanted: list[TextEntry]) -> None:
-        if self._part:
-            self._part[:] = [entry for entry in self._part if entry not in unwanted]
-        self.knowledge, self._lasting, self._outer = (
-            knowledge.without(lambda entry: entry in unwanted)
-            for knowledge in (self.knowledge, self._lasting, self._outer)
+    def _keep(self, statement: Statement) -> None:
+        shared = self.knowledge is self._lasting
+        self._lasting = self._lasting.plus([statement])
+        self.knowledge = self._lasting if shared else self.knowledge.plus([statement])
+        if self._parts:
+            self._parts[-1].said.append(statement)
+
+    def forget(self, unwanted: list[Statement]) -> None:
+        if not unwanted:
+            return
+        self.knowledge, self._lasting = (
+            each.without(unwanted.__contains__) for each in (self.knowledge, self._lasting)
         )
+        self.earlier = [statement for statement in self.earlier if statement not in unwanted]
+        for part in self._parts:
+            part.outside = part.outside.without(unwanted.__contains__)
+            part.said[:] = [statement for statement in part.said if statement not in unwanted]
 
     def end_sentence(self, keep_hypotheses: bool = False) -> None:
-        lapsing, self._lapsing, self.knowledge = self._lapsing, [], self._lasting
+        passing, self._for_sentence, self.knowledge = self._for_sentence, [], self._lasting
         if keep_hypotheses:
-            for entry in lapsing:
-                self._keep(entry)
-        elif lapsing:
-            self.lapsed = lapsing
+            for statement in passing:
+                self._keep(statement)
+        else:
+            self._lapse(passing)
 
-    def forthcoming(self) -> tuple[TextEntry, ...]:
-        return tuple(entry for entry in self.definitions if entry.line > self.line)
+    def _lapse(self, statements: list[Statement]) -> None:
+        kept = [each for each in statements if isinstance(each, Formula | Premise | Property | StatedLaw)]
+        self.earlier = [*self.earlier, *kept][-MAX_EARLIER:]
 
     def label(self, name: str) -> None:
-        if self._inside and self._part is not None:
-            self.labelled[name] = self._part
+        if self._parts:
+            self._labelled[name] = self._parts[-1].said
 
-    def recall(self, entries: list[TextEntry]) -> None:
-        """Bring back what an earlier part established, where nothing newer has taken its place."""
-        if entries is not self._part:
-            own = {(entry.kind, entry.subject) for entry in self._part or () if entry.kind != "doubt"}
-            for entry in [entry for entry in entries if (entry.kind, entry.subject) not in own]:
-                self._keep(
-                    replace(entry, epoch=self.epoch, value=None if entry.value == "afresh" else entry.value),
-                    borrowed=True,
-                )
+    def recall(self, label: str | None = None) -> None:
+        """Bring back what the part with this label, or else the last part, established."""
+        said = self._last if label is None else self._labelled.get(label, [])
+        if self._parts and said is self._parts[-1].said:
+            return
+        if not self._parts and said:
+            self._parts.append(Part("example", self._lasting, ended=True))
+        own = {(type(each), each.key) for each in (self._parts[-1].said if self._parts else ())}
+        for statement in [each for each in said if (type(each), each.key) not in own]:
+            statement = replace(statement, afresh=False) if isinstance(statement, Nature) else statement
+            self._keep(statement.at(replace(self.here, line=statement.line, pinned=statement.source.pinned)))
 
-    def open(self, scoped: bool) -> None:
-        """A new section, or a `scoped` part. What the last part defined is now only a reason for caution.
+    def open(self, kind: str) -> None:
+        """Start a section, a slide, a definition, a theorem or an example. Only a slide can hold another part."""
+        closes = bool(self._parts)
+        while self._parts and (kind in ("section", "slide") or self._parts[-1].kind != "slide"):
+            self._close()
+        if closes or kind != "theorem":  # a theorem mostly goes on with the setting before it
+            self.here = replace(self.here, topic=self.here.topic + 1, part=self.here.part + 1)
+        if kind in ("section", "definition"):
+            values = [each for each in self._lasting.every(Meaning) if each.is_number and not each.source.pinned]
+            self.forget([*self._for_section, *values, *self._lasting.every(Unread)])
+            self._lapse([*values])
+            self._for_section = []
+        else:
+            self._parts.append(Part(kind, self._lasting))
 
-        A number that was given to a name lapses with its section.
-        """
-        self.epoch += 1
-        if not scoped:
-            self.forget(self._passing)
-            self._passing = []
-        outer = self._outer.without(
-            lambda entry: (
-                entry.kind == "doubt" and entry.subject.startswith(EVERYTHING) and (scoped or entry.value != "moments")
-            )
-        )
-        values = [entry for entry in outer.every("meaning") if not entry.pinned and not names_in(entry.trees[1])]
-        outer = outer.without(lambda entry: entry in values and not scoped)
-        for entry in self._part or ():
-            subject = entry.subject.removesuffix("_#")
-            if entry.kind in ("meaning", "law") and not outer.get(entry.kind, entry.subject):
-                outer.add(
-                    replace(
-                        doubt(subject, "was given a meaning in an earlier part", "faint"),
-                        line=entry.line,
-                        epoch=entry.epoch,
-                    )
-                )
-        self.last_part = self._part or self.last_part
-        self.knowledge = self._lasting = self._outer = outer
-        self._part, self._inside, self.lapsed = [] if scoped else None, scoped, [] if scoped else values
+    def open_proof(self) -> bool:
+        """Start a proof or a solution, and say whether it goes on with the part that is open."""
+        if self._parts and self._parts[-1].kind != "slide":
+            self._parts[-1].ended = False
+            return True
+        self.open("example")
+        self.recall()
+        return False
 
-    def close(self) -> None:
-        self._inside = False
+    def end(self) -> None:
+        if self._parts and self._parts[-1].kind != "slide":
+            self._parts[-1].ended = True
 
-    def reopen(self) -> bool:
-        """A proof or a solution goes on with the part before it, if there is one."""
-        self._inside = self._part is not None
-        return self._inside
+    def leave_ended_part(self) -> None:
+        """The text has moved on from the part that has ended. What an annotation says lasts to the next part."""
+        if self._parts and self._parts[-1].ended and not any(each.source.pinned for each in self._parts[-1].said):
+            self._close()
+            self.here = replace(self.here, topic=self.here.topic + 1, part=self.here.part + 1)
+
+    def _close(self) -> None:
+        part = self._parts.pop()
+        self.knowledge = self._lasting = part.outside
+        if part.kind != "slide":
+            self._last = part.said or self._last
+        lasting = [each for each in part.said if part.kind == "slide" and _outlives_slide(each)]
+        self._lapse([each for each in part.said if each not in lasting])
+        if part.kind == "slide":
+            lasting += [Nature(law.subject, True, source=law.source) for law in part.said if isinstance(law, StatedLaw)]
+        for statement in lasting:
+            self._keep(statement)
+
+
+def _outlives_slide(statement: Statement) -> bool:
+    is_value = isinstance(statement, Meaning) and statement.is_number
+    return statement.source.pinned or (isinstance(statement, _NOTATION) and not is_value)

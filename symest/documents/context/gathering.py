@@ -3,21 +3,42 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from symest.documents.chains import Chain
 from symest.documents.context import declarations
+from symest.documents.context import vocabulary as words
 from symest.documents.context.fact_scopes import FactScopes
-from symest.documents.context.knowledge import TextEntry, doubt
 from symest.documents.context.mentions import subjects
-from symest.documents.context.phrases import described
-from symest.documents.context.sentence_role import mood_at, role_of_sentence
-from symest.documents.trees import key_of, names_in
-from symest.notation import Name
+from symest.documents.context.phrases import condition_in, described
+from symest.documents.context.sentence_role import Mood, mood_at, role_of_sentence
+from symest.documents.context.statements import (
+    EVERYTHING,
+    Meaning,
+    Nature,
+    Premise,
+    Property,
+    StatedLaw,
+    Statement,
+    Unread,
+)
+from symest.documents.trees import (
+    general_term,
+    has_moment,
+    is_numbered,
+    is_term,
+    key_of,
+    moment_call,
+    names_in,
+    rewritten,
+)
+from symest.notation import Name, Node
 
 _REFERS_BACK = re.compile(
-    r"\b(?:continu\w+"
+    r"\b(?:continu(?:e|es|ed|ing|ation)"
     r"|(?:previous|preceding|last|above|earlier|same) (?:example|exercise|problem|setting|model|theorem|lemma))\b"
 )
+_OF_MATRICES = (*words.MATRIX_QUALITIES, "covariance")
 
 
 @dataclass(frozen=True)
@@ -33,53 +54,120 @@ class Gathering:
     def enter(self, cited: Sequence[str]) -> None:
         scopes = self.scopes
         for label in cited:
-            scopes.recall(scopes.labelled.get(label, []))
+            scopes.recall(label)
         if _REFERS_BACK.search(self.text):
-            scopes.recall(scopes.last_part)
-        for position, entry in described(self.text, self.chains, scopes.topic):
-            self._enter_phrase(entry, position)
+            scopes.recall()
+        for position, statement in described(self.text, self.chains, scopes.topic):
+            self._enter_phrase(statement, position)
         for number, chain in enumerate(self.chains):
-            for entry in declarations.declared_by(chain, self.chains, self.text):
-                self._enter_declaration(entry, number)
+            for statement in declarations.declared_by(chain, self.chains, self.text):
+                self._enter_declaration(statement, number)
+        if (cue := words.SUPPOSES.search(self.text)) and words.unread_words(self.text[cue.start() :]):
+            said = f'the text says "{words.unread_words(self.text[cue.start() :])}"'
+            scopes.learn(Unread(EVERYTHING, said), scopes.here.line)
         named = [name for chain in self.chains for name in subjects(chain)[0]]
-        usual = [name for name in named if name.letter in ("X", "Y")]
-        scopes.topic = [name for name in named if self._is_random(name)][:1] or scopes.topic or usual[:1]
+        capitals = [name for name in named if name.letter.isupper()]
+        scopes.topic = [name for name in named if self._is_random(name)] or capitals[:2] or scopes.topic
 
     def _is_random(self, name: Name) -> bool:
-        nature = self.scopes.knowledge.about("nature", name)
-        return nature is not None and nature.detail == "random"
+        nature = self.scopes.knowledge.about(Nature, name)
+        return nature is not None and nature.random
 
-    def _enter_phrase(self, entry: TextEntry, position: int) -> None:
-        knowledge, (mood, _) = self.scopes.knowledge, mood_at(self.text, position)
-        is_fact = entry.kind in ("premise", "property")
-        names = [name for tree in entry.trees for name in names_in(tree)[:1]]
-        defined = any(map(knowledge.meaning, names))
-        if is_fact and (mood == "ask" or (mood == "so" and (self.in_theorem or defined))):
-            return
-        spelled_out = [("meaning", entry.subject), ("meaning", f"{entry.subject}_#"), ("law", entry.subject)]
-        if entry.kind == "doubt" and any(knowledge.get(*key) for key in spelled_out):  # type: ignore[arg-type]
-            return
-        is_moment = entry.kind == "premise" and entry.trees[0].text == "="
-        if is_moment and (knowledge.about("law", names[0]) or (defined and mood != "let")):
-            return
+    @cached_property
+    def _condition(self) -> Node | None:
+        return condition_in(self.text, self.chains)
+
+    @cached_property
+    def _hedge(self) -> str:
+        """The word, if any, that makes inexact what the sentence says of laws."""
+        text = self.text.replace("conditionally", "") if self._condition else self.text
+        found = words.HEDGED.search(text)
+        return found[0] if found else ""
+
+    def _enter_phrase(self, statement: Statement, position: int) -> None:
+        mood, _ = mood_at(self.text, position)
         clause = re.compile(r"§(\d+)").match(self.text, position)
-        line = self.lines[int(clause[1])] if clause else self.scopes.line
-        self.scopes.learn(entry, line, for_sentence=is_fact and mood == "if")
+        line = self.lines[int(clause[1])] if clause else self.scopes.here.line
+        if isinstance(statement, Premise | Property | StatedLaw | Meaning):
+            if not self._is_known_otherwise(statement, mood):
+                self._enter_fact(statement, mood, line)
+        elif mood != "deny" or not (isinstance(statement, Nature) and not statement.random):
+            self.scopes.learn(statement, line)
 
-    def _enter_declaration(self, entry: TextEntry, number: int) -> None:
+    def _is_known_otherwise(self, statement: Statement, mood: Mood) -> bool:
+        """Whether the words only remark on what a definition or a law already settles."""
+        knowledge = self.scopes.knowledge
+        names = [name for tree in statement.trees for name in names_in(tree)[:1]]
+        defined = any(map(knowledge.meaning, names))
+        if isinstance(statement, Premise | Property) and mood == "so" and defined:
+            return True
+        if not (isinstance(statement, Premise) and statement.is_equation and names):
+            return False
+        law = knowledge.about(StatedLaw, names[0])
+        return (law is not None and law.source.topic == self.scopes.here.topic) or (defined and mood != "let")
+
+    def _enter_declaration(self, statement: Statement, number: int) -> None:
         role = role_of_sentence(self.text, number)
-        if entry.kind in ("law", "premise") and (role.mood == "ask" or (self.in_theorem and role.mood == "so")):
-            if entry.kind == "law":
-                self.scopes.learn(
-                    doubt(entry.subject, "has a law that is yet to be shown", "faint"), self.lines[number]
-                )
+        if isinstance(statement, StatedLaw):
+            statement = self._of_every_term(statement)
+            meaning = self.scopes.knowledge.meaning(statement.name)
+            superseded = meaning is not None and meaning.source.topic < self.scopes.here.topic and role.mood != "so"
+            if statement.name.accents or (meaning and not superseded):
+                statement = Unread(statement.subject, "has a stated law beside its definition")
+            elif not statement.hints and (hint := self.scopes.usage.role_in_exponent(names_in(statement.law)[-1:])):
+                statement = replace(statement, hints=frozenset([hint]))
+        if isinstance(statement, Premise | Property | StatedLaw):
+            self._enter_fact(statement, role.mood, self.lines[number])
+        else:
+            self.scopes.learn(statement, self.lines[number])
+
+    def _of_every_term(self, law: StatedLaw) -> StatedLaw:
+        """The law of one term as that of all, if they are identically distributed. Otherwise it only bears on them."""
+        name = law.name
+        if not is_numbered(name) or is_term(name):
+            return law
+        if any(
+            each.word == "identical" and name.stem in each.mentions for each in self.scopes.knowledge.every(Property)
+        ):
+            return replace(law, name=general_term(name))
+        self.scopes.learn(Unread(name.stem, "has a law that is stated of one term"), self.scopes.here.line)
+        return law
+
+    def _enter_fact(self, fact: Premise | Property | StatedLaw | Meaning, mood: Mood, line: int) -> None:
+        """Learn a fact if the sentence asserts it, and otherwise only that something was said of its names."""
+        denial = isinstance(fact, Property) and fact.word == "dependent"
+        claimed = mood in ("ask", "deny") or (mood == "so" and self.in_theorem)
+        exact = self._as_stated(fact)
+        if denial or (exact and not claimed):
+            passing = mood == "if" and not denial and not isinstance(fact, StatedLaw)
+            self.scopes.learn(exact or fact, line, for_sentence=passing)
             return
-        if entry.kind == "law":
-            name, written = names_in(entry.trees[0])[0], names_in(entry.trees[1])
-            meaning = self.scopes.knowledge.meaning(name)
-            superseded = meaning is not None and role.supposes and meaning.epoch < self.scopes.epoch
-            if name.accents or (meaning and not superseded):
-                entry = doubt(key_of(name), "has a stated law beside its definition", "faint")
-            else:
-                entry = replace(entry, detail=entry.detail or self.scopes.usage.role_in_exponent(written[-1:]))
-        self.scopes.learn(entry, self.lines[number])
+        if mood == "deny" and isinstance(fact, Property) and fact.word.startswith(("independent", "uncorrelated")):
+            self.scopes.learn(Property("dependent", fact.members), line)
+        for name in (name for tree in fact.trees[:1] for name in names_in(tree)[:1]):
+            said = f'is described with the word "{self._hedge}"' if self._hedge else "is in a claim that is not a fact"
+            self.scopes.learn(Unread(key_of(name), said, ties=not claimed), line)
+
+    def _as_stated(self, fact: Premise | Property | StatedLaw | Meaning) -> Statement | None:
+        """The fact with the condition of its sentence. None where a hedge or a condition cannot be expressed."""
+        about_law = isinstance(fact, StatedLaw) or any(map(has_moment, fact.trees))
+        if not (about_law or (isinstance(fact, Property) and fact.word not in _OF_MATRICES)):
+            return fact
+        given = self._condition
+        if self._hedge or given is None:
+            return None if self._hedge else fact
+        if isinstance(fact, Property):
+            return replace(fact, given=given)
+        if isinstance(fact, StatedLaw):
+            return fact if {name.stem for name in names_in(given)} & fact.mentions else None
+        assert isinstance(fact, Premise)
+        return replace(fact, relation=rewritten(fact.relation, lambda node: _conditioned(node, given)))
+
+
+def _conditioned(node: Node, given: Node) -> Node | None:
+    """E(X | given) for E(X)."""
+    call = moment_call(node)
+    if call is None or call.given:
+        return None
+    bracket = node.children[1]
+    return node.with_children(node.children[0], bracket.with_children(Node("given", (*bracket.children, given), "|")))

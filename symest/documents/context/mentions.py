@@ -67,17 +67,21 @@ class _Value:
 
 
 def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list[Group]:
-    """A value with no owner in the sentence goes to the `topic`, the random name that was last spoken of."""
+    """The groups of names in a sentence.
+
+    A value with no owner in the sentence goes to the `topic`, the random name that was last spoken of.
+    """
     values = list(_values(text, chains))
     groups = _groups(text, chains, values)
     _share_words(groups, text)
     spoken_of = Group(0, 0, stated=True, after=" ".join(words.FAMILY.findall(text)))
-    spoken_of.members = [Mention(name, spoken_of) for name in topic]
+    several = re.search(r"\b(both|each|all)\b", text)
+    spoken_of.members = [Mention(name, spoken_of) for name in (topic if several else topic[:1])]
     for value in values:
         owner = _owner(groups, value, text)
         if owner or re.search(r"\b(with|has|have|population|common|same)\b", text[: value.start]):
             (owner or spoken_of).give(value.word, value.trees)
-    return groups + [spoken_of] * any(member.values for member in spoken_of.members)
+    return [*groups, spoken_of] if any(member.values for member in spoken_of.members) else groups
 
 
 def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
@@ -92,6 +96,8 @@ def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
         tree = tree.children[0]
     if endless := _endless(tree):
         return [endless], None
+    if tree.kind == "given":
+        tree = tree.children[0]
     items = [part for item in items_of(tree) if item.kind != "dots" for part in items_of(bare(item))]
     names = [name for item in items if (name := parameter_name(item))]
     return (names, listed and listed[1]) if len(names) == len(items) else ([], None)
@@ -186,14 +192,18 @@ def _share_words(groups: list[Group], text: str) -> None:
         gap = text[done : group.start]
         cut = max((match.end() for match in words.PHRASE_START.finditer(gap)), default=0)
         group.before, done = gap[cut:], group.end
+        if re.search(r"\bprior (?:distribution )?(?:of|for|on)\s*$", gap):
+            group.before = "prior"
         following.append(gap[:cut])
     inherited, previous = "", None
     for group, after, later in zip(groups, [*following[1:], text[done:]], [*groups[1:], None], strict=False):
         is_object = not group.before.strip() and words.PREPOSITION.search(text[: group.start])
+        is_object = is_object and not re.search(r"\b(prior|distribution|law) of\s*$", text[: group.start])
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
         group.after = own or inherited
-        inherited = group.after if alike else inherited * (not own)
+        if alike or own:
+            inherited = group.after if alike else ""
         if previous and _is_complement(group, previous, text):
             previous.after, group.after = group.after, ""
         previous = group
@@ -214,7 +224,10 @@ def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:
     later = next((group for group in groups if group.start > value.start), None)
     between = text[value.end : later.start] if later else ""
     if value.word in _OF_LAYOUT:
-        return later if later and len(between) <= len(later.before) else earlier[-1] if earlier else None
+        if later and len(between) <= len(later.before):
+            return later
+        subjects = [group for group in earlier if group.is_about_chance] if value.word == "law" else []
+        return next(reversed(subjects or earlier), None)
     if later and (between.strip() == "of" or (not earlier and len(between) <= len(later.before))):
         return later if later.is_about_chance else None
     owners = [group for group in earlier if group.is_about_chance]

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-Mood = Literal["let", "if", "with", "so", "ask", "plain"]
+Mood = Literal["let", "if", "with", "so", "ask", "deny", "plain"]
 
 _CUES: dict[Mood, str] = {
     "if": r"if|when|whenever|wherever|provided|unless|iff|in (?:the )?case|for (?:the )?[a-z]+ case|assuming(?! each)"
     r"|at(?= §)|for(?= §\d+ ?,)",
-    "let": r"let|lett?ing|suppos\w+|assum(?:e[sd]?|ptions?)|defin(?:e|es|ing)|put|putting|denot\w+|given(?! by)"
+    "let": r"let|lett?ing|suppos\w+|assum(?:e[sd]?|ption(?= that| §|s? ?:| ?,? §)|ptions? (?:is|are))"
+    r"|defin(?:e|es|ing)|put|putting|denot\w+|given(?! by)"
     r"|(?<!can )(?<!may )writ(?:e|ing)(?= §)|consider|take|choose|introduc\w+|substitut(?:e|ing)(?= §)"
     r"|set(?:ting)?(?= §)|call",
     "with": r"(?:where|with|having|here)(?=(?: [a-z-]+){0,4} ?,? §)|(?<!, )such that|subject to|satisf\w+|since"
@@ -17,11 +18,19 @@ _CUES: dict[Mood, str] = {
     "so": r"then|thus|hence|therefore|so|(?<=, )such that|gives?|yields?|follows(?! a)|becomes?|implies|⇒|shows"
     r"|we (?:now |can |finally )?(?:have|get|obtain|find|see|arrive|conclude|know)|not(?:e|ice)|recall|observe that"
     r"|simplif\w+|expand\w*|reads|rewrit\w+|identity|holds",
-    "ask": r"(?:show|prove|verify|check|claim|deduce) (?:that|whether)|to (?:show|prove)|whether|in general|not true"
-    r"|incorrect\w*|wrong\w*|mistake|tempting",
+    "ask": r"(?:show|prove|verify|check|claim|deduce) (?:that|whether)|to (?:show|prove)",
 }
 _CUE = re.compile("|".join(rf"(?<![\w-])({cue})(?![\w-])" for cue in _CUES.values()))
-_ENDS_HYPOTHESIS = re.compile(r"§\d+[^§]*?(?::|, (?!and|or|where|with)[a-z])|(?:is|equals|are|as|by|:) ?:?\s*$")
+# What follows one of these in its clause is not put forward as true.
+_DENIAL = re.compile(
+    r"(?:\b(?:not(?! only| hard| difficult| surprising)|never|cannot|neither|nor|no (?:reason|need|guarantee|longer)"
+    r"|unless|whether|even (?:if|when|though)|false|incorrect\w*|wrong\w*|mistake\w*|tempt\w+|naive\w*|erroneous\w*"
+    r"|without (?:assuming|supposing|requiring|knowing|the assum\w+)|(?:drop|relax|violat)\w* the \w+ (?:that|of)"
+    r"|might (?:think|expect|guess|hope)|(?:null|alternative) hypothes[ie]s"
+    r"|test(?:s|ing)?(?= that| if| §| the hyp))|n't)\b"
+)
+_AFTER_DENIAL = re.compile(r"[;,:]|\b(?:but|then|so|hence|thus|however|and (?:let|assume|suppose|we))\b")
+_ENDS_HYPOTHESIS = re.compile(r"§\d+[^§]*?(?::|, (?!and|or|where|with)[a-z])|(?:\b(?:is|equals|are|as|by)|:) ?:?\s*$")
 _SOLVES = re.compile(
     r"\bset(?:ting|s)?\b[^.]*\b(?:zero|equal|to §|to 0)|\bset(?:ting)? §|\bequat(?:e|es|ing)\b|\bsolv(?:e|es|ing)\b"
     r"|first[- ]order condition|\bfocs?\b|(?:normal|score|likelihood|estimating|moment) equations?|\bmatching\b"
@@ -43,6 +52,13 @@ _NEW_TOPIC = re.compile(
     r"\W*(?:(?:now|next|finally|instead),? )?"
     r"(?:let|suppose|consider|assume|for (?:an?|the) [a-z ]*(?:model|distribution|case|sample|data))\b"
 )
+_CALLS_WRONG = re.compile(
+    r"\b(?:false|incorrect\w*|wrong\w*|mistake\w*|tempt\w+|naive\w*|erroneous\w*|fallac\w+|contradict\w+|absurd|whether"
+    r"|not (?:\w+ )?(?:true|valid|correct|the case|hold|follow)|might (?:think|expect|guess|hope))\b"
+)
+_MOVES_ON = re.compile(r"\W*(?:in general|more generally|for (?:any|arbitrary|general|other)|now|next|another)\b")
+_ASKS = re.compile(r"\?|\b(?:find|compute|calculate|determine|evaluate|derive|show that|prove|verify|what|how)\b")
+_ARGUES = re.compile(r"\b(?:proof|prove|to see|indeed|follows|to show|deriv\w+|solution|answer|this example)\b")
 EXPLAINS_LAST = re.compile(r"\W*(?:here|where|in which|in this (?:formula|expression))\b")
 
 
@@ -72,6 +88,9 @@ class SentenceRole:
 
 def mood_at(text: str, position: int) -> tuple[Mood, bool]:
     """The mood of the last cue before `position`, and whether that cue still governs."""
+    denials = [denial for denial in _DENIAL.finditer(text) if denial.start() < position]
+    if denials and not _AFTER_DENIAL.search(text, denials[-1].end(), position):
+        return "deny", True
     cues = [cue for cue in _CUE.finditer(text) if cue.start() <= position]
     if not cues:
         return "plain", False
@@ -107,11 +126,28 @@ def role_of_sentence(text: str, number: int, before: str = "") -> SentenceRole:
 
 
 def opens_topic(text: str, opens_paragraph: bool) -> bool:
+    """Whether a sentence starts on other variables, as "Now let" does."""
     adds = re.search("further|also|addition|moreover", text)
     return bool(_NEW_TOPIC.match(text)) and (opens_paragraph or "now" in text[:20]) and not adds
 
 
-def cites(text: str) -> str | None:
-    """The words that lean on something outside the derivation."""
-    found = _CITES.search(text.lower())
-    return f'"{found[0]}"' if found else None
+def calls_wrong(text: str) -> bool:
+    """Whether a sentence shows a formula as an example of what is false."""
+    return _CALLS_WRONG.search(text) is not None
+
+
+def asks(text: str) -> bool:
+    """Whether a sentence sets a task, which the text after its example may go on to solve."""
+    return _ASKS.search(text) is not None
+
+
+def goes_on_with_part(text: str, opens_paragraph: bool, asked: bool) -> bool:
+    """Whether a sentence after the end of a theorem or an example still belongs to it, as its proof or solution."""
+    if opens_paragraph and _MOVES_ON.match(text):
+        return False
+    return asked or _ARGUES.search(text) is not None
+
+
+def cites(text: str) -> bool:
+    """Whether the words lean on something outside the derivation."""
+    return _CITES.search(text.lower()) is not None

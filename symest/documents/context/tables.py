@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from symest.documents.chains import ChainParser
-from symest.documents.context.knowledge import TextEntry
+from symest.documents.context import letters
+from symest.documents.context.statements import StatedLaw
 from symest.documents.reading.outline import TableBlock
-from symest.documents.trees import called, key_of, letter
+from symest.documents.trees import called, letter
 from symest.notation import Name, Node, name_of
 
 
-def laws_in(grid: TableBlock, parser: ChainParser) -> Iterator[TextEntry]:
-    """The values and the probabilities may run across the table or down it."""
+def laws_in(grid: TableBlock, parser: ChainParser) -> Iterator[StatedLaw]:
+    """The law that the table gives, if any. The values and the probabilities may run across it or down it."""
     if len({len(row) for row in grid.rows}) != 1:
         return
     for lines in (grid.rows, list(zip(*grid.rows, strict=True))):
@@ -23,14 +24,20 @@ def laws_in(grid: TableBlock, parser: ChainParser) -> Iterator[TextEntry]:
                 Node("pair", pair) for pair in zip(trees[1 : len(values)], trees[len(values) + 1 :], strict=True)
             )
             law = Node("call", (letter("Mass"), Node("group", (Node("list", pairs),), "()")))
-            yield TextEntry("law", key_of(name), (name.node, law), "table")
+            yield StatedLaw(name, law, frozenset(["table"]))
             return
 
 
 def _variable(value: Node, weight: Node) -> Name | None:
     """The X of the headings x and P(X = x), or x and p(x)."""
     call, point = called(weight), name_of(value)
-    if call is None or point is None or call.name.letter not in "Ppf" or len(call.arguments) > 1 or call.given:
+    if (
+        call is None
+        or point is None
+        or call.name.letter not in letters.DENSITIES
+        or len(call.arguments) > 1
+        or call.given
+    ):
         return None
     (argument,) = call.arguments
     if argument.kind == "relation":

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from symest.documents.trees import (
+    BUILT_IN,
     called,
     has_dots,
+    is_estimate,
     is_numbered,
     is_term,
     is_transpose,
@@ -13,52 +15,37 @@ from symest.documents.trees import (
     moment_call,
     names_in,
     subscript_letters,
+    without_accent,
 )
+from symest.notation import Call
 from symest.notation.syntax.tree import Name, Node, bare, core_of, name_of
 
-_ERRORS = ("epsilon", "e", "u", "eta", "xi")
-_USUAL_CONSTANTS = ("a", "b", "c", "d", "k", "n", "m", "p")
-
-
-def looks_like_parameter(name: Name) -> bool:
-    greek = len(name.letter) > 1 and name.letter not in _ERRORS and not name.letter.isupper()
-    return not name.accents and (greek or name.letter in _USUAL_CONSTANTS)
+_ARITHMETIC = ("add", "negative", "juxtaposed", "product", "over", "fraction", "power", "root", "factorial", "binomial")
 
 
 class Usage:
-    """Each set holds the keys of names. `averaged` are under E or Var, `alone` are all that is random there."""
+    """Each set holds the keys of names."""
 
     def __init__(self, trees: Iterable[Node]) -> None:
-        self.averaged: set[str] = set()
-        self.alone: set[str] = set()
-        self.likely: set[str] = set()  # the best candidate in an argument that has no other
-        self.conditioned: set[str] = set()
-        self.outside: set[str] = set()
-        self.valued: set[str] = set()  # written other than before a bracket
+        self.averaged: set[str] = set()  # under E, Var or P
+        self.alone: set[str] = set()  # all that can be random there
+        self.outside: set[str] = set()  # in an equation between moments, and under none
+        self.parameters: set[str] = set()  # estimated, differentiated by, a size, or the value of an event
+        self.valued: set[str] = set()  # calculated with, other than before a bracket
         self.transposed: set[str] = set()
         self.indexed: set[str] = set()
+        self.spellings: set[str] = set()
         self.integrated: list[str] = []
         self.lengths: dict[str, Counter[Node]] = {}
-        self.spellings: set[str] = set()
-        self.parameters_averaged: set[str] = set()
         self.exponents: list[Node] = []
         for tree in trees:
-            self._survey(tree, any(map(moment_call, tree.walk())), False)
+            self._survey(tree, _has_side_of_moments(tree), False)
             if any(map(is_transpose, tree.walk())):
                 self.transposed.update(_inverted(tree))
             self.spellings.update(name.spelling for name in names_in(tree))
 
-    def is_random(self, name: Name) -> bool:
-        """The reading of a name that the text never describes."""
-        keys = {key_of(name), name.stem if is_numbered(name) else name.spelling}
-        if keys & (self.alone | self.likely | self.conditioned):
-            return True
-        if not keys & self.averaged or looks_like_parameter(name):
-            return False
-        return name.letter in _ERRORS or "hat" in name.accents or (name.letter.isupper() and not keys & self.outside)
-
     def role_in_exponent(self, names: Iterable[Name]) -> str:
-        """A parameter is a rate where the text writes exp(-b x), and a scale where it writes exp(-x / b)."""
+        """ "rate" where the text writes exp(-b x) with one of the names, and "scale" where it writes exp(-x / b)."""
         for name in names:
             for exponent in (tree for tree in self.exponents if name in names_in(tree) and len(names_in(tree)) > 1):
                 divisors = [node.children[-1] for node in exponent.walk() if node.kind in ("fraction", "over")]
@@ -67,91 +54,113 @@ class Usage:
 
     def _survey(self, node: Node, beside_moment: bool, inside: bool) -> None:
         if name := name_of(node):
-            self._note(name, beside_moment, inside)
+            self._note_name(name, beside_moment, inside)
             return
-        children = node.children
-        if node.kind in ("power", "call") and children[0].is_name("e", "exp") and bare(children[1]).kind == "negative":
-            self.exponents.append(children[1])
+        children = node.children[:1] if is_transpose(node) else node.children
+        self._note_form(node)
         if call := moment_call(node):
-            for argument in call.arguments[: 1 if call.name.letter in ("Bias", "MSE") else None]:
-                self._averaged(argument)
-            self.conditioned |= {key for part in call.given for key in _candidates(_subject(part))}
-            if parameter := name_of(call.arguments[0]):
-                (self.alone if call.given and len(parameter.letter) > 1 else self.parameters_averaged).add(
-                    key_of(parameter)
-                )
+            self._note_moment(call)
             children, inside = children[1:], True
-        elif node.kind == "call":
-            children = children[1:] if called(node) else children
-            if (call := called(node)) and inside:
-                self.averaged.add(key_of(call.name))
-        elif is_transpose(node):
-            children = children[:1]
-            if transposed := name_of(bare(children[0])):
-                self.transposed.add(key_of(transposed))
-        elif node.kind == "operator":
-            self._note_length(node)
-        elif node.kind == "integral":
-            self.integrated += [name.spelling for name in names_in(children[3])[:1]]
-        if has_dots(node):
-            self.indexed |= {name.stem for name in names_in(node) if subscript_letters(name) and is_numbered(name)}
+        elif call := called(node):
+            children = children[1:]
+            if bare(call.arguments[0]).kind == "add" or inside:
+                self._note_name(call.name, beside_moment, inside)
         for child in children:
             self._survey(child, beside_moment, inside)
 
-    def _note(self, name: Name, beside_moment: bool, inside: bool) -> None:
-        self.valued.add(name.spelling)
+    def _note_form(self, node: Node) -> None:
+        children, call = node.children, called(node)
+        if node.kind in _ARITHMETIC and not is_transpose(node):
+            self._note_values(children)
+        elif call and call.name.letter in BUILT_IN and not moment_call(node):
+            self._note_values(call.arguments)
+        if node.kind in ("power", "call") and children[0].is_name("e", "exp") and bare(children[1]).kind == "negative":
+            self.exponents.append(children[1])
+        if is_transpose(node) and (transposed := name_of(bare(children[0]))):
+            self.transposed.add(key_of(transposed))
+            self.valued.add(transposed.spelling)
+        elif node.kind == "operator":
+            self._note_range(node)
+        elif node.kind == "integral":
+            self.integrated += [name.spelling for name in names_in(children[3])[-1:]]
+        elif node.kind == "derivative":
+            self.parameters.update(key_of(name) for by in children[1:] for name in names_in(by))
+        if has_dots(node):
+            self.indexed |= {name.stem for name in names_in(node) if subscript_letters(name) and is_numbered(name)}
+
+    def _note_values(self, operands: Iterable[Node]) -> None:
+        self.valued.update(name.spelling for operand in operands if (name := name_of(bare(operand))))
+
+    def _note_name(self, name: Name, beside_moment: bool, inside: bool) -> None:
         if is_term(name):
             self.indexed.add(name.stem)
+        if is_estimate(name) and name.accents[-1] != "star":
+            self.parameters.add(key_of(without_accent(name)))
         if inside:
-            self.averaged |= set(_keys(name))
+            self.averaged |= keys_of(name)
         elif beside_moment:
-            self.outside |= set(_keys(name))
+            self.outside |= keys_of(name)
 
-    def _averaged(self, argument: Node) -> None:
-        argument = _subject(argument)
-        names = [name for name in names_in(argument) if not looks_like_parameter(name)]
-        if any(map(moment_call, argument.walk())) or not names:
-            return
-        if len(names) == 1 and (
-            name_of(argument.children[0] if argument.kind == "power" else argument) or names[0].letter.isupper()
-        ):
-            self.alone |= _candidates(argument)
-        elif all(name.letter.islower() and name.letter not in _ERRORS and "hat" not in name.accents for name in names):
-            data = [name for name in names if name.letter == "y"] or [
-                name for name in names if name.letter in ("x", "z")
-            ]
-            self.likely |= {key for name in data or names[: len(names) == 1] for key in _keys(name)}
+    def _note_moment(self, call: Call) -> None:
+        if call.name.subscript and (parameter := name_of(call.name.subscript)) and not parameter.letter[0].isupper():
+            self.parameters.add(key_of(parameter))
+        arguments = call.arguments[:1] if call.name.letter in ("Bias", "MSE") else call.arguments
+        for part in (*arguments, *call.given):
+            for subject in self._subjects(bare(part)):
+                names = names_in(subject)
+                if len(names) == 1 and not any(map(moment_call, subject.walk())):
+                    self.alone |= keys_of(names[0])
 
-    def _note_length(self, node: Node) -> None:
+    def _subjects(self, part: Node) -> list[Node]:
+        """The X of the event X = x, whose x is a value."""
+        if part.kind in ("and", "or", "not", "list") or part.is_group("set"):
+            return [subject for child in part.children for subject in self._subjects(bare(child))]
+        if part.kind != "relation":
+            return [part]
+        sides = [side for side in part.children if names_in(side)]
+        subjects = [part.children[1]] if len(part.children) == 3 else sides[:1]
+        if part.text in ("=", "in"):
+            self.parameters.update(key_of(name) for side in sides[1:] if (name := name_of(side)))
+        return subjects
+
+    def _note_range(self, node: Node) -> None:
         lower, upper, body = node.children
-        if lower.kind != "relation" or lower.children[1].text != "1" or core_of(upper).kind not in ("name", "number"):
+        self._note_values([upper])
+        self.parameters.update(key_of(name) for limit in (lower, upper) for name in names_in(limit))
+        if lower.kind != "relation" or lower.children[0].kind != "name":
             return
         for name in names_in(body):
-            if name.subscript == lower.children[0] and upper.text != "oo":
+            if lower.children[0].text in subscript_letters(name):
                 self.indexed.add(name.stem)
+            whole = lower.children[1].text == "1" and core_of(upper).kind in ("name", "number") and upper.text != "oo"
+            if whole and name.subscript and name.subscript.is_name(lower.children[0].text):
                 self.lengths.setdefault(name.stem, Counter())[upper] += 1
+
+
+def keys_of(name: Name) -> set[str]:
+    """The key of a name. What is true of a mean is true of its terms."""
+    return {key_of(name), name.stem.removesuffix("bar")} if name.accents[-1:] == ("bar",) else {key_of(name)}
+
+
+def _has_side_of_moments(tree: Node) -> bool:
+    """Whether a whole side of the formula is made of moments, so that no side depends on more than they are given."""
+    return any(map(_is_made_of_moments, tree.children if tree.kind == "relation" else (tree,)))
+
+
+def _is_made_of_moments(side: Node) -> bool:
+    if moment_call(side):
+        return True
+    if side.kind == "number" or name_of(side):
+        return False
+    parts = (
+        side.children[2:] if side.kind == "operator" else side.children[:1] if side.kind == "power" else side.children
+    )
+    parts = [part for part in parts if names_in(part)]
+    return bool(parts) and all(map(_is_made_of_moments, parts))
 
 
 def _inverted(tree: Node) -> list[str]:
     """The capitals that have a negative power."""
     powers = [node for node in tree.walk() if node.kind == "power" and node.children[1].kind == "negative"]
-    return [
-        key_of(name)
-        for node in powers
-        if (name := name_of(node.children[0])) and name.letter[0].isupper() and not name.subscript
-    ]
-
-
-def _subject(part: Node) -> Node:
-    """The X of the event X = x."""
-    part = bare(part)
-    return part.children[0] if part.kind == "relation" and part.children[0].kind != "number" else part
-
-
-def _keys(name: Name) -> list[str]:
-    """What is true of a mean is true of its terms."""
-    return [name.stem.removesuffix("bar")] if name.accents[-1:] == ("bar",) else [key_of(name)]
-
-
-def _candidates(tree: Node) -> set[str]:
-    return {key for name in names_in(tree) if not looks_like_parameter(name) for key in (*_keys(name), key_of(name))}
+    names = filter(None, (name_of(node.children[0]) for node in powers))
+    return [key_of(name) for name in names if name.letter[0].isupper() and not name.subscript]

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symest.documents.context.knowledge import Reach
-from symest.documents.context.usage import looks_like_parameter
+from symest.documents.context import letters
 from symest.documents.trees import applied, template
 from symest.notation.syntax.tree import Name, Node
 
@@ -31,11 +30,38 @@ PREDICATE = re.compile(
 PREPOSITION = re.compile(
     r"(?<!each )(?<!all )(?<!values )(?<!entries )(?<!elements )\b(?:of|between|in|to|on|by|from|than)\s*$"
 )
+# What follows a negation or a doubt, as far as the end of its phrase.
 NEGATED = re.compile(
-    r"\b(?:not|non|never|neither|no longer|without)[ -]?(?:necessarily |be |assumed |to |an? |assuming )*[a-z.]+"
+    r"\bnon[ -]?[a-z]+|\bwithout [a-z]+ing [^,;]*|\bwithout (?!replacement)[a-z]+"
+    r"|(?:\b(?:not|never|neither|no longer|cannot|far from|fail\w* to|may|might|could|rarely|seldom|hardly)|n't)\b"
+    r".*?(?=[,;]| but | with | and (?:ha(?:s|ve)|let|is|are)\b|$)"
+)
+# A word under an adverb that is not understood, as in "linearly independent".
+_PLAIN_ADVERBS = (
+    "mutually|jointly|statistically|stochastically|independently|identically|normally|uniformly|exponentially|randomly"
+    "|strictly|respectively|geometrically|binomially|equally|only|simply|completely|totally|fully|continuously|namely"
+)
+QUALIFIED = re.compile(
+    rf"\b(?:(?!(?:{_PLAIN_ADVERBS})\b)[a-z]{{3,}}ly|almost"
+    r"|quasi|semi|serially|mean(?=[- ]indep))[- ](?!definite)[a-z.]+"
+)
+# With one of these, nothing that is said of a name's law is exact or complete.
+HEDGED = _any(
+    r"approximat\w+|asymptotic\w*|in the limit|for large|roughly|condition(?:ed|ally)|truncated|censored|shifted"
+    r"|(?:zero-)?inflated|mixture|folded|restricted|half-normal|log-\w+|inverse[- ]g\w+|non-?central|contaminated"
+    r"|except|unless|only (?:if|when)|under (?:the null|the alternative)"
+)
+# "Given Z, ..." and "... given Z".
+GIVEN = re.compile(
+    r"(?:^\W*|(?<=independent )|(?<=uncorrelated )|(?<=iid )|(?<=distributed )|, )"
+    r"(?:given|conditional(?:ly)? (?:on|upon)|conditioning on)(?: the [a-z]+)? §(\d+)(?= ?[,.]|$| the| and)"
+)
+NUMBER_VALUE = re.compile(
+    r"§(\d+) (?:of|is|was|equals|(?:is )?equal to) (-?\d+(?:\.\d+)?)(?![\d%]|[.,]\d| ?%| per ?cent| times| or | to )"
 )
 DEPENDENT = _any(
-    r"(?:not|no longer)(?: necessarily| be| assumed| to)* independent|(?:are|be|possibly) (?:dependent|correlated)"
+    r"(?:not|no longer|n't)(?: necessarily| be| assumed| to)* (?:independent|uncorrelated)"
+    r"|(?:are|be|possibly) (?:dependent|correlated)"
 )
 BETWEEN = re.compile(
     r"\b(independent|uncorrelated|exceeds|greater|less)(?: of| from| with| than|(?<=exceeds))(?! each| one)[a-z -]*$"
@@ -46,9 +72,10 @@ RANDOM = _any(
     rf"random|r\.v\.s?|stochastic|statistics?|estimators?|errors?|noise|disturbances?|{_IID}|distributed|draws?"
 )
 CONSTANT = re.compile(
-    r"\b(?:constants?(?! variance)|fixed|deterministic|non-? ?(?:random|stochastic)|not random|real numbers?"
-    r"|scalars?)\b"
+    r"\b(?:constants?(?! variance)|fixed|deterministic|real numbers?|scalars?|(?<!un)known(?! as| to| that))\b"
 )
+NOT_RANDOM = _any("non-? ?(?:random|stochastic)|not random")
+PRIOR = _any("prior")
 SHAPE = re.compile(r"\b(?:(?P<scalar>scalars?)|(?P<vector>vectors?)|(?P<matrix>matrix|matrices))\b")
 SAMPLE = _any(rf"samples?|srs|{_IID}|draws|copies")
 _RANDOM_SAMPLE = (
@@ -69,16 +96,13 @@ UNNAMED_JOINT_LAW = _any(
 THEMES = {
     "sample": SAMPLE,
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
-    "replacement": _any("with replacement"),
-    "prior": _any("priors?|posteriors?"),
 }
-ROLE = _any(
-    r"(?P<residual>residuals?(?! sum| var|-| and| mean| stand| deg))|(?P<fitted>(?:fitted|predicted) (?:values?"
-    r"|signal))"
-)
+RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")
+LAW_HINTS = _any("rate|scale|discrete|with mean|failures|trials")
 RESTRICTIONS = [
     (_any(r"positive(?! (?:semi)?-? ?definite| semi| probab| varia| corr)"), "X > 0"),
     (_any(r"(?<!non-)(?<!non )negative(?! (?:semi)?-? ?definite| log| binomial)"), "X < 0"),
+    (_any(r"non-? ?negative(?! definite)"), "X >= 0"),
     (_any("integers?|whole numbers?"), r"X \in \mathbb{Z}"),
 ]
 MATRIX_QUALITIES = {
@@ -160,6 +184,8 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
     if family in ("bernoulli", "poisson", "exponential", "geometric"):
         kinds = ("parameter",) if family == "geometric" else ("parameter", "rate", "mean", "scale")
         wanted = tuple(word for word in kinds if word in values)[:1]
+    if family == "binomial":
+        return applied("Binomial", *listed) if len(listed := [tree for _, tree in parameters]) == 2 else None
     if not wanted or not values.keys() >= set(wanted):
         return None
     return applied(family_named(family), *(values[word] for word in wanted))
@@ -167,90 +193,45 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
 
 def is_about_chance(name: Name, description: str) -> bool:
     """Whether a law or a moment in the sentence could belong to this name."""
-    return bool(RANDOM_VARIABLE.search(description)) or not (looks_like_parameter(name) or CONSTANT.search(description))
-
-
-# A name that is described in these words has a value that the text does not spell out.
-_SPECIFIC = _any(
-    r"residuals?|fitted|predicted|least[- ]squares|ols|mle|maximum[- ]likelihood|minimi[sz]\w+|maximi[sz]\w+"
-    r"|solution|root"
-    r"|sums?|total|average|mean|median|maximum|minimum|largest|smallest|proportion|fraction|number of|count|frequenc\w+"
-    r"|centred|centered|standardi[sz]ed|normali[sz]ed|deviations?|differences?|ratio|product|inverse|complement|square"
-    r"|projection|hat matrix|annihilator|centering|centring|orthogonal|orthonormal|diagonal|identity|ones|eigen\w+"
-    r"|indicators?|dummy|binary|leverage|score|information|likelihood|correlation|covariance|entries|elements|columns?|rows?"
-    r"|weights summing|quantile|derivative|gradient"
-)
-# These leave no room for a slip to be the likelier reading.
-_TIES = re.compile(
-    r"\b(?:of|between|among|across) (?:the |all |these |their )*$|indicator|dummy|binary|projection|orthog"
-    r"|cent[er]+d|ones"
-)
-_ABOUT_MOMENTS = _any(
-    r"probabilit\w+|variances?|expect\w+|moments?|bias|deviation|density|distribution|symmetric|unbiased|sufficient|martingale"
-)
-_UNDERSTOOD = re.compile(
-    r"full column rank|covariance matrix|an orthogonal|orthogonal matrix|(?:column|row) vector|square matrix"
-    r"|any distribution|symmetric(?=[^.]* matri)"
-    r"|(?:with|and|has|have|having)(?: [a-z]+){0,2} (?:means?|variances?|expectation|expected value"
-    r"|standard deviation|moments?|probability)"
-    r"|zero[- ]mean|(?:same|common) distribution|unbiased (?:estimat\w+|for)|from (?:a|the|some) (?:distribution"
-    r"|population)|squared? error"
-)
-
-
-def unread(name: Name, description: str) -> tuple[str, Reach] | None:
-    """The words that tie this name to others, if no formula is made of them."""
-    if name.accents == ("bar",) or name.spelling in ("n", "N", "I", "i", "j") or name.letter == "I":
-        return None
-    if name.letter in "sSr" and re.search(r"sample (variance|covariance|standard dev|correlation)", description):
-        return None
-    rest = _UNDERSTOOD.sub(" ", description)
-    words = (
-        '"' + " ".join(re.sub(r"§\d+|^\W*(?:is|are|be|denotes?)\b", " ", description).split()[:9]).strip(" ,.") + '"'
+    parameter = not name.accents and letters.is_usually_constant(name.letter)
+    return bool(RANDOM_VARIABLE.search(description) or PRIOR.search(description)) or not (
+        parameter or CONSTANT.search(description)
     )
-    if _SPECIFIC.search(rest) and not (looks_like_parameter(name) and len(name.letter) > 1):
-        return words, "values" if _TIES.search(rest) else "faint"
-    return (words, "moments") if _ABOUT_MOMENTS.search(rest) or _SPECIFIC.search(rest) else None
 
 
-# With one of these in force, a step may hold for a reason that no formula gives.
-SIDE_CONDITIONS: list[tuple[re.Pattern[str], Reach]] = [
-    (_any(r"terms? (?:vanish\w*|cancels?|drops? out|(?:is|are) zero)|by symmetry"), "faint"),
-    (_any(r"(?:for|as|in|denotes?|be|are) (?:the )?deviations? (?:from|form)|de-?meaned"), "faint"),
-    (_any(r"(?:sums?|adds?|summing|adding)(?: up)? to (?:one|zero|unity|\d|§\d+)"), "values"),
-    (
-        _any(
-            r"(?:are|is|been|be) (?:mean[- ])?(?:cent(?:red|ered)(?! on| at| around)|standardi[sz]ed|normali[sz]ed"
-            r"|orthogonal|orthonormal|binary)"
-        ),
-        "values",
-    ),
-    (
-        _any(
-            r"up to (?:an? )?(?:[a-z]+ )?constants?|(?:ignor|dropp|omitt|discard"
-            r"|neglect)\w* (?:[a-z]+ ){0,3}(?:constants?|terms?|factors?)"
-        ),
-        "values",
-    ),
-    (
-        _any(
-            r"to (?:first|second|leading) order|taylor|delta method|approximat\w+|asymptotically|for large|rounded"
-            r"|rounding"
-        ),
-        "faint",
-    ),
-    (
-        _any(
-            r"(?:includes?|contains?|has|with) (?:an? )?(?:intercept|constant regressor)|without loss of generality"
-            r"|wlog"
-        ),
-        "faint",
-    ),
-    (
-        _any(
-            r"without replacement|under the null|null hypothesis|stationary (?:process|series)|white noise"
-            r"|exchangeable|prior|posterior|martingale|homos[ck]edastic\w*|exogen\w+"
-        ),
-        "moments",
-    ),
-]
+# The words of a description that say nothing more than the statements that are made of them.
+_UNDERSTOOD = _any(
+    rf"{_VERBS}|an?|the|any|some|all|both|each|two|three|and|with|of|from|for|on|as|to|that|which|then|where|let|we|it"
+    rf"|random|variables?|r\.v\.s?|samples?|size|sequence|constants?|fixed|real|numbers?|scalars?|vectors?|matri\w+"
+    rf"|{_IID}|independent(?:ly)?|identically|distributed|uncorrelated|mutually|distribution|common|same|finite"
+    rf"|means?|variances?|expectation|standard|deviation|parameters?|rate|scale|shape|probability|zero|unit|one"
+    rf"|positive|integers?|full|column|rank|symmetric|invertible|definite|covariance|unknown|known|respectively"
+    rf"|arbitrary|observations|data|draws|drawn|population|density|pdf|continuous|discrete|{_FAMILIES}|normally|suppose"
+    rf"|assume|consider|given|now|so|hence|thus|therefore|events?|unbiased|estimators?|if|by|ly|law|count|failures"
+    rf"|before|first|success|recall|computed|defined?|write|put|here|also|well|order|least|most|dimensional"
+)
+# A name that is described in these words may take only certain values.
+TIES = _any(
+    r"indicators?|dummy|binary|projection|idempotent|cent(?:red|ered)|standardi[sz]ed|normali[sz]ed|orthonormal"
+    r"|constant of \w+|(?:some|another|a different|a generic) constant|absorb\w*"
+)
+# With one of these, the sides of a step need only agree up to a factor or a term, or for special values.
+LOOSENESS = _any(
+    r"up to (?:an? )?(?:[a-z]+ )?(?:constants?|factors?|signs?)|proportional|rescal\w+|without loss of generality"
+    r"|(?:ignor|dropp?|omitt?|discard|neglect|absorb)\w* (?:[a-z]+ ){0,3}(?:constants?|terms?|factors?)"
+    r"|to (?:first|second|leading) order|for large|asymptotically|(?:is|are) (?:binary|0 or 1|indicators?)"
+    r"|modul(?:o|ar)|in base|binary (?:arithmetic|addition)|abuse of notation|by symmetry|symmetric (?:about|around)"
+)
+# A sentence with one of these may lay something down.
+SUPPOSES = _any(
+    r"assum\w+|suppos\w+|since|because|under|using|given|by|provided|when|if|from|cent(?:red|ered)|deviations?"
+    r"|without|stationary|exogen\w+|homos[ck]edastic\w*|white noise|null|vanish\w*|cancels?|orthogonal|intercept"
+)
+
+
+def unread_words(description: str) -> str:
+    """The description, shortened, if it has words that no statement is made of. Otherwise nothing."""
+    plain = re.sub(r"§\d+|\(ref\)", " ", description)
+    if not re.search("[a-z]{3}", _UNDERSTOOD.sub(" ", plain)):
+        return ""
+    return " ".join(plain.split()[:9]).strip(" ,.")

@@ -2,63 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from symest.documents.context.conventions import readings_of_law
-from symest.documents.context.knowledge import TextEntry
+from symest.documents.context.knowledge import Knowledge
+from symest.documents.context.statements import FunctionMeaning, Meaning, Premise, Property, Shape, StatedLaw
+from symest.documents.context.usage import Usage
+from symest.documents.meaning.functions import FunctionNames
 from symest.documents.meaning.shapes import Shapes
-from symest.documents.trees import applied, called, is_transpose, names_in, parameter_name, squared_name, template
-from symest.notation import Node, family_of, law_call, name_of
+from symest.documents.trees import (
+    applied,
+    called,
+    is_term,
+    is_transpose,
+    key_of,
+    moment_call,
+    names_in,
+    parameter_name,
+    squared_name,
+    template,
+)
+from symest.notation import Name, Node, family_of, law_call, name_of
 from symest.notation.statements.facts import OF_MATRICES
-from symest.notation.syntax.tree import bare, items_of
+from symest.notation.syntax.tree import bare, core_of, items_of, joined, with_core
 
 if TYPE_CHECKING:
     from symest.documents.meaning.symbol_table import SymbolTable
 
 
-def shapes_in(symbols: SymbolTable) -> Shapes:
-    """With no evidence of a matrix anywhere in the symbols, every name is a scalar."""
-    stated = [entry for spelling in symbols.names if (entry := symbols.knowledge.get("shape", spelling))]
-    declared = {entry.subject: entry.trees or entry.detail for entry in stated if entry.detail != "scalar"}
-    scalars = {entry.subject for entry in stated if entry.detail == "scalar"}
-    sizes = [size for entry in stated for size in entry.trees]
-    shapes = Shapes(declared, scalars | set(_scalars([*sizes, *_scalar_places(symbols.formulas)])), symbols.function)
-    laws = [entry for entry in symbols.entries.values() if entry.kind == "law"]
-    statements = [entry.trees[0] for entry in symbols.premises if entry.kind == "premise"]
+def shapes_in(
+    trees: Sequence[Node],
+    formulas: Sequence[Node],
+    names: Mapping[str, Name],
+    knowledge: Knowledge,
+    usage: Usage,
+    functions: FunctionNames,
+) -> Shapes:
+    """The shape of each name. With no evidence of a matrix among the formulas and the facts, all are scalars."""
+    stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling))]
+    declared = {shape.subject: shape.sizes or shape.kind for shape in stated if shape.kind != "scalar"}
+    scalars = {shape.subject for shape in stated if shape.kind == "scalar"}
+    sizes = [size for shape in stated for size in shape.sizes]
+    shapes = Shapes(declared, scalars | set(_scalars([*sizes, *_scalar_places(formulas)])), functions)
+    laws = [law for law in knowledge.every(StatedLaw) if law.name.spelling in names]
+    relations = [premise.relation for premise in knowledge.every(Premise)]
     qualified = {
-        tree: entry.detail for entry in symbols.premises if entry.detail in OF_MATRICES for tree in entry.trees
+        tree: each.word for each in knowledge.every(Property) if each.word in OF_MATRICES for tree in each.members
     }
-    transposed = symbols.usage.transposed & symbols.names.keys()
-    written = [*symbols.formulas, *statements, *(entry.trees[1] for entry in laws)]
-    if not (declared or transposed or qualified or any(_shows_matrices(tree, symbols) for tree in written)):
+    transposed = usage.transposed & names.keys()
+    written = [*formulas, *relations, *(law.law for law in laws)]
+    if not (declared or transposed or qualified or any(shows_matrices(tree, functions) for tree in written)):
         return shapes
-    for name in symbols.names.values():
+    for name in names.values():
         if name.spelling in transposed or (name.font == "bold" and name.letter not in ("E", "P")):
             shapes.promote(name.node)
     for tree in qualified:
         shapes.promote(tree, True)
-    bodies = [entry.trees[1] for entry in symbols.entries.values() if entry.kind == "function"]
+    bodies = [function.body for function in knowledge.every(FunctionMeaning)]
     squares = [template("A^2", A=tree) for tree, word in qualified.items() if word != "full column rank"]
-    meanings = [entry.trees for entry in symbols.entries.values() if entry.kind == "meaning"]
-    of_laws = [sides for entry in laws for sides in _alike_by_law(entry)]
-    shapes.infer([*meanings, *([tree] for tree in (*statements, *bodies, *squares)), *of_laws, symbols.trees])
+    meanings = [meaning.trees for meaning in knowledge.every(Meaning)]
+    of_laws = [sides for law in laws for sides in _alike_by_law(law)]
+    shapes.infer([*meanings, *([tree] for tree in (*relations, *bodies, *squares)), *of_laws, trees])
     return shapes
 
 
-def _shows_matrices(tree: Node, symbols: SymbolTable | None = None) -> bool:
+def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
     """Whether the formula could not be about scalars. The prime of a function is a derivative."""
     call = called(tree)
-    if call and (call.name.letter in ("tr", "det", "rank") or (call.primes and symbols and not symbols.function(tree))):
+    if call and (call.name.letter in ("tr", "det", "rank") or (call.primes and functions and not functions(tree))):
         return True
     identity = tree.kind == "subscript" and tree.children[0].is_name("I") and tree.children[1].is_name("n", "p", "d")
     bold = (tree.kind, tree.text) == ("accent", "bold")
-    if identity or bold or tree.kind == "matrix" or tree.is_group("norm") or is_transpose(tree):
+    if identity or bold or tree.kind == "matrix" or tree.is_group("norm", "angle") or is_transpose(tree):
         return True
-    return any(
-        _shows_matrices(child, symbols)
-        for child in tree.children[1 if call and (call.primes or call.name.letter == "I") else 0 :]
+    parts = (
+        tree.children[1:] if call and (call.primes or call.name.letter == "I" or moment_call(tree)) else tree.children
     )
+    return any(shows_matrices(child, functions) for child in parts)
 
 
 def _scalar_places(trees: Sequence[Node]) -> Iterator[Node]:
@@ -73,15 +95,118 @@ def _scalar_places(trees: Sequence[Node]) -> Iterator[Node]:
 
 
 def _scalars(places: Sequence[Node]) -> Iterator[str]:
-    factors = [part for place in places if not _shows_matrices(place) for part in items_of(bare(place), "juxtaposed")]
+    factors = [part for place in places if not shows_matrices(place) for part in items_of(bare(place), "juxtaposed")]
     return (name.spelling for part in factors if (name := parameter_name(part)))
 
 
-def _alike_by_law(entry: TextEntry) -> Iterator[list[Node]]:
+def _alike_by_law(law: StatedLaw) -> Iterator[list[Node]]:
     """A normal vector has the shape of its mean, and its variance is its covariance matrix."""
-    name, calls = name_of(entry.trees[0]), [law_call(reading) for reading in readings_of_law(entry)[:1]]
-    for call in calls if name and name.subscript is None else ():
-        if family_of(call) == "Normal" and len(call.arguments) == 2:
-            yield [entry.trees[0], call.arguments[0]]
-            if any(inner.letter[0].isupper() for inner in names_in(call.arguments[1])):
-                yield [applied("Var", entry.trees[0]), call.arguments[1]]
+    readings = readings_of_law(law) if law.name.subscript is None else []
+    call = law_call(readings[0]) if readings else None
+    if call and family_of(call) == "Normal" and len(call.arguments) == 2:
+        yield [law.name.node, call.arguments[0]]
+        if any(inner.letter[0].isupper() for inner in names_in(call.arguments[1])):
+            yield [applied("Var", law.name.node), call.arguments[1]]
+
+
+class Arrays:
+    """What may be a matrix in a derivation, whether or not its shapes can be told. What may be one does not commute."""
+
+    def __init__(self, symbols: SymbolTable) -> None:
+        self.symbols = symbols
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        symbols = self.symbols
+        stated = {shape.subject for shape in symbols.knowledge.every(Shape) if shape.kind != "scalar"}
+        bold = {key_of(name) for name in symbols.names.values() if name.font == "bold" and not is_term(name)}
+        return {*symbols.shapes.arrays, *symbols.local.transposed, *stated, *bold} - symbols.shapes.scalars
+
+    @cached_property
+    def _vector_terms(self) -> set[str]:
+        """The sequences whose terms are vectors, rather than the entries of one."""
+        terms = (name for tree in self.symbols.formulas for name in names_in(tree) if name.subscript)
+        transposed = (name_of(bare(n.children[0])) for t in self.symbols.formulas for n in t.walk() if is_transpose(n))
+        stated = {shape.subject for shape in self.symbols.knowledge.every(Shape) if shape.kind != "scalar"}
+        found = {name.stem for name in terms if name.font == "bold" and name.letter != "I"} | {
+            n.stem for n in transposed if n and n.subscript
+        }
+        return found | (stated - self.symbols.shapes.arrays.keys())
+
+    def is_vector_term(self, name: Name) -> bool:
+        return name.subscript is not None and key_of(name) != name.spelling and name.stem in self._vector_terms
+
+    def may_be_matrix(self, node: Node) -> bool:
+        if name := name_of(node):
+            return name.spelling in self._keys or self.is_vector_term(name)
+        if (is_transpose(node) and not called(core_of(node))) or node.kind == "matrix":
+            return True
+        factors = self.factors(node)
+        if len(factors) > 1:
+            return any(map(self.may_be_matrix, self.with_inner_products(factors)))
+        if call := called(node):
+            averaged = moment_call(node) and call.name.letter != "P"
+            return any(map(self.may_be_matrix, call.arguments)) if averaged else call.name.font == "bold"
+        if node.kind in ("opaque", "subscript") or node.is_group("abs", "norm", "angle"):
+            return False
+        if node.kind in ("operator", "integral"):
+            return self.may_be_matrix(node.children[2])
+        parts = node.children[:1] if node.kind in ("power", "fraction", "evaluated") else node.children
+        return is_transpose(node) or any(map(self.may_be_matrix, parts))
+
+    def factors(self, node: Node) -> list[Node]:
+        """The factors of a product, in which a(b + c) counts as two."""
+        if node.kind in ("product", "juxtaposed"):
+            return [factor for child in node.children for factor in self.factors(child)]
+        core = core_of(node)
+        if core.kind == "call" and not self.symbols.functions(core):
+            return [core.children[0], *self.factors(with_core(node, core.children[1]))]
+        return [node]
+
+    def with_inner_products(self, factors: list[Node]) -> list[Node]:
+        """The factors with each run such as x^T A y, which is a scalar, as one opaque factor."""
+        for start, factor in enumerate(factors):
+            if not (is_transpose(factor) and _is_column(factor.children[0])):
+                continue
+            for stop in range(start + 1, len(factors)):
+                if is_transpose(factors[stop]) and _is_column(factors[stop].children[0]):
+                    break
+                is_last = stop == len(factors) - 1
+                if _is_column(factors[stop]) and (is_last or stop == start + 1 or self.may_be_matrix(factors[stop])):
+                    inner = Node("opaque", tuple(factors[start : stop + 1]), "", factor.start, factors[stop].end)
+                    return [*factors[:start], inner, *self.with_inner_products(factors[stop + 1 :])]
+        return factors
+
+    def commuting(self, node: Node) -> Node | None:
+        """The product with its matrices made one atom, so that all its factors commute. None if they do already."""
+        factors = self.factors(node)
+        if len(factors) == 1:
+            power = node.kind == "power" and not is_transpose(node) and self.may_be_matrix(node.children[0])
+            return (
+                Node("opaque", (node,), "", node.start, node.end)
+                if power or (is_transpose(node) and self.may_be_matrix(node))
+                else None
+            )
+        parts = self.with_inner_products(factors)
+        places = [k for k, part in enumerate(parts) if self.may_be_matrix(part)]
+        if places and (places[1:] or is_transpose(parts[places[0]]) or not _is_column(parts[places[0]])):
+            run = [part for part in parts[places[0] :] if part.kind not in ("number", "over")]
+            rest = [part for part in parts[places[0] :] if part.kind in ("number", "over")]
+            if run[1:]:
+                parts = [*parts[: places[0]], Node("opaque", tuple(run), "", run[0].start, run[-1].end), *rest]
+        return None if len(parts) == len(factors) else joined("product", parts)
+
+
+def _is_column(node: Node) -> bool:
+    """Whether a factor is written as a vector is: it ends in a small letter, a term or the value of a function."""
+    node = bare(node)
+    if node.kind in ("add", "negative"):
+        return _is_column(node.children[0])
+    if node.kind in ("juxtaposed", "product"):
+        return _is_column(node.children[-1])
+    name = name_of(node)
+    if name is None:
+        return node.kind in ("call", "derivative", "operator") or (
+            node.kind == "accent" and node.children[0].text == "1"
+        )
+    return not name.letter[0].isupper() or key_of(name) != name.spelling

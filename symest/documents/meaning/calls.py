@@ -7,22 +7,22 @@ from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Derivative, Expr, Function, MatrixSymbol, S, Symbol, sqrt
+from sympy import Basic, Derivative, Expr, Indexed, MatrixSymbol, Symbol, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import rewrite, substitute
-from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
-from symest.documents.context.knowledge import TextEntry
-from symest.documents.meaning import densities
-from symest.documents.meaning.reach import beyond_reach
-from symest.documents.meaning.symbol_table import DENSITIES, LIKELIHOODS
+from symest.documents.context import letters
+from symest.documents.context.statements import FunctionMeaning
+from symest.documents.meaning import densities, joint_densities, moments
+from symest.documents.meaning.opaque import atom
 from symest.documents.trees import (
     BUILT_IN,
     applied,
     called,
     is_term,
+    key_of,
     letter,
     listed_terms,
     moment_call,
@@ -31,19 +31,17 @@ from symest.documents.trees import (
     squared_name,
     subscript_letters,
     template,
-    unsubscripted,
     without_accent,
 )
-from symest.model.variables import Definition, unfold
+from symest.model.variables import Definition, Variable, unfold
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.formulas import calculus
-from symest.notation.syntax.tree import bare, joined, mistake, spell
+from symest.notation.syntax.tree import bare, joined, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
 
-_SYNONYMS = {"V": "Var", "D": "Var", "Sigma": "Var", "sigma": "SD", "SE": "SD", "se": "SD", "Std": "SD", "std": "SD"}
-_DATA_LETTERS = ("x", "X", "y", "Y")
+_OF_A_LAW = letters.LIKELIHOODS | letters.LOG_LIKELIHOODS
 
 
 def parts_of(call: Call) -> list[Node]:
@@ -52,7 +50,7 @@ def parts_of(call: Call) -> list[Node]:
     for group in filter(None, (call.arguments, call.given)):
         whole = joined("list", group)
         listed = listed_terms(whole)
-        is_data = listed and len(listed[0].letter) == 1 and (len(group) > 2 or listed[0].letter in _DATA_LETTERS)
+        is_data = listed and len(listed[0].letter) == 1 and (len(group) > 2 or listed[0].letter in letters.DATA)
         parts += [whole] if is_data else group
     return parts
 
@@ -63,19 +61,21 @@ def _is_data(part: Node, body: Node | None = None) -> bool:
     if name is None or name.subscript:
         return part.kind == "list"
     spellings = {inner.spelling for inner in names_in(body)} if body else set()
-    return name.spelling not in spellings and (name.letter in _DATA_LETTERS or f"{name.stem}_i" in spellings)
+    return name.spelling not in spellings and (name.letter in letters.DATA or f"{name.stem}_i" in spellings)
 
 
-def _pairs(entry: TextEntry, call: Call) -> list[tuple[Node, Node]] | None:
+def _pairs(function: FunctionMeaning, call: Call) -> list[tuple[Node, Node]] | None:
     """Each parameter of the function with its argument, if the call is one of this function.
 
     The data, or the parameters after a bar, may be left out. The p of one variable is not that of another.
     """
-    head, body = called(entry.trees[0]), entry.trees[1]
+    head, body = called(function.head), function.body
     assert head is not None
     parameters, arguments = parts_of(head), parts_of(call)
-    if call.name.letter in ("p", "P") and parameters[1:] and not _same_kind(parameters[0], arguments[0]):
+    if call.name.letter in letters.GENERIC_DENSITIES and parameters[1:] and not _same_kind(parameters[0], arguments[0]):
         return None
+    if any(part.kind == "relation" for part in (*parameters, *arguments)):
+        return _pairs_in_events(parameters, arguments)
     if len(parameters) != len(arguments) and len(head.arguments) == len(arguments) and not call.given:
         parameters = parameters[: len(arguments)]
     elif len(parameters) != len(arguments):
@@ -84,6 +84,17 @@ def _pairs(entry: TextEntry, call: Call) -> list[tuple[Node, Node]] | None:
     pairs = list(zip(parameters, arguments, strict=False))
     fits = all(_fits(parameter, argument, body) for parameter, argument in pairs)
     return pairs if fits and len(parameters) == len(arguments) else None
+
+
+def _pairs_in_events(parameters: list[Node], arguments: list[Node]) -> list[tuple[Node, Node]] | None:
+    """The pairs of a function such as m(Y | X = x), whose only parameter is x."""
+    if len(parameters) != len(arguments):
+        return None
+    pairs = [(parameter, argument) for parameter, argument in zip(parameters, arguments, strict=True)]
+    differing = [pair for pair in pairs if pair[0] != pair[1]]
+    if not all(p.text == a.text == "=" and p.children[0] == a.children[0] for p, a in differing):
+        return None
+    return [(parameter.children[1], argument.children[1]) for parameter, argument in differing]
 
 
 def _same_kind(parameter: Node, argument: Node) -> bool:
@@ -100,19 +111,21 @@ def _fits(parameter: Node, argument: Node, body: Node) -> bool:
     return whole if _is_data(parameter, body) else argument.kind != "list"
 
 
-def _is_of_another(entry: TextEntry, call: Call) -> bool:
+def _is_of_another(function: FunctionMeaning, call: Call) -> bool:
     """A formula for p(a) says nothing of p(y | a)."""
-    head = called(entry.trees[0])
-    if head is None or call.name.spelling not in ("p", "P"):
+    head = called(function.head)
+    if head is None or call.name.letter not in letters.GENERIC_DENSITIES:
         return False
     own = {name.letter for name in names_in(head.arguments[0])}
+    if call.given and not head.given and "|" in call.node.children[1].children[0].text:
+        return True
     return any(name.letter in own for part in call.given for name in names_in(part))
 
 
-def _function(call: Call, scope: DocumentScope) -> tuple[TextEntry, list[tuple[Node, Node]]] | None:
-    entries = [entry for entry in scope.knowledge.functions(call.name) if not _is_of_another(entry, call)]
-    found = ((entry, _pairs(entry, call)) for entry in entries)
-    return next(((entry, pairs) for entry, pairs in found if pairs is not None), None)
+def _function(call: Call, scope: DocumentScope) -> tuple[FunctionMeaning, list[tuple[Node, Node]]] | None:
+    functions = [function for function in scope.knowledge.functions(call.name) if not _is_of_another(function, call)]
+    found = ((function, _pairs(function, call)) for function in functions)
+    return next(((function, pairs) for function, pairs in found if pairs is not None), None)
 
 
 def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Builder) -> Iterator[tuple[str, Basic]]:
@@ -132,7 +145,8 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
         elif (
             (other := name_of(argument))
             and other.spelling.lower() == name.spelling.lower()
-            and other.stem in scope.symbols.sequences
+            and other.stem in scope.symbols.sizes
+            and other.spelling not in build.bound
         ):
             continue
         elif squared_name(bare(parameter)):
@@ -143,15 +157,15 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
 
 
 def _applied(
-    entry: TextEntry, pairs: list[tuple[Node, Node]], place: Node, scope: DocumentScope, build: Builder
+    function: FunctionMeaning, pairs: list[tuple[Node, Node]], place: Node, scope: DocumentScope, build: Builder
 ) -> Basic:
     values = dict(bindings(pairs, scope, build))
-    head = called(entry.trees[0])
+    head = called(function.head)
     assert head is not None
     terms = [name for part in parts_of(head) if (name := name_of(part)) and is_term(name)]
     indices = {index: Symbol(index) for name in terms for index in subscript_letters(name)}
     moved = {indices[index]: values.pop(index) for index in indices if index in values}
-    written = {name.spelling for name in names_in(entry.trees[1])}
+    written = {name.spelling for name in names_in(function.body)}
     for parameter, argument in pairs:
         name = parameter_name(parameter)
         if (
@@ -159,94 +173,143 @@ def _applied(
             and name.spelling in values
             and name.spelling not in written
             and type(values[name.spelling]) is Symbol
-            and "hat" not in spell(argument)
+            and not _has_estimate(argument)
         ):
             del values[name.spelling]  # theta stands for whatever the law's parameter is called
 
     def work(inner: Builder) -> Basic:
-        scope.use(entry)
+        scope.use(function)
         with inner.binding(indices):
-            return inner(entry.trees[1])
+            return inner(function.body)
 
     with scope.calling({**scope.values, **values}):
-        value, trace = scope.once(entry, place, work)
+        value, trace = scope.once(function, place, work)
     for condition in trace.where:
         build.require(substitute(condition, moved))
+    if function.body.kind == "cases":
+        scope.suspect(head.name, "is defined by cases, of which the text may have one in mind")
     return substitute(unfold(value), moved) if moved else value
 
 
+def _has_estimate(tree: Node) -> bool:
+    return any("hat" in name.accents for name in names_in(tree))
+
+
 def value_of(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
-    """None leaves the call to its usual meaning."""
-    if not scope.symbols.function(call.node):
+    """The value of a call of the author's own function. None leaves the call to its usual meaning."""
+    if not scope.symbols.functions(call.node):
         product = replace(call.node, kind="juxtaposed")
         return build(product) if call.name.letter in ("E", "P") else None
     if moment_call(call.node) or (_is_built_in(call) and not scope.knowledge.functions(call.name)):
         return None
-    value = _of_own(call, scope, build)
-    return value if value is None or call.power is None else value ** build.scalar(call.power)
+    if call.power is None:
+        return _of_own(call, scope, build)
+    order = call.power.children[0] if call.power.is_group("()") else None
+    if order is not None and order.text.isdigit() and not call.primes:
+        return _primed(replace(call, primes=int(order.text), power=None), scope, build)
+    if call.power.kind != "number":
+        raise mistake(call.node, "this may be an inverse function, or a label")
+    value = _of_own(replace(call, power=None), scope, build)
+    return value if value is None else value ** build.scalar(call.power)
 
 
 def _is_built_in(call: Call) -> bool:
-    """Gamma(x; a, b) is a density, and I(theta) is no indicator."""
+    """Whether the engine knows the function. Gamma(x; a, b) is a density, and I(theta) is no indicator."""
     if call.name.letter in ("I", "indicator"):
         return any(node.kind in ("relation", "list") for node in call.node.walk())
-    return call.name.letter in BUILT_IN and not (call.given and call.name.letter in ("Gamma", "Beta"))
+    if call.name.accents or (call.given and call.name.letter in ("Gamma", "Beta")):
+        return False
+    return call.name.letter in BUILT_IN
 
 
 def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
-    name = call.name
     if call.primes:
         return _primed(call, scope, build)
     if found := _function(call, scope):
         return _applied(*found, call.node, scope, build)
     if (value := densities.implied(call, scope, build)) is not None:
         return value
-    if scope.symbols.meaning(name) and all(map(parameter_name, parts_of(call))) and "hat" not in repr(call.node):
-        return build(name.node)
-    if name.spelling in _SYNONYMS and len(call.arguments) == 1 and scope.symbols.chance:
-        return build(call.node.with_children(letter(_SYNONYMS[name.spelling]), call.node.children[1]))
-    if name.letter == "M" and name.subscript and len(call.arguments) == 1 and not call.given:
-        variable = name_of(name.subscript)
-        if variable and variable.letter.isupper() and scope.symbols.is_random(variable):
-            return build(template(r"E(\exp(t X))", t=call.arguments[0], X=variable.node))
-    if name.spelling == "psi" and (
-        scope.knowledge.get("declared", "") or any("Gamma" in repr(tree) for tree in scope.symbols.formulas)
+    if joint_densities.is_generic(call, scope):
+        return joint_densities.density(call, scope, build)
+    if (value := densities.of_open_law(call, scope, build)) is not None:
+        return value
+    if (
+        scope.symbols.meaning(call.name)
+        and all(map(parameter_name, parts_of(call)))
+        and not _has_estimate(call.node.children[1])
     ):
-        return build(applied("digamma", *call.arguments))
-    if name.letter in ("B", "beta", "Phi") or (name.letter == "P" and not call.name.subscript and scope.symbols.chance):
+        return build(call.name.node)
+    if (tree := _customary(call, scope)) is not None:
+        return build(tree)
+    if call.name.spelling in ("B", "beta") and len(call.arguments) == 2 and not call.given:
         return None
     return _unknown(call, scope, build)
 
 
+def _customary(call: Call, scope: DocumentScope) -> Node | None:
+    """What V(X), M_X(t), F_X(x) or psi(x) stands for."""
+    name, symbols = call.name, scope.symbols
+    if len(call.arguments) != 1:
+        return None
+    if name.spelling in letters.MOMENT_NAMES and any(map(symbols.is_random, names_in(call.arguments[0]))):
+        return moments.as_moment(call)
+    variable = name_of(name.subscript) if name.subscript and not name.accents and not call.given else None
+    if variable and variable.letter.isupper() and symbols.is_random(variable):
+        formulas = {letters.GENERATING_FUNCTION: r"E(\exp(t X))", letters.DISTRIBUTION_FUNCTION: r"\Pr(X \le t)"}
+        if name.letter in formulas:
+            return template(formulas[name.letter], t=call.arguments[0], X=variable.node)
+    with_gamma = any(node.is_name("Gamma") for tree in symbols.formulas for node in tree.walk())
+    if name.spelling == "psi" and (scope.knowledge.problem or with_gamma):
+        return applied("digamma", *call.arguments)
+    return None
+
+
 def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     """A function with no formula. p(x) and p(y) are different functions, as in Bayes' rule."""
-    marks = []
-    if call.name.letter in ("p", "P", "pi"):
-        marks = [
+    name, symbols = call.name, scope.symbols
+    scope.suspect(name, "is a function that the text does not define")
+    if scope.arrays.may_be_matrix(call.node) and symbols.reading.matrices:
+        raise mistake(call.node, f"the shape of {name.spelling} cannot be told")
+    marks = [name.stem]
+    if name.letter in letters.GENERIC_DENSITIES and name.subscript is None:
+        marks += [
             "".join(n.letter for part in group for n in names_in(part)[:1]) for group in (call.arguments, call.given)
         ]
-    reason = "is a function that the text does not define"
-    scope.use(TextEntry("doubt", call.name.spelling, detail=reason, value="function"))
-    parts = parts_of(call)
-    single = [
-        part for part in parts if part.kind != "list" and part.text not in scope.symbols.sequences - build.bound.keys()
-    ]
-    values = list(map(build.expr, single))
-    if any(map(is_matrix, values)):
-        raise beyond_reach(f"{call.name.spelling}, a function of matrices with no formula,")
-    label = "_".join(filter(None, [call.name.spelling, *marks, "all" * (single != parts)]))
-    return Function(label)(*values) if values else Symbol(label)
+    values = [_argument(part, scope, build) for part in parts_of(call)]
+    values += [build.scalar(names_in(by)[0].node) for by in symbols.dependents.get(key_of(name), ())]
+    if name.subscript is not None:
+        label = atom(Node("opaque", (name.node,)), scope, build, moving=False)
+        marks, values = [label.name], [*label.args, *values]
+    if "hat" in name.accents and symbols.chance:
+        values.append(Variable(f"{name.stem} "))
+    value = scope.unknown_function("_".join(filter(None, marks)), values)
+    if name.letter in letters.DENSITIES | letters.LIKELIHOODS and _is_under_logarithm(name, symbols.formulas):
+        build.require(value > 0)
+    return value
+
+
+def _is_under_logarithm(name: Name, formulas: Sequence[Node]) -> bool:
+    calls = (call for tree in formulas for node in tree.walk() if (call := called(node)))
+    return any(call.name.letter in ("log", "ln") and name in names_in(call.node) for call in calls)
+
+
+def _argument(part: Node, scope: DocumentScope, build: Builder) -> Expr:
+    """An argument of an unknown function. A whole sample, a vector or an event is an atom."""
+    name = name_of(part)
+    whole = name is not None and name.subscript is None and name.stem in scope.symbols.sizes.keys() - build.bound.keys()
+    if whole or part.kind in ("list", "relation", "and", "or") or scope.arrays.may_be_matrix(part):
+        return atom(part, scope, build)
+    return build.scalar(part)
 
 
 def _primed(call: Call, scope: DocumentScope, build: Builder) -> Basic:
     parts = [part for part in parts_of(call) if not _is_data(part) or len(parts_of(call)) == 1]
     found = _function(call, scope)
     parameters = {argument: parameter for parameter, argument in found[1]} if found else {}
-    argument = parts[0] if len(parts) == 1 or call.name.letter not in LIKELIHOODS else None
-    if argument is None:
+    if not parts or (len(parts) > 1 and call.name.letter in _OF_A_LAW):
         raise mistake(call.node, "the variable of this derivative cannot be told")
-    name = parameter_name(argument)
-    variable = parameters.get(argument) or (_unhatted(argument) if name else letter("t"))
+    argument = parts[0]
+    variable = parameters.get(argument) or (_unhatted(argument) if parameter_name(argument) else letter("t"))
     plain = call.node.with_children(call.name.node, call.node.children[1])
     return _at_arguments(plain, [variable] * call.primes, {variable: argument}, scope, build)
 
@@ -265,11 +328,11 @@ def _unhatted(node: Node) -> Node:
 def without_arguments(name: Name, scope: DocumentScope, build: Builder) -> Basic | None:
     """The l of dl/dp is the function at its own parameters."""
     differentiated = name in scope.symbols.differentiated
-    if name.letter in DENSITIES and not (differentiated and name.letter == "f"):
+    if name.letter in letters.DENSITIES and not (differentiated and name.letter == "f"):
         return None
-    if (functions := scope.knowledge.functions(name)) and name.spelling not in scope.symbols.shapes.arrays:
+    if (functions := scope.knowledge.functions(name)) and name.spelling not in scope.shapes:
         return _applied(functions[0], [], name.node, scope, build)
-    if name.letter in LIKELIHOODS and differentiated:
+    if name.letter in _OF_A_LAW and differentiated:
         return densities.implied(Call(name, 0, None, (), (), name.node), scope, build)
     return None
 
@@ -277,8 +340,12 @@ def without_arguments(name: Name, scope: DocumentScope, build: Builder) -> Basic
 def derivative(node: Node, scope: DocumentScope, build: Builder) -> Basic:
     """d f(a)/dx is the derivative of f by its parameter x, taken at a."""
     body, *variables = node.children
+    if node.text == "d" and not variables[1:] and "d" in scope.symbols.functions.values:
+        quotient = Node("fraction", (body, variables[0]), "", node.start, node.end)
+        if build.choose(node, quotient, node) is quotient:
+            return build(quotient)
     points: dict[Node, Node] = {}
-    if (call := called(body)) and scope.symbols.function(body) and not moment_call(body) and not call.primes:
+    if (call := called(body)) and scope.symbols.functions(body) and not moment_call(body) and not call.primes:
         found = _function(call, scope)
         pairs = found[1] if found else [(_unhatted(part), part) for part in parts_of(call)]
         arguments = {argument for _, argument in pairs}
@@ -299,10 +366,12 @@ def _at_arguments(
         back = {argument: parameter for parameter, argument in points.items()}
         body = body.with_children(body.children[0], _with_items(body.children[1], back))
     names = [name for variable in variables for name in names_in(variable)[:1]]
+    if not scope.symbols.reading.matrices and any(map(scope.arrays.may_be_matrix, variables)):
+        raise mistake(body, "this gradient has no shape")
     free = {
         name.spelling: _as_unknown(name, scope, build)
         for name in names
-        if scope.symbols.meaning(name) or name.spelling in scope.values
+        if scope.symbols.meaning(name) or name.spelling in scope.values or name.accents[-1:] == ("bar",)
     }
     values = {spelling: scope.values[spelling] for spelling in free if spelling in scope.values} | values
     with scope.calling({**scope.values, **free}), build.gathering() as conditions:
@@ -311,14 +380,21 @@ def _at_arguments(
     put |= {
         free[name.spelling]: build.expr(name.node) for name in names if name.spelling in free.keys() - values.keys()
     }
+    if not all(isinstance(variable, Symbol | MatrixSymbol | Indexed) for variable in put):
+        raise mistake(body, "the variable of this derivative cannot be told")
     build.defined_where += [substitute(condition, put) for condition in conditions]
     if any(isinstance(variable, MatrixSymbol) for variable in put):
         return substitute(matrix_normalise(unfold(value), Domain()).value, put)
-    return substitute(_taken(value), put) if put or (scope.symbols.chance and value.has(Definition)) else value
+    if not put and not (scope.symbols.chance and value.has(Definition)):
+        return value
+    taken = _taken(value)
+    if put and taken.has(Derivative):
+        raise mistake(body, "the derivative of an unknown function is not taken at a point")
+    return substitute(taken, put)
 
 
 def _as_unknown(name: Name, scope: DocumentScope, build: Builder) -> Expr:
-    shape = scope.symbols.shapes.arrays.get(name.spelling)
+    shape = scope.shapes.get(name.spelling)
     return MatrixSymbol(Symbol(name.spelling), *map(scope.dimension, shape)) if shape else Symbol(name.spelling)
 
 
@@ -333,51 +409,3 @@ def _taken(value: Basic) -> Basic:
     return rewrite(
         value, lambda node: reduce(differentiate, node.variables, node.expr) if isinstance(node, Derivative) else node
     )
-
-
-def target_of(estimator: Node, scope: DocumentScope) -> Node:
-    """What Bias(T) and MSE(T) measure from."""
-    estimator = bare(estimator)
-    name, spellings = parameter_name(estimator), scope.symbols.usage.spellings | scope.symbols.names.keys()
-    if name and (entry := scope.knowledge.about("target", name)):
-        return entry.trees[0]
-    if name and name.accents[-1:] in (("hat",), ("tilde",)):
-        plain = without_accent(name)
-        target = plain.node if plain.spelling in spellings else unsubscripted(plain)
-        return template("s^2", s=target) if squared_name(estimator) else target
-    if name and name.letter in "sS" and squared_name(estimator):
-        return template(r"\sigma^2")
-    parameters = [
-        other for other in scope.symbols.names.values() if other.spelling in ("theta", "mu", "lambda", "p", "beta")
-    ]
-    if len(parameters) != 1:
-        raise mistake(estimator, "the text does not say what this estimates")
-    scope.suspect(names_in(estimator)[0], f"is taken to estimate {parameters[0].spelling}", "faint")
-    return parameters[0].node
-
-
-def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> tuple[Symbol, Expr, Expr] | None:
-    """A sum or an integral with no limits runs over all the values of a variable, if a density confines it."""
-    if node.kind == "evaluated":
-        written = {name.spelling for name in names_in(node.children[0])}
-        variables = [
-            text
-            for text in (*scope.symbols.local.integrated[::-1], *scope.symbols.usage.integrated[::-1])
-            if text in written
-        ]
-        return (Symbol(variables[0]), S.Zero, S.Zero) if variables else None
-    if index is None:
-        return None
-    lower, body = node.children[0], node.children[2]
-    calls = [call for part in body.walk() if (call := called(part))]
-    weighted = any(call.name.letter in (*DENSITIES, "PDF") for call in calls)
-    everywhere = name_of(lower) is not None and spell(lower) == "R"
-    if node.kind == "operator" and any(index.name in subscript_letters(name) for name in names_in(body)):
-        if lower.text == "in":
-            raise mistake(lower, "the members of this set cannot be told")
-        return None
-    if weighted or everywhere:
-        return index, S.NegativeInfinity, S.Infinity
-    if node.kind == "operator" and index.name not in "ijkl":
-        raise mistake(node, f"the range of {index} cannot be told")
-    return None

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Expr, Product, log
+from sympy import And, Basic, Expr, Product, Symbol, log
 
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.matrices.nodes import is_matrix
-from symest.documents.context.conventions import chosen, readings_of_law
-from symest.documents.context.knowledge import TextEntry
+from symest.documents.context import letters
+from symest.documents.context.conventions import readings_of_law
+from symest.documents.context.statements import Meaning, StatedLaw
 from symest.documents.meaning import draws
-from symest.documents.meaning.reach import beyond_reach
-from symest.documents.meaning.symbol_table import DENSITIES, LIKELIHOODS
 from symest.documents.trees import (
+    called,
     is_term,
     letter,
     listed_terms,
@@ -30,7 +30,7 @@ from symest.model.quantities import PDF
 from symest.model.variables import POSITION, Variable
 from symest.notation import Builder, Call, Name, Node, law_of_node, literal, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
-from symest.notation.syntax.tree import bare, joined
+from symest.notation.syntax.tree import bare, joined, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -39,27 +39,50 @@ _NORMAL_VECTOR = r"\sqrt{\frac{1}{(2\pi)^n \det(V)}} \exp\left(-\frac{1}{2} (y -
 
 
 def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
+    """The density or the likelihood that a call stands for by the laws in force. None if they give it no formula."""
     name = call.name
     family = FAMILY_NAMES.get(name.letter.lower())
     if family and call.given and len(call.arguments) == 1 and (len(name.letter) > 1 or name.letter in "NU"):
         return _of_family(call, scope, build)
-    if name.letter not in (*DENSITIES, *LIKELIHOODS) or name.accents:
+    is_density = name.letter in letters.DENSITIES | {"pi"}
+    if name.accents or not (is_density or name.letter in letters.LIKELIHOODS | letters.LOG_LIKELIHOODS):
         return None
+    stated = _law_of(call, is_density, scope)
+    if stated is None:
+        return None
+    if is_density and (posterior := _posterior(call, stated, scope, build)) is not None:
+        return posterior
     parts = [*call.arguments, *call.given]
-    entry = _law_of(call, scope)
-    if entry is None:
-        return _of_open_law(call, scope, build)
-    if name.letter in DENSITIES and not _is_whole(joined("list", call.arguments), entry, scope, build):
+    if is_density and not _is_whole(joined("list", call.arguments), stated, scope, build):
         points, parameters = parts[:1], parts[1:]
     else:
+        data = call.arguments if is_density else ()
         points = []
-        parameters = [part for part in parts if part.kind != "dots" and not _is_observed(part, entry, scope)]
-    values = _bindings(parameters, entry, scope, build)
+        parameters = [p for p in parts if p.kind != "dots" and p not in data and not _is_observed(p, stated, scope)]
+    values = _bindings(parameters, stated, scope, build)
     if values is None:
         return None
     with scope.calling({**scope.values, **values}):
-        value = _at(points[0], entry, scope, build) if points else _joint(entry, parts, scope, build)
-    return value if value is None or name.letter not in LIKELIHOODS[1:] else log(value)
+        if points:
+            value = _at(points[0], stated, scope, build)
+        else:
+            value = _joint(stated, parts, scope, build, name_of(call.arguments[0]) if is_density else None)
+    return log(value) if value is not None and name.letter in letters.LOG_LIKELIHOODS else value
+
+
+def _posterior(call: Call, prior: StatedLaw, scope: DocumentScope, build: Builder) -> Expr | None:
+    """p(theta | x) as the prior times the likelihood, over a constant. None unless the data are what is given."""
+    laws = [law for law in scope.knowledge.every(StatedLaw) if prior.name in names_in(law.law) and law is not prior]
+    given = [part for part in call.given if part.kind != "dots"]
+    if len(laws) != 1 or not given or not all(_is_observed(part, laws[0], scope) for part in given):
+        return None
+    if call.arguments != (prior.name.node,):
+        raise mistake(call.node, "a posterior is read only at its own parameter")
+    density, likelihood = _at(prior.name.node, prior, scope, build), _joint(laws[0], list(call.given), scope, build)
+    if density is None or likelihood is None:
+        raise mistake(call.node, "the laws of this posterior cannot be read")
+    scope.suspect(call.name, "has a constant factor that is not worked out")
+    return density * likelihood / Symbol("evidence")
 
 
 def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
@@ -70,15 +93,15 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     point = build.expr(call.arguments[0])
     if is_matrix(point) and len(call.given) == 2 and FAMILY_NAMES[call.name.letter.lower()] == "Normal":
         return _normal_vector(point, [*map(build.expr, call.given)], build)
-    readings = readings_of_law(TextEntry("law", "", (call.arguments[0], written)))
+    readings = readings_of_law(StatedLaw(call.name, written))
     if not readings or is_matrix(point):
-        raise beyond_reach("this density")
-    stated = [entry for entry in scope.knowledge.every("law") if repr(call.name.node) in repr(entry.trees[1])]
+        raise mistake(call.node, "this density is not known")
+    stated = [law for law in scope.knowledge.every(StatedLaw) if (own := called(law.law)) and own.name == call.name]
     if readings[1:] and stated:
         scope.use(stated[-1])
     elif readings[1:]:
         scope.suspect(call.name, "has parameters on which textbooks differ")
-    law = law_of_node(readings[chosen(scope.knowledge, stated[-1].subject) % len(readings) if stated else 0], build)
+    law = law_of_node(readings[scope.knowledge.chosen(stated[-1].subject) % len(readings) if stated else 0], build)
     build.defined_where += [condition for condition in law.conditions() if POSITION not in free_names(condition)]
     return law.density(point)
 
@@ -88,67 +111,77 @@ def _normal_vector(point: Expr, parameters: Sequence[Expr], build: Builder) -> E
     return build.expr(template(_NORMAL_VECTOR, **{key: literal(value) for key, value in parts.items()}))
 
 
-def _response(entry: TextEntry, scope: DocumentScope) -> Name:
+def _response(stated: StatedLaw, scope: DocumentScope) -> Name:
     """What is observed: the name that has the law, or the response of the model whose error has it."""
-    name = names_in(entry.trees[0])[0]
-    model = scope.symbols.meaning(name) or scope.knowledge.get("meaning", name.stem)
-    return names_in(model.trees[1])[0] if model and model.detail == "residual" else name
+    model = scope.symbols.meaning(stated.name) or scope.knowledge.get(Meaning, stated.name.stem)
+    return names_in(model.body)[0] if model and model.origin == "model" else stated.name
 
 
-def _law_of(call: Call, scope: DocumentScope) -> TextEntry | None:
-    laws = scope.knowledge.every("law")[::-1]
-    label = call.name.subscript and name_of(call.name.subscript)
-    firsts = (
-        [label]
-        if label and label.letter.isupper()
-        else [name for part in call.arguments[:1] for name in names_in(part)[:1]]
+def _law_of(call: Call, is_density: bool, scope: DocumentScope) -> StatedLaw | None:
+    """The latest law of the variable that a density names; or the law of the data, if there is only one."""
+    laws = scope.knowledge.every(StatedLaw)[::-1]
+    label = call.name.subscript and name_of(
+        next(iter(call.name.subscript.children[:1] if call.name.subscript.kind == "given" else ()), call.name.subscript)
     )
-    if call.name.letter in DENSITIES and firsts:
-        laws = [entry for entry in laws if _response(entry, scope).stem.lower() == firsts[0].stem.lower()]
-    return laws[0] if len(laws) == 1 or (laws and call.name.letter in DENSITIES and firsts) else None
+    firsts = (
+        [label] if label and label.letter[0].isupper() else [n for p in call.arguments[:1] for n in names_in(p)[:1]]
+    )
+    if is_density and firsts:
+        return next(
+            (law for law in laws if _response(law, scope).stem.lower() == firsts[0].stem.lower().removesuffix("star")),
+            None,
+        )
+    of_data = [law for law in laws if not any(law.name in names_in(other.law) for other in laws)]
+    return of_data[0] if len(of_data) == 1 else None
 
 
-def _is_observed(part: Node, entry: TextEntry, scope: DocumentScope) -> bool:
+def _is_observed(part: Node, stated: StatedLaw, scope: DocumentScope) -> bool:
     name = name_of(part)
-    return name is not None and name.letter.lower() == _response(entry, scope).letter.lower()
+    return name is not None and name.letter.lower() == _response(stated, scope).letter.lower()
 
 
-def _is_whole(argument: Node, entry: TextEntry, scope: DocumentScope, build: Builder) -> bool:
+def _is_whole(argument: Node, stated: StatedLaw, scope: DocumentScope, build: Builder) -> bool:
     """Whether the density is that of the whole sample."""
     name = name_of(argument)
     if name is None or name.subscript or name.spelling in build.bound:
         return listed_terms(argument) is not None
-    sample = is_term(names_in(entry.trees[0])[0]) and (
-        name.font == "bold" or name.letter == _response(entry, scope).letter
-    )
-    return sample or name.spelling in scope.symbols.shapes.arrays
+    sample = is_term(stated.name) and (name.font == "bold" or name.letter == _response(stated, scope).letter)
+    if (
+        name.font != "bold"
+        and name.stem not in scope.symbols.local.indexed
+        and name.stem.lower() not in scope.symbols.local.indexed
+    ):
+        sample = False
+    return sample or name.spelling in scope.shapes
 
 
 def _bindings(
-    parameters: list[Node], entry: TextEntry, scope: DocumentScope, build: Builder
+    parameters: list[Node], stated: StatedLaw, scope: DocumentScope, build: Builder
 ) -> dict[str, Basic] | None:
     """An estimate in place of a parameter. None where an argument is neither."""
     values: dict[str, Basic] = {}
-    own = [name.spelling for name in names_in(entry.trees[1])[1:]]
+    own = [name.spelling for name in names_in(stated.law)[1:]]
     for part in parameters:
         name = parameter_name(part)
         if name and name.accents[-1:] in (("hat",), ("tilde",)):
             values[without_accent(name).spelling] = build.expr(name.node)
-        elif name is None and len(own) == len(parameters) == 1 and not any(map(squared_name, entry.trees[1].walk())):
+        elif name is None and len(own) == len(parameters) == 1 and not any(map(squared_name, stated.law.walk())):
             values[own[0]] = build.expr(part)
         elif name is None or (name.spelling not in scope.symbols.names and name.letter != "theta"):
             return None
     return values
 
 
-def _at(point: Node, entry: TextEntry, scope: DocumentScope, build: Builder) -> Expr | None:
-    law, name = draws.stated_law(entry, scope), name_of(bare(point))
-    own = names_in(entry.trees[0])[0]
+def _at(point: Node, stated: StatedLaw, scope: DocumentScope, build: Builder) -> Expr | None:
+    law, name = draws.stated_law(stated, scope), name_of(bare(point))
+    own = stated.name
     if law is None:
         return None
     if name and name.spelling in build.bound:
         return PDF(Variable(own.stem, law), build.scalar(point)) if not scope.values else None
-    if _response(entry, scope) != own:
+    if name and name.subscript is None and not scope.symbols.is_random(name):
+        scope.suspect(name, "is taken to lie in the support of its law")
+    if _response(stated, scope) != own:
         if not (name and name.subscript):
             return None
         point = subscripted(unsubscripted(own), name.subscript)
@@ -161,34 +194,49 @@ def _at(point: Node, entry: TextEntry, scope: DocumentScope, build: Builder) -> 
     return law.density(value)
 
 
-def _joint(entry: TextEntry, parts: list[Node], scope: DocumentScope, build: Builder) -> Expr | None:
-    """The draws of a sample are taken to be independent, as a likelihood that is a product says."""
-    own, response = names_in(entry.trees[0])[0], _response(entry, scope)
-    if own.spelling in scope.symbols.shapes.arrays and not is_term(own):
-        parameters = draws.normal_parameters(entry, scope)
+def _joint(
+    stated: StatedLaw, parts: list[Node], scope: DocumentScope, build: Builder, data: Name | None = None
+) -> Expr | None:
+    """The density of a whole sample, at `data` if that is given. The draws are taken to be independent."""
+    own, response = stated.name, _response(stated, scope)
+    if own.spelling in scope.shapes and not is_term(own):
+        parameters = draws.normal_parameters(stated, scope)
         return parameters and _normal_vector(build.expr(own.node), parameters, build)
-    stems = [stem for stem in (response.letter.lower(), response.letter.upper()) if stem in scope.symbols.local.indexed]
+    own_letter = data.stem if data and data.subscript is None else response.letter
+    terms = [
+        name for name in scope.symbols.names.values() if name.subscript and name.stem in scope.symbols.local.indexed
+    ]
+    written_out = {
+        name.stem: unsubscripted(name) for tree in scope.symbols.trees for name in names_in(tree) if name in terms
+    }
+    choices = (own_letter, f"{own_letter.lower()}star", own_letter.lower(), own_letter.upper())
+    stems = [stem for stem in choices if stem in written_out] or [
+        s for s in choices if s in scope.symbols.local.indexed
+    ]
     written = [name for name in scope.symbols.names.values() if name.spelling == response.letter.lower()]
     if not stems and not is_term(own):
-        return _at((written[0] if written else own).node, entry, scope, build)
-    observed = letter(stems[0]) if stems else unsubscripted(response)
+        return _at((written[0] if written else own).node, stated, scope, build)
+    observed = written_out.get(stems[0], letter(stems[0])) if stems else unsubscripted(response)
     listed = listed_terms(
         joined(
-            "list", [part for part in parts if part.kind == "dots" or _is_observed(part, entry, scope)] or [observed]
+            "list", [part for part in parts if part.kind == "dots" or _is_observed(part, stated, scope)] or [observed]
         )
     )
     size = build.position(listed[1]) if listed else scope.size(stems[0] if stems else response.stem)
     with build.binding({"i": POSITION}):
-        term = _at(subscripted(observed, letter("i")), entry, scope, build)
+        term = _at(subscripted(observed, letter("i")), stated, scope, build)
     return term if term is None else bind(Product, term, (POSITION, 1, size))
 
 
-def _of_open_law(call: Call, scope: DocumentScope, build: Builder) -> Expr | None:
+def of_open_law(call: Call, scope: DocumentScope, build: Builder) -> Expr | None:
     """Under an integral or a sum, f(x) is the density of X even when no law is given."""
     point = name_of(call.arguments[0]) if len(call.arguments) == 1 and not call.given else None
-    if point is None or point.spelling not in build.bound or call.name.letter not in DENSITIES:
+    if point is None or point.spelling not in build.bound or call.name.letter not in letters.DENSITIES:
         return None
     variable = name_of(call.name.subscript or letter(point.letter.upper()))
     if variable is None or not scope.symbols.is_random(variable):
         return None
+    if variable.subscript is None and variable.stem in scope.symbols.sizes:
+        terms = [name for name in scope.symbols.names.values() if name.stem == variable.stem and name.subscript]
+        variable = terms[0] if len(terms) == 1 else variable
     return PDF(build.scalar(variable.node), build.scalar(point.node))

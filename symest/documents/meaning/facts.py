@@ -1,103 +1,112 @@
-"""The premises and the properties of a symbols, as facts that the prover can use."""
+"""The premises and the properties of a derivation, as facts that the prover can use."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from sympy import And, Basic, Eq, Indexed, Mul, Ne, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Indexed, IndexedBase, Mul, Ne, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
-from symest.documents.context.knowledge import TextEntry
+from symest.documents.context import letters
+from symest.documents.context.statements import Declared, Premise, Property, StatedLaw, Statement
 from symest.documents.meaning import draws
-from symest.documents.meaning.scope import DocumentScope
+from symest.documents.meaning.scope import PLUS_OR_MINUS, DocumentScope
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
-    INDICES,
+    applied,
+    free_index_letters,
+    index_letters,
     is_term,
     is_zero,
     letter,
     moment_call,
     names_in,
+    number,
+    relation,
     subscript_letters,
+    subscript_parts,
     subscripted,
     unsubscripted,
 )
-from symest.errors import SymestError
+from symest.errors import SymestError, Undecided
 from symest.model.context import Fact, Identical, Independent, implied_conditions
 from symest.model.quantities import Covariance, is_random
 from symest.model.variables import POSITION, Variable, draws_in, label_of, unfold
 from symest.model.vectors import shaped
-from symest.notation import Builder, Node, free_indices
+from symest.notation import Node, free_indices
 from symest.notation.statements.facts import OF_MATRICES
 
-_ALWAYS_POSITIVE = ("sigma", "n")
 _I, _J = Symbol("i"), Symbol("j")
 
 
-def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[TextEntry]]:
-    """The facts, and the entries that could not be made into any."""
+def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Statement]]:
+    """The facts, and the premises that could not be made into any."""
     facts: list[Fact] = []
-    unread = []
-    for entry in scope.symbols.premises:
+    unused: list[Statement] = []
+    for premise in scope.symbols.premises:
         scope.trace = Trace()
         try:
-            found = list(_stated(entry, scope) if entry.kind == "premise" else _property(entry, scope))
+            found = list(_stated(premise, scope) if isinstance(premise, Premise) else _property(premise, scope))
         except SymestError:
-            unread.append(entry)
+            unused.append(premise)
         else:
-            facts += [replace(fact, line=entry.line) for fact in found]
+            facts += [replace(fact, line=premise.line) for fact in found]
     in_sight = {Symbol(spelling) for spelling in scope.symbols.names}
-    for entry in scope.knowledge.every("law"):
-        if any(name.spelling in scope.symbols.names for name in names_in(entry.trees[1])):
-            scope.supports.setdefault(entry, [])
-    for entry in scope.knowledge.every("declared"):
-        implied = implied_conditions(getattr(entry.value, "term", entry.value)) if entry.subject else ()
-        facts += [Fact(condition, line=entry.line) for condition in implied if free_names(condition) <= in_sight]
-    for entry, values in list(scope.supports.items()):
-        facts += [replace(fact, line=entry.line) for fact in _in_support(entry, values, scope)]
-    for spelling in _ALWAYS_POSITIVE:
-        if (
-            (name := scope.symbols.names.get(spelling))
-            and not scope.symbols.meaning(name)
-            and not scope.symbols.is_random(name)
-        ):
-            facts.append(Fact(Symbol(spelling) > 0))
-    return list(dict.fromkeys(fact for fact in facts if fact.statement is not S.true)), unread
+    for declared in scope.knowledge.every(Declared):
+        implied = implied_conditions(getattr(declared.value, "term", declared.value))
+        facts += [Fact(condition, line=declared.line) for condition in implied if free_names(condition) <= in_sight]
+    for law in scope.knowledge.every(StatedLaw):
+        facts += [replace(fact, line=law.line) for fact in _in_support(law, scope.supports.get(law, []), scope)]
+    facts += _by_convention(scope)
+    return list(dict.fromkeys(fact for fact in facts if fact.statement is not S.true)), unused
 
 
-def _stated(entry: TextEntry, scope: DocumentScope) -> Iterator[Fact]:
-    statement, *conditions = entry.trees
-    if statement.text == "=" and statement.children[1].kind == "cases":
-        yield from _in_cases(entry, scope)
+def _by_convention(scope: DocumentScope) -> Iterator[Fact]:
+    """That a standard deviation and the size of a sample are positive, and what ± stands for."""
+    symbols = scope.symbols
+    for name in symbols.names.values():
+        positive = (
+            name.letter in letters.POSITIVE and len(subscript_letters(name)) < 2
+        ) or name.spelling == letters.SIZE
+        if not positive or symbols.meaning(name) or symbols.is_random(name) or name.spelling in scope.shapes:
+            continue
+        if is_term(name):
+            yield Fact(IndexedBase(Symbol(name.stem))[_I] > 0, (_I,))
+        elif name.stem not in symbols.sizes:
+            yield Fact(Symbol(name.spelling) > 0)
+    if any(node.kind in ("plusminus", "minusplus") for tree in symbols.formulas for node in tree.walk()):
+        yield Fact(Eq(PLUS_OR_MINUS**2, 1, evaluate=False))
+
+
+def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
+    statement = premise.relation
+    if premise.is_equation and statement.children[1].kind == "cases":
+        yield from _in_cases(premise, scope)
         return
-    sequences = scope.symbols.sequences - scope.symbols.shapes.arrays.keys()
     if not any(part.kind == "call" for part in statement.walk()):
-        statement = draws.termwise(statement, sequences - {"n"})
-    indices = {
-        index: Symbol(index)
-        for index in free_indices(statement, INDICES | {"t", "s"})
-        if index in INDICES or _runs(index, statement, scope)
-    }
-    build = Builder(scope)
+        statement = draws.termwise(statement, scope.symbols.sizes.keys() - {*scope.shapes, letters.SIZE})
+    running = [text for text in free_indices(statement, "ts") if _runs(text, statement, scope)]
+    indices = {text: Symbol(text) for text in (*free_index_letters(statement), *running)}
+    build = scope.builder()
     with build.binding(indices):
         condition = build.event(statement)
-        where = And(
-            *(build.event(part) for part in conditions if {*indices} >= {name.spelling for name in names_in(part)})
-        )
+        about = [part for part in premise.where if {name.spelling for name in names_in(part)} <= {*indices}]
+        where = And(*map(build.event, about))
+    if statement in scope.trace.opaque:
+        raise Undecided("this premise is not understood")
     for part in And.make_args(condition):
         in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index in (POSITION, _I)}
         general = sorted({*indices.values(), *in_terms} & free_names(Tuple(part, where)), key=str)
-        distinct = len(general) == 2 and where is S.true and part.has(Covariance, Mul) and not _has_both(part, general)
+        of_pairs = len(general) == 2 and not any(len(term.indices) > 1 for term in draws_in(unfold(part)) if term.args)
+        distinct = of_pairs and where is S.true and part.has(Covariance, Mul) and not _has_both(part, general)
         yield Fact(part, tuple(general), Ne(*general) if distinct else where)
 
 
 def _runs(index: str, statement: Node, scope: DocumentScope) -> bool:
-    return any(
-        subscript_letters(name) == [index] and name.stem in scope.symbols.sequences for name in names_in(statement)
-    )
+    return any(subscript_letters(name) == [index] and name.stem in scope.symbols.sizes for name in names_in(statement))
 
 
 def _has_both(equation: Basic, indices: list[Symbol]) -> bool:
@@ -109,83 +118,97 @@ def _has_both(equation: Basic, indices: list[Symbol]) -> bool:
     )
 
 
-def _in_cases(entry: TextEntry, scope: DocumentScope) -> Iterator[Fact]:
-    left, cases = entry.trees[0].children
+def _in_cases(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
+    left, cases = premise.relation.children
     earlier: list[Node] = []
     for value, *condition in (row.children for row in cases.children):
-        stated = [part for part in condition if part.kind != "name"]
-        trees = (Node("relation", (left, value), "="), *(stated or (Node("not", (part,)) for part in earlier)))
-        yield from _stated(replace(entry, trees=trees), scope)
+        stated = tuple(part for part in condition if part.kind != "name")
+        where = stated or tuple(Node("not", (part,)) for part in earlier)
+        if not all(
+            part.text in free_index_letters(left) for each in where for part in each.walk() if part.kind == "name"
+        ):
+            raise Undecided("the cases of this premise are not about its indices")
+        yield from _stated(Premise(relation(left, "=", value), where), scope)
         earlier += stated
 
 
-def _property(entry: TextEntry, scope: DocumentScope) -> Iterator[Fact]:
-    word = entry.detail
-    if word in (*OF_MATRICES, "covariance"):
-        values = [Builder(scope).expr(tree) for tree in entry.trees]
-        yield from (
-            Fact(matrices.having(OF_MATRICES.get(word, PositiveSemidefinite), value))
-            for value in values
-            if is_matrix(value)
-        )
-        return
-    if word == "dependent" or not scope.symbols.chance:
-        return
-    members = _members(entry, scope)
+def _property(said: Property, scope: DocumentScope) -> Iterator[Fact]:
+    if said.word in (*OF_MATRICES, "covariance"):
+        values = [scope.builder().expr(tree) for tree in said.members]
+        quality = OF_MATRICES.get(said.word, PositiveSemidefinite)
+        yield from (Fact(matrices.having(quality, value)) for value in values if is_matrix(value))
+    elif said.word != "dependent" and scope.symbols.chance:
+        yield from _joint_law(said, scope) if said.given is None else _given(said, said.given, scope)
+
+
+def _joint_law(said: Property, scope: DocumentScope) -> Iterator[Fact]:
+    word, members = said.word, _members(said, scope)
     samples = [member for member in members if isinstance(member, Indexed)]
     labels = [label_of(member) if isinstance(member, Indexed) else member for member in members]
-    if word == "identical" and (samples or labels[1:]):
+    if not (samples or labels[1:]):
+        return
+    if word == "identical":
         yield from (Fact(Identical(*group)) for group in ([[label_of(s)] for s in samples] or [labels]))
-    elif word == "independent" and not entry.trees and samples:
+    elif word == "independent" and not said.members and samples:
         yield from (Fact(Independent(label_of(sample))) for sample in samples)
-    elif word == "independent" and (samples or labels[1:]):
+    elif word == "independent" or (
+        word == "independent of" and labels[1:] and all(_is_independent(sample, scope) for sample in samples)
+    ):
         yield Fact(Independent(*labels))
-    elif word == "independent of" and labels[1:]:
-        yield from (
-            [Fact(Independent(*labels))]
-            if all(_is_independent(sample, scope) for sample in samples)
-            else _uncorrelated(members)
-        )
-    elif word.startswith("uncorrelated"):
-        yield from _uncorrelated(members) if word.endswith("of") or not samples else ()
-        for sample in samples if word == "uncorrelated" else ():
-            yield Fact(Eq(Covariance(sample, sample.base[_J]), 0, evaluate=False), (_I, _J), Ne(_I, _J))
+    elif any(len(sample.indices) > 1 for sample in samples):
+        raise Undecided("this is not read of an array")
+    elif word == "uncorrelated" and samples:
+        yield from (Fact(Eq(Covariance(s, s.base[_J]), 0, evaluate=False), (_I, _J), Ne(_I, _J)) for s in samples)
+    else:
+        yield from _uncorrelated(members)
+
+
+def _given(said: Property, given: Node, scope: DocumentScope) -> Iterator[Fact]:
+    """What is independent given Z is uncorrelated given Z."""
+    names = [name for tree in said.members for name in names_in(tree)]
+    if not all(map(scope.symbols.is_random, names_in(given))):
+        raise Undecided("what this is given is not known to be random")
+    pairs: list[tuple[Node, Node, tuple[Node, ...]]] = []
+    if said.word.startswith(("independent", "uncorrelated")):
+        pairs += [(first.node, second.node, ()) for first, second in combinations(names, 2)]
+    if said.word in ("independent", "uncorrelated"):
+        samples = [unsubscripted(name) for name in names if is_term(name)]
+        differ = (relation(letter("i"), "!=", letter("j")),)
+        pairs += [(subscripted(each, letter("i")), subscripted(each, letter("j")), differ) for each in samples]
+    for first, second, where in pairs:
+        covariance = applied("Cov", Node("given", (Node("list", (first, second)), given), "|"))
+        yield from _stated(Premise(relation(covariance, "=", number("0")), where), scope)
 
 
 def _is_independent(sample: Indexed, scope: DocumentScope) -> bool:
     """Whether the draws of a sample are independent of each other anyway."""
-    stated = [entry for entry in scope.symbols.premises if entry.detail == "independent"]
-    return any(not entry.trees or sample.base.name in entry.mentions() for entry in stated)
+    stated = [each for each in draws.properties(scope) if each.word == "independent"]
+    return any(not each.members or sample.base.name in each.mentions for each in stated)
 
 
-def _gives_covariance(entry: TextEntry) -> bool:
-    """Such a fact outweighs a passing word about independence."""
-    if entry.kind != "premise" or (call := moment_call(entry.trees[0].children[0])) is None:
-        return False
-    value = entry.trees[0].children[-1]
-    return call.name.letter == "Cov" and len(call.arguments) == 2 and not is_zero(value) and value.kind != "cases"
+def _gives_covariance(premise: Premise) -> bool:
+    """Whether it gives two variables a covariance, which outweighs a passing word about independence."""
+    call, value = moment_call(premise.relation.children[0]), premise.relation.children[-1]
+    is_covariance = call is not None and call.name.letter == "Cov" and len(call.arguments) == 2
+    return is_covariance and not is_zero(value) and value.kind != "cases"
 
 
-def _members(entry: TextEntry, scope: DocumentScope) -> list[Basic]:
+def _members(said: Property, scope: DocumentScope) -> list[Basic]:
     """The variables that a property is said of. A sample comes as its general term."""
     symbols = scope.symbols
-    names = [name for tree in entry.trees for name in names_in(tree)]
-    if not names:
-        if any(map(_gives_covariance, symbols.premises)):
-            return []
-        names = [
-            name
-            for name in symbols.names.values()
-            if not symbols.meaning(name) and not name.accents and symbols.is_random(name)
-        ]
+    names = [name for tree in said.members for name in names_in(tree)]
+    if not names and not any(map(_gives_covariance, scope.knowledge.every(Premise))):
+        plain = (name for name in symbols.names.values() if not symbols.meaning(name) and not name.accents)
+        names = [name for name in plain if symbols.is_random(name) and symbols.role(name).evidence]  # type: ignore[union-attr]
     members = []
     for name in names:
-        whole = name.stem in symbols.sequences and (name.subscript is None or is_term(name) or not entry.trees)
+        whole = name.stem in symbols.sizes and (name.subscript is None or is_term(name) or not said.members)
         if is_term(name) and not whole:
             continue
-        build = Builder(scope)
-        with build.binding({"i": _I}):
-            value = build.expr(subscripted(unsubscripted(name), letter("i")) if whole else name.node)
+        build = scope.builder()
+        is_array = len(subscript_parts(name)) > 1
+        with build.binding({text: Symbol(text) for text in ("i", *index_letters(name))}):
+            value = build.expr(subscripted(unsubscripted(name), letter("i")) if whole and not is_array else name.node)
         members.append(_error_in(value))
     return list(dict.fromkeys(member for member in members if is_random(member)))
 
@@ -204,8 +227,8 @@ def _uncorrelated(members: list[Basic]) -> Iterator[Fact]:
         yield Fact(matrices.relate(shaped(Covariance(first, second)), "=", S.Zero), indices)
 
 
-def _in_support(entry: TextEntry, values: list[Basic], scope: DocumentScope) -> Iterator[Fact]:
-    if (law := draws.stated_law(entry, scope)) is None:
+def _in_support(stated: StatedLaw, values: list[Basic], scope: DocumentScope) -> Iterator[Fact]:
+    if (law := draws.stated_law(stated, scope)) is None:
         return
     for condition in (*law.conditions(), *map(law.contains, dict.fromkeys(values))):
         for part in (each for conjunct in And.make_args(condition) for each in _factorwise(conjunct)):

@@ -8,10 +8,10 @@ from sympy import Basic, Expr, Tuple
 
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.documents.context.knowledge import Knowledge, TextEntry
-from symest.documents.context.usage import Usage
+from symest.documents.context.statements import Statement
+from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.facts import facts_of
-from symest.documents.meaning.reach import BeyondReach
+from symest.documents.meaning.opaque import Misfit
 from symest.documents.meaning.scope import DocumentScope
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
@@ -19,7 +19,7 @@ from symest.documents.trees import is_numbered
 from symest.errors import InputError, InvalidQuestion
 from symest.model.context import Context
 from symest.model.quantities import Estimation, OverSymbol
-from symest.notation import Builder, Node, ReadingCaution
+from symest.notation import Node, ReadingCaution
 from symest.notation.syntax.tree import mistake
 from symest.results.records import Claim
 from symest.results.steps import Relation
@@ -33,6 +33,10 @@ class WrittenStep:
     right: Node
     relation: Relation = "="
 
+    @property
+    def sides(self) -> tuple[Node, Node]:
+        return self.left, self.right
+
 
 @dataclass(frozen=True)
 class Built:
@@ -42,75 +46,84 @@ class Built:
 
 
 class Unbuilt(InputError):
-    """A side that has no meaning. `side` is its tree."""
+    """A `side` that has no meaning. It is a `misfit` if other shapes might give it one."""
 
-    def __init__(self, side: Node, error: InputError) -> None:
+    def __init__(self, side: Node, error: InputError, misfit: bool) -> None:
         super().__init__(error.message, error.line, error.column, error.length, error.hint)
-        self.side, self.is_beyond_reach = side, isinstance(error, BeyondReach)
+        self.side, self.misfit = side, misfit
 
 
 class Interpretation:
-    def __init__(self, trees: Sequence[Node], knowledge: Knowledge, usage: Usage, chance: bool = True) -> None:
-        self.symbols = SymbolTable(trees, knowledge, usage, chance)
-        self.scope = DocumentScope(self.symbols)
-        self.unread: list[TextEntry] = []
+    """Builds sides and facts from one symbol table. `unused` has the premises that no fact could be made of."""
+
+    def __init__(self, symbols: SymbolTable) -> None:
+        self.symbols, self.scope = symbols, DocumentScope(symbols)
+        self.unused: list[Statement] = []
         self._built: dict[tuple[Node, int], Built | InputError] = {}
 
-    def side(self, tree: Node, reading: int = 0) -> Built:
-        if (tree, reading) not in self._built:
-            self.scope.trace, self.scope.reading, build = Trace(), reading, Builder(self.scope)
-            try:
-                value = build(tree)
-                if not (isinstance(value, Expr | Tuple) or is_matrix(value)):
-                    raise mistake(tree, "this is a condition, not a value")
-                self._built[tree, reading] = Built(value, self._traced(build), tuple(build.warnings))
-            except InputError as error:
-                self._built[tree, reading] = error
-            self.scope.reading = 0
-        built = self._built[tree, reading]
+    def side(self, tree: Node, brackets: int = 0) -> Built:
+        """The value of a tree, with the first or the second reading of ambiguous brackets. Raises Unbuilt."""
+        if (tree, brackets) not in self._built:
+            self._built[tree, brackets] = self._build(tree, brackets)
+        built = self._built[tree, brackets]
         if isinstance(built, InputError):
-            raise Unbuilt(tree, built)
+            raise Unbuilt(tree, built, isinstance(built, Misfit) or bool(self.scope.shapes) or shows_matrices(tree))
         return built
 
-    def _traced(self, build: Builder) -> Trace:
-        """Without the names that were only tried, in the search for what dots stand for."""
-        trace, names = self.scope.trace, self.symbols.names
+    def _build(self, tree: Node, brackets: int) -> Built | InputError:
+        scope = self.scope
+        scope.trace, scope.brackets, build = Trace(), brackets, scope.builder()
+        try:
+            value = build(tree)
+        except InputError as error:
+            return error
+        finally:
+            scope.brackets = 0
+        if not (isinstance(value, Expr | Tuple) or is_matrix(value)):
+            return mistake(tree, "this is a condition, not a value")
+        # The search for what dots stand for tries names and parts that are not in the formula.
+        trace, names = scope.trace, self.symbols.names
         stems = {name.stem for name in names.values()}
         real = [name for name in trace.names if name.spelling in names or (name.stem in stems and is_numbered(name))]
-        tried = [entry for entry in trace.entries if entry.value == "function" and entry.subject not in names]
-        entries = [entry for entry in trace.entries if entry not in tried]
-        return Trace(dict.fromkeys(entries), dict.fromkeys(real), build.defined_where)
+        unknown = {spelling: why for spelling, why in trace.unknown.items() if spelling in names}
+        trace = Trace(trace.statements, dict.fromkeys(real), trace.opaque, unknown, build.defined_where)
+        return Built(value, trace, tuple(build.warnings))
 
-    def claim(self, equation: WrittenStep, readings: tuple[int, int] = (0, 0)) -> Claim:
-        left, right = self.side(equation.left, readings[0]), self.side(equation.right, readings[1])
+    def claim(self, step: WrittenStep, brackets: tuple[int, int] = (0, 0)) -> Claim:
+        """The step as a claim for the prover. Raises Unbuilt."""
+        left, right = self.side(step.left, brackets[0]), self.side(step.right, brackets[1])
         try:
             values = _comparable(left.value, right.value)
         except InvalidQuestion as error:
-            raise Unbuilt(equation.right, mistake(equation.right, error.message)) from None
+            raise Unbuilt(step.right, mistake(step.right, error.message), bool(self.scope.shapes)) from None
         where = tuple(dict.fromkeys([*left.trace.where, *right.trace.where]))
-        return Claim(values[0], values[1], equation.relation, where)
+        return Claim(values[0], values[1], step.relation, where)
 
-    def trace(self, *equations: WrittenStep) -> Trace:
+    def error_in(self, step: WrittenStep) -> Unbuilt | None:
+        try:
+            self.claim(step)
+        except Unbuilt as error:
+            return error
+        return None
+
+    def trace(self, *steps: WrittenStep) -> Trace:
+        """What the steps rest on. They must be well formed."""
         whole = Trace()
-        for tree in (tree for equation in equations for tree in (equation.left, equation.right)):
+        for tree in (tree for step in steps for tree in step.sides):
             whole.absorb(self.side(tree).trace)
         return whole
 
     @cached_property
     def context(self) -> Context:
         for tree in self.symbols.trees:
-            try:
-                self.side(tree)
-            except Unbuilt:
-                continue
-        facts, self.unread = facts_of(self.scope)
-        knowledge = self.symbols.knowledge
-        reader = knowledge.get("choice", "observed") and knowledge.get("declared", "")
-        return Context(tuple(facts), reader.value.context().data if reader else {})
+            self._built.setdefault((tree, 0), self._built.get((tree, 0)) or self._build(tree, 0))
+        facts, self.unused = facts_of(self.scope)
+        problem = self.symbols.knowledge.problem
+        return Context(tuple(facts), problem.reader.context().data if problem and problem.observed else {})
 
 
 def _comparable(*sides: Basic) -> Sequence[Basic]:
-    """The estimate of several parameters is a list, and their information a matrix."""
+    """The sides with one shape. The estimate of several parameters is a list, and their information a matrix."""
     joint = any(isinstance(side, Estimation | OverSymbol) and isinstance(side.args[1], Tuple) for side in sides)
     lists = [isinstance(side, Tuple) for side in sides]
     if any(lists) and not all(lists) and not joint:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count, pairwise
 
+from symest.documents.context import letters
 from symest.documents.trees import called, has_dots, is_term, is_transpose, is_zero, moment_call, subscript_parts
-from symest.notation.syntax.tree import Name, Node, bare, core_of, name_of, spell, with_core
+from symest.notation.syntax.tree import Name, Node, bare, core_of, items_of, name_of, spell, with_core
 
 # A dimension is "1", the text of a declared size, or "?k" for one that is unknown. A scalar has the shape None.
 Shape = tuple[str, str] | None
 ONE = "1"
 _OF_SCALARS = ("log", "ln", "exp", "sqrt", "Gamma")
-_ALWAYS_SCALAR = ("n", "N", "pi", "sigma", "oo")
 
 
 class Shapes:
@@ -22,7 +22,7 @@ class Shapes:
     def __init__(
         self, declared: Mapping[str, Sequence[Node] | str], scalars: set[str], function: Callable[[Node], Node | bool]
     ) -> None:
-        self.scalars, self.function = {*scalars, *_ALWAYS_SCALAR} - set(declared), function
+        self.scalars, self.function = {*scalars, *letters.SCALARS} - set(declared), function
         self.sizes: dict[str, Node] = {}
         self.misfits: list[tuple[str, str]] = []
         self.arrays: dict[str, tuple[str, str]] = {}
@@ -91,8 +91,8 @@ class Shapes:
         return self._scalar_if_single(handle(node))
 
     def _named(self, name: Name) -> Shape:
-        if name.letter == "I" and name.spelling not in self.arrays and not is_term(name):
-            size = self._size(name.subscript) if name.subscript else next(self._fresh)
+        if name.letter == "I" and name.spelling not in self.arrays:
+            size = self._size(items_of(name.subscript, "product")[0]) if name.subscript else next(self._fresh)
             return (size, size) if self.arrays else None
         return self.arrays.get(name.spelling)
 
@@ -148,7 +148,17 @@ class Shapes:
     def _negative(self, node: Node) -> Shape:
         return self.shape(node.children[0])
 
+    _plusminus = _minusplus = _negative
+
+    def _opaque(self, node: Node) -> Shape:
+        return None
+
     def _group(self, node: Node) -> Shape:
+        if node.text == "angle" and node.children[0].kind == "list":
+            for part in node.children[0].children:
+                self._require(part, False)
+            self._alike(node.children[0].children)
+            return None
         if node.text == "norm":
             self._require(node.children[0], False)
         shape = self.shape(node.children[0])

@@ -4,18 +4,26 @@ from dataclasses import dataclass, field
 
 from sympy.logic.boolalg import Boolean
 
-from symest.documents.context.knowledge import TextEntry
-from symest.notation import Name
+from symest.documents.context.statements import Statement
+from symest.notation import Name, Node
 
 
 @dataclass
 class Trace:
-    """What the building of a formula rested on: the entries that it used, and the names that it met."""
+    """The statements that the building of a formula used, and the names that it met.
 
-    entries: dict[TextEntry, None] = field(default_factory=dict)
+    `opaque` has the parts that were not understood, with the reason, and `unknown` the names whose meaning is at best
+    a guess.
+    """
+
+    statements: dict[Statement, None] = field(default_factory=dict)
     names: dict[Name, None] = field(default_factory=dict)
+    opaque: dict[Node, str] = field(default_factory=dict)
+    unknown: dict[str, str] = field(default_factory=dict)
     where: list[Boolean] = field(default_factory=list)
 
     def absorb(self, other: "Trace") -> None:
-        self.entries |= other.entries
+        self.statements |= other.statements
         self.names |= other.names
+        self.opaque |= other.opaque
+        self.unknown |= other.unknown

@@ -3,17 +3,21 @@
 import re
 
 from symest.documents.context import declarations
-from symest.documents.context.knowledge import doubt
+from symest.documents.context.statements import Formula, FunctionMeaning, Statement, Unread
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.trees import is_estimate, is_zero, key_of, moment_call, names_in, number
 from symest.documents.verdicts import claims, hypotheses, naming
-from symest.documents.verdicts.chain import JUDGED, equation_at
+from symest.documents.verdicts.chain import JUDGED
 from symest.documents.verdicts.chain_context import ChainContext
-from symest.documents.verdicts.solving import is_slope, sets_to_zero
+from symest.documents.verdicts.run import step_at
+from symest.documents.verdicts.solving import has_slope, sets_to_zero
 from symest.documents.verdicts.step_result import StepResult
 
 # Over an equals sign: equal in distribution, or a question.
 _NOT_OF_VALUES = re.compile(r"\W*(\\\w+\W*)?([dD?]|law)\W*")
+
+
+_TESTED = re.compile(r"\s*(?:\\\w+\{)?H\}?_\{?[01aA]\}?\s*(?::|\\colon)")
 
 
 def hear(at: ChainContext) -> dict[int, StepResult]:
@@ -23,6 +27,10 @@ def hear(at: ChainContext) -> dict[int, StepResult]:
         return {}
     if at.role.qualified and at.inline and at.lone:
         return {}
+    if _is_not_asserted(at):
+        at.learn(*(Unread(key_of(name), "is in a formula that is not asserted") for name in names_in(chain.trees[0])))
+        unasserted = StepResult("undecided", "the text does not assert this")
+        return {} if at.inline else dict.fromkeys(range(len(chain.relations)), unasserted)
     if hypotheses.is_restriction(at):
         return hypotheses.restrict(at)
     while first < len(chain.relations) and not chain.clause.resumes and (opening := _opening(at, first)):
@@ -36,9 +44,24 @@ def hear(at: ChainContext) -> dict[int, StepResult]:
     return results
 
 
+def _is_not_asserted(at: ChainContext) -> bool:
+    """Whether the chain is a hypothesis to be tested, stands under a negation, or is one of two alternatives."""
+    if not at.chain.trees:
+        return False
+    number = at.fellows.index(at.chain)
+    alternative = at.inline and at.lone and at.says(rf"§{number} ,? ?or §|§\d+ ,? ?or §{number}\b")
+    step = step_at(at.chain, 0)
+    denied = at.role.mood == "deny" and at.inline and not (step and at.checker().is_proved(step))
+    return alternative or denied or _TESTED.match(at.chain.clause.sides[0].text) is not None
+
+
+def _is_provisional(statement: Statement) -> bool:
+    return isinstance(statement, Formula) and statement.provisional
+
+
 def _opening(at: ChainContext, position: int) -> StepResult | None:
     """The result on a step that is no ordinary claim."""
-    equation, sign = equation_at(at.chain, position), at.chain.clause.signs[position]
+    equation, sign = step_at(at.chain, position), at.chain.clause.signs[position]
     if equation is None or equation.relation != "=":
         return None
     if reason := at.run.attempt(sign.typed, "opening"):
@@ -50,7 +73,11 @@ def _opening(at: ChainContext, position: int) -> StepResult | None:
     if position == 0 and _is_set_up(at, equation):
         last = at.chain.tree(len(at.chain.relations))
         return at.suppose(WrittenStep(last, equation.left) if is_zero(equation.left) and last else equation)
-    if position == 0 and at.solving.is_linked(at.chain, at.role, at.sentence) and (result := _as_row(at, equation)):
+    if (
+        position == 0
+        and at.solving.is_linked(at.chain, at.role, at.scopes.here.sentence)
+        and (result := _as_row(at, equation))
+    ):
         return result
     return (
         naming.observation(at, equation)
@@ -65,17 +92,21 @@ def _is_set_up(at: ChainContext, equation: WrittenStep) -> bool:
         return True
     mean = declarations.is_simple(equation.left) and any(name.accents == ("bar",) for name in names_in(equation.left))
     matched = at.lone and at.role.solves and mean
-    return (matched or sets_to_zero(equation)) and not at.checker(ignoring=lambda e: e.provisional).proof(equation)
+    return (matched or sets_to_zero(equation)) and not at.checker(ignoring=_is_provisional).is_proved(equation)
 
 
 def _as_row(at: ChainContext, equation: WrittenStep) -> StepResult | None:
     """The result on an equation that is no identity, but comes from those before it."""
     head, entry = equation.left, declarations.definition(equation.left, equation.right)
-    if is_slope(head) or (at.inline and at.role.supposes) or (moment_call(head) and not at.chain.clause.after_arrow):
+    if not any(map(names_in, equation.sides)):
         return None
-    if entry and (entry.kind == "function" or names_in(head)[0].letter not in at.solving.letters(at.knowledge)):
+    if has_slope(head) or (at.inline and at.role.supposes) or (moment_call(head) and not at.chain.clause.after_arrow):
         return None
-    if at.checker(ignoring=lambda entry: entry.provisional).proof(equation):
+    if entry and (
+        isinstance(entry, FunctionMeaning) or names_in(head)[0].letter not in at.solving.letters(at.knowledge)
+    ):
+        return None
+    if at.checker(ignoring=_is_provisional).is_proved(equation):
         return None
     result = at.solving.rule(at.chain, equation, at.background, at.role)
     if result is None:
@@ -89,13 +120,12 @@ def _as_row(at: ChainContext, equation: WrittenStep) -> StepResult | None:
 
 def _remember(at: ChainContext, results: dict[int, StepResult]) -> None:
     """Keep a derivative that may be set to zero, and note the name that an unreadable statement is about."""
-    chain, resumed = at.chain, at.chain.clause.resumes
-    head = at.run.parser.chain(resumed).tree(0) if resumed else chain.tree(0)
+    chain, resumed, head = at.chain, at.chain.clause.resumes, at.head
     last = chain.tree(len(chain.relations))
-    if head and last and is_slope(head) and not is_zero(last) and set(chain.relations) == {"="}:
+    if head and last and has_slope(head) and not is_zero(last) and set(chain.relations) == {"="}:
         at.row(WrittenStep(last, number("0")), "slope")
     if 0 in results and results[0].verdict == "unreadable" and not resumed and not at.concludes:
         for side in filter(None, (chain.tree(0), chain.tree(1))):
             if at.lone or declarations.definition(side, number("0")):
-                at.learn(*(doubt(key_of(name), "is in a statement that could not be read") for name in names_in(side)))
+                at.learn(*(Unread(key_of(name), "is in a statement that could not be read") for name in names_in(side)))
                 break

@@ -1,182 +1,213 @@
-"""Ruling on the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
+"""Judging the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from sympy.core.relational import Relational
-
-from symest.documents.chains import Chain, ChainParser
+from symest.documents.chains import Chain
 from symest.documents.context.declarations import is_simple
-from symest.documents.context.knowledge import EVERYTHING, TextEntry, doubt
 from symest.documents.context.sentence_role import cites
-from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.reading.files import Manuscript
-from symest.documents.reading.located import Located
-from symest.documents.trees import key_of, names_in
-from symest.documents.verdicts.caveats import explained
-from symest.documents.verdicts.fixes import fix_of
-from symest.documents.verdicts.step import StepChecker
+from symest.documents.context.statements import Distance, FunctionMeaning, Shape
+from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
+from symest.documents.trees import is_zero, names_in, number
+from symest.documents.verdicts.evidence import Evidence
+from symest.documents.verdicts.fixes import EditKind, fix_of
+from symest.documents.verdicts.run import CheckRun, step_at
+from symest.documents.verdicts.step import GUESSING, StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import InputError
-from symest.model.quantities import Quantity
-from symest.notation import Node, name_of
-from symest.proof import decide, what_differs
-from symest.results.findings import Fix, Place
-from symest.results.steps import Text
+from symest.notation import Node
+from symest.proof import what_differs
+from symest.results.findings import Fix
+from symest.results.steps import Text, listing
 
-JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=")
-
-
-@dataclass
-class CheckRun:
-    """What the results on a document share. `lost` has the reason for each task that must not be tried again."""
-
-    manuscript: Manuscript
-    parser: ChainParser
-    lost: Mapping[object, str] = field(default_factory=dict)
-    begin: Callable[[object], None] = lambda key: None
-
-    def attempt(self, sign: Located, task: str) -> str | None:
-        """Start the clock for a task. The answer is the reason, if it is to be left out."""
-        key = sign.origins[0], task
-        if key not in self.lost:
-            self.begin(key)
-        return self.lost.get(key)
-
-    def place_of(self, side: Located, error: InputError) -> Place:
-        start = min((error.column or 1) - 1, len(side) - 1)
-        return self.manuscript.sources.span(side[start : start + error.length])
-
-
-def equation_at(chain: Chain, position: int) -> WrittenStep | None:
-    left, right = chain.tree(position), chain.tree(position + 1)
-    return WrittenStep(left, right, chain.clause.signs[position].comparison) if left and right else None
+JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=", "approx", "propto")
 
 
 class ChainChecker:
-    """`results` has the result on the step at each position, from `first` on."""
+    """`results` has the result at each position, from `first` on. A `cited` chain leans on something else."""
 
-    def __init__(self, chain: Chain, first: int, checker: StepChecker, run: CheckRun, citation: str | None) -> None:
-        self.chain, self.checker, self.run = chain, checker, run
+    def __init__(self, chain: Chain, first: int, checker: StepChecker, run: CheckRun, cited: bool = False) -> None:
+        self.chain, self.checker, self.run, self.cited = chain, checker, run, cited
         self.sides, self.signs = chain.clause.sides, chain.clause.signs
         positions = [k for k in range(first, len(self.signs)) if chain.relations[k] in JUDGED]
-        self.results = {position: self._rule(position, citation) for position in positions}
+        self.results = {position: self._rule(position) for position in positions}
         self.blamed_by_neighbours: set[int] = set()
         for position in positions:
             if position + 1 in self.results and position not in self.blamed_by_neighbours:
                 self._compare_neighbours(position)
 
-    def _rule(self, position: int, citation: str | None) -> StepResult:
-        sign = self.signs[position]
-        equation = equation_at(self.chain, position)
-        if equation is None:
+    def _rule(self, position: int) -> StepResult:
+        step = step_at(self.chain, position)
+        if step is None:
             side = position if self.chain.tree(position) is None else position + 1
             return self._unreadable(position, side, self.chain.parsed[side])
-        if reason := self.run.attempt(sign.typed, "rule"):
+        if reason := self.run.attempt(self.signs[position].typed, "rule"):
             return StepResult("undecided", reason)
-        result = self.checker.rule(equation)
+        result = self.checker.rule(step)
+        if result.verdict == "undecided" and (misfit := self._misfit(step)):
+            error, line = misfit
+            side = position if error.side == step.left else position + 1
+            error = Unbuilt(
+                error.side, InputError(f"{error.message}, by line {line}", 1, error.column, error.length), True
+            )
+            if side > position or position == 0:
+                self.run.manuscript.warn(self.sides[side].origins[0], "shape", error.message)
+            return replace(self._unreadable(position, side, error), misfit=True)
         if result.error:
-            side = position if result.error.side == equation.left else position + 1
-            if result.misfit and (side > position or position == 0):
-                self.run.manuscript.warn(self.sides[side].origins[0], "shape", result.error.message)
-            if result.verdict == "unreadable":
-                return self._unreadable(position, side, result.error)
-        doubts = [
-            doubt(EVERYTHING, f"the step leans on {words}", "faint")
-            for words in (cites(sign.remark), citation)
-            if words
-        ]
-        if self.chain.clause.cut and position == len(self.signs) - 1:
-            doubts.append(doubt(EVERYTHING, "the next row may go on with this side"))
-        return replace(result, doubts=(*result.doubts, *doubts)) if result.verdict == "refuted" else result
+            return self._unreadable(
+                position, position if result.error.side == step.left else position + 1, result.error
+            )
+        return result
+
+    def _misfit(self, step: WrittenStep) -> tuple[Unbuilt, int] | None:
+        """The error in a step that does not fit the sizes which its passage states, with the line of one of those."""
+        interpretation = self.checker.ladder.interpretation(Distance.PASSAGE, local_shapes=True)
+        symbols = interpretation.symbols
+        names = {name.spelling for side in step.sides for name in names_in(side)}
+        stated = [shape for shape in symbols.knowledge.every(Shape) if shape.sizes and shape.subject in names]
+        error = interpretation.error_in(step) if stated else None
+        if error is None or any(map(interpretation.scope.arrays.is_vector_term, symbols.names.values())):
+            return None
+        nodes = [node for side in step.sides for node in side.walk()]
+        plain = all(node.kind not in ("operator", "integral", "derivative", "opaque", "dots") for node in nodes)
+        plain = plain and not any(map(symbols.functions, nodes)) and not symbols.knowledge.every(FunctionMeaning)
+        return (error, stated[-1].line) if error.misfit and plain else None
 
     def _unreadable(self, position: int, side: int, error: Node | InputError) -> StepResult:
         assert isinstance(error, InputError)
         reason = f"{error.message}; {error.hint}" if error.hint else error.message
         blame = self.run.place_of(self.sides[side], error) if self.sides[side] else None
-        return StepResult("unreadable", reason, blame=blame, echo=side == position and position > 0)
+        echo = side == position and position > 0
+        return StepResult("unreadable", reason, blame=blame, echo=echo, cause=error.message, remedy=error.hint)
+
+    def _evidence(self, position: int) -> Evidence | None:
+        step = step_at(self.chain, position)
+        interpretation = step and self.checker.trusted(step)
+        is_cut = self.chain.clause.cut and position == len(self.signs) - 1
+        if step is None or interpretation is None or is_cut:
+            return None
+        return Evidence(step, self.checker, interpretation, self.cited or cites(self.signs[position].remark))
 
     def _compare_neighbours(self, position: int) -> None:
-        """When the lines on either side agree, the line between them is the slip."""
+        """Blame the line after `position` if the lines on either side of it are fully read, and agree."""
         into, out = self.results[position], self.results[position + 1]
         before, after = self.chain.tree(position), self.chain.tree(position + 2)
-        failing = {into.verdict, out.verdict} <= {"refuted", "conditional", "undecided"}
+        failing = all(each.misfit or each.verdict in ("conditional", "undecided") for each in (into, out))
         if not (failing and before and after) or {*self.chain.relations[position : position + 2]} != {"="}:
             return
-        if self.run.attempt(self.signs[position].typed, "neighbours") or not self.checker.proof(
-            WrittenStep(before, after)
+        if (
+            self.run.attempt(self.signs[position].typed, "neighbours")
+            or before == after
+            or (is_simple(before) and is_simple(after))
         ):
             return
-        into, out = (self._with_counterexample(result) for result in (into, out))
-        if not (into.counterexample or out.counterexample):
+        if not self.checker.is_proved(WrittenStep(before, after)):
             return
-        mend = self.mend(position + 1, [position, position + 2])
-        only_here = self._names(position + 1) - self._names(position) - self._names(position + 2)
-        if mend is None and any(entry.subject in only_here for entry in into.doubts):
+        into, out = (self._with_counterexample(k) for k in (position, position + 1))
+        evidence = self._evidence(position)
+        if evidence is None or not (into.counterexample or out.counterexample or (into.misfit and out.misfit)):
+            return
+        mend = self.mend(position + 1, [position, position + 2], evidence, any_edit=not evidence.foreign)
+        if mend is None and not (into.counterexample and evidence.is_beyond_misreading):
             return
         reason = "this line differs from the lines before and after it, which agree with each other"
-        blame = self.run.manuscript.sources.span(self.sides[position + 1])
-        shared = {"verdict": "refuted", "reason": reason, "blame": blame, "mend": mend, "doubts": (), "missing": ()}
-        self.results[position] = replace(into, difference=self._difference(into), **shared)  # type: ignore[arg-type]
-        self.results[position + 1] = replace(out, echo=True, **shared)  # type: ignore[arg-type]
+        self.results[position] = self._refuted(position, into, reason, mend)
+        self.results[position + 1] = replace(self._refuted(position, out, reason, mend), echo=True, difference="")
         self.blamed_by_neighbours |= {position, position + 1}
 
-    def _with_counterexample(self, result: StepResult) -> StepResult:
-        """A missing hypothesis, other than a sign, is no excuse for a line that its neighbours do without."""
-        statements = [fact.statement for fact in result.missing]
-        signs_only = all(isinstance(each, Relational) and not each.has(Quantity) for each in statements)
-        if result.verdict != "conditional" or result.claim is None or (statements and signs_only):
+    def _with_counterexample(self, position: int) -> StepResult:
+        """The result, with a counterexample if it lacks a hypothesis about laws that its neighbours do without."""
+        result, step = self.results[position], step_at(self.chain, position)
+        of_laws = any(not fact.statement.is_Relational or fact.statement.rel_op == "==" for fact in result.missing)
+        interpretation = self.checker.trusted(step) if step and result.verdict == "conditional" and of_laws else None
+        if step is None or interpretation is None:
             return result
-        return replace(result, counterexample=decide(result.claim, self.checker.interpretation.context).counterexample)
+        return replace(result, counterexample=self.checker.counterexample(step, interpretation))
 
-    def _names(self, side: int) -> set[str]:
-        tree = self.chain.tree(side)
-        return {key for name in (names_in(tree) if tree else ()) for key in (name.spelling, key_of(name))}
-
-    def mend(self, side: int, neighbours: list[int], doubts: Sequence[TextEntry] = ()) -> Fix | None:
-        """An edit of one side that makes it equal to the first of its neighbours.
-
-        To put in or take out a name that is in doubt is no mend: the text may mean it to equal what it replaces.
-        """
-        other = self.chain.tree(neighbours[0])
+    def mend(self, side: int, neighbours: list[int], evidence: Evidence, any_edit: bool = False) -> Fix | None:
+        """An edit of one side that makes it agree with the first of its neighbours, and that shows a slip."""
+        other, written = self.chain.tree(neighbours[0]), self.chain.tree(side)
         sign = self.signs[min(side, neighbours[0])]
-        if other is None or self.run.attempt(sign.typed, f"mend {side}"):
+        if other is None or written is None or self.run.attempt(sign.typed, f"mend {side}"):
             return None
 
-        def in_doubt(tree: Node | None) -> int:
-            names = filter(None, map(name_of, tree.walk() if tree else ()))
-            return sum(key_of(name) in {entry.subject for entry in doubts} for name in names)
+        def step_with(tree: Node) -> WrittenStep:
+            return WrittenStep(*((other, tree) if neighbours[0] < side else (tree, other)), sign.comparison)
 
-        def holds(tree: Node) -> bool:
-            if in_doubt(tree) != in_doubt(self.chain.tree(side)):
-                return False
-            left, right = (other, tree) if neighbours[0] < side else (tree, other)
-            return self.checker.holds(WrittenStep(left, right, sign.comparison))
+        is_proved = self.checker.repair_test(step_with(written), self._for_mends(evidence))
+
+        def holds(tree: Node, kind: EditKind) -> bool:
+            return (any_edit or evidence.accepts(kind, written, tree)) and is_proved(step_with(tree))
 
         others = [self.sides[k] for k in neighbours]
-        return fix_of(self.sides[side], others, self.run.parser, holds, self.run.manuscript.sources)
+        return fix_of(self.sides[side], others, self.run.parse, holds, self.run.manuscript.sources)
 
-    def _difference(self, result: StepResult) -> Text:
-        if result.claim is None or self.checker.earlier:
-            return ""
-        return what_differs(result.claim, self.checker.interpretation.context) or ""
+    def _for_mends(self, evidence: Evidence) -> Interpretation:
+        """The reading to try edits under. Sides with the same names seldom need facts, and are far quicker without."""
+        left, right = ({name.stem for name in names_in(side)} for side in evidence.step.sides)
+        if not evidence.interpretation.symbols.reading.matrices:
+            return (
+                self.checker.ladder.interpretation(Distance.PASSAGE, local_shapes=True)
+                if any(r.misfit for r in self.results.values())
+                else evidence.interpretation
+            )
+        needless = left == right and not self.checker.rows and not evidence.interpretation.symbols.chance
+        alone = self.checker.ladder.at(evidence.step, Distance.STEP, reading=GUESSING) if needless else None
+        return alone or evidence.interpretation
 
     def final_result(self, position: int) -> StepResult:
-        """The final verdict. A refuted step becomes conditional if unread text may justify it and no edit fixes it."""
+        """The result on a step that is put forward as true. It is refuted if it is false and there is evidence."""
         result = self.results[position]
-        if result.verdict != "refuted" or position in self.blamed_by_neighbours:
+        evidence = self._evidence(position) if result.verdict == "undecided" and result.counterexample else None
+        if evidence is None or self._is_scaled_zero(evidence.step):
             return result
-        firm = [entry for entry in result.doubts if entry.value != "faint"]
-        mend = (
-            None
-            if firm or self.signs[position].comparison != "="
-            else self.mend(position + 1, [position], result.doubts)
-        )
-        left = self.chain.tree(position)
-        if not (mend or firm) and self.checker.earlier and left and not is_simple(left):
-            mend = self.mend(position, [position + 1], result.doubts)
-        if result.doubts and mend is None:
-            return replace(result, verdict="conditional", reason=explained((firm or result.doubts)[0]))
-        reason = "this does not follow from the row before" if self.checker.earlier else "this step is false"
+        certain = evidence.is_arithmetic or evidence.has_known_meaning
+        mend = None
+        if evidence.step.relation != "approx" and (
+            certain or (evidence.may_be_mended and not evidence.rests_on_far_law())
+        ):
+            mend = self.mend(position + 1, [position], evidence, certain)
+            left_is_new = position - 1 not in self.results or self.results[position - 1].verdict != "proved"
+            if mend is None and left_is_new and not is_simple(evidence.step.left) and not certain:
+                mend = self.mend(position, [position + 1], evidence)
+        if not (certain or mend):
+            return result
+        reason = "this does not follow from the row before" if self.checker.rows else "this step is false"
+        return self._refuted(position, result, reason, mend)
+
+    def _is_scaled_zero(self, step: WrittenStep) -> bool:
+        """Whether the chain is set to zero, and the step only drops a factor on the way."""
+        ends = self.chain.tree(0), self.chain.tree(len(self.signs))
+        if not any(end and is_zero(end) and end not in step.sides for end in ends) or self.checker.rows:
+            return False
+        zero = number("0")
+        checker = StepChecker([step.right, zero], self.checker.background, [WrittenStep(step.left, zero)])
+        return checker.proof(WrittenStep(step.right, zero)) is not None
+
+    def _refuted(self, position: int, result: StepResult, reason: str, mend: Fix | None) -> StepResult:
         blame = self.run.manuscript.sources.span(self.sides[position + 1])
-        return replace(result, reason=reason, mend=mend, blame=blame, difference=self._difference(result), doubts=())
+        difference = self._difference(position) if result.counterexample else ""
+        return replace(
+            result,
+            verdict="refuted",
+            reason=reason,
+            mend=mend,
+            blame=blame,
+            difference=difference,
+            missing=(),
+            echo=False,
+        )
+
+    def _difference(self, position: int) -> Text:
+        evidence = self._evidence(position)
+        if evidence is None or self.checker.rows or evidence.step.relation != "=":
+            return ""
+        return what_differs(evidence.interpretation.claim(evidence.step), evidence.interpretation.context) or ""
+
+
+def with_one_hypothesis(results: dict[int, StepResult]) -> dict[int, StepResult]:
+    """The results, with all that their conditional steps lack named once, on the first of those."""
+    conditional = [position for position, result in results.items() if result.verdict == "conditional"]
+    hypotheses = dict.fromkeys(each for position in conditional for each in results[position].hypotheses)
+    missing = tuple(dict.fromkeys(fact for position in conditional for fact in results[position].missing))
+    shared = {"hypothesis": listing(hypotheses, " and "), "missing": missing}
+    return results | {k: replace(results[k], echo=k != conditional[0], **shared) for k in conditional}  # type: ignore[arg-type]

@@ -1,29 +1,33 @@
-"""One chain in its setting, and what is at hand to rule on it."""
+"""A chain of relations, with its sentence and the facts in force."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from symest.documents.chains import Chain
 from symest.documents.context.fact_scopes import FactScopes
-from symest.documents.context.knowledge import Knowledge, TextEntry
+from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.sentence_role import SentenceRole
-from symest.documents.meaning.interpretation import Unbuilt, WrittenStep
-from symest.documents.verdicts.chain import CheckRun, equation_at
-from symest.documents.verdicts.solving import EquationRow, Solving
-from symest.documents.verdicts.step import Background, StepChecker
+from symest.documents.context.statements import Distance, FunctionMeaning, Statement, Unread
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.meaning.resolution import Background
+from symest.documents.trees import called, names_in
+from symest.documents.verdicts.run import CheckRun, step_at
+from symest.documents.verdicts.solving import EquationRow, Origin, Solving
+from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Node
 from symest.results.records import Claim
 
 
-def background_of(scopes: FactScopes, solving: Solving) -> Background:
-    return Background(scopes.knowledge, scopes.usage, scopes.forthcoming(), tuple(scopes.lapsed), solving.premises())
+def background_of(scopes: FactScopes, solving: Solving, line: int) -> Background:
+    later = tuple(each for each in scopes.forthcoming if each.line > line)
+    return Background(scopes.knowledge, scopes.usage, scopes.here, tuple(scopes.earlier), later, solving.premises())
 
 
 @dataclass(frozen=True)
 class ChainContext:
-    """`text` has the words of the chain's sentence, `fellows` all its formulas, and `sentence` its number.
+    """`text` has the words of the chain's sentence, and `fellows` all its formulas.
 
     A chain that `concludes` is what a theorem or an exercise sets out to show, so it is never taken on trust.
     """
@@ -32,12 +36,12 @@ class ChainContext:
     role: SentenceRole
     text: str
     fellows: Sequence[Chain]
-    sentence: int
     line: int
     concludes: bool
     run: CheckRun
     scopes: FactScopes
     solving: Solving
+    _checkers: dict[tuple[int, Knowledge], StepChecker] = field(default_factory=dict)
 
     @property
     def lone(self) -> bool:
@@ -53,35 +57,58 @@ class ChainContext:
 
     @property
     def background(self) -> Background:
-        return background_of(self.scopes, self.solving)
+        return background_of(self.scopes, self.solving, self.line)
+
+    @property
+    def head(self) -> Node | None:
+        """The first side of the derivation, which may have begun in an earlier display."""
+        clause = self.chain.clause
+        while clause.resumes:
+            clause = clause.resumes
+        return self.run.chain(clause).tree(0)
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.text) is not None
 
-    def checker(self, first: int = 0, ignoring: Callable[[TextEntry], bool] | None = None) -> StepChecker:
-        """For the sides from `first` on."""
-        background = self.background
-        if ignoring:
-            background = replace(background, knowledge=self.knowledge.without(ignoring))
-        return StepChecker([tree for tree in self.chain.parsed[first:] if isinstance(tree, Node)], background)
+    def is_near(self, statement: Statement, distance: Distance = Distance.PASSAGE) -> bool:
+        return statement.source.distance(self.scopes.here) <= distance
+
+    def checker(self, first: int = 0, ignoring: Callable[[Statement], bool] | None = None) -> StepChecker:
+        """The checker of the sides from `first` on, with the facts that are now in force."""
+        knowledge = self.knowledge
+        if ignoring and any(map(ignoring, knowledge)):
+            knowledge = knowledge.without(ignoring)
+        if (first, knowledge) not in self._checkers:
+            trees = [tree for tree in self.chain.parsed[first:] if isinstance(tree, Node)]
+            background = replace(self.background, knowledge=knowledge)
+            self._checkers[first, knowledge] = StepChecker(trees, background, variables=self._variables())
+        return self._checkers[first, knowledge]
+
+    def _variables(self) -> frozenset[str]:
+        """What proportional sides are functions of: as the words say, or else the arguments of the first side."""
+        if "propto" not in self.chain.relations:
+            return frozenset()
+        said = re.search(r"function of §(\d+)", self.text)
+        call = called(self.head) if self.head else None
+        trees = self.fellows[int(said[1])].trees if said else call.arguments if call else ()
+        return frozenset(name.spelling for tree in trees for name in names_in(tree))
 
     def as_claim(self, position: int) -> Claim | None:
         """The two sides of a step, for the report, where they can be built."""
-        equation = equation_at(self.chain, position)
-        try:
-            return self.checker().interpretation.claim(equation) if equation else None
-        except Unbuilt:
-            return None
+        step = step_at(self.chain, position)
+        interpretation = step and self.checker().ladder.at(step, Distance.STEP)
+        return interpretation.claim(step) if step and interpretation else None
 
-    def learn(self, *entries: TextEntry) -> None:
-        for entry in entries:
+    def learn(self, *statements: Statement) -> None:
+        for statement in statements:
             # "For t > 0, f(t) = ..." gives the domain of a lasting definition.
-            lasting = entry.kind == "doubt" or (entry.kind == "function" and not self.says(r"\b(if|when|case)\b"))
-            self.scopes.learn(entry, self.line, for_sentence=self.role.mood == "if" and not lasting)
+            of_function = isinstance(statement, FunctionMeaning) and not self.says(r"\b(if|when|case)\b")
+            lasting = of_function or isinstance(statement, Unread)
+            self.scopes.learn(statement, self.line, for_sentence=self.role.mood == "if" and not lasting)
 
-    def row(self, equation: WrittenStep, origin: str) -> None:
-        self.solving.add(EquationRow(equation, self.line, self.chain.clause.display, self.sentence, origin))
+    def row(self, step: WrittenStep, origin: Origin) -> None:
+        self.solving.add(EquationRow(step, self.line, self.chain.clause.display, self.scopes.here.sentence, origin))
 
-    def suppose(self, equation: WrittenStep) -> StepResult:
-        self.row(equation, "set up")
+    def suppose(self, step: WrittenStep) -> StepResult:
+        self.row(step, "set up")
         return StepResult("assumed", "it sets up an equation to solve")

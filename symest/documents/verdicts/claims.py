@@ -1,129 +1,156 @@
 """The claims of a chain. A step at either end that is no identity may be a condition or a new definition instead."""
 
 import re
+from dataclasses import replace
 
-from symest.documents.context import declarations
-from symest.documents.context.knowledge import TextEntry, doubt
+from symest.documents.context import declarations, letters
 from symest.documents.context.sentence_role import cites
+from symest.documents.context.statements import Formula, FunctionMeaning, Meaning, Unread
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import INDICES, is_zero, key_of, moment_call, names_in
-from symest.documents.verdicts import hypotheses, naming
-from symest.documents.verdicts.chain import ChainChecker, equation_at
+from symest.documents.trees import called, has_moment, is_zero, key_of, names_in
+from symest.documents.verdicts import naming
+from symest.documents.verdicts.chain import ChainChecker, with_one_hypothesis
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.form import cautions
-from symest.documents.verdicts.solving import is_slope
-from symest.documents.verdicts.step import StepChecker
+from symest.documents.verdicts.run import step_at
+from symest.documents.verdicts.solving import has_slope
 from symest.documents.verdicts.step_result import StepResult
-from symest.model.variables import unfold
+from symest.notation import Node
 
 _MAY_BE_CONDITION = "this is not an identity, and may be a condition rather than a claim"
+_DEMANDS = r"requir|must|\bwant|we need|only if|iff|in order|provided"
 
 
 def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
-    derivation = ChainChecker(
-        at.chain,
-        first,
-        at.checker(first),
-        at.run,
-        cites(at.text) or ("a condition in words" if at.role.qualified else None),
-    )
+    """The result on each step from `first` on."""
+    chain = ChainChecker(at.chain, first, at.checker(first), at.run, cites(at.text) or at.role.qualified)
     resumes, results = at.chain.clause.resumes, {}
-    for position, result in derivation.results.items():
+    for position, result in chain.results.items():
         at.learn(*result.settles)
-        equation = equation_at(at.chain, position)
-        settled = result.verdict in ("proved", "unreadable") or position in derivation.blamed_by_neighbours
-        if settled or equation is None:
+        step = step_at(at.chain, position)
+        if step is None or result.verdict in ("proved", "unreadable", "refuted"):
             results[position] = result
         elif position == len(at.chain.relations) - 1 and (position > 0 or resumes):
-            results[position] = _closing(at, equation, result) or derivation.final_result(position)
+            results[position] = _closing(at, step, result) or chain.final_result(position)
         elif position == first and not resumes:
-            results[position] = _statement(at, equation, derivation.final_result(position), derivation.checker)
+            results[position] = _statement(at, step, chain, position)
         else:
-            results[position] = derivation.final_result(position)
-    for caution in cautions(at.chain, derivation.results, derivation.checker.interpretation):
+            results[position] = chain.final_result(position)
+    for caution in cautions(at.chain, results, chain.checker.ladder):
         at.run.manuscript.warn(*caution)
-    return results
+    return with_one_hypothesis({k: result for k, result in results.items() if _is_worth_reporting(at, k, result)})
 
 
-def _closing(at: ChainContext, equation: WrittenStep, result: StepResult) -> StepResult | None:
-    """A chain may end by setting its value to something, or by giving it a name."""
-    sign, head, role = at.chain.clause.signs[-1], at.chain.tree(0), at.role
-    if equation.relation != "=":
-        unsure = at.inline or role.needs or role.leads_on or role.mood == "if" or equation.relation == "!="
-        return StepResult("undecided", _MAY_BE_CONDITION, result.claim) if unsure else None
-    entry = declarations.definition(equation.right, equation.left)
-    if entry and (sign.relation != "=" or re.search(r"\bsay\b|def", sign.remark + at.text[-8:])):
-        at.learn(entry)
-        return StepResult("assumed", f"it defines {names_in(equation.right)[0].spelling}")
-    simple = declarations.is_simple(equation.right)
-    zeroed = is_zero(equation.right) and head is not None and is_slope(head)
+def _is_worth_reporting(at: ChainContext, position: int, result: StepResult) -> bool:
+    """An approximation claims nothing exact, unless it is between numbers."""
+    return at.chain.relations[position] != "approx" or result.verdict in ("proved", "refuted")
+
+
+def _open(result: StepResult, reason: str = _MAY_BE_CONDITION) -> StepResult:
+    """The result on a formula that may not be a claim at all."""
+    return replace(result, reason=reason, cause=reason, remedy="") if result.counterexample else result
+
+
+def _closing(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
+    """The result on a last step that sets the value of the chain to something, or gives it a name."""
+    sign, role = at.chain.clause.signs[-1], at.role
+    if step.relation in ("approx", "propto"):
+        return None
+    if step.relation != "=":
+        unsure = at.inline or role.needs or role.leads_on or role.mood == "if" or step.relation == "!="
+        return _open(result) if unsure or declarations.is_simple(step.right) else None
+    if named := naming.name_for_value(at, step, result):
+        return named
+    simple = declarations.is_simple(step.right)
+    zeroed = is_zero(step.right) and at.head is not None and has_slope(at.head)
     demanded = simple and (role.leads_on or (role.solves and at.says(r"\bset|equat")))
     if zeroed or demanded or re.search(r"set|!", sign.remark):
-        return at.suppose(equation)
-    if simple and result.verdict == "refuted" and at.says(r"requir|must|\bwant|we need|only if|iff|in order|provided"):
-        at.row(equation, "stated")
-        return StepResult("undecided", _MAY_BE_CONDITION, result.claim)
+        return at.suppose(step)
+    if simple and names_in(step.left) and result.counterexample and at.says(_DEMANDS):
+        at.row(step, "stated")
+        return _open(result)
     return None
 
 
-def _statement(at: ChainContext, equation: WrittenStep, result: StepResult, checker: StepChecker) -> StepResult:
-    """The first step of a chain, or a lone formula, that is not proved."""
-    if at.role.mood == "ask" and at.says("not true|incorrect|wrong|mistake|tempting|whether|in general"):
-        return StepResult("undecided", "the text may not be asserting this", result.claim)
-    entry = declarations.definition(equation.left, equation.right) if equation.relation == "=" else None
-    if entry and (old := at.knowledge.get(entry.kind, entry.subject)):
-        return _restatement(at, entry, old, result)
-    if result.verdict != "refuted" or _is_asserted(at, equation, result, checker):
+def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, position: int) -> StepResult:
+    """The result on the first step of a chain, or a lone formula, that is not proved."""
+    result = chain.results[position]
+    if step.relation == "propto" and result.verdict == "undecided" and (kernel := naming.kernel(at, step, result)):
+        return kernel
+    formula = declarations.definition(step.left, step.right) if step.relation == "=" else None
+    if formula and (old := at.knowledge.get(type(formula), formula.key)):
+        return _restatement(at, formula, old, chain, position)
+    if not result.counterexample:
         return result
-    if at.concludes:
-        return StepResult("undecided", _MAY_BE_CONDITION, result.claim)
-    if equation.relation == "=":
-        at.row(equation, "set up" if at.role.needs else "stated")
-    if at.role.needs:
-        return StepResult("assumed", "it states a condition")
-    keys = {key_of(name) for tree in (equation.left, equation.right) for name in names_in(tree)} - {"n", *INDICES}
-    for key in sorted(keys - {entry.subject for entry in at.knowledge.every("doubt")}):
-        at.scopes.learn(doubt(key, "is in an equation that is not an identity", "faint"), at.line, for_section=True)
-    return StepResult("undecided", _MAY_BE_CONDITION, result.claim)
+    final = chain.final_result(position) if _may_be_asserted(at, step) else result
+    defined = all(map(at.knowledge.meaning, names_in(step.left)))
+    if final.verdict == "refuted" and (final.mend or not at.lone or _works_out(step) or defined):
+        return final
+    if not at.lone or step.relation in ("approx", "propto") or _works_out(step):
+        return result
+    if step.relation == "=" and not at.concludes:
+        at.row(step, "set up" if at.role.needs else "stated")
+        if at.role.needs:
+            return StepResult("assumed", "it states a condition")
+    keys = {key_of(name) for side in step.sides for name in names_in(side)} - {letters.SIZE, *letters.INDICES}
+    at.learn(*(Unread(key, "is in an equation that is not an identity") for key in sorted(keys)))
+    return _open(result)
 
 
-def _restatement(at: ChainContext, entry: TextEntry, old: TextEntry, result: StepResult) -> StepResult:
-    """A defined name is said to equal something else. After a change of topic, that is a new definition."""
-    name, same_topic = names_in(entry.trees[0])[0], old.epoch == at.scopes.epoch
-    derived = not at.lone or at.role.mood == "so" or at.chain.clause.after_arrow
-    in_passing = at.inline and at.lone
-    statistic = result.claim is not None and not unfold(result.claim.left).is_number and not is_zero(entry.trees[1])
-    if statistic and not names_in(entry.trees[1]) and not any(map(moment_call, old.trees[1].walk())):
-        at.learn(doubt(key_of(name), "has an observed value", "faint"))
+def _works_out(step: WrittenStep) -> bool:
+    """Whether the left side is something to be computed: a number, a moment, a derivative or an integral."""
+    kinds = {node.kind for node in step.left.walk()}
+    return not names_in(step.left) or has_moment(step.left) or not kinds.isdisjoint(("derivative", "integral"))
+
+
+def _may_be_asserted(at: ChainContext, step: WrittenStep) -> bool:
+    """Whether a formula that opens a chain may be put forward as true in general."""
+    if step.relation == "!=" or at.role.mood in ("if", "deny") or (at.role.needs and at.lone and at.inline):
+        return False
+    if not any(map(names_in, step.sides)):
+        return True
+    if step.relation not in ("=", "propto", "approx"):
+        return not at.inline and not at.role.needs and not any(map(declarations.is_simple, step.sides))
+    if declarations.is_simple(step.left):
+        return any(name.accents == ("bar",) for name in names_in(step.left))
+    return _works_out(step) or not declarations.is_simple(step.right)
+
+
+def _restatement(at: ChainContext, new: Formula, old: Formula, chain: ChainChecker, position: int) -> StepResult:
+    """The result where a defined name is given another formula: a claim, a value on data, or a new definition."""
+    result, name = chain.results[position], new.name
+    same_topic = old.source.topic == at.scopes.here.topic and at.is_near(old)
+    if isinstance(new, Meaning) and new.is_number and _is_statistic(old.body) and not is_zero(new.body):
+        at.learn(Unread(key_of(name), "has an observed value"))
         return StepResult("assumed", f"it gives the value of {name.spelling} on some data")
-    if result.verdict == "refuted" and derived and (result.mend or (same_topic and not in_passing)):
+    derived = not at.lone or at.role.mood == "so" or at.chain.clause.after_arrow
+    if (
+        derived
+        and at.is_near(old)
+        and (same_topic or not isinstance(new, FunctionMeaning))
+        and not (at.inline and at.lone)
+    ):
+        final = chain.final_result(position)
+        if (final.verdict == "refuted" and not isinstance(old, Meaning)) or (
+            final.mend and not (isinstance(old, Meaning) and old.is_number)
+        ):
+            return final if final.mend else result
+    if result.verdict == "conditional" and same_topic:
         return result
-    if not same_topic and not at.concludes and not (at.inline and not names_in(entry.trees[1])):
-        naming.define(at, entry)
+    if not at.concludes and not (same_topic and derived and _shares_names(new, old)):
+        naming.define(at, new)
         return StepResult("assumed", f"it defines {name.spelling} anew")
-    if result.verdict != "refuted":
+    if not result.counterexample:
         return result
-    at.learn(doubt(key_of(name), "is given two different formulas", "faint"))
-    reason = f"this is not what line {old.line} defines: it is either false or a new definition"
-    return StepResult("undecided", reason, result.claim, uses=result.uses)
+    at.learn(Unread(key_of(name), "is given two different formulas"))
+    return _open(result, f"this is not what line {old.line} defines: it is either false or a new definition")
 
 
-def _is_asserted(at: ChainContext, equation: WrittenStep, result: StepResult, checker: StepChecker) -> bool:
-    """Whether a false formula is put forward as true in general."""
-    left, right = ({name.letter for name in names_in(tree)} - {"n"} for tree in (equation.left, equation.right))
-    works_out = not left or any(moment_call(n) or n.kind in ("derivative", "integral") for n in equation.left.walk())
-    if equation.relation == "!=" or at.role.mood == "if" or (at.role.needs and at.lone and not result.mend):
-        return False
-    if equation.relation != "=":
-        return not at.inline and not at.role.needs and (not at.lone or (works_out and bool(left) and left == right))
-    if not left and not right:
-        return True
-    if declarations.is_simple(equation.left) or (declarations.is_simple(equation.right) and not works_out):
-        return False
-    if at.inline and at.lone:
-        stated = at.role.mood in ("so", "plain") and not at.role.needs
-        return bool(result.mend and left >= right) or (stated and hypotheses.is_fixed(checker, equation.left))
-    names = names_in(equation.left)
-    if names and all(map(at.knowledge.meaning, names)) and equation.right.kind != "number" and len(names) == 1:
-        return True
-    return not at.lone or works_out or left == right or result.mend is not None
+def _is_statistic(body: Node) -> bool:
+    return bool(names_in(body)) and not has_moment(body)
+
+
+def _shares_names(new: Formula, old: Formula) -> bool:
+    """Whether the new formula could be worked out from the old one. With no name in common, it is another thing."""
+    first, second = ({name.letter.lower() for name in names_in(each.body)} for each in (new, old))
+    return bool(first & second) and not called(old.body)

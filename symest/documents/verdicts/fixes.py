@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from symest.documents.chains import ChainParser
 from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.located import Located, Sources, closing_brace
+from symest.errors import InputError
 from symest.notation import Node
 from symest.results.findings import Fix
 
-MAX_EDITS = 160
+MAX_EDITS = 300
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\S")
 _LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{{2}}))"
@@ -22,6 +22,10 @@ _POWER = re.compile(r"\^\s*(?:\{\s*(-?\d)\s*\}|(\d))")
 _WORDS = re.compile(r"\\(?:math\w+|operatorname|text\w*|begin|end)\s*\{[^{}]{2,}\}|Var|Cov")
 
 
+# What an edit changes. Only a change of a `name` may put a name in or take one out.
+EditKind = Literal["sign", "number", "name"]
+
+
 class Edit(NamedTuple):
     start: int
     end: int
@@ -29,55 +33,101 @@ class Edit(NamedTuple):
 
 
 def fix_of(
-    side: Located, others: Sequence[Located], parser: ChainParser, holds: Callable[[Node], bool], sources: Sources
+    side: Located,
+    others: Sequence[Located],
+    parse: Callable[[str], Node | InputError],
+    holds: Callable[[Node, EditKind], bool],
+    sources: Sources,
 ) -> Fix | None:
-    """`holds` tells whether a tree in place of `side` makes its steps true. To copy a neighbour is no mend."""
-    seen = {parser.side(other) for other in (side, *others)}
+    """The first edit of `side` whose tree `holds`. To copy one of the `others` is no mend."""
     texts = [other.text for other in others]
-    for edit in islice(dict.fromkeys(_edits(side.text, texts)), MAX_EDITS):
-        tree = parser.parse(f"{side.text[: edit.start]}{edit.new} {side.text[edit.end :]}")
+    seen = {parse(text) for text in (side.text, *texts)}
+    for edit, kind in islice(_edits(side.text, texts), MAX_EDITS):
+        tree = parse(f"{side.text[: edit.start]}{edit.new} {side.text[edit.end :]}")
         if isinstance(tree, Node) and tree not in seen:
             seen.add(tree)
-            if holds(tree):
+            if holds(tree, kind):
                 return _placed(side, edit, sources)
     return None
 
 
-def _edits(text: str, others: list[str]) -> Iterator[Edit]:
+def _edits(text: str, others: list[str]) -> Iterator[tuple[Edit, EditKind]]:
     """The commonest slips first."""
     hidden = _WORDS.sub(lambda match: " " * len(match[0]), text)
     atoms = list(_ATOM.finditer(hidden))
-    yield from _signs(text)
-    yield from _powers(text, atoms)
-    yield from chain.from_iterable(_borrowed(text, other) for other in others)
-    for match in re.finditer(r"(?<![\w^_{])\d+(?![\w.])|(?<=\{)\d+|(?<![\w^_])\d+(?=[A-Za-z])", hidden):
-        yield from (Edit(*match.span(), new) for new in ("", "2", "1") if new != match[0])
-    for match in re.finditer(r"(?<=[_{])[ijk](?![A-Za-z=])", hidden):
-        yield from (Edit(*match.span(), index) for index in "ij" if index != match[0])
+    yield from ((edit, "sign") for edit in _signs(text))
+    yield from ((edit, "number") for edit in chain(_numbers(text, hidden), _powers(text, atoms)))
+    yield from ((edit, "name") for other in others for edit in _borrowed(text, other))
+    yield from ((edit, "number") for edit in chain(_indices(hidden), _sizes(text, hidden), _inverted(text)))
+    yield from ((edit, "name") for edit in _factors(text, atoms, others))
+
+
+def _numbers(text: str, hidden: str) -> Iterator[Edit]:
+    """A whole number changed or dropped, and a factor 2 or 1/2 put in."""
+    for match in re.finditer(r"(?<![\d.^_])(?<![_^]\{)(?<!=)\d+(?![\d.])", hidden):
+        value = int(match[0][:9])
+        near = (value - 1, value + 1, 2 * value, *([value // 2] if value % 2 == 0 else []), 1, 2)
+        yield from (Edit(*match.span(), new) for new in dict.fromkeys(["", *(str(k) for k in near if k > 0)]))
+    starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
+    yield from (Edit(start, start, "2" if not text[start : start + 1].isdigit() else r"2 \cdot ") for start in starts)
+    yield from (Edit(start, start, r"\frac{1}{2} ") for start in starts)
+    yield from (Edit(match.end(), match.end(), "2") for match in re.finditer(r"\}\s*\{(?!\d)", text))
+
+
+def _indices(hidden: str) -> Iterator[Edit]:
+    """One index for another."""
+    places = list(re.finditer(r"(?<=[_{=])[a-z](?![A-Za-z=])", hidden))
+    bound = dict.fromkeys(re.findall(r"_\{?\s*([a-z])\s*=", hidden))
+    for match in (match for match in places if match[0] in bound):
+        yield from (Edit(*match.span(), index) for index in (*bound, "1") if index != match[0])
+
+
+def _sizes(text: str, hidden: str) -> Iterator[Edit]:
+    """n for n - 1, or the like."""
     for match in re.finditer(
         r"\(\s*n\s*[-+]\s*1\s*\)|(?<=\{)n\s*[-+]\s*1(?=\})|(?<![\\A-Za-z^_])n(?![A-Za-z])", hidden
     ):
         lone = text[match.start() - 1 : match.start()] == "{" and text[match.end() : match.end() + 1] == "}"
         yield Edit(*match.span(), "n" if len(match[0]) > 1 else "n-1" if lone else "(n-1)")
-    yield from _inverted(text)
-    yield from _factors(text, atoms, others)
+        yield Edit(*match.span(), "n+1" if lone else "(n+1)")
+    for match in re.finditer(r"\^\{[^{}]*[-+][^{}]*\}", hidden):
+        yield from (Edit(match.end() - 1, match.end() - 1, shift) for shift in ("+1", "-1"))
+    yield from (Edit(*match.span(), "") for match in re.finditer(r"[-+]\s*1(?![\d.])", hidden))
+    yield from (Edit(0, 0, factor) for factor in ("n ", r"\frac{1}{n} "))
 
 
 def _signs(text: str) -> Iterator[Edit]:
     for match in re.finditer(r"[-+]", text):
         opens = not text[: match.start()].rstrip() or text[: match.start()].rstrip()[-1] in "([{"
-        yield from [] if opens else [Edit(*match.span(), "+" if match[0] == "-" else "-")]
-        yield from [Edit(*match.span(), "")] if match[0] == "-" else []
-    yield from [] if text.startswith("-") else [Edit(0, 0, "-")]
+        if not opens:
+            yield Edit(*match.span(), "+" if match[0] == "-" else "-")
+        if match[0] == "-":
+            yield Edit(*match.span(), "")
+    if not text.startswith("-"):
+        yield Edit(0, 0, "-")
+    yield from (
+        Edit(match.end(), match.end(), "-") for match in re.finditer(r"e\^\{(?!-)|\\exp\s*(?:\\left)?\((?!-)", text)
+    )
 
 
 def _powers(text: str, atoms: list[re.Match[str]]) -> Iterator[Edit]:
     for match in _POWER.finditer(text):
         exponent = int(match[1] or match[2])
-        yield from (Edit(*match.span(), new) for new in ("", f"^{abs(exponent) + 1}", "^2") if exponent > 0 or not new)
+        others = [f"^{{{k}}}" for k in (exponent + 1, exponent - 1, 2 * exponent, 2) if k > 1]
+        yield from (Edit(*match.span(), new) for new in dict.fromkeys(["", *others]) if exponent > 0 or not new)
     for end in sorted([*(atom.end() for atom in atoms), *(match.end() for match in re.finditer(r"[)\]]", text))]):
         if not re.match(r"\s*[\^=]", text[end:]) and not re.search(r"\^\{?\w$", text[:end]):
             yield Edit(end, end, "^2")
+    for start, end in _parts_of_fractions(text):
+        yield Edit(start, end, f"{{({text[start + 1 : end - 1]})^2}}")
+
+
+def _parts_of_fractions(text: str) -> Iterator[tuple[int, int]]:
+    """Where each numerator and each denominator starts and ends, with its braces."""
+    for match in re.finditer(r"\\[dt]?frac\s*(?=\{)", text):
+        middle = closing_brace(text, match.end()) + 1
+        if text[middle : middle + 1] == "{":
+            yield from ((match.end(), middle), (middle, closing_brace(text, middle) + 1))
 
 
 def _borrowed(text: str, other: str) -> Iterator[Edit]:
@@ -92,6 +142,10 @@ def _borrowed(text: str, other: str) -> Iterator[Edit]:
 
 
 def _inverted(text: str) -> Iterator[Edit]:
+    """A fraction turned over, and a transpose taken for an inverse or left out."""
+    for match in re.finditer(r"\^\s*(?:\{\s*)?(?:\\top|\\intercal|T|\\math(?:rm|sf)\{T\})(?![A-Za-z])\s*\}?", text):
+        end = match.end() - (match[0].count("}") > match[0].count("{"))
+        yield from (Edit(match.start(), end, new) for new in ("^{-1}", ""))
     for match in re.finditer(r"\\[dt]?frac\s*(?=\{)", text):
         middle = closing_brace(text, match.end()) + 1
         end = closing_brace(text, middle) + 1
@@ -104,9 +158,10 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     hidden = [_WORDS.sub(" ", re.sub(r"\\(sum|prod)_\S+", " ", other)) for other in others]
     names = list(dict.fromkeys(atom[0] for other in hidden for atom in _ATOM.finditer(other) if atom[0] not in "EPd"))
     starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
-    yield from (Edit(start, start, f"{factor} ") for factor in ("2", "n") for start in starts)
+    starts += [start + 1 for start, _ in _parts_of_fractions(text)]
+    yield from (Edit(start, start, "n ") for start in starts)
     yield from (Edit(*atom.span(), "") for atom in atoms)
-    yield from (Edit(start, start, f"{name} ") for name in names if name not in text for start in starts)
+    yield from (Edit(start, start, f"{name} ") for name in names for start in starts)
     yield from (Edit(*atom.span(), name) for name in names for atom in atoms if atom[0] not in (name, "E"))
 
 

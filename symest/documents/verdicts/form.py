@@ -4,29 +4,34 @@ from collections.abc import Iterable, Iterator
 
 from symest.algebra.expr.binders import free_names
 from symest.documents.chains import Chain
-from symest.documents.meaning.interpretation import Interpretation, Unbuilt
-from symest.documents.verdicts.chain import equation_at
-from symest.notation import Node, free_indices
+from symest.documents.context.statements import Distance
+from symest.documents.meaning.interpretation import Interpretation
+from symest.documents.trees import free_index_letters
+from symest.documents.verdicts.ladder import Ladder
+from symest.documents.verdicts.run import step_at
+from symest.notation import Node
 
 
-def cautions(chain: Chain, positions: Iterable[int], interpretation: Interpretation) -> Iterator[tuple[int, str, str]]:
+def cautions(chain: Chain, positions: Iterable[int], ladder: Ladder) -> Iterator[tuple[int, str, str]]:
     """The origin, the code and the message of each. An index that is free in the first side may be free anywhere."""
     clause, head = chain.clause, chain.tree(0)
-    for position in positions if clause.display else ():
-        equation, side = equation_at(chain, position), clause.sides[position + 1]
-        if equation is None:
+    if not clause.display:
+        return
+    for position in positions:
+        step, side = step_at(chain, position), clause.sides[position + 1]
+        interpretation = step and ladder.at(step, Distance.STEP)
+        if step is None or interpretation is None or interpretation.trace(step).opaque:
             continue
-        try:
-            left, right = (_free(tree, interpretation) for tree in (equation.left, equation.right))
-        except Unbuilt:
-            continue
-        for caution in interpretation.side(equation.right).cautions:
+        left, right = (_free(tree, interpretation) for tree in step.sides)
+        for caution in interpretation.side(step.right).cautions:
             if caution.code == "shadowed-index":
                 yield side.origins[min(caution.node.start, len(side) - 1)], caution.code, caution.message
-        for index in sorted((left ^ right) - set(free_indices(head))) if head and not clause.resumes else ():
+        if head is None or clause.resumes:
+            continue
+        for index in sorted((left ^ right) - set(free_index_letters(head))):
             message = f"the index {index} is free on the {'right' if index in right else 'left'} side: no sum binds it"
             yield clause.signs[position].typed.origins[0], "free-index", message
 
 
 def _free(tree: Node, interpretation: Interpretation) -> set[str]:
-    return {name.name for name in free_names(interpretation.side(tree).value)} & set(free_indices(tree))
+    return {name.name for name in free_names(interpretation.side(tree).value)} & set(free_index_letters(tree))

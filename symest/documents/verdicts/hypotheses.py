@@ -1,10 +1,21 @@
 """Equations and inequalities that a text lays down rather than derives."""
 
-from symest.documents.context import declarations
-from symest.documents.context.knowledge import EVERYTHING, premise
+from symest.documents.context import declarations, letters
+from symest.documents.context.statements import Distance, Premise, StatedLaw, Unread
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import INDICES, called, is_mean, is_zero, moment_call, names_in, relation
+from symest.documents.trees import (
+    called,
+    free_index_letters,
+    has_moment,
+    is_mean,
+    is_zero,
+    key_of,
+    moment_call,
+    names_in,
+    relation,
+)
 from symest.documents.verdicts.chain_context import ChainContext
+from symest.documents.verdicts.solving import has_slope
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import SymestError
@@ -13,61 +24,86 @@ from symest.model.quantities import Quantity
 from symest.notation import Call, Node
 from symest.notation.syntax.tree import bare
 
+# So many numbers in a side make it a calculation from a table or a density, and no mere value.
+MIN_WORKING = 3
+
 
 def is_restriction(at: ChainContext) -> bool:
+    """Whether a chain of inequalities only says where its names lie."""
     chain = at.chain
     if not set(chain.relations) <= set(declarations.ORDERS) or chain.clause.resumes:
         return False
     simple = all(map(declarations.is_simple, chain.trees))
-    is_range = at.inline and at.says(
-        rf"\b(for|on|where|with|over)( all| each| every| any)? §{at.fellows.index(chain)}\b"
-    )
+    number = at.fellows.index(chain)
+    is_range = at.inline and at.says(rf"\b(for|on|where|with|over)( all| each| every| any)? §{number}\b")
     return is_range or (simple and (at.inline or at.role.mood != "so")) or at.role.lays_down
 
 
 def restrict(at: ChainContext) -> dict[int, StepResult]:
-    """A condition on indices, such as i != j, or on the argument of a density is for its own sentence."""
+    """Learn the bounds. A condition on indices, or on the argument of a function, is for its own sentence."""
     trees = at.chain.trees
-    of_indices = any(tree.is_name(*INDICES) for tree in trees) and not any(map(is_zero, trees))
-    of_support = at.says("densit|mass function|pdf|pmf") and any(tree.is_name(*"stuxyz") for tree in trees)
-    passing = of_indices or of_support
-    for entry in () if at.concludes and at.role.mood == "so" else declarations.bounds(at.chain):
-        if names_in(entry.trees[0]):
-            at.scopes.learn(entry, at.line, for_sentence=at.role.mood == "if" or passing, lapses=not passing)
+    fellows = [tree for chain in at.fellows if chain is not at.chain for tree in chain.trees]
+    indices = letters.INDICES.union(*map(free_index_letters, fellows))
+    of_indices = any(tree.is_name(*indices) for tree in trees) and not any(map(is_zero, trees))
+    arguments = {call.arguments[0] for tree in fellows if (call := called(tree)) and not moment_call(tree)}
+    passing = at.role.mood == "if" or of_indices or not arguments.isdisjoint(trees)
+    if at.role.mood not in ("deny", "ask") and not (at.concludes and at.role.mood == "so"):
+        for premise in declarations.bounds(at.chain):
+            if names_in(premise.relation):
+                at.scopes.learn(premise, at.line, for_sentence=passing)
     assumed = StepResult("assumed", "it states a restriction")
     return {} if at.inline else dict.fromkeys(range(len(at.chain.relations)), assumed)
 
 
-def hypothesis(at: ChainContext, equation: WrittenStep, position: int) -> StepResult | None:
-    """An equation is laid down by the words before it, or by being about a moment that nothing else fixes."""
+def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult | None:
+    """The result on an equation that the words lay down, or that gives a moment which nothing else fixes."""
     role, middle = at.role, at.chain.parsed[position + 1 : -1]
     short = all(isinstance(tree, Node) and (declarations.is_simple(tree) or moment_call(tree)) for tree in middle)
-    call = None if any(map(moment_call, equation.right.walk())) else _moment(equation.left)
-    laid_down, to_solve = short and role.lays_down and not _follows_derivation(at), at.lone and role.solves
-    to_solve &= not at.solving.awaits_consequence(at.chain)
-    if at.concludes or role.mood == "ask" or not (call or laid_down or to_solve):
+    call = None if has_moment(step.right) else _moment(step.left)
+    laid_down = short and role.lays_down and not _follows_derivation(at)
+    to_solve = at.lone and role.solves and not at.solving.awaits_consequence(at.chain) and not has_slope(step.left)
+    if step.left.kind == "opaque" and at.lone and not at.concludes and role.mood != "so":
+        return _learn(at, step, "it says what the left side means")
+    if at.concludes or not (call or laid_down or to_solve) or not any(map(names_in, step.sides)):
         return None
     checker = at.checker(position)
-    if checker.proof(equation):
+    if checker.is_proved(step):
         return None
-    fixed = is_fixed(checker, equation.left)
-    symbols = checker.interpretation.symbols
-    primitive = not any(map(symbols.meaning, names_in(equation.left)))
-    open_moment = (
-        call and not fixed and (laid_down or (short and role.mood == "let") or (primitive and _is_basic(call)))
-    )
-    described = any(
-        doubt.line and not doubt.subject.startswith(EVERYTHING) for doubt in symbols.doubts(names_in(equation.left))
-    )
-    open_moment = open_moment and (laid_down or at.lone or not described)
-    if to_solve and not open_moment:
-        return at.suppose(equation)
-    if open_moment or (laid_down and (role.supposes or not (fixed or at.says("since|because|using")))):
-        law = declarations.mass_law(equation.left, equation.right, at.fellows)
-        at.learn(premise(relation(equation.left, "=", equation.right), *_index_conditions(at)))
-        at.learn(*[law] if law and not at.knowledge.get("law", law.subject) else ())
-        return StepResult("assumed", "it states a hypothesis")
+    fixed = is_fixed(checker, step)
+    if call and not fixed and (laid_down or (short and role.mood == "let") or _introduces(at, call, step)):
+        return _learn(at, step, "it states a hypothesis" if short else "it puts in a law that no formula has given")
+    if to_solve:
+        return at.suppose(step)
+    if laid_down and (role.supposes or not (fixed or at.says("since|because|using"))):
+        return _learn(at, step, "it states a hypothesis")
     return None
+
+
+def _learn(at: ChainContext, step: WrittenStep, reason: str) -> StepResult:
+    law = declarations.mass_law(step.left, step.right, at.fellows)
+    old = at.knowledge.get(StatedLaw, law.subject) if law else None
+    if law and not (old and at.is_near(old)):
+        at.learn(law)
+    at.learn(Premise(relation(step.left, "=", step.right), _index_conditions(at)))
+    return StepResult("assumed", reason)
+
+
+def _introduces(at: ChainContext, call: Call, step: WrittenStep) -> bool:
+    """Whether the equation is the first to give a moment of plain names, rather than drawing a conclusion about it.
+
+    After "then" or "so" it does that only by writing out the values and the probabilities of one variable.
+    """
+    names = [name for part in call.arguments for name in names_in(part)]
+    meanings = filter(None, map(at.knowledge.meaning, names))
+    said = filter(None, (at.knowledge.get(Unread, (key_of(name), True)) for name in names))
+    if not _is_basic(call) or any(map(at.is_near, (*meanings, *said))):
+        return False
+    numbers = [node for node in step.right.walk() if node.kind == "number"]
+    if len(numbers) >= MIN_WORKING and len({name.stem for name in names}) == 1 and not at.lone:
+        return True
+    unread = (at.knowledge.get(Unread, (key_of(name), False)) for name in names)
+    described = any(each and at.is_near(each, Distance.PARAGRAPH) for each in unread)
+    return at.role.mood != "so" and not (described and not at.inline and names_in(step.right))
 
 
 def _follows_derivation(at: ChainContext) -> bool:
@@ -76,12 +112,13 @@ def _follows_derivation(at: ChainContext) -> bool:
     return not at.inline and any(chain.clause.display == display and chain.relations[1:] for chain in earlier)
 
 
-def is_fixed(checker: StepChecker, tree: Node) -> bool:
-    """Whether what is known already gives the value of a moment."""
-    if not any(map(moment_call, tree.walk())):
+def is_fixed(checker: StepChecker, step: WrittenStep) -> bool:
+    """Whether the facts of the passage already give the value of the moment on the left."""
+    interpretation = checker.ladder.widest(step, limit=Distance.PASSAGE) if has_moment(step.left) else None
+    if interpretation is None or interpretation.side(step.left).trace.opaque:
         return False
     try:
-        return not evaluate(checker.interpretation.side(tree).value, checker.interpretation.context).value.has(Quantity)
+        return not evaluate(interpretation.side(step.left).value, interpretation.context).value.has(Quantity)
     except SymestError:
         return False
 
@@ -93,7 +130,7 @@ def _moment(tree: Node) -> Call | None:
 
 
 def _is_basic(call: Call) -> bool:
-    """A moment of names, their deviations or their products, rather than of a sum."""
+    """Whether it is a moment of names, their deviations or their products, rather than of a sum."""
     bases = [bare(part.children[0]) for part in call.arguments if part.kind == "power"]
     if deviations := [base for base in bases if base.kind == "add"]:
         return all(len(base.children) == 2 and all(map(declarations.is_simple, base.children)) for base in deviations)
@@ -102,7 +139,9 @@ def _is_basic(call: Call) -> bool:
     return not means and not kinds & {"add", "operator", "fraction"}
 
 
-def _index_conditions(at: ChainContext) -> list[Node]:
+def _index_conditions(at: ChainContext) -> tuple[Node, ...]:
+    """The i != j that the sentence has beside the chain."""
+    indices = {*letters.INDICES, "s", "t"}.union(*map(free_index_letters, at.chain.trees))
     pairs = [chain for chain in at.fellows if len(chain.trees) == 2 and chain.relations[0] in declarations.ORDERS]
-    pairs = [chain for chain in pairs if all(tree.is_name(*INDICES, "s", "t") for tree in chain.trees)]
-    return [relation(chain.trees[0], chain.relations[0], chain.trees[1]) for chain in pairs[:1]]
+    pairs = [chain for chain in pairs if all(tree.is_name(*indices) for tree in chain.trees)]
+    return tuple(relation(chain.trees[0], chain.relations[0], chain.trees[1]) for chain in pairs[:1])

@@ -3,13 +3,25 @@
 import re
 from dataclasses import replace
 
-from symest.documents.context import declarations
-from symest.documents.context.knowledge import TextEntry, doubt, premise
-from symest.documents.context.usage import looks_like_parameter
+from symest.documents.context import declarations, letters
+from symest.documents.context.statements import (
+    Declared,
+    Distance,
+    Formula,
+    FunctionMeaning,
+    Meaning,
+    Nature,
+    Premise,
+    Shape,
+    Size,
+    StatedLaw,
+    Unread,
+)
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.meaning.symbol_table import DENSITIES, LIKELIHOODS
+from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.trees import (
     called,
+    has_moment,
     is_estimate,
     is_mean,
     is_term,
@@ -28,25 +40,25 @@ from symest.notation import Name, Node, name_of
 
 # With these words, a likelihood may differ from the usual one on purpose.
 _RESCALED = r"average|negative|loss|\bper\b|constant|proportional|single|one observation|kernel"
+_OF_A_LAW = letters.DENSITIES | letters.LIKELIHOODS | letters.LOG_LIKELIHOODS
 
 
-def observation(at: ChainContext, equation: WrittenStep) -> StepResult | None:
-    """X_1 = 3 or X_1 = x_1 gives the data, and leaves X_1 random."""
-    name = name_of(equation.left)
-    if not (name and at.inline and name.stem in tuple("XYZxyz") and declarations.is_simple(equation.right)):
+def observation(at: ChainContext, step: WrittenStep) -> StepResult | None:
+    """The result on X_1 = 3 or X_1 = x_1, which gives the data and leaves X_1 random."""
+    name = name_of(step.left)
+    if not (name and at.inline and not name.accents and declarations.is_simple(step.right)):
         return None
-    numeric = not names_in(equation.right)
-    random = name.letter.isupper() and (at.knowledge.about("law", name) or at.knowledge.about("nature", name))
-    if not random and not (numeric and name.subscript and name.subscript.kind == "number"):
-        return None
+    numeric, nature = not names_in(step.right), at.knowledge.about(Nature, name)
+    random = name.letter.isupper() and (at.knowledge.about(StatedLaw, name) or (nature and nature.random))
     stem, values = name.stem.lower(), _data(at, name)
+    is_datum = numeric and name.subscript is not None and name.subscript.kind == "number" and len(name.letter) == 1
+    if not random and not (is_datum and name.stem in at.scopes.usage.indexed | letters.DATA):
+        return None
     if len(values) > 1 and list(values) == [str(k + 1) for k in range(len(values))]:
         listing = Node("group", (Node("list", tuple(values.values())),), "()")
-        at.learn(
-            TextEntry("meaning", stem, (letter(stem), listing)), TextEntry("size", stem, (number(str(len(values))),))
-        )
+        at.learn(Meaning(letter(stem), listing), Size(stem, number(str(len(values)))))
     elif numeric:
-        at.learn(doubt(stem, "has an observed value"))
+        at.learn(Unread(stem, "has an observed value"))
     return StepResult("assumed", "it gives the data")
 
 
@@ -57,114 +69,169 @@ def _data(at: ChainContext, name: Name) -> dict[str, Node]:
     return {term.subscript.text: value for term, value in terms if term and term.stem == name.stem and term.subscript}
 
 
-def definition(at: ChainContext, equation: WrittenStep, position: int) -> StepResult | None:
-    """A name that has no meaning yet gets one. One that has a meaning is redefined only when the text says so."""
-    entry = declarations.definition(equation.left, equation.right)
-    if entry is None or (entry.kind == "function" and not _is_function(equation.left, at)):
+def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult | None:
+    """The result where a name with no meaning gets one. Another is redefined only if the text says so."""
+    formula = declarations.definition(step.left, step.right)
+    if formula is None or (isinstance(formula, FunctionMeaning) and not _is_function(step.left, at)):
         return None
-    name, sign = names_in(equation.left)[0], at.chain.clause.signs[position]
-    if (listed := listed_terms(equation.right)) and listed[0].stem == name.stem:
+    name, sign = formula.name, at.chain.clause.signs[position]
+    if (listed := listed_terms(step.right)) and listed[0].stem == name.stem:
         return StepResult("assumed", f"it lists the terms of {name.stem}")
-    if name.spelling in at.scopes.usage.integrated and entry.kind == "meaning":
+    if name.spelling in at.scopes.usage.integrated and isinstance(formula, Meaning):
         return StepResult("assumed", "it changes the variable of an integral")
-    old = _present(at, entry, name)
+    if step.right.kind == "list":
+        return StepResult("assumed", f"it lists the values of {name.spelling}")
     marked = sign.relation != "=" or re.search("def|Delta|triangle", sign.remark) is not None
     announced = marked or (at.role.defines and at.role.governed) or at.role.mood == "if"
-    if old and not old.provisional and not announced:
+    if _has_meaning(at, formula) and not announced:
         return None
-    checker = at.checker(position, lambda other: other is old and other.provisional)
-    circular, in_use = _reaches(at, equation.right, name), _is_parameter_in_use(at, entry, name)
-    if (circular or in_use or _has_usual_meaning(entry, name, checker)) and (
-        result := _as_usual(at, equation, checker, entry)
-    ):
+    circular, in_use = _reaches(at, step.right, name), _is_parameter_in_use(at, formula)
+    if result := _as_usual(at, step, formula, position, circular or in_use):
         return result
-    usual = entry.kind == "function" and position == 0 and not at.lone and _has_usual_meaning(entry, name, checker)
-    if usual and (after := at.chain.tree(2)) and checker.proof(WrittenStep(equation.left, after)):
-        return None  # the next line is the usual meaning, so this one is a slip
-    of_moments = any(map(moment_call, equation.right.walk()))
-    if circular or (in_use and not (at.role.supposes or marked or of_moments)):
+    if circular or _is_slip_in_usual(at, step, formula, position):
         return None
-    return _accept(at, equation, entry, name)
+    if in_use and not (at.role.supposes or marked or has_moment(step.right)):
+        return None
+    return _accept(at, step, formula)
 
 
-def define(at: ChainContext, entry: TextEntry) -> None:
-    at.learn(entry)
-    if entry.kind == "function":
-        at.learn(*declarations.density_law(entry, at.fellows, at.text, at.scopes.topic))
+def define(at: ChainContext, formula: Formula) -> None:
+    """Learn a definition, with the law that it gives if it is a density."""
+    if not isinstance(formula, FunctionMeaning):
+        at.learn(formula)
+        return
+    law = declarations.density_law(formula, at.fellows, at.text, at.scopes.topic)
+    at.learn(*filter(None, [law]), declarations.on_its_support(formula, at.fellows, at.text))
 
 
-def _accept(at: ChainContext, equation: WrittenStep, entry: TextEntry, name: Name) -> StepResult:
-    """A value for a mean, or a name for a moment of each term, is a fact rather than a meaning."""
-    others = names_in(equation.right)
-    averaged = is_mean(name) and name.letter in at.scopes.usage.indexed
-    if averaged and not at.concludes and all(other.letter.lower() != name.letter.lower() for other in others):
-        at.learn(premise(relation(equation.left, "=", equation.right)))
-        return StepResult("assumed", "it states a hypothesis")
-    if moment_call(equation.right) and any(map(is_term, others)) and not is_term(name):
-        at.learn(premise(relation(equation.right, "=", equation.left)))
-    elif at.concludes and at.role.mood == "so" and not is_estimate(name) and not at.says("defin"):
-        return StepResult("undecided", f"{name.spelling} is not defined by a formula before this")
-    else:
-        define(at, replace(entry, provisional=at.concludes and not at.role.defines))
+def name_for_value(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
+    """The result on a chain's last step, if that gives its value a name which the text has not used before."""
+    sign, formula = at.chain.clause.signs[-1], declarations.definition(step.right, step.left)
+    if formula is None:
+        return None
+    name = formula.name
+    marked = sign.relation != "=" or re.search(r"\bsay\b|def", sign.remark + at.text[-8:])
+    is_new = at.run.first_lines.get(name.spelling, 0) >= at.line and not _has_meaning(at, formula)
+    earlier = {other.letter for tree in at.chain.trees[:-1] for other in names_in(tree)}
+    is_name = name.letter not in earlier and bool(earlier) and not letters.is_usually_constant(name.letter)
+    if not marked and not (is_new and is_name and result.verdict == "undecided" and not at.concludes):
+        return None
+    at.learn(formula)
     return StepResult("assumed", f"it defines {name.spelling}")
 
 
-def _present(at: ChainContext, entry: TextEntry, name: Name) -> TextEntry | None:
-    general = at.knowledge.meaning(name) if entry.kind == "meaning" else None
-    return at.knowledge.get(entry.kind, entry.subject) or general or at.knowledge.about("declared", name)
+def kernel(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
+    """The result on p(x) ∝ ..., if that is the first that the text says of the function."""
+    call = called(step.left)
+    interpretation = at.checker().ladder.widest(step, limit=Distance.PASSAGE)
+    if call is None or interpretation is None or at.concludes or interpretation.side(step.left).trace.statements:
+        return None
+    if any((other := called(node)) and other.name == call.name for node in step.right.walk()):
+        return None
+    return StepResult("assumed", f"it gives {call.name.spelling} up to a constant factor", result.claim)
+
+
+def _accept(at: ChainContext, step: WrittenStep, formula: Formula) -> StepResult:
+    """Learn a definition. A value for a mean, or a name for a moment of each term, is a fact rather than a meaning."""
+    name, others = formula.name, names_in(step.right)
+    averaged = is_mean(name) and not is_term(name) and name.letter in at.scopes.usage.indexed
+    if averaged and not at.concludes and all(other.letter.lower() != name.letter.lower() for other in others):
+        at.learn(Premise(relation(step.left, "=", step.right)))
+        return StepResult("assumed", "it states a hypothesis")
+    if moment_call(step.right) and any(map(is_term, others)) and not is_term(name) and isinstance(formula, Meaning):
+        at.learn(Premise(relation(step.right, "=", step.left)))
+    elif at.concludes and at.role.mood == "so" and not is_estimate(name) and not at.says("defin"):
+        return StepResult("undecided", f"`{name.spelling}` has no definition in force")
+    else:
+        define(at, replace(formula, provisional=at.concludes and not at.role.defines))
+    return StepResult("assumed", f"it defines {name.spelling}")
+
+
+def _has_meaning(at: ChainContext, formula: Formula) -> bool:
+    general = at.knowledge.meaning(formula.name) if isinstance(formula, Meaning) else None
+    old = at.knowledge.get(type(formula), formula.key) or general
+    return not old.provisional if old else at.knowledge.about(Declared, formula.name) is not None
 
 
 def _is_function(head: Node, at: ChainContext) -> bool:
-    """p(x) = ... defines a function, unless p is a number that multiplies x."""
+    """Whether p(x) = ... defines a function, rather than speaking of a number p that multiplies x."""
     call = called(head)
     assert call is not None
-    described = any(at.knowledge.get(kind, call.name.spelling) for kind in ("shape", "nature"))
-    valued = described and call.name.letter not in ("Sigma", "sigma")
-    return bool(call.given or call.arguments[1:]) or not (valued or call.name.letter in ("E", "P", "V", "D"))
+    described = [each for kind in (Shape, Nature) if (each := at.knowledge.get(kind, call.name.spelling))]
+    valued = any(map(at.is_near, described)) and call.name.letter not in ("Sigma", "sigma")
+    is_moment = call.name.spelling in ("E", "P", "V", "D") or (call.name.letter == "P" and bool(call.given))
+    return not is_moment and (bool(call.given or call.arguments[1:]) or not valued)
+
+
+def _symbols(at: ChainContext, tree: Node) -> SymbolTable:
+    return StepChecker([tree], at.background).ladder.interpretation(Distance.PASSAGE).symbols
 
 
 def _reaches(at: ChainContext, body: Node, name: Name) -> bool:
-    """Whether the definitions of the names in `body` lead back to `name`."""
+    """Whether the nearby definitions of the names in `body` lead back to `name`."""
     if not any(map(at.knowledge.meaning, names_in(body))):
         return False
-    entries = StepChecker([body], at.background).interpretation.symbols.entries.values()
-    bodies = [e.trees[1] for e in entries if e.kind == "meaning" and e.detail != "residual" and not e.conventional]
-    return any(name.spelling == inner.spelling for tree in bodies for inner in names_in(tree))
+    meanings = _symbols(at, body).knowledge.every(Meaning)
+    return any(name in names_in(each.body) for each in meanings if each.origin == "text")
 
 
-def _is_parameter_in_use(at: ChainContext, entry: TextEntry, name: Name) -> bool:
-    equations = [other for other in at.knowledge.every("premise") if other.trees[0].text == "="]
-    users = [*equations, *at.knowledge.every("law"), *at.knowledge.every("function")]
-    plain = entry.kind == "meaning" and looks_like_parameter(name) and bool(names_in(entry.trees[1]) or at.solving.rows)
-    return plain and any(name.spelling in e.mentions() for e in users)
+def _is_parameter_in_use(at: ChainContext, formula: Formula) -> bool:
+    """Whether a nearby equation, law or function has the name as a parameter, so that a formula for it is a claim."""
+    name = formula.name
+    if not isinstance(formula, Meaning) or name.accents or not letters.is_usually_constant(name.letter):
+        return False
+    if formula.is_number and not at.solving.rows:
+        return False
+    equations = [premise for premise in at.knowledge.every(Premise) if premise.is_equation]
+    users = [*equations, *at.knowledge.every(StatedLaw), *at.knowledge.every(FunctionMeaning)]
+    return any(name.spelling in each.mentions and at.is_near(each) for each in users)
 
 
-def _has_usual_meaning(entry: TextEntry, name: Name, checker: StepChecker) -> bool:
-    if entry.kind == "function":
-        return name.letter in (*DENSITIES, *LIKELIHOODS)
-    return is_mean(name) or bool(
-        checker.interpretation.symbols.meaning(name) or checker.interpretation.symbols.law(name)
+def _has_usual_meaning(at: ChainContext, formula: Formula) -> bool:
+    name = formula.name
+    if isinstance(formula, FunctionMeaning):
+        return name.letter in _OF_A_LAW | letters.GENERIC_DENSITIES or name.letter == letters.GENERATING_FUNCTION
+    if is_mean(name):
+        return True
+    customary = name.subscript is not None or name.accents or name.letter in letters.SQUARED or len(name.letter) > 1
+    symbols = _symbols(at, formula.head) if customary or at.knowledge.about(StatedLaw, name) else None
+    return symbols is not None and bool(symbols.meaning(name) or symbols.law(name))
+
+
+def _as_usual(at: ChainContext, step: WrittenStep, formula: Formula, position: int, bound: bool) -> StepResult | None:
+    """The result where a mean, a density or a likelihood is spelt out as the laws or the customs already have it."""
+    earlier = [each for each in at.scopes.earlier if type(each) is type(formula) and each.key == formula.key]
+    if not (bound or earlier or _has_usual_meaning(at, formula)):
+        return None
+    checker = at.checker(position, lambda other: isinstance(other, Formula) and other.provisional)
+    result = checker.proof(step)
+    if result is None or result.verdict != "proved":
+        return None
+    at.learn(*result.settles)
+    if not bound and not is_mean(formula.name) and not at.knowledge.about(StatedLaw, formula.name):
+        at.learn(formula)
+    return result
+
+
+def _is_slip_in_usual(at: ChainContext, step: WrittenStep, formula: Formula, position: int) -> bool:
+    """Whether a formula for a mean, a density or a likelihood is one slip away from the usual one."""
+    name = formula.name
+    usual = is_mean(name) and not name.subscript if isinstance(formula, Meaning) else name.letter in _OF_A_LAW
+    if (
+        not usual
+        or position
+        or at.says(_RESCALED if isinstance(formula, FunctionMeaning) else "weight|denot|defin|let")
+    ):
+        return False
+    if isinstance(formula, FunctionMeaning) and not any(
+        at.is_near(law, Distance.PARAGRAPH) for law in at.knowledge.every(StatedLaw)
+    ):
+        return False
+    checker, after = at.checker(), at.chain.tree(2) if len(at.chain.relations) > 1 else None
+    if after and checker.is_proved(WrittenStep(step.left, after)):
+        return True
+    first = replace(
+        at.chain, clause=replace(at.chain.clause, signs=at.chain.clause.signs[:1]), parsed=at.chain.parsed[:2]
     )
-
-
-def _is_worth_keeping(entry: TextEntry, checker: StepChecker) -> bool:
-    """Once the text has spelled out a convention, a later formula for that name is a claim."""
-    usual = checker.interpretation.symbols.meaning(names_in(entry.trees[0])[0])
-    return entry.kind == "function" or (usual is not None and usual.conventional)
-
-
-def _as_usual(at: ChainContext, equation: WrittenStep, checker: StepChecker, entry: TextEntry) -> StepResult | None:
-    """A mean, a density or a likelihood has a meaning before the text spells it out.
-
-    One slip away from it is a slip.
-    """
-    result = checker.rule(equation) if entry.kind == "function" else checker.proof(equation)
-    if result and result.verdict == "proved":
-        at.learn(*result.settles, *[entry] * _is_worth_keeping(entry, checker))
-        return result
-    if not result or result.verdict != "refuted" or result.doubts or at.says(_RESCALED):
-        return None
-    if equation.left != at.chain.tree(0):
-        return None
-    slip = ChainChecker(at.chain, 0, checker, at.run, None).final_result(0)
-    return slip if slip.mend and not slip.mend.new.startswith("-") else None
+    slip = ChainChecker(first, 0, checker, at.run).final_result(0)
+    return slip.mend is not None and not slip.mend.new.startswith("-")

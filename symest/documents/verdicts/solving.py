@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from symest.documents.chains import Chain
-from symest.documents.context.knowledge import Knowledge, TextEntry, premise
+from symest.documents.context.declarations import is_simple
+from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.sentence_role import SentenceRole
+from symest.documents.context.statements import Formula, FunctionMeaning, Meaning, Premise, Source, Statement, Unread
 from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.meaning.resolution import Background
 from symest.documents.trees import (
     called,
     is_estimate,
@@ -18,12 +22,15 @@ from symest.documents.trees import (
     unsubscripted,
     without_accent,
 )
-from symest.documents.verdicts.chain import ChainChecker, CheckRun
-from symest.documents.verdicts.step import Background, StepChecker
+from symest.documents.verdicts.chain import ChainChecker
+from symest.documents.verdicts.run import CheckRun
+from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Name, Node
 
 MAX_ROWS = 6
+
+Origin = Literal["slope", "set up", "stated", "derived", "faulty"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class EquationRow:
     line: int
     display: int | None
     sentence: int
-    origin: str
+    origin: Origin
 
     @property
     def opens(self) -> bool:
@@ -52,6 +59,13 @@ def is_slope(tree: Node) -> bool:
         return is_slope(tree.children[0])
     call = called(tree)
     return len(tree.children) == 2 if tree.kind == "derivative" else call is not None and call.primes == 1
+
+
+def has_slope(tree: Node) -> bool:
+    """Whether the tree is a multiple of a first derivative, or a bare sign of one."""
+    if tree.kind in ("negative", "juxtaposed", "product"):
+        return has_slope(tree.children[-1])
+    return is_slope(tree) or (tree.kind == "opaque" and "partial" in tree.text)
 
 
 def sets_to_zero(equation: WrittenStep) -> bool:
@@ -72,16 +86,16 @@ class Solving:
         replaced = last and row.origin == "derived" and not last.opens and not _solved(last.equation)
         self.rows = [*self.rows[: -1 if replaced else None], row][-MAX_ROWS:]
 
-    def premises(self) -> tuple[TextEntry, ...]:
+    def premises(self) -> tuple[Premise, ...]:
         """What has been supposed, for a later chain that leans on it."""
         optimising = any(row.origin == "slope" or sets_to_zero(row.equation) for row in self.rows)
         origins = ("set up",) if optimising else ("set up", "derived")
         rows = [row for row in self.rows if row.origin in origins and not sets_to_zero(row.equation)]
-        return tuple(replace(premise(relation(r.equation.left, "=", r.equation.right)), line=r.line) for r in rows)
+        return tuple(Premise(relation(r.equation.left, "=", r.equation.right), source=Source(r.line)) for r in rows)
 
     def letters(self, knowledge: Knowledge) -> set[str]:
         """The letters that the rows could be solved for."""
-        heads = [entry.trees[0] for entry in knowledge.every("function")]
+        heads = [function.head for function in knowledge.every(FunctionMeaning)]
         sides = [tree for row in self.rows for tree in (row.equation.left, row.equation.right)]
         return {name.letter for tree in (*sides, *heads) for name in names_in(tree)}
 
@@ -110,25 +124,27 @@ class Solving:
             if result := checker.proof(equation):
                 return self._accepted(equation, _resting_on(rows, result), rows, next(iter(checkers.values())))
         nearest, whole = next(iter(checkers)), max(checkers, key=len)
-        results = [_resting_on(rows, checkers[rows].rule(equation)) for rows in dict.fromkeys([nearest, whole])]
         meant = self._is_meant(chain, equation, role)
-        if spared := next((result for result in results if result.verdict != "refuted"), None):
-            return spared if meant or spared.verdict in ("conditional", "proved") else None
+        if not meant and chain.clause.display is None:
+            return None
+        results = [_resting_on(rows, checkers[rows].rule(equation)) for rows in dict.fromkeys([nearest, whole])]
+        if spared := next((result for result in results if not result.counterexample), None):
+            return spared if meant or spared.verdict == "conditional" else None
         step = Chain(replace(chain.clause, signs=chain.clause.signs[:1]), chain.parsed[:2])
-        result = ChainChecker(step, 0, checkers[nearest], self.run, None).final_result(0)
-        return _resting_on(nearest, result) if meant or (result.mend and chain.clause.display) else None
+        result = ChainChecker(step, 0, checkers[nearest], self.run).final_result(0)
+        return _resting_on(nearest, result) if meant or (result.mend and not is_simple(equation.right)) else None
 
     def _accepted(
         self, equation: WrittenStep, result: StepResult, rows: Sequence[EquationRow], nearest: StepChecker
     ) -> StepResult:
         if self.rows[-1].origin == "faulty" and self.rows[-1] not in rows:
             step_out = nearest.rule(equation)
-            if step_out.verdict == "refuted":
+            if step_out.counterexample:
                 reason = "the row before differs from the rows round it, which agree with each other"
-                return replace(step_out, reason=reason, doubts=(), echo=True)
+                return replace(step_out, verdict="refuted", reason=reason, echo=True)
         if rows[-1].origin == "slope" and (is_zero(equation.left) or is_zero(equation.right)):
             return replace(result, verdict="assumed", reason="it sets the derivative to zero")
-        return replace(result, reason="it follows from the row before")
+        return replace(result, reason="it follows from the row before") if result.verdict == "proved" else result
 
     def _is_meant(self, chain: Chain, equation: WrittenStep, role: SentenceRole) -> bool:
         """Whether the row can only be read as a consequence, and not as one more equation of a system."""
@@ -160,26 +176,25 @@ def _checker(equation: WrittenStep, rows: Sequence[EquationRow], background: Bac
     names = dict.fromkeys(
         n for each in (equation, *earlier) for tree in (each.left, each.right) for n in names_in(tree)
     )
-    parameters = [name for entry in background.knowledge.every("function") for name in names_in(entry.trees[0])]
+    parameters = [name for function in background.knowledge.every(FunctionMeaning) for name in names_in(function.head)]
     plain = {name.spelling for name in (*names, *parameters) if not name.accents}
     target = _solved(equation)
     estimates = {name.spelling: name for name in names if is_estimate(name)}
 
-    def unknown(entry: TextEntry) -> bool:
-        sought = entry.kind == "meaning" and target is not None and entry.subject == target.spelling
-        return entry.provisional or sought or (entry.kind == "doubt" and entry.subject in estimates)
+    def is_unknown(statement: Statement) -> bool:
+        if isinstance(statement, Unread):
+            return statement.subject in estimates
+        sought = isinstance(statement, Meaning) and target is not None and statement.subject == target.spelling
+        return sought or (isinstance(statement, Formula) and statement.provisional)
 
-    knowledge = background.knowledge.without(unknown)
+    knowledge, pinned = background.knowledge.without(is_unknown), replace(background.here, line=0, pinned=True)
     for spelling, name in estimates.items():
         if parameter := _estimated(name, plain):
-            meaning = knowledge.get("meaning", spelling)
-            earlier += (
-                [WrittenStep(parameter, meaning.trees[1])]
-                if meaning and rows[1:] and meaning.trees[0] == name.node
-                else []
-            )
-            knowledge.add(TextEntry("meaning", spelling, (name.node, parameter)))
-    return StepChecker([equation.left, equation.right], Background(knowledge, background.usage), earlier)
+            meaning = knowledge.get(Meaning, spelling)
+            if meaning and rows[1:] and meaning.head == name.node:
+                earlier.append(WrittenStep(parameter, meaning.body))
+            knowledge = Knowledge([*knowledge, Meaning(name.node, parameter, source=pinned)])
+    return StepChecker(equation.sides, Background(knowledge, background.usage, background.here), earlier)
 
 
 def _estimated(estimate: Name, parameters: set[str]) -> Node | None:

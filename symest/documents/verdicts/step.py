@@ -1,297 +1,347 @@
-"""Ruling on one step: the prover's verdict, after every other reading that the text allows has had its turn."""
+"""Deciding one step: a proof under some reading that the text allows, a hypothesis that it lacks, or neither."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from symest.documents.context.conventions import readings_of_law
-from symest.documents.context.knowledge import EVERYTHING, Knowledge, TextEntry, doubt, indexed_subject, premise
-from symest.documents.context.usage import Usage
+from symest.documents.context.statements import Choice, Distance, Meaning, Nature, StatedLaw, Statement, meaning_of_term
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
-from symest.documents.trees import is_estimate, key_of, letter, names_in, relation, template
-from symest.documents.verdicts.caveats import doubts_about, is_rounding
+from symest.documents.meaning.resolution import Background
+from symest.documents.meaning.symbol_table import Reading
+from symest.documents.trees import key_of, letter, moment_call, name_in, names_in, template
+from symest.documents.verdicts import numbers
+from symest.documents.verdicts.ladder import Ladder
+from symest.documents.verdicts.readings import name_readings, obstacle
+from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for
 from symest.documents.verdicts.step_result import StepResult
-from symest.model.quantities import Quantity
-from symest.model.variables import unfold
-from symest.notation import Node, free_indices
-from symest.proof import decide, follows, proves, survives
-from symest.results.records import Claim, Verdict
-from symest.results.steps import Text, listing, say
+from symest.model.context import Context
+from symest.notation import Name, Node
+from symest.proof import counterexample_to, follows, holds_typically, proves, repairs, with_hypotheses
+from symest.proof.proportion import as_equation
+from symest.proof.rounding import number_of
+from symest.results.records import Claim, Counterexample, Verdict
+from symest.results.steps import listing, say
 
 _OTHER_BRACKETS = ((1, 0), (0, 1), (1, 1))
-_USUAL_MOMENTS = {"mu": r"E(X) = \mu", "sigma": r"\operatorname{Var}(X) = \sigma^2"}
-
-
-@dataclass(frozen=True)
-class Background:
-    """Beside what is known: definitions that come later, hypotheses that were made for one sentence only, and
-    equations that have been set up to be solved."""
-
-    knowledge: Knowledge
-    usage: Usage
-    forthcoming: tuple[TextEntry, ...] = ()
-    lapsed: tuple[TextEntry, ...] = ()
-    supposed: tuple[TextEntry, ...] = ()
+GUESSING = Reading(guesses=True)
 
 
 @dataclass
 class StepChecker:
-    """Rules on the steps among `trees`. With `earlier` rows, a step need only follow from those."""
+    """Decides the steps among `trees`. With earlier `rows`, a step need only follow from those.
+
+    Two sides are proportional as functions of the `variables`.
+    """
 
     trees: Sequence[Node]
     background: Background
-    earlier: Sequence[WrittenStep] = ()
-    chance: bool = True
-    _rivals: dict[tuple[TextEntry, ...], Interpretation] = field(default_factory=dict)
+    rows: Sequence[WrittenStep] = ()
+    variables: frozenset[str] = frozenset()
+    _proofs: dict[WrittenStep, StepResult | None] = field(default_factory=dict)
+    _alone: dict[WrittenStep, bool] = field(default_factory=dict)
 
     @cached_property
-    def interpretation(self) -> Interpretation:
-        return self._interpretation(self.background.knowledge)
+    def ladder(self) -> Ladder:
+        return Ladder(self.trees, self.background, self.rows)
 
-    def _interpretation(self, knowledge: Knowledge) -> Interpretation:
-        pairs = [*((row.left, row.right) for row in self.earlier), tuple(self.trees)]
-        trees = [Node("relation", pair, "=") for pair in pairs] if self.earlier else self.trees
-        return Interpretation(trees, knowledge, self.background.usage, self.chance)
+    def proof(self, step: WrittenStep) -> StepResult | None:
+        """The result on a step that the text's own facts prove. It is conditional if a side has a narrower domain."""
+        if step not in self._proofs:
+            results = filter(None, (self.proof_under(step, *reading) for reading in self._readings(step)))
+            first = next(results, None)
+            is_narrow = first is not None and first.verdict != "proved"
+            self._proofs[step] = next((r for r in results if r.verdict == "proved"), first) if is_narrow else first
+        return self._proofs[step]
 
-    def _with(self, *entries: TextEntry) -> Interpretation:
-        if entries not in self._rivals:
-            self._rivals[entries] = self._interpretation(self.background.knowledge.plus(entries))
-        return self._rivals[entries]
+    def is_proved(self, step: WrittenStep) -> bool:
+        result = self.proof(step)
+        return result is not None and result.verdict == "proved"
 
-    @cached_property
-    def _without_chance(self) -> "StepChecker":
-        return StepChecker(self.trees, self.background, self.earlier, chance=False)
+    def rule(self, step: WrittenStep) -> StepResult:
+        """The result on a step, which is never `refuted`: that takes evidence from its chain."""
+        if result := self.proof(step):
+            return self._with_conventions_settled(step, result)
+        interpretation = self.ladder.widest(step, limit=Distance.PASSAGE)
+        if interpretation is None:
+            return self._ill_formed(step)
+        if step.relation != "approx" and _is_comparable(step, interpretation) and (result := self._conditional(step)):
+            return result
+        return self._open(step, interpretation)
 
-    @cached_property
-    def _without_estimates(self) -> Interpretation | None:
-        """A derivative seldom needs what the estimates in it stand for, and is slow with them written out."""
-        symbols = self.interpretation.symbols
-        meanings = [entry for entry in symbols.entries.values() if entry.kind == "meaning"]
-        estimates = [entry for entry in meanings if is_estimate(names_in(entry.trees[0])[0])]
-        if not (symbols.differentiates and estimates) or symbols.chance or self.earlier:
-            return None
-        # One that moves with the variable of a derivative is not a constant there.
-        moving = {
-            name.spelling
-            for node in _derivatives(symbols.formulas)
-            for by in node.children[1:]
-            for name in names_in(by)
-        }
-        if any(moving & entry.mentions() for entry in meanings if entry.detail != "residual"):
-            return None
-        return self._interpretation(self.background.knowledge.without(lambda entry: entry in estimates))
+    def _readings(self, step: WrittenStep) -> Iterator[tuple[Interpretation, tuple[int, int]]]:
+        """Each reading that the text allows, innermost and commonest first."""
+        seen: list[Interpretation] = []
+        for interpretation in self._interpretations(step):
+            if interpretation is None or interpretation in seen:
+                continue
+            seen.append(interpretation)
+            yield interpretation, (0, 0)
+            ambiguous = [any(c.code == "ambiguous" for c in interpretation.side(tree).cautions) for tree in step.sides]
+            yield from ((interpretation, other) for other in _OTHER_BRACKETS if all(map(int.__le__, other, ambiguous)))
 
-    def _for(self, equation: WrittenStep) -> "StepChecker":
-        """An identity between random matrices is one between any matrices, and is far quicker to decide so."""
-        if not (self.interpretation.symbols.chance and self.interpretation.symbols.shapes.arrays):
-            return self
-        try:
-            claim = self.interpretation.claim(equation)
-        except Unbuilt:
-            return self
-        return self if any(unfold(side).has(Quantity) for side in (claim.left, claim.right)) else self._without_chance
+    def _interpretations(self, step: WrittenStep) -> Iterator[Interpretation | None]:
+        yield from self.ladder.rungs(step)
+        widest = self.ladder.widest(step)
+        for reading in self._rival_readings(step, widest):
+            yield from self.ladder.rungs(step, reading)
+        if widest is not None:
+            rivals = [(choice,) for choice in self._open_conventions(step, widest)]
+            for extra in filter(None, [*rivals, *self._further_facts(widest)]):
+                yield self.ladder.widest(step, extra)
 
-    def _verdict(self, interpretation: Interpretation, claim: Claim, refute: bool) -> Verdict:
-        if self.earlier:
-            return follows(claim, [*map(interpretation.claim, self.earlier)], interpretation.context, refute)
-        return decide(claim, interpretation.context, suggest=True) if refute else proves(claim, interpretation.context)
+    def _rival_readings(self, step: WrittenStep, widest: Interpretation | None) -> Iterator[Reading]:
+        nodes = [node for side in step.sides for node in side.walk()]
+        if widest and any(map(widest.symbols.functions.may_multiply, nodes)):
+            yield Reading(products=True)
+        probabilities = [call for node in nodes if (call := moment_call(node)) and call.name.letter == "P"]
+        summed = any(node.kind in ("operator", "integral") and node.children[1].kind == "empty" for node in nodes)
+        if probabilities and (summed or widest is None or widest.trace(step).opaque or widest.trace(step).unknown):
+            yield Reading(densities=True)
+        if summed:
+            yield Reading(any_sets=True)
 
-    def proof(
-        self, equation: WrittenStep, interpretation: Interpretation | None = None, readings: tuple[int, int] = (0, 0)
-    ) -> StepResult | None:
-        interpretation = interpretation or self._for(equation).interpretation
-        try:
-            verdict = self._verdict(interpretation, interpretation.claim(equation, readings), False)
-        except Unbuilt:
-            return None
-        return _result(verdict, interpretation, equation) if verdict else None
-
-    def holds(self, equation: WrittenStep) -> bool:
-        """As `proof`, but quick to say no."""
-        interpretation = self._for(equation).interpretation
-        try:
-            plausible = survives(
-                interpretation.claim(equation), interpretation.context, [*map(interpretation.claim, self.earlier)]
-            )
-        except Unbuilt:
-            return False
-        return plausible and self.proof(equation) is not None
-
-    def rule(self, equation: WrittenStep) -> StepResult:
-        if (checker := self._for(equation)) is not self:
-            return checker.rule(equation)
-        if self._without_estimates and (found := self.proof(equation, self._without_estimates)):
-            return found
-        try:
-            result = _result(
-                self._verdict(self.interpretation, self.interpretation.claim(equation), True),
-                self.interpretation,
-                equation,
-            )
-        except Unbuilt as error:
-            return self._without_definitions(equation) or self._ill_formed(equation, error)
-        if result.verdict == "proved":
-            rivals = self._open_conventions(equation)
-            settled = [replace(rival, value=0) for rival in rivals if not self.proof(equation, self._with(rival))]
-            return replace(result, settles=tuple(settled))
-        if found := self._otherwise_proved(equation, result):
-            return found
-        if result.verdict != "conditional" and (found := self._nearly_proved(equation)):
-            return found
-        return self._weighed(equation, result, self.interpretation) if result.verdict == "refuted" else result
-
-    def _ill_formed(self, equation: WrittenStep, error: Unbuilt) -> StepResult:
-        """Shapes that do not fit may still fit when two sizes agree, and a counterexample there is one."""
-        if error.is_beyond_reach:
-            return StepResult("undecided", error.message)
-        unreadable = StepResult("unreadable", error.message, error=error, misfit="shape" in error.message)
-        shapes = self.interpretation.symbols.shapes
-        sizes = sorted(
-            (shapes.sizes[size] for pair in shapes.misfits[:1] for size in pair), key=lambda n: n.kind != "name"
-        )
-        if not unreadable.misfit or not sizes or sizes[0].kind != "name":
-            return unreadable
-        interpretation = self._with(TextEntry("meaning", sizes[0].text, tuple(sizes)))
-        try:
-            result = _result(
-                self._verdict(interpretation, interpretation.claim(equation), True), interpretation, equation
-            )
-        except Unbuilt:
-            return unreadable
-        if result.verdict != "refuted":
-            return unreadable
-        return replace(self._weighed(equation, result, interpretation), misfit=True, error=error)
-
-    def _open_conventions(self, equation: WrittenStep) -> list[TextEntry]:
+    def _open_conventions(self, step: WrittenStep, interpretation: Interpretation) -> list[Choice]:
         """The other choice, for each convention in the step that the text has not yet settled."""
-        entries = self.interpretation.trace(equation).entries
-        subjects = [entry.subject for entry in entries if entry.kind == "law" and readings_of_law(entry)[1:]]
-        subjects += ["divisor"] * any(entry.detail == "divisor" for entry in entries)
-        known = self.background.knowledge
-        return [TextEntry("choice", subject, value=1) for subject in subjects if not known.get("choice", subject)]
+        used = interpretation.trace(step).statements
+        subjects = [each.subject for each in used if isinstance(each, StatedLaw) and readings_of_law(each)[1:]]
+        if any(isinstance(each, Meaning) and each.origin == "divisor" for each in used):
+            subjects.append("divisor")
+        return [Choice(subject, 1) for subject in subjects if not self.background.knowledge.get(Choice, subject)]
 
-    def _otherwise_proved(self, equation: WrittenStep, result: StepResult) -> StepResult | None:
-        sides = [self.interpretation.side(tree) for tree in (equation.left, equation.right)]
-        ambiguous = [any(caution.code == "ambiguous" for caution in side.cautions) for side in sides]
-        for readings in _OTHER_BRACKETS:
-            if all(map(int.__le__, readings, ambiguous)) and (found := self.proof(equation, readings=readings)):
-                return found
-        for rival in self._open_conventions(equation):
-            if found := self.proof(equation, self._with(rival)):
-                return replace(found, settles=(rival,))
-        reader = self.background.knowledge.get("declared", "")
-        observed = (TextEntry("choice", "observed"),) if reader and reader.value.context().data else ()
-        for entries in (observed, self._as_data(), self._later_definitions(), self._about(self.background.supposed)):
-            if entries and (found := self.proof(equation, self._with(*entries))):
-                return found
-        return self._without_definitions(equation) if result.verdict == "undecided" else None
+    def _with_conventions_settled(self, step: WrittenStep, result: StepResult) -> StepResult:
+        """The result, with the choices that the step needs. The first step that tells two conventions apart settles."""
+        widest = self.ladder.widest(step) if result.uses and not result.settles else None
+        rivals = self._open_conventions(step, widest) if widest else []
+        failing = [rival for rival in rivals if not self.proof_under(step, self.ladder.widest(step, (rival,)))]
+        return replace(result, settles=tuple(replace(rival, option=0) for rival in failing)) if failing else result
 
-    @cached_property
-    def _keys(self) -> set[str]:
-        return {key for name in self.interpretation.symbols.names.values() for key in (name.spelling, key_of(name))}
-
-    def _as_data(self) -> tuple[TextEntry, ...]:
-        """An estimate in the x_i is often restated as an estimator in the X_i."""
-        symbols = self.interpretation.symbols
-        capitals = [stem for stem in sorted(symbols.sequences) if stem.isupper() and stem.lower() in symbols.sequences]
-        pairs = [(template("X_i", X=letter(stem)), template("x_i", x=letter(stem.lower()))) for stem in capitals]
-        plain = [
-            pair for pair in pairs if not symbols.chance and not any(symbols.meaning(names_in(t)[0]) for t in pair)
+    def _further_facts(self, interpretation: Interpretation) -> Iterator[tuple[Statement, ...]]:
+        """The data of an annotation; x_i for X_i; the definitions that come later; the equations being solved."""
+        symbols, background = interpretation.symbols, self.background
+        if (problem := background.knowledge.problem) and problem.reader.context().data:
+            yield (replace(problem, observed=True),)
+        capitals = [stem for stem in symbols.sizes if stem.isupper() and stem.lower() in symbols.sizes]
+        pairs = [
+            (name_in(template("X_i", X=letter(stem))), template("x_i", x=letter(stem.lower()))) for stem in capitals
         ]
-        return tuple(
-            TextEntry("meaning", indexed_subject(names_in(pair[0])[0]), pair) for pair in plain if "X" in capitals
-        )
+        plain = [(name, data) for name, data in pairs if not (symbols.meaning(name) or symbols.meaning(name_in(data)))]
+        if not symbols.chance:
+            yield tuple(meaning_of_term(name, data) for name, data in plain)
+        keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))}
+        later = [each for each in background.forthcoming if each.subject in keys]
+        yield tuple(each for each in later if not symbols.knowledge.get(Meaning, each.key))
+        if not symbols.variables:
+            yield tuple(each for each in background.supposed if each.mentions & keys)
 
-    def _later_definitions(self) -> tuple[TextEntry, ...]:
-        known = self.interpretation.symbols.knowledge
-        undefined = [entry for entry in self.background.forthcoming if not known.get("meaning", entry.subject)]
-        return tuple(entry for entry in undefined if entry.subject.removesuffix("_#") in self._keys)
-
-    def _about(self, entries: Sequence[TextEntry]) -> tuple[TextEntry, ...]:
-        """Those that speak of the step's names. A derivative cannot be taken with its variable tied down."""
-        found = [entry for entry in entries if not entry.trees or entry.mentions() & self._keys]
-        return () if self.interpretation.symbols.differentiates else tuple(found)
-
-    def _without_definitions(self, equation: WrittenStep) -> StepResult | None:
-        """A step may hold whatever its defined names stand for, even where a definition is beyond the engine."""
-        symbols = self.interpretation.symbols
-        defined = [name for tree in self.trees for name in names_in(tree) if symbols.knowledge.meaning(name)]
-        arrays = any(name.spelling in symbols.shapes.arrays for tree in self.trees for name in names_in(tree))
-        if not defined or arrays or symbols.differentiates:
+    def proof_under(
+        self, step: WrittenStep, interpretation: Interpretation | None, brackets: tuple[int, int] = (0, 0)
+    ) -> StepResult | None:
+        """The result on a step that is proved under this one reading."""
+        if interpretation is None:
             return None
-        natures = [
-            TextEntry("nature", key_of(name), detail="random") for name in defined if symbols.depends_on_chance(name)
-        ]
-        knowledge = self.background.knowledge.without(lambda entry: entry.kind == "meaning")
-        return self.proof(equation, self._interpretation(knowledge.plus(natures)))
-
-    def _nearly_proved(self, equation: WrittenStep) -> StepResult | None:
-        """A proof from a hypothesis that the author may well have in mind."""
-        for entries, reason in self._hypotheses(equation):
-            if found := self.proof(equation, interpretation := self._with(*entries)):
-                used = self._verdict(interpretation, interpretation.claim(equation), False).uses
-                missing = tuple(
-                    fact
-                    for fact in interpretation.context.facts
-                    if fact in used and fact not in self.interpretation.context.facts
-                )
-                reason = reason or say("it holds if {}", listing(fact.statement for fact in missing))
-                return replace(found, verdict="conditional", reason=reason, missing=missing)
+        try:
+            claim = interpretation.claim(step, brackets)
+            posed = self.posed(claim, interpretation)
+            rows = [*map(interpretation.claim, self.rows)]
+        except Unbuilt:
+            return None
+        if posed is None:
+            return None
+        verdict = follows(posed[0], rows, posed[1], refute=False) if rows else proves(*posed, narrowing=True)
+        if verdict.status in ("proved", "conditional"):
+            return self._result(replace(verdict, claim=claim), step, interpretation)
+        if self.agreement(step, interpretation) == "rounded":
+            values = filter(None, (number_of(side, posed[1]) for side in (claim.left, claim.right)))
+            uses = frozenset(fact for value in values for fact in value.uses)
+            rounded = Verdict(claim, "proved", "it is right to the digits shown", uses=uses)
+            return self._result(rounded, step, interpretation)
         return None
 
-    def _hypotheses(self, equation: WrittenStep) -> Iterator[tuple[tuple[TextEntry, ...], Text]]:
-        symbols = self.interpretation.symbols
-        lapsed = self._about(self.background.lapsed)
-        for some in filter(None, dict.fromkeys([lapsed, tuple(entry for entry in lapsed if entry.kind == "premise")])):
-            yield some, f"it holds under the hypothesis of line {some[-1].line}, which was made for that sentence only"
-        random = [name for name in symbols.names.values() if symbols.is_random(name) and not symbols.meaning(name)]
-        for name in random:
-            if not symbols.is_stated_random(name) and key_of(name) not in symbols.usage.alone:
-                yield (
-                    (TextEntry("nature", key_of(name), detail="constant"),),
-                    f"it holds if {key_of(name)} is not random",
-                )
-        indices = list(dict.fromkeys(index for tree in (equation.left, equation.right) for index in free_indices(tree)))
-        if random and len(indices) == 2:
-            yield (premise(relation(letter(indices[0]), "!=", letter(indices[1]))),), ""
-        said = {
-            key
-            for entry in symbols.knowledge
-            if entry.kind in ("law", "premise", "meaning")
-            for key in entry.mentions()
-        }
-        moments = [statement for symbol, statement in _USUAL_MOMENTS.items() if symbol in symbols.names.keys() - said]
-        for name in random:
-            if moments and not name.accents and not symbols.law(name):
-                yield tuple(premise(template(statement, X=name.node)) for statement in moments), ""
+    def posed(self, claim: Claim, interpretation: Interpretation) -> tuple[Claim, Context] | None:
+        """The claim as an equation or an inequality, with its facts."""
+        if claim.relation == "propto":
+            return as_equation(claim, interpretation.context, self.variables)
+        return replace(claim, relation="=") if claim.relation == "approx" else claim, interpretation.context
 
-    def _weighed(self, equation: WrittenStep, result: StepResult, interpretation: Interpretation) -> StepResult:
-        """A refutation, with the reasons to doubt it."""
-        found = result.counterexample
-        if found and is_rounding(equation, found):
-            return StepResult("undecided", "the two sides agree only to the digits shown", result.claim)
+    def agreement(self, step: WrittenStep, interpretation: Interpretation) -> numbers.Agreement | None:
+        """How near the sides are, if both are numbers and one may be rounded."""
+        step = numbers.differing_numbers(step) or step
+        if step.relation not in ("=", "approx") or self.rows or not numbers.may_be_rounded(step):
+            return None
+        if interpretation.error_in(step):
+            return None
+        claim = interpretation.claim(step)
+        right = number_of(claim.right, interpretation.context)
+        left = right and number_of(claim.left, interpretation.context)
+        return numbers.agreement(step, left, right) if left and right and left.exact != right.exact else None
+
+    def _conditional(self, step: WrittenStep) -> StepResult | None:
+        """A proof from the weakest standard hypotheses that the text leaves out."""
+        general, guessed = self.ladder.widest(step), self.ladder.widest(step, reading=GUESSING)
+        if general is None or guessed is None:
+            return None
+        if guessed is not general and (result := self.proof_under(step, guessed)):
+            return self._supposing(result, Hypothesis(), general, guessed)
+        for hypothesis in [Hypothesis(), *self._constants(general), *hypotheses_for(step, guessed, self.background)]:
+            interpretation = self.ladder.widest(step, hypothesis.statements, GUESSING)
+            result = self.proof_under(step, interpretation) if hypothesis.statements else None
+            if interpretation and (result := result or self._rescued(step, interpretation, hypothesis)):
+                needed = self.ladder.widest(step, hypothesis.statements)
+                if needed and needed is not interpretation and (weaker := self._either(step, needed, hypothesis)):
+                    result, interpretation = weaker, needed
+                return self._supposing(result, hypothesis, general, interpretation)
+        return None
+
+    def _either(self, step: WrittenStep, interpretation: Interpretation, hypothesis: Hypothesis) -> StepResult | None:
+        return self.proof_under(step, interpretation) or self._rescued(step, interpretation, hypothesis)
+
+    def _constants(self, interpretation: Interpretation) -> Iterator[Hypothesis]:
+        """That a name is constant, where only its standing alone under E or Var made it random."""
+        symbols = interpretation.symbols
+        outside = symbols.local.outside | symbols.usage.outside | symbols.usage.parameters
+        doubtful = [key for key, role in symbols.roles.items() if role.random and role.evidence != "stated"]
+        for key in [key for key in doubtful if symbols.roles[key].evidence is None or key in outside][:3]:
+            yield Hypothesis((Nature(key, random=False, source=self.background.here),), f"{key} is not random")
+
+    def _rescued(self, step: WrittenStep, interpretation: Interpretation, hypothesis: Hypothesis) -> StepResult | None:
+        """The step under such hypotheses as independence, which the prover suggests."""
+        claim = interpretation.claim(step)
+        if hypothesis.words or (posed := self.posed(claim, interpretation)) is None:
+            return None
+        rows = [*map(interpretation.claim, self.rows)]
+        verdict = follows(posed[0], rows, posed[1]) if rows else with_hypotheses(*posed)
+        found = verdict is not None and verdict.status in ("proved", "conditional")
+        return (
+            self._result(replace(verdict, claim=claim), step, interpretation) if verdict is not None and found else None
+        )
+
+    def _supposing(
+        self, result: StepResult, hypothesis: Hypothesis, general: Interpretation, used: Interpretation
+    ) -> StepResult:
+        """The result as conditional on all that `used` has beyond the `general` reading."""
+        guessed = [key for key, role in used.symbols.roles.items() if role.evidence == "convention"]
+        words: list = [f"{', '.join(guessed)} {'are' if guessed[1:] else 'is'} not random"] if guessed else []
+        added = [fact for fact in used.context.facts if fact not in general.context.facts and not fact.line]
+        missing = () if hypothesis.words or not hypothesis.statements else tuple(added)
+        words += [hypothesis.words] if hypothesis.words else [listing([fact.statement]) for fact in missing]
+        hypotheses = (*words, *result.hypotheses)
+        if not hypotheses:
+            return result
+        reason = say("it holds if {}", listing(hypotheses, " and "))
+        return replace(
+            result, verdict="conditional", reason=reason, hypotheses=hypotheses, missing=(*missing, *result.missing)
+        )
+
+    def trusted(self, step: WrittenStep) -> Interpretation | None:
+        """The reading under which a step may be refuted. It is the step alone if no instance of the facts is found."""
+        near = self.near(step)
+        posed = self.posed(near.claim(step), near) if near and not self.rows else None
+        if near is None or posed is None or self.agreement(step, near) or holds_typically(*posed) is not None:
+            return near
+        if step not in self._alone:
+            self._alone[step] = not _is_comparable(step, near) or self.counterexample(step, near) is None
+        return self.ladder.at(step, Distance.STEP, reading=GUESSING) or near if self._alone[step] else near
+
+    def near(self, step: WrittenStep) -> Interpretation | None:
+        """The reading with the facts of the passage, and with definitions from anywhere.
+
+        A counterexample in which a doubtful name is constant is one in which it is random too.
+        """
+        here = self.background.here
+        meanings = self.background.knowledge.every(Meaning)
+        far = tuple(m for m in meanings if m.source.distance(here) is Distance.DOCUMENT and not m.is_number)
+        with_definitions = self.ladder.at(step, Distance.PASSAGE, far, GUESSING) if far else None
+        if with_definitions and with_definitions.symbols.reading.matrices:
+            return with_definitions
+        return self.ladder.widest(step, reading=GUESSING, limit=Distance.PASSAGE)
+
+    def counterexample(self, step: WrittenStep, interpretation: Interpretation) -> Counterexample | None:
+        posed = self.posed(interpretation.claim(step), interpretation)
+        if posed and self.agreement(step, interpretation) == "apart":
+            left, right = (number_of(side, posed[1]) for side in (posed[0].left, posed[0].right))
+            if left and right:
+                return Counterexample({}, left.exact, right.exact)
+        return posed and counterexample_to(*posed, [*map(interpretation.claim, self.rows)])
+
+    def repair_test(self, step: WrittenStep, interpretation: Interpretation) -> Callable[[WrittenStep], bool]:
+        """A test of whether an edited step is proved, which first tries it where `step` fails."""
+        posed = None if interpretation.error_in(step) else self.posed(interpretation.claim(step), interpretation)
+        holds = repairs(*posed, [*map(interpretation.claim, self.rows)]) if posed else None
+
+        def is_proved(edited: WrittenStep) -> bool:
+            if interpretation.error_in(edited):
+                return False
+            if holds and not numbers.may_be_rounded(edited):
+                other = self.posed(interpretation.claim(edited), interpretation)
+                if other is None or not holds(other[0]):
+                    return False
+            return self.proof_under(edited, interpretation) is not None
+
+        return is_proved
+
+    def _open(self, step: WrittenStep, interpretation: Interpretation) -> StepResult:
+        """The result on a step with no proof."""
+        interpretation = self.trusted(step) or interpretation
+        claim, nearness = interpretation.claim(step), self.agreement(step, interpretation)
+        result = self._result(Verdict(claim, "undecided"), step, interpretation)
+        if nearness == "close":
+            return replace(result, reason="the sides are close, but not equal to the digits shown")
+        is_exact = (nearness or step.relation != "approx") and _is_comparable(step, interpretation)
+        found = self.counterexample(step, interpretation) if is_exact else None
         if found and found.left == found.right:
-            return StepResult(
-                "undecided", "the sides are equal in a special case, which the text may set aside", result.claim
-            )
-        doubts = list(doubts_about(equation, interpretation, self.trees, self.earlier))
-        for entry in self._later_definitions():
-            doubts.append(
-                doubt(entry.subject.removesuffix("_#"), f"is defined only later, on line {entry.line}", "faint")
-            )
-        for entry in self._about(self.background.supposed):
-            if all(name.spelling in self._keys for name in names_in(entry.trees[0])):
-                doubts.append(doubt(EVERYTHING, f"the equation on line {entry.line} may be in force", "faint"))
-        return replace(result, doubts=tuple(doubts))
+            return replace(result, reason="the sides are equal in a special case, which the text may set aside")
+        cause, remedy = obstacle(step, interpretation, self.foreign_names(step, interpretation)) or ("", "")
+        if found:
+            reason = "it is false in general, but may hold here" + (f": {cause}" if cause else "")
+            cause, remedy = cause or reason, remedy or "state what it relies on in a `symest:` comment"
+        else:
+            reason = cause = cause or "no proof was found, and no counterexample"
+        return replace(result, reason=reason, cause=cause, remedy=remedy, counterexample=found)
+
+    def foreign_names(self, step: WrittenStep, interpretation: Interpretation) -> list[Name]:
+        """The names that the right side brings in, and of which the facts say nothing."""
+        symbols = interpretation.symbols
+        before = [step.left, *(side for row in self.rows for side in row.sides)]
+        met = [name for tree in before for name in (*interpretation.side(tree).trace.names, *names_in(tree))]
+        known = {re.sub("bar$", "", name.stem if name.stem in symbols.sizes else key_of(name)) for name in met}
+        known |= {key for statement in symbols.knowledge for key in statement.mentions}
+        known |= {name.spelling for tree in (*symbols.sizes.values(), symbols.usual_size) for name in names_in(tree)}
+        known |= {*symbols.numbers, *symbols.knowledge.declared_parameters, "I"}
+        written = interpretation.side(step.right).trace.names
+        new = (
+            name
+            for name in names_in(step.right)
+            if name in written or name.spelling in interpretation.side(step.right).trace.unknown
+        )
+        return [n for n in new if known.isdisjoint([key_of(n), n.stem.removesuffix("bar")]) and not symbols.declared(n)]
+
+    def _ill_formed(self, step: WrittenStep) -> StepResult:
+        error = self.ladder.interpretation(Distance.PASSAGE).error_in(step)
+        if error is None:
+            return StepResult("undecided", "the row before cannot be read")
+        return StepResult("unreadable", error.message, error=error)
+
+    def _result(self, verdict: Verdict, step: WrittenStep, interpretation: Interpretation) -> StepResult:
+        used = interpretation.trace(step).statements
+        lines = {statement.line for statement in used} | {fact.line for fact in verdict.uses}
+        chosen = tuple(each for each in interpretation.symbols.knowledge.every(Choice) if not each.source.sentence)
+        return StepResult(
+            verdict.status,
+            verdict.reason,
+            verdict.claim,
+            verdict.conditions,
+            uses=tuple(sorted(line for line in lines if line)),
+            missing=verdict.missing,
+            hypotheses=tuple(listing([fact.statement]) for fact in verdict.missing),
+            settles=chosen,
+            names=name_readings(step, interpretation),
+        )
 
 
-def _derivatives(trees: Sequence[Node]) -> Iterator[Node]:
-    return (node for tree in trees for node in tree.walk() if node.kind == "derivative")
-
-
-def _result(verdict: Verdict, interpretation: Interpretation, equation: WrittenStep) -> StepResult:
-    lines = {entry.line for entry in interpretation.trace(equation).entries} | {fact.line for fact in verdict.uses}
-    uses = tuple(sorted(line for line in lines if line and line > 0))
-    return StepResult(
-        verdict.status, verdict.reason, verdict.claim, verdict.conditions, uses, verdict.counterexample, verdict.missing
-    )
+def _is_comparable(step: WrittenStep, interpretation: Interpretation) -> bool:
+    """Whether each part that is not understood stands on both sides, or in a fact. Otherwise no instance tells."""
+    left, right = (interpretation.side(side).trace.opaque for side in step.sides)
+    stated = {node for premise in interpretation.symbols.premises for tree in premise.trees for node in tree.walk()}
+    return left.keys() ^ right.keys() <= stated

@@ -7,26 +7,51 @@ from itertools import takewhile
 from pathlib import Path
 
 from symest import progress
+from symest.documents.chains import Chain
 from symest.documents.context import declarations
 from symest.documents.context.annotations import Annotations
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.gathering import Gathering
-from symest.documents.context.knowledge import TextEntry, doubt
-from symest.documents.context.sentence_role import EXPLAINS_LAST, opens_topic, role_of_sentence
+from symest.documents.context.indices import index_letters_of
+from symest.documents.context.sentence_role import (
+    EXPLAINS_LAST,
+    asks,
+    calls_wrong,
+    goes_on_with_part,
+    opens_topic,
+    role_of_sentence,
+)
+from symest.documents.context.statements import (
+    AboutName,
+    Declared,
+    Distance,
+    Formula,
+    Meaning,
+    Premise,
+    Problem,
+    Property,
+    Source,
+    StatedLaw,
+    Statement,
+    Unread,
+)
 from symest.documents.context.tables import laws_in
 from symest.documents.context.usage import Usage
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.reading.clauses import Clause
+from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.located import Located
 from symest.documents.reading.outline import Annotation, Block, Boundary, CrossReference, Sentence, TableBlock
 from symest.documents.trees import key_of, names_in
 from symest.documents.verdicts.argument import hear
-from symest.documents.verdicts.chain import ChainChecker, CheckRun, equation_at
+from symest.documents.verdicts.chain import ChainChecker
 from symest.documents.verdicts.chain_context import ChainContext, background_of
+from symest.documents.verdicts.ladder import Ladder
+from symest.documents.verdicts.run import CheckRun, step_at
 from symest.documents.verdicts.solving import Solving
-from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import InputError
+from symest.notation import Node
 from symest.proof import contradiction
 from symest.results.findings import CheckedStep
 from symest.results.steps import listing, say
@@ -35,29 +60,41 @@ MAX_FORMULAS_SURVEYED = 400
 
 
 class Walk:
-    """`part` is the kind of the last boundary, and `unproved` has the steps of a theorem that await its proof."""
+    """`part` is the kind of the last boundary, and `unproved` has the steps of a theorem that await its proof.
+
+    An example that has `asked` for something goes on after its end, with the solution.
+    """
 
     def __init__(self, blocks: Sequence[Block], run: CheckRun, folder: Path) -> None:
         self.blocks, self.run, self.sources = _explanations_first(blocks), run, run.manuscript.sources
         clauses = [clause for block in blocks if isinstance(block, Sentence) for clause in block.clauses]
-        self.chains = {clause: run.parser.chain(clause) for clause in clauses}
-        words = {name.letter for chain in self.chains.values() for tree in chain.trees for name in names_in(tree)}
-        self.annotations = Annotations(folder, words)
+        run.indices = index_letters_of(tree for clause in clauses for tree in run.parser.chain(clause).trees)
+        self.chains = {clause: run.chain(clause) for clause in clauses}
+        self.numbers = {clause: number for number, clause in enumerate(clauses, 1)}
+        words = set()
+        for clause, chain in self.chains.items():
+            for name in (name for tree in chain.trees for name in names_in(tree)):
+                words.add(name.letter)
+                if name.spelling not in run.first_lines:
+                    run.first_lines[name.spelling] = self._line_of(clause)
+        self.annotations = Annotations(folder, words, run.indices)
         self.scopes, self.solving = FactScopes(), Solving(run)
         self.steps: dict[Clause, dict[int, CheckedStep]] = {clause: {} for clause in clauses}
         self.unproved: list[tuple[ChainContext, int]] = []
         self.part = self.last_words = ""
+        self.asked = False
         self.surveyed = 0
 
     def checked_steps(self, given: str) -> list[CheckedStep]:
-        for entry in self.annotations.read(given) if given.strip() else ():
-            self.scopes.learn(entry, 0)
+        if given.strip():
+            for statement in self.annotations.read(given):
+                self.scopes.pin(statement, 0)
         for number, block in enumerate(self.blocks):
             progress.report(self.sources.place(0).file, number, len(self.blocks))
             if isinstance(block, Sentence):
                 self._sentence(block, number)
             elif isinstance(block, Boundary):
-                self._boundary(block)
+                self._boundary(block.kind)
             elif isinstance(block, CrossReference):
                 self.scopes.label(block.name)
             elif isinstance(block, Annotation):
@@ -73,102 +110,127 @@ class Walk:
     def _line_of(self, clause: Clause) -> int:
         return self._line((clause.signs[0].typed if clause.signs else next(filter(None, clause.sides))).origins[0])
 
-    def _boundary(self, boundary: Boundary) -> None:
+    def _boundary(self, kind: str) -> None:
+        if kind == "item":
+            return
         if self.part == "proof":
             self._close_proof()
-        if boundary.kind == "end":
-            self.scopes.close()
-        elif boundary.kind != "proof" or not self.scopes.reopen():
-            self.scopes.open(scoped=boundary.kind in ("theorem", "example", "proof"))
-            self.unproved, self.solving, self.surveyed = [], Solving(self.run), 0
-        self.part, self.last_words = boundary.kind, ""
+        if kind == "end":
+            self.scopes.end()
+            self.asked = self.asked and self.part == "example"
+        elif kind != "proof" or not self.scopes.open_proof():
+            if kind != "proof":
+                self.scopes.open(kind)
+            self.unproved, self.asked, self.surveyed = [], False, 0
+            self.solving = self.solving if kind == "slide" else Solving(self.run)
+        self.part, self.last_words = kind, ""
 
     def _survey(self, start: int) -> None:
         """Look ahead through the part that starts here, for the use of its names and for late definitions."""
         following = (self.blocks[number] for number in range(start, len(self.blocks)))
         sentences, count, self.surveyed = [], 0, start
-        for block in takewhile(lambda b: not isinstance(b, Boundary) or b.kind in ("end", "proof"), following):
+        for block in takewhile(lambda b: not isinstance(b, Boundary) or b.kind in ("end", "proof", "item"), following):
             if count > MAX_FORMULAS_SURVEYED:
                 break
             self.surveyed += 1
             if isinstance(block, Sentence):
                 sentences.append(block)
                 count += len(block.clauses)
-        self.scopes.usage = Usage(tree for s in sentences for clause in s.clauses for tree in self.chains[clause].trees)
-        late = [entry for sentence in sentences for entry in self._announced(sentence)]
-        self.scopes.definitions = list({entry.subject: entry for entry in reversed(late)}.values())
+        chains = [self.chains[clause] for sentence in sentences for clause in sentence.clauses]
+        self.scopes.usage = Usage(tree for chain in chains for tree in _as_formulas(chain))
+        late = [meaning for sentence in sentences for meaning in self._announced(sentence)]
+        self.scopes.forthcoming = list({meaning.key: meaning for meaning in reversed(late)}.values())
 
-    def _announced(self, sentence: Sentence) -> Iterator[TextEntry]:
+    def _announced(self, sentence: Sentence) -> Iterator[Meaning]:
+        """The definitions that a sentence lays down."""
         for number, clause in enumerate(sentence.clauses):
-            equation = equation_at(self.chains[clause], 0) if clause.signs else None
-            if equation and equation.relation == "=" and names_in(equation.right):
-                entry = declarations.definition(equation.left, equation.right)
-                if (
-                    entry
-                    and entry.kind == "meaning"
-                    and role_of_sentence(sentence.words.lower(), number).mood in ("let", "with")
-                ):
-                    yield replace(entry, line=self._line_of(clause))
+            step = step_at(self.chains[clause], 0) if clause.signs else None
+            formula = declarations.definition(*step.sides) if step and step.relation == "=" else None
+            if not isinstance(formula, Meaning) or formula.is_number:
+                continue
+            if role_of_sentence(sentence.words.lower(), number).mood in ("let", "with"):
+                yield formula.at(Source(self._line_of(clause)))
 
-    def _annotation(self, statements: Located) -> None:
-        passing = re.match(r"\s*suppose\b", statements.text) is not None
+    def _annotation(self, written: Located) -> None:
+        line = self._line(written.origins[0])
+        if forgotten := re.match(r"\s*forget\b(.*)", written.text):
+            self._forget(forgotten[1], line)
+            return
+        passing = re.match(r"\s*suppose\b", written.text) is not None
         try:
-            entries = self.annotations.read(statements.text.replace("suppose", "assume ", passing))
-        except InputError as error:
-            lines = statements.text.split("\n")[: (error.line or 1) - 1]
-            offset = sum(len(line) + 1 for line in lines) + (error.column or 1) - 1
-            place = self.sources.place(statements.origins[min(offset, len(statements) - 1)])
-            raise InputError(error.message, place.line, place.column, error.length, error.hint) from None
-        for entry in entries:
-            self.scopes.learn(
-                entry, self._line(statements.origins[0]), for_section=passing and entry.kind != "declared"
+            statements = self.annotations.read(
+                written.text.replace("suppose", "assume ", 1) if passing else written.text
             )
+        except InputError as error:
+            lines = written.text.split("\n")[: (error.line or 1) - 1]
+            offset = sum(len(each) + 1 for each in lines) + (error.column or 1) - 1
+            place = self.sources.place(written.origins[min(offset, len(written) - 1)])
+            raise InputError(error.message, place.line, place.column, error.length, error.hint) from None
+        for statement in statements:
+            self.scopes.pin(statement, line, for_section=passing and not isinstance(statement, Declared | Problem))
+
+    def _forget(self, listing: str, line: int) -> None:
+        """Drop all that has been said of the names in `listing`."""
+        greek = re.sub(rf"(?<![\\A-Za-z])({GREEK})(?![A-Za-z])", r"\\\1", listing)
+        tree = self.run.parse(greek)
+        if not isinstance(tree, Node) or not names_in(tree):
+            raise InputError("forget needs the names to forget", line, 1, hint="write it as: symest: forget X, n")
+        keys = {key for name in names_in(tree) for key in (name.spelling, key_of(name))}
+        said = [*self.scopes.knowledge, *self.scopes.earlier]
+        self.scopes.forget([each for each in said if _is_about(each, keys)])
 
     def _table(self, grid: TableBlock) -> None:
-        for entry in laws_in(grid, self.run.parser):
-            self.scopes.forget([old for old in self.scopes.knowledge.every("meaning") if old.subject == entry.subject])
-            self.scopes.learn(entry, self._line(grid.rows[0][0].origins[0]))
+        for law in laws_in(grid, self.run.parser):
+            self.scopes.forget([old for old in self.scopes.knowledge.every(Meaning) if old.subject == law.subject])
+            self.scopes.learn(law, self._line(grid.rows[0][0].origins[0]))
 
     def _sentence(self, sentence: Sentence, number: int) -> None:
         scopes, text = self.scopes, sentence.words.lower()
         if number >= self.surveyed:
             self._survey(number)
-        scopes.line = self._line(sentence.origin)
-        scopes.epoch += self.part not in ("theorem", "proof") and opens_topic(text, sentence.opens_paragraph)
-        before = set(scopes.knowledge.every("premise"))
+        new_topic = self.part not in ("theorem", "proof") and opens_topic(text, sentence.opens_paragraph)
+        if self.part != "end":
+            self.asked = self.asked or asks(text)
+        elif goes_on_with_part(text, sentence.opens_paragraph, self.asked):
+            self.asked = True
+        else:
+            scopes.leave_ended_part()
+        scopes.move_to(self._line(sentence.origin), sentence.opens_paragraph, new_topic)
         chains, lines = [self.chains[clause] for clause in sentence.clauses], [*map(self._line_of, sentence.clauses)]
         Gathering(scopes, text, chains, lines, self.part == "theorem").enter(sentence.cited)
         contexts = []
         for position, (chain, line) in enumerate(zip(chains, lines, strict=True)):
             role = role_of_sentence(text, position, self.last_words)
-            concludes = role.mood == "ask" or (self.part == "theorem" and role.mood in ("so", "plain"))
-            contexts.append(
-                ChainContext(chain, role, text, chains, number, line, concludes, self.run, scopes, self.solving)
-            )
+            if role.mood == "if" and chain.clause.display and re.search(rf"§\d+ ?, ?§{position}\b", text):
+                role = replace(role, mood="so", governed=False) if not chains[position - 1].clause.display else role
+            concludes = role.mood in ("ask", "deny") or (self.part == "theorem" and role.mood in ("so", "plain"))
+            contexts.append(ChainContext(chain, role, text, chains, line, concludes, self.run, scopes, self.solving))
         for at in sorted(contexts, key=lambda at: not _supports(at)):
             self._record(at, {} if at.chain.clause.skipped else hear(at))
         sets_context = self.part == "example" and not self.last_words
         scopes.end_sentence(keep_hypotheses=self.part == "theorem" or sets_context)
-        self._reconcile([entry for entry in scopes.knowledge.every("premise") if entry not in before], sentence)
+        self._reconcile(sentence)
         self.last_words = text
 
-    def _reconcile(self, new: list[TextEntry], sentence: Sentence) -> None:
-        """Facts that contradict each other prove nothing. A later topic's facts just replace the earlier ones."""
+    def _reconcile(self, sentence: Sentence) -> None:
+        """Set aside the new facts that contradict others. A later topic's facts just replace the earlier ones."""
         scopes = self.scopes
-        if not new or len(scopes.knowledge.every("premise")) + len(scopes.knowledge.every("law")) < 2:
+        premises = scopes.knowledge.every(Premise)
+        new = [each for each in premises if each.source.sentence == scopes.here.sentence]
+        others = [*premises, *scopes.knowledge.every(StatedLaw)]
+        if not any(each is not other and each.mentions & other.mentions for each in new for other in others):
             return
         if self.run.attempt(Located("", [sentence.origin]), "contradiction"):
             return
-        sides = [tree for entry in new for tree in entry.trees[0].children]
-        interpretation = StepChecker(sides, background_of(scopes, self.solving)).interpretation
+        sides = [tree for each in new for tree in each.relation.children]
+        interpretation = Ladder(sides, background_of(scopes, self.solving, scopes.here.line)).interpretation(
+            Distance.PASSAGE
+        )
         facts = contradiction(interpretation.context)
-        involved = [
-            e
-            for e in interpretation.symbols.premises
-            if e.kind == "premise" and e.line in {fact.line for fact in facts}
-        ]
-        stale = [entry for entry in involved if entry.epoch < scopes.epoch and not entry.pinned]
-        scopes.forget(stale or involved)
+        lines = {fact.line for fact in facts}
+        involved = [each for each in interpretation.symbols.knowledge.every(Premise) if each.line in lines]
+        stale = [each for each in involved if each.source.topic < scopes.here.topic and not each.source.pinned]
+        scopes.forget([*(stale or involved)])
         if not facts or stale:
             return
         if not re.search(r"\b(if|when|or|otherwise|case|for)\b", sentence.words.lower()):
@@ -176,47 +238,68 @@ class Walk:
                 "these facts contradict each other, and are set aside: {}", listing(f.statement for f in facts)
             )
             self.run.manuscript.warn(sentence.origin, "contradiction", message)
-        for key in {key_of(name) for entry in involved for name in names_in(entry.trees[0])}:
-            scopes.learn(doubt(key, "is in facts that contradict each other"), scopes.line)
+        for key in {key_of(name) for each in involved for name in names_in(each.relation)}:
+            scopes.learn(Unread(key, "is in facts that contradict each other", ties=True), scopes.here.line)
 
     def _record(self, at: ChainContext, results: dict[int, StepResult]) -> None:
-        """A lone formula within a sentence is often no step at all, so one that cannot be judged is left out."""
-        clause = at.chain.clause
+        """Write down the results. A lone formula within a sentence that cannot be judged is often no step at all."""
         for position, result in results.items():
             if self.part == "theorem" and at.concludes and result.verdict in ("undecided", "conditional", "assumed"):
                 self.unproved.append((at, position))
             unjudged = result.verdict == "unreadable" or (result.verdict == "undecided" and at.chain.relations != ["="])
+            if result.verdict == "refuted" and calls_wrong(at.text):
+                result = StepResult("undecided", "the text may not be asserting this", result.claim)
             if result.verdict == "assumed" and result.claim is None:
                 result = replace(result, claim=at.as_claim(position))
             if not (at.inline and at.lone and unjudged):
-                self.steps[clause][position] = result.as_step(clause, position, self.sources)
+                self._write(at.chain.clause, position, result)
+
+    def _write(self, clause: Clause, position: int, result: StepResult) -> None:
+        first = clause
+        while first.resumes:
+            first = first.resumes
+        self.steps[clause][position] = result.as_step(clause, position, self.sources, self.numbers[first])
 
     def _close_proof(self) -> None:
-        """What a theorem states may follow from what its proof has defined, though not from what it has supposed."""
+        """Try again what a theorem states, with what its proof has defined, though not with what it has supposed."""
         for at, position in self.unproved:
-            clause, equation = at.chain.clause, equation_at(at.chain, position)
-            if equation and not self.run.attempt(clause.signs[position].typed, "after its proof"):
-                result = _in_hindsight(at, equation, position)
-                self.steps[clause] |= {position: result.as_step(clause, position, self.sources)} if result else {}
+            clause, step = at.chain.clause, step_at(at.chain, position)
+            is_lost = self.run.attempt(clause.signs[position].typed, "after its proof")
+            if step and not is_lost and (result := _in_hindsight(at, step, position)):
+                self._write(clause, position, result)
         self.unproved = []
 
 
-def _in_hindsight(at: ChainContext, equation: WrittenStep, position: int) -> StepResult | None:
-    def set_aside(entry: TextEntry) -> bool:
-        return entry.provisional or (
-            entry.kind in ("premise", "property") and entry.line > at.line and not entry.pinned
-        )
+def _as_formulas(chain: Chain) -> list[Node]:
+    """The sides of a chain, as one relation if they are equal."""
+    is_equation = len(chain.trees) > 1 and set(chain.relations) <= {"=", ":="}
+    return [Node("relation", tuple(chain.trees), "=")] if is_equation else chain.trees
 
-    checker = at.checker(ignoring=set_aside)
-    names = names_in(equation.left) if declarations.is_simple(equation.left) else ()
-    if (result := checker.proof(equation)) or not any(map(checker.background.knowledge.meaning, names)) or not at.lone:
-        return result
-    result = ChainChecker(at.chain, position, checker, at.run, None).final_result(position)
-    return (
-        result
-        if result.mend
-        else StepResult("undecided", "this is not the formula that the proof ends with", result.claim)
-    )
+
+def _is_about(statement: Statement, keys: set[str]) -> bool:
+    if isinstance(statement, Premise | Property):
+        return not keys.isdisjoint(statement.mentions)
+    if isinstance(statement, Formula | StatedLaw):
+        return key_of(statement.name) in keys
+    return isinstance(statement, AboutName) and statement.subject in keys
+
+
+def _in_hindsight(at: ChainContext, step: WrittenStep, position: int) -> StepResult | None:
+    def is_set_aside(statement: Statement) -> bool:
+        supposed = (
+            isinstance(statement, Premise | Property) and statement.line > at.line and not statement.source.pinned
+        )
+        return supposed or (isinstance(statement, Formula) and statement.provisional)
+
+    checker = at.checker(ignoring=is_set_aside)
+    if checker.is_proved(step):
+        return checker.proof(step)
+    names = names_in(step.left) if declarations.is_simple(step.left) else ()
+    if not at.lone or not any(map(checker.background.knowledge.meaning, names)):
+        return None
+    result = ChainChecker(at.chain, position, checker, at.run).final_result(position)
+    reason = "this is not the formula that the proof ends with"
+    return result if result.mend else StepResult("undecided", reason, result.claim)
 
 
 def _supports(at: ChainContext) -> bool:

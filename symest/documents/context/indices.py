@@ -1,0 +1,62 @@
+"""Which letters a text uses as indices."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from symest.documents.context import letters
+from symest.documents.trees import INDEX, names_in, subscript_letters
+from symest.notation.syntax.tree import Node, items_of
+
+
+def index_letters_of(trees: Iterable[Node]) -> frozenset[str]:
+    """The small letters in subscripts that are summed over or shifted, or that stand for nothing else.
+
+    The x of s_x is the name of a variable, and the n of X_n is a size, so neither is an index.
+    """
+    running: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    lone: set[str] = set()
+    values: set[str] = set()
+    for tree in trees:
+        for node in tree.walk():
+            if node.kind == "operator":
+                bound = _bound_letters(node.children[0])
+                running.update(
+                    bound & {text for name in names_in(node.children[2]) for text in subscript_letters(name)}
+                )
+                sizes.update(name.spelling for name in names_in(node.children[1]))
+            elif node.kind == "subscript":
+                _note_subscript(node.children[1], lone, running)
+        values.update(name.letter.lower() for name in names_in(tree) if not name.subscript or name.letter.islower())
+    unused = lone - values - set("mn") - letters.DATA
+    found = {text for text, count in running.items() if count > sizes[text]} | unused
+    return frozenset(text for text in found if len(text) == 1 and text.islower()) - letters.INDICES
+
+
+def _bound_letters(lower: Node) -> set[str]:
+    firsts = (item.children[0] if item.kind == "relation" else item for item in items_of(lower))
+    return {node.text for first in firsts for node in first.walk() if node.kind == "name"}
+
+
+def _note_subscript(subscript: Node, lone: set[str], running: Counter[str]) -> None:
+    for part in items_of(subscript):
+        if part.kind == "name":
+            lone.add(part.text)
+        elif part.kind == "add" and part.children[0].kind == "name" and part.children[0].text not in "mn":
+            running[part.children[0].text] += 1
+        elif part.kind == "juxtaposed" and any(factor.text in letters.INDICES for factor in part.children):
+            lone.update(factor.text for factor in part.children if factor.kind == "name")
+
+
+def with_indices_marked(tree: Node, indices: frozenset[str], in_subscript: bool = False) -> Node:
+    """The tree with each of the `indices` that stands in a subscript marked as one."""
+    if not indices:
+        return tree
+    if not tree.children:
+        return replace(tree, value=INDEX) if in_subscript and tree.is_name(*indices) else tree
+    marked = (
+        with_indices_marked(child, indices, in_subscript or (tree.kind == "subscript" and place == 1))
+        for place, child in enumerate(tree.children)
+    )
+    return tree.with_children(*marked)

@@ -1,0 +1,62 @@
+"""Every convention about letters that the checker knows.
+
+A letter's spelling is the weakest evidence. What the text states comes first, and then how it uses the name. That a
+name is constant is never taken from this table for a proof: a step that needs it is conditional.
+"""
+
+# Subscripts that run. Any other letter does too, in a text that sums over it or uses it for nothing else.
+INDICES = frozenset("ijkl")
+# Subscripts that may be a position in a sequence, as in X_n, rather than a label, as in s_x.
+POSITIONS = INDICES | frozenset("tmnrsNT")
+# The size of a sample whose size is not given.
+SIZE = "n"
+# Constants, where nothing shows what they are. So are the small Greek letters, but for the errors.
+CONSTANTS = frozenset("abcdkmnp")
+# The last term of a model such as y = X beta + epsilon.
+ERRORS = frozenset(["epsilon", "e", "u", "E", "U", "eta", "xi"])
+# What Bias(T) measures from, if there is only one of them in sight.
+TARGETS = frozenset(["theta", "mu", "lambda", "p", "beta", "pi"])
+# Whole samples, as the arguments of a likelihood or under a sum with no index.
+DATA = frozenset("xyXY")
+RESPONSES = ("y", "Y")
+RESIDUALS = frozenset(["epsilonhat", "uhat", "ehat"])
+# Positive, with any subscript or accent.
+POSITIVE = frozenset(["sigma"])
+# Defined through their squares, as in s^2 = ...
+SQUARED = frozenset(["s", "S", "sigma", "tau", "omega", "R"])
+# Never a matrix, unless the text says so.
+SCALARS = frozenset(["n", "N", "pi", "sigma", "oo"])
+COVARIANCE_MATRICES = frozenset(["V", "Sigma", "Omega"])
+# The second parameter of an exponential or a gamma law.
+SCALES = frozenset(["theta", "mu", "beta", "sigma"])
+
+# Before a bracket, these are functions unless the text calculates with them.
+FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "ell", "L", "phi", "psi", "Phi", "pi", "V", "D", "Sigma"])
+DENSITIES = frozenset(["f", "p", "P"])
+# One letter for the density of whatever stands in its bracket, as in Bayes' rule.
+GENERIC_DENSITIES = frozenset(["p", "P", "pi", "q"])
+LIKELIHOODS = frozenset(["L", "lik"])
+LOG_LIKELIHOODS = frozenset(["ell", "l", "LL", "loglik"])
+DISTRIBUTION_FUNCTION, GENERATING_FUNCTION = "F", "M"
+# Of a random argument.
+MOMENT_NAMES = {"V": "Var", "D": "Var", "Sigma": "Var", "sigma": "SD", "SE": "SD", "se": "SD", "Std": "SD", "std": "SD"}
+
+# With the variables in the subscript, as in mu_X and rho_XY. With none, mu and sigma are a hypothesis.
+MOMENTS = {
+    ("mu", 1): "E(X)",
+    ("sigma", 1): r"\sqrt{\operatorname{Var}(X)}",
+    ("sigma", 2): r"\operatorname{Cov}(X, Y)",
+    ("rho", 2): r"\operatorname{Corr}(X, Y)",
+}
+USUAL_MOMENTS = {"mu": r"E(X) = \mu", "sigma": r"\operatorname{Var}(X) = \sigma^2"}
+# Where no shape is stated, a letter may be the rows (0) or the columns (1) of these.
+DIMENSIONS = (("n", 0, ("y", "Y", "X", "epsilon", "V")), ("p", 1, ("X",)), ("k", 1, ("X",)))
+
+
+def is_greek(letter: str) -> bool:
+    """Whether a letter, which is spelt out if it is Greek, is a small Greek one."""
+    return len(letter) > 1 and letter.isalpha() and letter.islower()
+
+
+def is_usually_constant(letter: str) -> bool:
+    return letter in CONSTANTS or (is_greek(letter) and letter not in ERRORS)

@@ -1,0 +1,66 @@
+"""Whether a bracket after a name holds the arguments of a function, or a factor."""
+
+from dataclasses import dataclass
+
+from symest.documents.context import letters
+from symest.documents.context.knowledge import Knowledge
+from symest.documents.trees import BUILT_IN, called, moment_call, parameter_name
+from symest.notation import Call, Name, Node
+from symest.notation.syntax.spelling import LETTER_NAMES
+from symest.notation.syntax.tree import bare
+
+
+@dataclass(frozen=True)
+class FunctionNames:
+    """To be a function is the more general reading, so a name is a factor only where the text shows it to be a value.
+
+    `values` are the spellings that the derivation calculates with or that the text calls values, and `elsewhere` those
+    that only the passage round it calculates with. `applied` are written with a lone name in their bracket.
+    """
+
+    knowledge: Knowledge
+    values: frozenset[str]
+    elsewhere: frozenset[str]
+    applied: frozenset[str]
+    prefer_products: bool = False
+
+    def __call__(self, node: Node) -> Node | bool:
+        """Whether a call is that of a function; its body, if the text gives one."""
+        call = called(node)
+        if call is None or not self._is_function(call):
+            return False
+        return next((function.body for function in self.knowledge.functions(call.name)), True)
+
+    def is_value(self, name: Name) -> bool:
+        return name.font != "blackboard" and name.spelling in self.values
+
+    def may_multiply(self, node: Node) -> bool:
+        """Whether a call that is read as a function's could be a product."""
+        call = called(node)
+        return call is not None and self._is_open(call) and call.name.spelling in self.values | self.elsewhere
+
+    def _is_open(self, call: Call) -> bool:
+        """Whether the form of the call leaves it open."""
+        name = call.name
+        if moment_call(call.node):
+            return name.letter == "E" and not name.font and self.is_value(name) and call.arguments[0].kind == "add"
+        word = len(name.letter) > 1 and name.letter not in LETTER_NAMES and name.spelling not in self.values
+        fixed = name.letter in BUILT_IN or call.given or len(call.arguments) > 1
+        return not (word or fixed or bare(call.arguments[0]).kind in ("relation", "and", "or"))
+
+    def _is_function(self, call: Call) -> bool:
+        if not self._is_open(call):
+            return True
+        name, argument = call.name, bare(call.arguments[0])
+        if self.prefer_products and self.may_multiply(call.node):
+            return False
+        if parameter_name(argument) and not (call.primes and self.is_value(name)):
+            return True
+        defined = bool(self.knowledge.functions(name))
+        if argument.kind != "add" and (defined or name.spelling in self.applied):
+            return True
+        if self.is_value(name) or name.spelling == letters.SIZE:
+            return False
+        if defined or name.spelling in self.applied or name.letter in (*letters.FUNCTIONS, "P"):
+            return True
+        return argument.kind != "add" and name.spelling not in self.elsewhere

@@ -1,0 +1,149 @@
+"""What is not understood is an atom, equal only to itself.
+
+The atom moves with all that its formula could move with: the indices and the variables in it, and chance.
+"""
+
+from __future__ import annotations
+
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+
+from sympy import Basic, Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.documents.trees import has_dots, is_numbered, letter, moment_call, names_in, rewritten, subscript_parts
+from symest.errors import InputError
+from symest.model.variables import Variable
+from symest.notation import Builder, Node, name_of
+from symest.notation.syntax.tree import bare, items_of, literal, spell
+
+if TYPE_CHECKING:
+    from symest.documents.meaning.scope import DocumentScope
+
+MAX_LABEL = 24
+# A fraction, a root or a factorial that cannot be built has no value, and a list or a bar is no value at all.
+_MAY_BE_ATOMS = frozenset(
+    ["opaque", "name", "accent", "subscript", "power", "prime", "call", "group", "matrix", "cases"]
+)
+_MAY_BE_ATOMS |= {"operator", "integral", "derivative", "evaluated"}
+_RELATIONS = ("relation", "and", "or", "not", "list")
+
+
+class Misfit(InputError):
+    """A formula about matrices that cannot be built with the shapes that its names were given."""
+
+
+class DocumentBuilder(Builder):
+    """A builder that makes an atom of each part that has no meaning for the engine."""
+
+    scope: DocumentScope
+
+    def __call__(self, node: Node) -> Basic:
+        try:
+            return super().__call__(node)
+        except InputError as error:
+            return self._atom(node, error)
+
+    def factors(self, node: Node) -> list[Node]:
+        found = []
+        for item in items_of(node, "juxtaposed"):
+            try:
+                found += super().factors(item)
+            except InputError as error:
+                found.append(literal(self._atom(item, error), item))
+        return found
+
+    def event(self, node: Node) -> Boolean:
+        """A condition that is not understood is an event of its own."""
+        moving = {name.spelling for name in names_in(node)} & {*self.bound, *self.scope.values}
+        try:
+            if name_of(bare(node)) and moving:
+                raise InputError("a value cannot stand for an event")
+            return super().event(node)
+        except InputError as error:
+            if isinstance(error, Misfit) or not (names_in(node) or bare(node).kind == "opaque"):
+                raise
+            self.scope.trace.opaque[node] = error.message
+            return atom(node, self.scope, self, random=self.scope.is_averaging) > 0
+
+    def _atom(self, node: Node, error: InputError) -> Expr:
+        scope = self.scope
+        if isinstance(error, Misfit) or not _may_be_atom(node):
+            raise error
+        of_matrices = any(name.spelling in scope.shapes for name in names_in(node))
+        if scope.symbols.reading.matrices and (of_matrices or scope.arrays.may_be_matrix(node)):
+            raise Misfit(error.message, error.line, error.column, error.length, error.hint)
+        scope.trace.opaque.setdefault(node, error.message)
+        return atom(node, scope, self)
+
+
+def _may_be_atom(node: Node) -> bool:
+    dotted = has_dots(node) or any(has_dots(child) for child in node.children if child.kind == "juxtaposed")
+    if node.kind not in _MAY_BE_ATOMS and not (dotted and node.kind in ("add", "product", "juxtaposed")):
+        return False
+    if node.kind == "power" and node.children[0].kind == "number":
+        return False
+    if node.is_group("()", "[]", "{}") and node.children[0].kind not in _RELATIONS:
+        return False
+    return dotted or bool(names_in(node)) or any(part.kind == "opaque" for part in node.walk())
+
+
+def atom(node: Node, scope: DocumentScope, build: Builder, random: bool = False, moving: bool = True) -> Expr:
+    """An unknown function of whatever moves in `node`. Its label is the rest of the node.
+
+    A label, or the range of a sum, is not `moving`: it is the same for every outcome, and has no derivative.
+    """
+    arguments: list[Basic] = []
+    own = _bound_within(node)
+
+    def blank(value: Basic) -> Node:
+        arguments.append(value)
+        return letter("_")
+
+    def without_what_moves(part: Node) -> Node | None:
+        name = name_of(part)
+        if part.kind == "literal" and isinstance(part.value, Expr):
+            return blank(part.value)
+        if part.is_group("[]"):
+            return Node("group", (rewritten(part.children[0], without_what_moves),), "()")
+        if name is None or name.spelling in own:
+            return None
+        value = build.bound.get(name.spelling, scope.values.get(name.spelling))
+        if value is not None:
+            return blank(value)
+        if is_numbered(name) and own.isdisjoint(each.text for each in part.children[1].walk()):
+            positions = [blank(build.position(position)) for position in subscript_parts(name)]
+            return Node("subscript", (part.children[0], Node("list", tuple(positions))))
+        return None
+
+    form = rewritten(node, without_what_moves)
+    written = {name.stem for name in names_in(node)}
+    hides = moving and any(scope.symbols.meaning(name) or scope.knowledge.functions(name) for name in names_in(node))
+    hides |= any(part.kind == "opaque" and part.text and moving for part in node.walk())
+    variables = [name for name in scope.symbols.variables if hides or name.stem in written]
+    arguments += [scope.values.get(name.spelling, Symbol(name.spelling)) for name in variables]
+    label = label_of(form)
+    if random or (moving and _may_be_random(node, scope)):
+        arguments.append(Variable(f"{label} "))
+    return scope.unknown_function(label, arguments) if arguments else Symbol(label)
+
+
+def label_of(tree: Node) -> str:
+    """A name that only equal trees share: the start of the formula, and a digest of the whole."""
+    parts = "".join(f"{node.kind} {node.text} {len(node.children)};" for node in tree.walk())
+    return f"⟨{spell(tree)[:MAX_LABEL]}·{blake2b(parts.encode(), digest_size=5).hexdigest()}⟩".replace("_", "·")
+
+
+def _bound_within(node: Node) -> set[str]:
+    places = (part.children[0] for part in node.walk() if part.kind == "operator")
+    firsts = (place.children[0] if place.kind == "relation" else place for place in places)
+    return {first.text for first in firsts if first.kind == "name"}
+
+
+def _may_be_random(node: Node, scope: DocumentScope) -> bool:
+    call = moment_call(node)
+    if not scope.symbols.chance or (call and not call.given and not call.name.subscript):
+        return False
+    names = names_in(node)
+    in_words = any(part.kind == "opaque" for part in node.walk())
+    return (in_words and scope.is_averaging) or any(map(scope.symbols.is_random, names))

@@ -1,0 +1,162 @@
+"""Sums, integrals and extremes whose range the engine has no way to say."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sympy import Basic, Expr, Integral, Product, S, Sum, Symbol
+
+from symest.algebra.expr.binders import bind
+from symest.documents.context import letters
+from symest.documents.meaning import joint_densities
+from symest.documents.meaning.opaque import atom
+from symest.documents.trees import called, free_index_letters, letter, names_in, subscript_letters
+from symest.notation import Builder, Node, name_of
+from symest.notation.syntax.tree import bare, core_of, items_of, mistake
+
+if TYPE_CHECKING:
+    from symest.documents.meaning.scope import DocumentScope
+
+_EXTREMES = ("max", "min", "sup", "inf", "argmax", "argmin")
+_ALL = (S.NegativeInfinity, S.Infinity)
+
+
+def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basic | None:
+    """The value of an operator or an integral over a set, or over all the values of a variable. None for any other."""
+    if node.kind == "operator" and node.text in _EXTREMES:
+        return _extreme(node, scope, build)
+    found = _variable_and_set(node, scope, build) if node.kind == "integral" or node.text in ("sum", "prod") else None
+    if found is None:
+        return None
+    variable, collection = found
+    whole = collection is None or _is_support(collection, node, scope)
+    if whole and node.text != "prod" and _has_density(node.children[2], variable):
+        if (marginal := joint_densities.marginal(node, variable, scope, build)) is not None:
+            return marginal
+        if scope.symbols.chance and not _has_measure(node):
+            symbol = Symbol(variable)
+            with build.binding({variable: symbol}), build.gathering():
+                body = build.scalar(node.children[2])
+            return bind(Integral if node.kind == "integral" else Sum, body, (symbol, *_ALL))
+    if node.kind == "integral" and collection is None and not _has_measure(node) and _is_antiderivative(node, scope):
+        return None
+    return _weighted(node, variable, collection, scope, build)
+
+
+def _variable_and_set(node: Node, scope: DocumentScope, build: Builder) -> tuple[str, Node | None] | None:
+    """The variable and, unless it takes all its values, the set. None where the limits are ordinary ones."""
+    lower, upper, body = node.children[:3]
+    if node.kind == "integral":
+        variables = [name for name in names_in(node.children[3]) if not _is_applied(name.node, node.children[3])]
+        if upper.kind != "empty" or not variables:
+            return None
+        return variables[0].spelling, None if lower.kind == "empty" or core_of(lower).text == "R" else lower
+    first = bare(lower)
+    if upper.kind != "empty" or first.kind == "empty":
+        return None
+    if first.kind == "relation" and first.text == "in" and (name := name_of(first.children[0])):
+        members = first.children[1]
+        is_run = members.is_group("set", "{}") and any(item.kind == "dots" for item in items_of(members.children[0]))
+        return None if is_run else (name.spelling, members)
+    name = name_of(first)
+    if name is None or any(name.spelling in subscript_letters(other) for other in names_in(body)):
+        return None
+    return (name.spelling, None) if name in names_in(body) and name.spelling not in letters.INDICES else None
+
+
+def _is_applied(name: Node, differential: Node) -> bool:
+    return any((call := called(part)) and call.name.node == name for part in differential.walk())
+
+
+def _has_measure(node: Node) -> bool:
+    """Whether it is an integral against dF(x), or the like."""
+    return node.kind == "integral" and name_of(bare(node.children[3])) is None
+
+
+def _is_antiderivative(node: Node, scope: DocumentScope) -> bool:
+    """Whether an integral with no limits leaves its variable free, or else has an integrand that is written out."""
+    calls = [call for part in node.children[2].walk() if (call := called(part))]
+    unknown = [call for call in calls if scope.symbols.functions(call.node) is True and len(call.name.letter) == 1]
+    return not unknown and not scope.symbols.chance
+
+
+def _has_density(body: Node, variable: str) -> bool:
+    calls = [call for part in body.walk() if (call := called(part))]
+    densities = [call for call in calls if call.name.letter in (*letters.DENSITIES, *letters.GENERIC_DENSITIES, "PDF")]
+    defined = (name.spelling for call in densities for part in call.arguments for name in names_in(part))
+    return variable in set(defined)
+
+
+def _is_support(collection: Node, node: Node, scope: DocumentScope) -> bool:
+    """Whether a set is taken for all the values: it is a name, or a name's range, that stands only under sums."""
+    if scope.symbols.reading.any_sets or collection.kind == "relation":
+        return False
+    head = called(collection)
+    name = head.name if head else name_of(collection)
+    if name is None or node.children[2].kind == "empty":
+        return False
+    elsewhere = (tree for tree in scope.symbols.trees for tree in _outside_ranges(tree))
+    moving = {other.spelling for other in names_in(collection)} & {*scope.bound_names}
+    return not moving and name.node not in elsewhere
+
+
+def _outside_ranges(tree: Node) -> list[Node]:
+    parts = tree.children[1:] if tree.kind in ("operator", "integral") else tree.children
+    return [tree, *(node for part in parts for node in _outside_ranges(part))]
+
+
+def _weighted(node: Node, variable: str, collection: Node | None, scope: DocumentScope, build: Builder) -> Expr:
+    """A finite sum over unknown points with unknown weights. What holds for every such sum holds for this one."""
+    index, placeholder = Symbol(f"k_{len(build.bound) + 1}"), Symbol("point")
+    place = Node("opaque", (collection or Node("empty"),), "")
+    if node.kind == "integral":
+        place = place.with_children(*place.children, node.children[3])
+    is_index = any(variable in subscript_letters(name) for name in names_in(node.children[2]))
+    with build.binding({variable: placeholder}):
+        unknown = atom(place, scope, build, moving=False)
+    label, moving = unknown.name, [part for part in unknown.args if part != placeholder]
+    scope.trace.opaque.setdefault(place, "the range of this sum or integral is not known")
+    point = index if is_index else scope.unknown_function(f"point{label}", [index, *moving])
+    weight = scope.unknown_function(f"weight{label}", [index, *moving])
+    with build.binding({variable: point}), build.gathering():
+        body = build.scalar(node.children[2])
+    limits = (index, S.One, Symbol("terms"))
+    if node.text == "prod":
+        return bind(Product, body**weight, limits)
+    return bind(Sum, weight * body, limits)
+
+
+def _extreme(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
+    """A maximum over a parameter, as an unknown function of what is maximised. None for one over a sequence."""
+    lower, upper, body = node.children
+    first = lower.children[0] if lower.kind == "relation" else lower
+    name = name_of(first)
+    if name is None or upper.kind != "empty" or name.spelling in free_index_letters(body):
+        return None
+    if node.text.startswith("arg") and lower.kind != "relation" and not scope.symbols.reading.any_sets:
+        return None
+    if scope.symbols.variables:
+        raise mistake(node, "an extreme cannot be differentiated")
+    with build.binding({name.spelling: Symbol(f"{name.spelling} ")}), build.gathering():
+        value = build.scalar(body)
+        kind = atom(Node("opaque", (lower, letter(node.text))), scope, build)
+    scope.trace.opaque.setdefault(lower, f"this {node.text} is not worked out")
+    return scope.unknown_function(f"of{kind.name}", [value, *kind.args])
+
+
+def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> tuple[Symbol, Expr, Expr] | None:
+    """The variable of an evaluation bracket, or the index of a sum that names none."""
+    symbols = scope.symbols
+    if node.kind == "evaluated":
+        written = {name.spelling for name in names_in(node.children[0])}
+        integrated = (*reversed(symbols.local.integrated), *reversed(symbols.usage.integrated))
+        return next(((Symbol(text), S.Zero, S.Zero) for text in integrated if text in written), None)
+    if node.kind != "operator":
+        return None
+    free = [text for text in free_index_letters(node.children[2]) if text not in scope.bound_names]
+    if index is None and len(free) == 1:
+        return Symbol(free[0]), S.One, scope.size_near(node.children[2], Symbol(free[0]))
+    subscripts = {text for name in names_in(node.children[2]) for text in subscript_letters(name)}
+    if index is not None and index.name not in (*letters.INDICES, *subscripts) and node.children[1].kind == "empty":
+        raise mistake(node, f"the range of {index} cannot be told")
+    return None

@@ -1,0 +1,407 @@
+"""Making the symbol table of a derivation from what the text states, how it uses its names, and the conventions."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from symest.documents.context import letters
+from symest.documents.context.conventions import named_moment, regression_meaning, sample_statistic
+from symest.documents.context.knowledge import Knowledge
+from symest.documents.context.statements import (
+    Choice,
+    Declared,
+    Formula,
+    Meaning,
+    Nature,
+    Premise,
+    Problem,
+    Property,
+    Shape,
+    Size,
+    Source,
+    StatedLaw,
+    Statement,
+    Target,
+    Theme,
+    meaning_of_term,
+)
+from symest.documents.context.usage import Usage
+from symest.documents.meaning.arrays import shapes_in, shows_matrices
+from symest.documents.meaning.functions import FunctionNames
+from symest.documents.meaning.roles import Roles, error_of
+from symest.documents.meaning.symbol_table import (
+    Reading,
+    Role,
+    SymbolTable,
+    declared,
+    law_of,
+    meaning_of,
+)
+from symest.documents.trees import (
+    called,
+    general_term,
+    is_mean,
+    is_numbered,
+    is_term,
+    key_of,
+    letter,
+    listed_terms,
+    moment_call,
+    names_in,
+    parameter_name,
+    squared_name,
+    subscript_parts,
+    without_accent,
+)
+from symest.notation import Name, Node, name_of
+from symest.notation.formulas.laws import FAMILY_NAMES
+from symest.notation.formulas.quantities import NAMES as QUANTITIES
+from symest.notation.syntax.tree import bare
+
+_REDUCERS = ("sum", "mean", "max", "min", "median", "range", "svar", "prod", "distinct")
+_OF_A_LAW = letters.DENSITIES | letters.LIKELIHOODS | letters.LOG_LIKELIHOODS | letters.GENERIC_DENSITIES
+# These say how to read a name, and restrict no value.
+_NOTATION = (Choice, Declared, Problem, Shape, Size, Target, Theme)
+
+
+@dataclass(frozen=True)
+class Background:
+    """All that is in force at the place `here`, and the usage of its passage.
+
+    `earlier` has what is in force no longer, `forthcoming` the definitions that come later, and `supposed` the
+    equations that have been set up to be solved.
+    """
+
+    knowledge: Knowledge
+    usage: Usage
+    here: Source
+    earlier: tuple[Statement, ...] = ()
+    forthcoming: tuple[Meaning, ...] = ()
+    supposed: tuple[Premise, ...] = ()
+
+
+def resolve(trees: Sequence[Node], facts: Knowledge, background: Background, reading: Reading) -> SymbolTable:
+    """The table of the `trees`, with only the definitions, laws and premises in `facts`.
+
+    What is random is told from the whole `background`, so that leaving a fact out never makes a name constant.
+    """
+    return _Resolution(tuple(trees), facts, background, reading).table()
+
+
+class _Resolution:
+    def __init__(self, trees: tuple[Node, ...], facts: Knowledge, background: Background, reading: Reading) -> None:
+        self.trees, self.facts, self.background, self.reading = trees, facts, background, reading
+        self.usage = background.usage
+        self._gather()
+        self.chance = reading.chance and has_quantity(self.formulas)
+        models = [
+            each for each in facts.every(Meaning) if (error := error_of(each, facts)) and not declared(error, facts)
+        ]
+        if models and not self.chance:
+            self.facts = Knowledge([*facts.without(models.__contains__), *map(self._solved_for_error, models)])
+            self._gather()
+        self._add_premises()
+        self.local = Usage([*self.formulas, *(tree for premise in self.premises for tree in premise.trees)])
+
+    def table(self) -> SymbolTable:
+        notation = (statement for statement in self.facts if isinstance(statement, _NOTATION))
+        knowledge = Knowledge(
+            [*notation, *self.used, *self.premises, *self._laws_of_parameters(), *self._sample_size()]
+        )
+        functions = self._functions(knowledge)
+        derivatives = [node for tree in self.formulas for node in tree.walk() if node.kind == "derivative"]
+        return SymbolTable(
+            trees=self.trees,
+            formulas=tuple(self.formulas),
+            reading=self.reading,
+            knowledge=knowledge,
+            premises=tuple(self.premises),
+            usage=self.usage,
+            local=self.local,
+            names=self.names,
+            chance=self.chance,
+            roles=self._roles() if self.chance else {},
+            numbers=frozenset(text for text in ("e", "pi") if self._is_number(text)),
+            sizes={stem: self._size(stem) for stem in sorted(self._sequences)},
+            usual_size=self._size(""),
+            functions=functions,
+            shapes=shapes_in(self.trees, self.formulas, self.names, knowledge, self.usage, functions),
+            variables=tuple(dict.fromkeys(n for node in derivatives for by in node.children[1:] for n in names_in(by))),
+            differentiated=frozenset(name for node in derivatives for name in names_in(node.children[0])),
+            dependents=dict(self._dependents(knowledge)),
+        )
+
+    def _gather(self) -> None:
+        """Follow the definitions and the laws of the names, and of the names in those."""
+        self.used: dict[Statement, None] = {}
+        self.names: dict[str, Name] = {}
+        self.formulas = list(self.trees)
+        self.premises: list[Premise | Property] = []
+        self._follow(self.trees, self.formulas)
+
+    def _follow(self, trees: Iterable[Node], formulas: list[Node]) -> None:
+        waiting = [name for tree in trees for name in _mentioned(tree)]
+        while waiting:
+            name = waiting.pop()
+            if name.spelling in self.names:
+                continue
+            self.names[name.spelling] = name
+            if is_mean(name) and not (self.facts.meaning(name) or self.facts.get(StatedLaw, name.spelling)):
+                waiting.append(_term_of(without_accent(name)))
+            for statement in self._statements_of(name):
+                if all((type(old), old.key) != (type(statement), statement.key) for old in self.used):
+                    self.used[statement] = None
+                    waiting += [inner for tree in statement.trees for inner in _mentioned(tree)]
+                    formulas += [statement.body] if isinstance(statement, Formula) else []
+
+    def _statements_of(self, name: Name) -> Iterator[Statement]:
+        facts = self.facts
+        meaning = meaning_of(name, facts) or (facts.get(Meaning, name.stem) if is_term(name) else None)
+        meaning = meaning or self._customary_meaning(name)
+        functions = facts.functions(name)
+        yield from filter(None, [meaning, law_of(name, facts), *functions])
+        if name.subscript is None and (general := facts.general_meaning(name)):
+            yield general
+        if name.letter in _OF_A_LAW and name.spelling in self._called and not meaning:
+            laws = facts.every(StatedLaw)
+            yield from laws[-1:] if not functions or len(laws) == 1 else ()
+            arguments = {each.stem.lower() for tree in self.formulas for each in names_in(tree)}
+            yield from (law for law in laws if law.name.stem.lower() in arguments)
+
+    @property
+    def _called(self) -> set[str]:
+        """The names that are applied or differentiated."""
+        nodes = [node for tree in self.formulas for node in tree.walk()]
+        bodies = [name for node in nodes if node.kind == "derivative" for name in names_in(node.children[0])]
+        return {call.name.spelling for node in nodes if (call := called(node))} | {name.spelling for name in bodies}
+
+    def _customary_meaning(self, name: Name) -> Meaning | None:
+        """What the subject takes a name to mean, unless the text says anything else of it."""
+        known = self.background.knowledge
+        if any(known.about(kind, name) for kind in (StatedLaw, Shape, Declared)) or meaning_of(name, known):
+            return None
+        if not self.facts.get(Theme, "customs") or name.spelling in self.usage.transposed:
+            return None
+        if found := regression_meaning(name, known, self.usage.spellings) or self._named_moment(name):
+            return found
+        squared = any(squared_name(node) == name for tree in self.trees for node in tree.walk())
+        if name.subscript is None and not (known.get(Theme, "sample variance") and squared):
+            return None
+        return sample_statistic(name, self.facts, self._series)
+
+    def _named_moment(self, name: Name) -> Meaning | None:
+        stated = self.facts.every(Premise) + self.facts.every(StatedLaw)
+        if any(name.spelling in statement.mentions for statement in stated):
+            return None
+        return named_moment(name, self._variable)
+
+    def _variable(self, part: Node) -> Node | None:
+        """The random variable that a subscript names, in either case."""
+        averaged = Usage(self.trees).averaged
+        if part.kind != "name":
+            return part if any(key_of(name) in averaged for name in names_in(part)) else None
+        texts = [
+            text for text in (part.text, part.text.upper()) if text in averaged and part.text not in letters.INDICES
+        ]
+        return letter(texts[0]) if texts and texts[0] not in self.usage.indexed else None
+
+    def _series(self, label: str) -> str | None:
+        """The sequence that the x of S_xx stands for. With no label, it is the only one that has a mean."""
+        said = (each for each in self.facts if isinstance(each, Size | Meaning | StatedLaw | Declared))
+        stems = self.usage.indexed | {each.subject for each in said}
+        if label == "*":
+            barred = {spelling[0] for spelling in self.usage.spellings if spelling[1:4] == "bar"}
+            found = barred or stems & letters.DATA
+            return min(found) if len(found) == 1 else None
+        return next((stem for stem in (label, label.swapcase()) if stem in stems), label)
+
+    def _solved_for_error(self, model: Meaning) -> Meaning:
+        """The model y = m + e as e = y - m, so that differentiation holds y fixed."""
+        error = error_of(model, self.facts)
+        assert error is not None
+        rest = [Node("negative", (term,)) for term in model.body.children[:-1]]
+        return meaning_of_term(error, Node("add", (model.head, *rest)), origin="model", source=model.source)
+
+    def _add_premises(self) -> None:
+        waiting: list[Premise | Property] = [*self.facts.every(Premise), *self.facts.every(Property)]
+        waiting = [each for each in waiting if self.chance or not has_quantity(each.trees)]
+        while found := [each for each in waiting if self._bears(each)]:
+            self.premises += found
+            waiting = [each for each in waiting if each not in found]
+            given = [each.given for each in found if isinstance(each, Property) and each.given]
+            self._follow([*(tree for each in found for tree in each.trees), *given], [])
+
+    def _bears(self, premise: Premise | Property) -> bool:
+        """Whether a premise speaks of the names so far. To share a constant with them is not enough."""
+        trees = premise.members if isinstance(premise, Property) else (premise.relation,)
+        names = [name for tree in trees for name in names_in(tree)]
+        if not names:
+            return isinstance(premise, Property)
+        if premise.source.pinned and any(declared(name, self.facts) for name in self.names.values()):
+            sizes = {name.spelling for size in self.facts.every(Size) for name in names_in(size.length)}
+            if {name.spelling for name in names} <= sizes | self.facts.declared_parameters:
+                return True
+        stems = {name.stem for name in self.names.values() if name.subscript is None or is_numbered(name)}
+        unindexed = stems - {name.stem for name in self.names.values() if name.subscript}
+        if any(self.facts.general_meaning(name) and name.stem in unindexed for name in names):
+            return False
+        averaged = Usage(trees).averaged
+        telling = [name for name in names if key_of(name) in averaged] or names
+        if any(name.spelling in self.names or key_of(name) in stems for name in telling):
+            return True
+        meanings = filter(None, (self.facts.meaning(name) or self.facts.general_meaning(name) for name in telling))
+        inner = (name for meaning in meanings for name in names_in(meaning.body))
+        return any(key_of(name) in stems and self._is_stated_random(name) for name in inner)
+
+    def _is_stated_random(self, name: Name) -> bool:
+        known = self.background.knowledge
+        nature = known.about(Nature, name)
+        return known.about(StatedLaw, name) is not None or (nature is not None and nature.random)
+
+    def _laws_of_parameters(self) -> list[StatedLaw]:
+        """The laws that say what values the parameters among the names may take."""
+        laws = self.facts.every(StatedLaw)
+        return [law for law in laws if any(name.spelling in self.names for name in names_in(law.law)[1:])]
+
+    def _sample_size(self) -> list[Meaning]:
+        """The value of n, where one sample is listed in full."""
+        stems = {name.stem.lower() for name in self.names.values()}
+        sizes = {size.length: size for size in self.facts.every(Size) if size.subject.lower() in stems}
+        if len(sizes) != 1 or self.facts.get(Meaning, letters.SIZE):
+            return []
+        ((length, size),) = sizes.items()
+        return [Meaning(letter(letters.SIZE), length, source=size.source)] if length.kind == "number" else []
+
+    def _roles(self) -> dict[str, Role]:
+        known = Knowledge([*self.background.knowledge, *self.used, *self.premises, *self.facts.every(Nature)])
+        roles = Roles(self.trees, known, self.usage, self.background.here, self.reading.guesses)
+        found = {}
+        for name in self.names.values():
+            role = Role(False) if self._is_number(name.spelling) else roles.of(name)
+            for key in {key_of(name), name.stem if name.stem in self._sequences else name.spelling}:
+                if key not in found or role.random:
+                    found[key] = role
+        return found
+
+    def _is_number(self, text: str) -> bool:
+        """Whether this is the number e or pi. An author's e may be an error, and pi a probability."""
+        name, known = self.names.get(text), self.background.knowledge
+        if text not in ("e", "pi") or known.get(Nature, text) or known.get(StatedLaw, text):
+            return False
+        if name is None:
+            return True
+        nodes = [node for tree in self.formulas for node in tree.walk()]
+        if text == "e":
+            powers = (node.children for node in nodes if node.kind == "power")
+            raised = any(base == name.node and exponent.text not in ("2", "T") for base, exponent in powers)
+            errors = [error_of(each, known) for each in known.every(Meaning)]
+            return raised or not (text in self.usage.alone | self.usage.transposed or name in errors)
+        if any(node.kind == "negative" and node.children[0] == name.node for node in nodes):
+            return False
+        stated = [call for law in known.every(StatedLaw) if (call := called(law.law))]
+        parameters = [part for call in stated for part in call.arguments]
+        return name.node not in parameters and text not in self.local.parameters | self.local.outside - _rooted(nodes)
+
+    @cached_property
+    def _sequences(self) -> set[str]:
+        names = self.names.values()
+        stems = self.local.indexed | {name.stem for name in names if is_term(name) or self._is_one_of_many(name)}
+        for call in filter(None, (called(node) for tree in self.formulas for node in tree.walk())):
+            if call.name.letter in _REDUCERS and len(call.arguments) == 1 and not call.name.subscript:
+                whole = (name for name in names_in(call.arguments[0]) if name.subscript is None)
+                stems |= {name.stem for name in whole if not letters.is_usually_constant(name.letter)}
+        if any(map(shows_matrices, self.formulas)) and "I" not in self.local.lengths:
+            stems.discard("I")
+        means = {name.stem for name in names if is_mean(name) and is_term(name)}
+        return {stem for stem in stems if not stem.endswith("bar")} | means
+
+    def _is_one_of_many(self, name: Name) -> bool:
+        """Whether X_1 or X_(k) is a term of a sequence, and no name of its own."""
+        if name.subscript is None or name.subscript.is_group("()"):
+            return name.subscript is not None
+        facts = self.facts
+        whole = any(facts.get(kind, name.stem) for kind in (Size, Declared, StatedLaw)) or facts.general_meaning(name)
+        return (
+            bool(whole) and is_numbered(name) and name.subscript.text != "0" and not facts.get(Meaning, name.spelling)
+        )
+
+    def _size(self, stem: str) -> Node:
+        """The length of a sequence: as it is summed over, as it is stated, or that of its fellows."""
+        stated = self.facts.get(Size, stem) or self.facts.get(Size, stem.swapcase())
+        summed = self.local.lengths.get(stem, Counter())
+        near = stated and stated.source.distance(self.background.here).name != "DOCUMENT"
+        if stated and (near or not summed or stated.length in summed):
+            return stated.length
+        usual = letter(letters.SIZE)
+        elsewhere = Counter({size: n for size, n in self.usage.lengths.get(stem, {}).items() if size.kind == "name"})
+        for votes in (summed, None if letters.SIZE in self.names else elsewhere):
+            if votes:
+                return usual if usual in votes else votes.most_common(1)[0][0]
+        fellows = Counter(size.length for size in self.facts.every(Size) if size.subject in self._sequences)
+        fellows = fellows or sum(self.local.lengths.values(), Counter())
+        return next(iter(fellows)) if len(fellows) == 1 else usual
+
+    def _functions(self, knowledge: Knowledge) -> FunctionNames:
+        known = self.background.knowledge
+        described = {
+            name.spelling
+            for name in self.names.values()
+            if any(known.about(kind, name) for kind in (Shape, Meaning, StatedLaw, Declared, Nature))
+        }
+        calls = filter(None, (called(node) for tree in self.formulas for node in tree.walk()))
+        applied = {call.name.spelling for call in calls if parameter_name(call.arguments[0]) and not call.primes}
+        values = frozenset(self.local.valued | described)
+        return FunctionNames(knowledge, values, frozenset(self.usage.valued), frozenset(applied), self.reading.products)
+
+    def _dependents(self, knowledge: Knowledge) -> Iterator[tuple[str, tuple[Node, ...]]]:
+        """The names with no formula under a derivative that does not show its variable: they must move with it."""
+        for node in (node for tree in self.trees for node in tree.walk() if node.kind == "derivative"):
+            inside, variables = names_in(node.children[0]), node.children[1:]
+            if {name.letter for name in inside} & {name.letter for by in variables for name in names_in(by)}:
+                continue
+            applied = [call.name for part in node.children[0].walk() if (call := called(part)) and call.name in inside]
+            for name in applied or (inside if len(inside) == 1 and inside[0].spelling != letters.SIZE else ()):
+                if not (meaning_of(name, knowledge) or knowledge.functions(name)):
+                    yield key_of(name), tuple(dict.fromkeys(variables))
+
+
+def _rooted(nodes: Sequence[Node]) -> set[str]:
+    """The names that are doubled or under a root, as the pi of a normal density is."""
+    places = (
+        node for node in nodes if node.kind == "root" or (node.kind == "juxtaposed" and node.children[0].text == "2")
+    )
+    return {name.spelling for place in places for name in names_in(place)}
+
+
+def has_quantity(trees: Iterable[Node]) -> bool:
+    """Whether there is a moment, a probability or an estimator in the trees."""
+    return any(_is_quantity(node) for tree in trees for node in tree.walk())
+
+
+def _is_quantity(node: Node) -> bool:
+    call = called(node)
+    if call is None:
+        return node.is_name("Likelihood", "LogLikelihood")
+    name, inside = call.name, names_in(node.children[1])
+    of_capital = any(each.letter[0].isupper() or "hat" in each.accents for each in inside)
+    short = name.spelling in ("V", "D", "P") and name.font != "bold" and len(call.arguments) == 1 and of_capital
+    return short or name.letter in QUANTITIES - {"E", "P"} or moment_call(node) is not None
+
+
+def _mentioned(tree: Node) -> Iterator[Name]:
+    """The names of a tree; also the X of f_X, and the sequence of a list."""
+    for name in names_in(tree):
+        if name.letter.lower() not in FAMILY_NAMES or len(name.letter) == 1 or name.letter.islower():
+            yield name
+        of_variable = name.letter in (*letters.DENSITIES, letters.DISTRIBUTION_FUNCTION, letters.GENERATING_FUNCTION)
+        if of_variable and name.subscript and (inner := name_of(bare(name.subscript))) and inner.letter.isupper():
+            yield inner
+    for node in tree.walk():
+        if listed := listed_terms(node):
+            yield _term_of(listed[0])
+
+
+def _term_of(name: Name) -> Name:
+    """The terms that a mean is taken over."""
+    return name if is_term(name) and len(subscript_parts(name)) > 1 else general_term(name)

@@ -1,0 +1,188 @@
+"""Which names of a derivation are random. A name that may be random is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sympy import S
+
+from symest.documents.context import letters
+from symest.documents.context.knowledge import Knowledge
+from symest.documents.context.statements import (
+    Declared,
+    Distance,
+    FunctionMeaning,
+    Meaning,
+    Nature,
+    Premise,
+    Size,
+    Source,
+    StatedLaw,
+    Target,
+)
+from symest.documents.context.usage import Usage, keys_of
+from symest.documents.meaning.symbol_table import Role, declared, meaning_of
+from symest.documents.trees import called, is_numbered, is_term, key_of, moment_call, names_in
+from symest.model.quantities import is_random
+from symest.notation import Name, Node, name_of
+
+MAX_DEPTH = 8
+
+
+@dataclass
+class Roles:
+    """The evidence on each name: all that is known at the place `here`, the `usage` of the passage, and the `trees`.
+
+    With `guesses`, a name on which there is none is constant if its letter usually is.
+    """
+
+    trees: Sequence[Node]
+    knowledge: Knowledge
+    usage: Usage
+    here: Source
+    guesses: bool = False
+
+    def of(self, name: Name) -> Role:
+        if role := self._shown(name):
+            return role
+        if not _keys(name) & self._averaged:
+            return Role(False)
+        if self.guesses and not name.accents and (letters.is_usually_constant(name.letter) or self._is_datum(name)):
+            return Role(False, "convention")
+        return Role(True)
+
+    def _is_datum(self, name: Name) -> bool:
+        """Whether it is a small letter beside a random name, as the x_i of a fixed design or a weight is."""
+        random = any((role := self._shown(other)) and role.random for other in self._averaged_names)
+        return random and name.letter.islower() and name.letter not in letters.ERRORS
+
+    def _shown(self, name: Name, depth: int = 0) -> Role | None:
+        """The role that there is evidence for. What is stated nearby comes first, then how the formulas use it."""
+        keys, stated = _keys(name), self._stated(name)
+        if made := declared(name, self.knowledge) or self.knowledge.get(Declared, name.stem.removesuffix("bar")):
+            return Role(is_random(getattr(made.value, "term", made.value) or S.Zero), "stated", made.line)
+        if stated and (stated[1] is not Distance.DOCUMENT or stated[0].random):
+            return stated[0]
+        if keys & self.knowledge.declared_parameters or name.spelling == letters.SIZE:
+            return Role(False, "usage")
+        if (meaning := meaning_of(name, self.knowledge)) and depth < MAX_DEPTH:
+            inner = (self._shown(other, depth + 1) for other in _outside_moments(meaning.body))
+            if any(role and role.random for role in inner):
+                return Role(True, "stated", meaning.line)
+            if not any(_outside_moments(meaning.body)):
+                return Role(False, "stated", meaning.line)
+        if keys & self._in_statements and not keys & self._given_data:
+            return Role(False, "usage")
+        return self._used(keys) or (stated[0] if stated else None)
+
+    def _stated(self, name: Name) -> tuple[Role, Distance] | None:
+        said = [each for kind in (StatedLaw, Nature) if (each := self.knowledge.about(kind, name))]
+        if name.accents[-1:] == ("bar",) and not said:
+            said = [each for kind in (StatedLaw, Nature) if (each := self.knowledge.get(kind, name.stem[:-3]))]
+        if not said:
+            return None
+        latest = max(said, key=lambda each: (each.source.pinned, each.source.sentence))
+        random = not isinstance(latest, Nature) or latest.random
+        return Role(random, "stated", latest.line), latest.source.distance(self.here)
+
+    def _used(self, keys: set[str]) -> Role | None:
+        local, usage = self._local, self.usage
+        if keys & local.alone and not keys & local.outside & (local.parameters | usage.parameters):
+            return Role(True, "usage")
+        if keys & (local.parameters | usage.parameters) and not keys & usage.alone:
+            return Role(False, "usage")
+        if keys & (usage.alone | self._errors):
+            return Role(True, "usage")
+        if keys & (local.outside | usage.outside | self._regressors):
+            return Role(False, "usage")
+        return None
+
+    @cached_property
+    def _local(self) -> Usage:
+        return Usage([Node("relation", tuple(self.trees), "=")])
+
+    @cached_property
+    def _given_data(self) -> set[str]:
+        """The parameters that are averaged given something, as a posterior mean is."""
+        calls = (call for tree in self.trees for node in tree.walk() if (call := moment_call(node)))
+        return {key_of(name) for call in calls if call.given and (name := name_of(call.arguments[0]))}
+
+    @cached_property
+    def _in_statements(self) -> set[str]:
+        """The parameters of laws, the values of moments, the targets of estimators and the sizes of samples."""
+        near = self.knowledge.without(lambda each: each.source.distance(self.here) is Distance.DOCUMENT)
+        trees = [law.law.children[-1] for law in near.every(StatedLaw) if law.law.children]
+        trees += [target.parameter for target in near.every(Target)] + [size.length for size in near.every(Size)]
+        for premise in near.every(Premise):
+            call = moment_call(premise.relation.children[0]) if premise.is_equation else None
+            if call and not call.given:
+                trees.append(premise.relation.children[1])
+        return {key_of(name) for tree in trees for name in _outside_moments(tree)}
+
+    @cached_property
+    def _models(self) -> list[tuple[Meaning, Name]]:
+        errors = ((meaning, error_of(meaning, self.knowledge)) for meaning in self.knowledge.every(Meaning))
+        return [(meaning, error) for meaning, error in errors if error]
+
+    @cached_property
+    def _errors(self) -> set[str]:
+        return {key_of(error) for _, error in self._models}
+
+    @cached_property
+    def _regressors(self) -> set[str]:
+        """The b and the x of a model y = b x + e."""
+        terms = (term for model, _ in self._models for term in model.body.children[:-1])
+        return {key_of(name) for term in terms for name in names_in(term)}
+
+    @cached_property
+    def _averaged_names(self) -> list[Name]:
+        """The names under a moment, also through definitions and in facts."""
+        trees = [*self.trees, *(each.body for each in self.knowledge.every(FunctionMeaning))]
+        trees += [each.body for each in self.knowledge.every(Meaning)]
+        trees += [each.relation for each in self.knowledge.every(Premise)]
+        waiting = [name for tree in trees for node in tree.walk() if _averages(node) for name in names_in(node)]
+        found: dict[Name, None] = {}
+        while waiting:
+            name = waiting.pop()
+            if name not in found:
+                found[name] = None
+                meaning = meaning_of(name, self.knowledge) or self.knowledge.get(Meaning, name.stem)
+                waiting += names_in(meaning.body) if meaning else ()
+                for function in self.knowledge.functions(name):
+                    waiting += [inner for inner in names_in(function.body) if inner not in names_in(function.head)]
+        return list(found)
+
+    @cached_property
+    def _averaged(self) -> set[str]:
+        return {key for name in self._averaged_names for key in _keys(name)}
+
+
+def error_of(meaning: Meaning, knowledge: Knowledge) -> Name | None:
+    """The error term, if the meaning is a model such as y = X beta + epsilon."""
+    if meaning.origin != "text" or meaning.body.kind != "add":
+        return None
+    head, error = name_of(meaning.head), name_of(meaning.body.children[-1])
+    if head is None or error is None or head.accents or error.accents or error.letter not in letters.ERRORS:
+        return None
+    return None if knowledge.meaning(error) or is_term(head) != is_term(error) else error
+
+
+def _keys(name: Name) -> set[str]:
+    return keys_of(name) | ({name.stem} if is_numbered(name) else set())
+
+
+def _averages(node: Node) -> bool:
+    call = called(node)
+    return call is not None and (moment_call(node) is not None or call.name.spelling in letters.MOMENT_NAMES)
+
+
+def _outside_moments(tree: Node) -> Iterator[Name]:
+    """The names on which the value of a formula depends. A moment depends only on what it is given."""
+    if name := name_of(tree):
+        yield name
+    elif call := moment_call(tree):
+        yield from (name for part in call.given if part.kind != "relation" for name in names_in(part))
+    elif any(map(moment_call, tree.walk())):
+        yield from (name for child in tree.children for name in _outside_moments(child))
+    else:
+        yield from names_in(tree)

@@ -1,0 +1,192 @@
+"""The evidence that a step with a counterexample is a mistake, and not true for a reason that was not read.
+
+It is plain arithmetic; or one small edit mends it; or every name in it has a known meaning; or the lines on either
+side of it agree. Without one of these the step stays undecided.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from symest.documents.context import letters
+from symest.documents.context.statements import (
+    EVERYTHING,
+    Distance,
+    Meaning,
+    Nature,
+    Premise,
+    Shape,
+    StatedLaw,
+    Statement,
+    Unread,
+)
+from symest.documents.meaning.interpretation import Interpretation, WrittenStep
+from symest.documents.trees import has_moment, is_mean, is_numbered, is_term, key_of, names_in
+from symest.documents.verdicts import numbers
+from symest.documents.verdicts.fixes import EditKind
+from symest.documents.verdicts.step import StepChecker
+from symest.notation import Name, Node
+from symest.notation.syntax.tree import items_of
+
+_PLAIN = frozenset(
+    ["name", "number", "subscript", "accent", "add", "negative", "juxtaposed", "product", "over", "fraction", "power"]
+) | {"root", "group", "call", "operator", "relation", "empty", "factorial", "binomial", "prime"}
+
+
+def _is_plain(tree: Node) -> bool:
+    """Whether a formula has only arithmetic and sums, with no moment, no invisible bracket and no label."""
+    nodes = list(tree.walk())
+    invisible = any(factor.is_group("{}") for node in nodes for factor in items_of(node, "juxtaposed")[1:])
+    labelled = any(name.subscript and not is_numbered(name) for name in names_in(tree))
+    return all(node.kind in _PLAIN for node in nodes) and not (invisible or labelled or has_moment(tree))
+
+
+@dataclass
+class Evidence:
+    """What bears on one `step`, under the reading that it may be refuted by. A `cited` step leans on something else."""
+
+    step: WrittenStep
+    checker: StepChecker
+    interpretation: Interpretation
+    cited: bool = False
+
+    @property
+    def is_arithmetic(self) -> bool:
+        """Whether the sides differ only in a calculation with numbers. "1 = 0" is none."""
+        names = {name.spelling for side in self.step.sides for name in self.interpretation.side(side).trace.names}
+        if numbers.differing_numbers(self.step) not in (None, self.step):
+            return not self.is_tied and self.is_read_alike
+        compound = any(side.children for side in self.step.sides)
+        return compound and names <= self.interpretation.symbols.numbers and self.is_fully_read
+
+    @cached_property
+    def is_fully_read(self) -> bool:
+        trace = self.interpretation.trace(self.step, *self.checker.rows)
+        return not trace.opaque and not trace.unknown
+
+    @cached_property
+    def is_read_alike(self) -> bool:
+        """Whether each part that is not understood, and each unknown function, stands on both sides."""
+        left, right = (self.interpretation.side(side).trace for side in self.step.sides)
+        if self.checker.rows:
+            return not (left.opaque or right.opaque)
+        macros = [{n.letter for n in names_in(side) if n.letter.startswith("\\")} for side in self.step.sides]
+        return (
+            left.opaque.keys() == right.opaque.keys()
+            and right.unknown.keys() <= left.unknown.keys()
+            and macros[0] >= macros[1]
+        )
+
+    @property
+    def is_beyond_misreading(self) -> bool:
+        """Whether the chain is plain algebra, with only one way to bracket it, and the step brings in no name."""
+        symbols = self.interpretation.symbols
+        inferred = [key for key in self.interpretation.scope.shapes if not symbols.knowledge.get(Shape, key)]
+        if (
+            not self.is_fully_read
+            or self.foreign
+            or self.is_tied
+            or any(not symbols.knowledge.get(Meaning, k) for k in inferred)
+        ):
+            return False
+        cautions = [caution for side in self.step.sides for caution in self.interpretation.side(side).cautions]
+        return not cautions and all(map(_is_plain, self.checker.trees))
+
+    @cached_property
+    def names(self) -> list[Name]:
+        return list(self.interpretation.trace(self.step, *self.checker.rows).names)
+
+    @cached_property
+    def foreign(self) -> list[Name]:
+        return self.checker.foreign_names(self.step, self.interpretation)
+
+    def unread(self, names: list[Name]) -> list[Unread]:
+        """The words that no statement was made of: about these names in the passage, or about none in the paragraph."""
+        keys = {key for name in names for key in (name.spelling, key_of(name), name.stem.removesuffix("bar"))}
+        return [
+            each
+            for each in self.checker.background.knowledge.every(Unread)
+            if (each.subject in keys and self._is_within(each, Distance.PASSAGE))
+            or (each.subject == EVERYTHING and self._is_within(each, Distance.PARAGRAPH))
+        ]
+
+    def _is_within(self, statement: Statement, distance: Distance) -> bool:
+        return statement.source.distance(self.checker.background.here) <= distance
+
+    @cached_property
+    def is_tied(self) -> bool:
+        """Whether the text confines the names to special values, or asks less of the sides than equality."""
+        return any(each.ties for each in self.unread(self.names))
+
+    @cached_property
+    def has_known_meaning(self) -> bool:
+        """Whether the paragraph says in full what each name is, so that the counterexample satisfies all of it."""
+        if not self.is_fully_read or self.interpretation.unused or self.checker.rows:
+            return False
+        if self.interpretation is not self.checker.near(self.step):
+            return False
+        symbols, used = self.interpretation.symbols, self.interpretation.trace(self.step).statements
+        if any(map(symbols.declared, self.names)) and all(map(self._is_pinned, self.names)):
+            return True
+        stale = [each for each in used if not self._is_within(each, Distance.PARAGRAPH)]
+        if self.cited or self.is_tied or any(not isinstance(each, Meaning) or each.is_number for each in stale):
+            return False
+        # A definition or a law leaves nothing for other words to add.
+        in_laws = {key for law in symbols.knowledge.every(StatedLaw) for key in law.mentions}
+        open_names = [
+            name for name in self.names if not (symbols.meaning(name) or {name.stem, name.spelling} & in_laws)
+        ]
+        open_names = [name for name in open_names if not is_mean(name) and name.spelling != letters.SIZE]
+        if open_names and self.unread(open_names):
+            return False
+        written = {key_of(name) for side in self.step.sides for name in names_in(side)}
+        return all(self._is_known(name) for name in self.names if key_of(name) in written or symbols.is_random(name))
+
+    def _is_pinned(self, name: Name) -> bool:
+        symbols = self.interpretation.symbols
+        return bool(symbols.declared(name) or symbols.meaning(name)) or not symbols.is_random(name)
+
+    def _is_known(self, name: Name) -> bool:
+        symbols, known = self.interpretation.symbols, self.checker.background.knowledge
+        if name.spelling in (*symbols.numbers, *letters.INDICES, letters.SIZE, *known.declared_parameters):
+            return True
+        if symbols.meaning(name) or symbols.declared(name) or (is_mean(name) and not is_term(name)):
+            return True
+        if any(name in names_in(size) for size in symbols.sizes.values()):
+            return True
+        keys = {key_of(name), name.stem} if is_numbered(name) else {name.spelling}
+        said = [each for each in symbols.knowledge if isinstance(each, StatedLaw | Premise) and keys & each.mentions]
+        said += filter(None, [known.about(Nature, name)])
+        return any(self._is_within(each, Distance.PARAGRAPH) for each in said)
+
+    @property
+    def may_be_mended(self) -> bool:
+        """Whether an edit could count as evidence. Any value is one edit from a bare number, or from a bound."""
+        constant = [not names_in(side) for side in self.step.sides]
+        if (any(constant) and not self.checker.rows) or self.step.relation not in ("=", "propto"):
+            return False
+        return self.is_read_alike and not self.foreign
+
+    def accepts(self, kind: EditKind, before: Node, after: Node) -> bool:
+        """Whether an edit that makes the step true shows a slip.
+
+        No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
+        what any hypothesis does, so the name must be one whose meaning is known.
+        """
+        old, new = ({key_of(name): name for name in names_in(tree)} for tree in (before, after))
+        changed = [(old | new)[key] for key in old.keys() ^ new.keys() if key != letters.SIZE]
+        if kind == "sign" and not changed:
+            return True
+        if self.is_tied:
+            return False
+        if not changed:
+            return kind != "name" or not self.cited
+        symbols = self.interpretation.symbols
+        open_names = [name for name in changed if not (symbols.meaning(name) or symbols.law(name))]
+        return not self.cited and not (open_names and self.unread(open_names)) and all(map(self._is_known, changed))
+
+    def rests_on_far_law(self) -> bool:
+        """Whether the step uses a law, a function or a value that its paragraph does not give."""
+        used = self.interpretation.trace(self.step).statements
+        passing = [each for each in used if not isinstance(each, Meaning) or each.is_number]
+        topic = self.checker.background.here.topic
+        return any(each.source.topic != topic and not self._is_within(each, Distance.PARAGRAPH) for each in passing)

@@ -1,0 +1,206 @@
+"""The readings of one derivation, from the step alone out to the whole document."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+
+from symest.documents.context.knowledge import Knowledge
+from symest.documents.context.statements import (
+    Distance,
+    Formula,
+    FunctionMeaning,
+    Meaning,
+    Nature,
+    Premise,
+    Property,
+    Shape,
+    StatedLaw,
+    Statement,
+    Theme,
+    Unread,
+)
+from symest.documents.meaning.arrays import shows_matrices
+from symest.documents.meaning.interpretation import Interpretation, WrittenStep
+from symest.documents.meaning.resolution import Background, has_quantity, resolve
+from symest.documents.meaning.symbol_table import Reading, SymbolTable
+from symest.documents.trees import called, free_index_letters, names_in
+from symest.model.quantities import Quantity
+from symest.model.variables import unfold
+from symest.notation import Node
+from symest.notation.statements.facts import OF_MATRICES
+
+# These narrow what the names may be. Every other statement only says how to read them, and is kept on each rung.
+_FACTS = (Formula, StatedLaw, Premise, Property)
+GENERAL = Reading()
+_CUSTOMS = Theme("customs")
+
+
+class Ladder:
+    """A step is tried alone, then with the facts of its paragraph, of its passage, and of the document.
+
+    So a stale fact cannot spoil a step that does not need it. `rows` are earlier equations, which share the names.
+    """
+
+    def __init__(self, trees: Sequence[Node], background: Background, rows: Sequence[WrittenStep] = ()) -> None:
+        self.background, self.rows = background, tuple(rows)
+        pairs = [*(row.sides for row in rows), tuple(trees)]
+        self.trees = tuple(Node("relation", pair, "=") for pair in pairs) if rows else tuple(trees)
+        self._asked: dict[tuple, Interpretation] = {}
+        self._alike: dict[tuple, Interpretation] = {}
+
+    def rungs(self, step: WrittenStep, reading: Reading = GENERAL) -> Iterator[Interpretation]:
+        """The different readings under which the step is well formed, innermost first."""
+        seen = []
+        for distance in Distance:
+            found = self.at(step, distance, reading=reading)
+            if found is not None and found not in seen:
+                seen.append(found)
+                yield found
+
+    def widest(
+        self,
+        step: WrittenStep,
+        extra: Sequence[Statement] = (),
+        reading: Reading = GENERAL,
+        limit: Distance = Distance.DOCUMENT,
+    ) -> Interpretation | None:
+        """The reading with the most facts, up to the `limit`, under which the step is well formed."""
+        found = (self.at(step, distance, extra, reading) for distance in reversed(Distance) if distance <= limit)
+        return next(filter(None, found), None)
+
+    def at(
+        self, step: WrittenStep, distance: Distance, extra: Sequence[Statement] = (), reading: Reading = GENERAL
+    ) -> Interpretation | None:
+        """The reading with the facts within `distance`, and the `extra` ones. None if the step is then ill formed.
+
+        Where shapes do not fit, those from far away are dropped; then those that the other sides of the chain imply;
+        and at last each product of matrices is an atom.
+        """
+        if distance is Distance.STEP and not self.rows and not has_quantity(step.sides):
+            reading = replace(reading, chance=False)
+        alone = self.trees if self.rows else step.sides
+        attempts = [(self.trees, False, reading), (self.trees, True, reading), (alone, True, reading)]
+        for trees, local_shapes, way in [*attempts, (self.trees, True, replace(reading, matrices=False))]:
+            interpretation = self.interpretation(distance, tuple(extra), way, trees, local_shapes)
+            errors = filter(None, map(interpretation.error_in, (step, *self.rows)))
+            if (error := next(errors, None)) is None:
+                if way.chance and self._is_algebra_of_matrices(step, interpretation):
+                    return self.at(step, distance, extra, replace(reading, chance=False))
+                return interpretation
+            if not error.misfit:
+                return None
+        return None
+
+    def _is_algebra_of_matrices(self, step: WrittenStep, interpretation: Interpretation) -> bool:
+        """Whether it is an identity between random matrices, which is far quicker to decide as one between any."""
+        if not (interpretation.symbols.chance and interpretation.scope.shapes):
+            return False
+        claim = interpretation.claim(step)
+        return not any(unfold(side).has(Quantity) for side in (claim.left, claim.right))
+
+    def interpretation(
+        self,
+        distance: Distance,
+        extra: tuple[Statement, ...] = (),
+        reading: Reading = GENERAL,
+        trees: tuple[Node, ...] | None = None,
+        local_shapes: bool = False,
+    ) -> Interpretation:
+        """One reading, whether or not a step is well formed under it. Rungs with the same facts share it."""
+        asked = distance, extra, reading, trees or self.trees, local_shapes
+        if asked not in self._asked:
+            background, facts = self.background, self._facts(distance)
+            if local_shapes:
+                facts = facts.without(self._is_far_shape)
+                background = replace(background, usage=copy(background.usage))
+                background.usage.transposed = set()
+            if extra:
+                facts, background = facts.plus(extra), replace(background, knowledge=background.knowledge.plus(extra))
+            table = resolve(trees or self.trees, facts, background, reading)
+            self._asked[asked] = self._alike.setdefault(_content(table), Interpretation(table))
+        return self._asked[asked]
+
+    def _facts(self, distance: Distance) -> Knowledge:
+        here = self.background.here
+
+        def is_left_out(statement: Statement) -> bool:
+            if isinstance(statement, Unread):
+                return True
+            far = isinstance(statement, _FACTS) and statement.source.distance(here) > distance
+            return far and statement not in self._essential
+
+        facts = self.background.knowledge.without(is_left_out)
+        if distance is Distance.DOCUMENT:
+            facts = Knowledge([*self._earlier_definitions, *facts])
+        return facts if distance is Distance.STEP else facts.plus([_CUSTOMS])
+
+    @cached_property
+    def _earlier_definitions(self) -> list[Statement]:
+        """Formulas from parts that have ended, for names that nothing has been said of since."""
+        known = self.background.knowledge
+        formulas = [each for each in self.background.earlier if isinstance(each, Formula) and not each.provisional]
+        general = [each for each in formulas if names_in(each.body) and each.source.part != self.background.here.part]
+        return [each for each in general if not any(known.about(kind, each.name) for kind in (StatedLaw, Nature))]
+
+    @cached_property
+    def _essential(self) -> list[Statement]:
+        """The facts without which a name would seem simpler than it is: to commute, or not to move with a variable."""
+        knowledge, here = self.background.knowledge, self.background.here
+        nodes = [node for tree in self.trees for node in tree.walk()]
+        written = {key for tree in self.trees for name in names_in(tree) for key in (name.stem, name.spelling)}
+        held = {part for node in nodes if (call := called(node)) for part in (*call.arguments, *call.given)}
+        formulas = [*knowledge.every(Meaning), *knowledge.every(FunctionMeaning)]
+        near = [each for each in formulas if each.source.distance(here) <= Distance.PASSAGE and each.head not in held]
+        moving, essential = _variables(nodes), []
+        while found := [each for each in near if each not in essential and _moves_with(each, moving)]:
+            essential += found
+            moving |= {each.name.spelling for each in found} | {each.name.stem for each in found}
+        essential += [each for each in formulas if each.name.stem in written and _is_matrix(each)]
+        return [*essential, *(each for each in knowledge.every(Property) if each.word in OF_MATRICES)]
+
+    def _is_far_shape(self, statement: Statement) -> bool:
+        if statement.source.distance(self.background.here) is not Distance.DOCUMENT:
+            return False
+        of_matrices = isinstance(statement, Property) and statement.word in OF_MATRICES
+        return isinstance(statement, Shape) or of_matrices or any(map(shows_matrices, statement.trees))
+
+
+def _variables(nodes: Sequence[Node]) -> set[str]:
+    """What the formulas differentiate by, integrate over or sum over."""
+    places = [by for node in nodes if node.kind == "derivative" for by in node.children[1:]]
+    places += [node.children[3] for node in nodes if node.kind == "integral"]
+    lowers = (node.children[0] for node in nodes if node.kind == "operator")
+    places += [lower.children[0] if lower.kind == "relation" else lower for lower in lowers]
+    return {name.spelling for place in places for name in names_in(place)}
+
+
+def _moves_with(formula: Formula, moving: set[str]) -> bool:
+    """Whether a definition hides one of the `moving` names: it is in the body, and the head does not show it."""
+    if not moving or formula.name.spelling in moving:
+        return False
+    inside = {name.spelling for name in names_in(formula.body)} - _variables(
+        [node for node in formula.body.walk() if node.kind in ("operator", "integral")]
+    )
+    shown = {name.spelling for name in names_in(formula.head)} | set(free_index_letters(formula.head))
+    return not moving.isdisjoint((inside | set(free_index_letters(formula.body))) - shown)
+
+
+def _is_matrix(formula: Formula) -> bool:
+    """Whether a name may be defined as a matrix. A square or an acronym is none."""
+    name = formula.name
+    return (
+        isinstance(formula, Meaning)
+        and shows_matrices(formula.body)
+        and formula.head == name.node
+        and not (name.letter.isupper() and len(name.letter) > 1)
+    )
+
+
+def _content(table: SymbolTable) -> tuple:
+    """What two tables have in common when they read the formulas alike."""
+    facts = frozenset((type(each), each.key, each.trees) for each in table.knowledge if isinstance(each, _FACTS))
+    rest = frozenset(each for each in table.knowledge if not isinstance(each, (*_FACTS, Theme)))
+    reading = replace(table.reading, chance=table.chance, guesses=False)
+    shapes = frozenset(table.shapes.arrays.items())
+    return table.trees, reading, facts, rest, shapes, frozenset(table.roles.items())

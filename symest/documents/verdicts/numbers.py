@@ -1,0 +1,117 @@
+"""Steps between numbers, of which one may be rounded."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sympy import Rational, S
+
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.trees import names_in
+from symest.notation import Node
+from symest.notation.syntax.tree import bare
+from symest.proof.rounding import Number
+
+# How far off a value may be that comes from a printed table, and one that is only said to be near.
+TABLE_ERROR, APPROXIMATION_ERROR = Rational(1, 100), Rational(1, 8)
+
+Agreement = Literal["rounded", "close", "apart"]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A number as it is written: its size, the `unit` of its last digit, and how many of its digits count."""
+
+    size: Rational
+    unit: Rational
+    digits: int
+
+
+def shown_number(tree: Node) -> Shown | None:
+    """The tree as one number, which may have a sign, a per cent sign or a power of ten."""
+    tree = bare(tree)
+    if tree.kind == "negative":
+        return shown_number(tree.children[0])
+    scale = S.One
+    if tree.kind == "fraction" and tree.children[1].text == "100" and tree.children[1].start > tree.children[0].start:
+        is_percent = tree.children[1].end - tree.children[1].start < len("100")
+        tree, scale = (tree.children[0], Rational(1, 100)) if is_percent else (tree, scale)
+    elif tree.kind == "product" and len(tree.children) == 2 and (exponent := _power_of_ten(tree.children[1])):
+        tree, scale = tree.children[0], Rational(10) ** exponent
+    if tree.kind != "number" or not tree.text.replace(".", "", 1).isdigit() or len(tree.text) > 50:
+        return None
+    whole, _, places = tree.text.partition(".")
+    unit = scale / 10 ** len(places)
+    return Shown(int(whole + places) * unit, unit, len((whole + places).lstrip("0")))
+
+
+def _power_of_ten(node: Node) -> int | None:
+    if node.kind != "power" or node.children[0].text != "10":
+        return None
+    exponent = bare(node.children[1])
+    digits = exponent.children[0] if exponent.kind == "negative" else exponent
+    if not digits.text.isdigit() or len(digits.text) > 3:
+        return None
+    return -int(digits.text) if exponent.kind == "negative" else int(digits.text)
+
+
+def decimals_in(tree: Node) -> list[Shown]:
+    return [shown for node in tree.walk() if "." in node.text and (shown := shown_number(node))]
+
+
+def differing_numbers(step: WrittenStep) -> WrittenStep | None:
+    """The step between the only two parts in which the sides differ, if both are numbers and one is a calculation."""
+    left, right = step.sides
+    while names_in(left) or names_in(right):
+        pairs = [pair for pair in zip(left.children, right.children, strict=False) if pair[0] != pair[1]]
+        alike = (left.kind, left.text, len(left.children)) == (right.kind, right.text, len(right.children))
+        if not alike or len(pairs) != 1 or left.kind in ("subscript", "call", "operator", "integral", "opaque"):
+            return None
+        left, right = pairs[0]
+    calculates = any(not shown_number(side) for side in (left, right))
+    has_words = any(node.kind in ("opaque", "dots") for side in (left, right) for node in side.walk())
+    return WrittenStep(left, right, step.relation) if calculates and not has_words else None
+
+
+def may_be_rounded(step: WrittenStep) -> bool:
+    """Whether a side is one number other than 0, or has decimals and no names."""
+    return any(
+        ((shown := shown_number(side)) and shown.size) or (decimals_in(side) and not names_in(side))
+        for side in step.sides
+    )
+
+
+def agreement(step: WrittenStep, left: Number, right: Number) -> Agreement:
+    """Whether one side is the other to the digits shown; or else whether any rounding could account for the gap."""
+    approximate = step.relation == "approx"
+    shown, value = (shown_number(step.right), left) if shown_number(step.right) else (shown_number(step.left), right)
+    decimals = [each for side in step.sides if not shown_number(side) for each in decimals_in(side)]
+    inexact = not value.exact.is_Rational
+    is_rounded = shown is not None and (approximate or shown.unit < 1) and not (value.exact / shown.unit).is_Integer
+    if shown and is_rounded and left.is_within(shown.unit / 2, right) and (approximate or inexact or shown.digits > 1):
+        return "rounded" if shown.size else "close"
+    size = max(abs(left.high), abs(right.high))
+    slack = _slack_of_inputs(step, decimals, size)
+    if shown and (is_rounded or inexact or decimals) and not (value.exact / shown.unit).is_Integer:
+        slack += shown.unit * 10 ** _zeros_at_end(shown)
+    if approximate or (inexact and (shown or decimals)):
+        slack += size * (APPROXIMATION_ERROR if approximate else TABLE_ERROR)
+    # A per cent sign is often left off one side.
+    percent = any(
+        abs(a.high * 100 - b.high) <= slack + abs(b.high) * TABLE_ERROR for a, b in ((left, right), (right, left))
+    )
+    return "apart" if left.is_beyond(slack, right) and not (percent and size) else "close"
+
+
+def _slack_of_inputs(step: WrittenStep, decimals: list[Shown], size: Rational) -> Rational:
+    """How far the value may move if each decimal of two digits or more is itself rounded."""
+    rounded = [each for each in decimals if each.digits > 1]
+    nodes = [node for side in step.sides for node in side.walk()]
+    powers = [int(node.children[1].text) for node in nodes if node.kind == "power" and node.children[1].text.isdigit()]
+    subtracts = any(node.kind == "negative" for node in nodes)
+    scale = max([size, *(each.size for each in rounded if subtracts)])
+    return sum((each.unit / each.size / 2 for each in rounded), S.Zero) * scale * max(powers, default=1)
+
+
+def _zeros_at_end(shown: Shown) -> int:
+    digits = str(shown.size / shown.unit)
+    return len(digits) - len(digits.rstrip("0")) if shown.unit >= 1 and shown.size else 0

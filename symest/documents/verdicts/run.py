@@ -1,0 +1,58 @@
+"""What the results on one document share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from symest.documents.chains import Chain, ChainParser
+from symest.documents.context.indices import with_indices_marked
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.reading.clauses import Clause
+from symest.documents.reading.files import Manuscript
+from symest.documents.reading.located import Located
+from symest.errors import InputError
+from symest.notation import Node
+from symest.results.findings import Place
+
+
+@dataclass
+class CheckRun:
+    """`lost` has the reason for each task that must not be tried again, and `indices` the text's own index letters.
+
+    `first_lines` has the line on which each name is first used.
+    `remembered(key, compute)` may give what an earlier run computed.
+    """
+
+    manuscript: Manuscript
+    parser: ChainParser
+    lost: Mapping[object, str] = field(default_factory=dict)
+    begin: Callable[[object], None] = lambda key: None
+    remembered: Callable[[str, Callable[[], Any]], Any] = lambda key, compute: compute()
+    indices: frozenset[str] = frozenset()
+    first_lines: dict[str, int] = field(default_factory=dict)
+
+    def attempt(self, sign: Located, task: str) -> str | None:
+        """Start the clock for a task. The answer is the reason, if it is to be left out."""
+        key = sign.origins[0], task
+        if key not in self.lost:
+            self.begin(key)
+        return self.lost.get(key)
+
+    def chain(self, clause: Clause) -> Chain:
+        return Chain(clause, tuple(map(self._marked, self.parser.chain(clause).parsed)))
+
+    def parse(self, text: str) -> Node | InputError:
+        return self._marked(self.parser.parse(text))
+
+    def _marked(self, tree: Node | InputError) -> Node | InputError:
+        return with_indices_marked(tree, self.indices) if isinstance(tree, Node) else tree
+
+    def place_of(self, side: Located, error: InputError) -> Place:
+        start = min((error.column or 1) - 1, len(side) - 1)
+        return self.manuscript.sources.span(side[start : start + error.length])
+
+
+def step_at(chain: Chain, position: int) -> WrittenStep | None:
+    """The step at the sign in this position, unless a side could not be parsed."""
+    left, right = chain.tree(position), chain.tree(position + 1)
+    return WrittenStep(left, right, chain.clause.signs[position].comparison) if left and right else None
