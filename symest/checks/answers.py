@@ -45,6 +45,7 @@ class Check:
         direct: bool = False,
     ) -> Finding:
         """The finding on a general formula and on the value at the given values and data. Either may be missing."""
+        context, values = _with_columns_as_data(context, values)
         formula = None if general is None else self._case(subject, general, Context(context.facts), {})
         if particular is None:
             return NOT_CHECKED if formula is None else self._guarded(self._checked, formula)
@@ -70,6 +71,7 @@ class Check:
     def of_verdict(self, verdict: Verdict, context: Context, values: Mapping[Symbol, Expr]) -> Finding:
         """The finding on a proof, at a few instances, or on a refutation, at its counterexample."""
         claim = verdict.claim
+        context, values = _with_columns_as_data(context, values)
         conditions = (*claim.defined_where, *verdict.conditions)
         case = Case(self, Tuple(claim.left, claim.right), context, values, None, conditions)
         if is_summarised(case):
@@ -136,6 +138,14 @@ class Check:
             return NOT_CHECKED
         inner = (answered.finding.method for answered in self._answers.values() if answered.finding.confirmed)
         return replace(finding, method=least_exact([finding.method, *inner])) if finding.confirmed else finding
+
+
+def _with_columns_as_data(context: Context, values: Mapping[Symbol, Expr]) -> tuple[Context, Mapping[Symbol, Expr]]:
+    """The context with the values that are given for random columns among its data, and the other values."""
+    random = {name: given for name, given in values.items() if is_random(name)}
+    data = {name.name: Values(given if given.is_Matrix else [given]) for name, given in random.items()}
+    others = {name: given for name, given in values.items() if name not in random}
+    return replace(context, data={**context.data, **data}), others
 
 
 def _related(case: Case, left: Basic, relation: str, right: Basic) -> Finding:

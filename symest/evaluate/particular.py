@@ -5,7 +5,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Ge, Gt, Indexed, Integer, Integral, Le, Lt, Piecewise, Pow, S, Sum, Symbol, Tuple
+from sympy import (
+    Basic,
+    Dummy,
+    Expr,
+    Ge,
+    Gt,
+    Indexed,
+    Integer,
+    Integral,
+    Le,
+    Lt,
+    MatrixSymbol,
+    Piecewise,
+    Pow,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
@@ -119,7 +137,8 @@ class ParticularCase:
         self.summaries = Summaries(expr, context, values)
         self.applies = bool(values or self.data or self.summaries)
         responses = (label.name for node in unfold(expr).atoms(Estimation) for label in node.samples)
-        self.kept = frozenset((*self.observed, *responses, *self.summaries.names))
+        self.columns = {name.name: given for name, given in values.items() if name.is_Matrix and is_random(name)}
+        self.kept = frozenset((*self.observed, *self.columns, *responses, *self.summaries.names))
 
     @cached_property
     def domain(self) -> Domain:
@@ -259,6 +278,9 @@ class ParticularCase:
             yield Remark(say("For the data, {}.", listing(shown)))
 
     def _put(self, expr: Basic) -> Basic:
+        # A random column goes by its name, since the values may have changed what its label holds.
+        named = [each for each in expr.atoms(MatrixSymbol) if each.name in self.columns] if self.columns else []
+        expr = substitute(expr, {each: self.columns[each.name] for each in named})
         expr = self.summaries.put(specialise(expr, self.values, self.data))
         try:
             return worked_out_on_data(expr)

@@ -51,3 +51,9 @@ def test_there_is_no_value(problem, status):
 def test_the_value_keeps_its_conditions(problem, value, conditions):
     found = answer(problem)
     assert (found.final, found.conditions) == (value, conditions)
+
+
+def test_a_value_for_a_random_column_is_put_in():
+    model = "X in R^{n x p}; b in R^p; u in R^n ~ Normal(0, s^2 I); Y = X b + u"
+    found = answer(f"{model}; find MLE(s^2) at X = ((1, 0), (1, 1), (1, 3)), Y = (1, 2, 5)")
+    assert (found.final, found.check) == (Rational(1, 42), "quadrature")
