@@ -43,6 +43,7 @@ from symest.model.variables import (
     is_whole_sequence,
     label_of,
     law_of,
+    stated_law,
     unfold,
     variables_in,
     with_ancestors,
@@ -146,7 +147,7 @@ def _check_support(fact: Fact, plain: Context, evaluate: Evaluate) -> None:
             failure = evaluate(Probability(Not(statement)), plain).value
         except SymestError:
             continue
-        ends = Tuple(*(end for variable in variables_in(statement) for end in variable.law.support()))
+        ends = Tuple(*(end for variable in variables_in(statement) for end in stated_law(variable).support()))
         # Where a support or a bound moves with a constant, the fact may be a condition on that constant.
         sizes = Tuple(*(size for variable in variables_in(statement) for size in variable.shape))
         constants = free_names(Tuple(ends, statement)) - variables_in(statement) - free_names(sizes)
@@ -206,13 +207,12 @@ def _is_about_independent_variables(statement: Boolean) -> bool:
 
 
 def _check_identical(fact: Fact) -> None:
-    labels = [label_of(arg) for arg in fact.statement.args]
-    if not all(isinstance(label, Variable) and label.is_plain and label.law is not None for label in labels):
-        return
-    if any(isinstance(label.law, Moments | UnlistedPopulation) or label.law.joint for label in labels):
-        return
     args = fact.statement.args
+    if not all(isinstance(label := label_of(arg), Variable) and label.is_plain for arg in args):
+        return
     laws = {law_of(_term(arg, row)) for arg in args for row in (1, 2)}
+    if any(law is None or law.joint or isinstance(law, Moments | UnlistedPopulation) for law in laws):
+        return
     if len(laws) > 1:
         raise _contradiction(fact, "gives one law to draws whose stated laws differ; declare them with that law")
 

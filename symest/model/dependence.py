@@ -24,6 +24,7 @@ from symest.model.variables import (
     draws_in,
     is_whole_sequence,
     label_of,
+    stated_law,
     subscripts_of,
     unfold,
     variable_of,
@@ -88,7 +89,7 @@ def has_independent_draws(expr: Basic) -> bool:
     >>> [has_independent_draws(se.Sample("X", urn, 2, replace).sum()) for replace in (True, False)]
     [True, False]
     """
-    return all(v.independent and v.replace_draws and not v.joint_law.joint for v in variables_in(expr))
+    return all(v.independent and v.replace_draws and not stated_law(v).joint for v in variables_in(expr))
 
 
 def is_exchangeable(variable: Variable, axis: int = 0) -> bool:
@@ -225,7 +226,7 @@ class _Reading(NamedTuple):
         subscripts = tuple(None if k.has(_ANY, *POSITIONS) or variables_in(k) else k for k in written)
         if not variable.has_stated_dependence:
             own = _stated_source(variable if None in subscripts else draw, self.members) or UNSTATED
-        elif variable.joint_law.joint:
+        elif stated_law(variable).joint:
             own = Source(variable.block)
         else:
             own = Source(variable.block, subscripts if variable.replace_draws else subscripts[:-1])

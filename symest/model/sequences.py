@@ -153,7 +153,7 @@ class Sequence:
 
     def combined(self, other: Any, operation: Callable[[Expr, Expr], Expr]) -> "Sequence":
         """The sequence of `operation` on each term and its partner in `other`: a Sequence, a list or one value."""
-        if isinstance(other, list | tuple) or getattr(other, "ndim", 0):
+        if isinstance(other, list | tuple) or getattr(other, "ndim", 0) > 0:
             other = Constants("w", other)
         other = other if isinstance(other, Sequence) else exact(other)
         names = other.free_names if isinstance(other, Sequence) else free_names(other)
@@ -335,7 +335,7 @@ def Sample(name: str | tuple[str, ...], law: Law, size: Any = None, replace: boo
     if size is None and law.joint:
         size = law.cells
     names = () if isinstance(name, str) else tuple(name)
-    variable = Variable(names[0] if names else name, law, size, replace, components=names, identity=new_identity())
+    variable = Variable(names[0] if names else str(name), law, size, replace, components=names, identity=new_identity())
     if not free_names(law).isdisjoint(POSITIONS[len(variable.shape) :]):
         raise InvalidQuestion("a parameter has more subscripts than the draws")
     return tuple(map(Sequence.of, variable.components)) if names else Sequence.of(variable)

@@ -34,10 +34,15 @@ def _relabelled(expr: Basic, values: Mapping[Symbol, Expr], data: Mapping[str, V
     if isinstance(expr, Variable | Definition) and not expr.shape and expr.name in data:
         return data[expr.name][0]
     if isinstance(expr, Sealed):
-        random = {label.name for label in (*expr, *variables_in(expr))}
-        constants = {name: column for name, column in data.items() if name not in random}
-        return Sealed(*(_relabelled(label, values, constants) for label in expr))
+        return _still_samples(expr, values, data)
     if isinstance(expr, Label) and not isinstance(expr, Listed):
         values = {name: value for name, value in values.items() if name not in POSITIONS}
         return expr.holding(expr.name, *(specialise(part, values, data) for part in expr.content))
     return rebuild(expr, [_relabelled(arg, values, data) for arg in expr.args])
+
+
+def _still_samples(samples: Sealed, values: Mapping[Symbol, Expr], data: Mapping[str, Values]) -> Sealed:
+    """The samples with the values and the known constants put in, but not their own data."""
+    random = {label.name for label in (*samples, *variables_in(samples))}
+    constants = {name: column for name, column in data.items() if name not in random}
+    return Sealed(*(_relabelled(label, values, constants) for label in samples))

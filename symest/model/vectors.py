@@ -72,7 +72,11 @@ class MatrixValued(Opaque):
 
 
 def shaped(quantity: Quantity) -> Expr:
-    """A quantity with the shape of its value: Var of a column is a square matrix. A scalar one is left alone."""
+    """A quantity with the shape of its value: Var of a column is a square matrix. A scalar one is left alone.
+
+    >>> shaped(Variance(RandomMatrix("Y", n))).shape
+    (n, n)
+    """
     quantity = rebuild(quantity, [shaped(arg) if isinstance(arg, Quantity) else arg for arg in quantity.args])
     rows, columns = _value_shape(quantity)
     return quantity if (rows, columns) == (1, 1) else MatrixValued(quantity, rows, columns)
@@ -93,12 +97,20 @@ def _value_shape(quantity: Quantity) -> tuple[Expr, Expr]:
 
 
 def named(name: str, body: Expr) -> Expr:
-    """`body`, called `name` in worked steps. It may be a matrix or a scalar."""
+    """`body`, called `name` in worked steps. It may be a matrix or a scalar.
+
+    >>> se.value(named("T", 2 * mu) + 1)
+    2*mu + 1
+    """
     return matrix(Definition(name, collapse(body)), *shape_of(body))
 
 
 def as_matrix(value: Any) -> Expr:
-    """A caller's rows, list (a column), array, Sequence or SymPy matrix, as a matrix expression."""
+    """A caller's rows, list (a column), array, Sequence or SymPy matrix, as a matrix expression.
+
+    >>> as_matrix([1, mu]).shape
+    (2, 1)
+    """
     if isinstance(value, Sequence):
         return Column(value.term, (value.index, 1, value.size))
     if isinstance(value, MatrixBase) or (hasattr(value, "__array__") and not isinstance(value, Basic)):
@@ -109,12 +121,20 @@ def as_matrix(value: Any) -> Expr:
 
 
 def ConstantMatrix(name: str, rows: Any, columns: Any = 1) -> Expr:
-    """A constant matrix, or with no `columns` a column."""
+    """A constant matrix, or with no `columns` a column.
+
+    >>> ConstantMatrix("X", n, p).T.shape
+    (p, n)
+    """
     return matrix(name, rows, columns)
 
 
 def RandomMatrix(name: str, rows: Any, columns: Any = 1) -> Expr:
-    """A random matrix or column with finite moments and any joint law."""
+    """A random matrix or column with finite moments and any joint law.
+
+    >>> RandomMatrix("Y", n).shape
+    (n, 1)
+    """
     return matrix(Variable(name), rows, columns)
 
 

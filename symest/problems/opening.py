@@ -43,7 +43,7 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     )
     names = names_within(named)
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
-    steps += [step for v in problem.variables if v.law is not None for step in _introduced(v, v.joint_law, names)]
+    steps += [step for v in problem.variables if v.joint_law is not None for step in _introduced(v, v.joint_law, names)]
     steps += [_column("The constants are", n.name, n.values) for n in sorted(names, key=str) if isinstance(n, Listed)]
     steps += [Equation(name.at(), name.body, role="definition") for name in problem.definitions]
     steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]

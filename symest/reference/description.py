@@ -58,22 +58,31 @@ def _gathered(instance: Instance, label: Symbol, known: dict[Position, Expr]) ->
         yield matrix or label, ImmutableMatrix(lengths[0], len(entries) // lengths[0], entries)
 
 
-def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
-    """The laws that were left open, for each group of draws that depend on each other."""
+def _dependent_draws(instance: Instance) -> list[tuple[set[Any], list[Draw]]]:
+    """The draws in groups that share no source, each with its sources."""
     groups: list[tuple[set[Any], list[Draw]]] = []
     for draw in list(instance.laws.draws):
         sources = {symbol.source for symbol in noise_in(instance.laws.draw(*draw))}
         joined = [group for group in groups if group[0] & sources]
         merged = sources.union(*(group[0] for group in joined)), [*(d for group in joined for d in group[1]), draw]
         groups = [*(group for group in groups if group not in joined), merged]
+    return groups
+
+
+def _was_chosen(instance: Instance, draws: list[Draw]) -> bool:
+    """Whether the instance had to choose the law of these draws, and the claim mentions one of them."""
+    variable, mentioned = draws[0][0], variables_in(instance.setting.about)
+    if instance.laws.joint.is_constant(variable) or not any(label in mentioned for label, _ in draws):
+        return False
+    return is_chosen(variable) or (not variable.has_stated_dependence and len(draws) > 1)
+
+
+def _laws(instance: Instance) -> Iterator[tuple[Basic, Basic]]:
+    """The laws that were left open, for each group of draws that depend on each other."""
     shown: set[Variable] = set()
-    for sources, draws in groups:
+    for sources, draws in _dependent_draws(instance):
         variable = draws[0][0]
-        if instance.laws.joint.is_constant(variable) or not any(
-            label in variables_in(instance.setting.about) for label, _ in draws
-        ):
-            continue
-        if not is_chosen(variable) and (variable.has_stated_dependence or len(draws) == 1):
+        if not _was_chosen(instance, draws):
             continue
         if len(sources) > MAX_SOURCES or not all(source.finite for source in sources):
             if len(sources) == 1:

@@ -168,17 +168,26 @@ class Evaluator:
         if node.is_Add or node.is_Mul:
             return (arithmetic.total if node.is_Add else arithmetic.product)([self.value(a, bound) for a in node.args])
         if node.is_Pow:
-            exponent = self.smooth(node.exp, bound)
-            base = self.value(node.base, bound)
-            if not exponent.is_Integer or (exponent.p < 0 and not base.is_Rational and noise_in(base)):
-                base = self.settled(base)
-            return arithmetic.power(base, exponent)
+            return self._power(node, bound)
         if isinstance(node, Indexed):
             return self.term(label_of(node), tuple(self.integer(index, bound) for index in node.indices), bound)
         if isinstance(node, Symbol):
             derived = self.instance.laws.unnamed_moments.get(node)
             return self.term(node, (), bound) if derived is None else self.value(derived, {})
         return self._function(node, bound)
+
+    def _power(self, node: Expr, bound: Bound) -> Expr:
+        exponent = self.smooth(node.exp, bound)
+        base = self.value(node.base, bound)
+        if not exponent.is_Integer or (exponent.p < 0 and not base.is_Rational and noise_in(base)):
+            base = self.settled(base)
+        return arithmetic.power(base, exponent)
+
+    def _first_case(self, node: Piecewise, bound: Bound) -> Expr:
+        for piece, condition in node.args:
+            if self.truth(condition, bound):
+                return arithmetic.real(self.value(piece, bound))
+        raise NoValue("no case applies")
 
     def _operation(self, node: Basic, bound: Bound) -> Any:
         if isinstance(node, Quantity):
@@ -208,10 +217,7 @@ class Evaluator:
             case Indicator():
                 return Integer(self.truth(node.condition, bound))
             case Piecewise():
-                for piece, condition in node.args:
-                    if self.truth(condition, bound):
-                        return arithmetic.real(self.value(piece, bound))
-                raise NoValue("no case applies")
+                return self._first_case(node, bound)
             case Subs():
                 points = [self.value(point, bound) for point in node.point]
                 return self.value(node.expr, {**bound, **dict(zip(node.variables, points, strict=True))})

@@ -48,10 +48,7 @@ def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
             label = label_of(node)
             return _filled(evaluator, node, bound, lambda position: evaluator.term(label, position, bound))
         case nodes.Unit():
-            position = evaluator.integer(node.args[1], bound)
-            if not 1 <= position <= shape(evaluator, node, bound)[0]:
-                raise NoValue("there is no such vector")
-            return _filled(evaluator, node, bound, lambda at: S.One if at == (position,) else S.Zero)
+            return _unit(evaluator, node, bound)
         case Identity():
             return ImmutableMatrix.eye(shape(evaluator, node, bound)[0])
         case ZeroMatrix() | OneMatrix():
@@ -74,12 +71,7 @@ def value(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
             rows = [[evaluator.value(block, bound) for block in row] for row in node.blocks.tolist()]
             return ImmutableMatrix.vstack(*(ImmutableMatrix.hstack(*row) for row in rows))
         case Inverse() | MatPow():
-            exponent = evaluator.number(node.args[1], bound)
-            if not exponent.is_Integer or abs(exponent) > 20:
-                raise OutOfReach("a root or a high power of a matrix")
-            if exponent < 0:
-                return _inverse(evaluator.smooth(node.args[0], bound)) ** -exponent
-            return evaluator.value(node.args[0], bound) ** exponent
+            return _power(evaluator, node, bound)
     return _of_matrix(evaluator, node, evaluator.value(node.args[0], bound), bound)
 
 
@@ -159,6 +151,22 @@ def _inverse(matrix: ImmutableMatrix) -> ImmutableMatrix:
     if not determinant.free_symbols and sign(determinant) == 0:
         raise NoValue("a singular matrix")
     return matrix.adjugate() / determinant
+
+
+def _unit(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
+    position = evaluator.integer(node.args[1], bound)
+    if not 1 <= position <= shape(evaluator, node, bound)[0]:
+        raise NoValue("there is no such vector")
+    return _filled(evaluator, node, bound, lambda at: S.One if at == (position,) else S.Zero)
+
+
+def _power(evaluator: "Evaluator", node: Basic, bound: "Bound") -> Any:
+    exponent = evaluator.number(node.args[1], bound)
+    if not exponent.is_Integer or abs(exponent) > 20:
+        raise OutOfReach("a root or a high power of a matrix")
+    if exponent < 0:
+        return _inverse(evaluator.smooth(node.args[0], bound)) ** -exponent
+    return evaluator.value(node.args[0], bound) ** exponent
 
 
 def _of_matrix(evaluator: "Evaluator", node: Basic, matrix: ImmutableMatrix, bound: "Bound") -> Any:

@@ -81,12 +81,7 @@ class Requirements:
         related = (each for variable in with_ancestors(variables_in(self.everything)) for each in variable.components)
         self.variables = sorted(set(related), key=lambda variable: (variable.name, variable.content[-1]))
         self.parts = all_parts(self.everything)
-        implied = [*implied_conditions(Tuple(about, *here))]
-        for fact in stated:
-            implied += [c for c in implied_conditions(fact.statement) if free_names(c).isdisjoint(fact.indices)]
-        stated += [for_every(c) for c in (*implied, *here) if not is_random(c)]
-        stated += [fact for variable in self.variables for fact in _moment_facts(variable)]
-        stated = list(dict.fromkeys(part for fact in stated for part in _parts(fact)))
+        stated = self._with_implied(stated, here)
         # With no average taken, only the observed outcome matters.
         averaged = self.everything.has(SamplingQuantity)
         local = [
@@ -97,6 +92,15 @@ class Requirements:
         self.facts = tuple(fact for fact in stated if fact not in local)
         self.here = (*local, *(for_every(condition) for condition in here if is_random(condition)))
         self.equations = [fact for fact in (*self.facts, *local) if _is_to_be_solved(fact.statement)]
+
+    def _with_implied(self, stated: list[Fact], here: tuple[Boolean, ...]) -> list[Fact]:
+        """The stated facts, then what the expressions need of their constants, then the moments of open laws."""
+        implied = [*implied_conditions(Tuple(self.about, *here))]
+        for fact in stated:
+            implied += [c for c in implied_conditions(fact.statement) if free_names(c).isdisjoint(fact.indices)]
+        facts = [*stated, *(for_every(c) for c in (*implied, *here) if not is_random(c))]
+        facts += [fact for variable in self.variables for fact in _moment_facts(variable)]
+        return list(dict.fromkeys(part for fact in facts for part in _parts(fact)))
 
     def __eq__(self, other: object) -> bool:
         """Whether an instance of one is an instance of the other."""

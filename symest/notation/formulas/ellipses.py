@@ -47,6 +47,15 @@ class Pattern:
         return Symbol(self.index), self.low, self.high
 
 
+def _common_step(before: list[Expr], after: list[Expr]) -> Expr | None:
+    """The one step that the values on each side of the dots go by, where they show it clearly enough."""
+    steps = {expand(second - first) for part in (before, after) for first, second in pairwise(part)} or {S.One}
+    step = steps.pop()
+    if steps or step == 0 or (not step.is_number and len(before) < 3 and before[0] not in (0, step)):
+        return None
+    return None if after and step.is_number and abs(step) != 1 and not _is_count(expand(after[0])) else step
+
+
 def run_of(items: Items[Node], build: Builder) -> tuple[Expr, Expr, Expr] | None:
     """The first value, the step and the last value of an arithmetic run such as 0, 0.1, ..., 1 or 1, 2, ..."""
     dots = [k for k, item in enumerate(items) if item.kind == "dots"]
@@ -55,11 +64,8 @@ def run_of(items: Items[Node], build: Builder) -> tuple[Expr, Expr, Expr] | None
     before, after = ([build.position(item) for item in part] for part in (items[: dots[0]], items[dots[0] + 1 :]))
     if len(before) == 1 and items[0].kind != "number" and any(part.kind == "subscript" for part in items[0].walk()):
         return None
-    steps = {expand(second - first) for part in (before, after) for first, second in pairwise(part)} or {S.One}
-    step = steps.pop()
-    if steps or step == 0 or (not step.is_number and len(before) < 3 and before[0] not in (0, step)):
-        return None
-    if after and step.is_number and abs(step) != 1 and not _is_count(expand(after[0])):
+    step = _common_step(before, after)
+    if step is None:
         return None
     last = after[-1] if after else S.NegativeInfinity if step.is_negative else S.Infinity
     count = expand((after[0] - before[-1]) / step) if after else S.Infinity
@@ -231,6 +237,14 @@ class _TermSearch:
                 for start in range(min(self.dots, _MAX_SHOWN) + 2):
                     yield _replaced(after, Node("name", (), letter), k), Integer(start), size
 
+    def _possible_steps(self, before: Node, place: tuple[int, ...], first: Expr, last: Expr) -> list[Expr]:
+        """The step that earlier items show, and a step of 1 where the number plainly counts."""
+        steps = self._shown_step(place, first)
+        if first.is_number or last.is_number or (last - first).is_number or _in_subscript(before, place):
+            falls = (last - first).is_negative or (last.is_number and not first.is_number)
+            steps.append(S.NegativeOne if falls else S.One)
+        return list(dict.fromkeys(steps))
+
     def _by_differences(self, before: Node, after: Node, k: Node) -> Iterator[tuple[Node, Expr, Expr]]:
         """Where the two neighbours of the dots differ, a number moves by equal steps."""
         places = list(_differences(before, after))
@@ -238,11 +252,7 @@ class _TermSearch:
         if not places or not all(_is_count(value) for pair in ends for value in pair):
             return
         first, last = ends[0]
-        steps = self._shown_step(places[0], first)
-        if first.is_number or last.is_number or (last - first).is_number or _in_subscript(before, places[0]):
-            falls = (last - first).is_negative or (last.is_number and not first.is_number)
-            steps.append(S.NegativeOne if falls else S.One)
-        for step in dict.fromkeys(steps):
+        for step in self._possible_steps(before, places[0], first, last):
             count = expand((last - first) / step)
             if not all(term.as_coeff_Mul()[0].is_Integer for term in Add.make_args(count)) or count.is_nonpositive:
                 continue

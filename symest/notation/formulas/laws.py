@@ -170,17 +170,22 @@ def _described_population(listing: Node, build: Builder) -> Law:
     return Population(members or None, **keywords)
 
 
-def _formula(family: str, arguments: tuple[Node, ...], letter: str, build: Builder) -> Law:
-    formula, *support = arguments
+def _variable_of(formula: Node, support: list[Node], letter: str) -> Symbol:
+    """The letter that a density or a mass function is written in."""
     written = {node.text for part in support or [formula] for node in _unsubscripted(part)}
     choices = [name for name in (letter.lower(), "x", letter) if name in written]
     if support and support[0].kind == "relation" and support[0].children[-2].is_name(*choices):
         choices = [support[0].children[-2].text]
     elif support and support[0].kind == "relation" and support[0].text in ("=", "in"):
         choices = [name.spelling] if (name := name_of(support[0].children[0])) else []
-    x = Symbol(choices[0] if choices else "x")
     if not choices and support:
         raise mistake(support[0], f"the support must be a range of x or of {letter.lower()}")
+    return Symbol(choices[0] if choices else "x")
+
+
+def _formula(family: str, arguments: tuple[Node, ...], letter: str, build: Builder) -> Law:
+    formula, *support = arguments
+    x = _variable_of(formula, support, letter)
     with build.binding({x.name: x}):
         body = unfold(build.scalar(formula))
         if family == "Mass" and not support:

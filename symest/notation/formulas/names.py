@@ -50,6 +50,11 @@ def usual(name: Name, build: Builder) -> Basic:
         raise mistake(name.node, "this sign has no value of its own")
     if name.stem == "I" and not _is_running(name, build) and name.spelling not in ("I_i", "I_j"):
         return IDENTITY if name.subscript is None else Identity(_shape(name.subscript, build)[0])
+    return _constant(name, build)
+
+
+def _constant(name: Name, build: Builder) -> Basic:
+    """What a name stands for when it is no part of a declared sequence."""
     if name.spelling in _CONSTANTS:
         return _CONSTANTS[name.spelling]
     if name.spelling in functions.WITHOUT_ARGUMENTS:

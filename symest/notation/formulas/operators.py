@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
@@ -29,7 +29,7 @@ MAX_WRITTEN_OUT = 1000
 _INDEX_LETTERS = "ijklrs"
 
 
-def unused_index(taken: Collection[object]) -> Symbol:
+def unused_index(taken: Collection[Any]) -> Symbol:
     """The first of i, j, k, ... that is not among the names `taken`."""
     return Symbol(fresh_name(_INDEX_LETTERS, taken))
 
@@ -198,10 +198,8 @@ def _ranges(node: Node, build: Builder) -> tuple[list[Range], list[Node]]:
     lower, upper, _ = node.children
     parts = [item for part in items_of(bare(lower), "pair") for item in items_of(bare(part))]
     top = None if upper.kind == "empty" else build.position(upper)
-    if len(parts) > 2 and parts[0].text == "=" and any(part.kind == "dots" for part in parts):
-        run = ellipses.run_of([parts[0].children[1], *parts[1:]], build)
-        if run and run[1] == 1:
-            return [(_index(parts[0].children[0]), run[0], run[2])], []
+    if (listed := _listed_range(parts, build)) is not None:
+        return [listed], []
     if len(parts) == 1 and parts[0].kind != "relation" and name_of(parts[0]) is None and top is not None:
         return [(_unstated(node, None, build)[0], build.position(parts[0]), top)], []
     ranges: dict[Symbol, Range | None] = {}
@@ -215,6 +213,36 @@ def _ranges(node: Node, build: Builder) -> tuple[list[Range], list[Node]]:
     ], restrictions
 
 
+def _listed_range(parts: list[Node], build: Builder) -> Range | None:
+    """The range that is written i = 1, ..., n."""
+    if len(parts) < 3 or parts[0].text != "=" or not any(part.kind == "dots" for part in parts):
+        return None
+    run = ellipses.run_of([parts[0].children[1], *parts[1:]], build)
+    return (_index(parts[0].children[0]), run[0], run[2]) if run and run[1] == 1 else None
+
+
+def _read_start(part: Node, top: Expr | None, ranges: dict[Symbol, Range | None], build: Builder) -> None:
+    """Give the range from i = a to `top` to i, and to the indices listed before it."""
+    first, start = _index(part.children[0]), part.children[1]
+    if top is None and build.scope.loose and start.text == "1":
+        ranges[first] = None
+        return
+    if top is None:
+        raise mistake(part, "the upper limit is missing", "write both limits, as in sum_{i=1}^n")
+    low = build.position(start)
+    ranges |= {index: (index, low, top) for index in [*(k for k in ranges if not ranges[k]), first]}
+
+
+def _range_in_set(index: Symbol, members: Node, build: Builder) -> Range | None:
+    """The range of i in {1, ..., n}; None for a named set, which only a document may use."""
+    run = ellipses.run_of(items_of(members.children[0]), build) if members.is_group("set", "{}") else None
+    if members.kind == "group" and (run is None or run[1] != 1):
+        raise mistake(members, "a sum can run only over consecutive integers")
+    if run is None and not build.scope.loose:
+        raise mistake(members, "this set cannot be read")
+    return run and (index, run[0], run[2])
+
+
 def _read_range(
     part: Node, top: Expr | None, ranges: dict[Symbol, Range | None], restrictions: list[Node], build: Builder
 ) -> None:
@@ -223,21 +251,9 @@ def _read_range(
         return
     first, signs = part.children[0], part.text.split()
     if signs == ["="] and _index(first) not in ranges:
-        if top is None and build.scope.loose and part.children[1].text == "1":
-            ranges[_index(first)] = None
-            return
-        if top is None:
-            raise mistake(part, "the upper limit is missing", "write both limits, as in sum_{i=1}^n")
-        low = build.position(part.children[1])
-        ranges |= {index: (index, low, top) for index in [*(k for k in ranges if not ranges[k]), _index(first)]}
+        _read_start(part, top, ranges, build)
     elif signs == ["in"]:
-        members = part.children[1]
-        run = ellipses.run_of(items_of(members.children[0]), build) if members.is_group("set", "{}") else None
-        if members.kind == "group" and (run is None or run[1] != 1):
-            raise mistake(members, "a sum can run only over consecutive integers")
-        if run is None and not build.scope.loose:
-            raise mistake(members, "this set cannot be read")
-        ranges[_index(first)] = run and (_index(first), run[0], run[2])
+        ranges[_index(first)] = _range_in_set(_index(first), part.children[1], build)
     elif len(signs) > 1 and set(signs) <= {"<", "<=", "!="} and signs[0] != "!=" != signs[-1]:
         low, high = build.position(first), build.position(part.children[-1])
         for index in map(_index, part.children[1:-1]):

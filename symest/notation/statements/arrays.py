@@ -78,10 +78,11 @@ def _declares_array(statement: Statement, letters: list[str]) -> bool:
     if over is not None:
         return set(letters) <= {part.text for part in over.walk() if part.kind == "name"}
     if isinstance(statement, Define):
-        words = (name for part in statement.body.walk() if (name := name_of(part)) and letters_of(name) == letters)
-        return set(letters) <= set(free_indices(statement.body, letters)) or any(
-            n.subscript.kind == "name" for n in words
+        # Three letters that are run together are read as one word.
+        spelt = any(
+            part.kind == "subscript" and part.children[1].is_name("".join(letters)) for part in statement.body.walk()
         )
+        return spelt or set(letters) <= set(free_indices(statement.body, letters))
     return set(letters) <= set("ijk")
 
 

@@ -205,6 +205,11 @@ def _length(body: Expr, index: Symbol, statement: Define, scope: ProblemScope) -
     if not sized:
         sizes = {size for variable in variables_in(body) for size in variable.shape}
         return sizes.pop() if len(sizes) == 1 else scope.size_of(terms[0].base.name if terms else "", statement.head)
+    return _shortest(sized, index, statement)
+
+
+def _shortest(sized: dict[Indexed, Expr], index: Symbol, statement: Define) -> Expr:
+    """How far `index` can run in terms from sequences of these sizes."""
     lengths = {term: size - max(term.indices[0] - index, 0) for term, size in sized.items()}
     # Listed constants go with a sample of any symbolic size, which they then fix.
     candidates = [lengths[term] for term in sized if not isinstance(label_of(term), Listed)] or list(lengths.values())

@@ -167,13 +167,10 @@ def _variables(subject: Node, build: Builder) -> Iterator[Basic | Sequence]:
     """Each variable or whole sample in a list."""
     items = list(items_of(subject))
     while items:
-        dots = next((k for k, item in enumerate(items) if item.kind == "dots"), None)
         name = name_of(items[0])
         sequence = build.scope.sequence(replace(name, subscript=None)) if name else None
-        dotted = dots is not None and all(
-            (other := name_of(item)) and name and other.stem == name.stem for item in items[:dots]
-        )
-        count = dots + 2 if dotted and dots is not None else 1
+        count = _length_of_run(items)
+        dotted = count > 1
         listing, items = joined("list", items[:count]), items[count:]
         whole = ellipses.sequence_of(listing, build) if dotted else None
         general = name and (name.subscript is None or all(k.is_name("i", "j") for k in items_of(name.subscript)))
@@ -186,6 +183,13 @@ def _variables(subject: Node, build: Builder) -> Iterator[Basic | Sequence]:
         if not all(is_random(part.term if isinstance(part, Sequence) else part) for part in found):
             raise mistake(listing, "this is not random", "declare it first, as in: random X, Y")
         yield from found
+
+
+def _length_of_run(items: list[Node]) -> int:
+    """How many of the first items make up X_1, ..., X_n; 1 where they do not begin so."""
+    dots = next((k for k, item in enumerate(items) if item.kind == "dots"), 0)
+    stems = {name and name.stem for name in map(name_of, items[:dots])}
+    return dots + 2 if len(stems) == 1 and None not in stems else 1
 
 
 def _uncorrelated(parts: list[Basic | Sequence]) -> Iterator[Fact]:

@@ -200,7 +200,9 @@ class ProblemScope(Scope):
                 continue
             self.settle(key)
             label = label_of(self.sequences[key].term) if key in self.sequences else None
-            for term in Tuple(*label.content[:2]).atoms(Indexed) if isinstance(label, Shaped) else ():
+            if not isinstance(label, Shaped):
+                continue
+            for term in Tuple(*label.content[:2]).atoms(Indexed):
                 if label_of(term) == Symbol(stem) and set(term.indices) <= set(label.positions):
                     own = dict(zip(term.indices, POSITIONS, strict=False))
                     sizes = [label.shape[POSITIONS.index(k)] for k in term.indices]

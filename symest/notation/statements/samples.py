@@ -15,6 +15,7 @@ from symest.notation.syntax.tree import mistake
 
 
 def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collection[str]) -> tuple[Basic, ...]:
+    """The samples, or the responses that stand for them, that an estimator of `target` is formed from."""
     variables = [label for label in labels if isinstance(label, Variable)]
     defined = [label for label in labels if isinstance(label, Definition)]
     if call.name.letter in ("OLS", "WLS"):
@@ -30,11 +31,16 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
         samples += standing or [variable]
     if not any(variable.law is not None for variable in variables):
         raise mistake(call.node, f"{call.name.letter} needs a sample with a stated law")
-    seen = [sample for sample in samples if sample.name in observed]
-    if seen and getattr(QUANTITIES.get(call.name.letter), "from_observed", False):
-        unseen = names_within(Tuple(*samples)) - names_within(Tuple(*seen))
-        samples = samples if free_names(target) & unseen and not variables_in(target) else seen
+    if getattr(QUANTITIES.get(call.name.letter), "from_observed", False):
+        samples = _observed_ones(samples, target, observed)
     return tuple(dict.fromkeys(samples))
+
+
+def _observed_ones(samples: list[Basic], target: Basic, observed: Collection[str]) -> list[Basic]:
+    """The samples that are observed; all of them where none is, or where only the others have the target."""
+    seen = [sample for sample in samples if sample.name in observed]
+    unseen = names_within(Tuple(*samples)) - names_within(Tuple(*seen))
+    return samples if not seen or (free_names(target) & unseen and not variables_in(target)) else seen
 
 
 def _standing_for_errors(
@@ -60,10 +66,7 @@ def _regressed(
     wanted = free_names(target)
     while True:
         found = [v for v in drawn if free_names(target) & drawn[v] or wanted & means[v]]
-        holding = [response for response in responses if wanted & _parameters(response)]
-        seen = [response for response in holding if response.name in observed]
-        unseen = [r for r in holding if not variables_in(r) & {*found, *variables_in(Tuple(*seen))}]
-        chosen = seen + (list(filter(_is_direct, unseen)) or unseen)
+        chosen = _responses_with(wanted, responses, found, observed)
         found = [v for v in found if v not in variables_in(Tuple(*chosen))]
         tied = wanted.union(*map(_parameters, chosen), *(means[v] for v in found))
         if tied == wanted:
@@ -72,10 +75,24 @@ def _regressed(
     if not chosen and not found:
         hint = "define the model, as in Y_i = beta_0 + beta_1 x_i + epsilon_i"
         raise mistake(call.node, "no response has this coefficient", hint)
-    for pair in combinations(chosen, 2):
+    _check_separate_errors(call, chosen)
+    return (*found, *chosen)
+
+
+def _check_separate_errors(call: Call, responses: list[Definition]) -> None:
+    for pair in combinations(responses, 2):
         if draws_in(unfold(pair[0].body)) & draws_in(unfold(pair[1].body)):
             raise _two_responses(call, list(pair))
-    return (*found, *chosen)
+
+
+def _responses_with(
+    wanted: frozenset[Symbol], responses: list[Definition], drawn: list[Variable], observed: Collection[str]
+) -> list[Definition]:
+    """The responses with a wanted coefficient: those observed, and others whose errors are not yet accounted for."""
+    holding = [response for response in responses if wanted & _parameters(response)]
+    seen = [response for response in holding if response.name in observed]
+    unseen = [r for r in holding if not variables_in(r) & {*drawn, *variables_in(Tuple(*seen))}]
+    return seen + (list(filter(_is_direct, unseen)) or unseen)
 
 
 def _mean(law: Law) -> Basic:

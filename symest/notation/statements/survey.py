@@ -75,16 +75,21 @@ class Survey:
         elif name.subscript is not None and name.stem in self.arrays.ranks:
             self._sequence(name.stem, statement)
         elif name.subscript is not None:
-            self.spellings.update(part.text for part in name.subscript.walk() if part.kind == "name")
-            if parameters and name.subscript.text.isdigit() and len(name.subscript.text) < 6:
-                self.numbered[name.stem].add(int(name.subscript.text))
-            running = [part for part in name.subscript.walk() if part.is_name(*bound)]
-            if running or name.subscript.is_group("()"):
-                self._sequence(name.stem, statement)
-            if len(running) == 1 and (ends := bound[running[0].text]):
-                self.summed[name.stem].append((name.subscript, running[0].text, *ends))
-                if ends[0].text == "0" or (ends[0].text == "1" and name.subscript.kind == "add"):
-                    self.from_zero.add(name.stem)
+            self._term(name, name.subscript, statement, bound, parameters)
+
+    def _term(
+        self, name: Name, subscript: Node, statement: Statement, bound: dict[str, Ends], parameters: bool
+    ) -> None:
+        self.spellings.update(part.text for part in subscript.walk() if part.kind == "name")
+        if parameters and subscript.text.isdigit() and len(subscript.text) < 6:
+            self.numbered[name.stem].add(int(subscript.text))
+        running = [part for part in subscript.walk() if part.is_name(*bound)]
+        if running or subscript.is_group("()"):
+            self._sequence(name.stem, statement)
+        if len(running) == 1 and (ends := bound[running[0].text]):
+            self.summed[name.stem].append((subscript, running[0].text, *ends))
+            if ends[0].text == "0" or (ends[0].text == "1" and subscript.kind == "add"):
+                self.from_zero.add(name.stem)
 
     def _sequence(self, stem: str, statement: Statement) -> None:
         self.sequences.add(stem)

@@ -83,6 +83,11 @@ class Vocabulary:
             return [word.becomes("IF", lower)]
         if accented := _accented(text):
             return [word.becomes("ACCENT", accented[2]), word.becomes("NAME", accented[1])]
+        return self._unknown_word(word, called)
+
+    def _unknown_word(self, word: Token, called: bool) -> list[Token]:
+        """The letters of a product, or else an error with a hint."""
+        text, lower = word.text, word.text.lower()
         if lower in _CLAUSES or lower in KEYWORDS:
             return [error(word, f"{text} cannot stand here", "start a new line" if lower in KEYWORDS else "")]
         if set(text[1:] if re.fullmatch("d[a-z]", text) else text) <= self.letters:

@@ -20,7 +20,15 @@ from symest.errors import NotCovered, Undecided
 from symest.model.context import for_every_term
 from symest.model.law import Law, MultivariateLaw
 from symest.model.quantities import Quantity, components, is_random
-from symest.model.variables import Variable, at_subscripts, draws_in, subscripts_of, variable_of, with_ancestors
+from symest.model.variables import (
+    Variable,
+    at_subscripts,
+    draws_in,
+    stated_law,
+    subscripts_of,
+    variable_of,
+    with_ancestors,
+)
 from symest.sampling.moments.centring import is_polynomial
 from symest.sampling.moments.patterns import Pattern, moebius, opened, over_patterns, patterns, summed_over
 
@@ -55,7 +63,7 @@ def _last_variable(term: Expr, ranges: Tuple) -> Variable:
         raise NotCovered("a subscript is random")
     in_ranges = {variable_of(draw) for draw in draws_in(ranges)}
     earlier = {each.block for each in with_ancestors(in_ranges.union(*(variable.parents for variable in present)))}
-    last = [v for v in present if v.block not in earlier and v.has_stated_dependence and not v.joint_law.joint]
+    last = [v for v in present if v.block not in earlier and v.has_stated_dependence and not stated_law(v).joint]
     if not last:
         raise NotCovered("no variable can be averaged first")
     return min(last, key=default_sort_key)

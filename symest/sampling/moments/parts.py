@@ -34,6 +34,10 @@ def through_named_parts(question: Question, value: Expr, any_parts: bool = False
     if isinstance(quantity, Expectation):
         terms = [(factor, Expectation(part)) for factor, part in parts]
         return list(_assembled(question, value, constant, terms, "expectation is linear"))
+    return _variance_of_parts(question, value, parts)
+
+
+def _variance_of_parts(question: Question, value: Expr, parts: list[tuple[Expr, Expr]]) -> list[Step]:
     terms = [(factor**2, Variance(part)) for factor, part in parts]
     terms += [(2 * a * b, Covariance(first, second)) for (a, first), (b, second) in combinations(parts, 2)]
     reason = "the variance of a sum" if len(parts) > 1 else "a constant factor comes out squared"

@@ -77,11 +77,16 @@ class Expectations:
         if loose != 1 and others and self._are_independent(loose, others):
             scalar = algebra.ring.form(loose)
             return self._of_term(term.scaled(1 / scalar)).scaled(self._of_scalar(scalar))
+        return self._left_open(term) if len(closed) < len(atoms) else self._by_pairings(term, random, closed)
+
+    def _by_pairings(self, term: Polynomial, random: list[Letter], closed: list[Word]) -> Polynomial:
+        """The expectation of a term, where the means and covariances of its `random` letters settle it."""
         vectors = [letter if letter.columns == 1 else letter.transposed for letter in random]
-        if len(closed) < len(atoms) or not all(map(self._is_vector, vectors)) or not self._pairs_suffice(vectors):
+        if not all(map(self._is_vector, vectors)) or not self._pairs_suffice(vectors):
             return self._left_open(term)
         if len(vectors) > MAX_DEGREE:
             raise TooLarge(f"a product has more than {MAX_DEGREE} random vectors")
+        algebra, ((word, _),) = self.algebra, term
         runs = cut(word, S.One) if word else []
         if runs and term.rows != 1:
             runs[0] = (self._ends[0], *runs[0])
