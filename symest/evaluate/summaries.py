@@ -18,7 +18,7 @@ from symest.errors import InvalidQuestion, Undecided
 from symest.model.context import Context
 from symest.model.quantities import is_random
 from symest.model.specialise import specialise
-from symest.model.variables import POSITION, Definition, Variable, label_of, names_within, unfold
+from symest.model.variables import POSITION, Definition, Variable, label_of, names_within, stated_law, unfold
 
 _WORDS = {Maximum: "max", Minimum: "min", Median: "median"}
 
@@ -37,7 +37,7 @@ def summarised_names(context: Context) -> frozenset[str]:
 
 def _sequences(statistic: Basic) -> set[Symbol]:
     names = free_names(statistic)
-    single = [name for name in names if isinstance(name, Definition) and name.size is None]
+    single = [name for name in names if isinstance(name, Definition) and not name.shape]
     return {term.base.label for term in statistic.atoms(Indexed)}.union(*(_sequences(name.body) for name in single))
 
 
@@ -182,7 +182,11 @@ class Summaries:
         name, limits, label = draw.base.name, (POSITION, 1, n), label_of(draw)
         total, squares = self._total(draw, n), self._total(draw**2, n)
         least, middle, most = (self._value_of(kind(draw, limits)) for kind in (Minimum, Median, Maximum))
-        support = label.law.support() if isinstance(label, Variable) and label.iid else (S.NegativeInfinity, S.Infinity)
+        support = (
+            stated_law(label).support()
+            if isinstance(label, Variable) and label.iid
+            else (S.NegativeInfinity, S.Infinity)
+        )
         low, high = (own if own.is_number else end for own, end in zip((least, most), support, strict=True))
         gaps = {
             f"the variance of {name} would be negative": n * squares - total**2,

@@ -20,6 +20,12 @@ Analytic: TypeAlias = Callable[[Sequence[acb], bool], acb]
 NOT_FINITE = acb(arb.nan(), arb.nan())
 
 
+class Magnitude(sp.Function):
+    """The absolute value of a real formula. Abs would rewrite it through its real and imaginary parts."""
+
+    on_balls = abs
+
+
 def _off_the_negative_axis(z: acb) -> bool:
     return bool(z.real > 0 or not z.imag.contains(0))
 
@@ -61,6 +67,7 @@ _WITH_CUTS: dict[Any, tuple[Callable[..., acb], Callable[[acb], bool]]] = {
 }
 _BY_PIECES: dict[Any, Callable[..., acb]] = {
     sp.Abs: acb.real_abs,
+    Magnitude: acb.real_abs,
     sp.sign: acb.real_sgn,
     sp.floor: acb.real_floor,
     sp.ceiling: acb.real_ceil,

@@ -6,12 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 from flint import acb, arb
-from sympy import Add, Basic, Expr, Mul, S, Symbol, exp, log
+from sympy import Add, Basic, Expr, S, Symbol, exp, log
 
 from symest.algebra.calculus.derivatives import differentiate
 from symest.algebra.calculus.regions import switch_of
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.numeric.analytic import Magnitude
 from symest.algebra.numeric.enclosures import exactly
 from symest.algebra.numeric.numbers import ball, on_balls, sign_of
 from symest.algebra.signs.domain import Domain
@@ -236,7 +237,7 @@ class Beyond:
         if isinstance(call, sp.sin | sp.cos | sp.sign):
             return Envelope(acb(EITHER_SIGN), {})
         inner = self.envelope(call.args[-1])
-        if isinstance(call, sp.Abs):
+        if isinstance(call, sp.Abs | Magnitude):
             return Envelope(acb(abs(inner.coefficient)), inner.scale)
         if isinstance(call, sp.floor | sp.ceiling):
             return self._sum([inner, Envelope(acb(EITHER_SIGN), {})])
@@ -374,41 +375,3 @@ def _all_times(factors: Iterable[Envelope]) -> Envelope:
     for factor in factors:
         product = product.times(factor)
     return product
-
-
-def separated_bound(expr: Expr, ranges: dict[Symbol, tuple[Expr, Expr]]) -> dict[Symbol, Expr]:
-    """A function of each variable alone, such that the product of their absolute values is at least |expr|."""
-    names = [name for name in ranges if name in free_names(expr)]
-    ones = dict.fromkeys(ranges, S.One)
-    if len(names) <= 1:
-        return ones | {(names or list(ranges))[0]: expr}
-    if expr.is_Mul or expr.is_Add:
-        parts = [separated_bound(arg, ranges) for arg in expr.args]
-        if expr.is_Mul:
-            return {name: Mul(*(part[name] for part in parts)) for name in ranges}
-        # |a| is at most (1 + a^2)/2 too, but that would spoil a slow tail.
-        return {name: Add(*(sp.Abs(part[name]) for part in parts)) for name in ranges}
-    if isinstance(expr, exp) and all(len(free_names(term) & set(ranges)) <= 1 for term in _terms(expr.exp)):
-        return separated_bound(Mul(*map(exp, _terms(expr.exp)), evaluate=False), ranges)
-    if expr.is_Pow and expr.exp.is_positive and expr.exp.is_number:
-        return {name: sp.Abs(part) ** expr.exp for name, part in separated_bound(expr.base, ranges).items()}
-    if isinstance(expr, sp.Abs | sp.Max | sp.Min):
-        return separated_bound(Add(*expr.args, evaluate=False), ranges)
-    if isinstance(expr, Indicator | sp.sin | sp.cos | sp.sign | sp.erf | sp.erfc | sp.tanh | sp.atan):
-        return ones | {names[0]: S(2)}
-    return _by_signs(expr, ranges)
-
-
-def _by_signs(expr: Expr, ranges: dict[Symbol, tuple[Expr, Expr]]) -> dict[Symbol, Expr]:
-    """For exp(-a), and for a negative power or the logarithm of c + a, where a is not negative and c is positive."""
-    limits = [c for name, (low, high) in ranges.items() for c in (name >= low, name <= high) if c.rhs.is_finite]
-    domain, ones, first = Domain(limits), dict.fromkeys(ranges, S.One), next(iter(ranges))
-    if isinstance(expr, exp) and domain.is_nonpositive(expr.exp):
-        return ones
-    if isinstance(expr, log) or (expr.is_Pow and expr.exp.is_negative):
-        constant, rest = expr.args[0].as_independent(*ranges, as_Add=True)
-        if constant.is_positive and domain.is_nonnegative(rest):
-            if expr.is_Pow:
-                return ones | {first: constant**expr.exp}
-            return separated_bound(sp.Abs(log(constant)) + sp.sqrt(rest / constant), ranges)
-    raise Unbounded

@@ -11,12 +11,13 @@ from flint import acb, arb, ctx, fmpq, fmpq_poly
 from sympy import Dummy, Expr, Integer, Integral, S, Sum, Symbol
 
 from symest.algebra.expr.binders import bind, free_names, outermost, substitute
-from symest.algebra.numeric.analytic import NOT_FINITE, Analytic, analytic_function
+from symest.algebra.numeric.analytic import NOT_FINITE, Analytic, Magnitude, analytic_function
 from symest.algebra.numeric.enclosures import Enclosed
-from symest.algebra.numeric.majorants import EITHER_SIGN, Beyond, Unbounded, separated_bound
+from symest.algebra.numeric.majorants import EITHER_SIGN, Beyond, Unbounded
 from symest.algebra.numeric.numbers import PRECISIONS, ball
 from symest.algebra.numeric.precision import working_precision
 from symest.algebra.numeric.ranges import ALONG, FAR, Cover, Stretch, cover_integers, cover_interval
+from symest.algebra.numeric.separation import separated_bound
 from symest.errors import TooLarge, Undecided
 
 # The most bits that are sought, by the number of variables.
@@ -192,7 +193,7 @@ class _Attempt(NamedTuple):
         """A bound that is a product of a function of each variable gives the tails of both."""
         axes = (outer, inner)
         bounds = separated_bound(body, {axis.name: (axis.low, axis.high) for axis in axes})
-        sizes = [self._rough_total(abs(bounds[axis.name]), axis) for axis in axes]
+        sizes = [self._rough_total(Magnitude(bounds[axis.name]), axis) for axis in axes]
         pairs = list(zip(axes, sizes[::-1], strict=True))
         covers = [axis.cover(bounds[axis.name], self.tolerance / (8 * other)) for axis, other in pairs]
         total = acb((covers[0].left_out * sizes[1] + covers[1].left_out * sizes[0]) * EITHER_SIGN)

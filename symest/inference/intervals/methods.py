@@ -178,12 +178,10 @@ def _solved_for(
         return inversion.estimand, None
     if model.target.is_Symbol or image.function == ESTIMAND:
         return model.target, image
-    names = free_names(inversion.estimand) & set(model.free.names)
+    name, *others = (name for name in model.free.names if name in free_names(inversion.estimand))
     with suppress(Undecided):
-        if len(names) == 1 and (
-            first := image_of(*names, inversion.estimand, inversion.reach, model.free.names, domain)
-        ):
-            return names.pop(), first
+        if not others and (first := image_of(name, inversion.estimand, inversion.reach, model.free.names, domain)):
+            return name, first
     return inversion.estimand, None
 
 

@@ -85,9 +85,13 @@ def by_quadrature(question: Question) -> Result | None:
 def of_a_high_order_statistic(question: Question) -> Result | None:
     """A moment of an order statistic whose density holds a high power of erf, so that no closed form need be sought."""
     quantity = question.quantity
-    statistic, power = quantity.statistic.as_base_exp() if isinstance(quantity, Expectation) else (None, None)
-    if not isinstance(statistic, Maximum | Minimum | OrderStatistic) or not (
-        statistic.size.is_Integer and power.is_Integer
+    if not isinstance(quantity, Expectation):
+        return None
+    statistic, power = quantity.statistic.as_base_exp()
+    if (
+        not isinstance(statistic, Maximum | Minimum | OrderStatistic)
+        or not statistic.size.is_Integer
+        or not power.is_Integer
     ):
         return None
     # The middle one of a symmetric law has an exact mean.
@@ -159,7 +163,9 @@ def _mean(expr: Expr, parts: Parts) -> Expr:
     one_signed = all(known.is_nonnegative(factor) or known.is_nonpositive(factor) for factor in factors)
     # With one sign, Tonelli's theorem lets the parts be taken in turn.
     ways = [partial(_with_closed_inner, expr, x, parts) for x in names] if one_signed else []
-    return parts.setting.first_of(*ways, partial(_double, expr, names, parts))
+    # A double series is quick, where the search for a closed inner sum is not.
+    ways.insert(0 if all(parts.laws[x].discrete for x in names) else len(ways), partial(_double, expr, names, parts))
+    return parts.setting.first_of(*ways)
 
 
 def _few_outcomes(law: Law) -> tuple[tuple[Expr, Expr], ...] | None:
@@ -202,23 +208,28 @@ def _with_closed_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     (other,) = (name for name in parts.among(expr) if name != x)
     outside, within = expr.as_independent(x, as_Add=False)
     alone = replace(parts, laws={x: parts.laws[x]}, weight=S.One, setting=parts.setting.apart())
+    held: dict[Symbol, Expr] = {}
     narrowed = replace(parts.inside([other]), trail=[])
     try:
-        inner = cases_of(lambda case: _inner_mean(within, x, alone.under(case)), narrowed, frozenset([other]))
+        inner = cases_of(lambda case: _inner_mean(within, x, alone.under(case), held), narrowed, frozenset([other]))
         if inner.conditions or inner.value.has(Integral, Sum, *INFINITIES):
             raise NoClosedForm("the inner expectation is not known for some values")
-        parts.setting.remark("Averaging {} over {} gives {}.", within, x, inner.value)
-        return _of_one(outside * inner.value, other, parts)
+        value = inner.value.xreplace(held)
+        parts.setting.remark("Averaging {} over {} gives {}.", within, x, value)
+        return _of_one(outside * value, other, parts)
     except (Undecided, DoesNotExist, InvalidQuestion) as error:
         raise NoClosedForm(error.message) from error
 
 
-def _inner_mean(expr: Expr, x: Symbol, parts: Parts) -> Expr:
+def _inner_mean(expr: Expr, x: Symbol, parts: Parts, held: dict[Symbol, Expr]) -> Expr:
+    """A high power is given as a symbol, with its meaning in `held`, so that tidying does not multiply it out."""
     law = parts.laws[x]
     if law.discrete or not any(call.has(x) for call in expr.atoms(erf, atan, lowergamma)):
         return mean(expr, parts)
     rows = plain_pieces(expr * law.density(x), Span(x, *law.support()), parts.case)
-    return Add(*(_by_its_own_cdf(formula, span, parts.case) for span, formula in rows if formula != 0))
+    name = Dummy()
+    held[name] = Add(*(_by_its_own_cdf(formula, span, parts.case) for span, formula in rows if formula != 0))
+    return name
 
 
 def _by_its_own_cdf(formula: Expr, span: Span, case: Case) -> Expr:
@@ -248,7 +259,10 @@ def _double(expr: Expr, names: list[Symbol], parts: Parts) -> Expr:
     formula = expr * Mul(*(law.density(x) for x, law in zip(names, laws, strict=True)))
     for x, law in sorted(zip(names, laws, strict=True), key=lambda pair: pair[1].discrete):
         formula = bind(Sum if law.discrete else Integral, formula, (x, *law.support()))
-    return certified(formula)
+    try:
+        return certified(formula)
+    except Undecided as error:
+        raise NoClosedForm(error.message) from error
 
 
 def _density(expr: Expr, point: Expr, parts: Parts) -> Expr:

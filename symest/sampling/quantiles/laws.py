@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Integer, Pow, S, Symbol, Tuple, erf, erfc, exp, log, pi, sqrt, tan
+from sympy import Basic, Dummy, Expr, Integer, S, Symbol, Tuple, erf, erfc, exp, log, pi, sqrt, tan
 
 from symest.algebra.calculus import integrate
 from symest.algebra.calculus.branching import Case, Fork, NoClosedForm, inequality
@@ -20,7 +20,7 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
 from symest.algebra.univariate.ends import value_at
 from symest.algebra.univariate.equations import solutions
-from symest.algebra.univariate.inverses import inverse
+from symest.algebra.univariate.inverses import undo
 from symest.algebra.univariate.span import Span
 from symest.algebra.univariate.zeros import lone_zero
 from symest.errors import InvalidQuestion, NotCovered, TooLarge, Undecided
@@ -164,11 +164,8 @@ def where_increasing_is(formula: Expr, span: Span, value: Expr, domain: Domain) 
     candidates: list[Expr] = []
     with suppress(Undecided, Fork):
         candidates = solutions(formula - value, x, case)
-    if not candidates and (undone := inverse(formula, x, value)) is not None:
-        # It takes the base of a power to be positive, so a candidate counts only where it is seen to fit.
-        positive = case.within(*span).domain
-        if all(positive.is_nonnegative(node.base) for node in formula.atoms(Pow) if node.base.has(x)):
-            return tidy(undone, domain)
+    if not candidates and (undone := _undone(formula, x, value, case.within(*span).domain)) is not None:
+        return tidy(undone, domain)
     for root in candidates:
         inside = (
             end.is_infinite or domain.is_positive(side * (end - root))
@@ -181,6 +178,18 @@ def where_increasing_is(formula: Expr, span: Span, value: Expr, domain: Domain) 
     if (root := lone_zero(formula - value, x, span.low, span.high, 1)) is None:
         raise Undecided("the distribution function could not be inverted")
     return root
+
+
+def _undone(formula: Expr, x: Symbol, value: Expr, inside: Domain) -> Expr | None:
+    """The solution, where x occurs once and the base of every power of it is not negative."""
+    while formula != x:
+        signed = (
+            formula.is_Pow and formula.base.has(x) and formula.exp != -1 and not inside.is_nonnegative(formula.base)
+        )
+        if signed or (sides := undo(formula, x, value)) is None:
+            return None
+        formula, value = sides
+    return value
 
 
 def without_erf(formula: Expr, x: Symbol, value: Expr) -> tuple[Expr, Expr] | None:
@@ -209,7 +218,7 @@ def _of_discrete(law: Law, order: Expr) -> Expr:
         raise Undecided("the values of the law cannot be counted from its least one")
 
     def reaches(steps: int) -> bool:
-        return bool(low + steps >= high) or _is_reached(law, low + steps, order)
+        return bool(low + steps >= high) or compared_with_order(law, low + steps, order) >= 0
 
     return low + _first_true(reaches)
 
@@ -224,18 +233,18 @@ def of_outcomes(outcomes: Iterator[tuple[Expr, Expr]], order: Expr) -> Expr:
     raise Undecided("the probabilities do not add up to 1")
 
 
-def _is_reached(law: Law, point: Expr, order: Expr) -> bool:
-    """Balls decide, unless the distribution function may equal the order exactly."""
+def compared_with_order(law: Law, point: Expr, order: Expr) -> int:
+    """The sign of P(X <= point) - order, for a discrete law. Balls decide, unless the two may be equal."""
     if (quick := tabulated_cdf(law, point)) is not None:
         gap = ball(quick - order)
         if gap > 0 or gap < 0:
-            return bool(gap > 0)
+            return 1 if gap > 0 else -1
     if (exact := law.cdf(point)) is None:
         if point - law.support()[0] > MAX_SUMMED:
             raise TooLarge(f"the quantile lies beyond the first {MAX_SUMMED:,} values")
         k = Dummy("k")
         exact = write_out(sum_over(law.density(k), k, law.support()[0], point), MAX_SUMMED + 1)
-    return compare(exact, order) >= 0
+    return compare(exact, order)
 
 
 def _first_true(reaches: Callable[[int], bool]) -> Integer:

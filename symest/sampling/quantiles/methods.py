@@ -17,21 +17,22 @@ from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
-from symest.algebra.univariate.comparison import compare
 from symest.algebra.univariate.equations import admissible, solutions
 from symest.algebra.univariate.sign_chart import sign_chart
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, NotUnique, Undecided
 from symest.model import families as f
+from symest.model.families.discrete import Counts
 from symest.model.quantities import CDF, Distribution, Probability, Solve, has_quantity, is_random
 from symest.model.quantities.quantiles import Quantile
-from symest.model.variables import names_within, unfold, variables_in
+from symest.model.variables import names_within, stated_law, unfold, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.results.table import Table
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import (
     check_chance,
+    compared_with_order,
     have_stated_laws,
     law_of_statistic,
     of_outcomes,
@@ -85,7 +86,7 @@ def _rank(statistic: Expr, domain: Domain) -> Expr | None:
     if not isinstance(statistic, Maximum | Minimum | OrderStatistic | Median) or not have_stated_laws(statistic):
         return None
     (variable, *others), size = variables_in(statistic), statistic.size
-    if others or not variable.iid or variable.law.discrete or statistic.term != variable.draw(statistic.index):
+    if others or not variable.iid or stated_law(variable).discrete or statistic.term != variable.draw(statistic.index):
         return None
     if isinstance(statistic, Median):
         return (size + 1) / 2 if domain.is_integer((size + 1) / 2) else None
@@ -130,9 +131,10 @@ def _of_placed(placed: Placed | Table, order: Expr, domain: Domain) -> Expr:
     if not placed.law.discrete:
         return quantile_of(placed.as_law(Symbol("x"), Case(domain)), order, domain)
     point = quantile_of(placed.law, 1 - order, domain)
-    k = Symbol("k")
-    reached = Add(*(substitute(placed.law.density(k), {k: S(j)}) for j in range(placed.law.support()[0], point + 1)))
-    return placed.of(point + 1 if compare(reached, 1 - order) == 0 else point)
+    is_tie = compared_with_order(placed.law, point, 1 - order) == 0
+    if is_tie and not isinstance(placed.law, Counts):
+        raise Undecided("the distribution function is flat at this order, and the next value is not known")
+    return placed.of(point + 1 if is_tie else point)
 
 
 def _of_table(table: Table, order: Expr) -> Expr:
