@@ -51,22 +51,22 @@ class Check:
             return NOT_CHECKED if formula is None else self._guarded(self._checked, formula)
         case = replace(self._case(subject, particular, context, values), direct=direct)
         if is_summarised(case):
-            in_general = NOT_CHECKED if formula is None else self._guarded(self._checked, formula)
-            if formula is None or not in_general.confirmed:
-                return in_general
-            return all_of([in_general, self._guarded(lambda case: at_summaries(case, formula.value), case)])
+            return NOT_CHECKED if formula is None else self._through(formula, case, at_summaries)
         finding = self._guarded(self._checked, case)
         if formula is None or finding.failure:
             return finding
-        if finding.confirmed and not direct:
-            # The values were a typical instance of the formula.
-            formula = replace(formula, plans=AT_THE_EDGES)
+        if not finding.confirmed and not direct:
+            return self._through(formula, case, _as_in_formula)
+        # Values that the formula covers were a typical instance of it.
+        in_general = self._guarded(self._checked, formula if direct else replace(formula, plans=AT_THE_EDGES))
+        return in_general if in_general.failure else finding
+
+    def _through(self, formula: Case, case: Case, compare: Callable[[Case, Any], Finding]) -> Finding:
+        """The finding on a general formula, and then on a value against that formula."""
         in_general = self._guarded(self._checked, formula)
-        if in_general.failure:
+        if not in_general.confirmed:
             return in_general
-        if finding.confirmed or direct or not in_general.confirmed:
-            return finding
-        return all_of([in_general, self._guarded(lambda case: _as_in_formula(case, formula.value), case)])
+        return all_of([in_general, self._guarded(lambda case: compare(case, formula.value), case)])
 
     def of_verdict(self, verdict: Verdict, context: Context, values: Mapping[Symbol, Expr]) -> Finding:
         """The finding on a proof, at a few instances, or on a refutation, at its counterexample."""

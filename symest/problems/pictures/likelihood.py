@@ -61,13 +61,15 @@ def log_likelihood(request: Request, requests: list[Request], problem: Problem) 
             if cells_are_free
             else None
         )
-    value, possible = _at_the_data(request, problem, unknowns)
+    value, possible = _at_the_data(subject, request, problem, unknowns)
     return _curve(value, estimates, possible, restrictions, problem.context.domain(subject).is_integer(unknowns[0]))
 
 
-def _at_the_data(request: Request, problem: Problem, unknowns: list[Symbol]) -> tuple[Expr, list[Boolean]]:
+def _at_the_data(
+    subject: MLE, request: Request, problem: Problem, unknowns: list[Symbol]
+) -> tuple[Expr, list[Boolean]]:
     """The log-likelihood as a function of the unknowns, and the conditions under which the data are possible."""
-    subject, data = request.subject, {**problem.context.data, **request.data}
+    data = {**problem.context.data, **request.data}
     known = {name: value for name, value in request.values.items() if name not in unknowns}
     result = evaluated(
         LogLikelihood(subject.samples), request, Problem((), Context((), problem.context.data)), known
