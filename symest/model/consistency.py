@@ -107,7 +107,9 @@ def check_random_parameters(variable: Variable, context: Context) -> None:
         parents = " and ".join(sorted(parent.name for parent in variables_in(weak)))
         needs = f"{weak.args[0]} to be whole" if isinstance(weak, Whole) else weak
         message = f"the law of {variable.name} needs {needs}, which the law of {parents} does not ensure"
-        raise (InvalidQuestion if _surely_fails(weak, domain) else Undecided)(message)
+        # A variance written Z^2 is read with Z positive, but has a meaning for any Z.
+        squared = law is not None and law.has(weak.args[0] ** 2)
+        raise (InvalidQuestion if not squared and _surely_fails(weak, domain) else Undecided)(message)
 
 
 def _surely_fails(condition: Boolean, domain: Domain) -> bool:

@@ -12,7 +12,7 @@ from symest.algebra.matrices.nodes import Column, Opaque, PositiveSemidefinite, 
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
 from symest.model.quantities import MLE, OLS, WLS, Argmin, Bias, Covariance, Expectation, Quantity, Solve, Variance
-from symest.model.sequences import Sequence
+from symest.model.sequences import Sequence, new_identity
 from symest.model.variables import Definition, Variable
 
 
@@ -143,10 +143,12 @@ def RandomVector(
 ) -> Expr:
     """A random column with this mean and covariance matrix. With `normal`, it is multivariate normal.
 
-    >>> se.expectation(RandomVector("u", 2, [1, mu], [[1, 0], [0, 1]])).T
-    Matrix([[1, mu]])
+    Each call makes a new one.
+
+    >>> se.expectation(RandomVector("u", n, ConstantMatrix("b", n), ConstantMatrix("V", n, n)))
+    b
     """
-    return declared_vector(name, size, mean, covariance, normal, independent)
+    return declared_vector(name, size, mean, covariance, normal, independent, new_identity())
 
 
 def declared_vector(

@@ -101,6 +101,7 @@ def test_an_assumption_that_cannot_hold_is_named(text):
         "X_1, ..., X_n ~ N(0, 1)\nfind Var(X_{(n+1)/2}) at n = 4",
         "X ~ Gamma(a, rate=b)\nassume E(X) = 2\nfind Var(X) at a = 1, b = 1",
         ARRAY + "find mean(Y) at Y = ((1, 2), (3, -5))",
+        "N ~ Poisson(2)\nX_1, ..., X_N ~ N(1, 1)\nfind E(N Xbar)",
     ],
 )
 def test_values_that_the_model_rules_out_are_refused(text):

@@ -228,6 +228,8 @@ def _statistic(call: Call, build: Builder) -> Expr:
     if sequence is not None:
         if not build.scope.loose and len(sequence.shape) == 1:
             operators.check_range(sequence.term, (sequence.index, S.One, sequence.size), build)
+        if letter not in ("sum", "prod", "distinct"):
+            operators.require_terms(sequence, 2 if letter == "svar" else 1, build)
         return _OF_SEQUENCE[letter](sequence)
     listing = joined("list", call.arguments)
     items = ellipses.listed(listing, build)

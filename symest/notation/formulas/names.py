@@ -98,6 +98,7 @@ def _mean(name: Name, build: Builder) -> Expr | None:
     sequence = build.scope.sequence(replace(name, accents=name.accents[:-1], subscript=None))
     if sequence is None:
         return None
+    operators.require_terms(sequence, 1, build)
     written = items_of(name.subscript) if name.subscript else ()
     if sequence.shape[1:] or any(part.is_name(DOT, DOTS) for part in written):
         return _dotted_mean(sequence, written, name, build)

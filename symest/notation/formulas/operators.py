@@ -14,7 +14,7 @@ from symest.algebra.expr.values import Listed
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.sums import matrix_sum
 from symest.errors import InvalidQuestion
-from symest.model.quantities import Argmin, Limit
+from symest.model.quantities import Argmin, Limit, is_random
 from symest.model.sequences import Sequence, lengths_of
 from symest.model.variables import Definition, Shaped, label_of, unfold
 from symest.model.vectors import shaped
@@ -42,6 +42,13 @@ def reindexed(sequence: Sequence, build: Builder) -> Sequence:
     for _ in sequence.shape:
         indices.append(unused_index({*taken, *(index.name for index in indices)}))
     return sequence.on(indices)
+
+
+def require_terms(sequence: Sequence, least: int, build: Builder) -> None:
+    """Keep the condition that a random size is at least `least`, as a mean needs: N Xbar would cancel it."""
+    for size in sequence.shape:
+        if is_random(size) and free_names(size).isdisjoint(sequence.indices):
+            build.require(size >= least)
 
 
 def for_every(conditions: Iterable[Boolean], index: Symbol, whole: bool) -> list[Boolean]:
@@ -270,6 +277,9 @@ def _read_range(
 
 def _new_indices(condition: Node, build: Builder) -> list[Symbol]:
     """Under a sum, i != j runs over whichever of the two is not running already."""
+    first = condition.children[0]
+    if condition.text == "!=" and first.kind == "name" and first.text not in (*_INDEX_LETTERS, *build.bound):
+        return [Symbol(first.text)]
     letters = [side.text for side in condition.children if side.is_name(*_INDEX_LETTERS)]
     fresh = [letter for letter in letters if letter not in build.bound] or letters[:1]
     if not fresh:

@@ -24,8 +24,9 @@ def given_as_constants(question: Question) -> Result | None:
     quantity = question.quantity
     if not isinstance(quantity, Expectation | Variance | Covariance) or not isinstance(quantity.given, Tuple):
         return None
-    design = [label_of(part) for part in quantity.given if not isinstance(part, Indexed)]
-    if len(design) < len(quantity.given) or not all(isinstance(label, Variable) for label in design):
+    labels = [label_of(part) for part in quantity.given if not isinstance(part, Indexed)]
+    design = [label for label in labels if isinstance(label, Variable)]
+    if len(design) < len(quantity.given):
         return None
     statistics = Tuple(*quantity.args[: quantity.arity])
     if not _may_be_held(design, statistics):
