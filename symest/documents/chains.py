@@ -72,7 +72,7 @@ class ChainParser:
         text = _DOTTED.sub(_with_placeholders, text)
         try:
             tree = parse_with_opaque(document_tokens(text, self.words, self.values), text)
-            if tree.kind == "pair":
+            if tree.kind == "pair" and _is_title(tree.children[0]):
                 tree = tree.children[1]  # a formula may have a name, as in M: y
             return self.regular(Marks(text, self.ambiguous_letters, self.values).settled(tree))
         except InputError as error:
@@ -137,6 +137,11 @@ class ChainParser:
                 item = Node("call", (item, Node("group", (argument,), "()")), "", item.start, argument.end)
             factors.append(self.regular(item))
         return node.with_children(*factors) if len(factors) > 1 else factors[0]
+
+
+def _is_title(node: Node) -> bool:
+    """Whether what stands before a colon can name a formula. A number or a sum is the first term of a ratio."""
+    return not any(part.kind in ("add", "fraction", "product") for part in node.walk()) and node.kind != "number"
 
 
 def _is_derivative_at(head: Node, bracket: Node) -> bool:

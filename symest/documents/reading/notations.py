@@ -204,11 +204,17 @@ def _respelled(tokens: list[Token], place: int, text: str) -> list[Token]:
         return [token.becomes("NAME", FUNCTIONS[source])]
     if token.is_a("MARK", "percent") and _type_at(tokens, place + 1) in ("NUMBER", "NAME"):
         return [unknown(token, "brackets")]
+    if token.type == "NUMBER" and source.startswith(".") and _is_after_digit(token, text):
+        return [unknown(token, "term")]  # a point for times, as in 5.4.3
     if token.type == "BAR" and _is_double_bar(tokens, place):
         return [unknown(token, "brackets")]
     if token.type in ("AND", "OR") and _type_at(tokens, place + 1) == "SCRIPT":
         return [token.becomes("OPERATOR", "union" if token.type == "OR" else "intersection")]
     return [token]
+
+
+def _is_after_digit(token: Token, text: str) -> bool:
+    return text[token.start - 1 : token.start].isdigit()
 
 
 def _is_double_bar(tokens: list[Token], place: int) -> bool:
