@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from symest.documents.reading.clauses import Clause
+from symest.documents.reading.habits import habits_of
 from symest.documents.reading.located import Located
-from symest.documents.reading.marks import Marks, letters_in_several_typefaces, marked
+from symest.documents.reading.marks import Marks, marked
 from symest.documents.reading.notations import document_tokens
 from symest.documents.reading.opaque import parse_with_opaque
-from symest.documents.reading.words import macros_for_values, words_in
 from symest.documents.trees import COUNTERS, INDICES, called, letter, names_in, rewritten, subscripted
 from symest.errors import InputError
 from symest.notation.syntax.tree import Node, core_of, items_of, joined, name_of, spell
@@ -52,8 +52,8 @@ class ChainParser:
 
     def __init__(self, clauses: Iterable[Clause]) -> None:
         sides = [side.text for clause in clauses for side in clause.sides]
-        self.words, self.values = words_in(sides), macros_for_values(sides)
-        self.ambiguous_letters = letters_in_several_typefaces(sides)
+        self.habits = habits_of(sides)
+        self.words = self.habits.words
         self.primes_transpose = any(map(_TRANSPOSING_PRIME.search, sides))
         self.expects_unbracketed = not any(re.search(r"(?<![\w{\\])E\s*(?:$|[-+^_'),])", side) for side in sides)
         self._parsed: dict[str, Node | InputError] = {}
@@ -71,10 +71,10 @@ class ChainParser:
             return InputError(f"a side may have at most {MAX_SIDE:,} characters", 1, 1)
         text = _DOTTED.sub(_with_placeholders, text)
         try:
-            tree = parse_with_opaque(document_tokens(text, self.words, self.values), text)
-            if tree.kind == "pair" and _is_title(tree.children[0]):
+            tree = parse_with_opaque(document_tokens(text, self.habits), text)
+            if tree.kind == "pair" and _is_title(*tree.children):
                 tree = tree.children[1]  # a formula may have a name, as in M: y
-            return self.regular(Marks(text, self.ambiguous_letters, self.values).settled(tree))
+            return self.regular(Marks(text, self.habits).settled(tree))
         except InputError as error:
             return error
 
@@ -139,9 +139,11 @@ class ChainParser:
         return node.with_children(*factors) if len(factors) > 1 else factors[0]
 
 
-def _is_title(node: Node) -> bool:
-    """Whether what stands before a colon can name a formula. A number or a sum is the first term of a ratio."""
-    return not any(part.kind in ("add", "fraction", "product") for part in node.walk()) and node.kind != "number"
+def _is_title(before: Node, after: Node) -> bool:
+    """Whether what stands before a colon names the formula after it, and is not the first term of a ratio."""
+    if before.kind == "number" or (before.kind == after.kind == "name" and (before.text + after.text).islower()):
+        return False
+    return not any(part.kind in ("add", "fraction", "product") for part in before.walk())
 
 
 def _is_derivative_at(head: Node, bracket: Node) -> bool:

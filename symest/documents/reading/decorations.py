@@ -50,9 +50,33 @@ _ACCENTS = {r"\wedge": "hat", r"\land": "hat", "^": "hat", r"\frown": "hat", r"\
 _ACCENTS |= {r"\to": "vec", r"\rightarrow": "vec", r"\rightharpoonup": "vec", r"\circ": "mathring", r"\vee": "check"}
 _ACCENTS |= {".": "dot", r"\cdot": "dot", r"\bullet": "dot"}
 _OVERLAY = re.compile(r"\\(only|alt|uncover|visible|onslide|alert)\s*<([\d,\s-]+)>")
+_DOUBLED = r"I\s*(?:(?:\\!)+|\\kern\s*-[\d.]+\w\w)\s*([EPRN])"
+_UNDER_OPERATOR = re.compile(r"\s*(?:\\\w+\s*\{?\s*)?(?:E|P|V|Pr|Var|Cov|plim)\}?\s*|\s*\\Pr\s*")
+_DELTAS = re.compile(
+    r"(?<=frac\{)\s*(\\delta)(?![A-Za-z])(?:\^\{?2\}?)?(?:[^{}]|\{[^{}]*\})*\}\s*\{\s*\\delta\s*[\\A-Za-z{][^}+-]*\}"
+)
 _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]] = [
     # A macro for the transpose may or may not hold its own caret.
     (re.compile(r"\^\s*(?=\^\{\\top\})|(?<=\^\{)\s*\^(?=\{\\top\}\s*\})"), ""),
+    (re.compile(r"\\(left|[bB]igg?l?)\s*<"), lambda bracket: rf"\{bracket[1]}\langle "),
+    (re.compile(r"\\(right|[bB]igg?r?)\s*>"), lambda bracket: rf"\{bracket[1]}\rangle "),
+    (
+        re.compile(rf"\{{\\rm\s+{_DOUBLED}\}}|\\mathrm\{{{_DOUBLED}\}}|{_DOUBLED}"),
+        lambda sign: rf"\mathbb{{{sign[sign.lastindex or 0]}}}",
+    ),
+    (re.compile(r"\\mathbb\{(Var|Cov|Corr|Pr|KL)\}"), lambda word: rf"\operatorname{{{word[1]}}}"),
+    (
+        re.compile(r"(?:\{\}|(?<![\w})\]]))[_^](\w|\{[^{}]*\})\s*(?:C|\\(?:mathrm|text)\{C\})_(\w|\{[^{}]*\})"),
+        lambda c: rf"\binom{{{c[1]}}}{{{c[2]}}}",
+    ),
+    (
+        re.compile(r"(?<![\w\\])([A-Za-z])\s*\\(?:text|mbox|textrm)\{-(\w+)\}"),
+        lambda word: rf"\text{{{word[1]}-{word[2]}}}",
+    ),
+    (
+        re.compile(r"(?<![\w.^_])(1|\d\.\d+)[eE]([-+]?\d+)(?![\w.])"),
+        lambda n: rf"({n[1]} \times 10^{{{int(n[2][:9])}}})",
+    ),
     (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
     (
         re.compile(r"(?<![\d,.(\[_])(?<!_\{)[1-9]\d{0,2}(?:,\d{3}|(?:,\d{3})*,0\d\d(?:,\d{3})*)(?![\d)\]]|,\S)"),
@@ -66,6 +90,7 @@ def undecorated(text: Located) -> Located:
     text = _without_commands(_on_last_overlay(without_physics(text)))
     text = text.sub(_ROW_END, r"\\").sub(_SILENT, " ")
     text = _with_switches_as_commands(_with_stacked_accents(text))
+    text = text.sub(_DELTAS, lambda fraction: text.group(fraction, 0).sub(re.compile(r"\\delta"), r"\partial"))
     for pattern, new in _RESPELLED:
         text = text.sub(pattern, new)
     for pattern, before, after in (
@@ -107,12 +132,15 @@ def _with_stacked_accents(text: Located) -> Located:
     for match in reversed(list(_STACKED.finditer(text.text))):
         sign, end = argument(text, match.end())
         letter, end = argument(text, end)
+        put = partial(text.inserted, position=match.start())
+        if match[1] == "underset" and _UNDER_OPERATOR.fullmatch(letter.text) and r"\times" not in sign.text:
+            text = joined([text[: match.start()], letter, put("_{"), sign, put("}"), text[end:]])
+            continue
         if not _ONE_LETTER.fullmatch(letter.text) or not re.fullmatch(r"\s*(\\[A-Za-z]+|\\?\S)\s*", sign.text):
             continue
         accent = _ACCENTS.get(sign.text.strip())
         if match[1] == "underset":
             accent = "underline" if accent in ("tilde", "bar", "vec") else None
-        put = partial(text.inserted, position=match.start())
         opening = [put(rf"\{accent}{{")] if accent else [put(r"\accentset{"), sign, put("}{")]
         text = joined([text[: match.start()], *opening, letter, put("}"), text[end:]])
     return text

@@ -1,10 +1,9 @@
 """Making the marks on a letter part of its name, so that no two differently written names are taken for one."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from symest.documents.reading.habits import Habits
 from symest.documents.reading.notations import MARKS
 from symest.documents.reading.opaque import opaque_node
 from symest.notation.syntax.spelling import LETTER_NAMES
@@ -20,23 +19,10 @@ _TYPEFACES = {
     "sans": ("", "sans"),
     "mono": ("", "mono"),
 }
-_LETTER = re.compile(
-    r"\\(?:math|text)(?P<face>cal|scr|frak|bb|ds|sf|tt)\s*\{?\s*(?P<styled>[A-Za-z])"
-    r"|\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]{2,}\}|\\[A-Za-z]+|(?P<plain>[A-Za-z])"
-)
 # In these typefaces the letters are operators, laws or sets of numbers, and never the author's variables.
 _BLACKBOARD_SIGNS, _SCRIPT_FUNCTIONS = "EPVNRZQCI", "EPVNIU"
 _NO_LABELS = frozenset([*LETTER_NAMES, "oo", "plus", "minus", "pm", "mp"])
 _INDEX_LETTERS = frozenset("ghijklmnrst")
-
-
-def letters_in_several_typefaces(formulas: Iterable[str]) -> frozenset[str]:
-    """The letters that a text writes in two typefaces or more. For any other, the typeface tells nothing apart."""
-    faces = defaultdict(set)
-    for formula in formulas:
-        for match in _LETTER.finditer(formula):
-            faces[match["styled"] or match["plain"]].add(match["face"])
-    return frozenset(letter for letter, found in faces.items() if letter and len(found) > 1)
 
 
 def marked(name: Node, mark: str) -> Node:
@@ -47,10 +33,10 @@ def marked(name: Node, mark: str) -> Node:
 
 
 class Marks:
-    """Rewrites the tree of `text` from its leaves upwards. `values` are the undefined macros that stand for values."""
+    """Rewrites the tree of `text` from its leaves upwards."""
 
-    def __init__(self, text: str, ambiguous_letters: Collection[str], values: Collection[str]) -> None:
-        self.text, self.ambiguous_letters, self.values = text, ambiguous_letters, values
+    def __init__(self, text: str, habits: Habits) -> None:
+        self.text, self.habits = text, habits
         self.primed_indices = set(re.findall(r"_\{[^{}]*?(?<![\\A-Z])([a-z])(?:'|\^\{?\\prime)", text)) & _INDEX_LETTERS
 
     def settled(self, node: Node) -> Node:
@@ -77,7 +63,7 @@ class Marks:
 
     def _is_unknown_script(self, script: Node) -> bool:
         """Such a superscript may be no exponent: a line under it makes a falling factorial."""
-        is_macro = script.kind == "name" and script.text.startswith("\\") and script.text not in self.values
+        is_macro = script.kind == "name" and script.text.startswith("\\") and script.text not in self.habits.values
         return is_macro or script.kind == "opaque" or (script.kind == "accent" and script.text in ("underline", "bar"))
 
     @staticmethod
@@ -92,12 +78,16 @@ class Marks:
             # Emphasis, but for a bold 0 or 1, which is a vector.
             is_vector = base.kind == "number" and base.text in ("0", "1")
             return replace(node, text="bold" if node.text == "underline" else node.text) if is_vector else _whole(base)
+        if node.text in ("hat", "tilde") and base.kind == "call" and name_of(base.children[0]):
+            return base.with_children(marked(base.children[0], node.text), base.children[1])
         if node.text == "underline":
             return replace(node, text="bold", children=(node,))
         if node.text not in _TYPEFACES or name is None:
             return node
         font, mark = _TYPEFACES[node.text]
-        if name.letter in self.ambiguous_letters and not (font == "blackboard" and name.letter in _BLACKBOARD_SIGNS):
+        if name.letter in self.habits.ambiguous_letters and not (
+            font == "blackboard" and name.letter in _BLACKBOARD_SIGNS
+        ):
             base = marked(base, mark)
         return replace(node, text=font, children=(base,)) if font else replace(base, start=node.start, end=node.end)
 
@@ -105,6 +95,8 @@ class Marks:
         base, script = node.children
         if script.kind != "name" or base.is_name("e"):
             return node
+        if script.text == "t" and self.habits.small_t_transposes and base.kind != "number":
+            return node.with_children(base, replace(script, text="T"))
         is_word = len(script.text) > 1 and script.text not in _NO_LABELS and not script.text.startswith("\\")
         if script.text not in MARKS and not is_word:
             return node

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from symest.documents.reading.habits import Habits
 from symest.documents.reading.located import closing_brace
 from symest.documents.reading.opaque import (
     CLOSES,
@@ -20,6 +21,7 @@ from symest.notation.syntax.tokens import Token, braced, tokenise
 
 _SIGNS = (
     token_table("SIGN", {"+-": r"\pm ±", "-+": r"\mp ∓"})
+    | token_table("BAR", {"norm": r"\parallel"})
     | token_table("JOIN", {"*": r"\centerdot \cdotp \vdot"})
     | token_table("NAME", {"i": r"\imath", "j": r"\jmath", "epsilon": "ϵ", "kappa": r"\varkappa", "hbar": r"\hbar"})
     | token_table(
@@ -39,7 +41,7 @@ _SIGNS = (
         "UNKNOWN",
         {
             "brackets": r"""\mod \bmod \pmod \oplus \ominus \setminus \backslash \smallsetminus \triangle \bigtriangleup
-                \sqcup \uplus \subset \subseteq \supset \supseteq \subsetneq \ni \not \parallel \forall \exists \mapsto
+                \sqcup \uplus \subset \subseteq \supset \supseteq \subsetneq \ni \not \forall \exists \mapsto
                 \Rightarrow \implies \iff \leftarrow \gets \ll \gg \cong \atop \Perp \bot \nmid \&"""
         },
     )
@@ -74,14 +76,16 @@ _SEVERAL_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]+[.,:]?(?:\s|\\[ ,;]|~)+[A-
 _PARSED_WORDS = re.compile(r"\s*(?:arg(?:\s|\\[,; ])*m(?:ax|in)|(?:(?:and|or|not|[A-Z])(?:\s+|$))+|is (?:even|odd))\s*")
 
 
-def document_tokens(text: str, words: Collection[str], values: Collection[str]) -> list[Token]:
-    """The tokens of `text`. `values` are the undefined macros that are known to stand for a value."""
-    tokens = _with_phrases(tokenise(text, True, words), text)
+def document_tokens(text: str, habits: Habits) -> list[Token]:
+    """The tokens of `text`, which is a formula of a text with these `habits`."""
+    tokens = _with_phrases(tokenise(text, True, habits.words), text)
+    if habits.sigma_sums:
+        tokens = [token.becomes("OPERATOR", "sum") if token.is_a("NAME", "Sigma") else token for token in tokens]
     tokens = _with_marks(tokens, text)
     tokens = [new for place in range(len(tokens)) for new in _respelled(tokens, place, text)]
-    for rewrite in (_with_bars, _without_idle_braces, _with_set_differences):
+    for rewrite in (_by_neighbours, _with_bars, _without_idle_braces, _with_set_differences):
         tokens = rewrite(tokens, text)
-    return _with_macros(tokens, text, values)
+    return _with_macros(tokens, text, habits.values)
 
 
 def _source(token: Token, text: str) -> str:
@@ -196,11 +200,11 @@ def _respelled(tokens: list[Token], place: int, text: str) -> list[Token]:
         return _unspelled(token, source)
     if token.type == "ACCENT" and source == r"\underline":
         return [token.becomes("ACCENT", "underline")]
-    if token.type == "ACCENT" and font:
+    if token.type == "ACCENT" and source in _FONTS and font:
         return [token.becomes("ACCENT", font)]
     if token.type == "NAME" and font and len(token.text) == 1 and token.text not in "EPVNTd":
         return braced([token.becomes("ACCENT", font), token], token)
-    if token.type == "NAME" and source in ("sd", "sgn", "trace"):
+    if token.type == "NAME" and source in ("sd", "sgn", "trace", "var", "cov"):
         return [token.becomes("NAME", FUNCTIONS[source])]
     if token.is_a("MARK", "percent") and _type_at(tokens, place + 1) in ("NUMBER", "NAME"):
         return [unknown(token, "brackets")]
@@ -224,6 +228,33 @@ def _is_double_bar(tokens: list[Token], place: int) -> bool:
         bars == ([place] if tokens[place].text == "norm" else [place, place + 1])
         and _type_at(tokens, bars[-1] + 1) != "SCRIPT"
     )
+
+
+def _by_neighbours(tokens: list[Token], text: str) -> list[Token]:
+    """What a token is by its neighbours: a prime with no caret, a pair of \\mid, and a word that is an operator."""
+    result = list(tokens)
+    for place, token in enumerate(tokens):
+        after_operand, source = _type_at(tokens, place - 1) in ENDS_OPERAND, _source(token, text)
+        if token.is_a("NAME", "prime") and after_operand and not tokens[place - 1].is_a("NAME", "prime"):
+            result[place] = token.becomes("MARK", "prime")
+        elif source == r"\mid" and not after_operand and result[place].type == "GIVEN":
+            for bar in at_top(tokens, *brackets_round(tokens, place)):
+                result[bar] = tokens[bar].becomes("BAR", "abs") if tokens[bar].is_a("GIVEN", "|") else result[bar]
+        elif _is_unknown_operator(token, source) and _type_at(tokens, place + 1) in (*STARTS_OPERAND, "SCRIPT"):
+            operand = (
+                operand_end(tokens, place + 2)
+                if _type_at(tokens, place + 2) and tokens[place + 1].type == "SCRIPT"
+                else place + 1
+            )
+            if _type_at(tokens, operand) in STARTS_OPERAND and not tokens[operand].is_a("OPEN", "(", "[", "set"):
+                result[place] = unknown(token, "term")
+    return result
+
+
+def _is_unknown_operator(token: Token, source: str) -> bool:
+    is_known = token.text in FUNCTIONS.values() or token.text in ("argmin", "argmax", "arg", "sup", "inf")
+    is_operator = token.text == "plim" or source.startswith(r"\operatorname")
+    return token.type == "NAME" and len(token.text) > 1 and is_operator and not is_known
 
 
 def _with_bars(tokens: list[Token], text: str) -> list[Token]:

@@ -1,0 +1,90 @@
+"""The habits of notation that only a whole text shows, such as which runs of letters are one name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+_ACRONYMS = "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB MSPE Bias Skew Kurt"
+_MORE_ACRONYMS = "AIC BIC DIC ATE ATT CATE LATE VIF RMSE MAE ELBO IQR SS MS Var Cov Corr var cov"
+_COUNTS = frozenset(["TP", "FP", "TN", "FN"])
+_SHORT_WORDS = "obs new old opt odds cost loss risk true test pred post diag rank sqrt sin cos tan tanh sign sgn"
+_RUN = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}")
+_HOLDS_A_FUNCTION = re.compile(r"log|exp|max|min|det|[vV]ar$|[cC]ov$|[cC]orr$|d[p-z]$")
+_SCRIPTS = r"(?:\s*[_^](?:\{[^{}]*\}|\\?\w+)|')*"
+_LONE_MACRO = re.compile(
+    rf"(?:^|[-+(\[,|]|\\(?:hat|bar|tilde|widehat)\s*\{{?)\s*(\\[A-Za-z]+)(?={_SCRIPTS}\s*(?:$|[-+)\],|}}]|\\right)"
+    r"|'|\^\{?(?:T|\\top|-1))"
+)
+_LETTER = re.compile(
+    r"\\(?:math|text)(?P<face>cal|scr|frak|bb|ds|sf|tt)\s*\{?\s*(?P<styled>[A-Za-z])"
+    r"|\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]{2,}\}|\\[A-Za-z]+|(?P<plain>[A-Za-z])"
+)
+_SIGMA = re.compile(
+    r"\\Sigma(?![A-Za-z])(?:_\{?[ijk](?:=[^}]*)?\}?(?:\^\S+)?)?\s*(?P<operand>[A-Za-z(]|\\(?!right|[bB]ig+r))?"
+)
+_SIGMA_OF_TERMS = re.compile(r"\\Sigma\s*(?:\\left)?\(?\s*[A-Za-z](?:_\{?[ijk]|\^2|[xyXY]\b|\s*-\s*\\(?:bar|overline))")
+_SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
+
+
+@dataclass(frozen=True)
+class Habits:
+    """`words` are the runs of letters that are one name, and `values` the undefined macros that are no operators.
+
+    The text writes each of the `ambiguous_letters` in two typefaces or more.
+    """
+
+    words: frozenset[str]
+    values: frozenset[str]
+    ambiguous_letters: frozenset[str]
+    sigma_sums: bool
+    small_t_transposes: bool
+
+
+def habits_of(formulas: Sequence[str]) -> Habits:
+    """The habits of a text that has these formulas."""
+    sigmas = (match for text in formulas for match in _SIGMA.finditer(text))
+    return Habits(
+        frozenset(_words_in(formulas)),
+        frozenset(_macros_for_values(formulas)),
+        _letters_in_several_typefaces(formulas),
+        any(map(_SIGMA_OF_TERMS.search, formulas)) and all(match["operand"] for match in sigmas),
+        any(map(_SMALL_T.search, formulas)),
+    )
+
+
+def _letters_in_several_typefaces(formulas: Iterable[str]) -> frozenset[str]:
+    """The letters that a text writes in two typefaces or more. For any other, the typeface tells nothing apart."""
+    faces = defaultdict(set)
+    for formula in formulas:
+        for match in _LETTER.finditer(formula):
+            faces[match["styled"] or match["plain"]].add(match["face"])
+    return frozenset(letter for letter, found in faces.items() if letter and len(found) > 1)
+
+
+def _words_in(formulas: Sequence[str]) -> set[str]:
+    """The runs of letters that are one name, and no product."""
+    alone = {text for text in formulas if re.fullmatch("[A-Z]{3,6}", text) and re.search("SS|MS|SE", text)}
+    runs = {match[0] for text in formulas for match in _RUN.finditer(text)}
+    always_called = {
+        word
+        for word in runs & {"se", "sd"}
+        if not any(re.search(rf"\b{word}\b(?!\s*(\\left)?\()", f) for f in formulas)
+    }
+    known = f"{_ACRONYMS} {_MORE_ACRONYMS} {_SHORT_WORDS}".split()
+    counts = _COUNTS if len(runs & _COUNTS) > 2 else ()
+    return {*known, *counts, *alone, *always_called, *filter(_is_english, runs)}
+
+
+def _is_english(run: str) -> bool:
+    """A long run with vowels between its consonants. Factors tend to be written in the order of the alphabet."""
+    if not re.fullmatch(r"[A-Za-z][a-z]{4,}", run) or list(run) == sorted(run):
+        return False
+    is_function = run.lower() in ("logit", "logistic", "expit", "exponential", "lognormal", "softmax")
+    vowels = len(re.findall("[aeiou]", run.lower()))
+    return is_function or (4 * vowels >= len(run) - 1 and not _HOLDS_A_FUNCTION.search(run) and "xy" not in run)
+
+
+def _macros_for_values(formulas: Sequence[str]) -> set[str]:
+    """The macros that somewhere are a whole term, or are transposed, and so cannot be operators."""
+    return {match[1] for text in formulas for match in _LONE_MACRO.finditer(text)}
