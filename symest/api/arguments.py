@@ -9,13 +9,13 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.expr.values import Values
+from symest.algebra.expr.values import Rows, Values
 from symest.errors import InvalidQuestion
 from symest.model.context import Context, Fact
 from symest.model.foreign import in_our_terms
 from symest.model.quantities import Estimation, is_event
-from symest.model.sequences import Sequence
-from symest.model.variables import Definition, Variable, label_of, names_within, unfold, variables_in
+from symest.model.sequences import Sequence, lengths_of
+from symest.model.variables import POSITIONS, Definition, Variable, label_of, names_within, unfold, variables_in
 
 
 def setting_for(expr: Basic, assume: Any, data: Any, at: Any) -> tuple[Context, dict[Symbol, Expr]]:
@@ -35,12 +35,13 @@ def setting_for(expr: Basic, assume: Any, data: Any, at: Any) -> tuple[Context, 
         if isinstance(key, Symbol) and not isinstance(key, Variable | Definition) and not _has_terms(key, about):
             _fix(values, key, _number(key, value))
             continue
-        label, column = _label(key, expr), _column(value)
+        shape = key.general_shape if isinstance(key, Sequence) else getattr(key, "shape", ())
+        label, column = _label(key, expr), _rows(value, len(shape))
         if label.name in columns or sum(variable.name == label.name for variable in variables_in(expr)) > 1:
             raise InvalidQuestion(f"two sequences with data are both called {label.name}")
         columns[label.name] = column
         if isinstance(key, Sequence | Variable | Definition):
-            _fix(values, S.One if key.size is None else key.size, Integer(len(column)))
+            _fix_sizes(values, columns, shape or (S.One,), column)
     return Context(facts, columns, summaries), values
 
 
@@ -95,6 +96,28 @@ def _fix(values: dict[Symbol, Expr], name: Expr, value: Expr) -> None:
     fixed = values.setdefault(name, value) if isinstance(name, Symbol) else name
     if fixed != value:
         raise InvalidQuestion(f"there are {value} values where the size is {fixed}")
+
+
+def _fix_sizes(values: dict[Symbol, Expr], columns: dict[str, Values], shape: tuple[Expr, ...], data: Values) -> None:
+    """Give each size the length that the data have. Rows of sizes n[i] give the values of n."""
+    for size, lengths in zip(shape, lengths_of(data), strict=True):
+        if isinstance(size, Indexed) and size.indices == POSITIONS[:1] and len(shape) == 2:
+            known = getattr(label_of(size), "values", None) or columns.setdefault(size.base.name, Values(lengths))
+            if known != Values(lengths):
+                raise InvalidQuestion(f"the rows have the lengths {Values(lengths)}, but {size.base} is {known}")
+        else:
+            for length in lengths:
+                _fix(values, size, Integer(length))
+
+
+def _rows(value: Any, depth: int) -> Values:
+    """The values of a sequence, or those of an array with `depth` subscripts, row by row."""
+    if depth < 2:
+        return _column(value)
+    rows = value.to_numpy() if hasattr(value, "to_numpy") else value
+    if not hasattr(rows, "__len__") or not len(rows) or not all(hasattr(row, "__len__") for row in rows):
+        raise InvalidQuestion("the data of an array are a list of rows")
+    return Rows(_rows(row, depth - 1) for row in rows)
 
 
 def _column(value: Any) -> Values:

@@ -188,7 +188,7 @@ def _independent(node: Independent | Identical) -> Box:
 
 def _all_draws(part: Basic) -> Box:
     label = label_of(part)
-    if part.is_Indexed or not isinstance(label, Variable | Definition) or label.size is None or not is_random(label):
+    if part.is_Indexed or not isinstance(label, Variable | Definition) or len(label.shape) != 1 or not is_random(label):
         return box_of(part)
     return joined([Scripts(box_of(label), box_of(1)), DOTS, Scripts(box_of(label), box_of(label.size))])
 
