@@ -133,7 +133,7 @@ def _converted(expr: Basic, stats: Any) -> Basic:
 
 
 def _from_sympy(variable: Any) -> Law:
-    distribution = getattr(variable.pspace, "distribution", None)
+    distribution: Any = getattr(variable.pspace, "distribution", None)
     space = type(variable.pspace).__name__
     if not space.startswith("Single"):
         raise InvalidQuestion(f"{variable} is not a single variable with a stated law; declare it with Sample")
