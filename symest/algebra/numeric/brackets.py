@@ -44,7 +44,11 @@ def zero_between(function: Callable[[arb], arb], low: arb, high: arb, bits: int)
 
 
 def zero_of_increasing(function: Callable[[arb], arb], start: arb, stride: arb, bits: int) -> arb:
-    """A ball that holds the zero of a function that increases on the whole line; not finite if none is bracketed."""
+    """A ball that holds the zero of a function that increases on the whole line; not finite if none is bracketed.
+
+    >>> round(float(zero_of_increasing(lambda x: x.exp() - 100, arb(0), arb(1), 40)), 4)
+    4.6052
+    """
     ends = []
     for side in (-1, 1):
         points = ((start + side * stride * 2**k).mid() for k in range(MAX_DOUBLINGS))

@@ -22,14 +22,22 @@ Column: TypeAlias = arb | list[arb]
 
 
 def enclose(exprs: Iterable[Expr], values: Mapping[Symbol, arb], bits: int) -> list[arb]:
-    """Balls that hold each expression for all `values` within theirs; not finite where one may be undefined."""
+    """Balls that hold each expression for all `values` within theirs; not finite where one may be undefined.
+
+    >>> enclose([p**2], {p: arb(3)}, 64)[0] == 9
+    True
+    """
     evaluation = _Evaluation(values, bits)
     with working_precision(bits):
         return [evaluation.value(expr, evaluation.known) for expr in exprs]
 
 
 def exactly(point: arb) -> Rational:
-    """The midpoint of a ball."""
+    """The midpoint of a ball.
+
+    >>> exactly(arb(0.75))
+    3/4
+    """
     mantissa, power = point.mid().man_exp()
     return from_fmpq(fmpq(2) ** int(power) * mantissa)
 

@@ -73,6 +73,9 @@ def ball(expr: Expr, bits: int = PRECISIONS[0]) -> arb:
     """A ball that holds the value; not finite where the value is not real, or the precision is too low.
 
     Raises Undecided for what is not a number. A node with its own `ball(bits)` is asked.
+
+    >>> 1.414 < ball(sp.sqrt(2)) < 1.415
+    True
     """
     with working_precision(bits):
         return _ball(expr, bits)
@@ -92,7 +95,11 @@ def _ball(expr: Expr, bits: int) -> arb:
 
 
 def on_balls(call: Expr) -> Callable[..., arb]:
-    """The function at the head of `call`, as one of balls. A class of ours gives its own, as `on_balls`."""
+    """The function at the head of `call`, as one of balls. A class of ours gives its own, as `on_balls`.
+
+    >>> on_balls(sp.exp(p))(arb(0)) == 1
+    True
+    """
     function = FUNCTIONS.get(call.func) or getattr(call.func, "on_balls", None)
     if function is None:
         raise Undecided(f"{call.func.__name__} has no numeric value here")
@@ -104,7 +111,11 @@ def _real(value: acb) -> arb:
 
 
 def sign_of(number: Expr) -> int | None:
-    """None where the balls do not settle it, as for a zero in disguise."""
+    """The sign of a number; None where balls do not settle it, as for a zero in disguise.
+
+    >>> sign_of(sp.pi - 3), sign_of(sp.log(6) - sp.log(2) - sp.log(3))
+    (1, None)
+    """
     if number.is_Rational:
         return (number.p > 0) - (number.p < 0)
     if number in (sp.oo, -sp.oo):
@@ -120,6 +131,11 @@ def sign_of(number: Expr) -> int | None:
 
 
 def rational_enclosure(number: Expr, bits: int = 64) -> tuple[fmpq, fmpq] | None:
+    """Two fractions that a number lies between; None if it has no finite ball.
+
+    >>> rational_enclosure(sp.Rational(1, 2))
+    (1/2, 1/2)
+    """
     try:
         value = ball(number, bits)
     except Undecided:

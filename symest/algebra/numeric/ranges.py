@@ -46,6 +46,9 @@ def cover_interval(expr: Expr, x: Symbol, low: Expr, high: Expr, tolerance: arb)
     """Stretches on which `expr` has no singular end. Finding them proves that its integral converges at both ends.
 
     A singular end, or a tail that falls like a power, is drawn out by an exponential change of variable.
+
+    >>> cover_interval(exp(-p), p, S.Zero, S.Infinity, arb(1e-9)).stretches[0][2:]
+    (0, 32)
     """
     if low.is_infinite or high.is_infinite:
         inner = [min(high, S.Zero) - 1 if low.is_infinite else low, max(low, S.Zero) + 1 if high.is_infinite else high]
@@ -75,7 +78,11 @@ def cover_interval(expr: Expr, x: Symbol, low: Expr, high: Expr, tolerance: arb)
 
 
 def cover_integers(expr: Expr, k: Symbol, low: Expr, high: Expr, tolerance: arb) -> Cover:
-    """One run of whole numbers. Raises Unbounded unless the terms fall fast enough for it to be short."""
+    """One run of whole numbers. Raises Unbounded unless the terms fall fast enough for it to be short.
+
+    >>> cover_integers(2**-n, n, S.One, S.Infinity, arb(1e-9)).stretches[0][2:]
+    (1, 64)
+    """
     ends, left_out = [low, high], arb(0)
     for place, side in enumerate((-1, 1)):
         if ends[place].is_infinite:

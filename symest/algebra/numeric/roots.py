@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from flint import arb, arb_mat, fmpz_mat
-from sympy import Expr, Integer, Rational, Symbol, Tuple, log, sqrt
+from sympy import Expr, Integer, Rational, Symbol, Tuple, log
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import substitute
@@ -18,6 +18,7 @@ from symest.algebra.numeric.enclosures import Enclosed, enclose, exactly
 from symest.algebra.numeric.numbers import ball
 from symest.algebra.numeric.precision import working_precision
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.polynomial_roots import quadratic_root
 
 GUARD_BITS = 40
 # A solution is recognised as a fraction when its denominator is at most this.
@@ -65,7 +66,11 @@ class Root(Enclosed):
 
 
 def root_between(equation: Expr, name: Symbol, low: Rational, high: Rational) -> Expr:
-    """The only zero between two points where `equation` has opposite signs: a Root, unless a closed form is found."""
+    """The only zero between two points where `equation` has opposite signs: a Root, unless a closed form is found.
+
+    >>> root_between(p**2 - 2, p, Integer(1), Integer(2))
+    sqrt(2)
+    """
     equations, names = Tuple(equation), Tuple(name)
     (found,) = _solution(equations, names, Tuple((low, high)), WORKING_BITS)
     below, above = _decimals_around(found, 6)
@@ -73,7 +78,11 @@ def root_between(equation: Expr, name: Symbol, low: Rational, high: Rational) ->
 
 
 def roots_near(equations: Sequence[Expr], names: Sequence[Symbol], point: Sequence[arb]) -> list[Expr] | None:
-    """The solution that `point` gives to 25 digits or so, if interval Newton proves that there is just one there."""
+    """The solution that `point` gives to 25 digits or so, if interval Newton proves that there is just one there.
+
+    >>> roots_near([p + mu - 3, p - mu - 1], [p, mu], [arb(2), arb(1)])
+    [2, 1]
+    """
     system, unknowns = Tuple(*equations), Tuple(*names)
     for digits in (8, 20):
         box = Tuple(*(_decimals_around(coordinate, digits) for coordinate in point))
@@ -89,7 +98,11 @@ def roots_near(equations: Sequence[Expr], names: Sequence[Symbol], point: Sequen
 
 
 def fraction_in(value: arb) -> Rational | None:
-    """The fraction with a small denominator that a narrow ball holds, if there is one. It is a guess."""
+    """The fraction with a small denominator that a narrow ball holds, if there is one. It is a guess.
+
+    >>> fraction_in(arb(1) / 3)
+    1/3
+    """
     if not value.is_finite():
         return None
     middle = exactly(value)
@@ -111,7 +124,7 @@ def _guess(value: arb) -> Expr | None:
             int, fmpz_mat([[*(int(k == j) for j in range(3)), x] for k, x in enumerate(scaled)]).lll().tolist()[0]
         )
         if a and max(map(abs, (a, b, c))) < 10**12 and b * b > 4 * a * c:
-            surds = ((side * sqrt(b * b - 4 * a * c) - b) / (2 * a) for side in (1, -1))
+            surds = (quadratic_root(a, b, b * b - 4 * a * c, side) for side in (1, -1))
             return next((surd for surd in surds if ball(surd, WORKING_BITS).overlaps(value)), None)
     return None
 
@@ -173,7 +186,11 @@ def _contracted(equations: Tuple, names: Tuple, balls: list[arb], bits: int) -> 
 
 @lru_cache(maxsize=32)
 def jacobian(equations: Tuple, names: Tuple) -> list[Expr]:
-    """Row by row."""
+    """The partial derivatives of the equations, row by row.
+
+    >>> jacobian(Tuple(p * mu), Tuple(p, mu))
+    [mu, p]
+    """
     return [differentiate(equation, name) for equation in equations for name in names]
 
 

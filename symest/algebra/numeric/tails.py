@@ -55,7 +55,11 @@ def normal_tails(x: arb) -> Tails:
 
 @_at_both_ends
 def gamma_tails(x: arb, shape: arb) -> Tails:
-    """The tails of the gamma law with rate 1."""
+    """The tails of the gamma law with rate 1.
+
+    >>> round(float(gamma_tails(arb(1), arb(1)).upper), 4)
+    0.3679
+    """
     if not shape > 0:
         return UNKNOWN
     return BELOW if x <= 0 else _gamma(x, shape)
@@ -63,7 +67,11 @@ def gamma_tails(x: arb, shape: arb) -> Tails:
 
 @_at_both_ends
 def beta_tails(x: arb, a: arb, b: arb) -> Tails:
-    """The tails of Beta(a, b)."""
+    """The tails of Beta(a, b).
+
+    >>> round(float(beta_tails(arb(0.5), arb(2), arb(1)).lower), 4)
+    0.25
+    """
     if not (a > 0 and b > 0):
         return UNKNOWN
     return BELOW if x <= 0 else ABOVE if x >= 1 else _beta(x, 1 - x, a, b)
@@ -71,7 +79,11 @@ def beta_tails(x: arb, a: arb, b: arb) -> Tails:
 
 @_at_both_ends
 def chi_squared_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> Tails:
-    """The tails of the chi-squared law. The noncentrality is the sum of the squared means."""
+    """The tails of the chi-squared law. The noncentrality is the sum of the squared means.
+
+    >>> round(float(chi_squared_tails(arb(2), arb(2)).upper), 4)
+    0.3679
+    """
     if noncentrality is None or noncentrality.is_zero() or x <= 0:
         return gamma_tails(x / 2, degrees / 2)
     if not degrees > 0:
@@ -85,7 +97,11 @@ def chi_squared_tails(x: arb, degrees: arb, noncentrality: arb | None = None) ->
 
 @_at_both_ends
 def fisher_tails(x: arb, top: arb, bottom: arb, noncentrality: arb | None = None) -> Tails:
-    """The tails of the F law with `top` and `bottom` degrees of freedom."""
+    """The tails of the F law with `top` and `bottom` degrees of freedom.
+
+    >>> round(float(fisher_tails(arb(1), arb(5), arb(5)).upper), 4)
+    0.5
+    """
     if not (top > 0 and bottom > 0):
         return UNKNOWN
     if x <= 0:
@@ -98,7 +114,11 @@ def fisher_tails(x: arb, top: arb, bottom: arb, noncentrality: arb | None = None
 
 @_at_both_ends
 def student_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> Tails:
-    """The tails of Student's law. The noncentrality is the mean of the numerator."""
+    """The tails of Student's law. The noncentrality is the mean of the numerator.
+
+    >>> round(float(student_tails(arb(1), arb(1)).upper), 4)
+    0.25
+    """
     shift = arb(0) if noncentrality is None else noncentrality
     if not degrees > 0:
         return UNKNOWN
@@ -119,7 +139,11 @@ def student_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> Tai
 
 
 def binomial_tails(x: arb, trials: arb, chance: arb) -> Tails:
-    """The tails of Binomial(trials, chance)."""
+    """The tails of Binomial(trials, chance).
+
+    >>> round(float(binomial_tails(arb(0), arb(3), arb(0.5)).lower), 4)
+    0.125
+    """
     count = x.floor()
     if count < 0 or count >= trials:
         return BELOW if count < 0 else ABOVE
@@ -127,7 +151,11 @@ def binomial_tails(x: arb, trials: arb, chance: arb) -> Tails:
 
 
 def poisson_tails(x: arb, mean: arb) -> Tails:
-    """The tails of Poisson(mean)."""
+    """The tails of Poisson(mean).
+
+    >>> round(float(poisson_tails(arb(0), arb(1)).lower), 4)
+    0.3679
+    """
     return BELOW if x < 0 else gamma_tails(mean, x.floor() + 1).swapped()
 
 

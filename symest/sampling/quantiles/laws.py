@@ -50,7 +50,7 @@ def law_setting(question: Question, case: Case, *about: Basic) -> LawSetting:
 def have_stated_laws(statistic: Basic) -> bool:
     """Whether its draws are independent, each with a law that is fully stated."""
     variables = variables_in(statistic)
-    stated = (v.independent and not isinstance(v.law, f.Moments) and not variables_in(v.law) for v in variables)
+    stated = (v.independent and v.is_plain and not isinstance(v.law, f.Moments) for v in variables)
     return bool(variables) and all(stated)
 
 
