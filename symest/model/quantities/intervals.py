@@ -37,7 +37,7 @@ class CI(Estimation, function="ci"):
 class Prediction(Estimation, function="prediction"):
     """The exact interval for an unobserved variable of a normal model, as a pair (lower, upper).
 
-    >>> X, W = se.Sample("X", se.Normal(mu, variance=2), size=n), se.Random("W", se.Normal(mu, variance=2))
+    >>> X, W = se.Sample("X", se.Normal(mu, variance=2), size=n), se.Sample("W", se.Normal(mu, variance=2))
     >>> se.prediction(X, W, 0.9, side="upper", data=[7])
     (-oo, 2*NormalQuantile(9/10) + 7)
     """

@@ -10,9 +10,9 @@ from symest.model.quantities.sampling import SamplingQuantity
 class Quantile(SamplingQuantity, function="quantile"):
     """The least t with P(statistic <= t) >= order.
 
-    >>> se.quantile(se.Random("T", se.StudentT(13)), 0.975)
+    >>> se.quantile(se.Sample("T", se.StudentT(13)), 0.975)
     StudentQuantile(39/40, 13)
-    >>> se.quantile(se.Random("D", se.Poisson(6.5)), 0.99)
+    >>> se.quantile(se.Sample("D", se.Poisson(6.5)), 0.99)
     13
     """
 
