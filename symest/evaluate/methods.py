@@ -20,6 +20,7 @@ from symest.sampling.definitions import by_definition
 SAMPLING: tuple[Method, ...] = (
     compare,
     rules.given_as_constants,
+    numerical.of_a_large_count,
     finite.by_listing,
     moments.by_algebra,
     *finite.METHODS,
@@ -70,7 +71,7 @@ METHODS: dict[type[Quantity], tuple[Method, ...]] = {
     Prediction: (intervals.prediction_interval,),
     Quantile: (quantiles.quantile,),
     q.Score: likelihood.METHODS,
-    q.Solve: (optimise.solve, quantiles.solve_probability),
+    q.Solve: (quantiles.solve_by_tables, optimise.solve, quantiles.solve_numerically),
     q.Sufficient: (sufficient,),
     q.UMVUE: (umvue,),
     q.WLS: linear.METHODS,
