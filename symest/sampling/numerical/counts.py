@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sympy import Ge, Gt, Le, Lt, ceiling, floor
+from sympy import Basic, Ge, Gt, Le, Lt, ceiling, floor
 
 from symest.algebra.expr.binders import free_names
 from symest.errors import Undecided
@@ -19,17 +19,11 @@ MAX_EXACT_TERMS = 5000
 
 def of_a_large_count(question: Question) -> Result | None:
     quantity = question.quantity
-    if not isinstance(quantity, Probability) or quantity.given is not None:
+    if not isinstance(quantity, Probability) or quantity.given is not None or not _may_be_large(quantity.statistic):
         return None
-    event, variables = quantity.statistic, variables_in(quantity)
-    counts = all(isinstance(v.law, f.Bernoulli | f.Binomial | f.Poisson) and v.is_plain for v in variables)
-    if not counts or not isinstance(event, Ge | Gt | Le | Lt):
-        return None
+    event = quantity.statistic
     below = is_random(event.lts)
     statistic, threshold = (event.lts, event.gts) if below else (event.gts, event.lts)
-    sizes = [v.size for v in variables if v.size is not None and v.size.is_number]
-    if not threshold.is_number or abs(threshold) * max(sizes, default=1) <= MAX_EXACT_TERMS:
-        return None
     try:
         found = law_of_statistic(statistic, question)
     except Undecided:
@@ -44,3 +38,13 @@ def of_a_large_count(question: Question) -> Result | None:
     value = cdf if below else 1 - cdf
     closing = Equation(question.written, value, "from its distribution function")
     return replace(found, value=value, explain=lambda: (*found.explain(), closing))
+
+
+def _may_be_large(event: Basic) -> bool:
+    """Whether it compares counts with a number that is large, or is so when multiplied by the size of a sample."""
+    variables = variables_in(event)
+    counts = all(isinstance(v.law, f.Bernoulli | f.Binomial | f.Poisson) and v.is_plain for v in variables)
+    if not counts or not isinstance(event, Ge | Gt | Le | Lt):
+        return False
+    size = max((v.size for v in variables if v.size is not None and v.size.is_number), default=1)
+    return any(side.is_number and abs(side) * size > MAX_EXACT_TERMS for side in event.args)

@@ -4,6 +4,4 @@ from symest.sampling.quantiles.least import least
 from symest.sampling.quantiles.methods import quantile
 from symest.sampling.quantiles.solving import solve_by_tables, solve_numerically
 
-solve_probability = solve_numerically
-
-__all__ = ["least", "quantile", "solve_by_tables", "solve_numerically", "solve_probability"]
+__all__ = ["least", "quantile", "solve_by_tables", "solve_numerically"]

@@ -189,6 +189,18 @@ def _only_root(gap: Expr, unknown: Symbol, domain: Domain) -> Expr:
         raise TooLarge(f"an equation of degree above {MAX_DEGREE} is not solved")
     if free_names(gap) != {unknown}:
         raise Undecided(f"the equation for {unknown} has no closed-form solution, so its other constants need values")
+    roots = _zeros(gap, unknown, domain)
+    limits = [c for c in domain.conditions if free_names(c) == {unknown}]
+    roots = [root for root in dict.fromkeys(roots) if admissible(root, unknown, tuple(limits), Case(Domain()))]
+    if not roots:
+        raise DoesNotExist(f"no admissible {unknown} solves the equation")
+    if len(roots) > 1:
+        raise NotUnique(f"the solutions are about {', '.join(str(root.evalf(6)) for root in roots)}")
+    return roots[0]
+
+
+def _zeros(gap: Expr, unknown: Symbol, domain: Domain) -> list[Expr]:
+    """The zeros of each piece of the formula, within the bounds on the unknown."""
     lows, highs = ([bound.value for bound in side if bound.value.is_number] for side in domain.bounds(unknown))
     whole = Span(unknown, max(lows, default=S.NegativeInfinity), min(highs, default=S.Infinity))
     roots: list[Expr] = []
@@ -199,10 +211,4 @@ def _only_root(gap: Expr, unknown: Symbol, domain: Domain) -> Expr:
             on_an_end = low == high and low in span[1:]
             if Domain().holds(Eq(substitute(gap, {unknown: low}), 0)) if on_an_end else sign == 0:
                 roots.append(low)
-    limits = [c for c in domain.conditions if free_names(c) == {unknown}]
-    roots = [root for root in dict.fromkeys(roots) if admissible(root, unknown, tuple(limits), Case(Domain()))]
-    if not roots:
-        raise DoesNotExist(f"no admissible {unknown} solves the equation")
-    if len(roots) > 1:
-        raise NotUnique(f"the solutions are about {', '.join(str(root.evalf(6)) for root in roots)}")
-    return roots[0]
+    return roots
