@@ -10,7 +10,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.derivatives import without_a_kink
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.matrices import build as matrices
-from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.matrices.nodes import Entry, is_matrix
 from symest.model.quantities import Limit, Quantity
 from symest.model.variables import unfold
 from symest.notation.formulas.operators import for_every
@@ -59,6 +59,8 @@ def derivative(node: Node, build: Builder) -> Expr:
             raise mistake(written, "a derivative cannot be taken with respect to a defined name")
         if isinstance(by, MatrixSymbol):
             value = matrices.gradient(value, by)
+        elif isinstance(by, Entry) and isinstance(by.arg, MatrixSymbol):
+            value = matrices.entry(matrices.gradient(value, by.arg), *by.args[1:])
         elif is_matrix(value) or is_matrix(by):
             raise mistake(node, "only the derivative of a scalar can be read")
         elif isinstance(by, Symbol | Indexed):
