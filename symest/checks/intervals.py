@@ -9,7 +9,7 @@ from sympy import Basic, Gt, Lt, S, Tuple
 from symest.algebra.numeric.searches import ValueAt
 from symest.checks.cases import Case
 from symest.checks.comparison import compare, compare_formulas
-from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
+from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
 from symest.checks.formulas import number, value
 from symest.checks.points import Point
 from symest.model import quantities as q
@@ -56,7 +56,10 @@ def _coverage(case: Case) -> Finding:
             raise UnsuitableInstance("floating point cannot tell an end from the target, as far out in a tail")
         return compare_formulas(Tuple(*misses), Tuple(*[share] * len(misses)), point, relation)
 
-    return case.at_instances(test, case.instances(*misses, target))
+    # One small sample shows a wrong law or a wrong end, and each instance costs a simulation.
+    instances = case.instances(*misses, target)
+    findings = (replace(case, plans=(plan,)).at_instances(test, instances) for plan in case.plans)
+    return next((finding for finding in findings if finding.method != "none" or finding.failure), NOT_CHECKED)
 
 
 def _large_sample(case: Case) -> Finding:

@@ -8,6 +8,7 @@ from scipy import optimize, stats
 import symest
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.distributions import Tabulated
+from symest.inference.intervals.pivots import Tails
 
 RNG = np.random.default_rng(17)
 X, Y = np.round(RNG.normal(10, 2, 9), 2), np.round(RNG.normal(8, 2, 6), 2)
@@ -163,3 +164,10 @@ def test_the_steps_name_the_pivot_and_give_the_numbers():
     for part in ("(X̄ − μ)/(S/√6)", "is a pivot", "X̄ = 12.2, S = 0.5", "2.5706"):
         assert part in steps
     assert "∞" in str(answer(ONE + "find CI(mu, side=lower)"))
+
+
+def test_the_check_stops_an_interval_with_the_wrong_level(monkeypatch):
+    monkeypatch.setattr(Tails, "of", lambda level, side: Tails(1 - level, 1 - level))
+    found = answer("R_1, ..., R_n ~ N(c, w); find CI(c, 0.9)")
+    assert found.status == "undecided"
+    assert "check failed" in str(found.message)
