@@ -136,14 +136,13 @@ def image_of(
     target: Expr, estimand: Expr, reach: tuple[Expr, Expr], names: tuple[Symbol, ...], domain: Domain
 ) -> MonotoneImage | None:
     """None if the target is no function of the estimand alone. Raises Undecided if it is not a monotone one."""
-    inside = _inside(names, domain)
-    found = _in_terms_of(target, estimand, reach, names, inside)
+    if not free_names(target) & set(names) <= free_names(estimand):
+        return None
+    low, high = _narrowed(reach, _range_of_estimand(estimand, names, domain), domain)
+    found = _in_terms_of(target, estimand, (low, high), names, _inside(names, domain))
     if found is None:
         return None
     function, conditions = found
-    low, high = reach
-    if len(free_names(estimand) & set(names)) == 1:
-        low, high = _narrowed(reach, range_of_function(estimand, names, domain.given(*conditions)), domain)
     known = Domain(c for c in (*domain.conditions, *conditions) if not free_names(c) & set(names) and not is_random(c))
     direction = direction_in(function, ESTIMAND, (low, high), known)
     if direction is None:
@@ -151,6 +150,19 @@ def image_of(
             f"{target} is not shown to be a monotone function of {estimand}, so the interval does not carry over"
         )
     return MonotoneImage(function, low, high, direction, conditions, known)
+
+
+def _range_of_estimand(estimand: Expr, names: tuple[Symbol, ...], domain: Domain) -> tuple[Expr, Expr]:
+    """Exactly for a function of one parameter. For several, or for a power of a free one, it is known by its sign."""
+    own = [name for name in names if name in free_names(estimand)]
+    whole_line = (S.NegativeInfinity, S.Infinity)
+    is_power = estimand.as_independent(*own, as_Add=False)[1].as_base_exp()[0] in own
+    if len(own) == 1 and not (is_power and range_of(own[0], domain) == whole_line):
+        return range_of_function(estimand, names, domain)
+    return (
+        S.Zero if domain.is_nonnegative(estimand) else whole_line[0],
+        S.Zero if domain.is_nonpositive(estimand) else whole_line[1],
+    )
 
 
 def _narrowed(reach: tuple[Expr, Expr], own: tuple[Expr, Expr], domain: Domain) -> tuple[Expr, Expr]:

@@ -67,6 +67,8 @@ def by_quadrature(question: Question) -> Result | None:
     quantity = question.quantity
     if not isinstance(quantity, Expectation | Probability | PDF) or getattr(quantity, "given", None) is not None:
         return None
+    if isinstance(quantity.statistic, Tuple):
+        return None
     if not have_stated_laws(quantity) or has_quantity(Tuple(*quantity.args)) or not _is_all_numbers(quantity):
         return None
     errors: list[Undecided] = []
@@ -85,7 +87,7 @@ def by_quadrature(question: Question) -> Result | None:
 def of_a_high_order_statistic(question: Question) -> Result | None:
     """A moment of an order statistic whose density holds a high power of erf, so that no closed form need be sought."""
     quantity = question.quantity
-    if not isinstance(quantity, Expectation):
+    if not isinstance(quantity, Expectation) or not isinstance(quantity.statistic, Expr):
         return None
     statistic, power = quantity.statistic.as_base_exp()
     if (

@@ -139,6 +139,7 @@ def test_an_interval_is_cut_to_the_assumed_range():
     high = stats.norm.ppf(0.975, 0.625, 1.5)
     assert ends(model + "find CI(t)") == close([0, high])
     assert ends(model + "find CI(log(t))") == close([-np.inf, np.log(high)])
+    assert ends(TWO.format("s^2") + "assume a >= b; find CI(a - b, side=upper)")[0] == 0
 
 
 @pytest.mark.parametrize(
