@@ -1,8 +1,8 @@
 """A result that a solution has already derived is cited, not derived again."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sympy import Basic
 
@@ -15,18 +15,29 @@ from symest.results.steps import Equation, Remark, Step
 class _Said:
     in_solution: set[Hashable] = field(default_factory=set)
     in_answer: set[Hashable] = field(default_factory=set)
+    asked: Basic | None = None
 
 
 _said: ContextVar[_Said] = ContextVar("said")
 
 
-def citing(explain: Explanation, derived: set[Hashable] | None = None) -> tuple[Step, ...]:
-    """The steps of an explanation. `derived` is what earlier answers have shown, and is added to."""
-    token = _said.set(_said.get(_Said()) if derived is None else _Said(derived))
+def citing(explain: Explanation, derived: set[Hashable] | None = None, asked: Basic | None = None) -> tuple[Step, ...]:
+    """The steps of an explanation. `derived` is what earlier answers have shown, and is added to.
+
+    `asked` is the subject of the question, whose own working is never replaced by a quoted formula.
+    """
+    said = _said.get(_Said()) if derived is None else _Said(derived)
+    token = _said.set(said if asked is None else replace(said, asked=asked))
     try:
-        return tuple(explain())
+        steps = explain()
+        return tuple(steps if derived is None else _without_repeated_chains(steps, derived))
     finally:
         _said.reset(token)
+
+
+def is_asked(quantity: Basic) -> bool:
+    """Whether the quantity is the subject of the question whose steps are being written."""
+    return _said.get(_Said()).asked == quantity
 
 
 def once(key: Hashable, written: Basic, result: Result) -> Explanation:
@@ -55,3 +66,31 @@ def _without_repeats(explain: Explanation, said: _Said) -> Iterator[Step]:
             yield Remark(step.text)
         elif step.again:
             yield Remark(step.again)
+
+
+def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> Iterator[Step]:
+    """The steps, less any chain that this answer has shown. One from an earlier answer is cut to its result."""
+    here: set[Hashable] = set()
+    for chain in _chains(steps):
+        first, last = chain[0], chain[-1]
+        if not (isinstance(first, Equation) and isinstance(last, Equation)) or first.left is None:
+            yield from chain
+            continue
+        is_identity = all(isinstance(line, Equation) and line.relation == "=" for line in chain)
+        key = (first.left, last.right, first.role)
+        if not is_identity or first.role == "supposition" or key not in here | earlier:
+            yield from chain
+        elif key not in here:
+            yield replace(first, right=last.right, reason="found above" if first.role == "claim" else "as above")
+        here.add(key)
+    earlier |= here
+
+
+def _chains(steps: Iterable[Step]) -> list[list[Step]]:
+    """Each chain of equations as one list, and each other step alone."""
+    chains: list[list[Step]] = []
+    for step in steps:
+        if not (chains and isinstance(step, Equation) and step.left is None):
+            chains.append([])
+        chains[-1].append(step)
+    return chains

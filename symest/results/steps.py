@@ -32,11 +32,22 @@ def say(template: str, *fillers: Any) -> Words:
 Text = str | Words
 
 
+def has_role(step: "Step", *roles: str) -> bool:
+    """Whether the step is a remark with one of these roles."""
+    return isinstance(step, Remark) and step.role in roles
+
+
 def approximately(name: Basic, number: Expr) -> Words:
     """name = 12.2 where five digits are exact, and else name ≈ 0.55857."""
     shown = rounded(number, 5)
     is_exact = number.is_Integer or (number.is_Rational and Rational(str(shown)) == number)
     return say("{} = {}" if is_exact else "{} ≈ {}", name, Words((shown,)))
+
+
+def valued(name: Basic, number: Expr) -> Words:
+    """name = 35/2 for a short fraction, and else as `approximately` has it."""
+    is_short = number.is_Rational and abs(number.p) * number.q < 10**12
+    return say("{} = {}", name, number) if is_short else approximately(name, number)
 
 
 def listing(items: Iterable[Any], between: str = ", ") -> Words:
@@ -59,12 +70,17 @@ class Equation:
     role: Literal["claim", "definition", "supposition"] = "claim"
 
 
+# In the setting: the data, their summaries, and the rows left out. After the steps: the check.
+RemarkRole = Literal["argument", "data", "summaries", "missing", "check"]
+
+
 @dataclass(frozen=True)
 class Remark:
-    """A sentence of the argument. Where the solution has already said it, `again` stands in its place."""
+    """A sentence of a solution. Where the solution has already said it, `again` stands in its place."""
 
     text: Text
     again: Text | None = None
+    role: RemarkRole = "argument"
 
 
 @dataclass(frozen=True)

@@ -55,17 +55,17 @@ def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:
     if isinstance(quantity, Bias):
         yield (
             Terms(Expectation(first), -quantity.args[1]) if quantity.args[1] != 0 else Expectation(first),
-            "definition",
+            "the definition of bias",
         )
     elif isinstance(quantity, MSE):
         if not is_random(quantity.args[1]):
             yield Terms(Variance(first), Raised(Bias(*quantity.args), 2)), "the bias-variance decomposition"
-        yield Expectation((first - quantity.args[1]) ** 2), "definition"
+        yield Expectation((first - quantity.args[1]) ** 2), "the definition of mean squared error"
     elif isinstance(quantity, SD):
-        yield sqrt(Variance(*quantity.args)), "definition"
+        yield sqrt(Variance(*quantity.args)), "the definition of standard deviation"
     elif isinstance(quantity, Correlation):
         spreads = Factors(*(Variance(side, *given) for side in quantity.args[:2]))
-        yield Over(Covariance(*quantity.args), sqrt(spreads)), "definition"
+        yield Over(Covariance(*quantity.args), sqrt(spreads)), "the definition of correlation"
     elif isinstance(quantity, Variance):
         yield Terms(Expectation(first**2, *given), -Raised(Expectation(first, *given), 2)), "the shortcut formula"
     elif isinstance(quantity, Covariance):
@@ -77,7 +77,7 @@ def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:
         yield Probability(Le(first, quantity.args[1])), "definition"
     elif isinstance(quantity, Probability | Expectation) and given and is_event(given[0]):
         joint = Probability(And(first, *given)) if is_event(first) else Expectation(first * Indicator(*given))
-        yield Over(joint, Probability(*given)), "definition of conditioning on an event"
+        yield Over(joint, Probability(*given)), "the definition of conditional probability"
 
 
 def _cumulant(statistic: Expr, order: int) -> Expr:
@@ -109,7 +109,7 @@ def _through(question: Question, expansion: Expr, reason: str) -> Result:
             # It is written as the probability that has just been shown.
             return
         cases = any(part.value.has(Piecewise, *INFINITIES) for part in parts)
-        middle = [] if cases else [(shown, "from the results above")]
+        middle = [] if cases else [(shown, "substituting")]
         written = next((form for form, why in _expansions(question.written) if why == reason), expansion)
         yield from equations(question.written, (written, reason), *middle, (value, ""))
 

@@ -1,6 +1,6 @@
 """From a record to the blocks of a document."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,11 @@ from sympy.core.relational import Relational
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.reductions import OrderStatistic
 from symest.algebra.numeric.numbers import decimal_of
+from symest.algebra.present.tidy import length
 from symest.errors import FAULTS
 from symest.model.quantities import is_random
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Paragraph, Statements
+from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.results import (
     all_of,
     counterexample_in_words,
@@ -24,20 +26,24 @@ from symest.render.document.results import (
 )
 from symest.render.document.working import worked
 from symest.render.formula.boxes import Prose, joined
+from symest.render.formula.conventions import following
 from symest.render.formula.latex import latex_of
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.layout.core import named
 from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
-from symest.render.wording import headings_of
+from symest.render.wording import headings_of, parts_of
 from symest.results.marking import Marking
 from symest.results.problem import Problem, Request
 from symest.results.records import Claim, Derivation, Verdict
 from symest.results.solution import Answer, Solution
-from symest.results.steps import Equation, Step, Text
+from symest.results.steps import Equation, Remark, Step, Text, has_role
 from symest.results.table import Table
 
+# Where there are values to put in, a longer general formula is left to the steps, which give it in parts.
+MAX_RESTATED = 60
+MAX_LISTED_VALUES = 3
 _LABELS = {
     "none": "It does not exist.", "not-unique": "It is not unique.", "undecided": "Undecided.", "error": "Error.",
     "proved": "Proved.", "refuted": "Refuted.", "conditional": "True only with a further hypothesis.",
@@ -82,12 +88,28 @@ def part_label(position: int, count: int) -> str:
     return f"({chr(ord('a') + position % 26) * (position // 26 + 1)})" if count > 1 else ""
 
 
-def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
+def answered(solution: Solution, brief: bool = False, with_checks: bool = True) -> Iterator[Block]:
     """The setting and the answers of a solution, with its pictures."""
     if solution.error and not solution.answers:
         hint = f" ({solution.error.hint})" if solution.error.hint else ""
         place = f"Line {solution.error.line}: " if solution.error.line else ""
         yield Paragraph(sentence((place, solution.error.message, hint)), "Error.")
+    if solution.problem is None:
+        yield from _parts(solution, brief)
+        return
+    # A brief answer stands alone, so it has no name that the steps would have introduced.
+    steps = () if brief else (solution.setting[:], *((answer.subject, answer.steps) for answer in solution.answers))
+    forms = ReadersForms(solution.problem, solution.source, steps)
+    if statements := forms.statements():
+        yield Statements(statements)
+    with following(forms.conventions):
+        blocks = list(_parts(solution, brief, forms))
+    yield from blocks
+    if with_checks and not brief:
+        yield from _checks(solution.problem, solution.answers)
+
+
+def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -> Iterator[Block]:
     answers = solution.answers
     if not brief:
         steps = [*solution.setting, *(answer.steps for answer in answers)]
@@ -95,6 +117,7 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
             [answer.subject for answer in answers], steps, solution.problem.definitions if solution.problem else ()
         )
         yield from worked((*solution.setting, *naming.definitions()))
+        yield from (Paragraph(sentence(words)) for words in (forms.introductions() if forms else ()))
         answers = tuple(map(naming.answer, answers))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
     headings = headings_of(solution.problem, answers) if solution.problem and answers and not brief else {}
@@ -107,6 +130,23 @@ def answered(solution: Solution, brief: bool = False) -> Iterator[Block]:
         yield from (figure for figure in solution.figures if figure.after == position)
 
 
+def _checks(problem: Problem, answers: Sequence[Answer]) -> Iterator[Block]:
+    """How the answers were checked, said once at the end, with the parts where they differ."""
+    labels = {position: part.label for part in parts_of(problem) for position in part.positions}
+    checked: dict[Text, list[int]] = {}
+    for position, answer in enumerate(answers):
+        for step in answer.steps:
+            if isinstance(step, Remark) and step.role == "check":
+                checked.setdefault(step.text, []).append(position)
+    for text, positions in checked.items():
+        whole = (label for label in dict.fromkeys(labels.values()) if label)
+        named_parts = [label for label in whole if all(k in positions for k in labels if labels[k] == label)]
+        if len(positions) == len(answers):
+            yield Paragraph(phrase_of(text))
+        elif named_parts:
+            yield Paragraph(phrase_of(", ".join(f"({label})" for label in named_parts), ": ", text))
+
+
 def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
     try:
         yield from blocks
@@ -116,7 +156,9 @@ def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
 
 def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     if not brief:
-        yield from _sparing_the_rest(worked(step for step in answer.steps if not _only_restates(step, answer)))
+        steps = (step for step in answer.steps if not _only_restates(step, answer))
+        # A whole solution names its checks at its end.
+        yield from _sparing_the_rest(worked(step for step in steps if request is None or not has_role(step, "check")))
     if isinstance(answer.subject, Claim):
         stated_above = request is not None and not brief
         yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)
@@ -124,7 +166,7 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     found = answer.status in ("exact", "root", "numeric")
     if not brief and (found or answer.value is not None):
         yield Paragraph((), "Answer.")
-    yield from _results(answer, _values(request) or phrase_of("for the data" if request else "for the values given"))
+    yield from _results(answer, _occasion(request, brief), brief)
     if not found:
         about = (asked(answer, request), ": ", answer.message) if brief else answer.message
         yield Paragraph(sentence(about), _LABELS[answer.status])
@@ -163,11 +205,26 @@ def _only_restates(step: Step, answer: Answer) -> bool:
     )
 
 
-def _results(answer: Answer, occasion: Phrase) -> list[Block]:
+def _occasion(request: Any, brief: bool) -> Phrase:
+    """What a particular result is for. The heading of a worked answer has listed the values already."""
+    values = _values(request)
+    if not isinstance(request, Request):
+        return phrase_of("for the values given")
+    if brief and values:
+        return values
+    sizes = {len(column) for column in request.data.values()}
+    if request.data or len(request.values) > MAX_LISTED_VALUES:
+        only_data = request.data and all(value in sizes for value in request.values.values())
+        return phrase_of("for the data" if only_data else "for the values given")
+    return values or phrase_of("for the data")
+
+
+def _results(answer: Answer, occasion: Phrase, brief: bool) -> list[Block]:
     subject, conditions = answer.subject, proviso(answer.conditions)
     if answer.at is None or (answer.value is not None and answer.at == answer.value):
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
-    if answer.value is None or lay_out(answer.value) == lay_out(subject):
+    is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
+    if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         return [
             stated(
                 subject,
@@ -179,7 +236,7 @@ def _results(answer: Answer, occasion: Phrase) -> list[Block]:
         ]
     general = stated(subject, answer.value, None, conditions)
     particular = stated(subject, answer.at, answer.decimal, occasion, "supposition")
-    if isinstance(general, EquationChain) and isinstance(particular, EquationChain) and particular.lines[0].sign == "=":
+    if isinstance(general, EquationChain) and isinstance(particular, EquationChain) and particular.lines[0].sign != "∼":
         return [EquationChain((*general.lines, replace(particular.lines[0], left=None)))]
     return [general, particular]
 

@@ -13,7 +13,7 @@ from symest.model.law import Law
 from symest.model.populations import JointTable, MassTable
 from symest.model.quantities import Distribution, Posterior
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing
-from symest.render.document.working import role_of
+from symest.render.document.working import is_unwieldy, role_of
 from symest.render.formula.boxes import DOTS, Box, Fence, Glyph, Level, Prose, Row, Sign, call, joined
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import conjuncts, related
@@ -36,7 +36,10 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     box = lay_out(value)
     left = None if lay_out(subject) == box else lay_out(subject)
     if decimal and not all(part.is_Integer or part.is_infinite or isinstance(part, Enclosed) for part in parts):
-        box = related(box, *_in_decimals(parts, decimal))
+        sign, digits = _in_decimals(parts, decimal)
+        if left is not None and is_unwieldy(value):
+            return EquationChain((EquationLine(left, sign, digits, reason, "supposition"),))
+        box = box if digits == box else related(box, sign, digits)
     return EquationChain((EquationLine(left, "=", box, reason, role_of(role, value) if left else "supposition"),))
 
 

@@ -5,15 +5,21 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Any
 
-from sympy import Basic
+from sympy import Basic, Expr, Rational, Tuple
 
+from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
+from symest.algebra.numeric.numbers import rounded
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing, Paragraph
 from symest.render.formula.boxes import Box, Digits, Fraction, without_minus
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.phrases import phrase_of, sentence
 from symest.results.steps import Equation, Remark, Step, Tabulation
+
+# The numerator times the denominator, of a fraction that stands alone and of one within an irrational number.
+_LONGEST_FRACTION = 10**22
+_LONGEST_COEFFICIENT = 10**10
 
 
 def worked(steps: Iterable[Step]) -> Iterator[Block]:
@@ -48,9 +54,28 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
             phrase_of(equation.reason),
             role_of(equation.role, equation.left, equation.right),
         )
+        if line.sign == "=" and is_unwieldy(equation.right):
+            line = replace(line, sign="≈", right=lay_out(_rounded(equation.right)), role="supposition")
         if line.right != last or line.sign != "=":
             yield replace(line, reason=("likewise",)) if line.reason and line.reason == reason else line
             last, unwritten, reason = line.right, False, line.reason
+
+
+def is_unwieldy(value: Basic) -> bool:
+    """Whether this is a number, or a list of numbers, whose exact form tells a reader less than its decimal does."""
+    parts = value.args if isinstance(value, Tuple) else [value]
+    if not all(isinstance(part, Expr) and part.is_number for part in parts):
+        return False
+    numbers = value.atoms(Rational)
+    if all(part.is_Rational for part in parts):
+        return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_FRACTION for number in numbers)
+    if isinstance(value, Tuple) and value.has(StandardQuantile):
+        return True
+    return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_COEFFICIENT for number in numbers)
+
+
+def _rounded(value: Basic) -> Basic:
+    return Tuple(*map(rounded, value)) if isinstance(value, Tuple) else rounded(value)
 
 
 def role_of(role: Any, *sides: Any) -> Any:

@@ -23,12 +23,15 @@ class Naming:
     ) -> None:
         constants = (name for name in definitions if not name.shape and not is_random(name))
         self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
-        asked = Tuple(*(formula for subject in subjects for formula in _formulas(subject) if has_quantity(formula)))
+        asked = Tuple(*(formula for subject in subjects for formula in formulas_in(subject) if has_quantity(formula)))
         found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
         self.names: dict[Variable, Symbol] = {}
         if found:
             taken = {
-                name.name for item in (asked, *beside) for formula in _formulas(item) for name in formula.atoms(Symbol)
+                name.name
+                for item in (asked, *beside)
+                for formula in formulas_in(item)
+                for name in formula.atoms(Symbol)
             }
             names = {
                 sample: "S" if len(found) == 1 and "S" not in taken else f"S_{sample.name}"
@@ -44,7 +47,7 @@ class Naming:
 
     def answer(self, answer: Answer) -> Answer:
         """Its value stays written out, and so do the steps of an identity between sums."""
-        if not (self.names or self.sums) or not any(map(has_quantity, _formulas(answer.subject))):
+        if not (self.names or self.sums) or not any(map(has_quantity, formulas_in(answer.subject))):
             return answer
         return replace(answer, subject=self(answer.subject), explain=lambda: self(answer.steps))
 
@@ -109,7 +112,8 @@ def _canonical(expr: Basic) -> Basic:
     return readable_indices(rewrite(expr, anonymous))
 
 
-def _formulas(item: Any) -> Iterable[Basic]:
+def formulas_in(item: Any) -> Iterable[Basic]:
+    """The formulas within a step, a claim or a tuple of them."""
     if isinstance(item, Basic):
         return [item]
     parts = (
@@ -119,4 +123,4 @@ def _formulas(item: Any) -> Iterable[Basic]:
         if is_dataclass(item)
         else ()
     )
-    return [formula for part in parts for formula in _formulas(part)]
+    return [formula for part in parts for formula in formulas_in(part)]

@@ -8,9 +8,11 @@ from sympy import Basic
 from symest.algebra.expr.binders import readable_indices
 from symest.errors import FAULTS
 from symest.render.formula.boxes import Box, Prose, Word, call
+from symest.render.formula.conventions import Conventions, current
 from symest.render.formula.layout import (
     arithmetic,  # noqa: F401
     conditions,  # noqa: F401
+    estimators,  # noqa: F401
     functions,  # noqa: F401
     laws,  # noqa: F401
     matrices,  # noqa: F401
@@ -20,17 +22,18 @@ from symest.render.formula.layout import (
     typed,  # noqa: F401
 )
 from symest.render.formula.layout.core import box_of
+from symest.render.formula.layout.respelling import respelled
 
 
 def lay_out(formula: Any) -> Box:
     """An expression, a condition, a law, a Fact or a Table, as a textbook would set it."""
-    return _expression(formula) if isinstance(formula, Basic) else box_of(formula)
+    return _expression(formula, current()) if isinstance(formula, Basic) else box_of(formula)
 
 
 @lru_cache(maxsize=1 << 12, typed=True)
-def _expression(formula: Basic) -> Box:
+def _expression(formula: Basic, conventions: Conventions) -> Box:
     try:
-        return box_of(readable_indices(formula))
+        return box_of(readable_indices(respelled(formula, conventions.whole)))
     except RecursionError:
         return Prose("[nested too deeply to print]")
     except FAULTS:

@@ -26,7 +26,8 @@ from symest.render.formula.boxes import (
     raised,
     without_minus,
 )
-from symest.render.formula.layout.core import box_of
+from symest.render.formula.conventions import current
+from symest.render.formula.layout.core import box_of, fraction_box
 from symest.render.formula.layout.order import has_minus, ordered_factors, ordered_terms
 from symest.render.formula.layout.sums import mean_box
 from symest.results.unevaluated import Factors, Over, Raised, Terms
@@ -39,7 +40,8 @@ _FUNCTION_LETTERS = "EPILfgFℓγΓπψφΦB"
 def _add(node: Add) -> Box:
     parts = [term.as_coeff_Mul(rational=True) for term in node.args]
     common = parts[0][0].q
-    if common > 1 and all(number.q == common and rest.is_Atom for number, rest in parts):
+    is_typed = any(_is_decimal(number) for number, _ in parts)
+    if common > 1 and not is_typed and all(number.q == common and rest.is_Atom for number, rest in parts):
         top = Add(*(number.p * rest for number, rest in parts))
         return Fraction(box_of(top), box_of(common))
     return added(map(box_of, ordered_terms(node.args)))
@@ -152,10 +154,16 @@ def _above_and_below(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> 
     factors[letters:letters] = ready
     top = [_power(base, power) for base, power in factors if not has_minus(power)]
     bottom = [_power(base, -power) for base, power in factors if has_minus(power)]
-    for boxes, number in ((top, coefficient.p), (bottom, coefficient.q)):
+    numbers = (coefficient, 1) if _is_decimal(coefficient) else (coefficient.p, coefficient.q)
+    for boxes, number in zip((top, bottom), numbers, strict=True):
         if number != 1:
             boxes.insert(0, box_of(number))
     return top, bottom
+
+
+def _is_decimal(coefficient: Rational) -> bool:
+    """Whether a factor is shown as the decimal that was typed. Dividing by 10 is not multiplying by 0.1."""
+    return coefficient.q > 1 and abs(coefficient.p) > 1 and abs(coefficient) in current().decimals
 
 
 def _quotient(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> Box:
@@ -178,7 +186,10 @@ def _has_fraction(row: Row) -> bool:
 
 def _power(base: Any, power: Expr) -> Box:
     box = base.box if isinstance(base, _Ready) else box_of(base)
-    return box if power == 1 else Radical(box) if power is S.Half else raised(box, box_of(power))
+    if power == 1 or power is S.Half:
+        return box if power == 1 else Radical(box)
+    is_root = power.is_Rational and (power.q == 2 or abs(power) not in current().decimals)
+    return raised(box, fraction_box(power) if is_root else box_of(power))
 
 
 def _with_means(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:

@@ -34,6 +34,7 @@ from symest.render.formula.boxes import (
     joined,
     negated,
 )
+from symest.render.formula.conventions import current
 from symest.render.formula.source import digits_of
 
 _LOWER = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi
@@ -137,6 +138,19 @@ def indices(*positions: Basic) -> Box:
 
 @box_of.register
 def _rational(node: Rational) -> Box:
+    places = current().places(node) if node.q > 1 else None
+    return fraction_box(node) if places is None else places_box(node, places)
+
+
+def places_box(value: Rational, places: int) -> Box:
+    """A fraction as the decimal that it is, which has this many places."""
+    digits = digits_of(abs(value.p) * 10**places // value.q).rjust(places + 1, "0")
+    box = Digits(f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return negated(box) if value < 0 else box
+
+
+def fraction_box(node: Rational) -> Box:
+    """A fraction as one, whatever the conventions are."""
     top = Digits(digits_of(abs(node.p)))
     box = top if node.q == 1 else Fraction(top, Digits(digits_of(node.q)))
     return negated(box) if node.p < 0 else box
@@ -149,7 +163,11 @@ def _decimal(node: Float) -> Box:
 
 @box_of.register
 def _enclosed(node: Enclosed) -> Box:
-    """A number with no closed form is shown by its first digits."""
+    return first_digits(node)
+
+
+def first_digits(node: Basic) -> Box:
+    """A number by its first digits and three dots."""
     decimal = decimal_of(node)
     if decimal is None:
         return Prose("a root")

@@ -32,6 +32,7 @@ from symest.render.formula.boxes import (
     fenced,
     joined,
 )
+from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, subscripted
 
 
@@ -52,6 +53,8 @@ def _spans(term: Expr, index: Symbol, low: Expr, high: Expr) -> bool:
     labels = [label_of(draw) for draw in term.atoms(Indexed) if draw.indices == (index,)]
     sizes = {label.size for label in labels if isinstance(label, Variable | Definition)}
     sizes |= {len(label.values) for label in labels if isinstance(label, Listed)}
+    if not sizes and high.is_Integer and all((label.name, int(high)) in current().sizes for label in labels if label):
+        sizes = {high}
     # Constants have no size of their own, and a reader takes a bare sum of them to run to n.
     return low == 1 and bool(labels) and all(size == high for size in sizes or [Symbol("n")])
 

@@ -1,0 +1,42 @@
+"""Estimators by their names, as θ̂ for MLE(θ), where the problem's conventions give them one."""
+
+from collections.abc import Hashable, Iterator
+
+from sympy import Basic, Symbol
+
+from symest.model.quantities import MLE, OLS, WLS, Bayes, Estimation, MoM, components
+from symest.render.formula.boxes import Box, Fence, joined, raised
+from symest.render.formula.conventions import current
+from symest.render.formula.layout.core import box_of, named
+
+NAMED = (MLE, MoM, OLS, WLS, Bayes)
+
+
+def estimator_key(estimator: Estimation, parameter: Basic) -> Hashable:
+    """What tells this estimator of the parameter from any other."""
+    return type(estimator).__name__, parameter, estimator.known, tuple(estimator.options.items())
+
+
+def parameters_of(estimator: Estimation) -> Iterator[tuple[Symbol | None, Basic]]:
+    """Each part of the target as a parameter and its power; None for a part that is no such thing.
+
+    The posterior mean of σ² is not the square of that of σ, so only the other estimators pass through a power.
+    """
+    for part in components(estimator.target):
+        base, power = part.as_base_exp()
+        passes = power == 1 or (power.is_Integer and power > 0 and not isinstance(estimator, Bayes))
+        yield (base if base.is_Symbol and passes else None), power
+
+
+def _estimator(node: Estimation) -> Box:
+    names, boxes = dict(current().estimators), []
+    for parameter, power in parameters_of(node):
+        name = names.get(estimator_key(node, parameter))
+        if name is None:
+            return box_of.dispatch(Estimation)(node)
+        boxes.append(named(name) if power == 1 else raised(named(name), box_of(power)))
+    return boxes[0] if len(boxes) == 1 else Fence(joined(boxes))
+
+
+for _kind in NAMED:
+    box_of.register(_kind, _estimator)
