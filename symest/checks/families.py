@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy import inf, log, pi, sqrt
 
+from symest.checks.findings import Uncheckable
 from symest.checks.functions import log_binomial, log_gamma, x_log_y
+
+MAX_NONCENTRALITY = 100
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,29 @@ def _log_normal(x: Any, mean: Any, variance: Any) -> Any:
 
 def _log_gamma_density(x: Any, shape: Any, rate: Any) -> Any:
     return shape * log(rate) + x_log_y(shape - 1, x) - rate * x - log_gamma(shape)
+
+
+def _log_beta_prime(x: Any, a: Any, b: Any) -> Any:
+    return x_log_y(a - 1, x) - (a + b) * np.log1p(x) - _log_beta(a, b)
+
+
+def _poisson_mixture(log_density: Callable[[int], Any], mean: Any) -> Any:
+    if not np.max(mean) < MAX_NONCENTRALITY:
+        raise Uncheckable("the noncentrality is too large")
+    steps = range(round(40 + 3 * float(np.max(mean))))
+    return reduce(np.logaddexp, (x_log_y(j, mean) - mean - log_gamma(j + 1.0) + log_density(j) for j in steps))
+
+
+def _log_noncentral_t(x: Any, k: Any, d: Any) -> Any:
+    """The integral over the denominator s, by the trapezium rule in the logarithm of s sqrt(k + x^2)."""
+    if not np.max(k + d**2) < MAX_NONCENTRALITY:
+        raise Uncheckable("the law is too narrow for the rule")
+    step, root = 0.05, np.hypot(sqrt(k), x)
+    terms = (
+        _log_normal(x * s, d, 1.0) + _log_gamma_density(s**2, k / 2, k / 2) + 3 * log(s) + log(2 * step)
+        for s in (np.exp(u) / root for u in np.arange(-14, 3.5, step))
+    )
+    return reduce(np.logaddexp, terms)
 
 
 def _whole(count: Any) -> Any:
@@ -184,6 +211,23 @@ FAMILIES: dict[str, NumericFamily] = {
         lambda rng, shape, j, k: rng.f(j, k, shape),
         _half_line,
     ),
+    "NoncentralChiSquared": NumericFamily(
+        lambda x, k, d: _poisson_mixture(lambda j: _log_gamma_density(x, k / 2 + j, 0.5), d / 2),
+        lambda rng, shape, k, d: rng.noncentral_chisquare(k, d, shape),
+        _half_line,
+        lambda k, d: (0.0, k + d),
+    ),
+    "NoncentralF": NumericFamily(
+        lambda x, j, k, d: _poisson_mixture(lambda m: _log_beta_prime(j * x / k, j / 2 + m, k / 2), d / 2) + log(j / k),
+        lambda rng, shape, j, k, d: rng.noncentral_f(j, k, d, shape),
+        _half_line,
+    ),
+    "NoncentralT": NumericFamily(
+        _log_noncentral_t,
+        lambda rng, shape, k, d: (d + rng.standard_normal(shape)) / sqrt(rng.chisquare(k, shape) / k),
+        _line,
+        lambda k, d: (d, 1.0),
+    ),
     "Pareto": NumericFamily(
         lambda x, least, alpha: log(alpha / x) + alpha * log(least / x),
         lambda rng, shape, least, alpha: least * (1 + rng.pareto(alpha, shape)),
@@ -192,4 +236,4 @@ FAMILIES: dict[str, NumericFamily] = {
     ),
 }
 # Those whose first arg is their mean, where they have one.
-CENTRED = ("Normal", "Laplace", "Logistic", "Poisson", "Bernoulli", "InverseGaussian", "Moments")
+CENTRED = ("Normal", "Laplace", "Logistic", "Poisson", "Bernoulli", "InverseGaussian", "Moments", "Cumulants")

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Container
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import takewhile
+from functools import cached_property, lru_cache, reduce
+from itertools import accumulate, takewhile
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Dummy, Piecewise, Symbol, Tuple
+from sympy import Basic, Dummy, Integer, Piecewise, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Indicator
@@ -19,10 +19,10 @@ from symest.checks.formulas import listed, number, value
 from symest.checks.functions import NOT_SMOOTH, is_whole, related, snapped, tied
 from symest.checks.points import Point
 from symest.checks.unknowns import zero_near
-from symest.model.families import Moments
+from symest.model.families import Mixture, Moments, Truncated
 from symest.model.families.formulas import ARGUMENT, Formula
 from symest.model.law import Law
-from symest.model.populations import JointTable, Run, UnlistedPopulation, Weighted
+from symest.model.populations import JointTable, PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.variables import Variable
 
 MAX_VALUES = 5_000
@@ -239,6 +239,101 @@ class StandIn(ListedLaw):
         raise Uncheckable("the law has no stated density")
 
 
+class TruncatedLaw(NumericLaw):
+    """A law between two ends. What it is divided by is found from its own nodes."""
+
+    def __init__(self, law: NumericLaw, low: Array, high: Array) -> None:
+        self.law, self.discrete, self.smooth = law, law.discrete, law.smooth
+        least, greatest = law.support()
+        low, high = np.maximum(low, least), np.minimum(high, greatest)
+        self.ends = (np.ceil(low - 1e-9), np.floor(high + 1e-9)) if law.discrete else (low, high)
+
+    def support(self) -> tuple[Any, Any]:
+        return self.ends
+
+    def spread(self) -> tuple[Any, Any]:
+        return self.law.spread()
+
+    @cached_property
+    def _log_total(self) -> Array:
+        """For each value of the parameters."""
+        low, high = map(_one_number, self.ends)
+        centre, scale = (float(np.max(part)) for part in self.spread())
+        if self.discrete:
+            values, widths = self._lattice(low, high, centre, scale), np.ones(1)
+        else:
+            values, widths = rules.double_exponential(low, high, 600, centre, scale)
+        rank = np.ndim(self.law.log_density_within(values[:1]))
+        axes = (-1, *(1,) * rank)
+        terms = widths.reshape(axes) * np.exp(self.law.log_density_within(values.reshape(axes)))
+        return np.log(np.nan_to_num(terms, posinf=0.0).sum(axis=0))
+
+    def log_density_within(self, x: Array) -> Array:
+        return self.law.log_density_within(x) - self._log_total
+
+
+class MixtureLaw(NumericLaw):
+    def __init__(self, weights: list[Array], laws: list[NumericLaw]) -> None:
+        self.weights, self.laws, self.discrete = weights, laws, laws[0].discrete
+
+    def log_density(self, x: Array) -> Array:
+        terms = (np.log(weight) + law.log_density(x) for weight, law in zip(self.weights, self.laws, strict=True))
+        return reduce(np.logaddexp, terms)
+
+    def nodes(self, count: int) -> Nodes:
+        """Those of each law, side by side."""
+        each = [law.nodes(count // len(self.laws)) for law in self.laws]
+        weights = [_one_number(weight) * part.weights for weight, part in zip(self.weights, each, strict=True)]
+        cuts = [np.zeros(len(part.values), bool) if part.cut is None else part.cut for part in each]
+        values, chances, cut = map(np.concatenate, ([part.values for part in each], weights, cuts))
+        return Nodes(values[chances > 0], chances[chances > 0], cut[chances > 0] if cut.any() else None)
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        uniform = rng.random(shape)
+        chosen = [uniform < bound for bound in accumulate(self.weights)]
+        draws = [law.sample(rng, shape) for law in self.laws]
+        return np.select(chosen, draws, draws[-1])
+
+
+class TermsLaw(ListedLaw):
+    """The terms of a sequence, which may differ from row to row, as those of a sample that is drawn from again do."""
+
+    def __init__(self, law: PopulationOfTerms, point: Point) -> None:
+        size = round(number(law.population_size(), point))
+        if size > MAX_VALUES:
+            raise Uncheckable("a law has too many values")
+        values = listed([law.member(Integer(k + 1)) for k in range(size)], point.with_bound({}))
+        super().__init__(values.reshape(size, values.shape[-1]), np.ones((size, 1)))
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        members = np.broadcast_to(self.values, (len(self.values), shape[-1]))
+        return members[rng.integers(len(members), size=shape), np.arange(shape[-1])]
+
+    def members(self, places: Array) -> Array:
+        if self.values[0].size != 1:
+            raise Uncheckable("a population is random")
+        return super().members(places)
+
+
+def _composite_at(law: Mixture | Truncated, point: Point) -> NumericLaw:
+    if isinstance(law, Truncated):
+        return TruncatedLaw(law_at(law.args[0], point), *(value(end, point) for end in law.args[1:]))
+    return MixtureLaw(
+        [value(weight, point) for weight, _ in law.components], [law_at(each, point) for each in law.laws]
+    )
+
+
+def _open_at(law: Moments | UnlistedPopulation, point: Point) -> NumericLaw:
+    if isinstance(law, Moments):
+        mean, *central = (number(arg, point) for arg in law.stated)
+        values, weights = _with_moments(tuple(central or [1.5]))
+        return StandIn((mean + values)[:, None], weights[:, None])
+    # The higher moments that have no value yet are to be those of this population.
+    known = takewhile(lambda arg: not arg.is_Symbol or arg in point.constants, law.stated[3:])
+    size, mean, *central = (number(arg, point) for arg in (*law.stated[:3], *known))
+    return StandIn((mean + _members(round(size), tuple(central)))[:, None], np.ones((round(size), 1)))
+
+
 def law_at(law: Law | None, point: Point) -> NumericLaw:
     """The law with the values that its parameters have at `point`. A law that is not stated may be any.
 
@@ -261,15 +356,12 @@ def law_at(law: Law | None, point: Point) -> NumericLaw:
         return ListedLaw(listed(law.values, point), listed(law.weights, point))
     if isinstance(law, Run):
         return RunLaw(*(value(arg, point) for arg in law.args))
-    if isinstance(law, Moments):
-        mean, *central = (number(arg, point) for arg in law.stated)
-        values, weights = _with_moments(tuple(central or [1.5]))
-        return StandIn((mean + values)[:, None], weights[:, None])
-    if isinstance(law, UnlistedPopulation):
-        # The higher moments that have no value yet are to be those of this population.
-        known = takewhile(lambda arg: not arg.is_Symbol or arg in point.constants, law.stated[3:])
-        size, mean, *central = (number(arg, point) for arg in (*law.stated[:3], *known))
-        return StandIn((mean + _members(round(size), tuple(central)))[:, None], np.ones((round(size), 1)))
+    if isinstance(law, Moments | UnlistedPopulation):
+        return _open_at(law, point)
+    if isinstance(law, Mixture | Truncated):
+        return _composite_at(law, point)
+    if isinstance(law, PopulationOfTerms):
+        return TermsLaw(law, point)
     raise Uncheckable(f"no definition of {type(law).__name__}")
 
 

@@ -15,12 +15,13 @@ from symest.checks.arrays import cells_of, laid_out, positions_of
 from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import FEW_ROWS, listed, number, value
 from symest.checks.functions import log_gamma, tied, x_log_y
+from symest.checks.joint import sampled_components
 from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, law_at
 from symest.checks.matrices import as_matrix, transposed
 from symest.checks.points import QUICK, Hazard, Point
 from symest.checks.statistics import degree_of, draws_used, is_discrete, is_smooth
-from symest.model.families import Multinomial
-from symest.model.populations import JointTable
+from symest.model.families import JointDensity, JointMoments, Multinomial
+from symest.model.populations import JointTable, PopulationOfTerms
 from symest.model.variables import Variable
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.results.check import CheckName
@@ -376,6 +377,8 @@ def _cost(variable: Variable, places: tuple[int, ...] | None, point: Point) -> i
 def _has_rare_values(variable: Variable, draws: Mapping[str, Array], point: Point) -> bool:
     """Whether the draws may have missed a listed value that is large enough to matter."""
     terms = draws[variable.name]
+    if isinstance(variable.law, PopulationOfTerms):
+        return False
     if _is_vector(variable) or np.nanmin(terms) == np.nanmax(terms):
         return not _is_vector(variable)
     try:
@@ -397,7 +400,10 @@ def simulate(used: Mapping[Variable, tuple[int, ...] | None], point: Point, rows
                 draw(parent.components[0], None)
         rng = np.random.default_rng([seed, len(draws)])
         at = point.with_draws(dict(draws)).with_bound({})
-        draws.update(_named(variable, _sampled(variable, places, at, rows, rng), at))
+        if isinstance(variable.joint_law, JointDensity | JointMoments):
+            draws.update(sampled_components(variable, at, rows, rng))
+        else:
+            draws.update(_named(variable, _sampled(variable, places, at, rows, rng), at))
 
     parents = frozenset().union(*(variable.parents for variable in used))
     for variable, places in used.items():

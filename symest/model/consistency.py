@@ -22,6 +22,7 @@ from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
 from symest.model.dependence import Dependence, has_joint_law
 from symest.model.families import Moments
+from symest.model.law import Marginal
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import (
     Correlation,
@@ -116,7 +117,7 @@ def _surely_fails(condition: Boolean, domain: Domain) -> bool:
     """Whether one draw, with a stated support, breaks the condition with positive probability."""
     draw = condition.args[0]
     law = law_of(draw) if isinstance(label_of(draw), Variable) else None
-    if law is None or isinstance(law, Moments | UnlistedPopulation):
+    if law is None or isinstance(law, Moments | UnlistedPopulation | Marginal):
         return False
     if isinstance(condition, Whole):
         return not law.discrete

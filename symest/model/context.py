@@ -34,6 +34,7 @@ from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion
+from symest.model.law import Marginal
 from symest.model.quantities import Prior, Quantity, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import Shaped, Variable, label_of, unfold, variables_in
@@ -233,6 +234,8 @@ def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
     conditions = [_of_constants(condition) if variables_in(condition) else condition for condition in conditions]
     if variable.law is not None:
         conditions.append(variable.law.contains(variable.draw()))
+    if isinstance(variable.law, Marginal) and not variable.law.discrete:
+        conditions.append(variable.joint_law.contains(Tuple(*(each.draw() for each in variable.components))))
     for condition in conditions:
         yield for_every_term(condition, variable.positions)
 

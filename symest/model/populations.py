@@ -17,6 +17,7 @@ from sympy import (
     Or,
     Rational,
     S,
+    Sum,
     Symbol,
     Tuple,
     bernoulli,
@@ -30,6 +31,7 @@ from sympy import (
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.binders import fresh_index, substitute, sum_over
 from symest.algebra.expr.conditions import Finite, Indicator, Predicate, Whole
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.values import Values
@@ -164,6 +166,8 @@ class Population(Law):
             return UnlistedPopulation(size, mean, variance, *moments)
         if isinstance(members, range) and members:
             return Run(members[0], members[-1], members.step)
+        if hasattr(members, "general_term"):
+            return _of_sequence(members)
         if isinstance(members, Mapping):
             return (JointPopulation if any(map(_is_row, members)) else ListedPopulation)(members)
         if isinstance(members, list | tuple) and members and _is_row(members[0]):
@@ -294,6 +298,54 @@ class UnlistedPopulation(Population):
 
     def has_moment(self, order: int) -> Boolean:
         return S.true if order < len(self.stated) else Finite(self.central_moment(order))
+
+
+class PopulationOfTerms(Population):
+    """The terms of a sequence, such as the constants y_1, ..., y_N or a sample. The one arg is their Sum.
+
+    >>> se.Population(se.Constants("y", size=n)).moment(2)
+    Sum(y[j]**2, (j, 1, n))/n
+    """
+
+    def __new__(cls, total: Sum) -> "PopulationOfTerms":
+        return Basic.__new__(cls, total)
+
+    def member(self, number: Expr) -> Expr:
+        term, (index, _, _) = self.args[0].args
+        return substitute(term, {index: number})
+
+    def population_size(self) -> Expr:
+        return self.args[0].args[1][2]
+
+    def counts(self) -> tuple[Expr, ...]:
+        return (self.population_size(),)
+
+    def conditions(self) -> tuple[Boolean, ...]:
+        return tuple(c for c in (Whole(self.population_size()), self.population_size() >= 1) if c is not S.true)
+
+    def contains(self, x: Expr) -> Boolean:
+        return S.true
+
+    def moment(self, order: int) -> Expr:
+        term, limits = self.args[0].args
+        return sum_over(term**order, *limits) / self.population_size()
+
+    def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
+        size = self.population_size()
+        if not size.is_Integer or size > MAX_OUTCOMES:
+            return None
+        return tuple((self.member(Integer(k + 1)), 1 / size) for k in range(size))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"Population({printer._print(self.member(S.One))}, ..., {self.member(self.population_size())})"
+
+
+def _of_sequence(members: Any) -> Population:
+    """The population of the terms of a Sequence: listed where they are numbers."""
+    index = fresh_index(members.term, members.size, Symbol("i"))
+    law = PopulationOfTerms(sum_over(members.on([index]).term, index, 1, members.size))
+    values = [value for value, _ in law.outcomes() or ()]
+    return Population(values) if values and all(value.is_number for value in values) else law
 
 
 class JointTable(MultivariateLaw, Weighted):

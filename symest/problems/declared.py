@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Basic, Eq, Expr
+from sympy import Basic, Eq
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
@@ -29,7 +29,7 @@ def _moments(variable: Variable) -> Iterator[Boolean]:
     """Higher moments are not free: some law must have them all."""
     law = variable.law
     if isinstance(law, Moments | UnlistedPopulation) and not variable.varies and not variable.parents:
-        named = [arg for arg in law.args[law.population_size() is not None :] if isinstance(arg, Expr)]
+        named = law.stated[law.population_size() is not None :]
         for order, moment in list(enumerate(named, 1))[2:]:
             yield Eq(
                 Expectation((variable.draw(*(1 for _ in variable.shape)) - named[0]) ** order), moment, evaluate=False

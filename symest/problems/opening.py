@@ -9,7 +9,7 @@ from sympy import And, Basic, Expr, S, Symbol, Tuple
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.errors import Undecided
 from symest.model.context import Context
-from symest.model.families import Moments
+from symest.model.families import Cumulants, JointDensity, JointMoments, Moments
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, UnlistedPopulation, Weighted
 from symest.model.variables import Variable, names_within
@@ -90,7 +90,15 @@ def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[St
 
 
 def _described(law: Law) -> Words:
-    if not isinstance(law, Moments | UnlistedPopulation):
+    if isinstance(law, JointDensity):
+        where = "" if (region := law.contains(law.letters)) is S.true else say(" where {}", region)
+        return say("the law with the joint density {}{}", law.density(law.letters), where)
+    if isinstance(law, JointMoments):
+        kind = "the normal law" if law.definite else "a joint law"
+        return say("{} with means {} and covariance matrix {}", kind, law.means, law.covariance)
+    if isinstance(law, Cumulants):
+        return say("a distribution whose first cumulants are {}", listing(law.parameter_values))
+    if not isinstance(law, Moments | UnlistedPopulation) or (isinstance(law, Moments) and not law.stated[1:]):
         return say("{}", law)
     size = law.population_size()
     mean, variance, *higher = (arg for arg in law.args[size is not None :] if isinstance(arg, Expr))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
+from symest.model.families.composite import Mixture, Truncated
 from symest.model.families.discrete import (
     Bernoulli,
     Binomial,
@@ -29,13 +30,16 @@ from symest.model.families.half_line import (
 )
 from symest.model.families.interval import Beta, Uniform
 from symest.model.families.line import Cauchy, Laplace, Logistic, Normal, StudentT
-from symest.model.families.moments import Moments
+from symest.model.families.moments import Cumulants, Moments
+from symest.model.families.multivariate import JointDensity, JointMoments, MultivariateNormal
+from symest.model.families.noncentral import Noncentral, NoncentralChiSquared, NoncentralF, NoncentralT
 from symest.model.law import Law
 
 _NAMED = (
     *(Bernoulli, Binomial, DiscreteUniform, Geometric, Hypergeometric, Multinomial, NegativeBinomial, Poisson),
     *(Beta, Cauchy, ChiSquared, Exponential, FisherF, Gamma, InverseGaussian, Laplace, Logistic, LogNormal),
     *(Normal, Pareto, Rayleigh, StudentT, Uniform, Weibull, Density, Mass, Moments),
+    *(Cumulants, Mixture, Truncated),
 )
 
 FAMILIES: Mapping[str, Callable[..., Law]] = MappingProxyType(
@@ -43,8 +47,44 @@ FAMILIES: Mapping[str, Callable[..., Law]] = MappingProxyType(
 )
 
 __all__ = [
-    "FAMILIES", "Bernoulli", "Beta", "Binomial", "Cauchy", "ChiSquared", "Density", "DiscreteUniform", "Exponential",
-    "Family", "FisherF", "Gamma", "GammaKind", "Geometric", "Hypergeometric", "InverseGaussian", "Laplace", "LogNormal",
-    "Logistic", "Mass", "Moments", "Multinomial", "NegativeBinomial", "Normal", "Pareto", "Poisson", "Rayleigh",
-    "StudentT", "Uniform", "Weibull",
+    "FAMILIES",
+    "Bernoulli",
+    "Beta",
+    "Binomial",
+    "Cauchy",
+    "ChiSquared",
+    "Cumulants",
+    "Density",
+    "DiscreteUniform",
+    "Exponential",
+    "Family",
+    "FisherF",
+    "Gamma",
+    "GammaKind",
+    "Geometric",
+    "Hypergeometric",
+    "InverseGaussian",
+    "JointDensity",
+    "JointMoments",
+    "Laplace",
+    "LogNormal",
+    "Logistic",
+    "Mass",
+    "Mixture",
+    "Moments",
+    "Multinomial",
+    "MultivariateNormal",
+    "NegativeBinomial",
+    "Noncentral",
+    "NoncentralChiSquared",
+    "NoncentralF",
+    "NoncentralT",
+    "Normal",
+    "Pareto",
+    "Poisson",
+    "Rayleigh",
+    "StudentT",
+    "Truncated",
+    "Uniform",
+    "Weibull",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from math import comb
 from typing import Any, ClassVar, Self
 
 from flint import fmpz
-from sympy import Add, Basic, Expr, Ge, Indexed, Le, Mul, Ne, Product, S, Sum, log
+from sympy import Add, Basic, Expr, Ge, Indexed, Le, Mul, Ne, Product, S, Sum, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
@@ -30,8 +30,10 @@ class Family(Law):
     def __init_subclass__(cls, **options: Any) -> None:
         """Give `help` and editors the family's own arguments."""
         super().__init_subclass__(**options)
-        if cls.__new__ is Family.__new__:
+        if "named" in signature(cls.__new__).parameters:
             arguments = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in cls.parameters]
+            if cls.__new__ is not Family.__new__:
+                arguments.append(Parameter("noncentrality", Parameter.KEYWORD_ONLY, default=None))
         else:
             # `unnamed` is there only so that surplus arguments get a message that names the keywords.
             _, *own = signature(cls.__new__).parameters.values()
@@ -59,6 +61,11 @@ class Family(Law):
             raise InvalidQuestion(f"{self} is impossible: it needs {self.needs}")
 
     @property
+    def family_name(self) -> str:
+        """The name by which the notation knows it."""
+        return type(self).__name__
+
+    @property
     def func(self) -> Callable[..., Self]:
         return type(self).of
 
@@ -82,11 +89,24 @@ class Family(Law):
 
     def _sympystr(self, printer: Any) -> str:
         parts = (f"{key}={printer._print(arg)}" if key else printer._print(arg) for key, arg in self.written())
-        return f"{type(self).__name__}({', '.join(parts)})"
+        return f"{self.family_name}({', '.join(parts)})"
 
     def _latex(self, printer: Any) -> str:
         parts = ((rf"\text{{{key}}} = " if key else "") + printer._print(arg) for key, arg in self.written())
-        return rf"\operatorname{{{type(self).__name__}}}\left({', '.join(parts)}\right)"
+        return rf"\operatorname{{{self.family_name}}}\left({', '.join(parts)}\right)"
+
+
+class HasNoncentralForm(Family):
+    """A family whose constructor also takes a `noncentrality`, and then gives the noncentral law."""
+
+    def __new__(cls, *values: Any, noncentrality: Any = None, **named: Any) -> Any:
+        law = super().__new__(cls, *values, **named)
+        if noncentrality is None:
+            return law
+        # The noncentral laws are built on the central ones.
+        from symest.model.families.noncentral import NONCENTRAL
+
+        return NONCENTRAL[cls].of(*law.args, noncentrality)
 
 
 class OnPositives(Family):
@@ -102,6 +122,15 @@ class OnPositives(Family):
 def parameter(value: Any) -> Basic:
     """The value as an exact expression. A Sequence, for a parameter that varies by draw, gives its general term."""
     return exact(getattr(value, "general_term", value))
+
+
+def is_row(value: Any) -> bool:
+    """Whether a caller has given several values, as the means of a joint law are.
+
+    >>> is_row((0, 1)), is_row(mu)
+    (True, False)
+    """
+    return isinstance(value, tuple | list | Tuple) or getattr(value, "ndim", 0) > 0
 
 
 def one_of(usage: str, **choices: Any) -> tuple[str, Expr]:

@@ -44,7 +44,7 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.algebra.univariate.symbolic_signs import signs
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.model.families.family import Conditions, Family, parameter, positive
+from symest.model.families.family import Conditions, Family, is_row, parameter, positive
 from symest.model.populations import MAX_OUTCOMES, MassTable
 
 
@@ -53,9 +53,10 @@ class Argument(AtomicExpr):
 
     is_commutative = True
     is_number = False
+    letter = "x"
 
     def _sympystr(self, printer: Any) -> str:
-        return "x"
+        return self.letter
 
     _latex = _sympystr
 
@@ -105,10 +106,10 @@ class Formula(Family):
         return _space(self)
 
     def moment(self, order: int) -> Expr | None:
-        return _moment(self, order)[0]
+        return moment_of_formula(self, order, self.conditions())[0]
 
     def has_moment(self, order: int) -> Boolean:
-        return _moment(self, order)[1]
+        return moment_of_formula(self, order, self.conditions())[1]
 
     def mean_of(self, function: Expr, x: Symbol, case: Case) -> Expr:
         """The integral, or the sum, of a function of x times the formula."""
@@ -137,12 +138,19 @@ class Formula(Family):
 class Density(Formula):
     """`Density(f, (x, low, high))`, or `Density(f, (0 < x) & (x < 1))` with the `variable` x unless it is named.
 
+    With a tuple of variables it is a joint density, on the region that the condition describes.
+
     >>> x = symbols("x")
     >>> se.expectation(se.Sample("X", se.Density(2 * x, (x, 0, 1))))
     2/3
     """
 
-    def __new__(cls, formula: Any, support: Any = True, variable: Symbol | None = None) -> "Density":
+    def __new__(cls, formula: Any, support: Any = True, variable: Any = None) -> Any:
+        if is_row(variable):
+            # The joint laws are built on this module.
+            from symest.model.families.multivariate import JointDensity
+
+            return JointDensity.stated(formula, support, variable)
         return cls._stated(formula, support, variable)
 
     def contains(self, x: Expr) -> Boolean:
@@ -268,11 +276,15 @@ def _checked(law: Formula) -> Conditions:
         counts = law.lattice()[1] if isinstance(law, Mass) else law
         total = bind(Sum if law.discrete else Integral, counts.density(letter), (letter, *counts.support()))
         return *plain, Eq(total, 1, evaluate=False)
-    return _simplest([*plain, *found])
+    return simplest([*plain, *found])
 
 
-def _simplest(conditions: list[Boolean]) -> Conditions:
-    """The conditions with each end open that another excludes, and without those that the others imply."""
+def simplest(conditions: list[Boolean]) -> Conditions:
+    """The conditions with each end open that another excludes, and without those that the others imply.
+
+    >>> simplest([p >= 0, Ne(p, 0)])
+    (p > 0,)
+    """
     kept = []
     for condition in conditions:
         closed = isinstance(condition, Ge | Le) and condition.lhs.is_Symbol
@@ -293,9 +305,17 @@ def _plain_conditions(law: Formula, x: Symbol) -> Conditions:
     if not {low, high} & set(INFINITIES):
         found += [high >= low] if law.discrete else [high > low] if (high - low).is_Add else positive(high - low)
         found += [Whole(end) for end in (low, high) if end.is_Symbol] if law.discrete and len(law.args) == 3 else []
-    for node in postorder_traversal(formula):
-        found += _needed_by(node, x, law.discrete)
+    found += needed_of_parameters(formula, x, law.discrete)
     return tuple(dict.fromkeys(condition for condition in found if condition is not S.true))
+
+
+def needed_of_parameters(formula: Expr, x: Symbol, discrete: bool = False) -> list[Boolean]:
+    """What the parameters must satisfy for a formula in x to have a value.
+
+    >>> needed_of_parameters(p / theta, p)
+    [Ne(theta, 0)]
+    """
+    return [condition for node in postorder_traversal(formula) for condition in _needed_by(node, x, discrete)]
 
 
 def _needed_by(node: Basic, x: Symbol, discrete: bool) -> list[Boolean]:
@@ -310,8 +330,12 @@ def _needed_by(node: Basic, x: Symbol, discrete: bool) -> list[Boolean]:
 
 
 @lru_cache(maxsize=1 << 10)
-def _moment(law: Formula, order: int) -> tuple[Expr | None, Boolean]:
-    """The moment, if it has a closed form, and where it is finite."""
+def moment_of_formula(law: Formula, order: int, space: Conditions) -> tuple[Expr | None, Boolean]:
+    """The moment, if it has a closed form, and where within the parameter `space` it is finite.
+
+    >>> moment_of_formula(Density.on(2 * p, p, S.Zero, S.One), 2, ())
+    (1/2, True)
+    """
     x = Dummy("x")
 
     def finite(case: Case) -> Expr:
@@ -321,7 +345,7 @@ def _moment(law: Formula, order: int) -> tuple[Expr | None, Boolean]:
         return value
 
     try:
-        total = by_cases(finite, Domain(law.conditions()))
+        total = by_cases(finite, Domain(space))
     except DoesNotExist:
         return None, S.false
     except Undecided as reason:

@@ -10,6 +10,7 @@ from symest.errors import InvalidQuestion
 from symest.model.families.family import (
     Conditions,
     Family,
+    HasNoncentralForm,
     OnPositives,
     logarithm,
     one_of,
@@ -115,7 +116,7 @@ def _rate(key: str, value: Expr) -> Expr:
     return value if key == "rate" else 1 / value
 
 
-class ChiSquared(GammaKind):
+class ChiSquared(HasNoncentralForm, GammaKind):
     """The law of a sum of k squares of independent standard normal variables.
 
     >>> se.variance(se.Sample("X", se.ChiSquared(n)))
@@ -135,6 +136,9 @@ class ChiSquared(GammaKind):
 
     def sum_of(self, count: Expr) -> Law:
         return ChiSquared.of(count * self.args[0])
+
+    def plus(self, other: Law) -> Law | None:
+        return other.plus(self) if getattr(other, "central", None) is ChiSquared else super().plus(other)
 
 
 class LogNormal(ByVariance, OnPositives):
@@ -243,7 +247,7 @@ class InverseGaussian(AllPositive):
         return InverseGaussian.of(count * self.args[0], count**2 * self.args[1])
 
 
-class FisherF(AllPositive):
+class FisherF(HasNoncentralForm, AllPositive):
     """The law of a ratio of independent chi-squared variables, over their j and k degrees of freedom.
 
     >>> se.expectation(se.Sample("X", se.FisherF(3, 6)))

@@ -9,7 +9,9 @@ from symest.errors import InvalidQuestion
 from symest.model.families.family import (
     Conditions,
     Family,
+    HasNoncentralForm,
     from_central,
+    is_row,
     logarithm,
     one_of,
     positive,
@@ -28,6 +30,11 @@ class ByVariance(Family):
         usage = f"{cls.__name__}(mu, variance=...) or {cls.__name__}(mu, sd=...)"
         if unnamed or mean is None:
             raise InvalidQuestion(f"write {usage}")
+        if cls is Normal and is_row(mean):
+            # The joint laws are built on this module.
+            from symest.model.families.multivariate import MultivariateNormal
+
+            return MultivariateNormal(mean, variance)
         key, spread = one_of(usage, variance=variance, sd=sd)
         if key == "sd" and spread.is_negative:
             raise InvalidQuestion(f"a standard deviation must be positive, not {spread}")
@@ -37,7 +44,7 @@ class ByVariance(Family):
     def from_notation(cls, *values: Any, **named: Any) -> Self:
         """The law as the notation writes it, where a second argument is the variance."""
         if len(values) == 2 and not named:
-            return cls.of(*values)
+            return cls(values[0], variance=values[1])
         if not named:
             raise InvalidQuestion(f"write {cls.__name__}(mu, sigma^2)")
         return cls(*values, **named)
@@ -69,6 +76,8 @@ class SymmetricFamily(Family):
 
 class Normal(ByVariance, SymmetricFamily):
     """The normal law. Textbooks and libraries differ, so `variance=` or `sd=` is required.
+
+    With a tuple of means, and a covariance matrix as the `variance`, it is the multivariate normal law.
 
     >>> se.variance(se.Sample("X", se.Normal(mu, sd=sigma)))
     sigma**2
@@ -190,7 +199,7 @@ class Cauchy(Family):
         return None
 
 
-class StudentT(Family):
+class StudentT(HasNoncentralForm):
     """Student's law with k degrees of freedom.
 
     >>> se.variance(se.Sample("X", se.StudentT(5)))

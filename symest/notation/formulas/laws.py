@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from sympy import Basic, Expr, S, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, MatrixBase, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.values import Listed, Values
 from symest.errors import InvalidQuestion
-from symest.model.families import FAMILIES, Density, Mass
+from symest.model.families import FAMILIES, Cumulants, Density, Mass, Mixture, Truncated
 from symest.model.law import Law
 from symest.model.populations import JointPopulation, ListedPopulation, MassTable, Population, Run
 from symest.model.quantities import has_quantity, is_random
@@ -45,7 +45,11 @@ FAMILY_NAMES = MappingProxyType(
     {name.lower(): name for name in (*FAMILIES, "Population")}
     | {short: name for name, listed in _SHORT.items() for short in listed.split()}
 )
-KEYWORDS = ("size", "mean", "variance", "moments", "rate", "scale", "sd", "shape")
+KEYWORDS = ("size", "mean", "variance", "moments", "rate", "scale", "sd", "shape", "noncentrality")
+# The families that take other laws as arguments.
+COMPOSITE = ("Truncated", "Mixture")
+# How many cumulants a list that ends in dots names.
+MAX_CUMULANTS = 8
 
 
 def law_named(name: str, arguments: list[Basic], keywords: Mapping[str, Any] = MappingProxyType({})) -> Law:
@@ -82,8 +86,8 @@ def family_of(call: Call) -> str:
     return FAMILY_NAMES[call.name.letter.lower()]
 
 
-def law_of_node(node: Node, build: Builder, letter: str = "x", conditional: bool = False) -> Law:
-    """The law that `node` states. A density may be in the sample's own `letter`.
+def law_of_node(node: Node, build: Builder, letter: str | tuple[str, ...] = "x", conditional: bool = False) -> Law:
+    """The law that `node` states. A density may be in the sample's own `letter`, or a joint one in several.
 
     A `conditional` law may have random variables in its parameters.
     """
@@ -91,7 +95,7 @@ def law_of_node(node: Node, build: Builder, letter: str = "x", conditional: bool
     if call.given:
         raise mistake(call.given[0], "the parameters of a law are parted by commas")
     with placed(node), build.gathering(), build.spreading(None):
-        law = _law(call, letter, build)
+        law = _law(call, letter, build) if isinstance(letter, str) else _joint_law(call, letter, build)
     if is_random(law) and (not conditional or has_quantity(law)):
         raise mistake(node, "the parameters of this law cannot be random")
     return law
@@ -105,7 +109,67 @@ def _law(call: Call, letter: str, build: Builder) -> Law:
         return MassTable(*_table(listing, build))
     if family in ("Mass", "Density"):
         return _formula(family, call.arguments, letter, build)
+    if family in COMPOSITE:
+        return (_truncated if family == "Truncated" else _mixture)(call, letter, build)
+    if family == "Cumulants" and call.arguments[-1].kind == "dots":
+        return _with_further_cumulants(joined("list", call.arguments[:-1]), build)
+    if family in ("Normal", "Moments") and bare(call.arguments[0]).kind == "list":
+        return law_named(family, [_rows(argument, build) for argument in call.arguments])
     return law_named(family, *parameters(listing, build))
+
+
+def _joint_law(call: Call, letters: tuple[str, ...], build: Builder) -> Law:
+    """A density in the small letters of the components, or else in x, y and z. Other laws need no letters."""
+    if family_of(call) == "Mass" and not all(item.kind == "pair" for item in call.arguments):
+        raise mistake(call.node, "a joint mass function is a table", "write: Mass((0, 0): 1/4, (0, 1): 3/4)")
+    if family_of(call) != "Density":
+        return _law(call, letters[0], build)
+    written = {name.spelling for part in call.node.walk() if (name := name_of(part))}
+    own = tuple(spelling[0].lower() + spelling[1:] for spelling in letters)
+    names = next((names for names in (own, tuple("xyz"[: len(own)]), letters) if set(names) <= written), None)
+    if names is None:
+        raise mistake(call.node, f"a joint density and its region are written in {' and '.join(own)}")
+    formula, *support = call.arguments
+    with build.binding({name: Symbol(name) for name in names}):
+        body = unfold(build.scalar(formula))
+        region = unfold(build.event(joined("list", support))) if support else S.true
+    return Density(body, region, variable=tuple(map(Symbol, names)))
+
+
+def _rows(node: Node, build: Builder) -> Basic:
+    """A list of means, or the rows of a covariance matrix, as they are written out or by a name."""
+    if bare(node).kind == "list":
+        return Tuple(*(_rows(item, build) for item in items_of(bare(node))))
+    value = unfold(build(node))
+    if isinstance(value, Values):
+        return Tuple(*value)
+    return Tuple(*(Tuple(*row) for row in value.tolist())) if isinstance(value, MatrixBase) else value
+
+
+def _truncated(call: Call, letter: str, build: Builder) -> Law:
+    if len(call.arguments) != 3:
+        raise mistake(call.node, "write Truncated(F, a, b)", "an end may be oo or -oo")
+    law, *ends = call.arguments
+    return Truncated(_law(law_call(law), letter, build), *(unfold(build.scalar(end)) for end in ends))
+
+
+def _mixture(call: Call, letter: str, build: Builder) -> Law:
+    def component(node: Node) -> Basic:
+        is_law = any(part.kind == "name" and part.text.lower() in FAMILY_NAMES for part in node.walk())
+        return _law(law_call(node), letter, build) if is_law else unfold(build.scalar(node))
+
+    if not all(item.kind == "pair" for item in call.arguments):
+        raise mistake(call.node, "each law of a mixture follows its weight", "write: Mixture(w: F, 1 - w: G)")
+    return Mixture([(unfold(build.scalar(item.children[0])), component(item.children[1])) for item in call.arguments])
+
+
+def _with_further_cumulants(listing: Node, build: Builder) -> Law:
+    """Cumulants(kappa_1, kappa_2, ...) goes on with kappa_3 and so on."""
+    stated, _ = parameters(listing, build)
+    stem, _, order = getattr(stated[-1], "name", "").rpartition("_") if stated else ("", "", "")
+    if order != str(len(stated)):
+        raise mistake(listing, "the dots must follow a numbered cumulant", "write: Cumulants(kappa_1, kappa_2, ...)")
+    return Cumulants(*stated, *(Symbol(f"{stem}_{k + 1}") for k in range(len(stated), MAX_CUMULANTS)))
 
 
 def parameters(listing: Node, build: Builder) -> tuple[list[Basic], dict[str, Basic]]:
@@ -147,8 +211,9 @@ def _population(listing: Node, build: Builder) -> Law:
         return Population(list(zip(*listing.value, strict=True)))
     name = name_of(listing)
     sequence = build.scope.sequence(name) if name and name.subscript is None else None
-    if sequence is not None and isinstance(label := label_of(sequence.term), Listed):
-        return Population(label.values)
+    if sequence is not None:
+        label = label_of(sequence.term)
+        return Population(label.values if isinstance(label, Listed) else sequence.map(unfold))
     if all(item.kind == "pair" for item in items):
         values, counts = _table(listing, build)
         return (JointPopulation if isinstance(values[0], Tuple) else ListedPopulation)(values, counts)
@@ -156,6 +221,9 @@ def _population(listing: Node, build: Builder) -> Law:
         return JointPopulation([_value_or_row(item, build) for item in items], [1] * len(items))
     if run := ellipses.run_of(items, build):
         return Run(run[0], run[2], run[1])
+    if any(item.kind == "dots" for item in items) and (terms := ellipses.sequence_of(listing, build)) is not None:
+        separate = terms.size.is_Integer and not terms.term.has(Indexed)
+        return _described_population(listing, build) if separate else Population(terms.map(unfold))
     return _described_population(listing, build)
 
 

@@ -157,13 +157,23 @@ def _law(statement: Draw, written: Node, positions: dict[str, Symbol], scope: Pr
     """The law of the general draw. Its random parameters must be among those after a bar, if there is one."""
     build = Builder(scope)
     with build.binding(positions):
-        law = law_of_node(written, build, next(names_in(statement.heads)).letter, conditional=True)
+        law = law_of_node(written, build, _letters(statement), conditional=True)
         if statement.given is None:
             return law
         given = frozenset().union(*(_given(item, build) for item in items_of(statement.given) if item.kind != "dots"))
     if unlisted := sorted(variable.name for variable in variables_in(law) - given):
         raise mistake(statement.given, f"the law depends on {unlisted[0]} too, so {unlisted[0]} belongs after the bar")
     return law
+
+
+def _letters(statement: Draw) -> str | tuple[str, ...]:
+    """The letter of the variable, or the names of the components of a joint law."""
+    first = items_of(bare(items_of(statement.heads)[0]))
+    if not first[1:]:
+        return next(names_in(statement.heads)).letter
+    names = [head_name(part) for part in first]
+    stems = tuple(name.stem for name in names)
+    return stems if len(set(stems)) == len(stems) else tuple(name.spelling for name in names)
 
 
 def _given(node: Node, build: Builder) -> frozenset[Variable]:

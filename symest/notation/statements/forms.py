@@ -6,6 +6,7 @@ from typing import Any
 
 from symest.errors import InputError
 from symest.notation.data import DataFiles
+from symest.notation.formulas.laws import COMPOSITE, FAMILY_NAMES
 from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
 from symest.notation.statements.lines import KEYWORDS, Line, ProblemText, at_commas, cut
 from symest.notation.statements.words import Vocabulary
@@ -213,8 +214,13 @@ class Parser:
         """Only here is a family's name, or a keyword such as rate, a known word."""
         tokens = [token for token in tokens if not token.is_word("iid") and not token.is_a("RELATION", "~")]
         first = next((k for k, token in enumerate(tokens) if token.type not in ("ACCENT", "OPEN")), 0)
+        composite = [k for k, token in enumerate(tokens) if token.is_word(*map(str.lower, COMPOSITE))]
         for k, (token, following) in enumerate(zip(tokens, [*tokens[1:], after], strict=False)):
-            if token.type == "WORD" and (k == first or (token.is_word(*LAW_KEYWORDS) and following.text == "=")):
+            inner = (
+                composite and token.text.lower() in FAMILY_NAMES and (k - 2 in composite or tokens[k - 1].text == ":")
+            )
+            is_keyword = token.is_word(*LAW_KEYWORDS) and following.text == "="
+            if token.type == "WORD" and (k == first or inner or is_keyword):
                 tokens[k] = token.becomes("NAME", token.text)
         return self.tree(tokens, after)
 

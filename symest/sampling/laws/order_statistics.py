@@ -51,6 +51,8 @@ def plain_law(draw: Expr, case: Case) -> Law:
     law = law_of(draw)
     if isinstance(law, Run) and law.args[2] == 1 and case.domain.is_integer(law.args[0]):
         return f.DiscreteUniform.of(*law.support())
+    if isinstance(law, f.Mixture | f.Truncated):
+        return law.as_formula()
     if isinstance(law, f.Multinomial) and draw.indices[0].is_Integer:
         return law.marginal(int(draw.indices[0]))
     if (

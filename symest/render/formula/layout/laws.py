@@ -1,11 +1,12 @@
 """Distributions, in the notation's own words."""
 
-from sympy import Expr
+from sympy import Expr, S
 
+from symest.model.families import JointDensity, JointMoments, Mixture
 from symest.model.families.family import Family
 from symest.model.families.formulas import Formula
 from symest.model.law import Law
-from symest.model.populations import Run, UnlistedPopulation, Weighted
+from symest.model.populations import PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.render.formula.boxes import DOTS, Box, Fence, Level, Row, Sign, Word, call, joined
 from symest.render.formula.layout.conditions import related
@@ -20,7 +21,7 @@ def _law(node: Law) -> Box:
 
 @box_of.register
 def _family(node: Family) -> Box:
-    return call(type(node).__name__, *(_keyword(key, value) if key else box_of(value) for key, value in node.written()))
+    return call(node.family_name, *(_keyword(key, value) if key else box_of(value) for key, value in node.written()))
 
 
 @box_of.register
@@ -32,6 +33,26 @@ def _formula(node: Formula) -> Box:
     values = [box_of(low), box_of(low + 1), DOTS] if low.is_finite is not False else [DOTS]
     values += [box_of(high)] if high.is_finite is not False else []
     return call("Mass", box_of(node.density(x)), related(box_of(x), "=", joined(values)))
+
+
+@box_of.register
+def _mixture(node: Mixture) -> Box:
+    return call("Mixture", *(entry(weight, law) for weight, law in node.components))
+
+
+@box_of.register
+def _joint_density(node: JointDensity) -> Box:
+    return call("Density", box_of(node.density(node.letters)), box_of(node.contains(node.letters)))
+
+
+@box_of.register
+def _joint_moments(node: JointMoments) -> Box:
+    return call(node.family_name, *map(box_of, node.args))
+
+
+@box_of.register
+def _of_terms(node: PopulationOfTerms) -> Box:
+    return call("Population", box_of(node.member(S.One)), DOTS, box_of(node.member(node.population_size())))
 
 
 @box_of.register
