@@ -1,7 +1,8 @@
 """How a worked solution opens: the laws with their densities, the names, the assumptions and the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 from sympy import And, Basic, Expr, S, Symbol, Tuple
@@ -10,6 +11,7 @@ from symest.algebra.expr.values import Listed, Rows, Values
 from symest.errors import Undecided
 from symest.model.context import Context
 from symest.model.families import Cumulants, JointDensity, JointMoments, Moments
+from symest.model.families.formulas import Formula
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, UnlistedPopulation, Weighted
 from symest.model.variables import Variable, names_within
@@ -44,7 +46,8 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     names = names_within(named)
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
     steps += [step for v in problem.variables if v.joint_law is not None for step in _introduced(v, v.joint_law, names)]
-    steps += [_column("The constants are", n.name, n.values) for n in sorted(names, key=str) if isinstance(n, Listed)]
+    if constants := {name.name: name.values for name in sorted(names, key=str) if isinstance(name, Listed)}:
+        steps.append(_columns("The constants are", constants))
     steps += [Equation(name.at(), name.body, role="definition") for name in problem.definitions]
     steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
@@ -57,7 +60,8 @@ def _skipped(problem: Problem) -> Iterator[Step]:
             rows = "1 row has" if count == 1 else f"{count} rows have"
             yield Remark(
                 f"In {read.file}, {rows} a missing value under {' or '.join(read.headings)}. "
-                f"Leaving {'it' if count == 1 else 'them'} out leaves {len(read.values[0])}."
+                f"Leaving {'it' if count == 1 else 'them'} out leaves {len(read.values[0])}.",
+                role="missing",
             )
 
 
@@ -79,14 +83,27 @@ def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[St
         kind = "a normal" if isinstance(law, VectorNormal) else "a"
         yield Remark(say("{} is {} random vector with mean {} and covariance matrix {}.", draws, kind, *law.args))
         return
-    how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
-    sentence = say("{} {} from {}", draws, how if variable.shape else "is one draw", _described(law))
+    sentence = _drawn(variable, law, {name.name for name in names})
     if parents := sorted(variable.parents, key=str):
         sentence = say("Given {}, {}", listing(parents, " and "), sentence)
     strata = ", independently in each stratum" if variable.shape[1:] and not variable.replace_draws else ""
     yield Remark(say("{}{}.", sentence, strata))
-    if not isinstance(law, Population | Weighted | MultivariateLaw):
-        yield from _density(variable, law, {name.name for name in names})
+
+
+def _drawn(variable: Variable, law: Law, taken: set[str]) -> Words:
+    """The draws and their law. A family is named and then given its density; any other law is only its density."""
+    draws = _draws(variable)
+    density = None if isinstance(law, Population | Weighted | MultivariateLaw) else _density(variable, law, taken)
+    if density and isinstance(law, Formula):
+        return say("{} {} {}", draws, "are independent, each with the" if variable.shape else "has the", density)
+    if variable.shape:
+        how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
+        sentence = say("{} {} from {}", draws, how, _described(law))
+    elif isinstance(law, Moments | Population | Weighted | MultivariateLaw):
+        sentence = say("{} is one draw from {}", draws, _described(law))
+    else:
+        sentence = say("{} has the distribution {}", draws, law)
+    return say("{}, with {}", sentence, density) if density else sentence
 
 
 def _described(law: Law) -> Words:
@@ -108,16 +125,16 @@ def _described(law: Law) -> Words:
     return say("{} with mean {}, variance {} and higher central moments {}", kind, mean, variance, listing(higher))
 
 
-def _density(variable: Variable, law: Law, taken: set[str]) -> Iterator[Step]:
+def _density(variable: Variable, law: Law, taken: set[str]) -> Words | None:
     letters = (variable.name.lower(), *"xyzuvwt")
     x = Symbol(next((letter for letter in letters if len(letter) == 1 and letter not in taken), "x_0"))
     try:
         formula = Context().domain(variable).refine(law.density(x))
     except Undecided:
-        return
+        return None
     inside = law.contains(x)
-    where = "" if inside is S.true else say(" where {}", inside)
-    yield Remark(say("The {} at {} is {}{}.", "mass" if law.discrete else "density", x, formula, where))
+    where = "" if inside is S.true else say(" for {}", inside)
+    return say("{} {}{}", "mass function" if law.discrete else "density", formula, where)
 
 
 def _assumed(context: Context) -> Iterator[Step]:
@@ -129,15 +146,23 @@ def _assumed(context: Context) -> Iterator[Step]:
         facts = [say("{}", And(*restrictions))]
     if facts:
         yield Remark(say("Assume {}.", listing(facts, "; ")))
-    yield from (_column("The data are", name, column) for name, column in context.data.items())
+    if context.data:
+        yield _columns("The data are", context.data)
     if context.summaries:
-        yield Remark(say("The data give {}.", listing(say("{} = {}", *pair) for pair in context.summaries.items())))
+        yield Remark(
+            say("The data give {}.", listing(say("{} = {}", *pair) for pair in context.summaries.items())),
+            role="summaries",
+        )
 
 
-def _column(opening: str, name: str, column: Values) -> Remark:
+def _columns(opening: str, columns: Mapping[str, Values]) -> Remark:
+    return Remark(say("{} {}.", opening, listing(starmap(_column, columns.items()), " and ")), role="data")
+
+
+def _column(name: str, column: Values) -> Words:
     if len(column) > MAX_SHOWN:
-        return Remark(say("{} {} values of {}.", opening, len(column), Symbol(name)))
-    return Remark(say("{} {} = {}.", opening, Symbol(name), _as_tuples(column) if len(column) > 1 else column[0]))
+        return say("{} values of {}", len(column), Symbol(name))
+    return say("{} = {}", Symbol(name), _as_tuples(column) if len(column) > 1 else column[0])
 
 
 def _as_tuples(values: Values) -> Tuple:
