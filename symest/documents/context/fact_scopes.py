@@ -165,7 +165,7 @@ class FactScopes:
         self.knowledge = self._lasting = part.outside
         if part.kind != "slide":
             self._last = part.said or self._last
-        lasting = [each for each in part.said if part.kind == "slide" and _outlives_slide(each)]
+        lasting = [each for each in part.said if _outlives(each, part)]
         self._lapse([each for each in part.said if each not in lasting])
         if part.kind == "slide":
             lasting += [Nature(law.subject, True, source=law.source) for law in part.said if isinstance(law, StatedLaw)]
@@ -173,6 +173,8 @@ class FactScopes:
             self._keep(statement)
 
 
-def _outlives_slide(statement: Statement) -> bool:
+def _outlives(statement: Statement, part: Part) -> bool:
+    if part.kind != "slide":
+        return isinstance(statement, Theme) and statement.subject == "regularity"
     is_value = isinstance(statement, Meaning) and statement.is_number
     return statement.source.pinned or (isinstance(statement, _NOTATION) and not is_value)

@@ -63,8 +63,7 @@ class Usage:
             children, inside = children[1:], True
         elif call := called(node):
             children = children[1:]
-            if bare(call.arguments[0]).kind == "add" or inside:
-                self._note_name(call.name, beside_moment, inside)
+            self._note_name(call.name, beside_moment, inside)
         for child in children:
             self._survey(child, beside_moment, inside)
 
@@ -107,7 +106,9 @@ class Usage:
         arguments = call.arguments[:1] if call.name.letter in ("Bias", "MSE") else call.arguments
         for part in (*arguments, *call.given):
             for subject in self._subjects(bare(part)):
-                names = names_in(subject)
+                names, inner = names_in(subject), called(subject)
+                if inner and len(names) == 2 and names[1].letter.isupper():
+                    names = names[1:]
                 if len(names) == 1 and not any(map(moment_call, subject.walk())):
                     self.alone |= keys_of(names[0])
 

@@ -95,6 +95,10 @@ UNNAMED_JOINT_LAW = _any(
 )
 THEMES = {
     "sample": SAMPLE,
+    "regularity": _any(
+        r"regular(?:ity)?|smooth(?:ness)?|leibniz|dominated convergence|under the integral|well[- ]behaved"
+        r"|(?:inter|ex)?chang\w+ (?:of )?(?:the )?(?:order|deriv|differ|integr|expect)\w*|swap\w*"
+    ),
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
 }
 RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")

@@ -15,7 +15,7 @@ from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.documents.context import letters
 from symest.documents.context.statements import FunctionMeaning
-from symest.documents.meaning import densities, joint_densities, moments
+from symest.documents.meaning import densities, joint_densities, moments, regular_model
 from symest.documents.meaning.opaque import atom
 from symest.documents.trees import (
     BUILT_IN,
@@ -280,12 +280,21 @@ def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     if name.subscript is not None:
         label = atom(Node("opaque", (name.node,)), scope, build, moving=False)
         marks, values = [label.name], [*label.args, *values]
-    if "hat" in name.accents and symbols.chance:
-        values.append(Variable(f"{name.stem} "))
+    if _is_random_function(call, scope):
+        values.append(regular_model.statistic(name, scope) if symbols.reading.regular else Variable(f"{name.stem} "))
     value = scope.unknown_function("_".join(filter(None, marks)), values)
     if name.letter in letters.DENSITIES | letters.LIKELIHOODS and _is_under_logarithm(name, symbols.formulas):
         build.require(value > 0)
     return value
+
+
+def _is_random_function(call: Call, scope: DocumentScope) -> bool:
+    """Whether the function itself may be random, as an estimate of a curve or a potential outcome Y_i(1) is."""
+    name, symbols = call.name, scope.symbols
+    role = symbols.role(name)
+    if not symbols.chance or any(map(symbols.is_random, names_in(call.node.children[1]))) and "hat" not in name.accents:
+        return False
+    return "hat" in name.accents or (role is not None and role.random and (bool(role.evidence) or not name.letter.islower() or name.letter in letters.LOG_LIKELIHOODS))
 
 
 def _is_under_logarithm(name: Name, formulas: Sequence[Node]) -> bool:

@@ -36,11 +36,20 @@ if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
 
 _NORMAL_VECTOR = r"\sqrt{\frac{1}{(2\pi)^n \det(V)}} \exp\left(-\frac{1}{2} (y - m)^T V^{-1} (y - m)\right)"
+_NORMAL_MATRIX = (
+    r"\sqrt{\frac{1}{(2\pi)^{n k} \det(S)^n \det(V)^k}}"
+    r" \exp\left(-\frac{1}{2} \operatorname{tr}(S^{-1} (y - m)^T V^{-1} (y - m))\right)"
+)
+_MULTINOMIAL = r"\frac{n!}{\prod_{j=1}^k y_j!} \prod_{j=1}^k p_j^{y_j}"
+# Laws of vectors and matrices that are not among the engine's families of one draw.
+_OF_ARRAYS = {"MN": "MatrixNormal", "Mult": "Multinomial", "Multinomial": "Multinomial"}
 
 
 def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     """The density or the likelihood that a call stands for by the laws in force. None if they give it no formula."""
     name = call.name
+    if name.letter in _OF_ARRAYS and len(call.arguments) == 1:
+        return _of_array(_OF_ARRAYS[name.letter], call.arguments[0], call.given, scope, build)
     family = FAMILY_NAMES.get(name.letter.lower())
     if family and call.given and len(call.arguments) == 1 and (len(name.letter) > 1 or name.letter in "NU"):
         return _of_family(call, scope, build)
@@ -106,6 +115,19 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     return law.density(point)
 
 
+def _of_array(family: str, point: Node, parameters: Sequence[Node], scope: DocumentScope, build: Builder) -> Expr | None:
+    """The density of a normal matrix, or of multinomial counts."""
+    if family == "MatrixNormal" and len(parameters) == 3 and is_matrix(value := build.expr(point)):
+        shape = {"n": literal(value.rows), "k": literal(value.cols)}
+        mean, rows, columns = parameters
+        return build.expr(template(_NORMAL_MATRIX, y=point, m=mean, V=rows, S=columns, **shape))
+    counts = name_of(point)
+    if family == "Multinomial" and len(parameters) == 2 and counts and name_of(parameters[1]):
+        size = scope.symbols.size(counts.stem)
+        return build.expr(template(_MULTINOMIAL, y=point, n=parameters[0], p=parameters[1], k=size))
+    return None
+
+
 def _normal_vector(point: Expr, parameters: Sequence[Expr], build: Builder) -> Expr:
     parts = {"y": point, "m": parameters[0], "V": parameters[1], "n": point.rows}
     return build.expr(template(_NORMAL_VECTOR, **{key: literal(value) for key, value in parts.items()}))
@@ -142,7 +164,9 @@ def _is_observed(part: Node, stated: StatedLaw, scope: DocumentScope) -> bool:
 
 def _is_whole(argument: Node, stated: StatedLaw, scope: DocumentScope, build: Builder) -> bool:
     """Whether the density is that of the whole sample."""
-    name = name_of(argument)
+    name, law = name_of(argument), called(stated.law)
+    if name and name.subscript is None and law and law.name.letter in _OF_ARRAYS:
+        return True
     if name is None or name.subscript or name.spelling in build.bound:
         return listed_terms(argument) is not None
     sample = is_term(stated.name) and (name.font == "bold" or name.letter == _response(stated, scope).letter)
@@ -199,6 +223,9 @@ def _joint(
 ) -> Expr | None:
     """The density of a whole sample, at `data` if that is given. The draws are taken to be independent."""
     own, response = stated.name, _response(stated, scope)
+    if (law := called(stated.law)) and law.name.letter in _OF_ARRAYS:
+        scope.use(stated)
+        return _of_array(_OF_ARRAYS[law.name.letter], own.node, law.arguments, scope, build)
     if own.spelling in scope.shapes and not is_term(own):
         parameters = draws.normal_parameters(stated, scope)
         return parameters and _normal_vector(build.expr(own.node), parameters, build)

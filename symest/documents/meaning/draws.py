@@ -13,6 +13,7 @@ from symest.documents.context.conventions import UNSETTLED_FAMILIES, readings_of
 from symest.documents.context.statements import Property, StatedLaw
 from symest.documents.meaning.moments import true_parameter
 from symest.documents.meaning.symbol_table import stands_apart
+from symest.documents.meaning.two_subscripts import summed_ranges
 from symest.documents.trees import (
     general_term,
     index_letters,
@@ -89,29 +90,13 @@ def array_term(name: Name, scope: DocumentScope, build: Builder) -> Expr:
 
 def _array(name: Name, scope: DocumentScope, build: Builder) -> tuple[Variable, list[int]]:
     """The array that `name` is a term of, with the place of each axis among the subscripts."""
-    indices, lengths = _summed_ranges(name, scope.symbols.formulas)
+    indices, lengths = summed_ranges(name, scope.symbols.formulas)
     order = sorted(range(len(indices)), key=lambda axis: any(part.is_name(*indices) for part in lengths[axis].walk()))
     with build.binding({indices[axis]: position for axis, position in zip(order, POSITIONS, strict=False)}):
         shape = tuple(build.position(lengths[axis]) for axis in order)
     stated = scope.symbols.law(name)
     law = stated_law(stated, scope, order) if stated else None
     return Variable(name.stem, law, shape, independent=law is not None and _is_independent(name, True, scope)), order
-
-
-def _summed_ranges(name: Name, formulas: Sequence[Node]) -> tuple[list[str], list[Node]]:
-    """The letter and the upper limit of each subscript of an array, from the sums over it."""
-    sums = [
-        node for tree in formulas for node in tree.walk() if node.kind == "operator" and node.children[0].text == "="
-    ]
-    indices = [part.text for part in subscript_parts(name)]
-    lengths = [letter(f"{name.stem}size{axis + 1}") for axis in range(len(indices))]
-    for total in reversed(sums):
-        index, upper = total.children[0].children[0].text, total.children[1]
-        terms = [subscript_parts(other) for other in names_in(total.children[2]) if other.stem == name.stem]
-        for parts in (parts for parts in terms if len(parts) == len(indices) and upper.kind != "empty"):
-            for axis in (axis for axis, part in enumerate(parts) if part.is_name(index)):
-                indices, lengths[axis] = [part.text for part in parts], upper
-    return indices, lengths
 
 
 def _is_next(name: Name, stem: str | None) -> bool:

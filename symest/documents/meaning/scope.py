@@ -12,8 +12,9 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, StatedLaw, Statement
-from symest.documents.meaning import calls, draws, moments, ranges
+from symest.documents.meaning import calls, draws, moments, ranges, regular_model
 from symest.documents.meaning.arrays import Arrays
+from symest.documents.meaning.two_subscripts import mean_of_array
 from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
 from symest.documents.meaning.shapes import ONE
 from symest.documents.meaning.symbol_table import SymbolTable, stands_apart
@@ -146,6 +147,8 @@ class DocumentScope(Scope):
             )
         if kind in _PRODUCTS and not self.symbols.reading.matrices and (product := self.arrays.commuting(node)):
             return build(product)
+        if self.symbols.reading.regular and (value := regular_model.value_of(node, self, build)) is not None:
+            return value
         if kind == "juxtaposed" and (whole := moments.whole_product(node, self.symbols)):
             return None if build.choose(node, node, whole) is node else build(whole)
         if kind == "derivative":
@@ -294,6 +297,8 @@ class DocumentScope(Scope):
         return name.stem in self.symbols.sizes and (law is None or law.name != name)
 
     def _as_term(self, name: Name, build: Builder) -> Basic | None:
+        if (mean := self._mean_over_dots(name, build)) is not None:
+            return mean
         if is_mean(name) and not is_term(name):
             return None if self.knowledge.get(StatedLaw, name.spelling) else self._mean(name, build)
         if name.stem not in self.symbols.sizes and not self.knowledge.general_meaning(name):
@@ -340,6 +345,11 @@ class DocumentScope(Scope):
         size = build.position(name.subscript) if name.subscript else self.size(stem.stem)
         return Sequence(term, size, index).mean()
 
+    def _mean_over_dots(self, name: Name, build: Builder) -> Expr | None:
+        """The mean of a row, a column or the whole of an array, whose ranges the formulas show."""
+        tree = None if self.knowledge.meaning(name) else mean_of_array(name, self.symbols.formulas)
+        return None if tree is None else build.scalar(tree)
+
     def _plain(self, name: Name, build: Builder) -> Basic | None:
         if name.spelling in ("oo", *self.symbols.numbers) or name.letter in ("Likelihood", "LogLikelihood"):
             return None
@@ -348,7 +358,8 @@ class DocumentScope(Scope):
         if name.subscript and not set(subscript_letters(name)).isdisjoint(build.bound):
             return atom(name.node.with_children(Node("opaque", name.node.children[:1]), name.subscript), self, build)
         if self.symbols.is_random(name):
-            return draws.variable(name, None, self)
+            regular = self.symbols.reading.regular
+            return regular_model.statistic(name, self) if regular else draws.variable(name, None, self)
         draws.note_support(name, Symbol(name.spelling), self)
         return Symbol(name.spelling)
 

@@ -28,6 +28,7 @@ class Reading:
     guesses: bool = False  # a name that nothing is known of is constant if its letter usually is
     products: bool = False  # a(x) is a product if the text calculates with a
     densities: bool = False  # P(x | y) is a density, like p(x | y), and no probability of events
+    regular: bool = False  # moments are integrals against a density f(x; theta) that has no formula
     any_sets: bool = False  # a set that is summed over against a density need not hold all the values
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from symest.documents.context.conventions import readings_of_law
-from symest.documents.context.statements import Choice, Distance, Meaning, Nature, StatedLaw, Statement, meaning_of_term
+from symest.documents.context.statements import Choice, Distance, Meaning, Nature, StatedLaw, Statement, Theme, meaning_of_term
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
+from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.symbol_table import Reading
 from symest.documents.trees import key_of, letter, moment_call, name_in, names_in, template
@@ -63,6 +64,8 @@ class StepChecker:
         """The result on a step, which is never `refuted`: that takes evidence from its chain."""
         if result := self.proof(step):
             return self._with_conventions_settled(step, result)
+        if result := self._in_regular_model(step):
+            return result
         interpretation = self.ladder.widest(step, limit=Distance.PASSAGE)
         if interpretation is None:
             return self._ill_formed(step)
@@ -101,6 +104,20 @@ class StepChecker:
             yield Reading(densities=True)
         if summed:
             yield Reading(any_sets=True)
+
+    def _in_regular_model(self, step: WrittenStep) -> StepResult | None:
+        """The result on an identity that holds for any regular family of densities."""
+        widest = self.ladder.widest(step, limit=Distance.PASSAGE)
+        if widest is None or self.rows or not parameters_of_family(widest.symbols):
+            return None
+        if any(isinstance(each, StatedLaw) for each in widest.trace(step).statements):
+            return None
+        results = (self.proof_under(step, rung) for rung in self.ladder.rungs(step, Reading(regular=True)))
+        result = next(filter(None, results), None)
+        if result is None or not widest.symbols.variables or self.background.knowledge.get(Theme, "regularity"):
+            return result
+        hypothesis = "derivatives may be taken under the integral"
+        return replace(result, verdict="conditional", reason=f"it holds if {hypothesis}", hypotheses=(hypothesis,))
 
     def _open_conventions(self, step: WrittenStep, interpretation: Interpretation) -> list[Choice]:
         """The other choice, for each convention in the step that the text has not yet settled."""

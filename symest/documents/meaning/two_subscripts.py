@@ -1,0 +1,51 @@
+"""Arrays such as Y_ij: the range of each subscript, and the means that dots stand for."""
+
+from collections.abc import Sequence
+
+from symest.documents.trees import letter, names_in, number, relation, subscript_parts, subscripted, unsubscripted
+from symest.notation import Name, Node
+
+
+def summed_ranges(name: Name, formulas: Sequence[Node]) -> tuple[list[str], list[Node]]:
+    """The letter and the upper limit of each subscript of an array, from the sums over it."""
+    sums = [
+        node for tree in formulas for node in tree.walk() if node.kind == "operator" and node.children[0].text == "="
+    ]
+    indices = [part.text for part in subscript_parts(name)]
+    lengths = [letter(f"{name.stem}size{axis + 1}") for axis in range(len(indices))]
+    for total in reversed(sums):
+        index, upper = total.children[0].children[0].text, total.children[1]
+        terms = [subscript_parts(other) for other in names_in(total.children[2]) if other.stem == name.stem]
+        for parts in (parts for parts in terms if len(parts) == len(indices) and upper.kind != "empty"):
+            for axis in (axis for axis, part in enumerate(parts) if part.is_name(index)):
+                indices, lengths[axis] = [part.text for part in parts], upper
+    return indices, lengths
+
+
+def mean_of_array(name: Name, formulas: Sequence[Node]) -> Node | None:
+    """The formula of Ybar_i., Ybar_.j or Ybar_.., if the formulas sum Y over both its subscripts."""
+    if name.accents not in (("bar",), ("bar", "dot")) or (name.accents == ("bar",) and name.subscript is None):
+        return None
+    terms = [n for tree in formulas for n in names_in(tree) if n.stem == name.letter and len(subscript_parts(n)) == 2]
+    if not terms or len(subscript_parts(name)) > 1:
+        return None
+    indices, lengths = summed_ranges(terms[0], formulas)
+    if any(length.text.startswith(f"{name.letter}size") for length in lengths):
+        return None
+    blanks = [letter(f"{text}'") for text in indices]
+    if name.subscript is not None:
+        blanks[1 if "dot" in name.accents else 0] = name.subscript
+    limits = [_with(length, dict(zip(indices, blanks, strict=True))) for length in lengths]
+    total, count = subscripted(unsubscripted(terms[0]), Node("list", tuple(blanks))), number("1")
+    # A range that depends on the other subscript is summed first.
+    for axis in sorted(range(2), key=lambda axis: limits[axis] == lengths[axis]):
+        if blanks[axis] is not name.subscript:
+            start = relation(blanks[axis], "=", number("1"))
+            total, count = (Node("operator", (start, limits[axis], body), "sum") for body in (total, count))
+    return Node("fraction", (total, count))
+
+
+def _with(tree: Node, letters: dict[str, Node]) -> Node:
+    if tree.kind == "name":
+        return letters.get(tree.text, tree)
+    return tree.with_children(*(_with(child, letters) for child in tree.children))
