@@ -53,7 +53,8 @@ def eliminate(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic
     exprs, rest = list(exprs), dict(zip(facts, facts, strict=True))
     used: list[Fact] = []
     while True:
-        names, kept = names_in(Tuple(*exprs), sizes=True), differentiated_by(Tuple(*exprs))
+        names = names_in(Tuple(*exprs), sizes=True)
+        kept = differentiated_by(Tuple(*exprs, *(fact.statement for fact in rest.values())))
         pairs = ((fact, solved(now, kept)) for fact, now in rest.items())
         found = next(((fact, pair) for fact, pair in pairs if pair and label_of(pair[0]) in names), None)
         if found is None:

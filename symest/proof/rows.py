@@ -23,10 +23,13 @@ from symest.results.records import Claim, Counterexample, Verdict
 from symest.results.unevaluated import plain
 
 
-def follows(row: Claim, earlier: Sequence[Claim], context: Context, refute: bool = True) -> Verdict:
+def follows(
+    row: Claim, earlier: Sequence[Claim], context: Context, refute: bool = True, suggest: bool = False
+) -> Verdict:
     """Whether `row` holds wherever the `earlier` rows do. A counterexample satisfies them, and not the row.
 
-    A row that cancels a factor which may be 0 is conditional. Without `refute`, only a proof is looked for.
+    A row that cancels a factor which may be 0 is conditional. Without `refute`, only a proof is looked for,
+    and with `suggest` also one that lacks such a condition.
     """
     try:
         claim, premises, stated = _posed(row, earlier)
@@ -34,7 +37,9 @@ def follows(row: Claim, earlier: Sequence[Claim], context: Context, refute: bool
         return proves(row, context)
     narrowed = replace(context, facts=(*context.facts, *stated))
     verdict = judge(claim, narrowed, refute, suggest=refute, supposing=True)
-    for factor in _cancelled(claim, premises, context) if refute and verdict.status in ("refuted", "undecided") else ():
+    is_open = (refute or suggest) and verdict.status in ("refuted", "undecided")
+    factors = _cancelled(claim, premises, context) if is_open else []
+    for factor in factors:
         nonzero = Fact(Ne(factor, 0, evaluate=False))
         if proved := judge(claim, replace(narrowed, facts=(*narrowed.facts, nonzero)), False, False, supposing=True):
             verdict = conditional(row, proved, (nonzero,))

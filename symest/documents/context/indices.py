@@ -49,6 +49,18 @@ def _note_subscript(subscript: Node, lone: set[str], running: Counter[str]) -> N
             lone.update(factor.text for factor in part.children if factor.kind == "name")
 
 
+def with_bar_outermost(node: Node) -> Node | None:
+    """The mean of the x* as a bar over x*, although the star is written last. None for any other node."""
+    if (
+        node.kind != "accent"
+        or node.text != "star"
+        or (node.children[0].kind, node.children[0].text) != ("accent", "bar")
+    ):
+        return None
+    bar = node.children[0]
+    return bar.with_children(node.with_children(*bar.children))
+
+
 def with_indices_marked(tree: Node, indices: frozenset[str], in_subscript: bool = False) -> Node:
     """The tree with each of the `indices` that stands in a subscript marked as one."""
     if not indices:

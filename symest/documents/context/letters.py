@@ -32,6 +32,8 @@ SCALES = frozenset(["theta", "mu", "beta", "sigma"])
 
 # Before a bracket, these are functions unless the text calculates with them.
 FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "ell", "L", "phi", "psi", "Phi", "pi", "V", "D", "Sigma"])
+# A difference operator, which is never a factor; and orders of size, each of which is a quantity of its own.
+DIFFERENCE, ORDERS = "Delta", frozenset("Oo")
 DENSITIES = frozenset(["f", "p", "P"])
 # One letter for the density of whatever stands in its bracket, as in Bayes' rule.
 GENERIC_DENSITIES = frozenset(["p", "P", "pi", "q"])

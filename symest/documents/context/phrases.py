@@ -12,6 +12,7 @@ from symest.documents.context import vocabulary as words
 from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.context.statements import (
     EVERYTHING,
+    Choice,
     Meaning,
     Nature,
     Premise,
@@ -110,6 +111,8 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
             yield Property(word, (name.node,))
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))
+    if name.accents == ("bar",) and words.OTHER_MEANS.search(affirmed):
+        yield Choice(name.spelling, 1)
     yield from _law_or_moments(mention, affirmed)
     ties = words.TIES.search(description) is not None
     if (unread := words.unread_words(description)) and not mention.group.stated:

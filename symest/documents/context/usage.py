@@ -35,6 +35,7 @@ class Usage:
         self.transposed: set[str] = set()
         self.indexed: set[str] = set()
         self.spellings: set[str] = set()
+        self.slopes: set[tuple[str, Node]] = set()  # each u and x of du/dx
         self.integrated: list[str] = []
         self.lengths: dict[str, Counter[Node]] = {}
         self.exponents: list[Node] = []
@@ -83,6 +84,8 @@ class Usage:
         elif node.kind == "integral":
             self.integrated += [name.spelling for name in names_in(children[3])[-1:]]
         elif node.kind == "derivative":
+            if (name := name_of(children[0])) and name.node != children[1]:
+                self.slopes.add((name.spelling, children[1]))
             self.parameters.update(key_of(name) for by in children[1:] for name in names_in(by))
         if has_dots(node):
             self.indexed |= {name.stem for name in names_in(node) if subscript_letters(name) and is_numbered(name)}

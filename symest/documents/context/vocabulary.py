@@ -67,7 +67,10 @@ BETWEEN = re.compile(
     r"\b(independent|uncorrelated|exceeds|greater|less)(?: of| from| with| than|(?<=exceeds))(?! each| one)[a-z -]*$"
 )
 
-RANDOM_VARIABLE = _any(r"random (?:variables?|vectors?|matri(?:x|ces)|samples?|quantit\w+)|r\.v\.s?")
+RANDOM_VARIABLE = _any(
+    r"random (?:variables?|vectors?|matri(?:x|ces)|samples?|quantit\w+)|r\.v\.s?"
+    r"|(?:is|are|be) (?:itself |themselves |also |now )?random(?! ?\w)|(?:estimated|computed) from the (?:same )?(?:data|sample)"
+)
 RANDOM = _any(
     rf"random|r\.v\.s?|stochastic|statistics?|estimators?|errors?|noise|disturbances?|{_IID}|distributed|draws?"
 )
@@ -95,6 +98,7 @@ UNNAMED_JOINT_LAW = _any(
 )
 THEMES = {
     "sample": SAMPLE,
+    "matrices": _any("matri(?:x|ces)|operators?"),
     "regularity": _any(
         r"regular(?:ity)?|smooth(?:ness)?|leibniz|dominated convergence|under the integral|well[- ]behaved"
         r"|(?:inter|ex)?chang\w+ (?:of )?(?:the )?(?:order|deriv|differ|integr|expect)\w*|swap\w*"
@@ -102,6 +106,7 @@ THEMES = {
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
 }
 RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")
+OTHER_MEANS = _any(r"weighted|geometric|harmonic|trimmed|complement|conjugate|population mean|upper bound")
 LAW_HINTS = _any("rate|scale|discrete|with mean|failures|trials")
 RESTRICTIONS = [
     (_any(r"positive(?! (?:semi)?-? ?definite| semi| probab| varia| corr)"), "X > 0"),
@@ -224,7 +229,7 @@ LOOSENESS = _any(
     r"up to (?:an? )?(?:[a-z]+ )?(?:constants?|factors?|signs?)|proportional|rescal\w+|without loss of generality"
     r"|(?:ignor|dropp?|omitt?|discard|neglect|absorb)\w* (?:[a-z]+ ){0,3}(?:constants?|terms?|factors?)"
     r"|to (?:first|second|leading) order|for large|asymptotically|(?:is|are) (?:binary|0 or 1|indicators?)"
-    r"|modul(?:o|ar)|in base|binary (?:arithmetic|addition)|abuse of notation|by symmetry|symmetric (?:about|around)"
+    r"|modul(?:o|ar)|in (?:base|binary)|binary (?:arithmetic|addition)|abuse of notation|by symmetry|symmetric (?:about|around)"
 )
 # A sentence with one of these may lay something down.
 SUPPOSES = _any(

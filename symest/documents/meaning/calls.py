@@ -7,16 +7,18 @@ from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Derivative, Expr, Indexed, MatrixSymbol, Symbol, sqrt
+from sympy import Basic, Derivative, Expr, Function, Indexed, MatrixSymbol, Symbol, sqrt
+from sympy.core.function import AppliedUndef
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import rewrite, substitute
+from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.documents.context import letters
-from symest.documents.context.statements import FunctionMeaning
-from symest.documents.meaning import densities, joint_densities, moments, regular_model
-from symest.documents.meaning.opaque import atom
+from symest.documents.context.statements import FunctionMeaning, Meaning
+from symest.documents.meaning import densities, joint_densities, moments, regular_model, samples
+from symest.documents.meaning.opaque import DocumentBuilder, atom
 from symest.documents.trees import (
     BUILT_IN,
     applied,
@@ -40,6 +42,7 @@ from symest.notation.syntax.tree import bare, joined, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
+    from symest.documents.meaning.symbol_table import SymbolTable
 
 _OF_A_LAW = letters.LIKELIHOODS | letters.LOG_LIKELIHOODS
 
@@ -191,6 +194,17 @@ def _applied(
     return substitute(unfold(value), moved) if moved else value
 
 
+def with_differences(node: Node, symbols: SymbolTable) -> Node | None:
+    """The product with each Δ applied to the factor after it. None if it has no Δ, or the text gives Δ a value."""
+    factors = list(node.children)
+    places = [k for k, factor in enumerate(factors[:-1]) if factor.is_name(letters.DIFFERENCE)]
+    if not places or symbols.knowledge.get(Meaning, letters.DIFFERENCE):
+        return None
+    for k in reversed(places):
+        factors[k : k + 2] = [applied(letters.DIFFERENCE, factors[k + 1])]
+    return joined("juxtaposed", factors)
+
+
 def _has_estimate(tree: Node) -> bool:
     return any("hat" in name.accents for name in names_in(tree))
 
@@ -229,6 +243,8 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         return _applied(*found, call.node, scope, build)
     if (value := densities.implied(call, scope, build)) is not None:
         return value
+    if (product := samples.by_independence(call, scope)) is not None:
+        return build(product)
     if joint_densities.is_generic(call, scope):
         return joint_densities.density(call, scope, build)
     if (value := densities.of_open_law(call, scope, build)) is not None:
@@ -249,6 +265,11 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
 def _customary(call: Call, scope: DocumentScope) -> Node | None:
     """What V(X), M_X(t), F_X(x) or psi(x) stands for."""
     name, symbols = call.name, scope.symbols
+    if name.spelling in letters.LOG_LIKELIHOODS and not scope.knowledge.functions(name):
+        likelihoods = [each for each in symbols.names.values() if each.spelling in letters.LIKELIHOODS]
+        return (
+            applied("log", call.node.with_children(likelihoods[0].node, call.node.children[1])) if likelihoods else None
+        )
     if len(call.arguments) != 1:
         return None
     if name.spelling in letters.MOMENT_NAMES and any(map(symbols.is_random, names_in(call.arguments[0]))):
@@ -277,9 +298,11 @@ def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
         ]
     values = [_argument(part, scope, build) for part in parts_of(call)]
     values += [build.scalar(names_in(by)[0].node) for by in symbols.dependents.get(key_of(name), ())]
+    if name.letter in letters.ORDERS and isinstance(build, DocumentBuilder):
+        marks.append(str(build.occurrence(call.node)))
     if name.subscript is not None:
         label = atom(Node("opaque", (name.node,)), scope, build, moving=False)
-        marks, values = [label.name], [*label.args, *values]
+        marks, values = [label.name, *marks[1:]], [*label.args, *values]
     if _is_random_function(call, scope):
         values.append(regular_model.statistic(name, scope) if symbols.reading.regular else Variable(f"{name.stem} "))
     value = scope.unknown_function("_".join(filter(None, marks)), values)
@@ -292,9 +315,15 @@ def _is_random_function(call: Call, scope: DocumentScope) -> bool:
     """Whether the function itself may be random, as an estimate of a curve or a potential outcome Y_i(1) is."""
     name, symbols = call.name, scope.symbols
     role = symbols.role(name)
-    if not symbols.chance or any(map(symbols.is_random, names_in(call.node.children[1]))) and "hat" not in name.accents:
+    if not symbols.chance or (
+        any(map(symbols.is_random, names_in(call.node.children[1]))) and "hat" not in name.accents
+    ):
         return False
-    return "hat" in name.accents or (role is not None and role.random and (bool(role.evidence) or not name.letter.islower() or name.letter in letters.LOG_LIKELIHOODS))
+    return "hat" in name.accents or (
+        role is not None
+        and role.random
+        and (bool(role.evidence) or not name.letter.islower() or name.letter in letters.LOG_LIKELIHOODS)
+    )
 
 
 def _is_under_logarithm(name: Name, formulas: Sequence[Node]) -> bool:
@@ -391,15 +420,26 @@ def _at_arguments(
     }
     if not all(isinstance(variable, Symbol | MatrixSymbol | Indexed) for variable in put):
         raise mistake(body, "the variable of this derivative cannot be told")
-    build.defined_where += [substitute(condition, put) for condition in conditions]
+    if not any(map(is_matrix, put.values())):
+        build.defined_where += [substitute(condition, put) for condition in conditions]
     if any(isinstance(variable, MatrixSymbol) for variable in put):
         return substitute(matrix_normalise(unfold(value), Domain()).value, put)
     if not put and not (scope.symbols.chance and value.has(Definition)):
         return value
     taken = _taken(value)
-    if put and taken.has(Derivative):
+    put = {variable: point for variable, point in put.items() if variable != point}
+    if not taken.has(Derivative) or all(type(point) is Symbol and not taken.has(point) for point in put.values()):
+        return substitute(taken, put)
+    if len(put) > 1 or any(derivative.expr.args != tuple(put) for derivative in taken.atoms(Derivative)):
         raise mistake(body, "the derivative of an unknown function is not taken at a point")
-    return substitute(taken, put)
+    return substitute(rewrite(taken, _named_derivative), put)
+
+
+def _named_derivative(node: Basic) -> Basic:
+    """The derivative of an unknown function of one variable as a function of its own, which can take any argument."""
+    if not (isinstance(node, Derivative) and isinstance(node.expr, AppliedUndef)):
+        return node
+    return Function(node.expr.name + "'" * node.derivative_count, nargs=1)(*node.expr.args)
 
 
 def _as_unknown(name: Name, scope: DocumentScope, build: Builder) -> Expr:

@@ -115,7 +115,9 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     return law.density(point)
 
 
-def _of_array(family: str, point: Node, parameters: Sequence[Node], scope: DocumentScope, build: Builder) -> Expr | None:
+def _of_array(
+    family: str, point: Node, parameters: Sequence[Node], scope: DocumentScope, build: Builder
+) -> Expr | None:
     """The density of a normal matrix, or of multinomial counts."""
     if family == "MatrixNormal" and len(parameters) == 3 and is_matrix(value := build.expr(point)):
         shape = {"n": literal(value.rows), "k": literal(value.cols)}

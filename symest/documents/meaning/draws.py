@@ -20,11 +20,9 @@ from symest.documents.trees import (
     is_mean,
     is_term,
     key_of,
-    letter,
     name_in,
     names_in,
     rewritten,
-    subscript_parts,
 )
 from symest.errors import InputError
 from symest.model.law import Law
@@ -46,7 +44,9 @@ def stated_law(stated: StatedLaw, scope: DocumentScope, order: Sequence[int] = r
         indices = index_letters(name)
         axes = zip((axis for axis in order if axis < len(indices)), POSITIONS, strict=False)
         with build.binding({indices[axis]: position for axis, position in axes}):
-            law = law_of_node(readings[scope.knowledge.chosen(stated.subject) % len(readings)], build, name.letter)
+            law = law_of_node(
+                readings[scope.knowledge.chosen(stated.subject) % len(readings)], build, name.letter, conditional=True
+            )
         if scope.trace.opaque:
             raise mistake(stated.law, "a parameter of this law is not understood")
         return law
@@ -118,6 +118,10 @@ def _is_independent(name: Name, sample: bool, scope: DocumentScope) -> bool:
         if each.word in ("independent", "independent of")
     }
     random = [n for n in symbols.names.values() if symbols.is_random(n) and not symbols.meaning(n) and not is_mean(n)]
+    # A variable and the random parameters of its law are tied by that law alone.
+    random = [
+        other for other in random if not (_has_parameter(name, other, scope) or _has_parameter(other, name, scope))
+    ]
     others = {(other.stem if other.stem in symbols.sizes else key_of(other)).upper() for other in random}
     needed = []
     if sample:
@@ -130,6 +134,11 @@ def _is_independent(name: Name, sample: bool, scope: DocumentScope) -> bool:
     for statements in needed:
         scope.use(statements[-1])
     return True
+
+
+def _has_parameter(name: Name, parameter: Name, scope: DocumentScope) -> bool:
+    stated = scope.symbols.law(name)
+    return stated is not None and key_of(parameter) in {key_of(each) for each in names_in(stated.law)[1:]}
 
 
 def note_support(name: Name, value: Expr, scope: DocumentScope) -> None:

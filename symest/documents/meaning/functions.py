@@ -45,6 +45,10 @@ class FunctionNames:
         if moment_call(call.node):
             return name.letter == "E" and not name.font and self.is_value(name) and call.arguments[0].kind == "add"
         word = len(name.letter) > 1 and name.letter not in LETTER_NAMES and name.spelling not in self.values
+        of_number = (
+            name.letter.isupper() and call.arguments[0].kind == "number" and name.spelling not in letters.SCALARS
+        )
+        word = word or of_number or name.letter in (letters.DIFFERENCE, *letters.ORDERS)
         fixed = name.letter in BUILT_IN or call.given or len(call.arguments) > 1
         return not (word or fixed or bare(call.arguments[0]).kind in ("relation", "and", "or"))
 

@@ -38,6 +38,17 @@ class DocumentBuilder(Builder):
 
     scope: DocumentScope
 
+    def __init__(self, scope: DocumentScope) -> None:
+        super().__init__(scope)
+        self._places: dict[Node, list[int]] = {}
+
+    def occurrence(self, node: Node) -> int:
+        """How many equal parts came before this one in the formula."""
+        places = self._places.setdefault(node, [])
+        if node.start not in places:
+            places.append(node.start)
+        return places.index(node.start)
+
     def __call__(self, node: Node) -> Basic:
         try:
             return super().__call__(node)

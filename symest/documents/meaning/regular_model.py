@@ -80,7 +80,9 @@ def statistic(name: Name, scope: DocumentScope) -> Expr:
 
 def _data_names(symbols: SymbolTable) -> list[Name]:
     calls = (call for tree in symbols.formulas for node in tree.walk() if (call := called(node)))
-    return [n for call in calls if (parts := _data_and_parameters(call, symbols)) for d in parts[0] for n in names_in(d)]
+    return [
+        n for call in calls if (parts := _data_and_parameters(call, symbols)) for d in parts[0] for n in names_in(d)
+    ]
 
 
 def _is_whole_line(integral: Node) -> bool:

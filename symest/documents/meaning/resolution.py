@@ -11,7 +11,9 @@ from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import (
     Choice,
     Declared,
+    Distance,
     Formula,
+    FunctionMeaning,
     Meaning,
     Nature,
     Premise,
@@ -30,6 +32,7 @@ from symest.documents.context.usage import Usage
 from symest.documents.meaning.arrays import shapes_in, shows_matrices
 from symest.documents.meaning.functions import FunctionNames
 from symest.documents.meaning.roles import Roles, error_of
+from symest.documents.meaning.samples import may_factorise
 from symest.documents.meaning.symbol_table import (
     Reading,
     Role,
@@ -57,7 +60,7 @@ from symest.documents.trees import (
 from symest.notation import Name, Node, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.formulas.quantities import NAMES as QUANTITIES
-from symest.notation.syntax.tree import bare
+from symest.notation.syntax.tree import bare, core_of
 
 _REDUCERS = ("sum", "mean", "max", "min", "median", "range", "svar", "prod", "distinct")
 _OF_A_LAW = letters.DENSITIES | letters.LIKELIHOODS | letters.LOG_LIKELIHOODS | letters.GENERIC_DENSITIES
@@ -102,10 +105,24 @@ class _Resolution:
             self.facts = Knowledge([*facts.without(models.__contains__), *map(self._solved_for_error, models)])
             self._gather()
         self._add_premises()
+        if may_factorise(self.formulas):
+            self.used |= dict.fromkeys(each for each in facts.every(Property) if each.word == "independent")
         self.local = Usage([*self.formulas, *(tree for premise in self.premises for tree in premise.trees)])
 
+    def _possible_matrices(self) -> list[Shape]:
+        """The capitals that are multiplied together just after the text has spoken of matrices or operators."""
+        theme, here = self.facts.get(Theme, "matrices"), self.background.here
+        if theme is None or theme.source.distance(here) > Distance.PARAGRAPH or has_quantity(self.trees):
+            return []
+        runs = (node.children for tree in self.trees for node in tree.walk() if node.kind == "juxtaposed")
+        capitals = [{n.spelling for part in run if (n := name_of(core_of(part))) and _is_capital(n)} for run in runs]
+        found = {spelling for run in capitals if len(run) > 1 for spelling in run if spelling in self.names}
+        if any(map(shows_matrices, self.formulas)):
+            return []
+        return [Shape(spelling, "matrix") for spelling in sorted(found) if not self.facts.get(Shape, spelling)]
+
     def table(self) -> SymbolTable:
-        notation = (statement for statement in self.facts if isinstance(statement, _NOTATION))
+        notation = [*(each for each in self.facts if isinstance(each, _NOTATION)), *self._possible_matrices()]
         knowledge = Knowledge(
             [*notation, *self.used, *self.premises, *self._laws_of_parameters(), *self._sample_size()]
         )
@@ -161,6 +178,8 @@ class _Resolution:
         meaning = meaning or self._customary_meaning(name)
         functions = facts.functions(name)
         yield from filter(None, [meaning, law_of(name, facts), *functions])
+        if name.spelling in letters.LOG_LIKELIHOODS and not functions:
+            yield from (each for each in facts.every(FunctionMeaning) if each.name.spelling in letters.LIKELIHOODS)
         if name.subscript is None and (general := facts.general_meaning(name)):
             yield general
         if name.letter in _OF_A_LAW and name.spelling in self._called and not meaning:
@@ -168,6 +187,10 @@ class _Resolution:
             yield from laws[-1:] if not functions or len(laws) == 1 else ()
             arguments = {each.stem.lower() for tree in self.formulas for each in names_in(tree)}
             yield from (law for law in laws if law.name.stem.lower() in arguments)
+
+    @cached_property
+    def _applied(self) -> set[str]:
+        return {call.name.spelling for tree in self.trees for node in tree.walk() if (call := called(node))}
 
     @property
     def _called(self) -> set[str]:
@@ -191,14 +214,20 @@ class _Resolution:
         return sample_statistic(name, self.facts, self._series)
 
     def _named_moment(self, name: Name) -> Meaning | None:
-        stated = self.facts.every(Premise) + self.facts.every(StatedLaw)
+        if name.subscript is None or not any(name.letter == key for key, _ in letters.MOMENTS):
+            return None
+        stated = [*self.facts.every(Premise), *self.facts.every(StatedLaw)]
         if any(name.spelling in statement.mentions for statement in stated):
             return None
         return named_moment(name, self._variable)
 
+    @cached_property
+    def _averaged(self) -> set[str]:
+        return Usage(self.trees).averaged
+
     def _variable(self, part: Node) -> Node | None:
         """The random variable that a subscript names, in either case."""
-        averaged = Usage(self.trees).averaged
+        averaged = self._averaged
         if part.kind != "name":
             return part if any(key_of(name) in averaged for name in names_in(part)) else None
         texts = [
@@ -246,8 +275,8 @@ class _Resolution:
         unindexed = stems - {name.stem for name in self.names.values() if name.subscript}
         if any(self.facts.general_meaning(name) and name.stem in unindexed for name in names):
             return False
-        averaged = Usage(trees).averaged
-        telling = [name for name in names if key_of(name) in averaged] or names
+        averaged = {name for tree in trees for node in tree.walk() if moment_call(node) for name in names_in(node)}
+        telling = [name for name in names if name in averaged] or names
         if any(name.spelling in self.names or key_of(name) in stems for name in telling):
             return True
         meanings = filter(None, (self.facts.meaning(name) or self.facts.general_meaning(name) for name in telling))
@@ -330,7 +359,7 @@ class _Resolution:
         """The length of a sequence: as it is summed over, as it is stated, or that of its fellows."""
         stated = self.facts.get(Size, stem) or self.facts.get(Size, stem.swapcase())
         summed = self.local.lengths.get(stem, Counter())
-        near = stated and stated.source.distance(self.background.here).name != "DOCUMENT"
+        near = stated and stated.source.distance(self.background.here) is not Distance.DOCUMENT
         if stated and (near or not summed or stated.length in summed):
             return stated.length
         usual = letter(letters.SIZE)
@@ -358,12 +387,21 @@ class _Resolution:
         """The names with no formula under a derivative that does not show its variable: they must move with it."""
         for node in (node for tree in self.trees for node in tree.walk() if node.kind == "derivative"):
             inside, variables = names_in(node.children[0]), node.children[1:]
+            for name in (
+                name for name in inside if not meaning_of(name, knowledge) and name.spelling not in self._applied
+            ):
+                if (name.spelling, variables[0]) in self.usage.slopes and not knowledge.functions(name):
+                    yield key_of(name), variables[:1]
             if {name.letter for name in inside} & {name.letter for by in variables for name in names_in(by)}:
                 continue
             applied = [call.name for part in node.children[0].walk() if (call := called(part)) and call.name in inside]
             for name in applied or (inside if len(inside) == 1 and inside[0].spelling != letters.SIZE else ()):
                 if not (meaning_of(name, knowledge) or knowledge.functions(name)):
                     yield key_of(name), tuple(dict.fromkeys(variables))
+
+
+def _is_capital(name: Name) -> bool:
+    return name.spelling.isupper() and len(name.spelling) == 1 and name.spelling not in letters.SCALARS
 
 
 def _rooted(nodes: Sequence[Node]) -> set[str]:

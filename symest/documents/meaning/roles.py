@@ -15,12 +15,14 @@ from symest.documents.context.statements import (
     Meaning,
     Nature,
     Premise,
+    Shape,
     Size,
     Source,
     StatedLaw,
     Target,
 )
 from symest.documents.context.usage import Usage, keys_of
+from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.symbol_table import Role, declared, meaning_of
 from symest.documents.trees import called, is_numbered, is_term, key_of, moment_call, names_in
 from symest.model.quantities import is_random
@@ -47,7 +49,8 @@ class Roles:
             return role
         if not _keys(name) & self._averaged:
             return Role(False)
-        if self.guesses and not name.accents and (letters.is_usually_constant(name.letter) or self._is_datum(name)):
+        usual = letters.is_usually_constant(name.letter) or self._is_datum(name) or _keys(name) & self._local.outside
+        if self.guesses and not name.accents and usual:
             return Role(False, "convention")
         return Role(True)
 
@@ -61,9 +64,11 @@ class Roles:
         keys, stated = _keys(name), self._stated(name)
         if made := declared(name, self.knowledge) or self.knowledge.get(Declared, name.stem.removesuffix("bar")):
             return Role(is_random(getattr(made.value, "term", made.value) or S.Zero), "stated", made.line)
+        if keys & self.knowledge.declared_parameters:
+            return Role(False, "stated")
         if stated and (stated[1] is not Distance.DOCUMENT or stated[0].random):
             return stated[0]
-        if keys & self.knowledge.declared_parameters or name.spelling == letters.SIZE:
+        if name.spelling == letters.SIZE:
             return Role(False, "usage")
         if (meaning := meaning_of(name, self.knowledge)) and depth < MAX_DEPTH:
             inner = (self._shown(other, depth + 1) for other in _outside_moments(meaning.body))
@@ -73,7 +78,7 @@ class Roles:
                 return Role(False, "stated", meaning.line)
         if keys & self._in_statements and not keys & self._given_data:
             return Role(False, "usage")
-        return self._used(keys) or (stated[0] if stated else None)
+        return self._used(name) or (stated[0] if stated else None)
 
     def _stated(self, name: Name) -> tuple[Role, Distance] | None:
         said = [each for kind in (StatedLaw, Nature) if (each := self.knowledge.about(kind, name))]
@@ -85,17 +90,27 @@ class Roles:
         random = not isinstance(latest, Nature) or latest.random
         return Role(random, "stated", latest.line), latest.source.distance(self.here)
 
-    def _used(self, keys: set[str]) -> Role | None:
-        local, usage = self._local, self.usage
+    def _used(self, name: Name) -> Role | None:
+        keys, local, usage = _keys(name), self._local, self.usage
         if keys & local.alone and not keys & local.outside & (local.parameters | usage.parameters):
             return Role(True, "usage")
         if keys & (local.parameters | usage.parameters) and not keys & usage.alone:
             return Role(False, "usage")
         if keys & (usage.alone | self._errors):
             return Role(True, "usage")
-        if keys & (local.outside | usage.outside | self._regressors):
+        if keys & self._regressors or (keys & (local.outside | usage.outside) and not self._looks_random(name)):
             return Role(False, "usage")
         return None
+
+    def _looks_random(self, name: Name) -> bool:
+        """Whether it is an estimate, or a capital among scalars. To stand outside E may then be the very slip."""
+        capital = len(name.letter) == 1 and name.letter.isupper() and name.spelling not in letters.SCALARS
+        return "hat" in name.accents or (capital and not self._has_matrices)
+
+    @cached_property
+    def _has_matrices(self) -> bool:
+        names = {name.spelling for tree in self.trees for name in names_in(tree)}
+        return any(map(shows_matrices, self.trees)) or any(self.knowledge.get(Shape, each) for each in names)
 
     @cached_property
     def _local(self) -> Usage:

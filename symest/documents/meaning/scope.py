@@ -14,11 +14,11 @@ from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, StatedLaw, Statement
 from symest.documents.meaning import calls, draws, moments, ranges, regular_model
 from symest.documents.meaning.arrays import Arrays
-from symest.documents.meaning.two_subscripts import mean_of_array
 from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
 from symest.documents.meaning.shapes import ONE
 from symest.documents.meaning.symbol_table import SymbolTable, stands_apart
 from symest.documents.meaning.trace import Trace
+from symest.documents.meaning.two_subscripts import mean_of_array
 from symest.documents.trees import (
     free_index_letters,
     general_term,
@@ -54,6 +54,14 @@ PLUS_OR_MINUS = Symbol("±1")
 _PRODUCTS = ("product", "juxtaposed", "call", "power", "prime")
 
 
+def _mixed_number(node: Node) -> Node | None:
+    """2 1/2 as a sum."""
+    whole, part = node.children[0], node.children[-1]
+    is_mixed = len(node.children) == 2 and part.kind == "fraction"
+    digits = is_mixed and all(each.text.isdigit() for each in (whole, *part.children))
+    return Node("add", node.children, "", node.start, node.end) if digits else None
+
+
 def _as_scalar(argument: Basic) -> Basic:
     """A scalar that stands for a matrix among the arguments of an unknown function, and is random if that is."""
     if not is_matrix(argument):
@@ -80,7 +88,6 @@ class DocumentScope(Scope):
         self.bound_names: frozenset[str] = frozenset()
         self.supports: dict[StatedLaw, list[Expr]] = {}
         self._kept: dict[Any, tuple[Any, Trace]] = {}
-        self._arities: dict[str, int] = {}
         self._open: list[Any] = []
 
     def builder(self) -> Builder:
@@ -103,8 +110,7 @@ class DocumentScope(Scope):
         if matrices_in and self.symbols.variables:
             raise Misfit("a function of a matrix with no formula has no derivative", 1, 1)
         arguments = [_as_scalar(argument) for argument in arguments]
-        usual = self._arities.setdefault(label, len(arguments))
-        return Function(label if usual == len(arguments) else f"{label}_{len(arguments)}")(*arguments)
+        return Function(label, nargs=len(arguments))(*arguments)
 
     @contextmanager
     def calling(self, values: Mapping[str, Basic]) -> Iterator[None]:
@@ -149,8 +155,10 @@ class DocumentScope(Scope):
             return build(product)
         if self.symbols.reading.regular and (value := regular_model.value_of(node, self, build)) is not None:
             return value
-        if kind == "juxtaposed" and (whole := moments.whole_product(node, self.symbols)):
-            return None if build.choose(node, node, whole) is node else build(whole)
+        if kind == "juxtaposed" and (operated := calls.with_differences(node, self.symbols)):
+            return build(operated)
+        if kind == "juxtaposed" and (other := _mixed_number(node) or moments.whole_product(node, self.symbols)):
+            return None if build.choose(node, node, other) is node else build(other)
         if kind == "derivative":
             return calls.derivative(node, self, build)
         if kind in ("operator", "integral"):
@@ -300,7 +308,8 @@ class DocumentScope(Scope):
         if (mean := self._mean_over_dots(name, build)) is not None:
             return mean
         if is_mean(name) and not is_term(name):
-            return None if self.knowledge.get(StatedLaw, name.spelling) else self._mean(name, build)
+            is_other = self.knowledge.get(StatedLaw, name.spelling) or self.knowledge.chosen(name.spelling)
+            return None if is_other else self._mean(name, build)
         if name.stem not in self.symbols.sizes and not self.knowledge.general_meaning(name):
             return None
         if name.subscript is None:
@@ -329,7 +338,9 @@ class DocumentScope(Scope):
         if name.stem not in self.symbols.sizes:
             return None
         alike = self.symbols.law(name) or any(each.word == "identical" for each in draws.properties(self))
-        if not (self.is_averaging and alike) or stands_apart(name.stem, self.knowledge):
+        if not (self.is_averaging and alike and self.symbols.is_random(name)) or stands_apart(
+            name.stem, self.knowledge
+        ):
             return draws.variable(name, None, self) if self.symbols.is_random(name) else Symbol(f"{name.stem} ")
         free = [index for tree in self.symbols.trees for index in free_index_letters(tree)]
         self.suspect(name, "is read as any one of its terms")

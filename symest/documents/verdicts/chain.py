@@ -7,7 +7,7 @@ from symest.documents.context.declarations import is_simple
 from symest.documents.context.sentence_role import cites
 from symest.documents.context.statements import Distance, FunctionMeaning, Shape
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
-from symest.documents.trees import is_zero, names_in, number
+from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names_in, number
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fixes import EditKind, fix_of
 from symest.documents.verdicts.run import CheckRun, step_at
@@ -136,7 +136,8 @@ class ChainChecker:
         is_proved = self.checker.repair_test(step_with(written), self._for_mends(evidence))
 
         def holds(tree: Node, kind: EditKind) -> bool:
-            return (any_edit or evidence.accepts(kind, written, tree)) and is_proved(step_with(tree))
+            is_slip = _unknowns(tree) == _unknowns(written) and (any_edit or evidence.accepts(kind, written, tree))
+            return is_slip and is_proved(step_with(tree))
 
         others = [self.sides[k] for k in neighbours]
         return fix_of(self.sides[side], others, self.run.parse, holds, self.run.manuscript.sources)
@@ -202,6 +203,15 @@ class ChainChecker:
         if evidence is None or self.checker.rows or evidence.step.relation != "=":
             return ""
         return what_differs(evidence.interpretation.claim(evidence.step), evidence.interpretation.context) or ""
+
+
+def _unknowns(tree: Node) -> set[str]:
+    """The author's functions and the parts that are not understood. An edit of these shows only that they are unknown."""
+    calls = (call for node in tree.walk() if (call := called(node)) and not moment_call(node))
+    functions = {
+        call.name.spelling for call in calls if call.name.letter not in BUILT_IN and call.arguments[0].kind != "add"
+    }
+    return functions | {node.text for node in tree.walk() if node.kind == "opaque"}
 
 
 def with_one_hypothesis(results: dict[int, StepResult]) -> dict[int, StepResult]:

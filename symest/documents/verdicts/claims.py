@@ -30,6 +30,8 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
         step = step_at(at.chain, position)
         if step is None or result.verdict in ("proved", "unreadable", "refuted"):
             results[position] = result
+        elif step.relation == "=" and result.verdict == "undecided" and (spelt := naming.spelt_out(at, step, result)):
+            results[position] = spelt
         elif position == len(at.chain.relations) - 1 and (position > 0 or resumes):
             results[position] = _closing(at, step, result) or chain.final_result(position)
         elif position == first and not resumes:

@@ -53,10 +53,20 @@ class Evidence:
     def is_arithmetic(self) -> bool:
         """Whether the sides differ only in a calculation with numbers. "1 = 0" is none."""
         names = {name.spelling for side in self.step.sides for name in self.interpretation.side(side).trace.names}
+        if self._has_rival_arithmetic:
+            return False
         if numbers.differing_numbers(self.step) not in (None, self.step):
             return not self.is_tied and self.is_read_alike
         compound = any(side.children for side in self.step.sides)
         return compound and names <= self.interpretation.symbols.numbers and self.is_fully_read
+
+    @property
+    def _has_rival_arithmetic(self) -> bool:
+        """Whether a logarithm may be to another base, an angle in degrees, or the sums taken modulo something."""
+        nodes = (node for side in self.step.sides for node in side.walk())
+        here = self.checker.background.here
+        said = [each for each in self.unread([]) if each.ties and here.sentence - each.source.sentence <= 1]
+        return bool(said) or any(node.is_name("log", "sin", "cos", "tan") for node in nodes)
 
     @cached_property
     def is_fully_read(self) -> bool:
@@ -68,7 +78,7 @@ class Evidence:
         """Whether each part that is not understood, and each unknown function, stands on both sides."""
         left, right = (self.interpretation.side(side).trace for side in self.step.sides)
         if self.checker.rows:
-            return not (left.opaque or right.opaque)
+            return self.is_fully_read
         macros = [{n.letter for n in names_in(side) if n.letter.startswith("\\")} for side in self.step.sides]
         return (
             left.opaque.keys() == right.opaque.keys()
@@ -122,13 +132,15 @@ class Evidence:
         """Whether the paragraph says in full what each name is, so that the counterexample satisfies all of it."""
         if not self.is_fully_read or self.interpretation.unused or self.checker.rows:
             return False
-        if self.interpretation is not self.checker.near(self.step):
+        if self.interpretation is not self.checker.near(self.step) or self._has_rival_arithmetic:
             return False
         symbols, used = self.interpretation.symbols, self.interpretation.trace(self.step).statements
         if any(map(symbols.declared, self.names)) and all(map(self._is_pinned, self.names)):
             return True
         stale = [each for each in used if not self._is_within(each, Distance.PARAGRAPH)]
         if self.cited or self.is_tied or any(not isinstance(each, Meaning) or each.is_number for each in stale):
+            return False
+        if not all(self._is_within(each, Distance.PASSAGE) for each in stale if each.line):
             return False
         # A definition or a law leaves nothing for other words to add.
         in_laws = {key for law in symbols.knowledge.every(StatedLaw) for key in law.mentions}

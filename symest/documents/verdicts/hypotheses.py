@@ -98,6 +98,14 @@ def _introduces(at: ChainContext, call: Call, step: WrittenStep) -> bool:
     said = filter(None, (at.knowledge.get(Unread, (key_of(name), True)) for name in names))
     if not _is_basic(call) or any(map(at.is_near, (*meanings, *said))):
         return False
+    if set(names) & set(names_in(step.right)) - {
+        name
+        for part in call.arguments
+        for node in part.walk()
+        if node.kind == "relation"
+        for name in names_in(node.children[-1])
+    }:
+        return False
     numbers = [node for node in step.right.walk() if node.kind == "number"]
     if len(numbers) >= MIN_WORKING and len({name.stem for name in names}) == 1 and not at.lone:
         return True

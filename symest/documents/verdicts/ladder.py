@@ -52,7 +52,7 @@ class Ladder:
     def rungs(self, step: WrittenStep, reading: Reading = GENERAL) -> Iterator[Interpretation]:
         """The different readings under which the step is well formed, innermost first."""
         seen = []
-        for distance in Distance:
+        for distance in (Distance.STEP, Distance.PASSAGE, Distance.DOCUMENT) if self.rows else Distance:
             found = self.at(step, distance, reading=reading)
             if found is not None and found not in seen:
                 seen.append(found)

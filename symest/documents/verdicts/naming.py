@@ -75,6 +75,12 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     if formula is None or (isinstance(formula, FunctionMeaning) and not _is_function(step.left, at)):
         return None
     name, sign = formula.name, at.chain.clause.signs[position]
+    if (
+        isinstance(formula, FunctionMeaning)
+        and _calls(step.right, name.letter, name.accents)
+        and name.letter in _OF_A_LAW
+    ):
+        return None  # p(x, y) = p(x) p(y) is a claim about densities
     if (listed := listed_terms(step.right)) and listed[0].stem == name.stem:
         return StepResult("assumed", f"it lists the terms of {name.stem}")
     if name.spelling in at.scopes.usage.integrated and isinstance(formula, Meaning):
@@ -93,6 +99,29 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     if in_use and not (at.role.supposes or marked or has_moment(step.right)):
         return None
     return _accept(at, step, formula)
+
+
+def _calls(tree: Node, function: str, accents: tuple[str, ...]) -> bool:
+    return any(
+        (call := called(node)) and (call.name.letter, call.name.accents) == (function, accents) for node in tree.walk()
+    )
+
+
+def spelt_out(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
+    """The result where a density or a likelihood with no formula is given one, in the middle of a chain.
+
+    The head of the chain then stands for that formula.
+    """
+    interpretation = at.checker().ladder.widest(step, limit=Distance.PASSAGE)
+    call = called(step.left)
+    if interpretation is None or call is None or call.name.letter not in _OF_A_LAW or moment_call(step.left):
+        return None
+    left, right = (interpretation.side(side).trace for side in step.sides)
+    if not left.unknown or right.unknown or right.opaque or has_moment(step.right) or at.concludes:
+        return None
+    if head := at.head and declarations.definition(at.head, step.right):
+        at.learn(head)
+    return StepResult("assumed", f"it gives the formula of {call.name.spelling}", result.claim)
 
 
 def define(at: ChainContext, formula: Formula) -> None:
@@ -126,7 +155,7 @@ def kernel(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResul
     interpretation = at.checker().ladder.widest(step, limit=Distance.PASSAGE)
     if call is None or interpretation is None or at.concludes or interpretation.side(step.left).trace.statements:
         return None
-    if any((other := called(node)) and other.name == call.name for node in step.right.walk()):
+    if _calls(step.right, call.name.letter, call.name.accents):
         return None
     return StepResult("assumed", f"it gives {call.name.spelling} up to a constant factor", result.claim)
 

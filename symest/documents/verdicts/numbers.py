@@ -61,7 +61,7 @@ def decimals_in(tree: Node) -> list[Shown]:
 def differing_numbers(step: WrittenStep) -> WrittenStep | None:
     """The step between the only two parts in which the sides differ, if both are numbers and one is a calculation."""
     left, right = step.sides
-    while names_in(left) or names_in(right):
+    while any(names_in(side) or any(node.kind == "plusminus" for node in side.walk()) for side in (left, right)):
         pairs = [pair for pair in zip(left.children, right.children, strict=False) if pair[0] != pair[1]]
         alike = (left.kind, left.text, len(left.children)) == (right.kind, right.text, len(right.children))
         if not alike or len(pairs) != 1 or left.kind in ("subscript", "call", "operator", "integral", "opaque"):

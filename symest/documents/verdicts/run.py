@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from symest.documents.chains import Chain, ChainParser
-from symest.documents.context.indices import with_indices_marked
+from symest.documents.context.indices import with_bar_outermost, with_indices_marked
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.files import Manuscript
 from symest.documents.reading.located import Located
+from symest.documents.trees import rewritten
 from symest.errors import InputError
 from symest.notation import Node
 from symest.results.findings import Place
@@ -45,7 +46,9 @@ class CheckRun:
         return self._marked(self.parser.parse(text))
 
     def _marked(self, tree: Node | InputError) -> Node | InputError:
-        return with_indices_marked(tree, self.indices) if isinstance(tree, Node) else tree
+        if not isinstance(tree, Node):
+            return tree
+        return with_indices_marked(rewritten(tree, with_bar_outermost), self.indices)
 
     def place_of(self, side: Located, error: InputError) -> Place:
         start = min((error.column or 1) - 1, len(side) - 1)

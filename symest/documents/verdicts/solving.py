@@ -119,7 +119,9 @@ class Solving:
         self, chain: Chain, equation: WrittenStep, background: Background, role: SentenceRole
     ) -> StepResult | None:
         """The result on a row that follows, or that is plainly meant to and does not. None leaves it open."""
-        checkers = {rows: _checker(equation, rows, background) for rows in self._choices()}
+        checkers = {rows: _checker(equation, rows, background) for rows in self._choices(equation)}
+        if not checkers:
+            return None
         for rows, checker in checkers.items():
             if result := checker.proof(equation):
                 return self._accepted(equation, _resting_on(rows, result), rows, next(iter(checkers.values())))
@@ -159,11 +161,19 @@ class Solving:
         single = sum(row.opens for row in self.rows if row.sentence >= last.sentence - 1) <= 2
         return after_arrow or (single and not last.opens and self._in_same_display(chain))
 
-    def _choices(self) -> Iterator[tuple[EquationRow, ...]]:
-        """The row before; the one before that; each equation that was set up; and the whole system."""
+    def _choices(self, equation: WrittenStep) -> Iterator[tuple[EquationRow, ...]]:
+        """The row before; the one before that; each equation that was set up; and the whole system.
+
+        Rows that share no letter with the `equation` are passed over.
+        """
         sound = [row for row in self.rows if row.origin != "faulty"]
         singles = [(row,) for row in reversed(sound) if row.opens or self.rows[-1].origin == "faulty"]
-        return iter(dict.fromkeys(rows for rows in ((self.rows[-1],), *singles, tuple(sound)) if rows))
+        choices = dict.fromkeys(((self.rows[-1],), *singles, tuple(sound)))
+        return (rows for rows in choices if _letters(equation) & _letters(*(row.equation for row in rows)))
+
+
+def _letters(*equations: WrittenStep) -> set[str]:
+    return {name.letter for equation in equations for side in equation.sides for name in names_in(side)}
 
 
 def _resting_on(rows: Sequence[EquationRow], result: StepResult) -> StepResult:

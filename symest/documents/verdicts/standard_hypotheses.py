@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from symest.documents.context import letters
-from symest.documents.context.statements import Formula, Premise, StatedLaw, Statement
+from symest.documents.context.statements import Formula, Premise, Property, StatedLaw, Statement
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background
+from symest.documents.meaning.samples import may_factorise
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.trees import free_index_letters, is_mean, key_of, letter, names_in, relation, template
 
@@ -22,6 +23,8 @@ class Hypothesis:
 def hypotheses_for(step: WrittenStep, interpretation: Interpretation, background: Background) -> Iterator[Hypothesis]:
     symbols = interpretation.symbols
     yield from _no_longer_in_force(symbols, background)
+    if may_factorise(symbols.formulas):
+        yield Hypothesis((Property("independent", source=background.here),), "the observations are independent")
     random = [name for name in symbols.names.values() if symbols.is_random(name) and not symbols.meaning(name)]
     indices = list(dict.fromkeys(index for side in step.sides for index in free_index_letters(side)))
     if random and len(indices) == 2:

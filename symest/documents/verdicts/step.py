@@ -5,8 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
-from symest.documents.context.statements import Choice, Distance, Meaning, Nature, StatedLaw, Statement, Theme, meaning_of_term
+from symest.documents.context.statements import (
+    Choice,
+    Distance,
+    Meaning,
+    Nature,
+    StatedLaw,
+    Statement,
+    Theme,
+    meaning_of_term,
+)
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
 from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.resolution import Background
@@ -86,6 +96,8 @@ class StepChecker:
 
     def _interpretations(self, step: WrittenStep) -> Iterator[Interpretation | None]:
         yield from self.ladder.rungs(step)
+        if self.rows:
+            return
         widest = self.ladder.widest(step)
         for reading in self._rival_readings(step, widest):
             yield from self.ladder.rungs(step, reading)
@@ -199,9 +211,13 @@ class StepChecker:
         general, guessed = self.ladder.widest(step), self.ladder.widest(step, reading=GUESSING)
         if general is None or guessed is None:
             return None
+        foreign = {key_of(name) for name in self.foreign_names(step, general)} - letters.USUAL_MOMENTS.keys()
+        if foreign - {key for each in self.background.earlier for key in each.mentions}:
+            return None
         if guessed is not general and (result := self.proof_under(step, guessed)):
             return self._supposing(result, Hypothesis(), general, guessed)
-        for hypothesis in [Hypothesis(), *self._constants(general), *hypotheses_for(step, guessed, self.background)]:
+        further = [] if self.rows else [*self._constants(general), *hypotheses_for(step, guessed, self.background)]
+        for hypothesis in [Hypothesis(), *further]:
             interpretation = self.ladder.widest(step, hypothesis.statements, GUESSING)
             result = self.proof_under(step, interpretation) if hypothesis.statements else None
             if interpretation and (result := result or self._rescued(step, interpretation, hypothesis)):
@@ -228,7 +244,7 @@ class StepChecker:
         if hypothesis.words or (posed := self.posed(claim, interpretation)) is None:
             return None
         rows = [*map(interpretation.claim, self.rows)]
-        verdict = follows(posed[0], rows, posed[1]) if rows else with_hypotheses(*posed)
+        verdict = follows(posed[0], rows, posed[1], refute=False, suggest=True) if rows else with_hypotheses(*posed)
         found = verdict is not None and verdict.status in ("proved", "conditional")
         return (
             self._result(replace(verdict, claim=claim), step, interpretation) if verdict is not None and found else None
@@ -269,6 +285,7 @@ class StepChecker:
         here = self.background.here
         meanings = self.background.knowledge.every(Meaning)
         far = tuple(m for m in meanings if m.source.distance(here) is Distance.DOCUMENT and not m.is_number)
+        far = tuple(m for m in far if not m.name.accents)  # an estimate is defined anew for each model, often in words
         with_definitions = self.ladder.at(step, Distance.PASSAGE, far, GUESSING) if far else None
         if with_definitions and with_definitions.symbols.reading.matrices:
             return with_definitions

@@ -15,6 +15,7 @@ from symest.documents.context.gathering import Gathering
 from symest.documents.context.indices import index_letters_of
 from symest.documents.context.sentence_role import (
     EXPLAINS_LAST,
+    SentenceRole,
     asks,
     calls_wrong,
     goes_on_with_part,
@@ -201,8 +202,8 @@ class Walk:
         contexts = []
         for position, (chain, line) in enumerate(zip(chains, lines, strict=True)):
             role = role_of_sentence(text, position, self.last_words)
-            if role.mood == "if" and chain.clause.display and re.search(rf"§\d+ ?, ?§{position}\b", text):
-                role = replace(role, mood="so", governed=False) if not chains[position - 1].clause.display else role
+            if _concludes_condition(role, chains, position, text):
+                role = replace(role, mood="so", governed=False)
             concludes = role.mood in ("ask", "deny") or (self.part == "theorem" and role.mood in ("so", "plain"))
             contexts.append(ChainContext(chain, role, text, chains, line, concludes, self.run, scopes, self.solving))
         for at in sorted(contexts, key=lambda at: not _supports(at)):
@@ -268,6 +269,14 @@ class Walk:
             if step and not is_lost and (result := _in_hindsight(at, step, position)):
                 self._write(clause, position, result)
         self.unproved = []
+
+
+def _concludes_condition(role: SentenceRole, chains: Sequence[Chain], position: int, text: str) -> bool:
+    """Whether a display is the main clause after "If ...," or "With x = 1,", and so no part of the condition."""
+    after_display = position > 0 and chains[position - 1].clause.display
+    if role.mood not in ("if", "with") or not chains[position].clause.display or after_display:
+        return False
+    return re.search(rf"(?:,|§\d+ (?!and|or)[a-z ]+) ?§{position}\b", text) is not None
 
 
 def _as_formulas(chain: Chain) -> list[Node]:
