@@ -159,9 +159,9 @@ def _member(names: list[Name], collection: Node) -> Iterator[Statement]:
             yield Premise(template("x >= 0", x=name.node))
         elif space.letter == "R" and collection.kind == "power":
             sizes = items_of(bare(collection.children[1]), "product")
-            yield Shape(key_of(name), "matrix" if sizes[1:] else "vector", sizes)
+            yield Shape(key_of(name), "matrix" if sizes[1:] else "vector", sizes, key_of(name) != name.spelling)
         elif space.letter == "R":
-            yield Shape(key_of(name), "scalar")
+            yield Shape(key_of(name), "scalar", (), key_of(name) != name.spelling)
         elif space.letter in ("N", "Z"):
             yield Premise(template(r"x \in \mathbb{Z}", x=name.node))
             if space.letter == "N":

@@ -133,12 +133,13 @@ def _nature(mention: Mention, description: str) -> Iterator[Nature]:
 
 def _shape(mention: Mention, description: str) -> Iterator[Shape]:
     values, noun, subject = dict(mention.values), words.SHAPE.search(description), key_of(mention.name)
+    of_terms = subject != mention.name.spelling
     if "dimensions" in values:
-        yield Shape(subject, "matrix", values["dimensions"].children)
+        yield Shape(subject, "matrix", values["dimensions"].children, of_terms)
     elif noun and noun["vector"]:
-        yield Shape(subject, "vector", (values["length"],) if "length" in values else ())
+        yield Shape(subject, "vector", (values["length"],) if "length" in values else (), of_terms)
     elif noun:
-        yield Shape(subject, "scalar" if noun["scalar"] else "matrix")
+        yield Shape(subject, "scalar" if noun["scalar"] else "matrix", (), of_terms)
 
 
 def _joint_law(description: str, names: tuple[Node, ...]) -> Iterator[Property]:

@@ -177,10 +177,11 @@ class Nature(AboutName):
 
 @dataclass(frozen=True, eq=False)
 class Shape(AboutName):
-    """`sizes` has as many of the dimensions as were given."""
+    """`sizes` has as many of the dimensions as were given. It is said `of_terms` such as x_i, or of a whole x."""
 
     kind: Literal["scalar", "vector", "matrix"]
     sizes: tuple[Node, ...] = ()
+    of_terms: bool = False
 
 
 @dataclass(frozen=True, eq=False)
