@@ -172,19 +172,21 @@ class ProofSearch:
                 Proof(left, right, domain, presupposed), equations if stated == restrictions else ()
             )
             if found is not None:
-                names = names_in(values, sizes=True)
-                bounds = {fact for fact in stated if names & names_in(fact.statement, sizes=True)}
-                bounds = bounds - {*equations} if found.equations else bounds
-                found = replace(found, equations=found.equations or tuple(f for f in equations if f in bounds))
-                delicate = (
-                    _delicate_names(self.sides) if left.results or right.results or left.rules or right.rules else ()
-                )
-                bounds |= {
-                    fact for fact in restrictions if not names_in(fact.statement, sizes=False).isdisjoint(delicate)
-                }
-                uses = found.uses | left.uses | right.uses | bounds
-                return replace(found, uses=uses, conditions=self._shown(found.conditions))
+                return self._with_uses(found, stated, restrictions)
         return None
+
+    def _with_uses(self, found: Proof, stated: tuple[Fact, ...], restrictions: tuple[Fact, ...]) -> Proof:
+        """The proof, with the facts that it relies on. It was found under the `stated` ones of the `restrictions`."""
+        left, right = found.left, found.right
+        values, equations = Tuple(left.value, right.value), tuple(filter(is_equation, self.facts))
+        names = names_in(values, sizes=True)
+        bounds = {fact for fact in stated if names & names_in(fact.statement, sizes=True)}
+        bounds = bounds - {*equations} if found.equations else bounds
+        found = replace(found, equations=found.equations or tuple(f for f in equations if f in bounds))
+        delicate = _delicate_names(self.sides) if left.results or right.results or left.rules or right.rules else ()
+        bounds |= {fact for fact in restrictions if not names_in(fact.statement, sizes=False).isdisjoint(delicate)}
+        uses = found.uses | left.uses | right.uses | bounds
+        return replace(found, uses=uses, conditions=self._shown(found.conditions))
 
     def _domain(self, facts: tuple[Fact, ...], values: Tuple, conditions: tuple[Boolean, ...]) -> Domain:
         """A likelihood is also a function of the parameters that the draws rule out."""

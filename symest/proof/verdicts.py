@@ -128,6 +128,10 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
         return _undecided(claim, error.message)
     if found or (refute and (found := _counterexample(attempt))):
         return _refuted(claim, attempt, found)
+    return _open(claim, attempt, refute)
+
+
+def _open(claim: Claim, attempt: ProofSearch, refute: bool) -> Verdict:
     if attempt.unmet:
         return _undecided(claim, say("it is proved only where {}", listing(attempt.unmet[-1])))
     return _undecided(claim, attempt.obstacle or (_NEITHER if refute else "no proof was found"))

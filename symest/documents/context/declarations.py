@@ -71,10 +71,7 @@ def range_of(chain: Chain) -> tuple[str, Node] | None:
 def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[Statement]:
     """What a formula declares. `fellows` are all the formulas of its sentence, whose words are `text`."""
     if span := range_of(chain):
-        index, last = span
-        names = [name for other in fellows for tree in other.trees[:1] for name in names_in(tree)]
-        if last.kind != "dots" and last.text != "oo":
-            yield from (Size(name.stem, last) for name in names if subscript_letters(name) == [index])
+        yield from _sizes(*span, fellows)
         return
     names = subjects(chain)[0]
     for position, sign in enumerate(chain.relations):
@@ -87,6 +84,13 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[S
             yield from _perpendicular(chain)
         elif sign == "=" and position == 0 and names and right and (listed := listed_terms(right)):
             yield Size(listed[0].stem, listed[1])
+
+
+def _sizes(index: str, last: Node, fellows: Sequence[Chain]) -> Iterator[Size]:
+    """The size that "i = 1, ..., n" gives to each sequence in its sentence."""
+    names = [name for other in fellows for tree in other.trees[:1] for name in names_in(tree)]
+    if last.kind != "dots" and last.text != "oo":
+        yield from (Size(name.stem, last) for name in names if subscript_letters(name) == [index])
 
 
 def _laws(chain: Chain, position: int, text: str) -> Iterator[Statement]:
@@ -212,18 +216,21 @@ def definition(head: Node, body: Node) -> Formula | None:
 
 
 def _meaning(name: Name, head: Node, body: Node) -> Meaning | None:
-    parts, inner = subscript_parts(name), names_in(body)
-    written = {text for other in inner for text in subscript_letters(other) or [other.letter]}
-    written |= {node.text for operator in body.walk() if operator.kind == "operator" for node in operator.walk()}
-    general = bool(parts) and all(
-        is_index(part) or (part.is_name(*COUNTERS) and part.text in written) for part in parts
-    )
+    inner, general = names_in(body), _is_general(name, body)
     circular = any(
         other.spelling == name.spelling or (general and other.stem == name.stem and other.subscript) for other in inner
     )
     if circular or (is_estimate(name) and name_of(body) == without_accent(name)) or name.spelling == "oo":
         return None
     return None if not general and (is_term(name) or name.letter == "I") else Meaning(head, body, general=general)
+
+
+def _is_general(name: Name, body: Node) -> bool:
+    """Whether a formula defines every term of a sequence, and not one name with a label."""
+    parts = subscript_parts(name)
+    written = {text for other in names_in(body) for text in subscript_letters(other) or [other.letter]}
+    written |= {node.text for operator in body.walk() if operator.kind == "operator" for node in operator.walk()}
+    return bool(parts) and all(is_index(part) or (part.is_name(*COUNTERS) and part.text in written) for part in parts)
 
 
 def _function(head: Node, body: Node) -> FunctionMeaning | None:
@@ -235,12 +242,16 @@ def _function(head: Node, body: Node) -> FunctionMeaning | None:
     parameters = [parameter_name(part.children[1] if part.text == "=" else part) for part in written]
     if (call.given and family) or not parameters or None in parameters or (first := parameters[0]) is None:
         return None
-    if call.name.letter in letters.GENERIC_DENSITIES or first.subscript:
-        signature = f"{first.stem}_" if first.subscript else first.stem
-    else:
-        signature = ""
+    signature = _signature(call.name, first)
     listed = has_dots(joined("list", call.arguments))
     return FunctionMeaning(head, body, signature=f"{signature}..." if listed else signature)
+
+
+def _signature(function: Name, first: Name) -> str:
+    """What tells p(x) from p(y), and f(x_i) from f(x)."""
+    if first.subscript:
+        return f"{first.stem}_"
+    return first.stem if function.letter in letters.GENERIC_DENSITIES else ""
 
 
 def density_law(

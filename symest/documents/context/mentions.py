@@ -197,7 +197,7 @@ def _share_words(groups: list[Group], text: str) -> None:
         following.append(gap[:cut])
     inherited, previous = "", None
     for group, after, later in zip(groups, [*following[1:], text[done:]], [*groups[1:], None], strict=False):
-        is_object = not group.before.strip() and words.PREPOSITION.search(text[: group.start])
+        is_object = not group.before.strip() and words.PREPOSITION.search(text[: group.start]) is not None
         is_object = is_object and not re.search(r"\b(prior|distribution|law) of\s*$", text[: group.start])
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
@@ -226,12 +226,17 @@ def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:
     if value.word in _OF_LAYOUT:
         if later and len(between) <= len(later.before):
             return later
-        subjects = [group for group in earlier if group.is_about_chance] if value.word == "law" else []
-        return next(reversed(subjects or earlier), None)
+        return _last_named(earlier, value)
     if later and (between.strip() == "of" or (not earlier and len(between) <= len(later.before))):
         return later if later.is_about_chance else None
     owners = [group for group in earlier if group.is_about_chance]
     return next((group for group in reversed(owners) if not _is_passed_over(group, text)), None)
+
+
+def _last_named(earlier: list[Group], value: _Value) -> Group | None:
+    """The group before a size or a law. A law prefers one that may be random."""
+    subjects = [group for group in earlier if group.is_about_chance and value.word == "law"]
+    return next(reversed(subjects or earlier), None)
 
 
 def _is_passed_over(group: Group, text: str) -> bool:

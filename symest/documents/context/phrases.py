@@ -106,8 +106,8 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     for pattern, restriction in words.RESTRICTIONS:
         if pattern.search(description if restriction == "X >= 0" else affirmed):
             yield Premise(template(restriction, X=name.node))
-    for word, pattern in words.MATRIX_QUALITIES.items():
-        if re.search(pattern, affirmed):
+    for word, wording in words.MATRIX_QUALITIES.items():
+        if re.search(wording, affirmed):
             yield Property(word, (name.node,))
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))

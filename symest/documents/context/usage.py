@@ -84,11 +84,14 @@ class Usage:
         elif node.kind == "integral":
             self.integrated += [name.spelling for name in names_in(children[3])[-1:]]
         elif node.kind == "derivative":
-            if (name := name_of(children[0])) and name.node != children[1]:
-                self.slopes.add((name.spelling, children[1]))
-            self.parameters.update(key_of(name) for by in children[1:] for name in names_in(by))
+            self._note_derivative(children)
         if has_dots(node):
             self.indexed |= {name.stem for name in names_in(node) if subscript_letters(name) and is_numbered(name)}
+
+    def _note_derivative(self, children: tuple[Node, ...]) -> None:
+        if (name := name_of(children[0])) and name.node != children[1]:
+            self.slopes.add((name.spelling, children[1]))
+        self.parameters.update(key_of(name) for by in children[1:] for name in names_in(by))
 
     def _note_values(self, operands: Iterable[Node]) -> None:
         self.valued.update(name.spelling for operand in operands if (name := name_of(bare(operand))))
@@ -159,8 +162,8 @@ def _is_made_of_moments(side: Node) -> bool:
     parts = (
         side.children[2:] if side.kind == "operator" else side.children[:1] if side.kind == "power" else side.children
     )
-    parts = [part for part in parts if names_in(part)]
-    return bool(parts) and all(map(_is_made_of_moments, parts))
+    named = [part for part in parts if names_in(part)]
+    return bool(named) and all(map(_is_made_of_moments, named))
 
 
 def _inverted(tree: Node) -> list[str]:

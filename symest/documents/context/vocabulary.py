@@ -69,7 +69,8 @@ BETWEEN = re.compile(
 
 RANDOM_VARIABLE = _any(
     r"random (?:variables?|vectors?|matri(?:x|ces)|samples?|quantit\w+)|r\.v\.s?"
-    r"|(?:is|are|be) (?:itself |themselves |also |now )?random(?! ?\w)|(?:estimated|computed) from the (?:same )?(?:data|sample)"
+    r"|(?:is|are|be) (?:itself |themselves |also |now )?random(?! ?\w)"
+    r"|(?:estimated|computed) from the (?:same )?(?:data|sample)"
 )
 RANDOM = _any(
     rf"random|r\.v\.s?|stochastic|statistics?|estimators?|errors?|noise|disturbances?|{_IID}|distributed|draws?"
@@ -229,7 +230,8 @@ LOOSENESS = _any(
     r"up to (?:an? )?(?:[a-z]+ )?(?:constants?|factors?|signs?)|proportional|rescal\w+|without loss of generality"
     r"|(?:ignor|dropp?|omitt?|discard|neglect|absorb)\w* (?:[a-z]+ ){0,3}(?:constants?|terms?|factors?)"
     r"|to (?:first|second|leading) order|for large|asymptotically|(?:is|are) (?:binary|0 or 1|indicators?)"
-    r"|modul(?:o|ar)|in (?:base|binary)|binary (?:arithmetic|addition)|abuse of notation|by symmetry|symmetric (?:about|around)"
+    r"|modul(?:o|ar)|in (?:base|binary)|binary (?:arithmetic|addition)|abuse of notation"
+    r"|by symmetry|symmetric (?:about|around)"
 )
 # A sentence with one of these may lay something down.
 SUPPOSES = _any(

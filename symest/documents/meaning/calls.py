@@ -135,9 +135,7 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
     for parameter, argument in pairs:
         name = parameter_name(parameter)
         if name is None:
-            sizes = [listed[1] for part in (parameter, argument) if (listed := listed_terms(part))]
-            if sizes[1:] and sizes[0] != sizes[1] and sizes[0].kind == "name":
-                yield sizes[0].text, build.position(sizes[1])
+            yield from _other_length(parameter, argument, build)
         elif argument.kind == "list" or (parameter == argument and name.spelling not in build.bound):
             continue
         elif is_term(name):
@@ -157,6 +155,13 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
             yield name.spelling, build.scalar(root.node) if root else sqrt(build.scalar(argument))
         else:
             yield name.spelling, build.expr(argument)
+
+
+def _other_length(parameter: Node, argument: Node, build: Builder) -> Iterator[tuple[str, Basic]]:
+    """The value of n, where f(x_1, ..., x_n) is called with a list of another length."""
+    sizes = [listed[1] for part in (parameter, argument) if (listed := listed_terms(part))]
+    if sizes[1:] and sizes[0] != sizes[1] and sizes[0].kind == "name":
+        yield sizes[0].text, build.position(sizes[1])
 
 
 def _applied(
@@ -266,10 +271,7 @@ def _customary(call: Call, scope: DocumentScope) -> Node | None:
     """What V(X), M_X(t), F_X(x) or psi(x) stands for."""
     name, symbols = call.name, scope.symbols
     if name.spelling in letters.LOG_LIKELIHOODS and not scope.knowledge.functions(name):
-        likelihoods = [each for each in symbols.names.values() if each.spelling in letters.LIKELIHOODS]
-        return (
-            applied("log", call.node.with_children(likelihoods[0].node, call.node.children[1])) if likelihoods else None
-        )
+        return _log_of_likelihood(call, scope)
     if len(call.arguments) != 1:
         return None
     if name.spelling in letters.MOMENT_NAMES and any(map(symbols.is_random, names_in(call.arguments[0]))):
@@ -283,6 +285,11 @@ def _customary(call: Call, scope: DocumentScope) -> Node | None:
     if name.spelling == "psi" and (scope.knowledge.problem or with_gamma):
         return applied("digamma", *call.arguments)
     return None
+
+
+def _log_of_likelihood(call: Call, scope: DocumentScope) -> Node | None:
+    likelihoods = [each for each in scope.symbols.names.values() if each.spelling in letters.LIKELIHOODS]
+    return applied("log", call.node.with_children(likelihoods[0].node, call.node.children[1])) if likelihoods else None
 
 
 def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
@@ -401,16 +408,12 @@ def _at_arguments(
     points = {parameter: argument for parameter, argument in points.items() if parameter != argument}
     values = dict(bindings(list(points.items()), scope, build))
     if points:
-        back = {argument: parameter for parameter, argument in points.items()}
+        back = dict(zip(points.values(), points, strict=True))
         body = body.with_children(body.children[0], _with_items(body.children[1], back))
     names = [name for variable in variables for name in names_in(variable)[:1]]
     if not scope.symbols.reading.matrices and any(map(scope.arrays.may_be_matrix, variables)):
         raise mistake(body, "this gradient has no shape")
-    free = {
-        name.spelling: _as_unknown(name, scope, build)
-        for name in names
-        if scope.symbols.meaning(name) or name.spelling in scope.values or name.accents[-1:] == ("bar",)
-    }
+    free = _freed(names, scope, build)
     values = {spelling: scope.values[spelling] for spelling in free if spelling in scope.values} | values
     with scope.calling({**scope.values, **free}), build.gathering() as conditions:
         value = calculus.derivative(Node("derivative", (body, *variables), "", body.start, body.end), build)
@@ -422,6 +425,20 @@ def _at_arguments(
         raise mistake(body, "the variable of this derivative cannot be told")
     if not any(map(is_matrix, put.values())):
         build.defined_where += [substitute(condition, put) for condition in conditions]
+    return _put_in(value, put, body, scope)
+
+
+def _freed(names: list[Name], scope: DocumentScope, build: Builder) -> dict[str, Basic]:
+    """An unknown for each variable of a derivative that has a value or a definition."""
+    return {
+        name.spelling: _as_unknown(name, scope, build)
+        for name in names
+        if scope.symbols.meaning(name) or name.spelling in scope.values or name.accents[-1:] == ("bar",)
+    }
+
+
+def _put_in(value: Basic, put: dict, body: Node, scope: DocumentScope) -> Basic:
+    """A derivative at the point that `put` gives."""
     if any(isinstance(variable, MatrixSymbol) for variable in put):
         return substitute(matrix_normalise(unfold(value), Domain()).value, put)
     if not put and not (scope.symbols.chance and value.has(Definition)):

@@ -62,12 +62,7 @@ def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     if is_density and (posterior := _posterior(call, stated, scope, build)) is not None:
         return posterior
     parts = [*call.arguments, *call.given]
-    if is_density and not _is_whole(joined("list", call.arguments), stated, scope, build):
-        points, parameters = parts[:1], parts[1:]
-    else:
-        data = call.arguments if is_density else ()
-        points = []
-        parameters = [p for p in parts if p.kind != "dots" and p not in data and not _is_observed(p, stated, scope)]
+    points, parameters = _points_and_parameters(call, is_density, stated, scope, build)
     values = _bindings(parameters, stated, scope, build)
     if values is None:
         return None
@@ -77,6 +72,17 @@ def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         else:
             value = _joint(stated, parts, scope, build, name_of(call.arguments[0]) if is_density else None)
     return log(value) if value is not None and name.letter in letters.LOG_LIKELIHOODS else value
+
+
+def _points_and_parameters(
+    call: Call, is_density: bool, stated: StatedLaw, scope: DocumentScope, build: Builder
+) -> tuple[list[Node], list[Node]]:
+    """The one point that a density is taken at, or none for a whole sample; and the parameters."""
+    parts = [*call.arguments, *call.given]
+    if is_density and not _is_whole(joined("list", call.arguments), stated, scope, build):
+        return parts[:1], parts[1:]
+    data = call.arguments if is_density else ()
+    return [], [p for p in parts if p.kind != "dots" and p not in data and not _is_observed(p, stated, scope)]
 
 
 def _posterior(call: Call, prior: StatedLaw, scope: DocumentScope, build: Builder) -> Expr | None:
@@ -232,29 +238,30 @@ def _joint(
         parameters = draws.normal_parameters(stated, scope)
         return parameters and _normal_vector(build.expr(own.node), parameters, build)
     own_letter = data.stem if data and data.subscript is None else response.letter
-    terms = [
-        name for name in scope.symbols.names.values() if name.subscript and name.stem in scope.symbols.local.indexed
-    ]
-    written_out = {
-        name.stem: unsubscripted(name) for tree in scope.symbols.trees for name in names_in(tree) if name in terms
-    }
-    choices = (own_letter, f"{own_letter.lower()}star", own_letter.lower(), own_letter.upper())
-    stems = [stem for stem in choices if stem in written_out] or [
-        s for s in choices if s in scope.symbols.local.indexed
-    ]
+    stem, observed = _observed_sequence(own_letter, scope) or (response.stem, None)
     written = [name for name in scope.symbols.names.values() if name.spelling == response.letter.lower()]
-    if not stems and not is_term(own):
+    if observed is None and not is_term(own):
         return _at((written[0] if written else own).node, stated, scope, build)
-    observed = written_out.get(stems[0], letter(stems[0])) if stems else unsubscripted(response)
-    listed = listed_terms(
-        joined(
-            "list", [part for part in parts if part.kind == "dots" or _is_observed(part, stated, scope)] or [observed]
-        )
-    )
-    size = build.position(listed[1]) if listed else scope.size(stems[0] if stems else response.stem)
+    observed = observed or unsubscripted(response)
+    listed = listed_terms(joined("list", _data_among(parts, stated, scope) or [observed]))
+    size = build.position(listed[1]) if listed else scope.size(stem)
     with build.binding({"i": POSITION}):
         term = _at(subscripted(observed, letter("i")), stated, scope, build)
     return term if term is None else bind(Product, term, (POSITION, 1, size))
+
+
+def _data_among(parts: list[Node], stated: StatedLaw, scope: DocumentScope) -> list[Node]:
+    return [part for part in parts if part.kind == "dots" or _is_observed(part, stated, scope)]
+
+
+def _observed_sequence(own: str, scope: DocumentScope) -> tuple[str, Node] | None:
+    """The stem and the name of the sequence that holds the observations of the variable with this letter."""
+    symbols = scope.symbols
+    indexed, choices = symbols.local.indexed, (own, f"{own.lower()}star", own.lower(), own.upper())
+    terms = [name for name in symbols.names.values() if name.subscript and name.stem in indexed]
+    written = {name.stem: unsubscripted(name) for tree in symbols.trees for name in names_in(tree) if name in terms}
+    stems = [stem for stem in choices if stem in written] or [stem for stem in choices if stem in indexed]
+    return (stems[0], written.get(stems[0], letter(stems[0]))) if stems else None
 
 
 def of_open_law(call: Call, scope: DocumentScope, build: Builder) -> Expr | None:

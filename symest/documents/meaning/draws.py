@@ -111,18 +111,13 @@ def properties(scope: DocumentScope) -> list[Property]:
 
 def _is_independent(name: Name, sample: bool, scope: DocumentScope) -> bool:
     """Whether the text makes its draws independent of each other, and of every other random name in sight."""
-    symbols, key = scope.symbols, key_of(name).upper()
+    key = key_of(name).upper()
     groups = {
         each: {key_of(member).upper() for tree in each.members for member in names_in(tree)}
         for each in properties(scope)
         if each.word in ("independent", "independent of")
     }
-    random = [n for n in symbols.names.values() if symbols.is_random(n) and not symbols.meaning(n) and not is_mean(n)]
-    # A variable and the random parameters of its law are tied by that law alone.
-    random = [
-        other for other in random if not (_has_parameter(name, other, scope) or _has_parameter(other, name, scope))
-    ]
-    others = {(other.stem if other.stem in symbols.sizes else key_of(other)).upper() for other in random}
+    others = _random_in_sight(name, scope)
     needed = []
     if sample:
         within = (each for each, members in groups.items() if not members or key in members)
@@ -134,6 +129,17 @@ def _is_independent(name: Name, sample: bool, scope: DocumentScope) -> bool:
     for statements in needed:
         scope.use(statements[-1])
     return True
+
+
+def _random_in_sight(name: Name, scope: DocumentScope) -> set[str]:
+    """The keys, in capitals, of the random names that `name` could be independent of."""
+    symbols = scope.symbols
+    random = [n for n in symbols.names.values() if symbols.is_random(n) and not symbols.meaning(n) and not is_mean(n)]
+    # A variable and the random parameters of its law are tied by that law alone.
+    random = [
+        other for other in random if not (_has_parameter(name, other, scope) or _has_parameter(other, name, scope))
+    ]
+    return {(other.stem if other.stem in symbols.sizes else key_of(other)).upper() for other in random}
 
 
 def _has_parameter(name: Name, parameter: Name, scope: DocumentScope) -> bool:

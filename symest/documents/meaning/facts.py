@@ -36,7 +36,7 @@ from symest.model.context import Fact, Identical, Independent, implied_condition
 from symest.model.quantities import Covariance, is_random
 from symest.model.variables import POSITION, Variable, draws_in, label_of, unfold
 from symest.model.vectors import shaped
-from symest.notation import Node, free_indices
+from symest.notation import Name, Node, free_indices
 from symest.notation.statements.facts import OF_MATRICES
 
 _I, _J = Symbol("i"), Symbol("j")
@@ -97,12 +97,16 @@ def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
         where = And(*map(build.event, about))
     if statement in scope.trace.opaque:
         raise Undecided("this premise is not understood")
-    for part in And.make_args(condition):
-        in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index in (POSITION, _I)}
-        general = sorted({*indices.values(), *in_terms} & free_names(Tuple(part, where)), key=str)
-        of_pairs = len(general) == 2 and not any(len(term.indices) > 1 for term in draws_in(unfold(part)) if term.args)
-        distinct = of_pairs and where is S.true and part.has(Covariance, Mul) and not _has_both(part, general)
-        yield Fact(part, tuple(general), Ne(*general) if distinct else where)
+    yield from (_for_all(part, {*indices.values()}, where) for part in And.make_args(condition))
+
+
+def _for_all(part: Basic, indices: set[Symbol], where: Basic) -> Fact:
+    """The fact for every value of its indices. A covariance of two terms is said of different ones."""
+    in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index in (POSITION, _I)}
+    general = sorted({*indices, *in_terms} & free_names(Tuple(part, where)), key=str)
+    of_pairs = len(general) == 2 and not any(len(term.indices) > 1 for term in draws_in(unfold(part)) if term.args)
+    distinct = of_pairs and where is S.true and part.has(Covariance, Mul) and not _has_both(part, general)
+    return Fact(part, tuple(general), Ne(*general) if distinct else where)
 
 
 def _runs(index: str, statement: Node, scope: DocumentScope) -> bool:
@@ -155,9 +159,15 @@ def _joint_law(said: Property, scope: DocumentScope) -> Iterator[Fact]:
         word == "independent of" and labels[1:] and all(_is_independent(sample, scope) for sample in samples)
     ):
         yield Fact(Independent(*labels))
-    elif any(len(sample.indices) > 1 for sample in samples):
+    else:
+        yield from _no_covariance(word, members)
+
+
+def _no_covariance(word: str, members: list[Basic]) -> Iterator[Fact]:
+    samples = [member for member in members if isinstance(member, Indexed)]
+    if any(len(sample.indices) > 1 for sample in samples):
         raise Undecided("this is not read of an array")
-    elif word == "uncorrelated" and samples:
+    if word == "uncorrelated" and samples:
         yield from (Fact(Eq(Covariance(s, s.base[_J]), 0, evaluate=False), (_I, _J), Ne(_I, _J)) for s in samples)
     else:
         yield from _uncorrelated(members)
@@ -197,9 +207,7 @@ def _members(said: Property, scope: DocumentScope) -> list[Basic]:
     """The variables that a property is said of. A sample comes as its general term."""
     symbols = scope.symbols
     names = [name for tree in said.members for name in names_in(tree)]
-    if not names and not any(map(_gives_covariance, scope.knowledge.every(Premise))):
-        plain = (name for name in symbols.names.values() if not symbols.meaning(name) and not name.accents)
-        names = [name for name in plain if symbols.is_random(name) and symbols.role(name).evidence]  # type: ignore[union-attr]
+    names = names or _random_names(scope)
     members = []
     for name in names:
         whole = name.stem in symbols.sizes and (name.subscript is None or is_term(name) or not said.members)
@@ -211,6 +219,15 @@ def _members(said: Property, scope: DocumentScope) -> list[Basic]:
             value = build.expr(subscripted(unsubscripted(name), letter("i")) if whole and not is_array else name.node)
         members.append(_error_in(value))
     return list(dict.fromkeys(member for member in members if is_random(member)))
+
+
+def _random_names(scope: DocumentScope) -> list[Name]:
+    """What a property with no subject is said of. It is nothing if a covariance is given."""
+    symbols = scope.symbols
+    if any(map(_gives_covariance, scope.knowledge.every(Premise))):
+        return []
+    plain = (name for name in symbols.names.values() if not symbols.meaning(name) and not name.accents)
+    return [name for name in plain if symbols.is_random(name) and (role := symbols.role(name)) and role.evidence]
 
 
 def _error_in(value: Basic) -> Basic:

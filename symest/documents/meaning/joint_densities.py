@@ -70,7 +70,7 @@ def _labels_in_subscript(call: Call) -> list[str]:
 
 def _whole(parts: Sequence[Node]) -> list[Node]:
     """The items, with a list such as x_1, ..., x_n as one."""
-    if parts and has_dots(listing := joined("list", parts)):
+    if parts and has_dots(listing := joined("list", [*parts])):
         return [listing]
     return [item for part in parts for item in items_of(bare(part), "and")]
 

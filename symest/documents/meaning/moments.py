@@ -141,7 +141,11 @@ def target_of(estimator: Node, scope: DocumentScope) -> Node:
         return estimator.with_children(without_accent(call.name).node, estimator.children[1])
     if subtracted := _subtracted(estimator, symbols):
         return subtracted
-    parameters = [other for other in symbols.names.values() if other.spelling in letters.TARGETS]
+    return _only_parameter(estimator, scope)
+
+
+def _only_parameter(estimator: Node, scope: DocumentScope) -> Node:
+    parameters = [other for other in scope.symbols.names.values() if other.spelling in letters.TARGETS]
     if len(parameters) != 1:
         raise mistake(estimator, "the text does not say what this estimates")
     scope.suspect(names_in(estimator)[0], f"is taken to estimate {parameters[0].spelling}")

@@ -47,10 +47,7 @@ def _variable_and_set(node: Node, scope: DocumentScope, build: Builder) -> tuple
     """The variable and, unless it takes all its values, the set. None where the limits are ordinary ones."""
     lower, upper, body = node.children[:3]
     if node.kind == "integral":
-        variables = [name for name in names_in(node.children[3]) if not _is_applied(name.node, node.children[3])]
-        if upper.kind != "empty" or not variables:
-            return None
-        return variables[0].spelling, None if lower.kind == "empty" or core_of(lower).text == "R" else lower
+        return _of_integral(node)
     first = bare(lower)
     if upper.kind != "empty" or first.kind == "empty":
         return None
@@ -62,6 +59,14 @@ def _variable_and_set(node: Node, scope: DocumentScope, build: Builder) -> tuple
     if name is None or any(name.spelling in subscript_letters(other) for other in names_in(body)):
         return None
     return (name.spelling, None) if name in names_in(body) and name.spelling not in letters.INDICES else None
+
+
+def _of_integral(node: Node) -> tuple[str, Node | None] | None:
+    lower, upper = node.children[:2]
+    variables = [name for name in names_in(node.children[3]) if not _is_applied(name.node, node.children[3])]
+    if upper.kind != "empty" or not variables:
+        return None
+    return variables[0].spelling, None if lower.kind == "empty" or core_of(lower).text == "R" else lower
 
 
 def _is_applied(name: Node, differential: Node) -> bool:

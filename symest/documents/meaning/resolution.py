@@ -267,21 +267,30 @@ class _Resolution:
         names = [name for tree in trees for name in names_in(tree)]
         if not names:
             return isinstance(premise, Property)
-        if premise.source.pinned and any(declared(name, self.facts) for name in self.names.values()):
-            sizes = {name.spelling for size in self.facts.every(Size) for name in names_in(size.length)}
-            if {name.spelling for name in names} <= sizes | self.facts.declared_parameters:
-                return True
+        return (premise.source.pinned and self._are_of_model(names)) or self._are_met(names, trees)
+
+    def _are_of_model(self, names: list[Name]) -> bool:
+        """Whether these are parameters and sizes of an annotation that the formulas use."""
+        sizes = {name.spelling for size in self.facts.every(Size) for name in names_in(size.length)}
+        in_use = any(declared(name, self.facts) for name in self.names.values())
+        return in_use and {name.spelling for name in names} <= sizes | self.facts.declared_parameters
+
+    def _are_met(self, names: list[Name], trees: Sequence[Node]) -> bool:
+        """Whether the names of these formulas, or those under their moments if there are any, have been met."""
         stems = {name.stem for name in self.names.values() if name.subscript is None or is_numbered(name)}
         unindexed = stems - {name.stem for name in self.names.values() if name.subscript}
         if any(self.facts.general_meaning(name) and name.stem in unindexed for name in names):
             return False
-        averaged = {name for tree in trees for node in tree.walk() if moment_call(node) for name in names_in(node)}
+        averaged = _averaged(trees)
         telling = [name for name in names if name in averaged] or names
         if any(name.spelling in self.names or key_of(name) in stems for name in telling):
             return True
-        meanings = filter(None, (self.facts.meaning(name) or self.facts.general_meaning(name) for name in telling))
-        inner = (name for meaning in meanings for name in names_in(meaning.body))
-        return any(key_of(name) in stems and self._is_stated_random(name) for name in inner)
+        return any(key_of(name) in stems for name in self._random_within(telling))
+
+    def _random_within(self, names: list[Name]) -> Iterator[Name]:
+        """The names, stated to be random, in the definitions of these."""
+        meanings = filter(None, (self.facts.meaning(name) or self.facts.general_meaning(name) for name in names))
+        return filter(self._is_stated_random, (name for meaning in meanings for name in names_in(meaning.body)))
 
     def _is_stated_random(self, name: Name) -> bool:
         known = self.background.knowledge
@@ -326,20 +335,21 @@ class _Resolution:
             raised = any(base == name.node and exponent.text not in ("2", "T") for base, exponent in powers)
             errors = [error_of(each, known) for each in known.every(Meaning)]
             return raised or not (text in self.usage.alone | self.usage.transposed or name in errors)
+        return not self._is_probability(name, nodes)
+
+    def _is_probability(self, name: Name, nodes: list[Node]) -> bool:
+        """Whether pi is used as a parameter: subtracted, or in a law, or outside any root."""
         if any(node.kind == "negative" and node.children[0] == name.node for node in nodes):
-            return False
-        stated = [call for law in known.every(StatedLaw) if (call := called(law.law))]
-        parameters = [part for call in stated for part in call.arguments]
-        return name.node not in parameters and text not in self.local.parameters | self.local.outside - _rooted(nodes)
+            return True
+        laws = self.background.knowledge.every(StatedLaw)
+        parameters = [part for law in laws if (call := called(law.law)) for part in call.arguments]
+        return name.node in parameters or name.spelling in self.local.parameters | self.local.outside - _rooted(nodes)
 
     @cached_property
     def _sequences(self) -> set[str]:
         names = self.names.values()
         stems = self.local.indexed | {name.stem for name in names if is_term(name) or self._is_one_of_many(name)}
-        for call in filter(None, (called(node) for tree in self.formulas for node in tree.walk())):
-            if call.name.letter in _REDUCERS and len(call.arguments) == 1 and not call.name.subscript:
-                whole = (name for name in names_in(call.arguments[0]) if name.subscript is None)
-                stems |= {name.stem for name in whole if not letters.is_usually_constant(name.letter)}
+        stems.update(_reduced(self.formulas))
         if any(map(shows_matrices, self.formulas)) and "I" not in self.local.lengths:
             stems.discard("I")
         means = {name.stem for name in names if is_mean(name) and is_term(name)}
@@ -392,12 +402,7 @@ class _Resolution:
             ):
                 if (name.spelling, variables[0]) in self.usage.slopes and not knowledge.functions(name):
                     yield key_of(name), variables[:1]
-            if {name.letter for name in inside} & {name.letter for by in variables for name in names_in(by)}:
-                continue
-            applied = [call.name for part in node.children[0].walk() if (call := called(part)) and call.name in inside]
-            for name in applied or (inside if len(inside) == 1 and inside[0].spelling != letters.SIZE else ()):
-                if not (meaning_of(name, knowledge) or knowledge.functions(name)):
-                    yield key_of(name), tuple(dict.fromkeys(variables))
+            yield from ((key_of(name), tuple(dict.fromkeys(variables))) for name in _differentiated(node, knowledge))
 
 
 def _is_capital(name: Name) -> bool:
@@ -443,3 +448,27 @@ def _mentioned(tree: Node) -> Iterator[Name]:
 def _term_of(name: Name) -> Name:
     """The terms that a mean is taken over."""
     return name if is_term(name) and len(subscript_parts(name)) > 1 else general_term(name)
+
+
+def _averaged(trees: Sequence[Node]) -> set[Name]:
+    return {name for tree in trees for node in tree.walk() if moment_call(node) for name in names_in(node)}
+
+
+def _reduced(trees: Sequence[Node]) -> Iterator[str]:
+    """The stems of the sequences in such calls as mean(x)."""
+    for call in filter(None, (called(node) for tree in trees for node in tree.walk())):
+        if call.name.letter in _REDUCERS and len(call.arguments) == 1 and not call.name.subscript:
+            whole = (name for name in names_in(call.arguments[0]) if name.subscript is None)
+            yield from (name.stem for name in whole if not letters.is_usually_constant(name.letter))
+
+
+def _differentiated(derivative: Node, knowledge: Knowledge) -> list[Name]:
+    """The functions with no formula, or the lone name, under a derivative whose variable is not to be seen there."""
+    body, *variables = derivative.children
+    inside = names_in(body)
+    if {name.letter for name in inside} & {name.letter for by in variables for name in names_in(by)}:
+        return []
+    names = [call.name for part in body.walk() if (call := called(part)) and call.name in inside]
+    if not names and len(inside) == 1 and inside[0].spelling != letters.SIZE:
+        names = [*inside]
+    return [name for name in names if not (meaning_of(name, knowledge) or knowledge.functions(name))]

@@ -155,6 +155,11 @@ class DocumentScope(Scope):
             return build(product)
         if self.symbols.reading.regular and (value := regular_model.value_of(node, self, build)) is not None:
             return value
+        return self._construct(node, build)
+
+    def _construct(self, node: Node, build: Builder) -> Basic | None:
+        """The value of a product, a derivative, a sum or a moment that documents write in a way of their own."""
+        kind = node.kind
         if kind == "juxtaposed" and (operated := calls.with_differences(node, self.symbols)):
             return build(operated)
         if kind == "juxtaposed" and (other := _mixed_number(node) or moments.whole_product(node, self.symbols)):

@@ -81,7 +81,7 @@ class ChainChecker:
 
     def _evidence(self, position: int) -> Evidence | None:
         step = step_at(self.chain, position)
-        interpretation = step and self.checker.trusted(step)
+        interpretation = self.checker.trusted(step) if step else None
         is_cut = self.chain.clause.cut and position == len(self.signs) - 1
         if step is None or interpretation is None or is_cut:
             return None
@@ -100,8 +100,10 @@ class ChainChecker:
             or (is_simple(before) and is_simple(after))
         ):
             return
-        if not self.checker.is_proved(WrittenStep(before, after)):
-            return
+        if self.checker.is_proved(WrittenStep(before, after)):
+            self._blame_line(position)
+
+    def _blame_line(self, position: int) -> None:
         into, out = (self._with_counterexample(k) for k in (position, position + 1))
         evidence = self._evidence(position)
         if evidence is None or not (into.counterexample or out.counterexample or (into.misfit and out.misfit)):
@@ -206,7 +208,7 @@ class ChainChecker:
 
 
 def _unknowns(tree: Node) -> set[str]:
-    """The author's functions and the parts that are not understood. An edit of these shows only that they are unknown."""
+    """The author's functions and the parts not understood. An edit of these shows only that they are unknown."""
     calls = (call for node in tree.walk() if (call := called(node)) and not moment_call(node))
     functions = {
         call.name.spelling for call in calls if call.name.letter not in BUILT_IN and call.arguments[0].kind != "add"

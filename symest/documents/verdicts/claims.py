@@ -55,7 +55,7 @@ def _open(result: StepResult, reason: str = _MAY_BE_CONDITION) -> StepResult:
 
 def _closing(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
     """The result on a last step that sets the value of the chain to something, or gives it a name."""
-    sign, role = at.chain.clause.signs[-1], at.role
+    role = at.role
     if step.relation in ("approx", "propto"):
         return None
     if step.relation != "=":
@@ -63,7 +63,12 @@ def _closing(at: ChainContext, step: WrittenStep, result: StepResult) -> StepRes
         return _open(result) if unsure or declarations.is_simple(step.right) else None
     if named := naming.name_for_value(at, step, result):
         return named
-    simple = declarations.is_simple(step.right)
+    return _equated(at, step, result)
+
+
+def _equated(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
+    """The result on a last step that sets up an equation to solve."""
+    sign, role, simple = at.chain.clause.signs[-1], at.role, declarations.is_simple(step.right)
     zeroed = is_zero(step.right) and at.head is not None and has_slope(at.head)
     demanded = simple and (role.leads_on or (role.solves and at.says(r"\bset|equat")))
     if zeroed or demanded or re.search(r"set|!", sign.remark):
@@ -90,6 +95,11 @@ def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, positio
         return final
     if not at.lone or step.relation in ("approx", "propto") or _works_out(step):
         return result
+    return _condition(at, step, result)
+
+
+def _condition(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult:
+    """The result on a lone formula that is no identity. It may restrict its names, or be a row to solve."""
     if step.relation == "=" and not at.concludes:
         at.row(step, "set up" if at.role.needs else "stated")
         if at.role.needs:
@@ -122,21 +132,13 @@ def _restatement(at: ChainContext, new: Formula, old: Formula, chain: ChainCheck
     """The result where a defined name is given another formula: a claim, a value on data, or a new definition."""
     result, name = chain.results[position], new.name
     same_topic = old.source.topic == at.scopes.here.topic and at.is_near(old)
-    if isinstance(new, Meaning) and new.is_number and _is_statistic(old.body) and not is_zero(new.body):
+    if _is_observed_value(new, old):
         at.learn(Unread(key_of(name), "has an observed value"))
         return StepResult("assumed", f"it gives the value of {name.spelling} on some data")
     derived = not at.lone or at.role.mood == "so" or at.chain.clause.after_arrow
-    if (
-        derived
-        and at.is_near(old)
-        and (same_topic or not isinstance(new, FunctionMeaning))
-        and not (at.inline and at.lone)
-    ):
-        final = chain.final_result(position)
-        if (final.verdict == "refuted" and not isinstance(old, Meaning)) or (
-            final.mend and not (isinstance(old, Meaning) and old.is_number)
-        ):
-            return final if final.mend else result
+    is_claim = derived and at.is_near(old) and not (at.inline and at.lone)
+    if is_claim and (same_topic or not isinstance(new, FunctionMeaning)) and (slip := _slip(old, chain, position)):
+        return slip
     if result.verdict == "conditional" and same_topic:
         return result
     if not at.concludes and not (same_topic and derived and _shares_names(new, old)):
@@ -146,6 +148,18 @@ def _restatement(at: ChainContext, new: Formula, old: Formula, chain: ChainCheck
         return result
     at.learn(Unread(key_of(name), "is given two different formulas"))
     return _open(result, f"this is not what line {old.line} defines: it is either false or a new definition")
+
+
+def _is_observed_value(new: Formula, old: Formula) -> bool:
+    return isinstance(new, Meaning) and new.is_number and _is_statistic(old.body) and not is_zero(new.body)
+
+
+def _slip(old: Formula, chain: ChainChecker, position: int) -> StepResult | None:
+    """The result where the new formula is a miscopy of the `old` one, and so no new definition."""
+    final = chain.final_result(position)
+    if final.mend and not (isinstance(old, Meaning) and old.is_number):
+        return final
+    return chain.results[position] if final.verdict == "refuted" and not isinstance(old, Meaning) else None
 
 
 def _is_statistic(body: Node) -> bool:

@@ -134,24 +134,31 @@ class Evidence:
             return False
         if self.interpretation is not self.checker.near(self.step) or self._has_rival_arithmetic:
             return False
-        symbols, used = self.interpretation.symbols, self.interpretation.trace(self.step).statements
+        symbols = self.interpretation.symbols
         if any(map(symbols.declared, self.names)) and all(map(self._is_pinned, self.names)):
             return True
+        if self.cited or self.is_tied or self._uses_stale_fact() or self._has_unread_words():
+            return False
+        written = {key_of(name) for side in self.step.sides for name in names_in(side)}
+        return all(self._is_known(name) for name in self.names if key_of(name) in written or symbols.is_random(name))
+
+    def _uses_stale_fact(self) -> bool:
+        """Whether it needs more from outside its paragraph than the definitions of its passage."""
+        used = self.interpretation.trace(self.step).statements
         stale = [each for each in used if not self._is_within(each, Distance.PARAGRAPH)]
-        if self.cited or self.is_tied or any(not isinstance(each, Meaning) or each.is_number for each in stale):
-            return False
-        if not all(self._is_within(each, Distance.PASSAGE) for each in stale if each.line):
-            return False
-        # A definition or a law leaves nothing for other words to add.
+        if any(not isinstance(each, Meaning) or each.is_number for each in stale):
+            return True
+        return not all(self._is_within(each, Distance.PASSAGE) for each in stale if each.line)
+
+    def _has_unread_words(self) -> bool:
+        """Whether words that were not read speak of a name. A definition or a law leaves nothing for them to add."""
+        symbols = self.interpretation.symbols
         in_laws = {key for law in symbols.knowledge.every(StatedLaw) for key in law.mentions}
         open_names = [
             name for name in self.names if not (symbols.meaning(name) or {name.stem, name.spelling} & in_laws)
         ]
         open_names = [name for name in open_names if not is_mean(name) and name.spelling != letters.SIZE]
-        if open_names and self.unread(open_names):
-            return False
-        written = {key_of(name) for side in self.step.sides for name in names_in(side)}
-        return all(self._is_known(name) for name in self.names if key_of(name) in written or symbols.is_random(name))
+        return bool(open_names and self.unread(open_names))
 
     def _is_pinned(self, name: Name) -> bool:
         symbols = self.interpretation.symbols
@@ -167,8 +174,7 @@ class Evidence:
             return True
         keys = {key_of(name), name.stem} if is_numbered(name) else {name.spelling}
         said = [each for each in symbols.knowledge if isinstance(each, StatedLaw | Premise) and keys & each.mentions]
-        said += filter(None, [known.about(Nature, name)])
-        return any(self._is_within(each, Distance.PARAGRAPH) for each in said)
+        return any(each and self._is_within(each, Distance.PARAGRAPH) for each in (*said, known.about(Nature, name)))
 
     @property
     def may_be_mended(self) -> bool:

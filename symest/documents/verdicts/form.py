@@ -19,7 +19,7 @@ def cautions(chain: Chain, positions: Iterable[int], ladder: Ladder) -> Iterator
         return
     for position in positions:
         step, side = step_at(chain, position), clause.sides[position + 1]
-        interpretation = step and ladder.at(step, Distance.STEP)
+        interpretation = ladder.at(step, Distance.STEP) if step else None
         if step is None or interpretation is None or interpretation.trace(step).opaque:
             continue
         left, right = (_free(tree, interpretation) for tree in step.sides)

@@ -21,7 +21,7 @@ from symest.documents.verdicts.step_result import StepResult
 from symest.errors import SymestError
 from symest.evaluate import evaluate
 from symest.model.quantities import Quantity
-from symest.notation import Call, Node
+from symest.notation import Call, Name, Node
 from symest.notation.syntax.tree import bare
 
 # So many numbers in a side make it a calculation from a table or a density, and no mere value.
@@ -57,26 +57,41 @@ def restrict(at: ChainContext) -> dict[int, StepResult]:
 
 def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult | None:
     """The result on an equation that the words lay down, or that gives a moment which nothing else fixes."""
-    role, middle = at.role, at.chain.parsed[position + 1 : -1]
-    short = all(isinstance(tree, Node) and (declarations.is_simple(tree) or moment_call(tree)) for tree in middle)
+    role, short = at.role, _is_short(at, position)
     call = None if has_moment(step.right) else _moment(step.left)
     laid_down = short and role.lays_down and not _follows_derivation(at)
-    to_solve = at.lone and role.solves and not at.solving.awaits_consequence(at.chain) and not has_slope(step.left)
-    if step.left.kind == "opaque" and at.lone and not at.concludes and role.mood != "so":
+    to_solve = _is_to_solve(at, step)
+    if at.concludes:
+        return None
+    if step.left.kind == "opaque" and at.lone and role.mood != "so":
         return _learn(at, step, "it says what the left side means")
-    if at.concludes or not (call or laid_down or to_solve) or not any(map(names_in, step.sides)):
+    if not (call or laid_down or to_solve) or not any(map(names_in, step.sides)):
         return None
-    checker = at.checker(position)
-    if checker.is_proved(step):
-        return None
-    fixed = is_fixed(checker, step)
+    return None if at.checker(position).is_proved(step) else _unproved(at, step, position, call, laid_down)
+
+
+def _unproved(
+    at: ChainContext, step: WrittenStep, position: int, call: Call | None, laid_down: bool
+) -> StepResult | None:
+    """The result on what may be a hypothesis, since it does not follow. `call` is the moment that it gives."""
+    role, short, fixed = at.role, _is_short(at, position), is_fixed(at.checker(position), step)
     if call and not fixed and (laid_down or (short and role.mood == "let") or _introduces(at, call, step)):
         return _learn(at, step, "it states a hypothesis" if short else "it puts in a law that no formula has given")
-    if to_solve:
+    if _is_to_solve(at, step):
         return at.suppose(step)
     if laid_down and (role.supposes or not (fixed or at.says("since|because|using"))):
         return _learn(at, step, "it states a hypothesis")
     return None
+
+
+def _is_short(at: ChainContext, position: int) -> bool:
+    """Whether the chain has no working between this sign and its last side."""
+    middle = at.chain.parsed[position + 1 : -1]
+    return all(isinstance(tree, Node) and (declarations.is_simple(tree) or moment_call(tree)) for tree in middle)
+
+
+def _is_to_solve(at: ChainContext, step: WrittenStep) -> bool:
+    return at.lone and at.role.solves and not at.solving.awaits_consequence(at.chain) and not has_slope(step.left)
 
 
 def _learn(at: ChainContext, step: WrittenStep, reason: str) -> StepResult:
@@ -98,13 +113,7 @@ def _introduces(at: ChainContext, call: Call, step: WrittenStep) -> bool:
     said = filter(None, (at.knowledge.get(Unread, (key_of(name), True)) for name in names))
     if not _is_basic(call) or any(map(at.is_near, (*meanings, *said))):
         return False
-    if set(names) & set(names_in(step.right)) - {
-        name
-        for part in call.arguments
-        for node in part.walk()
-        if node.kind == "relation"
-        for name in names_in(node.children[-1])
-    }:
+    if set(names) & set(names_in(step.right)) - _bounds(call):
         return False
     numbers = [node for node in step.right.walk() if node.kind == "number"]
     if len(numbers) >= MIN_WORKING and len({name.stem for name in names}) == 1 and not at.lone:
@@ -112,6 +121,12 @@ def _introduces(at: ChainContext, call: Call, step: WrittenStep) -> bool:
     unread = (at.knowledge.get(Unread, (key_of(name), False)) for name in names)
     described = any(each and at.is_near(each, Distance.PARAGRAPH) for each in unread)
     return at.role.mood != "so" and not (described and not at.inline and names_in(step.right))
+
+
+def _bounds(call: Call) -> set[Name]:
+    """The names that an event compares with: the k of P(X = k)."""
+    relations = (node for part in call.arguments for node in part.walk() if node.kind == "relation")
+    return {name for node in relations for name in names_in(node.children[-1])}
 
 
 def _follows_derivation(at: ChainContext) -> bool:

@@ -152,10 +152,7 @@ class Ladder:
         held = {part for node in nodes if (call := called(node)) for part in (*call.arguments, *call.given)}
         formulas = [*knowledge.every(Meaning), *knowledge.every(FunctionMeaning)]
         near = [each for each in formulas if each.source.distance(here) <= Distance.PASSAGE and each.head not in held]
-        moving, essential = _variables(nodes), []
-        while found := [each for each in near if each not in essential and _moves_with(each, moving)]:
-            essential += found
-            moving |= {each.name.spelling for each in found} | {each.name.stem for each in found}
+        essential: list[Statement] = [*_moving_definitions(near, _variables(nodes))]
         essential += [each for each in formulas if each.name.stem in written and _is_matrix(each)]
         return [*essential, *(each for each in knowledge.every(Property) if each.word in OF_MATRICES)]
 
@@ -173,6 +170,15 @@ def _variables(nodes: Sequence[Node]) -> set[str]:
     lowers = (node.children[0] for node in nodes if node.kind == "operator")
     places += [lower.children[0] if lower.kind == "relation" else lower for lower in lowers]
     return {name.spelling for place in places for name in names_in(place)}
+
+
+def _moving_definitions(formulas: Sequence[Formula], moving: set[str]) -> list[Formula]:
+    """The definitions that hide one of the `moving` names, at any depth."""
+    hiding: list[Formula] = []
+    while found := [each for each in formulas if each not in hiding and _moves_with(each, moving)]:
+        hiding += found
+        moving = moving | {each.name.spelling for each in found} | {each.name.stem for each in found}
+    return hiding
 
 
 def _moves_with(formula: Formula, moving: set[str]) -> bool:

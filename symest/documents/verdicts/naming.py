@@ -75,18 +75,10 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     if formula is None or (isinstance(formula, FunctionMeaning) and not _is_function(step.left, at)):
         return None
     name, sign = formula.name, at.chain.clause.signs[position]
-    if (
-        isinstance(formula, FunctionMeaning)
-        and _calls(step.right, name.letter, name.accents)
-        and name.letter in _OF_A_LAW
-    ):
-        return None  # p(x, y) = p(x) p(y) is a claim about densities
-    if (listed := listed_terms(step.right)) and listed[0].stem == name.stem:
-        return StepResult("assumed", f"it lists the terms of {name.stem}")
-    if name.spelling in at.scopes.usage.integrated and isinstance(formula, Meaning):
-        return StepResult("assumed", "it changes the variable of an integral")
-    if step.right.kind == "list":
-        return StepResult("assumed", f"it lists the values of {name.spelling}")
+    if _relates_densities(formula):
+        return None
+    if result := _without_formula(at, step, formula):
+        return result
     marked = sign.relation != "=" or re.search("def|Delta|triangle", sign.remark) is not None
     announced = marked or (at.role.defines and at.role.governed) or at.role.mood == "if"
     if _has_meaning(at, formula) and not announced:
@@ -99,6 +91,28 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     if in_use and not (at.role.supposes or marked or has_moment(step.right)):
         return None
     return _accept(at, step, formula)
+
+
+def _relates_densities(formula: Formula) -> bool:
+    """Whether it is a claim such as p(x, y) = p(x) p(y)."""
+    name = formula.name
+    return (
+        isinstance(formula, FunctionMeaning)
+        and name.letter in _OF_A_LAW
+        and _calls(formula.body, name.letter, name.accents)
+    )
+
+
+def _without_formula(at: ChainContext, step: WrittenStep, formula: Formula) -> StepResult | None:
+    """The result on what has the form of a definition, but gives the name no formula for later steps."""
+    name = formula.name
+    if (listed := listed_terms(step.right)) and listed[0].stem == name.stem:
+        return StepResult("assumed", f"it lists the terms of {name.stem}")
+    if name.spelling in at.scopes.usage.integrated and isinstance(formula, Meaning):
+        return StepResult("assumed", "it changes the variable of an integral")
+    if step.right.kind == "list":
+        return StepResult("assumed", f"it lists the values of {name.spelling}")
+    return None
 
 
 def _calls(tree: Node, function: str, accents: tuple[str, ...]) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sympy import Rational, S
+from sympy import Expr, Rational, S
 
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.trees import names_in
@@ -84,22 +84,37 @@ def agreement(step: WrittenStep, left: Number, right: Number) -> Agreement:
     """Whether one side is the other to the digits shown; or else whether any rounding could account for the gap."""
     approximate = step.relation == "approx"
     shown, value = (shown_number(step.right), left) if shown_number(step.right) else (shown_number(step.left), right)
-    decimals = [each for side in step.sides if not shown_number(side) for each in decimals_in(side)]
+    decimals = _decimals_put_in(step)
     inexact = not value.exact.is_Rational
-    is_rounded = shown is not None and (approximate or shown.unit < 1) and not (value.exact / shown.unit).is_Integer
+    is_rounded = shown is not None and _is_rounded(shown, value, approximate)
     if shown and is_rounded and left.is_within(shown.unit / 2, right) and (approximate or inexact or shown.digits > 1):
         return "rounded" if shown.size else "close"
     size = max(abs(left.high), abs(right.high))
     slack = _slack_of_inputs(step, decimals, size)
-    if shown and (is_rounded or inexact or decimals) and not (value.exact / shown.unit).is_Integer:
-        slack += shown.unit * 10 ** _zeros_at_end(shown)
+    if shown and (is_rounded or inexact or decimals):
+        slack += _slack_of_shown(shown, value)
     if approximate or (inexact and (shown or decimals)):
         slack += size * (APPROXIMATION_ERROR if approximate else TABLE_ERROR)
-    # A per cent sign is often left off one side.
-    percent = any(
-        abs(a.high * 100 - b.high) <= slack + abs(b.high) * TABLE_ERROR for a, b in ((left, right), (right, left))
-    )
-    return "apart" if left.is_beyond(slack, right) and not (percent and size) else "close"
+    return _beyond(left, right, slack)
+
+
+def _decimals_put_in(step: WrittenStep) -> list:
+    return [each for side in step.sides if not shown_number(side) for each in decimals_in(side)]
+
+
+def _is_rounded(shown: Shown, value: Number, approximate: bool) -> bool:
+    return bool(approximate or shown.unit < 1) and not (value.exact / shown.unit).is_Integer
+
+
+def _slack_of_shown(shown: Shown, value: Number) -> Expr:
+    return S.Zero if (value.exact / shown.unit).is_Integer else shown.unit * 10 ** _zeros_at_end(shown)
+
+
+def _beyond(left: Number, right: Number, slack: Expr) -> Agreement:
+    """Whether the gap is more than the `slack`. A per cent sign is often left off one side."""
+    pairs = (left, right), (right, left)
+    percent = any(b.high and abs(a.high * 100 - b.high) <= slack + abs(b.high) * TABLE_ERROR for a, b in pairs)
+    return "apart" if left.is_beyond(slack, right) and not percent else "close"
 
 
 def _slack_of_inputs(step: WrittenStep, decimals: list[Shown], size: Rational) -> Rational:

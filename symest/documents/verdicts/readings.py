@@ -27,7 +27,7 @@ def _readings(name: Name, interpretation: Interpretation) -> Iterator[NameReadin
         yield NameReading(spelling, say("a {} × {} matrix", rows, columns), *_evidence(stated.line if stated else None))
     if meaning := symbols.meaning(name):
         evidence = ("convention", None) if meaning.is_customary else ("stated", meaning.line)
-        yield NameReading(spelling, f"defined as {spell(meaning.body)[: 2 * MAX_QUOTED]}", *evidence)  # type: ignore[arg-type]
+        yield NameReading(spelling, f"defined as {spell(meaning.body)[: 2 * MAX_QUOTED]}", *evidence)
     elif functions := symbols.knowledge.functions(name):
         yield NameReading(spelling, "a function with a formula", "stated", functions[0].line)
     elif declared := symbols.declared(name):

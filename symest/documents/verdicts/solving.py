@@ -152,7 +152,7 @@ class Solving:
         """Whether the row can only be read as a consequence, and not as one more equation of a system."""
         last, after_arrow = self.rows[-1], chain.clause.after_arrow
         if solved := _solved(equation):
-            letters = {name.letter for tree in (last.equation.left, last.equation.right) for name in names_in(tree)}
+            letters = {name.letter for name in (*names_in(last.equation.left), *names_in(last.equation.right))}
             led_to = after_arrow or role.solves or role.mood == "so" or self._in_same_display(chain)
             return solved.letter in letters and led_to and not (last.opens and _solved(last.equation))
         zeroed = [row for row in self.rows if row.display == last.display and row.origin == "set up"]

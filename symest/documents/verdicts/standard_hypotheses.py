@@ -10,6 +10,7 @@ from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.samples import may_factorise
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.trees import free_index_letters, is_mean, key_of, letter, names_in, relation, template
+from symest.notation import Name
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ def hypotheses_for(step: WrittenStep, interpretation: Interpretation, background
     indices = list(dict.fromkeys(index for side in step.sides for index in free_index_letters(side)))
     if random and len(indices) == 2:
         yield Hypothesis((Premise(relation(letter(indices[0]), "!=", letter(indices[1]))),))
+    yield from _usual_moments(step, random, symbols)
+
+
+def _usual_moments(step: WrittenStep, random: list[Name], symbols: SymbolTable) -> Iterator[Hypothesis]:
+    """That an unexplained mu or sigma is the mean or the deviation of one of the `random` names."""
     said = {
         key for each in symbols.knowledge if isinstance(each, StatedLaw | Premise | Formula) for key in each.mentions
     }

@@ -20,7 +20,7 @@ from symest.documents.context.statements import (
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
 from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.resolution import Background
-from symest.documents.meaning.symbol_table import Reading
+from symest.documents.meaning.symbol_table import Reading, SymbolTable
 from symest.documents.trees import key_of, letter, moment_call, name_in, names_in, template
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.ladder import Ladder
@@ -151,13 +151,8 @@ class StepChecker:
         symbols, background = interpretation.symbols, self.background
         if (problem := background.knowledge.problem) and problem.reader.context().data:
             yield (replace(problem, observed=True),)
-        capitals = [stem for stem in symbols.sizes if stem.isupper() and stem.lower() in symbols.sizes]
-        pairs = [
-            (name_in(template("X_i", X=letter(stem))), template("x_i", x=letter(stem.lower()))) for stem in capitals
-        ]
-        plain = [(name, data) for name, data in pairs if not (symbols.meaning(name) or symbols.meaning(name_in(data)))]
         if not symbols.chance:
-            yield tuple(meaning_of_term(name, data) for name, data in plain)
+            yield _capitals_as_data(symbols)
         keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))}
         later = [each for each in background.forthcoming if each.subject in keys]
         yield tuple(each for each in later if not symbols.knowledge.get(Meaning, each.key))
@@ -379,3 +374,11 @@ def _is_comparable(step: WrittenStep, interpretation: Interpretation) -> bool:
     left, right = (interpretation.side(side).trace.opaque for side in step.sides)
     stated = {node for premise in interpretation.symbols.premises for tree in premise.trees for node in tree.walk()}
     return left.keys() ^ right.keys() <= stated
+
+
+def _capitals_as_data(symbols: SymbolTable) -> tuple[Statement, ...]:
+    """That X_i is x_i, for each sequence that is written both ways."""
+    capitals = [stem for stem in symbols.sizes if stem.isupper() and stem.lower() in symbols.sizes]
+    pairs = [(name_in(template("X_i", X=letter(stem))), template("x_i", x=letter(stem.lower()))) for stem in capitals]
+    plain = [(name, data) for name, data in pairs if not (symbols.meaning(name) or symbols.meaning(name_in(data)))]
+    return tuple(meaning_of_term(name, data) for name, data in plain)

@@ -52,6 +52,7 @@ from symest.documents.verdicts.run import CheckRun, step_at
 from symest.documents.verdicts.solving import Solving
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import InputError
+from symest.model.context import Fact
 from symest.notation import Node
 from symest.proof import contradiction
 from symest.results.findings import CheckedStep
@@ -232,8 +233,11 @@ class Walk:
         involved = [each for each in interpretation.symbols.knowledge.every(Premise) if each.line in lines]
         stale = [each for each in involved if each.source.topic < scopes.here.topic and not each.source.pinned]
         scopes.forget([*(stale or involved)])
-        if not facts or stale:
-            return
+        if facts and not stale:
+            self._report_contradiction(sentence, facts, involved)
+
+    def _report_contradiction(self, sentence: Sentence, facts: Sequence[Fact], involved: list[Premise]) -> None:
+        scopes = self.scopes
         if not re.search(r"\b(if|when|or|otherwise|case|for)\b", sentence.words.lower()):
             message = say(
                 "these facts contradict each other, and are set aside: {}", listing(f.statement for f in facts)
