@@ -1,6 +1,8 @@
 """Judging the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from symest.documents.chains import Chain
 from symest.documents.context.declarations import is_simple
@@ -9,6 +11,7 @@ from symest.documents.context.statements import Distance, FunctionMeaning, Shape
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
 from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names_in, number
 from symest.documents.verdicts.evidence import Evidence
+from symest.documents.verdicts.fingerprint import fingerprint
 from symest.documents.verdicts.fixes import EditKind, fix_of
 from symest.documents.verdicts.run import CheckRun, step_at
 from symest.documents.verdicts.step import GUESSING, StepChecker
@@ -42,7 +45,7 @@ class ChainChecker:
             return self._unreadable(position, side, self.chain.parsed[side])
         if reason := self.run.attempt(self.signs[position].typed, "rule"):
             return StepResult("undecided", reason)
-        result = self.checker.rule(step)
+        result = self._remembered(("rule", position), lambda: self.checker.rule(step))
         if result.verdict == "undecided" and (misfit := self._misfit(step)):
             error, line = misfit
             side = position if error.side == step.left else position + 1
@@ -57,6 +60,22 @@ class ChainChecker:
                 position, position if result.error.side == step.left else position + 1, result.error
             )
         return result
+
+    def _remembered(self, task: tuple, judge: Callable[[], StepResult]) -> StepResult:
+        """The result that an earlier run had for the same chain among the same facts, or else a new one."""
+        if self._key is None:
+            return judge()
+
+        def without_error() -> StepResult | None:
+            result = judge()
+            return None if result.error else result
+
+        return self.run.remembered(repr((self._key, task)), without_error) or judge()
+
+    @cached_property
+    def _key(self) -> tuple | None:
+        digest = None if self.run.lost else fingerprint(self.checker)
+        return (digest, self.chain.parsed, self.chain.relations) if digest else None
 
     def _misfit(self, step: WrittenStep) -> tuple[Unbuilt, int] | None:
         """The error in a step that does not fit the sizes which its passage states, with the line of one of those."""
@@ -160,7 +179,15 @@ class ChainChecker:
     def final_result(self, position: int) -> StepResult:
         """The result on a step that is put forward as true. It is refuted if it is false and there is evidence."""
         result = self.results[position]
-        evidence = self._evidence(position) if result.verdict == "undecided" and result.counterexample else None
+        if result.verdict != "undecided" or not result.counterexample:
+            return result
+        span = self.run.manuscript.sources.span
+        written = [(side.text, span(side) if side else None) for side in self.sides]
+        task = "evidence", position, written, self.signs[position].remark, self.cited, self.chain.clause.cut
+        return self._remembered(task, lambda: self._on_evidence(position))
+
+    def _on_evidence(self, position: int) -> StepResult:
+        result, evidence = self.results[position], self._evidence(position)
         if evidence is None or self._is_scaled_zero(evidence.step):
             return result
         certain = evidence.is_arithmetic or evidence.has_known_meaning
