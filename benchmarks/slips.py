@@ -3,7 +3,8 @@
 python benchmarks/slips.py FOLDER [--rounds N] [--seed S] [--only WORD] [--totals]
 
 Each round plants one slip in each derivation of each document. A slip may leave a step true, so those that are not
-refuted are listed, to be read. A truth.json in the folder may name the documents and their preambles.
+refuted are listed, to be read. A truth.json in the folder may name the documents and their preambles, and then
+only the lines that it labels as steps of a derivation get slips: to change a definition is no mistake.
 """
 
 import argparse
@@ -35,10 +36,19 @@ SLIPS = [
     ("factor", r"(?<![\d.^_{])(?<!\^\{-)2(?=\s*[\\a-zA-Z(])(?!\s*\\(?:right|times|cdot|[bB]ig))", " "),
     ("factor", r"(?<=\}\{)[nN](?=\})", "n-1"),
     ("factor", r"\^\{-1\}", " "),
-    ("index", r"(?<=[a-zA-Z]_)i\b", "1"),
+    ("index", r"(?<=[a-zA-Z]_)i\b", "j"),
     ("symbol", r"\\(?:hat|bar|widehat|overline)(?![a-z])", " "),
     ("arithmetic", r"(?<![\d.^_=])(?<![_^]\{)[3-8](?=\d*(?![\d.]))|(?<=\d\.)[0-7](?=\d)", None),
 ]
+
+
+@dataclass(frozen=True)
+class Document:
+    """`lines` has those that may get a slip, as "cell:line" in a notebook. With None, all may."""
+
+    path: Path
+    preamble: Path | None = None
+    lines: list[int | str] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,9 +72,9 @@ def ranked(report: Report) -> dict[tuple[int | None, int, int], CheckedStep]:
     return steps
 
 
-def possible_slips(report: Report, preamble: Path | None) -> Iterator[list[Slip]]:
+def possible_slips(report: Report, document: Document) -> Iterator[list[Slip]]:
     """For each derivation, the slips that can be typed into the right side of an equation that is proved."""
-    manuscript = read_manuscript(Path(report.file), preamble)
+    manuscript = read_manuscript(document.path, document.preamble)
     sources = manuscript.sources
     steps = {(step.cell, step.line, step.column): (step, key[2]) for key, step in ranked(report).items()}
     for clause in (c for block in outline(manuscript) if isinstance(block, Sentence) for c in block.clauses):
@@ -73,6 +83,8 @@ def possible_slips(report: Report, preamble: Path | None) -> Iterator[list[Slip]
             at = sources.place(sign.typed.origins[0])
             step, rank = steps.get((at.cell, at.line, at.column), (None, 0))
             if step is None or (step.verdict, step.relation, at.file) != ("proved", "=", report.file):
+                continue
+            if document.lines is not None and (f"{at.cell}:{at.line}" if at.cell else at.line) not in document.lines:
                 continue
             for kind, pattern, new in SLIPS:
                 for match in re.finditer(pattern, side.text):
@@ -114,15 +126,16 @@ def chosen(slips: list[Slip], chance: random.Random) -> Slip:
     return chance.choice([slip for slip in slips if slip.kind == kind])
 
 
-def outcomes(path: Path, preamble: Path | None, rounds: int, seed: int) -> Iterator[tuple[Slip, CheckedStep | None]]:
+def outcomes(document: Document, rounds: int, seed: int) -> Iterator[tuple[Slip, CheckedStep | None]]:
     """Each slip that was planted in the document, with its step as it was then judged."""
+    path, preamble = document.path, document.preamble
 
     def checked() -> Report:
         (report,) = check_files([path], preamble=preamble, timeout=SECONDS, cache=Path(".cache"))
         return report
 
     original, chance, tried = path.read_bytes(), random.Random(f"{seed} {path.as_posix()}"), set()
-    derivations = list(possible_slips(checked(), preamble))
+    derivations = list(possible_slips(checked(), document))
     for _ in range(rounds):
         fresh = ([slip for slip in slips if (slip.place, slip.new) not in tried] for slips in derivations)
         slips = [chosen(slips, chance) for slips in fresh if slips]
@@ -135,12 +148,13 @@ def outcomes(path: Path, preamble: Path | None, rounds: int, seed: int) -> Itera
         yield from ((slip, steps.get((slip.step.cell, slip.step.line, slip.rank))) for slip in slips)
 
 
-def documents(folder: Path) -> dict[Path, Path | None]:
-    """Each document, with its preamble."""
+def documents(folder: Path) -> Iterator[Document]:
     if not (folder / "truth.json").is_file():
-        return dict.fromkeys(path.relative_to(folder) for path in documents_in(folder))
-    truth = json.loads(read_text(folder / "truth.json"))
-    return {Path(name): Path(labels["preamble"]) if "preamble" in labels else None for name, labels in truth.items()}
+        yield from map(Document, documents_in(folder))
+        return
+    for name, labels in json.loads(read_text(folder / "truth.json")).items():
+        preamble = Path(labels["preamble"]) if "preamble" in labels else None
+        yield Document(Path(name), preamble, [*labels.get("true", ()), *labels.get("unaudited", ())])
 
 
 def main() -> None:
@@ -153,10 +167,11 @@ def main() -> None:
     options = parser.parse_args()
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     with TemporaryDirectory() as scratch, chdir(copytree(options.folder, Path(scratch, "texts"))):
-        for path, preamble in documents(Path()).items():
+        for document in documents(Path()):
+            path = document.path
             if options.only not in path.as_posix():
                 continue
-            for slip, step in outcomes(path, preamble, options.rounds, options.seed):
+            for slip, step in outcomes(document, options.rounds, options.seed):
                 verdict = step.verdict if step else "not found"
                 tallies[slip.kind][verdict] += 1
                 if verdict != "refuted" and not options.totals:

@@ -11,7 +11,7 @@ SLIP = "\\begin{align}\n(a+b)^2 &= a^2 + ab + b^2 \\\\\n&= (b+a)^2\n\\end{align}
 def test_a_slip_is_one_finding_with_its_mend():
     text = render_reports([check_file("notes.tex", text=SLIP)])
     assert text.count("refuted:") == 1
-    assert "2 | (a+b)^2 &= a^2 + ab + b^2" in text and "write `+ 2a` in place of `+ a`" in text
+    assert "2 | (a+b)^2 &= a^2 + ab + b^2" in text and "write `+ 2ab` in place of `+ ab`" in text
     assert text.endswith("notes.tex: 2 steps: 2 refuted\n")
 
 

@@ -12,6 +12,7 @@ from symest.documents.context.statements import FunctionMeaning, Meaning, Premis
 from symest.documents.context.usage import Usage
 from symest.documents.meaning.functions import FunctionNames
 from symest.documents.meaning.shapes import Shapes
+from symest.documents.meaning.terms import key_of_terms, terms_in
 from symest.documents.trees import (
     applied,
     called,
@@ -41,11 +42,12 @@ def shapes_in(
     functions: FunctionNames,
 ) -> Shapes:
     """The shape of each name. With no evidence of a matrix among the formulas and the facts, all are scalars."""
-    stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling))]
+    stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling)) and not shape.of_terms]
+    terms = terms_in(formulas, knowledge)
     declared = {shape.subject: shape.sizes or shape.kind for shape in stated if shape.kind != "scalar"}
     scalars = {shape.subject for shape in stated if shape.kind == "scalar"}
     sizes = [size for shape in stated for size in shape.sizes]
-    shapes = Shapes(declared, scalars | set(_scalars([*sizes, *_scalar_places(formulas)])), functions)
+    shapes = Shapes(declared, scalars | set(_scalars([*sizes, *_scalar_places(formulas)])), functions, terms)
     laws = [law for law in knowledge.every(StatedLaw) if law.name.spelling in names]
     relations = [premise.relation for premise in knowledge.every(Premise)]
     qualified = {
@@ -53,7 +55,9 @@ def shapes_in(
     }
     transposed = usage.transposed & names.keys()
     written = [*formulas, *relations, *(law.law for law in laws)]
-    if not (declared or transposed or qualified or any(shows_matrices(tree, functions) for tree in written)):
+    if not (
+        declared or terms.layouts or transposed or qualified or any(shows_matrices(tree, functions) for tree in written)
+    ):
         return shapes
     for name in names.values():
         if name.spelling in transposed or (name.font == "bold" and name.letter not in ("E", "P")):
@@ -118,7 +122,9 @@ class Arrays:
     @cached_property
     def _keys(self) -> set[str]:
         symbols = self.symbols
-        stated = {shape.subject for shape in symbols.knowledge.every(Shape) if shape.kind != "scalar"}
+        stated = {
+            shape.subject for shape in symbols.knowledge.every(Shape) if shape.kind != "scalar" and not shape.of_terms
+        }
         bold = {key_of(name) for name in symbols.names.values() if name.font == "bold" and not is_term(name)}
         return {*symbols.shapes.arrays, *symbols.local.transposed, *stated, *bold} - symbols.shapes.scalars
 
@@ -127,18 +133,25 @@ class Arrays:
         """The sequences whose terms are vectors, rather than the entries of one."""
         terms = (name for tree in self.symbols.formulas for name in names_in(tree) if name.subscript)
         transposed = (name_of(bare(n.children[0])) for t in self.symbols.formulas for n in t.walk() if is_transpose(n))
-        stated = {shape.subject for shape in self.symbols.knowledge.every(Shape) if shape.kind != "scalar"}
+        stated = {
+            each.subject for each in self.symbols.knowledge.every(Shape) if each.of_terms and each.kind != "scalar"
+        }
         found = {name.stem for name in terms if name.font == "bold" and name.letter != "I"} | {
             n.stem for n in transposed if n and n.subscript
         }
-        return found | (stated - self.symbols.shapes.arrays.keys())
+        shapes = self.symbols.shapes
+        return found | stated | {stem for stem in shapes.terms.undecided if key_of_terms(stem) in shapes.arrays}
 
     def is_vector_term(self, name: Name) -> bool:
         return name.subscript is not None and key_of(name) != name.spelling and name.stem in self._vector_terms
 
     def may_be_matrix(self, node: Node) -> bool:
         if name := name_of(node):
-            return name.spelling in self._keys or self.is_vector_term(name)
+            return (
+                self.symbols.shapes.terms.key(name) in self._keys
+                or name.spelling in self._keys
+                or self.is_vector_term(name)
+            )
         if (is_transpose(node) and not called(core_of(node))) or node.kind == "matrix":
             return True
         factors = self.factors(node)

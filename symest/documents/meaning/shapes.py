@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count, pairwise
 
 from symest.documents.context import letters
+from symest.documents.meaning.terms import Terms, key_of_terms
 from symest.documents.trees import called, has_dots, is_term, is_transpose, is_zero, moment_call, subscript_parts
 from symest.notation.syntax.tree import Name, Node, bare, core_of, items_of, name_of, spell, with_core
 
@@ -16,23 +17,35 @@ _OF_SCALARS = ("log", "ln", "exp", "sqrt", "Gamma")
 class Shapes:
     """`arrays` has the shape of each matrix by its spelling. `misfits` are pairs of stated sizes that had to be equal.
 
+    The terms of a sequence of vectors share one shape, under the key that `terms` gives.
     `function(call)` says whether a call is a function's, and gives the body where the text defines one.
     """
 
     def __init__(
-        self, declared: Mapping[str, Sequence[Node] | str], scalars: set[str], function: Callable[[Node], Node | bool]
+        self,
+        declared: Mapping[str, Sequence[Node] | str],
+        scalars: set[str],
+        function: Callable[[Node], Node | bool],
+        terms: Terms,
     ) -> None:
         self.scalars, self.function = {*scalars, *letters.SCALARS} - set(declared), function
+        self.terms = terms
         self.sizes: dict[str, Node] = {}
         self.misfits: list[tuple[str, str]] = []
         self.arrays: dict[str, tuple[str, str]] = {}
         self._fresh = (f"?{k}" for k in count())
         self._same: dict[str, str] = {}
         self._inside: list[Node] = []
+        self._known: dict[tuple[Node | int, ...], Shape] = {}
         for spelling, sizes in declared.items():
             stated = [] if isinstance(sizes, str) else list(map(self._size, sizes))
             columns = stated[1] if stated[1:] else next(self._fresh) if sizes == "matrix" else ONE
             self.arrays[spelling] = stated[0] if stated else next(self._fresh), columns
+        for stem, layout in terms.layouts.items():
+            stated = [size for size in map(self._size, terms.sizes.get(stem, ())) if size != ONE]
+            first, second = (*stated, next(self._fresh), next(self._fresh))[:2]
+            shapes = {"column": (first, ONE), "row": (ONE, first), "matrix": (first, second)}
+            self.arrays[key_of_terms(stem)] = shapes[layout]
 
     def infer(self, equations: Iterable[Sequence[Node]]) -> None:
         """The sides of each equation have one shape. Names are promoted to matrices until nothing changes."""
@@ -40,7 +53,7 @@ class Shapes:
         known = -1
         while known != len(self.arrays):
             known = len(self.arrays)
-            self._same, self.misfits = {}, []
+            self._same, self.misfits, self._known = {}, [], {}
             for sides in equations:
                 self._alike(sides)
         self.arrays = {
@@ -63,7 +76,7 @@ class Shapes:
         if first == second:
             return
         # An unknown length does not shrink to 1 just because a slip asks for it.
-        lengths = {self.find(rows) for rows, _ in self.arrays.values()}
+        lengths = {self.find(columns if rows == ONE else rows) for rows, columns in self.arrays.values()}
         if first.startswith("?") and not (second == ONE and first in lengths):
             self._same[first] = second
         elif ONE not in (first, second):
@@ -75,7 +88,13 @@ class Shapes:
     def promote(self, node: Node, wide: bool | None = None) -> bool:
         """Make a matrix of the name that `node` is. A small letter is a column unless it must be `wide`."""
         name = name_of(bare(node))
-        if name is None or name.spelling in self.scalars or name.letter == "I" or is_term(name):
+        if name is None or name.spelling in self.scalars or name.letter == "I":
+            return False
+        if self.terms.stem_of(name):
+            if not wide:
+                self.arrays.setdefault(self.terms.key(name), (next(self._fresh), ONE))
+            return self.terms.key(name) in self.arrays
+        if is_term(name):
             return False
         if name.spelling not in self.arrays:
             wide = name.letter[0].isupper() if wide is None else wide
@@ -83,8 +102,16 @@ class Shapes:
         return True
 
     def shape(self, node: Node) -> Shape:
+        """The shape of a formula. Asking may promote its names and tie their sizes, so an answer lasts until then."""
         if name := name_of(node):
             return self._named(name)
+        # Two equal formulas may hold identities of different sizes, so each occurrence has its own answer.
+        key = node, node.start, len(self.arrays), len(self._same), len(self.scalars), len(self._inside)
+        if key not in self._known:
+            self._known[key] = self._compound(node)
+        return self._known[key]
+
+    def _compound(self, node: Node) -> Shape:
         if core_of(node).kind == "call" and not self.function(core_of(node)):
             return self._product(node)
         handle = getattr(self, f"_{'product' if node.kind == 'juxtaposed' else node.kind}", self._parts)
@@ -94,7 +121,7 @@ class Shapes:
         if name.letter == "I" and name.spelling not in self.arrays:
             size = self._size(items_of(name.subscript, "product")[0]) if name.subscript else next(self._fresh)
             return (size, size) if self.arrays else None
-        return self.arrays.get(name.spelling)
+        return self.arrays.get(self.terms.key(name))
 
     def _each(self, nodes: Sequence[Node]) -> Shape:
         for node in nodes:
@@ -237,12 +264,15 @@ class Shapes:
             base = factor.children[0] if factor.kind == "power" else factor
             if _is_capital(base) or (base.kind == "group" and _is_capital(self._factors(bare(base))[-1])):
                 self._require(base, True)
+        first = next(filter(None, map(self.shape, factors)))
         for before, factor in pairwise(factors):
             shape, name = self.shape(before), name_of(before)
             if shape is None or self.find(shape[1]) == ONE or (name and name.letter == "I"):
                 continue
             ends_run = factor is factors[-1] or self.find(shape[0]) == ONE
             column = name_of(factor)
+            if column and is_term(column) and self.find(first[0]) != ONE:
+                continue  # after a matrix, it may as well be a weight
             if ends_run and name and column and name.subscript and name.subscript == column.subscript:
                 self.promote(factor)  # the coefficients of one block, as in X_1 b_1
             elif ends_run and (column or factor.kind == "group"):

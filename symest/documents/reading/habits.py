@@ -24,6 +24,9 @@ _SIGMA = re.compile(
     r"\\Sigma(?![A-Za-z])(?:_\{?[ijk](?:=[^}]*)?\}?(?:\^\S+)?)?\s*(?P<operand>[A-Za-z(]|\\(?!right|[bB]ig+r))?"
 )
 _SIGMA_OF_TERMS = re.compile(r"\\Sigma\s*(?:\\left)?\(?\s*[A-Za-z](?:_\{?[ijk]|\^2|[xyXY]\b|\s*-\s*\\(?:bar|overline))")
+_BOLD_OPERATOR = re.compile(
+    r"\\(?:textbf|mathbf)\s*\{([EP])\}(?:_\{[^}]*\}|_\\?\w+)?\s*(?:\\left|\\[bB]igg?l?)?([(\[]|\\\{)?"
+)
 _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
 
 
@@ -31,12 +34,14 @@ _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
 class Habits:
     """`words` are the runs of letters that are one name, and `values` the undefined macros that are no operators.
 
-    The text writes each of the `ambiguous_letters` in two typefaces or more.
+    The text writes each of the `ambiguous_letters` in two typefaces or more. The `bold_operators` are those of
+    E and P that are bold only before a bracket.
     """
 
     words: frozenset[str]
     values: frozenset[str]
     ambiguous_letters: frozenset[str]
+    bold_operators: frozenset[str]
     sigma_sums: bool
     small_t_transposes: bool
 
@@ -44,10 +49,12 @@ class Habits:
 def habits_of(formulas: Sequence[str]) -> Habits:
     """The habits of a text that has these formulas."""
     sigmas = (match for text in formulas for match in _SIGMA.finditer(text))
+    bold = [match for text in formulas for match in _BOLD_OPERATOR.finditer(text)]
     return Habits(
         frozenset(_words_in(formulas)),
         frozenset(_macros_for_values(formulas)),
         _letters_in_several_typefaces(formulas),
+        frozenset({m[1] for m in bold if m[2]} - {m[1] for m in bold if not m[2]}),
         any(map(_SIGMA_OF_TERMS.search, formulas)) and all(match["operand"] for match in sigmas),
         any(map(_SMALL_T.search, formulas)),
     )
@@ -68,7 +75,7 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
     runs = {match[0] for text in formulas for match in _RUN.finditer(text)}
     always_called = {
         word
-        for word in runs & {"se", "sd"}
+        for word in runs & {"se", "sd", "cor", "Cor", "corr", "mean", "tr"}
         if not any(re.search(rf"\b{word}\b(?!\s*(\\left)?\()", f) for f in formulas)
     }
     known = f"{_ACRONYMS} {_MORE_ACRONYMS} {_SHORT_WORDS}".split()

@@ -81,7 +81,7 @@ def document_tokens(text: str, habits: Habits) -> list[Token]:
     tokens = _with_phrases(tokenise(text, True, habits.words), text)
     if habits.sigma_sums:
         tokens = [token.becomes("OPERATOR", "sum") if token.is_a("NAME", "Sigma") else token for token in tokens]
-    tokens = _with_marks(tokens, text)
+    tokens = _with_marks(_without_emphasis(tokens, habits), text)
     tokens = [new for place in range(len(tokens)) for new in _respelled(tokens, place, text)]
     for rewrite in (_by_neighbours, _with_bars, _without_idle_braces, _with_set_differences):
         tokens = rewrite(tokens, text)
@@ -147,6 +147,20 @@ def _quantified(before: list[Token], words: list[Token], after: list[Token]) -> 
     return [*before[:first], *sign, event[0].becomes("OPEN", "("), *event, rest[2].becomes("CLOSE", ")"), *rest[3:]]
 
 
+def _without_emphasis(tokens: list[Token], habits: Habits) -> list[Token]:
+    """Bold type makes no vector of the operator E, nor of a whole side that holds an operator."""
+    result = list(tokens)
+    for place, token in enumerate(tokens[:-3]):
+        is_letter = tokens[place + 1].is_a("OPEN", "{") and tokens[place + 3].is_a("CLOSE", "{")
+        if token.is_a("ACCENT", "bold") and is_letter and tokens[place + 2].is_a("NAME", *habits.bold_operators):
+            result[place] = token.becomes("ACCENT", "blackboard")
+    is_all_bold = len(tokens) > 4 and result[0].is_a("ACCENT", "bold") and operand_end(tokens, 1) == len(tokens)
+    has_operator = any(
+        token.is_a("NAME", "Var", "Cov", "Corr") or token.is_a("ACCENT", "blackboard") for token in result
+    )
+    return result[2:-1] if is_all_bold and has_operator else result
+
+
 def _with_marks(tokens: list[Token], text: str) -> list[Token]:
     """A star or a dagger above a letter is a superscript of its own, also where it shares one with a T or a 2."""
     result: list[Token] = []
@@ -204,8 +218,8 @@ def _respelled(tokens: list[Token], place: int, text: str) -> list[Token]:
         return [token.becomes("ACCENT", font)]
     if token.type == "NAME" and font and len(token.text) == 1 and token.text not in "EPVNTd":
         return braced([token.becomes("ACCENT", font), token], token)
-    if token.type == "NAME" and source in ("sd", "sgn", "trace", "var", "cov"):
-        return [token.becomes("NAME", FUNCTIONS[source])]
+    if token.type == "NAME" and source in ("sd", "sgn", "trace", "var", "cov", "cor", "Cor", "corr"):
+        return [token.becomes("NAME", FUNCTIONS[source.lower()])]
     if token.is_a("MARK", "percent") and _type_at(tokens, place + 1) in ("NUMBER", "NAME"):
         return [unknown(token, "brackets")]
     if token.type == "NUMBER" and source.startswith(".") and _is_after_digit(token, text):

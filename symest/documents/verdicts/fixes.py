@@ -12,7 +12,8 @@ from symest.errors import InputError
 from symest.notation import Node
 from symest.results.findings import Fix
 
-MAX_EDITS = 300
+MAX_EDITS = 400
+MAX_CONTEXT = 14  # characters
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\S")
 _LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{{2}}))"
@@ -43,12 +44,21 @@ def fix_of(
     texts = [other.text for other in others]
     seen = {parse(text) for text in (side.text, *texts)}
     for edit, kind in islice(_edits(side.text, texts), MAX_EDITS):
-        tree = parse(f"{side.text[: edit.start]}{edit.new} {side.text[edit.end :]}")
+        tree = parse(side.text[: edit.start] + _glued(edit, side.text) + side.text[edit.end :])
         if isinstance(tree, Node) and tree not in seen:
             seen.add(tree)
             if holds(tree, kind):
                 return _placed(side, edit, sources)
     return None
+
+
+def _glued(edit: Edit, text: str) -> str:
+    """The new text, with a space where it would otherwise lengthen a command."""
+    before = (
+        " " if re.search(r"\\[A-Za-z]+$", text[: edit.start]) and (edit.new or text[edit.end :])[:1].isalpha() else ""
+    )
+    after = " " if re.search(r"\\[A-Za-z]+$", edit.new) and text[edit.end : edit.end + 1].isalpha() else ""
+    return before + edit.new + after
 
 
 def _edits(text: str, others: list[str]) -> Iterator[tuple[Edit, EditKind]]:
@@ -58,8 +68,10 @@ def _edits(text: str, others: list[str]) -> Iterator[tuple[Edit, EditKind]]:
     yield from ((edit, "sign") for edit in _signs(text))
     yield from ((edit, "number") for edit in chain(_numbers(text, hidden), _powers(text, atoms)))
     yield from ((edit, "name") for other in others for edit in _borrowed(text, other))
-    yield from ((edit, "number") for edit in chain(_indices(hidden), _sizes(text, hidden), _inverted(text)))
-    yield from ((edit, "name") for edit in _factors(text, atoms, others))
+    yield from ((edit, "number") for edit in chain(_indices(hidden, others), _sizes(text, hidden), _inverted(text)))
+    yield from ((edit, "number") for edit in chain(_scales(text), _inverses(text, atoms, others)))
+    yield from ((edit, "name") for edit in chain(_accents(atoms, others), _factors(text, atoms, others)))
+    yield from ((edit, "number") for edit in _digits(hidden))
 
 
 def _numbers(text: str, hidden: str) -> Iterator[Edit]:
@@ -74,12 +86,49 @@ def _numbers(text: str, hidden: str) -> Iterator[Edit]:
     yield from (Edit(match.end(), match.end(), "2") for match in re.finditer(r"\}\s*\{(?!\d)", text))
 
 
-def _indices(hidden: str) -> Iterator[Edit]:
-    """One index for another."""
-    places = list(re.finditer(r"(?<=[_{=])[a-z](?![A-Za-z=])", hidden))
-    bound = dict.fromkeys(re.findall(r"_\{?\s*([a-z])\s*=", hidden))
-    for match in (match for match in places if match[0] in bound):
-        yield from (Edit(*match.span(), index) for index in (*bound, "1") if index != match[0])
+def _indices(hidden: str, others: list[str]) -> Iterator[Edit]:
+    """One index for another, and a fixed position for an index."""
+    bound = re.findall(r"_\{?\s*([a-z])\s*=", hidden)
+    indices = dict.fromkeys([*bound, *re.findall(r"(?<=_)[ijk](?![A-Za-z])", " ".join([hidden, *others]))])
+    for match in re.finditer(r"(?<=[_{=])[a-z](?![A-Za-z=])|(?<=_)1|(?<=_\{)1(?=\})", hidden):
+        if match[0] in indices or match[0] == "1":
+            yield from (Edit(*match.span(), index) for index in (*indices, "1") if index != match[0])
+
+
+def _scales(text: str) -> Iterator[Edit]:
+    """A factor 1/n or 2 lost before a sum, or a fraction too many."""
+    sizes = dict.fromkeys(re.findall(r"\\sum\s*_\{[^{}]*\}\s*\^\s*\{?([A-Za-z])\b", text)) or ["n"]
+    for match in re.finditer(r"\\sum", text):
+        for factor in (*(rf"\frac{{1}}{{{size}}}" for size in sizes), *sizes, "2"):
+            yield Edit(match.start(), match.start(), f" {factor} ")
+    yield from (
+        Edit(*match.span(), "") for match in re.finditer(r"\\[dt]?frac\s*(?:\{1\}|1)\s*(?:\{[^{}]*\}|\w)", text)
+    )
+
+
+def _inverses(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterator[Edit]:
+    """An inverse or a transpose that was left out, where the lines have one."""
+    lines = " ".join([text, *others])
+    transposes = re.findall(r"\^\s*\{?\s*(\\top|\\intercal|T(?![A-Za-z]))", lines)[:1]
+    scripts = [*(["-1"] if "-1}" in lines or transposes else []), *transposes]
+    closers = re.finditer(r"\)|\\(?:mathbf|boldsymbol|bm)\s*\{[^{}]*\}", text)
+    for end in sorted({match.end() for match in (*atoms, *closers)}):
+        if not re.match(r"\s*[\^_']", text[end:]):
+            yield from (Edit(end, end, f"^{{{script}}}") for script in scripts)
+
+
+def _accents(atoms: list[re.Match[str]], others: list[str]) -> Iterator[Edit]:
+    """A hat or a bar that was left out, where a neighbouring line has one."""
+    accents = dict.fromkeys(re.findall(r"\\(?:hat|bar|widehat|overline|tilde)(?![a-z])", " ".join(others)))
+    for atom in atoms:
+        if not re.match(r"\\(hat|bar|wide|overline|tilde)", atom[0]):
+            yield from (Edit(atom.start(), atom.start(), f"{accent} ") for accent in accents)
+
+
+def _digits(hidden: str) -> Iterator[Edit]:
+    """Any other digit in place of the first of a number."""
+    for match in re.finditer(r"(?<![\d.^_=])(?<![_^]\{)\d", hidden):
+        yield from (Edit(*match.span(), digit) for digit in "123456789" if digit != match[0])
 
 
 def _sizes(text: str, hidden: str) -> Iterator[Edit]:
@@ -166,11 +215,10 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
 
 
 def _placed(side: Located, edit: Edit, sources: Sources) -> Fix:
-    """The edit with a token on either side, so that it can be found in the line."""
-    tokens = list(_TOKEN.finditer(side.text))
-    before = [token.start() for token in tokens if token.end() <= edit.start][-1:]
-    after = [token.end() for token in tokens if token.start() >= edit.end][:1]
-    start, end = (*before, edit.start)[0], (*after, edit.end)[0]
-    glue = " " * bool(re.search(r"\\[A-Za-z]+$", edit.new) and side.text[edit.end : edit.end + 1].isalpha())
-    new = side.text[start : edit.start] + edit.new + glue + side.text[edit.end : end]
+    """The edit with a little of the text on either side, so that it can be found in the line."""
+    before = re.search(rf"(?:(?<!\S)\S{{1,{MAX_CONTEXT}}}|{_TOKEN.pattern})?\s*\Z", side.text[: edit.start])
+    after = re.compile(rf"\s*(?:\S{{1,{MAX_CONTEXT}}}(?!\S)|{_TOKEN.pattern})?").match(side.text, edit.end)
+    assert before and after
+    start, end = before.start(), after.end()
+    new = side.text[start : edit.start] + _glued(edit, side.text) + side.text[edit.end : end]
     return Fix(sources.span(side[start:end]), " ".join(side.text[start:end].split()), " ".join(new.split()))

@@ -26,6 +26,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, cast
 
 from symest.errors import InputError
@@ -54,7 +55,8 @@ class Node:
     start: int = field(default=0, compare=False)
     end: int = field(default=0, compare=False)
     value: Any = None
-    _hash: int | None = field(default=None, init=False, compare=False)
+    _hash: int | None = field(default=None, init=False, compare=False, repr=False)
+    _name: "Name | None" = field(default=None, init=False, compare=False, repr=False)
 
     def __hash__(self) -> int:
         if self._hash is None:
@@ -144,17 +146,24 @@ class Name:
     subscript: Node | None = None
     node: Node = field(default=Node("empty"), compare=False)
 
-    @property
+    @cached_property
     def stem(self) -> str:
         return self.letter + "".join(self.accents)
 
-    @property
+    @cached_property
     def spelling(self) -> str:
         """The name of its symbol: betahat_1, S_xx."""
         return self.stem if self.subscript is None else f"{self.stem}_{spell(self.subscript)}"
 
 
 def name_of(node: Node) -> Name | None:
+    """The name that `node` is, or None. It is asked for so often that each node keeps its answer."""
+    if node._name is None and node.kind in ("name", "accent", "subscript"):
+        object.__setattr__(node, "_name", _read_name(node))
+    return node._name
+
+
+def _read_name(node: Node) -> Name | None:
     inner, subscript = node.children if node.kind == "subscript" else (node, None)
     marks: list[str] = []
     while inner.kind == "accent":

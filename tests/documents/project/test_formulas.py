@@ -59,6 +59,7 @@ def opaque_parts(formula):
         (r"(X^t X)^t", r"(X^T X)^T"),
         (r"\frac{\delta L}{\delta w}", r"\frac{\partial L}{\partial w}"),
         (r"SS_{tot} + p\text{-value}", r"\mathrm{SS}_\text{tot} + \text{p-value}"),
+        (r"\mathbf{\textbf{E}[XY] - cor(X, Y)}", r"\mathbb{E}[XY] - \Corr(X, Y)"),
         (r"P(A \setminus B)", r"P(A \cap \neg B)"),
         (r"\DeclarePairedDelimiterXPP\Ex[1]{\mathbb{E}}[]{}{#1} \Ex*{X}", r"\mathbb{E}[X]"),
     ],
