@@ -85,9 +85,10 @@ class Node:
         return self.kind == "group" and self.text in texts
 
     def __repr__(self) -> str:
-        if self.kind in ("name", "number"):
+        """Unequal trees have different texts, so that a cache may be keyed by them."""
+        if self.kind in ("name", "number") and self.value is None:
             return self.text
-        parts = [self.text] if self.text else [] if self.value is None else [str(self.value)]
+        parts = [str(part) for part in (self.text or None, self.value) if part is not None]
         return f"{self.kind}<{' '.join([*parts, *map(repr, self.children)])}>"
 
 
