@@ -15,6 +15,7 @@ from symest.algebra.matrices.nodes import (
 from symest.api.arguments import given_that
 from symest.api.functions import check, derive, prove, value
 from symest.api.functions import computing as _computing
+from symest.api.python_code import guard_lambdify as _guard_lambdify
 from symest.course.gradebook import mark_class
 from symest.course.marking import mark
 from symest.course.sheets import sheet
@@ -30,6 +31,7 @@ from symest.problems.batch import solve
 from symest.results.records import Derivation, Verdict
 from symest.results.table import Table
 
+_guard_lambdify()
 globals().update({name: getattr(_families, name) for name in _families.FAMILIES if hasattr(_families, name)})
 for _kind in _QUANTITIES.values():
     globals().update({_kind.__name__: _kind, _kind.function: _computing(_kind)})

@@ -26,7 +26,8 @@ under Quantities has a capitalised twin with the same arguments, which is the un
 
 ```python
 >>> import symest as se
->>> from sympy import Eq, symbols
+>>> from sympy import *
+>>> from symest import *
 >>> n, p, mu, sigma, theta = symbols("n p mu sigma theta")
 
 ```

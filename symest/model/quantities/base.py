@@ -6,7 +6,7 @@ from functools import lru_cache
 from inspect import Parameter, Signature
 from typing import Any, ClassVar, Literal
 
-from sympy import Basic, Dummy, Expr, Symbol
+from sympy import Basic, Dummy, Expr, Function, Symbol
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
@@ -165,6 +165,10 @@ class Quantity(PrintedAsCall, Expr):
             return super()._xreplace(rule)
         others = {key: value for key, value in rule.items() if key not in dummies}
         return specialise(self, dummies).xreplace(others), True
+
+    def _pretty(self, printer: Any) -> Any:
+        """As a call. SymPy's printer goes by class name, and would mistake our Limit for its own."""
+        return printer._print(Function(type(self).__name__)(*self.args))
 
     def doit(self, **hints: Any) -> Any:
         """The value of the quantity."""
