@@ -31,6 +31,8 @@ from symest.errors import Undecided as Undecided
 from symest.inference.linear.data import least_squares as least_squares
 from symest.model.context import Identical as Identical
 from symest.model.context import Independent as Independent
+from symest.model.families.composite import Mixture as _Mixture
+from symest.model.families.composite import Truncated as _Truncated
 from symest.model.families.discrete import Bernoulli as _Bernoulli
 from symest.model.families.discrete import Binomial as _Binomial
 from symest.model.families.discrete import DiscreteUniform as _DiscreteUniform
@@ -57,6 +59,7 @@ from symest.model.families.line import Laplace as _Laplace
 from symest.model.families.line import Logistic as _Logistic
 from symest.model.families.line import Normal as _Normal
 from symest.model.families.line import StudentT as _StudentT
+from symest.model.families.moments import Cumulants as _Cumulants
 from symest.model.families.moments import Moments as _Moments
 from symest.model.populations import Population as Population
 from symest.model.quantities.estimation import Bayes as _Bayes
@@ -144,7 +147,7 @@ class Cauchy(_Cauchy):
     def __new__(cls, location: Any, scale: Any) -> Self: ...
 class ChiSquared(_ChiSquared):
     """The law of a sum of k squares of independent standard normal variables."""
-    def __new__(cls, k: Any) -> Self: ...
+    def __new__(cls, k: Any, *, noncentrality: Any = ...) -> Self: ...
 class Compare(_Compare):
     """The bias, variance and MSE of each of two or more estimators, and where each wins. The target comes last."""
     def __new__(cls, *estimators_and_target: Any) -> Self: ...
@@ -157,6 +160,9 @@ class Covariance(_Covariance):
 class Cumulant(_Cumulant):
     """The cumulant of a statistic, of a whole order."""
     def __new__(cls, statistic: Any, order: Any) -> Self: ...
+class Cumulants(_Cumulants):
+    """Any law with these first cumulants: the mean, the variance, and so on."""
+    def __new__(cls, *cumulants: Any) -> Self: ...
 class Density(_Density):
     """`Density(f, (x, low, high))`, or `Density(f, (0 < x) & (x < 1))` with the `variable` x unless it is named."""
     def __new__(cls, formula: Any, support: Any = ..., variable: Any = ...) -> Self: ...
@@ -177,7 +183,7 @@ class Fisher(_Fisher):
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
 class FisherF(_FisherF):
     """The law of a ratio of independent chi-squared variables, over their j and k degrees of freedom."""
-    def __new__(cls, j: Any, k: Any) -> Self: ...
+    def __new__(cls, j: Any, k: Any, *, noncentrality: Any = ...) -> Self: ...
 class Gamma(_Gamma):
     """The gamma law. Textbooks differ, so `rate=` or `scale=` is required. The args are the shape and the rate."""
     def __new__(cls, shape: Any = ..., *, rate: Any = ..., scale: Any = ...) -> Self: ...
@@ -220,6 +226,9 @@ class MSE(_MSE):
 class Mass(_Mass):
     """`Mass(f, (x, low, high))` on low, low + 1, ..., high, or `Mass({value: probability})`. A step may follow high."""
     def __new__(cls, formula: Any, support: Any = ..., variable: Any = ...) -> Self: ...
+class Mixture(_Mixture):
+    """Mixture([(w, F), (1 - w, G)]): a draw from F with probability w, and else from G. A number is a point mass."""
+    def __new__(cls, components: Any) -> Self: ...
 class MoM(_MoM):
     """The estimator by the method of moments."""
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
@@ -273,10 +282,13 @@ class Solve(_Solve):
     def __new__(cls, equation: Any, variable: Any) -> Self: ...
 class StudentT(_StudentT):
     """Student's law with k degrees of freedom."""
-    def __new__(cls, k: Any) -> Self: ...
+    def __new__(cls, k: Any, *, noncentrality: Any = ...) -> Self: ...
 class Sufficient(_Sufficient):
     """A minimal sufficient statistic."""
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
+class Truncated(_Truncated):
+    """A law given that low <= X <= high. An end may be infinite, and one with no value lies within the support."""
+    def __new__(cls, law: Any, low: Any, high: Any) -> Self: ...
 class UMVUE(_UMVUE):
     """The unbiased estimator whose variance is least at every value of the parameters."""
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...

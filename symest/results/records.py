@@ -73,7 +73,11 @@ Method = Callable[[Question], Result | None]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Derivation(Shown, Explained):
-    """The worked solution of `subject`. Its steps are worked out when they are first read."""
+    """The worked solution of `subject`. Its steps are worked out when they are first read.
+
+    >>> se.derive(se.Variance(se.Sample("X", se.Poisson(mu), size=n).mean())).value
+    mu/n
+    """
 
     subject: Basic
     value: Any
@@ -117,7 +121,11 @@ class Counterexample:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Verdict(Shown, Explained):
-    """Only `symest.proof` makes one. A conditional verdict holds once the `missing` facts are added."""
+    """Only `symest.proof` makes one. A conditional verdict holds once the `missing` facts are added.
+
+    >>> se.prove(se.Expectation(se.Sample("X", se.Poisson(mu))), mu).status
+    'proved'
+    """
 
     claim: Claim
     status: Literal["proved", "refuted", "conditional", "undecided"]
