@@ -11,7 +11,7 @@ from symest.documents.context import vocabulary as words
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.mentions import subjects
 from symest.documents.context.phrases import condition_in, described
-from symest.documents.context.sentence_role import Mood, mood_at, role_of_sentence
+from symest.documents.context.sentence_role import Mood, is_hypothetical, mood_at, role_of_sentence
 from symest.documents.context.statements import (
     EVERYTHING,
     Meaning,
@@ -89,8 +89,9 @@ class Gathering:
         clause = re.compile(r"§(\d+)").match(self.text, position)
         line = self.lines[int(clause[1])] if clause else self.scopes.here.line
         if isinstance(statement, Premise | Property | StatedLaw | Meaning):
+            passing = mood in ("so", "plain") and not self.in_theorem and is_hypothetical(self.text, position)
             if not self._is_known_otherwise(statement, mood):
-                self._enter_fact(statement, mood, line)
+                self._enter_fact(statement, "if" if passing else mood, line)
         elif mood != "deny" or not (isinstance(statement, Nature) and not statement.random):
             self.scopes.learn(statement, line)
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+MAX_TERM_LENGTH = 40
 Mood = Literal["let", "if", "with", "so", "ask", "deny", "plain"]
 
 _CUES: dict[Mood, str] = {
@@ -59,6 +60,7 @@ _CALLS_WRONG = re.compile(
 _MOVES_ON = re.compile(r"\W*(?:in general|more generally|for (?:any|arbitrary|general|other)|now|next|another)\b")
 _ASKS = re.compile(r"\?|\b(?:find|compute|calculate|determine|evaluate|derive|show that|prove|verify|what|how)\b")
 _ARGUES = re.compile(r"\b(?:proof|prove|to see|indeed|follows|to show|deriv\w+|solution|answer|this example)\b")
+_TERMINOLOGY = re.compile(r"\b(?:(?:we|one) (?:will )?says?|said to|(?:is|are) (?:called|termed))\b")
 EXPLAINS_LAST = re.compile(r"\W*(?:here|where|in which|in this (?:formula|expression))\b")
 
 
@@ -104,6 +106,12 @@ def mood_at(text: str, position: int) -> tuple[Mood, bool]:
     if mood == "with" and earlier[-1:] in (["if"], ["let"]) and word not in ("since", "because"):
         return earlier[-1], governed
     return ("so", False) if mood == "if" and not governed else (mood, governed)
+
+
+def is_hypothetical(text: str, position: int) -> bool:
+    """Whether the words at `position` hold only under an "if" of their sentence, or explain what a term means."""
+    conditions = re.search(r"\b(?:if|iff|when|whenever|unless|provided)\b", text)
+    return bool(conditions or _TERMINOLOGY.search(text, 0, position + MAX_TERM_LENGTH))
 
 
 def role_of_sentence(text: str, number: int, before: str = "") -> SentenceRole:
