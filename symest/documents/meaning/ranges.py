@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import bind
 from symest.documents.context import letters
 from symest.documents.meaning import joint_densities
 from symest.documents.meaning.opaque import atom
-from symest.documents.trees import called, free_index_letters, letter, names_in, subscript_letters
+from symest.documents.trees import called, free_index_letters, letter, name_in, names_in, subscript_letters
 from symest.notation import Builder, Node, name_of
 from symest.notation.syntax.tree import bare, core_of, items_of, mistake
 
@@ -35,6 +35,7 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
             return marginal
         if scope.symbols.chance and not _has_measure(node):
             symbol = Symbol(variable)
+            scope.suspect(name_in(letter(variable)), "is taken to run over all numbers")
             with build.binding({variable: symbol}), build.gathering():
                 body = build.scalar(node.children[2])
             return bind(Integral if node.kind == "integral" else Sum, body, (symbol, *_ALL))

@@ -9,10 +9,10 @@ from sympy import Basic, Expr, Function, IndexedBase, S, Symbol, Tuple, sqrt
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
-from symest.algebra.matrices.nodes import is_matrix
+from symest.algebra.matrices.nodes import Unit, is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, StatedLaw, Statement
-from symest.documents.meaning import calls, draws, moments, ranges, regular_model
+from symest.documents.meaning import calls, draws, moments, ranges, regular_model, vectors
 from symest.documents.meaning.arrays import Arrays
 from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
 from symest.documents.meaning.shapes import ONE
@@ -109,7 +109,8 @@ class DocumentScope(Scope):
         matrices_in = [argument for argument in arguments if is_matrix(argument)]
         if matrices_in and self.symbols.variables:
             raise Misfit("a function of a matrix with no formula has no derivative", 1, 1)
-        arguments = [_as_scalar(argument) for argument in arguments]
+        positions = [unit.args[1] for argument in matrices_in for unit in sorted(argument.atoms(Unit), key=str)]
+        arguments = [*map(_as_scalar, arguments), *dict.fromkeys(positions)]
         return Function(label, nargs=len(arguments))(*arguments)
 
     @contextmanager
@@ -179,6 +180,8 @@ class DocumentScope(Scope):
         if name.spelling in self.values:
             return self.values[name.spelling]
         self.trace.names[name] = None
+        if self.shapes and (vector := vectors.value_of(name, self, build)) is not None:
+            return vector
         if self.symbols.reading.matrices and self.arrays.is_vector_term(name):
             raise Misfit("a sequence of vectors has no shape here", 1, name.node.start + 1)
         if (declared := self.symbols.declared(name)) is not None:
@@ -260,7 +263,8 @@ class DocumentScope(Scope):
             return self.once(size, shapes.sizes[size], lambda build: build.position(shapes.sizes[size]))[0]
         if size == ONE:
             return S.One
-        if summed := [stem for stem in self.symbols.sizes if shapes.arrays.get(stem, ("",))[0] == size]:
+        sequences = [stem for stem in self.symbols.sizes if not self._varies_by_entry(stem)]
+        if summed := [stem for stem in sequences if shapes.arrays.get(stem, ("",))[0] == size]:
             return self.size(summed[0])
         for text, axis, owners in letters.DIMENSIONS:
             owned = any(shapes.arrays[owner][axis] == size for owner in owners if owner in shapes.arrays)
@@ -307,7 +311,13 @@ class DocumentScope(Scope):
         if meaning := self.knowledge.get(Meaning, name.spelling):
             return self._is_elementwise(meaning)
         law = self.knowledge.get(StatedLaw, name.stem)
-        return name.stem in self.symbols.sizes and (law is None or law.name != name)
+        is_sequence = name.stem in self.symbols.sizes and not self._varies_by_entry(name.stem)
+        return is_sequence and (law is None or law.name != name)
+
+    def _varies_by_entry(self, stem: str) -> bool:
+        """Whether a derivative is taken by one entry of this vector, and no sum runs over its entries."""
+        is_variable = any(name.stem == stem and is_term(name) for name in self.symbols.variables)
+        return is_variable and not self.symbols.local.lengths.get(stem)
 
     def _as_term(self, name: Name, build: Builder) -> Basic | None:
         if (mean := self._mean_over_dots(name, build)) is not None:
@@ -418,8 +428,8 @@ class DocumentScope(Scope):
         if self._is_listed(meaning):
             return Constants(term.stem, ellipses.listed(bare(meaning.body.children[0]), build))
         if not meaning.general:
-            vectors = {*self.symbols.sizes, *self.shapes, *letters.DATA, *letters.ERRORS}
-            meaning = replace(meaning, head=term.node, body=draws.termwise(meaning.body, vectors), general=True)
+            whole = {*self.symbols.sizes, *self.shapes, *letters.DATA, *letters.ERRORS}
+            meaning = replace(meaning, head=term.node, body=draws.termwise(meaning.body, whole), general=True)
         with build.binding({"i": POSITION}), build.gathering():
             body = self.meant(meaning, term, build)
         body, size = body.body if isinstance(body, Definition) else body, self.size(term.stem)

@@ -9,8 +9,8 @@ from symest.documents.trees import is_estimate, is_zero, key_of, moment_call, na
 from symest.documents.verdicts import claims, hypotheses, naming
 from symest.documents.verdicts.chain import JUDGED
 from symest.documents.verdicts.chain_context import ChainContext
-from symest.documents.verdicts.run import step_at
-from symest.documents.verdicts.solving import has_slope, sets_to_zero
+from symest.documents.verdicts.run import has_slope, step_at
+from symest.documents.verdicts.solving import sets_to_zero
 from symest.documents.verdicts.step_result import StepResult
 
 # Over an equals sign: equal in distribution, or a question.

@@ -13,7 +13,7 @@ from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fingerprint import fingerprint
 from symest.documents.verdicts.fixes import EditKind, fix_of
-from symest.documents.verdicts.run import CheckRun, step_at
+from symest.documents.verdicts.run import CheckRun, has_slope, step_at
 from symest.documents.verdicts.step import GUESSING, StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import InputError
@@ -116,7 +116,7 @@ class ChainChecker:
         if (
             self.run.attempt(self.signs[position].typed, "neighbours")
             or before == after
-            or (is_simple(before) and is_simple(after))
+            or (is_simple(after) and (is_simple(before) or has_slope(before)))
         ):
             return
         if self.checker.is_proved(WrittenStep(before, after)):
@@ -231,6 +231,8 @@ class ChainChecker:
         evidence = self._evidence(position)
         if evidence is None or self.checker.rows or evidence.step.relation != "=":
             return ""
+        if evidence.interpretation.symbols.shapes.terms.layouts:
+            return ""  # it would be written with a matrix of all the terms, which the text does not have
         return what_differs(evidence.interpretation.claim(evidence.step), evidence.interpretation.context) or ""
 
 

@@ -12,8 +12,7 @@ from symest.documents.verdicts import naming
 from symest.documents.verdicts.chain import ChainChecker, with_one_hypothesis
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.form import cautions
-from symest.documents.verdicts.run import step_at
-from symest.documents.verdicts.solving import has_slope
+from symest.documents.verdicts.run import has_slope, step_at
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Node
 

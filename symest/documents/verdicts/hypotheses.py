@@ -15,7 +15,7 @@ from symest.documents.trees import (
     relation,
 )
 from symest.documents.verdicts.chain_context import ChainContext
-from symest.documents.verdicts.solving import has_slope
+from symest.documents.verdicts.run import has_slope
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import SymestError

@@ -10,7 +10,7 @@ from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.files import Manuscript
 from symest.documents.reading.located import Located
-from symest.documents.trees import rewritten
+from symest.documents.trees import called, rewritten
 from symest.errors import InputError
 from symest.notation import Node
 from symest.results.findings import Place
@@ -59,3 +59,18 @@ def step_at(chain: Chain, position: int) -> WrittenStep | None:
     """The step at the sign in this position, unless a side could not be parsed."""
     left, right = chain.tree(position), chain.tree(position + 1)
     return WrittenStep(left, right, chain.clause.signs[position].comparison) if left and right else None
+
+
+def has_slope(tree: Node) -> bool:
+    """Whether the tree is a multiple of a first derivative, or a bare sign of one."""
+    if tree.kind in ("negative", "juxtaposed", "product"):
+        return has_slope(tree.children[-1])
+    return is_slope(tree) or (tree.kind == "opaque" and "partial" in tree.text)
+
+
+def is_slope(tree: Node) -> bool:
+    """A first derivative or a gradient."""
+    if tree.kind == "evaluated":
+        return is_slope(tree.children[0])
+    call = called(tree)
+    return len(tree.children) == 2 if tree.kind == "derivative" else call is not None and call.primes == 1

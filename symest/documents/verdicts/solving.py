@@ -12,7 +12,6 @@ from symest.documents.context.statements import Formula, FunctionMeaning, Meanin
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
 from symest.documents.trees import (
-    called,
     is_estimate,
     is_mean,
     is_zero,
@@ -23,7 +22,7 @@ from symest.documents.trees import (
     without_accent,
 )
 from symest.documents.verdicts.chain import ChainChecker
-from symest.documents.verdicts.run import CheckRun
+from symest.documents.verdicts.run import CheckRun, is_slope
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Name, Node
@@ -51,21 +50,6 @@ class EquationRow:
     @property
     def opens(self) -> bool:
         return self.origin in ("slope", "set up", "stated")
-
-
-def is_slope(tree: Node) -> bool:
-    """A first derivative or a gradient."""
-    if tree.kind == "evaluated":
-        return is_slope(tree.children[0])
-    call = called(tree)
-    return len(tree.children) == 2 if tree.kind == "derivative" else call is not None and call.primes == 1
-
-
-def has_slope(tree: Node) -> bool:
-    """Whether the tree is a multiple of a first derivative, or a bare sign of one."""
-    if tree.kind in ("negative", "juxtaposed", "product"):
-        return has_slope(tree.children[-1])
-    return is_slope(tree) or (tree.kind == "opaque" and "partial" in tree.text)
 
 
 def sets_to_zero(equation: WrittenStep) -> bool:
