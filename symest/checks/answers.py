@@ -16,7 +16,7 @@ from symest.checks.moments import has_rows
 from symest.checks.points import Point
 from symest.checks.space import limits_the_laws
 from symest.checks.summaries import at_summaries, finite_parts, is_summarised
-from symest.checks.table import DEFINITIONS, PROPERTIES
+from symest.checks.table import definition_of, property_of
 from symest.errors import FAULTS, SymestError
 from symest.model.context import Context
 from symest.model.quantities import Conditionable, Estimation, OverSymbol, Quantity, is_random
@@ -85,10 +85,10 @@ class Check:
     def define(self, point: Point, quantity: Quantity) -> Any:
         if not self.is_defined(quantity):
             raise Uncheckable(f"no definition of {type(quantity).__name__}")
-        return DEFINITIONS[type(quantity)](quantity, point)
+        return definition_of(type(quantity))(quantity, point)
 
     def is_defined(self, quantity: Quantity) -> bool:
-        return type(quantity) in DEFINITIONS and has_rows(quantity)
+        return definition_of(type(quantity)) is not None and has_rows(quantity)
 
     def proposal(self, case: Case) -> Case:
         try:
@@ -120,9 +120,9 @@ class Check:
             subject = unfold(subject, frozenset(case.context.data))
         has_open_law = isinstance(subject, Conditionable) and limits_the_laws(case.context, subject)
         if isinstance(subject, Quantity) and not self.is_defined(subject) and not has_open_law:
-            if type(subject) not in PROPERTIES:
+            if property_of(type(subject)) is None:
                 raise Uncheckable(f"no check of {type(subject).__name__}")
-            return PROPERTIES[type(subject)](replace(case, subject=subject))
+            return property_of(type(subject))(replace(case, subject=subject))
         if not isinstance(case.value, Basic):
             raise Uncheckable("the value is no formula")
         return _related(case, subject, "=", case.value)

@@ -1,90 +1,100 @@
-"""The methods, in the order in which they are tried."""
+"""The methods, in the order in which they are tried.
+
+Each is named as `module:attribute`, and the attribute is one method or a tuple of them. A module is imported when its
+turn first comes, so that a question does not pay for the subjects that it never reaches.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from pkgutil import resolve_name
 
 from symest.algebra.matrices.nodes import has_matrices
-from symest.inference import intervals, likelihood, linear
-from symest.inference.bayes import bayes
-from symest.inference.information import efficient_limit, information
-from symest.inference.method_of_moments import method_of_moments
-from symest.inference.sufficiency import sufficient
-from symest.inference.unbiased import umvue
 from symest.model import quantities as q
 from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
 from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Least, Quantile
 from symest.results.records import Method
-from symest.sampling import finite, laws, limits, moments, numerical, optimise, quantiles, rules, vectors
-from symest.sampling.comparison import compare
-from symest.sampling.definitions import by_definition
 
-SAMPLING: tuple[Method, ...] = (
-    compare,
-    rules.given_as_constants,
-    numerical.of_a_large_count,
-    finite.by_listing,
-    moments.by_algebra,
-    *finite.METHODS,
-    numerical.of_a_high_order_statistic,
-    *laws.METHODS,
-    rules.over_the_design,
-    by_definition,
-    moments.by_linearity,
-    numerical.by_quadrature,
+SAMPLING = (
+    "sampling.comparison:compare",
+    "sampling.rules:given_as_constants",
+    "sampling.numerical:of_a_large_count",
+    "sampling.finite:by_listing",
+    "sampling.moments:by_algebra",
+    "sampling.finite:METHODS",
+    "sampling.numerical:of_a_high_order_statistic",
+    "sampling.laws:METHODS",
+    "sampling.rules:over_the_design",
+    "sampling.definitions:by_definition",
+    "sampling.moments:by_linearity",
+    "sampling.numerical:by_quadrature",
 )
 # Where the joint law is not known, only the rules of expectation hold.
-WITHOUT_A_JOINT_LAW: tuple[Method, ...] = (
-    compare,
-    rules.given_as_constants,
-    rules.by_rules,
-    moments.by_algebra,
-    rules.left_open,
-    by_definition,
-    moments.by_linearity,
+WITHOUT_A_JOINT_LAW = (
+    "sampling.comparison:compare",
+    "sampling.rules:given_as_constants",
+    "sampling.rules:by_rules",
+    "sampling.moments:by_algebra",
+    "sampling.rules:left_open",
+    "sampling.definitions:by_definition",
+    "sampling.moments:by_linearity",
 )
 # For arrays, components of a joint law and conditional laws. The other methods would take them for independent draws.
-NOT_PLAIN: tuple[Method, ...] = (
-    compare,
-    rules.given_as_constants,
-    moments.by_algebra,
-    by_definition,
+NOT_PLAIN = (
+    "sampling.comparison:compare",
+    "sampling.rules:given_as_constants",
+    "sampling.moments:by_algebra",
+    "sampling.definitions:by_definition",
 )
-VECTORS: tuple[Method, ...] = (
-    *vectors.METHODS,
-    by_definition,
+VECTORS = (
+    "sampling.vectors:METHODS",
+    "sampling.definitions:by_definition",
 )
 # The methods of each kind of quantity. One that is not listed is a property of a sampling distribution.
-METHODS: dict[type[Quantity], tuple[Method, ...]] = {
-    q.Argmin: (optimise.argmin,),
-    q.AsymptoticVar: (limits.delta_method, efficient_limit),
-    q.Bayes: (bayes,),
-    CI: (intervals.confidence_interval,),
-    q.CRLB: (information,),
-    q.Fisher: (information,),
-    Least: (quantiles.least,),
-    q.Likelihood: likelihood.METHODS,
-    q.Limit: (limits.limit,),
-    q.LogLikelihood: likelihood.METHODS,
-    q.MLE: (*linear.METHODS, *likelihood.METHODS),
-    q.MoM: (method_of_moments,),
-    q.OLS: linear.METHODS,
-    q.Posterior: (bayes,),
-    Prediction: (intervals.prediction_interval,),
-    Quantile: (quantiles.quantile,),
-    q.Score: likelihood.METHODS,
-    q.Solve: (quantiles.solve_by_tables, optimise.solve, quantiles.solve_numerically),
-    q.Sufficient: (sufficient,),
-    q.UMVUE: (umvue,),
-    q.WLS: linear.METHODS,
+METHODS: dict[type[Quantity], tuple[str, ...]] = {
+    q.Argmin: ("sampling.optimise:argmin",),
+    q.AsymptoticVar: ("sampling.limits:delta_method", "inference.information:efficient_limit"),
+    q.Bayes: ("inference.bayes:bayes",),
+    CI: ("inference.intervals:confidence_interval",),
+    q.CRLB: ("inference.information:information",),
+    q.Fisher: ("inference.information:information",),
+    Least: ("sampling.quantiles:least",),
+    q.Likelihood: ("inference.likelihood:METHODS",),
+    q.Limit: ("sampling.limits:limit",),
+    q.LogLikelihood: ("inference.likelihood:METHODS",),
+    q.MLE: ("inference.linear:METHODS", "inference.likelihood:METHODS"),
+    q.MoM: ("inference.method_of_moments:method_of_moments",),
+    q.OLS: ("inference.linear:METHODS",),
+    q.Posterior: ("inference.bayes:bayes",),
+    Prediction: ("inference.intervals:prediction_interval",),
+    Quantile: ("sampling.quantiles:quantile",),
+    q.Score: ("inference.likelihood:METHODS",),
+    q.Solve: ("sampling.quantiles:solve_by_tables", "sampling.optimise:solve", "sampling.quantiles:solve_numerically"),
+    q.Sufficient: ("inference.sufficiency:sufficient",),
+    q.UMVUE: ("inference.unbiased:umvue",),
+    q.WLS: ("inference.linear:METHODS",),
 }
 
 
-def methods_for(quantity: Quantity) -> tuple[Method, ...]:
+def methods_for(quantity: Quantity) -> Iterator[Method]:
     """The methods that may answer `quantity`, in the order in which to try them."""
+    return (method for name in _names_for(quantity) for method in methods_named(name))
+
+
+@cache
+def methods_named(name: str) -> tuple[Method, ...]:
+    """The method or methods that an entry of the tables stands for."""
+    found = resolve_name(f"symest.{name}")
+    return found if isinstance(found, tuple) else (found,)
+
+
+def _names_for(quantity: Quantity) -> tuple[str, ...]:
     if not is_plain(quantity):
         of_a_statistic = isinstance(quantity, q.SamplingQuantity) and type(quantity) not in METHODS
         return NOT_PLAIN if of_a_statistic and not has_matrices(quantity) else ()
     if isinstance(quantity, q.AsymptoticVar) and has_quantity(quantity.statistic):
-        return (efficient_limit,)
+        return ("inference.information:efficient_limit",)
     if type(quantity) in METHODS or not isinstance(quantity, q.SamplingQuantity):
         return METHODS.get(type(quantity), ())
     if has_matrices(quantity):

@@ -52,14 +52,16 @@ PROBLEMS = {
     "solve": "X_1, ..., X_n ~ Uniform(0, b); find Solve(E(c max(X)) = b, c)",
     "prediction_interval": f"{NORMAL}; W ~ Normal(mu, sigma^2); find Prediction(W, 0.9)",
     "quantile": f"{EXPONENTIAL}; find Quantile(min(X), 1/2)",
-    "solve_probability": "X ~ Normal(0, 1); find Solve(P(X <= c) = 9/10, c)",
+    "solve_by_tables": "X ~ Normal(0, 1); find Solve(P(X <= c) = 9/10, c)",
+    "solve_numerically": "X ~ Normal(1, 1); find Solve(P(abs(X) <= c) = 9/10, c)",
+    "of_a_large_count": "X ~ Poisson(6000); find P(X <= 5900)",
     "sufficient": f"{EXPONENTIAL}; find Sufficient(a)",
     "through_one_form": "u in R^n ~ Normal(0, I); find P(u' u < 3) at n = 2",
     "umvue": "X_1, ..., X_n ~ Uniform(0, b); find UMVUE(b)",
     "with_heavy_tails": "X ~ Pareto(1, a); find Cov(X, log(X))",
 }
 TABLES = (methods.SAMPLING, methods.WITHOUT_A_JOINT_LAW, methods.NOT_PLAIN, methods.VECTORS, *methods.METHODS.values())
-METHODS = sorted({method for table in TABLES for method in table}, key=lambda method: method.__name__)
+METHODS = {method.__name__: method for table in TABLES for name in table for method in methods.methods_named(name)}
 
 
 def doubled(value):
@@ -70,6 +72,10 @@ def one_draw_short(value):
     if matrices := value.atoms(MatrixSymbol):
         return value.xreplace({n: n - 1, **{matrix: matrix for matrix in matrices}})
     return substitute(value, {n: n - 1})
+
+
+# Twice a sufficient statistic is still sufficient, and an interval from all the draws but one still covers.
+HARMLESS = {"sufficient": doubled, "confidence_interval": one_draw_short, "prediction_interval": one_draw_short}
 
 
 @pytest.fixture
@@ -103,13 +109,12 @@ def assert_withheld(answer):
     assert "check failed" in answer.message
 
 
-@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__)
+@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_a_defect_in_a_method_is_stopped(method, plant):
     problem = PROBLEMS[method.__name__]
     (sound,) = se.solve(problem).answers
     assert sound.final is not None and sound.check != "none", sound.message
-    # Twice a sufficient statistic is still sufficient.
-    defects = [one_draw_short] if method.__name__ == "sufficient" else [doubled, one_draw_short]
+    defects = [defect for defect in (doubled, one_draw_short) if defect is not HARMLESS.get(method.__name__)]
     for defect in defects:
         changed = plant(method, defect)
         (answer,) = se.solve(problem).answers
@@ -122,7 +127,7 @@ def test_a_defect_in_a_method_is_stopped(method, plant):
 def test_every_interface_withholds_unless_told_not_to_check(plant):
     X = se.Sample("X", se.Poisson(3), size=n)
     quantity = se.Variance(X.mean())
-    plant(methods.moments.by_algebra, doubled)
+    plant(METHODS["by_algebra"], doubled)
     for ask in (quantity.doit, lambda: se.value(quantity), lambda: se.derive(quantity), lambda: se.variance(X.mean())):
         with pytest.raises(se.Undecided, match="check failed"):
             ask()
@@ -132,13 +137,13 @@ def test_every_interface_withholds_unless_told_not_to_check(plant):
 
 
 def test_a_defect_in_an_inner_estimator_is_stopped(plant):
-    plant(methods.likelihood.METHODS[0], doubled)
+    plant(METHODS["maximum_likelihood"], doubled)
     assert_withheld(se.solve(f"{EXPONENTIAL}; find E(1/MLE(a))").answers[0])
 
 
 @pytest.mark.parametrize("claim", ["E(max(X)) = 2 n/(n + 1)", "E(max(X)) = n/(n + 1)"])
 def test_a_false_proof_and_a_false_refutation_are_stopped(claim, plant):
-    plant(next(method for method in METHODS if method.__name__ == "by_laws"), doubled)
+    plant(METHODS["by_laws"], doubled)
     assert_withheld(se.solve(f"X_1, ..., X_n ~ Uniform(0, 1); prove {claim}").answers[0])
 
 
