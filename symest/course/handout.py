@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from copy import copy
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -14,8 +13,10 @@ from symest.model.populations import JointPopulation, JointTable, ListedPopulati
 from symest.model.variables import Variable, names_within
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Listing, Paragraph, Statements
 from symest.render.document.compose import answer_blocks, answered, posed
+from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.working import worked
 from symest.render.formula.boxes import Box, Prose, joined
+from symest.render.formula.conventions import following
 from symest.render.formula.latex import width
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
@@ -24,8 +25,8 @@ from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.formula.text import text_of
 from symest.render.wording import Part, column_box, number_box, numbers_of, parts_of, question_of
 from symest.results.problem import Problem, Request
-from symest.results.solution import Answer, Solution
-from symest.results.steps import Remark, Step, Words
+from symest.results.solution import Solution
+from symest.results.steps import Remark, Step, has_role
 
 MAX_PRINTED = 200  # more rows of data go in a file beside the sheet
 _SHORT_ANSWER = 10  # ems
@@ -70,8 +71,12 @@ class Handout:
     def statement(self) -> Iterator[Block]:
         """All that the parts share: the story, the model unless it is hidden, and the data."""
         yield from posed(self.problem)
-        is_shown = _gives_summaries if self.problem.hides_model else lambda step: not _counts_missing(step)
-        yield from _run_together(worked(filter(is_shown, self._model())))
+        # Observed summaries are data, so they stay when the model is hidden.
+        roles = ("summaries",) if self.problem.hides_model else ("summaries", "argument")
+        steps = [step for step in self._model() if has_role(step, *roles) or self._is_shown_definition(step)]
+        with following(ReadersForms(self.problem, self.solution.source).conventions):
+            blocks = list(_run_together(worked(steps)))
+        yield from blocks
         yield from self._shown(_shared_data(self.problem))
 
     def question(self, part: Part, words: Phrase = ()) -> Iterator[Block]:
@@ -92,8 +97,7 @@ class Handout:
 
     def key(self) -> Iterator[Block]:
         """The model and the worked answers. The story and long data are left to the sheet."""
-        found = tuple(map(_without_check, self.solution.answers))
-        blocks = list(_with_answers_in_line(answered(replace(self.solution, answers=found, setting=self._model()))))
+        blocks = _with_answers_in_line(answered(replace(self.solution, setting=self._model()), with_checks=False))
         first = next(k for k, block in enumerate(blocks) if isinstance(block, Heading))
         short = [found for found in _shared_data(self.problem) if len(found) <= MAX_LISTED]
         yield Statements(self.problem.statements)
@@ -106,8 +110,11 @@ class Handout:
             for position in part.positions:
                 yield from answer_blocks(self.solution.answers[position], self.problem.requests[position], brief=True)
 
+    def _is_shown_definition(self, step: Step) -> bool:
+        return not isinstance(step, Remark) and not self.problem.hides_model
+
     def _model(self) -> tuple[Step, ...]:
-        return tuple(step for step in self.solution.setting if not _lists_data(step))
+        return tuple(step for step in self.solution.setting if not has_role(step, "data"))
 
     def _shown(self, data: list[DataSet]) -> Iterator[Block]:
         for found in data:
@@ -124,34 +131,6 @@ class Handout:
 def marks_in_words(marks: Rational) -> str:
     """As in "1 mark" and "2.5 marks"."""
     return f"{float(marks):g} {'mark' if marks == 1 else 'marks'}"
-
-
-def _opening_words(step: Step) -> str:
-    text = step.text if isinstance(step, Remark) else ""
-    first = text.parts[0] if isinstance(text, Words) else text
-    return first if isinstance(first, str) else ""
-
-
-def _lists_data(step: Step) -> bool:
-    """Whether this is a line of the setting that gives data, which it cuts short where they are long."""
-    return _opening_words(step).startswith(("The data are", "The constants are"))
-
-
-def _gives_summaries(step: Step) -> bool:
-    """Whether this is the line that gives observed summaries, such as a mean. Those are data."""
-    return _opening_words(step).startswith("The data give")
-
-
-def _counts_missing(step: Step) -> bool:
-    """Whether this is the line about rows of the teacher's file that were left out."""
-    return " a missing value under " in _opening_words(step)
-
-
-def _without_check(answer: Answer) -> Answer:
-    """The answer without the line that names its check, which is of no use to a student."""
-    shortened = copy(answer)  # `replace` would drop the decimal that has been worked out
-    vars(shortened)["steps"] = tuple(step for step in answer.steps if not _opening_words(step).startswith("Checked "))
-    return shortened
 
 
 def _run_together(blocks: Iterable[Block]) -> Iterator[Block]:

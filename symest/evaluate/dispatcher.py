@@ -22,6 +22,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered, NotUnique, TooLarge, Undecided
 from symest.evaluate.citing import citing, once
 from symest.evaluate.methods import methods_for
+from symest.evaluate.routes.textbook import by_the_textbook
 from symest.model.context import Context, Fact
 from symest.model.law import Law
 from symest.model.quantities import (
@@ -109,7 +110,7 @@ def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) 
         for part in parts:
             yield from part.explain()
         if not alone and isinstance(value, Expr) and length(value) <= MAX_RESTATED:
-            yield from equations(expr, (value, "from the results above" if parts else "by definition"))
+            yield from equations(expr, (value, "substituting" if parts else "by definition"))
 
     return Result.resting_on([*parts, Result(value, inverses)], value, lambda: citing(steps))
 
@@ -214,6 +215,7 @@ def _by_methods(
             continue
         if result is not None:
             conditions = tuple(dict.fromkeys(c for c in result.conditions if c is not S.true))
-            return replace(result, conditions=conditions, explain=once((quantity, data), written, result))
+            retold = replace(result, explain=partial(by_the_textbook, question, result))
+            return replace(result, conditions=conditions, explain=once((quantity, data), written, retold))
     reasons.sort(key=lambda reason: (not isinstance(reason, TooLarge), isinstance(reason, NotCovered)))
     raise reasons[0] if reasons else NotCovered(NO_METHOD)

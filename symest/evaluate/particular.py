@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 from sympy import (
@@ -35,6 +36,7 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.numeric.numbers import rounded
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs import sign_sets
@@ -42,7 +44,8 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
-from symest.evaluate.plugging import plugged
+from symest.evaluate.plugging import Substitution
+from symest.evaluate.routes.assumed import with_assumed_sums
 from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
@@ -52,7 +55,7 @@ from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import Remark, Step, Words, approximately, equations, listing, say
+from symest.results.steps import Remark, Step, Text, Words, approximately, equations, listing, say, valued
 from symest.results.table import Table
 
 # Longer data are summarised in the steps.
@@ -188,6 +191,7 @@ class ParticularCase:
 
     def _worked_out(self, setting: Setting) -> Result:
         result = in_closed_form(work_out(self.expr, setting, self.kept), self.expr, setting)
+        result = with_assumed_sums(result, self.expr, setting)
         defined = (
             *surely_defined(self.expr, self.as_written, setting),
             *cancelled_quantities(self.as_written, setting),
@@ -259,15 +263,33 @@ class ParticularCase:
             if not isinstance(value, Basic) or value == result.value:
                 return
             yield from self._ingredients(result)
-            scalar = isinstance(result.value, Expr) and not has_matrices(result.value)
-            numbers = plugged(result.value, self._put) if scalar else None
-            reason = say("at {}", self._in_words()) if self.applies else "putting in the known constants"
+            numbers = None
+            if not result.ingredients and isinstance(result.value, Expr | Tuple) and not has_matrices(result.value):
+                working = Substitution(result.value, self._put)
+                if residuals := working.residuals():
+                    yield Remark(
+                        say("The residuals, to four figures, are {}.", listing(rounded(r, 4) for r in residuals))
+                    )
+                if totals := working.totals():
+                    yield Remark(say("Here {}.", listing(starmap(valued, totals))))
+                numbers = working.formula()
+            reason = self._putting_in(result.value)
             lines = [(value, reason)] if numbers is None else [(numbers, reason), (value, "")]
             yield from (
                 replace(line, role="supposition" if self.applies else "claim") for line in equations(self.expr, *lines)
             )
 
         return replace(result, value=value, conditions=tuple(still_open), explain=explain)
+
+    def _putting_in(self, formula: Basic) -> Text:
+        """The reason for the line that puts numbers in a formula. It lists only those that the formula has."""
+        names = names_within(formula) if isinstance(formula, Basic) else set()
+        if self.observed or self.summaries:
+            return "putting in the data"
+        used = [say("{} = {}", name, value) for name, value in self.values.items() if name in free_names(formula)]
+        if not used or any(name.name in self.data for name in names):
+            return "putting in the values"
+        return say("putting in {}", listing(used))
 
     def _ingredients(self, result: Result) -> Iterator[Step]:
         numbers = [

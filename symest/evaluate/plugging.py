@@ -1,29 +1,97 @@
 """A formula with numbers in place of its names, before any arithmetic is done: 3/(1 + 3 + 4)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from sympy import Basic, Expr, Integer, Mul, Sum, fraction
+from sympy import Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Tuple, exp, fraction, log
 
-from symest.algebra.expr.binders import outermost, substitute
+from symest.algebra.expr.binders import bind, free_names, outermost, substitute
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 MAX_TERMS = 8
-MAX_LENGTH = 60
+MAX_LENGTH = 70
+MAX_TOTALS = 8
+MAX_LISTED = 12
+_LONGEST = 10**12  # a numerator times its denominator
 
 
-def plugged(expr: Expr, put: Callable[[Basic], Basic]) -> Expr | None:
-    """The formula with `put` applied to its parts, and no arithmetic done; None where that is too long to help."""
-    shown = _plugged(expr, put, True)
-    if length(shown) > MAX_LENGTH:
-        shown = _plugged(expr, put, False)
-    return shown if length(shown) <= MAX_LENGTH else None
+class Substitution:
+    """The working that leads from a formula to its value. `put` gives the value of any part of it."""
+
+    def __init__(self, expr: Basic, put: Callable[[Basic], Basic]) -> None:
+        self._expr, self._put = expr, put
+        self._sums = list({total.as_dummy(): total for total in reversed(list(_statistics(expr)))}.values())
+        self._sums.sort(key=list(_statistics(expr)).index)
+        self._written_out = self._is_short_written_out()
+
+    def totals(self) -> list[tuple[Expr, Expr]]:
+        """Each sum, mean or extreme with its value, inner ones first; none where the formula shows their terms."""
+        if self._written_out or self._expr in self._sums:
+            return []
+        pairs = [(total, self._put(total)) for total in self._sums]
+        return [(total, value) for total, value in pairs if value.is_number][:MAX_TOTALS]
+
+    def residuals(self) -> list[Expr]:
+        """The terms that a residual sum of squares has the squares of, where they are few."""
+        for total in self._sums:
+            body = total.args[0] if isinstance(total, Sum) else total
+            if body.is_Pow and body.exp == 2 and any(inner.args[0].has(Sum) for inner in body.atoms(Sum)):
+                terms = [
+                    self._put(term) for term in _few_terms(bind(Sum, body.base, *total.args[1:]), self._put, MAX_LISTED)
+                ]
+                return terms if all(term.is_number for term in terms) else []
+        return []
+
+    def formula(self) -> Basic | None:
+        """The formula with numbers for its parts, and no arithmetic done; None where that is too long to help."""
+        if any(not value.is_Rational for _, value in self.totals()):
+            # The totals were given as decimals, and their exact forms would not be recognised.
+            return None
+        shown = self._shown(self._written_out)
+        is_long = any(abs(number.p) * number.q > _LONGEST for number in shown.atoms(Rational))
+        return None if is_long or length(shown) > MAX_LENGTH else shown
+
+    def _shown(self, in_sums: bool) -> Basic:
+        if isinstance(self._expr, Tuple):
+            return Tuple(*(_plugged(part, self._put, in_sums) for part in self._expr))
+        return _plugged(self._expr, self._put, in_sums)
+
+    def _is_short_written_out(self) -> bool:
+        """Whether the formula has one sum, once, whose few terms are known."""
+        found = list(_statistics(self._expr))
+        if len(found) != 1 or not (sums := found[0].atoms(Sum)):
+            return False
+        terms = _few_terms(sums.pop(), self._put)
+        return bool(terms) and not any(self._put(term).has(Indexed) for term in terms)
+
+
+def _statistics(expr: Basic) -> Iterator[Expr]:
+    """The sums, means and order statistics within a formula that do not depend on an outer index."""
+    if isinstance(expr, Sum | Product | Reduction):
+        body, limits = outermost(expr)
+        yield from (inner for inner in _statistics(body) if limits[0] not in free_names(inner))
+        yield expr
+        return
+    for arg in expr.args if not isinstance(expr, Indexed) else ():
+        for found in _statistics(arg):
+            yield found / found.args[1][2] if found == arg and _is_mean_in(found, expr) else found
+
+
+def _is_mean_in(total: Expr, product: Basic) -> bool:
+    """Whether the product divides this plain total of a sequence by its number of terms."""
+    if not (product.is_Mul and isinstance(total, Sum) and isinstance(total.args[0], Indexed) and len(total.args) == 2):
+        return False
+    size = total.args[1][2]
+    return product.as_coeff_Mul()[0].q % size == 0 if size.is_Integer else 1 / size in product.args
 
 
 def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     value = put(expr)
     if value == expr or not expr.args:
         return value
+    if isinstance(expr, exp | log) and not isinstance(inner := _plugged(expr.args[0], put, in_sums), Mul):
+        return expr.func(inner, evaluate=False)
     if isinstance(expr, Sum) and in_sums and (terms := _few_terms(expr, put)):
         return Terms(*(_plugged(term, put, False) for term in terms))
     if expr.is_Add:
@@ -34,20 +102,26 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     return _plugged_product(expr, value, put, in_sums) if expr.is_Mul or expr.is_Pow else value
 
 
-def _few_terms(total: Sum, put: Callable[[Basic], Basic]) -> list[Expr]:
+def _few_terms(total: Sum, put: Callable[[Basic], Basic], most: int = MAX_TERMS) -> list[Expr]:
     """The terms of a sum, if there are few enough to show."""
     body, (index, low, high) = outermost(total)
     low, high = put(low), put(high)
-    if not (low.is_Integer and high.is_Integer and 0 < high - low < MAX_TERMS):
+    if not (low.is_Integer and high.is_Integer and 0 < high - low < most):
         return []
     return [substitute(body, {index: Integer(k)}) for k in range(low, high + 1)]
 
 
 def _plugged_product(expr: Expr, value: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
+    mean = next((arg / arg.args[1][2] for arg in expr.args if _is_mean_in(arg, expr)), None)
+    if mean is not None and not in_sums:
+        if expr == mean:
+            return value
+        top, bottom = (_plugged(part, put, False) for part in fraction(expr / mean))
+        top = put(mean) if top == 1 else Factors(top, put(mean))
+        return top if bottom == 1 else Over(top, bottom)
     top, bottom = fraction(expr)
     if bottom != 1:
-        is_mean = isinstance(top, Sum) and bottom == top.args[-1][2]
-        return value if is_mean and not in_sums else Over(*(_plugged(part, put, in_sums) for part in (top, bottom)))
+        return Over(*(_plugged(part, put, in_sums) for part in (top, bottom)))
     if expr.is_Mul:
         return Factors(*(_plugged(factor, put, in_sums) for factor in expr.as_ordered_factors()))
     return Raised(*(_plugged(arg, put, in_sums) for arg in expr.args))

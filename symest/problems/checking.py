@@ -18,7 +18,7 @@ CHECKED = {
 
 def checked_steps(subject: Basic, evaluation: Evaluation, context: Context) -> tuple[Step, ...]:
     """The steps of `evaluation`, or a remark in their place if one of them is refuted."""
-    steps, general = citing(evaluation.final.explain), evaluation.general
+    steps, general = citing(evaluation.final.explain, asked=subject), evaluation.general
     # Steps about particular values or data cannot be decided, since their equations do not repeat those.
     if general is not None and not evaluation.direct:
         conditions = (*general.conditions, *general.generic, *context.domain(subject).conditions)
@@ -27,4 +27,4 @@ def checked_steps(subject: Basic, evaluation: Evaluation, context: Context) -> t
             return (Remark(WITHHELD),)
     if evaluation.check == "none" or not steps or not has_quantity(subject):
         return steps
-    return (*steps, Remark(CHECKED[evaluation.check]))
+    return (*steps, Remark(CHECKED[evaluation.check], role="check"))

@@ -10,7 +10,7 @@ from sympy import And, Basic, Expr, S, Symbol, Tuple
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.errors import Undecided
 from symest.model.context import Context
-from symest.model.families import Cumulants, JointDensity, JointMoments, Moments
+from symest.model.families import ChiSquared, Cumulants, FisherF, JointDensity, JointMoments, Moments, Normal, StudentT
 from symest.model.families.formulas import Formula
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, UnlistedPopulation, Weighted
@@ -20,6 +20,8 @@ from symest.results.problem import Problem, Request
 from symest.results.steps import Equation, Remark, Step, Words, listing, say
 
 MAX_SHOWN = 20
+# Books agree on what the parameters of these mean, or else they have no formula.
+_NEEDS_NO_DENSITY = (Normal, StudentT, ChiSquared, FisherF, Population, Weighted, MultivariateLaw)
 
 
 class Opening(Sequence[Step]):
@@ -93,7 +95,7 @@ def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[St
 def _drawn(variable: Variable, law: Law, taken: set[str]) -> Words:
     """The draws and their law. A family is named and then given its density; any other law is only its density."""
     draws = _draws(variable)
-    density = None if isinstance(law, Population | Weighted | MultivariateLaw) else _density(variable, law, taken)
+    density = None if isinstance(law, _NEEDS_NO_DENSITY) else _density(variable, law, taken)
     if density and isinstance(law, Formula):
         return say("{} {} {}", draws, "are independent, each with the" if variable.shape else "has the", density)
     if variable.shape:

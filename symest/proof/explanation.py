@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
-from sympy import Basic, Expr, Inverse, S, Sum, Trace, Tuple, log
+from sympy import Basic, Expr, Inverse, Mul, S, Sum, Trace, Tuple, log
 
 from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
@@ -14,13 +15,15 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
-from symest.model.quantities import Estimation, Quantity, has_quantity, is_random
+from symest.model.quantities import Estimation, Quantity, Variance, has_quantity, is_random
 from symest.model.variables import unfold
 from symest.proof.differences import counts_events, what_differs
 from symest.proof.proving import Proof, ProofSearch
 from symest.proof.sides import WorkedSide, work
 from symest.results.records import Claim
 from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
+from symest.results.unevaluated import Terms
+from symest.sampling.routes.identities import by_conditioning
 
 _BY_INDICATORS = (
     "A probability is the expectation of an indicator. The indicator of an intersection is a product, and that of a"
@@ -50,7 +53,10 @@ def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) ->
 def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
     left, right = proof.left.value, proof.right.value
     if proof.order is not None and not proof.order.worked:
-        yield from proof.order.explain()
+        yield from _inequality(claim, proof)
+        return
+    if proof.order is None and (steps := by_conditioning(claim)):
+        yield from steps
         return
     if counts_events(Tuple(left, right)):
         yield Remark(_BY_INDICATORS)
@@ -59,11 +65,55 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
     yield from _working(claim.left, proof.left, proof.domain)
     yield from _working(claim.right, proof.right, proof.domain)
     if proof.order is not None:
-        yield from proof.order.explain()
+        yield from _inequality(claim, proof)
     elif proof.equations:
         yield from _by_equations(claim, proof)
     elif left != right:
         yield from _to_common_form(claim, proof)
+
+
+def _inequality(claim: Claim, proof: Proof) -> Iterator[Step]:
+    """The lines that show the gap is not negative. A bare last line is first tied to the two sides."""
+    assert proof.order is not None
+    steps = list(proof.order.explain())
+    only = steps[0] if len(steps) == 1 else None
+    if not isinstance(only, Equation) or only.left is None or only.right != 0 or has_matrices(only.left):
+        yield from steps
+        return
+    greater, lesser = (claim.left, claim.right) if claim.relation in (">", ">=") else (claim.right, claim.left)
+    values = (proof.left.value, proof.right.value) if greater is claim.left else (proof.right.value, proof.left.value)
+    if not is_zero(values[0] - values[1] - only.left, proof.domain):
+        yield from steps
+        return
+    lines = equations(
+        greater if lesser == 0 else Terms(greater, -lesser), (only.left, "subtracting, and collecting terms")
+    )
+    yield from lines
+    yield replace(only, left=None if lines else only.left, reason=_why_not_negative(only.left, proof.domain))
+
+
+def _why_not_negative(gap: Expr, domain: Domain) -> Text:
+    factors = [factor for factor in Mul.make_args(gap) if not factor.is_number]
+    squares = [factor for factor in factors if _is_a_square(factor)]
+    sums = [factor for factor in factors if isinstance(factor, Sum) and _is_a_square(factor.args[0])]
+    variances = [factor for factor in factors if isinstance(factor, Variance)]
+    reasons: list[Text] = [
+        f"{words} is not negative"
+        for words, found in (("a square", squares), ("a sum of squares", sums), ("a variance", variances))
+        if found
+    ]
+    for factor in factors:
+        base = factor.base if factor.is_Pow and factor.exp.is_Integer else factor
+        if factor not in (*squares, *sums, *variances):
+            sign = {1: ">", -1: "<"}.get(domain.sign(base) or 0, "≥" if domain.is_nonnegative(base) else "≤")
+            if sign == "≤" and not domain.is_nonpositive(base):
+                return "by the signs of its factors together"
+            reasons.append(say(f"{{}} {sign} 0", base))
+    return listing(reasons, ", and ") if reasons else "comparing the numbers"
+
+
+def _is_a_square(factor: Expr) -> bool:
+    return bool(factor.is_Pow and factor.exp.is_even)
 
 
 def _by_equations(claim: Claim, proof: Proof) -> Iterator[Step]:

@@ -15,13 +15,13 @@ from symest.errors import FAULTS, SymestError
 from symest.model.quantities import Compare, Conditionable, Estimation, Quantity
 from symest.model.variables import names_within
 from symest.model.vectors import MatrixValued
-from symest.render.formula.boxes import Box, Digits, Fence, joined, negated
+from symest.render.formula.boxes import Box, Fence, joined
+from symest.render.formula.conventions import decimal_places
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
-from symest.render.formula.layout.core import MAX_LISTED, named
+from symest.render.formula.layout.core import MAX_LISTED, named, places_box
 from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of
-from symest.render.formula.source import digits_of
 from symest.results.problem import Mistake, Problem, Request, Wording
 from symest.results.records import Claim
 from symest.results.solution import Answer
@@ -184,24 +184,14 @@ def column_box(column: Values) -> Box:
 
 def numbers_of(column: Values) -> list[Box]:
     """Each value as a decimal with the same places as the others, if all of them are such decimals."""
-    places = _decimal_places(column.denominator) if column.numerators else None
-    return [lay_out(value) if places is None else _decimal_box(value, places) for value in column]
+    places = decimal_places(column.denominator) if column.numerators else None
+    return [lay_out(value) if places is None else places_box(value, places) for value in column]
 
 
 def number_box(value: Basic) -> Box:
     """A decimal where it has a tenth or a fifth in it, as 0.35 has; a half or a third stays a fraction."""
-    places = _decimal_places(value.q) if value.is_Rational and value.q % 5 == 0 else None
-    return lay_out(value) if places is None else _decimal_box(value, places)
-
-
-def _decimal_places(denominator: int) -> int | None:
-    return next((places for places in range(31) if 10**places % denominator == 0), None)
-
-
-def _decimal_box(value: Rational, places: int) -> Box:
-    digits = digits_of(abs(value.p) * 10**places // value.q).rjust(places + 1, "0")
-    box = Digits(f"{digits[:-places]}.{digits[-places:]}" if places else digits)
-    return negated(box) if value < 0 else box
+    places = decimal_places(value.q) if value.is_Rational and value.q % 5 == 0 else None
+    return lay_out(value) if places is None else places_box(value, places)
 
 
 def _in_series(items: list[Any]) -> Phrase:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sympy import Add, Basic, Expr, Mul, Pow
+from sympy import Add, Basic, Expr, Mul, Pow, erf, sqrt
 
-from symest.algebra.expr.binders import rewrite
+from symest.algebra.expr.binders import rewrite, substitute
 from symest.algebra.expr.exact import exact
 
 
@@ -45,6 +45,21 @@ class Raised(Unevaluated):
 
     def value(self) -> Expr:
         return Pow(*self.args)
+
+
+class Between(Unevaluated):
+    """Between(antiderivative, x, low, high): its value at `high` less that at `low`."""
+
+    def value(self) -> Expr:
+        antiderivative, x, low, high = self.args
+        return substitute(antiderivative, {x: high}) - substitute(antiderivative, {x: low})
+
+
+class StandardNormalCDF(Unevaluated):
+    """Φ at a point, which may be negative."""
+
+    def value(self) -> Expr:
+        return (1 + erf(self.args[0] / sqrt(2))) / 2
 
 
 def plain(expr: Basic) -> Basic:

@@ -14,6 +14,7 @@ from symest.algebra.numeric.numbers import decimal_of
 from symest.algebra.present.tidy import length
 from symest.errors import FAULTS
 from symest.model.quantities import is_random
+from symest.model.variables import names_within
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Paragraph, Statements
 from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.results import (
@@ -31,7 +32,8 @@ from symest.render.formula.latex import latex_of
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.layout.core import named
-from symest.render.formula.naming import Naming
+from symest.render.formula.messages import typeset
+from symest.render.formula.naming import Abbreviations, Naming, formulas_in
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.wording import headings_of, parts_of
 from symest.results.marking import Marking
@@ -119,6 +121,7 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
         yield from worked((*solution.setting, *naming.definitions()))
         yield from (Paragraph(sentence(words)) for words in (forms.introductions() if forms else ()))
         answers = tuple(map(naming.answer, answers))
+        answers = tuple(map(Abbreviations().answer, answers))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
     headings = headings_of(solution.problem, answers) if solution.problem and answers and not brief else {}
     for position, (answer, request) in enumerate(zip(answers, requests, strict=True)):
@@ -168,7 +171,10 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
         yield Paragraph((), "Answer.")
     yield from _results(answer, _occasion(request, brief), brief)
     if not found:
-        about = (asked(answer, request), ": ", answer.message) if brief else answer.message
+        # An error quotes what was typed, or what to type.
+        names = frozenset(name.name for formula in formulas_in(answer.subject) for name in names_within(formula))
+        message = answer.message if answer.status == "error" else typeset(answer.message, names)
+        about = (asked(answer, request), ": ", message) if brief else message
         yield Paragraph(sentence(about), _LABELS[answer.status])
     elif answer.message:
         yield Paragraph(sentence(answer.message))

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Basic, Rational, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, rebuild
-from symest.model.quantities import Estimation, is_random
+from symest.model.quantities import OLS, WLS, Estimation, is_random
 from symest.model.variables import names_within
 from symest.render.formula.conventions import Conventions, decimal_places
 from symest.render.formula.latex import latex_of
@@ -38,7 +38,8 @@ class ReadersForms:
 
     def statements(self) -> tuple[str, ...]:
         """The definition of each estimator's name, for a checker. It must be asked for outside the conventions."""
-        return tuple(f"{latex_of(Symbol(name))} = {latex_of(meaning)}" for name, meaning in self._estimators.values())
+        meanings = dict(self._estimators.values())
+        return tuple(f"{latex_of(Symbol(name))} = {latex_of(meaning)}" for name, meaning in meanings.items())
 
     def introductions(self) -> Iterator[Words]:
         """What the names of the estimators mean, where the setting uses them or several share a letter."""
@@ -76,9 +77,11 @@ class ReadersForms:
         names = {}
         for parameter, estimators in found.items():
             kinds = [type(estimator).__name__ for estimator in estimators.values()]
+            # Where least squares is only the way to the MLE, they are one estimator.
+            is_one = sorted(kinds) in (["MLE", "OLS"], ["MLE", "WLS"]) and not self._stated.has(OLS, WLS)
             head, _, subscript = parameter.name.partition("_")
             for (key, estimator), kind in zip(estimators.items(), kinds, strict=True):
-                below = ",".join(filter(None, (subscript, kind if len(kinds) > 1 else "")))
+                below = ",".join(filter(None, (subscript, kind if len(kinds) > 1 and not is_one else "")))
                 name = f"{head}hat_{below}".rstrip("_")
                 if kinds.count(kind) == 1 and name not in taken and _takes_a_hat(head):
                     names[key] = name, estimator

@@ -1,18 +1,21 @@
 """Names in place of long formulas: S² where a question is about the sample variance, and the reader's own S_xx."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 from sympy import Basic, Dummy, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
 
-from symest.algebra.expr.binders import outermost, readable_indices, rewrite, substitute, sum_over
+from symest.algebra.expr.binders import outermost, readable_indices, rebuild, rewrite, substitute, sum_over
 from symest.model.quantities import has_quantity, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
+from symest.render.formula.layout.order import terms_first
+from symest.results.records import Claim
 from symest.results.solution import Answer
-from symest.results.steps import Equation
+from symest.results.steps import Equation, Step
 
 
 class Naming:
@@ -55,19 +58,56 @@ class Naming:
         """A formula, or any step or record of formulas, with the names put in."""
         if not (self.names or self.sums):
             return item
-        if isinstance(item, Basic):
-            return rewrite(item, self._named) if item.has(Sum) else item
-        if type(item) is tuple:
-            return tuple(map(self, item))
-        if is_dataclass(item) and not isinstance(item, type):
-            return replace(item, **{field.name: self(getattr(item, field.name)) for field in fields(item)})
-        return item
+        return _mapped(item, lambda formula: rewrite(formula, self._named) if formula.has(Sum) else formula)
 
     def _named(self, node: Basic) -> Basic:
         if isinstance(node, Sum):
             return self.sums.get(_canonical(node), node)
         sample, power, rest = _variance_in(node) if node.is_Mul and not node.is_Matrix else (None, 0, node)
         return rest * self.names[sample] ** (2 * power) if sample in self.names else node
+
+
+class Abbreviations:
+    """The names that the steps give to sums, such as S_xx. Each stands for its sum from its definition on."""
+
+    def __init__(self) -> None:
+        self._names: dict[Basic, Definition] = {}
+
+    def answer(self, answer: Answer) -> Answer:
+        """The answer with the names in its steps, its general formula and its conditions."""
+        steps = tuple(map(self._step, answer.steps))
+        if not self._names:
+            return answer
+        value = answer.value if isinstance(answer.subject, Claim) else _mapped(answer.value, self._shortened)
+        shortened = copy(answer)  # `replace` would drop the decimal that has been worked out
+        vars(shortened).update(steps=steps, value=value, conditions=_mapped(answer.conditions, self._shortened))
+        return shortened
+
+    def _step(self, step: Step) -> Step:
+        is_definition = isinstance(step, Equation) and step.role == "definition"
+        name = getattr(step, "left", None) if is_definition else None
+        if not (isinstance(name, Definition) and not name.shape and isinstance(name.body, Sum)):
+            return _mapped(step, self._shortened) if self._names else step
+        self._names[_canonical(name.body)] = name
+        return step
+
+    def _shortened(self, formula: Basic) -> Basic:
+        if not formula.has(Sum):
+            return formula
+        if isinstance(formula, Sum) and _canonical(formula) in self._names:
+            return self._names[_canonical(formula)]
+        return rebuild(formula, map(self._shortened, formula.args))
+
+
+def _mapped(item: Any, function: Callable[[Basic], Basic]) -> Any:
+    """A formula, or any step or record of formulas, with the function applied to each."""
+    if isinstance(item, Basic):
+        return function(item)
+    if type(item) is tuple:
+        return tuple(_mapped(part, function) for part in item)
+    if is_dataclass(item) and not isinstance(item, type):
+        return replace(item, **{field.name: _mapped(getattr(item, field.name), function) for field in fields(item)})
+    return item
 
 
 @lru_cache(maxsize=64)
@@ -104,6 +144,8 @@ def _canonical(expr: Basic) -> Basic:
     """The same whatever its indices are called."""
 
     def anonymous(node: Basic) -> Basic:
+        if node.is_Pow and node.exp == 2 and node.base.is_Add:
+            return terms_first(node.base) ** 2
         if not isinstance(node, Sum):
             return node
         (body, (index, *ends)), new = outermost(node), Dummy()

@@ -220,7 +220,7 @@ def _variance(question: Question, value: Expr) -> Iterator[Step]:
     yield from equations(
         question.written,
         (Terms(square, -Raised(mean, 2)), "the shortcut formula"),
-        (Terms(mean_square, -Raised(found.value, 2)), "from the results above"),
+        (Terms(mean_square, -Raised(found.value, 2)), "substituting"),
         (value, ""),
     )
 
@@ -236,7 +236,7 @@ def _covariance(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
     yield from equations(
         question.written,
         (Terms(means[0], -Factors(*means[1:])), "the shortcut formula"),
-        (Terms(values[0], -Factors(*values[1:])), "from the results above"),
+        (Terms(values[0], -Factors(*values[1:])), "substituting"),
         (value, ""),
     )
 

@@ -33,17 +33,16 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     direct = len(integrals[0]) == 1 and all(own == integrals[0] for own in integrals) and _is_plain(question, trail)
     if total.where is not S.true and not direct:
         yield Remark(say("Take the case where {}.", readable_indices(And(*strongest([total.where], question.domain)))))
-    yield from told([entry for entry in trail if not (direct and isinstance(entry, WorkedMean))], case, direct)
+    steps = list(told([entry for entry in trail if not (direct and isinstance(entry, WorkedMean))], case, direct))
+    yield from steps
     if isinstance(value, Law):
-        yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
+        is_told = any(isinstance(e, Introduced) and e.reason and tidied(e.law, case) == value for e in trail[-1:])
+        if not (is_told and steps):
+            yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
         yield from _as_one_integral(question, total, value)
     else:
-        yield Equation(
-            question.written,
-            value,
-            "from the above" if total.where is S.true else "from the above, and likewise in the other cases",
-        )
+        yield Equation(question.written, value, "" if total.where is S.true else "the other cases go the same way")
 
 
 def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator[Step]:
@@ -56,7 +55,9 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
         reason = f"the {kind} diverges"
     elif value.has(*INFINITIES):
         reason += ", where it converges"
-    how = "summing against the mass function" if kind == "sum" else "integrating against the density"
+    how = (
+        "the definition of expectation" if isinstance(question.quantity, Expectation) else f"the {kind} over the event"
+    )
     yield from equations(question.written, (written, how), (value, reason))
 
 

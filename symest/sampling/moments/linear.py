@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sympy import Add, Expr, S, Sum, Symbol, Tuple
+from sympy import Add, Expr, Indexed, S, Sum, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
+from symest.algebra.expr.binders import free_names, fresh_index, readable_indices, substitute, sum_over
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
 from symest.algebra.present.tidy import length, textbook
 from symest.model.dependence import Dependence
+from symest.model.families.formulas import Formula
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
-from symest.model.variables import POSITION, Definition, draws_in, label_of, unfold, variables_in
+from symest.model.variables import POSITION, Definition, draws_in, label_of, stated_law, unfold, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Step, Text, equations, listing, say
 from symest.results.unevaluated import Terms
@@ -65,21 +66,29 @@ class LinearSteps:
             if isinstance(label_of(statistic), Definition) or has_quantity(statistic):
                 gathered = Add(constant, *(part.factor * part.body for part in parts))
                 steps += (
-                    equations(statistic, (gathered, "gathering the draws"))
-                    if gathered != unfold(statistic, _responses(statistic))
+                    equations(statistic, (gathered, "writing it as a linear function of the draws"))
+                    if readable_indices(gathered) != readable_indices(unfold(statistic, _responses(statistic)))
                     else []
                 )
         if all(parts == [Part(S.One, parts[0].draw)] and constant == 0 for constant, parts in self.splits):
             return [*steps, *equations(written, (value, self._of_draws(*(parts[0] for _, parts in self.splits))))]
         lines = list(self._mean(*self.splits[0]) if isinstance(written, Expectation) else self._spread())
-        return [*steps, *self._preliminaries, *equations(written, *lines, (value, ""))]
+        closing = (value, _by_centring(lines[-1][0]))
+        return [*steps, *self._of_one_draw(), *self._preliminaries, *equations(written, *lines, closing)]
+
+    def _of_one_draw(self) -> Iterator[Step]:
+        """The mean or the variance of a draw whose density the reader gave, which no table has."""
+        kind = Expectation if isinstance(self.quantity, Expectation) else Variance
+        for variable in sorted(variables_in(unfold(self.quantity)), key=str):
+            if isinstance(variable.law, Formula) and variable.iid and variable.size is not None:
+                yield from self.question.ask(kind(variable.draw(1))).explain()
 
     def _of_draws(self, first: Part, second: Part | None = None) -> str:
         variables = variables_in(first.draw)
         if not all(variable.law is not None for variable in variables):
             return "by what is assumed"
         if second is None or second == first:
-            return "from the distribution"
+            return say("a moment of {}", stated_law(next(iter(draws_in(unfold(first.draw))))))
         if _independent(first, second):
             return "they are independent"
         return (
@@ -153,6 +162,24 @@ class LinearSteps:
     def _citing(self, moments: list[Expr]) -> Text:
         known = [say("{} = {}", moment, self._value(moment)) for moment in moments if self._value(moment) != moment]
         return listing(known, " and ") if len(known) < 3 else "from the distributions"
+
+
+def _by_centring(expr: Expr) -> Text:
+    """The facts about deviations from a mean that simplify the sums in a formula; nothing if none does."""
+    facts: dict[Expr, Expr] = {}
+    for total in sorted(expr.atoms(Sum), key=str):
+        body, limits = total.args[0], total.args[1]
+        for factor in body.args if body.is_Mul else ():
+            term = next((term for term in Add.make_args(factor) if isinstance(term, Indexed)), None)
+            mean = (term - factor) * limits[2] if term is not None else None
+            if not isinstance(mean, Sum) or getattr(mean.args[0], "base", None) != term.base:
+                continue
+            others = [part.as_independent(limits[0])[1] for part in Add.make_args((body / factor).expand())]
+            if 1 in others:
+                facts[sum_over(factor, *limits)] = S.Zero
+            if term in others:
+                facts[sum_over(term * factor, *limits)] = sum_over(factor**2, *limits)
+    return say("since {}", listing((say("{} = {}", *fact) for fact in facts.items()), " and ")) if facts else ""
 
 
 def _independent(a: Part, b: Part) -> bool:

@@ -28,7 +28,7 @@ from symest.render.formula.boxes import (
 )
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, fraction_box
-from symest.render.formula.layout.order import has_minus, ordered_factors, ordered_terms
+from symest.render.formula.layout.order import has_minus, ordered_factors, ordered_terms, terms_first
 from symest.render.formula.layout.sums import mean_box
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
@@ -97,7 +97,8 @@ def _needs_dot(before: Box, factor: Box) -> bool:
         before = before.parts[-1]
     bracket = isinstance(factor.base if isinstance(factor, Scripts) else factor, Fence)
     like_function = isinstance(before, Glyph) and before.character in _FUNCTION_LETTERS
-    return _is_numeral(factor) or isinstance(factor, Fraction) or (bracket and like_function)
+    is_repeated = before == factor or before == Digits("1")
+    return is_repeated or _is_numeral(factor) or isinstance(factor, Fraction) or (bracket and like_function)
 
 
 @box_of.register
@@ -105,6 +106,13 @@ def _factors(node: Factors) -> Box:
     if len(node.args) > 1 and node.args[0] is S.NegativeOne:
         return negated(multiplied(list(map(box_of, node.args[1:]))))
     boxes = list(map(box_of, node.args))
+    if (
+        len(boxes) == 2
+        and isinstance(boxes[0], Fraction)
+        and boxes[0].top == Digits("1")
+        and not node.args[0].is_Number
+    ):
+        return Fraction(boxes[1], boxes[0].bottom)
     first = without_minus(boxes[0]) if boxes else None
     return multiplied(boxes) if first is None else negated(multiplied([first, *boxes[1:]]))
 
@@ -132,10 +140,19 @@ def _product(node: Mul | Pow) -> Box:
         if base.is_Add and power.is_Integer and all(map(has_minus, base.args)):
             coefficient, base = coefficient * S.NegativeOne**power, -base
         factors.append((base, power))
-    coefficient, factors = _under_one_root(*_with_means(coefficient, factors))
+    coefficient, factors = _under_one_root(*_with_means(coefficient, _with_one_power_each(factors)))
     if coefficient.p < 0:
         return negated(_quotient(-coefficient, factors))
     return _quotient(coefficient, factors)
+
+
+def _with_one_power_each(factors: list[tuple[Any, Expr]]) -> list[tuple[Any, Expr]]:
+    """SymPy keeps 2^(x − n) and 2^(−x) apart."""
+    powers: dict[Any, Expr] = {}
+    for base, power in factors:
+        powers[base] = powers.get(base, S.Zero) + power
+    is_repeated = any(base.is_Integer and sum(other == base for other, _ in factors) > 1 for base in powers)
+    return [pair for pair in powers.items() if pair[1] != 0] if is_repeated else factors
 
 
 @dataclass(frozen=True)
@@ -185,6 +202,7 @@ def _has_fraction(row: Row) -> bool:
 
 
 def _power(base: Any, power: Expr) -> Box:
+    base = terms_first(base) if isinstance(base, Add) and power == 2 else base
     box = base.box if isinstance(base, _Ready) else box_of(base)
     if power == 1 or power is S.Half:
         return box if power == 1 else Radical(box)

@@ -48,6 +48,8 @@ from symest.render.formula.boxes import (
     raised,
 )
 from symest.render.formula.layout.core import box_of, named, subscripted
+from symest.render.formula.layout.order import terms_first
+from symest.results.unevaluated import Between, StandardNormalCDF
 
 _NAMES = {"gamma": "Γ", "beta": "B", "lowergamma": "γ", "uppergamma": "Γ", "zeta": "ζ", "LambertW": "W", "Mod": "mod"}
 _INVERSES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
@@ -89,7 +91,8 @@ def _exp(node: exp) -> Box:
 
 @box_of.register
 def _fenced(node: Abs | floor | ceiling) -> Box:
-    return Fence(box_of(node.args[0]), {Abs: "||", floor: "⌊⌋", ceiling: "⌈⌉"}[type(node)])
+    inner = terms_first(node.args[0]) if isinstance(node, Abs) and node.args[0].is_Add else node.args[0]
+    return Fence(box_of(inner), {Abs: "||", floor: "⌊⌋", ceiling: "⌈⌉"}[type(node)])
 
 
 @box_of.register
@@ -157,6 +160,17 @@ def _differentiated(name: Box, order: Basic) -> Box:
 def _at_point(node: Subs) -> Box:
     point = joined(Row((box_of(a), Sign("="), box_of(b)), Level.RELATION) for a, b in zip(*node.args[1:], strict=True))
     return Scripts(Fence(box_of(node.expr), "[]"), point)
+
+
+@box_of.register
+def _between(node: Between) -> Box:
+    antiderivative, _, low, high = map(box_of, node.args)
+    return Scripts(Fence(antiderivative, "[]"), low, high)
+
+
+@box_of.register
+def _normal_cdf(node: StandardNormalCDF) -> Box:
+    return call(Glyph("Φ"), box_of(node.args[0]))
 
 
 @box_of.register

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sympy import (
+    Add,
     Basic,
     Expr,
     Indexed,
@@ -104,3 +105,10 @@ def _letter(label: Symbol) -> int:
 
 def _divides(term: Expr) -> bool:
     return any(factor.is_Pow and has_minus(factor.exp) for factor in Mul.make_args(term))
+
+
+def terms_first(difference: Expr) -> Expr:
+    """Xᵢ − μ for μ − Xᵢ, where the sign does not matter. Any other formula is returned as it is."""
+    subtracted = [term for term in Add.make_args(difference) if isinstance(-term, Indexed)]
+    is_added = any(isinstance(term, Indexed) for term in Add.make_args(difference))
+    return -difference if difference.is_Add and len(subtracted) == 1 and not is_added else difference

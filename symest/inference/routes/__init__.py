@@ -1,0 +1,14 @@
+"""The textbook's route to an estimator, a sufficient statistic or a posterior. See `sampling.routes`."""
+
+from symest.inference.routes.likelihood import factorisation, monotone_in_a_whole_number
+from symest.inference.routes.posteriors import by_kernels, posterior_mean
+from symest.inference.routes.regression import in_a_normal_regression
+from symest.sampling.routes import Route
+
+ROUTES: tuple[Route, ...] = (
+    factorisation,
+    in_a_normal_regression,
+    monotone_in_a_whole_number,
+    by_kernels,
+    posterior_mean,
+)

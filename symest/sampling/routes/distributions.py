@@ -1,0 +1,152 @@
+"""The law of a statistic by the textbook's routes: a change of variable, or the moment generating function."""
+
+from dataclasses import replace
+
+from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.present.tidy import tidy
+from symest.algebra.univariate.inverses import inverse
+from symest.model import families as f
+from symest.model.quantities import PDF, Distribution, Expectation, Variance, is_random
+from symest.model.variables import Variable, draws_in, label_of, variables_in
+from symest.results.steps import Equation, Remark, equations, say
+from symest.results.unevaluated import Factors, Raised
+from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+
+
+def _is_a_law(goal: Goal) -> bool:
+    quantity = goal.question.quantity
+    return isinstance(quantity, Distribution) and quantity.given is None and isinstance(goal.result.value, f.Family)
+
+
+def _linear_terms(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, Expr, Expr]] | None:
+    """The statistic as (weight, draw, count): a multiple of the total of `count` draws like this one. Else None."""
+    if statistic.is_Add:
+        groups = [_linear_terms(term, scale) for term in statistic.args if is_random(term)]
+        return None if None in groups else [term for group in groups for term in group or ()]
+    weight = scale * Mul(*(part for part in Mul.make_args(statistic) if not is_random(part)))
+    rest = Mul(*filter(is_random, Mul.make_args(statistic)))
+    if rest.is_Add:
+        return _linear_terms(rest, weight)
+    if isinstance(rest, Sum):
+        body, (_, low, high) = outermost(rest)
+        terms = _linear_terms(body, weight)
+        return terms and [(factor, draw, count * (high - low + 1)) for factor, draw, count in terms]
+    return [(weight, rest, S.One)] if draws_in(rest) == {rest} else None
+
+
+def normal_combination(goal: Goal) -> Working | None:
+    """A linear function of independent normal draws is normal, so only its mean and variance are needed."""
+    if not _is_a_law(goal) or not isinstance(law := goal.result.value, f.Normal):
+        return None
+    question = goal.question
+    if not all(isinstance(v.law, f.Normal) and v.is_plain for v in variables_in(question.quantity)):
+        return None
+    if not _linear_terms(question.quantity.statistic):
+        return None
+    statistic = question.written.statistic
+    mean, variance = question.ask(Expectation(statistic)), question.ask(Variance(statistic))
+    if not (goal.agrees(mean.value, law.mean) and goal.agrees(variance.value, law.variance)):
+        return None
+    what = "a normal variable" if only_draw(question.quantity.statistic) else "independent normal variables"
+    return [mean, variance, Remark(say("A linear function of {} is normal, so {} ~ {}.", what, statistic, law))]
+
+
+def change_of_variable(goal: Goal) -> Working | None:
+    """The density of a function of one continuous draw, which is monotone or has two symmetric branches."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    is_density = isinstance(quantity, PDF) and quantity.args[1].is_Symbol
+    if not (is_density or _is_a_law(goal)) or not (found := only_draw(quantity.args[0])):
+        return None
+    draw, law = found
+    if law.discrete or draw == quantity.args[0]:
+        return None
+    y = quantity.args[1] if is_density else goal.letter("ywv")
+    x = goal.letter([str(label_of(draw)).lower()[0], *"xut"], y)
+    target, where = main_case(value) if is_density else (value.density(y), _interior(value, y))
+    if is_density and sum(formula != 0 for formula, _ in cases(value)) > 1:
+        return None
+    function, domain = substitute(quantity.args[0], {draw: x}), goal.domain.given(where)
+    if (root := inverse(function, x, y)) is None:
+        return None
+    if not (direction := domain.sign(slope := differentiate(root, y))):
+        return None
+    slope = tidy(direction * slope, domain)
+    is_even = substitute(function, {x: -x}) == function and not goal.domain.is_nonnegative(law.support()[0])
+    roots = [root, -root] if is_even else [root]
+    densities = [tidy(law.density(point), domain) for point in roots]
+    if not goal.agrees(Add(*densities) * slope, target, domain):
+        return None
+    own, new = Function(f"f_{label_of(draw)}"), Function("g")
+    how = (
+        say("takes each value twice, at {} = {} and at its negative", x, root)
+        if is_even
+        else say("is one-to-one, with {} = {}", x, root)
+    )
+    jacobian = Abs(Derivative(root, y), evaluate=False)
+    chain = equations(
+        new(y),
+        (Factors(Add(*map(own, roots)), jacobian), "the change-of-variable formula"),
+        (Factors(Add(*densities), slope), "substituting"),
+        (target, say("for {}", where) if where is not S.true else ""),
+    )
+    opening = say(
+        "Let {} be the density of {}, and {} that of {}.", Symbol("g"), written.args[0], Symbol(own.name), draw
+    )
+    closing = (
+        Equation(written, value, "it is 0 elsewhere")
+        if is_density
+        else Remark(say("That is the density of {}.", value))
+    )
+    return [
+        Remark(say("{} The map {} = {} {}.", opening, y, function, how)),
+        *(replace(line, role="supposition") for line in chain),
+        closing,
+    ]
+
+
+def _interior(law: f.Family, y: Symbol) -> Expr:
+    low, high = law.support()
+    return And(*(condition for condition, end in ((y > low, low), (y < high, high)) if not end.is_infinite))
+
+
+def sum_by_generating_function(goal: Goal) -> Working | None:
+    """The law of a combination of independent draws, recognised from the product of their generating functions."""
+    if not goal.is_asked or not _is_a_law(goal):
+        return None
+    statistic, law = goal.question.quantity.statistic, goal.result.value
+    terms = _linear_terms(statistic)
+    if not terms or not all(variable.iid or variable.size is None for variable in variables_in(statistic)):
+        return None
+    if only_draw(statistic) or any(not variable.is_plain for variable in variables_in(statistic)):
+        return None
+    t = goal.letter("tsu", law)
+    steps: Working = []
+    factors, values = [], []
+    for weight, draw, count in terms:
+        if free_names(weight) - free_names(statistic):
+            return None
+        first = label_of(draw).draw(1) if draw.is_Indexed and not draw.indices[0].is_Integer else draw
+        generating = _generating(first, t, goal)
+        steps.append(Equation(Expectation(exp(t * first)), generating, say("for {} near 0", t), role="supposition"))
+        factor, value = Expectation(exp(weight * t * first)), substitute(generating, {t: weight * t})
+        factors.append(factor if count == 1 else Raised(factor, count))
+        values.append(value if count == 1 else Raised(value, count))
+    target = _generating(Variable("W", law), t, goal)
+    near_zero = goal.domain.given(t < 0)
+    if not goal.agrees(Factors(*values), target, near_zero):
+        return None
+    lines = (Factors(*factors), "the draws are independent"), (Factors(*values), "substituting"), (target, "")
+    chain = equations(Expectation(exp(t * goal.question.written.statistic)), *lines)
+    return [
+        Remark("Use the moment generating function."),
+        *steps,
+        *(replace(line, role="supposition") for line in chain),
+        Remark(say("That is the generating function of {}, and it determines the law.", law)),
+    ]
+
+
+def _generating(draw: Expr, t: Symbol, goal: Goal) -> Expr:
+    return main_case(goal.question.ask(Expectation(exp(t * draw))).value)[0]

@@ -1,0 +1,253 @@
+"""Probabilities by the textbook's routes: standardising, the integral or sum over the event, and the complement."""
+
+from dataclasses import dataclass, replace
+
+from sympy import Abs, Add, And, Eq, Expr, Ge, Gt, Le, Lt, Not, Piecewise, S, Symbol, ceiling, floor, sqrt
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import Maximum, Minimum
+from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.enclosures import Enclosed
+from symest.algebra.numeric.numbers import as_typed
+from symest.algebra.present.requirements import strongest
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.errors import TooLarge
+from symest.model import families as f
+from symest.model.families.formulas import Formula
+from symest.model.quantities import Distribution, Probability, is_random
+from symest.model.quantities.quantiles import Quantile
+from symest.model.variables import Definition, variables_in
+from symest.results.steps import Equation, Remark, equations, say
+from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
+from symest.sampling.routes.integrals import MAX_TERMS, Lines, worked_integral, worked_sum
+from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+
+MAX_ADDED = 2000
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The event that a statistic lies between two ends, which are `strict` where they are left out."""
+
+    statistic: Expr
+    low: Expr = S.NegativeInfinity
+    high: Expr = S.Infinity
+    strict: tuple[bool, bool] = (True, True)
+
+    def about(self, statistic: Expr, low: Expr, high: Expr) -> Boolean:
+        """The same event for another statistic and its ends."""
+        above, below = (Gt if self.strict[0] else Ge), (Lt if self.strict[1] else Le)
+        bounds = ((above, low, self.low), (below, high, self.high))
+        return And(*(kind(statistic, end, evaluate=False) for kind, end, own in bounds if not own.is_infinite))
+
+
+def _interval(event: Boolean) -> Interval | None:
+    """The event as bounds on one statistic; None if it is not of that kind."""
+    if isinstance(event, And) and len(event.args) == 2:
+        first, second = map(_interval, event.args)
+        if not (first and second and first.statistic == second.statistic):
+            return None
+        lower, upper = (first, second) if first.high.is_infinite else (second, first)
+        if not (lower.high.is_infinite and upper.low.is_infinite):
+            return None
+        return Interval(lower.statistic, lower.low, upper.high, (lower.strict[0], upper.strict[1]))
+    if not isinstance(event, Eq | Gt | Ge | Lt | Le):
+        return None
+    event = event if is_random(event.lhs) else event.reversed
+    statistic, end = (event.lhs - event.rhs, S.Zero) if is_random(event.rhs) else event.args
+    strict = (isinstance(event, Gt | Lt),) * 2
+    if isinstance(statistic, Abs) and isinstance(event, Lt | Le):
+        centre = -Add(*(term for term in Add.make_args(statistic.args[0]) if not is_random(term)))
+        return Interval(statistic.args[0] + centre, centre - end, centre + end, strict)
+    if isinstance(event, Eq):
+        return Interval(statistic, end, end, strict)
+    return (
+        Interval(statistic, high=end, strict=strict)
+        if isinstance(event, Lt | Le)
+        else Interval(statistic, end, strict=strict)
+    )
+
+
+def of_one_statistic(goal: Goal) -> Working | None:
+    """The chance that a statistic with a known law lies in an interval, or outside one."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Probability) or quantity.given is not None:
+        return None
+    event = quantity.statistic
+    is_outside = isinstance(event, Gt | Ge) and isinstance(event.lhs, Abs)
+    interval = _interval(Not(event) if is_outside else event)
+    if interval is None or isinstance(interval.statistic, Maximum | Minimum):
+        return None
+    steps: Working = []
+    shown = _interval(Not(written.statistic) if is_outside else written.statistic)
+    shown = shown if shown and (shown.low, shown.high) == (interval.low, interval.high) else interval
+    if (found := only_draw(interval.statistic)) and found[0] == interval.statistic:
+        law = found[1]
+    elif all(isinstance(variable.law, f.Family) and variable.is_plain for variable in variables_in(quantity)):
+        steps.append(of_law := goal.question.ask(Distribution(shown.statistic)))
+        law = of_law.value
+    else:
+        return None
+    if not isinstance(law, f.Family) or (isinstance(law, f.Mass) and law.step != 1):
+        return None
+    value, where = main_case(goal.result.value)
+    domain = goal.domain.given(where)
+    lines = _chance(shown, law, goal, domain, steps)
+    if lines is None or not goal.agrees(1 - lines[-1][0] if is_outside else lines[-1][0], value, domain):
+        return None
+    if is_outside:
+        inside = Probability(Not(written.statistic))
+        steps += equations(inside, *lines) if where is S.true else []
+        lines = [(Terms(1, -inside), "the complement"), (value, "")]
+    return _in_the_main_case(goal, steps, [*lines[:-1], (value, lines[-1][1])], where)
+
+
+def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps: Working) -> Lines | None:
+    """The lines for the chance of the interval. A definition that they need is added to `steps`."""
+    if isinstance(law, f.Normal) and interval.low != interval.high:
+        return _standardised(interval, law, goal, domain, steps)
+    x = goal.letter("kxjm" if law.discrete else "xyut", law)
+    low, high = interval.low, interval.high
+    if law.discrete:
+        low = low if low.is_infinite else domain.refine(floor(low) + 1 if interval.strict[0] else ceiling(low))
+        high = high if high.is_infinite else domain.refine(ceiling(high) - 1 if interval.strict[1] else floor(high))
+    least, most = law.support()
+    low = least if low.is_infinite or (least.is_finite is not False and domain.holds(low <= least)) else low
+    high = most if high.is_infinite or (most.is_finite is not False and domain.holds(high >= most)) else high
+    if not law.discrete:
+        is_proper = low.is_infinite or high.is_infinite or domain.holds(low < high)
+        return worked_integral(law.density(x), x, low, high, "integrating the density", domain) if is_proper else None
+    if not (low.is_infinite or high.is_infinite) and domain.holds(low <= high) is False:
+        return None
+    has_shorter_complement = (
+        high == most and (low - least).is_Integer and (not (high - low).is_Integer or low - least < high - low)
+    )
+    if not has_shorter_complement or low == least:
+        return _sum_of_masses(law, x, low, high, domain)
+    rest = _sum_of_masses(law, x, least, low - 1, domain)
+    complement = Terms(1, -Probability(Le(interval.statistic, low - 1, evaluate=False)))
+    return [(complement, "the complement"), *((Terms(1, -line), reason) for line, reason in rest)]
+
+
+def _sum_of_masses(law: f.Family, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines:
+    reason = say("the mass function of {}", law) if not isinstance(law, Formula) else "the mass function"
+    if (high - low).is_Integer and high - low >= MAX_TERMS:
+        total = sum_over(tidy(law.density(x), domain.given(Whole(x), x >= low, x <= high)), x, low, high)
+        if high - low > MAX_ADDED:
+            raise TooLarge("the sum has too many terms to confirm")
+        return [(total, reason), (write_out(total), "adding up the terms")]
+    return worked_sum(law.density(x), x, low, high, reason, domain)
+
+
+def _standardised(interval: Interval, law: f.Normal, goal: Goal, domain: Domain, steps: Working) -> Lines:
+    spread, statistic = tidy(sqrt(law.variance), domain), interval.statistic
+    ends = [
+        end if end.is_infinite else tidy((end - law.mean) / spread, domain) for end in (interval.low, interval.high)
+    ]
+    lines: Lines = []
+    if (law.mean, spread) != (0, 1):
+        z = Definition(goal.letter("ZWU").name, (statistic - law.mean) / spread)
+        steps.append(Equation(z, _scaled(statistic, law.mean, spread), "which is standard normal", role="definition"))
+        unreduced = (_scaled(end, law.mean, spread) for end in (interval.low, interval.high))
+        lines += [
+            (Probability(interval.about(z, *unreduced)), "standardising"),
+            (Probability(interval.about(z, *ends)), ""),
+        ]
+    below = [
+        S.Zero if end is S.NegativeInfinity else S.One if end is S.Infinity else StandardNormalCDF(end) for end in ends
+    ]
+    chance = below[1] if below[0] == 0 else Terms(below[1], -below[0])
+    is_reflected = any(end.is_finite is not False and end.could_extract_minus_sign() for end in ends)
+    name = Symbol("Phi")
+    return [
+        *lines,
+        (chance, say("{} is the distribution function of {}", name, f.Normal.of(0, 1))),
+        (plain(chance), "by symmetry" if is_reflected else ""),
+    ]
+
+
+def _scaled(value: Expr, mean: Expr, spread: Expr) -> Expr:
+    centred = value if mean == 0 or value.is_infinite else Terms(value, -mean)
+    return centred if spread == 1 or value.is_infinite else Over(centred, spread)
+
+
+def _in_the_main_case(goal: Goal, steps: Working, lines: Lines, where: Boolean) -> Working | None:
+    """The steps with the chain of `lines`, which holds `where`. Elsewhere the probability must be 0 or 1."""
+    written, value = goal.question.written, goal.result.value
+    chain = equations(written, *lines)
+    if not isinstance(value, Piecewise):
+        return [*steps, *chain]
+    if sum(formula not in (0, 1) for formula, _ in cases(value)) > 1:
+        return None
+    return [
+        *steps,
+        Remark(say("Where {},", And(*strongest([where], goal.domain)))),
+        *(replace(line, role="supposition") for line in chain),
+        Equation(written, value, "elsewhere the event is impossible or certain"),
+    ]
+
+
+def between_the_extremes(goal: Goal) -> Working | None:
+    """P(min < a and b < max), by the complement: all the draws lie above a, or all lie below b."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, And):
+        return None
+    bounds = {type(bound.statistic): bound for bound in map(_interval, quantity.statistic.args) if bound}
+    if len(quantity.statistic.args) != 2 or set(bounds) != {Minimum, Maximum}:
+        return None
+    least, most = bounds[Minimum], bounds[Maximum]
+    if least.statistic.args != most.statistic.args or not all(v.iid for v in variables_in(quantity)):
+        return None
+    if not (least.low.is_infinite and most.high.is_infinite) or least.high != most.low:
+        return None
+    extreme, point = least.statistic, least.high
+    draw = substitute(extreme.term, {extreme.index: S.One})
+    if not (found := only_draw(draw)) or found[1].discrete:
+        return None
+    singles = [Probability(kind(draw, point, evaluate=False)) for kind in (Ge, Le)]
+    chances = [goal.question.ask(single) for single in singles]
+    powers = [Raised(chance.value, extreme.size) for chance in chances]
+    if not goal.agrees(Terms(1, -powers[0], -powers[1]), goal.result.value):
+        return None
+    misses = [Probability(Ge(extreme, point)), Probability(Le(most.statistic, point))]
+    return [
+        Remark(say("The event fails if every draw lies above {}, or if every draw lies below it.", point)),
+        *chances,
+        *equations(
+            written,
+            (Terms(1, -misses[0], -misses[1]), "the complement of two disjoint events"),
+            (Terms(1, *(-Raised(single, extreme.size) for single in singles)), "the draws are independent"),
+            (Terms(1, -powers[0], -powers[1]), "substituting"),
+            (goal.result.value, ""),
+        ),
+    ]
+
+
+def quantile_of_a_draw(goal: Goal) -> Working | None:
+    """The distribution function of a continuous draw, set equal to the order."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Quantile) or not (found := only_draw(quantity.statistic)):
+        return None
+    (draw, law), order = found, quantity.order
+    if draw != quantity.statistic or law.discrete:
+        return None
+    if value.has(StandardQuantile):
+        reason = say("the point of {} with probability {} below it", law, as_typed(order))
+        return [Equation(written, value, reason)] if isinstance(value, StandardQuantile) else None
+    t, x, (low, high) = goal.letter("tcq"), goal.letter("xyu"), law.support()
+    inside = And(*(c for c, end in ((t > low, low), (t < high, high)) if not end.is_infinite))
+    *lines, (cdf, reason) = worked_integral(
+        law.density(x), x, low, t, "integrating the density", goal.domain.given(inside)
+    )
+    cdf = tidy(cdf, goal.domain.given(inside))
+    chain = equations(Probability(Le(written.statistic, t)), *lines, (cdf, reason))
+    return [
+        *([Remark(say("Where {},", inside))] if inside is not S.true else []),
+        *(replace(line, role="supposition") for line in chain),
+        Equation(cdf, as_typed(order), "at the quantile", role="supposition"),
+        Equation(written, value, say("solving for {}{}", t, ", numerically" if value.has(Enclosed) else "")),
+    ]

@@ -1,0 +1,167 @@
+"""Moments by the textbook's routes: the integral for one draw, and the usual identity for a sum of squares."""
+
+from sympy import Add, Expr, Mul, S, Sum, Symbol
+
+from symest.algebra.expr.binders import outermost, readable_indices, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.present.tidy import tidy
+from symest.model import families as f
+from symest.model.families.formulas import Formula
+from symest.model.quantities import Conditionable, Expectation, Variance, is_random
+from symest.model.variables import POSITION, Variable, variables_in
+from symest.results.steps import Equation, Remark, equations, say
+from symest.results.unevaluated import Factors, Raised, Terms
+from symest.sampling.routes.integrals import Lines, worked_integral, worked_sum
+from symest.sampling.routes.route import Goal, Working, only_draw
+
+
+def left_open(goal: Goal) -> Working | None:
+    """No steps, for a moment that is known only as itself."""
+    quantity = goal.question.quantity
+    is_itself = isinstance(quantity, Conditionable) and goal.result.value in (quantity, quantity.canonical())
+    return [] if is_itself and goal.question.written == quantity else None
+
+
+def of_one_draw(goal: Goal) -> Working | None:
+    """The integral or sum for a polynomial in one draw. On the way to something else, a family's moment is quoted."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None or quantity.has(Indicator):
+        return None
+    if (found := only_draw(quantity.statistic)) is None:
+        return None
+    draw, law = found
+    x = goal.letter([*filter(str.isalpha, [str(getattr(draw, "base", draw)).lower()[0]]), *"xyut"])
+    function = substitute(quantity.statistic, {draw: x})
+    if coefficients(function, x) is None or (isinstance(law, f.Mass) and law.step != 1):
+        return None
+    if not goal.is_asked and not isinstance(law, Formula):
+        name = "mean" if isinstance(quantity, Expectation) else "variance"
+        return [Equation(written, value, say("the {} of {}", name, law))] if function == x else None
+    first = _mean(function, x, law, goal)
+    if isinstance(quantity, Expectation):
+        return _ending_at(goal, written, first, value)
+    second = _mean(function**2, x, law, goal)
+    (mean, _), (square, _) = first[-1], second[-1]
+    if mean.has(*INFINITIES) or square.has(*INFINITIES) or not goal.agrees(square - mean**2, value):
+        return None
+    asked = Expectation(written.statistic), Expectation(written.statistic**2)
+    shortcut = (Terms(asked[1], -Raised(asked[0], 2)), "the shortcut formula")
+    return [
+        *equations(asked[0], *first),
+        *equations(asked[1], *second),
+        *equations(written, shortcut, (Terms(square, -Raised(mean, 2)), "substituting"), (value, "")),
+    ]
+
+
+def _mean(function: Expr, x: Symbol, law: f.Family, goal: Goal) -> Lines:
+    work = worked_sum if law.discrete else worked_integral
+    how = "the definition of expectation"
+    *lines, (value, reason) = work(function * law.density(x), x, *law.support(), how, goal.domain)
+    return [*lines, (tidy(value, goal.domain), reason)]
+
+
+def _ending_at(goal: Goal, written: Expr, lines: Lines, value: Expr) -> Working | None:
+    found, reason = lines[-1]
+    if found != value and (found.has(*INFINITIES) or not goal.agrees(found, value)):
+        return None
+    return [*equations(written, *lines[:-1], (value, reason))]
+
+
+def of_sums_of_squares(goal: Goal) -> Working | None:
+    """The mean of a combination of sums of squares about their sample means, and for normal samples its variance."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
+        return None
+    parts = _sums_of_squares(quantity.statistic)
+    if not parts or any(sample.law is None or sample.size == 1 for _, sample in parts):
+        return None
+    is_mean = isinstance(quantity, Expectation)
+    if not is_mean and not all(isinstance(sample.law, f.Normal) for _, sample in parts):
+        return None
+    steps: Working = []
+    terms, values = [], []
+    for factor, sample in parts:
+        moment = quantity.func(_squares(sample))
+        own, value = (_mean_of_squares if is_mean else _variance_of_squares)(sample, goal)
+        weight = tidy(factor if is_mean else factor**2, goal.domain)
+        steps += own
+        terms.append(moment if weight == 1 else Factors(weight, moment))
+        values.append(value if weight == 1 else Factors(weight, value))
+    if not goal.agrees(Terms(*values), goal.result.value):
+        return None
+    reason = "the samples are independent" if parts[1:] else "a constant factor comes out squared"
+    combined = [(Terms(*terms), "expectation is linear" if is_mean else reason), (Terms(*values), "substituting")]
+    return steps if terms == [written] else [*steps, *equations(written, *combined, (goal.result.value, ""))]
+
+
+def _squares(sample: Variable) -> Expr:
+    return readable_indices(sum_over((sample.draw(POSITION) - _average(sample)) ** 2, POSITION, 1, sample.size))
+
+
+def _average(sample: Variable) -> Expr:
+    index = Symbol("j")
+    return sum_over(sample.draw(index), index, 1, sample.size) / sample.size
+
+
+def _sums_of_squares(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, Variable]]:
+    """The statistic as multiples of Σ(Xᵢ − X̄)² for different samples of independent draws; else nothing."""
+    factor = scale * Mul(*(part for part in Mul.make_args(statistic) if not is_random(part)))
+    rest = Mul(*filter(is_random, Mul.make_args(statistic)))
+    if rest.is_Add:
+        groups = [_sums_of_squares(term, factor) for term in Add.make_args(rest)]
+        parts = [part for group in groups for part in group]
+        return parts if all(groups) and len({sample for _, sample in parts}) == len(parts) else []
+    if not isinstance(rest, Sum) or len(samples := list(variables_in(rest))) != 1:
+        return []
+    (sample,), (body, (index, *ends)) = samples, outermost(rest)
+    if len(sample.shape) != 1 or not sample.iid or not sample.is_plain or ends != [1, sample.size] or not body.is_Pow:
+        return []
+    centre = readable_indices(sample.draw(index) - body.base)
+    return [(factor, sample)] if body.exp == 2 and _same_mean(centre, sample) else []
+
+
+def _same_mean(centre: Expr, sample: Variable) -> bool:
+    total = centre * sample.size
+    return isinstance(total, Sum) and total.args == (sample.draw(total.args[1][0]), (total.args[1][0], 1, sample.size))
+
+
+def _mean_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
+    n, first, average = sample.size, sample.draw(1), _average(sample)
+    mean, variance = (goal.question.ask(kind(first)).value for kind in (Expectation, Variance))
+    raw = readable_indices(sum_over(sample.draw(POSITION) ** 2, POSITION, 1, n))
+    of_draw, of_average = Terms(variance, mean**2), Terms(variance / n, mean**2)
+    if mean == 0:
+        of_draw, of_average = variance, variance / n
+    value = Factors(n - 1, variance) if (n - 1).is_Add and variance != 1 else (n - 1) * variance
+    by_parts = Terms(Factors(n, Expectation(first**2)), -Factors(n, Expectation(average**2)))
+    steps: Working = [
+        Equation(_squares(sample), Terms(raw, -Factors(n, Raised(average, 2))), "multiplying out the square"),
+        Equation(Expectation(first**2), of_draw, "the variance plus the square of the mean"),
+        Equation(Expectation(average**2), of_average, say("by independence, {} = {}", Variance(average), variance / n)),
+        *equations(
+            Expectation(_squares(sample)),
+            (by_parts, "expectation is linear"),
+            (Terms(Factors(n, of_draw), -Factors(n, of_average)), "substituting"),
+            (value, ""),
+        ),
+    ]
+    return steps, value
+
+
+def _variance_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
+    assert isinstance(sample.law, f.Normal)
+    variance, freedom = sample.law.variance, sample.size - 1
+    law = say(
+        "{} has the law {}, whose variance is {}",
+        _squares(sample) / variance,
+        f.ChiSquared(freedom),
+        Factors(2, freedom),
+    )
+    value = Factors(2 * variance**2, freedom) if freedom.is_Add else 2 * freedom * variance**2
+    steps: Working = [
+        Remark(say("The draws are independent and normal, so {}.", law), again=""),
+        Equation(Variance(_squares(sample)), value, "a constant factor comes out squared"),
+    ]
+    return steps, value
