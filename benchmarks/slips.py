@@ -14,14 +14,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
 
 from symest.documents import check_files
 from symest.documents.reading.files import documents_in, read_manuscript
-from symest.documents.reading.located import Located
+from symest.documents.reading.located import Located, Sources
 from symest.documents.reading.outline import Sentence, outline
 from symest.notation import read_text
 from symest.results.findings import CheckedStep, Place, Report
@@ -86,21 +86,20 @@ def possible_slips(report: Report, document: Document) -> Iterator[list[Slip]]:
                 continue
             if document.lines is not None and (f"{at.cell}:{at.line}" if at.cell else at.line) not in document.lines:
                 continue
-            for kind, pattern, new in SLIPS:
-                for match in re.finditer(pattern, side.text):
-                    place = sources.place(side.origins[match.start() - 1] + 1, len(match[0])) if match.start() else None
-                    if place and place.source.startswith(match[0], place.column - 1) and _is_typed(place, side, match):
-                        typed = Place(place.file, place.line, place.column, place.cell, len(match[0]), place.source)
-                        slips.append(
-                            Slip(kind, step, rank, typed, new or str(int(match[0]) + 2 if match[0] < "8" else 1))
-                        )
+            slips += [Slip(kind, step, rank, place, new) for kind, place, new in _edits(side, sources)]
         if slips:
             yield slips
 
 
-def _is_typed(place: Place, side: Located, match: re.Match[str]) -> bool:
-    """Whether the character before the match stands in the file, and does not come from a macro."""
-    return place.column > 1 and place.source[place.column - 2] == side.text[match.start() - 1]
+def _edits(side: Located, sources: Sources) -> Iterator[tuple[str, Place, str]]:
+    """The kind, place and new text of each slip in a part of `side` that was typed, and comes from no macro."""
+    for kind, pattern, new in SLIPS:
+        for match in re.finditer(pattern, side.text):
+            first = max(0, match.start() - 1)
+            place = sources.place(side.origins[first])
+            if place.source.startswith(side.text[first : match.end()], place.column - 1):
+                typed = replace(place, column=place.column + match.start() - first, length=len(match[0]))
+                yield kind, typed, new or str(int(match[0]) + 2 if match[0] < "8" else 1)
 
 
 def planted(path: Path, slips: list[Slip]) -> str:

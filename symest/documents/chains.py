@@ -83,33 +83,37 @@ class ChainParser:
 
     def _regular(self, node: Node) -> Node | None:
         """One spelling for what authors write in several ways."""
-        if node.kind == "juxtaposed" and any(map(_is_derivative_at, node.children, node.children[1:])):
-            following = [*node.children[1:], node]
-            return node.with_children(
-                *(
-                    a if _is_derivative_at(a, b) else self.regular(a)
-                    for a, b in zip(node.children, following, strict=True)
-                )
-            )
-        if node.kind == "subscript" and any(part.is_name("omicron") for part in node.children[1].walk()):
-            return _over_dots(node)
         if node.kind in ("juxtaposed", "call") and (gradient := _gradient(node)):
             return self.regular(gradient)
-        if node.kind == "subscript" and _is_label(node.children[1]):
-            return node.with_children(self.regular(node.children[0]), _as_label(node.children[1]))
-        if node.kind == "power" and name_of(node.children[0]):
-            return self._superscripted(node)
-        if node.kind == "prime" and not self.primes_transpose and name_of(node.children[0]):
-            return marked(self.regular(node.children[0]), "prime")
-        if node.kind == "call" and (call := called(node)) and call.primes:
-            return node.with_children(node.children[0], self.regular(node.children[1]))
-        if node.kind == "operator" and node.text in ("sum", "prod") and node.children[0].kind == "empty":
-            return node.with_children(*node.children[:2], _with_indices(self.regular(node.children[2])))
-        if node.kind == "integral":
-            return node.with_children(*map(_at_infinity, node.children[:2]), *map(self.regular, node.children[2:]))
-        if node.kind == "juxtaposed" and (self.expects_unbracketed or _opens_with_expectation(node)):
-            return self._expectations(node)
+        match node.kind:
+            case "juxtaposed":
+                return self._product(node)
+            case "subscript":
+                return self._subscripted(node)
+            case "power" if name_of(node.children[0]):
+                return self._superscripted(node)
+            case "prime" if not self.primes_transpose and name_of(node.children[0]):
+                return marked(self.regular(node.children[0]), "prime")
+            case "call" if (call := called(node)) and call.primes:
+                return node.with_children(node.children[0], self.regular(node.children[1]))
+            case "operator" if node.text in ("sum", "prod") and node.children[0].kind == "empty":
+                return node.with_children(*node.children[:2], _with_indices(self.regular(node.children[2])))
+            case "integral":
+                return node.with_children(*map(_at_infinity, node.children[:2]), *map(self.regular, node.children[2:]))
         return None
+
+    def _product(self, node: Node) -> Node | None:
+        kept = [*map(_is_derivative_at, node.children, node.children[1:]), False]
+        if any(kept):
+            pairs = zip(node.children, kept, strict=True)
+            return node.with_children(*(factor if is_kept else self.regular(factor) for factor, is_kept in pairs))
+        return self._expectations(node) if self.expects_unbracketed or _opens_with_expectation(node) else None
+
+    def _subscripted(self, node: Node) -> Node | None:
+        base, subscript = node.children
+        if any(part.is_name("omicron") for part in subscript.walk()):
+            return _over_dots(node)
+        return node.with_children(self.regular(base), _as_label(subscript)) if _is_label(subscript) else None
 
     def _superscripted(self, node: Node) -> Node | None:
         """x^{(i)} is a term of a sequence, and any other name in brackets above a letter is part of its name."""

@@ -42,34 +42,45 @@ def shapes_in(
     functions: FunctionNames,
 ) -> Shapes:
     """The shape of each name. With no evidence of a matrix among the formulas and the facts, all are scalars."""
-    stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling)) and not shape.of_terms]
-    terms = terms_in(formulas, knowledge)
-    declared = {shape.subject: shape.sizes or shape.kind for shape in stated if shape.kind != "scalar"}
-    scalars = {shape.subject for shape in stated if shape.kind == "scalar"}
-    sizes = [size for shape in stated for size in shape.sizes]
-    shapes = Shapes(declared, scalars | set(_scalars([*sizes, *_scalar_places(formulas)])), functions, terms)
+    shapes = _stated_shapes(formulas, names, knowledge, functions)
     laws = [law for law in knowledge.every(StatedLaw) if law.name.spelling in names]
-    relations = [premise.relation for premise in knowledge.every(Premise)]
     qualified = {
         tree: each.word for each in knowledge.every(Property) if each.word in OF_MATRICES for tree in each.members
     }
     transposed = usage.transposed & names.keys()
-    written = [*formulas, *relations, *(law.law for law in laws)]
-    if not (
-        declared or terms.layouts or transposed or qualified or any(shows_matrices(tree, functions) for tree in written)
-    ):
+    written = [*formulas, *(premise.relation for premise in knowledge.every(Premise)), *(law.law for law in laws)]
+    if not any([shapes.arrays, transposed, qualified]) and not any(shows_matrices(t, functions) for t in written):
         return shapes
     for name in names.values():
         if name.spelling in transposed or (name.font == "bold" and name.letter not in ("E", "P")):
             shapes.promote(name.node)
     for tree in qualified:
         shapes.promote(tree, True)
-    bodies = [function.body for function in knowledge.every(FunctionMeaning)]
-    squares = [template("A^2", A=tree) for tree, word in qualified.items() if word != "full column rank"]
-    meanings = [meaning.trees for meaning in knowledge.every(Meaning)]
-    of_laws = [sides for law in laws for sides in _alike_by_law(law)]
-    shapes.infer([*meanings, *([tree] for tree in (*relations, *bodies, *squares)), *of_laws, trees])
+    shapes.infer([*_alike_by_facts(knowledge, qualified, laws), trees])
     return shapes
+
+
+def _stated_shapes(
+    formulas: Sequence[Node], names: Mapping[str, Name], knowledge: Knowledge, functions: FunctionNames
+) -> Shapes:
+    """The shapes that the text states, and those of the sequences of vectors."""
+    stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling)) and not shape.of_terms]
+    declared = {shape.subject: shape.sizes or shape.kind for shape in stated if shape.kind != "scalar"}
+    scalars = {shape.subject for shape in stated if shape.kind == "scalar"}
+    sizes = [size for shape in stated for size in shape.sizes]
+    scalars.update(_scalars([*sizes, *_scalar_places(formulas)]))
+    return Shapes(declared, scalars, functions, terms_in(formulas, knowledge))
+
+
+def _alike_by_facts(
+    knowledge: Knowledge, qualified: Mapping[Node, str], laws: Sequence[StatedLaw]
+) -> Iterator[Sequence[Node]]:
+    """The groups of formulas that the facts give one shape. A lone formula must only be well formed."""
+    yield from (meaning.trees for meaning in knowledge.every(Meaning))
+    yield from ([premise.relation] for premise in knowledge.every(Premise))
+    yield from ([function.body] for function in knowledge.every(FunctionMeaning))
+    yield from ([template("A^2", A=tree)] for tree, word in qualified.items() if word != "full column rank")
+    yield from (sides for law in laws for sides in _alike_by_law(law))
 
 
 def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:

@@ -264,6 +264,9 @@ class Shapes:
             base = factor.children[0] if factor.kind == "power" else factor
             if _is_capital(base) or (base.kind == "group" and _is_capital(self._factors(bare(base))[-1])):
                 self._require(base, True)
+        self._promote_columns(factors)
+
+    def _promote_columns(self, factors: list[Node]) -> None:
         first = next(filter(None, map(self.shape, factors)))
         for before, factor in pairwise(factors):
             shape, name = self.shape(before), name_of(before)
@@ -290,11 +293,7 @@ class Shapes:
             return None
         shapes = [self.shape(argument) for argument in (*call.arguments, *call.given)]
         if isinstance(body, Node) and body not in self._inside:
-            self._inside.append(body)
-            shape = self.shape(body)
-            self._inside.pop()
-            square_of_argument = shape and shape[0] == shape[1] and len(shapes) == 1 and shapes[0]
-            return (square_of_argument[0], square_of_argument[0]) if square_of_argument else shape
+            return self._of_body(body, shapes)
         if letter in ("Var", "Cov", "V", "Sigma") and (spread := shapes[: len(call.arguments)]) and spread[0]:
             for shape in filter(None, spread):
                 self._unify(shape[1], ONE)
@@ -304,6 +303,14 @@ class Shapes:
         if letter in _OF_SCALARS:
             self.scalars |= {name.spelling for part in call.arguments if (name := name_of(part))} - set(self.arrays)
         return shapes[0] if letter in ("E", "Bias") else None
+
+    def _of_body(self, body: Node, arguments: list[Shape]) -> Shape:
+        """The shape of a function's value. A square one has the size of the function's one argument."""
+        self._inside.append(body)
+        shape = self.shape(body)
+        self._inside.pop()
+        argument = shape and shape[0] == shape[1] and len(arguments) == 1 and arguments[0]
+        return (argument[0], argument[0]) if argument else shape
 
     def _derivative(self, node: Node) -> Shape:
         body, *variables = map(self.shape, node.children)

@@ -52,22 +52,33 @@ def terms_in(formulas: Sequence[Node], knowledge: Knowledge) -> Terms:
     terms = [name for name in names if _has_one_index(name) and name.letter != "I"]
     nodes = [node for tree in formulas for node in tree.walk()]
     stated = {name.stem: shape for name in terms if (shape := knowledge.get(Shape, name.stem)) and shape.of_terms}
-    scalars = {stem for stem, shape in stated.items() if shape.kind == "scalar"}
-    transposed = {term.stem for node in nodes if (term := _transposed_term(node))}
-    shown = ({*stated, *transposed} | {name.stem for name in terms if name.font == "bold"}) - scalars
-    whole = {name.stem for name in names if name.subscript is None}
-    undecided = {name.stem for name in terms if name.letter[0].islower()} - shown - whole - scalars
-    bound = {part.text for node in nodes if node.kind == "operator" for part in node.children[0].walk()}
-    sums = (node.children[2] for node in nodes if node.kind == "operator" and node.children[0].kind == "empty")
-    summed = {name.stem for name in terms if bound.intersection(index_letters(name))}
-    summed |= {name.stem for body in sums for name in names_in(body)}
-    summed |= {name.stem.removesuffix("bar") for name in names if is_mean(name)}
+    shown = _shown_by_form(terms, nodes) - stated.keys()
+    shown |= {stem for stem, shape in stated.items() if shape.kind != "scalar"}
     return Terms(
         {stem: _layout(stem, stated.get(stem), nodes) for stem in sorted(shown)},
-        {stem: shape.sizes for stem, shape in stated.items() if stem not in scalars},
-        frozenset(undecided),
-        frozenset(summed),
+        {stem: shape.sizes for stem, shape in stated.items()},
+        frozenset(_small_letters(terms, names) - shown - stated.keys()),
+        frozenset(_summed(names, nodes)),
     )
+
+
+def _shown_by_form(terms: Sequence[Name], nodes: Sequence[Node]) -> set[str]:
+    """The sequences whose terms are bold or are transposed."""
+    transposed = {term.stem for node in nodes if (term := _transposed_term(node))}
+    return transposed | {name.stem for name in terms if name.font == "bold"}
+
+
+def _small_letters(terms: Sequence[Name], names: Sequence[Name]) -> set[str]:
+    """The sequences with a small letter that is nowhere written alone."""
+    return {name.stem for name in terms if name.letter[0].islower()} - {n.stem for n in names if n.subscript is None}
+
+
+def _summed(names: Sequence[Name], nodes: Sequence[Node]) -> Iterator[str]:
+    sums = [node for node in nodes if node.kind == "operator"]
+    bound = {part.text for node in sums for part in node.children[0].walk()}
+    yield from (name.stem for name in names if bound.intersection(index_letters(name)))
+    yield from (name.stem for node in sums if node.children[0].kind == "empty" for name in names_in(node.children[2]))
+    yield from (name.stem.removesuffix("bar") for name in names if is_mean(name))
 
 
 def _has_one_index(name: Name) -> bool:

@@ -255,6 +255,15 @@ def _is_blank(lexeme: _Lexeme) -> bool:
     return lexeme.kind in ("gap", "column") or (lexeme.kind == "term" and bool(_LEADING.fullmatch(lexeme.text.text)))
 
 
+def _continues_side(row: list[_Lexeme], first: _Lexeme, has_signs: bool) -> bool:
+    """Whether a row, which opens with `first`, goes on with the last side of the row before."""
+    start, in_column = first.text.text.strip(), row[0].kind == "column"
+    if start in _OPERATORS and (start not in "-−" or not has_signs or in_column):
+        return True
+    is_indented = in_column and any(later.kind == "gap" for later in row[: row.index(first)])
+    return first.kind == "term" and not has_signs and (first.nested or is_indented)
+
+
 class _Splitter:
     """`side` gathers the terms of the last side of `clause`. `main` is the clause that a later row may continue.
 
@@ -398,11 +407,8 @@ class _Splitter:
             if was_aside:
                 self._close()
             return
-        signs = [k for k, later in enumerate(row) if later.kind == "sign"]
-        start = following.text.text.strip()
-        indented = row[0].kind == "column" and any(later.kind == "gap" for later in row[: row.index(following)])
-        continues = start in _OPERATORS and (start not in "-−" or not signs or row[0].kind == "column")
-        continues |= following.kind == "term" and not signs and (following.nested or indented)
+        has_signs = any(later.kind == "sign" for later in row)
+        start, continues = following.text.text.strip(), _continues_side(row, following, has_signs)
         if was_aside:
             self._close()
             if continues and self.main:
@@ -411,12 +417,8 @@ class _Splitter:
             if start in _OPERATORS and self.side and self.side[-1].text.strip() == start:
                 self.side.pop()  # an operator that is repeated after the break
         elif not continues:
-            if (
-                self.clause
-                and not signs
-                and following.kind == "term"
-                and not self._heads_chain(position + len(row) + 1)
-            ):
+            is_lone_term = following.kind == "term" and not has_signs
+            if self.clause and is_lone_term and not self._heads_chain(position + len(row) + 1):
                 self.clause.cut = True
             self._close()
 

@@ -64,6 +64,12 @@ def _indented(lines: list[Located], info: str, warn: Warn, depth: int) -> Locate
     return without_code(whole.sub(re.compile(r"(?m)^(?: {4}|\t)"), ""), warn, depth + 1)
 
 
+def _children(options: str) -> list[str]:
+    """The files that the options of a knitr chunk bring in."""
+    child = _CHILD.search(options)
+    return (re.findall(r"""["']([^"']+)["']""", child[1]) or [child[1]]) if child else []
+
+
 def _fence(lines: list[Located], info: str, warn: Warn, depth: int) -> Located:
     header = lines[0]
     is_closed = len(lines) > 1 and re.fullmatch(r"[\s>]*(```+|~~~+)\s*", lines[-1].text)
@@ -75,18 +81,15 @@ def _fence(lines: list[Located], info: str, warn: Warn, depth: int) -> Located:
         return joined([header.inserted(opening, 0), content, lines[-1].inserted(closing, 0)])
 
     content = joined(line for line in body if not _OPTION.match(line.text))
-    if child := _CHILD.search(f"{info}\n{options}"):
-        names = re.findall(r"""["']([^"']+)["']""", child[1]) or [child[1]]
+    if names := [argument.strip()] if kind == "include" else _children(f"{info}\n{options}"):
         return header.inserted("".join(f"\n{{{{< include {name} >}}}}\n" for name in names), 0)
-    if kind == "include":
-        return header.inserted(f"\n{{{{< include {argument.strip()} >}}}}\n", 0)
     if kind == "math":
         start = header.text.rfind(argument) if argument.strip() else len(header)
         rows = joined([header[start:], content]).strip()
         return framed("$$", rows.sub(re.compile(r"\n\s*\n"), "$$\n$$"), "$$\n")
     if kind == "eval-rst" and "math::" in content.text:
         warn(header.origins[0], "not-read", "the mathematics in this block of reStructuredText is not read")
-    elif info.startswith("{") and not info.startswith("{.") and not _CODE.fullmatch(kind):
+    elif re.match(r"\{(?!\.)", info) and not _CODE.fullmatch(kind):
         if kind in ("latex", "tex") and "=" in info:
             return framed("\n", content.sub(re.compile(r"(?<!\\)%(?!\s*symest:).*"), " "), "\n")
         indent = re.compile(rf"(?m)^ {{0,{len(header.text) - len(header.text.lstrip())}}}")

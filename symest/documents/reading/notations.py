@@ -67,6 +67,7 @@ _MARKS = {
 }
 MARKS = frozenset(_MARKS.values()) - {"prime"}
 _QUANTIFIERS = {"all": "intersection", "every": "intersection", "each": "intersection", "some": "union"}
+_SHORT_FUNCTIONS = ("sd", "sgn", "trace", "var", "cov", "cor", "Cor", "corr")
 _CURRENCIES = (r"\$", "€", "£", r"\pounds", r"\euro")
 _DIFFERENCES = (r"\setminus", r"\backslash", r"\smallsetminus")
 _FONTS = {r"\mathsf": "sans", r"\textsf": "sans", r"\mathtt": "mono", r"\mathfrak": "frak", r"\mathscr": "scr"}
@@ -206,20 +207,24 @@ def _unspelled(token: Token, source: str) -> list[Token]:
     return [token.becomes("MACRO", source) if re.fullmatch(r"\\[A-Za-z]+", source) else unknown(token, "brackets")]
 
 
+def _with_typeface(token: Token, source: str) -> list[Token]:
+    """A name or an accent, with the typeface that a problem's notation does not tell apart."""
+    if token.type == "ACCENT":
+        return [token.becomes("ACCENT", "underline" if source == r"\underline" else _FONTS.get(source, token.text))]
+    font = _FONTS.get(re.split(r"[{ ]", source)[0])
+    if font and len(token.text) == 1 and token.text not in "EPVNTd":
+        return braced([token.becomes("ACCENT", font), token], token)
+    return [token.becomes("NAME", FUNCTIONS[source.lower()]) if source in _SHORT_FUNCTIONS else token]
+
+
 def _respelled(tokens: list[Token], place: int, text: str) -> list[Token]:
+    """The tokens that stand for the one at `place` in a document."""
     token = tokens[place]
     source = _source(token, text)
-    font = _FONTS.get(source.partition("{")[0].split(" ")[0])
     if token.type == "ERROR":
         return _unspelled(token, source)
-    if token.type == "ACCENT" and source == r"\underline":
-        return [token.becomes("ACCENT", "underline")]
-    if token.type == "ACCENT" and source in _FONTS and font:
-        return [token.becomes("ACCENT", font)]
-    if token.type == "NAME" and font and len(token.text) == 1 and token.text not in "EPVNTd":
-        return braced([token.becomes("ACCENT", font), token], token)
-    if token.type == "NAME" and source in ("sd", "sgn", "trace", "var", "cov", "cor", "Cor", "corr"):
-        return [token.becomes("NAME", FUNCTIONS[source.lower()])]
+    if token.type in ("ACCENT", "NAME"):
+        return _with_typeface(token, source)
     if token.is_a("MARK", "percent") and _type_at(tokens, place + 1) in ("NUMBER", "NAME"):
         return [unknown(token, "brackets")]
     if token.type == "NUMBER" and source.startswith(".") and _is_after_digit(token, text):
@@ -255,11 +260,7 @@ def _by_neighbours(tokens: list[Token], text: str) -> list[Token]:
             for bar in at_top(tokens, *brackets_round(tokens, place)):
                 result[bar] = tokens[bar].becomes("BAR", "abs") if tokens[bar].is_a("GIVEN", "|") else result[bar]
         elif _is_unknown_operator(token, source) and _type_at(tokens, place + 1) in (*STARTS_OPERAND, "SCRIPT"):
-            operand = (
-                operand_end(tokens, place + 2)
-                if _type_at(tokens, place + 2) and tokens[place + 1].type == "SCRIPT"
-                else place + 1
-            )
+            operand = _after_scripts(tokens, place + 1)
             if _type_at(tokens, operand) in STARTS_OPERAND and not tokens[operand].is_a("OPEN", "(", "[", "set"):
                 result[place] = unknown(token, "term")
     return result
@@ -279,10 +280,9 @@ def _with_bars(tokens: list[Token], text: str) -> list[Token]:
     for place, token in enumerate(tokens):
         if token.type in OPENS:
             opened.append(place)
-            continue
-        has_limits = _type_at(tokens, place + 1) == "SCRIPT"
         if token.type not in CLOSES:
             continue
+        has_limits = _type_at(tokens, place + 1) == "SCRIPT"
         opening = tokens[opened[-1]].text if opened else ""
         if token.text == "abs" and opening not in ("abs", "."):
             result[place] = token.becomes("BAR", "abs")
@@ -299,38 +299,49 @@ def _with_bars(tokens: list[Token], text: str) -> list[Token]:
             elif opening == "abs" and token.text != "abs" and opened:
                 result[first] = tokens[first].becomes("BAR", "abs")
                 opened.pop()
-    for place in opened:
-        if tokens[place].text == "abs":
-            result[place] = tokens[place].becomes("BAR", "abs")
-    return [token for place, token in enumerate(result) if place not in dropped]
+    return _without(_as_plain_bars(result, opened), dropped)
+
+
+def _as_plain_bars(tokens: list[Token], unclosed: list[int]) -> list[Token]:
+    bars = {place for place in unclosed if tokens[place].text == "abs"}
+    return [token.becomes("BAR", "abs") if place in bars else token for place, token in enumerate(tokens)]
+
+
+def _without(tokens: list[Token], places: set[int]) -> list[Token]:
+    return [token for place, token in enumerate(tokens) if place not in places]
+
+
+def _after_scripts(tokens: list[Token], place: int) -> int:
+    while _type_at(tokens, place) == "SCRIPT" and place + 1 < len(tokens):
+        place = operand_end(tokens, place + 1)
+    return place
 
 
 def _without_idle_braces(tokens: list[Token], text: str) -> list[Token]:
     """Braces that print as nothing group nothing in a {- b}, nor round an integrand and its differential."""
     dropped: set[int] = set()
-    arguments: set[int] = set()
-    integrands: set[int] = set()
+    arguments = set(_places_of_arguments(tokens))
+    integrands = {_after_scripts(tokens, k + 1) for k, token in enumerate(tokens) if token.is_a("OPERATOR", "integral")}
     for place, token in enumerate(tokens[:-1]):
-        if token.type in ("SCRIPT", "ACCENT", "ROOT", "FRACTION", "MACRO"):
-            arguments.add(place + 1)
-        if token.type in ("FRACTION", "MACRO") or (token.type == "ROOT" and tokens[place + 1].text == "["):
-            arguments.add(operand_end(tokens, place + 1))
-        if token.is_a("OPERATOR", "integral"):
-            body = place + 1
-            while _type_at(tokens, body) == "SCRIPT" and body + 1 < len(tokens):
-                body = operand_end(tokens, body + 1)
-            integrands.add(body)
         if not token.is_a("OPEN", "{") or place in arguments:
             continue
         end = operand_end(tokens, place)
         goes_on = tokens[place + 1].type == "SIGN" and _type_at(tokens, place - 1) in ENDS_OPERAND
-        goes_on = goes_on and not (tokens[place - 1].type == "NAME" and tokens[place - 1].text in FUNCTIONS.values())
-        has_differential = place in integrands and any(
-            tokens[k].is_a("NAME", "d") for k in at_top(tokens, place + 1, end - 1)
-        )
+        goes_on = goes_on and not tokens[place - 1].is_a("NAME", *FUNCTIONS.values())
+        inside = at_top(tokens, place + 1, end - 1) if place in integrands else []
+        has_differential = any(tokens[k].is_a("NAME", "d") for k in inside)
         if (goes_on or has_differential) and tokens[end - 1].is_a("CLOSE", "{") and _type_at(tokens, end) != "SCRIPT":
             dropped |= {place, end - 1}
-    return [token for place, token in enumerate(tokens) if place not in dropped]
+    return _without(tokens, dropped)
+
+
+def _places_of_arguments(tokens: list[Token]) -> Iterator[int]:
+    """Where each argument of a command or a script starts."""
+    for place, token in enumerate(tokens[:-1]):
+        if token.type in ("SCRIPT", "ACCENT", "ROOT", "FRACTION", "MACRO"):
+            yield place + 1
+        if token.type in ("FRACTION", "MACRO") or (token.type == "ROOT" and tokens[place + 1].text == "["):
+            yield operand_end(tokens, place + 1)
 
 
 def _with_set_differences(tokens: list[Token], text: str) -> list[Token]:

@@ -12,6 +12,7 @@ _ENDS_CELL = ("CELL", "ROW", "END", "IF")
 
 
 def prepare(tokens: list[Token], tex: bool) -> list[Token]:
+    """The tokens as the grammar takes them. The first error among them is raised."""
     for token in tokens:
         if token.type == "ERROR":
             raise mistake(token, token.text, token.value)
@@ -19,36 +20,50 @@ def prepare(tokens: list[Token], tex: bool) -> list[Token]:
 
 
 def _tidied(tokens: list[Token]) -> list[Token]:
-    """Undo what only typesetting needs: a final full stop, needless braces, the commas and the "if" of cases."""
+    """The tokens without what only typesetting needs: a final stop, needless braces, the commas and "if" of cases."""
     kept: list[Token] = []
     for token in tokens:
         if token.type in _ENDS_CELL:
-            while kept and (kept[-1].type in ("COMMA", "STOP") or kept[-1].is_a("GIVEN", ";")):
-                kept.pop()
-        last = kept[-1] if kept else token
-        if token.type == "IF":
-            kept += [] if last.type == "CELL" else [token.becomes("CELL", "")]
-        elif token.is_a("CLOSE", "{") and last.is_a("OPEN", "{"):
-            kept.pop()
-            if kept and kept[-1].type == "SCRIPT":
-                kept.pop()
-        elif token.is_a("CLOSE", "{") and len(kept) > 1 and kept[-2].is_a("OPEN", "{") and last.type in _LONE_SIGNS:
-            in_script = len(kept) > 2 and kept[-3].type == "SCRIPT"
-            kept[-2:] = (
-                [kept[-2], last.becomes("NAME", _SCRIPT_SIGNS.get(last.text, "star")), token] if in_script else [last]
-            )
-        elif token.is_a("CLOSE", "{") and last.type == "OPERATOR" and (opening := _before_operators(kept)) is not None:
-            del kept[opening]
+            _end_cell(kept, token)
+        elif token.is_a("CLOSE", "{") and kept:
+            _close_brace(kept, token)
         elif token.is_a("RELATION", "=") and _is_capital_sign(kept[-4:]):
             kept[-4] = kept[-4].becomes("OPERATOR", "sum" if kept[-4].text == "Sigma" else "prod")
             kept.append(token)
-        elif token.is_a("NAME", "max", "min") and last.is_a("NAME", "arg"):
-            kept[-1] = last._replace(text=f"arg{token.text}", end=token.end)
-        elif token.type == "END" and last.type == "ROW":
-            kept[-1] = token
-        elif not (token.type == last.type == "CELL"):
+        elif token.is_a("NAME", "max", "min") and kept and kept[-1].is_a("NAME", "arg"):
+            kept[-1] = kept[-1]._replace(text=f"arg{token.text}", end=token.end)
+        else:
             kept.append(token)
     return kept[:-1] if kept and kept[-1].type == "STOP" else kept
+
+
+def _end_cell(kept: list[Token], token: Token) -> None:
+    """Add a token that ends a cell, in place of the punctuation and any empty cell or row before it."""
+    while kept and (kept[-1].type in ("COMMA", "STOP") or kept[-1].is_a("GIVEN", ";")):
+        kept.pop()
+    last = kept[-1].type if kept else token.type
+    if token.type == "END" and last == "ROW":
+        kept[-1] = token
+    elif not (token.type in ("IF", "CELL") and last == "CELL"):
+        kept.append(token.becomes("CELL", "") if token.type == "IF" else token)
+
+
+def _close_brace(kept: list[Token], brace: Token) -> None:
+    """Add a closing brace, or take out its opening one if they hold nothing, a lone sign or only sum signs."""
+    last = kept[-1]
+    if last.is_a("OPEN", "{"):
+        kept.pop()
+        if kept and kept[-1].type == "SCRIPT":
+            kept.pop()
+    elif len(kept) > 1 and kept[-2].is_a("OPEN", "{") and last.type in _LONE_SIGNS:
+        if len(kept) > 2 and kept[-3].type == "SCRIPT":
+            kept[-1:] = [last.becomes("NAME", _SCRIPT_SIGNS.get(last.text, "star")), brace]
+        else:
+            del kept[-2]
+    elif last.type == "OPERATOR" and (opening := _before_operators(kept)) is not None:
+        del kept[opening]
+    else:
+        kept.append(brace)
 
 
 def _before_operators(tokens: list[Token]) -> int | None:
@@ -72,15 +87,7 @@ def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
         if wanted[-1] and token.type == "NUMBER" and len(token.text) > 1 and token.text[:2].isdigit():
             pending.append(Token("NUMBER", token.text[1:], token.start + 1, token.end))
             token = Token("NUMBER", token.text[0], token.start, token.start + 1)
-        ends_there = not pending or pending[-1].type in ("CLOSE", "RELATION")
-        if (
-            result
-            and result[-1].type == "SCRIPT"
-            and (token.is_a("JOIN", "*") or (token.type == "SIGN" and ends_there))
-        ):
-            token = token.becomes("NAME", _SCRIPT_SIGNS[token.text])
-        elif token.type == "ROOT" and pending and pending[-1].is_a("OPEN", "["):
-            token = token.becomes("RADICAL", "")
+        token = _by_its_place(token, result[-1] if result else None, pending[-1] if pending else None)
         wanted[-1] = max(0, wanted[-1] - 1)
         if token.type in _OPENS:
             wanted.append(0)
@@ -94,6 +101,16 @@ def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
             wanted[-1] = 1
         result.append(token)
     return result
+
+
+def _by_its_place(token: Token, before: Token | None, after: Token | None) -> Token:
+    """A sign that is a whole script is a name, and a root before a square bracket has a degree."""
+    is_last = after is None or after.type in ("CLOSE", "RELATION")
+    if before and before.type == "SCRIPT" and (token.is_a("JOIN", "*") or (token.type == "SIGN" and is_last)):
+        return token.becomes("NAME", _SCRIPT_SIGNS[token.text])
+    if token.type == "ROOT" and after and after.is_a("OPEN", "["):
+        return token.becomes("RADICAL", "")
+    return token
 
 
 def _pair_bars(tokens: list[Token]) -> list[Token]:

@@ -37,10 +37,13 @@ def added(parts: Row, tex: bool) -> Node:
         count = 1
         if parts[0].kind == "plus":
             signs.append(parts[0])
-        elif len(parts) > 2 and parts[2].kind == "term" and is_bare_derivative(parts[0].children[-1]):
-            # In d/dx -f the minus is no subtraction.
+        elif len(parts) > 2 and parts[2].kind == "term" and _awaits_operand(parts[0].children[-1]):
+            # In d/dx -f and min_x -f the minus is no subtraction.
             operand = spanning("group", added(parts[1:3], tex), text="{}")
             parts[:3] = [spanning("term", *parts[0].children, operand)]
+            continue
+        elif tex and parts[1:] and (whole := _with_whole_objective(parts)):
+            parts[:] = [whole]
             continue
         else:
             row, count = _whole_integral(parts, tex)
@@ -51,6 +54,20 @@ def added(parts: Row, tex: bool) -> Node:
             signs = []
         del parts[:count]
     return joined("add", terms)
+
+
+def _with_whole_objective(parts: Row) -> Node | None:
+    """The one term that `parts` make, if the first has an argmin: in a text, that reaches over all the later terms."""
+    row = parts[0].children
+    for place, item in enumerate(row[:-1]):
+        if item.kind == "subscript" and item.children[0].is_name("argmin", "argmax"):
+            objective = added([spanning("term", *row[place + 1 :]), *parts[1:]], tex=True)
+            return spanning("term", *row[: place + 1], spanning("group", objective, text="{}"))
+    return None
+
+
+def _awaits_operand(item: Node) -> bool:
+    return is_bare_derivative(item) or (item.kind == "subscript" and item.children[0].is_name(*_EXTREMES))
 
 
 def signed(sign: Node | Token, operand: Node) -> Node:

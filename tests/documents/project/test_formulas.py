@@ -70,6 +70,11 @@ def test_two_spellings_of_one_formula(written, plain):
     assert not isinstance(left, InputError)
 
 
+def test_an_argmin_reaches_over_its_whole_objective():
+    (tree,) = sides(r"\arg\min_x -f + g")
+    assert repr(tree) == "operator<argmin x empty<> group<{} add<group<{} negative<f>> g>>>"
+
+
 def test_no_mark_on_a_letter_is_dropped():
     marked = r"""X X^\dagger X^* X^{**} X^\circ X^\perp X^{\text{new}} \underline{X} \ddot{X} \breve{X} \mathcal{X}
         \mathscr{X} \mathfrak{X} \mathbb{X} \mathsf{X} \mathtt{X} \overset{\sim}{X} \overset{\wedge}{X}"""
