@@ -206,7 +206,7 @@ class Marker:
         needed = [*response.defined_where, *defined_where(unfold(response.value))]
         if is_random(response.value):
             # A statistic may leave out the smallest samples, as the sample variance does.
-            sizes = {variable.size for variable in self.problem.variables}
+            sizes = {size for variable in self.problem.variables for size in variable.shape}
             needed = [c for c in needed if not (isinstance(c, Ne) and free_names(c) <= sizes)]
         return [unfold(condition if is_general else self._with_values(condition)) for condition in needed]
 

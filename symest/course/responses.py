@@ -138,7 +138,7 @@ def _as_meant(formula: Any, problem: Problem, line: int, choice: Choice) -> Basi
             return node
         sample = samples[label.name]
         if isinstance(node, Indexed):
-            return node if sample.size is None else IndexedBase(sample)[node.indices]
-        return sample if sample.size is None else node
+            return node if not sample.shape else IndexedBase(sample)[node.indices]
+        return sample if not sample.shape else node
 
     return specialise(rewrite(formula, capital), choice)

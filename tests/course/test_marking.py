@@ -138,3 +138,9 @@ def test_intervals_and_answers_that_need_the_teacher(asked, statuses):
     problem = ProblemAsSet(f"X_1, ..., X_n ~ Normal(mu, 4); observe X = (1, 2, 4, 5); {asked}")
     marker = Marker(problem, 0, Tolerance.of("1%"))
     assert {answer: marker.mark(answer).status for answer in statuses} == statuses
+
+
+def test_a_formula_is_marked_on_summary_data():
+    marker = Marker(ProblemAsSet("X_1, ..., X_n ~ Exponential(rate=l); observe sum(X) = 20; find MLE(l) at n = 5"), 0)
+    statuses = {"1/4": "correct", "1/Xbar": "correct", "5/sum(X)": "correct", "Xbar": "incorrect", "1/X_1": "undecided"}
+    assert {answer: marker.mark(answer).status for answer in statuses} == statuses
