@@ -1,7 +1,7 @@
 """A result at particular values and data: the general formula with them put in, or else solved for them directly."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
 from typing import Any
@@ -55,11 +55,8 @@ from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import Remark, Step, Text, Words, approximately, equations, listing, say, valued
+from symest.results.steps import Remark, Step, Text, approximately, equations, listing, say, valued
 from symest.results.table import Table
-
-# Longer data are summarised in the steps.
-MAX_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -70,6 +67,7 @@ class Evaluation:
     particular: Result | None = None
     direct: bool = False  # the particular result was solved for, and does not come from the general one
     check: CheckName = "none"
+    values: Mapping[Symbol, Expr] = field(default_factory=dict)  # those that the particular result is at
 
     @property
     def final(self) -> Result:
@@ -96,7 +94,7 @@ def evaluate_at(
     except SymestError:
         general = None
     particular = general and instance.from_general(general)
-    evaluation = Evaluation(general, particular or instance.directly(), direct=particular is None)
+    evaluation = Evaluation(general, particular or instance.directly(), direct=particular is None, values=values)
     instance.summaries.require_enough(evaluation.final.value)
     return evaluation
 
@@ -183,7 +181,12 @@ class ParticularCase:
             raise InvalidQuestion("it divides by zero")
         parts = (result.value, *result.conditions) if isinstance(result.value, Basic) else ()
         # A formula with named ingredients keeps its sums over known constants, as it is too long written out.
-        if result.ingredients or not any(isinstance(name, Listed) for part in parts for name in free_names(part)):
+        # So does one that observations are to be put in.
+        if (
+            result.ingredients
+            or self.observed
+            or not any(isinstance(name, Listed) for part in parts for name in free_names(part))
+        ):
             return result
         with_constants = ParticularCase(self.expr, Context(self.facts), {})
         with_constants.kept = self.kept
@@ -235,7 +238,8 @@ class ParticularCase:
         result = self._worked_out(setting)
 
         def explain() -> Iterator[Step]:
-            yield Remark(say("Take {}.", self._in_words()))
+            if self.values:
+                yield Remark(say("Take {}.", listing(say("{} = {}", *pair) for pair in self.values.items())))
             yield from result.explain()
 
         found = self.put_in(replace(result, explain=explain))
@@ -324,15 +328,6 @@ class ParticularCase:
             # SymPy refuses to compare 1/0 or a complex number, so the condition does not hold.
             return False
         return False if False in truths else True if truths == {True} else None
-
-    def _in_words(self) -> Words:
-        parts = [say("{} = {}", name, value) for name, value in self.values.items()]
-        for name, column in self.data.items():
-            if len(column) > MAX_SHOWN:
-                parts.append(say("the {} values of {}", len(column), Symbol(name)))
-            else:
-                parts.append(say("{} = {}", Symbol(name), Tuple(*column) if len(column) > 1 else column[0]))
-        return listing([*parts, *(say("{} = {}", *pair) for pair in self.summaries.stated.items())])
 
 
 def _undefined() -> Result:

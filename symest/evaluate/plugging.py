@@ -6,7 +6,9 @@ from sympy import Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Tu
 
 from symest.algebra.expr.binders import bind, free_names, outermost, substitute
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.present.tidy import length
+from symest.algebra.present.indices import with_first_indices
+from symest.algebra.present.tidy import length, tidy
+from symest.algebra.signs.domain import Domain
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 MAX_TERMS = 8
@@ -21,15 +23,14 @@ class Substitution:
 
     def __init__(self, expr: Basic, put: Callable[[Basic], Basic]) -> None:
         self._expr, self._put = expr, put
-        self._sums = list({total.as_dummy(): total for total in reversed(list(_statistics(expr)))}.values())
-        self._sums.sort(key=list(_statistics(expr)).index)
+        self._sums = list(dict.fromkeys(map(with_first_indices, _statistics(expr))))
         self._written_out = self._is_short_written_out()
 
     def totals(self) -> list[tuple[Expr, Expr]]:
         """Each sum, mean or extreme with its value, inner ones first; none where the formula shows their terms."""
-        if self._written_out or self._expr in self._sums:
+        if self._written_out or with_first_indices(self._expr) in self._sums:
             return []
-        pairs = [(total, self._put(total)) for total in self._sums]
+        pairs = [(total, tidy(self._put(total), Domain())) for total in self._sums]
         return [(total, value) for total, value in pairs if value.is_number][:MAX_TOTALS]
 
     def residuals(self) -> list[Expr]:

@@ -5,9 +5,10 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any
 
-from sympy import And, Basic, Expr, S, Symbol, Tuple
+from sympy import And, Basic, Expr, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.values import Listed, Rows, Values
+from symest.algebra.present.indices import with_first_indices
 from symest.errors import Undecided
 from symest.model.context import Context
 from symest.model.families import ChiSquared, Cumulants, FisherF, JointDensity, JointMoments, Moments, Normal, StudentT
@@ -48,11 +49,25 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     names = names_within(named)
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
     steps += [step for v in problem.variables if v.joint_law is not None for step in _introduced(v, v.joint_law, names)]
+    steps += _independence(problem)
     if constants := {name.name: name.values for name in sorted(names, key=str) if isinstance(name, Listed)}:
         steps.append(_columns("The constants are", constants))
-    steps += [Equation(name.at(), name.body, role="definition") for name in problem.definitions]
+    steps += [
+        Equation(name.at(), name.body if name.shape else with_first_indices(name.body), role="definition")
+        for name in problem.definitions
+    ]
     steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
+
+
+def _independence(problem: Problem) -> Iterator[Step]:
+    """That separately declared variables are independent, which the notation leaves unsaid."""
+    blocks = [variable for variable in problem.variables if not variable.component]
+    if len(blocks) > 1 and all(variable.joint_law is not None and not variable.parents for variable in blocks):
+        names = [Symbol(variable.name) for variable in blocks]
+        kind = "The samples " if all(variable.shape for variable in blocks) else ""
+        if all(variable.independent and len(variable.components) == 1 for variable in blocks):
+            yield Remark(say("{}{} and {} are independent.", kind, listing(names[:-1]), names[-1]))
 
 
 def _skipped(problem: Problem) -> Iterator[Step]:
@@ -133,6 +148,8 @@ def _density(variable: Variable, law: Law, taken: set[str]) -> Words | None:
     try:
         formula = Context().domain(variable).refine(law.density(x))
     except Undecided:
+        return None
+    if formula.has(Sum):
         return None
     inside = law.contains(x)
     where = "" if inside is S.true else say(" for {}", inside)

@@ -14,8 +14,9 @@ from symest.algebra.numeric.numbers import decimal_of
 from symest.algebra.present.tidy import length
 from symest.errors import FAULTS
 from symest.model.quantities import is_random
+from symest.model.quantities.intervals import CI, Prediction
 from symest.model.variables import names_within
-from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Paragraph, Statements
+from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Listing, Paragraph, Statements
 from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.results import (
     all_of,
@@ -27,7 +28,7 @@ from symest.render.document.results import (
 )
 from symest.render.document.working import worked
 from symest.render.formula.boxes import Prose, joined
-from symest.render.formula.conventions import following
+from symest.render.formula.conventions import current, following
 from symest.render.formula.latex import latex_of
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
@@ -161,7 +162,8 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     if not brief:
         steps = (step for step in answer.steps if not _only_restates(step, answer))
         # A whole solution names its checks at its end.
-        yield from _sparing_the_rest(worked(step for step in steps if request is None or not has_role(step, "check")))
+        working = list(_sparing_the_rest(worked(s for s in steps if request is None or not has_role(s, "check"))))
+        yield from working[:-1] if working and _is_the_answer(working[-1], answer) else working
     if isinstance(answer.subject, Claim):
         stated_above = request is not None and not brief
         yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)
@@ -202,6 +204,17 @@ def _supposed(answer: Answer, request: Any) -> Iterator[str]:
         yield from (f"{latex_of(name)} = {latex_of(value)}" for name, value in request.values.items())
 
 
+def _is_the_answer(block: Block, answer: Answer) -> bool:
+    """Whether a last block of steps would only be repeated as the answer: its table, or one line with no reason."""
+    if isinstance(block, Listing) and isinstance(answer.final, Table):
+        return block.rows == distribution_table(answer.final, answer.subject).rows
+    if not isinstance(block, EquationChain) or len(block.lines) != 1 or not isinstance(answer.final, Basic):
+        return False
+    (line,) = block.lines
+    is_idle = not line.reason or (line.role == "supposition" and answer.at is not None)
+    return is_idle and line.left == lay_out(answer.subject) and line.right == lay_out(answer.final)
+
+
 def _only_restates(step: Step, answer: Answer) -> bool:
     """Whether a step only puts the values in, which is shown with the answer."""
     return isinstance(step, Equation) and (step.left, step.right, step.role) == (
@@ -218,10 +231,11 @@ def _occasion(request: Any, brief: bool) -> Phrase:
         return phrase_of("for the values given")
     if brief and values:
         return values
-    sizes = {len(column) for column in request.data.values()}
+    sizes = {size for _, size in current().sizes}
+    if is_random(request.mentioned) and all(value in sizes for value in request.values.values()):
+        return phrase_of("for the data")
     if request.data or len(request.values) > MAX_LISTED_VALUES:
-        only_data = request.data and all(value in sizes for value in request.values.values())
-        return phrase_of("for the data" if only_data else "for the values given")
+        return phrase_of("for the values given")
     return values or phrase_of("for the data")
 
 
@@ -230,6 +244,7 @@ def _results(answer: Answer, occasion: Phrase, brief: bool) -> list[Block]:
     if answer.at is None or (answer.value is not None and answer.at == answer.value):
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
     is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
+    is_long |= not brief and isinstance(subject, CI | Prediction)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         return [
             stated(

@@ -7,12 +7,12 @@ from typing import Any
 
 from sympy import Basic, Rational, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names, rebuild
-from symest.model.quantities import OLS, WLS, Estimation, is_random
+from symest.algebra.expr.binders import free_names
+from symest.model.quantities import OLS, WLS, is_random
 from symest.model.variables import names_within
 from symest.render.formula.conventions import Conventions, decimal_places
 from symest.render.formula.latex import latex_of
-from symest.render.formula.layout.estimators import NAMED, estimator_key, parameters_of
+from symest.render.formula.layout.estimators import NAMED, estimator_key, of_parameter, parameters_of
 from symest.render.formula.naming import formulas_in
 from symest.render.wording import DESCRIPTIONS
 from symest.results.problem import Problem, Request
@@ -24,7 +24,7 @@ _DECIMAL = re.compile(r"(?<![\w.])(\d{0,30}\.\d{1,30})(?![\d.]\d)|(?<![\w.])(\d{
 class ReadersForms:
     """The conventions of a problem, whose text is `source`. Estimators that occur in `steps` are given names."""
 
-    def __init__(self, problem: Problem, source: str, steps: Iterable[Any] = ()) -> None:
+    def __init__(self, problem: Problem, source: str, steps: tuple[Any, ...] = ()) -> None:
         self.problem = problem
         self._requests = [request for request in problem.requests if isinstance(request, Request)]
         self._stated = Tuple(*problem.variables, *problem.definitions, *(r.mentioned for r in self._requests))
@@ -34,6 +34,7 @@ class ReadersForms:
             self._whole(),
             self._sizes(),
             tuple((key, name) for key, (name, _) in self._estimators.items()),
+            is_worked=bool(steps),
         )
 
     def statements(self) -> tuple[str, ...]:
@@ -72,7 +73,7 @@ class ReadersForms:
         for estimator in sorted({node for formula in formulas for node in formula.atoms(*NAMED)}, key=str):
             for parameter, _ in parameters_of(estimator):
                 if parameter is not None and not is_random(parameter):
-                    found[parameter].setdefault(estimator_key(estimator, parameter), _of(estimator, parameter))
+                    found[parameter].setdefault(estimator_key(estimator, parameter), of_parameter(estimator, parameter))
         taken = {name.name for name in names_within(self._stated) | free_names(self._stated)}
         names = {}
         for parameter, estimators in found.items():
@@ -86,10 +87,6 @@ class ReadersForms:
                 if kinds.count(kind) == 1 and name not in taken and _takes_a_hat(head):
                     names[key] = name, estimator
         return names
-
-
-def _of(estimator: Estimation, parameter: Symbol) -> Basic:
-    return rebuild(estimator, (estimator.args[0], parameter, *estimator.args[2:]))
 
 
 def _takes_a_hat(stem: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
 from sympy import Basic, Expr, Rational, Tuple
@@ -14,12 +14,15 @@ from symest.render.document.blocks import Block, EquationChain, EquationLine, Li
 from symest.render.formula.boxes import Box, Digits, Fraction, without_minus
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
-from symest.render.formula.phrases import phrase_of, sentence
+from symest.render.formula.layout.estimators import NAMED, has_a_plain_name, of_parameter
+from symest.render.formula.phrases import Phrase, phrase_of, sentence
+from symest.render.formula.text import text_of
 from symest.results.steps import Equation, Remark, Step, Tabulation
 
 # The numerator times the denominator, of a fraction that stands alone and of one within an irrational number.
 _LONGEST_FRACTION = 10**22
 _LONGEST_COEFFICIENT = 10**10
+_LONGEST_TERM = 10**12
 
 
 def worked(steps: Iterable[Step]) -> Iterator[Block]:
@@ -44,7 +47,7 @@ def _remark(remark: Remark) -> Paragraph:
 def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[EquationLine]:
     """The lines of a chain, without one that reads as the one before, and with no reason given twice running."""
     unwritten, reason = True, None
-    for equation in equations:
+    for equation in _without_long_arithmetic([part for whole in equations for part in _by_parameter(whole)]):
         if equation.left is not None:
             last, unwritten = lay_out(equation.left), True
         line = EquationLine(
@@ -57,8 +60,37 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
         if line.sign == "=" and is_unwieldy(equation.right):
             line = replace(line, sign="≈", right=lay_out(_rounded(equation.right)), role="supposition")
         if line.right != last or line.sign != "=":
-            yield replace(line, reason=("likewise",)) if line.reason and line.reason == reason else line
+            yield replace(line, reason=("likewise",)) if _is_long(line.reason) and line.reason == reason else line
             last, unwritten, reason = line.right, False, line.reason
+
+
+def _is_long(reason: Phrase) -> bool:
+    """Whether "likewise" would save anything."""
+    return len(text_of(reason)) > len("found above")
+
+
+def _by_parameter(equation: Equation) -> list[Equation]:
+    """One line for each parameter, where a list of estimators equals a list of formulas."""
+    left, right = equation.left, equation.right
+    if not (isinstance(left, NAMED) and isinstance(left.target, Tuple) and isinstance(right, Tuple)):
+        return [equation]
+    if equation.role != "claim" or len(right) != len(left.target):
+        return [equation]
+    parts = zip(left.target, right, strict=True)
+    return [replace(equation, left=of_parameter(left, target), right=value) for target, value in parts]
+
+
+def _without_long_arithmetic(equations: list[Equation]) -> Iterator[Equation]:
+    """The lines, less any in the middle of a chain whose numbers are too long to read. The next takes its place."""
+    skipped: Equation | None = None
+    for equation, following in zip_longest(equations, equations[1:]):
+        if skipped is not None:
+            equation = replace(equation, left=skipped.left, reason=skipped.reason or equation.reason)
+        goes_on = following is not None and following.left is None and equation.relation == "="
+        is_long = any(max(abs(number.p), number.q) > _LONGEST_TERM for number in equation.right.atoms(Rational))
+        skipped = equation if goes_on and is_long and equation.role != "definition" else None
+        if skipped is None:
+            yield equation
 
 
 def is_unwieldy(value: Basic) -> bool:
@@ -79,8 +111,9 @@ def _rounded(value: Basic) -> Basic:
 
 
 def role_of(role: Any, *sides: Any) -> Any:
-    """The role of a line with these sides. The first digits of a root are no claim that a reader can check."""
-    return "supposition" if any(isinstance(side, Basic) and side.has(Enclosed) for side in sides) else role
+    """The role of a line with these sides. A checker can read neither the first digits of a root nor a bare L(θ)."""
+    formulas = [side for side in sides if isinstance(side, Basic)]
+    return "supposition" if any(side.has(Enclosed) or has_a_plain_name(side) for side in formulas) else role
 
 
 def _run_on(lines: list[EquationLine]) -> list[EquationLine]:

@@ -18,6 +18,7 @@ class Conventions:
     whole: frozenset[Symbol] = frozenset()  # the names of whole numbers
     sizes: frozenset[tuple[str, int]] = frozenset()  # the length of each sequence of constants that has values
     estimators: tuple[tuple[Hashable, str], ...] = ()  # the name of each, by its `estimator_key`
+    is_worked: bool = False  # beside steps, the likelihood is L(θ) and a density is f(t)
 
     def places(self, number: Rational) -> int | None:
         """How many decimal places show a fraction exactly, or None if it is to stay a fraction.

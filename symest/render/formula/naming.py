@@ -6,9 +6,10 @@ from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
+from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
 
-from symest.algebra.expr.binders import outermost, readable_indices, rebuild, rewrite, substitute, sum_over
+from symest.algebra.expr.binders import rebuild, rewrite
+from symest.algebra.present.indices import with_first_indices
 from symest.model.quantities import has_quantity, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
@@ -16,6 +17,7 @@ from symest.render.formula.layout.order import terms_first
 from symest.results.records import Claim
 from symest.results.solution import Answer
 from symest.results.steps import Equation, Step
+from symest.results.unevaluated import plain
 
 
 class Naming:
@@ -71,7 +73,7 @@ class Abbreviations:
     """The names that the steps give to sums, such as S_xx. Each stands for its sum from its definition on."""
 
     def __init__(self) -> None:
-        self._names: dict[Basic, Definition] = {}
+        self._names: dict[Basic, Basic] = {}
 
     def answer(self, answer: Answer) -> Answer:
         """The answer with the names in its steps, its general formula and its conditions."""
@@ -84,12 +86,20 @@ class Abbreviations:
         return shortened
 
     def _step(self, step: Step) -> Step:
-        is_definition = isinstance(step, Equation) and step.role == "definition"
-        name = getattr(step, "left", None) if is_definition else None
-        if not (isinstance(name, Definition) and not name.shape and isinstance(name.body, Sum)):
+        if not isinstance(step, Equation) or step.role != "definition" or step.left is None:
             return _mapped(step, self._shortened) if self._names else step
-        self._names[_canonical(name.body)] = name
-        return step
+        name = step.left
+        self._names = {total: short for total, short in self._names.items() if not short.has(name)}
+        if isinstance(name, Definition) and not name.shape and isinstance(name.body, Sum):
+            self._names[_canonical(name.body)] = name
+            return step
+        factors = Mul.make_args(plain(step.right))
+        sums = [factor for factor in factors if factor.has(Sum)]
+        if name.is_Pow and name.base.is_Symbol and len(sums) == 1 and isinstance(sums[0], Sum):
+            # A variance such as S² stands for its sum of squares, times the divisor.
+            self._names[_canonical(sums[0])] = name / Mul(*(factor for factor in factors if factor not in sums))
+            return step
+        return replace(step, right=self._shortened(step.right))
 
     def _shortened(self, formula: Basic) -> Basic:
         if not formula.has(Sum):
@@ -143,15 +153,10 @@ def _is_divided_by(divisor: Expr, power: Expr, product: Expr) -> bool:
 def _canonical(expr: Basic) -> Basic:
     """The same whatever its indices are called."""
 
-    def anonymous(node: Basic) -> Basic:
-        if node.is_Pow and node.exp == 2 and node.base.is_Add:
-            return terms_first(node.base) ** 2
-        if not isinstance(node, Sum):
-            return node
-        (body, (index, *ends)), new = outermost(node), Dummy()
-        return sum_over(substitute(body, {index: new}), new, *ends)
+    def upright(node: Basic) -> Basic:
+        return terms_first(node.base) ** 2 if node.is_Pow and node.exp == 2 and node.base.is_Add else node
 
-    return readable_indices(rewrite(expr, anonymous))
+    return with_first_indices(rewrite(expr, upright))
 
 
 def formulas_in(item: Any) -> Iterable[Basic]:

@@ -31,7 +31,7 @@ from symest.render.formula.phrases import phrase_of
 
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "check": "\u030c", "breve": "\u0306"}
 _ABOVE = dict(zip("0123456789+−()nikmr⊤′″∗c", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵏᵐʳᵀ′″*ᶜ", strict=True))
-_BELOW = dict(zip("0123456789+−=()ijklmnprst", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₗₘₙₚᵣₛₜ", strict=True))
+_BELOW = dict(zip("0123456789+−=()ijklmnprsth.·", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₗₘₙₚᵣₛₜₕ..", strict=True))
 _GLYPHS = {"∑": "Σ", "∏": "Π", "𝟏": "1"}
 _SIGNS = {",": ", ", ":": ": ", " ": " ", "·": "·", "∼": " ~ ", "≔": " = "}
 

@@ -41,7 +41,7 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
             yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
         yield from _as_one_integral(question, total, value)
-    else:
+    elif steps:
         yield Equation(question.written, value, "" if total.where is S.true else "the other cases go the same way")
 
 

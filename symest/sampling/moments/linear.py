@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sympy import Add, Expr, Indexed, S, Sum, Symbol, Tuple
+from sympy import Add, Expr, Indexed, Pow, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, fresh_index, readable_indices, substitute, sum_over
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
+from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import length, textbook
 from symest.model.dependence import Dependence
 from symest.model.families.formulas import Formula
@@ -161,13 +162,15 @@ class LinearSteps:
 
     def _citing(self, moments: list[Expr]) -> Text:
         known = [say("{} = {}", moment, self._value(moment)) for moment in moments if self._value(moment) != moment]
-        return listing(known, " and ") if len(known) < 3 else "from the distributions"
+        return listing(known, " and ") if len(known) < 4 else "the moments of the draws"
 
 
 def _by_centring(expr: Expr) -> Text:
     """The facts about deviations from a mean that simplify the sums in a formula; nothing if none does."""
     facts: dict[Expr, Expr] = {}
-    for total in sorted(expr.atoms(Sum), key=str):
+    divisors = {power.base for power in expr.atoms(Pow) if power.exp.is_negative}
+    for total in sorted(expr.atoms(Sum) - divisors, key=str):
+        total = with_first_indices(total)
         body, limits = total.args[0], total.args[1]
         for factor in body.args if body.is_Mul else ():
             term = next((term for term in Add.make_args(factor) if isinstance(term, Indexed)), None)

@@ -3,10 +3,15 @@
 A route is tried only when the steps are read. It gives them if it ends at the engine's value, and else None.
 """
 
-from symest.sampling.routes.conditioning import given_the_total
-from symest.sampling.routes.distributions import change_of_variable, normal_combination, sum_by_generating_function
+from symest.sampling.routes.conditioning import by_symmetry, given_the_total
+from symest.sampling.routes.distributions import (
+    change_of_variable,
+    density_of_an_order_statistic,
+    normal_combination,
+    sum_by_generating_function,
+)
 from symest.sampling.routes.events import between_the_extremes, of_one_statistic, quantile_of_a_draw
-from symest.sampling.routes.moments import left_open, of_one_draw, of_sums_of_squares
+from symest.sampling.routes.moments import count_of_distinct_values, left_open, of_one_draw, of_sums_of_squares
 from symest.sampling.routes.route import Goal, Route, Working
 
 ROUTES: tuple[Route, ...] = (
@@ -19,6 +24,9 @@ ROUTES: tuple[Route, ...] = (
     normal_combination,
     change_of_variable,
     sum_by_generating_function,
+    density_of_an_order_statistic,
+    count_of_distinct_values,
+    by_symmetry,
     given_the_total,
 )
 

@@ -21,6 +21,8 @@ def given_the_total(goal: Goal) -> Working | None:
     if not isinstance(quantity, Expectation | Probability) or (given := _given(goal)) is None:
         return None
     total, s, sample = given
+    if not isinstance(sample.law, f.Family) or not sample.law.discrete:
+        return None
     fixed = _fixed_draws(quantity.statistic, sample)
     if not fixed or sorted(draw.indices[0] for draw in fixed) != list(range(1, len(fixed) + 1)):
         return None
@@ -61,7 +63,7 @@ def given_the_total(goal: Goal) -> Working | None:
 
 
 def _given(goal: Goal) -> tuple[Expr, Expr, Variable] | None:
-    """The total that is given, its value, and its sample, whose draws must be discrete and independent."""
+    """The total that is given, its value, and its sample, whose draws must be independent and alike."""
     given = goal.question.quantity.given
     if isinstance(given, Tuple) and len(given) == 1:
         total, value = given[0], goal.letter("stk")
@@ -70,7 +72,7 @@ def _given(goal: Goal) -> tuple[Expr, Expr, Variable] | None:
     else:
         return None
     sample = label_of(total.args[0]) if isinstance(total, Sum) and isinstance(total.args[0], Indexed) else None
-    if not (isinstance(sample, Variable) and sample.iid and isinstance(sample.law, f.Family) and sample.law.discrete):
+    if not (isinstance(sample, Variable) and sample.iid):
         return None
     return (total, value, sample) if total.args[1][1:] == (1, sample.size) else None
 
@@ -88,3 +90,21 @@ def _fixed_draws(statistic: Expr, sample: Variable) -> dict[Expr, Expr]:
                 return {}
             fixed[draw] = clause.rhs
     return fixed
+
+
+def by_symmetry(goal: Goal) -> Working | None:
+    """E(X₁ | ΣX), since every draw has the same conditional mean and those add up to the total."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or (given := _given(goal)) is None:
+        return None
+    total, value, sample = given
+    value = total if isinstance(quantity.given, Tuple) else value
+    if label_of(quantity.statistic) != sample or not goal.agrees(value / sample.size, goal.result.value):
+        return None
+    lines = (
+        (Over(Expectation(total, written.given), sample.size), "adding over the draws, and dividing by their number"),
+        (Over(value, sample.size), "the total is given"),
+        (goal.result.value, ""),
+    )
+    alike = "The draws are independent and alike, so given their total each has the same mean."
+    return [Remark(alike), *equations(written, *lines)]

@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 
-from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp
+from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp, factorial
 
-from symest.algebra.calculus import differentiate
+from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic
 from symest.algebra.present.tidy import tidy
 from symest.algebra.univariate.inverses import inverse
 from symest.model import families as f
 from symest.model.quantities import PDF, Distribution, Expectation, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Raised
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 
 
@@ -150,3 +151,36 @@ def sum_by_generating_function(goal: Goal) -> Working | None:
 
 def _generating(draw: Expr, t: Symbol, goal: Goal) -> Expr:
     return main_case(goal.question.ask(Expectation(exp(t * draw))).value)[0]
+
+
+def density_of_an_order_statistic(goal: Goal) -> Working | None:
+    """One draw at the point, so many below it and the rest above, for a sample from a density."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, PDF) or not isinstance(ranked := quantity.args[0], Maximum | Minimum | OrderStatistic):
+        return None
+    draw, t, n = substitute(ranked.term, {ranked.index: S.One}), quantity.args[1], ranked.size
+    found = only_draw(draw)
+    if not found or found[0] != draw or found[1].discrete or not label_of(draw).iid or not t.is_Symbol:
+        return None
+    law, (target, where) = found[1], main_case(value)
+    k = ranked.rank if isinstance(ranked, OrderStatistic) else n if isinstance(ranked, Maximum) else S.One
+    domain = goal.domain.given(where)
+    if (cdf := law.cdf(t)) is None:
+        x = goal.letter("xyu")
+        cdf = integrate(law.density(x), x, law.support()[0], t, domain).value
+    ways = n if k in (1, n) else Over(factorial(n), Factors(factorial(k - 1), factorial(n - k)))
+
+    def formula(below: Expr, at: Expr) -> Expr:
+        powers = ((below, k - 1), (Terms(1, -below), n - k))
+        return Factors(ways, *(base if power == 1 else Raised(base, power) for base, power in powers if power != 0), at)
+
+    numbers = formula(tidy(cdf, domain), law.density(t))
+    if sum(case != 0 for case, _ in cases(value)) > 1 or not goal.agrees(numbers, target, domain):
+        return None
+    names = Function("F")(t), Function("f")(t)
+    how = say("one draw lies at {}, with {} below it and {} above", t, k - 1, n - k)
+    chain = equations(written, (formula(*names), how), (numbers, say("for {}", where) if where != S.true else ""))
+    return [
+        Remark(say("Let {} and {} be the distribution function and the density of one draw.", *names)),
+        *(replace(line, role="supposition") for line in chain),
+    ]

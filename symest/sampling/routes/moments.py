@@ -5,14 +5,15 @@ from sympy import Add, Expr, Mul, S, Sum, Symbol
 from symest.algebra.expr.binders import outermost, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Distinct
 from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import Formula
 from symest.model.quantities import Conditionable, Expectation, Variance, is_random
-from symest.model.variables import POSITION, Variable, variables_in
+from symest.model.variables import POSITION, Variable, label_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Raised, Terms
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.integrals import Lines, worked_integral, worked_sum
 from symest.sampling.routes.route import Goal, Working, only_draw
 
@@ -38,7 +39,11 @@ def of_one_draw(goal: Goal) -> Working | None:
         return None
     if not goal.is_asked and not isinstance(law, Formula):
         name = "mean" if isinstance(quantity, Expectation) else "variance"
-        return [Equation(written, value, say("the {} of {}", name, law))] if function == x else None
+        is_square = function == x**2 and isinstance(quantity, Expectation)
+        reason = (
+            say("the variance of {}, plus the square of its mean", law) if is_square else say("the {} of {}", name, law)
+        )
+        return [Equation(written, value, reason)] if function == x or is_square else None
     first = _mean(function, x, law, goal)
     if isinstance(quantity, Expectation):
         return _ending_at(goal, written, first, value)
@@ -165,3 +170,26 @@ def _variance_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
         Equation(Variance(_squares(sample)), value, "a constant factor comes out squared"),
     ]
     return steps, value
+
+
+def count_of_distinct_values(goal: Goal) -> Working | None:
+    """The mean number of different values in a sample from equally likely ones, by an indicator for each value."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or quantity.given is not None:
+        return None
+    if not isinstance(count := quantity.statistic, Distinct) or not isinstance(
+        sample := label_of(count.term), Variable
+    ):
+        return None
+    size = sample.law.population_size() if sample.iid and sample.law is not None else None
+    if size is None:
+        return None
+    missed = Raised(Terms(1, -Over(1, size)), count.size)
+    mean = Factors(size, Terms(1, -missed))
+    if not goal.agrees(mean, goal.result.value):
+        return None
+    story = "It is a sum of {} indicators, one for each value. All the draws miss a value with probability {}."
+    return [
+        Remark(say(story, size, missed)),
+        *equations(written, (mean, "expectation is linear"), (goal.result.value, "")),
+    ]

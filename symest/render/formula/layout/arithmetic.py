@@ -6,6 +6,7 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Mul, Pow, Rational, S, Sum
 
+from symest.algebra.present.indices import with_first_indices
 from symest.render.formula.boxes import (
     TIMES,
     Box,
@@ -29,7 +30,7 @@ from symest.render.formula.boxes import (
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, fraction_box
 from symest.render.formula.layout.order import has_minus, ordered_factors, ordered_terms, terms_first
-from symest.render.formula.layout.sums import mean_box
+from symest.render.formula.layout.sums import as_mean
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 # Before a bracket these letters would be read as functions.
@@ -97,7 +98,7 @@ def _needs_dot(before: Box, factor: Box) -> bool:
         before = before.parts[-1]
     bracket = isinstance(factor.base if isinstance(factor, Scripts) else factor, Fence)
     like_function = isinstance(before, Glyph) and before.character in _FUNCTION_LETTERS
-    is_repeated = before == factor or before == Digits("1")
+    is_repeated = (isinstance(factor, Glyph) and before == factor) or before == Digits("1")
     return is_repeated or _is_numeral(factor) or isinstance(factor, Fraction) or (bracket and like_function)
 
 
@@ -214,21 +215,27 @@ def _with_means(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple
     """Write a sum over its number of terms as a mean."""
     factors = list(factors)
     for position, (base, power) in enumerate(factors):
-        box = mean_box(base) if isinstance(base, Sum) and power.is_Integer else None
-        if box is None:
+        mean = as_mean(base) if isinstance(base, Sum) and power.is_Integer else None
+        if mean is None:
             continue
-        size = base.args[1][2]
-        if size.is_Integer:
-            if (coefficient.q if power > 0 else coefficient.p) % size.p ** abs(power.p):
-                continue
-            coefficient *= size**power
-        else:
-            found = next((k for k, (other, _) in enumerate(factors) if other == size), None)
-            if found is None or not factors[found][1].is_Rational or factors[found][1] / power > -1:
-                continue
-            factors[found] = (size, factors[found][1] + power)
-        factors[position] = (_Ready(box), power)
+        number = Mul(*(size for size in mean[1] if size.is_Integer))
+        places = [_place_of(size, power, factors) for size in mean[1] if not size.is_Integer]
+        if (coefficient.q if power > 0 else coefficient.p) % number.p ** abs(power.p) or None in places:
+            continue
+        coefficient *= number**power
+        for place in places:
+            factors[place] = (factors[place][0], factors[place][1] + power)
+        factors[position] = (_Ready(mean[0]), power)
     return coefficient, [factor for factor in factors if factor[1] != 0]
+
+
+def _place_of(size: Expr, power: Expr, factors: list[tuple[Any, Expr]]) -> Any:
+    """The position of the factor that divides by this power of the size; None if there is none."""
+    for place, (base, own) in enumerate(factors):
+        is_same = base == size or (isinstance(base, Sum) and with_first_indices(base) == with_first_indices(size))
+        if is_same and own.is_Rational and own / power <= -1:
+            return place
+    return None
 
 
 def _under_one_root(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:

@@ -2,12 +2,26 @@
 
 from collections.abc import Hashable, Iterator
 
-from sympy import Basic, Symbol
+from sympy import Basic, Function, Symbol
 
-from symest.model.quantities import MLE, OLS, WLS, Bayes, Estimation, MoM, components
+from symest.algebra.expr.binders import rebuild
+from symest.model.quantities import (
+    MLE,
+    OLS,
+    PDF,
+    WLS,
+    Bayes,
+    Estimation,
+    Likelihood,
+    LogLikelihood,
+    MoM,
+    Score,
+    components,
+)
 from symest.render.formula.boxes import Box, Fence, joined, raised
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, named
+from symest.render.formula.layout.functions import derivative_box
 
 NAMED = (MLE, MoM, OLS, WLS, Bayes)
 
@@ -26,6 +40,28 @@ def parameters_of(estimator: Estimation) -> Iterator[tuple[Symbol | None, Basic]
         base, power = part.as_base_exp()
         passes = power == 1 or (power.is_Integer and power > 0 and not isinstance(estimator, Bayes))
         yield (base if base.is_Symbol and passes else None), power
+
+
+def of_parameter(estimator: Estimation, target: Basic) -> Basic:
+    """The same kind of estimator, of another target."""
+    return rebuild(estimator, (estimator.args[0], target, *estimator.args[2:]))
+
+
+def has_a_plain_name(formula: Basic) -> bool:
+    """Whether the formula is shown with a textbook's name that the notation does not have, such as L(θ)."""
+    densities = (node for node in formula.atoms(PDF) if not node.args[0].is_Symbol)
+    return current().is_worked and (formula.has(Likelihood, LogLikelihood, Score) or any(True for _ in densities))
+
+
+@box_of.register
+def _likelihood(node: Likelihood | LogLikelihood | Score) -> Box:
+    unknowns = sorted(node.unknowns(), key=str)
+    if not current().is_worked or not unknowns or any(name.is_Matrix for name in unknowns):
+        return box_of.dispatch(Estimation)(node)
+    function = Function("L" if isinstance(node, Likelihood) else "ell")(*unknowns)
+    if not isinstance(node, Score):
+        return box_of(function)
+    return derivative_box(function, [node.target]) if node.target.is_Symbol else box_of.dispatch(Estimation)(node)
 
 
 def _estimator(node: Estimation) -> Box:

@@ -1,6 +1,6 @@
 """Sums, products and integrals, and the other statistics of a whole sequence."""
 
-from sympy import Basic, Expr, Indexed, Integral, Product, Sum, Symbol, harmonic
+from sympy import Basic, Expr, Indexed, Integral, Product, S, Sum, Symbol, harmonic
 
 from symest.algebra.expr.binders import fresh_index, outermost, substitute, sum_over
 from symest.algebra.expr.reductions import (
@@ -42,6 +42,30 @@ def mean_box(total: Sum) -> Box | None:
         return None
     name = box_of(label_of(total.args[0]))
     return Accent("bar", name) if isinstance(name, Glyph) else None
+
+
+def as_mean(total: Sum) -> tuple[Box, list[Expr]] | None:
+    """The mean, as X̄ or Ȳᵢ., that `total` is the numerator of, with the factors of its denominator; else None."""
+    if (box := mean_box(total)) is not None:
+        return box, [total.args[1][2]]
+    term, limits = total, []
+    while isinstance(term, Sum):
+        term, outer = outermost(term)
+        limits.append(outer)
+    label = label_of(term) if isinstance(term, Indexed) else None
+    if not isinstance(label, Variable | Definition) or len(term.indices) < 2 or not isinstance(box_of(label), Glyph):
+        return None
+    ranges = {(index, S.One, size) for index, size in zip(term.indices, label.shape_at(*term.indices), strict=True)}
+    if not {tuple(each) for each in limits} <= ranges or len(set(term.indices)) < len(term.indices):
+        return None
+    summed, sizes = [index for index, _, _ in limits], [size for _, _, size in limits]
+    if any(size.has(*summed) for size in sizes):
+        if len(limits) != 2:
+            return None
+        sizes = [sum_over(sizes[1], *limits[0])]
+    marks = [Glyph("·") if index in summed else box_of(index) for index in term.indices]
+    is_short = all(index.is_Atom and len(str(index)) == 1 for index in term.indices if index not in summed)
+    return Scripts(Accent("bar", box_of(label)), Row(tuple(marks), Level.ATOM) if is_short else joined(marks)), sizes
 
 
 def _is_whole_sequence(term: Expr, limits: Basic) -> bool:
