@@ -41,6 +41,7 @@ DESCRIPTIONS = {
     "MSE": "the mean squared error of {statistic} as an estimator of {target}",
     "CDF": "the distribution function of {statistic} at {point}",
     "PDF": "the density or mass function of {statistic} at {point}",
+    "MGF": "the moment generating function of {statistic} at {point}",
     "Compare": "the bias, variance and mean squared error of each of {estimators}, as estimators of {target}",
     "AsymptoticVar": "the asymptotic variance of {statistic}, on the scale of the square root of the sample size",
     "Likelihood": "the likelihood function",
