@@ -16,6 +16,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.values import Values
 from symest.algebra.expr.writing import write_out
 from symest.errors import TooLarge, Undecided
+from symest.model.families import Binomial
 from symest.model.law import Law
 from symest.model.populations import Weighted
 from symest.model.variables import POSITION, Variable
@@ -26,6 +27,7 @@ from symest.sampling.finite.reach import MAX_DRAWS, as_run
 from symest.sampling.finite.scalars import Scalars
 
 MAX_KINDS, MAX_EXPONENT = 10**7, 2000
+MAX_BITS = 4 * 10**9  # in all the weights of one law
 TALLY = "tally"
 _RADIX = 1 << (MAX_DRAWS * MAX_EXPONENT).bit_length()
 
@@ -111,11 +113,24 @@ def urn_of(law: Law, key: Hashable, factors: ProbabilityFactors, scalars: Scalar
     if isinstance(law, Weighted) and isinstance(law.weights, Values):
         counts = law.weights.numerators or ()
         return Urn({key: _column(law.values, scalars)}, array(counts), sum(counts))
+    if isinstance(law, Binomial) and law.trials.is_Integer and law.p.is_Rational and 0 < law.p < 1:
+        return _binomial_urn(int(law.trials), law.p, key)
     outcomes = [outcome for outcome in law.outcomes() or () if outcome[1] != 0]
     if not outcomes:
         raise Undecided(f"the values of {law} cannot be listed")
     listed, probabilities = zip(*outcomes, strict=True)
     return factors.weigh(probabilities, {key: _column(listed, scalars)})
+
+
+def _binomial_urn(trials: int, chance: Rational, key: Hashable) -> Urn:
+    """Each weight comes from the one before, so that no fraction of thousands of digits is ever reduced."""
+    if trials * trials * chance.q.bit_length() > MAX_BITS:
+        raise TooLarge(f"the probabilities of {trials:,} trials have too many digits")
+    success, failure = chance.p, chance.q - chance.p
+    weights = [failure**trials]
+    for count in range(trials):
+        weights.append(weights[-1] * ((trials - count) * success) // ((count + 1) * failure))
+    return Urn({key: Ratios(np.arange(trials + 1, dtype=np.int64))}, array(weights), chance.q**trials)
 
 
 def _column(values: Values | Sequence[Expr], scalars: Scalars) -> Column:
