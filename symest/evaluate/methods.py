@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from functools import cache
 from pkgutil import resolve_name
 
+from sympy import Tuple
+
 from symest.algebra.matrices.nodes import has_matrices
 from symest.model import quantities as q
 from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
+from symest.model.quantities.generating import MGF
 from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Least, Quantile
 from symest.results.records import Method
@@ -25,6 +28,7 @@ SAMPLING = (
     "sampling.finite:METHODS",
     "sampling.numerical:of_a_high_order_statistic",
     "sampling.laws:METHODS",
+    "sampling.joint:FOR_PLAIN",
     "sampling.rules:over_the_design",
     "sampling.definitions:by_definition",
     "sampling.moments:by_linearity",
@@ -44,7 +48,9 @@ WITHOUT_A_JOINT_LAW = (
 NOT_PLAIN = (
     "sampling.comparison:compare",
     "sampling.rules:given_as_constants",
+    "sampling.joint:FIRST",
     "sampling.moments:by_algebra",
+    "sampling.joint:METHODS",
     "sampling.definitions:by_definition",
 )
 VECTORS = (
@@ -90,6 +96,10 @@ def methods_named(name: str) -> tuple[Method, ...]:
 
 
 def _names_for(quantity: Quantity) -> tuple[str, ...]:
+    if isinstance(quantity, MGF):
+        return ("sampling.joint:generating_function",)
+    if isinstance(quantity, q.PDF) and isinstance(quantity.statistic, Tuple):
+        return ("sampling.joint:AT_A_POINT",)
     if not is_plain(quantity):
         of_a_statistic = isinstance(quantity, q.SamplingQuantity) and type(quantity) not in METHODS
         return NOT_PLAIN if of_a_statistic and not has_matrices(quantity) else ()

@@ -12,6 +12,7 @@ from symest.algebra.matrices import build as matrices
 from symest.model import quantities as model
 from symest.model.quantities import QUANTITIES, Argument, is_event, is_random
 from symest.model.quantities.base import MAX_ORDER
+from symest.model.quantities.generating import MGF
 from symest.model.variables import unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, functions
@@ -113,6 +114,8 @@ def _plain(kind: type[model.Quantity], call: Call, build: Builder) -> model.Quan
     if kind in (model.Bias, model.MSE) and len(call.arguments) == 1:
         (estimator,) = functions.arguments(call, 1)
         return kind(build.expr(estimator), build.scope.target(estimator, build))
+    if kind in (model.PDF, MGF) and len(call.arguments) == 2 and bare(call.arguments[0]).kind == "list":
+        return _of_several(kind, call, build)
     if kind is model.Compare:
         *estimators, target = functions.arguments(call, max(3, len(call.arguments)))
         statistics = [_argument(kind.arguments[0], part, call, build) for part in estimators]
@@ -123,6 +126,15 @@ def _plain(kind: type[model.Quantity], call: Call, build: Builder) -> model.Quan
         return kind(_argument(kind.arguments[0], subject, call, build), unknowns)
     written = functions.arguments(call, len(kind.arguments))
     return kind(*(_argument(*pair, call, build) for pair in zip(kind.arguments, written, strict=True)))
+
+
+def _of_several(kind: type[model.Quantity], call: Call, build: Builder) -> model.Quantity:
+    """A joint density or generating function, of a list of statistics at a list of values."""
+    statistics, point = (items_of(bare(part)) for part in functions.arguments(call, 2))
+    if len(statistics) != len(point):
+        raise mistake(call.arguments[1], f"{len(statistics)} statistics need {len(statistics)} values")
+    parts = [_argument(kind.arguments[0], part, call, build) for part in statistics]
+    return kind(Tuple(*parts), Tuple(*(_constant(part, call, build) for part in point)))
 
 
 def _argument(argument: Argument, node: Node, call: Call, build: Builder) -> Any:
