@@ -27,6 +27,7 @@ from symest.render.formula.boxes import (
     call,
     joined,
 )
+from symest.render.formula.conventions import current
 from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.layout.core import box_of
 from symest.render.formula.layout.functions import limit_box, operated
@@ -64,7 +65,11 @@ def _distribution_function(node: CDF | PDF) -> Box:
     statistic, point = map(box_of, node.args)
     if isinstance(node, CDF):
         return _applied("P", related(statistic, "≤", point))
-    return call(Scripts(Glyph("f"), statistic), point) if node.args[0].is_Symbol else call("PDF", statistic, point)
+    return (
+        call(Scripts(Glyph("f"), statistic), point)
+        if node.args[0].is_Symbol or current().is_worked
+        else call("PDF", statistic, point)
+    )
 
 
 @box_of.register
