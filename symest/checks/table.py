@@ -21,6 +21,7 @@ _TABLES = {
         "optima",
         "quantiles",
         "sufficiency",
+        "testing",
     ),
 }
 

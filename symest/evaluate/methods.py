@@ -17,6 +17,7 @@ from symest.model.quantities import Quantity, has_quantity
 from symest.model.quantities.generating import MGF
 from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Least, Quantile
+from symest.model.quantities.testing import ANOVA, Power, PValue, Test, Testing
 from symest.results.records import Method
 
 SAMPLING = (
@@ -59,6 +60,7 @@ VECTORS = (
 )
 # The methods of each kind of quantity. One that is not listed is a property of a sampling distribution.
 METHODS: dict[type[Quantity], tuple[str, ...]] = {
+    ANOVA: ("inference.testing.anova:analysis_of_variance",),
     q.Argmin: ("sampling.optimise:argmin",),
     q.AsymptoticVar: ("sampling.limits:delta_method", "inference.information:efficient_limit"),
     q.Bayes: ("inference.bayes:bayes",),
@@ -78,6 +80,7 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
     q.Score: ("inference.likelihood:METHODS",),
     q.Solve: ("sampling.quantiles:solve_by_tables", "sampling.optimise:solve", "sampling.quantiles:solve_numerically"),
     q.Sufficient: ("inference.sufficiency:sufficient",),
+    **dict.fromkeys((Test, PValue, Power), ("inference.testing.methods:hypothesis_test",)),
     q.UMVUE: ("inference.unbiased:umvue",),
     q.WLS: ("inference.linear:METHODS",),
 }
@@ -100,6 +103,8 @@ def _names_for(quantity: Quantity) -> tuple[str, ...]:
         return ("sampling.joint:generating_function",)
     if isinstance(quantity, q.PDF) and isinstance(quantity.statistic, Tuple):
         return ("sampling.joint:AT_A_POINT",)
+    if isinstance(quantity, ANOVA | Testing):
+        return METHODS[type(quantity)]
     if not is_plain(quantity):
         of_a_statistic = isinstance(quantity, q.SamplingQuantity) and type(quantity) not in METHODS
         return NOT_PLAIN if of_a_statistic and not has_matrices(quantity) else ()

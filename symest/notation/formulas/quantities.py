@@ -13,6 +13,7 @@ from symest.model import quantities as model
 from symest.model.quantities import QUANTITIES, Argument, is_event, is_random
 from symest.model.quantities.base import MAX_ORDER
 from symest.model.quantities.generating import MGF
+from symest.model.quantities.testing import ANOVA
 from symest.model.variables import unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, functions
@@ -190,6 +191,8 @@ def _estimation(kind: type[model.Estimation], call: Call, build: Builder) -> mod
     positional, named = _apart(call.arguments, others)
     known, named_after_bar = _apart(call.given, others)
     named |= named_after_bar
+    if kind is ANOVA:
+        return kind([_response(node, build) for node in positional], known=_parameters(known, build))
     if first.many:
         targets = _parameters(positional, build)
     else:
@@ -210,6 +213,15 @@ def _estimation(kind: type[model.Estimation], call: Call, build: Builder) -> mod
         if not options["prior"]:
             raise mistake(call.node, f"{call.name.letter} needs a prior", "add a line such as: prior p ~ Beta(a, b)")
     return kind(samples, *targets, known=_parameters(known, build), **options)
+
+
+def _response(node: Node, build: Builder) -> Basic:
+    """The sample that a bare name stands for."""
+    name = name_of(node)
+    sequence = build.scope.sequence(name) if name and name.subscript is None else None
+    if sequence is None or not is_random(sequence.term):
+        raise mistake(node, "the name of a sample or of a response is needed here, as in ANOVA(Y)")
+    return sequence.term
 
 
 def _apart(written: tuple[Node, ...], arguments: list[Argument]) -> tuple[tuple[Node, ...], dict[str, Node]]:
