@@ -49,11 +49,21 @@ class OfVariables(Predicate):
 
 
 class Independent(OfVariables):
-    """The args are mutually independent. A sequence's label alone says that its draws are."""
+    """The args are mutually independent. A sequence's label alone says that its draws are.
+
+    >>> X, Y = se.Random("X"), se.Random("Y")
+    >>> se.covariance(X, Y, assume=se.Independent(X, Y))
+    0
+    """
 
 
 class Identical(OfVariables):
-    """The args have one law. A sequence's label alone says that its draws do."""
+    """The args have one law. A sequence's label alone says that its draws do.
+
+    >>> X, Y = se.Random("X"), se.Random("Y")
+    >>> se.expectation(X - Y, assume=se.Identical(X, Y))
+    0
+    """
 
 
 class Occurs(Predicate):

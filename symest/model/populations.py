@@ -152,6 +152,9 @@ class Population(Law):
     `members` is a list, a range, an array or a column of values, or a mapping from value to count. A member with
     several measurements is a tuple. A population that is not listed has a `size`, a `mean`, a `variance` with divisor
     `size`, and higher central `moments`.
+
+    >>> se.variance(se.Sample("X", se.Population([1, 2, 3, 4]), size=2, replace=False).mean())
+    5/12
     """
 
     discrete = True
