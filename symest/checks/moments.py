@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from math import comb
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Eq, Symbol, Tuple
+from sympy import Add, Basic, Eq, Symbol, Tuple, exp
 
 from symest.algebra.expr.binders import free_names
 from symest.checks.constants import constants_in
@@ -19,6 +20,7 @@ from symest.checks.points import Definitions, Point
 from symest.checks.statistics import is_discrete, terms_in
 from symest.model import quantities as q
 from symest.model.quantities import has_quantity, is_random
+from symest.model.quantities.generating import MGF
 
 MAX_INDEX_VALUES = 150
 # The values to average, from the point of the outcomes and a way to take means over them.
@@ -169,9 +171,15 @@ def _at_a_value(quantity: q.SamplingQuantity, point: Point) -> Array:
     relation = "<=" if isinstance(quantity, q.CDF) else "="
 
     def happens(at: Point, mean: Any) -> Array:
-        return related(value(quantity.statistic, at), relation, value(quantity.args[1], at))
+        pairs = zip(*map(q.components, quantity.args), strict=True)
+        return reduce(np.logical_and, (related(value(part, at), relation, value(end, at)) for part, end in pairs))
 
     return average(quantity, Tuple(*quantity.args), happens, point, None)
+
+
+def _generating_function(quantity: MGF, point: Point) -> Array:
+    pairs = zip(*map(q.components, quantity.args), strict=True)
+    return _mean(exp(Add(*(t * statistic for statistic, t in pairs))), point)
 
 
 def _comparison(quantity: q.Compare, point: Point) -> Array:
@@ -201,5 +209,6 @@ _DEFINITIONS: Definitions = {
     q.CDF: _at_a_value,
     q.PDF: _at_a_value,
     q.Compare: _comparison,
+    MGF: _generating_function,
 }
 DEFINITIONS = {kind: for_each_index(define) for kind, define in _DEFINITIONS.items()}

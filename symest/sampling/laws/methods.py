@@ -55,6 +55,8 @@ def by_laws(question: Question) -> Result | None:
         return None
     if any(law is None or isinstance(law, f.Moments) for law in laws) or Tuple(*quantity.args).has(Quantity):
         return None
+    if isinstance(quantity.statistic, Tuple):
+        return None
     if quantity.has(S.ImaginaryUnit):
         raise Undecided("only real statistics are covered; ask for the real and the imaginary part")
     condition = getattr(quantity, "given", None)

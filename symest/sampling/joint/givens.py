@@ -1,0 +1,60 @@
+"""What a question is about, and what it is conditioned on."""
+
+from typing import NamedTuple
+
+from sympy import And, Basic, Eq, Expr, S, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.conditions import Indicator
+from symest.model.dependence import has_joint_law
+from symest.model.quantities import PDF, Distribution, Expectation, Probability, Quantity, is_event, is_random
+from symest.model.variables import names_within
+from symest.results.records import Question
+
+
+class Given(NamedTuple):
+    """The `statistics` have the `values`, and the `event` happens. With no values, the statistics are given as such."""
+
+    statistics: tuple[Expr, ...] = ()
+    values: tuple[Expr, ...] = ()
+    event: Boolean = S.true
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.statistics) and not self.values
+
+
+def given_in(quantity: Quantity) -> Given:
+    """What follows the bar."""
+    condition = getattr(quantity, "given", None)
+    if condition is None:
+        return Given()
+    if isinstance(condition, Tuple):
+        return Given(tuple(filter(is_random, condition)))
+    equations = [clause for clause in And.make_args(condition) if isinstance(clause, Eq)]
+    pairs = [_statistic_and_value(equation) for equation in equations]
+    others = (clause for clause in And.make_args(condition) if clause not in equations)
+    return Given(tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs), And(*others))
+
+
+def _statistic_and_value(equation: Eq) -> tuple[Expr, Expr]:
+    statistic, value = equation.args if is_random(equation.lhs) else equation.args[::-1]
+    return (statistic - value, S.Zero) if is_random(value) else (statistic, value)
+
+
+def subject_of(quantity: Quantity) -> Basic:
+    """The statistic of a quantity, with an event as its indicator."""
+    return Indicator(quantity.statistic) if is_event(quantity.statistic) else quantity.statistic
+
+
+def is_from_a_law(quantity: Quantity) -> bool:
+    """Whether it is a mean, a probability, a law or a density, of statistics whose joint law is stated."""
+    if not isinstance(quantity, Expectation | Probability | Distribution | PDF):
+        return False
+    return has_joint_law(quantity) and not Tuple(*quantity.args).has(Quantity, S.ImaginaryUnit)
+
+
+def names_taken(question: Question) -> set[str]:
+    """The names that a new letter in the steps cannot have."""
+    about = Tuple(question.quantity, question.written, *question.domain.conditions)
+    return {name.name for name in about.atoms(Symbol) | names_within(about)}

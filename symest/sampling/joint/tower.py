@@ -1,0 +1,63 @@
+"""The mean and the variance in a hierarchy, shown by the laws of total expectation and total variance."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Basic, Dummy, Expr, IndexedBase, Tuple
+
+from symest.algebra.normal_form.normal import is_zero
+from symest.errors import SymestError
+from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
+from symest.model.specialise import specialise
+from symest.model.variables import Variable, variables_in, with_ancestors
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Step, equations, listing, say
+from symest.results.unevaluated import Terms, plain
+from symest.sampling.moments import by_algebra
+
+
+def by_tower_rule(question: Question) -> Result | None:
+    """A mean, a variance or a covariance from the moment algebra, with steps that condition on the parents."""
+    quantity = question.quantity
+    if not isinstance(quantity, Expectation | Variance | Covariance) or quantity.given is not None:
+        return None
+    variables = variables_in(quantity)
+    parents = with_ancestors(parent for variable in variables for parent in variable.parents)
+    if not parents or any(variable.shape[1:] for variable in variables) or (result := by_algebra(question)) is None:
+        return None
+
+    def explain() -> Iterator[Step]:
+        try:
+            yield from list(_steps(question, sorted(parents, key=str), result.value))
+        except SymestError:
+            yield from result.explain()
+
+    return replace(result, explain=explain)
+
+
+def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator[Step]:
+    kind, statistics, written = type(question.quantity), question.quantity.args, question.written.args
+    given = Tuple(*(IndexedBase(parent) if parent.shape else parent for parent in parents))
+    blanks = {parent: Dummy(parent.name) for parent in parents}
+    reason = say("treating {} as constant", listing(parents, " and "))
+
+    def with_parents_fixed(moment: type[Quantity], *args: Basic) -> Expr:
+        found = question.ask(moment(*specialise(Tuple(*args), blanks))).value
+        return specialise(found, {blank: parent for parent, blank in blanks.items()})
+
+    means = [with_parents_fixed(Expectation, statistic) for statistic in statistics]
+    for statistic, mean in zip(written, means, strict=True):
+        yield from equations(Expectation(statistic, given), (mean, reason)) if mean != statistic else ()
+    inner = [Expectation(statistic, given) for statistic in written]
+    if kind is Expectation:
+        law, general, parts = "expectation", Expectation(*inner), [Expectation(*means)]
+    else:
+        spread = with_parents_fixed(kind, *statistics)
+        yield Equation(kind(*written, given), spread, reason)
+        law = "variance" if kind is Variance else "covariance"
+        general, parts = Terms(Expectation(kind(*written, given)), kind(*inner)), [Expectation(spread), kind(*means)]
+    values = Terms(*(question.ask(part).value for part in parts))
+    if is_random(values) or not is_zero(plain(values) - value, question.domain):
+        raise SymestError("the two routes give different forms")
+    lines = (Terms(*parts), ""), (values, say("from the law of {}", listing(parents, " and "))), (value, "")
+    yield from equations(question.written, (general, f"the law of total {law}"), *lines)
