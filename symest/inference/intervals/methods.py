@@ -37,8 +37,6 @@ class Model:
         self.record = LikelihoodRecord(quantity, question.context)
         self.free: FreeParameters = free_parameters(self.record, target)
         self.target = self.free.put(target)
-        if not self.free.continuous:
-            raise Undecided("an interval is found only where the parameters vary continuously")
 
     def normal(self) -> NormalLinearModel | None:
         """The model as a normal linear one, if it is one."""
@@ -58,22 +56,25 @@ class Model:
     def inversions(self, about: Basic) -> Iterator[Inversion]:
         """Each exact way to bound a function of the parameters that the target may depend on."""
         if (normal := self.normal()) is not None:
-            if (combination := _combination_in(self.target, normal)) is not None:
+            if (combination := combination_in(self.target, normal)) is not None:
                 yield normal.mean_pivot(combination, about)
             elif normal.scale != 1:
                 yield normal.scale_pivot(about)
-        elif len(parts := self.parts()) == 2 and not self.free.others:
-            first = next(parts[0].inversions(about))
-            second = next(parts[1].inversions(Tuple(about, *_letters(first))))
-            if (
-                isinstance(first, Pivot)
-                and isinstance(second, Pivot)
-                and (ratio := ratio_of(first, second, letter("FR", about)))
-            ):
+        elif len(self.parts()) == 2 and not self.free.others:
+            if (ratio := self.ratio_pivot(about)) is not None:
                 yield ratio
             return
         if normal is None or len(self.free.names) == 1:
             yield sufficient_law(self.question, self.record, self.free).inversion(about)
+
+    def ratio_pivot(self, about: Basic) -> Pivot | None:
+        """The F pivot, if the samples fall in two groups that each have a chi-squared one."""
+        if len(parts := self.parts()) != 2 or self.free.others:
+            return None
+        first = next(parts[0].inversions(about))
+        second = next(parts[1].inversions(Tuple(about, *_letters(first))))
+        are_pivots = isinstance(first, Pivot) and isinstance(second, Pivot)
+        return ratio_of(first, second, letter("FR", about)) if are_pivots else None  # type: ignore[arg-type]
 
 
 def _letters(inversion: Inversion) -> Iterator[Basic]:
@@ -82,7 +83,7 @@ def _letters(inversion: Inversion) -> Iterator[Basic]:
         yield from (name for name, _ in inversion.basis.ingredients if not is_random(name))
 
 
-def _combination_in(target: Expr, model: NormalLinearModel) -> Expr | None:
+def combination_in(target: Expr, model: NormalLinearModel) -> Expr | None:
     """The linear function of the coefficients through which the target depends on them, if there is one."""
     names = [name for name in model.coefficients if name in free_names(target)]
     if not names:
@@ -109,6 +110,7 @@ def confidence_interval(question: Question) -> Result | None:
     conditions = check_chance(quantity.level, "a confidence level", question.domain)
     tails, domain = Tails.of(quantity.level, quantity.side), question.domain.given(*conditions)
     model = Model(question, own_samples(quantity, question.context), quantity.target)
+    _require_continuous(model)
     if not free_names(model.target) & set(model.free.names):
         raise InvalidQuestion(f"what is assumed fixes {quantity.target}")
     if quantity.method == "exact":
@@ -116,6 +118,11 @@ def confidence_interval(question: Question) -> Result | None:
     else:
         found = _large_sample(model, quantity.method, tails, domain)
     return _concluded(found, conditions)
+
+
+def _require_continuous(model: Model) -> None:
+    if not model.free.continuous:
+        raise Undecided("an interval is found only where the parameters vary continuously")
 
 
 def _concluded(found: Result, conditions: tuple[Basic, ...]) -> Result:
@@ -216,6 +223,7 @@ def prediction_interval(question: Question) -> Result | None:
         raise NotCovered("a prediction interval is found only in a normal model")
     wanted = CI(quantity.samples, Add(*free_names(future.value) & quantity.unknowns()), known=tuple(quantity.args[2]))
     model = Model(question, own_samples(wanted, question.context), future.value.mean)
+    _require_continuous(model)
     normal, names = model.normal(), model.free.names
     split = split_variance(model.free.put(future.value.variance), names, domain)
     if normal is None or split is None or split[1] != normal.scale or _is_not_linear(model.target, normal, names):

@@ -84,13 +84,19 @@ def _normal_sample(part: Contribution, free: FreeParameters, domain: Domain) -> 
 class NormalLinearModel:
     """Weighted least squares, as formulas in sums over the draws. Dependent regressors are allowed."""
 
-    def __init__(self, samples: tuple[NormalSample, ...], coefficients: tuple[Symbol, ...], domain: Domain) -> None:
+    def __init__(
+        self,
+        samples: tuple[NormalSample, ...],
+        coefficients: tuple[Symbol, ...],
+        domain: Domain,
+        in_numbers: bool = False,
+    ) -> None:
         self.samples, self.coefficients, self.domain = samples, coefficients, domain
         self.scale = samples[0].scale
         self._ring = Ring(domain)
         self._pivots: list[Form] = []
         # A formula in the sums of several regressors is too long to read, so known ones are added up at once.
-        self._has_numbers = sum(map(self._is_slope, coefficients)) > 1
+        self._has_numbers = in_numbers or sum(map(self._is_slope, coefficients)) > 1
 
     @cached_property
     def size(self) -> Expr:

@@ -51,7 +51,7 @@ class SufficientLaw:
         """A location or scale pivot if there is one, and else the statistic's own distribution function."""
         if self.placed.law.discrete:
             return self._count(about)
-        standard = self._standardised()
+        standard = self.standardised()
         if not self.varies(standard.law):
             if not self.varies(standard.scale):
                 return self._location_pivot(standard, about)
@@ -59,7 +59,7 @@ class SufficientLaw:
                 return self._scale_pivot(standard, about)
         return self._uniform_pivot(about)
 
-    def _standardised(self) -> Placed:
+    def standardised(self) -> Placed:
         """The same law, with the location and the scale of its family taken out."""
         law, inner = self.placed.law, Placed(self.placed.law)
         if isinstance(law, f.Normal):

@@ -1,0 +1,188 @@
+"""Observations with two or three subscripts, or with a sequence of unknown means, as a normal linear model."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from sympy import Basic, Dummy, Expr, Indexed, Integer, S, Sum, Symbol, Tuple
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.values import Listed, listed_term
+from symest.algebra.expr.writing import write_out
+from symest.algebra.signs.domain import Domain
+from symest.errors import InvalidQuestion, NotCovered, TooLarge, Undecided
+from symest.inference.intervals.normal_model import NormalLinearModel, NormalSample, split_variance
+from symest.inference.testing.procedures import TailTest
+from symest.model import families as f
+from symest.model.context import Fact
+from symest.model.quantities import Estimation, is_random
+from symest.model.quantities.testing import Power
+from symest.model.specialise import specialise
+from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
+from symest.results.records import Question, Result
+
+# Beyond this a formula in all the observations is of no use, so the data are put in first.
+MAX_IN_A_FORMULA = 8
+MAX_GROUPS = 2000
+NOT_LINEAR = "the model is not a normal one with a linear mean and one unknown scale"
+
+
+def is_a_layout(quantity: Estimation) -> bool:
+    """Whether a sample is an array, or a hypothesis names the terms of a sequence that has no values."""
+    named = {term.base.label for term in quantity.target.atoms(Indexed) if not isinstance(term.base.label, Listed)}
+    in_the_model = {term.base.label for s in quantity.samples for part in _described(s) for term in part.atoms(Indexed)}
+    return any(len(sample.shape) > 1 for sample in quantity.samples) or bool(named & in_the_model)
+
+
+def _described(sample: Variable | Definition) -> list[Basic]:
+    laws = [variable.law for variable in variables_in(sample) if variable.law is not None]
+    return [*laws, unfold(sample.body)] if isinstance(sample, Definition) else laws
+
+
+def mean_and_variance(sample: Variable | Definition) -> tuple[Expr, Expr]:
+    """Those of the general term of a sample. Raises Undecided unless its terms are independent and normal."""
+    body = unfold(sample.body) if isinstance(sample, Definition) else sample.draw()
+    draws = draws_in(body) if isinstance(body, Expr) and not body.is_Matrix else set()
+    variable = label_of(next(iter(draws))) if len(draws) == 1 else None
+    if not isinstance(variable, Variable) or draws != {variable.draw()} or variable.shape != sample.shape:
+        raise NotCovered("each observation must have one error of its own, and no other random term")
+    error = Dummy("u")
+    line = substitute(body, {variable.draw(): error})
+    slope = differentiate(line, error)
+    if not isinstance(variable.law, f.Normal) or not variable.independent or error in free_names(slope):
+        raise NotCovered(NOT_LINEAR)
+    return substitute(line, {error: variable.law.mean}), slope**2 * variable.law.variance
+
+
+class Layout:
+    """The samples of a question, cut into groups of observations that share their unknown terms.
+
+    Each unknown term, such as mu[2], has a symbol of its own. A sequence in the mean is unknown if it has no values
+    and multiplies no parameter, or if a hypothesis names its terms.
+    """
+
+    def __init__(self, question: Question) -> None:
+        self.question, quantity = question, question.quantity
+        self._moments = {sample: mean_and_variance(sample) for sample in quantity.samples}
+        errors = [variable for sample in quantity.samples for variable in variables_in(sample)]
+        if len(set(errors)) < len(errors):
+            raise Undecided("the samples share their errors, so they are not independent")
+        self._scalars = tuple(sorted(quantity.unknowns(), key=str))
+        self._named = {term.base.label.name for term in quantity.target.atoms(Indexed)}
+        self._symbols: dict[Expr, Symbol] = {}
+        self.domain = Domain(c for c in question.domain.conditions if not is_random(c))
+        self._groups = [(sample, at) for sample in quantity.samples for at in self._subscripts(sample)]
+        self._means = [self.put(self._at(self._moments[sample][0], sample, at)) for sample, at in self._groups]
+        in_the_mean = free_names(Tuple(*self._means))
+        self.coefficients = (*(name for name in self._scalars if name in in_the_mean), *self._symbols.values())
+        self.names = (*self._scalars, *self._symbols.values())
+        self._check_the_assumptions()
+
+    def _check_the_assumptions(self) -> None:
+        """An equation among the coefficients may be more than a way to identify them, and would change the model."""
+        names = {*(name.name for name in self.coefficients), *self.sequences}
+        for fact in self.question.context.facts:
+            is_inequality = fact.statement.is_Relational and fact.statement.rel_op != "=="
+            is_about_them = {name.name for name in free_names(fact.statement)} & names
+            if is_about_them and not is_inequality and not self._only_identifies(fact):
+                raise Undecided("an assumed equation restricts the means; write them in terms of free parameters")
+
+    def _only_identifies(self, fact: Fact) -> bool:
+        statement = fact.statement
+        if not statement.is_Relational or fact.indices:
+            return False
+        try:
+            self.model().weights_of(self.put(statement.lhs - statement.rhs))
+        except InvalidQuestion:
+            return True
+        return False
+
+    @cached_property
+    def sequences(self) -> frozenset[str]:
+        """The names of the unknown sequences."""
+        found = set()
+        for sample, (mean, _) in self._moments.items():
+            for term in mean.atoms(Indexed):
+                slope = differentiate(mean.xreplace({term: (x := Dummy())}), x)
+                is_free = not isinstance(term.base.label, Listed) and not free_names(slope) & set(self._scalars)
+                if (
+                    is_free and len(term.indices) <= len(sample.shape) - (len(sample.shape) == 1)
+                ) or term.base.name in self._named:
+                    found.add(term.base.name)
+        return frozenset(found)
+
+    def _subscripts(self, sample: Variable | Definition) -> list[tuple[Expr, ...]]:
+        """The first subscripts of each group. The last one is left to run, unless an unknown term has it."""
+        unknown = [term for term in self._moments[sample][0].atoms(Indexed) if term.base.name in self.sequences]
+        runs = bool(sample.shape) and sample.positions[-1] not in free_names(Tuple(*unknown))
+        groups: list[tuple[Expr, ...]] = [()]
+        for axis in range(len(sample.shape) - runs):
+            sizes = [write_out(sample.shape_at(*at)[axis]) for at in groups]
+            if not all(size.is_Integer for size in sizes):
+                raise Undecided("the number of groups needs a value")
+            if sum(sizes) > MAX_GROUPS:
+                raise TooLarge(f"there are more than {MAX_GROUPS:,} groups of observations")
+            groups = [(*at, Integer(k + 1)) for at, size in zip(groups, sizes, strict=True) for k in range(size)]
+        return groups
+
+    def _at(self, general: Expr, sample: Variable | Definition, at: tuple[Expr, ...]) -> Expr:
+        return substitute(general, dict(zip(sample.positions, (*at, POSITION), strict=False)))
+
+    def put(self, expr: Basic) -> Basic:
+        """The formula with a symbol for each unknown term, and the value of each known one."""
+        if expr.has(Sum):
+            expr = write_out(expr)
+        terms = sorted(expr.atoms(Indexed), key=str)
+        for term in (term for term in terms if term.base.name in self.sequences):
+            if not all(index.is_Integer for index in term.indices):
+                raise Undecided("a hypothesis must name its terms by number, as in mu_1 = mu_2 = mu_3")
+            name = Symbol(f"{term.base.name}_{','.join(map(str, term.indices))}")
+            if term not in self._symbols and hasattr(self, "names"):
+                raise Undecided(f"{name} is in no mean of the model")
+            self._symbols.setdefault(term, name)
+        return expr.xreplace({term: self._symbols.get(term) or listed_term(term) for term in terms})
+
+    def factor_of(self, coefficient: Symbol) -> Indexed | None:
+        """The term of a sequence that a coefficient stands for; None for a parameter with a name of its own."""
+        return next((term for term, symbol in self._symbols.items() if symbol == coefficient), None)
+
+    def subscripts_of(self, sequence: str) -> frozenset[Expr]:
+        """The subscripts over which an unknown sequence varies."""
+        terms = (term for mean, _ in self._moments.values() for term in mean.atoms(Indexed))
+        return frozenset(index for term in terms if term.base.name == sequence for index in term.indices)
+
+    def model(self) -> NormalLinearModel:
+        """The model. Where there are many groups, the data stand in it for the observations."""
+        data = self.question.context.data
+        if len(self._groups) > MAX_IN_A_FORMULA and not data and not isinstance(self.question.quantity, Power):
+            raise Undecided("with so many groups of observations, it needs the data")
+        samples = tuple(self._sample(*group, mean) for group, mean in zip(self._groups, self._means, strict=True))
+        if len({sample.scale for sample in samples}) > 1 or free_names(samples[0].scale) & set(self.coefficients):
+            raise NotCovered(NOT_LINEAR)
+        return NormalLinearModel(samples, self.coefficients, self.domain)
+
+    def _sample(self, sample: Variable | Definition, at: tuple[Expr, ...], mean: Expr) -> NormalSample:
+        runs = len(at) < len(sample.shape)
+        regressors = {name: differentiate(mean, name) for name in self.coefficients if name in free_names(mean)}
+        variance = self._at(self._moments[sample][1], sample, at)
+        variance = variance.xreplace({term: listed_term(term) for term in variance.atoms(Indexed)})
+        split = split_variance(variance, self.names, self.domain)
+        if split is None or free_names(Tuple(*regressors.values())) & set(self.names):
+            raise NotCovered(NOT_LINEAR)
+        term = sample.at(*at, POSITION) if runs else sample.at(*at)
+        term = specialise(term, {}, self.question.context.data)
+        term = listed_term(term) if isinstance(term, Indexed) else term
+        size = write_out(sample.shape_at(*at)[-1]) if runs else None
+        return NormalSample(
+            term - substitute(mean, dict.fromkeys(regressors, S.Zero)), size, regressors, split[1], 1 / split[0]
+        )
+
+    def with_its_terms(self, test: TailTest) -> TailTest:
+        """The test, with its power in the terms of the sequences, so that `at` can give their values."""
+        terms = {symbol: term for term, symbol in self._symbols.items()}
+
+        def power(own: TailTest, level: Expr) -> Result:
+            found = test.true_chance(own, level)
+            return replace(found, value=found.value.xreplace(terms))
+
+        return replace(test, true_chance=power)

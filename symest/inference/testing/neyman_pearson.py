@@ -1,0 +1,205 @@
+"""The best test between two simple hypotheses, where the likelihood ratio is not monotone."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, cmp_to_key
+from itertools import groupby
+
+from sympy import Add, Basic, Dummy, Eq, Expr, Function, Ge, S, Symbol, Tuple, log
+
+from symest.algebra.calculus.branching import Case, Fork
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.numeric.numbers import as_typed
+from symest.algebra.present.tidy import tidy
+from symest.algebra.univariate.comparison import compare
+from symest.errors import NotCovered, Undecided
+from symest.inference.intervals.methods import Model
+from symest.inference.intervals.pivots import law_line, letter
+from symest.inference.intervals.sufficient import sufficient_law
+from symest.inference.testing.procedures import Intervals, Procedure, TailTest, by_true_law, tails_of
+from symest.model import families as f
+from symest.model.law import Law
+from symest.model.populations import MassTable
+from symest.model.quantities import Distribution, Probability, Solve, is_random
+from symest.model.quantities.quantiles import Quantile
+from symest.model.specialise import specialise
+from symest.model.tails import RatioTail, chance_of, outcomes_of, where_ratio_reaches
+from symest.model.variables import POSITION, Variable, unfold
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, Tabulation, say
+from symest.results.table import Table
+from symest.results.testing import NULL, region_of
+from symest.sampling.laws.identify_family import Placed
+from symest.sampling.quantiles.laws import law_of_statistic
+
+Point = Mapping[Symbol, Expr]
+LEMMA = "By the Neyman-Pearson lemma no test of its size has more power."
+MAX_SHOWN = 12
+
+
+def ratio_test(model: Model, points: tuple[Point, Point], about: Basic) -> Procedure:
+    """The test that rejects where the likelihood at the second point is greatest beside that at the first."""
+    if model.record.support:
+        raise NotCovered("the support moves with the parameter, and the likelihood ratio is not monotone")
+    found = _one_statistic(model)
+    if found is None:
+        return _by_the_logarithm(model, points, about)
+    statistic, law, basis = found
+    name = Symbol(statistic.name) if statistic.is_Symbol else letter("TUV", about)
+    null, alternative = (substitute(law, point) for point in points)
+    if free_names(Tuple(null, alternative)):
+        raise Undecided("the shape of the best region depends on the constants, so they need values")
+    return RatioTest(name, statistic, null, alternative, law, basis, model.question)
+
+
+def _one_statistic(model: Model) -> tuple[Expr, Law, Result] | None:
+    """The only observation, or a sufficient statistic, with its law."""
+    first, *others = model.record.contributions
+    if not others and first.size in (None, 1) and isinstance(first.label, Variable):
+        return substitute(first.draw, {POSITION: S.One}), model.free.put(first.law), Result(None)
+    try:
+        sufficient = sufficient_law(model.question, model.record, model.free)
+        law = sufficient.placed.as_law(Dummy("x"), Case(sufficient.domain))
+    except (Undecided, Fork):
+        return None
+    return sufficient.statistic, law, replace(sufficient.basis, explain=sufficient.steps)
+
+
+@dataclass(frozen=True)
+class RatioTest:
+    """It rejects at the values of one sufficient statistic where its laws under the hypotheses differ most."""
+
+    name: Symbol
+    statistic: Expr
+    law: Law
+    alternative: Law
+    true_law: Law
+    sufficiency: Result
+    question: Question
+    estimates: Tuple = field(default_factory=Tuple)
+
+    @cached_property
+    def basis(self) -> Result:
+        def explain() -> Iterator[Step]:
+            yield from self.sufficiency.explain()
+            x = Symbol(self.name.name.lower())
+            if not self.law.discrete:
+                yield Equation(Function("Lambda")(x), self._ratio(x), "the likelihood ratio", role="supposition")
+            elif len(rows := self._rows) <= MAX_SHOWN:
+                headings = (x, say("under {}", NULL), say("under {}", Symbol("H_1")), "ratio")
+                cells = tuple((x, *map(as_typed, (p, q, _quotient(q, p)))) for x, p, q in rows)
+                yield Tabulation(headings, cells, "the values, in order of their likelihood ratio")
+
+        return replace(self.sufficiency, explain=explain, ingredients=())
+
+    def _ratio(self, x: Expr) -> Expr:
+        return (self.alternative.density(x) / self.law.density(x)).factor()
+
+    @cached_property
+    def _rows(self) -> list[tuple[Expr, Expr, Expr]]:
+        """Each possible value with its chances under the hypotheses, the greatest ratio first."""
+        first, second = (dict(outcomes_of(law)) for law in (self.law, self.alternative))
+        rows = ((x, first.get(x, S.Zero), second.get(x, S.Zero)) for x in sorted({*first, *second}))
+        return sorted((row for row in rows if row[1:] != (0, 0)), key=_BY_RATIO)
+
+    def region(self, level: Expr) -> Result:
+        if not level.is_number:
+            raise Undecided("the shape of the best region depends on the level, so that needs a value")
+        intervals, size = self._listed(level) if self.law.discrete else self._bounded(level)
+        region = region_of(self.name, intervals, self.law)
+        if not intervals:
+            told = say("Even the greatest ratio is too likely under {}, so the test never rejects.", NULL)
+        else:
+            template = "Reject {} where the ratio is greatest, as far as the level allows: if {}. Its size is {}. {}"
+            told = say(template, NULL, region, as_typed(size), LEMMA)
+        return Result(intervals, explain=lambda: [Remark(told)])
+
+    def _listed(self, level: Expr) -> tuple[Intervals, Expr]:
+        """Values with one ratio go in together or not at all."""
+        chosen: list[Expr] = []
+        size = S.Zero
+        for _, run in groupby(self._rows, _BY_RATIO):
+            tied = list(run)
+            if compare(more := size + Add(*(row[1] for row in tied)), level) > 0:
+                break
+            chosen, size = [*chosen, *(row[0] for row in tied)], more
+        return [(x, x) for x in sorted(chosen)], size
+
+    def _bounded(self, level: Expr) -> tuple[Intervals, Expr]:
+        ratio, k = self._ratio(Variable(self.name.name, self.law)), Dummy("k")
+        try:
+            threshold = self.question.ask(Quantile(ratio, 1 - level)).value
+        except Undecided:
+            threshold = self.question.ask(Solve(Eq(Probability(Ge(ratio, k)), level, evaluate=False), k)).value
+        # The sign chart takes only smooth densities, whose ratio is nowhere flat, so the size is the level.
+        return where_ratio_reaches(self.law, self.alternative, threshold, S.One), level
+
+    def p_value(self) -> Result:
+        told = say("The p-value is the chance under {} of a ratio at least as great as the one observed.", NULL)
+        return Result(RatioTail(self.law, self.alternative, self.statistic), explain=lambda: [Remark(told)])
+
+    def power(self, level: Expr) -> Result:
+        region, domain = self.region(level), self.question.domain
+        if self.law.discrete:
+            value = Add(*(chance for x, chance in outcomes_of(self.true_law) if (x, x) in region.value))
+        else:
+            value = chance_of(self.true_law, region.value, domain)
+        told = Remark("The power is the chance of that region at the true parameters.")
+        return Result(tidy(value, domain), explain=lambda: (*region.explain(), told))
+
+
+_BY_RATIO = cmp_to_key(lambda first, second: compare(second[2] * first[1], first[2] * second[1]))
+
+
+def _quotient(top: Expr, bottom: Expr) -> Expr:
+    return S.Infinity if bottom == 0 else top / bottom
+
+
+def _by_the_logarithm(model: Model, points: tuple[Point, Point], about: Basic) -> TailTest:
+    """The test by the terms of the log-likelihood ratio that hold the draws, where their law can be found."""
+    record, question = model.record, model.question
+    terms = [(model.free.put(part), total) for part, total in record.terms.items() if part != 1]
+    difference = Add(*((substitute(part, points[1]) - substitute(part, points[0])) * total for part, total in terms))
+    if difference.has(S.NaN, S.ComplexInfinity):
+        raise NotCovered("one hypothesis rules out values that the other allows")
+    total = Add(*filter(is_random, Add.make_args(difference)))
+    found = _law_of(specialise(unfold(total), points[0]), question)
+    null, name = found.value, letter("TUV", about)
+    direction = question.domain.sign(null.scale)
+    if not direction:
+        raise Undecided("the shape of the best region depends on the constants, so they need values")
+    statistic = (total - null.shift) / null.scale
+
+    def explain() -> Iterator[Step]:
+        ratio = Function("L")(Symbol("H_1")) / Function("L")(NULL)
+        yield Equation(log(ratio), difference, record.why_a_product, role="supposition")
+        yield from law_line(name, statistic, null.law, say("under {}", NULL))
+
+    def power(test: TailTest, level: Expr) -> Result:
+        true = _law_of(unfold(statistic), question)
+        (law, shift, scale), domain = true.value, question.domain.given(*true.conditions)
+        if not (sign := domain.sign(scale)):
+            raise Undecided("the law of the statistic at the true parameters is not known")
+        tails, described = tails_of(law, domain), say("{} ~ {}", (name - shift) / scale, law)
+        found = by_true_law(lambda point, side: tails((point - shift) / scale, sign * side), described)(test, level)
+        return replace(found, conditions=true.conditions)
+
+    basis = Result(None, found.conditions, explain)
+    return TailTest(name, statistic, null.law, direction, basis, question.domain, power, LEMMA)
+
+
+def _law_of(statistic: Expr, question: Question) -> Result:
+    """A Result whose value is a Placed law, which may be a table."""
+    try:
+        found = law_of_statistic(statistic, question)
+        if not found.value.law.discrete or isinstance(found.value.law, f.Family):
+            return found
+    except Undecided:
+        pass
+    try:
+        found = question.ask(Distribution(statistic))
+    except Undecided:
+        found = Result(None)
+    if not isinstance(found.value, Table):
+        raise NotCovered("the law of the likelihood ratio is not known")
+    return replace(found, value=Placed(MassTable(list(found.value.keys()), list(found.value.values()))))

@@ -1,0 +1,53 @@
+"""Tests of hypotheses, and the tails and critical values of discrete laws."""
+
+from sympy import Symbol
+
+from symest.algebra.numeric.numbers import as_typed
+from symest.model.quantities.testing import ANOVA, PValue, Testing
+from symest.model.tails import CriticalValue, RatioTail, TailChance
+from symest.render.formula.boxes import Box, Glyph, Level, Row, Scripts, Sign, Word, call, joined
+from symest.render.formula.layout.conditions import related
+from symest.render.formula.layout.core import box_of
+
+
+@box_of.register
+def _testing(node: Testing) -> Box:
+    """The level is always shown, and as a decimal."""
+    parts = [box_of(hypothesis) for hypothesis in (node.target, node.alternative) if hypothesis is not None]
+    if not isinstance(node, PValue):
+        parts.append(related(Word("level"), "=", box_of(as_typed(node.level))))
+    if node.method != "exact":
+        parts.append(related(Word("method"), "=", Word(node.method)))
+    inner = joined(parts)
+    if node.args[2]:
+        inner = Row((inner, Sign("|"), joined(map(box_of, node.args[2]))), Level.RELATION)
+    return call(type(node).__name__, inner)
+
+
+@box_of.register
+def _anova(node: ANOVA) -> Box:
+    return call("ANOVA", *(box_of(Symbol(sample.name)) for sample in node.samples))
+
+
+@box_of.register
+def _tail(node: TailChance) -> Box:
+    law, point, side = node.args
+    return _chance(box_of(law), box_of(point), side)
+
+
+def _chance(law: Box, point: Box, side: int) -> Box:
+    return call("P", related(law, "≥" if side > 0 else "≤", point))
+
+
+@box_of.register
+def _critical_value(node: CriticalValue) -> Box:
+    law, level, side = node.args
+    count = Glyph("j" if Symbol("k") in law.free_symbols else "k")
+    small = related(_chance(box_of(law), count, side), "≤", box_of(as_typed(level)))
+    return call("min" if side > 0 else "max", Row((count, Sign("|"), small), Level.RELATION), pair="{}")
+
+
+@box_of.register
+def _ratio_tail(node: RatioTail) -> Box:
+    ratio = Glyph("Λ")
+    return call(Scripts(Glyph("P"), box_of(Symbol("H_0"))), related(ratio, "≥", call(ratio, box_of(node.args[2]))))
