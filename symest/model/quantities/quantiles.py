@@ -4,6 +4,7 @@ from sympy import Symbol
 
 from symest.algebra.expr.binders import free_names
 from symest.model.quantities.base import Argument, Quantity
+from symest.model.quantities.estimation import Estimation
 from symest.model.quantities.sampling import SamplingQuantity
 
 
@@ -32,4 +33,6 @@ class Least(Quantity, function="least"):
     defers_inner = True
 
     def unknowns(self) -> frozenset[Symbol]:
-        return free_names(self.variable)
+        """The variable, and the unknowns of an estimator or a test in the condition, which `at` must not make known."""
+        inner = (quantity.unknowns() for quantity in self.condition.atoms(Estimation))
+        return free_names(self.variable).union(*inner)
