@@ -89,7 +89,7 @@ def _count_at_most(law: Law, last: Expr) -> Expr | None:
     if law.has(Sought):
         return None
     if isinstance(law, f.Poisson):
-        return exp(-law.args[0]) * Add(*(law.args[0]**k / factorial(k) for k in range(last + 1)))
+        return exp(-law.args[0]) * Add(*(law.args[0] ** k / factorial(k) for k in range(last + 1)))
     if last + 1 < high - last:
         return Add(*_masses(law, range(last + 1)))
     return 1 - Add(*_masses(law, range(last + 1, high + 1))) if high.is_finite else _tabulated(law, last)

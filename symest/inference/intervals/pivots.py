@@ -127,7 +127,7 @@ def _less_a_multiple(centre: Expr, error: Expr, times: Expr) -> Expr:
 
 def ordered_terms(expr: Expr) -> list[Expr]:
     """The terms of a sum, with those that are subtracted last."""
-    return sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+    return sorted(filter(None, expr.as_ordered_terms()), key=lambda term: term.could_extract_minus_sign())
 
 
 def between(low: Expr | None, middle: Expr, high: Expr | None) -> Basic:

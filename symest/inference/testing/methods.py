@@ -22,7 +22,7 @@ from symest.inference.testing.procedures import Procedure, TailTest
 from symest.model.dependence import is_plain
 from symest.model.quantities.testing import Power, PValue
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step
+from symest.results.steps import Step
 from symest.results.testing import TestOutcome
 from symest.sampling.quantiles.laws import check_chance
 
@@ -52,8 +52,6 @@ def hypothesis_test(question: Question) -> Result:
     def explain() -> Iterator[Step]:
         for part in (test.basis, *parts):
             yield from part.explain()
-        if isinstance(quantity, Power):
-            yield Equation(question.written, value, role="supposition")
 
     result = Result.resting_on([Result(None, conditions), test.basis, *parts], value, explain)
     return replace(result, ingredients=ingredients)

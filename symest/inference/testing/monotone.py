@@ -162,7 +162,7 @@ def merit_of(hypotheses: Hypotheses, side: int, law: Law) -> Text:
             among,
         )
     return say(
-        "The likelihood ratio is monotone, so by the Karlin-Rubin theorem this test is uniformly most powerful of {}, "
+        "The likelihood ratio is monotone, so by the Karlin-Rubin theorem this test is uniformly most powerful among those of {}, "
         "and its chance of rejecting a true {} is greatest at the edge.",
         *(among, NULL),
     )
