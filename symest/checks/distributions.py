@@ -11,11 +11,12 @@ from symest.checks.comparison import compare
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance, in_digits
 from symest.checks.formulas import listed, number, value
 from symest.checks.functions import related, tied
+from symest.checks.joint_laws import joint_density_at, joint_distribution, through_its_moments
 from symest.checks.laws import law_at
 from symest.checks.moments import average, condition_in, has_rows, in_rows
 from symest.checks.outcomes import outcomes_for
 from symest.checks.points import Point
-from symest.checks.rules import double_exponential
+from symest.checks.rules import double_exponential, quantiles
 from symest.checks.statistics import has_only_densities
 from symest.model import quantities as q
 from symest.model.law import Law
@@ -29,8 +30,12 @@ MAX_SYMBOLIC_ROWS = 2_000
 
 def distribution(case: Case) -> Finding:
     quantity, claimed = case.subject, case.value
-    if not has_rows(quantity) or isinstance(quantity.statistic, Tuple) or quantity.statistic.is_Matrix:
-        raise Uncheckable("a joint law, or one given a statistic")
+    if quantity.statistic.is_Matrix:
+        raise Uncheckable("the law of a matrix")
+    if not has_rows(quantity):
+        return through_its_moments(case)
+    if isinstance(quantity.statistic, Tuple):
+        return joint_distribution(case)
     statistic, case = case.with_formulas(quantity.statistic, averaged=True)
 
     def test(point: Point) -> Finding:
@@ -118,6 +123,8 @@ def _density(statistic: Basic, given: Basic | None, density: Callable[[Array, Po
 def density_at(case: Case) -> Finding:
     """The finding on the density of a continuous statistic: as a function if it is one, or else at its one point."""
     written, where = case.subject.args
+    if isinstance(written, Tuple):
+        return joint_density_at(case)
     statistic, case = case.with_formulas(written, averaged=True)
     if not isinstance(where, Symbol) or where in case.values or where in names_within(written):
         return case.at_instances(lambda point: _near(statistic, where, case.value, point), case.instances(statistic))
@@ -143,12 +150,6 @@ def share_at(centre: float, statistic: Basic, point: Point) -> float:
     """The probability, among the outcomes, that the statistic has exactly this value."""
     outcomes = outcomes_for(statistic, point, None)
     return float(outcomes.weights @ tied(in_rows(value(statistic, point.with_draws(outcomes.draws)), outcomes), centre))
-
-
-def quantiles(values: Array, weights: Array, levels: Any) -> Array:
-    """The least of the values at which their cumulative weight reaches each of these shares of the whole."""
-    order = np.argsort(values)
-    return values[order][np.searchsorted(np.cumsum(weights[order])[:-1] / weights.sum(), levels)]
 
 
 def _near(statistic: Basic, where: Basic, claimed: Basic, point: Point) -> Finding:

@@ -15,7 +15,9 @@ from symest.model.variables import Variable
 # Proposals are resampled by their weights, once they are worth this many independent draws for each that is wanted.
 OVERSAMPLING = 4
 MAX_PROPOSALS = 3_000_000
-BATCH, BINS, ROUNDS_OF_ADAPTATION = 20_000, 48, 3
+BATCH, ROUNDS_OF_ADAPTATION = 10_000, 3
+# The bins are in proportion to their distance from 0, so that they suit any scale.
+EDGES = 1e-3 * np.sinh(np.linspace(-20, 20, 201))
 
 
 def sampled_components(
@@ -47,41 +49,37 @@ def _with_covariances(law: JointMoments, point: Point, shape: tuple[int, int], r
 
 
 def _from_density(law: JointDensity, point: Point, count: int, rng: np.random.Generator) -> Array:
-    """By importance resampling. A proposal is Cauchy in each component, bent towards the marginal law by bins."""
+    """By importance resampling. Each component is proposed from bins, whose chances are bent towards its law."""
     region = law.region()
     formula, inside = law.density(Tuple(*region.names)), law.contains(Tuple(*region.names))
+    widths = np.diff(EDGES)
 
-    def proposed(edges: Array) -> tuple[Array, Array, Array]:
-        """Angles, the points that are their tangents, and the weight of each point."""
-        bins, widths = rng.integers(BINS, size=(law.dimension, BATCH)), np.diff(edges)
-        width = np.take_along_axis(widths, bins, axis=1)
-        angles = np.take_along_axis(edges, bins, axis=1) + width * rng.random(bins.shape)
-        points = np.tan(angles)
+    def proposed(chances: Array) -> tuple[Array, Array, Array]:
+        """The bins, the points in them, and the weight of each point."""
+        bins = np.array([rng.permutation(np.repeat(np.arange(len(p)), rng.multinomial(BATCH, p))) for p in chances])
+        points = EDGES[bins] + widths[bins] * rng.random(bins.shape)
         at = point.with_constants(dict(zip(region.names, points, strict=True)))
-        weights = np.where(truth(inside, at), value(formula, at), 0.0) * np.prod(BINS * width * (1 + points**2), axis=0)
-        return angles, points, np.nan_to_num(weights, posinf=0.0)
+        volumes = np.prod(widths[bins] / np.take_along_axis(chances, bins, axis=1), axis=0)
+        return bins, points, np.nan_to_num(np.where(truth(inside, at), value(formula, at), 0.0) * volumes, posinf=0.0)
 
-    edges = np.tile(np.linspace(-np.pi / 2, np.pi / 2, BINS + 1), (law.dimension, 1))
+    broad = np.diff(np.arctan(EDGES)) / np.pi + 0.3 / len(widths)
+    chances = np.tile(broad / broad.sum(), (law.dimension, 1))
     for _ in range(ROUNDS_OF_ADAPTATION):
-        angles, _, weights = proposed(edges)
+        bins, _, weights = proposed(chances)
         if weights.min() < 0 or not weights.any():
             raise UnsuitableInstance("the proposals find no density")
-        edges = np.array([_adapted(own, column, weights) for own, column in zip(edges, angles, strict=True)])
-    batches = [proposed(edges)[1:]]
+        found = (np.bincount(row, weights, len(widths)) / weights.sum() for row in bins)
+        chances = np.array([np.convolve(shares, [0.25, 0.5, 0.25], "same") for shares in found]) + 0.15 * chances
+        chances /= chances.sum(axis=1, keepdims=True)
+    batches = [proposed(chances)[1:]]
     weights = batches[0][1]
     needed = OVERSAMPLING * count * BATCH * (weights**2).sum() / weights.sum() ** 2
     if not needed <= MAX_PROPOSALS:
         raise Uncheckable("the density needs too many proposals")
-    batches += [proposed(edges)[1:] for _ in range(int(needed // BATCH))]
+    batches += [proposed(chances)[1:] for _ in range(int(needed // BATCH))]
     points, weights = (np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True))
-    if abs(weights.mean() - 1) > 0.1:
+    if abs(weights.mean() - 1) > 0.05:
         raise UnsuitableInstance("the proposals miss a part of the law")
     # Evenly spaced levels add less noise than independent ones.
     levels = rng.permutation((np.arange(count) + rng.random()) / count)
     return points[:, np.searchsorted(np.cumsum(weights)[:-1] / weights.sum(), levels)]
-
-
-def _adapted(edges: Array, angles: Array, weights: Array) -> Array:
-    """Bins of equal weight, of which a fifth is spread over the old bins so that no part of the line is dropped."""
-    shares = 0.8 * np.histogram(angles, edges, weights=weights)[0] / weights.sum() + 0.2 / BINS
-    return np.interp(np.linspace(0, 1, BINS + 1), np.append(0.0, np.cumsum(shares)), edges)

@@ -94,3 +94,9 @@ def with_moments(central: list[float], count: int) -> tuple[Array, Array]:
 
 def _hankel(moments: list[float], size: int) -> Array:
     return np.array([moments[row : row + size] for row in range(size)])
+
+
+def quantiles(values: Array, weights: Array, levels: list[float] | Array) -> Array:
+    """The least of the values at which their cumulative weight reaches each of these shares of the whole."""
+    order = np.argsort(values)
+    return values[order][np.searchsorted(np.cumsum(weights[order])[:-1] / weights.sum(), levels)]

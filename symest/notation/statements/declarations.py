@@ -20,6 +20,7 @@ from symest.notation.statements.arrays import letters_of, sizes_over
 from symest.notation.statements.draws import declared_draws, shape_of, size_of
 from symest.notation.statements.forms import Believe, Define, Draw, Shape, Statement, head_name
 from symest.notation.statements.names import Pending, ProblemScope
+from symest.notation.statements.recursions import is_recursion, solved_recursion
 from symest.notation.statements.settings import is_listing, is_matrix_listing, matrix_of, rows_of, values_of
 from symest.notation.statements.survey import INDICES, names_in
 from symest.notation.syntax.spelling import FUNCTIONS
@@ -167,7 +168,10 @@ def _define_terms(statement: Define, name: Name, scope: ProblemScope) -> None:
     build, letters = Builder(scope), [part.text for part in items_of(name.subscript)]
     indices = tuple(map(Symbol, letters))
     with build.binding(dict(zip(letters, indices, strict=True))):
-        body = build.scalar(statement.body)
+        if not letters[1:] and is_recursion(name, statement.body):
+            body, step = solved_recursion(name, statement.body, indices[0], scope, build)
+        else:
+            body = step = build.scalar(statement.body)
     if stray := [k for k in INDICES[: len(letters)] if k not in letters and Symbol(k) in free_names(body)]:
         raise mistake(statement.body, f"no sum binds the index {stray[0]}")
     general = dict(zip(indices, POSITIONS, strict=False))
@@ -176,7 +180,7 @@ def _define_terms(statement: Define, name: Name, scope: ProblemScope) -> None:
     elif letters[1:] or any(len(term.indices) > 1 and variables_in(term) for term in body.atoms(Indexed)):
         shape = Tuple(*(substitute(_axis_size(body, index, statement, scope), general) for index in indices))
     else:
-        shape = Tuple(_length(body, indices[0], statement, scope))
+        shape = Tuple(_length(step, indices[0], statement, scope))
     scope.domains[name.stem] = [substitute(condition, general) for condition in build.defined_where]
     with placed(statement.head):
         scope.store(name.stem, Sequence.of(Definition(name.stem, substitute(body, general), shape)))

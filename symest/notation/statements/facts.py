@@ -163,6 +163,13 @@ def _having(quality: str, subject: Node, build: Builder) -> Iterator[Fact]:
         yield Fact(Identical(*labels))
 
 
+def independence_in(subject: Node, qualities: tuple[str, ...], build: Builder) -> Independent:
+    """What "prove X, Y independent" claims."""
+    if qualities != ("independent",):
+        raise mistake(subject, f"being {qualities[-1]} cannot be asked of prove", "state it as an equation")
+    return Independent(*_variables(subject, build))
+
+
 def _variables(subject: Node, build: Builder) -> Iterator[Basic | Sequence]:
     """Each variable or whole sample in a list."""
     items = list(items_of(subject))

@@ -118,6 +118,7 @@ class Ask(Statement):
     settings: Node | None = None
     over: Node | None = None
     error: InputError | None = None
+    qualities: tuple[str, ...] = ()
 
 
 def head_name(node: Node) -> Name:
@@ -173,7 +174,9 @@ class Parser:
             query = self.source.quote(part) + tail
             try:
                 subject, over = self._clause(part, "for") if line.keyword == "prove" else (part, None)
-                yield Ask(line, query, self.tree(subject, line), self.tree(values, at) if at else None, over)
+                subject, qualities = _said_of(subject) if line.keyword == "prove" else (subject, ())
+                settings = self.tree(values, at) if at else None
+                yield Ask(line, query, self.tree(subject, line), settings, over, qualities=qualities)
             except InputError as error:
                 yield Ask(line, query, error=error)
 
@@ -249,21 +252,8 @@ class Parser:
 
     def _assume(self, line: Line) -> Assume:
         tokens, over = self._clause(line.tokens, "for")
-        firsts = {quality.split()[0] for quality in QUALITIES}
-        subject, word, rest = cut(tokens, lambda token: token.is_word(*firsts))
-        if word is None:
-            return Assume(line, self.tree(tokens, line), (), over)
-        said, qualities = " ".join(token.text.lower() for token in [word, *rest] if token.type != "COMMA") + " ", []
-        while said:
-            quality = next((known for known in (*QUALITIES, *_FILLERS) if said.startswith(known + " ")), None)
-            if quality is None:
-                raise mistake(word._replace(end=tokens[-1].end), "this property is unknown", nearest(said, QUALITIES))
-            qualities += [] if quality in _FILLERS else [quality]
-            said = said[len(quality) + 1 :]
-        while subject and subject[-1].is_word(*_FILLERS):
-            subject = subject[:-1]
-        subject = [token.becomes("COMMA", ",") if token.is_word("and") else token for token in subject]
-        return Assume(line, self.tree(subject, word), tuple(qualities), over)
+        subject, qualities = _said_of(tokens)
+        return Assume(line, self.tree(subject, line), qualities, over)
 
     def _observe(self, line: Line) -> Observe:
         tokens = [token.becomes("RELATION", "=") if token.is_word("from") else token for token in line.tokens]
@@ -292,6 +282,26 @@ class Parser:
         return Story(line, first.text)
 
     _text = _title
+
+
+def _said_of(tokens: list[Token]) -> tuple[list[Token], tuple[str, ...]]:
+    """The things that a statement is about, and the qualities that it gives them, as in "X and Y are independent"."""
+    firsts = {quality.split()[0] for quality in QUALITIES}
+    subject, word, rest = cut(tokens, lambda token: token.is_word(*firsts))
+    if word is None:
+        return tokens, ()
+    said, qualities = " ".join(token.text.lower() for token in [word, *rest] if token.type != "COMMA") + " ", []
+    while said:
+        quality = next((known for known in (*QUALITIES, *_FILLERS) if said.startswith(known + " ")), None)
+        if quality is None:
+            raise mistake(word._replace(end=tokens[-1].end), "this property is unknown", nearest(said, QUALITIES))
+        qualities += [] if quality in _FILLERS else [quality]
+        said = said[len(quality) + 1 :]
+    while subject and subject[-1].is_word(*_FILLERS):
+        subject = subject[:-1]
+    if not subject:
+        raise mistake(word, "a formula is missing here")
+    return [token.becomes("COMMA", ",") if token.is_word("and") else token for token in subject], tuple(qualities)
 
 
 def settings_of(node: Node) -> list[tuple[Node, Node]]:

@@ -8,7 +8,7 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Symbol, Tuple
+from sympy import Basic, Eq, Expr, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.values import Listed, Values
@@ -22,7 +22,7 @@ from symest.notation.data import DataFiles, DataOnDisk
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements import forms
 from symest.notation.statements.declarations import declarations
-from symest.notation.statements.facts import facts_of
+from symest.notation.statements.facts import facts_of, independence_in
 from symest.notation.statements.lines import ProblemText
 from symest.notation.statements.names import ProblemScope
 from symest.notation.statements.regressors import regressors_in, renamed
@@ -256,6 +256,8 @@ def _listed(part: Any, shape: list[Expr]) -> Basic:
 
 def _claims(ask: forms.Ask, node: Node, build: Builder) -> list[Claim]:
     """One claim for each sign of a chain."""
+    if ask.qualities:
+        return [Claim(independence_in(node, ask.qualities, build), S.true)]
     signs: list[Any] = node.text.split() if node.kind == "relation" else []
     if not signs or not set(signs) <= {"=", "!=", "<", "<=", ">", ">="}:
         raise mistake(node, "prove needs an equation or an inequality")

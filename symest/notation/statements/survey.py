@@ -49,7 +49,8 @@ class Survey:
             self._visit(children[1], statement, bound, parameters)
             bound, children = bound | _indices(node), (children[0], children[2])
         elif node.kind == "call" and node.children[0].is_name(*ESTIMATION):
-            parameters = True
+            # A hypothesis may name the terms of a sequence, as mu_1 = mu_2 does those of mu_i.
+            parameters = not node.children[0].is_name("Test", "PValue", "Power")
         elif whole := reduced_name(node):
             self._sequence(whole.stem, statement)
         elif node.kind == "call" and node.children[0].is_name("scov"):

@@ -1,0 +1,243 @@
+"""Independence of statistics: proved from the structure of the model, or refuted by a moment or by two events."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, product
+from math import prod
+
+from sympy import Add, And, Basic, Dummy, Eq, Expr, Mul, Piecewise, S, Symbol, Tuple, atan, default_sort_key
+
+from symest.algebra.expr.binders import fresh_name, mentions, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.matrices import build as matrices
+from symest.algebra.matrices.nodes import has_matrices, is_matrix
+from symest.algebra.normal_form.normal import is_zero
+from symest.errors import InvalidQuestion, SymestError, Undecided
+from symest.evaluate import checked_verdict, evaluate
+from symest.model.context import Context
+from symest.model.dependence import Dependence, has_joint_law
+from symest.model.quantities import PDF, Covariance, Expectation, Probability, is_event, is_random
+from symest.model.specialise import specialise
+from symest.model.variables import Variable, is_whole_sequence, label_of, names_within
+from symest.results.records import Claim, Result, Verdict
+from symest.results.steps import Remark, Step, Text, listing, say
+from symest.sampling.joint.enumeration import joint_masses
+from symest.sampling.joint.normal import degree_in_draws, is_jointly_normal
+
+# The verdict on an equation, at the same values and under the same facts.
+Decide = Callable[[Claim], Verdict]
+ORDERS = ((1, 1), (2, 1), (1, 2), (2, 2))
+MAX_CELLS = 2_000
+
+
+def decide_independence(
+    claim: Claim, context: Context, values: Mapping[Symbol, Expr], decide: Decide, check: bool = True
+) -> Verdict:
+    """The verdict on the claim that the args of its left side, an Independent, are mutually independent."""
+    inquiry = IndependenceClaim(claim, context, values, decide)
+    ways = (inquiry.by_sources, inquiry.by_normal_moments, inquiry.by_table, inquiry.by_covariance)
+    for way in (*ways, inquiry.by_factorisation, inquiry.by_higher_moments, inquiry.by_events):
+        with suppress(Undecided):
+            if (verdict := way()) is not None:
+                return inquiry.checked(verdict) if check and verdict and verdict.check == "none" else verdict
+    return Verdict(claim, "undecided", "no proof of independence was found, and no sign of dependence")
+
+
+class IndependenceClaim:
+    """`written` are the statistics as the reader has them, and `formulas` the same in the draws, at the values."""
+
+    def __init__(self, claim: Claim, context: Context, values: Mapping[Symbol, Expr], decide: Decide) -> None:
+        self.claim, self.values, self.decide, self.stated = claim, values, decide, context
+        self.written = [Indicator(part) if is_event(part) else part for part in claim.left.args]
+        if not all(map(is_random, self.written)) or not (self.written[1:] or is_whole_sequence(self.written[0])):
+            raise InvalidQuestion("independence is said of two or more random things, or of the draws of a sample")
+        found = [Result(part) if is_whole_sequence(part) else evaluate(part, context) for part in self.written]
+        if any(is_random(condition) for result in found for condition in result.conditions):
+            raise Undecided("a statistic has its formula only for some samples")
+        random = {name.name for name in names_within(claim.left) if is_random(name)}
+        self.constants = {name: column for name, column in context.data.items() if name not in random}
+        self.formulas = [self.put(result.value) for result in found]
+        self.conditions = tuple(self.put(condition) for result in found for condition in result.conditions)
+        if S.false in self.conditions:
+            raise Undecided("a statistic has no formula at these values")
+        self.context = Context(tuple(replace(fact, statement=self.put(fact.statement)) for fact in context.facts))
+        self.domain = self.context.domain(*self.formulas)
+        self.taken = {name.name for name in names_within(Tuple(claim.left, *self.domain.conditions))}
+
+    def put(self, expr: Basic) -> Basic:
+        return specialise(expr, self.values, self.constants)
+
+    def letter(self, candidates: str) -> str:
+        self.taken.add(name := fresh_name(candidates, self.taken))
+        return name
+
+    def proved(self, reason: Text, steps: Callable[[], Iterator[Step]], *conditions: Basic) -> Verdict:
+        needed = (c for c in dict.fromkeys((*self.conditions, *conditions)) if not self.domain.holds(c))
+        return Verdict(self.claim, "proved", reason, tuple(needed), explain=steps)
+
+    def by_sources(self) -> Verdict | None:
+        dependence, parts = Dependence(self.context.facts), self.formulas
+        if parts[1:]:
+            uses = [dependence.independent(Tuple(*parts[:k]), parts[k]) for k in range(1, len(parts))]
+        else:
+            uses = [dependence.independent_draws(parts[0]) if isinstance(parts[0], Variable) else None]
+        if None in uses:
+            return None
+        reason = "they are functions of separate draws, which are independent"
+        verdict = self.proved(reason, lambda: iter([Remark(f"{reason.capitalize()}.")]))
+        return replace(verdict, uses=frozenset().union(*filter(None, uses)))
+
+    def by_normal_moments(self) -> Verdict | None:
+        """Laha's theorem: quadratics in normal variables are independent if they and their squares are uncorrelated."""
+        degrees = [None if is_whole_sequence(part) else degree_in_draws(part) for part in self.formulas]
+        if not set(degrees) <= {1, 2} or not is_jointly_normal(Tuple(*self.formulas)):
+            return None
+        orders = ORDERS if 2 in degrees else ORDERS[:1]
+        verdicts = []
+        for claim in self._uncorrelated(orders):
+            verdicts.append(self.decide(claim))
+            if not verdicts[-1]:
+                return self._refuted_by(claim, verdicts[-1])
+        kind = "linear" if orders == ORDERS[:1] else "linear and quadratic"
+        also = "" if orders == ORDERS[:1] else ", as are their squares (Craig's and Laha's theorem)"
+        reason = f"{kind} functions of jointly normal variables are independent if they are uncorrelated{also}"
+
+        def steps() -> Iterator[Step]:
+            yield from (verdicts[0].explain() if len(verdicts) == 1 else ())
+            zeros = (say("{} = 0", claim.left) for claim in self._uncorrelated(orders))
+            yield Remark(say("From the moments of the normal law, {}.", listing(zeros)))
+            yield Remark(f"That is enough, since {reason}.")
+
+        proved = self.proved(reason, steps, *(c for verdict in verdicts for c in verdict.conditions))
+        return replace(proved, uses=frozenset().union(*(verdict.uses for verdict in verdicts)))
+
+    def by_table(self) -> Verdict | None:
+        if any(map(is_whole_sequence, self.formulas)) or has_matrices(Tuple(*self.formulas)):
+            return None
+        if not has_joint_law(Tuple(*self.formulas)):
+            return None
+        joint = joint_masses(Tuple(*self.formulas))
+        columns = [sorted({row[k] for row in joint}, key=default_sort_key) for k in range(len(self.formulas))]
+        if prod(map(len, columns)) > MAX_CELLS or not all(x.is_Rational for column in columns for x in column):
+            return None
+        margins = [
+            {x: Add(*(p for row, p in joint.items() if row[k] == x)) for x in own} for k, own in enumerate(columns)
+        ]
+        for cell in product(*columns):
+            gap = joint.get(Tuple(*cell), S.Zero) - Mul(*(margin[x] for margin, x in zip(margins, cell, strict=True)))
+            if not is_zero(gap, self.domain):
+                claim = _product_rule(list(map(Eq, self.written, cell)))
+                if not (verdict := self.decide(claim)):
+                    return self._refuted_by(claim, verdict)
+        reason = "each entry of the joint table is the product of its margins"
+
+        def steps() -> Iterator[Step]:
+            for statistic, margin in zip(self.written, margins, strict=True):
+                yield Remark(
+                    say("{}.", listing(say("{} = {}", Probability(Eq(statistic, x)), p) for x, p in margin.items()))
+                )
+            yield Remark(f"{reason.capitalize()}.")
+
+        return self.proved(reason, steps)
+
+    def by_factorisation(self) -> Verdict | None:
+        if any(is_whole_sequence(part) or is_matrix(part) for part in self.formulas):
+            return None
+        point = tuple(Symbol(self.letter("stuvw")) for _ in self.formulas)
+        found = evaluate(PDF(Tuple(*self.formulas), Tuple(*point)), self.context)
+        if any(mentions(condition, point) for condition in found.conditions):
+            return None
+        (formula, where), *rest = found.value.args if isinstance(found.value, Piecewise) else [(found.value, S.true)]
+        if any(value != 0 for value, _ in rest) or formula == 0:
+            return None
+        sides = [clause for clause in And.make_args(where) if sum(mentions(clause, [x]) for x in point) == 1]
+        box = self.domain.given(*found.conditions, *sides)
+        if not all(map(box.holds, And.make_args(where))):
+            return None
+        for x in point[:-1]:
+            copies = {name: Dummy(name.name) for name in point}
+            own, others = {x: copies[x]}, {name: copy for name, copy in copies.items() if name != x}
+            gap = formula * substitute(formula, copies) - substitute(formula, own) * substitute(formula, others)
+            if not is_zero(gap, box.given(*(substitute(side, copies) for side in sides))):
+                return None
+        reason = "the joint density or mass is a product of one function of each value, on a product of ranges"
+
+        def steps() -> Iterator[Step]:
+            yield from found.explain()
+            yield Remark(f"So {reason}.")
+
+        return self.proved(reason, steps, *found.conditions)
+
+    def by_covariance(self) -> Verdict | None:
+        return self._first_refutation(self._uncorrelated(ORDERS[:1]))
+
+    def by_higher_moments(self) -> Verdict | None:
+        return self._first_refutation(self._uncorrelated(ORDERS[1:]))
+
+    def by_events(self) -> Verdict | None:
+        parts = self._scalars()
+        levels = ((1,) * len(parts), (0,) * len(parts), (S.Half,) * len(parts), (2,) * len(parts))
+        return self._first_refutation(
+            _product_rule([a <= b for a, b in zip(parts, each, strict=True)]) for each in levels
+        )
+
+    def _first_refutation(self, claims: Iterator[Claim]) -> Verdict | None:
+        for claim in claims:
+            with suppress(SymestError):
+                if (verdict := self._refuted_by(claim, self.decide(claim))) is not None:
+                    return verdict
+        return None
+
+    def _scalars(self) -> list[Expr]:
+        """A first term for each whole sample, and any linear combination of its entries for each column."""
+        if not self.written[1:]:
+            label = label_of(self.written[0])
+            return [label.at(*[1] * (len(label.shape) - 1), last) for last in (1, 2)]
+        return [self._scalar(part, place) for place, part in enumerate(self.written)]
+
+    def _scalar(self, part: Expr, place: int) -> Expr:
+        if is_whole_sequence(part) and not is_matrix(part):
+            return label_of(part).at(*[1] * len(label_of(part).shape))
+        rows, columns = matrices.shape_of(part)
+        if columns != 1:
+            raise Undecided("the independence of a random matrix is not covered")
+        if rows == 1:
+            return part
+        weights = matrices.matrix(fresh_name("cdgh"[place % 4 :], self.taken), rows, 1)
+        return matrices.times(matrices.transpose(weights), part)
+
+    def _uncorrelated(self, orders: tuple[tuple[int, int], ...]) -> Iterator[Claim]:
+        for (j, k), (first, second) in product(orders, combinations(self._scalars(), 2)):
+            yield Claim(Covariance(first**j, second**k), S.Zero)
+
+    def _refuted_by(self, consequence: Claim, verdict: Verdict) -> Verdict | None:
+        """The refutation of independence, where something that follows from it is refuted."""
+        example = verdict.counterexample
+        if verdict.status != "refuted" or example is None:
+            return None
+        at = listing(say("{} = {}", *pair) for pair in example.values.items())
+        reason = say(
+            "independence would give {} = {}, but {}the sides are {} and {}",
+            *(
+                consequence.left,
+                consequence.right,
+                say("at {} ", at) if example.values else "",
+                example.left,
+                example.right,
+            ),
+        )
+        return replace(verdict, claim=self.claim, reason=reason)
+
+    def checked(self, verdict: Verdict) -> Verdict:
+        """The verdict, once the product rule has been tried numerically on one event for each statistic."""
+        with suppress(Undecided):
+            events = [atan(part) <= Expectation(atan(part)) for part in self._scalars()]
+            context = Context(self.stated.facts, self.constants)
+            tried = checked_verdict(replace(verdict, claim=_product_rule(events)), context, self.values)
+            return replace(tried, claim=self.claim)
+        return verdict
+
+
+def _product_rule(events: list[Basic]) -> Claim:
+    return Claim(Probability(And(*events)), Mul(*map(Probability, events)))
