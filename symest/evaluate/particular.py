@@ -57,6 +57,7 @@ from symest.results.check import CheckName
 from symest.results.records import Result
 from symest.results.steps import Remark, Step, Text, approximately, equations, listing, say, valued
 from symest.results.table import Table
+from symest.results.testing import Compound
 
 
 @dataclass(frozen=True)
@@ -267,6 +268,8 @@ class ParticularCase:
             if not isinstance(value, Basic) or value == result.value:
                 return
             yield from self._ingredients(result)
+            if isinstance(value, Compound):
+                return
             numbers = None
             if not result.ingredients and isinstance(result.value, Expr | Tuple) and not has_matrices(result.value):
                 working = Substitution(result.value, self._put)
@@ -373,7 +376,7 @@ def _simplified(value: Basic, domain: Domain) -> Basic:
 
 
 def _mapped(value: Any, function: Callable[[Basic], Basic]) -> Any:
-    if isinstance(value, Table):
+    if isinstance(value, Table | Compound):
         return value.map(function)
     if isinstance(value, Tuple):
         return Tuple(*(_mapped(part, function) for part in value))

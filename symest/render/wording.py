@@ -64,6 +64,10 @@ DESCRIPTIONS = {
     "Least": "the least whole number {variable} for which {condition}",
     "CI": "a {level} confidence interval for {target}",
     "Prediction": "a {level} prediction interval for {target}",
+    "Test": "the test of {target} against {alternative}, at the {level} level",
+    "PValue": "the p-value for {target} against {alternative}",
+    "Power": "the power of the test of {target} against {alternative}, at the {level} level",
+    "ANOVA": "the analysis of variance table",
 }
 # How an option's word reads. Any other reads "with the method Wald".
 _OPTION_WORDS = {
@@ -72,6 +76,7 @@ _OPTION_WORDS = {
     ("side", "upper"): "as an upper bound",
     ("method", "exact"): "by the exact method",
     ("method", "Wald"): "by Wald's method",
+    ("method", "Pearson"): "by Pearson's chi-squared method",
     ("method", "score"): "by the score method",
     ("method", "LR"): "by the likelihood ratio method",
 }
@@ -261,6 +266,9 @@ class _Describer:
             several = isinstance(quantity.target, Tuple)
             return phrase_of("estimate" if observed else "estimator", "s" if several else "")
         value = getattr(quantity, name)
+        if name == "alternative" and value is None:
+            null = quantity.target
+            return phrase_of(null.negated if null.is_Relational else "all other values")
         if name == "level" and value.is_Rational:
             return phrase_of(numbers_of(Values([100 * value]))[0], "%")
         # An inner description that has clauses of its own would leave it unclear what the next words belong to.

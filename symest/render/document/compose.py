@@ -43,6 +43,7 @@ from symest.results.records import Claim, Derivation, Verdict
 from symest.results.solution import Answer, Solution
 from symest.results.steps import Equation, Remark, Step, Text, has_role
 from symest.results.table import Table
+from symest.results.testing import Compound
 
 # Where there are values to put in, a longer general formula is left to the steps, which give it in parts.
 MAX_RESTATED = 60
@@ -245,6 +246,7 @@ def _results(answer: Answer, occasion: Phrase, brief: bool) -> list[Block]:
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
     is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
     is_long |= not brief and isinstance(subject, CI | Prediction)
+    is_long |= isinstance(answer.value, Compound)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         return [
             stated(

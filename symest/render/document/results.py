@@ -15,6 +15,7 @@ from symest.model.quantities import Distribution, Posterior, Solve, Sufficient
 from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Least
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing
+from symest.render.document.testing import tabled
 from symest.render.document.working import is_unwieldy, role_of
 from symest.render.formula.boxes import DOTS, Box, Fence, Glyph, Level, Prose, Row, Sign, call, joined
 from symest.render.formula.conventions import current
@@ -25,6 +26,7 @@ from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.records import Counterexample
 from symest.results.steps import Words, listing, say
 from symest.results.table import Table
+from symest.results.testing import Compound
 
 MAX_ROWS = 120
 _LONGEST = 10**60  # a table gives a probability with a longer denominator as a decimal
@@ -33,6 +35,8 @@ _LONGEST = 10**60  # a table gives a probability with a longer denominator as a 
 def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: Any = "claim") -> Block:
     if isinstance(value, Table):
         return distribution_table(value, subject, reason)
+    if isinstance(value, Compound):
+        return tabled(value, reason)
     if isinstance(value, Law):
         return EquationChain((EquationLine(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
     parts = list(value) if isinstance(value, Tuple) else [value]

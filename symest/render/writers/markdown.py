@@ -81,7 +81,8 @@ def _block(block: Block, image: Callable[[Figure], str], spell: Speller) -> Iter
         case Statements():
             # A quoted string could end the comment, and holds nothing that a checker can use.
             statements = (" ".join(s.split()) for s in block.statements if not re.search("--!?>", s))
-            yield "\n".join(f"<!-- symest: {statement} -->" for statement in statements)
+            comments = "\n".join(f"<!-- symest: {statement} -->" for statement in statements)
+            yield comments.replace(r"\operatorname", r"\mathrm")  # the notation reads the two alike
         case EquationChain():
             yield from (_display(display, spell) for display in displays(block))
         case Listing():

@@ -19,6 +19,7 @@ from symest.render.formula.layout import (
     quantities,  # noqa: F401
     sums,  # noqa: F401
     tables,  # noqa: F401
+    testing,  # noqa: F401
     typed,  # noqa: F401
 )
 from symest.render.formula.layout.core import box_of
