@@ -16,13 +16,15 @@ from symest.model.quantities import Covariance
 from symest.model.variables import label_of
 from symest.proof.ideals import follows_from
 from symest.proof.linearity import reindexed, split_up
+from symest.proof.optima import have_one_minimiser
+from symest.proof.substitution import vanishes_by_substitution
 
 MAX_CASES = 16
 
 
 def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None:
     """The conditions under which both sides are defined, if they are proved equal there."""
-    if left == right and not left.has(S.NaN, S.ComplexInfinity):
+    if (left == right and not left.has(S.NaN, S.ComplexInfinity)) or have_one_minimiser(left, right, domain):
         return ()
     if isinstance(left, Tuple) and isinstance(right, Tuple) and len(left) == len(right):
         parts = [equal(a, b, domain) for a, b in zip(left, right, strict=True)]
@@ -32,11 +34,14 @@ def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None
         return None if found is None else tuple(found)
     if not isinstance(left, Expr) or not isinstance(right, Expr):
         return None
-    gap = left - right
+    return () if _vanishes(left - right, domain) else None
+
+
+def _vanishes(gap: Expr, domain: Domain) -> bool:
     if is_zero(gap, domain):
-        return ()
+        return True
     other = _as_indicators(split_up(reindexed(gap, domain), domain), domain)
-    return () if other != gap and is_zero(other, domain) else None
+    return (other != gap and is_zero(other, domain)) or vanishes_by_substitution(gap, domain)
 
 
 def equal_given(left: Basic, right: Basic, zeros: Sequence[Expr], domain: Domain) -> bool:
