@@ -136,6 +136,8 @@ class Gathering:
 
     def _enter_fact(self, fact: Premise | Property | StatedLaw | Meaning, mood: Mood, line: int) -> None:
         """Learn a fact if the sentence asserts it, and otherwise only that something was said of its names."""
+        if isinstance(fact, StatedLaw) and self._is_total(fact.name):
+            return
         denial = isinstance(fact, Property) and fact.word == "dependent"
         claimed = mood in ("ask", "deny") or (mood == "so" and self.in_theorem)
         exact = self._as_stated(fact)
@@ -148,6 +150,14 @@ class Gathering:
         for name in (name for tree in fact.trees[:1] for name in names_in(tree)[:1]):
             said = f'is described with the word "{self._hedge}"' if self._hedge else "is in a claim that is not a fact"
             self.scopes.learn(Unread(key_of(name), said, ties=not claimed), line)
+
+    def _is_total(self, name: Name) -> bool:
+        """Whether the sentence makes X of the terms X_i, so that its law is not theirs."""
+        steps = (chain.trees[:2] for chain in self.chains if chain.relations[:1] == ["="] and chain.trees[1:])
+        return any(
+            left == name.node and any(other.stem == name.stem and other != name for other in names_in(right))
+            for left, right in steps
+        )
 
     def _as_stated(self, fact: Premise | Property | StatedLaw | Meaning) -> Statement | None:
         """The fact with the condition of its sentence. None where a hedge or a condition cannot be expressed."""

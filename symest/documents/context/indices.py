@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from symest.documents.context import letters
 from symest.documents.trees import INDEX, names_in, subscript_letters
+from symest.notation import name_of
 from symest.notation.syntax.tree import Node, items_of
 
 
@@ -72,3 +74,15 @@ def with_indices_marked(tree: Node, indices: frozenset[str], in_subscript: bool 
         for place, child in enumerate(tree.children)
     )
     return tree.with_children(*marked)
+
+
+def with_order_called(node: Node) -> Node | None:
+    """M^(2)(t) as a call, which may be of a derivative. None for a product with no such factors."""
+    factors = list(node.children) if node.kind == "juxtaposed" else []
+    for k, (head, bracket) in enumerate(pairwise(factors)):
+        order = head.children[1] if head.kind == "power" and name_of(head.children[0]) else None
+        order = order and (order.children[0] if order.is_group("{}") else order)
+        if order and order.is_group("()") and order.children[0].text.isdigit() and bracket.is_group("()"):
+            factors[k : k + 2] = [Node("call", (head, bracket), "", head.start, bracket.end)]
+            return node.with_children(*factors) if factors[1:] else factors[0]
+    return None

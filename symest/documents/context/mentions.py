@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from symest.documents.chains import Chain
 from symest.documents.context import vocabulary as words
-from symest.documents.trees import applied, called, general_term, listed_terms, number, parameter_name
+from symest.documents.trees import COUNTERS, applied, called, general_term, listed_terms, number, parameter_name
 from symest.notation import Name, Node
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import bare, items_of
@@ -87,7 +87,7 @@ def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list
 def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
     """The names that a formula's first side lists, and how many terms they have if they make a sequence."""
     tree = chain.tree(0)
-    if tree is None:
+    if tree is None or _is_count(chain):
         return [], None
     listed = listed_terms(tree)
     if listed and (listed[1].kind != "number" or len(items_of(bare(tree))) > 2):
@@ -101,6 +101,12 @@ def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
     items = [part for item in items_of(tree) if item.kind != "dots" for part in items_of(bare(item))]
     names = [name for item in items if (name := parameter_name(item))]
     return (names, listed and listed[1]) if len(names) == len(items) else ([], None)
+
+
+def _is_count(chain: Chain) -> bool:
+    """Whether it is like t = 1, 2, ..., which only interrupts the description of a sequence."""
+    index, values = chain.tree(0), chain.tree(1) if chain.relations == ["="] else None
+    return bool(index and values and index.is_name(*COUNTERS) and values.kind == "list")
 
 
 def _endless(tree: Node) -> Name | None:

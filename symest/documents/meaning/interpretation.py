@@ -16,7 +16,7 @@ from symest.documents.meaning.scope import DocumentScope
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import is_numbered
-from symest.errors import InputError, InvalidQuestion
+from symest.errors import FAULTS, InputError, InvalidQuestion
 from symest.model.context import Context
 from symest.model.quantities import Estimation, OverSymbol
 from symest.notation import Node, ReadingCaution
@@ -77,6 +77,8 @@ class Interpretation:
             value = build(tree)
         except InputError as error:
             return error
+        except FAULTS:  # under this reading only: the ladder goes on to one with fewer facts
+            return Misfit("this formula cannot be built with what the text says of its names", 1, 1)
         finally:
             scope.brackets = 0
         if not (isinstance(value, Expr | Tuple) or is_matrix(value)):

@@ -10,6 +10,7 @@ from symest.algebra.expr.binders import bind
 from symest.documents.context import letters
 from symest.documents.meaning import joint_densities
 from symest.documents.meaning.opaque import atom
+from symest.documents.meaning.regular_model import is_whole_line
 from symest.documents.trees import called, free_index_letters, letter, name_in, names_in, subscript_letters
 from symest.notation import Builder, Node, name_of
 from symest.notation.syntax.tree import bare, core_of, items_of, mistake
@@ -25,6 +26,9 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
     """The value of an operator or an integral over a set, or over all the values of a variable. None for any other."""
     if node.kind == "operator" and node.text in _EXTREMES:
         return _extreme(node, scope, build)
+    if node.kind == "integral" and is_whole_line(node) and (name := name_of(bare(node.children[3]))):
+        has_density = _has_density(node.children[2], name.spelling)
+        return joint_densities.marginal(node, name.spelling, scope, build) if has_density else None
     found = _variable_and_set(node, scope, build) if node.kind == "integral" or node.text in ("sum", "prod") else None
     if found is None:
         return None

@@ -16,7 +16,7 @@ from symest.algebra.expr.binders import bind
 from symest.documents.context import letters
 from symest.documents.trees import called, moment_call, names_in, template
 from symest.notation import Builder, Call, Name, Node, name_of
-from symest.notation.syntax.tree import mistake
+from symest.notation.syntax.tree import bare, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -52,7 +52,7 @@ def _data_and_parameters(call: Call, symbols: SymbolTable) -> tuple[Sequence[Nod
 
 def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic | None:
     """The value of a moment, an integral over all the data, a density or a likelihood. None for any other node."""
-    if node.kind == "integral" and (node.children[1].kind == "empty" or _is_whole_line(node)):
+    if node.kind == "integral" and (node.children[1].kind == "empty" or is_whole_line(node)):
         variable = names_in(node.children[3])[-1:]
         return _integral(lambda point: build.scalar(node.children[2]), scope, variable)
     call = called(node)
@@ -85,8 +85,9 @@ def _data_names(symbols: SymbolTable) -> list[Name]:
     ]
 
 
-def _is_whole_line(integral: Node) -> bool:
-    return all(any(part.is_name("oo") for part in limit.walk()) for limit in integral.children[:2])
+def is_whole_line(integral: Node) -> bool:
+    lower, upper = map(bare, integral.children[:2])
+    return lower.kind == "negative" and all(any(part.is_name("oo") for part in each.walk()) for each in (lower, upper))
 
 
 def _moment(call: Call, scope: DocumentScope, build: Builder) -> Basic:

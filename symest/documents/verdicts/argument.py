@@ -5,7 +5,7 @@ import re
 from symest.documents.context import declarations
 from symest.documents.context.statements import Formula, FunctionMeaning, Statement, Unread
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import is_estimate, is_zero, key_of, moment_call, names_in, number
+from symest.documents.trees import called, is_estimate, is_zero, key_of, moment_call, names_in, number
 from symest.documents.verdicts import claims, hypotheses, naming
 from symest.documents.verdicts.chain import JUDGED
 from symest.documents.verdicts.chain_context import ChainContext
@@ -100,7 +100,13 @@ def _as_row(at: ChainContext, equation: WrittenStep) -> StepResult | None:
     head, entry = equation.left, declarations.definition(equation.left, equation.right)
     if not any(map(names_in, equation.sides)):
         return None
-    if has_slope(head) or (at.inline and at.role.supposes) or (moment_call(head) and not at.chain.clause.after_arrow):
+    is_value = (call := called(head)) is not None and bool(at.knowledge.functions(call.name))
+    if (
+        is_value
+        or has_slope(head)
+        or (at.inline and at.role.supposes)
+        or (moment_call(head) and not at.chain.clause.after_arrow)
+    ):
         return None
     if entry and (
         isinstance(entry, FunctionMeaning) or names_in(head)[0].letter not in at.solving.letters(at.knowledge)

@@ -74,7 +74,9 @@ class ChainChecker:
 
     @cached_property
     def _key(self) -> tuple | None:
-        digest = None if self.run.lost else fingerprint(self.checker)
+        origins = {sign.typed.origins[0] for sign in self.signs}
+        is_cut_short = any(isinstance(key, tuple) and key[0] in origins for key in self.run.lost)
+        digest = None if is_cut_short else fingerprint(self.checker)
         return (digest, self.chain.parsed, self.chain.relations) if digest else None
 
     def _misfit(self, step: WrittenStep) -> tuple[Unbuilt, int] | None:

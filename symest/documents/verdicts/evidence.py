@@ -20,7 +20,7 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
-from symest.documents.trees import has_moment, is_mean, is_numbered, is_term, key_of, names_in
+from symest.documents.trees import has_moment, is_estimate, is_mean, is_numbered, is_term, key_of, names_in
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
 from symest.documents.verdicts.step import StepChecker
@@ -140,7 +140,14 @@ class Evidence:
         if self.cited or self.is_tied or self._uses_stale_fact() or self._has_unread_words():
             return False
         written = {key_of(name) for side in self.step.sides for name in names_in(side)}
-        return all(self._is_known(name) for name in self.names if key_of(name) in written or symbols.is_random(name))
+        telling = [name for name in self.names if key_of(name) in written or symbols.is_random(name)]
+        return all(map(self._is_known, telling)) and not self._may_put_in_law()
+
+    def _may_put_in_law(self) -> bool:
+        """Whether the step gives a value to a moment that the facts leave open."""
+        step = self.step
+        is_value = step.relation == "=" and has_moment(step.left) and not has_moment(step.right)
+        return is_value and not self.checker.is_fixed(step)
 
     def _uses_stale_fact(self) -> bool:
         """Whether it needs more from outside its paragraph than the definitions of its passage."""
@@ -199,6 +206,9 @@ class Evidence:
         if not changed:
             return kind != "name" or not self.cited
         symbols = self.interpretation.symbols
+        estimates = [symbols.meaning(name) for name in names_in(self.step.left) if is_estimate(name)]
+        if not self.is_fully_read or not all(each and each.origin == "text" for each in estimates):
+            return False  # the step may only be saying what a name stands for
         open_names = [name for name in changed if not (symbols.meaning(name) or symbols.law(name))]
         return not self.cited and not (open_names and self.unread(open_names)) and all(map(self._is_known, changed))
 

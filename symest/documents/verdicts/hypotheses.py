@@ -16,11 +16,7 @@ from symest.documents.trees import (
 )
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import has_slope
-from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
-from symest.errors import SymestError
-from symest.evaluate import evaluate
-from symest.model.quantities import Quantity
 from symest.notation import Call, Name, Node
 from symest.notation.syntax.tree import bare
 
@@ -74,7 +70,7 @@ def _unproved(
     at: ChainContext, step: WrittenStep, position: int, call: Call | None, laid_down: bool
 ) -> StepResult | None:
     """The result on what may be a hypothesis, since it does not follow. `call` is the moment that it gives."""
-    role, short, fixed = at.role, _is_short(at, position), is_fixed(at.checker(position), step)
+    role, short, fixed = at.role, _is_short(at, position), at.checker(position).is_fixed(step)
     if call and not fixed and (laid_down or (short and role.mood == "let") or _introduces(at, call, step)):
         return _learn(at, step, "it states a hypothesis" if short else "it puts in a law that no formula has given")
     if _is_to_solve(at, step):
@@ -133,17 +129,6 @@ def _follows_derivation(at: ChainContext) -> bool:
     """Whether an earlier chain of the same display works something out."""
     display, earlier = at.chain.clause.display, at.fellows[: at.fellows.index(at.chain)]
     return not at.inline and any(chain.clause.display == display and chain.relations[1:] for chain in earlier)
-
-
-def is_fixed(checker: StepChecker, step: WrittenStep) -> bool:
-    """Whether the facts of the passage already give the value of the moment on the left."""
-    interpretation = checker.ladder.widest(step, limit=Distance.PASSAGE) if has_moment(step.left) else None
-    if interpretation is None or interpretation.side(step.left).trace.opaque:
-        return False
-    try:
-        return not evaluate(interpretation.side(step.left).value, interpretation.context).value.has(Quantity)
-    except SymestError:
-        return False
 
 
 def _moment(tree: Node) -> Call | None:

@@ -127,6 +127,8 @@ class Ladder:
         def is_left_out(statement: Statement) -> bool:
             if isinstance(statement, Unread):
                 return True
+            if isinstance(statement, Premise) and statement.source.distance(here) is Distance.DOCUMENT:
+                return distance is not Distance.DOCUMENT or not _may_last(statement)
             far = isinstance(statement, _FACTS) and statement.source.distance(here) > distance
             return far and statement not in self._essential
 
@@ -161,6 +163,14 @@ class Ladder:
             return False
         of_matrices = isinstance(statement, Property) and statement.word in OF_MATRICES
         return isinstance(statement, Shape) or of_matrices or any(map(shows_matrices, statement.trees))
+
+
+def _may_last(premise: Premise) -> bool:
+    """Whether a premise can be meant beyond its passage: it gives a value or a sign, and is understood."""
+    relation = premise.relation
+    if any(node.kind in ("opaque", "derivative", "integral") for node in relation.walk()):
+        return False
+    return premise.is_equation or relation.kind != "relation" or not all(map(names_in, relation.children))
 
 
 def _variables(nodes: Sequence[Node]) -> set[str]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from sympy.core.function import AppliedUndef
+
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.statements import (
@@ -21,13 +23,16 @@ from symest.documents.meaning.interpretation import Interpretation, Unbuilt, Wri
 from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
-from symest.documents.trees import key_of, letter, moment_call, name_in, names_in, template
+from symest.documents.trees import has_moment, key_of, letter, moment_call, name_in, names_in, template
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.ladder import Ladder
 from symest.documents.verdicts.readings import name_readings, obstacle
 from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for
 from symest.documents.verdicts.step_result import StepResult
+from symest.errors import FAULTS, SymestError
+from symest.evaluate import evaluate
 from symest.model.context import Context
+from symest.model.quantities import Quantity
 from symest.notation import Name, Node
 from symest.proof import counterexample_to, follows, holds_typically, proves, repairs, with_hypotheses
 from symest.proof.proportion import as_equation
@@ -69,6 +74,16 @@ class StepChecker:
     def is_proved(self, step: WrittenStep) -> bool:
         result = self.proof(step)
         return result is not None and result.verdict == "proved"
+
+    def is_fixed(self, step: WrittenStep) -> bool:
+        """Whether the facts of the passage already give the value of the moment on the left."""
+        interpretation = self.ladder.widest(step, limit=Distance.PASSAGE) if has_moment(step.left) else None
+        if interpretation is None or interpretation.side(step.left).trace.opaque:
+            return False
+        try:
+            return not evaluate(interpretation.side(step.left).value, interpretation.context).value.has(Quantity)
+        except SymestError:
+            return False
 
     def rule(self, step: WrittenStep) -> StepResult:
         """The result on a step, which is never `refuted`: that takes evidence from its chain."""
@@ -173,7 +188,7 @@ class StepChecker:
             return None
         if posed is None:
             return None
-        verdict = follows(posed[0], rows, posed[1], refute=False) if rows else proves(*posed, narrowing=True)
+        verdict = _verdict(posed[0], posed[1], rows)
         if verdict.status in ("proved", "conditional"):
             return self._result(replace(verdict, claim=claim), step, interpretation)
         if self.agreement(step, interpretation) == "rounded":
@@ -367,6 +382,22 @@ class StepChecker:
             settles=chosen,
             names=name_readings(step, interpretation),
         )
+
+
+def _verdict(claim: Claim, context: Context, rows: Sequence[Claim]) -> Verdict:
+    """A proof, if one is found. A defect that one reading meets does not cost the others.
+
+    That an unknown function is positive where its logarithm is written is a condition, and no hypothesis.
+    """
+    try:
+        verdict = follows(claim, rows, context, refute=False) if rows else proves(claim, context, narrowing=True)
+    except FAULTS:
+        return Verdict(claim, "undecided")
+    signs = [fact.statement for fact in verdict.missing]
+    if signs and all(sign.is_Relational and isinstance(sign.lhs, AppliedUndef) and sign.rhs == 0 for sign in signs):
+        reason = "by algebra, where both sides are defined"
+        return replace(verdict, status="proved", reason=reason, conditions=(*verdict.conditions, *signs), missing=())
+    return verdict
 
 
 def _is_comparable(step: WrittenStep, interpretation: Interpretation) -> bool:
