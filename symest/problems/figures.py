@@ -10,16 +10,20 @@ from symest.model.quantities import Distribution
 from symest.problems.pictures.distribution import distribution_figure, sampling_distribution
 from symest.problems.pictures.likelihood import log_likelihood
 from symest.problems.pictures.risk import rival_risks
+from symest.problems.pictures.testing import null_law, outcome_figure, power_curve
 from symest.results.figures import Figure
 from symest.results.problem import Problem, Request
 from symest.results.records import Derivation
 from symest.results.solution import Answer, Solution
 from symest.results.table import Table
+from symest.results.testing import TestOutcome
 
 _KINDS: tuple[Callable[[Request, list[Request], Problem], Figure | None], ...] = (
     sampling_distribution,
     log_likelihood,
     rival_risks,
+    null_law,
+    power_curve,
 )
 
 
@@ -44,7 +48,7 @@ def figures_of(record: Any, target: Any = None) -> tuple[Figure, ...]:
     if not figures:
         raise Undecided(
             "there is no picture: that takes a distribution with numbers for its parameters, an MLE with data, "
-            "or the MSEs of rival estimators"
+            "the MSEs of rival estimators, a test or its power"
         )
     return figures
 
@@ -53,6 +57,8 @@ def _figures_of(record: Any, target: Any) -> Iterator[Figure | None]:
     match record:
         case Table():
             yield distribution_figure(record, None, target)
+        case TestOutcome() | Answer(final=TestOutcome()) | Derivation(value=TestOutcome()):
+            yield outcome_figure(getattr(record, "final", getattr(record, "value", record)))
         case Solution(problem=Problem() as problem):
             yield from (figure for k in range(len(problem.requests)) for figure in figures_for(problem, k))
         case Answer(final=Table() as table, subject=Distribution() as subject):

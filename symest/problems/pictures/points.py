@@ -23,7 +23,8 @@ def evaluated(
     expr: Basic, request: Request, problem: Problem, values: Mapping[Symbol, Expr] | None = None
 ) -> Evaluation:
     """`expr` with the data of a request, and its values unless others are given."""
-    context = replace(problem.context, data={**problem.context.data, **request.data})
+    data, summaries = {**problem.context.data, **request.data}, {**problem.context.summaries, **request.summaries}
+    context = replace(problem.context, data=data, summaries=summaries)
     return evaluate_at(expr, context, request.values if values is None else values)
 
 
@@ -66,19 +67,19 @@ def graph(height: Callable[[float], float], xs: Iterable[float]) -> tuple[Point,
     return tuple((x, y) for x in xs if isfinite(y := height(x)))
 
 
-def last_where(is_inside: Callable[[float], bool], inside: float, outside: float) -> float:
+def last_where(is_inside: Callable[[float], bool], inside: float, outside: float, halvings: int = 24) -> float:
     """The end of an interval, by bisection."""
-    for _ in range(24):
+    for _ in range(halvings):
         middle = (inside + outside) / 2
         inside, outside = (middle, outside) if is_inside(middle) else (inside, middle)
     return inside
 
 
-def reach(is_inside: Callable[[float], bool], start: float, step: float) -> float:
+def reach(is_inside: Callable[[float], bool], start: float, step: float, halvings: int = 24) -> float:
     """How far an interval goes from `start` in the direction of `step`, or a long way if it never ends."""
     for _ in range(14):
         if not is_inside(start + step):
-            return last_where(is_inside, start, start + step)
+            return last_where(is_inside, start, start + step, halvings)
         step *= 2
     return start + step
 
