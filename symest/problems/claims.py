@@ -11,7 +11,7 @@ from symest.algebra.expr.conditions import Finite
 from symest.errors import SymestError, Undecided
 from symest.evaluate import checked_verdict, evaluate, evaluate_at
 from symest.model.consistency import consistent
-from symest.model.context import Context
+from symest.model.context import Context, Independent
 from symest.model.quantities import is_random
 from symest.model.specialise import specialise
 from symest.model.variables import unfold
@@ -26,6 +26,12 @@ def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr], che
     # A claim is about where its sides are defined, and a proof takes a quantity that it cancels to be finite.
     claim = replace(claim, defined_where=tuple(c for c in claim.defined_where if not isinstance(c, Finite)))
     context = consistent(context, Tuple(claim.left, claim.right), values, evaluate)
+    if isinstance(claim.left, Independent):
+        # It needs the joint laws, which few claims do.
+        from symest.proof.independence import decide_independence
+
+        equations = partial(decide_at, context=context, values=values, check=check)
+        return decide_independence(claim, context, values, equations, check)
     verdict = _decided(claim, context, values)
     if not check:
         return verdict
