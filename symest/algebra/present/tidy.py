@@ -79,6 +79,8 @@ def textbook(ring: Ring, form: Form) -> Expr:
     """
     if all(atom.is_number for atom in form.atoms()) and (len(form.top) > 1 or len(form.bottom) > 1):
         expanded = ring.expr(form)
+        if len(form.top) > MAX_SPLIT_TERMS:
+            return expanded
         return min(expanded, factor_terms(together(expanded)), _one_logarithm(expanded), key=length)
     form = with_best_shifts(ring, _centred(ring, form))
     shortest = min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length)

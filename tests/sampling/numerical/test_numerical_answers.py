@@ -72,7 +72,7 @@ def test_the_least_size_is_the_first_though_a_later_one_fails():
         ("T ~ StudentT(5); find Solve(P(-c < T < c) = 0.9, c)", stats.t.ppf(0.95, 5)),
         ("K ~ Poisson(m); find Solve(P(K >= 6) = 0.05, m)", stats.gamma.ppf(0.05, 6)),
         ("K ~ Binomial(20, p); find Solve(P(K < 4) = 0.05, p)", stats.beta.ppf(0.95, 4, 17)),
-        ("K ~ Binomial(100000, 0.3); find P(K >= 30100)", stats.binom.sf(30099, 100000, 0.3)),
+        ("K ~ Binomial(10^6, 0.3); find P(K >= 300100)", stats.binom.sf(300099, 10**6, 0.3)),
         (f"{NORMALS}; find Solve(P(X_1 > 10) = 0.1, sigma) at mu = 2", 8 / stats.norm.isf(0.1)),
         ("Z_1, ..., Z_12 ~ N(0, 1); find E(Z_(12))", integrate.quad(lambda u: 12 * u**11 * stats.norm.ppf(u), 0, 1)[0]),
         ("Z ~ N(1, 4); find E(atan(abs(Z)))", stats.norm(1, 2).expect(lambda z: np.arctan(abs(z)))),
