@@ -6,7 +6,7 @@ from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Any
 
-from sympy import Basic, Expr, Symbol, Tuple
+from sympy import Basic, Expr, S, Symbol, Tuple
 
 import symest.workers as workers
 from symest.algebra.expr.exact import exact
@@ -16,7 +16,7 @@ from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
 from symest.evaluate import evaluate_checked, value_of
 from symest.model import quantities
-from symest.model.context import Context
+from symest.model.context import Context, Independent
 from symest.model.foreign import in_our_terms
 from symest.model.pickling import Explained, dumps
 from symest.model.vectors import shaped
@@ -66,7 +66,7 @@ def _derivation(expr: Basic, context: Context, values: Mapping[Symbol, Expr], ch
 
 def prove(
     left: Any,
-    right: Any,
+    right: Any = True,
     relation: str = "=",
     *,
     assume: Any = None,
@@ -77,6 +77,8 @@ def prove(
 ) -> Verdict:
     """The Verdict on `left relation right`: proved wherever both sides are defined, refuted, or undecided.
 
+    `prove(Independent(T, U))` asks whether statistics are independent.
+
     >>> X = se.Sample("X", se.Moments(mu, sigma**2), size=n)
     >>> se.prove(se.Variance(X.mean()), sigma**2, "<=").status
     'proved'
@@ -84,7 +86,10 @@ def prove(
     relation = "=" if relation == "==" else relation
     if relation not in RELATIONS:
         raise InvalidQuestion(f"the relation must be one of {', '.join(RELATIONS)}, not {relation!r}")
-    left, right = alike(_expression(left), _expression(right))
+    if not isinstance(left, Independent):
+        left, right = alike(_expression(left), _expression(right))
+    elif (right := exact(right)) is not S.true:
+        raise InvalidQuestion("independence is a claim by itself: write prove(Independent(X, Y))")
     claim = Claim(left, right, relation)  # type: ignore[arg-type]
     return _within(timeout, decide_at, claim, *setting_for(Tuple(left, right), assume, data, at), check)
 

@@ -56,6 +56,7 @@ PROBLEMS = {
     "of_a_high_order_statistic": "X_1, ..., X_60 ~ Normal(0, 1); find E(X_(50))",
     "of_combination": "X_1, ..., X_n ~ Uniform(1, 2); find E(max(X) / 2)",
     "of_vectors": f"{MATRIX}; find E(u' u)",
+    "over_pairs": "U_1, ..., U_n ~ Uniform(0, 1); find E(sum_{i<j} I(U_i > U_j))",
     "over_the_design": "x_1, ..., x_n ~ Gamma(9, rate=1); u_1, ..., u_n ~ Normal(1, 1)\n"
     "find E(sum(x u)^2/sum(x)^2 - sum(x^2)/sum(x)^2 + sum(u)/sum(x))",
     "solve": "X_1, ..., X_n ~ Uniform(0, b); find Solve(E(c max(X)) = b, c)",

@@ -89,6 +89,8 @@ def _prior(node: Prior) -> Box:
 
 @box_of.register
 def _claim(node: Claim) -> Box:
+    if node.right is S.true:
+        return box_of(node.left)
     return related(box_of(node.left), SIGNS[node.relation], box_of(node.right))
 
 
