@@ -11,6 +11,7 @@ from symest.algebra.expr.exact import from_fmpq
 from symest.errors import TooLarge, Undecided
 
 MAX_TERMS = 2_000_000
+MAX_PLAINLY_FACTORED = 100  # terms
 
 
 class Undefined(Undecided):
@@ -274,7 +275,7 @@ class Form:
         """A rational number, and irreducible polynomials with their powers, which are negative in the denominator."""
         content, found = fmpq(1), []
         for polynomial, sign in ((self.top, 1), (self.bottom, -1)):
-            constant, factors = polynomial.factor()
+            constant, factors = _factorised(polynomial)
             content *= fmpq(constant) ** sign
             found += [(Form(self.ring, factor), sign * int(power)) for factor, power in factors]
         return content, found
@@ -298,6 +299,30 @@ class Form:
             )
 
         return replaced(self.numerator) / replaced(self.denominator)
+
+
+def _factorised(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
+    """What FLINT's `factor` gives. That can take minutes to find that a long polynomial has no factor."""
+    if len(polynomial) <= MAX_PLAINLY_FACTORED:
+        return polynomial.factor()
+    content, parts = polynomial.factor_squarefree()
+    found = []
+    for part, power in parts:
+        constant, factors = (fmpq(1), [(part, 1)]) if _is_irreducible_at_a_point(part) else part.factor()
+        content *= constant**power
+        found += [(factor, times * power) for factor, times in factors]
+    return content, found
+
+
+def _is_irreducible_at_a_point(part: fmpq_mpoly) -> bool:
+    """Whether it keeps its degree, and has no factor, with numbers for all its variables but one.
+
+    That proves it irreducible, since each factor of a part that `factor_squarefree` gives has all of its variables.
+    """
+    degrees = part.degrees()
+    kept = max(range(len(degrees)), key=lambda position: degrees[position])
+    special = part.subs({position: 101 + 6 * position for position in range(len(degrees)) if position != kept})
+    return special.degrees()[kept] == degrees[kept] and [power for _, power in special.factor()[1]] == [1]
 
 
 def _cancelled(ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Form:
