@@ -11,6 +11,7 @@ import argparse
 import json
 import random
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import chdir
@@ -177,6 +178,8 @@ def main() -> None:
                     now = " ".join(" = ".join(step.written).split()) if step else ""
                     was = " ".join(slip.step.written[1].split())
                     print(f"{verdict}: {path}:{slip.step.line}: {slip.kind}: {now}\n    was {was}", flush=True)
+            so_far = sum(tallies.values(), Counter())
+            print(f"{so_far['refuted']} of {so_far.total()} refuted so far", file=sys.stderr, flush=True)
     for kind, tally in [*sorted(tallies.items()), ("all", sum(tallies.values(), Counter()))]:
         counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common())
         print(f"{kind}: {tally.total()} slips, {tally['refuted'] / max(1, tally.total()):.0%} refuted: {counts}")

@@ -32,7 +32,7 @@ _HIDDEN = re.compile(
     r"|Highlighting|filecontents\*?|pycode|sagesilent)\}.*?\\end\{\1\}"
     r"|\\begin\{tikzpicture\}(?P<picture>.*?)\\end\{tikzpicture\}"
     r"|\\(?:verb\*?|lstinline)(?P<bar>[^A-Za-z\s{\[])[^\n]*?(?P=bar)|\\(?:url|href|lstinline)\{[^}]*\}"
-    r"|\\iffalse\b(?:\\if(?!f\b)[a-z]+\b.*?\\fi\b|.)*?\\(?:fi|else)\b|(?m:^[ \t]*\\endinput\b).*"
+    r"|\\iffalse\b(?>\\if(?!f\b)[a-z]+\b(?:(?!\\if).)*?\\fi\b|.)*?\\(?:fi|else)\b|(?m:^[ \t]*\\endinput\b).*"
     r"|(?m:^[ \t]*<<(?P<chunk>[^\n]*)>>=.*?^[ \t]*@)|\\Sexpr\{(?P<code>[^{}]*)\}"
     r"|\\[\\%]|%[ \t%]*symest:(?P<note>[^\n]*)|%[^\n]*(?:\n[ \t]*(?![ \t]*\n))?",
     re.S,

@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from symest.results.findings import Place
 
@@ -27,7 +28,8 @@ class Located:
 
     def inserted(self, text: str, position: int) -> "Located":
         """New text that counts as typed at `position`."""
-        return Located(text, [self.origins[min(position, len(self) - 1)]] * len(text))
+        origin = self.origins[min(position, len(self) - 1)] if self.text else 0
+        return Located(text, [origin] * len(text))
 
     def sub(self, pattern: re.Pattern[str], new: "str | Callable[[re.Match[str]], str | Located]") -> "Located":
         parts, done = [], 0
@@ -49,18 +51,33 @@ def joined(parts: Iterable[Located]) -> Located:
     return Located("".join(texts), origins)
 
 
+_LONG_TEXT = 5000  # characters
 _BRACE = re.compile(r"\\.|[{}]", re.S)
 _TOKEN = re.compile(r"\s*(\\[A-Za-z]+|\\.|.|$)", re.S)
 
 
 def closing_brace(text: str, opening: int) -> int:
     """The position of the brace that matches the one at `opening`, or the end of the text."""
+    if len(text) > _LONG_TEXT:
+        return _closing_braces(text).get(opening, len(text))
     depth = 0
     for match in _BRACE.finditer(text, opening):
         depth += {"{": 1, "}": -1}.get(match[0], 0)
         if not depth:
             return match.start()
     return len(text)
+
+
+@lru_cache(maxsize=2)
+def _closing_braces(text: str) -> dict[int, int]:
+    """The match of every opening brace, so that those which are never closed do not each cost the whole text."""
+    closing, opened = {}, []
+    for match in _BRACE.finditer(text):
+        if match[0] == "{":
+            opened.append(match.start())
+        elif match[0] == "}" and opened:
+            closing[opened.pop()] = match.start()
+    return closing
 
 
 def argument(text: Located, position: int) -> tuple[Located, int]:

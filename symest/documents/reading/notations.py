@@ -242,6 +242,8 @@ def _is_after_digit(token: Token, text: str) -> bool:
 
 def _is_double_bar(tokens: list[Token], place: int) -> bool:
     """Whether the bar is the first of the two in KL(p || q), or the same as one sign."""
+    if tokens[place].text != "norm" and _type_at(tokens, place + 1) != "BAR":
+        return False
     bars = [k for k in at_top(tokens, *brackets_round(tokens, place)) if tokens[k].type == "BAR"]
     return (
         bars == ([place] if tokens[place].text == "norm" else [place, place + 1])
