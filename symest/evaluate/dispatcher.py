@@ -17,6 +17,7 @@ from symest.algebra.expr.values import Values
 from symest.algebra.expr.writing import write_out
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
+from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered, NotUnique, TooLarge, Undecided
@@ -35,6 +36,7 @@ from symest.model.quantities import (
     OverSymbol,
     Quantity,
     SamplingQuantity,
+    Solve,
     has_quantity,
     is_random,
 )
@@ -144,6 +146,9 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
         raise Undecided(f"a part of it is not unique: {error.message}") from error
     if not alone and isinstance(result.value, Law | Table):
         raise Undecided("a distribution cannot stand inside a formula")
+    if isinstance(node, Solve) and isinstance(result.value, Basic) and result.value.has(StandardQuantile):
+        # The solution is read from tables, so the formula for the probability is of no use to a reader.
+        inner = [replace(part, explain=tuple) for part in inner]
     parts += (*inner, result)
     return result.value
 

@@ -77,13 +77,14 @@ def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Ste
     capitals: dict[Basic, Basic] = {}
     meanings: dict[Basic, Basic] = {}
     cdfs = {entry.symbol: entry.cdf for entry in trail if isinstance(entry, ByDistribution)}
+    idle = _idle(trail)
     for entry in dict.fromkeys(trail):
         if isinstance(entry, Introduced):
             meanings[entry.symbol] = in_draws = substitute(entry.meaning, meanings)
             in_parts = substitute(entry.meaning, capitals)
             named = entry.reason and not isinstance(in_draws, Reduction)
             capitals[entry.symbol] = name = Symbol(entry.symbol.name.capitalize()) if named else in_draws
-            if entry.reason:
+            if entry.reason and entry.symbol not in idle:
                 shown = min((tidy(way, case.domain) for way in dict.fromkeys((in_draws, in_parts))), key=length)
                 yield _introduction(entry, name, shown, cdfs.get(entry.symbol), direct, case)
         elif isinstance(entry, WorkedMean):
@@ -91,6 +92,17 @@ def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Ste
         elif isinstance(entry, Told):
             names = capitals if entry.random else {}
             yield Remark(say(entry.template, *(_shown(filler, names, case) for filler in entry.fillers)))
+
+
+def _idle(trail: Sequence[Any]) -> set[Basic]:
+    """The parts before the last that nothing goes on to use, as Cochran's theorem may leave a mean unused."""
+    parts = [entry for entry in trail if isinstance(entry, Introduced)]
+    fillers = [filler for entry in trail if isinstance(entry, Told) for filler in entry.fillers]
+    used = [entry.function for entry in trail if isinstance(entry, WorkedMean)] + [part.meaning for part in parts]
+    if not any(isinstance(entry, WorkedMean) for entry in trail):
+        return set()
+    formulas = [formula for formula in (*used, *fillers) if isinstance(formula, Basic)]
+    return {part.symbol for part in parts[:-1] if not any(formula.has(part.symbol) for formula in formulas)}
 
 
 def _introduction(entry: Introduced, name: Basic, meaning: Basic, cdf: Expr | None, direct: bool, case: Case) -> Remark:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from sympy import Add, Expr, Indexed, Pow, S, Sum, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names, fresh_index, readable_indices, substitute, sum_over
+from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
@@ -17,8 +17,8 @@ from symest.model.families.formulas import Formula
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.variables import POSITION, Definition, draws_in, label_of, stated_law, unfold, variables_in
 from symest.results.records import Question
-from symest.results.steps import Equation, Step, Text, equations, listing, say
-from symest.results.unevaluated import Terms
+from symest.results.steps import Step, Text, equations, listing, say
+from symest.results.unevaluated import Over, Terms
 from symest.sampling.moments.ring import MomentRing
 
 MAX_PARTS = 6
@@ -68,7 +68,7 @@ class LinearSteps:
                 gathered = Add(constant, *(part.factor * part.body for part in parts))
                 steps += (
                     equations(statistic, (gathered, "writing it as a linear function of the draws"))
-                    if readable_indices(gathered) != readable_indices(unfold(statistic, _responses(statistic)))
+                    if with_first_indices(gathered) != with_first_indices(unfold(statistic, _responses(statistic)))
                     else []
                 )
         if all(parts == [Part(S.One, parts[0].draw)] and constant == 0 for constant, parts in self.splits):
@@ -139,7 +139,9 @@ class LinearSteps:
             return diagonal, say("the {} are independent", a.draw)
         if not any(v.replace_draws for v in variables) and a.weight == b.weight == 1 and a.draw == b.draw:
             pair = substitute(cross, {index: S.One, other: S(2)})
-            self._preliminaries.append(Equation(pair, self._value(pair), FIXED_TOTAL))
+            population = stated_law(next(iter(draws_in(pair)))).population_size()
+            through = -Over(substitute(each, {index: S.One}), population - 1) if len(variables) == 1 else pair
+            self._preliminaries += equations(pair, (through, FIXED_TOTAL), (self._value(pair), ""))
             terms = Terms(size * substitute(each, {index: S.One}), size * (size - 1) * pair)
             return terms, "all draws have one variance, and all pairs one covariance"
         square = a.summed(sum_over(a.weight * substitute(b.weight, {index: other}) * cross, other, *a.limits[1:]))

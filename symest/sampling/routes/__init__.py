@@ -10,8 +10,19 @@ from symest.sampling.routes.distributions import (
     normal_combination,
     sum_by_generating_function,
 )
-from symest.sampling.routes.events import between_the_extremes, of_one_statistic, quantile_of_a_draw
-from symest.sampling.routes.moments import count_of_distinct_values, left_open, of_one_draw, of_sums_of_squares
+from symest.sampling.routes.events import (
+    between_the_extremes,
+    of_one_statistic,
+    quantile_from_tables,
+    quantile_of_a_draw,
+)
+from symest.sampling.routes.moments import (
+    count_of_distinct_values,
+    law_of_a_sum_of_squares,
+    left_open,
+    of_one_draw,
+    of_sums_of_squares,
+)
 from symest.sampling.routes.route import Goal, Route, Working
 
 ROUTES: tuple[Route, ...] = (
@@ -20,8 +31,10 @@ ROUTES: tuple[Route, ...] = (
     of_sums_of_squares,
     between_the_extremes,
     of_one_statistic,
+    quantile_from_tables,
     quantile_of_a_draw,
     normal_combination,
+    law_of_a_sum_of_squares,
     change_of_variable,
     sum_by_generating_function,
     density_of_an_order_statistic,

@@ -45,12 +45,17 @@ def normal_combination(goal: Goal) -> Working | None:
     question = goal.question
     if not all(isinstance(v.law, f.Normal) and v.is_plain for v in variables_in(question.quantity)):
         return None
-    if not _linear_terms(question.quantity.statistic):
+    if not (terms := _linear_terms(question.quantity.statistic)):
         return None
     statistic = question.written.statistic
     mean, variance = question.ask(Expectation(statistic)), question.ask(Variance(statistic))
     if not (goal.agrees(mean.value, law.mean) and goal.agrees(variance.value, law.variance)):
         return None
+    weight, draw, count = terms[0]
+    if not goal.is_asked and not terms[1:] and weight * count == 1 and count != 1 and label_of(draw).iid:
+        spread = Over(label_of(draw).law.variance, count)
+        usual = "The mean of {} independent normal draws is normal, with their mean and with variance {}. So {} ~ {}."
+        return [Remark(say(usual, count, spread, statistic, law))]
     what = "a normal variable" if only_draw(question.quantity.statistic) else "independent normal variables"
     return [mean, variance, Remark(say("A linear function of {} is normal, so {} ~ {}.", what, statistic, law))]
 

@@ -9,9 +9,10 @@ from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric import distributions as d
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
-from symest.algebra.numeric.numbers import as_typed
+from symest.algebra.numeric.numbers import as_typed, decimal_of, rounded
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -22,7 +23,7 @@ from symest.model.quantities import Distribution, Probability, is_random
 from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import Definition, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
+from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.integrals import MAX_TERMS, Lines, worked_integral, worked_sum
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 
@@ -96,6 +97,8 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return None
     value, where = main_case(goal.result.value)
     domain = goal.domain.given(where)
+    if (tabled := _from_tables(shown, law, goal)) and not is_outside and not isinstance(goal.result.value, Piecewise):
+        return [*steps, *tabled] if _has_the_same_digits(plain(tabled[-2].right), value) else None
     lines = _chance(shown, law, goal, domain, steps)
     if lines is None or not goal.agrees(1 - lines[-1][0] if is_outside else lines[-1][0], value, domain):
         return None
@@ -104,6 +107,34 @@ def of_one_statistic(goal: Goal) -> Working | None:
         steps += equations(inside, *lines) if where is S.true else []
         lines = [(Terms(1, -inside), "the complement"), (value, "")]
     return _in_the_main_case(goal, steps, [*lines[:-1], (value, lines[-1][1])], where)
+
+
+def _from_tables(interval: Interval, law: f.Family, goal: Goal) -> list[Equation] | None:
+    """The chain for numerical ends, where the law is one whose distribution function is looked up; else None."""
+    scale = S.One
+    if isinstance(law, f.ChiSquared | f.StudentT | f.FisherF):
+        cdf = {f.ChiSquared: d.ChiSquaredCDF, f.StudentT: d.StudentCDF, f.FisherF: d.FisherCDF}.get(type(law))
+        parameters = law.args
+    elif isinstance(law, f.Gamma) and (2 * law.args[0]).is_Integer and law.args[0] not in (1, 2, 3):
+        cdf, parameters, scale = d.ChiSquaredCDF, (2 * law.args[0],), 2 * law.args[1]
+    else:
+        return None
+    ends = [end if end.is_infinite else tidy(scale * end, goal.domain) for end in (interval.low, interval.high)]
+    if cdf is None or not all(part.is_number for part in (*ends, *parameters)) or ends[0] == ends[1]:
+        return None
+    below = [S(int(bool(end > 0))) if end.is_infinite else cdf(end, *parameters, evaluate=False) for end in ends]
+    chance = below[1] if below[0] == 0 else Terms(below[1], -below[0])
+    reason = say("{} has the law {}", scale * interval.statistic, law if scale == 1 else f.ChiSquared(*parameters))
+    written = goal.question.written
+    return [
+        Equation(written, chance, reason, role="supposition"),
+        Equation(None, rounded(goal.result.value), "from tables", "approx", "supposition"),
+    ]
+
+
+def _has_the_same_digits(first: Expr, second: Expr) -> bool:
+    digits = decimal_of(first, 20)
+    return digits is not None and digits == decimal_of(second, 20)
 
 
 def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps: Working) -> Lines | None:
@@ -227,6 +258,34 @@ def between_the_extremes(goal: Goal) -> Working | None:
     ]
 
 
+def quantile_from_tables(goal: Goal) -> Working | None:
+    """The quantile of a statistic whose law is a standard one, or is one after a change of origin and scale."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Quantile) or len(points := value.atoms(StandardQuantile)) != 1:
+        return None
+    found = only_draw(quantity.statistic)
+    is_a_draw = found is not None and found[0] == quantity.statistic
+    steps: Working = [] if is_a_draw else [goal.question.ask(Distribution(written.statistic))]
+    law = found[1] if found and is_a_draw else steps[0].value  # type: ignore[union-attr]
+    (point,) = points
+    if value == point:
+        reason = say("the point of {} with probability {} below it, from tables", law, as_typed(quantity.order))
+        return [*steps, Equation(written, value, reason)]
+    if isinstance(law, f.Normal):
+        formula, reason = (
+            Terms(law.mean, Factors(point, sqrt(law.variance))),
+            "the mean plus so many standard deviations",
+        )
+    elif isinstance(law, f.Gamma):
+        formula, reason = (
+            Over(point, 2 * law.args[1]),
+            say("{} has a chi-squared law", 2 * law.args[1] * written.statistic),
+        )
+    else:
+        return None
+    return [*steps, *equations(written, (formula, reason), (value, ""))] if goal.agrees(formula, value) else None
+
+
 def quantile_of_a_draw(goal: Goal) -> Working | None:
     """The distribution function of a continuous draw, set equal to the order."""
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
@@ -236,8 +295,7 @@ def quantile_of_a_draw(goal: Goal) -> Working | None:
     if draw != quantity.statistic or law.discrete:
         return None
     if value.has(StandardQuantile):
-        reason = say("the point of {} with probability {} below it", law, as_typed(order))
-        return [Equation(written, value, reason)] if isinstance(value, StandardQuantile) else None
+        return None
     t, x, (low, high) = goal.letter("tcq"), goal.letter("xyu"), law.support()
     inside = And(*(c for c, end in ((t > low, low), (t < high, high)) if not end.is_infinite))
     *lines, (cdf, reason) = worked_integral(

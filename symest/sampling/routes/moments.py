@@ -10,7 +10,7 @@ from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import Formula
-from symest.model.quantities import Conditionable, Expectation, Variance, is_random
+from symest.model.quantities import Conditionable, Distribution, Expectation, Variance, is_random
 from symest.model.variables import POSITION, Variable, label_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
@@ -193,3 +193,22 @@ def count_of_distinct_values(goal: Goal) -> Working | None:
         Remark(say(story, size, missed)),
         *equations(written, (mean, "expectation is linear"), (goal.result.value, "")),
     ]
+
+
+def law_of_a_sum_of_squares(goal: Goal) -> Working | None:
+    """The law of a multiple of Σ(Xᵢ − X̄)² for a normal sample, from the chi-squared law."""
+    quantity, law = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(law, f.Family):
+        return None
+    parts = _sums_of_squares(quantity.statistic)
+    if len(parts) != 1 or not isinstance((sample := parts[0][1]).law, f.Normal):
+        return None
+    scale, standard = tidy(parts[0][0] * sample.law.variance, goal.domain), f.ChiSquared(sample.size - 1)
+    if not all(goal.agrees(law.moment(k), scale**k * standard.moment(k)) for k in (1, 2)):
+        return None
+    statistic = goal.question.written.statistic
+    known = say(
+        "For a normal sample, {} ~ {} (Cochran's theorem).", Over(_squares(sample), sample.law.variance), standard
+    )
+    scaled = say(" {} is {} times that, so it has the law {}.", statistic, scale, law) if scale != 1 else ""
+    return [Remark(say("{}{}", known, scaled))]

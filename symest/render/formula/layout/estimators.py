@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from sympy import Basic, Function, Symbol
+from sympy import Basic, Function, MatrixSymbol, S, Symbol
 
 from symest.algebra.expr.binders import rebuild
 from symest.model.quantities import (
@@ -37,9 +37,9 @@ def parameters_of(estimator: Estimation) -> Iterator[tuple[Symbol | None, Basic]
     The posterior mean of σ² is not the square of that of σ, so only the other estimators pass through a power.
     """
     for part in components(estimator.target):
-        base, power = part.as_base_exp()
+        base, power = part.args if part.is_Pow else (part, S.One)
         passes = power == 1 or (power.is_Integer and power > 0 and not isinstance(estimator, Bayes))
-        yield (base if base.is_Symbol and passes else None), power
+        yield (base if isinstance(base, Symbol | MatrixSymbol) and passes else None), power
 
 
 def of_parameter(estimator: Estimation, target: Basic) -> Basic:
