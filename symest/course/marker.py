@@ -13,6 +13,7 @@ from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.values import Values
 from symest.algebra.expr.writing import write_out
 from symest.course.comparison import Agreement, compare, is_reordering, where_undefined
+from symest.course.decisions import marked_decision
 from symest.course.one_to_one import is_one_to_one
 from symest.course.responses import Response, UnreadableAnswer, read_response
 from symest.course.slips import Slip, slips_in
@@ -33,6 +34,7 @@ from symest.results.records import Claim
 from symest.results.solution import Answer
 from symest.results.steps import say
 from symest.results.table import Table
+from symest.results.testing import AnovaTable, TestOutcome
 
 # The answers that are words, by the status that each asserts. The first of each is how we say it.
 IN_WORDS = {
@@ -127,6 +129,12 @@ class Marker:
         ours = self.ours
         if ours.status == "undecided":
             return Marking(ours.query, "undecided", text, message=say("the answer is not known: {}", ours.message))
+        if isinstance(ours.final, TestOutcome):
+            return marked_decision(ours.query, text, ours.final)
+        if isinstance(ours.final, AnovaTable):
+            return Marking(
+                ours.query, "undecided", text, message="a person must mark a table of the analysis of variance"
+            )
         words = " ".join(text.lower().replace("’", "'").strip(" .\n").split())
         said = next((status for status, spellings in IN_WORDS.items() if words in spellings), None)
         if said is None and ours.status not in IN_WORDS:

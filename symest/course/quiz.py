@@ -10,6 +10,7 @@ from sympy import Basic, Expr, Piecewise, Rational, S, Tuple, piecewise_fold
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.numeric.numbers import decimal_of
 from symest.course.comparison import compare
+from symest.course.decisions import DECISIONS
 from symest.course.marker import IN_WORDS, Marker
 from symest.course.responses import Response
 from symest.course.tolerance import Tolerance, approximately, last_place
@@ -22,6 +23,7 @@ from symest.render.formula.source import source_of
 from symest.results.solution import Answer, Solution
 from symest.results.steps import Text, say
 from symest.results.table import Table
+from symest.results.testing import Compound, TestOutcome
 
 DIGITS = 3
 MAX_DISTRACTORS = 4
@@ -79,6 +81,10 @@ def blanks_for(marker: Marker, with_slips: bool = True) -> tuple[Blank, ...]:
         said = {"none": "It does not exist", "not-unique": "It exists, but is not unique"}
         others = ("It exists, and is unique", *(words for status, words in said.items() if status != ours.status))
         return (ChoiceBlank(said[ours.status], tuple((words, "") for words in others)),)
+    if isinstance(ours.final, TestOutcome) and (rejects := ours.final.rejects) is not None:
+        return (ChoiceBlank(DECISIONS[rejects].capitalize(), ((DECISIONS[not rejects].capitalize(), ""),)),)
+    if isinstance(ours.final, Compound):
+        return ()
     slips = [(worked.final, worked.slip.words) for worked in marker.slips()] if with_slips else []
     numbers = _numbers_in(ours)
     if 0 < len(numbers) <= MAX_NUMBERS and all(approximately(value) is not None for _, value in numbers):

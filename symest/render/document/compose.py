@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sympy import And, Basic, Mod, Rational
+from sympy import And, Basic, Mod, Rational, S
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.conditions import Whole
@@ -278,6 +278,12 @@ def _verdict(
     claim: Claim, verdict: Verdict | Answer, reason: Text, values: Phrase = (), stated_above: bool = False
 ) -> Iterator[Block]:
     proved, example = verdict.status == "proved", verdict.counterexample
+    if claim.right is S.true:
+        # A claim in words, such as independence, has its witness in the reason.
+        stated = () if stated_above else ("The claim is that ", lay_out(claim), ". ")
+        where = phrase_of(" This is ", proviso(verdict.conditions), ".") if verdict.conditions else ()
+        yield Paragraph(phrase_of(*stated, sentence(reason), where), _LABELS[verdict.status])
+        return
     said = counterexample_in_words(example) if example else "" if proved and stated_above else reason
     yield Paragraph(sentence(said), _LABELS[verdict.status])
     if proved or not stated_above:
