@@ -53,6 +53,10 @@ DESCRIPTIONS = {
     "Sufficient": "a minimal sufficient statistic for {target}",
     "Posterior": "the posterior distribution of {target}",
     "Bayes": "the posterior mean of {target}",
+    "Credible": "the {level} credible interval for {target}",
+    "MAP": "the posterior mode of {target}",
+    "BayesRisk": "the Bayes risk in estimating {target}",
+    "Sup": "the supremum of {subject} over {variable}",
     "OLS": "the least squares {estimator} of {target}",
     "WLS": "the weighted least squares {estimator} of {target}",
     "Fisher": "the Fisher information about {target} in the whole sample",
@@ -71,15 +75,15 @@ DESCRIPTIONS = {
 }
 # How an option's word reads. Any other reads "with the method Wald".
 _OPTION_WORDS = {
-    ("side", "both"): "with equal tails",
     ("side", "lower"): "as a lower bound",
     ("side", "upper"): "as an upper bound",
-    ("method", "exact"): "by the exact method",
     ("method", "Wald"): "by Wald's method",
     ("method", "Pearson"): "by Pearson's chi-squared method",
     ("method", "score"): "by the score method",
     ("method", "LR"): "by the likelihood ratio method",
 }
+# These defaults go without saying.
+_UNSAID = (("side", "both"), ("method", "exact"))
 # Within a formula these are written as textbooks write them. Any other quantity is given a letter, and described.
 _TEXTBOOK_SYMBOLS = ("E", "Var", "SD", "Cov", "Corr", "P", "Bias", "MSE", "CDF", "Limit", "Quantile")
 _POINT_ESTIMATORS = ("MLE", "MoM", "UMVUE", "Bayes", "OLS", "WLS")
@@ -226,6 +230,8 @@ class _Describer:
         if not isinstance(value, Quantity) or value.written not in DESCRIPTIONS:
             return phrase_of(number_box(self.formula(value)))
         template = DESCRIPTIONS[value.written]
+        if value.written == "Bayes" and "loss" in value.options:
+            template = "the Bayes {estimator} d of {target}"
         pieces = re.split(r"\{(\w+)\}", template)
         words = [self._field(value, piece, observed) if k % 2 else piece for k, piece in enumerate(pieces)]
         return phrase_of(*words, *self._qualifiers(value, template))
@@ -283,7 +289,7 @@ class _Describer:
             return
         for argument in quantity.arguments[1:]:
             name, value = argument.attribute, quantity.value_of(argument)
-            if value is not None and f"{{{name}}}" not in template:
+            if value is not None and f"{{{name}}}" not in template and (name, value) not in _UNSAID:
                 yield from (", ", _OPTION_WORDS.get((name, value)) or (f"with the {name} ", self.describe(value)))
         if known := sorted(quantity.known, key=str):
             yield from (", with ", _in_series(known), " known")

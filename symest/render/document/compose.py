@@ -8,6 +8,7 @@ from typing import Any
 from sympy import And, Basic, Mod, Rational, S
 from sympy.core.relational import Relational
 
+from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.reductions import OrderStatistic
 from symest.algebra.numeric.numbers import decimal_of
@@ -15,7 +16,7 @@ from symest.algebra.present.tidy import length
 from symest.errors import FAULTS
 from symest.model.quantities import is_random
 from symest.model.quantities.intervals import CI, Prediction
-from symest.model.variables import names_within
+from symest.model.variables import names_within, unfold
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Listing, Paragraph, Statements
 from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.results import (
@@ -172,7 +173,7 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     found = answer.status in ("exact", "root", "numeric")
     if not brief and (found or answer.value is not None):
         yield Paragraph((), "Answer.")
-    yield from _results(answer, _occasion(request, brief), brief)
+    yield from _results(answer, request, brief)
     if not found:
         # An error quotes what was typed, or what to type.
         names = frozenset(name.name for formula in formulas_in(answer.subject) for name in names_within(formula))
@@ -240,7 +241,18 @@ def _occasion(request: Any, brief: bool) -> Phrase:
     return values or phrase_of("for the data")
 
 
-def _results(answer: Answer, occasion: Phrase, brief: bool) -> list[Block]:
+def _still_open(conditions: tuple[Basic, ...], request: Any) -> tuple[Basic, ...]:
+    """The conditions that the values and the data of a request do not settle."""
+    if not isinstance(request, Request):
+        return conditions
+    given = {name.name for name in request.values} | {name for name, _ in current().sizes}
+    return tuple(
+        c for c in conditions if not all(name.name in given for name in free_names(unfold(c, frozenset(given))))
+    )
+
+
+def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
+    occasion = _occasion(request, brief)
     subject, conditions = answer.subject, proviso(answer.conditions)
     if answer.at is None or (answer.value is not None and answer.at == answer.value):
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
@@ -248,6 +260,7 @@ def _results(answer: Answer, occasion: Phrase, brief: bool) -> list[Block]:
     is_long |= not brief and isinstance(subject, CI | Prediction)
     is_long |= isinstance(answer.value, Compound)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
+        conditions = proviso(_still_open(answer.conditions, request))
         return [
             stated(
                 subject,

@@ -10,6 +10,7 @@ from sympy import Basic, Expr, Rational, Tuple
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import rounded
+from symest.algebra.present.tidy import length
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing, Paragraph
 from symest.render.formula.boxes import Box, Digits, Fraction, without_minus
 from symest.render.formula.layout import lay_out
@@ -22,6 +23,7 @@ from symest.results.steps import Equation, Remark, Step, Tabulation
 # The numerator times the denominator, of a fraction that stands alone and of one within an irrational number.
 _LONGEST_FRACTION = 10**22
 _LONGEST_COEFFICIENT = 10**10
+_LONGEST_FORMULA = 26
 _LONGEST_TERM = 10**12
 
 
@@ -101,7 +103,7 @@ def is_unwieldy(value: Basic) -> bool:
     numbers = value.atoms(Rational)
     if all(part.is_Rational for part in parts):
         return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_FRACTION for number in numbers)
-    if isinstance(value, Tuple) and value.has(StandardQuantile):
+    if (isinstance(value, Tuple) and value.has(StandardQuantile)) or length(value) > _LONGEST_FORMULA * len(parts):
         return True
     return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_COEFFICIENT for number in numbers)
 

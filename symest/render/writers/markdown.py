@@ -100,7 +100,7 @@ def _display(display: Display, spell: Speller) -> str:
         if not row.reason:
             continue
         # A reason that starts with a formula would look like more of the chain.
-        reason = row.reason if isinstance(row.reason[0], str) else phrase_of("using ", row.reason)
+        reason = row.reason if isinstance(row.reason[0], str) else phrase_of("since ", row.reason)
         first, *rest = wrapped(reason, spare, part_width)
         if phrase_width(first) <= spare and len(rest) < 2 and all(isinstance(p, str) for line in rest for p in line):
             rows[-1] += rf" &&\quad {within_math(first)}"

@@ -39,6 +39,8 @@ def pdf(blocks: Iterable[Block]) -> bytes:
     with _converted(blocks, "typst") as path:
         # pandoc writes the name of a function as text, after which typst leaves a gap.
         source = re.sub(r'(?<![\\\w(])("[A-Za-z]+")(?= ?\\?\()', r"op(\1)", path.read_text(encoding="utf-8"))
+        # A label stays on the page of what it labels.
+        source = re.sub(r"(?m)^(#strong\[\w+\.\];?)$", r"#block(sticky: true)[\1]", source)
         path.write_text(_TYPST + source, encoding="utf-8")
         return typst.compile(str(path), ignore_system_fonts=True)
 

@@ -27,7 +27,7 @@ from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF,
 from symest.sampling.routes.integrals import MAX_TERMS, Lines, worked_integral, worked_sum
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 
-MAX_ADDED = 2000
+MAX_ADDED = 30
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,15 @@ def of_one_statistic(goal: Goal) -> Working | None:
     if (tabled := _from_tables(shown, law, goal)) and not is_outside and not isinstance(goal.result.value, Piecewise):
         return [*steps, *tabled] if _has_the_same_digits(plain(tabled[-2].right), value) else None
     lines = _chance(shown, law, goal, domain, steps)
-    if lines is None or not goal.agrees(1 - lines[-1][0] if is_outside else lines[-1][0], value, domain):
+    if lines is None:
+        return None
+    reached = plain(1 - lines[-1][0] if is_outside else lines[-1][0])
+    if reached.has(d.StandardCDF):
+        # The exact sum would take long to confirm again, so the lines are confirmed by their digits alone.
+        chain = equations(written, *lines[:-1], (value, lines[-1][1]))
+        is_right = not is_outside and _has_the_same_digits(reached, value)
+        return [*steps, *(replace(line, role="supposition") for line in chain)] if is_right else None
+    if not goal.agrees(reached, value, domain):
         return None
     if is_outside:
         inside = Probability(Not(written.statistic))
@@ -168,10 +176,17 @@ def _sum_of_masses(law: f.Family, x: Symbol, low: Expr, high: Expr, domain: Doma
     reason = say("the mass function of {}", law) if not isinstance(law, Formula) else "the mass function"
     if (high - low).is_Integer and high - low >= MAX_TERMS:
         total = sum_over(tidy(law.density(x), domain.given(Whole(x), x >= low, x <= high)), x, low, high)
-        if high - low > MAX_ADDED:
-            raise TooLarge("the sum has too many terms to confirm")
-        return [(total, reason), (write_out(total), "adding up the terms")]
+        value = write_out(total) if high - low <= MAX_ADDED else _long_sum(law, low, high)
+        return [(total, reason), (value, "adding up the terms")]
     return worked_sum(law.density(x), x, low, high, reason, domain)
+
+
+def _long_sum(law: f.Family, low: Expr, high: Expr) -> Expr:
+    """A sum of too many masses to write out, through the distribution function, whose digits are quick to find."""
+    cdf = {f.Binomial: d.BinomialCDF, f.Poisson: d.PoissonCDF}.get(type(law))
+    if cdf is None or not all(part.is_number for part in (*law.args, low)):
+        raise TooLarge("the sum has too many terms to confirm")
+    return cdf(high, *law.args, evaluate=False) - (cdf(low - 1, *law.args, evaluate=False) if low > 0 else 0)
 
 
 def _standardised(interval: Interval, law: f.Normal, goal: Goal, domain: Domain, steps: Working) -> Lines:

@@ -25,6 +25,7 @@ from symest.render.formula.boxes import (
     level_of,
     negated,
     raised,
+    slashed,
     without_minus,
 )
 from symest.render.formula.conventions import current
@@ -120,7 +121,8 @@ def _factors(node: Factors) -> Box:
 
 @box_of.register
 def _over(node: Over) -> Box:
-    top, bottom = map(box_of, node.args)
+    # A fraction of fractions is hard to read when it is stacked.
+    top, bottom = (Either(slashed(box), box) if isinstance(box, Fraction) else box for box in map(box_of, node.args))
     rest = without_minus(top)
     return Fraction(top, bottom) if rest is None else negated(Fraction(rest, bottom))
 
