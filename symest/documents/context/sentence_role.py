@@ -47,7 +47,7 @@ _DEFINES = re.compile(
 _DERIVES = re.compile(r"\b(?:we (?:can |now )?(?:have|get|obtain|write|compute|find|simplify|expand)|can be)\b[^§]*$")
 _CITES = re.compile(
     r"\(citation\)|h_\{?0|\b(?:by|from|using|see|applying) (?:the )?(?:[a-z'-]+ ){0,2}"
-    r"(?:theorem|lemma|proposition|corollary|exercise|appendix|chapter)"
+    r"(?:theorem|lemma|proposition|corollary|exercise|appendix|chapter|constraint|assumption|hypothesis|condition)"
 )
 _NEW_TOPIC = re.compile(
     r"\W*(?:(?:now|next|finally|instead),? )?"

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Derivative, Expr, Function, Indexed, MatrixSymbol, Symbol, sqrt
+from sympy import Basic, Derivative, Expr, Function, Indexed, MatrixSymbol, Symbol, exp, sqrt
 from sympy.core.function import AppliedUndef
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import rewrite, substitute
+from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
@@ -35,7 +35,8 @@ from symest.documents.trees import (
     template,
     without_accent,
 )
-from symest.model.variables import Definition, Variable, unfold
+from symest.model.quantities import Expectation
+from symest.model.variables import Definition, Variable, draws_in, unfold
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.formulas import calculus
 from symest.notation.syntax.tree import bare, joined, mistake
@@ -473,5 +474,15 @@ def _with_items(node: Node, changes: dict[Node, Node]) -> Node:
 def _taken(value: Basic) -> Basic:
     """The derivatives carried out. A response that is defined by its model stays fixed, as data do."""
     return rewrite(
-        value, lambda node: reduce(differentiate, node.variables, node.expr) if isinstance(node, Derivative) else node
+        value, lambda node: reduce(_differentiated, node.variables, node.expr) if isinstance(node, Derivative) else node
     )
+
+
+def _differentiated(value: Expr, variable: Expr) -> Expr:
+    """The derivative. That of a generating function is taken under the expectation."""
+    if isinstance(value, Expectation) and len(value.args) == 1:
+        body = unfold(value.args[0])
+        generates = any(variable in free_names(power) for power in body.atoms(exp))
+        if generates and not any(variable in free_names(draw) for draw in draws_in(body)):
+            return Expectation(differentiate(body, variable))
+    return differentiate(value, variable)

@@ -4,6 +4,7 @@ It is plain arithmetic; or one small edit mends it; or every name in it has a kn
 side of it agree. Without one of these the step stays undecided.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +25,7 @@ from symest.documents.trees import has_moment, is_estimate, is_mean, is_numbered
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
 from symest.documents.verdicts.step import StepChecker
-from symest.notation import Name, Node
+from symest.notation import Name, Node, name_of
 from symest.notation.syntax.tree import items_of
 
 _PLAIN = frozenset(
@@ -141,7 +142,14 @@ class Evidence:
             return False
         written = {key_of(name) for side in self.step.sides for name in names_in(side)}
         telling = [name for name in self.names if key_of(name) in written or symbols.is_random(name)]
-        return all(map(self._is_known, telling)) and not self._may_put_in_law()
+        return all(map(self._is_known, telling)) and not (self._may_put_in_law() or self._may_be_total())
+
+    def _may_be_total(self) -> bool:
+        """Whether a random X with no definition stands beside terms X_i, of which it may be made."""
+        symbols = self.interpretation.symbols
+        stems = {name.stem for name in self.names if name.subscript}
+        whole = (name for name in self.names if name.subscript is None and name.stem in stems)
+        return any(symbols.is_random(name) and not symbols.meaning(name) for name in whole)
 
     def _may_put_in_law(self) -> bool:
         """Whether the step gives a value to a moment that the facts leave open."""
@@ -204,13 +212,20 @@ class Evidence:
         if self.is_tied:
             return False
         if not changed:
-            return kind != "name" or not self.cited
+            return kind != "name" or not (self.cited or self._is_described(before, after))
         symbols = self.interpretation.symbols
         estimates = [symbols.meaning(name) for name in names_in(self.step.left) if is_estimate(name)]
         if not self.is_fully_read or not all(each and each.origin == "text" for each in estimates):
             return False  # the step may only be saying what a name stands for
         open_names = [name for name in changed if not (symbols.meaning(name) or symbols.law(name))]
         return not self.cited and not (open_names and self.unread(open_names)) and all(map(self._is_known, changed))
+
+    def _is_described(self, before: Node, after: Node) -> bool:
+        """Whether unread words speak of a name that the edit writes once more or once less, such as a weight."""
+        old, new = (Counter(name for node in tree.walk() if (name := name_of(node))) for tree in (before, after))
+        symbols = self.interpretation.symbols
+        moved = [name for name in (old - new) + (new - old) if not (symbols.meaning(name) or symbols.law(name))]
+        return any(each.subject != EVERYTHING for each in self.unread(moved))
 
     def rests_on_far_law(self) -> bool:
         """Whether the step uses a law, a function or a value that its paragraph does not give."""

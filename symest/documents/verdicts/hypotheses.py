@@ -87,7 +87,9 @@ def _is_short(at: ChainContext, position: int) -> bool:
 
 
 def _is_to_solve(at: ChainContext, step: WrittenStep) -> bool:
-    return at.lone and at.role.solves and not at.solving.awaits_consequence(at.chain) and not has_slope(step.left)
+    call = called(step.left)
+    is_claim = has_slope(step.left) or (call and at.knowledge.functions(call.name) and names_in(step.right))
+    return at.lone and at.role.solves and not at.solving.awaits_consequence(at.chain) and not is_claim
 
 
 def _learn(at: ChainContext, step: WrittenStep, reason: str) -> StepResult:

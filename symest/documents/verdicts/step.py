@@ -338,6 +338,8 @@ class StepChecker:
             return replace(result, reason="the sides are equal in a special case, which the text may set aside")
         cause, remedy = obstacle(step, interpretation, self.foreign_names(step, interpretation)) or ("", "")
         if found:
+            lines = {*result.uses, *(fact.line for fact in interpretation.context.facts)}
+            result = replace(result, uses=tuple(sorted(line for line in lines if line)))
             reason = "it is false in general, but may hold here" + (f": {cause}" if cause else "")
             cause, remedy = cause or reason, remedy or "state what it relies on in a `symest:` comment"
         else:
