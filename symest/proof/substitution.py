@@ -43,11 +43,35 @@ def vanishes_by_substitution(gap: Expr, domain: Domain) -> bool:
     True
     """
     binders = list(dict.fromkeys(_outer_binders(gap)))
-    if len(binders) < 2:
-        return False
-    changed = (_replaced(gap, {old: new}) for old in binders for new in _with_new_variable(old, binders, domain))
-    trials = [gap] if any(map(is_analytic, binders)) else []
+    movable = [node for node in binders if any(_may_become(node, other) for other in binders if other is not node)]
+    changed = (_replaced(gap, {old: new}) for old in movable for new in _with_new_variable(old, binders, domain))
+    ranges = {(type(node), *outermost(node)[1][1:]) for node in binders if is_analytic(node)}
+    trials = [gap] if len(ranges) > 1 else []
     return any(_vanishes(trial, domain) for each in (trials, islice(changed, MAX_SUBSTITUTIONS)) for trial in each)
+
+
+def _may_become(node: Expr, other: Expr) -> bool:
+    """A quick test of whether a new variable could turn `node` into `other`, or into a part of it."""
+    if type(node) is not type(other) or is_analytic(node) != is_analytic(other):
+        return False
+    (body, (x, *ends)), (other_body, (y, *other_ends)) = outermost(node), outermost(other)
+    if isinstance(node, Sum):
+        # Most sums run over the terms of a sequence from the first, and no shift or reversal suits those.
+        shifted = any(part.is_Add and part.is_polynomial(x) and x in free_names(part) for part in _positions(body))
+        return shifted or (ends[0] != other_ends[0] and not body.has(Indexed))
+    return ends != other_ends or _places(body, x) != _places(other_body, y)
+
+
+def _positions(body: Expr) -> Iterator[Expr]:
+    """The subscripts, exponents and arguments of functions that hold no term of a sequence."""
+    bases = {part.base for part in body.atoms(Pow)}
+    return (part for part in _arguments(body) if part not in bases and not part.has(Indexed))
+
+
+def _places(body: Expr, x: Symbol) -> set[Expr]:
+    """The arguments in which the variable of an integral stands, but for logarithms and whole powers, which split."""
+    whole = {part.base for part in body.atoms(Pow) if part.exp.is_Integer} | {part.args[0] for part in body.atoms(log)}
+    return {substitute(part, {x: _ORIGIN}) for part in _arguments(body) if x in free_names(part) and part not in whole}
 
 
 def _outer_binders(expr: Basic) -> Iterator[Expr]:

@@ -44,6 +44,7 @@ _STANDARD = {
     "mathbbmss": r"\mathbb",
     "thetasym": r"\vartheta",
     "operatornamewithlimits": r"\operatorname",
+    "textellipsis": r"\dots",
     "lparen": "(",
     "rparen": ")",
 }

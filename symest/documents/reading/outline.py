@@ -43,6 +43,7 @@ _RUNS_ON = re.compile(
     r"|\\\[|\\begin\{(?:align|eq)(?!ed))"
 )
 _DELIMITER = re.compile(r"(?<!\\)\$|\\[()\[\]]|\\(?:begin|end)\{(?:equation|align|displaymath)\*?\}")
+_LEFT_OUT = re.compile(r"\\\w*dots\w*|\\(?:text)?ellipsis(?:\{\})?|\.\.+|[…⋯⋮]")
 _HAS_STEP = re.compile(r"[^\s$(]\s*(?:[=<>]|\\(?:[lg]eq?|approx)\b)\s*[^\s$]")
 _CHAIN = re.compile(
     r"&\s*=|=\s*&|\\boxed|^[^$]*\\(?:frac|sum|hat|widehat|mathcal|cdot|left)[^$]*=|=[^$]*\\(?:frac|sum|cdot|left)"
@@ -327,11 +328,15 @@ class _Outliner:
             self.blocks.append(Annotation(statements))
 
     def _grid(self, body: Located) -> None:
-        """A table, and then each of its rows that has an equation, as an example of its own."""
+        """A table, and then each of its rows that has an equation, as an example of its own.
+
+        A table with dots in a cell leaves values out, so nothing is learned from it.
+        """
         self.end_sentence()
         rows = _cells(body.sub(re.compile(r"\\(hline|\w+rule)"), " "))
         bare = [[cell.sub(_DELIMITER, " ").strip() for cell in row] for row in rows]
-        self.blocks.append(TableBlock([row for row in bare if any(row)]))
+        if not any(_LEFT_OUT.fullmatch(cell.text) for row in bare for cell in row):
+            self.blocks.append(TableBlock([row for row in bare if any(row)]))
         for row in rows:
             if any(_DELIMITER.search(cell.text) and _HAS_STEP.search(cell.text) for cell in row):
                 self._boundary(Boundary("example"))
