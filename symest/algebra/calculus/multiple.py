@@ -41,7 +41,9 @@ class Region(NamedTuple):
 
     def at(self, x: Symbol, value: Expr) -> "Region":
         """The section on which x has this value."""
-        whole = [Whole(value)] if x in self.counts else []
+        terms = (term.as_coeff_Mul() for term in Add.make_args(value))
+        doubtful = Add(*(c * term for c, term in terms if not (c.is_Integer and term in {*self.counts, S.One})))
+        whole = [Whole(doubtful)] if x in self.counts else []
         others = Region(tuple(name for name in self.names if name != x), (), self.counts - {x})
         return others.meeting(*whole, *(substitute(condition, {x: value}) for condition in self.conditions))
 

@@ -18,6 +18,7 @@ from sympy import (
     Lt,
     Mul,
     Ne,
+    Poly,
     Pow,
     S,
     Sum,
@@ -121,6 +122,10 @@ class Formula(Family):
         inside = case.within(x, *self.support()).domain
         mixture = len(terms) > 1 and all(inside.is_nonnegative(shape) for _, shape in terms)
         if mixture and all(case.positive(weight, strict=False) for weight, _ in terms):
+            return
+        if (points := _turning_points(self.density(x), Span(x, *self.support()), case)) is not None:
+            if not all(case.positive(self.density(point), strict=False) for point in points):
+                raise NotReal("it is negative on part of its support")
             return
         for part, formula in pieces(self.density(x), Span(x, *self.support()), case):
             if any(found < 0 for _, found in signs(formula, part, case)):
@@ -231,6 +236,18 @@ class Mass(Formula):
         if not steps.is_Integer or steps >= MAX_OUTCOMES:
             return None
         return tuple((x, self.density(x)) for x in (low + k * self.step for k in range(steps + 1)))
+
+
+def _turning_points(formula: Expr, span: Span, case: Case) -> list[Expr] | None:
+    """The ends and the stationary points of a polynomial, where none of them depends on its parameters."""
+    x, low, high = span
+    if not (low.is_Rational and high.is_Rational and formula.is_polynomial(x) and free_names(formula) - {x}):
+        return None
+    slope = case.factored(formula.diff(x)).as_independent(x, as_Add=False)[1]
+    if free_names(slope) - {x} or not all(c.is_Rational for c in Poly(slope, x).coeffs()):
+        return None
+    roots = Poly(slope, x).real_roots() if slope.has(x) else []
+    return [low, high, *(root for root in roots if low < root < high)] if all(r.is_Rational for r in roots) else None
 
 
 def _space(law: Formula) -> Conditions:

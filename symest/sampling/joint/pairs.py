@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from sympy import Add, Dummy, Expr, Sum, Symbol
+from sympy import Add, Dummy, Expr, Mul, Sum, Symbol
 
-from symest.algebra.expr.binders import mentions, outermost, substitute
+from symest.algebra.expr.binders import mentions, outermost, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
@@ -64,6 +65,10 @@ def _kernel(atom: Expr, variable: Variable) -> tuple[Expr, Symbol, Symbol] | Non
     if not isinstance(atom, Sum) or variable.size is None or not isinstance(inner := outermost(atom)[0], Sum):
         return None
     (outer, start, stop), (term, (index, low, high)), n = outermost(atom)[1], outermost(inner), variable.size
+    for smaller, larger in ((index, outer), (outer, index)):
+        in_order = Indicator(smaller < larger)
+        if (low, high, start, stop) == (1, n, 1, n) and in_order in Mul.make_args(term):
+            return _kernel(sum_over(sum_over(term / in_order, smaller, 1, larger - 1), larger, 1, n), variable)
     draws = {variable.draw(index), variable.draw(outer)}
     if draws_in(term) != draws or mentions(substitute(term, dict.fromkeys(draws, Dummy())), [index, outer]):
         return None
