@@ -155,7 +155,7 @@ class IndependenceClaim:
         box = self.domain.given(*found.conditions, *sides)
         if not all(map(box.holds, And.make_args(where))):
             return None
-        for x in point[:-1]:
+        for x in () if _is_product(formula, point) else point[:-1]:
             copies = {name: Dummy(name.name) for name in point}
             own, others = {x: copies[x]}, {name: copy for name, copy in copies.items() if name != x}
             gap = formula * substitute(formula, copies) - substitute(formula, own) * substitute(formula, others)
@@ -237,6 +237,13 @@ class IndependenceClaim:
             tried = checked_verdict(replace(verdict, claim=_product_rule(events)), context, self.values)
             return replace(tried, claim=self.claim)
         return verdict
+
+
+def _is_product(formula: Expr, point: tuple[Symbol, ...]) -> bool:
+    """Whether each factor has at most one of the variables, once a constant to a sum of powers is split."""
+    powers = (factor.as_base_exp() for factor in Mul.make_args(formula))
+    parts = (Tuple(base, term) for base, exponent in powers for term in Add.make_args(exponent.expand()))
+    return all(sum(mentions(part, [x]) for x in point) <= 1 for part in parts)
 
 
 def _product_rule(events: list[Basic]) -> Claim:

@@ -31,15 +31,15 @@ def given_in(quantity: Quantity) -> Given:
         return Given()
     if isinstance(condition, Tuple):
         return Given(tuple(filter(is_random, condition)))
-    equations = [clause for clause in And.make_args(condition) if isinstance(clause, Eq)]
-    pairs = [_statistic_and_value(equation) for equation in equations]
+    equations = [clause for clause in And.make_args(condition) if _gives_a_value(clause)]
+    pairs = [sorted(equation.args, key=is_random, reverse=True) for equation in equations]
     others = (clause for clause in And.make_args(condition) if clause not in equations)
     return Given(tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs), And(*others))
 
 
-def _statistic_and_value(equation: Eq) -> tuple[Expr, Expr]:
-    statistic, value = equation.args if is_random(equation.lhs) else equation.args[::-1]
-    return (statistic - value, S.Zero) if is_random(value) else (statistic, value)
+def _gives_a_value(clause: Boolean) -> bool:
+    """X = Y does not: to be given X - Y = 0 and to be given X/Y = 1 lead to different laws."""
+    return isinstance(clause, Eq) and is_random(clause.lhs) != is_random(clause.rhs)
 
 
 def subject_of(quantity: Quantity) -> Basic:

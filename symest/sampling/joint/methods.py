@@ -102,6 +102,8 @@ class Calculation:
         try:
             return by_cases(compute, self.domain.given(*conditions))
         except Impossible:
+            if self.given.event.has(Eq):
+                raise Undecided("the event that is given has probability 0") from None
             raise InvalidQuestion(IMPOSSIBLE) from None
         except NotReal:
             raise Undecided("the statistic may be undefined with positive probability") from None
