@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sympy import Add, And, Expr, Ne, Not, Or, Piecewise, S, Symbol, Tuple
+from sympy import Add, And, Eq, Expr, Ne, Not, Or, Piecewise, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, unequal
