@@ -22,6 +22,7 @@ from sympy import (
     Piecewise,
     Pow,
     Product,
+    Rational,
     S,
     Sum,
     Symbol,
@@ -30,7 +31,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-from symest.algebra.expr.binders import free_names, outermost
+from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.values import Listed, Rows, Values
@@ -42,8 +43,10 @@ from symest.checks.findings import Array, Uncheckable
 from symest.checks.functions import is_whole, related, tied
 from symest.checks.points import MAX_CELLS, THOROUGH, Point, affordable
 from symest.checks.rules import double_exponential
+from symest.model.law import Law
 from symest.model.populations import Among
 from symest.model.quantities import Quantity
+from symest.model.tails import Deferred
 from symest.model.variables import Definition, Variable
 
 MAX_SERIES_TERMS = 600
@@ -356,6 +359,19 @@ def _matrix(node: Basic, point: Point) -> Array:
     return matrices.value(node, point, value, terms_of)
 
 
+def _deferred(node: Deferred, point: Point) -> Array:
+    """The engine's own number for a tail or a critical value. The check of a test holds that to its definition."""
+
+    def exact(part: Basic) -> Rational:
+        return Rational(f"{number(part, point):.14g}")
+
+    args = (
+        substitute(arg, {name: exact(name) for name in free_names(arg)}) if isinstance(arg, Law) else exact(arg)
+        for arg in node.args
+    )
+    return _number(node.func(*args))
+
+
 def _unknown(node: Basic, point: Point) -> Array:
     raise Uncheckable(f"no definition of {type(node).__name__}")
 
@@ -363,6 +379,7 @@ def _unknown(node: Basic, point: Point) -> Array:
 _RULES: tuple[tuple[Any, Callable[[Any, Point], Array]], ...] = (
     (Quantity, lambda node, point: point.computation.define(point, node)),
     (matrices.NODES, _matrix),
+    (Deferred, _deferred),
     (Symbol, _symbol),
     (Indexed, _term),
     (Add, _sum_of_args),

@@ -15,11 +15,12 @@ from symest.model.variables import POSITIONS, Definition, Variable, label_of, va
 from symest.model.vectors import declared_vector, named
 from symest.notation.formulas import arithmetic, ellipses, operators
 from symest.notation.formulas.builder import Builder, placed
-from symest.notation.formulas.laws import family_of, law_call, law_of_node, parameters
+from symest.notation.formulas.laws import family_of, law_call, parameters
 from symest.notation.statements.arrays import letters_of, sizes_over
 from symest.notation.statements.draws import declared_draws, shape_of, size_of
 from symest.notation.statements.forms import Believe, Define, Draw, Shape, Statement, head_name
 from symest.notation.statements.names import Pending, ProblemScope
+from symest.notation.statements.priors import priors_of
 from symest.notation.statements.recursions import is_recursion, solved_recursion
 from symest.notation.statements.settings import is_listing, is_matrix_listing, matrix_of, rows_of, values_of
 from symest.notation.statements.survey import INDICES, names_in
@@ -91,14 +92,10 @@ def _shape(statement: Shape, key: str, scope: ProblemScope) -> None:
 
 
 def _prior(statement: Believe, scope: ProblemScope) -> None:
-    build = Builder(scope)
-    parameter = build.scalar(statement.parameter)
-    if type(parameter) is not Symbol:
-        raise mistake(statement.parameter, "a prior is for a parameter, given by its name")
-    law = law_of_node(statement.law, build, parameter.name)
-    if parameter in free_names(law):
-        raise mistake(statement.law, f"the prior of {parameter} cannot depend on {parameter}")
-    scope.beliefs[parameter] = law
+    priors = priors_of(statement.parameter, statement.law, Builder(scope))
+    if twice := free_names(Tuple(*priors)) & free_names(Tuple(*scope.beliefs)):
+        raise mistake(statement.parameter, f"{min(twice, key=str)} already has a prior")
+    scope.beliefs.update(priors)
 
 
 def _is_indexed(name: Name, statement: Define, scope: ProblemScope) -> bool:

@@ -9,6 +9,7 @@ from symest.notation.data import DataFiles
 from symest.notation.formulas.laws import COMPOSITE, FAMILY_NAMES
 from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
 from symest.notation.statements.lines import KEYWORDS, Line, ProblemText, at_commas, cut
+from symest.notation.statements.qualities import with_quality
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.grammar import parse_tokens
 from symest.notation.syntax.tokens import Token, letters_of, nearest
@@ -174,7 +175,7 @@ class Parser:
             query = self.source.quote(part) + tail
             try:
                 subject, over = self._clause(part, "for") if line.keyword == "prove" else (part, None)
-                subject, qualities = _said_of(subject) if line.keyword == "prove" else (subject, ())
+                subject, qualities = _claimed_of(subject) if line.keyword == "prove" else (subject, ())
                 settings = self.tree(values, at) if at else None
                 yield Ask(line, query, self.tree(subject, line), settings, over, qualities=qualities)
             except InputError as error:
@@ -302,6 +303,12 @@ def _said_of(tokens: list[Token]) -> tuple[list[Token], tuple[str, ...]]:
     if not subject:
         raise mistake(word, "a formula is missing here")
     return [token.becomes("COMMA", ",") if token.is_word("and") else token for token in subject], tuple(qualities)
+
+
+def _claimed_of(tokens: list[Token]) -> tuple[list[Token], tuple[str, ...]]:
+    """The subject of a claim, and the qualities that it claims in words."""
+    subject, qualities = with_quality(tokens)
+    return (subject, qualities) if qualities else _said_of(tokens)
 
 
 def settings_of(node: Node) -> list[tuple[Node, Node]]:

@@ -16,6 +16,7 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError, SymestError
 from symest.model.context import Context, Fact
+from symest.model.qualities import QUALITIES
 from symest.model.quantities import Prior, is_event
 from symest.model.variables import Definition, Variable, label_of
 from symest.notation.data import DataFiles, DataOnDisk
@@ -25,6 +26,7 @@ from symest.notation.statements.declarations import declarations
 from symest.notation.statements.facts import facts_of, independence_in
 from symest.notation.statements.lines import ProblemText
 from symest.notation.statements.names import ProblemScope
+from symest.notation.statements.qualities import quality_claims
 from symest.notation.statements.regressors import regressors_in, renamed
 from symest.notation.statements.settings import Settings, values_of
 from symest.notation.statements.words import Vocabulary
@@ -256,6 +258,8 @@ def _listed(part: Any, shape: list[Expr]) -> Basic:
 
 def _claims(ask: forms.Ask, node: Node, build: Builder) -> list[Claim]:
     """One claim for each sign of a chain."""
+    if ask.qualities and ask.qualities[0] in QUALITIES:
+        return quality_claims(node, ask.qualities, ask.over, build)
     if ask.qualities:
         return [Claim(independence_in(node, ask.qualities, build), S.true)]
     signs: list[Any] = node.text.split() if node.kind == "relation" else []
