@@ -26,6 +26,7 @@ from symest.results.table import Table
 # The distribution function is compared at these of its quantiles, and at the ends of a table.
 _LEVELS = np.array([0.0, 0.02, 0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.97, 1.0])
 MAX_SYMBOLIC_ROWS = 2_000
+MAX_FLOAT_BITS = 1000
 
 
 def distribution(case: Case) -> Finding:
@@ -53,7 +54,7 @@ def distribution(case: Case) -> Finding:
 
 
 def _is_numeric(table: Table) -> bool:
-    return table.rational and type(table.total) is int and all(type(weight) is int for weight in table.weights)
+    return table.rational and type(table.total) is int and set(map(type, table.weights)) == {int}
 
 
 def _symbolic_entries(claimed: Any) -> Tuple:
@@ -66,6 +67,9 @@ def _symbolic_entries(claimed: Any) -> Tuple:
 
 def _entries(table: Table, point: Point) -> tuple[Array, Array]:
     if _is_numeric(table):
+        if max(table.total, table.denominator, -table.points[0], table.points[-1]).bit_length() < MAX_FLOAT_BITS:
+            points, weights = (np.array(column, float) for column in (table.points, table.weights))
+            return points / float(table.denominator), weights / float(table.total)
         values = [top / table.denominator for top in table.points]
         return np.array(values), np.array([weight / table.total for weight in table.weights])
     values, masses = (listed(column, point).ravel() for column in zip(*table.items(), strict=True))
@@ -82,9 +86,10 @@ def _masses(
     def below(x: Array) -> Array:
         return np.concatenate([related(x[:, None], relation, ends) for relation in ("<", "<=")], axis=1)
 
+    claimed = np.append(masses @ below(values), masses.sum())
+
     def sides(at: Point) -> tuple[Array, Array]:
         found = average("table", statistic, lambda rows, mean: below(value(statistic, rows)), at, None, given)
-        claimed = np.append(masses @ below(values), masses.sum())
         # The error of the entries that are left out, or that cancel, is a share of 1.
         rounding = Estimate(claimed, np.full_like(claimed, 1e-9 if exact else 1e-3), "enumeration")
         return np.append(found, 1.0), at.computation.estimated("entries", lambda: rounding)
