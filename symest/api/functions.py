@@ -12,9 +12,11 @@ import symest.workers as workers
 from symest.algebra.expr.exact import exact
 from symest.algebra.matrices.build import alike
 from symest.api.arguments import setting_for
+from symest.checks.table import import_checks
 from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
 from symest.evaluate import evaluate_checked, value_of
+from symest.evaluate.methods import every_method
 from symest.model import quantities
 from symest.model.context import Context, Independent
 from symest.model.foreign import in_our_terms
@@ -25,6 +27,10 @@ from symest.problems.claims import decide_at
 from symest.proof.verdicts import RELATIONS
 from symest.results.findings import Report
 from symest.results.records import Claim, Derivation, Verdict
+
+# A call with `timeout=` works in a new process each time, which inherits these imports where it can.
+every_method()
+import_checks()
 
 
 def value(

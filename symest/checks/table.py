@@ -36,6 +36,12 @@ def property_of(kind: type) -> Any:
     return _entry("PROPERTIES", kind)
 
 
+def import_checks() -> None:
+    """Import the modules of all the tables."""
+    for table in _TABLES:
+        _entry(table, object)
+
+
 @cache
 def _entry(table: str, kind: type) -> Any:
     tables = (getattr(import_module(f"symest.checks.{module}"), table) for module in _TABLES[table])

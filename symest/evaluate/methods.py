@@ -98,6 +98,12 @@ def methods_named(name: str) -> tuple[Method, ...]:
     return found if isinstance(found, tuple) else (found,)
 
 
+def every_method() -> list[Method]:
+    """The methods of all the tables, whose modules this imports."""
+    tables = (SAMPLING, WITHOUT_A_JOINT_LAW, NOT_PLAIN, VECTORS, *METHODS.values())
+    return list(dict.fromkeys(method for table in tables for name in table for method in methods_named(name)))
+
+
 def _names_for(quantity: Quantity) -> tuple[str, ...]:
     if isinstance(quantity, MGF):
         return ("sampling.joint:generating_function",)
