@@ -68,7 +68,8 @@ PROBLEMS = {
     "sufficient": f"{EXPONENTIAL}; find Sufficient(a)",
     "through_one_form": "u in R^n ~ Normal(0, I); find P(u' u < 3) at n = 2",
     "umvue": "X_1, ..., X_n ~ Uniform(0, b); find UMVUE(b)",
-    "with_geometric_weights": "u_1, ..., u_n ~ N(0, 1); Y_0 = 0; Y_t = Y_{t-1}/2 + u_t for t = 1, ..., n; find Var(Y_n)",
+    "with_geometric_weights": "u_1, ..., u_n ~ N(0, 1); Y_0 = 0; Y_t = Y_{t-1}/2 + u_t for t = 1, ..., n\n"
+    "find Var(Y_n)",
     "with_heavy_tails": "X ~ Pareto(1, a); find Cov(X, log(X))",
 }
 TABLES = (methods.SAMPLING, methods.WITHOUT_A_JOINT_LAW, methods.NOT_PLAIN, methods.VECTORS, *methods.METHODS.values())
