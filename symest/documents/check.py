@@ -104,7 +104,7 @@ def _check(task: _Task, attempt: workers.Attempt | None) -> Report:
             report = cache.get(key) if key else None
             if report is None:
                 report = _judged(task, manuscript, attempt, cache)
-                if key and not (attempt and attempt.lost):
+                if key and _is_repeatable(attempt):
                     cache.put(key, report)
     except InputError as error:
         return Report(
@@ -112,6 +112,11 @@ def _check(task: _Task, attempt: workers.Attempt | None) -> Report:
         )
     inputs = tuple(map(Path, manuscript.sources.files()))
     return replace(report, inputs=inputs, parts=tuple(map(Path, sorted(manuscript.parts))))
+
+
+def _is_repeatable(attempt: workers.Attempt | None) -> bool:
+    """Whether another run would end the same. A step that ran out of time or memory may do better then."""
+    return attempt is None or all(reason.startswith("internal error") for reason in attempt.lost.values())
 
 
 def _with_settings(task: _Task) -> _Task:
