@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from sympy import Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Tuple, exp, fraction, log
+from sympy import Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Tuple, erf, erfc, exp, fraction, log
 
 from symest.algebra.expr.binders import bind, free_names, outermost, substitute
 from symest.algebra.expr.reductions import Reduction
@@ -46,8 +46,8 @@ class Substitution:
 
     def formula(self) -> Basic | None:
         """The formula with numbers for its parts, and no arithmetic done; None where that is too long to help."""
-        if any(not value.is_Rational for _, value in self.totals()):
-            # The totals were given as decimals, and their exact forms would not be recognised.
+        if self._expr.has(erf, erfc) or any(not value.is_Rational for _, value in self.totals()):
+            # Φ and the totals were shown in other forms, so these would not be recognised.
             return None
         shown = self._shown(self._written_out)
         is_long = any(abs(number.p) * number.q > _LONGEST for number in shown.atoms(Rational))

@@ -160,7 +160,11 @@ def _assumed(context: Context) -> Iterator[Step]:
     facts = [
         say("{}", f.statement) if f.where is S.true else say("{} for {}", f.statement, f.where) for f in context.facts
     ]
-    restrictions = [f.statement for f in context.facts if f.statement.is_Relational and f.statement.lhs.is_Symbol]
+    restrictions = [
+        f.statement
+        for f in context.facts
+        if f.statement.is_Relational and any(side.is_Symbol for side in f.statement.args)
+    ]
     if len(restrictions) == len(facts) > 1:
         facts = [say("{}", And(*restrictions))]
     if facts:

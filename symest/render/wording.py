@@ -16,7 +16,7 @@ from symest.model.quantities import Compare, Conditionable, Estimation, Quantity
 from symest.model.variables import names_within
 from symest.model.vectors import MatrixValued
 from symest.render.formula.boxes import Box, Fence, joined
-from symest.render.formula.conventions import decimal_places
+from symest.render.formula.conventions import current, decimal_places
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named, places_box
@@ -296,7 +296,10 @@ class _Describer:
 
 
 def _needs_a_letter(expr: Basic) -> bool:
-    return isinstance(expr, Quantity) and expr.written in DESCRIPTIONS and expr.written not in _TEXTBOOK_SYMBOLS
+    if not isinstance(expr, Quantity) or expr.written not in DESCRIPTIONS or expr.written in _TEXTBOOK_SYMBOLS:
+        return False
+    # A worked solution goes on to use the name itself, unless it is one that takes a hat.
+    return not current().is_worked or _letters_for(expr)[0] not in "TUWQ"
 
 
 def _letters_for(quantity: Quantity) -> list[str]:

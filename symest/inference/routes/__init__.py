@@ -1,5 +1,6 @@
 """The textbook's route to an estimator, a sufficient statistic or a posterior. See `sampling.routes`."""
 
+from symest.inference.routes.information import by_the_second_derivative
 from symest.inference.routes.likelihood import factorisation, monotone_in_a_whole_number
 from symest.inference.routes.posteriors import by_kernels, posterior_mean
 from symest.inference.routes.regression import in_a_normal_regression
@@ -7,6 +8,7 @@ from symest.sampling.routes import Route
 
 ROUTES: tuple[Route, ...] = (
     factorisation,
+    by_the_second_derivative,
     in_a_normal_regression,
     monotone_in_a_whole_number,
     by_kernels,

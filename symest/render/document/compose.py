@@ -162,7 +162,7 @@ def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
 
 def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     if not brief:
-        steps = (step for step in answer.steps if not _only_restates(step, answer))
+        steps = _without_restating(answer)
         # A whole solution names its checks at its end.
         working = list(_sparing_the_rest(worked(s for s in steps if request is None or not has_role(s, "check"))))
         yield from working[:-1] if working and _is_the_answer(working[-1], answer) else working
@@ -213,17 +213,17 @@ def _is_the_answer(block: Block, answer: Answer) -> bool:
     if not isinstance(block, EquationChain) or len(block.lines) != 1 or not isinstance(answer.final, Basic):
         return False
     (line,) = block.lines
-    is_idle = not line.reason or (line.role == "supposition" and answer.at is not None)
-    return is_idle and line.left == lay_out(answer.subject) and line.right == lay_out(answer.final)
+    return not line.reason and line.left == lay_out(answer.subject) and line.right == lay_out(answer.final)
 
 
-def _only_restates(step: Step, answer: Answer) -> bool:
-    """Whether a step only puts the values in, which is shown with the answer."""
-    return isinstance(step, Equation) and (step.left, step.right, step.role) == (
-        answer.subject,
-        answer.at,
-        "supposition",
-    )
+def _without_restating(answer: Answer) -> Sequence[Step]:
+    """The steps, less a last line that only gives the value at the values given, which the answer does."""
+    steps = [step for step in answer.steps if not has_role(step, "check")]
+    last = steps[-1] if steps else None
+    is_idle = isinstance(last, Equation) and (last.left, last.role) == (answer.subject, "supposition")
+    if is_idle and isinstance(answer.at, Basic) and lay_out(last.right) == lay_out(answer.at):  # type: ignore[union-attr]
+        return [step for step in answer.steps if step is not last]
+    return answer.steps
 
 
 def _occasion(request: Any, brief: bool) -> Phrase:

@@ -11,17 +11,15 @@ from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import decimal_of
 from symest.model.law import Law
 from symest.model.populations import JointTable, MassTable
-from symest.model.quantities import Distribution, Posterior, Solve, Sufficient
-from symest.model.quantities.intervals import CI, Prediction
-from symest.model.quantities.quantiles import Least
+from symest.model.quantities import Distribution, Posterior
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing
 from symest.render.document.testing import tabled
 from symest.render.document.working import is_unwieldy, role_of
 from symest.render.formula.boxes import DOTS, Box, Fence, Glyph, Level, Prose, Row, Sign, call, joined
-from symest.render.formula.conventions import current
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import conjuncts, related
 from symest.render.formula.layout.core import decimal_box
+from symest.render.formula.layout.estimators import in_plain_words
 from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.records import Counterexample
 from symest.results.steps import Words, listing, say
@@ -42,7 +40,7 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     parts = list(value) if isinstance(value, Tuple) else [value]
     box = lay_out(value)
     left = None if lay_out(subject) == box else lay_out(subject)
-    if (words := _in_plain_words(subject)) is not None:
+    if (words := in_plain_words(subject)) is not None:
         left, role = words, "supposition"
     if decimal and not all(part.is_Integer or part.is_infinite or isinstance(part, Enclosed) for part in parts):
         sign, digits = _in_decimals(parts, decimal)
@@ -52,16 +50,6 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     return EquationChain(
         (EquationLine(left, "=", box, reason, role_of(role, subject, value) if left else "supposition"),)
     )
-
-
-def _in_plain_words(subject: Any) -> Box | None:
-    """What a worked answer calls a result whose name in the notation no textbook uses."""
-    if not current().is_worked:
-        return None
-    if isinstance(subject, Least | Solve):
-        return lay_out(subject.variable)
-    words = {CI: "interval", Prediction: "interval", Sufficient: "sufficient statistic"}.get(type(subject))
-    return None if words is None else Prose(words)
 
 
 def statistic_of(subject: Any) -> Basic | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
-from sympy import Basic, Expr, Rational, Tuple
+from sympy import Basic, Expr, Integral, Rational, Sum, Tuple
 
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
@@ -15,7 +15,7 @@ from symest.render.document.blocks import Block, EquationChain, EquationLine, Li
 from symest.render.formula.boxes import Box, Digits, Fraction, without_minus
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
-from symest.render.formula.layout.estimators import NAMED, has_a_plain_name, of_parameter
+from symest.render.formula.layout.estimators import NAMED, has_a_plain_name, in_plain_words, of_parameter
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.formula.text import text_of
 from symest.results.steps import Equation, Remark, Step, Tabulation
@@ -48,16 +48,17 @@ def _remark(remark: Remark) -> Paragraph:
 
 def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[EquationLine]:
     """The lines of a chain, without one that reads as the one before, and with no reason given twice running."""
-    unwritten, reason = True, None
+    unwritten, reason, is_named = True, None, False
     for equation in _without_long_arithmetic([part for whole in equations for part in _by_parameter(whole)]):
         if equation.left is not None:
-            last, unwritten = lay_out(equation.left), True
+            words = in_plain_words(equation.left)
+            last, unwritten, is_named = words or lay_out(equation.left), True, words is not None
         line = EquationLine(
             last if unwritten else None,
             SIGNS[equation.relation],
             lay_out(equation.right),
             phrase_of(equation.reason),
-            role_of(equation.role, equation.left, equation.right),
+            role_of("supposition" if is_named else equation.role, equation.left, equation.right),
         )
         if line.sign == "=" and is_unwieldy(equation.right):
             line = replace(line, sign="≈", right=lay_out(_rounded(equation.right)), role="supposition")
@@ -98,7 +99,7 @@ def _without_long_arithmetic(equations: list[Equation]) -> Iterator[Equation]:
 def is_unwieldy(value: Basic) -> bool:
     """Whether this is a number, or a list of numbers, whose exact form tells a reader less than its decimal does."""
     parts = value.args if isinstance(value, Tuple) else [value]
-    if not all(isinstance(part, Expr) and part.is_number for part in parts):
+    if not all(isinstance(part, Expr) and part.is_number for part in parts) or value.has(Integral, Sum):
         return False
     numbers = value.atoms(Rational)
     if all(part.is_Rational for part in parts):

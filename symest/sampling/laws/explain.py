@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sympy import And, Basic, Expr, Integral, Mul, S, Sum, Symbol
+from sympy import And, Basic, Expr, Integral, Mul, S, Sum, Symbol, factorial, gamma
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import Total
-from symest.algebra.expr.binders import bind, readable_indices, substitute
+from symest.algebra.expr.binders import bind, readable_indices, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
@@ -78,6 +78,7 @@ def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Ste
     meanings: dict[Basic, Basic] = {}
     cdfs = {entry.symbol: entry.cdf for entry in trail if isinstance(entry, ByDistribution)}
     idle = _idle(trail)
+    is_discrete = any(isinstance(entry, Told) and "mass" in entry.template for entry in trail)
     for entry in dict.fromkeys(trail):
         if isinstance(entry, Introduced):
             meanings[entry.symbol] = in_draws = substitute(entry.meaning, meanings)
@@ -91,7 +92,18 @@ def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Ste
             yield Remark(_worked_in_words(entry, capitals, case))
         elif isinstance(entry, Told):
             names = capitals if entry.random else {}
-            yield Remark(say(entry.template, *(_shown(filler, names, case) for filler in entry.fillers)))
+            fillers = [_shown(filler, names, case) for filler in entry.fillers]
+            yield Remark(say(entry.template, *(map(_with_factorials, fillers) if is_discrete else fillers)))
+
+
+def _with_factorials(filler: Any) -> Any:
+    """A mass function with k! for Γ(k + 1)."""
+
+    def rule(node: Basic) -> Basic:
+        is_shifted = isinstance(node, gamma) and node.args[0].as_coeff_Add()[0] == 1
+        return factorial(node.args[0] - 1) if is_shifted else node
+
+    return rewrite(filler, rule) if isinstance(filler, Expr) else filler
 
 
 def _idle(trail: Sequence[Any]) -> set[Basic]:

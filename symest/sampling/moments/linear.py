@@ -123,9 +123,8 @@ class LinearSteps:
             return pairs, f"covariance is linear in each argument{dropped}"
         crossed = [(2 * a.factor * b.factor, a, b) for a, b in combinations(first, 2) if not _independent(a, b)]
         of_sum = "the variance of a sum" if crossed else "the variances of independent terms add"
-        return [(a.factor**2, a, a) for a in first] + crossed, of_sum if first[
-            1:
-        ] else "a constant factor comes out squared"
+        of_one = "a constant factor comes out squared" if first[0].factor ** 2 != 1 else "a constant drops out"
+        return [(a.factor**2, a, a) for a in first] + crossed, of_sum if first[1:] else of_one
 
     def _termwise(self, a: Part, b: Part) -> tuple[Expr, Text] | None:
         if bool(a.limits) != bool(b.limits):

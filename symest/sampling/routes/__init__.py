@@ -10,12 +10,7 @@ from symest.sampling.routes.distributions import (
     normal_combination,
     sum_by_generating_function,
 )
-from symest.sampling.routes.events import (
-    between_the_extremes,
-    of_one_statistic,
-    quantile_from_tables,
-    quantile_of_a_draw,
-)
+from symest.sampling.routes.events import between_the_extremes, mean_over_an_interval, of_one_statistic
 from symest.sampling.routes.moments import (
     count_of_distinct_values,
     law_of_a_sum_of_squares,
@@ -23,6 +18,8 @@ from symest.sampling.routes.moments import (
     of_one_draw,
     of_sums_of_squares,
 )
+from symest.sampling.routes.optima import vertex_of_a_quadratic
+from symest.sampling.routes.quantiles import quantile_from_tables, quantile_of_a_count, quantile_of_a_draw
 from symest.sampling.routes.route import Goal, Route, Working
 
 ROUTES: tuple[Route, ...] = (
@@ -33,6 +30,9 @@ ROUTES: tuple[Route, ...] = (
     of_one_statistic,
     quantile_from_tables,
     quantile_of_a_draw,
+    quantile_of_a_count,
+    mean_over_an_interval,
+    vertex_of_a_quadratic,
     normal_combination,
     law_of_a_sum_of_squares,
     change_of_variable,

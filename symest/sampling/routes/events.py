@@ -2,28 +2,25 @@
 
 from dataclasses import dataclass, replace
 
-from sympy import Abs, Add, And, Eq, Expr, Ge, Gt, Le, Lt, Not, Piecewise, S, Symbol, ceiling, floor, sqrt
+from sympy import Abs, Add, And, Eq, Expr, Ge, Gt, Le, Lt, Mul, Not, Piecewise, S, Symbol, ceiling, floor, sqrt
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import substitute, sum_over
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric import distributions as d
-from symest.algebra.numeric.distributions import StandardQuantile
-from symest.algebra.numeric.enclosures import Enclosed
-from symest.algebra.numeric.numbers import as_typed, decimal_of, rounded
+from symest.algebra.numeric.numbers import decimal_of, rounded
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.families.formulas import Formula
-from symest.model.quantities import Distribution, Probability, is_random
-from symest.model.quantities.quantiles import Quantile
+from symest.model.quantities import Distribution, Expectation, Probability, is_random
 from symest.model.variables import Definition, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF, Terms, plain
+from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.integrals import MAX_TERMS, Lines, worked_integral, worked_sum
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 
@@ -154,9 +151,7 @@ def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps
     if law.discrete:
         low = low if low.is_infinite else domain.refine(floor(low) + 1 if interval.strict[0] else ceiling(low))
         high = high if high.is_infinite else domain.refine(ceiling(high) - 1 if interval.strict[1] else floor(high))
-    least, most = law.support()
-    low = least if low.is_infinite or (least.is_finite is not False and domain.holds(low <= least)) else low
-    high = most if high.is_infinite or (most.is_finite is not False and domain.holds(high >= most)) else high
+    (least, most), (low, high) = law.support(), _within_the_support(low, high, law, domain)
     if not law.discrete:
         is_proper = low.is_infinite or high.is_infinite or domain.holds(low < high)
         return worked_integral(law.density(x), x, low, high, "integrating the density", domain) if is_proper else None
@@ -170,6 +165,15 @@ def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps
     rest = _sum_of_masses(law, x, least, low - 1, domain)
     complement = Terms(1, -Probability(Le(interval.statistic, low - 1, evaluate=False)))
     return [(complement, "the complement"), *((Terms(1, -line), reason) for line, reason in rest)]
+
+
+def _within_the_support(low: Expr, high: Expr, law: f.Family, domain: Domain) -> tuple[Expr, Expr]:
+    """The ends, each moved to the end of the support if it lies beyond that."""
+    least, most = law.support()
+    return (
+        least if low.is_infinite or (not least.is_infinite and domain.holds(low <= least)) else low,
+        most if high.is_infinite or (not most.is_infinite and domain.holds(high >= most)) else high,
+    )
 
 
 def _sum_of_masses(law: f.Family, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines:
@@ -273,54 +277,27 @@ def between_the_extremes(goal: Goal) -> Working | None:
     ]
 
 
-def quantile_from_tables(goal: Goal) -> Working | None:
-    """The quantile of a statistic whose law is a standard one, or is one after a change of origin and scale."""
-    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
-    if not isinstance(quantity, Quantile) or len(points := value.atoms(StandardQuantile)) != 1:
+def mean_over_an_interval(goal: Goal) -> Working | None:
+    """The mean of a function of one continuous draw that is 0 outside an interval, as an integral over that."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or quantity.given is not None:
         return None
-    found = only_draw(quantity.statistic)
-    is_a_draw = found is not None and found[0] == quantity.statistic
-    steps: Working = [] if is_a_draw else [goal.question.ask(Distribution(written.statistic))]
-    law = found[1] if found and is_a_draw else steps[0].value  # type: ignore[union-attr]
-    (point,) = points
-    if value == point:
-        reason = say("the point of {} with probability {} below it, from tables", law, as_typed(quantity.order))
-        return [*steps, Equation(written, value, reason)]
-    if isinstance(law, f.Normal):
-        formula, reason = (
-            Terms(law.mean, Factors(point, sqrt(law.variance))),
-            "the mean plus so many standard deviations",
-        )
-    elif isinstance(law, f.Gamma):
-        formula, reason = (
-            Over(point, 2 * law.args[1]),
-            say("{} has a chi-squared law", 2 * law.args[1] * written.statistic),
-        )
-    else:
+    events = [factor for factor in Mul.make_args(quantity.statistic) if isinstance(factor, Indicator)]
+    found, interval = only_draw(quantity.statistic), _interval(And(*(event.condition for event in events)))
+    if not found or found[1].discrete or interval is None or interval.statistic != found[0]:
         return None
-    return [*steps, *equations(written, (formula, reason), (value, ""))] if goal.agrees(formula, value) else None
-
-
-def quantile_of_a_draw(goal: Goal) -> Working | None:
-    """The distribution function of a continuous draw, set equal to the order."""
-    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
-    if not isinstance(quantity, Quantile) or not (found := only_draw(quantity.statistic)):
+    (draw, law), (value, where) = found, main_case(goal.result.value)
+    x, domain = goal.letter("xyut", law), goal.domain.given(where)
+    low, high = _within_the_support(interval.low, interval.high, law, domain)
+    function = substitute(quantity.statistic / Mul(*events), {draw: x})
+    lines = worked_integral(function * law.density(x), x, low, high, "the definition of expectation", domain)
+    if lines[-1][0].has(S.Infinity) or not goal.agrees(lines[-1][0], value, domain):
         return None
-    (draw, law), order = found, quantity.order
-    if draw != quantity.statistic or law.discrete:
-        return None
-    if value.has(StandardQuantile):
-        return None
-    t, x, (low, high) = goal.letter("tcq"), goal.letter("xyu"), law.support()
-    inside = And(*(c for c, end in ((t > low, low), (t < high, high)) if not end.is_infinite))
-    *lines, (cdf, reason) = worked_integral(
-        law.density(x), x, low, t, "integrating the density", goal.domain.given(inside)
-    )
-    cdf = tidy(cdf, goal.domain.given(inside))
-    chain = equations(Probability(Le(written.statistic, t)), *lines, (cdf, reason))
+    chain = equations(written, *lines[:-1], (value, lines[-1][1]))
+    if where is S.true:
+        return [*chain]
     return [
-        *([Remark(say("Where {},", inside))] if inside is not S.true else []),
+        Remark(say("Where {},", And(*strongest([where], goal.domain)))),
         *(replace(line, role="supposition") for line in chain),
-        Equation(cdf, as_typed(order), "at the quantile", role="supposition"),
-        Equation(written, value, say("solving for {}{}", t, ", numerically" if value.has(Enclosed) else "")),
+        Equation(written, goal.result.value, "elsewhere the interval is cut to the support"),
     ]

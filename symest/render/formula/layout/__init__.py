@@ -16,6 +16,7 @@ from symest.render.formula.layout import (
     functions,  # noqa: F401
     laws,  # noqa: F401
     matrices,  # noqa: F401
+    qualities,  # noqa: F401
     quantities,  # noqa: F401
     sums,  # noqa: F401
     tables,  # noqa: F401

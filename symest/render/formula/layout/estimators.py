@@ -1,6 +1,7 @@
 """Estimators by their names, as θ̂ for MLE(θ), where the problem's conventions give them one."""
 
 from collections.abc import Hashable, Iterator
+from typing import Any
 
 from sympy import Basic, Function, MatrixSymbol, S, Symbol
 
@@ -15,15 +16,20 @@ from symest.model.quantities import (
     Likelihood,
     LogLikelihood,
     MoM,
+    Quantity,
     Score,
     components,
 )
-from symest.render.formula.boxes import Box, Fence, joined, raised
+from symest.render.formula.boxes import Box, Fence, Prose, joined, raised
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, named
 from symest.render.formula.layout.functions import derivative_box
 
 NAMED = (MLE, MoM, OLS, WLS, Bayes)
+_PLAIN_WORDS = {
+    "CI": "interval", "Prediction": "interval", "Credible": "interval", "Sufficient": "sufficient statistic",
+    "PValue": "p-value", "Power": "power",
+}  # fmt: skip
 
 
 def estimator_key(estimator: Estimation, parameter: Basic) -> Hashable:
@@ -45,6 +51,15 @@ def parameters_of(estimator: Estimation) -> Iterator[tuple[Symbol | None, Basic]
 def of_parameter(estimator: Estimation, target: Basic) -> Basic:
     """The same kind of estimator, of another target."""
     return rebuild(estimator, (estimator.args[0], target, *estimator.args[2:]))
+
+
+def in_plain_words(subject: Any) -> Box | None:
+    """What a worked solution calls a result whose name in the notation no textbook uses; None for any other."""
+    if not current().is_worked or not isinstance(subject, Quantity):
+        return None
+    if subject.written in ("Least", "Solve", "Argmin"):
+        return box_of(subject.variable)
+    return Prose(_PLAIN_WORDS[subject.written]) if subject.written in _PLAIN_WORDS else None
 
 
 def has_a_plain_name(formula: Basic) -> bool:

@@ -1,0 +1,92 @@
+"""Quantiles by the textbook's routes: from tables, or from the distribution function."""
+
+from dataclasses import replace
+from itertools import starmap
+
+from sympy import And, Le, S, sqrt
+
+from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.enclosures import Enclosed
+from symest.algebra.numeric.numbers import as_typed
+from symest.algebra.present.tidy import tidy
+from symest.model import families as f
+from symest.model.quantities import Distribution, Probability
+from symest.model.quantities.quantiles import Quantile
+from symest.results.steps import Equation, Remark, approximately, equations, say
+from symest.results.unevaluated import Factors, Over, Terms
+from symest.sampling.routes.integrals import worked_integral
+from symest.sampling.routes.route import Goal, Working, only_draw
+
+
+def quantile_from_tables(goal: Goal) -> Working | None:
+    """The quantile of a statistic whose law is a standard one, or is one after a change of origin and scale."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Quantile) or len(points := value.atoms(StandardQuantile)) != 1:
+        return None
+    found = only_draw(quantity.statistic)
+    is_a_draw = found is not None and found[0] == quantity.statistic
+    steps: Working = [] if is_a_draw else [goal.question.ask(Distribution(written.statistic))]
+    law = found[1] if found and is_a_draw else steps[0].value  # type: ignore[union-attr]
+    (point,) = points
+    if value == point:
+        reason = say("the point of {} with probability {} below it, from tables", law, as_typed(quantity.order))
+        return [*steps, Equation(written, value, reason)]
+    if isinstance(law, f.Normal):
+        formula, reason = (
+            Terms(law.mean, Factors(point, sqrt(law.variance))),
+            "the mean plus so many standard deviations",
+        )
+    elif isinstance(law, f.Gamma):
+        formula, reason = (
+            Over(point, 2 * law.args[1]),
+            say("{} has a chi-squared law", 2 * law.args[1] * written.statistic),
+        )
+    else:
+        return None
+    return [*steps, *equations(written, (formula, reason), (value, ""))] if goal.agrees(formula, value) else None
+
+
+def quantile_of_a_draw(goal: Goal) -> Working | None:
+    """The distribution function of a continuous draw, set equal to the order."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Quantile) or not (found := only_draw(quantity.statistic)):
+        return None
+    (draw, law), order = found, quantity.order
+    if draw != quantity.statistic or law.discrete:
+        return None
+    if value.has(StandardQuantile):
+        return None
+    t, x, (low, high) = goal.letter("tcq"), goal.letter("xyu"), law.support()
+    inside = And(*(c for c, end in ((t > low, low), (t < high, high)) if not end.is_infinite))
+    *lines, (cdf, reason) = worked_integral(
+        law.density(x), x, low, t, "integrating the density", goal.domain.given(inside)
+    )
+    cdf = tidy(cdf, goal.domain.given(inside))
+    chain = equations(Probability(Le(written.statistic, t)), *lines, (cdf, reason))
+    return [
+        *([Remark(say("Where {},", inside))] if inside is not S.true else []),
+        *(replace(line, role="supposition") for line in chain),
+        Equation(cdf, as_typed(order), "at the quantile", role="supposition"),
+        Equation(written, value, say("solving for {}{}", t, ", numerically" if value.has(Enclosed) else "")),
+    ]
+
+
+def quantile_of_a_count(goal: Goal) -> Working | None:
+    """The distribution function of a discrete draw on either side of the order."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Quantile) or not (found := only_draw(quantity.statistic)) or not value.is_Integer:
+        return None
+    if found[0] != quantity.statistic or not found[1].discrete:
+        return None
+    chances = [Probability(Le(written.statistic, point, evaluate=False)) for point in (value - 1, value)]
+    numbers = [goal.question.ask(chance).value for chance in chances]
+    order = quantity.order
+    if not all(number.is_number for number in numbers) or not goal.domain.holds(
+        (numbers[0] < order) & (order <= numbers[1])
+    ):
+        return None
+    below, reached = starmap(approximately, zip(chances, numbers, strict=True))
+    return [
+        Remark(say("Adding up the masses gives {} and {}.", below, reached)),
+        Equation(written, value, say("the first value at which the distribution function reaches {}", as_typed(order))),
+    ]
