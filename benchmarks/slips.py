@@ -100,7 +100,8 @@ def _edits(side: Located, sources: Sources) -> Iterator[tuple[str, Place, str]]:
             place = sources.place(side.origins[first])
             if place.source.startswith(side.text[first : match.end()], place.column - 1):
                 typed = replace(place, column=place.column + match.start() - first, length=len(match[0]))
-                yield kind, typed, new or str(int(match[0]) + 2 if match[0] < "8" else 1)
+                in_subscript = re.search(r"_\{[^{}]*$", side.text[: match.start()])
+                yield "index" if in_subscript else kind, typed, new or str(int(match[0]) + 2 if match[0] < "8" else 1)
 
 
 def planted(path: Path, slips: list[Slip]) -> str:
