@@ -19,6 +19,10 @@ _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\S")
 _LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{{2}}))"
 _SCRIPT = r"(?:\{[^{}]*\}|\\[A-Za-z]+|\w)"
 _ATOM = re.compile(rf"(?:\\(?:bar|hat|overline|widehat|tilde)\s*(?:\{{\\?\w+\}}|\\?\w+)|{_LETTER})(?:_{_SCRIPT})?")
+_TRANSPOSE = r"(?:\\top|\\intercal|\\math(?:rm|sf)\{T\}|T)"
+_TURNED = re.compile(
+    rf"(?:\\\w+\{{\\?\w+\}}|{_LETTER})(?:_{_SCRIPT})?(?:'|\^(?:{_TRANSPOSE}|\{{(?:{_TRANSPOSE}|-1)\}}))"
+)
 _POWER = re.compile(r"\^\s*(?:\{\s*(-?\d)\s*\}|(\d))")
 _WORDS = re.compile(r"\\(?:math\w+|operatorname|text\w*|begin|end)\s*\{[^{}]{2,}\}|Var|Cov")
 
@@ -109,7 +113,7 @@ def _scales(text: str) -> Iterator[Edit]:
 def _inverses(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterator[Edit]:
     """An inverse or a transpose that was left out, where the lines have one."""
     lines = " ".join([text, *others])
-    transposes = re.findall(r"\^\s*\{?\s*(\\top|\\intercal|T(?![A-Za-z]))", lines)[:1]
+    transposes = re.findall(rf"\^\s*\{{?\s*({_TRANSPOSE})", lines)[:1]
     scripts = [*(["-1"] if "-1}" in lines or transposes else []), *transposes]
     closers = re.finditer(r"\)|\\(?:mathbf|boldsymbol|bm)\s*\{[^{}]*\}", text)
     for end in sorted({match.end() for match in (*atoms, *closers)}):
@@ -206,6 +210,8 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     """A factor put in, taken out, or taken for another."""
     hidden = [_WORDS.sub(" ", re.sub(r"\\(sum|prod)_\S+", " ", other)) for other in others]
     names = list(dict.fromkeys(atom[0] for other in hidden for atom in _ATOM.finditer(other) if atom[0] not in "EPd"))
+    turned = [match[0] for other in (*others, text) for match in _TURNED.finditer(other)]
+    names = list(dict.fromkeys([*turned, *names]))
     starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
     starts += [start + 1 for start, _ in _parts_of_fractions(text)]
     yield from (Edit(start, start, "n ") for start in starts)
