@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import combinations, product
 from math import prod
 
-from sympy import Add, And, Basic, Dummy, Eq, Expr, Mul, Piecewise, S, Symbol, Tuple, atan, default_sort_key
+from sympy import Add, And, Basic, Dummy, Eq, Expr, Mul, Ne, Piecewise, S, Symbol, Tuple, atan, default_sort_key
 
+from symest.algebra.calculus.regions import SWITCHES
 from symest.algebra.expr.binders import fresh_name, mentions, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
@@ -19,7 +20,7 @@ from symest.model.context import Context
 from symest.model.dependence import Dependence, has_joint_law
 from symest.model.quantities import PDF, Covariance, Expectation, Probability, is_event, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import Variable, is_whole_sequence, label_of, names_within
+from symest.model.variables import Variable, is_whole_sequence, label_of, names_within, variables_in, with_ancestors
 from symest.results.records import Claim, Result, Verdict
 from symest.results.steps import Remark, Step, Text, listing, say
 from symest.sampling.joint.enumeration import joint_masses
@@ -146,13 +147,19 @@ class IndependenceClaim:
             return None
         point = tuple(Symbol(self.letter("stuvw")) for _ in self.formulas)
         found = evaluate(PDF(Tuple(*self.formulas), Tuple(*point)), self.context)
-        if any(mentions(condition, point) for condition in found.conditions):
+        # A smooth function of continuous variables has no atom at a value that the formula leaves out.
+        statistics = Tuple(*self.formulas)
+        smooth = not statistics.has(*SWITCHES) and not any(
+            v.law.discrete for v in with_ancestors(variables_in(statistics))
+        )
+        conditions = [c for c in found.conditions if not (smooth and isinstance(c, Ne) and mentions(c, point))]
+        if any(mentions(condition, point) for condition in conditions):
             return None
         (formula, where), *rest = found.value.args if isinstance(found.value, Piecewise) else [(found.value, S.true)]
         if any(value != 0 for value, _ in rest) or formula == 0:
             return None
         sides = [clause for clause in And.make_args(where) if sum(mentions(clause, [x]) for x in point) == 1]
-        box = self.domain.given(*found.conditions, *sides)
+        box = self.domain.given(*conditions, *sides)
         if not all(map(box.holds, And.make_args(where))):
             return None
         for x in () if _is_product(formula, point) else point[:-1]:
@@ -167,7 +174,7 @@ class IndependenceClaim:
             yield from found.explain()
             yield Remark(f"So {reason}.")
 
-        return self.proved(reason, steps, *found.conditions)
+        return self.proved(reason, steps, *conditions)
 
     def by_covariance(self) -> Verdict | None:
         return self._first_refutation(self._uncorrelated(ORDERS[:1]))

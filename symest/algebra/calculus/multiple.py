@@ -4,17 +4,36 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sympy import Add, And, Eq, Expr, Function, Ge, Gt, Integral, Le, Lt, Max, Min, Mul, Piecewise, S, Sum, Symbol
+from sympy import (
+    Add,
+    And,
+    Eq,
+    Expr,
+    Function,
+    Ge,
+    Gt,
+    Integral,
+    Le,
+    Lt,
+    Max,
+    Min,
+    Mul,
+    Piecewise,
+    S,
+    Sum,
+    Symbol,
+    default_sort_key,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.calculus.integrals import integral
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.calculus.series import series
-from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.expr.binders import bind, mentions, substitute
+from symest.algebra.calculus.splitting import cases_of, few_values
+from symest.algebra.expr.binders import bind, free_names, mentions, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import linear
@@ -37,13 +56,15 @@ class Region(NamedTuple):
     def meeting(self, *conditions: Boolean) -> "Region":
         """The part of the region in which these hold too."""
         clauses = (clause for condition in (*self.conditions, *conditions) for clause in And.make_args(condition))
-        return self._replace(conditions=tuple(dict.fromkeys(c for c in clauses if c is not S.true)))
+        # The simplest come first, so that they are settled before those that they make easier.
+        return self._replace(conditions=tuple(sorted({*clauses} - {S.true}, key=_simplicity)))
 
     def at(self, x: Symbol, value: Expr) -> "Region":
         """The section on which x has this value."""
         terms = (term.as_coeff_Mul() for term in Add.make_args(value))
-        doubtful = Add(*(c * term for c, term in terms if not (c.is_Integer and term in {*self.counts, S.One})))
-        whole = [Whole(doubtful)] if x in self.counts else []
+        whole_already = {*self.counts, S.One, *(c.args[0] for c in self.conditions if isinstance(c, Whole))} - {x}
+        doubtful = Add(*(c * term for c, term in terms if not (c.is_Integer and term in whole_already)))
+        whole = [Whole(-doubtful if doubtful.could_extract_minus_sign() else doubtful)] if x in self.counts else []
         others = Region(tuple(name for name in self.names if name != x), (), self.counts - {x})
         return others.meeting(*whole, *(substitute(condition, {x: value}) for condition in self.conditions))
 
@@ -140,6 +161,10 @@ def against_density(function: Expr, density: Expr, region: Region, case: Case) -
     return Iterated(next((half for half in halves if half in INFINITIES), Add(*halves)))
 
 
+def _simplicity(condition: Boolean) -> tuple[int, Any]:
+    return len(free_names(condition)), default_sort_key(condition)
+
+
 def _fixed_count(region: Region) -> tuple[Symbol, Expr] | None:
     """A count that an equation fixes, with its value. The last is taken first."""
     for equation in (condition for condition in region.conditions if isinstance(condition, Eq)):
@@ -225,10 +250,14 @@ def _over_one(function: Expr, limits: Limits, case: Case) -> Expr:
     """The integral or the sum over one variable, as a formula with cases in the outer ones."""
 
     def compute(inner: Case) -> Expr:
-        low = reduce(lambda a, b: b if inner.less(a, b) else a, limits.lows, S.NegativeInfinity)
-        high = reduce(lambda a, b: b if inner.less(b, a) else a, limits.highs, S.Infinity)
+        # A tie goes to the end that is no number, which leaves the fewest values to the other case.
+        lows, highs = (sorted(ends, key=lambda end: end.is_number) for ends in (limits.lows, limits.highs))
+        low = reduce(lambda a, b: b if inner.less(a, b) else a, lows, S.NegativeInfinity)
+        high = reduce(lambda a, b: b if inner.less(b, a) else a, highs, S.Infinity)
         body = function * Indicator(limits.rest)
         if limits.is_count:
+            settled = {x: few for x in free_names(body) - {limits.x} if len(few := few_values(x, inner.domain)) == 1}
+            body = substitute(body, {x: value for x, (value,) in settled.items() if value.is_number})
             return series(body, limits.x, low, high, inner)
         return integral(body, Span(limits.x, low, high), inner)
 

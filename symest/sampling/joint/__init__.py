@@ -4,7 +4,7 @@ from symest.results.records import Method
 from symest.sampling.joint.enumeration import by_joint_outcomes
 from symest.sampling.joint.exchangeability import by_equal_shares
 from symest.sampling.joint.generating import generating_function
-from symest.sampling.joint.marginals import through_marginals
+from symest.sampling.joint.marginals import through_its_law, through_marginals
 from symest.sampling.joint.methods import by_joint_density, of_components
 from symest.sampling.joint.normal import by_normal_regression
 from symest.sampling.joint.pairs import over_pairs
@@ -28,4 +28,4 @@ FOR_PLAIN: tuple[Method, ...] = (by_equal_shares, over_pairs, by_normal_regressi
 # For the joint density or mass of several statistics at a point.
 AT_A_POINT: tuple[Method, ...] = (by_normal_regression, by_joint_outcomes, by_joint_density)
 
-__all__ = ["AT_A_POINT", "FIRST", "FOR_PLAIN", "METHODS", "generating_function"]
+__all__ = ["AT_A_POINT", "FIRST", "FOR_PLAIN", "METHODS", "generating_function", "through_its_law"]

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from sympy import Abs, And, Basic, Eq, Expr, Mul, Not, S, Sum, Symbol, Tuple, ceiling, floor
+from sympy import Abs, And, Basic, Eq, Expr, Mul, Not, Product, S, Sum, Symbol, Tuple, ceiling, floor
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, Fork, NoClosedForm
 from symest.algebra.calculus.multiple import Region, nested_limits
 from symest.algebra.calculus.regions import first_switch, switch_of
-from symest.algebra.expr.binders import fresh_name, mentions, rewrite, substitute
+from symest.algebra.expr.binders import bind, fresh_index, fresh_name, mentions, rewrite, substitute
 from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.univariate.inverses import VALUE, branches
 from symest.algebra.univariate.span import Span
@@ -22,7 +23,7 @@ from symest.model.law import Law
 from symest.model.populations import Run, Weighted
 from symest.model.quantities import components, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import draws_in, subscripts_of, variable_of, variables_in
+from symest.model.variables import Variable, draws_in, stated_law, subscripts_of, variable_of, variables_in
 from symest.sampling.joint.draws import fellows, in_order_of_dependence, is_fixed, law_given
 from symest.sampling.laws.parts import LawSetting
 from symest.sampling.laws.recognition import represented
@@ -171,6 +172,24 @@ def _without_empty_sum(node: Basic) -> Basic:
     return S.Zero if isinstance(node, Sum) and node.args[-1][2] - node.args[-1][1] == -1 else node
 
 
+def with_likelihood(piece: Piece, sample: Variable, case: Case) -> Piece:
+    """The piece, times the joint density of a sample whose draws are independent given its single draws."""
+    index = fresh_index(sample, *piece.region.names)
+    draw, limits = sample.draw(index), (index, S.One, sample.size)
+    law = law_given(draw, piece.values)
+    if not isinstance(law, f.Family) or law.joint or is_random(Tuple(*law.args, sample.size)):
+        raise NoClosedForm("the likelihood of the sample that is given is not known")
+    bounds = []
+    for end, side, extreme in zip(law.support(), (1, -1), (Minimum, Maximum), strict=True):
+        if mentions(end, piece.region.names) or end != stated_law(draw).support()[side < 0]:
+            if mentions(end, [index]):
+                raise NoClosedForm("the support differs from draw to draw")
+            bounds.append(side * (extreme(draw, limits) - end) >= 0)
+    piece = piece.meeting(*bounds)
+    likelihood = piece.region.inside(case).factored(bind(Product, law.density(draw), limits))
+    return replace(piece, density=piece.density * likelihood)
+
+
 def at_value(pieces: list[Piece], value: Expr, case: Case) -> tuple[list[Piece], bool]:
     """The joint density at this value of the last statistic, which is dropped; and whether that is continuous."""
     smooth = [part for piece in pieces for part in _without_switches(piece, iter(range(MAX_BRANCHES)))]
@@ -215,6 +234,7 @@ def _solved(piece: Piece, value: Expr, case: Case) -> list[Piece]:
         if not mentions(lines[x][1], piece.region.names):
             case.nonzero(lines[x][1])
         side = inside.domain.sign(varying)
+        piece = piece.meeting(*(name > 0 for name in piece.continuous if inside.domain.is_positive(name)))
         jacobian = 1 / (case.sign(constant) * constant * (side * varying if side else Abs(varying)))
         return [_changed(piece, x, case.factored(-lines[x][0] / lines[x][1]), jacobian, case)]
     for x in candidates:

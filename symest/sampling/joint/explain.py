@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Expr, Integral, S, Sum, Symbol, Tuple
+from sympy import And, Basic, Expr, Integral, Not, Piecewise, Sum, Tuple
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.multiple import Iterated
 from symest.algebra.calculus.splitting import Total
 from symest.algebra.expr.binders import bind
 from symest.algebra.present.requirements import strongest
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.model.families import JointDensity
-from symest.model.law import Law
 from symest.model.quantities import Probability
 from symest.model.variables import variables_in
 from symest.results.records import Question
-from symest.results.steps import Equation, Remark, Step, Words, equations, listing, say
-from symest.results.table import Table
-from symest.results.unevaluated import Over, Terms
+from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
+from symest.results.unevaluated import Terms
 from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import told
 from symest.sampling.laws.parts import Introduced, Told
@@ -46,6 +44,8 @@ class Averaged(NamedTuple):
     role: str
     parts: tuple[Iterated, ...]
     total: Expr
+    is_density: bool
+    case: Case
 
 
 class Divided(NamedTuple):
@@ -53,39 +53,39 @@ class Divided(NamedTuple):
     bottom: Expr
 
 
+def main_trail(total: Total) -> list[Any]:
+    """The trail of the case with the longest formulas, which is the general one where others are special values."""
+    return max(total.trails, key=lambda trail: sum(length(e.total) for e in trail if isinstance(e, Averaged)))
+
+
 def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
     """The worked steps. Where there are cases, the main one is worked."""
-    trail, case = total.trails[0], Case(question.domain.given(total.where, *total.conditions))
-    if total.where is not S.true:
-        yield Remark(say("Take the case where {}.", And(*strongest([total.where], question.domain))))
+    trail = main_trail(total)
+    last = next(entry for entry in reversed(trail) if isinstance(entry, Averaged))
+    answers = (condition if truth else Not(condition) for condition, truth in last.case.answers.items())
+    case, where = Case(last.case.domain), strongest(list(answers), question.domain)
     if inner := [entry for entry in trail if isinstance(entry, Introduced | Told)]:
         if parents := sorted({p for v in variables_in(question.quantity) for p in v.parents}, key=str):
             yield Remark(say("First take {} as given, with small letters for values.", listing(parents, " and ")))
         yield from told(inner, case)
-    is_direct = total.where is S.true and isinstance(value, Expr) and not any(isinstance(e, Divided) for e in trail)
+    is_divided = any(isinstance(entry, Divided) for entry in trail)
     for entry in trail:
         if isinstance(entry, Stated):
-            yield from _the_law(entry.pieces, question, case)
+            yield from _the_law(entry.pieces, question, Case(question.domain))
+            yield from [Remark(say("Take the case where {}.", And(*where)))] if where else []
         elif isinstance(entry, Changed):
             yield from _the_change(entry)
-        elif isinstance(entry, Averaged) and is_direct and entry.role != "given":
+        elif entry is last and not where and not is_divided and isinstance(value, Expr):
             yield from equations(question.written, *_lines(entry, question, case)[:-1], (value, ""))
             return
         elif isinstance(entry, Averaged):
-            yield Remark(_in_words(entry, question, case))
-    yield from _conclusion(question, total, value, case)
-
-
-def _conclusion(question: Question, total: Total, value: Any, case: Case) -> Iterator[Step]:
-    ratios = [entry for entry in total.trails[0] if isinstance(entry, Divided)]
-    for ratio in ratios:
-        fraction = Over(*(tidy(part, case.domain) for part in ratio))
-        yield Remark(say("Dividing the second by the first gives {}.", fraction))
-    if isinstance(value, Law | Table):
-        yield Remark(say("So the distribution is {}.", value) if isinstance(value, Law) else "That gives the table.")
-    else:
-        likewise = "" if total.where is S.true else "likewise in the other cases"
-        yield Equation(question.written, value, likewise or ("simplifying" if ratios else ""))
+            yield Remark(_in_words(entry, question, trail, case))
+    reason = "dividing the second by the first" if is_divided else ""
+    if isinstance(value, Expr):
+        likewise = "likewise in the other cases" if value.has(Piecewise) else ""
+        yield Equation(question.written, value, ", and ".join(filter(None, (reason, likewise))))
+    elif is_divided:
+        yield Remark("The conditional law is the second divided by the first.")
 
 
 def _the_law(pieces: tuple[Piece, ...], question: Question, case: Case) -> Iterator[Step]:
@@ -104,7 +104,9 @@ def _the_law(pieces: tuple[Piece, ...], question: Question, case: Case) -> Itera
             continue
         kind = "density" if piece.continuous else "mass function"
         template = "{} joint {}, a product of the stated laws, is {} at {}{}." if names[1:] else "{} {} is {} at {}{}."
-        where = say(", for {}", And(*piece.region.conditions)) if piece.region.conditions else ""
+        where = (
+            say(", for {}", And(*strongest(piece.region.conditions, case.domain))) if piece.region.conditions else ""
+        )
         density = tidy(piece.density, piece.region.inside(case).domain)
         yield Remark(say(template, start, kind, density, Tuple(*names) if names[1:] else names[0], where))
 
@@ -118,7 +120,7 @@ def _the_change(change: Changed) -> Iterator[Step]:
         yield Remark(say(template, change.statistic, change.value, x, point, jacobian), again="")
 
 
-def _lines(entry: Averaged, question: Question, case: Case) -> list[tuple[Basic, str]]:
+def _lines(entry: Averaged, question: Question, case: Case) -> list[tuple[Basic, Text]]:
     """The chain from the integral as it is first written to its value, with a reason for each link."""
     total = tidy(entry.total, case.domain)
     if len(entry.parts) != 1:
@@ -126,39 +128,51 @@ def _lines(entry: Averaged, question: Question, case: Case) -> list[tuple[Basic,
         shown = [(Terms(*first), "adding over the parts of the law")] if 0 < len(first) <= MAX_SHOWN else []
         return [*shown, (total, "")]
     stages = entry.parts[0].stages
-    reasons = [_opening_reason(entry, stages, question), *(_reason_for(stage) for stage in stages)]
+    reasons: list[Text] = [_opening_reason(entry, stages, question), *(_reason_for(stage) for stage in stages)]
     return list(zip([*(_neat(stage, case) for stage in stages), total], reasons, strict=True))
 
 
 def _opening_reason(entry: Averaged, stages: tuple[Expr, ...], question: Question) -> str:
     verb = "summing" if stages and not stages[0].has(Integral) else "integrating"
     if entry.role == "density":
-        return f"{verb} out the other variables" if stages else "the joint density there"
+        return f"{verb} out the other variables" if stages else "the joint density at that point"
     return f"{verb} the joint law over the event" if isinstance(question.quantity, Probability) else "definition"
 
 
-def _reason_for(stage: Expr) -> str:
+def _reason_for(stage: Expr) -> Words:
     while isinstance(stage.args[0], Integral | Sum):
         stage = stage.args[0]
-    return "the inner sum" if isinstance(stage, Sum) else "the inner integral"
+    return say("{} over {}", "summing" if isinstance(stage, Sum) else "integrating", stage.args[1][0])
 
 
-def _in_words(entry: Averaged, question: Question, case: Case) -> Words:
+def _in_words(entry: Averaged, question: Question, trail: list[Any], case: Case) -> Words:
     chain = listing(dict.fromkeys(line for line, _ in _lines(entry, question, case)), " = ")
-    if entry.role == "given":
-        return say("What is given has the probability or density {}.", chain)
-    is_conditional = getattr(question.quantity, "given", None) is not None
-    if entry.role == "density":
-        start = "Together with what is given, the" if is_conditional else "The"
-        return say("{} density or mass of {} is {}.", start, question.written.args[0], chain)
+    changes = [each for each in trail[: trail.index(entry)] if isinstance(each, Changed)][::-1]
+    subject, given = question.written.args[0], getattr(question.written, "given", None)
+    statistics, values = (listing((each[k] for each in changes), " and ") for k in (0, 1))
+    if entry.role == "given" and not changes:
+        is_sample = isinstance(given, Tuple)
+        return say("The sample has the marginal density or mass {}.", chain) if is_sample else _chance(given, chain)
+    if entry.role != "mean":
+        kind = ("joint " if changes[1:] else "") + ("density" if entry.is_density else "mass")
+        also = (
+            ", together with what is given,"
+            if given is not None and entry.role == "density" and not changes[1:]
+            else ""
+        )
+        return say("The {} of {} at {}{} is {}.", kind, statistics, values, also, chain)
     if isinstance(question.quantity, Probability):
-        return say("{} {}.", "Together with the event it has" if is_conditional else "The event has probability", chain)
-    return say("Weighting the joint law by {} gives {}.", question.written.args[0], chain)
+        return _chance(subject, chain) if given is None else say("Its part where {} is {}.", subject, chain)
+    return say("Weighting {} by {} gives {}.", "the joint law" if given is None else "that", subject, chain)
+
+
+def _chance(event: Basic, chain: Words) -> Words:
+    return say("{} = {}.", Probability(event), chain)
 
 
 def _neat(stage: Basic, case: Case) -> Basic:
     if not isinstance(stage, Integral | Sum):
-        return tidy(stage, case.domain) if not stage.atoms(Symbol).isdisjoint(stage.free_symbols) else stage
+        return tidy(stage, case.domain)
     x, low, high = stage.args[1]
     inside = case.within(x, low, high) if isinstance(stage, Integral) else case.given(x >= low, x <= high)
     return bind(type(stage), _neat(stage.args[0], inside), stage.args[1])

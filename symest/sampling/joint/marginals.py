@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
-from sympy import Basic, Expr, Indexed, S, Tuple, sqrt
+from sympy import Add, Basic, Expr, ImmutableMatrix, Indexed, S, Tuple, sqrt
 
+from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import free_names, fresh_name, rewrite, substitute
 from symest.algebra.expr.extended import extended
 from symest.algebra.present.tidy import tidy
@@ -29,6 +31,7 @@ from symest.results.records import Question, Result
 from symest.results.steps import Remark, Step, equations, say
 from symest.results.table import Table
 from symest.sampling.joint.givens import given_in, names_taken
+from symest.sampling.laws.atoms import canonical
 
 
 def through_marginals(question: Question) -> Result | None:
@@ -45,11 +48,7 @@ def through_marginals(question: Question) -> Result | None:
         if variable not in images:
             found.append(_as_independent(variable, question, images))
 
-    def replaced(node: Basic) -> Basic:
-        is_term = isinstance(node, Indexed) and label_of(node) in images
-        return at_subscripts(images[variable_of(node)], node.indices) if is_term else node
-
-    simpler = rewrite(quantity, replaced)
+    simpler = _with_terms(quantity, images)
     if not is_plain(simpler):
         return None
     answer, domain = question.ask(simpler), question.domain
@@ -69,7 +68,7 @@ def _as_independent(variable: Variable, question: Question, images: dict[Variabl
     others = with_ancestors(variables_in(question.quantity) - {variable})
     related = {each for ancestor in with_ancestors([variable]) for each in ancestor.components}
     if isinstance(variable.joint_law, MultivariateNormal) and not variable.parents and related & others:
-        return _by_residuals(variable, question, images)
+        return _by_one_combination(variable, question, images) or _by_residuals(variable, question, images)
     if related & others or not _has_independent_rows(variable):
         raise NotCovered("the draws are not independent")
     law, steps = variable.law, Result(None)
@@ -103,6 +102,59 @@ def _is_alike(variable: Variable) -> bool:
 
 def _without(law: Law, parents: set[Expr]) -> Basic:
     return substitute(Tuple(*law.args), {parent: variable_of(parent) for parent in parents})
+
+
+def _by_one_combination(variable: Variable, question: Question, images: dict[Variable, Expr]) -> Result | None:
+    """A normal pair that enters only through X_i + c Y_i, as that one sample, with the other component 0."""
+    if len(variable.components) != 2:
+        return None
+    (first, second), law, case = variable.components, variable.joint_law, Case(question.domain)
+    for node in question.quantity.atoms(Add):
+        weights = {draw: c for c, draw in (term.as_independent(Indexed, as_Add=False) for term in node.args)}
+        for x in (draw for draw in weights if isinstance(draw, Indexed) and label_of(draw) == first):
+            ratio = weights.get(second.draw(*x.indices), S.Zero) / weights[x]
+            if ratio == 0 or not ratio.is_number:
+                continue
+            shifted = {first: first.draw() - ratio * second.draw()}
+            statistics = _with_terms(Tuple(*question.quantity.args), shifted)
+            if second in variables_in(canonical(statistics, case, together=True)):
+                continue
+            row = ImmutableMatrix([[1, ratio]])
+            own = Normal.of(law.means[0] + ratio * law.means[1], (row * law.covariance * row.T)[0].expand())
+            joined = Variable(fresh_name("DWV", names_taken(question)), own, variable.shape).draw()
+            images.update({first: joined, second: S.Zero})
+            meaning = first.draw() + ratio * second.draw()
+            remark = say(
+                "It depends only on the {} = {}, which are independent, with the law {}.", joined, meaning, own
+            )
+            return Result(None, explain=partial(list, [Remark(remark)]))
+    return None
+
+
+def _with_terms(expr: Basic, images: dict[Variable, Expr]) -> Basic:
+    """The expression with each term of these samples replaced by the same term of its image."""
+
+    def replaced(node: Basic) -> Basic:
+        is_term = isinstance(node, Indexed) and label_of(node) in images
+        return at_subscripts(images[variable_of(node)], node.indices) if is_term else node
+
+    return rewrite(expr, replaced)
+
+
+def through_its_law(question: Question) -> Result | None:
+    """A quantile, as that of one variable with the law of the statistic."""
+    found = question.ask(Distribution(question.quantity.statistic))
+    law = MassTable(dict(found.value.items())) if isinstance(found.value, Table) else found.value
+    alone = Variable(fresh_name("TWV", names_taken(question)), law)
+    answer = question.ask(question.quantity.func(alone, *question.quantity.args[1:]))
+
+    def explain() -> Iterator[Step]:
+        yield from found.explain()
+        yield Remark(say("Let {} have that law.", alone))
+        yield from answer.explain()
+        yield from equations(question.written, (answer.value, ""))
+
+    return Result.resting_on([found, answer], answer.value, explain)
 
 
 def _by_residuals(variable: Variable, question: Question, images: dict[Variable, Expr]) -> Result:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sympy import Add, And, Eq, Expr, Ne, Not, Or, Piecewise, S, Symbol, Tuple
+from sympy import Add, And, Dummy, Eq, Expr, Ne, Not, Or, Piecewise, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, unequal
@@ -23,14 +23,16 @@ from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model import families as f
 from symest.model.dependence import is_plain
 from symest.model.law import Law
-from symest.model.quantities import PDF, Covariance, Distribution, Variance, components
-from symest.model.variables import is_whole_sequence, variables_in
+from symest.model.populations import JointTable
+from symest.model.quantities import PDF, Covariance, Distribution, Quantity, Variance, components
+from symest.model.variables import Variable, is_whole_sequence, label_of, variables_in, with_ancestors
 from symest.results.records import Question, Result
 from symest.results.steps import Step
 from symest.results.table import Table
 from symest.sampling.definitions import by_definition
-from symest.sampling.joint.densities import Piece, at_value, pieces_of
-from symest.sampling.joint.explain import Averaged, Changed, Divided, Stated, steps_of
+from symest.sampling.joint.densities import Piece, at_value, pieces_of, with_likelihood
+from symest.sampling.joint.enumeration import by_joint_outcomes
+from symest.sampling.joint.explain import Averaged, Changed, Divided, Stated, main_trail, steps_of
 from symest.sampling.joint.givens import Given, given_in, is_from_a_law, names_taken, subject_of
 from symest.sampling.laws.distributions import on_the_line
 from symest.sampling.laws.identify_family import named_mass, piecewise_density, tidied, with_gammas
@@ -45,32 +47,53 @@ class Impossible(NotReal):
 
 
 def of_components(question: Question) -> Result | None:
-    """A quantity of the components of one joint density, by the integrals that define it."""
+    """A quantity of the components of one joint density or table, by the integrals or the sums that define it."""
     variables = variables_in(question.quantity)
-    if not variables or not all(isinstance(v.joint_law, f.JointDensity) and not v.shape for v in variables):
+    kind = f.JointDensity if any(isinstance(v.joint_law, f.JointDensity) for v in variables) else JointTable
+    if len({v.block for v in variables}) != 1 or not all(
+        isinstance(v.joint_law, kind) and not v.shape for v in variables
+    ):
+        return None
+    if any(variable.parents for variable in variables):
         return None
     if isinstance(question.quantity, Variance | Covariance):
         return by_definition(question)
-    return by_joint_density(question)
+    return (by_joint_outcomes if kind is JointTable else by_joint_density)(question)
 
 
 def by_joint_density(question: Question) -> Result | None:
     """A mean, a probability, a density or a law, from the joint density of a few variables."""
     quantity = question.quantity
     given = given_in(quantity)
-    if not is_from_a_law(quantity) or any(map(is_whole_sequence, given.statistics)):
+    if not is_from_a_law(quantity):
+        return None
+    samples = [label_of(statistic) for statistic in given.statistics if is_whole_sequence(statistic)]
+    if samples and (len(samples) < len(given.statistics) or not _are_last(samples, quantity)):
         return None
     is_new = isinstance(quantity.statistic, Tuple) or (isinstance(quantity, Distribution) and given.is_open)
     if is_plain(quantity) and not is_new:
         return None
-    calculation = Calculation(question, given)
-    total = calculation.given_statistics() if given.is_open else calculation.total(calculation.value)
+    calculation = Calculation(question, Given() if samples else given, samples)
+    total = calculation.given_statistics() if given.is_open and not samples else calculation.total(calculation.value)
     value = readable_indices(total.value) if isinstance(total.value, Expr) else total.value
 
     def explain() -> Iterator[Step]:
         return steps_of(question, total, _as_shown(value))
 
     return Result(_as_shown(value), total.conditions, explain)
+
+
+def _are_last(samples: list[Any], quantity: Quantity) -> bool:
+    """Whether the samples have independent draws given single variables, and nothing that is asked depends on them."""
+    asked = with_ancestors(variables_in(quantity.args[0]))
+    return all(
+        isinstance(sample, Variable)
+        and sample not in asked
+        and len(sample.shape) == len(sample.components) == 1
+        and sample.replace_draws
+        and not any(parent.shape for parent in with_ancestors(sample.parents))
+        for sample in samples
+    )
 
 
 def _as_shown(value: Any) -> Any:
@@ -82,7 +105,8 @@ def _as_shown(value: Any) -> Any:
 class Calculation:
     """One question. Its methods work in one case of the constants, and are run again for each."""
 
-    def __init__(self, question: Question, given: Given) -> None:
+    def __init__(self, question: Question, given: Given, samples: list[Any]) -> None:
+        self.samples = samples
         self.question, self.quantity, self.domain = question, question.quantity, question.domain
         self.taken = names_taken(question)
         self.subjects = components(subject_of(self.quantity))
@@ -95,8 +119,9 @@ class Calculation:
 
     @staticmethod
     def _letter(statistic: Expr, letters: str, setting: LawSetting) -> Symbol:
-        own = statistic.name.lower() if statistic.is_Symbol and len(statistic.name) == 1 else ""
-        return setting.symbol(own.strip("dei") + letters, capital=False)
+        """A name for the value of a statistic. That of a variable is its own small letter."""
+        own = statistic.name.lower() if statistic.is_Symbol and len(statistic.name) == 1 else "e"
+        return setting.symbol(letters) if own in {*"dei", *setting.taken} else Dummy(own)
 
     def total(self, compute: Any, *conditions: Boolean) -> Total:
         try:
@@ -140,17 +165,24 @@ class Calculation:
 
     def conditioned(self, case: Case) -> tuple[list[Piece], Expr]:
         """The joint density together with what is given, and its total."""
-        statistics = Tuple(*self.subjects, Indicator(self.given.event), *self.given.statistics)
+        parents = sorted({parent for sample in self.samples for parent in sample.parents}, key=str)
+        statistics = Tuple(*self.subjects, *parents, Indicator(self.given.event), *self.given.statistics)
         pieces = self._pieces(statistics, case)
+        for sample in self.samples:
+            pieces = [with_likelihood(piece, sample, case) for piece in pieces]
         case.trail.append(Stated(tuple(pieces)))
         for statistic, value in reversed(list(zip(self.given.statistics, self.given.values, strict=True))):
             pieces, _ = at_value(pieces, value, case)
             case.trail.append(Changed(statistic, value, tuple(pieces)))
         pieces = [
-            replace(piece, density=piece.density * piece.statistics[-1], statistics=Tuple(*piece.statistics[:-1]))
+            replace(
+                piece,
+                density=piece.density * piece.statistics[-1],
+                statistics=Tuple(*piece.statistics[: len(self.subjects)]),
+            )
             for piece in pieces
         ]
-        if self.given == Given():
+        if self.given == Given() and not self.samples:
             return pieces, S.One
         chance = _mean(pieces, case, "given")
         if chance in INFINITIES:
@@ -196,7 +228,7 @@ class Calculation:
             return _divided(_mean(at_point, inner, "density"), chance, inner)
 
         found = cases_of(density, case if continuous else case.given(Whole(self.point[0])), frozenset(self.point))
-        case.trail.extend(found.trails[0])
+        case.trail.extend(main_trail(found))
         is_mixed = continuous and not all(mentions(piece.statistics, piece.continuous) for piece in pieces)
         if is_mixed or not all(continuous and isinstance(c, Ne) for c in found.conditions):
             raise NoClosedForm("the law has no density; ask for its CDF instead")
@@ -228,9 +260,10 @@ def _mean(pieces: list[Piece], case: Case, role: str, function: Any = lambda pie
     values = [each.value for each in found]
     if set(INFINITIES) <= set(values):
         raise DoesNotExist("its positive and its negative part both have an infinite expectation")
-    total = next((value for value in values if value in INFINITIES), None) or case.factored(Add(*values))
-    case.trail.append(Averaged(role, tuple(each for each in found if each.value != 0), total))
-    return total
+    total = next((value for value in values if value in INFINITIES), None) or Add(*values)
+    is_density = any(piece.solved for piece in pieces)
+    case.trail.append(Averaged(role, tuple(each for each in found if each.value != 0), total, is_density, case))
+    return total if total in INFINITIES else case.factored(total)
 
 
 def _divided(total: Expr, chance: Expr, case: Case) -> Expr:

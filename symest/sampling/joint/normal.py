@@ -15,6 +15,8 @@ from sympy import (
     Le,
     Lt,
     MatrixBase,
+    Max,
+    Min,
     Mul,
     Or,
     S,
@@ -150,6 +152,8 @@ def by_normal_regression(question: Question) -> Result | None:
     subject = Tuple(*quantity.args[: getattr(quantity, "arity", 1)])
     if not is_jointly_normal(quantity) or Tuple(*quantity.args).has(Quantity) or not _is_linear(given):
         return None
+    if isinstance(quantity, Expectation) and _is_extreme_of_two(quantity.statistic) and not is_plain(quantity):
+        return _through_the_difference(question)
     forms = list(dict.fromkeys(_linear_parts(subject)))
     finish = _way_to_finish(quantity, subject)
     if None in forms or not 0 < len(forms) <= MAX_FORMS or finish is None:
@@ -162,13 +166,31 @@ def by_normal_regression(question: Question) -> Result | None:
         return None
 
     def explain() -> Iterator[Step]:
-        many = "are jointly normal, being linear functions" if regression.forms[1:] else "is a linear function"
-        yield Remark(say("{} {} of jointly normal variables.", listing(regression.forms, " and "), many))
+        many = (
+            "are jointly normal, being linear functions"
+            if regression.forms[1:]
+            else "is normal, being a linear function"
+        )
+        if not all(label_of(form) for form in regression.forms):
+            yield Remark(say("{} {} of jointly normal variables.", listing(regression.forms, " and "), many))
         yield from regression.steps
         yield from found.explain()
 
     result = Result.resting_on([*regression.asked, found], found.value, explain)
     return replace(result, conditions=(*result.conditions, *regression.conditions))
+
+
+def _is_extreme_of_two(statistic: Expr) -> bool:
+    return isinstance(statistic, Max | Min) and [degree_in_draws(arg) for arg in statistic.args] == [1, 1]
+
+
+def _through_the_difference(question: Question) -> Result:
+    """The mean of the greater or the lesser of two, which needs the law of their difference alone."""
+    extreme, *given = question.quantity.args
+    first, second = extreme.args
+    parts = Expectation(second, *given) + Expectation(extreme.func(first - second, 0), *given)
+    found = question.ask(parts)
+    return replace(found, explain=lambda: (*equations(question.written, (parts, "by linearity")), *found.explain()))
 
 
 def _is_linear(given: Given) -> bool:
