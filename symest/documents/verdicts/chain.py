@@ -121,7 +121,8 @@ class ChainChecker:
             or (is_simple(after) and (is_simple(before) or has_slope(before)))
         ):
             return
-        if self.checker.is_proved(WrittenStep(before, after)):
+        across, unproved = WrittenStep(before, after), StepResult("undecided")
+        if self._remembered(("across", position), lambda: self.checker.proof(across) or unproved).verdict == "proved":
             self._blame_line(position)
 
     def _blame_line(self, position: int) -> None:
@@ -174,7 +175,8 @@ class ChainChecker:
                 if any(r.misfit for r in self.results.values())
                 else evidence.interpretation
             )
-        needless = left == right and not self.checker.rows and not evidence.interpretation.symbols.chance
+        symbols = evidence.interpretation.symbols
+        needless = left == right and not (self.checker.rows or symbols.chance or symbols.shapes.arrays)
         alone = self.checker.ladder.at(evidence.step, Distance.STEP, reading=GUESSING) if needless else None
         return alone or evidence.interpretation
 
@@ -199,7 +201,7 @@ class ChainChecker:
         ):
             mend = self.mend(position + 1, [position], evidence, certain)
             left_is_new = position - 1 not in self.results or self.results[position - 1].verdict != "proved"
-            if mend is None and left_is_new and not is_simple(evidence.step.left) and not certain:
+            if mend is None and left_is_new and not _is_only_named(evidence.step.left) and not certain:
                 mend = self.mend(position, [position + 1], evidence)
         if not (certain or mend):
             return result
@@ -236,6 +238,11 @@ class ChainChecker:
         if evidence.interpretation.symbols.shapes.terms.layouts:
             return ""  # it would be written with a matrix of all the terms, which the text does not have
         return what_differs(evidence.interpretation.claim(evidence.step), evidence.interpretation.context) or ""
+
+
+def _is_only_named(side: Node) -> bool:
+    """Whether a side is a name or one call of a function, which an edit would only turn into something else."""
+    return is_simple(side) or (called(side) is not None and not moment_call(side))
 
 
 def _unknowns(tree: Node) -> set[str]:

@@ -21,7 +21,7 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
-from symest.documents.trees import has_moment, is_estimate, is_mean, is_numbered, is_term, key_of, names_in
+from symest.documents.trees import called, has_moment, is_estimate, is_mean, is_numbered, is_term, key_of, names_in
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
 from symest.documents.verdicts.step import StepChecker
@@ -205,6 +205,8 @@ class Evidence:
         No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
         what any hypothesis does, so the name must be one whose meaning is known.
         """
+        if self._calls_of_unknowns(before) != self._calls_of_unknowns(after):
+            return False
         old, new = ({key_of(name): name for name in names_in(tree)} for tree in (before, after))
         changed = [(old | new)[key] for key in old.keys() ^ new.keys() if key != letters.SIZE]
         if kind == "sign" and not changed:
@@ -219,6 +221,11 @@ class Evidence:
             return False  # the step may only be saying what a name stands for
         open_names = [name for name in changed if not (symbols.meaning(name) or symbols.law(name))]
         return not self.cited and not (open_names and self.unread(open_names)) and all(map(self._is_known, changed))
+
+    def _calls_of_unknowns(self, tree: Node) -> set[Node]:
+        """The calls of functions with no formula. Their arguments are not mended: f(-x) may well be f(x)."""
+        unknown = self.interpretation.trace(self.step).unknown
+        return {node for node in tree.walk() if (call := called(node)) and call.name.spelling in unknown}
 
     def _is_described(self, before: Node, after: Node) -> bool:
         """Whether unread words speak of a name that the edit writes once more or once less, such as a weight."""

@@ -75,7 +75,7 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     if formula is None or (isinstance(formula, FunctionMeaning) and not _is_function(step.left, at)):
         return None
     name, sign = formula.name, at.chain.clause.signs[position]
-    if _relates_densities(formula):
+    if _relates_values(formula):
         return None
     if result := _without_formula(at, step, formula):
         return result
@@ -93,14 +93,14 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     return _accept(at, step, formula)
 
 
-def _relates_densities(formula: Formula) -> bool:
-    """Whether it is a claim such as p(x, y) = p(x) p(y)."""
+def _relates_values(formula: Formula) -> bool:
+    """Whether it is a claim about a function, such as p(x, y) = p(x) p(y) or H(X, Y) = H(X) + H(Y)."""
     name = formula.name
-    return (
-        isinstance(formula, FunctionMeaning)
-        and name.letter in _OF_A_LAW
-        and _calls(formula.body, name.letter, name.accents)
-    )
+    if not isinstance(formula, FunctionMeaning):
+        return False
+    if name.letter in _OF_A_LAW:
+        return _calls(formula.body, name.letter, name.accents)
+    return any((call := called(node)) and call.name == name for node in formula.body.walk())
 
 
 def _without_formula(at: ChainContext, step: WrittenStep, formula: Formula) -> StepResult | None:

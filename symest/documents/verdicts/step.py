@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from sympy import Tuple
 from sympy.core.function import AppliedUndef
 
 from symest.documents.context import letters
@@ -199,7 +200,9 @@ class StepChecker:
         return None
 
     def posed(self, claim: Claim, interpretation: Interpretation) -> tuple[Claim, Context] | None:
-        """The claim as an equation or an inequality, with its facts."""
+        """The claim as an equation or an inequality, with its facts. None for rows between lists."""
+        if self.rows and any(isinstance(each.left, Tuple) for each in (claim, *map(interpretation.claim, self.rows))):
+            return None
         if claim.relation == "propto":
             return as_equation(claim, interpretation.context, self.variables)
         return replace(claim, relation="=") if claim.relation == "approx" else claim, interpretation.context
