@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symest.documents.chains import Chain
+from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
 from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.context.statements import (
@@ -134,6 +135,8 @@ def _nature(mention: Mention, description: str) -> Iterator[Nature]:
 def _shape(mention: Mention, description: str) -> Iterator[Shape]:
     values, noun, subject = dict(mention.values), words.SHAPE.search(description), key_of(mention.name)
     of_terms = subject != mention.name.spelling
+    if subject in letters.INDICES:  # "house i has a vector of features"
+        return
     if "dimensions" in values:
         yield Shape(subject, "matrix", values["dimensions"].children, of_terms)
     elif noun and noun["vector"]:

@@ -247,6 +247,8 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         return _primed(call, scope, build)
     if found := _function(call, scope):
         return _applied(*found, call.node, scope, build)
+    if _is_at_another_term(call):
+        return _unknown(call, scope, build)
     if (value := densities.implied(call, scope, build)) is not None:
         return value
     if (product := samples.by_independence(call, scope)) is not None:
@@ -266,6 +268,12 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     if call.name.spelling in ("B", "beta") and len(call.arguments) == 2 and not call.given:
         return None
     return _unknown(call, scope, build)
+
+
+def _is_at_another_term(call: Call) -> bool:
+    """Whether it is like f_j(y_i), which is not the density of y_i."""
+    point = name_of(call.arguments[0]) if call.arguments else None
+    return point is not None and is_term(call.name) and is_term(point) and point.subscript != call.name.subscript
 
 
 def _customary(call: Call, scope: DocumentScope) -> Node | None:

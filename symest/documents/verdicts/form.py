@@ -6,7 +6,7 @@ from symest.algebra.expr.binders import free_names
 from symest.documents.chains import Chain
 from symest.documents.context.statements import Distance
 from symest.documents.meaning.interpretation import Interpretation
-from symest.documents.trees import free_index_letters
+from symest.documents.trees import called, free_index_letters
 from symest.documents.verdicts.ladder import Ladder
 from symest.documents.verdicts.run import step_at
 from symest.notation import Node
@@ -28,9 +28,15 @@ def cautions(chain: Chain, positions: Iterable[int], ladder: Ladder) -> Iterator
                 yield side.origins[min(caution.node.start, len(side) - 1)], caution.code, caution.message
         if head is None or clause.resumes:
             continue
-        for index in sorted((left ^ right) - set(free_index_letters(head))):
+        for index in sorted((left ^ right) - _given_by(head)):
             message = f"the index {index} is free on the {'right' if index in right else 'left'} side: no sum binds it"
             yield clause.signs[position].typed.origins[0], "free-index", message
+
+
+def _given_by(head: Node) -> set[str]:
+    """The indices that the first side leaves free, or takes as arguments, as in gamma(s, t)."""
+    call = called(head)
+    return {*free_index_letters(head), *(part.text for part in (call.arguments if call else ()))}
 
 
 def _free(tree: Node, interpretation: Interpretation) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from symest.documents.context import letters
 from symest.documents.context.statements import Shape
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
-from symest.documents.trees import is_mean, is_term, names_in
+from symest.documents.trees import is_mean, is_term, key_of, names_in
 from symest.notation import Name
 from symest.notation.syntax.tree import spell
 from symest.results.findings import NameReading
@@ -21,10 +21,11 @@ def name_readings(step: WrittenStep, interpretation: Interpretation) -> tuple[Na
 
 def _readings(name: Name, interpretation: Interpretation) -> Iterator[NameReading]:
     symbols, spelling = interpretation.symbols, name.spelling
-    if spelling in interpretation.scope.shapes:
-        rows, columns = map(interpretation.scope.dimension, interpretation.scope.shapes[spelling])
-        stated = symbols.knowledge.get(Shape, spelling)
-        yield NameReading(spelling, say("a {} × {} matrix", rows, columns), *_evidence(stated.line if stated else None))
+    if shape := interpretation.scope.shapes.get(symbols.shapes.terms.key(name)):
+        rows, columns = map(interpretation.scope.dimension, shape)
+        stated = symbols.knowledge.get(Shape, key_of(name))
+        reading = say("a vector of length {}", rows) if columns == 1 else say("a matrix, {} × {}", rows, columns)
+        yield NameReading(spelling, reading, *_evidence(stated.line if stated else None))
     if meaning := symbols.meaning(name):
         evidence = ("convention", None) if meaning.is_customary else ("stated", meaning.line)
         yield NameReading(spelling, f"defined as {spell(meaning.body)[: 2 * MAX_QUOTED]}", *evidence)
@@ -34,7 +35,7 @@ def _readings(name: Name, interpretation: Interpretation) -> Iterator[NameReadin
         yield NameReading(spelling, "as the annotation declares it", "stated", declared.line)
     elif law := symbols.law(name):
         yield NameReading(spelling, f"drawn from {spell(law.law)[:MAX_QUOTED]}", "stated", law.line)
-    else:
+    elif not shape or symbols.chance:
         yield _plain_reading(name, interpretation)
 
 
