@@ -70,12 +70,18 @@ def _edits(text: str, others: list[str]) -> Iterator[tuple[Edit, EditKind]]:
     hidden = _WORDS.sub(lambda match: " " * len(match[0]), text)
     atoms = list(_ATOM.finditer(hidden))
     yield from ((edit, "sign") for edit in _signs(text))
-    yield from ((edit, "number") for edit in chain(_numbers(text, hidden), _powers(text, atoms)))
+    yield from ((edit, "number") for edit in chain(_squares(hidden), _numbers(text, hidden), _powers(text, atoms)))
     yield from ((edit, "name") for other in others for edit in _borrowed(text, other))
     yield from ((edit, "number") for edit in chain(_indices(hidden, others), _sizes(text, hidden), _inverted(text)))
     yield from ((edit, "number") for edit in chain(_scales(text), _inverses(text, atoms, others)))
     yield from ((edit, "name") for edit in chain(_accents(atoms, others), _factors(text, atoms, others)))
     yield from ((edit, "number") for edit in _digits(hidden))
+
+
+def _squares(hidden: str) -> Iterator[Edit]:
+    """The square that a coefficient gets as it leaves a variance."""
+    for match in re.finditer(r"(?<![\d.^_=])(?<![_^]\{)(?!1(?![\d.]))\d+(?:\.\d+)?(?=\s*[\\A-Za-z(]|\s{3})", hidden):
+        yield Edit(match.end(), match.end(), "^2")
 
 
 def _numbers(text: str, hidden: str) -> Iterator[Edit]:
