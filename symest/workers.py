@@ -184,7 +184,7 @@ class _Worker:
         # An interruption during the fork would be lost, or would leave a child that nobody knows of.
         _hold_signals(True)
         try:
-            with _script_hidden():
+            with _script_hidden(context.get_start_method()):
                 process.start()
             self.process = process
         finally:
@@ -249,9 +249,9 @@ class _Worker:
 
 
 @contextmanager
-def _script_hidden() -> Iterator[None]:
+def _script_hidden(start_method: str) -> Iterator[None]:
     """Keep a spawned child from running the user's script again, which may have no `__main__` guard."""
-    if START_METHOD == "fork":
+    if start_method == "fork":
         yield
         return
     with _STARTING:

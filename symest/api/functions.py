@@ -19,14 +19,18 @@ from symest.evaluate import evaluate_checked, value_of
 from symest.evaluate.methods import every_method
 from symest.model import quantities
 from symest.model.context import Context, Independent
+from symest.model.families import Mass
 from symest.model.foreign import in_our_terms
+from symest.model.law import Law
 from symest.model.pickling import Explained, dumps
+from symest.model.sequences import Sample
 from symest.model.vectors import shaped
 from symest.problems.checking import checked_steps
 from symest.problems.claims import decide_at
 from symest.proof.verdicts import RELATIONS
 from symest.results.findings import Report
 from symest.results.records import Claim, Derivation, Verdict
+from symest.results.table import Table
 
 # A call with `timeout=` works in a new process each time, which inherits these imports where it can.
 every_method()
@@ -133,6 +137,12 @@ def _expression(given: Any) -> Basic:
     return shaped(expr) if isinstance(expr, quantities.Quantity) else expr
 
 
+def _as_statistic(given: Any) -> Any:
+    """One draw from a law or a table, so that `variance(law)` has a meaning. Anything else is left as it is."""
+    law = Mass(dict(given)) if isinstance(given, Table) else given
+    return Sample("X", law) if isinstance(law, Law) else given
+
+
 def computing(kind: type[quantities.Quantity]) -> Callable[..., Any]:
     """The public function that computes a quantity: it takes the quantity's arguments, and those of `value`."""
     answer = derive if kind is quantities.Compare else value
@@ -140,6 +150,8 @@ def computing(kind: type[quantities.Quantity]) -> Callable[..., Any]:
 
     def compute(*args: Any, **keywords: Any) -> Any:
         options = {each.name: keywords.pop(each.name) for each in common if each.name in keywords}
+        if args and kind.arguments and kind.arguments[0].kind == "statistic":
+            args = (_as_statistic(args[0]), *args[1:])
         return answer(kind(*args, **keywords), **options)
 
     compute.__name__ = compute.__qualname__ = kind.function

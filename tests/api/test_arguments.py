@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pandas as pd
 import pytest
-from sympy import Rational, Symbol, symbols
+from sympy import Rational, Symbol, exp, symbols
 
 import symest as se
 
@@ -84,3 +84,11 @@ def test_a_timeout_stops_a_long_call():
     resample = se.Sample("B", se.Population([k**3 for k in range(15)]), size=15)
     with pytest.raises(se.Undecided):
         se.sd(resample.std(ddof=1), timeout=0.2)
+
+
+def test_a_returned_law_has_its_mean_variance_density_and_distribution_function():
+    law = se.distribution(se.Sample("T", se.Exponential(rate=2), size=3).min())
+    assert (se.expectation(law), se.variance(law)) == (Rational(1, 6), Rational(1, 36))
+    assert (se.pdf(law, 1), se.cdf(law, 1)) == (6 * exp(-6), 1 - exp(-6))
+    table = se.distribution(se.Sample("D", se.Population([1, 2, 3, 4]), size=2).max())
+    assert (se.variance(table), se.cdf(table, 2)) == (Rational(55, 64), Rational(1, 4))

@@ -66,6 +66,10 @@ class _SourcePrinter(StrPrinter):
                 return ("*" if isinstance(node, MatMul) else " + ").join(self._factor(arg, node) for arg in node.args)
             case Values():
                 return self._print(Tuple(*node))
+        return self._condition(node) or self._call(node, **settings)
+
+    def _condition(self, node: Any) -> str | None:
+        match node:
             case Indicator():
                 return f"Piecewise((1, {self._print(node.condition)}), (0, True))"
             case Whole():
@@ -81,6 +85,10 @@ class _SourcePrinter(StrPrinter):
                 return f"{type(node).__name__}({self._listed(sorted(node.args, key=self._print))})"
             case Relational() if node.rel_op not in ("==", "!="):
                 return f"{self._print(node.lhs)} {node.rel_op} {self._print(node.rhs)}"
+        return None
+
+    def _call(self, node: Any, **settings: Any) -> str:
+        match node:
             case Piecewise():
                 return f"Piecewise({self._listed(map(tuple, node.args))})"
             case Tuple() | tuple():
