@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cmp_to_key
 from typing import Any
 
 from sympy import Add, Basic, Dummy, Expr, Integer, S, binomial, ceiling, exp, factorial, floor
@@ -147,6 +148,19 @@ def _is_within(law: Law, count: Expr, side: int, level: Expr) -> bool:
         if gap > 0 or gap < 0:
             return bool(gap < 0)
     return compare(TailChance(law, count, side), level) <= 0
+
+
+class Smallest(Deferred):
+    """The least of some chances. SymPy's Min refuses one that is too near 0 for its floating point.
+
+    >>> Smallest(S.Half, 1 - PoissonCDF(900, 1))
+    1 - PoissonCDF(900, 1)
+    """
+
+    def found(self) -> Expr | None:
+        if not _is_known(*self.args):
+            return None
+        return min(dict.fromkeys(self.args), key=cmp_to_key(compare))
 
 
 class RatioTail(Deferred):

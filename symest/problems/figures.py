@@ -8,6 +8,7 @@ from symest.algebra.expr.exact import exact
 from symest.errors import SymestError, Undecided
 from symest.model.quantities import Distribution
 from symest.problems.pictures.distribution import distribution_figure, sampling_distribution
+from symest.problems.pictures.fitted_line import fitted_line
 from symest.problems.pictures.likelihood import log_likelihood
 from symest.problems.pictures.risk import rival_risks
 from symest.problems.pictures.testing import null_law, outcome_figure, power_curve
@@ -24,6 +25,7 @@ _KINDS: tuple[Callable[[Request, list[Request], Problem], Figure | None], ...] =
     rival_risks,
     null_law,
     power_curve,
+    fitted_line,
 )
 
 

@@ -24,10 +24,11 @@ class Spikes:
 
 @dataclass(frozen=True)
 class Region:
-    """A shaded polygon."""
+    """A shaded polygon. One that a test has `rejected` gets a warm colour."""
 
     points: tuple[Point, ...]
     label: Text = ""
+    rejected: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a test of a hypothesis and an analysis of variance give."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self
 
 from sympy import Abs, And, Basic, Eq, Expr, Ge, Le, Or, S, Symbol, Tuple
@@ -15,6 +15,18 @@ NULL = Symbol("H_0")
 
 class Compound(PrintedAsCall, Basic):
     """An answer that is made of several formulas, into each of which values and data are put."""
+
+    def numbers(self) -> Tuple:
+        """Its finite formulas, apart from those of a law, in a fixed order."""
+
+        def within(parts: tuple[Basic, ...]) -> Iterator[Expr]:
+            for part in parts:
+                if isinstance(part, Tuple):
+                    yield from within(part.args)
+                elif isinstance(part, Expr) and not part.is_infinite:
+                    yield part
+
+        return Tuple(*within(self.args))
 
     def map(self, function: Callable[[Basic], Basic]) -> Self:
         """The same record, with `function` applied to each formula in it."""

@@ -163,7 +163,7 @@ class NormalLinearModel:
         known = self.scale == 1
         law = STANDARD_NORMAL if known else f.StudentT.of(self._degrees_left())
         variance = S.One if known else self.residual_sum / self.degrees
-        error = sqrt(variance) * self._root(spread)
+        error = sqrt(variance) * self.root(spread)
         name, deviation = letter("Z" if known else "TUV", about), letter("SR", about)
         hats = {} if self._has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
         centre = substitute(combination, hats) if hats else estimate
@@ -263,7 +263,8 @@ class NormalLinearModel:
         products = self._shown(self._moments[place] - others._product(column, others._moments))
         return _Slope(slopes[-1], others, column, squares, products)
 
-    def _root(self, factor: Expr) -> Expr:
+    def root(self, factor: Expr) -> Expr:
+        """The square root of a variance, with that of a plain denominator apart."""
         top, bottom = factor.as_numer_denom()
         plain = not factor.is_Add and self.domain.is_positive(bottom) and not bottom.is_number
         return self.domain.refine(sqrt(top) / sqrt(bottom) if plain else sqrt(factor))

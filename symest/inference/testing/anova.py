@@ -7,6 +7,7 @@ from sympy import Expr, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.values import Listed
 from symest.algebra.numeric.distributions import FisherCDF
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.intervals.normal_model import NormalLinearModel
@@ -23,7 +24,9 @@ CONSTANT = Symbol("the constant")
 def analysis_of_variance(question: Question) -> Result:
     """Each factor is adjusted for the others that do not hold it, so their order does not matter."""
     layout = Layout(question)
-    full = layout.model()
+    full = layout.model(tied=False)
+    if layout.tied and layout.model().rank < full.rank:
+        raise Undecided("an assumed equation restricts the means; write them in terms of free parameters")
     if full.scale == 1:
         raise Undecided("the variance is known, so there is no F ratio; Test gives the chi-squared test")
     if full.domain.is_nonpositive(full.degrees):
@@ -106,4 +109,7 @@ def _fitted(full: NormalLinearModel, names: tuple[Symbol, ...]) -> NormalLinearM
         )
         for sample in full.samples
     )
-    return NormalLinearModel(tuple(samples), names, full.domain, in_numbers=True)
+    is_listed = any(
+        isinstance(name, Listed) for s in full.samples for name in free_names(Tuple(*s.regressors.values()))
+    )
+    return NormalLinearModel(tuple(samples), names, full.domain, in_numbers=is_listed)

@@ -99,6 +99,11 @@ class Hypotheses:
         """The null hypothesis, with equality in place of an inequality."""
         return And(*(Eq(*part.args, evaluate=False) for part in And.make_args(self.null)))
 
+    def holds_at_its_edge(self) -> bool:
+        """Whether the edge of the null is seen to be a part of it that the parameters can take."""
+        is_closed = all(part.is_Relational and 0 in _SIGNS[part.rel_op] for part in And.make_args(self.null))
+        return is_closed and self.solved(self.edge) is not None and not self._breaks_the_range(self.edge)
+
     def side(self) -> int:
         """The sign of the one gap under the alternative; 0 where it may have either, or there are several gaps."""
         gap, *others = self.gaps

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 
-from sympy import Add, Basic, Eq, Expr, Function, Matrix, Symbol, Tuple, sign, sqrt
+from sympy import Add, And, Basic, Dummy, Eq, Expr, Function, Matrix, S, Sum, Symbol, Tuple, exp, log, sign, sqrt
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.binders import free_names, substitute, sum_over
 from symest.algebra.normal_form.elimination import echelon
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import tidy
+from symest.algebra.univariate.comparison import compare
+from symest.algebra.univariate.ends import value_at
 from symest.errors import InvalidQuestion, NotUnique, Undecided
 from symest.inference.intervals.large_samples import LargeSample
 from symest.inference.intervals.methods import Model
@@ -20,9 +23,11 @@ from symest.inference.likelihood.estimate import maximum_likelihood
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.linear.design import hat
 from symest.inference.testing.hypotheses import Hypotheses
-from symest.inference.testing.procedures import TailTest
+from symest.inference.testing.independence import independent_fit
+from symest.inference.testing.procedures import Intervals, TailTest
 from symest.model import families as f
 from symest.model.quantities import MLE, Probability, components
+from symest.model.tails import TailChance
 from symest.model.variables import POSITION, unfold
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Tabulation, say
@@ -31,6 +36,8 @@ from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 Fit = Mapping[Symbol, Expr]
 MAX_CELLS_SHOWN = 12
+MAX_TRIALS = 500
+NO_POWER = "the exact chance that this large-sample test rejects is not known"
 
 
 def large_sample_test(model: Model, hypotheses: Hypotheses, method: str, about: Basic) -> TailTest:
@@ -60,6 +67,9 @@ class _Statistics:
         self.domain = model.record.domain
         if model.record.support or not model.free.continuous:
             raise Undecided("a large-sample test needs continuous parameters that do not move the support")
+        written = And.make_args(model.question.quantity.target)
+        self.equations = [_without_quotients(Eq(*part.args, evaluate=False)) for part in written if part.is_Relational]
+        self.independence = independent_fit(model, self.equations)
         self.gaps = self._independent_gaps()
 
     @cached_property
@@ -73,8 +83,10 @@ class _Statistics:
         solved, question = self.hypotheses.solved(self.hypotheses.edge), self.model.question
         if solved is not None and len(solved) == len(self.names):
             return Result(solved)
+        if self.independence is not None:
+            return self.independence[0]
         quantity = MLE(question.quantity.samples, *self.names, known=tuple(question.quantity.args[2]))
-        context = question.context.assuming(*(Eq(gap, 0, evaluate=False) for gap in self.hypotheses.gaps))
+        context = question.context.assuming(*self.equations)
         try:
             found = maximum_likelihood(
                 replace(question, quantity=quantity, written=quantity, named=quantity, context=context)
@@ -102,6 +114,11 @@ class _Statistics:
         """As few of the null's equations as say the same near it. Their gradients must not vanish there."""
         gaps, point = self.hypotheses.gaps, self.hypotheses.solved(self.hypotheses.edge)
         count = len(self._spanning(gaps, {})) if point is None else len(point)
+        if self.independence is not None:
+            chosen = self._spanning(gaps, dict.fromkeys(self.names, S.One / (len(self.names) + 1)))
+            if len(chosen) == self.independence[1]:
+                return chosen
+            self.independence = None
         point = self.restricted.value if point is None else point
         ring = Ring(self.domain)
         for limit in (self.model.free.put(c) for c in self.model.record.space if c.is_Relational and c.rel_op != "=="):
@@ -196,14 +213,14 @@ class _Statistics:
 
     def lr(self, name: Symbol, signed: bool) -> Result:
         self.pieces.variance(Tuple(*self.names))
-        fits, log = (self.unrestricted, self.restricted), Function("ell")
+        fits, ell = (self.unrestricted, self.restricted), Function("ell")
         high, low = (substitute(self._on_data(self.pieces.log_likelihood), fit.value) for fit in fits)
-        points = [log(*map(hat, self.names)), log(*(self._restricted_names().values()))]
+        points = [ell(*map(hat, self.names)), ell(*(self._restricted_names().values()))]
         shown = Factors(2, Terms(points[0], -points[1]))
 
         def explain() -> Iterator[Step]:
             yield Equation(
-                log(*self.names),
+                ell(*self.names),
                 self.pieces.log_likelihood,
                 "the log-likelihood, but for a constant",
                 role="supposition",
@@ -270,13 +287,53 @@ class _Statistics:
 
     def power(self, test: TailTest, level: Expr) -> Result:
         """The exact chance that the statistic falls in the region, whose size is only near the level."""
-        region = region_of(unfold(test.statistic), test.region(level).value, test.law)
+        intervals, told = (
+            test.region(level).value,
+            "The power is the exact chance of that region at the true parameters.",
+        )
+        if not self.model.record.is_continuous:
+            return self._power_of_a_count(test.statistic, intervals, told)
         try:
-            found = self.model.question.ask(Probability(region))
+            found = self.model.question.ask(Probability(region_of(unfold(test.statistic), intervals, test.law)))
         except (Undecided, InvalidQuestion) as error:
-            raise Undecided("the exact chance that this large-sample test rejects is not known") from error
-        told = Remark("The power is the exact chance of that region at the true parameters.")
-        return replace(found, explain=lambda: [told])
+            raise Undecided(NO_POWER) from error
+        return replace(found, explain=lambda: [Remark(told)])
+
+    def _power_of_a_count(self, statistic: Expr, intervals: Intervals, told: str) -> Result:
+        """By trying each value of one binomial total. At its ends the statistic is its limit, which may be infinite."""
+        first, *others = self.model.record.contributions
+        if others or not isinstance(first.law, f.Binomial | f.Bernoulli) or first.variable.varies:
+            raise Undecided(NO_POWER)
+        (total, _), _ = _cells(first)
+        trials, k = first.total_count() * first.law.support()[1], Dummy("k")
+        ring = Ring(self.domain)
+        totals = (each for each in statistic.atoms(Sum) if ring.form(each - total).is_zero)
+        formula = statistic.xreplace(dict.fromkeys((total, *totals), k))
+        if (
+            free_names(Tuple(formula, trials, *(end for pair in intervals for end in pair))) != {k}
+            or trials > MAX_TRIALS
+        ):
+            raise Undecided(f"{NO_POWER} unless every constant has a value, with at most {MAX_TRIALS} trials")
+
+        def rejects(count: int) -> bool:
+            signs = {part: substitute(part, {k: S(count)}) for part in formula.atoms(sign)}
+            seen = value_at(formula.xreplace(signs), k, S(count), -1 if count else 1)
+            return any(compare(low, seen) <= 0 and compare(seen, high) <= 0 for low, high in intervals)
+
+        law = f.Binomial.of(trials, self.model.free.put(first.law.args[-1]))
+        runs = [list(run) for is_in, run in groupby(range(trials + 1), rejects) if is_in]
+        value = Add(*(TailChance(law, run[0], 1) - TailChance(law, run[-1] + 1, 1) for run in runs))
+        region = region_of(total, [(S(run[0]), S(run[-1])) for run in runs], law)
+        return Result(value, explain=lambda: [Remark(say("That is, it rejects if {}. {}", region, told))])
+
+
+def _without_quotients(equation: Eq) -> Eq:
+    """The equation with no outer logarithm and no denominator, as the maximiser of cell probabilities needs it."""
+    left, right = equation.args
+    if isinstance(left, log) and right.is_number:
+        left, right = left.args[0], exp(right)
+    (a, b), (c, d) = left.as_numer_denom(), right.as_numer_denom()
+    return Eq(a * d, b * c, evaluate=False)
 
 
 def _tilde(name: Symbol) -> Symbol:
@@ -295,7 +352,7 @@ def _cells(part: Contribution) -> list[tuple[Expr, Expr]]:
     size = part.total_count()
     total = part.draw if part.size is None else sum_over(part.draw, POSITION, 1, size)
     if isinstance(law, f.Poisson):
-        return [(total, size * law.mean)]
+        return [(total, size * law.args[0])]
     if isinstance(law, f.Binomial | f.Bernoulli):
         trials = size * law.support()[1]
         return [(total, trials * law.args[-1]), (trials - total, trials * (1 - law.args[-1]))]

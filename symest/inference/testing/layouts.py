@@ -1,20 +1,22 @@
 """Observations with two or three subscripts, or with a sequence of unknown means, as a normal linear model."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
-from sympy import Basic, Dummy, Expr, Indexed, Integer, S, Sum, Symbol, Tuple
+from sympy import Basic, Dummy, Eq, Expr, Indexed, Integer, S, Sum, Symbol, Tuple
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.values import Listed, listed_term
 from symest.algebra.expr.writing import write_out
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, NotCovered, TooLarge, Undecided
+from symest.errors import NotCovered, TooLarge, Undecided
 from symest.inference.intervals.normal_model import NormalLinearModel, NormalSample, split_variance
+from symest.inference.parameters import eliminated
 from symest.inference.testing.procedures import TailTest
 from symest.model import families as f
-from symest.model.context import Fact
 from symest.model.quantities import Estimation, is_random
 from symest.model.quantities.testing import Power
 from symest.model.specialise import specialise
@@ -70,32 +72,41 @@ class Layout:
         self._scalars = tuple(sorted(quantity.unknowns(), key=str))
         self._named = {term.base.label.name for term in quantity.target.atoms(Indexed)}
         self._symbols: dict[Expr, Symbol] = {}
-        self.domain = Domain(c for c in question.domain.conditions if not is_random(c))
+        self.domain = Domain(c for c in question.domain.conditions if not is_random(c) and not self._is_a_tie(c))
         self._groups = [(sample, at) for sample in quantity.samples for at in self._subscripts(sample)]
-        self._means = [self.put(self._at(self._moments[sample][0], sample, at)) for sample, at in self._groups]
+        self._means = [self._in_symbols(self._at(self._moments[sample][0], sample, at)) for sample, at in self._groups]
         in_the_mean = free_names(Tuple(*self._means))
         self.coefficients = (*(name for name in self._scalars if name in in_the_mean), *self._symbols.values())
         self.names = (*self._scalars, *self._symbols.values())
-        self._check_the_assumptions()
+        self.tied = eliminated(self._assumed_equations(), frozenset(self.coefficients), S.Zero, self.domain)
+        if any(
+            self._is_a_tie(c) and free_names(c) & {*self._scalars} - {*self.coefficients}
+            for c in question.domain.conditions
+        ):
+            raise Undecided("an assumed equation holds the variance; put its value in the law")
 
-    def _check_the_assumptions(self) -> None:
-        """An equation among the coefficients may be more than a way to identify them, and would change the model."""
+    def _is_a_tie(self, condition: Basic) -> bool:
+        names = {*(name.name for name in self._scalars), *self.sequences}
+        return isinstance(condition, Eq) and any(name.name in names for name in free_names(condition))
+
+    def _assumed_equations(self) -> Iterator[Eq]:
+        """The assumed equations among the coefficients, such as that some effects add up to 0, each written out."""
         names = {*(name.name for name in self.coefficients), *self.sequences}
+        longest = max((int(k) for _, at in self._groups for k in at), default=1)
         for fact in self.question.context.facts:
-            is_inequality = fact.statement.is_Relational and fact.statement.rel_op != "=="
-            is_about_them = {name.name for name in free_names(fact.statement)} & names
-            if is_about_them and not is_inequality and not self._only_identifies(fact):
-                raise Undecided("an assumed equation restricts the means; write them in terms of free parameters")
-
-    def _only_identifies(self, fact: Fact) -> bool:
-        statement = fact.statement
-        if not statement.is_Relational or fact.indices:
-            return False
-        try:
-            self.model().weights_of(self.put(statement.lhs - statement.rhs))
-        except InvalidQuestion:
-            return True
-        return False
+            statement = fact.statement
+            is_inequality = statement.is_Relational and statement.rel_op != "=="
+            if is_inequality or not {name.name for name in free_names(statement)} & names:
+                continue
+            if not statement.is_Relational or not fact.is_restriction or fact.where is not S.true:
+                raise Undecided("an assumption about the means must be a linear equation or an inequality")
+            for at in product(range(1, longest + 1), repeat=len(fact.indices)):
+                gap = write_out(
+                    substitute(statement.lhs - statement.rhs, dict(zip(fact.indices, map(S, at), strict=True)))
+                )
+                terms = [term for term in gap.atoms(Indexed) if term.base.name in self.sequences]
+                if not fact.indices or any(term in self._symbols for term in terms):
+                    yield Eq(self._in_symbols(gap), 0, evaluate=False)
 
     @cached_property
     def sequences(self) -> frozenset[str]:
@@ -129,6 +140,10 @@ class Layout:
         return substitute(general, dict(zip(sample.positions, (*at, POSITION), strict=False)))
 
     def put(self, expr: Basic) -> Basic:
+        """The formula in the coefficients that the assumed equations leave free."""
+        return substitute(self._in_symbols(expr), self.tied)
+
+    def _in_symbols(self, expr: Basic) -> Basic:
         """The formula with a symbol for each unknown term, and the value of each known one."""
         if expr.has(Sum):
             expr = write_out(expr)
@@ -151,15 +166,20 @@ class Layout:
         terms = (term for mean, _ in self._moments.values() for term in mean.atoms(Indexed))
         return frozenset(index for term in terms if term.base.name == sequence for index in term.indices)
 
-    def model(self) -> NormalLinearModel:
-        """The model. Where there are many groups, the data stand in it for the observations."""
+    def model(self, tied: bool = True) -> NormalLinearModel:
+        """The model, with the assumed equations unless it is not to be `tied`.
+
+        Where the question has data, they stand in it for the observations.
+        """
         data = self.question.context.data
         if len(self._groups) > MAX_IN_A_FORMULA and not data and not isinstance(self.question.quantity, Power):
             raise Undecided("with so many groups of observations, it needs the data")
-        samples = tuple(self._sample(*group, mean) for group, mean in zip(self._groups, self._means, strict=True))
+        others = self.tied if tied else {}
+        means = (substitute(mean, others) for mean in self._means)
+        samples = tuple(self._sample(*group, mean) for group, mean in zip(self._groups, means, strict=True))
         if len({sample.scale for sample in samples}) > 1 or free_names(samples[0].scale) & set(self.coefficients):
             raise NotCovered(NOT_LINEAR)
-        return NormalLinearModel(samples, self.coefficients, self.domain)
+        return NormalLinearModel(samples, tuple(name for name in self.coefficients if name not in others), self.domain)
 
     def _sample(self, sample: Variable | Definition, at: tuple[Expr, ...], mean: Expr) -> NormalSample:
         runs = len(at) < len(sample.shape)

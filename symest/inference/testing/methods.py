@@ -82,6 +82,8 @@ def _test_for(question: Question) -> Procedure:
 
 def _exact(model: Model, hypotheses: Hypotheses, about: Basic) -> Procedure:
     points = hypotheses.points()
+    if not model.free.continuous and not hypotheses.holds_at_its_edge():
+        raise Undecided("the parameter has separate values, so write the null with the last one in it, as in N <= 20")
     try:
         return _by_a_statistic(model, hypotheses, about)
     except Undecided:

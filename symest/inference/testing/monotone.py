@@ -1,14 +1,35 @@
 """One parameter: the test by a sufficient statistic in which the likelihood ratio is monotone."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
-from sympy import Basic, Dummy, Expr, Function, S, Symbol, log
+from sympy import (
+    Basic,
+    Dummy,
+    Expr,
+    Function,
+    Max,
+    Min,
+    S,
+    Symbol,
+    Tuple,
+    beta,
+    combsimp,
+    erf,
+    erfc,
+    exp,
+    gamma,
+    log,
+    loggamma,
+    polygamma,
+)
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered, Undecided
@@ -19,8 +40,11 @@ from symest.inference.intervals.targets import range_of
 from symest.inference.testing.hypotheses import Hypotheses
 from symest.inference.testing.procedures import TailTest, by_true_law, tails_of
 from symest.model import families as f
+from symest.model.families.discrete import Counts
 from symest.model.law import Law
 from symest.model.tails import outcomes_of
+from symest.model.variables import POSITION, Variable
+from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Text, say
 from symest.results.testing import NULL
 from symest.sampling.laws.identify_family import Placed
@@ -28,16 +52,30 @@ from symest.sampling.laws.identify_family import Placed
 NOT_MONOTONE = "the likelihood ratio is not shown to be monotone in a sufficient statistic"
 # A shift of a log-concave density has a monotone likelihood ratio.
 _LOG_CONCAVE = (f.Normal, f.Laplace, f.Logistic)
+_SMOOTH = (log, exp, gamma, loggamma, polygamma, beta, erf, erfc)
 
 
 def monotone_test(model: Model, hypotheses: Hypotheses, about: Basic) -> TailTest:
     """Raises Undecided unless one statistic is sufficient, and the likelihood ratio is monotone in it."""
+    first, *others = model.record.contributions
+    if not others and first.size in (None, 1) and isinstance(first.label, Variable) and first.independent:
+        # The region is plainest in the one observation itself.
+        draw, law = substitute(first.draw, {POSITION: S.One}), model.free.put(first.law)
+        alone = SufficientLaw(model.free.names[0], draw, Placed(law), Result(None), hypotheses.domain)
+        with suppress(Undecided):
+            return _by(alone, _as_a_count(alone) if law.discrete else alone.placed, model, hypotheses, about)
     sufficient = sufficient_law(model.question, model.record, model.free)
+    placed = _as_a_count(sufficient) if sufficient.placed.law.discrete else sufficient.standardised()
+    return _by(sufficient, placed, model, hypotheses, about)
+
+
+def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hypotheses, about: Basic) -> TailTest:
+    """The test by a statistic with the law `placed`, once its shift and its scale under the null are taken out."""
     theta, domain = sufficient.parameter, sufficient.domain
     edge = hypotheses.edge_in(theta, range_of(theta, domain))
     if edge is None:
         raise NotCovered(f"the null hypothesis does not end at one value of {theta}")
-    domain, placed = domain.given(*edge.conditions), _standardised(sufficient)
+    domain = domain.given(*edge.conditions)
     null = Placed(*(substitute(part, {theta: edge.point}) for part in placed))
     if any(part.has(S.NaN, S.ComplexInfinity) for part in null) or not domain.sign(null.scale):
         raise Undecided(f"the statistic has no proper law at {theta} = {edge.point}")
@@ -69,11 +107,9 @@ def _letters(law: Law) -> str:
     return "KTN" if law.discrete else "ZTU" if isinstance(law, f.Normal) else "VTU"
 
 
-def _standardised(sufficient: SufficientLaw) -> Placed:
-    """The law of the statistic as a standard one that is shifted and scaled. A count is one that starts at 0."""
+def _as_a_count(sufficient: SufficientLaw) -> Placed:
+    """The law of a discrete statistic, through a binomial or a negative binomial one where it is a case of those."""
     law, shift, scale = sufficient.placed
-    if not law.discrete:
-        return sufficient.standardised()
     if sufficient.varies(shift, scale):
         raise NotCovered(NOT_MONOTONE)
     if isinstance(law, f.Geometric):
@@ -88,8 +124,10 @@ def ratio_direction(placed: Placed, theta: Symbol, domain: Domain) -> int:
     """
     inside = Case(domain).within(theta, *range_of(theta, domain))
     orientation = inside.domain.sign(placed.scale)
-    if isinstance(placed.law, _LOG_CONCAVE) and theta not in free_names(placed.law) | free_names(placed.scale):
-        slopes = [differentiate(placed.shift, theta) / placed.scale]
+    if isinstance(placed.law, _LOG_CONCAVE) and theta not in free_names(Tuple(*placed.law.args[1:], placed.scale)):
+        slopes = [differentiate(placed.of(placed.law.args[0]), theta) / placed.scale]
+    elif domain.is_integer(theta):
+        slopes, inside = _steps_of_the_ratio(placed.law, theta, Case(domain))
     elif placed.law.discrete and not isinstance(placed.law, f.Binomial | f.Poisson | f.NegativeBinomial):
         scores = (differentiate(log(chance), theta) for _, chance in outcomes_of(placed.law))
         slopes = [after - before for before, after in pairwise(scores)]
@@ -105,6 +143,25 @@ def ratio_direction(placed: Placed, theta: Symbol, domain: Domain) -> int:
     raise NotCovered(NOT_MONOTONE)
 
 
+def _steps_of_the_ratio(law: Law, theta: Symbol, case: Case) -> tuple[list[Expr], Case]:
+    """For a whole parameter: how the ratio of its neighbours moves from one count to the next, and how the ends do."""
+    if not isinstance(law, Counts | f.DiscreteUniform):
+        raise NotCovered(NOT_MONOTONE)
+    x, later = Dummy("x"), substitute(law, {theta: theta + 1})
+    possible = (c for each in (law, later) for c in (*each.conditions(), each.contains(x), each.contains(x + 1)))
+    inside = case.given(*possible)
+    ratio = later.density(x) / law.density(x)
+    ends = [_moved(end, theta) for end in law.support() if not end.is_infinite]
+    return [combsimp(substitute(ratio, {x: x + 1}) / ratio) - 1, *(step for steps in ends for step in steps)], inside
+
+
+def _moved(end: Expr, theta: Symbol) -> list[Expr]:
+    """The steps of an end as the parameter grows by 1. The least or the greatest of several moves as they do."""
+    if isinstance(end, Min | Max):
+        return [step for part in end.args for step in _moved(part, theta)]
+    return [substitute(end, {theta: theta + 1}) - end]
+
+
 def _slopes_of_the_score(placed: Placed, theta: Symbol, case: Case) -> tuple[list[Expr], Case]:
     """The derivative of the score in the statistic, and those of the ends of the support in the parameter."""
     x = Dummy("x")
@@ -114,14 +171,16 @@ def _slopes_of_the_score(placed: Placed, theta: Symbol, case: Case) -> tuple[lis
         raise NotCovered(NOT_MONOTONE) from None
     inside = case.within(x, *law.support())
     height = inside.domain.refine(law.log_density(x))
-    if any(call.has(theta) and not _is_smooth(call) for call in height.atoms(Function)):
+    score = differentiate(height, theta)
+    if not _is_smooth(height, theta) or not _is_smooth(score, x):
         raise NotCovered(NOT_MONOTONE)
     ends = [differentiate(end, theta) for end in law.support() if not end.is_infinite]
-    return [differentiate(differentiate(height, theta), x), *ends], inside
+    return [differentiate(score, x), *ends], inside
 
 
-def _is_smooth(call: Basic) -> bool:
-    return call.func.__name__ in ("log", "exp", "gamma", "loggamma", "beta", "erf", "erfc")
+def _is_smooth(formula: Expr, name: Symbol) -> bool:
+    calls = (call for call in formula.atoms(Function, Max, Min, Indicator) if name in free_names(call))
+    return all(isinstance(call, _SMOOTH) for call in calls)
 
 
 def ratio_steps(model: Model, hypotheses: Hypotheses, statistic: Expr, rising: int) -> Iterator[Step]:
@@ -162,7 +221,7 @@ def merit_of(hypotheses: Hypotheses, side: int, law: Law) -> Text:
             among,
         )
     return say(
-        "The likelihood ratio is monotone, so by the Karlin-Rubin theorem this test is uniformly most powerful among those of {}, "
-        "and its chance of rejecting a true {} is greatest at the edge.",
+        "The likelihood ratio is monotone, so by the Karlin-Rubin theorem this test is uniformly most powerful "
+        "among those of {}, and its chance of rejecting a true {} is greatest at the edge.",
         *(among, NULL),
     )

@@ -55,8 +55,8 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
     if edge is None:
         raise NotCovered("the hypothesis is not about one linear function of the coefficients")
     pivot = model.mean_pivot(estimand, about, (edge.point, S.Zero))
-    variance = model.scale * model.covariance(estimand, estimand)
-    shift = (estimand - edge.point) / model.domain.refine(sqrt(variance.factor()))
+    deviation = model.domain.refine(sqrt(model.scale)) * model.root(model.covariance(estimand, estimand))
+    shift = (estimand - edge.point) / deviation
     if model.scale == 1:
         tails = tails_from(lambda point: normal_cdf(point - shift))
         described = say("{} ~ {}", pivot.name, f.Normal.of(shift, 1))

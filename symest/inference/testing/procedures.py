@@ -12,7 +12,7 @@ from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import Probability
-from symest.model.tails import CriticalValue, TailChance
+from symest.model.tails import CriticalValue, Smallest, TailChance
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Text, say
 from symest.results.testing import NULL, region_of
@@ -65,7 +65,9 @@ def tails_from(cdf: Callable[[Expr], Expr]) -> Tail:
 
 
 def _at_most(law: Law, point: Expr, domain: Domain) -> Expr:
-    is_elementary = (isinstance(law, f.Beta) and 1 in law.args) or law == f.ChiSquared.of(2)
+    if law == f.ChiSquared.of(2):
+        law = f.Exponential(rate=S.Half)
+    is_elementary = (isinstance(law, f.Beta) and 1 in law.args) or isinstance(law, f.Exponential)
     if not is_elementary and (known := tabulated_cdf(law, point)) is not None:
         return known
     x, (low, high) = Dummy("x"), law.support()
@@ -148,7 +150,7 @@ class TailTest:
             value, reason = 2 * tail(Abs(observed, evaluate=False), 1), "the two tails are alike"
         else:
             tails = (2 * tail(observed, side) for side in (-1, 1))
-            value, reason = Min(*tails, *([1] if self.law.discrete else []), evaluate=False), "twice the smaller tail"
+            value, reason = Smallest(*tails, *([1] if self.law.discrete else [])), "twice the smaller tail"
         return Result(value, explain=lambda: [self._p_value_in_words(reason)])
 
     def _p_value_in_words(self, reason: str) -> Step:

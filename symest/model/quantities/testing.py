@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from sympy import Rational
+from sympy import Rational, Symbol
 
+from symest.algebra.expr.binders import free_names
 from symest.errors import InvalidQuestion
 from symest.model.quantities.base import Argument, is_event, is_random
 from symest.model.quantities.estimation import Estimation, Information
+from symest.model.variables import variables_in
 
 USUAL_LEVEL = Rational(5, 100)
 METHODS = ("exact", "Wald", "score", "LR", "Pearson")
@@ -26,6 +28,13 @@ class Testing(Estimation):
             if hypothesis is not None and (not is_event(hypothesis) or is_random(hypothesis)):
                 raise InvalidQuestion("a hypothesis is a condition on the parameters, such as mu = 20 or p <= 1/2")
         return quantity
+
+    def unknowns(self) -> frozenset[Symbol]:
+        """As for an estimator. A count, such as the size of a population, is one if the null is about nothing else."""
+        usual, named = super().unknowns(), free_names(self.target)
+        laws = (variable.law for variable in variables_in(self.args[0]) if variable.law is not None)
+        counts = {count for law in laws for count in law.counts()}
+        return usual if usual & named else usual | (counts & named) - self.known
 
 
 class Test(Testing, function="test"):

@@ -89,7 +89,7 @@ def _window(law: Law, critical: list[float]) -> tuple[float, float]:
     inside = [end for end in critical if first <= end <= last and isfinite(end)]
     low = min([max(low, lower - 1.5 * spread), *(end - spread / 3 for end in inside)])
     high = max([min(high, upper + 1.5 * spread), *(end + spread / 3 for end in inside)])
-    return max(low, first), min(high, last)
+    return first if low - first < (high - low) / 10 else low, min(high, last)
 
 
 def _density(law: Law, low: float, high: float, intervals: list[tuple[float, float]], label: Text) -> list[Mark]:
@@ -101,8 +101,8 @@ def _density(law: Law, low: float, high: float, intervals: list[tuple[float, flo
     for first, last in ((max(a, start), min(b, high)) for a, b in intervals):
         top = graph(height, [first, *(x for x, _ in curve if first < x < last), last]) if first < last else ()
         if top:
-            marks.append(Region(((first, 0), *top, (last, 0)), "" if marks else label))
-    return [*marks, Curve(curve)]
+            marks.append(Region(((first, 0), *top, (last, 0)), "" if marks else label, rejected=True))
+    return [*marks, Curve(((low, 0), (high, 0)), faint=True), Curve(curve)]
 
 
 def _masses(law: Law, low: float, high: float, intervals: list[tuple[float, float]], label: Text) -> list[Mark]:

@@ -4,7 +4,7 @@ from sympy import Symbol
 
 from symest.algebra.numeric.numbers import as_typed
 from symest.model.quantities.testing import ANOVA, PValue, Testing
-from symest.model.tails import CriticalValue, RatioTail, TailChance
+from symest.model.tails import CriticalValue, RatioTail, Smallest, TailChance
 from symest.render.formula.boxes import Box, Glyph, Level, Row, Scripts, Sign, Word, call, joined
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import box_of
@@ -45,6 +45,11 @@ def _critical_value(node: CriticalValue) -> Box:
     count = Glyph("j" if Symbol("k") in law.free_symbols else "k")
     small = related(_chance(box_of(law), count, side), "≤", box_of(as_typed(level)))
     return call("min" if side > 0 else "max", Row((count, Sign("|"), small), Level.RELATION), pair="{}")
+
+
+@box_of.register
+def _smallest(node: Smallest) -> Box:
+    return call("min", *map(box_of, node.args))
 
 
 @box_of.register
