@@ -40,6 +40,12 @@ from symest.errors import Undecided
 LENGTHS = (2, 4, 8)
 # Smooth on the whole line, with limits at both ends.
 BOUNDED = (sp.erf, sp.erfc, sp.atan, sp.tanh)
+ENTIRE = (sp.sin, sp.cos, sp.sinh, sp.cosh, sp.asinh)
+# Each function, with what is positive at the arguments where it is smooth.
+SMOOTH_WHERE_POSITIVE = {
+    **dict.fromkeys((sp.asin, sp.acos, sp.atanh), lambda x: 1 - x**2),
+    sp.tan: lambda x: sp.cos(x) ** 2,
+}
 Value = TypeVar("Value")
 
 
@@ -71,6 +77,16 @@ def eventual_sign(expr: Expr, n: Symbol, case: Case) -> int:
     -1
     """
     return _with_enough_terms(lambda expansion: expansion.sign(expr), n, case)
+
+
+def leading_term(expr: Expr, n: Symbol, case: Case) -> tuple[Scale, Expr, int]:
+    """The scale of the first term of `expr` that is not 0, its coefficient, and the sign of that.
+
+    >>> from symest.algebra.signs.domain import Domain
+    >>> leading_term(3 / (n + 1), n, Case(Domain()))
+    (Scale(fast=0, rate=0, power=-1, logs=0), 3, 1)
+    """
+    return _with_enough_terms(lambda expansion: expansion.do.leading(expansion.of(expr))[:3], n, case)
 
 
 def _with_enough_terms(work: Callable[["Expansion"], Value], n: Symbol, case: Case) -> Value:
@@ -127,6 +143,12 @@ class Expansion:
             return self._logarithm(expr.args[0])
         if isinstance(expr, BOUNDED):
             return self._bounded(expr)
+        if isinstance(expr, ENTIRE):
+            return self._smooth(expr.func, expr.args[0])
+        if type(expr) in SMOOTH_WHERE_POSITIVE:
+            centre = self.do.split(self.of(expr.args[0]))[1]
+            self.case.require(self.case.positive(SMOOTH_WHERE_POSITIVE[type(expr)](centre)))
+            return self._smooth(expr.func, expr.args[0])
         return self.of(self._rewritten(expr)) if not isinstance(expr, sp.polygamma) else self._polygamma(*expr.args)
 
     def _rewritten(self, expr: Expr) -> Expr:

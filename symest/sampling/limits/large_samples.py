@@ -20,32 +20,23 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
-    acos,
-    asin,
-    asinh,
-    atanh,
-    cos,
-    cosh,
     exp,
     gamma,
     log,
     loggamma,
     postorder_traversal,
-    sin,
-    sinh,
     sqrt,
-    tan,
 )
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.asymptotics import BOUNDED, eventual_sign, eventually, limit_of
+from symest.algebra.asymptotics import BOUNDED, eventual_sign, eventually, expansion, limit_of
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.regions import SWITCHES, switch_of
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import BINDERS, bind, free_names, rewrite, substitute
-from symest.algebra.expr.conditions import EVERY, Indicator, Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Median
 from symest.algebra.expr.writing import write_out
@@ -54,22 +45,31 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
-from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, Undecided
 from symest.model.families import Binomial
 from symest.model.law import Law
-from symest.model.quantities import AsymptoticVar, Expectation, Limit, Variance, is_random
+from symest.model.quantities import (
+    CDF,
+    AsymptoticVar,
+    Expectation,
+    Limit,
+    Probability,
+    Variance,
+    has_quantity,
+    is_random,
+)
 from symest.model.variables import Variable, draws_in, stated_law, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, say
+from symest.sampling.limits.growth import must_grow
 
 NOT_SMOOTH = "the statistic may not be a smooth function of the sample means"
 UNSETTLED = "the statistic does not settle down at the rate of the central limit theorem"
-SMOOTH_EVERYWHERE = (exp, sin, cos, sinh, cosh, asinh, *BOUNDED)
+SMOOTH_EVERYWHERE = (exp, *expansion.ENTIRE, *BOUNDED)
 # Each function, with what is positive at the arguments where it is smooth.
 SMOOTH_WHERE_POSITIVE = {
-    **dict.fromkeys((asin, acos, atanh), lambda x: 1 - x**2),
+    **expansion.SMOOTH_WHERE_POSITIVE,
     **dict.fromkeys((gamma, loggamma), lambda x: x),
-    tan: lambda x: cos(x) ** 2,
 }
 
 
@@ -78,11 +78,13 @@ def limit(question: Question) -> Result | None:
     if not isinstance(question.quantity, Limit):
         return None
     expr, n = question.quantity.args
-    if is_random(expr):
-        raise Undecided("a limit of a statistic is not a limit of numbers; ask for that of its mean or variance")
+    if is_random(expr) or question.quantity.defers_inner:
+        return None
+    if has_quantity(expr):
+        return _of_a_combination(question)
 
     def compute(case: Case) -> Expr:
-        _must_grow(question, n, case)
+        must_grow(question, n, case)
         return limit_of(expr, n, case.given(Whole(n), n >= 1))
 
     total = by_cases(compute, question.domain)
@@ -90,21 +92,33 @@ def limit(question: Question) -> Result | None:
     return Result(total.value, total.conditions, lambda: equations(question.written, *lines))
 
 
+def _of_a_combination(question: Question) -> Result:
+    """The limit of a polynomial in probabilities that have no formula, from the limit of each."""
+    expr, n = question.quantity.args
+    inner = sorted(expr.atoms(Probability, CDF), key=str)
+    names = {part: Dummy() for part in inner}
+    outer = expr.xreplace(names)
+    if not inner or has_quantity(outer) or n in free_names(outer) or not outer.is_polynomial(*names.values()):
+        # The reason is that of the part with no formula.
+        question.ask(expr)
+        raise Undecided("a part of it has no formula for large samples")
+    parts = [question.ask(Limit(part, n)) for part in inner]
+    value = tidy(expr.xreplace({part: own.value for part, own in zip(inner, parts, strict=True)}), question.domain)
+    closing = Equation(question.written, value, "from the limits above")
+    return Result.resting_on(parts, value, lambda: (*(step for part in parts for step in part.explain()), closing))
+
+
 def holds_eventually(condition: Boolean, n: Symbol, domain: Domain) -> tuple[Boolean, ...]:
     """What the other names must satisfy for the condition to hold for all large n."""
+
+    if is_random(condition):
+        raise Undecided("the estimator has its formula only for some samples")
 
     def compute(case: Case) -> Expr:
         case.require(eventually(condition, n, case))
         return S.One
 
     return by_cases(compute, domain).conditions
-
-
-def _must_grow(question: Question, n: Symbol, case: Case) -> None:
-    for condition in question.domain.conditions:
-        limiting = n in free_names(condition) and not is_random(condition) and EVERY not in free_names(condition)
-        if limiting and not eventually(condition, n, case.given(Whole(n))):
-            raise InvalidQuestion(f"{n} cannot grow without bound, since {condition}")
 
 
 def delta_method(question: Question) -> Result | None:
@@ -181,7 +195,7 @@ def _of_a_median(question: Question, function: Expr, parts: dict[Symbol, Expr], 
         raise Undecided("the joint limit of a median and another statistic is not covered")
     ((name, median),) = parts.items()
     law = stated_law(*draws_in(median.term))
-    centre = _median_of(law, question)
+    centre = median_of(law, question.domain)
     slopes = by_cases(lambda case: _gradient(function, {name: centre}, n, case), question.domain)
     value = tidy(slopes.value[0] ** 2 / (4 * law.density(centre) ** 2), question.domain)
 
@@ -333,10 +347,9 @@ def _centre_of_symmetry(law: Law, domain: Domain) -> Expr | None:
     return None
 
 
-def _median_of(law: Law, question: Question) -> Expr:
+def median_of(law: Law, domain: Domain) -> Expr:
     """The point where the distribution function is 1/2 and the density is positive."""
     x, half = Dummy("x"), Rational(1, 2)
-    domain = question.domain
     if not law.discrete and (centre := _centre_of_symmetry(law, domain)) is not None:
         return centre
     if law.discrete or law.cdf(x) is None:

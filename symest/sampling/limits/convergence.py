@@ -1,0 +1,279 @@
+"""The limit of a statistic in probability, and its limiting law."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from sympy import Basic, Expr, Le, S, Symbol, Tuple, sign, sqrt
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.asymptotics.series import Imprecise
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.present.tidy import tidy
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.model.families import Mass
+from symest.model.quantities import (
+    CDF,
+    AsymptoticVar,
+    Distribution,
+    Expectation,
+    Limit,
+    Probability,
+    Variance,
+    is_random,
+)
+from symest.model.variables import unfold, variables_in
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, equations, listing, say
+from symest.results.table import Table
+from symest.sampling.limits.deviations import Deviations, UnknownSign
+from symest.sampling.limits.exact_laws import through_exact_laws
+from symest.sampling.limits.growth import Growth, as_it_grows
+from symest.sampling.limits.parts import Mean, Parts, Slot
+from symest.sampling.limits.stochastic import StochasticExpansion
+
+LENGTHS = (3, 6)
+
+
+def limit_in_probability(question: Question) -> Result | None:
+    """The value that a statistic converges to in probability. It is random if it rests on draws that stay the same."""
+    if not isinstance(question.quantity, Limit) or not is_random(subject := unfold(question.quantity.subject)):
+        return None
+    if not isinstance(subject, Expr) or subject.is_Matrix:
+        raise Undecided("the limit in probability is found for one statistic at a time")
+    n = question.quantity.variable
+    result = _first_of(question, n, lambda growth: _in_probability(subject, growth), lambda g: _in_mean(subject, g))
+    return _closed(question, result, "in probability, by the continuous mapping theorem")
+
+
+def limiting_law(question: Question) -> Result | None:
+    """The limit of a probability, of a distribution function or of a distribution."""
+    if not isinstance(question.quantity, Limit) or not question.quantity.defers_inner:
+        return None
+    subject, n = unfold(question.quantity.subject), question.quantity.variable
+    if isinstance(subject, Distribution):
+        return _of_a_distribution(question, subject, n)
+
+    def exactly(growth: Growth) -> Expr:
+        formula = growth.value_of(question.named.subject if question.named else subject, shown=True)
+        return growth.limit(formula)
+
+    def by_theorems(growth: Growth) -> Expr:
+        if getattr(subject, "given", None) is not None:
+            raise Undecided("the limit of a conditional probability is found only from its formula")
+        event = Le(*subject.args, evaluate=False) if isinstance(subject, CDF) else subject.statistic
+        limit = _in_law(event, growth)
+        return S(int(bool(limit))) if limit in (S.true, S.false) else growth.value_of(Probability(limit), shown=True)
+
+    return _closed(question, _first_of(question, n, by_theorems, exactly), say("letting {} grow", n))
+
+
+def normal_limit(question: Question) -> Result | None:
+    """The variance of the normal limit of any statistic that has a stochastic expansion."""
+    quantity = question.quantity
+    if not isinstance(quantity, AsymptoticVar) or len(quantity.unknowns()) != 1:
+        return None
+    statistic, (n,) = quantity.statistic, quantity.unknowns()
+
+    def compute(growth: Growth) -> Expr:
+        centre = _in_probability(statistic, growth)
+        if centre in INFINITIES or is_random(centre):
+            raise Undecided("the statistic does not tend to a constant")
+        deviations, limit = _leading(sqrt(n) * (statistic - centre), growth, _value)
+        slopes = [limit.diff(name) for name in deviations.normal]
+        if limit in INFINITIES or any(map(deviations.varies, slopes)) or free_names(limit) & set(deviations.others):
+            raise Undecided("the statistic has no normal limit at the rate of the central limit theorem")
+        if is_random(limit):
+            raise Undecided("the limit rests on single draws")
+        linear = substitute(limit, deviations.normal)
+        return growth.moment(Variance(linear)) if is_random(linear) else S.Zero
+
+    return _closed(question, as_it_grows(question, n, compute), "the variance of the leading term: the delta method")
+
+
+def _closed(question: Question, result: Result, reason: Any) -> Result:
+    return replace(result, explain=lambda: (*result.explain(), *equations(question.written, (result.value, reason))))
+
+
+def _first_of(question: Question, n: Symbol, *ways: Callable[[Growth], Any]) -> Result:
+    """The result of the first way that has one, or else the reason of the first."""
+    reasons = []
+    for way in ways:
+        try:
+            return as_it_grows(question, n, way)
+        except Undecided as reason:
+            reasons.append(reason)
+    raise reasons[0]
+
+
+def _in_probability(statistic: Expr, growth: Growth) -> Expr:
+    try:
+        deviations, limit = _leading(statistic, growth, _value)
+    except Unbounded:
+        raise DoesNotExist("it is unbounded in probability, and takes both signs, so it has no limit") from None
+    except Undecided:
+        if (law := through_exact_laws(statistic, growth)) is None:
+            raise
+        if not is_random(law):
+            return law
+        if not _is_spread(law, growth):
+            raise
+        raise _only_in_law(growth) from None
+    if not deviations.varies(limit):
+        return limit
+    if is_random(limit):
+        raise Undecided("the statistic converges in law, but it rests on single draws too")
+    if limit.has(Indicator, sign):
+        if not _is_spread(deviations.with_variables(limit), growth):
+            raise Undecided("it is not known whether the limit is random")
+    elif deviations.is_constant(limit):
+        return deviations.with_variables(limit)
+    raise _only_in_law(growth)
+
+
+def _is_spread(limit: Expr, growth: Growth) -> bool:
+    """Whether a function of variables with known laws surely has more than one value."""
+    law = growth.value_of(Distribution(limit))
+    if isinstance(law, Table):
+        return sum(growth.case.positive(chance) for chance in law.values()) > 1
+    return not law.discrete or growth.case.positive(growth.value_of(Variance(limit)))
+
+
+def _only_in_law(growth: Growth) -> DoesNotExist:
+    steps = [step for step in dict.fromkeys(growth.case.trail) if isinstance(step, Equation | Remark)]
+    why = "A limit in probability would not depend on the order of the draws, so it would be constant (Hewitt-Savage)."
+    message = "it converges in law to a random limit, and has no limit in probability"
+    return DoesNotExist(message, lambda: (*steps, Remark(why)))
+
+
+def _in_mean(statistic: Expr, growth: Growth) -> Expr:
+    """The limit of the mean, where the variance tends to 0."""
+    try:
+        moments = [growth.value_of(kind(statistic), shown=True) for kind in (Expectation, Variance)]
+    except (DoesNotExist, InvalidQuestion):
+        raise Undecided("the statistic has no variance") from None
+    if any(moment.has(*INFINITIES) for moment in moments) or growth.limit(moments[1]) != 0:
+        raise Undecided("the variance of the statistic does not tend to 0")
+    growth.tell(
+        Remark("The variance tends to 0, so by Chebyshev's inequality the statistic has the limit of its mean.")
+    )
+    return growth.limit(moments[0])
+
+
+def _in_law(subject: Basic, growth: Growth) -> Basic:
+    """A statistic or an event of a few variables, to which `subject` converges in law."""
+    try:
+        deviations, limit = _leading(
+            subject, growth, _event if isinstance(subject, Boolean) and not isinstance(subject, Expr) else _value
+        )
+    except Unbounded:
+        raise DoesNotExist("it is unbounded in probability, so it has no limiting law") from None
+    except Undecided:
+        if (found := through_exact_laws(subject, growth)) is None:
+            raise
+        return found
+    found = deviations.with_variables(limit)
+    own = {name.name for name in deviations.parts.deviations.values()}
+    if new := sorted((v for v in variables_in(found) - variables_in(subject) if v.name not in own), key=str):
+        laws = listing((say("{} ∼ {}", variable, variable.law) for variable in new), " and ")
+        growth.tell(Remark(say("The deviations are jointly normal in the limit, so this is {}, for {}.", found, laws)))
+    return found
+
+
+def _of_a_distribution(question: Question, subject: Distribution, n: Symbol) -> Result:
+    if subject.given is not None or isinstance(subject.statistic, Tuple):
+        raise Undecided("the limit of a joint or a conditional law is not covered")
+
+    def compute(growth: Growth) -> Tuple:
+        limit = _in_law(subject.statistic, growth)
+        if limit in INFINITIES:
+            raise DoesNotExist("it diverges in probability, so it has no limiting law")
+        return Tuple(tidy(limit, growth.case.domain))
+
+    found = as_it_grows(question, n, compute)
+    (limit,) = found.value
+    law = question.ask(Distribution(limit)) if is_random(limit) else Result(Table.of({limit: 1}))
+    if isinstance(law.value, Mass) and (outcomes := law.value.outcomes()) is not None:
+        law = replace(law, value=Table.of(outcomes))
+
+    def explain() -> Iterator[Step]:
+        yield from found.explain()
+        yield from law.explain()
+
+    return Result.resting_on([found, law], law.value, explain)
+
+
+class Unbounded(Undecided):
+    """A statistic grows in size, with a sign that stays random."""
+
+
+def _value(expansion: StochasticExpansion, function: Expr) -> Expr:
+    series = expansion.of(function)
+    try:
+        return expansion.do.limit(series)
+    except UnknownSign:
+        coefficient = expansion.first_term(series)[1]
+        normal = [name for name in expansion.deviations.normal if name in free_names(coefficient)]
+        if normal and not any(expansion.case.is_random(coefficient.diff(name)) for name in normal):
+            raise Unbounded("the statistic is unbounded") from None
+        raise
+
+
+def _event(expansion: StochasticExpansion, condition: Boolean) -> Boolean:
+    return expansion.event(condition)
+
+
+def _leading(
+    subject: Basic, growth: Growth, first: Callable[[StochasticExpansion, Any], Any]
+) -> tuple[Deviations, Any]:
+    """What `first` makes of the expansion. Only the parts that need it are scaled, to assume few moments."""
+    parts = Parts(growth)
+    function, deviations = parts.function_of(subject), Deviations(parts)
+    for condition in parts.conditions:
+        if StochasticExpansion(deviations, LENGTHS[0], ()).event(condition) is not S.true:
+            raise Undecided("the estimator may not have its formula in large samples")
+    expansion = StochasticExpansion(deviations, LENGTHS[0], ())
+    try:
+        limit = first(expansion, _with_unbounded_part(function, expansion))
+    except Imprecise:
+        expansion, limit = _scaled(function, deviations, first)
+    expansion.tell_parts()
+    if deviations.varies(limit):
+        words = "Expanding in powers of {}, the other terms vanish in probability (Slutsky), and {} behaves as {}."
+        growth.tell(Remark(say(words, growth.n, subject, limit)))
+    return deviations, limit
+
+
+def _with_unbounded_part(function: Basic, expansion: StochasticExpansion) -> Basic:
+    """The function with n for its one part that diverges, where it has no other n to compare that part with."""
+    n, parts = expansion.n, expansion.parts
+    limits = {slot: expansion.limit_of_part(parts.slots[slot]) for slot in function.atoms(Slot)}
+    unbounded = [slot for slot, limit in limits.items() if limit in INFINITIES]
+    if len(unbounded) != 1 or n in free_names(function.xreplace({slot: Symbol(str(slot)) for slot in limits})):
+        return function
+    (slot,) = unbounded
+    part = parts.slots[slot]
+    why = "the law of large numbers, as the mean is infinite" if isinstance(part, Mean) else "the support has no end"
+    expansion.growth.tell(Equation(part.statistic, limits[slot], why, "->"))
+    return function.xreplace({slot: sign(limits[slot]) * n})
+
+
+def _scaled(
+    function: Basic, deviations: Deviations, first: Callable[[StochasticExpansion, Any], Any]
+) -> tuple[StochasticExpansion, Any]:
+    """The expansion and its result, with the deviations that it turns on."""
+    parts = deviations.parts
+    if len(own := [parts.slots[slot] for slot in sorted(function.atoms(Slot), key=str)]) > 1:
+        for part in own:
+            with suppress(Undecided):
+                expansion = StochasticExpansion(deviations, LENGTHS[0], [part])
+                return expansion, first(expansion, function)
+    for length in LENGTHS[:-1]:
+        with suppress(Imprecise):
+            expansion = StochasticExpansion(deviations, length)
+            return expansion, first(expansion, function)
+    expansion = StochasticExpansion(deviations, LENGTHS[-1])
+    return expansion, first(expansion, function)

@@ -1,0 +1,235 @@
+"""Expansions in 1/n, of exact formulas and of the moments of smooth statistics."""
+
+from dataclasses import replace
+from functools import reduce
+
+from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, sqrt
+
+from symest.algebra.asymptotics.expansion import Expansion
+from symest.algebra.asymptotics.series import Imprecise, Scale, Series, SeriesArithmetic
+from symest.algebra.expr.binders import free_names, rebuild
+from symest.algebra.present.tidy import tidy
+from symest.errors import InvalidQuestion, TooLarge, Undecided
+from symest.model import quantities as q
+from symest.model.quantities import expansions, has_quantity, is_random
+from symest.model.variables import unfold
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, equations, say
+from symest.sampling.limits.deviations import Deviations
+from symest.sampling.limits.growth import Growth, as_it_grows
+from symest.sampling.limits.parts import LikelihoodRoot, Mean, Parts, Slot
+from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
+from symest.sampling.moments.cumulants import Monomial, splits
+
+MAX_ORDER = 12
+# The most powers of 1/n that are taken from the expansion of a statistic.
+MAX_STOCHASTIC_ORDER = 4
+# How many more powers are worked out, in turn, when the first ones cancel.
+SPARE_ORDERS = (0, 1, 2)
+OF_THE_EXPANSION = (
+    "These are moments of the statistic's Taylor expansion, taken term by term. "
+    "The exact moments agree with them only where they exist and the remainder is uniformly integrable."
+)
+
+
+def series(question: Question) -> Result | None:
+    """The expansion of a quantity in 1/n, through a given power."""
+    quantity = question.quantity
+    if not isinstance(quantity, expansions.Series):
+        return None
+    subject, n, order = quantity.args
+    if not (order.is_Integer and order >= 0):
+        raise InvalidQuestion("the order of a Series is a whole number, 0 or more")
+    if order > MAX_ORDER:
+        raise TooLarge(f"a Series goes as far as 1/{n}^{MAX_ORDER}")
+    if is_random(subject) or not isinstance(subject, Expr) or subject.is_Matrix:
+        raise InvalidQuestion("a Series is of a number that depends on a size, such as a bias or a variance")
+    reasons = []
+    for stochastic in (True, False) if order <= 2 else (False, True):
+        try:
+            result = as_it_grows(question, n, lambda growth, way=stochastic: _cut(subject, int(order), growth, way))  # type: ignore[misc]
+        except Undecided as reason:
+            reasons.append(reason)
+            continue
+        why = say("collecting the powers of {}, as far as {}", 1 / n, n**-order)
+        closing = equations(question.written, (by_powers := _by_powers(result.value, n, question), why))
+        return replace(result, value=by_powers, explain=lambda: (*result.explain(), *closing))  # noqa: B023
+    raise reasons[0]
+
+
+def _by_powers(value: Expr, n: Symbol, question: Question) -> Expr:
+    """The value with one term for each power of n."""
+    if value.is_Piecewise:
+        return value.func(*((_by_powers(part, n, question), where) for part, where in value.args))
+    groups: dict[Expr, Expr] = {}
+    stand_ins = {node: Symbol(f" {k}") for k, node in enumerate(_constant_parts(value, n))}
+    for term in Add.make_args(value.xreplace(stand_ins).expand(power_base=False, power_exp=False, log=False)):
+        coefficient, power = term.as_independent(n, as_Add=False)
+        groups[power] = groups.get(power, S.Zero) + coefficient
+    back = {name: node for node, name in stand_ins.items()}
+    return Add(*(Mul(tidy(c.xreplace(back), question.domain), power.xreplace(back)) for power, c in groups.items()))
+
+
+def _constant_parts(expr: Basic, n: Symbol) -> set[Basic]:
+    if n not in free_names(expr):
+        return set() if expr.is_Atom else {expr}
+    return set().union(*(_constant_parts(arg, n) for arg in expr.args))
+
+
+def _cut(subject: Expr, order: int, growth: Growth, stochastic: bool) -> Expr:
+    last = Scale(power=S(-order))
+    for spare in SPARE_ORDERS:
+        mark = len(growth.case.trail)
+        if stochastic:
+            expansion: Expansion = _OfMoments(growth, order + spare)
+            formula = _by_definitions(subject)
+        else:
+            expansion = Expansion(SeriesArithmetic(growth.case, (order + 2) * (spare + 1)), growth.n)
+            formula = growth.value_of(subject, shown=True) if has_quantity(subject) else subject
+        try:
+            found = expansion.of(formula)
+            if found.rest is None or expansion.do.compare(found.rest, last) < 0:
+                kept = tuple(
+                    term for term in found.terms if expansion.do.compare(term[0]._replace(logs=S.Zero), last) >= 0
+                )
+                return as_formula(Series(kept), growth.n)
+        except Imprecise:
+            pass
+        del growth.case.trail[mark:]
+    raise Undecided("the terms cancel beyond the orders that are worked out")
+
+
+def _by_definitions(node: Basic) -> Basic:
+    """The expression with its biases, risks, deviations and correlations written through simpler moments."""
+    if isinstance(node, q.Conditionable) and node.given is not None:
+        return node
+    match node:
+        case q.Bias():
+            return q.Expectation(node.statistic - node.target)
+        case q.MSE():
+            return q.Expectation((node.statistic - node.target) ** 2)
+        case q.SD():
+            return sqrt(q.Variance(node.statistic))
+        case q.Correlation():
+            return q.Covariance(*node.args) / sqrt(q.Variance(node.args[0]) * q.Variance(node.args[1]))
+    return node if isinstance(node, q.Quantity) else rebuild(node, map(_by_definitions, node.args))
+
+
+class _OfMoments(Expansion):
+    """An expansion in which the moment of a smooth statistic is that of its own expansion, through 1/n^`order`."""
+
+    def __init__(self, growth: Growth, order: int) -> None:
+        if order > MAX_STOCHASTIC_ORDER:
+            raise Undecided(f"a statistic is expanded only as far as 1/{growth.n}^{MAX_STOCHASTIC_ORDER}")
+        super().__init__(SeriesArithmetic(growth.case, 2 * order + 2), growth.n)
+        self.growth, self.order = growth, order
+        self.deviations = Deviations(Parts(growth))
+        self._raw: dict[Monomial, Expr] = {}
+        self._cumulants: dict[Monomial, Expr] = {}
+
+    def of(self, expr: Expr) -> Series:
+        if not has_quantity(expr):
+            return super().of(expr)
+        if isinstance(expr, q.Expectation | q.Variance | q.Covariance) and expr.given is None:
+            return self._moment(expr)
+        if isinstance(expr, q.Quantity):
+            return super().of(self.growth.value_of(expr, shown=True))
+        if expr.is_Add or expr.is_Mul:
+            parts = map(self.of, expr.args)
+            return self.do.plus(*parts) if expr.is_Add else reduce(self.do.times, parts)
+        if expr.is_Pow and expr.exp.is_number:
+            return self._power(self.of(expr.base), expr.exp)
+        if self.n not in free_names(expr):
+            raise Undecided("this function of a moment is not expanded")
+        return super().of(expr)
+
+    def _moment(self, moment: q.Quantity) -> Series:
+        parts = self.deviations.parts
+        functions = [parts.function_of(unfold(statistic)) for statistic in moment.args]
+        if any(map(is_random, functions)) or not all(
+            isinstance(part, LikelihoodRoot) or (isinstance(part, Mean) and part.size == self.n)
+            for part in parts.slots.values()
+        ):
+            raise Undecided("the statistic is not a smooth function of sample means, and its moments have no formula")
+        expansion = StochasticExpansion(self.deviations, 2 * self.order + 1)
+        if any(expansion.event(condition) is not S.true for condition in parts.conditions):
+            raise Undecided("the estimator may not have its formula in large samples")
+        found = [expansion.of(function) for function in functions]
+        self._tell(expansion, moment, found[0], functions)
+        if isinstance(moment, q.Expectation):
+            return self._mean(found[0])
+        first, second = (self._random_terms(found[k]) for k in (0, -1))
+        means = self.do.times(self._mean(first), self._mean(second))
+        return self.do.plus(self._mean(self.do.times(first, second)), self.do.times(self.do.constant(-S.One), means))
+
+    def _tell(self, expansion: StochasticExpansion, moment: q.Quantity, found: Series, functions: list[Basic]) -> None:
+        for part, own in expansion.met.items():
+            if isinstance(part, Mean):
+                name = self.deviations.parts.deviations[part]
+                variance = self.growth.moment(q.Variance(part.term))
+                words = "Write {} = {}, so that {} has mean 0 and variance {}."
+                self.growth.tell(Remark(say(words, part.statistic, as_formula(own, self.n), name, variance)))
+        solved = any(isinstance(part, LikelihoodRoot) for part in expansion.met)
+        why = "solving the likelihood equations term by term (Cox and Snell)" if solved else "Taylor's theorem"
+        shown = Series(tuple((scale, tidy(c, self.case.domain)) for scale, c in found.terms[:3]))
+        self.growth.tell(Equation(moment.args[0], as_formula(shown, self.n), why, "approx"))
+        rule = "An r-th cumulant of the deviations is that of one draw, times {}. So each term has a known mean."
+        self.growth.tell(Remark(say(rule, self.n ** (1 - Symbol("r") / 2))))
+        if not all(function.is_polynomial(*function.atoms(Slot)) for function in functions) or solved:
+            self.growth.tell(Result(None, notes=(OF_THE_EXPANSION,)))
+
+    def _random_terms(self, found: Series) -> Series:
+        """The series without its terms that are constant, which change no covariance."""
+        return Series(tuple(term for term in found.terms if self.deviations.varies(term[1])), found.rest)
+
+    def _mean(self, found: Series) -> Series:
+        names = list(self.deviations.normal)
+        terms: list[tuple[Scale, Expr]] = []
+        beyond = Scale(power=Rational(-2 * self.order - 1, 2))
+        for scale, coefficient in found.terms:
+            polynomial = coefficient.as_poly(*names) if self.deviations.varies(coefficient) else None
+            if polynomial is None and self.deviations.varies(coefficient):
+                raise Undecided("the statistic is not smooth at the means of its parts")
+            if not scale.power.is_Rational or scale.fast != 0 or scale.rate != 0:
+                raise Undecided("the statistic does not grow as a known power")
+            room = int(2 * (scale.power + self.order) // 1)
+            for powers, factor in (
+                ([((), coefficient)] if polynomial is None else polynomial.terms()) if room >= 0 else ()
+            ):
+                monomial = tuple((k, power) for k, power in enumerate(powers) if power)
+                self._require_finite(monomial)
+                for steps, value in self._moment_of_deviations(monomial, room).items():
+                    terms.append((scale._replace(power=scale.power - Rational(steps, 2)), factor * value))
+        return self.do.tidied(terms, [found.rest, beyond])
+
+    def _require_finite(self, monomial: Monomial) -> None:
+        degree = sum(power for _, power in monomial)
+        if degree > 2:
+            self._raw_moment(monomial)
+
+    def _moment_of_deviations(self, monomial: Monomial, room: int) -> dict[int, Expr]:
+        """The mean of a product of deviations, as the coefficient of each power of 1/sqrt(n) up to `room`."""
+        if not monomial:
+            return {0: S.One}
+        found: dict[int, Expr] = {}
+        for part, rest, ways in splits(monomial):
+            steps = sum(power for _, power in part) - 2
+            if 0 <= steps <= room:
+                for more, value in self._moment_of_deviations(rest, room - steps).items():
+                    found[steps + more] = found.get(steps + more, S.Zero) + ways * self._cumulant(part) * value
+        return found
+
+    def _cumulant(self, monomial: Monomial) -> Expr:
+        """A joint cumulant of the terms of the means, at one draw."""
+        if monomial not in self._cumulants:
+            lower = (
+                ways * self._cumulant(part) * self._raw_moment(rest) for part, rest, ways in splits(monomial) if rest
+            )
+            self._cumulants[monomial] = self.case.normal(self._raw_moment(monomial) - Add(*lower))
+        return self._cumulants[monomial]
+
+    def _raw_moment(self, monomial: Monomial) -> Expr:
+        if monomial not in self._raw:
+            terms = list(self.deviations.normal.values())
+            self._raw[monomial] = self.growth.moment(q.Expectation(Mul(*(terms[k] ** power for k, power in monomial))))
+        return self._raw[monomial]

@@ -1,0 +1,98 @@
+"""One case of a question about a growing size, and the results that it draws on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sympy import Basic, Expr, Piecewise, S, Symbol, piecewise_fold
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.asymptotics import eventually, limit_of
+from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.splitting import by_cases
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.present.requirements import strongest
+from symest.algebra.present.tidy import tidy
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.model.quantities import is_random
+from symest.results.records import Question, Result
+from symest.results.steps import Step
+
+
+@dataclass(frozen=True)
+class Growth:
+    """The size `n` grows, in one `case` of the constants. Its trail gathers steps, results and moments needed."""
+
+    question: Question
+    n: Symbol
+    case: Case
+
+    def tell(self, *steps: Step | Result) -> None:
+        self.case.trail.extend(steps)
+
+    def require(self, condition: Boolean) -> None:
+        """Leave out the cases in which a condition on the constants fails for large n."""
+        if isinstance(condition, Finite):
+            self.case.trail.append(condition)
+        elif is_random(condition):
+            raise Undecided("a part of it has its formula only for some samples")
+        else:
+            self.case.require(eventually(condition, self.n, self.case))
+
+    def value_of(self, quantity: Basic, shown: bool = False) -> Any:
+        """The value of a quantity in this case, for large n. Its own steps are told if it is `shown`."""
+        result = self.question.ask(quantity)
+        for condition in result.conditions:
+            self.require(condition)
+        self.tell(result if shown else replace(result, explain=tuple))
+        value = piecewise_fold(result.value) if isinstance(result.value, Expr) else result.value
+        while isinstance(value, Piecewise):
+            value = next((part for part, where in value.args if eventually(where, self.n, self.case)), None)
+            self.case.require(value is not None)
+        return value
+
+    def moment(self, quantity: Basic) -> Expr:
+        """The value of a moment that a limit theorem needs to be finite."""
+        try:
+            value = self.value_of(quantity)
+        except (DoesNotExist, InvalidQuestion):
+            value = S.Infinity
+        if value.has(*INFINITIES):
+            raise Undecided("the limit theorems need a moment that is not finite here")
+        return value
+
+    def limit(self, expr: Expr) -> Expr:
+        return limit_of(expr, self.n, self.case)
+
+
+def as_it_grows(question: Question, n: Symbol, compute: Callable[[Growth], Any]) -> Result:
+    """The values of `compute` in each case of the constants, with the steps of the main case."""
+
+    def in_case(case: Case) -> Any:
+        must_grow(question, n, case)
+        value = compute(Growth(question, n, case.given(Whole(n), n >= 1)))
+        return tidy(value, case.domain) if isinstance(value, Expr) and not value.has(*INFINITIES) else value
+
+    total = by_cases(in_case, question.domain)
+    met = [item for trail in total.trails for item in trail]
+    finite = [item for item in met if isinstance(item, Finite)]
+
+    def explain() -> Iterator[Step]:
+        for item in dict.fromkeys(total.trails[0]):
+            if not isinstance(item, Finite):
+                yield from item.explain() if isinstance(item, Result) else [item]
+
+    used = Result.resting_on((item for item in met if isinstance(item, Result)), total.value, explain)
+    conditions = strongest((*total.conditions, *finite), question.domain)
+    return Result(total.value, conditions, explain, notes=used.notes, uses=used.uses)
+
+
+def must_grow(question: Question, n: Symbol, case: Case) -> None:
+    """Raises InvalidQuestion if an assumption keeps n bounded."""
+    for condition in question.domain.conditions:
+        names = free_names(condition)
+        limiting = n in names and not is_random(condition) and names.isdisjoint(EVERY_AXIS)
+        if limiting and not eventually(condition, n, case.given(Whole(n))):
+            raise InvalidQuestion(f"{n} cannot grow without bound, since {condition}")
