@@ -15,6 +15,7 @@ from symest.inference.unbiased.correction import by_correcting_the_mle, by_total
 from symest.inference.unbiased.estimability import check_estimable
 from symest.inference.unbiased.few_outcomes import by_listing_outcomes
 from symest.inference.unbiased.shifting import by_shifting
+from symest.inference.unbiased.symmetric import under_any_law
 from symest.inference.unbiased.truncation import by_differentiating, within_a_restriction
 from symest.model.definedness import defined_where
 from symest.model.quantities import UMVUE, Expectation, Probability, is_random
@@ -36,6 +37,8 @@ def umvue(question: Question) -> Result | None:
         return Result.resting_on(parts, value, lambda: (step for part in parts for step in part.explain()))
     if not free_names(quantity.target) & quantity.unknowns() or is_random(quantity.target):
         raise InvalidQuestion(f"{quantity.target} is not a function of the unknown parameters")
+    if (result := under_any_law(question)) is not None:
+        return result
     if (result := with_fixed_as_known(question)) is not None:
         return result
     found = factorise(question)
