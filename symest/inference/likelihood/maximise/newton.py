@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 from sympy import Derivative, Expr, S, Symbol, Tuple
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import substitute
 from symest.algebra.numeric.enclosures import enclose
 from symest.algebra.numeric.numbers import ball
+from symest.algebra.numeric.precision import working_precision
 from symest.algebra.numeric.roots import jacobian, roots_near
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import Constraint
@@ -78,7 +79,7 @@ def _climb(objective: Expr, scores: Tuple, names: tuple[Symbol, ...], point: lis
     def height(at: list[arb]) -> arb:
         return enclose([objective], dict(zip(names, at, strict=True)), BITS)[0]
 
-    with ctx.workprec(BITS):
+    with working_precision(BITS):
         level, taken = height(point), point
         for _ in range(MAX_STEPS):
             values = [value.mid() for value in enclose(derivatives, dict(zip(names, point, strict=True)), BITS)]
