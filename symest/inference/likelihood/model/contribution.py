@@ -25,7 +25,7 @@ from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Distinct
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, Undecided
+from symest.errors import Undecided
 from symest.inference.likelihood.model.terms import separate
 from symest.model.law import Law
 from symest.model.populations import Run, Weighted
@@ -128,21 +128,17 @@ class Contribution:
         return ways * factorial(individuals - self.size) / factorial(individuals)
 
 
-def contributions_of(samples: tuple[Variable | Definition, ...]) -> tuple[Contribution, ...]:
-    contributions = tuple(map(_contribution, samples))
-    if not contributions:
-        raise InvalidQuestion("a likelihood needs a sample")
-    if len({contribution.variable for contribution in contributions}) < len(contributions):
-        raise Undecided("the samples share their errors, so they are not independent")
-    for variable in (contribution.variable for contribution in contributions):
+def of_one_sample(label: Variable | Definition) -> Contribution | None:
+    """The contribution of a sample, or of a constant plus a multiple of one error; None for any other name."""
+    found = Contribution(label, label) if isinstance(label, Variable) else _of_a_response(label)
+    if found is not None:
+        variable = found.variable
         if variable.law is None or not variable.independent or variables_in(variable.law):
             raise Undecided(f"the joint density of {variable.name} is not stated")
-    return contributions
+    return found
 
 
-def _contribution(label: Variable | Definition) -> Contribution:
-    if isinstance(label, Variable):
-        return Contribution(label, label)
+def _of_a_response(label: Definition) -> Contribution | None:
     body = unfold(label.body)
     draws = draws_in(body) if isinstance(body, Expr) and not body.is_Matrix else set()
     if len(draws) == 1:
@@ -152,4 +148,4 @@ def _contribution(label: Variable | Definition) -> Contribution:
             terms = separate(line, frozenset([stand_in]), Domain())
             if terms.keys() - {S.One} == {stand_in} and variable.replace_draws:
                 return Contribution(label, variable, terms.get(S.One, S.Zero), terms[stand_in])
-    raise Undecided(f"{label.name} is not a constant plus a multiple of one error, so its density is not known")
+    return None

@@ -31,8 +31,9 @@ from symest.algebra.expr.data_sums import by_row, settled
 from symest.algebra.expr.values import Listed, Values
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
-from symest.inference.likelihood.model.contribution import Contribution, contributions_of
+from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.extremes import through_extremes
+from symest.inference.likelihood.model.records import Recorded, contributions_of
 from symest.inference.likelihood.model.terms import Terms, expand_logs, joined, separate, spread
 from symest.model.context import Context
 from symest.model.families import Density, Mass
@@ -49,7 +50,8 @@ class LikelihoodRecord:
     """
 
     def __init__(self, quantity: Estimation, context: Context) -> None:
-        self.contributions = contributions_of(quantity.samples)
+        self.contributions = contributions_of(quantity.samples, context.domain(quantity))
+        self.samples = quantity.samples
         self.names = quantity.unknowns()
         self.data: Mapping[str, Values] = context.data
         self._stated = context.domain(quantity).conditions
@@ -155,7 +157,7 @@ class LikelihoodRecord:
 
     @property
     def is_observed(self) -> bool:
-        return all(contribution.label.name in self.data for contribution in self.contributions)
+        return all(sample.name in self.data for sample in self.samples)
 
     def observed(self, expr: Basic) -> Basic:
         """`expr` on the data, with the statistics that hold no parameter worked out."""
@@ -185,6 +187,8 @@ class LikelihoodRecord:
 
     def further_conditions(self) -> tuple[Boolean, ...]:
         """What the draws must satisfy beyond lying in their range, such as the total of a multinomial's counts."""
+        if any(isinstance(contribution, Recorded) for contribution in self.contributions):
+            return self.admissible
         return tuple(c for c in self.admissible if isinstance(c, Eq | Ne | Or))
 
     @property
@@ -196,6 +200,8 @@ class LikelihoodRecord:
 
     @property
     def why_a_product(self) -> str:
+        if reasons := [each.why for each in self.contributions if isinstance(each, Recorded)]:
+            return reasons[0]
         if not all(contribution.independent for contribution in self.contributions):
             return "from the joint mass function"
         single = len(self.contributions) == 1 and self.contributions[0].size is None
@@ -225,9 +231,8 @@ class LikelihoodRecord:
         logs, indicated = [], []
         for contribution in self.contributions:
             written = self._plain_domain.refine(contribution.log_likelihood())
-            written = (
-                rewrite(written, self._by_cases) if contribution.independent and written.has(Indicator) else written
-            )
+            if contribution.independent and written.has(Indicator):
+                written = rewrite(written, self._by_cases)
             for node in written.atoms(log):
                 if indicators := _indicator_factors(node.args[0]):
                     indicated += [(contribution, part) for f in indicators for part in And.make_args(f.condition)]
@@ -283,9 +288,10 @@ class LikelihoodRecord:
         found: list[Boolean] = []
         for contribution in self.contributions:
             own = [condition for owner, condition in pairs if owner is contribution]
+            fixed = isinstance(contribution, Recorded) and not mentions(Tuple(*own), self.names)
             found += (
                 own
-                if contribution.size is None
+                if contribution.size is None or fixed
                 else through_extremes(own, contribution.size, self.names, self._plain_domain)
             )
         return tuple(map(_for_every, found))
