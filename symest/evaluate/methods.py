@@ -14,10 +14,12 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.model import quantities as q
 from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
+from symest.model.quantities.expansions import Series
 from symest.model.quantities.generating import MGF
 from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Least, Quantile
 from symest.model.quantities.testing import ANOVA, Power, PValue, Test, Testing
+from symest.model.variables import Definition
 from symest.results.records import Method
 
 SAMPLING = (
@@ -64,14 +66,18 @@ VECTORS = (
 METHODS: dict[type[Quantity], tuple[str, ...]] = {
     ANOVA: ("inference.testing.anova:analysis_of_variance",),
     q.Argmin: ("sampling.optimise:argmin",),
-    q.AsymptoticVar: ("sampling.limits:delta_method", "inference.information:efficient_limit"),
+    q.AsymptoticVar: (
+        "sampling.limits:delta_method",
+        "inference.information:efficient_limit",
+        "sampling.limits:normal_limit",
+    ),
     q.Bayes: ("inference.bayes:bayes",),
     CI: ("inference.intervals:confidence_interval",),
     q.CRLB: ("inference.information:information",),
     q.Fisher: ("inference.information:information",),
     Least: ("sampling.quantiles:least",),
     q.Likelihood: ("inference.likelihood:METHODS",),
-    q.Limit: ("sampling.limits:limit",),
+    q.Limit: ("sampling.limits:limit", "sampling.limits:limit_in_probability", "sampling.limits:limiting_law"),
     q.LogLikelihood: ("inference.likelihood:METHODS",),
     q.MLE: ("inference.linear:METHODS", "inference.likelihood:METHODS"),
     q.MoM: ("inference.method_of_moments:method_of_moments",),
@@ -80,6 +86,7 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
     Prediction: ("inference.intervals:prediction_interval",),
     Quantile: ("sampling.quantiles:quantile",),
     q.Score: ("inference.likelihood:METHODS",),
+    Series: ("sampling.limits.expansions:series",),
     q.Solve: ("sampling.quantiles:solve_by_tables", "sampling.optimise:solve", "sampling.quantiles:solve_numerically"),
     q.Sufficient: ("inference.sufficiency:sufficient",),
     **dict.fromkeys((Test, PValue, Power), ("inference.testing.methods:hypothesis_test",)),
@@ -90,7 +97,10 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
 
 def methods_for(quantity: Quantity) -> Iterator[Method]:
     """The methods that may answer `quantity`, in the order in which to try them."""
-    return (method for name in _names_for(quantity) for method in methods_named(name))
+    names = _names_for(quantity)
+    if isinstance(quantity, q.Estimation) and any(isinstance(sample, Definition) for sample in quantity.samples):
+        names = (*names, "evaluate.own_laws:by_own_laws")
+    return (method for name in names for method in methods_named(name))
 
 
 @cache
@@ -111,13 +121,15 @@ def _names_for(quantity: Quantity) -> tuple[str, ...]:
         return ("sampling.joint:generating_function",)
     if isinstance(quantity, q.PDF) and isinstance(quantity.statistic, Tuple):
         return ("sampling.joint:AT_A_POINT",)
-    if isinstance(quantity, ANOVA | Testing):
+    if isinstance(quantity, ANOVA | Testing | q.Limit | Series):
         return METHODS[type(quantity)]
     if not is_plain(quantity):
+        if isinstance(quantity, q.AsymptoticVar):
+            return ("sampling.limits:normal_limit",)
         of_a_statistic = isinstance(quantity, q.SamplingQuantity) and type(quantity) not in METHODS
         return NOT_PLAIN if of_a_statistic and not has_matrices(quantity) else ()
     if isinstance(quantity, q.AsymptoticVar) and has_quantity(quantity.statistic):
-        return ("inference.information:efficient_limit",)
+        return ("inference.information:efficient_limit", "sampling.limits:normal_limit")
     if type(quantity) in METHODS or not isinstance(quantity, q.SamplingQuantity):
         return METHODS.get(type(quantity), ())
     if has_matrices(quantity):

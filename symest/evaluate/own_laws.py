@@ -1,0 +1,92 @@
+"""Estimation from observed functions of the draws, each taken as a sample from its own law."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+
+from sympy import Basic, Expr, S, Tuple
+
+from symest.algebra.expr.binders import free_names, substitute
+from symest.errors import NotCovered, Undecided
+from symest.evaluate.dispatcher import evaluate
+from symest.evaluate.methods import methods_for
+from symest.model.families import Bernoulli
+from symest.model.law import Law
+from symest.model.quantities import Distribution, Estimation
+from symest.model.variables import POSITION, Definition, Sealed, Variable, draws_in, subscripts_of, unfold, variable_of
+from symest.results.records import Question, Result
+from symest.results.steps import Equation
+from symest.results.table import Table
+
+
+def by_own_laws(question: Question) -> Result | None:
+    """The answer with each observed name as an independent variable, where no two of them share a draw."""
+    quantity = question.quantity
+    if not isinstance(quantity, Estimation) or not _are_independent(quantity.samples):
+        return None
+    laws = {sample: _law_of(sample, question) for sample in quantity.samples if isinstance(sample, Definition)}
+    if not laws:
+        return None
+    variables = {name: Variable(name.name, law.value, name.size) for name, law in laws.items()}
+    restated = quantity.func(Sealed(*(variables.get(s, s) for s in quantity.samples)), *quantity.args[1:])
+    lost = quantity.unknowns() - restated.unknowns()
+    if lost & free_names(quantity.target) or restated.unknowns() - quantity.unknowns():
+        raise NotCovered("the law of what is observed has other unknowns")
+    # The parameters keep the range that the draws behind the observations give them.
+    space = (c for c in question.domain.conditions if free_names(c) and free_names(c) <= quantity.unknowns() - lost)
+    context = question.context.assuming(*(c for c in space if not question.context.domain(restated).holds(c)))
+    result = _first_result(Question(restated, restated, context, partial(evaluate, context=context), restated))
+    back = {variable: name for name, variable in variables.items()}
+    steps = [Equation(name.at(), law.value, "the law of what is observed", "~") for name, law in laws.items()]
+
+    def restored(part: Basic) -> Basic:
+        return substitute(part, back) if isinstance(part, Basic) else part
+
+    return replace(
+        result,
+        value=restored(result.value),
+        conditions=(*map(restored, result.conditions), *(c for law in laws.values() for c in law.conditions)),
+        generic=tuple(map(restored, result.generic)),
+        ingredients=tuple((name, restored(part)) for name, part in result.ingredients),
+        explain=lambda: (*steps, *result.explain()),
+    )
+
+
+def _first_result(question: Question) -> Result:
+    reason = Undecided("no method here covers it")
+    for method in methods_for(question.quantity):
+        try:
+            if (result := method(question)) is not None:
+                return result
+        except Undecided as error:
+            reason = error
+    raise reason
+
+
+def _are_independent(samples: tuple[Variable | Definition, ...]) -> bool:
+    """Whether the terms of all the samples are functions of different independent draws."""
+    used = []
+    for sample in samples:
+        term = unfold(sample.at())
+        draws = draws_in(term) if isinstance(term, Expr) and not term.is_Matrix and len(sample.shape) <= 1 else set()
+        variables = [variable_of(draw) for draw in draws]
+        if not draws or not all(v.has_independent_draws or (v.iid and not v.shape) for v in variables):
+            return False
+        if sample.shape and any(subscripts_of(draw) != (POSITION,) for draw in draws):
+            return False
+        used.append(draws)
+    return not any(_may_coincide(a, b) for first, second in combinations(used, 2) for a in first for b in second)
+
+
+def _may_coincide(first: Expr, second: Expr) -> bool:
+    places = Tuple(*subscripts_of(first), *subscripts_of(second))
+    return variable_of(first) == variable_of(second) and (first == second or bool(free_names(places)))
+
+
+def _law_of(sample: Definition, question: Question) -> Result:
+    found = question.ask(Distribution(unfold(sample.at())))
+    if isinstance(found.value, Table) and set(found.value) == {0, 1}:
+        return replace(found, value=Bernoulli(found.value[S.One]))
+    if not isinstance(found.value, Law):
+        raise NotCovered(f"the law of {sample.name} has no formula")
+    return found
