@@ -82,6 +82,23 @@ class Law(PrintedAsCall, Basic):
         """The condition that E|X|^order is finite."""
         return S.true
 
+    @property
+    def mean(self) -> Expr:
+        """The mean of one draw, as `expectation` gives it."""
+        return self._of_one_draw("E")
+
+    @property
+    def variance(self) -> Expr:
+        """The variance of one draw, as `variance` gives it."""
+        return self._of_one_draw("Var")
+
+    def _of_one_draw(self, quantity: str) -> Expr:
+        # Both modules are built on this one.
+        from symest.model.quantities import QUANTITIES
+        from symest.model.variables import Variable
+
+        return QUANTITIES[quantity](Variable("X", self)).doit()
+
     def central_moment(self, order: int) -> Expr | None:
         """E((X - E X)^order), valid where `has_moment(order)` holds."""
         raw: list[Any] = [S.One, *map(self.moment, range(1, order + 1))]
