@@ -49,6 +49,7 @@ class ProblemScope(Scope):
         self.domains: dict[str, list[Boolean]] = {}
         self.beliefs: dict[Symbol, Law] = {}
         self.observed: set[str] = set()
+        self.recorded: set[str] = set()  # the names that are observed with no values
         self.has_matrices = False
         self.text = ""
         self.survey = Survey()

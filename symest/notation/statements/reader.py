@@ -17,7 +17,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError, SymestError
 from symest.model.context import Context, Fact
 from symest.model.qualities import QUALITIES
-from symest.model.quantities import Prior, is_event
+from symest.model.quantities import Prior, is_event, is_random
 from symest.model.variables import Definition, Variable, label_of
 from symest.notation.data import DataFiles, DataOnDisk
 from symest.notation.formulas.builder import Builder, placed
@@ -31,7 +31,7 @@ from symest.notation.statements.regressors import regressors_in, renamed
 from symest.notation.statements.settings import Settings, values_of
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.tokens import tokenise
-from symest.notation.syntax.tree import Node, items_of, mistake, name_of
+from symest.notation.syntax.tree import Name, Node, items_of, mistake, name_of
 from symest.notation.wording import Narration
 from symest.results.problem import Mistake, Problem, Request
 from symest.results.records import Claim
@@ -128,6 +128,9 @@ class Reader:
     def _take(self, statement: forms.Statement) -> None:
         if isinstance(statement, forms.Assume):
             self.facts += facts_of(statement, self.scope, self._source.line_of(statement.line.start))
+        elif isinstance(statement, forms.Observe) and (names := _recorded_names(statement.settings)):
+            for name in names:
+                self._record(name)
         elif isinstance(statement, forms.Observe):
             self.observations.read(statement.settings, self.scope, self.context())
             self.scope.observed |= self.observations.summarised()
@@ -143,6 +146,14 @@ class Reader:
                 if type(name := build(head)) is not Symbol or name in self.varied:
                     raise mistake(head, "only a constant with no value can be varied, and only once")
                 self.varied[name] = values_of(statement.values, build)
+
+    def _record(self, name: Name) -> None:
+        """Note that a name is what is recorded, though its values are not given here."""
+        sequence = self.scope.sequence(name) if name.subscript is None else None
+        subject = Builder(self.scope)(name.node) if sequence is None else sequence.term
+        if label_of(subject) is None or not is_random(subject) or (sequence is None and subject.is_Indexed):
+            raise mistake(name.node, "only a whole sample, or a name for a function of the draws, can be observed")
+        self.scope.recorded.add(name.spelling)
 
     def _equations(self) -> list[Eq]:
         """A definition may need them before their turn. One that cannot be read is reported when its turn comes."""
@@ -228,7 +239,15 @@ class Reader:
             self.scope.observed = observed
 
 
+def _recorded_names(settings: Node) -> list[Name]:
+    """The names in `observe Y, D`; none if values are given."""
+    names = [name_of(item) for item in items_of(settings, "and" if settings.kind == "and" else "list")]
+    return [] if None in names else [name for name in names if name is not None]
+
+
 def _set_names(settings: Node) -> set[str]:
+    if names := _recorded_names(settings):
+        return {name.spelling for name in names}
     return {name.spelling for head, _ in forms.settings_of(settings) if (name := name_of(head))}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from itertools import combinations
 
-from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
+from sympy import Add, Basic, Indexed, MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.model.law import Law
@@ -26,8 +26,10 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
     for variable in variables:
         own = [response for response in responses if variable in variables_in(response)]
         standing = [] if variable.name in observed else _standing_for_errors(own, in_laws, observed)
-        if len(standing) > 1:
+        if len(standing) > 1 and standing[0].name not in observed:
             raise _two_responses(call, standing)
+        if not standing and variable.name not in observed:
+            standing = _single_records(variable, defined, observed)
         samples += standing or [variable]
     if not any(variable.law is not None for variable in variables):
         raise mistake(call.node, f"{call.name.letter} needs a sample with a stated law")
@@ -51,7 +53,25 @@ def _standing_for_errors(
     shifted = [response for response in responses if _parameters(response) - in_laws]
     # The errors may reach a response through other names, and are no more observed for that.
     first = [response for response in shifted if names_within(response.body).isdisjoint(shifted)]
-    return seen or list(filter(_is_direct, shifted)) or first
+    return seen or list(filter(_is_direct, shifted)) or first or list(filter(_adds_a_parameter, responses))
+
+
+def _adds_a_parameter(response: Definition) -> bool:
+    """Whether it is an unknown plus an error, as theta + u is. A deviation such as X - mu is no response."""
+    offset, rest = unfold(response.body).as_independent(*variables_in(response), as_Add=True)
+    is_error = rest in draws_in(rest) or -rest in draws_in(rest)
+    return (
+        is_error and bool(_constants(offset)) and not all(t.could_extract_minus_sign() for t in Add.make_args(offset))
+    )
+
+
+def _single_records(variable: Variable, defined: list[Definition], observed: Collection[str]) -> list[Definition]:
+    """The single values that stand for a sample: those that are observed, or else a measurement for each error."""
+    own = [d for d in defined if not d.shape and variable in variables_in(d) and not unfold(d.body).has(Quantity)]
+    measurements = [label for label in own if _is_measurement(label) and _adds_a_parameter(label)]
+    errors = {draw for label in measurements for draw in draws_in(unfold(label.body))}
+    every = measurements if variable.shape == (len(errors),) and len(errors) == len(measurements) else []
+    return [label for label in own if label.name in observed] or every
 
 
 def _regressed(

@@ -8,6 +8,7 @@ from itertools import chain, repeat
 from sympy import Basic, Expr, Indexed, Integer, MatrixSymbol, Product, Sum, Symbol
 
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.algebra.expr.writing import write_out
@@ -202,8 +203,15 @@ def _summary(head: Node, scope: ProblemScope) -> Expr | None:
         if name is None:
             raise
         return None
+    if isinstance(statistic, Definition) and (statistic.name in scope.recorded or _is_count(statistic)):
+        # It has a likelihood of its own.
+        return None
     whole = isinstance(statistic, Expr) and unfold(statistic).has(Sum, Product, Reduction)
     return statistic if whole and not has_quantity(statistic) else None
+
+
+def _is_count(statistic: Definition) -> bool:
+    return isinstance(total := unfold(statistic), Sum) and isinstance(total.args[0], Indicator) and is_random(total)
 
 
 def _constant(node: Node, build: Builder) -> Expr:
