@@ -252,6 +252,10 @@ def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
 
 def _of_constants(condition: Boolean) -> Boolean:
     """What a condition on a random parameter says of constants: in L t > 0, with L never negative, t is positive."""
+    if isinstance(condition, Ge | Le) and isinstance(parent := label_of(condition.lhs), Variable):
+        end = parent.law.support()[isinstance(condition, Le)] if parent.law and not parent.shape else S.Infinity
+        if not end.is_number and not is_random(Tuple(end, condition.rhs)):
+            return condition.func(end, condition.rhs)
     if not isinstance(condition, Gt | Ge) or condition.rhs != 0:
         return S.true
     constant, random = condition.lhs.as_independent(*variables_in(condition), as_Add=False)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, Indexed, Pow, Sum, Tuple, expand_mul
+from sympy import Add, Basic, Eq, Expr, Indexed, Pow, S, Sum, Tuple, expand_mul
 
 from symest.algebra.calculus import add_up
 from symest.algebra.expr.binders import mentions, outermost, readable_indices, rewrite, sum_over
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
@@ -54,7 +54,8 @@ def with_geometric_weights(question: Question) -> Result | None:
             terms.append(sum_over(closed(sum_over(factor * weight, t, s, last), inside) * draws, s, first, last))
         return Add(*(term for term in terms if term.args[0] != 0))
 
-    simpler = rewrite(quantity, interchanged)
+    has_no_memory = any(power.base in (0, S.ComplexInfinity) for power in quantity.atoms(Pow))
+    simpler = rewrite(quantity, _as_indicator if has_no_memory else interchanged)
     if not Tuple(*conditions).free_symbols <= quantity.free_symbols:
         raise Undecided("the weights have no one formula")
     found = by_algebra(
@@ -73,6 +74,11 @@ def with_geometric_weights(question: Question) -> Result | None:
             yield from equations(question.written, (readable_indices(value), "summing the geometric series"))
 
     return replace(found, value=value, conditions=(*found.conditions, *conditions), explain=explain)
+
+
+def _as_indicator(node: Basic) -> Basic:
+    """A weight 0^k, which SymPy may write as zoo^-k, is 1 at k = 0 and else 0."""
+    return Indicator(Eq(node.exp, 0)) if node.is_Pow and node.base in (0, S.ComplexInfinity) else node
 
 
 def _is_geometric(total: Expr) -> bool:

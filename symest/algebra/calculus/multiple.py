@@ -258,7 +258,7 @@ def _over_one(function: Expr, limits: Limits, case: Case) -> Expr:
         if limits.is_count:
             settled = {x: few for x in free_names(body) - {limits.x} if len(few := few_values(x, inner.domain)) == 1}
             body = substitute(body, {x: value for x, (value,) in settled.items() if value.is_number})
-            return series(body, limits.x, low, high, inner)
+            return _series(body, limits.x, low, high, inner)
         return integral(body, Span(limits.x, low, high), inner)
 
     names = limits.outer.names
@@ -272,6 +272,17 @@ def _over_one(function: Expr, limits: Limits, case: Case) -> Expr:
     if inner.value.has(*INFINITIES) and (inner.conditions or inner.value not in INFINITIES):
         raise NoClosedForm("an inner integral is infinite for some values")
     return Piecewise((inner.value, And(*inner.conditions)), (_Unknown(*names), True))
+
+
+def _series(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr:
+    """The sum of the term as it is written, or else once its gamma functions have been cancelled."""
+    try:
+        return series(term, k, low, high, case)
+    except NoClosedForm:
+        simpler = case.given(Whole(k)).within(k, low - S.Half, high + S.Half).factored(term)
+        if simpler == term or term.has(Indicator, Piecewise):
+            raise
+        return series(simpler, k, low, high, case)
 
 
 def is_never_negative(function: Expr, region: Region, case: Case) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from sympy import Add, Basic, Expr, ImmutableMatrix, Indexed, S, Tuple, sqrt
 
 from symest.algebra.calculus.branching import Case
-from symest.algebra.expr.binders import free_names, fresh_name, rewrite, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, rebuild, substitute
 from symest.algebra.expr.extended import extended
 from symest.algebra.present.tidy import tidy
 from symest.errors import NotCovered
@@ -133,12 +133,9 @@ def _by_one_combination(variable: Variable, question: Question, images: dict[Var
 
 def _with_terms(expr: Basic, images: dict[Variable, Expr]) -> Basic:
     """The expression with each term of these samples replaced by the same term of its image."""
-
-    def replaced(node: Basic) -> Basic:
-        is_term = isinstance(node, Indexed) and label_of(node) in images
-        return at_subscripts(images[variable_of(node)], node.indices) if is_term else node
-
-    return rewrite(expr, replaced)
+    if isinstance(expr, Indexed) and label_of(expr) in images:
+        return at_subscripts(images[variable_of(expr)], expr.indices)
+    return rebuild(expr, [_with_terms(arg, images) for arg in expr.args])
 
 
 def through_its_law(question: Question) -> Result | None:
