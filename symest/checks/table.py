@@ -14,6 +14,7 @@ _TABLES = {
     "DEFINITIONS": ("moments", "likelihood", "least_squares"),
     "PROPERTIES": (
         "distributions",
+        "decisions",
         "estimators",
         "conditional",
         "intervals",

@@ -14,6 +14,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.model import quantities as q
 from symest.model.dependence import has_joint_law, is_plain
 from symest.model.quantities import Quantity, has_quantity
+from symest.model.quantities.decisions import MAP, BayesRisk, Credible, Sup
 from symest.model.quantities.expansions import Series
 from symest.model.quantities.generating import MGF
 from symest.model.quantities.intervals import CI, Prediction
@@ -65,13 +66,21 @@ VECTORS = (
 # The methods of each kind of quantity. One that is not listed is a property of a sampling distribution.
 METHODS: dict[type[Quantity], tuple[str, ...]] = {
     ANOVA: ("inference.testing.anova:analysis_of_variance",),
-    q.Argmin: ("sampling.optimise:argmin",),
+    q.Argmin: (
+        "sampling.optimise.suprema:least_of_a_maximum",
+        "sampling.optimise:argmin",
+        "sampling.optimise.suprema:at_its_only_turning_point",
+    ),
     q.AsymptoticVar: (
         "sampling.limits:delta_method",
         "inference.information:efficient_limit",
         "sampling.limits:normal_limit",
     ),
     q.Bayes: ("inference.bayes:bayes",),
+    BayesRisk: ("inference.bayes:bayes_risk",),
+    Credible: ("inference.bayes:credible_interval",),
+    MAP: ("inference.bayes:posterior_mode",),
+    Sup: ("sampling.optimise.suprema:supremum",),
     CI: ("inference.intervals:confidence_interval",),
     q.CRLB: ("inference.information:information",),
     q.Fisher: ("inference.information:information",),
@@ -82,7 +91,7 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
     q.MLE: ("inference.linear:METHODS", "inference.likelihood:METHODS"),
     q.MoM: ("inference.method_of_moments:method_of_moments",),
     q.OLS: ("inference.linear:METHODS",),
-    q.Posterior: ("inference.bayes:bayes",),
+    q.Posterior: ("inference.bayes:posterior_law",),
     Prediction: ("inference.intervals:prediction_interval",),
     Quantile: ("sampling.quantiles:quantile",),
     q.Score: ("inference.likelihood:METHODS",),

@@ -18,6 +18,13 @@ MATRIX = "X in R^{n x p}; b in R^p; u in R^n ~ Moments(0, sigma^2 I); Y = X b + 
 PROBLEMS = {
     "argmin": "X_1, ..., X_n ~ Uniform(0, b); find Argmin(MSE(c max(X), b), c)",
     "bayes": "X_1, ..., X_n ~ Poisson(a); prior a ~ Gamma(2, rate=1); find Bayes(a)",
+    "at_its_only_turning_point": "X ~ Exponential(rate=1); assume c > 0; find Argmin(E(2 c X - log(c X)), c)",
+    "bayes_risk": "X ~ Binomial(n, a); prior a ~ Beta(2, 1); find BayesRisk(a)",
+    "credible_interval": "X ~ Normal(mu, 4); prior mu ~ Flat; find Credible(mu, 0.9)",
+    "least_of_a_maximum": "X ~ Binomial(4, p); find Argmin(Sup(MSE((X + w)/6, p), p), w)",
+    "posterior_law": "X ~ Poisson(a); prior a ~ Gamma(2, rate=1); find Posterior(a)",
+    "posterior_mode": "X ~ Poisson(a); prior a ~ Gamma(2, rate=1); find MAP(a)",
+    "supremum": "X ~ Binomial(n, p); find Sup(MSE(X/n, p), p)",
     "by_algebra": "X_1, ..., X_n ~ Moments(mu, sigma^2); find Var(mean(X))",
     "by_definition": "X_1, ..., X_n ~ Uniform(0, 1); find CDF(max(X), 2/3)",
     "by_equal_shares": "X_1, ..., X_n ~ Moments(mu, sigma^2); find E(X_1 | sum(X))",
