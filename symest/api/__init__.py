@@ -24,6 +24,8 @@ from symest.inference.linear.data import least_squares
 from symest.model import families as _families
 from symest.model.context import Identical, Independent
 from symest.model.populations import Population
+from symest.model.priors import Dirichlet, Flat, Jeffreys, Proportional
+from symest.model.qualities import HasQuality
 from symest.model.quantities import QUANTITIES as _QUANTITIES
 from symest.model.sequences import Constants, Random, Sample
 from symest.model.vectors import ConstantMatrix, RandomMatrix, RandomVector, as_matrix, named, shaped

@@ -170,12 +170,15 @@ class Posterior(Estimation, function="posterior", standard=True):
 
 
 class Bayes(Estimation, function="bayes", standard=True):
-    """The posterior mean. `prior` is a law, or a mapping from parameters to laws.
+    """The decision d with the least posterior mean of the `loss`; by default the posterior mean of the target.
+
+    `prior` is a law, or a mapping from parameters to laws.
 
     >>> se.bayes(se.Sample("X", se.Bernoulli(p), size=n), p, prior=se.Beta(1, 1), data=[1, 0, 1])
     3/5
     """
 
+    loss = Argument("formula", default=None, keyword=True)
     takes_prior = True
 
 
@@ -256,7 +259,9 @@ def _sample_label(sample: Any) -> Variable | Definition:
 
 def _priors(prior: Any, target: Basic) -> list[Prior]:
     if prior is None or isinstance(prior, Mapping):
-        return [Prior(parameter, as_law(law)) for parameter, law in (prior or {}).items()]
+        return [
+            Prior(Tuple(*key) if isinstance(key, tuple) else key, as_law(law)) for key, law in (prior or {}).items()
+        ]
     if len(free_names(target)) != 1:
         raise InvalidQuestion("say which parameter the prior is for: prior={p: Beta(a, b)}")
     return [Prior(*free_names(target), as_law(prior))]

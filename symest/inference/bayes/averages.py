@@ -1,0 +1,147 @@
+"""Means, quantiles and laws of a function of the parameters under the posterior."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from sympy import Add, Basic, Dummy, Eq, Expr, S, Symbol, sqrt
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names, mentions, rebuild, substitute
+from symest.algebra.present.tidy import tidy
+from symest.errors import Undecided
+from symest.inference.bayes.kernels import ParameterLaw
+from symest.inference.bayes.update import Chain, Update
+from symest.model.families import Density, Gamma, Normal
+from symest.model.populations import MassTable
+from symest.model.quantities import Expectation, Quantity, is_random
+from symest.model.quantities.quantiles import Quantile
+from symest.model.variables import Variable
+from symest.results.records import Result
+from symest.results.steps import Remark, say
+from symest.sampling.optimise.suprema import is_continuous
+from symest.sampling.quantiles.laws import quantile_of
+
+# The mean over a longer table is left as a quotient of two sums.
+MAX_TIDIED = 12
+
+
+def under_the_posterior(update: Update, target: Basic, compute: Callable[[Chain], Result]) -> Result:
+    """What `compute` gives for the first form of the posterior that it can use, with that form's steps."""
+    obstacle = Undecided("the parameters could not be integrated out one at a time")
+    for chain in update.chains(free_names(target)):
+        try:
+            found = compute(chain)
+        except Undecided as reason:
+            obstacle = reason
+            continue
+        return resting_on(chain, found)
+    raise obstacle
+
+
+def resting_on(chain: Chain, found: Result) -> Result:
+    """The result with the conditions and the steps of the posterior before its own."""
+    conditions, generic = (*chain.conditions, *found.conditions), (*chain.generic, *found.generic)
+    return replace(found, conditions=conditions, generic=generic, explain=lambda: (*chain.steps, *found.explain()))
+
+
+def mean(update: Update, chain: Chain, target: Expr) -> Result:
+    """The posterior mean of a function of the last parameters of the chain."""
+    if not mentions(target, update.names):
+        return Result(target)
+    span = chain.laws[-1].span
+    if isinstance(chain.kernel, tuple):
+        return _mean_over_a_table(update, chain.kernel, span.x, target)
+    if chain.kernel is not None and not mentions(target, set(update.names) - {span.x}):
+        total = update.integral(target * chain.kernel, span)
+        return replace(total, value=update.finished(total.value / update.integral(chain.kernel, span).value))
+    return asked_of(update, chain, target, Expectation)
+
+
+def _mean_over_a_table(update: Update, weights: tuple[tuple[Expr, Expr], ...], name: Symbol, target: Expr) -> Result:
+    """The mean, on condition that the data rule out each value at which the target is undefined."""
+    terms, conditions = [], []
+    for point, weight in weights:
+        value = substitute(target, {name: point})
+        if value.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+            conditions.append(Eq(weight, 0, evaluate=False))
+        else:
+            terms.append(value * weight)
+    quotient = Add(*terms) / Add(*(weight for _, weight in weights))
+    return Result(tidy(quotient, update.domain) if len(weights) <= MAX_TIDIED else quotient, tuple(conditions))
+
+
+def quantile(update: Update, chain: Chain, target: Expr, order: Expr) -> Result:
+    """A posterior quantile. A monotone function of one parameter has that function of the parameter's."""
+    last = chain.laws[-1]
+    name = last.span.x
+    direction = update.inside.sign(differentiate(target, name)) if _is_smooth(update, target, name) else None
+    if not direction or last.law.discrete:
+        return asked_of(update, chain, target, lambda statistic: Quantile(statistic, order))
+    rises = (direction > 0) == (last.power > 0)
+    law = update.on_data(last.law)
+    point = last.of(quantile_of(law, order if rises else 1 - order, update.domain.given(*law.conditions())))
+    moves = "increases" if direction > 0 else "decreases"
+    told = Remark(say("{} {} with {}, so their quantiles correspond.", target, moves, name))
+    return Result(update.finished(substitute(target, {name: point})), explain=lambda: () if target == name else (told,))
+
+
+def _is_smooth(update: Update, target: Expr, name: Symbol) -> bool:
+    """Whether it is a function of this parameter alone, with no pole or jump in its range."""
+    return not mentions(target, set(update.names) - {name}) and is_continuous(target, name, update.inside)
+
+
+def asked_of(update: Update, chain: Chain, target: Expr, kind: Callable[[Expr], Quantity]) -> Result:
+    """A quantity of the target as a statistic of independent variables that have the posterior's laws."""
+    variables = _AsVariables(update)
+    for law in reversed(chain.laws):
+        if mentions(target, set(update.names) - set(variables.images)):
+            variables.add(law)
+    statistic = substitute(target, variables.images)
+    result = update.question.ask(kind(statistic))
+    if not isinstance(result.value, Basic):
+        return Result(result.value)
+    conditions = tuple(substitute(condition, variables.constants) for condition in result.conditions)
+    value = substitute(result.value, variables.constants)
+    return Result(update.finished(value) if isinstance(value, Expr) else value, conditions)
+
+
+class _AsVariables:
+    """The parameters in terms of random variables. The statistics stand as symbols, so that they count as constants."""
+
+    def __init__(self, update: Update) -> None:
+        self.update = update
+        self.images: dict[Symbol, Expr] = {}
+        self.constants: dict[Symbol, Expr] = {}
+
+    def add(self, own: ParameterLaw) -> None:
+        name, law = own.span.x, self.update.on_data(own.law)
+        if isinstance(law, Density | MassTable) and is_random(law):
+            raise Undecided("this needs the values of the data")
+        if isinstance(law, MassTable) and len(law.values) == 1:
+            w = law.values[0]
+        elif isinstance(law, Density | MassTable):
+            w = Variable(name.name, law)
+        elif not mentions(law, self.images):
+            w = Variable(name.name, law.func(*map(self._held, law.args)))
+        elif isinstance(law, Normal):
+            spread = self.update.inside.refine(sqrt(law.variance))
+            w = self._put(law.mean) + self._put(spread) * Variable(name.name, Normal.of(S.Zero, S.One))
+        elif isinstance(law, Gamma) and not mentions(law.shape, self.images):
+            w = Variable(name.name, Gamma.of(self._held(law.shape), S.One)) / self._put(law.rate)
+        else:
+            raise Undecided(f"the posterior of {name} is too closely tied to the other parameters")
+        self.images[name] = self._put(own.shift) + self._put(own.scale) * w**own.power
+
+    def _put(self, expr: Expr) -> Expr:
+        expr = self.update.on_data(expr)
+        if not mentions(expr, self.images):
+            return self._held(expr) if is_random(expr) else expr
+        return self.images[expr] if expr in self.images else rebuild(expr, map(self._put, expr.args))
+
+    def _held(self, expr: Expr) -> Expr:
+        if expr.is_number:
+            return expr
+        is_positive = self.update.domain.is_positive(expr) or (expr.is_Pow and expr.exp == S.Half)
+        symbol = Dummy("c", positive=True) if is_positive else Dummy("c")
+        self.constants[symbol] = expr
+        return symbol

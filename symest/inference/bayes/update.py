@@ -1,0 +1,262 @@
+"""Bayes' theorem: the posterior as a law for each parameter, given those after it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, permutations
+
+from sympy import Add, Basic, Expr, Integral, Max, Mul, Piecewise, S, Symbol, Tuple, log
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.calculus import differentiate, integrate
+from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.expr.extended import INFINITIES, extended
+from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.elimination import combination
+from symest.algebra.normal_form.ring import Ring
+from symest.algebra.numeric.quadrature import certified
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.span import Span
+from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, Undecided
+from symest.inference.bayes.kernels import ParameterLaw, Recognition, kernel_of, recognise
+from symest.inference.bayes.priors import JointPrior, tightest
+from symest.inference.likelihood.model.likelihood import LikelihoodRecord
+from symest.model.families import Beta, Density
+from symest.model.populations import MassTable
+from symest.model.priors import Dirichlet
+from symest.model.quantities import Likelihood, is_random
+from symest.results.records import Question, Result
+from symest.results.steps import Remark, Step, listing, say
+
+# The most observations whose likelihood is integrated term by term.
+MAX_WRITTEN = 30
+# The most orders in which the parameters are tried.
+MAX_ORDERS = 24
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A joint law: each of `laws` is that of one parameter given the later ones, so the last is a marginal law."""
+
+    laws: tuple[ParameterLaw, ...] = ()
+    conditions: tuple[Boolean, ...] = ()
+    generic: tuple[Boolean, ...] = ()
+    steps: tuple[Step, ...] = ()
+    # For a last law of no family, its density without the constant; for a table, its weights.
+    kernel: Expr | tuple[tuple[Expr, Expr], ...] | None = None
+
+
+class Update:
+    """The prior times the likelihood, and times a `weight` if a loss brings one."""
+
+    def __init__(self, question: Question, weight: Expr = S.One) -> None:
+        self.question, self.weight = question, weight
+        self.record = LikelihoodRecord(question.quantity, question.context)
+        self.prior = JointPrior(question, self.record)
+        self.names = self.prior.names
+        self.domain = Domain(self.prior.fixed)
+        self.generic: list[Boolean] = list(self.record.admissible)
+
+    def finished(self, value: Basic) -> Basic:
+        return tidy(extended(self.domain.refine(value), self.domain), self.domain)
+
+    def on_data(self, expr: Basic) -> Basic:
+        """`expr` with the data put in, where the question is about these very data."""
+        return write_out(self.record.observed(expr), MAX_WRITTEN) if self.record.is_observed else expr
+
+    @cached_property
+    def spans(self) -> dict[Symbol, Span]:
+        """The ranges of the prior, narrowed by what the draws rule out."""
+        ends = {name: ([span.low], [span.high]) for name, span in self.prior.spans.items()}
+        for condition in self.record.support:
+            name, *others = free_names(condition) & set(self.names)
+            gap = condition.gts - condition.lts if hasattr(condition, "gts") else S.NaN
+            slope = differentiate(gap, name)
+            if others or name in free_names(slope) or not (sign := self.domain.sign(slope)):
+                raise Undecided("the support is not linear in one parameter")
+            ends[name][0 if sign > 0 else 1].append(-substitute(gap, {name: S.Zero}) / slope)
+        spans = {name: tightest(name, *sides, self.domain) for name, sides in ends.items()}
+        for name, (_, low, high) in spans.items():
+            # A continuous statistic is 0 with probability 0, but the greater of it and a constant may not be.
+            continuous = self.record.is_continuous and all(map(is_random, low.args if isinstance(low, Max) else [low]))
+            if continuous and self.domain.is_nonnegative(low):
+                self.generic.append(low > 0)
+            if mentions(Tuple(*self.record.support), [name]) and not (low.is_infinite or high.is_infinite):
+                self.generic.append(low < high)
+                if self.record.is_observed and Domain().holds(self.on_data(low) < self.on_data(high)) is False:
+                    raise InvalidQuestion("the data are impossible at every value that the prior allows")
+        return spans
+
+    @cached_property
+    def inside(self) -> Domain:
+        """The parameters and the draws, where the posterior has weight."""
+        ranges = (span.condition for span in self.spans.values())
+        return self.record.domain.given(*self.prior.fixed, *self.prior.inside, *ranges)
+
+    @cached_property
+    def log(self) -> Expr:
+        return self.record.log + self.prior.log + log(self.weight)
+
+    def chains(self, last: frozenset[Symbol]) -> Iterator[Chain]:
+        """The posterior, in each order that can be worked out and that ends with the parameters in `last`."""
+        wanted, others = ([name for name in self.names if (name in last) is side] for side in (True, False))
+        if any(law.discrete for law in self.prior.laws.values()):
+            yield self._table()
+            return
+        if any(isinstance(law, Dirichlet) for law in self.prior.laws.values()):
+            yield self._dirichlet([*wanted, *others])
+            return
+        orders = ((*first, *then) for first in permutations(others) for then in permutations(wanted))
+        for order in islice(orders, MAX_ORDERS):
+            try:
+                chain = self._in_order(order)
+            except NotCovered:
+                continue
+            yield chain
+
+    def marginal(self, name: Symbol) -> Chain:
+        """A chain whose last law is that of `name` alone."""
+        for chain in self.chains(frozenset([name])):
+            return chain
+        raise Undecided(f"the other parameters could not be integrated out, to leave the posterior of {name}")
+
+    def _opening(self, kernel: Expr) -> tuple[Step, ...]:
+        text = "By Bayes' theorem the posterior is proportional to the prior times the likelihood, so to {}{}."
+        if self.weight != 1:
+            text = "Multiplied by the weight in the loss, the posterior is proportional to {}{}."
+        where = say(", where {}", listing(self.record.support, " and ")) if self.record.support else ""
+        return (*self.prior.steps(), Remark(say(text, kernel, where)))
+
+    def _in_order(self, order: tuple[Symbol, ...]) -> Chain:
+        ring, logarithm = Ring(self.inside), self.log
+        chain = Chain(generic=tuple(self.generic), steps=self._opening(kernel_of(logarithm, order, ring)))
+        for position, name in enumerate(order):
+            later = order[position + 1 :]
+            if position:
+                text = "Integrating {} out leaves {}."
+                told = Remark(say(text, order[position - 1], kernel_of(logarithm, order[position:], ring)))
+                chain = replace(chain, steps=(*chain.steps, told))
+            recognition = recognise(logarithm, self.spans[name], ring)
+            if recognition is None and later:
+                raise NotCovered(f"the kernel in {name} is that of no family")
+            if recognition is None:
+                return self._normalised(chain, kernel_of(logarithm, (name,), ring), self.spans[name])
+            chain = self._with_proper(chain, recognition, later)
+            law = recognition.build(lambda part: tidy(part, self.domain))
+            given = [other for other in later if mentions(law.law, [other])]
+            lead = say("Given {}, as", listing(given)) if given else "As"
+            told = Remark(say("{} a function of {} that is a known kernel: {}.", lead, name, law.in_words()))
+            chain = replace(chain, laws=(*chain.laws, law), steps=(*chain.steps, told))
+            logarithm = law.log_total(logarithm) if later else logarithm
+        return chain
+
+    def _with_proper(self, chain: Chain, recognition: Recognition, later: tuple[Symbol, ...]) -> Chain:
+        """The chain with the conditions for this kernel to have a finite integral. A proper prior needs none."""
+        if self.prior.is_proper and self.weight == 1:
+            return chain
+        for part in recognition.positives:
+            if self.inside.is_positive(part) or self.domain.given(*chain.generic).is_positive(part):
+                continue
+            if self.inside.is_nonpositive(self.on_data(part)):
+                raise self._improper(chain)
+            if mentions(part, later):
+                part = self._least(part, later)
+                if self.inside.is_nonpositive(self.on_data(part)):
+                    raise NotCovered("the kernel may have no finite integral")
+            condition = tidy(part, self.domain) > 0
+            if is_random(part) and self.record.is_continuous and self.inside.is_nonnegative(part):
+                chain = replace(chain, generic=(*chain.generic, condition))
+            else:
+                chain = replace(chain, conditions=(*chain.conditions, condition))
+        return chain
+
+    def _least(self, part: Expr, names: tuple[Symbol, ...]) -> Expr:
+        """A formula free of the names, which is positive only if `part` is positive for all their values."""
+        ring = Ring(self.inside)
+        for name in names:
+            if not mentions(part, [name]):
+                continue
+            slope = ring.expr(ring.form(differentiate(part, name)))
+            curvature = ring.expr(ring.form(differentiate(slope, name)))
+            ratio = ring.expr(ring.form(name * slope / part))
+            if ratio.is_Rational and self.inside.is_positive(name):
+                part = substitute(part, {name: S.One})
+            elif not mentions(curvature, [name]) and self.inside.is_positive(self.on_data(curvature)):
+                part = substitute(part, {name: -substitute(slope, {name: S.Zero}) / curvature})
+            else:
+                raise NotCovered("the kernel may have no finite integral")
+        return ring.expr(ring.form(part))
+
+    def _improper(self, chain: Chain) -> Exception:
+        if self.weight != 1:
+            return Undecided("the weight in the loss has no finite posterior mean")
+        steps = (*chain.steps, Remark("Its integral is infinite, so no constant makes it a density."))
+        return DoesNotExist("the posterior is improper", lambda: steps)
+
+    def _normalised(self, chain: Chain, kernel: Expr, span: Span) -> Chain:
+        total = self.integral(kernel, span)
+        value, conditions = total.value, total.conditions
+        if value is S.Infinity and not conditions:
+            raise self._improper(chain)
+        if isinstance(value, Piecewise) and len(value.args) == 2 and value.args[1][0] is S.Infinity:
+            value, conditions = value.args[0][0], (*conditions, value.args[0][1])
+        if value.has(*INFINITIES) and not value.is_number:
+            raise Undecided("the posterior could not be normalised")
+        law = ParameterLaw(span, Density.on(kernel / value, *span))
+        told = Remark(say("That is the kernel of no standard family. Its integral is {}, which divides it.", value))
+        return Chain((*chain.laws, law), (*chain.conditions, *conditions), chain.generic, (*chain.steps, told), kernel)
+
+    def integral(self, integrand: Expr, span: Span) -> Result:
+        """The integral over the span: in closed form, or else as a certified number."""
+        domain = self.domain.given(*self.generic)
+        integrand, low, high = map(self.on_data, (integrand, *span[1:]))
+        if self.record.is_observed:
+            domain = Domain(c for c in domain.conditions if not is_random(c))
+        try:
+            total = integrate(integrand, span.x, low, high, domain)
+        except Undecided:
+            if free_names(Tuple(integrand, low, high)) != {span.x}:
+                raise
+            return Result(certified(Integral(integrand, (span.x, low, high))))
+        return Result(total.value, total.conditions)
+
+    def _table(self) -> Chain:
+        (name, prior), *others = self.prior.laws.items()
+        if others or (outcomes := prior.outcomes()) is None:
+            raise Undecided("a discrete prior must be for the one unknown, and have values that can be listed")
+        quantity = self.question.quantity
+        likelihood = self.question.ask(Likelihood(quantity.args[0], Tuple(), quantity.args[2])).value * self.weight
+        weights = tuple((value, chance * substitute(likelihood, {name: value})) for value, chance in outcomes)
+        total = Add(*(weight for _, weight in weights))
+        table = MassTable([value for value, _ in weights], [weight / total for _, weight in weights])
+        text = "By Bayes' theorem each prior probability is multiplied by the likelihood {}, and divided by the total."
+        law = ParameterLaw(self.prior.spans[name], table)
+        return Chain((law,), (), (*self.generic, total > 0), (Remark(say(text, likelihood)),), weights)
+
+    def dirichlet_weights(self) -> dict[Symbol, Expr]:
+        """The parameters of the posterior, under a Dirichlet prior that it is conjugate to."""
+        # The shares are differentiated as if they were free, so their total must not be used.
+        ring = Ring(self.domain.given(*(name > 0 for name in self.names)))
+        weights = {}
+        for name in self.names:
+            slope = ring.form(differentiate(self.log, name))
+            power = combination(slope, [ring.form(1 / name)], frozenset(self.names))
+            if power is None or len(self.prior.laws) > 1 or self.record.support:
+                raise Undecided("the likelihood is not a product of powers of the Dirichlet's parameters")
+            weights[name] = tidy(ring.expr(power[0]) + 1, self.domain)
+        return weights
+
+    def _dirichlet(self, order: list[Symbol]) -> Chain:
+        """Each share is a beta part of what the earlier ones leave."""
+        weights = self.dirichlet_weights()
+        if self.weight != 1:
+            raise Undecided("a weighted loss needs a prior for each parameter")
+        laws = []
+        for position, name in enumerate(order):
+            rest = tidy(Add(*(weights[other] for other in order[position + 1 :])), self.domain)
+            law = MassTable([S.One], [S.One]) if rest == 0 else Beta.of(weights[name], rest)
+            laws.append(ParameterLaw(self.prior.spans[name], law, scale=1 - Add(*order[:position])))
+        kernel = Mul(*(name ** (weight - 1) for name, weight in weights.items()))
+        told = say("That is the kernel of {}, under which {}.", Dirichlet(*weights.values()), laws[0].in_words())
+        return Chain(tuple(reversed(laws)), (), tuple(self.generic), (*self._opening(kernel), Remark(told)))
