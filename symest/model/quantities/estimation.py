@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from inspect import Parameter
 from typing import Any, ClassVar
 
-from sympy import Basic, Expr, Indexed, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, Max, Min, Symbol, Tuple
+from sympy.core.relational import Relational
 from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import free_names
@@ -99,8 +100,9 @@ class Estimation(Quantity):
             *(size for variable in variables for size in variable.shape),
             *(count for law in laws for count in law.counts()),
         )
+        limits = _limits_of_observation(described) - free_names(Tuple(*laws, self.target))
         alone = {part for part in _listed(self.target) if isinstance(part, Symbol)}
-        return (free_names(described) - (free_names(fixed) - alone)) - self.known
+        return (free_names(described) - (free_names(fixed) - alone)) - self.known - limits
 
 
 class Likelihood(Estimation, function="likelihood", standard=True):
@@ -230,6 +232,12 @@ def components(value: Basic) -> tuple[Expr, ...]:
     ((mu, sigma), (mu,))
     """
     return tuple(value) if isinstance(value, Tuple) else (value,)
+
+
+def _limits_of_observation(described: Basic) -> set[Symbol]:
+    """The names that a draw is censored at or compared with, as c is in min(X, c). They are part of the design."""
+    nodes = (node for node in described.atoms(Min, Max, Relational) if variables_in(node))
+    return {arg for node in nodes for arg in node.args if type(arg) is Symbol}
 
 
 def _option(argument: Argument, value: Any) -> Option | None:
