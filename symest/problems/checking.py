@@ -69,6 +69,6 @@ def _wrong_arithmetic(steps: Sequence[Step]) -> Iterator[Equation]:
             if sides[0] != sides[1] and all(
                 isinstance(side, Expr) and side.is_number and side.is_finite and not side.has(Float) for side in sides
             ):
-                digits = [decimal_of(side, 12) for side in sides]
-                if None not in digits and not isclose(*map(float, digits), rel_tol=1e-9):
+                first, second = (decimal_of(side, 12) for side in sides)
+                if first and second and not isclose(float(first), float(second), rel_tol=1e-9):
                     yield line

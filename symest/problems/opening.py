@@ -128,8 +128,8 @@ def _described(law: Law) -> Words:
         where = "" if (region := law.contains(law.letters)) is S.true else say(" where {}", region)
         return say("the law with the joint density {}{}", law.density(law.letters), where)
     if isinstance(law, JointMoments):
-        kind = "the normal law" if law.definite else "a joint law"
-        return say("{} with means {} and covariance matrix {}", kind, law.means, law.covariance)
+        joint = "the normal law" if law.definite else "a joint law"
+        return say("{} with means {} and covariance matrix {}", joint, law.means, law.covariance)
     if isinstance(law, Cumulants):
         return say("a distribution whose first cumulants are {}", listing(law.parameter_values))
     if not isinstance(law, Moments | UnlistedPopulation) or (isinstance(law, Moments) and not law.stated[1:]):

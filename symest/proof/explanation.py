@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Basic, Expr, Inverse, Mul, S, Sum, Trace, Tuple, log
+from sympy import Basic, Expr, Ge, Gt, Inverse, Le, Lt, Mul, S, Sum, Trace, Tuple, log
 
 from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
@@ -23,7 +23,6 @@ from symest.proof.sides import WorkedSide, work
 from symest.results.records import Claim
 from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
 from symest.results.unevaluated import Terms
-from symest.sampling.routes.identities import by_conditioning
 
 _BY_INDICATORS = (
     "A probability is the expectation of an indicator. The indicator of an intersection is a product, and that of a"
@@ -51,6 +50,8 @@ def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) ->
 
 
 def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
+    from symest.sampling.routes.identities import by_conditioning  # the routes are loaded only when steps are read
+
     left, right = proof.left.value, proof.right.value
     if proof.order is not None and not proof.order.worked:
         yield from _inequality(claim, proof)
@@ -105,11 +106,15 @@ def _why_not_negative(gap: Expr, domain: Domain) -> Text:
     for factor in factors:
         base = factor.base if factor.is_Pow and factor.exp.is_Integer else factor
         if factor not in (*squares, *sums, *variances):
-            sign = {1: ">", -1: "<"}.get(domain.sign(base) or 0, "≥" if domain.is_nonnegative(base) else "≤")
-            if sign == "≤" and not domain.is_nonpositive(base):
+            if (sign := _known_sign(base, domain)) is None:
                 return "by the signs of its factors together"
-            reasons.append(say(f"{{}} {sign} 0", base))
+            reasons.append(sign)
     return listing(reasons, ", and ") if reasons else "comparing the numbers"
+
+
+def _known_sign(expr: Expr, domain: Domain) -> Text | None:
+    relations = (kind(expr, 0, evaluate=False) for kind in (Gt, Lt, Ge, Le))
+    return next((say("{}", relation) for relation in relations if domain.holds(relation)), None)
 
 
 def _is_a_square(factor: Expr) -> bool:

@@ -6,20 +6,22 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from sympy import Basic, MatrixSymbol, Rational, S, Symbol, Tuple
+from sympy import Basic, MatrixSymbol, Max, Min, Mod, Piecewise, Rational, S, Symbol, Tuple, ceiling, floor, sign
 from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import fresh_name, rebuild
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.values import Rows, Values
 from symest.errors import FAULTS, SymestError
 from symest.model.quantities import Compare, Conditionable, Estimation, Quantity
-from symest.model.variables import names_within
+from symest.model.variables import names_within, unfold, variables_in
 from symest.model.vectors import MatrixValued
 from symest.render.formula.boxes import Box, Fence, joined
 from symest.render.formula.conventions import current, decimal_places
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named, places_box
+from symest.render.formula.layout.estimators import estimator_key
 from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.problem import Mistake, Problem, Request, Wording
@@ -230,6 +232,8 @@ class _Describer:
         if not isinstance(value, Quantity) or value.written not in DESCRIPTIONS:
             return phrase_of(number_box(self.formula(value)))
         template = DESCRIPTIONS[value.written]
+        if value.written == "PDF":
+            template = template.replace("density or mass function", _kind_of_density(value.args[0]))
         if value.written == "Bayes" and "loss" in value.options:
             template = "the Bayes {estimator} d of {target}"
         pieces = re.split(r"\{(\w+)\}", template)
@@ -295,6 +299,15 @@ class _Describer:
             yield from (", with ", _in_series(known), " known")
 
 
+def _kind_of_density(statistic: Basic) -> str:
+    """What PDF gives for this statistic, where that is plain from the laws and the formula."""
+    kinds = {variable.law.discrete if variable.law else None for variable in variables_in(statistic)}
+    if kinds == {True}:
+        return "mass function"
+    has_steps = unfold(statistic).has(floor, ceiling, sign, Indicator, Piecewise, Max, Min, Mod)
+    return "density" if kinds == {False} and not has_steps else "density or mass function"
+
+
 def _needs_a_letter(expr: Basic) -> bool:
     if not isinstance(expr, Quantity) or expr.written not in DESCRIPTIONS or expr.written in _TEXTBOOK_SYMBOLS:
         return False
@@ -307,5 +320,7 @@ def _letters_for(quantity: Quantity) -> list[str]:
     others = list("TUWQ")
     if quantity.written not in _POINT_ESTIMATORS or not isinstance(quantity.target, Symbol | MatrixSymbol):
         return others
+    if chosen := dict(current().estimators).get(estimator_key(quantity, quantity.target)):
+        return [chosen]
     stem, mark, subscript = quantity.target.name.partition("_")
     return [*(f"{stem}{accent}{mark}{subscript}" for accent in ("hat", "tilde")), *others]

@@ -3,13 +3,14 @@
 from symest.inference.routes.information import by_the_second_derivative
 from symest.inference.routes.likelihood import factorisation, monotone_in_a_whole_number
 from symest.inference.routes.posteriors import by_kernels, posterior_mean
-from symest.inference.routes.regression import in_a_normal_regression
+from symest.inference.routes.regression import in_a_normal_regression, variance_of_the_residual_squares
 from symest.sampling.routes import Route
 
 ROUTES: tuple[Route, ...] = (
     factorisation,
     by_the_second_derivative,
     in_a_normal_regression,
+    variance_of_the_residual_squares,
     monotone_in_a_whole_number,
     by_kernels,
     posterior_mean,

@@ -1,22 +1,23 @@
 """Estimators in a regression with normal errors, all from least squares and the residual sum of squares."""
 
-from sympy import Expr, Function, Sum, Symbol, Tuple, log, pi
+from sympy import Expr, Function, Mul, Sum, Symbol, Tuple, log, pi
 
 from symest.algebra.expr.binders import free_names, readable_indices, sum_over
 from symest.inference.linear.design import Response, is_vector, responses_of
 from symest.model import families as f
-from symest.model.quantities import MLE, OLS, UMVUE, Estimation, components
+from symest.model.quantities import MLE, OLS, UMVUE, Estimation, Likelihood, Variance, components, is_random
+from symest.model.quantities.estimation import Known
 from symest.model.variables import POSITION, Definition, label_of, variables_in
 from symest.results.records import Question
-from symest.results.steps import Equation, Remark, say
-from symest.results.unevaluated import Over, Raised, Terms, plain
+from symest.results.steps import Equation, Remark, equations, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes import Goal, Working
 
 
 def in_a_normal_regression(goal: Goal) -> Working | None:
     """The MLE or the UMVUE of coefficients and of the variance, where the errors are independent and alike."""
     quantity = goal.question.quantity
-    if not isinstance(quantity, MLE | UMVUE) or (model := _model(goal)) is None:
+    if not isinstance(quantity, MLE | UMVUE) or (model := _model(quantity, goal)) is None:
         return None
     response, variance, scale = model
     names = sorted(response.regressors, key=str)
@@ -46,6 +47,39 @@ def in_a_normal_regression(goal: Goal) -> Working | None:
     return [*steps, Equation(goal.question.written, closing, "the global maximiser")]
 
 
+def variance_of_the_residual_squares(goal: Goal) -> Working | None:
+    """The variance of a multiple of the residual sum of squares, from its chi-squared law."""
+    named, written = goal.question.named, goal.question.written
+    if not isinstance(named, Variance) or named.given is not None:
+        return None
+    responses = [label for label in free_names(named) if isinstance(label, Definition) and len(label.shape) == 1]
+    random = [factor for factor in Mul.make_args(named.statistic) if is_random(factor)]
+    if len(responses) != 1 or len(random) != 1 or not isinstance(total := random[0], Sum):
+        return None
+    estimation = Likelihood(responses, Tuple(), Known())
+    if (model := _model(estimation, goal)) is None:
+        return None
+    response, variance, _ = model
+    names = sorted(response.regressors, key=str)
+    fitted = dict(zip(names, components(goal.question.ask(_least_squares(estimation, *names)).value), strict=True))
+    factor, freedom = named.statistic / total, response.size - len(names)
+    spread = Factors(2, freedom, variance**2)
+    if not goal.agrees(total, _squares(response, fitted)) or not goal.agrees(factor**2 * spread, goal.result.value):
+        return None
+    squares = Definition(goal.letter(["RSS", "SSE"]).name, total)
+    hats = {name: _least_squares(estimation, name) for name in names}
+    law = "The errors are independent and normal, so {} has the law {}, whose variance is {}."
+    return [
+        Equation(squares, _squares(response, hats), "the residual sum of squares", role="definition"),
+        Remark(say(law, Over(squares, variance), f.ChiSquared(freedom), Factors(2, freedom)), again=""),
+        *equations(
+            written,
+            (spread if factor == 1 else Factors(factor**2, spread), "a constant factor comes out squared"),
+            (goal.result.value, ""),
+        ),
+    ]
+
+
 def _as_in_the_result(squares: Expr, goal: Goal) -> Expr:
     """The sum of squares as the result spells it, so that its name can stand for it there."""
     sums = Tuple(goal.result.value, *goal.result.generic).atoms(Sum)
@@ -53,10 +87,9 @@ def _as_in_the_result(squares: Expr, goal: Goal) -> Expr:
     return longest if goal.agrees(longest, squares) else squares
 
 
-def _model(goal: Goal) -> tuple[Response, Expr, list[Symbol]] | None:
+def _model(quantity: Estimation, goal: Goal) -> tuple[Response, Expr, list[Symbol]] | None:
     """The response, the variance of its errors and the unknown in that, if the model is an unrestricted regression."""
     question = goal.question
-    quantity = question.quantity
     defined = [label for label in quantity.samples if isinstance(label, Definition)]
     if len(defined) != 1 or is_vector(defined[0]) or len(defined[0].shape) != 1:
         return None

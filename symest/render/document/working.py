@@ -12,7 +12,7 @@ from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import rounded
 from symest.algebra.present.tidy import length
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing, Paragraph
-from symest.render.formula.boxes import Box, Digits, Fraction, without_minus
+from symest.render.formula.boxes import Box, Digits, Fraction, Prose, without_minus
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.layout.estimators import NAMED, has_a_plain_name, in_plain_words, of_parameter
@@ -24,6 +24,7 @@ from symest.results.steps import Equation, Remark, Step, Tabulation
 _LONGEST_FRACTION = 10**22
 _LONGEST_COEFFICIENT = 10**10
 _LONGEST_FORMULA = 26
+_LONGEST_LINE = 900
 _LONGEST_TERM = 10**12
 
 
@@ -62,6 +63,8 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
         )
         if line.sign == "=" and is_unwieldy(equation.right):
             line = replace(line, sign="≈", right=lay_out(_rounded(equation.right)), role="supposition")
+        elif length(equation.right) > _LONGEST_LINE:
+            line = replace(line, right=Prose("a formula that is too long to print here"), role="supposition")
         if line.right != last or line.sign != "=":
             yield replace(line, reason=("likewise",)) if _is_long(line.reason) and line.reason == reason else line
             last, unwritten, reason = line.right, False, line.reason
@@ -104,6 +107,8 @@ def is_unwieldy(value: Basic) -> bool:
     numbers = value.atoms(Rational)
     if all(part.is_Rational for part in parts):
         return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_FRACTION for number in numbers)
+    if any(part.has(Enclosed) and part.is_Add for part in parts):
+        return True
     if (isinstance(value, Tuple) and value.has(StandardQuantile)) or length(value) > _LONGEST_FORMULA * len(parts):
         return True
     return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_COEFFICIENT for number in numbers)

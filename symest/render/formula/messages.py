@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from symest.render.formula.boxes import Box, Digits, Glyph, Scripts, negated, raised
+from symest.render.formula.boxes import Box, Digits, Glyph, Radical, Scripts, negated, raised
 from symest.render.formula.layout.core import GREEK, named, subscripted
 from symest.render.formula.phrases import Phrase, phrase_of
 
 _NAME = rf"(?:{'|'.join(GREEK)}|[A-Za-z])(?:_[A-Za-z0-9]+)?"
 _EXTREME = re.compile(r"\b(Max|Min)imum\((\w+)\[(\w)\], \(\3, 1, \w+\)\)")
 _PIECE = re.compile(
-    rf"(?P<sign><=|>=|!=)|(?P<infinity>\boo\b)|(?<=[\w)\]])(?P<times>\*)(?=[\w(])"
+    rf"(?P<sign><=|>=|!=)|(?P<infinity>\boo\b)|\*?\bsqrt\((?P<root>\w+)\)|(?<=[\w)\]])(?P<times>\*)(?=[\w(])"
     rf"|\b(?P<name>{_NAME})\b(?![(])(?:\[(?P<index>\w+)\])?(?:\*\*(?P<power>\w+|\(-\d+\)))?"
     rf"|(?P<close>\))\*\*(?P<outer>\w+|\(-\d+\))"
 )
@@ -22,6 +22,7 @@ def typeset(message: Any, names: frozenset[str]) -> Phrase:
     if not isinstance(message, str):
         return phrase_of(message)
     text = _EXTREME.sub(lambda found: f"{found[1].lower()}({found[2]})", message).replace(" - ", " − ")
+    text = re.sub(r"\blog\(", "ln(", text)
     parts: list[str | Box] = []
     position = 0
     for found in _PIECE.finditer(text):
@@ -34,6 +35,8 @@ def typeset(message: Any, names: frozenset[str]) -> Phrase:
 def _piece(found: re.Match[str], names: frozenset[str]) -> Box | None:
     if found["sign"] or found["infinity"] or found["times"]:
         return Glyph(_SIGNS.get(found[0], "∞" if found["infinity"] else "·"))
+    if found["root"]:
+        return Radical(_exponent(found["root"]))
     if found["close"]:
         return Scripts(Glyph(")"), None, _exponent(found["outer"]))
     is_marked = found["index"] or found["power"]

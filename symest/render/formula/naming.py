@@ -135,7 +135,7 @@ def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
                 continue
             if not any(label_of(part) == sample for part in base.atoms(IndexedBase)):
                 continue
-            divisor = sample.size - 1
+            divisor = sample.shape[0] - 1
             if _canonical(base) == _canonical(_variance_of(sample) * divisor):
                 rest = product / factor * divisor**power
                 if _is_divided_by(divisor, abs(power), product if power > 0 else 1 / product):

@@ -36,13 +36,17 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     steps = list(told([entry for entry in trail if not (direct and isinstance(entry, WorkedMean))], case, direct))
     yield from steps
     if isinstance(value, Law):
-        is_told = any(isinstance(e, Introduced) and e.reason and tidied(e.law, case) == value for e in trail[-1:])
-        if not (is_told and steps):
+        if not (steps and _ends_with(trail, value, case)):
             yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
         yield from _as_one_integral(question, total, value)
     elif steps:
         yield Equation(question.written, value, "" if total.where is S.true else "the other cases go the same way")
+
+
+def _ends_with(trail: Sequence[Any], law: Law, case: Case) -> bool:
+    """Whether the last thing told was that a part has this very law."""
+    return isinstance(last := trail[-1], Introduced) and bool(last.reason) and tidied(last.law, case) == law
 
 
 def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator[Step]:

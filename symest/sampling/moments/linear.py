@@ -84,7 +84,7 @@ class LinearSteps:
             if isinstance(variable.law, Formula) and variable.iid and variable.size is not None:
                 yield from self.question.ask(kind(variable.draw(1))).explain()
 
-    def _of_draws(self, first: Part, second: Part | None = None) -> str:
+    def _of_draws(self, first: Part, second: Part | None = None) -> Text:
         variables = variables_in(first.draw)
         if not all(variable.law is not None for variable in variables):
             return "by what is assumed"
@@ -123,7 +123,8 @@ class LinearSteps:
             return pairs, f"covariance is linear in each argument{dropped}"
         crossed = [(2 * a.factor * b.factor, a, b) for a, b in combinations(first, 2) if not _independent(a, b)]
         of_sum = "the variance of a sum" if crossed else "the variances of independent terms add"
-        of_one = "a constant factor comes out squared" if first[0].factor ** 2 != 1 else "a constant drops out"
+        unscaled = "a constant drops out" if self.splits[0][0] != 0 else "by definition"
+        of_one = "a constant factor comes out squared" if first[0].factor ** 2 != 1 else unscaled
         return [(a.factor**2, a, a) for a in first] + crossed, of_sum if first[1:] else of_one
 
     def _termwise(self, a: Part, b: Part) -> tuple[Expr, Text] | None:
@@ -139,7 +140,9 @@ class LinearSteps:
         if not any(v.replace_draws for v in variables) and a.weight == b.weight == 1 and a.draw == b.draw:
             pair = substitute(cross, {index: S.One, other: S(2)})
             population = stated_law(next(iter(draws_in(pair)))).population_size()
-            through = -Over(substitute(each, {index: S.One}), population - 1) if len(variables) == 1 else pair
+            through = (
+                -Over(substitute(each, {index: S.One}), population - 1) if population and len(variables) == 1 else pair
+            )
             self._preliminaries += equations(pair, (through, FIXED_TOTAL), (self._value(pair), ""))
             terms = Terms(size * substitute(each, {index: S.One}), size * (size - 1) * pair)
             return terms, "all draws have one variance, and all pairs one covariance"
@@ -175,7 +178,9 @@ def _by_centring(expr: Expr) -> Text:
         body, limits = total.args[0], total.args[1]
         for factor in body.args if body.is_Mul else ():
             term = next((term for term in Add.make_args(factor) if isinstance(term, Indexed)), None)
-            mean = (term - factor) * limits[2] if term is not None else None
+            if term is None:
+                continue
+            mean = (term - factor) * limits[2]
             if not isinstance(mean, Sum) or getattr(mean.args[0], "base", None) != term.base:
                 continue
             others = [part.as_independent(limits[0])[1] for part in Add.make_args((body / factor).expand())]

@@ -10,7 +10,12 @@ from symest.sampling.routes.distributions import (
     normal_combination,
     sum_by_generating_function,
 )
-from symest.sampling.routes.events import between_the_extremes, mean_over_an_interval, of_one_statistic
+from symest.sampling.routes.events import (
+    between_the_extremes,
+    mean_over_an_interval,
+    of_one_statistic,
+    outside_an_interval,
+)
 from symest.sampling.routes.moments import (
     count_of_distinct_values,
     law_of_a_sum_of_squares,
@@ -27,6 +32,7 @@ ROUTES: tuple[Route, ...] = (
     of_one_draw,
     of_sums_of_squares,
     between_the_extremes,
+    outside_an_interval,
     of_one_statistic,
     quantile_from_tables,
     quantile_of_a_draw,

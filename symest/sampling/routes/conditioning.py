@@ -26,7 +26,7 @@ def given_the_total(goal: Goal) -> Working | None:
     fixed = _fixed_draws(quantity.statistic, sample)
     if not fixed or sorted(draw.indices[0] for draw in fixed) != list(range(1, len(fixed) + 1)):
         return None
-    law, n, spent = sample.law, sample.size, sum(fixed.values())
+    law, n, spent = sample.law, sample.shape[0], sum(fixed.values())
     of_rest, of_all = law.sum_of(n - len(fixed)), law.sum_of(n)
     if of_rest is None or of_all is None:
         return None

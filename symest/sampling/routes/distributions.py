@@ -8,10 +8,11 @@ from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic
 from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.inverses import inverse
 from symest.model import families as f
 from symest.model.quantities import PDF, Distribution, Expectation, Variance, is_random
-from symest.model.variables import Variable, draws_in, label_of, variables_in
+from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
@@ -52,8 +53,8 @@ def normal_combination(goal: Goal) -> Working | None:
     if not (goal.agrees(mean.value, law.mean) and goal.agrees(variance.value, law.variance)):
         return None
     weight, draw, count = terms[0]
-    if not goal.is_asked and not terms[1:] and weight * count == 1 and count != 1 and label_of(draw).iid:
-        spread = Over(label_of(draw).law.variance, count)
+    if not goal.is_asked and not terms[1:] and weight * count == 1 and count != 1 and variable_of(draw).iid:
+        spread = Over(stated_law(draw).args[1], count)
         usual = "The mean of {} independent normal draws is normal, with their mean and with variance {}. So {} ~ {}."
         return [Remark(say(usual, count, spread, statistic, law))]
     what = "a normal variable" if only_draw(question.quantity.statistic) else "independent normal variables"
@@ -75,13 +76,10 @@ def change_of_variable(goal: Goal) -> Working | None:
     if is_density and sum(formula != 0 for formula, _ in cases(value)) > 1:
         return None
     function, domain = substitute(quantity.args[0], {draw: x}), goal.domain.given(where)
-    if (root := inverse(function, x, y)) is None:
+    if (inverted := _inverted(function, x, y, law, domain)) is None:
         return None
-    if not (direction := domain.sign(slope := differentiate(root, y))):
-        return None
-    slope = tidy(direction * slope, domain)
-    is_even = substitute(function, {x: -x}) == function and not goal.domain.is_nonnegative(law.support()[0])
-    roots = [root, -root] if is_even else [root]
+    roots, slope = inverted
+    root, is_even = roots[0], len(roots) > 1
     densities = [tidy(law.density(point), domain) for point in roots]
     if not goal.agrees(Add(*densities) * slope, target, domain):
         return None
@@ -113,6 +111,15 @@ def change_of_variable(goal: Goal) -> Working | None:
     ]
 
 
+def _inverted(function: Expr, x: Symbol, y: Symbol, law: f.Family, domain: Domain) -> tuple[list[Expr], Expr] | None:
+    """The values of x at which the function is y, and the size of their slope in y; None if these are not found."""
+    root = inverse(function, x, y)
+    if root is None or not (direction := domain.sign(slope := differentiate(root, y))):
+        return None
+    is_even = substitute(function, {x: -x}) == function and not domain.is_nonnegative(law.support()[0])
+    return [root, -root] if is_even else [root], tidy(direction * slope, domain)
+
+
 def _interior(law: f.Family, y: Symbol) -> Expr:
     low, high = law.support()
     return And(*(condition for condition, end in ((y > low, low), (y < high, high)) if not end.is_infinite))
@@ -134,7 +141,7 @@ def sum_by_generating_function(goal: Goal) -> Working | None:
     for weight, draw, count in terms:
         if free_names(weight) - free_names(statistic):
             return None
-        first = label_of(draw).draw(1) if draw.is_Indexed and not draw.indices[0].is_Integer else draw
+        first = variable_of(draw).draw(1) if draw.is_Indexed and not draw.indices[0].is_Integer else draw
         generating = _generating(first, t, goal)
         steps.append(Equation(Expectation(exp(t * first)), generating, say("for {} near 0", t), role="supposition"))
         factor, value = Expectation(exp(weight * t * first)), substitute(generating, {t: weight * t})
@@ -165,7 +172,7 @@ def density_of_an_order_statistic(goal: Goal) -> Working | None:
         return None
     draw, t, n = substitute(ranked.term, {ranked.index: S.One}), quantity.args[1], ranked.size
     found = only_draw(draw)
-    if not found or found[0] != draw or found[1].discrete or not label_of(draw).iid or not t.is_Symbol:
+    if not found or found[0] != draw or found[1].discrete or not variable_of(draw).iid or not t.is_Symbol:
         return None
     law, (target, where) = found[1], main_case(value)
     k = ranked.rank if isinstance(ranked, OrderStatistic) else n if isinstance(ranked, Maximum) else S.One

@@ -18,7 +18,7 @@ from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.families.formulas import Formula
 from symest.model.quantities import Distribution, Expectation, Probability, is_random
-from symest.model.variables import Definition, variables_in
+from symest.model.variables import Definition, unfold, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.integrals import MAX_TERMS, Lines, worked_integral, worked_sum
@@ -71,47 +71,56 @@ def _interval(event: Boolean) -> Interval | None:
 
 
 def of_one_statistic(goal: Goal) -> Working | None:
-    """The chance that a statistic with a known law lies in an interval, or outside one."""
+    """The chance that a statistic with a known law lies in an interval."""
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Probability) or quantity.given is not None:
         return None
-    event = quantity.statistic
-    is_outside = isinstance(event, Gt | Ge) and isinstance(event.lhs, Abs)
-    interval = _interval(Not(event) if is_outside else event)
+    interval, shown = _interval(quantity.statistic), _interval(written.statistic)
     if interval is None or isinstance(interval.statistic, Maximum | Minimum):
         return None
-    steps: Working = []
-    shown = _interval(Not(written.statistic) if is_outside else written.statistic)
     shown = shown if shown and (shown.low, shown.high) == (interval.low, interval.high) else interval
-    if (found := only_draw(interval.statistic)) and found[0] == interval.statistic:
-        law = found[1]
-    elif all(isinstance(variable.law, f.Family) and variable.is_plain for variable in variables_in(quantity)):
-        steps.append(of_law := goal.question.ask(Distribution(shown.statistic)))
-        law = of_law.value
-    else:
-        return None
-    if not isinstance(law, f.Family) or (isinstance(law, f.Mass) and law.step != 1):
+    law, steps = law_of_statistic(shown.statistic, goal)
+    if law is None or (isinstance(law, Formula) and interval.statistic.has(Maximum, Minimum)):
         return None
     value, where = main_case(goal.result.value)
+    if where is S.true and (tabled := _from_tables(shown, law, goal)):
+        return [*steps, *tabled] if _has_the_same_digits(plain(tabled[0].right), value) else None
     domain = goal.domain.given(where)
-    if (tabled := _from_tables(shown, law, goal)) and not is_outside and not isinstance(goal.result.value, Piecewise):
-        return [*steps, *tabled] if _has_the_same_digits(plain(tabled[-2].right), value) else None
-    lines = _chance(shown, law, goal, domain, steps)
-    if lines is None:
+    if (lines := _chance(shown, law, goal, domain, steps)) is None:
         return None
-    reached = plain(1 - lines[-1][0] if is_outside else lines[-1][0])
-    if reached.has(d.StandardCDF):
-        # The exact sum would take long to confirm again, so the lines are confirmed by their digits alone.
-        chain = equations(written, *lines[:-1], (value, lines[-1][1]))
-        is_right = not is_outside and _has_the_same_digits(reached, value)
-        return [*steps, *(replace(line, role="supposition") for line in chain)] if is_right else None
-    if not goal.agrees(reached, value, domain):
+    reached, lines = plain(lines[-1][0]), [*lines[:-1], (value, lines[-1][1])]
+    if not reached.has(d.StandardCDF):
+        return _in_the_main_case(goal, steps, lines, where) if goal.agrees(reached, value, domain) else None
+    # The exact sum would take long to confirm again, so these lines are confirmed by their digits alone.
+    chain = [replace(line, role="supposition") for line in equations(written, *lines)]
+    return [*steps, *chain] if _has_the_same_digits(reached, value) else None
+
+
+def outside_an_interval(goal: Goal) -> Working | None:
+    """P(|T − c| > d), as the complement of the chance that T lies within d of c."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Probability) or quantity.given is not None or isinstance(value, Piecewise):
         return None
-    if is_outside:
-        inside = Probability(Not(written.statistic))
-        steps += equations(inside, *lines) if where is S.true else []
-        lines = [(Terms(1, -inside), "the complement"), (value, "")]
-    return _in_the_main_case(goal, steps, [*lines[:-1], (value, lines[-1][1])], where)
+    if not isinstance(quantity.statistic, Gt | Ge) or not isinstance(quantity.statistic.lhs, Abs):
+        return None
+    inside = goal.question.ask(within := Probability(Not(written.statistic)))
+    if not goal.agrees(1 - inside.value, value):
+        return None
+    return [inside, *equations(written, (Terms(1, -within), "the complement"), (value, ""))]
+
+
+def law_of_statistic(statistic: Expr, goal: Goal) -> tuple[f.Family | None, Working]:
+    """The law of a statistic, with the steps to it; None where it has no density, and no mass at consecutive values."""
+    found, steps = only_draw(unfold(statistic)), []
+    if found and found[0] == unfold(statistic):
+        law = found[1]
+    elif all(isinstance(variable.law, f.Family) and variable.is_plain for variable in variables_in(statistic)):
+        steps.append(goal.question.ask(Distribution(statistic)))
+        law = steps[0].value
+    else:
+        return None, []
+    is_usable = isinstance(law, f.Family) and not (isinstance(law, f.Mass) and law.step != 1)
+    return law if is_usable else None, [*steps]
 
 
 def _from_tables(interval: Interval, law: f.Family, goal: Goal) -> list[Equation] | None:
@@ -144,23 +153,25 @@ def _has_the_same_digits(first: Expr, second: Expr) -> bool:
 
 def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps: Working) -> Lines | None:
     """The lines for the chance of the interval. A definition that they need is added to `steps`."""
+    if law.discrete:
+        return _by_masses(interval, law, goal.letter("kxjm", law), domain)
     if isinstance(law, f.Normal) and interval.low != interval.high:
         return _standardised(interval, law, goal, domain, steps)
-    x = goal.letter("kxjm" if law.discrete else "xyut", law)
+    x, (low, high) = goal.letter("xyut", law), _within_the_support(interval.low, interval.high, law, domain)
+    is_proper = low.is_infinite or high.is_infinite or domain.holds(low < high)
+    return worked_integral(law.density(x), x, low, high, "integrating the density", domain) if is_proper else None
+
+
+def _by_masses(interval: Interval, law: f.Family, x: Symbol, domain: Domain) -> Lines | None:
+    """The sum of the masses in the interval, or 1 less the sum of those below it if they are fewer."""
     low, high = interval.low, interval.high
-    if law.discrete:
-        low = low if low.is_infinite else domain.refine(floor(low) + 1 if interval.strict[0] else ceiling(low))
-        high = high if high.is_infinite else domain.refine(ceiling(high) - 1 if interval.strict[1] else floor(high))
+    low = low if low.is_infinite else domain.refine(floor(low) + 1 if interval.strict[0] else ceiling(low))
+    high = high if high.is_infinite else domain.refine(ceiling(high) - 1 if interval.strict[1] else floor(high))
     (least, most), (low, high) = law.support(), _within_the_support(low, high, law, domain)
-    if not law.discrete:
-        is_proper = low.is_infinite or high.is_infinite or domain.holds(low < high)
-        return worked_integral(law.density(x), x, low, high, "integrating the density", domain) if is_proper else None
     if not (low.is_infinite or high.is_infinite) and domain.holds(low <= high) is False:
         return None
-    has_shorter_complement = (
-        high == most and (low - least).is_Integer and (not (high - low).is_Integer or low - least < high - low)
-    )
-    if not has_shorter_complement or low == least:
+    below, within = low - least, high - low
+    if high != most or not below.is_Integer or below == 0 or (within.is_Integer and within <= below):
         return _sum_of_masses(law, x, low, high, domain)
     rest = _sum_of_masses(law, x, least, low - 1, domain)
     complement = Terms(1, -Probability(Le(interval.statistic, low - 1, evaluate=False)))
@@ -241,19 +252,24 @@ def _in_the_main_case(goal: Goal, steps: Working, lines: Lines, where: Boolean) 
     ]
 
 
+def _on_either_side(event: And) -> tuple[Interval, Interval] | None:
+    """The two parts of the event that the least and the greatest of a sample lie on either side of one point."""
+    bounds = {type(bound.statistic): bound for bound in map(_interval, event.args) if bound}
+    if len(event.args) != 2 or set(bounds) != {Minimum, Maximum}:
+        return None
+    least, most = bounds[Minimum], bounds[Maximum]
+    is_around = least.low.is_infinite and most.high.is_infinite and least.high == most.low
+    return (least, most) if is_around and least.statistic.args == most.statistic.args else None
+
+
 def between_the_extremes(goal: Goal) -> Working | None:
-    """P(min < a and b < max), by the complement: all the draws lie above a, or all lie below b."""
+    """P(min < c < max), by the complement: all the draws lie above c, or all lie below it."""
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, And):
         return None
-    bounds = {type(bound.statistic): bound for bound in map(_interval, quantity.statistic.args) if bound}
-    if len(quantity.statistic.args) != 2 or set(bounds) != {Minimum, Maximum}:
+    if (bounds := _on_either_side(quantity.statistic)) is None or not all(v.iid for v in variables_in(quantity)):
         return None
-    least, most = bounds[Minimum], bounds[Maximum]
-    if least.statistic.args != most.statistic.args or not all(v.iid for v in variables_in(quantity)):
-        return None
-    if not (least.low.is_infinite and most.high.is_infinite) or least.high != most.low:
-        return None
+    least, most = bounds
     extreme, point = least.statistic, least.high
     draw = substitute(extreme.term, {extreme.index: S.One})
     if not (found := only_draw(draw)) or found[1].discrete:

@@ -30,7 +30,7 @@ def _is_conditional(expr: Basic) -> bool:
 
 
 def _lines(term: Expr) -> list[tuple[Expr, Text]]:
-    lines = []
+    lines: list[tuple[Expr, Text]] = []
     for rule, reason in (
         (_shortcut, "the shortcut formula"),
         (_linear, "expectation is linear"),

@@ -80,7 +80,7 @@ def of_sums_of_squares(goal: Goal) -> Working | None:
     if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
         return None
     parts = _sums_of_squares(quantity.statistic)
-    if not parts or any(sample.law is None or sample.size == 1 for _, sample in parts):
+    if not parts or any(sample.law is None or sample.shape[0] == 1 for _, sample in parts):
         return None
     is_mean = isinstance(quantity, Expectation)
     if not is_mean and not all(isinstance(sample.law, f.Normal) for _, sample in parts):
@@ -102,12 +102,12 @@ def of_sums_of_squares(goal: Goal) -> Working | None:
 
 
 def _squares(sample: Variable) -> Expr:
-    return readable_indices(sum_over((sample.draw(POSITION) - _average(sample)) ** 2, POSITION, 1, sample.size))
+    return readable_indices(sum_over((sample.draw(POSITION) - _average(sample)) ** 2, POSITION, 1, sample.shape[0]))
 
 
 def _average(sample: Variable) -> Expr:
     index = Symbol("j")
-    return sum_over(sample.draw(index), index, 1, sample.size) / sample.size
+    return sum_over(sample.draw(index), index, 1, sample.shape[0]) / sample.shape[0]
 
 
 def _sums_of_squares(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, Variable]]:
@@ -121,19 +121,28 @@ def _sums_of_squares(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, V
     if not isinstance(rest, Sum) or len(samples := list(variables_in(rest))) != 1:
         return []
     (sample,), (body, (index, *ends)) = samples, outermost(rest)
-    if len(sample.shape) != 1 or not sample.iid or not sample.is_plain or ends != [1, sample.size] or not body.is_Pow:
+    if (
+        len(sample.shape) != 1
+        or not sample.iid
+        or not sample.is_plain
+        or ends != [1, sample.shape[0]]
+        or not body.is_Pow
+    ):
         return []
     centre = readable_indices(sample.draw(index) - body.base)
     return [(factor, sample)] if body.exp == 2 and _same_mean(centre, sample) else []
 
 
 def _same_mean(centre: Expr, sample: Variable) -> bool:
-    total = centre * sample.size
-    return isinstance(total, Sum) and total.args == (sample.draw(total.args[1][0]), (total.args[1][0], 1, sample.size))
+    total = centre * sample.shape[0]
+    return isinstance(total, Sum) and total.args == (
+        sample.draw(total.args[1][0]),
+        (total.args[1][0], 1, sample.shape[0]),
+    )
 
 
 def _mean_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
-    n, first, average = sample.size, sample.draw(1), _average(sample)
+    n, first, average = sample.shape[0], sample.draw(1), _average(sample)
     mean, variance = (goal.question.ask(kind(first)).value for kind in (Expectation, Variance))
     raw = readable_indices(sum_over(sample.draw(POSITION) ** 2, POSITION, 1, n))
     of_draw, of_average = Terms(variance, mean**2), Terms(variance / n, mean**2)
@@ -157,7 +166,7 @@ def _mean_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
 
 def _variance_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
     assert isinstance(sample.law, f.Normal)
-    variance, freedom = sample.law.variance, sample.size - 1
+    variance, freedom = sample.law.variance, sample.shape[0] - 1
     law = say(
         "{} has the law {}, whose variance is {}",
         _squares(sample) / variance,
@@ -203,7 +212,7 @@ def law_of_a_sum_of_squares(goal: Goal) -> Working | None:
     parts = _sums_of_squares(quantity.statistic)
     if len(parts) != 1 or not isinstance((sample := parts[0][1]).law, f.Normal):
         return None
-    scale, standard = tidy(parts[0][0] * sample.law.variance, goal.domain), f.ChiSquared(sample.size - 1)
+    scale, standard = tidy(parts[0][0] * sample.law.variance, goal.domain), f.ChiSquared(sample.shape[0] - 1)
     if not all(goal.agrees(law.moment(k), scale**k * standard.moment(k)) for k in (1, 2)):
         return None
     statistic = goal.question.written.statistic

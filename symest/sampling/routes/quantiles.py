@@ -10,10 +10,11 @@ from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
-from symest.model.quantities import Distribution, Probability
+from symest.model.quantities import Probability
 from symest.model.quantities.quantiles import Quantile
 from symest.results.steps import Equation, Remark, approximately, equations, say
 from symest.results.unevaluated import Factors, Over, Terms
+from symest.sampling.routes.events import law_of_statistic
 from symest.sampling.routes.integrals import worked_integral
 from symest.sampling.routes.route import Goal, Working, only_draw
 
@@ -23,18 +24,16 @@ def quantile_from_tables(goal: Goal) -> Working | None:
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     if not isinstance(quantity, Quantile) or len(points := value.atoms(StandardQuantile)) != 1:
         return None
-    found = only_draw(quantity.statistic)
-    is_a_draw = found is not None and found[0] == quantity.statistic
-    steps: Working = [] if is_a_draw else [goal.question.ask(Distribution(written.statistic))]
-    law = found[1] if found and is_a_draw else steps[0].value  # type: ignore[union-attr]
-    (point,) = points
+    (law, steps), (point,) = law_of_statistic(written.statistic, goal), points
+    if law is None:
+        return None
     if value == point:
         reason = say("the point of {} with probability {} below it, from tables", law, as_typed(quantity.order))
         return [*steps, Equation(written, value, reason)]
     if isinstance(law, f.Normal):
         formula, reason = (
             Terms(law.mean, Factors(point, sqrt(law.variance))),
-            "the mean plus so many standard deviations",
+            say("the mean plus {} standard deviations", point),
         )
     elif isinstance(law, f.Gamma):
         formula, reason = (

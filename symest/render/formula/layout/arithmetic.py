@@ -41,12 +41,17 @@ _FUNCTION_LETTERS = "EPILfgFℓγΓπψφΦB"
 @box_of.register
 def _add(node: Add) -> Box:
     parts = [term.as_coeff_Mul(rational=True) for term in node.args]
-    common = parts[0][0].q
+    common = max(number.q for number, _ in parts)
     is_typed = any(_is_decimal(number) for number, _ in parts)
-    if common > 1 and not is_typed and all(number.q == common and rest.is_Atom for number, rest in parts):
-        top = Add(*(number.p * rest for number, rest in parts))
+    if common > 1 and not is_typed and all(_divides(number.q, common) and rest.is_Atom for number, rest in parts):
+        top = Add(*(number * common * rest for number, rest in parts))
         return Fraction(box_of(top), box_of(common))
     return added(map(box_of, ordered_terms(node.args)))
+
+
+def _divides(denominator: int, common: int) -> bool:
+    """Whether a fraction goes over the common denominator: (S + 2)/204 is read as S/204 + 1/102."""
+    return denominator > 1 and common % denominator == 0
 
 
 @box_of.register

@@ -63,9 +63,14 @@ def as_mean(total: Sum) -> tuple[Box, list[Expr]] | None:
         if len(limits) != 2:
             return None
         sizes = [sum_over(sizes[1], *limits[0])]
-    marks = [Glyph("·") if index in summed else box_of(index) for index in term.indices]
-    is_short = all(index.is_Atom and len(str(index)) == 1 for index in term.indices if index not in summed)
-    return Scripts(Accent("bar", box_of(label)), Row(tuple(marks), Level.ATOM) if is_short else joined(marks)), sizes
+    return Scripts(Accent("bar", box_of(label)), _dotted(term.indices, summed)), sizes
+
+
+def _dotted(subscripts: tuple[Expr, ...], summed: list[Expr]) -> Box:
+    """The subscripts, with a dot for each that is summed over."""
+    marks = [Glyph("·") if index in summed else box_of(index) for index in subscripts]
+    is_short = all(index.is_Atom and len(str(index)) == 1 for index in subscripts if index not in summed)
+    return Row(tuple(marks), Level.ATOM) if is_short else joined(marks)
 
 
 def _is_whole_sequence(term: Expr, limits: Basic) -> bool:
