@@ -31,7 +31,7 @@ def have_one_minimiser(left: Basic, right: Basic, domain: Domain) -> bool:
             # A likelihood may be 0 where its logarithm has no value, but it is not greatest there.
             if other.has(log) and domain.is_nonpositive(one) and not has_matrices(one + other):
                 pairs.append((ring.form(one), ring.form(-exp(-other))))
-        return any(_is_rescaled(first, second, unknowns) for first, second in pairs)
+        return any(_is_rescaled(ring, first, second, unknowns) for first, second in pairs)
     except (Undefined, Undecided):
         return False
 
@@ -52,9 +52,8 @@ def _alike(objective: Expr, domain: Domain) -> list[Expr]:
     return [objective, -log(-objective)] if domain.is_negative(objective) else [objective]
 
 
-def _is_rescaled(first: Form, second: Form, unknowns: frozenset[Symbol]) -> bool:
+def _is_rescaled(ring: Ring, first: Form, second: Form, unknowns: frozenset[Symbol]) -> bool:
     """Whether `first` is a positive multiple of `second`, plus a constant."""
-    ring = first.ring
     domain = ring.domain.given(*(Ne(ring.expr(form.denominator), 0) for form in (first, second)))
 
     def moving(form: Form) -> list[int]:

@@ -46,7 +46,7 @@ def value_of(name: Name, scope: DocumentScope, build: Builder) -> Expr | None:
     if stem not in terms.summed or position == 0 or (position - scope.size(stem)).is_positive:
         if position.free_symbols & set(build.bound.values()):
             raise Misfit("these terms cannot be told apart", 1, name.node.start + 1)
-        return draws.matrix(name, *map(scope.dimension, shape), scope)
+        return draws.matrix(name, scope.dimension(shape[0]), scope.dimension(shape[1]), scope)
     if ONE not in shape:
         raise Misfit("a sum over a sequence of matrices is not read", 1, name.node.start + 1)
     column = vector_at(_rows(name, shape, scope, build), position)

@@ -57,6 +57,7 @@ _TAKES_WORDS = re.compile(
 _SCALE = re.compile(
     r"(?i)hundred|thousand|[mb]illion|trillion|dozen|per ?cent|times|plus|minus|mod|choose|out of|squared"
 )
+_TYPED_AS_TEXT = re.compile(r"\s*(?:[-+/!*]|\\%|\d[\d.]*(?:\\%)?|\$[^$=<>]*\$)\s*")
 _SIDE_ENDS = re.compile(r"[\s.,;]*(?:$|\\\\|&|\\q?quad)")
 _WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for all "}
 
@@ -233,13 +234,18 @@ def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:
     """Upright letters are words when they connect or remark, and a name when they stand for a quantity."""
     if _CONNECTIVE.fullmatch(re.sub(_SPACE, "", words)):
         return complete or not words.strip().lower().startswith("const")
-    if command == r"\mathrm":
+    if command == r"\mathrm" or _TYPED_AS_TEXT.fullmatch(words):
         return False
     if not re.search(r"[A-Za-z]", words) or command == r"\eqref":
         return True
     if re.fullmatch(r"\s*[A-Za-z][-\w]*\s*", words):
         return complete and len(words.strip()) > 4 and not re.match(r"\s*(\(|\[|\\left|\\big|[_^])", following)
     return complete or not re.match(r"\s*[(\[]", following)
+
+
+def _has_connective(words: str) -> bool:
+    """Whether the words lead to another formula, as in "for -1 < x"."""
+    return any(map(_CONNECTIVE.fullmatch, words.split())) or words.rstrip().endswith((":", ",", " on", " in", " to"))
 
 
 def _environment_end(text: str, start: int) -> int:
@@ -253,6 +259,12 @@ def _environment_end(text: str, start: int) -> int:
 
 def _is_blank(lexeme: _Lexeme) -> bool:
     return lexeme.kind in ("gap", "column") or (lexeme.kind == "term" and bool(_LEADING.fullmatch(lexeme.text.text)))
+
+
+def _may_be_factor(rest: list[_Lexeme], first: _Lexeme) -> bool:
+    """Whether the `rest` of a row after a wide space is a bare term, and so may belong to the side before it."""
+    is_bare = all(later.kind in ("term", "gap", "comma") for later in rest)
+    return is_bare and not re.match(r"\s*(?:[(\[.]|\\\W|$)", first.text.text)
 
 
 def _continues_side(row: list[_Lexeme], first: _Lexeme, has_signs: bool) -> bool:
@@ -350,7 +362,10 @@ class _Splitter:
         self.arrow, self.aside = True, False
 
     def _words(self, lexeme: _Lexeme, position: int) -> None:
-        if self._wants_more() and re.search("[A-Za-z]", lexeme.text.text) and not self.aside:
+        following = self._next(position)
+        goes_on = self.clause is not None and following is not None and following.text.text.strip() in _OPERATORS
+        is_within_side = self._wants_more() or (goes_on and not _has_connective(lexeme.text.text))
+        if is_within_side and re.search("[A-Za-z]", lexeme.text.text) and not self.aside:
             self.side += [lexeme.text.inserted(r"\text{", 0), lexeme.text, lexeme.text.inserted("}", 0)]
             return
         follows_clause = self.clause is not None or self.aside or self.parted
@@ -374,6 +389,7 @@ class _Splitter:
             return
         rest = self._ahead(position, "arrow")
         if self.clause.signs or any(lexeme.kind == "words" for lexeme in rest):
+            self.clause.cut |= lexeme.kind == "gap" and _may_be_factor(rest, following)
             self._close()
             self.parted = True
             last_column = lexeme.kind == "column" and all(

@@ -55,6 +55,16 @@ _UNDER_OPERATOR = re.compile(r"\s*(?:\\\w+\s*\{?\s*)?(?:E|P|V|Pr|Var|Cov|plim)\}
 _DELTAS = re.compile(
     r"(?<=frac\{)\s*(\\delta)(?![A-Za-z])(?:\^\{?2\}?)?(?:[^{}]|\{[^{}]*\})*\}\s*\{\s*\\delta\s*[\\A-Za-z{][^}+-]*\}"
 )
+_NARROW = r"(?:(?<!\\)\\[ ;:]|~|\\enspace\b)\s*+"
+# Authors part two formulas by repeating a narrow space. Two are enough before a range, a remark or a number.
+_WIDE_SPACE = re.compile(
+    rf"\\hspace\*?\{{\s*(?:(?:[1-9]|0?\.[3-9])[\d.]*\s*(?:cm|in|em)|(?:[4-9]|\d\d+)\s*mm|\d\d+\s*pt)\s*\}}"
+    rf"|(?:{_NARROW}){{3,}}+(?!d[a-z]\b|\\mathrm\{{d)"
+    rf"|(?:{_NARROW}){{2}}(?=\\text|\(\s*[\d.]+\s*\)|-?\\?\w+\s*(?:[<>]|\\(?:[lg]eq?|in)\b))"
+)
+_EQUATION_NUMBER = re.compile(
+    r"(?:\\l?eqno\s*\([^()]*\)|(?:\\[lc]?dots\s*|\.{3,}+\s*){2,}\(\s*(?:[\d.]+|[ivx]+|\*+)\s*\)|\\[lc]?dots\s*\(\*+\))(?=[\s.,]*(?:\Z|\\\\))"
+)
 _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]] = [
     # A macro for the transpose may or may not hold its own caret.
     (re.compile(r"\^\s*(?=\^\{\\top\})|(?<=\^\{)\s*\^(?=\{\\top\}\s*\})"), ""),
@@ -77,6 +87,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         re.compile(r"(?<![\w.^_])(1|\d\.\d+)[eE]([-+]?\d+)(?![\w.])"),
         lambda n: rf"({n[1]} \times 10^{{{int(n[2][:9])}}})",
     ),
+    (re.compile("=="), "="),
     (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
     (
         re.compile(r"(?<![\d,.(\[_])(?<!_\{)[1-9]\d{0,2}(?:,\d{3}|(?:,\d{3})*,0\d\d(?:,\d{3})*)(?![\d)\]]|,\S)"),
@@ -87,6 +98,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
 
 def undecorated(text: Located) -> Located:
     """`text` without its colours, boxes, labels and overlays, and with one spelling for each font and accent."""
+    text = text.sub(_WIDE_SPACE, r"\quad ").sub(_EQUATION_NUMBER, " ")
     text = _without_commands(_on_last_overlay(without_physics(text)))
     text = text.sub(_ROW_END, r"\\").sub(_SILENT, " ")
     text = _with_switches_as_commands(_with_stacked_accents(text))
@@ -168,6 +180,16 @@ def _rewrapped(text: Located, pattern: re.Pattern[str], before: str, after: str)
     return text.sub(pattern, rewrap)
 
 
+def _is_bracketed_factor(text: str, start: int, end: int, content: str) -> bool:
+    """Whether a brace under or over a sum, which runs from `start` to `end`, has a factor beside it."""
+    after_factor = re.search(
+        r"(?:(?<![\\A-Za-z])[A-Za-z]+|[\d)\]}]|\\cdot|\\times)\s*$", text[max(0, start - 20) : start]
+    )
+    before_factor = re.compile(r"\s*(?:[A-Za-z\d(]|\\cdot\b|\\times)").match(text, end)
+    is_sum = re.match(r"\s*[^-+=\s]", content) and re.search(r"[-+]", re.sub(r"\{.*\}|\(.*\)|\[.*\]", "", content))
+    return bool(is_sum and (after_factor or before_factor))
+
+
 def _without_commands(text: Located) -> Located:
     position = 0
     while match := _COMMAND.search(text.text, position):
@@ -181,6 +203,8 @@ def _without_commands(text: Located) -> Located:
             arguments.append(found)
         if "brac" in match[2] and (label := _BRACE_LABEL.match(text.text, end)):
             end = argument(text, label.end())[1]
+        if "brac" in match[2] and _is_bracketed_factor(text.text, start, end, arguments[0].text):
+            arguments[0] = joined([text.inserted("{", start), arguments[0], text.inserted("}", end - 1)])
         if match[2].endswith("box") and kept is not None:
             arguments[kept] = arguments[kept].sub(re.compile(r"(?<!\\)\$"), " ")
         rest = [text[end:]]

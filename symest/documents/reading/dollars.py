@@ -2,12 +2,15 @@
 
 import re
 
+from symest.documents.reading.located import Located, joined
+
 MAX_FORMULA = 100_000
 
 _INLINE_END = re.compile(r"\\(?:text\w*|mbox)\s*\{[^{}]*\}|\\.|`r [^`\n]*`|\$|\n[ \t]*\n", re.S)
 _NOT_PROSE = re.compile(
     r"\\(?:\w*text\w*|mbox|math\w+|operatorname|label|tag|begin|end)\*?\s*\{[^{}]*\}|\\[A-Za-z]+|%.*"
 )
+_UNIT = re.compile(r"(?:\s|~|\\,)?(?:\\?%|per ?cent\b|(thousand|[mb]illion)\b)")
 _WORD = re.compile(r"(?<![^\s(])[A-Za-z][a-z]{2,}(?![^\s.,:;)])")
 _SENTENCE = re.compile(r"(?m)(?:(?<!\S)[A-Za-z][a-z]+[,.:]?\s+){3}|^#+ |^\s*[A-Z][a-z]{2,}(?: [a-z]+)*[,.:]?\s*$")
 
@@ -31,6 +34,14 @@ def inline_end(text: str, start: int) -> int | None:
     has_words = _WORD.search(_NOT_PROSE.sub(" ", formula))
     has_signs = re.search(r"[\\^_=<>]|^[^A-Za-z]*[A-Za-z][^A-Za-z]*$|\w[(\[]|\w\s*[-+/]\s*\w|^\s*[\d.]+\s*$", formula)
     return closing.start() if has_signs and not has_words and not is_money else None
+
+
+def with_unit_after(text: Located, start: int, end: int) -> Located:
+    """The formula from `start` to its closing dollar sign at `end`, with any per cent or million that follows that."""
+    unit = _UNIT.match(text.text, end + 1)
+    if unit is None or not text.text[start:end].rstrip()[-1:].isdigit():
+        return text[start:end]
+    return joined([text[start:end], text.inserted(rf"\text{{ {unit[1]}}}" if unit[1] else r"\%", end)])
 
 
 def has_run_on(display: str) -> bool:

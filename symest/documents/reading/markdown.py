@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from symest.documents.reading.decorations import computed_value
-from symest.documents.reading.dollars import MAX_FORMULA, has_run_on, inline_end, opens_lost_formula
+from symest.documents.reading.dollars import MAX_FORMULA, has_run_on, inline_end, opens_lost_formula, with_unit_after
 from symest.documents.reading.located import Located, closing_brace, joined
 from symest.documents.reading.macro_tables import definitions_in_script
 from symest.documents.reading.markdown_blocks import Warn, without_code
@@ -159,7 +159,7 @@ class Markdown:
         end = inline_end(text.text, match.end())
         if end is not None:
             stands_alone = text.text[match.end()] == text.text[end - 1] == "\n"
-            return self._formula(text[match.end() : end], stands_alone), end + 1
+            return self._formula(with_unit_after(text, match.end(), end), stands_alone), end + 1
         if opens_lost_formula(text.text, match.start()):
             self.warn(text.origins[match.start()], "unclosed", "this $ is never closed, so its formula is not read")
         return "", match.end()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from symest.documents.reading.clauses import Clause, split_formula
-from symest.documents.reading.dollars import MAX_FORMULA, has_run_on
+from symest.documents.reading.dollars import MAX_FORMULA, has_run_on, with_unit_after
 from symest.documents.reading.files import NOTE, Manuscript
 from symest.documents.reading.located import Located, argument
 
@@ -175,7 +175,7 @@ class _Outliner:
             if match[0] == "$" and depth <= 0:
                 if _RUNS_ON.match(text.text, start, match.start()):
                     break
-                self._formula(text[start : match.start()], False)
+                self._formula(with_unit_after(text, start, match.start()), False)
                 return match.end()
             if match[0][0] == "\n":
                 break

@@ -124,6 +124,12 @@ def test_a_slip_of_typing_is_not_hidden(slip):
         (r"x = 4 \text{ cm}", ["x = 4"]),
         (r"x = 3 \text{ million}", [r"x = juxtaposed<3 opaque<\text{million}>>"]),
         (r"x = 0,5 = y", ["x = list<0 5> = y"]),
+        (r"x = a \text{ (say) } + c", [r"x = add<call<a group<() say>> c>"]),
+        (r"x = a \text{-} b \mbox{$c$}", ["x = add<a negative<juxtaposed<b c>>>"]),
+        (r"x = n \underbrace{a + b}_{c}", ["x = juxtaposed<n group<{} add<a b>>>"]),
+        (r"x = a \text{ for } -1 < a", ["x = a", "negative<1> < a"]),
+        (r"x = a ~~~ y = b \hspace{1cm} z = c \ \ 0 < c \eqno(2)", ["x = a", "y = b", "z = c", "0 < c"]),
+        (r"x = \int a \;\;\; dy", ["x = integral<empty<> empty<> a y>"]),
         (r"x = a \pm b", ["x = add<a plusminus<b>>"]),
     ],
 )
