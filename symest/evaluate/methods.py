@@ -132,6 +132,8 @@ def _names_for(quantity: Quantity) -> tuple[str, ...]:
         return ("sampling.joint:AT_A_POINT",)
     if isinstance(quantity, ANOVA | Testing | q.Limit | Series):
         return METHODS[type(quantity)]
+    if isinstance(quantity, Quantile) and not is_plain(quantity):
+        return ("sampling.joint:through_its_law",)
     if not is_plain(quantity):
         if isinstance(quantity, q.AsymptoticVar):
             return ("sampling.limits:normal_limit",)
