@@ -19,7 +19,7 @@ from symest.model.quantities.expansions import Series
 from symest.model.quantities.generating import MGF
 from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Least, Quantile
-from symest.model.quantities.testing import ANOVA, Power, PValue, Test, Testing
+from symest.model.quantities.testing import ANOVA, Power, PValue, Test
 from symest.model.variables import Definition
 from symest.results.records import Method
 
@@ -88,6 +88,7 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
     q.Likelihood: ("inference.likelihood:METHODS",),
     q.Limit: ("sampling.limits:limit", "sampling.limits:limit_in_probability", "sampling.limits:limiting_law"),
     q.LogLikelihood: ("inference.likelihood:METHODS",),
+    MGF: ("sampling.joint:generating_function",),
     q.MLE: ("inference.linear:METHODS", "inference.likelihood:METHODS"),
     q.MoM: ("inference.method_of_moments:method_of_moments",),
     q.OLS: ("inference.linear:METHODS",),
@@ -102,13 +103,23 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
     q.UMVUE: ("inference.unbiased:umvue",),
     q.WLS: ("inference.linear:METHODS",),
 }
+# The same, where the draws are not plain. Any other estimator, interval or bound has no method there.
+METHODS_WHERE_NOT_PLAIN: dict[type[Quantity], tuple[str, ...]] = {
+    **{kind: METHODS[kind] for kind in (ANOVA, q.Limit, MGF, Power, PValue, Series, Test)},
+    q.AsymptoticVar: ("sampling.limits:normal_limit",),
+    Quantile: ("sampling.joint:through_its_law",),
+}
+OF_AN_ESTIMATOR = ("inference.information:efficient_limit", "sampling.limits:normal_limit")
+OF_A_JOINT_DENSITY = ("sampling.joint:AT_A_POINT",)
+# The last resort for an estimator from observed functions of the draws.
+OF_OBSERVED_NAMES = ("evaluate.own_laws:by_own_laws",)
 
 
 def methods_for(quantity: Quantity) -> Iterator[Method]:
     """The methods that may answer `quantity`, in the order in which to try them."""
     names = _names_for(quantity)
     if isinstance(quantity, q.Estimation) and any(isinstance(sample, Definition) for sample in quantity.samples):
-        names = (*names, "evaluate.own_laws:by_own_laws")
+        names = (*names, *OF_OBSERVED_NAMES)
     return (method for name in names for method in methods_named(name))
 
 
@@ -121,28 +132,29 @@ def methods_named(name: str) -> tuple[Method, ...]:
 
 def every_method() -> list[Method]:
     """The methods of all the tables, whose modules this imports."""
-    tables = (SAMPLING, WITHOUT_A_JOINT_LAW, NOT_PLAIN, VECTORS, *METHODS.values())
+    tables: list[tuple[str, ...]] = [
+        SAMPLING,
+        WITHOUT_A_JOINT_LAW,
+        NOT_PLAIN,
+        VECTORS,
+        OF_A_JOINT_DENSITY,
+        OF_OBSERVED_NAMES,
+    ]
+    tables += [*METHODS.values(), *METHODS_WHERE_NOT_PLAIN.values()]
     return list(dict.fromkeys(method for table in tables for name in table for method in methods_named(name)))
 
 
 def _names_for(quantity: Quantity) -> tuple[str, ...]:
-    if isinstance(quantity, MGF):
-        return ("sampling.joint:generating_function",)
-    if isinstance(quantity, q.PDF) and isinstance(quantity.statistic, Tuple):
-        return ("sampling.joint:AT_A_POINT",)
-    if isinstance(quantity, ANOVA | Testing | q.Limit | Series):
-        return METHODS[type(quantity)]
-    if isinstance(quantity, Quantile) and not is_plain(quantity):
-        return ("sampling.joint:through_its_law",)
+    kind = type(quantity)
+    if kind is q.PDF and isinstance(quantity.args[0], Tuple):
+        return OF_A_JOINT_DENSITY
+    if kind in METHODS or not isinstance(quantity, q.SamplingQuantity):
+        if not is_plain(quantity):
+            return METHODS_WHERE_NOT_PLAIN.get(kind, ())
+        is_of_an_estimator = kind is q.AsymptoticVar and has_quantity(quantity.args[0])
+        return OF_AN_ESTIMATOR if is_of_an_estimator else METHODS.get(kind, ())
     if not is_plain(quantity):
-        if isinstance(quantity, q.AsymptoticVar):
-            return ("sampling.limits:normal_limit",)
-        of_a_statistic = isinstance(quantity, q.SamplingQuantity) and type(quantity) not in METHODS
-        return NOT_PLAIN if of_a_statistic and not has_matrices(quantity) else ()
-    if isinstance(quantity, q.AsymptoticVar) and has_quantity(quantity.statistic):
-        return ("inference.information:efficient_limit", "sampling.limits:normal_limit")
-    if type(quantity) in METHODS or not isinstance(quantity, q.SamplingQuantity):
-        return METHODS.get(type(quantity), ())
+        return () if has_matrices(quantity) else NOT_PLAIN
     if has_matrices(quantity):
         return VECTORS
     return SAMPLING if has_joint_law(quantity) else WITHOUT_A_JOINT_LAW

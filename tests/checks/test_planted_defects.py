@@ -35,6 +35,7 @@ PROBLEMS = {
     "by_tower_rule": "Q ~ Beta(2, 3); Y | Q ~ Binomial(5, Q); find Var(Y)",
     "generating_function": "X ~ Poisson(1); find MGF(X, 1/2)",
     "of_components": "(X, Y) ~ Density(8 x y, 0 < x < y < 1); find E(X)",
+    "through_its_law": "(X, Y) ~ Density(8 x y, 0 < x < y < 1); find Quantile(Y, 1/2)",
     "through_marginals": "(X_i, Y_i) ~ Density(8 x y, 0 < x < y < 1) for i = 1, ..., 5; find E(max(Y))",
     "by_laws": f"{EXPONENTIAL}; find E(1/sum(X)) at n = 9, a = 2",
     "by_least_squares": "X in R^{n x p}; b in R^p; u in R^n ~ Normal(0, sigma^2 I); Y = X b + u; find MLE(sigma^2)",
@@ -79,8 +80,7 @@ PROBLEMS = {
     "find Var(Y_n)",
     "with_heavy_tails": "X ~ Pareto(1, a); find Cov(X, log(X))",
 }
-TABLES = (methods.SAMPLING, methods.WITHOUT_A_JOINT_LAW, methods.NOT_PLAIN, methods.VECTORS, *methods.METHODS.values())
-METHODS = {method.__name__: method for table in TABLES for name in table for method in methods.methods_named(name)}
+METHODS = {method.__name__: method for method in methods.every_method()}
 
 
 def doubled(value):
