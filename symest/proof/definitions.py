@@ -1,14 +1,14 @@
 """Equations among the facts that say what a name is, so that it can be replaced even inside a function or a sum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sympy import Basic, Derivative, Eq, Indexed, MatrixSymbol, S, Symbol, Tuple
+from sympy import Basic, Derivative, Eq, Indexed, MatrixSymbol, Not, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.algebra.expr.values import Label
 from symest.model.context import Fact
-from symest.model.quantities import Quantity, is_random
+from symest.model.quantities import Probability, Quantity, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import Variable, label_of, unfold
 from symest.proof.relevance import is_equation, names_in
@@ -68,11 +68,21 @@ def eliminate(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic
 
 def with_stated_moments(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic], list[Fact]]:
     """The expressions with the stated number in place of each moment that has one, and the facts that gave those."""
-    stated = [fact for fact in facts if isinstance(fact.statement, Eq) and not fact.indices]
-    values = {fact: tuple(map(unfold, fact.statement.args)) for fact in stated}
     written = Tuple(*exprs).atoms(Quantity)
-    used = [fact for fact, (moment, value) in values.items() if moment in written and value.is_number]
-    return [substitute(expr, dict(values[fact] for fact in used)) for expr in exprs], used
+    found = [(fact, moment, value) for fact in facts for moment, value in _numbers_given(fact) if moment in written]
+    values = {moment: value for _, moment, value in found}
+    return [substitute(expr, values) for expr in exprs], list(dict.fromkeys(fact for fact, _, _ in found))
+
+
+def _numbers_given(fact: Fact) -> Iterator[tuple[Basic, Basic]]:
+    """The moment that a fact gives a number to, with that number. A probability gives that of its complement too."""
+    if not isinstance(fact.statement, Eq) or fact.indices:
+        return
+    moment, value = map(unfold, fact.statement.args)
+    if value.is_number:
+        yield moment, value
+        if isinstance(moment, Probability):
+            yield Probability(Not(moment.args[0]), *moment.args[1:]), 1 - value
 
 
 def differentiated_by(expr: Basic) -> frozenset[Symbol]:

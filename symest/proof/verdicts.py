@@ -11,6 +11,7 @@ from symest.algebra.expr.binders import free_names
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
+from symest.model.quantities import Probability
 from symest.model.variables import unfold
 from symest.proof import suggestions
 from symest.proof.counterexamples import ClaimOnInstances
@@ -219,11 +220,19 @@ def _has_meaning(attempt: ProofSearch, proof: Proof, excused: bool) -> bool:
     if contradiction(Context(attempt.facts)) or any(proof.domain.holds(c) is False for c in attempt.where):
         return False
     used = tuple(fact for fact in attempt.facts if fact in proof.uses)
+    if used and all(_gives_probability(fact.statement) for fact in used):
+        return True
     left, right = attempt.sides
     # A claim that follows from the facts may as well be one of them, and it may say which values to take.
     solved = (Fact(Eq(left, right, evaluate=False)),) if attempt.claim.relation == "=" and right.is_number else ()
     trials = (_trial(attempt, facts) for facts in dict.fromkeys([used, (*solved, *used)]) if facts != attempt.facts)
     return excused or any(trial.witness(TYPICAL) is True or trial.out_of_reach for trial in trials)
+
+
+def _gives_probability(statement: Basic) -> bool:
+    """Whether it is like P(A | B) = 0.3. The search for instances seldom meets several of those at once."""
+    is_value = isinstance(statement, Eq) and isinstance(statement.lhs, Probability) and statement.rhs.is_Rational
+    return is_value and bool(0 <= statement.rhs <= 1)
 
 
 def _refuted(claim: Claim, attempt: ProofSearch, found: Counterexample) -> Verdict:

@@ -28,6 +28,8 @@ def test_each_line_gets_its_verdict(name):
     assert {line for line in found if "refuted" in found[line]} == set(labels.get("false", ()))
     for line in labels.get("true", ()):
         assert found[line] - {"assumed"} == {"proved"}, line
+    for line in labels.get("unsupported", ()):  # false, but with no evidence that would refute it
+        assert found[line] == {"undecided"}
     for line in labels.get("conditional", ()):
         assert found[line] == {"conditional"}
 

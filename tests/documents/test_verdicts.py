@@ -20,6 +20,7 @@ def steps(text):
         r"$$2 (\unknown{y} + x) = 2x + 2 \unknown{y}$$",
         r"$$\frac{2}{3} = 0.667$$",
         r"$$\sqrt{2} \approx 1.41$$",
+        r"Let $P(A) = 0.1$ and $P(B \mid A^c) = 0.3$. Then $$P(B \mid A^c) P(A^c) = 0.3 \times 0.9$$",
         r"$$2 (a \pm b) = 2a \pm 2b$$",
         r"$$p(x) \propto e^{-(x - m)^2} \propto e^{-x^2 + 2mx}$$",
         r"$$p(y \mid x) = \frac{p(x \mid y) p(y)}{\int_{-\infty}^{\infty} p(x \mid y') p(y') dy'}$$",

@@ -122,7 +122,7 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
 
 def _nature(mention: Mention, description: str) -> Iterator[Nature]:
     name, called_random = mention.name, words.RANDOM_VARIABLE.search(description)
-    constant = words.CONSTANT.search(description) or words.NOT_RANDOM.search(mention.group.description)
+    constant = words.calls_constant(description) or words.NOT_RANDOM.search(mention.group.description)
     if constant and not called_random:
         yield Nature(key_of(name), random=False)
     elif called_random or (words.RANDOM.search(description) and words.is_about_chance(name, description)):

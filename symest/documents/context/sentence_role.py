@@ -16,7 +16,8 @@ _CUES: dict[Mood, str] = {
     r"|set(?:ting)?(?= §)|call",
     "with": r"(?:where|with|having|here)(?=(?: [a-z-]+){0,4} ?,? §)|(?<!, )such that|subject to|satisf\w+|since"
     r"|because|using(?= §)",
-    "so": r"then|thus|hence|therefore|so|(?<=, )such that|gives?|yields?|follows(?! a)|becomes?|implies|⇒|shows"
+    "so": r"then|thus|hence|therefore|so|(?<=, )such that|gives?|(?<!the )(?<!a )yields?"
+    r"|follows(?! a)|becomes?|implies|⇒|shows"
     r"|we (?:now |can |finally )?(?:have|get|obtain|find|see|arrive|conclude|know)|not(?:e|ice)|recall|observe that"
     r"|simplif\w+|expand\w*|reads|rewrit\w+|identity|holds",
     "ask": r"(?:show|prove|verify|check|claim|deduce) (?:that|whether)|to (?:show|prove)",

@@ -201,11 +201,19 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
     return applied(family_named(family), *(values[word] for word in wanted))
 
 
+def calls_constant(description: str) -> bool:
+    """Whether the name itself is called constant or known, and not its mean or its variance."""
+    own = re.split(
+        r"\b(?:with|whose|having|has|have)\b(?=.*\b(?:mean|varian|covarian|deviation|prob|rate))", description
+    )
+    return CONSTANT.search(own[0]) is not None
+
+
 def is_about_chance(name: Name, description: str) -> bool:
     """Whether a law or a moment in the sentence could belong to this name."""
     parameter = not name.accents and letters.is_usually_constant(name.letter)
     return bool(RANDOM_VARIABLE.search(description) or PRIOR.search(description)) or not (
-        parameter or CONSTANT.search(description)
+        parameter or calls_constant(description)
     )
 
 

@@ -247,7 +247,8 @@ def _uncorrelated(members: list[Basic]) -> Iterator[Fact]:
 def _in_support(stated: StatedLaw, values: list[Basic], scope: DocumentScope) -> Iterator[Fact]:
     if (law := draws.stated_law(stated, scope)) is None:
         return
-    for condition in (*law.conditions(), *map(law.contains, dict.fromkeys(values))):
+    of_constants = (part for each in law.conditions() for part in And.make_args(each) if not is_random(part))
+    for condition in (*of_constants, *map(law.contains, dict.fromkeys(values))):
         for part in (each for conjunct in And.make_args(condition) for each in _factorwise(conjunct)):
             yield Fact(part, (POSITION,) * (POSITION in free_names(part)))
 

@@ -166,7 +166,9 @@ class Evidence:
         return not all(self._is_within(each, Distance.PASSAGE) for each in stale if each.line)
 
     def _has_unread_words(self) -> bool:
-        """Whether words that were not read speak of a name. A definition or a law leaves nothing for them to add."""
+        """Whether words that were not read speak of a name. They add nothing to a definition, a law or a value."""
+        if not names_in(self.step.right) and self.checker.is_fixed(self.step):
+            return False
         symbols = self.interpretation.symbols
         in_laws = {key for law in symbols.knowledge.every(StatedLaw) for key in law.mentions}
         open_names = [

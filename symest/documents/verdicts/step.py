@@ -81,6 +81,8 @@ class StepChecker:
         interpretation = self.ladder.widest(step, limit=Distance.PASSAGE) if has_moment(step.left) else None
         if interpretation is None or interpretation.side(step.left).trace.opaque:
             return False
+        if number_of(interpretation.side(step.left).value, interpretation.context):
+            return True
         try:
             return not evaluate(interpretation.side(step.left).value, interpretation.context).value.has(Quantity)
         except SymestError:
