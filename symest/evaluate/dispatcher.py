@@ -76,6 +76,8 @@ class Setting:
     def around(self, quantity: Quantity) -> "Setting":
         """The setting of a quantity's args: its unknowns stay symbolic, and under E or Var there are no data."""
         unknowns = unfold(quantity).unknowns() if self.values else frozenset()
+        if self.values and isinstance(quantity, OverSymbol) and quantity.defers_inner:
+            unknowns = unknowns.union(*(inner.unknowns() for inner in unfold(quantity).atoms(Estimation)))
         values = {name: value for name, value in self.values.items() if name not in unknowns}
         unconditional = isinstance(quantity, SamplingQuantity | Information)
         return replace(self, context=Context(self.context.facts) if unconditional else self.context, values=values)
@@ -134,7 +136,7 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
         named = setting.put(rebuild(node, args))
         inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
     except Undecided:
-        if not isinstance(node, AsymptoticVar):
+        if not isinstance(node, AsymptoticVar | Limit):
             raise
         # An estimator with no formula may still have a known limit.
         named, inner = setting.put(node), []

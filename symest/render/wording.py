@@ -64,6 +64,7 @@ DESCRIPTIONS = {
     "Fisher": "the Fisher information about {target} in the whole sample",
     "CRLB": "the Cramér-Rao lower bound for the variance of an unbiased estimator of {target}",
     "Limit": "the limit of {subject} as {variable} tends to infinity",
+    "Series": "the expansion of {subject} in powers of 1/{variable}, through the term of order {order}",
     "Argmin": "the value of {variable} that minimises {subject}",
     "Solve": "the value of {variable} for which {subject}",
     "Quantile": "the {order} quantile of {statistic}",
