@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import And, Basic, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, Piecewise, S, Sum, Tuple, erf, erfc
+from sympy import And, Basic, Dummy, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, Piecewise, S, Sum, Tuple, erf, erfc
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import add_up, integrate
@@ -15,7 +15,16 @@ from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.definedness import defined_where
-from symest.model.quantities import AsymptoticVar, Probability, SamplingQuantity, has_quantity, is_event, is_random
+from symest.model.quantities import (
+    AsymptoticVar,
+    Limit,
+    Probability,
+    SamplingQuantity,
+    has_quantity,
+    is_event,
+    is_random,
+)
+from symest.model.quantities.expansions import Series
 from symest.model.variables import unfold, variables_in, with_ancestors
 from symest.results.records import Result
 from symest.results.steps import equations
@@ -88,7 +97,9 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
 
 def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterator[tuple[Boolean, Boolean]]:
     """Each condition that the draws must meet, with the event on which they must meet it."""
-    quantities = set() if is_random(expr) else unfold(expr).atoms(SamplingQuantity)
+    # A limit in law, or an expansion, ignores samples whose probability vanishes.
+    asymptotic = {part: Dummy() for part in unfold(expr).atoms(Limit, Series) if part.defers_inner}
+    quantities = set() if is_random(expr) else unfold(expr).xreplace(asymptotic).atoms(SamplingQuantity)
     events = set()
     for quantity in quantities:
         given = getattr(quantity, "given", None)

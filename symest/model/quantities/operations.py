@@ -4,6 +4,8 @@ from sympy import Symbol
 
 from symest.algebra.expr.binders import free_names
 from symest.model.quantities.base import Argument, Quantity
+from symest.model.quantities.sampling import CDF, Distribution, Probability
+from symest.model.variables import unfold
 
 
 class OverSymbol(Quantity):
@@ -17,11 +19,16 @@ class OverSymbol(Quantity):
 
 
 class Limit(OverSymbol, function="limit", standard=True):
-    """The limit of a quantity as a name grows.
+    """The limit of a quantity as a name grows: in probability for a statistic, and in law for a Distribution.
 
     >>> se.limit(se.Expectation(se.Sample("X", se.Uniform(0, 1), size=n).max()), n)
     1
     """
+
+    @property
+    def defers_inner(self) -> bool:  # type: ignore[override]
+        """Whether it is a limit in law, which needs no formula for each n."""
+        return isinstance(unfold(self.subject), Probability | CDF | Distribution)
 
 
 class Argmin(OverSymbol, function="argmin", standard=True):

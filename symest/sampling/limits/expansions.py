@@ -11,7 +11,7 @@ from symest.algebra.expr.binders import free_names, rebuild
 from symest.algebra.present.tidy import tidy
 from symest.errors import InvalidQuestion, TooLarge, Undecided
 from symest.model import quantities as q
-from symest.model.quantities import expansions, has_quantity, is_random
+from symest.model.quantities import has_quantity, is_random
 from symest.model.variables import unfold
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, equations, say
@@ -35,7 +35,7 @@ OF_THE_EXPANSION = (
 def series(question: Question) -> Result | None:
     """The expansion of a quantity in 1/n, through a given power."""
     quantity = question.quantity
-    if not isinstance(quantity, expansions.Series):
+    if not isinstance(quantity, q.OverSymbol):
         return None
     subject, n, order = quantity.args
     if not (order.is_Integer and order >= 0):

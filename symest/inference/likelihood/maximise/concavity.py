@@ -110,9 +110,8 @@ def _is_log_concave(expr: Expr, names: Names, domain: Domain) -> bool:
     """Whether `expr` is concave, or is the normal distribution function or its complement."""
     if len(errors := expr.atoms(erf)) == 1:
         (error,) = errors
-        if is_linear(error.args[0], names) and any(
-            ((expr / (1 + side * error)).cancel()).is_number for side in (1, -1)
-        ):
+        plain = expr.xreplace({error: (x := Dummy())})
+        if is_linear(error.args[0], names) and any((plain / (1 + side * x)).cancel().is_number for side in (1, -1)):
             return True
     return _is_concave(expr, names, domain)
 
