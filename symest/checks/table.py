@@ -23,6 +23,7 @@ _TABLES = {
         "quantiles",
         "sufficiency",
         "testing",
+        "anova",
     ),
 }
 

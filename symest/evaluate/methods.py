@@ -105,7 +105,7 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
 }
 # The same, where the draws are not plain. Any other estimator, interval or bound has no method there.
 METHODS_WHERE_NOT_PLAIN: dict[type[Quantity], tuple[str, ...]] = {
-    **{kind: METHODS[kind] for kind in (ANOVA, q.Limit, MGF, Power, PValue, Series, Test)},
+    **{kind: METHODS[kind] for kind in (ANOVA, Least, q.Limit, MGF, Power, PValue, Series, Test)},
     q.AsymptoticVar: ("sampling.limits:normal_limit",),
     Quantile: ("sampling.joint:through_its_law",),
 }

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from sympy import MatrixSymbol, Symbol, Tuple
+from sympy import Expr, MatrixSymbol, Symbol, Tuple
 
 import symest as se
 from symest.algebra.expr.binders import substitute
 from symest.evaluate import dispatcher, methods
+from symest.results.testing import Compound
 
 n = Symbol("n")
 NORMAL = "X_1, ..., X_n ~ Normal(mu, sigma^2)"
@@ -16,6 +17,8 @@ LINE = "u_1, ..., u_n ~ Normal(0, sigma^2); Y_i = a + b x_i + u_i"
 MATRIX = "X in R^{n x p}; b in R^p; u in R^n ~ Moments(0, sigma^2 I); Y = X b + u"
 # A problem that each method answers. A new method needs a line here.
 PROBLEMS = {
+    "analysis_of_variance": "Y_i ~ N(a + b i, s^2) for i = 1, ..., 4; observe Y = (1, 4, 3, 7); find ANOVA(Y)",
+    "hypothesis_test": "X_1, ..., X_4 ~ Normal(mu, sigma^2); find Power(mu <= 0) at mu = 1, sigma = 2",
     "argmin": "X_1, ..., X_n ~ Uniform(0, b); find Argmin(MSE(c max(X), b), c)",
     "bayes": "X_1, ..., X_n ~ Poisson(a); prior a ~ Gamma(2, rate=1); find Bayes(a)",
     "at_its_only_turning_point": "X ~ Exponential(rate=1); assume c > 0; find Argmin(E(2 c X - log(c X)), c)",
@@ -84,6 +87,8 @@ METHODS = {method.__name__: method for method in methods.every_method()}
 
 
 def doubled(value):
+    if isinstance(value, Compound):
+        return value.map(lambda part: 2 * part if isinstance(part, Expr) else part)
     return Tuple(*map(doubled, value)) if isinstance(value, Tuple) else 2 * value
 
 
