@@ -87,7 +87,7 @@ def _exact(model: Model, hypotheses: Hypotheses, about: Basic) -> Procedure:
     try:
         return _by_a_statistic(model, hypotheses, about)
     except Undecided:
-        if points is None:
+        if points is None or free_names(Tuple(*(value for point in points for value in point.values()))):
             raise
     return ratio_test(model, points, about)
 
