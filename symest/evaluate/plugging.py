@@ -120,7 +120,7 @@ def _plugged_product(expr: Expr, value: Expr, put: Callable[[Basic], Basic], in_
         top, bottom = (_plugged(part, put, False) for part in fraction(expr / mean))
         top = put(mean) if top == 1 else Factors(top, put(mean))
         return top if bottom == 1 else Over(top, bottom)
-    top, bottom = fraction(expr)
+    top, bottom = fraction(expr, exact=expr.has(exp))
     if bottom != 1:
         return Over(*(_plugged(part, put, in_sums) for part in (top, bottom)))
     if expr.is_Mul:

@@ -144,9 +144,7 @@ class _Matching:
         def explain() -> Iterator[Step]:
             for result, population, statistic in self.equations:
                 yield from result.explain()
-                yield Equation(
-                    population, statistic, "matching the population's moment to the sample's", role="supposition"
-                )
+                yield Equation(population, statistic, "matching it to the sample's moment", role="supposition")
             for name in (name for name in self.solved if name != question.quantity.target):
                 yield Equation(name, in_draws(name), "solving", role="supposition")
             yield Equation(

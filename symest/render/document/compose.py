@@ -161,8 +161,9 @@ def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
+    arithmetic = None
     if not brief:
-        steps = _without_restating(answer)
+        steps, arithmetic = _apart_from_the_values(answer)
         # A whole solution names its checks at its end.
         working = list(_sparing_the_rest(worked(s for s in steps if request is None or not has_role(s, "check"))))
         yield from working[:-1] if working and _is_the_answer(working[-1], answer) else working
@@ -173,7 +174,7 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     found = answer.status in ("exact", "root", "numeric")
     if not brief and (found or answer.value is not None):
         yield Paragraph((), "Answer.")
-    yield from _results(answer, request, brief)
+    yield from _with_arithmetic(_results(answer, request, brief), arithmetic)
     if not found:
         # An error quotes what was typed, or what to type.
         names = frozenset(name.name for formula in formulas_in(answer.subject) for name in names_within(formula))
@@ -216,14 +217,22 @@ def _is_the_answer(block: Block, answer: Answer) -> bool:
     return not line.reason and line.left == lay_out(answer.subject) and line.right == lay_out(answer.final)
 
 
-def _without_restating(answer: Answer) -> Sequence[Step]:
-    """The steps, less a last line that only gives the value at the values given, which the answer does."""
+def _apart_from_the_values(answer: Answer) -> tuple[list[Step], Equation | None]:
+    """The steps without the last lines, which put the values in, and the line of those that shows the arithmetic.
+
+    The answer gives that line and the value, so that neither is printed twice.
+    """
     steps = [step for step in answer.steps if not has_role(step, "check")]
-    last = steps[-1] if steps else None
-    is_idle = isinstance(last, Equation) and (last.left, last.role) == (answer.subject, "supposition")
-    if is_idle and isinstance(answer.at, Basic) and lay_out(last.right) == lay_out(answer.at):  # type: ignore[union-attr]
-        return [step for step in answer.steps if step is not last]
-    return answer.steps
+    checks = [step for step in answer.steps if has_role(step, "check")]
+    for count in (1, 2) if isinstance(answer.at, Basic) and len(steps) > 1 else ():
+        first, last = steps[-count], steps[-1]
+        if not (isinstance(first, Equation) and isinstance(last, Equation)) or first.role != "supposition":
+            break
+        if first.left == answer.subject and first.relation == "=" and lay_out(last.right) == lay_out(answer.at):
+            return [*steps[:-count], *checks], first if lay_out(first.right) != lay_out(answer.at) else None
+        if first.left is not None:
+            break
+    return [*steps, *checks], None
 
 
 def _occasion(request: Any, brief: bool) -> Phrase:
@@ -239,6 +248,15 @@ def _occasion(request: Any, brief: bool) -> Phrase:
     if request.data or len(request.values) > MAX_LISTED_VALUES:
         return phrase_of("for the values given")
     return values or phrase_of("for the data")
+
+
+def _with_arithmetic(results: list[Block], arithmetic: Equation | None) -> list[Block]:
+    """The results with the formula in numbers just before the last line, which is its value."""
+    if arithmetic is None or not results or not isinstance(chain := results[-1], EquationChain):
+        return results
+    *general, last = chain.lines
+    numbers = EquationLine(last.left, "=", lay_out(arithmetic.right), last.reason, "supposition")
+    return [*results[:-1], EquationChain((*general, numbers, replace(last, left=None, reason=())))]
 
 
 def _still_open(conditions: tuple[Basic, ...], request: Any) -> tuple[Basic, ...]:

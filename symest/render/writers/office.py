@@ -39,10 +39,24 @@ def pdf(blocks: Iterable[Block]) -> bytes:
     with _converted(blocks, "typst") as path:
         # pandoc writes the name of a function as text, after which typst leaves a gap.
         source = re.sub(r'(?<![\\\w(])("[A-Za-z]+")(?= ?\\?\()', r"op(\1)", path.read_text(encoding="utf-8"))
+        source = re.sub(r'upright\("([^"\\]*)"\)', _trimmed, source)
+        # A relation between two formulas of a sentence is set as part of them.
+        source = re.sub(r"\$ (=|≈) \$", r" \1 ", source)
         # A label stays on the page of what it labels.
         source = re.sub(r"(?m)^(#strong\[\w+\.\];?)$", r"#block(sticky: true)[\1]", source)
         path.write_text(_TYPST + source, encoding="utf-8")
         return typst.compile(str(path), ignore_system_fonts=True)
+
+
+def _trimmed(words: re.Match[str]) -> str:
+    """Words within a formula without their outer spaces, since typst adds its own."""
+    text = words[1].strip()
+    if not text:
+        return words[0]
+    if len(text) == 1:
+        # A lone character gets no spaces.
+        return f'upright("{text}") #h(0.33em)' if text in ",;:" else words[0]
+    return ("#h(-0.33em) " if text[0] in ",;:.)" else "") + f'upright("{text}")'
 
 
 def docx(blocks: Iterable[Block]) -> bytes:

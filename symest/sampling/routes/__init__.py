@@ -16,6 +16,7 @@ from symest.sampling.routes.events import (
     of_one_statistic,
     outside_an_interval,
 )
+from symest.sampling.routes.large_samples import delta_method
 from symest.sampling.routes.moments import (
     count_of_distinct_values,
     law_of_a_sum_of_squares,
@@ -39,6 +40,7 @@ ROUTES: tuple[Route, ...] = (
     quantile_of_a_count,
     mean_over_an_interval,
     vertex_of_a_quadratic,
+    delta_method,
     normal_combination,
     law_of_a_sum_of_squares,
     change_of_variable,

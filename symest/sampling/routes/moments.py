@@ -91,7 +91,8 @@ def of_sums_of_squares(goal: Goal) -> Working | None:
         moment = quantity.func(_squares(sample))
         own, value = (_mean_of_squares if is_mean else _variance_of_squares)(sample, goal)
         weight = tidy(factor if is_mean else factor**2, goal.domain)
-        steps += own
+        # As a result of its own, it is cited where the solution needs it again.
+        steps += own if parts == [(1, sample)] else [goal.question.ask(moment)]
         terms.append(moment if weight == 1 else Factors(weight, moment))
         values.append(value if weight == 1 else Factors(weight, value))
     if not goal.agrees(Terms(*values), goal.result.value):

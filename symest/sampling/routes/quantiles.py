@@ -32,7 +32,7 @@ def quantile_from_tables(goal: Goal) -> Working | None:
         return [*steps, Equation(written, value, reason)]
     if isinstance(law, f.Normal):
         formula, reason = (
-            Terms(law.mean, Factors(point, sqrt(law.variance))),
+            Terms(law.mean, Factors(point, tidy(sqrt(law.variance), goal.domain))),
             say("the mean plus {} standard deviations", point),
         )
     elif isinstance(law, f.Gamma):

@@ -12,6 +12,7 @@ from sympy import (
     Piecewise,
     S,
     Subs,
+    Sum,
     Symbol,
     binomial,
     ceiling,
@@ -25,6 +26,7 @@ from sympy import (
 from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.present.tidy import length
 from symest.render.formula.boxes import (
     TIMES,
     BinomialBox,
@@ -51,6 +53,7 @@ from symest.render.formula.layout.core import box_of, named, subscripted
 from symest.render.formula.layout.order import terms_first
 from symest.results.unevaluated import Between, StandardNormalCDF
 
+MAX_EXPONENT = 12  # a longer one is written exp(...)
 _NAMES = {"gamma": "Γ", "beta": "B", "lowergamma": "γ", "uppergamma": "Γ", "zeta": "ζ", "LambertW": "W", "Mod": "mod"}
 _INVERSES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 
@@ -83,7 +86,7 @@ def _log_gamma(node: loggamma) -> Box:
 @box_of.register
 def _exp(node: exp) -> Box:
     inner = box_of(node.args[0])
-    short = len(node.args[0].args) <= 3 and all(part.is_Atom or part.is_Indexed for part in node.args[0].args)
+    short = length(node.args[0]) <= MAX_EXPONENT and not node.args[0].has(Sum, exp)
     if short and not any(name.name == "e" for name in node.atoms(Symbol)):
         return Either(Scripts(Glyph("e"), None, inner), call("exp", inner))
     return call("exp", inner)
