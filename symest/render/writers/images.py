@@ -75,7 +75,12 @@ def _draw_mark(mark: Mark, axes: Any, colours: Any) -> None:
             if len(xs) <= 40:
                 axes.plot(xs, heights, "o", color=colour, markersize=4)
         case Region():
-            axes.fill(*zip(*mark.points, strict=True), color="#d9f0d9", linewidth=0, label=label)
+            axes.fill(
+                *zip(*mark.points, strict=True),
+                color="#f7c896" if mark.rejected else "#d9f0d9",
+                linewidth=0,
+                label=label,
+            )
         case Dot():
             style = {"color": "black", "fillstyle": "none"} if mark.hollow else {"color": _RED}
             axes.plot(*mark.point, "o", label=label, markersize=5, clip_on=False, **style)

@@ -47,7 +47,8 @@ def _mark(mark: Mark, colours: Iterator[str], bottom: float, top: float, digits:
             tips = "mark=*, mark size=1.5pt" if len(mark.points) <= 40 else "mark=none"
             style, points = f"ycomb, {next(colours)}, thick, {tips}", mark.points
         case Region():
-            style, points = "draw=green!15, fill=green!15, area legend", (*mark.points, mark.points[0])
+            shade = "orange!40" if mark.rejected else "green!15"
+            style, points = f"draw={shade}, fill={shade}, area legend", (*mark.points, mark.points[0])
         case Dot():
             style, points = f"only marks, mark={'o, black' if mark.hollow else '*, red!75!black'}", (mark.point,)
         case VerticalLine():
