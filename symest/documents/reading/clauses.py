@@ -44,6 +44,7 @@ _DOTS = re.compile(r"\\[lc]?dots[a-z]?|\.\.+|…")
 _TEXT = (r"\text", r"\textrm", r"\mbox", r"\textit", r"\textbf", r"\textnormal", r"\hbox", r"\textsf", r"\emph")
 _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|if|iff|for|so|since|by|as|then|thus|hence|when|otherwise|else|because|given|gives|while"
+    r"|therefore|similarly|finally|now|but|also|let|recall|vs\.?|versus|against|implies|yields|whence|whereas"
     r"|i\.?i\.?d\.?|i\.e\.,?|ind\.?|indep\w*\.?|constants?|say"
 )
 _INTERTEXT = (r"\intertext", r"\shortintertext", r"\noalign")
@@ -207,8 +208,8 @@ def _sign(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme,
         return None
     spaced = re.match(r"\s*\\(?:q?quad|[ ;])", text.text[end : end + 12]) or not complete
     remark = text[:0]
-    if word == "=" and text.text[end : end + 1] in ("^", "_"):
-        remark, end = argument(text, end + 1)
+    if word == "=" and (script := re.compile(r"\s*[_^]").match(text.text, end)):
+        remark, end = argument(text, script.end())
     return _Lexeme("arrow" if _ARROWS.fullmatch(word) and spaced else "sign", typed, _SIGNS[word], remark.text), end
 
 
@@ -240,7 +241,8 @@ def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:
         return True
     if re.fullmatch(r"\s*[A-Za-z][-\w]*\s*", words):
         return complete and len(words.strip()) > 4 and not re.match(r"\s*(\(|\[|\\left|\\big|[_^])", following)
-    return complete or not re.match(r"\s*[(\[]", following)
+    is_whole_side = re.match(r"[\s&]*=", following) and not _has_connective(words)
+    return complete or not (is_whole_side or re.match(r"\s*[(\[]", following))
 
 
 def _has_connective(words: str) -> bool:
@@ -290,6 +292,7 @@ class _Splitter:
         self.side: list[Located] = []
         self.arrow = self.aside = self.parted = False
         self.columns = 0
+        self.continuation: _Lexeme | None = None  # the first term of a row that goes on with a side
 
     def split(self) -> list[Clause | Located]:
         for position, lexeme in enumerate(self.lexemes):
@@ -383,7 +386,7 @@ class _Splitter:
 
     def _gap(self, lexeme: _Lexeme, position: int) -> None:
         following = self._next(position)
-        if self.clause is None or self._wants_more() or following is None:
+        if self.clause is None or self._wants_more() or following is None or following is self.continuation:
             return
         if following.kind in ("sign", "arrow") or following.text.text.strip() in _OPERATORS:
             return
@@ -425,6 +428,7 @@ class _Splitter:
             return
         has_signs = any(later.kind == "sign" for later in row)
         start, continues = following.text.text.strip(), _continues_side(row, following, has_signs)
+        self.continuation = following if continues else None
         if was_aside:
             self._close()
             if continues and self.main:

@@ -44,6 +44,7 @@ _RUNS_ON = re.compile(
 )
 _DELIMITER = re.compile(r"(?<!\\)\$|\\[()\[\]]|\\(?:begin|end)\{(?:equation|align|displaymath)\*?\}")
 _LEFT_OUT = re.compile(r"\\\w*dots\w*|\\(?:text)?ellipsis(?:\{\})?|\.\.+|[…⋯⋮]")
+_LEADS_ON = frozenset(["which", "this", "that", "it", "is", "so", "and", "or", "then", "thus", "hence", "get", "have"])
 _HAS_STEP = re.compile(r"[^\s$(]\s*(?:[=<>]|\\(?:[lg]eq?|approx)\b)\s*[^\s$]")
 _CHAIN = re.compile(
     r"&\s*=|=\s*&|\\boxed|^[^$]*\\(?:frac|sum|hat|widehat|mathcal|cdot|left)[^$]*=|=[^$]*\\(?:frac|sum|cdot|left)"
@@ -352,14 +353,25 @@ class _Outliner:
             self.end_sentence(self.broken)
         self.displays += displayed
         display, skipped = (self.displays, self.skip) if displayed else (None, False)
+        follows_words = not displayed
         for piece in split_formula(formula.sub(NOTE, " ")):
             if isinstance(piece, Clause):
                 piece.display, piece.skipped = display, skipped
+                if follows_words and piece.signs and not piece.sides[0]:
+                    piece.sides[0] = self._subject(piece.signs[0].typed)
                 self._clause(piece)
             else:
                 self.read(piece)
+                follows_words = not piece.text.endswith("\n\n")
         if displayed:
             self.paused, self.broken, self.skip = True, False, False
+
+    def _subject(self, sign: Located) -> Located:
+        """The words that stand for a left side, as in "the mean $= 3$". After "which is" there are none."""
+        words = re.search(r"(?:[A-Za-z]+ +)?([A-Za-z]+) *$", self.sentence.words)
+        if words is None or words[1].lower() in _LEADS_ON:
+            return sign[:0]
+        return sign.inserted(rf"\text{{{words[0].strip() if words[0].split()[1:] else f'the {words[1]}'}}}", 0)
 
     def _clause(self, clause: Clause) -> None:
         if not any(clause.sides):

@@ -130,6 +130,8 @@ def test_a_slip_of_typing_is_not_hidden(slip):
         (r"x = a \text{ for } -1 < a", ["x = a", "negative<1> < a"]),
         (r"x = a ~~~ y = b \hspace{1cm} z = c \ \ 0 < c \eqno(2)", ["x = a", "y = b", "z = c", "0 < c"]),
         (r"x = \int a \;\;\; dy", ["x = integral<empty<> empty<> a y>"]),
+        (r"x &= a \\ &\quad b \\ &= c", ["x = juxtaposed<a b> = c"]),
+        (r"\text{Total cost} &= a \\ \text{Therefore } b &= c", [r"opaque<\text{Total cost}> = a", "b = c"]),
         (r"x = a \pm b", ["x = add<a plusminus<b>>"]),
     ],
 )

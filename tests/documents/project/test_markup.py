@@ -99,6 +99,11 @@ def test_a_per_cent_sign_after_a_formula_is_part_of_it():
     assert read("a.md", "$1/2=50$%") == read("a.tex", r"$1/2=50$\%") == ([r"1/2=50\%"], [])
 
 
+def test_words_before_a_sign_are_its_left_side():
+    equations, _ = read("a.tex", r"\[ a=b \] which is $=c$, and the mean $=d$.")
+    assert equations == ["a=b", "b=c", r"\text{themean}=d"]
+
+
 def test_a_computed_number_is_an_atom():
     for name, text in (("a.Rmd", "$a=`r round(d$x, 2)`$"), ("a.Rnw", r"$a=\Sexpr{round(d$x, 2)}$")):
         assert read(name, text) == ([r"a=\texttt{`round(d＄x,2)`}"], [])
