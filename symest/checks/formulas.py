@@ -31,7 +31,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.expr.binders import free_names, outermost
 from symest.algebra.expr.conditions import Finite, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.values import Listed, Rows, Values
@@ -365,11 +365,12 @@ def _deferred(node: Deferred, point: Point) -> Array:
     def exact(part: Basic) -> Rational:
         return Rational(f"{number(part, point):.14g}")
 
-    args = (
-        substitute(arg, {name: exact(name) for name in free_names(arg)}) if isinstance(arg, Law) else exact(arg)
-        for arg in node.args
-    )
-    return _number(node.func(*args))
+    def in_numbers(part: Basic) -> Basic:
+        if not isinstance(part, Law):
+            return exact(part)
+        return part.func(*map(exact, part.args)) if free_names(part) else part
+
+    return _number(node.func(*map(in_numbers, node.args)))
 
 
 def _unknown(node: Basic, point: Point) -> Array:

@@ -14,6 +14,7 @@ from symest.checks.formulas import value
 from symest.checks.points import Point
 from symest.model.quantities import is_random
 from symest.model.variables import Variable, names_within, unfold
+from symest.results.testing import Compound
 
 MAX_LENGTH = 300
 MAX_STEPS = 80
@@ -46,6 +47,8 @@ def finite_parts(formula: Any, claimed: Any) -> tuple[Any, Any]:
 
 def at_summaries(case: Case, formula: Any) -> Finding:
     """Whether the value is the formula at some sample with the stated summaries, which Newton's method finds."""
+    if isinstance(formula, Compound):
+        formula, case = formula.numbers(), replace(case, value=case.value.numbers())
     if not isinstance(formula, Expr | Tuple):
         raise Uncheckable("the value is no formula")
     formula, claimed = finite_parts(formula, case.value)

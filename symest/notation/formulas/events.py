@@ -16,7 +16,7 @@ from symest.model.context import Occurs
 from symest.model.quantities import is_event, is_random
 from symest.model.variables import Variable
 from symest.notation.formulas import ellipses
-from symest.notation.syntax.tree import Node, items_of, mistake, name_of
+from symest.notation.syntax.tree import Node, items_of, joined, mistake, name_of
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -31,6 +31,9 @@ def event(node: Node, build: Builder) -> Boolean:
         return (Or if node.kind == "or" else And)(*map(build.event, node.children))
     if node.kind == "not" or (build.scope.loose and _is_complement(node)):
         return Not(build.event(node.children[0]))
+    if node.kind == "relation" and set(node.text.split()) == {"="} and any(c.kind == "dots" for c in node.children):
+        members = ellipses.listed(joined("list", node.children), build)
+        return And(*(related(left, "=", right) for left, right in pairwise(members)))
     if node.kind == "relation":
         links = zip(pairwise(node.children), node.text.split(), strict=True)
         return And(*(_link(left, sign, right, build) for (left, right), sign in links))
