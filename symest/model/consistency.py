@@ -21,7 +21,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
 from symest.model.dependence import Dependence, has_joint_law
-from symest.model.families import Moments
+from symest.model.families import Moments, Truncated
 from symest.model.law import Marginal
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import (
@@ -101,6 +101,7 @@ def check_random_parameters(variable: Variable, context: Context) -> None:
     counts = [count for count in (*variable.shape, *(law.counts() if law else ())) if is_random(count)]
     needed = [condition for count in counts for condition in (Whole(count), count >= 0)]
     needed += [c for c in (law.conditions() if law else ()) if is_random(c) and c.args[0] not in counts]
+    needed += [c for each in (law.atoms(Truncated) if law else ()) for c in each.ends_within_support() if is_random(c)]
     for condition in needed:
         weak = condition.weak if isinstance(condition, Gt | Lt) else condition
         if isinstance(weak, Ne) or domain.holds(weak):

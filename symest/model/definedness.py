@@ -31,9 +31,10 @@ from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
-from symest.model.context import implied_conditions
+from symest.model.context import for_every_term, implied_conditions
+from symest.model.families import Truncated
 from symest.model.quantities import Estimation, OverSymbol, has_quantity, is_random
-from symest.model.variables import Variable, label_of, variables_in
+from symest.model.variables import Variable, label_of, variables_in, with_ancestors
 
 MAX_LENGTH = 30
 Rule = Callable[[Basic, Basic], Iterator[Boolean]]
@@ -152,12 +153,21 @@ def _is_whole(exponent: Expr, whole: Basic) -> bool:
     return bound or any(Whole(general) in And.make_args(condition) for condition in implied_conditions(whole))
 
 
-def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean]:
-    """The conditions under which each draw in `expr` is in its sample, and each sum has whole ends.
+def draws_exist(expr: Basic) -> Iterator[Boolean]:
+    """The conditions under which each draw in `expr` is in its sample, each sum has whole ends, and each
+    truncation has its ends within the support.
 
     >>> list(draws_exist(se.Random("X", n)[3]))
     [n >= 3]
     """
+    yield from _within_samples(expr, ())
+    for variable in with_ancestors(variables_in(expr)):
+        for law in variable.content[0].atoms(Truncated):
+            ends = (condition for condition in law.ends_within_support() if not is_random(condition))
+            yield from (for_every_term(condition, variable.positions) for condition in ends)
+
+
+def _within_samples(expr: Basic, ranges: tuple[Tuple, ...]) -> Iterator[Boolean]:
     label = label_of(expr)
     if isinstance(expr, Indexed) and isinstance(label, Variable):
         for position, size in zip(expr.indices, label.shape_at(*expr.indices), strict=False):
@@ -167,10 +177,10 @@ def draws_exist(expr: Basic, ranges: tuple[Tuple, ...] = ()) -> Iterator[Boolean
         body, limits = outermost(expr)
         yield from (Whole(end) for end in limits[1:] if _may_be_a_fraction(end, ranges))
         if not body.has(Indicator, Piecewise) and not (limits[2] - limits[1]).is_negative:
-            yield from draws_exist(body, (*ranges, limits))
+            yield from _within_samples(body, (*ranges, limits))
     elif not isinstance(expr, Reduction | Indexed) and variables_in(expr):
         for arg in expr.args:
-            yield from draws_exist(arg, ranges)
+            yield from _within_samples(arg, ranges)
 
 
 def _may_be_a_fraction(end: Expr, ranges: tuple[Tuple, ...]) -> bool:

@@ -170,6 +170,12 @@ class Sequence:
         """The same sequence, called `name` in worked steps."""
         return Sequence.of(Definition(name, self.general_term, self.general_shape))
 
+    def recursion(self, coefficient: Any, start: Any = 0) -> "Sequence":
+        """The sequence Y with Y_t = coefficient * Y_(t-1) + the term t of this one, where Y_0 is `start`."""
+        factor, start = exact(coefficient), exact(start)
+        own = self._readable(*names_within(Tuple(factor, start)))
+        return Sequence(solved_recursion(own.term, own.index, factor, start), own.shape, own.indices)
+
     def sum(self, axis: Axes = None) -> Any:
         return self._reduced(lambda term, limits: bind(Sum, term, limits), axis)
 
@@ -282,6 +288,17 @@ class Sequence:
                 letter = fresh_index(self.term, *taken, *indices)
             indices.append(letter)
         return self if tuple(indices) == self.indices else self.on(indices)
+
+
+def solved_recursion(added: Expr, index: Symbol, factor: Expr, start: Expr) -> Expr:
+    """The term Y_index of the recursion that multiplies by `factor` and then adds `added`, from Y_0 = `start`.
+
+    >>> solved_recursion(S.Zero, n, mu, theta)
+    mu**n*theta
+    """
+    earlier = fresh_index(added, index, factor, start)
+    term = factor ** (index - earlier) * substitute(added, {index: earlier})
+    return factor**index * start + (bind(Sum, term, (earlier, S.One, index)) if added != 0 else 0)
 
 
 def _listed(items: Any) -> tuple[Any, ...]:

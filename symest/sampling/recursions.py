@@ -1,79 +1,111 @@
-"""Moments of the terms of a linear recursion, which are sums of draws with geometric weights."""
+"""Quantities of the terms of a linear recursion, which are sums of draws with geometric weights."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, Basic, Eq, Expr, Indexed, Pow, S, Sum, Tuple, expand_mul
+from sympy import Add, Basic, Eq, Expr, Indexed, Ne, Pow, S, Sum, Tuple, expand_mul
 
 from symest.algebra.calculus import add_up
-from symest.algebra.expr.binders import mentions, outermost, readable_indices, rewrite, sum_over
+from symest.algebra.calculus.branching import Case
+from symest.algebra.expr.binders import free_names, mentions, outermost, readable_indices, rewrite, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.writing import write_out
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
-from symest.model.quantities import Covariance, Expectation, Variance, is_random
+from symest.model.quantities import PDF, Conditionable, Covariance, Expectation, Variance, is_random
+from symest.model.variables import names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Remark, Step, equations, listing, say
+from symest.results.steps import Step, equations
 from symest.sampling.moments import by_algebra
+
+MAX_WRITTEN = 4
 
 
 def with_geometric_weights(question: Question) -> Result | None:
-    """A moment from the moment algebra, with running totals interchanged and geometric series summed."""
+    """A quantity of such sums: written out where they are short, and else with the geometric series summed."""
     quantity = question.quantity
-    if not isinstance(quantity, Expectation | Variance | Covariance) or quantity.given is not None:
+    totals = [node for node in quantity.atoms(Sum) if is_random(node)]
+    if not isinstance(quantity, Conditionable | PDF) or not any(_is_geometric(s) or _running_totals(s) for s in totals):
         return None
-    if not any(_is_geometric(node) or _running_totals(node) for node in quantity.atoms(Sum) if is_random(node)):
-        return None
-    conditions: list[Basic] = []
+    if any(power.base in (0, S.ComplexInfinity) for power in quantity.atoms(Pow)):
+        return _asked_as(question, rewrite(quantity, _as_indicator), "only the last error has any weight")
+    if (written := write_out(quantity, MAX_WRITTEN)) != quantity:
+        return _asked_as(question, written, "writing out the terms")
+    # Few questions come this far, and the methods of laws are slow to import.
+    from symest.sampling.laws.identify_family import tidied
+    from symest.sampling.laws.methods import by_laws
 
-    def closed(node: Basic, domain: Domain = question.domain) -> Basic:
+    series = GeometricSeries(question.domain)
+    # The algebra writes r^(n - i) as r^n/r^i, which has no value at 0.
+    bases = (power.base for total in totals for power in total.atoms(Pow) if not power.exp.is_number)
+    series.conditions += [Ne(base, 0) for base in bases if not (is_random(base) or question.domain.is_nonzero(base))]
+    simpler = rewrite(quantity, series.interchanged)
+    if not free_names(Tuple(*series.conditions)) <= names_within(quantity):
+        raise Undecided("the weights have no one formula")
+    collected = replace(question, quantity=simpler, written=question.written if simpler == quantity else simpler)
+    found = (by_algebra if isinstance(quantity, Expectation | Variance | Covariance) else by_laws)(collected)
+    if found is None:
+        return None
+    value, conditions = rewrite(found.value, series.closed), rewrite(Tuple(*found.conditions), series.closed)
+    value = tidy(value, question.domain) if isinstance(value, Expr) else tidied(value, Case(question.domain))
+
+    def explain() -> Iterator[Step]:
+        yield from _restated(question, simpler, "collecting the weight of each draw")
+        yield from found.explain()
+        if isinstance(value, Expr) and (value, simpler) != (found.value, quantity):
+            yield from equations(question.written, (readable_indices(value), "summing the geometric series"))
+
+    return replace(found, value=value, conditions=(*conditions, *series.conditions), explain=explain)
+
+
+def _asked_as(question: Question, simpler: Basic, reason: str) -> Result:
+    found = question.ask(simpler)
+
+    def explain() -> Iterator[Step]:
+        yield from _restated(question, simpler, reason)
+        yield from found.explain()
+        yield from equations(question.written, (found.value, "")) if isinstance(found.value, Expr) else ()
+
+    return replace(found, explain=explain)
+
+
+def _restated(question: Question, simpler: Basic, reason: str) -> Iterator[Step]:
+    triples = zip(question.written.args, question.quantity.args, simpler.args, strict=True)
+    for written, old, new in dict.fromkeys(triples):
+        if old != new and isinstance(new, Expr):
+            yield from equations(written, (new, reason))
+
+
+class GeometricSeries:
+    """Sums of weights in closed form, and the `conditions` that those forms need."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self.conditions: list[Basic] = []
+
+    def closed(self, node: Basic, *within: Basic) -> Basic:
         if not isinstance(node, Sum) or node.has(Indexed):
             return node
         term, (index, low, high) = outermost(node)
-        total = add_up(term, index, low, high, domain.given(high >= low - 1))
-        conditions.extend(total.conditions)
+        total = add_up(term, index, low, high, self.domain.given(*within, high >= low - 1))
+        self.conditions += total.conditions
         return total.value
 
-    def interchanged(node: Basic) -> Basic:
+    def interchanged(self, node: Basic) -> Basic:
+        """A sum of running totals as one sum, in which each draw has the total of its weights."""
         if not (totals := _running_totals(node)):
             return node
         body, (t, first, last) = outermost(node)
-        terms = [
-            sum_over(
-                Add(*(each for each in Add.make_args(expand_mul(body, deep=False)) if each not in totals)),
-                t,
-                first,
-                last,
-            )
-        ]
+        rest = Add(*(term for term in Add.make_args(expand_mul(body, deep=False)) if term not in totals))
+        terms = [sum_over(rest, t, first, last)] if rest != 0 else []
         for each in totals:
             factor, inner = each.as_independent(*filter(is_random, each.atoms(Sum)), as_Add=False)
             term, (s, _, _) = outermost(inner)
             draws, weight = term.as_independent(t, as_Add=False)
-            inside = question.domain.given(Whole(s), s >= 1, s <= last)
-            terms.append(sum_over(closed(sum_over(factor * weight, t, s, last), inside) * draws, s, first, last))
-        return Add(*(term for term in terms if term.args[0] != 0))
-
-    has_no_memory = any(power.base in (0, S.ComplexInfinity) for power in quantity.atoms(Pow))
-    simpler = rewrite(quantity, _as_indicator if has_no_memory else interchanged)
-    if not Tuple(*conditions).free_symbols <= quantity.free_symbols:
-        raise Undecided("the weights have no one formula")
-    found = by_algebra(
-        replace(question, quantity=simpler, written=question.written if simpler == quantity else simpler)
-    )
-    if found is None:
-        return None
-    value = tidy(rewrite(found.value, closed), question.domain)
-
-    def explain() -> Iterator[Step]:
-        if simpler != quantity:
-            pairs = (say("{} = {}", a, b) for a, b in zip(question.written.args, simpler.args, strict=True) if a != b)
-            yield Remark(say("Collecting the weight of each draw, {}.", listing(dict.fromkeys(pairs), " and ")))
-        yield from found.explain()
-        if (value, simpler) != (found.value, quantity):
-            yield from equations(question.written, (readable_indices(value), "summing the geometric series"))
-
-    return replace(found, value=value, conditions=(*found.conditions, *conditions), explain=explain)
+            weights = self.closed(sum_over(factor * weight, t, s, last), Whole(s), s >= 1, s <= last)
+            terms.append(sum_over(weights * draws, s, first, last))
+        return Add(*terms)
 
 
 def _as_indicator(node: Basic) -> Basic:

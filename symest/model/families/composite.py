@@ -46,7 +46,7 @@ class Composite(Family):
 
 
 class Truncated(Composite):
-    """A law given that low <= X <= high. An end may be infinite, and one with no value lies within the support.
+    """A law given that low <= X <= high. An end may be infinite.
 
     >>> se.expectation(se.Sample("X", se.Truncated(se.Exponential(rate=1), 2, S.Infinity)))
     3
@@ -55,7 +55,10 @@ class Truncated(Composite):
     needs = "ends between which the law has a positive probability"
 
     def __new__(cls, law: Any, low: Any, high: Any) -> Any:
-        return cls.of(_with_a_density(law, "truncated"), low, high)
+        truncated = cls.of(_with_a_density(law, "truncated"), low, high)
+        if isinstance(law, Mixture) and not free_names(truncated) and _chance_kept(truncated) == 0:
+            raise InvalidQuestion(f"the law has no value from {low} to {high}")
+        return truncated
 
     @classmethod
     def of(cls, *args: Any) -> Any:
@@ -86,9 +89,7 @@ class Truncated(Composite):
         law, (low, high) = self.args[0], self.support()
         if low is S.Infinity or high is S.NegativeInfinity:
             return (S.false,)
-        least, greatest = law.support()
-        chain = [(least, low), (high, greatest)]
-        conditions = [b >= a for a, b in chain if not {a, b} & set(INFINITIES)]
+        conditions = []
         if not {low, high} & set(INFINITIES):
             conditions.append(high >= low if self.discrete else high > low)
         if self.discrete:
@@ -97,6 +98,12 @@ class Truncated(Composite):
             conditions += [c.strict for c in law.conditions() if _is_an_edge(c, law)]
         return *law.conditions(), *conditions
 
+    def ends_within_support(self) -> Conditions:
+        """What its formulas need beyond the parameter space, and what an answer therefore states."""
+        (low, high), (least, greatest) = self.support(), self.args[0].support()
+        pairs = (pair for pair in ((low, least), (greatest, high)) if not set(pair) & set(INFINITIES))
+        return tuple(condition for upper, lower in pairs if (condition := upper >= lower) is not S.true)
+
     def counts(self) -> tuple[Expr, ...]:
         return self.args[0].counts()
 
@@ -104,7 +111,7 @@ class Truncated(Composite):
         low, high = self.support()
         own = And.make_args(self.args[0].contains(x))
         inside = And(*(bound for end, bound in ((low, x >= low), (high, x <= high)) if end not in INFINITIES))
-        return And(inside, *(c for c in own if not Domain([inside]).holds(c)))
+        return And(inside, *(c for c in own if not Domain([inside, *self.ends_within_support()]).holds(c)))
 
     def density(self, x: Expr) -> Expr:
         return self.args[0].density(x) / _chance_kept(self)
@@ -119,12 +126,12 @@ class Truncated(Composite):
         return (known - (S.Zero if low == law.support()[0] else law.cdf(low))) / _chance_kept(self)
 
     def moment(self, order: int) -> Expr | None:
-        return moment_of_formula(self.as_formula(), order, self.conditions())[0]
+        return moment_of_formula(self.as_formula(), order, (*self.conditions(), *self.ends_within_support()))[0]
 
     def has_moment(self, order: int) -> Boolean:
         if self.args[0].has_moment(order) is S.true or not set(self.support()) & set(INFINITIES):
             return S.true
-        return moment_of_formula(self.as_formula(), order, self.conditions())[1]
+        return moment_of_formula(self.as_formula(), order, (*self.conditions(), *self.ends_within_support()))[1]
 
 
 def _is_an_edge(condition: Boolean, law: Law) -> bool:
@@ -149,7 +156,7 @@ def _chance_kept(truncated: Truncated) -> Expr:
     def chance(case: Case) -> Expr:
         return over_region(law.density(x), region, case).value
 
-    total = by_cases(chance, Domain(truncated.conditions()))
+    total = by_cases(chance, Domain((*truncated.conditions(), *truncated.ends_within_support())))
     if total.conditions:
         raise Undecided("the probability that the truncation keeps has no closed form")
     return 1 - total.value if outside else total.value

@@ -21,7 +21,7 @@ from symest.notation.statements.draws import declared_draws, shape_of, size_of
 from symest.notation.statements.forms import Believe, Define, Draw, Shape, Statement, head_name
 from symest.notation.statements.names import Pending, ProblemScope
 from symest.notation.statements.priors import priors_of
-from symest.notation.statements.recursions import is_recursion, solved_recursion
+from symest.notation.statements.recursions import general_term_of, is_recursion
 from symest.notation.statements.settings import is_listing, is_matrix_listing, matrix_of, rows_of, values_of
 from symest.notation.statements.survey import INDICES, names_in
 from symest.notation.syntax.spelling import FUNCTIONS
@@ -166,7 +166,7 @@ def _define_terms(statement: Define, name: Name, scope: ProblemScope) -> None:
     indices = tuple(map(Symbol, letters))
     with build.binding(dict(zip(letters, indices, strict=True))):
         if not letters[1:] and is_recursion(name, statement.body):
-            body, step = solved_recursion(name, statement.body, indices[0], scope, build)
+            body, step = general_term_of(name, statement.body, indices[0], scope, build)
         else:
             body = step = build.scalar(statement.body)
     if stray := [k for k in INDICES[: len(letters)] if k not in letters and Symbol(k) in free_names(body)]:

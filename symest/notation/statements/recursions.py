@@ -2,8 +2,9 @@
 
 from sympy import Dummy, Expr, Symbol
 
-from symest.algebra.expr.binders import fresh_index, mentions, substitute, sum_over
+from symest.algebra.expr.binders import mentions
 from symest.algebra.polynomials.coefficients import linear
+from symest.model.sequences import solved_recursion
 from symest.model.variables import unfold
 from symest.notation.formulas.builder import Builder
 from symest.notation.statements.names import ProblemScope
@@ -20,7 +21,7 @@ def _is_own_term(name: Name, head: Name) -> bool:
     return name.stem == head.stem and name.subscript is not None and name.subscript.text != "0"
 
 
-def solved_recursion(head: Name, body: Node, index: Symbol, scope: ProblemScope, build: Builder) -> tuple[Expr, Expr]:
+def general_term_of(head: Name, body: Node, index: Symbol, scope: ProblemScope, build: Builder) -> tuple[Expr, Expr]:
     """The general term, and what each step adds to a multiple of the term before. `build` has the index bound."""
     previous, example = Dummy("previous"), f"write: {head.stem}_{index} = a {head.stem}_{{{index}-1}} + u_{index}"
 
@@ -40,6 +41,4 @@ def solved_recursion(head: Name, body: Node, index: Symbol, scope: ProblemScope,
     scope.settle(first, head.node)
     if first not in scope.values:
         raise mistake(head.node, "the recursion needs its starting value", f"add: {first} = 0, or give {first} a law")
-    (added, factor), earlier = line, fresh_index(step, index, scope.values[first])
-    total = sum_over(factor ** (index - earlier) * substitute(added, {index: earlier}), earlier, 1, index)
-    return factor**index * unfold(scope.values[first]) + (total if added != 0 else 0), added
+    return solved_recursion(line[0], index, line[1], unfold(scope.values[first])), line[0]
