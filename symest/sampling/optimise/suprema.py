@@ -17,7 +17,7 @@ from symest.algebra.univariate.ends import value_at
 from symest.algebra.univariate.equations import solutions
 from symest.algebra.univariate.span import Span
 from symest.algebra.univariate.zeros import zeros
-from symest.errors import Undecided
+from symest.errors import NotUnique, Undecided
 from symest.model.quantities import Argmin, is_random
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Tabulation, say
