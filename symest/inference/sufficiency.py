@@ -25,7 +25,7 @@ from symest.inference.parameters import FreeParameters, free_parameters, with_fi
 from symest.model.context import implied_conditions
 from symest.model.quantities import Sufficient, is_random
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.steps import Equation, Remark, Step, Text, listing, say
 
 
 @dataclass(frozen=True)
@@ -120,6 +120,26 @@ def factorise(question: Question) -> Factorisation:
     if not found.statistics:
         raise Undecided("the likelihood does not depend on the draws through the parameters")
     return found
+
+
+def why_complete(found: Factorisation) -> Text | None:
+    """Why the statistic is complete, where one of the standard theorems shows it."""
+    if not found.extremes:
+        return "The family is exponential and its natural parameters fill an open set, so the statistic is complete."
+    record = found.record
+    moving = free_names(Tuple(*record.support)) & record.names
+    one_each = len(moving) == len(found.extremes) and all(len(free_names(c) & moving) == 1 for c in record.support)
+    identical = all(
+        getattr(share.label, "independent", False) and not share.label.varies for share in record.contributions
+    )
+    if not (one_each and identical and is_unrestricted(found)) or any(free_names(n) & moving for n in found.naturals):
+        return None
+    if not found.free.continuous and any(not share.law.discrete for share in record.contributions):
+        return None
+    return (
+        "It is complete: if a function of it has mean 0 wherever the end of the support lies, then moving that end"
+        " shows that the function is 0."
+    )
 
 
 def is_unrestricted(found: Factorisation) -> bool:

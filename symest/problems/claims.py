@@ -12,9 +12,10 @@ from symest.errors import SymestError, Undecided
 from symest.evaluate import checked_verdict, evaluate, evaluate_at
 from symest.model.consistency import consistent
 from symest.model.context import Context, Independent
+from symest.model.qualities import HasQuality
 from symest.model.quantities import is_random
 from symest.model.specialise import specialise
-from symest.model.variables import unfold
+from symest.model.variables import names_within, unfold
 from symest.proof import decide
 from symest.results.records import Claim, Verdict
 
@@ -32,6 +33,14 @@ def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr], che
 
         equations = partial(decide_at, context=context, values=values, check=check)
         return decide_independence(claim, context, values, equations, check)
+    if isinstance(claim.left, HasQuality):
+        from symest.proof.qualities import decide_quality
+
+        # A quality belongs to the model, whatever was observed.
+        constants = {name.name for name in names_within(claim.left) if not is_random(name)}
+        context = Context(context.facts, {name: context.data[name] for name in constants & context.data.keys()})
+        equations = partial(decide_at, context=context, values=values, check=check)
+        return decide_quality(claim, context, values, equations, check)
     verdict = _decided(claim, context, values)
     if not check:
         return verdict

@@ -1,0 +1,8 @@
+"""Whether a given statistic is sufficient, minimal, complete or ancillary."""
+
+from symest.inference.qualities.ancillarity import ancillarity
+from symest.inference.qualities.completeness import completeness
+from symest.inference.qualities.statistic import Evidence, GivenStatistic, Reasoning
+from symest.inference.qualities.sufficiency import minimality, sufficiency
+
+__all__ = ["Evidence", "GivenStatistic", "Reasoning", "ancillarity", "completeness", "minimality", "sufficiency"]
