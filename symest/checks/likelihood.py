@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sympy import Add, Basic, IndexedBase, MatrixSymbol, Symbol, Tuple
+from sympy import Add, Basic, Dummy, Indexed, IndexedBase, MatrixSymbol, Max, Min, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.reductions import OrderStatistic
 from symest.checks.arrays import laid_out, positions_of
 from symest.checks.constants import OpenSequence, constants_in
 from symest.checks.findings import Array, Estimate, Uncheckable, UnsuitableInstance
@@ -17,11 +19,23 @@ from symest.checks.matrices import inverse, transposed
 from symest.checks.moments import average, for_each_index
 from symest.checks.outcomes import log_multinomial
 from symest.checks.points import Definitions, Point
+from symest.checks.records import log_likelihood_of_records
 from symest.checks.statistics import degree_of, terms_in
 from symest.model import quantities as q
+from symest.model.dependence import connected
 from symest.model.families import Multinomial
 from symest.model.quantities import components, is_random
-from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
+from symest.model.variables import (
+    POSITION,
+    Definition,
+    Variable,
+    draws_in,
+    label_of,
+    stated_law,
+    unfold,
+    variable_of,
+    variables_in,
+)
 from symest.model.vectors import VectorNormal
 
 Sample = Variable | Definition
@@ -71,6 +85,8 @@ def log_densities(sample: Sample, data: Array, point: Point) -> Array:
     """The logarithm of the density of each independent part of a sample, along the first axis."""
     if isinstance(sample, Definition) and sample.body.is_Matrix:
         return _log_density_of_a_column(sample, data, point)
+    if isinstance(sample, Definition) and not sample.shape and any(v.shape for v in variables_in(sample)):
+        return _log_density_of_a_measurement(sample, data, point)
     if isinstance(sample, Definition):
         error, offset, slope = line_of(sample, len(data), point)
         law = law_at(error.law, positions_of(error, np.arange(1, len(data) + 1), point))
@@ -82,6 +98,22 @@ def log_densities(sample: Sample, data: Array, point: Point) -> Array:
     if isinstance(sample.law, VectorNormal):
         return _log_normal(data.T[..., None], sample.law, point)
     return law_at(sample.law, positions_of(sample, np.arange(1, len(data) + 1), point)).log_density(data)
+
+
+def _log_density_of_a_measurement(response: Definition, data: Array, point: Point) -> Array:
+    """For a single value that is linear in one draw of a sample."""
+    body, u = unfold(response.body), Dummy()
+    (draw, *others) = draws_in(body)
+    if (
+        others
+        or degree_of(response) != 1
+        or free_names(Tuple(*draw.indices))
+        or not variable_of(draw).has_independent_draws
+    ):
+        raise Uncheckable("a measurement is not linear in one error")
+    offset, after_a_step = (value(substitute(body, {draw: u}), point.with_constants({u: x})) for x in (0.0, 1.0))
+    law, slope = law_at(stated_law(draw), point), after_a_step - offset
+    return law.log_density((data - offset) / slope) - (0.0 if law.discrete else np.log(np.abs(slope)))
 
 
 def _log_normal(columns: Array, law: VectorNormal, point: Point) -> Array:
@@ -109,16 +141,36 @@ class ObservedLikelihood:
 
     @classmethod
     def at(cls, quantity: q.Estimation, point: Point) -> "ObservedLikelihood":
-        errors = [variable for sample in quantity.samples for variable in variables_in(sample)]
-        if len(errors) != len(set(errors)):
-            raise Uncheckable("the samples share a variable")
         return cls({sample: observed(sample, point) for sample in quantity.samples})
 
     def __call__(self, point: Point) -> Array:
         plain = Point(point.computation, point.constants)
         point.computation.methods.add("quadrature")
-        terms = (log_densities(sample, data, plain) for sample, data in self.data.items())
+        terms = (self._of_group(group, plain) for group in connected(self.data, _sources))
         return sum((point.computation.disturbed(each).sum(axis=0) for each in terms), np.zeros(1))
+
+    def _of_group(self, samples: list[Sample], point: Point) -> Array:
+        """The log-densities of the independent parts of some samples that share their draws."""
+        first, *others = samples
+        if not others and not _is_a_record(first):
+            return log_densities(first, self.data[first], point)
+        if not all(isinstance(sample, Definition) for sample in samples):
+            raise Uncheckable("the samples share a variable")
+        if not all(variable.independent and variable.replace_draws for variable in variables_in(Tuple(*samples))):
+            raise Uncheckable("the draws are not independent")
+        return log_likelihood_of_records({sample: self.data[sample] for sample in samples}, point)[None]  # type: ignore[misc]
+
+
+def _is_a_record(sample: Sample) -> bool:
+    """Whether it is censored, ranked or counted."""
+    return isinstance(sample, Definition) and unfold(sample.body).has(Min, Max, Indicator, OrderStatistic)
+
+
+def _sources(sample: Sample) -> set[Basic]:
+    """The variables behind a sample, or the single draws of a measurement such as a + u_1."""
+    draws = draws_in(unfold(sample.at())) if isinstance(sample, Definition) and not sample.shape else set()
+    single = draws and all(isinstance(draw, Indexed) and draw.indices[0].is_Integer for draw in draws)
+    return set(draws if single else variables_in(sample))
 
 
 def all_unknowns(quantity: q.Estimation) -> list[Symbol | MatrixSymbol]:

@@ -1,5 +1,7 @@
 """Limits as n grows, against the formula at huge n, and asymptotic variances, against large simulated samples."""
 
+from contextlib import suppress
+
 import numpy as np
 from flint import arb
 from sympy import Basic, Integer, Piecewise, Product, Sum, Symbol, Tuple
@@ -11,6 +13,7 @@ from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare, flat
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import truth, value
+from symest.checks.large_samples import expansion, in_law, in_probability
 from symest.checks.likelihood import lower_bound
 from symest.checks.outcomes import simulate
 from symest.checks.points import QUICK, Point
@@ -18,6 +21,7 @@ from symest.checks.statistics import draws_used
 from symest.errors import Undecided
 from symest.model import quantities as q
 from symest.model.quantities import has_quantity, is_random
+from symest.model.quantities.expansions import Series
 from symest.model.variables import unfold, variables_in
 
 # The powers of 2 at which a formula is evaluated. Only a sequence that has settled by the last can stop an answer.
@@ -30,6 +34,19 @@ _NORMAL_DECILES, _NORMAL_QUARTILES = 2.5631, 1.3490
 
 
 def limit(case: Case) -> Finding:
+    """The finding on a limit: of a statistic, of a formula, or of a probability that may have no formula."""
+    subject = unfold(case.subject.subject)
+    if is_random(subject):
+        return in_probability(case)
+    if not isinstance(subject, q.Probability | q.CDF | q.Distribution):
+        return _of_a_formula(case)
+    with suppress(Uncheckable):
+        if (finding := in_law(case)).method != "none":
+            return finding
+    return _of_a_formula(case)
+
+
+def _of_a_formula(case: Case) -> Finding:
     expr, n = case.subject.args
     formula, case = case.with_formulas(expr, everywhere=True)
     if is_random(formula) or has_quantity(formula) or not isinstance(case.value, Basic):
@@ -135,4 +152,4 @@ def asymptotic_variance(case: Case) -> Finding:
         return by_bound
 
 
-PROPERTIES: Properties = {q.Limit: limit, q.AsymptoticVar: asymptotic_variance}
+PROPERTIES: Properties = {q.Limit: limit, Series: expansion, q.AsymptoticVar: asymptotic_variance}
