@@ -143,6 +143,8 @@ class Expansion:
             return self._logarithm(expr.args[0])
         if isinstance(expr, BOUNDED):
             return self._bounded(expr)
+        if isinstance(expr, sp.floor | sp.ceiling) and self.limit_of(expr.args[0]).is_infinite:
+            return self.do.plus(self.of(expr.args[0]), Series((), ONE))
         if isinstance(expr, ENTIRE):
             return self._smooth(expr.func, expr.args[0])
         if type(expr) in SMOOTH_WHERE_POSITIVE:

@@ -23,6 +23,8 @@ from symest.model.variables import POSITION, Variable, draws_in, names_within
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 
+MAX_SHIFT = 8
+
 
 @dataclass(frozen=True)
 class SumOfTerms:
@@ -206,3 +208,29 @@ def _within(value: Expr, reached: Expr) -> Expr:
         return value * reached
     bounds = [part for part in And.make_args(reached.condition) if not isinstance(part, Whole)]
     return Piecewise((value, And(*bounds)), (0, True))
+
+
+def by_shifting_one_count(question: Question, found: Factorisation) -> Result | None:
+    """The estimator g f(k - r)/f(k) of g from one unbounded count, for an r that makes it free of the parameter."""
+    (share, *others), target = found.record.contributions, found.free.put(question.quantity.target)
+    if others or not isinstance(share.label, Variable) or share.size is not None or not share.law.discrete:
+        return None
+    (low, high), k = share.law.support(), Dummy("k")
+    domain = question.domain.given(Whole(k), k >= low)
+    if not low.is_Integer or high is not S.Infinity or not domain.holds(share.law.contains(k)):
+        return None
+    mass, parts = found.free.put(share.law.density(k)), []
+    if mass.has(Indicator, Piecewise):
+        return None
+    for term in Add.make_args(target.expand()):
+        shifts = range(MAX_SHIFT + 1)
+        ratios = (
+            (r, Ring(domain.given(k >= low + r)).normal(term * substitute(mass, {k: k - r}) / mass)) for r in shifts
+        )
+        shift, ratio = next(((r, x) for r, x in ratios if not free_names(x) & found.record.names), (0, None))
+        if ratio is None:
+            return None
+        parts.append(Piecewise((tidy(ratio, domain.given(k >= low + shift)), k >= low + shift), (0, True)))
+    value = substitute(Add(*parts), {k: share.label})
+    why = "each term of the estimator, times the mass function, is a term of the target times the shifted mass function"
+    return Result(value, explain=lambda: [Equation(Expectation(value), question.quantity.target, why)])

@@ -14,7 +14,7 @@ from symest.inference.sufficiency import Factorisation, factorise, is_unrestrict
 from symest.inference.unbiased.correction import by_correcting_the_mle, by_totals
 from symest.inference.unbiased.estimability import check_estimable
 from symest.inference.unbiased.few_outcomes import by_listing_outcomes
-from symest.inference.unbiased.shifting import by_shifting
+from symest.inference.unbiased.shifting import by_shifting, by_shifting_one_count
 from symest.inference.unbiased.symmetric import under_any_law
 from symest.inference.unbiased.truncation import by_differentiating, within_a_restriction
 from symest.model.definedness import defined_where
@@ -64,7 +64,15 @@ def umvue(question: Question) -> Result | None:
 
 def _unbiased(question: Question, found: Factorisation) -> Result:
     obstacle = Undecided("no unbiased function of the complete sufficient statistic was found")
-    for method in (by_totals, _by_factors, by_shifting, by_differentiating, by_correcting_the_mle, _by_conditioning):
+    for method in (
+        by_totals,
+        _by_factors,
+        by_shifting,
+        by_shifting_one_count,
+        by_differentiating,
+        by_correcting_the_mle,
+        _by_conditioning,
+    ):
         try:
             result = method(question, found)
         except Undecided:

@@ -25,6 +25,7 @@ from symest.model.quantities import (
     Variance,
     is_random,
 )
+from symest.model.specialise import specialise
 from symest.model.variables import unfold, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, listing, say
@@ -195,7 +196,7 @@ def _of_a_distribution(question: Question, subject: Distribution, n: Symbol) -> 
 
     found = as_it_grows(question, n, compute)
     (limit,) = found.value
-    law = question.ask(Distribution(limit)) if is_random(limit) else Result(Table.of({limit: 1}))
+    law = _law_of(limit, question, found.conditions) if is_random(limit) else Result(Table.of({limit: 1}))
     if isinstance(law.value, Mass) and (outcomes := law.value.outcomes()) is not None:
         law = replace(law, value=Table.of(outcomes))
 
@@ -204,6 +205,23 @@ def _of_a_distribution(question: Question, subject: Distribution, n: Symbol) -> 
         yield from law.explain()
 
     return Result.resting_on([found, law], law.value, explain)
+
+
+def _law_of(limit: Expr, question: Question, conditions: tuple[Boolean, ...]) -> Result:
+    """The law of a function of the limiting variables. The constants keep the signs that the sample's law gave them."""
+    domain = question.domain.given(*conditions)
+    constants = (name for name in free_names(limit) if type(name) is Symbol and domain.is_positive(name))
+    signed = {name: Symbol(name.name, positive=True) for name in constants}
+    law, back = question.ask(Distribution(specialise(limit, signed))), {new: old for old, new in signed.items()}
+    needed = tuple(substitute(condition, back) for condition in law.conditions)
+    if any(domain.holds(condition) is False for condition in needed):
+        raise Undecided("the law of the limit has no formula for these constants")
+    value = (
+        law.value.map(lambda part: substitute(part, back))
+        if isinstance(law.value, Table)
+        else substitute(law.value, back)
+    )
+    return replace(law, value=value, conditions=needed)
 
 
 class Unbounded(Undecided):

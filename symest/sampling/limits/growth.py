@@ -8,7 +8,7 @@ from sympy import Basic, Expr, Piecewise, S, Symbol, piecewise_fold
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.asymptotics import eventually, limit_of
-from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.branching import Case, Unmet
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Whole
@@ -72,7 +72,11 @@ def as_it_grows(question: Question, n: Symbol, compute: Callable[[Growth], Any])
 
     def in_case(case: Case) -> Any:
         must_grow(question, n, case)
-        value = compute(Growth(question, n, case.given(Whole(n), n >= 1)))
+        try:
+            value = compute(Growth(question, n, case.given(Whole(n), n >= 1)))
+        except Undecided as reason:
+            # One case that is beyond the theorems leaves the others their answer.
+            raise (Unmet(reason.message) if case.answers else reason) from None
         return tidy(value, case.domain) if isinstance(value, Expr) and not value.has(*INFINITIES) else value
 
     total = by_cases(in_case, question.domain)

@@ -157,7 +157,7 @@ def _first_failures(label: Definition, body: OrderStatistic) -> Recorded:
     if law.discrete or variable.varies or law.cdf(last) is None:
         raise Undecided("the likelihood of order statistics needs one density, and its distribution function")
     once = ((S.One, factorial(n) / factorial(n - r)), (n - r, 1 - law.cdf(last)))
-    conditions = (*And.make_args(law.contains(label.at())), Le(label.at(), last))
+    conditions = (*And.make_args(law.contains(label.at())), Le(label.at(), last), r >= 1, r <= n)
     why = "each failure that is seen gives its density, and each later one the chance of lasting beyond the last seen"
     return Recorded(
         label, variable, S.Zero, S.One, (label,), ((S.One, law.density(label.at())),), once, conditions, why

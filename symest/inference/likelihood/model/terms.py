@@ -17,6 +17,7 @@ from sympy import (
     Sum,
     Symbol,
     binomial,
+    erf,
     exp,
     factorial,
     gamma,
@@ -67,9 +68,19 @@ def _logarithm(inside: Expr, names: Names, domain: Domain, positive: bool = True
         # A known factorial is shown as one, and not by its many digits.
         known = log(factorial(bottom, evaluate=False), evaluate=False) if bottom.is_Integer and bottom > 5 else None
         return loggamma(top + 1) - (known or loggamma(bottom + 1)) - loggamma(top - bottom + 1)
-    if positive or isinstance(inside, Abs | factorial | binomial) or domain.is_nonnegative(inside):
+    if (
+        positive
+        or _is_normal_tail(inside)
+        or isinstance(inside, Abs | factorial | binomial)
+        or domain.is_nonnegative(inside)
+    ):
         return log(inside)
     return log(-inside) if domain.is_nonpositive(inside) else log(inside**2) / 2
+
+
+def _is_normal_tail(expr: Expr) -> bool:
+    """Whether it is 1 + erf(x) or 1 - erf(x), which are positive."""
+    return isinstance(expr - 1, erf) or isinstance(1 - expr, erf)
 
 
 def _as_product(total: Expr, names: Names) -> Expr:
