@@ -126,7 +126,7 @@ def _column(value: Any) -> Values:
         if not all(exact(count).is_Integer and count >= 0 for count in value.values()):
             raise InvalidQuestion("the counts of a frequency table must be whole numbers, and not negative")
         value = [item for item, count in value.items() for _ in range(int(count))]
-    if getattr(value, "dtype", None) in ("float32", "float16") and getattr(value, "ndim", 0):
+    if getattr(value, "dtype", None) in ("float32", "float16") and getattr(value, "ndim", 0) > 0:
         # As Python floats these would gain digits that nobody typed.
         value = list(value.to_numpy() if hasattr(value, "to_numpy") else value)
     value = value.tolist() if hasattr(value, "tolist") else value

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from pkgutil import resolve_name
 
-from sympy import Tuple
+from sympy import IndexedBase, Tuple
 
 from symest.algebra.matrices.nodes import has_matrices
 from symest.model import quantities as q
@@ -110,6 +110,7 @@ METHODS_WHERE_NOT_PLAIN: dict[type[Quantity], tuple[str, ...]] = {
     Quantile: ("sampling.joint:through_its_law",),
 }
 OF_AN_ESTIMATOR = ("inference.information:efficient_limit", "sampling.limits:normal_limit")
+OF_A_SEQUENCE = ("sampling.optimise.weights:best_terms",)
 OF_A_JOINT_DENSITY = ("sampling.joint:AT_A_POINT",)
 # The last resort for an estimator from observed functions of the draws.
 OF_OBSERVED_NAMES = ("evaluate.own_laws:by_own_laws",)
@@ -140,7 +141,7 @@ def every_method() -> list[Method]:
         OF_A_JOINT_DENSITY,
         OF_OBSERVED_NAMES,
     ]
-    tables += [*METHODS.values(), *METHODS_WHERE_NOT_PLAIN.values()]
+    tables += [OF_A_SEQUENCE, *METHODS.values(), *METHODS_WHERE_NOT_PLAIN.values()]
     return list(dict.fromkeys(method for table in tables for name in table for method in methods_named(name)))
 
 
@@ -148,6 +149,8 @@ def _names_for(quantity: Quantity) -> tuple[str, ...]:
     kind = type(quantity)
     if kind is q.PDF and isinstance(quantity.args[0], Tuple):
         return OF_A_JOINT_DENSITY
+    if kind is q.Argmin and isinstance(quantity.args[1], IndexedBase):
+        return OF_A_SEQUENCE
     if kind in METHODS or not isinstance(quantity, q.SamplingQuantity):
         if not is_plain(quantity):
             return METHODS_WHERE_NOT_PLAIN.get(kind, ())

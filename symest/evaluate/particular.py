@@ -13,6 +13,7 @@ from sympy import (
     Ge,
     Gt,
     Indexed,
+    IndexedBase,
     Integer,
     Integral,
     Le,
@@ -262,6 +263,8 @@ class ParticularCase:
             value = _mapped(result.value, lambda part: _simplified(self._put(part), domain))
         except (Undefined, ZeroDivisionError):
             return None
+        if isinstance(self.expr, Argmin) and isinstance(self.expr.variable, IndexedBase) and hasattr(value, "tolist"):
+            value = Tuple(*value)
 
         def explain() -> Iterator[Step]:
             yield from result.explain()

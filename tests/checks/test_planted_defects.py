@@ -8,6 +8,7 @@ from sympy import Expr, MatrixSymbol, Symbol, Tuple
 import symest as se
 from symest.algebra.expr.binders import substitute
 from symest.evaluate import dispatcher, methods
+from symest.model.law import Law
 from symest.results.testing import Compound
 
 n = Symbol("n")
@@ -28,6 +29,7 @@ PROBLEMS = {
     "posterior_law": "X ~ Poisson(a); prior a ~ Gamma(2, rate=1); find Posterior(a)",
     "posterior_mode": "X ~ Poisson(a); prior a ~ Gamma(2, rate=1); find MAP(a)",
     "supremum": "X ~ Binomial(n, p); find Sup(MSE(X/n, p), p)",
+    "best_terms": "X_1, ..., X_3 ~ Normal(mu, i); assume sum_i w_i = 1; find Argmin(Var(sum_i w_i X_i), w)",
     "by_algebra": "X_1, ..., X_n ~ Moments(mu, sigma^2); find Var(mean(X))",
     "by_definition": "X_1, ..., X_n ~ Uniform(0, 1); find CDF(max(X), 2/3)",
     "by_equal_shares": "X_1, ..., X_n ~ Moments(mu, sigma^2); find E(X_1 | sum(X))",
@@ -87,6 +89,8 @@ METHODS = {method.__name__: method for method in methods.every_method()}
 
 
 def doubled(value):
+    if isinstance(value, Law):
+        return value.func(*map(doubled, value.args))
     if isinstance(value, Compound):
         return value.map(lambda part: 2 * part if isinstance(part, Expr) else part)
     return Tuple(*map(doubled, value)) if isinstance(value, Tuple) else 2 * value

@@ -52,7 +52,8 @@ def zero_of_increasing(function: Callable[[arb], arb], start: arb, stride: arb, 
     ends = []
     for side in (-1, 1):
         points = ((start + side * stride * 2**k).mid() for k in range(MAX_DOUBLINGS))
-        ends.append(next((point for point in points if side * function(point) > 0), None))
-        if ends[-1] is None:
+        end = next((point for point in points if side * function(point) > 0), None)
+        if end is None:
             return arb.nan()
+        ends.append(end)
     return zero_between(function, ends[0], ends[1], bits)

@@ -234,7 +234,10 @@ class StudentQuantile(StandardQuantile):
     """StudentQuantile(order, degrees), and then any noncentrality."""
 
     cdf = StudentCDF
-    point_at = staticmethod(arb.sinh)
+
+    @staticmethod
+    def point_at(position: arb) -> arb:
+        return position.sinh()
 
     @classmethod
     def eval(cls, order: Expr, *parameters: Expr) -> Expr | None:

@@ -1,7 +1,7 @@
 """Certified values of formulas in a few unknowns, where the sums over data are never written out."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import repeat
 from math import prod
@@ -128,6 +128,8 @@ class _Evaluation:
             return ball(expr, self._bits)
         if isinstance(expr, Sum):
             return self._total(expr)
+        function: Callable[..., arb]
+        parts: list[Any]
         if expr.is_Pow and expr.exp.is_Integer:
             function, parts = pow, [self.value(expr.base, known), fmpz(expr.exp.p)]
         else:

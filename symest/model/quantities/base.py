@@ -74,6 +74,8 @@ class Argument:
 
     def stored(self, value: Any) -> Basic:
         """A caller's value as an arg of an expression. A word may be in any letter case."""
+        if isinstance(value, Sequence) and self.kind == "unknown" and value.term.is_Indexed:
+            return value.term.base
         if isinstance(value, Sequence):
             raise InvalidQuestion(f"{self.name} must be one value, such as X.mean() or X[1], not a whole sample")
         if self.kind != "word":

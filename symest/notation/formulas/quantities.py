@@ -159,7 +159,8 @@ def _argument(argument: Argument, node: Node, call: Call, build: Builder) -> Any
                 raise mistake(node, f"{call.name.letter} needs an equation, as in Solve(E(c T) = theta, c)")
             return Eq(*map(build.scalar, node.children), evaluate=False)
         case "unknown":
-            return _unknown(node, build)
+            terms = _unknown_terms(node, build) if call.name.letter == "Argmin" else None
+            return _unknown(node, build) if terms is None else terms
         case "parameters":
             values = _parameters((node,), build)
             return values[0] if len(values) == 1 else Tuple(*values)
@@ -175,6 +176,15 @@ def _constant(node: Node, call: Call, build: Builder) -> Expr:
     if is_random(value) and not build.scope.loose:
         raise mistake(node, f"this argument of {call.name.letter} cannot be random")
     return value
+
+
+def _unknown_terms(node: Node, build: Builder) -> Basic | None:
+    """The sequence of constants with no values that a bare name stands for, if it is one."""
+    name = name_of(node)
+    sequence = build.scope.sequence(name) if name and name.subscript is None and not build.scope.loose else None
+    if sequence is not None and sequence.term.is_Indexed and type(sequence.term.base.label) is Symbol:
+        return sequence.term.base
+    return None
 
 
 def _unknown(node: Node, build: Builder) -> Basic:

@@ -126,7 +126,7 @@ def _reduced(points: list[Ints]) -> tuple[list[Ints], list[list[int]]]:
         pivot = np.flatnonzero(vector)[0]
         steps.append(rest[:, pivot] // vector[pivot])
         rest = rest - np.outer(steps[-1], vector)
-    change = fmpz_mat([(step * len(step) - step.sum()).tolist() for step in steps]).lll(transform=True)[1]
+    change = fmpz_mat([(step * len(step) - step.sum()).tolist() for step in steps]).lll(True)[1]
     inverse = change.inv().numer_denom()[0]
     return list(map(narrowed, _objects(change).dot(steps))), _objects(inverse.transpose() * fmpz_mat(basis)).tolist()
 
@@ -183,7 +183,9 @@ def _independent(powers: list[ExponentDraws], draws: Sequence[UrnDraws], budget:
     else:
         ring = fmpz_mpoly_ctx.get(("z",))
         shifted = ({(e - part.exponents[0],): w for e, w in zip(*part[:2], strict=True)} for part in powers)
-        factors = [ring.from_dict(terms) ** part.size for terms, part in zip(shifted, powers, strict=True)]
+        factors = [
+            ring.from_dict(dict(terms.items())) ** part.size for terms, part in zip(shifted, powers, strict=True)
+        ]
         exponents, weights = _terms(reduce(lambda left, right: left * right, factors))
     least = sum(part.exponents[0] * part.size for part in powers)
     return plus(exponents, least), weights, prod(urn.total**count for urn, count in draws)
