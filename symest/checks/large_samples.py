@@ -1,6 +1,7 @@
 """Limits of statistics against large simulated samples, and expansions in 1/n against the quantity at a huge n."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -180,26 +181,29 @@ def _of_a_smooth_statistic(case: Case, moment: q.SamplingQuantity, n: Symbol, or
         values = values - (weights @ values if isinstance(moment, q.Variance) else 0)
         return np.array([weights @ (values**2 if isinstance(moment, q.Variance | q.MSE) else values)])
 
-    def estimate(at: Point) -> Estimate:
-        """The true last coefficient, if the earlier ones are as claimed."""
+    def estimate(power: int, at: Point) -> Estimate:
+        """How far off the coefficient of this power of 1/n is, if the earlier ones are as claimed."""
         first, near, far = (
-            (at_size(size, at) - flat(case.value, at.with_constants({n: size}))) * size**order
+            (at_size(size, at) - flat(case.value, at.with_constants({n: size}))) * size**power
             for size in (_HUGE / 256, _HUGE / 16, _HUGE)
         )
-        scale = np.abs(at_size(_HUGE, at))
-        error = 0.6 * np.abs(far - near) + 0.1 * np.abs(near - first) + (1e-14 * (1 + scale)) * _HUGE**order
+        rounding = 1e-14 * (1 + np.abs(at_size(_HUGE, at))) * _HUGE**power
+        error = 0.6 * np.abs(far - near) + 0.1 * np.abs(near - first) + rounding
         if not np.isfinite(error).all():
             raise UnsuitableInstance("the statistic has no value near the means")
         return Estimate(far, error, "quadrature")
 
-    def sides(at: Point) -> tuple[Array, Array]:
+    def sides(power: int, at: Point) -> tuple[Array, Array]:
         sizes = np.arange(1.0, order + 2)
-        last = np.polyfit(
-            1 / sizes, np.broadcast_to(value(case.value, at.with_constants({n: sizes})), order + 1), order
-        )
-        return last[:1] + at.computation.estimated("rest", lambda: estimate(at)), last[:1]
+        values = np.broadcast_to(value(case.value, at.with_constants({n: sizes})), order + 1)
+        claimed = np.polyfit(1 / sizes, values, order)[::-1][power : power + 1]
+        return claimed + at.computation.estimated("rest", lambda: estimate(power, at)), claimed
 
-    return case.at_instances(lambda point: compare(sides, point), case.instances(statistic))
+    def test(point: Point) -> Finding:
+        findings = [compare(partial(sides, power), point) for power in range(order + 1)]
+        return next((finding for finding in findings if finding.failure), findings[-1])
+
+    return case.at_instances(test, case.instances(statistic))
 
 
 def _in_means(statistic: Basic, n: Symbol, case: Case) -> tuple[Basic, dict[Symbol, Basic]]:

@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.present.requirements import strongest
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.parameters import is_observable, own_samples, with_fixed_as_known
-from symest.inference.sufficiency import Factorisation, factorise, is_unrestricted
+from symest.inference.sufficiency import Factorisation, factorise, why_complete
 from symest.inference.unbiased.correction import by_correcting_the_mle, by_totals
 from symest.inference.unbiased.estimability import check_estimable
 from symest.inference.unbiased.few_outcomes import by_listing_outcomes
@@ -21,7 +21,7 @@ from symest.model.definedness import defined_where
 from symest.model.quantities import UMVUE, Expectation, Probability, is_random
 from symest.model.variables import unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Text
+from symest.results.steps import Equation, Remark, Step
 
 
 def umvue(question: Question) -> Result | None:
@@ -43,7 +43,7 @@ def umvue(question: Question) -> Result | None:
         return result
     found = factorise(question)
     full_rank = found.full_rank()
-    complete = None if full_rank is None else _completeness(found)
+    complete = None if full_rank is None else why_complete(found)
     if complete is None:
         return within_a_restriction(question, found) or by_listing_outcomes(question, found)
     check_estimable(question, found)
@@ -113,23 +113,3 @@ def _by_conditioning(question: Question, found: Factorisation) -> Result | None:
     result = question.ask(type(target)(target.statistic, given=Tuple(*found.statistics)))
     # A response comes back in terms of its errors.
     return replace(result, value=substitute(result.value, {unfold(each): each for each in found.statistics}))
-
-
-def _completeness(found: Factorisation) -> Text | None:
-    """Why the statistic is complete, where one of the standard theorems shows it."""
-    if not found.extremes:
-        return "The family is exponential and its natural parameters fill an open set, so the statistic is complete."
-    record = found.record
-    moving = free_names(Tuple(*record.support)) & record.names
-    one_each = len(moving) == len(found.extremes) and all(len(free_names(c) & moving) == 1 for c in record.support)
-    identical = all(
-        getattr(share.label, "independent", False) and not share.label.varies for share in record.contributions
-    )
-    if not (one_each and identical and is_unrestricted(found)) or any(free_names(n) & moving for n in found.naturals):
-        return None
-    if not found.free.continuous and any(not share.law.discrete for share in record.contributions):
-        return None
-    return (
-        "It is complete: if a function of it has mean 0 wherever the end of the support lies, then moving that end"
-        " shows that the function is 0."
-    )

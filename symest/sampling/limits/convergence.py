@@ -25,14 +25,13 @@ from symest.model.quantities import (
     Variance,
     is_random,
 )
-from symest.model.specialise import specialise
 from symest.model.variables import unfold, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, listing, say
 from symest.results.table import Table
 from symest.sampling.limits.deviations import Deviations, UnknownSign
 from symest.sampling.limits.exact_laws import through_exact_laws
-from symest.sampling.limits.growth import Growth, as_it_grows
+from symest.sampling.limits.growth import Growth, as_it_grows, ask_with_signs
 from symest.sampling.limits.parts import Mean, Parts, Slot
 from symest.sampling.limits.stochastic import StochasticExpansion
 
@@ -67,7 +66,11 @@ def limiting_law(question: Question) -> Result | None:
             raise Undecided("the limit of a conditional probability is found only from its formula")
         event = Le(*subject.args, evaluate=False) if isinstance(subject, CDF) else subject.statistic
         limit = _in_law(event, growth)
-        return S(int(bool(limit))) if limit in (S.true, S.false) else growth.value_of(Probability(limit), shown=True)
+        return (
+            S(int(bool(limit)))
+            if limit in (S.true, S.false)
+            else growth.settled(ask_with_signs(Probability(limit), question, growth.case.domain), shown=True)
+        )
 
     return _closed(question, _first_of(question, n, by_theorems, exactly), say("letting {} grow", n))
 
@@ -137,7 +140,7 @@ def _in_probability(statistic: Expr, growth: Growth) -> Expr:
 
 def _is_spread(limit: Expr, growth: Growth) -> bool:
     """Whether a function of variables with known laws surely has more than one value."""
-    law = growth.value_of(Distribution(limit))
+    law = growth.settled(ask_with_signs(Distribution(limit), growth.question, growth.case.domain))
     if isinstance(law, Table):
         return sum(growth.case.positive(chance) for chance in law.values()) > 1
     return not law.discrete or growth.case.positive(growth.value_of(Variance(limit)))
@@ -195,8 +198,8 @@ def _of_a_distribution(question: Question, subject: Distribution, n: Symbol) -> 
         return Tuple(tidy(limit, growth.case.domain))
 
     found = as_it_grows(question, n, compute)
-    (limit,) = found.value
-    law = _law_of(limit, question, found.conditions) if is_random(limit) else Result(Table.of({limit: 1}))
+    (limit,), domain = found.value, question.domain.given(*found.conditions)
+    law = ask_with_signs(Distribution(limit), question, domain) if is_random(limit) else Result(Table.of({limit: 1}))
     if isinstance(law.value, Mass) and (outcomes := law.value.outcomes()) is not None:
         law = replace(law, value=Table.of(outcomes))
 
@@ -205,23 +208,6 @@ def _of_a_distribution(question: Question, subject: Distribution, n: Symbol) -> 
         yield from law.explain()
 
     return Result.resting_on([found, law], law.value, explain)
-
-
-def _law_of(limit: Expr, question: Question, conditions: tuple[Boolean, ...]) -> Result:
-    """The law of a function of the limiting variables. The constants keep the signs that the sample's law gave them."""
-    domain = question.domain.given(*conditions)
-    constants = (name for name in free_names(limit) if type(name) is Symbol and domain.is_positive(name))
-    signed = {name: Symbol(name.name, positive=True) for name in constants}
-    law, back = question.ask(Distribution(specialise(limit, signed))), {new: old for old, new in signed.items()}
-    needed = tuple(substitute(condition, back) for condition in law.conditions)
-    if any(domain.holds(condition) is False for condition in needed):
-        raise Undecided("the law of the limit has no formula for these constants")
-    value = (
-        law.value.map(lambda part: substitute(part, back))
-        if isinstance(law.value, Table)
-        else substitute(law.value, back)
-    )
-    return replace(law, value=value, conditions=needed)
 
 
 class Unbounded(Undecided):

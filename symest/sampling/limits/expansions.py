@@ -171,7 +171,13 @@ class _OfMoments(Expansion):
                 self.growth.tell(Remark(say(words, part.statistic, as_formula(own, self.n), name, variance)))
         solved = any(isinstance(part, LikelihoodRoot) for part in expansion.met)
         why = "solving the likelihood equations term by term (Cox and Snell)" if solved else "Taylor's theorem"
-        shown = Series(tuple((scale, tidy(c, self.case.domain)) for scale, c in found.terms[:3]))
+        shown = Series(
+            tuple(
+                (scale, tidy(c, self.case.domain))
+                for scale, c in found.terms[: 2 * self.order + 1]
+                if expansion.do.compare(scale, Scale(power=S(-self.order))) >= 0
+            )
+        )
         self.growth.tell(Equation(moment.args[0], as_formula(shown, self.n), why, "approx"))
         rule = "An r-th cumulant of the deviations is that of one draw, times {}. So each term has a known mean."
         self.growth.tell(Remark(say(rule, self.n ** (1 - Symbol("r") / 2))))

@@ -4,21 +4,25 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sympy import Basic, Expr, Piecewise, S, Symbol, piecewise_fold
+from sympy import Basic, Eq, Expr, Ge, Le, Piecewise, S, Symbol, Tuple, piecewise_fold
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.asymptotics import eventually, limit_of
 from symest.algebra.calculus.branching import Case, Unmet
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.quantities import is_random
+from symest.model.specialise import specialise
+from symest.model.variables import names_within
 from symest.results.records import Question, Result
 from symest.results.steps import Step
+from symest.results.table import Table
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,10 @@ class Growth:
 
     def value_of(self, quantity: Basic, shown: bool = False) -> Any:
         """The value of a quantity in this case, for large n. Its own steps are told if it is `shown`."""
-        result = self.question.ask(quantity)
+        return self.settled(self.question.ask(quantity), shown)
+
+    def settled(self, result: Result, shown: bool = False) -> Any:
+        """The value of a result in this case, for large n."""
         for condition in result.conditions:
             self.require(condition)
         self.tell(result if shown else replace(result, explain=tuple))
@@ -67,19 +74,41 @@ class Growth:
         return limit_of(expr, self.n, self.case)
 
 
+def ask_with_signs(quantity: Basic, question: Question, domain: Domain) -> Result:
+    """The result for a function of limiting variables, whose constants keep their signs."""
+    constants = (name for name in names_within(quantity) if type(name) is Symbol and domain.is_positive(name))
+    signed = {name: Symbol(name.name, positive=True) for name in constants}
+    result, back = question.ask(specialise(quantity, signed)), {new: old for old, new in signed.items()}
+    needed, value = tuple(substitute(condition, back) for condition in result.conditions), result.value
+    if any(domain.holds(condition) is False for condition in needed):
+        raise Undecided("the law of the limit has no formula for these constants")
+    value = value.map(lambda part: substitute(part, back)) if isinstance(value, Table) else substitute(value, back)
+    return replace(result, value=value, conditions=needed)
+
+
 def as_it_grows(question: Question, n: Symbol, compute: Callable[[Growth], Any]) -> Result:
     """The values of `compute` in each case of the constants, with the steps of the main case."""
+
+    reasons: list[Undecided] = []
 
     def in_case(case: Case) -> Any:
         must_grow(question, n, case)
         try:
             value = compute(Growth(question, n, case.given(Whole(n), n >= 1)))
         except Undecided as reason:
+            reasons.append(reason)
             # One case that is beyond the theorems leaves the others their answer.
             raise (Unmet(reason.message) if case.answers else reason) from None
         return tidy(value, case.domain) if isinstance(value, Expr) and not value.has(*INFINITIES) else value
 
     total = by_cases(in_case, question.domain)
+    cases = [where for _, where in total.value.args] if isinstance(total.value, Piecewise) else []
+    if n in free_names(Tuple(*total.conditions, *cases)):
+        raise reasons[0] if reasons else Undecided(f"its formula has cases that depend on {n}")
+    left = question.domain.given(*total.conditions)
+    if reasons and any(isinstance(c, Ge | Le | Eq) and left.sign(c.lhs - c.rhs) == 0 for c in total.conditions):
+        # Only a degenerate law has an answer.
+        raise reasons[0]
     met = [item for trail in total.trails for item in trail]
     finite = [item for item in met if isinstance(item, Finite)]
 

@@ -29,6 +29,7 @@ from sympy import (
     Tuple,
     ceiling,
     exp,
+    expand_mul,
     factorial,
     floor,
     log,
@@ -97,7 +98,8 @@ class Recorded(Contribution):
 
     def log_likelihood(self) -> Expr:
         each, once = (
-            Add(*(weight * _logarithm(chance) for weight, chance in part)) for part in (self.cases, self.once)
+            Add(*(expand_mul(weight * _logarithm(chance), deep=False) for weight, chance in part))
+            for part in (self.cases, self.once)
         )
         return once + (self._total(each) if self.cases else 0)
 
