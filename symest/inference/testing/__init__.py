@@ -7,6 +7,8 @@
 | `normal` | the z, t, chi-squared and F tests of normal linear models |
 | `monotone` | the test by a sufficient statistic in which the likelihood ratio is monotone |
 | `neyman_pearson` | the best test between two simple hypotheses, where the ratio is not monotone |
+| `fits`, `independence` | the MLEs with and without the null; that under independence in a table |
+| `counts` | the cells of a sample, and the exact power of a large-sample test of a proportion |
 | `large_samples` | the Wald, score, likelihood-ratio and Pearson tests |
 | `layouts` | arrays of observations as normal linear models |
 | `anova` | the table of the analysis of variance |
