@@ -17,7 +17,7 @@ from symest.inference.intervals.normal_model import NormalLinearModel, NormalSam
 from symest.inference.parameters import eliminated
 from symest.inference.testing.procedures import TailTest
 from symest.model import families as f
-from symest.model.quantities import Estimation, is_random
+from symest.model.quantities import MLE, Estimation, is_random
 from symest.model.quantities.testing import Power
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
@@ -31,7 +31,7 @@ NOT_LINEAR = "the model is not a normal one with a linear mean and one unknown s
 
 def is_a_layout(quantity: Estimation) -> bool:
     """Whether a sample is an array, or a hypothesis names the terms of a sequence that has no values."""
-    named = {term.base.label for term in quantity.target.atoms(Indexed) if not isinstance(term.base.label, Listed)}
+    named = {name for name in free_names(quantity.target) if not isinstance(name, Listed)}
     in_the_model = {term.base.label for s in quantity.samples for part in _described(s) for term in part.atoms(Indexed)}
     return any(len(sample.shape) > 1 for sample in quantity.samples) or bool(named & in_the_model)
 
@@ -60,7 +60,7 @@ class Layout:
     """The samples of a question, cut into groups of observations that share their unknown terms.
 
     Each unknown term, such as mu[2], has a symbol of its own. A sequence in the mean is unknown if it has no values
-    and multiplies no parameter, or if a hypothesis names its terms.
+    and multiplies no parameter, or if the question names it. For an MLE only the second counts.
     """
 
     def __init__(self, question: Question) -> None:
@@ -69,8 +69,9 @@ class Layout:
         errors = [variable for sample in quantity.samples for variable in variables_in(sample)]
         if len(set(errors)) < len(errors):
             raise Undecided("the samples share their errors, so they are not independent")
-        self._scalars = tuple(sorted(quantity.unknowns(), key=str))
-        self._named = {term.base.label.name for term in quantity.target.atoms(Indexed)}
+        labels = {term.base.label for mean, _ in self._moments.values() for term in mean.atoms(Indexed)}
+        self._scalars = tuple(sorted(quantity.unknowns() - labels, key=str))
+        self._named = {name.name for name in free_names(quantity.target) & labels}
         self._symbols: dict[Expr, Symbol] = {}
         self.domain = Domain(c for c in question.domain.conditions if not is_random(c) and not self._is_a_tie(c))
         self._groups = [(sample, at) for sample in quantity.samples for at in self._subscripts(sample)]
@@ -86,8 +87,7 @@ class Layout:
             raise Undecided("an assumed equation holds the variance; put its value in the law")
 
     def _is_a_tie(self, condition: Basic) -> bool:
-        names = {*(name.name for name in self._scalars), *self.sequences}
-        return isinstance(condition, Eq) and any(name.name in names for name in free_names(condition))
+        return isinstance(condition, Eq) and any(name.name in self.spellings for name in free_names(condition))
 
     def _assumed_equations(self) -> Iterator[Eq]:
         """The assumed equations among the coefficients, such as that some effects add up to 0, each written out."""
@@ -115,7 +115,8 @@ class Layout:
         for sample, (mean, _) in self._moments.items():
             for term in mean.atoms(Indexed):
                 slope = differentiate(mean.xreplace({term: (x := Dummy())}), x)
-                is_free = not isinstance(term.base.label, Listed) and not free_names(slope) & set(self._scalars)
+                is_open = not isinstance(term.base.label, Listed) and not isinstance(self.question.quantity, MLE)
+                is_free = is_open and not free_names(slope) & set(self._scalars)
                 if (
                     is_free and len(term.indices) <= len(sample.shape) - (len(sample.shape) == 1)
                 ) or term.base.name in self._named:
@@ -156,6 +157,17 @@ class Layout:
                 raise Undecided(f"{name} is in no mean of the model")
             self._symbols.setdefault(term, name)
         return expr.xreplace({term: self._symbols.get(term) or listed_term(term) for term in terms})
+
+    def terms_of(self, part: Expr) -> list[Expr]:
+        """Each term of a whole unknown sequence, in order. Any other formula stands for itself."""
+        if isinstance(part, Indexed) or getattr(part, "name", None) not in self.sequences:
+            return [part]
+        return sorted((term for term in self._symbols if term.base.name == part.name), key=lambda term: term.indices)
+
+    @property
+    def spellings(self) -> set[str]:
+        """The names of the unknown parameters and sequences."""
+        return {*(name.name for name in self._scalars), *self.sequences}
 
     def factor_of(self, coefficient: Symbol) -> Indexed | None:
         """The term of a sequence that a coefficient stands for; None for a parameter with a name of its own."""

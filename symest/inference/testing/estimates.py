@@ -1,0 +1,75 @@
+"""The MLE in a normal linear model that is an array, or that has a sequence of unknown means."""
+
+from collections.abc import Iterator
+
+from sympy import Basic, Expr, Symbol, Tuple, sqrt
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.data_sums import worked_out_on_data
+from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, NotUnique
+from symest.inference.intervals.normal_model import NormalLinearModel
+from symest.inference.linear.design import hat
+from symest.inference.testing.layouts import Layout
+from symest.model.quantities import components
+from symest.results.records import Question, Result
+from symest.results.steps import Equation, Remark, Step, say
+
+UNBOUNDED = "the means fit every observation exactly, so the likelihood grows without bound as the variance falls to 0"
+
+
+def least_squares_fit(question: Question) -> Result:
+    """Least squares for the means, and the mean squared residual for the scale. A sequence gives each of its terms."""
+    quantity = question.quantity
+    layout = Layout(question)
+    model = layout.model()
+    _require_a_free_maximum(layout, model)
+    total = None if model.scale == 1 else model.residual_sum
+    if total is not None and (model.degrees == 0 or worked_out_on_data(total) == 0):
+        raise DoesNotExist(UNBOUNDED)
+    targets = [term for part in components(quantity.target) for term in layout.terms_of(part)]
+    values = [_estimate(layout.put(target), model) for target in targets]
+
+    def explain() -> Iterator[Step]:
+        yield Remark("The draws are normal, so whatever the variance is, least squares maximises the likelihood.")
+        if total is not None:
+            yield Remark(
+                say(
+                    "What is left is greatest where {} is the residual sum of squares over {}.", model.scale, model.size
+                )
+            )
+        for target, value in zip(targets, values, strict=True):
+            if (name := layout.put(target)).is_Symbol:
+                yield Equation(hat(name), value, role="supposition")
+
+    enough = () if total is None or model.domain.is_positive(model.degrees) else (model.size >= model.rank + 1,)
+    generic = () if total is None else (total > 0,)
+    return Result(values[0] if len(values) == 1 else Tuple(*values), (*model.conditions, *enough), explain, generic)
+
+
+def _require_a_free_maximum(layout: Layout, model: NormalLinearModel) -> None:
+    """Raises NotCovered if an assumption confines the means, or the scale is not a free name or its square."""
+    base, power = model.scale.as_base_exp()
+    limits = [c for c in layout.domain.conditions if {n.name for n in free_names(c)} & layout.spellings]
+    usual = [] if model.scale == 1 else [base > 0, model.scale > 0, base >= 0]
+    if (model.scale != 1 and not (base.is_Symbol and power in (1, 2))) or any(c not in usual for c in limits):
+        raise NotCovered("the parameters of this array must be free, but for a positive variance")
+
+
+def _estimate(target: Expr, model: NormalLinearModel) -> Basic:
+    names = [name for name in model.coefficients if name in free_names(target)]
+    is_linear = not any(free_names(differentiate(target, name)) & {*names, *free_names(model.scale)} for name in names)
+    try:
+        if names and is_linear:
+            target = model.estimate(target)
+        else:
+            target = substitute(target, {name: model.estimate(name) for name in names})
+    except InvalidQuestion as error:
+        raise (NotUnique if is_linear else NotCovered)(error.message) from error
+    if model.scale == 1:
+        return target
+    (base, power), variance = model.scale.as_base_exp(), model.residual_sum / model.size
+    target = target.xreplace({model.scale: variance})
+    if isinstance(base, Symbol) and base in free_names(target) and not model.domain.is_positive(base):
+        raise NotUnique(f"the likelihood does not tell {base} from {-base}")
+    return substitute(target, {base: variance if power == 1 else sqrt(variance)})
