@@ -27,7 +27,7 @@ def sampled_components(
     law, count = variable.joint_law, len(cells_of(variable, point))
     if isinstance(law, JointMoments):
         draws = _with_covariances(law, positions_of(variable, np.arange(1, count + 1), point), (count, rows), rng)
-    elif variable.varies or variable.parents:
+    elif not isinstance(law, JointDensity) or variable.varies or variable.parents:
         raise Uncheckable("a joint density differs from draw to draw")
     else:
         draws = _from_density(law, point, count * rows, rng).reshape(-1, count, rows)

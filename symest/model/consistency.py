@@ -22,7 +22,7 @@ from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
 from symest.model.dependence import Dependence, has_joint_law
 from symest.model.families import Moments, Truncated
-from symest.model.law import Marginal
+from symest.model.law import Law, Marginal
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import (
     Correlation,
@@ -98,11 +98,7 @@ def check_random_parameters(variable: Variable, context: Context) -> None:
     if not variable.parents:
         return
     domain, law = context.domain(variable), variable.joint_law
-    counts = [count for count in (*variable.shape, *(law.counts() if law else ())) if is_random(count)]
-    needed = [condition for count in counts for condition in (Whole(count), count >= 0)]
-    needed += [c for c in (law.conditions() if law else ()) if is_random(c) and c.args[0] not in counts]
-    needed += [c for each in (law.atoms(Truncated) if law else ()) for c in each.ends_within_support() if is_random(c)]
-    for condition in needed:
+    for condition in _needed_of_parents(variable):
         weak = condition.weak if isinstance(condition, Gt | Lt) else condition
         if isinstance(weak, Ne) or domain.holds(weak):
             continue
@@ -112,6 +108,15 @@ def check_random_parameters(variable: Variable, context: Context) -> None:
         # A variance written Z^2 is read with Z positive, but has a meaning for any Z.
         squared = law is not None and law.has(weak.args[0] ** 2)
         raise (InvalidQuestion if not squared and _surely_fails(weak, domain) else Undecided)(message)
+
+
+def _needed_of_parents(variable: Variable) -> list[Boolean]:
+    """What the size and the law of a variable need of the random variables in them."""
+    law = Law() if variable.joint_law is None else variable.joint_law
+    counts = [count for count in (*variable.shape, *law.counts()) if is_random(count)]
+    needed = [condition for count in counts for condition in (Whole(count), count >= 0)]
+    needed += [condition for condition in law.conditions() if is_random(condition) and condition.args[0] not in counts]
+    return needed + [c for each in law.atoms(Truncated) for c in each.ends_within_support() if is_random(c)]
 
 
 def _surely_fails(condition: Boolean, domain: Domain) -> bool:

@@ -244,8 +244,8 @@ def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
     conditions = [_of_constants(condition) if variables_in(condition) else condition for condition in conditions]
     if variable.law is not None:
         conditions.append(variable.law.contains(variable.draw()))
-    if isinstance(variable.law, Marginal) and not variable.law.discrete:
-        conditions.append(variable.joint_law.contains(Tuple(*(each.draw() for each in variable.components))))
+    if law is not None and isinstance(variable.law, Marginal):
+        conditions.append(law.contains(Tuple(*(each.draw() for each in variable.components))))
     for condition in conditions:
         yield for_every_term(condition, variable.positions)
 

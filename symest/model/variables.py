@@ -306,6 +306,17 @@ def stated_law(draw: Expr) -> Law:
     return law
 
 
+def stated_joint_law(variable: Variable) -> Law:
+    """The law that a variable shares with its fellow components. It raises Undecided where none is stated.
+
+    >>> stated_joint_law(se.Sample("X", se.Poisson(mu)))
+    Poisson(mu)
+    """
+    if variable.joint_law is None:
+        raise Undecided(f"the distribution of {variable.name} is not stated")
+    return variable.joint_law
+
+
 @lru_cache(maxsize=1 << 14)
 def variables_in(expr: Basic) -> frozenset[Variable]:
     """Every variable that `expr` mentions, also through definitions, but not through laws.

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
 from math import prod
+from typing import Any
 
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Mul, Ne, Piecewise, S, Symbol, Tuple, atan, default_sort_key
 
@@ -14,13 +15,22 @@ from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, Undecided
 from symest.evaluate import checked_verdict, evaluate
 from symest.model.context import Context
 from symest.model.dependence import Dependence, has_joint_law
 from symest.model.quantities import PDF, Covariance, Expectation, Probability, is_event, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import Variable, is_whole_sequence, label_of, names_within, variables_in, with_ancestors
+from symest.model.variables import (
+    Variable,
+    is_whole_sequence,
+    label_of,
+    names_within,
+    stated_joint_law,
+    variables_in,
+    with_ancestors,
+)
 from symest.results.records import Claim, Result, Verdict
 from symest.results.steps import Remark, Step, Text, listing, say
 from symest.sampling.joint.enumeration import joint_masses
@@ -50,12 +60,8 @@ class IndependenceClaim:
 
     def __init__(self, claim: Claim, context: Context, values: Mapping[Symbol, Expr], decide: Decide) -> None:
         self.claim, self.values, self.decide, self.stated = claim, values, decide, context
-        self.written = [Indicator(part) if is_event(part) else part for part in claim.left.args]
-        if not all(map(is_random, self.written)) or not (self.written[1:] or is_whole_sequence(self.written[0])):
-            raise InvalidQuestion("independence is said of two or more random things, or of the draws of a sample")
-        found = [Result(part) if is_whole_sequence(part) else evaluate(part, context) for part in self.written]
-        if any(is_random(condition) for result in found for condition in result.conditions):
-            raise Undecided("a statistic has its formula only for some samples")
+        self.written = _statistics_in(claim)
+        found = [_in_the_draws(part, context) for part in self.written]
         random = {name.name for name in names_within(claim.left) if is_random(name)}
         self.constants = {name: column for name, column in context.data.items() if name not in random}
         self.formulas = [self.put(result.value) for result in found]
@@ -147,27 +153,11 @@ class IndependenceClaim:
             return None
         point = tuple(Symbol(self.letter("stuvw")) for _ in self.formulas)
         found = evaluate(PDF(Tuple(*self.formulas), Tuple(*point)), self.context)
-        # A smooth function of continuous variables has no atom at a value that the formula leaves out.
-        statistics = Tuple(*self.formulas)
-        smooth = not statistics.has(*SWITCHES) and not any(
-            v.law.discrete for v in with_ancestors(variables_in(statistics))
-        )
-        conditions = [c for c in found.conditions if not (smooth and isinstance(c, Ne) and mentions(c, point))]
-        if any(mentions(condition, point) for condition in conditions):
+        conditions = [
+            c for c in found.conditions if not (self._has_no_atoms() and isinstance(c, Ne) and mentions(c, point))
+        ]
+        if mentions(Tuple(*conditions), point) or not _factorises(found.value, point, self.domain.given(*conditions)):
             return None
-        (formula, where), *rest = found.value.args if isinstance(found.value, Piecewise) else [(found.value, S.true)]
-        if any(value != 0 for value, _ in rest) or formula == 0:
-            return None
-        sides = [clause for clause in And.make_args(where) if sum(mentions(clause, [x]) for x in point) == 1]
-        box = self.domain.given(*conditions, *sides)
-        if not all(map(box.holds, And.make_args(where))):
-            return None
-        for x in () if _is_product(formula, point) else point[:-1]:
-            copies = {name: Dummy(name.name) for name in point}
-            own, others = {x: copies[x]}, {name: copy for name, copy in copies.items() if name != x}
-            gap = formula * substitute(formula, copies) - substitute(formula, own) * substitute(formula, others)
-            if not is_zero(gap, box.given(*(substitute(side, copies) for side in sides))):
-                return None
         reason = "the joint density or mass is a product of one function of each value, on a product of ranges"
 
         def steps() -> Iterator[Step]:
@@ -175,6 +165,12 @@ class IndependenceClaim:
             yield Remark(f"So {reason}.")
 
         return self.proved(reason, steps, *conditions)
+
+    def _has_no_atoms(self) -> bool:
+        """Whether they are smooth functions of continuous variables, so that a density may leave out a value."""
+        statistics = Tuple(*self.formulas)
+        laws = map(stated_joint_law, with_ancestors(variables_in(statistics)))
+        return not statistics.has(*SWITCHES) and not any(law.discrete for law in laws)
 
     def by_covariance(self) -> Verdict | None:
         return self._first_refutation(self._uncorrelated(ORDERS[:1]))
@@ -199,13 +195,12 @@ class IndependenceClaim:
     def _scalars(self) -> list[Expr]:
         """A first term for each whole sample, and any linear combination of its entries for each column."""
         if not self.written[1:]:
-            label = label_of(self.written[0])
-            return [label.at(*[1] * (len(label.shape) - 1), last) for last in (1, 2)]
+            return [_term_of(self.written[0], last) for last in (1, 2)]
         return [self._scalar(part, place) for place, part in enumerate(self.written)]
 
     def _scalar(self, part: Expr, place: int) -> Expr:
         if is_whole_sequence(part) and not is_matrix(part):
-            return label_of(part).at(*[1] * len(label_of(part).shape))
+            return _term_of(part, 1)
         rows, columns = matrices.shape_of(part)
         if columns != 1:
             raise Undecided("the independence of a random matrix is not covered")
@@ -244,6 +239,44 @@ class IndependenceClaim:
             tried = checked_verdict(replace(verdict, claim=_product_rule(events)), context, self.values)
             return replace(tried, claim=self.claim)
         return verdict
+
+
+def _statistics_in(claim: Claim) -> list[Expr]:
+    parts = [Indicator(part) if is_event(part) else part for part in claim.left.args]
+    if not all(map(is_random, parts)) or not (parts[1:] or is_whole_sequence(parts[0])):
+        raise InvalidQuestion("independence is said of two or more random things, or of the draws of a sample")
+    return parts
+
+
+def _in_the_draws(statistic: Expr, context: Context) -> Result:
+    found = Result(statistic) if is_whole_sequence(statistic) else evaluate(statistic, context)
+    if any(map(is_random, found.conditions)):
+        raise Undecided("a statistic has its formula only for some samples")
+    return found
+
+
+def _term_of(sample: Any, last: int) -> Expr:
+    """The draw of a whole sample whose last subscript is `last`, and whose others are 1."""
+    label: Any = label_of(sample)
+    return label.at(*[1] * (len(label.shape) - 1), last)
+
+
+def _factorises(density: Expr, point: tuple[Symbol, ...], domain: Domain) -> bool:
+    """Whether a joint density is a product of one function of each variable, on a product of ranges."""
+    (formula, where), *rest = density.args if isinstance(density, Piecewise) else [(density, S.true)]
+    sides = [clause for clause in And.make_args(where) if sum(mentions(clause, [x]) for x in point) == 1]
+    box = domain.given(*sides)
+    if formula == 0 or any(value != 0 for value, _ in rest) or not all(map(box.holds, And.make_args(where))):
+        return False
+    copies = {name: Dummy(name.name) for name in point}
+    both = box.given(*(substitute(side, copies) for side in sides))
+
+    def separates(x: Symbol) -> bool:
+        own, others = {x: copies[x]}, {name: copy for name, copy in copies.items() if name != x}
+        gap = formula * substitute(formula, copies) - substitute(formula, own) * substitute(formula, others)
+        return is_zero(gap, both)
+
+    return _is_product(formula, point) or all(map(separates, point[:-1]))
 
 
 def _is_product(formula: Expr, point: tuple[Symbol, ...]) -> bool:

@@ -32,11 +32,15 @@ def with_geometric_weights(question: Question) -> Result | None:
         return _asked_as(question, rewrite(quantity, _as_indicator), "only the last error has any weight")
     if (written := write_out(quantity, MAX_WRITTEN)) != quantity:
         return _asked_as(question, written, "writing out the terms")
+    return _summed(question, totals)
+
+
+def _summed(question: Question, totals: list[Expr]) -> Result | None:
     # Few questions come this far, and the methods of laws are slow to import.
     from symest.sampling.laws.identify_family import tidied
     from symest.sampling.laws.methods import by_laws
 
-    series = GeometricSeries(question.domain)
+    quantity, series = question.quantity, GeometricSeries(question.domain)
     # The algebra writes r^(n - i) as r^n/r^i, which has no value at 0.
     bases = (power.base for total in totals for power in total.atoms(Pow) if not power.exp.is_number)
     series.conditions += [Ne(base, 0) for base in bases if not (is_random(base) or question.domain.is_nonzero(base))]

@@ -166,7 +166,7 @@ class Mixture(Composite):
     """Mixture([(w, F), (1 - w, G)]): a draw from F with probability w, and else from G. A number is a point mass.
 
     >>> se.expectation(se.Sample("X", se.Mixture([(p, 0), (1 - p, se.Poisson(4))])))
-    4*(1 - p)
+    4 - 4*p
     """
 
     needs = "weights that are not negative and total 1"

@@ -113,7 +113,7 @@ def _moments_from(cumulants: tuple[Expr, ...]) -> tuple[Expr, ...]:
 
 def _attainable(central: list[Expr]) -> bool:
     """The Hankel matrix of a law's moments is positive semidefinite, so its characteristic polynomial alternates."""
-    moments = [1, 0, *map(to_fmpq, central)]
+    moments: list[Any] = [1, 0, *map(to_fmpq, central)]
     size = (len(moments) + 1) // 2
     hankel = fmpq_mat(size, size, [moments[row + column] for row in range(size) for column in range(size)])
     if central and central[0] == 0 and any(central):

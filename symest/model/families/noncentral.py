@@ -57,7 +57,7 @@ class NoncentralChiSquared(OfSquares):
     """The law of a sum of k squares of independent normal variables of variance 1, whose squared means total d.
 
     >>> se.variance(se.Sample("Q", se.ChiSquared(n, noncentrality=3)))
-    2*(n + 6)
+    2*n + 12
     """
 
     central = ChiSquared

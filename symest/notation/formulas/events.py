@@ -31,12 +31,8 @@ def event(node: Node, build: Builder) -> Boolean:
         return (Or if node.kind == "or" else And)(*map(build.event, node.children))
     if node.kind == "not" or (build.scope.loose and _is_complement(node)):
         return Not(build.event(node.children[0]))
-    if node.kind == "relation" and set(node.text.split()) == {"="} and any(c.kind == "dots" for c in node.children):
-        members = ellipses.listed(joined("list", node.children), build)
-        return And(*(related(left, "=", right) for left, right in pairwise(members)))
     if node.kind == "relation":
-        links = zip(pairwise(node.children), node.text.split(), strict=True)
-        return And(*(_link(left, sign, right, build) for (left, right), sign in links))
+        return _chain(node, build)
     name = name_of(node)
     if name and build.scope.loose and name.letter in ("Omega", "emptyset"):
         return S.true if name.letter == "Omega" else S.false
@@ -46,6 +42,15 @@ def event(node: Node, build: Builder) -> Boolean:
     if name and build.scope.loose:
         return Occurs(value if is_random(value) else Variable(name.spelling))
     raise mistake(node, "a condition is needed here, such as X > 0")
+
+
+def _chain(node: Node, build: Builder) -> Boolean:
+    """All the links of a < b <= c, or of p_1 = ... = p_6."""
+    if set(node.text.split()) == {"="} and any(part.kind == "dots" for part in node.children):
+        members = ellipses.listed(joined("list", node.children), build)
+        return And(*(related(left, "=", right) for left, right in pairwise(members)))
+    links = zip(pairwise(node.children), node.text.split(), strict=True)
+    return And(*(_link(left, sign, right, build) for (left, right), sign in links))
 
 
 def _is_complement(node: Node) -> bool:

@@ -219,6 +219,11 @@ def _population(listing: Node, build: Builder) -> Law:
         return (JointPopulation if isinstance(values[0], Tuple) else ListedPopulation)(values, counts)
     if any(bare(item).kind == "list" for item in items):
         return JointPopulation([_value_or_row(item, build) for item in items], [1] * len(items))
+    return _population_of_values(listing, build)
+
+
+def _population_of_values(listing: Node, build: Builder) -> Law:
+    items = items_of(listing)
     if run := ellipses.run_of(items, build):
         return Run(run[0], run[2], run[1])
     if any(item.kind == "dots" for item in items) and (terms := ellipses.sequence_of(listing, build)) is not None:

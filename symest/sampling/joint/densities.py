@@ -23,7 +23,15 @@ from symest.model.law import Law
 from symest.model.populations import Run, Weighted
 from symest.model.quantities import components, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import Variable, draws_in, stated_law, subscripts_of, variable_of, variables_in
+from symest.model.variables import (
+    Variable,
+    draws_in,
+    stated_joint_law,
+    stated_law,
+    subscripts_of,
+    variable_of,
+    variables_in,
+)
 from symest.sampling.joint.draws import fellows, in_order_of_dependence, is_fixed, law_given
 from symest.sampling.laws.parts import LawSetting
 from symest.sampling.laws.recognition import represented
@@ -83,15 +91,7 @@ class Piece:
 
 def pieces_of(statistics: Tuple, setting: LawSetting) -> list[Piece]:
     """The joint law of the statistics. Single draws come first, and then, given those, the statistics of samples."""
-    draws = draws_in(statistics)
-    samples = {variable_of(draw) for draw in draws if not is_fixed(draw) or not variable_of(draw).replace_draws}
-    samples |= {variable_of(draw) for draw in draws if variable_of(draw).joint_law.joint}
-    parameters = Tuple(*(part for sample in samples for part in (sample.joint_law, *sample.shape)))
-    singles = in_order_of_dependence({*(d for d in draws if variable_of(d) not in samples), *draws_in(parameters)})
-    if any(
-        variable_of(fellow) in samples or not variable_of(d).replace_draws for d in singles for fellow in fellows(d)
-    ):
-        raise NoClosedForm("the law of a single draw depends on a sample that is also summed over")
+    singles, samples = _singles_and_samples(statistics)
     pieces = [Piece(S.One, Region((), ()), statistics)]
     for draw in singles:
         names = tuple(_letter_for(fellow, setting) for fellow in fellows(draw))
@@ -99,8 +99,24 @@ def pieces_of(statistics: Tuple, setting: LawSetting) -> list[Piece]:
         if len(pieces) > MAX_PIECES:
             raise NoClosedForm("the law has too many separate parts")
     needed = [size >= 1 for sample in samples for size in sample.shape]
-    needed += [condition for sample in samples for condition in sample.joint_law.conditions()]
+    needed += [condition for sample in samples for condition in stated_joint_law(sample).conditions()]
     return [_with_samples(new, setting) for old in pieces for new in _apart_from_edges(old, needed, setting.case)]
+
+
+def _singles_and_samples(statistics: Tuple) -> tuple[list[Expr], set[Variable]]:
+    """The draws that are taken one by one, with parents first, and the samples that are taken as wholes."""
+
+    def is_single(draw: Expr) -> bool:
+        variable = variable_of(draw)
+        return is_fixed(draw) and variable.replace_draws and not stated_joint_law(variable).joint
+
+    draws = draws_in(statistics)
+    samples = {variable_of(draw) for draw in draws if not is_single(draw)}
+    parameters = Tuple(*(part for sample in samples for part in (sample.joint_law, *sample.shape)))
+    singles = in_order_of_dependence({*(d for d in draws if variable_of(d) not in samples), *draws_in(parameters)})
+    if any(variable_of(fellow) in samples or not is_single(fellow) for draw in singles for fellow in fellows(draw)):
+        raise NoClosedForm("the law of a single draw depends on a sample that is also summed over")
+    return singles, samples
 
 
 def _letter_for(draw: Expr, setting: LawSetting) -> Symbol:

@@ -10,7 +10,15 @@ from symest.errors import InvalidQuestion, NotCovered
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable, PopulationOfTerms
-from symest.model.variables import Variable, at_subscripts, draws_in, is_whole_sequence, subscripts_of, variable_of
+from symest.model.variables import (
+    Variable,
+    at_subscripts,
+    draws_in,
+    is_whole_sequence,
+    stated_joint_law,
+    subscripts_of,
+    variable_of,
+)
 
 MAX_DRAWS = 24
 
@@ -50,10 +58,7 @@ def in_order_of_dependence(draws: Iterable[Expr], held: frozenset[Variable] = fr
 
 def _stated_law(draw: Expr) -> Law:
     """The joint law of a draw, with its subscripts put in, and any short sums in its parameters written out."""
-    law = variable_of(draw).joint_law
-    if law is None:
-        raise NotCovered(f"the law of {variable_of(draw).name} is not stated")
-    law = at_subscripts(law, subscripts_of(draw))
+    law = at_subscripts(stated_joint_law(variable_of(draw)), subscripts_of(draw))
     if isinstance(law, PopulationOfTerms) and variable_of(draw).replace_draws and (rows := law.outcomes()):
         return MassTable(*zip(*rows, strict=True))
     return write_out(law, MAX_DRAWS) if isinstance(law, f.Family) and law.has(*BINDERS) else law

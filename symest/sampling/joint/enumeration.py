@@ -60,7 +60,7 @@ def _outcomes_of(draw: Expr, values: dict[Basic, Expr]) -> list[tuple[tuple[Expr
     earlier = (each for each in values if label_of(each) == variable and each.indices[:-1] == draw.indices[:-1])
     taken = [tuple(values[fellow] for fellow in fellows(each)) for each in earlier]
     size = law.population_size()
-    if len({row for row, _ in rows}) < len(rows) or not size.is_Integer:
+    if size is None or len({row for row, _ in rows}) < len(rows) or not size.is_Integer:
         raise NotCovered("the members of the population cannot be told apart")
     left = ((row, (chance * size - taken.count(row)) / (size - len(taken))) for row, chance in rows)
     return [(row, chance) for row, chance in left if chance != 0]
@@ -110,9 +110,9 @@ def _held(given: Given, subject: Basic) -> frozenset[Variable]:
     """The samples that are given, if the other draws then keep their laws with those as constants."""
     if not given.is_open or not all(map(is_whole_sequence, given.statistics)):
         return frozenset()
-    labels = frozenset(map(label_of, given.statistics))
+    labels = frozenset(label for each in given.statistics if isinstance(label := label_of(each), Variable))
     others = Tuple(*(variable_of(draw) for draw in draws_in(subject) if variable_of(draw) not in labels))
-    own = all(isinstance(label, Variable) for label in labels) and Dependence().keep_their_laws(others, labels)
+    own = len(labels) == len(given.statistics) and Dependence().keep_their_laws(others, labels)
     return labels if own else frozenset()
 
 
@@ -120,9 +120,11 @@ def _with_samples_listed(statistics: tuple[Expr, ...]) -> tuple[Expr, ...]:
     listed: list[Expr] = []
     for statistic in statistics:
         label = label_of(statistic) if is_whole_sequence(statistic) and not isinstance(statistic, Indexed) else None
-        if label is not None and not (isinstance(label, Variable) and label.size.is_Integer):
+        if label is not None and not (
+            isinstance(label, Variable) and label.shape[-1].is_Integer and not label.shape[1:]
+        ):
             raise NotCovered("the sample that is given cannot be listed")
-        listed += [statistic] if label is None else [label.draw(k + 1) for k in range(label.size)]
+        listed += [statistic] if label is None else [label.draw(k + 1) for k in range(label.shape[0])]
     return tuple(listed)
 
 

@@ -64,10 +64,7 @@ def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
     last = next(entry for entry in reversed(trail) if isinstance(entry, Averaged))
     answers = (condition if truth else Not(condition) for condition, truth in last.case.answers.items())
     case, where = Case(last.case.domain), strongest(list(answers), question.domain)
-    if inner := [entry for entry in trail if isinstance(entry, Introduced | Told)]:
-        if parents := sorted({p for v in variables_in(question.quantity) for p in v.parents}, key=str):
-            yield Remark(say("First take {} as given, with small letters for values.", listing(parents, " and ")))
-        yield from told(inner, case)
+    yield from _given_the_parents(trail, question, case)
     is_divided = any(isinstance(entry, Divided) for entry in trail)
     for entry in trail:
         if isinstance(entry, Stated):
@@ -80,10 +77,22 @@ def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
             return
         elif isinstance(entry, Averaged):
             yield Remark(_in_words(entry, question, trail, case))
-    reason = "dividing the second by the first" if is_divided else ""
+    yield from _conclusion(question, value, is_divided)
+
+
+def _given_the_parents(trail: list[Any], question: Question, case: Case) -> Iterator[Step]:
+    """How the statistics of samples got their laws."""
+    if inner := [entry for entry in trail if isinstance(entry, Introduced | Told)]:
+        if parents := sorted({p for v in variables_in(question.quantity) for p in v.parents}, key=str):
+            yield Remark(say("First take {} as given, with small letters for values.", listing(parents, " and ")))
+        yield from told(inner, case)
+
+
+def _conclusion(question: Question, value: Any, is_divided: bool) -> Iterator[Step]:
     if isinstance(value, Expr):
-        likewise = "likewise in the other cases" if value.has(Piecewise) else ""
-        yield Equation(question.written, value, ", and ".join(filter(None, (reason, likewise))))
+        reasons = ["dividing the second by the first"] if is_divided else []
+        reasons += ["likewise in the other cases"] if value.has(Piecewise) else []
+        yield Equation(question.written, value, ", and ".join(reasons))
     elif is_divided:
         yield Remark("The conditional law is the second divided by the first.")
 

@@ -22,6 +22,7 @@ from symest.model.variables import (
     at_subscripts,
     draws_in,
     label_of,
+    stated_joint_law,
     subscripts_of,
     variable_of,
     variables_in,
@@ -67,8 +68,10 @@ def _as_independent(variable: Variable, question: Question, images: dict[Variabl
     """The steps that justify the general terms which this adds to `images`."""
     others = with_ancestors(variables_in(question.quantity) - {variable})
     related = {each for ancestor in with_ancestors([variable]) for each in ancestor.components}
-    if isinstance(variable.joint_law, MultivariateNormal) and not variable.parents and related & others:
-        return _by_one_combination(variable, question, images) or _by_residuals(variable, question, images)
+    if isinstance(normal := variable.joint_law, MultivariateNormal) and not variable.parents and related & others:
+        return _by_one_combination(variable, normal, question, images) or _by_residuals(
+            variable, normal, question, images
+        )
     if related & others or not _has_independent_rows(variable):
         raise NotCovered("the draws are not independent")
     law, steps = variable.law, Result(None)
@@ -83,7 +86,7 @@ def _as_independent(variable: Variable, question: Question, images: dict[Variabl
 
 def _has_independent_rows(variable: Variable) -> bool:
     """Whether each draw depends only on draws with its own subscript, and all have one marginal law."""
-    law = variable.joint_law
+    law = stated_joint_law(variable)
     parents = draws_in(law)
     if not variable.has_stated_dependence or (isinstance(law, JointMoments) and not law.definite):
         return False
@@ -93,7 +96,9 @@ def _has_independent_rows(variable: Variable) -> bool:
     if not own_rows or POSITION in free_names(_without(law, parents)):
         return False
     labels = map(variable_of, parents)
-    return all(p.replace_draws and not p.joint_law.joint and _is_alike(p) and _has_independent_rows(p) for p in labels)
+    return all(
+        p.replace_draws and not stated_joint_law(p).joint and _is_alike(p) and _has_independent_rows(p) for p in labels
+    )
 
 
 def _is_alike(variable: Variable) -> bool:
@@ -104,11 +109,13 @@ def _without(law: Law, parents: set[Expr]) -> Basic:
     return substitute(Tuple(*law.args), {parent: variable_of(parent) for parent in parents})
 
 
-def _by_one_combination(variable: Variable, question: Question, images: dict[Variable, Expr]) -> Result | None:
+def _by_one_combination(
+    variable: Variable, law: MultivariateNormal, question: Question, images: dict[Variable, Expr]
+) -> Result | None:
     """A normal pair that enters only through X_i + c Y_i, as that one sample, with the other component 0."""
     if len(variable.components) != 2:
         return None
-    (first, second), law, case = variable.components, variable.joint_law, Case(question.domain)
+    (first, second), case = variable.components, Case(question.domain)
     for node in question.quantity.atoms(Add):
         weights = {draw: c for c, draw in (term.as_independent(Indexed, as_Add=False) for term in node.args)}
         for x in (draw for draw in weights if isinstance(draw, Indexed) and label_of(draw) == first):
@@ -154,13 +161,15 @@ def through_its_law(question: Question) -> Result | None:
     return Result.resting_on([found, answer], answer.value, explain)
 
 
-def _by_residuals(variable: Variable, question: Question, images: dict[Variable, Expr]) -> Result:
+def _by_residuals(
+    variable: Variable, law: MultivariateNormal, question: Question, images: dict[Variable, Expr]
+) -> Result:
     """Each component of a normal draw as its regression on those before it, plus a multiple of a new standard one."""
-    law, taken = variable.joint_law, names_taken(question)
+    taken = names_taken(question)
     terms: list[Expr] = []
     remarks = []
-    for k, component in enumerate(variable.components):
-        mean, variance = (law.marginal(*range(k + 1)).conditional(dict(enumerate(terms))) if k else component.law).args
+    for component in variable.components:
+        mean, variance = _given_earlier(law, terms).args
         taken.add(name := fresh_name("ZWVU", taken))
         standard = Variable(name, Normal.of(S.Zero, S.One), variable.shape).draw()
         terms.append(mean + tidy(sqrt(variance), question.domain) * standard)
@@ -168,3 +177,9 @@ def _by_residuals(variable: Variable, question: Question, images: dict[Variable,
         remarks.append(say("{} = {}", component.draw(), terms[-1]))
     template = "By regression, " + " and ".join(["{}"] * len(remarks)) + ", in independent standard normal variables."
     return Result(None, explain=lambda: [Remark(say(template, *remarks))])
+
+
+def _given_earlier(law: MultivariateNormal, earlier: list[Expr]) -> Law:
+    """The law of the next component, given the values of those before it."""
+    first = law.marginal(*range(len(earlier) + 1))
+    return first.conditional(dict(enumerate(earlier))) if isinstance(first, MultivariateNormal) else first

@@ -25,7 +25,7 @@ from symest.model.dependence import is_plain
 from symest.model.law import Law
 from symest.model.populations import JointTable
 from symest.model.quantities import PDF, Covariance, Distribution, Quantity, Variance, components
-from symest.model.variables import Variable, is_whole_sequence, label_of, variables_in, with_ancestors
+from symest.model.variables import Variable, is_whole_sequence, label_of, stated_joint_law, variables_in, with_ancestors
 from symest.results.records import Question, Result
 from symest.results.steps import Step
 from symest.results.table import Table
@@ -238,7 +238,7 @@ class Calculation:
 
 
 def _is_countable(statistic: Expr) -> bool:
-    return isinstance(statistic, Indicator) or all(v.law.discrete for v in variables_in(statistic))
+    return isinstance(statistic, Indicator) or all(stated_joint_law(v).discrete for v in variables_in(statistic))
 
 
 def _is_whole(piece: Piece, case: Case) -> bool:

@@ -54,7 +54,7 @@ from symest.model.quantities import (
 from symest.model.variables import Variable, is_whole_sequence, label_of, subscripts_of, variables_in, with_ancestors
 from symest.model.vectors import VectorNormal
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, equations, listing, say
+from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.joint.givens import Given, given_in, names_taken
 
@@ -223,6 +223,7 @@ def _way_to_finish(quantity: Quantity, subject: Tuple) -> Any:
 def _of_linear_statistics(regression: Regression, forms: list[Expr]) -> Result:
     question = regression.question
     quantity = question.quantity
+    reason: Text
     if isinstance(quantity, Expectation):
         value, reason = regression.means[forms[0]], "the mean of that normal law"
     elif isinstance(quantity, Variance | Covariance):

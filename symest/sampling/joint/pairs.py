@@ -29,7 +29,7 @@ def over_pairs(question: Question) -> Result | None:
     (variable,), (shift, scale) = variables, line
     if not variable.iid or (found := _kernel(atoms[0], variable)) is None:
         return None
-    (kernel, first, second), n = found, variable.size
+    (kernel, first, second), n = found, variable.shape[0]
     three = Variable(variable.name, variable.law, 3) if n != 3 else variable
 
     def term(a: int, b: int) -> Expr:

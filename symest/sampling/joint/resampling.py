@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.model.populations import PopulationOfTerms
 from symest.model.quantities import Expectation, Probability
-from symest.model.variables import label_of, variables_in
+from symest.model.variables import Variable, label_of, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Remark, Step, Tabulation, equations, say
 from symest.sampling.joint.givens import given_in, subject_of
@@ -22,19 +22,10 @@ MAX_SIZE, MAX_SIZE_FOR_PAIRS, MAX_SHOWN = 200, 30, 12
 def by_resampled_ranks(question: Question) -> Result | None:
     """The mean, given the sample, of a function of one or two order statistics of draws from that sample."""
     quantity = question.quantity
-    if not isinstance(quantity, Expectation | Probability) or not (given := given_in(quantity)).is_open:
+    if not isinstance(quantity, Expectation | Probability) or (found := _resample_in(quantity)) is None:
         return None
-    held = frozenset(label_of(each) for each in given.statistics if not each.is_Indexed)
-    drawn = variables_in(quantity.statistic) - held
-    if len(drawn) != 1 or len(held) < len(given.statistics):
-        return None
-    (variable,) = drawn
-    law = variable.joint_law
-    if not isinstance(law, PopulationOfTerms) or variable.parents != held or not variable.replace_draws:
-        return None
-    count, size = variable.size, law.population_size()
-    if count is None or not (count.is_Integer and size.is_Integer):
-        return None
+    variable, law = found
+    count, size = variable.shape[0], law.population_size()
     atoms = [atom for atom in quantity.statistic.atoms(Reduction) if variable in variables_in(atom)]
     ranks = {atom: _ranks(atom, count) for atom in atoms}
     wanted = sorted({rank for own in ranks.values() for rank in own})
@@ -69,6 +60,21 @@ def by_resampled_ranks(question: Question) -> Result | None:
         yield from equations(question.written, (value, "each value times its probability"))
 
     return Result(value, explain=explain)
+
+
+def _resample_in(quantity: Expectation | Probability) -> tuple[Variable, PopulationOfTerms] | None:
+    """The one variable that is not given, with its law, if that is a sample of known size from the one that is."""
+    given = given_in(quantity)
+    held = frozenset(label_of(each) for each in given.statistics if not each.is_Indexed)
+    drawn = variables_in(quantity.statistic) - held
+    if not given.is_open or len(drawn) != 1 or len(held) < len(given.statistics):
+        return None
+    (variable,) = drawn
+    law = variable.joint_law
+    if not isinstance(law, PopulationOfTerms) or variable.parents != held or not variable.replace_draws:
+        return None
+    is_listed = len(variable.shape) == 1 and variable.shape[0].is_Integer and law.population_size().is_Integer
+    return (variable, law) if is_listed else None
 
 
 def _ranks(atom: Reduction, count: Expr) -> tuple[int, ...]:

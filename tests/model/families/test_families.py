@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 from scipy import stats
-from sympy import IndexedBase, Ne, Rational, S, Symbol, symbols
+from sympy import Add, IndexedBase, Ne, Rational, S, Sum, Symbol, symbols
 
 from symest.algebra.expr.conditions import Finite
 from symest.errors import InvalidQuestion
@@ -34,6 +34,7 @@ TWINS = [
     (f.ChiSquared(5), stats.chi2(5)),
     (f.StudentT(7), stats.t(7)),
     (f.FisherF(5, 11), stats.f(5, 11)),
+    (f.Truncated(f.Normal(1, sd=2), 0, 5), stats.truncnorm(-0.5, 2, 1, 2)),
     (f.Cauchy(1, 2), stats.cauchy(1, 2)),
     (f.Laplace(1, 2), stats.laplace(1, 2)),
     (f.Logistic(1, 2), stats.logistic(1, 2)),
@@ -122,3 +123,20 @@ def test_a_family_names_its_arguments():
     assert str(inspect.signature(f.Poisson)) == "(mean)"
     assert str(inspect.signature(f.Gamma)) == "(shape=None, *, rate=None, scale=None)"
     assert all(">>> " in getattr(f, name).__doc__ for name in f.FAMILIES if hasattr(f, name))
+
+
+@pytest.mark.parametrize(
+    ("law", "twin"),
+    [
+        (f.ChiSquared(3, noncentrality=2), stats.ncx2(3, 2)),
+        (f.StudentT(9, noncentrality=-1.5), stats.nct(9, -1.5)),
+        (f.FisherF(3, 11, noncentrality=2), stats.ncf(3, 11, 2)),
+    ],
+    ids=["chi-squared", "t", "F"],
+)
+def test_a_noncentral_law_agrees_with_scipy(law, twin):
+    density = law.density(S(2)).replace(Sum, lambda term, limits: Add(*(term.subs(limits[0], j) for j in range(60))))
+    assert float(density) == pytest.approx(twin.pdf(2))
+    assert float(law.cdf(S(2))) == pytest.approx(twin.cdf(2))
+    assert [float(law.moment(order)) for order in (1, 2, 3)] == pytest.approx([twin.moment(k) for k in (1, 2, 3)])
+    assert law == pickle.loads(pickle.dumps(law))
