@@ -62,6 +62,15 @@ from symest.model.families.line import StudentT as _StudentT
 from symest.model.families.moments import Cumulants as _Cumulants
 from symest.model.families.moments import Moments as _Moments
 from symest.model.populations import Population as Population
+from symest.model.priors import Dirichlet as Dirichlet
+from symest.model.priors import Flat as Flat
+from symest.model.priors import Jeffreys as Jeffreys
+from symest.model.priors import Proportional as Proportional
+from symest.model.qualities import HasQuality as HasQuality
+from symest.model.quantities.decisions import BayesRisk as _BayesRisk
+from symest.model.quantities.decisions import Credible as _Credible
+from symest.model.quantities.decisions import MAP as _MAP
+from symest.model.quantities.decisions import Sup as _Sup
 from symest.model.quantities.estimation import Bayes as _Bayes
 from symest.model.quantities.estimation import CRLB as _CRLB
 from symest.model.quantities.estimation import Fisher as _Fisher
@@ -75,6 +84,8 @@ from symest.model.quantities.estimation import Score as _Score
 from symest.model.quantities.estimation import Sufficient as _Sufficient
 from symest.model.quantities.estimation import UMVUE as _UMVUE
 from symest.model.quantities.estimation import WLS as _WLS
+from symest.model.quantities.expansions import Series as _Series
+from symest.model.quantities.generating import MGF as _MGF
 from symest.model.quantities.intervals import CI as _CI
 from symest.model.quantities.intervals import Prediction as _Prediction
 from symest.model.quantities.operations import Argmin as _Argmin
@@ -96,6 +107,10 @@ from symest.model.quantities.sampling import PDF as _PDF
 from symest.model.quantities.sampling import Probability as _Probability
 from symest.model.quantities.sampling import SD as _SD
 from symest.model.quantities.sampling import Variance as _Variance
+from symest.model.quantities.testing import ANOVA as _ANOVA
+from symest.model.quantities.testing import PValue as _PValue
+from symest.model.quantities.testing import Power as _Power
+from symest.model.quantities.testing import Test as _Test
 from symest.model.sequences import Constants as Constants
 from symest.model.sequences import Random as Random
 from symest.model.sequences import Sample as Sample
@@ -112,6 +127,9 @@ from symest.results.table import Table as Table
 
 __version__: str
 
+class ANOVA(_ANOVA):
+    """The analysis of variance of a normal linear model, as an AnovaTable."""
+    def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
 class Argmin(_Argmin):
     """The value of a constant, or of a tuple of them, that minimises a risk."""
     def __new__(cls, subject: Any, variable: Any) -> Self: ...
@@ -119,8 +137,11 @@ class AsymptoticVar(_AsymptoticVar):
     """The variance of the normal limit of sqrt(n) (T - its limit)."""
     def __new__(cls, statistic: Any) -> Self: ...
 class Bayes(_Bayes):
-    """The posterior mean. `prior` is a law, or a mapping from parameters to laws."""
-    def __new__(cls, samples: Any, *targets: Any, prior: Any = ..., known: Any = ...) -> Self: ...
+    """The decision d with the least posterior mean of the `loss`; by default the posterior mean of the target."""
+    def __new__(cls, samples: Any, *targets: Any, loss: Any = ..., prior: Any = ..., known: Any = ...) -> Self: ...
+class BayesRisk(_BayesRisk):
+    """The loss of the Bayes estimator, averaged over the prior and the data. The decision in a `loss` is named d."""
+    def __new__(cls, samples: Any, target: Any, *, loss: Any = ..., prior: Any = ..., known: Any = ...) -> Self: ...
 class Bernoulli(_Bernoulli):
     """One trial: 1 with probability p, and 0 otherwise."""
     def __new__(cls, p: Any) -> Self: ...
@@ -157,6 +178,9 @@ class Correlation(_Correlation):
 class Covariance(_Covariance):
     """The covariance of two statistics."""
     def __new__(cls, statistic: Any, other: Any, given: Any = ...) -> Self: ...
+class Credible(_Credible):
+    """The equal-tailed credible interval for a function of the parameters, as a pair (lower, upper)."""
+    def __new__(cls, samples: Any, target: Any, level: Any = ..., *, side: Any = ..., prior: Any = ..., known: Any = ...) -> Self: ...
 class Cumulant(_Cumulant):
     """The cumulant of a statistic, of a whole order."""
     def __new__(cls, statistic: Any, order: Any) -> Self: ...
@@ -206,7 +230,7 @@ class Likelihood(_Likelihood):
     """The likelihood of a sample, or of a list of samples."""
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
 class Limit(_Limit):
-    """The limit of a quantity as a name grows."""
+    """The limit of a quantity as a name grows: in probability for a statistic, and in law for a Distribution."""
     def __new__(cls, subject: Any, variable: Any) -> Self: ...
 class LogLikelihood(_LogLikelihood):
     """The logarithm of the likelihood, with its constants."""
@@ -217,6 +241,12 @@ class LogNormal(_LogNormal):
 class Logistic(_Logistic):
     """The law with P(X <= x) = 1/(1 + exp((location - x)/scale))."""
     def __new__(cls, location: Any, scale: Any) -> Self: ...
+class MAP(_MAP):
+    """The mode of the posterior law of the target, with any other parameters integrated out."""
+    def __new__(cls, samples: Any, target: Any, *, prior: Any = ..., known: Any = ...) -> Self: ...
+class MGF(_MGF):
+    """The moment generating function E(exp(point * statistic)). With tuples for both, the joint one."""
+    def __new__(cls, statistic: Any, point: Any) -> Self: ...
 class MLE(_MLE):
     """The targets at the global maximum of the likelihood, over all the parameters that are not `known`."""
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
@@ -250,6 +280,9 @@ class OLS(_OLS):
 class PDF(_PDF):
     """The density or the mass of a statistic, at a point."""
     def __new__(cls, statistic: Any, point: Any) -> Self: ...
+class PValue(_PValue):
+    """The p-value of the test of `null` against `alternative`."""
+    def __new__(cls, samples: Any, null: Any, alternative: Any = ..., *, method: Any = ..., known: Any = ...) -> Self: ...
 class Pareto(_Pareto):
     """The law with P(X > x) = (minimum/x)^shape beyond the minimum."""
     def __new__(cls, minimum: Any, shape: Any) -> Self: ...
@@ -259,6 +292,9 @@ class Poisson(_Poisson):
 class Posterior(_Posterior):
     """The posterior law. `prior` is a law, or a mapping from parameters to laws."""
     def __new__(cls, samples: Any, *targets: Any, prior: Any = ..., known: Any = ...) -> Self: ...
+class Power(_Power):
+    """The chance that the test of `null` against `alternative` rejects, as a function of the true parameters."""
+    def __new__(cls, samples: Any, null: Any, alternative: Any = ..., level: Any = ..., *, method: Any = ..., known: Any = ...) -> Self: ...
 class Prediction(_Prediction):
     """The exact interval for an unobserved variable of a normal model, as a pair (lower, upper)."""
     def __new__(cls, samples: Any, target: Any, level: Any = ..., *, side: Any = ..., known: Any = ...) -> Self: ...
@@ -277,6 +313,9 @@ class SD(_SD):
 class Score(_Score):
     """The derivative of the log-likelihood in each of the target parameters."""
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
+class Series(_Series):
+    """The expansion of a quantity in 1/n, cut after the term in 1/n^order."""
+    def __new__(cls, subject: Any, variable: Any, order: Any) -> Self: ...
 class Solve(_Solve):
     """The value of a constant that solves an equation."""
     def __new__(cls, equation: Any, variable: Any) -> Self: ...
@@ -286,8 +325,14 @@ class StudentT(_StudentT):
 class Sufficient(_Sufficient):
     """A minimal sufficient statistic."""
     def __new__(cls, samples: Any, *targets: Any, known: Any = ...) -> Self: ...
+class Sup(_Sup):
+    """The supremum of a quantity over the range of a constant, such as a worst-case risk."""
+    def __new__(cls, subject: Any, variable: Any) -> Self: ...
+class Test(_Test):
+    """The test of `null` against `alternative`, as a TestOutcome. The alternative defaults to "not null"."""
+    def __new__(cls, samples: Any, null: Any, alternative: Any = ..., level: Any = ..., *, method: Any = ..., known: Any = ...) -> Self: ...
 class Truncated(_Truncated):
-    """A law given that low <= X <= high. An end may be infinite, and one with no value lies within the support."""
+    """A law given that low <= X <= high. An end may be infinite."""
     def __new__(cls, law: Any, low: Any, high: Any) -> Self: ...
 class UMVUE(_UMVUE):
     """The unbiased estimator whose variance is least at every value of the parameters."""
@@ -304,12 +349,16 @@ class WLS(_WLS):
 class Weibull(_Weibull):
     """The law with P(X > x) = exp(-(x/scale)^shape) on x > 0."""
     def __new__(cls, shape: Any, scale: Any) -> Self: ...
+def anova(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The analysis of variance of a normal linear model, as an AnovaTable."""
 def argmin(subject: Any, variable: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The value of a constant, or of a tuple of them, that minimises a risk."""
 def asymptotic_var(statistic: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The variance of the normal limit of sqrt(n) (T - its limit)."""
-def bayes(samples: Any, *targets: Any, prior: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
-    """The posterior mean. `prior` is a law, or a mapping from parameters to laws."""
+def bayes(samples: Any, *targets: Any, loss: Any = ..., prior: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The decision d with the least posterior mean of the `loss`; by default the posterior mean of the target."""
+def bayes_risk(samples: Any, target: Any, *, loss: Any = ..., prior: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The loss of the Bayes estimator, averaged over the prior and the data. The decision in a `loss` is named d."""
 def bias(statistic: Any, target: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The mean of an estimator, less its target."""
 def cdf(statistic: Any, point: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
@@ -322,6 +371,8 @@ def correlation(statistic: Any, other: Any, given: Any = ..., *, assume: Any = .
     """The correlation of two statistics."""
 def covariance(statistic: Any, other: Any, given: Any = ..., *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The covariance of two statistics."""
+def credible(samples: Any, target: Any, level: Any = ..., *, side: Any = ..., prior: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The equal-tailed credible interval for a function of the parameters, as a pair (lower, upper)."""
 def crlb(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The Cramér-Rao lower bound on the variance of an unbiased estimator of the target."""
 def cumulant(statistic: Any, order: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
@@ -337,9 +388,11 @@ def least(variable: Any, condition: Any, *, assume: Any = ..., data: Any = ..., 
 def likelihood(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The likelihood of a sample, or of a list of samples."""
 def limit(subject: Any, variable: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
-    """The limit of a quantity as a name grows."""
+    """The limit of a quantity as a name grows: in probability for a statistic, and in law for a Distribution."""
 def log_likelihood(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The logarithm of the likelihood, with its constants."""
+def mgf(statistic: Any, point: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The moment generating function E(exp(point * statistic)). With tuples for both, the joint one."""
 def mle(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The targets at the global maximum of the likelihood, over all the parameters that are not `known`."""
 def mom(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
@@ -348,10 +401,16 @@ def mse(statistic: Any, target: Any, *, assume: Any = ..., data: Any = ..., at: 
     """The mean squared error of an estimator of a target."""
 def ols(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The least-squares estimator of coefficients in the mean of a response."""
+def p_value(samples: Any, null: Any, alternative: Any = ..., *, method: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The p-value of the test of `null` against `alternative`."""
 def pdf(statistic: Any, point: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The density or the mass of a statistic, at a point."""
 def posterior(samples: Any, *targets: Any, prior: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The posterior law. `prior` is a law, or a mapping from parameters to laws."""
+def posterior_mode(samples: Any, target: Any, *, prior: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The mode of the posterior law of the target, with any other parameters integrated out."""
+def power(samples: Any, null: Any, alternative: Any = ..., level: Any = ..., *, method: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The chance that the test of `null` against `alternative` rejects, as a function of the true parameters."""
 def prediction(samples: Any, target: Any, level: Any = ..., *, side: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The exact interval for an unobserved variable of a normal model, as a pair (lower, upper)."""
 def probability(event: Any, given: Any = ..., *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
@@ -362,10 +421,16 @@ def score(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data
     """The derivative of the log-likelihood in each of the target parameters."""
 def sd(statistic: Any, given: Any = ..., *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The standard deviation of a statistic."""
+def series(subject: Any, variable: Any, order: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The expansion of a quantity in 1/n, cut after the term in 1/n^order."""
 def solve_for(equation: Any, variable: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The value of a constant that solves an equation."""
 def sufficient(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """A minimal sufficient statistic."""
+def sup(subject: Any, variable: Any, *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The supremum of a quantity over the range of a constant, such as a worst-case risk."""
+def test(samples: Any, null: Any, alternative: Any = ..., level: Any = ..., *, method: Any = ..., known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
+    """The test of `null` against `alternative`, as a TestOutcome. The alternative defaults to "not null"."""
 def umvue(samples: Any, *targets: Any, known: Any = ..., assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
     """The unbiased estimator whose variance is least at every value of the parameters."""
 def variance(statistic: Any, given: Any = ..., *, assume: Any = ..., data: Any = ..., at: Any = ..., check: bool = ..., timeout: float | None = ...) -> Any:
