@@ -141,10 +141,12 @@ def _solved(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Res
     return evaluate_at(expr, context, values).final
 
 
-def _about(claim: Claim, equation: Verdict, reason: Text) -> Verdict:
+def _about(claim: Claim, equation: Verdict, reason: Text, sides: Basic) -> Verdict:
     """The verdict on an equation, as one on the claim that the equation settles."""
-    if (example := equation.counterexample) is not None and example.values:
-        values = listing(say("{} = {}", *pair) for pair in example.values.items())
+    example, names = equation.counterexample, {name.name for name in free_names(sides)}
+    shown = [pair for pair in example.values.items() if str(pair[0]) in names] if example else []
+    if example is not None and shown:
+        values = listing(say("{} = {}", *pair) for pair in shown)
         reason = say("{}: with {} that is {}, and the target is {}", reason, values, example.left, example.right)
     reason = reason if equation.status in ("proved", "refuted") else equation.reason
     return replace(equation, claim=claim, reason=reason, counterexample=None, explain=equation.explain)
@@ -159,7 +161,8 @@ def _unbiased(
         return Verdict(claim, "refuted", "it has no mean", explain=error.explain)
     if mean.value in INFINITIES and not mean.conditions:
         return Verdict(claim, "refuted", "its mean is infinite", explain=mean.explain)
-    return _about(claim, decide(Claim(Expectation(estimator), target)), say("its mean is {}", mean.value))
+    equation = decide(Claim(Expectation(estimator), target))
+    return _about(claim, equation, say("its mean is {}", mean.value), Tuple(mean.value, target))
 
 
 def _consistent(
@@ -167,9 +170,10 @@ def _consistent(
 ) -> Verdict:
     sizes = {name for v in variables_in(unfold(estimator)) for size in v.shape for name in free_names(size)}
     sizes = sizes or {name for v in variables_in(estimator) if v.law for name in free_names(Tuple(*v.law.counts()))}
-    if len(sizes) != 1 or sizes & values.keys():
+    if len(sizes) != 1:
         raise Undecided("consistency is about a limit, so it needs one sample size that is left as a letter")
     (n,), facts = sizes, Context(context.facts)
+    values = {name: value for name, value in values.items() if name != n}
     with suppress(Undecided, DoesNotExist):
         error = evaluate_checked(Limit(MSE(estimator, target), n), facts, values, check=check)
         if error.final.value == 0 and not error.final.conditions:
@@ -186,6 +190,6 @@ def _consistent(
     # The limit no longer mentions the laws, which give each parameter its range.
     space = tuple(c for c in facts.domain(estimator).conditions if not is_random(c))
     equation = decide(Claim(found.value, target, "=", (*space, *found.conditions)))
-    verdict = _about(claim, equation, say("it tends to {} in probability", found.value))
+    verdict = _about(claim, equation, say("it tends to {} in probability", found.value), Tuple(found.value, target))
     conditions = (*found.conditions, *verdict.conditions) if verdict else ()
     return replace(verdict, conditions=conditions, explain=found.explain, check=limit.check)

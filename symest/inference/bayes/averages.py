@@ -9,9 +9,9 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, mentions, rebuild, substitute
 from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
-from symest.inference.bayes.kernels import ParameterLaw
+from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
 from symest.inference.bayes.update import Chain, Update
-from symest.model.families import Density, Gamma, Normal
+from symest.model.families import Density, Gamma, Normal, StudentT
 from symest.model.populations import MassTable
 from symest.model.quantities import Expectation, Quantity, is_random
 from symest.model.quantities.quantiles import Quantile
@@ -21,7 +21,7 @@ from symest.results.steps import Remark, say
 from symest.sampling.optimise.suprema import is_continuous
 from symest.sampling.quantiles.laws import quantile_of
 
-# The mean over a longer table is left as a quotient of two sums.
+# The mean over a longer table is left as a quotient of two sums, which is shorter than its normal form.
 MAX_TIDIED = 12
 
 
@@ -82,7 +82,10 @@ def quantile(update: Update, chain: Chain, target: Expr, order: Expr) -> Result:
     point = last.of(quantile_of(law, order if rises else 1 - order, update.domain.given(*law.conditions())))
     moves = "increases" if direction > 0 else "decreases"
     told = Remark(say("{} {} with {}, so their quantiles correspond.", target, moves, name))
-    return Result(update.finished(substitute(target, {name: point})), explain=lambda: () if target == name else (told,))
+    if target == name:
+        # A centre plus a multiple of a scale is clearer than one fraction.
+        return Result(point if isinstance(law, Normal | StudentT) else update.finished(point))
+    return Result(update.finished(substitute(target, {name: point})), explain=lambda: (told,))
 
 
 def _is_smooth(update: Update, target: Expr, name: Symbol) -> bool:
@@ -115,8 +118,9 @@ class _AsVariables:
 
     def add(self, own: ParameterLaw) -> None:
         name, law = own.span.x, self.update.on_data(own.law)
-        if isinstance(law, Density | MassTable) and is_random(law):
+        if isinstance(law, Density | Unnormalised) and is_random(law):
             raise Undecided("this needs the values of the data")
+        law = law.table() if isinstance(law, Unnormalised) else law
         if isinstance(law, MassTable) and len(law.values) == 1:
             w = law.values[0]
         elif isinstance(law, Density | MassTable):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from sympy import Abs, Expr, Mul, Piecewise, Rational, S, ceiling, default_sort_key, exp, floor, log, sqrt
+from sympy import Abs, Add, Expr, Mul, Piecewise, Rational, S, ceiling, default_sort_key, exp, floor, log, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import mentions, substitute
@@ -15,9 +15,21 @@ from symest.algebra.present.tidy import textbook
 from symest.algebra.univariate.span import Span
 from symest.model.families import Beta, Density, Gamma, Normal, Pareto, StudentT
 from symest.model.law import Law
+from symest.model.populations import MassTable
 from symest.results.steps import Words, say
 
 HALF_LINE, LINE = (S.Zero, S.Infinity), (S.NegativeInfinity, S.Infinity)
+
+
+class Unnormalised(Law):
+    """Unnormalised(values, weights): a table whose weights are not yet divided by their total, which is slow."""
+
+    discrete = True
+
+    def table(self) -> MassTable:
+        values, weights = self.args
+        total = Add(*weights)
+        return MassTable(list(values), [weight / total for weight in weights])
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ class ParameterLaw:
         """The law of the parameter itself."""
         x, w = self.span.x, self.standardised
         if w == x:
-            return self.law
+            return self.law.table() if isinstance(self.law, Unnormalised) else self.law
         if isinstance(self.law, Gamma):
             (shape, rate), k = self.law.args, 1 / self.power
             constant = Abs(k) * self.law.density(S.One) * exp(rate)
@@ -75,7 +87,9 @@ def kernel_of(logarithm: Expr, names: tuple[Expr, ...], ring: Ring) -> Expr:
     form = ring.form(logarithm)
     varying = sorted({position for name in names for position in form.depending_on(name)})
     terms = (c * ring.monomial(zip(varying, e, strict=True)) for e, c in form.collect(varying).items())
-    return Mul(*(_exponentiated(textbook(ring, term)) for term in terms if any(map(term.depending_on, names))))
+    factors = [_exponentiated(textbook(ring, term)) for term in terms if any(map(term.depending_on, names))]
+    exponent = Add(*(factor.args[0] for factor in factors if isinstance(factor, exp)))
+    return Mul(*(factor for factor in factors if not isinstance(factor, exp)), exp(textbook(ring, ring.form(exponent))))
 
 
 def _exponentiated(term: Expr) -> Expr:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sympy import Add, Dummy, Expr, Function, Mul, S, Symbol, Tuple, expand, log
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import tidy
@@ -13,10 +14,10 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.bayes.averages import mean, quantile, under_the_posterior
-from symest.inference.bayes.summaries import from_own_samples, posterior_law
+from symest.inference.bayes.summaries import from_own_samples
 from symest.inference.bayes.update import Chain, Update
 from symest.model.definedness import defined_where
-from symest.model.quantities import Bayes, Expectation, Posterior, components, is_random
+from symest.model.quantities import Bayes, Expectation, components, is_random
 from symest.model.variables import Variable
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
@@ -26,8 +27,6 @@ from symest.sampling.optimise.suprema import only_minimum
 @from_own_samples
 def bayes(question: Question) -> Result:
     """The Bayes estimator: the posterior mean of the target, or the best decision under a stated loss."""
-    if isinstance(question.quantity, Posterior):
-        return posterior_law(question)
     quantity, update = question.quantity, Update(question)
     if quantity.loss is not None:
         loss, d = _loss_of(question)
@@ -78,9 +77,13 @@ def _by_a_quantile(update: Update, loss: Expr, d: Symbol) -> Result | None:
 
     def compute(chain: Chain) -> Result:
         spread = mean(weighted, chain, target)
-        if spread.value.has(*INFINITIES) or chain.laws[-1].law.discrete:
-            raise Undecided("the best decision is found for a continuous posterior with a finite mean")
+        if spread.value.has(*INFINITIES):
+            raise Undecided("the posterior mean loss may be infinite for every decision")
         found = quantile(weighted, chain, target, order)
+        if chain.laws[-1].law.discrete:
+            reached = weighted.on_data(mean(weighted, chain, Indicator(target <= found.value)).value)
+            if not domain.is_nonzero(reached - order):
+                raise Undecided("every decision between two values of the parameter may be equally good")
         text = (
             "The loss is {} a unit where {} is too low, and {} where it is too high. So the derivative of the posterior"
             " mean loss turns from negative to positive at the {}."

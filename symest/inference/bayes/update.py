@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, permutations
 
-from sympy import Add, Basic, Expr, Integral, Max, Mul, Piecewise, S, Symbol, Tuple, log
+from sympy import Add, Basic, Expr, Gt, Integral, Max, Mul, Piecewise, S, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate, integrate
@@ -19,7 +19,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, Undecided
-from symest.inference.bayes.kernels import ParameterLaw, Recognition, kernel_of, recognise
+from symest.inference.bayes.kernels import ParameterLaw, Recognition, Unnormalised, kernel_of, recognise
 from symest.inference.bayes.priors import JointPrior, tightest
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.families import Beta, Density
@@ -31,6 +31,8 @@ from symest.results.steps import Remark, Step, listing, say
 
 # The most observations whose likelihood is integrated term by term.
 MAX_WRITTEN = 30
+# The most values of a discrete prior for which the posterior is given as a formula in the draws.
+MAX_GENERAL = 24
 # The most orders in which the parameters are tried.
 MAX_ORDERS = 24
 
@@ -126,7 +128,7 @@ class Update:
         if self.weight != 1:
             text = "Multiplied by the weight in the loss, the posterior is proportional to {}{}."
         where = say(", where {}", listing(self.record.support, " and ")) if self.record.support else ""
-        return (*self.prior.steps(), Remark(say(text, kernel, where)))
+        return (*self.prior.steps(), Remark(say(text, kernel, where), again="The posterior is as before."))
 
     def _in_order(self, order: tuple[Symbol, ...]) -> Chain:
         ring, logarithm = Ring(self.inside), self.log
@@ -146,7 +148,10 @@ class Update:
             law = recognition.build(lambda part: tidy(part, self.domain))
             given = [other for other in later if mentions(law.law, [other])]
             lead = say("Given {}, as", listing(given)) if given else "As"
-            told = Remark(say("{} a function of {} that is a known kernel: {}.", lead, name, law.in_words()))
+            told = Remark(
+                say("{} a function of {} that is a known kernel: {}.", lead, name, law.in_words()),
+                say("{}.", law.in_words()),
+            )
             chain = replace(chain, laws=(*chain.laws, law), steps=(*chain.steps, told))
             logarithm = law.log_total(logarithm) if later else logarithm
         return chain
@@ -164,7 +169,7 @@ class Update:
                 part = self._least(part, later)
                 if self.inside.is_nonpositive(self.on_data(part)):
                     raise NotCovered("the kernel may have no finite integral")
-            condition = tidy(part, self.domain) > 0
+            condition = tidy(part, self.domain).as_content_primitive()[1] > 0
             if is_random(part) and self.record.is_continuous and self.inside.is_nonnegative(part):
                 chain = replace(chain, generic=(*chain.generic, condition))
             else:
@@ -225,14 +230,19 @@ class Update:
         (name, prior), *others = self.prior.laws.items()
         if others or (outcomes := prior.outcomes()) is None:
             raise Undecided("a discrete prior must be for the one unknown, and have values that can be listed")
+        if len(outcomes) > MAX_GENERAL and not self.record.is_observed:
+            raise Undecided(f"a prior with more than {MAX_GENERAL} values needs the values of the data")
         quantity = self.question.quantity
         likelihood = self.question.ask(Likelihood(quantity.args[0], Tuple(), quantity.args[2])).value * self.weight
+        likelihood = self.on_data(likelihood) if len(outcomes) > MAX_GENERAL else likelihood
         weights = tuple((value, chance * substitute(likelihood, {name: value})) for value, chance in outcomes)
         total = Add(*(weight for _, weight in weights))
-        table = MassTable([value for value, _ in weights], [weight / total for _, weight in weights])
+        table = Unnormalised(*(Tuple(*column) for column in zip(*weights, strict=True)))
         text = "By Bayes' theorem each prior probability is multiplied by the likelihood {}, and divided by the total."
         law = ParameterLaw(self.prior.spans[name], table)
-        return Chain((law,), (), (*self.generic, total > 0), (Remark(say(text, likelihood)),), weights)
+        return Chain(
+            (law,), (), (*self.generic, Gt(total, 0, evaluate=False)), (Remark(say(text, likelihood)),), weights
+        )
 
     def dirichlet_weights(self) -> dict[Symbol, Expr]:
         """The parameters of the posterior, under a Dirichlet prior that it is conjugate to."""

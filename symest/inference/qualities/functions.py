@@ -1,6 +1,7 @@
 """Showing that one statistic is a function of another, by solving for the sums and extremes in it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from sympy import Dummy, Expr, Product, Sum, Symbol, Tuple, exp, log
 
@@ -23,14 +24,17 @@ def as_function_of(wanted: Sequence[Expr], given: Sequence[Expr], domain: Domain
     if set(wanted) <= set(given):
         return say("it is a part of it" if set(wanted) != set(given) else "the two are the same")
     symbols = [Dummy("t") for _ in given]
-    for prepare in (lambda part: part, lambda part: write_out(part, MAX_WRITTEN)):
+    # A one-to-one function of a statistic serves for the statistic.
+    peeled = tuple(_peeled(part, symbols[0], domain)[0] for part in wanted)
+    preparations = (lambda part: part, lambda part: write_out(part, MAX_WRITTEN))
+    for prepare, sought in product(preparations, dict.fromkeys((tuple(wanted), peeled))):
         equations = [_peeled(prepare(part), symbol, domain) for part, symbol in zip(given, symbols, strict=True)]
         try:
-            formulas = [_solved(prepare(part), equations, domain) for part in wanted]
+            formulas = [_solved(prepare(part), equations, domain) for part in sought]
         except Undecided:
             continue
         if None not in formulas:
-            return _in_words(wanted, formulas, dict(zip(symbols, given, strict=True)), domain)
+            return _in_words(sought, formulas, dict(zip(symbols, given, strict=True)), domain)
     return None
 
 

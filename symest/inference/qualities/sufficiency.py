@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
 
-from sympy import Basic, Expr, Piecewise, Tuple
+from sympy import Basic, Expr, IndexedBase, Piecewise, Tuple
 
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.inference.qualities.functions import as_function_of
@@ -31,11 +32,25 @@ def sufficiency(given: GivenStatistic) -> Reasoning:
     for case in small_cases(given):
         if not case.values and as_function_of(case.draws, given.parts, given.domain) is not None:
             return Reasoning(True, "it determines the whole sample", evidence=evidence)
+        if not case.values and _holds_the_order_statistics(case):
+            reason = "the draws are independent with one law, so the likelihood does not depend on their order"
+            return Reasoning(True, reason, evidence=evidence)
         if (witness := _hidden_change(case)) is not None:
             return witness
     raise Undecided(
         "the likelihood was not shown to factorise through it, and no two samples were found to refute that"
     )
+
+
+def _holds_the_order_statistics(case: SmallCase) -> bool:
+    (label, *others), (size, *_) = case.labels, case.sizes
+    if others or not getattr(label, "iid", False):
+        return False
+    ranks = set()
+    for part in case.given.parts:
+        if isinstance(part, Reduction) and part.size == size and part.term == IndexedBase(label)[part.index]:
+            ranks.add(part.rank if isinstance(part, OrderStatistic) else {Minimum: 1, Maximum: size}.get(type(part)))
+    return ranks >= set(range(1, size + 1))
 
 
 def minimality(given: GivenStatistic) -> Reasoning:
