@@ -39,7 +39,7 @@ CASES = [
     (SAMPLE + "N(mu, 4); prior mu ~ N(0, 1); find Posterior(mu)", ["completing the square"], []),
     (SAMPLE + "N(mu, s^2); find E(svar(X)), Var(svar(X))", ["ΣXᵢ² − nX̄²", "ChiSquared(n − 1)"], []),
     (SAMPLE + "Moments(mu, s^2); assume sum_i w_i = 1; find E(sum_i w_i X_i)", ["= μ since Σwᵢ = 1"], []),
-    (SAMPLE + "Exponential(rate=l); observe X = (2.1, 3.7, 0.9); find MLE(l)", ["l̂ = 3/(2.1 + 3.7 + 0.9)"], ["MLE"]),
+    (SAMPLE + "Exponential(rate=l); observe X = (2.1, 3.7, 0.9); find MLE(l)", ["l̂ = 1/X̄", "= 3/(2.1 + 3.7 + 0.9)"], ["MLE"]),
     (LINE + "; find OLS(b), UMVUE(s^2)", ["S_xx = 5", "S_xY = 9.7", "residuals", "RSS/2"], ["Y₁", "withheld"]),
     ("u_1, ..., u_n ~ N(0, s^2); Y_i = a + b x_i + u_i; find E(MLE(b))", ["since Σ(xᵢ − x̄) = 0 and"], ["withheld"]),
     ("random X, Y; prove Var(Y) = E(Var(Y | X)) + Var(E(Y | X))", ["the tower rule", "collecting"], ["= Var(Y) simp"]),
