@@ -145,7 +145,8 @@ class _Matching:
             for result, population, statistic in self.equations:
                 yield from result.explain()
                 yield Equation(population, statistic, "matching it to the sample's moment", role="supposition")
-            for name in (name for name in self.solved if name != question.quantity.target):
+            matched = [population for _, population, _ in self.equations]
+            for name in (name for name in self.solved if name not in (question.quantity.target, *matched)):
                 yield Equation(name, in_draws(name), "solving", role="supposition")
             yield Equation(
                 question.written, value, "solving" if question.quantity.target in self.solved else "putting these in"

@@ -1,6 +1,6 @@
 """Names in place of long formulas: S² where a question is about the sample variance, and the reader's own S_xx."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
@@ -10,7 +10,7 @@ from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import rebuild, rewrite
 from symest.algebra.present.indices import with_first_indices
-from symest.model.quantities import has_quantity, is_random
+from symest.model.quantities import Estimation, SamplingQuantity, has_quantity, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
 from symest.render.formula.layout.order import terms_first
@@ -77,9 +77,7 @@ class Abbreviations:
 
     def answer(self, answer: Answer) -> Answer:
         """The answer with the names in its steps, its general formula and its conditions."""
-        steps = tuple(map(self._step, answer.steps))
-        if not self._names:
-            return answer
+        steps = tuple(map(self._step, _with_estimators_named(answer)))
         value = answer.value if isinstance(answer.subject, Claim) else _mapped(answer.value, self._shortened)
         shortened = copy(answer)  # `replace` would drop the decimal that has been worked out
         vars(shortened).update(steps=steps, value=value, conditions=_mapped(answer.conditions, self._shortened))
@@ -107,6 +105,22 @@ class Abbreviations:
         if isinstance(formula, Sum) and _canonical(formula) in self._names:
             return self._names[_canonical(formula)]
         return rebuild(formula, map(self._shortened, formula.args))
+
+
+def _with_estimators_named(answer: Answer) -> Iterator[Step]:
+    """The steps with Var(θ̂) for the variance of its formula, where the question is about that estimator."""
+    asked = {node for formula in formulas_in(answer.subject) for node in formula.atoms(Estimation)}
+    names: dict[Basic, Basic] = {}
+
+    def named(node: Basic) -> Basic:
+        is_of_one = isinstance(node, SamplingQuantity) and node.args[0] in names
+        return rebuild(node, (names[node.args[0]], *node.args[1:])) if is_of_one else node
+
+    for step in answer.steps:
+        yield _mapped(step, lambda formula: rewrite(formula, named)) if names else step
+        if isinstance(step, Equation) and step.left in asked and step.left != answer.subject:
+            is_formula = isinstance(step.right, Expr) and not step.right.is_Matrix and is_random(step.right)
+            names |= {step.right: step.left} if is_formula and step.right.has(Sum) else {}
 
 
 def _mapped(item: Any, function: Callable[[Basic], Basic]) -> Any:

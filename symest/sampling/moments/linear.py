@@ -53,8 +53,14 @@ class LinearSteps:
         covered = isinstance(self.quantity, Expectation | Variance | Covariance)
         splits = [_split(question, statistic, index) for statistic in self.quantity.args] if covered else [None]
         self.splits = [split for split in splits if split is not None]
-        self.applies = None not in splits
+        self.applies = None not in splits and not self._is_of_one_function()
         self._preliminaries: list[Step] = []
+
+    def _is_of_one_function(self) -> bool:
+        """Whether it is the variance of one function of a draw, which needs the shortcut formula and no linearity."""
+        parts = [part for _, parts in self.splits for part in parts]
+        is_alone = isinstance(self.quantity, Variance) and len(parts) == 1 and not parts[0].limits
+        return is_alone and parts[0].factor == 1 and label_of(parts[0].draw) is None
 
     @property
     def is_plain(self) -> bool:

@@ -13,6 +13,7 @@ from symest.sampling.routes.distributions import (
 from symest.sampling.routes.events import (
     between_the_extremes,
     mean_over_an_interval,
+    of_an_extreme,
     of_one_statistic,
     outside_an_interval,
 )
@@ -30,6 +31,7 @@ from symest.sampling.routes.route import Goal, Route, Working
 
 ROUTES: tuple[Route, ...] = (
     left_open,
+    of_an_extreme,
     of_one_draw,
     of_sums_of_squares,
     between_the_extremes,

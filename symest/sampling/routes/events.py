@@ -18,7 +18,7 @@ from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.families.formulas import Formula
 from symest.model.quantities import Distribution, Expectation, Probability, is_random
-from symest.model.variables import Definition, unfold, variables_in
+from symest.model.variables import Definition, draws_in, stated_law, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.integrals import MAX_TERMS, Lines, worked_integral, worked_sum
@@ -317,3 +317,35 @@ def mean_over_an_interval(goal: Goal) -> Working | None:
         *(replace(line, role="supposition") for line in chain),
         Equation(written, goal.result.value, "elsewhere the interval is cut to the support"),
     ]
+
+
+def of_an_extreme(goal: Goal) -> Working | None:
+    """The chance that the greatest or the least of independent draws is on one side of a point: a power of one's."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Probability) or quantity.given is not None:
+        return None
+    interval = _interval(quantity.statistic)
+    if interval is None or not isinstance(extreme := interval.statistic, Maximum | Minimum):
+        return None
+    draw = substitute(extreme.term, {extreme.index: S.One})
+    if not only_draw(draw) or not variable_of(first := min(draws_in(draw), key=str)).iid:
+        return None
+    if interval.low.is_infinite == interval.high.is_infinite:
+        return None
+    event = interval.about(draw, interval.low, interval.high)
+    is_of_all = bool(interval.low.is_infinite) == isinstance(extreme, Maximum)
+    single = Probability(event if is_of_all else Not(event))
+    (value, where), chance = main_case(goal.result.value), goal.question.ask(single)
+    domain = goal.domain.given(where)
+    powers = [Raised(base, extreme.size) for base in (single, domain.refine(chance.value))]
+    if not is_of_all:
+        powers = [Terms(1, -power) for power in powers]
+    if powers[1].has(Piecewise) or not goal.agrees(powers[1], value, domain):
+        return None
+    reason = "every draw must be on that side" if is_of_all else "the complement: every draw is on the other side"
+    lines: Lines = [
+        (powers[0], f"{reason}, and they are independent"),
+        (powers[1], "from the distribution function of one draw"),
+        (value, ""),
+    ]
+    return _in_the_main_case(goal, [chance] if isinstance(stated_law(first), Formula) else [], lines, where)
