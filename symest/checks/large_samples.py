@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 from flint import arb
-from sympy import Basic, Dummy, Le, S, Sum, Symbol, Tuple
+from sympy import Basic, Dummy, Le, Pow, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.algebra.normal_form.ring import Ring
@@ -130,6 +130,8 @@ def expansion(case: Case) -> Finding:
     subject, n, order = case.subject.args
     if n not in free_names(case.value) and n in case.values:
         raise Uncheckable("a series is checked as a formula in its size")
+    if any(power.base.is_Add and n in free_names(power.base) for power in case.value.atoms(Pow)):
+        return Finding("quadrature", "it is not a sum of powers of its size")
     subject = unfold(subject)
     if order <= 2 and isinstance(subject, q.Expectation | q.Variance | q.Bias | q.MSE):
         try:

@@ -158,7 +158,7 @@ class ObservedLikelihood:
             raise Uncheckable("the samples share a variable")
         if not all(variable.independent and variable.replace_draws for variable in variables_in(Tuple(*samples))):
             raise Uncheckable("the draws are not independent")
-        return log_likelihood_of_records({sample: self.data[sample] for sample in samples}, point)[None]  # type: ignore[misc]
+        return log_likelihood_of_records({sample: self.data[sample] for sample in samples}, point)[None]
 
 
 def _is_a_record(sample: Sample) -> bool:

@@ -11,6 +11,7 @@ from sympy import Add, Dummy, Expr, Mul, Poly, Pow, S, Symbol, Tuple, factor, fr
 from symest.algebra.expr.binders import free_names, fresh_index, mentions, substitute, sum_over
 from symest.algebra.expr.exact import from_fmpq
 from symest.errors import DoesNotExist, TooLarge, Undecided
+from symest.model.context import Context
 from symest.model.families import Cumulants, Moments
 from symest.model.families.family import falling
 from symest.model.variables import Variable
@@ -26,7 +27,7 @@ def under_any_law(question: Question) -> Result | None:
     (sample, *others) = quantity.samples
     if others or not isinstance(sample, Variable) or not isinstance(sample.law, Moments) or not sample.iid:
         return None
-    names = _free_moments(question, sample)
+    names = _free_moments(question, sample, sample.law)
     target = _as_polynomial(quantity.target, names)
     cumulants = isinstance(sample.law, Cumulants)
     weight = max(sum(order * power for order, power in enumerate(powers, 1)) for powers in target.monoms())
@@ -72,14 +73,14 @@ def under_any_law(question: Question) -> Result | None:
     return Result(value, conditions, explain)
 
 
-def _free_moments(question: Question, sample: Variable) -> list[Expr]:
+def _free_moments(question: Question, sample: Variable, law: Moments) -> list[Expr]:
     """The law's parameters in order, where each is an unknown of its own and nothing else restricts the law."""
-    stated = list(sample.law.parameter_values if isinstance(sample.law, Cumulants) else sample.law.stated)
+    stated = list(law.parameter_values if isinstance(law, Cumulants) else law.stated)
     bases = [
         each.base if order == 2 and each.is_Pow and each.exp == 2 else each for order, each in enumerate(stated, 1)
     ]
     free = len(set(bases)) == len(bases) and set(bases) == question.quantity.unknowns()
-    natural = type(question.context)().domain(sample)
+    natural = Context().domain(sample)
     about = (fact for fact in question.context.facts if mentions(fact.statement, [*bases, sample]))
     if not free or not all(fact.is_restriction and natural.holds(fact.statement) for fact in about):
         raise Undecided("where a moment is known or restricted, the order statistics may not be complete")
@@ -132,7 +133,8 @@ class _SymmetricFunctions:
 
     def in_raw_moments(self, powers: tuple[int, ...], cumulants: bool) -> Any:
         """A product of powers of the mean and the central moments, or of the cumulants."""
-        raw, found = [self.one, *self.x], [self.x[0]]
+        raw = [self.one, *self.x]
+        found: list[Any] = [self.x[0]]
         for r in range(2, min(len(powers), len(self.x)) + 1):
             if cumulants:
                 found.append(raw[r] - sum(comb(r - 1, j - 1) * found[j - 1] * raw[r - j] for j in range(1, r)))
@@ -153,7 +155,8 @@ class _SymmetricFunctions:
 
     def estimator(self, products: list[tuple[Expr, Any]], degree: int, n: Expr, statistics: list[Expr]) -> Expr:
         """The symmetric unbiased estimator of a combination of polynomials in the raw moments."""
-        size, terms = Dummy("n"), {}
+        size = Dummy("n")
+        terms: dict[tuple[int, ...], list[Expr]] = {}
         for coefficient, polynomial in products:
             total = 0 * self.one
             for powers, number in polynomial.terms():

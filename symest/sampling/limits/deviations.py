@@ -80,7 +80,7 @@ class Deviations:
         names = [name for name in names if name in free_names(top)]
         polynomial = top.as_poly(*names) if names else None
         if polynomial is not None or not names:
-            candidates = polynomial.coeffs() if names else [top]
+            candidates = [top] if polynomial is None else polynomial.coeffs()
         else:
             candidates = [expr, *(differentiate(expr, name) for name in names)]
         if not any(map(domain.is_nonzero, candidates)):

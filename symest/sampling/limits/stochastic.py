@@ -39,6 +39,7 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families import Exponential, Gamma
 from symest.model.quantities import MLE, AsymptoticVar, Expectation, Variance, is_random
+from symest.model.variables import stated_law
 from symest.results.steps import Equation, Remark, say
 from symest.sampling.limits.deviations import AlmostSurely, Deviations
 from symest.sampling.limits.order_statistics import end_of, law_of_term, population_quantile, tail_of
@@ -196,9 +197,9 @@ class StochasticExpansion(Expansion):
     def _root_of_the_score(self, estimator: MLE) -> Series:
         """The MLE, by solving the Taylor expansion of the likelihood equations one order at a time."""
         (sample,), names = estimator.samples, sorted(estimator.unknowns(), key=str)
-        if not getattr(sample, "iid", False) or sample.law.log_density(sample.draw(1)).has(sp.Abs):
+        if not getattr(sample, "iid", False) or stated_law(sample).log_density(sample.at(1)).has(sp.Abs):
             raise Undecided("an MLE is expanded only for a smooth likelihood of independent, identical draws")
-        scores = [differentiate(sample.law.log_density(sample.draw(1)), name) for name in names]
+        scores = [differentiate(stated_law(sample).log_density(sample.at(1)), name) for name in names]
         slopes = Matrix([[self._mean_of(differentiate(score, name)) for name in names] for score in scores])
         inverse = (-slopes).adjugate() / (-slopes).det(method="berkowitz")
         errors = dict.fromkeys(names, Series((), ROOT))

@@ -156,9 +156,9 @@ def _first_failures(label: Definition, body: OrderStatistic) -> Recorded:
         raise _not_known((label,))
     variable = variable_of(body.term)
     law, last, n, r = stated_law(variable), label.at(label.size), body.size, label.size
-    if law.discrete or variable.varies or law.cdf(last) is None:
+    if law.discrete or variable.varies or (before := law.cdf(last)) is None:
         raise Undecided("the likelihood of order statistics needs one density, and its distribution function")
-    once = ((S.One, factorial(n) / factorial(n - r)), (n - r, 1 - law.cdf(last)))
+    once = ((S.One, factorial(n) / factorial(n - r)), (n - r, 1 - before))
     conditions = (*And.make_args(law.contains(label.at())), Le(label.at(), last), r >= 1, r <= n)
     why = "each failure that is seen gives its density, and each later one the chance of lasting beyond the last seen"
     return Recorded(
@@ -247,8 +247,8 @@ def _ranges(labels: tuple[Definition, ...], outcomes: list[_Outcome], domain: Do
     """Bounds that each name keeps in every outcome, which the signs of statistics follow from."""
     for name in (label.at() for label in labels):
         values = [dict(each.fixed).get(name) for each in outcomes]
-        if all(value is not None and value.is_Integer for value in values):
-            yield from (Whole(name), name >= min(values), name <= max(values))
+        if len(codes := [value for value in values if value is not None and value.is_Integer]) == len(values):
+            yield from (Whole(name), name >= min(codes), name <= max(codes))
             continue
         for relation in (Gt, Ge):
             if all(
@@ -301,25 +301,40 @@ def _is_empty(relations: list[Boolean], domain: Domain) -> bool:
 def _outcome(
     labels: tuple[Definition, ...], values: Tuple, region: list[Boolean], latent: dict[Symbol, Law], domain: Domain
 ) -> _Outcome:
-    pairs = [(label.at(), value) for label, value in zip(labels, values, strict=True)]
-    fixed, varying = (tuple(pair for pair in pairs if mentions(pair[1], latent) == side) for side in (False, True))
-    laws, chance, conditions, shown = dict(latent), S.One, [], None
-    if varying:
-        (shown, value), *others = varying
-        x = next(x for x in latent if x in free_names(value))
-        line = linear(value, x)
-        if others or line is None or mentions(Tuple(*line), latent) or not domain.is_nonzero(line[1]):
+    """The outcome in which the draws lie in `region`, and the names have these values."""
+    row = {label.at(): value for label, value in zip(labels, values, strict=True)}
+    fixed = tuple((name, value) for name, value in row.items() if not mentions(value, latent))
+    shown, *others = [name for name in row if mentions(row[name], latent)] or [None]
+    laws, chance, conditions = dict(latent), S.One, []
+    if shown is not None:
+        x, draw, stretch = _draw_behind(shown, row[shown], latent, domain) or (None, None, None)
+        if others or x is None:
             raise _not_known(labels)
-        law, draw = laws.pop(x), (shown - line[0]) / line[1]
-        chance = law.density(draw) / (1 if law.discrete else Abs(line[1]))
-        region = [substitute(relation, {x: draw}) for relation in region]
-        own = [relation for relation in region if not mentions(relation, laws)]
-        conditions = [*And.make_args(law.contains(draw)), *(r if law.discrete else r.weak for r in own)]
+        law, region = laws.pop(x), [substitute(relation, {x: draw}) for relation in region]
+        chance = law.density(draw) / (1 if law.discrete else stretch)
+        conditions = _on_a_draw(law, draw, [relation for relation in region if not mentions(relation, laws)])
     if any(len(free_names(relation) & laws.keys()) > 1 for relation in region):
         raise _not_known(labels)
     for x, law in laws.items():
         chance *= _chance(law, x, [r for r in region if x in free_names(r)], domain.given(*conditions))
-    return _Outcome(fixed, shown, chance, tuple(c for c in conditions if c is not S.true))
+    return _Outcome(fixed, shown, chance, tuple(conditions))
+
+
+def _draw_behind(
+    shown: Expr, value: Expr, latent: dict[Symbol, Law], domain: Domain
+) -> tuple[Symbol, Expr, Expr] | None:
+    """The one draw that `value` is linear in, that draw in terms of the name, and the size of the slope."""
+    x = next(x for x in latent if x in free_names(value))
+    line = linear(value, x)
+    if line is None or mentions(Tuple(*line), latent) or not domain.is_nonzero(line[1]):
+        return None
+    return x, (shown - line[0]) / line[1], Abs(line[1])
+
+
+def _on_a_draw(law: Law, draw: Expr, relations: list[Boolean]) -> list[Boolean]:
+    """What a draw that is seen must satisfy. A density is taken at the ends of its range too."""
+    closed = relations if law.discrete else [getattr(relation, "weak", relation) for relation in relations]
+    return [condition for condition in (*And.make_args(law.contains(draw)), *closed) if condition is not S.true]
 
 
 def _merged(outcomes: list[_Outcome], labels: tuple[Definition, ...]) -> _Outcome:
@@ -335,19 +350,8 @@ def _weights(
 ) -> list[Expr]:
     """For each outcome, the function of the names that is 1 in that outcome and 0 in the others."""
     tables = [dict(each.fixed) for each in outcomes]
-    coded = [name for name in tables[0] if all(name in table and table[name].is_Rational for table in tables)]
-    codes = [tuple(table[name] for name in coded) for table in tables]
-    if len(set(codes)) == len(codes):
-        binary = [{table[name] for table in tables} == {0, 1} for name in coded]
-        return [
-            Mul(
-                *(
-                    (x if v else 1 - x) if two else Indicator(Eq(x, v))
-                    for x, v, two in zip(coded, code, binary, strict=True)
-                )
-            )
-            for code in codes
-        ]
+    if (weights := _by_codes(tables)) is not None:
+        return weights
     # A continuous value never equals a limit, so the limits tell the outcomes apart.
     atoms = [table[labels[0].at()] for table in tables if table]
     apart = len(labels) == 1 and all(domain.is_nonzero(a - b) for a, b in combinations(atoms, 2))
@@ -355,6 +359,20 @@ def _weights(
         raise _not_known(labels)
     at_limits = {atom: Indicator(Eq(labels[0].at(), atom)) for atom in atoms}
     return [at_limits[table[labels[0].at()]] if table else 1 - Add(*at_limits.values()) for table in tables]
+
+
+def _by_codes(tables: list[dict[Expr, Expr]]) -> list[Expr] | None:
+    """The weights from the names that are numbers in every outcome, where those tell the outcomes apart."""
+    coded = [name for name in tables[0] if all(name in table and table[name].is_Rational for table in tables)]
+    if len({tuple(table[name] for name in coded) for table in tables}) < len(tables):
+        return None
+
+    def has_value(name: Expr, value: Expr) -> Expr:
+        if {table[name] for table in tables} == {0, 1}:
+            return name if value == 1 else 1 - name
+        return Indicator(Eq(name, value))
+
+    return [Mul(*(has_value(name, table[name]) for name in coded)) for table in tables]
 
 
 def _chance(law: Law, x: Symbol, relations: list[Boolean] | tuple[Boolean, ...], domain: Domain) -> Expr:
