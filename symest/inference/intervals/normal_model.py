@@ -180,7 +180,7 @@ class NormalLinearModel:
                 reason = say("{}, and is independent of {} ~ {}", reason, scaled, f.ChiSquared.of(self.degrees))
             if hats:
                 yield Equation(shown_error, in_full, "the standard error", role="definition")
-            yield from law_line(name, Over(gap, shown_error), law, reason)
+            yield from law_line(name, gap if shown_error == 1 else Over(gap, shown_error), law, reason)
 
         ingredients = {hats[b]: self.estimate(b) for b in hats if self.rank == len(hats)} | {centre: estimate}
         ingredients |= {} if known else {deviation: sqrt(variance)}

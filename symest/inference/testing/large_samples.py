@@ -32,6 +32,7 @@ from symest.results.unevaluated import Factors, Over, Raised, Terms
 MAX_CELLS_SHOWN = 12
 # A statistic that is longer than this is not brought to a simpler form.
 MAX_TIDIED = 250
+MAX_SHOWN = 60
 
 
 def large_sample_test(model: Model, hypotheses: Hypotheses, method: str, about: Basic) -> TailTest:
@@ -114,6 +115,8 @@ def _score(fits: Fits, name: Symbol, signed: bool) -> Result:
                 "With the score {} = {} and the expected information {}, both at that estimate, {} is {}{}ᵀ{}⁻¹{}."
             )
             yield Remark(say(template, u, Tuple(*scores), i, name, "the signed root of " if signed else "", u, i, u))
+            if length(value) <= MAX_SHOWN:
+                yield _line(name, value, "working that out")
             return
         (theta,), score, information = fits.names, Function(u.name), Function(i.name)
         yield _line(score(theta), scores[0], "the score")

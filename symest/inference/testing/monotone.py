@@ -84,10 +84,10 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
     name = Symbol(statistic.name) if statistic.is_Symbol else letter(_letters(null.law), about)
     true = Placed(placed.law, *(tidy(part / null.scale, domain) for part in (placed.shift - null.shift, placed.scale)))
     true_tails = tails_of(true.law, domain)
-    side = hypotheses.side() * edge.direction * rising
+    side, orientation = hypotheses.side() * edge.direction * rising, domain.sign(null.scale) or 1
 
     def explain() -> Iterator[Step]:
-        yield from ratio_steps(model, hypotheses, statistic, rising)
+        yield from ratio_steps(model, hypotheses, sufficient.statistic, rising * orientation)
         reason = say("where {} = {}", theta, edge.point)
         if statistic.is_Symbol:
             yield Equation(statistic, null.law, reason, relation="~", role="supposition")
@@ -100,7 +100,17 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         say("{} ~ {}", (name - true.shift) / true.scale, true.law),
     )
     merit = merit_of(hypotheses, side, null.law)
-    return TailTest(name, statistic, null.law, side, replace(basis, ingredients=()), domain, power, merit)
+    return TailTest(
+        name,
+        statistic,
+        null.law,
+        side,
+        replace(basis, ingredients=()),
+        domain,
+        power,
+        merit,
+        unscaled=(sufficient.statistic, null.shift, null.scale),
+    )
 
 
 def _letters(law: Law) -> str:

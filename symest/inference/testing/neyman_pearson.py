@@ -5,13 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, cmp_to_key
 from itertools import groupby
 
-from sympy import Add, Basic, Dummy, Eq, Expr, Function, Ge, S, Symbol, Tuple, log
+from sympy import Add, Basic, Dummy, Expr, Function, Mul, Poly, S, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.numeric.numbers import as_typed
+from symest.algebra.numeric.numbers import as_typed, ball, rounded
+from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
+from symest.algebra.univariate.zeros import lone_zero
 from symest.errors import NotCovered, Undecided
 from symest.inference.intervals.methods import Model
 from symest.inference.intervals.pivots import law_line, letter
@@ -20,13 +23,13 @@ from symest.inference.testing.procedures import Intervals, Procedure, TailTest, 
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable
-from symest.model.quantities import Distribution, Probability, Solve, is_random
+from symest.model.quantities import Distribution, is_random
 from symest.model.quantities.quantiles import Quantile
 from symest.model.specialise import specialise
 from symest.model.tails import RatioTail, chance_of, outcomes_of, where_ratio_reaches
 from symest.model.variables import POSITION, Variable, unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Tabulation, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
 from symest.results.table import Table
 from symest.results.testing import NULL, region_of
 from symest.sampling.laws.identify_family import Placed
@@ -35,6 +38,7 @@ from symest.sampling.quantiles.laws import law_of_statistic
 Point = Mapping[Symbol, Expr]
 LEMMA = "By the Neyman-Pearson lemma no test of its size has more power."
 MAX_SHOWN = 12
+MAX_HALVINGS = 30
 
 
 def ratio_test(model: Model, points: tuple[Point, Point], about: Basic) -> Procedure:
@@ -106,12 +110,12 @@ class RatioTest:
         if not level.is_number:
             raise Undecided("the shape of the best region depends on the level, so that needs a value")
         intervals, size = self._listed(level) if self.law.discrete else self._bounded(level)
-        region = region_of(self.name, intervals, self.law)
+        region = region_of(self.name, [(_shown(low), _shown(high)) for low, high in intervals], self.law)
         if not intervals:
             told = say("Even the greatest ratio is too likely under {}, so the test never rejects.", NULL)
         else:
             template = "Reject {} where the ratio is greatest, as far as the level allows: if {}. Its size is {}. {}"
-            told = say(template, NULL, region, as_typed(size), LEMMA)
+            told = say(template, NULL, Words((region,)), as_typed(size), LEMMA)
         return Result(intervals, explain=lambda: [Remark(told)])
 
     def _listed(self, level: Expr) -> tuple[Intervals, Expr]:
@@ -126,13 +130,52 @@ class RatioTest:
         return [(x, x) for x in sorted(chosen)], size
 
     def _bounded(self, level: Expr) -> tuple[Intervals, Expr]:
-        ratio, k = self._ratio(Variable(self.name.name, self.law)), Dummy("k")
+        """The sign chart takes only smooth densities, whose ratio is nowhere flat, so the size is the level."""
+        ratio = self._ratio(Variable(self.name.name, self.law))
+        if not is_random(ratio):
+            raise Undecided("the two hypotheses give the same law")
         try:
             threshold = self.question.ask(Quantile(ratio, 1 - level)).value
         except Undecided:
-            threshold = self.question.ask(Solve(Eq(Probability(Ge(ratio, k)), level, evaluate=False), k)).value
-        # The sign chart takes only smooth densities, whose ratio is nowhere flat, so the size is the level.
+            return self._between_two_roots(level), level
         return where_ratio_reaches(self.law, self.alternative, threshold, S.One), level
+
+    def _between_two_roots(self, level: Expr) -> Intervals:
+        """The region where the ratio meets each threshold k at the roots of a quadratic, with k a certified root.
+
+        Halving finds two thresholds that enclose the level, between which the region keeps its shape.
+        """
+        x, k = Dummy("x"), Symbol("k")
+        top, bottom = self._ratio(x).as_numer_denom()
+        quadratic = coefficients((top - k * bottom).expand(), x)
+        if quadratic is None or len(quadratic) != 3:
+            raise Undecided("the ends of the region where the likelihood ratio is greatest could not be found")
+        c, b, a = quadratic
+        roots = [(-b + side * sqrt(b**2 - 4 * a * c)) / (2 * a) for side in (-1, 1)]
+        ends = [end for end in self.law.support() if end.is_finite]
+        # The shape changes only where the roots meet, or one of them leaves the support.
+        changes = Mul(a, b**2 - 4 * a * c, *(a * end**2 + b * end + c for end in ends)).expand()
+        low, high = S.Zero, S.Infinity
+        for _ in range(MAX_HALVINGS):
+            middle = 2 * low + 1 if high.is_infinite else (low + high) / 2
+            region = where_ratio_reaches(self.law, self.alternative, middle, S.One)
+            low, high = (middle, high) if compare(chance_of(self.law, region), level) > 0 else (low, middle)
+            if low > 0 and high.is_finite and Poly(changes, k).count_roots(low, high) == 0:
+                break
+        else:
+            raise Undecided("the level falls where the best region changes its shape")
+
+        def in_general(end: Expr) -> Expr:
+            return (
+                end if end in self.law.support() else min(roots, key=lambda r: abs(ball(r.subs(k, middle) - end).mid()))
+            )
+
+        general = [(in_general(first), in_general(last)) for first, last in region]
+        size = chance_of(self.law, general, Domain([k > low, k < high]))
+        threshold = high if compare(size.subs(k, high), level) == 0 else lone_zero(size - level, k, low, high, -1)
+        if threshold is None:
+            raise Undecided("the threshold of the likelihood ratio could not be found")
+        return [(first.xreplace({k: threshold}), last.xreplace({k: threshold})) for first, last in general]
 
     def p_value(self) -> Result:
         told = say("The p-value is the chance under {} of a ratio at least as great as the one observed.", NULL)
@@ -149,6 +192,10 @@ class RatioTest:
 
 
 _BY_RATIO = cmp_to_key(lambda first, second: compare(second[2] * first[1], first[2] * second[1]))
+
+
+def _shown(end: Expr) -> Expr:
+    return end if end.is_Rational else rounded(end)
 
 
 def _quotient(top: Expr, bottom: Expr) -> Expr:

@@ -72,6 +72,7 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
         hypotheses.domain,
         by_true_law(tails, described),
         UNBIASED if _is_unrestricted(model) else "",
+        unscaled=(pivot.in_letters[0], edge.point, deviation) if model.scale == 1 and pivot.in_letters else None,
     )
 
 

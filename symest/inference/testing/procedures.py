@@ -7,14 +7,14 @@ from typing import Protocol
 from sympy import Abs, Dummy, Expr, Ge, Le, Min, Piecewise, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
-from symest.algebra.numeric.numbers import as_typed
+from symest.algebra.numeric.numbers import as_typed, rounded
 from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import Probability
 from symest.model.tails import CriticalValue, Smallest, TailChance
 from symest.results.records import Result
-from symest.results.steps import Equation, Remark, Step, Text, say
+from symest.results.steps import Equation, Remark, Step, Text, Words, say
 from symest.results.testing import NULL, region_of
 from symest.sampling.quantiles.laws import cdf_of, quantile_of, tabulated_cdf
 
@@ -93,6 +93,8 @@ class TailTest:
     true_chance: Callable[["TailTest", Expr], Result]
     merit: Text = ""
     estimates: Tuple = field(default_factory=Tuple)
+    # A plainer statistic that is shift + scale * statistic, with that shift and that scale.
+    unscaled: tuple[Expr, Expr, Expr] | None = None
 
     @property
     def _is_symmetric(self) -> bool:
@@ -126,12 +128,25 @@ class TailTest:
             yield Remark(
                 say("{} of {} favour the alternative, so reject {} if {}{}.", which, self.name, NULL, region, share)
             )
+            yield from self._in_plain_terms(intervals)
             if self.law.discrete:
                 yield from self._size(critical, level)
             if self.merit:
                 yield Remark(self.merit)
 
         return Result(intervals, explain=explain)
+
+    def _in_plain_terms(self, intervals: Intervals) -> Iterator[Step]:
+        if self.unscaled is None or self.unscaled[1:] == (0, 1) or self.law.discrete:
+            return
+        plain, shift, scale = self.unscaled
+        if direction := self.domain.sign(scale):
+
+            def moved(end: Expr) -> Expr:
+                return direction * end if end.is_infinite else rounded(shift + scale * end)
+
+            ends = [tuple(map(moved, interval))[::direction] for interval in intervals[::direction]]
+            yield Remark(say("That is, reject it if {}.", Words((region_of(plain, ends, self.law),))))
 
     def _size(self, critical: dict[int, Expr], level: Expr) -> Iterator[Step]:
         size = sum(TailChance(self.law, point, side) for side, point in critical.items())
