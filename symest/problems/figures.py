@@ -10,6 +10,7 @@ from symest.model.quantities import Distribution
 from symest.problems.pictures.distribution import distribution_figure, sampling_distribution
 from symest.problems.pictures.fitted_line import fitted_line
 from symest.problems.pictures.likelihood import log_likelihood
+from symest.problems.pictures.posterior import prior_and_posterior
 from symest.problems.pictures.risk import rival_risks
 from symest.problems.pictures.testing import null_law, outcome_figure, power_curve
 from symest.results.figures import Figure
@@ -23,6 +24,7 @@ _KINDS: tuple[Callable[[Request, list[Request], Problem], Figure | None], ...] =
     sampling_distribution,
     log_likelihood,
     rival_risks,
+    prior_and_posterior,
     null_law,
     power_curve,
     fitted_line,
