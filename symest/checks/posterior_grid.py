@@ -118,10 +118,10 @@ class NumericPosterior:
             raise Uncheckable("there are too many parameters")
         place = self._on_a_simplex if isinstance(first, Dirichlet) else self._in_a_box(instances, likelihood, point)
 
-        def on_axes(centres: Array, scales: Array, count: int, reach: float) -> tuple[Grid, list[Array]]:
+        def on_axes(centres: Array, scales: Array, count: int, reach: float, margin: float = 0.0) -> tuple[Grid, Any]:
             steps = [t.ravel() for t in np.meshgrid(*[np.linspace(-reach, reach, count)] * axes, indexing="ij")]
             z = [centre + scale * np.sinh(t) for centre, scale, t in zip(centres, scales, steps, strict=True)]
-            values, slope = place(z)
+            values, slope = place(z, margin)
             rows = point.with_constants(dict(zip(self.names, values, strict=True)))
             heights = likelihood(rows) + slope + np.log(np.cosh(steps)).sum(axis=0)
             heights = heights + sum(self._log_prior(key, law, rows, point) for key, law in self.priors.items())
@@ -137,7 +137,8 @@ class NumericPosterior:
                 break
         fine, coarse = NODES[axes]
         reach = {1: 6.0, 2: 4.6, 3: 3.6}[axes]
-        return on_axes(centres, scales, fine, reach)[0], on_axes(centres, scales, coarse, reach - 0.8)[0]
+        # Rounding loses the mass next to an end. The coarse grid loses more on purpose, so that the error shows it.
+        return on_axes(centres, scales, fine, reach)[0], on_axes(centres, scales, coarse, reach - 0.8, 1e-10)[0]
 
     def _grid(self, rows: Point, heights: Array, shape: tuple[int, ...]) -> Grid:
         heights = np.where(np.isfinite(heights), heights, -np.inf)
@@ -147,7 +148,7 @@ class NumericPosterior:
         return Grid(rows, weights / weights.sum(), self.names, shape)
 
     @staticmethod
-    def _on_a_simplex(z: list[Array]) -> tuple[Any, Array]:
+    def _on_a_simplex(z: list[Array], margin: float) -> tuple[Any, Array]:
         logs = np.array([*z, np.zeros_like(z[0])])
         logs -= np.logaddexp.reduce(logs, axis=0)
         return np.exp(logs), logs.sum(axis=0)
@@ -161,13 +162,17 @@ class NumericPosterior:
                 return (low < x) & (x < high) & instances.allows(rows) & np.isfinite(likelihood(rows))
 
             within = np.linspace(low, high, 200) if np.isfinite(high - low) else []
-            return ends_of(is_inside, np.concatenate([point.constants[name], within]))
+            first, last = ends_of(is_inside, np.concatenate([point.constants[name], within]))
+            return low if np.isclose(first, low, 1e-11, 0) else first, high if np.isclose(
+                last, high, 1e-11, 0
+            ) else last
 
         ranges = [range_of(name, law) for key, law in self.priors.items() for name in components(key)]
 
-        def place(z: list[Array]) -> tuple[Any, Array]:
+        def place(z: list[Array], margin: float) -> tuple[Any, Array]:
             values, slopes = zip(*(onto(*ends, each) for ends, each in zip(ranges, z, strict=True)), strict=True)
-            return values, sum(slopes)
+            near = [np.abs(x - end) < margin * abs(end) for x, ends in zip(values, ranges, strict=True) for end in ends]
+            return values, np.where(np.any(near, axis=0), -np.inf, sum(slopes))
 
         return place
 

@@ -24,7 +24,9 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    ceiling,
     default_sort_key,
+    floor,
 )
 from sympy.logic.boolalg import Boolean
 
@@ -219,7 +221,9 @@ def _as_bound(condition: Boolean, x: Symbol, is_count: bool, case: Case) -> tupl
     end = case.normal(-line[0] / line[1])
     if not is_count:
         return side, end
-    return (side, end + side * isinstance(condition, Gt | Lt)) if case.domain.is_integer(end) else None
+    if case.domain.is_integer(end):
+        return side, end + side if isinstance(condition, Gt | Lt) else end
+    return (side, ceiling(end) if side > 0 else floor(end)) if end.is_Rational else None
 
 
 def _tightest(ends: Iterable[Expr], side: int, case: Case) -> tuple[Expr, ...]:

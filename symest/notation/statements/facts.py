@@ -14,7 +14,7 @@ from symest.algebra.matrices import nodes
 from symest.model.context import Fact, Identical, Independent
 from symest.model.quantities import Covariance, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import POSITION, label_of
+from symest.model.variables import POSITION, is_whole_sequence, label_of
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events, operators
 from symest.notation.formulas.builder import Builder, placed
@@ -167,7 +167,9 @@ def independence_in(subject: Node, qualities: tuple[str, ...], build: Builder) -
     """What "prove X, Y independent" claims."""
     if qualities != ("independent",):
         raise mistake(subject, f"being {qualities[-1]} cannot be asked of prove", "state it as an equation")
-    return Independent(*_variables(subject, build))
+    claim = Independent(*_variables(subject, build))
+    # X_i, X_j are two different draws of one sample.
+    return Independent(claim.args[0]) if len(set(claim.args)) == 1 and is_whole_sequence(claim.args[0]) else claim
 
 
 def _variables(subject: Node, build: Builder) -> Iterator[Basic | Sequence]:

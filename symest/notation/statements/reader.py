@@ -280,6 +280,8 @@ def _claims(ask: forms.Ask, node: Node, build: Builder) -> list[Claim]:
     if ask.qualities and ask.qualities[0] in QUALITIES:
         return quality_claims(node, ask.qualities, ask.over, build)
     if ask.qualities:
+        if ask.over is not None:
+            raise mistake(ask.over, "independence takes no range", "for the draws of X, write: prove X independent")
         return [Claim(independence_in(node, ask.qualities, build), S.true)]
     signs: list[Any] = node.text.split() if node.kind == "relation" else []
     if not signs or not set(signs) <= {"=", "!=", "<", "<=", ">", ">="}:

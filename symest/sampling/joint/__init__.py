@@ -9,6 +9,7 @@ from symest.sampling.joint.methods import by_joint_density, of_components
 from symest.sampling.joint.normal import by_normal_regression
 from symest.sampling.joint.pairs import over_pairs
 from symest.sampling.joint.resampling import by_resampled_ranks
+from symest.sampling.joint.sizes import given_the_size
 from symest.sampling.joint.tower import by_tower_rule
 from symest.sampling.laws.methods import given_values_and_an_event
 
@@ -21,6 +22,7 @@ METHODS: tuple[Method, ...] = (
     by_joint_outcomes,
     through_marginals,
     by_joint_density,
+    given_the_size,
     given_values_and_an_event,
 )
 # What these add for independent draws: laws of several statistics, laws given a statistic, and equal shares.

@@ -164,7 +164,7 @@ def _apart_from_edges(piece: Piece, needed: list[Basic], case: Case) -> list[Pie
 
 def _with_samples(piece: Piece, setting: LawSetting) -> Piece:
     """The piece with its statistics in its own variables, and in new ones for the samples."""
-    statistics = rewrite(substitute(piece.statistics, piece.values), _without_empty_sum)
+    statistics = rewrite(substitute(piece.statistics, piece.values), without_empty_range)
     if not is_random(statistics):
         return replace(piece, statistics=statistics)
     try:
@@ -184,8 +184,18 @@ def _with_samples(piece: Piece, setting: LawSetting) -> Piece:
     return piece
 
 
-def _without_empty_sum(node: Basic) -> Basic:
-    return S.Zero if isinstance(node, Sum) and node.args[-1][2] - node.args[-1][1] == -1 else node
+def without_empty_range(node: Basic) -> Basic:
+    """0 for a sum with no terms, 1 for such a product, and any other node as it is."""
+    if not isinstance(node, Sum | Product) or node.args[-1][2] - node.args[-1][1] != -1:
+        return node
+    return S.Zero if isinstance(node, Sum) else S.One
+
+
+def kinds_of(pieces: list[Piece], place: int) -> set[bool]:
+    """Whether the statistic at this place is continuous, on each part of the law. Both means that it has an atom."""
+    alone = (replace(piece, statistics=Tuple(piece.statistics[place])) for piece in pieces)
+    smooth = (part for piece in alone for part in _without_switches(piece, iter(range(MAX_BRANCHES))))
+    return {mentions(part.statistics, part.continuous) for part in smooth}
 
 
 def with_likelihood(piece: Piece, sample: Variable, case: Case) -> Piece:

@@ -30,7 +30,7 @@ from symest.results.records import Question, Result
 from symest.results.steps import Step
 from symest.results.table import Table
 from symest.sampling.definitions import by_definition
-from symest.sampling.joint.densities import Piece, at_value, pieces_of, with_likelihood
+from symest.sampling.joint.densities import Piece, at_value, kinds_of, pieces_of, with_likelihood
 from symest.sampling.joint.enumeration import by_joint_outcomes
 from symest.sampling.joint.explain import Averaged, Changed, Divided, Stated, main_trail, steps_of
 from symest.sampling.joint.givens import Given, given_in, is_from_a_law, names_taken, subject_of
@@ -217,20 +217,22 @@ class Calculation:
         return pieces, kinds
 
     def _law(self, pieces: list[Piece], chance: Expr, case: Case) -> Law:
-        continuous = any(mentions(piece.statistics, piece.continuous) for piece in pieces)
+        kinds = set().union(*(kinds_of(pieces, place) for place in range(len(self.point))))
+        if len(kinds) != 1:
+            raise NoClosedForm("the law is neither discrete nor continuous; ask for its CDF instead")
+        (continuous,) = kinds
         if not continuous and (self.point[1:] or not all(_is_whole(piece, case) for piece in pieces)):
             raise NoClosedForm("its values do not lie on one run of whole numbers; ask for its PDF instead")
 
         def density(inner: Case) -> Expr:
             at_point, kinds = self._at(pieces, self.point, inner)
             if set(kinds) != {continuous}:
-                raise NoClosedForm("the law is neither discrete nor continuous; ask for its CDF instead")
+                raise NoClosedForm("a statistic is fixed by the others, so there is no density")
             return _divided(_mean(at_point, inner, "density"), chance, inner)
 
         found = cases_of(density, case if continuous else case.given(Whole(self.point[0])), frozenset(self.point))
         case.trail.extend(main_trail(found))
-        is_mixed = continuous and not all(mentions(piece.statistics, piece.continuous) for piece in pieces)
-        if is_mixed or not all(continuous and isinstance(c, Ne) for c in found.conditions):
+        if not all(continuous and isinstance(c, Ne) for c in found.conditions):
             raise NoClosedForm("the law has no density; ask for its CDF instead")
         if self.point[1:]:
             return _joint_law(found.value, self.point, case)

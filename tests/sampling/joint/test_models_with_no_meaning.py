@@ -38,3 +38,8 @@ def test_a_truncation_states_that_its_end_is_within_the_support():
 def test_a_null_event_with_no_one_meaning_is_undecided():
     (answer,) = se.solve("(X, Y) ~ Density(x + y, 0 < x < 1, 0 < y < 1); find E(X | X = Y)").answers
     assert answer.status == "undecided"
+
+
+def test_a_law_with_an_atom_is_given_no_density():
+    text = "(X, Y) ~ Density(exp(-abs(x) - y)/2, y > 0); find Distribution(max(X, 0))"
+    assert se.solve(text, check=False).answers[0].status == "undecided"
