@@ -15,23 +15,3 @@
 | `anova` | the table of the analysis of variance |
 | `methods` | `Test`, `PValue` and `Power` |
 """
-
-from sympy import Indexed, IndexedBase, Tuple
-
-from symest.model.quantities import components
-from symest.model.variables import Definition, unfold, variables_in
-from symest.results.records import Question, Result
-
-
-def mle_of_a_layout(question: Question) -> Result | None:
-    """The MLE from an array, or of a whole sequence; None for any other. Few are so, and the rest import nothing."""
-    quantity = question.quantity
-    wholes = {part for part in components(quantity.target) if part.is_Symbol or isinstance(part, IndexedBase)}
-    laws = Tuple(*(v.law for v in variables_in(quantity.args[0]) if v.law is not None))
-    bodies = (unfold(sample.body) for sample in quantity.samples if isinstance(sample, Definition))
-    sequences = {term.base.name for term in Tuple(laws, *bodies).atoms(Indexed)}
-    if all(len(sample.shape) < 2 for sample in quantity.samples) and not {part.name for part in wholes} & sequences:
-        return None
-    from symest.inference.testing.estimates import least_squares_fit
-
-    return least_squares_fit(question)
