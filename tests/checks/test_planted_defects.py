@@ -20,6 +20,8 @@ MATRIX = "X in R^{n x p}; b in R^p; u in R^n ~ Moments(0, sigma^2 I); Y = X b + 
 PROBLEMS = {
     "analysis_of_variance": "Y_i ~ N(a + b i, s^2) for i = 1, ..., 4; observe Y = (1, 4, 3, 7); find ANOVA(Y)",
     "hypothesis_test": "X_1, ..., X_4 ~ Normal(mu, sigma^2); find Power(mu <= 0) at mu = 1, sigma = 2",
+    "least_squares_fit": "Y_{ij} ~ N(a + b i, s^2) for i = 1, 2, j = 1, 2; observe Y = ((1, 2), (4, 7)); find MLE(b)",
+    "of_quadratic_forms": "Y_{ij} ~ N(0, 4) for i = 1, 2, j = 1, 2; find P(sum_{i=1}^2 Ybar_{i.}^2 > 3)",
     "argmin": "X_1, ..., X_n ~ Uniform(0, b); find Argmin(MSE(c max(X), b), c)",
     "bayes": "X_1, ..., X_n ~ Poisson(a); prior a ~ Gamma(2, rate=1); find Bayes(a)",
     "at_its_only_turning_point": "X ~ Exponential(rate=1); assume c > 0; find Argmin(E(2 c X - log(c X)), c)",
