@@ -19,7 +19,7 @@ from symest.checks.matrices import inverse, transposed
 from symest.checks.moments import average, for_each_index
 from symest.checks.outcomes import log_multinomial
 from symest.checks.points import Definitions, Point
-from symest.checks.records import log_likelihood_of_records
+from symest.checks.records import information_of_records, log_likelihood_of_records
 from symest.checks.statistics import degree_of, terms_in
 from symest.model import quantities as q
 from symest.model.dependence import connected
@@ -259,6 +259,10 @@ def information(quantity: q.Estimation, names: list[Symbol], point: Point) -> Ar
     """The mean of the outer product of the score, summed over the independent parts of the samples."""
     _refuse_ties(quantity, point)
     total = np.zeros((len(names), len(names)))
+    if all(isinstance(sample, Definition) for sample in quantity.samples) and any(map(_is_a_record, quantity.samples)):
+        labels = [sample for sample in quantity.samples if isinstance(sample, Definition)]
+        key = ("records", quantity, point.key, *names)
+        return point.computation.estimated(key, lambda: information_of_records(labels, names, point))
     for sample in quantity.samples:
         for variable in variables_in(sample):
             if variable.law is None or free_names(Tuple(*variable.law.support())) & set(names):

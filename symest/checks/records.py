@@ -7,17 +7,19 @@ from collections.abc import Callable
 from itertools import product
 
 import numpy as np
-from sympy import Basic, Dummy, Indexed, Sum, Tuple
+from sympy import Basic, Dummy, Indexed, S, Sum, Symbol, Tuple
 
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import OrderStatistic
-from symest.checks.findings import Array, Uncheckable
+from symest.checks.findings import Array, Estimate, Uncheckable
 from symest.checks.formulas import number, value
 from symest.checks.functions import log_gamma, x_log_y
 from symest.checks.laws import NumericLaw, law_at
+from symest.checks.outcomes import simulate
 from symest.checks.points import Point
-from symest.model.variables import POSITION, Definition, draws_in, stated_law, unfold
+from symest.checks.statistics import draws_used
+from symest.model.variables import POSITION, Definition, draws_in, stated_law, unfold, variable_of
 
 # No round number is on the grid, so a value that is seen is never met on it.
 _TAIL = np.geomspace(1e-9, 1e9, 1441) * np.e
@@ -25,6 +27,7 @@ _GRID = np.concatenate([-_TAIL[::-1], _TAIL])
 _STEPS = np.arange(-4.0, 4.01, 1 / 24)
 MAX_ROWS = 60
 MAX_COUNT = 3000
+SPREAD_RECORDS = 80
 
 
 def log_likelihood_of_records(data: dict[Definition, Array], point: Point) -> Array:
@@ -46,6 +49,30 @@ def log_likelihood_of_records(data: dict[Definition, Array], point: Point) -> Ar
         for k, record in enumerate(seen.T)
     )
     return np.log(np.array(np.broadcast_arrays(*rows))).sum(axis=0)
+
+
+def information_of_records(labels: list[Definition], names: list[Symbol], point: Point) -> Estimate:
+    """The information in identical rows: the mean product of the scores, over evenly spread simulated records."""
+    general = Tuple(*(unfold(label.body) for label in labels))
+    bodies, size = substitute(general, {POSITION: S.One}), labels[0].size
+    alike = all(draw == variable_of(draw).at() and variable_of(draw).iid for draw in draws_in(general))
+    if not alike or POSITION in free_names(substitute(general, dict.fromkeys(draws_in(general), Dummy()))):
+        raise Uncheckable("the rows of records are not alike")
+    plain = Point(point.computation, point.constants)
+    drawn = plain.with_draws(simulate(draws_used(bodies, plain), plain, 100 * SPREAD_RECORDS, 1))
+    records = np.array([value(body, drawn) for body in bodies])
+    records, counts = np.unique(records[:, np.lexsort(records)[50::100]], axis=1, return_counts=True)
+    centre = np.concatenate([plain.constants[name] for name in names])
+    widths = 1e-5 * np.where(centre == 0, 1.0, np.abs(centre))
+    columns = centre[:, None] + np.hstack([np.diag(widths), -np.diag(widths)])
+    near = plain.with_constants(dict(zip(names, columns, strict=True)))
+    logs = np.log([np.broadcast_to(_of_one_row(bodies, record, near), 2 * len(names)) for record in records.T])
+    scores = (logs[:, : len(names)] - logs[:, len(names) :]) / (2 * widths)
+    matrix = (scores.T * counts) @ scores / counts.sum() * (1 if size is None else number(size, plain))
+    spread = np.sqrt(np.diag(matrix))
+    return Estimate(
+        matrix, 0.15 * np.outer(spread, spread), "simulation", reliable=bool(counts.max() < 0.9 * counts.sum())
+    )
 
 
 def _law(draw: Basic, point: Point) -> NumericLaw:

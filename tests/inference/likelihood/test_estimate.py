@@ -154,7 +154,7 @@ def test_the_steps_derive_the_score_once_and_end_at_the_answer():
         for found in (first, second)
     ]
     assert derivatives == [1, 0]
-    assert first.steps[-1].right == first.value
+    assert [step for step in first.steps if isinstance(step, Equation)][-1].right == first.value
 
 
 @pytest.mark.parametrize(

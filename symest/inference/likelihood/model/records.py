@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations, product
 
 from sympy import (
@@ -218,6 +219,9 @@ def _censored(labels: tuple[Definition, ...], bodies: list[Expr], domain: Domain
     if discrete and (len(latent) > 1 or not domain.is_integer(draws[0])):
         raise _not_known(labels)
     row = substitute(Tuple(*bodies), dict(zip(draws, latent, strict=True)))
+    # With a discrete draw, a tie must go the way that the indicator takes it: that leaves the fewest comparisons.
+    rows = [rewrite(row, partial(_as_cases, last=last)) for last in (False, True)]
+    row = min(rows, key=lambda each: len({_comparison(r, not discrete)[0] for r in each.atoms(Relational)}))
     domain = domain.given(POSITION >= 1)
     outcomes: dict[tuple[Basic, ...], list[_Outcome]] = {}
     for region, values in _regions(row, latent, domain):
@@ -261,7 +265,6 @@ def _ranges(labels: tuple[Definition, ...], outcomes: list[_Outcome], domain: Do
 
 def _regions(row: Tuple, latent: dict[Symbol, Law], domain: Domain) -> Iterator[tuple[list[Boolean], Tuple]]:
     """Each possible outcome of the comparisons in a row, as a list of relations, with the values that it gives."""
-    row = rewrite(row, _as_cases)
     continuous = not any(law.discrete for law in latent.values())
     relations = sorted((r for r in row.atoms(Relational) if mentions(r, latent)), key=str)
     keys = {relation: _comparison(relation, continuous) for relation in relations}
@@ -275,12 +278,16 @@ def _regions(row: Tuple, latent: dict[Symbol, Law], domain: Domain) -> Iterator[
             yield region, row.xreplace({r: S(holds[test] == same) for r, (test, same) in keys.items()})
 
 
-def _as_cases(node: Basic) -> Basic:
-    if not isinstance(node, Min | Max) or any(arg.has(Piecewise) for arg in node.args):
+def _as_cases(node: Basic, last: bool) -> Basic:
+    """An extreme as cases. A tie goes to its first argument, or to its `last`."""
+    if not isinstance(node, Min | Max):
         return node
-    order = Le if isinstance(node, Min) else Ge
-    cases = ((arg, And(*(order(arg, other) for other in node.args if other != arg))) for arg in node.args[:-1])
-    return Piecewise(*cases, (node.args[-1], True), evaluate=False)
+    if (inner := next((arg for arg in node.args if isinstance(arg, Piecewise)), None)) is not None:
+        others = [arg for arg in node.args if arg != inner]
+        return Piecewise(*((_as_cases(node.func(v, *others), last), c) for v, c in inner.args), evaluate=False)
+    order, args = Le if isinstance(node, Min) else Ge, node.args[::-1] if last else node.args
+    cases = ((arg, And(*(order(arg, other) for other in args if other != arg))) for arg in args[:-1])
+    return Piecewise(*cases, (args[-1], True), evaluate=False)
 
 
 def _comparison(relation: Relational, continuous: bool) -> tuple[Boolean, bool]:
@@ -350,29 +357,31 @@ def _weights(
 ) -> list[Expr]:
     """For each outcome, the function of the names that is 1 in that outcome and 0 in the others."""
     tables = [dict(each.fixed) for each in outcomes]
-    if (weights := _by_codes(tables)) is not None:
-        return weights
-    # A continuous value never equals a limit, so the limits tell the outcomes apart.
-    atoms = [table[labels[0].at()] for table in tables if table]
-    apart = len(labels) == 1 and all(domain.is_nonzero(a - b) for a, b in combinations(atoms, 2))
-    if not apart or any(law.discrete for law in latent.values()):
-        raise _not_known(labels)
-    at_limits = {atom: Indicator(Eq(labels[0].at(), atom)) for atom in atoms}
-    return [at_limits[table[labels[0].at()]] if table else 1 - Add(*at_limits.values()) for table in tables]
-
-
-def _by_codes(tables: list[dict[Expr, Expr]]) -> list[Expr] | None:
-    """The weights from the names that are numbers in every outcome, where those tell the outcomes apart."""
     coded = [name for name in tables[0] if all(name in table and table[name].is_Rational for table in tables)]
-    if len({tuple(table[name] for name in coded) for table in tables}) < len(tables):
-        return None
+    rest = [label.at() for label in labels if label.at() not in coded]
 
-    def has_value(name: Expr, value: Expr) -> Expr:
+    def has_code(name: Expr, value: Expr) -> Expr:
         if {table[name] for table in tables} == {0, 1}:
             return name if value == 1 else 1 - name
         return Indicator(Eq(name, value))
 
-    return [Mul(*(has_value(name, table[name]) for name in coded)) for table in tables]
+    weights = []
+    for table in tables:
+        alike = [other for other in tables if all(other[name] == table[name] for name in coded)]
+        if len(alike) > 1 and (len(rest) != 1 or any(law.discrete for law in latent.values())):
+            raise _not_known(labels)
+        within = _by_limits(table, alike, rest[0], domain) if len(alike) > 1 else S.One
+        weights.append(within * Mul(*(has_code(name, table[name]) for name in coded)))
+    return weights
+
+
+def _by_limits(table: dict[Expr, Expr], alike: list[dict[Expr, Expr]], name: Expr, domain: Domain) -> Expr:
+    """The weight of one outcome among some that differ only in `name`. A continuous value never equals a limit."""
+    limits = [other[name] for other in alike if name in other]
+    if not all(domain.is_nonzero(a - b) for a, b in combinations(limits, 2)):
+        raise Undecided(f"the limits of {name} may coincide; assume which is the greater")
+    at_limits = {limit: Indicator(Eq(name, limit)) for limit in limits}
+    return at_limits[table[name]] if name in table else 1 - Add(*at_limits.values())
 
 
 def _chance(law: Law, x: Symbol, relations: list[Boolean] | tuple[Boolean, ...], domain: Domain) -> Expr:
