@@ -1,6 +1,7 @@
 """Bayes' theorem: the posterior as a law for each parameter, given those after it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, permutations
@@ -116,6 +117,10 @@ class Update:
             except NotCovered:
                 continue
             yield chain
+        # Another order may show that there is no posterior at all.
+        for order in islice(permutations(self.names), MAX_ORDERS if others else 0):
+            with suppress(Undecided):
+                self._in_order(order)
 
     def marginal(self, name: Symbol) -> Chain:
         """A chain whose last law is that of `name` alone."""

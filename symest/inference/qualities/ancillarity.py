@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations, product
 
-from sympy import Basic, Dummy, Expr, Indexed, Le, S, Symbol, Tuple, atan, log, sqrt
+from sympy import Add, Basic, Dummy, Expr, Indexed, Le, S, Symbol, Tuple, atan, log, sqrt
 
 from symest.algebra.expr.binders import free_names, mentions, rebuild
 from symest.algebra.expr.conditions import Indicator
@@ -14,6 +14,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.qualities.small_cases import small_cases, stated
 from symest.inference.qualities.statistic import Evidence, GivenStatistic, Reasoning
+from symest.model.dependence import has_joint_law
 from symest.model.families.formulas import ARGUMENT
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation, Probability
@@ -75,7 +76,7 @@ def _rescaled(node: Basic, changes: dict[Variable, tuple[Expr, Expr]]) -> Basic:
 def _by_invariance(given: GivenStatistic, names: frozenset[Symbol]) -> Reasoning | None:
     statistic = unfold(Tuple(*given.parts))
     changes = {variable: _location_and_scale(variable, names, given.domain) for variable in variables_in(statistic)}
-    if None in changes.values():
+    if None in changes.values() or not has_joint_law(Expectation(Add(*statistic))):
         return None
     # The standardised draws have another support.
     domain = Domain((*(c for c in given.domain.conditions if not variables_in(c)),))

@@ -1,9 +1,11 @@
 """A conjugate posterior by its kernel, and its mean."""
 
-from sympy import Expr, Function, Mul, Symbol, exp
+from dataclasses import replace
+
+from sympy import Expr, Function, Integral, Mul, Symbol, Tuple, exp
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import mentions
+from symest.algebra.expr.binders import bind, free_names, mentions
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.present.tidy import tidy
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
@@ -11,7 +13,7 @@ from symest.inference.routes.likelihood import likelihood_factors
 from symest.model import families as f
 from symest.model.families.formulas import Formula
 from symest.model.quantities import Bayes, Posterior
-from symest.results.steps import Equation, Remark, Step, Text, say
+from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes import Goal, Working
 
@@ -64,10 +66,18 @@ def _kernel(factors: list[Expr] | tuple[Expr, ...], name: Symbol) -> Expr:
 def posterior_mean(goal: Goal) -> Working | None:
     """The posterior law, and then the mean of that family."""
     quantity, value = goal.question.quantity, goal.result.value
-    if type(quantity) is not Bayes or quantity.options or not quantity.target.is_Symbol:
+    if type(quantity) is not Bayes or quantity.options or len(names := quantity.unknowns()) != 1:
         return None
-    posterior = goal.question.ask(Posterior(*quantity.args))
+    (name,) = names
+    if mentions(quantity.target, free_names(Tuple(*quantity.priors)) - names):
+        return None
+    posterior = goal.question.ask(Posterior(quantity.args[0], name, *quantity.args[2:]))
     law = posterior.value
+    if quantity.target != name and isinstance(law, f.Family) and not law.discrete and not isinstance(law, Formula):
+        # The engine's own step is this very mean, so there is nothing more to confirm.
+        integral = bind(Integral, Factors(quantity.target, law.density(name)), (name, *law.support()))
+        lines = (integral, "its mean under the posterior"), (value, "working out the integral")
+        return [posterior, *(replace(line, role="supposition") for line in equations(goal.question.written, *lines))]
     if not isinstance(law, f.Family) or isinstance(law, Formula) or (mean := law.moment(1)) is None:
         return None
     if not goal.agrees(mean, value):

@@ -166,6 +166,11 @@ def supremum(question: Question) -> Result:
     span = span_of(name, question.domain)
     others = Domain(c for c in question.domain.conditions if not mentions(c, [name]))
     found = candidates(subject, span, others)
+    # At an end that belongs to the range, the value need not be the limit.
+    for bound in (bound for side in question.domain.bounds(name) for bound in side if not bound.strict):
+        at_end = (bound.value, tidy(others.refine(substitute(subject, {name: bound.value})), others))
+        if bound.value in span[1:] and at_end not in found and not at_end[1].has(S.NaN, S.ComplexInfinity):
+            found.append(at_end)
     value = _greatest([value for _, value in found], others)
     closing = Equation(question.written, value, "the greatest of these")
     return Result(value, explain=lambda: (*_compared(name, found), closing))
