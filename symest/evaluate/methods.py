@@ -56,6 +56,7 @@ NOT_PLAIN = (
     "sampling.rules:given_as_constants",
     "sampling.joint:FIRST",
     "sampling.moments:by_algebra",
+    "sampling.quadratic_forms:of_quadratic_forms",
     "sampling.joint:METHODS",
     "sampling.definitions:by_definition",
 )
@@ -107,6 +108,7 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
 METHODS_WHERE_NOT_PLAIN: dict[type[Quantity], tuple[str, ...]] = {
     **{kind: METHODS[kind] for kind in (ANOVA, Least, q.Limit, MGF, Power, PValue, Series, Test)},
     q.AsymptoticVar: ("sampling.limits:normal_limit",),
+    q.MLE: ("inference.testing.estimates:least_squares_fit",),
     Quantile: ("sampling.joint:through_its_law",),
 }
 OF_AN_ESTIMATOR = ("inference.information:efficient_limit", "sampling.limits:normal_limit")
@@ -145,6 +147,10 @@ def every_method() -> list[Method]:
     return list(dict.fromkeys(method for table in tables for name in table for method in methods_named(name)))
 
 
+def _asks_for_a_sequence(quantity: Quantity) -> bool:
+    return any(isinstance(part, IndexedBase) for part in q.components(quantity.args[1]))
+
+
 def _names_for(quantity: Quantity) -> tuple[str, ...]:
     kind = type(quantity)
     if kind is q.PDF and isinstance(quantity.args[0], Tuple):
@@ -152,7 +158,7 @@ def _names_for(quantity: Quantity) -> tuple[str, ...]:
     if kind is q.Argmin and isinstance(quantity.args[1], IndexedBase):
         return OF_A_SEQUENCE
     if kind in METHODS or not isinstance(quantity, q.SamplingQuantity):
-        if not is_plain(quantity):
+        if not is_plain(quantity) or (kind is q.MLE and _asks_for_a_sequence(quantity)):
             return METHODS_WHERE_NOT_PLAIN.get(kind, ())
         is_of_an_estimator = kind is q.AsymptoticVar and has_quantity(quantity.args[0])
         return OF_AN_ESTIMATOR if is_of_an_estimator else METHODS.get(kind, ())

@@ -203,7 +203,10 @@ def _estimation(kind: type[model.Estimation], call: Call, build: Builder) -> mod
     named |= named_after_bar
     if kind is ANOVA:
         return kind([_response(node, build) for node in positional], known=_parameters(known, build))
-    if first.many:
+    if kind is model.MLE and any(wholes := [_unknown_terms(node, build) for node in positional]):
+        pairs = zip(positional, wholes, strict=True)
+        targets = [part for node, whole in pairs for part in ([whole] if whole else _parameters((node,), build))]
+    elif first.many:
         targets = _parameters(positional, build)
     else:
         by_position = [argument for argument in kind.arguments if not argument.keyword and argument.name not in named]
