@@ -16,6 +16,7 @@ from symest.results.steps import equations
 from symest.results.unevaluated import Over
 
 LINE = "u_1, ..., u_4 ~ N(0, s^2); Y_i = a + b x_i + u_i; observe x = (1, 2, 3, 4); observe Y = (2.1, 3.9, 6.2, 7.8)"
+GROUPS = "A_1, ..., A_a ~ N(0, 1); u_{ij} ~ N(0, 2) for i = 1, ..., a, j = 1, ..., m; Y_{ij} = mu + A_i + u_{ij}"
 SAMPLE = "X_1, ..., X_n ~ "
 
 # Each problem, what its solution must say, and what it must not.
@@ -40,6 +41,8 @@ CASES = [
     (SAMPLE + "N(mu, s^2); find E(svar(X)), Var(svar(X))", ["ΣXᵢ² − nX̄²", "ChiSquared(n − 1)"], []),
     (SAMPLE + "Moments(mu, s^2); assume sum_i w_i = 1; find E(sum_i w_i X_i)", ["= μ since Σwᵢ = 1"], []),
     (SAMPLE + "Exponential(rate=l); observe X = (2.1, 3.7); find MLE(l)", ["l̂ = 1/X̄", "= 2/(2.1 + 3.7)"], ["MLE"]),
+    (SAMPLE + "Uniform(0, 1); find Cov(I(X_1 > X_2), I(X_2 > X_3))", ["1 of the 6 orderings"], ["= 0)"]),
+    (GROUPS + "; find Var(Ybar_{..})", ["Var(Ā) + Var(ū..)"], []),
     (SAMPLE + "Uniform(0, 2); find P(max(X) > 1)", ["1 − [P(X₁ ≤ 1)]ⁿ"], []),
     (SAMPLE + "Poisson(l); find AsymptoticVar(exp(-mean(X)))", ["g′(u) = −exp(−u)"], []),
     (LINE + "; find OLS(b), UMVUE(s^2)", ["S_xx = 5", "S_xY = 9.7", "residuals", "RSS/2"], ["Y₁", "withheld"]),

@@ -279,12 +279,15 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     is_long |= isinstance(answer.value, Compound)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         conditions = proviso(_still_open(answer.conditions, request))
+        if isinstance(answer.at, Compound) and not brief:
+            # Under a table these words would stand alone, and the heading has said them.
+            occasion = ()
         return [
             stated(
                 subject,
                 answer.at,
                 answer.decimal,
-                phrase_of(occasion, ", " if conditions else "", conditions),
+                phrase_of(occasion, ", " if occasion and conditions else "", conditions),
                 "supposition",
             )
         ]

@@ -18,7 +18,7 @@ from symest.render.document.blocks import (
     side_by_side,
 )
 from symest.render.formula.latex import part_width, phrase_width, within_math, written
-from symest.render.formula.phrases import phrase_of, sentence, wrapped
+from symest.render.formula.phrases import Phrase, phrase_of, sentence, wrapped
 from symest.results.figures import Figure
 
 _ROOM_WITH_REASONS = 42.0
@@ -47,6 +47,12 @@ def for_pandoc(latex: str, inline: bool) -> str:
     return re.sub(
         r"""\{\\(['`^"~])([A-Za-z])\}""", lambda found: normalize("NFC", found[2] + _ACCENTS[found[1]]), latex
     )
+
+
+def for_print(latex: str, inline: bool) -> str:
+    """The formula for PDF or Word, where a plain pair of bars would be spaced as if they meant "given"."""
+    paired = re.sub(r"(?<!\\left)\\lvert((?:(?!\\[lr]vert|\\\\|&).)*)\\rvert", r"\\left\\lvert\1\\right\\rvert", latex)
+    return for_pandoc(paired, inline)
 
 
 def prose(text: Any, spell: Speller = for_github) -> str:
@@ -95,20 +101,39 @@ def _display(display: Display, spell: Speller) -> str:
     """A reason with no room beside its row is a sentence under it, after which the chain resumes."""
     spare = _ROOM_WITH_REASONS - display.margin - max(row.width for row in display.rows)
     parts, rows = [], []
+    if spell is for_print and any(_is_too_wide(row.reason, spare) for row in display.rows):
+        # Rows of reasons would widen the column of formulas, so no reason goes beside one.
+        spare = 0
     for row in display.rows:
         rows.append(f"{row.left} &{row.right}".strip())
         if not row.reason:
             continue
-        # A reason that starts with a formula would look like more of the chain.
-        reason = row.reason if isinstance(row.reason[0], str) else phrase_of("since ", row.reason)
-        first, *rest = wrapped(reason, spare, part_width)
-        if phrase_width(first) <= spare and len(rest) < 2 and all(isinstance(p, str) for line in rest for p in line):
+        reason = _in_words(row.reason)
+        if not _is_too_wide(row.reason, spare):
+            first, *rest = wrapped(reason, spare, part_width)
             rows[-1] += rf" &&\quad {within_math(first)}"
             rows += [rf"& &&\quad {within_math(line)}" for line in rest]
+        elif spell is for_print:
+            # No checker reads this, so the reason can stay within the chain, on rows of its own.
+            room = _ROOM_WITH_REASONS - display.margin - 6
+            rows += [rf"&\qquad {within_math(line)}" for line in wrapped(reason, room, part_width)]
         else:
             parts += [_aligned(rows, display.checked, spell), f"({prose(reason, spell)})"]
             rows = []
     return "\n\n".join([*parts, _aligned(rows, display.checked, spell)] if rows else parts)
+
+
+def _in_words(reason: Phrase) -> Phrase:
+    """A reason that starts with a formula would look like more of the chain."""
+    return reason if isinstance(reason[0], str) else phrase_of("since ", reason)
+
+
+def _is_too_wide(reason: Phrase, room: float) -> bool:
+    """Whether a reason needs more than two lines of this width, or has a formula on its second."""
+    if not reason:
+        return False
+    first, *rest = wrapped(_in_words(reason), room, part_width)
+    return phrase_width(first) > room or len(rest) > 1 or not all(isinstance(p, str) for line in rest for p in line)
 
 
 def _aligned(rows: list[str], checked: bool, spell: Speller) -> str:
@@ -121,5 +146,8 @@ def _listing(listing: Listing, spell: Speller) -> Iterator[str]:
     for panel in panels(listing, widths, _ROOM_WITH_REASONS):
         cells = side_by_side(panel, sum(widths), _ROOM_WITH_REASONS) if listing.headed else panel
         head, *rows = (f"| {' | '.join(prose(cell, spell) for cell in row)} |" for row in cells)
+        if spell is for_print and not listing.headed and len(cells[0]) == 2 and len(cells) > 2:
+            # A list of named results has no heading, so no rule goes under its first row.
+            head, rows = "| | |", [head, *rows]
         yield "\n".join([head, "|" + ":-:|" * len(cells[0]), *rows])
     yield prose(sentence(listing.caption), spell)

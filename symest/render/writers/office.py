@@ -56,7 +56,7 @@ def _trimmed(words: re.Match[str]) -> str:
     if len(text) == 1:
         # A lone character gets no spaces.
         return f'upright("{text}") #h(0.33em)' if text in ",;:" else words[0]
-    return ("#h(-0.33em) " if text[0] in ",;:.)" else "") + f'upright("{text}")'
+    return ("#h(-0.22em) " if text[0] in ",;:.)" else "") + f'upright("{text}")'
 
 
 def docx(blocks: Iterable[Block]) -> bytes:
@@ -90,7 +90,7 @@ def _converted(blocks: Iterable[Block], target: str) -> Iterator[Path]:
             return name
 
         path = Path(folder, f"document.{target}")
-        text = markdown.document(blocks, saved, _NEW_PAGE[target], markdown.for_pandoc)
+        text = markdown.document(blocks, saved, _NEW_PAGE[target], markdown.for_print)
         options = [f"--resource-path={folder}", "--columns=100000"]
         pandoc.convert_text(text, target, _READER, options, outputfile=str(path), verify_format=False)
         yield path

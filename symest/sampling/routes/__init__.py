@@ -3,6 +3,7 @@
 A route is tried only when the steps are read. It gives them if it ends at the engine's value, and else None.
 """
 
+from symest.sampling.routes.arrays import by_independent_sources, of_squares_in_an_array
 from symest.sampling.routes.conditioning import by_symmetry, given_the_total
 from symest.sampling.routes.distributions import (
     change_of_variable,
@@ -17,11 +18,13 @@ from symest.sampling.routes.events import (
     of_one_statistic,
     outside_an_interval,
 )
+from symest.sampling.routes.indicators import by_orderings, of_indicators, over_an_event
 from symest.sampling.routes.large_samples import delta_method
 from symest.sampling.routes.moments import (
     count_of_distinct_values,
     law_of_a_sum_of_squares,
     left_open,
+    of_a_squared_total,
     of_one_draw,
     of_sums_of_squares,
 )
@@ -31,6 +34,7 @@ from symest.sampling.routes.route import Goal, Route, Working
 
 ROUTES: tuple[Route, ...] = (
     left_open,
+    by_orderings,
     of_an_extreme,
     of_one_draw,
     of_sums_of_squares,
@@ -40,7 +44,12 @@ ROUTES: tuple[Route, ...] = (
     quantile_from_tables,
     quantile_of_a_draw,
     quantile_of_a_count,
+    of_a_squared_total,
+    of_squares_in_an_array,
+    by_independent_sources,
+    of_indicators,
     mean_over_an_interval,
+    over_an_event,
     vertex_of_a_quadratic,
     delta_method,
     normal_combination,

@@ -222,3 +222,24 @@ def law_of_a_sum_of_squares(goal: Goal) -> Working | None:
     )
     scaled = say(" {} is {} times that, so it has the law {}.", statistic, scale, law) if scale != 1 else ""
     return [Remark(say("{}{}", known, scaled))]
+
+
+def of_a_squared_total(goal: Goal) -> Working | None:
+    """The mean of the square of a sample's total or mean, as its variance plus the square of its mean."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or quantity.given is not None:
+        return None
+    random = Mul(*filter(is_random, Mul.make_args(quantity.statistic)))
+    total, power = random.as_base_exp()
+    if power != 2 or not isinstance(total, Sum) or not total.args[0].is_Indexed or len(total.args) != 2:
+        return None
+    size = total.args[1][2]
+    base = next((base for base in (total, total / size) if base**2 == quantity.statistic), None)
+    if base is None:
+        return None
+    variance, mean = goal.question.ask(Variance(base)), goal.question.ask(Expectation(base))
+    numbers = Terms(variance.value, Raised(mean.value, 2))
+    if not goal.agrees(numbers, goal.result.value):
+        return None
+    rule = Terms(Variance(base), Raised(Expectation(base), 2)), "the variance plus the square of the mean"
+    return [variance, mean, *equations(written, rule, (numbers, "substituting"), (goal.result.value, ""))]
