@@ -38,6 +38,8 @@ PROBLEMS = {
     "given_the_size": "N ~ Poisson(1); X_1, ..., X_N ~ Uniform(0, 1); find E(prod(1 + X))",
     "by_joint_density": "L ~ Exponential(rate=2); T ~ Exponential(rate=L); find P(T > 5)",
     "by_joint_outcomes": "X ~ Bernoulli(1/3); Y | X ~ Binomial(2, (1 + X)/4); find P(X < Y)",
+    "by_noncentral_laws": "X_1, ..., X_n ~ Normal(1, 1); find P(sum(X^2) <= 5)",
+    "over_the_sample_variance": f"{NORMAL}; find E((X_1 - mean(X))^2 / svar(X))",
     "by_normal_regression": "(X, Y) ~ Normal((1, 2), ((4, 1), (1, 2))); find P(X > Y)",
     "by_resampled_ranks": "X_1, ..., X_3 ~ Uniform(1, 2); B_1, ..., B_3 ~ Population(X); find E(max(B) | X)",
     "by_tower_rule": "Q ~ Beta(2, 3); Y | Q ~ Binomial(5, Q); find Var(Y)",

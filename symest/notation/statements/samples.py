@@ -59,7 +59,7 @@ def _standing_for_errors(
 def _adds_a_parameter(response: Definition) -> bool:
     """Whether it is an unknown plus an error, as theta + u is. A deviation such as X - mu is no response."""
     offset, rest = unfold(response.body).as_independent(*variables_in(response), as_Add=True)
-    is_error = rest in draws_in(rest) or -rest in draws_in(rest)
+    is_error = any(not variables_in(rest / draw) for draw in draws_in(rest))
     return (
         is_error and bool(_constants(offset)) and not all(t.could_extract_minus_sign() for t in Add.make_args(offset))
     )

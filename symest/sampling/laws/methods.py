@@ -147,7 +147,7 @@ def _values_in(condition: Boolean | None) -> Given:
 
 def _given_statistics(question: Question, statistics: Tuple) -> Result:
     """The quantity given values of the statistics, with each statistic put in its value's place."""
-    quantity, setting = question.quantity, _setting(question, Case(question.domain))
+    quantity, setting = question.quantity, setting_for(question, Case(question.domain))
     given = {statistic: setting.symbol("st") for statistic in statistics if is_random(statistic)}
     (support, implied), values = _support(question, given), set(given.values())
     event = And(*(Eq(statistic, value, evaluate=False) for statistic, value in given.items()))
@@ -168,7 +168,7 @@ def _support(question: Question, given: Given) -> Tuple:
     """Where the given statistics have a positive density or mass, as far as that is known without a case split."""
 
     def compute(case: Case) -> Tuple:
-        return possible_values(given, _setting(question, case, *given.values()))
+        return possible_values(given, setting_for(question, case, *given.values()))
 
     try:
         found = by_cases(compute, question.domain)
@@ -177,7 +177,8 @@ def _support(question: Question, given: Given) -> Tuple:
     return Tuple(S.true, S.true) if found.conditions else found.value
 
 
-def _setting(question: Question, case: Case, *more: Basic) -> LawSetting:
+def setting_for(question: Question, case: Case, *more: Basic) -> LawSetting:
+    """The setting of one run, in which no part can have a name that the question or `more` has."""
     about = Tuple(question.quantity, question.written, *case.domain.conditions, *more)
     taken = {name.name for name in about.atoms(Symbol) | names_within(about)}
     return LawSetting(case, question.ask, taken, unfold(question.written).has(MLE))
@@ -194,9 +195,9 @@ def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
     def compute(case: Case) -> Any:
         trails.append(case.trail)
         try:
-            value = _work(quantity, _setting(question, case, quantity))
+            value = _work(quantity, setting_for(question, case, quantity))
         except Unmet:
-            return _at_a_small_size(quantity, _setting(question, case, quantity))
+            return _at_a_small_size(quantity, setting_for(question, case, quantity))
         except NoClosedForm as error:
             # The median of an odd sample may have a formula where that of an even one has none.
             raise Unmet(error.message) if general and quantity.has(Median) else error from None

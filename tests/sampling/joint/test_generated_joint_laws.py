@@ -280,3 +280,13 @@ def test_generated_problems(kind):
     outcomes = [outcome(kind, seed) for seed in range(PER_KIND)]
     assert [details for verdict, details in outcomes if verdict == "wrong"] == []
     assert sum(verdict == "right" for verdict, _ in outcomes) >= 0.8 * PER_KIND
+
+
+@pytest.mark.parametrize(
+    ("event", "chance"),
+    [("sum(X^2) <= 15", stats.ncx2.cdf(15 / 4, 6, 1.5)), ("n Xbar^2/svar(X) > 4", stats.ncf.sf(4, 1, 5, 1.5))],
+)
+def test_noncentral_squares_have_a_formula_at_any_size(event, chance):
+    (answer,) = se.solve(f"X_1, ..., X_n ~ N(mu, s^2); find P({event}) at n = 6, mu = 1, s = 2").answers
+    assert not answer.direct
+    assert float(answer.decimal) == pytest.approx(chance)
