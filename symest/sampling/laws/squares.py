@@ -124,7 +124,7 @@ def _chance_of_positive(expr: Expr, parts: Parts) -> Expr:
         parts.setting.remark("By independence, {} has {}.", shown.value(), law, random=True)
     point, is_above = case.factored(point), case.sign(first.scale) > 0
     parts.setting.remark("The event is that this is {} {}.", "above" if is_above else "below", point)
-    below = law.cdf(point) if case.positive(point) else S.Zero
+    below = S(law.cdf(point)) if case.positive(point) else S.Zero
     return 1 - below if is_above else below
 
 
@@ -139,7 +139,7 @@ def over_the_sample_variance(question: Question) -> Result | None:
     below = [factor for factor in Mul.make_args(statistic) if is_random(factor) and factor.as_base_exp()[1].is_negative]
     if len(below) != 1 or not below[0].exp.is_Integer or variable.size == 1:
         return None
-    case, top = Case(question.domain.given(variable.size >= 2)), statistic / below[0]
+    case, top = Case(question.domain.given(variable.shape[0] >= 2)), statistic / below[0]
     if not _is_polynomial(top) or not _is_ancillary(statistic, below[0].base, variable, case):
         return None
     asked = Expectation(top), Expectation(1 / below[0])
@@ -153,7 +153,7 @@ def over_the_sample_variance(question: Question) -> Result | None:
         yield from equations(question.written, (Over(*asked), reason), (value, ""))
 
     found = Result.resting_on(means, value, explain)
-    return replace(found, conditions=(*found.conditions, variable.size >= 2))
+    return replace(found, conditions=(*found.conditions, variable.shape[0] >= 2))
 
 
 def _is_polynomial(statistic: Expr) -> bool:
