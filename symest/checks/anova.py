@@ -16,7 +16,7 @@ from symest.checks.points import Point
 from symest.model import families as f
 from symest.model.quantities import Probability
 from symest.model.quantities.testing import ANOVA
-from symest.model.variables import Definition, Variable, unfold
+from symest.model.variables import Definition, Variable, stated_law, unfold
 from symest.results.testing import AnovaTable
 
 MAX_COLUMNS = 400
@@ -24,7 +24,9 @@ MAX_COLUMNS = 400
 
 def _mean_and_deviation(sample: Sample, count: int, point: Point) -> tuple[Array, Array]:
     error, offset, slope = line_of(sample, count, point) if isinstance(sample, Definition) else (sample, 0.0, 1.0)
-    mean, variance = (value(arg, positions_of(error, np.arange(1, count + 1), point)) for arg in error.law.args)
+    mean, variance = (
+        value(arg, positions_of(error, np.arange(1, count + 1), point)) for arg in stated_law(error.draw()).args
+    )
     parts = (offset + slope * mean, np.abs(slope) * np.sqrt(variance))
     first, second = (np.broadcast_to(part, (count, 1)).ravel() for part in parts)
     return first, second
@@ -89,7 +91,7 @@ def table(case: Case) -> Finding:
         found = compare(
             lambda at: (at.computation.estimated("fit", lambda: estimate), flat(Tuple(*numbers), at)), point
         )
-        if not all(row.f.is_number for row in terms):
+        if not all(row.squares.is_number for row in (*terms, residual)):
             return found
         # A tail may be too small for any simulation to see, and then cannot confirm anything.
         far = compare_formulas(Tuple(*tails), Tuple(*(row.p_value for row in terms)), point)

@@ -171,16 +171,17 @@ def power(case: Case) -> Finding:
 
 def _large_sample(case: Case) -> Finding:
     """From the two fits, which are checked as any MLE is, and the likelihood by its definition."""
-    quantity = case.subject
-    names, known = unknowns_of(quantity), tuple(quantity.args[2])
     proposed = case.proposal_for(_test_asked(case))
     outcome = proposed.value
+    quantity = _with_samples_fitted(case.subject, outcome)
+    names, known = unknowns_of(quantity), tuple(quantity.args[2])
+    fits = [Tuple(*(estimate for _, estimate in fit)) for fit in outcome.estimates]
     gaps = Tuple(*(part.lhs - part.rhs for part in And.make_args(quantity.target)))
     case = replace(
         case, conditions=(*case.conditions, *proposed.conditions), generic=(*case.generic, *proposed.generic)
     )
     maxima = []
-    for fit, equations in zip(outcome.estimates, (gaps, ()), strict=True):
+    for fit, equations in zip(fits, (gaps, ()), strict=True):
         if fit and (is_random(fit) or not equations):
             context = case.context.assuming(*(Eq(gap, 0, evaluate=False) for gap in equations))
             asked = replace(case, subject=q.MLE(quantity.samples, *names, known=known), context=context)
@@ -195,7 +196,7 @@ def _large_sample(case: Case) -> Finding:
     def test(point: Point) -> Finding:
         null, free = (
             point.with_constants({name: value(part, point) for name, part in zip(names, fit, strict=False)})
-            for fit in outcome.estimates
+            for fit in fits
         )
         statistic = number(outcome.statistic, point)
         defined = _square_by_definition(quantity, gaps, bound, null, free)
@@ -211,7 +212,20 @@ def _large_sample(case: Case) -> Finding:
         )
 
     log = q.LogLikelihood(quantity.samples, known=known)
-    return _at_one_instance(_formulas_of(case), test, outcome.statistic, outcome.estimates, bound, log)
+    return _at_one_instance(_formulas_of(case), test, outcome.statistic, *fits, bound, log)
+
+
+def _with_samples_fitted(quantity: q.Estimation, outcome: TestOutcome) -> q.Estimation:
+    """The quantity without the samples that share no parameter with those that the test has fitted."""
+    fitted = {name.name for fit in outcome.estimates for name, _ in fit}
+
+    def of(samples: object) -> q.Estimation:
+        return quantity.func(samples, *quantity.args[1:])
+
+    own = of([sample for sample in quantity.samples if {name.name for name in of(sample).unknowns()} & fitted])
+    if {name.name for name in own.unknowns()} != fitted:
+        raise Uncheckable("the fits are not of these samples")
+    return own
 
 
 def _square_by_definition(quantity: q.Estimation, gaps: Tuple, bound: Basic, null: Point, free: Point) -> float:

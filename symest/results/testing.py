@@ -75,7 +75,7 @@ class TestOutcome(Compound):
 
     @property
     def estimates(self) -> Tuple:
-        """For a large-sample test, the MLEs with and without the null, each in the order of the parameters' names.
+        """For a large-sample test, the MLEs with and without the null, each as pairs of a name and a value.
 
         One that the statistic does not use is empty.
         """

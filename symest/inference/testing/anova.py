@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from sympy import Expr, S, Symbol, Tuple
 from sympy.core.symbol import Str
@@ -33,7 +34,8 @@ def analysis_of_variance(question: Question) -> Result:
         raise InvalidQuestion("the model fits every observation exactly, so there is no residual to compare with")
     base = _constant_in(full)
     terms, residual = _terms(layout, full), full.residual_sum
-    rows, conditions = [], list(full.conditions)
+    rows: list[tuple[Any, ...]] = []
+    conditions = list(full.conditions)
     for source, (own, subscripts) in terms.items():
         rivals = (
             names for other, (names, theirs) in terms.items() if other != source and not _holds(theirs, subscripts)

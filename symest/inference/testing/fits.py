@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from sympy import And, Eq, Expr, ImmutableMatrix, S, Symbol, Tuple, exp, log
+from sympy.core.symbol import Str
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import substitute
@@ -67,10 +68,12 @@ class Fits:
         return _shown(found, tilde, say("the maximum likelihood estimate under {}", NULL))
 
     def used(self) -> Tuple:
-        """The restricted and the unrestricted fit, for every unknown in the order of their names; empty if not made."""
-        unknowns = self.model.free.put(Tuple(*sorted(self.model.record.names, key=str)))
-        fits = (vars(self).get(name) for name in ("restricted", "unrestricted"))
-        return Tuple(*(Tuple() if fit is None else substitute(unknowns, fit.value) for fit in fits))
+        """The restricted and the unrestricted fit, each as pairs of a name and its estimate; empty if not made."""
+        unknowns = (
+            Tuple(Str(name.name), self.model.free.put(name)) for name in sorted(self.model.record.names, key=str)
+        )
+        pairs, fits = Tuple(*unknowns), (vars(self).get(name) for name in ("restricted", "unrestricted"))
+        return Tuple(*(Tuple() if fit is None else substitute(pairs, fit.value) for fit in fits))
 
     def gradients(self, functions: Sequence[Expr]) -> ImmutableMatrix:
         """A row for each function, with its derivative in each free parameter."""

@@ -56,6 +56,12 @@ def mean_and_variance(sample: Variable | Definition) -> tuple[Expr, Expr]:
     return substitute(line, {error: variable.law.mean}), slope**2 * variable.law.variance
 
 
+def _symbol_for(term: Indexed) -> Symbol:
+    if not all(index.is_Integer for index in term.indices):
+        raise Undecided("the terms of an unknown sequence must be named by number, as in mu_1 = mu_2 = mu_3")
+    return Symbol(f"{term.base.name}_{','.join(map(str, term.indices))}")
+
+
 class Layout:
     """The samples of a question, cut into groups of observations that share their unknown terms.
 
@@ -72,10 +78,12 @@ class Layout:
         labels = {term.base.label for mean, _ in self._moments.values() for term in mean.atoms(Indexed)}
         self._scalars = tuple(sorted(quantity.unknowns() - labels, key=str))
         self._named = {name.name for name in free_names(quantity.target) & labels}
-        self._symbols: dict[Expr, Symbol] = {}
         self.domain = Domain(c for c in question.domain.conditions if not is_random(c) and not self._is_a_tie(c))
         self._groups = [(sample, at) for sample in quantity.samples for at in self._subscripts(sample)]
-        self._means = [self._in_symbols(self._at(self._moments[sample][0], sample, at)) for sample, at in self._groups]
+        means = [self._at(self._moments[sample][0], sample, at) for sample, at in self._groups]
+        terms = (term for mean in means for term in sorted(mean.atoms(Indexed), key=str))
+        self._symbols = {term: _symbol_for(term) for term in terms if term.base.name in self.sequences}
+        self._means = list(map(self._in_symbols, means))
         in_the_mean = free_names(Tuple(*self._means))
         self.coefficients = (*(name for name in self._scalars if name in in_the_mean), *self._symbols.values())
         self.names = (*self._scalars, *self._symbols.values())
@@ -111,16 +119,19 @@ class Layout:
     @cached_property
     def sequences(self) -> frozenset[str]:
         """The names of the unknown sequences."""
-        found = set()
-        for sample, (mean, _) in self._moments.items():
+        quantity, found = self.question.quantity, set(self._named)
+        if isinstance(quantity, MLE):
+            return frozenset(found)
+        for mean in (mean for sample, (mean, _) in self._moments.items() if len(sample.shape) > 1):
             for term in mean.atoms(Indexed):
                 slope = differentiate(mean.xreplace({term: (x := Dummy())}), x)
-                is_open = not isinstance(term.base.label, Listed) and not isinstance(self.question.quantity, MLE)
-                is_free = is_open and not free_names(slope) & set(self._scalars)
-                if (
-                    is_free and len(term.indices) <= len(sample.shape) - (len(sample.shape) == 1)
-                ) or term.base.name in self._named:
+                if term.base.name in found or free_names(slope) & set(self._scalars):
+                    continue
+                if not isinstance(term.base.label, Listed):
                     found.add(term.base.name)
+                elif isinstance(quantity, Power):
+                    # They may be known offsets, or the true values of effects that the test must estimate.
+                    raise Undecided(f"the power does not depend on {term.base.name}, so leave out its values")
         return frozenset(found)
 
     def _subscripts(self, sample: Variable | Definition) -> list[tuple[Expr, ...]]:
@@ -148,14 +159,10 @@ class Layout:
         """The formula with a symbol for each unknown term, and the value of each known one."""
         if expr.has(Sum):
             expr = write_out(expr)
-        terms = sorted(expr.atoms(Indexed), key=str)
-        for term in (term for term in terms if term.base.name in self.sequences):
-            if not all(index.is_Integer for index in term.indices):
-                raise Undecided("a hypothesis must name its terms by number, as in mu_1 = mu_2 = mu_3")
-            name = Symbol(f"{term.base.name}_{','.join(map(str, term.indices))}")
-            if term not in self._symbols and hasattr(self, "names"):
-                raise Undecided(f"{name} is in no mean of the model")
-            self._symbols.setdefault(term, name)
+        terms = expr.atoms(Indexed)
+        for term in terms - self._symbols.keys():
+            if term.base.name in self.sequences:
+                raise Undecided(f"{_symbol_for(term)} is in no mean of the model")
         return expr.xreplace({term: self._symbols.get(term) or listed_term(term) for term in terms})
 
     def terms_of(self, part: Expr) -> list[Expr]:

@@ -35,6 +35,7 @@ def hypothesis_test(question: Question) -> Result:
     level = S.Half if isinstance(quantity, PValue) else quantity.level
     conditions = check_chance(level, "the level of a test", question.domain)
     test = _test_for(question)
+    ingredients: tuple[tuple[Basic, Basic], ...]
     if isinstance(quantity, Power):
         found = test.power(level)
         parts, value, ingredients = [found], found.value, ()

@@ -36,6 +36,8 @@ from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import law_of_statistic
 
 Point = Mapping[Symbol, Expr]
+# A value, with its chances under the null hypothesis and under the alternative.
+Row = tuple[Expr, Expr, Expr]
 LEMMA = "By the Neyman-Pearson lemma no test of its size has more power."
 MAX_SHOWN = 12
 MAX_HALVINGS = 30
@@ -46,7 +48,7 @@ def ratio_test(model: Model, points: tuple[Point, Point], about: Basic) -> Proce
     if model.record.support:
         raise NotCovered("the support moves with the parameter, and the likelihood ratio is not monotone")
     found = _one_statistic(model)
-    if found is None:
+    if found is None or (found[1].discrete and found[1].outcomes() is None):
         return _by_the_logarithm(model, points, about)
     statistic, law, basis = found
     name = Symbol(statistic.name) if statistic.is_Symbol else letter("TUV", about)
@@ -100,7 +102,7 @@ class RatioTest:
         return (self.alternative.density(x) / self.law.density(x)).factor()
 
     @cached_property
-    def _rows(self) -> list[tuple[Expr, Expr, Expr]]:
+    def _rows(self) -> list[Row]:
         """Each possible value with its chances under the hypotheses, the greatest ratio first."""
         first, second = (dict(outcomes_of(law)) for law in (self.law, self.alternative))
         rows = ((x, first.get(x, S.Zero), second.get(x, S.Zero)) for x in sorted({*first, *second}))
@@ -191,7 +193,11 @@ class RatioTest:
         return Result(tidy(value, domain), explain=lambda: (*region.explain(), told))
 
 
-_BY_RATIO = cmp_to_key(lambda first, second: compare(second[2] * first[1], first[2] * second[1]))
+def _greater_ratio_first(first: Row, second: Row) -> int:
+    return compare(second[2] * first[1], first[2] * second[1])
+
+
+_BY_RATIO = cmp_to_key(_greater_ratio_first)
 
 
 def _shown(end: Expr) -> Expr:

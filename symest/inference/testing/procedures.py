@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from sympy import Abs, Dummy, Expr, Ge, Le, Min, Piecewise, S, Symbol, Tuple
+from sympy import Abs, Add, Dummy, Expr, Ge, Le, Min, Piecewise, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.numeric.numbers import as_typed, rounded
@@ -149,7 +149,7 @@ class TailTest:
             yield Remark(say("That is, reject it if {}.", Words((region_of(plain, ends, self.law),))))
 
     def _size(self, critical: dict[int, Expr], level: Expr) -> Iterator[Step]:
-        size = sum(TailChance(self.law, point, side) for side, point in critical.items())
+        size = Add(*(TailChance(self.law, point, side) for side, point in critical.items()))
         reason = say("the size: one more value in a tail would take it above {}", as_typed(level / len(critical)))
         if size.is_number:
             yield Equation(self._chance(critical), size, reason, role="supposition")

@@ -172,3 +172,22 @@ def test_the_pictures_show_the_region_and_the_power():
     (kept, rejected, seen), (curve, *_) = (figure.marks for figure in figures_of(solution))
     assert [x for x, _ in rejected.points] == [8, 9, 10, 11, 12] and len(kept.points) == 8 and seen.x == 7
     assert all(y == pytest.approx(stats.binom.sf(7, 12, x)) for x, y in curve.points)
+
+
+@pytest.mark.parametrize(
+    "problem, expected",
+    [
+        ("X ~ Cauchy(t, 1); find Power(t = 0, t = 1) at t = 0", 0.05),
+        ("X ~ Cauchy(t, 1); find PValue(t = 0, t = 1) at X = 3", stats.cauchy.cdf(3) - stats.cauchy.cdf(1)),
+        ("X ~ Mass(1: 0.1 + t/5, 2: 0.8 - t/2, 3: 0.1 + 0.3 t); find Power(t = 0, t = 1, level=0.1) at t = 1", 0.4),
+        ("X ~ Hypergeometric(50, K, 10); find PValue(K <= 5) at X = 3", stats.hypergeom.sf(2, 50, 5, 10)),
+        ("X_1, ..., X_3 ~ Poisson(m^2); find PValue(m = 1, m = -2) at X = (2, 3, 4)", stats.poisson.sf(8, 3)),
+        (
+            "A ~ Poisson(a); X ~ Poisson(p); Y ~ Poisson(q); find PValue(p = q, method=score) at A = 1, X = 30, Y = 18",
+            stats.chi2.sf(3, 1),
+        ),
+    ],
+)
+def test_unusual_models_pass_their_check(problem, expected):
+    answer = only(problem, check=True)
+    assert near(answer.decimal, expected) and answer.check != "none"
