@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from sympy import Basic, Gt, Lt, S, Tuple
 
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.numeric.searches import ValueAt
 from symest.checks.cases import Case
 from symest.checks.comparison import compare, compare_formulas
@@ -15,7 +16,7 @@ from symest.checks.points import Point
 from symest.model import quantities as q
 from symest.model.quantities import is_random
 from symest.model.quantities.intervals import CI, Prediction
-from symest.model.variables import variables_in
+from symest.model.variables import unfold, variables_in
 
 RESOLUTION = 1e-7
 
@@ -48,6 +49,8 @@ def _coverage(case: Case) -> Finding:
     share = (1 - case.subject.level) / len(places)
     misses = [q.Probability((Gt, Lt)[place](case.value[place], target, evaluate=False)) for place in places]
     discrete = any(variable.law is None or variable.law.discrete for variable in variables_in(case.value))
+    # A count of continuous draws is discrete too.
+    discrete = discrete or unfold(case.value).has(Indicator)
     relation = "<=" if discrete or case.context.facts else "="
 
     def test(point: Point) -> Finding:
