@@ -166,6 +166,11 @@ class StatedLaw(Statement):
     def trees(self) -> tuple[Node, ...]:
         return self.name.node, self.law
 
+    @property
+    def parameters(self) -> list[Name]:
+        """The names in the law, other than that of its family."""
+        return [*names_in(self.law.children[1] if called(self.law) else self.law)]
+
 
 @dataclass(frozen=True, eq=False)
 class Nature(AboutName):

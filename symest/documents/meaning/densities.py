@@ -192,7 +192,7 @@ def _bindings(
 ) -> dict[str, Basic] | None:
     """An estimate in place of a parameter. None where an argument is neither."""
     values: dict[str, Basic] = {}
-    own = [name.spelling for name in names_in(stated.law)[1:]]
+    own = [name.spelling for name in stated.parameters]
     for part in parameters:
         name = parameter_name(part)
         if name and name.accents[-1:] in (("hat",), ("tilde",)):

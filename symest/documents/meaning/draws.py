@@ -15,7 +15,6 @@ from symest.documents.meaning.moments import true_parameter
 from symest.documents.meaning.symbol_table import stands_apart
 from symest.documents.meaning.two_subscripts import summed_ranges
 from symest.documents.trees import (
-    called,
     general_term,
     index_letters,
     is_mean,
@@ -145,8 +144,7 @@ def _random_in_sight(name: Name, scope: DocumentScope) -> set[str]:
 
 def _has_parameter(name: Name, parameter: Name, scope: DocumentScope) -> bool:
     stated = scope.symbols.law(name)
-    call = called(stated.law) if stated else None
-    return call is not None and key_of(parameter) in {key_of(each) for each in names_in(call.node.children[1])}
+    return stated is not None and key_of(parameter) in map(key_of, stated.parameters)
 
 
 def note_support(name: Name, value: Expr, scope: DocumentScope) -> None:

@@ -300,7 +300,7 @@ class _Resolution:
     def _laws_of_parameters(self) -> list[StatedLaw]:
         """The laws that say what values the parameters among the names may take."""
         laws = self.facts.every(StatedLaw)
-        return [law for law in laws if any(name.spelling in self.names for name in names_in(law.law)[1:])]
+        return [law for law in laws if any(name.spelling in self.names for name in law.parameters)]
 
     def _sample_size(self) -> list[Meaning]:
         """The value of n, where one sample is listed in full."""
