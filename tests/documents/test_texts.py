@@ -41,7 +41,7 @@ def test_the_mistakes_of_a_published_text_are_found():
     wanting = {step.line: step.verdict for step in report.steps if step.verdict not in ("proved", "assumed")}
     assert wanting == {250: "refuted", 251: "refuted", 360: "unreadable", 361: "unreadable"}
     (finding,) = [step for step in report.steps if step.verdict == "refuted" and not step.echo]
-    assert (finding.blame.line, finding.mend.old, finding.mend.new) == (250, ")-X", ")X")
+    assert (finding.blame.line, finding.mend.old, finding.mend.new) == (250, "E[((-1)-X", "E[((-1)X")
     assert [(caution.place.line, caution.code) for caution in report.warnings] == [
         (366, "free-index"),
         (367, "free-index"),

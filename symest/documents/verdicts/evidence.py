@@ -232,6 +232,8 @@ class Evidence:
     def _is_described(self, before: Node, after: Node) -> bool:
         """Whether unread words speak of a name that the edit writes once more or once less, such as a weight."""
         old, new = (Counter(name for node in tree.walk() if (name := name_of(node))) for tree in (before, after))
+        if old.total() == new.total():
+            return False
         symbols = self.interpretation.symbols
         moved = [name for name in (old - new) + (new - old) if not (symbols.meaning(name) or symbols.law(name))]
         return any(each.subject != EVERYTHING for each in self.unread(moved))
