@@ -14,6 +14,7 @@ from symest.documents.context.phrases import condition_in, described
 from symest.documents.context.sentence_role import Mood, is_hypothetical, mood_at, role_of_sentence
 from symest.documents.context.statements import (
     EVERYTHING,
+    Distance,
     Meaning,
     Nature,
     Premise,
@@ -65,9 +66,19 @@ class Gathering:
         if (cue := words.SUPPOSES.search(self.text)) and words.unread_words(self.text[cue.start() :]):
             said = f'the text says "{words.unread_words(self.text[cue.start() :])}"'
             scopes.learn(Unread(EVERYTHING, said), scopes.here.line)
+        if words.OTHERS_CONSTANT.search(self.text):
+            self._enter_others_as_constant()
         named = [name for chain in self.chains for name in subjects(chain)[0]]
         capitals = [name for name in named if name.letter.isupper()]
         scopes.topic = [name for name in named if self._is_random(name)] or capitals[:2] or scopes.topic
+
+    def _enter_others_as_constant(self) -> None:
+        """Learn that the names which the paragraph describes are constant, unless it has called them random."""
+        scopes = self.scopes
+        for said in scopes.knowledge.every(Unread):
+            is_near = said.source.distance(scopes.here) is Distance.PARAGRAPH and said.subject != EVERYTHING
+            if is_near and not any(scopes.knowledge.get(kind, said.subject) for kind in (Nature, Meaning)):
+                scopes.learn(Nature(said.subject, random=False), scopes.here.line)
 
     def _is_random(self, name: Name) -> bool:
         nature = self.scopes.knowledge.about(Nature, name)

@@ -115,6 +115,9 @@ RESTRICTIONS = [
     (_any(r"non-? ?negative(?! definite)"), "X >= 0"),
     (_any("integers?|whole numbers?"), r"X \in \mathbb{Z}"),
 ]
+OTHERS_CONSTANT = re.compile(
+    r"\b(?:the others|the rest|all others|everything else) (?:is|are) (?:constant|fixed|deterministic|non-?random)"
+)
 MATRIX_QUALITIES = {
     "symmetric": r"\bsymmetric(?! (?:about|around|distri|dens|func|random))",
     "positive definite": r"positive[- ]definite",

@@ -11,7 +11,7 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import Unit, is_matrix
 from symest.documents.context import letters
-from symest.documents.context.statements import Declared, Meaning, StatedLaw, Statement
+from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
 from symest.documents.meaning import calls, draws, moments, ranges, regular_model, vectors
 from symest.documents.meaning.arrays import Arrays
 from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
@@ -352,7 +352,7 @@ class DocumentScope(Scope):
         """Under E or Var, the bare letter of a sample is any one of its draws. Elsewhere it is a name of its own."""
         if name.stem not in self.symbols.sizes:
             return None
-        alike = self.symbols.law(name) or any(each.word == "identical" for each in draws.properties(self))
+        alike = self.symbols.law(name) or self._are_alike(name.stem)
         if not (self.is_averaging and alike and self.symbols.is_random(name)) or stands_apart(
             name.stem, self.knowledge
         ):
@@ -360,6 +360,12 @@ class DocumentScope(Scope):
         free = [index for tree in self.symbols.trees for index in free_index_letters(tree)]
         self.suspect(name, "is read as any one of its terms")
         return self._terms(name)[build.bound.get("i", Symbol(free[0] if free else "i"))]
+
+    def _are_alike(self, stem: str) -> bool:
+        """Whether the terms are identically distributed, or their moments are stated for all of them at once."""
+        averaged = (each.relation.children[0] for each in self.knowledge.every(Premise) if each.is_equation)
+        terms = (name for side in averaged if moment_call(side) for name in names_in(side) if is_term(name))
+        return any(each.word == "identical" for each in draws.properties(self)) or any(t.stem == stem for t in terms)
 
     def _mean(self, name: Name, build: Builder) -> Expr | None:
         stem = without_accent(replace(name, subscript=None, node=unsubscripted(name)))

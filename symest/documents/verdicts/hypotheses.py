@@ -22,6 +22,7 @@ from symest.notation.syntax.tree import bare
 
 # So many numbers in a side make it a calculation from a table or a density, and no mere value.
 MIN_WORKING = 3
+_HAS_MOMENTS = r"\b(?:has|have|with) (?:\w+ ){0,2}(?:mean|variance|expectation)"
 
 
 def is_restriction(at: ChainContext) -> bool:
@@ -118,7 +119,8 @@ def _introduces(at: ChainContext, call: Call, step: WrittenStep) -> bool:
         return True
     unread = (at.knowledge.get(Unread, (key_of(name), False)) for name in names)
     described = any(each and at.is_near(each, Distance.PARAGRAPH) for each in unread)
-    return at.role.mood != "so" and not (described and not at.inline and names_in(step.right))
+    may_follow = described and not at.inline and names_in(step.right) and not at.says(_HAS_MOMENTS)
+    return at.role.mood != "so" and not may_follow
 
 
 def _bounds(call: Call) -> set[Name]:
