@@ -78,7 +78,12 @@ class Roles:
                 return Role(False, "stated", meaning.line)
         if keys & self._in_statements and not keys & self._given_data:
             return Role(False, "usage")
-        return self._used(name) or (stated[0] if stated else None)
+        return self._from_afar(name, stated[0]) if stated else self._used(name)
+
+    def _from_afar(self, name: Name, stated: Role) -> Role:
+        """The role of a name that another passage describes. Its use here comes first, unless that is both ways."""
+        is_outside = not _keys(name).isdisjoint(self._local.outside | self.usage.outside)
+        return stated if is_outside and not stated.random else self._used(name) or stated
 
     def _stated(self, name: Name) -> tuple[Role, Distance] | None:
         said = [each for kind in (StatedLaw, Nature) if (each := self.knowledge.about(kind, name))]
