@@ -30,9 +30,10 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
         has_density = _has_density(node.children[2], name.spelling)
         return joint_densities.marginal(node, name.spelling, scope, build) if has_density else None
     found = _variable_and_set(node, scope, build) if node.kind == "integral" or node.text in ("sum", "prod") else None
-    if found is None:
-        return None
-    variable, collection = found
+    return None if found is None else _over_set(node, *found, scope, build)
+
+
+def _over_set(node: Node, variable: str, collection: Node | None, scope: DocumentScope, build: Builder) -> Basic | None:
     whole = collection is None or _is_support(collection, node, scope)
     if whole and node.text != "prod" and _has_density(node.children[2], variable):
         if (marginal := joint_densities.marginal(node, variable, scope, build)) is not None:

@@ -271,6 +271,11 @@ class DocumentScope(Scope):
             if owned and text in names and text not in (*shapes.sizes, *shapes.arrays):
                 self.suspect(names[text], "is taken for the size of a matrix")
                 return Symbol(text)
+        return self._spare_size(size)
+
+    def _spare_size(self, size: str) -> Symbol:
+        """A letter that the formulas do not use, for a size that nothing names."""
+        shapes, names = self.symbols.shapes, self.symbols.names
         unknown = dict.fromkeys(part for shape in shapes.arrays.values() for part in shape if part.startswith("?"))
         taken = {*names, *shapes.sizes, *(length.text for length in self.symbols.sizes.values())}
         spare = [text for text in (*"npqmd", *(f"d_{k}" for k in range(len(unknown)))) if text not in taken]

@@ -217,6 +217,10 @@ class Evidence:
             return False
         if not changed:
             return kind != "name" or not (self.cited or self._is_described(before, after))
+        return self._may_change(changed)
+
+    def _may_change(self, changed: list[Name]) -> bool:
+        """Whether an edit that puts in or takes out these names shows a slip."""
         symbols = self.interpretation.symbols
         estimates = [symbols.meaning(name) for name in names_in(self.step.left) if is_estimate(name)]
         if not self.is_fully_read or not all(each and each.origin == "text" for each in estimates):
