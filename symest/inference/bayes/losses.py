@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, Dummy, Expr, Function, Mul, S, Symbol, Tuple, expand, log
+from sympy import Add, Dummy, Expr, Function, Mul, Ne, S, Symbol, Tuple, expand, log
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -116,9 +116,8 @@ def _by_a_derivative(update: Update, loss: Expr, d: Symbol) -> Result:
         signs = (symbol > 0 for part, symbol in symbols.items() if update.inside.is_positive(part))
         domain = update.domain.given(*signs)
         risk = Add(*(factor * symbols[part] for part, factor in terms.items()))
-        best = only_minimum(risk, Span(d, S.Zero if is_positive else S.NegativeInfinity, S.Infinity), domain)
-        if best is None:
-            raise Undecided("no decision could be shown to have the least posterior mean loss")
+        span = Span(d, S.Zero if is_positive else S.NegativeInfinity, S.Infinity)
+        best, needed = _best_decision(risk, span, domain, free_names(loss) - {d, *update.names})
         value = update.finished(substitute(best, {symbols[part]: means[part].value for part in terms if part != 1}))
 
         def explain() -> Iterator[Step]:
@@ -130,9 +129,19 @@ def _by_a_derivative(update: Update, loss: Expr, d: Symbol) -> Result:
             yield Remark(say("Here {}.", listing(say("{} = {}", named[symbols[p]], means[p].value) for p in used)))
             yield Equation(update.question.written, value, "the decision with the least posterior mean loss")
 
-        return Result.resting_on(means.values(), value, explain)
+        return Result.resting_on([*means.values(), Result(value, needed)], value, explain)
 
     return under_the_posterior(update, loss, compute)
+
+
+def _best_decision(risk: Expr, span: Span, domain: Domain, constants: frozenset[Symbol]) -> tuple[Expr, tuple]:
+    """The minimiser, with what it needs of the constants in the loss: nothing, or not to be 0, or to be positive."""
+    names = sorted(constants, key=str)
+    for needed in dict.fromkeys(((), tuple(Ne(name, 0) for name in names), tuple(name > 0 for name in names))):
+        is_possible = all(domain.holds(condition) is not False for condition in needed)
+        if is_possible and (best := only_minimum(risk, span, domain.given(*needed))) is not None:
+            return best, needed
+    raise Undecided("no decision could be shown to have the least posterior mean loss")
 
 
 def _separated(loss: Expr, d: Symbol, update: Update, is_positive: bool) -> dict[Expr, Expr]:

@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import free_names, mentions
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
-from symest.errors import InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.law import Law
 from symest.model.priors import Dirichlet, Flat, Improper, Jeffreys, Proportional
@@ -115,7 +115,10 @@ class JointPrior:
         if not set(own) <= quantity.unknowns():
             raise Undecided("Jeffreys' prior is for a parameter of the likelihood")
         others = [name for name in self.names if name not in own]
-        found = self.question.ask(Fisher(quantity.args[0], key, Known(*quantity.args[2], *others)))
+        try:
+            found = self.question.ask(Fisher(quantity.args[0], key, Known(*quantity.args[2], *others)))
+        except DoesNotExist as reason:
+            raise Undecided(f"Jeffreys' prior needs the information, but {reason.message}; use Proportional") from None
         domain = Domain([*self.fixed, *self.inside])
         if not all(map(domain.holds, found.conditions)):
             raise Undecided("the information has its formula only for some values")

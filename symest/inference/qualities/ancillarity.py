@@ -46,17 +46,24 @@ def _location_and_scale(variable: Variable, names: frozenset[Symbol], domain: Do
     if law.joint or law.discrete or variable.varies:
         return None
     z, ends = Dummy("z"), [end for end in law.support() if not end.is_infinite]
-    parts = [part for part in (*law.args, *sorted(names, key=str)) if isinstance(part, Expr) and mentions(part, names)]
-    parts = [part for part in parts if not part.has(ARGUMENT)]
-    widths = [ends[1] - ends[0]] if len(ends) == 2 else []
-    scales = (S.One, *widths, *(domain.refine(each) for part in parts for each in (part, 1 / part, sqrt(part))))
-    for a, b in product(dict.fromkeys((S.Zero, *ends, *parts)), filter(domain.is_positive, dict.fromkeys(scales))):
+    for a, b in _likely_changes(law, ends, names, domain):
         inside = domain.given(law.contains(a + b * z))
         standard = (*((end - a) / b for end in ends), law.log_density(a + b * z) + log(b))
         with suppress(Undecided):
             if not Tuple(*standard).has(Indicator) and all(_is_free(part, names, inside) for part in standard):
                 return a, b
     return None
+
+
+def _likely_changes(
+    law: Law, ends: list[Expr], names: frozenset[Symbol], domain: Domain
+) -> Iterator[tuple[Expr, Expr]]:
+    """Locations and positive scales that are formed from the law's parameters and the ends of its support."""
+    parts = [part for part in (*law.args, *sorted(names, key=str)) if isinstance(part, Expr) and mentions(part, names)]
+    parts = [part for part in parts if not part.has(ARGUMENT)]
+    widths = [ends[1] - ends[0]] if len(ends) == 2 else []
+    scales = (S.One, *widths, *(domain.refine(each) for part in parts for each in (part, 1 / part, sqrt(part))))
+    return product(dict.fromkeys((S.Zero, *ends, *parts)), filter(domain.is_positive, dict.fromkeys(scales)))
 
 
 def _is_free(expr: Expr, names: frozenset[Symbol], domain: Domain) -> bool:
@@ -67,8 +74,8 @@ def _is_free(expr: Expr, names: frozenset[Symbol], domain: Domain) -> bool:
 def _rescaled(node: Basic, changes: dict[Variable, tuple[Expr, Expr]]) -> Basic:
     """The statistic with a + b X in place of each draw X. An order statistic moves as the draws do."""
     draw = node.term if isinstance(node, Reduction) and not isinstance(node, Distinct) else node
-    if isinstance(draw, Variable | Indexed) and label_of(draw) in changes:
-        a, b = changes[label_of(draw)]
+    if isinstance(draw, Variable | Indexed) and isinstance(label := label_of(draw), Variable):
+        a, b = changes[label]
         return a + b * node
     return rebuild(node, [_rescaled(arg, changes) for arg in node.args]) if variables_in(node) else node
 

@@ -65,7 +65,8 @@ def _means_of_powers(given: GivenStatistic) -> Iterator[tuple[Expr, Expr, tuple[
 
 def _by_moments(given: GivenStatistic) -> Reasoning | None:
     ring, names = Ring(given.domain), frozenset(given.free.names)
-    earlier, conditions = {S.One: S.One}, []
+    earlier = {S.One: S.One}
+    conditions: list[Expr] = []
     for power, mean, needed in _means_of_powers(given):
         conditions += needed
         weights = combination(ring.form(mean), list(map(ring.form, earlier.values())), names)

@@ -55,11 +55,14 @@ def _peeled(statistic: Expr, value: Expr, domain: Domain) -> tuple[Expr, Expr]:
         return _peeled(inner, value / factor, domain)
     if isinstance(statistic, exp | log):
         return _peeled(inner, log(value) if isinstance(statistic, exp) else exp(value), domain)
-    if statistic.is_Pow and inner == statistic.base and domain.is_nonzero(power := statistic.exp):
-        is_one_to_one = power.is_odd or (power.is_Rational and not power.q % 2) or domain.is_nonnegative(inner)
-        if is_one_to_one:
-            return _peeled(inner, value ** (1 / power), domain)
+    if statistic.is_Pow and inner == statistic.base and _is_one_to_one(inner, statistic.exp, domain):
+        return _peeled(inner, value ** (1 / statistic.exp), domain)
     return statistic, value
+
+
+def _is_one_to_one(base: Expr, power: Expr, domain: Domain) -> bool:
+    is_even_root = power.is_Rational and power.q % 2 == 0
+    return bool(domain.is_nonzero(power) and (power.is_odd or is_even_root or domain.is_nonnegative(base)))
 
 
 def _solved(wanted: Expr, equations: list[tuple[Expr, Expr]], domain: Domain) -> Expr | None:

@@ -208,7 +208,7 @@ class SmallCase:
         varied = sorted({0, 1, count - 1} & set(range(count))) if count > 4 else list(range(count))
         for pool in _MEASUREMENTS if self.is_continuous else _COUNTS:
             pool = pool[: round(MAX_SAMPLES ** (1 / len(varied)))]
-            held = (pool[0] + pool[2]) / 2 + Rational(1, 20) if self.is_continuous else pool[1]
+            held = (pool[1] + pool[2]) / 2 if self.is_continuous else pool[1]
             for places in sorted(product(range(len(pool)), repeat=len(varied)), key=max):
                 chosen = dict(zip(varied, places, strict=True))
                 yield tuple(pool[chosen[k]] if k in chosen else held for k in range(count))
@@ -224,8 +224,9 @@ class SmallCase:
             return False
         here, slopes = self.at(statistic, sample), []
         for k, x in enumerate(sample):
-            moved = [self.at(statistic, (*sample[:k], x + step, *sample[k + 1 :])) for step in (_STEP, -_STEP)]
-            if here is None or None in moved:
+            near = (self.at(statistic, (*sample[:k], x + step, *sample[k + 1 :])) for step in (_STEP, -_STEP))
+            moved = [value for value in near if value is not None]
+            if here is None or len(moved) < 2:
                 return False
             up, down = ([((a - b) / _STEP).evalf(30) for a, b in zip(side, here, strict=True)] for side in moved)
             if any(abs(a + b) > 1e-8 * (1 + abs(a)) for a, b in zip(up, down, strict=True)):

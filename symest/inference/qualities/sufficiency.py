@@ -110,9 +110,12 @@ def _pairs_agreeing_on(statistic: Tuple, case: SmallCase) -> Iterator[tuple[Samp
     yield from reordered
 
 
-def _tried(statistic: Tuple, case: SmallCase) -> list[tuple[Sample, Sample]]:
-    pairs = list(_pairs_agreeing_on(statistic, case))
-    return pairs if len(pairs) <= MAX_PAIRS else [*pairs[: MAX_PAIRS // 3], *pairs[:: 2 * len(pairs) // MAX_PAIRS]]
+def _tried(statistic: Tuple, case: SmallCase) -> Iterator[tuple[Sample, Sample]]:
+    """The simplest pairs, and then a selection from all the others."""
+    pairs = _pairs_agreeing_on(statistic, case)
+    yield from islice(pairs, MAX_PAIRS // 3)
+    rest = list(pairs)
+    yield from rest[:: max(1, 2 * len(rest) // MAX_PAIRS)]
 
 
 def _hidden_change(case: SmallCase) -> Reasoning | None:
@@ -136,8 +139,9 @@ def _hidden_change(case: SmallCase) -> Reasoning | None:
 
 
 def _disproportion(case: SmallCase, pair: tuple[Sample, Sample]) -> tuple[Parameters, Parameters] | None:
-    rows = ((point, *(case.likelihood(sample, point) for sample in pair)) for point in case.parameters)
-    telling = islice((row for row in rows if None not in row[1:] and row[1:] != (0, 0)), 5)
+    rows = ((point, case.likelihood(pair[0], point), case.likelihood(pair[1], point)) for point in case.parameters)
+    known = ((point, a, b) for point, a, b in rows if a is not None and b is not None)
+    telling = islice((row for row in known if row[1:] != (0, 0)), 5)
     for (first, a, b), (second, c, d) in combinations(telling, 2):
         if Domain().is_nonzero(a * d - b * c):
             return first, second

@@ -36,8 +36,7 @@ def prior_and_posterior(request: Request, requests: list[Request], problem: Prob
     posterior = evaluated(Posterior(*model), request, problem).final.value
     if not isinstance(posterior, Law) or free_names(posterior):
         return None
-    prior = specialise(subject.priors[name], request.values) if name in subject.priors else None
-    prior = None if prior is None or isinstance(prior, Improper) or free_names(prior) else prior
+    prior = _prior_to_draw(subject.priors.get(name), request)
     caption = say("the posterior of {}" if prior is None else "the prior and the posterior of {}", name)
     if posterior.discrete:
         return Figure(caption, _masses(posterior, prior), say("{}", name), "probability")
@@ -51,6 +50,14 @@ def prior_and_posterior(request: Request, requests: list[Request], problem: Prob
     if isinstance(subject, Credible):
         marks.insert(0, _shaded(evaluated(subject, request, problem).final.value, height, xs))
     return Figure(caption, tuple(marks), say("{}", name), "density") if graph(height, xs)[1:] else None
+
+
+def _prior_to_draw(prior: Law | None, request: Request) -> Law | None:
+    """The prior at the request's values; None unless it is a law with numbers for its parameters."""
+    if prior is None or isinstance(prior, Improper):
+        return None
+    prior = specialise(prior, request.values)
+    return None if free_names(prior) else prior
 
 
 def _setting(request: Request) -> object:

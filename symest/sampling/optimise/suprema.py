@@ -60,7 +60,8 @@ def _formulas(expr: Expr, name: Symbol) -> tuple[list[Expr], list[Expr]]:
     if (node := next(nodes, None)) is None:
         return [expr], []
     choices = (node.args[0], -node.args[0]) if isinstance(node, Abs) else node.args
-    formulas, corners = [], []
+    formulas: list[Expr] = []
+    corners: list[Expr] = []
     for choice in choices:
         smooth, inner = _formulas(expr.xreplace({node: choice}), name)
         formulas, corners = [*formulas, *smooth], [*corners, *inner]
