@@ -31,7 +31,11 @@ class Substitution:
         if self._written_out or with_first_indices(self._expr) in self._sums:
             return []
         pairs = [(total, tidy(self._put(total), Domain())) for total in self._sums]
-        return [(total, value) for total, value in pairs if value.is_number][:MAX_TOTALS]
+        # An order statistic may occur twice, under different indices.
+        distinct = {
+            (type(total), value) if isinstance(total, Reduction) else total: (total, value) for total, value in pairs
+        }
+        return [(total, value) for total, value in distinct.values() if value.is_number][:MAX_TOTALS]
 
     def residuals(self) -> list[Expr]:
         """The terms that a residual sum of squares has the squares of, where they are few."""

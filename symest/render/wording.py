@@ -203,6 +203,8 @@ def numbers_of(column: Values) -> list[Box]:
 
 def number_box(value: Basic) -> Box:
     """A decimal where it has a tenth or a fifth in it, as 0.35 has; a half or a third stays a fraction."""
+    if current().is_worked:
+        return lay_out(value)
     places = decimal_places(value.q) if value.is_Rational and value.q % 5 == 0 else None
     return lay_out(value) if places is None else places_box(value, places)
 

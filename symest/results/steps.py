@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any, Literal
 
-from sympy import Basic, Expr, Float, Rational
+from sympy import Basic, Expr, Rational
 
 from symest.algebra.expr.exact import exact
 from symest.algebra.numeric.numbers import rounded
@@ -24,7 +24,7 @@ def say(template: str, *fillers: Any) -> Words:
     """say("the {} are independent", X[i]). A filler is a formula, a string or more Words."""
     pieces = template.split("{}")
     assert len(pieces) == len(fillers) + 1, template
-    filled = (f.parts if isinstance(f, Words) else (f if isinstance(f, str | Float) else exact(f),) for f in fillers)
+    filled = (f.parts if isinstance(f, Words) else (f if isinstance(f, str | Basic) else exact(f),) for f in fillers)
     parts = chain.from_iterable((piece, *filler) for piece, filler in zip_longest(pieces, filled, fillvalue=()))
     return Words(tuple(part for part in parts if not isinstance(part, str) or part))
 

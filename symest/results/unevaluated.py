@@ -13,7 +13,8 @@ class Unevaluated(Expr):
     is_number = False
 
     def __new__(cls, *args: Any) -> "Unevaluated":
-        return Expr.__new__(cls, *map(exact, args))
+        # A formula is kept as it is, since it may hold a decimal that is only to be shown.
+        return Expr.__new__(cls, *(arg if isinstance(arg, Basic) else exact(arg) for arg in args))
 
     def value(self) -> Expr:
         raise NotImplementedError

@@ -15,7 +15,6 @@ from symest.algebra.numeric.numbers import decimal_of
 from symest.algebra.present.tidy import length
 from symest.errors import FAULTS
 from symest.model.quantities import is_random
-from symest.model.quantities.intervals import CI, Prediction
 from symest.model.variables import names_within, unfold
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Listing, Paragraph, Statements
 from symest.render.document.readers_forms import ReadersForms
@@ -213,8 +212,8 @@ def _is_the_answer(block: Block, answer: Answer) -> bool:
         return block.rows == distribution_table(answer.final, answer.subject).rows
     if not isinstance(block, EquationChain) or len(block.lines) != 1 or not isinstance(answer.final, Basic):
         return False
-    (line,) = block.lines
-    return not line.reason and line.left == lay_out(answer.subject) and line.right == lay_out(answer.final)
+    (line,), shown = block.lines, [lay_out(value) for value in (answer.value, answer.final) if isinstance(value, Basic)]
+    return not line.reason and line.left == lay_out(answer.subject) and line.right in shown
 
 
 def _apart_from_the_values(answer: Answer) -> tuple[list[Step], Equation | None]:
@@ -275,7 +274,7 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     if answer.at is None or (answer.value is not None and answer.at == answer.value):
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
     is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
-    is_long |= not brief and isinstance(subject, CI | Prediction)
+    is_long |= not brief and getattr(subject, "written", "") in ("CI", "Prediction", "PValue")
     is_long |= isinstance(answer.value, Compound)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         conditions = proviso(_still_open(answer.conditions, request))

@@ -77,6 +77,9 @@ class ReadersForms:
         taken = {name.name for name in names_within(self._stated) | free_names(self._stated)}
         names = {}
         for parameter, estimators in found.items():
+            # Beside the plain estimator, one that takes other parameters as known keeps its full name.
+            plain = {key: estimator for key, estimator in estimators.items() if not estimator.known}
+            estimators = plain or estimators
             kinds = [type(estimator).__name__ for estimator in estimators.values()]
             # Where least squares is only the way to the MLE, they are one estimator.
             is_one = sorted(kinds) in (["MLE", "OLS"], ["MLE", "WLS"]) and not self._stated.has(OLS, WLS)

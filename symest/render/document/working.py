@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
-from sympy import Basic, Expr, Integral, Rational, Sum, Tuple
+from sympy import Basic, Expr, Integral, Pow, Rational, Sum, Tuple, log
 
-from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.distributions import StandardCDF, StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import rounded
 from symest.algebra.present.tidy import length
@@ -107,6 +107,8 @@ def is_unwieldy(value: Basic) -> bool:
     numbers = value.atoms(Rational)
     if all(part.is_Rational for part in parts):
         return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_FRACTION for number in numbers)
+    if any(point.args[0].has(Pow, log) for point in value.atoms(StandardCDF)):
+        return True
     if any(part.has(Enclosed) and part.is_Add for part in parts):
         return True
     if (isinstance(value, Tuple) and value.has(StandardQuantile)) or length(value) > _LONGEST_FORMULA * len(parts):

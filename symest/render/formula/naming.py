@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import rebuild, rewrite
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
 from symest.model.quantities import Estimation, SamplingQuantity, has_quantity, is_random
 from symest.model.sequences import Sequence
@@ -120,7 +121,7 @@ def _with_estimators_named(answer: Answer) -> Iterator[Step]:
         yield _mapped(step, lambda formula: rewrite(formula, named)) if names else step
         if isinstance(step, Equation) and step.left in asked and step.left != answer.subject:
             is_formula = isinstance(step.right, Expr) and not step.right.is_Matrix and is_random(step.right)
-            names |= {step.right: step.left} if is_formula and step.right.has(Sum) else {}
+            names |= {step.right: step.left} if is_formula and step.right.has(Sum, Reduction) else {}
 
 
 def _mapped(item: Any, function: Callable[[Basic], Basic]) -> Any:

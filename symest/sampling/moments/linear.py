@@ -181,6 +181,8 @@ def _by_centring(expr: Expr) -> Text:
     divisors = {power.base for power in expr.atoms(Pow) if power.exp.is_negative}
     for total in sorted(expr.atoms(Sum) - divisors, key=str):
         total = with_first_indices(total)
+        if not isinstance(total, Sum):
+            continue
         body, limits = total.args[0], total.args[1]
         for factor in body.args if body.is_Mul else ():
             term = next((term for term in Add.make_args(factor) if isinstance(term, Indexed)), None)

@@ -3,7 +3,12 @@
 A route is tried only when the steps are read. It gives them if it ends at the engine's value, and else None.
 """
 
-from symest.sampling.routes.arrays import by_independent_sources, of_squares_in_an_array
+from symest.sampling.routes.arrays import (
+    by_independent_sources,
+    of_a_combination_of_components,
+    of_a_mean_of_pairs,
+    of_squares_in_an_array,
+)
 from symest.sampling.routes.conditioning import by_symmetry, given_the_total
 from symest.sampling.routes.distributions import (
     change_of_variable,
@@ -47,6 +52,8 @@ ROUTES: tuple[Route, ...] = (
     of_a_squared_total,
     of_squares_in_an_array,
     by_independent_sources,
+    of_a_mean_of_pairs,
+    of_a_combination_of_components,
     of_indicators,
     mean_over_an_interval,
     over_an_event,

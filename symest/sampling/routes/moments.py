@@ -37,7 +37,7 @@ def of_one_draw(goal: Goal) -> Working | None:
     function = substitute(quantity.statistic, {draw: x})
     if coefficients(function, x) is None or (isinstance(law, f.Mass) and law.step != 1):
         return None
-    if not goal.is_asked and not isinstance(law, Formula):
+    if not goal.is_asked and not isinstance(law, Formula) and not value.has(*INFINITIES):
         name = "mean" if isinstance(quantity, Expectation) else "variance"
         is_square = function == x**2 and isinstance(quantity, Expectation)
         reason = (

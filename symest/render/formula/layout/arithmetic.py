@@ -214,7 +214,7 @@ def _power(base: Any, power: Expr) -> Box:
     box = base.box if isinstance(base, _Ready) else box_of(base)
     if power == 1 or power is S.Half:
         return box if power == 1 else Radical(box)
-    is_root = power.is_Rational and (power.q == 2 or abs(power) not in current().decimals)
+    is_root = power.is_Rational and (power.q == 2 or isinstance(base, Rational) or abs(power) not in current().decimals)
     return raised(box, fraction_box(power) if is_root else box_of(power))
 
 

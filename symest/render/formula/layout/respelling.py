@@ -14,6 +14,7 @@ from sympy import (
     expand_mul,
     factorial,
     gamma,
+    log,
     powsimp,
     sqrt,
 )
@@ -37,6 +38,9 @@ def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
             return 2 - 2 * _normal_cdf(node.args[0])
         if isinstance(node, gamma) and _is_whole(node.args[0], whole):
             return factorial(node.args[0] - 1)
+        if isinstance(node, log) and node.args[0].is_Mul and node.args[0].has(Phi):
+            number, rest = node.args[0].as_coeff_Mul()
+            return log(number) + log(rest) if number > 0 else node
         if isinstance(node, Mul) and not node.is_Matrix:
             return _with_decay_inside(node)
         if isinstance(node, Sum) and _has_one_term(node):
