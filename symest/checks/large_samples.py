@@ -189,7 +189,8 @@ def _of_a_smooth_statistic(case: Case, moment: q.SamplingQuantity, n: Symbol, or
             (at_size(size, at) - flat(case.value, at.with_constants({n: size}))) * size**power
             for size in (_HUGE / 256, _HUGE / 16, _HUGE)
         )
-        rounding = 1e-14 * (1 + np.abs(at_size(_HUGE, at))) * _HUGE**power
+        # An error in the means themselves shows as a drift at every power but the first.
+        rounding = (1e-14 * _HUGE**power if power else 1e-3) * (1 + np.abs(at_size(_HUGE, at)))
         error = 0.6 * np.abs(far - near) + 0.1 * np.abs(near - first) + rounding
         if not np.isfinite(error).all():
             raise UnsuitableInstance("the statistic has no value near the means")

@@ -230,10 +230,7 @@ def _censored(labels: tuple[Definition, ...], bodies: list[Expr], domain: Domain
             outcomes.setdefault((outcome.fixed, outcome.shown), []).append(outcome)
     merged = [_merged(same, labels) for same in outcomes.values()]
     weights = _weights(merged, labels, latent, domain)
-    ways = [And(*(Eq(name, value) for name, value in each.fixed), *each.conditions) for each in merged]
-    shared = frozenset.intersection(*(frozenset(And.make_args(way)) for way in ways))
-    either = Or(*(And(*(set(And.make_args(way)) - shared)) for way in ways))
-    conditions = (*sorted(shared, key=str), either, *_ranges(labels, merged, domain))
+    conditions = (*_possible_rows(merged), *_ranges(labels, merged, domain))
     # A censored value equals its limit, so writing it for the limit gives the textbook's one formula.
     chances = [
         substitute(each.chance, {v: name for name, v in each.fixed if _is_limit(name, v, merged)}) for each in merged
@@ -241,6 +238,13 @@ def _censored(labels: tuple[Definition, ...], bodies: list[Expr], domain: Domain
     why = "a value that is seen gives its density, and one that is only known to lie in a range gives its chance"
     cases = tuple(zip(weights, chances, strict=True))
     return Recorded(labels[0], variable_of(draws[0]), S.Zero, S.One, labels, cases, (), conditions, why)
+
+
+def _possible_rows(outcomes: list[_Outcome]) -> list[Boolean]:
+    """The conditions that a row is one of the outcomes, with what they all share set apart."""
+    ways = [And(*(Eq(name, value) for name, value in each.fixed), *each.conditions) for each in outcomes]
+    shared = frozenset.intersection(*(frozenset(And.make_args(way)) for way in ways))
+    return [*sorted(shared, key=str), Or(*(And(*(set(And.make_args(way)) - shared)) for way in ways))]
 
 
 def _is_limit(name: Expr, value: Expr, outcomes: list[_Outcome]) -> bool:
