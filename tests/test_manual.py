@@ -59,7 +59,8 @@ def test_commands(page, tmp_path):
     commands = [shlex.split(line, comments=True) for line in lines if line.startswith("symest ")]
     for command in commands:
         done = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, timeout=300)
-        assert done.returncode == 0, (command, done.stderr)
+        # The example text has mistakes in it, for `check` to find.
+        assert done.returncode in ((0, 1) if command[1] == "check" else (0,)), (command, done.stderr)
         assert (tmp_path / command[command.index("-o") + 1]).exists() if "-o" in command else done.stdout
 
 

@@ -15,7 +15,8 @@ LAWS = [
     se.Hypergeometric(12, 7, 8), se.DiscreteUniform(-2, 5), se.Uniform(-1, 3), se.Beta(2, 3.5),
     se.Normal(1, variance=4), se.Laplace(1, 2), se.Logistic(1, 2), se.Cauchy(1, 2), se.StudentT(5),
     se.Gamma(2.5, rate=3), se.Exponential(rate=3), se.ChiSquared(5), se.LogNormal(1, variance=0.5), se.Weibull(1.5, 2),
-    se.Rayleigh(2), se.InverseGaussian(2, 3), se.FisherF(4, 9), se.Pareto(2, 3),
+    se.Rayleigh(2), se.InverseGaussian(2, 3), se.FisherF(4, 9), se.Pareto(2, 3), se.ChiSquared(5, noncentrality=2),
+    se.FisherF(4, 9, noncentrality=2), se.StudentT(5, noncentrality=1),
 ]  # fmt: skip
 
 

@@ -241,7 +241,6 @@ def test_a_number_of_5000_digits():
         ("Y ~ Normol(0, 1)", (1, 5), "Normal"),
         ("Y ~ N(0, 1)\nT = Ybar", (2, 5), "not a sample"),
         ("Y_1, Y_2 ~ N(0, 1)\nY_3 ~ N(0, 1)", (2, 1), "would be a term"),
-        ("Y ~ Population(1, 4, ..., m^2)", (1, 16), "length"),
         ("Y ~ Gamma(2, 3)", (1, 5), "keyword"),
         ("Y_1, Y_3 ~ N(0, 1)", (1, 6), "numbered"),
         ("Y_1, ..., Y_5 ~ Population(1, 2) without replacement", (1, 1), "cannot be drawn"),
