@@ -191,10 +191,13 @@ def supremum(case: Case) -> Finding:
     def test(point: Point) -> Finding:
         low, high = ends_of(lambda x: instances.allows(point.with_constants({name: x})), point.constants[name])
 
+        ends = [round(end, 10) for end in (low, high) if np.isfinite(end)]
+
         def greatest(count: int, reach: float) -> float:
             z = np.linspace(-reach, reach, count)
             x = onto(low, high, np.sinh(z) if np.isinf([low, high]).all() else z)[0]
-            return float(np.nanmax(value(subject, point.with_constants({name: x}))))
+            rows = point.with_constants({name: np.concatenate([x, ends])})
+            return float(np.nanmax(np.where(instances.allows(rows), value(subject, rows), np.nan)))
 
         fine, coarse = greatest(20_001, 19.0), greatest(9_000, 13.0)
         if case.value.is_infinite:
