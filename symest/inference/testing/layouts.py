@@ -56,6 +56,12 @@ def mean_and_variance(sample: Variable | Definition) -> tuple[Expr, Expr]:
     return substitute(line, {error: variable.law.mean}), slope**2 * variable.law.variance
 
 
+def _require_own_errors(samples: tuple[Variable | Definition, ...]) -> None:
+    errors = [variable for sample in samples for variable in variables_in(sample)]
+    if len(set(errors)) < len(errors):
+        raise Undecided("the samples share their errors, so they are not independent")
+
+
 def _symbol_for(term: Indexed) -> Symbol:
     if not all(index.is_Integer for index in term.indices):
         raise Undecided("the terms of an unknown sequence must be named by number, as in mu_1 = mu_2 = mu_3")
@@ -72,9 +78,7 @@ class Layout:
     def __init__(self, question: Question) -> None:
         self.question, quantity = question, question.quantity
         self._moments = {sample: mean_and_variance(sample) for sample in quantity.samples}
-        errors = [variable for sample in quantity.samples for variable in variables_in(sample)]
-        if len(set(errors)) < len(errors):
-            raise Undecided("the samples share their errors, so they are not independent")
+        _require_own_errors(quantity.samples)
         labels = {term.base.label for mean, _ in self._moments.values() for term in mean.atoms(Indexed)}
         self._scalars = tuple(sorted(quantity.unknowns() - labels, key=str))
         self._named = {name.name for name in free_names(quantity.target) & labels}
@@ -88,10 +92,11 @@ class Layout:
         self.coefficients = (*(name for name in self._scalars if name in in_the_mean), *self._symbols.values())
         self.names = (*self._scalars, *self._symbols.values())
         self.tied = eliminated(self._assumed_equations(), frozenset(self.coefficients), S.Zero, self.domain)
-        if any(
-            self._is_a_tie(c) and free_names(c) & {*self._scalars} - {*self.coefficients}
-            for c in question.domain.conditions
-        ):
+        self._require_a_free_scale()
+
+    def _require_a_free_scale(self) -> None:
+        scales = {*self._scalars} - {*self.coefficients}
+        if any(self._is_a_tie(c) and free_names(c) & scales for c in self.question.domain.conditions):
             raise Undecided("an assumed equation holds the variance; put its value in the law")
 
     def _is_a_tie(self, condition: Basic) -> bool:
