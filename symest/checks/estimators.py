@@ -1,24 +1,19 @@
-"""Estimators, each by the property that defines it: matched moments, no bias, or the posterior mean."""
+"""Estimators, each by the property that defines it: matched moments, or no bias."""
 
 from dataclasses import replace
 
 import numpy as np
-from sympy import Basic, Eq, IndexedBase, Symbol, Tuple
+from sympy import Basic, Eq, IndexedBase, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.checks.cases import Case, Properties
 from symest.checks.comparison import compare, compare_formulas, flat
-from symest.checks.distributions import quantiles
-from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
+from symest.checks.findings import NOT_CHECKED, Array, Finding, Uncheckable, UnsuitableInstance, all_of
 from symest.checks.formulas import value
-from symest.checks.instances import Instances
-from symest.checks.laws import law_at
-from symest.checks.likelihood import ObservedLikelihood, observed, unknowns_of
+from symest.checks.likelihood import observed
 from symest.checks.optima import all_estimates, placed, target_agrees
-from symest.checks.outcomes import SUBRULES, Outcomes
 from symest.checks.points import Point
 from symest.model import quantities as q
-from symest.model.law import Law
 from symest.model.quantities import components, is_random
 from symest.model.variables import Variable
 
@@ -81,74 +76,7 @@ def _same_moment(moment: Basic, seen: float, fitted: Point) -> Finding:
     return compare(lambda at: (value(moment, at), seen), fitted)
 
 
-def _prior_of(quantity: q.Estimation) -> tuple[Symbol, Law]:
-    if len(quantity.priors) != 1:
-        raise Uncheckable("there are several priors")
-    return next(iter(quantity.priors.items()))
-
-
-def _posterior(quantity: q.Estimation, instances: Instances, point: Point) -> tuple[Outcomes, Point]:
-    """Nodes of the prior, weighted by the likelihood, and the point that has them as its rows."""
-    name, prior = _prior_of(quantity)
-    if unknowns_of(quantity) != [name]:
-        raise Uncheckable("an unknown has no prior")
-    law, likelihood = law_at(prior, point), ObservedLikelihood.at(quantity, point)
-    nodes = law.nodes(point.computation.precision.nodes)
-    rows = point.with_constants({name: nodes.values})
-    heights = np.where(instances.allows(rows), likelihood(rows), -np.inf)
-    heights = np.where(np.isnan(heights), -np.inf, heights) + np.log(nodes.weights)
-    if not np.isfinite(heights.max()):
-        raise UnsuitableInstance("the data are impossible under the prior")
-    weights = np.exp(heights - heights.max())
-    if law.discrete:
-        return Outcomes({}, weights, "enumeration" if nodes.cut is None else "quadrature", nodes.cut), rows
-    if np.count_nonzero(weights > 1e-3) < 5 * SUBRULES:
-        raise UnsuitableInstance("the posterior is too narrow for the nodes")
-    subrule = np.arange(len(weights)) % SUBRULES
-    return Outcomes({}, weights, "quadrature", nodes.cut, subrule, jumps=bool(np.isinf(heights).any())), rows
-
-
-def posterior_mean(case: Case) -> Finding:
-    if len(case.subject.args) != 4:
-        raise Uncheckable("there are several priors, or a loss")
-    target, case = case.with_formulas(case.subject.target, everywhere=True)
-    instances = case.instances(target)
-
-    def estimate(at: Point) -> Estimate:
-        posterior, rows = _posterior(case.subject, instances, at)
-        values = np.broadcast_arrays(posterior.weights, *(value(part, rows) for part in components(target)))[1:]
-        return posterior.mean(np.stack(values, axis=1), posterior.weights > 0)
-
-    def sides(at: Point) -> tuple[Array, Array]:
-        return at.computation.estimated("posterior mean", lambda: estimate(at)), flat(case.value, at)
-
-    return case.at_instances(lambda point: compare(sides, point), instances)
-
-
-def posterior_law(case: Case) -> Finding:
-    """The finding that the density is the prior's times the likelihood, scaled to total 1."""
-    name, prior = _prior_of(case.subject)
-    if case.subject.target != name or not isinstance(case.value, Law):
-        raise Uncheckable("it is not the law of the parameter")
-    instances = case.instances()
-
-    def sides(at: Point) -> tuple[Array, Array]:
-        posterior, rows = _posterior(case.subject, instances, at)
-        x = quantiles(rows.constants[name], posterior.weights, [0.1, 0.5, 0.9])
-        likelihood = ObservedLikelihood.at(case.subject, at)
-        nodes = law_at(prior, at).nodes(at.computation.precision.nodes)
-        heights = likelihood(at.with_constants({name: x}))
-        ratios = np.nan_to_num(np.exp(likelihood(rows) - heights[1])) * instances.allows(rows)
-        evidence = at.computation.estimated("evidence", lambda: replace(posterior, weights=nodes.weights).mean(ratios))
-        found = np.exp(law_at(prior, at).log_density(x) + heights - heights[1]) / evidence
-        return found, np.exp(law_at(case.value, at).log_density(x))
-
-    return case.at_instances(lambda point: compare(sides, point), instances)
-
-
 PROPERTIES: Properties = {
     q.UMVUE: unbiased,
     q.MoM: matched_moments,
-    q.Bayes: posterior_mean,
-    q.Posterior: posterior_law,
 }
