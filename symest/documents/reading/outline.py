@@ -45,6 +45,7 @@ _RUNS_ON = re.compile(
 _DELIMITER = re.compile(r"(?<!\\)\$|\\[()\[\]]|\\(?:begin|end)\{(?:equation|align|displaymath)\*?\}")
 _LEFT_OUT = re.compile(r"\\\w*dots\w*|\\(?:text)?ellipsis(?:\{\})?|\.\.+|[…⋯⋮]")
 _LEADS_ON = frozenset(["which", "this", "that", "it", "is", "so", "and", "or", "then", "thus", "hence", "get", "have"])
+_SETS_A_TASK = re.compile(r"(?i)\b(find|prove|refute|show|test|compute|derive|solve|decide|check|why|whether)\b|\?")
 _HAS_STEP = re.compile(r"[^\s$(]\s*(?:[=<>]|\\(?:[lg]eq?|approx)\b)\s*[^\s$]")
 _CHAIN = re.compile(
     r"&\s*=|=\s*&|\\boxed|^[^$]*\\(?:frac|sum|hat|widehat|mathcal|cdot|left)[^$]*=|=[^$]*\\(?:frac|sum|cdot|left)"
@@ -221,10 +222,10 @@ class _Outliner:
         return end
 
     def _title(self, title: Located) -> None:
-        """The title of a slide or a section. It is read as a sentence only if it has an equation."""
+        """The title of a slide or a section. It is read as a sentence if it has an equation and sets no task."""
         if self.blocks and self.blocks[-1] == Boundary("slide"):
             self.blocks[-1] = Boundary("slide", title=" ".join(title.text.split()))
-        if "=" in title.text:
+        if "=" in title.text and not _SETS_A_TASK.search(title.text):
             self.read(title)
             self.end_sentence(True)
 

@@ -54,6 +54,7 @@ def write(tmp_path, monkeypatch):
         '<script type="math/tex">a=b</script> <pre>$x=y$</pre>',
         "| rule | why |\n| --- | --- |\n| $a=b$ | $|c|$ |",
         "## When $a=b$",
+        "## (d) Prove or refute $x=y$\n\n$a=b$",
         "\\begin{theorem}\n100% sure: $a=b$\n\\end{theorem}",
         "\\newcommand{\\one}{a}\n50% of $\\one=b$",
         "<script>MathJax = {tex: {macros: {one: 'a', two: ['{#1}', 1]}}}</script>\n\n$\\one=b$",
