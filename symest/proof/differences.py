@@ -39,7 +39,8 @@ def what_differs(claim: Claim, context: Context) -> Text | None:
         first, second = ring.form(left), ring.form(right)
         gap = textbook(ring, first - second)
         shared = not (first.is_zero or second.is_zero or first.top.gcd(second.top).is_constant())
-        ratio = textbook(ring, second / first) if shared or first.top == second.top != 0 else None
+        same_top = first.top == second.top and not first.top.is_zero()
+        ratio = textbook(ring, second / first) if shared or same_top else None
     except SymestError:
         return None
     if ratio is S.NegativeOne:

@@ -64,6 +64,8 @@ def test_refuted_on_evidence_whatever_else_is_said(text):
     "text",
     [
         r"By the constraint above, $$\sum_{i=1}^n w_i (x_i - m) = \sum_{i=1}^n w_i x_i - m$$",
+        r"$$SE(\bar x_{25}) = \frac{10}{\sqrt{25}} = 2$$ and so $$SE(\bar x_{100}) = \frac{10}{\sqrt{100}} = 1$$",
+        r"$$V A^{-1} V^T V A V^T b = V A^{-1} A V^T b$$",
         r"Letting $u^2 = z$, the mean is $$\mu = E(z) = \int_0^\infty z e^{-z} dz$$",
         r"Let $X_i$ be iid Bernoulli$(p)$, such that $X = \sum_i X_i$ is Binomial$(n, p)$."
         r" Then $$\operatorname{Var}(X / n) = \frac{p (1 - p)}{n}$$",

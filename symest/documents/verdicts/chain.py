@@ -9,7 +9,7 @@ from symest.documents.context.declarations import is_simple
 from symest.documents.context.sentence_role import cites
 from symest.documents.context.statements import Distance, FunctionMeaning, Shape
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
-from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names_in, number
+from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names_in, number, parameter_name
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fingerprint import fingerprint
 from symest.documents.verdicts.fixes import EditKind, fix_of
@@ -192,7 +192,7 @@ class ChainChecker:
 
     def _on_evidence(self, position: int) -> StepResult:
         result, evidence = self.results[position], self._evidence(position)
-        if evidence is None or self._is_scaled_zero(evidence.step):
+        if evidence is None or self._may_name(position, evidence) or self._is_scaled_zero(evidence.step):
             return result
         certain = evidence.is_arithmetic or evidence.has_known_meaning
         mend = None
@@ -207,6 +207,12 @@ class ChainChecker:
             return result
         reason = "this does not follow from the row before" if self.checker.rows else "this step is false"
         return self._refuted(position, result, reason, mend)
+
+    def _may_name(self, position: int, evidence: Evidence) -> bool:
+        """Whether the step may say what its left side is: a name that the chain has not worked its way to."""
+        before = self.results.get(position - 1)
+        is_loose = before is not None and before.verdict != "proved" and parameter_name(evidence.step.left) is not None
+        return is_loose or evidence.may_define_left()
 
     def _is_scaled_zero(self, step: WrittenStep) -> bool:
         """Whether the chain is set to zero, and the step only drops a factor on the way."""

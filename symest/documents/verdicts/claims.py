@@ -155,8 +155,10 @@ def _is_observed_value(new: Formula, old: Formula) -> bool:
 
 def _slip(old: Formula, chain: ChainChecker, position: int) -> StepResult | None:
     """The result where the new formula is a miscopy of the `old` one, and so no new definition."""
+    if not names_in(old.body):
+        return None
     final = chain.final_result(position)
-    if final.mend and not (isinstance(old, Meaning) and old.is_number):
+    if final.mend:
         return final
     return chain.results[position] if final.verdict == "refuted" and not isinstance(old, Meaning) else None
 

@@ -21,7 +21,18 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
-from symest.documents.trees import called, has_moment, is_estimate, is_mean, is_numbered, is_term, key_of, names_in
+from symest.documents.trees import (
+    called,
+    has_moment,
+    is_estimate,
+    is_mean,
+    is_numbered,
+    is_term,
+    is_transpose,
+    key_of,
+    names_in,
+    parameter_name,
+)
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
 from symest.documents.verdicts.step import StepChecker
@@ -39,6 +50,13 @@ def _is_plain(tree: Node) -> bool:
     invisible = any(factor.is_group("{}") for node in nodes for factor in items_of(node, "juxtaposed")[1:])
     labelled = any(name.subscript and not is_numbered(name) for name in names_in(tree))
     return all(node.kind in _PLAIN for node in nodes) and not (invisible or labelled or has_moment(tree))
+
+
+def _inverts_transpose(before: Node, after: Node) -> bool:
+    """Whether an edit puts an inverse for a transpose, which is no slip if the matrix is orthogonal."""
+    transposes = [sum(map(is_transpose, tree.walk())) for tree in (before, after)]
+    signs = [sum(node.kind == "negative" for node in tree.walk()) for tree in (before, after)]
+    return transposes[1] < transposes[0] and signs[1] > signs[0]
 
 
 @dataclass
@@ -207,7 +225,7 @@ class Evidence:
         No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
         what any hypothesis does, so the name must be one whose meaning is known.
         """
-        if self._calls_of_unknowns(before) != self._calls_of_unknowns(after):
+        if self._calls_of_unknowns(before) != self._calls_of_unknowns(after) or _inverts_transpose(before, after):
             return False
         old, new = ({key_of(name): name for name in names_in(tree)} for tree in (before, after))
         changed = [(old | new)[key] for key in old.keys() ^ new.keys() if key != letters.SIZE]
@@ -241,6 +259,12 @@ class Evidence:
         symbols = self.interpretation.symbols
         moved = [name for name in (old - new) + (new - old) if not (symbols.meaning(name) or symbols.law(name))]
         return any(each.subject != EVERYTHING for each in self.unread(moved))
+
+    def may_define_left(self) -> bool:
+        """Whether the step spells out a name such as s^2, whose divisor the checker knows only by custom."""
+        used = self.interpretation.side(self.step.left).trace.statements
+        is_name = parameter_name(self.step.left) is not None
+        return is_name and any(isinstance(each, Meaning) and each.origin == "divisor" for each in used)
 
     def rests_on_far_law(self) -> bool:
         """Whether the step uses a law, a function or a value that its paragraph does not give."""
