@@ -296,10 +296,16 @@ class _Describer:
             return
         for argument in quantity.arguments[1:]:
             name, value = argument.attribute, quantity.value_of(argument)
-            if value is not None and f"{{{name}}}" not in template and (name, value) not in _UNSAID:
+            if value is not None and f"{{{name}}}" not in template and not _goes_without_saying(quantity, name, value):
                 yield from (", ", _OPTION_WORDS.get((name, value)) or (f"with the {name} ", self.describe(value)))
         if known := sorted(quantity.known, key=str):
             yield from (", with ", _in_series(known), " known")
+
+
+def _goes_without_saying(quantity: Estimation, name: str, value: Any) -> bool:
+    """Whether an option is the usual one. For counts a student may reach for an approximate interval, so it is said."""
+    is_of_counts = any(variable.law and variable.law.discrete for variable in variables_in(quantity.args[0]))
+    return (name, value) in _UNSAID and not (name == "method" and quantity.written == "CI" and is_of_counts)
 
 
 def _kind_of_density(statistic: Basic) -> str:
