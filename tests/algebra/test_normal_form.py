@@ -1,7 +1,9 @@
 import pytest
 from sympy import (
     Abs,
+    Derivative,
     Eq,
+    Function,
     IndexedBase,
     Max,
     Min,
@@ -144,3 +146,9 @@ def test_roots_of_one_base_are_related():
     half, third, sixth = (t ** Rational(1, k) for k in (2, 3, 6))
     assert is_zero((sixth + 1) ** 3 - half - 3 * third - 3 * sixth - 1, Domain([t > 0]))
     assert not is_zero((sixth + 1) ** 3 - half - 3 * third - 2 * sixth - 1, Domain([t > 0]))
+
+
+def test_an_equation_is_not_put_in_under_a_derivative():
+    s, t = symbols("s t")
+    slope = Derivative(Function("f")(s), s)
+    assert not is_zero(slope - 1, Domain([Eq(s, 2 * t + 1)]))

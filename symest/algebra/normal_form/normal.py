@@ -2,7 +2,7 @@
 
 from math import lcm
 
-from sympy import Abs, Eq, Expr, Max, Min, Not, Piecewise, Product, S, Sum, Symbol
+from sympy import Abs, Derivative, Eq, Expr, Max, Min, Not, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
@@ -56,8 +56,10 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
             return False
         if written != expr:
             return is_zero(written, domain, splits)
+    # An equation holds at a point, so it cannot be put in under a derivative.
+    solvable = free_names(expr) - free_names(Tuple(*Tuple(expr, *domain.conditions).atoms(Derivative)))
     for equation in domain.conditions:
-        if (solved := solved_for(ring, equation, free_names(expr))) is not None:
+        if (solved := solved_for(ring, equation, solvable)) is not None:
             others = (substitute(condition, solved) for condition in domain.conditions if condition != equation)
             return is_zero(substitute(expr, solved), Domain(others), splits)
     case = next((case for case in map(_case_of, form.atoms()) if case is not None), None)

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from sympy import Rational, Tuple, symbols
 
-from symest.errors import Undecided
+from symest.errors import DoesNotExist, Undecided
 from symest.evaluate import evaluate_at, value_of
 from symest.model import families as f
 from symest.model.context import Context
@@ -87,14 +87,11 @@ def test_a_conditional_moment_is_a_statistic():
     )
 
 
-@pytest.mark.parametrize(
-    "quantity",
-    [
-        Expectation(Sample("X", f.Poisson(1), Sample("N", f.Poisson(p))).mean()),
-        Expectation(Sample("X", f.Normal(0, variance=Sample("V", f.Pareto(1, Rational(1, 4)))))),
-    ],
-    ids=["the size may be 0", "the mean does not exist"],
-)
-def test_the_tower_rule_gives_no_value_where_there_is_none(quantity):
+def test_the_tower_rule_gives_no_value_where_the_size_may_be_zero():
     with pytest.raises(Undecided):
-        value_of(quantity)
+        value_of(Expectation(Sample("X", f.Poisson(1), Sample("N", f.Poisson(p))).mean()))
+
+
+def test_the_tower_rule_gives_no_value_where_the_mean_does_not_exist():
+    with pytest.raises(DoesNotExist):
+        value_of(Expectation(Sample("X", f.Normal(0, variance=Sample("V", f.Pareto(1, Rational(1, 4)))))))
