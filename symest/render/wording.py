@@ -80,6 +80,7 @@ DESCRIPTIONS = {
 _OPTION_WORDS = {
     ("side", "lower"): "as a lower bound",
     ("side", "upper"): "as an upper bound",
+    ("method", "exact"): "by the exact method",
     ("method", "Wald"): "by Wald's method",
     ("method", "Pearson"): "by Pearson's chi-squared method",
     ("method", "score"): "by the score method",
