@@ -84,3 +84,12 @@ def test_a_chain_names_its_hypothesis_once():
     assert (first.verdict, first.echo, second.verdict, second.echo) == ("conditional", False, "conditional", True)
     assert first.hypothesis == second.hypothesis
     assert first.missing
+
+
+@pytest.mark.parametrize(("factor", "is_proved"), [("f_i", True), ("f_j", False), (r"f_\mu", False)])
+def test_a_joint_density_does_not_take_any_factor_from_the_step(factor, is_proved):
+    (step,) = steps(
+        r"Let $L(\theta) = f(y; \theta)$. The $y_i$ are independent, so "
+        rf"$$L(\theta) = \prod_{{i=1}}^n {factor}(y_i; \theta)$$"
+    )
+    assert (step.verdict == "proved") == is_proved

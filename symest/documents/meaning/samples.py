@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Property
-from symest.documents.trees import called, general_term, has_dots, is_numbered, letter, names_in, number, relation
+from symest.documents.trees import (
+    called,
+    general_term,
+    has_dots,
+    is_numbered,
+    letter,
+    names_in,
+    number,
+    relation,
+    subscript_letters,
+)
 from symest.notation import Call, Name, Node, name_of
 from symest.notation.syntax.tree import joined
 
@@ -32,10 +42,21 @@ def factor_of(call: Call, formulas: Sequence[Node]) -> tuple[Node, str, str] | N
     if whole is None or call.name.letter not in letters.DENSITIES:
         return None
     for other, term in _densities_of_terms(formulas):
-        if other.name.letter == call.name.letter and term.stem == whole.stem and other.given == call.given:
+        if _is_of_term(other.name, call.name, term) and term.stem == whole.stem and other.given == call.given:
             assert term.subscript is not None
             return other.node, term.subscript.text, term.stem
     return None
+
+
+def _is_of_term(single: Name, joint: Name, term: Name) -> bool:
+    """Whether `single` names the density of `term` in the family of `joint`, and not that of another term."""
+
+    def marks(name: Name) -> set[str]:
+        written = (node.text for node in name.subscript.walk() if node.kind == "name") if name.subscript else ()
+        return {text for text in written if text in letters.INDICES or letters.is_greek(text)}
+
+    own = set(subscript_letters(term))
+    return (single.letter, single.accents) == (joint.letter, joint.accents) and marks(single) - own == marks(joint)
 
 
 def _sample_in(call: Call) -> Name | None:
