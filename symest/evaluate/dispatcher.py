@@ -220,7 +220,9 @@ def _by_methods(
         except Undecided as reason:
             reasons.append(reason)
             continue
-        if result is not None:
+        if result is not None and (result.value is S.NaN or result.value is S.ComplexInfinity):
+            reasons.append(Undecided("its formula divides by 0"))
+        elif result is not None:
             conditions = tuple(dict.fromkeys(c for c in result.conditions if c is not S.true))
             retold = replace(result, explain=partial(by_the_textbook, question, result))
             return replace(result, conditions=conditions, explain=once((quantity, data), written, retold))

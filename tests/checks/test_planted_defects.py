@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Expr, MatrixSymbol, Symbol, Tuple
+from sympy import Expr, MatrixSymbol, Symbol, Tuple, nan
 
 import symest as se
 from symest.algebra.expr.binders import substitute
@@ -188,3 +188,9 @@ def test_a_false_proof_and_a_false_refutation_are_stopped(claim, plant):
 def test_a_wrong_family_record_is_stopped(monkeypatch):
     monkeypatch.setattr(se.Rayleigh, "moment", lambda law, order: 3 * law.args[0] ** order)
     assert_withheld(se.solve("W ~ Rayleigh(s_0); find E(W^2)").answers[0])
+
+
+def test_a_method_that_divides_by_zero_gives_no_answer(plant):
+    plant(METHODS["method_of_moments"], lambda value: nan)
+    (answer,) = se.solve(PROBLEMS["method_of_moments"], check=False).answers
+    assert (answer.status, answer.value) == ("undecided", None)
