@@ -134,12 +134,20 @@ def why_complete(found: Factorisation) -> Text | None:
     )
     if not (one_each and identical and is_unrestricted(found)) or any(free_names(n) & moving for n in found.naturals):
         return None
+    # Where both ends move the same way, as in Uniform(t, 2 t), what one end takes in can cancel what the other drops.
+    if any(len({_direction(c, name, record) for c in record.support if name in free_names(c)}) > 1 for name in moving):
+        return None
     if not found.free.continuous and any(not share.law.discrete for share in record.contributions):
         return None
     return (
         "It is complete: if a function of it has mean 0 wherever the end of the support lies, then moving that end"
         " shows that the function is 0."
     )
+
+
+def _direction(condition: Boolean, name: Symbol, record: LikelihoodRecord) -> int | None:
+    """1 if a condition of the support loosens as the parameter grows, and -1 if it tightens."""
+    return record.domain.sign(differentiate(condition.gts - condition.lts, name))
 
 
 def is_unrestricted(found: Factorisation) -> bool:

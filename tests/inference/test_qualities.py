@@ -65,6 +65,17 @@ def test_a_failure_with_probability_zero_refutes_nothing(statistic):
     assert answer(f"X_1, X_2 ~ N(m, 1); prove {statistic} sufficient for m").status != "refuted"
 
 
+@pytest.mark.parametrize("law", ["Uniform(t, 2 t)", "Density(2 x/(3 t^2), t < x < 2 t)"])
+def test_ends_that_move_the_same_way_give_no_completeness(law):
+    # Under the uniform law sin(2 pi log_2(X))/X has mean 0 and is correlated with X, so 2 X/3 is not the best.
+    assert answer(f"X ~ {law}; prove X complete for t").status in ("refuted", "undecided")
+    assert answer(f"X ~ {law}; find UMVUE(t)").status in ("none", "undecided")
+
+
+def test_ends_that_move_apart_give_completeness():
+    assert answer("X_1, ..., X_n ~ Uniform(-t, t); prove max(abs(X)) complete for t").status == "proved"
+
+
 def test_a_refutation_shows_its_witness():
     shown = str(se.solve(f"{POISSON}; prove X_1 sufficient for t"))
     assert "X = (0, 0)" in shown and "X = (0, 1)" in shown
