@@ -324,11 +324,22 @@ def _outcome(
         law, region = laws.pop(x), [substitute(relation, {x: draw}) for relation in region]
         chance = law.density(draw) / (1 if law.discrete else stretch)
         conditions = _on_a_draw(law, draw, [relation for relation in region if not mentions(relation, laws)])
+        conditions = _without_hidden_ends(conditions, law, domain)
     if any(len(free_names(relation) & laws.keys()) > 1 for relation in region):
         raise _not_known(labels)
     for x, law in laws.items():
         chance *= _chance(law, x, [r for r in region if x in free_names(r)], domain.given(*conditions))
     return _Outcome(fixed, shown, chance, tuple(conditions))
+
+
+def _without_hidden_ends(conditions: list[Boolean], law: Law, domain: Domain) -> list[Boolean]:
+    """Without the ends of the support that lie beyond a censoring limit, since no record moves with them."""
+    kept = list(conditions)
+    for condition in conditions:
+        others = [other for other in kept if other != condition]
+        if mentions(condition, free_names(law)) and domain.given(*others).holds(condition):
+            kept = others
+    return kept
 
 
 def _draw_behind(
