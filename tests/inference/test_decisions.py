@@ -105,3 +105,8 @@ def test_the_picture_shades_the_interval_under_the_posterior():
     for label, law in (("prior", stats.beta(2, 2)), ("posterior", stats.beta(5, 8))):
         xs, heights = zip(*curves[label], strict=True)
         assert heights == pytest.approx(law.pdf(xs), abs=1e-8)
+
+
+def test_absolute_loss_under_a_posterior_with_no_mean():
+    found = answer("X ~ Cauchy(t, 1); prior t ~ Flat; observe X = 1; find Bayes(t, loss=abs(d - t))")
+    assert found.status == "undecided" and "mean loss" in str(found.message)

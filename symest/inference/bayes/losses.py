@@ -12,7 +12,7 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
-from symest.errors import InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.bayes.averages import mean, quantile, under_the_posterior
 from symest.inference.bayes.summaries import from_own_samples
 from symest.inference.bayes.update import Chain, Update
@@ -76,7 +76,10 @@ def _by_a_quantile(update: Update, loss: Expr, d: Symbol) -> Result | None:
     weighted = update if weight == 1 else Update(update.question, weight)
 
     def compute(chain: Chain) -> Result:
-        spread = mean(weighted, chain, target)
+        try:
+            spread = mean(weighted, chain, target)
+        except DoesNotExist as error:
+            raise Undecided("the posterior mean loss may be infinite for every decision") from error
         if spread.value.has(*INFINITIES):
             raise Undecided("the posterior mean loss may be infinite for every decision")
         found = quantile(weighted, chain, target, order)
