@@ -25,6 +25,7 @@ from symest.evaluate.citing import citing, once
 from symest.evaluate.methods import methods_for
 from symest.evaluate.routes.textbook import by_the_textbook
 from symest.model.context import Context, Fact
+from symest.model.definedness import needed_by_truncations
 from symest.model.law import Law
 from symest.model.quantities import (
     AsymptoticVar,
@@ -213,6 +214,7 @@ def _by_methods(
     responses = frozenset(label.name for label in quantity.samples) if isinstance(quantity, Estimation) else frozenset()
     ask = partial(work_out, setting=Setting(Context(facts)), kept=responses)
     question = Question(quantity, written, Context(facts, dict(data)), ask, named)
+    needed = needed_by_truncations(quantity, Context(facts), conditional=isinstance(quantity, SamplingQuantity))
     reasons: list[Undecided] = []
     for method in methods_for(quantity):
         try:
@@ -223,7 +225,7 @@ def _by_methods(
         if result is not None and (result.value is S.NaN or result.value is S.ComplexInfinity):
             reasons.append(Undecided("its formula divides by 0"))
         elif result is not None:
-            conditions = tuple(dict.fromkeys(c for c in result.conditions if c is not S.true))
+            conditions = tuple(dict.fromkeys(c for c in (*needed, *result.conditions) if c is not S.true))
             retold = replace(result, explain=partial(by_the_textbook, question, result))
             return replace(result, conditions=conditions, explain=once((quantity, data), written, retold))
     reasons.sort(key=lambda reason: (not isinstance(reason, TooLarge), isinstance(reason, NotCovered)))

@@ -133,7 +133,10 @@ class ParticularCase:
         self, expr: Basic, context: Context, values: Mapping[Symbol, Expr], as_written: tuple[Boolean, ...] = ()
     ) -> None:
         self.expr, self.values, self.facts, self.as_written = expr, values, context.facts, as_written
-        names = {name.name: name for name in sorted(names_within(expr), key=str) if name.name in context.data}
+        # The constraints on an Argmin are part of the question, so their sequences get their values too.
+        chosen = free_names(Tuple(*(node.variable for node in expr.atoms(Argmin))))
+        whole = Tuple(expr, *(fact.statement for fact in context.facts if chosen & free_names(fact.statement)))
+        names = {name.name: name for name in sorted(names_within(whole), key=str) if name.name in context.data}
         self.constants = {name: context.data[name] for name in names if not is_random(names[name])}
         self.observed = {name: context.data[name] for name in names if is_random(names[name]) and is_random(expr)}
         self.data = {**self.constants, **self.observed}

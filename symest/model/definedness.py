@@ -31,7 +31,8 @@ from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
-from symest.model.context import for_every_term, implied_conditions
+from symest.errors import Undecided
+from symest.model.context import Context, for_every_term, implied_conditions
 from symest.model.families import Truncated
 from symest.model.quantities import Estimation, OverSymbol, has_quantity, is_random
 from symest.model.variables import Variable, label_of, variables_in, with_ancestors
@@ -154,17 +155,32 @@ def _is_whole(exponent: Expr, whole: Basic) -> bool:
 
 
 def draws_exist(expr: Basic) -> Iterator[Boolean]:
-    """The conditions under which each draw in `expr` is in its sample, each sum has whole ends, and each
-    truncation has its ends within the support.
+    """The conditions under which each draw in `expr` is in its sample, and each sum has whole ends.
 
     >>> list(draws_exist(se.Random("X", n)[3]))
     [n >= 3]
     """
     yield from _within_samples(expr, ())
-    for variable in with_ancestors(variables_in(expr)):
-        for law in variable.content[0].atoms(Truncated):
-            ends = (condition for condition in law.ends_within_support() if not is_random(condition))
-            yield from (for_every_term(condition, variable.positions) for condition in ends)
+
+
+def needed_by_truncations(expr: Basic, context: Context, conditional: bool) -> tuple[Boolean, ...]:
+    """The conditions, beyond the facts, that keep the ends of each truncation within the support.
+
+    Raises Undecided if there are any and the answer may not be `conditional`, as one over all the parameters may not.
+    """
+    ends = [
+        for_every_term(condition, variable.positions)
+        for variable in with_ancestors(variables_in(expr))
+        for law in variable.content[0].atoms(Truncated)
+        for condition in law.ends_within_support()
+        if not is_random(condition)
+    ]
+    needed = tuple(condition for condition in ends if not context.domain(expr).holds(condition))
+    if any(context.domain(expr).holds(condition) is False for condition in needed):
+        raise Undecided("an end of the truncation is outside the support; write the end of the support in its place")
+    if needed and not conditional:
+        raise Undecided(f"an end of the truncation may be outside the support; assume {needed[0]}")
+    return needed
 
 
 def _within_samples(expr: Basic, ranges: tuple[Tuple, ...]) -> Iterator[Boolean]:

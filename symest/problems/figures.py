@@ -61,8 +61,10 @@ def _figures_of(record: Any, target: Any) -> Iterator[Figure | None]:
     match record:
         case Table():
             yield distribution_figure(record, None, target)
-        case TestOutcome() | Answer(final=TestOutcome()) | Derivation(value=TestOutcome()):
-            yield outcome_figure(getattr(record, "final", getattr(record, "value", record)))
+        case TestOutcome():
+            yield outcome_figure(record)
+        case Answer(final=TestOutcome() as outcome) | Derivation(value=TestOutcome() as outcome):
+            yield outcome_figure(outcome)
         case Solution(problem=Problem() as problem):
             yield from (figure for k in range(len(problem.requests)) for figure in figures_for(problem, k))
         case Answer(final=Table() as table, subject=Distribution() as subject):

@@ -8,6 +8,7 @@ from functools import partial
 from sympy import Basic, Expr, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, mentions, rebuild
+from symest.algebra.expr.conditions import Finite
 from symest.algebra.expr.extended import INFINITIES
 from symest.checks import Check
 from symest.checks.findings import NOT_CHECKED, Finding, all_of
@@ -17,6 +18,7 @@ from symest.evaluate.dispatcher import Setting, work_out
 from symest.inference import qualities
 from symest.inference.qualities import Evidence, GivenStatistic, Reasoning
 from symest.model.context import Context
+from symest.model.definedness import defined_where, needed_by_truncations
 from symest.model.qualities import HasQuality
 from symest.model.quantities import MSE, Expectation, Known, Limit, Sufficient, components, is_random
 from symest.model.variables import unfold, variables_in
@@ -70,6 +72,7 @@ def _of_the_model(claim: Claim, context: Context, values: Mapping[Symbol, Expr],
         raise Undecided("the statistic has its formula only for some samples")
     formula, model, facts = setting.put(statistic.value), setting.put(model), setting.specialised()
     _require_a_statistic(formula, model, stated.quality)
+    needed_by_truncations(model, facts, conditional=False)
     ask = partial(work_out, setting=Setting(facts), kept=responses)
 
     def reasoning_for(model: Sufficient) -> Reasoning:
@@ -192,4 +195,9 @@ def _consistent(
     equation = decide(Claim(found.value, target, "=", (*space, *found.conditions)))
     verdict = _about(claim, equation, say("it tends to {} in probability", found.value), Tuple(found.value, target))
     conditions = (*found.conditions, *verdict.conditions) if verdict else ()
+    # Consistency is claimed wherever the target has a value, so no other parameter may be left out.
+    claimed = facts.domain(estimator).given(*defined_where(target))
+    left_out = [c for c in found.conditions if not isinstance(c, Finite) and not claimed.holds(c)]
+    if verdict and left_out:
+        return Verdict(claim, "undecided", say("its limit was found only where {}", left_out[0]))
     return replace(verdict, conditions=conditions, explain=found.explain, check=limit.check)

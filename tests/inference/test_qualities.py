@@ -89,3 +89,11 @@ def test_a_false_proof_of_sufficiency_is_withheld(monkeypatch):
     monkeypatch.setitem(qualities._OF_THE_MODEL, "sufficient", always)
     found = answer(f"{POISSON}; assume n >= 2; prove X_1 sufficient for t")
     assert found.status == "undecided" and "withheld" in found.message
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [("sign(Xbar) consistent for sign(mu)", "undecided"), ("1/Xbar consistent for 1/mu", "proved")],
+)
+def test_consistency_is_not_proved_by_leaving_out_a_parameter(claim, status):
+    assert se.solve(f"X_1, ..., X_n ~ Normal(mu, 1); prove {claim}").answers[0].status == status

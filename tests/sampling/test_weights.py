@@ -36,3 +36,11 @@ def test_the_allocation_is_in_proportion_to_the_deviations():
 )
 def test_a_stationary_point_that_may_not_be_the_minimum_is_not_given(text):
     assert answer(text).status == "undecided"
+
+
+def test_the_costs_of_an_allocation_get_their_values():
+    (answer,) = se.solve(
+        "assume m_h > 0; assume s_h > 0; assume c_h > 0; assume sum_{h=1}^H c_h m_h = t\n"
+        "find Argmin(sum_{h=1}^H s_h^2/m_h, m) at H = 2, s = (1, 2), c = (1, 4), t = 10"
+    ).answers
+    assert list(answer.at) == [2, 2]

@@ -10,7 +10,7 @@ from math import comb, gcd, log2, prod
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpz, fmpz_mat, fmpz_mpoly_ctx, fmpz_poly
+from flint import fmpq_mat, fmpz, fmpz_mat, fmpz_mpoly_ctx, fmpz_poly
 from sympy import Add, Expr, S
 
 from symest.progress import report
@@ -127,7 +127,7 @@ def _reduced(points: list[Ints]) -> tuple[list[Ints], list[list[int]]]:
         steps.append(rest[:, pivot] // vector[pivot])
         rest = rest - np.outer(steps[-1], vector)
     change = fmpz_mat([(step * len(step) - step.sum()).tolist() for step in steps]).lll(True)[1]
-    inverse = change.inv().numer_denom()[0]
+    inverse = fmpq_mat(change).inv().numer_denom()[0]
     return list(map(narrowed, _objects(change).dot(steps))), _objects(inverse.transpose() * fmpz_mat(basis)).tolist()
 
 

@@ -43,3 +43,12 @@ def test_a_null_event_with_no_one_meaning_is_undecided():
 def test_a_law_with_an_atom_is_given_no_density():
     text = "(X, Y) ~ Density(exp(-abs(x) - y)/2, y > 0); find Distribution(max(X, 0))"
     assert se.solve(text, check=False).answers[0].status == "undecided"
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["prove E(X) = 1/2", "prove X ancillary for t", "find MLE(t) at X = 1/4", "find Sup(E(X), t)"],
+)
+def test_nothing_is_claimed_for_parameters_that_put_a_truncation_outside_the_support(request_):
+    (answer,) = se.solve(f"X ~ Truncated(Uniform(0, t), 0, 1); {request_}").answers
+    assert answer.status == "undecided"
