@@ -50,6 +50,11 @@ CASES = [
     ("u_1, ..., u_n ~ N(0, s^2); Y_i = a + b x_i + u_i; find E(MLE(b))", ["since Σ(xᵢ − x̄) = 0 and"], ["withheld"]),
     ("random X, Y; prove Var(Y) = E(Var(Y | X)) + Var(E(Y | X))", ["the tower rule", "collecting"], ["= Var(Y) simp"]),
     ("prove (sum_{i=1}^n x_i)^2 <= n sum_{i=1}^n x_i^2", ["a sum of squares is not negative"], []),
+    (
+        "X_1, ..., X_3 ~ Multinomial(m, p, q, r); find P(X_1 = 0 and X_2 = 0)",
+        ["Taking x first"],
+        ["Averaging", "E[", "m + 1"],
+    ),
 ]
 
 

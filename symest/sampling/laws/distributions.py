@@ -1,6 +1,5 @@
 """The law of a function of independent parts."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise, product
 
@@ -157,7 +156,7 @@ def _by_convolution(expr: Expr, parts: Parts) -> Placed:
             law, point = parts.laws[x], (t - line[0]) / line[1]
             joint = law.density(x) * parts.weight * Indicator(Span(x, *law.support()).condition)
             joint = substitute(joint, {x: point}) * direction / line[1]
-            density = in_cases(joint, t, replace(parts, weight=S.One), parts.case)
+            density = in_cases(joint, t, parts.without_weight(), parts.case)
             name = parts.setting.symbol("tsx")
             parts.setting.remark(
                 "The statistic is {} where {} = {}. Put that in the joint density, multiply by the Jacobian {}, "

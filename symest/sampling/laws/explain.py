@@ -93,7 +93,8 @@ def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Ste
                 shown = min((tidy(way, case.domain) for way in dict.fromkeys((in_draws, in_parts))), key=length)
                 yield _introduction(entry, name, shown, cdfs.get(entry.symbol), direct, case)
         elif isinstance(entry, WorkedMean):
-            yield Remark(_worked_in_words(entry, capitals, case))
+            if not entry.stand_in or isinstance(entry.written, Sum | Integral):
+                yield Remark(_worked_in_words(entry, capitals, case))
         elif isinstance(entry, Told):
             names = capitals if entry.random else {}
             fillers = [_shown(filler, names, case) for filler in entry.fillers]
@@ -166,7 +167,9 @@ def _worked_in_words(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case
     start = say("{}", Probability(function.condition) if isinstance(function, Indicator) else Expectation(function))
     if entry.weighted:
         start = say("Under that law, {}", start)
-    if isinstance(entry.written, Sum | Integral):
+    if entry.stand_in:
+        start = say("{}", _neat(entry.written, case))
+    elif isinstance(entry.written, Sum | Integral):
         start = say("{} = {}", start, _neat(entry.written, case))
     if entry.value is None:
         return say("{} diverges to both {} and {}.", start, *INFINITIES)

@@ -62,14 +62,15 @@ class WorkedMean(NamedTuple):
     value: Expr | None
     weighted: bool  # whether the law is a joint or a conditional one that was told before
     rules: tuple[str, ...] = ()  # by which the integral was worked out
+    stand_in: bool = False  # whether the law is not the part's own, so that `written` is no expectation of `function`
 
 
 def mean(expr: Expr, parts: Parts) -> Expr:
     """The mean of a function of the parts: oo or -oo where it diverges one way. Both ways raises DoesNotExist."""
     parts = replace(parts, subject=expr)
-    if len(parts.among(expr)) == 1 and parts.weight == 1:
+    if len(parts.among(expr)) == 1 and parts.has_true_laws:
         parts.case.trail.append(WHOLE)
-    elif parts.weight == 1 and parts.among(expr):
+    elif parts.has_true_laws and parts.among(expr):
         parts.setting.remark("In terms of these independent variables, the statistic is {}.", expr, random=True)
     return _mean(expr * parts.weight, parts)
 
@@ -106,6 +107,7 @@ def _summed_or_integrated(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         else expr
     )
     weighted = parts.among(parts.weight * parts.subject) == [x] and parts.weight != 1
+    stand_in = not (weighted or parts.has_true_laws)
     function = parts.subject if weighted else expr
     if isinstance(function, Indicator) and isinstance(function.condition, Eq):
         written = function
@@ -129,10 +131,10 @@ def _summed_or_integrated(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     except NotReal:
         raise NotReal(UNDEFINED) from None
     except (DoesNotExist, Alternating):
-        parts.case.trail.append(WorkedMean(function, written, None, weighted))
+        parts.case.trail.append(WorkedMean(function, written, None, weighted, stand_in=stand_in))
         raise DoesNotExist(BOTH_WAYS) from None
     rules = dict.fromkeys(entry.name for entry in working.trail if isinstance(entry, IntegrationRule))
-    parts.case.trail.append(WorkedMean(function, written, value, weighted, tuple(rules)))
+    parts.case.trail.append(WorkedMean(function, written, value, weighted, tuple(rules), stand_in))
     return value
 
 
@@ -314,7 +316,7 @@ def _with_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
     if inner.value.has(*INFINITIES):
         raise NoClosedForm("the inner expectation is infinite for some values")
     value = Piecewise((inner.value, And(*inner.conditions)), (Unknown(*others), True))
-    parts.setting.remark("Averaging {} over {} gives {}.", within, x, inner.value)
+    parts.tell_inner(within, x, inner.value)
     value = _mean(outside * value, parts)
     if value.has(Unknown):
         raise NoClosedForm("the inner expectation is not known for some values")

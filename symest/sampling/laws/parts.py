@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Expr, Mul, Piecewise, S, Symbol, Tuple
+from sympy import And, Basic, Expr, Integral, Mul, Piecewise, S, Sum, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm
-from symest.algebra.expr.binders import free_names, fresh_name, rebuild
+from symest.algebra.expr.binders import bind, free_names, fresh_name, rebuild
 from symest.algebra.expr.conditions import Indicator
-from symest.model.families import Normal
+from symest.model.families import Family, Normal
 from symest.model.law import Law
 from symest.results.records import Result
 from symest.results.steps import Text
@@ -90,10 +90,20 @@ class Parts:
     weight: Expr = S.One
     subject: Expr = S.One  # the function whose expectation is being taken
     iterable: bool = True  # whether a multiple integral over these parts is worth trying
+    absorbed: bool = False  # whether a weight has been moved into the function that is averaged
 
     @property
     def case(self) -> Case:
         return self.setting.case
+
+    @property
+    def has_true_laws(self) -> bool:
+        """Whether the parts are independent with their `laws`. Otherwise those laws only stand in for the joint one."""
+        return self.weight == 1 and not self.absorbed
+
+    def without_weight(self) -> "Parts":
+        """The parts for a function that has the weight as a factor."""
+        return replace(self, weight=S.One, absorbed=not self.has_true_laws)
 
     def add(
         self,
@@ -132,6 +142,16 @@ class Parts:
         kind = "mass" if all(self.laws[name].discrete for name in names) else "density"
         self.setting.remark(f"{opening} {{}}.", names[0] if len(names) == 1 else Tuple(*names), random=True)
         self.setting.remark(f"Its {kind} at {{}} is {{}}.", names[0] if len(names) == 1 else Tuple(*names), joint)
+
+    def tell_inner(self, function: Expr, x: Symbol, value: Expr) -> None:
+        """Tell the mean of a function under the law of x. Under a stand-in law it is only a sum or an integral."""
+        law = self.laws[x]
+        if self.has_true_laws:
+            self.setting.remark("Averaging {} over {} gives {}.", function, x, value)
+        elif isinstance(law, Family) and getattr(law, "step", 1) == 1:
+            constant, varying = law.density(x).as_independent(x, as_Add=False)
+            written = bind(Sum if law.discrete else Integral, function * varying, (x, *law.support()))
+            self.setting.remark("Taking {} first, {} = {}.", x, written, value / constant)
 
     def simplified(self, expr: Basic) -> Basic:
         """The expression simplified, with the parts in their supports."""

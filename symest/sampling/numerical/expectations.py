@@ -217,7 +217,7 @@ def _with_closed_inner(expr: Expr, x: Symbol, parts: Parts) -> Expr:
         if inner.conditions or inner.value.has(Integral, Sum, *INFINITIES):
             raise NoClosedForm("the inner expectation is not known for some values")
         value = inner.value.xreplace(held)
-        parts.setting.remark("Averaging {} over {} gives {}.", within, x, value)
+        parts.tell_inner(within, x, value)
         return _of_one(outside * value, other, parts)
     except (Undecided, DoesNotExist, InvalidQuestion) as error:
         raise NoClosedForm(error.message) from error
@@ -271,7 +271,7 @@ def _density(expr: Expr, point: Expr, parts: Parts) -> Expr:
     """A statistic that is linear in one continuous part takes its place, and the other part is averaged out."""
     names = parts.among(expr * parts.weight)
     if all(parts.laws[x].discrete for x in names):
-        return _mean(Indicator(Eq(expr, point)) * parts.weight, replace(parts, weight=S.One))
+        return _mean(Indicator(Eq(expr, point)) * parts.weight, parts.without_weight())
     for x in names:
         law, line = parts.laws[x], linear(expr, x)
         others = [name for name in names if name != x]
@@ -287,5 +287,5 @@ def _density(expr: Expr, point: Expr, parts: Parts) -> Expr:
         parts.setting.remark(
             "The statistic is {} where {} = {}, and the Jacobian is {}.", point, x, place, 1 / abs(line[1])
         )
-        return _mean(substitute(joint, {x: place}) / abs(line[1]), replace(parts, weight=S.One))
+        return _mean(substitute(joint, {x: place}) / abs(line[1]), parts.without_weight())
     raise NoClosedForm("the statistic is not linear in either of its parts")
