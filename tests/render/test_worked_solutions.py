@@ -55,6 +55,7 @@ CASES = [
         ["Taking x first"],
         ["Averaging", "E[", "m + 1"],
     ),
+    ("K ~ Mass(1/(k (k + 1)), k = 1, 2, ...); find E(K/(1 + log(K)))", ["positive constant"], ["no smaller"]),
 ]
 
 

@@ -140,7 +140,9 @@ def _value(question: Question, way: _Way, case: Case) -> Expr:
 def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
     yield from told(case.trail, Case(question.domain))
     if value in INFINITIES:
-        yield Equation(question.written, value, "the terms of its series are no smaller than those of 1/(k log k)")
+        size = "at least a positive" if value is S.Infinity else "at most a negative"
+        why = f"from some k on, the terms of its series are {size} constant times 1/(k log k), whose sum diverges"
+        yield Equation(question.written, value, why)
         return
     written = value.xreplace({number: number.formula for number in value.atoms(Quadrature)})
     how = "integrating against the density" if written.has(Integral) else "summing against the mass function"
