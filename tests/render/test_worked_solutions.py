@@ -56,6 +56,7 @@ CASES = [
         ["Averaging", "E[", "m + 1"],
     ),
     ("K ~ Mass(1/(k (k + 1)), k = 1, 2, ...); find E(K/(1 + log(K)))", ["positive constant"], ["no smaller"]),
+    ("X ~ Pareto(1, 11/10); find E(X/(1 + log(X)))", ["Ei(", "exponential"], ["gamma"]),
 ]
 
 

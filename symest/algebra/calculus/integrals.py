@@ -29,7 +29,7 @@ from sympy import (
 from symest.algebra.calculus.branching import Case, Convergent, Degenerate, NoClosedForm, Unmet
 from symest.algebra.calculus.derivatives import differentiate
 from symest.algebra.calculus.growth import End
-from symest.algebra.calculus.kernels import KERNELS, POWER_RULE
+from symest.algebra.calculus.kernels import KERNELS, POWER_RULE, rule_name
 from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import pieces
 from symest.algebra.calculus.splitting import Total, by_cases, cases_of
@@ -160,7 +160,7 @@ def _of_product(product: Expr, span: Span, case: Case, changes: int) -> Expr:
     term = Term.of(product, span, case)
     for kernel, name in KERNELS:
         if (value := kernel(term)) is not None:
-            case.trail.append(IntegrationRule(name))
+            case.trail.append(IntegrationRule(rule_name(name, term, value)))
             return term.constant * value
     failure: Undecided = NoClosedForm("no closed form is known for the integral")
     length = len(case.trail)

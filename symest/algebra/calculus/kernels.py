@@ -7,6 +7,7 @@ from math import comb, factorial, perm
 from sympy import (
     Add,
     Dummy,
+    Ei,
     Expr,
     Mul,
     Rational,
@@ -18,6 +19,7 @@ from sympy import (
     cos,
     erf,
     exp,
+    expint,
     gamma,
     harmonic,
     hermite,
@@ -394,11 +396,21 @@ def _over_quadratic(top: Coefficients, bottom: Coefficients, power: int, term: T
     return primitive(term.span.high) - primitive(term.span.low), slope if power == 1 else S.Zero
 
 
+GAMMA_INTEGRAL = "the gamma integral"
+
+
+def rule_name(name: str, term: Term, value: Expr) -> str:
+    """The name of a kernel as it was used. Over a part of its range, the gamma integral goes by other names."""
+    if name != GAMMA_INTEGRAL or (root := _origin(term)) is None or tuple(term.distances(root)) == (0, S.Infinity):
+        return name
+    return "the exponential integral" if value.has(Ei, expint) else "the incomplete gamma integral"
+
+
 # Each with the name that a worked step gives it.
 KERNELS = (
     (beta_kernel, "the beta integral"),
     (power_kernel, POWER_RULE),
-    (gamma_kernel, "the gamma integral"),
+    (gamma_kernel, GAMMA_INTEGRAL),
     (gaussian_kernel, "the normal integral"),
     (bessel_kernel, "Bessel's integral"),
     (root_kernel, "a reduction formula"),
