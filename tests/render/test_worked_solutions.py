@@ -11,6 +11,8 @@ from symest.evaluate.routes import textbook
 from symest.problems.batch import solve
 from symest.problems.checking import _wrong_arithmetic
 from symest.problems.figures import figures_for
+from symest.render.formula.boxes import Glyph
+from symest.render.formula.latex import escaped, written
 from symest.results.figures import Curve, Dot
 from symest.results.steps import equations
 from symest.results.unevaluated import Over
@@ -96,3 +98,8 @@ def test_a_line_is_drawn_through_its_data():
 def test_the_example_week_ends_with_a_test():
     week = se.sheet(sorted(Path(__file__).parents[2].glob("examples/week/*.est")), seed=1)
     assert "reject" in week.moodle()
+
+
+def test_bold_letters_are_typeset():
+    assert written(Glyph("𝐞")) == r"\mathbf{e}"
+    assert escaped("𝐞 𝟏") == r"\ensuremath{\mathbf{e}} \ensuremath{\mathbf{1}}"

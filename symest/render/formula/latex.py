@@ -35,7 +35,7 @@ _COMMANDS = {letter: name for name, letter in GREEK.items()} | {
     "·": "cdot", "×": "times", "≤": "le", "≥": "ge", "≠": "ne", "∼": "sim", "→": "to", "↦": "mapsto", "∝": "propto",
     "≈": "approx", "∈": "in", "∉": "notin", "∩": "cap", "∪": "cup", "⌊": "lfloor", "⌋": "rfloor", "⌈": "lceil",
     "⌉": "rceil", "{": "lbrace", "}": "rbrace", "|": "vert", "𝟏": "mathbf{1}", "∗": "ast", "′": "prime",
-    "″": r"prime\prime",
+    "″": r"prime\prime", "𝐞": "mathbf{e}",
 }  # fmt: skip
 _SIGNS = {"": " ", " ": r"\, ", "⏎": "", "−": " - ", ",": ", ", ":": ": ", "/": "/", "≔": " := ", "|": r" \mid "}
 _OPERATORS = frozenset(
@@ -104,6 +104,10 @@ def _foreign(character: str) -> str:
     if unicodedata.decomposition(character).startswith(("<sub>", "<super>")):
         place = "sub" if "<sub>" in unicodedata.decomposition(character) else "super"
         return rf"\text{place}script{{{escaped(unicodedata.normalize('NFKC', character))}}}"
+    if unicodedata.name(character, "").startswith("MATHEMATICAL BOLD"):
+        plain = unicodedata.normalize("NFKC", character)
+        if plain.isascii():
+            return rf"\ensuremath{{\mathbf{{{plain}}}}}"
     command = get_builtin_uni2latex_dict().get(ord(character)) if re.match(_IN_THE_FONTS, character) else None
     return f"{{{command}}}" if command else f"{{[U+{ord(character):04X}]}}"
 
