@@ -195,8 +195,9 @@ def _proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Ma
     def tell(_: Expr) -> Iterator[Step]:
         yield Remark(
             say(
-                "Let the q be the observed proportions. Since {}, the log-likelihood at p less that at q is at most "
-                "{} times the total of p − q, which is 0. Equality needs p = q, so this is the global maximum.",
+                "Since {}, the log-likelihood at any cell probabilities exceeds that at the observed proportions by "
+                "at most {} times the difference of their totals. That is 0, as both total 1. Equality needs the two "
+                "to agree in every cell, so the observed proportions give the global maximum.",
                 Ge(Symbol("t") - 1, log(Symbol("t")), evaluate=False).reversed,
                 cells.total,
             )
