@@ -35,7 +35,9 @@ def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
         growth.tell(Remark(say("The law of {} is {}, which tends to {}.", statistic, law, limit)))
     taken = {name.name for name in names_within(subject)}
     name = next(name for name in ("W", "W_0", "W_oo") if name not in taken)
-    return subject.xreplace({statistic: Variable(name, limit)})
+    variable = Variable(name, limit)
+    growth.tell(Remark(say("Let {} have the law {}.", variable, limit)))
+    return subject.xreplace({statistic: variable})
 
 
 def _random_part(subject: Basic, n: Symbol) -> Expr | None:
