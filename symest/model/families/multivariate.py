@@ -50,7 +50,7 @@ class JointDensity(MultivariateLaw):
     @classmethod
     def on(cls, formula: Expr, region: Boolean, names: tuple[Symbol, ...]) -> "JointDensity":
         """A formula that is known to be a density, so that it is not checked."""
-        if not 2 <= len(set(names)) == len(names) <= len(ARGUMENTS) or not all(name.is_Symbol for name in names):
+        if not 2 <= len(set(names)) == len(names) <= len(ARGUMENTS) or not all(isinstance(x, Symbol) for x in names):
             raise InvalidQuestion("a joint density is a formula in two or three different variables")
         stored = substitute(Tuple(formula, region), dict(zip(names, ARGUMENTS, strict=False)))
         return cls(*stored, Tuple(*(Str(name.name) for name in names)))

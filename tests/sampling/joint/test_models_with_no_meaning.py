@@ -52,3 +52,9 @@ def test_a_law_with_an_atom_is_given_no_density():
 def test_nothing_is_claimed_for_parameters_that_put_a_truncation_outside_the_support(request_):
     (answer,) = se.solve(f"X ~ Truncated(Uniform(0, t), 0, 1); {request_}").answers
     assert answer.status == "undecided"
+
+
+def test_a_second_range_is_not_taken_for_the_names_of_a_joint_density():
+    x, y = Symbol("x"), Symbol("y")
+    with pytest.raises(se.SymestError):
+        se.Density(x + y, (x, 0, 1), (y, 0, 1))
