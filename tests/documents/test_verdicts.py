@@ -93,15 +93,3 @@ def test_a_joint_density_does_not_take_any_factor_from_the_step(factor, is_prove
         rf"$$L(\theta) = \prod_{{i=1}}^n {factor}(y_i; \theta)$$"
     )
     assert (step.verdict == "proved") == is_proved
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        r"$$E(\hat\theta) = \frac{50}{16} = \frac{25}{8}$$ So $$\text{Bias}(\hat\theta) = \frac{25}{8} - 4$$",
-        r"$$\underbrace{a b}_{=0} - a b c = - a b c$$",
-        r"$$x + \underbrace{2 x y}_{=0} = x + x y$$",
-    ],
-)
-def test_a_value_from_a_brace_or_an_example_is_no_mistake(text):
-    assert "refuted" not in [step.verdict for step in steps(text)]

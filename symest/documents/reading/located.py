@@ -134,10 +134,3 @@ class Sources:
         """As much of `text` as stands on its first line."""
         first = min(text.origins)
         return self.place(first, max(text.origins) - first + 1)
-
-    def between(self, first: Located, second: Located) -> str:
-        """The source as it was typed, from the start of one text to the start of another."""
-        start, end = min(first.origins, default=0), min(second.origins, default=0)
-        number = bisect_right(self._starts, start) - 1
-        offset = self._starts[number]
-        return self._sources[number].text[start - offset : max(start, end) - offset] if first.origins else ""

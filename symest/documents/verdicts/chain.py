@@ -1,6 +1,5 @@
 """Judging the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -22,8 +21,6 @@ from symest.notation import Node
 from symest.proof import what_differs
 from symest.results.findings import Fix
 from symest.results.steps import Text, listing
-
-_BRACE_WITH_VALUE = re.compile(r"\}\s*[_^]\s*\{?\s*=|\\cancelto")
 
 JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=", "approx", "propto")
 
@@ -107,14 +104,9 @@ class ChainChecker:
         step = step_at(self.chain, position)
         interpretation = self.checker.trusted(step) if step else None
         is_cut = self.chain.clause.cut and position == len(self.signs) - 1
-        if step is None or interpretation is None or is_cut or self._is_labelled(position):
+        if step is None or interpretation is None or is_cut:
             return None
         return Evidence(step, self.checker, interpretation, self.cited or cites(self.signs[position].remark))
-
-    def _is_labelled(self, position: int) -> bool:
-        """Whether a brace in the left side gives one of its parts a value, which the step may go on to use."""
-        typed = self.run.manuscript.sources.between(self.sides[position], self.sides[position + 1])
-        return _BRACE_WITH_VALUE.search(typed) is not None
 
     def _compare_neighbours(self, position: int) -> None:
         """Blame the line after `position` if the lines on either side of it are fully read, and agree."""
@@ -201,8 +193,6 @@ class ChainChecker:
     def _on_evidence(self, position: int) -> StepResult:
         result, evidence = self.results[position], self._evidence(position)
         if evidence is None or self._may_name(position, evidence) or self._is_scaled_zero(evidence.step):
-            return result
-        if not evidence.is_arithmetic and evidence.may_put_in_value:
             return result
         certain = evidence.is_arithmetic or evidence.has_known_meaning
         mend = None

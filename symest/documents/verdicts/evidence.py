@@ -175,16 +175,6 @@ class Evidence:
         is_value = step.relation == "=" and has_moment(step.left) and not has_moment(step.right)
         return is_value and not self.checker.is_fixed(step)
 
-    @property
-    def may_put_in_value(self) -> bool:
-        """Whether the step turns into arithmetic a formula in a parameter that it does not write, as a bias has one."""
-        step, symbols = self.step, self.interpretation.symbols
-        if names_in(step.right) or not step.right.children:
-            return False
-        written = {key_of(name) for name in names_in(step.left)}
-        estimated = (name.letter for name in names_in(step.left) if is_estimate(name))
-        return any(letter not in written and letter not in symbols.numbers for letter in estimated)
-
     def _uses_stale_fact(self) -> bool:
         """Whether it needs more from outside its paragraph than the definitions of its passage."""
         used = self.interpretation.trace(self.step).statements
