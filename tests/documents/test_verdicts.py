@@ -93,3 +93,21 @@ def test_a_joint_density_does_not_take_any_factor_from_the_step(factor, is_prove
         rf"$$L(\theta) = \prod_{{i=1}}^n {factor}(y_i; \theta)$$"
     )
     assert (step.verdict == "proved") == is_proved
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (
+            r"We find $$E(\hat\theta) = \frac{25}{8}$$ $$\operatorname{Bias}(\hat\theta) = \frac{25}{8} - 4$$",
+            "undecided",
+        ),
+        (
+            r"Let $X \sim \operatorname{Poisson}(\lambda)$ and $\hat\lambda = 2X$."
+            r" Then $$\operatorname{Bias}(\hat\lambda) = 0$$",
+            "refuted",
+        ),
+    ],
+)
+def test_a_bias_may_put_in_the_value_of_its_target(text, verdict):
+    assert steps(text)[-1].verdict == verdict

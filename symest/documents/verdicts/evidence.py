@@ -21,6 +21,7 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
+from symest.documents.meaning.moments import target_of
 from symest.documents.trees import (
     called,
     has_moment,
@@ -30,12 +31,14 @@ from symest.documents.trees import (
     is_term,
     is_transpose,
     key_of,
+    moment_call,
     names_in,
     parameter_name,
 )
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
 from symest.documents.verdicts.step import StepChecker
+from symest.errors import InputError
 from symest.notation import Name, Node, name_of
 from symest.notation.syntax.tree import items_of
 
@@ -160,7 +163,20 @@ class Evidence:
             return False
         written = {key_of(name) for side in self.step.sides for name in names_in(side)}
         telling = [name for name in self.names if key_of(name) in written or symbols.is_random(name)]
-        return all(map(self._is_known, telling)) and not (self._may_put_in_law() or self._may_be_total())
+        is_open = self._may_put_in_law() or self._may_be_total() or self._may_put_in_target()
+        return all(map(self._is_known, telling)) and not is_open
+
+    def _may_put_in_target(self) -> bool:
+        """Whether Bias or MSE measures from a parameter that neither the step nor any formula of the facts names."""
+        scope, knowledge = self.interpretation.scope, self.interpretation.symbols.knowledge
+        calls = (call for side in self.step.sides for node in side.walk() if (call := moment_call(node)))
+        estimators = [call.arguments[0] for call in calls if call.name.letter in ("Bias", "MSE")]
+        named = {key_of(name) for side in self.step.sides for name in names_in(side)}
+        named |= {key for each in knowledge if isinstance(each, StatedLaw | Premise | Meaning) for key in each.mentions}
+        try:
+            return any(key_of(name) not in named for each in estimators for name in names_in(target_of(each, scope)))
+        except InputError:
+            return False  # the call gives its target itself
 
     def _may_be_total(self) -> bool:
         """Whether a random X with no definition stands beside terms X_i, of which it may be made."""
