@@ -111,3 +111,9 @@ def test_a_joint_density_does_not_take_any_factor_from_the_step(factor, is_prove
 )
 def test_a_bias_may_put_in_the_value_of_its_target(text, verdict):
     assert steps(text)[-1].verdict == verdict
+
+
+@pytest.mark.parametrize(("label", "is_refuted"), [("{=0}", False), ("0", False), (r"{\text{cross term}}", True)])
+def test_a_brace_may_give_the_value_of_a_term(label, is_refuted):
+    (step,) = steps(rf"Then $$\underbrace{{a b}}_{label} - a b c + a b = a b - a b c$$")
+    assert (step.verdict == "refuted") == is_refuted

@@ -26,6 +26,8 @@ _COMMANDS: dict[str, tuple[int, int | None]] = {
 }
 _COMMAND = re.compile(rf"\\\\|(\{{\s*)?\\({'|'.join(_COMMANDS)})(?![A-Za-z])\*?(?:<[^>]*>|\[[^\]]*\])?")
 _BRACE_LABEL = re.compile(r"\s*[_^]")
+_BRACE = re.compile(r"\\(?:under|over)brac(?:e|ket)(?![A-Za-z])")
+_VALUE_LABEL = re.compile(r"\s*[_^]\s*\{?\s*(?:\\[,;: ]\s*|\\\w+\s*\{?\s*)?(?:=|\d)")
 _SILENT = re.compile(
     r"\\(?:nonumber|notag|pause|displaystyle|textstyle|scriptstyle|limits|nolimits|qedhere|qed|square|blacksquare|Box"
     r"|checkmark|scriptsize|tiny|LARGE|huge|Huge|adjustlimits|blacktriangle|lozenge|hline"
@@ -112,6 +114,12 @@ def undecorated(text: Located) -> Located:
     ):
         text = _rewrapped(text, pattern, before, after)
     return text
+
+
+def gives_value(typed: str) -> bool:
+    """Whether a brace in a formula, as it was typed, is labelled with the value of what it holds."""
+    text = Located(typed, range(len(typed)))
+    return any(_VALUE_LABEL.match(typed, argument(text, brace.end())[1]) for brace in _BRACE.finditer(typed))
 
 
 def computed_value(match: re.Match[str]) -> str:

@@ -130,6 +130,12 @@ class Sources:
         length = max(1, min(length, end - offset))
         return Place(source.file, line, offset - start + 1, source.cell, length, source.text[start:end])
 
+    def typed(self, first: int, stop: int) -> str:
+        """What the author typed from one origin up to another, within the source of the second."""
+        number = bisect_right(self._starts, stop) - 1
+        start = self._starts[number]
+        return self._sources[number].text[max(0, first - start) : stop - start]
+
     def span(self, text: Located) -> Place:
         """As much of `text` as stands on its first line."""
         first = min(text.origins)

@@ -9,6 +9,7 @@ from symest.documents.context.declarations import is_simple
 from symest.documents.context.sentence_role import cites
 from symest.documents.context.statements import Distance, FunctionMeaning, Shape
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
+from symest.documents.reading.decorations import gives_value
 from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names_in, number, parameter_name
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fingerprint import fingerprint
@@ -23,6 +24,7 @@ from symest.results.findings import Fix
 from symest.results.steps import Text, listing
 
 JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=", "approx", "propto")
+_BRACE_OPENING = 20  # characters: a side that opens with a brace starts inside it
 
 
 class ChainChecker:
@@ -106,7 +108,16 @@ class ChainChecker:
         is_cut = self.chain.clause.cut and position == len(self.signs) - 1
         if step is None or interpretation is None or is_cut:
             return None
-        return Evidence(step, self.checker, interpretation, self.cited or cites(self.signs[position].remark))
+        cited = self.cited or cites(self.signs[position].remark)
+        return Evidence(step, self.checker, interpretation, cited, self._is_labelled(position))
+
+    def _is_labelled(self, position: int) -> bool:
+        """Whether a brace in the side before the sign gives the value of a part."""
+        side, sign = self.sides[position], self.signs[position].typed
+        if not (side and sign):
+            return False
+        first = min(side.origins) - _BRACE_OPENING
+        return gives_value(self.run.manuscript.sources.typed(first, sign.origins[0]))
 
     def _compare_neighbours(self, position: int) -> None:
         """Blame the line after `position` if the lines on either side of it are fully read, and agree."""
@@ -188,7 +199,7 @@ class ChainChecker:
         span = self.run.manuscript.sources.span
         written = [(side.text, span(side) if side else None) for side in self.sides]
         task = "evidence", position, written, self.signs[position].remark, self.cited, self.chain.clause.cut
-        return self._remembered(task, lambda: self._on_evidence(position))
+        return self._remembered((*task, self._is_labelled(position)), lambda: self._on_evidence(position))
 
     def _on_evidence(self, position: int) -> StepResult:
         result, evidence = self.results[position], self._evidence(position)

@@ -64,12 +64,16 @@ def _inverts_transpose(before: Node, after: Node) -> bool:
 
 @dataclass
 class Evidence:
-    """What bears on one `step`, under the reading that it may be refuted by. A `cited` step leans on something else."""
+    """What bears on one `step`, under the reading that it may be refuted by. A `cited` step leans on something else.
+
+    In a `labelled` step a brace gives the value of a part of the left side.
+    """
 
     step: WrittenStep
     checker: StepChecker
     interpretation: Interpretation
     cited: bool = False
+    labelled: bool = False
 
     @property
     def is_arithmetic(self) -> bool:
@@ -147,7 +151,7 @@ class Evidence:
     @cached_property
     def is_tied(self) -> bool:
         """Whether the text confines the names to special values, or asks less of the sides than equality."""
-        return any(each.ties for each in self.unread(self.names))
+        return self.labelled or any(each.ties for each in self.unread(self.names))
 
     @cached_property
     def has_known_meaning(self) -> bool:
