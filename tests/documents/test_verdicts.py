@@ -117,3 +117,13 @@ def test_a_bias_may_put_in_the_value_of_its_target(text, verdict):
 def test_a_brace_may_give_the_value_of_a_term(label, is_refuted):
     (step,) = steps(rf"Then $$\underbrace{{a b}}_{label} - a b c + a b = a b - a b c$$")
     assert (step.verdict == "refuted") == is_refuted
+
+
+def test_a_definition_that_is_not_understood_may_confine_its_values():
+    found = steps(
+        r"Let $$X_i = \sum_{k=1}^n \mathbb{I}_i(k), \quad \text{with} \quad \mathbb{I}_i(k) = \begin{cases}"
+        r" 1 & \text{if $k$-th draw was of category $i$}, \\ 0 & \text{otherwise} \end{cases}$$"
+        r" where $\mathbb{I}_i$ is a random variable. Then $$\sum_{k=1}^n (E(\mathbb{I}_i(k) \mathbb{I}_j(k))"
+        r" - E(\mathbb{I}_i(k)) E(\mathbb{I}_j(k))) = -\sum_{k=1}^n E(\mathbb{I}_i(k)) E(\mathbb{I}_j(k))$$"
+    )
+    assert found[-1].verdict == "undecided"

@@ -12,6 +12,7 @@ from symest.documents.context import letters
 from symest.documents.context.statements import (
     EVERYTHING,
     Distance,
+    FunctionMeaning,
     Meaning,
     Nature,
     Premise,
@@ -151,7 +152,13 @@ class Evidence:
     @cached_property
     def is_tied(self) -> bool:
         """Whether the text confines the names to special values, or asks less of the sides than equality."""
-        return self.labelled or any(each.ties for each in self.unread(self.names))
+        return self.labelled or self._has_unread_cases() or any(each.ties for each in self.unread(self.names))
+
+    def _has_unread_cases(self) -> bool:
+        """Whether it uses a function whose cases are not understood, and so may exclude each other."""
+        trace = self.interpretation.trace(self.step)
+        functions = (each for each in trace.statements if isinstance(each, FunctionMeaning))
+        return bool(trace.opaque) and any(each.body.kind == "cases" for each in functions)
 
     @cached_property
     def has_known_meaning(self) -> bool:
