@@ -127,3 +127,11 @@ def test_a_definition_that_is_not_understood_may_confine_its_values():
         r" - E(\mathbb{I}_i(k)) E(\mathbb{I}_j(k))) = -\sum_{k=1}^n E(\mathbb{I}_i(k)) E(\mathbb{I}_j(k))$$"
     )
     assert found[-1].verdict == "undecided"
+
+
+def test_a_line_whose_shapes_do_not_fit_is_refuted_by_its_neighbours():
+    into, out = steps(
+        r"Let $X \in \mathbb{R}^{n \times p}$, $y \in \mathbb{R}^n$ and $b \in \mathbb{R}^p$."
+        r" Then $$X^T (y - X b) = X^T y - X b = -X^T X b + X^T y$$"
+    )
+    assert (into.verdict, out.verdict) == ("refuted", "refuted")
