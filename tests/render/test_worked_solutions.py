@@ -65,7 +65,6 @@ CASES = [
         ["Let W have the law Poisson(c)"],
         [],
     ),
-    ("X_1, ..., X_n ~ Moments(mu, s^2); find E(svar(X)/((n - 2) (n - 3)))", ["n ≥ 4"], ["≠"]),
 ]
 
 

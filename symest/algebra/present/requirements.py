@@ -25,20 +25,7 @@ def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, .
     for condition in list(kept) if len(kept) > 1 else ():
         if domain.given(*(other for other in kept if other != condition)).holds(condition):
             kept.remove(condition)
-    return tuple(_with_raised_bounds(kept, domain))
-
-
-def _with_raised_bounds(conditions: list[Boolean], domain: Domain) -> list[Boolean]:
-    """For a whole n, n >= 2 and n != 2 is n >= 3, and so on while the least value is excluded."""
-    kept = list(conditions)
-    for bound in conditions:
-        if isinstance(bound, Ge) and bound.rhs.is_Integer and domain.is_integer(bound.lhs):
-            least = bound.rhs
-            while (excluded := Ne(bound.lhs, least, evaluate=False)) in kept:
-                kept.remove(excluded)
-                least += 1
-            kept[kept.index(bound)] = Ge(bound.lhs, least, evaluate=False)
-    return kept
+    return tuple(kept)
 
 
 def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
