@@ -26,7 +26,7 @@ def evaluate_checked(
         return evaluation
     context, _ = confining_the_unknowns(expr, context, as_written)
     general, particular = evaluation.general, evaluation.particular
-    finding = Check(_solve).of_value(expr, general, particular, context, values, evaluation.direct)
+    finding = Check(final_result).of_value(expr, general, particular, context, values, evaluation.direct)
     if finding.failure:
         raise Undecided(_withheld("value", finding))
     return replace(evaluation, check=finding.method)
@@ -34,13 +34,18 @@ def evaluate_checked(
 
 def checked_verdict(verdict: Verdict, context: Context, values: Mapping[Symbol, Expr] | None = None) -> Verdict:
     """The verdict with the name of its check, or an undecided one if the check disagrees with it."""
-    finding = Check(_solve).of_verdict(verdict, context, values or {})
+    return with_finding(verdict, Check(final_result).of_verdict(verdict, context, values or {}))
+
+
+def with_finding(verdict: Verdict, finding: Finding) -> Verdict:
+    """The verdict with the name of the finding's method, or an undecided one if the finding is a failure."""
     if finding.failure:
         return Verdict(verdict.claim, "undecided", _withheld("verdict", finding))
     return replace(verdict, check=finding.method)
 
 
-def _solve(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Result:
+def final_result(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Result:
+    """The unchecked result at the values, which is what a check asks of the engine."""
     return evaluate_at(expr, context, values).final
 
 

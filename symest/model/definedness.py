@@ -175,8 +175,9 @@ def needed_by_truncations(expr: Basic, context: Context, conditional: bool) -> t
         for condition in law.ends_within_support()
         if not is_random(condition)
     ]
-    needed = tuple(condition for condition in ends if not context.domain(expr).holds(condition))
-    if any(context.domain(expr).holds(condition) is False for condition in needed):
+    truths = [context.domain(expr).holds(condition) for condition in ends]
+    needed = tuple(condition for condition, truth in zip(ends, truths, strict=True) if not truth)
+    if any(truth is False for truth in truths):
         raise Undecided("an end of the truncation is outside the support; write the end of the support in its place")
     if needed and not conditional:
         raise Undecided(f"an end of the truncation may be outside the support; assume {needed[0]}")

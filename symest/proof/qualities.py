@@ -14,6 +14,7 @@ from symest.checks import Check
 from symest.checks.findings import NOT_CHECKED, Finding, all_of
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.evaluate import evaluate_at, evaluate_checked
+from symest.evaluate.checked import final_result, with_finding
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.inference import qualities
 from symest.inference.qualities import Evidence, GivenStatistic, Reasoning
@@ -131,17 +132,9 @@ def _checked(verdict: Verdict, evidence: tuple[Evidence, ...], context: Context)
     def finding_on(each: Evidence) -> Finding:
         result, there = Result(each.value, verdict.conditions), Context(context.facts, dict(each.data))
         general, particular = (None, result) if each.values or each.data else (result, None)
-        return Check(_solved).of_value(each.subject, general, particular, there, each.values, direct=True)
+        return Check(final_result).of_value(each.subject, general, particular, there, each.values, direct=True)
 
-    finding = all_of(map(finding_on, evidence)) if evidence else NOT_CHECKED
-    if finding.failure:
-        reason = f"an independent check failed, so the verdict is withheld: {finding.failure}. Please report this"
-        return Verdict(verdict.claim, "undecided", reason)
-    return replace(verdict, check=finding.method)
-
-
-def _solved(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Result:
-    return evaluate_at(expr, context, values).final
+    return with_finding(verdict, all_of(map(finding_on, evidence)) if evidence else NOT_CHECKED)
 
 
 def _about(claim: Claim, equation: Verdict, reason: Text, sides: Basic) -> Verdict:

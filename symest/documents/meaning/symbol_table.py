@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Declared, Meaning, Premise, Property, StatedLaw, Theme
 from symest.documents.context.usage import Usage
-from symest.documents.trees import is_numbered, is_term, letter, name_in, subscript_parts
+from symest.documents.trees import is_numbered, is_term, subscript_parts
 from symest.notation import Name, Node
 
 if TYPE_CHECKING:
@@ -122,7 +122,3 @@ def stands_apart(stem: str, knowledge: Knowledge) -> bool:
     """Whether the bare letter is a variable of its own, rather than any one of the terms that share its letter."""
     law = knowledge.get(StatedLaw, stem)
     return law is not None and law.name.subscript is None and not knowledge.get(Theme, "sample")
-
-
-def plain_name(text: str) -> Name:
-    return name_in(letter(text))

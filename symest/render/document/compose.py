@@ -87,11 +87,6 @@ def asked(answer: Answer, request: Any) -> Phrase:
     return phrase_of("Prove or refute " if isinstance(subject, Claim) else "Find ", what, " " if values else "", values)
 
 
-def part_label(position: int, count: int) -> str:
-    """(a), (b), ...; nothing for the only part."""
-    return f"({chr(ord('a') + position % 26) * (position // 26 + 1)})" if count > 1 else ""
-
-
 def answered(solution: Solution, brief: bool = False, with_checks: bool = True) -> Iterator[Block]:
     """The setting and the answers of a solution, with its pictures."""
     if solution.error and not solution.answers:
