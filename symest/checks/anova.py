@@ -7,7 +7,7 @@ import numpy as np
 from sympy import Ge, Indexed, Tuple
 
 from symest.checks.arrays import positions_of
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.comparison import compare, compare_formulas, flat
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable
 from symest.checks.formulas import value
@@ -60,7 +60,7 @@ class _Projection:
         return float(np.sum((left - design @ fit) ** 2)), len(left) - rank
 
 
-def table(case: Case) -> Finding:
+def table(case: ClaimedValue) -> Finding:
     """Each ratio and each count of degrees, by least squares, and each p-value by the law of its ratio."""
     quantity, claimed = case.subject, case.value
     if not isinstance(claimed, AnovaTable):

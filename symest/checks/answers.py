@@ -8,7 +8,7 @@ import numpy as np
 from sympy import Basic, Expr, Indexed, MatrixBase, Symbol, Tuple
 
 from symest.algebra.expr.values import Values
-from symest.checks.cases import Case, FailedCheck
+from symest.checks.cases import ClaimedValue, FailedCheck
 from symest.checks.comparison import compare_formulas
 from symest.checks.findings import NOT_CHECKED, Finding, Uncheckable, all_of, least_exact
 from symest.checks.instances import AT_THE_EDGES
@@ -33,7 +33,7 @@ class Check:
 
     def __init__(self, solve: Solver) -> None:
         self._solve = solve
-        self._answers: dict[Hashable, Case] = {}
+        self._answers: dict[Hashable, ClaimedValue] = {}
 
     def of_value(
         self,
@@ -61,7 +61,9 @@ class Check:
         in_general = self._guarded(self._checked, formula if direct else replace(formula, plans=AT_THE_EDGES))
         return in_general if in_general.failure else finding
 
-    def _through(self, formula: Case, case: Case, compare: Callable[[Case, Any], Finding]) -> Finding:
+    def _through(
+        self, formula: ClaimedValue, case: ClaimedValue, compare: Callable[[ClaimedValue, Any], Finding]
+    ) -> Finding:
         """The finding on a general formula, and then on a value against that formula."""
         in_general = self._guarded(self._checked, formula)
         if not in_general.confirmed:
@@ -73,7 +75,7 @@ class Check:
         claim = verdict.claim
         context, values = _with_columns_as_data(context, values)
         conditions = (*claim.defined_where, *verdict.conditions)
-        case = Case(self, Tuple(claim.left, claim.right), context, values, None, conditions)
+        case = ClaimedValue(self, Tuple(claim.left, claim.right), context, values, None, conditions)
         if is_summarised(case):
             return NOT_CHECKED
         if verdict.status == "proved":
@@ -90,14 +92,14 @@ class Check:
     def is_defined(self, quantity: Quantity) -> bool:
         return definition_of(type(quantity)) is not None and has_rows(quantity)
 
-    def proposal(self, case: Case) -> Case:
+    def proposal(self, case: ClaimedValue) -> ClaimedValue:
         try:
             result = self._solve(case.subject, case.context, case.values)
         except SymestError:
             raise Uncheckable("a related question has no answer") from None
         return replace(case, value=result.value, conditions=result.conditions, generic=result.generic)
 
-    def answer(self, case: Case) -> Case:
+    def answer(self, case: ClaimedValue) -> ClaimedValue:
         key = (case.subject, tuple(case.values.items()), tuple(case.context.data.items()))
         if key not in self._answers:
             # Until it is checked, a question that comes back to itself finds no answer.
@@ -111,10 +113,10 @@ class Check:
             raise Uncheckable("a part of it could not be checked")
         return answered
 
-    def _case(self, subject: Basic, result: Result, context: Context, values: Mapping[Symbol, Expr]) -> Case:
-        return Case(self, subject, context, values, result.value, result.conditions, result.generic)
+    def _case(self, subject: Basic, result: Result, context: Context, values: Mapping[Symbol, Expr]) -> ClaimedValue:
+        return ClaimedValue(self, subject, context, values, result.value, result.conditions, result.generic)
 
-    def _checked(self, case: Case) -> Finding:
+    def _checked(self, case: ClaimedValue) -> Finding:
         subject = case.subject.args[0] if isinstance(case.subject, MatrixValued) else case.subject
         if label_of(subject) is not None and isinstance(unfold(subject), Quantity):
             subject = unfold(subject, frozenset(case.context.data))
@@ -127,7 +129,7 @@ class Check:
             raise Uncheckable("the value is no formula")
         return _related(case, subject, "=", case.value)
 
-    def _guarded(self, check: Callable[[Case], Finding], case: Case) -> Finding:
+    def _guarded(self, check: Callable[[ClaimedValue], Finding], case: ClaimedValue) -> Finding:
         """The finding, named for the least exact of the checks that it rests on. A check that breaks finds nothing."""
         try:
             with np.errstate(all="ignore"):
@@ -148,7 +150,7 @@ def _with_columns_as_data(context: Context, values: Mapping[Symbol, Expr]) -> tu
     return replace(context, data={**context.data, **data}), others
 
 
-def _related(case: Case, left: Basic, relation: str, right: Basic) -> Finding:
+def _related(case: ClaimedValue, left: Basic, relation: str, right: Basic) -> Finding:
     """The finding on `left relation right` at the instances of the case."""
     sides = Tuple(left, right)
     if limits_the_laws(case.context, Tuple(sides, *case.conditions)):
@@ -165,7 +167,7 @@ def _related(case: Case, left: Basic, relation: str, right: Basic) -> Finding:
     return case.at_instances(lambda point: compare_formulas(left, right, point, relation), case.instances(left, right))
 
 
-def _as_in_formula(case: Case, formula: Any) -> Finding:
+def _as_in_formula(case: ClaimedValue, formula: Any) -> Finding:
     """The finding that the value is the general formula with the values and the data put in."""
     if not isinstance(formula, Expr | Tuple | MatrixBase):
         raise Uncheckable("the value is no formula")
@@ -174,7 +176,7 @@ def _as_in_formula(case: Case, formula: Any) -> Finding:
     )
 
 
-def _refuted(case: Case, relation: str, example: Counterexample) -> Finding:
+def _refuted(case: ClaimedValue, relation: str, example: Counterexample) -> Finding:
     """The finding on a refutation. It passes if the claim fails here too, at its counterexample or at an instance.
 
     It fails if its sides are not what it says at its counterexample, and the claim holds there.
@@ -195,7 +197,7 @@ def _refuted(case: Case, relation: str, example: Counterexample) -> Finding:
     return replace(stated, failure=f"at the counterexample, {stated.failure}") if stated.failure else NOT_CHECKED
 
 
-def _at_counterexample(case: Case, example: Counterexample) -> Case | None:
+def _at_counterexample(case: ClaimedValue, example: Counterexample) -> ClaimedValue | None:
     """The case with the values of the counterexample; None unless they are numbers, and settle the two sides."""
     values, data = dict(case.values), dict(case.context.data)
     for name, given in example.values.items():

@@ -9,7 +9,7 @@ from sympy import Basic, Expr, Symbol, Tuple
 from symest.algebra.expr.binders import free_names, rebuild
 from symest.checks.constants import height_of
 from symest.checks.findings import IN_DOUBT, NOT_CHECKED, Finding, Uncheckable, UnsuitableInstance, best_of, in_digits
-from symest.checks.instances import PLANS, Instances, Plan
+from symest.checks.instances import PLANS, Instances, InstanceSizes
 from symest.checks.points import Point
 from symest.checks.space import unobserved
 from symest.model.context import Context
@@ -31,10 +31,10 @@ class Checker(Protocol):
     def is_defined(self, quantity: Quantity) -> bool:
         """Whether `define` applies to it."""
 
-    def proposal(self, case: "Case") -> "Case":
+    def proposal(self, case: "ClaimedValue") -> "ClaimedValue":
         """The case with the engine's value and conditions for its subject, which the caller must check."""
 
-    def answer(self, case: "Case") -> "Case":
+    def answer(self, case: "ClaimedValue") -> "ClaimedValue":
         """The case with the engine's value and conditions for its subject, once they have passed their own check."""
 
 
@@ -46,7 +46,7 @@ class FailedCheck(Exception):
 
 
 @dataclass(frozen=True)
-class Case:
+class ClaimedValue:
     """`value` is said to be `subject` at `values` and the context's data, wherever the conditions hold.
 
     The `generic` conditions are on the draws, and may be ignored under a mean. The value is `direct` if no general
@@ -62,7 +62,7 @@ class Case:
     generic: tuple[Basic, ...] = ()
     direct: bool = False
     finding: Finding = NOT_CHECKED
-    plans: tuple[Plan, ...] = PLANS
+    plans: tuple[InstanceSizes, ...] = PLANS
 
     def instances(self, *about: Basic) -> Instances:
         """The instances of the subject and of `about`."""
@@ -115,7 +115,7 @@ class Case:
         outweighed = any(finding.in_doubt or (finding.confirmed and not finding.trivial) for finding in findings)
         return best_of(finding for finding in findings if not (outweighed and finding.trivial))
 
-    def _is_settled(self, findings: list[Finding], plan: Plan) -> bool:
+    def _is_settled(self, findings: list[Finding], plan: InstanceSizes) -> bool:
         """Whether the findings so far make this plan and the later ones needless."""
         # A formula that is 0 at one instance may be more at the next.
         constant = self.value is None or (isinstance(self.value, Basic) and not free_names(self.value))
@@ -140,26 +140,28 @@ class Case:
         listing = ", ".join(f"{name} = {in_digits(found)}" for name, found in sorted(chosen.items()))
         return f" at {listing}" if listing else ""
 
-    def answer_to(self, quantity: Basic, free: Iterable[Symbol] = (), with_data: bool = True) -> "Case":
+    def answer_to(self, quantity: Basic, free: Iterable[Symbol] = (), with_data: bool = True) -> "ClaimedValue":
         """The engine's answer to a related question, which has passed a check of its own.
 
         The names in `free` stay symbolic. Raises Uncheckable if there is no such answer, or it cannot be checked.
         """
         return self.checker.answer(self._related(quantity, free, with_data))
 
-    def proposal_for(self, quantity: Basic) -> "Case":
+    def proposal_for(self, quantity: Basic) -> "ClaimedValue":
         """The engine's answer to a related question, for the caller to check."""
         return self.checker.proposal(self._related(quantity, (), True))
 
-    def _related(self, quantity: Basic, free: Iterable[Symbol], with_data: bool) -> "Case":
+    def _related(self, quantity: Basic, free: Iterable[Symbol], with_data: bool) -> "ClaimedValue":
         if not self.direct:
-            return Case(self.checker, quantity, Context(self.context.facts), {})
+            return ClaimedValue(self.checker, quantity, Context(self.context.facts), {})
         values = {name: given for name, given in self.values.items() if name not in free}
         random = {name.name for name in names_within(Tuple(self.subject, quantity)) if is_random(name)}
         data = {name: column for name, column in self.context.data.items() if with_data or name not in random}
-        return Case(self.checker, quantity, Context(self.context.facts, data), values, direct=True)
+        return ClaimedValue(self.checker, quantity, Context(self.context.facts, data), values, direct=True)
 
-    def with_formulas(self, expr: Basic, everywhere: bool = False, averaged: bool = False) -> tuple[Basic, "Case"]:
+    def with_formulas(
+        self, expr: Basic, everywhere: bool = False, averaged: bool = False
+    ) -> tuple[Basic, "ClaimedValue"]:
         """`expr` with a checked formula for each quantity that has no numerical definition, such as an MLE.
 
         The case that comes with it has the conditions of those formulas too. With `everywhere`, no quantity is left.
@@ -190,4 +192,4 @@ class Case:
 
 
 # For each type of quantity, the test of a value that is given for it.
-Properties: TypeAlias = dict[Any, Callable[[Case], Finding]]
+Properties: TypeAlias = dict[Any, Callable[[ClaimedValue], Finding]]

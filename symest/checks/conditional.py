@@ -11,7 +11,7 @@ import numpy as np
 from sympy import And, Basic, Dummy, Eq, Gt, Lt, Symbol, Tuple
 
 from symest.algebra.expr.conditions import Indicator
-from symest.checks.cases import Case, Properties
+from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare, flat
 from symest.checks.distributions import distance_holding, quantiles, share_at
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
@@ -25,7 +25,7 @@ from symest.model.quantities import is_random
 from symest.model.variables import names_within
 
 
-def conditional_moment(case: Case) -> Finding:
+def conditional_moment(case: ClaimedValue) -> Finding:
     quantity = case.subject
     given = quantity.given
     if isinstance(given, Tuple):
@@ -41,7 +41,7 @@ def conditional_moment(case: Case) -> Finding:
     return _in_windows(case, statistic, level)
 
 
-def _in_windows(case: Case, statistic: Basic, level: Basic) -> Finding:
+def _in_windows(case: ClaimedValue, statistic: Basic, level: Basic) -> Finding:
     """The finding on a moment given S = s, against those given that S is just below s, just above it, or near it."""
     low, high = Dummy("low"), Dummy("high")
     event = And(Gt(statistic, low, evaluate=False), Lt(statistic, high, evaluate=False))
@@ -73,19 +73,19 @@ def _in_windows(case: Case, statistic: Basic, level: Basic) -> Finding:
     return case.at_instances(test, case.instances())
 
 
-def _at_the_data(case: Case) -> Finding:
+def _at_the_data(case: ClaimedValue) -> Finding:
     if not is_discrete(case.subject.given):
         raise Uncheckable("the condition has probability 0")
     return case.at_instances(lambda point: _by_its_event(case, point), case.instances())
 
 
-def _by_its_event(case: Case, point: Point) -> Finding:
+def _by_its_event(case: ClaimedValue, point: Point) -> Finding:
     """The finding from the outcomes that meet the condition exactly."""
     define = DEFINITIONS[type(case.subject)]
     return compare(lambda at: (define(case.subject, at), flat(case.value, at)), point)
 
 
-def _averaged(case: Case) -> tuple[Basic, Case]:
+def _averaged(case: ClaimedValue) -> tuple[Basic, ClaimedValue]:
     """What the quantity is the conditional mean of."""
     quantity = case.subject
     if isinstance(quantity, q.Probability):
@@ -99,7 +99,7 @@ def _averaged(case: Case) -> tuple[Basic, Case]:
     return case.with_formulas(centred[0] * centred[1], averaged=True)
 
 
-def _orthogonal(case: Case, given: Tuple, level: Symbol | None) -> Finding:
+def _orthogonal(case: ClaimedValue, given: Tuple, level: Symbol | None) -> Finding:
     """`level` is the name in the answer for the value of the one statistic that is given."""
     statistic, case = _averaged(case)
     given, case = case.with_formulas(given, averaged=True)

@@ -7,13 +7,13 @@ import numpy as np
 from sympy import Basic, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.checks.cases import Case, Properties
+from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import flat
 from symest.checks.findings import NOT_CHECKED, Array, Finding, Uncheckable, UnsuitableInstance, all_of, in_digits
 from symest.checks.formulas import value
 from symest.checks.laws import law_at
 from symest.checks.points import Point
-from symest.checks.posterior_grid import Grid, NumericPosterior, ends_of, onto
+from symest.checks.posterior_grid import NumericPosterior, PosteriorGrid, ends_of, onto
 from symest.model import quantities as q
 from symest.model.law import Law
 from symest.model.priors import Dirichlet
@@ -39,7 +39,7 @@ def _agrees(claimed: Any, fine: Any, coarse: Any, spread: float, resolution: flo
     return NOT_CHECKED
 
 
-def _on_grids(case: Case, test: Callable[[Basic, Point, Grid, Grid], Finding]) -> Finding:
+def _on_grids(case: ClaimedValue, test: Callable[[Basic, Point, PosteriorGrid, PosteriorGrid], Finding]) -> Finding:
     """The finding of a test of the target, a point, and the posterior there on two grids."""
     target, case = case.with_formulas(case.subject.target, everywhere=True)
     posterior = NumericPosterior(case)
@@ -51,11 +51,11 @@ def _decision_in(loss: Basic) -> Symbol:
     return next(name for name in free_names(loss) if name.name == "d")
 
 
-def bayes_estimate(case: Case) -> Finding:
+def bayes_estimate(case: ClaimedValue) -> Finding:
     """The finding that the value is the posterior mean, or the decision with the least mean loss."""
     loss = case.subject.loss
 
-    def of_mean(target: Basic, point: Point, *grids: Grid) -> Finding:
+    def of_mean(target: Basic, point: Point, *grids: PosteriorGrid) -> Finding:
         findings = []
         for part, claimed in zip(components(target), flat(case.value, point), strict=True):
             fine, coarse = (grid.mean(grid.values(part)) for grid in grids)
@@ -66,7 +66,7 @@ def bayes_estimate(case: Case) -> Finding:
             findings.append(_agrees(claimed, fine, coarse, spread, 3 * CORNERED if jumps else SMOOTH))
         return all_of(findings)
 
-    def of_loss(target: Basic, point: Point, *grids: Grid) -> Finding:
+    def of_loss(target: Basic, point: Point, *grids: PosteriorGrid) -> Finding:
         claimed, spread = flat(case.value, point), grids[0].spread(grids[0].values(target))
         fine, coarse = (_least_loss(loss, grid, claimed[0], spread) for grid in grids)
         return _agrees(claimed, fine, coarse, spread, CORNERED * (1 if len(grids[0].shape) == 1 else 10))
@@ -74,7 +74,7 @@ def bayes_estimate(case: Case) -> Finding:
     return _on_grids(case, of_mean if loss is None else of_loss)
 
 
-def _least_loss(loss: Basic, grid: Grid, centre: float, step: float) -> float:
+def _least_loss(loss: Basic, grid: PosteriorGrid, centre: float, step: float) -> float:
     """The best decision, by comparing ever nearer ones."""
     d = _decision_in(loss)
     for _ in range(7):
@@ -86,10 +86,10 @@ def _least_loss(loss: Basic, grid: Grid, centre: float, step: float) -> float:
     return centre
 
 
-def credible_interval(case: Case) -> Finding:
+def credible_interval(case: ClaimedValue) -> Finding:
     """The finding that each end is the posterior quantile that leaves its tail."""
 
-    def test(target: Basic, point: Point, *grids: Grid) -> Finding:
+    def test(target: Basic, point: Point, *grids: PosteriorGrid) -> Finding:
         if grids[0] is grids[1]:
             raise Uncheckable("the posterior is discrete")
         level, side = float(np.ravel(value(case.subject.level, point))[0]), case.subject.side
@@ -102,10 +102,10 @@ def credible_interval(case: Case) -> Finding:
     return _on_grids(case, test)
 
 
-def posterior_mode(case: Case) -> Finding:
+def posterior_mode(case: ClaimedValue) -> Finding:
     """The finding that the target's posterior density is greatest at the value."""
 
-    def test(target: Basic, point: Point, *grids: Grid) -> Finding:
+    def test(target: Basic, point: Point, *grids: PosteriorGrid) -> Finding:
         claimed, values = flat(case.value, point), grids[0].values(target)
         if grids[0] is grids[1]:
             heaviest = values[np.argmax(grids[0].weights)]
@@ -116,7 +116,7 @@ def posterior_mode(case: Case) -> Finding:
     return _on_grids(case, test)
 
 
-def _mode(target: Basic, grid: Grid) -> float:
+def _mode(target: Basic, grid: PosteriorGrid) -> float:
     if len(grid.names) != len(grid.shape):
         raise Uncheckable("the parameter has no axis of its own")
     (axis,) = (k for k, name in enumerate(grid.names) if name in free_names(target))
@@ -135,17 +135,17 @@ def _mode(target: Basic, grid: Grid) -> float:
     return points[top] - slope / (2 * curve)
 
 
-def posterior_law(case: Case) -> Finding:
+def posterior_law(case: ClaimedValue) -> Finding:
     """The finding that some bounded functions of the target have the same means under the law as on the grid."""
     if not isinstance(case.value, Law):
         raise Uncheckable("the value is no law")
 
-    def of_shares(target: Basic, point: Point, *grids: Grid) -> Finding:
+    def of_shares(target: Basic, point: Point, *grids: PosteriorGrid) -> Finding:
         weights = flat(Tuple(*case.value.args), point)
         fine, coarse = ([grid.mean(grid.values(share**2)) for share in target] for grid in grids)
         return _agrees(weights * (weights + 1) / weights.sum() / (weights.sum() + 1), fine, coarse, 0.1, SMOOTH)
 
-    def test(target: Basic, point: Point, *grids: Grid) -> Finding:
+    def test(target: Basic, point: Point, *grids: PosteriorGrid) -> Finding:
         values, nodes = grids[0].values(target), law_at(case.value, point).nodes(4000)
         centre, spread = grids[0].quantiles(values, 0.5), grids[0].spread(values) or 1.0
 
@@ -158,7 +158,7 @@ def posterior_law(case: Case) -> Finding:
     return _on_grids(case, of_shares if isinstance(case.value, Dirichlet) else test)
 
 
-def bayes_risk(case: Case) -> Finding:
+def bayes_risk(case: ClaimedValue) -> Finding:
     """The finding on the mean over the prior of the risk, once the estimator and its risk have passed their checks."""
     quantity = case.subject
     rule = case.answer_to(q.Bayes(*quantity.args), quantity.unknowns()).value
@@ -182,7 +182,7 @@ def bayes_risk(case: Case) -> Finding:
     return case.at_instances(test, case.instances(risk))
 
 
-def supremum(case: Case) -> Finding:
+def supremum(case: ClaimedValue) -> Finding:
     """The finding that the value is the greatest on a fine grid over the range, or that the values there run away."""
     name = case.subject.variable
     subject, case = case.with_formulas(case.subject.subject, everywhere=True)

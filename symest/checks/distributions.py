@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Symbol, Tuple
 
-from symest.checks.cases import Case, Properties
+from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance, in_digits
 from symest.checks.formulas import listed, number, value
@@ -29,7 +29,7 @@ MAX_SYMBOLIC_ROWS = 2_000
 MAX_FLOAT_BITS = 1000
 
 
-def distribution(case: Case) -> Finding:
+def distribution(case: ClaimedValue) -> Finding:
     quantity, claimed = case.subject, case.value
     if quantity.statistic.is_Matrix:
         raise Uncheckable("the law of a matrix")
@@ -125,7 +125,7 @@ def _density(statistic: Basic, given: Basic | None, density: Callable[[Array, Po
     return compare(sides, point)
 
 
-def density_at(case: Case) -> Finding:
+def density_at(case: ClaimedValue) -> Finding:
     """The finding on the density of a continuous statistic: as a function if it is one, or else at its one point."""
     written, where = case.subject.args
     if isinstance(written, Tuple):

@@ -6,7 +6,7 @@ import numpy as np
 from sympy import Basic, Eq, IndexedBase, Tuple
 
 from symest.algebra.expr.binders import free_names
-from symest.checks.cases import Case, Properties
+from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare, compare_formulas, flat
 from symest.checks.findings import NOT_CHECKED, Array, Finding, Uncheckable, UnsuitableInstance, all_of
 from symest.checks.formulas import value
@@ -18,7 +18,7 @@ from symest.model.quantities import components, is_random
 from symest.model.variables import Variable
 
 
-def unbiased(case: Case) -> Finding:
+def unbiased(case: ClaimedValue) -> Finding:
     """The finding on a UMVUE: it must have the target as its mean, and ignore the order of identical draws.
 
     That no other estimator has less variance is not checked.
@@ -43,7 +43,7 @@ def unbiased(case: Case) -> Finding:
     return case.at_instances(test, case.instances(target))
 
 
-def matched_moments(case: Case) -> Finding:
+def matched_moments(case: ClaimedValue) -> Finding:
     """The finding that the fitted law has as many of the sample's first moments as there are free unknowns."""
     names, estimates, case = all_estimates(case)
     (sample, *others) = case.subject.samples

@@ -28,7 +28,7 @@ from symest.model.variables import label_of, names_within
 
 
 @dataclass(frozen=True)
-class Plan:
+class InstanceSizes:
     """The whole numbers are chosen near `size`, and the others from `reals`.
 
     With a `sign`, as many of those as can be have that sign. A plan that is `spare` is tried only if others say little.
@@ -46,9 +46,13 @@ _NEGATIVE = (-1.0, -0.6, -2.5, -1.4, 0.25, 0.8, 1.0, 1.5)
 _LARGE = (0.4, 0.55, 0.2, 4.5, 5.25, 6.5, 7.75, 9.5)
 _ANY_REAL = (*_TYPICAL, *_NEGATIVE, *_LARGE, 0.0, 0.02, 0.05, 0.1, -0.3, -4.0, 15.0, 40.0)
 # Defects hide at the smallest size, and at negative and zero parameters.
-AT_THE_EDGES = (Plan(0, _NEGATIVE, sign=-1), Plan(2, (0.0, 0.4, 0.75, 1.6), sign=0))
-_SPARE = (Plan(6, _LARGE, spare=True), Plan(2, _TYPICAL, spare=True), Plan(11, _TYPICAL, spare=True))
-PLANS = (Plan(3, _TYPICAL), *AT_THE_EDGES, *_SPARE)
+AT_THE_EDGES = (InstanceSizes(0, _NEGATIVE, sign=-1), InstanceSizes(2, (0.0, 0.4, 0.75, 1.6), sign=0))
+_SPARE = (
+    InstanceSizes(6, _LARGE, spare=True),
+    InstanceSizes(2, _TYPICAL, spare=True),
+    InstanceSizes(11, _TYPICAL, spare=True),
+)
+PLANS = (InstanceSizes(3, _TYPICAL), *AT_THE_EDGES, *_SPARE)
 CANDIDATES, TRIES = 160, 5
 MAX_TERMS = 10_000
 
@@ -62,7 +66,7 @@ class Instances(Space):
         self._drawn = Tuple(*(part for part in (self.about, *self.late) if is_random(part)))
         self._hidden = unobserved(self._drawn, frozenset(self.data))
 
-    def point_for(self, plan: Plan) -> Point | None:
+    def point_for(self, plan: InstanceSizes) -> Point | None:
         """The instance that a plan leads to, if there is one."""
         rng = np.random.default_rng(plan.size)
         for point in self._candidates(plan, rng):
@@ -87,7 +91,7 @@ class Instances(Space):
         point = point.with_draws({**point.draws, **{name: columns[name] for name in columns.keys() & random}})
         return point.with_constants(values | {name: columns[name] for name in sorted(columns.keys() - random)})
 
-    def _candidates(self, plan: Plan, rng: np.random.Generator) -> Iterator[Point]:
+    def _candidates(self, plan: InstanceSizes, rng: np.random.Generator) -> Iterator[Point]:
         """Points whose scalars meet the conditions that are about scalars alone, the nearest to the plan first."""
         start = self._with_given(Point(self._computation, {}), numeric=True)
         if not self.scalars:
@@ -102,7 +106,9 @@ class Instances(Space):
         for row in order[met[order]][:TRIES]:
             yield start.with_constants({name: column[row] for name, column in rows.items()})
 
-    def _random_rows(self, plan: Plan, start: Point, rng: np.random.Generator) -> tuple[dict[Symbol, Array], Array]:
+    def _random_rows(
+        self, plan: InstanceSizes, start: Point, rng: np.random.Generator
+    ) -> tuple[dict[Symbol, Array], Array]:
         """Random values for each scalar, and how far each row of them is from the plan."""
         pools = {name: self._pool(name, plan, start) for name in self.scalars}
         rows = {name: pool[rng.integers(len(pool), size=CANDIDATES)] for name, pool in pools.items()}
@@ -116,7 +122,7 @@ class Instances(Space):
         # Two constants with one value would hide a mistake that swaps them.
         return rows, distance + 0.3 * np.sum(np.diff(np.sort(list(rows.values()), axis=0), axis=0) == 0, axis=0)
 
-    def _targets(self, plan: Plan) -> dict[Symbol, int]:
+    def _targets(self, plan: InstanceSizes) -> dict[Symbol, int]:
         """A size for each whole number. They differ, and a design has fewer columns than rows."""
         oblong = [c for c in self.open if isinstance(c, MatrixSymbol) and c.cols not in (1, c.rows)]
         # With X in R^(n x p) and C in R^(p x n), either size may be the smaller, so the plans take turns.
@@ -126,7 +132,7 @@ class Instances(Space):
         wholes.sort(key=lambda name: all(name not in variable.shape for variable in self.variables))
         return {name: 2 if name in columns else plan.size + 2 * bool(columns) + k % 3 for k, name in enumerate(wholes)}
 
-    def _pool(self, name: Any, plan: Plan, start: Point) -> Array:
+    def _pool(self, name: Any, plan: InstanceSizes, start: Point) -> Array:
         """The values for one constant, or for a term of one, that meet the conditions on it alone."""
         known = {key_of(name), *start.constants}
         own = [c for c in self.needed if name in constants_in(c) and known.issuperset(map(key_of, constants_in(c)))]
@@ -150,7 +156,7 @@ class Instances(Space):
     def _is_real(self, name: Constant) -> bool:
         return name in self.open and not (isinstance(name, Symbol) and Whole(name) in self.conditions)
 
-    def _completed(self, point: Point, plan: Plan, rng: np.random.Generator) -> Point:
+    def _completed(self, point: Point, plan: InstanceSizes, rng: np.random.Generator) -> Point:
         """The point with its sequences, its matrices and its sample. Raises UnsuitableInstance if a condition fails."""
         point = self._with_given(point, numeric=False)
         arrays = {name.name: self._array(name, point, plan, rng) for name in self.open if not isinstance(name, Symbol)}
@@ -176,7 +182,9 @@ class Instances(Space):
             moments[name] = law.weights @ (law.values - law.weights @ law.values) ** order
         return point.with_constants(moments) if moments else point
 
-    def _array(self, name: OpenSequence | MatrixSymbol, point: Point, plan: Plan, rng: np.random.Generator) -> Array:
+    def _array(
+        self, name: OpenSequence | MatrixSymbol, point: Point, plan: InstanceSizes, rng: np.random.Generator
+    ) -> Array:
         if isinstance(name, MatrixSymbol):
             kinds = {type(c) for c in self.conditions if isinstance(c, nodes.MatrixPredicate) and c.args[0] == name}
             return _matrix(shape_at(name, point, value), kinds, rng)[None]

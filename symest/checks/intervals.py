@@ -8,7 +8,7 @@ from sympy import Basic, Gt, Lt, S, Tuple
 
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.numeric.searches import ValueAt
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.comparison import compare, compare_formulas
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
 from symest.checks.formulas import number, value
@@ -21,7 +21,7 @@ from symest.model.variables import unfold, variables_in
 RESOLUTION = 1e-7
 
 
-def interval(case: Case) -> Finding:
+def interval(case: ClaimedValue) -> Finding:
     quantity = case.subject
     if not isinstance(case.value, Tuple):
         raise Uncheckable("it is no pair")
@@ -36,11 +36,11 @@ def _at_its_point(node: ValueAt) -> Basic:
     return formula.xreplace({name: point})
 
 
-def _wanted_ends(case: Case) -> list[int]:
+def _wanted_ends(case: ClaimedValue) -> list[int]:
     return {"both": [0, 1], "lower": [0], "upper": [1]}[case.subject.side]
 
 
-def _coverage(case: Case) -> Finding:
+def _coverage(case: ClaimedValue) -> Finding:
     """Each end misses with its share of 1 - level: exactly, or at most that for counts and for a restricted range."""
     if not is_random(case.value) or case.context.data or case.context.summaries:
         raise Uncheckable("one interval says nothing of its coverage")
@@ -65,7 +65,7 @@ def _coverage(case: Case) -> Finding:
     return next((finding for finding in findings if finding.method != "none" or finding.failure), NOT_CHECKED)
 
 
-def _large_sample(case: Case) -> Finding:
+def _large_sample(case: ClaimedValue) -> Finding:
     """From the MLE and the Cramér-Rao bound, which have checks of their own, and the likelihood by its definition."""
     quantity, places = case.subject, _wanted_ends(case)
     if case.context.summaries:

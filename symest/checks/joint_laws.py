@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Dummy, Expr, Piecewise, S, Symbol, Tuple
 
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.comparison import compare
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
 from symest.checks.formulas import listed, value
@@ -28,7 +28,7 @@ _LEVELS, GRID_POINTS = [0.04, 0.5, 0.96], 40_000
 MAX_ROWS = 40
 
 
-def joint_distribution(case: Case) -> Finding:
+def joint_distribution(case: ClaimedValue) -> Finding:
     """The finding on a joint table, or on a joint law that has a density."""
     claimed, given = case.value, case.subject.given
     statistics, case = case.with_formulas(case.subject.statistic, averaged=True)
@@ -45,7 +45,7 @@ def joint_distribution(case: Case) -> Finding:
     )
 
 
-def joint_density_at(case: Case) -> Finding:
+def joint_density_at(case: ClaimedValue) -> Finding:
     """The finding on a joint density as a function of its point. Its value at one point is left to that."""
     written, names = case.subject.args
     is_free = (isinstance(x, Symbol) and x not in case.values and x not in names_within(written) for x in names)
@@ -112,7 +112,7 @@ def _boxes(
     return compare(sides, point)
 
 
-def through_its_moments(case: Case) -> Finding:
+def through_its_moments(case: ClaimedValue) -> Finding:
     """The finding on a law given statistics, by its first two moments as conditional means."""
     # The check of a conditional mean uses those of laws.
     from symest.checks.conditional import conditional_moment

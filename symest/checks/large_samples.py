@@ -11,7 +11,7 @@ from sympy import Basic, Dummy, Le, Pow, S, Sum, Symbol, Tuple
 from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.numeric.enclosures import enclose
-from symest.checks.cases import Case, FailedCheck
+from symest.checks.cases import ClaimedValue, FailedCheck
 from symest.checks.comparison import compare, flat
 from symest.checks.constants import height_of
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance
@@ -38,12 +38,12 @@ def _simulated(statistic: Basic, n: Symbol, size: int, rows: int, point: Point) 
     return at.with_draws(simulate(draws_used(statistic, at), at, rows, point.computation.precision.seed))
 
 
-def _is_moderate(case: Case) -> bool:
+def _is_moderate(case: ClaimedValue) -> bool:
     return max(map(height_of, (case.subject, *case.values.values()))) <= MAX_HEIGHT
 
 
 def _against_simulation(
-    case: Case,
+    case: ClaimedValue,
     about: Basic,
     summary: Callable[[int, int, Point], tuple[Array, Array]],
     claimed: Callable[[Point], Array],
@@ -63,7 +63,7 @@ def _against_simulation(
     return case.at_instances(lambda point: compare(sides, point), case.instances(about))
 
 
-def in_probability(case: Case) -> Finding:
+def in_probability(case: ClaimedValue) -> Finding:
     """The finding that a statistic gathers about its limit, or moves off towards an infinite one."""
     subject, n = case.subject.args
     statistic, case = case.with_formulas(subject, averaged=True)
@@ -88,7 +88,7 @@ def in_probability(case: Case) -> Finding:
     return _against_simulation(case, statistic, summary, lambda at: flat(case.value, at))
 
 
-def in_law(case: Case) -> Finding:
+def in_law(case: ClaimedValue) -> Finding:
     """The finding on the limit of a probability, or on a limiting law, by the shares of simulated samples."""
     subject, n = unfold(case.subject.subject), case.subject.variable
     if getattr(subject, "given", None) is not None:
@@ -125,7 +125,7 @@ def _cuts(law: Law | Table, point: Point) -> tuple[Array, Array]:
     return (values[places] + values[places + 1]) / 2, totals[places]
 
 
-def expansion(case: Case) -> Finding:
+def expansion(case: ClaimedValue) -> Finding:
     """The finding that what a series leaves out is smaller than its last power of 1/n."""
     subject, n, order = case.subject.args
     if n not in free_names(case.value) and n in case.values:
@@ -159,7 +159,7 @@ def expansion(case: Case) -> Finding:
     return case.at_instances(test, case.instances(formula))
 
 
-def _of_a_smooth_statistic(case: Case, moment: q.SamplingQuantity, n: Symbol, order: int) -> Finding:
+def _of_a_smooth_statistic(case: ClaimedValue, moment: q.SamplingQuantity, n: Symbol, order: int) -> Finding:
     """The finding on a moment of a function of means, by a rule that has the first three cumulants of those means."""
     statistic, case = case.with_formulas(moment.statistic, averaged=True)
     if getattr(moment, "given", None) is not None or has_quantity(statistic):
@@ -209,7 +209,7 @@ def _of_a_smooth_statistic(case: Case, moment: q.SamplingQuantity, n: Symbol, or
     return case.at_instances(test, case.instances(statistic))
 
 
-def _in_means(statistic: Basic, n: Symbol, case: Case) -> tuple[Basic, dict[Symbol, Basic]]:
+def _in_means(statistic: Basic, n: Symbol, case: ClaimedValue) -> tuple[Basic, dict[Symbol, Basic]]:
     """The statistic as a function of new symbols, and the first term of the mean that each stands for."""
     names: dict[Basic, Symbol] = {}
 

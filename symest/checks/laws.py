@@ -20,7 +20,7 @@ from symest.checks.functions import NOT_SMOOTH, is_whole, related, snapped, tied
 from symest.checks.points import Point
 from symest.checks.unknowns import zero_near
 from symest.model.families import Mixture, Moments, Truncated
-from symest.model.families.formulas import ARGUMENT, Formula
+from symest.model.families.formulas import ARGUMENT, LawByFormula
 from symest.model.law import Law
 from symest.model.populations import JointTable, PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.variables import Variable
@@ -143,7 +143,7 @@ class NamedLaw(NumericLaw):
 class FormulaLaw(NumericLaw):
     """A density or a mass function as it was written."""
 
-    def __init__(self, law: Formula, point: Point) -> None:
+    def __init__(self, law: LawByFormula, point: Point) -> None:
         self.law, self.point, self.discrete = law, point, law.discrete
         self.formula = _in_a_symbol(law.args[0])
         self.smooth = not self.formula.has(Indicator, Piecewise, *NOT_SMOOTH)
@@ -350,7 +350,7 @@ def law_at(law: Law | None, point: Point) -> NumericLaw:
         if len(law.args) != family.log_density.__code__.co_argcount - 1:
             raise Uncheckable(f"{type(law).__name__} has another parameter")
         return NamedLaw(family, [value(arg, point) for arg in law.args])
-    if isinstance(law, Formula):
+    if isinstance(law, LawByFormula):
         return FormulaLaw(law, point)
     if isinstance(law, Weighted):
         return ListedLaw(listed(law.values, point), listed(law.weights, point))

@@ -9,7 +9,7 @@ from sympy import Basic, Integer, Piecewise, Product, Sum, Symbol, Tuple
 from symest.algebra.expr.binders import rebuild, substitute
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.enclosures import enclose
-from symest.checks.cases import Case, Properties
+from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare, flat
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import truth, value
@@ -33,7 +33,7 @@ _SIZES = (250, 1000, 4000)
 _NORMAL_DECILES, _NORMAL_QUARTILES = 2.5631, 1.3490
 
 
-def limit(case: Case) -> Finding:
+def limit(case: ClaimedValue) -> Finding:
     """The finding on a limit: of a statistic, of a formula, or of a probability that may have no formula."""
     subject = unfold(case.subject.subject)
     if is_random(subject):
@@ -46,7 +46,7 @@ def limit(case: Case) -> Finding:
     return _of_a_formula(case)
 
 
-def _of_a_formula(case: Case) -> Finding:
+def _of_a_formula(case: ClaimedValue) -> Finding:
     expr, n = case.subject.args
     formula, case = case.with_formulas(expr, everywhere=True)
     if is_random(formula) or has_quantity(formula) or not isinstance(case.value, Basic):
@@ -108,7 +108,7 @@ def _scaled_variance(statistic: Basic, n: Symbol, size: int, rows: int, point: P
     return size * wide**2, bool(abs(narrow - wide) < 0.15 * wide and len(np.unique(values)) > 30)
 
 
-def _by_simulation(case: Case) -> Finding:
+def _by_simulation(case: ClaimedValue) -> Finding:
     statistic, case = case.with_formulas(case.subject.statistic, averaged=True)
     sizes = {variable.size for variable in variables_in(statistic)}
     if len(sizes) != 1 or not isinstance(n := sizes.pop(), Symbol) or isinstance(statistic, Tuple):
@@ -129,7 +129,7 @@ def _by_simulation(case: Case) -> Finding:
     return case.at_instances(lambda point: compare(sides, point), instances)
 
 
-def asymptotic_variance(case: Case) -> Finding:
+def asymptotic_variance(case: ClaimedValue) -> Finding:
     """The finding on an asymptotic variance. That of an MLE is first compared with the information bound."""
     estimator = unfold(case.subject.statistic)
     if (

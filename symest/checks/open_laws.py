@@ -5,7 +5,7 @@ from typing import Any
 
 from sympy import Basic, MatrixBase, Tuple
 
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.findings import NOT_CHECKED, Finding
 from symest.model.context import Fact
 from symest.model.specialise import specialise
@@ -17,7 +17,7 @@ from symest.reference.constants import POSITIVE, SMALL, UNIT
 _SCHEDULE = Schedule(4, 2_000, (2, 3, 2, 3), (POSITIVE, UNIT, POSITIVE, SMALL))
 
 
-def by_exact_instances(left: Basic, relation: str, right: Basic, case: Case) -> Finding:
+def by_exact_instances(left: Basic, relation: str, right: Basic, case: ClaimedValue) -> Finding:
     """The finding on `left relation right` at a small instance. The search has no closed form to fall back on."""
 
     def put(expr: Basic) -> Basic:

@@ -7,7 +7,7 @@ import numpy as np
 from sympy import And, Basic, Eq, Gt, Lt, MatrixSymbol, Ne, Not, Or, S, Symbol, Tuple
 
 from symest.algebra.expr.conditions import OnGrid, Whole
-from symest.checks.cases import Case, Properties
+from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare, compare_formulas, flat
 from symest.checks.constants import Constant, constants_in
 from symest.checks.findings import (
@@ -106,7 +106,7 @@ def _heights(objective: Callable[[Point], Array], at: Point, *points: Point) -> 
     return level + first - second, level
 
 
-def all_estimates(case: Case) -> tuple[list[Symbol | MatrixSymbol], Basic, Case]:
+def all_estimates(case: ClaimedValue) -> tuple[list[Symbol | MatrixSymbol], Basic, ClaimedValue]:
     """The unknowns, and the estimates of them all: from the answer itself, or else as the engine proposes them."""
     quantity = case.subject
     names, targets = all_unknowns(quantity), components(quantity.target)
@@ -120,7 +120,9 @@ def all_estimates(case: Case) -> tuple[list[Symbol | MatrixSymbol], Basic, Case]
     return names, Tuple(*(part.value for part in parts)), replace(case, conditions=conditions, generic=generic)
 
 
-def target_agrees(case: Case, target: Basic, names: Sequence[Constant], estimates: Basic, point: Point) -> Finding:
+def target_agrees(
+    case: ClaimedValue, target: Basic, names: Sequence[Constant], estimates: Basic, point: Point
+) -> Finding:
     """The finding that the answer is the target, with the estimates put in."""
 
     def sides(at: Point) -> tuple[Array, Array]:
@@ -129,7 +131,7 @@ def target_agrees(case: Case, target: Basic, names: Sequence[Constant], estimate
     return compare(sides, point)
 
 
-def maximum_likelihood(case: Case) -> Finding:
+def maximum_likelihood(case: ClaimedValue) -> Finding:
     names, estimates, case = all_estimates(case)
     target, case = case.with_formulas(case.subject.target)
     instances = case.instances(estimates, target)
@@ -151,7 +153,7 @@ def maximum_likelihood(case: Case) -> Finding:
     return case.at_instances(test, instances)
 
 
-def _solved_for(case: Case) -> tuple[Basic, list[Constant], Case]:
+def _solved_for(case: ClaimedValue) -> tuple[Basic, list[Constant], ClaimedValue]:
     expr, unknown = case.subject.args
     constants = {constant.name: constant for constant in constants_in(expr)}
     names = [constants[part.name] for part in components(unknown)]
@@ -159,7 +161,7 @@ def _solved_for(case: Case) -> tuple[Basic, list[Constant], Case]:
     return formula, names, case
 
 
-def minimiser(case: Case) -> Finding:
+def minimiser(case: ClaimedValue) -> Finding:
     risk, names, case = _solved_for(case)
     instances = case.instances(risk)
 
@@ -169,7 +171,7 @@ def minimiser(case: Case) -> Finding:
     return case.at_instances(test, instances)
 
 
-def solution(case: Case) -> Finding:
+def solution(case: ClaimedValue) -> Finding:
     equation, names, case = _solved_for(case)
     equations = components(equation)
     if not all(isinstance(each, Eq) for each in equations) or constants_in(case.value) & set(names):

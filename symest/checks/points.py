@@ -41,7 +41,7 @@ QUICK = Precision(enumerated=6_000, simulated=2_500, draws=80_000, nodes=1_200, 
 THOROUGH = Precision(enumerated=120_000, simulated=60_000, draws=1_500_000, nodes=6_000, seed=2)
 
 
-class Budget:
+class CellBudget:
     """The work that is left, counted in array cells so that it is the same on every machine."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class Computation:
     precision: Precision = QUICK
     tied: frozenset[Symbol] = frozenset()  # the constants that an equation or a grid keeps from moving freely
     restricted: frozenset[Symbol] = frozenset()  # those that a stated fact is about
-    budget: Budget = field(default_factory=Budget)
+    budget: CellBudget = field(default_factory=CellBudget)
     estimates: dict[Hashable, Estimate] = field(default_factory=dict)
     moved: Hashable = None
     rounding: np.random.Generator | None = None

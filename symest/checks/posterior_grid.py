@@ -8,7 +8,7 @@ import numpy as np
 from sympy import Basic, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import value
 from symest.checks.instances import Instances
@@ -28,7 +28,7 @@ _POWERS = 10 ** np.linspace(-9, 9, 361)
 
 
 @dataclass(frozen=True)
-class Grid:
+class PosteriorGrid:
     """`rows` has a value of each parameter for each weight. `shape` is that of the axes, one for each of `names`."""
 
     rows: Point
@@ -87,7 +87,7 @@ def onto(low: float, high: float, z: Array) -> tuple[Array, Array]:
 class NumericPosterior:
     """The posterior of a case's subject. `case` has the conditions of the formulas that it uses."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: ClaimedValue) -> None:
         self.quantity = quantity = case.subject
         wanted = quantity.unknowns()
         for _ in quantity.priors:
@@ -102,7 +102,7 @@ class NumericPosterior:
             self.information[key] = found.det() if found.is_Matrix else found
         self.case = case
 
-    def grids(self, instances: Instances, point: Point) -> tuple[Grid, Grid]:
+    def grids(self, instances: Instances, point: Point) -> tuple[PosteriorGrid, PosteriorGrid]:
         """A fine grid and a coarser one."""
         likelihood = ObservedLikelihood.at(self.quantity, point)
         (key, first), *others = self.priors.items()
@@ -118,7 +118,9 @@ class NumericPosterior:
             raise Uncheckable("there are too many parameters")
         place = self._on_a_simplex if isinstance(first, Dirichlet) else self._in_a_box(instances, likelihood, point)
 
-        def on_axes(centres: Array, scales: Array, count: int, reach: float, margin: float = 0.0) -> tuple[Grid, Any]:
+        def on_axes(
+            centres: Array, scales: Array, count: int, reach: float, margin: float = 0.0
+        ) -> tuple[PosteriorGrid, Any]:
             steps = [t.ravel() for t in np.meshgrid(*[np.linspace(-reach, reach, count)] * axes, indexing="ij")]
             z = [centre + scale * np.sinh(t) for centre, scale, t in zip(centres, scales, steps, strict=True)]
             values, slope = place(z, margin)
@@ -140,12 +142,12 @@ class NumericPosterior:
         # Rounding loses the mass next to an end. The coarse grid loses more on purpose, so that the error shows it.
         return on_axes(centres, scales, fine, reach)[0], on_axes(centres, scales, coarse, reach - 0.8, 1e-10)[0]
 
-    def _grid(self, rows: Point, heights: Array, shape: tuple[int, ...]) -> Grid:
+    def _grid(self, rows: Point, heights: Array, shape: tuple[int, ...]) -> PosteriorGrid:
         heights = np.where(np.isfinite(heights), heights, -np.inf)
         if not np.isfinite(heights.max()):
             raise UnsuitableInstance("the data are impossible under the prior")
         weights = np.exp(heights - heights.max())
-        return Grid(rows, weights / weights.sum(), self.names, shape)
+        return PosteriorGrid(rows, weights / weights.sum(), self.names, shape)
 
     @staticmethod
     def _on_a_simplex(z: list[Array], margin: float) -> tuple[Any, Array]:

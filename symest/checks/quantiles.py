@@ -5,7 +5,7 @@ from dataclasses import replace
 from sympy import Basic, Integer, Le, Lt, Rational, S
 
 from symest.algebra.numeric.numbers import decimal_of
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.comparison import compare_formulas
 from symest.checks.findings import Finding, Uncheckable, all_of
 from symest.checks.points import Point
@@ -14,7 +14,7 @@ from symest.model.quantities.quantiles import Least, Quantile
 from symest.model.specialise import specialise
 
 
-def quantile(case: Case) -> Finding:
+def quantile(case: ClaimedValue) -> Finding:
     """P(T < t) <= q <= P(T <= t)."""
     statistic, case = case.with_formulas(case.subject.statistic, averaged=True)
     order = case.subject.order
@@ -29,7 +29,7 @@ def quantile(case: Case) -> Finding:
     return case.at_instances(test, case.instances(reached))
 
 
-def least(case: Case) -> Finding:
+def least(case: ClaimedValue) -> Finding:
     """The condition holds at the value, and fails at the one before it. The earlier ones are not checked."""
     name, condition = case.subject.args
     if not isinstance(case.value, Integer) or not condition.is_Relational or condition.rel_op in ("==", "!="):

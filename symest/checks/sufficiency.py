@@ -3,7 +3,7 @@
 import numpy as np
 from sympy import Basic, Tuple
 
-from symest.checks.cases import Case, Properties
+from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare
 from symest.checks.findings import Array, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.instances import Instances
@@ -18,7 +18,7 @@ from symest.model.quantities import components, is_random
 _SAMPLES = 300
 
 
-def sufficiency(case: Case) -> Finding:
+def sufficiency(case: ClaimedValue) -> Finding:
     """The finding on a sufficient statistic. That it is minimal is not checked."""
     quantity = case.subject
     if not is_random(case.value) or len({sample.size is None for sample in quantity.samples}) > 1:

@@ -7,7 +7,7 @@ import numpy as np
 from sympy import Expr, Indexed, Tuple
 
 from symest.algebra.expr.extended import INFINITIES
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.comparison import compare, flat
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import value
@@ -22,7 +22,7 @@ MAX_STEPS = 80
 MATCH = 1e-11
 
 
-def is_summarised(case: Case) -> bool:
+def is_summarised(case: ClaimedValue) -> bool:
     """Whether summary data may have gone into the value. Those of draws go only into a statistic."""
     stated = {
         name.name
@@ -33,7 +33,7 @@ def is_summarised(case: Case) -> bool:
     return any(name.name in stated for name in names_within(case.subject))
 
 
-def without_summaries(case: Case) -> Case:
+def without_summaries(case: ClaimedValue) -> ClaimedValue:
     return replace(case, context=replace(case.context, summaries={}))
 
 
@@ -45,7 +45,7 @@ def finite_parts(formula: Any, claimed: Any) -> tuple[Any, Any]:
     return Tuple(*(a for a, _ in pairs)), Tuple(*(b for _, b in pairs))
 
 
-def at_summaries(case: Case, formula: Any) -> Finding:
+def at_summaries(case: ClaimedValue, formula: Any) -> Finding:
     """Whether the value is the formula at some sample with the stated summaries, which Newton's method finds."""
     if isinstance(formula, Compound):
         formula, case = formula.numbers(), replace(case, value=case.value.numbers())

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sympy import And, Basic, Dummy, Eq, Expr, Ge, Le, Min, Not, S, Tuple
 
-from symest.checks.cases import Case
+from symest.checks.cases import ClaimedValue
 from symest.checks.comparison import compare, compare_formulas
 from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Uncheckable, UnsuitableInstance, all_of
 from symest.checks.formulas import number, value
@@ -26,14 +26,14 @@ from symest.results.testing import TestOutcome, region_of
 TELLING_LEVEL = S.One / 5
 
 
-def _test_asked(case: Case) -> Test:
+def _test_asked(case: ClaimedValue) -> Test:
     quantity = case.subject
     level = TELLING_LEVEL if isinstance(quantity, PValue) else quantity.level
     known = tuple(quantity.args[2])
     return Test(quantity.samples, quantity.target, quantity.alternative, level, method=quantity.method, known=known)
 
 
-def _before_the_data(case: Case, true_values: bool = False) -> Case:
+def _before_the_data(case: ClaimedValue, true_values: bool = False) -> ClaimedValue:
     """The case with no observations, and with no values for the unknowns unless their `true_values` are wanted."""
     random = {name.name for name in names_within(case.subject) if is_random(name)}
     constants = {name: column for name, column in case.context.data.items() if name not in random}
@@ -42,7 +42,7 @@ def _before_the_data(case: Case, true_values: bool = False) -> Case:
     return replace(case, context=Context(case.context.facts, constants), values=values)
 
 
-def _proposed(case: Case) -> Case:
+def _proposed(case: ClaimedValue) -> ClaimedValue:
     """The engine's test, with its statistic as a formula in the draws."""
     found = _before_the_data(case).proposal_for(_test_asked(case))
     if not isinstance(found.value, TestOutcome):
@@ -50,7 +50,7 @@ def _proposed(case: Case) -> Case:
     return found
 
 
-def _at_one_instance(case: Case, test: Callable[[Point], Finding], *about: Basic) -> Finding:
+def _at_one_instance(case: ClaimedValue, test: Callable[[Point], Finding], *about: Basic) -> Finding:
     """One small sample shows a wrong law or a wrong end, and each instance costs a simulation."""
     instances = case.instances(*about)
     findings = (replace(case, plans=(plan,)).at_instances(test, instances) for plan in case.plans)
@@ -66,7 +66,7 @@ def _stand_in(outcome: TestOutcome) -> Variable:
     return Variable("the statistic", outcome.law)
 
 
-def _size(case: Case, proposed: Case) -> Finding:
+def _size(case: ClaimedValue, proposed: ClaimedValue) -> Finding:
     """At the edge of the null it rejects as often as its law says, within the level; one-sided, more often beyond."""
     quantity, outcome = case.subject, proposed.value
     rejects, stated = _rejection(outcome, unfold(outcome.statistic)), _rejection(outcome, _stand_in(outcome))
@@ -120,7 +120,7 @@ def _p_value_by_definition(outcome: TestOutcome, seen: Expr) -> Expr:
     return {1: upper, -1: lower, 0: Min(1, 2 * upper, 2 * lower, evaluate=False)}[side]
 
 
-def _claims(case: Case, outcome: TestOutcome, point: Point, statistic: float) -> Finding:
+def _claims(case: ClaimedValue, outcome: TestOutcome, point: Point, statistic: float) -> Finding:
     """The finding on the p-value, and for a whole test on its statistic and its region too."""
     seen, claimed = Dummy("t"), case.value
     point = point.with_constants({seen: statistic})
@@ -135,7 +135,7 @@ def _claims(case: Case, outcome: TestOutcome, point: Point, statistic: float) ->
     return compare_formulas(defined, Tuple(claimed.p_value, claimed.statistic, *ends[1]), point)
 
 
-def _formulas_of(case: Case) -> Case:
+def _formulas_of(case: ClaimedValue) -> ClaimedValue:
     """The case as one about formulas, whose instances have a draw of everything that is not observed."""
     claimed = case.value
     return replace(
@@ -144,7 +144,7 @@ def _formulas_of(case: Case) -> Case:
     )
 
 
-def outcome_or_p_value(case: Case) -> Finding:
+def outcome_or_p_value(case: ClaimedValue) -> Finding:
     if case.subject.method != "exact":
         return _large_sample(case)
     proposed = _proposed(case)
@@ -158,7 +158,7 @@ def outcome_or_p_value(case: Case) -> Finding:
     return all_of([size, _at_one_instance(_formulas_of(case), test, outcome.statistic)])
 
 
-def power(case: Case) -> Finding:
+def power(case: ClaimedValue) -> Finding:
     proposed = _proposed(case)
     outcome = proposed.value
     size = _size(case, proposed) if case.subject.method == "exact" else Finding("enumeration")
@@ -169,7 +169,7 @@ def power(case: Case) -> Finding:
     return all_of([size, _at_one_instance(there, lambda point: compare_formulas(rejects, case.value, point))])
 
 
-def _large_sample(case: Case) -> Finding:
+def _large_sample(case: ClaimedValue) -> Finding:
     """From the two fits, which are checked as any MLE is, and the likelihood by its definition."""
     proposed = case.proposal_for(_test_asked(case))
     outcome = proposed.value

@@ -17,7 +17,7 @@ from symest.course.record import SheetRecord
 from symest.course.tolerance import Tolerance
 from symest.course.variants import ProblemAsSet
 from symest.errors import InputError, InvalidQuestion
-from symest.notation.data import Sheet, folded, read_sheet
+from symest.notation.data import DataSheet, folded, read_sheet
 from symest.notation.data.tables import NoSuchColumn, filled
 from symest.problems.batch import ProblemSource, as_source
 from symest.render.document.results import counterexample_in_words
@@ -155,21 +155,21 @@ def _questions(record: SheetRecord) -> Iterator[MarkedQuestion]:
                 yield MarkedQuestion(label, number, position, part.marks / len(part.positions))
 
 
-def _read_answers(path: Path) -> Sheet:
+def _read_answers(path: Path) -> DataSheet:
     for heading in _KNOWN_HEADINGS:
         with suppress(NoSuchColumn):
             return read_sheet(path, heading)
     raise InputError(f"no column is called {', '.join(_KNOWN_HEADINGS[:-1])} or {_KNOWN_HEADINGS[-1]}")
 
 
-def _filled_rows(table: Sheet) -> Iterator[tuple[int, list[str]]]:
+def _filled_rows(table: DataSheet) -> Iterator[tuple[int, list[str]]]:
     """The position and the cells of each row that is not blank, as wide as the headings."""
     for position, row in enumerate(table.rows):
         if filled(row):
             yield position, row + [""] * (len(table.headings) - len(row))
 
 
-def _places(table: Sheet, questions: list[MarkedQuestion], problems: int) -> dict[MarkedQuestion, int]:
+def _places(table: DataSheet, questions: list[MarkedQuestion], problems: int) -> dict[MarkedQuestion, int]:
     """The column of each question that has one. A heading that names a question that was not set is refused."""
     by_label = {question.label: question for question in questions}
     expected = f"the questions are {', '.join(by_label)}"
@@ -197,7 +197,7 @@ def _label_in(heading: str, labels: Container[str], problems: int) -> str:
     return number + ("" if is_only_part else found[2]) + ending
 
 
-def _variant(table: Sheet, position: int, count: int) -> int:
+def _variant(table: DataSheet, position: int, count: int) -> int:
     """Which variant the student in this row had, counting from 0."""
     try:
         place = table.place_of("variant")

@@ -23,7 +23,7 @@ from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.formula.text import text_of
-from symest.render.wording import Part, column_box, number_box, numbers_of, parts_of, question_of
+from symest.render.wording import QuestionPart, column_box, number_box, numbers_of, parts_of, question_of
 from symest.results.problem import Problem, Request
 from symest.results.solution import Solution
 from symest.results.steps import Remark, Step, has_role
@@ -79,7 +79,7 @@ class Handout:
         yield from blocks
         yield from self._shown(_shared_data(self.problem))
 
-    def question(self, part: Part, words: Phrase = ()) -> Iterator[Block]:
+    def question(self, part: QuestionPart, words: Phrase = ()) -> Iterator[Block]:
         """A part with its marks and its own data. `words` stand in place of its usual ones."""
         data = _own_data(self.problem, part)
         inline = not part.wording and not words and all(len(found) <= MAX_LISTED for found in data)
@@ -186,12 +186,12 @@ def _population(variable: Variable) -> DataSet:
     return DataSet("The possible draws", columns)
 
 
-def _own_data(problem: Problem, part: Part) -> list[DataSet]:
+def _own_data(problem: Problem, part: QuestionPart) -> list[DataSet]:
     request = problem.requests[part.positions[0]]
     return _by_length(dict(request.data)) if isinstance(request, Request) else []
 
 
-def _own_summaries(problem: Problem, part: Part) -> Iterator[Block]:
+def _own_summaries(problem: Problem, part: QuestionPart) -> Iterator[Block]:
     request = problem.requests[part.positions[0]]
     if isinstance(request, Request) and request.summaries:
         given = (related(lay_out(statistic), "=", number_box(value)) for statistic, value in request.summaries.items())

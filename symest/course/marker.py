@@ -15,7 +15,7 @@ from symest.algebra.expr.writing import write_out
 from symest.course.comparison import Agreement, compare, is_reordering, where_undefined
 from symest.course.decisions import marked_decision
 from symest.course.one_to_one import is_one_to_one
-from symest.course.responses import Response, UnreadableAnswer, read_response
+from symest.course.responses import StudentAnswer, UnreadableAnswer, read_response
 from symest.course.slips import Slip, slips_in
 from symest.course.tolerance import Tolerance, is_rounding
 from symest.course.variants import ProblemAsSet
@@ -79,7 +79,7 @@ class Marker:
         response = read_response(text, self.posed, isinstance(final, Table | Law), isinstance(final, Expr))
         return self.mark_response(response)
 
-    def mark_response(self, response: Response) -> Marking:
+    def mark_response(self, response: StudentAnswer) -> Marking:
         """The mark of an answer that has been read."""
         response = replace(response, value=self._with_other_end(response.value))
         given, ours = response.value, self.ours
@@ -196,7 +196,7 @@ class Marker:
         found = sorted(unfold(given).atoms(Quantity), key=str)
         return next((quantity for quantity in found if not allowed or quantity == unfold(subject)), None)
 
-    def _agreement(self, response: Response, is_general: bool) -> Agreement:
+    def _agreement(self, response: StudentAnswer, is_general: bool) -> Agreement:
         given = response.value
         fault = where_undefined(self._conditions_of(response, is_general), self._context)
         if fault and fault.status == "incorrect":
@@ -209,7 +209,7 @@ class Marker:
             found = Agreement("undecided", "these are the right values, but in another order")
         return fault if fault and found.status == "correct" else found
 
-    def _conditions_of(self, response: Response, is_general: bool) -> list[Boolean]:
+    def _conditions_of(self, response: StudentAnswer, is_general: bool) -> list[Boolean]:
         """What must hold for the answer to have a value."""
         needed = [*response.defined_where, *defined_where(unfold(response.value))]
         if is_random(response.value):

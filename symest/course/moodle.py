@@ -14,7 +14,7 @@ from symest.course.quiz_text import as_html, blank_heading, document_of, inline_
 from symest.course.tolerance import Tolerance
 from symest.render.formula.phrases import sentence
 from symest.render.formula.text import text_of
-from symest.render.wording import Part
+from symest.render.wording import QuestionPart
 
 
 def moodle_xml(title: str, problems: Sequence[Sequence[Variant]], tolerance: Tolerance | None = None) -> str:
@@ -57,7 +57,7 @@ def _questions(variant: Variant, tolerance: Tolerance | None) -> Iterator[tuple[
         yield part.label and f"({part.label})", essay
 
 
-def _embedded_parts(handout: Handout, variant: Variant, parts: list[Part]) -> Iterator[str]:
+def _embedded_parts(handout: Handout, variant: Variant, parts: list[QuestionPart]) -> Iterator[str]:
     shares: dict[int, Rational] = {
         k: part.marks / len(part.positions) / len(variant.blanks[k]) for part in parts for k in part.positions
     }

@@ -12,7 +12,7 @@ from symest.algebra.numeric.numbers import decimal_of
 from symest.course.comparison import compare
 from symest.course.decisions import DECISIONS
 from symest.course.marker import IN_WORDS, Marker
-from symest.course.responses import Response
+from symest.course.responses import StudentAnswer
 from symest.course.tolerance import Tolerance, approximately, last_place
 from symest.course.variants import ProblemAsSet
 from symest.errors import SymestError
@@ -171,7 +171,7 @@ def _distractors(marker: Marker, slips: list[tuple[Expr, Text]]) -> Iterator[tup
 
 
 def _is_wrong(marker: Marker, value: Any) -> bool:
-    return marker.mark_response(Response(value)).status == "incorrect"
+    return marker.mark_response(StudentAnswer(value)).status == "incorrect"
 
 
 def _differ(one: Any, other: Any) -> bool:

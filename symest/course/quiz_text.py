@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 from symest.course.handout import Handout
 from symest.render.document.blocks import Block, Paragraph
 from symest.render.formula.phrases import Phrase, phrase_of
-from symest.render.wording import Part, in_words
+from symest.render.wording import QuestionPart, in_words
 from symest.render.writers import html
 from symest.render.writers.images import embedded
 from symest.results.problem import Request
@@ -31,13 +31,13 @@ def statement_html(handout: Handout) -> str:
     return as_html([*title, *handout.statement()])
 
 
-def question_html(handout: Handout, part: Part) -> str:
+def question_html(handout: Handout, part: QuestionPart) -> str:
     """One part. A quiz cannot mark a proof, so it asks whether the claim is true."""
     is_claim = isinstance(getattr(handout.problem.requests[part.positions[0]], "subject", None), Claim)
     return as_html(handout.question(part, phrase_of("Is this true or false?") if is_claim else ()))
 
 
-def blank_heading(handout: Handout, part: Part, position: int) -> Phrase:
+def blank_heading(handout: Handout, part: QuestionPart, position: int) -> Phrase:
     """What a blank is for, where its part does not say: a claim, or one of several quantities."""
     request = handout.problem.requests[position]
     assert isinstance(request, Request)

@@ -30,7 +30,7 @@ class UnreadableAnswer(InputError):
 
 
 @dataclass(frozen=True)
-class Response:
+class StudentAnswer:
     """A formula, a Tuple or a Law. `defined_where` has the domains of it as it was written.
 
     It is `named` where the student gave each of several values a name, as in a = 1, b = 2.
@@ -41,7 +41,7 @@ class Response:
     named: bool = False
 
 
-def read_response(text: str, posed: ProblemAsSet, is_law: bool = False, is_number: bool = False) -> Response:
+def read_response(text: str, posed: ProblemAsSet, is_law: bool = False, is_number: bool = False) -> StudentAnswer:
     """The answer, read as one more line of the problem so that its names mean what they do there."""
     formula = _one_formula(text, is_number)
     tokens = tokenise(formula, tex=False)
@@ -53,11 +53,11 @@ def read_response(text: str, posed: ProblemAsSet, is_law: bool = False, is_numbe
     formula = _table_as_law(formula) if is_law else _interval_as_pair(formula)
     problem, line = _read_after(posed, lead, formula)
     if is_law:
-        return Response(specialise(problem.variables[-1].law, posed.choice))
+        return StudentAnswer(specialise(problem.variables[-1].law, posed.choice))
     requests = [request for request in problem.requests if isinstance(request, Request) and request.line == line]
     parts = [_as_meant(request.subject, problem, line, posed.choice) for request in requests]
     where = (_as_meant(c, problem, line, posed.choice) for request in requests for c in request.defined_where)
-    return Response(parts[0] if len(parts) == 1 else Tuple(*parts), tuple(where), named)
+    return StudentAnswer(parts[0] if len(parts) == 1 else Tuple(*parts), tuple(where), named)
 
 
 def _one_formula(text: str, is_number: bool) -> str:

@@ -23,7 +23,7 @@ from symest.model.variables import POSITION, Definition, Variable, label_of, nam
 _WORDS = {Maximum: "max", Minimum: "min", Median: "median"}
 
 
-class Total(NamedTuple):
+class MonomialSum(NamedTuple):
     """The sum of a monomial in the terms at POSITION. Every sum over a sample is a combination of these."""
 
     term: Expr
@@ -54,8 +54,8 @@ class Summaries:
             for statistic, value in context.summaries.items()
             if any(name.name in mentioned for name in _sequences(statistic))
         }
-        self._symbols: dict[Total | Reduction, Symbol] = {}
-        self._last_missing: list[Total | Reduction] = []
+        self._symbols: dict[MonomialSum | Reduction, Symbol] = {}
+        self._last_missing: list[MonomialSum | Reduction] = []
         self._known: dict[Symbol, Expr] = {}
         self.names = summarised_names(Context(summaries=self.stated))
         if not self.stated:
@@ -116,11 +116,11 @@ class Summaries:
         for coefficient, monomial in separated(ring, ring.form(body), POSITION):
             term = ring.expr(monomial)
             summarised = any(name.name in self.names for name in free_names(term))
-            total = self._value_of(Total(term, size)) if summarised else sum_over(term, POSITION, 1, size)
+            total = self._value_of(MonomialSum(term, size)) if summarised else sum_over(term, POSITION, 1, size)
             terms.append(ring.expr(coefficient) * (size if term == 1 else total))
         return ring.normal(Add(*terms))
 
-    def _value_of(self, basic: Total | Reduction) -> Expr:
+    def _value_of(self, basic: MonomialSum | Reduction) -> Expr:
         symbol = self._symbols.setdefault(basic, Dummy())
         return self._known.get(symbol, symbol)
 
@@ -166,7 +166,7 @@ class Summaries:
     def _impossibilities(self) -> Iterator[str]:
         for basic in list(self._symbols):
             value = self._value_of(basic)
-            each = value / basic.size if isinstance(basic, Total) else value
+            each = value / basic.size if isinstance(basic, MonomialSum) else value
             if not value.is_number:
                 continue
             fractional = value.is_integer is False and not isinstance(basic, Median)
@@ -212,21 +212,21 @@ class Summaries:
                 yield broken
 
 
-def _written(basic: Total | Reduction) -> Expr:
-    return sum_over(basic.term, POSITION, 1, basic.size) if isinstance(basic, Total) else basic
+def _written(basic: MonomialSum | Reduction) -> Expr:
+    return sum_over(basic.term, POSITION, 1, basic.size) if isinstance(basic, MonomialSum) else basic
 
 
-def _name(basic: Total | Reduction) -> str:
+def _name(basic: MonomialSum | Reduction) -> str:
     """As the notation writes it."""
     term = str(basic.term.xreplace({draw: Symbol(draw.base.name) for draw in basic.term.atoms(Indexed)}))
     if isinstance(basic, OrderStatistic):
         return f"{term}_({basic.rank})"
-    word = "sum" if isinstance(basic, Total) else _WORDS.get(type(basic), type(basic).__name__.lower())
+    word = "sum" if isinstance(basic, MonomialSum) else _WORDS.get(type(basic), type(basic).__name__.lower())
     return f"{word}({term.replace('**', '^').replace('*', ' ')})"
 
 
-def _in_words(basic: Total | Reduction) -> str:
+def _in_words(basic: MonomialSum | Reduction) -> str:
     base, power = basic.term.as_base_exp()
-    if isinstance(basic, Total) and isinstance(base, Indexed) and power in (1, 2):
+    if isinstance(basic, MonomialSum) and isinstance(base, Indexed) and power in (1, 2):
         return f"the sample {'mean' if power == 1 else 'variance'} of {base.base.name}"
     return _name(basic)

@@ -36,19 +36,19 @@ Item = TypeVar("Item")
 _ANY = Dummy("any")
 
 
-class Source(NamedTuple):
+class DrawFamily(NamedTuple):
     """The draws of `owner` whose subscripts begin with `subscripts`. One that is None may have any value."""
 
     owner: Hashable
     subscripts: tuple[Expr | None, ...] = ()
 
-    def may_meet(self, other: "Source") -> bool:
+    def may_meet(self, other: "DrawFamily") -> bool:
         """Whether the two may have a draw in common."""
         pairs = zip(self.subscripts, other.subscripts, strict=False)
         return self.owner == other.owner and not any(map(_surely_differ, pairs))
 
 
-UNSTATED = Source("the variables whose dependence is not stated")
+UNSTATED = DrawFamily("the variables whose dependence is not stated")
 
 
 def _surely_differ(pair: tuple[Expr | None, Expr | None]) -> bool:
@@ -212,14 +212,14 @@ class _Reading(NamedTuple):
     members: Members
     known: frozenset[Basic]
 
-    def sources(self, expr: Basic) -> frozenset[Source]:
+    def sources(self, expr: Basic) -> frozenset[DrawFamily]:
         return frozenset().union(*map(self._of_draw, _draws_anywhere(expr)))
 
-    def sources_behind(self, given: Basic) -> frozenset[Source]:
+    def sources_behind(self, given: Basic) -> frozenset[DrawFamily]:
         """The sources of something that is itself known."""
         return self._replace(known=self.known - {given}).sources(given)
 
-    def _of_draw(self, draw: Expr) -> frozenset[Source]:
+    def _of_draw(self, draw: Expr) -> frozenset[DrawFamily]:
         variable, written = variable_of(draw), subscripts_of(draw)
         if variable in self.known or draw in self.known:
             return frozenset()
@@ -227,9 +227,9 @@ class _Reading(NamedTuple):
         if not variable.has_stated_dependence:
             own = _stated_source(variable if None in subscripts else draw, self.members) or UNSTATED
         elif stated_law(variable).joint:
-            own = Source(variable.block)
+            own = DrawFamily(variable.block)
         else:
-            own = Source(variable.block, subscripts if variable.replace_draws else subscripts[:-1])
+            own = DrawFamily(variable.block, subscripts if variable.replace_draws else subscripts[:-1])
         if not variable.parents:
             return frozenset([own])
         # One draw does not depend on how many there are, but the whole sample does.
@@ -237,18 +237,18 @@ class _Reading(NamedTuple):
         return self.sources(at_subscripts(parameters, written)) | {own}
 
 
-def _meet(first: Iterable[Source], second: Iterable[Source]) -> bool:
+def _meet(first: Iterable[DrawFamily], second: Iterable[DrawFamily]) -> bool:
     return any(_may_meet(one, other) for one in first for other in second)
 
 
-def _may_meet(one: Source, other: Source) -> bool:
+def _may_meet(one: DrawFamily, other: DrawFamily) -> bool:
     """A fact about some variables says nothing of how they depend on one that it leaves out."""
     if UNSTATED in (one, other):
         return all(source == UNSTATED or isinstance(source.owner, _Member) for source in (one, other))
     return one.may_meet(other)
 
 
-def _depths(sources: Iterable[Source]) -> dict[Hashable, int]:
+def _depths(sources: Iterable[DrawFamily]) -> dict[Hashable, int]:
     """For each owner, how many subscripts are known in all its sources."""
     depths: dict[Hashable, int] = {}
     for owner, subscripts in sources:
@@ -283,12 +283,12 @@ class _Member(NamedTuple):
     member: Expr
 
 
-def _stated_source(draw: Expr, members: Members) -> Source | None:
+def _stated_source(draw: Expr, members: Members) -> DrawFamily | None:
     """Which of the things that a fact names a draw belongs to. A sample alone stands for each of its draws."""
     label = label_of(draw)
     if label in members:
-        return Source(_Member(label), subscripts_of(draw) if len(members) == 1 else ())
-    return Source(_Member(draw)) if draw in members else None
+        return DrawFamily(_Member(label), subscripts_of(draw) if len(members) == 1 else ())
+    return DrawFamily(_Member(draw)) if draw in members else None
 
 
 def _members(fact: Fact) -> Members:

@@ -12,7 +12,7 @@ from symest.algebra.present.indices import with_first_indices
 from symest.errors import Undecided
 from symest.model.context import Context
 from symest.model.families import ChiSquared, Cumulants, FisherF, JointDensity, JointMoments, Moments, Normal, StudentT
-from symest.model.families.formulas import Formula
+from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, UnlistedPopulation, Weighted
 from symest.model.variables import Variable, names_within
@@ -111,7 +111,7 @@ def _drawn(variable: Variable, law: Law, taken: set[str]) -> Words:
     """The draws and their law. A family is named and then given its density; any other law is only its density."""
     draws = _draws(variable)
     density = None if isinstance(law, _NEEDS_NO_DENSITY) else _density(variable, law, taken)
-    if density and isinstance(law, Formula):
+    if density and isinstance(law, LawByFormula):
         return say("{} {} {}", draws, "are independent, each with the" if variable.shape else "has the", density)
     if variable.shape:
         how = "are independent draws" if variable.replace_draws else "are drawn without replacement"

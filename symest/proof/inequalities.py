@@ -61,7 +61,7 @@ from symest.proof.equality import equal
 from symest.proof.sides import work
 from symest.results.records import Claim, Explanation
 from symest.results.steps import Equation, Relation, Remark, Step, Text, equations, say
-from symest.sampling.averages import Mean
+from symest.sampling.averages import MeanByMoments
 from symest.sampling.rules import outside_quantities
 
 MAX_EVENTS = 4
@@ -93,7 +93,7 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts
         return Order("one side is infinite") if not strict or _is_finite(other) else None
     gap = minus(greater, lesser)
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
-    mean = Mean(partial(evaluate, context=Context(facts)))
+    mean = MeanByMoments(partial(evaluate, context=Context(facts)))
     certificate = None if signed and not gap.has(Sum) else certify(gap, domain, strict, [mean])
     if certificate is None:
         return by_sign if signed else None

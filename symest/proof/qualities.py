@@ -17,7 +17,7 @@ from symest.evaluate import evaluate_at, evaluate_checked
 from symest.evaluate.checked import final_result, with_finding
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.inference import qualities
-from symest.inference.qualities import Evidence, GivenStatistic, Reasoning
+from symest.inference.qualities import GivenStatistic, Reasoning, SupportingValue
 from symest.model.context import Context
 from symest.model.definedness import defined_where, needed_by_truncations
 from symest.model.qualities import HasQuality
@@ -126,10 +126,10 @@ def _tied_to(names: frozenset[Symbol], model: Sufficient, context: Context) -> f
     return names
 
 
-def _checked(verdict: Verdict, evidence: tuple[Evidence, ...], context: Context) -> Verdict:
+def _checked(verdict: Verdict, evidence: tuple[SupportingValue, ...], context: Context) -> Verdict:
     """The verdict with the name of its check; undecided if a value that it rests on fails that check."""
 
-    def finding_on(each: Evidence) -> Finding:
+    def finding_on(each: SupportingValue) -> Finding:
         result, there = Result(each.value, verdict.conditions), Context(context.facts, dict(each.data))
         general, particular = (None, result) if each.values or each.data else (result, None)
         return Check(final_result).of_value(each.subject, general, particular, there, each.values, direct=True)

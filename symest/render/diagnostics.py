@@ -12,7 +12,7 @@ _COLOURS = {"refuted": 31, "error": 31, "conditional": 33, "warning": 33, "unrea
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnostic:
     """One thing to tell the author. Each of the `details` has a label, such as "help"."""
 
     level: str
@@ -21,11 +21,11 @@ class Finding:
     details: tuple[tuple[str, Text], ...] = ()
 
 
-def mistake(error: InputError, file: str, source: str = "") -> Finding:
+def mistake(error: InputError, file: str, source: str = "") -> Diagnostic:
     """The finding for an error. `source` is the whole text that the error points into."""
     line = "".join(source.split("\n")[error.line - 1 : error.line]) if error.line else ""
     place = Place(file, error.line or 0, error.column or 0, length=error.length, source=line)
-    return Finding("error", error.message, place, (("help", error.hint),) if error.hint else ())
+    return Diagnostic("error", error.message, place, (("help", error.hint),) if error.hint else ())
 
 
 def painted(level: str, colour: bool) -> str:
@@ -33,7 +33,7 @@ def painted(level: str, colour: bool) -> str:
     return f"\x1b[1;{_COLOURS.get(level, 32)}m{level}\x1b[0m" if colour else level
 
 
-def diagnostic(finding: Finding, colour: bool) -> str:
+def diagnostic(finding: Diagnostic, colour: bool) -> str:
     """The finding as lines of text: its message, its source with a caret, and its details."""
 
     def paint(text: str, code: int) -> str:

@@ -94,7 +94,7 @@ _POINT_ESTIMATORS = ("MLE", "MoM", "UMVUE", "Bayes", "OLS", "WLS")
 
 
 @dataclass(frozen=True)
-class Part:
+class QuestionPart:
     """One question of a problem: the requests at `positions`, which are several only where one `ask` words them."""
 
     label: str
@@ -107,18 +107,20 @@ class Part:
         return self.wording.marks if self.wording and self.wording.marks else S(len(self.positions))
 
 
-def parts_of(problem: Problem) -> list[Part]:
+def parts_of(problem: Problem) -> list[QuestionPart]:
     """The questions in order, labelled a, b, ...; the only one has no label."""
     wordings = [getattr(request, "wording", None) for request in problem.requests]
     groups = [tuple(run) for _, run in groupby(range(len(wordings)), lambda k: wordings[k] or k)]
-    return [Part(_letter(k) if len(groups) > 1 else "", group, wordings[group[0]]) for k, group in enumerate(groups)]
+    return [
+        QuestionPart(_letter(k) if len(groups) > 1 else "", group, wordings[group[0]]) for k, group in enumerate(groups)
+    ]
 
 
 def _letter(position: int) -> str:
     return chr(ord("a") + position % 26) * (position // 26 + 1)
 
 
-def question_of(problem: Problem, part: Part, with_data: bool = True) -> Phrase:
+def question_of(problem: Problem, part: QuestionPart, with_data: bool = True) -> Phrase:
     """The words of a part, with no closing stop unless its author wrote one. `with_data` lists those after `at`."""
     if part.wording:
         return phrase_of(part.wording.text)

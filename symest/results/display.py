@@ -3,7 +3,7 @@
 from typing import Any
 
 
-class Shown:
+class Displayed:
     def render(self, format: str = "text") -> Any:
         """The record as "text", "latex", "fragment", "markdown" or "html"; as bytes for "pdf" and "docx"."""
         from symest.render import render

@@ -23,7 +23,7 @@ class Spikes:
 
 
 @dataclass(frozen=True)
-class Region:
+class ShadedRegion:
     """A shaded polygon. One that a test has `rejected` gets a warm colour."""
 
     points: tuple[Point, ...]
@@ -56,7 +56,7 @@ class Tag:
     above: bool = False
 
 
-Mark = Curve | Spikes | Region | Dot | VerticalLine | Tag
+Mark = Curve | Spikes | ShadedRegion | Dot | VerticalLine | Tag
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sympy import Basic
 from sympy.logic.boolalg import Boolean
 
 from symest.errors import InputError
-from symest.results.display import Shown
+from symest.results.display import Displayed
 from symest.results.records import Counterexample
 from symest.results.steps import Relation, Text
 
@@ -53,7 +53,7 @@ class NameReading:
 
 
 @dataclass(frozen=True, repr=False)
-class CheckedStep(Shown):
+class CheckedStep(Displayed):
     """One relation sign of a derivation, at `place`. `written` has the LaTeX of its two sides.
 
     `blame` is the part of the text at fault. One fault often costs two steps, and the second is an `echo`, which a
@@ -123,7 +123,7 @@ class Caution:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Shown):
+class Report(Displayed):
     """The steps of one document in the order of the text, or the `error` that kept it from being read."""
 
     file: str
@@ -146,4 +146,4 @@ class Report(Shown):
         has_unread_text = any(caution.code in _UNREAD and caution.level != "note" for caution in self.warnings)
         return 3 if strict and (verdicts or has_unread_text) else 0
 
-    __repr__ = Shown.__str__
+    __repr__ = Displayed.__str__

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from symest.results.display import Shown
+from symest.results.display import Displayed
 from symest.results.records import Counterexample
 from symest.results.steps import Text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Marking(Shown):
+class Marking(Displayed):
     """`given` is the student's answer to `query`, and `expected` is ours.
 
     `slip` is the stable name of a standard mistake that gives exactly the student's answer, and `message` says it
@@ -28,4 +28,4 @@ class Marking(Shown):
         """True only when correct, so false does not mean incorrect."""
         return self.status == "correct"
 
-    __repr__ = Shown.__str__
+    __repr__ = Displayed.__str__

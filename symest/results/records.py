@@ -13,7 +13,7 @@ from symest.model.context import Context, Fact
 from symest.model.pickling import Explained
 from symest.model.quantities import Quantity
 from symest.results.check import CheckName
-from symest.results.display import Shown
+from symest.results.display import Displayed
 from symest.results.steps import Relation, Step, Text
 
 Explanation = Callable[[], Iterable[Step]]
@@ -72,7 +72,7 @@ Method = Callable[[Question], Result | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Derivation(Shown, Explained):
+class Derivation(Displayed, Explained):
     """The worked solution of `subject`. Its steps are worked out when they are first read.
 
     >>> se.derive(se.Variance(se.Sample("X", se.Poisson(mu), size=n).mean())).value
@@ -91,7 +91,7 @@ class Derivation(Shown, Explained):
     def steps(self) -> tuple[Step, ...]:
         return tuple(self.explain())
 
-    __repr__ = Shown.__str__
+    __repr__ = Displayed.__str__
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Counterexample:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict(Shown, Explained):
+class Verdict(Displayed, Explained):
     """Only `symest.proof` makes one. A conditional verdict holds once the `missing` facts are added.
 
     >>> se.prove(se.Expectation(se.Sample("X", se.Poisson(mu))), mu).status
@@ -149,4 +149,4 @@ class Verdict(Shown, Explained):
         """True only when proved, so false does not mean refuted."""
         return self.status == "proved"
 
-    __repr__ = Shown.__str__
+    __repr__ = Displayed.__str__

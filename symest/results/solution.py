@@ -12,7 +12,7 @@ from symest.algebra.numeric.numbers import decimal_of
 from symest.errors import InputError
 from symest.model.pickling import Explained
 from symest.results.check import CheckName
-from symest.results.display import Shown
+from symest.results.display import Displayed
 from symest.results.figures import Figure
 from symest.results.problem import Problem
 from symest.results.records import Claim, Counterexample, Explanation
@@ -22,7 +22,7 @@ Status = Literal["exact", "root", "numeric", "none", "not-unique", "proved", "re
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer(Shown, Explained):
+class Answer(Displayed, Explained):
     """`value` is the general formula, and `at` the result with values and data put in. Either may be None."""
 
     line: int
@@ -51,11 +51,11 @@ class Answer(Shown, Explained):
     def steps(self) -> tuple[Step, ...]:
         return tuple(self.explain())
 
-    __repr__ = Shown.__str__
+    __repr__ = Displayed.__str__
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(Shown, Explained):
+class Solution(Displayed, Explained):
     """`error` is the first mistake in the text. `setting` opens the solution: the laws, names and assumptions."""
 
     file: str
@@ -70,4 +70,4 @@ class Solution(Shown, Explained):
         for answer in self.answers:
             answer.read_steps()
 
-    __repr__ = Shown.__str__
+    __repr__ = Displayed.__str__

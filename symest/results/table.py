@@ -12,10 +12,10 @@ from sympy import Add, Expr, Rational, default_sort_key, expand
 from symest.algebra.expr.exact import exact
 from symest.algebra.univariate.comparison import compare
 from symest.errors import InvalidQuestion
-from symest.results.display import Shown
+from symest.results.display import Displayed
 
 
-class Table(Shown, Mapping[Expr, Expr]):
+class Table(Displayed, Mapping[Expr, Expr]):
     """A read-only mapping from value to probability, in increasing order of value.
 
     The probabilities are `weights` over one `total`: integers, or polynomials where they are symbolic. The values are

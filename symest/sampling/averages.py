@@ -14,7 +14,7 @@ from symest.model.quantities import Covariance, Expectation, Variance, is_random
 from symest.results.records import Result
 
 
-class Mean(Average):
+class MeanByMoments(Average):
     """`ask` works out an expectation in the moments that are left open."""
 
     def __init__(self, ask: Callable[[Basic], Result]) -> None:

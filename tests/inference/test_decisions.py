@@ -8,7 +8,7 @@ from scipy import integrate, optimize, stats
 
 import symest as se
 from symest.problems.figures import figures_of
-from symest.results.figures import Curve, Region
+from symest.results.figures import Curve, ShadedRegion
 
 
 def answer(problem):
@@ -99,7 +99,7 @@ def test_questions_with_no_value(problem, status):
 
 def test_the_picture_shades_the_interval_under_the_posterior():
     (figure,) = figures_of(se.solve("X ~ Binomial(9, p); observe X = 3; prior p ~ Beta(2, 2); find Credible(p, 0.8)"))
-    (region,) = (mark for mark in figure.marks if isinstance(mark, Region))
+    (region,) = (mark for mark in figure.marks if isinstance(mark, ShadedRegion))
     assert (region.points[0][0], region.points[-1][0]) == pytest.approx(stats.beta(5, 8).interval(0.8))
     curves = {mark.label: mark.points for mark in figure.marks if isinstance(mark, Curve)}
     for label, law in (("prior", stats.beta(2, 2)), ("posterior", stats.beta(5, 8))):

@@ -5,7 +5,7 @@ import pytest
 from symest.errors import Undecided
 from symest.problems.batch import solve
 from symest.problems.figures import figures_of
-from symest.results.figures import Curve, Dot, Region, Spikes, VerticalLine
+from symest.results.figures import Curve, Dot, ShadedRegion, Spikes, VerticalLine
 
 
 def marks(text, kind):
@@ -28,7 +28,7 @@ def test_a_log_likelihood_shows_a_maximum_on_the_edge_of_what_is_allowed():
     text = "X_1, ..., X_3 ~ Exponential(lambda); assume lambda >= 1/2; observe X = (1, 3, 4); find MLE(lambda)"
     assert all(isclose(y, 3 * log(x) - 8 * x) for x, y in marks(text, Curve)[0].points)
     assert marks(text, Dot)[0].point == pytest.approx((0.5, 3 * log(0.5) - 4))
-    assert min(x for x, _ in marks(text, Region)[0].points) == pytest.approx(0.5, abs=0.02)
+    assert min(x for x, _ in marks(text, ShadedRegion)[0].points) == pytest.approx(0.5, abs=0.02)
 
 
 def test_a_log_likelihood_stops_where_the_data_become_impossible():
@@ -39,7 +39,7 @@ def test_a_log_likelihood_stops_where_the_data_become_impossible():
 def test_three_cells_make_a_triangle():
     text = """X_1, ..., X_3 ~ Multinomial(705, p_1, p_2, p_3); assume p_1 <= p_2 or p_1 <= p_3
         observe X = (270, 225, 210); find MLE(p_1, p_2, p_3)"""
-    assert len(marks(text, Region)) == 2
+    assert len(marks(text, ShadedRegion)) == 2
     assert marks(text, Dot)[-1].point[0] == pytest.approx(0.5)
 
 

@@ -28,7 +28,7 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.asymptotics.series import ONE, SMALL, Imprecise, Scale, Series, SeriesArithmetic
+from symest.algebra.asymptotics.series import ONE, SMALL, Imprecise, Scale, SeriesArithmetic, TruncatedSeries
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.series import series as summed
 from symest.algebra.calculus.splitting import cases_of
@@ -126,13 +126,13 @@ class Expansion:
     def sign(self, expr: Expr) -> int:
         return self.do.leading(self.of(expr))[2]
 
-    def of(self, expr: Expr) -> Series:
+    def of(self, expr: Expr) -> TruncatedSeries:
         if expr.has(S.Infinity, S.NegativeInfinity) and not expr.has(Piecewise):
             raise Undecided("a part of it is infinite")
         if self.n not in free_names(expr):
             return self.do.constant(expr)
         if expr == self.n:
-            return Series(((Scale(power=S.One), S.One),))
+            return TruncatedSeries(((Scale(power=S.One), S.One),))
         if expr.is_Add:
             return self.do.plus(*map(self.of, expr.args))
         if isinstance(expr, Sum) or (expr.is_Mul and sum(isinstance(arg, Sum) for arg in expr.args) == 1):
@@ -144,7 +144,7 @@ class Expansion:
         if isinstance(expr, BOUNDED):
             return self._bounded(expr)
         if isinstance(expr, sp.floor | sp.ceiling) and self.limit_of(expr.args[0]).is_infinite:
-            return self.do.plus(self.of(expr.args[0]), Series((), ONE))
+            return self.do.plus(self.of(expr.args[0]), TruncatedSeries((), ONE))
         if isinstance(expr, ENTIRE):
             return self._smooth(expr.func, expr.args[0])
         if type(expr) in SMOOTH_WHERE_POSITIVE:
@@ -179,7 +179,7 @@ class Expansion:
                 return value
         raise Undecided(f"it is undefined for large {self.n}")
 
-    def _product(self, expr: Expr) -> Series:
+    def _product(self, expr: Expr) -> TruncatedSeries:
         """Varying powers and gamma functions go through their logarithms, where their growth can cancel."""
         plain, exponents, ratio = [], [], S.One
         for factor in Mul.make_args(expr):
@@ -197,24 +197,24 @@ class Expansion:
                 exponents.append(self.do.times(self.of(exponent), self._logarithm(base)))
         if ratio != 1 and not self.case.domain.is_positive(ratio) and self.case.positive(1 - ratio**2):
             # Some power of n bounds it, whether or not the ratio is 0.
-            plain.append(Series((), Scale(power=S(-50 * self.do.length))))
+            plain.append(TruncatedSeries((), Scale(power=S(-50 * self.do.length))))
         elif ratio != 1:
             exponents.append(self.do.times(self.of(self.n), self._logarithm(ratio)))
         return reduce(self.do.times, plain, self._exponential(self.do.plus(*exponents)))
 
-    def _power(self, series: Series, exponent: Expr) -> Series:
+    def _power(self, series: TruncatedSeries, exponent: Expr) -> TruncatedSeries:
         if exponent.is_Integer and 0 < exponent < 10:
             return reduce(self.do.times, [series] * int(exponent))
         if not series.terms and series.rest is not None and exponent.is_positive and series.rest.logs == 0:
-            return Series((), self.do.product(ONE, series.rest, exponent))
+            return TruncatedSeries((), self.do.product(ONE, series.rest, exponent))
         scale, coefficient, sign, small = self.do.leading(series)
         self.case.require(sign > 0 or (sign < 0 and exponent.is_Integer))
         if scale.logs != 0 and not exponent.is_Integer:
             raise Undecided("a fractional power of a logarithm is not expanded")
-        first = Series(((self.do.product(ONE, scale, exponent), coefficient**exponent),))
+        first = TruncatedSeries(((self.do.product(ONE, scale, exponent), coefficient**exponent),))
         return self.do.times(first, self.do.taylor([sp.ff(exponent, k) / factorial(k) for k in self.orders], small))
 
-    def _logarithm(self, expr: Expr) -> Series:
+    def _logarithm(self, expr: Expr) -> TruncatedSeries:
         if isinstance(expr, gamma) and self.limit_of(expr.args[0]) is S.Infinity:
             x = expr.args[0]
             terms = (bernoulli(2 * k) / (2 * k * (2 * k - 1) * x ** (2 * k - 1)) for k in self.orders[1:])
@@ -233,18 +233,18 @@ class Expansion:
             first, self.do.taylor([Rational(-((-1) ** k), k) if k else S.Zero for k in self.orders], small)
         )
 
-    def _exponential(self, series: Series) -> Series:
+    def _exponential(self, series: TruncatedSeries) -> TruncatedSeries:
         growing, constant, small = self.do.split(series)
         fields = {Scale(power=S.One, logs=S.One): "fast", Scale(power=S.One): "rate", Scale(logs=S.One): "power"}
         if any(scale not in fields for scale, _ in growing):
             scale, coefficient = growing[0]
             if self.do.compare(scale, Scale(logs=S.One)) > 0 and self.case.sign(coefficient) < 0:
-                return Series((), Scale(power=S(-50 * self.do.length)))
+                return TruncatedSeries((), Scale(power=S(-50 * self.do.length)))
             raise Undecided("it grows at a rate that is not expanded here")
-        first = Series(((Scale(**{fields[scale]: c for scale, c in growing}), exp(constant)),))
+        first = TruncatedSeries(((Scale(**{fields[scale]: c for scale, c in growing}), exp(constant)),))
         return self.do.times(first, self.do.taylor([1 / factorial(k) for k in self.orders], small))
 
-    def _polygamma(self, order: Expr, x: Expr) -> Series:
+    def _polygamma(self, order: Expr, x: Expr) -> TruncatedSeries:
         if not order.is_Integer:
             raise Undecided("a polygamma function of symbolic order is not expanded")
         if self.limit_of(x) is not S.Infinity:
@@ -253,10 +253,10 @@ class Expansion:
         digamma = log(at) - 1 / (2 * at) - sum(bernoulli(2 * k) / (2 * k * at ** (2 * k)) for k in self.orders[1:])
         return self._with_rest(digamma.diff(at, order).xreplace({at: x}), x, 2 * len(self.orders) + order)
 
-    def _with_rest(self, first_terms: Expr, x: Expr, order: int) -> Series:
-        return self.do.plus(self.of(first_terms), Series((), self.do.size(self.of(x**-order))))
+    def _with_rest(self, first_terms: Expr, x: Expr, order: int) -> TruncatedSeries:
+        return self.do.plus(self.of(first_terms), TruncatedSeries((), self.do.size(self.of(x**-order))))
 
-    def _bounded(self, expr: Expr) -> Series:
+    def _bounded(self, expr: Expr) -> TruncatedSeries:
         end = self.limit_of(expr.args[0])
         if end.is_infinite and isinstance(expr, sp.atan):
             return self.do.plus(self.of(expr.func(end)), self._smooth(sp.atan, -1 / expr.args[0]))
@@ -264,7 +264,7 @@ class Expansion:
             return self.do.tidied([(ONE, expr.func(end))], [SMALL])
         return self._smooth(expr.func, expr.args[0])
 
-    def _smooth(self, function: Callable[[Expr], Expr], argument: Expr, positive: bool = False) -> Series:
+    def _smooth(self, function: Callable[[Expr], Expr], argument: Expr, positive: bool = False) -> TruncatedSeries:
         growing, centre, small = self.do.split(self.of(argument))
         if growing or (positive and not self.case.positive(centre)):
             raise Undecided("a function is not expanded near its pole")
@@ -272,7 +272,7 @@ class Expansion:
         derivatives = [function(at).diff(at, k).xreplace({at: centre}) / factorial(k) for k in self.orders]
         return self.do.taylor(derivatives, small)
 
-    def _long_sum(self, total: Sum) -> Series:
+    def _long_sum(self, total: Sum) -> TruncatedSeries:
         body, (written, low, high) = outermost(total)
         k = Dummy("k")
         term = substitute(body, {written: k})
@@ -291,7 +291,7 @@ class Expansion:
             raise Undecided(f"a sum with more terms as {self.n} grows has no closed form here")
         return self.of(closed)
 
-    def _termwise(self, expr: Expr) -> Series:
+    def _termwise(self, expr: Expr) -> TruncatedSeries:
         """A sum of a fixed number of terms tends to the sum of their limits."""
         (total,) = (factor for factor in Mul.make_args(expr) if isinstance(factor, Sum))
         body, (written, low, high) = outermost(total)

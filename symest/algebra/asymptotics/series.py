@@ -29,7 +29,7 @@ SMALL = Scale(logs=Rational(-1, 2))
 
 
 @dataclass(frozen=True)
-class Series:
+class TruncatedSeries:
     terms: tuple[tuple[Scale, Expr], ...] = ()
     rest: Scale | None = None
 
@@ -44,10 +44,10 @@ class SeriesArithmetic:
     def compare(self, first: Scale, second: Scale = ONE) -> int:
         return next((sign for a, b in zip(first, second, strict=True) if a != b and (sign := self.case.sign(a - b))), 0)
 
-    def constant(self, value: Expr) -> Series:
+    def constant(self, value: Expr) -> TruncatedSeries:
         return self.tidied([(ONE, value)], [])
 
-    def tidied(self, terms: list[tuple[Scale, Expr]], rests: list[Scale | None]) -> Series:
+    def tidied(self, terms: list[tuple[Scale, Expr]], rests: list[Scale | None]) -> TruncatedSeries:
         order = cmp_to_key(self.compare)
         rest = max((scale for scale in rests if scale is not None), key=order, default=None)
         merged: list[tuple[Scale, Expr]] = []
@@ -58,12 +58,12 @@ class SeriesArithmetic:
                 coefficient += merged.pop()[1]
             merged.append((scale, coefficient))
         kept = [(scale, value) for scale, coefficient in merged if (value := self.case.normal(coefficient)) != 0]
-        return Series(tuple(kept[: self.length]), kept[self.length][0] if len(kept) > self.length else rest)
+        return TruncatedSeries(tuple(kept[: self.length]), kept[self.length][0] if len(kept) > self.length else rest)
 
-    def plus(self, *parts: Series) -> Series:
+    def plus(self, *parts: TruncatedSeries) -> TruncatedSeries:
         return self.tidied([term for part in parts for term in part.terms], [part.rest for part in parts])
 
-    def times(self, first: Series, second: Series) -> Series:
+    def times(self, first: TruncatedSeries, second: TruncatedSeries) -> TruncatedSeries:
         terms = [(self.product(s, t), a * b) for s, a in first.terms for t, b in second.terms]
         pairs = ((first.rest, self.size(second)), (second.rest, self.size(first)))
         return self.tidied(terms, [self.product(a, b) for a, b in pairs if a is not None and b is not None])
@@ -72,37 +72,42 @@ class SeriesArithmetic:
         return Scale(*(self.case.normal(a + times * b) for a, b in zip(first, second, strict=True)))
 
     @staticmethod
-    def size(series: Series) -> Scale | None:
+    def size(series: TruncatedSeries) -> Scale | None:
         """A scale that bounds the series; None for 0."""
         return series.terms[0][0] if series.terms else series.rest
 
-    def leading(self, series: Series) -> tuple[Scale, Expr, int, Series]:
+    def leading(self, series: TruncatedSeries) -> tuple[Scale, Expr, int, TruncatedSeries]:
         """The first term that is not 0, its sign, and u such that the series is that term times 1 + u."""
         for k, (scale, coefficient) in enumerate(series.terms):
             if sign := self.case.sign(coefficient):
-                inverse = Series(((self.product(ONE, scale, S.NegativeOne), 1 / coefficient),))
-                return scale, coefficient, sign, self.times(Series(series.terms[k + 1 :], series.rest), inverse)
+                inverse = TruncatedSeries(((self.product(ONE, scale, S.NegativeOne), 1 / coefficient),))
+                return (
+                    scale,
+                    coefficient,
+                    sign,
+                    self.times(TruncatedSeries(series.terms[k + 1 :], series.rest), inverse),
+                )
         if series.rest is None:
-            return ONE, S.Zero, 0, Series()
+            return ONE, S.Zero, 0, TruncatedSeries()
         raise Imprecise("the leading terms cancel")
 
-    def taylor(self, coefficients: list[Expr], small: Series) -> Series:
+    def taylor(self, coefficients: list[Expr], small: TruncatedSeries) -> TruncatedSeries:
         """The power series with these coefficients, at something that tends to 0."""
         parts, power = [], self.constant(S.One)
         for coefficient in coefficients:
             parts.append(self.times(power, self.constant(coefficient)))
             power = self.times(power, small)
-        return self.plus(*parts, Series((), self.size(power)))
+        return self.plus(*parts, TruncatedSeries((), self.size(power)))
 
-    def split(self, series: Series) -> tuple[list[tuple[Scale, Expr]], Expr, Series]:
+    def split(self, series: TruncatedSeries) -> tuple[list[tuple[Scale, Expr]], Expr, TruncatedSeries]:
         """The terms that grow, the constant, and what tends to 0."""
         if series.rest is not None and self.compare(series.rest) >= 0:
             raise Imprecise("too few terms are known")
         sides = [self.compare(scale) for scale, _ in series.terms]
         growing, constant, small = ([t for t, s in zip(series.terms, sides, strict=True) if s == k] for k in (1, 0, -1))
-        return growing, constant[0][1] if constant else S.Zero, Series(tuple(small), series.rest)
+        return growing, constant[0][1] if constant else S.Zero, TruncatedSeries(tuple(small), series.rest)
 
-    def limit(self, series: Series) -> Expr:
+    def limit(self, series: TruncatedSeries) -> Expr:
         for scale, coefficient in series.terms:
             if self.compare(scale) > 0 and (sign := self.case.sign(coefficient)):
                 return sign * S.Infinity

@@ -13,7 +13,7 @@ from symest.algebra.polynomials.coefficients import linear
 MAX_DERIVATIVES = 6
 
 
-class Growth(NamedTuple):
+class LeadingTerm(NamedTuple):
     """coefficient * exp(exponent) * u^power * log(u)^logs, where u grows: it is |x|, or 1/|x - end|."""
 
     coefficient: Expr
@@ -21,11 +21,11 @@ class Growth(NamedTuple):
     logs: Expr = S.Zero
     exponent: Expr = S.Zero
 
-    def times(self, other: "Growth") -> "Growth":
-        return Growth(self.coefficient * other.coefficient, *map(Add, self[1:], other[1:]))
+    def times(self, other: "LeadingTerm") -> "LeadingTerm":
+        return LeadingTerm(self.coefficient * other.coefficient, *map(Add, self[1:], other[1:]))
 
-    def raised(self, times: Expr) -> "Growth":
-        return Growth(self.coefficient**times, *(expand_mul(part * times) for part in self[1:]))
+    def raised(self, times: Expr) -> "LeadingTerm":
+        return LeadingTerm(self.coefficient**times, *(expand_mul(part * times) for part in self[1:]))
 
 
 class End:
@@ -39,7 +39,7 @@ class End:
     def divergence(self, expr: Expr) -> int:
         """0 where the integral converges at this end; otherwise the sign of the infinity that it tends to."""
         growth = self.leading(expr)
-        scaled = growth.times(Growth(S.One, S(1 if self.infinite else -1), S.One))
+        scaled = growth.times(LeadingTerm(S.One, S(1 if self.infinite else -1), S.One))
         if self._trend(scaled) < 0:
             return 0
         found = self.case.sign(growth.coefficient)
@@ -54,13 +54,13 @@ class End:
         self.case.nonzero(growth.coefficient)
         return self.case.sign(growth.coefficient) * S.Infinity
 
-    def leading(self, expr: Expr) -> Growth:
+    def leading(self, expr: Expr) -> LeadingTerm:
         if self.x not in free_names(expr):
-            return Growth(expr)
+            return LeadingTerm(expr)
         if (line := linear(expr, self.x)) is not None:
             return self._of_line(*line)
         if expr.is_Mul:
-            growth = Growth(S.One)
+            growth = LeadingTerm(S.One)
             for factor in expr.args:
                 growth = growth.times(self.leading(factor))
             return growth
@@ -75,25 +75,25 @@ class End:
             return base.raised(expr.exp)
         return self._of_logarithm(expr) if isinstance(expr, log) else self._of_function(expr)
 
-    def _trend(self, growth: Growth) -> int:
+    def _trend(self, growth: LeadingTerm) -> int:
         """1 for what grows without bound, -1 for what tends to 0, and 0 between."""
         exponent = self.case.normal(growth.exponent)
         if self.x in free_names(exponent):
             inner = self.leading(exponent)
             if found := self.case.sign(inner.coefficient):
-                if self._trend(inner.times(Growth(S.One, S.Zero, S.NegativeOne))) <= 0:
+                if self._trend(inner.times(LeadingTerm(S.One, S.Zero, S.NegativeOne))) <= 0:
                     raise NoClosedForm("the tail is too delicate to compare")
                 return found
             self.case.require(linear(exponent, self.x) is not None)
         return -1 if self.case.positive(-growth.power) else self.case.sign(growth.power) or self.case.sign(growth.logs)
 
-    def _of_line(self, constant: Expr, slope: Expr) -> Growth:
+    def _of_line(self, constant: Expr, slope: Expr) -> LeadingTerm:
         if self.infinite:
-            return Growth(-self.side * slope, S.One)
+            return LeadingTerm(-self.side * slope, S.One)
         value = self.case.normal(constant + slope * self.point)
-        return Growth(value) if self.case.sign(value) else Growth(self.side * slope, S.NegativeOne)
+        return LeadingTerm(value) if self.case.sign(value) else LeadingTerm(self.side * slope, S.NegativeOne)
 
-    def _of_sum(self, expr: Expr) -> Growth:
+    def _of_sum(self, expr: Expr) -> LeadingTerm:
         largest, *rest = map(self.leading, expr.args)
         tied = False
         for growth in rest:
@@ -108,7 +108,7 @@ class End:
             raise NoClosedForm("the leading terms cancel")
         return self._vanishing(expr)
 
-    def _vanishing(self, expr: Expr) -> Growth:
+    def _vanishing(self, expr: Expr) -> LeadingTerm:
         """What tends to 0 is the integral of its derivative from the end."""
         self._derivatives += 1
         slope = differentiate(expr, self.x)
@@ -120,10 +120,10 @@ class End:
             return growth.times(self.leading(1 / differentiate(growth.exponent, self.x)))
         power = growth.power + (1 if self.infinite else -1)
         self.case.nonzero(power)
-        return Growth(-self.side * growth.coefficient / power, power, growth.logs)
+        return LeadingTerm(-self.side * growth.coefficient / power, power, growth.logs)
 
-    def _of_exponential(self, exponent: Expr) -> Growth:
-        growth = Growth(S.One)
+    def _of_exponential(self, exponent: Expr) -> LeadingTerm:
+        growth = LeadingTerm(S.One)
         for term in Add.make_args(expand_mul(exponent)):
             scale, rest = term.as_independent(self.x, as_Add=False)
             if isinstance(rest, log):
@@ -132,30 +132,32 @@ class End:
             size = self.leading(term)
             trend = self._trend(size)
             if trend >= 0:
-                growth = growth.times(Growth(S.One, exponent=term) if trend else Growth(exp(size.coefficient)))
+                growth = growth.times(
+                    LeadingTerm(S.One, exponent=term) if trend else LeadingTerm(exp(size.coefficient))
+                )
         return growth
 
-    def _of_logarithm(self, expr: Expr) -> Growth:
+    def _of_logarithm(self, expr: Expr) -> LeadingTerm:
         inner = self.leading(expr.args[0])
         self.case.nonzero(inner.coefficient)
         if inner.exponent != 0:
             self._trend(inner)
             return self.leading(inner.exponent)
         if self.case.sign(inner.power):
-            return Growth(inner.power, logs=S.One)
+            return LeadingTerm(inner.power, logs=S.One)
         if inner.logs != 0:
             raise NoClosedForm("the tail is too delicate to compare")
-        return Growth(log(inner.coefficient)) if self.case.sign(inner.coefficient - 1) else self._vanishing(expr)
+        return LeadingTerm(log(inner.coefficient)) if self.case.sign(inner.coefficient - 1) else self._vanishing(expr)
 
-    def _of_function(self, expr: Expr) -> Growth:
+    def _of_function(self, expr: Expr) -> LeadingTerm:
         if not isinstance(expr, atan | erf | erfc | lowergamma | uppergamma) or self.x in free_names(
             Mul(*expr.args[:-1])
         ):
             raise NoClosedForm(f"the growth of {expr} is not known")
         inner = self.limit(expr.args[-1])
         if inner is S.Infinity and isinstance(expr, lowergamma):
-            return Growth(gamma(expr.args[0]))
+            return LeadingTerm(gamma(expr.args[0]))
         if inner == 0 and isinstance(expr, uppergamma):
             self.case.require(self.case.positive(expr.args[0]))
         value = pi / 2 if isinstance(expr, atan) and inner is S.Infinity else substitute(expr, {expr.args[-1]: inner})
-        return self._vanishing(expr) if value == 0 else Growth(value)
+        return self._vanishing(expr) if value == 0 else LeadingTerm(value)

@@ -14,7 +14,7 @@ from symest.algebra.normal_form.ring import Ring
 _BOUND = Dummy("i")
 
 
-class Space:
+class InnerProductSpace:
     """A space with an inner product, whose values are made of the atoms of a ring."""
 
     def inner(self, ring: Ring, first: Expr, second: Expr) -> Form:
@@ -33,7 +33,7 @@ class Space:
         raise NotImplementedError
 
 
-class Average(Space):
+class Average(InnerProductSpace):
     def term(self, atom: Expr) -> Expr | None:
         """What the atom is an average of, if it is one. A covariance counts as that of the product."""
         raise NotImplementedError

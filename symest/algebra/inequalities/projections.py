@@ -11,7 +11,7 @@ from sympy import Dummy, Eq, Expr, Mul, S, Symbol, preorder_traversal
 
 from symest.algebra.expr.binders import free_names, fresh_name, substitute
 from symest.algebra.expr.conditions import EVERY
-from symest.algebra.inequalities.averages import Space
+from symest.algebra.inequalities.averages import InnerProductSpace
 from symest.algebra.inequalities.certificate import CertificateLine, concluded
 from symest.algebra.inequalities.squares import Squares
 from symest.algebra.matrices.build import divide, plus, times
@@ -25,7 +25,7 @@ MAX_CANDIDATES, MAX_BASIS = 10, 5
 MAX_BASES, MAX_ORDERS = 4, 8
 
 
-def by_projection(ring: Ring, space: Space, gap: Form, taken: set[str]) -> list[CertificateLine] | None:
+def by_projection(ring: Ring, space: InnerProductSpace, gap: Form, taken: set[str]) -> list[CertificateLine] | None:
     """The lines that show `gap` to be a sum of squares of residuals; or None.
 
     `taken` are the names in use. Those that the lines define are added to it.
@@ -43,14 +43,14 @@ def by_projection(ring: Ring, space: Space, gap: Form, taken: set[str]) -> list[
     plain = Domain(c for c in ring.domain.conditions if not any(map(space.owns, preorder_traversal(c))))
     for basis in islice(_bases(ring, space, atoms), MAX_BASES):
         for order in islice(permutations(basis), MAX_ORDERS):
-            regression = Regression(ring, space, order, equations)
+            regression = Orthogonalised(ring, space, order, equations)
             squares = Squares(ring, plain.given(*(d >= 0 for d in regression.residuals)))
             if (found := squares.of(regression.put(gap))) is not None:
                 return regression.lines(textbook(ring, gap), found, taken)
     return None
 
 
-def _equations(ring: Ring, space: Space, gap: Form) -> Iterator[Form]:
+def _equations(ring: Ring, space: InnerProductSpace, gap: Form) -> Iterator[Form]:
     """What the domain says is 0, of inner products."""
     for fact in ring.domain.conditions:
         plain = isinstance(fact, Eq) and all(map(is_finite_scalar, fact.args)) and not has_matrices(fact)
@@ -60,7 +60,7 @@ def _equations(ring: Ring, space: Space, gap: Form) -> Iterator[Form]:
                 yield zero
 
 
-def _bases(ring: Ring, space: Space, atoms: list[Expr]) -> list[tuple[Expr, ...]]:
+def _bases(ring: Ring, space: InnerProductSpace, atoms: list[Expr]) -> list[tuple[Expr, ...]]:
     """The smallest sets of elements whose inner products give the most atoms."""
     candidates = space.candidates(ring, atoms)[:MAX_CANDIDATES]
     gives = {pair: set(space.inner(ring, *pair).atoms()) for pair in combinations_with_replacement(candidates, 2)}
@@ -72,10 +72,10 @@ def _bases(ring: Ring, space: Space, atoms: list[Expr]) -> list[tuple[Expr, ...]
     return [basis for missed, *_, basis in sorted(ranked) if missed < len(atoms)]
 
 
-class Regression:
+class Orthogonalised:
     """Element k is the sum over j <= k of slopes[k][j] times residual j, whose squared length is residuals[j]."""
 
-    def __init__(self, ring: Ring, space: Space, basis: tuple[Expr, ...], equations: list[Form]) -> None:
+    def __init__(self, ring: Ring, space: InnerProductSpace, basis: tuple[Expr, ...], equations: list[Form]) -> None:
         self.ring, self.space, self.basis = ring, space, basis
         self.residuals = [Dummy(f"d{k}", dummy_index=1000 + k) for k in range(len(basis))]
         self.slopes = [

@@ -7,7 +7,7 @@ from sympy import Mul, Product, S, Symbol, Tuple, exp, log
 
 from symest.algebra.expr.binders import free_names, fresh_index, substitute
 from symest.algebra.expr.exact import from_fmpq
-from symest.algebra.inequalities.averages import Average, PartialSum, Space, totals
+from symest.algebra.inequalities.averages import Average, InnerProductSpace, PartialSum, totals
 from symest.algebra.inequalities.certificate import CertificateLine, concluded
 from symest.algebra.inequalities.numeric_filter import SamplePoint, points_within
 from symest.algebra.inequalities.projections import by_projection
@@ -26,7 +26,7 @@ MAX_DEPTH = 4
 class Prover:
     """Each method gives the lines that show its form is not negative, or None."""
 
-    def __init__(self, ring: Ring, spaces: Sequence[Space] = ()) -> None:
+    def __init__(self, ring: Ring, spaces: Sequence[InnerProductSpace] = ()) -> None:
         self.ring, self.domain, self.spaces = ring, ring.domain, spaces
         self._effort = MAX_EFFORT
         self._found: dict[str, list[CertificateLine] | None] = {}
@@ -111,7 +111,7 @@ class Prover:
         yield from projections if depth == MAX_DEPTH else ()
 
     def _through_others(
-        self, polynomial: Form, spaces: list[Space], roots: list[int], depth: int
+        self, polynomial: Form, spaces: list[InnerProductSpace], roots: list[int], depth: int
     ) -> Iterator[list[CertificateLine] | None]:
         averages = [space for space in spaces if isinstance(space, Average) and not getattr(space, "without", ())]
         yield from (self._by_squaring(polynomial, position, depth - 1) for position in roots[:1])

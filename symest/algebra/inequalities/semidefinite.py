@@ -5,7 +5,7 @@ from itertools import compress, product
 
 from sympy import Expr, Identity, S
 
-from symest.algebra.inequalities.averages import Space
+from symest.algebra.inequalities.averages import InnerProductSpace
 from symest.algebra.inequalities.certificate import Certificate, CertificateLine, concluded
 from symest.algebra.inequalities.scalars import Prover
 from symest.algebra.matrices import blocks
@@ -296,7 +296,7 @@ def _possible_roots(algebra: MatrixAlgebra, word: Word, metric: Word, size: Expr
     return list(dict.fromkeys([*tails, *undone]))
 
 
-class Vectors(Space):
+class Vectors(InnerProductSpace):
     """Columns with the inner product u^T S v, or matrices with its trace."""
 
     def __init__(self, algebra: MatrixAlgebra, metric: Word) -> None:

@@ -15,7 +15,7 @@ BELOW, ABOVE = 1, -1
 MAX_LAG = 4
 
 
-class Estimate(NamedTuple):
+class OneSidedBound(NamedTuple):
     """`value` lies on this `side` of the atom."""
 
     value: Expr
@@ -23,7 +23,7 @@ class Estimate(NamedTuple):
     reason: str
 
 
-def estimates(ring: Ring, atom: Expr, averages: list[Average], others: list[Expr]) -> Iterator[Estimate]:
+def estimates(ring: Ring, atom: Expr, averages: list[Average], others: list[Expr]) -> Iterator[OneSidedBound]:
     """The standard bounds on an atom. `others` are the atoms beside it, which a useful bound is made of.
 
     >>> from symest.algebra.signs.domain import Domain
@@ -40,28 +40,28 @@ def estimates(ring: Ring, atom: Expr, averages: list[Average], others: list[Expr
         yield from _of_neighbours(ring, atom)
         yield from _of_distances(ring, atom, others)
     elif isinstance(atom, exp):
-        yield Estimate(1 + atom.args[0], BELOW, "the exponential lies above its tangent")
+        yield OneSidedBound(1 + atom.args[0], BELOW, "the exponential lies above its tangent")
     elif isinstance(atom, log):
-        yield Estimate(atom.args[0] - 1, ABOVE, "the logarithm lies below its tangent")
-        yield Estimate(1 - 1 / atom.args[0], BELOW, "the logarithm of the reciprocal lies below its tangent")
+        yield OneSidedBound(atom.args[0] - 1, ABOVE, "the logarithm lies below its tangent")
+        yield OneSidedBound(1 - 1 / atom.args[0], BELOW, "the logarithm of the reciprocal lies below its tangent")
     elif isinstance(atom, Product):
         yield from _of_product(ring, atom, S.One)
     elif isinstance(atom, Pow) and isinstance(atom.base, Product):
         yield from _of_product(ring, atom.base, atom.exp)
     elif isinstance(atom, Pow) and ring.domain.is_nonnegative(atom.base) and ring.domain.is_nonnegative(atom.exp - 1):
-        yield Estimate(1 + atom.exp * (atom.base - 1), BELOW, "Bernoulli's inequality")
+        yield OneSidedBound(1 + atom.exp * (atom.base - 1), BELOW, "Bernoulli's inequality")
     elif isinstance(atom, Pow) and ring.domain.is_positive(atom.base) and ring.domain.is_nonnegative(atom.exp):
-        yield Estimate(1 + atom.exp * (1 - 1 / atom.base), BELOW, "Bernoulli's inequality")
+        yield OneSidedBound(1 + atom.exp * (1 - 1 / atom.base), BELOW, "Bernoulli's inequality")
 
 
-def _by_convexity(ring: Ring, average: Average, term: Expr) -> Iterator[Estimate]:
+def _by_convexity(ring: Ring, average: Average, term: Expr) -> Iterator[OneSidedBound]:
     size = average.of(S.One)
     if (shape := _curvature(ring, term)) is None or not ring.domain.is_positive(size):
         return
     inside, side = shape
     value = size * substitute(term, {inside: average.of(inside) / size})
     reason = f"Jensen's inequality for a {'convex' if side == BELOW else 'concave'} function"
-    yield Estimate(value, side, "the triangle inequality" if isinstance(term, Abs) else reason)
+    yield OneSidedBound(value, side, "the triangle inequality" if isinstance(term, Abs) else reason)
 
 
 def _curvature(ring: Ring, term: Expr) -> tuple[Expr, int] | None:
@@ -77,17 +77,21 @@ def _curvature(ring: Ring, term: Expr) -> tuple[Expr, int] | None:
     return None if inside is None else (inside, BELOW)
 
 
-def _by_range(ring: Ring, average: Average, term: Expr, others: list[Expr]) -> Iterator[Estimate]:
+def _by_range(ring: Ring, average: Average, term: Expr, others: list[Expr]) -> Iterator[OneSidedBound]:
     """What follows from where the terms lie."""
     base, power = term.as_base_exp()
     lows, highs = _ends(ring, average, base, others) if power == 2 else ([], [])
     if lows and highs:
         value = (lows[-1] + highs[-1]) * average.of(base) - lows[-1] * highs[-1] * average.of(S.One)
-        yield Estimate(value, ABOVE, "a term's distances from the two ends of its range have a product of at least 0")
+        yield OneSidedBound(
+            value, ABOVE, "a term's distances from the two ends of its range have a product of at least 0"
+        )
     first = 1 if ring.domain.is_nonnegative(base) else 2
     factors = [base**first, base ** (power - first)] if power.is_Integer and power > first else Mul.make_args(term)
     if isinstance(average, PartialSum) and len(factors) > 1 and all(map(ring.domain.is_nonnegative, factors)):
-        yield Estimate(Mul(*map(average.of, factors)), ABOVE, "the product has these terms and more, none negative")
+        yield OneSidedBound(
+            Mul(*map(average.of, factors)), ABOVE, "the product has these terms and more, none negative"
+        )
 
 
 def _ends(ring: Ring, average: Average, term: Expr, others: list[Expr]) -> tuple[list[Expr], list[Expr]]:
@@ -101,7 +105,7 @@ def _ends(ring: Ring, average: Average, term: Expr, others: list[Expr]) -> tuple
     return lows, highs
 
 
-def _of_neighbours(ring: Ring, total: Sum) -> Iterator[Estimate]:
+def _of_neighbours(ring: Ring, total: Sum) -> Iterator[OneSidedBound]:
     """A sum of products of terms a few places apart. Those that reach past the last term are left as they are."""
     term, (index, low, high) = total.args
     factors = Mul.make_args(term)
@@ -112,10 +116,12 @@ def _of_neighbours(ring: Ring, total: Sum) -> Iterator[Estimate]:
         squares = sum_over(factors[0] ** 2 + factors[1] ** 2, index, low, high - lag) / 2
         rest = Add(*(substitute(term, {index: high - k}) for k in range(lag)))
         for side in (ABOVE, BELOW):
-            yield Estimate(rest - side * squares, side, "the size of a product is at most the mean of the two squares")
+            yield OneSidedBound(
+                rest - side * squares, side, "the size of a product is at most the mean of the two squares"
+            )
 
 
-def _of_distances(ring: Ring, total: Sum, others: list[Expr]) -> Iterator[Estimate]:
+def _of_distances(ring: Ring, total: Sum, others: list[Expr]) -> Iterator[OneSidedBound]:
     """The distances of the terms from any point add up to no less than those from their median."""
     term, (index, low, high) = total.args
     if not isinstance(term, Abs):
@@ -127,27 +133,27 @@ def _of_distances(ring: Ring, total: Sum, others: list[Expr]) -> Iterator[Estima
         point = ring.normal(term.args[0] - scale * own)
         if (low, high) == (1, median.size) and index not in free_names(Tuple(scale, point)):
             least = Abs(scale) * sum_over(Abs(own - median), index, low, high)
-            yield Estimate(least, BELOW, "a median minimises the sum of the distances")
+            yield OneSidedBound(least, BELOW, "a median minimises the sum of the distances")
 
 
-def _of_order(ring: Ring, atom: Reduction, others: list[Expr]) -> Iterator[Estimate]:
+def _of_order(ring: Ring, atom: Reduction, others: list[Expr]) -> Iterator[OneSidedBound]:
     limits = atom.args[1]
     if isinstance(atom, Median | OrderStatistic):
-        yield Estimate(Minimum(atom.term, limits), BELOW, "no term is less than the least")
-        yield Estimate(Maximum(atom.term, limits), ABOVE, "no term is more than the greatest")
+        yield OneSidedBound(Minimum(atom.term, limits), BELOW, "no term is less than the least")
+        yield OneSidedBound(Maximum(atom.term, limits), ABOVE, "no term is more than the greatest")
     elif isinstance(atom, Maximum | Minimum):
         side = BELOW if isinstance(atom, Maximum) else ABOVE
-        yield Estimate(sum_over(atom.term, *limits) / atom.size, side, "a mean lies between the extremes")
+        yield OneSidedBound(sum_over(atom.term, *limits) / atom.size, side, "a mean lies between the extremes")
         for place in dict.fromkeys(other.indices[0] for other in others if isinstance(other, Indexed)):
             if ring.domain.is_integer(place) and ring.domain.holds((place >= 1) & (place <= atom.size)):
-                yield Estimate(_term_at(atom, place), side, "each term lies between the extremes")
+                yield OneSidedBound(_term_at(atom, place), side, "each term lies between the extremes")
 
 
 def _term_at(reduction: Reduction, place: Expr) -> Expr:
     return substitute(reduction.term, {reduction.index: place})
 
 
-def _of_product(ring: Ring, product: Product, exponent: Expr) -> Iterator[Estimate]:
+def _of_product(ring: Ring, product: Product, exponent: Expr) -> Iterator[OneSidedBound]:
     if len(product.args) != 2:
         return
     term, (index, low, high) = product.args
@@ -156,7 +162,7 @@ def _of_product(ring: Ring, product: Product, exponent: Expr) -> Iterator[Estima
         return
     if ring.domain.is_nonnegative(general):
         mean = sum_over(term, index, low, high) / size
-        yield Estimate(mean ** (size * exponent), ABOVE, "the geometric mean is at most the arithmetic mean")
+        yield OneSidedBound(mean ** (size * exponent), ABOVE, "the geometric mean is at most the arithmetic mean")
     if ring.domain.is_positive(general):
         mean = size / sum_over(1 / term, index, low, high)
-        yield Estimate(mean ** (size * exponent), BELOW, "the geometric mean is at least the harmonic mean")
+        yield OneSidedBound(mean ** (size * exponent), BELOW, "the geometric mean is at least the harmonic mean")

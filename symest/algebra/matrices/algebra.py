@@ -23,7 +23,7 @@ from symest.algebra.expr.binders import fresh_index, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices.build import entry
 from symest.algebra.matrices.nodes import Column, Diagonal, Entry, Scalar, Unit, shape_of
-from symest.algebra.matrices.rewriting import Rules
+from symest.algebra.matrices.rewriting import MatrixRules
 from symest.algebra.matrices.words import Letter, Polynomial, Term, Word, cut, mirrored, order, same_trace
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
@@ -40,7 +40,7 @@ class WordAlgebra:
     def __init__(self, domain: Domain, as_sums: bool = True) -> None:
         """With `as_sums`, a product of stacked sequences is the sum that it stands for."""
         self.ring = Ring(domain)
-        self.rules = Rules(self.ring, self._scalars_out)
+        self.rules = MatrixRules(self.ring, self._scalars_out)
         self.letters: dict[Expr, Letter] = {}
         self.closed: dict[Expr, Word] = {}
         self.values: dict[Expr, Form] = {}

@@ -26,7 +26,7 @@ class RewritingRule(NamedTuple):
     needs: tuple[Boolean, ...]
 
 
-class Rules:
+class MatrixRules:
     def __init__(self, ring: Ring, scalars_out: Callable[[Word], Term]) -> None:
         """`scalars_out` takes the 1 x 1 runs out of a word."""
         self.ring, self._scalars_out = ring, scalars_out

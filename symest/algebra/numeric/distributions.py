@@ -48,7 +48,7 @@ class StandardCDF(Tabulated):
     """P(X <= x). The args are x and then the parameters of the law."""
 
     never_negative = True
-    both_tails: ClassVar[Callable[..., tails.Tails]]
+    both_tails: ClassVar[Callable[..., tails.TailProbabilities]]
 
     @classmethod
     def on_balls(cls, *args: arb) -> arb:

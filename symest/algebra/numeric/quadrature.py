@@ -16,7 +16,7 @@ from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.majorants import EITHER_SIGN, Beyond, Unbounded
 from symest.algebra.numeric.numbers import PRECISIONS, ball
 from symest.algebra.numeric.precision import working_precision
-from symest.algebra.numeric.ranges import ALONG, FAR, Cover, Stretch, cover_integers, cover_interval
+from symest.algebra.numeric.ranges import ALONG, FAR, Cover, MappedRange, cover_integers, cover_interval
 from symest.algebra.numeric.separation import separated_bound
 from symest.errors import TooLarge, Undecided
 
@@ -178,7 +178,7 @@ class _Attempt(NamedTuple):
 
         return value
 
-    def _along(self, function: Callable[[acb, bool], acb], stretch: Stretch, discrete: bool) -> acb:
+    def _along(self, function: Callable[[acb, bool], acb], stretch: MappedRange, discrete: bool) -> acb:
         if discrete:
             # Terms are far cheaper than their count suggests, and `cover_integers` has its own limit.
             self.budget.left += min(int(stretch.high - stretch.low), 1024) // 2
@@ -211,7 +211,7 @@ class _Attempt(NamedTuple):
             raise Unbounded
         return abs(total).upper()
 
-    def _inner_total(self, function: Analytic, stretch: Stretch, discrete: bool) -> Callable[[acb, bool], acb]:
+    def _inner_total(self, function: Analytic, stretch: MappedRange, discrete: bool) -> Callable[[acb, bool], acb]:
         low, high = (ball(end, ctx.prec) for end in (stretch.low, stretch.high))
         cuts = [low + (high - low) * k / STRIPS for k in range(STRIPS + 1)]
         finer = self._replace(tolerance=self.tolerance / 64, goal=self.goal + 4)

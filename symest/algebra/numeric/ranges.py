@@ -19,7 +19,7 @@ MAX_TERMS = 1 << 17
 FAR, ALONG = Dummy("u", positive=True), Dummy("t", real=True)
 
 
-class Stretch(NamedTuple):
+class MappedRange(NamedTuple):
     """The variable is `point`, a function of FAR, as that runs from `low` to `high`."""
 
     point: Expr
@@ -38,7 +38,7 @@ class Stretch(NamedTuple):
 class Cover(NamedTuple):
     """Over the rest of the range, the absolute value of the function has a total of at most `left_out`."""
 
-    stretches: list[Stretch]
+    stretches: list[MappedRange]
     left_out: arb
 
 
@@ -73,7 +73,7 @@ def cover_interval(expr: Expr, x: Symbol, low: Expr, high: Expr, tolerance: arb)
         else:
             stretches.append(stretch)
     if inner[0] != inner[1]:
-        stretches.append(Stretch(FAR, S.One, *inner))
+        stretches.append(MappedRange(FAR, S.One, *inner))
     return Cover(stretches, left_out)
 
 
@@ -91,7 +91,7 @@ def cover_integers(expr: Expr, k: Symbol, low: Expr, high: Expr, tolerance: arb)
             ends[place], left_out = side * stretch.high, left_out + rest
     if ends[1] - ends[0] > MAX_TERMS:
         raise Unbounded
-    return Cover([Stretch(FAR, S.One, *ends)], left_out)
+    return Cover([MappedRange(FAR, S.One, *ends)], left_out)
 
 
 def _is_analytic_at(expr: Expr, x: Symbol, point: Expr) -> bool:
@@ -102,7 +102,7 @@ def _is_analytic_at(expr: Expr, x: Symbol, point: Expr) -> bool:
 
 def _first_that_decays(
     expr: Expr, x: Symbol, changes: list[tuple[Expr, Expr, Expr]], tolerance: arb
-) -> tuple[Stretch, arb]:
+) -> tuple[MappedRange, arb]:
     """The first change of variable under which `expr` falls exponentially, cut off where its tail is negligible."""
     for point, jacobian, start in changes:
         integrand = _changed(expr, x, point, jacobian)
@@ -111,7 +111,7 @@ def _first_that_decays(
                 if (rest := _exponential_tail(integrand, end)) is None:
                     break
                 if rest < tolerance:
-                    return Stretch(point, jacobian, start, Integer(end)), rest
+                    return MappedRange(point, jacobian, start, Integer(end)), rest
     raise Unbounded
 
 

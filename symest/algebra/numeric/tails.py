@@ -16,45 +16,49 @@ MAX_TERMS = 200_000
 MAX_LOST_BITS = 24
 
 
-class Tails(NamedTuple):
+class TailProbabilities(NamedTuple):
     """P(X <= x) and P(X > x)."""
 
     lower: arb
     upper: arb
 
-    def swapped(self) -> "Tails":
-        return Tails(self.upper, self.lower)
+    def swapped(self) -> "TailProbabilities":
+        return TailProbabilities(self.upper, self.lower)
 
 
-BELOW, ABOVE, UNKNOWN = Tails(arb(0), arb(1)), Tails(arb(1), arb(0)), Tails(arb.nan(), arb.nan())
+BELOW, ABOVE, UNKNOWN = (
+    TailProbabilities(arb(0), arb(1)),
+    TailProbabilities(arb(1), arb(0)),
+    TailProbabilities(arb.nan(), arb.nan()),
+)
 
 
-def _at_both_ends(tails: Callable[..., Tails]) -> Callable[..., Tails]:
+def _at_both_ends(tails: Callable[..., TailProbabilities]) -> Callable[..., TailProbabilities]:
     """A tail is monotone in x, so its values at the ends of a ball bound it far better than ball arithmetic does."""
 
     @wraps(tails)
-    def bounded(x: arb, *parameters: arb) -> Tails:
+    def bounded(x: arb, *parameters: arb) -> TailProbabilities:
         if not all(value.is_finite() for value in (x, *parameters)):
             return UNKNOWN
         if x.is_exact():
             return tails(x, *parameters)
-        return Tails(*map(arb.union, tails(x.lower(), *parameters), tails(x.upper(), *parameters)))
+        return TailProbabilities(*map(arb.union, tails(x.lower(), *parameters), tails(x.upper(), *parameters)))
 
     return bounded
 
 
-def normal_tails(x: arb) -> Tails:
+def normal_tails(x: arb) -> TailProbabilities:
     """The tails of N(0, 1).
 
     >>> normal_tails(arb(21)).upper.str(5, radius=False)
     '3.2793e-98'
     """
     scaled = x / arb(2).sqrt()
-    return Tails((-scaled).erfc() / 2, scaled.erfc() / 2)
+    return TailProbabilities((-scaled).erfc() / 2, scaled.erfc() / 2)
 
 
 @_at_both_ends
-def gamma_tails(x: arb, shape: arb) -> Tails:
+def gamma_tails(x: arb, shape: arb) -> TailProbabilities:
     """The tails of the gamma law with rate 1.
 
     >>> round(float(gamma_tails(arb(1), arb(1)).upper), 4)
@@ -66,7 +70,7 @@ def gamma_tails(x: arb, shape: arb) -> Tails:
 
 
 @_at_both_ends
-def beta_tails(x: arb, a: arb, b: arb) -> Tails:
+def beta_tails(x: arb, a: arb, b: arb) -> TailProbabilities:
     """The tails of Beta(a, b).
 
     >>> round(float(beta_tails(arb(0.5), arb(2), arb(1)).lower), 4)
@@ -78,7 +82,7 @@ def beta_tails(x: arb, a: arb, b: arb) -> Tails:
 
 
 @_at_both_ends
-def chi_squared_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> Tails:
+def chi_squared_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> TailProbabilities:
     """The tails of the chi-squared law. The noncentrality is the sum of the squared means.
 
     >>> round(float(chi_squared_tails(arb(2), arb(2)).upper), 4)
@@ -96,7 +100,7 @@ def chi_squared_tails(x: arb, degrees: arb, noncentrality: arb | None = None) ->
 
 
 @_at_both_ends
-def fisher_tails(x: arb, top: arb, bottom: arb, noncentrality: arb | None = None) -> Tails:
+def fisher_tails(x: arb, top: arb, bottom: arb, noncentrality: arb | None = None) -> TailProbabilities:
     """The tails of the F law with `top` and `bottom` degrees of freedom.
 
     >>> round(float(fisher_tails(arb(1), arb(5), arb(5)).upper), 4)
@@ -113,7 +117,7 @@ def fisher_tails(x: arb, top: arb, bottom: arb, noncentrality: arb | None = None
 
 
 @_at_both_ends
-def student_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> Tails:
+def student_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> TailProbabilities:
     """The tails of Student's law. The noncentrality is the mean of the numerator.
 
     >>> round(float(student_tails(arb(1), arb(1)).upper), 4)
@@ -129,16 +133,16 @@ def student_tails(x: arb, degrees: arb, noncentrality: arb | None = None) -> Tai
     share, rest, half = x * x / (x * x + degrees), degrees / (x * x + degrees), arb(0.5)
     if shift.is_zero():
         square = _beta(share, rest, half, degrees / 2)
-        return Tails((1 + square.lower) / 2, square.upper / 2)
+        return TailProbabilities((1 + square.lower) / 2, square.upper / 2)
     # The even and the odd terms of the series in the noncentrality are each a mixture of beta laws.
     shapes, mean = _beta_shapes(share, rest, degrees / 2), shift * shift / 2
     even = _poisson_mixture(shapes, half, mean, arb(0), arb(1))
     odd = _poisson_mixture(shapes, arb(1), mean, half, mean.sqrt().erf())
     lower = normal_tails(-shift).lower + (even.lower + shift.sgn() * odd.lower) / 2
-    return Tails(lower, (even.upper + shift.sgn() * odd.upper) / 2)
+    return TailProbabilities(lower, (even.upper + shift.sgn() * odd.upper) / 2)
 
 
-def binomial_tails(x: arb, trials: arb, chance: arb) -> Tails:
+def binomial_tails(x: arb, trials: arb, chance: arb) -> TailProbabilities:
     """The tails of Binomial(trials, chance).
 
     >>> round(float(binomial_tails(arb(0), arb(3), arb(0.5)).lower), 4)
@@ -150,7 +154,7 @@ def binomial_tails(x: arb, trials: arb, chance: arb) -> Tails:
     return beta_tails(chance, count + 1, trials - count).swapped()
 
 
-def poisson_tails(x: arb, mean: arb) -> Tails:
+def poisson_tails(x: arb, mean: arb) -> TailProbabilities:
     """The tails of Poisson(mean).
 
     >>> round(float(poisson_tails(arb(0), arb(1)).lower), 4)
@@ -163,11 +167,11 @@ def _has_its_digits(value: arb) -> bool:
     return bool(value.rel_accuracy_bits() >= ctx.prec - MAX_LOST_BITS)
 
 
-def _gamma(x: arb, shape: arb) -> Tails:
+def _gamma(x: arb, shape: arb) -> TailProbabilities:
     """FLINT's lower function loses all its digits at a large shape, so that tail has a series here."""
     upper = x.gamma_upper(shape, regularized=1)
     if _has_its_digits(1 - upper) or not x < shape:
-        return Tails(1 - upper, upper)
+        return TailProbabilities(1 - upper, upper)
     term = total = arb(1)
     negligible = arb(2) ** -ctx.prec
     for k in range(1, MAX_TERMS):
@@ -178,22 +182,22 @@ def _gamma(x: arb, shape: arb) -> Tails:
     ratio = x / (shape + k + 1)
     total += (term * ratio / (1 - ratio)).union(arb(0))
     lower = total * (shape * x.log() - x - (shape + 1).lgamma()).exp()
-    return Tails(lower, upper if _has_its_digits(upper) else 1 - lower)
+    return TailProbabilities(lower, upper if _has_its_digits(upper) else 1 - lower)
 
 
-def _beta(share: arb, rest: arb, a: arb, b: arb) -> Tails:
+def _beta(share: arb, rest: arb, a: arb, b: arb) -> TailProbabilities:
     """`rest` is 1 - `share`, given apart so that it keeps its digits."""
     if share * (a + b + 2) > a + 1:
         upper = rest.beta_lower(b, a, regularized=True)
-        return Tails(1 - upper if upper < 0.999 else share.beta_lower(a, b, regularized=True), upper)
+        return TailProbabilities(1 - upper if upper < 0.999 else share.beta_lower(a, b, regularized=True), upper)
     lower = share.beta_lower(a, b, regularized=True)
-    return Tails(lower, 1 - lower if lower < 0.999 else rest.beta_lower(b, a, regularized=True))
+    return TailProbabilities(lower, 1 - lower if lower < 0.999 else rest.beta_lower(b, a, regularized=True))
 
 
 class _Shapes(NamedTuple):
     """A family's tails at one point, as its shape a varies."""
 
-    tails: Callable[[arb], Tails]
+    tails: Callable[[arb], TailProbabilities]
     step: Callable[[arb], arb]  # what passes from the lower tail to the upper as a becomes a + 1
     ratio: Callable[[arb], arb]  # step(a + 1)/step(a)
 
@@ -205,7 +209,7 @@ def _beta_shapes(share: arb, rest: arb, b: arb) -> _Shapes:
     return _Shapes(lambda a: _beta(share, rest, a, b), step, lambda a: share * (a + b) / (a + 1))
 
 
-def _poisson_mixture(shapes: _Shapes, shape: arb, mean: arb, offset: arb, total: arb) -> Tails:
+def _poisson_mixture(shapes: _Shapes, shape: arb, mean: arb, offset: arb, total: arb) -> TailProbabilities:
     """The tails at `shape` + j, weighted by the Poisson mass at j + `offset`. All those weights add up to `total`."""
     if not 0 < mean < 10**9:
         return UNKNOWN
@@ -224,4 +228,4 @@ def _poisson_mixture(shapes: _Shapes, shape: arb, mean: arb, offset: arb, total:
     lowers = list(accumulate(reversed(steps[:-1]), initial=shapes.tails(shape + last).lower))[::-1]
     left_out = (total - sum(weights)).union(arb(0))
     lower, upper = (sum(map(arb.__mul__, weights, tails), left_out) for tails in (lowers, uppers))
-    return Tails(lower, upper)
+    return TailProbabilities(lower, upper)

@@ -6,7 +6,16 @@ from pathlib import Path
 
 from symest.documents.context.declarations import definition
 from symest.documents.context.indices import with_indices_marked
-from symest.documents.context.statements import Declared, Nature, Premise, Problem, Property, Shape, Size, Statement
+from symest.documents.context.statements import (
+    AnnotatedProblem,
+    Declared,
+    Nature,
+    Premise,
+    Property,
+    Shape,
+    Size,
+    Statement,
+)
 from symest.documents.trees import (
     has_dots,
     key_of,
@@ -46,9 +55,9 @@ class Annotations:
         except InputError:
             self._read_apart(lines)
         marked = (form.rewritten(lambda tree: with_indices_marked(tree, self.indices)) for form in written)
-        return [Problem(self.reader), *(statement for form in marked for statement in self._statements(form))]
+        return [AnnotatedProblem(self.reader), *(statement for form in marked for statement in self._statements(form))]
 
-    def _read_apart(self, lines: dict[forms.Statement, str]) -> None:
+    def _read_apart(self, lines: dict[forms.ProblemStatement, str]) -> None:
         for form, line in lines.items():
             if isinstance(form, forms.Assume | forms.Define):
                 with suppress(InputError):
@@ -56,24 +65,24 @@ class Annotations:
             else:
                 self.reader.read(line)
 
-    def _statements(self, form: forms.Statement) -> Iterator[Statement]:
+    def _statements(self, form: forms.ProblemStatement) -> Iterator[Statement]:
         if isinstance(form, forms.Draw) and form.law is None:
             yield from (Nature(key_of(names_in(head)[0]), random=True) for head in _heads(form.heads))
-        elif isinstance(form, forms.Draw | forms.Shape):
+        elif isinstance(form, forms.Draw | forms.ShapeDeclaration):
             yield from self._declared(form)
         elif isinstance(form, forms.Define):
             yield definition(form.head, form.body) or Premise(relation(form.head, "=", form.body))
         elif isinstance(form, forms.Assume):
             yield from _qualities(form) if form.qualities else _relations(form)
-        if isinstance(form, forms.Draw | forms.Shape) and (listed := listed_terms(form.heads)):
+        if isinstance(form, forms.Draw | forms.ShapeDeclaration) and (listed := listed_terms(form.heads)):
             yield Size(listed[0].stem, listed[1])
 
-    def _declared(self, form: forms.Draw | forms.Shape) -> Iterator[Statement]:
+    def _declared(self, form: forms.Draw | forms.ShapeDeclaration) -> Iterator[Statement]:
         scope = self.reader.scope
         for name in names_in(form.heads):
             subject = name.spelling if name.spelling in scope.values else name.stem
             yield Declared(subject, scope.values.get(subject, scope.sequences.get(subject)))
-            if isinstance(form, forms.Shape):
+            if isinstance(form, forms.ShapeDeclaration):
                 yield Shape(subject, "matrix" if form.sizes[1:] else "vector", form.sizes)
 
 

@@ -8,13 +8,13 @@ from symest.algebra.expr.binders import free_names
 from symest.documents.context import letters
 from symest.documents.context.statements import (
     AboutName,
-    Choice,
+    AnnotatedProblem,
+    ChosenConvention,
     Declared,
     FunctionMeaning,
     Meaning,
     Nature,
     Premise,
-    Problem,
     Property,
     Shape,
     Size,
@@ -64,12 +64,12 @@ class Knowledge:
         return [each for each in reversed(self.every(FunctionMeaning)) if each.name.spelling == name.spelling]
 
     def chosen(self, subject: str) -> int:
-        choice = self.get(Choice, subject)
+        choice = self.get(ChosenConvention, subject)
         return choice.option if choice else 0
 
     @property
-    def problem(self) -> Problem | None:
-        return self.get(Problem, None)
+    def problem(self) -> AnnotatedProblem | None:
+        return self.get(AnnotatedProblem, None)
 
     @cached_property
     def declared_parameters(self) -> frozenset[str]:
@@ -124,5 +124,5 @@ def _displaces(new: Meaning | StatedLaw | Declared | Nature, old: Statement) -> 
         return not isinstance(new, Meaning | Declared) and old.subject == new.subject
     if isinstance(old, StatedLaw):
         return old.subject == new.subject
-    forgotten = Shape | Size if isinstance(new, Nature) else Choice
+    forgotten = Shape | Size if isinstance(new, Nature) else ChosenConvention
     return isinstance(old, AboutName) and isinstance(old, forgotten) and old.subject == new.subject

@@ -13,7 +13,7 @@ from symest.documents.context import vocabulary as words
 from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.context.statements import (
     EVERYTHING,
-    Choice,
+    ChosenConvention,
     Meaning,
     Nature,
     Premise,
@@ -113,7 +113,7 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))
     if name.accents == ("bar",) and words.OTHER_MEANS.search(affirmed):
-        yield Choice(name.spelling, 1)
+        yield ChosenConvention(name.spelling, 1)
     yield from _law_or_moments(mention, affirmed)
     ties = words.TIES.search(description) is not None
     if (unread := words.unread_words(description)) and not mention.group.stated:

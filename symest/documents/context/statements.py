@@ -266,7 +266,7 @@ class Theme(AboutName):
 
 
 @dataclass(frozen=True, eq=False)
-class Choice(AboutName):
+class ChosenConvention(AboutName):
     """Which of the rival conventions for the subject is meant, counting from 0."""
 
     option: int
@@ -280,7 +280,7 @@ class Declared(AboutName):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem(Statement):
+class AnnotatedProblem(Statement):
     """The `reader` holds all that the annotations have said, as a problem. With `observed`, its data are put in."""
 
     reader: Any

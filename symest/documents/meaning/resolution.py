@@ -9,7 +9,8 @@ from symest.documents.context import letters
 from symest.documents.context.conventions import named_moment, regression_meaning, sample_statistic
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import (
-    Choice,
+    AnnotatedProblem,
+    ChosenConvention,
     Declared,
     Distance,
     Formula,
@@ -17,7 +18,6 @@ from symest.documents.context.statements import (
     Meaning,
     Nature,
     Premise,
-    Problem,
     Property,
     Shape,
     Size,
@@ -65,7 +65,7 @@ from symest.notation.syntax.tree import bare, core_of
 _REDUCERS = ("sum", "mean", "max", "min", "median", "range", "svar", "prod", "distinct")
 _OF_A_LAW = letters.DENSITIES | letters.LIKELIHOODS | letters.LOG_LIKELIHOODS | letters.GENERIC_DENSITIES
 # These say how to read a name, and restrict no value.
-_NOTATION = (Choice, Declared, Problem, Shape, Size, Target, Theme)
+_NOTATION = (ChosenConvention, Declared, AnnotatedProblem, Shape, Size, Target, Theme)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count, pairwise
 
 from symest.documents.context import letters
-from symest.documents.meaning.terms import Terms, key_of_terms
+from symest.documents.meaning.terms import TermShapes, key_of_terms
 from symest.documents.trees import called, has_dots, is_term, is_transpose, is_zero, moment_call, subscript_parts
 from symest.notation.syntax.tree import Name, Node, bare, core_of, items_of, name_of, spell, with_core
 
@@ -26,7 +26,7 @@ class Shapes:
         declared: Mapping[str, Sequence[Node] | str],
         scalars: set[str],
         function: Callable[[Node], Node | bool],
-        terms: Terms,
+        terms: TermShapes,
     ) -> None:
         self.scalars, self.function = {*scalars, *letters.SCALARS} - set(declared), function
         self.terms = terms

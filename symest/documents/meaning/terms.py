@@ -14,7 +14,7 @@ Layout = Literal["column", "row", "matrix"]
 
 
 @dataclass(frozen=True)
-class Terms:
+class TermShapes:
     """`layouts` has the stem of each sequence whose terms are shown to be no scalars, and `sizes` any stated sizes.
 
     The terms of the `undecided` sequences are vectors if they are added to one, or follow a row. Those of the `summed`
@@ -46,7 +46,7 @@ def key_of_terms(stem: str) -> str:
     return f"{stem}_·"
 
 
-def terms_in(formulas: Sequence[Node], knowledge: Knowledge) -> Terms:
+def terms_in(formulas: Sequence[Node], knowledge: Knowledge) -> TermShapes:
     """What the formulas, and the shapes that the text states, show of their sequences."""
     names = [name for tree in formulas for name in names_in(tree)]
     terms = [name for name in names if _has_one_index(name) and name.letter != "I"]
@@ -54,7 +54,7 @@ def terms_in(formulas: Sequence[Node], knowledge: Knowledge) -> Terms:
     stated = {name.stem: shape for name in terms if (shape := knowledge.get(Shape, name.stem)) and shape.of_terms}
     shown = _shown_by_form(terms, nodes) - stated.keys()
     shown |= {stem for stem, shape in stated.items() if shape.kind != "scalar"}
-    return Terms(
+    return TermShapes(
         {stem: _layout(stem, stated.get(stem), nodes) for stem in sorted(shown)},
         {stem: shape.sizes for stem, shape in stated.items()},
         frozenset(_small_letters(terms, names) - shown - stated.keys()),

@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.statements import (
-    Choice,
+    ChosenConvention,
     Distance,
     Meaning,
     Nature,
@@ -149,13 +149,17 @@ class StepChecker:
         hypothesis = "derivatives may be taken under the integral"
         return replace(result, verdict="conditional", reason=f"it holds if {hypothesis}", hypotheses=(hypothesis,))
 
-    def _open_conventions(self, step: WrittenStep, interpretation: Interpretation) -> list[Choice]:
+    def _open_conventions(self, step: WrittenStep, interpretation: Interpretation) -> list[ChosenConvention]:
         """The other choice, for each convention in the step that the text has not yet settled."""
         used = interpretation.trace(step).statements
         subjects = [each.subject for each in used if isinstance(each, StatedLaw) and readings_of_law(each)[1:]]
         if any(isinstance(each, Meaning) and each.origin == "divisor" for each in used):
             subjects.append("divisor")
-        return [Choice(subject, 1) for subject in subjects if not self.background.knowledge.get(Choice, subject)]
+        return [
+            ChosenConvention(subject, 1)
+            for subject in subjects
+            if not self.background.knowledge.get(ChosenConvention, subject)
+        ]
 
     def _with_conventions_settled(self, step: WrittenStep, result: StepResult) -> StepResult:
         """The result, with the choices that the step needs. The first step that tells two conventions apart settles."""
@@ -377,7 +381,9 @@ class StepChecker:
     def _result(self, verdict: Verdict, step: WrittenStep, interpretation: Interpretation) -> StepResult:
         used = interpretation.trace(step).statements
         lines = {statement.line for statement in used} | {fact.line for fact in verdict.uses}
-        chosen = tuple(each for each in interpretation.symbols.knowledge.every(Choice) if not each.source.sentence)
+        chosen = tuple(
+            each for each in interpretation.symbols.knowledge.every(ChosenConvention) if not each.source.sentence
+        )
         return StepResult(
             verdict.status,
             verdict.reason,

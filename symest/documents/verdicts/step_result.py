@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sympy import Basic
 
-from symest.documents.context.statements import Choice
+from symest.documents.context.statements import ChosenConvention
 from symest.documents.meaning.interpretation import Unbuilt
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.located import Sources
@@ -32,7 +32,7 @@ class StepResult:
     missing: tuple[Fact, ...] = ()
     hypotheses: tuple[Text, ...] = ()
     hypothesis: Text = ""
-    settles: tuple[Choice, ...] = ()
+    settles: tuple[ChosenConvention, ...] = ()
     error: Unbuilt | None = None
     misfit: bool = False
     cause: str = ""

@@ -24,12 +24,12 @@ from symest.documents.context.sentence_role import (
 )
 from symest.documents.context.statements import (
     AboutName,
+    AnnotatedProblem,
     Declared,
     Distance,
     Formula,
     Meaning,
     Premise,
-    Problem,
     Property,
     Source,
     StatedLaw,
@@ -169,7 +169,9 @@ class Walk:
             place = self.sources.place(written.origins[min(offset, len(written) - 1)])
             raise InputError(error.message, place.line, place.column, error.length, error.hint) from None
         for statement in statements:
-            self.scopes.pin(statement, line, for_section=passing and not isinstance(statement, Declared | Problem))
+            self.scopes.pin(
+                statement, line, for_section=passing and not isinstance(statement, Declared | AnnotatedProblem)
+            )
 
     def _forget(self, listing: str, line: int) -> None:
         """Drop all that has been said of the names in `listing`."""

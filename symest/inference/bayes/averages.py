@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import free_names, mentions, rebuild, substitut
 from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
-from symest.inference.bayes.update import Chain, Update
+from symest.inference.bayes.update import FactoredLaw, Update
 from symest.model.families import Density, Gamma, Normal, StudentT
 from symest.model.populations import MassTable
 from symest.model.quantities import Expectation, Quantity, is_random
@@ -25,7 +25,7 @@ from symest.sampling.quantiles.laws import quantile_of
 MAX_TIDIED = 12
 
 
-def under_the_posterior(update: Update, target: Basic, compute: Callable[[Chain], Result]) -> Result:
+def under_the_posterior(update: Update, target: Basic, compute: Callable[[FactoredLaw], Result]) -> Result:
     """What `compute` gives for the first form of the posterior that it can use, with that form's steps."""
     obstacle = Undecided("the parameters could not be integrated out one at a time")
     for chain in update.chains(free_names(target)):
@@ -38,13 +38,13 @@ def under_the_posterior(update: Update, target: Basic, compute: Callable[[Chain]
     raise obstacle
 
 
-def resting_on(chain: Chain, found: Result) -> Result:
+def resting_on(chain: FactoredLaw, found: Result) -> Result:
     """The result with the conditions and the steps of the posterior before its own."""
     conditions, generic = (*chain.conditions, *found.conditions), (*chain.generic, *found.generic)
     return replace(found, conditions=conditions, generic=generic, explain=lambda: (*chain.steps, *found.explain()))
 
 
-def mean(update: Update, chain: Chain, target: Expr) -> Result:
+def mean(update: Update, chain: FactoredLaw, target: Expr) -> Result:
     """The posterior mean of a function of the last parameters of the chain."""
     if not mentions(target, update.names):
         return Result(target)
@@ -70,7 +70,7 @@ def _mean_over_a_table(update: Update, weights: tuple[tuple[Expr, Expr], ...], n
     return Result(tidy(quotient, update.domain) if len(weights) <= MAX_TIDIED else quotient, tuple(conditions))
 
 
-def quantile(update: Update, chain: Chain, target: Expr, order: Expr) -> Result:
+def quantile(update: Update, chain: FactoredLaw, target: Expr, order: Expr) -> Result:
     """A posterior quantile. A monotone function of one parameter has that function of the parameter's."""
     last = chain.laws[-1]
     name = last.span.x
@@ -93,7 +93,7 @@ def _is_smooth(update: Update, target: Expr, name: Symbol) -> bool:
     return not mentions(target, set(update.names) - {name}) and is_continuous(target, name, update.inside)
 
 
-def asked_of(update: Update, chain: Chain, target: Expr, kind: Callable[[Expr], Quantity]) -> Result:
+def asked_of(update: Update, chain: FactoredLaw, target: Expr, kind: Callable[[Expr], Quantity]) -> Result:
     """A quantity of the target as a statistic of independent variables that have the posterior's laws."""
     variables = _AsVariables(update)
     for law in reversed(chain.laws):

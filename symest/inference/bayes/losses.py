@@ -15,7 +15,7 @@ from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.bayes.averages import mean, quantile, under_the_posterior
 from symest.inference.bayes.summaries import from_own_samples
-from symest.inference.bayes.update import Chain, Update
+from symest.inference.bayes.update import FactoredLaw, Update
 from symest.model.definedness import defined_where
 from symest.model.quantities import Bayes, Expectation, components, is_random
 from symest.model.variables import Variable
@@ -75,7 +75,7 @@ def _by_a_quantile(update: Update, loss: Expr, d: Symbol) -> Result | None:
         return None
     weighted = update if weight == 1 else Update(update.question, weight)
 
-    def compute(chain: Chain) -> Result:
+    def compute(chain: FactoredLaw) -> Result:
         try:
             spread = mean(weighted, chain, target)
         except DoesNotExist as error:
@@ -112,7 +112,7 @@ def _by_a_derivative(update: Update, loss: Expr, d: Symbol) -> Result:
         raise Undecided("the range of the decision is not known")
     terms = _separated(loss, d, update, is_positive)
 
-    def compute(chain: Chain) -> Result:
+    def compute(chain: FactoredLaw) -> Result:
         means = {part: _finite(mean(update, chain, part)) for part in terms}
         # A mean stands as a symbol, of which only the sign is known.
         symbols = {part: Dummy("m") if mentions(part, update.names) else part for part in terms}

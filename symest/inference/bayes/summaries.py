@@ -13,7 +13,7 @@ from symest.errors import DoesNotExist, NotUnique, Undecided
 from symest.inference.bayes.averages import asked_of, quantile, resting_on, under_the_posterior
 from symest.inference.bayes.kernels import ParameterLaw
 from symest.inference.bayes.priors import priors_in_use
-from symest.inference.bayes.update import Chain, Update
+from symest.inference.bayes.update import FactoredLaw, Update
 from symest.inference.parameters import own_samples, with_fixed_as_known
 from symest.model.families import Beta, Gamma, Normal, Pareto, StudentT
 from symest.model.priors import Dirichlet
@@ -55,7 +55,7 @@ def posterior_law(question: Question) -> Result:
         chain = update.marginal(target)
         return resting_on(chain, Result(chain.laws[-1].as_law()))
 
-    def compute(chain: Chain) -> Result:
+    def compute(chain: FactoredLaw) -> Result:
         found = asked_of(update, chain, target, Distribution)
         return replace(found, explain=lambda: [Remark(say("A change of variable gives the law of {}.", target))])
 
@@ -72,7 +72,7 @@ def credible_interval(question: Question) -> Result:
     needed = check_chance(level, "a level", question.domain)
     orders = {"both": ((1 - level) / 2, (1 + level) / 2), "lower": (1 - level, None), "upper": (None, level)}
 
-    def compute(chain: Chain) -> Result:
+    def compute(chain: FactoredLaw) -> Result:
         ends = [
             _end_of_range(update, target, side) if order is None else quantile(update, chain, target, order)
             for side, order in zip((-1, 1), orders[quantity.side], strict=True)
@@ -137,7 +137,7 @@ def _mode_in_a_family(own: ParameterLaw) -> Result | None:
     return None
 
 
-def _mode_by_search(update: Update, chain: Chain) -> Result:
+def _mode_by_search(update: Update, chain: FactoredLaw) -> Result:
     own = chain.laws[-1]
     name: Symbol = own.span.x
     if isinstance(chain.kernel, tuple):

@@ -39,7 +39,7 @@ MAX_ORDERS = 24
 
 
 @dataclass(frozen=True)
-class Chain:
+class FactoredLaw:
     """A joint law: each of `laws` is that of one parameter given the later ones, so the last is a marginal law."""
 
     laws: tuple[ParameterLaw, ...] = ()
@@ -101,7 +101,7 @@ class Update:
     def log(self) -> Expr:
         return self.record.log + self.prior.log + log(self.weight)
 
-    def chains(self, last: frozenset[Symbol]) -> Iterator[Chain]:
+    def chains(self, last: frozenset[Symbol]) -> Iterator[FactoredLaw]:
         """The posterior, in each order that can be worked out and that ends with the parameters in `last`."""
         wanted, others = ([name for name in self.names if (name in last) is side] for side in (True, False))
         if any(law.discrete for law in self.prior.laws.values()):
@@ -122,7 +122,7 @@ class Update:
             with suppress(Undecided):
                 self._in_order(order)
 
-    def marginal(self, name: Symbol) -> Chain:
+    def marginal(self, name: Symbol) -> FactoredLaw:
         """A chain whose last law is that of `name` alone."""
         for chain in self.chains(frozenset([name])):
             return chain
@@ -135,9 +135,9 @@ class Update:
         where = say(", where {}", listing(self.record.support, " and ")) if self.record.support else ""
         return (*self.prior.steps(), Remark(say(text, kernel, where), again="The posterior is as before."))
 
-    def _in_order(self, order: tuple[Symbol, ...]) -> Chain:
+    def _in_order(self, order: tuple[Symbol, ...]) -> FactoredLaw:
         ring, logarithm = Ring(self.inside), self.log
-        chain = Chain(generic=tuple(self.generic), steps=self._opening(kernel_of(logarithm, order, ring)))
+        chain = FactoredLaw(generic=tuple(self.generic), steps=self._opening(kernel_of(logarithm, order, ring)))
         for position, name in enumerate(order):
             later = order[position + 1 :]
             if position:
@@ -161,7 +161,7 @@ class Update:
             logarithm = law.log_total(logarithm) if later else logarithm
         return chain
 
-    def _with_proper(self, chain: Chain, recognition: Recognition, later: tuple[Symbol, ...]) -> Chain:
+    def _with_proper(self, chain: FactoredLaw, recognition: Recognition, later: tuple[Symbol, ...]) -> FactoredLaw:
         """The chain with the conditions for this kernel to have a finite integral. A proper prior needs none."""
         if self.prior.is_proper and self.weight == 1:
             return chain
@@ -198,13 +198,13 @@ class Update:
                 raise NotCovered("the kernel may have no finite integral")
         return ring.expr(ring.form(part))
 
-    def _improper(self, chain: Chain) -> Exception:
+    def _improper(self, chain: FactoredLaw) -> Exception:
         if self.weight != 1:
             return Undecided("the weight in the loss has no finite posterior mean")
         steps = (*chain.steps, Remark("Its integral is infinite, so no constant makes it a density."))
         return DoesNotExist("the posterior is improper", lambda: steps)
 
-    def _normalised(self, chain: Chain, kernel: Expr, span: Span) -> Chain:
+    def _normalised(self, chain: FactoredLaw, kernel: Expr, span: Span) -> FactoredLaw:
         total = self.integral(kernel, span)
         value, conditions = total.value, total.conditions
         if value is S.Infinity and not conditions:
@@ -215,7 +215,9 @@ class Update:
             raise Undecided("the posterior could not be normalised")
         law = ParameterLaw(span, Density.on(kernel / value, *span))
         told = Remark(say("That is the kernel of no standard family. Its integral is {}, which divides it.", value))
-        return Chain((*chain.laws, law), (*chain.conditions, *conditions), chain.generic, (*chain.steps, told), kernel)
+        return FactoredLaw(
+            (*chain.laws, law), (*chain.conditions, *conditions), chain.generic, (*chain.steps, told), kernel
+        )
 
     def integral(self, integrand: Expr, span: Span) -> Result:
         """The integral over the span: in closed form, or else as a certified number."""
@@ -231,7 +233,7 @@ class Update:
             return Result(certified(Integral(integrand, (span.x, low, high))))
         return Result(total.value, total.conditions)
 
-    def _table(self) -> Chain:
+    def _table(self) -> FactoredLaw:
         (name, prior), *others = self.prior.laws.items()
         if others or (outcomes := prior.outcomes()) is None:
             raise Undecided("a discrete prior must be for the one unknown, and have values that can be listed")
@@ -245,7 +247,7 @@ class Update:
         table = Unnormalised(*(Tuple(*column) for column in zip(*weights, strict=True)))
         text = "By Bayes' theorem each prior probability is multiplied by the likelihood {}, and divided by the total."
         law = ParameterLaw(self.prior.spans[name], table)
-        return Chain(
+        return FactoredLaw(
             (law,), (), (*self.generic, Gt(total, 0, evaluate=False)), (Remark(say(text, likelihood)),), weights
         )
 
@@ -262,7 +264,7 @@ class Update:
             weights[name] = tidy(ring.expr(power[0]) + 1, self.domain)
         return weights
 
-    def _dirichlet(self, order: list[Symbol]) -> Chain:
+    def _dirichlet(self, order: list[Symbol]) -> FactoredLaw:
         """Each share is a beta part of what the earlier ones leave."""
         weights = self.dirichlet_weights()
         if self.weight != 1:
@@ -274,4 +276,4 @@ class Update:
             laws.append(ParameterLaw(self.prior.spans[name], law, scale=1 - Add(*order[:position])))
         kernel = Mul(*(name ** (weight - 1) for name, weight in weights.items()))
         told = say("That is the kernel of {}, under which {}.", Dirichlet(*weights.values()), laws[0].in_words())
-        return Chain(tuple(reversed(laws)), (), tuple(self.generic), (*self._opening(kernel), Remark(told)))
+        return FactoredLaw(tuple(reversed(laws)), (), tuple(self.generic), (*self._opening(kernel), Remark(told)))

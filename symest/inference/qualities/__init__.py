@@ -2,7 +2,7 @@
 
 from symest.inference.qualities.ancillarity import ancillarity
 from symest.inference.qualities.completeness import completeness
-from symest.inference.qualities.statistic import Evidence, GivenStatistic, Reasoning
+from symest.inference.qualities.statistic import GivenStatistic, Reasoning, SupportingValue
 from symest.inference.qualities.sufficiency import minimality, sufficiency
 
-__all__ = ["Evidence", "GivenStatistic", "Reasoning", "ancillarity", "completeness", "minimality", "sufficiency"]
+__all__ = ["GivenStatistic", "Reasoning", "SupportingValue", "ancillarity", "completeness", "minimality", "sufficiency"]

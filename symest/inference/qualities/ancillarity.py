@@ -13,7 +13,7 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.qualities.small_cases import small_cases, stated
-from symest.inference.qualities.statistic import Evidence, GivenStatistic, Reasoning
+from symest.inference.qualities.statistic import GivenStatistic, Reasoning, SupportingValue
 from symest.model.dependence import has_joint_law
 from symest.model.families.formulas import ARGUMENT
 from symest.model.law import Law
@@ -99,12 +99,12 @@ def _by_invariance(given: GivenStatistic, names: frozenset[Symbol]) -> Reasoning
     return Reasoning(True, reason, steps, evidence=_same_at_one_point(given, names))
 
 
-def _same_at_one_point(given: GivenStatistic, names: frozenset[Symbol]) -> tuple[Evidence, ...]:
+def _same_at_one_point(given: GivenStatistic, names: frozenset[Symbol]) -> tuple[SupportingValue, ...]:
     """That a bounded function of it has the same mean everywhere as at one value of the parameters."""
     for case in small_cases(given):
         for point in case.parameters:
             means = Tuple(*(Expectation(atan(part + S.Half)) for part in unfold(Tuple(*given.parts))))
-            return (Evidence(means, specialise(means, {name: point[name] for name in names}), case.values),)
+            return (SupportingValue(means, specialise(means, {name: point[name] for name in names}), case.values),)
     return ()
 
 
@@ -132,7 +132,9 @@ def _by_a_moment(given: GivenStatistic, names: frozenset[Symbol]) -> Reasoning |
                     rule = Remark(
                         "The law of an ancillary statistic, and so each of its moments, is free of the parameter."
                     )
-                    evidence = tuple(Evidence(summary, x, {**case.values, **p}) for x, p in ((a, first), (b, second)))
+                    evidence = tuple(
+                        SupportingValue(summary, x, {**case.values, **p}) for x, p in ((a, first), (b, second))
+                    )
                     return Reasoning(False, reason, (rule, *found.explain()), evidence=evidence)
     return None
 

@@ -16,7 +16,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.qualities.small_cases import small_cases
-from symest.inference.qualities.statistic import Evidence, GivenStatistic, Reasoning
+from symest.inference.qualities.statistic import GivenStatistic, Reasoning, SupportingValue
 from symest.inference.qualities.sufficiency import determines
 from symest.inference.sufficiency import why_complete
 from symest.model.law import Law
@@ -95,8 +95,8 @@ def _not_zero(given: GivenStatistic, function: Expr, conditions: list[Expr]) -> 
                 text = "{} has mean 0 whatever the parameters are, yet it is not 0: {}it is {} at {}"
                 reason = say(text, function, case.opening, value, case.in_words(sample))
                 evidence = (
-                    Evidence(Expectation(function), S.Zero, case.values),
-                    Evidence(function, value, case.values, case.data(sample)),
+                    SupportingValue(Expectation(function), S.Zero, case.values),
+                    SupportingValue(function, value, case.values, case.data(sample)),
                 )
                 return Reasoning(False, reason, evidence=evidence)
     return None

@@ -21,7 +21,7 @@ from symest.results.steps import Step, Text
 
 
 @dataclass(frozen=True)
-class Evidence:
+class SupportingValue:
     """A value that an argument rests on, in a form that the independent check can test."""
 
     subject: Basic
@@ -38,7 +38,7 @@ class Reasoning:
     reason: Text
     steps: tuple[Step, ...] = ()
     conditions: tuple[Boolean, ...] = ()
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[SupportingValue, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.inference.qualities.functions import as_function_of
 from symest.inference.qualities.small_cases import Parameters, Sample, SmallCase, small_cases, stated
-from symest.inference.qualities.statistic import Evidence, GivenStatistic, Reasoning
+from symest.inference.qualities.statistic import GivenStatistic, Reasoning, SupportingValue
 from symest.model.quantities import Likelihood
 from symest.results.steps import Remark, Tabulation, Words, say
 
@@ -22,7 +22,7 @@ MAX_PAIRS = 60
 
 def sufficiency(given: GivenStatistic) -> Reasoning:
     """Sufficient if the factorisation's statistic is a function of it; not if it hides a change in the likelihood."""
-    found, evidence = given.factorisation, (Evidence(given.question.quantity, given.formula),)
+    found, evidence = given.factorisation, (SupportingValue(given.question.quantity, given.formula),)
     if found is not None and (how := determines(given, given.parts, found.statistics)) is not None:
         if set(found.statistics) == set(given.parts):
             return Reasoning(True, "by the factorisation theorem", tuple(given.factorising()), evidence=evidence)
@@ -180,9 +180,9 @@ def _witness(
     for sample in pair:
         value, heights = case.at(given.formula, sample), [case.likelihood(sample, point) for point in points]
         rows.append((case.in_words(sample), value, *heights))
-        evidence.append(Evidence(given.formula, value, case.values, case.data(sample)))
+        evidence.append(SupportingValue(given.formula, value, case.values, case.data(sample)))
         evidence += [
-            Evidence(likelihood, height, {**case.values, **point}, case.data(sample))
+            SupportingValue(likelihood, height, {**case.values, **point}, case.data(sample))
             for point, height in zip(points, heights, strict=True)
             if height != 0
         ]

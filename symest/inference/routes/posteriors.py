@@ -11,7 +11,7 @@ from symest.algebra.present.tidy import tidy
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.routes.likelihood import likelihood_factors
 from symest.model import families as f
-from symest.model.families.formulas import Formula
+from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Bayes, Posterior
 from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
@@ -21,7 +21,7 @@ from symest.sampling.routes import Goal, Working
 def by_kernels(goal: Goal) -> Working | None:
     """The prior times the likelihood, without their constants, recognised as the kernel of a family."""
     quantity, law = goal.question.quantity, goal.result.value
-    if not isinstance(quantity, Posterior) or not isinstance(law, f.Family) or isinstance(law, Formula):
+    if not isinstance(quantity, Posterior) or not isinstance(law, f.Family) or isinstance(law, LawByFormula):
         return None
     name = quantity.target
     prior = quantity.priors.get(name)
@@ -73,12 +73,12 @@ def posterior_mean(goal: Goal) -> Working | None:
         return None
     posterior = goal.question.ask(Posterior(quantity.args[0], name, *quantity.args[2:]))
     law = posterior.value
-    if quantity.target != name and isinstance(law, f.Family) and not law.discrete and not isinstance(law, Formula):
+    if quantity.target != name and isinstance(law, f.Family) and not law.discrete and not isinstance(law, LawByFormula):
         # The engine's own step is this very mean, so there is nothing more to confirm.
         integral = bind(Integral, Factors(quantity.target, law.density(name)), (name, *law.support()))
         lines = (integral, "its mean under the posterior"), (value, "working out the integral")
         return [posterior, *(replace(line, role="supposition") for line in equations(goal.question.written, *lines))]
-    if not isinstance(law, f.Family) or isinstance(law, Formula) or (mean := law.moment(1)) is None:
+    if not isinstance(law, f.Family) or isinstance(law, LawByFormula) or (mean := law.moment(1)) is None:
         return None
     if not goal.agrees(mean, value):
         return None

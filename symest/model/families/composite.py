@@ -16,7 +16,7 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.families.family import Conditions, Family, parameter, probability
-from symest.model.families.formulas import Density, Formula, Mass, moment_of_formula
+from symest.model.families.formulas import Density, LawByFormula, Mass, moment_of_formula
 from symest.model.law import Law
 from symest.model.populations import MassTable
 
@@ -36,7 +36,7 @@ class Composite(Family):
         if not all(isinstance(arg, Expr | Law) for arg in self.args) or S.false in self.space():
             raise InvalidQuestion(f"{self} is impossible: it needs {self.needs}")
 
-    def as_formula(self) -> Formula:
+    def as_formula(self) -> LawByFormula:
         """The same law, as its density or its mass function."""
         x = Dummy("x")
         return (Mass if self.discrete else Density).on(self.density(x), x, *self.support())

@@ -49,7 +49,7 @@ from symest.model.families.family import Conditions, Family, is_row, parameter, 
 from symest.model.populations import MAX_OUTCOMES, MassTable
 
 
-class Argument(AtomicExpr):
+class ValuePlaceholder(AtomicExpr):
     """Where the value goes in a stored formula. It is no Symbol, so it is never taken for a parameter."""
 
     is_commutative = True
@@ -62,10 +62,10 @@ class Argument(AtomicExpr):
     _latex = _sympystr
 
 
-ARGUMENT = Argument()
+ARGUMENT = ValuePlaceholder()
 
 
-class Formula(Family):
+class LawByFormula(Family):
     """The args are the formula in ARGUMENT, and the two ends of the support."""
 
     @classmethod
@@ -140,7 +140,7 @@ class Formula(Family):
         return ("", self.density(x)), ("", Tuple(x, *self.args[1:]))
 
 
-class Density(Formula):
+class Density(LawByFormula):
     """`Density(f, (x, low, high))`, or `Density(f, (0 < x) & (x < 1))` with the `variable` x unless it is named.
 
     With a tuple of variables it is a joint density, on the region that the condition describes.
@@ -177,7 +177,7 @@ class Density(Formula):
         return not vanishing and not value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
 
 
-class Mass(Formula):
+class Mass(LawByFormula):
     """`Mass(f, (x, low, high))` on low, low + 1, ..., high, or `Mass({value: probability})`. A step may follow high.
 
     >>> x = symbols("x")
@@ -250,7 +250,7 @@ def _turning_points(formula: Expr, span: Span, case: Case) -> list[Expr] | None:
     return [low, high, *(root for root in roots if low < root < high)] if all(r.is_Rational for r in roots) else None
 
 
-def _space(law: Formula) -> Conditions:
+def _space(law: LawByFormula) -> Conditions:
     try:
         return _checked(law)
     except NotReal:
@@ -258,7 +258,7 @@ def _space(law: Formula) -> Conditions:
 
 
 @lru_cache(maxsize=256)
-def _checked(law: Formula) -> Conditions:
+def _checked(law: LawByFormula) -> Conditions:
     """Where the formula is a law. If that cannot be worked out, the conditions say it in full."""
     x = Dummy("x")
     plain = _plain_conditions(law, x)
@@ -315,7 +315,7 @@ def simplest(conditions: list[Boolean]) -> Conditions:
     return tuple(kept)
 
 
-def _plain_conditions(law: Formula, x: Symbol) -> Conditions:
+def _plain_conditions(law: LawByFormula, x: Symbol) -> Conditions:
     """What the formula needs in order to have a value at all."""
     (low, high), formula = law.support(), law.density(x)
     found: list[Boolean] = []
@@ -347,7 +347,7 @@ def _needed_by(node: Basic, x: Symbol, discrete: bool) -> list[Boolean]:
 
 
 @lru_cache(maxsize=1 << 10)
-def moment_of_formula(law: Formula, order: int, space: Conditions) -> tuple[Expr | None, Boolean]:
+def moment_of_formula(law: LawByFormula, order: int, space: Conditions) -> tuple[Expr | None, Boolean]:
     """The moment, if it has a closed form, and where within the parameter `space` it is finite.
 
     >>> moment_of_formula(Density.on(2 * p, p, S.Zero, S.One), 2, ())

@@ -18,20 +18,20 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families.family import Conditions, is_row, parameter, positive_variance
-from symest.model.families.formulas import Argument, needed_of_parameters, simplest
+from symest.model.families.formulas import ValuePlaceholder, needed_of_parameters, simplest
 from symest.model.families.line import Normal
 from symest.model.law import Law, Marginal, MultivariateLaw
 
 
-class FirstArgument(Argument):
+class FirstArgument(ValuePlaceholder):
     letter = "x"
 
 
-class SecondArgument(Argument):
+class SecondArgument(ValuePlaceholder):
     letter = "y"
 
 
-class ThirdArgument(Argument):
+class ThirdArgument(ValuePlaceholder):
     letter = "z"
 
 

@@ -2,6 +2,6 @@
 
 from symest.notation.data.columns import read_column
 from symest.notation.data.references import DataFiles, DataOnDisk
-from symest.notation.data.tables import Sheet, folded, read_sheet
+from symest.notation.data.tables import DataSheet, folded, read_sheet
 
-__all__ = ["DataFiles", "DataOnDisk", "Sheet", "folded", "read_column", "read_sheet"]
+__all__ = ["DataFiles", "DataOnDisk", "DataSheet", "folded", "read_column", "read_sheet"]

@@ -8,7 +8,7 @@ from symest.algebra.expr.values import Values
 from symest.errors import InputError
 from symest.notation.data.cells import is_missing, numbers_of
 from symest.notation.data.summaries import refuse_computed, refuse_labelled
-from symest.notation.data.tables import Sheet, filled, read_sheet
+from symest.notation.data.tables import DataSheet, filled, read_sheet
 from symest.notation.files import confined
 from symest.results.problem import DataColumns
 
@@ -38,7 +38,7 @@ def read_columns(
     return DataColumns(file, sheet, tuple(headings), values, tuple(skipped))
 
 
-def _data_rows(table: Sheet, place: int) -> list[int]:
+def _data_rows(table: DataSheet, place: int) -> list[int]:
     """The numbers of the rows that are not blank. In a lone column, an empty cell between two values is a row."""
     rows = [
         number
@@ -50,18 +50,18 @@ def _data_rows(table: Sheet, place: int) -> list[int]:
     return rows
 
 
-def _cells(table: Sheet, rows: list[int], place: int) -> list[str]:
+def _cells(table: DataSheet, rows: list[int], place: int) -> list[str]:
     found = (table.rows[number - table.start] for number in rows)
     if not table.separator:
         return [row[place] for row in found]
     return [row[place].strip() if place < len(row) else "" for row in found]
 
 
-def _lacks(table: Sheet, number: int, places: list[int]) -> bool:
+def _lacks(table: DataSheet, number: int, places: list[int]) -> bool:
     return any(is_missing(_cells(table, [number], place)[0]) for place in places)
 
 
-def _column(table: Sheet, rows: list[int], place: int, heading: str) -> Values:
+def _column(table: DataSheet, rows: list[int], place: int, heading: str) -> Values:
     if not rows:
         raise InputError(f"the column {heading} has no values")
     cells, lone = _cells(table, rows, place), len(table.headings) == 1

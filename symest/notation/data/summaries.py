@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from symest.algebra.expr.values import Values
 from symest.errors import InputError
-from symest.notation.data.tables import Sheet, filled, folded, is_numeral
+from symest.notation.data.tables import DataSheet, filled, folded, is_numeral
 
 CLOSING_ROWS = 12
 _TOTAL = re.compile(
@@ -22,7 +22,7 @@ _STATISTIC = re.compile(
 _SHORT_STATISTIC = re.compile(r"(?:min|max|n|count|range|var|all|overall|media)\W*")
 
 
-def refuse_labelled(sheet: Sheet, rows: list[int]) -> None:
+def refuse_labelled(sheet: DataSheet, rows: list[int]) -> None:
     """Raise where one of the `rows` is called a total, or one of the last is called a mean or the like.
 
     A column that has such a word in its first row holds categories, such as the names of methods. So does a longer
@@ -44,7 +44,7 @@ def _is_total(label: str, occurrences: int) -> bool:
     return bool(_TOTAL.fullmatch(label) or (occurrences == 1 and len(label) < 40 and _TOTAL_OF.fullmatch(label)))
 
 
-def refuse_computed(sheet: Sheet, rows: list[int], place: int, values: Values) -> None:
+def refuse_computed(sheet: DataSheet, rows: list[int], place: int, values: Values) -> None:
     """Raise where a formula sums up its own column, or a last value does and its row stands apart from the others."""
     if computed := [number for number, column in sheet.aggregates if column == place and number >= sheet.start]:
         raise _doubt(min(computed), "is computed from a range of its own column, as a total is")
@@ -59,7 +59,7 @@ def refuse_computed(sheet: Sheet, rows: list[int], place: int, values: Values) -
                 raise _doubt(rows[count], f"stands apart and holds the {name} of the rows above it")
 
 
-def _stands_apart(sheet: Sheet, above: list[int], number: int) -> bool:
+def _stands_apart(sheet: DataSheet, above: list[int], number: int) -> bool:
     """Whether the row follows the first blank row, or has a gap or a word where the rows above never have one."""
     if not filled(_row(sheet, number - 1)) and above[-1] - above[0] + 1 == len(above):
         return True
@@ -93,11 +93,11 @@ def _is_rounded(value: Fraction, exact: Fraction) -> bool:
     return value == exact or any(round(exact, places) == value for places in range(1, 16))
 
 
-def _row(sheet: Sheet, number: int) -> list[str]:
+def _row(sheet: DataSheet, number: int) -> list[str]:
     return sheet.rows[number - sheet.start]
 
 
-def _cell(sheet: Sheet, number: int, place: int) -> str:
+def _cell(sheet: DataSheet, number: int, place: int) -> str:
     row = _row(sheet, number)
     return row[place] if place < len(row) else ""
 

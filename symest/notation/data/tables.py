@@ -34,7 +34,7 @@ class StoredNumber(str):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class DataSheet:
     """The `rows` under the `headings`, blank ones too. The first of them is row number `start` of the file.
 
     `separator` is empty for a spreadsheet. `aggregates` are the row and the place of each cell that a formula computes
@@ -57,7 +57,7 @@ class Sheet:
         return places[0]
 
 
-def read_sheet(path: Path, heading: str, sheet: str | None = None) -> Sheet:
+def read_sheet(path: Path, heading: str, sheet: str | None = None) -> DataSheet:
     """The table that has a column called `heading`. No row of it is wider than its headings."""
     if path.suffix.lower() in _SPREADSHEETS:
         return _of_spreadsheet(path, heading, sheet)
@@ -113,7 +113,7 @@ def _no_column(heading: str, rows: Iterable[list[str]]) -> InputError:
     return NoSuchColumn(f"there is no column {heading}", hint=nearest(heading, words))
 
 
-def _of_csv(text: str, heading: str) -> Sheet:
+def _of_csv(text: str, heading: str) -> DataSheet:
     def reader(separator: str) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
@@ -129,7 +129,7 @@ def _of_csv(text: str, heading: str) -> Sheet:
     position = found[separator]
     headings = tops[separator][position]
     rows = _records(text, separator, position + 1, len(headings))
-    return _rectangular(Sheet(headings, rows, position + 2, separator))
+    return _rectangular(DataSheet(headings, rows, position + 2, separator))
 
 
 def _records(text: str, separator: str, skipped: int, width: int) -> list[list[str]]:
@@ -152,7 +152,7 @@ def _records(text: str, separator: str, skipped: int, width: int) -> list[list[s
     return rows
 
 
-def _rectangular(sheet: Sheet) -> Sheet:
+def _rectangular(sheet: DataSheet) -> DataSheet:
     width = len(sheet.headings)
     for number, row in enumerate(sheet.rows, sheet.start):
         if len(row) > width and filled(row[width:]):
@@ -161,7 +161,7 @@ def _rectangular(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def _of_spreadsheet(path: Path, heading: str, wanted: str | None) -> Sheet:
+def _of_spreadsheet(path: Path, heading: str, wanted: str | None) -> DataSheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
     data = read_bytes(path)
@@ -182,7 +182,7 @@ def _of_spreadsheet(path: Path, heading: str, wanted: str | None) -> Sheet:
         raise InputError(f"the sheets {' and '.join(found)} each have a column {heading}", hint=hint)
     ((name, position),) = found.items()
     rows = [list(map(_text, row)) for row in sheets[name][position + 1 :]]
-    return Sheet(tops[name][position], rows, position + 2, aggregates=frozenset(_aggregates(data, sheets[name])))
+    return DataSheet(tops[name][position], rows, position + 2, aggregates=frozenset(_aggregates(data, sheets[name])))
 
 
 def _aggregates(data: bytes, rows: list[list[Any]]) -> Iterator[tuple[int, int]]:

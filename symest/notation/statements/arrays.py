@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from symest.notation.formulas.names import DOT, DOTS
 from symest.notation.formulas.operators import free_indices
-from symest.notation.statements.forms import Define, Draw, Statement
+from symest.notation.statements.forms import Define, Draw, ProblemStatement
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of, spanning
 
 
-class Arrays:
+class ArrayNames:
     """`ranks` has the number of subscripts of each array, by its stem. `letters` are those that their heads use."""
 
     def __init__(self) -> None:
         self.ranks: dict[str, int] = {}
         self.letters: set[str] = set()
 
-    def add(self, statements: Iterable[Statement]) -> None:
+    def add(self, statements: Iterable[ProblemStatement]) -> None:
         """Note the arrays that these declare, and the constants that have several of their subscripts."""
         for statement in statements:
             for head in _heads(statement):
@@ -27,7 +27,7 @@ class Arrays:
                     self.letters.update(letters)
                     self._add_constants(statement, letters)
 
-    def _add_constants(self, statement: Statement, letters: list[str]) -> None:
+    def _add_constants(self, statement: ProblemStatement, letters: list[str]) -> None:
         for name in (name for tree in statement.trees() for part in tree.walk() if (name := name_of(part))):
             own = letters_of(name)
             if len(own) > 1 and set(own) <= set(letters):
@@ -62,7 +62,7 @@ def letters_of(name: Name) -> list[str]:
     return [part.text for part in parts] if all(part.kind == "name" for part in parts) else []
 
 
-def _heads(statement: Statement) -> Iterator[Name]:
+def _heads(statement: ProblemStatement) -> Iterator[Name]:
     if isinstance(statement, Draw):
         items = (part for item in items_of(statement.heads) for part in items_of(bare(item)))
         yield from filter(None, map(name_of, items))
@@ -70,7 +70,7 @@ def _heads(statement: Statement) -> Iterator[Name]:
         yield name
 
 
-def _declares_array(statement: Statement, letters: list[str]) -> bool:
+def _declares_array(statement: ProblemStatement, letters: list[str]) -> bool:
     """Y_{ij} = ... is an array where i and j run in its body or have ranges. S_xy = ... is one name."""
     if len(set(letters)) < len(letters):
         return False

@@ -18,7 +18,7 @@ from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.laws import family_of, law_call, parameters
 from symest.notation.statements.arrays import letters_of, sizes_over
 from symest.notation.statements.draws import declared_draws, shape_of, size_of
-from symest.notation.statements.forms import Believe, Define, Draw, Shape, Statement, head_name
+from symest.notation.statements.forms import Believe, Define, Draw, ProblemStatement, ShapeDeclaration, head_name
 from symest.notation.statements.names import Pending, ProblemScope
 from symest.notation.statements.priors import priors_of
 from symest.notation.statements.recursions import general_term_of, is_recursion
@@ -28,11 +28,11 @@ from symest.notation.syntax.spelling import FUNCTIONS
 from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of
 
 
-def declarations(statement: Statement, scope: ProblemScope) -> Iterator[tuple[str, Node, Pending]]:
+def declarations(statement: ProblemStatement, scope: ProblemScope) -> Iterator[tuple[str, Node, Pending]]:
     """Each name that a statement declares: its key, where it is written, and how to work it out."""
     if isinstance(statement, Draw):
         yield from declared_draws(statement, scope)
-    elif isinstance(statement, Shape):
+    elif isinstance(statement, ShapeDeclaration):
         scope.has_matrices = True
         for head in items_of(statement.heads):
             key = head_name(head).spelling
@@ -73,7 +73,7 @@ def _defined_function(statement: Define, scope: ProblemScope) -> tuple[str, Node
     return f"{key}(", head, Pending(statement, lambda: None)
 
 
-def _shape(statement: Shape, key: str, scope: ProblemScope) -> None:
+def _shape(statement: ShapeDeclaration, key: str, scope: ProblemScope) -> None:
     sizes = [size_of(size, Builder(scope)) for size in statement.sizes]
     if statement.law is None:
         return scope.store(key, matrices.matrix(Variable(key) if statement.line.keyword == "random" else key, *sizes))

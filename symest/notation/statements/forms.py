@@ -36,7 +36,7 @@ _FILLERS = ("is", "are", "has", "mutually", "and")
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class ProblemStatement:
     line: Line
 
     def trees(self) -> Iterator[Node]:
@@ -44,14 +44,14 @@ class Statement:
             value = getattr(self, field.name)
             yield from (part for part in (value if isinstance(value, tuple) else [value]) if isinstance(part, Node))
 
-    def rewritten(self, rule: Callable[[Node], Node]) -> "Statement":
+    def rewritten(self, rule: Callable[[Node], Node]) -> "ProblemStatement":
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
         trees: dict[str, Any] = {name: rule(part) for name, part in parts.items() if isinstance(part, Node)}
         return replace(self, **trees)
 
 
 @dataclass(frozen=True, eq=False)
-class Draw(Statement):
+class Draw(ProblemStatement):
     """X_1, ..., X_n ~ law. With no law, random X_1, ..., X_n. `over` follows "for", and `given` a bar."""
 
     heads: Node
@@ -62,7 +62,7 @@ class Draw(Statement):
 
 
 @dataclass(frozen=True, eq=False)
-class Shape(Statement):
+class ShapeDeclaration(ProblemStatement):
     """X in R^{n x p}, which is random where it has a law or follows "random"."""
 
     heads: Node
@@ -71,26 +71,26 @@ class Shape(Statement):
 
 
 @dataclass(frozen=True, eq=False)
-class Define(Statement):
+class Define(ProblemStatement):
     head: Node
     body: Node
     over: Node | None
 
 
 @dataclass(frozen=True, eq=False)
-class Assume(Statement):
+class Assume(ProblemStatement):
     subject: Node
     qualities: tuple[str, ...]
     over: Node | None
 
 
 @dataclass(frozen=True, eq=False)
-class Observe(Statement):
+class Observe(ProblemStatement):
     settings: Node
 
 
 @dataclass(frozen=True, eq=False)
-class Believe(Statement):
+class Believe(ProblemStatement):
     """prior p ~ law."""
 
     parameter: Node
@@ -98,20 +98,20 @@ class Believe(Statement):
 
 
 @dataclass(frozen=True, eq=False)
-class Vary(Statement):
+class Vary(ProblemStatement):
     heads: Node
     values: Node
 
 
 @dataclass(frozen=True, eq=False)
-class Story(Statement):
+class Story(ProblemStatement):
     """A title or a text."""
 
     words: str
 
 
 @dataclass(frozen=True, eq=False)
-class Ask(Statement):
+class Ask(ProblemStatement):
     """One quantity of a find line, or a claim. It has an `error` where it cannot be parsed."""
 
     query: str
@@ -133,7 +133,7 @@ class Parser:
     def __init__(self, source: ProblemText, vocabulary: Vocabulary, files: DataFiles) -> None:
         self.source, self.vocabulary, self.files = source, vocabulary, files
 
-    def statements(self, line: Line) -> list[Statement]:
+    def statements(self, line: Line) -> list[ProblemStatement]:
         if line.keyword in ("find", "prove"):
             return list(self._asks(line))
         if not line.tokens:
@@ -181,7 +181,7 @@ class Parser:
             except InputError as error:
                 yield Ask(line, query, error=error)
 
-    def _declaration(self, line: Line) -> Statement:
+    def _declaration(self, line: Line) -> ProblemStatement:
         head, sign, rest = cut(line.tokens, lambda token: token.type == "RELATION" or token.is_word("in", "iid"))
         word = sign.text.lower() if sign else ""
         first = line.tokens[0]
@@ -228,7 +228,7 @@ class Parser:
                 tokens[k] = token.becomes("NAME", token.text)
         return self.tree(tokens, after)
 
-    def _shape(self, line: Line, head: list[Token], sign: Token, rest: list[Token]) -> Shape:
+    def _shape(self, line: Line, head: list[Token], sign: Token, rest: list[Token]) -> ShapeDeclaration:
         space, tilde, law = cut(rest, lambda token: token.is_a("RELATION", "~"))
         space = [
             token
@@ -242,9 +242,9 @@ class Parser:
             written = written[1:-1]
         rows, times, columns = cut(written, lambda token: token.text == "x" or token.is_a("JOIN", "*"))
         sizes = (self.tree(rows, sign), *([self.tree(columns, times)] if times else []))
-        return Shape(line, self.tree(head, sign), sizes, self._law(law, tilde) if tilde else None)
+        return ShapeDeclaration(line, self.tree(head, sign), sizes, self._law(law, tilde) if tilde else None)
 
-    def _random(self, line: Line) -> Statement:
+    def _random(self, line: Line) -> ProblemStatement:
         head, sign, rest = cut(line.tokens, lambda token: token.is_a("RELATION", "in") or token.is_word("in"))
         if sign:
             return self._shape(line, head, sign, rest)

@@ -19,7 +19,7 @@ from symest.model.vectors import as_matrix
 from symest.notation.formulas.builder import Builder
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
-from symest.notation.statements.forms import Define, Draw, Statement
+from symest.notation.statements.forms import Define, Draw, ProblemStatement
 from symest.notation.statements.samples import samples_for
 from symest.notation.statements.survey import BUILT_IN, Survey, looks_applied, names_in, reduced_name
 from symest.notation.statements.ties import moved
@@ -33,7 +33,7 @@ MAX_CHAINED = 25
 class Pending:
     """A declaration that is yet to be worked out. `size` is the written size of a sample."""
 
-    statement: Statement
+    statement: ProblemStatement
     work: Callable[[], None]
     size: Node | None = None
 
@@ -371,7 +371,7 @@ class ProblemScope(Scope):
                 ends.append(build.position(pending.size) - sum(shifts))
         return [end for end in ends if not any((end - other).is_positive for other in ends)]
 
-    def _sample_sizes(self, statements: list[Statement] | None) -> list[Expr]:
+    def _sample_sizes(self, statements: list[ProblemStatement] | None) -> list[Expr]:
         trees = [tree for statement in statements or () for tree in statement.trees()]
         stems = self.declared if statements is None else [name.stem for tree in trees for name in names_in(tree)]
         written = [pending.size for stem in stems if (pending := self.declared.get(stem)) and pending.size]

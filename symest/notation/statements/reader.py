@@ -28,7 +28,7 @@ from symest.notation.statements.lines import ProblemText
 from symest.notation.statements.names import ProblemScope
 from symest.notation.statements.qualities import quality_claims
 from symest.notation.statements.regressors import regressors_in, renamed
-from symest.notation.statements.settings import Settings, values_of
+from symest.notation.statements.settings import GivenValues, values_of
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.tokens import tokenise
 from symest.notation.syntax.tree import Name, Node, items_of, mistake, name_of
@@ -53,14 +53,14 @@ class Reader:
         self.files = folder if isinstance(folder, DataFiles) else DataOnDisk(folder)
         self.scope = ProblemScope(self._equations)
         self.facts: list[Fact] = []
-        self.observations = Settings()
+        self.observations = GivenValues()
         self.varied: dict[Symbol, Values] = {}
         self._assumed: list[forms.Assume] = []
         self._vocabulary = Vocabulary()
         self._source = ProblemText("")
         self._narration = Narration(self._shown, self._vocabulary.resolve)
 
-    def read(self, text: str) -> list[forms.Statement]:
+    def read(self, text: str) -> list[forms.ProblemStatement]:
         statements = self.parse(text)
         arrays = self.scope.arrays
         arrays.add(statements)
@@ -68,7 +68,7 @@ class Reader:
             statements = [statement.rewritten(arrays.parted) for statement in statements]
         regressors = regressors_in(tree for statement in statements for tree in statement.trees())
         regressors = {regressor for regressor in regressors if regressor[0] not in arrays.ranks}
-        if regressors and not any(isinstance(statement, forms.Shape) for statement in statements):
+        if regressors and not any(isinstance(statement, forms.ShapeDeclaration) for statement in statements):
             statements = [statement.rewritten(lambda tree: renamed(tree, regressors)) for statement in statements]
         self.scope.survey.add(statements)
         self._assumed += [statement for statement in statements if isinstance(statement, forms.Assume)]
@@ -80,17 +80,17 @@ class Reader:
                 self._take(statement)
         with self._located(statements[0].line if statements else None):
             self._tie_listed()
-            self.observations.with_sizes(Settings())
+            self.observations.with_sizes(GivenValues())
         return statements
 
-    def parse(self, text: str, words: Iterable[str] = ()) -> list[forms.Statement]:
+    def parse(self, text: str, words: Iterable[str] = ()) -> list[forms.ProblemStatement]:
         """The statements as trees, with no meaning given to them. `words` are names that are in use elsewhere."""
         self._source = ProblemText(text.replace("\r\n", "\n").replace("\r", "\n"))
         self.scope.text = self._source.text
         with self._located(None):
             lines = self._narration.take(self._source.lines())
         self._vocabulary.learn(lines, words)
-        statements: list[forms.Statement] = []
+        statements: list[forms.ProblemStatement] = []
         for line in lines:
             with self._located(line):
                 statements += self._parser().statements(line)
@@ -109,8 +109,8 @@ class Reader:
         except RecursionError:
             raise self._source.located(mistake(line, "this statement is nested too deeply")) from None
 
-    def _declare(self, statements: list[forms.Statement]) -> dict[forms.Statement, list[str]]:
-        keys: dict[forms.Statement, list[str]] = {}
+    def _declare(self, statements: list[forms.ProblemStatement]) -> dict[forms.ProblemStatement, list[str]]:
+        keys: dict[forms.ProblemStatement, list[str]] = {}
         places: dict[str, Node] = {}
         for statement in statements:
             with self._located(statement.line):
@@ -125,7 +125,7 @@ class Reader:
                     self.scope.observed |= _set_names(statement.settings)
         return keys
 
-    def _take(self, statement: forms.Statement) -> None:
+    def _take(self, statement: forms.ProblemStatement) -> None:
         if isinstance(statement, forms.Assume):
             self.facts += facts_of(statement, self.scope, self._source.line_of(statement.line.start))
         elif isinstance(statement, forms.Observe) and (names := _recorded_names(statement.settings)):
@@ -175,7 +175,7 @@ class Reader:
     def context(self) -> Context:
         return Context(tuple(self.facts), dict(self.observations.data), dict(self.observations.summaries))
 
-    def problem(self, statements: list[forms.Statement]) -> Problem:
+    def problem(self, statements: list[forms.ProblemStatement]) -> Problem:
         labels = self.scope.labels()
         stories = [(s.line.keyword, self._narration.told(s.words)) for s in statements if isinstance(s, forms.Story)]
         lines = dict.fromkeys(
@@ -219,7 +219,7 @@ class Reader:
             with self._located(ask.line):
                 if ask.error is not None or ask.subject is None:
                     raise ask.error or mistake(ask.line, "nothing is asked")
-                settings, build = Settings(), Builder(self.scope)
+                settings, build = GivenValues(), Builder(self.scope)
                 if ask.settings is not None:
                     settings.read(ask.settings, self.scope, self.context())
                 self.scope.observed = observed | set(settings.data) | settings.summarised()

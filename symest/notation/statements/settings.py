@@ -30,7 +30,7 @@ MAX_VALUES = 10_000_000
 
 
 @dataclass
-class Settings:
+class GivenValues:
     """`lengths` holds, for each name with data, its written size, how many values it has, and where."""
 
     values: dict[Basic, Expr] = field(default_factory=dict)
@@ -130,7 +130,7 @@ class Settings:
         for side, size, count in zip(("rows", "columns"), subject.shape, matrices.shape_of(given), strict=True):
             self.lengths[f"{subject.name} {side}"] = size, int(count), value
 
-    def with_sizes(self, earlier: "Settings") -> dict[Basic, Expr]:
+    def with_sizes(self, earlier: "GivenValues") -> dict[Basic, Expr]:
         """The values, with each size that the lengths of the data fix."""
         values = dict(self.values)
         for key, (lengths, place) in (earlier.row_lengths | self.row_lengths).items():

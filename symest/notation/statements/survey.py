@@ -7,8 +7,8 @@ from itertools import islice
 from symest.errors import InputError
 from symest.notation.formulas.operators import free_indices
 from symest.notation.formulas.quantities import ESTIMATION
-from symest.notation.statements.arrays import Arrays, ranges_in
-from symest.notation.statements.forms import Ask, Believe, Define, Draw, Observe, Statement, settings_of
+from symest.notation.statements.arrays import ArrayNames, ranges_in
+from symest.notation.statements.forms import Ask, Believe, Define, Draw, Observe, ProblemStatement, settings_of
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
 INDICES = ("i", "j")
@@ -20,17 +20,17 @@ Ends = tuple[Node, Node] | None
 
 class Survey:
     def __init__(self) -> None:
-        self.arrays = Arrays()
+        self.arrays = ArrayNames()
         self.spellings: set[str] = set()  # every name that is written, but for those that are only given values
         self.plain: set[str] = set()  # the names that stand somewhere outside a subscript, and unbound
         self.set_up: set[str] = set()  # the names that stand outside find and prove lines
         self.sequences: set[str] = set()
         self.summed: dict[str, list[tuple[Node, str, Node, Node]]] = defaultdict(list)  # subscript, index, limits
         self.from_zero: set[str] = set()
-        self.beside: dict[str, list[Statement]] = defaultdict(list)
+        self.beside: dict[str, list[ProblemStatement]] = defaultdict(list)
         self.numbered: dict[str, set[int]] = defaultdict(set)  # parameters such as p_1, p_2, p_3
 
-    def add(self, statements: Iterable[Statement]) -> None:
+    def add(self, statements: Iterable[ProblemStatement]) -> None:
         for statement in statements:
             settings = statement.settings if isinstance(statement, Ask | Observe) else None
             for tree in statement.trees():
@@ -40,7 +40,7 @@ class Survey:
             if settings is not None:
                 self.sequences.update(_listed_names(settings))
 
-    def _visit(self, node: Node, statement: Statement, bound: dict[str, Ends], parameters: bool) -> None:
+    def _visit(self, node: Node, statement: ProblemStatement, bound: dict[str, Ends], parameters: bool) -> None:
         if (name := name_of(node)) is not None:
             self._name(name, statement, bound, parameters)
             return
@@ -65,7 +65,7 @@ class Survey:
         for child in children:
             self._visit(child, statement, bound, parameters)
 
-    def _name(self, name: Name, statement: Statement, bound: dict[str, Ends], parameters: bool) -> None:
+    def _name(self, name: Name, statement: ProblemStatement, bound: dict[str, Ends], parameters: bool) -> None:
         self.spellings |= {name.spelling, name.stem}
         if not isinstance(statement, Ask):
             self.set_up |= {name.spelling, name.stem, name.letter}
@@ -79,7 +79,7 @@ class Survey:
             self._term(name, name.subscript, statement, bound, parameters)
 
     def _term(
-        self, name: Name, subscript: Node, statement: Statement, bound: dict[str, Ends], parameters: bool
+        self, name: Name, subscript: Node, statement: ProblemStatement, bound: dict[str, Ends], parameters: bool
     ) -> None:
         self.spellings.update(part.text for part in subscript.walk() if part.kind == "name")
         if parameters and subscript.text.isdigit() and len(subscript.text) < 6:
@@ -92,12 +92,12 @@ class Survey:
             if ends[0].text == "0" or (ends[0].text == "1" and subscript.kind == "add"):
                 self.from_zero.add(name.stem)
 
-    def _sequence(self, stem: str, statement: Statement) -> None:
+    def _sequence(self, stem: str, statement: ProblemStatement) -> None:
         self.sequences.add(stem)
         if self.beside[stem][-1:] != [statement]:
             self.beside[stem].append(statement)
 
-    def _dotted(self, items: tuple[Node, ...], statement: Statement, parameters: bool) -> None:
+    def _dotted(self, items: tuple[Node, ...], statement: ProblemStatement, parameters: bool) -> None:
         """x_1 + ... + x_n makes x a sequence of size n."""
         dots = next(k for k, item in enumerate(items) if item.kind == "dots")
         before = {name.stem: name for item in items[:dots] for name in names_in(item) if name.subscript}
@@ -110,7 +110,7 @@ class Survey:
                 if parameters and name.subscript.text.isdigit() and len(name.subscript.text) < 5:
                     self.numbered[name.stem].update(range(1, int(name.subscript.text)))
 
-    def _free_letters(self, statement: Statement) -> list[str]:
+    def _free_letters(self, statement: ProblemStatement) -> list[str]:
         """The letters that are indices in a statement even with no sum over them."""
         over = getattr(statement, "over", None)
         letters = [

@@ -27,7 +27,7 @@ from symest.problems.pictures.points import (
     reach,
     spaced,
 )
-from symest.results.figures import Curve, Dot, Figure, Mark, Point, Region, Tag
+from symest.results.figures import Curve, Dot, Figure, Mark, Point, ShadedRegion, Tag
 from symest.results.problem import Problem, Request
 from symest.results.steps import say
 
@@ -127,7 +127,7 @@ def _curve(
     bottom, top = Figure("", tuple(marks), " ").frame()[1]
     allowed = _allowed(sorted([*xs, best]), name, fixed, restrictions) if restrictions else []
     regions = (
-        Region(((a, bottom), (b, bottom), (b, top), (a, top)), "" if k else "allowed")
+        ShadedRegion(((a, bottom), (b, bottom), (b, top), (a, top)), "" if k else "allowed")
         for k, (a, b) in enumerate(allowed)
     )
     caption = "the log-likelihood" + (", with the other parameters at their estimates" if others else "")
@@ -144,7 +144,7 @@ def _triangle(estimates: dict[Expr, Expr], counts: list[float], restrictions: li
     cells, shares = list(estimates), tuple(count / sum(counts) for count in counts)
     polygons = list(_allowed_polygons(restrictions, cells))
     marks: list[Mark] = [
-        Region(tuple(map(_place, polygon)), "" if k else "allowed") for k, polygon in enumerate(polygons)
+        ShadedRegion(tuple(map(_place, polygon)), "" if k else "allowed") for k, polygon in enumerate(polygons)
     ]
     marks.append(Curve(tuple(map(_place, (*_CORNERS, _CORNERS[0])))))
     scale = max(sum(counts) / 60, 0.5)

@@ -14,7 +14,7 @@ from symest.model.quantities import Bayes, Posterior, Prior
 from symest.model.quantities.decisions import MAP, Credible
 from symest.model.specialise import specialise
 from symest.problems.pictures.points import evaluated, function_of, graph, number, reach, spaced
-from symest.results.figures import Curve, Dot, Figure, Mark, Region, Spikes
+from symest.results.figures import Curve, Dot, Figure, Mark, ShadedRegion, Spikes
 from symest.results.problem import Problem, Request
 from symest.results.steps import say
 
@@ -100,10 +100,10 @@ def _abscissas(
     return sorted([*near, *wider, *([near[0] - 1e-6 * margin] if wider and wider[0] < low else [])])
 
 
-def _shaded(interval: Basic, height: Callable[[float], float], xs: list[float]) -> Region:
+def _shaded(interval: Basic, height: Callable[[float], float], xs: list[float]) -> ShadedRegion:
     low, high = (float(end) if end.is_infinite else number(end) for end in interval.args)
     under = graph(height, spaced(max(low, xs[0]), min(high, xs[-1])))
-    return Region(((under[0][0], 0.0), *under, (under[-1][0], 0.0)), "credible interval")
+    return ShadedRegion(((under[0][0], 0.0), *under, (under[-1][0], 0.0)), "credible interval")
 
 
 def _masses(posterior: Law, prior: Law | None) -> tuple[Mark, ...]:

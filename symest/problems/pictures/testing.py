@@ -16,7 +16,7 @@ from symest.model.quantities.testing import Power, PValue, Test, Testing
 from symest.model.tails import outcomes_of
 from symest.model.variables import unfold
 from symest.problems.pictures.points import STEPS, evaluated, function_of, graph, number, reach, spaced
-from symest.results.figures import Curve, Dot, Figure, Mark, Point, Region, Spikes, VerticalLine
+from symest.results.figures import Curve, Dot, Figure, Mark, Point, ShadedRegion, Spikes, VerticalLine
 from symest.results.problem import Problem, Request
 from symest.results.steps import Text, approximately, say
 from symest.results.testing import NULL, TestOutcome
@@ -101,7 +101,7 @@ def _density(law: Law, low: float, high: float, intervals: list[tuple[float, flo
     for first, last in ((max(a, start), min(b, high)) for a, b in intervals):
         top = graph(height, [first, *(x for x, _ in curve if first < x < last), last]) if first < last else ()
         if top:
-            marks.append(Region(((first, 0), *top, (last, 0)), "" if marks else label, rejected=True))
+            marks.append(ShadedRegion(((first, 0), *top, (last, 0)), "" if marks else label, rejected=True))
     return [*marks, Curve(((low, 0), (high, 0)), faint=True), Curve(curve)]
 
 

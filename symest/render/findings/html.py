@@ -6,7 +6,7 @@ from functools import cache
 from html import escape
 from typing import Any
 
-from symest.render.diagnostics import Finding, address
+from symest.render.diagnostics import Diagnostic, address
 from symest.render.findings.selection import (
     Cause,
     causes_of,
@@ -163,18 +163,18 @@ def _marked_up(text: object) -> str:
     return "".join(f"<code>{prose(part)}</code>" if k % 2 else prose(part) for k, part in enumerate(parts))
 
 
-def _told(finding: Finding, classes: str = "", heading: str = "") -> str:
+def _told(finding: Diagnostic, classes: str = "", heading: str = "") -> str:
     message = "" if finding.message == finding.level else f"<p>{_marked_up(finding.message)}</p>"
     details = "".join(f"<li>{label}: {_marked_up(text)}</li>" for label, text in finding.details)
     return f'<div class="told {classes}">{heading}{message}{f"<ul>{details}</ul>" if details else ""}</div>'
 
 
-def _alone(finding: Finding) -> str:
+def _alone(finding: Diagnostic) -> str:
     heading = f'<div class="verdict">{finding.level} <span>{escape(address(finding.place))}</span></div>'
     return _told(finding, f"alone {finding.level}", heading)
 
 
-def _rest(causes: list[Cause], remarks: list[Finding], anchors: dict[int, str]) -> Iterator[str]:
+def _rest(causes: list[Cause], remarks: list[Diagnostic], anchors: dict[int, str]) -> Iterator[str]:
     if causes:
         yield '<h2>What was left open</h2><table class="causes">'
         yield from (_cause(cause, anchors) for cause in causes)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from symest.errors import InvalidQuestion
-from symest.render.diagnostics import Finding, address, diagnostic, painted
+from symest.render.diagnostics import Diagnostic, address, diagnostic, painted
 from symest.render.findings.selection import Cause, causes_of, counted, finding_of, findings_of, notes_of, summary
 from symest.render.formula.source import source_of
 from symest.render.formula.text import text_of
@@ -29,7 +29,7 @@ def render_reports(reports: Sequence[Report], format: str = "text", colour: bool
     findings = findings_of(reports, in_full)
     causes, notes = ([], []) if in_full else (causes_of(reports), notes_of(reports))
     if format == "github":
-        findings += [Finding(cause.verdict, _about(cause), cause.places[0]) for cause in causes]
+        findings += [Diagnostic(cause.verdict, _about(cause), cause.places[0]) for cause in causes]
         return "".join(map(_annotation, [*findings, *notes])) + summary(reports) + "\n"
     if format not in ("text", "markdown"):
         raise InvalidQuestion(f"a check is reported as text, json, github, html or markdown, not as {format}")
@@ -43,7 +43,7 @@ def render_step(step: CheckedStep, format: str = "text") -> str:
     return text if format == "text" else render_reports([Report(step.place.file, (step,))], format, in_full=True)
 
 
-def _brief_lines(causes: list[Cause], notes: list[Finding], colour: bool) -> str:
+def _brief_lines(causes: list[Cause], notes: list[Diagnostic], colour: bool) -> str:
     lines = [f"{painted(c.verdict, colour)}: {text_of(_about(c))} ({_where(c.places)})" for c in causes[:MAX_CAUSES]]
     if rest := causes[MAX_CAUSES:]:
         steps = counted(sum(len(cause.steps) for cause in rest), "step")
@@ -66,7 +66,7 @@ def _where(places: list[Place]) -> str:
     return ", ".join([*parts, "…"] if places[MAX_PLACES:] else parts)
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(finding: Diagnostic) -> str:
     def escaped(text: str, special: str = "%\r\n") -> str:
         return "".join(f"%{ord(character):02X}" if character in special else character for character in text)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from symest.render.diagnostics import Finding, mistake
+from symest.render.diagnostics import Diagnostic, mistake
 from symest.render.document.results import counterexample_in_words
 from symest.render.formula.text import text_of
 from symest.results.findings import OUTCOMES, CheckedStep, NameReading, Place, Report
@@ -30,7 +30,7 @@ class Cause:
         return list({(place.file, place.cell, place.line): place for place in reversed(list(places))}.values())[::-1]
 
 
-def findings_of(reports: Sequence[Report], in_full: bool = False) -> list[Finding]:
+def findings_of(reports: Sequence[Report], in_full: bool = False) -> list[Diagnostic]:
     """What needs the author's attention, gravest first. Only `in_full` has the steps that `causes_of` groups."""
     findings = [finding for report in reports for finding in _findings(report)]
     shown = _ORDER if in_full else _ORDER[: _ORDER.index("unreadable")]
@@ -39,7 +39,7 @@ def findings_of(reports: Sequence[Report], in_full: bool = False) -> list[Findin
     return sorted(unique.values(), key=lambda finding: _ORDER.index(finding.level))
 
 
-def _findings(report: Report) -> list[Finding]:
+def _findings(report: Report) -> list[Diagnostic]:
     if report.error:
         return [mistake(report.error, report.file)]
     resting = Counter(step.chain for step in report.steps if step.verdict == "conditional" and step.echo)
@@ -47,7 +47,7 @@ def _findings(report: Report) -> list[Finding]:
         finding_of(step, resting[step.chain] if step.chain and step.verdict == "conditional" else 0)
         for step in _heard(report)
     ]
-    findings += [Finding(caution.level, caution.message, caution.place) for caution in report.warnings]
+    findings += [Diagnostic(caution.level, caution.message, caution.place) for caution in report.warnings]
     return sorted(findings, key=lambda found: (found.place.file, found.place.cell or 0, found.place.line))
 
 
@@ -70,21 +70,21 @@ def causes_of(reports: Sequence[Report]) -> list[Cause]:
     return sorted(causes, key=lambda cause: -len(cause.steps))
 
 
-def notes_of(reports: Sequence[Report]) -> list[Finding]:
+def notes_of(reports: Sequence[Report]) -> list[Diagnostic]:
     """Each note once, where it first applies."""
-    notes: dict[str, Finding] = {}
+    notes: dict[str, Diagnostic] = {}
     for caution in (caution for report in reports for caution in report.warnings if caution.level == "note"):
-        notes.setdefault(text_of(caution.message), Finding("note", caution.message, caution.place))
+        notes.setdefault(text_of(caution.message), Diagnostic("note", caution.message, caution.place))
     return list(notes.values())
 
 
-def finding_of(step: CheckedStep, others: int = 0) -> Finding:
+def finding_of(step: CheckedStep, others: int = 0) -> Diagnostic:
     """The finding on one step. `others` is the number of later steps that rest on the same hypothesis."""
     message = step.reason or (say("it holds if {}", step.hypothesis) if step.hypothesis else step.verdict)
     details = list(_details(step))
     if others:
         details.insert(0, ("note", f"the same goes for {counted(others, 'more step')} of this derivation"))
-    return Finding(step.verdict, message, step.blame or step.place, tuple(details))
+    return Diagnostic(step.verdict, message, step.blame or step.place, tuple(details))
 
 
 def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:

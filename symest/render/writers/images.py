@@ -7,7 +7,7 @@ from typing import Any
 
 from symest.render.formula.text import text_of
 from symest.render.writers.extras import imported
-from symest.results.figures import Curve, Dot, Figure, Mark, Region, Spikes, Tag, VerticalLine
+from symest.results.figures import Curve, Dot, Figure, Mark, ShadedRegion, Spikes, Tag, VerticalLine
 
 _COLOURS = ("#1f4e9c", "#d9730d", "#1a7f37", "#8e3a9d", "#0f8b8d", "#8a5a2b")
 _RED = "#b3261e"
@@ -74,7 +74,7 @@ def _draw_mark(mark: Mark, axes: Any, colours: Any) -> None:
             axes.vlines(xs, 0, heights, color=colour, label=label)
             if len(xs) <= 40:
                 axes.plot(xs, heights, "o", color=colour, markersize=4)
-        case Region():
+        case ShadedRegion():
             axes.fill(
                 *zip(*mark.points, strict=True),
                 color="#f7c896" if mark.rejected else "#d9f0d9",

@@ -6,7 +6,7 @@ from math import ceil, log10
 
 from symest.render.formula.latex import prose
 from symest.render.formula.phrases import sentence
-from symest.results.figures import Curve, Dot, Figure, Mark, Point, Region, Spikes, Tag, VerticalLine
+from symest.results.figures import Curve, Dot, Figure, Mark, Point, ShadedRegion, Spikes, Tag, VerticalLine
 
 _COLOURS = ("blue!60!black", "orange!85!black", "green!50!black", "purple", "teal", "brown")
 _TICKS = "tick label style={font=\\footnotesize, /pgf/number format/.cd, fixed, precision=4, 1000 sep={}}"
@@ -46,7 +46,7 @@ def _mark(mark: Mark, colours: Iterator[str], bottom: float, top: float, digits:
         case Spikes():
             tips = "mark=*, mark size=1.5pt" if len(mark.points) <= 40 else "mark=none"
             style, points = f"ycomb, {next(colours)}, thick, {tips}", mark.points
-        case Region():
+        case ShadedRegion():
             shade = "orange!40" if mark.rejected else "green!15"
             style, points = f"draw={shade}, fill={shade}, area legend", (*mark.points, mark.points[0])
         case Dot():

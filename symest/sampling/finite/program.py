@@ -71,7 +71,7 @@ class TermSupply(NamedTuple):
     summary: Stage | None = None
 
 
-class Layout(Protocol):
+class ProgramLayout(Protocol):
     def stage(self, variable: Variable, position: Any) -> Stage: ...
 
     def terms(self, binder: Expr, positions: range) -> TermSupply: ...
@@ -80,7 +80,7 @@ class Layout(Protocol):
 class Program:
     """A node is known by its place in `nodes`. An input's key is (variable, position), or the sum that it gives."""
 
-    def __init__(self, layout: Layout, arithmetic: ColumnArithmetic) -> None:
+    def __init__(self, layout: ProgramLayout, arithmetic: ColumnArithmetic) -> None:
         self.layout, self.arithmetic = layout, arithmetic
         self.nodes: list[ProgramNode] = []
         self.inputs: dict[Hashable, int] = {}

@@ -26,7 +26,7 @@ from symest.sampling.laws.recognition import represented
 NOT_NONCENTRAL = "it is not a noncentral sum of squares"
 
 
-class Squares(NamedTuple):
+class ScaledChiSquared(NamedTuple):
     """`scale` times `form`, which is a chi-squared variable with these degrees of freedom and this noncentrality."""
 
     scale: Expr
@@ -63,9 +63,9 @@ def by_noncentral_laws(question: Question) -> Result | None:
     return Result(total.value, total.conditions, lambda: steps_of(question, total, total.value))
 
 
-def _completed(expr: Expr, parts: Parts) -> tuple[Expr, list[Squares]]:
+def _completed(expr: Expr, parts: Parts) -> tuple[Expr, list[ScaledChiSquared]]:
     """A polynomial as a constant plus multiples of independent sums of squares, by completing each square."""
-    case, groups = parts.case, dict[Expr, list[Squares]]()
+    case, groups = parts.case, dict[Expr, list[ScaledChiSquared]]()
     if parts.weight != 1:
         raise NoClosedForm(NOT_NONCENTRAL)
     for x in parts.among(expr):
@@ -75,18 +75,18 @@ def _completed(expr: Expr, parts: Parts) -> tuple[Expr, list[Squares]]:
         if isinstance(law, f.Normal) and len(terms) == 3:
             shift = case.factored(terms[1] / (2 * terms[2]))
             form, centre = (x + shift) ** 2 / law.variance, (law.mean + shift) ** 2 / law.variance
-            square = Squares(case.factored(terms[2] * law.variance), form, S.One, centre)
+            square = ScaledChiSquared(case.factored(terms[2] * law.variance), form, S.One, centre)
             expr = terms[0] - terms[2] * shift**2
         elif isinstance(law, f.GammaKind) and len(terms) == 2:
             square, expr = (
-                Squares(case.factored(terms[1] / (2 * law.rate)), 2 * law.rate * x, 2 * law.shape, S.Zero),
+                ScaledChiSquared(case.factored(terms[1] / (2 * law.rate)), 2 * law.rate * x, 2 * law.shape, S.Zero),
                 terms[0],
             )
         else:
             raise NoClosedForm(NOT_NONCENTRAL)
         groups.setdefault(square.scale, []).append(square)
     added = [
-        Squares(scale, *(Add(*column) for column in list(zip(*group, strict=True))[1:]))
+        ScaledChiSquared(scale, *(Add(*column) for column in list(zip(*group, strict=True))[1:]))
         for scale, group in groups.items()
     ]
     found = [each._replace(noncentrality=case.factored(each.noncentrality)) for each in added]
@@ -97,7 +97,7 @@ def _completed(expr: Expr, parts: Parts) -> tuple[Expr, list[Squares]]:
     return case.normal(expr), sorted(found, key=lambda each: each.noncentrality == 0)
 
 
-def _told(squares: Squares, parts: Parts) -> f.Family:
+def _told(squares: ScaledChiSquared, parts: Parts) -> f.Family:
     law = f.NoncentralChiSquared.of(squares.degrees, squares.noncentrality)
     parts.setting.remark("Completing the squares, {} has {}.", squares.form, law, random=True)
     return law

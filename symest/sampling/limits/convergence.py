@@ -32,7 +32,7 @@ from symest.results.table import Table
 from symest.sampling.limits.deviations import Deviations, UnknownSign
 from symest.sampling.limits.exact_laws import through_exact_laws
 from symest.sampling.limits.growth import Growth, as_it_grows, ask_with_signs
-from symest.sampling.limits.parts import Mean, Parts, Slot
+from symest.sampling.limits.parts import LimitParts, Mean, Slot
 from symest.sampling.limits.stochastic import StochasticExpansion
 
 LENGTHS = (3, 6)
@@ -116,7 +116,7 @@ def _first_of(question: Question, n: Symbol, *ways: Callable[[Growth], Any]) -> 
 def _in_probability(statistic: Expr, growth: Growth) -> Expr:
     try:
         deviations, limit = _leading(statistic, growth, _value)
-    except Unbounded:
+    except Divergent:
         raise DoesNotExist("it is unbounded in probability, and takes both signs, so it has no limit") from None
     except Undecided:
         if (law := through_exact_laws(statistic, growth)) is None:
@@ -173,7 +173,7 @@ def _in_law(subject: Basic, growth: Growth) -> Basic:
         deviations, limit = _leading(
             subject, growth, _event if isinstance(subject, Boolean) and not isinstance(subject, Expr) else _value
         )
-    except Unbounded:
+    except Divergent:
         raise DoesNotExist("it is unbounded in probability, so it has no limiting law") from None
     except Undecided:
         if (found := through_exact_laws(subject, growth)) is None:
@@ -210,7 +210,7 @@ def _of_a_distribution(question: Question, subject: Distribution, n: Symbol) -> 
     return Result.resting_on([found, law], law.value, explain)
 
 
-class Unbounded(Undecided):
+class Divergent(Undecided):
     """A statistic grows in size, with a sign that stays random."""
 
 
@@ -222,7 +222,7 @@ def _value(expansion: StochasticExpansion, function: Expr) -> Expr:
         coefficient = expansion.first_term(series)[1]
         normal = [name for name in expansion.deviations.normal if name in free_names(coefficient)]
         if normal and not any(expansion.case.is_random(coefficient.diff(name)) for name in normal):
-            raise Unbounded("the statistic is unbounded") from None
+            raise Divergent("the statistic is unbounded") from None
         raise
 
 
@@ -234,7 +234,7 @@ def _leading(
     subject: Basic, growth: Growth, first: Callable[[StochasticExpansion, Any], Any]
 ) -> tuple[Deviations, Any]:
     """What `first` makes of the expansion. Only the parts that need it are scaled, to assume few moments."""
-    parts = Parts(growth)
+    parts = LimitParts(growth)
     function, deviations = parts.function_of(subject), Deviations(parts)
     for condition in parts.conditions:
         if StochasticExpansion(deviations, LENGTHS[0], ()).event(condition) is not S.true:

@@ -18,7 +18,7 @@ from symest.model.families import Normal
 from symest.model.law import Law
 from symest.model.quantities import Covariance, Variance, is_random
 from symest.model.variables import Variable
-from symest.sampling.limits.parts import Parts
+from symest.sampling.limits.parts import LimitParts
 
 MAX_SWITCHES = 4
 
@@ -34,7 +34,7 @@ class Deviations:
     A deviation is `inexact` if it is the scaled mean of its term only in the limit.
     """
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: LimitParts) -> None:
         self.parts, self.growth, self.case = parts, parts.growth, parts.growth.case
         self.normal: dict[Symbol, Expr] = {}
         self.others: dict[Symbol, Law] = {}

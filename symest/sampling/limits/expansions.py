@@ -6,7 +6,7 @@ from functools import reduce
 from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, sqrt
 
 from symest.algebra.asymptotics.expansion import Expansion
-from symest.algebra.asymptotics.series import Imprecise, Scale, Series, SeriesArithmetic
+from symest.algebra.asymptotics.series import Imprecise, Scale, SeriesArithmetic, TruncatedSeries
 from symest.algebra.expr.binders import free_names, rebuild
 from symest.algebra.present.tidy import tidy
 from symest.errors import InvalidQuestion, TooLarge, Undecided
@@ -17,7 +17,7 @@ from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, equations, say
 from symest.sampling.limits.deviations import Deviations
 from symest.sampling.limits.growth import Growth, as_it_grows
-from symest.sampling.limits.parts import LikelihoodRoot, Mean, Parts, Slot
+from symest.sampling.limits.parts import LikelihoodRoot, LimitParts, Mean, Slot
 from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
 from symest.sampling.moments.cumulants import Monomial, splits
 
@@ -92,7 +92,7 @@ def _cut(subject: Expr, order: int, growth: Growth, stochastic: bool) -> Expr:
                 kept = tuple(
                     term for term in found.terms if expansion.do.compare(term[0]._replace(logs=S.Zero), last) >= 0
                 )
-                return as_formula(Series(kept), growth.n)
+                return as_formula(TruncatedSeries(kept), growth.n)
         except Imprecise:
             pass
         del growth.case.trail[mark:]
@@ -123,11 +123,11 @@ class _OfMoments(Expansion):
             raise Undecided(f"a statistic is expanded only as far as 1/{growth.n}^{MAX_STOCHASTIC_ORDER}")
         super().__init__(SeriesArithmetic(growth.case, 2 * order + 2), growth.n)
         self.growth, self.order = growth, order
-        self.deviations = Deviations(Parts(growth))
+        self.deviations = Deviations(LimitParts(growth))
         self._raw: dict[Monomial, Expr] = {}
         self._cumulants: dict[Monomial, Expr] = {}
 
-    def of(self, expr: Expr) -> Series:
+    def of(self, expr: Expr) -> TruncatedSeries:
         if not has_quantity(expr):
             return super().of(expr)
         if isinstance(expr, q.Expectation | q.Variance | q.Covariance) and expr.given is None:
@@ -143,7 +143,7 @@ class _OfMoments(Expansion):
             raise Undecided("this function of a moment is not expanded")
         return super().of(expr)
 
-    def _moment(self, moment: q.Quantity) -> Series:
+    def _moment(self, moment: q.Quantity) -> TruncatedSeries:
         parts = self.deviations.parts
         functions = [parts.function_of(unfold(statistic)) for statistic in moment.args]
         if any(map(is_random, functions)) or not all(
@@ -162,7 +162,9 @@ class _OfMoments(Expansion):
         means = self.do.times(self._mean(first), self._mean(second))
         return self.do.plus(self._mean(self.do.times(first, second)), self.do.times(self.do.constant(-S.One), means))
 
-    def _tell(self, expansion: StochasticExpansion, moment: q.Quantity, found: Series, functions: list[Basic]) -> None:
+    def _tell(
+        self, expansion: StochasticExpansion, moment: q.Quantity, found: TruncatedSeries, functions: list[Basic]
+    ) -> None:
         for part, own in expansion.met.items():
             if isinstance(part, Mean):
                 name = self.deviations.parts.deviations[part]
@@ -171,7 +173,7 @@ class _OfMoments(Expansion):
                 self.growth.tell(Remark(say(words, part.statistic, as_formula(own, self.n), name, variance)))
         solved = any(isinstance(part, LikelihoodRoot) for part in expansion.met)
         why = "solving the likelihood equations term by term (Cox and Snell)" if solved else "Taylor's theorem"
-        shown = Series(
+        shown = TruncatedSeries(
             tuple(
                 (scale, tidy(c, self.case.domain))
                 for scale, c in found.terms[: 2 * self.order + 1]
@@ -184,11 +186,11 @@ class _OfMoments(Expansion):
         if not all(function.is_polynomial(*function.atoms(Slot)) for function in functions) or solved:
             self.growth.tell(Result(None, notes=(OF_THE_EXPANSION,)))
 
-    def _random_terms(self, found: Series) -> Series:
+    def _random_terms(self, found: TruncatedSeries) -> TruncatedSeries:
         """The series without its terms that are constant, which change no covariance."""
-        return Series(tuple(term for term in found.terms if self.deviations.varies(term[1])), found.rest)
+        return TruncatedSeries(tuple(term for term in found.terms if self.deviations.varies(term[1])), found.rest)
 
-    def _mean(self, found: Series) -> Series:
+    def _mean(self, found: TruncatedSeries) -> TruncatedSeries:
         names = list(self.deviations.normal)
         terms: list[tuple[Scale, Expr]] = []
         beyond = Scale(power=Rational(-2 * self.order - 1, 2))

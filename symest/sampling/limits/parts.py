@@ -78,7 +78,7 @@ class LikelihoodRoot:
 Part = Mean | DependentMean | SampleQuantile | Extreme | LikelihoodRoot
 
 
-class Parts:
+class LimitParts:
     """The parts that are met in some statistics. Each has a slot, and a name for its scaled deviation."""
 
     def __init__(self, growth: Growth) -> None:

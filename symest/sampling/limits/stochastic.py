@@ -31,7 +31,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.asymptotics.expansion import Expansion
-from symest.algebra.asymptotics.series import ONE, Imprecise, Scale, Series, SeriesArithmetic
+from symest.algebra.asymptotics.series import ONE, Imprecise, Scale, SeriesArithmetic, TruncatedSeries
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -64,9 +64,9 @@ class StochasticExpansion(Expansion):
         )
         super().__init__(SeriesArithmetic(surely, length), self.growth.n)
         self.scaled = scaled
-        self.met: dict[Part, Series] = {}
+        self.met: dict[Part, TruncatedSeries] = {}
 
-    def of(self, expr: Expr) -> Series:
+    def of(self, expr: Expr) -> TruncatedSeries:
         if isinstance(expr, Slot):
             return self.of_part(self.parts.slots[expr])
         if not expr.has(Slot):
@@ -100,24 +100,24 @@ class StochasticExpansion(Expansion):
         constant, varying = coefficient.as_independent(*self.parts.deviations.values(), as_Add=True)
         return condition.func(varying, -constant, evaluate=False)
 
-    def first_term(self, series: Series) -> tuple[Scale, Expr, Series]:
+    def first_term(self, series: TruncatedSeries) -> tuple[Scale, Expr, TruncatedSeries]:
         """The first term that is not 0, whatever its sign, and u such that the series is that term times 1 + u."""
         for k, (scale, coefficient) in enumerate(series.terms):
             if not self.case.is_zero(coefficient):
-                inverse = Series(((self.do.product(ONE, scale, S.NegativeOne), 1 / coefficient),))
-                return scale, coefficient, self.do.times(Series(series.terms[k + 1 :], series.rest), inverse)
+                inverse = TruncatedSeries(((self.do.product(ONE, scale, S.NegativeOne), 1 / coefficient),))
+                return scale, coefficient, self.do.times(TruncatedSeries(series.terms[k + 1 :], series.rest), inverse)
         if series.rest is None:
-            return ONE, S.Zero, Series()
+            return ONE, S.Zero, TruncatedSeries()
         raise Imprecise("the leading terms cancel")
 
-    def _absolute(self, series: Series) -> Series:
+    def _absolute(self, series: TruncatedSeries) -> TruncatedSeries:
         if not series.terms:
             return series
         scale, coefficient, small = self.first_term(series)
         size = sp.Abs(coefficient) if self.case.is_random(coefficient) else self.case.sign(coefficient) * coefficient
-        return self.do.times(Series(((scale, size),)), self.do.plus(self.do.constant(S.One), small))
+        return self.do.times(TruncatedSeries(((scale, size),)), self.do.plus(self.do.constant(S.One), small))
 
-    def _cases(self, expr: Piecewise) -> Series:
+    def _cases(self, expr: Piecewise) -> TruncatedSeries:
         found, left = [], S.true
         for value, condition in expr.args:
             here = self.event(condition)
@@ -127,26 +127,26 @@ class StochasticExpansion(Expansion):
                 return self.do.plus(*found)
         raise Undecided("the statistic may have no value in large samples")
 
-    def _power(self, series: Series, exponent: Expr) -> Series:
+    def _power(self, series: TruncatedSeries, exponent: Expr) -> TruncatedSeries:
         if not (exponent.is_Integer and exponent < 0):
             return super()._power(series, exponent)
         scale, coefficient, small = self.first_term(series)
         self.case.require(coefficient != 0)
-        first = Series(((self.do.product(ONE, scale, exponent), coefficient**exponent),))
+        first = TruncatedSeries(((self.do.product(ONE, scale, exponent), coefficient**exponent),))
         return self.do.times(first, self.do.taylor([sp.ff(exponent, k) / factorial(k) for k in self.orders], small))
 
-    def _exponential(self, series: Series) -> Series:
+    def _exponential(self, series: TruncatedSeries) -> TruncatedSeries:
         if any(self.case.is_random(coefficient) for _, coefficient in self.do.split(series)[0]):
             raise Undecided("the statistic grows or shrinks at a random rate")
         return super()._exponential(series)
 
-    def of_part(self, part: Part) -> Series:
+    def of_part(self, part: Part) -> TruncatedSeries:
         if part not in self.met:
             scaled = self.scaled is None or part in self.scaled
             self.met[part] = self._with_deviation(part) if scaled else self._by_its_limit(part)
         return self.met[part]
 
-    def _by_its_limit(self, part: Part) -> Series:
+    def _by_its_limit(self, part: Part) -> TruncatedSeries:
         limit = self.limit_of_part(part)
         if limit in INFINITIES:
             raise Imprecise("a part of the statistic grows without bound, at a rate that is not known here")
@@ -173,7 +173,7 @@ class StochasticExpansion(Expansion):
         growth.moment(AsymptoticVar(part.statistic))
         return part.statistic.target
 
-    def _with_deviation(self, part: Part) -> Series:
+    def _with_deviation(self, part: Part) -> TruncatedSeries:
         name, n = self.parts.deviations[part], self.n
         match part:
             case DependentMean():
@@ -194,7 +194,7 @@ class StochasticExpansion(Expansion):
         self.deviations.normal[name] = term / sqrt(part.size.diff(n))
         return self.do.tidied([(ONE, centre), (ROOT, name)], [])
 
-    def _root_of_the_score(self, estimator: MLE) -> Series:
+    def _root_of_the_score(self, estimator: MLE) -> TruncatedSeries:
         """The MLE, by solving the Taylor expansion of the likelihood equations one order at a time."""
         (sample,), names = estimator.samples, sorted(estimator.unknowns(), key=str)
         if not getattr(sample, "iid", False) or stated_law(sample).log_density(sample.at(1)).has(sp.Abs):
@@ -202,7 +202,7 @@ class StochasticExpansion(Expansion):
         scores = [differentiate(stated_law(sample).log_density(sample.at(1)), name) for name in names]
         slopes = Matrix([[self._mean_of(differentiate(score, name)) for name in names] for score in scores])
         inverse = (-slopes).adjugate() / (-slopes).det(method="berkowitz")
-        errors = dict.fromkeys(names, Series((), ROOT))
+        errors = dict.fromkeys(names, TruncatedSeries((), ROOT))
         for order in range(1, self.do.length):
             # The error solves score = 0, so it is itself plus the inverse information times the score.
             excess = [self._score_less_its_slope(score, errors, order, sample.size) for score in scores]
@@ -212,9 +212,11 @@ class StochasticExpansion(Expansion):
             }
         return self.do.plus(self.do.constant(estimator.target), errors[estimator.target])
 
-    def _score_less_its_slope(self, score: Expr, errors: dict[Symbol, Series], order: int, size: Expr) -> Series:
+    def _score_less_its_slope(
+        self, score: Expr, errors: dict[Symbol, TruncatedSeries], order: int, size: Expr
+    ) -> TruncatedSeries:
         """The mean score at the MLE, less its expected linear term, through the term in n^(-order/2)."""
-        terms = [Series((), Scale(power=Rational(-order - 1, 2)))]
+        terms = [TruncatedSeries((), Scale(power=Rational(-order - 1, 2)))]
         for degree in range(order + 1):
             for chosen in combinations_with_replacement(errors, degree):
                 derivative = reduce(differentiate, chosen, score) / Mul(*(factorial(chosen.count(x)) for x in errors))
@@ -227,7 +229,7 @@ class StochasticExpansion(Expansion):
     def _mean_of(self, term: Expr) -> Expr:
         return self.growth.moment(Expectation(term)) if is_random(term) else term
 
-    def _deviation_of(self, term: Expr, size: Expr) -> Series:
+    def _deviation_of(self, term: Expr, size: Expr) -> TruncatedSeries:
         """The mean of copies of `term`, less its expectation."""
         if size != self.n:
             raise Undecided(f"an MLE is expanded only for a sample of size {self.n}")
@@ -250,12 +252,12 @@ class StochasticExpansion(Expansion):
             if scaled and not isinstance(part, LikelihoodRoot):
                 self._tell_deviation(part, series)
             elif scaled:
-                first = as_formula(Series(series.terms[:2]), self.n)
+                first = as_formula(TruncatedSeries(series.terms[:2]), self.n)
                 self.growth.tell(Equation(part.statistic, first, "expanding the likelihood equations", "approx"))
             else:
                 self.growth.tell(Equation(part.statistic, self.limit_of_part(part), _why_it_converges(part), "->"))
 
-    def _tell_deviation(self, part: Part, series: Series) -> None:
+    def _tell_deviation(self, part: Part, series: TruncatedSeries) -> None:
         name = self.parts.deviations[part]
         if isinstance(part, Extreme):
             formula = tail_of(part, name, self.growth)
@@ -284,6 +286,6 @@ def _why_it_converges(part: Part) -> Basic | str:
     return "in a regular family the MLE is consistent"
 
 
-def as_formula(series: Series, n: Symbol) -> Expr:
+def as_formula(series: TruncatedSeries, n: Symbol) -> Expr:
     """The sum of the known terms of a series."""
     return Add(*(c * n ** (s.fast * n + s.power) * sp.exp(s.rate * n) * log(n) ** s.logs for s, c in series.terms))

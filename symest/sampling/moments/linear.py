@@ -13,7 +13,7 @@ from symest.algebra.normal_form.sums import separated
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import length, textbook
 from symest.model.dependence import Dependence
-from symest.model.families.formulas import Formula
+from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.variables import POSITION, Definition, draws_in, label_of, stated_law, unfold, variables_in
 from symest.results.records import Question
@@ -27,7 +27,7 @@ FIXED_TOTAL = "the total of the whole population is fixed, so its variance is 0"
 
 
 @dataclass(frozen=True)
-class Part:
+class WeightedDraws:
     """`factor` times the sum of `weight * draw` over `limits`, or with no limits times the draw alone."""
 
     factor: Expr
@@ -77,7 +77,7 @@ class LinearSteps:
                     if with_first_indices(gathered) != with_first_indices(unfold(statistic, _responses(statistic)))
                     else []
                 )
-        if all(parts == [Part(S.One, parts[0].draw)] and constant == 0 for constant, parts in self.splits):
+        if all(parts == [WeightedDraws(S.One, parts[0].draw)] and constant == 0 for constant, parts in self.splits):
             return [*steps, *equations(written, (value, self._of_draws(*(parts[0] for _, parts in self.splits))))]
         lines = list(self._mean(*self.splits[0]) if isinstance(written, Expectation) else self._spread())
         closing = (value, _by_centring(lines[-1][0]))
@@ -87,10 +87,10 @@ class LinearSteps:
         """The mean or the variance of a draw whose density the reader gave, which no table has."""
         kind = Expectation if isinstance(self.quantity, Expectation) else Variance
         for variable in sorted(variables_in(unfold(self.quantity)), key=str):
-            if isinstance(variable.law, Formula) and variable.iid and variable.size is not None:
+            if isinstance(variable.law, LawByFormula) and variable.iid and variable.size is not None:
                 yield from self.question.ask(kind(variable.draw(1))).explain()
 
-    def _of_draws(self, first: Part, second: Part | None = None) -> Text:
+    def _of_draws(self, first: WeightedDraws, second: WeightedDraws | None = None) -> Text:
         variables = variables_in(first.draw)
         if not all(variable.law is not None for variable in variables):
             return "by what is assumed"
@@ -104,7 +104,7 @@ class LinearSteps:
             else "from their joint distribution"
         )
 
-    def _mean(self, constant: Expr, parts: list[Part]) -> Iterator[tuple[Expr, Text]]:
+    def _mean(self, constant: Expr, parts: list[WeightedDraws]) -> Iterator[tuple[Expr, Text]]:
         means = [Expectation(part.draw) for part in parts]
         for values, reason in ((means, "expectation is linear"), (list(map(self._value, means)), self._citing(means))):
             terms = (part.factor * part.summed(part.weight * value) for part, value in zip(parts, values, strict=True))
@@ -120,7 +120,7 @@ class LinearSteps:
         moments = sorted(total.atoms(Variance, Covariance), key=str)
         yield total.xreplace({moment: self._value(moment) for moment in moments}), self._citing(moments)
 
-    def _pairs(self) -> tuple[list[tuple[Expr, Part, Part]], str]:
+    def _pairs(self) -> tuple[list[tuple[Expr, WeightedDraws, WeightedDraws]], str]:
         """The pairs of parts that are not independent, each with its factor, and the rule that gives them."""
         first, second = self.splits[0][1], self.splits[-1][1]
         if isinstance(self.quantity, Covariance):
@@ -133,7 +133,7 @@ class LinearSteps:
         of_one = "a constant factor comes out squared" if first[0].factor ** 2 != 1 else unscaled
         return [(a.factor**2, a, a) for a in first] + crossed, of_sum if first[1:] else of_one
 
-    def _termwise(self, a: Part, b: Part) -> tuple[Expr, Text] | None:
+    def _termwise(self, a: WeightedDraws, b: WeightedDraws) -> tuple[Expr, Text] | None:
         if bool(a.limits) != bool(b.limits):
             return self._with_one_draw(*((b, a) if a.limits else (a, b)))
         if not a.limits or a.limits != b.limits:
@@ -157,7 +157,7 @@ class LinearSteps:
             return diagonal, say("the {} are uncorrelated", a.draw)
         return square, "covariance is linear in each argument"
 
-    def _with_one_draw(self, single: Part, total: Part) -> tuple[Expr, Text] | None:
+    def _with_one_draw(self, single: WeightedDraws, total: WeightedDraws) -> tuple[Expr, Text] | None:
         """Only the term of the sum that has the single draw in it counts."""
         if not all(v.has_independent_draws for v in variables_in(Tuple(single.draw, total.draw))):
             return None
@@ -199,13 +199,13 @@ def _by_centring(expr: Expr) -> Text:
     return say("since {}", listing((say("{} = {}", *fact) for fact in facts.items()), " and ")) if facts else ""
 
 
-def _independent(a: Part, b: Part) -> bool:
+def _independent(a: WeightedDraws, b: WeightedDraws) -> bool:
     """Whether the declarations make two parts independent. A sum stands for all the draws of its variables."""
     first, second = (Tuple(*variables_in(part.draw)) if part.limits else unfold(part.draw) for part in (a, b))
     return Dependence().independent(first, second) is not None
 
 
-def _split(question: Question, statistic: Expr, index: Symbol) -> tuple[Expr, list[Part]] | None:
+def _split(question: Question, statistic: Expr, index: Symbol) -> tuple[Expr, list[WeightedDraws]] | None:
     """A constant and the linear parts, in terms of the reader's own responses."""
     ring = Ring(question.domain)
     form = ring.form(unfold(statistic, _responses(statistic)))
@@ -234,15 +234,15 @@ def _weight_and_draw(term: Expr) -> tuple[Expr, Expr]:
     return term.func(*(f for f in term.args if not is_random(f))), term.func(*filter(is_random, term.args))
 
 
-def _part(ring: Ring, weight: Form, draw: Expr, limits: tuple[Expr, ...]) -> Part:
+def _part(ring: Ring, weight: Form, draw: Expr, limits: tuple[Expr, ...]) -> WeightedDraws:
     if not limits or not weight.depending_on(limits[0]):
-        return Part(textbook(ring, weight), draw, S.One, limits)
+        return WeightedDraws(textbook(ring, weight), draw, S.One, limits)
     terms = separated(ring, weight, limits[0])
     factor = next(coefficient for coefficient, monomial in terms if monomial != 1)
     if not factor.numerator.atoms() or ring.domain.is_nonzero(ring.expr(factor.numerator)):
         inside = Add(*(textbook(ring, coefficient / factor) * ring.expr(monomial) for coefficient, monomial in terms))
-        return Part(textbook(ring, factor), draw, inside, limits)
-    return Part(S.One, draw, textbook(ring, weight), limits)
+        return WeightedDraws(textbook(ring, factor), draw, inside, limits)
+    return WeightedDraws(S.One, draw, textbook(ring, weight), limits)
 
 
 def _responses(statistic: Expr) -> frozenset[str]:

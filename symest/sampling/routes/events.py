@@ -16,7 +16,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
 from symest.model import families as f
-from symest.model.families.formulas import Formula
+from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Distribution, Expectation, Probability, is_random
 from symest.model.variables import Definition, draws_in, stated_law, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
@@ -80,7 +80,7 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return None
     shown = shown if shown and (shown.low, shown.high) == (interval.low, interval.high) else interval
     law, steps = law_of_statistic(shown.statistic, goal)
-    if law is None or (isinstance(law, Formula) and interval.statistic.has(Maximum, Minimum)):
+    if law is None or (isinstance(law, LawByFormula) and interval.statistic.has(Maximum, Minimum)):
         return None
     value, where = main_case(goal.result.value)
     if where is S.true and (tabled := _from_tables(shown, law, goal)):
@@ -188,7 +188,7 @@ def _within_the_support(low: Expr, high: Expr, law: f.Family, domain: Domain) ->
 
 
 def _sum_of_masses(law: f.Family, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines:
-    reason = say("the mass function of {}", law) if not isinstance(law, Formula) else "the mass function"
+    reason = say("the mass function of {}", law) if not isinstance(law, LawByFormula) else "the mass function"
     if (high - low).is_Integer and high - low >= MAX_TERMS:
         total = sum_over(tidy(law.density(x), domain.given(Whole(x), x >= low, x <= high)), x, low, high)
         value = write_out(total) if high - low <= MAX_ADDED else _long_sum(law, low, high)
@@ -348,4 +348,4 @@ def of_an_extreme(goal: Goal) -> Working | None:
         (powers[1], "from the distribution function of one draw"),
         (value, ""),
     ]
-    return _in_the_main_case(goal, [chance] if isinstance(stated_law(first), Formula) else [], lines, where)
+    return _in_the_main_case(goal, [chance] if isinstance(stated_law(first), LawByFormula) else [], lines, where)

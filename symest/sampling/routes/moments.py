@@ -9,7 +9,7 @@ from symest.algebra.expr.reductions import Distinct
 from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
-from symest.model.families.formulas import Formula
+from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Conditionable, Distribution, Expectation, Variance, is_random
 from symest.model.variables import POSITION, Variable, label_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
@@ -37,7 +37,7 @@ def of_one_draw(goal: Goal) -> Working | None:
     function = substitute(quantity.statistic, {draw: x})
     if coefficients(function, x) is None or (isinstance(law, f.Mass) and law.step != 1):
         return None
-    if not goal.is_asked and not isinstance(law, Formula) and not value.has(*INFINITIES):
+    if not goal.is_asked and not isinstance(law, LawByFormula) and not value.has(*INFINITIES):
         name = "mean" if isinstance(quantity, Expectation) else "variance"
         is_square = function == x**2 and isinstance(quantity, Expectation)
         reason = (

@@ -47,7 +47,7 @@ def of_vectors(question: Question) -> Result | None:
 
 
 def _moment(question: Question) -> Result:
-    quantity, moments = question.quantity, VectorMoments(question)
+    quantity, moments = question.quantity, VectorAlgebra(question)
     value, conditions = matrix_normalise(moments.value(quantity), question.domain)
     result = Result.resting_on(moments.asked, value, lambda: steps(question, value))
     conditions = tuple(dict.fromkeys((*result.conditions, *moments.algebra.conditions, *conditions)))
@@ -97,7 +97,7 @@ def _by_definition(question: Question) -> Result:
     return replace(part, value=value, conditions=(*part.conditions, *conditions), explain=explain)
 
 
-class VectorMoments:
+class VectorAlgebra:
     """The algebra of one question, which knows the stated facts about the moments of its variables."""
 
     def __init__(self, question: Question) -> None:

@@ -10,7 +10,7 @@ from symest.algebra.matrices.normal import same
 from symest.evaluate import evaluate
 from symest.model.variables import unfold
 from symest.notation import read_problem
-from symest.sampling.averages import Mean
+from symest.sampling.averages import MeanByMoments
 
 POSITIVE = "assume x_i > 0; assume w_i > 0; assume a > 0; assume b > 0"
 MATRICES = """X in R^{n x p}; Z in R^{n x q}; V in R^{n x n}; A in R^{n x n}; B in R^{n x n}; u in R^n; y in R^n
@@ -83,7 +83,7 @@ class Case:
         return evaluate(expr, self.context).value
 
     def certificate(self, lesser, greater):
-        mean = Mean(partial(evaluate, context=self.context))
+        mean = MeanByMoments(partial(evaluate, context=self.context))
         return certify(minus(greater, lesser), self.domain, self.claim.relation == "<", [mean])
 
 

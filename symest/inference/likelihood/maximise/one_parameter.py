@@ -44,7 +44,7 @@ MAX_FRACTIONS = 25
 MAX_SHOWN = 5
 
 
-class Piece(NamedTuple):
+class SmoothPiece(NamedTuple):
     """`objective` is smooth from the first of `points` to the last, and has the slopes `signs` between them."""
 
     objective: Expr
@@ -74,7 +74,7 @@ def along_line(problem: Maximisation) -> list[Maximisation]:
     return found
 
 
-def _smooth_pieces(problem: Maximisation, name: Symbol, low: Expr, high: Expr) -> tuple[list[Expr], list[Piece]]:
+def _smooth_pieces(problem: Maximisation, name: Symbol, low: Expr, high: Expr) -> tuple[list[Expr], list[SmoothPiece]]:
     """The points where the formula changes or has no value, and the pieces between them with a positive likelihood."""
     cuts = _breakpoints(problem.objective, name, low, high)
     pieces = (_piece(problem, name, start, end, whole=not cuts) for start, end in pairwise([low, *cuts, high]))
@@ -131,7 +131,7 @@ def _resolved(expr: Expr, name: Symbol, point: Expr) -> Expr:
     return rewrite(expr, chosen)
 
 
-def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bool) -> Piece | None:
+def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bool) -> SmoothPiece | None:
     """The smooth objective between two points, with the signs of its slope; None where the likelihood is 0."""
     objective, domain = problem.objective, interval(name, low, high)
     if not whole or _kinks(objective, name):
@@ -148,23 +148,25 @@ def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bo
         start = low + lattice.step / 2
         points = [start, *zeros(ratio - 1, name, start, high), high]
         signs = signs_between(ratio - 1, name, points)
-        return Piece(objective, [low, *points[1:]], signs, say("the ratio of neighbouring likelihoods is {}", ratio))
+        return SmoothPiece(
+            objective, [low, *points[1:]], signs, say("the ratio of neighbouring likelihoods is {}", ratio)
+        )
     if any(total.has(loggamma) for total in objective.atoms(Sum)) or len(objective.atoms(loggamma)) > 1:
         objective = shifted_gammas(write_out(objective), name) if count_rows(objective) <= MAX_PIECES else objective
     score = differentiate(objective, name)
     if name not in free_names(score):
-        return Piece(objective, [low, high], [compare(score, S.Zero)])
+        return SmoothPiece(objective, [low, high], [compare(score, S.Zero)])
     plain = is_rational_in(score, name) and count_rows(score) <= MAX_FRACTIONS
     return _smooth_piece(objective, score, name, low, high, None if plain or not whole else find_concavity(problem))
 
 
 def _smooth_piece(
     objective: Expr, score: Expr, name: Symbol, low: Expr, high: Expr, concave: Concavity | None
-) -> Piece:
+) -> SmoothPiece:
     if count_rows(score) <= (MAX_FRACTIONS if is_rational_in(score, name) else 1):
         score = write_out(score)
         if PowerRing(score, name).whole.is_zero:
-            return Piece(objective, [low, high], [0])
+            return SmoothPiece(objective, [low, high], [0])
     if concave:
         try:
             top = lone_zero(score, name, low, high, -1, concave.weight == 1)
@@ -174,7 +176,7 @@ def _smooth_piece(
             else:
                 return _smooth_piece(objective, score, name, low, high, None)
         points = [low, high] if top is None else [low, top, high]
-        return Piece(objective, points, signs_between(score, name, points), concave.why)
+        return SmoothPiece(objective, points, signs_between(score, name, points), concave.why)
     try:
         turns = (zeros_by_subdivision if score.has(Sum) else zeros)(score, name, low, high)
     except Undecided:
@@ -184,10 +186,10 @@ def _smooth_piece(
             turns = zeros(write_out(score), name, low, high)
         else:
             raise
-    return Piece(objective, [low, *turns, high], signs_between(score, name, [low, *turns, high]))
+    return SmoothPiece(objective, [low, *turns, high], signs_between(score, name, [low, *turns, high]))
 
 
-def _peaks(problem: Maximisation, name: Symbol, piece: Piece, closed: list[Expr]) -> Iterator[Maximisation]:
+def _peaks(problem: Maximisation, name: Symbol, piece: SmoothPiece, closed: list[Expr]) -> Iterator[Maximisation]:
     points, signs, smooth = piece.points, piece.signs, problem.but(objective=piece.objective)
     if signs == [0]:
         continuous = not _has_jumps(problem.objective, name)
@@ -245,7 +247,7 @@ def _exactly_at(problem: Maximisation, name: Symbol, point: Expr) -> Maximisatio
 def _on_lattice(
     problem: Maximisation,
     name: Symbol,
-    pieces: list[Piece],
+    pieces: list[SmoothPiece],
     lattice: Lattice,
     low: Bound,
     high: Bound,
@@ -287,7 +289,7 @@ def _tell_slope(ell: Expr, name: Symbol, score: Expr) -> Iterator[Step]:
             yield Equation(None, factored, "over one denominator", role="supposition")
 
 
-def _tell(ell: Expr, name: Symbol, pieces: list[Piece], broken: bool) -> Iterator[Step]:
+def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> Iterator[Step]:
     if broken:
         yield Remark(say("{} is smooth between the points where its formula changes or has no value.", ell))
     elif pieces and len(pieces[0].objective.atoms(loggamma)) < 4:

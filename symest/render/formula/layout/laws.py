@@ -4,7 +4,7 @@ from sympy import Expr, S
 
 from symest.model.families import JointDensity, JointMoments, Mixture
 from symest.model.families.family import Family
-from symest.model.families.formulas import Formula
+from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
 from symest.model.populations import PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.vectors import VectorMoments, VectorNormal
@@ -25,7 +25,7 @@ def _family(node: Family) -> Box:
 
 
 @box_of.register
-def _formula(node: Formula) -> Box:
+def _formula(node: LawByFormula) -> Box:
     x, (low, high) = node.letter(), node.support()
     if not node.discrete:
         ends = [box_of(low), Sign("<"), box_of(x), Sign("<"), box_of(high)]
