@@ -16,6 +16,7 @@ from symest.api.arguments import given_that
 from symest.api.functions import check, derive, prove, value
 from symest.api.functions import computing as _computing
 from symest.api.python_code import guard_lambdify as _guard_lambdify
+from symest.api.twins import twin as _twin
 from symest.course.gradebook import mark_class
 from symest.course.marking import mark
 from symest.course.sheets import sheet
@@ -36,6 +37,6 @@ from symest.results.table import Table
 _guard_lambdify()
 globals().update({name: getattr(_families, name) for name in _families.FAMILIES if hasattr(_families, name)})
 for _kind in _QUANTITIES.values():
-    globals().update({_kind.__name__: _kind, _kind.function: _computing(_kind)})
+    globals().update({_kind.__name__: _twin(_kind), _kind.function: _computing(_kind)})
 
 __all__ = sorted(name for name, each in globals().items() if name[0] != "_" and not isinstance(each, _Module))

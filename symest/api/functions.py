@@ -12,6 +12,7 @@ import symest.workers as workers
 from symest.algebra.expr.exact import exact
 from symest.algebra.matrices.build import alike
 from symest.api.arguments import setting_for
+from symest.api.twins import with_parameters
 from symest.checks.table import import_checks
 from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
@@ -51,7 +52,7 @@ def value(
     1
     """
     expr = _expression(expr)
-    return _within(timeout, value_of, expr, *setting_for(expr, assume, data, at), check)
+    return with_parameters(_within(timeout, value_of, expr, *setting_for(expr, assume, data, at), check))
 
 
 def derive(
@@ -71,7 +72,8 @@ def _derivation(expr: Basic, context: Context, values: Mapping[Symbol, Expr], ch
     evaluation = evaluate_checked(expr, context, values, check=check)
     result = evaluation.final
     steps = partial(checked_steps, expr, evaluation, context)
-    return Derivation(expr, result.value, result.conditions, steps, result.notes, context, evaluation.check)
+    found = with_parameters(result.value)
+    return Derivation(expr, found, result.conditions, steps, result.notes, context, evaluation.check)
 
 
 def prove(

@@ -11,6 +11,7 @@ from typing import Any
 from sympy import Basic
 
 from symest import api
+from symest.api.twins import Twin
 from symest.errors import SymestError
 from symest.model.law import Law
 from symest.model.quantities import QUANTITIES, Quantity
@@ -42,7 +43,8 @@ def stub() -> str:
         if name in _COMPUTING:
             definitions.append(f"def {name}({_typed(public)}) -> Any:\n    {_summary(public)}")
         elif _is_kind_of(public, Quantity) or (_is_kind_of(public, Law) and "__signature__" in vars(public)):
-            imports.append(f"from {public.__module__} import {name} as _{name}")
+            declared = public.__base__ if isinstance(public, Twin) else public
+            imports.append(f"from {declared.__module__} import {name} as _{name}")
             new = f"def __new__(cls, {_typed(public)}) -> Self: ..."
             definitions.append(f"class {name}(_{name}):\n    {_summary(public)}\n    {new}")
         else:

@@ -191,7 +191,7 @@ class Definition(Shaped):
     __slots__ = ()
 
     def __new__(cls, name: str, body: Basic, size: Any = None) -> "Definition":
-        return cls.holding(name, body, checked_shape(size))
+        return cls.holding(name, exact(body), checked_shape(size))
 
     @property
     def body(self) -> Basic:

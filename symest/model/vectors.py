@@ -77,6 +77,7 @@ def shaped(quantity: Quantity) -> Expr:
     >>> shaped(Variance(RandomMatrix("Y", n))).shape
     (n, n)
     """
+    quantity = exact(quantity)
     quantity = rebuild(quantity, [shaped(arg) if isinstance(arg, Quantity) else arg for arg in quantity.args])
     rows, columns = _value_shape(quantity)
     return quantity if (rows, columns) == (1, 1) else MatrixValued(quantity, rows, columns)

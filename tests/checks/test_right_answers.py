@@ -7,6 +7,7 @@ import pytest
 import sympy
 
 import symest as se
+from symest.algebra.expr.exact import exact
 from symest.checks import Check
 from symest.model.context import Context
 from symest.render.writers.json import solution_json
@@ -79,7 +80,7 @@ def test_a_right_answer_is_not_withheld(problem):
 
 
 def finding(subject, value):
-    return Check(solve=None).of_value(subject, Result(sympy.S(value)), None, Context(), {})
+    return Check(solve=None).of_value(exact(subject), Result(sympy.S(value)), None, Context(), {})
 
 
 def test_a_formula_is_tried_at_the_smallest_size_and_at_zero_and_negative_parameters():

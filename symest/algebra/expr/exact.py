@@ -8,9 +8,13 @@ from numbers import Rational as AnyRational
 from typing import Any
 
 from flint import fmpq, fmpz
-from sympy import Basic, Float, Integer, Rational, S, Tuple
+from sympy import Basic, Expr, Float, Integer, Rational, S, Tuple
 
 from symest.errors import InvalidQuestion
+
+
+class Wrapper(Expr):
+    """Stands for its first arg while a caller holds it. `exact` takes it off, so the engine never meets one."""
 
 
 def exact(value: Any) -> Basic:
@@ -20,8 +24,10 @@ def exact(value: Any) -> Basic:
     (7/20, 2)
     """
     if isinstance(value, Basic):
-        floats = value.atoms(Float) if _has_float(value) else ()
-        return value.xreplace({number: exact(float(number)) for number in floats}) if floats else value
+        if _is_exact(value):
+            return value
+        floats = {number: exact(float(number)) for number in value.atoms(Float)}
+        return value.xreplace(floats | {wrapper: exact(wrapper.args[0]) for wrapper in value.atoms(Wrapper)})
     if isinstance(value, bool):
         return S.true if value else S.false
     if isinstance(value, Integral | fmpz):
@@ -39,8 +45,8 @@ def exact(value: Any) -> Basic:
 
 
 @lru_cache(maxsize=1 << 12)
-def _has_float(expr: Basic) -> bool:
-    return isinstance(expr, Float) or any(map(_has_float, expr.args))
+def _is_exact(expr: Basic) -> bool:
+    return not isinstance(expr, Float | Wrapper) and all(map(_is_exact, expr.args))
 
 
 def to_fmpq(number: Rational) -> fmpq:
