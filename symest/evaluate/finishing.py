@@ -3,7 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import And, Basic, Dummy, Eq, Expr, Gt, Indexed, Integral, Ne, Not, Or, Piecewise, S, Sum, Tuple, erf, erfc
+from sympy import (
+    And,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Gt,
+    Indexed,
+    Integral,
+    Mul,
+    Ne,
+    Not,
+    Or,
+    Piecewise,
+    S,
+    Sum,
+    Tuple,
+    erf,
+    erfc,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import add_up, integrate
@@ -70,7 +89,7 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
 
     Such a statistic has no moments, even where algebra cancels the fault, and then InvalidQuestion is raised.
     """
-    for condition, given in dict.fromkeys(_needed_of_the_draws(expr, as_written)):
+    for condition, given, is_certain in dict.fromkeys(_needed_of_the_draws(expr, as_written)):
         variables = with_ancestors(variables_in(condition))
         if not variables or has_quantity(condition) or not all(v.has_stated_dependence for v in variables):
             continue
@@ -86,6 +105,8 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
                 continue
             raise Undecided("the statistic could not be shown to be defined for every sample") from None
         domain = setting.specialised().domain(setting.put(expr))
+        if failure.value != 0 and not is_certain:
+            raise Undecided("a part of the statistic that cancels is undefined for some samples")
         if all(map(domain.holds, failure.conditions)) and domain.is_positive(failure.value):
             raise InvalidQuestion("the statistic is undefined with positive probability, so it has no moments")
         if failure.value.has(erf, erfc):
@@ -95,8 +116,8 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
             yield Eq(failure.value, 0, evaluate=False)
 
 
-def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterator[tuple[Boolean, Boolean]]:
-    """Each condition that the draws must meet, with the event on which they must meet it."""
+def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterator[tuple[Boolean, Boolean, bool]]:
+    """Each condition on the draws, the event on which they must meet it, and whether it is certain that they must."""
     # A limit in law, or an expansion, ignores samples whose probability vanishes.
     asymptotic = {part: Dummy() for part in unfold(expr).atoms(Limit, Series) if part.defers_inner}
     quantities = set() if is_random(expr) else unfold(expr).xreplace(asymptotic).atoms(SamplingQuantity)
@@ -104,14 +125,23 @@ def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterat
     for quantity in quantities:
         given = getattr(quantity, "given", None)
         event = given if is_event(given) else S.true
-        # One part of an event may rule out the samples on which the rest is undefined, as a large sample does.
-        excused = isinstance(quantity, AsymptoticVar) or quantity.statistic.has(And, Or, Indicator)
+        # In a large sample, those on which it is undefined have a vanishing probability.
+        excused = isinstance(quantity, AsymptoticVar) or _has_a_guard(quantity.statistic)
         events.add(None if excused else event)
         if not excused:
-            yield from ((condition, event) for condition in defined_where(quantity.statistic))
+            yield from ((condition, event, True) for condition in defined_where(quantity.statistic))
     # It is not known which quantity a cancelled condition was in, so they must all have the same event.
     if len(events) == 1 and (event := events.pop()) is not None:
-        yield from ((unfold(condition), event) for condition in as_written)
+        yield from ((unfold(condition), event, True) for condition in as_written)
+    elif quantities and not any(isinstance(quantity, AsymptoticVar) for quantity in quantities):
+        yield from ((unfold(condition), S.true, False) for condition in as_written)
+
+
+def _has_a_guard(statistic: Basic) -> bool:
+    """Whether a part of it may rule out the samples on which another is undefined: a clause, or an indicator factor."""
+    products = ([factor for factor in product.args if is_random(factor)] for product in statistic.atoms(Mul))
+    guarded = any(len(factors) > 1 and any(factor.has(Indicator) for factor in factors) for factors in products)
+    return guarded or statistic.has(And, Or)
 
 
 def cancelled_quantities(as_written: tuple[Boolean, ...], setting: Setting) -> Iterator[Boolean]:

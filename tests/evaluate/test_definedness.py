@@ -26,6 +26,10 @@ def answer(problem):
         ("find Solve(exp(log(c)) = -1, c)", "none"),
         ("X ~ Normal(0, 1); find E(sqrt(X)^2 | X < 1)", "error"),
         ("X ~ Poisson(2); find E(X/X | X < 3)", "error"),
+        ("X ~ Binomial(2, 1/2); find E(X/X + 1/(X + 1))", "error"),
+        ("X_1, ..., X_1 ~ Binomial(2, 1/2); find E(I(X_1/sum(X) >= 1))", "error"),
+        ("X ~ Binomial(2, 1/2); find E(X/X) + E(X | X > 0)", "undecided"),
+        ("X ~ Binomial(2, 1/2); find P(1/(1/X) > 1 or X = 1)", "undecided"),
         ("X_1, ..., X_n ~ Normal(0, 1); find Var(sum_{i=1}^{n/2} X_i) at n = 3", "error"),
         ("X_1, ..., X_n ~ Population(-1, 0, 2); find CDF(1/(sum(X) + 1), 3) at n = 2", "error"),
     ],
@@ -43,6 +47,7 @@ def test_there_is_no_value(problem, status):
         ("find Solve(c^2/c = 2, c)", 2, ()),
         ("find Argmin((c + 1)^2 + sqrt(c)^2, c)", 0, ()),
         ("X ~ Poisson(2); find E(X/X | X > 0)", 1, ()),
+        ("X ~ Binomial(2, 1/2); find P(X > 0 and 1/(2 X) < 1/3)", Rational(1, 4), ()),
         ("X ~ Poisson(1); find E(k^X) at k = -1/2", exp(Rational(-3, 2)), ()),
         ("X ~ Uniform(-1, 2); find P(X^3 > k | X < 1) at k = -1/8", Rational(3, 4), ()),
         ("u_1, ..., u_3 ~ N(0, 4); find Var(sum_{i=1}^3 r^(3-i) u_i) at r = 0", 4, ()),
@@ -51,6 +56,11 @@ def test_there_is_no_value(problem, status):
 def test_the_value_keeps_its_conditions(problem, value, conditions):
     found = answer(problem)
     assert (found.final, found.conditions) == (value, conditions)
+
+
+def test_a_case_is_not_merged_into_a_formula_that_is_0_over_0_there():
+    found = answer("X ~ Laplace(m, 2); find E(exp(-a abs(X)))")
+    assert found.final.subs({m: 0, a: Rational(1, 2)}) == Rational(1, 2)
 
 
 def test_a_value_for_a_random_column_is_put_in():

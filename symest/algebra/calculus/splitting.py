@@ -177,7 +177,9 @@ def _agree(formula: Expr, leaf: _Leaf, few: dict[Symbol, list[Expr]]) -> bool:
         ours, theirs = substitute(formula, values), substitute(leaf.outcome, values)
         if Tuple(ours, theirs).has(S.NaN, S.ComplexInfinity, *INFINITIES) or not is_zero(ours - theirs, domain, 1):
             return False
-        if not all(map(domain.is_nonzero, _divisors(ours, domain))):
+        # A divisor may cancel once the values are in, though the formula as it stands is then 0/0.
+        divisors = [substitute(divisor, values) for divisor in _divisors(formula, leaf.case.domain)]
+        if not all(map(domain.is_nonzero, (*divisors, *_divisors(ours, domain)))):
             return False
     return True
 

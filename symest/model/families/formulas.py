@@ -305,7 +305,7 @@ def simplest(conditions: list[Boolean]) -> Conditions:
     kept = []
     for condition in conditions:
         closed = isinstance(condition, Ge | Le) and condition.lhs.is_Symbol
-        unequal = (other for other in conditions if closed and isinstance(other, Ne))
+        unequal = (other for other in conditions if closed and isinstance(other, Ne) and not other.has(Sum))
         excluded = any(substitute(other, {condition.lhs: condition.rhs}) is S.false for other in unequal)
         kept.append(condition.strict if excluded else condition)
     kept = list(dict.fromkeys(kept))

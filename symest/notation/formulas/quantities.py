@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Eq, Expr, MatrixSymbol, Pow, Symbol, Tuple, log
+from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Mul, Ne, Pow, Symbol, Tuple, log
+from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import EVERY
 from symest.algebra.matrices import build as matrices
 from symest.model import quantities as model
 from symest.model.quantities import QUANTITIES, Argument, is_event, is_random
@@ -58,7 +60,21 @@ def _is_cancelled(condition: Basic, value: Basic) -> bool:
     """Whether nothing is left in E(X/X) to show that X must not be 0."""
     opened = unfold(value)
     partial = [*opened.atoms(log), *(p for p in opened.atoms(Pow) if not (p.exp.is_Integer and p.exp > 0))]
-    return not any(variables_in(part.args[0]) >= variables_in(condition) for part in partial)
+    if not isinstance(condition, Relational):
+        return not any(variables_in(part.args[0]) >= variables_in(condition) for part in partial)
+    divisors = [part for part in partial if isinstance(part, log) or not part.exp.is_positive]
+    roots = [part for part in partial if isinstance(part, log) or not part.exp.is_Integer]
+    showing = divisors if isinstance(condition, Ne) else roots
+    shown = set().union(*(_random_factors(part.args[0]) for part in showing))
+    return not _random_factors(unfold(condition.lhs)) <= shown
+
+
+def _random_factors(expr: Expr) -> set[Basic]:
+    """The random factors that can make `expr` 0, with one subscript in place of each that is no number."""
+    factors = (factor.as_base_exp() for factor in Mul.make_args(expr))
+    bases = [base for base, power in factors if is_random(base) and not power.is_negative]
+    indices = {k for base in bases for term in base.atoms(Indexed) for k in term.indices if k.is_Symbol}
+    return {base.xreplace(dict.fromkeys(indices, EVERY)) for base in bases}
 
 
 def _is_parameter(subscript: Node) -> bool:
