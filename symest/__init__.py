@@ -4,7 +4,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+import symest.presenter as _presenter
+from symest.results.display import Displayed as _Displayed
+
 __version__ = "0.1.0"
+_Displayed.presenter = _presenter
 
 
 def __getattr__(name: str) -> Any:
