@@ -71,7 +71,7 @@ def _leave_one_matrix_open(instance: "Instance", fact: Fact) -> bool:
     if special:
         _special_matrix(instance, label_of(kept), fact)
     for matrix in undecided:
-        if special or matrix != kept:
+        if (special or matrix != kept) and not is_random(matrix):
             instance.root.smooth(matrix, {})
     return not special
 

@@ -229,6 +229,23 @@ class Premise(Statement):
 
 
 @dataclass(frozen=True, eq=False)
+class EarlierEquation(Statement):
+    """The two ends of a chain that the text asserts. It is `derived` if each step was proved or laid down."""
+
+    left: Node
+    right: Node
+    derived: bool
+
+    @property
+    def key(self) -> Hashable:
+        return self.left
+
+    @property
+    def trees(self) -> tuple[Node, Node]:
+        return self.left, self.right
+
+
+@dataclass(frozen=True, eq=False)
 class Property(Statement):
     """Independent, symmetric or the like. With no `members` it is said of all. It may hold only `given` something."""
 

@@ -3,9 +3,10 @@
 import re
 
 from symest.documents.context import declarations
-from symest.documents.context.statements import Formula, FunctionMeaning, Statement, Unread
+from symest.documents.context.sentence_role import calls_wrong
+from symest.documents.context.statements import EarlierEquation, Formula, FunctionMeaning, Statement, Unread
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import called, is_estimate, is_zero, key_of, moment_call, names_in, number
+from symest.documents.trees import called, has_moment, is_estimate, is_zero, key_of, moment_call, names_in, number
 from symest.documents.verdicts import claims, hypotheses, naming
 from symest.documents.verdicts.chain import JUDGED
 from symest.documents.verdicts.chain_context import ChainContext
@@ -42,6 +43,7 @@ def hear(at: ChainContext) -> dict[int, StepResult]:
     if first < len(chain.relations):
         results |= claims.rule(at, first)
     _remember(at, results)
+    _keep_equation(at, results)
     return results
 
 
@@ -146,3 +148,41 @@ def _keep_solution(at: ChainContext, head: Node, value: Node) -> None:
     old = at.knowledge.get(type(formula), formula.key) if formula else None
     if formula and old and any(node.text in ("argmin", "argmax") for node in old.body.walk()):
         at.learn(formula)
+
+
+def _keep_equation(at: ChainContext, results: dict[int, StepResult]) -> None:
+    """Keep the two ends of a chain of equations, for later steps to use."""
+    left, right = at.head, at.chain.tree(len(at.chain.relations))
+    if left is None or right is None or not results:
+        return
+    if declarations.is_simple(left) and not names_in(left):
+        left, right = right, left
+    before = at.knowledge.get(EarlierEquation, left)
+    derived = all(each.verdict in ("proved", "assumed") for each in results.values())
+    if at.chain.clause.resumes:
+        derived = derived and before is not None and before.derived
+    is_usable = _is_asserted_outright(at, results) and not (at.chain.clause.resumes and before is None)
+    if is_usable and names_in(left) and left not in right.walk() and (derived or _gives_unknown(at, left, right)):
+        at.learn(EarlierEquation(left, right, derived))
+    elif before:
+        at.scopes.forget([before])
+
+
+def _is_asserted_outright(at: ChainContext, results: dict[int, StepResult]) -> bool:
+    """Whether the chain is neither to be shown, nor to be solved, nor true only under some hypothesis."""
+    role, signs = at.role, at.chain.clause.signs
+    if at.concludes or role.qualified or role.solves or role.needs or calls_wrong(at.text) or at.chain.clause.cut:
+        return False
+    if any(sign.comparison != "=" or _NOT_OF_VALUES.fullmatch(sign.remark) for sign in signs):
+        return False
+    is_row = any(row.line == at.line and row.origin != "slope" for row in at.solving.rows)
+    return not is_row and not any(each.verdict in ("refuted", "conditional") for each in results.values())
+
+
+def _gives_unknown(at: ChainContext, left: Node, right: Node) -> bool:
+    """Whether an unproved equation gives a value that nothing else fixes, and so is no identity that may be false."""
+    if not (called(left) or declarations.is_simple(left) or left.kind in ("derivative", "opaque")):
+        return False
+    if has_moment(right) and set(names_in(left)) <= set(names_in(right)):
+        return False
+    return not at.checker().is_fixed(WrittenStep(left, right))

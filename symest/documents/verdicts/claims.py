@@ -140,7 +140,7 @@ def _restatement(at: ChainContext, new: Formula, old: Formula, chain: ChainCheck
         return slip
     if result.verdict == "conditional" and same_topic:
         return result
-    if not at.concludes and not (same_topic and derived and _shares_names(new, old)):
+    if not at.concludes and not (same_topic and derived and _shares_names(new, old) and _is_read(old)):
         naming.define(at, new)
         return StepResult("assumed", f"it defines {name.spelling} anew")
     if not result.counterexample:
@@ -171,3 +171,10 @@ def _shares_names(new: Formula, old: Formula) -> bool:
     """Whether the new formula could be worked out from the old one. With no name in common, it is another thing."""
     first, second = ({name.letter.lower() for name in names_in(each.body)} for each in (new, old))
     return bool(first & second) and not called(old.body)
+
+
+def _is_read(old: Formula) -> bool:
+    """Whether a definition is one that later steps can use. A matrix that is written with dots is not."""
+    return not any(
+        node.kind == "matrix" and any(part.kind == "dots" for part in node.walk()) for node in old.body.walk()
+    )

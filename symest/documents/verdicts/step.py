@@ -26,6 +26,7 @@ from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
 from symest.documents.trees import has_moment, key_of, letter, moment_call, name_in, names_in, template
 from symest.documents.verdicts import numbers
+from symest.documents.verdicts.earlier_equations import revisions
 from symest.documents.verdicts.ladder import Ladder
 from symest.documents.verdicts.readings import name_readings, obstacle
 from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for
@@ -92,7 +93,7 @@ class StepChecker:
         """The result on a step, which is never `refuted`: that takes evidence from its chain."""
         if result := self.proof(step):
             return self._with_conventions_settled(step, result)
-        if result := self._in_regular_model(step):
+        if result := self._in_regular_model(step) or self._by_earlier_equations(step):
             return result
         interpretation = self.ladder.widest(step, limit=Distance.PASSAGE)
         if interpretation is None:
@@ -148,6 +149,17 @@ class StepChecker:
             return result
         hypothesis = "derivatives may be taken under the integral"
         return replace(result, verdict="conditional", reason=f"it holds if {hypothesis}", hypotheses=(hypothesis,))
+
+    def _by_earlier_equations(self, step: WrittenStep) -> StepResult | None:
+        """The result on a step that follows from what the passage has already arrived at."""
+        for revision in () if self.rows else revisions(step, self.background):
+            new = dict(zip(step.sides, revision.step.sides, strict=True))
+            trees = [new.get(tree, tree) for tree in self.trees]
+            result = StepChecker(trees, revision.background, variables=self.variables).proof(revision.step)
+            if result is not None and result.verdict == "proved":
+                uses = tuple(sorted({*result.uses, *revision.lines}))
+                return replace(result, reason="it follows from what the text has stated before", uses=uses, settles=())
+        return None
 
     def _open_conventions(self, step: WrittenStep, interpretation: Interpretation) -> list[ChosenConvention]:
         """The other choice, for each convention in the step that the text has not yet settled."""
