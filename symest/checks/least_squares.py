@@ -47,7 +47,7 @@ def _whitening(samples: tuple[Sample, ...], point: Point) -> Array:
     (variable, *others) = variables_in(samples[0])
     if len(samples) == 1 and not others and isinstance(variable.law, VectorMoments):
         vector = MatrixSymbol(variable, *variable.law.mean.shape)
-        covariance = value(q.Variance(vector if samples[0] is variable else samples[0].body), point)[0]
+        covariance = value(q.Variance(samples[0].body if isinstance(samples[0], Definition) else vector), point)[0]
         return inverse(np.linalg.cholesky(covariance))
     return np.diag(np.concatenate([_variances(sample, point) for sample in samples]) ** -0.5)
 

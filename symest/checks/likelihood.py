@@ -154,11 +154,12 @@ class ObservedLikelihood:
         first, *others = samples
         if not others and not _is_a_record(first):
             return log_densities(first, self.data[first], point)
-        if not all(isinstance(sample, Definition) for sample in samples):
+        records = {sample: self.data[sample] for sample in samples if isinstance(sample, Definition)}
+        if len(records) < len(samples):
             raise Uncheckable("the samples share a variable")
         if not all(variable.independent and variable.replace_draws for variable in variables_in(Tuple(*samples))):
             raise Uncheckable("the draws are not independent")
-        return log_likelihood_of_records({sample: self.data[sample] for sample in samples}, point)[None]
+        return log_likelihood_of_records(records, point)[None]
 
 
 def _is_a_record(sample: Sample) -> bool:

@@ -17,9 +17,9 @@ from symest.model import families as f
 from symest.model import quantities as q
 from symest.model.context import Context
 from symest.model.quantities import is_random
-from symest.model.quantities.testing import Power, PValue, Test
+from symest.model.quantities.testing import Power, PValue, Test, Testing
 from symest.model.tails import RatioTail
-from symest.model.variables import Variable, names_within, unfold
+from symest.model.variables import Variable, names_within, unfold, variable_of
 from symest.results.testing import TestOutcome, region_of
 
 # A p-value has no level of its own. At this one a small simulation tells a wrong law from the right one.
@@ -215,7 +215,7 @@ def _large_sample(case: ClaimedValue) -> Finding:
     return _at_one_instance(_formulas_of(case), test, outcome.statistic, *fits, bound, log)
 
 
-def _with_samples_fitted(quantity: q.Estimation, outcome: TestOutcome) -> q.Estimation:
+def _with_samples_fitted(quantity: Testing, outcome: TestOutcome) -> Testing:
     """The quantity without the samples that share no parameter with those that the test has fitted."""
     fitted = {name.name for fit in outcome.estimates for name, _ in fit}
 
@@ -228,10 +228,10 @@ def _with_samples_fitted(quantity: q.Estimation, outcome: TestOutcome) -> q.Esti
     return own
 
 
-def _square_by_definition(quantity: q.Estimation, gaps: Tuple, bound: Basic, null: Point, free: Point) -> float:
+def _square_by_definition(quantity: Testing, gaps: Tuple, bound: Basic, null: Point, free: Point) -> float:
     """The statistic that is compared with chi-squared. `null` and `free` are the fits with and without the null."""
     if quantity.method == "Pearson":
-        return sum(_pearson(sample, null) for sample in quantity.samples)
+        return sum(_pearson(variable_of(sample), null) for sample in quantity.samples)
     likelihood = ObservedLikelihood.at(quantity, null)
     if quantity.method == "LR":
         return float(2 * (likelihood(free) - likelihood(null)).item())

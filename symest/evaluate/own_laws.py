@@ -13,7 +13,17 @@ from symest.evaluate.methods import methods_for
 from symest.model.families import Bernoulli
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Estimation
-from symest.model.variables import POSITION, Definition, Sealed, Variable, draws_in, subscripts_of, unfold, variable_of
+from symest.model.variables import (
+    POSITION,
+    Definition,
+    Sealed,
+    Shaped,
+    Variable,
+    draws_in,
+    subscripts_of,
+    unfold,
+    variable_of,
+)
 from symest.results.records import Question, Result
 from symest.results.steps import Equation
 from symest.results.table import Table
@@ -27,7 +37,7 @@ def by_own_laws(question: Question) -> Result | None:
     laws = {sample: _law_of(sample, question) for sample in quantity.samples if isinstance(sample, Definition)}
     if not laws:
         return None
-    variables = {name: Variable(name.name, law.value, name.size) for name, law in laws.items()}
+    variables: dict[Shaped, Shaped] = {name: Variable(name.name, law.value, name.size) for name, law in laws.items()}
     restated = quantity.func(Sealed(*(variables.get(s, s) for s in quantity.samples)), *quantity.args[1:])
     lost = quantity.unknowns() - restated.unknowns()
     if lost & free_names(quantity.target) or restated.unknowns() - quantity.unknowns():

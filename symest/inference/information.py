@@ -63,8 +63,10 @@ def efficient_limit(question: Question) -> Result | None:
     if not free_names(estimator.target) & estimator.unknowns():
         return None
     (sample, *others) = estimator.samples
+    if others or not isinstance(sample, Variable):
+        return None
     # The named families are identified, and smooth enough, inside their own parameter spaces.
-    named = not others and getattr(sample, "iid", False) and not isinstance(sample.law, Density | Mass)
+    named = sample.iid and not isinstance(sample.law, Density | Mass)
     unknowns = estimator.unknowns()
     plain = named and all(
         arg in unknowns or not free_names(arg) & unknowns or _is_scaled(arg, question.domain)

@@ -67,7 +67,7 @@ class _Matching:
     def add(self, sample: Variable | Definition, order: int, competing: bool) -> None:
         draws = Sequence(sample, 1) if sample.size is None else Sequence(IndexedBase(sample)[POSITION], sample.size)
         statistic = sample**order if sample.size is None else (draws**order).mean()
-        result = self.question.ask(Expectation(sample.draw(1) ** order if getattr(sample, "iid", False) else statistic))
+        result = self.question.ask(Expectation(sample.at(1) ** order if getattr(sample, "iid", False) else statistic))
         population = self._finite(result.value, order)
         if order > 2 and self.equations and population.has(Indexed):
             raise Undecided("the draws differ in law, and their first two moments do not determine it")

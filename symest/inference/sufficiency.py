@@ -24,6 +24,7 @@ from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters, with_fixed_as_known
 from symest.model.context import implied_conditions
 from symest.model.quantities import Sufficient, is_random
+from symest.model.variables import Variable
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Text, listing, say
 
@@ -130,7 +131,8 @@ def why_complete(found: Factorisation) -> Text | None:
     moving = free_names(Tuple(*record.support)) & record.names
     one_each = len(moving) == len(found.extremes) and all(len(free_names(c) & moving) == 1 for c in record.support)
     identical = all(
-        getattr(share.label, "independent", False) and not share.label.varies for share in record.contributions
+        isinstance(share.label, Variable) and share.label.independent and not share.label.varies
+        for share in record.contributions
     )
     if not (one_each and identical and is_unrestricted(found)) or any(free_names(n) & moving for n in found.naturals):
         return None

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from sympy import Add, And, Basic, Expr, S, Tuple, log
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.exact import exact
 from symest.errors import Undecided
@@ -25,7 +26,7 @@ class PrintedAsCall:
         return rf"\operatorname{{{type(self).__name__}}}\left({', '.join(map(printer._print, self.args))}\right)"
 
 
-class Law(PrintedAsCall, Basic):
+class Law(PrintedAsCall, bases.Basic):
     """The distribution of one draw. Its args are its parameters, so `func(*args)` rebuilds it.
 
     A method that a law cannot answer returns None, or raises Undecided where a value is promised.

@@ -261,7 +261,7 @@ class Run(Population):
 class UnlistedPopulation(Population):
     """UnlistedPopulation(size, mean, variance, mu_3, mu_4, ...). A last arg may name the sample drawn from it."""
 
-    def __new__(cls, *parameters: Any) -> "UnlistedPopulation":
+    def __new__(cls, *parameters: Any) -> Any:
         self = Law.__new__(cls, *parameters)
         if S.false in self.conditions():
             raise InvalidQuestion("a population has a whole, positive size and no negative even moment")

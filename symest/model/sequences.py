@@ -12,6 +12,7 @@ from symest.algebra.expr.exact import exact
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.errors import InvalidQuestion, Undecided
+from symest.model.families import Multinomial
 from symest.model.foreign import as_law
 from symest.model.law import Law
 from symest.model.variables import (
@@ -349,7 +350,7 @@ def Sample(name: str | tuple[str, ...], law: Law, size: Any = None, replace: boo
     (X, Y)
     """
     law = as_law(law)
-    if size is None and law.joint:
+    if size is None and isinstance(law, Multinomial):
         size = law.cells
     names = () if isinstance(name, str) else tuple(name)
     variable = Variable(names[0] if names else str(name), law, size, replace, components=names, identity=new_identity())

@@ -8,6 +8,7 @@ from typing import Any
 from sympy import Add, Basic, Dummy, Expr, Integer, S, binomial, ceiling, exp, factorial, floor
 
 from symest.algebra.calculus import integrate
+from symest.algebra.expr import bases
 from symest.algebra.expr.binders import free_names
 from symest.algebra.numeric.distributions import BetaCDF, BinomialCDF, PoissonCDF
 from symest.algebra.numeric.numbers import ball
@@ -25,7 +26,7 @@ MAX_TERMS_OF_A_FORMULA, MAX_TERMS_OF_A_NUMBER = 12, 400
 MAX_DOUBLINGS = 200
 
 
-class Deferred(PrintedAsCall, Expr):
+class Deferred(PrintedAsCall, bases.Expr):
     """A number that is worked out as soon as `found` can do so."""
 
     is_commutative = True

@@ -321,6 +321,7 @@ def _moment_facts(variable: Variable) -> Iterator[Fact]:
         yield Fact(nodes.SameMatrix(Expectation(column), law.mean))
         yield Fact(nodes.SameMatrix(Variance(column), law.covariance))
         return
+    assert isinstance(law, Moments)
     draw = variable.draw()
     for quantity, value in zip((Expectation, Variance), law.stated, strict=False):
         yield Fact(Eq(quantity(draw), value, evaluate=False), tuple(draw.indices) if draw.args else ())

@@ -13,7 +13,7 @@ from symest.algebra.expr.binders import fresh_name, rebuild
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.values import Rows, Values
 from symest.errors import FAULTS, SymestError
-from symest.model.quantities import Compare, Conditionable, Estimation, Quantity
+from symest.model.quantities import Bayes, Compare, Conditionable, Estimation, Quantity
 from symest.model.variables import names_within, unfold, variables_in
 from symest.model.vectors import MatrixValued
 from symest.render.formula.boxes import Box, Fence, joined
@@ -240,7 +240,7 @@ class _Describer:
         template = DESCRIPTIONS[value.written]
         if value.written == "PDF":
             template = template.replace("density or mass function", _kind_of_density(value.args[0]))
-        if value.written == "Bayes" and "loss" in value.options:
+        if isinstance(value, Bayes) and "loss" in value.options:
             template = "the Bayes {estimator} d of {target}"
         pieces = re.split(r"\{(\w+)\}", template)
         words = [self._field(value, piece, observed) if k % 2 else piece for k, piece in enumerate(pieces)]
@@ -278,11 +278,11 @@ class _Describer:
         if isinstance(quantity, Compare):
             *estimators, target = map(self.formula, quantity.args)
             return self.describe(target if name == "target" else Tuple(*estimators))
-        if name == "estimator":
+        if name == "estimator" and isinstance(quantity, Estimation):
             several = isinstance(quantity.target, Tuple)
             return phrase_of("estimate" if observed else "estimator", "s" if several else "")
         value = getattr(quantity, name)
-        if name == "alternative" and value is None:
+        if name == "alternative" and value is None and isinstance(quantity, Estimation):
             null = quantity.target
             return phrase_of(null.negated if null.is_Relational else "all other values")
         if name == "level" and value.is_Rational:
@@ -330,7 +330,9 @@ def _needs_a_letter(expr: Basic) -> bool:
 def _letters_for(quantity: Quantity) -> list[str]:
     """The letters that may stand for a quantity, the most usual first."""
     others = list("TUWQ")
-    if quantity.written not in _POINT_ESTIMATORS or not isinstance(quantity.target, Symbol | MatrixSymbol):
+    if not isinstance(quantity, Estimation) or quantity.written not in _POINT_ESTIMATORS:
+        return others
+    if not isinstance(quantity.target, Symbol | MatrixSymbol):
         return others
     if chosen := dict(current().estimators).get(estimator_key(quantity, quantity.target)):
         return [chosen]

@@ -7,6 +7,7 @@ from pathlib import Path
 from sympy import Basic, Expr, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.values import Values
 from symest.errors import InputError
 from symest.model.context import Context
@@ -16,7 +17,7 @@ from symest.results.records import Claim
 from symest.results.steps import Text
 
 
-class Typed(Basic):
+class Typed(bases.Basic):
     """A formula within a story, as it was typed. Each arg is a token, as Str("TYPE text"), or a value to show."""
 
 

@@ -11,7 +11,6 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.signs.domain import Domain
 from symest.model.context import Context, Fact
 from symest.model.pickling import Explained
-from symest.model.quantities import Quantity
 from symest.results.check import CheckName
 from symest.results.display import Displayed
 from symest.results.steps import Relation, Step, Text
@@ -54,14 +53,15 @@ class Result:
 class Question:
     """What a method is asked. It returns a Result, or None if it does not apply, or raises a SymestError.
 
-    After None or Undecided the next method is tried; any other error is the answer.
+    After None or Undecided the next method is tried; any other error is the answer. The table of methods sees to it
+    that the quantity is of a kind that the method takes.
     """
 
-    quantity: Quantity  # names unfolded, and inner quantities replaced by their values
-    written: Quantity  # as the reader wrote it, for the steps
+    quantity: Any  # names unfolded, and inner quantities replaced by their values
+    written: Any  # as the reader wrote it, for the steps
     context: Context  # it has data only when the answer for these very data is wanted
     ask: Callable[[Basic], Result]  # evaluates any other expression under the same facts, with no data
-    named: Quantity | None = None  # as written, but with the values of the inner quantities
+    named: Any = None  # as written, but with the values of the inner quantities
 
     @cached_property
     def domain(self) -> Domain:

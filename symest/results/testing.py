@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from sympy import Abs, And, Basic, Eq, Expr, Ge, Le, Or, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr import bases
 from symest.algebra.univariate.comparison import compare
 from symest.errors import Undecided
 from symest.model.law import Law, PrintedAsCall
@@ -13,7 +14,7 @@ from symest.model.law import Law, PrintedAsCall
 NULL = Symbol("H_0")
 
 
-class Compound(PrintedAsCall, Basic):
+class Compound(PrintedAsCall, bases.Basic):
     """An answer that is made of several formulas, into each of which values and data are put."""
 
     def numbers(self) -> Tuple:

@@ -4,11 +4,12 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Mul, Pow, erf, sqrt
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.binders import rewrite, substitute
 from symest.algebra.expr.exact import exact
 
 
-class Unevaluated(Expr):
+class Unevaluated(bases.Expr):
     is_commutative = True
     is_number = False
 

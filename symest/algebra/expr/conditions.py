@@ -5,6 +5,7 @@ from typing import Any
 from sympy import Basic, Dummy, Expr, S
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.exact import exact
 
 # A condition on x[EVERY] holds for each term of x.
@@ -13,7 +14,7 @@ EVERY = Dummy("i")
 EVERY_AXIS = (EVERY, Dummy("j"), Dummy("k"))
 
 
-class Predicate(Boolean):
+class Predicate(bases.Boolean):
     """A named condition on its args. A subclass decides what it can at once, in `eval`."""
 
     def __new__(cls, *args: Basic) -> Boolean:
@@ -71,7 +72,7 @@ class Finite(Predicate):
         return args[0].is_finite if args[0].is_number else None
 
 
-class Indicator(Expr):
+class Indicator(bases.Expr):
     """1 where the condition holds, and 0 elsewhere.
 
     >>> Indicator(p > 1), Indicator(p > 1).subs(p, 2)

@@ -8,12 +8,13 @@ from numbers import Rational as AnyRational
 from typing import Any
 
 from flint import fmpq, fmpz
-from sympy import Basic, Expr, Float, Integer, Rational, S, Tuple
+from sympy import Basic, Float, Integer, Rational, S, Tuple
 
+from symest.algebra.expr import bases
 from symest.errors import InvalidQuestion
 
 
-class Wrapper(Expr):
+class Wrapper(bases.Expr):
     """Stands for its first arg while a caller holds it. `exact` takes it off, so the engine never meets one."""
 
 

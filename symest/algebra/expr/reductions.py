@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from sympy import Basic, Expr, Function, Integer, Max, Min, Symbol, Tuple
+from sympy import Basic, Expr, Integer, Max, Min, Symbol, Tuple
+
+from symest.algebra.expr import bases
 
 
-class Reduction(Expr):
+class Reduction(bases.Expr):
     """A function of `term` for `index` = 1, ..., `size`. Like a Sum, it has args (term, (index, 1, size), ...)."""
 
     is_commutative = True
@@ -78,7 +80,7 @@ class Distinct(Reduction):
         return CountDistinct(*items)
 
 
-class KthSmallest(Function):
+class KthSmallest(bases.Function):
     """KthSmallest(k, a, b, c): an order statistic of listed values."""
 
     @classmethod
@@ -88,7 +90,7 @@ class KthSmallest(Function):
         return None
 
 
-class CountDistinct(Function):
+class CountDistinct(bases.Function):
     @classmethod
     def eval(cls, *items: Expr) -> Expr | None:
         return Integer(len(set(items))) if _all_rational(items) else None

@@ -8,6 +8,7 @@ from typing import Any
 
 from sympy import Atom, Basic, Expr, Indexed, Rational, Symbol, srepr
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.sympy_internals import uncached_symbol
 from symest.errors import InvalidQuestion
@@ -105,7 +106,7 @@ def depth_of(values: Values) -> int:
     return 1 + depth_of(values.rows[0]) if isinstance(values, Rows) else 1
 
 
-class Label(Symbol):
+class Label(bases.Symbol):
     """A name that carries what is known about it, so that there is no global table of names.
 
     `content` is part of its identity but not of its args, so `free_names` and `substitute` do not look inside.

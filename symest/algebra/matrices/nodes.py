@@ -5,6 +5,7 @@ from typing import Any
 
 from sympy import Basic, Dummy, Expr, Identity, ImmutableMatrix, MatrixExpr, S
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.conditions import Predicate
 from symest.algebra.expr.reductions import Reduction
 
@@ -41,7 +42,7 @@ def shape_of(expr: Basic) -> tuple[Expr, Expr]:
     return (S(expr.shape[0]), S(expr.shape[1])) if is_matrix(expr) else (S.One, S.One)
 
 
-class OfMatrix(Expr):
+class OfMatrix(bases.Expr):
     """A real number that depends on the matrix `arg`."""
 
     is_commutative = True
@@ -70,7 +71,7 @@ class Rank(OfMatrix):
     pass
 
 
-class Column(MatrixExpr, Reduction):
+class Column(bases.MatrixExpr, Reduction):
     """Column(term, (i, 1, size)): the terms of a sequence, one under another. It binds its index, as a Sum does."""
 
     __new__ = Reduction.__new__
@@ -84,7 +85,7 @@ class Column(MatrixExpr, Reduction):
         return ImmutableMatrix(items)
 
 
-class Unit(MatrixExpr):
+class Unit(bases.MatrixExpr):
     """Unit(size, k): column k of the identity. An entry of a matrix is a product with such columns."""
 
     @property
@@ -92,7 +93,7 @@ class Unit(MatrixExpr):
         return self.args[0], S.One
 
 
-class Opaque(MatrixExpr):
+class Opaque(bases.MatrixExpr):
     """A matrix whose meaning lies above algebra, which knows only its shape and whether it is semidefinite."""
 
     @property
@@ -100,7 +101,7 @@ class Opaque(MatrixExpr):
         return False
 
 
-class Diagonal(MatrixExpr):
+class Diagonal(bases.MatrixExpr):
     """The square matrix with the column `args[0]` on its diagonal."""
 
     @property
@@ -108,7 +109,7 @@ class Diagonal(MatrixExpr):
         return (S(self.args[0].rows),) * 2
 
 
-class Gradient(MatrixExpr):
+class Gradient(bases.MatrixExpr):
     """Gradient(scalar, symbol): the partial derivatives by each entry of a matrix symbol, laid out as it is."""
 
     @property

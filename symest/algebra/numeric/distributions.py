@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 from flint import arb, ctx
-from sympy import Expr, Float, Function, S, beta, erf, exp, gamma, log, pi, sqrt
+from sympy import Expr, Float, S, beta, erf, exp, gamma, log, pi, sqrt
 from sympy.core.function import ArgumentIndexError
 
+from symest.algebra.expr import bases
 from symest.algebra.numeric import tails
 from symest.algebra.numeric.brackets import zero_of_increasing
 from symest.algebra.numeric.enclosures import exactly
@@ -17,7 +18,7 @@ from symest.algebra.numeric.precision import working_precision
 GUARD_BITS = 48
 
 
-class Tabulated(Function):
+class Tabulated(bases.Function):
     """A function that books give in tables. `on_balls` is the same function of balls."""
 
     is_real = True
@@ -81,7 +82,7 @@ class StandardCDF(Tabulated):
         return density
 
 
-class UpperTail(Function):
+class UpperTail(bases.Function):
     """UpperTail(cdf): 1 - cdf, for working out digits."""
 
     def ball(self, bits: int) -> arb:

@@ -7,6 +7,7 @@ from flint import arb
 from sympy import And, AtomicExpr, Basic, Expr, Integer, Or, Product, S, Sum, Symbol
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.distributions import Tabulated
@@ -47,7 +48,7 @@ class Sought(AtomicExpr):
     _latex = _sympystr
 
 
-class Search(Expr):
+class Search(bases.Expr):
     """Its args are a formula, the Sought variable in it, and then what `found` takes."""
 
     is_commutative = True

@@ -69,8 +69,8 @@ class SufficientLaw:
         elif isinstance(law, f.GammaKind) and self.varies(law.rate, self.placed.scale) and not self.varies(law.shape):
             inner = Placed(f.ChiSquared.of(2 * law.shape), S.Zero, 1 / (2 * law.rate))
         elif isinstance(law, f.GammaKind) and not self.varies(law):
-            inner = Placed(law.func(*law.args[:-1], 1) if type(law) is not f.ChiSquared else law)
-            inner = inner._replace(scale=inner.law.rate / law.rate)
+            standard = law.func(*law.args[:-1], 1) if type(law) is not f.ChiSquared else law
+            inner = Placed(standard, scale=standard.rate / law.rate)
         elif isinstance(law, f.Uniform):
             inner = Placed(f.Uniform.of(0, 1), law.args[0], law.width)
         elif isinstance(law, f.Pareto):

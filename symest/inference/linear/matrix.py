@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sympy import Expr, Identity, MatAdd, MatMul, MatrixSymbol, S, Symbol, Tuple, ZeroMatrix, default_sort_key
 
@@ -75,7 +76,7 @@ def _weight(question: Question, covariance: Expr) -> Expr:
 def matrix_model(question: Question) -> MatrixModel:
     quantity = question.quantity
     defined = [label for label in quantity.samples if isinstance(label, Definition)]
-    labels = defined or [
+    labels: list[Any] = defined or [
         label for label in quantity.samples if label.law.mean.free_symbols & quantity.target.free_symbols
     ]
     if len(labels) != 1:

@@ -53,7 +53,7 @@ def _outcomes(found: Factorisation) -> list[tuple[Expr, Expr]]:
     for variable in (share.label for share in found.record.contributions):
         if not (found.free.continuous and _can_be_listed(variable)):
             raise Undecided("the sufficient statistic is not known to be complete")
-        draws += [variable.draw(k + 1) for k in range(min(variable.size or 1, MAX_OUTCOMES))]
+        draws += [variable.at(k + 1) for k in range(min(variable.size or 1, MAX_OUTCOMES))]
     tables = [[(Eq(draw, value), chance) for value, chance in stated_law(draw).outcomes() or ()] for draw in draws]
     if Mul(*map(len, tables)) > MAX_OUTCOMES or any(free_names(event.rhs) for table in tables for event, _ in table):
         raise Undecided("the sufficient statistic is not known to be complete")

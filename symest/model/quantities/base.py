@@ -10,6 +10,7 @@ from sympy import Basic, Dummy, Expr, Function, Symbol
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.exact import exact
 from symest.errors import InvalidQuestion
 from symest.model.foreign import in_our_terms
@@ -86,7 +87,7 @@ class Argument:
         raise InvalidQuestion(f"{self.name} is one of {', '.join(self.choices)}, not {value!s:.40}")
 
 
-class Quantity(PrintedAsCall, Expr):
+class Quantity(PrintedAsCall, bases.Expr):
     """An unevaluated quantity: an ordinary SymPy expression, which `.doit()` evaluates.
 
     A subclass that gives a `function` is public. The notation knows it by `written`, which defaults to the name of

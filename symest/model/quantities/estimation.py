@@ -8,6 +8,7 @@ from sympy import Basic, Expr, Indexed, Max, Min, Symbol, Tuple
 from sympy.core.relational import Relational
 from sympy.core.symbol import Str
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import exact
 from symest.errors import InvalidQuestion
@@ -22,11 +23,11 @@ class Known(Tuple):
     """The parameters that are not estimated."""
 
 
-class Prior(Basic):
+class Prior(bases.Basic):
     """Prior(parameter, law)."""
 
 
-class Option(Basic):
+class Option(bases.Basic):
     """Option(Str(name), value): an argument of an estimator after its target, where it is not the default."""
 
 

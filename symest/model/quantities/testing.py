@@ -19,6 +19,7 @@ class Testing(Estimation):
 
     target = Argument("condition", shown_as="null")
     alternative = Argument("condition", default=None)
+    method: Any  # each kind declares its own, last among its arguments
     # Where a problem has data, its unobserved variables are left out.
     from_observed = True
 

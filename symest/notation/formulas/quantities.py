@@ -36,7 +36,7 @@ CHOICES = frozenset(choice.lower() for argument in _ARGUMENTS for choice in argu
 
 def quantity(call: Call, build: Builder) -> Basic | None:
     """The quantity that a call names, or None where its subscript shows that it is another name."""
-    kind = model.Variance if call.name.letter == "V" else QUANTITIES[call.name.letter]
+    kind = QUANTITIES["Var" if call.name.letter == "V" else call.name.letter]
     if call.name.subscript is not None and not build.scope.loose and not _is_parameter(call.name.subscript):
         return None
     with build.spreading(None), build.gathering() as conditions:

@@ -11,6 +11,7 @@ from symest.algebra.expr.binders import free_names
 from symest.errors import Undecided
 from symest.model.consistency import check_random_parameters
 from symest.model.context import Context
+from symest.model.families import Multinomial
 from symest.model.law import Law
 from symest.model.quantities import has_quantity, is_random
 from symest.model.sequences import Sequence
@@ -187,7 +188,7 @@ def _given(node: Node, build: Builder) -> frozenset[Variable]:
 
 def _fitted(shape: Tuple, law: Law, statement: Draw) -> Tuple:
     """The shape, which a multinomial law fixes, once it is known not to exceed the population."""
-    if law.joint:
+    if isinstance(law, Multinomial):
         if shape[-1:] not in ((), (law.cells,)):
             raise mistake(statement.heads, f"this law has {law.cells} cells, so it needs {law.cells} counts")
         return shape or Tuple(law.cells)

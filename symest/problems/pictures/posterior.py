@@ -43,7 +43,7 @@ def prior_and_posterior(request: Request, requests: list[Request], problem: Prob
     if (centre := _centre(model, request, problem)) is None:
         return None
     height = _density(posterior, name)
-    xs = _abscissas(height, centre, posterior, prior and _density(prior, name))
+    xs = _abscissas(height, centre, posterior, _density(prior, name) if prior else None)
     marks: list[Mark] = [Curve(graph(height, xs), "posterior")]
     if prior is not None:
         marks.append(Curve(graph(_density(prior, name), xs), "prior"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Eq, Function, Integer, Le, Symbol, binomial, factorial
+from sympy import Basic, Eq, Expr, Function, Integer, Le, Symbol, binomial, factorial
 
 from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.reductions import Reduction
@@ -42,7 +42,7 @@ def _how_many(tied: Tied) -> Iterator[Remark]:
         if members is None or variable.varies or count == 1:
             continue
         if variable.replace_draws:
-            number = Raised(members, count)
+            number: Expr = Raised(members, count)
         elif tied.exchangeable and not tied.named:
             number = binomial(members, count, evaluate=False)
         else:
@@ -143,8 +143,9 @@ def of_one_rank(statistic: Basic, rank: int, size: int, replace: bool) -> Remark
     how_many = "every draw is" if rank == size else "some draw is" if rank == 1 else f"at least {rank} of the draws are"
     if replace:
         meaning = say("{} is the probability that one draw is at most {}; the draws are independent", share, t)
-        term = Factors(binomial(size, j), Raised(share, j), Raised(1 - share, size - j))
-        every, none = Raised(share, size), Raised(1 - share, size)
+        term: Expr = Factors(binomial(size, j), Raised(share, j), Raised(1 - share, size - j))
+        every: Expr = Raised(share, size)
+        none: Expr = Raised(1 - share, size)
     else:
         meaning = say("{} of the {} individuals are at most {}", count, members, t)
         subsets = binomial(members, size)

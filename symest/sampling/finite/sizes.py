@@ -4,6 +4,7 @@ from math import lgamma, log, log10
 
 from sympy import Basic
 
+from symest.model.families import Multinomial
 from symest.model.populations import Weighted
 from symest.model.variables import Variable
 from symest.sampling.finite.budget import choices, roughly
@@ -41,7 +42,7 @@ def _digits(tied: Tied, variable: Variable) -> float:
     law, count = variable.law, tied.count(variable)
     assert law is not None
     kinds = kinds_of(law) or 2
-    if law.joint:
+    if isinstance(law, Multinomial):
         return log10(choices(kinds + int(law.cells) - 2, kinds - 1))
     if variable.replace_draws:
         return count * log10(kinds)

@@ -7,7 +7,16 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.conditions import Indicator
 from symest.model.dependence import has_joint_law
-from symest.model.quantities import PDF, Distribution, Expectation, Probability, Quantity, is_event, is_random
+from symest.model.quantities import (
+    PDF,
+    Distribution,
+    Expectation,
+    Probability,
+    Quantity,
+    SamplingQuantity,
+    is_event,
+    is_random,
+)
 from symest.model.variables import names_within
 from symest.results.records import Question
 
@@ -42,7 +51,7 @@ def _gives_a_value(clause: Boolean) -> bool:
     return isinstance(clause, Eq) and is_random(clause.lhs) != is_random(clause.rhs)
 
 
-def subject_of(quantity: Quantity) -> Basic:
+def subject_of(quantity: SamplingQuantity) -> Basic:
     """The statistic of a quantity, with an event as its indicator."""
     return Indicator(quantity.statistic) if is_event(quantity.statistic) else quantity.statistic
 

@@ -28,6 +28,7 @@ from symest.model.quantities import (
     Expectation,
     Probability,
     Quantity,
+    SamplingQuantity,
     is_event,
     is_random,
 )
@@ -184,7 +185,7 @@ def setting_for(question: Question, case: Case, *more: Basic) -> LawSetting:
     return LawSetting(case, question.ask, taken, unfold(question.written).has(MLE))
 
 
-def _total(question: Question, quantity: Quantity, support: Boolean) -> Total:
+def _total(question: Question, quantity: SamplingQuantity, support: Boolean) -> Total:
     named = (draw for draw in draws_in(quantity) if isinstance(draw, Indexed) and draw.indices[0].is_Integer)
     domain = question.domain.given(
         *{support, *(draw.indices[0] <= variable_of(draw).size for draw in named)} - {S.true}
@@ -239,9 +240,9 @@ def _at_a_small_size(quantity: Quantity, setting: LawSetting) -> Any:
         raise Unmet("no formula is known for these values") from None
 
 
-def _work(quantity: Quantity, setting: LawSetting) -> Any:
+def _work(quantity: SamplingQuantity, setting: LawSetting) -> Any:
     expected = isinstance(quantity, Expectation | Probability)
-    if not expected or quantity.given is not None:
+    if not isinstance(quantity, Expectation | Probability) or quantity.given is not None:
         quantity, case = without_medians(quantity, setting.case)
         setting = replace(setting, case=case)
     statistic = Indicator(quantity.statistic) if is_event(quantity.statistic) else quantity.statistic

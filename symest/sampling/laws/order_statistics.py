@@ -72,7 +72,7 @@ def in_order(atoms: list[Expr], key: Callable[[Expr], Expr], case: Case) -> list
 
 def rank_of(atom: Reduction) -> Expr:
     """The place of an order statistic from the bottom, which is 1 for a minimum."""
-    return S.One if isinstance(atom, Minimum) else atom.size if isinstance(atom, Maximum) else atom.rank
+    return atom.rank if isinstance(atom, OrderStatistic) else S.One if isinstance(atom, Minimum) else atom.size
 
 
 def as_one_extreme(statistic: Basic, setting: LawSetting) -> Basic:

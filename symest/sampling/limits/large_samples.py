@@ -46,7 +46,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.errors import DoesNotExist, Undecided
-from symest.model.families import Binomial
+from symest.model.families import Binomial, Multinomial
 from symest.model.law import Law
 from symest.model.quantities import (
     CDF,
@@ -210,7 +210,9 @@ def _of_a_median(question: Question, function: Expr, parts: dict[Symbol, Expr], 
 def _trials(variable: Variable) -> Expr | None:
     """The number of trials behind one binomial count, or the counts of one multinomial."""
     law = stated_law(variable)
-    return law.trials if law.joint else law.args[0] if isinstance(law, Binomial) and variable.size is None else None
+    return (
+        law.args[0] if isinstance(law, Multinomial) or (isinstance(law, Binomial) and variable.size is None) else None
+    )
 
 
 def _of_counts(question: Question, n: Symbol) -> tuple[Expr, dict[Symbol, Expr]]:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from sympy import Basic, Dummy, Expr, Function, Integer, Product, S, Sum, Symbol, Tuple, ceiling, exp, floor, log
+from sympy import Basic, Dummy, Expr, Integer, Product, S, Sum, Symbol, Tuple, ceiling, exp, floor, log
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr import bases
 from symest.algebra.expr.binders import bind, free_names, fresh_name, outermost, rebuild, rewrite, substitute
 from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.errors import DoesNotExist, InvalidQuestion, NotUnique, Undecided
+from symest.model.families import Multinomial
 from symest.model.quantities import MLE, Quantity, is_random
 from symest.model.variables import (
     POSITION,
@@ -25,7 +27,7 @@ from symest.sampling.limits.growth import Growth
 NOT_COVERED = "the statistic is not a function of means, quantiles and extremes of independent, identical draws"
 
 
-class Slot(Function):
+class Slot(bases.Function):
     """Slot(n, k): the place of the k-th part in a function. It holds n, as the part changes with n."""
 
     is_number = False
@@ -186,7 +188,9 @@ class LimitParts:
             unit = substitute(law, {self.n: S.One})
         except InvalidQuestion:
             raise Undecided(NOT_COVERED) from None
-        of_trials = law.joint and law.trials == self.n and self.n not in free_names(Tuple(*law.args[1:]))
+        of_trials = (
+            isinstance(law, Multinomial) and law.trials == self.n and self.n not in free_names(Tuple(*law.args[1:]))
+        )
         if not of_trials and (variable.shape or not variable.independent or unit.sum_of(self.n) != law):
             raise Undecided(NOT_COVERED)
         term = variable.with_law(unit, f"{variable.name}'").at(*subscripts_of(draw))

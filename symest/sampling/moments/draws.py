@@ -12,7 +12,7 @@ from symest.algebra.expr.conditions import Finite
 from symest.algebra.normal_form.forms import Form
 from symest.errors import Undecided
 from symest.model.dependence import connected
-from symest.model.families import Moments
+from symest.model.families import Moments, Multinomial
 from symest.model.quantities import Covariance, Expectation
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.sampling.moments.patterns import moebius, patterns
@@ -122,12 +122,12 @@ class Draws:
 
     def _of_cells(self, statistic: Expr, variable: Variable) -> Form:
         """Powers of a multinomial's counts, through its factorial moments."""
-        powers = statistic.as_powers_dict()
-        orders = [powers.get(variable.draw(cell), S.Zero) for cell in range(1, stated_law(variable).cells + 1)]
+        law, powers = stated_law(variable), statistic.as_powers_dict()
+        assert isinstance(law, Multinomial)
+        orders = [powers.get(variable.draw(cell), S.Zero) for cell in range(1, law.cells + 1)]
         if sum(orders) != sum(powers.values()) or not all(order.is_Integer and order >= 0 for order in orders):
             return self._asked(statistic)
         return self.ring.total(
-            self.ring.form(stated_law(variable).joint_factorial_moment(falling))
-            * int(prod(map(stirling, orders, falling)))
+            self.ring.form(law.joint_factorial_moment(falling)) * int(prod(map(stirling, orders, falling)))
             for falling in product(*(range(min(order, 1), order + 1) for order in orders))
         )

@@ -39,7 +39,7 @@ def of_a_large_count(question: Question) -> Result | None:
     last = floor(point) if isinstance(event, Ge | Le) == below else ceiling(point) - 1
     if not last < law.support()[1]:
         return None
-    if last > MAX_LISTED_BINOMIAL and _has_exact_tails(law):
+    if last > MAX_LISTED_BINOMIAL and isinstance(law, f.Binomial) and _has_exact_tails(law):
         cdf = binomial_cdf(int(last), int(law.trials), law.p)
     elif not last > MAX_LISTED_POISSON or (cdf := tabulated_cdf(law, last)) is None:
         return None
@@ -48,8 +48,8 @@ def of_a_large_count(question: Question) -> Result | None:
     return replace(found, value=value, explain=lambda: (*found.explain(), closing))
 
 
-def _has_exact_tails(law: f.Binomial | f.Poisson) -> bool:
-    if not (isinstance(law, f.Binomial) and law.p.is_Rational and 0 < law.p < 1):
+def _has_exact_tails(law: f.Binomial) -> bool:
+    if not (law.p.is_Rational and 0 < law.p < 1):
         return False
     return bool(law.trials * law.p.q.bit_length() <= MAX_EXACT_BITS)
 

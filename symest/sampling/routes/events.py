@@ -198,7 +198,7 @@ def _sum_of_masses(law: f.Family, x: Symbol, low: Expr, high: Expr, domain: Doma
 
 def _long_sum(law: f.Family, low: Expr, high: Expr) -> Expr:
     """A sum of too many masses to write out, through the distribution function, whose digits are quick to find."""
-    cdf = {f.Binomial: d.BinomialCDF, f.Poisson: d.PoissonCDF}.get(type(law))
+    cdf = d.BinomialCDF if type(law) is f.Binomial else d.PoissonCDF if type(law) is f.Poisson else None
     if cdf is None or not all(part.is_number for part in (*law.args, low)):
         raise TooLarge("the sum has too many terms to confirm")
     return cdf(high, *law.args, evaluate=False) - (cdf(low - 1, *law.args, evaluate=False) if low > 0 else 0)
@@ -337,7 +337,7 @@ def of_an_extreme(goal: Goal) -> Working | None:
     single = Probability(event if is_of_all else Not(event))
     (value, where), chance = main_case(goal.result.value), goal.question.ask(single)
     domain = goal.domain.given(where)
-    powers = [Raised(base, extreme.size) for base in (single, domain.refine(chance.value))]
+    powers: list[Expr] = [Raised(base, extreme.size) for base in (single, domain.refine(chance.value))]
     if not is_of_all:
         powers = [Terms(1, -power) for power in powers]
     if powers[1].has(Piecewise) or not goal.agrees(powers[1], value, domain):

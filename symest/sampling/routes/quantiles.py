@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import starmap
 
-from sympy import And, Le, S, sqrt
+from sympy import And, Expr, Le, S, sqrt
 
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
@@ -30,6 +30,7 @@ def quantile_from_tables(goal: Goal) -> Working | None:
     if value == point:
         reason = say("the point of {} with probability {} below it, from tables", law, as_typed(quantity.order))
         return [*steps, Equation(written, value, reason)]
+    formula: Expr
     if isinstance(law, f.Normal):
         formula, reason = (
             Terms(law.mean, Factors(point, tidy(sqrt(law.variance), goal.domain))),

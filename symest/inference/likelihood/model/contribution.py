@@ -27,6 +27,7 @@ from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.inference.likelihood.model.terms import separate
+from symest.model.families import Multinomial
 from symest.model.law import Law
 from symest.model.populations import Run, Weighted
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
@@ -66,7 +67,7 @@ class Contribution:
 
     def density(self) -> Expr:
         """Of one draw when they are independent, and else of the whole sample."""
-        if self.law.joint:
+        if isinstance(self.law, Multinomial):
             return self.law.joint_density(self.counts())
         if not self.independent:
             return self._without_replacement()
@@ -77,7 +78,7 @@ class Contribution:
         return bind(Product, self.density(), (POSITION, 1, self.size)) if many else self.density()
 
     def log_likelihood(self) -> Expr:
-        if self.law.joint:
+        if isinstance(self.law, Multinomial):
             return self.law.joint_log_density(self.counts())
         if not self.independent:
             return log(self.density())
@@ -91,25 +92,26 @@ class Contribution:
 
     def counts(self) -> list[Expr]:
         """How many draws fall in each cell of a multinomial, or on each value of a table; else nothing."""
-        if self.law.joint:
+        if isinstance(self.law, Multinomial):
             return [IndexedBase(self.label)[cell] for cell in range(1, self.law.cells + 1)]
         if not isinstance(self.law, Weighted) or (isinstance(self.law.weights, Values) and self.independent):
             return []
         return [self._total(Indicator(Eq(self.error, value))) for value in self.law.values]
 
     def total_count(self) -> Expr:
-        return self.law.trials if self.law.joint else self.size or S.One
+        return self.law.trials if isinstance(self.law, Multinomial) else self.size or S.One
 
     def support(self) -> Iterator[Boolean]:
         """What the draws must satisfy, for every i."""
         yield from And.make_args(self.law.contains(self.error))
         if self.independent:
             yield from (Eq(count, 0) for count in self._log_density()[1])
-        elif self.law.joint:
+        elif isinstance(self.law, Multinomial):
             yield Eq(Add(*self.counts()), self.law.trials, evaluate=False)
         elif isinstance(self.law, Run):
             yield Eq(Distinct(self.draw, (POSITION, 1, self.size)), self.size, evaluate=False)
         else:
+            assert isinstance(self.law, Weighted)
             yield from map(Ge, self.law.weights, self.counts())
 
     def _total(self, term: Expr) -> Expr:

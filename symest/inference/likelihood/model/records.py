@@ -124,9 +124,10 @@ def contributions_of(samples: tuple[Variable | Definition, ...], domain: Domain)
     found = []
     for group in connected(samples, variables_in):
         direct = of_one_sample(group[0]) if len(group) == 1 else None
-        if direct is None and not all(isinstance(label, Definition) for label in group):
+        names = tuple(label for label in group if isinstance(label, Definition))
+        if direct is None and len(names) < len(group):
             raise Undecided("the samples share their errors, so they are not independent")
-        found.append(direct or _recorded(tuple(group), domain))
+        found.append(direct or _recorded(names, domain))
     return tuple(sorted(found, key=lambda contribution: samples.index(contribution.label)))
 
 

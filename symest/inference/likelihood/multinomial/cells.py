@@ -19,6 +19,7 @@ from symest.inference.likelihood.multinomial.isotonic import pooled_cells
 from symest.inference.likelihood.multinomial.kkt import under_constraints
 from symest.inference.likelihood.multinomial.loglinear import MULTIPLIER, find_odds
 from symest.inference.likelihood.multinomial.multipliers import CellConstraint
+from symest.model.families import Multinomial
 from symest.model.populations import MassTable
 from symest.results.steps import Remark, Step, Tabulation, Words, listing, say
 from symest.results.unevaluated import Over
@@ -81,19 +82,16 @@ class Cells:
 def find_cells(record: LikelihoodRecord) -> Cells | None:
     """The cells of one sample whose probabilities are exactly the unknowns; else None."""
     contribution, *others = record.contributions
-    if (
-        others
-        or contribution.variable.varies
-        or not (contribution.law.joint or isinstance(contribution.law, MassTable))
-    ):
+    law = contribution.law
+    if others or contribution.variable.varies or not isinstance(law, Multinomial | MassTable):
         return None
-    probabilities = tuple(contribution.law.probabilities if contribution.law.joint else contribution.law.weights)
+    probabilities = tuple(law.probabilities if isinstance(law, Multinomial) else law.weights)
     named = [p for p in probabilities if p in record.names]
     rest = [p for p in probabilities if p not in record.names]
     if sorted(named, key=str) != sorted(record.names, key=str) or rest not in ([], [1 - Add(*named)]):
         return None
     total = contribution.total_count()
-    if not contribution.law.joint and mentions(contribution.law.values, record.names):
+    if isinstance(law, MassTable) and mentions(law.values, record.names):
         return None
     if not record.is_observed:
         return Cells(probabilities, tuple(contribution.counts()), total)

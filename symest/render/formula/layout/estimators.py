@@ -11,6 +11,7 @@ from symest.model.quantities import (
     OLS,
     PDF,
     WLS,
+    Argmin,
     Bayes,
     Estimation,
     Likelihood,
@@ -18,8 +19,10 @@ from symest.model.quantities import (
     MoM,
     Quantity,
     Score,
+    Solve,
     components,
 )
+from symest.model.quantities.quantiles import Least
 from symest.render.formula.boxes import Box, Fence, Prose, joined, raised
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, named
@@ -57,7 +60,7 @@ def in_plain_words(subject: Any) -> Box | None:
     """What a worked solution calls a result whose name in the notation no textbook uses; None for any other."""
     if not current().is_worked or not isinstance(subject, Quantity):
         return None
-    if subject.written in ("Least", "Solve", "Argmin"):
+    if isinstance(subject, Least | Solve | Argmin):
         return box_of(subject.variable)
     return Prose(_PLAIN_WORDS[subject.written]) if subject.written in _PLAIN_WORDS else None
 

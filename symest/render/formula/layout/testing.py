@@ -3,7 +3,7 @@
 from sympy import Symbol
 
 from symest.algebra.numeric.numbers import as_typed
-from symest.model.quantities.testing import ANOVA, PValue, Testing
+from symest.model.quantities.testing import ANOVA, Power, Test, Testing
 from symest.model.tails import CriticalValue, RatioTail, Smallest, TailChance
 from symest.render.formula.boxes import Box, Glyph, Level, Row, Scripts, Sign, Word, call, joined
 from symest.render.formula.layout.conditions import related
@@ -14,7 +14,7 @@ from symest.render.formula.layout.core import box_of
 def _testing(node: Testing) -> Box:
     """The level is always shown, and as a decimal."""
     parts = [box_of(hypothesis) for hypothesis in (node.target, node.alternative) if hypothesis is not None]
-    if not isinstance(node, PValue):
+    if isinstance(node, Test | Power):
         parts.append(related(Word("level"), "=", box_of(as_typed(node.level))))
     if node.method != "exact":
         parts.append(related(Word("method"), "=", Word(node.method)))
