@@ -219,7 +219,7 @@ def _with_samples_fitted(quantity: Testing, outcome: TestOutcome) -> Testing:
     """The quantity without the samples that share no parameter with those that the test has fitted."""
     fitted = {name.name for fit in outcome.estimates for name, _ in fit}
 
-    def of(samples: object) -> q.Estimation:
+    def of(samples: object) -> Testing:
         return quantity.func(samples, *quantity.args[1:])
 
     own = of([sample for sample in quantity.samples if {name.name for name in of(sample).unknowns()} & fitted])
