@@ -48,6 +48,7 @@ from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverS
 from symest.model.specialise import specialise
 from symest.model.variables import Definition, unfold, variables_in
 from symest.proof import definitions, equality
+from symest.proof.events import with_events_solved
 from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.sides import WorkedSide, work
@@ -91,7 +92,7 @@ class ProofSearch:
 
     def proof(self) -> Proof | None:
         """Raises the error that shows a side to have no value."""
-        routes = [self._with_names_kept, self._by_stated_moments, self._directly, self._by_definitions]
+        routes = [self._with_names_kept, self._by_stated_moments, self._directly, self._by_events, self._by_definitions]
         if definitions.moves_names(self.sides, self.facts):
             routes = [self._by_definitions]
         for route in routes:
@@ -131,15 +132,30 @@ class ProofSearch:
 
     def _directly(self) -> Proof | None:
         can_close = self.sides.has(Integral, Sum)
+        of_events = any(isinstance(chance.statistic, And) for chance in self.sides.atoms(Probability))
         compared = None
         for closed in (False, True) if can_close else (False,):
-            where = (*filter(is_short, self.where), *implied_conditions(self.sides)) if closed else ()
+            where = (*filter(is_short, self.where), *implied_conditions(self.sides)) if closed or of_events else ()
             left, right = (work(side, self.facts, where, closed) for side in (self.claim.left, self.claim.right))
             self.obstacle = self.obstacle or left.obstacle or right.obstacle
             if (left.value, right.value) != compared and (found := self._compare(left, right)) is not None:
                 return found
             compared = left.value, right.value
         return None
+
+    def _by_events(self) -> Proof | None:
+        """A proof once equivalent events are spelt alike."""
+        if not self.sides.has(Probability, Indicator):
+            return None
+        bounds = tuple(fact for fact in self.facts if not is_about_laws(fact) and not is_equation(fact))
+        domain = self._domain(bounds, self.sides, tuple(filter(is_short, self.where)))
+        left, right = solved = with_events_solved(self.sides, domain)
+        if solved == self.sides:
+            return None
+        found = ProofSearch(Claim(left, right, self.claim.relation, self.where), self.facts, self.depth)._directly()
+        names = names_in(self.sides, sizes=True)
+        used = {fact for fact in bounds if names & names_in(fact.statement, sizes=True)}
+        return found and replace(found, uses=found.uses | used)
 
     def _by_definitions(self) -> Proof | None:
         (left, right, *where), facts, used = definitions.eliminate([*self.sides, *self.where], self.facts)

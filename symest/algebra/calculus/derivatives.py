@@ -81,10 +81,17 @@ def _of_call(expr: Expr, by: Expr) -> Expr:
         return _of_binder(expr, by)
     if isinstance(expr, Piecewise) and not any(_depends(condition, by) for _, condition in expr.args):
         return Piecewise(*((_derivative(value, by), condition) for value, condition in expr.args))
+    if isinstance(expr, Derivative) and _is_unknown_function_of(expr.expr, by):
+        return Derivative(expr.expr, *sorted((*expr.variables, by), key=default_sort_key), evaluate=False)
     if isinstance(expr, Function) and not isinstance(expr, Piecewise | floor | ceiling | sign):
         inner = [(k, _derivative(arg, by)) for k, arg in enumerate(expr.args) if _depends(arg, by)]
         return Add(*(_partial(expr, k) * slope for k, slope in inner))
     raise Undecided(f"{expr} has no derivative rule in {by}")
+
+
+def _is_unknown_function_of(call: Expr, by: Expr) -> bool:
+    """Whether `by` is one whole argument of an unknown function, and is in no other."""
+    return isinstance(call, AppliedUndef) and [arg for arg in call.args if _depends(arg, by)] == [by]
 
 
 def _depends(expr: Expr, by: Expr) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from symest.documents.context import letters
 from symest.documents.trees import (
     BUILT_IN,
     called,
@@ -128,6 +129,10 @@ class Usage:
         subjects = [part.children[1]] if len(part.children) == 3 else sides[:1]
         if part.text in ("=", "in"):
             self.parameters.update(key_of(name) for side in sides[1:] if (name := name_of(side)))
+        elif sum(map(_has_statistic, sides)) == 1:
+            subjects = [*filter(_has_statistic, sides)]
+            levels = [side for side in sides if not _has_statistic(side)]
+            self.parameters.update(key_of(name) for side in levels for name in _constants_of_level(side))
         return subjects
 
     def _note_range(self, node: Node) -> None:
@@ -142,6 +147,15 @@ class Usage:
             whole = lower.children[1].text == "1" and core_of(upper).kind in ("name", "number") and upper.text != "oo"
             if whole and name.subscript and name.subscript.is_name(lower.children[0].text):
                 self.lengths.setdefault(name.stem, Counter())[upper] += 1
+
+
+def _has_statistic(side: Node) -> bool:
+    return any(name.letter[0].isupper() or name.accents for name in names_in(side))
+
+
+def _constants_of_level(level: Node) -> list[Name]:
+    """The names in what a statistic is compared with, but for an error that is added to it."""
+    return [name for name in names_in(level) if level.kind != "add" or name.letter not in letters.ERRORS]
 
 
 def keys_of(name: Name) -> set[str]:

@@ -1,6 +1,6 @@
 """The premises and the properties of a derivation, as facts that the prover can use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -67,18 +67,26 @@ def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Statement]]:
 def _by_convention(scope: DocumentScope) -> Iterator[Fact]:
     """That a standard deviation and the size of a sample are positive, and what ± stands for."""
     symbols = scope.symbols
+    has_events = any(node.kind == "relation" and {"<", ">"} & {*node.text} for node in _nodes(symbols.trees))
     for name in symbols.names.values():
         positive = (
             name.letter in letters.POSITIVE and len(subscript_letters(name)) < 2
         ) or name.spelling == letters.SIZE
-        if not positive or symbols.meaning(name) or symbols.is_random(name) or name.spelling in scope.shapes:
+        if not positive or symbols.meaning(name) or name.spelling in scope.shapes:
             continue
-        if is_term(name):
+        if symbols.is_random(name):
+            if name.stem not in symbols.sizes and not symbols.law(name) and has_events:
+                yield Fact(draws.variable(name, None, scope) > 0)
+        elif is_term(name):
             yield Fact(IndexedBase(Symbol(name.stem))[_I] > 0, (_I,))
         elif name.stem not in symbols.sizes:
             yield Fact(Symbol(name.spelling) > 0)
-    if any(node.kind in ("plusminus", "minusplus") for tree in symbols.formulas for node in tree.walk()):
+    if any(node.kind in ("plusminus", "minusplus") for node in _nodes(symbols.formulas)):
         yield Fact(Eq(PLUS_OR_MINUS**2, 1, evaluate=False))
+
+
+def _nodes(trees: Iterable[Node]) -> Iterator[Node]:
+    return (node for tree in trees for node in tree.walk())
 
 
 def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:

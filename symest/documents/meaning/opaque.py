@@ -8,14 +8,15 @@ from __future__ import annotations
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Not, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.documents.trees import has_dots, is_numbered, letter, moment_call, names_in, rewritten, subscript_parts
 from symest.errors import InputError
+from symest.model.quantities import is_random
 from symest.model.variables import Variable
 from symest.notation import Builder, Node, name_of
-from symest.notation.syntax.tree import bare, items_of, literal, spell
+from symest.notation.syntax.tree import bare, core_of, items_of, literal, spell
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -70,12 +71,28 @@ class DocumentBuilder(Builder):
         try:
             if name_of(bare(node)) and moving:
                 raise InputError("a value cannot stand for an event")
+            if node.kind == "relation":
+                return self._relation(node)
             return super().event(node)
         except InputError as error:
             if isinstance(error, Misfit) or not (names_in(node) or bare(node).kind == "opaque"):
                 raise
             self.scope.trace.opaque[node] = error.message
             return atom(node, self.scope, self, random=self.scope.is_averaging) > 0
+
+    def _relation(self, node: Node) -> Boolean:
+        """A comparison, or membership of a set with no formula. One who writes a < X < b has a <= b in mind."""
+        if node.text in ("in", "notin") and _is_named_set(node.children[1]):
+            label = atom(Node("opaque", node.children[1:]), self.scope, self, moving=False)
+            self.scope.trace.opaque.setdefault(node.children[1], "this set has no formula")
+            inside = self.scope.unknown_function(f"in{label.name}", [self.expr(node.children[0]), *label.args]) > 0
+            return inside if node.text == "in" else Not(inside)
+        condition = super().event(node)
+        if len(node.children) == 3 and set(node.text.split()) <= {"<", "<="}:
+            low, middle, high = map(self.scalar, node.children)
+            if is_random(middle) and not is_random(high - low) and not (high - low).is_number:
+                self.require(high - low >= 0)
+        return condition
 
     def _atom(self, node: Node, error: InputError) -> Expr:
         scope = self.scope
@@ -86,6 +103,12 @@ class DocumentBuilder(Builder):
             raise Misfit(error.message, error.line, error.column, error.length, error.hint)
         scope.trace.opaque.setdefault(node, error.message)
         return atom(node, scope, self)
+
+
+def _is_named_set(node: Node) -> bool:
+    """Whether it is a name for a set other than the reals or the integers, or a function's value such as Val(X)."""
+    name = name_of(core_of(node))
+    return node.kind == "call" or (name is not None and name.font != "blackboard" and name.letter not in "RZN")
 
 
 def _may_be_atom(node: Node) -> bool:

@@ -333,7 +333,7 @@ def with_long_sums(terms: tuple[Node, ...], build: Builder) -> tuple[Node, ...]:
         index = (
             next((part.text for part in last.children[0].walk() if part.kind == "name"), "") if _is_sum(last) else ""
         )
-        if index and index not in build.bound and index in free_indices(term, [index]):
+        if index and index not in build.bound and _uses_variable(term, index):
             body = spanning("add", *items_of(last.children[2], "add"), term)
             longer = spanning("operator", *last.children[:2], body, text="sum")
             if build.scope.choose(longer, (longer, spanning("add", last, term))) is longer:
@@ -341,6 +341,16 @@ def with_long_sums(terms: tuple[Node, ...], build: Builder) -> tuple[Node, ...]:
                 continue
         kept.append(term)
     return tuple(kept)
+
+
+def _uses_variable(node: Node, letter: str) -> bool:
+    """Whether the letter is written in `node`, other than under a sum or an integral over it."""
+    place = {"operator": node.children[:1], "integral": node.children[3:]}.get(node.kind, ())
+    if any(part.kind == "empty" for part in place):
+        return letter in free_indices(node, [letter])
+    if any(name.is_name(letter) for part in place for name in part.walk()):
+        return False
+    return node.is_name(letter) or any(_uses_variable(child, letter) for child in node.children)
 
 
 def _is_sum(node: Node) -> bool:

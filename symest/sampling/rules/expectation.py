@@ -7,8 +7,30 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
+from itertools import product as product_of
 
-from sympy import Add, And, Basic, Eq, Expr, Indexed, IndexedBase, Mul, Product, S, Sum, Symbol, Tuple, default_sort_key
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Indexed,
+    IndexedBase,
+    Le,
+    Lt,
+    Mul,
+    Not,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    default_sort_key,
+    exp,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, readable_indices, rewrite, substitute
@@ -35,7 +57,8 @@ def needs_rules(expr: Basic, facts: Iterable[Fact]) -> bool:
         return True
     if has_matrices(expr) or all(variable.has_stated_dependence for variable in variables_in(expr)):
         return False
-    return is_conditional(expr, facts) or expr.has(q.Probability, q.CDF, Product)
+    generates = any(power.has(Sum) for mean in expr.atoms(Expectation) for power in mean.atoms(exp))
+    return is_conditional(expr, facts) or expr.has(q.Probability, q.CDF, Product) or generates
 
 
 def is_conditional(expr: Basic, facts: Iterable[Fact]) -> bool:
@@ -47,6 +70,13 @@ def is_conditional(expr: Basic, facts: Iterable[Fact]) -> bool:
 def outside_quantities(expr: Basic, values: dict[Basic, Basic]) -> dict[Basic, Basic]:
     """`values` for `substitute`, so that what holds at one outcome is not put into a mean over all of them."""
     return {**values, **{atom: atom for atom in expr.atoms(q.Quantity)}}
+
+
+def null_event(fact: Fact) -> Boolean | None:
+    """The event that a fact gives probability 0, as it does the intersection of disjoint events."""
+    statement = fact.statement
+    is_null = isinstance(statement, Eq) and isinstance(statement.lhs, q.Probability) and statement.rhs == 0
+    return statement.lhs.statistic if is_null and statement.lhs.given is None and not fact.indices else None
 
 
 def without_events(expr: Basic) -> Basic:
@@ -150,7 +180,8 @@ class Rules:
         return readable_indices(outside * Add(*terms))
 
     def _of_product(self, product: Expr, given: Tuple) -> Expr:
-        for rule in (self._by_terms, self._by_tower, self._by_facts, self._by_independence, self._by_independent_draws):
+        rules = self._by_terms, self._by_related_events, self._by_tower, self._by_facts
+        for rule in (*rules, self._by_independence, self._by_independent_draws):
             if (found := rule(product, given)) is not None:
                 return found
         whole = _atom(product, given)
@@ -175,6 +206,31 @@ class Rules:
                 term = substitute(body, {index: new}) * (product / base)
                 return bind(Sum, self._expectation(term, given), (new, low, high))
         return None
+
+    def _by_related_events(self, product: Expr, given: Tuple) -> Expr | None:
+        """The mean with two indicators made into fewer, where their events are nested, disjoint or exhaustive."""
+        indicators = [factor for factor in Mul.make_args(product) if isinstance(factor, Indicator)]
+        for first, second in combinations(indicators, 2):
+            a, b = first.condition, second.condition
+            cases = [(a, b, S.Zero), (a, Not(b), first), (Not(a), b, second), (Not(a), Not(b), first + second - 1)]
+            for one, other, both in cases:
+                if self._cannot_both_occur(one, other):
+                    return self._expectation(product / (first * second) * both, given)
+        return None
+
+    def _cannot_both_occur(self, one: Boolean, other: Boolean) -> bool:
+        for fact in self.facts:
+            if null_event(fact) == And(one, other):
+                self._note("the rules of probability", [fact])
+                return True
+        for first, second in product_of(_gaps(one), _gaps(other)):
+            terms = [term for term in Add.make_args(first) if is_random(term)]
+            scale = terms and -terms[0].as_coeff_Mul()[0] / (second.coeff(terms[0].as_coeff_Mul()[1]) or S.One)
+            if scale and scale.is_positive and not is_random(total := first + scale * second):
+                is_strict = isinstance(one, Lt | Gt) or isinstance(other, Lt | Gt)
+                if self.domain.is_nonpositive(total) if is_strict else self.domain.is_negative(total):
+                    return True
+        return False
 
     def _by_tower(self, product: Expr, given: Tuple) -> Expr | None:
         """E(K E(T | G)) as E(K T), where G determines K. With several such factors, the rest is conditioned on G."""
@@ -217,6 +273,7 @@ class Rules:
 
     def _by_independent_draws(self, product: Expr, given: Tuple) -> Expr | None:
         """The mean of a product over independent draws, as the product of their means."""
+        product = _as_product(product)
         if given or not isinstance(product, Product) or len(variables_in(product)) != 1:
             return None
         (variable,), (term, limits) = variables_in(product), outermost(product)
@@ -265,6 +322,23 @@ class Rules:
                 if (found := method(Question(mean, mean, context, ask))) is not None:
                     return found
         return None
+
+
+def _gaps(event: Boolean) -> tuple[Expr, ...]:
+    """What is not negative when the event occurs."""
+    if isinstance(event, Eq):
+        return event.lhs - event.rhs, event.rhs - event.lhs
+    return (event.gts - event.lts,) if isinstance(event, Ge | Gt | Le | Lt) else ()
+
+
+def _as_product(statistic: Expr) -> Expr:
+    """The exponential of a sum as a product. The normal form has it the other way round."""
+    scale, total = statistic.args[0].as_independent(Sum, as_Add=False) if isinstance(statistic, exp) else (1, statistic)
+    if not isinstance(statistic, exp) or not isinstance(total, Sum) or is_random(scale):
+        return statistic
+    term, (index, low, high) = outermost(total)
+    new = fresh_index(statistic)
+    return bind(Product, exp(scale * substitute(term, {index: new})), (new, low, high))
 
 
 def _frozen(expr: Basic, held: dict[Basic, Symbol]) -> Basic:

@@ -1,0 +1,181 @@
+"""One spelling for events that are the same, as when an inequality is standardised or solved for its variable."""
+
+from dataclasses import dataclass
+
+from sympy import (
+    Abs,
+    Add,
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Integral,
+    Lt,
+    Max,
+    Min,
+    Mul,
+    Ne,
+    Not,
+    Or,
+    Pow,
+    Product,
+    S,
+    Sum,
+    default_sort_key,
+    exp,
+    log,
+    sqrt,
+)
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import bind, free_names, rewrite
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.normal_form.normal import Ring, Undefined, normalise
+from symest.algebra.signs.domain import Domain
+from symest.model.quantities import Conditionable, Limit, Probability, is_random
+
+
+def with_events_solved(expr: Basic, domain: Domain) -> Basic:
+    """`expr` with each comparison in its events freed of signed factors, monotone functions and extremes.
+
+    >>> with_events_solved(Indicator(Abs(mu) / p <= 1), Domain([p > 0]))
+    Indicator((-mu + p >= 0) & (mu + p >= 0))
+    """
+    bound = {limits[0] for node in expr.atoms(Sum, Product, Integral, Reduction) for limits in node.args[1:2]}
+    bound |= {limits[0] for node in expr.atoms(Sum, Product, Integral) for limits in node.args[1:]}
+    bound |= {node.variable for node in expr.atoms(Limit)}
+    solver = _EventSolver(Domain(each for each in domain.conditions if bound.isdisjoint(free_names(each))))
+
+    def solved(node: Basic) -> Basic:
+        if isinstance(node, Indicator):
+            return _indicator(solver.event(node.condition))
+        if not isinstance(node, Conditionable) or not (
+            isinstance(node, Probability) or isinstance(node.given, Boolean)
+        ):
+            return node
+        return node.func(*(solver.event(arg) if _is_event(arg) else arg for arg in node.args))
+
+    return rewrite(expr, solved)
+
+
+def _is_event(part: Basic) -> bool:
+    return isinstance(part, Boolean) and not part.is_Symbol
+
+
+def _indicator(event: Boolean) -> Expr:
+    if _is_about_all_terms(event):
+        return event.lhs if event.rhs == 1 else 1 - event.lhs
+    return Indicator(event)
+
+
+def _is_about_all_terms(event: Boolean) -> bool:
+    """Whether it says that a product of indicators is 1, or that it is 0."""
+    is_product = isinstance(event, Eq) and isinstance(event.lhs, Product) and event.rhs in (0, 1)
+    return is_product and isinstance(event.lhs.args[0], Indicator)
+
+
+def _complement(event: Boolean) -> Boolean:
+    return Eq(event.lhs, 1 - event.rhs, evaluate=False) if _is_about_all_terms(event) else Not(event)
+
+
+@dataclass(frozen=True)
+class _EventSolver:
+    domain: Domain
+
+    def event(self, event: Boolean) -> Boolean:
+        if isinstance(event, And | Or):
+            return event.func(*map(self.event, event.args))
+        if isinstance(event, Not):
+            return _complement(self.event(event.args[0]))
+        if not event.is_Relational or has_matrices(event) or event.has(S.Infinity, S.NegativeInfinity):
+            return event
+        if _is_about_all_terms(event):
+            return rewrite(
+                event, lambda node: Indicator(self.event(node.condition)) if isinstance(node, Indicator) else node
+            )
+        gap = event.lhs - event.rhs
+        if isinstance(event, Eq | Ne):
+            return event.func(self._without_signed_factors(gap), 0, evaluate=False)
+        reached = self._nonnegative(gap if isinstance(event, Ge | Lt) else -gap)
+        return _complement(reached) if isinstance(event, Gt | Lt) else reached
+
+    def _nonnegative(self, gap: Expr) -> Boolean:
+        """The event that `gap` is at least 0."""
+        varying = [term for term in Add.make_args(gap) if _varies(term, gap)]
+        if len(varying) == 1:
+            core = Mul(*(factor for factor in Mul.make_args(varying[0]) if _varies(factor, gap)))
+            scale = varying[0] / core
+            if sign := self._sign(scale):
+                level = (varying[0] - gap) / scale
+                if (undone := self._undone(core, level, sign)) is not None:
+                    return undone
+        gap = self._without_signed_factors(gap)
+        return Ge(gap, 0) if gap.is_Rational else Ge(gap, 0, evaluate=False)
+
+    def _sign(self, factor: Expr) -> int | None:
+        """A denominator is not 0, so it is enough that it has one sign."""
+        denominators = [Ne(power.base, 0) for power in Mul.make_args(factor) if power.is_Pow and power.exp.is_negative]
+        return self.domain.given(*denominators).sign(factor)
+
+    def _undone(self, core: Expr, level: Expr, sign: int) -> Boolean | None:
+        """The event sign (core - level) >= 0 in terms of the arguments of `core`. None if it cannot be undone."""
+        if isinstance(core, OrderStatistic):
+            core = normalise(core, self.domain)
+        if isinstance(core, Maximum | Minimum):
+            return self._of_extreme(core, level, sign)
+        if isinstance(core, Abs | Max | Min):
+            members = (core.args[0], -core.args[0]) if isinstance(core, Abs) else core.args
+            needs_all = isinstance(core, Min) == (sign > 0)
+            return (And if needs_all else Or)(*(self._nonnegative(sign * (member - level)) for member in members))
+        if isinstance(core, log):
+            return self._nonnegative(sign * (core.args[0] - exp(level)))
+        if isinstance(core, exp) and self.domain.is_positive(level):
+            return self._nonnegative(sign * (core.args[0] - log(level)))
+        return self._of_power(core, level, sign) if isinstance(core, Pow) and core.exp.is_Rational else None
+
+    def _of_power(self, core: Pow, level: Expr, sign: int) -> Boolean | None:
+        base, power = core.args
+        if power == 2 and self.domain.is_nonnegative(level):
+            return self._undone(Abs(base, evaluate=False), sqrt(level), sign)
+        is_monotone = power.q > 1 or self.domain.is_nonnegative(base)
+        if is_monotone and (self.domain.is_positive(level) or (power > 0 and self.domain.is_nonnegative(level))):
+            return self._nonnegative((sign if power > 0 else -sign) * (base - level ** (1 / power)))
+        return None
+
+    def _of_extreme(self, core: Reduction, level: Expr, sign: int) -> Boolean | None:
+        """A maximum is at most a level if each term is, and reaches it unless each term falls short."""
+        if core.index in free_names(level):
+            return None
+        each, needs_all = self._nonnegative(sign * (core.term - level)), isinstance(core, Minimum) == (sign > 0)
+        every = bind(Product, Indicator(each if needs_all else _complement(each)), core.args[1])
+        return Eq(every, int(needs_all), evaluate=False)
+
+    def _without_signed_factors(self, gap: Expr) -> Expr:
+        """An expression with the sign of `gap`."""
+        ring = Ring(self.domain)
+        try:
+            form = ring.form(gap)
+        except Undefined:
+            return gap
+        if form.constant is not None:
+            return ring.expr(form)
+        content, factors = form.factors()
+        kept = ring.number(1 if content > 0 else -1)
+        for factor, power in factors:
+            sign = self._sign(ring.expr(factor) ** power)
+            kept *= sign or factor**power
+        # Roots hide common factors, so the first random term is given the coefficient 1 or -1.
+        terms = [(ring.expr(monomial), scale) for scale, monomial in kept.numerator.split(is_random) if monomial != 1]
+        if terms and kept.is_polynomial:
+            scale = min(terms, key=lambda term: default_sort_key(term[0]))[1]
+            kept = kept / scale * sign if (sign := self.domain.sign(ring.expr(scale))) else kept
+        return ring.expr(kept)
+
+
+def _varies(part: Expr, gap: Expr) -> bool:
+    """Whether a part is what the comparison is solved for: it is random, or else holds an extreme."""
+    return is_random(part) if is_random(gap) else part.has(Reduction, Abs, Max, Min)
