@@ -32,7 +32,7 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, Predicate, Whole
 from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.values import Values
-from symest.algebra.signs.domain import Domain
+from symest.algebra.signs.domain import Domain, shared_domain
 from symest.errors import InvalidQuestion
 from symest.model.law import Marginal
 from symest.model.quantities import Prior, Quantity, is_random
@@ -124,10 +124,6 @@ def _domain(facts: tuple[Fact, ...], about: tuple[Basic, ...]) -> Domain:
     domain = shared_domain(tuple(dict.fromkeys(conditions)))
     partial = [fact for fact in restrictions if not fact.holds_for_every_term]
     return domain.given(*(case for fact in partial for case in _cases(fact, Tuple(*about), domain)))
-
-
-# Questions with the same conditions share what has been worked out about signs.
-shared_domain = lru_cache(maxsize=128)(Domain)
 
 
 def _cases(fact: Fact, about: Basic, domain: Domain) -> Iterator[Boolean]:

@@ -6,13 +6,16 @@ SymPy's `subs` and `xreplace` both let a sum capture a free index, so the engine
 from collections.abc import Callable, Container, Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, count
+from operator import is_
 
-from sympy import Basic, Dummy, Expr, Indexed, Integral, Product, S, Sum, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, Indexed, Integral, Product, S, Sum, Symbol, Tuple, binomial, factorial, gamma, log
 
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.expr.sympy_internals import without_assumptions
+from symest.algebra.expr.sympy_internals import with_subscripts, without_assumptions
 
 BINDERS = (Sum, Product, Integral, Reduction)
+# SymPy takes milliseconds to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
+_ALIKE_IN_ANY_LETTERS = (binomial, factorial, gamma, log)
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
@@ -40,8 +43,10 @@ def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
     mu + sigma
     """
     args = tuple(args)
-    if all(new is old for new, old in zip(args, node.args, strict=True)):
+    if len(args) == len(node.args) and all(map(is_, args, node.args)):
         return node
+    if type(node) is Indexed and args[0] is node.base and all(isinstance(arg, Expr) for arg in args):
+        return with_subscripts(node, args[1:])
     return bind(type(node), *args) if isinstance(node, Sum | Product | Integral) else node.func(*args)
 
 
@@ -51,7 +56,8 @@ def rewrite(expr: Basic, rule: Callable[[Basic], Basic]) -> Basic:
     >>> rewrite(p**2 + n, lambda node: node.base if node.is_Pow else node)
     n + p
     """
-    return rule(rebuild(expr, [rewrite(arg, rule) for arg in expr.args]))
+    args = expr.args
+    return rule(rebuild(expr, [rewrite(arg, rule) for arg in args]) if args else expr)
 
 
 def outermost(expr: Basic) -> tuple[Expr, Tuple]:
@@ -139,12 +145,23 @@ def _substituted(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
     if not any(key in names if isinstance(key, Symbol) else free_names(key) <= names for key in values):
         return expr
     if not _binds(expr):
-        return rebuild(expr, [substitute(arg, values) for arg in expr.args])
+        args = [substitute(arg, values) for arg in expr.args]
+        if type(expr) in _ALIKE_IN_ANY_LETTERS and _only_renames(values, names):
+            return expr.func(*args, evaluate=False)
+        return rebuild(expr, args)
     body, (index, *ends) = outermost(expr)
     inner = {key: value for key, value in values.items() if index not in free_names(key)}
     if any(index in free_names(value) for value in inner.values()):
         inner[index] = index = fresh_index(expr, *inner.values())
     return _rebind(expr, substitute(body, inner), (index, *(substitute(end, values) for end in ends)), values)
+
+
+def _only_renames(values: Mapping[Basic, Basic], names: frozenset[Symbol]) -> bool:
+    """Whether `values` puts for one name another that is not among `names`, with the same assumptions."""
+    (old, new), *others = values.items()
+    if others or not (isinstance(old, Symbol) and isinstance(new, Symbol)):
+        return False
+    return new not in names and old.assumptions0 == new.assumptions0
 
 
 def readable_indices(expr: Basic, taken: frozenset[str] | None = None) -> Basic:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Indexed, Symbol
 from sympy.core.assumptions import StdFactKB, _assume_defined
 
 _NOTHING_KNOWN = StdFactKB({"commutative": True})
@@ -23,6 +23,18 @@ def without_assumptions(kind: type, *args: Basic) -> Expr:
     node.is_commutative = True
     node._assumptions = _NOTHING_KNOWN
     return node
+
+
+def with_subscripts(term: Indexed, subscripts: Iterable[Expr]) -> Indexed:
+    """Another term of the same sequence. It shares what SymPy has found out about this one, which is slow to find.
+
+    >>> from sympy import IndexedBase
+    >>> with_subscripts(IndexedBase("x")[1], [n])
+    x[n]
+    """
+    other = Expr.__new__(type(term), term.base, *subscripts)
+    other._assumptions = term._assumptions
+    return other
 
 
 def uncached_symbol(kind: type, name: str) -> Any:

@@ -1,10 +1,12 @@
 """Quotients of polynomials over atoms, on FLINT. This is the arithmetic beneath the normal form."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
-from sympy import Add, Expr, Mul, Symbol
+from sympy import Add, Expr, Mul, S, Symbol
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import from_fmpq
@@ -12,6 +14,7 @@ from symest.errors import TooLarge, Undecided
 
 MAX_TERMS = 2_000_000
 MAX_PLAINLY_FACTORED = 100  # terms
+MAX_REMEMBERED = 30  # terms
 
 
 class Undefined(Undecided):
@@ -59,10 +62,13 @@ class Atoms:
         groups: dict[str, list[Form]] = {}
         for form in forms:
             groups.setdefault("" if form.is_polynomial else str(form.bottom), []).append(form)
-        result = self.number(0)
-        for first, *rest in groups.values():
-            result += _cancelled(self, sum((form.top for form in rest), first.top), first.bottom)
-        return result
+        totals = [
+            _cancelled(self, sum((form.top for form in rest), first.top), first.bottom)
+            if rest or self.relations
+            else first
+            for first, *rest in groups.values()
+        ]
+        return sum(totals[1:], totals[0]) if totals else self.number(0)
 
     def dot(self, terms: Iterable[tuple["Form", "Form", int]]) -> "Form":
         """The total of first * second * weight. Polynomials go straight to FLINT."""
@@ -80,27 +86,55 @@ class Atoms:
 
     def expr(self, form: "Form") -> Expr:
         """The form as an expression, expanded."""
-        top = self._expanded(form.top)
-        return top if form.is_polynomial else top / self._expanded(form.bottom)
+        if form.written is None:
+            top = self._expanded(form.top)
+            form.written = top if form.is_polynomial else top / self._expanded(form.bottom)
+        return form.written
 
     def _expanded(self, polynomial: fmpq_mpoly) -> Expr:
-        used = [(k, self.atoms[k]) for k, degree in enumerate(polynomial.degrees()) if degree > 0]
-        return Add(
-            *(
-                Mul(from_fmpq(coefficient), *(atom ** int(powers[k]) for k, atom in used if powers[k]))
-                for powers, coefficient in polynomial.terms()
-            )
-        )
+        if polynomial.is_constant():
+            return S.Zero if polynomial.is_zero() else from_fmpq(polynomial.leading_coefficient())
+        used = tuple(compress(self.atoms, polynomial.degrees()))
+        if len(polynomial) > MAX_REMEMBERED:
+            return _written_out(polynomial, used)
+        return _written_once(_ShortPolynomial(polynomial), used)
+
+
+class _ShortPolynomial(str):
+    """A polynomial as the key of a cache. FLINT's cannot be hashed, and the same few come up again and again."""
+
+    polynomial: fmpq_mpoly
+
+    def __new__(cls, polynomial: fmpq_mpoly) -> "_ShortPolynomial":
+        key = super().__new__(cls, f"{polynomial.context().nvars()}:{polynomial.str()}")
+        key.polynomial = polynomial
+        return key
+
+
+def _written_out(polynomial: fmpq_mpoly, used: tuple[Expr, ...]) -> Expr:
+    """A polynomial that is not constant, as an expression in `used`, which are the atoms that occur in it."""
+    occurs = polynomial.degrees()
+    terms = []
+    for powers, coefficient in polynomial.terms():
+        factors = zip(used, compress(powers, occurs), strict=True)
+        terms.append(Mul(from_fmpq(coefficient), *(atom ** int(power) for atom, power in factors if power)))
+    return Add(*terms)
+
+
+@lru_cache(maxsize=1 << 13)
+def _written_once(short: _ShortPolynomial, used: tuple[Expr, ...]) -> Expr:
+    return _written_out(short.polynomial, used)
 
 
 class Form:
     """`top / bottom` in lowest terms, with a monic bottom. It takes +, -, *, / and integer powers."""
 
-    __slots__ = ("_bottom", "_context", "_positions", "_top", "ring")
+    __slots__ = ("_bottom", "_context", "_positions", "_top", "ring", "written")
 
     def __init__(self, ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly | None = None) -> None:
         self.ring, self._context, self._top = ring, top.context(), top
         self._positions: list[int] | None = None
+        self.written: Expr | None = None  # what `Atoms.expr` gave
         self._bottom = None if bottom is None or bottom.is_one() else bottom
 
     @property
@@ -149,8 +183,9 @@ class Form:
     def positions(self) -> list[int]:
         """The atoms that occur."""
         if self._positions is None:
-            parts = (self._top,) if self._bottom is None else (self._top, self._bottom)
-            self._positions = sorted({k for part in parts for k, degree in enumerate(part.degrees()) if degree > 0})
+            self._positions = _occurring(self._top)
+            if self._bottom is not None:
+                self._positions = sorted({*self._positions, *_occurring(self._bottom)})
         return list(self._positions)
 
     def atoms(self) -> list[Expr]:
@@ -273,12 +308,12 @@ class Form:
 
     def factors(self) -> tuple[fmpq, list[tuple["Form", int]]]:
         """A rational number, and irreducible polynomials with their powers, which are negative in the denominator."""
-        content, found = fmpq(1), []
-        for polynomial, sign in ((self.top, 1), (self.bottom, -1)):
-            constant, factors = _factorised(polynomial)
-            content *= fmpq(constant) ** sign
-            found += [(Form(self.ring, factor), sign * int(power)) for factor, power in factors]
-        return content, found
+        content, factors = _factorised(self.top)
+        found = [(Form(self.ring, factor), int(power)) for factor, power in factors]
+        if self._bottom is None:
+            return content, found
+        divisor, factors = _factorised(self._bottom)
+        return content / divisor, found + [(Form(self.ring, factor), -int(power)) for factor, power in factors]
 
     def replace(self, images: Mapping[int, "Form"]) -> "Form":
         """Put a form in place of each of these atoms, all at once."""
@@ -301,8 +336,20 @@ class Form:
         return replaced(self.numerator) / replaced(self.denominator)
 
 
+def _occurring(polynomial: fmpq_mpoly) -> list[int]:
+    """The positions of the atoms that occur in the polynomial."""
+    return [] if polynomial.is_constant() else [k for k, degree in enumerate(polynomial.degrees()) if degree]
+
+
+@lru_cache(maxsize=1 << 13)
+def _factorised_once(short: _ShortPolynomial) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
+    return short.polynomial.factor()
+
+
 def _factorised(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
     """What FLINT's `factor` gives. That can take minutes to find that a long polynomial has no factor."""
+    if 1 < len(polynomial) <= MAX_REMEMBERED:
+        return _factorised_once(_ShortPolynomial(polynomial))
     if len(polynomial) <= MAX_PLAINLY_FACTORED:
         return polynomial.factor()
     content, parts = polynomial.factor_squarefree()

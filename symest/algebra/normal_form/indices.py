@@ -1,5 +1,7 @@
 """The indices that the normal form works with."""
 
+from functools import lru_cache
+
 from sympy import Basic, Dummy, Expr, Integer
 
 from symest.algebra.expr.binders import BINDERS, free_names
@@ -18,8 +20,7 @@ class Index(Label):
         levels = [
             name.content[2] for expr in (low, high, *inside) for name in free_names(expr) if isinstance(name, cls)
         ]
-        level = Integer(max(levels, default=0) + 1)
-        return cls.holding(f"i_{level}", low, high, level)
+        return _index(low, high, int(max(levels, default=0)) + 1)
 
     @property
     def low(self) -> Expr:
@@ -28,6 +29,11 @@ class Index(Label):
     @property
     def high(self) -> Expr:
         return self.content[1]
+
+
+@lru_cache(maxsize=1 << 10)
+def _index(low: Expr, high: Expr, level: int) -> Index:
+    return Index.holding(f"i_{level}", low, high, Integer(level))
 
 
 def canonical_indices(body: Basic, count: int = 1) -> list[Dummy]:

@@ -4,7 +4,7 @@ Every answer is about the points of the domain at which the expression is define
 """
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from sympy import (
@@ -50,11 +50,13 @@ from symest.algebra.normal_form.indices import Index
 from symest.algebra.normal_form.ring import Ring, is_finite_scalar
 from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.signs import sign_sets as s
-from symest.algebra.signs.memory import SETTLED, remembered
+from symest.algebra.signs.memory import SETTLED, is_searching, remembered
 from symest.algebra.signs.positivity import Positivity
 from symest.errors import TooLarge
 
 MAX_BRANCHES = 8
+# A domain that has met more atoms than this starts a new ring, since arithmetic slows down with their number.
+MAX_ATOMS = 48
 
 
 class Bound(NamedTuple):
@@ -75,6 +77,7 @@ class Domain:
         self._whole = {condition.args[0] for condition in self.conditions if isinstance(condition, Whole)}
         self._signs: dict[Expr, int] = {}
         self._wider: Domain | None = None
+        self._parts: dict[frozenset[Symbol], Domain] = {}
         self._narrowed: dict[tuple[Boolean, ...], Domain] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -122,12 +125,14 @@ class Domain:
         """The signs that `expr` may have, as bits of `sign_sets`."""
         if isinstance(expr, int) or expr.is_Rational:
             return s.of_number(getattr(expr, "p", expr))
-        if expr in self._signs:
-            return self._signs[expr]
-        if self._wider is not None:
-            unaffected = self._affected.isdisjoint(free_names(expr)) and not expr.has(Index)
-            if unaffected or self._wider._signs.get(expr) in SETTLED:
-                return self._wider.signs(expr)
+        if (known := self._signs.get(expr)) is not None:
+            return known
+        if self._wider is not None and (known := self._wider._signs.get(expr)) in SETTLED:
+            return known
+        if (part := self._about(_names_with_ranges(expr))) is not self:
+            return part.signs(expr)
+        if "_positivity" in vars(self) and len(self._positivity.ring.atoms) > MAX_ATOMS and not is_searching():
+            del self._positivity
         return remembered(self._signs, expr, lambda: self._find_signs(expr))
 
     def sign(self, expr: Expr) -> int | None:
@@ -230,15 +235,16 @@ class Domain:
                 inside *= factor
         return outside * inside**node.exp
 
-    @cached_property
-    def _affected(self) -> frozenset[Symbol]:
-        """The names that the conditions beyond the wider domain's are tied to."""
-        assert self._wider is not None
-        ties = [free_names(condition).difference(EVERY_AXIS) for condition in self.conditions]
-        names = frozenset().union(*ties[len(self._wider.conditions) :])
-        while (reached := names.union(*(tie for tie in ties if tie & names))) != names:
-            names = reached
-        return names
+    def _about(self, names: frozenset[Symbol]) -> "Domain":
+        """The domain of the conditions that are tied to these names. Many domains share it, and what it has found."""
+        if names not in self._parts:
+            ties = [_names_with_ranges(condition) for condition in self.conditions]
+            tied = names
+            while (reached := tied.union(*(tie for tie in ties if tie & tied))) != tied:
+                tied = reached
+            kept = tuple(condition for condition, tie in zip(self.conditions, ties, strict=True) if tie <= tied)
+            self._parts[names] = self if len(kept) == len(ties) else shared_domain(kept)
+        return self._parts[names]
 
     @cached_property
     def _positivity(self) -> Positivity:
@@ -327,6 +333,18 @@ class Domain:
         body, (written, low, high) = outermost(binder)
         index = Index.over(low, high, binder)
         return substitute(body, {written: index}), index
+
+
+# Questions with the same conditions share what has been worked out about signs.
+shared_domain = lru_cache(maxsize=512)(Domain)
+
+
+@lru_cache(maxsize=1 << 14)
+def _names_with_ranges(expr: Basic) -> frozenset[Symbol]:
+    """The names that a condition can tie together: the free ones, and those in the range of an Index."""
+    names = free_names(expr).difference(EVERY_AXIS)
+    ends = [end for name in names if isinstance(name, Index) for end in (name.low, name.high)]
+    return names.union(*map(_names_with_ranges, ends))
 
 
 def _signs_of_powers(base: int) -> int:

@@ -35,6 +35,15 @@ def note_cut_short() -> None:
     _open.cuts += 1
 
 
+def is_searching() -> bool:
+    """Whether a question about a sign is open.
+
+    >>> is_searching()
+    False
+    """
+    return bool(_open.provisional)
+
+
 def remembered(memory: dict[Any, int], key: Hashable, search: Callable[[], int]) -> int:
     """The signs that `search` finds, kept in `memory` if asking afresh would find no more.
 
