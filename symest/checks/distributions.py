@@ -10,7 +10,7 @@ from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare
 from symest.checks.findings import Array, Estimate, Finding, Uncheckable, UnsuitableInstance, in_digits
 from symest.checks.formulas import listed, number, value
-from symest.checks.functions import related, tied
+from symest.checks.functions import tied, ties_of
 from symest.checks.joint_laws import joint_density_at, joint_distribution, through_its_moments
 from symest.checks.laws import law_at
 from symest.checks.moments import average, condition_in, has_rows, in_rows
@@ -81,12 +81,15 @@ def _masses(
 ) -> Finding:
     if exact and masses.min() >= 0 and abs(masses.sum() - 1) > 1e-3:
         return Finding("enumeration", f"the probabilities total {in_digits(masses.sum())}")
-    ends = quantiles(values, masses, _LEVELS) if len(values) > 16 else values
+    order = np.argsort(values, kind="stable")
+    values, masses = values[order], masses[order]
+    least, greatest = ties_of(quantiles(values, masses, _LEVELS) if len(values) > 16 else values)
 
     def below(x: Array) -> Array:
-        return np.concatenate([related(x[:, None], relation, ends) for relation in ("<", "<=")], axis=1)
+        return np.concatenate([x < least[:, None], x <= greatest[:, None]]).T
 
-    claimed = np.append(masses @ below(values), masses.sum())
+    counts = [*np.searchsorted(values, least, "left"), *np.searchsorted(values, greatest, "right"), len(values)]
+    claimed = np.append(0.0, np.cumsum(masses))[counts]
 
     def sides(at: Point) -> tuple[Array, Array]:
         found = average("table", statistic, lambda rows, mean: below(value(statistic, rows)), at, None, given)

@@ -189,11 +189,17 @@ def _looked_up(terms: Array, positions: list[Array]) -> Array:
         np.clip(np.nan_to_num(k), 1, length).astype(np.int64) for k, length in zip(positions, terms.shape, strict=False)
     ]
     inside = reduce(np.logical_and, map(np.equal, places, positions))
-    if all(place.shape[-1] == 1 for place in places):
+    if len(places) == 1 and _is_every_place(places[0], len(terms)):
+        found = terms.reshape(*places[0].shape[:-1], terms.shape[-1])  # which copies nothing
+    elif all(place.shape[-1] == 1 for place in places):
         found = terms[tuple(place[..., 0] - 1 for place in places)]
     else:
         found = terms[(*(place - 1 for place in places), np.arange(terms.shape[-1]))]
     return found if inside.all() else np.where(inside, found, np.nan)
+
+
+def _is_every_place(places: Array, length: int) -> bool:
+    return places.shape[-1] == 1 and np.array_equal(places.ravel(), np.arange(1, length + 1))
 
 
 def _sum_of_args(node: Add, point: Point) -> Array:
@@ -203,7 +209,13 @@ def _sum_of_args(node: Add, point: Point) -> Array:
     if point.computation.rounding is not None:
         return reduce(np.add, map(point.computation.disturbed, terms))
     total = reduce(np.add, terms)
-    return np.where(np.abs(total) < CANCELLED * reduce(np.maximum, map(np.abs, terms[:-1])), 0.0, total)
+    return _without_traces(total, reduce(np.maximum, map(np.abs, terms[:-1])))
+
+
+def _without_traces(total: Array, size: Array) -> Array:
+    """The total of terms of this size, with 0 wherever only a trace of rounding is left of them."""
+    cancelled = np.abs(total) < CANCELLED * size
+    return np.where(cancelled, 0.0, total) if cancelled.any() else total
 
 
 def _product_of_args(node: Mul, point: Point) -> Array:
@@ -220,8 +232,10 @@ def _product_of_args(node: Mul, point: Point) -> Array:
 
 def _power(node: Pow, point: Point) -> Array:
     base = value(node.base, point)
-    if node.exp.is_Integer and abs(node.exp) <= 4:
-        power = reduce(np.multiply, [base] * abs(int(node.exp)), np.ones(1))
+    if node.exp.is_Integer and 0 < abs(node.exp.p) <= 4:
+        power = np.ones(1) * base
+        for _ in range(1, abs(int(node.exp))):
+            power *= base
         return power if node.exp > 0 else 1 / np.where(power == 0, np.nan, power)
     exponent = functions.snapped(value(node.exp, point))
     power = np.where((base == 0) & (exponent < 0), np.nan, point.computation.disturbed(base) ** exponent)
@@ -308,7 +322,9 @@ def _sum(node: Sum, point: Point) -> Array:
     if point.computation.rounding is not None:
         return point.computation.disturbed(terms).sum(axis=0)
     total = terms.sum(axis=0)
-    return np.where(np.abs(total) < CANCELLED * np.abs(terms).sum(axis=0), 0.0, total)
+    if terms.size and terms.min() >= 0:
+        return total
+    return _without_traces(total, np.abs(terms).sum(axis=0))
 
 
 def _product(node: Product, point: Point) -> Array:

@@ -22,6 +22,12 @@ def tied(left: Any, right: Any) -> Array:
     return (left == right) | (np.abs(left - right) < TIE * np.minimum(np.abs(left), np.abs(right)))
 
 
+def ties_of(x: Array) -> tuple[Array, Array]:
+    """The least and the greatest number that is tied with x. Many values are compared with these far sooner."""
+    ends = x * (1 - TIE), x * (1 + TIE)
+    return np.minimum(*ends), np.maximum(*ends)
+
+
 def related(left: Any, relation: str, right: Any) -> Array:
     """Where `left relation right` holds, with rounding taken for a tie. It never holds of NaN."""
     equal = tied(left, right)

@@ -79,13 +79,20 @@ class Outcomes:
 
     def chance(self, happens: Array, within: Array | None = None) -> Estimate:
         """The probability of an event. Its error allows for outcomes that are too rare to be among the rows."""
-        estimate = self.mean(happens.astype(float), within)
+        is_plain_count = self.method == "simulation" and within is None and not self.probes
+        estimate = self._share(happens) if is_plain_count else self.mean(happens.astype(float), within)
         if self.method != "simulation" and self.subrule is None:
             missed = 0.0 if self.cut is None else 1e4 * self.weights[self.cut].sum()
         else:
             missed = (8 if self.subrule is None else 4) * self.weights.max()
         missed /= 1.0 if within is None else np.sum(self.weights * within)
         return Estimate(estimate.value, estimate.error + missed, self.method)
+
+    def _share(self, happens: Array) -> Estimate:
+        """The share of the simulated rows in which an event happens, with the error that `mean` would give it."""
+        share = np.count_nonzero(happens, axis=0) / len(happens)
+        error = STANDARD_ERRORS * np.sqrt(share * (1 - share) / len(happens)) + 2e-3 * share
+        return Estimate(np.asarray(share), np.asarray(error), self.method)
 
     def may_miss(self, hazards: Counter[Hazard]) -> bool:
         """Whether outcomes that are not among the rows could carry the mean of a statistic with these hazards."""
@@ -282,9 +289,13 @@ def _product(factors: list[_Factor], method: CheckName, point: Point) -> Outcome
     return Outcomes(named, weights / weights.sum(), method, cut)
 
 
-def _blank(length: int, rows: int) -> Array:
+def _require_room(length: int, rows: int) -> None:
     if length * rows > 4_000_000:
         raise Uncheckable("a sample is too long")
+
+
+def _blank(length: int, rows: int) -> Array:
+    _require_room(length, rows)
     return np.full((length, rows), np.nan)
 
 
@@ -423,19 +434,27 @@ def _sampled(
         chances = listed(law.probabilities, point).T
         return rng.multinomial(np.rint(value(law.trials, point)).astype(np.int64), chances, rows).T.astype(float)
     positions = np.array(places or range(1, len(cells_of(variable, point)) + 1))
+    _require_room(positions.max(), rows)
+    drawn = _drawn_at(positions, variable, point, rows, rng)
+    if np.array_equal(positions, np.arange(1, len(positions) + 1)):
+        return drawn
     terms = _blank(positions.max(), rows)
+    terms[positions - 1] = drawn
+    return terms
+
+
+def _drawn_at(positions: Array, variable: Variable, point: Point, rows: int, rng: np.random.Generator) -> Array:
+    """The draws at these positions, one after another along the first axis."""
     if not variable.replace_draws:
-        for population, own in _populations(variable, positions, point):
-            terms[own - 1] = population.members(_different(population.size(), len(own), rows, rng))
-        return terms
+        strata = _populations(variable, positions, point)
+        parts = [population.members(_different(population.size(), len(own), rows, rng)) for population, own in strata]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
     try:
-        terms[positions - 1] = law_at(law, positions_of(variable, positions, point)).sample(rng, (len(positions), rows))
+        return law_at(variable.joint_law, positions_of(variable, positions, point)).sample(rng, (len(positions), rows))
     except Uncheckable:
         if not variable.varies or len(positions) > 100:
             raise
-        for place in positions:
-            terms[place - 1] = _law_of_draw(variable, place, point).sample(rng, (rows,))
-    return terms
+        return np.stack([_law_of_draw(variable, place, point).sample(rng, (rows,)) for place in positions])
 
 
 def _different(size: int, count: int, rows: int, rng: np.random.Generator) -> Array:
@@ -443,9 +462,16 @@ def _different(size: int, count: int, rows: int, rng: np.random.Generator) -> Ar
     if count > size:
         raise UnsuitableInstance("the sample is larger than the population")
     if size < count**2:
-        return rng.permuted(np.broadcast_to(np.arange(size)[:, None], (size, rows)), axis=0)[:count]
+        # The first steps of a Fisher-Yates shuffle, in all the columns at once.
+        deck = np.repeat(np.arange(size, dtype=np.min_scalar_type(size))[:, None], rows, axis=1)
+        columns = np.arange(rows)
+        for place in range(count):
+            others = rng.integers(place, size, rows)
+            deck[others, columns], deck[place] = deck[place].copy(), deck[others, columns]
+        return deck[:count]
     chosen, repeats = np.empty((count, rows), np.int64), np.ones(rows, bool)
     while repeats.any():
         chosen[:, repeats] = fresh = rng.integers(size, size=(count, np.count_nonzero(repeats)))
-        repeats[repeats] = np.any(np.diff(np.sort(fresh, axis=0), axis=0) == 0, axis=0)
+        fresh.sort(axis=0)
+        repeats[repeats] = np.any(fresh[1:] == fresh[:-1], axis=0)
     return chosen
