@@ -20,7 +20,8 @@ def __getattr__(name: str) -> Any:
     api = import_module("symest.api")
     if name != "__all__" and name not in api.__all__:
         raise AttributeError(f"module 'symest' has no attribute {name!r}")
-    return getattr(api, name)
+    globals()[name] = getattr(api, name)
+    return globals()[name]
 
 
 def load_ipython_extension(shell: Any) -> None:

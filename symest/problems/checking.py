@@ -31,9 +31,9 @@ def checked_steps(subject: Basic, evaluation: Evaluation, context: Context) -> t
     steps, general = citing(evaluation.final.explain, asked=subject), evaluation.general
     if general is not None and not evaluation.direct:
         conditions = (*general.conditions, *general.generic, *context.domain(subject).conditions)
-        verdicts = confirm(steps, Context(context.facts).assuming(*conditions))
+        verdicts = confirm(steps, Context(context.facts), conditions)
     else:
-        verdicts = confirm(_at(steps, evaluation.values), Context(context.facts).assuming(*evaluation.final.conditions))
+        verdicts = confirm(_at(steps, evaluation.values), Context(context.facts), evaluation.final.conditions)
     if any(verdict.status == "refuted" for _, verdict in verdicts) or any(_wrong_arithmetic(steps)):
         return (Remark(WITHHELD),)
     if evaluation.check == "none" or not steps or not has_quantity(subject):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from sympy import Basic, Indexed, IndexedBase
 from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import rewrite, substitute
 from symest.model.context import Context
@@ -14,8 +15,10 @@ from symest.results.steps import Equation, Step
 from symest.results.unevaluated import plain
 
 
-def confirm(steps: Iterable[Step], context: Context) -> Iterator[tuple[Equation, Verdict]]:
-    """Each equation that is a claim with its verdict, under the definitions that the steps before it make."""
+def confirm(
+    steps: Iterable[Step], context: Context, conditions: tuple[Boolean, ...] = ()
+) -> Iterator[tuple[Equation, Verdict]]:
+    """Each equation that is a claim with its verdict, under `conditions` and the definitions in the steps before it."""
     defined: dict[Basic, tuple[Basic, Basic]] = {}
     last = None
     for step in steps:
@@ -28,10 +31,8 @@ def confirm(steps: Iterable[Step], context: Context) -> Iterator[tuple[Equation,
         if step.role == "definition" and _key(left) is not None:
             defined[_key(left)] = left, _spelled_out(right, defined)
         elif step.role == "claim":
-            yield (
-                step,
-                decide_step(Claim(_spelled_out(left, defined), _spelled_out(right, defined), step.relation), context),
-            )
+            claim = Claim(_spelled_out(left, defined), _spelled_out(right, defined), step.relation)
+            yield step, decide_step(claim, context, conditions)
 
 
 def _key(name: Basic) -> Basic | None:

@@ -73,13 +73,17 @@ class Proof:
 
 @dataclass
 class ProofSearch:
-    """One claim under some facts. `unmet` gathers conditions under which it was proved, but that nothing states."""
+    """One claim under some facts. `unmet` gathers conditions under which it was proved, but that nothing states.
+
+    With `is_silent`, nobody will read the proof, so it need not have the fewest facts or the plainest conditions.
+    """
 
     claim: Claim
     facts: tuple[Fact, ...]
     depth: int = 0
     unmet: list[tuple[Boolean, ...]] = field(default_factory=list)
     obstacle: str = ""
+    is_silent: bool = False
 
     @cached_property
     def sides(self) -> Tuple:
@@ -134,7 +138,8 @@ class ProofSearch:
         can_close = self.sides.has(Integral, Sum)
         of_events = any(isinstance(chance.statistic, And) for chance in self.sides.atoms(Probability))
         compared = None
-        for closed in (False, True) if can_close else (False,):
+        orders = (True, False) if self.is_silent and self.sides.has(Integral) else (False, True)
+        for closed in orders if can_close else (False,):
             where = (*filter(is_short, self.where), *implied_conditions(self.sides)) if closed or of_events else ()
             left, right = (work(side, self.facts, where, closed) for side in (self.claim.left, self.claim.right))
             self.obstacle = self.obstacle or left.obstacle or right.obstacle
@@ -182,13 +187,13 @@ class ProofSearch:
         restrictions = tuple(fact for fact in self.facts if not is_about_laws(fact))
         equations = tuple(fact for fact in self.facts if is_equation(fact))
         choices = dict.fromkeys([(), tuple(f for f in restrictions if not is_equation(f)), restrictions])
-        for stated in choices if self.claim.relation == "=" else [restrictions]:
+        for stated in choices if self.claim.relation == "=" and not self.is_silent else [restrictions]:
             domain = self._domain(stated, values, helpful)
             found = self._in_each_case(
                 Proof(left, right, domain, presupposed), equations if stated == restrictions else ()
             )
             if found is not None:
-                return self._with_uses(found, stated, restrictions)
+                return found if self.is_silent else self._with_uses(found, stated, restrictions)
         return None
 
     def _with_uses(self, found: Proof, stated: tuple[Fact, ...], restrictions: tuple[Fact, ...]) -> Proof:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from sympy import Add, Basic, Eq, Integral, Tuple, expand_mul
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names
@@ -74,11 +75,16 @@ def failing_instance(claim: Claim, context: Context) -> Instance | None:
     return _trial(_attempt(claim, context)).failing_instance()
 
 
-def decide_step(claim: Claim, context: Context) -> Verdict:
-    """As `decide`, for a step of the engine's own solution, which is already known to have a meaning."""
+def decide_step(claim: Claim, context: Context, conditions: tuple[Boolean, ...] = ()) -> Verdict:
+    """As `decide`, for a step of the engine's own solution, which is known to have a meaning under `conditions`."""
     with suppress(SymestError):
-        attempt = _attempt(claim, context)
-        if (proof := attempt.proof()) is not None:
+        # Under the problem's own facts, the quantities are those that the solution has already worked out.
+        usual = replace(_attempt(replace(claim, defined_where=conditions), context), is_silent=True)
+        if (proof := usual.proof()) is not None:
+            return _by(proof, claim, usual)
+    with suppress(SymestError):
+        attempt = _attempt(claim, context.assuming(*conditions))
+        if conditions and (proof := replace(attempt, is_silent=True).proof()) is not None:
             return _by(proof, claim, attempt)
         if (found := _trial(attempt).counterexample(quick=True)) is not None:
             return _refuted(claim, attempt, found)
