@@ -97,6 +97,8 @@ class NumericLaw:
         origin = next((end for end in (low, high) if math.isfinite(end)), 0.0)
         reach = min(40 + 22 * scale, MAX_VALUES * step)
         middle = min(max(centre, low), high)
+        if not math.isfinite(middle + reach):
+            raise UnsuitableInstance("the law has no finite centre")
         first, last = (round((end - origin) / step) for end in (max(low, middle - reach), min(high, middle + reach)))
         return origin + step * np.arange(first, last + 1)
 
