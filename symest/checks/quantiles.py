@@ -12,6 +12,7 @@ from symest.checks.points import Point
 from symest.model.quantities import Probability
 from symest.model.quantities.quantiles import Least, Quantile
 from symest.model.specialise import specialise
+from symest.model.variables import names_within
 
 
 def quantile(case: ClaimedValue) -> Finding:
@@ -42,8 +43,9 @@ def least(case: ClaimedValue) -> Finding:
         return there.at_instances(lambda point: compare_formulas(gap, S.Zero, point, relation), there.instances())
 
     findings = [at(case.value, ">=")]
-    # The value before may be outside the range, and then has no instance.
-    if case.value > 1 and (before := at(case.value - 1, "<=")).method != "none":
+    # An assumption may rule out the value before, and the model may leave it no instance.
+    is_free = not any(name in names_within(fact.statement) for fact in case.context.facts)
+    if is_free and case.value > 1 and (before := at(case.value - 1, "<=")).method != "none":
         findings.append(before)
     return all_of(findings)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Basic, Expr, Integer, S, Symbol, ceiling, floor
+from sympy import And, Basic, Expr, Integer, S, Symbol, ceiling, floor
 
 from symest.algebra.expr.binders import free_names, rebuild, substitute
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import EVERY, Whole
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.numbers import rounded
 from symest.algebra.numeric.searches import LeastWhole, Sought, least_whole
@@ -57,7 +57,9 @@ class _Search:
         self.low = max((floor(b.value) + 1 if b.strict else ceiling(b.value) for b in lows), default=S.Zero)
         self.high = min((ceiling(b.value) - 1 if b.strict else floor(b.value) for b in highs), default=S.Infinity)
         in_range = Domain([Whole(name), name >= self.low, *([name <= self.high] if self.high.is_finite else [])])
-        stated = (c for c in self.domain.conditions if free_names(c) == {name})
+        stated = (c for c in self.domain.conditions if name in free_names(c) and not is_random(c))
+        stated = (c for c in stated if EVERY not in free_names(c))
+        # What else is required of it, such as to be even or to exceed another constant.
         self.limits = [c for c in stated if not in_range.holds(c)]
 
     def worked_out(self, condition: Basic) -> Result:
@@ -78,8 +80,9 @@ class _Search:
     def meets(self, value: int) -> bool | None:
         """A value at which a quantity has no meaning, as a variance has none for one draw, does not meet it."""
         at = {self.name: Integer(value)}
-        if any(Domain().holds(substitute(limit, at)) is False for limit in self.limits):
-            return False
+        known = Domain(c for c in self.domain.conditions if self.name not in free_names(c))
+        if not (is_allowed := known.holds(And(*(substitute(limit, at) for limit in self.limits)))):
+            return is_allowed
         try:
             condition = specialise(self.condition, at)
             if S.false in implied_conditions(condition) or condition.has(S.ComplexInfinity, S.NaN):
@@ -87,12 +90,11 @@ class _Search:
             found = self.worked_out(condition)
         except (InvalidQuestion, ZeroDivisionError):
             return False
-        known = self.question.domain
         return known.holds(write_out(found.value)) if all(map(known.holds, found.conditions)) else None
 
     def by_formula(self, general: Result) -> Result | None:
         """None unless the formula holds from some early value on."""
-        own = [*self.limits, *(c for c in general.conditions if self.name in free_names(c))]
+        own = [c for c in general.conditions if self.name in free_names(c)]
         starts = range(self.low, self.low + MAX_LEFT_OUT)
         start = next((k for k in starts if all(map(self.domain.given(self.name >= k).holds, own))), None)
         if start is None:
@@ -103,7 +105,8 @@ class _Search:
             if truth:
                 return Result(Integer(value))
         sought = Sought(self.name.name)
-        formula = substitute(self.domain.given(self.name >= start).refine(general.value), {self.name: sought})
+        formula = And(self.domain.given(self.name >= start).refine(general.value), *self.limits)
+        formula = substitute(formula, {self.name: sought})
         others = tuple(c for c in general.conditions if c not in own)
         return replace(general, value=LeastWhole(formula, sought, start, self.high), conditions=others)
 
