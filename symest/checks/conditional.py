@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sympy import And, Basic, Dummy, Eq, Gt, Lt, Symbol, Tuple
+from sympy import And, Basic, Dummy, Eq, Gt, Lt, Ne, Symbol, Tuple, sign
 
 from symest.algebra.expr.conditions import Indicator
 from symest.checks.cases import ClaimedValue, Properties
@@ -43,6 +43,8 @@ def conditional_moment(case: ClaimedValue) -> Finding:
 
 def _in_windows(case: ClaimedValue, statistic: Basic, level: Basic) -> Finding:
     """The finding on a moment given S = s, against those given that S is just below s, just above it, or near it."""
+    if Tuple(*case.subject.args[:-1]).has(Eq, Ne, sign):
+        raise Uncheckable("what happens only at the given value is not seen beside it")
     low, high = Dummy("low"), Dummy("high")
     event = And(Gt(statistic, low, evaluate=False), Lt(statistic, high, evaluate=False))
     nearby, case = case.with_formulas(case.subject.func(*case.subject.args[:-1], event))

@@ -70,7 +70,7 @@ def by_joint_density(question: Question) -> Result | None:
     samples = [label_of(statistic) for statistic in given.statistics if is_whole_sequence(statistic)]
     if samples and (len(samples) < len(given.statistics) or not _are_last(samples, quantity)):
         return None
-    is_new = isinstance(quantity.statistic, Tuple) or (isinstance(quantity, Distribution) and given.is_open)
+    is_new = isinstance(quantity.statistic, Tuple) or bool(given.statistics)
     if is_plain(quantity) and not is_new:
         return None
     calculation = Calculation(question, Given() if samples else given, samples)
@@ -127,7 +127,8 @@ class Calculation:
         try:
             return by_cases(compute, self.domain.given(*conditions))
         except Impossible:
-            if self.given.event.has(Eq):
+            # A density of independent draws is cut at the ends of its branches, where the value may yet be possible.
+            if self.given.event.has(Eq) or (self.given.values and is_plain(self.quantity)):
                 raise Undecided("the event that is given has probability 0") from None
             raise InvalidQuestion(IMPOSSIBLE) from None
         except NotReal:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, And, Dummy, Eq, Expr, Indexed, Pow, S, Sum, Symbol, Tuple, ceiling, floor
+from sympy import Add, And, Dummy, Eq, Expr, Indexed, Piecewise, Pow, S, Sum, Symbol, Tuple, ceiling, floor, sign
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
@@ -137,6 +137,9 @@ def _by_differentiating(statistic: Expr, given: Given, setting: LawSetting) -> E
     if case.sign(jumps[1]):
         setting.remark("The condition has probability {}.", jumps[1])
         return jumps[0] / jumps[1]
+    if any(parts.among(node) for node in function.atoms(Indicator, Piecewise, sign, floor, ceiling)):
+        # The derivative sees only the neighbouring values of T, so it misses a jump of S that lies on the given one.
+        raise NoClosedForm(NOT_KNOWN)
     slopes = [[near(differentiate(sides[side], t), side) for sides in (top, bottom)] for side in (1, -1)]
     ratios = [above / below for above, below in slopes if below not in INFINITIES and case.sign(below)]
     case.require(bool(ratios) and case.same(ratios[0], ratios[-1]))
