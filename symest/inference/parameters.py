@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from sympy import And, Basic, Contains, Eq, Expr, Or, S, Symbol, Tuple
+from sympy import And, Basic, Contains, Eq, Expr, Ge, Le, Mod, Or, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, Fork
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.algebra.normal_form.normal import Ring, solved_for
 from symest.algebra.signs.domain import Domain
@@ -121,8 +121,19 @@ def with_fixed_as_known(question: Question) -> Result | None:
 def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:
     """The parameters that vary freely. Those of the target are among them, where there is a choice."""
     others = eliminated(record.space, record.names, target, record.domain)
-    discrete = any(
-        isinstance(c, Whole | OnGrid | Contains | Among) or (isinstance(c, And | Or) and c.has(Eq))
-        for c in record.space
-    )
-    return FreeParameters(tuple(name for name in record.unknowns if name not in others), others, not discrete)
+    names = tuple(name for name in record.unknowns if name not in others)
+    return FreeParameters(names, others, not any(_leaves_no_interior(c, others, record) for c in record.space))
+
+
+def _leaves_no_interior(condition: Boolean, others: dict[Symbol, Expr], record: LikelihoodRecord) -> bool:
+    """Whether a condition may confine the free parameters to separate values, as a <= b does together with b <= a."""
+    if isinstance(condition, Whole | OnGrid | Contains | Among) or condition.has(floor, ceiling, Mod):
+        return True
+    if isinstance(condition, And | Or):
+        return condition.has(Eq)
+    if not isinstance(condition, Ge | Le):
+        return False
+    gap = substitute(condition.gts - condition.lts, others)
+    if not mentions(gap, record.names):
+        return False
+    return Domain(substitute(c, others) for c in record.space).is_nonpositive(gap)

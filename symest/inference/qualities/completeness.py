@@ -114,11 +114,15 @@ def _by_its_law(given: GivenStatistic) -> Reasoning | None:
     if not isinstance(found.value, Law):
         return None
     model = given.question.quantity
-    single = Variable(fresh_name("TUVW", {name.name for name in names_within(model)}), found.value)
+    law = given.free.put(found.value)
+    single = Variable(fresh_name("TUVW", {name.name for name in names_within(model)}), law)
     space = given.question.context.assuming(*given.record.space)
-    own = Sufficient([single], *model.args[1:])
+    # The sample's size and known constants stand in the law too, and are no parameters of it.
+    own = Sufficient(
+        [single], given.free.put(model.target), known=sorted(free_names(law) - given.record.names, key=str)
+    )
     reasoning = _by_a_theorem(GivenStatistic(single, single, replace(given.question, quantity=own, context=space)))
-    told = Remark(say("The statistic {} = {} has the law {}.", single, given.written, found.value))
+    told = Remark(say("The statistic {} = {} has the law {}.", single, given.written, law))
     return reasoning and replace(reasoning, steps=(told, *reasoning.steps))
 
 
