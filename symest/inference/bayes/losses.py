@@ -53,6 +53,8 @@ def _loss_of(question: Question) -> tuple[Expr, Symbol]:
         raise InvalidQuestion("a loss is a formula in the decision d and the parameters, such as abs(d - theta)")
     if d in quantity.unknowns() | free_names(Tuple(*quantity.priors.values())):
         raise InvalidQuestion("d is the decision in a loss, so the model needs another letter")
+    if any(mentions(fact.statement, [d]) for fact in question.context.facts):
+        raise Undecided("the best decision is found only where nothing is assumed of d")
     return quantity.loss, d
 
 
