@@ -7,3 +7,11 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SYMEST_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def faults_of_the_check_are_raised():
+    """For a user, a check that breaks gives `check: none`. In a test that would hide the defect."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("symest.checks.answers.FAULTS", ())
+        yield
