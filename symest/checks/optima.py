@@ -9,7 +9,7 @@ from sympy import And, Basic, Eq, Gt, Lt, MatrixSymbol, Ne, Not, Or, S, Symbol, 
 from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.checks.cases import ClaimedValue, Properties
 from symest.checks.comparison import compare, compare_formulas, flat
-from symest.checks.constants import Constant, constants_in
+from symest.checks.constants import Constant, OpenSequence, constants_in
 from symest.checks.findings import (
     IN_DOUBT,
     NOT_CHECKED,
@@ -132,6 +132,8 @@ def target_agrees(
 
 
 def maximum_likelihood(case: ClaimedValue) -> Finding:
+    if any(isinstance(constant, OpenSequence) for constant in constants_in(case.subject.target)):
+        raise Uncheckable("the terms of a sequence may be unknowns")
     names, estimates, case = all_estimates(case)
     target, case = case.with_formulas(case.subject.target)
     instances = case.instances(estimates, target)

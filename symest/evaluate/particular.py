@@ -241,6 +241,7 @@ class ParticularCase:
     def directly(self) -> Result:
         setting = Setting(Context(self.facts, self.observed), self.values, self.constants)
         result = self._worked_out(setting)
+        result = replace(result, conditions=tuple(dict.fromkeys((*result.conditions, *self.needed))))
 
         def explain() -> Iterator[Step]:
             if self.values:

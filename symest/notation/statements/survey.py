@@ -29,6 +29,7 @@ class Survey:
         self.from_zero: set[str] = set()
         self.beside: dict[str, list[ProblemStatement]] = defaultdict(list)
         self.numbered: dict[str, set[int]] = defaultdict(set)  # parameters such as p_1, p_2, p_3
+        self.by_draw: set[str] = set()  # sequences that have a term for each draw, as mu_i has in a law
 
     def add(self, statements: Iterable[ProblemStatement]) -> None:
         for statement in statements:
@@ -87,6 +88,8 @@ class Survey:
         running = [part for part in subscript.walk() if part.is_name(*bound)]
         if running or subscript.is_group("()"):
             self._sequence(name.stem, statement)
+        if isinstance(statement, Draw | Define) and any(bound[part.text] is None for part in running):
+            self.by_draw.add(name.stem)
         if len(running) == 1 and (ends := bound[running[0].text]):
             self.summed[name.stem].append((subscript, running[0].text, *ends))
             if ends[0].text == "0" or (ends[0].text == "1" and subscript.kind == "add"):
@@ -124,7 +127,7 @@ class Survey:
         return [*letters, *(in_subscripts if self.arrays.letters else ())]
 
     def is_numbered(self, stem: str) -> bool:
-        return stem in self.sequences and len(self.numbered.get(stem, ())) > 1
+        return stem in self.sequences and stem not in self.by_draw and len(self.numbered.get(stem, ())) > 1
 
 
 def looks_applied(call: Node) -> bool:

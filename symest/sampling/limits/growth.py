@@ -123,9 +123,12 @@ def as_it_grows(question: Question, n: Symbol, compute: Callable[[Growth], Any])
 
 
 def must_grow(question: Question, n: Symbol, case: Case) -> None:
-    """Raises InvalidQuestion if an assumption keeps n bounded."""
+    """Raises InvalidQuestion if an assumption keeps n bounded, and Undecided if another constant must move with it."""
     for condition in question.domain.conditions:
         names = free_names(condition)
         limiting = n in names and not is_random(condition) and names.isdisjoint(EVERY_AXIS)
         if limiting and not eventually(condition, n, case.given(Whole(n))):
-            raise InvalidQuestion(f"{n} cannot grow without bound, since {condition}")
+            if names == {n}:
+                raise InvalidQuestion(f"{n} cannot grow without bound, since {condition}")
+            other = min(names - {n}, key=str)
+            raise Undecided(f"{other} cannot stay fixed as {n} grows, since {condition}; define it as a formula in {n}")

@@ -13,11 +13,13 @@ from symest.algebra.normal_form import cases
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.indices import Index
 from symest.algebra.normal_form.sums import summed
+from symest.errors import TooLarge
 from symest.model.variables import draws_in, variables_in
 
 if TYPE_CHECKING:
     from symest.sampling.moments.ring import MomentRing
 
+MAX_DEGREE = 200
 Monomial = tuple[tuple[int, int], ...]  # (an atom's position, its power), in order
 
 
@@ -39,9 +41,16 @@ class IndependentSums:
 
     def moment(self, monomial: Monomial) -> Form:
         if monomial not in self._moments:
-            terms = ((self._cumulant(part), self.moment(rest), ways) for part, rest, ways in splits(monomial))
-            self._moments[monomial] = self.ring.dot(terms) if monomial else self.ring.number(1)
+            self._moments[monomial] = self._new_moment(monomial) if monomial else self.ring.number(1)
         return self._moments[monomial]
+
+    def _new_moment(self, monomial: Monomial) -> Form:
+        atoms = [self.ring.atoms[position] for position, _ in monomial]
+        if not any(isinstance(atom, Sum) for atom in atoms) and len(set(map(_subscript, atoms))) == 1:
+            return self._shared_draws(atoms)[0].moment(monomial)
+        if sum(power for _, power in monomial) > MAX_DEGREE:
+            raise TooLarge(f"a moment of several draws is found up to order {MAX_DEGREE}")
+        return self.ring.dot((self._cumulant(part), self.moment(rest), ways) for part, rest, ways in splits(monomial))
 
     def _cumulant(self, monomial: Monomial) -> Form:
         if monomial not in self._cumulants:
@@ -94,11 +103,11 @@ class _OneDraw:
 
     def cumulant(self, monomial: Monomial) -> Form:
         if monomial not in self._cumulants:
-            lower = ((self.cumulant(part), self._moment(rest), ways) for part, rest, ways in splits(monomial) if rest)
-            self._cumulants[monomial] = self._moment(monomial) - self.ring.dot(lower)
+            lower = ((self.cumulant(part), self.moment(rest), ways) for part, rest, ways in splits(monomial) if rest)
+            self._cumulants[monomial] = self.moment(monomial) - self.ring.dot(lower)
         return self._cumulants[monomial]
 
-    def _moment(self, monomial: Monomial) -> Form:
+    def moment(self, monomial: Monomial) -> Form:
         if monomial not in self._moments:
             terms = self.ring.product(self._term(position) ** power for position, power in monomial)
             if terms.key not in self._means:

@@ -1,0 +1,24 @@
+"""Questions beyond the methods, to which a method that overlooked a statement would give a wrong answer."""
+
+import pytest
+
+import symest as se
+
+NORMAL = "X_1, ..., X_n ~ Normal(mu, sigma^2); "
+BINOMIAL = "X ~ Binomial(10, p); prior p ~ Beta(1, 1); "
+QUESTIONS = [
+    # I(Xbar > 0) has the same mean for every mu, so the claim is false.
+    NORMAL + "assume mu = sigma; prove Xbar complete for mu",
+    "X_1, ..., X_n ~ Normal(t, t^2); assume t > 0; prove Xbar complete for t",
+    NORMAL + "assume mu >= 1; assume mu <= 1; prove Xbar complete for mu | sigma",
+    BINOMIAL + "assume d > 1/2; find Bayes(p, loss=(d - p)^2) at X = 0",
+    BINOMIAL + "assume d in {0, 1}; find Bayes(p, loss=abs(d - p)) at X = 0",
+    "X ~ Binomial(n, p); assume n p = 3; find Limit(P(X = 0), n)",
+    "X_1, ..., X_n ~ Uniform(0, 1); find E(Xbar^1000)",
+]
+
+
+@pytest.mark.parametrize("problem", QUESTIONS)
+def test_it_is_undecided(problem):
+    (answer,) = se.solve(problem, check=False).answers
+    assert answer.status == "undecided"
