@@ -10,9 +10,9 @@ from symest.documents.reading.located import Located
 from symest.documents.reading.marks import Marks, marked
 from symest.documents.reading.notations import document_tokens
 from symest.documents.reading.opaque import parse_with_opaque
-from symest.documents.trees import COUNTERS, INDICES, called, letter, names_in, rewritten, subscripted
+from symest.documents.trees import COUNTERS, INDICES, called, is_numbered, letter, names_in, rewritten, subscripted
 from symest.errors import InputError
-from symest.notation.syntax.tree import Node, core_of, items_of, joined, name_of, spell
+from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell, with_core
 
 MAX_SIDE = 20_000
 
@@ -83,8 +83,8 @@ class ChainParser:
 
     def _regular(self, node: Node) -> Node | None:
         """One spelling for what authors write in several ways."""
-        if node.kind in ("juxtaposed", "call") and (gradient := _gradient(node)):
-            return self.regular(gradient)
+        if node.kind in ("juxtaposed", "call") and (other := _gradient(node) or _with_binomial(node)):
+            return self.regular(other)
         match node.kind:
             case "juxtaposed":
                 return self._product(node)
@@ -98,6 +98,8 @@ class ChainParser:
                 return node.with_children(node.children[0], self.regular(node.children[1]))
             case "operator" if node.text in ("sum", "prod") and node.children[0].kind == "empty":
                 return node.with_children(*node.children[:2], _with_indices(self.regular(node.children[2])))
+            case "accent" if node.text in ("hat", "bar", "tilde") and (word := _as_word(node.children[0])):
+                return node.with_children(word)
             case "integral":
                 return node.with_children(*map(_at_infinity, node.children[:2]), *map(self.regular, node.children[2:]))
         return None
@@ -113,19 +115,29 @@ class ChainParser:
         base, subscript = node.children
         if any(part.is_name("omicron") for part in subscript.walk()):
             return _over_dots(node)
+        if subscript.kind == "given" and all(is_numbered(Name("", subscript=part)) for part in subscript.children):
+            return node.with_children(marked(self.regular(base), "given"), Node("list", subscript.children))
         return node.with_children(self.regular(base), _as_label(subscript)) if _is_label(subscript) else None
 
     def _superscripted(self, node: Node) -> Node | None:
         """x^{(i)} is a term of a sequence, and any other name in brackets above a letter is part of its name."""
         base, script = self.regular(node.children[0]), node.children[1]
-        inner = script.children[0] if script.is_group("()") else None
-        if inner and inner.kind in ("name", "number") and inner.text in (*INDICES, *"nm123456789"):
+        inner = script.children[0] if script.is_group("()", "[]") else None
+        if inner and self._counts(inner, base):
             if base.kind != "subscript":
                 return replace(subscripted(base, inner), end=node.end)
             return base.with_children(base.children[0], Node("list", (inner, base.children[1])))
         if inner and inner.kind == "name":
             return replace(marked(base, spell(inner)), end=node.end)
         return None
+
+    def _counts(self, script: Node, base: Node) -> bool:
+        """Whether a superscript in brackets is a position. One such as (t + 1) may be a power of any other letter."""
+        if script.kind in ("name", "number"):
+            return script.text in (*INDICES, *"nmrst0123456789", "ell")
+        terms = [items_of(term, "negative")[0] for term in items_of(script, "add")]
+        is_shifted = len(terms) == 2 and terms[0].is_name(*COUNTERS, "ell", "L") and terms[1].text.isdigit()
+        return is_shifted and names_in(base)[0].letter in self.habits.iterated
 
     def _expectations(self, node: Node) -> Node | None:
         """EX is the expectation of X."""
@@ -184,17 +196,44 @@ def _over_dots(node: Node) -> Node:
 
 
 def _gradient(node: Node) -> Node | None:
-    """The derivative that a nabla spells. With no subscript, it is by the argument of the function after it."""
+    """The derivative that a nabla spells. With no subscript, it is by the arguments of the function after it."""
     place = next((k for k, item in enumerate(node.children[:-1]) if core_of(item).is_name("nabla")), None)
-    if place is None or node.children[place].kind == "power":
+    if place is None:
         return None
-    sign, body = node.children[place], joined("juxtaposed", node.children[place + 1 :])
-    call = called(body)
-    variables = sign.children[1:] or (call.arguments if call else ())
-    if len(variables) != 1:
+    sign, rest = node.children[place], node.children[place + 1 :]
+    order = 2 if sign.kind == "power" and sign.children[1].text == "2" else 1
+    plain = sign.children[0] if order == 2 else sign
+    if plain.kind == "subscript":
+        found = Node("derivative", (joined("juxtaposed", rest), *plain.children[1:] * order), "", sign.start, node.end)
+        return joined("juxtaposed", [*node.children[:place], found])
+    call = called(core_of(rest[0]))
+    if call is None or plain.kind != "name" or (order == 2 and call.arguments[1:]):
         return None
-    gradient = Node("derivative", (body, *variables), "", sign.start, body.end)
-    return joined("juxtaposed", [*node.children[:place], gradient])
+    slopes = [Node("derivative", (call.node, *[by] * order), "", sign.start, call.node.end) for by in call.arguments]
+    whole = Node("matrix", tuple(Node("row", (slope,)) for slope in slopes), "", sign.start, call.node.end)
+    gradient = with_core(rest[0], whole if slopes[1:] else slopes[0])
+    return joined("juxtaposed", [*node.children[:place], gradient, *rest[1:]])
+
+
+def _with_binomial(product: Node) -> Node | None:
+    """The product with a binomial coefficient for a column of two that is laid out before a probability's power."""
+    tables = [node for node in product.walk() if node.kind == "matrix"]
+    if len(tables) != 1 or tables[0] not in product.children[:-1]:
+        return None
+    place = product.children.index(tables[0])
+    cells, after = [cell for row in tables[0].children for cell in row.children], product.children[place + 1]
+    is_power = after.kind == "power" and any(name.letter != "T" for name in names_in(after.children[1]))
+    if not (is_power and len(cells) == len(tables[0].children) == 2):
+        return None
+    coefficient = Node("binomial", tuple(cells), "", tables[0].start, tables[0].end)
+    return product.with_children(*product.children[:place], coefficient, *product.children[place + 1 :])
+
+
+def _as_word(node: Node) -> Node | None:
+    """The one name that three letters or more spell under one accent."""
+    parts = items_of(node, "juxtaposed")
+    is_word = len(parts) > 2 and all(part.kind == "name" and len(part.text) == 1 for part in parts)
+    return _as_label(node) if is_word else None
 
 
 def _at_infinity(limit: Node) -> Node:

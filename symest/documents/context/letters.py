@@ -20,6 +20,8 @@ TARGETS = frozenset(["theta", "mu", "lambda", "p", "beta", "pi"])
 DATA = frozenset("xyXY")
 RESPONSES = ("y", "Y")
 RESIDUALS = frozenset(["epsilonhat", "uhat", "ehat"])
+# A capital that makes an inner product with one of these, as in X'b, is a column.
+COEFFICIENTS = frozenset(["alpha", "beta", "gamma", "delta", "theta", "lambda", "pi", "a", "b", "c", "t", "w"])
 # Positive, with any subscript or accent.
 POSITIVE = frozenset(["sigma"])
 # Defined through their squares, as in s^2 = ...

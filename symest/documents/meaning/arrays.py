@@ -12,7 +12,7 @@ from symest.documents.context.statements import FunctionMeaning, Meaning, Premis
 from symest.documents.context.usage import Usage
 from symest.documents.meaning.functions import FunctionNames
 from symest.documents.meaning.shapes import Shapes
-from symest.documents.meaning.terms import key_of_terms, terms_in
+from symest.documents.meaning.terms import key_of_terms, squared_names, terms_in
 from symest.documents.trees import (
     applied,
     called,
@@ -65,10 +65,11 @@ def _stated_shapes(
 ) -> Shapes:
     """The shapes that the text states, and those of the sequences of vectors."""
     stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling)) and not shape.of_terms]
+    stated = [shape for shape in stated if shape.kind != "vector" or shape.subject not in squared_names(formulas)]
     declared = {shape.subject: shape.sizes or shape.kind for shape in stated if shape.kind != "scalar"}
     scalars = {shape.subject for shape in stated if shape.kind == "scalar"}
     sizes = [size for shape in stated for size in shape.sizes]
-    scalars.update(_scalars([*sizes, *_scalar_places(formulas)]))
+    scalars.update(_scalars(sizes), scalar_names(formulas))
     return Shapes(declared, scalars, functions, terms_in(formulas, knowledge))
 
 
@@ -96,6 +97,21 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
         tree.children[1:] if call and (call.primes or call.name.letter == "I" or moment_call(tree)) else tree.children
     )
     return any(shows_matrices(child, functions) for child in parts)
+
+
+def scalar_names(trees: Sequence[Node]) -> Iterator[str]:
+    """The spellings of the names that stand where only a scalar can."""
+    return _scalars([*_scalar_places(trees)])
+
+
+def factors_of(node: Node, functions: FunctionNames) -> list[Node]:
+    """The factors of a product, in which a(b + c) counts as two."""
+    if node.kind in ("product", "juxtaposed"):
+        return [factor for child in node.children for factor in factors_of(child, functions)]
+    core = core_of(node)
+    if core.kind == "call" and not functions(core):
+        return [core.children[0], *factors_of(with_core(node, core.children[1]), functions)]
+    return [node]
 
 
 def _scalar_places(trees: Sequence[Node]) -> Iterator[Node]:
@@ -131,11 +147,17 @@ class Arrays:
         self.symbols = symbols
 
     @cached_property
+    def _stated(self) -> list[Shape]:
+        squared = squared_names(self.symbols.formulas)
+        shapes = self.symbols.knowledge.every(Shape)
+        return [
+            each for each in shapes if each.kind == "matrix" or (each.kind == "vector" and each.subject not in squared)
+        ]
+
+    @cached_property
     def _keys(self) -> set[str]:
         symbols = self.symbols
-        stated = {
-            shape.subject for shape in symbols.knowledge.every(Shape) if shape.kind != "scalar" and not shape.of_terms
-        }
+        stated = {shape.subject for shape in self._stated if not shape.of_terms}
         bold = {key_of(name) for name in symbols.names.values() if name.font == "bold" and not is_term(name)}
         return {*symbols.shapes.arrays, *symbols.local.transposed, *stated, *bold} - symbols.shapes.scalars
 
@@ -144,9 +166,7 @@ class Arrays:
         """The sequences whose terms are vectors, rather than the entries of one."""
         terms = (name for tree in self.symbols.formulas for name in names_in(tree) if name.subscript)
         transposed = (name_of(bare(n.children[0])) for t in self.symbols.formulas for n in t.walk() if is_transpose(n))
-        stated = {
-            each.subject for each in self.symbols.knowledge.every(Shape) if each.of_terms and each.kind != "scalar"
-        }
+        stated = {each.subject for each in self._stated if each.of_terms}
         found = {name.stem for name in terms if name.font == "bold" and name.letter != "I"} | {
             n.stem for n in transposed if n and n.subscript
         }
@@ -165,7 +185,7 @@ class Arrays:
             )
         if (is_transpose(node) and not called(core_of(node))) or node.kind == "matrix":
             return True
-        factors = self.factors(node)
+        factors = factors_of(node, self.symbols.functions)
         if len(factors) > 1:
             return any(map(self.may_be_matrix, self.with_inner_products(factors)))
         if call := called(node):
@@ -177,15 +197,6 @@ class Arrays:
             return self.may_be_matrix(node.children[2])
         parts = node.children[:1] if node.kind in ("power", "fraction", "evaluated") else node.children
         return is_transpose(node) or any(map(self.may_be_matrix, parts))
-
-    def factors(self, node: Node) -> list[Node]:
-        """The factors of a product, in which a(b + c) counts as two."""
-        if node.kind in ("product", "juxtaposed"):
-            return [factor for child in node.children for factor in self.factors(child)]
-        core = core_of(node)
-        if core.kind == "call" and not self.symbols.functions(core):
-            return [core.children[0], *self.factors(with_core(node, core.children[1]))]
-        return [node]
 
     def with_inner_products(self, factors: list[Node]) -> list[Node]:
         """The factors with each run such as x^T A y, which is a scalar, as one opaque factor."""
@@ -203,7 +214,7 @@ class Arrays:
 
     def commuting(self, node: Node) -> Node | None:
         """The product with its matrices made one atom, so that all its factors commute. None if they do already."""
-        factors = self.factors(node)
+        factors = factors_of(node, self.symbols.functions)
         if len(factors) == 1:
             power = node.kind == "power" and not is_transpose(node) and self.may_be_matrix(node.children[0])
             return (

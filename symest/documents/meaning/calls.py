@@ -39,7 +39,7 @@ from symest.model.quantities import Expectation
 from symest.model.variables import Definition, Variable, draws_in, unfold
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.formulas import calculus
-from symest.notation.syntax.tree import bare, joined, mistake
+from symest.notation.syntax.tree import bare, items_of, joined, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -209,6 +209,24 @@ def with_differences(node: Node, symbols: SymbolTable) -> Node | None:
     for k in reversed(places):
         factors[k : k + 2] = [applied(letters.DIFFERENCE, factors[k + 1])]
     return joined("juxtaposed", factors)
+
+
+def whole_logarithm(node: Node) -> Node | None:
+    """The product with all that follows a logarithm under it. None unless one without brackets has a factor after."""
+    factors = [part for run in items_of(node, "product") for part in items_of(run, "juxtaposed")]
+    for place, factor in enumerate(factors[:-1]):
+        call = called(factor)
+        if call and call.name.letter in ("log", "ln") and not factor.children[1].is_group("()", "[]", "set"):
+            rest = factors[place + 1 :]
+            if any(part.kind in ("operator", "integral") for part in rest) or _have_logarithm(rest):
+                continue
+            whole = Node("group", (joined("product", [factor.children[1], *rest]),), "[]")
+            return joined("product", [*factors[:place], factor.with_children(factor.children[0], whole)])
+    return None
+
+
+def _have_logarithm(factors: Sequence[Node]) -> bool:
+    return any(node.is_name("log", "ln") for factor in factors for node in factor.walk())
 
 
 def _has_estimate(tree: Node) -> bool:

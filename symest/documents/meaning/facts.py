@@ -40,6 +40,7 @@ from symest.notation import Name, Node, free_indices
 from symest.notation.statements.facts import OF_MATRICES
 
 _I, _J = Symbol("i"), Symbol("j")
+_OF_ENTRY = Symbol("any row"), Symbol("any column")
 
 
 def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Statement]]:
@@ -60,7 +61,7 @@ def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Statement]]:
         facts += [Fact(condition, line=declared.line) for condition in implied if free_names(condition) <= in_sight]
     for law in scope.knowledge.every(StatedLaw):
         facts += [replace(fact, line=law.line) for fact in _in_support(law, scope.supports.get(law, []), scope)]
-    facts += _by_convention(scope)
+    facts += [*_by_convention(scope), *(scope.entries.facts() if scope.entries else ())]
     return list(dict.fromkeys(fact for fact in facts if fact.statement is not S.true)), unused
 
 
@@ -98,6 +99,10 @@ def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
         statement = draws.termwise(statement, scope.symbols.sizes.keys() - {*scope.shapes, letters.SIZE})
     running = [text for text in free_indices(statement, "ts") if _runs(text, statement, scope)]
     indices = {text: Symbol(text) for text in (*free_index_letters(statement), *running)}
+    if scope.entries and premise.is_equation:
+        scope.entries.axes.alike(statement.children)
+        indices |= {index.name: index for index in _OF_ENTRY}
+        statement = statement.with_children(*(scope.entries.general(side, _OF_ENTRY) for side in statement.children))
     build = scope.builder()
     with build.binding(indices):
         condition = build.event(statement)
@@ -113,6 +118,7 @@ def _for_all(part: Basic, indices: set[Symbol], where: Basic) -> Fact:
     in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index in (POSITION, _I)}
     general = sorted({*indices, *in_terms} & free_names(Tuple(part, where)), key=str)
     of_pairs = len(general) == 2 and not any(len(term.indices) > 1 for term in draws_in(unfold(part)) if term.args)
+    of_pairs = of_pairs and set(general).isdisjoint(_OF_ENTRY)
     distinct = of_pairs and where is S.true and part.has(Covariance, Mul) and not _has_both(part, general)
     return Fact(part, tuple(general), Ne(*general) if distinct else where)
 

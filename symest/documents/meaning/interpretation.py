@@ -67,14 +67,15 @@ class Interpretation:
             self._built[tree, brackets] = self._build(tree, brackets)
         built = self._built[tree, brackets]
         if isinstance(built, InputError):
-            raise Unbuilt(tree, built, isinstance(built, Misfit) or bool(self.scope.shapes) or shows_matrices(tree))
+            of_matrices = bool(self.scope.shapes or self.scope.entries) or shows_matrices(tree)
+            raise Unbuilt(tree, built, isinstance(built, Misfit) or of_matrices)
         return built
 
     def _build(self, tree: Node, brackets: int) -> Built | InputError:
         scope = self.scope
         scope.trace, scope.brackets, build = Trace(), brackets, scope.builder()
         try:
-            value = build(tree)
+            value = build(scope.entries.general(tree) if scope.entries else tree)
         except InputError as error:
             return error
         except FAULTS:  # under this reading only: the ladder goes on to one with fewer facts

@@ -202,11 +202,15 @@ class _Resolution:
     def _customary_meaning(self, name: Name) -> Meaning | None:
         """What the subject takes a name to mean, unless the text says anything else of it."""
         known = self.background.knowledge
-        if any(known.about(kind, name) for kind in (StatedLaw, Shape, Declared)) or meaning_of(name, known):
+        if any(known.about(kind, name) for kind in (StatedLaw, Declared)) or meaning_of(name, known):
             return None
-        if not self.facts.get(Theme, "customs") or name.spelling in self.usage.transposed:
+        if not self.facts.get(Theme, "customs"):
             return None
-        if found := regression_meaning(name, known, self.usage.spellings) or self._named_moment(name):
+        if found := regression_meaning(name, known, self.usage.spellings):
+            return found
+        if known.about(Shape, name) or name.spelling in self.usage.transposed:
+            return None
+        if found := self._named_moment(name):
             return found
         squared = any(squared_name(node) == name for tree in self.trees for node in tree.walk())
         if name.subscript is None and not (known.get(Theme, "sample variance") and squared):

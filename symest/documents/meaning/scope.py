@@ -14,6 +14,7 @@ from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
 from symest.documents.meaning import calls, draws, moments, ranges, regular_model, vectors
 from symest.documents.meaning.arrays import Arrays
+from symest.documents.meaning.entries import Entries
 from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
 from symest.documents.meaning.shapes import ONE
 from symest.documents.meaning.symbol_table import SymbolTable, stands_apart
@@ -81,6 +82,7 @@ class DocumentScope(Scope):
     def __init__(self, symbols: SymbolTable) -> None:
         self.symbols, self.knowledge, self.arrays = symbols, symbols.knowledge, Arrays(symbols)
         self.shapes = symbols.shapes.arrays if symbols.reading.matrices else {}
+        self.entries = Entries(self) if symbols.reading.entries else None
         self.values: Mapping[str, Basic] = {}
         self.trace = Trace()
         self.brackets = 0
@@ -143,6 +145,8 @@ class DocumentScope(Scope):
 
     def special(self, node: Node, build: Builder) -> Basic | None:
         kind = node.kind
+        if self.entries and (entry := self.entries.value_of(node, build)) is not None:
+            return entry
         if kind == "opaque":
             self.trace.opaque.setdefault(
                 node, "this is not understood" if node.text else "these matrices have no shapes"
@@ -152,7 +156,8 @@ class DocumentScope(Scope):
             return matrices.times(
                 PLUS_OR_MINUS if kind == "plusminus" else -PLUS_OR_MINUS, build.expr(node.children[0])
             )
-        if kind in _PRODUCTS and not self.symbols.reading.matrices and (product := self.arrays.commuting(node)):
+        as_atoms = not (self.symbols.reading.matrices or self.entries)
+        if kind in _PRODUCTS and as_atoms and (product := self.arrays.commuting(node)):
             return build(product)
         if self.symbols.reading.regular and (value := regular_model.value_of(node, self, build)) is not None:
             return value
@@ -163,7 +168,7 @@ class DocumentScope(Scope):
         kind = node.kind
         if kind == "juxtaposed" and (operated := calls.with_differences(node, self.symbols)):
             return build(operated)
-        if kind == "juxtaposed" and (other := _mixed_number(node) or moments.whole_product(node, self.symbols)):
+        if kind in ("juxtaposed", "product") and (other := self._other_bracketing(node)):
             return None if build.choose(node, node, other) is node else build(other)
         if kind == "derivative":
             return calls.derivative(node, self, build)
@@ -175,6 +180,11 @@ class DocumentScope(Scope):
         if kind == "call" and moment_call(node) and node not in self.moments and self.symbols.functions(node):
             return moments.value_of(node, self, build)
         return None
+
+    def _other_bracketing(self, node: Node) -> Node | None:
+        if node.kind == "product":
+            return calls.whole_logarithm(node)
+        return _mixed_number(node) or moments.whole_product(node, self.symbols) or calls.whole_logarithm(node)
 
     def name(self, name: Name, build: Builder) -> Basic | None:
         if name.spelling in self.values:

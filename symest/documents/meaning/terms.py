@@ -7,7 +7,16 @@ from typing import Literal
 
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Shape
-from symest.documents.trees import index_letters, is_mean, is_numbered, is_term, is_transpose, names_in, subscript_parts
+from symest.documents.trees import (
+    index_letters,
+    is_mean,
+    is_numbered,
+    is_term,
+    is_transpose,
+    key_of,
+    names_in,
+    subscript_parts,
+)
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
 Layout = Literal["column", "row", "matrix"]
@@ -51,7 +60,9 @@ def terms_in(formulas: Sequence[Node], knowledge: Knowledge) -> TermShapes:
     names = [name for tree in formulas for name in names_in(tree)]
     terms = [name for name in names if _has_one_index(name) and name.letter != "I"]
     nodes = [node for tree in formulas for node in tree.walk()]
+    squared = squared_names(formulas)
     stated = {name.stem: shape for name in terms if (shape := knowledge.get(Shape, name.stem)) and shape.of_terms}
+    stated = {stem: shape for stem, shape in stated.items() if shape.kind != "vector" or stem not in squared}
     shown = _shown_by_form(terms, nodes) - stated.keys()
     shown |= {stem for stem, shape in stated.items() if shape.kind != "scalar"}
     return TermShapes(
@@ -60,6 +71,17 @@ def terms_in(formulas: Sequence[Node], knowledge: Knowledge) -> TermShapes:
         frozenset(_small_letters(terms, names) - shown - stated.keys()),
         frozenset(_summed(names, nodes)),
     )
+
+
+def squared_names(formulas: Sequence[Node]) -> set[str]:
+    """The keys of the small letters that are squared, alone or in a sum. Whatever was said, they are no vectors."""
+    nodes = [node for tree in formulas for node in tree.walk()]
+    if any(is_transpose(node) or node.is_group("norm", "angle") for node in nodes):
+        return set()
+    bases = [node.children[0] for node in nodes if node.kind == "power" and node.children[1].text == "2"]
+    plain = [base for base in bases if not any(part.kind in ("call", "operator") for part in base.walk())]
+    small = [base for base in plain if all(name.letter[0].islower() and not name.font for name in names_in(base))]
+    return {key_of(name) for base in small for name in names_in(base)}
 
 
 def _shown_by_form(terms: Sequence[Name], nodes: Sequence[Node]) -> set[str]:

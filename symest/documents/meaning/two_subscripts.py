@@ -23,18 +23,20 @@ def summed_ranges(name: Name, formulas: Sequence[Node]) -> tuple[list[str], list
 
 
 def mean_of_array(name: Name, formulas: Sequence[Node]) -> Node | None:
-    """The formula of Ybar_i., Ybar_.j or Ybar_.., if the formulas sum Y over both its subscripts."""
+    """The formula of Ybar_i., Ybar_.j or Ybar_.., if the formulas sum Y over the subscripts that it averages."""
     if name.accents not in (("bar",), ("bar", "dot")) or (name.accents == ("bar",) and name.subscript is None):
         return None
     terms = [n for tree in formulas for n in names_in(tree) if n.stem == name.letter and len(subscript_parts(n)) == 2]
     if not terms or len(subscript_parts(name)) > 1:
         return None
     indices, lengths = summed_ranges(terms[0], formulas)
-    if any(length.text.startswith(f"{name.letter}size") for length in lengths):
-        return None
     blanks = [letter(f"{text}'") for text in indices]
     if name.subscript is not None:
-        blanks[1 if "dot" in name.accents else 0] = name.subscript
+        is_second = "dot" in name.accents or name.subscript.is_name(indices[1])
+        blanks[1 if is_second else 0] = name.subscript
+    averaged = [length for length, blank in zip(lengths, blanks, strict=True) if blank is not name.subscript]
+    if any(length.text.startswith(f"{name.letter}size") for length in averaged):
+        return None
     limits = [_with(length, dict(zip(indices, blanks, strict=True))) for length in lengths]
     total, count = subscripted(unsubscripted(terms[0]), Node("list", tuple(blanks))), number("1")
     # A range that depends on the other subscript is summed first.

@@ -27,6 +27,10 @@ _SIGMA_OF_TERMS = re.compile(r"\\Sigma\s*(?:\\left)?\(?\s*[A-Za-z](?:_\{?[ijk]|\
 _BOLD_OPERATOR = re.compile(
     r"\\(?:textbf|mathbf)\s*\{([EP])\}(?:_\{[^}]*\}|_\\?\w+)?\s*(?:\\left|\\[bB]igg?l?)?([(\[]|\\\{)?"
 )
+_COUNTED_ABOVE = re.compile(
+    r"(\\[A-Za-z]+|[A-Za-z])\}*(?:_\{[^{}]*\}|_\w)?\s*\^\s*\{\s*(?:\\left)?[(\[]\s*(?:[0-9i-nr-tLT]|\\ell)\s*(?:\\right)?[)\]]\s*\}"
+)
+_UPRIGHT = re.compile(r"\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]*\}|\\[A-Za-z]+")
 _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
 
 
@@ -35,7 +39,7 @@ class Habits:
     """`words` are the runs of letters that are one name, and `values` the undefined macros that are no operators.
 
     The text writes each of the `ambiguous_letters` in two typefaces or more. The `bold_operators` are those of
-    E and P that are bold only before a bracket.
+    E and P that are bold only before a bracket. The `iterated` letters are numbered from above, as in x^{(t)}.
     """
 
     words: frozenset[str]
@@ -44,6 +48,7 @@ class Habits:
     bold_operators: frozenset[str]
     sigma_sums: bool
     small_t_transposes: bool
+    iterated: frozenset[str] = frozenset()
 
 
 def habits_of(formulas: Sequence[str]) -> Habits:
@@ -57,6 +62,7 @@ def habits_of(formulas: Sequence[str]) -> Habits:
         frozenset({m[1] for m in bold if m[2]} - {m[1] for m in bold if not m[2]}),
         any(map(_SIGMA_OF_TERMS.search, formulas)) and all(match["operand"] for match in sigmas),
         any(map(_SMALL_T.search, formulas)),
+        frozenset(match[1].lstrip("\\") for text in formulas for match in _COUNTED_ABOVE.finditer(text)),
     )
 
 
@@ -80,7 +86,25 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
     }
     known = f"{_ACRONYMS} {_MORE_ACRONYMS} {_SHORT_WORDS}".split()
     counts = _COUNTS if len(runs & _COUNTS) > 2 else ()
-    return {*known, *counts, *alone, *always_called, *filter(_is_english, runs)}
+    return {*known, *counts, *alone, *always_called, *filter(_is_english, runs), *_short_words(formulas)}
+
+
+def _short_words(formulas: Sequence[str]) -> set[str]:
+    """The runs such as educ, SSTR or tr, most of whose letters the text never writes alone."""
+    plain = " ".join(_UPRIGHT.sub(" ", text) for text in formulas)
+    alone = set(re.findall(r"(?<![A-Za-z])[A-Za-z](?![A-Za-z])", plain))
+    runs = set(re.findall(r"(?<![A-Za-z_^])[A-Za-z]{2,}", plain))
+    acronyms = {run for run in runs if re.fullmatch("(SS|MS)[A-Z]{1,3}|[A-Z]{1,2}SS", run) and "S" not in alone}
+    spoken = {run for run in runs if _can_be_spoken(run) and 2 * len(set(run) - alone) >= len(run)}
+    return acronyms | spoken | (runs & {"tr"} if "r" not in alone else set())
+
+
+def _can_be_spoken(run: str) -> bool:
+    """Whether a short run has vowels among its consonants, and is not in the order of the alphabet, as factors are."""
+    if not re.fullmatch(r"[A-Za-z][a-z]{2,}", run) or _HOLDS_A_FUNCTION.search(run) or re.search("[xyz]{2}|ln", run):
+        return False
+    in_order = list(run) == sorted(run) and run.islower()
+    return not in_order and re.search("[aeiou]", run[:3].lower()) is not None and not re.match("[A-Z]?[abn][pqxt]", run)
 
 
 def _is_english(run: str) -> bool:

@@ -53,6 +53,8 @@ class Marks:
             return node.with_children(*node.children[:-1], node.children[-1].children[0])
         if node.kind == "accent":
             return self._accent(node)
+        if node.kind == "product" and len(node.children) == 2 and self._is_dot_product(*node.children):
+            return Node("group", (Node("list", node.children),), "angle", node.start, node.end)
         if node.kind == "power":
             return self._power(node)
         if node.kind == "prime" and node.children[0].is_name(*self.primed_indices):
@@ -60,6 +62,10 @@ class Marks:
         if node.kind == "subscript" and _is_slice(node.children[1]):
             return node.with_children(node.children[0], opaque_node(node.children[1], self.text))
         return opaque_node(node, self.text) if is_bare_derivative(node) else node
+
+    def _is_dot_product(self, left: Node, right: Node) -> bool:
+        has_dot = re.search(r"\\cdot|[·⋅]", self.text[left.end : right.start]) is not None
+        return has_dot and _is_vector(left) and _is_vector(right)
 
     def _is_unknown_script(self, script: Node) -> bool:
         """Such a superscript may be no exponent: a line under it makes a falling factorial."""
@@ -101,6 +107,17 @@ class Marks:
         if script.text not in MARKS and not is_word:
             return node
         return replace(marked(base, script.text), end=node.end) if name_of(base) else opaque_node(node, self.text)
+
+
+def _is_vector(node: Node) -> bool:
+    """Whether a formula is a small bold letter, a sum of such, or a multiple of one."""
+    if name := name_of(node.children[0] if node.kind == "power" and node.children[1].is_group("()") else node):
+        return name.font == "bold" and name.letter[0].islower()
+    if node.kind in ("add", "negative") or node.is_group("()", "[]", "{}"):
+        return all(map(_is_vector, node.children))
+    vectors = [part for part in node.children if _is_vector(part)]
+    is_flipped = any(part.kind == "prime" or part.is_name("T") for part in node.walk())
+    return node.kind == "juxtaposed" and len(vectors) == 1 and not is_flipped
 
 
 def _whole(node: Node) -> Node:

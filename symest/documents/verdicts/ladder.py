@@ -81,7 +81,9 @@ class Ladder:
             reading = replace(reading, chance=False)
         alone = self.trees if self.rows else step.sides
         attempts = [(self.trees, False, reading), (self.trees, True, reading), (alone, True, reading)]
-        for trees, local_shapes, way in [*attempts, (self.trees, True, replace(reading, matrices=False))]:
+        if reading.matrices:
+            attempts.append((self.trees, True, replace(reading, matrices=False)))
+        for trees, local_shapes, way in attempts:
             interpretation = self.interpretation(distance, tuple(extra), way, trees, local_shapes)
             errors = filter(None, map(interpretation.error_in, (step, *self.rows)))
             if (error := next(errors, None)) is None:
@@ -163,6 +165,22 @@ class Ladder:
             return False
         of_matrices = isinstance(statement, Property) and statement.word in OF_MATRICES
         return isinstance(statement, Shape) or of_matrices or any(map(shows_matrices, statement.trees))
+
+
+def needs_entries(step: WrittenStep, widest: Interpretation | None) -> bool:
+    """Whether a step may be about matrices that its `widest` reading does not give shapes to, or has no use for."""
+    if widest is None:
+        return any(map(shows_matrices, step.sides))
+    if not widest.symbols.reading.matrices:
+        return True
+    if not widest.scope.shapes:
+        return any(_opens_with_identity(node) for side in step.sides for node in side.walk())
+    trace = widest.trace(step)
+    return bool(trace.opaque or trace.unknown)
+
+
+def _opens_with_identity(node: Node) -> bool:
+    return node.kind == "group" and node.children[0].kind == "add" and node.children[0].children[0].is_name("I")
 
 
 def _may_last(premise: Premise) -> bool:

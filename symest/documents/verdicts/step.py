@@ -27,7 +27,7 @@ from symest.documents.meaning.symbol_table import Reading, SymbolTable
 from symest.documents.trees import has_moment, key_of, letter, moment_call, name_in, names_in, template
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.earlier_equations import revisions
-from symest.documents.verdicts.ladder import Ladder
+from symest.documents.verdicts.ladder import Ladder, needs_entries
 from symest.documents.verdicts.readings import name_readings, obstacle
 from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for
 from symest.documents.verdicts.step_result import StepResult
@@ -129,6 +129,8 @@ class StepChecker:
         nodes = [node for side in step.sides for node in side.walk()]
         if widest and any(map(widest.symbols.functions.may_multiply, nodes)):
             yield Reading(products=True)
+        if needs_entries(step, widest):
+            yield Reading(matrices=False, entries=True)
         probabilities = [call for node in nodes if (call := moment_call(node)) and call.name.letter == "P"]
         summed = any(node.kind in ("operator", "integral") and node.children[1].kind == "empty" for node in nodes)
         if probabilities and (summed or widest is None or widest.trace(step).opaque or widest.trace(step).unknown):

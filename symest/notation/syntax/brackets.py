@@ -105,7 +105,7 @@ def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
 
 def _by_its_place(token: Token, before: Token | None, after: Token | None) -> Token:
     """A sign that is a whole script is a name, and a root before a square bracket has a degree."""
-    is_last = after is None or after.type in ("CLOSE", "RELATION")
+    is_last = after is None or after.type in ("CLOSE", "RELATION", "SIGN", "JOIN", "COMMA")
     if before and before.type == "SCRIPT" and (token.is_a("JOIN", "*") or (token.type == "SIGN" and is_last)):
         return token.becomes("NAME", _SCRIPT_SIGNS[token.text])
     if token.type == "ROOT" and after and after.is_a("OPEN", "["):
