@@ -27,9 +27,11 @@ from sympy import (
     Sum,
     Tuple,
     ceiling,
+    factor_terms,
     floor,
     sign,
 )
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -59,6 +61,7 @@ from symest.model.variables import variables_in
 from symest.model.vectors import MatrixValued, shaped
 from symest.proof.equality import equal
 from symest.proof.sides import work
+from symest.proof.termwise import as_total, holds_by_logarithm
 from symest.results.records import Claim, Explanation
 from symest.results.steps import Equation, Relation, Remark, Step, Text, equations, say
 from symest.sampling.averages import MeanByMoments
@@ -92,6 +95,8 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts
         other = greater if lesser is S.NegativeInfinity else lesser
         return Order("one side is infinite") if not strict or _is_finite(other) else None
     gap = minus(greater, lesser)
+    if scalar and not strict and (found := _of_totals(gap, domain)):
+        return found
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
     mean = MeanByMoments(partial(evaluate, context=Context(facts)))
     certificate = None if signed and not gap.has(Sum) else certify(gap, domain, strict, [mean])
@@ -99,6 +104,16 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts
         return by_sign if signed else None
     steps = [Equation(line.left, line.right, line.reason, line.relation, line.role) for line in certificate.lines]
     return Order("the difference cannot be negative", lambda: steps, tuple(certificate.conditions))
+
+
+def _of_totals(gap: Expr, domain: Domain) -> Order | None:
+    """An inequality between sums or integrals of unknown functions."""
+    total = as_total(gap, domain) if gap.has(AppliedUndef) else None
+    if total is None:
+        return None
+    if domain.is_nonnegative(total.rest) and _never_negative(factor_terms(total.term), total.inside(domain)):
+        return Order("it holds term by term")
+    return Order("by Jensen's inequality") if holds_by_logarithm(total, domain) else None
 
 
 def _is_finite(value: Expr) -> bool:

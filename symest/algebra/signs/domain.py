@@ -36,6 +36,7 @@ from sympy import (
     log,
     sign,
 )
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -283,7 +284,7 @@ class Domain:
         if expr.is_Pow:
             base = self.signs(expr.base) & (s.NONNEGATIVE if expr.exp.is_Rational else s.ANY)
             return _signs_of_powers(base)
-        if isinstance(expr, exp):
+        if isinstance(expr, exp) or (isinstance(expr, AppliedUndef) and expr.is_positive):
             return s.POSITIVE
         if isinstance(expr, log):
             return self.signs(expr.args[0] - 1)

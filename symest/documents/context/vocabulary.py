@@ -104,6 +104,8 @@ THEMES = {
         r"regular(?:ity)?|smooth(?:ness)?|leibniz|dominated convergence|under the integral|well[- ]behaved"
         r"|(?:inter|ex)?chang\w+ (?:of )?(?:the )?(?:order|deriv|differ|integr|expect)\w*|swap\w*"
     ),
+    "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
+    "entropy": _any(r"entrop(?:y|ies)|mutual information"),
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
 }
 RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")

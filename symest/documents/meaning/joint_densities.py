@@ -86,13 +86,14 @@ def _item(part: Node, scope: DocumentScope, build: Builder) -> Item:
         label = label if called(variable) is None else spell(variable).lower()
     else:
         label = name.stem.lower().replace("prime", "").replace("star", "")
-    point = _value(value, scope, build)
+    point = value_at(value, scope, build)
     if variable is not value and name_of(variable) and name and name.subscript:
         point = Function("at")(atom(variable, scope, build, moving=False), point)
     return label, point
 
 
-def _value(node: Node, scope: DocumentScope, build: Builder) -> Expr:
+def value_at(node: Node, scope: DocumentScope, build: Builder) -> Expr:
+    """The value that a density is taken at. A whole sample, a vector or an event is an atom."""
     name = name_of(node)
     whole = name is not None and name.subscript is None and name.stem in scope.symbols.sizes.keys() - build.bound.keys()
     if whole or node.kind in ("list", "relation", "or", "not") or scope.arrays.may_be_matrix(node):

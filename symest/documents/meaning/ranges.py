@@ -34,7 +34,7 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
 
 
 def _over_set(node: Node, variable: str, collection: Node | None, scope: DocumentScope, build: Builder) -> Basic | None:
-    whole = collection is None or _is_support(collection, node, scope)
+    whole = collection is None or is_support(collection, node, scope)
     if whole and node.text != "prod" and _has_density(node.children[2], variable):
         if (marginal := joint_densities.marginal(node, variable, scope, build)) is not None:
             return marginal
@@ -98,17 +98,18 @@ def _has_density(body: Node, variable: str) -> bool:
     return variable in set(defined)
 
 
-def _is_support(collection: Node, node: Node, scope: DocumentScope) -> bool:
+def is_support(collection: Node, node: Node, scope: DocumentScope) -> bool:
     """Whether a set is taken for all the values: it is a name, or a name's range, that stands only under sums."""
     if scope.symbols.reading.any_sets or collection.kind == "relation":
         return False
-    head = called(collection)
-    name = head.name if head else name_of(collection)
-    if name is None or node.children[2].kind == "empty":
+    head = called(items_of(collection, "juxtaposed")[-1])
+    if not (head or name_of(collection)) or node.children[2].kind == "empty":
+        return False
+    if head and not all(name.letter.isupper() for part in head.arguments for name in names_in(part)):
         return False
     elsewhere = (tree for tree in scope.symbols.trees for tree in _outside_ranges(tree))
     moving = {other.spelling for other in names_in(collection)} & {*scope.bound_names}
-    return not moving and name.node not in elsewhere
+    return not moving and collection not in elsewhere
 
 
 def _outside_ranges(tree: Node) -> list[Node]:

@@ -470,7 +470,8 @@ def _differentiated(derivative: Node, knowledge: Knowledge) -> list[Name]:
     """The functions with no formula, or the lone name, under a derivative whose variable is not to be seen there."""
     body, *variables = derivative.children
     inside = names_in(body)
-    if {name.letter for name in inside} & {name.letter for by in variables for name in names_in(by)}:
+    in_subscripts = {node.text for node in body.walk() if node.kind == "name" and letters.is_greek(node.text)}
+    if {*in_subscripts, *(name.letter for name in inside)} & {name.letter for by in variables for name in names_in(by)}:
         return []
     names = [call.name for part in body.walk() if (call := called(part)) and call.name in inside]
     if not names and len(inside) == 1 and inside[0].spelling != letters.SIZE:

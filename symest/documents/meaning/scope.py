@@ -15,6 +15,8 @@ from symest.documents.context.statements import Declared, Meaning, Premise, Stat
 from symest.documents.meaning import calls, draws, moments, ranges, regular_model, vectors
 from symest.documents.meaning.arrays import Arrays
 from symest.documents.meaning.entries import Entries
+from symest.documents.meaning.joint_model import JointModel
+from symest.documents.meaning.joint_variables import JointVariables
 from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
 from symest.documents.meaning.shapes import ONE
 from symest.documents.meaning.symbol_table import SymbolTable, stands_apart
@@ -91,6 +93,7 @@ class DocumentScope(Scope):
         self.supports: dict[StatedLaw, list[Expr]] = {}
         self._kept: dict[Any, tuple[Any, Trace]] = {}
         self._open: list[Any] = []
+        self._joint = JointModel(self, JointVariables(symbols)) if symbols.reading.joint else None
 
     def builder(self) -> Builder:
         return DocumentBuilder(self)
@@ -159,6 +162,8 @@ class DocumentScope(Scope):
         as_atoms = not (self.symbols.reading.matrices or self.entries)
         if kind in _PRODUCTS and as_atoms and (product := self.arrays.commuting(node)):
             return build(product)
+        if self._joint and (value := self._joint.value_of(node, build)) is not None:
+            return value
         if self.symbols.reading.regular and (value := regular_model.value_of(node, self, build)) is not None:
             return value
         return self._construct(node, build)

@@ -30,6 +30,7 @@ class Reading:
     products: bool = False  # a(x) is a product if the text calculates with a
     densities: bool = False  # P(x | y) is a density, like p(x | y), and no probability of events
     regular: bool = False  # moments are integrals against a density f(x; theta) that has no formula
+    joint: bool = False  # densities and moments all come from one joint density that has no formula
     any_sets: bool = False  # a set that is summed over against a density need not hold all the values
 
 
@@ -84,7 +85,7 @@ class SymbolTable:
 
     def is_random(self, name: Name) -> bool:
         role = self.role(name)
-        return self.chance and role is not None and role.random
+        return self.chance and not self.reading.joint and role is not None and role.random
 
     def size(self, stem: str) -> Node:
         return self.sizes.get(stem, self.usual_size)

@@ -21,6 +21,7 @@ from symest.documents.context.statements import (
     meaning_of_term,
 )
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
+from symest.documents.meaning.joint_variables import may_be_joint
 from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
@@ -137,6 +138,8 @@ class StepChecker:
             yield Reading(densities=True)
         if summed:
             yield Reading(any_sets=True)
+        if may_be_joint(step.sides):
+            yield Reading(joint=True)
 
     def _in_regular_model(self, step: WrittenStep) -> StepResult | None:
         """The result on an identity that holds for any regular family of densities."""

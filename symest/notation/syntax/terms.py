@@ -192,6 +192,8 @@ def _integral(sign: Node, rest: Row, tex: bool) -> Row:
     if not found:
         return _integral(sign, _differential_out(sign, rest), tex)
     body, variable, after = rest[: found[0]], rest[found[0] + 1], rest[found[0] + 2 :]
+    if after and _is_measure(variable, after[0], body):
+        variable, after = spanning("call", variable, after[0]), after[1:]
     if not body and after and not any(item.kind == "join" or item.is_name("d") for item in after):
         body, after = after, []
     body = body[:-1] if body and body[-1].kind == "join" and body[-1].text != "/" else body
@@ -202,6 +204,14 @@ def _integral(sign: Node, rest: Row, tex: bool) -> Row:
         Node("integral", (*sign.children, integrand, variable), "", sign.start, max(variable.end, integrand.end)),
         *after,
     ]
+
+
+def _is_measure(head: Node, bracket: Node, integrand: Row) -> bool:
+    """Whether the differential is like dF(x): the integrand has the x, and not the F."""
+    if not bracket.is_group("()") or not all(map(name_of, items_of(bracket.children[0]))):
+        return False
+    written = {node for item in integrand for node in item.walk()}
+    return head not in written and (bracket.children[0] in written or _letter(head) in ("F", "P", "mu", "nu"))
 
 
 def _differential_out(sign: Node, rest: Row) -> Row:

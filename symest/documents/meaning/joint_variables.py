@@ -1,0 +1,325 @@
+"""Which calls of a derivation are densities, and of which variables. `joint_model` gives them their values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from symest.documents.context import letters
+from symest.documents.context.statements import Property, Theme
+from symest.documents.meaning.symbol_table import SymbolTable
+from symest.documents.trees import called, has_dots, is_index, is_term, moment_call, names_in, subscript_letters
+from symest.notation import Call, Name, Node, name_of
+from symest.notation.syntax.spelling import LETTER_NAMES
+from symest.notation.syntax.tree import bare, items_of, joined, spell
+
+MAIN_FAMILY = "p"
+# A variable's label, and the tree of its value.
+Item = tuple[str, Node]
+
+
+@dataclass(frozen=True)
+class WrittenDensity:
+    """The density of the `items` given the `given` ones. Those of one `family` come from one joint density."""
+
+    family: str
+    items: tuple[Item, ...]
+    given: tuple[Item, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for label, _ in (*self.items, *self.given)]
+
+
+def label_of(name: Name) -> str:
+    """What X, x and x' share."""
+    accents = "".join(accent for accent in name.accents if accent not in ("prime", "star"))
+    return (name.letter + accents + (f"_{spell(name.subscript)}" if name.subscript else "")).lower()
+
+
+def running_names(node: Node) -> list[Name]:
+    """The variables of a sum or an integral."""
+    if node.kind == "integral":
+        differential = bare(node.children[3])
+        measure = called(differential)
+        parts = measure.arguments if measure else items_of(differential)
+    elif (node.kind, node.text) == ("operator", "sum"):
+        lower = items_of(bare(node.children[0]), "pair")[:1]
+        parts = [part.children[0] if part.kind == "relation" else part for each in lower for part in items_of(each)]
+        parts = [name for part in parts for name in items_of(bare(part))]
+    else:
+        return []
+    return [name for part in parts if (name := name_of(part))]
+
+
+@dataclass(frozen=True)
+class JointVariables:
+    symbols: SymbolTable
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        trees = (*self.symbols.formulas, *(tree for premise in self.symbols.premises for tree in premise.trees))
+        return [node for tree in trees for node in tree.walk()]
+
+    @cached_property
+    def _calls(self) -> list[Call]:
+        return [call for node in self.nodes if (call := called(node))]
+
+    @cached_property
+    def moments(self) -> list[Call]:
+        """The moments, the entropies and the probabilities of events that are no densities."""
+        return [c for c in self._calls if (moment_call(c.node) or self.is_entropy(c)) and c.node not in self.densities]
+
+    @cached_property
+    def densities(self) -> dict[Node, WrittenDensity]:
+        """Letters share a family, as in f(x | θ) π(θ), unless both are used for the same variables."""
+        found = {call: parts for call in self._calls if self._may_be_density(call) and (parts := self._parts(call))}
+        is_about_chance = len(found) > 1 or any(moment_call(c.node) or c.given for c in self._calls)
+        first_letters: dict[tuple, str] = {}
+        for call, parts in sorted(found.items(), key=lambda each: each[0].name.stem.lower() != MAIN_FAMILY):
+            if parts.family == MAIN_FAMILY and not moment_call(call.node):
+                first_letters.setdefault((len(parts.items), *parts.labels), call.name.stem)
+        rivals = {
+            call.name.stem
+            for call, parts in found.items()
+            if first_letters.get((len(parts.items), *parts.labels), call.name.stem) != call.name.stem
+        } - {"P"}
+        return {
+            call.node: WrittenDensity(call.name.stem, parts.items, parts.given) if call.name.stem in rivals else parts
+            for call, parts in found.items()
+            if is_about_chance
+        }
+
+    def _may_be_density(self, call: Call) -> bool:
+        name = call.name
+        if call.primes or call.power or name.letter not in letters.DENSITIES | letters.GENERIC_DENSITIES:
+            return False
+        if name.subscript and any(map(is_index, items_of(name.subscript))):
+            return False
+        if name.letter != "f" or call.given or name.subscript:
+            return True
+        if any(other.name == name and other.given for other in self._calls):
+            return True
+        others = (other for other in self._calls if other.name.letter in letters.GENERIC_DENSITIES - {"P"})
+        averaged = (n for c in self._calls if moment_call(c.node) for part in c.arguments for n in names_in(part))
+        return not (any(others) or name in averaged or name.accents or self.symbols.knowledge.functions(name))
+
+    def _parts(self, call: Call) -> WrittenDensity | None:
+        name = call.name
+        if has_dots(joined("list", [*call.arguments, *call.given])) and not call.given:
+            return None
+        items, given = self.items(call.arguments), self.items(call.given)
+        if not items or given is None or (moment_call(call.node) and not self._is_of_values(call)):
+            return None
+        family = MAIN_FAMILY if name.letter != "q" and not name.accents else name.stem
+        marks = [name_of(part) for part in _subscript_parts(name)]
+        if marks and all(mark and mark.letter in LETTER_NAMES and mark.letter.islower() for mark in marks):
+            given += [(label_of(mark), mark.node) for mark in marks if mark]
+        elif marks and all(mark and len(mark.letter) == 1 for mark in marks) and len(items) <= len(marks):
+            labels = [label_of(mark) for mark in marks if mark]
+            written = [*items, *given]
+            if len(labels) > len(written) or not all(
+                mark.letter.isupper() or label_of(mark) in dict(written) for mark in marks if mark
+            ):
+                return WrittenDensity(name.spelling, tuple(items), tuple(given))
+            written[: len(labels)] = zip(labels, (value for _, value in written), strict=False)
+            items, given = written[: len(items)], written[len(items) :]
+        elif marks:
+            family = name.spelling
+        found = WrittenDensity(family, tuple(items), tuple(given))
+        return found if len(set(found.labels)) == len(found.labels) else None
+
+    def _is_of_values(self, call: Call) -> bool:
+        """Whether a probability is that of values, as P(X = x) is, rather than that of an event with a name."""
+        parts = [bare(part) for part in call.arguments]
+        named = {name.spelling for node in self.nodes for name in running_names(node)}
+        has_names = any(name.spelling in named for each in self._calls for p in each.arguments if (name := name_of(p)))
+        return all(part.kind in ("relation", "and") for part in parts) or has_names or self.has_partition
+
+    def items(self, parts: Sequence[Node]) -> list[Item] | None:
+        """The variable and the value of each part: both are written in X = x. None if a part is anything else."""
+        if parts and has_dots(listing := joined("list", [*parts])):
+            return [(spell(listing).lower(), listing)]
+        found = []
+        for part in (item for each in parts for item in items_of(bare(each), "and")):
+            variable, value = part.children if (part.kind, part.text) == ("relation", "=") else (part, part)
+            name = name_of(variable) or (name_of(variable.children[0]) if variable.kind == "power" else None)
+            if name is None and variable.kind != "opaque":
+                return None
+            if name and self.has_partition and variable is value and name.letter.isupper() and name.subscript:
+                found.append((name.stem.lower(), value))
+            else:
+                found.append((label_of(name) if name else variable.text, value))
+        return found
+
+    @cached_property
+    def has_partition(self) -> bool:
+        return self.symbols.knowledge.get(Theme, "partition") is not None
+
+    def is_entropy(self, call: Call) -> bool:
+        """Whether it is H(X | Y) or I(X; Y), in a text about entropy."""
+        is_plain = not (call.name.subscript or call.name.accents or call.primes or call.power)
+        names = [name_of(part) for part in (*call.arguments, *call.given)]
+        of_variables = all(name and name.letter.isupper() for name in names)
+        is_known = call.name.letter == "H" or (
+            call.name.letter == "I" and len(call.arguments) == 1 and bool(call.given)
+        )
+        return is_plain and is_known and of_variables and bool(self.symbols.knowledge.get(Theme, "entropy"))
+
+    def averaged(self, tree: Node) -> Iterator[Name]:
+        """The names in `tree`, and in their definitions, that a moment with no subscript averages over."""
+        symbols = self.symbols
+        for name in names_in(tree):
+            role = symbols.role(name)
+            if meaning := symbols.meaning(name):
+                yield from self.averaged(meaning.body) if name not in names_in(meaning.body) else ()
+            elif name.node in self._applied:
+                continue
+            elif (name.letter.isupper() and (role is None or role.random)) or (
+                label_of(name) not in self._capitals and (label_of(name) in self.summed or (role and role.random))
+            ):
+                yield name
+
+    @cached_property
+    def functions_of_outcome(self) -> dict[Name, Node]:
+        """Each call X(ω) of a name that a moment has alone, at a variable that has a density."""
+        values = {value for density in self.densities.values() for _, value in density.items}
+        averaged = {name for call in self.moments for name in names_in(call.node) if name.letter.isupper()}
+        calls = (call for call in self._calls if call.name in averaged and not call.given and not call.arguments[1:])
+        return {call.name: call.node for call in calls if call.arguments[0] in values}
+
+    @cached_property
+    def outcome(self) -> Name | None:
+        """The ω of X(ω), if all that is averaged is such a function."""
+        found = {name_of(call.arguments[0]) for node in self.functions_of_outcome.values() if (call := called(node))}
+        others = (name for call in self.moments for name in self.averaged(call.node))
+        return found.pop() if len(found) == 1 and not any(others) else None
+
+    @cached_property
+    def _applied(self) -> set[Node]:
+        """The heads of the calls of functions that are not random themselves."""
+        return {c.name.node for c in self._calls if self.symbols.functions(c.node) and not c.name.accents}
+
+    @cached_property
+    def _capitals(self) -> set[str]:
+        """The variables that are written as capitals under a moment. Their small letters are values."""
+        names = (name for call in self._calls if moment_call(call.node) for name in names_in(call.node))
+        return {label_of(name) for name in names if name.letter.isupper()}
+
+    @cached_property
+    def summed(self) -> dict[str, str]:
+        """For each variable that a sum or an integral runs over, which of the two it is."""
+        found: dict[str, str] = {}
+        for node in (node for node in self.nodes if node.kind in ("operator", "integral")):
+            for name in self.enumerated(node) or running_names(node):
+                labels = [
+                    label
+                    for part in node.children[2].walk()
+                    if (density := self.densities.get(part))
+                    for label, value in (*density.items, *density.given)
+                    if value == name.node
+                ]
+                for label in labels or [label_of(name)]:
+                    found.setdefault(label, measure_of(node))
+        return found
+
+    def enumerated(self, node: Node) -> list[Name]:
+        """The x_i of a sum over i of terms in P(X = x_i), or the B_i of a partition. Then i lists all the values."""
+        (index, *others) = running_names(node) or [None]
+        lower, upper, body = node.children[:3]
+        if node.kind != "operator" or index is None or others:
+            return []
+        if lower.kind == "relation" and (lower.text, lower.children[1].text) != ("=", "1"):
+            return []
+        terms = {name for name in _all_names(body) if index.spelling in subscript_letters(name) or name == index}
+        listing = [
+            name
+            for part in body.walk()
+            if part in self.densities and (call := moment_call(part))
+            for written, (_, value) in zip(_conjuncts(call.arguments), self.densities[part].items, strict=False)
+            if (name := name_of(value)) and is_term(name) and (written is not value or self.has_partition)
+        ]
+        is_whole = upper.kind == "empty" or name_of(upper) is not None
+        return listing[:1] if is_whole and len(terms) == 1 and terms == {*listing[:1]} else []
+
+    @cached_property
+    def families(self) -> dict[str, tuple[str, ...]]:
+        """The variables of each joint density, and its parameters."""
+        found: dict[str, set[str]] = {MAIN_FAMILY: set()}
+        for density in self.densities.values():
+            found.setdefault(density.family, set()).update(density.labels)
+        for call in self.moments:
+            is_own = call.name.subscript is None or not self._names_family(call.name.subscript)
+            parts = (*call.arguments, *call.given)
+            if is_own:
+                found[MAIN_FAMILY].update(label_of(name) for part in parts for name in self.averaged(part))
+        for node in self.nodes:
+            if node.kind == "integral" and (measure := called(bare(node.children[3]))) and is_distribution(measure):
+                found[MAIN_FAMILY].update(map(label_of, running_names(node)))
+        return {family: tuple(sorted(labels)) for family, labels in found.items()}
+
+    def _names_family(self, subscript: Node) -> bool:
+        return any(name.letter in letters.GENERIC_DENSITIES for name in names_in(subscript))
+
+    def parameters(self, family: str) -> dict[str, Node]:
+        """The variables that every density of a family is given, and that nothing sums over, with their names."""
+        members = [density for density in self.densities.values() if density.family == family]
+        shared = dict(members[0].given) if members else {}
+        averaged = {label_of(n) for call in self.moments for part in call.arguments for n in self.averaged(part)}
+        return {
+            label: value
+            for label, value in shared.items()
+            if all(label in dict(each.given) for each in members) and label not in {*self.summed, *averaged}
+        }
+
+    def independent_groups(self, family: str) -> list[tuple[str, ...]]:
+        """The variables of a family, each apart if the text says that they are all independent."""
+        labels = [label for label in self.families[family] if label not in self.parameters(family)]
+        for said in self.symbols.premises if family == MAIN_FAMILY else ():
+            if isinstance(said, Property) and said.word in ("independent", "independent of") and said.given is None:
+                members = {label_of(name) for tree in said.members for name in names_in(tree)}
+                if members >= set(labels):
+                    return [(label,) for label in labels]
+        return [tuple(labels)]
+
+
+def measure_of(node: Node) -> str:
+    """What a sum or an integral is taken against: counting, length, or a named measure such as the μ of dμ(x)."""
+    if node.kind == "operator":
+        return "sum"
+    measure = called(bare(node.children[3]))
+    return "integral" if measure is None or is_distribution(measure) else measure.name.spelling
+
+
+def is_distribution(measure: Call) -> bool:
+    """Whether it is the F(x) of dF(x), or the P(x) of dP(x)."""
+    return measure.name.letter in (letters.DISTRIBUTION_FUNCTION, "P")
+
+
+def _conjuncts(parts: Sequence[Node]) -> list[Node]:
+    return [item for part in parts for item in items_of(bare(part), "and")]
+
+
+def _all_names(tree: Node) -> Iterator[Name]:
+    """Unlike `names_in`, this has the names under a sum over another index, and none that a subscript only holds."""
+    if name := name_of(tree):
+        yield name
+    else:
+        yield from (name for child in tree.children for name in _all_names(child))
+
+
+def _subscript_parts(name: Name) -> list[Node]:
+    sides = items_of(name.subscript, "given") if name.subscript else ()
+    return [factor for side in sides for part in items_of(side) for factor in items_of(part, "juxtaposed")]
+
+
+def may_be_joint(sides: Sequence[Node]) -> bool:
+    """Whether a step has a density or an entropy beside something that sums it."""
+    nodes = [node for side in sides for node in side.walk()]
+    calls = [call for node in nodes if (call := called(node))]
+    heads = {call.name.letter for call in calls}
+    is_summed = any(node.kind == "integral" or node.text == "sum" for node in nodes)
+    is_averaged = any(call.name.letter == "E" and call.name.subscript for call in calls)
+    has_measure = any(node.kind == "integral" and called(bare(node.children[3])) for node in nodes)
+    has_density = not heads.isdisjoint(letters.DENSITIES | letters.GENERIC_DENSITIES)
+    of_variables = any(c.name.letter == "E" and c.name.subscript and c.name.subscript.kind == "given" for c in calls)
+    return "H" in heads or has_measure or of_variables or (has_density and (is_summed or is_averaged or len(heads) > 1))
