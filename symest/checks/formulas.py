@@ -231,6 +231,11 @@ def _product_of_args(node: Mul, point: Point) -> Array:
 
 
 def _power(node: Pow, point: Point) -> Array:
+    if isinstance(node.base, Product) and not node.exp.is_Integer:
+        # The root is taken term by term, since a long product is beyond floating point.
+        terms, inside = terms_of(node.base, point)
+        if inside is None and (terms >= 0).all():
+            return np.exp(np.log(terms).sum(axis=0) * value(node.exp, point))
     base = value(node.base, point)
     if node.exp.is_Integer and 0 < abs(node.exp.p) <= 4:
         power = np.ones(1) * base

@@ -102,7 +102,9 @@ def least_squares(quantity: q.Estimation, point: Point) -> Array:
         whitening = _whitening(samples, start)
         design, residuals = whitening @ design, whitening @ residuals
     scale = np.linalg.norm(design, axis=0)
-    if len(design) < len(scale) or not np.linalg.cond(design / scale) < MAX_CONDITION:
+    if len(design) < len(scale) or not np.isfinite(design / scale).all():
+        raise UnsuitableInstance("the design has too few rows, or an empty column")
+    if not np.linalg.cond(design / scale) < MAX_CONDITION:
         raise UnsuitableInstance("the columns of the design are nearly dependent")
     disturbed = point.computation.disturbed
     shifts = np.linalg.pinv(disturbed(design) / scale) @ disturbed(residuals) / scale[:, None]

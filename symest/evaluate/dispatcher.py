@@ -22,12 +22,14 @@ from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered, NotUnique, TooLarge, Undecided
 from symest.evaluate.citing import citing, once
+from symest.evaluate.left_out import missed_solutions, with_missed_solutions
 from symest.evaluate.methods import methods_for
 from symest.evaluate.routes.textbook import by_the_textbook
 from symest.model.context import Context, Fact
 from symest.model.definedness import needed_by_truncations
 from symest.model.law import Law
 from symest.model.quantities import (
+    Argmin,
     AsymptoticVar,
     Estimation,
     Information,
@@ -41,6 +43,7 @@ from symest.model.quantities import (
     has_quantity,
     is_random,
 )
+from symest.model.quantities.decisions import Sup
 from symest.model.specialise import specialise
 from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
 from symest.results.records import Question, Result
@@ -135,14 +138,16 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     try:
         args = node.args if node.defers_inner else [_replaced(arg, setting, inner) for arg in node.args]
         named = setting.put(rebuild(node, args))
+        missed = _missed_solutions(node, named, inner, setting)
         inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
     except Undecided:
         if not isinstance(node, AsymptoticVar | Limit):
             raise
         # An estimator with no formula may still have a known limit.
-        named, inner = setting.put(node), []
+        named, inner, missed = setting.put(node), [], []
+    answer = partial(_answer, setting.put(node), named, setting.context_of(named))
     try:
-        result = _answer(setting.put(node), named, setting.context_of(named))
+        result = with_missed_solutions(answer, missed, node.variable) if missed else answer()
     except NotUnique as error:
         if alone:
             raise
@@ -154,6 +159,16 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
         inner = [replace(part, explain=tuple) for part in inner]
     parts += (*inner, result)
     return result.value
+
+
+def _missed_solutions(node: Quantity, named: Quantity, inner: list[Result], setting: Setting) -> list[Expr]:
+    if not isinstance(node, Solve | Argmin | Sup):
+        return []
+
+    def afresh(expr: Basic, values: dict[Symbol, Expr]) -> Result:
+        return work_out(expr, replace(setting, values={**setting.values, **values}))
+
+    return missed_solutions(node, named, inner, setting.specialised().domain(setting.put(node)), afresh)
 
 
 def _within(outer: Quantity, part: Result, domain: Domain) -> Result:

@@ -51,7 +51,16 @@ from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist
-from symest.model.quantities import Argmin, AsymptoticVar, Estimation, OverSymbol, Solve, has_quantity, is_random
+from symest.model.quantities import (
+    Argmin,
+    AsymptoticVar,
+    Estimation,
+    Information,
+    OverSymbol,
+    Solve,
+    has_quantity,
+    is_random,
+)
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.check import CheckName
@@ -251,7 +260,15 @@ class ParticularCase:
         found = self.put_in(replace(result, explain=explain))
         if found is None and self.summaries:
             raise Undecided("the general formula does not cover these summaries; give the data themselves")
+        if found is None and (left_out := self._unknowns_left_out(result)):
+            raise Undecided(f"its formula holds only where {left_out[0]}")
         return found or _undefined()
+
+    def _unknowns_left_out(self, result: Result) -> list[Boolean]:
+        """The conditions that the values break on an unknown which stayed a letter, and so was not worked out there."""
+        unknowns = frozenset().union(*(node.unknowns() for node in unfold(self.expr).atoms(Information)))
+        on_unknowns = (c for c in result.conditions if not is_random(c) and free_names(c) & unknowns)
+        return [c for c in on_unknowns if c not in self.needed and self._truth(c, self.values, Domain()) is False]
 
     def put_in(self, result: Result) -> Result | None:
         conditions = (c for c in self.domain.conditions if not any(n.name in self.data for n in free_names(c)))

@@ -89,8 +89,10 @@ def efficient_limit(question: Question) -> Result | None:
     return replace(bound, value=value, explain=lambda: (*bound.explain(), *equations(question.written, *lines)))
 
 
-def _is_scaled(arg: Expr, domain: Domain) -> bool:
-    """A one-to-one power of one name, as a rate is of a scale."""
+def _is_scaled(arg: Basic, domain: Domain) -> bool:
+    """Whether it is a one-to-one power of one name, as a rate is of a scale."""
+    if not isinstance(arg, Expr):
+        return False
     base, exponent = arg.as_coeff_Mul()[1].as_base_exp()
     return base.is_Symbol and exponent.is_Rational and (exponent.is_odd or domain.is_nonnegative(base))
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from math import comb
 
 from sympy import Add, And, Basic, Expr, Le, Ne, Piecewise, S, sqrt
 
+from symest.algebra.calculus.branching import Case, unequal
+from symest.algebra.calculus.regions import resolved
+from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import rebuild
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES, extended
@@ -99,8 +103,11 @@ def _through(question: Question, expansion: Expr, reason: str) -> Result:
         return parts[-1].value
 
     shown = put(expansion)
-    conditions = _nonzero_denominator(question, shown)
-    value = tidy(_value(question, shown, parts), question.domain)
+    if isinstance(shown, Over) and _is_zero_in_a_case(plain(shown.args[1])):
+        value, conditions, *_ = by_cases(partial(_quotient, *map(plain, shown.args)), question.domain)
+    else:
+        conditions = _nonzero_denominator(question, shown)
+        value = tidy(_value(question, shown, parts), question.domain)
 
     def explain() -> Iterator[Step]:
         for part in parts:
@@ -115,6 +122,18 @@ def _through(question: Question, expansion: Expr, reason: str) -> Result:
 
     result = Result.resting_on(parts, value, explain)
     return replace(result, conditions=(*result.conditions, *conditions))
+
+
+def _is_zero_in_a_case(bottom: Expr) -> bool:
+    is_finite = not bottom.has(*INFINITIES)
+    return isinstance(bottom, Piecewise) and is_finite and any(value == 0 for value, _ in bottom.args)
+
+
+def _quotient(top: Expr, bottom: Expr, case: Case) -> Expr:
+    """The quotient in one case of the constants. A case in which the denominator is 0 is left out by a condition."""
+    top, bottom = resolved(top, case), resolved(bottom, case)
+    case.require(bottom != 0 and case.holds(unequal(bottom, case.domain)))
+    return case.factored(top / bottom) if top not in INFINITIES else top
 
 
 def _nonzero_denominator(question: Question, shown: Expr) -> tuple[Basic, ...]:

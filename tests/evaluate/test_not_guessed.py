@@ -15,6 +15,9 @@ QUESTIONS = [
     BINOMIAL + "assume d in {0, 1}; find Bayes(p, loss=abs(d - p)) at X = 0",
     "X ~ Binomial(n, p); assume n p = 3; find Limit(P(X = 0), n)",
     "X_1, ..., X_n ~ Uniform(0, 1); find E(Xbar^1000)",
+    # It is n/3, where the general formula is 0/0.
+    "X_1, ..., X_n ~ Density((1 + a x)/2, -1 < x < 1); find Fisher(a) at a = 0",
+    "X_1, ..., X_n ~ Truncated(Normal(mu^2, 1), 0, oo); find AsymptoticVar(MLE(mu))",
 ]
 
 

@@ -13,6 +13,8 @@ from symest.algebra.expr.exact import from_fmpq
 from symest.errors import TooLarge, Undecided
 
 MAX_TERMS = 2_000_000
+# FLINT gives up on an exponent that does not fit in a machine word.
+MAX_FACTORED_DEGREE = 2**62
 MAX_PLAINLY_FACTORED = 100  # terms
 MAX_REMEMBERED = 30  # terms
 
@@ -348,6 +350,8 @@ def _factorised_once(short: _ShortPolynomial) -> tuple[fmpq, list[tuple[fmpq_mpo
 
 def _factorised(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
     """What FLINT's `factor` gives. That can take minutes to find that a long polynomial has no factor."""
+    if len(polynomial) > 1 and max(polynomial.degrees()) > MAX_FACTORED_DEGREE:
+        raise TooLarge("a power is too high to factorise")
     if 1 < len(polynomial) <= MAX_REMEMBERED:
         return _factorised_once(_ShortPolynomial(polynomial))
     if len(polynomial) <= MAX_PLAINLY_FACTORED:

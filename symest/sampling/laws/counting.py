@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sympy import Add, And, Dummy, Expr, Mul, S, Sum, Symbol, binomial
 
-from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
+from symest.algebra.calculus.branching import Case, Convergent, NoClosedForm, NotReal
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.products import binomial_terms
 from symest.algebra.calculus.regions import resolved, truths
@@ -77,7 +77,13 @@ def summed(expr: Expr, x: Symbol, parts: Parts) -> Expr:
                 raise NotReal(UNDEFINED)
             limit = End(x, end, side, case).limit(expr)
             rest = partial(summed, expr * Indicator(side * (x - end) > 0), x, parts)
-            return weighted_total([(S.One, rest), (law.density(end), partial(S, limit))], case)
+            try:
+                return weighted_total([(S.One, rest), (law.density(end), partial(S, limit))], case)
+            except Convergent as error:
+                if limit in INFINITIES:
+                    return limit
+                # The series as it is written has no term at this end.
+                raise NoClosedForm(error.message) from None
     by_parts = x in parts.cdfs and coefficients(expr, x) is not None
     if by_parts and high is S.Infinity and (value := _over_the_tail(expr, x, low, parts)) is not None:
         return value

@@ -75,7 +75,7 @@ def _roots(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
     roots: list[Expr] = []
     earlier: list[Boolean] = []
     for value, condition in gap.args:
-        if value == 0:
+        if value not in INFINITIES and case.normal(value) == 0:
             raise Undecided(f"the equation may hold for a whole range of {unknown}")
         within = case.given(*(c for c in And.make_args(condition) if unknown in free_names(c)))
         for root in [] if value in INFINITIES else solutions(value, unknown, within):
