@@ -201,7 +201,7 @@ class _Worker:
             except (EOFError, OSError):
                 return self._lose("the process that worked on it died")
             except FAULTS as error:
-                return self._lose(_describe(error))
+                return self._lose(describe_fault(error))
             self._receive(self.job, *message)
         elapsed = time.monotonic() - self.since if self.job else 0
         if elapsed > (limit := min(timeout or inf, self.worth)):
@@ -281,7 +281,7 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection, max_digi
     finally:
         # Only an exception ends the loop. The parent reports it, in place of a traceback.
         with suppress(OSError):
-            send("crash", _describe(sys.exception()))
+            send("crash", describe_fault(sys.exception()))
         os._exit(1)
 
 
@@ -309,7 +309,8 @@ def _throttled(send: Callable[..., None]) -> Callable[[str, int, int], None]:
     return tell
 
 
-def _describe(error: Any) -> str:
+def describe_fault(error: Any) -> str:
+    """What went wrong, in one line, with the place in this package where it did."""
     if isinstance(error, MemoryError):
         return "ran out of memory"
     if isinstance(error, RecursionError):

@@ -131,7 +131,7 @@ def _judged(task: _Task, manuscript: Manuscript, attempt: workers.Attempt | None
     blocks = outline(manuscript)
     parser = ChainParser(clause for block in blocks if isinstance(block, Sentence) for clause in block.clauses)
     run = CheckRun(manuscript, parser)
-    run.remembered = cache.remembered
+    run.cache = cache.remembered if task.cache else None
     if attempt:
         run.lost, run.begin = attempt.lost, attempt.begin
     steps = Walk(blocks, run, task.path.parent).checked_steps(task.given)

@@ -8,6 +8,7 @@ from sympy import Basic, Expr, Tuple
 
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
+from symest.documents import faults
 from symest.documents.context.statements import Statement
 from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.facts import facts_of
@@ -78,7 +79,8 @@ class Interpretation:
             value = build(scope.entries.general(tree) if scope.entries else tree)
         except InputError as error:
             return error
-        except FAULTS:  # under this reading only: the ladder goes on to one with fewer facts
+        except FAULTS as error:  # under this reading only: the ladder goes on to one with fewer facts
+            faults.note(error)
             return Misfit("this formula cannot be built with what the text says of its names", 1, 1)
         finally:
             scope.brackets = 0

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from typing import TypeVar
 
+from symest.documents import faults
 from symest.documents.chains import Chain
 from symest.documents.context.declarations import is_simple
 from symest.documents.context.sentence_role import cites
@@ -12,12 +13,11 @@ from symest.documents.meaning.interpretation import Interpretation, Unbuilt, Wri
 from symest.documents.reading.decorations import gives_value
 from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names_in, number, parameter_name
 from symest.documents.verdicts.evidence import Evidence
-from symest.documents.verdicts.fingerprint import fingerprint
 from symest.documents.verdicts.fixes import EditKind, fix_of
 from symest.documents.verdicts.run import CheckRun, has_slope, step_at
 from symest.documents.verdicts.step import GUESSING, StepChecker
 from symest.documents.verdicts.step_result import StepResult
-from symest.errors import InputError
+from symest.errors import FAULTS, InputError
 from symest.notation import Node
 from symest.proof import what_differs
 from symest.results.findings import Fix
@@ -25,6 +25,7 @@ from symest.results.steps import Text, listing
 
 JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=", "approx", "propto")
 _BRACE_OPENING = 20  # characters: a side that opens with a brace starts inside it
+T = TypeVar("T")
 
 
 class ChainChecker:
@@ -47,7 +48,7 @@ class ChainChecker:
             return self._unreadable(position, side, self.chain.parsed[side])
         if reason := self.run.attempt(self.signs[position].typed, "rule"):
             return StepResult("undecided", reason)
-        result = self._remembered(("rule", position), lambda: self.checker.rule(step))
+        result = _surviving_faults(lambda: self.checker.rule(step))
         if result.verdict == "undecided" and (misfit := self._misfit(step)):
             error, line = misfit
             side = position if error.side == step.left else position + 1
@@ -63,23 +64,14 @@ class ChainChecker:
             )
         return result
 
-    def _remembered(self, task: tuple, judge: Callable[[], StepResult]) -> StepResult:
-        """The result that an earlier run had for the same chain among the same facts, or else a new one."""
-        if self._key is None:
-            return judge()
-
-        def without_error() -> StepResult | None:
-            result = judge()
-            return None if result.error else result
-
-        return self.run.remembered(repr((self._key, task)), without_error) or judge()
-
-    @cached_property
-    def _key(self) -> tuple | None:
-        origins = {sign.typed.origins[0] for sign in self.signs}
-        is_cut_short = any(isinstance(key, tuple) and key[0] in origins for key in self.run.lost)
-        digest = None if is_cut_short else fingerprint(self.checker)
-        return (digest, self.chain.parsed, self.chain.relations) if digest else None
+    def _remembered(self, task: str, position: int, judge: Callable[[], T]) -> T:
+        """What an earlier run made of the evidence on this chain, as it is typed, or else `judge()`."""
+        origins, span = {sign.typed.origins[0] for sign in self.signs}, self.run.manuscript.sources.span
+        lost = sorted(key for key in self.run.lost if isinstance(key, tuple) and key[0] in origins)
+        written = [(side.text, span(side) if side else None) for side in self.sides]
+        signs = [(sign.relation, sign.remark) for sign in self.signs]
+        setting = self.cited, self.chain.clause.cut, self._is_labelled(position), lost
+        return self.checker.remembered((task, position, written, signs, setting), judge)
 
     def _misfit(self, step: WrittenStep) -> tuple[Unbuilt, int] | None:
         """The error in a step that does not fit the sizes which its passage states, with the line of one of those."""
@@ -132,22 +124,24 @@ class ChainChecker:
             or (is_simple(after) and (is_simple(before) or has_slope(before)))
         ):
             return
-        across, unproved = WrittenStep(before, after), StepResult("undecided")
-        if self._remembered(("across", position), lambda: self.checker.proof(across) or unproved).verdict == "proved":
-            self._blame_line(position)
+        if self.checker.is_proved(WrittenStep(before, after)) and (
+            pair := self._remembered("blame", position, lambda: self._blame_line(position))
+        ):
+            self.results[position], self.results[position + 1] = pair
+            self.blamed_by_neighbours |= {position, position + 1}
 
-    def _blame_line(self, position: int) -> None:
+    def _blame_line(self, position: int) -> tuple[StepResult, StepResult] | None:
+        """The results on the steps into and out of a line whose neighbours agree, if it is at fault."""
         into, out = (self._with_counterexample(k) for k in (position, position + 1))
         evidence = self._evidence(position)
         if evidence is None or not (into.counterexample or out.counterexample or (into.misfit and out.misfit)):
-            return
+            return None
         mend = self.mend(position + 1, [position, position + 2], evidence, any_edit=not evidence.foreign)
         if mend is None and not (into.counterexample and evidence.is_beyond_misreading):
-            return
+            return None
         reason = "this line differs from the lines before and after it, which agree with each other"
-        self.results[position] = self._refuted(position, into, reason, mend)
-        self.results[position + 1] = replace(self._refuted(position, out, reason, mend), echo=True, difference="")
-        self.blamed_by_neighbours |= {position, position + 1}
+        echo = replace(self._refuted(position, out, reason, mend), echo=True, difference="")
+        return self._refuted(position, into, reason, mend), echo
 
     def _with_counterexample(self, position: int) -> StepResult:
         """The result, with a counterexample if it lacks a hypothesis about laws that its neighbours do without."""
@@ -196,10 +190,7 @@ class ChainChecker:
         result = self.results[position]
         if result.verdict != "undecided" or not result.counterexample:
             return result
-        span = self.run.manuscript.sources.span
-        written = [(side.text, span(side) if side else None) for side in self.sides]
-        task = "evidence", position, written, self.signs[position].remark, self.cited, self.chain.clause.cut
-        return self._remembered((*task, self._is_labelled(position)), lambda: self._on_evidence(position))
+        return self._remembered("evidence", position, lambda: self._on_evidence(position))
 
     def _on_evidence(self, position: int) -> StepResult:
         result, evidence = self.results[position], self._evidence(position)
@@ -255,6 +246,14 @@ class ChainChecker:
         if evidence.interpretation.symbols.shapes.terms.layouts:
             return ""  # it would be written with a matrix of all the terms, which the text does not have
         return what_differs(evidence.interpretation.claim(evidence.step), evidence.interpretation.context) or ""
+
+
+def _surviving_faults(judge: Callable[[], StepResult]) -> StepResult:
+    """The result of `judge`. A defect of the checker costs only the step that meets it."""
+    try:
+        return judge()
+    except FAULTS as error:
+        return StepResult("undecided", faults.note(error))
 
 
 def _is_only_named(side: Node) -> bool:

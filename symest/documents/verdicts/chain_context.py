@@ -81,7 +81,7 @@ class ChainContext:
         if (first, knowledge) not in self._checkers:
             trees = [tree for tree in self.chain.parsed[first:] if isinstance(tree, Node)]
             background = replace(self.background, knowledge=knowledge)
-            self._checkers[first, knowledge] = StepChecker(trees, background, variables=self._variables())
+            self._checkers[first, knowledge] = StepChecker(trees, background, (), self._variables(), self.run.cache)
         return self._checkers[first, knowledge]
 
     def _variables(self) -> frozenset[str]:

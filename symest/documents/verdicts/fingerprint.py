@@ -5,19 +5,17 @@ from functools import lru_cache
 
 from symest.documents.context.statements import Statement
 from symest.documents.context.usage import Usage
-from symest.documents.verdicts.step import StepChecker
+from symest.documents.meaning.resolution import Background
 
 MAX_DIGESTS_KEPT = 4096
 
 
-def fingerprint(checker: StepChecker) -> str | None:
+def fingerprint(formulas: tuple, background: Background) -> str | None:
     """The digest of the formulas and of all that was said before them. None if an annotation may bring in data."""
-    background = checker.background
     if background.knowledge.problem:
         return None
     groups = background.knowledge, background.earlier, background.forthcoming, background.supposed
     said = [[*map(_of_statement, group)] for group in groups]
-    formulas = checker.trees, checker.rows, sorted(checker.variables)
     return _digest((formulas, background.here, said, _of_usage(background.usage)))
 
 

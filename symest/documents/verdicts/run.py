@@ -21,14 +21,14 @@ class CheckRun:
     """`lost` has the reason for each task that must not be tried again, and `indices` the text's own index letters.
 
     `first_lines` has the line on which each name is first used.
-    `remembered(key, compute)` may give what an earlier run computed.
+    `cache(key, compute)` may give what an earlier run computed.
     """
 
     manuscript: Manuscript
     parser: ChainParser
     lost: Mapping[object, str] = field(default_factory=dict)
     begin: Callable[[object], None] = lambda key: None
-    remembered: Callable[[str, Callable[[], Any]], Any] = lambda key, compute: compute()
+    cache: Callable[[str, Callable[[], Any]], Any] | None = None
     indices: frozenset[str] = frozenset()
     first_lines: dict[str, int] = field(default_factory=dict)
 

@@ -103,7 +103,7 @@ class Solving:
         self, chain: Chain, equation: WrittenStep, background: Background, role: SentenceRole
     ) -> StepResult | None:
         """The result on a row that follows, or that is plainly meant to and does not. None leaves it open."""
-        checkers = {rows: _checker(equation, rows, background) for rows in self._choices(equation)}
+        checkers = {rows: _checker(equation, rows, background, self.run) for rows in self._choices(equation)}
         if not checkers:
             return None
         for rows, checker in checkers.items():
@@ -164,7 +164,7 @@ def _resting_on(rows: Sequence[EquationRow], result: StepResult) -> StepResult:
     return replace(result, uses=tuple(sorted({*result.uses, *(row.line for row in rows)})))
 
 
-def _checker(equation: WrittenStep, rows: Sequence[EquationRow], background: Background) -> StepChecker:
+def _checker(equation: WrittenStep, rows: Sequence[EquationRow], background: Background, run: CheckRun) -> StepChecker:
     """A parameter and its estimate are one unknown, and what a theorem says of it is not yet known."""
     earlier = [row.equation for row in rows]
     names = dict.fromkeys(
@@ -188,7 +188,9 @@ def _checker(equation: WrittenStep, rows: Sequence[EquationRow], background: Bac
             if meaning and rows[1:] and meaning.head == name.node:
                 earlier.append(WrittenStep(parameter, meaning.body))
             knowledge = Knowledge([*knowledge, Meaning(name.node, parameter, source=pinned)])
-    return StepChecker(equation.sides, Background(knowledge, background.usage, background.here), earlier)
+    return StepChecker(
+        equation.sides, Background(knowledge, background.usage, background.here), earlier, cache=run.cache
+    )
 
 
 def _estimated(estimate: Name, parameters: set[str]) -> Node | None:

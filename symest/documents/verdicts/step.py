@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from sympy import Tuple
 from sympy.core.function import AppliedUndef
 
+from symest.documents import faults
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.statements import (
@@ -28,6 +30,7 @@ from symest.documents.meaning.symbol_table import Reading, SymbolTable
 from symest.documents.trees import has_moment, key_of, letter, moment_call, name_in, names_in, template
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.earlier_equations import revisions
+from symest.documents.verdicts.fingerprint import fingerprint
 from symest.documents.verdicts.ladder import Ladder, needs_entries
 from symest.documents.verdicts.readings import name_readings, obstacle
 from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for
@@ -45,19 +48,21 @@ from symest.results.steps import listing, say
 
 _OTHER_BRACKETS = ((1, 0), (0, 1), (1, 1))
 GUESSING = Reading(guesses=True)
+T = TypeVar("T")
 
 
 @dataclass
 class StepChecker:
     """Decides the steps among `trees`. With earlier `rows`, a step need only follow from those.
 
-    Two sides are proportional as functions of the `variables`.
+    Two sides are proportional as functions of the `variables`. `cache(key, compute)` may give an earlier run's answer.
     """
 
     trees: Sequence[Node]
     background: Background
     rows: Sequence[WrittenStep] = ()
     variables: frozenset[str] = frozenset()
+    cache: Callable[[str, Callable[[], Any]], Any] | None = None
     _proofs: dict[WrittenStep, StepResult | None] = field(default_factory=dict)
     _alone: dict[WrittenStep, bool] = field(default_factory=dict)
 
@@ -65,8 +70,31 @@ class StepChecker:
     def ladder(self) -> Ladder:
         return Ladder(self.trees, self.background, self.rows)
 
+    @cached_property
+    def _key(self) -> str | None:
+        return fingerprint((self.trees, self.rows, sorted(self.variables)), self.background)
+
+    def remembered(self, task: tuple, compute: Callable[[], T]) -> T:
+        """What an earlier run found for this task on the same formulas among the same facts, or else `compute()`.
+
+        All slow work goes through here, so that a document which starts again after a time-out repeats none of it.
+        """
+        if self.cache is None or self._key is None:
+            return compute()
+
+        def with_faults() -> tuple[T, list[str]]:
+            with faults.gathered() as met:
+                return compute(), met
+
+        value, met = self.cache(repr((self._key, task)), with_faults)
+        faults.note_again(met)
+        return value
+
     def proof(self, step: WrittenStep) -> StepResult | None:
         """The result on a step that the text's own facts prove. It is conditional if a side has a narrower domain."""
+        return self.remembered(("proof", step), lambda: self._proof(step))
+
+    def _proof(self, step: WrittenStep) -> StepResult | None:
         if step not in self._proofs:
             results = filter(None, (self.proof_under(step, *reading) for reading in self._readings(step)))
             first = next(results, None)
@@ -80,7 +108,10 @@ class StepChecker:
 
     def is_fixed(self, step: WrittenStep) -> bool:
         """Whether the facts of the passage already give the value of the moment on the left."""
-        interpretation = self.ladder.widest(step, limit=Distance.PASSAGE) if has_moment(step.left) else None
+        return has_moment(step.left) and self.remembered(("fixed", step), lambda: self._is_fixed(step))
+
+    def _is_fixed(self, step: WrittenStep) -> bool:
+        interpretation = self.ladder.widest(step, limit=Distance.PASSAGE)
         if interpretation is None or interpretation.side(step.left).trace.opaque:
             return False
         if number_of(interpretation.side(step.left).value, interpretation.context):
@@ -92,13 +123,17 @@ class StepChecker:
 
     def rule(self, step: WrittenStep) -> StepResult:
         """The result on a step, which is never `refuted`: that takes evidence from its chain."""
-        if result := self.proof(step):
+        result = self.remembered(("rule", step), lambda: self._rule(step))
+        return result or self._ill_formed(step)
+
+    def _rule(self, step: WrittenStep) -> StepResult | None:
+        if result := self._proof(step):
             return self._with_conventions_settled(step, result)
         if result := self._in_regular_model(step) or self._by_earlier_equations(step):
             return result
         interpretation = self.ladder.widest(step, limit=Distance.PASSAGE)
         if interpretation is None:
-            return self._ill_formed(step)
+            return None
         if step.relation != "approx" and _is_comparable(step, interpretation) and (result := self._conditional(step)):
             return result
         return self._open(step, interpretation)
@@ -421,7 +456,8 @@ def _verdict(claim: Claim, context: Context, rows: Sequence[Claim]) -> Verdict:
     """
     try:
         verdict = follows(claim, rows, context, refute=False) if rows else proves(claim, context, narrowing=True)
-    except FAULTS:
+    except FAULTS as error:
+        faults.note(error)
         return Verdict(claim, "undecided")
     signs = [fact.statement for fact in verdict.missing]
     if signs and all(sign.is_Relational and isinstance(sign.lhs, AppliedUndef) and sign.rhs == 0 for sign in signs):

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from symest import progress
+from symest.documents import faults
 from symest.documents.chains import Chain
 from symest.documents.context import declarations
 from symest.documents.context.annotations import Annotations
@@ -210,7 +211,10 @@ class Walk:
             concludes = role.mood in ("ask", "deny") or (self.part == "theorem" and role.mood in ("so", "plain"))
             contexts.append(ChainContext(chain, role, text, chains, line, concludes, self.run, scopes, self.solving))
         for at in sorted(contexts, key=lambda at: not _supports(at)):
-            self._record(at, {} if at.chain.clause.skipped else hear(at))
+            with faults.gathered() as met:
+                self._record(at, {} if at.chain.clause.skipped else hear(at))
+            for description in met:
+                self.run.manuscript.warn(sentence.origin, "internal-error", description, "note")
         sets_context = self.part == "example" and not self.last_words
         scopes.end_sentence(keep_hypotheses=self.part == "theorem" or sets_context)
         self._reconcile(sentence)
