@@ -20,9 +20,10 @@ from symest.checks.moments import average, for_each_index
 from symest.checks.outcomes import log_multinomial
 from symest.checks.points import Definitions, Point
 from symest.checks.records import information_of_records, log_likelihood_of_records
+from symest.checks.rows import information_of_rows, log_densities_of_rows
 from symest.checks.statistics import degree_of, terms_in
 from symest.model import quantities as q
-from symest.model.dependence import connected
+from symest.model.dependence import connected, is_plain
 from symest.model.families import Multinomial
 from symest.model.quantities import components, is_random
 from symest.model.variables import (
@@ -35,6 +36,7 @@ from symest.model.variables import (
     unfold,
     variable_of,
     variables_in,
+    with_ancestors,
 )
 from symest.model.vectors import VectorNormal
 
@@ -152,6 +154,8 @@ class ObservedLikelihood:
     def _of_group(self, samples: list[Sample], point: Point) -> Array:
         """The log-densities of the independent parts of some samples that share their draws."""
         first, *others = samples
+        if any(isinstance(sample, Variable) and not sample.is_plain for sample in samples):
+            return log_densities_of_rows({sample: self.data[sample] for sample in samples}, point)
         if not others and not _is_a_record(first):
             return log_densities(first, self.data[first], point)
         records = {sample: self.data[sample] for sample in samples if isinstance(sample, Definition)}
@@ -171,7 +175,7 @@ def _sources(sample: Sample) -> set[Basic]:
     """The variables behind a sample, or the single draws of a measurement such as a + u_1."""
     draws = draws_in(unfold(sample.at())) if isinstance(sample, Definition) and not sample.shape else set()
     single = draws and all(isinstance(draw, Indexed) and draw.indices[0].is_Integer for draw in draws)
-    return set(draws if single else variables_in(sample))
+    return draws if single else {variable.block for variable in with_ancestors(variables_in(sample))}
 
 
 def all_unknowns(quantity: q.Estimation) -> list[Symbol | MatrixSymbol]:
@@ -264,6 +268,8 @@ def information(quantity: q.Estimation, names: list[Symbol], point: Point) -> Ar
         labels = [sample for sample in quantity.samples if isinstance(sample, Definition)]
         key = ("records", quantity, point.key, *names)
         return point.computation.estimated(key, lambda: information_of_records(labels, names, point))
+    if not is_plain(quantity):
+        return information_of_rows(quantity.samples, lambda f, at: [derivative(f, x, at) for x in names], names, point)
     for sample in quantity.samples:
         for variable in variables_in(sample):
             if variable.law is None or free_names(Tuple(*variable.law.support())) & set(names):

@@ -107,8 +107,13 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
 # The same, where the draws are not plain. Any other estimator, interval or bound has no method there.
 METHODS_WHERE_NOT_PLAIN: dict[type[Quantity], tuple[str, ...]] = {
     **{kind: METHODS[kind] for kind in (ANOVA, Least, q.Limit, MGF, Power, PValue, Series, Test)},
+    **{kind: METHODS[kind] for kind in (q.CRLB, q.Fisher, q.Likelihood, q.LogLikelihood, q.Score, q.Sufficient)},
     q.AsymptoticVar: ("sampling.limits:normal_limit",),
-    q.MLE: ("inference.testing.estimates:least_squares_fit",),
+    q.MLE: (
+        "inference.testing.estimates:least_squares_fit",
+        "inference.likelihood.multivariate_normal:by_sample_covariances",
+        "inference.likelihood:METHODS",
+    ),
     Quantile: ("sampling.joint:through_its_law",),
 }
 OF_AN_ESTIMATOR = ("inference.information:efficient_limit", "sampling.limits:normal_limit")
@@ -121,7 +126,7 @@ OF_OBSERVED_NAMES = ("evaluate.own_laws:by_own_laws",)
 def methods_for(quantity: Quantity) -> Iterator[Method]:
     """The methods that may answer `quantity`, in the order in which to try them."""
     names = _names_for(quantity)
-    if isinstance(quantity, q.Estimation) and any(isinstance(sample, Definition) for sample in quantity.samples):
+    if isinstance(quantity, q.Estimation) and (quantity.atoms(Definition) or not is_plain(quantity)):
         names = (*names, *OF_OBSERVED_NAMES)
     return (method for name in names for method in methods_named(name))
 

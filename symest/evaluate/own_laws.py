@@ -20,6 +20,7 @@ from symest.model.variables import (
     Shaped,
     Variable,
     draws_in,
+    law_of,
     subscripts_of,
     unfold,
     variable_of,
@@ -34,7 +35,7 @@ def by_own_laws(question: Question) -> Result | None:
     quantity = question.quantity
     if not isinstance(quantity, Estimation) or not _are_independent(quantity.samples):
         return None
-    laws = {sample: _law_of(sample, question) for sample in quantity.samples if isinstance(sample, Definition)}
+    laws = {sample: _law_of(sample, question) for sample in quantity.samples if not _is_stated(sample)}
     if not laws:
         return None
     variables: dict[Shaped, Shaped] = {name: Variable(name.name, law.value, name.size) for name, law in laws.items()}
@@ -62,6 +63,10 @@ def by_own_laws(question: Question) -> Result | None:
     )
 
 
+def _is_stated(sample: Variable | Definition) -> bool:
+    return isinstance(sample, Variable) and sample.is_plain
+
+
 def _first_result(question: Question) -> Result:
     reason = Undecided("no method here covers it")
     for method in methods_for(question.quantity):
@@ -79,8 +84,8 @@ def _are_independent(samples: tuple[Variable | Definition, ...]) -> bool:
     for sample in samples:
         term = unfold(sample.at())
         draws = draws_in(term) if isinstance(term, Expr) and not term.is_Matrix and len(sample.shape) <= 1 else set()
-        variables = [variable_of(draw) for draw in draws]
-        if not draws or not all(v.has_independent_draws or (v.iid and not v.shape) for v in variables):
+        draws = _with_all_behind(draws)
+        if not draws or not all(_has_independent_rows(variable_of(draw)) for draw in draws):
             return False
         if sample.shape and any(subscripts_of(draw) != (POSITION,) for draw in draws):
             return False
@@ -88,12 +93,25 @@ def _are_independent(samples: tuple[Variable | Definition, ...]) -> bool:
     return not any(_may_coincide(a, b) for first, second in combinations(used, 2) for a in first for b in second)
 
 
+def _with_all_behind(draws: set[Expr]) -> set[Expr]:
+    """The draws, with those that their laws mention, and so on."""
+    laws = (law for draw in draws if (law := law_of(draw)) is not None)
+    return draws.union(*(_with_all_behind(draws_in(law)) for law in laws))
+
+
+def _has_independent_rows(variable: Variable) -> bool:
+    """Whether its draws are independent, given any that its law mentions."""
+    law, is_fixed = variable.joint_law, len(variable.shape) <= 1 and not draws_in(Tuple(*variable.shape))
+    return law is not None and not law.joint and variable.has_stated_dependence and variable.replace_draws and is_fixed
+
+
 def _may_coincide(first: Expr, second: Expr) -> bool:
     places = Tuple(*subscripts_of(first), *subscripts_of(second))
-    return variable_of(first) == variable_of(second) and (first == second or bool(free_names(places)))
+    same_place = subscripts_of(first) == subscripts_of(second) or bool(free_names(places))
+    return variable_of(first).block == variable_of(second).block and same_place
 
 
-def _law_of(sample: Definition, question: Question) -> Result:
+def _law_of(sample: Shaped, question: Question) -> Result:
     found = question.ask(Distribution(unfold(sample.at())))
     if isinstance(found.value, Table) and set(found.value) == {0, 1}:
         return replace(found, value=Bernoulli(found.value[S.One]))

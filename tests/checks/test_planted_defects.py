@@ -51,6 +51,7 @@ PROBLEMS = {
     "by_least_squares": "X in R^{n x p}; b in R^p; u in R^n ~ Normal(0, sigma^2 I); Y = X b + u; find MLE(sigma^2)",
     "by_linearity": "X_1, ..., X_n ~ Uniform(0, 1); random Z; find E(Z + sum(log(X)) + max(X))",
     "by_listing": "X_1, X_2 ~ Population(1, 2, 4); find E(max(X))",
+    "by_sample_covariances": "(X_i, Y_i) ~ Normal((0, 0), ((u, c), (c, v))) for i = 1, ..., n; find MLE(u)",
     "by_own_laws": "u_1, u_2 ~ N(0, s^2); A = a + u_1; B = a + u_2; observe A, B; find MLE(a)",
     "by_quadrature": "X ~ Normal(0, 1); find E(1/(2 + cos(X)))",
     "by_rules": "random X, Y; assume E(Y | X) = 1 + X; assume E(X) = 2; find E(Y)",

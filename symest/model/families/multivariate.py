@@ -258,9 +258,9 @@ class MultivariateNormal(JointMoments):
         return Normal.of(mean, variance)
 
     def density(self, x: Tuple) -> Expr:
-        gaps = ImmutableMatrix([value - mean for value, mean in zip(x, self.means, strict=True)])
-        determinant = factor(self.covariance.det())
-        form = (gaps.T * self.covariance.adjugate() * gaps)[0]
+        gaps = [value - mean for value, mean in zip(x, self.means, strict=True)]
+        determinant, weights = factor(self.covariance.det()), self.covariance.adjugate()
+        form = Add(*(Mul(weights[j, k], a, b) for j, a in enumerate(gaps) for k, b in enumerate(gaps)))
         return exp(-form / (2 * determinant)) / sqrt((2 * pi) ** self.dimension * determinant)
 
     def conditional(self, given: Mapping[int, Expr]) -> Law:

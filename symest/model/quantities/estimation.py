@@ -16,7 +16,16 @@ from symest.model.foreign import as_law
 from symest.model.law import Law
 from symest.model.quantities.base import Argument, Quantity
 from symest.model.sequences import Sequence
-from symest.model.variables import POSITIONS, Definition, Sealed, Variable, label_of, unfold, variables_in
+from symest.model.variables import (
+    POSITIONS,
+    Definition,
+    Sealed,
+    Variable,
+    label_of,
+    unfold,
+    variables_in,
+    with_ancestors,
+)
 
 
 class Known(Tuple):
@@ -91,8 +100,10 @@ class Estimation(Quantity):
 
     def unknowns(self) -> frozenset[Symbol]:
         """The parameters that are estimated. Sizes, counts and indexed constants are not, unless named alone."""
-        variables = variables_in(self.args[0])
-        laws = [variable.law for variable in variables if variable.law is not None]
+        variables = with_ancestors(variables_in(self.args[0]))
+        together = {variable for variable in variables if len(variables.intersection(variable.components)) > 1}
+        stated = (variable.joint_law if variable in together else variable.law for variable in variables)
+        laws = [law for law in stated if law is not None]
         described = Tuple(*laws, *(unfold(label.body) for label in self.samples if isinstance(label, Definition)))
         fixed = Tuple(
             *POSITIONS,

@@ -8,7 +8,17 @@ from sympy import Add, Basic, Indexed, MatrixSymbol, Symbol, Tuple
 from symest.algebra.expr.binders import free_names
 from symest.model.law import Law
 from symest.model.quantities import QUANTITIES, Quantity
-from symest.model.variables import POSITIONS, Definition, Variable, draws_in, names_within, unfold, variables_in
+from symest.model.quantities.testing import ANOVA, Testing
+from symest.model.variables import (
+    POSITIONS,
+    Definition,
+    Variable,
+    draws_in,
+    names_within,
+    unfold,
+    variables_in,
+    with_ancestors,
+)
 from symest.model.vectors import VectorMoments
 from symest.notation.formulas.scope import Call
 from symest.notation.syntax.tree import mistake
@@ -33,9 +43,25 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
         samples += standing or [variable]
     if not any(variable.law is not None for variable in variables):
         raise mistake(call.node, f"{call.name.letter} needs a sample with a stated law")
+    samples = _without_latent(call, samples, observed)
     if getattr(QUANTITIES.get(call.name.letter), "from_observed", False):
         samples = _observed_ones(samples, target, observed)
     return tuple(dict.fromkeys(samples))
+
+
+def _without_latent(call: Call, samples: list[Basic], observed: Collection[str]) -> list[Basic]:
+    """The samples without the unobserved components of a joint law and the unobserved levels of a hierarchy."""
+    variables = [sample for sample in samples if isinstance(sample, Variable)]
+    latent = set()
+    for variable in variables:
+        others = {*variable.components, *with_ancestors(variable.parents)} - {variable}
+        if variable.name in observed:
+            latent |= {other for other in others if other.name not in observed}
+        elif variable.parents and not observed and not issubclass(QUANTITIES[call.name.letter], Testing | ANOVA):
+            name, parent = variable.name, min(parent.name for parent in variable.parents)
+            hint = f"write `observe {name}`, or `observe {parent}, {name}`"
+            raise mistake(call.node, f"it is not clear whether {parent} is observed", hint)
+    return [sample for sample in samples if sample not in latent]
 
 
 def _observed_ones(samples: list[Basic], target: Basic, observed: Collection[str]) -> list[Basic]:

@@ -1,7 +1,7 @@
 """The likelihood of the samples in a question: its unknowns, where they may lie, and its statistics."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from sympy import (
     Add,
@@ -31,16 +31,39 @@ from symest.algebra.expr.data_sums import by_row, settled
 from symest.algebra.expr.values import Listed, Values
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
-from symest.inference.likelihood.model.contribution import Contribution
+from symest.errors import InvalidQuestion, Undecided
+from symest.inference.likelihood.model.contribution import Contribution, of_one_sample
+from symest.inference.likelihood.model.dependent import dependent_rows
 from symest.inference.likelihood.model.extremes import through_extremes
-from symest.inference.likelihood.model.records import Recorded, contributions_of
+from symest.inference.likelihood.model.records import Recorded, recorded
 from symest.inference.likelihood.model.terms import Terms, expand_logs, joined, separate, spread
 from symest.model.context import Context
+from symest.model.dependence import connected
 from symest.model.families import Density, Mass
 from symest.model.quantities import Estimation, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import POSITION, Definition, label_of
+from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in, with_ancestors
 from symest.results.steps import Equation, Remark, Step, listing, say
+
+
+def contributions_of(samples: tuple[Variable | Definition, ...], domain: Domain) -> tuple[Contribution, ...]:
+    """What each sample brings, or each group of samples that depend on each other."""
+    if not samples:
+        raise InvalidQuestion("a likelihood needs a sample")
+    groups = connected(samples, lambda sample: {each.block for each in with_ancestors(variables_in(sample))})
+    found = [_of_a_group(group, domain) for group in groups]
+    return tuple(sorted(found, key=lambda contribution: samples.index(contribution.label)))
+
+
+def _of_a_group(group: list[Variable | Definition], domain: Domain) -> Contribution:
+    variables = [label for label in group if isinstance(label, Variable)]
+    if len(variables) == len(group) and not all(variable.is_plain for variable in variables):
+        return dependent_rows(variables)
+    if len(group) == 1 and (direct := of_one_sample(group[0])):
+        return direct
+    if variables:
+        raise Undecided("the samples share their errors, so they are not independent")
+    return recorded(tuple(label for label in group if isinstance(label, Definition)), domain)
 
 
 class LikelihoodRecord:
@@ -232,7 +255,9 @@ class LikelihoodRecord:
         for contribution in self.contributions:
             written = self._plain_domain.refine(contribution.log_likelihood())
             if contribution.independent and written.has(Indicator):
-                written = rewrite(written, self._by_cases)
+                holes: list[Boolean] = []
+                written = rewrite(written, partial(self._by_cases, holes=holes))
+                indicated += [(contribution, condition) for condition in holes]
             for node in written.atoms(log):
                 if indicators := _indicator_factors(node.args[0]):
                     indicated += [(contribution, part) for f in indicators for part in And.make_args(f.condition)]
@@ -240,15 +265,18 @@ class LikelihoodRecord:
             logs.append(expand_logs(written, self.names, self._plain_domain))
         return Add(*logs), indicated
 
-    def _by_cases(self, node: Basic, domain: Domain | None = None) -> Basic:
-        """The logarithm of a density that has one formula for each set of values, as a sum over those sets."""
+    def _by_cases(self, node: Basic, holes: list[Boolean], inside_of: tuple[Boolean, ...] = ()) -> Basic:
+        """The logarithm of a density that has one formula for each set of values, as a sum over those sets.
+
+        `holes` gains the conditions that keep a draw out of the sets where the density is 0.
+        """
         inside = node.args[0] if isinstance(node, log) else S.One
         cases = sorted((c for c in inside.atoms(Indicator) if not mentions(c, self.names)), key=default_sort_key)
         if not cases:
             return node
         case, parts = cases[0].condition, []
         for condition, truth in ((case, S.One), (Not(case), S.Zero)):
-            within = (domain or self._plain_domain).given(condition)
+            within = self._plain_domain.given(*inside_of, condition)
             formula = within.refine(inside.xreplace({cases[0]: truth}))
             if isinstance(condition, Eq) and label_of(condition.lhs) is not None:
                 formula = substitute(formula, {condition.lhs: condition.rhs})
@@ -256,7 +284,9 @@ class LikelihoodRecord:
             alone = set(_indicator_factors(formula)) - set(_indicator_factors(inside))
             if formula == 0 or any(mentions(f, self.names) for f in alone):
                 return node
-            parts.append((cases[0] if truth else 1 - cases[0]) * self._by_cases(log(formula), within))
+            holes += [Or(*map(Not, inside_of), Not(condition), factor.condition) for factor in alone]
+            rest = self._by_cases(log(formula / Mul(*alone)), holes, (*inside_of, condition))
+            parts.append((cases[0] if truth else 1 - cases[0]) * rest)
         return Add(*parts)
 
     @cached_property

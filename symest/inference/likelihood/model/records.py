@@ -43,19 +43,16 @@ from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import OrderStatistic
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, Undecided
-from symest.inference.likelihood.model.contribution import Contribution, of_one_sample
-from symest.model.dependence import connected
+from symest.errors import Undecided
+from symest.inference.likelihood.model.contribution import Contribution
 from symest.model.law import Law
 from symest.model.variables import (
     POSITION,
     Definition,
-    Variable,
     draws_in,
     stated_law,
     unfold,
     variable_of,
-    variables_in,
 )
 
 MAX_COMPARISONS = 5
@@ -117,21 +114,7 @@ def _logarithm(chance: Expr) -> Expr:
     return Add(*(power.args[0] for power in powers)) + log(chance / Mul(*powers))
 
 
-def contributions_of(samples: tuple[Variable | Definition, ...], domain: Domain) -> tuple[Contribution, ...]:
-    """What each sample brings, or each group of names that are functions of the same variables."""
-    if not samples:
-        raise InvalidQuestion("a likelihood needs a sample")
-    found = []
-    for group in connected(samples, variables_in):
-        direct = of_one_sample(group[0]) if len(group) == 1 else None
-        names = tuple(label for label in group if isinstance(label, Definition))
-        if direct is None and len(names) < len(group):
-            raise Undecided("the samples share their errors, so they are not independent")
-        found.append(direct or _recorded(names, domain))
-    return tuple(sorted(found, key=lambda contribution: samples.index(contribution.label)))
-
-
-def _recorded(labels: tuple[Definition, ...], domain: Domain) -> Recorded:
+def recorded(labels: tuple[Definition, ...], domain: Domain) -> Recorded:
     """The contribution of names that are functions of the same variables."""
     bodies = [unfold(label.body) for label in labels]
     if not all(isinstance(body, Expr) and not body.is_Matrix for body in bodies) or len({a.shape for a in labels}) > 1:
