@@ -1,5 +1,6 @@
 """The normal equations of a model in scalar form, and their solution in the sums that a textbook keeps."""
 
+from functools import cached_property
 from itertools import product
 
 from sympy import Add, Expr, Indexed, S, Sum, Symbol, default_sort_key
@@ -38,16 +39,34 @@ class NormalEquations:
         self.gram = [[self._product(a, b) for b in self.slopes] for a in self.slopes]
         if len(self.slopes) > MAX_SYMBOLIC_SLOPES and any(e.constant is None for row in self.gram for e in row):
             raise TooLarge(f"more than {MAX_SYMBOLIC_SLOPES} regressors need their values, or the matrix form")
-        self.right = [self._product(name, None) for name in self.slopes]
-        self.redundant: list[Symbol] = []
-        self.determinant, self.solution = self._solved()
+        pivots: list[Form] = []
+        reduced = dict(echelon(self.gram, pivots, semidefinite=True))
+        self.redundant = [name for column, name in enumerate(self.slopes) if column not in reduced]
+        self.determinant = self.ring.product(pivots)
+
+    @cached_property
+    def right(self) -> list[Form]:
+        """The right sides of the equations of the slopes."""
+        return [self._product(name, None) for name in self.slopes]
+
+    def solved_for(self, right: list[Form]) -> list[Form]:
+        """The solution of the equations of the slopes, with these right sides."""
+        rows = ([*row, side] for row, side in zip(self.gram, right, strict=True))
+        return [row[-1] for _, row in echelon(rows, semidefinite=True)]
+
+    def mean_of(self, name: Symbol) -> Form:
+        """The mean of a coefficient's regressor."""
+        return self.ring.form(self._tidy_mean(self.column(self.responses[0], name)))
 
     def column(self, response: Response, name: Symbol | None) -> Expr:
         """A coefficient's regressor, or for None the response less its offset."""
         return response.term - response.offset if name is None else response.regressors.get(name, S.Zero)
 
+    @cached_property
     def values(self) -> dict[Symbol, Expr]:
-        values = {name: textbook(self.ring, form) for name, form in zip(self.slopes, self.solution, strict=True)}
+        """The estimator of each coefficient."""
+        solution = self.solved_for(self.right)
+        values = {name: textbook(self.ring, form) for name, form in zip(self.slopes, solution, strict=True)}
         if self.intercept is not None:
             values[self.intercept] = self.intercept_from(values)
         return {name: values[name] for name in self.coefficients}
@@ -111,14 +130,6 @@ class NormalEquations:
         """The form of a sum, added up if its terms are known constants."""
         known = all(isinstance(name, Listed) for name in free_names(total))
         return self.ring.form(write_out(total) if known else total)
-
-    def _solved(self) -> tuple[Form, list[Form]]:
-        """The determinant and the slopes."""
-        pivots: list[Form] = []
-        rows = ([*row, right] for row, right in zip(self.gram, self.right, strict=True))
-        reduced = dict(echelon(rows, pivots, semidefinite=True))
-        self.redundant = [name for column, name in enumerate(self.slopes) if column not in reduced]
-        return self.ring.product(pivots), [row[-1] for row in reduced.values()]
 
 
 def _is_open(column: Expr) -> bool:

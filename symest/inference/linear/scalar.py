@@ -73,29 +73,37 @@ def _estimable(question: Question, equations: NormalEquations) -> Result:
 
 
 def _fitted(question: Question, equations: NormalEquations) -> Result:
+    needs, generic = where_solvable(question, equations)
+    values = equations.values
+    value = Tuple(*values.values()) if len(values) > 1 else values[equations.coefficients[0]]
+    asked = [result for response in equations.responses for result in response.asked]
+    result = Result.resting_on(asked, value, lambda: _steps(question, equations, _spread(equations)))
+    notes = [*_restriction_note(question, equations.coefficients)]
+    return replace(result, conditions=(*result.conditions, *needs), generic=generic, notes=(*result.notes, *notes))
+
+
+def _spread(equations: NormalEquations) -> Boolean:
+    """The condition that the regressors are not collinear."""
+    return Gt(textbook(equations.ring, equations.determinant), 0, evaluate=False)
+
+
+def where_solvable(question: Question, equations: NormalEquations) -> tuple[tuple[Boolean, ...], tuple[Boolean, ...]]:
+    """The conditions for the equations to have one solution, and apart from them any that almost every sample meets."""
     count, observations = len(equations.coefficients), Add(*(response.size for response in equations.responses))
     if question.domain.is_negative(observations - count):
         raise Undecided(f"{count} coefficients cannot all be found from {observations} observations")
-    values = equations.values()
-    spread = Gt(textbook(equations.ring, equations.determinant), 0, evaluate=False)
+    spread = _spread(equations)
     is_open = any(atom in equations.sums for atom in equations.determinant.atoms())
     needs = [spread, *(Gt(substitute(w, {POSITION: EVERY}), 0, evaluate=False) for w in equations.weights)]
     needs = [
         condition for condition in needs if (condition is spread and is_open) or not question.domain.holds(condition)
     ]
-    generic: list[Boolean] = []
     enough = Ge(observations, count)
     if spread in needs and not is_open and question.domain.given(enough).holds(spread):
         needs[0] = enough
     elif spread in needs and _almost_surely_independent(equations):
-        generic, needs = [spread], [*needs[1:], *([enough] if count > 1 else [])]
-    value = Tuple(*values.values()) if count > 1 else values[equations.coefficients[0]]
-    asked = [result for response in equations.responses for result in response.asked]
-    result = Result.resting_on(asked, value, lambda: _steps(question, equations, spread))
-    notes = [*_restriction_note(question, equations.coefficients)]
-    return replace(
-        result, conditions=(*result.conditions, *needs), generic=tuple(generic), notes=(*result.notes, *notes)
-    )
+        return (*needs[1:], *([enough] if count > 1 else [])), (spread,)
+    return tuple(needs), ()
 
 
 def _almost_surely_independent(equations: NormalEquations) -> bool:
@@ -116,9 +124,9 @@ def _restriction_note(question: Question, coefficients: list[Symbol]) -> Iterato
 
 def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> Iterator[Step]:
     names = equations.coefficients
-    yield from _setting_up(equations)
+    yield from setting_up(equations)
     reason: Text
-    short = {total: name for total, pair in equations.sums.items() if (name := _named(total, *pair)) is not None}
+    short = notation_for_sums(equations)
     yield from (Equation(name, total, "notation", role="definition") for total, name in short.items())
     hats = {name: hat(name) for name in names}
     if equations.intercept is not None and equations.slopes:
@@ -130,7 +138,7 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
         left = Add(*(cell * hats[name] for cell, name in zip(cells, equations.slopes, strict=True)))
         reason = "collecting terms" if equations.intercept is None else "putting that in, and collecting terms"
         yield Equation(left, total, reason, role="supposition")
-    values = {name: _shortened(value, short) for name, value in equations.values().items()}
+    values = {name: _shortened(value, short) for name, value in equations.values.items()}
     for name in equations.slopes:
         reason = (
             "solving"
@@ -150,7 +158,7 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
     )
 
 
-def _setting_up(equations: NormalEquations) -> Iterator[Step]:
+def setting_up(equations: NormalEquations) -> Iterator[Step]:
     """The steps that state the sum of squares and its normal equations."""
     names, weighted = equations.coefficients, any(weight != 1 for weight in equations.weights)
     if weighted:
@@ -181,6 +189,11 @@ def _excess(equations: NormalEquations, hats: dict[Symbol, Symbol]) -> Expr:
         change = Add(*(column * Terms(name, -hats[name]) for name, column in response.regressors.items()))
         sums.append(sum_over(weight * Raised(change, 2), POSITION, 1, response.size))
     return Add(*sums)
+
+
+def notation_for_sums(equations: NormalEquations) -> dict[Expr, Definition]:
+    """The short name of each centred sum that has one."""
+    return {total: name for total, pair in equations.sums.items() if (name := _named(total, *pair)) is not None}
 
 
 def _named(total: Expr, first: Expr, second: Expr) -> Definition | None:
