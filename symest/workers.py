@@ -4,6 +4,7 @@ The work announces each of its parts. When one overruns or its process dies, the
 process and told which part was lost, so that it can go on with the rest.
 """
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -266,6 +267,8 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection, max_digi
     def send(*message: Any) -> None:
         pipe.send_bytes(dumps(message))
 
+    # A collection would write to every object that was inherited, and so copy all the parent's memory.
+    gc.freeze()
     # Ctrl-C reaches the whole group of processes; it is for the parent to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,6 +1,5 @@
 """The command line: arguments and exit status. Each command imports its work, so that `--help` is quick."""
 
-import gc
 import io
 import os
 import signal
@@ -15,6 +14,7 @@ from symest.cli.common import BAD_INPUT, UNDECIDED
 from symest.cli.course import mark, sheet
 from symest.cli.explain import explain
 from symest.cli.solve import solve
+from symest.cli.start import prepare_process
 from symest.errors import SymestError, Undecided
 
 
@@ -37,8 +37,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     sys.set_int_max_str_digits(0)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    # The imports make a great many objects and no garbage.
-    gc.set_threshold(100_000)
+    prepare_process()
     try:
         status = commands.main(prog_name="symest", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:

@@ -49,7 +49,6 @@ from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
 from symest.results.records import Question, Result
 from symest.results.steps import Step, equations
 from symest.results.table import Table
-from symest.sampling.limits import holds_eventually
 
 MAX_WRITTEN = 12
 MAX_DEPTH = 40
@@ -185,6 +184,8 @@ def _within(outer: Quantity, part: Result, domain: Domain) -> Result:
         if not names:
             conditions.append(condition)
         elif isinstance(outer, Limit | AsymptoticVar):
+            from symest.sampling.limits import holds_eventually  # few questions need the limits
+
             conditions += holds_eventually(condition, min(names, key=str), domain)
         elif isinstance(condition, Or) and (enough := [c for c in condition.args if not bound & free_names(c)]):
             conditions.append(Or(*enough))

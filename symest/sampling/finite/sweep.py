@@ -104,7 +104,7 @@ class _Advance:
         counts = np.maximum(stop - first, 0)
         ends = np.cumsum(counts)
         self._pay(int(ends[-1]), costs)
-        cuts = np.unique(np.searchsorted(ends, np.arange(0, ends[-1], _BATCH), side="right")).tolist()
+        cuts = sorted({*np.searchsorted(ends, np.arange(0, ends[-1], _BATCH), side="right").tolist()})
         parts: list[Urn] = []
         held, room = 0, _REMERGE
         for start, end in zip(cuts, [*cuts[1:], len(ends)], strict=True):

@@ -13,7 +13,6 @@ from symest.model.quantities import Probability, is_random
 from symest.model.variables import variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation
-from symest.sampling.quantiles.laws import law_of_statistic, tabulated_cdf
 
 # A shorter tail is left to the methods that show its terms.
 MAX_LISTED_BINOMIAL, MAX_LISTED_POISSON = 200, 5000
@@ -25,6 +24,8 @@ def of_a_large_count(question: Question) -> Result | None:
     quantity = question.quantity
     if not isinstance(quantity, Probability) or quantity.given is not None or not _may_be_large(quantity.statistic):
         return None
+    from symest.sampling.quantiles.laws import law_of_statistic, tabulated_cdf  # every question passes through here
+
     event = quantity.statistic
     below = is_random(event.lts)
     statistic, threshold = (event.lts, event.gts) if below else (event.gts, event.lts)

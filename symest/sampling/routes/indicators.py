@@ -12,7 +12,6 @@ from symest.model.quantities import Covariance, Expectation, Probability, Varian
 from symest.model.variables import draws_in, variables_in
 from symest.results.steps import Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Terms
-from symest.sampling.laws.methods import by_laws
 from symest.sampling.routes.route import Goal, Working
 
 MAX_ORDERED = 5
@@ -48,6 +47,8 @@ def over_an_event(goal: Goal) -> Working | None:
         return None
     if not all(variable.is_plain and variable.law and not variable.law.discrete for variable in variables_in(quantity)):
         return None
+    from symest.sampling.laws.methods import by_laws  # every solution loads the routes, and few need the laws
+
     direct = by_laws(goal.question)
     is_same = direct is not None and (direct.value == goal.result.value or goal.agrees(direct.value, goal.result.value))
     return [direct] if direct is not None and is_same else None
