@@ -1,4 +1,4 @@
-"""Settings of the interpreter that shorten a run. They are for the command's own process, never for a library user's."""
+"""Settings of the interpreter that shorten a run. They are for the command, and never for a program of the user."""
 
 import dataclasses
 import gc
