@@ -14,7 +14,7 @@ import symest as se
 
 HERE = Path(__file__).parent
 BANKS = sorted([*HERE.glob("*.txt"), *(HERE.parents[2] / "shared" / "bank").glob("*.txt")])
-STATUSES = {"none", "not unique", "error", "proved", "refuted"}
+STATUSES = {"none", "not unique", "error", "undecided", "proved", "refuted"}
 
 
 def problems():
