@@ -100,10 +100,21 @@ def _moment_call(node: Node) -> Call | None:
     if name.letter == "P":
         events = ("relation", "or", "and", "not")
         kinds = {part.kind for part in node.children[1].walk()}
-        named = not kinds & {"add", "juxtaposed"} and all(map(_may_be_event, names_in(node.children[1])))
+        named = (
+            "add" not in kinds
+            and not _is_scaled(node.children[1])
+            and all(map(_may_be_event, names_in(node.children[1])))
+        )
         named = (named or "opaque" in kinds) and name.subscript is None
         return call if name.font or kinds.intersection(events) or named else None
     return call if name.letter in MOMENTS or (name.letter, name.font) == ("V", "blackboard") else None
+
+
+def _is_scaled(tree: Node) -> bool:
+    """Whether it has a product other than one of plain capitals, such as the AB of two events."""
+    factors = (factor for node in tree.walk() if node.kind == "juxtaposed" for factor in node.children)
+    plain = (each.children[0] if each.kind == "power" and each.children[1].is_name("c") else each for each in factors)
+    return not all((name := name_of(factor)) and name.letter.isupper() and not name.font for factor in plain)
 
 
 def _may_be_event(name: Name) -> bool:

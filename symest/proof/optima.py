@@ -1,7 +1,8 @@
 """Proving that two objectives have the same minimiser, though it is not found."""
 
-from sympy import Basic, Dummy, Expr, Ne, Symbol, Tuple, exp, log
+from sympy import Basic, Dummy, Expr, Gt, Indexed, Mul, Ne, Symbol, Tuple, exp, log
 from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices.nodes import has_matrices
@@ -23,6 +24,7 @@ def have_one_minimiser(left: Basic, right: Basic, domain: Domain) -> bool:
     left, right = (side.args[0] if isinstance(side, MatrixValued) else side for side in (left, right))
     if not (isinstance(left, Argmin) and isinstance(right, Argmin) and left.variable == right.variable):
         return False
+    domain = domain.given(*_under_logarithms(Tuple(left.subject, right.subject)))
     ring, unknowns = Ring(domain), _unknowns(left.variable)
     try:
         firsts, seconds = ([ring.form(each) for each in _alike(side.subject, domain)] for side in (left, right))
@@ -34,6 +36,13 @@ def have_one_minimiser(left: Basic, right: Basic, domain: Domain) -> bool:
         return any(_is_rescaled(ring, first, second, unknowns) for first, second in pairs)
     except (Undefined, Undecided):
         return False
+
+
+def _under_logarithms(objectives: Tuple) -> list[Boolean]:
+    """That each weight or unknown function is positive whose logarithm is taken. One that is 0 loses to all others."""
+    arguments = (factor for node in objectives.atoms(log) for factor in Mul.make_args(node.args[0]))
+    plain = (each for each in arguments if isinstance(each, Indexed | AppliedUndef) and not has_matrices(each))
+    return [Gt(each, 0, evaluate=False) for each in plain if free_names(each) <= free_names(Tuple(*objectives))]
 
 
 def _unknowns(variable: Basic) -> frozenset[Symbol]:

@@ -1,8 +1,8 @@
-"""Claims that two functions are proportional."""
+"""Claims that two functions are proportional, or differ by a constant."""
 
 from collections.abc import Collection
 
-from sympy import Expr, MatrixSymbol, Symbol, Tuple
+from sympy import Add, Expr, MatrixSymbol, Mul, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices.nodes import is_matrix
@@ -10,15 +10,25 @@ from symest.model.context import Context, Fact
 from symest.model.variables import label_of, unfold
 from symest.results.records import Claim
 
+UNNAMED_CONSTANTS = ("const", "Const", "constant", "constants")
+
+
+def holds_up_to_constant(claim: Claim) -> bool:
+    """Whether it is an equation with the word "const" as a term."""
+    terms = (term for side in (claim.left, claim.right) if isinstance(side, Add) for term in side.args)
+    return claim.relation == "=" and any(term.is_Symbol and term.name in UNNAMED_CONSTANTS for term in terms)
+
 
 def as_equation(claim: Claim, context: Context, variables: Collection[str]) -> tuple[Claim, Context] | None:
     """f ∝ g in the `variables` as f(x) g(x') = f(x') g(x), with the facts about x said of x' too.
 
+    An equation f = g + const is read in the same way, as f(x) + g(x') = f(x') + g(x).
     None unless both sides are scalars that move with the variables.
     """
     left, right = unfold(claim.left), unfold(claim.right)
     if not all(isinstance(side, Expr) and not is_matrix(side) for side in (left, right)):
         return None
+    join = Mul if claim.relation == "propto" else Add
     sides = Tuple(left, right)
     moving = [name for name in free_names(sides) if name.name in variables and type(name) is Symbol]
     if not all(free_names(side) & set(moving) for side in sides) or any(
@@ -29,8 +39,8 @@ def as_equation(claim: Claim, context: Context, variables: Collection[str]) -> t
     where = tuple(map(unfold, claim.defined_where))
     copies = [Fact(substitute(unfold(f.statement), other), f.indices, f.where, f.line) for f in context.facts]
     equation = Claim(
-        left * substitute(right, other),
-        substitute(left, other) * right,
+        join(left, substitute(right, other)),
+        join(substitute(left, other), right),
         "=",
         tuple(dict.fromkeys((*where, *(substitute(condition, other) for condition in where)))),
     )

@@ -223,7 +223,7 @@ class ProofSearch:
             proof.domain.refine(side.value) if side.value.has(Piecewise) else side.value
             for side in (proof.left, proof.right)
         )
-        finite = () if left == right else (*_finite_where(left), *_finite_where(right))
+        finite = () if left == right else (*finite_where(left), *finite_where(right))
         derived = [
             part for c in (*proof.left.conditions, *proof.right.conditions, *finite) for part in And.make_args(c)
         ]
@@ -352,7 +352,7 @@ def _delicate_names(sides: Tuple) -> frozenset[Symbol]:
     return names_in(Tuple(*places, *(node for node in sides.atoms(Sum) if node.has(S.Infinity))), sizes=True)
 
 
-def _finite_where(value: Basic) -> Iterator[Boolean]:
+def finite_where(value: Basic) -> Iterator[Boolean]:
     """The conditions that keep each case split away from its infinite and undefined branches."""
     for cases in value.atoms(Piecewise):
         wild = [

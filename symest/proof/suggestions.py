@@ -3,7 +3,29 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from sympy import Abs, Basic, Gt, Indexed, IndexedBase, Inverse, MatrixSymbol, Max, Min, Pow, S, Sum, Symbol, log
+from sympy import (
+    Abs,
+    Basic,
+    Determinant,
+    Expr,
+    Gt,
+    Indexed,
+    IndexedBase,
+    Integral,
+    Inverse,
+    MatrixSymbol,
+    Max,
+    Min,
+    Mul,
+    Pow,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    factorial,
+    gamma,
+    log,
+)
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -11,7 +33,8 @@ from symest.algebra.expr.binders import free_names, fresh_index, substitute
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.expr.values import Label
 from symest.algebra.matrices.build import relate
-from symest.algebra.matrices.nodes import Symmetric
+from symest.algebra.matrices.nodes import PositiveDefinite, PositiveSemidefinite, Symmetric
+from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.model import quantities as q
 from symest.model.context import Context, Fact, Identical, Independent
@@ -21,8 +44,10 @@ from symest.model.vectors import shaped
 from symest.proof.counterexamples import ClaimOnInstances
 from symest.proof.equality import equal
 from symest.proof.linearity import is_analytic
-from symest.proof.proving import Proof, ProofSearch
+from symest.proof.proving import Proof, ProofSearch, finite_where
 from symest.proof.sides import work
+
+_DEFINITE = (PositiveDefinite, PositiveSemidefinite)
 
 
 def narrowing(attempt: ProofSearch) -> tuple[Fact, ...]:
@@ -37,9 +62,20 @@ def narrowing(attempt: ProofSearch) -> tuple[Fact, ...]:
     domain = Context(attempt.facts).domain(attempt.sides).given(*left, *(c for c in right if c.rel_op == "!="))
     missing: list[Boolean] = []
     for condition in needs:
-        if not domain.given(*missing).is_nonnegative(condition.lhs):
+        if not _is_nonnegative(condition.lhs, left, domain.given(*missing), attempt.facts):
             missing.append(condition)
     return tuple(map(as_fact, missing))
+
+
+def _is_nonnegative(value: Expr, defined: Sequence[Boolean], domain: Domain, facts: Sequence[Fact]) -> bool:
+    """It also is as a count, as a covariance matrix's determinant, or as the last factor of what is known to be."""
+    if isinstance(value, binomial | factorial) or domain.is_nonnegative(value):
+        return True
+    stated = {fact.statement for fact in facts}
+    if isinstance(value, Determinant) and not stated.isdisjoint(kind(value.arg) for kind in _DEFINITE):
+        return True
+    products = (each.lhs for each in defined if each.rel_op == ">" and value in Mul.make_args(each.lhs))
+    return any(domain.is_nonnegative(product / value) for product in products)
 
 
 def _sizes(attempt: ProofSearch) -> set[Symbol]:
@@ -178,6 +214,17 @@ def _convergence(attempt: ProofSearch) -> Iterator[Fact]:
         powers = (power for power in series.atoms(Pow) if index in free_names(power.exp) - free_names(power.base))
         for ratio in sorted({power.base for power in powers if free_names(power.base)}, key=str):
             yield from (Fact(ratio > -1), Fact(ratio < 1))
+
+
+def only_make_it_converge(attempt: ProofSearch, missing: Sequence[Fact]) -> bool:
+    """Whether each missing fact follows from the convergence of the integrals and the series that the claim writes."""
+    if not any(map(is_analytic, attempt.sides.atoms(Sum, Integral))) or attempt.sides.has(q.SamplingQuantity):
+        return False
+    values = [work(side, attempt.facts, attempt.where, closed=True).value for side in attempt.sides]
+    finite = [condition for value in values for condition in finite_where(value)]
+    ratios = [fact.statement for fact in _convergence(attempt) if not attempt.sides.has(factorial, gamma, binomial)]
+    domain = Context(attempt.facts).domain(attempt.sides).given(*finite, *ratios)
+    return all(domain.holds(fact.statement) for fact in missing)
 
 
 def _signs(attempt: ProofSearch) -> Iterator[Fact]:

@@ -48,12 +48,19 @@ def proves(claim: Claim, context: Context, narrowing: bool = False) -> Verdict:
 
 
 def with_hypotheses(claim: Claim, context: Context) -> Verdict | None:
-    """The conditional verdict on a claim that lacks only standard hypotheses, such as independence."""
+    """The conditional verdict on a claim that lacks only standard hypotheses, such as independence.
+
+    That an integral or a series converges is no hypothesis: like a denominator, it says where a side has a value.
+    """
     with suppress(SymestError):
         attempt = _attempt(claim, context)
         if claim.relation in RELATIONS and _trial(attempt).typically is not False:
             attempt.proof()
-        return _rescued(claim, attempt) if claim.relation in RELATIONS else None
+        verdict = _rescued(claim, attempt) if claim.relation in RELATIONS else None
+        if verdict is None or not suggestions.only_make_it_converge(attempt, verdict.missing):
+            return verdict
+        conditions = (*verdict.conditions, *(fact.statement for fact in verdict.missing))
+        return replace(verdict, status="proved", reason="wherever it converges", conditions=conditions, missing=())
     return None
 
 

@@ -17,6 +17,7 @@ from sympy import (
     Integer,
     Integral,
     KroneckerDelta,
+    Lambda,
     MatrixBase,
     Max,
     Min,
@@ -222,7 +223,10 @@ class Evaluator:
                 points = [self.value(point, bound) for point in node.point]
                 return self.value(node.expr, {**bound, **dict(zip(node.variables, points, strict=True))})
             case AppliedUndef():
-                function = self.instance.constants.function(node.func, len(node.args))
+                origin, places = getattr(node, "origin", (node.func, ()))
+                function = self.instance.constants.function(origin, len(node.args))
+                for place in places:
+                    function = Lambda(function.variables, function.expr.diff(function.variables[place]))
                 return function(*(self.value(arg, bound) for arg in node.args))
             case Reduction():
                 items = [self.settled(term) for term in self._terms(node, bound)]

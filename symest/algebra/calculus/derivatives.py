@@ -6,6 +6,7 @@ from sympy import (
     Abs,
     Add,
     And,
+    Basic,
     Derivative,
     Dummy,
     Eq,
@@ -20,6 +21,7 @@ from sympy import (
     Product,
     S,
     Sum,
+    Symbol,
     binomial,
     ceiling,
     default_sort_key,
@@ -83,6 +85,8 @@ def _of_call(expr: Expr, by: Expr) -> Expr:
         return Piecewise(*((_derivative(value, by), condition) for value, condition in expr.args))
     if isinstance(expr, Derivative) and _is_unknown_function_of(expr.expr, by):
         return Derivative(expr.expr, *sorted((*expr.variables, by), key=default_sort_key), evaluate=False)
+    if isinstance(expr, Derivative) and (named := named_derivative(expr)) != expr:
+        return _derivative(named, by)
     if isinstance(expr, Function) and not isinstance(expr, Piecewise | floor | ceiling | sign):
         inner = [(k, _derivative(arg, by)) for k, arg in enumerate(expr.args) if _depends(arg, by)]
         return Add(*(_partial(expr, k) * slope for k, slope in inner))
@@ -121,7 +125,27 @@ def _of_power(expr: Expr, by: Expr) -> Expr:
     return through_base + through_exponent
 
 
+def named_derivative(node: Basic) -> Basic:
+    """A derivative of an unknown function as a function of its own, which can take any argument."""
+    if not isinstance(node, Derivative) or not all(_is_unknown_function_of(node.expr, by) for by in node.variables):
+        return node
+    return _with_places(node.expr, [node.expr.args.index(by) for by in node.variables])
+
+
+def _with_places(call: AppliedUndef, places: list[int]) -> Expr:
+    """The derivative by the arguments in these places. Its `origin` has the function and all the places so far."""
+    function, earlier = getattr(call, "origin", (call.func, ()))
+    orders = tuple(sorted((*earlier, *places)))
+    marks = "'" * len(orders) if len(call.args) == 1 else "'" + "".join(str(place + 1) for place in orders)
+    return Function(function.name + marks, nargs=len(call.args), origin=(function, orders))(*call.args)
+
+
 def _partial(call: Function, place: int) -> Expr:
+    argument = call.args[place]
+    if isinstance(call, AppliedUndef) and not (
+        isinstance(argument, Symbol | Indexed) and _is_unknown_function_of(call, argument)
+    ):
+        return _with_places(call, [place])
     if isinstance(call, Abs):
         return sign(call.args[0])
     if isinstance(call, factorial):

@@ -80,10 +80,29 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[S
             yield from _laws(chain, position, text)
         elif sign == "in" and left and right:
             yield from _member(names, right)
+        elif left and right and (null := _null_event(left, chain.clause.signs[position].typed.text, right)):
+            yield Premise(template(r"\Pr(A) = 0", A=null))
         elif sign == "perp":
             yield from _perpendicular(chain)
         elif sign == "=" and position == 0 and names and right and (listed := listed_terms(right)):
             yield Size(listed[0].stem, listed[1])
+
+
+def _null_event(left: Node, sign: str, right: Node) -> Node | None:
+    """The event that cannot occur, by A ∩ B = ∅ or A ⊂ B."""
+    if sign == "=" and left.kind == "and" and right.is_name("emptyset"):
+        return left if not any(map(is_term, names_in(left))) else None
+    inner, outer = (right, left) if "sup" in sign else (left, right)
+    are_events = all((name := name_of(side)) and name.letter.isupper() and not name.font for side in (left, right))
+    is_inclusion = re.fullmatch(r"\\su[bp]set(eq|neq)?\s*", sign) is not None
+    return Node("and", (inner, Node("not", (outer,)))) if is_inclusion and are_events else None
+
+
+def white_noise(name: Name) -> Iterator[Statement]:
+    """That the terms of a sequence are uncorrelated, and have mean 0."""
+    yield Nature(key_of(name), random=True)
+    yield Property("uncorrelated", (name.node,))
+    yield Premise(template("E(X) = 0", X=name.node))
 
 
 def _sizes(index: str, last: Node, fellows: Sequence[Chain]) -> Iterator[Size]:
@@ -129,6 +148,9 @@ def _depends_on(law: Node, given: Node) -> bool:
 
 
 def _law_of(name: Name, law: Node, hints: frozenset[str]) -> Iterator[Statement]:
+    if (noise := called(law)) and noise.name.letter.lower() in ("wn", "iid"):
+        yield Property("uncorrelated", (name.node,))
+        law = law.children[1]
     if law.kind == "group" and len(items_of(bare(law))) == 2:
         for word, value in zip(("mean", "variance"), bare(law).children, strict=True):
             yield Premise(template(words.STATEMENTS[word], X=name.node, Y=value))

@@ -6,10 +6,12 @@ A phrase under a negation, or with a qualifier that is not understood, gives no 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from symest.documents.chains import Chain
 from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
+from symest.documents.context.declarations import white_noise
 from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.context.statements import (
     EVERYTHING,
@@ -39,6 +41,9 @@ from symest.documents.trees import (
     without_accent,
 )
 from symest.notation import Name, Node, name_of
+
+_DISJOINT = re.compile(r"\b(?:disjoint|mutually exclusive|incompatible)\b")
+_WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 
 
 def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iterator[tuple[int, Statement]]:
@@ -74,6 +79,8 @@ def _joint_law_of(group: Group) -> Iterator[Statement]:
             yield Premise(template(words.OF_TWO[word], c=value, **two))
         elif word in words.OF_TWO:
             yield from (Unread(key_of(each.name), f"has a {word} that was not read") for each in group.members)
+    if _DISJOINT.search(_affirmed(group.description)):
+        yield from (Premise(template(r"\Pr(A \cap B) = 0", A=a, B=b)) for a, b in combinations(names, 2))
     joint = list(_joint_law(group.description, names))
     if not (two and re.search(r"\bpairs\b", group.description) and all(is_term(m.name) for m in group.members)):
         yield from joint
@@ -110,6 +117,8 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     for word, wording in words.MATRIX_QUALITIES.items():
         if re.search(wording, affirmed):
             yield Property(word, (name.node,))
+    if _WHITE_NOISE.search(affirmed) and name.subscript:
+        yield from white_noise(name)
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))
     if name.accents == ("bar",) and words.OTHER_MEANS.search(affirmed):

@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Derivative, Expr, Function, Indexed, MatrixSymbol, Symbol, exp, sqrt
-from sympy.core.function import AppliedUndef
+from sympy import Basic, Derivative, Expr, Gt, Indexed, MatrixSymbol, Symbol, exp, sqrt
 
 from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.derivatives import named_derivative
 from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.documents.context import letters
 from symest.documents.context.statements import FunctionMeaning, Meaning
-from symest.documents.meaning import densities, joint_densities, moments, regular_model, samples
+from symest.documents.meaning import densities, distribution_functions, joint_densities, moments, regular_model, samples
 from symest.documents.meaning.opaque import DocumentBuilder, atom
 from symest.documents.trees import (
     BUILT_IN,
@@ -32,7 +32,6 @@ from symest.documents.trees import (
     parameter_name,
     squared_name,
     subscript_letters,
-    template,
     without_accent,
 )
 from symest.model.quantities import Expectation
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
     from symest.documents.meaning.symbol_table import SymbolTable
 
 _OF_A_LAW = letters.LIKELIHOODS | letters.LOG_LIKELIHOODS
+_POSITIVE = letters.DENSITIES | letters.GENERIC_DENSITIES | letters.LIKELIHOODS
 
 
 def parts_of(call: Call) -> list[Node]:
@@ -273,6 +273,8 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         return build(product)
     if joint_densities.is_generic(call, scope):
         return joint_densities.density(call, scope, build)
+    if (primed := distribution_functions.as_derivative(call, scope.symbols)) is not None:
+        return build(primed)
     if (value := densities.of_open_law(call, scope, build)) is not None:
         return value
     if (
@@ -303,11 +305,8 @@ def _customary(call: Call, scope: DocumentScope) -> Node | None:
         return None
     if name.spelling in letters.MOMENT_NAMES and any(map(symbols.is_random, names_in(call.arguments[0]))):
         return moments.as_moment(call)
-    variable = name_of(name.subscript) if name.subscript and not name.accents and not call.given else None
-    if variable and variable.letter.isupper() and symbols.is_random(variable):
-        formulas = {letters.GENERATING_FUNCTION: r"E(\exp(t X))", letters.DISTRIBUTION_FUNCTION: r"\Pr(X \le t)"}
-        if name.letter in formulas:
-            return template(formulas[name.letter], t=call.arguments[0], X=variable.node)
+    if formula := distribution_functions.formula_of(call, symbols):
+        return formula
     with_gamma = any(node.is_name("Gamma") for tree in symbols.formulas for node in tree.walk())
     if name.spelling == "psi" and (scope.knowledge.problem or with_gamma):
         return applied("digamma", *call.arguments)
@@ -339,9 +338,10 @@ def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
         marks, values = [label.name, *marks[1:]], [*label.args, *values]
     if _is_random_function(call, scope):
         values.append(regular_model.statistic(name, scope) if symbols.reading.regular else Variable(f"{name.stem} "))
-    value = scope.unknown_function("_".join(filter(None, marks)), values)
-    if name.letter in letters.DENSITIES | letters.LIKELIHOODS and _is_under_logarithm(name, symbols.formulas):
-        build.require(value > 0)
+    is_positive = name.letter in _POSITIVE and _is_under_logarithm(name, symbols.formulas)
+    value = scope.unknown_function("_".join(filter(None, marks)), values, is_positive)
+    if is_positive:
+        build.require(Gt(value, 0, evaluate=False))
     return value
 
 
@@ -416,6 +416,8 @@ def derivative(node: Node, scope: DocumentScope, build: Builder) -> Basic:
         quotient = Node("fraction", (body, variables[0]), "", node.start, node.end)
         if build.choose(node, quotient, node) is quotient:
             return build(quotient)
+    if (shorter := _of_first_factor(node)) and build.choose(node, node, shorter) is shorter:
+        return build(shorter)
     points: dict[Node, Node] = {}
     if (call := called(body)) and scope.symbols.functions(body) and not moment_call(body) and not call.primes:
         found = _function(call, scope)
@@ -423,6 +425,18 @@ def derivative(node: Node, scope: DocumentScope, build: Builder) -> Basic:
         arguments = {argument for _, argument in pairs}
         points = {p: a for p, a in pairs if p in variables and p != a and p not in arguments and not _involves(a, p)}
     return _at_arguments(body, variables, points, scope, build)
+
+
+def _of_first_factor(node: Node) -> Node | None:
+    """d/dθ log f(x; θ) f(x; θ) with only the logarithm differentiated. None for any other form."""
+    body, *variables = node.children
+    first, *others = body.children if body.kind in ("juxtaposed", "product") else (body,)
+    call = called(first)
+    if not others or not (call and call.name.letter in ("log", "ln")) or others[0].kind == "over":
+        return None
+    return joined(
+        "product", [node.with_children(first, *variables), body.with_children(*others) if others[1:] else others[0]]
+    )
 
 
 def _involves(argument: Node, parameter: Node) -> bool:
@@ -474,16 +488,10 @@ def _put_in(value: Basic, put: dict, body: Node, scope: DocumentScope) -> Basic:
     put = {variable: point for variable, point in put.items() if variable != point}
     if not taken.has(Derivative) or all(type(point) is Symbol and not taken.has(point) for point in put.values()):
         return substitute(taken, put)
-    if len(put) > 1 or any(derivative.expr.args != tuple(put) for derivative in taken.atoms(Derivative)):
+    named = rewrite(taken, named_derivative)
+    if named.has(Derivative):
         raise mistake(body, "the derivative of an unknown function is not taken at a point")
-    return substitute(rewrite(taken, _named_derivative), put)
-
-
-def _named_derivative(node: Basic) -> Basic:
-    """The derivative of an unknown function of one variable as a function of its own, which can take any argument."""
-    if not (isinstance(node, Derivative) and isinstance(node.expr, AppliedUndef)):
-        return node
-    return Function(node.expr.name + "'" * node.derivative_count, nargs=1)(*node.expr.args)
+    return substitute(named, put)
 
 
 def _as_unknown(name: Name, scope: DocumentScope, build: Builder) -> Expr:

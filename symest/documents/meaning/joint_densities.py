@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sympy import Expr, Function, Mul, S, Symbol
+from sympy import Expr, Function, Gt, Mul, S, Symbol
 from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import free_names
@@ -55,7 +55,7 @@ def density(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     joint, marginal_of_given = _joint(family, items), _joint(family, given)
     for value in (joint, marginal_of_given):
         if value is not S.One:
-            build.require(value > 0)
+            build.require(Gt(value, 0, evaluate=False))
     return joint / marginal_of_given
 
 
@@ -106,7 +106,7 @@ def _joint(family: str, items: Sequence[Item]) -> Expr:
     if all(label.startswith("#") for label, _ in ordered):
         return S.One
     variables = tuple(label for label, _ in ordered)
-    function = Function(f"{family}[{' '.join(variables)}]", family=family, variables=variables)
+    function = Function(f"{family}[{' '.join(variables)}]", family=family, variables=variables, positive=True)
     return function(*(value for _, value in ordered))
 
 

@@ -22,7 +22,7 @@ from symest.documents.trees import (
     without_accent,
 )
 from symest.notation import Builder, Call, Node, name_of
-from symest.notation.syntax.tree import bare, joined, mistake
+from symest.notation.syntax.tree import FONTS, bare, joined, mistake
 from symest.sampling.rules import without_events
 
 if TYPE_CHECKING:
@@ -79,9 +79,27 @@ def _with_events_given(call: Call, symbols: SymbolTable) -> Node:
 def is_named_event(node: Node) -> bool:
     """Whether it is made of names by intersection, union and complement."""
     node = bare(node)
-    if node.kind in ("and", "or", "not", "prime") or (node.kind == "power" and node.children[1].is_name("c", "C")):
+    if node.kind in ("and", "or", "not", "prime", "juxtaposed") or (
+        node.kind == "power" and node.children[1].is_name("c", "C")
+    ):
         return is_named_event(node.children[0])
     return name_of(node) is not None
+
+
+def indicated_event(node: Node, symbols: SymbolTable) -> Node | None:
+    """The A of I_A, 1_A or I(A), if it is an event whose probability is taken."""
+    base, event = node.children
+    mark = base.children[0] if base.kind == "accent" and base.text in FONTS else base
+    if mark.text not in ("I", "1") or not is_named_event(event):
+        return None
+    events = {
+        name
+        for each in _probabilities(symbols)
+        for part in each.arguments
+        if is_named_event(part)
+        for name in names_in(part)
+    }
+    return event if events.issuperset(names_in(event) or [None]) else None
 
 
 def whole_product(node: Node, symbols: SymbolTable) -> Node | None:

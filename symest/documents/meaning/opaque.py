@@ -8,7 +8,7 @@ from __future__ import annotations
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Not, Symbol
+from sympy import And, Basic, Expr, Not, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.documents.trees import has_dots, is_numbered, letter, moment_call, names_in, rewritten, subscript_parts
@@ -71,6 +71,10 @@ class DocumentBuilder(Builder):
         try:
             if name_of(bare(node)) and moving:
                 raise InputError("a value cannot stand for an event")
+            if node.kind == "juxtaposed" and all(
+                name.letter.isupper() or name.letter == "c" for name in names_in(node)
+            ):
+                return And(*map(self.event, node.children))
             if node.kind == "relation":
                 return self._relation(node)
             return super().event(node)

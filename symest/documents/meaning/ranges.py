@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Integral, Product, S, Sum, Symbol
+from sympy import Basic, Expr, Indexed, Integral, Mul, Product, S, Sum, Symbol
+from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import bind
+from symest.algebra.expr.values import Label
 from symest.documents.context import letters
 from symest.documents.meaning import joint_densities
 from symest.documents.meaning.opaque import atom
 from symest.documents.meaning.regular_model import is_whole_line
 from symest.documents.trees import called, free_index_letters, letter, name_in, names_in, subscript_letters
-from symest.notation import Builder, Node, name_of
-from symest.notation.syntax.tree import bare, core_of, items_of, mistake
+from symest.model.quantities import Argmin, Quantity
+from symest.notation import Builder, Name, Node, name_of
+from symest.notation.syntax.tree import bare, core_of, items_of, joined, mistake, spell
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -26,11 +29,44 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
     """The value of an operator or an integral over a set, or over all the values of a variable. None for any other."""
     if node.kind == "operator" and node.text in _EXTREMES:
         return _extreme(node, scope, build)
+    if (node.kind, node.text) == ("operator", "lim"):
+        return _limit(node, scope, build) if scope.symbols.reading.any_sets else None
+    if (
+        node.text == "prod"
+        and (shorter := _without_last_factors(node))
+        and build.choose(node, node, shorter) is shorter
+    ):
+        return build(shorter)
     if node.kind == "integral" and is_whole_line(node) and (name := name_of(bare(node.children[3]))):
         has_density = _has_density(node.children[2], name.spelling)
         return joint_densities.marginal(node, name.spelling, scope, build) if has_density else None
     found = _variable_and_set(node, scope, build) if node.kind == "integral" or node.text in ("sum", "prod") else None
     return None if found is None else _over_set(node, *found, scope, build)
+
+
+def _without_last_factors(node: Node) -> Node | None:
+    """A product over i that ends where its factors stop having an i, as a likelihood does before its prior."""
+    lower, upper, body = node.children
+    factors = [factor for run in items_of(body, "product") for factor in items_of(run, "juxtaposed")]
+    index = next((part for part in lower.walk() if part.kind == "name"), None)
+    count = max((k + 1 for k, factor in enumerate(factors) if index in factor.walk()), default=0)
+    if count in (0, len(factors)) or factors[count].kind in ("over", "name", "number"):
+        return None
+    return joined("product", [node.with_children(lower, upper, joined("product", factors[:count])), *factors[count:]])
+
+
+def _limit(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
+    """A limit that is not worked out, as an unknown function of its formula. Plain constant factors come out."""
+    lower, _, body = node.children
+    name = name_of(lower.children[0]) if lower.kind == "relation" else None
+    if name is None or scope.symbols.variables:
+        return None
+    with build.gathering():
+        value, kind = build.scalar(body), atom(Node("opaque", (lower,)), scope, build, moving=False)
+    moving = Symbol(name.spelling), AppliedUndef, Quantity, Indexed, Label
+    constant = Mul(*(factor for factor in Mul.make_args(value) if not factor.has(*moving)))
+    scope.trace.opaque.setdefault(lower, "this limit is not worked out")
+    return constant * scope.unknown_function(f"limit{kind.name}", [value / constant, *kind.args])
 
 
 def _over_set(node: Node, variable: str, collection: Node | None, scope: DocumentScope, build: Builder) -> Basic | None:
@@ -130,7 +166,7 @@ def _weighted(node: Node, variable: str, collection: Node | None, scope: Documen
     scope.trace.opaque.setdefault(place, "the range of this sum or integral is not known")
     point = index if is_index else scope.unknown_function(f"point{label}", [index, *moving])
     weight = scope.unknown_function(f"weight{label}", [index, *moving])
-    with build.binding({variable: point}), build.gathering():
+    with build.binding({variable: point}), scope.calling({**scope.values, variable: point}), build.gathering():
         body = build.scalar(node.children[2])
     limits = (index, S.One, Symbol("terms"))
     if node.text == "prod":
@@ -143,6 +179,8 @@ def _extreme(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
     lower, upper, body = node.children
     first = lower.children[0] if lower.kind == "relation" else lower
     name = name_of(first)
+    if name and node.text.startswith("arg") and lower.text == "in" and not scope.symbols.reading.any_sets:
+        return _best_in_set(node, name, scope, build)
     if name is None or upper.kind != "empty" or name.spelling in free_index_letters(body):
         return None
     if node.text.startswith("arg") and lower.kind != "relation" and not scope.symbols.reading.any_sets:
@@ -154,6 +192,18 @@ def _extreme(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
         kind = atom(Node("opaque", (lower, letter(node.text))), scope, build)
     scope.trace.opaque.setdefault(lower, f"this {node.text} is not worked out")
     return scope.unknown_function(f"of{kind.name}", [value, *kind.args])
+
+
+def _best_in_set(node: Node, name: Name, scope: DocumentScope, build: Builder) -> Basic:
+    """The minimiser over a set, whose points are an unknown function of a free variable."""
+    members = node.children[0].children[1]
+    if name_of(core_of(members)) and core_of(members).text == "R" and "plus" not in spell(members):
+        return build(node.with_children(name.node, *node.children[1:]))
+    label, free = atom(Node("opaque", (members,)), scope, build, moving=False), Symbol(f"{name.spelling} ")
+    points = {name.spelling: scope.unknown_function(f"point{label.name}", [free, *label.args])}
+    scope.trace.opaque.setdefault(members, f"this {node.text} is not worked out")
+    with build.binding(points), scope.calling({**scope.values, **points}), build.gathering():
+        return Argmin(build.scalar(node.children[2]) * (1 if node.text == "argmin" else -1), free)
 
 
 def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> tuple[Symbol, Expr, Expr] | None:

@@ -8,6 +8,7 @@ from typing import Any
 from sympy import Basic, Expr, Function, IndexedBase, S, Symbol, Tuple, sqrt
 
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import Unit, is_matrix
 from symest.documents.context import letters
@@ -109,14 +110,14 @@ class DocumentScope(Scope):
         """Note that the meaning of a name is not known, so that a counterexample may not be one."""
         self.trace.unknown[name.spelling] = reason
 
-    def unknown_function(self, label: str, arguments: list[Basic]) -> Expr:
+    def unknown_function(self, label: str, arguments: list[Basic], positive: bool = False) -> Expr:
         """The function with this label at the arguments. One with another number of arguments is another function."""
         matrices_in = [argument for argument in arguments if is_matrix(argument)]
         if matrices_in and self.symbols.variables:
             raise Misfit("a function of a matrix with no formula has no derivative", 1, 1)
         positions = [unit.args[1] for argument in matrices_in for unit in sorted(argument.atoms(Unit), key=str)]
         arguments = [*map(_as_scalar, arguments), *dict.fromkeys(positions)]
-        return Function(label, nargs=len(arguments))(*arguments)
+        return Function(label, nargs=len(arguments), **({"positive": True} if positive else {}))(*arguments)
 
     @contextmanager
     def calling(self, values: Mapping[str, Basic]) -> Iterator[None]:
@@ -177,6 +178,8 @@ class DocumentScope(Scope):
             return None if build.choose(node, node, other) is node else build(other)
         if kind == "derivative":
             return calls.derivative(node, self, build)
+        if kind in ("subscript", "call") and (event := moments.indicated_event(node, self.symbols)):
+            return Indicator(build.event(event))
         if kind in ("operator", "integral"):
             self.bound_names = frozenset(build.bound)
             return ranges.over_unknown_range(node, self, build)

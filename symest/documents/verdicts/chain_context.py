@@ -17,6 +17,8 @@ from symest.documents.verdicts.solving import EquationRow, Origin, Solving
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Node
+from symest.notation.syntax.tree import bare
+from symest.proof.proportion import UNNAMED_CONSTANTS
 from symest.results.records import Claim
 
 
@@ -86,10 +88,12 @@ class ChainContext:
 
     def _variables(self) -> frozenset[str]:
         """What proportional sides are functions of: as the words say, or else the arguments of the first side."""
-        if "propto" not in self.chain.relations:
+        terms = (term for tree in self.chain.trees for term in tree.children)
+        if "propto" not in self.chain.relations and not any(term.is_name(*UNNAMED_CONSTANTS) for term in terms):
             return frozenset()
         said = re.search(r"function of §(\d+)", self.text)
         call = called(self.head) if self.head else None
+        call = called(bare(call.arguments[0])) if call and call.name.letter in ("log", "ln") else call
         trees = self.fellows[int(said[1])].trees if said else call.arguments if call else ()
         return frozenset(name.spelling for tree in trees for name in names_in(tree))
 

@@ -20,7 +20,7 @@ from symest.documents.context.statements import (
 )
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
-from symest.documents.trees import called, is_index, is_zero, moment_call, names_in, relation
+from symest.documents.trees import called, is_index, is_term, is_zero, moment_call, names_in, relation
 from symest.notation import Node, name_of
 from symest.notation.syntax.tree import bare, spanning
 
@@ -41,7 +41,7 @@ def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
     equations = [each for each in _in_force(background) if each.derived or {*each.trees} != {*step.sides}]
     if not equations:
         return
-    substitution = _Substitution({each.left: each for each in equations if not name_of(each.left)})
+    substitution = _Substitution({each.left: each for each in equations if _is_replaced(each, background)})
     revised = WrittenStep(substitution.applied(step.left), substitution.applied(step.right), step.relation)
     if substitution.lines:
         yield Revision(revised, background, tuple(substitution.lines))
@@ -49,6 +49,12 @@ def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
     facts = [fact for each in equations if not each.derived and (fact := _as_fact(each, reached))]
     if facts:
         yield Revision(step, replace(background, knowledge=background.knowledge.plus(facts)), ())
+
+
+def _is_replaced(equation: EarlierEquation, background: Background) -> bool:
+    """A name keeps to its definition. A term that a recursion gives has none, and is replaced as a formula is."""
+    name = name_of(equation.left)
+    return name is None or (equation.derived and is_term(name) and not background.knowledge.meaning(name))
 
 
 def _in_force(background: Background) -> list[EarlierEquation]:

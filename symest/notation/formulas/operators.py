@@ -92,11 +92,15 @@ def _limit(lower: Node, body: Node, build: Builder) -> Expr:
     if written.kind == "power" and written.children[1].is_name("plus", "minus"):
         written, side = written.children[0], 1 if written.children[1].text == "plus" else -1
     variable, point = build.scalar(lower.children[0]), build.scalar(written)
-    if type(variable) is not Symbol or not (point.is_infinite or side):
+    if type(variable) is not Symbol or not (point.is_infinite or side or build.scope.loose):
         raise mistake(lower, "only a limit at infinity, or from one side, can be read")
     with build.gathering() as conditions:
         value = build.scalar(body)
     build.defined_where += for_every(conditions, variable, whole=False)
+    if not (point.is_infinite or side):
+        # This has a value free of the unknown only if the two sides agree.
+        above, below = (Limit(substitute(value, {variable: point + sign / variable}), variable) for sign in (1, -1))
+        return above + (above - below) * Symbol("⟨jump⟩")
     path = (variable if point is S.Infinity else -variable) if point.is_infinite else point + side / variable
     return Limit(substitute(value, {variable: path}), variable)
 
@@ -257,7 +261,9 @@ def _read_range(
         ranges |= dict.fromkeys(map(_index, items_of(part, "juxtaposed")))
         return
     first, signs = part.children[0], part.text.split()
-    if signs == ["="] and _index(first) not in ranges:
+    if ranges and any(index.name in free_indices(first, [index.name]) for index in ranges):
+        restrictions.append(part)
+    elif signs == ["="] and _index(first) not in ranges:
         _read_start(part, top, ranges, build)
     elif signs == ["in"]:
         ranges[_index(first)] = _range_in_set(_index(first), part.children[1], build)

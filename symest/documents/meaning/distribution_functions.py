@@ -1,0 +1,54 @@
+"""Distribution functions, generating functions and densities that a text uses without a formula."""
+
+from symest.documents.context import letters
+from symest.documents.context.statements import Property, Theme
+from symest.documents.meaning.symbol_table import SymbolTable
+from symest.documents.trees import called, is_numbered, letter, number, subscripted, template, unsubscripted
+from symest.notation import Call, Node, name_of
+
+_FORMULAS = {letters.GENERATING_FUNCTION: r"E(\exp(t X))", letters.DISTRIBUTION_FUNCTION: r"\Pr(X \le t)"}
+_NORMAL_DENSITY = r"\frac{\exp(-t^2 / 2)}{\sqrt{2 \pi}}"
+
+
+def formula_of(call: Call, symbols: SymbolTable) -> Node | None:
+    """What M_X(t), F_X(x) or F(x) stands for; and φ(x) beside Φ."""
+    name = call.name
+    if name.accents or call.given:
+        return None
+    if name.spelling in ("phi", "varphi") and any(each.name.spelling == "Phi" for each in _calls(symbols)):
+        return template(_NORMAL_DENSITY, t=call.arguments[0])
+    variable = _variable(call, symbols) if name.letter in _FORMULAS else None
+    return variable and template(_FORMULAS[name.letter], t=call.arguments[0], X=variable)
+
+
+def _variable(call: Call, symbols: SymbolTable) -> Node | None:
+    """The variable in the subscript. With none, a distribution function is that of the only law in sight."""
+    if call.name.subscript:
+        name = name_of(call.name.subscript)
+        return name.node if name and name.letter.isupper() and symbols.is_random(name) else None
+    if call.name.letter != letters.DISTRIBUTION_FUNCTION or not symbols.knowledge.get(Theme, "distribution function"):
+        return None
+    random = [name for name in symbols.names.values() if symbols.is_random(name) and name != call.name]
+    if len({name.stem for name in random}) != 1 or any(map(symbols.meaning, random)):
+        return None
+    if not any(name.subscript for name in random):
+        return random[0].node
+    are_alike = any(said.word == "identical" for said in symbols.knowledge.every(Property))
+    return subscripted(unsubscripted(random[0]), number("1")) if are_alike and all(map(is_numbered, random)) else None
+
+
+def as_derivative(call: Call, symbols: SymbolTable) -> Node | None:
+    """f(x) as F'(x), in a derivation that differentiates F."""
+    name = call.name
+    if name.letter != "f" or name.accents or call.given or call.arguments[1:] or symbols.chance:
+        return None
+    head = letter(letters.DISTRIBUTION_FUNCTION)
+    head = subscripted(head, name.subscript) if name.subscript else head
+    primed = any(each.primes and each.name.node == head for each in _calls(symbols))
+    if not primed and name_of(head) not in symbols.differentiated:
+        return None
+    return call.node.with_children(Node("prime", (head,)), call.node.children[1])
+
+
+def _calls(symbols: SymbolTable) -> list[Call]:
+    return [call for tree in symbols.formulas for node in tree.walk() if (call := called(node))]
