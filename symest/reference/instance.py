@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.matrices.nodes import SameMatrix
+from symest.effort import spend
 from symest.model.context import Fact
 from symest.model.families import Family
 from symest.model.quantities import OLS, WLS, is_event, is_random
@@ -132,6 +133,7 @@ class Instance:
         return Evaluator(self)
 
     def spend(self, amount: int = 1) -> None:
+        spend(amount / 4)
         self.work += amount
         self.effort.spent += amount
         if self.work > MAX_WORK:

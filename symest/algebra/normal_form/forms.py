@@ -10,6 +10,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import from_fmpq
+from symest.effort import spend
 from symest.errors import TooLarge, Undecided
 
 MAX_TERMS = 2_000_000
@@ -228,6 +229,7 @@ class Form:
             return Form(self.ring, self._top * other, self._bottom if other else None)
         if len(self._top) * len(other._top) > 50 * MAX_TERMS:
             raise TooLarge(f"the algebra needs more than {MAX_TERMS:,} terms")
+        spend(len(self._top) * len(other._top) // 50)
         if self._bottom is None and other._bottom is None:
             return Form(self.ring, _reduced(self.ring, self.top * other.top))
         return _cancelled(self.ring, self.top * other.top, self.bottom * other.bottom)

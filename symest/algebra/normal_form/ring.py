@@ -34,6 +34,7 @@ from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import listed_term
 from symest.algebra.normal_form import cases, powers, special, sums
 from symest.algebra.normal_form.forms import Atoms, Form, Undefined
+from symest.effort import spend
 
 if TYPE_CHECKING:
     from symest.algebra.signs.domain import Domain
@@ -64,6 +65,7 @@ class Ring(Atoms):
         """Raises Undefined for what is infinite or has no value."""
         known = self._forms.get(expr)
         if known is None:
+            spend(3)
             known = self._forms[expr] = self._convert(expr)
         return known
 

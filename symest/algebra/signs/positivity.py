@@ -19,6 +19,7 @@ from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.bounds import Bounds, Side
 from symest.algebra.signs.memory import SETTLED, note_cut_short, remembered
 from symest.algebra.univariate.polynomial_roots import real_root_balls
+from symest.effort import spend
 
 if TYPE_CHECKING:
     from symest.algebra.normal_form.ring import Ring
@@ -68,6 +69,7 @@ class Positivity:
             return s.OF_SIGN[sign_of(self.ring.expr(factor))]
         signs = self._known.stated_signs(factor)
         self._effort -= 1
+        spend(5)
         if self._is_exhausted(factor) or self._is_unbounded(factor):
             return signs
         for attempt in self._attempts(factor, used):

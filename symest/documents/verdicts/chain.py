@@ -64,14 +64,14 @@ class ChainChecker:
             )
         return result
 
-    def _remembered(self, task: str, position: int, judge: Callable[[], T]) -> T:
-        """What an earlier run made of the evidence on this chain, as it is typed, or else `judge()`."""
+    def _remembered(self, task: str, position: int, judge: Callable[[], T]) -> T | None:
+        """What an earlier run made of the evidence on this chain, as it is typed, or else `judge()` if it is quick."""
         origins, span = {sign.typed.origins[0] for sign in self.signs}, self.run.manuscript.sources.span
         lost = sorted(key for key in self.run.lost if isinstance(key, tuple) and key[0] in origins)
         written = [(side.text, span(side) if side else None) for side in self.sides]
         signs = [(sign.relation, sign.remark) for sign in self.signs]
         setting = self.cited, self.chain.clause.cut, self._is_labelled(position), lost
-        return self.checker.remembered((task, position, written, signs, setting), judge)
+        return self.checker.remembered((task, position, written, signs, setting), judge, lambda: None)
 
     def _misfit(self, step: WrittenStep) -> tuple[Unbuilt, int] | None:
         """The error in a step that does not fit the sizes which its passage states, with the line of one of those."""
@@ -190,7 +190,7 @@ class ChainChecker:
         result = self.results[position]
         if result.verdict != "undecided" or not result.counterexample:
             return result
-        return self._remembered("evidence", position, lambda: self._on_evidence(position))
+        return self._remembered("evidence", position, lambda: self._on_evidence(position)) or result
 
     def _on_evidence(self, position: int) -> StepResult:
         result, evidence = self.results[position], self._evidence(position)

@@ -1,14 +1,16 @@
 """Deciding one step: a proof under some reading that the text allows, a hypothesis that it lacks, or neither."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from sympy import Tuple
 from sympy.core.function import AppliedUndef
 
+from symest import effort
 from symest.documents import faults
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
@@ -46,6 +48,11 @@ from symest.proof.rounding import number_of
 from symest.results.records import Claim, Counterexample, Verdict
 from symest.results.steps import listing, say
 
+# In operations, of which some ten thousand take a second. A proof that exists is mostly found within a few hundred.
+MAX_EFFORT_OF_READING, MAX_EFFORT_OF_STEP = 8_000, 30_000
+MAX_READINGS_GIVEN_UP = 2
+
+_GIVEN_UP = StepResult("undecided", "the search for a proof was given up", remedy="write it in smaller steps")
 _OTHER_BRACKETS = ((1, 0), (0, 1), (1, 1))
 GUESSING = Reading(guesses=True)
 T = TypeVar("T")
@@ -65,6 +72,7 @@ class StepChecker:
     cache: Callable[[str, Callable[[], Any]], Any] | None = None
     _proofs: dict[WrittenStep, StepResult | None] = field(default_factory=dict)
     _alone: dict[WrittenStep, bool] = field(default_factory=dict)
+    _given_up: Counter[WrittenStep] = field(default_factory=Counter)
 
     @cached_property
     def ladder(self) -> Ladder:
@@ -74,17 +82,17 @@ class StepChecker:
     def _key(self) -> str | None:
         return fingerprint((self.trees, self.rows, sorted(self.variables)), self.background)
 
-    def remembered(self, task: tuple, compute: Callable[[], T]) -> T:
-        """What an earlier run found for this task on the same formulas among the same facts, or else `compute()`.
+    def remembered(self, task: tuple, compute: Callable[[], T], otherwise: Callable[[], T]) -> T:
+        """What an earlier run found for this task among the same facts; or `compute()`; or, if too long, `otherwise()`.
 
         All slow work goes through here, so that a document which starts again after a time-out repeats none of it.
         """
         if self.cache is None or self._key is None:
-            return compute()
+            return effort.within(MAX_EFFORT_OF_STEP, compute, otherwise)
 
         def with_faults() -> tuple[T, list[str]]:
             with faults.gathered() as met:
-                return compute(), met
+                return effort.within(MAX_EFFORT_OF_STEP, compute, otherwise), met
 
         value, met = self.cache(repr((self._key, task)), with_faults)
         faults.note_again(met)
@@ -92,7 +100,20 @@ class StepChecker:
 
     def proof(self, step: WrittenStep) -> StepResult | None:
         """The result on a step that the text's own facts prove. It is conditional if a side has a narrower domain."""
-        return self.remembered(("proof", step), lambda: self._proof(step))
+        return self.remembered(("proof", step), lambda: self._proof(step), lambda: self._give_up(step))
+
+    def _give_up(self, step: WrittenStep, readings: int = MAX_READINGS_GIVEN_UP) -> None:
+        self._given_up[step] += readings
+
+    def _attempt(self, step: WrittenStep, search: Callable[[], Verdict | None]) -> Verdict | None:
+        """What a search under one reading finds. Neither a defect nor a long search costs the other readings."""
+        if self._given_up[step] >= MAX_READINGS_GIVEN_UP:
+            return None
+        try:
+            return effort.within(MAX_EFFORT_OF_READING, search, lambda: self._give_up(step, 1))
+        except FAULTS as error:
+            faults.note(error)
+            return None
 
     def _proof(self, step: WrittenStep) -> StepResult | None:
         if step not in self._proofs:
@@ -108,7 +129,7 @@ class StepChecker:
 
     def is_fixed(self, step: WrittenStep) -> bool:
         """Whether the facts of the passage already give the value of the moment on the left."""
-        return has_moment(step.left) and self.remembered(("fixed", step), lambda: self._is_fixed(step))
+        return has_moment(step.left) and self.remembered(("fixed", step), lambda: self._is_fixed(step), bool)
 
     def _is_fixed(self, step: WrittenStep) -> bool:
         interpretation = self.ladder.widest(step, limit=Distance.PASSAGE)
@@ -123,7 +144,7 @@ class StepChecker:
 
     def rule(self, step: WrittenStep) -> StepResult:
         """The result on a step, which is never `refuted`: that takes evidence from its chain."""
-        result = self.remembered(("rule", step), lambda: self._rule(step))
+        result = self.remembered(("rule", step), lambda: self._rule(step), lambda: _GIVEN_UP)
         return result or self._ill_formed(step)
 
     def _rule(self, step: WrittenStep) -> StepResult | None:
@@ -136,7 +157,8 @@ class StepChecker:
             return None
         if step.relation != "approx" and _is_comparable(step, interpretation) and (result := self._conditional(step)):
             return result
-        return self._open(step, interpretation)
+        # A search is long where the step seems true, so a counterexample under another reading would mislead.
+        return _GIVEN_UP if self._given_up[step] else self._open(step, interpretation)
 
     def _readings(self, step: WrittenStep) -> Iterator[tuple[Interpretation, tuple[int, int]]]:
         """Each reading that the text allows, innermost and commonest first."""
@@ -195,7 +217,10 @@ class StepChecker:
         for revision in () if self.rows else revisions(step, self.background):
             new = dict(zip(step.sides, revision.step.sides, strict=True))
             trees = [new.get(tree, tree) for tree in self.trees]
-            result = StepChecker(trees, revision.background, variables=self.variables).proof(revision.step)
+            checker = StepChecker(trees, revision.background, variables=self.variables)
+            checker._given_up[revision.step] = self._given_up[step]
+            result = checker._proof(revision.step)
+            self._given_up[step] = checker._given_up[revision.step]
             if result is not None and result.verdict == "proved":
                 uses = tuple(sorted({*result.uses, *revision.lines}))
                 return replace(result, reason="it follows from what the text has stated before", uses=uses, settles=())
@@ -247,8 +272,8 @@ class StepChecker:
             return None
         if posed is None:
             return None
-        verdict = _verdict(posed[0], posed[1], rows)
-        if verdict.status in ("proved", "conditional"):
+        verdict = self._attempt(step, lambda: _verdict(*posed, rows))
+        if verdict is not None and verdict.status in ("proved", "conditional"):
             return self._result(replace(verdict, claim=claim), step, interpretation)
         if self.agreement(step, interpretation) == "rounded":
             values = filter(None, (number_of(side, posed[1]) for side in (claim.left, claim.right)))
@@ -315,7 +340,8 @@ class StepChecker:
         if hypothesis.words or (posed := self.posed(claim, interpretation)) is None:
             return None
         rows = [*map(interpretation.claim, self.rows)]
-        verdict = follows(posed[0], rows, posed[1], refute=False, suggest=True) if rows else with_hypotheses(*posed)
+        search = partial(follows, posed[0], rows, posed[1], refute=False, suggest=True)
+        verdict = self._attempt(step, search if rows else partial(with_hypotheses, *posed))
         found = verdict is not None and verdict.status in ("proved", "conditional")
         return (
             self._result(replace(verdict, claim=claim), step, interpretation) if verdict is not None and found else None
@@ -450,15 +476,11 @@ class StepChecker:
 
 
 def _verdict(claim: Claim, context: Context, rows: Sequence[Claim]) -> Verdict:
-    """A proof, if one is found. A defect that one reading meets does not cost the others.
+    """A proof, if one is found.
 
     That an unknown function is positive where its logarithm is written is a condition, and no hypothesis.
     """
-    try:
-        verdict = follows(claim, rows, context, refute=False) if rows else proves(claim, context, narrowing=True)
-    except FAULTS as error:
-        faults.note(error)
-        return Verdict(claim, "undecided")
+    verdict = follows(claim, rows, context, refute=False) if rows else proves(claim, context, narrowing=True)
     signs = [fact.statement for fact in verdict.missing]
     if signs and all(sign.is_Relational and isinstance(sign.lhs, AppliedUndef) and sign.rhs == 0 for sign in signs):
         reason = "by algebra, where both sides are defined"
