@@ -16,7 +16,7 @@ from symest.checks import rules
 from symest.checks.families import FAMILIES, NumericFamily
 from symest.checks.findings import Array, Uncheckable, UnsuitableInstance
 from symest.checks.formulas import listed, number, value
-from symest.checks.functions import NOT_SMOOTH, is_whole, related, snapped, tied
+from symest.checks.functions import NOT_SMOOTH, is_whole, related, snapped, tied, ties_of
 from symest.checks.points import Point
 from symest.checks.unknowns import zero_near
 from symest.model.families import Mixture, Moments, Truncated
@@ -137,9 +137,14 @@ class NamedLaw(NumericLaw):
         args = [arg.item() if arg.size == 1 else arg for arg in self.args]
         draws = np.asarray(self.family.sample(rng, shape, *args), float)
         ends = [] if self.discrete else [end for end in self.support() if np.all(np.isfinite(end))]
-        if any(np.count_nonzero(tied(draws, end)) > 1 for end in ends):
+        if any(_count_tied(draws, end) > 1 for end in ends):
             raise UnsuitableInstance("the draws cannot be told from an end of the support")
         return draws
+
+
+def _count_tied(draws: Array, end: Any) -> int:
+    least, greatest = ties_of(end)
+    return int(np.count_nonzero((draws >= least) & (draws <= greatest)))
 
 
 class FormulaLaw(NumericLaw):

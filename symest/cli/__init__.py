@@ -1,5 +1,6 @@
 """The command line: arguments and exit status. Each command imports its work, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import signal
@@ -14,7 +15,6 @@ from symest.cli.common import BAD_INPUT, UNDECIDED
 from symest.cli.course import mark, sheet
 from symest.cli.explain import explain
 from symest.cli.solve import solve
-from symest.cli.start import prepare_process
 from symest.errors import SymestError, Undecided
 
 
@@ -31,13 +31,22 @@ for command in (solve, check, explain, sheet, mark):
     commands.add_command(command)
 
 
+def _tune_the_process() -> None:
+    """Settings that shorten a run. They must be made before SymPy and NumPy are imported."""
+    # The imports make a great many objects and no garbage, and the algebra makes little.
+    gc.set_threshold(500_000)
+    # The workers already use every core, and NumPy's idle threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "10000")
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     sys.set_int_max_str_digits(0)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    prepare_process()
+    _tune_the_process()
     try:
         status = commands.main(prog_name="symest", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:

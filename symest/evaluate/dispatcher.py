@@ -20,10 +20,10 @@ from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.errors import NotCovered, NotUnique, TooLarge, Undecided
+from symest.errors import NotCovered, NotUnique, SymestError, TooLarge, Undecided
 from symest.evaluate.citing import citing, once
 from symest.evaluate.left_out import missed_solutions, with_missed_solutions
-from symest.evaluate.methods import methods_for
+from symest.evaluate.methods import is_spread_of_a_fit, methods_for
 from symest.evaluate.routes.textbook import by_the_textbook
 from symest.model.context import Context, Fact
 from symest.model.definedness import needed_by_truncations
@@ -134,6 +134,11 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
         return rebuild(node, [_replaced(arg, setting, parts) for arg in node.args])
     inner: list[Result] = []
     setting = setting.around(node)
+    if is_spread_of_a_fit(node):
+        with suppress(SymestError):  # the formulas of the estimators may serve, or say what is wrong
+            asked = setting.put(node)
+            parts.append(_answer(asked, asked, setting.context_of(asked)))
+            return parts[-1].value
     try:
         args = node.args if node.defers_inner else [_replaced(arg, setting, inner) for arg in node.args]
         named = setting.put(rebuild(node, args))

@@ -26,18 +26,25 @@ from symest.results.records import Method
 SAMPLING = (
     "sampling.comparison:compare",
     "sampling.rules:given_as_constants",
-    "sampling.numerical:of_a_large_count",
+    "sampling.numerical.counts:of_a_large_count",
     "sampling.finite:by_listing",
     "sampling.recursions:with_geometric_weights",
     "sampling.moments:by_algebra",
     "sampling.finite:METHODS",
-    "sampling.numerical:of_a_high_order_statistic",
+    "sampling.numerical.expectations:of_a_high_order_statistic",
     "sampling.laws:METHODS",
     "sampling.joint:FOR_PLAIN",
     "sampling.rules:over_the_design",
     "sampling.definitions:by_definition",
     "sampling.moments:by_linearity",
-    "sampling.numerical:by_quadrature",
+    "sampling.numerical.expectations:by_quadrature",
+)
+# Those of them that know what a bias is. The others have their turn at the expectation in it.
+OF_A_BIAS = (
+    "sampling.rules:given_as_constants",
+    "sampling.moments:by_algebra",
+    "sampling.rules:over_the_design",
+    "sampling.definitions:by_definition",
 )
 # Where the joint law is not known, only the rules of expectation hold.
 WITHOUT_A_JOINT_LAW = (
@@ -117,6 +124,7 @@ METHODS_WHERE_NOT_PLAIN: dict[type[Quantity], tuple[str, ...]] = {
     Quantile: ("sampling.joint:through_its_law",),
 }
 OF_AN_ESTIMATOR = ("inference.information:efficient_limit", "sampling.limits:normal_limit")
+OF_A_FIT = ("inference.linear.covariance:by_the_inverse",)
 OF_A_SEQUENCE = ("sampling.optimise.weights:best_terms",)
 OF_A_JOINT_DENSITY = ("sampling.joint:AT_A_POINT",)
 # The last resort for an estimator from observed functions of the draws.
@@ -148,8 +156,15 @@ def every_method() -> list[Method]:
         OF_A_JOINT_DENSITY,
         OF_OBSERVED_NAMES,
     ]
-    tables += [OF_A_SEQUENCE, *METHODS.values(), *METHODS_WHERE_NOT_PLAIN.values()]
+    tables += [OF_A_SEQUENCE, OF_A_FIT, *METHODS.values(), *METHODS_WHERE_NOT_PLAIN.values()]
     return list(dict.fromkeys(method for table in tables for name in table for method in methods_named(name)))
+
+
+def is_spread_of_a_fit(quantity: Quantity) -> bool:
+    """Whether it is a variance or a covariance of least squares estimators, which may not need their formulas."""
+    if not isinstance(quantity, q.Variance | q.Covariance) or quantity.given is not None:
+        return False
+    return all(type(arg) is q.OLS for arg in quantity.args)
 
 
 def _asks_for_a_sequence(quantity: Quantity) -> bool:
@@ -158,6 +173,8 @@ def _asks_for_a_sequence(quantity: Quantity) -> bool:
 
 def _names_for(quantity: Quantity) -> tuple[str, ...]:
     kind = type(quantity)
+    if is_spread_of_a_fit(quantity):
+        return OF_A_FIT if is_plain(quantity) else ()
     if kind is q.PDF and isinstance(quantity.args[0], Tuple):
         return OF_A_JOINT_DENSITY
     if kind is q.Argmin and isinstance(quantity.args[1], IndexedBase):
@@ -171,4 +188,6 @@ def _names_for(quantity: Quantity) -> tuple[str, ...]:
         return () if has_matrices(quantity) else NOT_PLAIN
     if has_matrices(quantity):
         return VECTORS
-    return SAMPLING if has_joint_law(quantity) else WITHOUT_A_JOINT_LAW
+    if not has_joint_law(quantity):
+        return WITHOUT_A_JOINT_LAW
+    return OF_A_BIAS if kind is q.Bias else SAMPLING

@@ -31,7 +31,9 @@ def checked_steps(subject: Basic, evaluation: Evaluation, context: Context) -> t
     steps, general = citing(evaluation.final.explain, asked=subject), evaluation.general
     if general is not None and not evaluation.direct:
         conditions = (*general.conditions, *general.generic, *context.domain(subject).conditions)
-        verdicts = confirm(steps, Context(context.facts), conditions)
+        # A line that only states the answer would be compared with itself.
+        stated = (_unless_the_answer(step, subject, general.value) for step in steps)
+        verdicts = confirm(stated, Context(context.facts), conditions)
     else:
         verdicts = confirm(_at(steps, evaluation.values), Context(context.facts), evaluation.final.conditions)
     if any(verdict.status == "refuted" for _, verdict in verdicts) or any(_wrong_arithmetic(steps)):
@@ -39,6 +41,13 @@ def checked_steps(subject: Basic, evaluation: Evaluation, context: Context) -> t
     if evaluation.check == "none" or not steps or not has_quantity(subject):
         return steps
     return (*steps, Remark(CHECKED[evaluation.check], role="check"))
+
+
+def _unless_the_answer(step: Step, subject: Basic, value: object) -> Step:
+    """The step, which is no longer a claim if it says that the subject is the value."""
+    if not isinstance(step, Equation) or step.role != "claim" or step.relation != "=":
+        return step
+    return replace(step, role="supposition") if (step.left, step.right) == (subject, value) else step
 
 
 def _at(steps: Sequence[Step], values: Mapping[Symbol, Expr]) -> Iterator[Step]:

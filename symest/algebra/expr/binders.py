@@ -173,8 +173,23 @@ def readable_indices(expr: Basic, taken: frozenset[str] | None = None) -> Basic:
     """
     if not expr.args or isinstance(expr, Indexed):
         return expr
-    if taken is None:
-        taken = frozenset(name.name for name in free_names(expr))
+    if not has_binders(expr):
+        return expr
+    return _with_readable_indices(expr, frozenset(name.name for name in free_names(expr)) if taken is None else taken)
+
+
+@lru_cache(maxsize=1 << 14)
+def has_binders(expr: Basic) -> bool:
+    """Whether it holds a sum, a product, an integral or a reduction.
+
+    >>> has_binders(1 + sum_over(p, p, 1, n)), has_binders(n * p)
+    (True, False)
+    """
+    return isinstance(expr, BINDERS) or any(map(has_binders, expr.args))
+
+
+@lru_cache(maxsize=1 << 12)
+def _with_readable_indices(expr: Basic, taken: frozenset[str]) -> Basic:
     if not _binds(expr):
         return rebuild(expr, [readable_indices(arg, taken) for arg in expr.args])
     body, (index, *ends) = outermost(expr)

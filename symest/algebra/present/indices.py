@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from sympy import Basic, Dummy, Sum
 
-from symest.algebra.expr.binders import outermost, readable_indices, rewrite, substitute, sum_over
+from symest.algebra.expr.binders import has_binders, outermost, readable_indices, rebuild, substitute, sum_over
 
 
 @lru_cache(maxsize=1 << 10)
@@ -14,11 +14,16 @@ def with_first_indices(expr: Basic) -> Basic:
     >>> with_first_indices(Sum(p**2, (p, 1, n)))
     Sum(i**2, (i, 1, n))
     """
+    return readable_indices(_anonymous(expr))
 
-    def anonymous(node: Basic) -> Basic:
-        if not isinstance(node, Sum):
-            return node
-        (body, (index, *ends)), new = outermost(node), Dummy()
-        return sum_over(substitute(body, {index: new}), new, *ends)
 
-    return readable_indices(rewrite(expr, anonymous))
+@lru_cache(maxsize=1 << 12)
+def _anonymous(expr: Basic) -> Basic:
+    """The formula with a Dummy as the index of each sum."""
+    if not has_binders(expr):
+        return expr
+    node = rebuild(expr, map(_anonymous, expr.args))
+    if not isinstance(node, Sum):
+        return node
+    (body, (index, *ends)), new = outermost(node), Dummy()
+    return sum_over(substitute(body, {index: new}), new, *ends)

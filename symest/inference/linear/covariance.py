@@ -68,7 +68,7 @@ def _weights(target: Expr, equations: NormalEquations) -> Weights | None:
     """The weight of each coefficient in the target; None unless it is linear in them."""
     if not isinstance(target, Expr) or is_random(target) or not mentions(target, equations.coefficients):
         return None
-    lines = {name: linear(target, name) for name in equations.coefficients}
+    lines = {name: linear(target, name) if target.has(name) else (target, S.Zero) for name in equations.coefficients}
     slopes = {name: line[1] for name, line in lines.items() if line is not None}
     if len(slopes) < len(lines) or mentions(Tuple(*slopes.values()), equations.coefficients):
         return None

@@ -1,6 +1,7 @@
 """Formulas and prose as Unicode text on one line."""
 
 import unicodedata
+from functools import cache
 from typing import Any
 
 from symest.render.formula.boxes import (
@@ -44,7 +45,14 @@ def columns(text: str) -> int:
     """How many columns of a terminal the text takes."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) == "W") for c in text)
+    return sum(map(_width, text))
+
+
+@cache
+def _width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) == "W" else 1
 
 
 def written(box: Box) -> str:
@@ -81,13 +89,14 @@ MEASURE = Measure(lambda box: columns(written(box)), typeset=False)
 
 
 def _row(parts: tuple[Box, ...]) -> str:
-    texts = ["" if part in (Sign(""), Sign("/")) else written(part) for part in parts]
-    for position, part in enumerate(parts):
+    joins = {k: part.sign for k, part in enumerate(parts) if isinstance(part, Sign) and part.sign in ("", "/")}
+    texts = ["" if position in joins else written(part) for position, part in enumerate(parts)]
+    for position, sign in joins.items():
         before, after = parts[max(position - 1, 0)], parts[min(position + 1, len(parts) - 1)]
-        if part == Sign(""):
+        if not sign:
             apart = _ends_in_word(before, texts[position - 1]) or _starts_with_word(after, texts[position - 1])
             texts[position] = " " * apart
-        elif part == Sign("/"):
+        else:
             long = min(level_of(before), level_of(after)) <= Level.OPEN or "^" in texts[position - 1]
             texts[position] = " / " if long or not position else "/"
     return "".join(texts)

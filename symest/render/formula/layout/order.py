@@ -1,6 +1,7 @@
 """The order in which a textbook writes terms and factors: 1 − p, n − 1, np(1 − p), (n − 1)σ²."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from sympy import (
@@ -44,6 +45,7 @@ def ordered_factors(factors: Iterable[tuple[Any, Expr]]) -> list[tuple[Any, Expr
     return sorted(factors, key=lambda factor: (_place(*factor), is_random(factor[0]), _name_key(factor[0])))
 
 
+@lru_cache(maxsize=1 << 12)
 def _term_key(term: Expr) -> tuple[Any, ...]:
     powers = [factor.as_base_exp() if factor.is_Pow else (factor, 1) for factor in Mul.make_args(term)]
     powers = [(base, power) for base, power in powers if not (base.is_Number and _degree(power) is not None)]
@@ -57,6 +59,7 @@ def _degree(power: Any) -> Any:
     return power if isinstance(power, int) or power.is_Rational else None
 
 
+@lru_cache(maxsize=1 << 12)
 def _name_key(base: Basic) -> tuple[Any, ...]:
     if isinstance(base, Symbol):
         return 1, _natural(base.name), ()
@@ -75,6 +78,7 @@ def _is_count(base: Basic) -> bool:
     return isinstance(base, Symbol) and base.name.partition("_")[0] in ("n", "N", "m", "k", "r")
 
 
+@lru_cache(maxsize=1 << 12, typed=True)
 def _place(base: Basic, power: Expr) -> int:
     if not power.is_Number:
         return 7 if isinstance(base, Symbol | Indexed) or not base.is_Add else 8
