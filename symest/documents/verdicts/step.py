@@ -43,7 +43,7 @@ from symest.model.context import Context
 from symest.model.quantities import Quantity
 from symest.notation import Name, Node
 from symest.proof import counterexample_to, follows, holds_typically, proves, repairs, with_hypotheses
-from symest.proof.proportion import as_equation
+from symest.proof.proportion import as_equation, holds_up_to_constant
 from symest.proof.rounding import number_of
 from symest.results.records import Claim, Counterexample, Verdict
 from symest.results.steps import listing, say
@@ -286,7 +286,7 @@ class StepChecker:
         """The claim as an equation or an inequality, with its facts. None for rows between lists."""
         if self.rows and any(isinstance(each.left, Tuple) for each in (claim, *map(interpretation.claim, self.rows))):
             return None
-        if claim.relation == "propto":
+        if claim.relation == "propto" or (self.variables and holds_up_to_constant(claim)):
             return as_equation(claim, interpretation.context, self.variables)
         return replace(claim, relation="=") if claim.relation == "approx" else claim, interpretation.context
 
