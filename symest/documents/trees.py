@@ -80,7 +80,10 @@ def without_accent(name: Name) -> Name:
 
 
 def called(node: Node) -> Call | None:
-    return call_of(node) if node.kind == "call" else None
+    """The call that `node` is, or None. It is asked for so often that each node keeps its answer."""
+    if node.kind == "call" and node._call is None:
+        object.__setattr__(node, "_call", call_of(node))
+    return node._call
 
 
 def moment_call(node: Node) -> Call | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from sympy import Basic, Expr, Function, IndexedBase, S, Symbol, Tuple, sqrt
@@ -117,7 +118,7 @@ class DocumentScope(Scope):
             raise Misfit("a function of a matrix with no formula has no derivative", 1, 1)
         positions = [unit.args[1] for argument in matrices_in for unit in sorted(argument.atoms(Unit), key=str)]
         arguments = [*map(_as_scalar, arguments), *dict.fromkeys(positions)]
-        return Function(label, nargs=len(arguments), **({"positive": True} if positive else {}))(*arguments)
+        return _function(label, len(arguments), positive)(*arguments)
 
     @contextmanager
     def calling(self, values: Mapping[str, Basic]) -> Iterator[None]:
@@ -493,3 +494,12 @@ class DocumentScope(Scope):
 
     def priors(self) -> dict[Symbol, Law]:
         return self.knowledge.problem.reader.scope.priors() if self.knowledge.problem else {}
+
+
+@lru_cache(maxsize=1 << 10)
+def _function(label: str, arity: int, positive: bool) -> Any:
+    """An undefined function. SymPy would work out its key anew, and slowly, each time that it hashes or sorts it."""
+    function = Function(label, nargs=arity, **({"positive": True} if positive else {}))
+    key = function.class_key()
+    function.class_key = staticmethod(lambda: key)
+    return function

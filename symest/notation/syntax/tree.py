@@ -57,6 +57,8 @@ class Node:
     value: Any = None
     _hash: int | None = field(default=None, init=False, compare=False, repr=False)
     _name: "Name | None" = field(default=None, init=False, compare=False, repr=False)
+    _call: Any = field(default=None, init=False, compare=False, repr=False)
+    _below: "tuple[Node, ...] | None" = field(default=None, init=False, compare=False, repr=False)
 
     def __hash__(self) -> int:
         if self._hash is None:
@@ -69,11 +71,13 @@ class Node:
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in reading order."""
-        stack = [self]
-        while stack:
-            node = stack.pop()
-            yield node
-            stack.extend(reversed(node.children))
+        if self._below is None:
+            below, stack = [], [self]
+            while stack:
+                below.append(stack.pop())
+                stack.extend(reversed(below[-1].children))
+            object.__setattr__(self, "_below", tuple(below))
+        return iter(self._below or ())
 
     def with_children(self, *children: "Node") -> "Node":
         return Node(self.kind, children, self.text, self.start, self.end, self.value)
