@@ -65,7 +65,7 @@ from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import Remark, Step, Text, approximately, equations, listing, say, valued
+from symest.results.steps import OfOtherData, Remark, Step, Text, approximately, equations, listing, say, valued
 from symest.results.table import Table
 from symest.results.testing import Compound
 
@@ -310,7 +310,8 @@ class ParticularCase:
                 replace(line, role="supposition" if self.applies else "claim") for line in equations(self.expr, *lines)
             )
 
-        return replace(result, value=value, conditions=tuple(still_open), explain=explain)
+        notes = tuple(note for note in result.notes if not (self.observed and isinstance(note, OfOtherData)))
+        return replace(result, value=value, conditions=tuple(still_open), explain=explain, notes=notes)
 
     def _putting_in(self, formula: Basic) -> Text:
         """The reason for the line that puts numbers in a formula. It lists only those that the formula has."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from sympy import Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Tuple, erf, erfc, exp, fraction, log
+from sympy import Add, Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Tuple, erf, erfc, exp, fraction, log
 
 from symest.algebra.expr.binders import bind, free_names, outermost, substitute
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
+from symest.algebra.present.products import regrouped
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.results.unevaluated import Factors, Over, Raised, Terms
@@ -87,6 +88,8 @@ def _is_mean_in(total: Expr, product: Basic) -> bool:
     """Whether the product divides this plain total of a sequence by its number of terms."""
     if not (product.is_Mul and isinstance(total, Sum) and isinstance(total.args[0], Indexed) and len(total.args) == 2):
         return False
+    if any(factor.is_Add and factor.has(total) for factor in product.args):
+        return False
     size = total.args[1][2]
     return product.as_coeff_Mul()[0].q % size == 0 if size.is_Integer else 1 / size in product.args
 
@@ -95,10 +98,18 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     value = put(expr)
     if value == expr or not expr.args:
         return value
+    expr = regrouped(expr) if expr.is_Mul else expr
     if isinstance(expr, exp | log) and not isinstance(inner := _plugged(expr.args[0], put, in_sums), Mul):
         return expr.func(inner, evaluate=False)
     if isinstance(expr, Sum) and in_sums and (terms := _few_terms(expr, put)):
         return Terms(*(_plugged(term, put, False) for term in terms))
+    if (
+        expr.is_Add
+        and len(below := {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}) == 1
+        and below != {1}
+    ):
+        (common,) = below
+        return Over(_plugged(Add(*(term * common for term in expr.args)), put, in_sums), common)
     if expr.is_Add:
         terms = sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
         return Terms(*(_plugged(term, put, in_sums) for term in terms))

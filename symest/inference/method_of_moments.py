@@ -20,7 +20,7 @@ from symest.model.quantities import Expectation, MoM, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step
+from symest.results.steps import Equation, Remark, Step, say
 
 EXTRA_ORDERS = 3
 
@@ -60,7 +60,8 @@ class _Matching:
         self.statistics: dict[Symbol, Expr] = {}
         self.typical: list[Boolean] = []  # true of the sample moments for all but extreme samples
         self.conditions: list[Boolean] = []
-        self.solved = eliminated(self.space, unknowns, question.quantity.target, question.domain)
+        self.tied = eliminated(self.space, unknowns, question.quantity.target, question.domain)
+        self.solved = dict(self.tied)
         self.equations: list[tuple[Result, Expr, Expr]] = []
         self._means: dict[Variable | Definition, Symbol] = {}
 
@@ -142,11 +143,13 @@ class _Matching:
         value = in_draws(question.quantity.target)
 
         def explain() -> Iterator[Step]:
+            for name, value in self.tied.items():
+                yield Remark(say("The parameters are tied by {} = {}.", name, value))
             for result, population, statistic in self.equations:
                 yield from result.explain()
                 yield Equation(population, statistic, "matching it to the sample's moment", role="supposition")
             matched = [population for _, population, _ in self.equations]
-            for name in (name for name in self.solved if name not in (question.quantity.target, *matched)):
+            for name in (name for name in self.solved if name not in (question.quantity.target, *matched, *self.tied)):
                 yield Equation(name, in_draws(name), "solving", role="supposition")
             yield Equation(
                 question.written, value, "solving" if question.quantity.target in self.solved else "putting these in"

@@ -67,12 +67,13 @@ class Factorisation:
     def steps(self) -> Iterator[Step]:
         record = self.record
         where = say(", where {}", listing(record.support, " and ")) if record.support else ""
-        yield Remark(say("The log-likelihood is {}{}.", self.free.put(record.log), where))
+        yield Remark(say("The log-likelihood is {}{}.", self.free.put(record.log), where), again="")
         yield Remark(
             say(
                 "The parameters meet the data only through {}, which is sufficient by the factorisation theorem.",
                 self.statistic,
-            )
+            ),
+            say("As before, {} is sufficient.", self.statistic),
         )
 
 

@@ -96,9 +96,9 @@ def _of_formula(general: Result | None, request: Request, context: Context) -> t
     """The conditions of the general formula. Those of an estimator also state the samples that it leaves out."""
     if general is None:
         return ()
-    if not general.generic:
+    if not (left_out := [condition for condition in general.generic if condition not in general.certain]):
         return general.conditions
-    return (*general.conditions, *strongest(general.generic, context.domain(request.subject)))
+    return (*general.conditions, *strongest(left_out, context.domain(request.subject).given(*general.certain)))
 
 
 def _proved(asked: Answer, request: Request, context: Context, check: bool) -> Answer:

@@ -147,7 +147,9 @@ def asked_for(problem: Problem, request: Request, with_data: bool = True) -> Phr
     """The default wording of a request."""
     if isinstance(request.subject, Rational):
         return phrase_of("Find ", request.query)
-    lead = "Prove or refute " if isinstance(request.subject, Claim) else "Find "
+    lead = "Find "
+    if isinstance(request.subject, Claim):
+        lead = "Prove or refute that " if request.subject.right is S.true else "Prove or refute "
     return phrase_of(lead, in_words(problem, request, with_data))
 
 

@@ -36,17 +36,19 @@ class Result:
     uses: frozenset[Fact] = frozenset()
     # The named parts of the formula, such as a standard error, whose values the steps give once data are put in.
     ingredients: tuple[tuple[Basic, Basic], ...] = ()
+    # Those of the generic conditions that every possible sample meets. Data are tested on them, but they go unsaid.
+    certain: tuple[Boolean, ...] = ()
 
     @classmethod
     def resting_on(cls, parts: Iterable["Result"], value: Any, explain: Explanation) -> "Result":
         """A result with all the conditions, notes and facts of `parts`."""
         parts = tuple(parts)
-        conditions, generic, notes, ingredients = (
+        conditions, generic, notes, ingredients, certain = (
             tuple(dict.fromkeys(item for part in parts for item in getattr(part, name)))
-            for name in ("conditions", "generic", "notes", "ingredients")
+            for name in ("conditions", "generic", "notes", "ingredients", "certain")
         )
         uses = frozenset().union(*(part.uses for part in parts))
-        return cls(value, conditions, explain, generic, notes, uses, ingredients)
+        return cls(value, conditions, explain, generic, notes, uses, ingredients, certain)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,10 @@ class Words:
     parts: tuple[str | Basic, ...]
 
 
+class OfOtherData(Words):
+    """A note on the samples that a formula leaves out. It lapses once the formula has been applied to data."""
+
+
 def say(template: str, *fillers: Any) -> Words:
     """say("the {} are independent", X[i]). A filler is a formula, a string or more Words."""
     pieces = template.split("{}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from sympy import Add, Basic, Dummy, Eq, Expr, S, Symbol, sqrt
 
@@ -11,13 +12,13 @@ from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
 from symest.inference.bayes.update import FactoredLaw, Update
-from symest.model.families import Density, Gamma, Normal, StudentT
+from symest.model.families import Density, Family, Gamma, Normal, StudentT
 from symest.model.populations import MassTable
-from symest.model.quantities import Expectation, Quantity, is_random
+from symest.model.quantities import Expectation, Posterior, Prior, Quantity, is_random
 from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import Variable
-from symest.results.records import Result
-from symest.results.steps import Remark, say
+from symest.results.records import Question, Result
+from symest.results.steps import Remark, Step, say
 from symest.sampling.optimise.suprema import is_continuous
 from symest.sampling.quantiles.laws import quantile_of
 
@@ -34,8 +35,26 @@ def under_the_posterior(update: Update, target: Basic, compute: Callable[[Factor
         except Undecided as reason:
             obstacle = reason
             continue
-        return resting_on(chain, found)
+        result = replace(resting_on(chain, found), certain=update.record.admissible)
+        if (posterior := _conjugate_posterior(update, chain)) is None:
+            return result
+        return replace(result, explain=partial(_after, update.question, posterior, found))
     raise obstacle
+
+
+def _conjugate_posterior(update: Update, chain: FactoredLaw) -> Posterior | None:
+    """The posterior as a quantity of its own, if it is a conjugate one. Its steps show both of its factors."""
+    quantity, (name, *others) = update.question.quantity, update.names
+    if others or update.weight != 1 or isinstance(quantity, Posterior) or update.record.is_observed:
+        return None
+    if not isinstance(quantity.priors.get(name), Family) or not isinstance(chain.laws[-1].law, Family):
+        return None
+    priors = (arg for arg in quantity.args if isinstance(arg, Prior))
+    return Posterior(quantity.args[0], name, quantity.args[2], *priors)
+
+
+def _after(question: Question, posterior: Posterior, found: Result) -> tuple[Step, ...]:
+    return *question.ask(posterior).explain(), *found.explain()
 
 
 def resting_on(chain: FactoredLaw, found: Result) -> Result:

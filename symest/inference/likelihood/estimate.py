@@ -27,7 +27,7 @@ from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context, Fact
 from symest.model.quantities import MLE, components, is_random
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step
+from symest.results.steps import Equation, Step, Text
 
 
 @dataclass(frozen=True)
@@ -124,12 +124,17 @@ def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step
     """The steps. The maximisation is asked for as a quantity of its own where it can be, for later parts to cite."""
     quantity, record, best = question.quantity, fit.record, fit.best[0]
     joint = MLE(quantity.samples, *record.unknowns, known=tuple(quantity.args[2]))
-    yield from question.ask(joint).explain() if fit.is_one_formula and joint != quantity else fit.argue()
+    steps = list(question.ask(joint).explain() if fit.is_one_formula and joint != quantity else fit.argue())
     plain = all(part in record.names for part in components(quantity.target))
-    reason = "the global maximiser" if plain else "by invariance, the function at the global maximiser"
+    reason: Text = "the global maximiser" if plain else "by invariance, the function at the global maximiser"
     if fit.is_one_formula and any(choice.label is not None for choice in best.peak.choices):
         named = substitute(quantity.target, {choice.name: choice.label or choice.value for choice in best.peak.choices})
         value = value if mentions(named, record.names) else named
+    last = steps[-1] if steps else None
+    if isinstance(last, Equation) and last.left == quantity.target and is_zero(last.right - value, record.domain):
+        # The argument has just named this value, so its line is the conclusion.
+        reason, steps = last.reason, steps[:-1]
+    yield from steps
     yield Equation(question.written, value, reason, role="supposition" if record.is_observed else "claim")
 
 

@@ -1,8 +1,9 @@
 """The worked steps of a maximisation, from the stages that its problems gathered."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from sympy import Derivative, Expr, Function, Ge, Le, S
+from sympy import Derivative, Expr, Function, Ge, Le, S, loggamma
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
@@ -13,6 +14,7 @@ from symest.errors import Undecided
 from symest.inference.likelihood.maximise.maximisers import Maximisers
 from symest.inference.likelihood.maximise.one_parameter import approximately, in_digits
 from symest.inference.likelihood.maximise.problem import Maximisation, Stage
+from symest.inference.likelihood.maximise.unimodal import neighbour_ratio
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import spread
 from symest.model.specialise import specialise
@@ -31,9 +33,21 @@ class MaximumExplanation:
         self._names: dict[Expr, Expr] = {}
         self._told: set[int] = set()
 
+    @cached_property
+    def _is_by_ratios(self) -> bool:
+        """Whether the one unknown is a whole number within factorials, so that no logarithm is of use."""
+        record, (name, *others) = self.record, self.record.unknowns
+        if others or not record.is_whole(name) or not record.log.has(loggamma):
+            return False
+        is_single = all(contribution.size is None for contribution in record.contributions)
+        return is_single and neighbour_ratio(record.log, name, S.One) is not None
+
     def opening(self) -> Iterator[Step]:
         """The first steps: the counts as observed, or for other data the formula in the draws."""
-        if self.record.is_observed and any(contribution.counts() for contribution in self.record.contributions):
+        if self._is_by_ratios:
+            yield Equation(self.record.function("L"), self.record.product, self.record.why_a_product, role="definition")
+            yield from self.record.support_remark()
+        elif self.record.is_observed and any(contribution.counts() for contribution in self.record.contributions):
             yield from self.record.support_remark()
         else:
             with_data = specialise(self.record.log, {}, self.record.data)
@@ -47,6 +61,8 @@ class MaximumExplanation:
         for stage in stages:
             if id(stage) not in self._told:
                 self._told.add(id(stage))
+                if self._is_by_ratios:
+                    self._names[stage.objective] = self.record.function("L")
                 yield from self._introduce(stage)
                 yield from stage.tell(self._names.get(stage.objective, self.record.function()))
 

@@ -1,12 +1,13 @@
 """One-parameter exponential families: the target times the total's density is a density of the same family."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from sympy import Add, And, Dummy, Eq, Expr, Ge, Le, Piecewise, S, Sum, Symbol, Tuple
+from sympy import Add, And, Dummy, Eq, Expr, Ge, Integral, Le, Piecewise, S, Sum, Symbol, Tuple
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, substitute, sum_over
+from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.normal_form.elimination import combination, holding
 from symest.algebra.normal_form.forms import Form
@@ -21,7 +22,8 @@ from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation
 from symest.model.variables import POSITION, Variable, draws_in, names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, Text, equations, say
+from symest.results.unevaluated import Factors, Terms
 
 MAX_SHIFT = 8
 
@@ -83,6 +85,24 @@ def _named_law(question: Question, statistic: Expr) -> Law | None:
     return result.value if isinstance(result.value, Law) and not result.conditions else None
 
 
+class ShiftedTerm(NamedTuple):
+    """The `estimator` times the density of the total is the `term` times the density of `law`, moved by `shift`."""
+
+    term: Expr
+    estimator: Expr
+    conditions: tuple[Expr, ...] = ()
+    law: Law | None = None  # None where the term is reached without one
+    shift: Expr = S.Zero
+
+    def as_a_total(self, t: Symbol) -> Expr:
+        """The term times the sum or the integral of the density."""
+        if self.law is None:
+            return self.term
+        ends = (end + self.shift for end in self.law.support())
+        kind = Sum if self.law.discrete else Integral
+        return Factors(self.term, bind(kind, self.law.density(t - self.shift), (t, *ends)))
+
+
 def by_shifting(question: Question, found: Factorisation) -> Result | None:
     """The estimator g f(t - a; m)/f(t; n) of g, for an a and an m that make it free of the parameter."""
     total = total_of(question, found)
@@ -99,20 +119,23 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
             break
     else:
         return None
-    formula = tidy(Add(*(part for part, _ in parts)), ring.domain)
+    formula = tidy(Add(*(part.estimator for part in parts)), ring.domain)
     value = substitute(formula, {t: total.statistic})
-    conditions = tuple(condition for _, needed in parts for condition in needed)
+    conditions = tuple(condition for part in parts for condition in part.conditions)
 
     def explain() -> Iterator[Step]:
-        yield Remark(say("{} has the distribution {}.", total.statistic, total.law))
-        letter = Symbol("t" if Symbol("t") not in names_within(Tuple(question.quantity, value)) else "u")
-        density, estimate = (substitute(e, {t: letter}) for e in (total.law.density(t), formula))
-        kind, adds = ("mass function", "sums") if total.law.discrete else ("density", "integrates")
-        yield Remark(say("Its {} at {} is {}.", kind, letter, density))
-        how = "For each term of the target, the matching term of {} times this is that term"
-        how = how if len(parts) > 1 else "Multiplied by {}, this becomes the target"
-        yield Remark(say(how + " times another {} of the same form, which {} to 1.", estimate, kind, adds))
-        yield Equation(Expectation(value), question.quantity.target, "so the estimator is unbiased")
+        taken = {name.name for name in names_within(Tuple(question.quantity, value))}
+        letter, law, target = Symbol(fresh_name("tuk", taken)), total.law, question.quantity.target
+        density, estimate = (substitute(e, {t: letter}) for e in (law.density(t), formula))
+        kind, adds = ("mass function", "sums") if law.discrete else ("density", "integrates")
+        yield Remark(say("{} has the distribution {}, with {} {}.", total.statistic, law, kind, density), again="")
+        yield Remark(say("We look for a function of it whose mean is {}, and try {}.", target, estimate))
+        mean = bind(Sum if law.discrete else Integral, Factors(estimate, density), (letter, *law.support()))
+        lines: list[tuple[Expr, Text]] = [(mean, "the definition of expectation")]
+        totals = [part.as_a_total(letter) for part in parts]
+        lines.append((Terms(*totals) if totals[1:] else totals[0], "cancelling, and taking out the target"))
+        lines.append((target, f"a {kind} {adds} to 1"))
+        yield from (replace(line, role="supposition") for line in equations(Expectation(value), *lines))
 
     return Result(value, conditions, explain)
 
@@ -124,10 +147,10 @@ def _monomials(target: Form, name: Symbol) -> list[Form]:
 
 def _for_one_term(
     ring: Ring, total: SumOfTerms, term: Form, name: Symbol, t: Symbol, domain: Domain
-) -> tuple[Expr, list[Expr]] | None:
+) -> ShiftedTerm | None:
     """The unbiased function of the total t for one term of the target, with what it needs of the constants."""
     if not term.depending_on(name):
-        return ring.expr(term), []
+        return ShiftedTerm(ring.expr(term), ring.expr(term))
     if (found := _shift_and_loss(ring, total, term, name, t)) is None:
         return None
     shift, fewer = found
@@ -135,7 +158,7 @@ def _for_one_term(
         # The total of no terms is 0 for certain.
         weight = ring.form(ring.expr(term) / total.law.density(shift))
         if not weight.depending_on(name):
-            return ring.expr(weight) * Indicator(Eq(t, shift)), []
+            return ShiftedTerm(ring.expr(term), ring.expr(weight) * Indicator(Eq(t, shift)))
     other = _law_or_none(total.term, total.count - fewer)
     if other is None or not _lies_within(other, shift, total.law, domain):
         return None
@@ -156,7 +179,8 @@ def _for_one_term(
         textbook(inside, ratio),
         ring.domain.given(*conditions).refine(Indicator(other.contains(t - shift))),
     )
-    return value if _vanishes_outside(inside, ratio, t, total, other, shift) else _within(value, reached), conditions
+    estimator = value if _vanishes_outside(inside, ratio, t, total, other, shift) else _within(value, reached)
+    return ShiftedTerm(ring.expr(term), estimator, tuple(conditions), other, shift)
 
 
 def _shift_and_loss(ring: Ring, total: SumOfTerms, term: Form, name: Symbol, t: Symbol) -> tuple[Expr, Expr] | None:

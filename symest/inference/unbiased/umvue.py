@@ -51,7 +51,7 @@ def umvue(question: Question) -> Result | None:
 
     def explain() -> Iterator[Step]:
         yield from found.steps()
-        yield Remark(complete)
+        yield Remark(complete, again="It is complete too.")
         yield from unbiased.explain()
         why = "an unbiased function of a complete sufficient statistic is best (Lehmann-Scheffé)"
         yield Equation(question.written, unbiased.value, why)

@@ -5,7 +5,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import pairwise, starmap
 from typing import Any
 
-from sympy import Basic, Rational, Symbol, Tuple
+from sympy import Basic, Ge, Ne, Rational, Symbol, Tuple
 
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import decimal_of
@@ -16,6 +16,7 @@ from symest.render.document.blocks import Block, EquationChain, EquationLine, Li
 from symest.render.document.testing import tabled
 from symest.render.document.working import is_unwieldy, role_of
 from symest.render.formula.boxes import DOTS, Box, Fence, Glyph, Level, Prose, Row, Sign, call, joined
+from symest.render.formula.conventions import current
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import conjuncts, related
 from symest.render.formula.layout.core import decimal_box
@@ -143,4 +144,16 @@ def all_of(conditions: Iterable[Any]) -> Box:
 
 
 def proviso(conditions: tuple[Basic, ...]) -> Phrase:
-    return phrase_of("provided that ", all_of(conditions)) if conditions else ()
+    return phrase_of("provided that ", all_of(_with_bounds_raised(conditions))) if conditions else ()
+
+
+def _with_bounds_raised(conditions: tuple[Basic, ...]) -> list[Basic]:
+    """n ≥ 4 in place of n ≥ 2, n ≠ 2 and n ≠ 3, for a whole number n."""
+    kept = list(conditions)
+    for bound in conditions:
+        if isinstance(bound, Ge) and bound.lhs in current().whole and (least := bound.rhs).is_Integer:
+            while (excluded := Ne(bound.lhs, least, evaluate=False)) in kept:
+                kept.remove(excluded)
+                least += 1
+            kept[kept.index(bound)] = Ge(bound.lhs, least, evaluate=False)
+    return kept

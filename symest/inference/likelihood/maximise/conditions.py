@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Add, Basic, Ge, S, Tuple
+from sympy import Add, Basic, Ge, Gt, Lt, S, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, mentions, readable_indices, substitute
@@ -19,9 +19,9 @@ from symest.model.definedness import defined_where
 from symest.model.families import Density
 from symest.model.quantities import is_random
 from symest.results.records import Explanation, Result
-from symest.results.steps import Text, listing, say
+from symest.results.steps import OfOtherData, Text, listing, say
 
-AT_THE_ENDS = "The density is taken at the ends of its support too."
+AT_THE_ENDS = "The support is taken to include its ends, so that the maximum is attained."
 
 
 def with_conditions(
@@ -42,7 +42,7 @@ def with_conditions(
     defined = (substitute(c, best.values) for c in defined_where(target) if not record.domain.holds(c))
     generic = tuple(dict.fromkeys((*(c.condition for c in exceptional), *defined, *record.further_conditions())))
     notes = _notes([edge for edge in edges if edge in exceptional], best, record)
-    return Result(value, tuple(conditions), generic=generic, notes=notes)
+    return Result(value, tuple(conditions), generic=generic, notes=notes, certain=record.further_conditions())
 
 
 def _unproved(constraints: tuple[Constraint, ...], best: Maximisers, record: LikelihoodRecord) -> list[Constraint]:
@@ -58,11 +58,13 @@ def _unproved(constraints: tuple[Constraint, ...], best: Maximisers, record: Lik
 
 def _notes(edges: list[Constraint], best: Maximisers, record: LikelihoodRecord) -> tuple[Text, ...]:
     notes: list[Text] = []
-    if record.support and any(isinstance(sample.law, Density) for sample in record.contributions):
+    stated = (c for each in record.contributions if isinstance(each.law, Density) for c in each.support())
+    if any(isinstance(condition, Gt | Lt) and mentions(condition, record.names) for condition in stated):
         notes.append(AT_THE_ENDS)
     if likely := [edge.condition for edge in edges if _may_fail(edge, best, record)]:
         unless = listing(likely, " and ")
-        notes.append(say("Unless {}, the maximum is not attained, and the formula gives its limit.", unless))
+        note = say("Unless {}, the maximum is not attained, and the formula gives its limit.", unless)
+        notes.append(OfOtherData(note.parts))
     return tuple(notes)
 
 

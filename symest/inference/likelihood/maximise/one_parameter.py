@@ -289,11 +289,31 @@ def _tell_slope(ell: Expr, name: Symbol, score: Expr) -> Iterator[Step]:
             yield Equation(None, factored, "over one denominator", role="supposition")
 
 
+def _in_a_sentence(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
+    """How the log-likelihood moves, where it has at most one turning point and so needs no table."""
+    since = say(", since {}", piece.why) if piece.why else ""
+    if piece.signs == [1, -1]:
+        top = piece.points[1]
+        how = say("Solving numerically gives {} {}", name, approximately(top)) if top.has(Root) else None
+        return say(
+            "The derivative has only one zero in the range{}. {}. It is positive for smaller {} and negative for "
+            "larger, so this is the global maximum of {}.",
+            *(since, how or say("That is {} = {}", name, top), name, ell),
+        )
+    if piece.signs in ([1], [-1]):
+        signed, moves = ("positive", "increases") if piece.signs == [1] else ("negative", "decreases")
+        return say("The derivative is {} throughout the range, so {} {} with {}.", signed, ell, moves, name)
+    return None
+
+
 def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> Iterator[Step]:
     if broken:
         yield Remark(say("{} is smooth between the points where its formula changes or has no value.", ell))
-    elif pieces and len(pieces[0].objective.atoms(loggamma)) < 4:
+    elif pieces and len(pieces[0].objective.atoms(loggamma)) < 4 and ell.name != "L":
         yield from _tell_slope(ell, name, differentiate(pieces[0].objective, name))
+    if not broken and len(pieces) == 1 and ell.name != "L" and (sentence := _in_a_sentence(ell, name, pieces[0])):
+        yield Remark(sentence)
+        return
     for piece in pieces:
         if piece.why:
             yield Remark(say("The slope of {} changes sign only where the table shows, since {}.", ell, piece.why))

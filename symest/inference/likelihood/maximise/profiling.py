@@ -341,7 +341,7 @@ def _tell(ell: Expr, name: Symbol, mode: Unimodal, span: Range, place: BestValue
     if value == mode.low == mode.high and not value.is_infinite:
         closed = (bound.value for bound in (*span.lows, *span.highs) if not bound.strict)
         if not span.lattice and any(known.signs(mode.above(end)) & s.ZERO for end in closed):
-            yield Remark(say("If this point is an end of the range, {} only falls away from it.", ell))
+            yield Remark(say("This holds too where the point is an end of the range of {}.", name))
         return
     if value.is_infinite:
         yield Remark(say("Nothing bounds {} on that side, so the supremum is not attained.", name))

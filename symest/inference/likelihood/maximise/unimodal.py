@@ -21,6 +21,7 @@ from symest.errors import Undecided
 from symest.inference.likelihood.maximise.region import Lattice, line_of
 from symest.inference.likelihood.model.terms import Terms, joined, separate
 from symest.results.steps import Equation, Remark, Step, Text, equations, say
+from symest.results.unevaluated import Over
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
         signed, moves = ("positive", "increases") if crossing.sign > 0 else ("negative", "decreases")
         yield Remark(say("This is {} throughout, so {} {} with {}.", signed, ell, moves, name))
         return
-    yield Equation(name, presentable(crossing.root, known.domain), say("where {} is 0", slope), role="supposition")
+    yield Equation(name, presentable(crossing.root, known.domain), say("solving {} = 0", slope), role="supposition")
     yield Remark(
         say(
             "The derivative is positive for smaller {} and negative for larger, so {} rises to this point and then "
@@ -166,9 +167,11 @@ def _by_neighbours(objective: Expr, name: Symbol, lattice: Lattice, known: Known
 
     def tell(ell: Expr) -> Iterator[Step]:
         before = substitute(ell, {name: name - lattice.step})
-        yield Equation(
-            ell - before, log(ratio, evaluate=False), "the logarithm of the ratio of neighbouring likelihoods"
-        )
+        if ell.name == "L":
+            yield Equation(Over(ell, before), ratio, "cancelling the factorials", role="supposition")
+        else:
+            why = "the logarithm of the ratio of neighbouring likelihoods"
+            yield Equation(ell - before, log(ratio, evaluate=False), why)
         if crossing.root is None:
             side, moves = ("above", "increases") if crossing.sign > 0 else ("below", "decreases")
             yield Remark(say("The ratio is {} 1 throughout, so the likelihood {} with {}.", side, moves, name))

@@ -55,7 +55,7 @@ def _likelihood(question: Question, record: LikelihoodRecord) -> Result:
     product = record.domain.refine(Mul(*map(_multiplied_out, record.contributions)))
 
     def explain() -> Iterator[Step]:
-        written = Mul(*(contribution.likelihood() for contribution in record.contributions))
+        written = record.product
         yield from record.support_remark()
         yield Equation(question.written, written, record.why_a_product, role="definition")
         if written != product:

@@ -141,6 +141,11 @@ class LikelihoodRecord:
         """The parameters and the draws together, where the likelihood can be positive."""
         return Domain([*self.given, *self.space, *self.moving])
 
+    @property
+    def product(self) -> Expr:
+        """The likelihood as the product of the draws' densities, where it is positive."""
+        return Mul(*(contribution.likelihood() for contribution in self.contributions))
+
     @cached_property
     def written(self) -> Expr:
         """The log-likelihood as the sum of the draws' log-densities."""
@@ -242,6 +247,10 @@ class LikelihoodRecord:
     def definition(self, name: Expr) -> Iterator[Step]:
         """The steps that introduce the log-likelihood under `name`."""
         yield from self.support_remark()
+        if any(isinstance(contribution, Recorded) for contribution in self.contributions):
+            yield Equation(self.function("L"), self.product, self.why_a_product, role="definition")
+            yield Equation(name, min(self.log, joined(self.terms), key=length), "taking logarithms", role="definition")
+            return
         yield Equation(name, self.written, self.why_a_product, role="definition")
         if self.log != self.written:
             yield Equation(None, self.log, "adding up term by term")

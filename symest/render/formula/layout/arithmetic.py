@@ -43,7 +43,8 @@ def _add(node: Add) -> Box:
     parts = [term.as_coeff_Mul(rational=True) for term in node.args]
     common = max(number.q for number, _ in parts)
     is_typed = any(_is_decimal(number) for number, _ in parts)
-    if common > 1 and not is_typed and all(_divides(number.q, common) and rest.is_Atom for number, rest in parts):
+    is_plain = all(rest.is_Atom or isinstance(rest, Sum) for _, rest in parts) and any(r.is_Atom for _, r in parts)
+    if common > 1 and not is_typed and is_plain and all(_divides(number.q, common) for number, _ in parts):
         top = Add(*(number * common * rest for number, rest in parts))
         return Fraction(box_of(top), box_of(common))
     return added(map(box_of, ordered_terms(node.args)))
@@ -223,7 +224,8 @@ def _with_means(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple
     factors = list(factors)
     for position, (base, power) in enumerate(factors):
         mean = as_mean(base) if isinstance(base, Sum) and power.is_Integer else None
-        if mean is None:
+        # X̄(n − ΣXᵢ) would give one sum two names.
+        if mean is None or any(isinstance(other, Add) and other.has(base) for other, _ in factors):
             continue
         number = Mul(*(size for size in mean[1] if size.is_Integer))
         places = [_place_of(size, power, factors) for size in mean[1] if not size.is_Integer]
@@ -245,6 +247,12 @@ def _place_of(size: Expr, power: Expr, factors: list[tuple[Any, Expr]]) -> Any:
     return None
 
 
+def _plain_factors(radicand: Expr) -> tuple[Expr, ...]:
+    """The factors of a radicand, so that a quotient in it shares one bar with the rest. A mean stays whole."""
+    is_mean = any(isinstance(factor, Sum) and as_mean(factor) for factor in radicand.args)
+    return radicand.args if radicand.is_Mul and not is_mean and not radicand.args[0].is_Number else (radicand,)
+
+
 def _under_one_root(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:
     """SymPy splits 1/√(2π) into √2/(2√π)."""
     roots = [(base, power) for base, power in factors if abs(power) is S.Half and not isinstance(base, _Ready)]
@@ -253,7 +261,7 @@ def _under_one_root(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> t
     radicand = Mul(*(base ** (2 * power) for base, power in roots if base.is_Integer))
     if radicand.is_Integer and coefficient.q % radicand == 0:
         coefficient, radicand = coefficient * radicand, 1 / radicand
-    inside = [(base, 2 * power) for base, power in roots if not base.is_Integer]
+    inside = [(part, 2 * power) for base, power in roots if not base.is_Integer for part in _plain_factors(base)]
     inside = [(base.base, -power) if base.is_Pow and base.exp == -1 else (base, power) for base, power in inside]
     side = -1 if radicand.p == 1 and all(power < 0 for _, power in inside) else 1
     root = Radical(_quotient(radicand**side, [(base, power * side) for base, power in inside]))

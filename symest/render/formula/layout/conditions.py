@@ -26,6 +26,7 @@ from symest.render.formula.boxes import (
     phrase,
     raised,
 )
+from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, listing
 
 SIGNS = {
@@ -143,6 +144,9 @@ def _predicate(node: Predicate) -> Box:
 
 @box_of.register
 def _whole(node: Whole) -> Box:
+    name, shift = (2 * node.args[0]).as_coeff_Add()[::-1]
+    if name in current().whole and shift.is_Integer:
+        return phrase(box_of(name), " is odd" if shift % 2 else " is even")
     return phrase(box_of(node.args[0]), " is an integer")
 
 

@@ -1,11 +1,11 @@
 """Equal formulas in the functions that a statistics course uses: Φ for erf, and factorials for Γ at whole numbers."""
 
 from sympy import (
-    Add,
     Basic,
     Expr,
     Function,
     Mul,
+    Pow,
     Sum,
     Symbol,
     erf,
@@ -15,11 +15,11 @@ from sympy import (
     factorial,
     gamma,
     log,
-    powsimp,
     sqrt,
 )
 
 from symest.algebra.expr.binders import outermost, rewrite, substitute
+from symest.algebra.present.products import is_power_of_a_number, regrouped
 from symest.algebra.present.tidy import length
 
 Phi = Function("Phi")
@@ -27,7 +27,8 @@ Phi = Function("Phi")
 
 def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
     """The formula with Φ and factorials, and with a sum of one term as that term. `whole` names whole numbers."""
-    if not formula.has(erf, erfc, gamma, exp) and not any(map(_has_one_term, formula.atoms(Sum))):
+    has_powers = any(map(is_power_of_a_number, formula.atoms(Pow)))
+    if not (has_powers or formula.has(erf, erfc, gamma, exp) or any(map(_has_one_term, formula.atoms(Sum)))):
         return formula
     whole |= {limits[0] for total in formula.atoms(Sum) for limits in total.args[1:]}
 
@@ -42,25 +43,13 @@ def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
             number, rest = node.args[0].as_coeff_Mul()
             return log(number) + log(rest) if number > 0 else node
         if isinstance(node, Mul) and not node.is_Matrix:
-            return _with_decay_inside(node)
+            return regrouped(node)
         if isinstance(node, Sum) and _has_one_term(node):
             body, (index, low, _) = outermost(node)
             return substitute(body, {index: low})
         return node
 
     return rewrite(formula, rule)
-
-
-def _with_decay_inside(product: Expr) -> Expr:
-    """1 − exp(−x) for (exp(x) − 1) exp(−x), which is how the normal form factors it."""
-    sums = [factor for factor in product.args if factor.is_Add and factor.has(exp)]
-    decays = [factor for factor in product.args if isinstance(factor, exp) and factor.exp.could_extract_minus_sign()]
-    if len(sums) != 1 or len(decays) != 1:
-        return product
-    terms = [powsimp(term * decays[0], combine="exp") for term in sums[0].args]
-    if all(term.has(exp) for term in terms) and not all(term.has(exp) for term in sums[0].args):
-        return product
-    return Mul(*(factor for factor in product.args if factor not in (*sums, *decays))) * Add(*terms)
 
 
 def _normal_cdf(point: Expr) -> Expr:

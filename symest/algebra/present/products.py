@@ -1,0 +1,47 @@
+"""Products as a textbook groups them, where the normal form has factored them further."""
+
+from sympy import Add, Expr, Mul, Pow, exp, powsimp
+
+MAX_MULTIPLE = 10
+
+
+def regrouped(product: Expr) -> Expr:
+    """An equal product, with powers of numbers joined, or with a decaying exponential taken into a bracket.
+
+    >>> regrouped(7**n / 2 ** (3 * n))
+    (7/8)**n
+    """
+    return _with_one_base(product) or _with_decay_inside(product)
+
+
+def is_power_of_a_number(factor: Expr) -> bool:
+    """Whether it is a positive number to a power that is no number.
+
+    >>> is_power_of_a_number(2**n), is_power_of_a_number(n**2)
+    (True, False)
+    """
+    return isinstance(factor, Pow) and factor.base.is_Rational and factor.base > 0 and not factor.exp.is_number
+
+
+def _with_one_base(product: Expr) -> Expr | None:
+    """(7/8)^k for 7^k/2^(3k), which is how the normal form factors it. None if there is nothing to join."""
+    powers = [factor for factor in product.args if is_power_of_a_number(factor)]
+    exponents = [power.exp.as_coeff_Mul() for power in powers]
+    if len(powers) < 2 or len({core for _, core in exponents}) > 1:
+        return None
+    if not all(times.is_Integer and abs(times) <= MAX_MULTIPLE for times, _ in exponents):
+        return None
+    base = Mul(*(power.base**times for power, (times, _) in zip(powers, exponents, strict=True)))
+    return Mul(*(factor for factor in product.args if factor not in powers), Pow(base, exponents[0][1]))
+
+
+def _with_decay_inside(product: Expr) -> Expr:
+    """1 − exp(−x) for (exp(x) − 1) exp(−x), which is how the normal form factors it."""
+    sums = [factor for factor in product.args if factor.is_Add and factor.has(exp)]
+    decays = [factor for factor in product.args if isinstance(factor, exp) and factor.exp.could_extract_minus_sign()]
+    if len(sums) != 1 or len(decays) != 1:
+        return product
+    terms = [powsimp(term * decays[0], combine="exp") for term in sums[0].args]
+    if all(term.has(exp) for term in terms) and not all(term.has(exp) for term in sums[0].args):
+        return product
+    return Mul(*(factor for factor in product.args if factor not in (*sums, *decays))) * Add(*terms)
