@@ -3,23 +3,40 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from symest.documents.reading.clauses import Clause
+from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.habits import habits_of
 from symest.documents.reading.located import Located
 from symest.documents.reading.marks import Marks, marked
 from symest.documents.reading.notations import document_tokens
 from symest.documents.reading.opaque import parse_with_opaque
-from symest.documents.trees import COUNTERS, INDICES, called, is_numbered, letter, names_in, rewritten, subscripted
+from symest.documents.trees import (
+    COUNTERS,
+    INDICES,
+    called,
+    has_dots,
+    is_mean,
+    is_numbered,
+    is_transpose,
+    letter,
+    names_in,
+    rewritten,
+    subscripted,
+    unsubscripted,
+)
 from symest.errors import InputError
-from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell, with_core
+from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spanning, spell, with_core
 
 MAX_SIDE = 20_000
 
 _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
-    rf"\)\s*{_PRIME}|{_PRIME}\s*(?:[A-Za-z]|\\(?:math|bold|bm|hat|beta|vare|eps|Sigma|Omega))"
+    rf"\)\s*{_PRIME}|{_PRIME}\s*\}}?\s*(?:[A-Za-z]|\\(?:math|bold|bm|vec|hat|widehat|tilde|vare|(?:{GREEK}|iota)\b))"
 )
+_CALCULUS = re.compile(rf"[fg]{_PRIME}\s*(?:\\left)?\(\s*[xt]|\{{\s*d\s*x\s*\}}")
+_PRIMED_FACTOR = re.compile(rf"(?<![fghuv]){_PRIME}\s*(?:[A-Zy]|\\(?:math|bold|bm|vec|hat|beta|vare|eps))")
 _DOT = r"\\cdot|\\bullet"
 _DOTTED = re.compile(
     rf"_\{{(?:(?=[^}}]*(?:{_DOT}))(?:{_DOT}|[a-z\d\s,])+|(?=[^}}]*\.)[a-z.\s,]+|[a-z]\++|\++[a-z]|\+\++)\}}"
@@ -55,6 +72,7 @@ class ChainParser:
         self.habits = habits_of(sides)
         self.words = self.habits.words
         self.primes_transpose = any(map(_TRANSPOSING_PRIME.search, sides))
+        self.primes_differentiate = any(map(_CALCULUS.search, sides)) and not any(map(_PRIMED_FACTOR.search, sides))
         self.expects_unbracketed = not any(re.search(r"(?<![\w{\\])E\s*(?:$|[-+^_'),])", side) for side in sides)
         self._parsed: dict[str, Node | InputError] = {}
 
@@ -83,13 +101,19 @@ class ChainParser:
 
     def _regular(self, node: Node) -> Node | None:
         """One spelling for what authors write in several ways."""
-        if node.kind in ("juxtaposed", "call") and (other := _gradient(node) or _with_binomial(node)):
+        if node.kind in ("juxtaposed", "call") and (
+            other := _gradient(node) or _with_binomial(node) or _with_point(node)
+        ):
             return self.regular(other)
         match node.kind:
             case "juxtaposed":
                 return self._product(node)
             case "subscript":
                 return self._subscripted(node)
+            case "prime" if self.primes_differentiate and (derivative := _primed_bracket(node)):
+                return self.regular(derivative)
+            case "power" | "prime" if is_transpose(node) and (row := _as_row(node.children[0])):
+                return node.with_children(self.regular(row), *node.children[1:])
             case "power" if name_of(node.children[0]):
                 return self._superscripted(node)
             case "prime" if not self.primes_transpose and name_of(node.children[0]):
@@ -115,9 +139,25 @@ class ChainParser:
         base, subscript = node.children
         if any(part.is_name("omicron") for part in subscript.walk()):
             return _over_dots(node)
+        if (name := name_of(node)) and name.letter in self.habits.families and (term := self._of_family(name)):
+            return term
         if subscript.kind == "given" and all(is_numbered(Name("", subscript=part)) for part in subscript.children):
             return node.with_children(marked(self.regular(base), "given"), Node("list", subscript.children))
         return node.with_children(self.regular(base), _as_label(subscript)) if _is_label(subscript) else None
+
+    def _of_family(self, name: Name) -> Node | None:
+        """x_{2i} as term i of the second sequence, and the mean of x_2 as that of this sequence."""
+        assert name.subscript is not None
+        label, *rest = name.subscript.children or (name.subscript,)
+        if name.subscript.kind not in ("juxtaposed", "list", "number") or not re.fullmatch(r"\d", label.text):
+            return None
+        if not all(part.is_name(*COUNTERS) for part in rest) or not (rest or is_mean(name)):
+            return None
+        if name.letter in self.habits.arrays:
+            return subscripted(unsubscripted(name), Node("list", (label, *rest))) if rest else None
+        mark = chr(ord("₀") + int(label.text))
+        sequence = rewritten(unsubscripted(name), lambda node: marked(node, mark) if node.kind == "name" else None)
+        return replace(subscripted(sequence, joined("list", rest)) if rest else sequence, end=name.node.end)
 
     def _superscripted(self, node: Node) -> Node | None:
         """x^{(i)} is a term of a sequence, and any other name in brackets above a letter is part of its name."""
@@ -215,6 +255,29 @@ def _gradient(node: Node) -> Node | None:
     return joined("juxtaposed", [*node.children[:place], gradient, *rest[1:]])
 
 
+def _primed_bracket(node: Node) -> Node | None:
+    """The derivative that (x^2 + 1)' is."""
+    base, names = node.children[0], names_in(node)
+    variable = next((name for text in "xt" for name in names if name.spelling == text), None)
+    if variable is None or not base.is_group("()", "[]") or base.children[0].kind == "list":
+        return None
+    return (
+        None
+        if any(name.font for name in names)
+        else Node("derivative", (base, variable.node), "d", node.start, node.end)
+    )
+
+
+def _with_point(product: Node) -> Node | None:
+    """The product with the bracket after df/dx as the arguments of f, if it holds a list or one name."""
+    for place, (slope, bracket) in enumerate(pairwise(product.children)):
+        function = name_of(slope.children[0]) if slope.kind == "derivative" else None
+        if function and bracket.is_group("()") and (bracket.children[0].kind == "list" or name_of(bracket.children[0])):
+            whole = slope.with_children(spanning("call", function.node, bracket), *slope.children[1:])
+            return joined("juxtaposed", [*product.children[:place], whole, *product.children[place + 2 :]])
+    return None
+
+
 def _with_binomial(product: Node) -> Node | None:
     """The product with a binomial coefficient for a column of two that is laid out before a probability's power."""
     tables = [node for node in product.walk() if node.kind == "matrix"]
@@ -227,6 +290,14 @@ def _with_binomial(product: Node) -> Node | None:
         return None
     coefficient = Node("binomial", tuple(cells), "", tables[0].start, tables[0].end)
     return product.with_children(*product.children[:place], coefficient, *product.children[place + 1 :])
+
+
+def _as_row(node: Node) -> Node | None:
+    """The matrix of one row that a list in brackets is, if it is written in full."""
+    listing = node.children[0] if node.is_group("()", "[]") else node
+    if listing is node or listing.kind != "list" or has_dots(listing):
+        return None
+    return Node("matrix", (Node("row", listing.children),), "", node.start, node.end)
 
 
 def _as_word(node: Node) -> Node | None:

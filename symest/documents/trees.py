@@ -1,5 +1,6 @@
 """Questions about a formula's tree that need no knowledge of its names."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -16,6 +17,7 @@ INDICES, COUNTERS = letters.INDICES, letters.POSITIONS
 INDEX = "index"
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
 BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "Phi"]) - {"E", "P"}
+_PHRASE = re.compile(r"\\(?:text\w*|mbox|mathrm)\{[A-Za-z][-A-Za-z. ]*\}")
 _NO_VALUES = ("oo", "partial", "nabla", "otherwise")
 
 
@@ -211,6 +213,11 @@ def is_estimate(name: Name) -> bool:
 def key_of(name: Name) -> str:
     """What is said of X_i is said of the whole sequence."""
     return name.stem if is_term(name) else name.spelling
+
+
+def is_in_words(node: Node) -> bool:
+    """Whether the node is a phrase that names a quantity, such as "total cost"."""
+    return node.kind == "opaque" and _PHRASE.fullmatch(node.text) is not None
 
 
 def has_dots(node: Node) -> bool:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from sympy import Basic, Expr, Integral, Rational, Sum
 
 from symest.algebra.expr.binders import free_names
+from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.numeric.numbers import rational_enclosure
+from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.model.context import Context, Fact
 from symest.model.quantities import Quantity
@@ -41,7 +44,7 @@ def number_of(side: Basic, context: Context) -> Number | None:
         written, stated = with_stated_moments([unfold(plain(side))], facts)
         written, facts, used = eliminate(written, facts)
         worked = work(written[0], facts, (), closed=True)
-        value = worked.value
+        value = matrix_normalise(worked.value, Domain()).value if has_matrices(worked.value) else worked.value
         if not isinstance(value, Expr) or free_names(value) or value.has(Quantity, Integral, Sum) or worked.conditions:
             return None
         ends = (value, value) if value.is_Rational else rational_enclosure(value)

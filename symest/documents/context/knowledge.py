@@ -1,6 +1,7 @@
 """The statements that are in force at one place in a text."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -90,6 +91,8 @@ class Knowledge:
         return Knowledge(statement for statement in self if not unwanted(statement))
 
     def _add(self, new: Statement) -> None:
+        if isinstance(new, Shape) and not new.sizes and (known := self.get(Shape, new.key)) and known.kind == new.kind:
+            new = replace(new, sizes=known.sizes if known.of_terms == new.of_terms else ())
         for old in _displaced(new, self):
             del self._kinds[type(old)][old.key]
         alike = self._kinds.setdefault(type(new), {})

@@ -24,8 +24,10 @@ RESIDUALS = frozenset(["epsilonhat", "uhat", "ehat"])
 COEFFICIENTS = frozenset(["alpha", "beta", "gamma", "delta", "theta", "lambda", "pi", "a", "b", "c", "t", "w"])
 # Positive, with any subscript or accent.
 POSITIVE = frozenset(["sigma"])
+# Positive too, in a text that speaks of standard deviations and writes their squares.
+DEVIATIONS = frozenset(["s", "S"])
 # Defined through their squares, as in s^2 = ...
-SQUARED = frozenset(["s", "S", "sigma", "tau", "omega", "R"])
+SQUARED = frozenset(["s", "S", "sigma", "tau", "omega", "R", "chi"])
 # Never a matrix, unless the text says so.
 SCALARS = frozenset(["n", "N", "pi", "sigma", "oo"])
 COVARIANCE_MATRICES = frozenset(["V", "Sigma", "Omega"])

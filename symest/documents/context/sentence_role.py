@@ -15,7 +15,7 @@ _CUES: dict[Mood, str] = {
     r"|(?<!can )(?<!may )writ(?:e|ing)(?= §)|consider|take|choose|introduc\w+|substitut(?:e|ing)(?= §)"
     r"|set(?:ting)?(?= §)|call",
     "with": r"(?:where|with|having|here)(?=(?: [a-z-]+){0,4} ?,? §)|(?<!, )such that|subject to|satisf\w+|since"
-    r"|because|using(?= §)",
+    r"|because|(?:using|used?|uses|from|by)(?= §)|the facts? that(?= §)|(?:(?<=§\d )|(?<=§\d, ))as(?= §)",
     "so": r"then|thus|hence|therefore|so|(?<=, )such that|gives?|(?<!the )(?<!a )yields?"
     r"|follows(?! a)|becomes?|implies|⇒|shows"
     r"|we (?:now |can |finally )?(?:have|get|obtain|find|see|arrive|conclude|know)|not(?:e|ice)|recall|observe that"
@@ -62,7 +62,10 @@ _MOVES_ON = re.compile(r"\W*(?:in general|more generally|for (?:any|arbitrary|ge
 _ASKS = re.compile(r"\?|\b(?:find|compute|calculate|determine|evaluate|derive|show that|prove|verify|what|how)\b")
 _ARGUES = re.compile(r"\b(?:proof|prove|to see|indeed|follows|to show|deriv\w+|solution|answer|this example)\b")
 _TERMINOLOGY = re.compile(r"\b(?:(?:we|one) (?:will )?says?|said to|(?:is|are) (?:called|termed))\b")
-EXPLAINS_LAST = re.compile(r"\W*(?:here|where|in which|in this (?:formula|expression))\b")
+EXPLAINS_LAST = re.compile(
+    r"\W*(?:here|where|in which|in this (?:formula|expression)|we (?:have )?used"
+    r"|(?:this|the \w+ (?:step|line|equality|equation)) (?:uses|(?:follows|holds|is true|is) (?:because|since|from)))\b"
+)
 
 
 @dataclass(frozen=True)

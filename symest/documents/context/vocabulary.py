@@ -104,8 +104,10 @@ THEMES = {
         r"regular(?:ity)?|smooth(?:ness)?|leibniz|dominated convergence|under the integral|well[- ]behaved"
         r"|(?:inter|ex)?chang\w+ (?:of )?(?:the )?(?:order|deriv|differ|integr|expect)\w*|swap\w*"
     ),
+    "distribution function": _any(r"c\.?d\.?f\.?s?|distribution functions?|cumulative"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
     "entropy": _any(r"entrop(?:y|ies)|mutual information"),
+    "standard deviation": _any("standard (?:deviation|error)s?|sample variances?"),
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
 }
 RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")
@@ -120,13 +122,16 @@ RESTRICTIONS = [
 OTHERS_CONSTANT = re.compile(
     r"\b(?:the others|the rest|all others|everything else) (?:is|are) (?:constant|fixed|deterministic|non-?random)"
 )
+ONES = re.compile(r"\b(?:(?P<vector>vector|column)|matrix) of (?:all )?(?:ones|1'?s)\b")
+ORTHONORMAL_COLUMNS = _any("orthonormal columns|columns are orthonormal")
 MATRIX_QUALITIES = {
-    "symmetric": r"\bsymmetric(?! (?:about|around|distri|dens|func|random))",
+    "symmetric": r"\bsymmetric(?! (?:about|around|distri|dens|func|random))"
+    r"|\b(?:is|are|be) diagonal|\ban? diagonal matrix",
     "positive definite": r"positive[- ]definite",
     "positive semidefinite": r"positive[- ]semi-? ?definite|(?<!with )(?<!and )(?<!has )covariance matrix",
     "invertible": r"\binvertible",
     "idempotent": r"\bidempotent",
-    "orthogonal": r"\b(?:an orthogonal|orthogonal matrix)",
+    "orthogonal": r"\b(?:an orthogonal(?! proj| compl| basis)|orthogonal matri(?:x|ces)|is orthogonal(?! to| with))",
     "full column rank": r"full(?:[- ]column)?[- ]rank",
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import FunctionMeaning, Meaning, Premise, Property, Shape, StatedLaw
@@ -27,6 +28,7 @@ from symest.documents.trees import (
 )
 from symest.notation import Name, Node, family_of, law_call, name_of
 from symest.notation.statements.facts import OF_MATRICES
+from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import bare, core_of, items_of, joined, with_core
 
 if TYPE_CHECKING:
@@ -54,7 +56,7 @@ def shapes_in(
     for name in names.values():
         if name.spelling in transposed or (name.font == "bold" and name.letter not in ("E", "P")):
             shapes.promote(name.node)
-    for tree in qualified:
+    for tree in (*qualified, *_beside_identity_or_inverse(formulas)):
         shapes.promote(tree, True)
     shapes.infer([*_alike_by_facts(knowledge, qualified, laws), trees])
     return shapes
@@ -93,10 +95,47 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
     bold = (tree.kind, tree.text) == ("accent", "bold")
     if identity or bold or tree.kind == "matrix" or tree.is_group("norm", "angle") or is_transpose(tree):
         return True
+    if _adds_identity(tree) or _multiplies_inverses(tree):
+        return True
     parts = (
         tree.children[1:] if call and (call.primes or call.name.letter == "I" or moment_call(tree)) else tree.children
     )
     return any(shows_matrices(child, functions) for child in parts)
+
+
+def _beside_identity_or_inverse(formulas: Sequence[Node]) -> Iterator[Node]:
+    """The capitals that only an identity or an inverse shows to be matrices."""
+    for node in (node for tree in formulas for node in tree.walk()):
+        if (_adds_identity(node) or _multiplies_inverses(node)) and not any(map(is_transpose, node.walk())):
+            yield from (name.node for name in names_in(node) if _is_capital(name))
+
+
+def _adds_identity(tree: Node) -> bool:
+    """Whether the tree is like (I - H) or (A + kI). In S + I, the I may count the infected."""
+    if not tree.is_group("()", "[]") or len(items_of(tree.children[0], "add")) != 2:
+        return False
+    first, second = tree.children[0].children
+    factors = items_of(items_of(second, "negative")[0], "juxtaposed")
+    if first.is_name("I"):
+        return any(map(_is_capital, names_in(second)))
+    is_multiple = factors[-1].is_name("I") and (second.kind == "negative" or len(factors) > 1)
+    return is_multiple and any(map(_is_capital, names_in(first))) and not any(map(_is_capital, names_in(second)))
+
+
+def _multiplies_inverses(tree: Node) -> bool:
+    """Whether a product has the inverse of a capital beside that capital, or beside another inverse."""
+    if tree.kind != "juxtaposed":
+        return False
+    powers = [factor.children for factor in tree.children if factor.kind == "power"]
+    bases = [name_of(base) for base, exponent in powers if exponent.kind == "negative"]
+    inverted = [name for name in bases if name and _is_capital(name)]
+    cores = [name_of(factor.children[0] if factor.kind == "power" else factor) for factor in tree.children]
+    return len(inverted) > 1 or any(cores.count(name) > 1 for name in inverted)
+
+
+def _is_capital(name: Name) -> bool:
+    is_letter = len(name.letter) == 1 or name.letter in LETTER_NAMES
+    return is_letter and name.letter[0].isupper() and name.letter not in (*letters.SCALARS, "I")
 
 
 def scalar_names(trees: Sequence[Node]) -> Iterator[str]:

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from symest.documents.meaning.symbol_table import SymbolTable
 
 MAX_ASSIGNMENTS = 300
+# Texts differ on whether a gradient is a column or a row.
+_GRADIENT = "∇"
 
 
 class Axes(NamedTuple):
@@ -85,7 +87,7 @@ class _Options:
         self.nodes = [node for tree in symbols.formulas for node in tree.walk()]
         self.scalars = {*scalar_names(symbols.formulas), *letters.SCALARS}
         self.products = [factors for node in self.nodes if (factors := factors_of(node, symbols.functions))[1:]]
-        self.by_key: dict[str, tuple[Axes, ...]] = {}
+        self.by_key: dict[str, tuple[Axes, ...]] = {_GRADIENT: (COLUMN, ROW)}
 
     def key(self, node: Node) -> str | None:
         """What the axes of a name, a function's value or a part that is not understood are kept under."""
@@ -93,7 +95,7 @@ class _Options:
         if name := name_of(node):
             return _key_of(name)
         if call and self.symbols.functions(node) is True and not _is_standard(call):
-            return call.name.stem + "'" * call.primes + "()"
+            return _key_of(call.name) + "'" * call.primes + "()"
         return node.text if node.kind == "opaque" else None
 
     def of(self, node: Node, key: str) -> tuple[Axes, ...]:
@@ -105,7 +107,8 @@ class _Options:
         """The keys in the formulas, and in the functions that they call, that have another option left."""
         bodies = [body for tree in formulas for node in tree.walk() if (body := self.symbols.functions(node))]
         trees = [*formulas, *(body for body in bodies if isinstance(body, Node))]
-        keys = dict.fromkeys(self.key(node) for tree in trees for node in tree.walk())
+        nodes = (node for tree in trees for node in tree.walk())
+        keys = dict.fromkeys(_GRADIENT if node.kind == "derivative" else self.key(node) for node in nodes)
         return [key for key in keys if key and chosen.get(key, 0) + 1 < len(self.by_key.get(key, ()))]
 
     def _options(self, node: Node, key: str) -> tuple[Axes, ...]:
@@ -348,4 +351,6 @@ class AxesOfParts:
         found = [axes for child in node.children if (axes := self.of(child)) != SCALAR]
         if len(found) > 2 or (found[1:] and MATRIX in found):
             raise Unconformable(node)
+        if found == [COLUMN] and self.of(node.children[0]) == SCALAR:
+            return self.options.by_key[_GRADIENT][self.chosen.get(_GRADIENT, 0)]
         return MATRIX if found[1:] else found[0] if found else SCALAR

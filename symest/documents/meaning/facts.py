@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from sympy import And, Basic, Eq, Indexed, IndexedBase, Mul, Ne, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, Indexed, IndexedBase, Mul, Ne, S, Symbol, Tuple
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
 from symest.documents.context import letters
-from symest.documents.context.statements import Declared, Premise, Property, StatedLaw, Statement
+from symest.documents.context.statements import Declared, Premise, Property, StatedLaw, Statement, Theme
 from symest.documents.meaning import draws
 from symest.documents.meaning.scope import PLUS_OR_MINUS, DocumentScope
 from symest.documents.meaning.trace import Trace
@@ -26,6 +26,7 @@ from symest.documents.trees import (
     names_in,
     number,
     relation,
+    squared_name,
     subscript_letters,
     subscript_parts,
     subscripted,
@@ -61,7 +62,7 @@ def facts_of(scope: DocumentScope) -> tuple[list[Fact], list[Statement]]:
         facts += [Fact(condition, line=declared.line) for condition in implied if free_names(condition) <= in_sight]
     for law in scope.knowledge.every(StatedLaw):
         facts += [replace(fact, line=law.line) for fact in _in_support(law, scope.supports.get(law, []), scope)]
-    facts += [*_by_convention(scope), *(scope.entries.facts() if scope.entries else ())]
+    facts += [*_by_convention(scope), *_within_sums(scope), *(scope.entries.facts() if scope.entries else ())]
     return list(dict.fromkeys(fact for fact in facts if fact.statement is not S.true)), unused
 
 
@@ -69,10 +70,11 @@ def _by_convention(scope: DocumentScope) -> Iterator[Fact]:
     """That a standard deviation and the size of a sample are positive, and what ± stands for."""
     symbols = scope.symbols
     has_events = any(node.kind == "relation" and {"<", ">"} & {*node.text} for node in _nodes(symbols.trees))
+    squared = {squared_name(node) for tree in symbols.formulas for node in tree.walk()}
+    spreads = squared if symbols.knowledge.get(Theme, "standard deviation") else set()
     for name in symbols.names.values():
-        positive = (
-            name.letter in letters.POSITIVE and len(subscript_letters(name)) < 2
-        ) or name.spelling == letters.SIZE
+        is_deviation = name.letter in letters.POSITIVE or (name.letter in letters.DEVIATIONS and name in spreads)
+        positive = (is_deviation and len(subscript_letters(name)) < 2) or name.spelling == letters.SIZE
         if not positive or symbols.meaning(name) or name.spelling in scope.shapes:
             continue
         if symbols.is_random(name):
@@ -88,6 +90,30 @@ def _by_convention(scope: DocumentScope) -> Iterator[Fact]:
 
 def _nodes(trees: Iterable[Node]) -> Iterator[Node]:
     return (node for tree in trees for node in tree.walk())
+
+
+def _within_sums(scope: DocumentScope) -> Iterator[Fact]:
+    """That the x_k of a derivative is one of the terms which a sum under it runs over."""
+    sums = [node for tree in scope.symbols.formulas for node in tree.walk() if node.kind == "operator"]
+    for variable in filter(is_term, scope.symbols.variables):
+        for axis, index in enumerate(subscript_parts(variable)):
+            ranges = (_limits(total, variable, axis, scope) for total in sums if index.kind == "name")
+            if limits := next(filter(None, ranges), None):
+                yield from (Fact(Symbol(index.text) >= limits[0]), Fact(Symbol(index.text) <= limits[1]))
+
+
+def _limits(total: Node, variable: Name, axis: int, scope: DocumentScope) -> tuple[Expr, Expr] | None:
+    """The limits of a sum, if it runs over this subscript of the sequence that `variable` is a term of."""
+    lower, upper, body = total.children
+    index, low = lower.children if lower.text == "=" else (lower, number("1"))
+    terms = (subscript_parts(name) for name in names_in(body) if name.stem == variable.stem)
+    if not any(parts[axis : axis + 1] == (index,) for parts in terms):
+        return None
+    high = scope.symbols.size(variable.stem) if upper.kind == "empty" else upper
+    try:
+        return scope.builder().position(low), scope.builder().position(high)
+    except SymestError:
+        return None
 
 
 def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:

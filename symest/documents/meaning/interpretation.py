@@ -130,6 +130,8 @@ class Interpretation:
 def _comparable(*sides: Basic) -> Sequence[Basic]:
     """The sides with one shape. The estimate of several parameters is a list, and their information a matrix."""
     joint = any(isinstance(side, Estimation | OverSymbol) and isinstance(side.args[1], Tuple) for side in sides)
+    if any(is_matrix(side) and side.cols == 1 for side in sides):
+        sides = tuple(matrices.written_out([e] for e in side) if isinstance(side, Tuple) else side for side in sides)
     lists = [isinstance(side, Tuple) for side in sides]
     if any(lists) and not all(lists) and not joint:
         raise InvalidQuestion("a list cannot be compared with a single value")

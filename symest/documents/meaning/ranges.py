@@ -216,6 +216,7 @@ def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> t
     if node.kind != "operator":
         return None
     free = [text for text in free_index_letters(node.children[2]) if text not in scope.bound_names]
+    free = free or free_index_letters(node.children[2])  # within a formula for the i-th term, a sum may use i again
     if index is None and len(free) == 1:
         return Symbol(free[0]), S.One, scope.size_near(node.children[2], Symbol(free[0]))
     subscripts = {text for name in names_in(node.children[2]) for text in subscript_letters(name)}

@@ -246,6 +246,8 @@ class DocumentScope(Scope):
             return as_matrix(self._terms(meaning.name))
         with build.binding({index: Symbol(index) for index in index_letters(meaning.name)}):
             value = build(meaning.body)
+        if isinstance(value, Tuple) and meaning.name.spelling in self.shapes:
+            return matrices.written_out([entry] for entry in value)
         if not isinstance(value, Expr) and not is_matrix(value):
             raise mistake(meaning.body, "a single value is needed here")
         return value

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Symbol
 
 from symest.algebra.matrices import build as matrices
+from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.sums import matrix_sum, vector_at
 from symest.documents.meaning import draws
 from symest.documents.meaning.opaque import Misfit
@@ -69,7 +70,8 @@ def _rows(name: Name, shape: tuple[str, str], scope: DocumentScope, build: Build
     whole = scope.shapes.get(capital.spelling) if capital else None
     if capital and whole and whole[1] == length != whole[0] and scope.dimension(whole[0]) == size:
         scope.suspect(name, f"is taken for a row of {capital.spelling}")
-        return build.expr(capital.node)
+        if is_matrix(rows := build.expr(capital.node)):
+            return rows
     label = f"{name.stem} " if name.stem in scope.symbols.names else name.stem
     term = general_term(name)
     if scope.symbols.law(term):

@@ -89,6 +89,14 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         re.compile(r"(?<![\w.^_])(1|\d\.\d+)[eE]([-+]?\d+)(?![\w.])"),
         lambda n: rf"({n[1]} \times 10^{{{int(n[2][:9])}}})",
     ),
+    (
+        re.compile(r"(?<![\d.])(\d{1,9})\.(\d{0,9})\\(?:overline|bar)\s*\{(\d{1,9})\}"),
+        lambda n: _recurring(*n.groups()),
+    ),
+    (
+        re.compile(r"(?<=\.\d\d)(\d*)\s*(?:\\[lc]?dots|\.\.\.)(?=\s*(?:$|[.,=]|\\\\|\\approx))"),
+        lambda digits: digits[1],
+    ),
     (re.compile("=="), "="),
     (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
     (
@@ -114,6 +122,12 @@ def undecorated(text: Located) -> Located:
     ):
         text = _rewrapped(text, pattern, before, after)
     return text
+
+
+def _recurring(whole: str, places: str, period: str) -> str:
+    """The fraction that a decimal is whose last digits repeat."""
+    numerator = int(whole + places + period) - int(whole + places)
+    return rf"\frac{{{numerator}}}{{{'9' * len(period)}{'0' * len(places)}}}"
 
 
 def gives_value(typed: str) -> bool:

@@ -30,6 +30,9 @@ _BOLD_OPERATOR = re.compile(
 _COUNTED_ABOVE = re.compile(
     r"(\\[A-Za-z]+|[A-Za-z])\}*(?:_\{[^{}]*\}|_\w)?\s*\^\s*\{\s*(?:\\left)?[(\[]\s*(?:[0-9i-nr-tLT]|\\ell)\s*(?:\\right)?[)\]]\s*\}"
 )
+_SUBSCRIPTED = r"(\\[A-Za-z]+|[A-Za-z])\}*(?:\^\{?[^_{}\s]{1,6}\}?|')?_\{\s*"
+_LABELLED = re.compile(_SUBSCRIPTED + r"[01]\s*,?\s*[i-nt]{1,2}\s*\}")
+_TWO_INDICES = re.compile(_SUBSCRIPTED + r"[jkpKm]\s*,?\s*[int]\s*\}")
 _UPRIGHT = re.compile(r"\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]*\}|\\[A-Za-z]+")
 _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
 
@@ -40,6 +43,7 @@ class Habits:
 
     The text writes each of the `ambiguous_letters` in two typefaces or more. The `bold_operators` are those of
     E and P that are bold only before a bracket. The `iterated` letters are numbered from above, as in x^{(t)}.
+    Each of the `families` names several sequences, as in x_{1i} and x_{2i}. The `arrays` are also written x_{ki}.
     """
 
     words: frozenset[str]
@@ -48,7 +52,9 @@ class Habits:
     bold_operators: frozenset[str]
     sigma_sums: bool
     small_t_transposes: bool
-    iterated: frozenset[str] = frozenset()
+    iterated: frozenset[str]
+    families: frozenset[str]
+    arrays: frozenset[str]
 
 
 def habits_of(formulas: Sequence[str]) -> Habits:
@@ -62,8 +68,13 @@ def habits_of(formulas: Sequence[str]) -> Habits:
         frozenset({m[1] for m in bold if m[2]} - {m[1] for m in bold if not m[2]}),
         any(map(_SIGMA_OF_TERMS.search, formulas)) and all(match["operand"] for match in sigmas),
         any(map(_SMALL_T.search, formulas)),
-        frozenset(match[1].lstrip("\\") for text in formulas for match in _COUNTED_ABOVE.finditer(text)),
+        *(_letters_matching(pattern, formulas) for pattern in (_COUNTED_ABOVE, _LABELLED, _TWO_INDICES)),
     )
+
+
+def _letters_matching(pattern: re.Pattern[str], formulas: Sequence[str]) -> frozenset[str]:
+    written = (match[1] for text in formulas for match in pattern.finditer(text))
+    return frozenset(letter.lstrip("\\").replace("varepsilon", "epsilon") for letter in written)
 
 
 def _letters_in_several_typefaces(formulas: Iterable[str]) -> frozenset[str]:

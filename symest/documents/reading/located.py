@@ -136,6 +136,11 @@ class Sources:
         start = self._starts[number]
         return self._sources[number].text[max(0, first - start) : stop - start]
 
+    def between(self, first: int, stop: int) -> str:
+        """All the text from one origin up to another, through as many cells as lie between."""
+        placed = zip(self._starts, self._sources, strict=True)
+        return "".join(source.text[max(0, first - start) : max(0, stop - start)] for start, source in placed)
+
     def span(self, text: Located) -> Place:
         """As much of `text` as stands on its first line."""
         first = min(text.origins)

@@ -115,7 +115,7 @@ def _as_row(at: ChainContext, equation: WrittenStep) -> StepResult | None:
         isinstance(entry, FunctionMeaning) or names_in(head)[0].letter not in at.solving.letters(at.knowledge)
     ):
         return None
-    if at.checker(ignoring=_is_provisional).is_proved(equation):
+    if at.checker(ignoring=_is_provisional).is_proved(equation) and (entry is None or at.knowledge.meaning(entry.name)):
         return None
     result = at.solving.rule(at.chain, equation, at.background, at.role)
     if result is None:

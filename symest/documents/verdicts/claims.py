@@ -7,13 +7,14 @@ from symest.documents.context import declarations, letters
 from symest.documents.context.sentence_role import cites
 from symest.documents.context.statements import Formula, FunctionMeaning, Meaning, Unread
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import called, has_moment, is_zero, key_of, names_in
+from symest.documents.trees import called, has_moment, is_in_words, is_zero, key_of, names_in
 from symest.documents.verdicts import naming
 from symest.documents.verdicts.chain import ChainChecker, with_one_hypothesis
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.form import cautions
 from symest.documents.verdicts.run import has_slope, step_at
 from symest.documents.verdicts.step_result import StepResult
+from symest.documents.verdicts.values_put_in import values_put_in
 from symest.notation import Node
 
 _MAY_BE_CONDITION = "this is not an identity, and may be a condition rather than a claim"
@@ -31,6 +32,8 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
             results[position] = result
         elif step.relation == "=" and result.verdict == "undecided" and (spelt := naming.spelt_out(at, step, result)):
             results[position] = spelt
+        elif result.verdict == "undecided" and (filled := values_put_in(at, step)):
+            results[position] = filled
         elif position == len(at.chain.relations) - 1 and (position > 0 or resumes):
             results[position] = _closing(at, step, result) or chain.final_result(position)
         elif position == first and not resumes:
@@ -62,6 +65,8 @@ def _closing(at: ChainContext, step: WrittenStep, result: StepResult) -> StepRes
         return _open(result) if unsure or declarations.is_simple(step.right) else None
     if named := naming.name_for_value(at, step, result):
         return named
+    if is_in_words(step.right) and step.right not in (node for tree in at.chain.trees[:-1] for node in tree.walk()):
+        return StepResult("assumed", "it says in words what the value is")
     return _equated(at, step, result)
 
 

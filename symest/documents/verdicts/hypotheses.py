@@ -7,6 +7,7 @@ from symest.documents.trees import (
     called,
     free_index_letters,
     has_moment,
+    is_in_words,
     is_mean,
     is_zero,
     key_of,
@@ -22,6 +23,7 @@ from symest.notation.syntax.tree import bare
 
 # So many numbers in a side make it a calculation from a table or a density, and no mere value.
 MIN_WORKING = 3
+_GIVES_REASON = r"since|because|\bus(?:ing|e[sd]?)\b|\b(?:from|by|as) §|facts? that"
 _HAS_MOMENTS = r"\b(?:has|have|with) (?:\w+ ){0,2}(?:mean|variance|expectation)"
 
 
@@ -60,7 +62,8 @@ def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     to_solve = _is_to_solve(at, step)
     if at.concludes:
         return None
-    if step.left.kind == "opaque" and at.lone and role.mood != "so":
+    is_new = is_in_words(step.left) and not position and not at.knowledge.get(Premise, (step.left, ()))
+    if is_new or (step.left.kind == "opaque" and at.lone and role.mood != "so"):
         return _learn(at, step, "it says what the left side means")
     if not (call or laid_down or to_solve) or not any(map(names_in, step.sides)):
         return None
@@ -76,7 +79,8 @@ def _unproved(
         return _learn(at, step, "it states a hypothesis" if short else "it puts in a law that no formula has given")
     if _is_to_solve(at, step):
         return at.suppose(step)
-    if laid_down and (role.supposes or not (fixed or at.says("since|because|using"))):
+    is_reason = at.says(_GIVES_REASON) and not any(map(declarations.is_simple, step.sides))
+    if laid_down and (role.supposes or not (fixed or is_reason)):
         return _learn(at, step, "it states a hypothesis")
     return None
 

@@ -173,14 +173,8 @@ def needs_entries(step: WrittenStep, widest: Interpretation | None) -> bool:
         return any(map(shows_matrices, step.sides))
     if not widest.symbols.reading.matrices:
         return True
-    if not widest.scope.shapes:
-        return any(_opens_with_identity(node) for side in step.sides for node in side.walk())
-    trace = widest.trace(step)
-    return bool(trace.opaque or trace.unknown)
-
-
-def _opens_with_identity(node: Node) -> bool:
-    return node.kind == "group" and node.children[0].kind == "add" and node.children[0].children[0].is_name("I")
+    trace, symbols = widest.trace(step), widest.symbols
+    return bool(trace.opaque or trace.unknown) and any(shows_matrices(t, symbols.functions) for t in symbols.formulas)
 
 
 def _may_last(premise: Premise) -> bool:

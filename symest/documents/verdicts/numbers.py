@@ -6,13 +6,15 @@ from typing import Literal
 from sympy import Expr, Rational, S
 
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import names_in
+from symest.documents.trees import called, moment_call, names_in, number, subscripted
 from symest.notation import Node
-from symest.notation.syntax.tree import bare
+from symest.notation.syntax.tree import bare, items_of
 from symest.proof.rounding import Number
 
 # How far off a value may be that comes from a printed table, and one that is only said to be near.
 TABLE_ERROR, APPROXIMATION_ERROR = Rational(1, 100), Rational(1, 8)
+
+_OPERATIONS = ("add", "negative", "plusminus", "over", "fraction", "root", "power", "list")
 
 Agreement = Literal["rounded", "close", "apart"]
 
@@ -70,6 +72,61 @@ def differing_numbers(step: WrittenStep) -> WrittenStep | None:
     calculates = any(not shown_number(side) for side in (left, right))
     has_words = any(node.kind in ("opaque", "dots") for side in (left, right) for node in side.walk())
     return WrittenStep(left, right, step.relation) if calculates and not has_words else None
+
+
+def operands_of(node: Node, like: Node | None = None) -> tuple[Node, ...]:
+    """What an arithmetical operation or a known function works on. Nothing unless it is the same one as in `like`."""
+    node = bare(node)
+    if like is not None:
+        own, other = operands_of(node), operands_of(like)
+        return own if len(own) == len(other) and _operation(node) == _operation(bare(like)) else ()
+    if _operation(node) == "product":
+        parts = [(part,) if _operation(part) != "product" else operands_of(part) for part in node.children]
+        return tuple(factor for part in parts for factor in part)
+    if node.kind == "call":
+        return node.children[1:] if names_in(node) == names_in(node.children[1]) and not moment_call(node) else ()
+    return node.children if node.kind in _OPERATIONS else ()
+
+
+def _operation(node: Node) -> object:
+    call = called(node)
+    if call and bare(call.arguments[0]).kind == "add" and call.name in names_in(node.children[1]):
+        return "product"  # as in p(1 - p)
+    return call.name if call else "product" if node.kind == "juxtaposed" else node.kind
+
+
+def parts_compared(step: WrittenStep) -> list[WrittenStep]:
+    """The steps between parts that make up a step: the ends of an interval, entries, or terms that are rounded."""
+    left, right = map(bare, step.sides)
+    if step.relation not in ("=", "approx"):
+        return []
+    if pairs := _ends(left, right) or _ends(right, left):
+        return [WrittenStep(*pair, step.relation) for pair in pairs]
+    if not decimals_in(right):
+        return []
+    pairs = list(zip(operands_of(left, like=right), operands_of(right), strict=False)) or _entries(left, right)
+    return [WrittenStep(*pair, step.relation) for pair in pairs if pair[0] != pair[1]]
+
+
+def _ends(centred: Node, interval: Node) -> list[tuple[Node, Node]]:
+    """a - b and a + b, each with its end of an interval."""
+    if centred.kind != "add" or centred.children[-1].kind != "plusminus" or len(items_of(interval)) != 2:
+        return []
+    *centre, margin = centred.children
+    ends = (Node("negative", margin.children), margin.children[0])
+    return [(centred.with_children(*centre, end), given) for end, given in zip(ends, interval.children, strict=True)]
+
+
+def _entries(left: Node, right: Node) -> list[tuple[Node, Node]]:
+    """Each entry of a matrix that is written out, with that entry of `left`."""
+    if right.kind != "matrix":
+        return []
+    whole = Node("group", (left,), "()")
+    return [
+        (subscripted(whole, Node("list", (number(str(r)), number(str(c))))), cell)
+        for r, row in enumerate(right.children, 1)
+        for c, cell in enumerate(row.children, 1)
+    ]
 
 
 def may_be_rounded(step: WrittenStep) -> bool:

@@ -133,7 +133,7 @@ def _without_slashed_derivatives(row: Row) -> Row:
     """∂f/∂x is the fraction."""
     for k in range(1, len(row) - 2):
         if row[k].text == "/" and row[k].kind == "join" and row[k + 1].is_name("partial"):
-            start = max((j for j in range(k) if row[j].is_name("partial")), default=None)
+            start = max((j for j in range(k) if core_of(row[j]).is_name("partial")), default=None)
             if start is not None and all(
                 item.kind not in ("join", "plus", "sign", "evaluation") for item in row[start:k]
             ):
@@ -230,6 +230,8 @@ def _derivative(item: Node) -> Node | None:
         return None
     top, bottom = (list(items_of(part, "juxtaposed")) for part in item.children)
     mark = core_of(top[0])
+    if top[0].is_name("partial") and len(bottom) == 1 and name_of(bottom[0]):
+        bottom = [mark, *bottom]  # the sign is often left out below
     if not mark.is_name("d", "partial") or len(bottom) % 2 or any(part != mark for part in bottom[::2]):
         return None
     order = top[0].children[1].text if top[0].kind == "power" else "1" if top[0] == mark else ""
