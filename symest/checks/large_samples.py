@@ -72,6 +72,8 @@ def in_probability(case: ClaimedValue) -> Finding:
 
     def quartiles(size: int, rows: int, at: Point) -> Array:
         values = np.broadcast_to(value(statistic, _simulated(statistic, n, size, rows, at)), rows)
+        if np.isnan(values).all():
+            raise UnsuitableInstance("the statistic has no value")
         return np.nanquantile(values, [0.25, 0.5, 0.75])
 
     def summary(size: int, rows: int, at: Point) -> tuple[Array, Array]:

@@ -47,7 +47,7 @@ from symest.model.quantities.decisions import Sup
 from symest.model.specialise import specialise
 from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Step, equations
+from symest.results.steps import OfOtherData, Step, equations
 from symest.results.table import Table
 
 MAX_WRITTEN = 12
@@ -180,7 +180,7 @@ def _within(outer: Quantity, part: Result, domain: Domain) -> Result:
     if isinstance(outer, SamplingQuantity):
         if any(map(is_random, part.conditions)):
             raise Undecided("the estimator has its formula only for some samples, so its moments do not follow from it")
-        part = replace(part, generic=())
+        part = replace(part, generic=(), notes=tuple(note for note in part.notes if not isinstance(note, OfOtherData)))
     if not isinstance(outer, OverSymbol | AsymptoticVar):
         return part
     bound, conditions = unfold(outer).unknowns(), []

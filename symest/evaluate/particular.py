@@ -1,5 +1,6 @@
 """A result at particular values and data: the general formula with them put in, or else solved for them directly."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -412,4 +413,4 @@ def _plainly(condition: Boolean) -> str:
     condition = readable_indices(substitute(condition, {EVERY: POSITION}))
     if isinstance(condition, Whole):
         return f"the condition that {condition.args[0]} is a whole number"
-    return f"the condition {condition}"
+    return "the condition " + re.sub(r"\[(\w+)\]", r"_\1", str(condition))

@@ -143,8 +143,8 @@ class _Matching:
         value = in_draws(question.quantity.target)
 
         def explain() -> Iterator[Step]:
-            for name, value in self.tied.items():
-                yield Remark(say("The parameters are tied by {} = {}.", name, value))
+            for name, formula in self.tied.items():
+                yield Remark(say("The parameters are tied by {} = {}.", name, formula))
             for result, population, statistic in self.equations:
                 yield from result.explain()
                 yield Equation(population, statistic, "matching it to the sample's moment", role="supposition")

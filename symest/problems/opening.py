@@ -15,6 +15,7 @@ from symest.model.families import ChiSquared, Cumulants, FisherF, JointDensity, 
 from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, UnlistedPopulation, Weighted
+from symest.model.priors import Flat, Jeffreys, Proportional
 from symest.model.variables import Variable, names_within
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.results.problem import Problem, Request
@@ -56,8 +57,19 @@ def setting(problem: Problem) -> tuple[Step, ...]:
         Equation(name.at(), name.body if name.shape else with_first_indices(name.body), role="definition")
         for name in problem.definitions
     ]
-    steps += [Remark(say("The prior for {} is {}.", *prior.args)) for prior in problem.priors]
+    steps += [Remark(_prior_in_words(*prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
+
+
+def _prior_in_words(name: Basic, law: Basic) -> Words:
+    if isinstance(law, Proportional):
+        low, high = law.support()
+        ends = [bound for bound, end in ((name > low, low), (name < high, high)) if not end.is_infinite]
+        where = say(", for {}", And(*ends)) if ends else ""
+        return say("The prior density of {} is proportional to {}{}.", name, law.density(name), where)
+    if isinstance(law, Jeffreys):
+        return say("We take Jeffreys' prior for {}.", name)
+    return say("The prior for {} is {}.", name, "flat" if isinstance(law, Flat) else law)
 
 
 def _independence(problem: Problem) -> Iterator[Step]:

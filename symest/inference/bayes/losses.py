@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, Dummy, Expr, Function, Mul, Ne, S, Symbol, Tuple, expand, log
+from sympy import Add, Dummy, Expr, Function, Integral, Mul, Ne, S, Symbol, Tuple, expand, log
 
-from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.expr.binders import bind, free_names, mentions, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.ring import Ring
@@ -17,10 +17,12 @@ from symest.inference.bayes.averages import mean, quantile, under_the_posterior
 from symest.inference.bayes.summaries import from_own_samples
 from symest.inference.bayes.update import FactoredLaw, Update
 from symest.model.definedness import defined_where
+from symest.model.families import Family
 from symest.model.quantities import Bayes, Expectation, components, is_random
 from symest.model.variables import Variable
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.steps import Equation, Remark, Step, equations, listing, say
+from symest.results.unevaluated import Factors
 from symest.sampling.optimise.suprema import only_minimum
 
 
@@ -196,9 +198,20 @@ def bayes_risk(question: Question) -> Result:
 
     def explain() -> Iterator[Step]:
         yield from rule.explain()
-        yield Remark(
-            say("Its risk, the mean loss over the data at a fixed {}, is {}.", listing(prior.names), risk.value)
-        )
-        yield Equation(question.written, average.value, "the mean of that risk under the prior")
+        yield Remark(say("Its risk is the mean loss over the data, at a fixed {}.", listing(prior.names)))
+        function = Function("R")(*prior.names)
+        mean_loss = Expectation(substitute(loss, {d: rule.value}))
+        lines = [(mean_loss, "the mean loss"), (risk.value, "from the law of the data")]
+        yield from (replace(line, role="supposition") for line in equations(function, *lines))
+        yield from (replace(line, role="supposition") for line in equations(question.written, *over_the_prior()))
+
+    def over_the_prior() -> Iterator[tuple[Expr, str]]:
+        (name, law), *others = prior.laws.items()
+        if not others and isinstance(law, Family) and not law.discrete:
+            integrand = Factors(inside.refine(risk.value), law.density(name))
+            yield bind(Integral, integrand, (name, *law.support())), "the risk, averaged over the prior"
+            yield average.value, "working out the integral"
+        else:
+            yield average.value, "the risk, averaged over the prior"
 
     return Result(average.value, (*rule.conditions, *needed, *average.conditions), explain)

@@ -136,9 +136,9 @@ class JointPrior:
                 root = Domain([*self.fixed, *self.inside]).refine(sqrt(part))
                 what = "The determinant of the information" if isinstance(key, Tuple) else "The Fisher information"
                 text = "{} about {} is {}. Jeffreys' prior is proportional to its square root, so to {}."
-                yield Remark(say(text, what, listing(components(key)), whole, root))
+                yield Remark(say(text, what, listing(components(key)), whole, root), again="")
             elif isinstance(law, Flat):
-                yield Remark(say("The prior density of {} is constant.", key))
+                yield Remark(say("The prior density of {} is constant.", key), again="")
 
 
 def tightest(name: Symbol, lows: list[Expr], highs: list[Expr], domain: Domain) -> Span:

@@ -27,7 +27,7 @@ from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context, Fact
 from symest.model.quantities import MLE, components, is_random
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step, Text
+from symest.results.steps import Equation, Step, Tabulation, Text
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,10 @@ def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step
         # The argument has just named this value, so its line is the conclusion.
         reason, steps = last.reason, steps[:-1]
     yield from steps
+    # A line or a row of a table has already given each of these estimates.
+    is_one_of_several = fit.is_one_formula and set(components(quantity.target)) < record.names
+    if plain and (isinstance(last, Tabulation) or is_one_of_several):
+        return
     yield Equation(question.written, value, reason, role="supposition" if record.is_observed else "claim")
 
 

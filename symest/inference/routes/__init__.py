@@ -1,6 +1,6 @@
 """The textbook's route to an estimator, a sufficient statistic or a posterior. See `sampling.routes`."""
 
-from symest.inference.routes.information import by_the_second_derivative
+from symest.inference.routes.information import by_the_second_derivative, by_the_second_derivatives
 from symest.inference.routes.likelihood import factorisation, monotone_in_a_whole_number
 from symest.inference.routes.posteriors import by_kernels, posterior_mean
 from symest.inference.routes.regression import in_a_normal_regression, variance_of_the_residual_squares
@@ -9,6 +9,7 @@ from symest.sampling.routes import Route
 ROUTES: tuple[Route, ...] = (
     factorisation,
     by_the_second_derivative,
+    by_the_second_derivatives,
     in_a_normal_regression,
     variance_of_the_residual_squares,
     monotone_in_a_whole_number,

@@ -1,20 +1,24 @@
-"""The Fisher information in one parameter, from the second derivative of the log-likelihood."""
+"""The Fisher information, from the second derivatives of the log-likelihood."""
 
-from sympy import Derivative, Expr, Function
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+from sympy import Abs, Basic, Derivative, Expr, Function, Mul, Sum, Symbol, factor_terms
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import bind, outermost, rewrite, substitute
 from symest.algebra.present.tidy import length
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.likelihood.model.terms import spread
+from symest.inference.likelihood.model.terms import joined
 from symest.model.context import Context
-from symest.model.quantities import Expectation, Fisher, is_random
-from symest.results.steps import Equation, Remark, equations, listing, say
+from symest.model.quantities import Expectation, Fisher, components, is_random
+from symest.results.steps import Equation, Remark, Text, equations, listing, say
 from symest.results.unevaluated import Factors
 from symest.sampling.routes import Goal, Working
 
 MAX_LENGTH = 90
 MAX_STATISTICS = 3
+MAX_PARAMETERS = 4
 
 
 def by_the_second_derivative(goal: Goal) -> Working | None:
@@ -25,8 +29,9 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
     record = LikelihoodRecord(quantity, Context(goal.question.context.facts))
     if record.support or not isinstance(value, Expr):
         return None
-    score = spread(differentiate(record.log, name))
-    second = spread(differentiate(score, name))
+    log = _collected(record)
+    score = _derivative(log, name)
+    second = _derivative(score, name)
     statistics = sorted(set(_statistics(second)), key=str)
     if length(second) > MAX_LENGTH or len(statistics) > MAX_STATISTICS:
         return None
@@ -37,7 +42,7 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
     known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")
     mean = Expectation(-second) if statistics else -second
     return [
-        Equation(ell, record.log, "the log-likelihood", role="definition"),
+        Equation(ell, log, "the log-likelihood", role="definition"),
         Equation(Derivative(ell, name), score, "the score"),
         Equation(Derivative(ell, (name, 2)), second, "differentiating again"),
         Remark(
@@ -53,6 +58,54 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
             (value, say("since {}", known) if statistics else ""),
         ),
     ]
+
+
+def by_the_second_derivatives(goal: Goal) -> Working | None:
+    """The information matrix: the scores, then the mean of minus each second derivative."""
+    quantity, value = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Fisher) or not set(names := components(quantity.target)) <= quantity.unknowns():
+        return None
+    record = LikelihoodRecord(quantity, Context(goal.question.context.facts))
+    if record.support or not 1 < len(names) <= MAX_PARAMETERS or record.totals or record.log.has(Abs):
+        return None
+    ell, log = record.function(), record.log
+    scores = {name: _derivative(log, name) for name in names}
+    steps: Working = [Equation(ell, log, "the log-likelihood", role="definition")]
+    steps += [Equation(Derivative(ell, name), score, say("the score for {}", name)) for name, score in scores.items()]
+    steps.append(
+        Remark("The support is free of the parameters, so each entry is the mean of minus a second derivative.")
+    )
+    for (j, first), (k, second) in combinations_with_replacement(enumerate(names), 2):
+        entry = -_derivative(scores[first], second)
+        means = {each: goal.question.ask(Expectation(each)).value for each in sorted(set(_statistics(entry)), key=str)}
+        if length(entry) > MAX_LENGTH or not goal.agrees(substitute(entry, means), value[j, k]):
+            return None
+        known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")
+        lines: list[tuple[Expr, Text]] = [(Expectation(entry), "differentiating again")] if means else []
+        lines.append((value[j, k], say("since {}", known) if means else "which is not random"))
+        steps += [replace(line, role="supposition") for line in equations(Symbol(f"I_{j + 1}{k + 1}"), *lines)]
+    return [*steps, Equation(goal.question.written, value, "these are its entries")]
+
+
+def _collected(record: LikelihoodRecord) -> Expr:
+    return min(record.log, joined(record.terms), key=length)
+
+
+def _derivative(expr: Expr, name: Symbol) -> Expr:
+    """The derivative, term by term, with the constant factors of each sum brought outside it."""
+
+    def pulled_out(node: Basic) -> Basic:
+        if not isinstance(node, Sum) or len(node.args) > 2:
+            return node
+        body, limits = outermost(node)
+        outside, inside = factor_terms(body).as_independent(limits[0], as_Add=False)
+        # A deviation is written as the draw less its mean.
+        for factor in Mul.make_args(inside):
+            if factor.is_Add and any(is_random(term) and term.could_extract_minus_sign() for term in factor.args):
+                outside, inside = -outside, inside / factor * (-factor)
+        return outside * (limits[2] - limits[1] + 1 if inside == 1 else bind(Sum, inside, limits))
+
+    return rewrite(differentiate(expr, name), pulled_out)
 
 
 def _statistics(expr: Expr) -> list[Expr]:

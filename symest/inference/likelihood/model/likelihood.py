@@ -25,7 +25,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, mentions, rewrite, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, mentions, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
 from symest.algebra.expr.data_sums import by_row, settled
 from symest.algebra.expr.values import Listed, Values
@@ -40,10 +40,14 @@ from symest.inference.likelihood.model.terms import Terms, expand_logs, joined, 
 from symest.model.context import Context
 from symest.model.dependence import connected
 from symest.model.families import Density, Mass
+from symest.model.populations import Weighted
 from symest.model.quantities import Estimation, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in, with_ancestors
+from symest.model.variables import POSITION, Definition, Variable, label_of, names_within, variables_in, with_ancestors
 from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.unevaluated import Factors, Raised
+
+MAX_NAMED_COUNTS = 8
 
 
 def contributions_of(samples: tuple[Variable | Definition, ...], domain: Domain) -> tuple[Contribution, ...]:
@@ -251,11 +255,30 @@ class LikelihoodRecord:
             yield Equation(self.function("L"), self.product, self.why_a_product, role="definition")
             yield Equation(name, min(self.log, joined(self.terms), key=length), "taking logarithms", role="definition")
             return
+        if counts := self._named_counts():
+            yield from (Equation(count, count.body, "a count", role="definition") for count, _ in counts)
+            product = Factors(*(Raised(chance, count) for count, chance in counts))
+            yield Equation(self.function("L"), product, self.why_a_product, role="definition")
+            yield Equation(name, self.log, "taking logarithms", role="definition")
+            return
         yield Equation(name, self.written, self.why_a_product, role="definition")
         if self.log != self.written:
             yield Equation(None, self.log, "adding up term by term")
         if length(collected := joined(self.terms)) < length(self.log):
             yield Equation(None, collected, "collecting terms")
+
+    def _named_counts(self) -> list[tuple[Definition, Expr]]:
+        """For one sample from a short table of whole numbers: a name for the count of each, with its probability."""
+        sample, *others = self.contributions
+        law = sample.law
+        if others or not isinstance(law, Weighted) or not (sample.independent and sample.size and sample.counts()):
+            return []
+        if len(law.values) > MAX_NAMED_COUNTS or not all(value.is_Integer and value >= 0 for value in law.values):
+            return []
+        taken = {name.name for name in names_within(Tuple(*self.samples))}
+        stem = fresh_name("NCK", {name.partition("_")[0] for name in taken})
+        pairs = zip(law.values, sample.counts(), strict=True)
+        return [(Definition(f"{stem}_{value}", count), law.density(value)) for value, count in pairs]
 
     @cached_property
     def _expanded(self) -> tuple[Expr, list[tuple[Contribution, Boolean]]]:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Add, Basic, Expr, Mul, Pow, Rational, S, Sum
+from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, Rational, S, Sum
 
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
 from symest.render.formula.boxes import (
     TIMES,
@@ -43,11 +44,18 @@ def _add(node: Add) -> Box:
     parts = [term.as_coeff_Mul(rational=True) for term in node.args]
     common = max(number.q for number, _ in parts)
     is_typed = any(_is_decimal(number) for number, _ in parts)
-    is_plain = all(rest.is_Atom or isinstance(rest, Sum) for _, rest in parts) and any(r.is_Atom for _, r in parts)
+    statistics = [rest for _, rest in parts if not rest.is_Atom]
+    is_plain = all(isinstance(rest, Sum | Reduction | Max | Min) for rest in statistics) and not _are_means(parts)
     if common > 1 and not is_typed and is_plain and all(_divides(number.q, common) for number, _ in parts):
         top = Add(*(number * common * rest for number, rest in parts))
         return Fraction(box_of(top), box_of(common))
     return added(map(box_of, ordered_terms(node.args)))
+
+
+def _are_means(parts: list[tuple[Rational, Expr]]) -> bool:
+    """Whether one of the terms, each a number and the rest, is a multiple of a mean, and so is shown as that."""
+    means = ((number, as_mean(rest)) for number, rest in parts if isinstance(rest, Sum))
+    return any(mean and all(size.is_Integer and number.q % size == 0 for size in mean[1]) for number, mean in means)
 
 
 def _divides(denominator: int, common: int) -> bool:

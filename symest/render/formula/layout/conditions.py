@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sympy import Basic, Contains, Interval, Mod, S, Symbol, default_sort_key
+from sympy import Add, Basic, Contains, Expr, Interval, Mod, S, Symbol, default_sort_key
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import And, BooleanAtom, Not, Or
 
@@ -28,6 +28,7 @@ from symest.render.formula.boxes import (
 )
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, listing
+from symest.render.formula.layout.order import has_minus
 
 SIGNS = {
     "==": "=", "=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥",
@@ -45,6 +46,8 @@ def _relation(node: Relational) -> Box:
     left, operator, right = node.lhs, node.rel_op, node.rhs
     if left.is_number and not right.is_number:
         left, operator, right = right, _REVERSED[operator], left
+    if right.is_Rational and isinstance(left, Expr) and all(map(has_minus, Add.make_args(left))):
+        left, operator, right = -left, _REVERSED[operator], -right
     if isinstance(left, Mod) and left.args[1] == 2 and right in (0, 1) and operator in ("==", "!="):
         return phrase(box_of(left.args[0]), " is odd" if (right == 1) == (operator == "==") else " is even")
     return related(box_of(left), SIGNS[operator], box_of(right))

@@ -10,6 +10,7 @@ from symest.model.quantities import (
     MLE,
     OLS,
     PDF,
+    UMVUE,
     WLS,
     Argmin,
     Bayes,
@@ -22,13 +23,14 @@ from symest.model.quantities import (
     Solve,
     components,
 )
+from symest.model.quantities.decisions import MAP
 from symest.model.quantities.quantiles import Least
 from symest.render.formula.boxes import Box, Fence, Prose, joined, raised
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, named
 from symest.render.formula.layout.functions import derivative_box
 
-NAMED = (MLE, MoM, OLS, WLS, Bayes)
+NAMED = (MLE, MoM, OLS, WLS, UMVUE, Bayes, MAP)
 _PLAIN_WORDS = {
     "CI": "interval", "Prediction": "interval", "Credible": "interval", "Sufficient": "sufficient statistic",
     "PValue": "p-value", "Power": "power",
@@ -43,11 +45,11 @@ def estimator_key(estimator: Estimation, parameter: Basic) -> Hashable:
 def parameters_of(estimator: Estimation) -> Iterator[tuple[Symbol | None, Basic]]:
     """Each part of the target as a parameter and its power; None for a part that is no such thing.
 
-    The posterior mean of σ² is not the square of that of σ, so only the other estimators pass through a power.
+    The posterior mean of σ² is not the square of that of σ, so only the invariant estimators pass through a power.
     """
     for part in components(estimator.target):
         base, power = part.args if part.is_Pow else (part, S.One)
-        passes = power == 1 or (power.is_Integer and power > 0 and not isinstance(estimator, Bayes))
+        passes = power == 1 or (power.is_Integer and power > 0 and not isinstance(estimator, UMVUE | Bayes | MAP))
         yield (base if isinstance(base, Symbol | MatrixSymbol) and passes else None), power
 
 
