@@ -39,9 +39,11 @@ def distribution(case: ClaimedValue) -> Finding:
         return joint_distribution(case)
     statistic, case = case.with_formulas(quantity.statistic, averaged=True)
 
+    numbers = _in_floats(claimed) if isinstance(claimed, Table) and _is_numeric(claimed) else None
+
     def test(point: Point) -> Finding:
         if isinstance(claimed, Table):
-            return _masses(statistic, quantity.given, *_entries(claimed, point), point)
+            return _masses(statistic, quantity.given, *(numbers or _entries(claimed, point)), point)
         law = law_at(claimed, point)
         if not law.discrete:
             return _density(statistic, quantity.given, lambda x, at: np.exp(law_at(claimed, at).log_density(x)), point)
@@ -50,7 +52,7 @@ def distribution(case: ClaimedValue) -> Finding:
 
     if not isinstance(claimed, Table | Law):
         raise Uncheckable("it is no distribution")
-    return case.at_instances(test, case.instances(statistic, _symbolic_entries(claimed)))
+    return case.at_instances(test, case.instances(statistic, Tuple() if numbers else _symbolic_entries(claimed)))
 
 
 def _is_numeric(table: Table) -> bool:
@@ -58,20 +60,23 @@ def _is_numeric(table: Table) -> bool:
 
 
 def _symbolic_entries(claimed: Any) -> Tuple:
-    if not isinstance(claimed, Table) or _is_numeric(claimed):
+    if not isinstance(claimed, Table):
         return Tuple()
     if len(claimed) > MAX_SYMBOLIC_ROWS:
         raise Uncheckable("a table has too many formulas")
     return Tuple(*(entry for row in claimed.items() for entry in row))
 
 
+def _in_floats(table: Table) -> tuple[Array, Array]:
+    """The values and the probabilities of a table of rational numbers."""
+    if max(table.total, table.denominator, -table.points[0], table.points[-1]).bit_length() < MAX_FLOAT_BITS:
+        points, weights = (np.fromiter(map(float, column), float) for column in (table.points, table.weights))
+        return points / float(table.denominator), weights / float(table.total)
+    values = [top / table.denominator for top in table.points]
+    return np.array(values), np.array([weight / table.total for weight in table.weights])
+
+
 def _entries(table: Table, point: Point) -> tuple[Array, Array]:
-    if _is_numeric(table):
-        if max(table.total, table.denominator, -table.points[0], table.points[-1]).bit_length() < MAX_FLOAT_BITS:
-            points, weights = (np.array(column, float) for column in (table.points, table.weights))
-            return points / float(table.denominator), weights / float(table.total)
-        values = [top / table.denominator for top in table.points]
-        return np.array(values), np.array([weight / table.total for weight in table.weights])
     values, masses = (listed(column, point).ravel() for column in zip(*table.items(), strict=True))
     return values, masses
 

@@ -54,6 +54,7 @@ MAX_SERIES_TERMS = 600
 FEW_ROWS = 20
 # A sum this small beside its terms is 0 but for rounding.
 CANCELLED = 2e-14
+MANY_CELLS = 20_000
 
 
 def value(node: Basic, point: Point) -> Array:
@@ -209,6 +210,11 @@ def _sum_of_args(node: Add, point: Point) -> Array:
     if point.computation.rounding is not None:
         return reduce(np.add, map(point.computation.disturbed, terms))
     total = reduce(np.add, terms)
+    if total.size > MANY_CELLS:
+        # One bound for all the cells nearly always shows that none has cancelled, and needs no array of sizes.
+        bound = CANCELLED * max(max(np.fmax.reduce(term, None), -np.fmin.reduce(term, None)) for term in terms[:-1])
+        if np.isfinite(bound) and not np.any((total < bound) & (total > -bound) & (total != 0)):
+            return total
     return _without_traces(total, reduce(np.maximum, map(np.abs, terms[:-1])))
 
 

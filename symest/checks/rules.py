@@ -98,5 +98,5 @@ def _hankel(moments: list[float], size: int) -> Array:
 
 def quantiles(values: Array, weights: Array, levels: list[float] | Array) -> Array:
     """The least of the values at which their cumulative weight reaches each of these shares of the whole."""
-    order = np.argsort(values, kind="stable")
+    order = slice(None) if np.all(values[:-1] <= values[1:]) else np.argsort(values)
     return values[order][np.searchsorted(np.cumsum(weights[order])[:-1] / weights.sum(), levels)]

@@ -57,7 +57,7 @@ class Shaped(Label):
 
     def at(self, *subscripts: Any) -> Expr:
         """X[i, j], or the name itself when it is single. With no `subscripts`, the general term."""
-        return IndexedBase(self)[subscripts or self.positions] if self.shape else self
+        return _base_of(self)[subscripts or self.positions] if self.shape else self
 
     def shape_at(self, *subscripts: Expr) -> tuple[Expr, ...]:
         """The shape, with these subscripts in the sizes that depend on them."""
@@ -390,6 +390,9 @@ def meaning(name: Expr) -> Basic:
     label = label_of(name)
     assert isinstance(label, Definition)
     return at_subscripts(label.body, name.indices) if isinstance(name, Indexed) else label.body
+
+
+_base_of = lru_cache(maxsize=256)(IndexedBase)
 
 
 @lru_cache(maxsize=256)

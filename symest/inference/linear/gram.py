@@ -1,8 +1,7 @@
 """Columns of data as whole numbers, and their exact sums of products."""
 
-import struct
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from itertools import chain
+from array import array
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from symest.errors import InvalidQuestion
 
 # A decimal of at most 15 digits is the one that its float prints as.
 _DIGITS = 15
-_CHUNK = 2048
 
 
 def named_columns(rows: Any) -> list[tuple[str, Any]]:
@@ -76,16 +74,14 @@ def _width(rows: Sequence[Any]) -> int:
 
 def whole_numbers(rows: Sequence[Any], width: int | None = None) -> Any:
     """Rows of this width, or single values, as an array of machine integers; None if any value is something else."""
-
-    def packed() -> Iterator[bytes]:
-        for start in range(0, len(rows), _CHUNK):
-            chunk = rows[start : start + _CHUNK]
-            yield struct.pack(f"{len(chunk) * (width or 1)}q", *(chain.from_iterable(chunk) if width else chunk))
-
+    numbers = array("q")
+    lists = rows if width else [rows]
     try:
-        return np.frombuffer(b"".join(packed()), np.int64).reshape((len(rows), width) if width else len(rows))
-    except (struct.error, TypeError):
+        for row in lists:
+            numbers.fromlist(row if isinstance(row, list) else list(row))
+    except (OverflowError, TypeError):
         return None
+    return np.frombuffer(numbers, np.int64).reshape((len(rows), width) if width else len(rows))
 
 
 def over_one_denominator(column: Any, name: str) -> tuple[Any, int]:

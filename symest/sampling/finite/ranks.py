@@ -7,6 +7,7 @@ without it subsets.
 from collections import Counter
 from dataclasses import dataclass
 from math import comb, factorial, log2, perm
+from operator import sub
 
 import numpy as np
 from flint import fmpz_poly
@@ -86,7 +87,7 @@ def one_rank(weights: Ints, rank: int, sampling: Sampling, budget: Budget) -> In
         else:
             orders = factorial(size)
             at_most += [perm(x, rank) * int(tail(x)) // orders for x in batch]
-    return np.diff(np.array(at_most, object))
+    return np.fromiter(map(sub, at_most[1:], at_most), object, len(ends))
 
 
 def two_ranks(weights: Ints, low: int, high: int, sampling: Sampling, budget: Budget) -> tuple[Ints, Ints, Ints]:

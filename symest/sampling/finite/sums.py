@@ -180,6 +180,8 @@ def _independent(powers: list[ExponentDraws], draws: Sequence[UrnDraws], budget:
         weights = np.fromiter(map(int, coefficients), np.int64) if bits < 61 else np.fromiter(coefficients, object)
         exponents = np.flatnonzero(weights)
         weights = weights[exponents]
+    elif len(powers) == 1 and terms < span < 2**61 and bits < 61:
+        exponents, weights = _over_multisets(powers[0])
     else:
         ring = fmpz_mpoly_ctx.get(("z",))
         shifted = ({(e - part.exponents[0],): w for e, w in zip(*part[:2], strict=True)} for part in powers)
@@ -189,6 +191,24 @@ def _independent(powers: list[ExponentDraws], draws: Sequence[UrnDraws], budget:
         exponents, weights = _terms(reduce(lambda left, right: left * right, factors))
     least = sum(part.exponents[0] * part.size for part in powers)
     return plus(exponents, least), weights, prod(urn.total**count for urn, count in draws)
+
+
+def _over_multisets(powers: ExponentDraws) -> tuple[Ints, Ints]:
+    """The totals above the least, and their weights, by the multinomial theorem. All must fit in machine words."""
+    exponents, weights, size = powers
+    binomials = np.array([[comb(left, taken) for taken in range(size + 1)] for left in range(size + 1)])
+    left, totals, ways = np.array([size]), np.zeros(1, np.int64), np.ones(1, np.int64)
+    finished: list[tuple[Ints, Ints]] = []
+    for exponent, weight in zip(exponents[1:], weights[1:], strict=True):
+        parents = np.repeat(np.arange(len(left)), left + 1)
+        taken = np.arange(len(parents)) - (np.cumsum(left + 1) - left - 1)[parents]
+        ways = ways[parents] * binomials[left[parents], taken] * (weight ** np.arange(size + 1))[taken]
+        left, totals = left[parents] - taken, totals[parents] + taken * (exponent - exponents[0])
+        finished.append((totals[left == 0], ways[left == 0]))
+        left, totals, ways = left[left > 0], totals[left > 0], ways[left > 0]
+    totals, ways = map(np.concatenate, zip(*finished, (totals, ways * weights[0] ** left), strict=True))
+    groups = Groups([totals], len(totals))
+    return totals[groups.examples()], groups.totals(ways)
 
 
 def _dense(exponents: list[int], weights: list[int]) -> fmpz_poly:
