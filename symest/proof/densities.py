@@ -11,23 +11,38 @@ from symest.algebra.signs.domain import Domain
 from symest.model.quantities import PDF, Expectation, Probability, Quantity, is_random
 from symest.model.variables import variables_in
 
-_ALL_VALUES = (S.NegativeInfinity, S.Infinity)
+_ALL_VALUES, _FROM_ZERO = (S.NegativeInfinity, S.Infinity), (S.Zero, S.Infinity)
 
 
 def sums_over_all(expr: Basic) -> bool:
-    return any(limits[1:] == _ALL_VALUES for node in expr.atoms(Sum) for limits in node.args[1:])
+    return any(
+        limits[1:] in (_ALL_VALUES, _FROM_ZERO)
+        for node in expr.atoms(Sum)
+        if node.has(Quantity)
+        for limits in node.args[1:]
+    )
 
 
-def as_average(node: Sum | Integral, worked: Callable[[Basic], Basic]) -> Expr | None:
+def as_average(node: Sum | Integral, worked: Callable[[Basic], Basic], domain: Domain) -> Expr | None:
     """The sum of g(x) P(X = x), or the integral of g(x) f_X(x), over all x is E(g(X))."""
     body, (x, *ends) = outermost(node)
-    if tuple(ends) != _ALL_VALUES or not body.has(PDF, Probability, Expectation):
-        return None
     discrete = isinstance(node, Sum)
+    if not body.has(PDF, Probability, Expectation) or not _covers_support(body, x, tuple(ends), discrete, domain):
+        return None
     found = _term_by_term(expand_mul(body, deep=False), x, discrete)
     if found is None and discrete:
         found = _term_by_term(normalise(worked(body), Domain()), x, discrete)
     return found
+
+
+def _covers_support(body: Expr, x: Expr, ends: tuple[Expr, ...], discrete: bool, domain: Domain) -> bool:
+    """Whether the range is all numbers, or starts at 0 where the statistics with no stated law are never below it."""
+    if ends != _FROM_ZERO:
+        return ends == _ALL_VALUES
+    weights = (_weight(quantity, x, discrete) for quantity in body.atoms(Quantity))
+    statistics = [weight[0] for weight in weights if weight]
+    fit = (domain.is_nonnegative(each) and (domain.is_integer(each) or not discrete) for each in statistics)
+    return bool(statistics) and all(fit) and all(variable.law is None for variable in variables_in(body))
 
 
 def _term_by_term(body: Expr, x: Expr, discrete: bool) -> Expr | None:

@@ -38,6 +38,8 @@ from symest.algebra.normal_form.normal import Ring, Undefined, normalise
 from symest.algebra.signs.domain import Domain
 from symest.model.quantities import Conditionable, Limit, Probability, is_random
 
+MAX_LISTED_VALUES = 6
+
 
 def with_events_solved(expr: Basic, domain: Domain) -> Basic:
     """`expr` with each comparison in its events freed of signed factors, monotone functions and extremes.
@@ -114,7 +116,23 @@ class _EventSolver:
                 if (undone := self._undone(core, level, sign)) is not None:
                     return undone
         gap = self._without_signed_factors(gap)
+        if (listed := self._by_values(gap)) is not None:
+            return listed
         return Ge(gap, 0) if gap.is_Rational else Ge(gap, 0, evaluate=False)
+
+    def _by_values(self, gap: Expr) -> Boolean | None:
+        """A bound on a count, by the few values that lie below it."""
+        constant, signed = gap.as_coeff_Add()
+        sign, count = signed.as_coeff_Mul()
+        if sign not in (1, -1) or not (
+            is_random(count) and self.domain.is_integer(count) and self.domain.is_nonnegative(count)
+        ):
+            return None
+        below = (-constant).ceiling() if sign > 0 else constant.floor() + 1
+        if below > MAX_LISTED_VALUES:
+            return None
+        event = Or(*(Eq(count - value, 0, evaluate=False) for value in range(max(below, 0))))
+        return Not(event) if sign > 0 else event
 
     def _sign(self, factor: Expr) -> int | None:
         """A denominator is not 0, so it is enough that it has one sign."""

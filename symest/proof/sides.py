@@ -153,7 +153,10 @@ class Worker:
 
     def _binder(self, node: Expr) -> Basic:
         body, limits = outermost(node)
-        if not isinstance(node, Product) and (average := densities.as_average(node, self._calculus)) is not None:
+        if (
+            not isinstance(node, Product)
+            and (average := densities.as_average(node, self._calculus, self.domain)) is not None
+        ):
             self.note("the definition of expectation")
             return self._calculus(average)
         before = self.found.conditions

@@ -1,16 +1,17 @@
 """Meanings that the subject gives to names and to families, where the text gives none."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
-from symest.documents.context.statements import Meaning, Residual, StatedLaw, meaning_of_term
+from symest.documents.context.statements import Meaning, Residual, Shape, StatedLaw, Theme, meaning_of_term
 from symest.documents.trees import (
     applied,
     general_term,
     is_term,
     letter,
+    moment_call,
     names_in,
     parameter_name,
     squared_name,
@@ -90,6 +91,16 @@ def regression_meaning(name: Name, knowledge: Knowledge, spellings: Collection[s
         return None
     head = general_term(name) if term else name
     return meaning_of_term(head, template(body, y=letter(response)), origin="custom") if body else None
+
+
+def standard_normal_law(name: Name, knowledge: Knowledge, trees: Sequence[Node]) -> StatedLaw | None:
+    """The law of the Z of P(Z < 1.96), in a text that speaks of the standard normal and gives Z no other law."""
+    if name.spelling != "Z" or not knowledge.get(Theme, "standard normal"):
+        return None
+    calls = [call for tree in trees for node in tree.walk() if (call := moment_call(node)) and name in names_in(node)]
+    is_alone = all(call.name.letter == "P" and names_in(call.node) == (name,) for call in calls)
+    is_described = any(knowledge.about(kind, name) for kind in (StatedLaw, Shape))
+    return StatedLaw(name, template("N(0, 1)")) if calls and is_alone and not is_described else None
 
 
 def readings_of_law(stated: StatedLaw) -> list[Node]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from symest.documents.chains import Chain
 from symest.documents.context import letters
@@ -200,8 +201,11 @@ def _perpendicular(chain: Chain) -> Iterator[Statement]:
     if sides and sides[-1].kind == "given":
         sides[-1], given = sides[-1].children[:2]
     names = [name for side in sides if (name := name_of(side))]
-    if len(names) == len(sides) == 2 and all(name.letter.isupper() for name in names):
-        yield Property("independent of", tuple(sides), given)
+    lists = [items_of(side.children[0] if side.kind == "group" else side) for side in sides]
+    if len(sides) == 2 and all(
+        (name := name_of(part)) and (name.letter.isupper() or given) for each in lists for part in each
+    ):
+        yield from (Property("independent of", pair, given) for pair in product(*lists))
     elif len(names) == len(sides) == 2 and all(name.letter in ("x", "v", "w") for name in names):
         yield Premise(template("x^T y = 0", x=sides[0], y=sides[1]))
     else:

@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from symest.documents.context import letters
-from symest.documents.trees import INDEX, names_in, subscript_letters
+from symest.documents.trees import INDEX, called, names_in, rewritten, subscript_letters
 from symest.notation import name_of
 from symest.notation.syntax.tree import Node, items_of
+
+_OUTCOME = letters.RESPONSES[1]
 
 
 def index_letters_of(trees: Iterable[Node]) -> frozenset[str]:
@@ -86,3 +88,17 @@ def with_order_called(node: Node) -> Node | None:
             factors[k : k + 2] = [Node("call", (head, bracket), "", head.start, bracket.end)]
             return node.with_children(*factors) if factors[1:] else factors[0]
     return None
+
+
+def with_potential_outcome_named(node: Node) -> Node | None:
+    """Y_i(1) as a name of its own, which is no value of Y_i. None for any other node."""
+    call = called(node)
+    if call is None or call.name.letter != _OUTCOME or call.given or call.primes or call.power:
+        return None
+    if not all(part.kind == "number" and part.text in ("0", "1") for part in call.arguments):
+        return None
+    mark = ",".join(part.text for part in call.arguments)
+    head = rewritten(
+        node.children[0], lambda part: replace(part, text=f"{part.text}({mark})") if part.is_name(_OUTCOME) else None
+    )
+    return replace(head, start=node.start, end=node.end)

@@ -43,6 +43,11 @@ from symest.documents.trees import (
 from symest.notation import Name, Node, name_of
 
 _DISJOINT = re.compile(r"\b(?:disjoint|mutually exclusive|incompatible)\b")
+_COUNT = re.compile(
+    r"\b(?:(?:be|is|as|denotes?|represents?) the (?:total )?(?:number|count) of|counts the)\b"
+    r"(?! (?:[a-z]+ )?(?:years|hours|minutes|seconds|days|standard))"
+)
+_BINARY = re.compile(r"\b(?:binary|dummy|indicator)\b(?! (?:matri|vector|string|tree|digit))")
 _WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 
 
@@ -117,6 +122,10 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     for word, wording in words.MATRIX_QUALITIES.items():
         if re.search(wording, affirmed):
             yield Property(word, (name.node,))
+    if name.letter.isupper() and name.spelling not in letters.SCALARS and _COUNT.search(affirmed):
+        yield from (Premise(template(each, X=name.node)) for each in (r"X \in \mathbb{Z}", "X >= 0"))
+    if name.letter.isupper() and _BINARY.search(affirmed):
+        yield Premise(template(r"X \in \{0, 1\}", X=name.node))
     if _WHITE_NOISE.search(affirmed) and name.subscript:
         yield from white_noise(name)
     if words.RESIDUAL.search(affirmed):

@@ -17,7 +17,15 @@ from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.documents.context import letters
 from symest.documents.context.statements import FunctionMeaning, Meaning
-from symest.documents.meaning import densities, distribution_functions, joint_densities, moments, regular_model, samples
+from symest.documents.meaning import (
+    conditions,
+    densities,
+    distribution_functions,
+    joint_densities,
+    moments,
+    regular_model,
+    samples,
+)
 from symest.documents.meaning.opaque import DocumentBuilder, atom
 from symest.documents.trees import (
     BUILT_IN,
@@ -34,11 +42,12 @@ from symest.documents.trees import (
     subscript_letters,
     without_accent,
 )
-from symest.model.quantities import Expectation
+from symest.model.quantities import Expectation, Quantity
 from symest.model.variables import Definition, Variable, draws_in, unfold
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.formulas import calculus
 from symest.notation.syntax.tree import bare, items_of, joined, mistake
+from symest.sampling.rules import under_moments
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -272,6 +281,8 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     if (product := samples.by_independence(call, scope)) is not None:
         return build(product)
     if joint_densities.is_generic(call, scope):
+        if fewer := conditions.without_irrelevant(call, scope):
+            return build(fewer)
         return joint_densities.density(call, scope, build)
     if (primed := distribution_functions.as_derivative(call, scope.symbols)) is not None:
         return build(primed)
@@ -458,6 +469,8 @@ def _at_arguments(
     values = {spelling: scope.values[spelling] for spelling in free if spelling in scope.values} | values
     with scope.calling({**scope.values, **free}), build.gathering() as conditions:
         value = calculus.derivative(Node("derivative", (body, *variables), "", body.start, body.end), build)
+        if value.has(Definition, Quantity) and _moves_no_law(body, names, scope):
+            value = rewrite(unfold(value), under_moments)
         put = {build.expr(name.node): values[name.spelling] for name in names if name.spelling in values}
     put |= {
         free[name.spelling]: build.expr(name.node) for name in names if name.spelling in free.keys() - values.keys()
@@ -467,6 +480,15 @@ def _at_arguments(
     if not any(map(is_matrix, put.values())):
         build.defined_where += [substitute(condition, put) for condition in conditions]
     return _put_in(value, put, body, scope)
+
+
+def _moves_no_law(body: Node, variables: list[Name], scope: DocumentScope) -> bool:
+    """Whether the variables are written in a formula of moments, as the a of E(X - a)^2 is, and index no law."""
+    calls = [call for tree in scope.symbols.formulas for node in tree.walk() if (call := called(node))]
+    if not scope.symbols.chance or any(call.name.letter in _POSITIVE - {"P"} | _OF_A_LAW for call in calls):
+        return False
+    subscripted = any(moment_call(call.node) and call.name.subscript for call in calls)
+    return not subscripted and all(name in names_in(body) for name in variables)
 
 
 def _freed(names: list[Name], scope: DocumentScope, build: Builder) -> dict[str, Basic]:

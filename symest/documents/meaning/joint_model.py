@@ -195,6 +195,7 @@ class JointModel:
         places = [
             k for k, name in enumerate(sides) if name and self.variables.summed.get(label_of(name), "sum") == "integral"
         ]
+        places = [k for k in places if event.children[k].is_name(*map(str.upper, self.variables.summed))] or places
         if len(places) != 1 or len(signs) > 2 or len({sign[0] for sign in signs}) > 1 or (signs[1:] and places != [1]):
             return Indicator(build.event(event))
         values, place = [*map(build.scalar, event.children)], places[0]

@@ -110,6 +110,8 @@ class JointVariables:
         items, given = self.items(call.arguments), self.items(call.given)
         if not items or given is None or (moment_call(call.node) and not self._is_of_values(call)):
             return None
+        if self._only_variable and not name.subscript and not moment_call(call.node):
+            items = [(self._only_variable, items[0][1])]
         family = MAIN_FAMILY if name.letter != "q" and not name.accents else name.stem
         marks = [name_of(part) for part in _subscript_parts(name)]
         if marks and all(mark and mark.letter in LETTER_NAMES and mark.letter.islower() for mark in marks):
@@ -127,6 +129,13 @@ class JointVariables:
             family = name.spelling
         found = WrittenDensity(family, tuple(items), tuple(given))
         return found if len(set(found.labels)) == len(found.labels) else None
+
+    @cached_property
+    def _only_variable(self) -> str:
+        """The one variable whose density f is, whatever its argument is called. Nothing if there may be several."""
+        plain = [call for call in self._calls if self._may_be_density(call) and not moment_call(call.node)]
+        are_alike = all(call.name.spelling == "f" and not call.given and not call.arguments[1:] for call in plain)
+        return min(self._capitals, default="x") if are_alike and len(self._capitals) < 2 else ""
 
     def _is_of_values(self, call: Call) -> bool:
         """Whether a probability is that of values, as P(X = x) is, rather than that of an event with a name."""
@@ -203,7 +212,7 @@ class JointVariables:
     def _capitals(self) -> set[str]:
         """The variables that are written as capitals under a moment. Their small letters are values."""
         names = (name for call in self._calls if moment_call(call.node) for name in names_in(call.node))
-        return {label_of(name) for name in names if name.letter.isupper()}
+        return {label_of(name) for name in names if name.letter.isupper() and name.node not in self._applied}
 
     @cached_property
     def summed(self) -> dict[str, str]:

@@ -8,7 +8,7 @@ from sympy import Basic
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Target
-from symest.documents.meaning import joint_densities
+from symest.documents.meaning import conditions, joint_densities
 from symest.documents.trees import (
     applied,
     called,
@@ -34,6 +34,8 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
     """The quantity that a call of E, Var, P or the like stands for."""
     call = moment_call(node)
     assert call is not None
+    if fewer := conditions.without_irrelevant(call, scope):
+        return build(fewer)
     if call.name.letter == "P" and (scope.symbols.reading.densities or _has_density_called_p(scope.symbols)):
         return joint_densities.density(call, scope, build)
     if call.name.letter == "E" and (integral := _against_density(call)):
@@ -45,6 +47,8 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
     if call.name.letter == "MSE" and call.arguments[1:] and (scope.knowledge.functions(call.name) or not of_estimator):
         raise mistake(node, "this is not the mean squared error of an estimator")
     node = _with_events_given(call, scope.symbols)
+    if node is call.node and (usual := conditions.in_usual_form(call, scope, build)):
+        return build(usual)
     before, scope.moments = scope.moments, (*scope.moments, node)
     try:
         return without_events(build(node))

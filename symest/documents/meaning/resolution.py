@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from symest.documents.context import letters
-from symest.documents.context.conventions import named_moment, regression_meaning, sample_statistic
+from symest.documents.context.conventions import named_moment, regression_meaning, sample_statistic, standard_normal_law
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import (
     AnnotatedProblem,
@@ -177,7 +177,7 @@ class _Resolution:
         meaning = meaning_of(name, facts) or (facts.get(Meaning, name.stem) if is_term(name) else None)
         meaning = meaning or self._customary_meaning(name)
         functions = facts.functions(name)
-        yield from filter(None, [meaning, law_of(name, facts), *functions])
+        yield from filter(None, [meaning, law_of(name, facts) or self._customary_law(name), *functions])
         if name.spelling in letters.LOG_LIKELIHOODS and not functions:
             yield from (each for each in facts.every(FunctionMeaning) if each.name.spelling in letters.LIKELIHOODS)
         if name.subscript is None and (general := facts.general_meaning(name)):
@@ -216,6 +216,10 @@ class _Resolution:
         if name.subscript is None and not (known.get(Theme, "sample variance") and squared):
             return None
         return sample_statistic(name, self.facts, self._series)
+
+    def _customary_law(self, name: Name) -> StatedLaw | None:
+        is_open = self.facts.get(Theme, "customs") and not self.facts.meaning(name)
+        return standard_normal_law(name, self.background.knowledge, self.trees) if is_open else None
 
     def _named_moment(self, name: Name) -> Meaning | None:
         if name.subscript is None or not any(name.letter == key for key, _ in letters.MOMENTS):
@@ -271,6 +275,8 @@ class _Resolution:
         names = [name for tree in trees for name in names_in(tree)]
         if not names:
             return isinstance(premise, Property)
+        if isinstance(premise, Property) and premise.given and any(n.spelling.lower() in self.names for n in names):
+            return True
         return (premise.source.pinned and self._are_of_model(names)) or self._are_met(names, trees)
 
     def _are_of_model(self, names: list[Name]) -> bool:

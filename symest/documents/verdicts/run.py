@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from symest.documents.chains import Chain, ChainParser
-from symest.documents.context.indices import with_bar_outermost, with_indices_marked, with_order_called
+from symest.documents.context.indices import (
+    with_bar_outermost,
+    with_indices_marked,
+    with_order_called,
+    with_potential_outcome_named,
+)
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.files import Manuscript
@@ -49,7 +54,7 @@ class CheckRun:
         if not isinstance(tree, Node):
             return tree
         tree = rewritten(rewritten(tree, with_bar_outermost), with_order_called)
-        return with_indices_marked(tree, self.indices)
+        return with_indices_marked(rewritten(tree, with_potential_outcome_named), self.indices)
 
     def place_of(self, side: Located, error: InputError) -> Place:
         start = min((error.column or 1) - 1, len(side) - 1)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from collections.abc import Sequence as Items
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from itertools import product as product_of
 from typing import TYPE_CHECKING, Any
 
 from sympy import Add, And, Basic, Expr, Integer, Or, Product, S, Sum, Symbol, expand
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 MAX_LISTED = 10_000
 _LONGEST_BLOCK = 4
 _MAX_SHOWN = 12
+_MAX_PROGRESSIONS = 3
 Place = tuple[int, ...]
 
 
@@ -229,6 +231,7 @@ class _TermSearch:
             numbers = {part.text for part in before.walk() if part.kind == "number" and part.text.isdigit()}
             for number in sorted(text for text in numbers if len(text) < 3):
                 yield _replaced(before, Node("number", (), number), k), Integer(number), S.Infinity
+            yield from self._by_progressions(before, k)
             return
         after = self.items[self.dots + 1]
         yield from self._by_differences(before, after, k)
@@ -236,6 +239,24 @@ class _TermSearch:
             if len(letter) == 1 and isinstance(size := self._value(Node("name", (), letter), self.build), Symbol):
                 for start in range(min(self.dots, _MAX_SHOWN) + 2):
                     yield _replaced(after, Node("name", (), letter), k), Integer(start), size
+
+    def _by_progressions(self, last: Node, k: Node) -> Iterator[tuple[Node, Expr, Expr]]:
+        """Guesses in which each number goes on by the same difference or ratio, as three terms must show."""
+        if self.dots < 3:
+            return
+        second = _with_first_powers(self.items[self.dots - 2], last)
+        places = list(_differences(second, last))
+        pairs = [[_part(item, place) for item in (second, last)] for place in places]
+        if not 0 < len(places) <= _MAX_PROGRESSIONS or not all(part.text.isdigit() for pair in pairs for part in pair):
+            return
+        position = Integer(self.dots)
+        choices = [list(_progressions(*(Integer(part.text) for part in pair), position, k, pair[1])) for pair in pairs]
+        for chosen in product_of(*choices):
+            template = last
+            for place, term in zip(places, chosen, strict=True):
+                template = _put(template, place, spanning("group", term, text="{}"))
+            if self._fits(Pattern(template, self.index, position, S.Infinity, 0, 0), position - 2, self.dots - 3):
+                yield template, position, S.Infinity
 
     def _possible_steps(self, before: Node, place: tuple[int, ...], first: Expr, last: Expr) -> list[Expr]:
         """The step that earlier items show, and a step of 1 where the number plainly counts."""
@@ -305,6 +326,23 @@ class _TermSearch:
             return read(node)
         except SymestError:
             return None
+
+
+def _progressions(before: Expr, last: Expr, position: Expr, index: Node, place: Node) -> Iterator[Node]:
+    """The arithmetic and the geometric progression that have `last` at `position`, and `before` just before it."""
+    yield _linear(last - before, index, last - (last - before) * position, place)
+    if before and (ratio := last / before).is_Integer and ratio > 1:
+        power = spanning("power", literal(ratio, place), replace(index, start=place.start, end=place.end))
+        yield spanning("product", literal(last / ratio**position, place), power)
+
+
+def _with_first_powers(node: Node, model: Node) -> Node:
+    """`node` with q written as q^1 wherever `model` has a power of q."""
+    if model.kind == "power" and node == model.children[0]:
+        return model.with_children(node, replace(model.children[1], kind="number", text="1", children=()))
+    if node.kind != model.kind or len(node.children) != len(model.children):
+        return node
+    return node.with_children(*map(_with_first_powers, node.children, model.children))
 
 
 def _is_count(value: Basic | None) -> bool:

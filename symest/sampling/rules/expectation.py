@@ -23,6 +23,7 @@ from sympy import (
     Lt,
     Mul,
     Not,
+    Or,
     Product,
     S,
     Sum,
@@ -57,8 +58,11 @@ def needs_rules(expr: Basic, facts: Iterable[Fact]) -> bool:
         return True
     if has_matrices(expr) or all(variable.has_stated_dependence for variable in variables_in(expr)):
         return False
+    has_listed_values = any(
+        isinstance(f.statement, Or) and variables_in(f.statement) & variables_in(expr) for f in facts
+    )
     generates = any(power.has(Sum) for mean in expr.atoms(Expectation) for power in mean.atoms(exp))
-    return is_conditional(expr, facts) or expr.has(q.Probability, q.CDF, Product) or generates
+    return is_conditional(expr, facts) or expr.has(q.Probability, q.CDF, Product) or generates or has_listed_values
 
 
 def is_conditional(expr: Basic, facts: Iterable[Fact]) -> bool:
@@ -164,7 +168,7 @@ class Rules:
             return statistic
         ring = Ring(self.domain)
         try:
-            form = ring.form(statistic)
+            form = ring.form(self._with_binary_draws(statistic))
         except Undefined:
             return _atom(statistic, given)
         bottom = ring.expr(form.denominator)
@@ -179,8 +183,31 @@ class Rules:
             self._note("linearity of expectation")
         return readable_indices(outside * Add(*terms))
 
+    def _with_binary_draws(self, statistic: Expr) -> Expr:
+        """The statistic with D for the indicator of D = 1, and 1 - D for that of D = 0, where D is 0 or 1."""
+        values = {}
+        for indicator in statistic.atoms(Indicator):
+            for part in And.make_args(indicator.condition):
+                level, draw = (part.lhs - part.rhs if isinstance(part, Eq) else S.Zero).as_coeff_Add()
+                if -level in (0, 1) and self._is_binary(draw):
+                    rest = Indicator(And(*(other for other in And.make_args(indicator.condition) if other != part)))
+                    values[indicator] = (draw if level else 1 - draw) * self._with_binary_draws(rest)
+        return substitute(statistic, outside_quantities(statistic, values)) if values else statistic
+
+    def _is_binary(self, draw: Expr) -> bool:
+        label = label_of(draw)
+        is_open = isinstance(label, Variable) and label.law is None
+        return is_open and self.domain.is_integer(draw) and bool(self.domain.holds(And(draw >= 0, draw <= 1)))
+
+    def _by_binary_draws(self, product: Expr, given: Tuple) -> Expr | None:
+        """What is 0 or 1 is its own square."""
+        for base, power in product.as_powers_dict().items():
+            if power.is_Integer and power > 1 and self._is_binary(base):
+                return self._expectation(product / base ** (power - 1), given)
+        return None
+
     def _of_product(self, product: Expr, given: Tuple) -> Expr:
-        rules = self._by_terms, self._by_related_events, self._by_tower, self._by_facts
+        rules = self._by_terms, self._by_binary_draws, self._by_related_events, self._by_tower, self._by_facts
         for rule in (*rules, self._by_independence, self._by_independent_draws):
             if (found := rule(product, given)) is not None:
                 return found
