@@ -35,6 +35,7 @@ from symest.documents.trees import (
     key_of,
     letter,
     names_in,
+    number,
     subscripted,
     template,
     unsubscripted,
@@ -128,6 +129,7 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
         yield Premise(template(r"X \in \{0, 1\}", X=name.node))
     if _WHITE_NOISE.search(affirmed) and name.subscript:
         yield from white_noise(name)
+    yield from _special_matrix(mention, affirmed)
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))
     if name.accents == ("bar",) and words.OTHER_MEANS.search(affirmed):
@@ -153,7 +155,7 @@ def _nature(mention: Mention, description: str) -> Iterator[Nature]:
 def _shape(mention: Mention, description: str) -> Iterator[Shape]:
     values, noun, subject = dict(mention.values), words.SHAPE.search(description), key_of(mention.name)
     of_terms = subject != mention.name.spelling
-    if subject in letters.INDICES:  # "house i has a vector of features"
+    if subject in letters.INDICES or mention.name.stem == "I":  # "house i has a vector of features"
         return
     if "dimensions" in values:
         yield Shape(subject, "matrix", values["dimensions"].children, of_terms)
@@ -161,6 +163,19 @@ def _shape(mention: Mention, description: str) -> Iterator[Shape]:
         yield Shape(subject, "vector", (values["length"],) if "length" in values else (), of_terms)
     elif noun:
         yield Shape(subject, "scalar" if noun["scalar"] else "matrix", (), of_terms)
+
+
+def _special_matrix(mention: Mention, description: str) -> Iterator[Statement]:
+    """What makes a name the identity, a column or a square matrix of ones, or one with orthonormal columns."""
+    name, values = mention.name, dict(mention.values)
+    sizes = values["dimensions"].children if "dimensions" in values else (values.get("length"),)
+    if mention.group.stated or is_term(name) or name.stem == "I":
+        return
+    if (ones := words.ONES.search(description)) and sizes[0] and (ones["vector"] or sizes[0] == sizes[-1]):
+        column = subscripted(number("1"), sizes[0])
+        yield Meaning(name.node, column if ones["vector"] else template("u u^T", u=column))
+    elif words.ORTHONORMAL_COLUMNS.search(description):
+        yield Premise(template("U^T U = I", U=name.node))
 
 
 def _joint_law(description: str, names: tuple[Node, ...]) -> Iterator[Property]:

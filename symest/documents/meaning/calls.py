@@ -40,6 +40,10 @@ from symest.documents.trees import (
     parameter_name,
     squared_name,
     subscript_letters,
+    subscript_parts,
+    subscripted,
+    template,
+    unsubscripted,
     without_accent,
 )
 from symest.model.quantities import Expectation, Quantity
@@ -314,6 +318,8 @@ def _customary(call: Call, scope: DocumentScope) -> Node | None:
         return _log_of_likelihood(call, scope)
     if len(call.arguments) != 1:
         return None
+    if name.spelling == letters.DIFFERENCE and (earlier := _one_period_before(call.arguments[0])):
+        return template("a - b", a=call.arguments[0], b=earlier)
     if name.spelling in letters.MOMENT_NAMES and any(map(symbols.is_random, names_in(call.arguments[0]))):
         return moments.as_moment(call)
     if formula := distribution_functions.formula_of(call, symbols):
@@ -322,6 +328,16 @@ def _customary(call: Call, scope: DocumentScope) -> Node | None:
     if name.spelling == "psi" and (scope.knowledge.problem or with_gamma):
         return applied("digamma", *call.arguments)
     return None
+
+
+def _one_period_before(term: Node) -> Node | None:
+    """y_{t-1} for y_t. None for anything but a term whose last subscript is a time."""
+    name = name_of(bare(term))
+    *units, time = (subscript_parts(name) if name else ()) or (letter(""),)
+    if name is None or not items_of(time, "add")[0].is_name("t"):
+        return None
+    earlier = Node("add", (*items_of(time, "add"), template("-1")))
+    return subscripted(unsubscripted(name), joined("list", [*units, earlier]))
 
 
 def _log_of_likelihood(call: Call, scope: DocumentScope) -> Node | None:

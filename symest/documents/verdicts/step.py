@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from sympy import Tuple
+from sympy import Abs, Basic, Pow, Tuple, log, preorder_traversal
 from sympy.core.function import AppliedUndef
 
 from symest import effort
+from symest.algebra.expr.binders import free_names
 from symest.documents import faults
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
@@ -118,10 +119,20 @@ class StepChecker:
     def _proof(self, step: WrittenStep) -> StepResult | None:
         if step not in self._proofs:
             results = filter(None, (self.proof_under(step, *reading) for reading in self._readings(step)))
-            first = next(results, None)
+            first = next(results, None) or self._in_parts(step)
             is_narrow = first is not None and first.verdict != "proved"
             self._proofs[step] = next((r for r in results if r.verdict == "proved"), first) if is_narrow else first
         return self._proofs[step]
+
+    def _in_parts(self, step: WrittenStep) -> StepResult | None:
+        """The result on a step whose sides agree part by part, as far as the digits shown."""
+        parts = [] if self.rows else numbers.parts_compared(step)
+        if not parts or (step.right.kind == "matrix" and self.ladder.widest(step) is None):
+            return None
+        if not all(map(self.is_proved, parts)):
+            return None
+        uses = {line for part in parts if (result := self.proof(part)) for line in result.uses}
+        return StepResult("proved", "each part is right to the digits shown", uses=tuple(sorted(uses)))
 
     def is_proved(self, step: WrittenStep) -> bool:
         result = self.proof(step)
@@ -478,14 +489,23 @@ class StepChecker:
 def _verdict(claim: Claim, context: Context, rows: Sequence[Claim]) -> Verdict:
     """A proof, if one is found.
 
-    That an unknown function is positive where its logarithm is written is a condition, and no hypothesis.
+    That the factors of a product are positive where their logarithms are written is a condition, and no hypothesis.
+    That x is positive in log x^2 = 2 log x is one, since the left side makes as much sense for -x.
     """
     verdict = follows(claim, rows, context, refute=False) if rows else proves(claim, context, narrowing=True)
     signs = [fact.statement for fact in verdict.missing]
-    if signs and all(sign.is_Relational and isinstance(sign.lhs, AppliedUndef) and sign.rhs == 0 for sign in signs):
+    if signs and all(sign.is_Relational and not _hides_sign(claim.left, sign.lhs - sign.rhs) for sign in signs):
         reason = "by algebra, where both sides are defined"
         return replace(verdict, status="proved", reason=reason, conditions=(*verdict.conditions, *signs), missing=())
     return verdict
+
+
+def _hides_sign(side: Basic, value: Basic) -> bool:
+    """Whether a logarithm or a root in `side` is of an even power, or of the size, of what `value` is made of."""
+    partial = [*side.atoms(log), *(power for power in side.atoms(Pow) if not power.exp.is_Integer)]
+    inside = [each for part in partial for each in preorder_traversal(part.args[0]) if isinstance(each, Pow | Abs)]
+    unsigned = [each.args[0] for each in inside if isinstance(each, Abs) or each.exp.is_even]
+    return not isinstance(value, AppliedUndef) and any(free_names(each) & free_names(value) for each in unsigned)
 
 
 def _is_comparable(step: WrittenStep, interpretation: Interpretation) -> bool:
