@@ -1,4 +1,4 @@
-"""Problems with known answers: those beside this file, and those of ../shared/bank where that folder exists.
+"""Problems with known answers: those beside this file, and the main banks of benchmarks/problems.
 
 A bank is a run of problems, each under `## name`, with `# => answer` after each line that asks something.
 All the answers are model-labelled.
@@ -13,7 +13,7 @@ import sympy
 import symest as se
 
 HERE = Path(__file__).parent
-BANKS = sorted([*HERE.glob("*.txt"), *(HERE.parents[2] / "shared" / "bank").glob("*.txt")])
+BANKS = sorted([*HERE.glob("*.txt"), *(HERE.parents[1] / "benchmarks" / "problems").glob("*.txt")])
 STATUSES = {"none", "not unique", "error", "undecided", "proved", "refuted"}
 
 
