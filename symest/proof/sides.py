@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sympy import Add, Basic, Derivative, Expr, Indexed, Integral, Product, S, Subs, Sum, Tuple
+from sympy import Add, Basic, Derivative, Determinant, Expr, Indexed, Integral, Product, S, Subs, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import Total, add_up, differentiate, integrate
 from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY
-from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.matrices.nodes import has_matrices, is_matrix
+from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.evaluate import evaluate
@@ -143,6 +144,8 @@ class Worker:
             if hidden or not order.is_Integer or value.has(Quantity):
                 return node
             try:
+                if has_matrices(value) and not is_matrix(value) and value.has(Determinant):
+                    value = matrix_normalise(value, self.domain).value
                 for _ in range(order):
                     value = differentiate(value, by)
             except Undecided as error:

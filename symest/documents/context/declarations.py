@@ -159,6 +159,8 @@ def _law_of(name: Name, law: Node, hints: frozenset[str]) -> Iterator[Statement]
     yield StatedLaw(name, law, hints)
     call = called(law)
     family = call and FAMILY_NAMES.get(call.name.letter.lower())
+    if call and family == "InverseGaussian":  # under each of its parametrisations
+        yield from (Premise(template("a > 0", a=part)) for part in call.arguments if name_of(part))
     if call and family == "Multinomial":
         yield Premise(template(r"\sum_j X_j = N", X=unsubscripted(name), N=call.arguments[0]))
     if call and (family == "Normal" or call.name.letter == "MN"):

@@ -11,7 +11,7 @@ from itertools import combinations
 from symest.documents.chains import Chain
 from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
-from symest.documents.context.declarations import white_noise
+from symest.documents.context.declarations import is_simple, white_noise
 from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.context.statements import (
     EVERYTHING,
@@ -28,6 +28,7 @@ from symest.documents.context.statements import (
     Target,
     Theme,
     Unread,
+    meaning_of_term,
 )
 from symest.documents.trees import (
     general_term,
@@ -43,14 +44,6 @@ from symest.documents.trees import (
 )
 from symest.notation import Name, Node, name_of
 
-_DISJOINT = re.compile(r"\b(?:disjoint|mutually exclusive|incompatible)\b")
-_COUNT = re.compile(
-    r"\b(?:(?:be|is|as|denotes?|represents?) the (?:total )?(?:number|count) of|counts the)\b"
-    r"(?! (?:[a-z]+ )?(?:years|hours|minutes|seconds|days|standard))"
-)
-_BINARY = re.compile(r"\b(?:binary|dummy|indicator)\b(?! (?:matri|vector|string|tree|digit))")
-_WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
-
 
 def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iterator[tuple[int, Statement]]:
     """Each statement that the words make, with the place in `text` that it comes from."""
@@ -63,6 +56,18 @@ def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iter
         chain = chains[int(match[1])]
         if not chain.relations and chain.trees and name_of(chain.trees[0]):
             yield match.start(), Meaning(chain.trees[0], template(match[2]))
+    for match in (match for pattern in words.ABBREVIATIONS for match in pattern.finditer(text)):
+        if meaning := _abbreviation(chains[int(match["name"])], chains[int(match["formula"])]):
+            yield match.start(), meaning
+
+
+def _abbreviation(short: Chain, long: Chain) -> Meaning | None:
+    """The meaning that "write P for V^{-1}" gives. An estimate that takes a formula's place is no name for it."""
+    head, body = short.tree(0), long.tree(0)
+    name = name_of(head) if head and body and not (short.relations or long.relations) else None
+    if head is None or body is None or name is None or name.accents or is_simple(body):
+        return None
+    return None if name.letter in {other.letter for other in names_in(body)} else meaning_of_term(name, body)
 
 
 def condition_in(text: str, chains: Sequence[Chain]) -> Node | None:
@@ -85,7 +90,7 @@ def _joint_law_of(group: Group) -> Iterator[Statement]:
             yield Premise(template(words.OF_TWO[word], c=value, **two))
         elif word in words.OF_TWO:
             yield from (Unread(key_of(each.name), f"has a {word} that was not read") for each in group.members)
-    if _DISJOINT.search(_affirmed(group.description)):
+    if words.DISJOINT.search(_affirmed(group.description)):
         yield from (Premise(template(r"\Pr(A \cap B) = 0", A=a, B=b)) for a, b in combinations(names, 2))
     joint = list(_joint_law(group.description, names))
     if not (two and re.search(r"\bpairs\b", group.description) and all(is_term(m.name) for m in group.members)):
@@ -123,11 +128,11 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     for word, wording in words.MATRIX_QUALITIES.items():
         if re.search(wording, affirmed):
             yield Property(word, (name.node,))
-    if name.letter.isupper() and name.spelling not in letters.SCALARS and _COUNT.search(affirmed):
+    if name.letter.isupper() and name.spelling not in letters.SCALARS and words.COUNT.search(affirmed):
         yield from (Premise(template(each, X=name.node)) for each in (r"X \in \mathbb{Z}", "X >= 0"))
-    if name.letter.isupper() and _BINARY.search(affirmed):
+    if name.letter.isupper() and words.BINARY.search(affirmed):
         yield Premise(template(r"X \in \{0, 1\}", X=name.node))
-    if _WHITE_NOISE.search(affirmed) and name.subscript:
+    if words.WHITE_NOISE.search(affirmed) and name.subscript:
         yield from white_noise(name)
     yield from _special_matrix(mention, affirmed)
     if words.RESIDUAL.search(affirmed):

@@ -105,11 +105,26 @@ THEMES = {
         r"|(?:inter|ex)?chang\w+ (?:of )?(?:the )?(?:order|deriv|differ|integr|expect)\w*|swap\w*"
     ),
     "distribution function": _any(r"c\.?d\.?f\.?s?|distribution functions?|cumulative"),
+    "standard normal": _any(r"standard (?:normal|gaussian)|z[- ](?:scores?|tables?|values?)|normal tables?"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
     "entropy": _any(r"entrop(?:y|ies)|mutual information"),
     "standard deviation": _any("standard (?:deviation|error)s?|sample variances?"),
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
 }
+DISJOINT = re.compile(r"\b(?:disjoint|mutually exclusive|incompatible)\b")
+COUNT = re.compile(
+    r"\b(?:(?:be|is|as|denotes?|represents?) the (?:total )?(?:number|count) of|counts the)\b"
+    r"(?! (?:[a-z]+ )?(?:years|hours|minutes|seconds|days|standard))"
+)
+BINARY = re.compile(r"\b(?:binary|dummy|indicator)\b(?! (?:matri|vector|string|tree|digit))")
+WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
+ABBREVIATIONS = (
+    re.compile(
+        r"\b(?:substitut|replac|denot|abbreviat)\w+ §(?P<formula>\d+) (?:by|with|as) (?:[a-z]+ ){0,3}§(?P<name>\d+)"
+    ),
+    re.compile(r"\b(?:writ(?:e|ing)|us(?:e|ing)) §(?P<name>\d+) (?:for|to denote) §(?P<formula>\d+)"),
+    re.compile(r"§(?P<name>\d+) (?:denotes?|stands? for|is short(?:hand)? for) §(?P<formula>\d+)"),
+)
 RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")
 OTHER_MEANS = _any(r"weighted|geometric|harmonic|trimmed|complement|conjugate|population mean|upper bound")
 LAW_HINTS = _any("rate|scale|discrete|with mean|failures|trials")

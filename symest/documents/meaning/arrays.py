@@ -17,6 +17,7 @@ from symest.documents.meaning.terms import key_of_terms, squared_names, terms_in
 from symest.documents.trees import (
     applied,
     called,
+    has_dots,
     is_term,
     is_transpose,
     key_of,
@@ -91,6 +92,8 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
     call = called(tree)
     if call and (call.name.letter in ("tr", "det", "rank") or (call.primes and functions and not functions(tree))):
         return True
+    if has_dots(tree) and template("I_1") in tree.walk():  # indicators
+        return False
     identity = tree.kind == "subscript" and tree.children[0].is_name("I") and tree.children[1].is_name("n", "p", "d")
     bold = (tree.kind, tree.text) == ("accent", "bold")
     if identity or bold or tree.kind == "matrix" or tree.is_group("norm", "angle") or is_transpose(tree):
