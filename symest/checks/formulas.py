@@ -54,6 +54,8 @@ MAX_SERIES_TERMS = 600
 FEW_ROWS = 20
 # A sum this small beside its terms is 0 but for rounding.
 CANCELLED = 2e-14
+# A sum of numbers that is this small beside its first term is worked out in higher precision.
+MAX_LOSS = 1e-4
 MANY_CELLS = 20_000
 
 
@@ -207,6 +209,11 @@ def _sum_of_args(node: Add, point: Point) -> Array:
     terms = [value(arg, point) for arg in node.args]
     if len({term.ndim for term in terms}) > 1 or point.depth > 1:
         affordable(*(term.shape for term in terms))
+    if not free_names(node) and node.is_number and not node.has(Sum, Integral, Product):
+        total = reduce(np.add, terms)
+        if np.all(np.abs(total) < MAX_LOSS * np.abs(terms[0])):
+            # The terms of an exact answer may be huge and all but cancel, which floating point cannot follow.
+            return np.full(total.shape, float(node.evalf(20).as_real_imag()[0]))
     if point.computation.rounding is not None:
         return reduce(np.add, map(point.computation.disturbed, terms))
     total = reduce(np.add, terms)

@@ -63,6 +63,16 @@ def test_a_case_is_not_merged_into_a_formula_that_is_0_over_0_there():
     assert found.final.subs({m: 0, a: Rational(1, 2)}) == Rational(1, 2)
 
 
+def test_a_case_where_a_root_is_not_real_is_kept():
+    assert answer("X ~ Uniform(0, m); find P(X^2 - X > a)").status == "exact"
+    assert answer("X ~ Uniform(0, m); find P(X^2 - X > a) at m = 1, a = -2").final == 1
+
+
+def test_a_number_whose_terms_nearly_cancel_is_not_withheld():
+    found = answer("X ~ Binomial(16, m); prior m ~ Beta(2, 3); observe X = 8; find Bayes(exp(-m^2))")
+    assert found.decimal.startswith("0.79222743")
+
+
 def test_a_value_for_a_random_column_is_put_in():
     model = "X in R^{n x p}; b in R^p; u in R^n ~ Normal(0, s^2 I); Y = X b + u"
     found = answer(f"{model}; find MLE(s^2) at X = ((1, 0), (1, 1), (1, 3)), Y = (1, 2, 5)")
