@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from sympy import Basic
 
+from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
 from symest.results.records import Explanation, Result
 from symest.results.steps import Equation, Remark, Step
@@ -40,11 +41,14 @@ def is_asked(quantity: Basic) -> bool:
     return _said.get(_Said()).asked == quantity
 
 
-def once(key: Hashable, written: Basic, result: Result) -> Explanation:
-    """The explanation of a result, which only cites it where the solution has already derived it."""
+def once(subject: tuple[Basic, Hashable], written: Basic, result: Result) -> Explanation:
+    """The explanation of a result, which only cites it where the solution has already derived it.
+
+    The `subject` is the quantity, with the data that it was found for.
+    """
 
     def steps() -> Iterator[Step]:
-        said = _said.get()
+        said, key = _said.get(), (with_first_indices(subject[0]), subject[1])
         if key in said.in_answer:
             return
         said.in_answer.add(key)

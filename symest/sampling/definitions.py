@@ -110,8 +110,13 @@ def _through(question: Question, expansion: Expr, reason: str) -> Result:
         value = tidy(_value(question, shown, parts), question.domain)
 
     def explain() -> Iterator[Step]:
-        for part in parts:
+        is_decomposed = isinstance(question.quantity, MSE) and len(parts) == 2
+        for part in parts[::-1] if is_decomposed else parts:
             yield from part.explain()
+        if is_decomposed and parts[1].value == 0:
+            spread = Variance(question.written.args[0])
+            yield from equations(question.written, (spread, "it is unbiased"), (value, ""))
+            return
         if isinstance(question.quantity, CDF) and value == parts[0].value:
             # It is written as the probability that has just been shown.
             return

@@ -26,10 +26,9 @@ UNDEFINED = "the statistic is undefined with positive probability"
 
 
 class ByDistribution(NamedTuple):
-    """For the steps: a probability comes from this distribution function of an order statistic."""
+    """For the steps: a probability comes from the distribution function of this order statistic."""
 
     symbol: Symbol
-    cdf: Expr
 
 
 def by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
@@ -44,7 +43,7 @@ def by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
     if cdf is None:
         return None
     if x in parts.cdfs:
-        parts.case.trail.append(ByDistribution(x, cdf))
+        parts.case.trail.append(ByDistribution(x))
     event, (low, high) = And(*(factor.condition for factor in Mul.make_args(rest))), law.support()
 
     def reached(point: Expr, start: Expr) -> Expr:

@@ -159,9 +159,9 @@ def _by_convolution(expr: Expr, parts: Parts) -> Placed:
             density = in_cases(joint, t, parts.without_weight(), parts.case)
             name = parts.setting.symbol("tsx")
             parts.setting.remark(
-                "The statistic is {} where {} = {}. Put that in the joint density, multiply by the Jacobian {}, "
+                "{} is {} where {} = {}. Put that in the joint density, multiply by the Jacobian {}, "
                 "and integrate over {}.",
-                *(name, x, substitute(point, {t: name}), direction / line[1], other),
+                *(parts.stands_for.get(expr, expr), name, x, substitute(point, {t: name}), direction / line[1], other),
             )
             rows = on_the_line(density, t, case)
             return piecewise_density([(span, case.within(*span).factored(piece)) for span, piece in rows], case)

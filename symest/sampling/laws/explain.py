@@ -1,28 +1,53 @@
 """The worked steps of a result, from the trail that its computation left."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from sympy import And, Basic, Expr, Integral, Mul, S, Sum, Symbol, factorial, gamma
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Expr,
+    Integral,
+    Mul,
+    Piecewise,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    factor_terms,
+    factorial,
+    gamma,
+    sqrt,
+)
+from sympy.core.relational import Relational
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import Total
-from symest.algebra.expr.binders import bind, readable_indices, rewrite, substitute
+from symest.algebra.expr.binders import bind, free_names, readable_indices, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
+from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
+from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.law import Law
-from symest.model.quantities import Expectation, Probability
+from symest.model.quantities import Expectation, Probability, is_random
+from symest.model.sequences import Sequence
+from symest.model.variables import label_of, variables_in
 from symest.results.records import Question
-from symest.results.steps import Equation, Remark, Step, Words, equations, say
-from symest.results.unevaluated import Unevaluated
+from symest.results.steps import Equation, Remark, Step, Words, equations, listing, say
+from symest.results.unevaluated import Factors, Over, Terms, Unevaluated, plain
 from symest.sampling.laws.counting import ByDistribution
 from symest.sampling.laws.identify_family import tidied
-from symest.sampling.laws.means import WHOLE, WorkedMean
+from symest.sampling.laws.means import WHOLE, Rewritten, WorkedMean
 from symest.sampling.laws.parts import Introduced, Told
+from symest.sampling.worked_integrals import Lines, to_its_value
+from symest.sampling.worked_ranks import law_of_a_rank
+
+Trail = list[Any]
 
 
 def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
@@ -32,8 +57,8 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     integrals = [[entry.written for entry in own if isinstance(entry, WorkedMean)] for own in total.trails]
     direct = len(integrals[0]) == 1 and all(own == integrals[0] for own in integrals) and _is_plain(question, trail)
     if total.where is not S.true and not direct:
-        yield Remark(say("Take the case where {}.", readable_indices(And(*strongest([total.where], question.domain)))))
-    steps = list(told([entry for entry in trail if not (direct and isinstance(entry, WorkedMean))], case, direct))
+        yield Remark(say("Suppose that {}.", readable_indices(And(*strongest([total.where], question.domain)))))
+    steps = list(told(_with_subject(trail, question), case, direct))
     yield from steps
     if isinstance(value, Law):
         if not (steps and _ends_with(trail, value, case)):
@@ -41,10 +66,36 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     elif direct:
         yield from _as_one_integral(question, total, value)
     elif steps:
-        yield Equation(question.written, value, "" if total.where is S.true else "the other cases go the same way")
+        yield Equation(question.written, value, "" if total.where is S.true else other_cases(question, value))
 
 
-def _ends_with(trail: Sequence[Any], law: Law, case: Case) -> bool:
+def _with_subject(trail: Trail, question: Question) -> Trail:
+    """The trail with the statistic as the reader wrote it, where it is put in terms of the parts as a whole."""
+    told = [
+        entry for entry in trail if isinstance(entry, Rewritten) or (isinstance(entry, Told) and not entry.is_aside)
+    ]
+    is_a_mean = isinstance(question.quantity, Expectation) and question.quantity.given is None
+    if not (is_a_mean and told and isinstance(told[0], Rewritten) and told[0].statistic is not None):
+        return trail
+    return [entry._replace(statistic=question.written.args[0]) if entry is told[0] else entry for entry in trail]
+
+
+def other_cases(question: Question, value: Basic) -> str:
+    """Why a value whose main case has been worked is right in the others."""
+    formulas = [formula for formula, _ in value.args] if isinstance(value, Piecewise) else []
+    ends = {formula for formula in formulas if formula in (0, 1, S.Infinity)}
+    if not formulas:
+        return ""
+    if len([formula for formula in formulas if formula not in ends]) > 1:
+        return "the other cases go the same way"
+    if S.Infinity in ends:
+        return "elsewhere it diverges"
+    if isinstance(question.quantity, Probability):
+        return "elsewhere the event is impossible" + (" or certain" if 1 in ends else "")
+    return "it is 0 elsewhere" if ends == {0} else "the other cases go the same way"
+
+
+def _ends_with(trail: Trail, law: Law, case: Case) -> bool:
     """Whether the last thing told was that a part has this very law."""
     return isinstance(last := trail[-1], Introduced) and bool(last.reason) and tidied(last.law, case) == law
 
@@ -53,52 +104,106 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
     """The steps for a quantity that is one integral or sum."""
     worked = next(entry for entry in total.trails[0] if isinstance(entry, WorkedMean))
     written = _neat(worked.written, Case(question.domain.given(*total.conditions)))
-    kind = "sum" if isinstance(written, Sum) else "integral"
-    reason = f"by {' and '.join(worked.rules)}" if worked.rules else f"working out the {kind}"
-    if value in INFINITIES:
-        reason = f"the {kind} diverges"
-    elif value.has(*INFINITIES):
-        reason += ", where it converges"
-    how = (
-        "the definition of expectation" if isinstance(question.quantity, Expectation) else f"the {kind} over the event"
-    )
-    yield from equations(question.written, (written, how), (value, reason))
+    lines: Lines = [(written, f"the {'sum' if isinstance(written, Sum) else 'integral'} over the event")]
+    case = Case(question.domain.given(*total.conditions))
+    if isinstance(question.quantity, Expectation):
+        x, density = written.args[1][0], worked.written.args[0] / worked.function
+        lines = [(written, "the definition of expectation")]
+        if x in free_names(density) and not worked.function.has(Indicator):
+            function, density = (
+                _neat(bind(type(written), part, written.args[1]), case).args[0] for part in (worked.function, density)
+            )
+            lines = [(bind(type(written), Factors(function, density), written.args[1]), lines[0][1]), (written, "")]
+    rest = to_its_value(written, value, worked.rules, case.domain)
+    yield from equations(question.written, *(lines if worked.rules and not rest[1:] else lines[:1]), *rest)
 
 
-def _is_plain(question: Question, trail: Sequence[Any]) -> bool:
+def _is_plain(question: Question, trail: Trail) -> bool:
     """Whether the quantity is the one integral or sum in the trail."""
-    plain = isinstance(question.quantity, Expectation | Probability) and question.quantity.given is None
+    is_mean = isinstance(question.quantity, Expectation | Probability) and question.quantity.given is None
     worked = next(entry for entry in trail if isinstance(entry, WorkedMean))
-    alone = WHOLE in trail and not any(isinstance(entry, Told) for entry in trail)
-    return plain and alone and isinstance(worked.written, Sum | Integral)
+    alone = WHOLE in trail and not any(isinstance(entry, Told) and not entry.is_aside for entry in trail)
+    return is_mean and alone and isinstance(worked.written, Sum | Integral)
 
 
-def told(trail: Sequence[Any], case: Case, direct: bool = False) -> Iterator[Step]:
+def told(trail: Trail, case: Case, direct: bool = False) -> Iterator[Step]:
     """A part is a capital letter where it is random, and its own small letter under an integral sign.
 
     With `direct`, one integral follows, which needs no reminder of a law that the solution has given before.
     """
     capitals: dict[Basic, Basic] = {}
     meanings: dict[Basic, Basic] = {}
-    cdfs = {entry.symbol: entry.cdf for entry in trail if isinstance(entry, ByDistribution)}
+    cdfs = {entry.symbol for entry in trail if isinstance(entry, ByDistribution)}
     idle = _idle(trail)
     is_discrete = any(isinstance(entry, Told) and "mass" in entry.template for entry in trail)
     for entry in dict.fromkeys(trail):
         if isinstance(entry, Introduced):
             meanings[entry.symbol] = in_draws = substitute(entry.meaning, meanings)
-            in_parts = substitute(entry.meaning, capitals)
+            ways = [in_draws] if entry.meaning.has(*idle) else [in_draws, substitute(entry.meaning, capitals)]
             named = entry.reason and not isinstance(in_draws, Reduction)
             capitals[entry.symbol] = name = Symbol(entry.symbol.name.capitalize()) if named else in_draws
             if entry.reason and entry.symbol not in idle:
-                shown = min((tidy(way, case.domain) for way in dict.fromkeys((in_draws, in_parts))), key=length)
-                yield _introduction(entry, name, shown, cdfs.get(entry.symbol), direct, case)
+                shown = _standardised_mean(in_draws) or min((tidy(way, case.domain) for way in ways), key=length)
+                yield from _introduction(entry, name, shown, entry.symbol in cdfs, direct, case)
         elif isinstance(entry, WorkedMean):
-            if not entry.stand_in or isinstance(entry.written, Sum | Integral):
+            if not direct and (not entry.stand_in or isinstance(entry.written, Sum | Integral)):
                 yield Remark(_worked_in_words(entry, capitals, case))
-        elif isinstance(entry, Told):
-            names = capitals if entry.random else {}
-            fillers = [_shown(filler, names, case) for filler in entry.fillers]
-            yield Remark(say(entry.template, *(map(_with_factorials, fillers) if is_discrete else fillers)))
+        elif isinstance(entry, Rewritten):
+            yield from _rewriting(entry, capitals, case)
+        elif isinstance(entry, Told) and not (entry.is_aside and Tuple(*entry.fillers).has(*idle)):
+            fillers = [
+                _shown(filler, capitals if entry.random else {}, case, set(capitals)) for filler in entry.fillers
+            ]
+            words = say(entry.template, *(map(_with_factorials, fillers) if is_discrete else fillers))
+            yield Remark(words, "" if entry.is_aside else None)
+
+
+def _standardised_mean(meaning: Expr) -> Expr | None:
+    """√n(X̄ − μ)/σ, for the standardised total of a sample from one normal law; else None."""
+    variables = variables_in(meaning)
+    if len(variables) != 1 or not isinstance(total := meaning.as_independent(Sum, as_Add=False)[1], Sum):
+        return None
+    (sample,) = variables
+    if not (isinstance(sample.law, f.Normal) and sample.iid):
+        return None
+    average, spread = Sequence.of(sample).mean(), sqrt(sample.law.variance)
+    domain = Domain().given(*sample.law.conditions(), sample.shape[0] >= 1)
+    shown = Over(
+        Terms(average, -sample.law.mean) if sample.law.mean != 0 else average,
+        tidy(spread, domain) / sqrt(sample.shape[0]),
+    )
+    is_whole = total.args[1][1:] == (1, sample.shape[0])
+    return shown if is_whole and is_zero(plain(shown) - meaning, domain) else None
+
+
+def _rewriting(entry: Rewritten, capitals: dict[Basic, Basic], case: Case) -> Iterator[Step]:
+    """The statistic or the event in terms of the parts, unless those are the draws themselves."""
+    if all(label_of(name) is not None and is_random(name) for name in capitals.values()):
+        yield Remark(say("{} are independent, so average over one at a time.", listing(capitals.values(), " and ")), "")
+        return
+    function = _shown(entry.function, capitals, case, set(capitals))
+    factors = Mul.make_args(function)
+    if all(isinstance(factor, Indicator) for factor in factors):
+        yield Remark(say("In these terms the event is {}.", And(*(factor.condition for factor in factors))))
+    elif entry.statistic is not None:
+        yield Remark(say("In these terms {} = {}, a function of independent variables.", entry.statistic, function))
+    else:
+        yield Remark(say("It remains to average {} over these independent variables.", function))
+
+
+def _with_sides(expr: Basic, symbols: set[Basic]) -> Basic:
+    """The formula with X ≥ 4 for each X − 4 ≥ 0, and X > Y for each X − Y > 0. The `symbols` are the random ones."""
+
+    def rule(node: Basic) -> Basic:
+        if not isinstance(node, Relational) or node.rhs != 0 or not node.lhs.is_Add:
+            return node
+        right = [term for term in node.lhs.args if not term.has(*symbols)]
+        right = right or [term for term in node.lhs.args if term.could_extract_minus_sign()]
+        if len(right) == len(node.lhs.args):
+            return node
+        return node.func(factor_terms(node.lhs - Add(*right)), -Add(*right), evaluate=False)
+
+    return rewrite(expr, rule)
 
 
 def _with_factorials(filler: Any) -> Any:
@@ -111,35 +216,38 @@ def _with_factorials(filler: Any) -> Any:
     return rewrite(filler, rule) if isinstance(filler, Expr) else filler
 
 
-def _idle(trail: Sequence[Any]) -> set[Basic]:
+def _idle(trail: Trail) -> set[Basic]:
     """The parts before the last that nothing goes on to use, as Cochran's theorem may leave a mean unused."""
     parts = [entry for entry in trail if isinstance(entry, Introduced)]
-    fillers = [filler for entry in trail if isinstance(entry, Told) for filler in entry.fillers]
-    used = [entry.function for entry in trail if isinstance(entry, WorkedMean)] + [part.meaning for part in parts]
+    used = [filler for entry in trail if isinstance(entry, Told) and not entry.is_aside for filler in entry.fillers]
+    used += [entry.function for entry in trail if isinstance(entry, WorkedMean | Rewritten)]
+    used += [part.meaning for part in parts if not isinstance(part.law, f.ChiSquared)]
     if not any(isinstance(entry, WorkedMean) for entry in trail):
         return set()
-    formulas = [formula for formula in (*used, *fillers) if isinstance(formula, Basic)]
+    formulas = [formula for formula in used if isinstance(formula, Basic)]
     return {part.symbol for part in parts[:-1] if not any(formula.has(part.symbol) for formula in formulas)}
 
 
-def _introduction(entry: Introduced, name: Basic, meaning: Basic, cdf: Expr | None, direct: bool, case: Case) -> Remark:
+def _introduction(
+    entry: Introduced, name: Basic, meaning: Basic, by_cdf: bool, direct: bool, case: Case
+) -> Iterator[Remark]:
+    """The law of a part, with the reason. With `by_cdf`, an order statistic's density is not needed."""
     x, law = entry.symbol, tidied(entry.law, case)
-    words, reason = _law_in_words(law, x), entry.reason
-    if cdf is not None and entry.cdf_reason:
-        formula = say("the distribution function {}", _neat(cdf, case.given(law.contains(x))))
-        words = formula if law.contains(x) is S.true else say("{} where {}", formula, law.contains(x))
-        reason = entry.cdf_reason
+    if entry.rank is not None:
+        own = None if by_cdf else _law_in_words(law, x)
+        yield from (Remark(words, again="") for words in law_of_a_rank(name, x, entry.rank, own, case))
+        return
     subject = say("{} = {}", name, meaning) if name.is_Symbol else say("{}", name)
     again = say("As above, {}.", subject) if name.is_Symbol and not direct else ""
-    return Remark(say("{} has {}, since {}.", subject, words, reason), again)
+    yield Remark(say("{} has {}, since {}.", subject, _law_in_words(law, x), entry.reason), again)
 
 
-def _shown(filler: Any, names: dict[Basic, Basic], case: Case) -> Any:
+def _shown(filler: Any, names: dict[Basic, Basic], case: Case, symbols: set[Basic]) -> Any:
     if isinstance(filler, Law):
         return _law_in_words(tidied(filler, case))
-    return (
-        substitute(_neat(filler, case), names) if isinstance(filler, Basic) and not filler.has(Unevaluated) else filler
-    )
+    if not isinstance(filler, Basic) or filler.has(Unevaluated):
+        return filler
+    return substitute(_with_sides(_neat(filler, case), symbols), names)
 
 
 def _neat(expr: Basic, case: Case) -> Basic:
@@ -163,14 +271,15 @@ def _law_in_words(law: Law, x: Symbol | None = None) -> Words:
 
 
 def _worked_in_words(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Words:
-    function = substitute(entry.function, capitals)
+    function = substitute(_with_sides(entry.function, set(capitals)), capitals)
+    written = _with_sides(_neat(entry.written, case), set(capitals))
     start = say("{}", Probability(function.condition) if isinstance(function, Indicator) else Expectation(function))
     if entry.weighted:
         start = say("Under that law, {}", start)
-    if entry.stand_in:
-        start = say("{}", _neat(entry.written, case))
+    if entry.stand_in or (isinstance(entry.written, Sum | Integral) and function.has(Piecewise)):
+        start = say("{}", written)
     elif isinstance(entry.written, Sum | Integral):
-        start = say("{} = {}", start, _neat(entry.written, case))
+        start = say("{} = {}", start, written)
     if entry.value is None:
         return say("{} diverges to both {} and {}.", start, *INFINITIES)
     return say("{} = {}.", start, tidy(entry.value, case.domain))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sympy import (
     Add,
     And,
+    Basic,
     Dummy,
     Eq,
     Expr,
@@ -54,6 +55,13 @@ WHOLE = "whole"
 Unknown = Function("unknown")
 
 
+class Rewritten(NamedTuple):
+    """For the steps: `statistic` is this `function` of several independent parts. None has no name."""
+
+    statistic: Basic | None
+    function: Expr
+
+
 class WorkedMean(NamedTuple):
     """For the steps: the expectation of `function` of a part is `written`, an integral or a sum. None diverges."""
 
@@ -71,7 +79,7 @@ def mean(expr: Expr, parts: Parts) -> Expr:
     if len(parts.among(expr)) == 1 and parts.has_true_laws:
         parts.case.trail.append(WHOLE)
     elif parts.has_true_laws and parts.among(expr):
-        parts.setting.remark("In terms of these independent variables, the statistic is {}.", expr, random=True)
+        parts.case.trail.append(Rewritten(parts.stands_for.get(expr), expr))
     return _mean(expr * parts.weight, parts)
 
 

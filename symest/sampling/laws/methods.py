@@ -278,7 +278,7 @@ def _density(expr: Expr, t: Expr, parts: Parts) -> Expr:
     except MixedLaw as mixed:
         return mixed.density_at(t, parts.case)
     if expr not in parts.laws:
-        parts.setting.remark("So the statistic has {}.", law)
+        parts.setting.remark("So {} has {}.", parts.stands_for.get(expr, expr), law, random=True)
 
     def at_t(case: Case) -> Expr:
         return resolved(law.density(t), case) if holds(law.contains(t), case) else S.Zero

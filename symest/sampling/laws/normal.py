@@ -1,6 +1,6 @@
 """Normal samples. An orthogonal change of coordinates gives independent normal parts and a chi-squared remainder."""
 
-from sympy import Add, Basic, Dummy, Eq, Expr, Indexed, S, Sum, exp, log, sqrt
+from sympy import Add, Basic, Dummy, Eq, Expr, Indexed, S, Sum, Tuple, exp, log, sqrt
 
 from symest.algebra.calculus.branching import NoClosedForm
 from symest.algebra.calculus.regions import resolved
@@ -9,7 +9,7 @@ from symest.algebra.expr.conditions import Indicator
 from symest.model import families as f
 from symest.model.variables import Variable, label_of, stated_law
 from symest.sampling.laws.atoms import canonical, random_atoms
-from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.parts import Parts, Told
 
 
 def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basic:
@@ -43,11 +43,15 @@ def of_normal_sample(statistic: Basic, variable: Variable, parts: Parts) -> Basi
         if freedom != 0:
             case.require(case.positive(freedom))
             reason = (
-                "Cochran's theorem applies, which also makes it independent of the normal variables above"
+                "the draws are independent and normal (Cochran's theorem)"
                 if normals
                 else "it is a sum of squares of independent standard normal variables"
             )
-            images[atom] += parts.add(f.ChiSquared.of(freedom), rewrite(atom, restored) - explained, reason, "qvw")
+            rest = parts.add(f.ChiSquared.of(freedom), rewrite(atom, restored) - explained, reason, "qvw")
+            images[atom] += rest
+            if normals:
+                others = Tuple(*normals) if normals[1:] else normals[0]
+                case.trail.append(Told("By the same theorem, {} is independent of {}.", (rest, others), True, True))
     return substitute(statistic, images)
 
 

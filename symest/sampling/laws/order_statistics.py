@@ -41,6 +41,7 @@ from symest.results.steps import Words, listing, say
 from symest.sampling.laws.atoms import laws_in, random_atoms
 from symest.sampling.laws.parts import LawSetting, Parts
 from symest.sampling.laws.transforms import cdf_of
+from symest.sampling.worked_ranks import Rank
 
 # Past this size the distribution function of a middle rank is an incomplete beta function, not a polynomial.
 MAX_POLYNOMIAL = 60
@@ -141,30 +142,22 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
     case, x, k, n = parts.case, Dummy("x"), rank_of(atom), atom.size
     if not isinstance(law, f.Family) or isinstance(law, f.Bernoulli):
         return parts.add(_of_listed(law, k, n), atom, say("each draw has the law {}", law), "tyx")
-    cdf = cdf_of(law, x, case)
+    cdf = single = cdf_of(law, x, case)
     if law.discrete:
         below = _before(cdf, x, law, case)
         if k == 1:
             cdf, below = (1 - _complement(chance, x, law, case) for chance in (cdf, below))
         own = f.Mass.on(_at_least(k, n, cdf) - _at_least(k, n, below), x, *law.support())
-        reason = _counted(k, n)
     else:
         ways = n if k in (1, n) else k * binomial(n, k)
         own = f.Density.on(
             ways * cdf ** (k - 1) * _complement(cdf, x, law, case) ** (n - k) * law.density(x), x, *law.support()
         )
-        reason = say("one of the independent draws must lie at that value, with {}", _sides(k, n))
-    symbol = parts.add(own, atom, reason, "tyx", _counted(k, n))
+    symbol = parts.add(
+        own, atom, "it is an order statistic", "tyx", lambda t: Rank(k, n, law, substitute(single, {x: t}))
+    )
     parts.cdfs[symbol] = lambda: _at_least(k, n, substitute(cdf, {x: symbol}))
     return symbol
-
-
-def _counted(rank: Expr, size: Expr) -> Words:
-    """Why an order statistic has its distribution function."""
-    if rank == 1 and size != 1:
-        return say("it exceeds a value when all {} independent draws do", size)
-    enough = say("all {}", size) if rank == size else say("at least {} of the {}", rank, size)
-    return say("it is at most a value when {} independent draws are", enough)
 
 
 def _sides(rank: Expr, size: Expr) -> Words:

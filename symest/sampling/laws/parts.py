@@ -14,6 +14,7 @@ from symest.model.families import Family, Normal
 from symest.model.law import Law
 from symest.results.records import Result
 from symest.results.steps import Text
+from symest.sampling.worked_ranks import Rank
 
 
 class Understood(NoClosedForm):
@@ -27,7 +28,7 @@ class Introduced(NamedTuple):
     meaning: Expr
     law: Law
     reason: Text | None  # None where there is nothing to say
-    cdf_reason: Text | None = None  # why it has its distribution function, if that has an argument of its own
+    rank: Rank | None = None
 
 
 class Told(NamedTuple):
@@ -36,6 +37,7 @@ class Told(NamedTuple):
     template: str
     fillers: tuple[Any, ...]
     random: bool  # whether the parts in it stand for random variables, and not for their values
+    is_aside: bool = False  # whether it is said only once, and only where all the parts in it are used
 
 
 @dataclass
@@ -91,6 +93,7 @@ class Parts:
     subject: Expr = S.One  # the function whose expectation is being taken
     iterable: bool = True  # whether a multiple integral over these parts is worth trying
     absorbed: bool = False  # whether a weight has been moved into the function that is averaged
+    stands_for: dict[Basic, Basic] = field(default_factory=dict)  # the statistic behind a function of the parts
 
     @property
     def case(self) -> Case:
@@ -111,7 +114,7 @@ class Parts:
         meaning: Expr,
         reason: Text | None = None,
         letters: str = "wvuyx",
-        cdf_reason: Text | None = None,
+        rank: Callable[[Symbol], Rank] | None = None,
     ) -> Symbol:
         """A new part. Its meaning may mention earlier ones."""
         if reason is not None and isinstance(law, Normal):
@@ -119,7 +122,7 @@ class Parts:
             self.case.nonzero(law.variance)
         symbol = self.setting.symbol(letters, capital=reason is not None)
         self.laws[symbol] = law
-        self.case.trail.append(Introduced(symbol, meaning, law, reason, cdf_reason))
+        self.case.trail.append(Introduced(symbol, meaning, law, reason, rank and rank(symbol)))
         return symbol
 
     def among(self, expr: Basic) -> list[Symbol]:

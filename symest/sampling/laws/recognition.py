@@ -35,6 +35,12 @@ from symest.sampling.laws.parts import LawSetting, Parts, simplified
 
 def represented(statistic: Basic, setting: LawSetting, listed: bool = False) -> tuple[Basic, Parts]:
     """The statistic, or a Tuple of them, as a function of independent parts. `listed` draws are taken as they are."""
+    expr, parts = _in_parts(statistic, setting, listed)
+    parts.stands_for[expr] = statistic
+    return expr, parts
+
+
+def _in_parts(statistic: Basic, setting: LawSetting, listed: bool) -> tuple[Basic, Parts]:
     parts, case = Parts(setting), setting.case
     if has_random_limits(statistic):
         raise NoClosedForm("the number of terms is random")
@@ -212,7 +218,9 @@ def _total(term: Expr, limits: tuple[Expr, ...], count: Expr, singles: Expr, par
 
 def _each_has(term: Expr, index: Expr, placed: Placed) -> Words:
     each = substitute((term - placed.shift) / placed.scale, {index: POSITION})
-    return say("the {} are independent, with the law {}", each, substitute(placed.law, {index: POSITION}))
+    return say(
+        "it is a sum of independent variables {} with the law {}", each, substitute(placed.law, {index: POSITION})
+    )
 
 
 def _varying_total(law: Law, limits: tuple[Expr, ...]) -> Placed | None:

@@ -25,7 +25,9 @@ class Centred(Law):
 def centred_variables(expr: Basic) -> dict[Variable, Variable]:
     """The deviation of each variable whose law is stated by its central moments, if `expr` is a polynomial in sums."""
     # A law that mentions a variable would not follow it to its deviation.
-    if not expr.has(Sum) or not is_polynomial(expr) or any(variable.parents for variable in variables_in(expr)):
+    if not is_polynomial(expr) or any(variable.parents for variable in variables_in(expr)):
+        return {}
+    if not expr.has(Sum) and not _is_in_differences(expr):
         return {}
     return {
         variable: variable.with_law(Centred(law))
@@ -35,6 +37,15 @@ def centred_variables(expr: Basic) -> dict[Variable, Variable]:
         and law.has_moment(1) is S.true
         and law.moment(1) != 0
     }
+
+
+def _is_in_differences(expr: Basic) -> bool:
+    """Whether draws enter only through differences of two from one sample, which the mean does not change."""
+    if expr.is_Add and len(expr.args) == 2:
+        first, second = (label_of(term) or label_of(-term) for term in expr.args)
+        if first == second and isinstance(first, Variable) and not first.varies:
+            return expr.args[0].could_extract_minus_sign() != expr.args[1].could_extract_minus_sign()
+    return label_of(expr) is None and all(_is_in_differences(arg) for arg in expr.args if is_random(arg))
 
 
 def centred(expr: Expr, deviations: dict[Variable, Variable]) -> Expr:

@@ -1,18 +1,20 @@
 """Worked steps for a moment, by the textbook's rules: linearity, independence, and multiplying out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
-from sympy import Add, Basic, Expr, IndexedBase, Mul, Sum, Tuple
+from sympy import Add, Basic, Expr, Indexed, IndexedBase, Mul, S, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.present.tidy import length, textbook
 from symest.errors import SymestError
-from symest.model.quantities import Cumulant, Expectation, Variance
-from symest.model.variables import POSITION, Variable, draws_in, stated_law, variables_in
+from symest.model.families import Family, Moments
+from symest.model.quantities import Cumulant, Expectation, Variance, is_random
+from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Step, Text, equations, say
 from symest.results.unevaluated import Raised, Terms
@@ -27,7 +29,7 @@ from symest.sampling.moments.sizes import for_large_sizes, sizes_of
 # More products of sums than this are summarised in a sentence.
 MAX_PRODUCTS = 10
 MAX_LENGTH = 170
-MAX_SORTED = 4
+MAX_SORTED = 6
 
 
 @dataclass(frozen=True)
@@ -113,62 +115,95 @@ class MomentWorking:
         if not self._is_short(form):
             yield Equation(mean, value, say("multiplying out, term by term; {}", self._why()))
             return
+        vanishing = [
+            m for m in monomials if m[1:] and ring.moment(m).is_zero and not ring.expr(ring.monomial(m)).has(Sum)
+        ]
+        why = "expectation is linear"
+        if vanishing and monomials[1:] and all(v.iid for v in variables_in(self.question.quantity)):
+            why += ", and by independence terms with a lone factor of mean 0 drop out"
+            monomials = [monomial for monomial in monomials if monomial not in vanishing]
+        else:
+            vanishing = []
         for monomial in monomials:
             product = Expectation(self._shown(ring.monomial(monomial)))
             if monomial not in shown and product != mean:
                 shown.add(monomial)
                 lines = [(self._shown(ring.moment(monomial)), self._reason(monomial))]
-                if (sorted_terms := self._by_subscripts(monomial)) is not None:
-                    why = "counting the terms by which subscripts coincide; different draws are independent"
-                    lines = [(sorted_terms, why), (lines[0][0], "from the moments of one draw")]
+                if (counted := self._by_subscripts(monomial)) is not None:
+                    lines = [counted, (lines[0][0], "")]
                 yield from equations(product, *lines)
-        linear = self._by_terms(form, Expectation)
+        linear = self._by_terms(form, Expectation, vanishing)
         reason = self._reason(monomials[0]) if linear == mean else "from the lines above"
-        yield from equations(mean, (linear, "expectation is linear"), (value, reason))
+        yield from equations(mean, (linear, why), (value, reason))
 
-    def _by_subscripts(self, monomial: Monomial) -> Expr | None:
-        """A product of sums over one whole sample, in the moments of its first draw."""
+    def _by_subscripts(self, monomial: Monomial) -> tuple[Expr, str] | None:
+        """A product of sums over whole samples of one size, in the moments of the first draws; and the reason."""
         sums = [self.ring.atoms[position] for position, power in monomial for _ in range(power)]
-        (variable, *others) = variables_in(Tuple(*sums))
-        if others or not variable.iid or not 1 < len(sums) <= MAX_SORTED:
+        variables = variables_in(Tuple(*sums))
+        if not all(v.iid for v in variables) or not 1 < len(sums) <= MAX_SORTED:
             return None
-        if not all(isinstance(s, Sum) and len(s.args) == 2 and s.args[1][1:] == (1, variable.size) for s in sums):
+        size = next(iter(variables)).size
+        if not all(isinstance(s, Sum) and len(s.args) == 2 and s.args[1][1:] == (1, size) for s in sums):
             return None
-        firsts = [substitute(s.args[0], {variable.draw(s.args[1][0]): variable.draw(1)}) for s in sums]
-        if any(s.args[1][0] in free_names(first) for s, first in zip(sums, firsts, strict=True)):
+        firsts = [substitute(s.args[0], {s.args[1][0]: S.One}) for s in sums]
+        if any(not is_random(term) or term.indices != (1,) for term in Tuple(*firsts).atoms(Indexed)):
             return None
-        if draws_in(Tuple(*firsts)) != {variable.draw(1)}:
+        if any(s.args[1][0] in free_names(s.args[0].xreplace(dict.fromkeys(draws_in(s), S.Pi))) for s in sums):
             return None
-        terms = (
-            Mul(
-                *(sums[0].args[1][2] - k for k in range(len(pattern))),
-                *(Expectation(substitute(Mul(*(firsts[k] for k in block)), self._names)) for block in pattern),
+        vanishes = cache(lambda product: self.ring.expectation(self.ring.form(product)).is_zero)
+        groupings = [[Mul(*(firsts[k] for k in block)) for block in pattern] for pattern in patterns(len(sums))]
+        kept = [products for products in groupings if not any(map(vanishes, products))]
+        reason = "by independence, counting the terms by which subscripts coincide"
+        if len(kept) < len(groupings):
+            reason = "by independence, terms with a lone factor of mean 0 drop out"
+        counted = Add(
+            *(
+                Mul(
+                    *(size - k for k in range(len(products))),
+                    *(Expectation(substitute(term, self._names)) for term in products),
+                )
+                for products in kept
             )
-            for pattern in patterns(len(sums))
         )
-        return Add(*terms)
+        return (counted, reason) if len(Add.make_args(counted)) <= MAX_PRODUCTS else None
 
-    def _by_terms(self, form: Form, applied: Callable[[Expr], Expr]) -> Expr:
+    def _by_terms(self, form: Form, applied: Callable[[Expr], Expr], left_out: Container[Monomial] = ()) -> Expr:
         terms, denominator = self.ring.expanded(form)
         parts = [
             self._shown(coefficient / denominator)
             * (applied(self._shown(self.ring.monomial(monomial))) if monomial else 1)
             for monomial, coefficient in terms
+            if monomial not in left_out
         ]
         return Add(*parts)
 
     def _reason(self, monomial: Monomial) -> Text:
         factors = sum(power if self.ring.atoms[position].has(Sum) else 1 for position, power in monomial)
         if factors > 1:
-            return say("multiplying out; {}", self._why())
-        return "term by term" if self.ring.atoms[monomial[0][0]].has(Sum) else "from the distribution"
+            is_of_sums = any(self.ring.atoms[position].has(Sum) for position, _ in monomial)
+            return say("multiplying out; {}", self._why()) if is_of_sums else self._why()
+        atom, power = self.ring.atoms[monomial[0][0]], monomial[0][1]
+        if atom.has(Sum):
+            return "term by term"
+        if power == 2:
+            return "the variance" + (
+                "" if label_of(atom) in self.deviations.values() else " plus the square of the mean"
+            )
+        variable = label_of(atom)
+        if (
+            isinstance(variable, Variable)
+            and isinstance(variable.law, Family)
+            and not isinstance(variable.law, Moments)
+        ):
+            return say("a moment of {}", stated_law(atom))
+        return "from the moments of one draw"
 
     def _why(self) -> str:
         variables = variables_in(self.question.quantity)
         if not all(variable.independent for variable in variables):
             return "using what is assumed"
         if all(variable.replace_draws and not stated_law(variable).joint for variable in variables):
-            return "different draws are independent, so their expectations multiply"
+            return "the means of independent draws multiply"
         if any(stated_law(variable).joint for variable in variables):
             return "using the factorial moments of the multinomial"
         return "each ordered choice of different members is equally likely"

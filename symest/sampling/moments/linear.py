@@ -12,18 +12,19 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import length, textbook
+from symest.model import families as f
 from symest.model.dependence import Dependence
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.variables import POSITION, Definition, draws_in, label_of, stated_law, unfold, variables_in
 from symest.results.records import Question
 from symest.results.steps import Step, Text, equations, listing, say
-from symest.results.unevaluated import Over, Terms
+from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.moments.ring import MomentRing
 
 MAX_PARTS = 6
 MAX_WEIGHT = 16
-FIXED_TOTAL = "the total of the whole population is fixed, so its variance is 0"
+FIXED_TOTAL = "if every member were drawn the total would be fixed, so its variance would be 0"
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,18 @@ class LinearSteps:
         return [*steps, *self._of_one_draw(), *self._preliminaries, *equations(written, *lines, closing)]
 
     def _of_one_draw(self) -> Iterator[Step]:
-        """The mean or the variance of a draw whose density the reader gave, which no table has."""
+        """The moment of one term, unless it is a mean or a variance that the model or a table of families gives."""
         kind = Expectation if isinstance(self.quantity, Expectation) else Variance
-        for variable in sorted(variables_in(unfold(self.quantity)), key=str):
-            if isinstance(variable.law, LawByFormula) and variable.iid and variable.size is not None:
-                yield from self.question.ask(kind(variable.draw(1))).explain()
+        parts = [part for _, parts in self.splits for part in parts if part.limits]
+        for term in dict.fromkeys(substitute(part.draw, {part.limits[0]: S.One}) for part in parts):
+            variables = variables_in(term)
+            if term != unfold(term) or not all(v.independent and not v.varies for v in variables):
+                continue
+            laws = [stated_law(draw) for draw in draws_in(term)]
+            is_listed = any(not isinstance(law, f.Family) and law.outcomes() is not None for law in laws)
+            is_own = any(isinstance(law, LawByFormula | f.Mixture | f.Truncated) for law in laws)
+            if is_listed or is_own or (label_of(term) is None and kind is Variance):
+                yield from self.question.ask(kind(term)).explain()
 
     def _of_draws(self, first: WeightedDraws, second: WeightedDraws | None = None) -> Text:
         variables = variables_in(first.draw)
@@ -106,19 +114,37 @@ class LinearSteps:
 
     def _mean(self, constant: Expr, parts: list[WeightedDraws]) -> Iterator[tuple[Expr, Text]]:
         means = [Expectation(part.draw) for part in parts]
-        for values, reason in ((means, "expectation is linear"), (list(map(self._value, means)), self._citing(means))):
-            terms = (part.factor * part.summed(part.weight * value) for part, value in zip(parts, values, strict=True))
-            yield Add(constant, *terms), reason
+        terms = [(part.factor, part.summed(part.weight * mean)) for part, mean in zip(parts, means, strict=True)]
+        yield Add(constant, *(factor * term for factor, term in terms)), "expectation is linear"
+        yield self._with_values(terms, means, constant), self._citing(means)
 
     def _spread(self) -> Iterator[tuple[Expr, Text]]:
         pairs, reason = self._pairs()
         covariances = [Variance(a.body) if a.body == b.body else Covariance(a.body, b.body) for _, a, b in pairs]
-        yield Add(*(factor * covariance for (factor, _, _), covariance in zip(pairs, covariances, strict=True))), reason
+        if reason:
+            yield Add(*(factor * moment for (factor, _, _), moment in zip(pairs, covariances, strict=True))), reason
         expansions = [self._termwise(a, b) or (c, "") for (_, a, b), c in zip(pairs, covariances, strict=True)]
-        total = Add(*(factor * terms for (factor, _, _), (terms, _) in zip(pairs, expansions, strict=True)))
-        yield total, next((why for _, why in expansions if why), "")
+        terms = [(factor, term) for (factor, _, _), (term, _) in zip(pairs, expansions, strict=True)]
+        total = Add(*(factor * term for factor, term in terms))
+        yield total, listing(dict.fromkeys(why for _, why in expansions if why), "; ")
         moments = sorted(total.atoms(Variance, Covariance), key=str)
-        yield total.xreplace({moment: self._value(moment) for moment in moments}), self._citing(moments)
+        yield self._with_values(terms, moments), self._citing(moments)
+
+    def _with_values(self, terms: list[tuple[Expr, Expr]], moments: list[Expr], constant: Expr = S.Zero) -> Expr:
+        """The total of the multiples of the terms, with the moments put in. A sum of equal terms becomes a product."""
+        values, shown = {moment: self._value(moment) for moment in moments}, []
+        for factor, term in terms:
+            each = term.args[0].xreplace(values) if isinstance(term, Sum) and len(term.args) == 2 else None
+            if each is None or term.args[1][0] in free_names(each):
+                shown.append(factor * term.xreplace(values))
+                continue
+            _, low, high = term.args[1]
+            sign = -1 if factor.could_extract_minus_sign() else 1
+            top, bottom = (sign * factor).as_numer_denom()
+            product = Factors(*(part for part in (top, high - low + 1) if part != 1), each)
+            shown.append(sign * (product if bottom == 1 else Over(product, bottom)))
+        shown.sort(key=lambda term: term.could_extract_minus_sign())
+        return Terms(*(term for term in (*shown, constant) if term != 0)) if any(t != 0 for t in shown) else constant
 
     def _pairs(self) -> tuple[list[tuple[Expr, WeightedDraws, WeightedDraws]], str]:
         """The pairs of parts that are not independent, each with its factor, and the rule that gives them."""
@@ -129,7 +155,7 @@ class LinearSteps:
             return pairs, f"covariance is linear in each argument{dropped}"
         crossed = [(2 * a.factor * b.factor, a, b) for a, b in combinations(first, 2) if not _independent(a, b)]
         of_sum = "the variance of a sum" if crossed else "the variances of independent terms add"
-        unscaled = "a constant drops out" if self.splits[0][0] != 0 else "by definition"
+        unscaled = "a constant drops out" if self.splits[0][0] != 0 else ""
         of_one = "a constant factor comes out squared" if first[0].factor ** 2 != 1 else unscaled
         return [(a.factor**2, a, a) for a in first] + crossed, of_sum if first[1:] else of_one
 
@@ -146,10 +172,8 @@ class LinearSteps:
         if not any(v.replace_draws for v in variables) and a.weight == b.weight == 1 and a.draw == b.draw:
             pair = substitute(cross, {index: S.One, other: S(2)})
             population = stated_law(next(iter(draws_in(pair)))).population_size()
-            through = (
-                -Over(substitute(each, {index: S.One}), population - 1) if population and len(variables) == 1 else pair
-            )
-            self._preliminaries += equations(pair, (through, FIXED_TOTAL), (self._value(pair), ""))
+            if population and len(variables) == 1:
+                self._preliminaries += self.question.ask(pair).explain()
             terms = Terms(size * substitute(each, {index: S.One}), size * (size - 1) * pair)
             return terms, "all draws have one variance, and all pairs one covariance"
         square = a.summed(sum_over(a.weight * substitute(b.weight, {index: other}) * cross, other, *a.limits[1:]))

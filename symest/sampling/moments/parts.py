@@ -26,6 +26,7 @@ def through_named_parts(question: Question, value: Expr, any_parts: bool = False
     statistic = meaning(statistic) if isinstance(statistic, Definition) else statistic
     constant = Add(*(term for term in Add.make_args(statistic) if not is_random(term)))
     parts = [_scaled(term) for term in Add.make_args(statistic) if is_random(term)]
+    parts.sort(key=lambda part: part[0].could_extract_minus_sign())
     named = any(isinstance(part, Definition | Quantity) for _, part in parts)
     if not 0 < len(parts) <= MAX_PARTS or not (named or (any_parts and len(parts) > 1)):
         return None
@@ -99,6 +100,6 @@ def _assembled(question: Question, value: Expr, constant: Expr, terms: Weighted,
 
     lines = (
         (total([moment for _, moment in terms]), reason),
-        (total([r.value for r in results]), "from the results above"),
+        (total([r.value for r in results]), "substituting"),
     )
     yield from equations(question.written, *lines, (value, ""))

@@ -29,18 +29,27 @@ from symest.sampling.routes.moments import (
     count_of_distinct_values,
     law_of_a_sum_of_squares,
     left_open,
-    of_a_squared_total,
+    of_a_mixture,
     of_one_draw,
     of_sums_of_squares,
+    of_the_mean_and_the_squares,
 )
 from symest.sampling.routes.optima import vertex_of_a_quadratic
 from symest.sampling.routes.quantiles import quantile_from_tables, quantile_of_a_count, quantile_of_a_draw
 from symest.sampling.routes.route import Goal, Route, Working
+from symest.sampling.routes.totals import (
+    cumulant_of_a_total,
+    of_a_quadratic_in_a_total,
+    of_independent_factors,
+    of_squared_contrasts,
+    of_two_members,
+)
 
 ROUTES: tuple[Route, ...] = (
     left_open,
     by_orderings,
     of_an_extreme,
+    of_a_mixture,
     of_one_draw,
     of_sums_of_squares,
     between_the_extremes,
@@ -49,7 +58,12 @@ ROUTES: tuple[Route, ...] = (
     quantile_from_tables,
     quantile_of_a_draw,
     quantile_of_a_count,
-    of_a_squared_total,
+    of_the_mean_and_the_squares,
+    of_a_quadratic_in_a_total,
+    of_independent_factors,
+    of_two_members,
+    cumulant_of_a_total,
+    of_squared_contrasts,
     of_squares_in_an_array,
     by_independent_sources,
     of_a_mean_of_pairs,

@@ -1,8 +1,9 @@
 """The law of a statistic by the textbook's routes: a change of variable, or the moment generating function."""
 
 from dataclasses import replace
+from functools import partial
 
-from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp, factorial
+from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp
 
 from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import free_names, outermost, substitute
@@ -14,8 +15,9 @@ from symest.model import families as f
 from symest.model.quantities import PDF, Distribution, Expectation, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.results.unevaluated import Factors, Over, Raised
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+from symest.sampling.worked_ranks import density_of_a_rank
 
 
 def _is_a_law(goal: Goal) -> bool:
@@ -180,12 +182,7 @@ def density_of_an_order_statistic(goal: Goal) -> Working | None:
     if (cdf := law.cdf(t)) is None:
         x = goal.letter("xyu")
         cdf = integrate(law.density(x), x, law.support()[0], t, domain).value
-    ways = n if k in (1, n) else Over(factorial(n), Factors(factorial(k - 1), factorial(n - k)))
-
-    def formula(below: Expr, at: Expr) -> Expr:
-        powers = ((below, k - 1), (Terms(1, -below), n - k))
-        return Factors(ways, *(base if power == 1 else Raised(base, power) for base, power in powers if power != 0), at)
-
+    formula = partial(density_of_a_rank, k, n)
     numbers = formula(tidy(cdf, domain), law.density(t))
     if sum(case != 0 for case, _ in cases(value)) > 1 or not goal.agrees(numbers, target, domain):
         return None

@@ -21,8 +21,8 @@ from symest.model.quantities import Distribution, Expectation, Probability, is_r
 from symest.model.variables import Definition, draws_in, stated_law, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
-from symest.sampling.routes.integrals import MAX_TERMS, Lines, worked_integral, worked_sum
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+from symest.sampling.worked_integrals import MAX_TERMS, Lines, worked_integral, worked_sum
 
 MAX_ADDED = 30
 

@@ -10,12 +10,12 @@ from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
-from symest.model.quantities import Conditionable, Distribution, Expectation, Variance, is_random
-from symest.model.variables import POSITION, Variable, label_of, variables_in
+from symest.model.quantities import Conditionable, Covariance, Distribution, Expectation, Variance, is_random
+from symest.model.variables import POSITION, Variable, label_of, stated_law, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms
-from symest.sampling.routes.integrals import Lines, worked_integral, worked_sum
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.route import Goal, Working, only_draw
+from symest.sampling.worked_integrals import Lines, worked_integral, worked_sum
 
 
 def left_open(goal: Goal) -> Working | None:
@@ -83,6 +83,11 @@ def of_sums_of_squares(goal: Goal) -> Working | None:
     if not parts or any(sample.law is None or sample.shape[0] == 1 for _, sample in parts):
         return None
     is_mean = isinstance(quantity, Expectation)
+    is_the_theorem = goal.is_asked and any(isinstance(sample.law, f.Moments) for _, sample in parts)
+    if not is_mean and (is_the_theorem or not all(sample.iid for _, sample in parts)):
+        return None
+    if not is_mean and len(parts) == 1 and not isinstance(parts[0][1].law, f.Normal):
+        return _by_the_fourth_moment(*parts[0], goal)
     if not is_mean and not all(isinstance(sample.law, f.Normal) for _, sample in parts):
         return None
     steps: Working = []
@@ -124,7 +129,9 @@ def _sums_of_squares(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, V
     (sample,), (body, (index, *ends)) = samples, outermost(rest)
     if (
         len(sample.shape) != 1
-        or not sample.iid
+        or sample.varies
+        or not sample.independent
+        or stated_law(sample).joint
         or not sample.is_plain
         or ends != [1, sample.shape[0]]
         or not body.is_Pow
@@ -146,15 +153,20 @@ def _mean_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
     n, first, average = sample.shape[0], sample.draw(1), _average(sample)
     mean, variance = (goal.question.ask(kind(first)).value for kind in (Expectation, Variance))
     raw = readable_indices(sum_over(sample.draw(POSITION) ** 2, POSITION, 1, n))
-    of_draw, of_average = Terms(variance, mean**2), Terms(variance / n, mean**2)
-    if mean == 0:
-        of_draw, of_average = variance, variance / n
+    spread, why = variance / n, say("by independence, {} = {}", Variance(average), variance / n)
     value = Factors(n - 1, variance) if (n - 1).is_Add and variance != 1 else (n - 1) * variance
+    first_steps: Working = []
+    if not sample.iid:
+        first_steps.append(of_the_mean := goal.question.ask(Variance(average)))
+        spread, why = of_the_mean.value, say("with {} as above", Variance(average))
+        value = tidy(n * (variance - spread), goal.domain)
+    of_draw, of_average = (own if mean == 0 else Terms(own, mean**2) for own in (variance, spread))
     by_parts = Terms(Factors(n, Expectation(first**2)), -Factors(n, Expectation(average**2)))
     steps: Working = [
+        *first_steps,
         Equation(_squares(sample), Terms(raw, -Factors(n, Raised(average, 2))), "multiplying out the square"),
         Equation(Expectation(first**2), of_draw, "the variance plus the square of the mean"),
-        Equation(Expectation(average**2), of_average, say("by independence, {} = {}", Variance(average), variance / n)),
+        Equation(Expectation(average**2), of_average, why),
         *equations(
             Expectation(_squares(sample)),
             (by_parts, "expectation is linear"),
@@ -180,6 +192,76 @@ def _variance_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
         Equation(Variance(_squares(sample)), value, "a constant factor comes out squared"),
     ]
     return steps, value
+
+
+def _by_the_fourth_moment(factor: Expr, sample: Variable, goal: Goal) -> Working | None:
+    """The variance of a multiple of Σ(Xᵢ − X̄)², from the standard formula for that of the sample variance."""
+    n, first, written = sample.shape[0], sample.draw(1), goal.question.written
+    mean, variance = (goal.question.ask(kind(first)).value for kind in (Expectation, Variance))
+    central = Expectation((first - mean) ** 4)
+    fourth, multiple = goal.question.ask(central).value, tidy((factor * (n - 1)) ** 2, goal.domain)
+
+    def formula(fourth: Expr, variance: Expr) -> Expr:
+        standard = Terms(Over(fourth, n), -Factors(Over(n - 3, n * (n - 1)), Raised(variance, 2)))
+        return standard if multiple == 1 else Factors(multiple, standard)
+
+    if fourth.has(*INFINITIES) or not goal.agrees(formula(fourth, variance), goal.result.value):
+        return None
+    source = "as stated" if isinstance(sample.law, f.Moments) else say("the fourth central moment of {}", sample.law)
+    rule = "the standard formula for the variance of the sample variance"
+    lines = (formula(central, Variance(first)), rule), (formula(fourth, variance), "substituting")
+    return [
+        Equation(Variance(first), variance, "as stated" if source == "as stated" else "the variance of one draw"),
+        Equation(central, fourth, source),
+        *equations(written, *lines, (goal.result.value, "")),
+    ]
+
+
+def of_the_mean_and_the_squares(goal: Goal) -> Working | None:
+    """The covariance of a sample's mean and its sample variance, from the standard formula."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Covariance) or quantity.given is not None or len(variables_in(quantity)) != 1:
+        return None
+    (sample,) = variables_in(quantity)
+    if not sample.iid or not sample.shape or (goal.is_asked and isinstance(sample.law, f.Moments)):
+        return None
+    if not any(_sums_of_squares(side) for side in quantity.args):
+        return None
+    n, first = sample.shape[0], sample.draw(1)
+    if not goal.agrees(Mul(*quantity.args), _average(sample) * _squares(sample) / (n - 1)):
+        return None
+    central = Expectation((first - goal.question.ask(Expectation(first)).value) ** 3)
+    third = goal.question.ask(central).value
+    if not goal.agrees(third / n, goal.result.value):
+        return None
+    rule = Over(central, n), "the standard formula for the covariance of the sample mean and variance"
+    return [
+        Equation(central, third, "the third central moment of one draw"),
+        *equations(goal.question.written, rule, (goal.result.value, "substituting")),
+    ]
+
+
+def of_a_mixture(goal: Goal) -> Working | None:
+    """The mean or the variance of one draw from a mixture, from the moments of its components."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
+        return None
+    found = only_draw(quantity.statistic)
+    if found is None or found[0] != quantity.statistic or not isinstance(law := found[1], f.Mixture):
+        return None
+    parts = [(weight, own.mean, own.variance) for weight, own in law.components]
+    first = Terms(*(Factors(weight, mean) for weight, mean, _ in parts))
+    second = Terms(*(Factors(weight, Terms(variance, Raised(mean, 2))) for weight, mean, variance in parts))
+    mean, square = (tidy(plain(moment), goal.domain) for moment in (first, second))
+    steps = equations(Expectation(written.statistic), (first, "the weighted means of the components"), (mean, ""))
+    if isinstance(quantity, Expectation):
+        return [*steps] if goal.agrees(mean, goal.result.value) else None
+    if square.has(*INFINITIES) or not goal.agrees(square - mean**2, goal.result.value):
+        return None
+    why = "likewise, with the variance plus the square of the mean for each"
+    steps += equations(Expectation(written.statistic**2), (second, why), (square, ""))
+    shortcut = Terms(square, -Raised(mean, 2)), "the shortcut formula"
+    return [*steps, *equations(written, shortcut, (goal.result.value, ""))]
 
 
 def count_of_distinct_values(goal: Goal) -> Working | None:
@@ -222,24 +304,3 @@ def law_of_a_sum_of_squares(goal: Goal) -> Working | None:
     )
     scaled = say(" {} is {} times that, so it has the law {}.", statistic, scale, law) if scale != 1 else ""
     return [Remark(say("{}{}", known, scaled))]
-
-
-def of_a_squared_total(goal: Goal) -> Working | None:
-    """The mean of the square of a sample's total or mean, as its variance plus the square of its mean."""
-    quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Expectation) or quantity.given is not None:
-        return None
-    random = Mul(*filter(is_random, Mul.make_args(quantity.statistic)))
-    total, power = random.as_base_exp()
-    if power != 2 or not isinstance(total, Sum) or not total.args[0].is_Indexed or len(total.args) != 2:
-        return None
-    size = total.args[1][2]
-    base = next((base for base in (total, total / size) if base**2 == quantity.statistic), None)
-    if base is None:
-        return None
-    variance, mean = goal.question.ask(Variance(base)), goal.question.ask(Expectation(base))
-    numbers = Terms(variance.value, Raised(mean.value, 2))
-    if not goal.agrees(numbers, goal.result.value):
-        return None
-    rule = Terms(Variance(base), Raised(Expectation(base), 2)), "the variance plus the square of the mean"
-    return [variance, mean, *equations(written, rule, (numbers, "substituting"), (goal.result.value, ""))]

@@ -15,8 +15,8 @@ from symest.model.quantities.quantiles import Quantile
 from symest.results.steps import Equation, Remark, approximately, equations, say
 from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.routes.events import law_of_statistic
-from symest.sampling.routes.integrals import worked_integral
 from symest.sampling.routes.route import Goal, Working, only_draw
+from symest.sampling.worked_integrals import worked_integral
 
 
 def quantile_from_tables(goal: Goal) -> Working | None:

@@ -4,18 +4,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import And, Basic, Expr, Not, Piecewise, S, Symbol, Tuple
+from sympy import Add, And, Basic, Expr, Mul, Not, Piecewise, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import BINDERS, fresh_name
+from symest.algebra.expr.binders import BINDERS, fresh_name, rebuild
+from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
 from symest.model.families import Family, Moments
+from symest.model.quantities import Quantity, is_random
 from symest.model.variables import Variable, draws_in, label_of, law_of, names_within, unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Step
-from symest.results.unevaluated import plain
+from symest.results.steps import Step, Text, equations
+from symest.results.unevaluated import Factors, Terms, plain
 
 # A Result stands for its own steps, which are written only if the route is taken.
 Working = list[Step | Result]
@@ -38,6 +40,25 @@ class Goal:
         first, second = (unfold(plain(side)) for side in (first, second))
         return first == second or is_zero(first - second, domain or self.domain)
 
+    def assembled(self, formula: Expr, reason: Text) -> Working | None:
+        """The steps of the quantities in a formula, and then the chain through it to the result; None if it differs."""
+        parts: dict[Basic, Result] = {}
+
+        def put(node: Basic) -> Basic:
+            if not isinstance(node, Quantity):
+                return rebuild(node, map(put, node.args))
+            if node not in parts:
+                parts[node] = self.question.ask(node)
+            return parts[node].value
+
+        numbers = put(formula)
+        if numbers.has(*INFINITIES) or not self.agrees(numbers, self.result.value):
+            return None
+        if not all(self.domain.holds(condition) for part in parts.values() for condition in part.conditions):
+            return None
+        lines = (formula, reason), (numbers, "substituting"), (self.result.value, "")
+        return [*parts.values(), *equations(self.question.written, *lines)]
+
     def letter(self, candidates: str | list[str], *beside: Basic) -> Symbol:
         """The first of the candidates that means nothing else in the question."""
         facts = (fact.statement for fact in self.question.context.facts)
@@ -46,6 +67,25 @@ class Goal:
 
 
 Route = Callable[[Goal], Working | None]
+
+
+def scaled(statistic: Expr) -> tuple[Expr, Expr]:
+    """The constant factor of a statistic, and the rest."""
+    random = Mul(*filter(is_random, Mul.make_args(statistic)))
+    return Mul(*(factor for factor in Mul.make_args(statistic) if not is_random(factor))), random
+
+
+def times(factor: Expr, term: Expr) -> Expr:
+    """The product as it is shown in a line of working, with its sign in front."""
+    if factor.could_extract_minus_sign() and not factor.is_Add:
+        return -times(-factor, term)
+    return term if factor == 1 else Factors(factor, term)
+
+
+def added(*terms: Expr) -> Expr:
+    """The sum as it is shown in a line of working, without the terms that are 0."""
+    kept = [term for term in terms if term != 0]
+    return Terms(*kept) if kept[1:] else Add(*kept)
 
 
 def only_draw(expr: Basic) -> tuple[Expr, Family] | None:

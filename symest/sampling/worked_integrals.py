@@ -1,0 +1,99 @@
+"""One integral or sum, worked as a student would work it."""
+
+from sympy import Add, Expr, Integral, Mul, S, Sum, Symbol, binomial, exp, expand, factorial, gamma, log, powsimp
+
+from symest.algebra.calculus import add_up, differentiate, integrate
+from symest.algebra.calculus.integrals import POWER_RULE, IntegrationRule
+from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.present.tidy import length, tidy
+from symest.algebra.signs.domain import Domain
+from symest.results.steps import Text
+from symest.results.unevaluated import Between, Terms
+
+MAX_TERMS = 5
+MAX_LENGTH = 60
+Lines = list[tuple[Expr, Text]]
+
+
+def worked_integral(integrand: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:
+    """The integral for the reason `how`, then its antiderivative or the rule that gives it, and last its value."""
+    inside = domain.given(*(c for c, end in ((x > low, low), (x < high, high)) if not end.is_infinite))
+    integral = bind(Integral, tidy(integrand, inside), (x, low, high))
+    total = integrate(integral.args[0], x, low, high, domain)
+    trail = total.trails[0] if total.trails else ()
+    rules = dict.fromkeys(entry.name for entry in trail if isinstance(entry, IntegrationRule))
+    return [(integral, how), *to_its_value(integral, total.value, tuple(rules), domain)]
+
+
+def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], domain: Domain) -> Lines:
+    """The lines from an integral or a sum to its known value, which the integration `rules` gave."""
+    integrand, (x, low, high) = total.args
+    if value in INFINITIES:
+        return [(value, f"the {'series' if isinstance(total, Sum) else 'integral'} diverges")]
+    proviso = ", where it converges" if value.has(*INFINITIES) else ""
+    if isinstance(total, Sum):
+        return [(value, _summation_rule(integrand, x, high) + proviso)]
+    primitive = None if proviso else _antiderivative(integrand, x, domain)
+    if primitive is not None:
+        between = Between(primitive, x, low, high)
+        if not between.value().has(S.NaN, S.ComplexInfinity, *INFINITIES):
+            return [(between, "finding an antiderivative"), (value, "")]
+    varying = [factor for factor in Mul.make_args(integrand) if x in free_names(factor)]
+    if rules == (POWER_RULE,) and (varying[1:] or integrand.has(log)):
+        return [(value, "integrating by parts" + proviso)]
+    return [(value, (f"by {' and '.join(rules)}" if rules else "working out the integral") + proviso)]
+
+
+def _summation_rule(term: Expr, x: Symbol, high: Expr) -> str:
+    """The name of the standard sum that a term belongs to."""
+    term = term.xreplace({gamma(x + 1): factorial(x)})
+    varying = [factor for factor in Mul.make_args(term) if x in free_names(factor)]
+    has_a_power = any(x in free_names(factor.as_base_exp()[1]) for factor in varying)
+    rest = [factor for factor in varying if x not in free_names(factor.as_base_exp()[1])]
+    others = Mul(*(factor for factor in rest if not factor.has(binomial, factorial)))
+    if coefficients(others, x) is not None:
+        shifted = "" if others == 1 else "cancelling against the factorials, and "
+        if has_a_power and high.is_infinite and 1 / factorial(x) in rest and not term.has(binomial):
+            return f"{shifted}summing the exponential series"
+        if has_a_power and binomial(high, x) in rest:
+            return f"{shifted}using the binomial theorem"
+        if others == Mul(*rest):
+            if has_a_power:
+                return "the geometric series" + ("" if others == 1 else " and its derivatives")
+            if term.is_polynomial(x):
+                return "the formulas for sums of powers"
+    return "summing the series" if high.is_infinite else "adding up the terms"
+
+
+def worked_sum(term: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:
+    """The sum for the reason `how`, then its terms if they are few, and last its value."""
+    total = bind(Sum, term, (x, low, high))
+    if (high - low).is_Integer and high - low < MAX_TERMS:
+        terms = [tidy(substitute(term, {x: low + k}), domain) for k in range(high - low + 1)]
+        written: Lines = [(total, how), (Terms(*terms), "term by term")] if terms[1:] else [(terms[0], how)]
+        return [*written, (Add(*terms), "")]
+    return [(total, how), *to_its_value(total, add_up(term, x, low, high, domain).value, (), domain)]
+
+
+def _antiderivative(integrand: Expr, x: Symbol, domain: Domain) -> Expr | None:
+    """An antiderivative of a few powers or exponentials of x, or of one power of a linear function; else None."""
+    for terms in ([integrand], Add.make_args(expand(integrand))):
+        parts = [_of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
+        if len(terms) <= MAX_TERMS and None not in parts:
+            primitive = Add(*parts)
+            return primitive if length(primitive) <= MAX_LENGTH else None
+    return None
+
+
+def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
+    factor, rest = term.as_independent(x, as_Add=False)
+    base, power = (x, S.Zero) if rest == 1 else rest.as_base_exp()
+    if isinstance(rest, exp):
+        slope = differentiate(power, x)
+        return None if x in free_names(slope) or not domain.is_nonzero(slope) else factor * rest / slope
+    slope = differentiate(base, x)
+    if x in free_names(slope) | free_names(power) or not domain.is_nonzero(slope * (power + 1)):
+        return None
+    return tidy(factor / (slope * (power + 1)), domain) * base ** (power + 1)
