@@ -1,6 +1,7 @@
 """A value on its own, with no record beside it to hold its conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from sympy import And, Basic, Expr, Gt, Ne, Piecewise, Symbol, Tuple
@@ -9,11 +10,12 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.expr.conditions import Finite
 from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
 from symest.algebra.signs.domain import Domain
-from symest.errors import Undecided
-from symest.evaluate.checked import evaluate_checked
+from symest.errors import SymestError, Undecided
+from symest.evaluate.checked import evaluate_checked, final_result
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist
-from symest.model.quantities import Conditionable, Correlation, Estimation
+from symest.model.law import Law
+from symest.model.quantities import Conditionable, Correlation, Estimation, Probability, is_event
 from symest.model.variables import unfold
 
 
@@ -33,18 +35,24 @@ def value_of(
     defined = context.domain(expr).given(
         *(condition for part in parts for condition in (*defined_where(part), *draws_exist(part)))
     )
-    divides = not isinstance(value, Expr) or _has_unwritten_denominator(parts[0])
+    defined = defined.given(*_given_is_possible(parts[0], context, values or {}))
+    defined = defined.given(*value.conditions()) if isinstance(value, Law) else defined
+    divides = not isinstance(value, Expr | Law) or parts[0].has(Estimation, Correlation)
     real = [unfold(condition) for condition in result.conditions if not _is_evident(condition, defined, divides)]
     return _only_where(value, And(*real)) if real else value
 
 
-def _has_unwritten_denominator(expr: Basic) -> bool:
-    """Whether it has a denominator that is not written, as estimators, correlations and conditional means do."""
-    conditional = any(quantity.given is not None for quantity in expr.atoms(Conditionable))
-    return conditional or expr.has(Estimation, Correlation)
+def _given_is_possible(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> Iterator[Boolean]:
+    """The conditions that each event after a bar has a positive probability, where it is not always 0."""
+    for event in (quantity.given for quantity in expr.atoms(Conditionable) if is_event(quantity.given)):
+        with suppress(SymestError):
+            chance = final_result(Probability(event), Context(context.facts), values).value
+            if not chance.is_number:
+                yield from (chance > 0, Ne(chance, 0))
 
 
 def _is_evident(condition: Boolean, defined: Domain, divides: bool) -> bool:
+    """Whether the question has no meaning without it. `divides` says that it has a denominator that is not written."""
     if isinstance(condition, Finite | MatrixPredicate) or defined.holds(condition):
         return True
     nonzero = isinstance(condition, Ne) or (isinstance(condition, Gt) and defined.holds(condition.weak))

@@ -8,6 +8,8 @@ from sympy.logic.boolalg import Boolean
 
 from symest.checks import Check, Finding
 from symest.errors import Undecided
+from symest.evaluate.dispatcher import Setting
+from symest.evaluate.normalising import FixedConstant, fixed_constant
 from symest.evaluate.particular import Evaluation, confining_the_unknowns, evaluate_at
 from symest.model.context import Context
 from symest.results.records import Result, Verdict
@@ -21,6 +23,8 @@ def evaluate_checked(
     check: bool = True,
 ) -> Evaluation:
     """What `evaluate_at` gives, with the name of its check. Raises Undecided if the check disagrees."""
+    if (fixed := fixed_constant(expr, context, values)) is not None:
+        return _with_its_value(fixed, expr, context, values, as_written, check)
     evaluation = evaluate_at(expr, context, values, as_written)
     if not check:
         return evaluation
@@ -30,6 +34,26 @@ def evaluate_checked(
     if finding.failure:
         raise Undecided(_withheld("value", finding))
     return replace(evaluation, check=finding.method)
+
+
+def _with_its_value(
+    fixed: FixedConstant,
+    expr: Basic,
+    context: Context,
+    values: Mapping[Symbol, Expr],
+    as_written: tuple[Boolean, ...],
+    check: bool,
+) -> Evaluation:
+    """The evaluation with a normalising constant replaced by its value, which the steps find first."""
+    setting = Setting(context, {fixed.name: fixed.value})
+    found = evaluate_checked(
+        setting.put(expr), setting.specialised(), values, tuple(map(setting.put, as_written)), check
+    )
+
+    def told(result: Result | None) -> Result | None:
+        return result and replace(result, explain=lambda: (fixed.remark, *result.explain()))
+
+    return replace(found, general=told(found.general), particular=told(found.particular))
 
 
 def checked_verdict(verdict: Verdict, context: Context, values: Mapping[Symbol, Expr] | None = None) -> Verdict:

@@ -1,6 +1,7 @@
 """Questions beyond the methods, to which a method that overlooked a statement would give a wrong answer."""
 
 import pytest
+from sympy import Ne, Piecewise, symbols
 
 import symest as se
 
@@ -25,3 +26,11 @@ QUESTIONS = [
 def test_it_is_undecided(problem):
     (answer,) = se.solve(problem, check=False).answers
     assert answer.status == "undecided"
+
+
+def test_a_bare_value_keeps_a_condition_without_which_the_question_still_has_an_answer():
+    c, j, k = symbols("c j k")
+    X = se.Sample("X", se.Normal(0, sd=1), size=5)
+    assert se.expectation(X[1], given=c * X[1]) == Piecewise((X[1], Ne(c, 0)))
+    with pytest.raises(se.Undecided, match="holds only where"):
+        se.distribution(X[j] - X[k])

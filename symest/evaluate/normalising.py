@@ -1,0 +1,69 @@
+"""The constants that a law fixes, as Density(c x^2, 0 < x < 1) fixes c = 3, since its total is 1."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from sympy import Basic, Eq, Expr, Integral, S, Sum, Symbol, Tuple
+
+from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import EVERY_AXIS
+from symest.algebra.present.tidy import tidy
+from symest.errors import Undecided
+from symest.model.context import Context
+from symest.model.families import JointDensity
+from symest.model.families.formulas import LawByFormula
+from symest.model.quantities import Estimation, OverSymbol, is_random
+from symest.model.variables import unfold, variables_in, with_ancestors
+from symest.results.steps import Remark, say
+
+
+class FixedConstant(NamedTuple):
+    """`name` has `value`, because `total` is 1."""
+
+    name: Symbol
+    value: Expr
+    total: Expr
+
+    @property
+    def remark(self) -> Remark:
+        return Remark(say("The total probability is {}, which must be 1. So {} = {}.", self.total, *self[:2]))
+
+
+def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> FixedConstant | None:
+    """A constant that a total fixes, unless the question gives it a value, estimates it or solves for it."""
+    domain = context.domain(expr)
+    # A question with no variable in it has the laws' conditions among its facts.
+    assumed = {fact.statement for fact in context.facts} if variables_in(expr) else set()
+    for total in (c.lhs for c in domain.conditions if _is_a_total(c) and c not in assumed):
+        names = free_names(total)
+        if len(names) > 1:
+            names = frozenset(name for name in names if name == expr or _is_a_factor(name, expr))
+        if len(names) != 1 or names & {*values, *_asked_about(unfold(expr))}:
+            continue
+        # Few problems have such a constant, and the module is slow to import.
+        from symest.inference.parameters import eliminated
+
+        with suppress(Undecided):
+            for name, value in eliminated([Eq(total, 1, evaluate=False)], names, S.Zero, domain).items():
+                return FixedConstant(name, tidy(value, domain), total)
+    return None
+
+
+def _is_a_total(condition: Basic) -> bool:
+    if not isinstance(condition, Eq) or condition.rhs != 1 or condition.lhs.is_Symbol or is_random(condition):
+        return False
+    return not condition.has(Sum, Integral, *EVERY_AXIS)
+
+
+def _asked_about(expr: Basic) -> frozenset[Symbol]:
+    searches = (node.variable for node in expr.atoms(OverSymbol))
+    targets = (part for node in expr.atoms(Estimation) for part in node.args[1:])
+    return free_names(Tuple(*searches, *targets))
+
+
+def _is_a_factor(name: Symbol, expr: Basic) -> bool:
+    """Whether a stated density or mass function is the name times a formula that is free of it."""
+    laws = (variable.joint_law for variable in with_ancestors(variables_in(expr)))
+    formulas = (law.args[0] for law in laws if isinstance(law, LawByFormula | JointDensity))
+    return any(formula.has(name) and not (formula / name).has(name) for formula in formulas)
