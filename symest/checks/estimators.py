@@ -14,7 +14,7 @@ from symest.checks.likelihood import observed
 from symest.checks.optima import all_estimates, placed, target_agrees
 from symest.checks.points import Point
 from symest.model import quantities as q
-from symest.model.quantities import components, is_random
+from symest.model.quantities import components
 from symest.model.variables import Variable
 
 
@@ -23,7 +23,7 @@ def unbiased(case: ClaimedValue) -> Finding:
 
     That no other estimator has less variance is not checked.
     """
-    if not is_random(case.value) and case.context.data:
+    if any(sample.name in case.context.data for sample in case.subject.samples):
         raise Uncheckable("one value of an estimator says nothing of its mean")
     target, case = case.with_formulas(case.subject.target, averaged=True)
     means = Tuple(*map(q.Expectation, components(case.value)))

@@ -36,7 +36,10 @@ def value_of(
         *(condition for part in parts for condition in (*defined_where(part), *draws_exist(part)))
     )
     defined = defined.given(*_given_is_possible(parts[0], context, values or {}))
-    defined = defined.given(*value.conditions()) if isinstance(value, Law) else defined
+    if isinstance(value, Law):
+        # A law needs no word that its scale is not 0, but it does of which sign the scale has.
+        proper = defined.given(*value.conditions())
+        defined = defined.given(*(c for c in result.conditions if _is_nonzero(c, defined) and proper.holds(c)))
     divides = not isinstance(value, Expr | Law) or parts[0].has(Estimation, Correlation)
     real = [unfold(condition) for condition in result.conditions if not _is_evident(condition, defined, divides)]
     return _only_where(value, And(*real)) if real else value
@@ -55,8 +58,12 @@ def _is_evident(condition: Boolean, defined: Domain, divides: bool) -> bool:
     """Whether the question has no meaning without it. `divides` says that it has a denominator that is not written."""
     if isinstance(condition, Finite | MatrixPredicate) or defined.holds(condition):
         return True
-    nonzero = isinstance(condition, Ne) or (isinstance(condition, Gt) and defined.holds(condition.weak))
-    return bool(divides and nonzero)
+    return divides and _is_nonzero(condition, defined)
+
+
+def _is_nonzero(condition: Boolean, defined: Domain) -> bool:
+    """Whether it says only that something is not 0."""
+    return isinstance(condition, Ne) or (isinstance(condition, Gt) and bool(defined.holds(condition.weak)))
 
 
 def _only_where(value: Any, condition: Boolean) -> Any:

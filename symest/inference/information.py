@@ -7,18 +7,15 @@ from itertools import combinations_with_replacement
 from sympy import (
     Abs,
     Basic,
-    Eq,
     Expr,
     ImmutableMatrix,
     Matrix,
     Max,
     Min,
     Ne,
-    Not,
     Piecewise,
     Symbol,
     Tuple,
-    piecewise_fold,
 )
 
 from symest.algebra.calculus import differentiate
@@ -40,6 +37,7 @@ from symest.model.definedness import defined_where
 from symest.model.families import Density, Mass
 from symest.model.quantities import CRLB, MLE, AsymptoticVar, Covariance, Expectation, Fisher, Information, is_random
 from symest.model.variables import Variable, stated_law, unfold
+from symest.results.finite import where_finite
 from symest.results.records import Explanation, Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, listing, say
 from symest.results.unevaluated import Over, Raised
@@ -99,18 +97,6 @@ def _is_scaled(arg: Basic, domain: Domain) -> bool:
 
 def _implied(fact: Fact, sample: Variable) -> bool:
     return bool(Context().domain(sample).holds(fact.statement))
-
-
-def _where_finite(result: Result) -> Result:
-    """The main case of an entry that is infinite at some values of the parameters."""
-    if not result.value.has(*INFINITIES) or not isinstance(folded := piecewise_fold(result.value), Piecewise):
-        return result
-    cases = folded.args
-    finite = (k for k, (value, where) in enumerate(cases) if not value.has(*INFINITIES) and not isinstance(where, Eq))
-    if (main := next(finite, None)) is None:
-        return result
-    conditions = (*result.conditions, *(Not(where) for _, where in cases[:main]), cases[main][1])
-    return replace(result, value=cases[main][0], conditions=conditions)
 
 
 class _Information:
@@ -193,7 +179,7 @@ class _Information:
             return Expectation(tidy(-differentiate(scores[a], b), self.record.domain))
 
         moments = {pair: moment(*pair) for pair in combinations_with_replacement(names, 2)}
-        results = {pair: _where_finite(self.question.ask(moment)) for pair, moment in moments.items()}
+        results = {pair: where_finite(self.question.ask(moment)) for pair, moment in moments.items()}
         if any(result.value.has(*INFINITIES) for result in results.values()):
             raise Undecided("the information may be infinite")
         entries = {frozenset(pair): self.free.put(result.value) for pair, result in results.items()}

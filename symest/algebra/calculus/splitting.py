@@ -87,7 +87,8 @@ def cases_of(compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol
     valid = _region(tree, lambda outcome: not isinstance(outcome, SymestError), case.domain)
     values = list(dict.fromkeys(leaf.outcome for leaf in good))
     if len(values) > 1 and not isinstance(values[0], Expr):
-        values = values[:1]
+        # Only one can be given. A reader who writes c X has a positive c in mind.
+        values = [min(good, key=lambda leaf: _negative_names(leaf.case.domain)).outcome]
         valid = _region(tree, lambda outcome: outcome == values[0], case.domain)
     rows = [(value, _region(tree, _picks(value, values[k + 1 :]), case.domain)) for k, value in enumerate(values)]
     rows = [(value, _as_interval(where, case.domain)) for value, where in rows]
@@ -201,6 +202,11 @@ def _leaves(tree: _Node | _Leaf) -> Iterator[_Leaf]:
     else:
         yield from _leaves(tree.yes)
         yield from _leaves(tree.no)
+
+
+def _negative_names(domain: Domain) -> int:
+    names = (name for name in free_names(Tuple(*domain.conditions)) if name.is_Symbol and not name.is_Dummy)
+    return sum(1 for name in names if domain.is_nonpositive(name))
 
 
 def _weight(value: Basic) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from sympy import Expr, Mul, S, Tuple, default_sort_key
+from sympy import Basic, Expr, Mul, S, Tuple, default_sort_key
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import BINDERS, free_names, substitute
@@ -27,6 +27,7 @@ from symest.model.variables import (
     stated_law,
     subscripts_of,
     variable_of,
+    variables_in,
     with_ancestors,
 )
 from symest.sampling.moments.centring import is_polynomial
@@ -52,7 +53,21 @@ def over_last_block(ring: "MomentRing", monomial: "Monomial") -> Form:
     if ranges.has(S.Infinity, S.NegativeInfinity) or any(map(is_random, term.atoms(*BINDERS, Quantity))):
         raise NotCovered("the statistic is not a polynomial in sums")
     block = _Block(ring, _last_variable(term, ranges))
+    rest = Mul(*(factor for factor in Mul.make_args(term) if not block.has_draws_in(factor)))
+    if is_random(others := Tuple(rest, ranges)) and not (_is_tame(rest, ranges) and _has_light_tails(others)):
+        # A mean of 0 would hide that the rest has no mean. Finding that mean records what it needs.
+        ring.expectation(summed_over(ring, ring.form(rest), indices))
     return ring.expectation(summed_over(ring, block.mean(term), indices))
+
+
+def _is_tame(rest: Expr, ranges: Tuple) -> bool:
+    """Whether it is a polynomial in the draws, and in the indices too where their ranges are random."""
+    return is_polynomial(Tuple(rest, ranges)) and not (is_random(ranges) and rest.has(Index))
+
+
+def _has_light_tails(expr: Basic) -> bool:
+    laws = (variable.law for variable in with_ancestors(variables_in(expr)) if variable.law is not None)
+    return all((exists := law.has_moment(HIGH_ORDER)) is S.true or isinstance(exists, Finite) for law in laws)
 
 
 def _last_variable(term: Expr, ranges: Tuple) -> Variable:
@@ -75,6 +90,9 @@ class _Block:
     def __init__(self, ring: "MomentRing", variable: Variable) -> None:
         self.ring, self.variable = ring, variable
         self._means: dict[Hashable, Form] = {}
+
+    def has_draws_in(self, factor: Expr) -> bool:
+        return any(variable_of(draw).block == self.variable.block for draw in draws_in(factor))
 
     def mean(self, term: Expr) -> Form:
         own: dict[Subscripts, Expr] = {}

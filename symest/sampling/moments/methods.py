@@ -65,7 +65,8 @@ def _of_blocks(question: Question) -> Result | None:
 
 def _needs_light_tails(question: Question, result: Result) -> bool:
     laws = (stated_law(variable) for variable in variables_in(question.quantity) if variable.independent)
-    unbounded = (law for law in laws if any(end.is_infinite for end in law.support()))
+    divides = any(map(is_random, defined_where(question.quantity.args[0])))
+    unbounded = (law for law in laws if divides or any(end.is_infinite for end in law.support()))
     parameters = free_names(Tuple(*unbounded))
     return any(c.is_Relational and not isinstance(c, Ne) and free_names(c) & parameters for c in result.conditions)
 

@@ -15,10 +15,11 @@ from symest.model.context import Fact
 from symest.model.dependence import Item, is_plain
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.variables import draws_in, variable_of, variables_in
+from symest.results.finite import has_an_infinite_case, where_finite
 from symest.results.records import Result
 from symest.sampling.moments.blocks import over_last_block
 from symest.sampling.moments.cumulants import IndependentSums, Monomial
-from symest.sampling.moments.draws import Draws
+from symest.sampling.moments.draws import Draws, InfiniteMoment
 from symest.sampling.moments.facts import MomentFacts
 from symest.sampling.moments.patterns import by_coincidences
 
@@ -104,7 +105,10 @@ class MomentRing(Ring):
         return self._moments[monomial]
 
     def ask(self, quantity: Quantity) -> Form:
-        result = self._ask(quantity)
+        """The form of a quantity that the other methods give, in the case where it is finite."""
+        result = where_finite(self._ask(quantity))
+        if has_an_infinite_case(result.value):
+            raise InfiniteMoment("it needs an expectation that may be infinite")
         self.asked.append(result)
         return self.form(result.value)
 
