@@ -231,14 +231,19 @@ def _region(tree: _Node | _Leaf, wanted: Callable[[Any], bool | None], domain: D
             return condition if inside is S.true else _both(condition, inside, domain)
     for (condition, inside), (_, outside) in (sides, sides[::-1]):
         if inside is S.true:
-            return outside if domain.given(condition).holds(outside) else Or(condition, outside)
+            is_covered = not _needs_a_guard(outside) and domain.given(condition).holds(outside)
+            return outside if is_covered else Or(condition, outside)
     return Or(*(_both(*side, domain) for side in sides))
 
 
 def _both(condition: Boolean, inside: Boolean, domain: Domain) -> Boolean:
     """Both conditions, or the second if it implies the first and needs it for no logarithm or root to be real."""
-    guarded = inside.has(log) or any(not power.exp.is_Integer for power in inside.atoms(Pow))
-    return inside if not guarded and domain.given(inside).holds(condition) else And(condition, inside)
+    return inside if not _needs_a_guard(inside) and domain.given(inside).holds(condition) else And(condition, inside)
+
+
+def _needs_a_guard(condition: Boolean) -> bool:
+    """Whether it has a logarithm or a root, so that it may seem to hold where it has no meaning."""
+    return condition.has(log) or any(not power.exp.is_Integer for power in condition.atoms(Pow))
 
 
 def _as_interval(condition: Boolean, domain: Domain) -> Boolean:
