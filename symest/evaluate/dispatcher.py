@@ -7,16 +7,17 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, Ne, Or, Product, S, Sum, Symbol, Tuple
+from sympy import Basic, Expr, IndexedBase, Ne, Or, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
-from symest.algebra.expr.extended import extended
+from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.values import Values
 from symest.algebra.expr.writing import write_out
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
+from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
@@ -46,6 +47,7 @@ from symest.model.quantities import (
 from symest.model.quantities.decisions import Sup
 from symest.model.specialise import specialise
 from symest.model.variables import Definition, Sealed, label_of, meaning, unfold
+from symest.results.finite import has_an_infinite_case, where_finite
 from symest.results.records import Question, Result
 from symest.results.steps import OfOtherData, Step, equations
 from symest.results.table import Table
@@ -66,6 +68,7 @@ class Setting:
     values: Mapping[Symbol, Expr] = field(default_factory=dict)
     constants: Mapping[str, Values] = field(default_factory=dict)
     ranges: tuple[Tuple, ...] = ()  # the limits of the enclosing sums
+    must_be_finite: bool = False  # whether a quantity that may be infinite is confined to where it is finite
 
     def put(self, expr: Basic) -> Basic:
         return specialise(expr, self.values, self.constants)
@@ -83,7 +86,8 @@ class Setting:
             unknowns = unknowns.union(*(inner.unknowns() for inner in unfold(quantity).atoms(Estimation)))
         values = {name: value for name, value in self.values.items() if name not in unknowns}
         unconditional = isinstance(quantity, SamplingQuantity | Information)
-        return replace(self, context=Context(self.context.facts) if unconditional else self.context, values=values)
+        context = Context(self.context.facts) if unconditional else self.context
+        return replace(self, context=context, values=values, must_be_finite=isinstance(quantity, SamplingQuantity))
 
     def context_of(self, quantity: Quantity) -> Context:
         context = self.specialised()
@@ -100,7 +104,7 @@ def evaluate(expr: Basic, context: Context) -> Result:
 def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) -> Result:
     """The defined names in `kept` stay in the value."""
     parts: list[Result] = []
-    replaced = _replaced(expr, setting, parts, alone=True)
+    replaced = _with_values(expr, setting, parts, alone=True)
     value = unfold(replaced, kept) if isinstance(replaced, Basic) else replaced
     alone = parts and replaced is parts[-1].value
     inverses: tuple[Boolean, ...] = ()
@@ -122,6 +126,32 @@ def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) 
     return Result.resting_on([*parts, Result(value, inverses)], value, lambda: citing(steps))
 
 
+def _with_values(node: Basic, setting: Setting, parts: list[Result], alone: bool = False) -> Any:
+    """What `_replaced` gives, with finite values only if an infinite case would cancel, or have no meaning."""
+    found: list[Result] = []
+    value = _replaced(node, setting, found, alone)
+    infinite = [part.value for part in found if has_an_infinite_case(part.value)]
+    if (
+        infinite
+        and not isinstance(unfold(node), Quantity)
+        and not _keeps_its_infinities(value, infinite, node, setting)
+    ):
+        return _replaced(node, replace(setting, must_be_finite=True), parts, alone)
+    parts += found
+    return value
+
+
+def _keeps_its_infinities(value: Basic, infinite: list[Expr], node: Basic, setting: Setting) -> bool:
+    splits = [split for each in infinite for split in each.atoms(Piecewise)]
+    if len(set(splits)) < len(splits) or not all(map(value.has, splits)):
+        return False
+    try:
+        extended(value, setting.specialised().domain(setting.put(node)))
+    except Undefined:
+        return False
+    return True
+
+
 def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = False) -> Any:
     """The node with the value of each quantity in its place. Their results are added to `parts`."""
     if not has_quantity(node) or isinstance(node, Sealed | IndexedBase):
@@ -133,14 +163,14 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     if not isinstance(node, Quantity):
         return rebuild(node, [_replaced(arg, setting, parts) for arg in node.args])
     inner: list[Result] = []
-    setting = setting.around(node)
+    must_be_finite, setting = setting.must_be_finite, setting.around(node)
     if is_spread_of_a_fit(node):
         with suppress(SymestError):  # the formulas of the estimators may serve, or say what is wrong
             asked = setting.put(node)
             parts.append(_answer(asked, asked, setting.context_of(asked)))
             return parts[-1].value
     try:
-        args = node.args if node.defers_inner else [_replaced(arg, setting, inner) for arg in node.args]
+        args = node.args if node.defers_inner else [_with_values(arg, setting, inner) for arg in node.args]
         named = setting.put(rebuild(node, args))
         missed = _missed_solutions(node, named, inner, setting)
         inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
@@ -161,6 +191,13 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     if isinstance(node, Solve) and isinstance(result.value, Basic) and result.value.has(StandardQuantile):
         # The solution is read from tables, so the formula for the probability is of no use to a reader.
         inner = [replace(part, explain=tuple) for part in inner]
+    if inner and isinstance(node, SamplingQuantity) and isinstance(result.value, Piecewise):
+        met = (condition for part in inner for condition in part.conditions)
+        result = replace(result, value=setting.context_of(named).domain(named).given(*met).refine(result.value))
+    if must_be_finite:
+        result = where_finite(result)
+        if has_an_infinite_case(result.value) or any(result.value is infinity for infinity in INFINITIES):
+            raise Undecided("a part of it is infinite")
     parts += (*inner, result)
     return result.value
 

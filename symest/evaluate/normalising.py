@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import EVERY_AXIS
 from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
-from symest.model.context import Context
+from symest.model.context import Context, implied_conditions
 from symest.model.families import JointDensity
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Estimation, OverSymbol, is_random
@@ -34,8 +34,8 @@ def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr])
     """A constant that a total fixes, unless the question gives it a value, estimates it or solves for it."""
     domain = context.domain(expr)
     # A question with no variable in it has the laws' conditions among its facts.
-    assumed = {fact.statement for fact in context.facts} if variables_in(expr) else set()
-    for total in (c.lhs for c in domain.conditions if _is_a_total(c) and c not in assumed):
+    conditions = implied_conditions(expr) if variables_in(expr) else domain.conditions
+    for total in (condition.lhs for condition in conditions if _is_a_total(condition)):
         names = free_names(total)
         if len(names) > 1:
             names = frozenset(name for name in names if name == expr or _is_a_factor(name, expr))

@@ -16,6 +16,8 @@ QUESTIONS = [
     BINOMIAL + "assume d in {0, 1}; find Bayes(p, loss=abs(d - p)) at X = 0",
     "X ~ Binomial(n, p); assume n p = 3; find Limit(P(X = 0), n)",
     "X_1, ..., X_n ~ Uniform(0, 1); find E(Xbar^1000)",
+    # The total has no mean, since the root of its size has none.
+    "K ~ Mass(x^(-1/4) - (x + 1)^(-1/4), x = 1, 2, ...); X_1, ..., X_K ~ Normal(0, 1); find E(sum(X))",
     # It is n/3, where the general formula is 0/0.
     "X_1, ..., X_n ~ Density((1 + a x)/2, -1 < x < 1); find Fisher(a) at a = 0",
     "X_1, ..., X_n ~ Truncated(Normal(mu^2, 1), 0, oo); find AsymptoticVar(MLE(mu))",
@@ -34,3 +36,9 @@ def test_a_bare_value_keeps_a_condition_without_which_the_question_still_has_an_
     assert se.expectation(X[1], given=c * X[1]) == Piecewise((X[1], Ne(c, 0)))
     with pytest.raises(se.Undecided, match="holds only where"):
         se.distribution(X[j] - X[k])
+
+
+@pytest.mark.parametrize("question", ["E(X) - E(Y)", "E(X - E(X))", "Bias(X, E(Y))", "E(X) P(X < 0)"])
+def test_infinite_means_do_not_cancel(question):
+    (answer,) = se.solve(f"X, Y ~ Pareto(1, a); find {question}").answers
+    assert (answer.value, answer.conditions) == (0, (symbols("a") > 1,))

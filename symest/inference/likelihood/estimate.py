@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sympy import Basic, Expr, Pow, S, Symbol, Tuple
+from sympy import Basic, Expr, Piecewise, Pow, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.data_sums import settled
@@ -26,6 +26,7 @@ from symest.inference.likelihood.maximise.search import NoFormula
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context, Fact
 from symest.model.quantities import MLE, components, is_random
+from symest.results.finite import has_an_infinite_case
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step, Tabulation, Text
 
@@ -165,6 +166,9 @@ def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: MaximumFit) -> 
     elif mentions(value, fit.record.names):
         # Known constants decide whether a parameter that is left free drops out.
         value = settled(value)
+    if isinstance(value, Piecewise) and has_an_infinite_case(value):
+        # A target such as a Pareto mean is infinite at some parameters, and so is its estimate for some samples.
+        return value
     roots_of = (power.base for power in value.atoms(Pow) if power.exp.is_number and not power.exp.is_Integer)
     if is_singular(value) or value.has(S.ImaginaryUnit) or any(base.is_negative for base in roots_of):
         raise DoesNotExist(f"{target} has no value at the maximum of the likelihood", fit.argue)

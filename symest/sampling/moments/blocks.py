@@ -18,6 +18,7 @@ from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.indices import Index
 from symest.errors import NotCovered, Undecided
 from symest.model.context import for_every_term
+from symest.model.families import Moments
 from symest.model.law import Law, MultivariateLaw
 from symest.model.quantities import Quantity, components, is_random
 from symest.model.variables import (
@@ -67,7 +68,8 @@ def _is_tame(rest: Expr, ranges: Tuple) -> bool:
 
 def _has_light_tails(expr: Basic) -> bool:
     laws = (variable.law for variable in with_ancestors(variables_in(expr)) if variable.law is not None)
-    return all((exists := law.has_moment(HIGH_ORDER)) is S.true or isinstance(exists, Finite) for law in laws)
+    exists = (law.has_moment(HIGH_ORDER) for law in laws if not isinstance(law, Moments))
+    return all(condition is S.true for condition in exists)
 
 
 def _last_variable(term: Expr, ranges: Tuple) -> Variable:
