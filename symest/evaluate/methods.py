@@ -113,7 +113,9 @@ METHODS: dict[type[Quantity], tuple[str, ...]] = {
 }
 # The same, where the draws are not plain. Any other estimator, interval or bound has no method there.
 METHODS_WHERE_NOT_PLAIN: dict[type[Quantity], tuple[str, ...]] = {
-    **{kind: METHODS[kind] for kind in (ANOVA, Least, q.Limit, MGF, Power, PValue, Series, Test)},
+    **{kind: METHODS[kind] for kind in (ANOVA, Least, q.Limit, MGF, Power, Series)},
+    **{kind: ("evaluate.own_laws:by_differences", *METHODS[kind]) for kind in (PValue, Test)},
+    CI: ("evaluate.own_laws:by_differences",),
     **{kind: METHODS[kind] for kind in (q.CRLB, q.Fisher, q.Likelihood, q.LogLikelihood, q.Score, q.Sufficient)},
     q.AsymptoticVar: ("sampling.limits:normal_limit",),
     q.MLE: (

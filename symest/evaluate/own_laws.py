@@ -4,13 +4,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
-from sympy import Basic, Expr, S, Tuple
+from sympy import Add, Basic, Expr, Matrix, S, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, mentions, substitute
 from symest.errors import NotCovered, Undecided
 from symest.evaluate.dispatcher import evaluate
 from symest.evaluate.methods import methods_for
-from symest.model.families import Bernoulli
+from symest.model.families import Bernoulli, Normal
+from symest.model.families.multivariate import MultivariateNormal
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Estimation
 from symest.model.variables import (
@@ -21,6 +22,8 @@ from symest.model.variables import (
     Variable,
     draws_in,
     law_of,
+    names_within,
+    stated_law,
     subscripts_of,
     unfold,
     variable_of,
@@ -47,19 +50,63 @@ def by_own_laws(question: Question) -> Result | None:
     space = (c for c in question.domain.conditions if free_names(c) and free_names(c) <= quantity.unknowns() - lost)
     context = question.context.assuming(*(c for c in space if not question.context.domain(restated).holds(c)))
     result = _first_result(Question(restated, restated, context, partial(evaluate, context=context), restated))
-    back = {variable: name for name, variable in variables.items()}
     steps = [Equation(name.at(), law.value, "the law of what is observed", "~") for name, law in laws.items()]
+    result = _restored(result, {variable: name for name, variable in variables.items()}, steps)
+    return replace(result, conditions=(*result.conditions, *(c for law in laws.values() for c in law.conditions)))
+
+
+def by_differences(question: Question) -> Result | None:
+    """The paired test or interval for a contrast of the means of normal rows, from that contrast of each row."""
+    quantity, first = question.quantity, question.quantity.samples[0]
+    if not isinstance(first, Variable) or not isinstance(law := first.joint_law, MultivariateNormal):
+        return None
+    if set(quantity.samples) != set(first.components) or len(first.shape) != 1 or first.varies or first.parents:
+        return None
+    if (weights := _contrast(question, law)) is None:
+        return None
+    row = Add(*(weight * part.draw() for weight, part in zip(weights, first.components, strict=True)))
+    name = Definition(fresh_name("DWV", {name.name for name in names_within(quantity)}), row, first.size)
+    variance = (weights.T * law.covariance * weights)[0]
+    variance = Symbol(f"sigma_{name.name}") ** 2 if mentions(variance, quantity.unknowns()) else variance
+    differences = Variable(name.name, Normal.of(weights.dot(Matrix(law.means)), variance), first.size)
+    result = question.ask(quantity.func(Sealed(differences), *quantity.args[1:]))
+    steps = [
+        Equation(name.at(), row, "one value for each row", role="definition"),
+        Equation(None, stated_law(differences), "independently, since the rows are normal", "~", "supposition"),
+    ]
+    return _restored(result, {differences: name}, steps)
+
+
+def _contrast(question: Question, law: MultivariateNormal) -> Matrix | None:
+    """The weight of each mean in the target or the null; None unless the means are free, and it is linear in them."""
+    unknowns, target = question.quantity.unknowns(), question.quantity.target
+    are_free = len(unknowns.intersection(law.means)) == law.dimension and not mentions(law.covariance, law.means)
+    if not are_free or any(mentions(fact.statement, unknowns) for fact in question.context.facts):
+        return None
+    # With the covariances partly known, a better test than the paired one may exist.
+    if len(free_names(law.covariance) & unknowns) not in (0, law.dimension * (law.dimension + 1) // 2):
+        return None
+    contrast = target.lhs - target.rhs if target.is_Relational else target
+    if not isinstance(contrast, Expr) or mentions(contrast, free_names(law.covariance) & unknowns):
+        return None
+    weights = [contrast.diff(mean) for mean in law.means]
+    return Matrix(weights) if all(weight.is_Rational for weight in weights) and any(weights) else None
+
+
+def _restored(result: Result, names: dict[Shaped, Shaped], first_steps: list[Equation]) -> Result:
+    """The result in terms of the `names` that its variables stood for."""
 
     def restored(part: Basic) -> Basic:
-        return substitute(part, back) if isinstance(part, Basic) else part
+        return substitute(part, names) if isinstance(part, Basic) else part
 
     return replace(
         result,
         value=restored(result.value),
-        conditions=(*map(restored, result.conditions), *(c for law in laws.values() for c in law.conditions)),
+        conditions=tuple(map(restored, result.conditions)),
         generic=tuple(map(restored, result.generic)),
-        ingredients=tuple((name, restored(part)) for name, part in result.ingredients),
-        explain=lambda: (*steps, *result.explain()),
+        certain=tuple(map(restored, result.certain)),
+        ingredients=tuple((restored(name), restored(part)) for name, part in result.ingredients),
+        explain=lambda: (*first_steps, *result.explain()),
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sympy import Abs, Add, Dummy, Expr, Mul, S, Symbol, atan, exp, log, tan
+from sympy import Abs, Add, Dummy, Expr, Mul, S, Symbol, atan, exp, log, pi, tan
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal
 from symest.algebra.expr.binders import free_names, substitute
@@ -107,6 +107,8 @@ def branches(expr: Expr, span: Span, case: Case) -> list[MonotoneBranch]:
         return [_exponential(branch.affine(S.Zero, log(expr.base), case)) for branch in found]
     if isinstance(expr, atan):
         return [branch.mapped((atan(branch.low), atan(branch.high)), tan(VALUE), 1) for branch in found]
+    if isinstance(expr, tan):
+        return [_tangent(branch, case) for branch in found]
     if not (expr.is_Pow or isinstance(expr, Abs | log)):
         raise NoClosedForm(f"the function {expr.func.__name__} has no rule for a change of variable")
     return [_of_half(expr, half, side, case) for branch in found for half, side in branch.halves(case)]
@@ -114,6 +116,14 @@ def branches(expr: Expr, span: Span, case: Case) -> list[MonotoneBranch]:
 
 def _exponential(branch: MonotoneBranch) -> MonotoneBranch:
     return branch.mapped((exp(branch.low), exp(branch.high)), log(VALUE), 1)
+
+
+def _tangent(branch: MonotoneBranch, case: Case) -> MonotoneBranch:
+    if case.less(branch.low, -pi / 2) or case.less(pi / 2, branch.high):
+        raise NoClosedForm("the tangent is inverted only between -pi/2 and pi/2")
+    low = S.NegativeInfinity if case.same(branch.low, -pi / 2) else tan(branch.low)
+    high = S.Infinity if case.same(branch.high, pi / 2) else tan(branch.high)
+    return branch.mapped((low, high), atan(VALUE), 1)
 
 
 def _of_half(expr: Expr, half: MonotoneBranch, side: int, case: Case) -> MonotoneBranch:
