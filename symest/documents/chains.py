@@ -33,6 +33,7 @@ MAX_SIDE = 20_000
 
 _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
+    rf"(?:\\(?:mathbf|bm|boldsymbol)\s*\{{?[A-Z]\}}?|matrix\}}){_PRIME}|"
     rf"\)\s*{_PRIME}|{_PRIME}\s*\}}?\s*(?:[A-Za-z]|\\(?:math|bold|bm|vec|hat|widehat|tilde|vare|(?:{GREEK}|iota)\b))"
 )
 _CALCULUS = re.compile(rf"[fg]{_PRIME}\s*(?:\\left)?\(\s*[xt]|\{{\s*d\s*x\s*\}}")
@@ -256,8 +257,11 @@ def _gradient(node: Node) -> Node | None:
 
 
 def _primed_bracket(node: Node) -> Node | None:
-    """The derivative that (x^2 + 1)' is."""
+    """The derivative that (x^2 + 1)' or y'' is."""
     base, names = node.children[0], names_in(node)
+    if core_of(node).is_name("y") and all(part.kind in ("prime", "name") for part in node.walk()):
+        primes = [letter("x") for part in node.walk() if part.kind == "prime"]
+        return Node("derivative", (core_of(node), *primes), "d", node.start, node.end)
     variable = next((name for text in "xt" for name in names if name.spelling == text), None)
     if variable is None or not base.is_group("()", "[]") or base.children[0].kind == "list":
         return None

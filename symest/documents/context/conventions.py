@@ -2,10 +2,20 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
-from symest.documents.context.statements import Meaning, Residual, Shape, StatedLaw, Theme, meaning_of_term
+from symest.documents.context.statements import (
+    Distance,
+    Meaning,
+    Residual,
+    Shape,
+    Source,
+    StatedLaw,
+    Theme,
+    meaning_of_term,
+)
 from symest.documents.trees import (
     applied,
     general_term,
@@ -31,6 +41,13 @@ _SUMS_OF_SQUARES = {
     "ESS": r"\sum_{i=1}^n (\hat y_i - \bar y)^2",
 }
 _FITS = [({"betahat_0", "betahat_1", "x"}, r"\hat\beta_0 + \hat\beta_1 x_i"), ({"betahat", "X"}, r"X \hat\beta")]
+_OF_A_LINE = (
+    rf"\hat\beta_1 = \frac{{{_PRODUCTS}}}{{{_SQUARES}}}",
+    r"\hat\beta_0 = \bar y - \hat\beta_1 \bar x",
+    rf"b_1 = \frac{{{_PRODUCTS}}}{{{_SQUARES}}}",
+    r"b_0 = \bar y - b_1 \bar x",
+)
+_OF_A_DESIGN = (r"\hat\beta = (X^T X)^{-1} X^T y",)
 # Textbooks do not agree on the parameters of these, so no step is refuted on the strength of ours.
 UNSETTLED_FAMILIES = (
     "NegativeBinomial",
@@ -101,6 +118,30 @@ def standard_normal_law(name: Name, knowledge: Knowledge, trees: Sequence[Node])
     is_alone = all(call.name.letter == "P" and names_in(call.node) == (name,) for call in calls)
     is_described = any(knowledge.about(kind, name) for kind in (StatedLaw, Shape))
     return StatedLaw(name, template("N(0, 1)")) if calls and is_alone and not is_described else None
+
+
+def least_squares_estimates(
+    knowledge: Knowledge, here: Source, names: Collection[str], spellings: Collection[str]
+) -> tuple[Meaning, ...]:
+    """The formulas of the undefined coefficients among the `names`, where the text speaks of ordinary least squares.
+
+    `spellings` are all the names of the passage.
+    """
+    ordinary, other = (knowledge.get(Theme, theme) for theme in ("least squares", "other regression"))
+    if ordinary is None or (other and other.source.distance(here) < Distance.DOCUMENT):
+        return ()
+    if other and other.source.sentence >= ordinary.source.sentence:
+        return ()
+    stems = {spelling.partition("_")[0] for spelling in (*names, *spellings)}
+    parts = {text: letter(text if text in stems else text.upper()) for text in "xy"}
+    coefficients = {spelling for spelling in (*names, *spellings) if re.match(r"(beta(hat)?|b)_", spelling)}
+    is_simple = all(spelling[-2:] in ("_0", "_1") for spelling in coefficients)
+    formulas = [template(text, **parts).children for text in (_OF_A_LINE if is_simple else ()) + _OF_A_DESIGN]
+    meanings = [
+        Meaning(head, body, origin="custom", source=replace(here, line=ordinary.line)) for head, body in formulas
+    ]
+    new = tuple(each for each in meanings if not knowledge.meaning(each.name))
+    return new if any(each.name.spelling in names for each in new) else ()
 
 
 def readings_of_law(stated: StatedLaw) -> list[Node]:

@@ -25,7 +25,7 @@ PHRASE_END = re.compile(
 )
 PREDICATE = re.compile(
     rf"\s*(?:,\s*)?(?:(?:[a-z-]+ ){{0,6}}?(?:{_VERBS})|an?|each|all|both|which|with|for the|{_IID}|indep\w+|ind"
-    rf"|from|drawn|constant|fixed|known)(?!\w)"
+    rf"|from|drawn|constant|fixed|known|symmetric|idempotent|invertible|orthogonal(?= ?[,.]|$)|positive)(?!\w)"
 )
 PREPOSITION = re.compile(
     r"(?<!each )(?<!all )(?<!values )(?<!entries )(?<!elements )\b(?:of|between|in|to|on|by|from|than)\s*$"
@@ -108,6 +108,11 @@ THEMES = {
     "standard normal": _any(r"standard (?:normal|gaussian)|z[- ](?:scores?|tables?|values?)|normal tables?"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
     "entropy": _any(r"entrop(?:y|ies)|mutual information"),
+    "least squares": _any(r"ols|least[- ]squares?"),
+    "other regression": _any(
+        r"(?:weighted|generali[sz]ed|two[- ]stage|nonlinear|penali[sz]ed|restricted|constrained) least[- ]squares?"
+        r"|f?gls|wls|2sls|iv|instrument\w*|ridge|lasso|logistic|probit|through the origin|(?:no|without an?) intercept"
+    ),
     "standard deviation": _any("standard (?:deviation|error)s?|sample variances?"),
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
 }
@@ -146,7 +151,8 @@ MATRIX_QUALITIES = {
     "positive semidefinite": r"positive[- ]semi-? ?definite|(?<!with )(?<!and )(?<!has )covariance matrix",
     "invertible": r"\binvertible",
     "idempotent": r"\bidempotent",
-    "orthogonal": r"\b(?:an orthogonal(?! proj| compl| basis)|orthogonal matri(?:x|ces)|is orthogonal(?! to| with))",
+    "orthogonal": r"\b(?:an orthogonal(?! proj| compl| basis)|orthogonal matri(?:x|ces)|is orthogonal(?! to| with))"
+    r"|^\s*orthogonal\W*$",
     "full column rank": r"full(?:[- ]column)?[- ]rank",
 }
 

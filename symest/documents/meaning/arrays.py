@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -34,6 +35,9 @@ from symest.notation.syntax.tree import bare, core_of, items_of, joined, with_co
 
 if TYPE_CHECKING:
     from symest.documents.meaning.symbol_table import SymbolTable
+
+# In a part that is not understood, these may make a matrix of matrices.
+_MATRIX_OPERATION = re.compile(r"\\(?:otimes|odot|circ|dagger|perp|ast|star)|\^\{?\*|[⊗⊙∘]")
 
 
 def shapes_in(
@@ -233,7 +237,9 @@ class Arrays:
         if call := called(node):
             averaged = moment_call(node) and call.name.letter != "P"
             return any(map(self.may_be_matrix, call.arguments)) if averaged else call.name.font == "bold"
-        if node.kind in ("opaque", "subscript") or node.is_group("abs", "norm", "angle"):
+        if node.kind == "opaque":
+            return _MATRIX_OPERATION.search(node.text) is not None and any(map(self.may_be_matrix, node.children))
+        if node.kind == "subscript" or node.is_group("abs", "norm", "angle"):
             return False
         if node.kind in ("operator", "integral"):
             return self.may_be_matrix(node.children[2])

@@ -251,6 +251,8 @@ def value_of(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     if not scope.symbols.functions(call.node):
         product = replace(call.node, kind="juxtaposed")
         return build(product) if call.name.letter in ("E", "P") else None
+    if _is_logistic(call) and not scope.knowledge.functions(call.name):
+        return build(template(r"\frac{1}{1 + \exp(-x)}", x=call.arguments[0]))
     if moment_call(call.node) or (_is_built_in(call) and not scope.knowledge.functions(call.name)):
         return None
     if call.power is None:
@@ -262,6 +264,15 @@ def value_of(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         raise mistake(call.node, "this may be an inverse function, or a label")
     value = _of_own(replace(call, power=None), scope, build)
     return value if value is None else value ** build.scalar(call.power)
+
+
+def _is_logistic(call: Call) -> bool:
+    """Whether it is a call of the inverse of the logit, by any of its names."""
+    if call.primes or call.given or call.arguments[1:]:
+        return False
+    if call.power is not None:
+        return call.name.spelling == "logit" and call.power == template("-1")
+    return call.name.spelling.lower() in ("expit", "sigmoid", "logistic", "invlogit", "sigm")
 
 
 def _is_built_in(call: Call) -> bool:

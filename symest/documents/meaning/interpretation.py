@@ -68,7 +68,7 @@ class Interpretation:
             self._built[tree, brackets] = self._build(tree, brackets)
         built = self._built[tree, brackets]
         if isinstance(built, InputError):
-            of_matrices = bool(self.scope.shapes or self.scope.entries) or shows_matrices(tree)
+            of_matrices = bool(self.scope.shapes or self.scope.in_place_of_matrices) or shows_matrices(tree)
             raise Unbuilt(tree, built, isinstance(built, Misfit) or of_matrices)
         return built
 

@@ -101,6 +101,8 @@ class _Resolution:
         models = [
             each for each in facts.every(Meaning) if (error := error_of(each, facts)) and not declared(error, facts)
         ]
+        bodies = {node.children[0] for tree in trees for node in tree.walk() if node.kind == "derivative"}
+        models = [model for model in models if model.head not in bodies]
         if models and not self.chance:
             self.facts = Knowledge([*facts.without(models.__contains__), *map(self._solved_for_error, models)])
             self._gather()

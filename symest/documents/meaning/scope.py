@@ -16,6 +16,7 @@ from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
 from symest.documents.meaning import calls, draws, moments, ranges, regular_model, vectors
 from symest.documents.meaning.arrays import Arrays
+from symest.documents.meaning.dotted_matrices import DottedMatrices
 from symest.documents.meaning.entries import Entries
 from symest.documents.meaning.joint_model import JointModel
 from symest.documents.meaning.joint_variables import JointVariables
@@ -28,6 +29,7 @@ from symest.documents.trees import (
     free_index_letters,
     general_term,
     index_letters,
+    is_index,
     is_mean,
     is_numbered,
     is_term,
@@ -40,6 +42,7 @@ from symest.documents.trees import (
     subscript_letters,
     subscript_parts,
     subscripted,
+    template,
     unsubscripted,
     without_accent,
 )
@@ -87,6 +90,7 @@ class DocumentScope(Scope):
         self.symbols, self.knowledge, self.arrays = symbols, symbols.knowledge, Arrays(symbols)
         self.shapes = symbols.shapes.arrays if symbols.reading.matrices else {}
         self.entries = Entries(self) if symbols.reading.entries else None
+        self.in_place_of_matrices = DottedMatrices(self) if symbols.reading.dotted else self.entries
         self.values: Mapping[str, Basic] = {}
         self.trace = Trace()
         self.brackets = 0
@@ -150,9 +154,11 @@ class DocumentScope(Scope):
 
     def special(self, node: Node, build: Builder) -> Basic | None:
         kind = node.kind
-        if self.entries and (entry := self.entries.value_of(node, build)) is not None:
+        if self.in_place_of_matrices and (entry := self.in_place_of_matrices.value_of(node, build)) is not None:
             return entry
         if kind == "opaque":
+            if self.symbols.reading.matrices and self.arrays.may_be_matrix(node):
+                raise Misfit("the shape of this matrix cannot be told", 1, node.start + 1)
             self.trace.opaque.setdefault(
                 node, "this is not understood" if node.text else "these matrices have no shapes"
             )
@@ -161,7 +167,7 @@ class DocumentScope(Scope):
             return matrices.times(
                 PLUS_OR_MINUS if kind == "plusminus" else -PLUS_OR_MINUS, build.expr(node.children[0])
             )
-        as_atoms = not (self.symbols.reading.matrices or self.entries)
+        as_atoms = not (self.symbols.reading.matrices or self.in_place_of_matrices)
         if kind in _PRODUCTS and as_atoms and (product := self.arrays.commuting(node)):
             return build(product)
         if self._joint and (value := self._joint.value_of(node, build)) is not None:
@@ -395,6 +401,8 @@ class DocumentScope(Scope):
 
     def _mean(self, name: Name, build: Builder) -> Expr | None:
         stem = without_accent(replace(name, subscript=None, node=unsubscripted(name)))
+        if name.subscript and (column := self._column_of(stem, name.subscript)):
+            return build.scalar(template(r"\frac{\sum_{i=1}^n x}{n}", x=column, n=self.symbols.size(stem.stem)))
         if name.subscript and not (is_numbered(name) and subscript_letters(name)):
             return None
         index = next(Symbol(text) for text in "ijklr" if Symbol(text) not in free_names(Tuple(*build.bound.values())))
@@ -402,6 +410,12 @@ class DocumentScope(Scope):
             term = build.scalar(subscripted(stem.node, letter(index.name)))
         size = build.position(name.subscript) if name.subscript else self.size(stem.stem)
         return Sequence(term, size, index).mean()
+
+    def _column_of(self, array: Name, label: Node) -> Node | None:
+        """The general term x_{i1} of the column that the mean of x_1 is taken over, if the formulas have one."""
+        terms = (subscript_parts(name) for name in self.symbols.names.values() if name.stem == array.stem)
+        is_written = label.kind == "number" and any(parts[1:] == (label,) and is_index(parts[0]) for parts in terms)
+        return subscripted(array.node, Node("list", (letter("i"), label))) if is_written else None
 
     def _mean_over_dots(self, name: Name, build: Builder) -> Expr | None:
         """The mean of a row, a column or the whole of an array, whose ranges the formulas show."""

@@ -26,6 +26,7 @@ class Reading:
     chance: bool = True  # without it, a random name is just a number
     matrices: bool = True  # without it, each product of matrices is an atom
     entries: bool = False  # in place of matrices, each is read entry by entry
+    dotted: bool = False  # in place of matrices, those that are written out with dots are worked on as written
     guesses: bool = False  # a name that nothing is known of is constant if its letter usually is
     products: bool = False  # a(x) is a product if the text calculates with a
     densities: bool = False  # P(x | y) is a density, like p(x | y), and no probability of events

@@ -235,6 +235,8 @@ def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:
     """Upright letters are words when they connect or remark, and a name when they stand for a quantity."""
     if _CONNECTIVE.fullmatch(re.sub(_SPACE, "", words)):
         return complete or not words.strip().lower().startswith("const")
+    if words.rstrip().endswith(":"):
+        return True
     if command == r"\mathrm" or _TYPED_AS_TEXT.fullmatch(words):
         return False
     if not re.search(r"[A-Za-z]", words) or command == r"\eqref":

@@ -32,7 +32,11 @@ _COUNTED_ABOVE = re.compile(
 )
 _SUBSCRIPTED = r"(\\[A-Za-z]+|[A-Za-z])\}*(?:\^\{?[^_{}\s]{1,6}\}?|')?_\{\s*"
 _LABELLED = re.compile(_SUBSCRIPTED + r"[01]\s*,?\s*[i-nt]{1,2}\s*\}")
-_TWO_INDICES = re.compile(_SUBSCRIPTED + r"[jkpKm]\s*,?\s*[int]\s*\}")
+_TWO_INDICES = re.compile(_SUBSCRIPTED + r"(?!i,?t)[i-npKN]\s*,?\s*[i-nptKN]\s*\}")
+# Potential outcomes and true values, unless the formula may be a term of a mass function.
+_LABELLED_ABOVE = re.compile(
+    r"(?s)\A(?!.*(?:\(\s*1\s*-[^()]*\)\s*\^|!)).*?(?<![\\a-z])([YDM]|y(?=_)|\\theta|\\beta)(?:_\w|_\{[^{}]*\})?\^(?:0|\{0\})"
+)
 _UPRIGHT = re.compile(r"\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]*\}|\\[A-Za-z]+")
 _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
 
@@ -44,6 +48,7 @@ class Habits:
     The text writes each of the `ambiguous_letters` in two typefaces or more. The `bold_operators` are those of
     E and P that are bold only before a bracket. The `iterated` letters are numbered from above, as in x^{(t)}.
     Each of the `families` names several sequences, as in x_{1i} and x_{2i}. The `arrays` are also written x_{ki}.
+    A 0 or a 1 over the letters that are `labelled_above` is no exponent, as in the potential outcome Y^1.
     """
 
     words: frozenset[str]
@@ -55,6 +60,7 @@ class Habits:
     iterated: frozenset[str]
     families: frozenset[str]
     arrays: frozenset[str]
+    labelled_above: frozenset[str]
 
 
 def habits_of(formulas: Sequence[str]) -> Habits:
@@ -68,7 +74,10 @@ def habits_of(formulas: Sequence[str]) -> Habits:
         frozenset({m[1] for m in bold if m[2]} - {m[1] for m in bold if not m[2]}),
         any(map(_SIGMA_OF_TERMS.search, formulas)) and all(match["operand"] for match in sigmas),
         any(map(_SMALL_T.search, formulas)),
-        *(_letters_matching(pattern, formulas) for pattern in (_COUNTED_ABOVE, _LABELLED, _TWO_INDICES)),
+        *(
+            _letters_matching(pattern, formulas)
+            for pattern in (_COUNTED_ABOVE, _LABELLED, _TWO_INDICES, _LABELLED_ABOVE)
+        ),
     )
 
 

@@ -8,7 +8,7 @@ from symest.documents.reading.notations import MARKS
 from symest.documents.reading.opaque import opaque_node
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.terms import is_bare_derivative
-from symest.notation.syntax.tree import FONTS, Node, core_of, name_of
+from symest.notation.syntax.tree import FONTS, Node, bare, core_of, name_of
 
 # For each typeface but bold: the font that the rest of the reader knows it by, and its mark in a name.
 _TYPEFACES = {
@@ -54,18 +54,27 @@ class Marks:
         if node.kind == "accent":
             return self._accent(node)
         if node.kind == "product" and len(node.children) == 2 and self._is_dot_product(*node.children):
-            return Node("group", (Node("list", node.children),), "angle", node.start, node.end)
+            return Node("group", (Node("list", tuple(map(_as_column, node.children))),), "angle", node.start, node.end)
         if node.kind == "power":
             return self._power(node)
         if node.kind == "prime" and node.children[0].is_name(*self.primed_indices):
             return replace(marked(node.children[0], "prime"), end=node.end)
+        if node.kind == "subscript" and self._gives_shape(*node.children):
+            return replace(node.children[0], end=node.end)
         if node.kind == "subscript" and _is_slice(node.children[1]):
             return node.with_children(node.children[0], opaque_node(node.children[1], self.text))
         return opaque_node(node, self.text) if is_bare_derivative(node) else node
 
+    def _gives_shape(self, base: Node, subscript: Node) -> bool:
+        """Whether a subscript is like the n x p under a matrix. That of an identity or of a zero is its meaning."""
+        sizes = bare(subscript)
+        is_shape = sizes.kind == "product" and re.search(r"\\times|×", self.text[sizes.start : sizes.end]) is not None
+        return is_shape and not any(part.text in ("I", "J", "0", "1") for part in base.walk() if base.kind != "matrix")
+
     def _is_dot_product(self, left: Node, right: Node) -> bool:
         has_dot = re.search(r"\\cdot|[·⋅]", self.text[left.end : right.start]) is not None
-        return has_dot and _is_vector(left) and _is_vector(right)
+        layouts = {_layout(left), _layout(right)}
+        return has_dot and ((_is_vector(left) and _is_vector(right)) or (len(layouts) == 1 and None not in layouts))
 
     def _is_unknown_script(self, script: Node) -> bool:
         """Such a superscript may be no exponent: a line under it makes a falling factorial."""
@@ -99,6 +108,11 @@ class Marks:
 
     def _power(self, node: Node) -> Node:
         base, script = node.children
+        name = name_of(base)
+        if name and script.kind == "number" and script.text in ("0", "1") and name.letter in self.habits.labelled_above:
+            return replace(marked(base, "⁰¹"[int(script.text)]), end=node.end)
+        if script.is_name("plus", "minus") and name and name.letter[0].isupper():
+            return replace(marked(base, script.text), end=node.end)  # a generalised inverse, or a positive part
         if script.kind != "name" or base.is_name("e"):
             return node
         if script.text == "t" and self.habits.small_t_transposes and base.kind != "number":
@@ -107,6 +121,20 @@ class Marks:
         if script.text not in MARKS and not is_word:
             return node
         return replace(marked(base, script.text), end=node.end) if name_of(base) else opaque_node(node, self.text)
+
+
+def _layout(node: Node) -> tuple[int, int] | None:
+    """The numbers of rows and columns of a vector that is written out."""
+    if node.is_group("()", "[]") and node.children[0].kind == "list":
+        return 1, len(node.children[0].children)
+    shape = (len(node.children), len(node.children[0].children)) if node.kind == "matrix" else (0, 0)
+    return shape if min(shape) == 1 < max(shape) else None
+
+
+def _as_column(node: Node) -> Node:
+    if (layout := _layout(node)) is None or layout[0] > 1:
+        return node
+    return Node("matrix", tuple(Node("row", (cell,)) for cell in node.children[0].children), "", node.start, node.end)
 
 
 def _is_vector(node: Node) -> bool:

@@ -13,7 +13,7 @@ from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import has_slope, step_at
 from symest.documents.verdicts.solving import sets_to_zero
 from symest.documents.verdicts.step_result import StepResult
-from symest.notation import Node
+from symest.notation import Node, name_of
 
 # Over an equals sign: equal in distribution, or a question.
 _NOT_OF_VALUES = re.compile(r"\W*(\\\w+\W*)?([dD?]|law)\W*")
@@ -135,11 +135,21 @@ def _remember(at: ChainContext, results: dict[int, StepResult]) -> None:
         at.row(WrittenStep(last, number("0")), "slope")
     if head and last and results and all(each.verdict == "proved" for each in results.values()) and not resumed:
         _keep_solution(at, head, last)
+    if head and last and len(results) > 1 and all(each.verdict == "assumed" for each in results.values()):
+        _keep_last_formula(at, head, last)
     if 0 in results and results[0].verdict == "unreadable" and not resumed and not at.concludes:
         for side in filter(None, (chain.tree(0), chain.tree(1))):
             if at.lone or declarations.definition(side, number("0")):
                 at.learn(*(Unread(key_of(name), "is in a statement that could not be read") for name in names_in(side)))
                 break
+
+
+def _keep_last_formula(at: ChainContext, head: Node, value: Node) -> None:
+    """Let the formula that ends a definition take the place of a first one that is not understood."""
+    formula = declarations.definition(head, value) if set(at.chain.relations) <= {"=", ":="} else None
+    old = at.knowledge.get(type(formula), formula.key) if formula else None
+    if formula and old and old.line == at.line and not (name_of(old.body) or moment_call(old.body)):
+        at.learn(formula)
 
 
 def _keep_solution(at: ChainContext, head: Node, value: Node) -> None:

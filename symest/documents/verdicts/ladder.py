@@ -21,6 +21,7 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.meaning.arrays import shows_matrices
+from symest.documents.meaning.dotted_matrices import is_dotted
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background, has_quantity, resolve
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
@@ -165,6 +166,17 @@ class Ladder:
             return False
         of_matrices = isinstance(statement, Property) and statement.word in OF_MATRICES
         return isinstance(statement, Shape) or of_matrices or any(map(shows_matrices, statement.trees))
+
+
+def readings_of_matrices(step: WrittenStep, widest: Interpretation | None) -> Iterator[Reading]:
+    """The other ways to read the matrices of a step, for where its `widest` reading falls short."""
+    formulas = step.sides if widest is None else widest.symbols.formulas
+    if any(is_dotted(node) for tree in formulas for node in tree.walk()) and any(
+        node.kind == "matrix" or node.kind == "operator" for side in step.sides for node in side.walk()
+    ):
+        yield Reading(matrices=False, dotted=True)
+    if needs_entries(step, widest):
+        yield Reading(matrices=False, entries=True)
 
 
 def needs_entries(step: WrittenStep, widest: Interpretation | None) -> bool:

@@ -106,7 +106,8 @@ def _split_arguments(tokens: list[Token], tex: bool) -> list[Token]:
 def _by_its_place(token: Token, before: Token | None, after: Token | None) -> Token:
     """A sign that is a whole script is a name, and a root before a square bracket has a degree."""
     is_last = after is None or after.type in ("CLOSE", "RELATION", "SIGN", "JOIN", "COMMA")
-    if before and before.type == "SCRIPT" and (token.is_a("JOIN", "*") or (token.type == "SIGN" and is_last)):
+    is_whole = is_last or (token.text == "+" and after is not None and after.type != "NUMBER")
+    if before and before.type == "SCRIPT" and (token.is_a("JOIN", "*") or (token.type == "SIGN" and is_whole)):
         return token.becomes("NAME", _SCRIPT_SIGNS[token.text])
     if token.type == "ROOT" and after and after.is_a("OPEN", "["):
         return token.becomes("RADICAL", "")
