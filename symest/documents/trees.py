@@ -193,7 +193,8 @@ def is_numbered(name: Name) -> bool:
 @lru_cache(maxsize=1 << 10)
 def _is_position(subscript: Node) -> bool:
     parts = [node for node in subscript.walk() if node.kind in ("name", "opaque")]
-    return all(is_index(node) or node.text in COUNTERS or node.text == "omicron" for node in parts)
+    is_shifted = subscript.kind == "add" and is_index(subscript.children[0]) and all(n.kind == "name" for n in parts)
+    return is_shifted or all(is_index(node) or node.text in COUNTERS or node.text == "omicron" for node in parts)
 
 
 def free_index_letters(tree: Node) -> list[str]:

@@ -30,13 +30,14 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import bind, free_names, rewrite
+from symest.algebra.expr.binders import bind, free_names, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.normal import Ring, Undefined, normalise
 from symest.algebra.signs.domain import Domain
-from symest.model.quantities import Conditionable, Limit, Probability, is_random
+from symest.model.quantities import Conditionable, Limit, Probability, Quantity, is_random
+from symest.model.variables import Variable, label_of
 
 MAX_LISTED_VALUES = 6
 
@@ -80,6 +81,16 @@ def _is_about_all_terms(event: Boolean) -> bool:
     return is_product and isinstance(event.lhs.args[0], Indicator)
 
 
+def _with_values_put_in(event: And) -> Boolean:
+    """X = k and X + Y = n as X = k and k + Y = n."""
+    for part in event.args:
+        if isinstance(part, Eq) and isinstance(label_of(part.lhs), Variable) and not is_random(part.rhs):
+            others = [other for other in event.args if other != part and not other.has(Quantity)]
+            if len(others) == len(event.args) - 1 and any(other.has(part.lhs) for other in others):
+                return And(part, *(substitute(other, {part.lhs: part.rhs}) for other in others))
+    return event
+
+
 def _complement(event: Boolean) -> Boolean:
     return Eq(event.lhs, 1 - event.rhs, evaluate=False) if _is_about_all_terms(event) else Not(event)
 
@@ -89,6 +100,8 @@ class _EventSolver:
     domain: Domain
 
     def event(self, event: Boolean) -> Boolean:
+        if isinstance(event, And):
+            event = _with_values_put_in(event)
         if isinstance(event, And | Or):
             return event.func(*map(self.event, event.args))
         if isinstance(event, Not):
@@ -186,11 +199,11 @@ class _EventSolver:
         for factor, power in factors:
             sign = self._sign(ring.expr(factor) ** power)
             kept *= sign or factor**power
-        # Roots hide common factors, so the first random term is given the coefficient 1 or -1.
-        terms = [(ring.expr(monomial), scale) for scale, monomial in kept.numerator.split(is_random) if monomial != 1]
-        if terms and kept.is_polynomial:
-            scale = min(terms, key=lambda term: default_sort_key(term[0]))[1]
-            kept = kept / scale * sign if (sign := self.domain.sign(ring.expr(scale))) else kept
+        # Roots hide common factors, so the first random term with a signed coefficient is given 1 or -1 for it.
+        terms = {ring.expr(monomial): scale for scale, monomial in kept.numerator.split(is_random) if monomial != 1}
+        for monomial in sorted(terms if kept.is_polynomial else (), key=default_sort_key):
+            if sign := self.domain.sign(ring.expr(terms[monomial])):
+                return ring.expr(kept / terms[monomial] * sign)
         return ring.expr(kept)
 
 

@@ -30,7 +30,9 @@ def as_equation(claim: Claim, context: Context, variables: Collection[str]) -> t
         return None
     join = Mul if claim.relation == "propto" else Add
     sides = Tuple(left, right)
-    moving = [name for name in free_names(sides) if name.name in variables and type(name) is Symbol]
+    names = [name for name in free_names(sides) if type(name) is Symbol]
+    # With none of the variables in sight, the ratio must be the same for all values of every name.
+    moving = [name for name in names if name.name in variables] or names
     if not all(free_names(side) & set(moving) for side in sides) or any(
         label_of(term) in moving and not isinstance(term, MatrixSymbol) for term in sides.atoms(Expr) if term.is_Indexed
     ):

@@ -28,7 +28,8 @@ def _variable(call: Call, symbols: SymbolTable) -> Node | None:
         return name.node if name and name.letter.isupper() and symbols.is_random(name) else None
     if call.name.letter != letters.DISTRIBUTION_FUNCTION or not symbols.knowledge.get(Theme, "distribution function"):
         return None
-    random = [name for name in symbols.names.values() if symbols.is_random(name) and name != call.name]
+    functions = {each.name for each in _calls(symbols)}
+    random = [name for name in symbols.names.values() if symbols.is_random(name) and name not in functions]
     if len({name.stem for name in random}) != 1 or any(map(symbols.meaning, random)):
         return None
     if not any(name.subscript for name in random):

@@ -19,6 +19,7 @@ from symest.documents.trees import (
     applied,
     free_index_letters,
     index_letters,
+    is_numbered,
     is_term,
     is_zero,
     letter,
@@ -75,7 +76,12 @@ def _by_convention(scope: DocumentScope) -> Iterator[Fact]:
     for name in symbols.names.values():
         is_deviation = name.letter in letters.POSITIVE or (name.letter in letters.DEVIATIONS and name in spreads)
         positive = (is_deviation and len(subscript_letters(name)) < 2) or name.spelling == letters.SIZE
-        if not positive or symbols.meaning(name) or name.spelling in scope.shapes:
+        is_deviation = name.letter in ("s", "S") and symbols.knowledge.get(Theme, "sample variance") and has_events
+        if (
+            not (positive or (is_deviation and not is_numbered(name)))
+            or symbols.meaning(name)
+            or name.spelling in scope.shapes
+        ):
             continue
         if symbols.is_random(name):
             if name.stem not in symbols.sizes and not symbols.law(name) and has_events:

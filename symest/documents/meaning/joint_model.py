@@ -24,6 +24,7 @@ from symest.documents.meaning.joint_variables import (
     Item,
     JointVariables,
     WrittenDensity,
+    compared_laws,
     is_distribution,
     label_of,
     measure_of,
@@ -53,6 +54,8 @@ class JointModel:
             return self._total(node, build)
         if density := self.variables.densities.get(node):
             return self._written_density(density, build)
+        if laws := compared_laws(node):
+            return self._divergence(node, laws, build)
         call = called(node)
         if call and self.variables.is_entropy(call):
             return self._entropy(call, build)
@@ -245,11 +248,12 @@ class JointModel:
         given, inside = self._values(law.given, build), joined("list", call.arguments)
         names = {name.spelling: label_of(name) for name in self.variables.averaged(inside)}
         names |= {name.spelling: label for label, value in law.items if (name := name_of(value))}
-        if any(
-            is_mean(name) or (is_term(name) and _is_summed(name, inside)) for name in self.variables.averaged(inside)
-        ):
+        has_sum = any(node.kind in ("operator", "dots") for node in inside.walk())
+        if any(is_mean(name) or (is_term(name) and has_sum) for name in self.variables.averaged(inside)):
             raise mistake(call.node, "a whole sample is no variable of the joint law")
 
+        if self.variables.has_random_function(inside):
+            raise mistake(call.node, "a random function is no variable of the joint law")
         outcome = self.variables.outcome
 
         def at(points: Values) -> Expr:
@@ -300,7 +304,7 @@ class JointModel:
         if drawn is not None and (items := variables.items(items_of(bare(drawn)))):
             named = {each for each in named if each.items == tuple(items)}
         if named or drawn is not None:
-            return named.pop() if len(named) == 1 else None
+            return named.pop() if len(named) == 1 else variables.named(law)
         first, *rest = items_of(subscript, "given")
         items, given = variables.items(items_of(first)), variables.items([p for part in rest for p in items_of(part)])
         if not items or given is None:
@@ -316,11 +320,6 @@ class JointModel:
         )
         if call.name.letter == "I" and call.node.children[1].children[0].text != ";":
             raise mistake(call.node, "only the mutual information of two variables is read")
-        logs = (each for node in self.variables.nodes if (each := called(node)) and each.name.letter in ("log", "ln"))
-        bases = {each.name.subscript for each in logs}
-        if len(bases) > 1:
-            raise mistake(call.node, "the base of this entropy cannot be told")
-        unit = log(build.scalar(base)) if (base := next(iter(bases), None)) else S.One
 
         def surprise(points: Values) -> Expr:
             values, given = ({label: points[label] for label in labels} for labels in (own, others))
@@ -329,13 +328,31 @@ class JointModel:
                 return -log(conditional)
             return log(conditional / self._density(MAIN_FAMILY, values, {}, build))
 
-        return self._mean(MAIN_FAMILY, list(dict.fromkeys([*own, *others])), {}, surprise, build) / unit
+        return self._mean(MAIN_FAMILY, list(dict.fromkeys([*own, *others])), {}, surprise, build) / self._unit(
+            call.node, build
+        )
+
+    def _divergence(self, node: Node, laws: Sequence[Node], build: Builder) -> Expr:
+        """KL(q ‖ p), in the base of the logarithms beside it."""
+        first, second = map(self.variables.named, laws)
+        if first is None or second is None or dict(first.items).keys() != dict(second.items).keys():
+            raise mistake(node, "the densities of this divergence cannot be told")
+        given, other_given = (self._values(each.given, build) for each in (first, second))
+
+        def log_ratio(points: Values) -> Expr:
+            own = self._density(first.family, points, given, build)
+            return log(own / self._density(second.family, points, other_given, build))
+
+        return self._mean(first.family, [*dict(first.items)], given, log_ratio, build) / self._unit(node, build)
+
+    def _unit(self, place: Node, build: Builder) -> Expr:
+        """The natural logarithm of the base that the derivation's logarithms have."""
+        logs = (each for node in self.variables.nodes if (each := called(node)) and each.name.letter in ("log", "ln"))
+        bases = {each.name.subscript for each in logs}
+        if len(bases) > 1:
+            raise mistake(place, "the base of this entropy cannot be told")
+        return log(build.scalar(base)) if (base := next(iter(bases), None)) else S.One
 
 
 def _beyond(point: Expr, end: Expr) -> Expr:
     return S(int(end is S.NegativeInfinity)) if end.is_infinite else Indicator(point - end >= 0)
-
-
-def _is_summed(name: Name, tree: Node) -> bool:
-    """Whether the index of a term runs within `tree`."""
-    return any(node.kind in ("operator", "dots") for node in tree.walk())

@@ -1,5 +1,6 @@
 """Which calls of a derivation are densities, and of which variables. `joint_model` gives them their values."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,8 +8,18 @@ from functools import cached_property
 from symest.documents.context import letters
 from symest.documents.context.statements import Property, Theme
 from symest.documents.meaning.symbol_table import SymbolTable
-from symest.documents.trees import called, has_dots, is_index, is_term, moment_call, names_in, subscript_letters
-from symest.notation import Call, Name, Node, name_of
+from symest.documents.trees import (
+    BUILT_IN,
+    called,
+    has_dots,
+    is_index,
+    is_term,
+    moment_call,
+    names_in,
+    subscript_letters,
+)
+from symest.errors import InputError
+from symest.notation import Call, Name, Node, name_of, parse_formula
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import bare, items_of, joined, spell
 
@@ -58,7 +69,8 @@ class JointVariables:
     @cached_property
     def nodes(self) -> list[Node]:
         trees = (*self.symbols.formulas, *(tree for premise in self.symbols.premises for tree in premise.trees))
-        return [node for tree in trees for node in tree.walk()]
+        nodes = [node for tree in trees for node in tree.walk()]
+        return nodes + [node for each in nodes for part in compared_laws(each) for node in part.walk()]
 
     @cached_property
     def _calls(self) -> list[Call]:
@@ -164,6 +176,15 @@ class JointVariables:
     def has_partition(self) -> bool:
         return self.symbols.knowledge.get(Theme, "partition") is not None
 
+    def named(self, head: Node) -> WrittenDensity | None:
+        """The density that a call is, or that is written with this head if all such are of the same variables."""
+        found = {
+            (len(each.items), *each.labels): each
+            for node, each in self.densities.items()
+            if head in (node, node.children[0])
+        }
+        return next(iter(found.values())) if len(found) == 1 else None
+
     def is_entropy(self, call: Call) -> bool:
         """Whether it is H(X | Y) or I(X; Y), in a text about entropy."""
         is_plain = not (call.name.subscript or call.name.accents or call.primes or call.power)
@@ -187,6 +208,17 @@ class JointVariables:
                 label_of(name) not in self._capitals and (label_of(name) in self.summed or (role and role.random))
             ):
                 yield name
+
+    def has_random_function(self, tree: Node) -> bool:
+        """Whether a call in `tree` may be random other than through its arguments, as an estimate of a curve is."""
+        for call in filter(None, map(called, tree.walk())):
+            name, role = call.name, self.symbols.role(call.name)
+            if call.node in self.densities or moment_call(call.node) or name.letter in BUILT_IN:
+                continue
+            may_be_random = (role is not None and role.random and bool(role.evidence)) or name.letter.isupper()
+            if name.accents or (may_be_random and not any(self.averaged(call.node.children[1]))):
+                return True
+        return False
 
     @cached_property
     def functions_of_outcome(self) -> dict[Name, Node]:
@@ -291,6 +323,23 @@ class JointVariables:
         return [tuple(labels)]
 
 
+def compared_laws(node: Node) -> tuple[Node, ...]:
+    """The q and the p of KL(q ‖ p), or nothing. The K of an italic KL is a factor of its own."""
+    call = called(
+        node.children[-1]
+        if node.kind == "juxtaposed" and spell(node.children[0]) == "K" and not node.children[2:]
+        else node
+    )
+    head = call and ("K" if node.kind == "juxtaposed" else "") + call.name.spelling
+    if call is None or head not in ("KL", "D_KL", "D", "KLD") or [part.kind for part in call.arguments] != ["opaque"]:
+        return ()
+    try:
+        parts = tuple(map(parse_formula, re.split(r"\\\||\|\||\\(?:Vert|parallel)\b", call.arguments[0].text)))
+    except InputError:
+        return ()
+    return parts if len(parts) == 2 else ()
+
+
 def measure_of(node: Node) -> str:
     """What a sum or an integral is taken against: counting, length, or a named measure such as the μ of dμ(x)."""
     if node.kind == "operator":
@@ -331,4 +380,10 @@ def may_be_joint(sides: Sequence[Node]) -> bool:
     has_measure = any(node.kind == "integral" and called(bare(node.children[3])) for node in nodes)
     has_density = not heads.isdisjoint(letters.DENSITIES | letters.GENERIC_DENSITIES)
     of_variables = any(c.name.letter == "E" and c.name.subscript and c.name.subscript.kind == "given" for c in calls)
-    return "H" in heads or has_measure or of_variables or (has_density and (is_summed or is_averaged or len(heads) > 1))
+    return (
+        "H" in heads
+        or any(map(compared_laws, nodes))
+        or has_measure
+        or of_variables
+        or (has_density and (is_summed or is_averaged))
+    )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from symest.documents.context import letters
 from symest.documents.context.statements import Property
 from symest.documents.trees import (
+    applied,
     called,
     general_term,
     has_dots,
@@ -26,26 +27,59 @@ if TYPE_CHECKING:
 
 
 def by_independence(call: Call, scope: DocumentScope) -> Node | None:
-    """f(x_1, ..., x_n) as the product of the f(x_i) that the formulas write. None unless the draws are independent."""
+    """A joint density, a likelihood or a posterior, by the product of the f(x_i) that the formulas write.
+
+    None unless the draws are independent.
+    """
     stated = [each for each in scope.knowledge.every(Property) if each.word == "independent"]
     found = factor_of(call, scope.symbols.formulas) if stated else None
     if found is None:
         return None
     factor, index, stem = found
     scope.use(stated[-1])
-    return Node("operator", (relation(letter(index), "=", number("1")), scope.symbols.size(stem), factor), "prod")
+    product = Node("operator", (relation(letter(index), "=", number("1")), scope.symbols.size(stem), factor), "prod")
+    if call.name.letter in letters.LIKELIHOODS | letters.LOG_LIKELIHOODS:
+        return applied("log", product) if call.name.letter in letters.LOG_LIKELIHOODS else product
+    if _is_of_sample(call, factor):
+        return product
+    prior, evidence = (_with_arguments(call, parts) for parts in (call.arguments, call.given))
+    return Node("fraction", (Node("product", (prior, product)), evidence))
+
+
+def _with_arguments(call: Call, parts: Sequence[Node]) -> Node:
+    return call.node.with_children(call.node.children[0], Node("group", (joined("list", [*parts]),), "()"))
+
+
+def _is_of_sample(call: Call, factor: Node) -> bool:
+    """Whether the call is given what the density of one draw is, rather than being a function of that."""
+    single = called(factor)
+    return single is not None and single.given == call.given
 
 
 def factor_of(call: Call, formulas: Sequence[Node]) -> tuple[Node, str, str] | None:
-    """The density of one draw, with its index and its stem, if the call is the density of the whole sample."""
-    whole = _sample_in(call)
-    if whole is None or call.name.letter not in letters.DENSITIES:
-        return None
+    """The density of one draw, with its index and its stem, if the call is made of that of the whole sample."""
     for other, term in _densities_of_terms(formulas):
-        if _is_of_term(other.name, call.name, term) and term.stem == whole.stem and other.given == call.given:
+        if _is_joint(call, other, term) or _is_function_of_parameters(call, other, term):
             assert term.subscript is not None
             return other.node, term.subscript.text, term.stem
     return None
+
+
+def _is_joint(call: Call, single: Call, term: Name) -> bool:
+    whole = _sample_in(call.arguments) if call.name.letter in letters.DENSITIES else None
+    is_alike = _is_of_term(single.name, call.name, term) and single.given == call.given
+    return whole is not None and whole.stem == term.stem and is_alike
+
+
+def _is_function_of_parameters(call: Call, single: Call, term: Name) -> bool:
+    """Whether it is the L(θ) or the p(θ | x_1, ..., x_n) that goes with f(x_i | θ)."""
+    is_density = single.name.letter in letters.DENSITIES and not (single.name.subscript or single.name.accents)
+    if not is_density or call.name.subscript or call.name.accents or not single.given or call.arguments != single.given:
+        return False
+    data = _sample_in(call.given) if call.given else None
+    if call.name.letter in letters.LIKELIHOODS | letters.LOG_LIKELIHOODS:
+        return not call.given or (data is not None and data.stem == term.stem)
+    return call.name.letter in letters.GENERIC_DENSITIES and data is not None and data.stem == term.stem
 
 
 def _is_of_term(single: Name, joint: Name, term: Name) -> bool:
@@ -59,9 +93,9 @@ def _is_of_term(single: Name, joint: Name, term: Name) -> bool:
     return (single.letter, single.accents) == (joint.letter, joint.accents) and marks(single) - own == marks(joint)
 
 
-def _sample_in(call: Call) -> Name | None:
+def _sample_in(parts: Sequence[Node]) -> Name | None:
     """The first name of the arguments, if they are a list of terms, a slice or a name with no subscript."""
-    listing = joined("list", call.arguments)
+    listing = joined("list", [*parts])
     name = name_of(listing)
     if has_dots(listing) or (name and not is_numbered(name)):
         return general_term(names_in(listing)[0]) if names_in(listing) else None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from symest.documents.chains import Chain
+from symest.documents.context import letters
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.sentence_role import SentenceRole
@@ -87,7 +88,7 @@ class ChainContext:
         return self._checkers[first, knowledge]
 
     def _variables(self) -> frozenset[str]:
-        """What proportional sides are functions of: as the words say, or else the arguments of the first side."""
+        """What proportional sides move with: as the words say, the first side's arguments, or the one parameter."""
         terms = (term for tree in self.chain.trees for term in tree.children)
         if "propto" not in self.chain.relations and not any(term.is_name(*UNNAMED_CONSTANTS) for term in terms):
             return frozenset()
@@ -95,7 +96,10 @@ class ChainContext:
         call = called(self.head) if self.head else None
         call = called(bare(call.arguments[0])) if call and call.name.letter in ("log", "ln") else call
         trees = self.fellows[int(said[1])].trees if said else call.arguments if call else ()
-        return frozenset(name.spelling for tree in trees for name in names_in(tree))
+        if trees:
+            return frozenset(name.spelling for tree in trees for name in names_in(tree))
+        parameters = {name.spelling for tree in self.chain.trees for name in names_in(tree)} & letters.TARGETS
+        return frozenset(parameters if len(parameters) == 1 else ())
 
     def as_claim(self, position: int) -> Claim | None:
         """The two sides of a step, for the report, where they can be built."""
