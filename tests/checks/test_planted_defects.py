@@ -64,6 +64,7 @@ PROBLEMS = {
     "given_as_constants": "x_1, ..., x_n ~ Normal(0, 1); u_1, ..., u_n ~ Normal(0, 1); find Var(sum(x u) | x)",
     "given_values_and_an_event": "X ~ Poisson(1); Y ~ Exponential(rate=1); find E(X Y | X = 2 and Y > 1)",
     "in_matrix_form": f"{MATRIX}; find OLS(b)",
+    "by_the_inverse": "u_1, ..., u_n ~ N(0, v); Y_i = a x_i + b z_i + c w_i + u_i; find Var(OLS(b))",
     "in_scalar_form": f"{LINE}; find OLS(b)",
     "information": f"{EXPONENTIAL}; find Fisher(a)",
     "least": "X_1, ..., X_n ~ Normal(0, 1); find Least(n, Var(mean(X)) <= 1/5)",
