@@ -88,7 +88,7 @@ def _is_mean_in(total: Expr, product: Basic) -> bool:
     """Whether the product divides this plain total of a sequence by its number of terms."""
     if not (product.is_Mul and isinstance(total, Sum) and isinstance(total.args[0], Indexed) and len(total.args) == 2):
         return False
-    if any(factor.is_Add and factor.has(total) for factor in product.args):
+    if any(factor.is_Add and {total, -total} & {*factor.args} for factor in product.args):
         return False
     size = total.args[1][2]
     return product.as_coeff_Mul()[0].q % size == 0 if size.is_Integer else 1 / size in product.args

@@ -140,7 +140,7 @@ def _setting(name: Basic, value: Basic) -> Words:
 
 
 def all_of(conditions: Iterable[Any]) -> Box:
-    return joined(conjuncts(conditions), Prose(" and "))
+    return joined(dict.fromkeys(conjuncts(conditions)), Prose(" and "))
 
 
 def proviso(conditions: tuple[Basic, ...]) -> Phrase:

@@ -66,6 +66,8 @@ class Naming:
     def _named(self, node: Basic) -> Basic:
         if isinstance(node, Sum):
             return self.sums.get(_canonical(node), node)
+        if node.is_Pow and node.base in {name**2 for name in self.names.values()}:
+            return node.base.base ** (2 * node.exp)
         sample, power, rest = _variance_in(node) if node.is_Mul and not node.is_Matrix else (None, 0, node)
         return rest * self.names[sample] ** (2 * power) if sample in self.names else node
 

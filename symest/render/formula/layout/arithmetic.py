@@ -233,7 +233,7 @@ def _with_means(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple
     for position, (base, power) in enumerate(factors):
         mean = as_mean(base) if isinstance(base, Sum) and power.is_Integer else None
         # X̄(n − ΣXᵢ) would give one sum two names.
-        if mean is None or any(isinstance(other, Add) and other.has(base) for other, _ in factors):
+        if mean is None or any(isinstance(other, Add) and {base, -base} & {*other.args} for other, _ in factors):
             continue
         number = Mul(*(size for size in mean[1] if size.is_Integer))
         places = [_place_of(size, power, factors) for size in mean[1] if not size.is_Integer]

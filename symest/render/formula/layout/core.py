@@ -133,6 +133,8 @@ def _term(node: Indexed) -> Box:
 
 def indices(*positions: Basic) -> Box:
     single = all(len(str(position)) == 1 for position in positions if position.is_Atom)
+    if single and len(positions) > 1 and all(position.is_Integer for position in positions):
+        return Digits("".join(map(str, positions)))
     return joined(map(box_of, positions), TIMES if single and all(p.is_Symbol for p in positions) else COMMA)
 
 

@@ -1,9 +1,9 @@
 """Estimators by their names, as θ̂ for MLE(θ), where the problem's conventions give them one."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from sympy import Basic, Function, MatrixSymbol, S, Symbol
+from sympy import Basic, Function, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import rebuild
 from symest.model.quantities import (
@@ -13,8 +13,11 @@ from symest.model.quantities import (
     UMVUE,
     WLS,
     Argmin,
+    AsymptoticVar,
     Bayes,
+    Cumulant,
     Estimation,
+    Fisher,
     Likelihood,
     LogLikelihood,
     MoM,
@@ -23,17 +26,18 @@ from symest.model.quantities import (
     Solve,
     components,
 )
-from symest.model.quantities.decisions import MAP
+from symest.model.quantities.decisions import MAP, Sup
+from symest.model.quantities.generating import MGF
 from symest.model.quantities.quantiles import Least
-from symest.render.formula.boxes import Box, Fence, Prose, joined, raised
+from symest.render.formula.boxes import Box, Fence, Glyph, Level, Prose, Row, Scripts, Sign, call, joined, raised
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, named
-from symest.render.formula.layout.functions import derivative_box
+from symest.render.formula.layout.functions import derivative_box, operated
 
 NAMED = (MLE, MoM, OLS, WLS, UMVUE, Bayes, MAP)
 _PLAIN_WORDS = {
     "CI": "interval", "Prediction": "interval", "Credible": "interval", "Sufficient": "sufficient statistic",
-    "PValue": "p-value", "Power": "power",
+    "PValue": "p-value", "Power": "power", "BayesRisk": "Bayes risk", "Series": "expansion",
 }  # fmt: skip
 
 
@@ -70,7 +74,36 @@ def in_plain_words(subject: Any) -> Box | None:
 def has_a_plain_name(formula: Basic) -> bool:
     """Whether the formula is shown with a textbook's name that the notation does not have, such as L(θ)."""
     densities = (node for node in formula.atoms(PDF) if not node.args[0].is_Symbol)
-    return current().is_worked and (formula.has(Likelihood, LogLikelihood, Score) or any(True for _ in densities))
+    named_so = (Likelihood, LogLikelihood, Score, *_IN_SYMBOLS)
+    return current().is_worked and (
+        formula.has(*named_so) or any(True for _ in densities) or any(map(_is_a_mean, formula.atoms(Bayes)))
+    )
+
+
+def _is_a_mean(estimator: Bayes) -> bool:
+    """Whether it is shown as a posterior mean: it has no loss of its own, and no name."""
+    is_named = estimator_key(estimator, estimator.target) in dict(current().estimators)
+    return current().is_worked and not (estimator.options or is_named or isinstance(estimator.target, Tuple))
+
+
+# How a worked solution writes the quantities that textbooks have a symbol for.
+_IN_SYMBOLS: dict[type[Quantity], Callable[[Any], Box]] = {
+    Fisher: lambda node: call(Glyph("I"), *map(box_of, components(node.target))),
+    AsymptoticVar: lambda node: call("avar", box_of(node.args[0])),
+    Cumulant: lambda node: call(Scripts(named("kappa"), box_of(node.args[1])), box_of(node.args[0])),
+    MGF: lambda node: call(Scripts(Glyph("M"), _listed(node.args[0])), _listed(node.args[1])),
+    Sup: lambda node: operated("sup", box_of(node.args[1]), node.args[0]),
+}
+
+
+def _listed(node: Basic) -> Box:
+    return joined(map(box_of, components(node)))
+
+
+def _in_symbols(node: Quantity) -> Box:
+    if current().is_worked:
+        return _IN_SYMBOLS[type(node)](node)
+    return box_of.dispatch(Estimation if isinstance(node, Estimation) else Quantity)(node)
 
 
 @box_of.register
@@ -86,6 +119,8 @@ def _likelihood(node: Likelihood | LogLikelihood | Score) -> Box:
 
 def _estimator(node: Estimation) -> Box:
     names, boxes = dict(current().estimators), []
+    if isinstance(node, Bayes) and _is_a_mean(node):
+        return call("E", Row((box_of(node.target), Sign("|"), Prose("data")), Level.RELATION), pair="[]")
     for parameter, power in parameters_of(node):
         name = names.get(estimator_key(node, parameter))
         if name is None:
@@ -96,3 +131,5 @@ def _estimator(node: Estimation) -> Box:
 
 for _kind in NAMED:
     box_of.register(_kind, _estimator)
+for _symbolic in _IN_SYMBOLS:
+    box_of.register(_symbolic, _in_symbols)

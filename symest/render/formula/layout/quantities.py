@@ -62,7 +62,7 @@ def _estimation(node: Estimation) -> Box:
 
 @box_of.register
 def _distribution_function(node: CDF | PDF) -> Box:
-    statistic, point = map(box_of, node.args)
+    statistic, point = map(_unbracketed if current().is_worked else box_of, node.args)
     if isinstance(node, CDF):
         return _applied("P", related(statistic, "≤", point))
     return (
