@@ -16,7 +16,7 @@ from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fixes import EditKind, fix_of
 from symest.documents.verdicts.run import CheckRun, has_slope, step_at
 from symest.documents.verdicts.step import GUESSING, StepChecker
-from symest.documents.verdicts.step_result import StepResult
+from symest.documents.verdicts.step_result import SignOfMistake, StepResult
 from symest.errors import FAULTS, InputError
 from symest.notation import Node
 from symest.proof import what_differs
@@ -140,8 +140,8 @@ class ChainChecker:
         if mend is None and not (into.counterexample and evidence.is_beyond_misreading):
             return None
         reason = "this line differs from the lines before and after it, which agree with each other"
-        echo = replace(self._refuted(position, out, reason, mend), echo=True, difference="")
-        return self._refuted(position, into, reason, mend), echo
+        echo = replace(self._refuted(position, out, reason, mend, "neighbours"), echo=True, difference="")
+        return self._refuted(position, into, reason, mend, "neighbours"), echo
 
     def _with_counterexample(self, position: int) -> StepResult:
         """The result, with a counterexample if it lacks a hypothesis about laws that its neighbours do without."""
@@ -166,7 +166,10 @@ class ChainChecker:
 
         def holds(tree: Node, kind: EditKind) -> bool:
             is_slip = _unknowns(tree) == _unknowns(written) and (any_edit or evidence.accepts(kind, written, tree))
-            return is_slip and is_proved(step_with(tree))
+            edited = step_with(tree)
+            return (
+                is_slip and (any_edit or len(neighbours) > 1 or evidence.is_telling(kind, edited)) and is_proved(edited)
+            )
 
         others = [self.sides[k] for k in neighbours]
         return fix_of(self.sides[side], others, self.run.parse, holds, self.run.manuscript.sources)
@@ -196,19 +199,19 @@ class ChainChecker:
         result, evidence = self.results[position], self._evidence(position)
         if evidence is None or self._may_name(position, evidence) or self._is_scaled_zero(evidence.step):
             return result
-        certain = evidence.is_arithmetic or evidence.has_known_meaning
+        certain = evidence.certainty
         mend = None
         if evidence.step.relation != "approx" and (
             certain or (evidence.may_be_mended and not evidence.rests_on_far_law())
         ):
-            mend = self.mend(position + 1, [position], evidence, certain)
+            mend = self.mend(position + 1, [position], evidence, certain is not None)
             left_is_new = position - 1 not in self.results or self.results[position - 1].verdict != "proved"
             if mend is None and left_is_new and not _is_only_named(evidence.step.left) and not certain:
                 mend = self.mend(position, [position + 1], evidence)
         if not (certain or mend):
             return result
         reason = "this does not follow from the row before" if self.checker.rows else "this step is false"
-        return self._refuted(position, result, reason, mend)
+        return self._refuted(position, result, reason, mend, certain or "edit")
 
     def _may_name(self, position: int, evidence: Evidence) -> bool:
         """Whether the step may say what its left side is: a name that the chain has not worked its way to."""
@@ -225,7 +228,9 @@ class ChainChecker:
         checker = StepChecker([step.right, zero], self.checker.background, [WrittenStep(step.left, zero)])
         return checker.proof(WrittenStep(step.right, zero)) is not None
 
-    def _refuted(self, position: int, result: StepResult, reason: str, mend: Fix | None) -> StepResult:
+    def _refuted(
+        self, position: int, result: StepResult, reason: str, mend: Fix | None, evidence: SignOfMistake
+    ) -> StepResult:
         blame = self.run.manuscript.sources.span(self.sides[position + 1])
         difference = self._difference(position) if result.counterexample else ""
         return replace(
@@ -237,6 +242,7 @@ class ChainChecker:
             difference=difference,
             missing=(),
             echo=False,
+            evidence=evidence,
         )
 
     def _difference(self, position: int) -> Text:

@@ -12,6 +12,7 @@ from symest.documents.verdicts import naming
 from symest.documents.verdicts.chain import ChainChecker, with_one_hypothesis
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.form import cautions
+from symest.documents.verdicts.framing import has_unread_ground
 from symest.documents.verdicts.run import has_slope, step_at
 from symest.documents.verdicts.step_result import StepResult
 from symest.documents.verdicts.values_put_in import values_put_in
@@ -95,6 +96,8 @@ def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, positio
         return result
     final = chain.final_result(position) if _may_be_asserted(at, step) else result
     defined = all(map(at.knowledge.meaning, names_in(step.left)))
+    if at.lone and final.evidence == "edit" and not at.concludes and has_unread_ground(at, may_name_subject=True):
+        final = result
     if final.verdict == "refuted" and (final.mend or not at.lone or _works_out(step) or defined):
         return final
     if not at.lone or step.relation in ("approx", "propto") or _works_out(step):
@@ -140,7 +143,7 @@ def _restatement(at: ChainContext, new: Formula, old: Formula, chain: ChainCheck
         at.learn(Unread(key_of(name), "has an observed value"))
         return StepResult("assumed", f"it gives the value of {name.spelling} on some data")
     derived = not at.lone or at.role.mood == "so" or at.chain.clause.after_arrow
-    is_claim = derived and at.is_near(old) and not (at.inline and at.lone)
+    is_claim = derived and at.is_near(old) and not (at.lone and (at.inline or has_unread_ground(at, False)))
     if is_claim and (same_topic or not isinstance(new, FunctionMeaning)) and (slip := _slip(old, chain, position)):
         return slip
     if result.verdict == "conditional" and same_topic:

@@ -4,11 +4,13 @@ It is plain arithmetic; or one small edit mends it; or every name in it has a kn
 side of it agree. Without one of these the step stays undecided.
 """
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 from symest.documents.context import letters
+from symest.documents.context.declarations import is_simple
 from symest.documents.context.statements import (
     EVERYTHING,
     Distance,
@@ -25,6 +27,7 @@ from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.moments import target_of
 from symest.documents.trees import (
     called,
+    free_index_letters,
     has_moment,
     is_estimate,
     is_mean,
@@ -38,10 +41,12 @@ from symest.documents.trees import (
 )
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
+from symest.documents.verdicts.run import differing_parts
 from symest.documents.verdicts.step import StepChecker
+from symest.documents.verdicts.step_result import SignOfMistake
 from symest.errors import InputError
 from symest.notation import Name, Node, name_of
-from symest.notation.syntax.tree import items_of
+from symest.notation.syntax.tree import bare, items_of
 
 _PLAIN = frozenset(
     ["name", "number", "subscript", "accent", "add", "negative", "juxtaposed", "product", "over", "fraction", "power"]
@@ -57,8 +62,11 @@ def _is_plain(tree: Node) -> bool:
 
 
 def _inverts_transpose(before: Node, after: Node) -> bool:
-    """Whether an edit puts an inverse for a transpose, which is no slip if the matrix is orthogonal."""
-    transposes = [sum(map(is_transpose, tree.walk())) for tree in (before, after)]
+    """Whether an edit puts an inverse for the transpose of a name, which is no slip if that matrix is orthogonal."""
+    transposes = [
+        sum(is_transpose(node) and bare(node.children[0]).kind != "juxtaposed" for node in tree.walk())
+        for tree in (before, after)
+    ]
     signs = [sum(node.kind == "negative" for node in tree.walk()) for tree in (before, after)]
     return transposes[1] < transposes[0] and signs[1] > signs[0]
 
@@ -75,6 +83,32 @@ class Evidence:
     interpretation: Interpretation
     cited: bool = False
     labelled: bool = False
+
+    @property
+    def certainty(self) -> SignOfMistake | None:
+        """The evidence that needs no edit, if there is any."""
+        if numbers.is_shorthand(self.step, self.interpretation):
+            return None
+        if self.is_arithmetic or self._works_out_derivative:
+            return "calculation"
+        return "meaning" if self.has_known_meaning else None
+
+    @property
+    def _works_out_derivative(self) -> bool:
+        """Whether the sides differ only where the left has the derivative of an explicit formula.
+
+        Its value is a matter of calculus, which no hypothesis changes.
+        """
+        before, after = differing_parts(self.step).sides
+        derivatives = [node for node in before.walk() if node.kind == "derivative"]
+        if self.step.relation != "=" or not derivatives or is_simple(after) or self.checker.rows or self.is_tied:
+            return False
+        if not self.is_fully_read or self.interpretation.scope.shapes or has_moment(before) or self.cited:
+            return False
+        symbols = self.interpretation.symbols
+        shown = all(set(names_in(by)) <= set(names_in(d.children[0])) for d in derivatives for by in d.children[1:])
+        explicit = shown and not symbols.dependents and not any(map(symbols.meaning, names_in(before)))
+        return explicit and set(names_in(after)) == set(names_in(before)) and before.kind in ("derivative", "negative")
 
     @property
     def is_arithmetic(self) -> bool:
@@ -244,7 +278,27 @@ class Evidence:
         constant = [not names_in(side) for side in self.step.sides]
         if (any(constant) and not self.checker.rows) or self.step.relation not in ("=", "propto"):
             return False
-        return self.is_read_alike and not self.foreign
+        return self.is_read_alike and not self.foreign and not numbers.is_shorthand(self.step, self.interpretation)
+
+    def is_telling(self, kind: EditKind, edited: WrittenStep) -> bool:
+        """Whether the edited step is one that the author could have meant.
+
+        Nobody writes a lone equation between two sides that are the same. A name that the right side has lost was
+        given a value, and no edit of a number on the left is then to the point.
+        """
+        if self.checker.rows or self.interpretation.error_in(edited):
+            return True
+        claim = self.interpretation.claim(edited)
+        if (
+            len(self.checker.trees) == 2
+            and claim.left == claim.right
+            and not is_simple(edited.left)
+            and not called(edited.left)
+        ):
+            return False
+        free = [{index for side in step.sides for index in free_index_letters(side)} for step in (self.step, edited)]
+        left, right = ({key_of(name) for name in names_in(side)} for side in edited.sides)
+        return free[1] <= free[0] and (edited.left == self.step.left or kind == "sign" or left <= right)
 
     def accepts(self, kind: EditKind, before: Node, after: Node) -> bool:
         """Whether an edit that makes the step true shows a slip.
@@ -257,7 +311,7 @@ class Evidence:
         old, new = ({key_of(name): name for name in names_in(tree)} for tree in (before, after))
         changed = [(old | new)[key] for key in old.keys() ^ new.keys() if key != letters.SIZE]
         if kind == "sign" and not changed:
-            return True
+            return not any(each.ties and re.search("symmetr|sign", each.words) for each in self.unread(self.names))
         if self.is_tied:
             return False
         if not changed:

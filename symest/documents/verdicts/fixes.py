@@ -47,13 +47,22 @@ def fix_of(
     """The first edit of `side` whose tree `holds`. To copy one of the `others` is no mend."""
     texts = [other.text for other in others]
     seen = {parse(text) for text in (side.text, *texts)}
+    oddities = _oddities(tree) if isinstance(tree := parse(side.text), Node) else 0
     for edit, kind in islice(_edits(side.text, texts), MAX_EDITS):
         tree = parse(side.text[: edit.start] + _glued(edit, side.text) + side.text[edit.end :])
-        if isinstance(tree, Node) and tree not in seen:
+        if isinstance(tree, Node) and tree not in seen and _oddities(tree) <= oddities:
             seen.add(tree)
             if holds(tree, kind):
                 return _placed(side, edit, sources)
     return None
+
+
+def _oddities(tree: Node) -> int:
+    """How many of its parts no author would write: n/n, a factor 1, or a number just after another factor."""
+    ratios = [node for node in tree.walk() if node.kind == "fraction" and node.children[0] == node.children[1]]
+    runs = [node.children for node in tree.walk() if node.kind == "juxtaposed"]
+    ones = [run for run in runs if run[0].kind == "number" and run[0].text == "1"]
+    return len(ratios) + len(ones) + sum(factor.kind == "number" for run in runs for factor in run[1:])
 
 
 def _glued(edit: Edit, text: str) -> str:
@@ -121,6 +130,8 @@ def _inverses(text: str, atoms: list[re.Match[str]], others: list[str]) -> Itera
     lines = " ".join([text, *others])
     transposes = re.findall(rf"\^\s*\{{?\s*({_TRANSPOSE})", lines)[:1]
     scripts = [*(["-1"] if "-1}" in lines or transposes else []), *transposes]
+    for inverse in re.finditer(r"(?:\\left)?\(([^()]+?)(?:\\right)?\)\s*\^\s*\{-1\}", lines):
+        yield from (Edit(*match.span(), inverse[0]) for match in re.finditer(re.escape(inverse[1].strip()), text))
     closers = re.finditer(r"\)|\\(?:mathbf|boldsymbol|bm)\s*\{[^{}]*\}", text)
     for end in sorted({match.end() for match in (*atoms, *closers)}):
         if not re.match(r"\s*[\^_']", text[end:]):
@@ -160,7 +171,8 @@ def _signs(text: str) -> Iterator[Edit]:
         opens = not text[: match.start()].rstrip() or text[: match.start()].rstrip()[-1] in "([{"
         if not opens:
             yield Edit(*match.span(), "+" if match[0] == "-" else "-")
-        if match[0] == "-":
+        after_bracket = text[: match.start()].rstrip().endswith(")") and not text[match.end() :].lstrip()[:1].isdigit()
+        if match[0] == "-" and (opens or after_bracket):
             yield Edit(*match.span(), "")
     if not text.startswith("-"):
         yield Edit(0, 0, "-")
@@ -220,6 +232,7 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     names = list(dict.fromkeys([*turned, *names]))
     starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
     starts += [start + 1 for start, _ in _parts_of_fractions(text)]
+    starts = [start + len(text[start:]) - len(text[start:].lstrip("0123456789")) for start in starts]
     yield from (Edit(start, start, "n ") for start in starts)
     yield from (Edit(*atom.span(), "") for atom in atoms)
     yield from (Edit(start, start, f"{name} ") for name in names for start in starts)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sympy import Expr, Rational, S
 
-from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.trees import called, moment_call, names_in, number, subscripted
 from symest.notation import Node
 from symest.notation.syntax.tree import bare, items_of
@@ -127,6 +127,19 @@ def _entries(left: Node, right: Node) -> list[tuple[Node, Node]]:
         for r, row in enumerate(right.children, 1)
         for c, cell in enumerate(row.children, 1)
     ]
+def is_shorthand(step: WrittenStep, interpretation: Interpretation) -> bool:
+    """Whether an equation between numbers is false only as it is written.
+
+    Two bare numbers are one amount in two units. In 3 + 5 = 8 / 2, the right side goes on from the value of the left.
+    """
+    if any(map(names_in, step.sides)):
+        return False
+    if all(map(shown_number, step.sides)):
+        return True
+    first = step.right.children[0] if step.right.kind in ("add", "product") else None
+    if first is None or not shown_number(first) or shown_number(step.left) or first in step.left.walk():
+        return False
+    return bool(interpretation.side(first).value == interpretation.side(step.left).value)
 
 
 def may_be_rounded(step: WrittenStep) -> bool:
@@ -147,7 +160,9 @@ def agreement(step: WrittenStep, left: Number, right: Number) -> Agreement:
     if shown and is_rounded and left.is_within(shown.unit / 2, right) and (approximate or inexact or shown.digits > 1):
         return "rounded" if shown.size else "close"
     size = max(abs(left.high), abs(right.high))
-    slack = _slack_of_inputs(step, decimals, size)
+    if shown and shown.unit == 1 and not value.exact.is_Integer and not left.is_beyond(S.One, right):
+        return "close"  # a count is rounded up or down
+    slack = _slack_of_inputs(step, decimals, size, shown is not None and _has_hidden_digits(shown, value, decimals))
     if shown and (is_rounded or inexact or decimals):
         slack += _slack_of_shown(shown, value)
     if approximate or (inexact and (shown or decimals)):
@@ -168,15 +183,25 @@ def _slack_of_shown(shown: Shown, value: Number) -> Expr:
 
 
 def _beyond(left: Number, right: Number, slack: Expr) -> Agreement:
-    """Whether the gap is more than the `slack`. A per cent sign is often left off one side."""
-    pairs = (left, right), (right, left)
-    percent = any(b.high and abs(a.high * 100 - b.high) <= slack + abs(b.high) * TABLE_ERROR for a, b in pairs)
-    return "apart" if left.is_beyond(slack, right) and not percent else "close"
+    """Whether the gap is more than the `slack`. A per cent sign, or a unit of thousands, is often left off one side."""
+    rescaled = any(
+        b.high and abs(a.high * scale - b.high) <= slack + abs(b.high) * TABLE_ERROR
+        for a, b in ((left, right), (right, left))
+        for scale in (100, 1000, 10**6)
+    )
+    return "apart" if left.is_beyond(slack, right) and not rescaled else "close"
 
 
-def _slack_of_inputs(step: WrittenStep, decimals: list[Shown], size: Rational) -> Rational:
-    """How far the value may move if each decimal of two digits or more is itself rounded."""
-    rounded = [each for each in decimals if each.digits > 1]
+def _has_hidden_digits(shown: Shown, value: Number, decimals: list[Shown]) -> bool:
+    """Whether the result seems to come from more digits than were put in, as a program's does."""
+    is_overprecise = (value.exact / shown.unit / 10).is_Integer and not (shown.size / shown.unit / 10).is_Integer
+    is_small = not (value.exact / shown.unit).is_Integer and any(each.size < Rational(1, 10) for each in decimals)
+    return bool(is_overprecise or is_small)
+
+
+def _slack_of_inputs(step: WrittenStep, decimals: list[Shown], size: Rational, hidden_digits: bool) -> Rational:
+    """How far the value may move if the decimals are rounded. One of a single digit is exact, if none are hidden."""
+    rounded = [each for each in decimals if each.digits > 1 or (hidden_digits and each.digits)]
     nodes = [node for side in step.sides for node in side.walk()]
     powers = [int(node.children[1].text) for node in nodes if node.kind == "power" and node.children[1].text.isdigit()]
     subtracts = any(node.kind == "negative" for node in nodes)

@@ -1,6 +1,7 @@
 """A result on a step, before it is given its place in the report."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from sympy import Basic
 
@@ -14,10 +15,12 @@ from symest.results.findings import CheckedStep, Fix, NameReading, Outcome, Plac
 from symest.results.records import Claim, Counterexample
 from symest.results.steps import Text
 
+SignOfMistake = Literal["calculation", "meaning", "neighbours", "edit"]
+
 
 @dataclass(frozen=True)
 class StepResult:
-    """An undecided result with a `counterexample` is false in general. Only evidence turns it into a refutation.
+    """An undecided result with a `counterexample` is false in general. Only `evidence` turns it into a refutation.
 
     A conditional one holds if each of `hypotheses` does, and `missing` has those that can be said as facts. `settles`
     are the choices among conventions that the step has made plain. An `error` of shape makes it a `misfit`.
@@ -42,6 +45,7 @@ class StepResult:
     mend: Fix | None = None
     blame: Place | None = None
     echo: bool = False
+    evidence: SignOfMistake | None = None
 
     def as_step(self, clause: Clause, position: int, sources: Sources, chain: int) -> CheckedStep:
         sign = clause.signs[position]

@@ -18,7 +18,6 @@ from symest.documents.context.sentence_role import (
     EXPLAINS_LAST,
     SentenceRole,
     asks,
-    calls_wrong,
     goes_on_with_part,
     opens_topic,
     role_of_sentence,
@@ -45,6 +44,7 @@ from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.located import Located
 from symest.documents.reading.outline import Annotation, Block, Boundary, CrossReference, Sentence, TableBlock
 from symest.documents.trees import key_of, names_in
+from symest.documents.verdicts import framing
 from symest.documents.verdicts.argument import hear
 from symest.documents.verdicts.chain import ChainChecker
 from symest.documents.verdicts.chain_context import ChainContext, background_of
@@ -65,7 +65,8 @@ MAX_FORMULAS_SURVEYED = 400
 class Walk:
     """`part` is the kind of the last boundary, and `unproved` has the steps of a theorem that await its proof.
 
-    An example that has `asked` for something goes on after its end, with the solution.
+    An example that has `asked` for something goes on after its end, with the solution. A `quiz` has so many
+    sentences left.
     """
 
     def __init__(self, blocks: Sequence[Block], run: CheckRun, folder: Path) -> None:
@@ -86,7 +87,7 @@ class Walk:
         self.unproved: list[tuple[ChainContext, int]] = []
         self.part = self.last_words = ""
         self.asked = False
-        self.surveyed = 0
+        self.surveyed = self.quiz = 0
 
     def checked_steps(self, given: str) -> list[CheckedStep]:
         if given.strip():
@@ -124,7 +125,7 @@ class Walk:
         elif kind != "proof" or not self.scopes.open_proof():
             if kind != "proof":
                 self.scopes.open(kind)
-            self.unproved, self.asked, self.surveyed = [], False, 0
+            self.unproved, self.asked, self.surveyed, self.quiz = [], False, 0, 0
             self.solving = self.solving if kind == "slide" else Solving(self.run)
         self.part, self.last_words = kind, ""
 
@@ -210,15 +211,22 @@ class Walk:
                 role = replace(role, mood="so", governed=False)
             concludes = role.mood in ("ask", "deny") or (self.part == "theorem" and role.mood in ("so", "plain"))
             contexts.append(ChainContext(chain, role, text, chains, line, concludes, self.run, scopes, self.solving))
+        disowned = self._is_disowned(text, number)
         for at in sorted(contexts, key=lambda at: not _supports(at)):
             with faults.gathered() as met:
-                self._record(at, {} if at.chain.clause.skipped else hear(at))
+                self._record(at, {} if at.chain.clause.skipped else framing.as_framed(at, hear(at), disowned))
             for description in met:
                 self.run.manuscript.warn(sentence.origin, "internal-error", description, "note")
         sets_context = self.part == "example" and not self.last_words
         scopes.end_sentence(keep_hypotheses=self.part == "theorem" or sets_context)
         self._reconcile(sentence)
         self.last_words = text
+
+    def _is_disowned(self, text: str, number: int) -> bool:
+        """Whether the sentence at this block belongs to a quiz, or the next one calls it wrong."""
+        self.quiz = framing.MAX_SENTENCES_OF_QUIZ if framing.opens_quiz(text) else max(0, self.quiz - 1)
+        following = [block for block in self.blocks[number + 1 : number + 2] if isinstance(block, Sentence)]
+        return self.quiz > 0 or any(framing.rejects_last(block.words.lower()) for block in following)
 
     def _reconcile(self, sentence: Sentence) -> None:
         """Set aside the new facts that contradict others. A later topic's facts just replace the earlier ones."""
@@ -258,8 +266,6 @@ class Walk:
             if self.part == "theorem" and at.concludes and result.verdict in ("undecided", "conditional", "assumed"):
                 self.unproved.append((at, position))
             unjudged = result.verdict == "unreadable" or (result.verdict == "undecided" and at.chain.relations != ["="])
-            if result.verdict == "refuted" and calls_wrong(at.text):
-                result = StepResult("undecided", "the text may not be asserting this", result.claim)
             if result.verdict == "assumed" and result.claim is None:
                 result = replace(result, claim=at.as_claim(position))
             if not (at.inline and at.lone and unjudged):
