@@ -80,7 +80,7 @@ def value(evaluator: "Evaluator", node: q.Quantity, bound: "Bound") -> Any:
             return _covariance(average, first, second, bound) * power(evaluator.settled(spread), -S.Half)
         case q.Bias():
             return average(lambda at: at.value(first, bound) - at.value(second, bound))
-        case q.MSE() if not first.is_Matrix:
+        case q.MSE() if not (first.is_Matrix or second.is_Matrix):
             return average(lambda at: (at.value(first, bound) - at.value(second, bound)) ** 2)
         case q.Cumulant():
             return _cumulant(average, first, evaluator.integer(second, bound), bound)

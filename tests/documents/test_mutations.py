@@ -167,5 +167,4 @@ def test_no_false_step_is_proved_and_no_true_one_refuted(lines):
             true = all(value(left, names) == value(right, names) for names in instances())
             assert verdict != ("refuted" if true else "proved"), f"{latex(left)} = {latex(right)}"
             false, refuted = false + (not true), refuted + (verdict == "refuted")
-    # A lone equation may be a condition, so it is refuted only where an edit mends it.
-    assert refuted >= (0.8 if lines[2:] else 0.4) * false > 0
+    assert refuted >= 0.8 * false > 0

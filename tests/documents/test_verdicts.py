@@ -10,6 +10,7 @@ ADDITIVE = r"$$\operatorname{Var}(X + Y) = \operatorname{Var}(X) + \operatorname
 def steps(text):
     report = check_file("notes.tex", text=text)
     assert report.error is None, report.error.message
+    assert not [caution.message for caution in report.warnings if caution.code == "internal-error"]
     return [step for step in report.steps if step.displayed]
 
 

@@ -107,7 +107,7 @@ class FactScopes:
             self._lapse(passing)
 
     def _lapse(self, statements: list[Statement]) -> None:
-        kept = [each for each in statements if isinstance(each, Formula | Premise | Property | StatedLaw)]
+        kept = [each for each in statements if isinstance(each, Formula | Premise | Property | StatedLaw | Shape)]
         self.earlier = [*self.earlier, *kept][-MAX_EARLIER:]
 
     def label(self, name: str) -> None:

@@ -1,17 +1,19 @@
 """Judging the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
 from symest.documents import faults
 from symest.documents.chains import Chain
 from symest.documents.context.declarations import is_simple
+from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.sentence_role import cites
-from symest.documents.context.statements import Distance, FunctionMeaning, Shape
+from symest.documents.context.statements import Distance, Formula, FunctionMeaning, Premise, Property, Shape, StatedLaw
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
 from symest.documents.reading.decorations import gives_value
-from symest.documents.trees import BUILT_IN, called, is_zero, moment_call, names_in, number, parameter_name
+from symest.documents.trees import BUILT_IN, called, is_zero, key_of, moment_call, names_in, number, parameter_name
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fixes import EditKind, fix_of
 from symest.documents.verdicts.run import CheckRun, has_slope, step_at
@@ -25,6 +27,7 @@ from symest.results.steps import Text, listing
 
 JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=", "approx", "propto")
 _BRACE_OPENING = 20  # characters: a side that opens with a brace starts inside it
+_CONFIRMABLE = (Formula, Premise, Property, Shape, StatedLaw)
 T = TypeVar("T")
 
 
@@ -193,7 +196,27 @@ class ChainChecker:
         result = self.results[position]
         if result.verdict != "undecided" or not result.counterexample:
             return result
-        return self._remembered("evidence", position, lambda: self._on_evidence(position)) or result
+        judge = self._with_facts_confirmed(position) or self
+        if (result := judge.results[position]).verdict != "undecided" or not result.counterexample:
+            return self.results[position]
+        return judge._remembered("evidence", position, lambda: judge._on_evidence(position)) or result
+
+    def _with_facts_confirmed(self, position: int) -> "ChainChecker | None":
+        """This checker with the far facts that its proved steps use taken as near, since they are still in force."""
+        step, background = step_at(self.chain, position), self.checker.background
+        lines = {line for result in self.results.values() if result.verdict == "proved" for line in result.uses}
+        facts = (each for each in (*background.earlier, *background.knowledge) if isinstance(each, _CONFIRMABLE))
+        far = [f for f in facts if f.line in lines and f.source.distance(background.here) > Distance.PARAGRAPH]
+        written = {key_of(name) for side in step.sides for name in names_in(side)} if step else set()
+        if step is None or not any(each.mentions & written for each in far):
+            return None
+        if self.run.attempt(self.signs[position].typed, "confirmed"):
+            return None
+        near = [each.at(replace(background.here, line=each.line)) for each in far]
+        confirmed = copy(self)
+        confirmed.checker = self.checker.among(Knowledge([*background.knowledge, *near]))
+        confirmed.results = self.results | {position: _surviving_faults(lambda: confirmed.checker.rule(step))}
+        return confirmed
 
     def _on_evidence(self, position: int) -> StepResult:
         result, evidence = self.results[position], self._evidence(position)

@@ -96,7 +96,8 @@ def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, positio
         return result
     final = chain.final_result(position) if _may_be_asserted(at, step) else result
     defined = all(map(at.knowledge.meaning, names_in(step.left)))
-    if at.lone and final.evidence == "edit" and not at.concludes and has_unread_ground(at, may_name_subject=True):
+    is_claim = at.concludes or has_slope(step.left) or not at.lone
+    if final.evidence == "edit" and not is_claim and has_unread_ground(at, may_name_subject=True):
         final = result
     if final.verdict == "refuted" and (final.mend or not at.lone or _works_out(step) or defined):
         return final

@@ -137,9 +137,10 @@ class Evidence:
     @cached_property
     def is_read_alike(self) -> bool:
         """Whether each part that is not understood, and each unknown function, stands on both sides."""
-        left, right = (self.interpretation.side(side).trace for side in self.step.sides)
         if self.checker.rows:
-            return self.is_fully_read
+            left, right = self.interpretation.trace(*self.checker.rows), self.interpretation.trace(self.step)
+            return (left.opaque.keys(), left.unknown.keys()) == (right.opaque.keys(), right.unknown.keys())
+        left, right = (self.interpretation.side(side).trace for side in self.step.sides)
         macros = [{n.letter for n in names_in(side) if n.letter.startswith("\\")} for side in self.step.sides]
         return (
             left.opaque.keys() == right.opaque.keys()
@@ -288,17 +289,17 @@ class Evidence:
         """
         if self.checker.rows or self.interpretation.error_in(edited):
             return True
-        claim = self.interpretation.claim(edited)
-        if (
-            len(self.checker.trees) == 2
-            and claim.left == claim.right
-            and not is_simple(edited.left)
-            and not called(edited.left)
-        ):
+        if len(self.checker.trees) == 2 and self._says_nothing(edited):
             return False
         free = [{index for side in step.sides for index in free_index_letters(side)} for step in (self.step, edited)]
         left, right = ({key_of(name) for name in names_in(side)} for side in edited.sides)
         return free[1] <= free[0] and (edited.left == self.step.left or kind == "sign" or left <= right)
+
+    def _says_nothing(self, step: WrittenStep) -> bool:
+        """Whether the sides are one formula but for its order and its brackets."""
+        left, right = (Counter(filter(None, map(name_of, side.walk()))) for side in step.sides)
+        claim = self.interpretation.claim(step)
+        return left == right and claim.left == claim.right
 
     def accepts(self, kind: EditKind, before: Node, after: Node) -> bool:
         """Whether an edit that makes the step true shows a slip.

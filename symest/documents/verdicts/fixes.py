@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Literal, NamedTuple
 
 from symest.documents.reading.default_macros import GREEK
@@ -99,6 +99,8 @@ def _numbers(text: str, hidden: str) -> Iterator[Edit]:
         value = int(match[0][:9])
         near = (value - 1, value + 1, 2 * value, *([value // 2] if value % 2 == 0 else []), 1, 2)
         yield from (Edit(*match.span(), new) for new in dict.fromkeys(["", *(str(k) for k in near if k > 0)]))
+    for match in re.finditer(r"(?<![_^]\{[a-z])=\s*([01])\s*(?=[)\]|,])", hidden):
+        yield Edit(*match.span(1), str(1 - int(match[1])))  # the other outcome of a binary variable
     starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
     yield from (Edit(start, start, "2" if not text[start : start + 1].isdigit() else r"2 \cdot ") for start in starts)
     yield from (Edit(start, start, r"\frac{1}{2} ") for start in starts)
@@ -154,6 +156,7 @@ def _digits(hidden: str) -> Iterator[Edit]:
 
 def _sizes(text: str, hidden: str) -> Iterator[Edit]:
     """n for n - 1, or the like."""
+    yield from (Edit(*match.span(), "") for match in re.finditer(r"[-+]\s*1(?![\d.])", hidden))
     for match in re.finditer(
         r"\(\s*n\s*[-+]\s*1\s*\)|(?<=\{)n\s*[-+]\s*1(?=\})|(?<![\\A-Za-z^_])n(?![A-Za-z])", hidden
     ):
@@ -162,7 +165,6 @@ def _sizes(text: str, hidden: str) -> Iterator[Edit]:
         yield Edit(*match.span(), "n+1" if lone else "(n+1)")
     for match in re.finditer(r"\^\{[^{}]*[-+][^{}]*\}", hidden):
         yield from (Edit(match.end() - 1, match.end() - 1, shift) for shift in ("+1", "-1"))
-    yield from (Edit(*match.span(), "") for match in re.finditer(r"[-+]\s*1(?![\d.])", hidden))
     yield from (Edit(0, 0, factor) for factor in ("n ", r"\frac{1}{n} "))
 
 
@@ -235,6 +237,10 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     starts = [start + len(text[start:]) - len(text[start:].lstrip("0123456789")) for start in starts]
     yield from (Edit(start, start, "n ") for start in starts)
     yield from (Edit(*atom.span(), "") for atom in atoms)
+    # A weight is lost from beside a term with the same index.
+    for name, atom in product(names, atoms):
+        if "_" in name and name != atom[0] and name.partition("_")[2] == atom[0].partition("_")[2]:
+            yield Edit(atom.start(), atom.start(), f"{name} ")
     yield from (Edit(start, start, f"{name} ") for name in names for start in starts)
     yield from (Edit(*atom.span(), name) for name in names for atom in atoms if atom[0] not in (name, "E"))
 

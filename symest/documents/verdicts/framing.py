@@ -30,7 +30,7 @@ _LEADS_IN = re.compile(
     r"|expan\w+|simplif\w+|rearrang\w+|rewrit\w+|writ\w+|collect\w+|combin\w+|factor\w*|multipl\w+|divid\w+|add\w*"
     r"|subtract\w*|complet\w+|squares?|sums?|terms?|out|differentiat\w+|integrat\w+|tak\w+|logs?|logarithms?|comput\w+"
     r"|calculat\w+|expectations?|identity|algebra\w*|formula|rule|linearity|definition|decompos\w+|holds?|useful|this"
-    r"|these|a little|directly|straightforward|proof|solution|answer|example|[a-z]|[ivx]+)\b"
+    r"|these|other|by|a little|directly|straightforward|proof|solution|answer|example|[a-z]|[ivx]+)\b"
 )
 _SUBJECT = re.compile(
     r"\b(?:the|its|their|our) [a-z§\d' -]*\b(?:is|are|equals?|becomes?|satisfies|(?:simplifies|reduces) to|be)\b"

@@ -127,6 +127,8 @@ def _entries(left: Node, right: Node) -> list[tuple[Node, Node]]:
         for r, row in enumerate(right.children, 1)
         for c, cell in enumerate(row.children, 1)
     ]
+
+
 def is_shorthand(step: WrittenStep, interpretation: Interpretation) -> bool:
     """Whether an equation between numbers is false only as it is written.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from symest.documents.context import letters
-from symest.documents.context.statements import Formula, Premise, Property, StatedLaw, Statement
+from symest.documents.context.statements import Formula, Premise, Property, Shape, StatedLaw, Statement
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.samples import may_factorise
@@ -51,6 +51,7 @@ def _no_longer_in_force(symbols: SymbolTable, background: Background) -> Iterato
         return
     keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))} - {letters.SIZE}
     facts = [each for each in background.earlier if not (isinstance(each, Formula) and each.provisional)]
+    facts = [each for each in facts if not isinstance(each, Shape)]
     bearing = [each for each in facts if each.mentions & keys or (symbols.chance and not each.trees)]
     if not bearing:
         return

@@ -15,6 +15,7 @@ from symest.algebra.expr.binders import free_names
 from symest.documents import faults
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
+from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import (
     ChosenConvention,
     Distance,
@@ -50,7 +51,7 @@ from symest.results.records import Claim, Counterexample, Verdict
 from symest.results.steps import listing, say
 
 # In operations, of which some ten thousand take a second. A proof that exists is mostly found within a few hundred.
-MAX_EFFORT_OF_READING, MAX_EFFORT_OF_STEP = 8_000, 30_000
+MAX_EFFORT_OF_READING, MAX_EFFORT_OF_STEP = 6_000, 24_000
 MAX_READINGS_GIVEN_UP = 2
 
 _GIVEN_UP = StepResult("undecided", "the search for a proof was given up", remedy="write it in smaller steps")
@@ -78,6 +79,11 @@ class StepChecker:
     @cached_property
     def ladder(self) -> Ladder:
         return Ladder(self.trees, self.background, self.rows)
+
+    def among(self, knowledge: Knowledge) -> "StepChecker":
+        """A checker of the same steps, with other facts."""
+        background = replace(self.background, knowledge=knowledge)
+        return StepChecker(self.trees, background, self.rows, self.variables, self.cache)
 
     @cached_property
     def _key(self) -> str | None:
