@@ -185,9 +185,9 @@ class ChainParser:
         items, factors = list(node.children), []
         while items:
             item = items.pop(0)
-            following = (
-                names_in(items[0]) if items and items[0].kind in ("name", "accent", "subscript", "power") else ()
-            )
+            is_estimate = items and items[0].kind == "call" and items[0].children[0].kind == "accent"
+            is_name = items and items[0].kind in ("name", "accent", "subscript", "power")
+            following = names_in(items[0]) if is_name or is_estimate else ()
             of_name = following and (following[0].letter in "STUVWXYZ" or following[0].accents)
             if item.is_name("E") and (of_name or (items and _is_averaged(items[0]))):
                 argument = items.pop(0)
