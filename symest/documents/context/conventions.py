@@ -14,6 +14,7 @@ from symest.documents.context.statements import (
     Source,
     StatedLaw,
     Theme,
+    Unread,
     meaning_of_term,
 )
 from symest.documents.trees import (
@@ -140,7 +141,8 @@ def least_squares_estimates(
     meanings = [
         Meaning(head, body, origin="custom", source=replace(here, line=ordinary.line)) for head, body in formulas
     ]
-    new = tuple(each for each in meanings if not knowledge.meaning(each.name))
+    described = {each.subject for each in knowledge.every(Unread) if not re.search("ols|least", each.words)}
+    new = tuple(each for each in meanings if not knowledge.meaning(each.name) and each.name.spelling not in described)
     return new if any(each.name.spelling in names for each in new) else ()
 
 

@@ -65,8 +65,10 @@ def terms_in(formulas: Sequence[Node], knowledge: Knowledge) -> TermShapes:
     stated = {stem: shape for stem, shape in stated.items() if shape.kind != "vector" or stem not in squared}
     shown = _shown_by_form(terms, nodes) - stated.keys()
     shown |= {stem for stem, shape in stated.items() if shape.kind != "scalar"}
+    layouts = {stem: _layout(stem, stated.get(stem), nodes) for stem in sorted(shown)}
+    beside: dict[str, Layout] = dict.fromkeys(sorted(_beside_matrices(layouts, nodes) - stated.keys()), "matrix")
     return TermShapes(
-        {stem: _layout(stem, stated.get(stem), nodes) for stem in sorted(shown)},
+        beside | layouts,
         {stem: shape.sizes for stem, shape in stated.items()},
         frozenset(_small_letters(terms, names) - shown - stated.keys()),
         frozenset(_summed(names, nodes)),
@@ -88,6 +90,17 @@ def _shown_by_form(terms: Sequence[Name], nodes: Sequence[Node]) -> set[str]:
     """The sequences whose terms are bold or are transposed."""
     transposed = {term.stem for node in nodes if (term := _transposed_term(node))}
     return transposed | {name.stem for name in terms if name.font == "bold"}
+
+
+def _beside_matrices(layouts: dict[str, Layout], nodes: Sequence[Node]) -> set[str]:
+    """The sequences with a capital whose terms multiply those of a sequence of matrices."""
+    found: set[str] = set()
+    for product in (node for node in nodes if node.kind == "juxtaposed"):
+        names = [_transposed_term(factor) or name_of(factor) for factor in product.children]
+        stems = {name.stem for name in names if name and _has_one_index(name) and name.letter[0].isupper()} - {"I"}
+        if any(layouts.get(stem) == "matrix" for stem in stems):
+            found |= stems
+    return found
 
 
 def _small_letters(terms: Sequence[Name], names: Sequence[Name]) -> set[str]:
