@@ -74,6 +74,7 @@ class ChainParser:
         self.words = self.habits.words
         self.primes_transpose = any(map(_TRANSPOSING_PRIME.search, sides))
         self.primes_differentiate = any(map(_CALCULUS.search, sides)) and not any(map(_PRIMED_FACTOR.search, sides))
+        self.has_slope_of_y = any(re.fullmatch(rf"y{_PRIME}+", side) for side in sides)
         self.expects_unbracketed = not any(re.search(r"(?<![\w{\\])E\s*(?:$|[-+^_'),])", side) for side in sides)
         self._parsed: dict[str, Node | InputError] = {}
 
@@ -111,7 +112,7 @@ class ChainParser:
                 return self._product(node)
             case "subscript":
                 return self._subscripted(node)
-            case "prime" if self.primes_differentiate and (derivative := _primed_bracket(node)):
+            case "prime" if self.primes_differentiate and (derivative := _primed(node, self.has_slope_of_y)):
                 return self.regular(derivative)
             case "power" | "prime" if is_transpose(node) and (row := _as_row(node.children[0])):
                 return node.with_children(self.regular(row), *node.children[1:])
@@ -256,10 +257,10 @@ def _gradient(node: Node) -> Node | None:
     return joined("juxtaposed", [*node.children[:place], gradient, *rest[1:]])
 
 
-def _primed_bracket(node: Node) -> Node | None:
+def _primed(node: Node, of_y: bool) -> Node | None:
     """The derivative that (x^2 + 1)' or y'' is."""
     base, names = node.children[0], names_in(node)
-    if core_of(node).is_name("y") and all(part.kind in ("prime", "name") for part in node.walk()):
+    if of_y and core_of(node).is_name("y") and all(part.kind in ("prime", "name") for part in node.walk()):
         primes = [letter("x") for part in node.walk() if part.kind == "prime"]
         return Node("derivative", (core_of(node), *primes), "d", node.start, node.end)
     variable = next((name for text in "xt" for name in names if name.spelling == text), None)

@@ -175,11 +175,11 @@ def readings_of_matrices(step: WrittenStep, widest: Interpretation | None) -> It
         node.kind == "matrix" or node.kind == "operator" for side in step.sides for node in side.walk()
     ):
         yield Reading(matrices=False, dotted=True)
-    if needs_entries(step, widest):
+    if _needs_entries(step, widest):
         yield Reading(matrices=False, entries=True)
 
 
-def needs_entries(step: WrittenStep, widest: Interpretation | None) -> bool:
+def _needs_entries(step: WrittenStep, widest: Interpretation | None) -> bool:
     """Whether a step may be about matrices that its `widest` reading does not give shapes to, or has no use for."""
     if widest is None:
         return any(map(shows_matrices, step.sides))

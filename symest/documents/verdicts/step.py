@@ -14,7 +14,7 @@ from symest import effort
 from symest.algebra.expr.binders import free_names
 from symest.documents import faults
 from symest.documents.context import letters
-from symest.documents.context.conventions import readings_of_law
+from symest.documents.context.conventions import least_squares_estimates, readings_of_law
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import (
     ChosenConvention,
@@ -35,7 +35,7 @@ from symest.documents.trees import has_moment, key_of, letter, moment_call, name
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.earlier_equations import revisions
 from symest.documents.verdicts.fingerprint import fingerprint
-from symest.documents.verdicts.ladder import Ladder, needs_entries
+from symest.documents.verdicts.ladder import Ladder, readings_of_matrices
 from symest.documents.verdicts.readings import name_readings, obstacle
 from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for
 from symest.documents.verdicts.step_result import StepResult
@@ -204,8 +204,7 @@ class StepChecker:
         nodes = [node for side in step.sides for node in side.walk()]
         if widest and any(map(widest.symbols.functions.may_multiply, nodes)):
             yield Reading(products=True)
-        if needs_entries(step, widest):
-            yield Reading(matrices=False, entries=True)
+        yield from readings_of_matrices(step, widest)
         probabilities = [call for node in nodes if (call := moment_call(node)) and call.name.letter == "P"]
         summed = any(node.kind in ("operator", "integral") and node.children[1].kind == "empty" for node in nodes)
         if probabilities and (summed or widest is None or widest.trace(step).opaque or widest.trace(step).unknown):
@@ -269,6 +268,7 @@ class StepChecker:
             yield (replace(problem, observed=True),)
         if not symbols.chance:
             yield _capitals_as_data(symbols)
+        yield least_squares_estimates(background.knowledge, background.here, symbols.names, background.usage.spellings)
         keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))}
         later = [each for each in background.forthcoming if each.subject in keys]
         yield tuple(each for each in later if not symbols.knowledge.get(Meaning, each.key))
