@@ -334,7 +334,11 @@ def _takes_bracket(item: Node, following: Node, tex: bool) -> bool:
         return bracket.text in ("()", "[]", "set", "{}")
     if letter in _KNOWN and bracket.text in ("set", "{}"):
         return True
-    if not letter or bracket.text not in ("()", "[]") or (letter == "d" and bracket.children[0].kind != "list"):
+    if (
+        not letter
+        or bracket.text not in ("()", "[]")
+        or (letter == "d" and bracket.children[0].kind not in ("list", "given"))
+    ):
         return False
     return item.kind != "power" or letter in _RAISED_HEADS or bracket.children[0].kind in ("list", "given")
 
