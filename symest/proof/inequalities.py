@@ -1,6 +1,6 @@
 """Inequalities: by signs, by a certificate, or by averaging one that holds for every outcome."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -45,7 +45,7 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.evaluate import evaluate
-from symest.model.context import Context, Fact
+from symest.model.context import Context, Fact, Occurs
 from symest.model.definedness import defined_where
 from symest.model.quantities import (
     MSE,
@@ -65,7 +65,7 @@ from symest.proof.termwise import as_total, holds_by_logarithm
 from symest.results.records import Claim, Explanation
 from symest.results.steps import Equation, Relation, Remark, Step, Text, equations, say
 from symest.sampling.averages import MeanByMoments
-from symest.sampling.rules import outside_quantities
+from symest.sampling.rules import null_event, outside_quantities
 
 MAX_EVENTS = 4
 
@@ -161,9 +161,12 @@ def pointwise(sides: Tuple, relation: Relation, domain: Domain, facts: tuple[Fac
     inside = None if is_random(gap) else _integrand(gap)
     if inside is None or not is_random(inside):
         return None
-    if _never_negative(inside, domain):
+    null = {fact: event for fact in facts if (event := null_event(fact)) is not None}
+    if _never_negative(inside, domain, [*null.values()]):
         remark = say("For every outcome, {}.", Ge(inside, 0, evaluate=False))
-        return Order("by monotonicity of expectation", lambda: _averaged(remark, gap, inside), worked=False)
+        return Order(
+            "by monotonicity of expectation", lambda: _averaged(remark, gap, inside), uses=frozenset(null), worked=False
+        )
     return _by_tail_bound(gap, domain, facts) or _by_convexity(gap, domain)
 
 
@@ -190,13 +193,15 @@ def _integrand(expr: Expr) -> Expr:
     return expr / averaged[0] * _integrand(averaged[0]) if averaged else expr
 
 
-def _never_negative(inside: Expr, domain: Domain) -> bool:
-    """Take each relation in the indicators as true, and as false."""
+def _never_negative(inside: Expr, domain: Domain, impossible: Sequence[Boolean] = ()) -> bool:
+    """Take each relation or named event in the indicators as true, and as false, unless that is `impossible`."""
     indicators = sorted(inside.atoms(Indicator), key=str)
-    relations = sorted({part for indicator in indicators for part in indicator.atoms(Relational)}, key=str)
+    relations = sorted({part for indicator in indicators for part in indicator.atoms(Relational, Occurs)}, key=str)
     if len(relations) > MAX_EVENTS or any(not free_names(part) <= free_names(inside) for part in relations):
         return False
     for truths in product((S.true, S.false), repeat=len(relations)):
+        if any(event.xreplace(dict(zip(relations, truths, strict=True))) is S.true for event in impossible):
+            continue
         case = [part if truth else Not(part) for part, truth in zip(relations, truths, strict=True)]
         values = {each: each.xreplace(dict(zip(relations, truths, strict=True))) for each in indicators}
         if domain.holds(And(*case)) is not False and not domain.given(*case).is_nonnegative(

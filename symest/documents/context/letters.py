@@ -18,6 +18,8 @@ ERRORS = frozenset(["epsilon", "e", "u", "E", "U", "eta", "xi"])
 TARGETS = frozenset(["theta", "mu", "lambda", "p", "beta", "pi"])
 # Whole samples, as the arguments of a likelihood or under a sum with no index.
 DATA = frozenset("xyXY")
+# Functions of the data, which are often written without them.
+STATISTICS = frozenset(["delta", "T", "S", "U", "W", "phi"])
 RESPONSES = ("y", "Y")
 RESIDUALS = frozenset(["epsilonhat", "uhat", "ehat"])
 # A capital that makes an inner product with one of these, as in X'b, is a column.

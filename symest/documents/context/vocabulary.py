@@ -106,6 +106,8 @@ THEMES = {
     ),
     "distribution function": _any(r"c\.?d\.?f\.?s?|distribution functions?|cumulative"),
     "standard normal": _any(r"standard (?:normal|gaussian)|z[- ](?:scores?|tables?|values?)|normal tables?"),
+    "normal density": _any(r"standard (?:normal|gaussian) (?:density|p\.?d\.?f\.?)"),
+    "generating function": _any(r"m\.?g\.?f\.?s?|moment[- ]generating"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
     "entropy": _any(r"entrop(?:y|ies)|mutual information"),
     "least squares": _any(r"ols|least[- ]squares?"),

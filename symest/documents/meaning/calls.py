@@ -444,7 +444,20 @@ def without_arguments(name: Name, scope: DocumentScope, build: Builder) -> Basic
         return _applied(functions[0], [], name.node, scope, build)
     if name.letter in _OF_A_LAW and differentiated:
         return densities.implied(Call(name, 0, None, (), (), name.node), scope, build)
-    return None
+    statistic = _as_statistic(name, scope.symbols) if scope.is_averaging else None
+    return build(statistic) if statistic else None
+
+
+def _as_statistic(name: Name, symbols: SymbolTable) -> Node | None:
+    """The δ(X) that a bare δ is short for, if that is the only way in which the derivation calls it."""
+    calls = {call for tree in symbols.trees for node in tree.walk() if (call := called(node)) and call.name == name}
+    call = calls.pop() if len(calls) == 1 else None
+    sample = name_of(call.arguments[0]) if call and not (call.arguments[1:] or call.given or call.primes) else None
+    is_of_data = (
+        sample is not None and sample.letter in letters.DATA and sample.letter.isupper() and not sample.subscript
+    )
+    is_estimator = name.accents or name.letter in letters.STATISTICS
+    return call.node if call and is_of_data and is_estimator and not symbols.meaning(name) else None
 
 
 def derivative(node: Node, scope: DocumentScope, build: Builder) -> Basic:
@@ -485,6 +498,7 @@ def _at_arguments(
     body: Node, variables: list[Node], points: dict[Node, Node], scope: DocumentScope, build: Builder
 ) -> Basic:
     points = {parameter: argument for parameter, argument in points.items() if parameter != argument}
+    variables = variables if points else [_own_parameter(variable, body, scope) for variable in variables]
     values = dict(bindings(list(points.items()), scope, build))
     if points:
         back = dict(zip(points.values(), points, strict=True))
@@ -507,6 +521,17 @@ def _at_arguments(
     if not any(map(is_matrix, put.values())):
         build.defined_where += [substitute(condition, put) for condition in conditions]
     return _put_in(value, put, body, scope)
+
+
+def _own_parameter(variable: Node, body: Node, scope: DocumentScope) -> Node:
+    """The λ of "θ = λ", where l(θ) has a formula in λ alone. Any other variable comes back as it is."""
+    name, names = name_of(variable), names_in(body)
+    meaning = scope.symbols.meaning(name) if name and names and (called(body) or name_of(body)) else None
+    functions = scope.knowledge.functions(names[0]) if meaning and name_of(meaning.body) else ()
+    is_alias = any(
+        meaning.body in each.body.walk() and variable not in each.body.walk() for each in functions if meaning
+    )
+    return meaning.body if meaning and is_alias else variable
 
 
 def _moves_no_law(body: Node, variables: list[Name], scope: DocumentScope) -> bool:

@@ -7,6 +7,7 @@ from symest.documents.trees import called, is_numbered, letter, number, subscrip
 from symest.notation import Call, Node, name_of
 
 _FORMULAS = {letters.GENERATING_FUNCTION: r"E(\exp(t X))", letters.DISTRIBUTION_FUNCTION: r"\Pr(X \le t)"}
+_THEMES = {letters.GENERATING_FUNCTION: "generating function", letters.DISTRIBUTION_FUNCTION: "distribution function"}
 _NORMAL_DENSITY = r"\frac{\exp(-t^2 / 2)}{\sqrt{2 \pi}}"
 
 
@@ -15,18 +16,19 @@ def formula_of(call: Call, symbols: SymbolTable) -> Node | None:
     name = call.name
     if name.accents or call.given:
         return None
-    if name.spelling in ("phi", "varphi") and any(each.name.spelling == "Phi" for each in _calls(symbols)):
+    is_normal = symbols.knowledge.get(Theme, "normal density") or any(c.name.spelling == "Phi" for c in _calls(symbols))
+    if name.spelling in ("phi", "varphi") and is_normal:
         return template(_NORMAL_DENSITY, t=call.arguments[0])
     variable = _variable(call, symbols) if name.letter in _FORMULAS else None
     return variable and template(_FORMULAS[name.letter], t=call.arguments[0], X=variable)
 
 
 def _variable(call: Call, symbols: SymbolTable) -> Node | None:
-    """The variable in the subscript. With none, a distribution function is that of the only law in sight."""
+    """The variable in the subscript. With none, the function is that of the only law in sight."""
     if call.name.subscript:
         name = name_of(call.name.subscript)
         return name.node if name and name.letter.isupper() and symbols.is_random(name) else None
-    if call.name.letter != letters.DISTRIBUTION_FUNCTION or not symbols.knowledge.get(Theme, "distribution function"):
+    if not symbols.knowledge.get(Theme, _THEMES[call.name.letter]):
         return None
     functions = {each.name for each in _calls(symbols)}
     random = [name for name in symbols.names.values() if symbols.is_random(name) and name not in functions]

@@ -43,6 +43,7 @@ from symest.documents.meaning.symbol_table import (
 )
 from symest.documents.trees import (
     called,
+    free_index_letters,
     general_term,
     is_mean,
     is_numbered,
@@ -293,11 +294,18 @@ class _Resolution:
         unindexed = stems - {name.stem for name in self.names.values() if name.subscript}
         if any(self.facts.general_meaning(name) and name.stem in unindexed for name in names):
             return False
+        if all(name.spelling in self._free_subscripts for name in names):
+            return True
         averaged = _averaged(trees)
         telling = [name for name in names if name in averaged] or names
         if any(name.spelling in self.names or key_of(name) in stems for name in telling):
             return True
         return any(key_of(name) in stems for name in self._random_within(telling))
+
+    @cached_property
+    def _free_subscripts(self) -> set[str]:
+        """The indices that no sum binds, which a condition such as i != j is about."""
+        return {text for tree in self.trees for text in free_index_letters(tree)}
 
     def _random_within(self, names: list[Name]) -> Iterator[Name]:
         """The names, stated to be random, in the definitions of these."""

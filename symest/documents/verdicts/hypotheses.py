@@ -14,12 +14,13 @@ from symest.documents.trees import (
     moment_call,
     names_in,
     relation,
+    template,
 )
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import has_slope
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Call, Name, Node
-from symest.notation.syntax.tree import bare
+from symest.notation.syntax.tree import bare, items_of
 
 # So many numbers in a side make it a calculation from a table or a density, and no mere value.
 MIN_WORKING = 3
@@ -102,8 +103,29 @@ def _learn(at: ChainContext, step: WrittenStep, reason: str) -> StepResult:
     old = at.knowledge.get(StatedLaw, law.subject) if law else None
     if law and not (old and at.is_near(old)):
         at.learn(law)
-    at.learn(Premise(relation(step.left, "=", step.right), _index_conditions(at)))
+    at.learn(Premise(_mean_in_variance(step) or relation(step.left, "=", step.right), _index_conditions(at)))
     return StepResult("assumed", reason)
+
+
+def _mean_in_variance(step: WrittenStep) -> Node | None:
+    """E(X) = m, which is all that Var(X) = E[(X - m)^2] says."""
+    variance, mean = map(moment_call, step.sides)
+    square = (
+        bare(mean.arguments[0])
+        if variance and mean and (variance.name.letter, mean.name.letter) == ("Var", "E")
+        else None
+    )
+    if not (variance and mean and square) or variance.given or mean.given or square.kind != "power":
+        return None
+    terms = items_of(bare(square.children[0]), "add")
+    if (
+        square.children[1].text != "2"
+        or len(terms) != 2
+        or terms[0] != variance.arguments[0]
+        or terms[1].kind != "negative"
+    ):
+        return None
+    return template("E(X) = m", X=terms[0], m=terms[1].children[0])
 
 
 def _introduces(at: ChainContext, call: Call, step: WrittenStep) -> bool:

@@ -2,7 +2,7 @@
 
 from symest.sampling.rules.conditioning import given_as_constants, over_the_design
 from symest.sampling.rules.derivatives import under_moments
-from symest.sampling.rules.expectation import Rules, needs_rules, outside_quantities, without_events
+from symest.sampling.rules.expectation import Rules, needs_rules, null_event, outside_quantities, without_events
 from symest.sampling.rules.methods import by_rules, left_open
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "given_as_constants",
     "left_open",
     "needs_rules",
+    "null_event",
     "outside_quantities",
     "over_the_design",
     "under_moments",
