@@ -20,7 +20,7 @@ from symest.proof.differences import contradiction
 from symest.proof.explanation import explain_proof, explain_refutation, reason_for
 from symest.proof.large_counterexamples import far_counterexample
 from symest.proof.proving import Proof, ProofSearch
-from symest.proof.relevance import relevant
+from symest.proof.relevance import is_about_laws, relevant
 from symest.reference import Instance
 from symest.reference.search import GLANCE, TYPICAL
 from symest.results.records import Claim, Counterexample, Verdict
@@ -215,6 +215,11 @@ def _proved(
 ) -> Verdict:
     """A proof counts once the second opinion has found the claim to have a meaning, and has not contradicted it."""
     trial = _trial(attempt)
+    used = tuple(fact for fact in attempt.facts if fact in proof.uses or not is_about_laws(fact))
+    # An instance of many stated moments is dear, and the proof may need none of them.
+    is_cheaper = not (supposing or trial.typically) and len(used) < len(attempt.facts)
+    if is_cheaper and _trial(attempt, used).typically and not contradiction(Context(attempt.facts)):
+        return _by(proof, claim, attempt, missing)
     witness = trial.witness(GLANCE if supposing else TYPICAL)
     if isinstance(witness, Counterexample):
         return _undecided(claim, "the algebra proves it, but direct computation on a small instance disagrees")
