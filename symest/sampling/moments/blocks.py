@@ -126,7 +126,7 @@ class _Block:
                 [[self._moved(factors[k], factors[group[0]][0][:depth]) for k in group] for group in pattern]
             )
 
-        terms = over_patterns(ring, equal, len(factors), when_exactly)
+        terms = over_patterns(ring, equal, len(factors), when_exactly, is_a_product=self.variable.replace_draws)
         return ring.total(indicator * addition for _, indicator, addition in terms)
 
     def _moved(self, factor: Factor, start: Subscripts) -> Factor:

@@ -74,23 +74,39 @@ def summed_over(ring: "MomentRing", term: Form, indices: list[Index]) -> Form:
 
 
 def over_patterns(
-    ring: "MomentRing", equal: Mapping[tuple[int, int], Form], count: int, when_exactly: Callable[[Pattern], Form]
+    ring: "MomentRing",
+    equal: Mapping[tuple[int, int], Form],
+    count: int,
+    when_exactly: Callable[[Pattern], Form],
+    is_a_product: bool = False,
 ) -> Iterator[tuple[Pattern, Form, Form]]:
     """Each way in which `count` things may coincide, the indicator that they do, and what that adds to a value.
 
-    `equal` has the indicator for each pair, and `when_exactly` the value where no other things coincide.
+    `equal` has the indicator for each pair, and `when_exactly` the value where no other things coincide. If that value
+    `is_a_product` with one factor for each block, so is what a pattern adds: the factors are the blocks' cumulants.
     """
     if count > MAX_SUBSCRIPTS:
         raise TooLarge(f"a product of {count} draws has too many ways to coincide; the limit is {MAX_SUBSCRIPTS}")
     when_exactly = cache(when_exactly)
+
+    def added_by(pattern: Pattern) -> Form:
+        return ring.total(when_exactly(finer) * weight for finer, weight in _refinements(pattern))
+
+    @cache
+    def cumulant(block: tuple[int, ...]) -> Form:
+        first, *rest = block
+        smaller = (with_first for size in range(len(rest)) for with_first in combinations(rest, size))
+        lower = ((cumulant((first, *part)), tuple(k for k in rest if k not in part)) for part in smaller)
+        products = [own * when_exactly((others,)) for own, others in lower if not own.is_zero]
+        return when_exactly((block,)) - ring.total(products)
+
     for pattern in patterns(count):
-        if not any(equal[pair].is_zero for block in pattern for pair in combinations(block, 2)):
+        if any(equal[pair].is_zero for block in pattern for pair in combinations(block, 2)):
+            continue
+        parts = list(map(cumulant, pattern)) if is_a_product else [added_by(pattern)]
+        if not any(part.is_zero for part in parts):
             indicator = ring.product(equal[block[0], k] for block in pattern for k in block[1:])
-            yield (
-                pattern,
-                indicator,
-                ring.total(when_exactly(finer) * weight for finer, weight in _refinements(pattern)),
-            )
+            yield pattern, indicator, ring.product(parts)
 
 
 def _mean_of_term(ring: "MomentRing", term: Expr) -> Form:
