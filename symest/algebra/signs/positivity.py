@@ -18,6 +18,7 @@ from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.bounds import Bounds, Side
 from symest.algebra.signs.memory import SETTLED, note_cut_short, remembered
+from symest.algebra.signs.witnesses import Witnesses
 from symest.algebra.univariate.polynomial_roots import real_root_balls
 from symest.effort import spend
 
@@ -33,6 +34,7 @@ class Positivity:
         self.ring = ring
         self._known = Bounds(ring, self._nested)
         self.bounds = self._known.of
+        self._witnesses = Witnesses(ring.domain.conditions)
         self._found: dict[tuple[str, frozenset[int]], int] = {}
         self._effort = 0
 
@@ -72,14 +74,22 @@ class Positivity:
         spend(5)
         if self._is_exhausted(factor) or self._is_unbounded(factor):
             return signs
-        for attempt in self._attempts(factor, used):
+        for tried, attempt in enumerate(self._attempts(factor, used)):
             if signs in SETTLED or self._is_exhausted(factor):
+                break
+            if tried == 1 and self._is_seen_with_both_signs(factor):
                 break
             signs &= attempt()
             if signs != s.ANY and not used:
                 # What is left to find is only whether it can be 0.
                 self._effort = min(self._effort, MAX_EFFORT // 4)
         return signs
+
+    def _is_seen_with_both_signs(self, factor: Form) -> bool:
+        """Whether it changes sign among random points. Numbers alone soon settle a name that only numbers bound."""
+        position, *others = factor.positions()
+        is_tied = bool(others) or any(bound.constant is None for side in self.bounds(position) for bound, _ in side)
+        return is_tied and self._witnesses.show_both_signs(factor)
 
     def _is_unbounded(self, factor: Form) -> bool:
         """Whether it has an odd power of a name that nothing limits, and so takes both signs."""

@@ -1,5 +1,7 @@
 """The signs that a value may have, as a set of bits."""
 
+from functools import cache
+
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
 NONNEGATIVE, NONPOSITIVE, NONZERO = ZERO | POSITIVE, NEGATIVE | ZERO, NEGATIVE | POSITIVE
 ANY = NEGATIVE | ZERO | POSITIVE
@@ -26,6 +28,7 @@ def negated(signs: int) -> int:
     return signs & ZERO | (POSITIVE if signs & NEGATIVE else 0) | (NEGATIVE if signs & POSITIVE else 0)
 
 
+@cache
 def times(first: int, second: int) -> int:
     """The signs of a product.
 
@@ -40,6 +43,7 @@ def times(first: int, second: int) -> int:
     return product
 
 
+@cache
 def plus(first: int, second: int) -> int:
     """The signs of a sum.
 
@@ -50,6 +54,7 @@ def plus(first: int, second: int) -> int:
     return ANY if either == NONZERO and ZERO not in (first, second) else either | first & second & ZERO
 
 
+@cache
 def raised(signs: int, power: int) -> int:
     """The signs of a whole power. A negative one is defined only where the base is not zero.
 

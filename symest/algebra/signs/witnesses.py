@@ -1,0 +1,150 @@
+"""Random points of a domain, in floats. Where a polynomial takes both signs at them, no proof of a sign need be sought.
+
+Most questions about a sign have no answer, and a search that fails costs far more than one that succeeds. The points
+only ever end a search, so a wrong one could lose a proof but never give one.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+from sympy import Abs, Add, And, Basic, Expr, Indexed, Max, Min, Mul, Not, Or, Pow, Symbol, exp, log
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.conditions import EVERY_AXIS, Whole
+from symest.algebra.expr.values import Listed
+from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.indices import Index
+from symest.algebra.signs.sign_sets import NEGATIVE, OF_RELATION, POSITIVE, ZERO
+
+TRIED, KEPT = 512, 96
+MAX_TERMS = 60
+MAX_BITS = 200
+# A difference that is a smaller share than this of the size of its terms may be rounding.
+MARGIN = 1e-9
+Floats = Any
+_OF_ONE: dict[type, Callable[..., Floats]] = {Abs: np.abs, exp: np.exp, log: np.log}
+_OF_SEVERAL: dict[type, Callable[..., Floats]] = {
+    Add: np.add,
+    Mul: np.multiply,
+    Pow: np.power,
+    Max: np.maximum,
+    Min: np.minimum,
+}
+
+
+class NotInFloats(Exception):
+    """A formula holds something that cannot be given random values, such as a sum."""
+
+
+class Witnesses:
+    """Points at which every condition holds exactly, or with room to spare. There may be none.
+
+    >>> from symest.algebra.normal_form.forms import Atoms
+    >>> points, x = Witnesses((p > 0, p < mu)), Atoms().atom(p)
+    >>> points.show_both_signs(x - 1), points.show_both_signs(x + 1)
+    (True, False)
+    """
+
+    def __init__(self, conditions: tuple[Boolean, ...]) -> None:
+        self._conditions = conditions
+        self._values: dict[Basic, Floats] = {}
+        self._being_drawn: set[Basic] = set()
+
+    def show_both_signs(self, polynomial: Form) -> bool:
+        """Whether the polynomial is positive at one point and negative at another."""
+        coefficients, rows = polynomial.top.coeffs(), self._inside
+        if len(rows) < 2 or len(coefficients) > MAX_TERMS or any(c.height_bits() > MAX_BITS for c in coefficients):
+            return False
+        positions = polynomial.positions()
+        powers = np.array([[int(monomial[k]) for k in positions] for monomial in polynomial.top.monoms()], float)
+        with np.errstate(all="ignore"):
+            try:
+                columns = np.array([self._value(atom)[rows] for atom in polynomial.atoms()])
+            except NotInFloats:
+                return False
+            terms = np.array(list(map(float, coefficients)))[:, None] * (columns ** powers[..., None]).prod(axis=1)
+            total, margin = terms.sum(axis=0), MARGIN * np.abs(terms).sum(axis=0)
+        return bool((total > margin).any() and (total < -margin).any())
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    @cached_property
+    def _inside(self) -> Floats:
+        """The numbers of some of the points that are in the domain."""
+        try:
+            with np.errstate(all="ignore"):
+                return np.flatnonzero(reduce(np.logical_and, map(self._meet, self._conditions), np.ones(TRIED)))[:KEPT]
+        except NotInFloats:
+            return ()
+
+    def _meet(self, condition: Basic, holds: bool = True) -> Floats:
+        """Where the condition plainly holds, or with `holds` false plainly fails."""
+        if isinstance(condition, And | Or):
+            join = np.logical_and if isinstance(condition, And) == holds else np.logical_or
+            return reduce(join, (self._meet(part, holds) for part in condition.args))
+        if isinstance(condition, Not):
+            return self._meet(condition.args[0], not holds)
+        if isinstance(condition, Whole):
+            return (self._value(condition.args[0]) % 1 == 0) == holds
+        if not condition.is_Relational:
+            raise NotInFloats
+        left, right = map(self._value, condition.args)
+        gap, margin = left - right, MARGIN * (1 + np.abs(left) + np.abs(right))
+        signs = np.select([gap > margin, gap < -margin, gap == 0], [POSITIVE, NEGATIVE, ZERO], 0)
+        wanted = OF_RELATION[condition.rel_op]
+        return signs & (wanted if holds else ~wanted) > 0
+
+    def _value(self, expr: Basic) -> Floats:
+        if expr not in self._values:
+            self._values[expr] = self._computed(expr)
+        return self._values[expr]
+
+    def _computed(self, expr: Basic) -> Floats:
+        if expr.is_Rational and max(abs(expr.p), expr.q).bit_length() <= MAX_BITS:
+            return np.full(TRIED, expr.p / expr.q)
+        if type(expr) in _OF_ONE:
+            return _OF_ONE[type(expr)](self._value(expr.args[0]))
+        if type(expr) in _OF_SEVERAL:
+            return reduce(_OF_SEVERAL[type(expr)], map(self._value, expr.args))
+        if expr in self._being_drawn or not _is_free(expr):
+            raise NotInFloats
+        self._being_drawn.add(expr)
+        return self._drawn(expr)
+
+    def _drawn(self, name: Expr) -> Floats:
+        """Values of all sizes for a name, between the bounds that can be worked out without it."""
+        highs, lows = list(self._ends(name, "<")), list(self._ends(name, ">"))
+        sizes, shares = self._random.lognormal(0, 1.5, TRIED), self._random.random(TRIED)
+        low, high = reduce(np.maximum, lows, -np.inf), reduce(np.minimum, highs, np.inf)
+        if lows and highs:
+            values = low + (high - low) * shares
+        elif lows or highs:
+            values = low + sizes if lows else high - sizes
+        else:
+            values = sizes * np.sign(shares - 0.5)
+        return np.ceil(values) if Whole(name) in self._conditions else values
+
+    def _ends(self, name: Expr, relation: str) -> Iterator[Floats]:
+        """The values of what the name is said to be above, or below, where all their names have values already."""
+        for condition in self._conditions:
+            if condition.is_Relational and condition.rel_op[0] in "<>" and name in condition.args:
+                is_left = condition.lhs == name
+                other = condition.rhs if is_left else condition.lhs
+                if (condition.rel_op[0] == relation) == is_left and self._can_come_first(other, is_left):
+                    yield self._value(other)
+
+    def _can_come_first(self, bound: Basic, is_on_the_right: bool) -> bool:
+        """Whether the bound's names have values, or may be given them now: in x <= c + a, x is the one to adapt."""
+        waiting = {name for name in bound.atoms(Symbol, Indexed) if name not in self._values}
+        return not waiting or (is_on_the_right and waiting.isdisjoint(self._being_drawn))
+
+
+def _is_free(expr: Basic) -> bool:
+    """Whether it is a name, or the general term of a sequence, of which only the conditions say anything."""
+    is_general_term = isinstance(expr, Indexed) and expr.indices == EVERY_AXIS[: len(expr.indices)]
+    name = expr.base.label if is_general_term else expr
+    return isinstance(name, Symbol) and not isinstance(name, Index | Listed) and expr.is_extended_real is None
