@@ -19,6 +19,7 @@ MATRIX = "X in R^{n x p}; b in R^p; u in R^n ~ Moments(0, sigma^2 I); Y = X b + 
 # A problem that each method answers. A new method needs a line here.
 PROBLEMS = {
     "analysis_of_variance": "Y_i ~ N(a + b i, s^2) for i = 1, ..., 4; observe Y = (1, 4, 3, 7); find ANOVA(Y)",
+    "by_differences": "(X_i, Y_i) ~ Normal((a, b), ((4, 1), (1, 9))) for i = 1, ..., 5; find CI(a - b)",
     "hypothesis_test": "X_1, ..., X_4 ~ Normal(mu, sigma^2); find Power(mu <= 0) at mu = 1, sigma = 2",
     "least_squares_fit": "Y_{ij} ~ N(a + b i, s^2) for i = 1, 2, j = 1, 2; observe Y = ((1, 2), (4, 7)); find MLE(b)",
     "of_quadratic_forms": "Y_{ij} ~ N(0, 4) for i = 1, 2, j = 1, 2; find P(sum_{i=1}^2 Ybar_{i.}^2 > 3)",
