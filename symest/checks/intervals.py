@@ -4,7 +4,7 @@ from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
-from sympy import Basic, Gt, Lt, S, Tuple
+from sympy import Basic, Gt, Lt, S, Tuple, ceiling, floor, sign
 
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.numeric.searches import ValueAt
@@ -49,8 +49,8 @@ def _coverage(case: ClaimedValue) -> Finding:
     share = (1 - case.subject.level) / len(places)
     misses = [q.Probability((Gt, Lt)[place](case.value[place], target, evaluate=False)) for place in places]
     discrete = any(variable.law is None or variable.law.discrete for variable in variables_in(case.value))
-    # A count of continuous draws is discrete too.
-    discrete = discrete or unfold(case.value).has(Indicator)
+    # A count of continuous draws is discrete too, and so are rounded ones.
+    discrete = discrete or unfold(case.value).has(Indicator, floor, ceiling, sign)
     relation = "<=" if discrete or case.context.facts else "="
 
     def test(point: Point) -> Finding:

@@ -166,7 +166,8 @@ def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None
         deliver("" if first else "\n", None)
         # A mistake in the text is described once, on standard error.
         answers = (
-            a if a.subject is not None else replace(a, message=f"line {a.line} has a mistake") for a in solution.answers
+            replace(a, message=f"line {a.line} has a mistake") if a.subject is None and a.status == "error" else a
+            for a in solution.answers
         )
         show(blocks_of(replace(solution, answers=tuple(answers)), brief))
 

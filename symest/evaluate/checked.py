@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 from symest.checks import Check, Finding
 from symest.errors import Undecided
 from symest.evaluate.dispatcher import Setting
-from symest.evaluate.normalising import FixedConstant, fixed_constant
+from symest.evaluate.normalising import FixedConstant, counted_totals, fixed_constant
 from symest.evaluate.particular import Evaluation, confining_the_unknowns, evaluate_at
 from symest.model.context import Context
 from symest.results.records import Result, Verdict
@@ -25,6 +25,7 @@ def evaluate_checked(
     """What `evaluate_at` gives, with the name of its check. Raises Undecided if the check disagrees."""
     if (fixed := fixed_constant(expr, context, values)) is not None:
         return _with_its_value(fixed, expr, context, values, as_written, check)
+    values = {**values, **counted_totals(expr, context, values)} if context.data else values
     evaluation = evaluate_at(expr, context, values, as_written)
     if not check:
         return evaluation

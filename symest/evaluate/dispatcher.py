@@ -84,7 +84,9 @@ class Setting:
         unknowns = unfold(quantity).unknowns() if self.values else frozenset()
         if self.values and isinstance(quantity, OverSymbol) and quantity.defers_inner:
             unknowns = unknowns.union(*(inner.unknowns() for inner in unfold(quantity).atoms(Estimation)))
-        values = {name: value for name, value in self.values.items() if name not in unknowns}
+        # A column of coefficients is among the unknowns by its name alone.
+        spellings = {name.name for name in unknowns}
+        values = {name: value for name, value in self.values.items() if name.name not in spellings}
         unconditional = isinstance(quantity, SamplingQuantity | Information)
         context = Context(self.context.facts) if unconditional else self.context
         return replace(self, context=context, values=values, must_be_finite=isinstance(quantity, SamplingQuantity))
@@ -162,44 +164,54 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
         return _replaced_in_terms(node, setting, parts)
     if not isinstance(node, Quantity):
         return rebuild(node, [_replaced(arg, setting, parts) for arg in node.args])
-    inner: list[Result] = []
-    must_be_finite, setting = setting.must_be_finite, setting.around(node)
+    *inner, result = _results_for(node, setting.around(node), alone)
+    if not alone and isinstance(result.value, Law | Table):
+        raise Undecided("a distribution cannot stand inside a formula")
+    if setting.must_be_finite:
+        result = where_finite(result)
+        if has_an_infinite_case(result.value) or any(result.value is infinity for infinity in INFINITIES):
+            raise Undecided("a part of it is infinite")
+    parts += (*inner, result)
+    return result.value
+
+
+def _results_for(node: Quantity, setting: Setting, alone: bool) -> list[Result]:
+    """The results of the quantities within a quantity, and then its own."""
     if is_spread_of_a_fit(node):
         with suppress(SymestError):  # the formulas of the estimators may serve, or say what is wrong
             asked = setting.put(node)
-            parts.append(_answer(asked, asked, setting.context_of(asked)))
-            return parts[-1].value
-    try:
-        args = node.args if node.defers_inner else [_with_values(arg, setting, inner) for arg in node.args]
-        named = setting.put(rebuild(node, args))
-        missed = _missed_solutions(node, named, inner, setting)
-        inner = [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner]
-    except Undecided:
-        if not isinstance(node, AsymptoticVar | Limit):
-            raise
-        # An estimator with no formula may still have a known limit.
-        named, inner, missed = setting.put(node), [], []
-    answer = partial(_answer, setting.put(node), named, setting.context_of(named))
+            return [_answer(asked, asked, setting.context_of(asked))]
+    named, inner, missed = _with_inner_values(node, setting)
+    context = setting.context_of(named)
+    answer = partial(_answer, setting.put(node), named, context)
     try:
         result = with_missed_solutions(answer, missed, node.variable) if missed else answer()
     except NotUnique as error:
         if alone:
             raise
         raise Undecided(f"a part of it is not unique: {error.message}") from error
-    if not alone and isinstance(result.value, Law | Table):
-        raise Undecided("a distribution cannot stand inside a formula")
     if isinstance(node, Solve) and isinstance(result.value, Basic) and result.value.has(StandardQuantile):
         # The solution is read from tables, so the formula for the probability is of no use to a reader.
         inner = [replace(part, explain=tuple) for part in inner]
     if inner and isinstance(node, SamplingQuantity) and isinstance(result.value, Piecewise):
         met = (condition for part in inner for condition in part.conditions)
-        result = replace(result, value=setting.context_of(named).domain(named).given(*met).refine(result.value))
-    if must_be_finite:
-        result = where_finite(result)
-        if has_an_infinite_case(result.value) or any(result.value is infinity for infinity in INFINITIES):
-            raise Undecided("a part of it is infinite")
-    parts += (*inner, result)
-    return result.value
+        result = replace(result, value=context.domain(named).given(*met).refine(result.value))
+    return [*inner, result]
+
+
+def _with_inner_values(node: Quantity, setting: Setting) -> tuple[Quantity, list[Result], list[Expr]]:
+    """The quantity with values for those within it, their results, and the solutions that their formulas leave out."""
+    inner: list[Result] = []
+    try:
+        args = node.args if node.defers_inner else [_with_values(arg, setting, inner) for arg in node.args]
+        named = setting.put(rebuild(node, args))
+        missed = _missed_solutions(node, named, inner, setting)
+        return named, [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner], missed
+    except Undecided:
+        if not isinstance(node, AsymptoticVar | Limit):
+            raise
+        # An estimator with no formula may still have a known limit.
+        return setting.put(node), [], []
 
 
 def _missed_solutions(node: Quantity, named: Quantity, inner: list[Result], setting: Setting) -> list[Expr]:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 from pkgutil import resolve_name
 
-from sympy import IndexedBase, Tuple
+from sympy import Indexed, IndexedBase, Tuple
 
+from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices.nodes import has_matrices
 from symest.model import quantities as q
 from symest.model.dependence import has_joint_law, is_plain
@@ -170,7 +171,11 @@ def is_spread_of_a_fit(quantity: Quantity) -> bool:
 
 
 def _asks_for_a_sequence(quantity: Quantity) -> bool:
-    return any(isinstance(part, IndexedBase) for part in q.components(quantity.args[1]))
+    """Whether the target is a whole sequence, or a function of its terms and of no other unknown."""
+    target = quantity.args[1]
+    if any(isinstance(part, IndexedBase) for part in q.components(target)):
+        return True
+    return target.has(Indexed) and quantity.unknowns().isdisjoint(free_names(target))
 
 
 def _names_for(quantity: Quantity) -> tuple[str, ...]:

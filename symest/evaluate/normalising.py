@@ -1,17 +1,17 @@
-"""The constants that a law fixes, as Density(c x^2, 0 < x < 1) fixes c = 3, since its total is 1."""
+"""The constants that a total fixes: c = 3 in Density(c x^2, 0 < x < 1), and the trials of observed counts."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from sympy import Basic, Eq, Expr, Integral, S, Sum, Symbol, Tuple
+from sympy import Add, Basic, Eq, Expr, Integral, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import EVERY_AXIS
 from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.model.context import Context, implied_conditions
-from symest.model.families import JointDensity
+from symest.model.families import JointDensity, Multinomial
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Estimation, OverSymbol, is_random
 from symest.model.variables import unfold, variables_in, with_ancestors
@@ -48,6 +48,13 @@ def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr])
             for name, value in eliminated([Eq(total, 1, evaluate=False)], names, S.Zero, domain).items():
                 return FixedConstant(name, tidy(value, domain), total)
     return None
+
+
+def counted_totals(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """The number of trials of each observed multinomial, where it is a letter that has been given no value."""
+    laws = {variable.name: variable.law for variable in variables_in(expr) if variable.name in context.data}
+    trials = {name: law.args[0] for name, law in laws.items() if isinstance(law, Multinomial)}
+    return {size: Add(*context.data[name]) for name, size in trials.items() if size.is_Symbol and size not in values}
 
 
 def _is_a_total(condition: Basic) -> bool:

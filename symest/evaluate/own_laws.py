@@ -1,19 +1,23 @@
 """Estimation from observed functions of the draws, each taken as a sample from its own law."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
+from typing import Any
 
-from sympy import Add, Basic, Expr, Matrix, S, Symbol, Tuple
+from sympy import Add, And, Basic, Expr, Matrix, S, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, fresh_name, mentions, substitute
+from symest.algebra.expr.conditions import EVERY
 from symest.errors import NotCovered, Undecided
 from symest.evaluate.dispatcher import evaluate
 from symest.evaluate.methods import methods_for
 from symest.model.families import Bernoulli, Normal
 from symest.model.families.multivariate import MultivariateNormal
 from symest.model.law import Law
-from symest.model.quantities import Distribution, Estimation
+from symest.model.quantities import Distribution, Estimation, Known, is_random
 from symest.model.variables import (
     POSITION,
     Definition,
@@ -42,9 +46,13 @@ def by_own_laws(question: Question) -> Result | None:
     if not laws:
         return None
     variables: dict[Shaped, Shaped] = {name: Variable(name.name, law.value, name.size) for name, law in laws.items()}
-    restated = quantity.func(Sealed(*(variables.get(s, s) for s in quantity.samples)), *quantity.args[1:])
+    samples = Sealed(*(variables.get(s, s) for s in quantity.samples))
+    # The size of a sample may stand in the law of its statistic, and is no parameter of that.
+    sizes = quantity.func(samples, *quantity.args[1:]).unknowns() - quantity.unknowns()
+    known = Known(*quantity.args[2], *sorted(sizes, key=str))
+    restated = quantity.func(samples, quantity.args[1], known, *quantity.args[3:])
     lost = quantity.unknowns() - restated.unknowns()
-    if lost & free_names(quantity.target) or restated.unknowns() - quantity.unknowns():
+    if lost & free_names(quantity.target):
         raise NotCovered("the law of what is observed has other unknowns")
     # The parameters keep the range that the draws behind the observations give them.
     space = (c for c in question.domain.conditions if free_names(c) and free_names(c) <= quantity.unknowns() - lost)
@@ -52,7 +60,8 @@ def by_own_laws(question: Question) -> Result | None:
     result = _first_result(Question(restated, restated, context, partial(evaluate, context=context), restated))
     steps = [Equation(name.at(), law.value, "the law of what is observed", "~") for name, law in laws.items()]
     result = _restored(result, {variable: name for name, variable in variables.items()}, steps)
-    return replace(result, conditions=(*result.conditions, *(c for law in laws.values() for c in law.conditions)))
+    conditions = (*result.conditions, *(c for law in laws.values() for c in law.conditions))
+    return replace(result, conditions=conditions, generic=(*result.generic, *_in_their_supports(laws, result)))
 
 
 def by_differences(question: Question) -> Result | None:
@@ -108,6 +117,15 @@ def _restored(result: Result, names: dict[Shaped, Shaped], first_steps: list[Equ
         ingredients=tuple((restored(name), restored(part)) for name, part in result.ingredients),
         explain=lambda: (*first_steps, *result.explain()),
     )
+
+
+def _in_their_supports(laws: dict[Any, Result], result: Result) -> Iterator[Boolean]:
+    """What the values of each name must meet, whatever the parameters are, for an estimate to hold."""
+    if not isinstance(result.value, Basic) or not is_random(result.value):
+        return
+    for name, law in laws.items():
+        possible = And.make_args(law.value.contains(name.at(*(EVERY for _ in name.shape))))
+        yield from (c for c in possible if c is not S.true and free_names(c) <= {name, EVERY})
 
 
 def _is_stated(sample: Variable | Definition) -> bool:

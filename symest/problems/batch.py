@@ -128,7 +128,10 @@ def _draw_in_parts(problem: Problem, attempt: workers.Attempt) -> None:
 def _assemble(source: ProblemSource, outcome: workers.Outcome) -> Solution:
     solution = outcome.kept.get("read")
     if solution is None:
-        return Solution(source.file, error=InputError(f"the problem could not be read: {outcome.failure}"))
+        # A limit that is reached says nothing against the text.
+        return Solution(
+            source.file, (Answer(1, "the problem", "undecided", message=f"{outcome.failure}, while reading"),)
+        )
     return solution if solution.problem is None else _asking(_with_answers(solution, outcome))
 
 

@@ -16,6 +16,8 @@ QUESTIONS = [
     BINOMIAL + "assume d in {0, 1}; find Bayes(p, loss=abs(d - p)) at X = 0",
     "X ~ Binomial(n, p); assume n p = 3; find Limit(P(X = 0), n)",
     "X_1, ..., X_n ~ Uniform(0, 1); find E(Xbar^1000)",
+    # It is 1, where the formula for larger samples gives 0.
+    "X_1, ..., X_n ~ Population(1, ..., m) without replacement; find UMVUE(1/m) at X = (1)",
     # The total has no mean, since the root of its size has none.
     "K ~ Mass(x^(-1/4) - (x + 1)^(-1/4), x = 1, 2, ...); X_1, ..., X_K ~ Normal(0, 1); find E(sum(X))",
     # It is n/3, where the general formula is 0/0.
@@ -42,3 +44,8 @@ def test_a_bare_value_keeps_a_condition_without_which_the_question_still_has_an_
 def test_infinite_means_do_not_cancel(question):
     (answer,) = se.solve(f"X, Y ~ Pareto(1, a); find {question}").answers
     assert (answer.value, answer.conditions) == (0, (symbols("a") > 1,))
+
+
+def test_least_squares_is_not_formed_from_what_is_censored():
+    solution = se.solve("X_1, X_2 ~ Normal(m, 1); Y_i = max(X_i, 0); observe Y = (0, 1); find OLS(m)")
+    assert solution.error.message == "least squares needs X, and only Y is observed"

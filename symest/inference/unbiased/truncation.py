@@ -38,6 +38,7 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.algebra.univariate.span import Span
 from symest.inference.sufficiency import Factorisation
+from symest.model.definedness import defined_where
 from symest.model.quantities import CDF, Expectation, Probability
 from symest.model.variables import Variable, names_within
 from symest.results.records import Question, Result
@@ -116,6 +117,8 @@ def by_differentiating(question: Question, found: Factorisation, edge: Expr | No
     if name in free_names(estimate):
         return None
     value = substitute(estimate, {t: extreme})
+    # The first difference holds the target just before the fixed end, as 1/(n - 1) is for 1/m without replacement.
+    needed = tuple(defined_where(substitute(equation.target, {t: fixed - 1}))) if law.discrete and upper else ()
 
     def explain() -> Iterator[Step]:
         letter = Symbol("t" if Symbol("t") not in names_within(question.quantity) else "u")
@@ -128,7 +131,7 @@ def by_differentiating(question: Question, found: Factorisation, edge: Expr | No
         yield Remark(say(how + " with respect to {} shows that its value at {} must be {}.", name, letter, solved))
         yield Equation(Expectation(value), question.quantity.target, "so this estimator is unbiased")
 
-    return Result(value, explain=explain)
+    return Result(value, needed, explain)
 
 
 def _is_one_extreme(found: Factorisation) -> bool:

@@ -20,7 +20,7 @@ from symest.notation.formulas.builder import Builder
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
 from symest.notation.statements.forms import Define, Draw, ProblemStatement
-from symest.notation.statements.samples import samples_for
+from symest.notation.statements.samples import only_recorded, samples_for
 from symest.notation.statements.survey import BUILT_IN, Survey, looks_applied, names_in, reduced_name
 from symest.notation.statements.ties import moved
 from symest.notation.syntax.spelling import LETTER_NAMES
@@ -321,7 +321,9 @@ class ProblemScope(Scope):
         for key in self._model_keys():
             if self.declared[key] not in self._working:
                 self.settle(key)
-        return samples_for(call, target, self.labels(), self.observed)
+        return only_recorded(
+            call, samples_for(call, target, self.labels(), self.observed), self.recorded, self.observed
+        )
 
     def _model_keys(self) -> list[str]:
         """The declarations that no estimator enters, directly or through other names."""

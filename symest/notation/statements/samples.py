@@ -29,7 +29,7 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
     variables = [label for label in labels if isinstance(label, Variable)]
     defined = [label for label in labels if isinstance(label, Definition)]
     if call.name.letter in ("OLS", "WLS"):
-        return _regressed(call, target, variables, defined, observed)
+        return _not_through_records(call, _regressed(call, target, variables, defined, observed), defined, observed)
     responses = list(filter(_is_response, defined))
     in_laws = free_names(Tuple(*(variable.law for variable in variables if variable.law is not None)))
     samples: list[Basic] = []
@@ -47,6 +47,16 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
     if getattr(QUANTITIES.get(call.name.letter), "from_observed", False):
         samples = _observed_ones(samples, target, observed)
     return tuple(dict.fromkeys(samples))
+
+
+def only_recorded(
+    call: Call, samples: tuple[Basic, ...], recorded: Collection[str], observed: Collection[str]
+) -> tuple[Basic, ...]:
+    """The samples that are observed, once an `observe` with no values has said what is recorded."""
+    seen = tuple(sample for sample in samples if not recorded or sample.name in observed)
+    if not seen:
+        raise mistake(call.node, f"{call.name.letter} needs {samples[0].name}, which is not among what is observed")
+    return seen
 
 
 def _without_latent(call: Call, samples: list[Basic], observed: Collection[str]) -> list[Basic]:
@@ -123,6 +133,17 @@ def _regressed(
         raise mistake(call.node, "no response has this coefficient", hint)
     _check_separate_errors(call, chosen)
     return (*found, *chosen)
+
+
+def _not_through_records(
+    call: Call, responses: tuple[Basic, ...], defined: list[Definition], observed: Collection[str]
+) -> tuple[Basic, ...]:
+    """The responses, unless one of them is seen only through a function of it, such as a censored value."""
+    records = [label for label in defined if label.name in observed and label.shape and label not in responses]
+    for response in (response for response in responses if response.name not in observed):
+        for record in (record for record in records if response in names_within(record.body)):
+            raise mistake(call.node, f"least squares needs {response.name}, and only {record.name} is observed")
+    return responses
 
 
 def _check_separate_errors(call: Call, responses: list[Definition]) -> None:
