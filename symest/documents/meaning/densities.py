@@ -240,10 +240,10 @@ def _joint(
     own_letter = data.stem if data and data.subscript is None else response.letter
     stem, observed = _observed_sequence(own_letter, scope) or (response.stem, None)
     written = [name for name in scope.symbols.names.values() if name.spelling == response.letter.lower()]
-    if observed is None and not is_term(own):
+    listed = listed_terms(joined("list", _data_among(parts, stated, scope) or [own.node]))
+    if observed is None and listed is None and not is_term(own):
         return _at((written[0] if written else own).node, stated, scope, build)
-    observed = observed or unsubscripted(response)
-    listed = listed_terms(joined("list", _data_among(parts, stated, scope) or [observed]))
+    observed = observed or unsubscripted(listed[0] if listed else response)
     size = build.position(listed[1]) if listed else scope.size(stem)
     with build.binding({"i": POSITION}):
         term = _at(subscripted(observed, letter("i")), stated, scope, build)

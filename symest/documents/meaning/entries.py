@@ -192,6 +192,8 @@ class Entries:
 
     def _entry(self, node: Node, indices: Indices, build: Builder) -> Expr:
         name = name_of(node)
+        if len(indices) != sum(self.axes.of(node)):
+            raise Misfit("these matrices do not fit together", 1, node.start + 1)
         if (factors := self.axes.factors(node))[1:]:
             return self._product(factors, indices, build)
         if is_transpose(node):

@@ -177,7 +177,8 @@ class _Resolution:
 
     def _statements_of(self, name: Name) -> Iterator[Statement]:
         facts = self.facts
-        meaning = meaning_of(name, facts) or (facts.get(Meaning, name.stem) if is_term(name) else None)
+        is_part = is_term(name) or self._is_one_of_many(name)
+        meaning = meaning_of(name, facts) or (facts.get(Meaning, name.stem) if is_part else None)
         meaning = meaning or self._customary_meaning(name)
         functions = facts.functions(name)
         yield from filter(None, [meaning, law_of(name, facts) or self._customary_law(name), *functions])

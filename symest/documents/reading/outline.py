@@ -46,6 +46,8 @@ _DELIMITER = re.compile(r"(?<!\\)\$|\\[()\[\]]|\\(?:begin|end)\{(?:equation|alig
 _LEFT_OUT = re.compile(r"\\\w*dots\w*|\\(?:text)?ellipsis(?:\{\})?|\.\.+|[…⋯⋮]")
 _LEADS_ON = frozenset(["which", "this", "that", "it", "is", "so", "and", "or", "then", "thus", "hence", "get", "have"])
 _SETS_A_TASK = re.compile(r"(?i)\b(find|prove|refute|show|test|compute|derive|solve|decide|check|why|whether)\b|\?")
+# The sign in a heading such as P(X = x) makes no equation.
+_BRACKETED = re.compile(r"(?<!\\)(?:\([^()]*\)|\[[^\[\]]*\])")
 _HAS_STEP = re.compile(r"[^\s$(]\s*(?:[=<>]|\\(?:[lg]eq?|approx)\b)\s*[^\s$]")
 _CHAIN = re.compile(
     r"&\s*=|=\s*&|\\boxed|^[^$]*\\(?:frac|sum|hat|widehat|mathcal|cdot|left)[^$]*=|=[^$]*\\(?:frac|sum|cdot|left)"
@@ -340,7 +342,7 @@ class _Outliner:
         if not any(_LEFT_OUT.fullmatch(cell.text) for row in bare for cell in row):
             self.blocks.append(TableBlock([row for row in bare if any(row)]))
         for row in rows:
-            if any(_DELIMITER.search(cell.text) and _HAS_STEP.search(cell.text) for cell in row):
+            if any(_DELIMITER.search(cell.text) and _HAS_STEP.search(_BRACKETED.sub("x", cell.text)) for cell in row):
                 self._boundary(Boundary("example"))
                 for cell in row:
                     self.read(cell)

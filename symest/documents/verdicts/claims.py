@@ -11,6 +11,7 @@ from symest.documents.trees import called, has_moment, is_in_words, is_zero, key
 from symest.documents.verdicts import naming
 from symest.documents.verdicts.chain import ChainChecker, with_one_hypothesis
 from symest.documents.verdicts.chain_context import ChainContext
+from symest.documents.verdicts.elided_terms import with_elided_terms
 from symest.documents.verdicts.form import cautions
 from symest.documents.verdicts.framing import has_unread_ground
 from symest.documents.verdicts.run import has_slope, step_at
@@ -31,9 +32,7 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
         step = step_at(at.chain, position)
         if step is None or result.verdict in ("proved", "unreadable", "refuted"):
             results[position] = result
-        elif step.relation == "=" and result.verdict == "undecided" and (spelt := naming.spelt_out(at, step, result)):
-            results[position] = spelt
-        elif result.verdict == "undecided" and (filled := values_put_in(at, step)):
+        elif result.verdict == "undecided" and (filled := _filled_in(at, position, step, result)):
             results[position] = filled
         elif position == len(at.chain.relations) - 1 and (position > 0 or resumes):
             results[position] = _closing(at, step, result) or chain.final_result(position)
@@ -44,6 +43,12 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
     for caution in cautions(at.chain, results, chain.checker.ladder):
         at.run.manuscript.warn(*caution)
     return with_one_hypothesis({k: result for k, result in results.items() if _is_worth_reporting(at, k, result)})
+
+
+def _filled_in(at: ChainContext, position: int, step: WrittenStep, result: StepResult) -> StepResult | None:
+    """The result on a step that supplies what its left side leaves open: a formula, numbers or the terms of a sum."""
+    spelt = naming.spelt_out(at, step, result) if step.relation == "=" else None
+    return spelt or values_put_in(at, step) or with_elided_terms(at, position, step)
 
 
 def _is_worth_reporting(at: ChainContext, position: int, result: StepResult) -> bool:

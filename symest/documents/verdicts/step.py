@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from sympy import Abs, Basic, Pow, Tuple, log, preorder_traversal
+from sympy import Abs, Basic, Indexed, Pow, Product, Sum, Tuple, log
 from sympy.core.function import AppliedUndef
 
 from symest import effort
@@ -509,9 +509,21 @@ def _verdict(claim: Claim, context: Context, rows: Sequence[Claim]) -> Verdict:
 def _hides_sign(side: Basic, value: Basic) -> bool:
     """Whether a logarithm or a root in `side` is of an even power, or of the size, of what `value` is made of."""
     partial = [*side.atoms(log), *(power for power in side.atoms(Pow) if not power.exp.is_Integer)]
-    inside = [each for part in partial for each in preorder_traversal(part.args[0]) if isinstance(each, Pow | Abs)]
-    unsigned = [each.args[0] for each in inside if isinstance(each, Abs) or each.exp.is_even]
-    return not isinstance(value, AppliedUndef) and any(free_names(each) & free_names(value) for each in unsigned)
+    unsigned = [base for part in partial for base in _unsigned_parts(part.args[0])]
+    return not isinstance(value, AppliedUndef) and any(_unknowns(each) & _unknowns(value) for each in unsigned)
+
+
+def _unsigned_parts(value: Basic) -> list[Basic]:
+    """What has an even power or a size taken among the terms and the factors of `value`."""
+    if isinstance(value, Abs) or (isinstance(value, Pow) and value.exp.is_even):
+        return [value.args[0]]
+    if isinstance(value, Pow | Sum | Product):
+        return _unsigned_parts(value.args[0])
+    return [each for part in value.args for each in _unsigned_parts(part)] if value.is_Add or value.is_Mul else []
+
+
+def _unknowns(value: Basic) -> set[Basic]:
+    return free_names(value) - {name for term in value.atoms(Indexed) for k in term.indices for name in free_names(k)}
 
 
 def _is_comparable(step: WrittenStep, interpretation: Interpretation) -> bool:
