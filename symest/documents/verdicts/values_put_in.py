@@ -7,7 +7,7 @@ from sympy import Rational
 
 from symest.documents.context.statements import Distance, StatedLaw
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import called, moment_call, names_in, parameter_name, rewritten
+from symest.documents.trees import called, is_zero, moment_call, names_in, parameter_name, rewritten
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.numbers import operands_of, shown_number
 from symest.documents.verdicts.step_result import StepResult
@@ -25,8 +25,10 @@ def values_put_in(at: ChainContext, step: WrittenStep) -> StepResult | None:
     if step.relation not in ("=", "approx") or at.concludes or _is_part(bare(step.left), step.right):
         return None
     values = {part: value for part, value in reversed([*_matches(step.left, step.right)]) if _is_open(at, part)}
-    given = _numbers_near(at) if values else []
-    if not values or not all(_is_given(node, given) for value in values.values() for node in value.walk()):
+    if not _are_data(values):
+        return None
+    given = _numbers_near(at)
+    if not all(_is_given(node, given) for value in values.values() for node in value.walk()):
         return None
 
     def with_value(node: Node) -> Node | None:
@@ -36,6 +38,13 @@ def values_put_in(at: ChainContext, step: WrittenStep) -> StepResult | None:
     if not at.checker().is_proved(filled):
         return None
     return StepResult("assumed", "it puts in numbers from the text, which no formula has given to its names")
+
+
+def _are_data(values: dict[Node, Node]) -> bool:
+    """Whether the values look like data. That a covariance or a sum is 0 is a claim, which needs its reason."""
+    numbers = {node.text for value in values.values() for node in value.walk() if node.kind == "number"}
+    vanishes = any(is_zero(value) and not parameter_name(part) for part, value in values.items())
+    return not vanishes and not numbers <= {"0", "1", "2"}
 
 
 def _matches(left: Node, right: Node) -> Iterator[tuple[Node, Node]]:
