@@ -70,7 +70,9 @@ def repairs(claim: Claim, context: Context, earlier: Sequence[Claim] = ()) -> Ca
         try:
             left, right = (instance.value(unfold(plain(side))) for side in (other.left, other.right))
             return related(left, other.relation, right)
-        except (NoValue, OutOfReach, SymestError):
+        except NoValue:
+            return True  # an inverse that the edit puts in may not exist on this instance
+        except (OutOfReach, SymestError):
             return False
 
     return holds

@@ -11,13 +11,15 @@ from typing import Any
 from symest.algebra.signs.sign_sets import ANY, NEGATIVE, POSITIVE, ZERO
 
 SETTLED = (POSITIVE, NEGATIVE, ZERO)
+# A condition on a sum is opened with a new index each time, so its questions never repeat, and would nest without end.
+MAX_DEPTH = 48
 
 
 class _OpenQuestion(threading.local):
     def __init__(self) -> None:
         # By the identity of a memory and a key. Each entry holds its memory, so that no other takes that identity.
         self.provisional: dict[tuple[int, Hashable], tuple[int, object]] = {}
-        self.cuts = 0
+        self.cuts = self.depth = 0
 
 
 _open = _OpenQuestion()
@@ -57,11 +59,16 @@ def remembered(memory: dict[Any, int], key: Hashable, search: Callable[[], int])
     if slot in provisional:
         note_cut_short()
         return provisional[slot][0]
+    if _open.depth >= MAX_DEPTH:
+        note_cut_short()
+        return ANY
     outermost, cuts = not provisional, _open.cuts
     provisional[slot] = ANY, memory
+    _open.depth += 1
     try:
         signs = search() or ANY
     finally:
+        _open.depth -= 1
         del provisional[slot]
         if outermost:
             provisional.clear()

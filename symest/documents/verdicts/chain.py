@@ -140,6 +140,8 @@ class ChainChecker:
         if evidence is None or not (into.counterexample or out.counterexample or (into.misfit and out.misfit)):
             return None
         mend = self.mend(position + 1, [position, position + 2], evidence, any_edit=not evidence.foreign)
+        if mend is None and out.counterexample and (onward := self._evidence(position + 1)):
+            mend = self.mend(position + 1, [position + 2, position], onward, any_edit=not onward.foreign)
         if mend is None and not (into.counterexample and evidence.is_beyond_misreading):
             return None
         reason = "this line differs from the lines before and after it, which agree with each other"

@@ -279,7 +279,10 @@ class Evidence:
         constant = [not names_in(side) for side in self.step.sides]
         if (any(constant) and not self.checker.rows) or self.step.relation not in ("=", "propto"):
             return False
-        return self.is_read_alike and not self.foreign and not numbers.is_shorthand(self.step, self.interpretation)
+        # A name that is added and taken away again needs no meaning.
+        written = Counter(filter(None, map(name_of, self.step.right.walk())))
+        cancel = all(written[name] > 1 for name in self.foreign)
+        return self.is_read_alike and cancel and not numbers.is_shorthand(self.step, self.interpretation)
 
     def is_telling(self, kind: EditKind, edited: WrittenStep) -> bool:
         """Whether the edited step is one that the author could have meant.
@@ -307,6 +310,8 @@ class Evidence:
         No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
         what any hypothesis does, so the name must be one whose meaning is known.
         """
+        if kind == "number" and self._binds_index(before, after):
+            return True
         if self._calls_of_unknowns(before) != self._calls_of_unknowns(after) or _inverts_transpose(before, after):
             return False
         old, new = ({key_of(name): name for name in names_in(tree)} for tree in (before, after))
@@ -318,6 +323,12 @@ class Evidence:
         if not changed:
             return kind != "name" or not (self.cited or self._is_described(before, after))
         return self._may_change(changed)
+
+    def _binds_index(self, before: Node, after: Node) -> bool:
+        """Whether the edit replaces an index that no sum binds, and that the other side does not have."""
+        other = self.step.left if before == self.step.right else self.step.right
+        stray = set(free_index_letters(before)) - set(free_index_letters(other))
+        return bool(stray) and set(free_index_letters(after)) <= set(free_index_letters(other))
 
     def _may_change(self, changed: list[Name]) -> bool:
         """Whether an edit that puts in or takes out these names shows a slip."""

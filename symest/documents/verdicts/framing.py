@@ -19,9 +19,7 @@ _QUIZ = re.compile(
 MAX_SENTENCES_OF_QUIZ = 30
 _REJECTS = re.compile(r"\b(?:impossible|blunder|nonsense|invalid|flaw\w*|typo|common error|(?:ity|ion|this) fails)\b")
 _LOOKS_BACK = re.compile(r"\W*(?:this|that|which|but|however|unfortunately|of course|clearly|no)\b")
-_CASE = re.compile(
-    r"\b(?:if|when(?:ever)?|otherwise|else|unless|provided|odd|even|with probability|for(?! all| any))\b"
-)
+_CASE = re.compile(r"\b(?:if|when(?:ever)?|otherwise|else|unless|provided|odd|even|with probability)\b")
 # Words that only lead to a formula, or name the algebra that is done in it. Any other word may give a ground.
 _LEADS_IN = re.compile(
     r"\b(?:we find|we|one|you|can|may|will|now|also|first|next|finally|again|similarly|thus|hence|therefore|then|so"
