@@ -3,7 +3,24 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
-from sympy import And, Basic, Eq, Expr, Indexed, S, Sum, Symbol, Tuple, exp, log
+from sympy import (
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Indexed,
+    Integral,
+    Piecewise,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    binomial,
+    exp,
+    gamma,
+    log,
+)
 
 from symest.algebra.expr.binders import bind, free_names, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator
@@ -12,7 +29,7 @@ from symest.algebra.matrices.normal import matrix_normalise, same
 from symest.algebra.normal_form.normal import Ring, Undefined, is_zero
 from symest.algebra.signs.domain import Domain
 from symest.model.context import Fact
-from symest.model.quantities import Covariance
+from symest.model.quantities import Covariance, Quantity
 from symest.model.variables import label_of
 from symest.proof.ideals import follows_from
 from symest.proof.linearity import reindexed, split_up
@@ -34,7 +51,24 @@ def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None
         return None if found is None else tuple(found)
     if not isinstance(left, Expr) or not isinstance(right, Expr):
         return None
-    return () if _vanishes(left - right, domain) else None
+    return () if _vanishes(left - right, domain) else _through_gammas(left - right, domain)
+
+
+def _through_gammas(gap: Expr, domain: Domain) -> tuple[Basic, ...] | None:
+    """The conditions under which `gap` is 0 once its binomial coefficients are quotients of gamma functions.
+
+    Those hold for any lower number, since the reciprocal of the gamma function is continuous.
+    """
+    coefficients = sorted(gap.atoms(binomial), key=str)
+    if not coefficients or gap.has(Sum, Product, Integral, Quantity, Indicator, Piecewise, log):
+        return None
+    quotients = {
+        each: gamma(each.args[0] + 1) / gamma(each.args[1] + 1) / gamma(each.args[0] - each.args[1] + 1)
+        for each in coefficients
+    }
+    needs = tuple(each.args[0] >= 0 for each in coefficients if not domain.is_nonnegative(each.args[0]))
+    opened = gap.xreplace(quotients)
+    return needs if S.false not in needs and is_zero(opened, domain.given(*needs), splits=0) else None
 
 
 def _vanishes(gap: Expr, domain: Domain) -> bool:

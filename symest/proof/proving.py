@@ -107,6 +107,13 @@ class ProofSearch:
                 self.obstacle = self.obstacle or error.message
         return None
 
+    def by_form(self) -> Proof | None:
+        """The proof where the sides are one formula in the same quantities, which then need not be worked out."""
+        left, right = self.sides
+        if self.claim.relation != "=" or left != right or not left.has(Quantity) or left.has(S.NaN, S.ComplexInfinity):
+            return None
+        return Proof(WorkedSide(left), WorkedSide(right), Domain(), self._shown(self.where))
+
     def _with_names_kept(self) -> Proof | None:
         """Many steps hold whatever their defined names stand for, and are far quicker to prove that way."""
         written = Tuple(self.claim.left, self.claim.right)

@@ -126,6 +126,8 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
         return _undecided(claim, "only equations and inequalities are decided")
     try:
         attempt = _attempt(claim, context)
+        if not refute and (proof := attempt.by_form()) is not None:
+            return _by(proof, claim, attempt)
         trial = _trial(attempt)
         if not refute and not supposing and trial.typically is False:
             return _undecided(claim, "no proof was found")

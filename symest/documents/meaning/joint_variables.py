@@ -202,7 +202,7 @@ class JointVariables:
             role = symbols.role(name)
             if meaning := symbols.meaning(name):
                 yield from self.averaged(meaning.body) if name not in names_in(meaning.body) else ()
-            elif name.node in self._applied:
+            elif name.node in self._applied or name in self._sets:
                 continue
             elif (name.letter.isupper() and (role is None or role.random)) or (
                 label_of(name) not in self._capitals and (label_of(name) in self.summed or (role and role.random))
@@ -236,6 +236,11 @@ class JointVariables:
         return found.pop() if len(found) == 1 and not any(others) else None
 
     @cached_property
+    def _sets(self) -> set[Name]:
+        memberships = (node for node in self.nodes if node.kind == "relation" and node.text in ("in", "notin"))
+        return {name for node in memberships if (name := name_of(node.children[1]))}
+
+    @cached_property
     def _applied(self) -> set[Node]:
         """The heads of the calls of functions that are not random themselves."""
         return {c.name.node for c in self._calls if self.symbols.functions(c.node) and not c.name.accents}
@@ -244,7 +249,11 @@ class JointVariables:
     def _capitals(self) -> set[str]:
         """The variables that are written as capitals under a moment. Their small letters are values."""
         names = (name for call in self._calls if moment_call(call.node) for name in names_in(call.node))
-        return {label_of(name) for name in names if name.letter.isupper() and name.node not in self._applied}
+        return {
+            label_of(name)
+            for name in names
+            if name.letter.isupper() and name.node not in self._applied and name not in self._sets
+        }
 
     @cached_property
     def summed(self) -> dict[str, str]:

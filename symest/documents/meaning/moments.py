@@ -181,10 +181,15 @@ def _subtracted(estimator: Node, symbols: SymbolTable) -> Node | None:
         first, last = node.children[0], node.children[-1]
         mean = moment_call(first)
         subject = mean.arguments[0] if mean and mean.name.letter == "E" else first
-        is_difference = len(node.children) == 2 and subject == estimator and last.kind == "negative"
+        is_difference = len(node.children) == 2 and estimator in _spellings(subject) and last.kind == "negative"
         if is_difference and not has_moment(last) and not any(map(symbols.is_random, names_in(last))):
             found.add(last.children[0])
     return found.pop() if len(found) == 1 else None
+
+
+def _spellings(statistic: Node) -> tuple[Node, ...]:
+    """δ(X) is also written δ."""
+    return (statistic, statistic.children[0]) if called(statistic) else (statistic,)
 
 
 def as_moment(call: Call) -> Node:
