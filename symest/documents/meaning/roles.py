@@ -70,7 +70,8 @@ class Roles:
             return stated[0]
         if name.spelling == letters.SIZE:
             return Role(False, "usage")
-        if (meaning := meaning_of(name, self.knowledge)) and depth < MAX_DEPTH:
+        meaning = meaning_of(name, self.knowledge)
+        if meaning and depth < MAX_DEPTH and not (stated and (stated[0].line or 0) > meaning.line):
             inner = (self._shown(other, depth + 1) for other in _outside_moments(meaning.body))
             if any(role and role.random for role in inner):
                 return Role(True, "stated", meaning.line)

@@ -35,8 +35,8 @@ _SIGNS = {
 _ARROWS = re.compile(r"\\((Long|)(Right|right|Leftright|leftright)arrow|implies|iff|therefore)|[⇒⇔⟹⟺∴]")
 _LEXEME = re.compile(r"\\[A-Za-z]+|\\.|:=|=:|<=|>=|\.\.+|\S", re.S)
 _SPACE = r"(?:\s|~|\\[,;:!\s]|\\(?:q?quad|enspace|thinspace)(?![A-Za-z]))"
-# The dots of X_1, X_2, ... are kept: without them there would be two terms only.
-_OPEN_END = rf"(?<!_\d)(?<!_{{\d}}),{_SPACE}*(?:\\[lc]?dots|\.\.+|…)"
+# The dots of X_1, X_2, ... and of 1, 2, ... are kept: without them there would be two terms only.
+_OPEN_END = rf"(?<!_\d)(?<!_{{\d}})(?<!,\d)(?<!, \d),{_SPACE}*(?:\\[lc]?dots|\.\.+|…)"
 _TRAILING = re.compile(rf"(?:{_SPACE}|[,;:]|(?<!\\right)(?<!\.)\.(?!\.)|{_OPEN_END})+\Z")
 _LEADING = re.compile(rf"{_SPACE}*(?:(?:\\[lc]?dots|\.\.+|…){_SPACE}*,{_SPACE}*)?")
 _OPERATORS = ("+", "-", "−", r"\times", r"\cdot", "/", "*", r"\pm")

@@ -153,10 +153,13 @@ def _keep_last_formula(at: ChainContext, head: Node, value: Node) -> None:
 
 
 def _keep_solution(at: ChainContext, head: Node, value: Node) -> None:
-    """Let the formula that was proved for a minimiser take the place of its definition."""
+    """Let the formula that was proved for a name take the place of a far definition, or of that of a minimiser."""
     formula = declarations.definition(head, value) if set(at.chain.relations) == {"="} else None
     old = at.knowledge.get(type(formula), formula.key) if formula else None
-    if formula and old and any(node.text in ("argmin", "argmax") for node in old.body.walk()):
+    if formula is None or old is None:
+        return
+    is_restated = at.lone and not at.concludes and not at.is_near(old) and bool(names_in(value))
+    if is_restated or any(node.text in ("argmin", "argmax") for node in old.body.walk()):
         at.learn(formula)
 
 

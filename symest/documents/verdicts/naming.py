@@ -21,6 +21,7 @@ from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.trees import (
     called,
+    has_dots,
     has_moment,
     is_estimate,
     is_mean,
@@ -193,7 +194,15 @@ def _accept(at: ChainContext, step: WrittenStep, formula: Formula) -> StepResult
 def _has_meaning(at: ChainContext, formula: Formula) -> bool:
     general = at.knowledge.meaning(formula.name) if isinstance(formula, Meaning) else None
     old = at.knowledge.get(type(formula), formula.key) or general
+    if old and _lists_own_terms(old):
+        return False
     return not old.provisional if old else at.knowledge.about(Declared, formula.name) is not None
+
+
+def _lists_own_terms(formula: Formula) -> bool:
+    """Whether a formula only lays out the entries of a vector, as y = (y_1, ..., y_n)' does."""
+    is_dotted = any(has_dots(node) and node.kind in ("row", "list") for node in formula.body.walk())
+    return is_dotted and {name.stem for name in names_in(formula.body)} == {formula.name.stem}
 
 
 def _is_function(head: Node, at: ChainContext) -> bool:

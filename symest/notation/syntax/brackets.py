@@ -41,6 +41,8 @@ def _end_cell(kept: list[Token], token: Token) -> None:
     """Add a token that ends a cell, in place of the punctuation and any empty cell or row before it."""
     while kept and (kept[-1].type in ("COMMA", "STOP") or kept[-1].is_a("GIVEN", ";")):
         kept.pop()
+    if token.type in ("ROW", "END") and [each.type for each in kept[-2:]] == ["DOTS", "CELL"]:
+        kept.pop()
     last = kept[-1].type if kept else token.type
     if token.type == "END" and last == "ROW":
         kept[-1] = token
