@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from sympy import Basic, Expr, Indexed, IndexedBase, Symbol
+from sympy import Abs, Basic, Expr, Indexed, IndexedBase, Symbol
 
-from symest.algebra.expr.binders import rebuild, substitute
+from symest.algebra.expr.binders import has_binders, rebuild, substitute
 from symest.algebra.expr.values import Label, Listed, Values
 from symest.model.variables import POSITIONS, Definition, Sealed, Variable, variables_in
 
@@ -38,7 +38,11 @@ def _relabelled(expr: Basic, values: Mapping[Symbol, Expr], data: Mapping[str, V
     if isinstance(expr, Label) and not isinstance(expr, Listed):
         values = {name: value for name, value in values.items() if name not in POSITIONS}
         return expr.holding(expr.name, *(specialise(part, values, data) for part in expr.content))
-    return rebuild(expr, [_relabelled(arg, values, data) for arg in expr.args])
+    args = [_relabelled(arg, values, data) for arg in expr.args]
+    if isinstance(expr, Abs) and has_binders(expr):
+        # New labels give SymPy nothing to take out of the bars, and it takes milliseconds to find that.
+        return Abs(*args, evaluate=False)
+    return rebuild(expr, args)
 
 
 def _still_samples(samples: Sealed, values: Mapping[Symbol, Expr], data: Mapping[str, Values]) -> Sealed:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add, mul
 
 from flint import fmpq, fmpz
@@ -16,6 +16,7 @@ from symest.errors import TooLarge
 
 MAX_WRITTEN = 200_000
 MAX_POWER = 50
+FEW_ROWS = 3
 # Numerators, and the denominator that they share.
 Column = tuple[list[int], int]
 
@@ -28,8 +29,12 @@ def write_out(expr: Basic, most: int | None = None) -> Basic:
     >>> write_out(Sum(p**n, (n, 1, 3)))
     p**3 + p**2 + p
     """
-    if not expr.args:
-        return expr
+    return _written_out(expr, most) if expr.args else expr
+
+
+@lru_cache(maxsize=1 << 10)
+def _written_out(expr: Basic, most: int | None) -> Basic:
+    """A statistic, its tail and its interval hold the same few sums of the data."""
     node = rebuild(expr, [write_out(arg, most) for arg in expr.args])
     if isinstance(node, Indexed):
         return listed_term(node)
@@ -87,7 +92,7 @@ def _rows(body: Expr, index: Symbol, positions: range) -> Iterator[tuple[dict[Ba
 
 def _on_rationals(node: Expr, body: Expr, index: Symbol, positions: range) -> Expr | None:
     """A sum, product or order statistic of a polynomial in long data, by integer arithmetic; else None."""
-    columns = _columns(body, index, positions) if len(positions) > 50 else None
+    columns = _columns(body, index, positions) if len(positions) > FEW_ROWS else None
     column = columns and _column_of(body, columns)
     if not column:
         return _sum_of_fractions(body, columns) if columns and isinstance(node, Sum) else None

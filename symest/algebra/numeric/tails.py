@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from flint import arb, ctx
 
+LARGE_SHAPE = 20
 MAX_TERMS = 200_000
 # A tail that has lost more bits than this by subtraction from 1 is worked out by itself.
 MAX_LOST_BITS = 24
@@ -187,6 +188,9 @@ def _gamma(x: arb, shape: arb) -> TailProbabilities:
 
 def _beta(share: arb, rest: arb, a: arb, b: arb) -> TailProbabilities:
     """`rest` is 1 - `share`, given apart so that it keeps its digits."""
+    if a > LARGE_SHAPE and b > LARGE_SHAPE:
+        # FLINT is a hundred times slower at large shapes that are exactly whole than in a ball about them.
+        a, b = (shape + arb(0, arb(2) ** -ctx.prec) for shape in (a, b))
     if share * (a + b + 2) > a + 1:
         upper = rest.beta_lower(b, a, regularized=True)
         return TailProbabilities(1 - upper if upper < 0.999 else share.beta_lower(a, b, regularized=True), upper)

@@ -64,7 +64,7 @@ def variance_of_the_residual_squares(goal: Goal) -> Working | None:
     fitted = dict(zip(names, components(goal.question.ask(_least_squares(estimation, *names)).value), strict=True))
     factor, freedom = named.statistic / total, response.size - len(names)
     spread = Factors(2, freedom, variance**2)
-    if not goal.agrees(total, _squares(response, fitted)) or not goal.agrees(factor**2 * spread, goal.result.value):
+    if not goal.agrees(factor**2 * spread, goal.result.value) or not goal.agrees(total, _squares(response, fitted)):
         return None
     squares = Definition(goal.letter(["RSS", "SSE"]).name, total)
     hats = {name: _least_squares(estimation, name) for name in names}
