@@ -23,7 +23,7 @@ def by_tower_rule(question: Question) -> Result | None:
         return None
     variables = variables_in(quantity)
     parents = with_ancestors(parent for variable in variables for parent in variable.parents)
-    if not parents or any(variable.shape[1:] for variable in variables) or (result := by_algebra(question)) is None:
+    if not parents or (result := by_algebra(question)) is None:
         return None
 
     def explain() -> Iterator[Step]:

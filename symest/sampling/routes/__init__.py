@@ -5,9 +5,12 @@ A route is tried only when the steps are read. It gives them if it ends at the e
 
 from symest.sampling.routes.arrays import (
     by_independent_sources,
+    mean_by_linearity,
     of_a_combination_of_components,
+    of_a_mean_in_an_array,
     of_a_mean_of_pairs,
-    of_squares_in_an_array,
+    of_one_term,
+    over_independent_terms,
 )
 from symest.sampling.routes.conditioning import by_symmetry, given_the_total
 from symest.sampling.routes.distributions import (
@@ -25,6 +28,7 @@ from symest.sampling.routes.events import (
 )
 from symest.sampling.routes.indicators import by_orderings, of_indicators, over_an_event
 from symest.sampling.routes.large_samples import delta_method
+from symest.sampling.routes.mean_squares import expected_mean_square, variance_of_mean_squares
 from symest.sampling.routes.moments import (
     count_of_distinct_values,
     law_of_a_sum_of_squares,
@@ -64,7 +68,12 @@ ROUTES: tuple[Route, ...] = (
     of_two_members,
     cumulant_of_a_total,
     of_squared_contrasts,
-    of_squares_in_an_array,
+    of_one_term,
+    mean_by_linearity,
+    expected_mean_square,
+    variance_of_mean_squares,
+    of_a_mean_in_an_array,
+    over_independent_terms,
     by_independent_sources,
     of_a_mean_of_pairs,
     of_a_combination_of_components,

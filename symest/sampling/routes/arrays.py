@@ -1,93 +1,273 @@
-"""Moments of statistics of arrays and of joint laws, which the engine finds in one stroke."""
+"""Moments of linear statistics of arrays and of joint laws, which the engine finds in one stroke."""
 
 from itertools import combinations
 
-from sympy import Add, Expr, Mul, S, Sum
+from sympy import Add, Basic, Expr, Indexed, S, Sum
 
-from symest.algebra.expr.binders import outermost, rewrite, substitute, sum_over
+from symest.algebra.expr.binders import free_names, outermost, rebuild, rewrite, substitute, sum_over
 from symest.algebra.normal_form.normal import normalise
+from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import tidy
+from symest.model import families as f
 from symest.model.dependence import is_plain
+from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Covariance, Expectation, Variance, is_random
-from symest.model.variables import Definition, Variable, draws_in, label_of, meaning, variables_in
-from symest.results.steps import Equation, equations, say
-from symest.results.unevaluated import Over, Terms
-from symest.sampling.routes.route import Goal, Working
+from symest.model.variables import (
+    Definition,
+    Variable,
+    at_subscripts,
+    draws_in,
+    label_of,
+    names_within,
+    stated_law,
+    subscripts_of,
+    unfold,
+    variable_of,
+    variables_in,
+)
+from symest.results.steps import Equation, Text, equations, listing, say
+from symest.results.unevaluated import Factors, Over, Terms, plain
+from symest.sampling.routes.route import Goal, Working, added, scaled
 
 MAX_COMPONENTS = 3
 
 
-def of_squares_in_an_array(goal: Goal) -> Working | None:
-    """The mean of a sum of squares over an array, from the variance and the mean of what is squared."""
-    quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Expectation) or quantity.given is not None or is_plain(quantity):
-        return None
-    statistic = written.statistic
-    statistic = meaning(statistic) if isinstance(statistic, Definition) else statistic
-    if not statistic.has(Sum) or (rewritten := _by_variances(statistic)) is None:
-        return None
-    parts = goal.question.ask(rewritten)
-    if parts.conditions != goal.result.conditions and not all(map(goal.domain.holds, parts.conditions)):
-        return None
-    if not goal.agrees(parts.value, goal.result.value):
-        return None
-    rule = "the mean of a square is the variance plus the square of the mean"
-    return [Equation(written, rewritten, rule), parts, Equation(written, goal.result.value, "adding up the terms")]
+def is_of_arrays(goal: Goal, *kinds: type) -> bool:
+    """Whether it asks for one of these moments, of draws that are not plain and have no random parameters."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, kinds) or quantity.given is not None or is_plain(quantity):
+        return False
+    return all(v.has_stated_dependence and not v.parents for v in variables_in(quantity))
 
 
-def _by_variances(statistic: Expr) -> Expr | None:
-    """The mean of constants times sums of one square, with Var(D) + E(D)² in place of D²; else None."""
-    random = [factor for factor in Mul.make_args(statistic) if is_random(factor)]
-    if len(random) != 1:
+def with_responses(statistic: Expr) -> Expr:
+    """The statistic with no names left but those of sequences and arrays."""
+    return unfold(
+        statistic, frozenset(n.name for n in names_within(statistic) if isinstance(n, Definition) and n.shape)
+    )
+
+
+def in_responses(goal: Goal) -> Expr:
+    """The statistic of the question, in terms of the reader's own responses."""
+    return with_responses((goal.question.named or goal.question.quantity).statistic)
+
+
+def is_a_term(node: Basic) -> bool:
+    """Whether it is one draw, or one response."""
+    label = label_of(node)
+    return label is not None and is_random(node) and (node.is_Indexed or (node.is_Symbol and not label.shape))
+
+
+def is_linear(statistic: Expr) -> bool:
+    """Whether it is built from draws and responses by sums and constant factors."""
+    if not is_random(statistic) or (is_a_term(statistic) and isinstance(label_of(statistic), Variable)):
+        return True
+    if is_a_term(statistic):
+        return is_linear(unfold(statistic))
+    if statistic.is_Mul:
+        random = scaled(statistic)[1]
+        return not random.is_Mul and is_linear(random)
+    return (statistic.is_Add and all(map(is_linear, statistic.args))) or (
+        isinstance(statistic, Sum) and is_linear(statistic.args[0])
+    )
+
+
+def at_the_means(statistic: Expr, goal: Goal) -> tuple[Expr, Text]:
+    """The statistic with its mean in place of each term, and those means in words."""
+    means: dict[Basic, Expr] = {}
+
+    def put(node: Basic) -> Basic:
+        if not is_a_term(node):
+            return rebuild(node, map(put, node.args)) if is_random(node) else node
+        general = label_of(node).at()
+        means[general] = goal.question.ask(Expectation(general)).value
+        return at_subscripts(means[general], subscripts_of(node))
+
+    return put(statistic), listing((say("{} = {}", Expectation(term), mean) for term, mean in means.items()), " and ")
+
+
+def mean_by_linearity(goal: Goal) -> Working | None:
+    """The mean of a linear statistic, from the mean of each term."""
+    if not is_of_arrays(goal, Expectation) or not is_linear(statistic := in_responses(goal)):
         return None
-    (core,) = random
-    if core.is_Pow and core.exp == 2:
-        return statistic / core * (Variance(core.base) + Expectation(core.base) ** 2)
+    if is_a_term(statistic):
+        return None
+    (numbers, means), value = at_the_means(statistic, goal), goal.result.value
+    if not goal.agrees(numbers, value):
+        return None
+    reason = say("expectation is linear, and {}", means)
+    is_worth_showing = any(map(_has_subscripts, numbers.atoms(Sum))) or not numbers.has(Sum)
+    return [
+        *equations(
+            goal.question.written, *([(numbers, reason), (value, "")] if is_worth_showing else [(value, reason)])
+        )
+    ]
+
+
+def _has_subscripts(total: Sum) -> bool:
+    return total.args[0].has(Indexed)
+
+
+def of_one_term(goal: Goal) -> Working | None:
+    """The mean or the variance of one draw of an array, which its law states."""
+    quantity = goal.question.quantity
+    if not is_of_arrays(goal, Expectation, Variance) or not is_a_term(draw := quantity.statistic):
+        return None
+    law = stated_law(draw)
+    if variable_of(draw).components[1:] and law.outcomes() is not None:
+        return None
+    if isinstance(law, LawByFormula) or isinstance(variable_of(draw).joint_law, f.JointDensity):
+        return None
+    name = "mean" if isinstance(quantity, Expectation) else "variance"
+    is_named = isinstance(law, f.Family) and not isinstance(law, f.Moments)
+    return [
+        Equation(goal.question.written, goal.result.value, say("the {} of {}", name, law) if is_named else "as stated")
+    ]
+
+
+def as_a_mean(statistic: Expr) -> tuple[Expr, Expr] | None:
+    """The general term and the number of terms, if the statistic is a plain mean of draws or responses."""
+    factor, term = scaled(statistic)
+    count, ranges = S.One, []
+    while isinstance(term, Sum):
+        term, limits = outermost(term)
+        ranges.append(limits)
+    for index, low, high in reversed(ranges):
+        count = sum_over(count, index, low, high) if index in free_names(count) else count * (high - low + 1)
+    is_whole = is_a_term(term) and all(index in subscripts_of(term) for index, *_ in ranges)
+    return (
+        (term, count) if ranges and is_whole and with_first_indices(1 / factor) == with_first_indices(count) else None
+    )
+
+
+def _variance_of_a_mean(statistic: Expr, goal: Goal) -> tuple[Expr, Text] | None:
+    """The variance of one draw, or of a mean of draws that have one variance, with the reason; else None."""
+    term, count = (statistic, S.One) if is_a_term(statistic) else as_a_mean(statistic) or (None, None)
+    if term is None or not isinstance(label_of(term), Variable):
+        return None
+    variance, bound = goal.question.ask(Variance(term)).value, free_names(term) - free_names(statistic)
+    if bound & free_names(variance):
+        return None
+    if count == 1:
+        return variance, ""
+    if variable_of(term).replace_draws:
+        return Over(variance, count), say("{} is a mean of {} independent draws", statistic, count)
+    if bound != {subscripts_of(term)[-1]}:
+        return None
+    size = stated_law(term).population_size()
+    correction = Over(size - count, size - 1)
+    return Factors(Over(variance, count), correction), "the variance of a mean without replacement"
+
+
+def of_a_mean_in_an_array(goal: Goal) -> Working | None:
+    """The variance of a mean of draws: that of one, over their number."""
+    if not is_of_arrays(goal, Variance) or not (line := _variance_of_a_mean(goal.question.quantity.statistic, goal)):
+        return None
+    if is_a_term(goal.question.quantity.statistic) or not goal.agrees(line[0], goal.result.value):
+        return None
+    return [*equations(goal.question.written, line, (goal.result.value, ""))]
+
+
+def over_independent_terms(goal: Goal) -> Working | None:
+    """The variance of a weighted sum whose terms share no draw, as the weighted sum of their variances."""
+    if not is_of_arrays(goal, Variance) or not is_linear(statistic := in_responses(goal)):
+        return None
+    if (formula := _termwise_variance(statistic, is_whole=True)) is None:
+        return None
+    (one,) = formula.atoms(Variance)
+    each = goal.question.ask(one)
+    numbers = formula.xreplace({one: each.value})
+    if not goal.agrees(numbers, goal.result.value):
+        return None
+    rule = say("the {} are independent, and constant factors come out squared", one.statistic)
+    return [
+        each,
+        *equations(goal.question.written, (formula, rule), (numbers, "substituting"), (goal.result.value, "")),
+    ]
+
+
+def _termwise_variance(statistic: Expr, is_whole: bool = False) -> Expr | None:
+    """Σ c² Var(T) for Σ c T, where T is a term or a mean. None if the statistic is itself no such sum."""
+    factor, core = scaled(statistic)
     if not isinstance(core, Sum):
-        return None
+        return None if is_whole or not is_a_term(core) else factor**2 * Variance(core)
     body, limits = outermost(core)
-    inner = _by_variances(body)
-    return None if inner is None else statistic / core * sum_over(inner, *limits)
+    size = limits[2] - limits[1] + 1
+    if not is_whole and factor.as_powers_dict()[size] < 0 and as_a_mean(core / size):
+        return (factor * size) ** 2 * Variance(core / size)
+    for draw in draws_in(unfold(body)):
+        subscripts = subscripts_of(draw)
+        if limits[0] not in (subscripts if variable_of(draw).replace_draws else subscripts[:-1]):
+            return None
+    inner = _termwise_variance(body)
+    return None if inner is None else factor**2 * sum_over(inner, *limits)
 
 
 def by_independent_sources(goal: Goal) -> Working | None:
-    """The variance of a statistic of an array, as the sum of the variances of what each independent variable adds."""
+    """A variance or a covariance in an array, as the sum of what each independent variable adds."""
     quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Variance) or quantity.given is not None or is_plain(quantity):
+    if not is_of_arrays(goal, Variance, Covariance) or not all(map(is_linear, quantity.args)):
         return None
-    statistic, variables = quantity.statistic, sorted(variables_in(quantity), key=str)
-    if len(variables) < 2 or any(v.parents or not v.independent or len(v.components) > 1 for v in variables):
+    variables = sorted(variables_in(quantity), key=str)
+    if any(len(variable.components) > 1 for variable in variables):
         return None
+    splits = [_by_source(statistic, variables, goal) for statistic in quantity.args]
+    if splits[0] == (0, list(quantity.args[:1])):
+        return None
+    steps: Working = []
+    for statistic, (constant, parts) in zip(written.args, splits, strict=True):
+        steps += equations(statistic, (added(constant, *parts), "putting in the model"))
+    moments = [quantity.func(*sides) for sides in zip(*(parts for _, parts in splits), strict=True) if 0 not in sides]
+    values, reasons = [], []
+    for moment in moments:
+        value, reason = _of_one_source(moment, goal, steps)
+        values.append(value)
+        reasons += [reason] if reason else []
+    if not goal.agrees(Add(*map(plain, values)), goal.result.value):
+        return None
+    rule = (
+        say("{} are independent", listing(variables, " and " if len(variables) == 2 else ", "))
+        if moments[1:]
+        else "a constant drops out"
+    )
+    reason = (
+        listing(reasons, "; ")
+        if len(reasons) == 1
+        else "a mean of independent draws has their variance over their number"
+    )
+    lines = (added(*moments), rule), (added(*values), reason if reasons else "substituting"), (goal.result.value, "")
+    return [*steps, *equations(written, *lines)]
+
+
+def _of_one_source(moment: Expr, goal: Goal, steps: Working) -> tuple[Expr, Text]:
+    """The value of a moment of one variable's part, with the reason. If it needs more, that is added to `steps`."""
+    first, second = moment.args[0], moment.args[-1]
+    if first == second and (line := _variance_of_a_mean(first, goal)):
+        return line
+    result = goal.question.ask(moment)
+    if not (is_a_term(first) and is_a_term(second)):
+        steps.append(result)
+    return result.value, say("{} and {} are independent", first, second) if result.value == 0 else ""
+
+
+def _by_source(statistic: Expr, variables: list[Variable], goal: Goal) -> tuple[Expr, list[Expr]]:
+    """The constant in a linear statistic, and the part that each variable adds."""
 
     def only(kept: Variable | None) -> Expr:
         others = set(variables) - {kept}
-        return rewrite(statistic, lambda node: S.Zero if isinstance(node, Expr) and _is_a_draw(node, others) else node)
+        return rewrite(statistic, lambda node: S.Zero if is_a_term(node) and label_of(node) in others else node)
 
-    constant = tidy(only(None), goal.domain)
-    parts = [part for v in variables if (part := tidy(normalise(only(v) - constant, goal.domain), goal.domain)) != 0]
-    if not goal.agrees(Add(constant, *parts), statistic):
-        return None
-    results = [goal.question.ask(Variance(part)) for part in parts]
-    numbers = Terms(*(result.value for result in results))
-    if not goal.agrees(numbers, goal.result.value):
-        return None
-    rule = "the variances of independent terms add" if parts[1:] else "a constant drops out"
-    lines = (Terms(*map(Variance, parts)), rule), (numbers, "substituting"), (goal.result.value, "")
-    split = Terms(*(term for term in (constant, *parts) if term != 0))
-    return [Equation(written.statistic, split, "putting in the model"), *results, *equations(written, *lines)]
-
-
-def _is_a_draw(node: Expr, variables: set[Variable]) -> bool:
-    return label_of(node) in variables and (node.is_Indexed or (node.is_Symbol and not node.shape))
+    constant = tidy(normalise(only(None), goal.domain), goal.domain)
+    return constant, [tidy(normalise(only(v) - constant, goal.domain), goal.domain) for v in variables]
 
 
 def of_a_mean_of_pairs(goal: Goal) -> Working | None:
-    """The variance of a total over independent draws of a joint law, from the variance of what one draw adds."""
-    quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Variance) or quantity.given is not None or is_plain(quantity):
+    """The mean or the variance of a total over independent draws of a joint law, from what one draw adds."""
+    quantity = goal.question.quantity
+    if not is_of_arrays(goal, Expectation, Variance):
         return None
     variables, totals = variables_in(quantity), quantity.statistic.atoms(Sum)
-    if not totals or any(len(v.shape) != 1 or v.parents or not v.replace_draws or v.varies for v in variables):
+    if not totals or any(len(v.shape) != 1 or not v.replace_draws or v.varies for v in variables):
         return None
     size = next(iter(variables)).size
     if any(len(total.args) != 2 or total.args[1][1:] != (1, size) or total.args[0].has(Sum) for total in totals):
@@ -98,12 +278,8 @@ def of_a_mean_of_pairs(goal: Goal) -> Working | None:
     general = rewrite(term, lambda node: node.base[index] if node.is_Indexed and is_random(node) else node)
     if not goal.agrees(sum_over(general, index, 1, size) / size, quantity.statistic):
         return None
-    one = goal.question.ask(Variance(term))
-    if not goal.agrees(one.value / size, goal.result.value):
-        return None
-    rule = say("it is the mean of {} independent terms like {}", size, term)
-    lines = (Over(Variance(term), size), rule), (Over(one.value, size), "substituting"), (goal.result.value, "")
-    return [one, *equations(written, *lines)]
+    one = Expectation(term) if isinstance(quantity, Expectation) else Over(Variance(term), size)
+    return goal.assembled(one, say("it is the mean of {} independent terms like {}", size, term))
 
 
 def of_a_combination_of_components(goal: Goal) -> Working | None:

@@ -1,0 +1,157 @@
+"""The sums of squares of an analysis of variance: their means, and for normal errors their variances."""
+
+from dataclasses import dataclass
+
+from sympy import Add, Expr, S, Sum, Tuple
+
+from symest.algebra.expr.binders import free_names, outermost, sum_over
+from symest.algebra.normal_form.normal import normalise
+from symest.algebra.present.tidy import tidy
+from symest.model import families as f
+from symest.model.quantities import Expectation, Variance, is_random
+from symest.model.variables import Definition, unfold, variables_in
+from symest.results.steps import Equation, Remark, equations, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.sampling.routes.arrays import (
+    as_a_mean,
+    at_the_means,
+    in_responses,
+    is_a_term,
+    is_linear,
+    is_of_arrays,
+    with_responses,
+)
+from symest.sampling.routes.route import Goal, Working, added, scaled, times
+
+
+@dataclass(frozen=True)
+class Squares:
+    """`factor` times the sum over `ranges`, outermost first, of `weight` times the square of `deviation`."""
+
+    factor: Expr
+    ranges: tuple[Tuple, ...]
+    weight: Expr
+    deviation: Expr
+
+    @classmethod
+    def of(cls, statistic: Expr) -> "Squares | None":
+        (factor, core), ranges, weight = scaled(statistic), [], S.One
+        while isinstance(core, Sum):
+            body, limits = outermost(core)
+            own, core = scaled(body)
+            ranges.append(limits)
+            weight *= own
+        is_square = core.is_Pow and core.exp == 2 and is_linear(core.base)
+        return cls(factor, tuple(ranges), weight, core.base) if ranges and is_square else None
+
+    def summed(self, term: Expr) -> Expr:
+        """The same weighted sum of another term."""
+        term = self.weight * term
+        for limits in reversed(self.ranges):
+            term = sum_over(term, *limits)
+        return self.factor * term
+
+    def signed_means(self, goal: Goal) -> list[tuple[int, Expr]] | None:
+        """The terms and means in the deviation, with their signs, if the sum is that of their signed squares."""
+        signs = {term: -1 if term.could_extract_minus_sign() else 1 for term in Add.make_args(self.deviation)}
+        means = sorted(((sign, sign * term) for term, sign in signs.items()), key=lambda pair: _depth(pair[1]))
+        if not all(is_a_term(mean) or as_a_mean(mean) for _, mean in means):
+            return None
+        squares = Add(*(sign * mean**2 for sign, mean in means))
+        return means if goal.agrees(self.summed(squares), self.summed(self.deviation**2)) else None
+
+    def freedom(self, means: list[tuple[int, Expr]], goal: Goal) -> Expr:
+        """The degrees of freedom: the signed count of the different values of each mean."""
+        counts = []
+        for sign, mean in means:
+            count = S(sign)
+            for limits in reversed(self.ranges):
+                count = sum_over(count, *limits) if limits[0] in free_names(mean) else count
+            counts.append(count)
+        return tidy(normalise(Add(*counts), goal.domain), goal.domain)
+
+
+def _depth(mean: Expr) -> int:
+    return sum(len(total.args) - 1 for total in mean.atoms(Sum) if is_random(total))
+
+
+def expected_mean_square(goal: Goal) -> Working | None:
+    """The mean of a sum of squares over an array, from the variance and the mean of what is squared."""
+    if not is_of_arrays(goal, Expectation) or (squares := Squares.of(in_responses(goal))) is None:
+        return None
+    written, means = goal.question.written, squares.signed_means(goal) or [(1, squares.deviation)]
+    variances = [goal.question.ask(Variance(mean)) for _, mean in means]
+    expected, known = at_the_means(squares.deviation, goal)
+    expected = _shortest_mean(expected, goal)
+    shift = squares.summed(expected**2) if expected != 0 else S.Zero
+    spread = squares.summed(added(*(sign * Variance(mean) for sign, mean in means)))
+    numbers = squares.summed(added(*(sign * own.value for (sign, _), own in zip(means, variances, strict=True))))
+    if not goal.agrees(numbers + shift, goal.result.value):
+        return None
+    steps: Working = []
+    if means[1:]:
+        apart = squares.summed(Terms(*(sign * Raised(mean, 2) for sign, mean in means)))
+        steps.append(Equation(written.statistic, apart, "multiplying out, and summing the cross terms"))
+    steps += [Equation(Expectation(squares.deviation), expected, say("since {}", known)), *variances]
+    rule = "the mean of a square is the variance plus the square of the mean"
+    if means[1:]:
+        rule += "; the squared means " + ("cancel" if expected == 0 else "combine by the same identity")
+    lines = (added(spread, shift), rule), (added(numbers, shift), "substituting"), (goal.result.value, "")
+    return [*steps, *equations(written, *lines)]
+
+
+def _shortest_mean(expected: Expr, goal: Goal) -> Expr:
+    """The mean of a deviation, as a difference of terms such as μᵢ − μ̄."""
+    value = normalise(expected, goal.domain)
+    return Add(*(tidy(term, goal.domain) for term in Add.make_args(tidy(value, goal.domain).expand(deep=False))))
+
+
+def variance_of_mean_squares(goal: Goal) -> Working | None:
+    """The variance of a combination of sums of squares of normal errors, each a multiple of a chi-squared variable."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not is_of_arrays(goal, Variance) or not all(isinstance(v.law, f.Normal) for v in variables_in(quantity)):
+        return None
+    statistic = (goal.question.named or quantity).statistic
+    parts = _terms_of(statistic)
+    if len(parts) == 1 and isinstance(statistic, Definition) and isinstance(unfold(statistic), Add):
+        parts = _terms_of(statistic.body)
+    steps: Working = []
+    values = []
+    for weight, part in parts:
+        if (found := _as_chi_squared(part, goal)) is None:
+            return None
+        scale, freedom = found
+        story = "The errors are normal, so by Cochran's theorem {} ~ {}, whose variance is {}."
+        standard = Over(times(scale.as_numer_denom()[1], part), scale.as_numer_denom()[0])
+        steps.append(Remark(say(story, standard, f.ChiSquared(freedom), Factors(2, freedom)), again=""))
+        values.append(times(weight**2, Factors(Raised(scale, 2), 2, freedom)))
+    if not goal.agrees(added(*values), goal.result.value):
+        return None
+    lines = [(added(*values), "a constant factor comes out squared"), (goal.result.value, "")]
+    if parts[1:]:
+        apart = added(*(times(weight**2, Variance(part)) for weight, part in parts))
+        lines.insert(0, (apart, "by the same theorem they are independent"))
+    return [*steps, *equations(written, *lines)]
+
+
+def _terms_of(statistic: Expr, factor: Expr = S.One) -> list[tuple[Expr, Expr]]:
+    """The random terms of a statistic, each with its constant factor."""
+    own, rest = scaled(statistic)
+    if not rest.is_Add:
+        return [(factor * own, rest)]
+    return [part for term in rest.args if is_random(term) for part in _terms_of(term, factor * own)]
+
+
+def _as_chi_squared(statistic: Expr, goal: Goal) -> tuple[Expr, Expr] | None:
+    """The c and d for which a sum of squares of normal errors is c times χ²(d); None if there are none.
+
+    Its matrix has rank at most d, so (Σλ)² = d Σλ² for the eigenvalues λ holds only if they are all equal.
+    """
+    squares = Squares.of(with_responses(statistic))
+    if squares is None or (means := squares.signed_means(goal)) is None:
+        return None
+    if not goal.agrees(at_the_means(squares.deviation, goal)[0], S.Zero):
+        return None
+    freedom = squares.freedom(means, goal)
+    mean, variance = (goal.question.ask(kind(statistic)).value for kind in (Expectation, Variance))
+    return (tidy(mean / freedom, goal.domain), freedom) if goal.agrees(2 * mean**2, freedom * variance) else None
