@@ -5,11 +5,11 @@ independent if ADB = 0. D is a sum of rational diagonal matrices, each times a v
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
-from sympy import Add, And, Basic, Expr, Mul, Pow, Rational, S
+from sympy import Add, And, Basic, Expr, Gt, Le, Mul, Pow, Rational, S
 
 from symest.algebra.expr.exact import to_fmpq
 from symest.algebra.expr.writing import write_out
@@ -21,8 +21,8 @@ from symest.model.law import Law
 from symest.model.quantities import Distribution, Probability, is_random
 from symest.model.variables import Variable, label_of, stated_law, variables_in, with_ancestors
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
-from symest.results.unevaluated import Over
+from symest.results.steps import Equation, Remark, Step, equations, say
+from symest.sampling.as_written import as_written
 from symest.sampling.quantiles.laws import tabulated_cdf
 
 MAX_DRAWS = 400
@@ -150,14 +150,21 @@ class _Scaled:
     scale: Expr
     squares: list[_Square]
 
-    def steps(self) -> Iterator[Step]:
-        for square in self.squares:
-            reason = f"by Cochran's theorem: it is the squared length of a projection of rank {square.degrees}"
-            yield Equation(Over(square.form, square.scale), square.law, reason, relation="~", role="supposition")
-        if len(self.squares) > 1:
-            shown = self.statistic if self.scale == 1 else Over(self.statistic, self.scale)
-            reason = "the projections are orthogonal, so the two are independent"
-            yield Equation(shown, self.law, reason, relation="~", role="supposition")
+    def steps(self, question: Question) -> Iterator[Step]:
+        yield Remark("By Cochran's theorem, a sum of squares of normal errors over their variance is chi-squared.", "")
+        standard = [as_written(square.form, question) / square.scale for square in self.squares]
+        for shown, square in zip(standard, self.squares, strict=True):
+            reason = say("with {} degrees of freedom", square.degrees)
+            if square.noncentrality != 0:
+                reason = say("{}; the noncentrality is its value when each draw is at its mean", reason)
+            yield Equation(shown, square.law, reason, relation="~", role="supposition")
+        if standard[1:]:
+            reason = "they are independent, and this is their ratio when each is divided by its degrees of freedom"
+            yield Equation(self.standardised(question), self.law, reason, relation="~", role="supposition")
+
+    def standardised(self, question: Question) -> Expr:
+        """The multiple of the statistic that has the law, in the reader's names."""
+        return as_written(self.statistic, question) / self.scale
 
 
 def _scaled_law(statistic: Expr, domain: Domain) -> _Scaled:
@@ -200,11 +207,11 @@ def of_quadratic_forms(question: Question) -> Result | None:
         return None
     gaps = [part.gts - part.lts for part in parts]
     if len(gaps) == 1:
-        return _chance(gaps[0], question.domain)
+        return _chance(gaps[0], question, is_whole=True)
     if len(gaps) > 2 or is_random(width := Add(*gaps)) or not question.domain.is_nonnegative(width):
         return None
     # One of the two inequalities always holds.
-    both = [_chance(gap, question.domain) for gap in gaps]
+    both = [_chance(gap, question) for gap in gaps]
     return Result(
         both[0].value + both[1].value - 1, explain=lambda: dict.fromkeys(s for r in both for s in r.explain())
     )
@@ -225,11 +232,12 @@ def _distribution(found: _Scaled, question: Question) -> Result:
         if type(law) is not f.ChiSquared or not domain.is_positive(found.scale):
             raise Undecided(f"it is {found.scale} times a variable with the law {law}; divide by that factor")
         law = f.Gamma(law.args[0] / 2, scale=2 * found.scale)
-    return Result(law, explain=found.steps)
+    return Result(law, explain=lambda: found.steps(question))
 
 
-def _chance(gap: Expr, domain: Domain) -> Result:
+def _chance(gap: Expr, question: Question, is_whole: bool = False) -> Result:
     """P(gap > 0), where the gap is a statistic less a constant, or one sum of squares less another."""
+    domain = question.domain
     bound = -Add(*(term for term in Add.make_args(gap) if not is_random(term)))
     statistic = gap + bound
     if bound == 0 and (sides := _two_sides(statistic, domain)) is not None:
@@ -241,14 +249,22 @@ def _chance(gap: Expr, domain: Domain) -> Result:
         top, bottom = statistic.as_numer_denom()
         if not bottom.is_Add or not is_random(bottom) or not domain.is_nonnegative(bottom):
             raise
-        return _chance(Add(*Add.make_args(top), *(-bound * term for term in bottom.args)), domain)
+        return _chance(Add(*Add.make_args(top), *(-bound * term for term in bottom.args)), question, is_whole)
     if not (side := domain.sign(found.scale)):
         raise Undecided("the chance depends on the sign of a constant")
     point = tidy(bound / found.scale, domain)
     at_most = tabulated_cdf(found.law, point)
     assert at_most is not None
-    told = Remark(say("The event is that this variable is {} {}.", "above" if side > 0 else "below", point))
-    return Result(1 - at_most if side > 0 else at_most, explain=lambda: (*found.steps(), told))
+    value = 1 - at_most if side > 0 else at_most
+
+    def explain() -> Iterator[Step]:
+        yield from found.steps(question)
+        chance = Probability((Gt if side > 0 else Le)(found.standardised(question), point, evaluate=False))
+        lines = (chance, "rearranging the event"), (value, "from that law")
+        chain = equations(question.written, *lines) if is_whole else equations(chance, lines[1])
+        yield from (replace(line, role="supposition") for line in chain)
+
+    return Result(value, explain=explain)
 
 
 def _two_sides(difference: Expr, domain: Domain) -> tuple[Expr, Expr] | None:

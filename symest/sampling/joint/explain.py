@@ -1,24 +1,28 @@
 """The worked steps of a calculation with a joint density, from the trail that it left."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Expr, Integral, Not, Piecewise, Sum, Tuple
+from sympy import And, Basic, Expr, Integral, Mul, Not, Piecewise, Sum, Tuple, factorial, gamma
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.multiple import Iterated
 from symest.algebra.calculus.splitting import Total
-from symest.algebra.expr.binders import bind
+from symest.algebra.expr.binders import bind, rewrite, substitute
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
+from symest.algebra.signs.domain import Domain
 from symest.model.families import JointDensity
 from symest.model.quantities import Probability
 from symest.model.variables import variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
-from symest.results.unevaluated import Terms
+from symest.results.unevaluated import Over, Terms
 from symest.sampling.joint.densities import Piece
-from symest.sampling.laws.explain import told
+from symest.sampling.laws.explain import other_cases, told
 from symest.sampling.laws.parts import Introduced, Told
 
 MAX_SHOWN = 4
@@ -66,18 +70,52 @@ def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
     case, where = Case(last.case.domain), strongest(list(answers), question.domain)
     yield from _given_the_parents(trail, question, case)
     is_divided = any(isinstance(entry, Divided) for entry in trail)
+    changes = [entry for entry in trail if isinstance(entry, Changed)]
     for entry in trail:
         if isinstance(entry, Stated):
             yield from _the_law(entry.pieces, question, Case(question.domain))
-            yield from [Remark(say("Take the case where {}.", And(*where)))] if where else []
+            yield from [Remark(say("Suppose that {}.", And(*where)))] if where else []
         elif isinstance(entry, Changed):
-            yield from _the_change(entry)
-        elif entry is last and not where and not is_divided and isinstance(value, Expr):
-            yield from equations(question.written, *_lines(entry, question, case)[:-1], (value, ""))
+            yield from _the_change(entry, changes)
+        elif entry is last and isinstance(value, Expr) and (is_divided or not value.has(Piecewise)):
+            yield from _last_chain(entry, trail, question, case, value, bool(where))
             return
         elif isinstance(entry, Averaged):
             yield Remark(_in_words(entry, question, trail, case))
-    yield from _conclusion(question, value, is_divided)
+    if isinstance(value, Expr):
+        yield Equation(question.written, value, other_cases(question, value))
+    elif is_divided:
+        yield Remark("The conditional law is the second divided by the first.")
+
+
+def _last_chain(
+    entry: Averaged, trail: list[Any], question: Question, case: Case, value: Expr, has_cases: bool
+) -> Iterator[Step]:
+    """The chain from the quantity through its integral, over the density or chance of what is given, to its value."""
+    lines = _lines(entry, question, case)
+    divided = next((each for each in trail if isinstance(each, Divided)), None)
+    if divided is None:
+        lines.pop()
+    else:
+        bottom = _with_factorials(tidy(divided.bottom, case.domain), case)
+        first, last = (Over(line, bottom) for line, _ in (lines[0], lines[-1]))
+        lines = [(first, "the conditional law is the joint law divided by this"), (last, lines[-1][1])]
+    is_general = divided is None and not has_cases
+    closing = [] if value.has(Piecewise) else [(value, "")]
+    for line in equations(question.written, *lines, *closing):
+        yield line if is_general else replace(line, role="supposition")
+    if not closing:
+        yield Equation(question.written, value, other_cases(question, value))
+
+
+def _with_factorials(formula: Basic, case: Case) -> Basic:
+    """The formula with k! for Γ(k + 1), where k is whole or is summed over."""
+
+    def rule(node: Basic) -> Basic:
+        is_shifted = isinstance(node, gamma) and node.args[0].as_coeff_Add()[0] == 1
+        return factorial(node.args[0] - 1) if is_shifted and case.domain.is_integer(node.args[0]) else node
+
+    return rewrite(formula, rule)
 
 
 def _given_the_parents(trail: list[Any], question: Question, case: Case) -> Iterator[Step]:
@@ -88,18 +126,14 @@ def _given_the_parents(trail: list[Any], question: Question, case: Case) -> Iter
         yield from told(inner, case)
 
 
-def _conclusion(question: Question, value: Any, is_divided: bool) -> Iterator[Step]:
-    if isinstance(value, Expr):
-        reasons = ["dividing the second by the first"] if is_divided else []
-        reasons += ["likewise in the other cases"] if value.has(Piecewise) else []
-        yield Equation(question.written, value, ", and ".join(reasons))
-    elif is_divided:
-        yield Remark("The conditional law is the second divided by the first.")
-
-
 def _the_law(pieces: tuple[Piece, ...], question: Question, case: Case) -> Iterator[Step]:
     variables = variables_in(question.quantity)
     if all(isinstance(variable.joint_law, JointDensity) and not variable.parents for variable in variables):
+        return
+    if isinstance(question.quantity.args[0], Tuple) and all(
+        isinstance(s, Reduction) for s in question.quantity.args[0]
+    ):
+        # The joint law of order statistics has been told.
         return
     if len(pieces) > MAX_SHOWN:
         yield Remark(say("The law is made of {} parts, one for each value of the discrete variables.", len(pieces)))
@@ -116,22 +150,33 @@ def _the_law(pieces: tuple[Piece, ...], question: Question, case: Case) -> Itera
         where = (
             say(", for {}", And(*strongest(piece.region.conditions, case.domain))) if piece.region.conditions else ""
         )
-        density = tidy(piece.density, piece.region.inside(case).domain)
+        density = _neat(piece.density, piece.region.inside(case))
         yield Remark(say(template, start, kind, density, Tuple(*names) if names[1:] else names[0], where))
 
 
-def _the_change(change: Changed) -> Iterator[Step]:
-    solved = dict.fromkeys(piece.solved[-1] for piece in change.pieces[:MAX_SHOWN] if piece.solved)
-    for x, point, jacobian in solved:
-        if change.statistic.is_Symbol and jacobian == 1:
-            continue
-        template = "{} is {} where {} = {}, and this change of variable has the Jacobian {}."
-        yield Remark(say(template, change.statistic, change.value, x, point, jacobian), again="")
+def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
+    """The change of variables, which is told as one where several statistics take their values in turn."""
+    if changes[1:] and len(changes[-1].pieces) == 1 and len(solved := changes[-1].pieces[0].solved) == len(changes):
+        if change is not changes[-1] or all(point in {each.value for each in changes} for _, point, _ in solved):
+            return
+        points: dict[Basic, Basic] = {}
+        for x, point, _ in reversed(solved):
+            points[x] = tidy(substitute(point, points), Domain())
+        stated = listing((say("{} = {}", each.statistic, each.value) for each in reversed(changes)), " and ")
+        inverse = listing((say("{} = {}", *pair) for pair in points.items()), " and ")
+        jacobian = tidy(substitute(Mul(*(own for *_, own in solved)), points), Domain())
+        template = "Solving {} gives {}. The density is multiplied by the absolute Jacobian of this map, {}."
+        yield Remark(say(template, stated, inverse, jacobian))
+        return
+    for x, point, jacobian in dict.fromkeys(piece.solved[-1] for piece in change.pieces[:MAX_SHOWN] if piece.solved):
+        if jacobian != 1 or not (change.statistic.is_Symbol or point == change.value):
+            template = "{} = {} where {} = {}, and this change of variable has the Jacobian {}."
+            yield Remark(say(template, change.statistic, change.value, x, point, jacobian), again="")
 
 
 def _lines(entry: Averaged, question: Question, case: Case) -> list[tuple[Basic, Text]]:
     """The chain from the integral as it is first written to its value, with a reason for each link."""
-    total = tidy(entry.total, case.domain)
+    total = _with_factorials(tidy(entry.total, case.domain), case)
     if len(entry.parts) != 1:
         first = [_neat(part.stages[0], case) if part.stages else tidy(part.value, case.domain) for part in entry.parts]
         shown = [(Terms(*first), "adding over the parts of the law")] if 0 < len(first) <= MAX_SHOWN else []
@@ -145,7 +190,11 @@ def _opening_reason(entry: Averaged, stages: tuple[Expr, ...], question: Questio
     verb = "summing" if stages and not stages[0].has(Integral) else "integrating"
     if entry.role == "density":
         return f"{verb} out the other variables" if stages else "the joint density at that point"
-    return f"{verb} the joint law over the event" if isinstance(question.quantity, Probability) else "definition"
+    return (
+        f"{verb} the joint law over the event"
+        if isinstance(question.quantity, Probability)
+        else "the definition of expectation"
+    )
 
 
 def _reason_for(stage: Expr) -> Words:
@@ -163,7 +212,8 @@ def _in_words(entry: Averaged, question: Question, trail: list[Any], case: Case)
         is_sample = isinstance(given, Tuple)
         return say("The sample has the marginal density or mass {}.", chain) if is_sample else _chance(given, chain)
     if entry.role != "mean":
-        kind = ("joint " if changes[1:] else "") + ("density" if entry.is_density else "mass")
+        kind = ("joint " if changes[1:] else "") + ("density" if entry.is_density else "mass function")
+        kind = f"marginal {kind}" if entry.role == "given" else kind
         also = (
             ", together with what is given,"
             if given is not None and entry.role == "density" and not changes[1:]
@@ -181,7 +231,7 @@ def _chance(event: Basic, chain: Words) -> Words:
 
 def _neat(stage: Basic, case: Case) -> Basic:
     if not isinstance(stage, Integral | Sum):
-        return tidy(stage, case.domain)
+        return _with_factorials(tidy(stage, case.domain), case)
     x, low, high = stage.args[1]
-    inside = case.within(x, low, high) if isinstance(stage, Integral) else case.given(x >= low, x <= high)
+    inside = case.within(x, low, high) if isinstance(stage, Integral) else case.given(Whole(x), x >= low, x <= high)
     return bind(type(stage), _neat(stage.args[0], inside), stage.args[1])

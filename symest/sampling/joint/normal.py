@@ -55,7 +55,8 @@ from symest.model.variables import Variable, is_whole_sequence, label_of, subscr
 from symest.model.vectors import VectorNormal
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
-from symest.results.unevaluated import Factors, Over, Terms
+from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.sampling.as_written import as_written
 from symest.sampling.joint.givens import Given, given_in, names_taken
 
 MAX_FORMS = 6
@@ -97,7 +98,8 @@ class Regression:
         self.question, self.forms = question, forms
         self.asked: list[Result] = []
         self.conditions: list[Basic] = []
-        self.steps: list[Step] = []
+        self.moments: list[Quantity] = []
+        self._given: list[tuple[Any, ...]] = []
         self.means = {form: self._moment(Expectation(form)) for form in forms}
         self.covariances = {(form, form): self._moment(Variance(form)) for form in forms}
         for first, second in combinations(forms, 2):
@@ -105,7 +107,7 @@ class Regression:
 
     def _moment(self, quantity: Quantity) -> Expr:
         self.asked.append(self.question.ask(quantity))
-        self.steps.append(Equation(quantity, self.asked[-1].value))
+        self.moments.append(quantity)
         return self.asked[-1].value
 
     def tidy(self, expr: Expr) -> Expr:
@@ -129,11 +131,30 @@ class Regression:
             for other in self.forms:
                 self.covariances[form, other] = self.tidy(old[form, other] - slope * old[known, other])
             if form in shown:
-                line = Terms(means[form], Factors(Over(old[form, known], variance), value - means[known]))
-                left = Terms(old[form, form], -Over(old[form, known] ** 2, variance))
-                given = known if value == known else say("{} = {}", known, value)
-                template = "Given {}, {} is normal with mean {} and variance {} = {}."
-                self.steps.append(Remark(say(template, given, form, line, left, self.covariances[form, form])))
+                before = means[form], means[known], old[form, form], variance, old[form, known]
+                self._given.append((form, known, value, before, self.covariances[form, form]))
+
+    def steps(self) -> Iterator[Step]:
+        """The moments, and then the law of each statistic that is shown, given each that is known."""
+        for moment, result in zip(self.moments, self.asked, strict=True):
+            written = as_written(moment, self.question)
+            if self.forms[2:] or all(_is_stated(statistic) for statistic in moment.args):
+                yield Equation(written, result.value, "from the model")
+            else:
+                yield from self.question.ask(written).explain()
+        for form, known, value, before, left in self._given:
+            y, x = as_written(form, self.question), as_written(known, self.question)
+            given = x if value == known else say("{} = {}", x, value)
+            point = x if value == known else value
+            mean, variance = _regression(point, *before)
+            if self.forms[2:]:
+                yield Remark(
+                    say("Given {}, {} is normal with mean {} and variance {} = {}.", given, y, mean, variance, left)
+                )
+                continue
+            general = _regression(point, Expectation(y), Expectation(x), Variance(y), Variance(x), Covariance(x, y))
+            yield Remark(say("Given {}, {} is normal, with mean {} and variance {}.", given, y, *general))
+            yield Remark(say("Here the mean is {}, and the variance is {} = {}.", mean, variance, left))
 
     def law_of(self, forms: tuple[Expr, ...]) -> Law:
         """The joint law of some of the statistics, which must have a density."""
@@ -141,6 +162,18 @@ class Regression:
         for form in forms:
             self.give(form, self.means[form], [])
         return MultivariateNormal(means, rows) if forms[1:] else Normal.of(means[0], rows[0][0])
+
+
+def _is_stated(statistic: Expr) -> bool:
+    """Whether it is one draw whose moments the model gives."""
+    variable = label_of(statistic)
+    return isinstance(variable, Variable) and not variable.parents
+
+
+def _regression(x: Expr, mean_y: Expr, mean_x: Expr, var_y: Expr, var_x: Expr, cov: Expr) -> tuple[Expr, Expr]:
+    """The mean and the variance of Y given X = x, as they are shown."""
+    line = Factors(Over(cov, var_x), x if mean_x == 0 else Terms(x, -mean_x))
+    return line if mean_y == 0 else Terms(mean_y, line), Terms(var_y, -Over(Raised(cov, 2), var_x))
 
 
 def by_normal_regression(question: Question) -> Result | None:
@@ -172,8 +205,14 @@ def by_normal_regression(question: Question) -> Result | None:
             else "is normal, being a linear function"
         )
         if not all(label_of(form) for form in regression.forms):
-            yield Remark(say("{} {} of jointly normal variables.", listing(regression.forms, " and "), many))
-        yield from regression.steps
+            yield Remark(
+                say(
+                    "{} {} of jointly normal variables.",
+                    listing(as_written(Tuple(*regression.forms), question), " and "),
+                    many,
+                )
+            )
+        yield from regression.steps()
         yield from found.explain()
 
     result = Result.resting_on([*regression.asked, found], found.value, explain)

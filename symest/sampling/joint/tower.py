@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Basic, Dummy, Expr, IndexedBase, Tuple
+from sympy import Basic, Dummy, Expr, IndexedBase, Mul, Tuple
 
 from symest.algebra.normal_form.normal import is_zero
 from symest.errors import SymestError
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import Variable, variables_in, with_ancestors
+from symest.model.variables import Variable, label_of, stated_law, variables_in, with_ancestors
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step, equations, listing, say
+from symest.results.steps import Equation, Step, Words, equations, listing, say
 from symest.results.unevaluated import Terms, plain
+from symest.sampling.joint.normal import degree_in_draws
 from symest.sampling.moments import by_algebra
 
 
@@ -46,18 +47,40 @@ def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator
         return specialise(found, {blank: parent for parent, blank in blanks.items()})
 
     means = [with_parents_fixed(Expectation, statistic) for statistic in statistics]
-    for statistic, mean in zip(written, means, strict=True):
-        yield from equations(Expectation(statistic, given), (mean, reason)) if mean != statistic else ()
-    inner = [Expectation(statistic, given) for statistic in written]
+    inner = [
+        statistic if mean == statistic else Expectation(statistic, given)
+        for statistic, mean in zip(written, means, strict=True)
+    ]
+    own = (
+        stated_law(statistics[0]) if isinstance(label_of(statistics[0]), Variable) and kind is not Covariance else None
+    )
+    for moment, mean in zip(inner, means, strict=True):
+        yield from equations(moment, (mean, reason if own is None else say("the mean of {}", own)))
     if kind is Expectation:
         law, general, parts = "expectation", Expectation(*inner), [Expectation(*means)]
     else:
         spread = with_parents_fixed(kind, *statistics)
-        yield Equation(kind(*written, given), spread, reason)
+        yield Equation(kind(*written, given), spread, reason if own is None else "its variance")
         law = "variance" if kind is Variance else "covariance"
         general, parts = Terms(Expectation(kind(*written, given)), kind(*inner)), [Expectation(spread), kind(*means)]
+        parts = parts[1:] if spread == 0 else parts
     values = Terms(*(question.ask(part).value for part in parts))
     if is_random(values) or not is_zero(plain(values) - value, question.domain):
         raise SymestError("the two routes give different forms")
-    lines = (Terms(*parts), ""), (values, say("from the law of {}", listing(parents, " and "))), (value, "")
+    lines = (Terms(*parts), "substituting"), (values, _moments_of(parents, parts, question)), (value, "")
     yield from equations(question.written, (general, f"the law of total {law}"), *lines)
+
+
+def _moments_of(parents: list[Variable], needed: list[Quantity], question: Question) -> Words:
+    """The mean and the variance of a parent, where they are all that is needed; else the name of its law."""
+    names = listing(parents, " and ")
+    if parents[1:] or parents[0].varies or parents[0].shape[1:]:
+        return say("from the law of {}", names)
+    draw = parents[0].draw(*(1,) * len(parents[0].shape))
+    degrees = {degree_in_draws(Mul(*part.args) ** (2 if isinstance(part, Variance) else 1)) for part in needed}
+    if not degrees <= {0, 1, 2}:
+        return say("from the law of {}", names)
+    kinds = (Expectation, Variance) if 2 in degrees else (Expectation,)
+    return say(
+        "since {}", listing((say("{} = {}", kind(draw), question.ask(kind(draw)).value) for kind in kinds), " and ")
+    )

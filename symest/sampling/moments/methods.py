@@ -25,6 +25,7 @@ from symest.sampling.moments.centring import centred, centred_variables
 from symest.sampling.moments.draws import InfiniteMoment
 from symest.sampling.moments.explain import MomentWorking
 from symest.sampling.moments.facts import MomentFacts
+from symest.sampling.moments.gathering import in_the_readers_sums
 from symest.sampling.moments.ring import MomentRing
 from symest.sampling.moments.sizes import for_large_sizes, sizes_of
 from symest.sampling.moments.tails import by_tails
@@ -60,7 +61,8 @@ def _of_blocks(question: Question) -> Result | None:
     if result is None:
         return None
     reason = "multiplying out, and averaging each term according to which draws coincide"
-    return replace(result, explain=lambda: equations(question.written, (result.value, reason)))
+    value = in_the_readers_sums(result.value, question.quantity, question.domain)
+    return replace(result, value=value, explain=lambda: equations(question.written, (value, reason)))
 
 
 def _needs_light_tails(question: Question, result: Result) -> bool:

@@ -27,6 +27,12 @@ from symest.sampling.routes.events import (
     outside_an_interval,
 )
 from symest.sampling.routes.indicators import by_orderings, of_indicators, over_an_event
+from symest.sampling.routes.joint_laws import (
+    by_listing_outcomes,
+    by_stated_conditional_moments,
+    of_a_sample_covariance,
+    of_two_components,
+)
 from symest.sampling.routes.large_samples import delta_method
 from symest.sampling.routes.mean_squares import expected_mean_square, variance_of_mean_squares
 from symest.sampling.routes.moments import (
@@ -68,6 +74,10 @@ ROUTES: tuple[Route, ...] = (
     of_two_members,
     cumulant_of_a_total,
     of_squared_contrasts,
+    by_listing_outcomes,
+    of_a_sample_covariance,
+    of_two_components,
+    by_stated_conditional_moments,
     of_one_term,
     mean_by_linearity,
     expected_mean_square,

@@ -2,9 +2,9 @@
 
 from itertools import combinations
 
-from sympy import Add, Basic, Expr, Indexed, S, Sum
+from sympy import Add, Basic, Expr, S, Sum
 
-from symest.algebra.expr.binders import free_names, outermost, rebuild, rewrite, substitute, sum_over
+from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, rewrite, substitute, sum_over
 from symest.algebra.normal_form.normal import normalise
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import tidy
@@ -78,12 +78,23 @@ def at_the_means(statistic: Expr, goal: Goal) -> tuple[Expr, Text]:
 
     def put(node: Basic) -> Basic:
         if not is_a_term(node):
-            return rebuild(node, map(put, node.args)) if is_random(node) else node
+            return _without_idle_sums(rebuild(node, map(put, node.args))) if is_random(node) else node
         general = label_of(node).at()
         means[general] = goal.question.ask(Expectation(general)).value
         return at_subscripts(means[general], subscripts_of(node))
 
     return put(statistic), listing((say("{} = {}", Expectation(term), mean) for term, mean in means.items()), " and ")
+
+
+def _without_idle_sums(node: Basic) -> Basic:
+    """A sum of equal terms as a product."""
+    if not isinstance(node, Sum):
+        return node
+    body, (index, low, high) = node.args[0], node.args[1]
+    if index in free_names(body):
+        return node
+    product = body * (high - low + 1)
+    return _without_idle_sums(bind(Sum, product, *node.args[2:])) if node.args[2:] else product
 
 
 def mean_by_linearity(goal: Goal) -> Working | None:
@@ -95,17 +106,7 @@ def mean_by_linearity(goal: Goal) -> Working | None:
     (numbers, means), value = at_the_means(statistic, goal), goal.result.value
     if not goal.agrees(numbers, value):
         return None
-    reason = say("expectation is linear, and {}", means)
-    is_worth_showing = any(map(_has_subscripts, numbers.atoms(Sum))) or not numbers.has(Sum)
-    return [
-        *equations(
-            goal.question.written, *([(numbers, reason), (value, "")] if is_worth_showing else [(value, reason)])
-        )
-    ]
-
-
-def _has_subscripts(total: Sum) -> bool:
-    return total.args[0].has(Indexed)
+    return [*equations(goal.question.written, (numbers, say("expectation is linear, and {}", means)), (value, ""))]
 
 
 def of_one_term(goal: Goal) -> Working | None:
@@ -143,28 +144,34 @@ def as_a_mean(statistic: Expr) -> tuple[Expr, Expr] | None:
 def _variance_of_a_mean(statistic: Expr, goal: Goal) -> tuple[Expr, Text] | None:
     """The variance of one draw, or of a mean of draws that have one variance, with the reason; else None."""
     term, count = (statistic, S.One) if is_a_term(statistic) else as_a_mean(statistic) or (None, None)
-    if term is None or not isinstance(label_of(term), Variable):
+    if term is None or len(draws := draws_in(unfold(term))) != 1:
         return None
-    variance, bound = goal.question.ask(Variance(term)).value, free_names(term) - free_names(statistic)
-    if bound & free_names(variance):
+    (draw,), bound = draws, free_names(term) - free_names(statistic)
+    variance = goal.question.ask(Variance(term)).value
+    if bound & free_names(variance) or not bound <= set(subscripts_of(draw)):
         return None
     if count == 1:
         return variance, ""
-    if variable_of(term).replace_draws:
-        return Over(variance, count), say("{} is a mean of {} independent draws", statistic, count)
-    if bound != {subscripts_of(term)[-1]}:
+    if variable_of(draw).replace_draws:
+        return Over(variance, count), say(
+            "{} is a mean of {} independent terms, each with variance {}", statistic, count, variance
+        )
+    if bound != {subscripts_of(draw)[-1]}:
         return None
-    size = stated_law(term).population_size()
+    size = stated_law(draw).population_size()
     correction = Over(size - count, size - 1)
     return Factors(Over(variance, count), correction), "the variance of a mean without replacement"
 
 
 def of_a_mean_in_an_array(goal: Goal) -> Working | None:
     """The variance of a mean of draws: that of one, over their number."""
-    if not is_of_arrays(goal, Variance) or not (line := _variance_of_a_mean(goal.question.quantity.statistic, goal)):
+    if not is_of_arrays(goal, Variance) or is_a_term(goal.question.quantity.statistic):
         return None
-    if is_a_term(goal.question.quantity.statistic) or not goal.agrees(line[0], goal.result.value):
+    line = _variance_of_a_mean(statistic, goal) if is_linear(statistic := in_responses(goal)) else None
+    if line is None or not goal.agrees(line[0], goal.result.value):
         return None
+    if is_a_term(statistic):
+        line = line[0], say("only {} in it is random", *draws_in(unfold(statistic)))
     return [*equations(goal.question.written, line, (goal.result.value, ""))]
 
 
@@ -217,7 +224,11 @@ def by_independent_sources(goal: Goal) -> Working | None:
     steps: Working = []
     for statistic, (constant, parts) in zip(written.args, splits, strict=True):
         steps += equations(statistic, (added(constant, *parts), "putting in the model"))
-    moments = [quantity.func(*sides) for sides in zip(*(parts for _, parts in splits), strict=True) if 0 not in sides]
+    moments = [
+        quantity.func(*sides).canonical()
+        for sides in zip(*(parts for _, parts in splits), strict=True)
+        if 0 not in sides
+    ]
     values, reasons = [], []
     for moment in moments:
         value, reason = _of_one_source(moment, goal, steps)
@@ -226,7 +237,7 @@ def by_independent_sources(goal: Goal) -> Working | None:
     if not goal.agrees(Add(*map(plain, values)), goal.result.value):
         return None
     rule = (
-        say("{} are independent", listing(variables, " and " if len(variables) == 2 else ", "))
+        say("{} and {} are independent", listing(variables[:-1]), variables[-1])
         if moments[1:]
         else "a constant drops out"
     )

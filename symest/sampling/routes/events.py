@@ -18,7 +18,7 @@ from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Distribution, Expectation, Probability, is_random
-from symest.model.variables import Definition, draws_in, stated_law, unfold, variable_of, variables_in
+from symest.model.variables import Definition, Variable, draws_in, stated_law, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
@@ -59,8 +59,11 @@ def _interval(event: Boolean) -> Interval | None:
     statistic, end = (event.lhs - event.rhs, S.Zero) if is_random(event.rhs) else event.args
     strict = (isinstance(event, Gt | Lt),) * 2
     if isinstance(statistic, Abs) and isinstance(event, Lt | Le):
-        centre = -Add(*(term for term in Add.make_args(statistic.args[0]) if not is_random(term)))
-        return Interval(statistic.args[0] + centre, centre - end, centre + end, strict)
+        inner = statistic.args[0]
+        if all(term.could_extract_minus_sign() for term in Add.make_args(inner) if is_random(term)):
+            inner = -inner
+        centre = -Add(*(term for term in Add.make_args(inner) if not is_random(term)))
+        return Interval(inner + centre, centre - end, centre + end, strict)
     if isinstance(event, Eq):
         return Interval(statistic, end, end, strict)
     return (
@@ -114,13 +117,19 @@ def law_of_statistic(statistic: Expr, goal: Goal) -> tuple[f.Family | None, Work
     found, steps = only_draw(unfold(statistic)), []
     if found and found[0] == unfold(statistic):
         law = found[1]
-    elif all(isinstance(variable.law, f.Family) and variable.is_plain for variable in variables_in(statistic)):
+    elif all(_has_a_family(variable) for variable in variables_in(statistic)):
         steps.append(goal.question.ask(Distribution(statistic)))
         law = steps[0].value
     else:
         return None, []
     is_usable = isinstance(law, f.Family) and not (isinstance(law, f.Mass) and law.step != 1)
     return law if is_usable else None, [*steps]
+
+
+def _has_a_family(variable: Variable) -> bool:
+    return isinstance(variable.joint_law, f.MultivariateNormal) or (
+        isinstance(variable.law, f.Family) and variable.is_plain
+    )
 
 
 def _from_tables(interval: Interval, law: f.Family, goal: Goal) -> list[Equation] | None:

@@ -85,7 +85,14 @@ def expected_mean_square(goal: Goal) -> Working | None:
     expected = _shortest_mean(expected, goal)
     shift = squares.summed(expected**2) if expected != 0 else S.Zero
     spread = squares.summed(added(*(sign * Variance(mean) for sign, mean in means)))
-    numbers = squares.summed(added(*(sign * own.value for (sign, _), own in zip(means, variances, strict=True))))
+    numbers = squares.summed(
+        added(
+            *(
+                sign * Terms(*Add.make_args(own.value)) if own.value.is_Add else sign * own.value
+                for (sign, _), own in zip(means, variances, strict=True)
+            )
+        )
+    )
     if not goal.agrees(numbers + shift, goal.result.value):
         return None
     steps: Working = []
@@ -93,10 +100,12 @@ def expected_mean_square(goal: Goal) -> Working | None:
         apart = squares.summed(Terms(*(sign * Raised(mean, 2) for sign, mean in means)))
         steps.append(Equation(written.statistic, apart, "multiplying out, and summing the cross terms"))
     steps += [Equation(Expectation(squares.deviation), expected, say("since {}", known)), *variances]
-    rule = "the mean of a square is the variance plus the square of the mean"
     if means[1:]:
-        rule += "; the squared means " + ("cancel" if expected == 0 else "combine by the same identity")
-    lines = (added(spread, shift), rule), (added(numbers, shift), "substituting"), (goal.result.value, "")
+        fate = "cancel" if expected == 0 else "combine by the identity above"
+        rule = f"The mean of each square is the variance plus the square of the mean, and the squared means {fate}."
+        steps.append(Remark(rule, again=""))
+    reason = "taking expectations" if means[1:] else "the variance plus the square of the mean"
+    lines = (added(spread, shift), reason), (added(numbers, shift), "substituting"), (goal.result.value, "")
     return [*steps, *equations(written, *lines)]
 
 
@@ -124,7 +133,7 @@ def variance_of_mean_squares(goal: Goal) -> Working | None:
         story = "The errors are normal, so by Cochran's theorem {} ~ {}, whose variance is {}."
         standard = Over(times(scale.as_numer_denom()[1], part), scale.as_numer_denom()[0])
         steps.append(Remark(say(story, standard, f.ChiSquared(freedom), Factors(2, freedom)), again=""))
-        values.append(times(weight**2, Factors(Raised(scale, 2), 2, freedom)))
+        values.append(times(weight**2, Factors(Raised(scale, 2), Factors(2, freedom))))
     if not goal.agrees(added(*values), goal.result.value):
         return None
     lines = [(added(*values), "a constant factor comes out squared"), (goal.result.value, "")]
