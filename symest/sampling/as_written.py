@@ -28,6 +28,10 @@ def as_written(expr: Basic, question: Question) -> Basic:
     def named(node: Basic) -> Basic:
         if not is_random(node) or label_of(node) is not None:
             return node
-        return names.get(with_first_indices(node)) or rebuild(node, map(named, node.args))
+        factors = Mul.make_args(node) if node.is_Mul else (node,)
+        name = names.get(with_first_indices(Mul(*filter(is_random, factors)) if node.is_Mul else node))
+        if name is None:
+            return rebuild(node, map(named, node.args))
+        return Mul(*(factor for factor in factors if not is_random(factor)), name)
 
     return named(expr) if names else expr

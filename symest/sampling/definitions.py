@@ -57,8 +57,9 @@ def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:
     first = quantity.args[0]
     given = quantity.args[quantity.arity :] if isinstance(quantity, Conditionable) else ()
     if isinstance(quantity, Bias):
+        target = Terms(*quantity.args[1].as_ordered_terms()) if quantity.args[1].is_Add else quantity.args[1]
         yield (
-            Terms(Expectation(first), -quantity.args[1]) if quantity.args[1] != 0 else Expectation(first),
+            Terms(Expectation(first), -target) if target != 0 else Expectation(first),
             "the definition of bias",
         )
     elif isinstance(quantity, MSE):

@@ -1,16 +1,21 @@
 """The steps of a result by the textbook's route, where one reaches the same value."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
+
+from sympy import Sum
 
 from symest.algebra.calculus.branching import Fork
 from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.present.indices import with_first_indices
 from symest.errors import FAULTS, SymestError
 from symest.evaluate.citing import is_asked
 from symest.model.quantities import SamplingQuantity, has_quantity
 from symest.model.variables import Definition, names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Step
+from symest.results.steps import Equation, Step
+from symest.results.unevaluated import Terms
 
 
 def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
@@ -25,8 +30,29 @@ def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
             # The method has steps of its own, so no fault in a route need cost them.
             continue
         if working is not None:
-            return [step for part in working for step in (part.explain() if isinstance(part, Result) else [part])]
-    return result.explain()
+            return _compact(s for part in working for s in (part.explain() if isinstance(part, Result) else [part]))
+    return _compact(result.explain())
+
+
+def _compact(steps: Iterable[Step]) -> list[Step]:
+    """The steps, less each line that only reorders the terms of the one before, or renames its indices."""
+    kept: list[Step] = []
+    for step in steps:
+        last = kept[-1] if kept else None
+        if isinstance(last, Equation) and isinstance(step, Equation) and _repeats(step, last):
+            kept[-1] = replace(last, right=step.right)
+        else:
+            kept.append(step)
+    return kept
+
+
+def _repeats(line: Equation, last: Equation) -> bool:
+    first, second = last.right, line.right
+    if line.left is not None or line.reason or (last.relation, last.role) != (line.relation, line.role):
+        return False
+    if isinstance(first, Terms) and second.is_Add:
+        return len(first.args) == len(second.args) and set(first.args) == set(second.args)
+    return first.has(Sum) and with_first_indices(first) == with_first_indices(second)
 
 
 def _of_inference(question: Question) -> tuple[Any, ...]:

@@ -20,7 +20,7 @@ from symest.model.quantities import Probability
 from symest.model.variables import variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
-from symest.results.unevaluated import Over, Terms
+from symest.results.unevaluated import Over, Terms, plain
 from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import other_cases, told
 from symest.sampling.laws.parts import Introduced, Told
@@ -84,8 +84,9 @@ def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
             yield Remark(_in_words(entry, question, trail, case))
     if isinstance(value, Expr):
         yield Equation(question.written, value, other_cases(question, value))
-    elif is_divided:
-        yield Remark("The conditional law is the second divided by the first.")
+    for ratio in (Over(*each) for each in trail if isinstance(each, Divided) and not isinstance(value, Expr)):
+        quotient = _neat(plain(ratio), case)
+        yield Remark(say("Dividing by the marginal gives the conditional {}, {}.", _kind(last), quotient))
 
 
 def _last_chain(
@@ -212,7 +213,7 @@ def _in_words(entry: Averaged, question: Question, trail: list[Any], case: Case)
         is_sample = isinstance(given, Tuple)
         return say("The sample has the marginal density or mass {}.", chain) if is_sample else _chance(given, chain)
     if entry.role != "mean":
-        kind = ("joint " if changes[1:] else "") + ("density" if entry.is_density else "mass function")
+        kind = ("joint " if changes[1:] else "") + _kind(entry)
         kind = f"marginal {kind}" if entry.role == "given" else kind
         also = (
             ", together with what is given,"
@@ -223,6 +224,10 @@ def _in_words(entry: Averaged, question: Question, trail: list[Any], case: Case)
     if isinstance(question.quantity, Probability):
         return _chance(subject, chain) if given is None else say("Its part where {} is {}.", subject, chain)
     return say("Weighting {} by {} gives {}.", "the joint law" if given is None else "that", subject, chain)
+
+
+def _kind(entry: Averaged) -> str:
+    return "density" if entry.is_density else "mass function"
 
 
 def _chance(event: Basic, chain: Words) -> Words:

@@ -137,7 +137,7 @@ class Regression:
     def steps(self) -> Iterator[Step]:
         """The moments, and then the law of each statistic that is shown, given each that is known."""
         for moment, result in zip(self.moments, self.asked, strict=True):
-            written = as_written(moment, self.question)
+            written = moment.func(*as_written(Tuple(*moment.args), self.question))
             if self.forms[2:] or all(_is_stated(statistic) for statistic in moment.args):
                 yield Equation(written, result.value, "from the model")
             else:

@@ -123,7 +123,9 @@ def _by_differentiating(statistic: Expr, given: Given, setting: LawSetting) -> E
         above, chance = (mean(factor * Indicator(Eq(fixed, value)), parts) for factor in (function, S.One))
         if not case.sign(chance):
             raise NoClosedForm(NOT_KNOWN)
-        setting.remark("The condition has probability {}.", chance)
+        (subject,), words = given, "{} = {} and {} = {}. The conditional expectation is their ratio."
+        event = Eq(subject, value, evaluate=False)
+        setting.remark(words, Expectation(statistic * Indicator(event)), above, Probability(event), chance)
         return above / chance
     totals = [in_cases(factor * Indicator(fixed <= t), t, parts, parts.case) for factor in (function, S.One)]
     if Tuple(*totals).has(*INFINITIES):

@@ -59,7 +59,9 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     if total.where is not S.true and not direct:
         yield Remark(say("Suppose that {}.", readable_indices(And(*strongest([total.where], question.domain)))))
     steps = list(told(_with_subject(trail, question), case, direct))
-    yield from steps
+    # A last sentence that only states the answer gives way to the equation.
+    said = steps[-1].text.parts if steps and isinstance(steps[-1], Remark) and isinstance(steps[-1].text, Words) else ()
+    yield from steps[:-1] if said == (question.quantity, " = ", value, ".") else steps
     if isinstance(value, Law):
         if not (steps and _ends_with(trail, value, case)):
             yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))

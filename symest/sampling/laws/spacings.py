@@ -49,12 +49,13 @@ def by_spacings(question: Question) -> Result | None:
     def explain() -> Iterator[Step]:
         j = fresh_index(question.quantity, size)
         spacing, rate = Symbol(f"D_{j}"), (size - j + 1) * own_rate
-        yield Remark(say("Let {} be the gap below order statistic {}, from the one before it or from 0.", spacing, j))
-        yield Remark(
-            say(
-                "The law has no memory, so the gaps are independent, and {} is exponential with rate {}.", spacing, rate
-            )
+        gaps = "Let {} be the gap between order statistics {} and {}, where the first gap starts at 0."
+        yield Remark(say(gaps, spacing, j - 1, j), again="")
+        law = (
+            "The law has no memory, so {} is the least of {} fresh draws. "
+            "So it is exponential, with mean {} and variance {}, and the gaps are independent."
         )
+        yield Remark(say(law, spacing, size - j + 1, 1 / rate, 1 / rate**2), again="")
         added = (weight * sum_over((size - j + 1) ** -order, j, start + 1, end) for weight, start, end in stretches)
         yield from equations(
             question.written,

@@ -5,13 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from sympy import Basic, Expr, Le, S, Symbol, Tuple, sign, sqrt
+from sympy import Basic, Expr, Le, Mul, S, Sum, Symbol, Tuple, sign, sqrt
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.asymptotics.series import Imprecise
+from symest.algebra.asymptotics.series import Imprecise, TruncatedSeries
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families import Mass
@@ -29,11 +31,12 @@ from symest.model.variables import unfold, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, listing, say
 from symest.results.table import Table
+from symest.sampling.as_written import as_written
 from symest.sampling.limits.deviations import Deviations, UnknownSign
 from symest.sampling.limits.exact_laws import through_exact_laws
 from symest.sampling.limits.growth import Growth, as_it_grows, ask_with_signs
 from symest.sampling.limits.parts import LimitParts, Mean, Slot
-from symest.sampling.limits.stochastic import StochasticExpansion
+from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
 
 LENGTHS = (3, 6)
 
@@ -46,7 +49,11 @@ def limit_in_probability(question: Question) -> Result | None:
         raise Undecided("the limit in probability is found for one statistic at a time")
     n = question.quantity.variable
     result = _first_of(question, n, lambda growth: _in_probability(subject, growth), lambda g: _in_mean(subject, g))
-    return _closed(question, result, "in probability, by the continuous mapping theorem")
+    random = [factor for factor in Mul.make_args(subject) if is_random(factor)]
+    is_a_function = random[1:] or not isinstance(random[0], Sum | Reduction)
+    return _closed(
+        question, result, "in probability" + (", by the continuous mapping theorem" if is_a_function else "")
+    )
 
 
 def limiting_law(question: Question) -> Result | None:
@@ -83,7 +90,9 @@ def normal_limit(question: Question) -> Result | None:
     statistic, (n,) = quantity.statistic, quantity.unknowns()
 
     def compute(growth: Growth) -> Expr:
-        centre = _in_probability(statistic, growth)
+        mark, centre = len(growth.case.trail), _in_probability(statistic, growth)
+        # The central limit theorem, which comes next, says more than the law of large numbers.
+        growth.case.trail[mark:] = [item for item in growth.case.trail[mark:] if not isinstance(item, Equation)]
         if centre in INFINITIES or is_random(centre):
             raise Undecided("the statistic does not tend to a constant")
         deviations, limit = _leading(sqrt(n) * (statistic - centre), growth, _value)
@@ -93,9 +102,13 @@ def normal_limit(question: Question) -> Result | None:
         if is_random(limit):
             raise Undecided("the limit rests on single draws")
         linear = substitute(limit, deviations.normal)
-        return growth.moment(Variance(linear)) if is_random(linear) else S.Zero
+        if not is_random(linear):
+            return S.Zero
+        words = "The deviations have the covariances of single terms, so this has the variance {} = {}."
+        growth.tell(Remark(say(words, Variance(linear), variance := growth.moment(Variance(linear)))))
+        return variance
 
-    return _closed(question, as_it_grows(question, n, compute), "the variance of the leading term: the delta method")
+    return _closed(question, as_it_grows(question, n, compute), "the delta method")
 
 
 def _closed(question: Question, result: Result, reason: Any) -> Result:
@@ -161,9 +174,7 @@ def _in_mean(statistic: Expr, growth: Growth) -> Expr:
         raise Undecided("the statistic has no variance") from None
     if any(moment.has(*INFINITIES) for moment in moments) or growth.limit(moments[1]) != 0:
         raise Undecided("the variance of the statistic does not tend to 0")
-    growth.tell(
-        Remark("The variance tends to 0, so by Chebyshev's inequality the statistic has the limit of its mean.")
-    )
+    growth.tell(Remark("The variance tends to 0, so by Chebyshev's inequality it has the limit of its mean."))
     return growth.limit(moments[0])
 
 
@@ -246,9 +257,25 @@ def _leading(
         expansion, limit = _scaled(function, deviations, first)
     expansion.tell_parts()
     if deviations.varies(limit):
-        words = "Expanding in powers of {}, the other terms vanish in probability (Slutsky), and {} behaves as {}."
-        growth.tell(Remark(say(words, growth.n, subject, limit)))
+        words = (
+            "Put this in and expand in powers of {}. The smaller terms vanish (Slutsky's theorem), so {} becomes {}."
+        )
+        growth.tell(Remark(say(words, growth.n, as_written(subject, growth.question), limit)))
+    elif limit in (S.true, S.false) and subject.is_Relational:
+        _tell_the_outcome(function, subject, limit, expansion)
     return deviations, limit
+
+
+def _tell_the_outcome(function: Basic, event: Basic, holds: Basic, expansion: StochasticExpansion) -> None:
+    """Adds to the steps the leading term that settles an event."""
+    if not isinstance(function, Relational):
+        return
+    with suppress(Undecided, Imprecise):
+        leading = as_formula(TruncatedSeries(expansion.of(function.lhs - function.rhs).terms[:1]), expansion.n)
+        words = "So {} is about {} for large {}, and the event {} with a probability that tends to 1."
+        gap = as_written(event.lhs - event.rhs, expansion.growth.question)
+        if leading != 0:
+            expansion.growth.tell(Remark(say(words, gap, leading, expansion.n, "holds" if holds else "fails")))
 
 
 def _with_unbounded_part(function: Basic, expansion: StochasticExpansion) -> Basic:

@@ -14,17 +14,19 @@ from symest.model import quantities as q
 from symest.model.quantities import has_quantity, is_random
 from symest.model.variables import unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, equations, say
+from symest.results.steps import Equation, Remark, listing, say
+from symest.sampling.as_written import as_written
 from symest.sampling.limits.deviations import Deviations
 from symest.sampling.limits.growth import Growth, as_it_grows
 from symest.sampling.limits.parts import LikelihoodRoot, LimitParts, Mean, Slot
-from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
+from symest.sampling.limits.stochastic import StochasticExpansion, as_formula, in_order_of_size
 from symest.sampling.moments.cumulants import Monomial, splits
 
 MAX_ORDER = 12
 # The most powers of 1/n that are taken from the expansion of a statistic.
 MAX_STOCHASTIC_ORDER = 4
 # How many more powers are worked out, in turn, when the first ones cancel.
+MAX_TOLD = 12
 SPARE_ORDERS = (0, 1, 2)
 OF_THE_EXPANSION = (
     "These are moments of the statistic's Taylor expansion, taken term by term. "
@@ -52,7 +54,8 @@ def series(question: Question) -> Result | None:
             reasons.append(reason)
             continue
         why = say("collecting the powers of {}, as far as {}", 1 / n, n**-order)
-        closing = equations(question.written, (by_powers := _by_powers(result.value, n, question), why))
+        by_powers = _by_powers(result.value, n, question)
+        closing = [Equation(question.written.args[0], by_powers, why, "approx", "supposition")]
         return replace(result, value=by_powers, explain=lambda: (*result.explain(), *closing))  # noqa: B023
     raise reasons[0]
 
@@ -124,6 +127,7 @@ class _OfMoments(Expansion):
         super().__init__(SeriesArithmetic(growth.case, 2 * order + 2), growth.n)
         self.growth, self.order = growth, order
         self.deviations = Deviations(LimitParts(growth))
+        self._used: dict[Monomial, int] = {}
         self._raw: dict[Monomial, Expr] = {}
         self._cumulants: dict[Monomial, Expr] = {}
 
@@ -157,10 +161,29 @@ class _OfMoments(Expansion):
         found = [expansion.of(function) for function in functions]
         self._tell(expansion, moment, found[0], functions)
         if isinstance(moment, q.Expectation):
-            return self._mean(found[0])
-        first, second = (self._random_terms(found[k]) for k in (0, -1))
-        means = self.do.times(self._mean(first), self._mean(second))
-        return self.do.plus(self._mean(self.do.times(first, second)), self.do.times(self.do.constant(-S.One), means))
+            value = self._mean(found[0])
+        else:
+            first, second = (self._random_terms(found[k]) for k in (0, -1))
+            means = self.do.times(self.do.constant(-S.One), self.do.times(self._mean(first), self._mean(second)))
+            value = self.do.plus(self._mean(self.do.times(first, second)), means)
+        self._tell_moments()
+        return value
+
+    def _tell_moments(self) -> None:
+        """Adds to the steps the means of the products of deviations, as far as they were needed."""
+        names, facts = list(self.deviations.normal), []
+        for monomial, room in sorted(self._used.items(), key=lambda row: (sum(p for _, p in row[0]), row[0])):
+            terms = self._moment_of_deviations(monomial, room).items()
+            mean = Add(*(tidy(value, self.case.domain) / sqrt(self.n) ** steps for steps, value in terms))
+            if (degree := sum(power for _, power in monomial)) > 1:
+                product = Mul(*(names[k] ** power for k, power in monomial))
+                facts.append(say("{} = {}" if degree == 2 else "{} ≈ {}", q.Expectation(product), mean))
+        rule = "Take means term by term. A cumulant of order {} of the deviations is that of one term times {}{}."
+        known = say(", so to the order needed {}", listing(facts)) if 0 < len(facts) <= MAX_TOLD else ""
+        if all(sum(power for _, power in monomial) <= 2 for monomial in self._used) and known:
+            self.growth.tell(Remark(say("Take means term by term, with {}.", listing(facts))))
+        else:
+            self.growth.tell(Remark(say(rule, Symbol("r"), self.n ** (1 - Symbol("r") / 2), known)))
 
     def _tell(
         self, expansion: StochasticExpansion, moment: q.Quantity, found: TruncatedSeries, functions: list[Basic]
@@ -170,7 +193,7 @@ class _OfMoments(Expansion):
                 name = self.deviations.parts.deviations[part]
                 variance = self.growth.moment(q.Variance(part.term))
                 words = "Write {} = {}, so that {} has mean 0 and variance {}."
-                self.growth.tell(Remark(say(words, part.statistic, as_formula(own, self.n), name, variance)))
+                self.growth.tell(Remark(say(words, part.statistic, in_order_of_size(own, self.n), name, variance)))
         solved = any(isinstance(part, LikelihoodRoot) for part in expansion.met)
         why = "solving the likelihood equations term by term (Cox and Snell)" if solved else "Taylor's theorem"
         shown = TruncatedSeries(
@@ -180,9 +203,9 @@ class _OfMoments(Expansion):
                 if expansion.do.compare(scale, Scale(power=S(-self.order))) >= 0
             )
         )
-        self.growth.tell(Equation(moment.args[0], as_formula(shown, self.n), why, "approx"))
-        rule = "An r-th cumulant of the deviations is that of one draw, times {}. So each term has a known mean."
-        self.growth.tell(Remark(say(rule, self.n ** (1 - Symbol("r") / 2))))
+        self.growth.tell(
+            Equation(as_written(moment.args[0], self.growth.question), in_order_of_size(shown, self.n), why, "approx")
+        )
         if not all(function.is_polynomial(*function.atoms(Slot)) for function in functions) or solved:
             self.growth.tell(Result(None, notes=(OF_THE_EXPANSION,)))
 
@@ -206,6 +229,7 @@ class _OfMoments(Expansion):
             ):
                 monomial = tuple((k, power) for k, power in enumerate(powers) if power)
                 self._require_finite(monomial)
+                self._used[monomial] = max(room, self._used.get(monomial, 0))
                 for steps, value in self._moment_of_deviations(monomial, room).items():
                     terms.append((scale._replace(power=scale.power - Rational(steps, 2)), factor * value))
         return self.do.tidied(terms, [found.rest, beyond])

@@ -153,15 +153,12 @@ def delta_method(question: Question) -> Result | None:
     def explain() -> Iterator[Step]:
         for result in asked.values():
             yield from result.explain()
-        yield Remark(
-            say(
-                "The statistic is a smooth function of sample means. By the central limit theorem and the delta method"
-                " it behaves, to first order, as {} {}.",
-                "the linear statistic" if counted else "the mean of terms like",
-                linear,
-            )
-        )
-        yield from equations(question.written, (variance, "the delta method"), (spread.value, ""))
+        words = "{} is a smooth function of sample means. To first order it is a constant plus {} {}."
+        kind = "the linear statistic" if counted else "the mean of terms like"
+        yield Remark(say(words, question.written.statistic, kind, linear))
+        yield from spread.explain()
+        how = "the central limit theorem and the delta method"
+        yield from equations(question.written, (variance, how), (spread.value, ""))
 
     result = Result.resting_on([*asked.values(), spread, *tails], spread.value, explain)
     return replace(result, conditions=(*result.conditions, *slopes.conditions))

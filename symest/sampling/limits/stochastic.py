@@ -37,10 +37,11 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.model.families import Exponential, Gamma
+from symest.model.families import Exponential, Gamma, Normal
 from symest.model.quantities import MLE, AsymptoticVar, Expectation, Variance, is_random
 from symest.model.variables import stated_law
 from symest.results.steps import Equation, Remark, say
+from symest.results.unevaluated import Terms
 from symest.sampling.limits.deviations import AlmostSurely, Deviations
 from symest.sampling.limits.order_statistics import end_of, law_of_term, population_quantile, tail_of
 from symest.sampling.limits.parts import DependentMean, Extreme, LikelihoodRoot, Mean, Part, SampleQuantile, Slot
@@ -265,12 +266,20 @@ class StochasticExpansion(Expansion):
             if name in free_names(formula):
                 self.growth.tell(Remark(say(words, part.statistic, formula, name, self.deviations.others[name])))
             else:
-                self.growth.tell(Equation(part.statistic, formula, "this value has a positive probability", "->"))
+                self.growth.tell(
+                    Equation(
+                        part.statistic,
+                        formula,
+                        "this end of the support has a positive probability, so in the long run some draw takes it",
+                        "->",
+                    )
+                )
             return
         variance = self.growth.moment(Variance(self.deviations.normal[name]))
         theorem = "the central limit theorem" if isinstance(part, Mean) else "the normal limit of a sample quantile"
-        words = "Write {} = {}. By {}, {} tends in law to N(0, {})."
-        self.growth.tell(Remark(say(words, part.statistic, as_formula(series, self.n), theorem, name, variance)))
+        words = "By {}, {} = {}, where {} tends in law to {}."
+        formula = in_order_of_size(series, self.n)
+        self.growth.tell(Remark(say(words, theorem, part.statistic, formula, name, Normal.of(0, variance))))
 
 
 def _why_it_converges(part: Part) -> Basic | str:
@@ -284,6 +293,12 @@ def _why_it_converges(part: Part) -> Basic | str:
         case Extreme():
             return "the extremes approach the ends of the support"
     return "in a regular family the MLE is consistent"
+
+
+def in_order_of_size(series: TruncatedSeries, n: Symbol) -> Expr:
+    """The known terms of a series as they are shown, from the largest down."""
+    terms = [as_formula(TruncatedSeries((term,)), n) for term in series.terms if term[1] != 0]
+    return Terms(*terms) if terms[1:] else Add(*terms)
 
 
 def as_formula(series: TruncatedSeries, n: Symbol) -> Expr:

@@ -232,7 +232,8 @@ def _independent(a: WeightedDraws, b: WeightedDraws) -> bool:
 def _split(question: Question, statistic: Expr, index: Symbol) -> tuple[Expr, list[WeightedDraws]] | None:
     """A constant and the linear parts, in terms of the reader's own responses."""
     ring = Ring(question.domain)
-    form = ring.form(unfold(statistic, _responses(statistic)))
+    is_one_response = statistic.is_Indexed and len(draws_in(unfold(statistic))) > 1
+    form = ring.form(unfold(statistic, frozenset() if is_one_response else _responses(statistic)))
     random = [position for position in form.positions() if is_random(ring.atoms[position])]
     terms = form.collect(random)
     if set(random) & set(form.denominator.positions()) or any(sum(powers) > 1 for powers in terms):

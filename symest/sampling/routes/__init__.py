@@ -12,7 +12,12 @@ from symest.sampling.routes.arrays import (
     of_one_term,
     over_independent_terms,
 )
-from symest.sampling.routes.conditioning import by_symmetry, given_the_total
+from symest.sampling.routes.conditioning import (
+    by_symmetry,
+    conditional_family,
+    given_the_total,
+    through_a_conditional_law,
+)
 from symest.sampling.routes.distributions import (
     change_of_variable,
     density_of_an_order_statistic,
@@ -33,7 +38,7 @@ from symest.sampling.routes.joint_laws import (
     of_a_sample_covariance,
     of_two_components,
 )
-from symest.sampling.routes.large_samples import delta_method
+from symest.sampling.routes.large_samples import delta_method, law_of_large_numbers, limiting_law_of_an_extreme
 from symest.sampling.routes.mean_squares import expected_mean_square, variance_of_mean_squares
 from symest.sampling.routes.moments import (
     count_of_distinct_values,
@@ -53,6 +58,12 @@ from symest.sampling.routes.totals import (
     of_independent_factors,
     of_squared_contrasts,
     of_two_members,
+)
+from symest.sampling.routes.uniform_ranks import (
+    law_of_a_uniform_range,
+    of_a_uniform_median,
+    of_one_uniform_rank,
+    of_two_uniform_ranks,
 )
 
 ROUTES: tuple[Route, ...] = (
@@ -92,6 +103,12 @@ ROUTES: tuple[Route, ...] = (
     over_an_event,
     vertex_of_a_quadratic,
     delta_method,
+    law_of_large_numbers,
+    limiting_law_of_an_extreme,
+    of_one_uniform_rank,
+    of_two_uniform_ranks,
+    of_a_uniform_median,
+    law_of_a_uniform_range,
     normal_combination,
     law_of_a_sum_of_squares,
     change_of_variable,
@@ -100,6 +117,8 @@ ROUTES: tuple[Route, ...] = (
     count_of_distinct_values,
     by_symmetry,
     given_the_total,
+    through_a_conditional_law,
+    conditional_family,
 )
 
 __all__ = ["ROUTES", "Goal", "Route", "Working"]

@@ -1,6 +1,6 @@
 """Moments of linear statistics of arrays and of joint laws, which the engine finds in one stroke."""
 
-from itertools import combinations
+from itertools import product
 
 from sympy import Add, Basic, Expr, S, Sum
 
@@ -27,7 +27,7 @@ from symest.model.variables import (
 )
 from symest.results.steps import Equation, Text, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Terms, plain
-from symest.sampling.routes.route import Goal, Working, added, scaled
+from symest.sampling.routes.route import Goal, Working, added, scaled, times
 
 MAX_COMPONENTS = 3
 
@@ -93,8 +93,8 @@ def _without_idle_sums(node: Basic) -> Basic:
     body, (index, low, high) = node.args[0], node.args[1]
     if index in free_names(body):
         return node
-    product = body * (high - low + 1)
-    return _without_idle_sums(bind(Sum, product, *node.args[2:])) if node.args[2:] else product
+    total = body * (high - low + 1)
+    return _without_idle_sums(bind(Sum, total, *node.args[2:])) if node.args[2:] else total
 
 
 def mean_by_linearity(goal: Goal) -> Working | None:
@@ -239,7 +239,7 @@ def by_independent_sources(goal: Goal) -> Working | None:
     rule = (
         say("{} and {} are independent", listing(variables[:-1]), variables[-1])
         if moments[1:]
-        else "a constant drops out"
+        else "only one variable contributes"
     )
     reason = (
         listing(reasons, "; ")
@@ -294,20 +294,27 @@ def of_a_mean_of_pairs(goal: Goal) -> Working | None:
 
 
 def of_a_combination_of_components(goal: Goal) -> Working | None:
-    """The variance of a linear function of a few components, by their variances and covariances."""
+    """A variance or a covariance of linear functions of a few components, by their variances and covariances."""
     quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Variance) or quantity.given is not None or is_plain(quantity):
+    if not isinstance(quantity, Variance | Covariance) or quantity.given is not None or is_plain(quantity):
         return None
-    draws = sorted(draws_in(quantity), key=str)
-    weights = [quantity.statistic.coeff(draw) for draw in draws]
-    if quantity.has(Sum) or not 1 < len(draws) <= MAX_COMPONENTS or any(w == 0 or is_random(w) for w in weights):
+    if quantity.has(Sum) or len(draws_in(quantity)) > MAX_COMPONENTS or all(map(is_a_term, quantity.args)):
         return None
-    pairs = list(zip(weights, draws, strict=True))
-    terms = [(a**2, Variance(x)) for a, x in pairs]
-    terms += [(2 * a * b, Covariance(x, y)) for (a, x), (b, y) in combinations(pairs, 2)]
-    results = [goal.question.ask(moment) for _, moment in terms]
-    numbers = Terms(*(weight * result.value for (weight, _), result in zip(terms, results, strict=True)))
+    sides = [[(side.expand().coeff(draw), draw) for draw in sorted(draws_in(side), key=str)] for side in quantity.args]
+    if not all(map(is_linear, quantity.args)):
+        return None
+    weights: dict[Expr, Expr] = {}
+    for (a, x), (b, y) in sorted(product(sides[0], sides[-1]), key=lambda pair: pair[0][1] != pair[1][1]):
+        moment = Variance(x) if x == y else Covariance(*sorted((x, y), key=str))
+        weights[moment] = weights.get(moment, S.Zero) + a * b
+    numbers = added(*(times(weight, _bracketed(goal.question.ask(moment).value)) for moment, weight in weights.items()))
     if not goal.agrees(numbers, goal.result.value):
         return None
-    rule = Terms(*(weight * moment for weight, moment in terms)), "the variance of a sum"
-    return [*equations(written, rule, (numbers, "from their joint law"), (goal.result.value, ""))]
+    name = "the variance of a sum" if isinstance(quantity, Variance) else "covariance is linear in each argument"
+    rule = added(*(times(weight, moment) for moment, weight in weights.items()))
+    lines = (rule, name if len(weights) > 1 else "constants drop out"), (numbers, "from their joint law")
+    return [*equations(written, *lines, (goal.result.value, ""))]
+
+
+def _bracketed(value: Expr) -> Expr:
+    return Terms(*value.as_ordered_terms()) if value.is_Add else value

@@ -1,17 +1,20 @@
-"""A conditional probability given the total of a discrete sample, as a ratio of two probabilities."""
+"""Conditional laws and moments: by a ratio of two probabilities, by symmetry, or by a kernel."""
 
 from dataclasses import replace
 
-from sympy import And, Eq, Expr, Indexed, Mul, S, Sum, Tuple
+from sympy import And, Eq, Expr, Indexed, Mul, S, Sum, Symbol, Tuple, powsimp
 
+from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
-from symest.model.quantities import Expectation, Probability, is_event, is_random
-from symest.model.variables import Variable, label_of
+from symest.model.families.formulas import LawByFormula
+from symest.model.quantities import Distribution, Expectation, Probability, Variance, is_event, is_random
+from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Over
+from symest.results.unevaluated import Factors, Over, Terms
+from symest.sampling.routes.events import chance_under
 from symest.sampling.routes.route import Goal, Working, cases
 
 
@@ -108,3 +111,116 @@ def by_symmetry(goal: Goal) -> Working | None:
     )
     alike = "The draws are independent and alike, so given their total each has the same mean."
     return [Remark(alike), *equations(written, *lines)]
+
+
+def _value_given(goal: Goal) -> tuple[Expr, Expr] | None:
+    """The one statistic whose value is given, and that value."""
+    given = getattr(goal.question.quantity, "given", None)
+    return given.args if isinstance(given, Eq) and not is_random(given.rhs) else None
+
+
+def through_a_conditional_law(goal: Goal) -> Working | None:
+    """A moment or a probability for one draw, from its conditional law where that belongs to a family."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Expectation | Variance | Probability) or _value_given(goal) is None:
+        return None
+    draws = list(draws_in(quantity.statistic))
+    if len(draws) != 1 or (not isinstance(quantity, Probability) and draws != [quantity.statistic]):
+        return None
+    if not any(case(draws[0], *_value_given(goal)) for case in (_is_a_parent, _is_a_share, _is_a_cell)):
+        return None
+    found = goal.question.ask(Distribution(draws[0], quantity.given))
+    if not isinstance(law := found.value, f.Family) or isinstance(law, LawByFormula):
+        return None
+    if isinstance(quantity, Probability):
+        lines = chance_under(law, quantity.statistic, goal)
+        if lines is None or not goal.agrees(lines[-1][0], value):
+            return None
+        return [found, *equations(written, *lines[:-1], (value, lines[-1][1]))]
+    name = "mean" if isinstance(quantity, Expectation) else "variance"
+    return (
+        [found, Equation(written, value, f"the {name} of that law")] if goal.agrees(getattr(law, name), value) else None
+    )
+
+
+def _is_a_parent(draw: Expr, known: Expr, _: Expr) -> bool:
+    """Whether what is given is one draw, whose law depends on the other alone."""
+    return isinstance(draw, Variable) and isinstance(known, Variable) and known.parents == {draw} and not draw.parents
+
+
+def _is_a_share(draw: Expr, known: Expr, _: Expr) -> bool:
+    """Whether what is given is the total of the draw and one other count, which is independent of it."""
+    pair = draw, known - draw
+    return all(draws_in(own) == {own} and variable_of(own).iid and stated_law(own).discrete for own in pair)
+
+
+def _is_a_cell(draw: Expr, known: Expr, _: Expr) -> bool:
+    return label_of(draw) == label_of(known) and isinstance(variable_of(draw).law, f.Multinomial)
+
+
+def conditional_family(goal: Goal) -> Working | None:
+    """The law of a draw given another: by its kernel, by a ratio of probabilities, or by the trials that are left."""
+    quantity, law = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Distribution) or not isinstance(law, f.Family) or isinstance(law, LawByFormula):
+        return None
+    if (given := _value_given(goal)) is None or draws_in(draw := quantity.statistic) != {draw}:
+        return None
+    x = goal.letter([*filter(str.isalpha, [str(label_of(draw)).lower()[0]]), *"xut"], law)
+    if _is_a_parent(draw, *given) and not law.discrete:
+        return _by_the_kernel(draw, x, *given, goal)
+    if _is_a_share(draw, *given):
+        return _by_a_ratio(draw, x, *given, goal)
+    if not _is_a_cell(draw, *given) or not isinstance(law, f.Binomial):
+        return None
+    own, other = (variable_of(draw).law.marginal(int(cell.indices[0])).args[1] for cell in (draw, given[0]))
+    if not goal.agrees(own / (1 - other), law.args[1]):
+        return None
+    story = "Given {}, each of the other {} trials falls in cell {} independently, with probability {}. So {} ~ {}."
+    return [Remark(say(story, quantity.given, law.args[0], draw.indices[0], Over(own, Terms(1, -other)), draw, law))]
+
+
+def _by_the_kernel(draw: Expr, x: Symbol, known: Expr, value: Expr, goal: Goal) -> Working | None:
+    law = goal.result.value
+    densities = stated_law(draw).density(x), substitute(stated_law(known).density(value), {draw: x})
+    kernels = [density.as_independent(x, as_Add=False)[1] for density in densities]
+    domain, own = goal.domain.given(x > law.support()[0], x < law.support()[1]), law.density(x)
+    if not goal.agrees(differentiate(Mul(*kernels) / own, x), S.Zero, domain):
+        return None
+    story = (
+        "Given {}, the density of {} at {} is proportional to its own density times the law of {} at {}, that is, to"
+    )
+    return [
+        Remark(
+            say(
+                story + " {} = {}.",
+                goal.question.written.given,
+                draw,
+                x,
+                known,
+                value,
+                Factors(*kernels),
+                powsimp(Mul(*kernels)),
+            )
+        ),
+        Remark(say("That is the kernel of {}.", law)),
+    ]
+
+
+def _by_a_ratio(draw: Expr, x: Symbol, total: Expr, value: Expr, goal: Goal) -> Working | None:
+    law, other, given = goal.result.value, total - draw, goal.question.quantity.given
+    if (of_both := stated_law(draw).plus(stated_law(other))) is None:
+        return None
+    ratio = Over(Factors(stated_law(draw).density(x), stated_law(other).density(value - x)), of_both.density(value))
+    if not goal.agrees(ratio, law.density(x), goal.domain.given(Whole(x), law.contains(x))):
+        return None
+    events = Eq(draw, x, evaluate=False), Eq(other, value - x, evaluate=False)
+    chain = equations(
+        Probability(events[0], given),
+        (Over(Factors(*map(Probability, events)), Probability(given)), "the two are independent"),
+        (ratio, say("their total has the law {}", of_both)),
+        (law.density(x), "cancelling"),
+    )
+    return [
+        *(replace(line, role="supposition") for line in chain),
+        Remark(say("That is the mass function of {}.", law)),
+    ]

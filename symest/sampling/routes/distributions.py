@@ -12,6 +12,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.inverses import inverse
 from symest.model import families as f
+from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import PDF, Distribution, Expectation, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
@@ -59,6 +60,8 @@ def normal_combination(goal: Goal) -> Working | None:
         spread = Over(stated_law(draw).args[1], count)
         usual = "The mean of {} independent normal draws is normal, with their mean and with variance {}. So {} ~ {}."
         return [Remark(say(usual, count, spread, statistic, law))]
+    if not goal.is_asked and only_draw(question.quantity.statistic):
+        return [Remark(say("A linear function of a normal variable is normal, so {} ~ {}.", statistic, law))]
     what = "a normal variable" if only_draw(question.quantity.statistic) else "independent normal variables"
     return [mean, variance, Remark(say("A linear function of {} is normal, so {} ~ {}.", what, statistic, law))]
 
@@ -106,10 +109,11 @@ def change_of_variable(goal: Goal) -> Working | None:
         if is_density
         else Remark(say("That is the density of {}.", value))
     )
+    is_named = not isinstance(value, LawByFormula)
     return [
         Remark(say("{} The map {} = {} {}.", opening, y, function, how)),
         *(replace(line, role="supposition") for line in chain),
-        closing,
+        *([closing] if is_named else []),
     ]
 
 

@@ -83,7 +83,7 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return None
     shown = shown if shown and (shown.low, shown.high) == (interval.low, interval.high) else interval
     law, steps = law_of_statistic(shown.statistic, goal)
-    if law is None or (isinstance(law, LawByFormula) and interval.statistic.has(Maximum, Minimum)):
+    if law is None or (isinstance(law, LawByFormula) and len(interval.statistic.atoms(Maximum, Minimum)) == 1):
         return None
     value, where = main_case(goal.result.value)
     if where is S.true and (tabled := _from_tables(shown, law, goal)):
@@ -158,6 +158,16 @@ def _from_tables(interval: Interval, law: f.Family, goal: Goal) -> list[Equation
 def _has_the_same_digits(first: Expr, second: Expr) -> bool:
     digits = decimal_of(first, 20)
     return digits is not None and digits == decimal_of(second, 20)
+
+
+def chance_under(law: f.Family, event: Boolean, goal: Goal) -> Lines | None:
+    """The sum or the integral over an event, for a draw with a law that is not normal; else None."""
+    interval = _interval(event)
+    if interval is None or isinstance(law, f.Normal) or draws_in(event) != {interval.statistic}:
+        return None
+    lines = _chance(interval, law, goal, goal.domain, [])
+    # The complement is written as a probability that has no condition.
+    return lines and [line for line in lines if not line[0].has(Probability)]
 
 
 def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps: Working) -> Lines | None:

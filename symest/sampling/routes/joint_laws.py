@@ -33,15 +33,19 @@ def by_listing_outcomes(goal: Goal) -> Working | None:
     terms = Terms(*(Factors(x if power == 1 else Raised(x, 2), chance) for *_, x, chance in outcomes))
     total = tidy(Add(*(x**power * chance for *_, x, chance in outcomes)), goal.domain)
     steps: Working = [
-        *equations(Expectation(written.statistic**power), (terms, "each value times its probability"), (total, ""))
+        *equations(
+            Expectation(written.statistic**power),
+            (terms, say("each value times its {}probability", "marginal " if label_of(quantity.statistic) else "")),
+            (total, ""),
+        )
     ]
     if power == 1:
         table = Tabulation((*headings, written.statistic, "probability"), tuple(outcomes))
-        if label_of(quantity.statistic) is not None:
-            table = Tabulation(
-                (written.statistic, "probability"), tuple(row[1:] for row in outcomes), "the marginal law"
-            )
-        return [table, *steps] if goal.agrees(total, goal.result.value) else None
+        return (
+            [*([] if label_of(quantity.statistic) else [table]), *steps]
+            if goal.agrees(total, goal.result.value)
+            else None
+        )
     mean = goal.question.ask(Expectation(written.statistic))
     shortcut = Terms(total, -Raised(mean.value, 2))
     if not goal.agrees(shortcut, goal.result.value):

@@ -1,15 +1,33 @@
-"""The delta method for a function of one sample mean."""
+"""Large samples: the law of large numbers, the delta method for one mean, and the limiting law of an extreme."""
 
-from sympy import Derivative, Function, Sum
+from dataclasses import replace
 
-from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, outermost, substitute
+from sympy import Add, Basic, Derivative, Dummy, Expr, Function, Ge, Gt, Le, Lt, Mul, Product, S, Sum, Tuple, exp, log
+
+from symest.algebra.calculus import differentiate, integrate
+from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute, sum_over
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.reductions import Maximum, Minimum, Reduction
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import tidy
-from symest.model.quantities import AsymptoticVar, Expectation, Variance, has_quantity, is_random
-from symest.model.variables import variables_in
+from symest.model.law import Law
+from symest.model.quantities import (
+    CDF,
+    AsymptoticVar,
+    Covariance,
+    Expectation,
+    Limit,
+    Probability,
+    Variance,
+    has_quantity,
+    is_random,
+)
+from symest.model.variables import draws_in, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Raised
-from symest.sampling.routes.route import Goal, Working
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
+from symest.sampling.routes.arrays import with_responses
+from symest.sampling.routes.route import Goal, Working, main_case, only_draw
 
 
 def delta_method(goal: Goal) -> Working | None:
@@ -17,6 +35,7 @@ def delta_method(goal: Goal) -> Working | None:
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     if not isinstance(quantity, AsymptoticVar) or has_quantity(statistic := quantity.statistic):
         return None
+    statistic, steps = _through_logarithms(statistic, written.statistic, goal)
     totals, samples = statistic.atoms(Sum), list(variables_in(statistic))
     if len(totals) != 1 or len(samples) != 1 or not samples[0].iid:
         return None
@@ -27,19 +46,161 @@ def delta_method(goal: Goal) -> Working | None:
     if (low, high) != (1, n) or is_random(function) or free_names(function) & free_names(n):
         return None
     mean, variance = goal.question.ask(Expectation(term)), goal.question.ask(Variance(term))
-    derivative = differentiate(function, u)
-    slope = tidy(substitute(derivative, {u: mean.value}), goal.domain)
-    if not goal.agrees(slope**2 * variance.value, value):
+    centre, spread, derivative = (
+        goal.domain.refine(mean.value),
+        goal.domain.refine(variance.value),
+        differentiate(function, u),
+    )
+    slope = tidy(substitute(derivative, {u: centre}), goal.domain)
+    if not goal.agrees(slope**2 * spread, value):
         return None
     limit = "By the central limit theorem, {} is nearly normal in large samples, with mean {} and variance {}."
-    steps: Working = [mean, variance, Remark(say(limit, total / n, mean.value, variance.value / n))]
+    steps += [mean, variance, Remark(say(limit, total / n, centre, spread / n))]
     if derivative == 1:
         return [*steps, Equation(written, value, say("{} times that variance", n))]
     g = Function(goal.letter("ghf").name)(u)
-    how = say("the delta method: the squared slope at {} = {}, times the variance of one term", u, mean.value)
+    how = say("the delta method: the squared slope at {} = {}, times the variance of one term", u, centre)
     return [
         *steps,
-        Equation(g, function, say("the statistic, as a function of {}", total / n), role="definition"),
+        Equation(g, function, say("so that {} = {}", written.statistic, g.func(total / n)), role="definition"),
         Equation(Derivative(g, u), derivative, "differentiating"),
-        *equations(written, (Factors(Raised(slope, 2), variance.value), how), (value, "")),
+        *equations(written, (Factors(Raised(slope, 2), spread), how), (value, "")),
+    ]
+
+
+def _through_logarithms(statistic: Expr, written: Expr, goal: Goal) -> tuple[Expr, Working]:
+    """A power of a product of positive draws as the exponential of a sum, with the line that says so."""
+    base, power = statistic.as_base_exp()
+    if not isinstance(base, Product) or not goal.domain.is_nonnegative(base.args[0]):
+        return statistic, []
+    changed = exp(power * bind(Sum, log(base.args[0]), *base.args[1:]))
+    return changed, [Equation(written, changed, "taking logarithms", role="supposition")]
+
+
+def law_of_large_numbers(goal: Goal) -> Working | None:
+    """The limit of a function of sample means, variances and covariances, each of which tends to the population's."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Limit) or not is_random(quantity.subject) or has_quantity(quantity.subject):
+        return None
+    n, subject = quantity.variable, with_responses((goal.question.named or quantity).subject)
+    if subject.has(Reduction) or any(len(v.shape) != 1 or v.varies or v.parents for v in variables_in(quantity)):
+        return None
+    statistic, steps = _through_logarithms(subject, written.subject, goal)
+    limits: dict[Expr, tuple[Expr, Expr]] = {}
+
+    def with_means(node: Basic) -> Basic:
+        if not isinstance(node, Sum) or not is_random(node):
+            return rebuild(node, map(with_means, node.args)) if is_random(node) and not node.is_Indexed else node
+        return n * limits.setdefault(with_first_indices(node), (Dummy(), _population_moment(node, n, goal)))[0]
+
+    function = with_means(statistic)
+    if is_random(function) or any(moment is None for _, moment in limits.values()):
+        return None
+    function, values = goal.question.ask(Limit(function, n)).value, {}
+    for total, (name, moment) in limits.items():
+        result = goal.question.ask(moment)
+        values[name] = result.value
+        why = "the law of large numbers"
+        steps += [result, Equation(total / n, result.value, say("{}: the limit is {}", why, moment), "->")]
+    numbers = _with_values(function, values)
+    if numbers.has(*INFINITIES) or not goal.agrees(numbers, value):
+        return None
+    if function in values:
+        return [*steps, Equation(written, value, "in probability")]
+    return [*steps, *equations(written, (numbers, "in probability, by the continuous mapping theorem"), (value, ""))]
+
+
+def _with_values(function: Expr, values: dict[Basic, Expr]) -> Expr:
+    """The function with the values put in and nothing cancelled."""
+    top, bottom = function.as_numer_denom()
+    if bottom != 1:
+        return Over(_with_values(top, values), _with_values(bottom, values))
+    if function.is_Pow and function.base in values:
+        return Raised(values[function.base], function.exp)
+    return substitute(function, values)
+
+
+def _population_moment(total: Sum, n: Expr, goal: Goal) -> Expr | None:
+    """The moment of one draw that 1/n times a sum over the sample tends to; None if that is not plain."""
+    body, (index, low, high) = outermost(total)
+    first = substitute(body, {index: S.One})
+    if (low, high) != (1, n) or any(term.indices != (index,) for term in draws_in(unfold(body)) if not body.has(Sum)):
+        return None
+    if not body.has(Sum):
+        constant = substitute(unfold(body), dict.fromkeys(draws_in(unfold(body)), Dummy()))
+        return None if free_names(constant) & {index, n} else Expectation(first)
+    deviations = [first.base] * 2 if first.is_Pow and first.exp == 2 else Mul.make_args(first)
+    terms = [next((term for term in Add.make_args(each) if term.is_Indexed), None) for each in deviations]
+    if len(terms) != 2 or None in terms:
+        return None
+    means = [sum_over(term.base[index], index, 1, n) / n for term in terms]
+    if not all(goal.agrees(term - mean, each) for term, mean, each in zip(terms, means, deviations, strict=True)):
+        return None
+    return Covariance(*terms).canonical()
+
+
+def limiting_law_of_an_extreme(goal: Goal) -> Working | None:
+    """The limit of the chance that an extreme is on one side of a moving point, from the exact power of F."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Limit) or not isinstance(subject := unfold(quantity.subject), Probability | CDF):
+        return None
+    event = Le(*subject.args, evaluate=False) if isinstance(subject, CDF) else subject.statistic
+    extremes, n = event.atoms(Reduction), quantity.variable
+    if len(extremes) != 1 or getattr(subject, "given", None) is not None or not event.is_Relational:
+        return None
+    (extreme,) = extremes
+    found = only_draw(substitute(extreme.term, {extreme.index: S.One}))
+    if (
+        not isinstance(extreme, Maximum | Minimum)
+        or not found
+        or not variable_of(found[0]).iid
+        or not extreme.term.is_Indexed
+    ):
+        return None
+    if found[1].discrete:
+        exact = goal.question.ask(written.subject)
+        agrees = goal.agrees(goal.question.ask(Limit(exact.value, n)).value, goal.result.value)
+        return [exact, Equation(written, goal.result.value, say("letting {} grow", n))] if agrees else None
+    return _through_a_power(event, extreme, found[1], goal) if isinstance(event, Lt | Le | Gt | Ge) else None
+
+
+def _through_a_power(event: Basic, extreme: Expr, law: Law, goal: Goal) -> Working | None:
+    written, n, (value, where) = goal.question.written, goal.question.quantity.variable, main_case(goal.result.value)
+    domain, line = goal.domain.given(where), linear(event.gts - event.lts, extreme)
+    if line is None or is_random(Tuple(*line)) or not (side := domain.sign(line[1])):
+        return None
+    point = Add(*(tidy(term, domain) for term in Add.make_args((-line[0] / line[1]).expand())))
+    is_greatest, t = isinstance(extreme, Maximum), goal.letter("xyu")
+    cdf = (
+        law.cdf(t) or integrate(law.density(x := Dummy()), x, law.support()[0], t, domain.given(law.contains(t))).value
+    )
+    single = Add(
+        *(
+            tidy(term, domain)
+            for term in Add.make_args(substitute(cdf if is_greatest else 1 - cdf, {t: point}).expand())
+        )
+    )
+    below = Function("F")(point)
+    powers = [Raised(base, extreme.size) for base in (below if is_greatest else Terms(1, -below), single)]
+    if (side < 0) != is_greatest:
+        powers = [Terms(1, -power) for power in powers]
+    if not goal.agrees(goal.question.ask(Limit(plain(powers[1]), n)).value, value, domain):
+        return None
+    kinds = {True: Gt, False: Lt} if isinstance(event, Gt | Lt) else {True: Ge, False: Le}
+    chain = equations(
+        written.subject,
+        (Probability(kinds[side > 0](extreme, point, evaluate=False)), "rearranging the event"),
+        (powers[0], "the draws are independent"),
+        (powers[1], say("for large {}{}", n, "" if where is S.true else say(", where {}", where))),
+    )
+    c, is_standard = goal.letter("cak"), n not in free_names(tidy(n * (1 - single), domain))
+    why = (
+        say("since {} tends to {}", Raised(Terms(1, -c / n), n), exp(-c)) if is_standard else say("letting {} grow", n)
+    )
+    return [
+        Remark(
+            say("One draw has the distribution function {} = {} on its support.", Function("F")(t), tidy(cdf, domain))
+        ),
+        *(replace(line, role="supposition") for line in chain),
+        Equation(written, goal.result.value, why),
     ]
