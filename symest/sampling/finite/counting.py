@@ -1,12 +1,14 @@
 """The counting argument behind a table, in words that stay short at any size."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sympy import Basic, Eq, Expr, Function, Integer, Le, Symbol, binomial, factorial
 
 from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.reductions import Reduction
+from symest.algebra.present.indices import with_first_indices
 from symest.model.quantities import Expectation, Probability
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Variable
@@ -23,6 +25,11 @@ j, s, t, u, x, z = map(Symbol, "jstuxz")
 
 
 def argument(samples: tuple["Sample", ...]) -> Iterator[Remark]:
+    """How the samples are counted. A solution says each sentence once."""
+    return (replace(remark, again="") for remark in _sentences(samples))
+
+
+def _sentences(samples: tuple["Sample", ...]) -> Iterator[Remark]:
     for sample in samples:
         yield from _how_many(sample.tied)
         if sample.tied.binders:
@@ -75,14 +82,11 @@ def _way(sample: "Sample") -> Remark:
                 apart,
             )
         )
-    return Remark(
-        "Take the draws one at a time. After each, the partial samples that agree in everything that the statistic"
-        " still depends on are counted together."
-    )
+    return Remark("Go through the samples one draw at a time, and count those that give each value.")
 
 
 def _of_sums(tied: Tied) -> Words:
-    sums = [binder.node for binder in tied.binders]
+    sums = list(dict.fromkeys(with_first_indices(binder.node) for binder in tied.binders))
     if len(sums) > 1:
         method = "multiplying the draws' generating functions, since the draws are independent"
         method = method if tied.replace else "counting the subsets of each size, one individual at a time"

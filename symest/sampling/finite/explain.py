@@ -14,7 +14,7 @@ from symest.algebra.numeric.numbers import decimal_of
 from symest.algebra.present.tidy import length, tidy
 from symest.errors import SymestError
 from symest.model.quantities import MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance, is_random
-from symest.model.variables import POSITION, unfold
+from symest.model.variables import POSITION, unfold, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step, Tabulation, Text, Words, equations, say
 from symest.results.table import Table
@@ -63,7 +63,9 @@ def moment(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
         table = yield from _table(question, statistic, None)
         squares = [(x - target) ** 2 for x in table] if len(table) <= MAX_TERMS else None
         lines = _over_the_table(table, squares, value)
-        yield from equations(question.written, (Expectation((statistic - target) ** 2), "definition"), *lines)
+        yield from equations(
+            question.written, (Expectation((statistic - target) ** 2), "the definition of mean squared error"), *lines
+        )
     else:
         statistic, power = as_power(named.statistic)
         table = yield from _table(question, statistic, named.given)
@@ -246,10 +248,17 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
     event, given = named.statistic, named.given
     sides = list(dict.fromkeys(side for part in _relations(event) for side in part.args if is_random(side)))
     if given is None and len(sides) == 1 and _has_table(question, sides[0]):
+        if _is_long(question.ask(Distribution(sides[0])).value):
+            yield from argument(rows.samples)
+            yield Equation(question.written, value, _over_the_event(event, sides[0]))
+            return
         table = yield from _table(question, sides[0], None)
         chosen = _favourable(table, event, sides[0])
         shown = [(Terms(*chosen), "from the table")] if chosen and expand(plain(Terms(*chosen)) - value) == 0 else []
         yield from equations(question.written, *shown, (value, "" if shown else "from the table"))
+        return
+    if given is None and (steps := _of_two_tables(question, event, sides, value)):
+        yield from steps
         return
     reason = yield from _counted(question, rows, [*sides, event], given)
     if rows.whole:
@@ -257,8 +266,43 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
         return
     ratio = Over(Probability(event & given), Probability(given))
     yield from equations(
-        question.written, (ratio, "definition"), (Over(rows.total(0), rows.chance), reason), (value, "")
+        question.written,
+        (ratio, "the definition of conditional probability"),
+        (Over(rows.total(0), rows.chance), reason),
+        (value, ""),
     )
+
+
+def _is_long(table: Any) -> bool:
+    return isinstance(table, Table) and table.rational and len(table) > MAX_ROWS
+
+
+def _over_the_event(event: Basic, statistic: Expr) -> Text:
+    """The reason for a probability that comes from a table too long to show."""
+    if isinstance(event, Eq):
+        return "reading off this one value"
+    return say("adding the probabilities of the values of {} in the event", statistic)
+
+
+def _of_two_tables(question: Question, event: Basic, sides: list[Expr], value: Expr) -> list[Step]:
+    """The chance of an event about two independent statistics, from their short tables; else no steps."""
+    if len(sides) != 2 or variables_in(sides[0]) & variables_in(sides[1]):
+        return []
+    if not all(_has_table(question, side) for side in sides):
+        return []
+    found = [question.ask(Distribution(side)) for side in sides]
+    first, second = (result.value for result in found)
+    if not all(isinstance(table, Table) and table.rational and len(table) <= MAX_TERMS for table in (first, second)):
+        return []
+    terms = []
+    for x, chance in first.items():
+        rest = sum(p for y, p in second.items() if substitute(event, {sides[0]: x, sides[1]: y}) is S.true)
+        terms += [Factors(chance, rest)] if rest != 0 else []
+    if not terms or expand(plain(Terms(*terms)) - value) != 0:
+        return []
+    reason = say("by independence: each value of {}, times the chance that {} then meets the condition", *sides)
+    steps = [step for result in found for step in result.explain()]
+    return [*steps, *equations(question.written, (Terms(*terms), reason), (value, ""))]
 
 
 def _has_table(question: Question, statistic: Expr) -> bool:

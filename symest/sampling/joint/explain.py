@@ -23,7 +23,7 @@ from symest.results.steps import Equation, Remark, Step, Text, Words, equations,
 from symest.results.unevaluated import Over, Terms, plain
 from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import other_cases, told
-from symest.sampling.laws.parts import Introduced, Told
+from symest.sampling.laws.parts import InnerMean, Introduced, Told
 
 MAX_SHOWN = 4
 
@@ -121,7 +121,7 @@ def _with_factorials(formula: Basic, case: Case) -> Basic:
 
 def _given_the_parents(trail: list[Any], question: Question, case: Case) -> Iterator[Step]:
     """How the statistics of samples got their laws."""
-    if inner := [entry for entry in trail if isinstance(entry, Introduced | Told)]:
+    if inner := [entry for entry in trail if isinstance(entry, Introduced | Told | InnerMean)]:
         if parents := sorted({p for v in variables_in(question.quantity) for p in v.parents}, key=str):
             yield Remark(say("First take {} as given, with small letters for values.", listing(parents, " and ")))
         yield from told(inner, case)

@@ -42,6 +42,7 @@ def of_combination(question: Question) -> Result | None:
     constant, weights = combination_of(quantity.statistic) or (S.Zero, {})
     if not weights or quantity.statistic in weights:
         return None
+    weights = dict(sorted(weights.items(), key=lambda row: row[1].could_extract_minus_sign()))
     if isinstance(quantity, Expectation):
         terms, reason = [(weight, Expectation(atom)) for atom, weight in weights.items()], "expectation is linear"
     else:
@@ -70,7 +71,7 @@ def of_combination(question: Question) -> Result | None:
         for result in results:
             yield from result.explain()
         filled = total([result.value for result in results])
-        lines = (total([moment for _, moment in terms]), reason), (filled, "from the results above"), (value, "")
+        lines = (total([moment for _, moment in terms]), reason), (filled, "substituting"), (value, "")
         yield from equations(question.written, *lines)
 
     return Result.resting_on(results, value, explain)

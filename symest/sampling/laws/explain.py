@@ -43,7 +43,7 @@ from symest.results.unevaluated import Factors, Over, Terms, Unevaluated, plain
 from symest.sampling.laws.counting import ByDistribution
 from symest.sampling.laws.identify_family import tidied
 from symest.sampling.laws.means import WHOLE, Rewritten, WorkedMean
-from symest.sampling.laws.parts import Introduced, Told
+from symest.sampling.laws.parts import InnerMean, Introduced, Told
 from symest.sampling.worked_integrals import Lines, to_its_value
 from symest.sampling.worked_ranks import law_of_a_rank
 
@@ -73,9 +73,7 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
 
 def _with_subject(trail: Trail, question: Question) -> Trail:
     """The trail with the statistic as the reader wrote it, where it is put in terms of the parts as a whole."""
-    told = [
-        entry for entry in trail if isinstance(entry, Rewritten) or (isinstance(entry, Told) and not entry.is_aside)
-    ]
+    told = [entry for entry in trail if isinstance(entry, Rewritten) or _is_a_step(entry)]
     is_a_mean = isinstance(question.quantity, Expectation) and question.quantity.given is None
     if not (is_a_mean and told and isinstance(told[0], Rewritten) and told[0].statistic is not None):
         return trail
@@ -120,11 +118,15 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
     yield from equations(question.written, *(lines if worked.rules and not rest[1:] else lines[:1]), *rest)
 
 
+def _is_a_step(entry: Any) -> bool:
+    return isinstance(entry, InnerMean) or (isinstance(entry, Told) and not entry.is_aside)
+
+
 def _is_plain(question: Question, trail: Trail) -> bool:
     """Whether the quantity is the one integral or sum in the trail."""
     is_mean = isinstance(question.quantity, Expectation | Probability) and question.quantity.given is None
     worked = next(entry for entry in trail if isinstance(entry, WorkedMean))
-    alone = WHOLE in trail and not any(isinstance(entry, Told) and not entry.is_aside for entry in trail)
+    alone = WHOLE in trail and not any(_is_a_step(entry) for entry in trail)
     return is_mean and alone and isinstance(worked.written, Sum | Integral)
 
 
@@ -150,6 +152,8 @@ def told(trail: Trail, case: Case, direct: bool = False) -> Iterator[Step]:
         elif isinstance(entry, WorkedMean):
             if not direct and (not entry.stand_in or isinstance(entry.written, Sum | Integral)):
                 yield Remark(_worked_in_words(entry, capitals, case))
+        elif isinstance(entry, InnerMean):
+            yield Remark(_inner_in_words(entry, capitals, case))
         elif isinstance(entry, Rewritten):
             yield from _rewriting(entry, capitals, case)
         elif isinstance(entry, Told) and not (entry.is_aside and Tuple(*entry.fillers).has(*idle)):
@@ -181,7 +185,7 @@ def _standardised_mean(meaning: Expr) -> Expr | None:
 def _rewriting(entry: Rewritten, capitals: dict[Basic, Basic], case: Case) -> Iterator[Step]:
     """The statistic or the event in terms of the parts, unless those are the draws themselves."""
     if all(label_of(name) is not None and is_random(name) for name in capitals.values()):
-        yield Remark(say("{} are independent, so average over one at a time.", listing(capitals.values(), " and ")), "")
+        yield Remark(say("{} are independent, so take them one at a time.", listing(capitals.values(), " and ")), "")
         return
     function = _shown(entry.function, capitals, case, set(capitals))
     factors = Mul.make_args(function)
@@ -193,7 +197,7 @@ def _rewriting(entry: Rewritten, capitals: dict[Basic, Basic], case: Case) -> It
         yield Remark(say("It remains to average {} over these independent variables.", function))
 
 
-def _with_sides(expr: Basic, symbols: set[Basic]) -> Basic:
+def with_sides(expr: Basic, symbols: set[Basic]) -> Basic:
     """The formula with X ≥ 4 for each X − 4 ≥ 0, and X > Y for each X − Y > 0. The `symbols` are the random ones."""
 
     def rule(node: Basic) -> Basic:
@@ -222,7 +226,7 @@ def _idle(trail: Trail) -> set[Basic]:
     """The parts before the last that nothing goes on to use, as Cochran's theorem may leave a mean unused."""
     parts = [entry for entry in trail if isinstance(entry, Introduced)]
     used = [filler for entry in trail if isinstance(entry, Told) and not entry.is_aside for filler in entry.fillers]
-    used += [entry.function for entry in trail if isinstance(entry, WorkedMean | Rewritten)]
+    used += [entry.function for entry in trail if isinstance(entry, WorkedMean | Rewritten | InnerMean)]
     used += [part.meaning for part in parts if not isinstance(part.law, f.ChiSquared)]
     if not any(isinstance(entry, WorkedMean) for entry in trail):
         return set()
@@ -249,7 +253,7 @@ def _shown(filler: Any, names: dict[Basic, Basic], case: Case, symbols: set[Basi
         return _law_in_words(tidied(filler, case))
     if not isinstance(filler, Basic) or filler.has(Unevaluated):
         return filler
-    return substitute(_with_sides(_neat(filler, case), symbols), names)
+    return substitute(with_sides(_neat(filler, case), symbols), names)
 
 
 def _neat(expr: Basic, case: Case) -> Basic:
@@ -272,9 +276,18 @@ def _law_in_words(law: Law, x: Symbol | None = None) -> Words:
     return words if law.contains(x) is S.true else say("{} where {}", words, law.contains(x))
 
 
+def _inner_in_words(entry: InnerMean, capitals: dict[Basic, Basic], case: Case) -> Words:
+    x, names = entry.symbol, free_names(entry.function)
+    function = substitute(with_sides(_neat(entry.function, case), set(capitals)), {x: capitals.get(x, x)})
+    events = [factor.condition for factor in Mul.make_args(function) if isinstance(factor, Indicator)]
+    mean = Probability(And(*events)) if len(events) == len(Mul.make_args(function)) else Expectation(function)
+    held = listing((say("{} = {}", name, y) for y, name in capitals.items() if y != x and y in names), " and ")
+    return say("Given {}, {} = {}.", held if held.parts else "the others", mean, tidy(entry.value, case.domain))
+
+
 def _worked_in_words(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Words:
-    function = substitute(_with_sides(entry.function, set(capitals)), capitals)
-    written = _with_sides(_neat(entry.written, case), set(capitals))
+    function = substitute(with_sides(entry.function, set(capitals)), capitals)
+    written = with_sides(_neat(entry.written, case), set(capitals))
     start = say("{}", Probability(function.condition) if isinstance(function, Indicator) else Expectation(function))
     if entry.weighted:
         start = say("Under that law, {}", start)

@@ -31,6 +31,14 @@ class Introduced(NamedTuple):
     rank: Rank | None = None
 
 
+class InnerMean(NamedTuple):
+    """For the steps: with the other parts held fixed, `function` has the mean `value` over the law of `symbol`."""
+
+    function: Expr
+    symbol: Symbol
+    value: Expr
+
+
 class Told(NamedTuple):
     """For the steps: a sentence. A law among its fillers is put in words."""
 
@@ -150,7 +158,7 @@ class Parts:
         """Tell the mean of a function under the law of x. Under a stand-in law it is only a sum or an integral."""
         law = self.laws[x]
         if self.has_true_laws:
-            self.setting.remark("Averaging {} over {} gives {}.", function, x, value)
+            self.case.trail.append(InnerMean(function, x, value))
         elif isinstance(law, Family) and getattr(law, "step", 1) == 1:
             constant, varying = law.density(x).as_independent(x, as_Add=False)
             written = bind(Sum if law.discrete else Integral, function * varying, (x, *law.support()))

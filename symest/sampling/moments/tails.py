@@ -31,10 +31,11 @@ def by_tails(question: Question, light: Result | None = None) -> Result | None:
     power = variable.draw(1) ** degree
 
     def explain(moment: Result, value: Expr | None) -> Iterator[Step]:
-        yield Remark(say("With the other draws held fixed, the statistic grows as {}.", power))
+        words = "With the other draws held fixed, {} grows as {}. So its moments are finite only where those of {} are."
+        yield Remark(say(words, question.written.statistic, power, power))
         yield from moment.explain()
         if value is not None:
-            yield Equation(question.written, value, "by Fubini's theorem")
+            yield Equation(question.written, value, "since the draws are independent")
 
     try:
         mean = question.ask(Expectation(power))

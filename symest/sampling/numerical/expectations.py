@@ -51,9 +51,9 @@ from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.closure import merged
-from symest.sampling.laws.explain import told
+from symest.sampling.laws.explain import told, with_sides
 from symest.sampling.laws.means import mean
-from symest.sampling.laws.parts import Parts
+from symest.sampling.laws.parts import InnerMean, Parts, Told
 from symest.sampling.laws.recognition import represented
 from symest.sampling.quantiles.laws import have_stated_laws, law_setting
 
@@ -145,10 +145,16 @@ def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
         yield Equation(question.written, value, why)
         return
     written = value.xreplace({number: number.formula for number in value.atoms(Quadrature)})
-    how = "integrating against the density" if written.has(Integral) else "summing against the mass function"
+    written = with_sides(written, {limits[0] for total in written.atoms(Sum, Integral) for limits in total.args[1:]})
+    if any(isinstance(entry, Told | InnerMean) for entry in case.trail):
+        how = "averaging over the other variable"
+    elif isinstance(question.quantity, Expectation):
+        how = "the definition of expectation"
+    else:
+        how = "integrating the density" if written.has(Integral) else "adding the masses"
     yield Equation(question.written, written, how)
-    if written != value:
-        yield Equation(None, value, "it converges absolutely, and has no closed form; the digits are certified")
+    if value.has(Quadrature):
+        yield Equation(None, value, "by numerical integration" if written.has(Integral) else "summing numerically")
 
 
 def _mean(expr: Expr, parts: Parts) -> Expr:
@@ -287,7 +293,12 @@ def _density(expr: Expr, point: Expr, parts: Parts) -> Expr:
         place = (point - line[0]) / line[1]
         joint = law.density(x) * parts.weight * Indicator(Span(x, *law.support()).condition)
         parts.setting.remark(
-            "The statistic is {} where {} = {}, and the Jacobian is {}.", point, x, place, 1 / abs(line[1])
+            "{} = {} where {} = {}, and this change of variable has the Jacobian {}.",
+            parts.stands_for.get(expr, expr),
+            point,
+            x,
+            place,
+            1 / abs(line[1]),
         )
         return _mean(substitute(joint, {x: place}) / abs(line[1]), parts.without_weight())
     raise NoClosedForm("the statistic is not linear in either of its parts")

@@ -18,6 +18,7 @@ from symest.sampling.routes.conditioning import (
     given_the_total,
     through_a_conditional_law,
 )
+from symest.sampling.routes.counts import by_the_table, count_of_distinct_values, of_some_cells, through_the_binomial
 from symest.sampling.routes.distributions import (
     change_of_variable,
     density_of_an_order_statistic,
@@ -41,7 +42,6 @@ from symest.sampling.routes.joint_laws import (
 from symest.sampling.routes.large_samples import delta_method, law_of_large_numbers, limiting_law_of_an_extreme
 from symest.sampling.routes.mean_squares import expected_mean_square, variance_of_mean_squares
 from symest.sampling.routes.moments import (
-    count_of_distinct_values,
     law_of_a_sum_of_squares,
     left_open,
     of_a_mixture,
@@ -50,7 +50,12 @@ from symest.sampling.routes.moments import (
     of_the_mean_and_the_squares,
 )
 from symest.sampling.routes.optima import vertex_of_a_quadratic
-from symest.sampling.routes.quantiles import quantile_from_tables, quantile_of_a_count, quantile_of_a_draw
+from symest.sampling.routes.quantiles import (
+    quantile_from_tables,
+    quantile_of_a_count,
+    quantile_of_a_draw,
+    quantile_of_an_extreme,
+)
 from symest.sampling.routes.route import Goal, Route, Working
 from symest.sampling.routes.totals import (
     cumulant_of_a_total,
@@ -72,11 +77,14 @@ ROUTES: tuple[Route, ...] = (
     of_an_extreme,
     of_a_mixture,
     of_one_draw,
+    by_the_table,
+    of_some_cells,
     of_sums_of_squares,
     between_the_extremes,
     outside_an_interval,
     of_one_statistic,
     quantile_from_tables,
+    quantile_of_an_extreme,
     quantile_of_a_draw,
     quantile_of_a_count,
     of_the_mean_and_the_squares,
@@ -119,6 +127,7 @@ ROUTES: tuple[Route, ...] = (
     given_the_total,
     through_a_conditional_law,
     conditional_family,
+    through_the_binomial,
 )
 
 __all__ = ["ROUTES", "Goal", "Route", "Working"]

@@ -5,13 +5,12 @@ from sympy import Add, Expr, Mul, S, Sum, Symbol
 from symest.algebra.expr.binders import outermost, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.expr.reductions import Distinct
 from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Conditionable, Covariance, Distribution, Expectation, Variance, is_random
-from symest.model.variables import POSITION, Variable, label_of, stated_law, variables_in
+from symest.model.variables import POSITION, Variable, stated_law, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.route import Goal, Working, only_draw
@@ -262,29 +261,6 @@ def of_a_mixture(goal: Goal) -> Working | None:
     steps += equations(Expectation(written.statistic**2), (second, why), (square, ""))
     shortcut = Terms(square, -Raised(mean, 2)), "the shortcut formula"
     return [*steps, *equations(written, shortcut, (goal.result.value, ""))]
-
-
-def count_of_distinct_values(goal: Goal) -> Working | None:
-    """The mean number of different values in a sample from equally likely ones, by an indicator for each value."""
-    quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Expectation) or quantity.given is not None:
-        return None
-    if not isinstance(count := quantity.statistic, Distinct) or not isinstance(
-        sample := label_of(count.term), Variable
-    ):
-        return None
-    size = sample.law.population_size() if sample.iid and sample.law is not None else None
-    if size is None:
-        return None
-    missed = Raised(Terms(1, -Over(1, size)), count.size)
-    mean = Factors(size, Terms(1, -missed))
-    if not goal.agrees(mean, goal.result.value):
-        return None
-    story = "It is a sum of {} indicators, one for each value. All the draws miss a value with probability {}."
-    return [
-        Remark(say(story, size, missed)),
-        *equations(written, (mean, "expectation is linear"), (goal.result.value, "")),
-    ]
 
 
 def law_of_a_sum_of_squares(goal: Goal) -> Working | None:

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from itertools import starmap
 
-from sympy import And, Expr, Le, S, sqrt
+from sympy import And, Expr, Function, Le, S, sqrt
 
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import as_typed
@@ -12,8 +14,9 @@ from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.quantities import Probability
 from symest.model.quantities.quantiles import Quantile
+from symest.model.variables import variable_of
 from symest.results.steps import Equation, Remark, approximately, equations, say
-from symest.results.unevaluated import Factors, Over, Terms
+from symest.results.unevaluated import Factors, Raised, Terms
 from symest.sampling.routes.events import law_of_statistic
 from symest.sampling.routes.route import Goal, Working, only_draw
 from symest.sampling.worked_integrals import worked_integral
@@ -38,7 +41,7 @@ def quantile_from_tables(goal: Goal) -> Working | None:
         )
     elif isinstance(law, f.Gamma):
         formula, reason = (
-            Over(point, 2 * law.args[1]),
+            Factors(1 / (2 * law.args[1]), point),
             say("{} has a chi-squared law", 2 * law.args[1] * written.statistic),
         )
     else:
@@ -68,6 +71,33 @@ def quantile_of_a_draw(goal: Goal) -> Working | None:
         *(replace(line, role="supposition") for line in chain),
         Equation(cdf, as_typed(order), "at the quantile", role="supposition"),
         Equation(written, value, say("solving for {}{}", t, ", numerically" if value.has(Enclosed) else "")),
+    ]
+
+
+def quantile_of_an_extreme(goal: Goal) -> Working | None:
+    """A power of one draw's distribution function, set equal to the order."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Quantile) or not isinstance(extreme := quantity.statistic, Maximum | Minimum):
+        return None
+    draw, n, t = substitute(extreme.term, {extreme.index: S.One}), extreme.size, goal.letter("tcq")
+    if not (found := only_draw(draw)) or found[0] != draw or found[1].discrete or not variable_of(draw).iid:
+        return None
+    if (cdf := found[1].cdf(t)) is None:
+        return None
+    below, order = Function("F")(t), as_typed(quantity.order)
+    power, level = Raised(below, n), Raised(order, 1 / n)
+    if isinstance(extreme, Minimum):
+        power, level = Terms(1, -Raised(Terms(1, -below), n)), Terms(1, -Raised(Terms(1, -order), 1 / n))
+    exact = quantity.order ** (1 / n) if isinstance(extreme, Maximum) else 1 - (1 - quantity.order) ** (1 / n)
+    if not goal.agrees(substitute(cdf, {t: value}), exact):
+        return None
+    chance = Probability(Le(written.statistic, t, evaluate=False))
+    return [
+        Remark(
+            say("One draw has the distribution function {} = {}. By independence, {} = {}.", below, cdf, chance, power)
+        ),
+        Equation(cdf, level, say("setting that equal to {}", order), role="supposition"),
+        Equation(written, value, say("solving for {}", t)),
     ]
 
 
