@@ -44,7 +44,7 @@ CASES = [
     (SAMPLE + "Moments(mu, s^2); assume sum_i w_i = 1; find E(sum_i w_i X_i)", ["= μ since Σwᵢ = 1"], []),
     (SAMPLE + "Exponential(rate=l); observe X = (2.1, 3.7); find MLE(l)", ["l̂ = 1/X̄", "= 2/(2.1 + 3.7)"], ["MLE"]),
     (SAMPLE + "Uniform(0, 1); find Cov(I(X_1 > X_2), I(X_2 > X_3))", ["1 of the 6 orderings"], ["= 0)"]),
-    (GROUPS + "; find Var(Ybar_{..})", ["putting in the model", "independent terms add"], []),
+    (GROUPS + "; find Var(Ybar_{..})", ["putting in the model", "A and u are independent"], []),
     (SAMPLE + "Poisson(l); observe X = (3, 1); find CI(l, 0.9)", ["= 0.05"], ["1024"]),
     (SAMPLE + "Uniform(0, 2); find P(max(X) > 1)", ["1 − [P(X₁ ≤ 1)]ⁿ"], []),
     (SAMPLE + "Poisson(l); find AsymptoticVar(exp(-mean(X)))", ["g′(u) = −exp(−u)"], []),
