@@ -20,6 +20,7 @@ from sympy import (
     Lt,
     Max,
     Min,
+    Mul,
     Not,
     Piecewise,
     Pow,
@@ -277,9 +278,11 @@ def _jensen(remark: Text, gap: Expr) -> Iterator[Step]:
 
 
 def bounds_on_moments(sides: Tuple) -> Iterator[Boolean]:
-    """A variance is not negative. Conditioning shrinks a mean square, but not below the squared mean."""
+    """No variance or probability is negative. Conditioning shrinks a mean square, but not below the squared mean."""
     yield from (Ge(atom, 0, evaluate=False) for atom in sides.atoms(Variance) if not has_matrices(atom))
     for atom in sides.atoms(Expectation):
+        if all(isinstance(factor, Indicator) for factor in Mul.make_args(atom.statistic)):
+            yield Ge(atom, 0, evaluate=False)
         inner, power = atom.statistic.as_base_exp()
         if power == 2 and isinstance(inner, Expectation) and atom.given is None and isinstance(inner.given, Tuple):
             square = Expectation(inner.statistic) ** 2

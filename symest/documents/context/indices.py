@@ -102,3 +102,11 @@ def with_potential_outcome_named(node: Node) -> Node | None:
         node.children[0], lambda part: replace(part, text=f"{part.text}({mark})") if part.is_name(_OUTCOME) else None
     )
     return replace(head, start=node.start, end=node.end)
+
+
+def without_word_all(node: Node) -> Node | None:
+    """A sum over "all x" as one over x. None for any other node."""
+    lower = items_of(node.children[0], "juxtaposed") if node.kind == "operator" else ()
+    if len(lower) != 2 or not lower[0].is_name("all", "every", "forall"):
+        return None
+    return node.with_children(lower[1], *(rewritten(child, without_word_all) for child in node.children[1:]))

@@ -132,6 +132,8 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
         yield from (Premise(template(each, X=name.node)) for each in (r"X \in \mathbb{Z}", "X >= 0"))
     if name.letter.isupper() and words.BINARY.search(affirmed):
         yield Premise(template(r"X \in \{0, 1\}", X=name.node))
+    if words.CONTINUOUS.search(affirmed):
+        yield Property("continuous", (name.node,))
     if words.WHITE_NOISE.search(affirmed) and name.subscript:
         yield from white_noise(name)
     yield from _special_matrix(mention, affirmed)

@@ -187,7 +187,7 @@ def _property(said: Property, scope: DocumentScope) -> Iterator[Fact]:
         values = [scope.builder().expr(tree) for tree in said.members]
         quality = OF_MATRICES.get(said.word, PositiveSemidefinite)
         yield from (Fact(matrices.having(quality, value)) for value in values if is_matrix(value))
-    elif said.word != "dependent" and scope.symbols.chance:
+    elif said.word not in ("dependent", "continuous") and scope.symbols.chance:
         yield from _joint_law(said, scope) if said.given is None else _given(said, said.given, scope)
 
 

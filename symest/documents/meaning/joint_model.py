@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Function, Mul, S, Sum, Symbol, log
+from sympy import Basic, Expr, Function, Mul, S, Sum, Symbol, log, sqrt
 
 from symest.algebra.expr.binders import bind
 from symest.algebra.expr.conditions import Indicator
@@ -26,11 +26,21 @@ from symest.documents.meaning.joint_variables import (
     WrittenDensity,
     compared_laws,
     is_distribution,
+    is_moment,
     label_of,
     measure_of,
     running_names,
 )
-from symest.documents.trees import called, is_index, is_mean, is_term, letter, moment_call, names_in, relation
+from symest.documents.trees import (
+    called,
+    is_index,
+    is_mean,
+    is_term,
+    letter,
+    names_in,
+    relation,
+    squared_name,
+)
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.syntax.tree import bare, core_of, items_of, joined, mistake
 
@@ -59,7 +69,7 @@ class JointModel:
         call = called(node)
         if call and self.variables.is_entropy(call):
             return self._entropy(call, build)
-        return self._moment(call, build) if call and moment_call(node) else self._distribution_function(node, build)
+        return self._moment(call, build) if call and is_moment(call) else self._distribution_function(node, build)
 
     def _written_density(self, density: WrittenDensity, build: Builder) -> Expr:
         return self._density(
@@ -139,8 +149,12 @@ class JointModel:
             return None
         measure = called(bare(node.children[3])) if node.kind == "integral" else None
 
+        of_square = node.kind == "integral" and squared_name(bare(node.children[3]))
+
         def term(points: Values) -> Expr:
-            with self._at(points, build):
+            with self._at(
+                {spelling: sqrt(point) for spelling, point in points.items()} if of_square else points, build
+            ):
                 value = build.scalar(node.children[2]) * (1 if listed else self._within_range(node, names, build))
             if measure and is_distribution(measure):
                 owner = name_of(measure.name.subscript) if measure.name.subscript and not names[1:] else None
@@ -173,8 +187,10 @@ class JointModel:
         """The weight, 1 or 0, that the limits of a sum or an integral give a point."""
         lower, upper = bare(node.children[0]), node.children[1]
         if upper.kind != "empty":
-            if node.kind == "operator":
+            if node.kind == "operator" or self._is_parameter_space(node, names[0]):
                 return S.One
+            if name_of(bare(node.children[3])) is None:
+                raise mistake(node, "these limits may be those of the variable or of its function")
             point = build.scalar(names[0].node)
             low, high = (build.scalar(end.children[1] if end.kind == "relation" else end) for end in (lower, upper))
             return _beyond(point, low) - _beyond(point, high)
@@ -185,6 +201,15 @@ class JointModel:
             each for each in conditions if each.text != "in" or not self._is_support(each.children[1], node, build)
         ]
         return Mul(*(self._indicator(each, build) for each in conditions))
+
+    def _is_parameter_space(self, node: Node, name: Name) -> bool:
+        """Whether a parameter always runs from 0 to 1 or to infinity, and no event speaks of other values."""
+        nodes, limits = self.variables.nodes, node.children[:2]
+        is_usual = limits[0].text == "0" and limits[1].text in ("1", "oo") and letters.is_greek(name.letter)
+        alike = all(
+            each.children[:2] == limits for each in nodes if each.kind == "integral" and name in running_names(each)
+        )
+        return is_usual and alike and not any(each.kind == "relation" or each.is_name("F") for each in nodes)
 
     def _is_support(self, collection: Node, node: Node, build: Builder) -> bool:
         self.scope.bound_names = frozenset(build.bound) - {name.spelling for name in running_names(node)}

@@ -16,6 +16,7 @@ from symest.documents.trees import (
     is_term,
     moment_call,
     names_in,
+    parameter_name,
     subscript_letters,
 )
 from symest.errors import InputError
@@ -59,7 +60,7 @@ def running_names(node: Node) -> list[Name]:
         parts = [name for part in parts for name in items_of(bare(part))]
     else:
         return []
-    return [name for part in parts if (name := name_of(part))]
+    return [name for part in parts if (name := parameter_name(part))]
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class JointVariables:
     @cached_property
     def moments(self) -> list[Call]:
         """The moments, the entropies and the probabilities of events that are no densities."""
-        return [c for c in self._calls if (moment_call(c.node) or self.is_entropy(c)) and c.node not in self.densities]
+        return [c for c in self._calls if (is_moment(c) or self.is_entropy(c)) and c.node not in self.densities]
 
     @cached_property
     def densities(self) -> dict[Node, WrittenDensity]:
@@ -286,7 +287,10 @@ class JointVariables:
             for part in body.walk()
             if part in self.densities and (call := moment_call(part))
             for written, (_, value) in zip(_conjuncts(call.arguments), self.densities[part].items, strict=False)
-            if (name := name_of(value)) and is_term(name) and (written is not value or self.has_partition)
+            if (name := name_of(value))
+            and name in terms
+            and is_term(name)
+            and (written is not value or self.has_partition)
         ]
         is_whole = upper.kind == "empty" or name_of(upper) is not None
         return listing[:1] if is_whole and len(terms) == 1 and terms == {*listing[:1]} else []
@@ -330,6 +334,12 @@ class JointVariables:
                 if members >= set(labels):
                     return [(label,) for label in labels]
         return [tuple(labels)]
+
+
+def is_moment(call: Call) -> bool:
+    """Whether it is a moment or a probability. V(X) is a variance."""
+    of_capital = any(name.letter.isupper() for name in names_in(call.node.children[1]))
+    return moment_call(call.node) is not None or (call.name.spelling == "V" and of_capital and not call.primes)
 
 
 def compared_laws(node: Node) -> tuple[Node, ...]:

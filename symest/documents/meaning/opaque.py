@@ -5,13 +5,24 @@ The atom moves with all that its formula could move with: the indices and the va
 
 from __future__ import annotations
 
+from dataclasses import replace
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Expr, Not, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symest.documents.trees import has_dots, is_numbered, letter, moment_call, names_in, rewritten, subscript_parts
+from symest.documents.context.statements import Property
+from symest.documents.trees import (
+    called,
+    has_dots,
+    is_numbered,
+    letter,
+    moment_call,
+    names_in,
+    rewritten,
+    subscript_parts,
+)
 from symest.errors import InputError
 from symest.model.quantities import is_random
 from symest.model.variables import Variable
@@ -91,12 +102,27 @@ class DocumentBuilder(Builder):
             self.scope.trace.opaque.setdefault(node.children[1], "this set has no formula")
             inside = self.scope.unknown_function(f"in{label.name}", [self.expr(node.children[0]), *label.args]) > 0
             return inside if node.text == "in" else Not(inside)
-        condition = super().event(node)
+        condition = super().event(self._without_ties(node))
         if len(node.children) == 3 and set(node.text.split()) <= {"<", "<="}:
             low, middle, high = map(self.scalar, node.children)
             if is_random(middle) and not is_random(high - low) and not (high - low).is_number:
                 self.require(high - low >= 0)
         return condition
+
+    def _without_ties(self, node: Node) -> Node:
+        """An inequality about one continuous variable with its ties put on one side, since they have probability 0."""
+        symbols = self.scope.symbols
+        random = [name for name in names_in(node) if symbols.is_random(name)]
+        said = self.scope.knowledge.get(Property, ("continuous", (random[0].node,), None)) if len(random) == 1 else None
+        subjects = [side for side in node.children if random and random[0] in names_in(side)]
+        if said is None or len(subjects) > 1 or not self.scope.is_averaging or any(map(called, subjects[0].walk())):
+            return node
+        self.scope.use(said)
+        signs = ({"<": "<=", ">=": ">"}.get(sign, sign) for sign in node.text.split())
+        before = ({"<=": "<", ">": ">="}.get(sign, sign) for sign in node.text.split())
+        place = node.children.index(subjects[0])
+        chosen = [early if k < place else late for k, (early, late) in enumerate(zip(before, signs, strict=True))]
+        return replace(node, text=" ".join(chosen))
 
     def _atom(self, node: Node, error: InputError) -> Expr:
         scope = self.scope

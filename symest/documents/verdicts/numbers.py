@@ -8,7 +8,7 @@ from sympy import Expr, Rational, S
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.trees import called, moment_call, names_in, number, subscripted
 from symest.notation import Node
-from symest.notation.syntax.tree import bare, items_of
+from symest.notation.syntax.tree import bare, items_of, joined
 from symest.proof.rounding import Number
 
 # How far off a value may be that comes from a printed table, and one that is only said to be near.
@@ -105,6 +105,7 @@ def parts_compared(step: WrittenStep) -> list[WrittenStep]:
     if not decimals_in(right):
         return []
     pairs = list(zip(operands_of(left, like=right), operands_of(right), strict=False)) or _entries(left, right)
+    pairs = pairs or _levels(left, right)
     return [WrittenStep(*pair, step.relation) for pair in pairs if pair[0] != pair[1]]
 
 
@@ -115,6 +116,16 @@ def _ends(centred: Node, interval: Node) -> list[tuple[Node, Node]]:
     *centre, margin = centred.children
     ends = (Node("negative", margin.children), margin.children[0])
     return [(centred.with_children(*centre, end), given) for end, given in zip(ends, interval.children, strict=True)]
+
+
+def _levels(left: Node, right: Node) -> list[tuple[Node, Node]]:
+    """The sides of two events of one form, as in P(Z > 2/3) and P(Z > 0.67)."""
+    first, second = map(moment_call, (left, right))
+    if not (first and second) or (first.name, first.given) != (second.name, second.given) or first.name.letter != "P":
+        return []
+    one, other = (joined("list", call.arguments) for call in (first, second))
+    is_alike = one.kind == other.kind == "relation" and one.text == other.text
+    return list(zip(one.children, other.children, strict=True)) if is_alike else []
 
 
 def _entries(left: Node, right: Node) -> list[tuple[Node, Node]]:

@@ -10,6 +10,7 @@ from symest.documents.context.indices import (
     with_indices_marked,
     with_order_called,
     with_potential_outcome_named,
+    without_word_all,
 )
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.reading.clauses import Clause
@@ -53,8 +54,9 @@ class CheckRun:
     def _marked(self, tree: Node | InputError) -> Node | InputError:
         if not isinstance(tree, Node):
             return tree
-        tree = rewritten(rewritten(tree, with_bar_outermost), with_order_called)
-        return with_indices_marked(rewritten(tree, with_potential_outcome_named), self.indices)
+        for rule in (with_bar_outermost, with_order_called, with_potential_outcome_named, without_word_all):
+            tree = rewritten(tree, rule)
+        return with_indices_marked(tree, self.indices)
 
     def place_of(self, side: Located, error: InputError) -> Place:
         start = min((error.column or 1) - 1, len(side) - 1)
