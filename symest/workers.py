@@ -103,14 +103,21 @@ def run(
     jobs: int = 1,
     dumps: Callable[[Any], bytes] = pickle.dumps,
     memory: int = MAX_MEMORY,
+    meanwhile: Callable[[], object] = tuple,
 ) -> Iterator[Outcome]:
-    """The outcome of `work(task, attempt)` for each task, in order. `dumps` pickles the tasks and the results."""
+    """The outcome of `work(task, attempt)` for each task, in order. `dumps` pickles the tasks and the results.
+
+    `meanwhile` is called once the workers have their first tasks, when the caller would otherwise only wait.
+    """
     if timeout is not None and not timeout > 0:
         raise InvalidQuestion(f"the timeout is a positive number of seconds, not {timeout}")
     pending = [_Job(task) for task in tasks]
     waiting = deque(pending)
     workers = [_Worker(work, dumps) for _ in range(min(jobs, len(pending)))]
     try:
+        for worker in workers:
+            worker.take(waiting.popleft())
+        meanwhile()
         for job in pending:
             while not job.finished:
                 for worker in workers:

@@ -3,6 +3,7 @@
 import sys
 from contextlib import closing, suppress
 from dataclasses import replace
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,7 +79,7 @@ def solve(
     streams = output is None and format in ("text", "json")
     pictures = not (brief or no_pictures) and _can_draw(format, output)
     solutions: list[Solution] = []
-    solved = solve_all(sources, timeout, jobs, brief, pictures, check=not no_check)
+    solved = solve_all(sources, timeout, jobs, brief, pictures, check=not no_check, meanwhile=_load_the_layout)
     with progress_shown() as clear, closing(solved):
         for solution in solved:
             if streams or solution.error:
@@ -94,6 +95,11 @@ def solve(
         guard_inputs(output, inputs)
         _write(solutions, format, brief, output, inputs)
     return exit_status(solutions)
+
+
+def _load_the_layout() -> None:
+    """Import what writes the solutions, while the workers find them."""
+    import_module("symest.render.document.compose")
 
 
 def sources_of(files: tuple[str, ...], statements: tuple[str, ...] = ()) -> "list[ProblemSource]":
@@ -128,12 +134,13 @@ def standard_input() -> str:
 
 
 def report_mistakes(solution: "Solution") -> None:
-    from symest.render.diagnostics import diagnostic, mistake
     from symest.results.problem import Mistake
 
     requests = solution.problem.requests if solution.problem else ()
     errors = [request.error for request in requests if isinstance(request, Mistake)]
     for error in dict.fromkeys(errors or filter(None, [solution.error])):
+        from symest.render.diagnostics import diagnostic, mistake
+
         click.echo(
             diagnostic(mistake(error, solution.file, solution.source), has_colour(sys.stderr)), err=True, color=True
         )

@@ -17,8 +17,7 @@ from symest.course.record import SheetRecord
 from symest.course.tolerance import Tolerance
 from symest.course.variants import ProblemAsSet
 from symest.errors import InputError, InvalidQuestion
-from symest.notation.data import DataSheet, folded, read_sheet
-from symest.notation.data.tables import NoSuchColumn, filled
+from symest.notation.data.tables import DataSheet, NoSuchColumn, filled, folded, read_sheet
 from symest.problems.batch import ProblemSource, as_source
 from symest.render.document.results import counterexample_in_words
 from symest.render.formula.phrases import phrase_of, sentence

@@ -1,6 +1,6 @@
 """Answer many problems, with a limit on each answer."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -64,10 +64,12 @@ def solve_all(
     brief: bool = False,
     pictures: bool = False,
     check: bool = True,
+    meanwhile: Callable[[], object] = tuple,
 ) -> Generator[Solution, None, None]:
     """The solutions in order, worked out in `jobs` processes. With `brief` they have no steps."""
     sources = list(sources)
-    outcomes = workers.run(partial(_work, brief=brief, pictures=pictures, check=check), sources, timeout, jobs, dumps)
+    work = partial(_work, brief=brief, pictures=pictures, check=check)
+    outcomes = workers.run(work, sources, timeout, jobs, dumps, meanwhile=meanwhile)
     for source, outcome in zip(sources, outcomes, strict=True):
         yield _assemble(source, outcome)
 

@@ -91,7 +91,8 @@ def decide_step(claim: Claim, context: Context, conditions: tuple[Boolean, ...] 
             return _by(proof, claim, usual)
     with suppress(SymestError):
         attempt = _attempt(claim, context.assuming(*conditions))
-        if conditions and (proof := replace(attempt, is_silent=True).proof()) is not None:
+        says_more = not {*conditions} <= {*context.domain(attempt.sides).conditions}
+        if says_more and (proof := replace(attempt, is_silent=True).proof()) is not None:
             return _by(proof, claim, attempt)
         if (found := _trial(attempt).counterexample(quick=True)) is not None:
             return _refuted(claim, attempt, found)

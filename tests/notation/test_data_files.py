@@ -8,8 +8,7 @@ from sympy import Rational
 from symest.errors import InputError
 from symest.model.populations import Population
 from symest.notation import files, read_problem, read_text
-from symest.notation.data import read_column
-from symest.notation.data.columns import read_columns
+from symest.notation.data.columns import read_column, read_columns
 from symest.problems import solve_text
 
 VALUES = [Rational(-3, 2), Rational(12341, 10), 7]

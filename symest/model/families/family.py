@@ -1,6 +1,7 @@
 """What the named families share: construction, parameter spaces, and moments from other kinds of moment."""
 
 from collections.abc import Callable
+from functools import cache
 from inspect import Parameter, Signature, signature
 from math import comb
 from typing import Any, ClassVar, Self
@@ -17,6 +18,9 @@ from symest.model.law import Law
 
 Conditions = tuple[Boolean, ...]
 
+# Most families inherit their constructor.
+_signature = cache(signature)
+
 
 class Family(Law):
     """A law with a name. Its constructor is the user's; `of` takes the args as they are stored."""
@@ -30,13 +34,13 @@ class Family(Law):
     def __init_subclass__(cls, **options: Any) -> None:
         """Give `help` and editors the family's own arguments."""
         super().__init_subclass__(**options)
-        if "named" in signature(cls.__new__).parameters:
+        if "named" in _signature(cls.__new__).parameters:
             arguments = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in cls.parameters]
             if cls.__new__ is not Family.__new__:
                 arguments.append(Parameter("noncentrality", Parameter.KEYWORD_ONLY, default=None))
         else:
             # `unnamed` is there only so that surplus arguments get a message that names the keywords.
-            _, *own = signature(cls.__new__).parameters.values()
+            _, *own = _signature(cls.__new__).parameters.values()
             arguments = [each.replace(annotation=each.empty) for each in own if each.name != "unnamed"]
         cls.__signature__ = Signature(arguments)
 

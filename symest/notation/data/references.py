@@ -7,7 +7,6 @@ from pathlib import Path
 from sympy import Tuple
 
 from symest.errors import InputError
-from symest.notation.data.columns import read_columns
 from symest.notation.files import confined
 from symest.notation.syntax.tokens import Token
 from symest.notation.syntax.tree import mistake
@@ -73,6 +72,8 @@ class DataOnDisk(DataFiles):
     def _columns_at(self, offset: int, reference: _Reference) -> DataColumns:
         if reference not in self._read:
             self.paths.append(confined(reference.file, self.folder))
+            from symest.notation.data.columns import read_columns  # most problems name no file
+
             found = read_columns(reference.file, reference.headings, self.folder, reference.sheet, reference.skipping)
             self._check_aligned(found)
             self._read[reference] = found
