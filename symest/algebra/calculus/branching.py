@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 from sympy import (
@@ -22,6 +23,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.exact import from_fmpq
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import Ring, Undefined, is_zero
@@ -96,6 +98,9 @@ class Case:
             raise Undecided(f"the sign of {gap} is not settled")
         if (product := self._under_one_logarithm(gap)) is not None:
             return self.positive(product - 1, strict)
+        if (rounded := _rounding_error(gap)) is not None:
+            value, is_above = rounded
+            return not strict if self.holds(Whole(value)) else is_above
         return self.holds(inequality(gap, self.domain, strict))
 
     def _under_one_logarithm(self, expr: Expr) -> Expr | None:
@@ -153,6 +158,15 @@ class Case:
 
 
 _ring_of = lru_cache(maxsize=64)(Ring)
+
+
+def _rounding_error(gap: Expr) -> tuple[Expr, bool] | None:
+    """The x of a difference of two of ⌊x⌋, x and ⌈x⌉, and whether it is positive where x is not whole."""
+    for x in {node.args[0] for node in gap.atoms(floor, ceiling)}:
+        for lower, upper in combinations((floor(x), x, ceiling(x)), 2):
+            if gap in (upper - lower, lower - upper):
+                return x, gap == upper - lower
+    return None
 
 
 def inequality(gap: Expr, domain: Domain, strict: bool = True) -> Boolean:

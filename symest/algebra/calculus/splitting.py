@@ -10,7 +10,11 @@ from sympy import (
     Basic,
     Dummy,
     Expr,
+    Ge,
+    Gt,
     Integral,
+    Le,
+    Lt,
     Mul,
     Ne,
     Not,
@@ -28,9 +32,9 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.calculus.branching import Case, Fork, NotReal, Unmet
+from symest.algebra.calculus.branching import Case, Fork, NotReal, Unmet, inequality
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.conditions import Predicate
+from symest.algebra.expr.conditions import Predicate, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.polynomials.coefficients import linear
@@ -56,6 +60,7 @@ class Total(NamedTuple):
 class _Leaf(NamedTuple):
     outcome: Any  # a value, or the error that says why there is none
     case: Case
+    is_inner: bool = False  # the value is in normal form, which writes q^(k - 1) as q^k/q
 
 
 class _Node(NamedTuple):
@@ -110,7 +115,7 @@ def _explore(
     case = replace(case, trail=[])
     try:
         value = compute(case)
-        return _Leaf(_finished(value, case, bool(names)) if isinstance(value, Expr) else value, case)
+        return _Leaf(_finished(value, case, bool(names)) if isinstance(value, Expr) else value, case, bool(names))
     except (Unmet, DoesNotExist, NotReal) as error:
         return _Leaf(error, case)
     except Fork as fork:
@@ -122,7 +127,19 @@ def _explore(
         for side, truth in ((condition, True), (Not(condition), False))
     )
     no = _absorbed(no, yes)
-    return _Node(condition, _absorbed(yes, no), no)
+    return _Node(_at_fixed_values(condition, case.domain), _absorbed(yes, no), no)
+
+
+def _at_fixed_values(condition: Boolean, domain: Domain) -> Boolean:
+    """A comparison without the names to which its case leaves one number, as n <= 1 does to a sample size."""
+    if not isinstance(condition, Ge | Gt | Le | Lt):
+        return condition
+    left = {name: few_values(name, domain) for name in free_names(condition) if name.is_Symbol}
+    fixed = {name: points[0] for name, points in left.items() if len(points) == 1 and points[0].is_Integer}
+    gap = substitute(condition.gts - condition.lts, fixed)
+    if not fixed or gap.is_number or gap.has(S.NaN, S.ComplexInfinity):
+        return condition
+    return inequality(gap, domain, isinstance(condition, Gt | Lt))
 
 
 def _finished(value: Expr, case: Case, inner: bool) -> Expr:
@@ -160,7 +177,7 @@ def _absorbed(side: _Node | _Leaf, other: _Node | _Leaf) -> _Node | _Leaf:
     few = {name: points for name in sorted(names, key=str) if (points := few_values(name, side.case.domain))}
     for formula in sorted(set(formulas) - set(INFINITIES), key=lambda formula: (-_weight(formula), str(formula))):
         if (few or _weight(side.outcome) > 1) and _agree(formula, side, few):
-            return _Leaf(formula, side.case)
+            return side._replace(outcome=formula)
     return side
 
 
@@ -179,8 +196,9 @@ def _agree(formula: Expr, leaf: _Leaf, few: dict[Symbol, list[Expr]]) -> bool:
         if Tuple(ours, theirs).has(S.NaN, S.ComplexInfinity, *INFINITIES) or not is_zero(ours - theirs, domain, 1):
             return False
         # A divisor may cancel once the values are in, though the formula as it stands is then 0/0.
-        divisors = [substitute(divisor, values) for divisor in _divisors(formula, leaf.case.domain)]
-        if not all(map(domain.is_nonzero, (*divisors, *_divisors(ours, domain)))):
+        shown = tidy(formula, leaf.case.domain) if leaf.is_inner else formula
+        divisors = [substitute(divisor, values) for divisor in _divisors(shown, leaf.case.domain)]
+        if not all(map(domain.is_nonzero, (*divisors, *_divisors(substitute(shown, values), domain)))):
             return False
     return True
 
@@ -247,22 +265,32 @@ def _needs_a_guard(condition: Boolean) -> bool:
 
 
 def _as_interval(condition: Boolean, domain: Domain) -> Boolean:
-    """Alternatives about one name as a single range, less any points, where they come to that."""
+    """Alternatives about one name as a single range, less any points, or as its whole numbers, if they come to that."""
     names = free_names(condition)
-    if not condition.has(Or) or len(names) != 1 or condition.has(Predicate):
+    if not condition.has(Or) or len(names) != 1 or not condition.atoms(Predicate) <= set(map(Whole, names)):
         return condition
     (x,) = names
     lines = [linear(relation.lhs - relation.rhs, x) for relation in condition.atoms(Relational)]
     if not all(line and line[0].is_Rational and line[1].is_Rational for line in lines):
         return condition
-    parts = _range_of(condition, x, sorted({-line[0] / line[1] for line in lines if line}))
-    return condition if parts is None else And(*(part for part in parts if not domain.holds(part)))
+    roots = sorted({-line[0] / line[1] for line in lines if line})
+    if_whole, if_not = (condition.xreplace({Whole(x): truth}) for truth in (S.true, S.false))
+    fractions = (*_between(roots), *(root for root in roots if not root.is_Integer)) if roots else ()
+    if not roots or (if_whole != if_not and any(substitute(if_not, {x: point}) for point in fractions)):
+        return condition
+    if (parts := _range_of(if_whole, x, roots)) is None:
+        return condition
+    return And(*(part for part in (*parts, *condition.atoms(Whole)) if not domain.holds(part)))
+
+
+def _between(roots: list[Expr]) -> list[Expr]:
+    """A point in each of the intervals into which the roots cut the line."""
+    return [roots[0] - 1, *((a + b) / 2 for a, b in pairwise(roots)), roots[-1] + 1]
 
 
 def _range_of(condition: Boolean, x: Symbol, roots: list[Expr]) -> list[Boolean] | None:
     """The ends of the one range where the condition holds, and the points left out. It changes only at the roots."""
-    between = [roots[0] - 1, *((a + b) / 2 for a, b in pairwise(roots)), roots[-1] + 1]
-    inside = [k for k, point in enumerate(between) if substitute(condition, {x: point})]
+    inside = [k for k, point in enumerate(_between(roots)) if substitute(condition, {x: point})]
     met = [root for root in roots if substitute(condition, {x: root})]
     if not inside or inside != list(range(inside[0], inside[-1] + 1)):
         return None

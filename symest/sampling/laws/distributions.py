@@ -1,9 +1,9 @@
 """The law of a function of independent parts."""
 
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise, product
 
-from sympy import And, Dummy, Eq, Expr, Mul, Not, S, Symbol, ceiling, default_sort_key, floor, sign
+from sympy import And, Dummy, Eq, Expr, Max, Min, Mul, Not, S, Symbol, ceiling, default_sort_key, floor, sign
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, Unmet
@@ -15,6 +15,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.present.tidy import tidy
 from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.sampling.laws.closure import merged
@@ -169,8 +170,38 @@ def _by_convolution(expr: Expr, parts: Parts) -> Placed:
 
 
 def _by_masses(expr: Expr, parts: Parts) -> Placed:
-    """The convolution, for a combination of counts with whole coefficients."""
-    t, case, ends = Dummy("t"), parts.case, [expr, expr]
+    """The law of a combination of counts with whole coefficients, or of the least or the greatest of several."""
+    t, case = Dummy("t"), parts.case
+    low, high = _ends_of_counts(expr, parts)
+    support = f.Mass.on(S.One, t, low, high).contains(t)
+    mass = in_cases(_is_at(expr, t), t, parts, case.given(support))
+    if isinstance(expr, Min | Max):
+        k, beyond = parts.setting.symbol("kts"), "at least" if isinstance(expr, Min) else "at most"
+        parts.setting.remark(
+            "{} is " + beyond + " {} when each of its terms is. Subtracting the same probability for {} "
+            "leaves the mass {}.",
+            *(parts.stands_for.get(expr, expr), k, k + 1 if isinstance(expr, Min) else k - 1),
+            tidy(substitute(mass, {t: k}), case.given(substitute(support, {t: k})).domain),
+        )
+    return named_mass(f.Mass.on(mass, t, low, high), t, case)
+
+
+def _is_at(count: Expr, t: Symbol) -> Expr:
+    """The indicator that a count is t. For an extreme it is a difference of products, whose means multiply."""
+    if not isinstance(count, Min | Max):
+        return Indicator(Eq(count, t))
+    side = 1 if isinstance(count, Min) else -1
+    reached, passed = (Mul(*(Indicator(side * (each - t) >= step) for each in count.args)) for step in (0, 1))
+    return reached - passed
+
+
+def _ends_of_counts(expr: Expr, parts: Parts) -> tuple[Expr, Expr]:
+    """Bounds on a function of counts, which is shown to take whole values."""
+    case, ends = parts.case, [expr, expr]
+    if isinstance(expr, Min | Max):
+        pick = partial(reduce, lambda a, b: a if case.less(a, b) == isinstance(expr, Min) else b)
+        lows, highs = zip(*(_ends_of_counts(each, parts) for each in expr.args), strict=True)
+        return pick(lows), pick(highs)
     for x in parts.among(expr):
         line, law = linear(expr, x), parts.laws[x]
         if line is None or not line[1].is_Integer or not case.given(law.contains(x)).domain.is_integer(x):
@@ -182,5 +213,4 @@ def _by_masses(expr: Expr, parts: Parts) -> Placed:
     low, high = (next((infinity for infinity in INFINITIES if end.has(infinity)), end) for end in ends)
     if not parts.inside(parts.among(expr)).domain.is_integer(expr):
         raise NoClosedForm("its values are not whole numbers")
-    support = f.Mass.on(S.One, t, low, high).contains(t)
-    return named_mass(f.Mass.on(in_cases(Indicator(Eq(expr, t)), t, parts, case.given(support)), t, low, high), t, case)
+    return low, high
