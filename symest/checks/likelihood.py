@@ -23,7 +23,7 @@ from symest.checks.records import information_of_records, log_likelihood_of_reco
 from symest.checks.rows import information_of_rows, log_densities_of_rows
 from symest.checks.statistics import degree_of, terms_in
 from symest.model import quantities as q
-from symest.model.dependence import connected, is_plain
+from symest.model.dependence import connected
 from symest.model.families import Multinomial
 from symest.model.quantities import components, is_random
 from symest.model.variables import (
@@ -154,7 +154,7 @@ class ObservedLikelihood:
     def _of_group(self, samples: list[Sample], point: Point) -> Array:
         """The log-densities of the independent parts of some samples that share their draws."""
         first, *others = samples
-        if any(isinstance(sample, Variable) and not sample.is_plain for sample in samples):
+        if any(map(_is_part_of_a_row, samples)):
             return log_densities_of_rows({sample: self.data[sample] for sample in samples}, point)
         if not others and not _is_a_record(first):
             return log_densities(first, self.data[first], point)
@@ -164,6 +164,11 @@ class ObservedLikelihood:
         if not all(variable.independent and variable.replace_draws for variable in variables_in(Tuple(*samples))):
             raise Uncheckable("the draws are not independent")
         return log_likelihood_of_records(records, point)[None]
+
+
+def _is_part_of_a_row(sample: Sample) -> bool:
+    """Whether it is a component of a joint law, or has a law that depends on other variables."""
+    return isinstance(sample, Variable) and bool(sample.parents or sample.components[1:])
 
 
 def _is_a_record(sample: Sample) -> bool:
@@ -268,7 +273,7 @@ def information(quantity: q.Estimation, names: list[Symbol], point: Point) -> Ar
         labels = [sample for sample in quantity.samples if isinstance(sample, Definition)]
         key = ("records", quantity, point.key, *names)
         return point.computation.estimated(key, lambda: information_of_records(labels, names, point))
-    if not is_plain(quantity):
+    if any(map(_is_part_of_a_row, quantity.samples)):
         return information_of_rows(quantity.samples, lambda f, at: [derivative(f, x, at) for x in names], names, point)
     for sample in quantity.samples:
         for variable in variables_in(sample):

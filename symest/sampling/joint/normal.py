@@ -32,7 +32,7 @@ from sympy import (
 from sympy.core.relational import Relational
 
 from symest.algebra.calculus.branching import inequality
-from symest.algebra.expr.binders import BINDERS, fresh_name, rebuild, substitute
+from symest.algebra.expr.binders import BINDERS, free_names, fresh_name, rebuild, substitute
 from symest.algebra.expr.extended import extended
 from symest.algebra.matrices.nodes import Column, Entry, Scalar
 from symest.algebra.present.tidy import tidy
@@ -127,7 +127,9 @@ class Regression:
         variance, means, old = self.spread(known), dict(self.means), dict(self.covariances)
         for form in self.forms:
             slope = self.tidy(old[form, known] / variance)
-            self.means[form] = means[form] + slope * (value - means[known])
+            regression = means[form] + slope * (value - means[known])
+            simpler = self.tidy(regression)
+            self.means[form] = simpler if free_names(simpler) < free_names(regression) else regression
             for other in self.forms:
                 self.covariances[form, other] = self.tidy(old[form, other] - slope * old[known, other])
             if form in shown:
