@@ -95,7 +95,13 @@ def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts
     if lesser is S.NegativeInfinity or greater is S.Infinity:
         other = greater if lesser is S.NegativeInfinity else lesser
         return Order("one side is infinite") if not strict or _is_finite(other) else None
-    gap = minus(greater, lesser)
+    return _of_gap(minus(greater, lesser), scalar, strict, by_sign, domain, facts)
+
+
+def _of_gap(
+    gap: Expr, scalar: bool, strict: bool, by_sign: Order, domain: Domain, facts: tuple[Fact, ...]
+) -> Order | None:
+    """Why `gap` is positive, or unless `strict` is not negative. `by_sign` is the reason if its sign is plain."""
     if scalar and not strict and (found := _of_totals(gap, domain)):
         return found
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)

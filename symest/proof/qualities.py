@@ -161,14 +161,19 @@ def _unbiased(
     return _about(claim, equation, say("its mean is {}", mean.value), Tuple(mean.value, target))
 
 
-def _consistent(
-    claim: Claim, estimator: Expr, target: Expr, context: Context, values: Mapping, decide: Decide, check: bool
-) -> Verdict:
+def _growing_size(estimator: Expr) -> Expr:
+    """The one size of its sample, or else the one count among the parameters of its laws."""
     sizes = {name for v in variables_in(unfold(estimator)) for size in v.shape for name in free_names(size)}
     sizes = sizes or {name for v in variables_in(estimator) if v.law for name in free_names(Tuple(*v.law.counts()))}
     if len(sizes) != 1:
         raise Undecided("consistency is about a limit, so it needs one sample size that is left as a letter")
-    (n,), facts = sizes, Context(context.facts)
+    return sizes.pop()
+
+
+def _consistent(
+    claim: Claim, estimator: Expr, target: Expr, context: Context, values: Mapping, decide: Decide, check: bool
+) -> Verdict:
+    n, facts = _growing_size(estimator), Context(context.facts)
     values = {name: value for name, value in values.items() if name != n}
     with suppress(Undecided, DoesNotExist):
         error = evaluate_checked(Limit(MSE(estimator, target), n), facts, values, check=check)

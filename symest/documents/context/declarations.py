@@ -157,6 +157,11 @@ def _law_of(name: Name, law: Node, hints: frozenset[str]) -> Iterator[Statement]
             yield Premise(template(words.STATEMENTS[word], X=name.node, Y=value))
         return
     yield StatedLaw(name, law, hints)
+    yield from _said_by_family(name, law)
+
+
+def _said_by_family(name: Name, law: Node) -> Iterator[Statement]:
+    """What a law says of its parameters, where the engine has no family for it."""
     call = called(law)
     family = call and FAMILY_NAMES.get(call.name.letter.lower())
     if call and family == "InverseGaussian":  # under each of its parametrisations

@@ -128,14 +128,7 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     for word, wording in words.MATRIX_QUALITIES.items():
         if re.search(wording, affirmed):
             yield Property(word, (name.node,))
-    if name.letter.isupper() and name.spelling not in letters.SCALARS and words.COUNT.search(affirmed):
-        yield from (Premise(template(each, X=name.node)) for each in (r"X \in \mathbb{Z}", "X >= 0"))
-    if name.letter.isupper() and words.BINARY.search(affirmed):
-        yield Premise(template(r"X \in \{0, 1\}", X=name.node))
-    if words.CONTINUOUS.search(affirmed):
-        yield Property("continuous", (name.node,))
-    if words.WHITE_NOISE.search(affirmed) and name.subscript:
-        yield from white_noise(name)
+    yield from _kind_of_variable(name, affirmed)
     yield from _special_matrix(mention, affirmed)
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))
@@ -145,6 +138,18 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     ties = words.TIES.search(description) is not None
     if (unread := words.unread_words(description)) and not mention.group.stated:
         yield Unread(key_of(name), f'is described as "{unread}"', ties)
+
+
+def _kind_of_variable(name: Name, affirmed: str) -> Iterator[Statement]:
+    """What follows from calling a name a count, binary, continuous or white noise."""
+    if name.letter.isupper() and name.spelling not in letters.SCALARS and words.COUNT.search(affirmed):
+        yield from (Premise(template(each, X=name.node)) for each in (r"X \in \mathbb{Z}", "X >= 0"))
+    if name.letter.isupper() and words.BINARY.search(affirmed):
+        yield Premise(template(r"X \in \{0, 1\}", X=name.node))
+    if words.CONTINUOUS.search(affirmed):
+        yield Property("continuous", (name.node,))
+    if words.WHITE_NOISE.search(affirmed) and name.subscript:
+        yield from white_noise(name)
 
 
 def _nature(mention: Mention, description: str) -> Iterator[Nature]:

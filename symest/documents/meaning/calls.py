@@ -510,8 +510,7 @@ def _at_arguments(
     values = {spelling: scope.values[spelling] for spelling in free if spelling in scope.values} | values
     with scope.calling({**scope.values, **free}), build.gathering() as conditions:
         value = calculus.derivative(Node("derivative", (body, *variables), "", body.start, body.end), build)
-        if value.has(Definition, Quantity) and _moves_no_law(body, names, scope):
-            value = rewrite(unfold(value), under_moments)
+        value = _under_moments(value, body, names, scope)
         put = {build.expr(name.node): values[name.spelling] for name in names if name.spelling in values}
     put |= {
         free[name.spelling]: build.expr(name.node) for name in names if name.spelling in free.keys() - values.keys()
@@ -532,6 +531,11 @@ def _own_parameter(variable: Node, body: Node, scope: DocumentScope) -> Node:
         meaning.body in each.body.walk() and variable not in each.body.walk() for each in functions if meaning
     )
     return meaning.body if meaning and is_alias else variable
+
+
+def _under_moments(value: Basic, body: Node, variables: list[Name], scope: DocumentScope) -> Basic:
+    is_safe = value.has(Definition, Quantity) and _moves_no_law(body, variables, scope)
+    return rewrite(unfold(value), under_moments) if is_safe else value
 
 
 def _moves_no_law(body: Node, variables: list[Name], scope: DocumentScope) -> bool:

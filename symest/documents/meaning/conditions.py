@@ -34,15 +34,21 @@ def without_irrelevant(call: Call, scope: DocumentScope) -> Node | None:
     if not stated or None in variables or call.node.children[1].kind != "group":
         return None
     given = [key_of(name).upper() for name in variables if name]
-    subjects = [_variable(part) if call.name.letter != "E" else part for part in call.arguments]
-    averaged = {key_of(name).upper() for part in subjects for name in names_in(part)}
-    for said in stated:
-        known, *sides = ({key_of(n).upper() for n in names_in(tree)} for tree in (said.given, *said.members) if tree)
-        for one, other in (sides, sides[::-1]) if len(sides) == 2 else ():
-            if averaged <= one | known and known < set(given) <= known | other:
-                scope.use(said)
-                return given_only(call, [part for part, key in zip(call.given, given, strict=True) if key in known])
+    averaged = _keys(*(_variable(part) if call.name.letter != "E" else part for part in call.arguments))
+    for said in (each for each in stated if len(each.members) == 2):
+        known, (first, second) = _keys(said.given), map(_keys, said.members)
+        if any(
+            averaged <= one | known and known < set(given) <= known | other
+            for one, other in ((first, second), (second, first))
+        ):
+            scope.use(said)
+            return given_only(call, [part for part, key in zip(call.given, given, strict=True) if key in known])
     return None
+
+
+def _keys(*trees: Node | None) -> set[str]:
+    """The names, with a variable and its values as one."""
+    return {key_of(name).upper() for tree in trees if tree for name in names_in(tree)}
 
 
 def in_usual_form(call: Call, scope: DocumentScope, build: Builder) -> Node | None:
@@ -51,17 +57,24 @@ def in_usual_form(call: Call, scope: DocumentScope, build: Builder) -> Node | No
     if parts != [*call.given]:
         return given_only(call, parts)
     events = [part for part in parts if bare(part).kind == "relation"]
-    variables = [part for part in parts if part not in events]
-    if not events or not variables or not all(name_of(part) for part in variables):
+    variables = [name for part in parts if (name := name_of(part))]
+    if not events or not variables or len(events) + len(variables) < len(parts):
         return None
-    if not any(scope.symbols.is_random(name) for part in variables for name in names_in(part)):
+    if not any(map(scope.symbols.is_random, variables)):
         return given_only(call, events)
-    if call.name.letter not in ("E", "P") or any(part.text != "=" or names_in(part.children[1]) for part in events):
+    statistic = _statistic(call)
+    if statistic is None or any(part.text != "=" or names_in(part.children[1]) for part in events):
         return None
-    statistic = applied("I", *call.arguments) if call.name.letter == "P" else call.arguments[0]
-    if call.name.letter == "P" and not all(bare(part).kind == "relation" for part in call.arguments):
-        return None
-    return _given_both(statistic, applied("I", joined("and", events)), joined("list", variables))
+    return _given_both(
+        statistic, applied("I", joined("and", events)), joined("list", [name.node for name in variables])
+    )
+
+
+def _statistic(call: Call) -> Node | None:
+    """What an expectation or a probability is the mean of."""
+    if call.name.letter == "P" and all(bare(part).kind == "relation" for part in call.arguments):
+        return applied("I", *call.arguments)
+    return call.arguments[0] if call.name.letter == "E" else None
 
 
 def _given_both(statistic: Node, indicator: Node, variables: Node) -> Node:

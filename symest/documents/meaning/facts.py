@@ -14,6 +14,7 @@ from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Premise, Property, StatedLaw, Statement, Theme
 from symest.documents.meaning import draws
 from symest.documents.meaning.scope import PLUS_OR_MINUS, DocumentScope
+from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
     applied,
@@ -71,17 +72,8 @@ def _by_convention(scope: DocumentScope) -> Iterator[Fact]:
     """That a standard deviation and the size of a sample are positive, and what ± stands for."""
     symbols = scope.symbols
     has_events = any(node.kind == "relation" and {"<", ">"} & {*node.text} for node in _nodes(symbols.trees))
-    squared = {squared_name(node) for tree in symbols.formulas for node in tree.walk()}
-    spreads = squared if symbols.knowledge.get(Theme, "standard deviation") else set()
-    for name in symbols.names.values():
-        is_deviation = name.letter in letters.POSITIVE or (name.letter in letters.DEVIATIONS and name in spreads)
-        positive = (is_deviation and len(subscript_letters(name)) < 2) or name.spelling == letters.SIZE
-        is_deviation = name.letter in ("s", "S") and symbols.knowledge.get(Theme, "sample variance") and has_events
-        if (
-            not (positive or (is_deviation and not is_numbered(name)))
-            or symbols.meaning(name)
-            or name.spelling in scope.shapes
-        ):
+    for name in _positive_names(symbols, has_events):
+        if symbols.meaning(name) or name.spelling in scope.shapes:
             continue
         if symbols.is_random(name):
             if name.stem not in symbols.sizes and not symbols.law(name) and has_events:
@@ -92,6 +84,18 @@ def _by_convention(scope: DocumentScope) -> Iterator[Fact]:
             yield Fact(Symbol(name.spelling) > 0)
     if any(node.kind in ("plusminus", "minusplus") for node in _nodes(symbols.formulas)):
         yield Fact(Eq(PLUS_OR_MINUS**2, 1, evaluate=False))
+
+
+def _positive_names(symbols: SymbolTable, has_events: bool) -> Iterator[Name]:
+    """The size, each σ, and the letters that are squared or stand in a pivot where the text speaks of deviations."""
+    squared = {squared_name(node) for node in _nodes(symbols.formulas)}
+    spreads = squared if symbols.knowledge.get(Theme, "standard deviation") else set()
+    of_sample = has_events and symbols.knowledge.get(Theme, "sample variance")
+    for name in symbols.names.values():
+        is_deviation = name.letter in letters.POSITIVE or (name.letter in letters.DEVIATIONS and name in spreads)
+        is_in_pivot = of_sample and name.letter in ("s", "S") and not is_numbered(name)
+        if (is_deviation and len(subscript_letters(name)) < 2) or is_in_pivot or name.spelling == letters.SIZE:
+            yield name
 
 
 def _nodes(trees: Iterable[Node]) -> Iterator[Node]:

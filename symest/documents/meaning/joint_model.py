@@ -1,7 +1,7 @@
 """Densities, moments, and sums or integrals over all values, under one joint law that has no formula.
 
 The joint density is an unknown positive function divided by its own total, and every other density is made from it.
-An integral is a finite sum over unknown points, which may repeat. So marginals, Bayes' rule, the tower rule and a
+An integral is a finite sum over unknown points with unknown weights. So marginals, Bayes' rule, the tower rule and a
 change in the order of integration are all plain algebra, and what holds for every such law holds for the text's.
 """
 
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, Function, Mul, S, Sum, Symbol, log, sqrt
@@ -34,8 +35,6 @@ from symest.documents.meaning.joint_variables import (
 from symest.documents.trees import (
     called,
     is_index,
-    is_mean,
-    is_term,
     letter,
     names_in,
     relation,
@@ -48,7 +47,6 @@ if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
 
 MAX_VARIABLES = 4
-_BY_EXPECTATIONS = {"Var": "E[X X] - E[X] E[X]", "Cov": "E[X Y] - E[X] E[Y]"}
 Values = Mapping[str, Expr]
 
 
@@ -62,6 +60,10 @@ class JointModel:
         """The value of a density, a moment, or a sum or an integral over a variable. None for any other node."""
         if node.kind == "integral" or (node.kind, node.text) == ("operator", "sum"):
             return self._total(node, build)
+        if node.kind == "derivative" and not any(
+            part in node.children[0].walk() for by in node.children[1:] for part in by.walk()
+        ):
+            raise mistake(node, "the joint law may move with this variable")
         if density := self.variables.densities.get(node):
             return self._written_density(density, build)
         if laws := compared_laws(node):
@@ -133,7 +135,9 @@ class JointModel:
             self._depth -= len(indices)
         for name, index in indices.items():
             count = Symbol(f"terms of {measures[name]}", positive=True, integer=True)
-            total = bind(Sum, total, (index, S.One, count))
+            # Without weights, an integral would have the bounds of a sum, such as p(x) <= 1.
+            weight = 1 if measures[name] == "sum" else Function(f"weight of {measures[name]}", positive=True)(index)
+            total = bind(Sum, weight * total, (index, S.One, count))
         return total
 
     @contextmanager
@@ -148,13 +152,11 @@ class JointModel:
         if not names or not (listed or self._runs_over_values(node, names)):
             return None
         measure = called(bare(node.children[3])) if node.kind == "integral" else None
-
         of_square = node.kind == "integral" and squared_name(bare(node.children[3]))
 
         def term(points: Values) -> Expr:
-            with self._at(
-                {spelling: sqrt(point) for spelling, point in points.items()} if of_square else points, build
-            ):
+            values = {spelling: sqrt(point) if of_square else point for spelling, point in points.items()}
+            with self._at(values, build):
                 value = build.scalar(node.children[2]) * (1 if listed else self._within_range(node, names, build))
             if measure and is_distribution(measure):
                 owner = name_of(measure.name.subscript) if measure.name.subscript and not names[1:] else None
@@ -254,7 +256,7 @@ class JointModel:
 
     def _moment(self, call: Call, build: Builder) -> Expr:
         kind = "Var" if call.name.letter == "V" else call.name.letter
-        if call.power or kind not in ("E", "P", *_BY_EXPECTATIONS):
+        if call.power or kind not in ("E", "P", "Var", "Cov"):
             raise mistake(call.node, "this is no moment of the joint law")
         first, last = (Node("group", (call.arguments[k],), "{}") for k in (0, -1))
         if kind == "P":
@@ -264,21 +266,16 @@ class JointModel:
             return self._expectation(call, lambda: self._indicator(event, build), build)
         if kind == "E":
             return self._expectation(call, lambda: build.scalar(first), build)
-        parts = [(first,), (last,), (first, last)]
-        x, y, both = (self._expectation(call, lambda p=p: Mul(*map(build.scalar, p)), build) for p in parts)
-        return both - x * y
+        x, y = (self._expectation(call, partial(build.scalar, part), build) for part in (first, last))
+        return self._expectation(call, lambda: build.scalar(first) * build.scalar(last), build) - x * y
 
     def _expectation(self, call: Call, statistic: Callable[[], Expr], build: Builder) -> Expr:
         law = self._law_of(call, build)
         given, inside = self._values(law.given, build), joined("list", call.arguments)
         names = {name.spelling: label_of(name) for name in self.variables.averaged(inside)}
         names |= {name.spelling: label for label, value in law.items if (name := name_of(value))}
-        has_sum = any(node.kind in ("operator", "dots") for node in inside.walk())
-        if any(is_mean(name) or (is_term(name) and has_sum) for name in self.variables.averaged(inside)):
-            raise mistake(call.node, "a whole sample is no variable of the joint law")
-
-        if self.variables.has_random_function(inside):
-            raise mistake(call.node, "a random function is no variable of the joint law")
+        if self.variables.has_other_chance(inside):
+            raise mistake(call.node, "this is not a function of the variables of the joint law")
         outcome = self.variables.outcome
 
         def at(points: Values) -> Expr:

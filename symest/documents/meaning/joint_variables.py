@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symest.documents.context import letters
@@ -13,6 +13,7 @@ from symest.documents.trees import (
     called,
     has_dots,
     is_index,
+    is_mean,
     is_term,
     moment_call,
     names_in,
@@ -25,6 +26,8 @@ from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import bare, items_of, joined, spell
 
 MAIN_FAMILY = "p"
+_DIVERGENCES = ("KL", "D_KL", "D", "KLD")
+_DOUBLE_BAR = re.compile(r"\\\||\|\||\\(?:Vert|parallel)\b")
 # A variable's label, and the tree of its value.
 Item = tuple[str, Node]
 
@@ -50,16 +53,15 @@ def label_of(name: Name) -> str:
 
 def running_names(node: Node) -> list[Name]:
     """The variables of a sum or an integral."""
+    parts: Sequence[Node] = ()
     if node.kind == "integral":
         differential = bare(node.children[3])
         measure = called(differential)
         parts = measure.arguments if measure else items_of(differential)
     elif (node.kind, node.text) == ("operator", "sum"):
-        lower = items_of(bare(node.children[0]), "pair")[:1]
-        parts = [part.children[0] if part.kind == "relation" else part for each in lower for part in items_of(each)]
-        parts = [name for part in parts for name in items_of(bare(part))]
-    else:
-        return []
+        ranges = [part for each in items_of(bare(node.children[0]), "pair")[:1] for part in items_of(each)]
+        heads = [part.children[0] if part.kind == "relation" else part for part in ranges]
+        parts = [part for head in heads for part in items_of(bare(head))]
     return [name for part in parts if (name := parameter_name(part))]
 
 
@@ -108,8 +110,10 @@ class JointVariables:
             return False
         if name.subscript and any(map(is_index, items_of(name.subscript))):
             return False
-        if name.letter != "f" or call.given or name.subscript:
-            return True
+        return name.letter != "f" or bool(call.given or name.subscript) or self._is_bare_density(name)
+
+    def _is_bare_density(self, name: Name) -> bool:
+        """Whether f(x) is a density. Beside p(x), or under an expectation, it is some function of x."""
         if any(other.name == name and other.given for other in self._calls):
             return True
         others = (other for other in self._calls if other.name.letter in letters.GENERIC_DENSITIES - {"P"})
@@ -117,30 +121,17 @@ class JointVariables:
         return not (any(others) or name in averaged or name.accents or self.symbols.knowledge.functions(name))
 
     def _parts(self, call: Call) -> WrittenDensity | None:
-        name = call.name
-        if has_dots(joined("list", [*call.arguments, *call.given])) and not call.given:
-            return None
+        name, is_probability = call.name, moment_call(call.node) is not None
         items, given = self.items(call.arguments), self.items(call.given)
-        if not items or given is None or (moment_call(call.node) and not self._is_of_values(call)):
+        if not items or given is None or (is_probability and not self._is_of_values(call)):
             return None
-        if self._only_variable and not name.subscript and not moment_call(call.node):
+        if items[0][1].kind == "list" and not given:
+            return None
+        if self._only_variable and not name.subscript and not is_probability:
             items = [(self._only_variable, items[0][1])]
         family = MAIN_FAMILY if name.letter != "q" and not name.accents else name.stem
-        marks = [name_of(part) for part in _subscript_parts(name)]
-        if marks and all(mark and mark.letter in LETTER_NAMES and mark.letter.islower() for mark in marks):
-            given += [(label_of(mark), mark.node) for mark in marks if mark]
-        elif marks and all(mark and len(mark.letter) == 1 for mark in marks) and len(items) <= len(marks):
-            labels = [label_of(mark) for mark in marks if mark]
-            written = [*items, *given]
-            if len(labels) > len(written) or not all(
-                mark.letter.isupper() or label_of(mark) in dict(written) for mark in marks if mark
-            ):
-                return WrittenDensity(name.spelling, tuple(items), tuple(given))
-            written[: len(labels)] = zip(labels, (value for _, value in written), strict=False)
-            items, given = written[: len(items)], written[len(items) :]
-        elif marks:
-            family = name.spelling
         found = WrittenDensity(family, tuple(items), tuple(given))
+        found = _with_subscript(found, name) if name.subscript else found
         return found if len(set(found.labels)) == len(found.labels) else None
 
     @cached_property
@@ -200,18 +191,34 @@ class JointVariables:
         """The names in `tree`, and in their definitions, that a moment with no subscript averages over."""
         symbols = self.symbols
         for name in names_in(tree):
-            role = symbols.role(name)
             if meaning := symbols.meaning(name):
                 yield from self.averaged(meaning.body) if name not in names_in(meaning.body) else ()
-            elif name.node in self._applied or name in self._sets:
-                continue
-            elif (name.letter.isupper() and (role is None or role.random)) or (
-                label_of(name) not in self._capitals and (label_of(name) in self.summed or (role and role.random))
-            ):
+            elif name.node in self._applied:
+                yield from self._hidden_in(name)
+            elif name not in self._sets and self._is_averaged(name):
                 yield name
 
-    def has_random_function(self, tree: Node) -> bool:
-        """Whether a call in `tree` may be random other than through its arguments, as an estimate of a curve is."""
+    def _hidden_in(self, function: Name) -> Iterator[Name]:
+        """The random names in the formula of a function that are not among its parameters."""
+        for each in self.symbols.knowledge.functions(function):
+            others = (name for name in names_in(each.body) if name not in names_in(each.head))
+            yield from (name for name in others if (role := self.symbols.role(name)) and role.random)
+
+    def _is_averaged(self, name: Name) -> bool:
+        role = self.symbols.role(name)
+        if name.letter.isupper():
+            return role is None or role.random
+        is_random = role is not None and role.random
+        return label_of(name) not in self._capitals and (is_random or label_of(name) in self.summed)
+
+    def has_other_chance(self, tree: Node) -> bool:
+        """Whether a part may be random other than through the variables: a sample, words, or an estimated curve."""
+        has_sum = any(node.kind in ("operator", "dots") for node in tree.walk())
+        if any(is_mean(name) or (is_term(name) and has_sum) for name in self.averaged(tree)):
+            return True
+        return any(node.kind == "opaque" and node.text for node in tree.walk()) or self._has_random_function(tree)
+
+    def _has_random_function(self, tree: Node) -> bool:
         for call in filter(None, map(called, tree.walk())):
             name, role = call.name, self.symbols.role(call.name)
             if call.node in self.densities or moment_call(call.node) or name.letter in BUILT_IN:
@@ -275,25 +282,20 @@ class JointVariables:
 
     def enumerated(self, node: Node) -> list[Name]:
         """The x_i of a sum over i of terms in P(X = x_i), or the B_i of a partition. Then i lists all the values."""
-        (index, *others) = running_names(node) or [None]
-        lower, upper, body = node.children[:3]
-        if node.kind != "operator" or index is None or others:
+        indices, (lower, upper, body) = running_names(node), node.children[:3]
+        if node.kind != "operator" or len(indices) != 1 or not (upper.kind == "empty" or name_of(upper)):
             return []
         if lower.kind == "relation" and (lower.text, lower.children[1].text) != ("=", "1"):
             return []
-        terms = {name for name in _all_names(body) if index.spelling in subscript_letters(name) or name == index}
-        listing = [
-            name
-            for part in body.walk()
-            if part in self.densities and (call := moment_call(part))
-            for written, (_, value) in zip(_conjuncts(call.arguments), self.densities[part].items, strict=False)
-            if (name := name_of(value))
-            and name in terms
-            and is_term(name)
-            and (written is not value or self.has_partition)
-        ]
-        is_whole = upper.kind == "empty" or name_of(upper) is not None
-        return listing[:1] if is_whole and len(terms) == 1 and terms == {*listing[:1]} else []
+        terms = {name for name in _all_names(body) if indices[0].spelling in subscript_letters(name) or name in indices}
+        return [*terms] if len(terms) == 1 and any(terms <= self._listed_values(part) for part in body.walk()) else []
+
+    def _listed_values(self, node: Node) -> set[Name]:
+        """The x_i of P(X = x_i), or the B_i of P(B_i) in a partition."""
+        call = moment_call(node) if node in self.densities else None
+        pairs = zip(_conjuncts(call.arguments), self.densities[node].items, strict=False) if call else ()
+        values = (value for written, (_, value) in pairs if written is not value or self.has_partition)
+        return {name for value in values if (name := name_of(value)) and is_term(name)}
 
     @cached_property
     def families(self) -> dict[str, tuple[str, ...]]:
@@ -344,16 +346,14 @@ def is_moment(call: Call) -> bool:
 
 def compared_laws(node: Node) -> tuple[Node, ...]:
     """The q and the p of KL(q ‖ p), or nothing. The K of an italic KL is a factor of its own."""
-    call = called(
-        node.children[-1]
-        if node.kind == "juxtaposed" and spell(node.children[0]) == "K" and not node.children[2:]
-        else node
-    )
-    head = call and ("K" if node.kind == "juxtaposed" else "") + call.name.spelling
-    if call is None or head not in ("KL", "D_KL", "D", "KLD") or [part.kind for part in call.arguments] != ["opaque"]:
+    *before, last = items_of(node, "juxtaposed") or (node,)
+    call = called(last)
+    if call is None or [part.kind for part in call.arguments] != ["opaque"]:
+        return ()
+    if "".join(map(spell, before)) + call.name.spelling not in _DIVERGENCES:
         return ()
     try:
-        parts = tuple(map(parse_formula, re.split(r"\\\||\|\||\\(?:Vert|parallel)\b", call.arguments[0].text)))
+        parts = tuple(map(parse_formula, _DOUBLE_BAR.split(call.arguments[0].text)))
     except InputError:
         return ()
     return parts if len(parts) == 2 else ()
@@ -384,25 +384,36 @@ def _all_names(tree: Node) -> Iterator[Name]:
         yield from (name for child in tree.children for name in _all_names(child))
 
 
-def _subscript_parts(name: Name) -> list[Node]:
+def _with_subscript(density: WrittenDensity, name: Name) -> WrittenDensity:
+    """The density with its subscript read: a parameter as in p_θ, the variables as in f_{X|Y}, or else a label."""
     sides = items_of(name.subscript, "given") if name.subscript else ()
-    return [factor for side in sides for part in items_of(side) for factor in items_of(part, "juxtaposed")]
+    parts = [factor for side in sides for part in items_of(side) for factor in items_of(part, "juxtaposed")]
+    marks = [mark for part in parts if (mark := name_of(part))]
+    if len(marks) == len(parts) and all(mark.letter in LETTER_NAMES and mark.letter.islower() for mark in marks):
+        return replace(density, given=(*density.given, *((label_of(mark), mark.node) for mark in marks)))
+    written, count = [*density.items, *density.given], len(density.items)
+    if not (count <= len(marks) == len(parts) <= len(written) and all(_names_variable(m, density) for m in marks)):
+        return replace(density, family=name.spelling)
+    written[: len(marks)] = [(label_of(mark), value) for mark, (_, value) in zip(marks, written, strict=False)]
+    return replace(density, items=tuple(written[:count]), given=tuple(written[count:]))
+
+
+def _names_variable(mark: Name, density: WrittenDensity) -> bool:
+    return len(mark.letter) == 1 and (mark.letter.isupper() or label_of(mark) in density.labels)
 
 
 def may_be_joint(sides: Sequence[Node]) -> bool:
-    """Whether a step has a density or an entropy beside something that sums it."""
+    """Whether a step has an entropy, a divergence or a measure, or a density beside something that sums it."""
     nodes = [node for side in sides for node in side.walk()]
-    calls = [call for node in nodes if (call := called(node))]
-    heads = {call.name.letter for call in calls}
-    is_summed = any(node.kind == "integral" or node.text == "sum" for node in nodes)
-    is_averaged = any(call.name.letter == "E" and call.name.subscript for call in calls)
-    has_measure = any(node.kind == "integral" and called(bare(node.children[3])) for node in nodes)
-    has_density = not heads.isdisjoint(letters.DENSITIES | letters.GENERIC_DENSITIES)
-    of_variables = any(c.name.letter == "E" and c.name.subscript and c.name.subscript.kind == "given" for c in calls)
-    return (
-        "H" in heads
-        or any(map(compared_laws, nodes))
-        or has_measure
-        or of_variables
-        or (has_density and (is_summed or is_averaged))
-    )
+    heads = [call.name for node in nodes if (call := called(node))]
+    laws = [name.subscript for name in heads if name.letter == "E" and name.subscript]
+    if any(map(_needs_joint_law, nodes)) or any(law.kind == "given" for law in laws):
+        return True
+    is_summed = bool(laws) or any(node.kind == "integral" or node.text == "sum" for node in nodes)
+    return is_summed and any(name.letter in letters.DENSITIES | letters.GENERIC_DENSITIES for name in heads)
+
+
+def _needs_joint_law(node: Node) -> bool:
+    if node.kind == "integral":
+        return called(bare(node.children[3])) is not None
+    return bool(compared_laws(node)) or ((call := called(node)) is not None and call.name.letter == "H")

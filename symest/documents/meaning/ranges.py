@@ -49,7 +49,7 @@ def _without_last_factors(node: Node) -> Node | None:
     lower, upper, body = node.children
     factors = [factor for run in items_of(body, "product") for factor in items_of(run, "juxtaposed")]
     index = next((part for part in lower.walk() if part.kind == "name"), None)
-    count = max((k + 1 for k, factor in enumerate(factors) if index in factor.walk()), default=0)
+    count = max((k + 1 for k, factor in enumerate(factors) if index in [*factor.walk()]), default=0)
     if count in (0, len(factors)) or factors[count].kind in ("over", "name", "number"):
         return None
     return joined("product", [node.with_children(lower, upper, joined("product", factors[:count])), *factors[count:]])

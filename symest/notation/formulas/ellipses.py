@@ -250,7 +250,7 @@ class _TermSearch:
         if not 0 < len(places) <= _MAX_PROGRESSIONS or not all(part.text.isdigit() for pair in pairs for part in pair):
             return
         position = Integer(self.dots)
-        choices = [list(_progressions(*(Integer(part.text) for part in pair), position, k, pair[1])) for pair in pairs]
+        choices = [list(_progressions(Integer(a.text), Integer(b.text), position, k, b)) for a, b in pairs]
         for chosen in product_of(*choices):
             template = last
             for place, term in zip(places, chosen, strict=True):
