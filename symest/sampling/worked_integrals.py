@@ -1,16 +1,34 @@
 """One integral or sum, worked as a student would work it."""
 
-from sympy import Add, Expr, Integral, Mul, S, Sum, Symbol, binomial, exp, expand, factorial, gamma, log, powsimp
+from sympy import (
+    Add,
+    Expr,
+    Integral,
+    Mul,
+    Piecewise,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    exp,
+    expand,
+    factorial,
+    gamma,
+    log,
+    powsimp,
+)
 
 from symest.algebra.calculus import add_up, differentiate, integrate
 from symest.algebra.calculus.integrals import POWER_RULE, IntegrationRule
 from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.results.steps import Text
-from symest.results.unevaluated import Between, Terms
+from symest.errors import Undecided
+from symest.results.steps import Text, say
+from symest.results.unevaluated import Between, Factors, Over, Raised, Terms
 
 MAX_TERMS = 5
 MAX_LENGTH = 60
@@ -35,13 +53,16 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     proviso = ", where it converges" if value.has(*INFINITIES) else ""
     if isinstance(total, Sum):
         return [(value, _summation_rule(integrand, x, high) + proviso)]
-    primitive = None if proviso else _antiderivative(integrand, x, domain)
+    primitive = None if proviso or integrand.has(Indicator, Piecewise) else _antiderivative(integrand, x, domain)
     if primitive is not None:
         between = Between(primitive, x, low, high)
         if not between.value().has(S.NaN, S.ComplexInfinity, *INFINITIES):
             return [(between, "finding an antiderivative"), (value, "")]
+        if high is S.Infinity and not low.is_infinite and integrand.has(exp):
+            return [(value, say("by the antiderivative {}, which tends to 0", primitive))]
     varying = [factor for factor in Mul.make_args(integrand) if x in free_names(factor)]
-    if rules == (POWER_RULE,) and (varying[1:] or integrand.has(log)):
+    is_shifted = rules == ("the gamma integral",) and low != 0 and not low.is_infinite
+    if (is_shifted or rules == (POWER_RULE,)) and (varying[1:] or integrand.has(log)) and not integrand.has(Indicator):
         return [(value, "integrating by parts" + proviso)]
     return [(value, (f"by {' and '.join(rules)}" if rules else "working out the integral") + proviso)]
 
@@ -72,15 +93,39 @@ def worked_sum(term: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: 
     total = bind(Sum, term, (x, low, high))
     if (high - low).is_Integer and high - low < MAX_TERMS:
         terms = [tidy(substitute(term, {x: low + k}), domain) for k in range(high - low + 1)]
-        written: Lines = [(total, how), (Terms(*terms), "term by term")] if terms[1:] else [(terms[0], how)]
+        shown = [at_a_value(term, x, low + k) for k in range(high - low + 1)]
+        written: Lines = [(Terms(*shown) if shown[1:] else shown[0], how)]
         return [*written, (Add(*terms), "")]
     return [(total, how), *to_its_value(total, add_up(term, x, low, high, domain).value, (), domain)]
+
+
+def at_a_value(term: Expr, x: Symbol, value: Expr) -> Expr:
+    """A term with a value put in, and its powers, factorials and binomial coefficients not worked out."""
+
+    def put(factor: Expr) -> Expr:
+        args = [substitute(arg, {x: value}) for arg in factor.args]
+        if factor.is_Pow and x in free_names(factor.exp):
+            return Raised(*args)
+        return (
+            factor.func(*args, evaluate=False)
+            if isinstance(factor, binomial | factorial)
+            else substitute(factor, {x: value})
+        )
+
+    factors = sorted(Mul.make_args(term), key=lambda factor: factor.is_Pow or isinstance(factor, exp))
+    below = [1 / factor for factor in factors if factor.is_Pow and factor.exp == -1]
+    top, bottom = ([put(factor) for factor in side] for side in ([f for f in factors if 1 / f not in below], below))
+    above = Factors(*top) if top[1:] else Mul(*top)
+    return Over(above, Factors(*bottom) if bottom[1:] else bottom[0]) if bottom else above
 
 
 def _antiderivative(integrand: Expr, x: Symbol, domain: Domain) -> Expr | None:
     """An antiderivative of a few powers or exponentials of x, or of one power of a linear function; else None."""
     for terms in ([integrand], Add.make_args(expand(integrand))):
-        parts = [_of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
+        try:
+            parts = [_of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
+        except Undecided:
+            return None
         if len(terms) <= MAX_TERMS and None not in parts:
             primitive = Add(*parts)
             return primitive if length(primitive) <= MAX_LENGTH else None

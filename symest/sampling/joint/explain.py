@@ -81,7 +81,7 @@ def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
             yield from _last_chain(entry, trail, question, case, value, bool(where))
             return
         elif isinstance(entry, Averaged):
-            yield Remark(_in_words(entry, question, trail, case))
+            yield Remark(_in_words(entry, question, trail, case), "" if entry.role == "given" else None)
     if isinstance(value, Expr):
         yield Equation(question.written, value, other_cases(question, value))
     for ratio in (Over(*each) for each in trail if isinstance(each, Divided) and not isinstance(value, Expr)):

@@ -7,7 +7,7 @@ from sympy import Add, exp
 
 from symest.model.quantities import Expectation, components
 from symest.results.records import Question, Result
-from symest.results.steps import Step, equations
+from symest.results.steps import Equation, Step, equations
 
 
 def generating_function(question: Question) -> Result:
@@ -19,7 +19,14 @@ def generating_function(question: Question) -> Result:
     found = question.ask(as_mean(question.named or question.quantity))
 
     def explain() -> Iterator[Step]:
-        yield from found.explain()
-        yield from equations(question.written, (as_mean(question.written), "definition"), (found.value, ""))
+        steps, mean = list(found.explain()), as_mean(question.written)
+        starts = [place for place, step in enumerate(steps) if getattr(step, "left", step) is not None]
+        first = steps[starts[-1]] if starts else None
+        if isinstance(first, Equation) and first.left == mean and first.role == "claim":
+            # The last chain is about this very mean, so the definition can open it.
+            opening = Equation(question.written, mean, "by definition")
+            yield from (*steps[: starts[-1]], opening, replace(first, left=None), *steps[starts[-1] + 1 :])
+        else:
+            yield from (*steps, *equations(question.written, (mean, "by definition"), (found.value, "")))
 
     return replace(found, explain=explain)

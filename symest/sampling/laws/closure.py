@@ -110,6 +110,8 @@ def _ratios(x: Symbol, y: Symbol, parts: Parts) -> Iterator[Change]:
     if isinstance(first, f.GammaKind) and isinstance(second, f.GammaKind):
         unit = y * second.rate * first.shape / (first.rate * second.shape)
         reason = "it is a ratio of independent gamma variables, each over its mean"
+        if isinstance(first, f.ChiSquared) and isinstance(second, f.ChiSquared):
+            reason = "it is a ratio of independent chi-squared variables, each over its degrees of freedom"
         yield Change(f.FisherF.of(2 * first.shape, 2 * second.shape), x / unit, {x: NEW * unit}, reason)
     if isinstance(first, f.Beta) and isinstance(second, f.Beta):
         for (a, b), factor, image in ((first.args, x, NEW), (first.args[::-1], 1 - x, 1 - NEW)):

@@ -115,7 +115,11 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
             )
             lines = [(bind(type(written), Factors(function, density), written.args[1]), lines[0][1]), (written, "")]
     rest = to_its_value(written, value, worked.rules, case.domain)
-    yield from equations(question.written, *(lines if worked.rules and not rest[1:] else lines[:1]), *rest)
+    yield from equations(
+        question.written,
+        *(lines if worked.rules and not rest[1:] and plain(lines[0][0]) != written else lines[:1]),
+        *rest,
+    )
 
 
 def _is_a_step(entry: Any) -> bool:
@@ -185,7 +189,6 @@ def _standardised_mean(meaning: Expr) -> Expr | None:
 def _rewriting(entry: Rewritten, capitals: dict[Basic, Basic], case: Case) -> Iterator[Step]:
     """The statistic or the event in terms of the parts, unless those are the draws themselves."""
     if all(label_of(name) is not None and is_random(name) for name in capitals.values()):
-        yield Remark(say("{} are independent, so take them one at a time.", listing(capitals.values(), " and ")), "")
         return
     function = _shown(entry.function, capitals, case, set(capitals))
     factors = Mul.make_args(function)
@@ -229,7 +232,10 @@ def _idle(trail: Trail) -> set[Basic]:
     used += [entry.function for entry in trail if isinstance(entry, WorkedMean | Rewritten | InnerMean)]
     used += [part.meaning for part in parts if not isinstance(part.law, f.ChiSquared)]
     if not any(isinstance(entry, WorkedMean) for entry in trail):
-        return set()
+        asides = Tuple(
+            *(filler for entry in trail if isinstance(entry, Told) and entry.is_aside for filler in entry.fillers)
+        )
+        parts = [part for part in parts[:-1] if isinstance(part.law, f.Normal) and asides.has(part.symbol)] + parts[-1:]
     formulas = [formula for formula in used if isinstance(formula, Basic)]
     return {part.symbol for part in parts[:-1] if not any(formula.has(part.symbol) for formula in formulas)}
 

@@ -32,6 +32,7 @@ from symest.sampling.routes.events import (
     of_one_statistic,
     outside_an_interval,
 )
+from symest.sampling.routes.families import by_factorial_moments, of_a_listed_draw, of_an_exponential
 from symest.sampling.routes.indicators import by_orderings, of_indicators, over_an_event
 from symest.sampling.routes.joint_laws import (
     by_listing_outcomes,
@@ -64,6 +65,7 @@ from symest.sampling.routes.totals import (
     of_squared_contrasts,
     of_two_members,
 )
+from symest.sampling.routes.two_draws import by_conditioning_on_one, by_convolution, of_the_greater_or_lesser
 from symest.sampling.routes.uniform_ranks import (
     law_of_a_uniform_range,
     of_a_uniform_median,
@@ -76,6 +78,12 @@ ROUTES: tuple[Route, ...] = (
     by_orderings,
     of_an_extreme,
     of_a_mixture,
+    of_a_listed_draw,
+    by_factorial_moments,
+    of_an_exponential,
+    by_conditioning_on_one,
+    by_convolution,
+    of_the_greater_or_lesser,
     of_one_draw,
     by_the_table,
     of_some_cells,

@@ -11,6 +11,7 @@ from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.dependence import is_plain
 from symest.model.families.formulas import LawByFormula
+from symest.model.populations import JointTable
 from symest.model.quantities import Covariance, Expectation, Variance, is_random
 from symest.model.variables import (
     Definition,
@@ -313,7 +314,9 @@ def of_a_combination_of_components(goal: Goal) -> Working | None:
     name = "the variance of a sum" if isinstance(quantity, Variance) else "covariance is linear in each argument"
     rule = added(*(times(weight, moment) for moment, weight in weights.items()))
     lines = (rule, name if len(weights) > 1 else "constants drop out"), (numbers, "from their joint law")
-    return [*equations(written, *lines, (goal.result.value, ""))]
+    is_stated = not any(isinstance(v.joint_law, f.JointDensity | JointTable) for v in variables_in(quantity))
+    steps: Working = [] if is_stated else [goal.question.ask(moment) for moment in weights]
+    return [*steps, *equations(written, *lines, (goal.result.value, ""))]
 
 
 def _bracketed(value: Expr) -> Expr:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp
+from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp, powdenest
 
 from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.inverses import inverse
 from symest.model import families as f
@@ -16,7 +16,7 @@ from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import PDF, Distribution, Expectation, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Over, Raised
+from symest.results.unevaluated import Factors, Over, Raised, plain
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 from symest.sampling.worked_ranks import density_of_a_rank
 
@@ -60,6 +60,8 @@ def normal_combination(goal: Goal) -> Working | None:
         spread = Over(stated_law(draw).args[1], count)
         usual = "The mean of {} independent normal draws is normal, with their mean and with variance {}. So {} ~ {}."
         return [Remark(say(usual, count, spread, statistic, law))]
+    if not goal.is_asked and label_of(question.quantity.statistic) is not None:
+        return []
     if not goal.is_asked and only_draw(question.quantity.statistic):
         return [Remark(say("A linear function of a normal variable is normal, so {} ~ {}.", statistic, law))]
     what = "a normal variable" if only_draw(question.quantity.statistic) else "independent normal variables"
@@ -157,7 +159,8 @@ def sum_by_generating_function(goal: Goal) -> Working | None:
     near_zero = goal.domain.given(t < 0)
     if not goal.agrees(Factors(*values), target, near_zero):
         return None
-    lines = (Factors(*factors), "the draws are independent"), (Factors(*values), "substituting"), (target, "")
+    shortest = min(target, powdenest(plain(Factors(*values)), force=True), key=length)
+    lines = (Factors(*factors), "the draws are independent"), (Factors(*values), "substituting"), (shortest, "")
     chain = equations(Expectation(exp(t * goal.question.written.statistic)), *lines)
     return [
         Remark("Use the moment generating function."),

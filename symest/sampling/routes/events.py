@@ -43,16 +43,14 @@ class Interval:
         return And(*(kind(statistic, end, evaluate=False) for kind, end, own in bounds if not own.is_infinite))
 
 
-def _interval(event: Boolean) -> Interval | None:
+def _interval(event: Boolean, domain: Domain) -> Interval | None:
     """The event as bounds on one statistic; None if it is not of that kind."""
-    if isinstance(event, And) and len(event.args) == 2:
-        first, second = map(_interval, event.args)
-        if not (first and second and first.statistic == second.statistic):
+    if isinstance(event, And):
+        bounds = [bound for clause in event.args if (bound := _interval(clause, domain))]
+        if len(bounds) < len(event.args) or len({bound.statistic for bound in bounds}) > 1:
             return None
-        lower, upper = (first, second) if first.high.is_infinite else (second, first)
-        if not (lower.high.is_infinite and upper.low.is_infinite):
-            return None
-        return Interval(lower.statistic, lower.low, upper.high, (lower.strict[0], upper.strict[1]))
+        lower, upper = (_tightest(bounds, side, domain) for side in (0, 1))
+        return lower and upper and Interval(lower.statistic, lower.low, upper.high, (lower.strict[0], upper.strict[1]))
     if not isinstance(event, Eq | Gt | Ge | Lt | Le):
         return None
     event = event if is_random(event.lhs) else event.reversed
@@ -73,12 +71,23 @@ def _interval(event: Boolean) -> Interval | None:
     )
 
 
+def _tightest(bounds: list[Interval], side: int, domain: Domain) -> Interval | None:
+    """The bound with the greatest lower end, or for `side` 1 the least upper one; None if that is not known."""
+
+    def end(bound: Interval) -> Expr:
+        return -bound.high if side else bound.low
+
+    finite = sorted((bound for bound in bounds if not end(bound).is_infinite), key=lambda b: not b.strict[side])
+    fits = (a for a in finite if all(a is b or domain.is_nonnegative(end(a) - end(b)) for b in finite))
+    return next(fits, None) if finite else bounds[0]
+
+
 def of_one_statistic(goal: Goal) -> Working | None:
     """The chance that a statistic with a known law lies in an interval."""
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Probability) or quantity.given is not None:
         return None
-    interval, shown = _interval(quantity.statistic), _interval(written.statistic)
+    interval, shown = _interval(quantity.statistic, goal.domain), _interval(written.statistic, goal.domain)
     if interval is None or isinstance(interval.statistic, Maximum | Minimum):
         return None
     shown = shown if shown and (shown.low, shown.high) == (interval.low, interval.high) else interval
@@ -162,7 +171,7 @@ def _has_the_same_digits(first: Expr, second: Expr) -> bool:
 
 def chance_under(law: f.Family, event: Boolean, goal: Goal) -> Lines | None:
     """The sum or the integral over an event, for a draw with a law that is not normal; else None."""
-    interval = _interval(event)
+    interval = _interval(event, goal.domain)
     if interval is None or isinstance(law, f.Normal) or draws_in(event) != {interval.statistic}:
         return None
     lines = _chance(interval, law, goal, goal.domain, [])
@@ -273,7 +282,7 @@ def _in_the_main_case(goal: Goal, steps: Working, lines: Lines, where: Boolean) 
 
 def _on_either_side(event: And) -> tuple[Interval, Interval] | None:
     """The two parts of the event that the least and the greatest of a sample lie on either side of one point."""
-    bounds = {type(bound.statistic): bound for bound in map(_interval, event.args) if bound}
+    bounds = {type(bound.statistic): bound for clause in event.args if (bound := _interval(clause, Domain()))}
     if len(event.args) != 2 or set(bounds) != {Minimum, Maximum}:
         return None
     least, most = bounds[Minimum], bounds[Maximum]
@@ -318,7 +327,7 @@ def mean_over_an_interval(goal: Goal) -> Working | None:
     if not isinstance(quantity, Expectation) or quantity.given is not None:
         return None
     events = [factor for factor in Mul.make_args(quantity.statistic) if isinstance(factor, Indicator)]
-    found, interval = only_draw(quantity.statistic), _interval(And(*(event.condition for event in events)))
+    found, interval = only_draw(quantity.statistic), _interval(And(*(event.condition for event in events)), goal.domain)
     if not found or found[1].discrete or interval is None or interval.statistic != found[0]:
         return None
     (draw, law), (value, where) = found, main_case(goal.result.value)
@@ -343,7 +352,7 @@ def of_an_extreme(goal: Goal) -> Working | None:
     quantity = goal.question.quantity
     if not isinstance(quantity, Probability) or quantity.given is not None:
         return None
-    interval = _interval(quantity.statistic)
+    interval = _interval(quantity.statistic, goal.domain)
     if interval is None or not isinstance(extreme := interval.statistic, Maximum | Minimum):
         return None
     draw = substitute(extreme.term, {extreme.index: S.One})

@@ -1,0 +1,137 @@
+"""Moments of one draw by the devices of a first course: its table, factorial moments, and a completed square."""
+
+from sympy import Expr, Integral, Mul, S, Symbol, exp
+
+from symest.algebra.expr.binders import BINDERS, bind, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.polynomials.coefficients import coefficients, linear
+from symest.model import families as f
+from symest.model.quantities import Expectation, Variance
+from symest.model.quantities.generating import MGF
+from symest.model.variables import draws_in, stated_law, variable_of
+from symest.results.steps import equations, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.sampling.routes.route import Goal, Working, added, only_draw, times
+from symest.sampling.worked_integrals import Lines
+
+MAX_VALUES = 8
+
+
+def _function_and_mean(goal: Goal) -> tuple[Expr, Lines] | None:
+    """The function whose mean is asked for, with the line that says so for a generating function."""
+    quantity = goal.question.quantity
+    if isinstance(quantity, MGF) and isinstance(quantity.args[0], Expr):
+        written = Expectation(exp(quantity.args[1] * goal.question.written.args[0]))
+        return exp(quantity.args[1] * quantity.args[0]), [(written, "by definition")]
+    return (quantity.statistic, []) if isinstance(quantity, Expectation) and quantity.given is None else None
+
+
+def of_a_listed_draw(goal: Goal) -> Working | None:
+    """The mean or the variance of a function of one draw whose few values the model lists."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    is_variance = isinstance(quantity, Variance) and quantity.given is None
+    found = (quantity.statistic, []) if is_variance else _function_and_mean(goal)
+    if found is None or found[0].has(Indicator, *BINDERS) or len(draws := draws_in(found[0])) != 1:
+        return None
+    (function, opening), (draw,) = found, draws
+    law = stated_law(draw) if variable_of(draw).is_plain and variable_of(draw).independent else None
+    if law is None or isinstance(law, f.Family) or not 0 < len(outcomes := law.outcomes() or ()) <= MAX_VALUES:
+        return None
+    if is_variance:
+        line = linear(function, draw)
+        if line is not None and function != draw:
+            return goal.assembled(
+                times(line[1] ** 2, Variance(draw)), "a shift drops out, and a factor comes out squared"
+            )
+        shortcut = Terms(Expectation(written.statistic**2), -Raised(Expectation(written.statistic), 2))
+        return goal.assembled(shortcut, "the shortcut formula")
+    base, power = function.as_base_exp() if function.is_Pow and function.exp.is_Integer else (function, 1)
+    shown = [substitute(base, {draw: x}) for x, _ in outcomes]
+    shown = shown if power == 1 else [Raised(x, power) for x in shown]
+    chances = [chance for _, chance in outcomes]
+    if len(set(chances)) == 1 and chances[1:]:
+        total, reason = Over(Terms(*shown), len(shown)), "the values are equally likely"
+    else:
+        total, reason = Terms(*map(Factors, shown, chances)), "each value times its probability"
+    return [*equations(written, *opening, (total, reason), (value, ""))] if goal.agrees(total, value) else None
+
+
+def by_factorial_moments(goal: Goal) -> Working | None:
+    """The mean of a quadratic in a binomial or Poisson draw, or its variance, where x(x − 1) cancels factorials."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
+        return None
+    if not (found := only_draw(quantity.statistic)) or type(found[1]) not in (f.Binomial, f.Poisson):
+        return None
+    (draw, law), x = found, goal.letter("xkj", found[1])
+    terms = coefficients(substitute(quantity.statistic, {draw: x}), x)
+    if not goal.is_asked or terms is None or len(terms) > 3 or law.support()[1] in (1, 2):
+        return None
+    falling = Expectation(draw), Expectation(draw * (draw - 1))
+    if isinstance(quantity, Variance):
+        if quantity.statistic != draw:
+            return None
+        formula, reason = Terms(falling[1], falling[0], -Raised(falling[0], 2)), "the shortcut formula"
+    else:
+        constant, slope, curvature = (*terms, S.Zero)[:3]
+        parts = ((curvature, falling[1]), (slope + curvature, falling[0]))
+        formula, reason = added(*(times(c, moment) for c, moment in parts if c != 0), constant), "expectation is linear"
+    chains = {moment: _falling_moment(law, order, x) for order, moment in enumerate(falling, 1) if formula.has(moment)}
+    numbers = formula.xreplace({moment: lines[-1][0] for moment, lines in chains.items()})
+    if not goal.agrees(numbers, value):
+        return None
+    steps: Working = [step for moment, lines in chains.items() for step in equations(moment, *lines)]
+    return (
+        steps
+        if formula in chains
+        else [*steps, *equations(written, (formula, reason), (numbers, "substituting"), (value, ""))]
+    )
+
+
+def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
+    """The lines for E[X(X − 1)…] with `order` factors."""
+    high, falling = law.support()[1], Mul(*(x - k for k in range(order)))
+    if isinstance(law, f.Poisson):
+        factor, rest = law.args[0] ** order, law
+    else:
+        factor, rest = (
+            Mul(*(high - k for k in range(order))) * law.args[1] ** order,
+            f.Binomial(high - order, law.args[1]),
+        )
+    return [
+        (sum_over(Factors(falling, law.density(x)), x, 0, high), "the definition of expectation"),
+        (
+            Factors(factor, sum_over(rest.density(x - order), x, order, high)),
+            say("cancelling {} against the factorial", falling),
+        ),
+        (factor, say("the masses of {} add up to 1", rest)),
+    ]
+
+
+def of_an_exponential(goal: Goal) -> Working | None:
+    """The mean of exp(tX) for a binomial draw by the binomial theorem, or a normal one by completing the square."""
+    if (found := _function_and_mean(goal)) is None or not isinstance(found[0], exp) or not only_draw(found[0]):
+        return None
+    (function, opening), (draw, law), value = found, only_draw(found[0]), goal.result.value
+    line, x = linear(function.args[0], draw), goal.letter("xyu", law)
+    if line is None or line[0] != 0:
+        return None
+    t, term = line[1], Factors(exp(line[1] * x), law.density(x))
+    if type(law) is f.Binomial:
+        n, p = law.args
+        closed = Raised(Terms(1 - p, p * exp(t)), n)
+        lines = [(sum_over(term, x, 0, n), "the definition of expectation"), (closed, "the binomial theorem")]
+    elif isinstance(law, f.Normal):
+        closed, shifted = (
+            exp(law.mean * t + law.variance * t**2 / 2),
+            f.Normal.of(law.mean + law.variance * t, law.variance),
+        )
+        ends = x, S.NegativeInfinity, S.Infinity
+        lines = [
+            (bind(Integral, term, ends), "the definition of expectation"),
+            (Factors(closed, bind(Integral, shifted.density(x), ends)), "completing the square"),
+            (closed, say("the density of {} integrates to 1", shifted)),
+        ]
+    else:
+        return None
+    return [*equations(goal.question.written, *opening, *lines, (value, ""))] if goal.agrees(closed, value) else None
