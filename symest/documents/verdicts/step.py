@@ -189,6 +189,9 @@ class StepChecker:
             yield from ((interpretation, other) for other in _OTHER_BRACKETS if all(map(int.__le__, other, ambiguous)))
 
     def _interpretations(self, step: WrittenStep) -> Iterator[Interpretation | None]:
+        if step.relation != "=" and not self.rows and may_be_joint(step.sides):
+            # Under any other reading a density may be negative, and the search for an inequality is long and in vain.
+            yield self.ladder.at(step, Distance.STEP, reading=Reading(joint=True))
         yield from self.ladder.rungs(step)
         if self.rows:
             return
