@@ -88,3 +88,12 @@ def test_each_claim_is_proved(text):
 )
 def test_a_false_variant_is_not_proved(text):
     assert verdicts(text)[-1] != "proved"
+
+
+@pytest.mark.parametrize(
+    "subject, has_ties",
+    [("X", False), ("|X - m|", False), (r"\lfloor X \rfloor", True), ("|X| - X", True), ("t X", True)],
+)
+def test_a_function_of_a_continuous_variable_may_have_ties(subject, has_ties):
+    text = rf"Let $X$ be a continuous random variable. Then $$P({subject} \le c) = P({subject} < c)$$"
+    assert (verdicts(text) == ["proved"]) != has_ties

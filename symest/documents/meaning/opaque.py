@@ -14,9 +14,9 @@ from sympy.logic.boolalg import Boolean
 
 from symest.documents.context.statements import Property
 from symest.documents.trees import (
-    called,
     has_dots,
     is_numbered,
+    is_zero,
     letter,
     moment_call,
     names_in,
@@ -27,7 +27,7 @@ from symest.errors import InputError
 from symest.model.quantities import is_random
 from symest.model.variables import Variable
 from symest.notation import Builder, Node, name_of
-from symest.notation.syntax.tree import bare, core_of, items_of, literal, spell
+from symest.notation.syntax.tree import Name, bare, core_of, items_of, literal, spell
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -115,7 +115,12 @@ class DocumentBuilder(Builder):
         random = [name for name in names_in(node) if symbols.is_random(name)]
         said = self.scope.knowledge.get(Property, ("continuous", (random[0].node,), None)) if len(random) == 1 else None
         subjects = [side for side in node.children if random and random[0] in names_in(side)]
-        if said is None or len(subjects) > 1 or not self.scope.is_averaging or any(map(called, subjects[0].walk())):
+        if (
+            said is None
+            or len(subjects) > 1
+            or not self.scope.is_averaging
+            or not _is_nowhere_flat(subjects[0], random[0])
+        ):
             return node
         self.scope.use(said)
         signs = ({"<": "<=", ">=": ">"}.get(sign, sign) for sign in node.text.split())
@@ -211,3 +216,18 @@ def _may_be_random(node: Node, scope: DocumentScope) -> bool:
     names = names_in(node)
     in_words = any(part.kind == "opaque" for part in node.walk())
     return (in_words and scope.is_averaging) or any(map(scope.symbols.is_random, names))
+
+
+def _is_nowhere_flat(node: Node, name: Name) -> bool:
+    """Whether a formula in one variable plainly takes each value at few points, as |X - a|/s does and ⌊X⌋ does not."""
+    if name_of(node) == name:
+        return True
+    inner = [child for child in node.children if name in names_in(child)]
+    others = [child for child in node.children if child not in inner]
+    if len(inner) != 1 or not _is_nowhere_flat(inner[0], name):
+        return False
+    if node.kind in ("juxtaposed", "product", "power"):
+        return all(each.kind == "over" or (each.kind == "number" and not is_zero(each)) for each in others)
+    if node.kind == "fraction":
+        return inner[0] is node.children[0]
+    return node.kind in ("add", "negative") or (node.kind == "group" and node.text in ("()", "abs"))
