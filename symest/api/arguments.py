@@ -159,7 +159,7 @@ def _only_sample(expr: Basic) -> Variable | Definition:
 
 def _label(key: Any, expr: Basic) -> Symbol:
     term = key.general_term if isinstance(key, Sequence) else key
-    label = label_of(term) if isinstance(term, Basic) else None
+    label = key.label if isinstance(key, Sequence) else label_of(term) if isinstance(term, Basic) else None
     responses = (name for node in expr.atoms(Estimation) for name in node.samples if isinstance(name, Definition))
     label = label or next((name for name in responses if name.body == term), None)
     if label is None:

@@ -152,6 +152,10 @@ def computing(kind: type[quantities.Quantity]) -> Callable[..., Any]:
 
     def compute(*args: Any, **keywords: Any) -> Any:
         options = {each.name: keywords.pop(each.name) for each in common if each.name in keywords}
+        if any(isinstance(each, bool) for each in (*args, *keywords.values())):
+            raise InvalidQuestion("== and != compare at once, and give True or False; write Eq(a, b) or Ne(a, b)")
+        if any(isinstance(each, Law | Table) for each in args[1:]) and kind.arguments[0].kind == "statistic":
+            raise InvalidQuestion("only the first statistic may be a law; make draws from the others with Sample")
         if args and kind.arguments and kind.arguments[0].kind == "statistic":
             args = (_as_statistic(args[0]), *args[1:])
         return answer(kind(*args, **keywords), **options)

@@ -36,9 +36,10 @@ def _mean_of_draws(variable: Variable, point: Point) -> Array:
 
 
 def _means(samples: tuple[Sample, ...], point: Point) -> Array:
-    """The means of all the responses, in one column."""
+    """The means of all the responses, in one column. An error counts as 0, so a mean that it has biases the fit."""
     variables = frozenset().union(*map(variables_in, samples))
-    at = point.with_draws({variable.name: _mean_of_draws(variable, point) for variable in variables})
+    means = {variable: _mean_of_draws(variable, point) for variable in variables}
+    at = point.with_draws({v.name: mean if v in samples else np.zeros_like(mean) for v, mean in means.items()})
     return np.concatenate([observed(sample, at) for sample in samples]).ravel()
 
 

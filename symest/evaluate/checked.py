@@ -3,16 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.signs.domain import Domain
 from symest.checks import Check, Finding
-from symest.errors import Undecided
+from symest.errors import InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting
 from symest.evaluate.normalising import FixedConstant, counted_totals, fixed_constant
 from symest.evaluate.particular import Evaluation, confining_the_unknowns, evaluate_at
 from symest.model.context import Context
+from symest.model.quantities import MSE, SD, Correlation, Probability, Variance
+from symest.model.variables import unfold
 from symest.results.records import Result, Verdict
+
+# The least and the greatest value of each kind of quantity.
+_RANGES = {Variance: (0, None), SD: (0, None), MSE: (0, None), Correlation: (-1, 1), Probability: (0, 1)}
 
 
 def evaluate_checked(
@@ -27,6 +34,8 @@ def evaluate_checked(
         return _with_its_value(fixed, expr, context, values, as_written, check)
     values = {**values, **counted_totals(expr, context, values)} if context.data else values
     evaluation = evaluate_at(expr, context, values, as_written)
+    if context.facts:
+        _require_possible(expr, evaluation.final.value)
     if not check:
         return evaluation
     context, _ = confining_the_unknowns(expr, context, as_written)
@@ -35,6 +44,15 @@ def evaluate_checked(
     if finding.failure:
         raise Undecided(_withheld("value", finding))
     return replace(evaluation, check=finding.method)
+
+
+def _require_possible(expr: Basic, value: object) -> None:
+    """Raises InvalidQuestion for a number that the quantity cannot have, which only impossible assumptions give."""
+    low, high = _RANGES.get(type(unfold(expr)), (None, None))
+    if low is None or not isinstance(value, Expr) or not value.is_number or value in INFINITIES:
+        return
+    if value.has(S.ImaginaryUnit) or Domain().is_negative(value - low) or (high and Domain().is_positive(value - high)):
+        raise InvalidQuestion(f"no random variables meet the assumptions, which would make it {value}")
 
 
 def _with_its_value(

@@ -7,7 +7,7 @@ from itertools import combinations, product
 from math import prod
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Ge, Gt, Indexed, Integer, Le, Lt, Ne, Not, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Expr, Ge, Gt, Indexed, Integer, Le, Lt, Ne, Not, Piecewise, S, Symbol, Tuple
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -25,13 +25,16 @@ from symest.model.families import Moments, Truncated
 from symest.model.law import Law, Marginal
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import (
+    Argmin,
     Correlation,
     Covariance,
     Estimation,
+    Information,
     Limit,
     Probability,
     Quantity,
     SamplingQuantity,
+    Solve,
     has_quantity,
     is_random,
 )
@@ -44,6 +47,7 @@ from symest.model.variables import (
     is_whole_sequence,
     label_of,
     law_of,
+    names_within,
     stated_law,
     unfold,
     variables_in,
@@ -52,6 +56,8 @@ from symest.model.variables import (
 
 # The most choices of subscripts at which one fact is tested on known values.
 MAX_TESTS = 50_000
+# The last subscript at which a fact is compared with the laws.
+MAX_SUBSCRIPT = 6
 # The general Result of an expression in a context.
 Evaluate = Callable[[Basic, Context], Any]
 
@@ -75,16 +81,17 @@ def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], ev
         return context
     _check_restrictions_are_usable(context.facts, about)
     plain = Context(tuple(fact for fact in context.facts if fact.is_restriction and not is_random(fact.statement)))
-    averaged = with_ancestors(variables_in(Tuple(*about.atoms(SamplingQuantity))))
+    averaged = with_ancestors(variables_in(Tuple(*about.atoms(SamplingQuantity, Information))))
+    sought = frozenset().union(*(quantity.unknowns() for quantity in about.atoms(Estimation, Argmin, Solve)))
     implied: list[Fact] = []
     for fact in context.facts:
         stated = {variable for variable in variables_in(fact.statement) if variable.has_stated_dependence}
         if not stated or has_matrices(fact.statement):
             continue
         if not fact.is_restriction:
-            implied += _on_parameters(fact, plain, evaluate)
+            implied += _on_parameters(fact, sought, plain, evaluate)
         elif stated & averaged:
-            _check_support(fact, plain, evaluate)
+            implied += _check_support(fact, plain, evaluate)
     return replace(context, facts=tuple(dict.fromkeys((*context.facts, *implied))))
 
 
@@ -139,15 +146,18 @@ def _contradiction(fact: Fact, reason: str) -> InvalidQuestion:
 
 
 def _examples(fact: Fact) -> Iterator[Boolean]:
-    """The statement at each choice of the subscripts 1 and 2 that it covers."""
-    for chosen in product(map(Integer, (1, 2)), repeat=len(fact.indices)):
-        values = dict(zip(fact.indices, chosen, strict=True))
-        if substitute(fact.where, values) is S.true:
-            yield substitute(unfold(fact.statement), values)
+    """The statement at each choice that it covers of the subscripts 1 and 2, or else of the first that serve."""
+    for last in range(2, MAX_SUBSCRIPT + 1):
+        choices = product(map(Integer, range(1, last + 1)), repeat=len(fact.indices))
+        places = (dict(zip(fact.indices, chosen, strict=True)) for chosen in choices)
+        if covered := [values for values in places if substitute(fact.where, values) is S.true]:
+            yield from (substitute(unfold(fact.statement), values) for values in covered)
+            return
 
 
-def _check_support(fact: Fact, plain: Context, evaluate: Evaluate) -> None:
-    """A condition on draws holds with probability 1, so it cannot cut off a part of a stated support."""
+def _check_support(fact: Fact, plain: Context, evaluate: Evaluate) -> list[Fact]:
+    """What a condition on draws says of the parameters. It holds surely, so it cannot cut off a part of a support."""
+    implied = []
     for statement in _examples(fact):
         domain = plain.domain(statement)
         if not has_joint_law(statement) or domain.holds(statement):
@@ -163,32 +173,73 @@ def _check_support(fact: Fact, plain: Context, evaluate: Evaluate) -> None:
         if failure != 0 and not has_quantity(failure) and (not constants or domain.is_positive(failure)):
             reason = "contradicts the law of its draws; to condition on it, write it after a bar, as in E(T | X > 0)"
             raise _contradiction(fact, reason)
+        if isinstance(failure, Piecewise) and len(failure.args) == 2 and failure.args[1][0] == 0:
+            chance, where = failure.args[0]
+            if domain.given(where).is_positive(chance) and not where.has(Indexed):
+                implied.append(Fact(Not(where), line=fact.line))
+    return implied
 
 
-def _on_parameters(fact: Fact, plain: Context, evaluate: Evaluate) -> Iterator[Fact]:
-    """What a fact about moments, probabilities or dependence says of the parameters, where the laws settle it."""
+def _on_parameters(fact: Fact, sought: frozenset[Symbol], plain: Context, evaluate: Evaluate) -> Iterator[Fact]:
+    """What a fact about moments, probabilities or dependence says of the parameters, where the laws settle it.
+
+    Raises Undecided where they do not, if it bears on a name that is `sought`.
+    """
     if isinstance(fact.statement, Identical):
         _check_identical(fact)
         return
     statements = _uncorrelated(fact) if isinstance(fact.statement, Independent) else _examples(fact)
     for statement in statements:
-        if not isinstance(statement, Relational) or statement.has(Estimation):
+        condition, conditions = _as_a_condition(statement, plain, evaluate)
+        if condition is not None and is_random(condition):
+            _check_support(replace(fact, statement=condition, indices=(), where=S.true), plain, evaluate)
             continue
-        try:
-            result = evaluate(statement.lhs - statement.rhs, plain)
-        except SymestError:
-            continue
-        gap = result.value
-        if not isinstance(gap, Expr) or has_quantity(gap) or is_random(gap) or gap.has(*INFINITIES):
-            continue
-        condition = statement.func(gap, 0, evaluate=False)
-        truth = plain.domain(statement).holds(condition)
-        if not truth and _is_about_independent_variables(statement):
+        domain = plain.domain(statement)
+        truth = None if condition is None else domain.holds(condition)
+        if condition is not None and not truth and _is_about_independent_variables(statement):
             raise _contradiction(fact, "contradicts the independence of separate draws; give them a joint law")
         if truth is False:
             raise _contradiction(fact, "contradicts the laws that are stated")
-        if truth is None and all(isinstance(each, Finite) for each in result.conditions):
-            yield Fact(condition, line=fact.line)
+        if truth:
+            continue
+        if condition is not None and all(isinstance(each, Finite) or domain.holds(each) for each in conditions):
+            yield from (Fact(part, line=fact.line) for part in And.make_args(condition))
+        elif has_joint_law(statement) and sought & names_within(statement):
+            place = f" on line {fact.line}" if fact.line else ""
+            raise Undecided(f"the assumption{place} limits what is sought; state it in terms of the parameters")
+
+
+def _as_a_condition(statement: Boolean, plain: Context, evaluate: Evaluate) -> tuple[Boolean | None, tuple]:
+    """A relation between quantities with their values put in, and what those need. None where they have no formula."""
+    if isinstance(statement, Finite):
+        statement = Lt(statement.args[0], S.Infinity, evaluate=False)
+    if not isinstance(statement, Relational):
+        return None, ()
+    try:
+        left, right = (evaluate(side, plain) for side in statement.args)
+        sides = Tuple(left.value, right.value) if all(isinstance(s.value, Expr) for s in (left, right)) else None
+        if sides is None or has_quantity(sides):
+            return None, ()
+        if sides.has(*INFINITIES):
+            return _by_cases(statement.func, *sides), (*left.conditions, *right.conditions)
+        gap = evaluate(statement.lhs - statement.rhs, plain)
+    except SymestError:
+        return None, ()
+    return statement.func(gap.value, 0, evaluate=False), gap.conditions
+
+
+def _by_cases(relation: type[Relational], left: Expr, right: Expr) -> Boolean | None:
+    """Where the relation holds between sides that have cases, or are infinite; None for an infinity within a side."""
+    for place, side in enumerate((left, right)):
+        if isinstance(side, Piecewise):
+            (value, where), *rest = side.args
+            pairs = ((part, right) if place == 0 else (left, part) for part in (value, Piecewise(*rest)))
+            inside, outside = (_by_cases(relation, *pair) for pair in pairs)
+            return None if inside is None or outside is None else (where & inside) | (Not(where) & outside)
+    infinite = [side if side in INFINITIES else S.Zero for side in (left, right)]
+    if any(side.has(*INFINITIES, S.NaN) for side in (left, right) if side not in INFINITIES):
+        return None
+    return relation(left - right, 0) if infinite == [0, 0] else relation(*infinite)
 
 
 def _uncorrelated(fact: Fact) -> Iterator[Boolean]:

@@ -45,7 +45,7 @@ MAX_CASES = 64
 
 class OfVariables(Predicate):
     def __new__(cls, *args: Any) -> Boolean:
-        return super().__new__(cls, *(label_of(arg.term) or arg if isinstance(arg, Sequence) else arg for arg in args))
+        return super().__new__(cls, *(arg.label or arg if isinstance(arg, Sequence) else arg for arg in args))
 
 
 class Independent(OfVariables):

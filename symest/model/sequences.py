@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Ge, Gt, IndexedBase, Le, Lt, Pow, Product, S, Sum, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, Ge, Gt, Indexed, IndexedBase, Le, Lt, Pow, Product, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import bind, free_names, fresh_index, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -23,6 +23,7 @@ from symest.model.variables import (
     Shaped,
     Variable,
     checked_shape,
+    label_of,
     names_within,
 )
 
@@ -89,6 +90,13 @@ class Sequence:
     def general_shape(self) -> tuple[Expr, ...]:
         """The shape, with the POSITIONS for its indices."""
         return self.on(POSITIONS).shape
+
+    @property
+    def label(self) -> Any:
+        """The name of which these are all the terms, in their order. None for a slice, or a function of the terms."""
+        label, term = label_of(self.term), self.general_term
+        is_whole = isinstance(term, Indexed) and term.indices == POSITIONS[: len(self.shape)]
+        return label if is_whole and tuple(getattr(label, "shape", self.general_shape)) == self.general_shape else None
 
     @property
     def free_names(self) -> frozenset[Symbol]:
@@ -356,6 +364,9 @@ def Sample(name: str | tuple[str, ...], law: Law, size: Any = None, replace: boo
     variable = Variable(names[0] if names else str(name), law, size, replace, components=names, identity=new_identity())
     if not free_names(law).isdisjoint(POSITIONS[len(variable.shape) :]):
         raise InvalidQuestion("a parameter has more subscripts than the draws")
+    members = None if replace or not variable.shape else law.population_size()
+    if members is not None and (variable.shape[-1] - members).is_positive:
+        raise InvalidQuestion(f"{variable.shape[-1]} cannot be drawn from {members} without replacement")
     return tuple(map(Sequence.of, variable.components)) if names else Sequence.of(variable)
 
 

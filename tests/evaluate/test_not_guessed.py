@@ -16,6 +16,8 @@ QUESTIONS = [
     BINOMIAL + "assume d in {0, 1}; find Bayes(p, loss=abs(d - p)) at X = 0",
     "X ~ Binomial(n, p); assume n p = 3; find Limit(P(X = 0), n)",
     "X_1, ..., X_n ~ Uniform(0, 1); find E(Xbar^1000)",
+    NORMAL + "W_i = floor(X_i); find E(X_1 | W)",
+    NORMAL + "assume E(X_1 | X_1 > 0) = 1; find MLE(mu) at X = (1, 3)",
     # It is 1, where the formula for larger samples gives 0.
     "X_1, ..., X_n ~ Population(1, ..., m) without replacement; find UMVUE(1/m) at X = (1)",
     # The total has no mean, since the root of its size has none.
@@ -49,3 +51,22 @@ def test_infinite_means_do_not_cancel(question):
 def test_least_squares_is_not_formed_from_what_is_censored():
     solution = se.solve("X_1, X_2 ~ Normal(m, 1); Y_i = max(X_i, 0); observe Y = (0, 1); find OLS(m)")
     assert solution.error.message == "least squares needs X, and only Y is observed"
+
+
+def test_a_slice_is_not_its_whole_sample():
+    rate = symbols("rate")
+    X = se.Sample("X", se.Exponential(rate=rate), size=5)
+    assert se.fisher(X[1:2], rate) == 2 / rate**2
+    assert se.mle(X[1], rate) == 1 / X[1]
+    with pytest.raises(se.InvalidQuestion, match="data belong to a sample"):
+        se.value(X.mean(), data={X[2:3]: [1, 2]})
+
+
+def test_a_comparison_that_python_has_settled_is_no_event():
+    with pytest.raises(se.InvalidQuestion, match="write Eq"):
+        se.probability(se.Sample("X", se.Poisson(1)) == 1)
+
+
+def test_too_many_draws_without_replacement_are_refused():
+    with pytest.raises(se.InvalidQuestion, match="cannot be drawn"):
+        se.Sample("X", se.Population([1, 2, 3]), size=4, replace=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sympy import Basic, Expr, Piecewise, Pow, S, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, Piecewise, Pow, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.data_sums import settled
@@ -16,7 +16,7 @@ from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import KnownSigns
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.ends import is_singular
-from symest.errors import DoesNotExist, InvalidQuestion, NotUnique, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, NotUnique, Undecided
 from symest.inference.likelihood.explain import MaximumExplanation
 from symest.inference.likelihood.maximise.conditions import with_conditions
 from symest.inference.likelihood.maximise.maximisers import Maximisers, as_root, closed_form, resolved
@@ -54,6 +54,8 @@ def maximum_likelihood(question: Question) -> Result | None:
         return None
     quantity, target, names = question.quantity, question.quantity.target, question.quantity.unknowns()
     for part in components(target):
+        if part.has(Indexed) and not mentions(part, names):
+            raise NotCovered("the terms of a sequence are estimated only as the free means of a normal model")
         if not mentions(part, names):
             raise InvalidQuestion(f"{part} is not a function of the unknown parameters of the samples")
     known = tuple(quantity.args[2])

@@ -269,7 +269,7 @@ def _sample_label(sample: Any) -> Variable | Definition:
     term = sample.term if isinstance(sample, Sequence) else sample
     if not isinstance(term, Basic) or not variables_in(term):
         raise InvalidQuestion(f"expected a sample, not {sample}")
-    label = label_of(term)
+    label = sample.label if isinstance(sample, Sequence) else None if term.is_Indexed else label_of(term)
     if isinstance(label, Variable | Definition):
         return label
     if isinstance(sample, Sequence):

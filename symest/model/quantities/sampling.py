@@ -3,11 +3,12 @@
 from inspect import Parameter
 from typing import Any, ClassVar
 
-from sympy import Expr, Symbol, Tuple, default_sort_key
+from sympy import And, Expr, Symbol, Tuple, default_sort_key
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.exact import exact
+from symest.errors import InvalidQuestion
 from symest.model.foreign import in_our_terms
 from symest.model.quantities.base import Argument, Quantity, is_event
 from symest.model.sequences import Sequence
@@ -59,11 +60,15 @@ def _condition(given: Any) -> Boolean | Tuple:
     if is_event(given) or isinstance(given, Tuple):
         return exact(given)
     parts = given if isinstance(given, tuple | list) else (given,)
+    if parts and all(map(is_event, parts)):
+        return And(*map(exact, parts))
+    if any(map(is_event, parts)):
+        raise InvalidQuestion("what is given is an event, or statistics, but not both")
     return Tuple(*(_whole(part) if isinstance(part, Sequence) else exact(part) for part in parts))
 
 
 def _whole(sample: Sequence) -> Expr:
-    return (sample if sample.term.is_Indexed else sample.named("Y")).term.base
+    return (sample.named("Y") if sample.label is None else sample).term.base
 
 
 class Expectation(Conditionable, function="expectation", written="E", standard=True):

@@ -33,7 +33,7 @@ from symest.model.quantities import (
     is_random,
 )
 from symest.model.specialise import specialise
-from symest.model.variables import draws_in, names_within, unfold, variable_of, variables_in
+from symest.model.variables import draws_in, is_whole_sequence, names_within, unfold, variable_of, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Step, equations
 from symest.results.unevaluated import Over
@@ -62,7 +62,8 @@ def by_laws(question: Question) -> Result | None:
         raise Undecided("only real statistics are covered; ask for the real and the imaginary part")
     condition = getattr(quantity, "given", None)
     if isinstance(condition, Tuple):
-        return None if isinstance(quantity, Distribution) else _given_statistics(question, condition)
+        is_covered = not isinstance(quantity, Distribution) and not any(map(is_whole_sequence, condition))
+        return _given_statistics(question, condition) if is_covered else None
     given = _values_in(condition)
     if not given:
         # The other quantities, given an event, are quotients of plain ones.
