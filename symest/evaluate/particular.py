@@ -266,8 +266,9 @@ class ParticularCase:
         return found or _undefined()
 
     def _unknowns_left_out(self, result: Result) -> list[Boolean]:
-        """The conditions that the values break on an unknown which stayed a letter, and so was not worked out there."""
+        """The conditions that the values break on what stayed a letter, and so was not worked out at its value."""
         unknowns = frozenset().union(*(node.unknowns() for node in unfold(self.expr).atoms(Information)))
+        unknowns |= set() if unfold(self.expr).has(Estimation) else {EVERY}
         on_unknowns = (c for c in result.conditions if not is_random(c) and free_names(c) & unknowns)
         return [c for c in on_unknowns if c not in self.needed and self._truth(c, self.values, Domain()) is False]
 

@@ -269,8 +269,9 @@ def _sample_label(sample: Any) -> Variable | Definition:
     term = sample.term if isinstance(sample, Sequence) else sample
     if not isinstance(term, Basic) or not variables_in(term):
         raise InvalidQuestion(f"expected a sample, not {sample}")
-    label = sample.label if isinstance(sample, Sequence) else None if term.is_Indexed else label_of(term)
-    if isinstance(label, Variable | Definition):
+    label = sample.label if isinstance(sample, Sequence) else label_of(term)
+    is_one_draw = isinstance(sample, Indexed) and sample.indices != POSITIONS[: len(sample.indices)]
+    if isinstance(label, Variable | Definition) and not is_one_draw:
         return label
     if isinstance(sample, Sequence):
         return Definition("Y", sample.general_term, sample.general_shape)
