@@ -4,12 +4,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
-from sympy import Basic
+from sympy import Basic, Integer
 
 from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
 from symest.results.records import Explanation, Result
-from symest.results.steps import Equation, Remark, Step
+from symest.results.steps import Equation, Remark, Step, ValuesGiven
+from symest.results.unevaluated import InDecimals
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,19 @@ def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> I
     here: set[Hashable] = set()
     for chain in _chains(steps):
         first, last = chain[0], chain[-1]
+        if isinstance(first, Remark) and isinstance(first.text, ValuesGiven):
+            new = [item for item in first.text.items if item not in earlier]
+            here.update(new)
+            yield from [Remark(ValuesGiven.of(new))] if new else []
+            continue
         if not (isinstance(first, Equation) and isinstance(last, Equation)) or first.left is None:
             yield from chain
             continue
+        if tuple(chain) in earlier - here and len(chain) > 1 and (cited := _cited(first, last)):
+            yield from cited
+            here.add(tuple(chain))
+            continue
+        here.add(tuple(chain))
         is_identity = all(isinstance(line, Equation) and line.relation == "=" for line in chain)
         key = (first.left, last.right, first.role)
         if not is_identity or first.role == "supposition" or key not in here | earlier:
@@ -88,6 +99,15 @@ def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> I
             yield replace(first, right=last.right, reason="found above" if first.role == "claim" else "as above")
         here.add(key)
     earlier |= here
+
+
+def _cited(first: Equation, last: Equation) -> list[Equation]:
+    """What stands for a chain that an earlier answer has shown, if it ends in a law or in a number for the data."""
+    if last.relation == "~":
+        return [first, replace(last, reason="as above")] if first.relation == "=" else []
+    if first.role == "supposition" and isinstance(last.right, InDecimals | Integer):
+        return [replace(last, left=first.left, reason="found above")]
+    return []
 
 
 def _chains(steps: Iterable[Step]) -> list[list[Step]]:

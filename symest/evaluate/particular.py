@@ -64,9 +64,10 @@ from symest.model.quantities import (
 )
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
+from symest.results.arithmetic import Arithmetic
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import OfOtherData, Remark, Step, Text, approximately, equations, listing, say, valued
+from symest.results.steps import OfOtherData, Remark, Step, Text, equations, listing, say, valued
 from symest.results.table import Table
 from symest.results.testing import Compound
 
@@ -290,14 +291,14 @@ class ParticularCase:
             value = Tuple(*value)
 
         def explain() -> Iterator[Step]:
-            yield from result.explain()
-            if not isinstance(value, Basic) or value == result.value:
+            yield from (steps := tuple(result.explain()))
+            if not isinstance(value, Basic):
                 return
-            yield from self._ingredients(result)
-            if isinstance(value, Compound):
+            yield from (arithmetic := self._arithmetic(result, steps))
+            if isinstance(value, Compound) or value == result.value or (result.arithmetic and not self.applies):
                 return
-            numbers = None
-            if not result.ingredients and isinstance(result.value, Expr | Tuple) and not has_matrices(result.value):
+            numbers, is_worked = None, bool(arithmetic or result.ingredients)
+            if not is_worked and isinstance(result.value, Expr | Tuple) and not has_matrices(result.value):
                 working = Substitution(result.value, self._put)
                 if residuals := working.residuals():
                     yield Remark(
@@ -325,13 +326,20 @@ class ParticularCase:
             return "putting in the values"
         return say("putting in {}", listing(used))
 
-    def _ingredients(self, result: Result) -> Iterator[Step]:
-        numbers = [
-            (specialise(name, self.values), self._put(unfold(part, self.kept))) for name, part in result.ingredients
-        ]
-        shown = [approximately(name, number) for name, number in numbers if number.is_number and not name.is_Number]
-        if shown and (self.observed or self.summaries):
-            yield Remark(say("For the data, {}.", listing(shown)))
+    def _arithmetic(self, result: Result, steps: tuple[Step, ...]) -> list[Step]:
+        """The lines that work out the named parts of a formula, and the result from them."""
+        parts = result.ingredients if self.observed or self.summaries else ()
+        if not (parts or result.arithmetic):
+            return []
+        numbers = Arithmetic(
+            lambda part: self._put(unfold(part, self.kept)), parts, steps, self.summaries.stated.values()
+        )
+        try:
+            lines = [step for working in result.arithmetic for step in working(numbers)]
+        except (Undecided, TooLarge, Undefined):
+            # The answer stands without its arithmetic.
+            return []
+        return [*lines, *numbers.named_parts()]
 
     def _put(self, expr: Basic) -> Basic:
         # A random column goes by its name, since the values may have changed what its label holds.

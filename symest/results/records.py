@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.signs.domain import Domain
 from symest.model.context import Context, Fact
 from symest.model.pickling import Explained
+from symest.results.arithmetic import Arithmetic
 from symest.results.check import CheckName
 from symest.results.display import Displayed
 from symest.results.steps import Relation, Step, Text
@@ -38,17 +39,19 @@ class Result:
     ingredients: tuple[tuple[Basic, Basic], ...] = ()
     # Those of the generic conditions that every possible sample meets. Data are tested on them, but they go unsaid.
     certain: tuple[Boolean, ...] = ()
+    # The lines that work the value out in numbers, once values or data are put in.
+    arithmetic: tuple[Callable[[Arithmetic], Iterable[Step]], ...] = ()
 
     @classmethod
     def resting_on(cls, parts: Iterable["Result"], value: Any, explain: Explanation) -> "Result":
         """A result with all the conditions, notes and facts of `parts`."""
         parts = tuple(parts)
-        conditions, generic, notes, ingredients, certain = (
+        conditions, generic, notes, ingredients, certain, arithmetic = (
             tuple(dict.fromkeys(item for part in parts for item in getattr(part, name)))
-            for name in ("conditions", "generic", "notes", "ingredients", "certain")
+            for name in ("conditions", "generic", "notes", "ingredients", "certain", "arithmetic")
         )
         uses = frozenset().union(*(part.uses for part in parts))
-        return cls(value, conditions, explain, generic, notes, uses, ingredients, certain)
+        return cls(value, conditions, explain, generic, notes, uses, ingredients, certain, arithmetic)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,18 @@ class OfOtherData(Words):
     """A note on the samples that a formula leaves out. It lapses once the formula has been applied to data."""
 
 
+@dataclass(frozen=True)
+class ValuesGiven(Words):
+    """A sentence that gives some values. Those `items` that a solution has given already are left out."""
+
+    items: tuple[Words, ...]
+
+    @classmethod
+    def of(cls, items: Iterable[Words]) -> "ValuesGiven":
+        items = tuple(items)
+        return cls(say("Here {}.", listing(items)).parts, items)
+
+
 def say(template: str, *fillers: Any) -> Words:
     """say("the {} are independent", X[i]). A filler is a formula, a string or more Words."""
     pieces = template.split("{}")

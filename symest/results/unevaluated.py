@@ -1,12 +1,15 @@
 """Forms that a worked step shows unevaluated, such as 26/16 or 9·1/16 + 4·3/16. `plain` gives their value."""
 
+from decimal import Decimal
 from typing import Any
 
-from sympy import Add, Basic, Expr, Mul, Pow, erf, sqrt
+from sympy import Add, Basic, Expr, Float, Mul, Pow, Rational, erf, sqrt
 
 from symest.algebra.expr import bases
 from symest.algebra.expr.binders import rewrite, substitute
 from symest.algebra.expr.exact import exact
+
+MAX_EXPONENT = 300
 
 
 class Unevaluated(bases.Expr):
@@ -62,6 +65,18 @@ class StandardNormalCDF(Unevaluated):
 
     def value(self) -> Expr:
         return (1 + erf(self.args[0] / sqrt(2))) / 2
+
+
+class InDecimals(Unevaluated):
+    """InDecimals(Str("2.275")): a number as these digits. No arithmetic is done on it, as would be on a Float."""
+
+    @property
+    def digits(self) -> str:
+        return self.args[0].name
+
+    def value(self) -> Expr:
+        # The fraction for a chance such as 1e-900000 would be too long to make.
+        return Rational(self.digits) if abs(Decimal(self.digits).adjusted()) < MAX_EXPONENT else Float(self.digits)
 
 
 def plain(expr: Basic) -> Basic:

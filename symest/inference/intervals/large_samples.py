@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
-from sympy import Add, Basic, Dummy, Expr, Function, Le, S, Symbol, Tuple, sqrt
+from sympy import Add, Basic, Dummy, Eq, Expr, Function, Le, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -13,19 +13,22 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.numeric.distributions import NormalQuantile
 from symest.algebra.numeric.searches import SolutionEnd, Sought, ValueAt
 from symest.algebra.polynomials.coefficients import coefficients
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, NotUnique, Undecided
-from symest.inference.intervals.pivots import Tails, letter
+from symest.inference.intervals.pivots import Tails, letter, with_ends_in_numbers
 from symest.inference.intervals.targets import range_of
 from symest.inference.likelihood.estimate import maximum_likelihood
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.linear.design import hat
 from symest.inference.parameters import FreeParameters
 from symest.model.quantities import CRLB, MLE, components
+from symest.results.arithmetic import Arithmetic, as_one_root, figure
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.results.unevaluated import Factors, Terms
+
+MAX_SHOWN = 60
 
 
 class LargeSample:
@@ -124,7 +127,7 @@ def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) 
 
     def explain() -> Iterator[Step]:
         for parameter, value in estimates.value.items():
-            yield Equation(hats[parameter], value, "the maximum likelihood estimate", role="definition")
+            yield Equation(hats[parameter], as_one_root(value), "the maximum likelihood estimate", role="definition")
         reason = "the inverse of the expected information" + ("" if target.is_Symbol else ", by the delta method")
         yield Remark(
             say(
@@ -136,7 +139,10 @@ def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) 
             )
         )
         yield Equation(
-            name, sqrt(substitute(variance.value, hats)), "its standard error, at the estimate", role="definition"
+            name,
+            as_one_root(sqrt(substitute(variance.value, hats))),
+            "its standard error, at the estimate",
+            role="definition",
         )
         yield Remark(say("The ends are {} ± {}, and the level is approximate.", fitted, z * name))
 
@@ -146,7 +152,9 @@ def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) 
         name: error,
         z: z,
     }
-    return replace(result, ingredients=tuple(shown.items()))
+    result = replace(result, ingredients=tuple(shown.items()))
+    ends = Tuple(*(Terms(fitted, side * Factors(z, name)) for side in (-1, 1)))
+    return result if 0 in tails else with_ends_in_numbers(result, ends)
 
 
 @dataclass(frozen=True)
@@ -185,7 +193,36 @@ class TestInversion:
             )
         )
         shown = [(hat(self.estimand), part.value[self.estimand]) for part in parts[1:]]
-        return replace(Result.resting_on(parts, value, tuple), ingredients=(*shown, (z, z)))
+        working = partial(self._quadratic_in_numbers, z) if ends else partial(self._equation_in_numbers, z)
+        return replace(Result.resting_on(parts, value, tuple), ingredients=(*shown, (z, z)), arithmetic=(working,))
+
+    def _on_data(self, numbers: Arithmetic) -> Expr | None:
+        """The statistic as a function of the parameter alone; None without data, or where it is too long to show."""
+        formula = tidy(numbers.value(self._statistic.value), self.model.record.domain)
+        return formula if free_names(formula) == {self.estimand} and length(formula) <= MAX_SHOWN else None
+
+    def _quadratic_in_numbers(self, z: Expr, numbers: Arithmetic) -> Iterator[Step]:
+        if (formula := self._on_data(numbers)) is None or not numbers.knows(z):
+            return
+        yield from numbers.named_parts()
+        name, square = self.estimand, Dummy("c")
+        top, bottom = formula.as_numer_denom()
+        polynomial = coefficients((top - square * bottom).expand(), name) or []
+        if len(polynomial) == 3:
+            c, b = (numbers.value(substitute(entry / polynomial[2], {square: z**2})) for entry in polynomial[:2])
+            equation = Eq(Terms(name**2, Factors(figure(b), name), figure(c)), 0, evaluate=False)
+            told = "For the data, the ends solve {}. That is a quadratic: to five figures, {}."
+            yield Remark(say(told, Eq(formula, z**2, evaluate=False), equation))
+
+    def _equation_in_numbers(self, z: Expr, numbers: Arithmetic) -> Iterator[Step]:
+        if (formula := self._on_data(numbers)) is None or not numbers.knows(z):
+            return
+        estimate, top = hat(self.estimand), Function("ell")(hat(self.estimand))
+        bound = z**2 if self.method == "score" else top - z**2 / 2
+        yield from numbers.given(estimate, top, z)
+        if numbers.knows(bound):
+            told = "For the data, each end solves {} = {} ≈ {}, and is found numerically."
+            yield Remark(say(told, formula, bound, figure(numbers.value(bound))))
 
     def _by_the_quadratic_formula(self, z: Expr) -> tuple[Expr, Expr] | None:
         """Where the statistic is at most z^2, if that is a quadratic inequality whose roots are in the range."""

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, Max, Min, S, Tuple
+from sympy import Add, Basic, Expr, Function, Max, Min, Piecewise, S, Tuple, exp, log
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names
 from symest.algebra.normal_form.ring import Ring
+from symest.algebra.numeric.searches import ValueAt
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, NotCovered, Undecided
 from symest.inference.intervals.large_samples import LargeSample, TestInversion, wald_interval
 from symest.inference.intervals.normal_model import NormalLinearModel, normal_model, split_variance
-from symest.inference.intervals.pivots import ESTIMAND, Inversion, Pivot, Tails, letter, ratio_of
+from symest.inference.intervals.pivots import ESTIMAND, Inversion, Pivot, Tails, letter, ratio_of, with_ends_in_numbers
 from symest.inference.intervals.sufficient import sufficient_law
 from symest.inference.intervals.targets import MonotoneImage, image_of, range_of_function
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
@@ -165,7 +166,21 @@ def _carried_over(inversion: Inversion, image: MonotoneImage, model: Model, tail
             how = "increases" if image.direction == (1 if first is None else first.direction) else "decreases"
             yield Remark(say("{} {} with {}, so the ends carry over to it.", target, how, subject))
 
-    return replace(found, value=value, conditions=(*found.conditions, *image.conditions), explain=explain)
+    result = replace(found, value=value, conditions=(*found.conditions, *image.conditions), explain=explain)
+    if isinstance(inversion, TestInversion):
+        return result
+    in_letters = inversion.ends_in_letters(own, domain) if isinstance(inversion, Pivot) else None
+    is_elementary = all(isinstance(call, exp | log) for call in image.function.atoms(Function))
+    if is_cut or not is_elementary or value.has(ValueAt, Piecewise):
+        return with_ends_in_numbers(result, in_letters or found.value, of=inversion.estimand)
+    return with_ends_in_numbers(result, _carried_in_letters(in_letters, own, image, value) if in_letters else value)
+
+
+def _carried_in_letters(ends: Tuple, tails: Tails, image: MonotoneImage, value: Tuple) -> Tuple:
+    """The images of the ends, with no arithmetic done. One that is not wanted is as in `value`."""
+    triples = zip(ends, tails, value[:: image.direction], strict=True)
+    images = [edge if tail == 0 else image.function.xreplace({ESTIMAND: end}) for end, tail, edge in triples]
+    return Tuple(*images[:: image.direction])
 
 
 def _image(inversion: Inversion, image: MonotoneImage, ends: Tuple, tails: Tails) -> Tuple:
@@ -231,6 +246,7 @@ def prediction_interval(question: Question) -> Result | None:
     pivot = normal.mean_pivot(model.target, question.written, (question.written.target, split[0]))
     found = pivot.ends(tails, domain)
     found = replace(found, explain=lambda: pivot.steps(tails, pivot.estimand, found.value, domain))
+    found = with_ends_in_numbers(found, pivot.ends_in_letters(tails, domain) or found.value)
     return _concluded(found, (*conditions, *future.conditions))
 
 

@@ -1,11 +1,11 @@
 """Normal linear models: one sample or several, regression, and log-normal data, as one case."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from sympy import Add, Basic, Expr, Indexed, Pow, S, Symbol, Tuple, log, sqrt
+from sympy import Add, Basic, Expr, Indexed, Pow, S, Sum, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute, sum_over
@@ -16,13 +16,15 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
+from symest.inference.intervals.fitting import residual_in_numbers
 from symest.inference.intervals.pivots import ESTIMAND, PIVOT, Pivot, law_line, letter, ordered_terms
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.linear.design import hat
 from symest.inference.parameters import FreeParameters
 from symest.model import families as f
-from symest.model.variables import POSITION
+from symest.model.variables import POSITION, Definition
+from symest.results.arithmetic import Arithmetic, shown_line
 from symest.results.records import Explanation, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
@@ -96,7 +98,8 @@ class NormalLinearModel:
         self._ring = Ring(domain)
         self._pivots: list[Form] = []
         # A formula in the sums of several regressors is too long to read, so known ones are added up at once.
-        self._has_numbers = in_numbers or sum(map(self._is_slope, coefficients)) > 1
+        self._slopes = sum(map(self._is_slope, coefficients))
+        self._has_numbers = in_numbers or self._slopes > 1
 
     @cached_property
     def size(self) -> Expr:
@@ -165,7 +168,7 @@ class NormalLinearModel:
         variance = S.One if known else self.residual_sum / self.degrees
         error = sqrt(variance) * self.root(spread)
         name, deviation = letter("Z" if known else "TUV", about), letter("SR", about)
-        hats = {} if self._has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
+        hats = {} if self.has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
         centre = substitute(combination, hats) if hats else estimate
         in_full = _times_the_root(S.One if known else deviation, spread, self.domain)
         shown_error = letter(["SE"], about) if hats else in_full
@@ -175,16 +178,17 @@ class NormalLinearModel:
             gap = Terms(*ordered_terms(centre), *ordered_terms(-subject))
             reason = say("{} is normal, with mean 0 and variance {}", gap, self.scale * spread)
             if not known:
-                yield self._variance_step(deviation, hats)
+                yield from self._variance_steps(deviation, hats)
                 scaled = Over(self.degrees * deviation**2, self.scale)
                 reason = say("{}, and is independent of {} ~ {}", reason, scaled, f.ChiSquared.of(self.degrees))
             if hats:
-                yield Equation(shown_error, in_full, "the standard error", role="definition")
+                source = "" if self._slopes < 2 else ", from the inverse of the matrix of the normal equations"
+                yield Equation(shown_error, in_full, f"the standard error{source}", role="definition")
             yield from law_line(name, gap if shown_error == 1 else Over(gap, shown_error), law, reason)
 
-        ingredients = {hats[b]: self.estimate(b) for b in hats if self.rank == len(hats)} | {centre: estimate}
+        ingredients = self._estimates(hats) | {centre: estimate}
         ingredients |= {} if known else {deviation: sqrt(variance)}
-        basis = self._basis(explain, ingredients | ({shown_error: error} if hats or not known else {}), known)
+        basis = self._basis(explain, ingredients | ({shown_error: error} if hats else {}), deviation)
         formula, reach = (estimate - ESTIMAND) / error, (S.NegativeInfinity, S.Infinity)
         return Pivot(subject, formula, estimate - PIVOT * error, law, reach, name, basis, (centre, shown_error))
 
@@ -193,20 +197,31 @@ class NormalLinearModel:
         law, total = f.ChiSquared.of(self._degrees_left()), self.residual_sum
         name, deviation = letter("VUW", about), letter("SR", about)
 
-        hats = {} if self._has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
+        hats = {} if self.has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
 
         def explain() -> Iterator[Step]:
             yield from self._fit_steps(hats)
-            yield self._variance_step(deviation, hats)
+            yield from self._variance_steps(deviation, hats)
             reason = "by Cochran's theorem" if self.rank else "it is a sum of squares of independent standard normals"
             yield from law_line(name, Over(self.degrees * deviation**2, self.scale), law, reason)
 
-        basis = self._basis(explain, {deviation**2: total / self.degrees}, known=False)
-        return Pivot(self.scale, total / ESTIMAND, total / PIVOT, law, (S.Zero, S.Infinity), name, basis)
+        basis = self._basis(explain, {deviation**2: total / self.degrees}, deviation)
+        reach, numerator = (S.Zero, S.Infinity), self.degrees * deviation**2
+        return Pivot(self.scale, total / ESTIMAND, total / PIVOT, law, reach, name, basis, numerator=numerator)
 
-    def _basis(self, explain: Explanation, ingredients: dict[Expr, Expr], known: bool) -> Result:
-        enough = () if known or self.domain.is_positive(self.degrees) else (self.size >= self.rank + 1,)
-        return Result(None, (*self.conditions, *enough), explain, ingredients=tuple(ingredients.items()))
+    def _estimates(self, hats: dict[Symbol, Symbol]) -> dict[Expr, Expr]:
+        return {hats[name]: self.estimate(name) for name in hats} if self.rank == len(hats) else {}
+
+    def _basis(self, explain: Explanation, ingredients: dict[Expr, Expr], deviation: Symbol) -> Result:
+        def several_regressors(numbers: Arithmetic) -> Iterator[Step]:
+            if self._slopes > 1 and numbers.knows(self.residual_sum):
+                yield from residual_in_numbers(self, numbers, residual := Symbol("RSS"), hat)
+                if self.scale != 1:
+                    yield from numbers.define(deviation**2, Over(residual, self.degrees))
+
+        enough = () if self.scale == 1 or self.domain.is_positive(self.degrees) else (self.size >= self.rank + 1,)
+        conditions, parts = (*self.conditions, *enough), tuple(ingredients.items())
+        return Result(None, conditions, explain, ingredients=parts, arithmetic=(several_regressors,))
 
     def _degrees_left(self) -> Expr:
         if self.domain.is_nonpositive(self.degrees):
@@ -214,7 +229,7 @@ class NormalLinearModel:
         return self.degrees
 
     @cached_property
-    def _has_only_means(self) -> bool:
+    def has_only_means(self) -> bool:
         """Whether every regressor is the same for all the draws of its sample, so the estimates are in sample means."""
         return not any(map(self._is_slope, self.coefficients))
 
@@ -229,6 +244,7 @@ class NormalLinearModel:
                     say("Let {} be the least-squares estimates, from the normal equations.", listing(hats.values()))
                 )
             return
+        yield from self.named_sums()
         for name in sorted(hats, key=lambda name: name not in slopes):
             fitted = self.estimate(name)
             if name not in slopes and (slope := self._last_slope) is not None:
@@ -236,7 +252,7 @@ class NormalLinearModel:
                 fitted = slope.others.estimate(rest) + lever * hats[slopes[0]]
             yield Equation(hats[name], fitted, "least squares", role="definition")
 
-    def _variance_step(self, deviation: Symbol, hats: dict[Symbol, Symbol]) -> Step:
+    def _variance_steps(self, deviation: Symbol, hats: dict[Symbol, Symbol]) -> Iterator[Step]:
         total, meaning = self.residual_sum, "the residual sum of squares, over its degrees of freedom"
         if hats:
             fitted = [(s, (hats[b] * x for b, x in s.regressors.items())) for s in self.samples]
@@ -245,7 +261,49 @@ class NormalLinearModel:
             )
         elif self.rank == len(self.samples) and all(sample.weight == 1 for sample in self.samples):
             meaning = "the sample variance" if self.rank == 1 else "the pooled variance"
-        return Equation(deviation**2, Over(total, self.degrees), meaning, role="definition")
+        yield Equation(deviation**2, Over(total, self.degrees), meaning, role="definition")
+        if self.is_a_line:
+            yield shown_line(None, Over(self.residual_sum, self.degrees), "putting in the estimates")
+
+    @property
+    def is_a_line(self) -> bool:
+        """Whether one regressor varies, and the formulas are in its sums of squares and of products."""
+        return self._slopes == 1 and not self._has_numbers and self._last_slope is not None
+
+    def explained_by_the_slope(self) -> Expr:
+        """What the last regressor that varies takes from the residual sum of squares."""
+        assert self._last_slope is not None
+        return self._last_slope.products**2 / self._last_slope.squares
+
+    def named_sums(self) -> Iterator[Step]:
+        """The definitions of S_xx, S_xY and S_YY, for a straight line through one sample."""
+        slope, (sample, *others) = self._last_slope if self.is_a_line else None, self.samples
+        if slope is None or others or [*slope.others.samples[0].regressors.values()].count(1) != 1:
+            return
+        x, y = sample.regressors[slope.name], sample.term
+        totals = (slope.squares, slope.products, slope.others.residual_sum)
+        if isinstance(x, Indexed) and isinstance(y, Indexed) and all(isinstance(total, Sum) for total in totals):
+            for (a, b), total in zip(((x, x), (x, y), (y, y)), totals, strict=True):
+                name = letter([f"S_{a.base.name}{b.base.name}"], *totals).name
+                if name.count("_") == 1:
+                    yield Equation(Definition(name, total), total, "notation", role="definition")
+
+    def normal_equations(self) -> list[tuple[list[Expr], Expr]]:
+        """For each equation, what multiplies each estimate, and the right side."""
+        pairs = zip(self._gram, self._moments, strict=True)
+        return [([*map(self._ring.expr, row)], self._ring.expr(moment)) for row, moment in pairs]
+
+    def restricted(self, solved: Mapping[Symbol, Expr]) -> "NormalLinearModel":
+        """The model in which some coefficients are these linear functions of the others."""
+        free = tuple(name for name in self.coefficients if name not in solved)
+
+        def within(sample: NormalSample) -> NormalSample:
+            mean = Add(*(solved.get(name, name) * x for name, x in sample.regressors.items()))
+            regressors = {name: differentiate(mean, name) for name in free if name in free_names(mean)}
+            offset = substitute(mean, dict.fromkeys(free, S.Zero))
+            return replace(sample, term=sample.term - offset, regressors=regressors)
+
+        return NormalLinearModel(tuple(map(within, self.samples)), free, self.domain)
 
     @cached_property
     def _last_slope(self) -> "_Slope | None":

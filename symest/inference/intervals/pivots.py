@@ -1,10 +1,11 @@
 """What an interval is made from: a pivot, or some other way to bound one function of the parameters."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from sympy import And, Basic, Dummy, Expr, Le, S, Symbol, Tuple
+from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.numeric.distributions import Tabulated
@@ -14,13 +15,15 @@ from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import Probability
 from symest.model.variables import names_within
+from symest.results.arithmetic import Arithmetic
 from symest.results.records import Result
-from symest.results.steps import Equation, Step, say
+from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.quantiles.laws import quantile_of
 
 # A value of what a pivot is about, and a value of the pivot itself.
 ESTIMAND, PIVOT = Dummy("psi"), Dummy("w")
+INTERVAL = Str("interval")
 
 
 class Tails(NamedTuple):
@@ -68,7 +71,8 @@ class Pivot:
 
     `solution` is the ESTIMAND at which it equals PIVOT. `basis` holds its conditions, the steps that give its law,
     and the ingredients of the formula. `name` is its letter in those steps. Where they give the solution as a centre
-    less PIVOT times an error, `in_letters` has those two.
+    less PIVOT times an error, `in_letters` has those two. Where it is a statistic over PIVOT, `numerator` is that
+    statistic in their letters.
     """
 
     estimand: Expr
@@ -79,6 +83,7 @@ class Pivot:
     name: Symbol
     basis: Result
     in_letters: tuple[Expr, Expr] | None = None
+    numerator: Expr | None = None
     may_touch = False
 
     def at(self, value: Expr) -> Expr:
@@ -95,7 +100,7 @@ class Pivot:
         return high, quantile_of(self.law, tails.upper, domain)
 
     def ends(self, tails: Tails, domain: Domain) -> Result:
-        critical = self.critical_values(tails, domain)
+        critical, basis = self.critical_values(tails, domain), self.basis
         pairs = zip(critical, self.reach, strict=True)
         ends = Tuple(*(edge if point is None else substitute(self.solution, {PIVOT: point}) for point, edge in pairs))
         points = (
@@ -103,16 +108,31 @@ class Pivot:
         )
         shown = tuple((point, point) for point in dict.fromkeys(points) if point.has(Tabulated))
         return Result(
-            ends, self.basis.conditions, generic=self.basis.generic, ingredients=self.basis.ingredients + shown
+            ends,
+            basis.conditions,
+            generic=basis.generic,
+            ingredients=basis.ingredients + shown,
+            arithmetic=basis.arithmetic,
         )
+
+    def ends_in_letters(self, tails: Tails, domain: Domain) -> Tuple | None:
+        """The ends in the letters of the steps, where there are such."""
+        pairs = list(zip(self.critical_values(tails, domain), self.reach, strict=True))
+        if self.in_letters is not None:
+            return Tuple(
+                *(edge if point is None else _less_a_multiple(*self.in_letters, point) for point, edge in pairs)
+            )
+        if self.numerator is not None:
+            return Tuple(*(edge if point is None else Over(self.numerator, point) for point, edge in pairs))
+        return None
 
     def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
         yield from self.basis.explain()
         high, low = self.critical_values(tails, domain)
         reason = say("{} is a pivot: its law is free of the parameters", self.name)
         yield Equation(as_typed(tails.level), Probability(between(low, self.name, high)), reason, role="supposition")
-        if self.in_letters is not None and subject == self.estimand:
-            low, high = (None if point is None else _less_a_multiple(*self.in_letters, point) for point in (high, low))
+        if (in_letters := self.ends_in_letters(tails, domain)) is not None and subject == self.estimand:
+            low, high = (None if tail == 0 else end for end, tail in zip(in_letters, tails, strict=True))
         else:
             low, high = (None if end.is_infinite else end for end in ends)
         reason = say("solving for {}", subject)
@@ -164,7 +184,29 @@ def ratio_of(first: Pivot, second: Pivot, name: Symbol) -> Pivot | None:
         yield Equation(None, law, "the samples are independent", relation="~", role="supposition")
 
     basis = Result.resting_on([pivot.basis for pivot in pair], None, explain)
-    return Pivot(first.estimand / second.estimand, ratio / ESTIMAND, ratio / PIVOT, law, first.reach, name, basis)
+    tops = [pivot.numerator / k for pivot, k in zip(pair, degrees, strict=True) if pivot.numerator is not None]
+    estimand, numerator = first.estimand / second.estimand, tops[0] / tops[1] if len(tops) == 2 else None
+    return Pivot(estimand, ratio / ESTIMAND, ratio / PIVOT, law, first.reach, name, basis, numerator=numerator)
+
+
+def with_ends_in_numbers(found: Result, ends: Tuple, of: Expr | None = None) -> Result:
+    """An interval whose arithmetic closes with these ends, which are in the letters of its steps.
+
+    They are those of the answer, unless they are `of` something else, from which the answer is carried over.
+    """
+
+    def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+        finite = [end for end in ends if not end.is_infinite]
+        if not numbers.knows(*finite):
+            return
+        yield from numbers.named_parts(beside=finite)
+        lines = numbers.lines(INTERVAL, ends)
+        if of is None:
+            yield from lines[:-1]
+        else:
+            yield Remark(say("For {} the interval is about {}.", of, listing((line.right for line in lines), " ≈ ")))
+
+    return replace(found, arithmetic=(*found.arithmetic, in_numbers))
 
 
 def law_line(name: Symbol, formula: Expr, law: Law, reason: object) -> Iterator[Step]:

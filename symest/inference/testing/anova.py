@@ -1,7 +1,7 @@
 """The analysis of variance: what each term of a normal linear model takes from the residual sum of squares."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sympy import Expr, S, Symbol, Tuple
@@ -11,15 +11,20 @@ from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.values import Listed
 from symest.algebra.numeric.distributions import FisherCDF
 from symest.errors import InvalidQuestion, Undecided
-from symest.inference.intervals.normal_model import NormalLinearModel
+from symest.inference.intervals.fitting import MAX_GROUPS, between_groups, residual_in_numbers
+from symest.inference.intervals.normal_model import NormalLinearModel, NormalSample
+from symest.inference.linear.design import hat
 from symest.inference.testing.layouts import Layout
 from symest.model import families as f
 from symest.model.variables import POSITION
+from symest.results.arithmetic import Arithmetic, figure
 from symest.results.records import Question, Result
-from symest.results.steps import Remark, Step, say
+from symest.results.steps import Remark, Step, listing, say
 from symest.results.testing import AnovaTable
+from symest.results.unevaluated import Over, Terms
 
 CONSTANT = Symbol("the constant")
+TOTAL, RESIDUAL = Symbol("TSS"), Symbol("RSS")
 
 
 def analysis_of_variance(question: Question) -> Result:
@@ -35,6 +40,7 @@ def analysis_of_variance(question: Question) -> Result:
     base = _constant_in(full)
     terms, residual = _terms(layout, full), full.residual_sum
     rows: list[tuple[Any, ...]] = []
+    fits: dict[str, tuple[NormalLinearModel, NormalLinearModel]] = {}
     conditions = list(full.conditions)
     for source, (own, subscripts) in terms.items():
         rivals = (
@@ -43,6 +49,7 @@ def analysis_of_variance(question: Question) -> Result:
         others = (*base, *(name for names in rivals for name in names))
         without, within = _fitted(full, others), _fitted(full, (*others, *own))
         if (degrees := S(within.rank - without.rank)) > 0:
+            fits[source] = without, within
             squares = without.residual_sum - within.residual_sum
             ratio = squares / degrees / (residual / full.degrees)
             rows.append(
@@ -57,21 +64,107 @@ def analysis_of_variance(question: Question) -> Result:
     ]
     conditions += [] if full.domain.is_positive(full.degrees) else [full.size >= full.rank + 1]
 
-    def explain() -> Iterator[Step]:
-        about = "their mean" if base else "0, since the model has no constant"
-        yield Remark(f"The total is the sum of the squares of the observations about {about}.")
-        yield Remark("The residual sum of squares is what is left of it once the model is fitted by least squares.")
-        adjusted = ", once the other terms that do not hold it are in the model" if len(rows) > 3 else ""
-        yield Remark(f"The sum of squares of a term is what it takes from the residual{adjusted}.")
-        template = (
-            "A mean square is a sum of squares over its degrees of freedom. If a term has no effect, the ratio of its "
-            "mean square to that of the residual has the law {} by Cochran's theorem, where {} is its degrees of "
-            "freedom. The p-value is the upper tail."
-        )
-        yield Remark(say(template, f.FisherF.of(k := Symbol("k"), full.degrees), k))
+    def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+        if numbers.knows(residual):
+            levels = {source: _levels(full, terms[source][0]) for source in fits}
+            yield from AnovaWorking(full, least, fits, levels, numbers).steps()
 
     value = AnovaTable(*(Tuple(Str(source), *numbers) for source, *numbers in rows))
-    return Result(value, tuple(conditions), explain, ingredients=((Symbol("RSS"), residual),))
+    steps = _method(bool(base), is_adjusted=len(fits) > 1)
+    return Result(
+        value, tuple(conditions), lambda: steps, ingredients=((RESIDUAL, residual),), arithmetic=(in_numbers,)
+    )
+
+
+def _method(has_constant: bool, is_adjusted: bool) -> list[Step]:
+    about = "their mean" if has_constant else "0, since the model has no constant"
+    adjusted = ", once the other terms that do not hold it are in the model" if is_adjusted else ""
+    sums = (
+        f"The total sum of squares {{}} is that of the observations about {about}, and the residual one {{}} is what "
+        f"least squares leaves of it. The sum of squares of a term is what it takes from the residual{adjusted}."
+    )
+    ratios = (
+        "A mean square is a sum of squares over its degrees of freedom. If a term has no effect, the ratio of its "
+        "mean square to that of the residual has an F distribution, by Cochran's theorem. The p-value is its tail."
+    )
+    return [Remark(say(sums, TOTAL, RESIDUAL)), Remark(ratios)]
+
+
+def _levels(model: NormalLinearModel, names: tuple[Symbol, ...]) -> list[list[NormalSample]]:
+    """The samples, grouped by what multiplies these coefficients in their means."""
+    groups: dict[tuple[Expr, ...], list[NormalSample]] = {}
+    for sample in model.samples:
+        groups.setdefault(tuple(sample.regressors.get(name, S.Zero) for name in names), []).append(sample)
+    return list(groups.values())
+
+
+@dataclass(frozen=True)
+class AnovaWorking:
+    """The arithmetic of the table. `fits` has the models without and with each term, and `least` has no term."""
+
+    full: NormalLinearModel
+    least: NormalLinearModel
+    fits: dict[str, tuple[NormalLinearModel, NormalLinearModel]]
+    levels: dict[str, list[list[NormalSample]]]
+    numbers: Arithmetic
+
+    def steps(self) -> Iterator[Step]:
+        numbers, names = self.numbers, {source: _name_of(source) for source in self.fits}
+        yield from self.full.named_sums()
+        if self.full.is_a_line:
+            yield from numbers.sums_in(self.full.residual_sum)
+            yield from numbers.define(TOTAL, self._total(), in_letters=True)
+        else:
+            yield from residual_in_numbers(self.least, numbers, TOTAL, hat)
+        if any(self._between(source) is None for source in names) and not self.full.is_a_line:
+            yield from residual_in_numbers(self.full, numbers, RESIDUAL, hat)
+        for source, name in names.items():
+            yield from self._term(source, name)
+        rest = Terms(TOTAL, *(-name for name in names.values()))
+        if not numbers.has_said(RESIDUAL):
+            is_additive = numbers.value(rest) == numbers.value(self.full.residual_sum)
+            yield from numbers.define(RESIDUAL, rest, "by subtraction") if is_additive else numbers.given(RESIDUAL)
+        for source, (without, within) in self.fits.items():
+            ratio = Over(Over(names[source], within.rank - without.rank), Over(RESIDUAL, self.full.degrees))
+            law = f.FisherF.of(within.rank - without.rank, numbers.value(self.full.degrees))
+            name = Symbol("F" + names[source].name.removeprefix("SS") if len(names) > 1 else "F")
+            *first, last = numbers.lines(name, ratio)
+            yield from (*first, replace(last, reason=say("to compare with {}", law)))
+
+    def _total(self) -> Expr:
+        """The total of a straight line, in the sums that its residual is in."""
+        total = self.full.residual_sum + self.full.explained_by_the_slope()
+        is_total = self.numbers.value(total) == self.numbers.value(self.least.residual_sum)
+        return total if is_total else self.least.residual_sum
+
+    def _between(self, source: str) -> tuple[list[Expr], Expr] | None:
+        """The means of the levels of a term and the sum of squares between them, if that is the term's."""
+        (without, within), levels = self.fits[source], self.levels[source]
+        if not 1 < len(levels) <= MAX_GROUPS or any(sample.weight != 1 for sample in self.full.samples):
+            return None
+        means, formula = between_groups(levels, self.numbers)
+        is_its_own = self.numbers.value(formula) == self.numbers.value(without.residual_sum - within.residual_sum)
+        return (means, formula) if is_its_own else None
+
+    def _term(self, source: str, name: Symbol) -> Iterator[Step]:
+        (without, within), numbers = self.fits[source], self.numbers
+        if (between := self._between(source)) is not None:
+            *means, overall = map(figure, between[0])
+            which = "the groups" if len(self.fits) == 1 else say("the levels of {}", Symbol(source))
+            told = "To five figures, {} have the means {}, and the overall mean is {}."
+            yield Remark(say(told, which, listing(means), overall))
+            yield from numbers.define(name, between[1])
+        elif self.full.is_a_line and source == "regression":
+            yield from numbers.define(name, self.full.explained_by_the_slope(), in_letters=True)
+        else:
+            difference = Terms(numbers.exactly(without.residual_sum), -numbers.exactly(within.residual_sum))
+            yield from numbers.define(
+                name, difference, "the residual sum of squares without the term, less that with it"
+            )
+
+
+def _name_of(source: str) -> Symbol:
+    return Symbol({"regression": "SS_R", "groups": "SS_G"}.get(source, f"SS_{source}"))
 
 
 def _constant_in(full: NormalLinearModel) -> tuple[Symbol, ...]:

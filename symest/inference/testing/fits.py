@@ -19,8 +19,9 @@ from symest.inference.linear.design import hat
 from symest.inference.testing.hypotheses import Hypotheses
 from symest.inference.testing.independence import independent_fit
 from symest.model.quantities import MLE, components
+from symest.results.arithmetic import as_one_root, shown_line
 from symest.results.records import Result
-from symest.results.steps import Equation, Text, say
+from symest.results.steps import Text, say
 from symest.results.testing import NULL
 
 Point = Mapping[Symbol, Expr]
@@ -121,7 +122,7 @@ def tilde(name: Symbol) -> Symbol:
 def _shown(fit: Result, mark: Callable[[Symbol], Symbol], reason: Text) -> Result:
     """The fit, with a step and an ingredient for each estimate."""
     pairs = tuple((mark(name), value) for name, value in fit.value.items())
-    steps = [Equation(*pair, "" if k else reason, role="supposition") for k, pair in enumerate(pairs)]
+    steps = [shown_line(name, as_one_root(value), "" if k else reason) for k, (name, value) in enumerate(pairs)]
     return replace(fit, explain=lambda: steps, ingredients=pairs)
 
 

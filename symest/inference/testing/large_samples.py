@@ -24,8 +24,9 @@ from symest.inference.testing.procedures import TailTest
 from symest.model import families as f
 from symest.model.quantities import Probability, is_random
 from symest.model.variables import unfold
+from symest.results.arithmetic import Arithmetic, as_one_root, figure, shown_line
 from symest.results.records import Result
-from symest.results.steps import Equation, Remark, Step, Tabulation, Text, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, say
 from symest.results.testing import NULL, region_of
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
@@ -53,10 +54,6 @@ def large_sample_test(model: Model, hypotheses: Hypotheses, method: str, about: 
     return TailTest(name, found.value, law, side or 1, basis, hypotheses.domain, power, estimates=fits.used())
 
 
-def _line(left: Basic | None, right: Basic, reason: Text) -> Step:
-    return Equation(left, right, reason, role="supposition")
-
-
 def _letter(fits: Fits, letters: str | list[str]) -> Symbol:
     return letter(letters, fits.model.question.written)
 
@@ -79,8 +76,10 @@ def _wald(fits: Fits, name: Symbol, signed: bool) -> Result:
 
     def explain() -> Iterator[Step]:
         yield from fit.explain()
-        yield _line(error, sqrt(_with_hats(variance.value, fits)), "from the expected information at the estimate")
-        yield _line(name, shown if signed else Raised(shown, 2), "Wald's statistic")
+        yield shown_line(
+            error, as_one_root(sqrt(_with_hats(variance.value, fits))), "from the expected information at the estimate"
+        )
+        yield shown_line(name, shown if signed else Raised(shown, 2), "Wald's statistic")
 
     value = centre / sqrt(spread) if signed else centre**2 / spread
     return replace(found, value=value, explain=explain, ingredients=(*fit.ingredients, (error, sqrt(spread))))
@@ -116,16 +115,16 @@ def _score(fits: Fits, name: Symbol, signed: bool) -> Result:
             )
             yield Remark(say(template, u, Tuple(*scores), i, name, "the signed root of " if signed else "", u, i, u))
             if length(value) <= MAX_SHOWN:
-                yield _line(name, value, "working that out")
+                yield shown_line(name, value, "working that out")
             return
         (theta,), score, information = fits.names, Function(u.name), Function(i.name)
-        yield _line(score(theta), scores[0], "the score")
-        yield _line(information(theta), tidy(1 / inverse[0], fits.domain), "the information")
+        yield shown_line(score(theta), scores[0], "the score")
+        yield shown_line(information(theta), tidy(1 / inverse[0], fits.domain), "the information")
         top, bottom = score(fit.value[theta]), information(fit.value[theta])
         if fits.domain.is_negative(substitute(differentiate(fits.gaps[0], theta), fit.value)) and signed:
             top = -top
-        yield _line(name, Over(top, sqrt(bottom)) if signed else Over(top**2, bottom), "the score statistic")
-        yield _line(None, value, "")
+        yield shown_line(name, Over(top, sqrt(bottom)) if signed else Over(top**2, bottom), "the score statistic")
+        yield shown_line(None, value, "")
 
     return replace(found, value=value, explain=explain)
 
@@ -140,14 +139,14 @@ def _likelihood_ratio(fits: Fits, name: Symbol, signed: bool) -> Result:
     meaning = "twice the logarithm of the likelihood ratio"
 
     def explain() -> Iterator[Step]:
-        yield _line(ell(*fits.names), height, "the log-likelihood, but for a constant")
+        yield shown_line(ell(*fits.names), height, "the log-likelihood, but for a constant")
         yield from (step for fit in both for step in fit.explain())
         if signed:
-            yield _line(
+            yield shown_line(
                 name, Factors(sign(_with_hats(fits.gaps[0], fits)), sqrt(shown)), f"the signed root of {meaning}"
             )
         else:
-            yield _line(name, shown, meaning)
+            yield shown_line(name, shown, meaning)
 
     statistic = 2 * (high - low)
     return Result.resting_on(both, _rooted(fits, statistic) if signed else statistic, explain)
@@ -169,15 +168,23 @@ def _pearson(fits: Fits, name: Symbol, signed: bool) -> Result:
 
     def explain() -> Iterator[Step]:
         yield from (step for fit in used for step in fit.explain())
-        if shown:
-            table = tuple((fits.on_data(seen), tidy(expected, fits.domain)) for seen, expected in shown)
-            yield Tabulation((say("observed, {}", o), say("expected under {}, {}", NULL, e)), table)
         root, term = "the signed root of " if signed else "", Over(Raised(Terms(o, -e), 2), e)
-        yield Remark(say("Pearson's statistic {} is {}the sum over the cells of {}.", name, root, term))
+        template = "Pearson's statistic {} is {}the sum over the cells of {}, where {} is the observed count and {} is"
+        yield Remark(say(template + " the count expected under {}.", name, root, term, o, e, NULL))
+
+    def tabulated(numbers: Arithmetic) -> Iterator[Step]:
+        if not shown or not numbers.knows(total):
+            return
+        estimates = [each for fit in used for each, _ in fit.ingredients]
+        yield from numbers.named_parts(only=estimates)
+        values = [tuple(map(numbers.value, (seen, mean, (seen - mean) ** 2 / mean))) for seen, mean in shown]
+        columns = (tuple(map(figure, column)) for column in zip(*values, strict=True))
+        yield Tabulation((o, e, Over(Raised(Terms(o, -e), 2), e)), tuple(columns), headings_across=False)
+        terms = Terms(*(numbers.exactly(row[2]) for row in values))
+        yield from numbers.lines(name**2 if signed else name, terms)
 
     found = Result.resting_on(used, _rooted(fits, total) if signed else total, explain)
-    means = ((Symbol(f"{e.name}_{k}"), mean) for k, (_, mean) in enumerate(shown, 1) if not mean.is_number)
-    return replace(found, ingredients=(*found.ingredients, *means))
+    return replace(found, arithmetic=(tabulated,))
 
 
 def _power(model: Model, test: TailTest, level: Expr) -> Result:

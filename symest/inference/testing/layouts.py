@@ -227,6 +227,6 @@ class Layout:
 
         def power(own: TailTest, level: Expr) -> Result:
             found = test.true_chance(own, level)
-            return replace(found, value=found.value.xreplace(terms))
+            return replace(found, value=found.value.xreplace(terms), arithmetic=())
 
         return replace(test, true_chance=power)

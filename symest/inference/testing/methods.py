@@ -55,7 +55,11 @@ def hypothesis_test(question: Question) -> Result:
             yield from part.explain()
 
     result = Result.resting_on([Result(None, conditions), test.basis, *parts], value, explain)
-    return replace(result, ingredients=ingredients)
+    return replace(
+        result,
+        ingredients=ingredients,
+        arithmetic=found.arithmetic if isinstance(quantity, Power) else result.arithmetic,
+    )
 
 
 def _test_for(question: Question) -> Procedure:
@@ -97,7 +101,11 @@ def _by_a_statistic(model: Model, hypotheses: Hypotheses, about: Basic) -> TailT
     has_one_parameter = len(model.free.names) == 1
     if (normal := model.normal()) is not None:
         test = normal_test(normal, hypotheses, about)
-        return _as_monotone(test, normal, model, hypotheses) if has_one_parameter else test
+        return (
+            _as_monotone(test, normal, model, hypotheses)
+            if has_one_parameter and not isinstance(about, PValue)
+            else test
+        )
     if has_one_parameter:
         return monotone_test(model, hypotheses, about)
     if len(hypotheses.gaps) > 1 or (pivot := model.ratio_pivot(about)) is None:

@@ -38,7 +38,7 @@ from symest.inference.intervals.pivots import law_line, letter
 from symest.inference.intervals.sufficient import SufficientLaw, sufficient_law
 from symest.inference.intervals.targets import range_of
 from symest.inference.testing.hypotheses import Hypotheses
-from symest.inference.testing.procedures import TailTest, by_true_law, tails_of
+from symest.inference.testing.procedures import TailTest, by_true_law
 from symest.model import families as f
 from symest.model.families.discrete import Counts
 from symest.model.law import Law
@@ -83,7 +83,6 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
     statistic = tidy((sufficient.statistic - null.shift) / null.scale, domain)
     name = Symbol(statistic.name) if statistic.is_Symbol else letter(_letters(null.law), about)
     true = Placed(placed.law, *(tidy(part / null.scale, domain) for part in (placed.shift - null.shift, placed.scale)))
-    true_tails = tails_of(true.law, domain)
     side, orientation = hypotheses.side() * edge.direction * rising, domain.sign(null.scale) or 1
 
     def explain() -> Iterator[Step]:
@@ -95,10 +94,7 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
             yield from law_line(name, statistic, null.law, reason)
 
     basis = replace(sufficient.basis, conditions=(*edge.conditions, *sufficient.basis.conditions), explain=explain)
-    power = by_true_law(
-        lambda point, towards: true_tails((point - true.shift) / true.scale, towards),
-        say("{} ~ {}", (name - true.shift) / true.scale, true.law),
-    )
+    power = by_true_law(true, domain)
     merit = merit_of(hypotheses, side, null.law)
     return TailTest(
         name,
@@ -206,18 +202,13 @@ def ratio_steps(model: Model, hypotheses: Hypotheses, statistic: Expr, rising: i
         if not (difference := alternative - null).has(S.NaN, S.ComplexInfinity):
             yield Equation(log(ratio), tidy(difference, record.domain), record.why_a_product, role="supposition")
             return
-    yield Equation(Function("ell")(theta), kernel, "the log-likelihood, but for a constant", role="supposition")
     first, second = (letter([f"{theta.name.split('_')[0]}_{k}" for k in ks], kernel) for ks in ("1ac", "2bd"))
-    ratio = likelihood(second) / likelihood(first)
-    yield Remark(
-        say(
-            "For {}, the ratio {} depends on the data only through {}, and {} with it.",
-            first < second,
-            ratio,
-            statistic,
-            how,
-        )
+    template = (
+        "But for a constant, the log-likelihood is {} = {}. So for {}, the ratio {} depends on the data only "
+        "through {}, and {} with it."
     )
+    ratio = likelihood(second) / likelihood(first)
+    yield Remark(say(template, Function("ell")(theta), kernel, first < second, ratio, statistic, how), again="")
 
 
 def merit_of(hypotheses: Hypotheses, side: int, law: Law) -> Text:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, cmp_to_key
 from itertools import groupby
 
-from sympy import Add, Basic, Dummy, Expr, Function, Mul, Poly, S, Symbol, Tuple, log, sqrt
+from sympy import Add, Basic, Dummy, Expr, Function, Integral, Mul, Poly, S, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.numeric.numbers import as_typed, ball, rounded
 from symest.algebra.polynomials.coefficients import coefficients
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
 from symest.algebra.univariate.zeros import lone_zero
@@ -19,7 +19,8 @@ from symest.errors import NotCovered, Undecided
 from symest.inference.intervals.methods import Model
 from symest.inference.intervals.pivots import law_line, letter
 from symest.inference.intervals.sufficient import sufficient_law
-from symest.inference.testing.procedures import Intervals, Procedure, TailTest, by_true_law, tails_of
+from symest.inference.testing.chances import P_VALUE, POWER, total_of
+from symest.inference.testing.procedures import Intervals, Procedure, TailTest, by_true_law
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.populations import MassTable
@@ -28,10 +29,12 @@ from symest.model.quantities.quantiles import Quantile
 from symest.model.specialise import specialise
 from symest.model.tails import RatioTail, chance_of, outcomes_of, where_ratio_reaches
 from symest.model.variables import POSITION, Variable, unfold
+from symest.results.arithmetic import Arithmetic, figure, shown_line, stated
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
 from symest.results.table import Table
 from symest.results.testing import NULL, region_of
+from symest.results.unevaluated import Over
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import law_of_statistic
 
@@ -90,7 +93,10 @@ class RatioTest:
             yield from self.sufficiency.explain()
             x = Symbol(self.name.name.lower())
             if not self.law.discrete:
-                yield Equation(Function("Lambda")(x), self._ratio(x), "the likelihood ratio", role="supposition")
+                top, bottom = (law.density(x) for law in (self.alternative, self.law))
+                reason = say("the density under {} over that under {}", Symbol("H_1"), NULL)
+                yield shown_line(Function("Lambda")(x), top if bottom == 1 else Over(top, bottom), reason)
+                yield from [] if bottom == 1 else [shown_line(None, self._ratio(x))]
             elif len(rows := self._rows) <= MAX_SHOWN:
                 headings = (x, say("under {}", NULL), say("under {}", Symbol("H_1")), "ratio")
                 cells = tuple((x, *map(as_typed, (p, q, _quotient(q, p)))) for x, p, q in rows)
@@ -181,7 +187,32 @@ class RatioTest:
 
     def p_value(self) -> Result:
         told = say("The p-value is the chance under {} of a ratio at least as great as the one observed.", NULL)
-        return Result(RatioTail(self.law, self.alternative, self.statistic), explain=lambda: [Remark(told)])
+        return Result(
+            RatioTail(self.law, self.alternative, self.statistic),
+            explain=lambda: [Remark(told)],
+            arithmetic=(self._p_value_in_numbers,),
+        )
+
+    def _p_value_in_numbers(self, numbers: Arithmetic) -> Iterator[Step]:
+        yield from numbers.named_parts()
+        if not numbers.knows(self.statistic):
+            return
+        seen = numbers.value(self.statistic)
+        if self.law.discrete:
+            row = next(row for row in self._rows if row[0] == seen)
+            top, bottom = row[2], row[1]
+            region = sorted((other[0], other[0]) for other in self._rows if _greater_ratio_first(other, row) <= 0)
+        else:
+            top, bottom = self.alternative.density(seen), self.law.density(seen)
+            region = where_ratio_reaches(self.law, self.alternative, top, bottom)
+        if not 0 < len(region) <= MAX_SHOWN or bottom == 0:
+            return
+        event = region_of(self.name, [(_shown(low), _shown(high)) for low, high in region], self.law)
+        ratio = stated(Function("Lambda")(seen), top / bottom)
+        yield Remark(say("The observed ratio is {}, and the ratio is at least that where {}.", ratio, Words((event,))))
+        yield shown_line(
+            P_VALUE, _chance_written_out(self.law, region, self.name), say("the chance of that under {}", NULL)
+        )
 
     def power(self, level: Expr) -> Result:
         region, domain = self.region(level), self.question.domain
@@ -189,8 +220,23 @@ class RatioTest:
             value = Add(*(chance for x, chance in outcomes_of(self.true_law) if (x, x) in region.value))
         else:
             value = chance_of(self.true_law, region.value, domain)
-        told = Remark("The power is the chance of that region at the true parameters.")
-        return Result(tidy(value, domain), explain=lambda: (*region.explain(), told))
+
+        def explain() -> Iterator[Step]:
+            yield from region.explain()
+            if 0 < len(region.value) <= MAX_SHOWN:
+                written = _chance_written_out(self.true_law, region.value, self.name)
+                yield shown_line(POWER, written, "the chance of that region at the true parameters")
+
+        return Result(tidy(value, domain), explain=explain)
+
+
+def _chance_written_out(law: Law, region: Intervals, name: Symbol) -> Expr:
+    """The masses of the points of a region, or the integrals over its intervals."""
+    if law.discrete:
+        return total_of([chance for x, chance in outcomes_of(law) if (x, x) in region])
+    x = letter([name.name.lower(), "x", "t"], law)
+    ends = ([end if length(end) <= MAX_SHOWN else figure(end) for end in interval] for interval in region)
+    return total_of([Integral(law.density(x), (x, low, high)) for low, high in ends])
 
 
 def _greater_ratio_first(first: Row, second: Row) -> int:
@@ -230,12 +276,10 @@ def _by_the_logarithm(model: Model, points: tuple[Point, Point], about: Basic) -
 
     def power(test: TailTest, level: Expr) -> Result:
         true = _law_of(unfold(statistic), question)
-        (law, shift, scale), domain = true.value, question.domain.given(*true.conditions)
-        if not (sign := domain.sign(scale)):
+        domain = question.domain.given(*true.conditions)
+        if not domain.sign(true.value.scale):
             raise Undecided("the law of the statistic at the true parameters is not known")
-        tails, described = tails_of(law, domain), say("{} ~ {}", (name - shift) / scale, law)
-        found = by_true_law(lambda point, side: tails((point - shift) / scale, sign * side), described)(test, level)
-        return replace(found, conditions=true.conditions)
+        return replace(by_true_law(true.value, domain)(test, level), conditions=true.conditions)
 
     basis = Result(None, found.conditions, explain)
     return TailTest(name, statistic, null.law, direction, basis, question.domain, power, LEMMA)

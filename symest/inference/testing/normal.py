@@ -3,25 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, S, Tuple, sqrt
+from sympy import Add, Basic, Expr, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names
 from symest.algebra.normal_form.elimination import echelon
 from symest.algebra.normal_form.ring import Ring
-from symest.algebra.numeric.distributions import ChiSquaredCDF, FisherCDF, StudentCDF, normal_cdf
+from symest.algebra.numeric.distributions import ChiSquaredCDF, FisherCDF, StudentCDF
 from symest.algebra.present.tidy import tidy
 from symest.errors import InvalidQuestion, NotCovered, Undecided
+from symest.inference.intervals.fitting import residual_in_numbers
 from symest.inference.intervals.methods import combination_in
-from symest.inference.intervals.normal_model import NormalLinearModel
+from symest.inference.intervals.normal_model import STANDARD_NORMAL, NormalLinearModel
 from symest.inference.intervals.pivots import Pivot, law_line, letter
+from symest.inference.linear.design import hat
+from symest.inference.testing.fits import tilde
 from symest.inference.testing.hypotheses import Hypotheses
-from symest.inference.testing.procedures import TailTest, by_true_law, tails_from, tails_of
+from symest.inference.testing.procedures import TailTest, by_noncentral_law, by_true_law
 from symest.model import families as f
+from symest.results.arithmetic import Arithmetic
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Text, say
 from symest.results.testing import NULL
-from symest.results.unevaluated import Over
+from symest.results.unevaluated import Over, Terms
+from symest.sampling.laws.identify_family import Placed
 
 WHOLE_LINE = (S.NegativeInfinity, S.Infinity)
 UNBIASED = "Of the unbiased tests of this level it is uniformly most powerful, as the model is an exponential family."
@@ -58,11 +63,9 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
     deviation = model.domain.refine(sqrt(model.scale)) * model.root(model.covariance(estimand, estimand))
     shift = (estimand - edge.point) / deviation
     if model.scale == 1:
-        tails = tails_from(lambda point: normal_cdf(point - shift))
-        described = say("{} ~ {}", pivot.name, f.Normal.of(shift, 1))
+        power = by_true_law(Placed(STANDARD_NORMAL, shift), hypotheses.domain)
     else:
-        tails = tails_from(lambda point: StudentCDF(point, model.degrees, shift))
-        described = say("{} has the law {} with noncentrality {}", pivot.name, pivot.law, shift)
+        power = by_noncentral_law(StudentCDF, shift, about)
     return TailTest(
         pivot.name,
         pivot.at(edge.point),
@@ -70,7 +73,7 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
         hypotheses.side() * edge.direction,
         _supposing(pivot.basis, say("{} = {}", estimand, edge.point), edge.conditions),
         hypotheses.domain,
-        by_true_law(tails, described),
+        power,
         UNBIASED if _is_unrestricted(model) else "",
         unscaled=(pivot.in_letters[0], edge.point, deviation) if model.scale == 1 and pivot.in_letters else None,
     )
@@ -89,18 +92,12 @@ def scale_test(pivot: Pivot, hypotheses: Hypotheses) -> TailTest:
     statistic, side, stretch = pivot.at(edge.point), hypotheses.side() * edge.direction, pivot.estimand / edge.point
 
     def explain() -> Iterator[Step]:
-        shown = statistic
-        for step in pivot.basis.explain():
-            if isinstance(step, Equation) and step.left == pivot.name and step.right.has(pivot.estimand):
-                shown = step.right.xreplace({pivot.estimand: edge.point})
-            yield step
+        yield from pivot.basis.explain()
+        shown = statistic if pivot.numerator is None else pivot.numerator
+        shown = shown if pivot.numerator is None or edge.point == 1 else Over(shown, edge.point)
         yield Equation(pivot.name, shown, say("where {} = {}", pivot.estimand, edge.point), role="supposition")
 
-    null_tails = tails_of(pivot.law, hypotheses.domain)
-    power = by_true_law(
-        lambda point, towards: null_tails(point / stretch, towards),
-        say("{} ~ {}", Over(pivot.name, stretch), pivot.law),
-    )
+    power = by_true_law(Placed(pivot.law, scale=stretch), hypotheses.domain)
     basis = replace(pivot.basis, conditions=(*edge.conditions, *pivot.basis.conditions), explain=explain)
     return TailTest(pivot.name, statistic, pivot.law, side, basis, hypotheses.domain, power)
 
@@ -160,9 +157,20 @@ def _of_several(model: NormalLinearModel, hypotheses: Hypotheses, about: Basic) 
 
     enough = () if is_known or model.domain.is_positive(model.degrees) else (model.size >= model.rank + 1,)
     ingredients = ((added, extra),) if is_known else ((left, model.residual_sum), (added, extra))
-    basis = Result(None, (*model.conditions, *enough), explain, ingredients=ingredients)
-    tails = tails_from(lambda point: (ChiSquaredCDF if is_known else FisherCDF)(point, *law.args, shift))
-    power = by_true_law(tails, say("{} has the law {} with noncentrality {}", name, law, shift))
+    solved = hypotheses.solved(hypotheses.null) or {}
+
+    def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+        if not numbers.knows(model.residual_sum, extra):
+            return
+        restricted, under_null = model.restricted(solved), Symbol(f"{left.name}_0")
+        yield from residual_in_numbers(model, numbers, left, hat)
+        if numbers.value(restricted.residual_sum - model.residual_sum) == numbers.value(extra):
+            yield Remark(say("Under {}, call the residual sum of squares {}.", NULL, under_null))
+            yield from residual_in_numbers(restricted, numbers, under_null, tilde)
+            yield from numbers.define(added, Terms(under_null, -left))
+
+    basis = Result(None, (*model.conditions, *enough), explain, ingredients=ingredients, arithmetic=(in_numbers,))
+    power = by_noncentral_law(ChiSquaredCDF if is_known else FisherCDF, shift, about)
     return TailTest(
         name, statistic, law, 1, basis, hypotheses.domain, power, INVARIANT if _is_unrestricted(model) else ""
     )

@@ -1,21 +1,28 @@
 """What every test offers, and the test that rejects in the tails of a statistic."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from sympy import Abs, Add, Dummy, Expr, Ge, Le, Min, Piecewise, S, Symbol, Tuple
+from sympy import Abs, Add, Basic, Dummy, Expr, Piecewise, S, Symbol, Tuple
 
-from symest.algebra.expr.binders import substitute
-from symest.algebra.numeric.numbers import as_typed, rounded
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.numbers import as_typed, rounded, sign_of
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.comparison import compare
+from symest.inference.intervals.normal_model import STANDARD_NORMAL
+from symest.inference.intervals.pivots import letter
+from symest.inference.testing.chances import P_VALUE, POWER, TailEvent, total_of
 from symest.model import families as f
 from symest.model.law import Law
-from symest.model.quantities import Probability
-from symest.model.tails import CriticalValue, Smallest, TailChance
+from symest.model.tails import CriticalValue, Smallest, TailChance, outcomes_of
+from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_line, stated
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Text, Words, say
 from symest.results.testing import NULL, region_of
+from symest.results.unevaluated import Over, Terms
+from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import cdf_of, quantile_of, tabulated_cdf
 
 Intervals = list[tuple[Expr, Expr]]
@@ -149,59 +156,140 @@ class TailTest:
             yield Remark(say("That is, reject it if {}.", Words((region_of(plain, ends, self.law),))))
 
     def _size(self, critical: dict[int, Expr], level: Expr) -> Iterator[Step]:
-        size = Add(*(TailChance(self.law, point, side) for side, point in critical.items()))
-        reason = say("the size: one more value in a tail would take it above {}", as_typed(level / len(critical)))
-        if size.is_number:
-            yield Equation(self._chance(critical), size, reason, role="supposition")
-
-    def _chance(self, starts: dict[int, Expr]) -> Expr:
-        return sum(Probability((Ge if side > 0 else Le)(self.name, at, evaluate=False)) for side, at in starts.items())
+        """Each tail beside the next larger one, which is too likely, and then the size."""
+        share, sizes = as_typed(level / len(critical)), []
+        for side, point in sorted(critical.items(), reverse=True):
+            if not (size := TailChance(self.law, point, side)).is_number:
+                return
+            pairs = ((at, TailChance(self.law, at, side)) for at in (point, _next_inwards(self.law, point, side)))
+            within, beyond = (stated(TailEvent(self.name, self.law, {side: at}).chance(), p) for at, p in pairs)
+            yield Remark(say("Under {}, {} is at most {}, but {} is not.", NULL, within, share, beyond))
+            sizes.append(size)
+        about = "" if relation_to(Add(*sizes)) == "=" else "about "
+        yield Remark(say("The test is not randomised, so its size is {}{}.", about, figure(Add(*sizes))))
 
     def p_value(self) -> Result:
         tail, observed = tails_of(self.law, self.domain), self.statistic
         if self.side:
-            value, reason = tail(observed, self.side), "the tail beyond what was observed"
+            value = tail(observed, self.side)
+            meaning = f"at least as {'large' if self.side > 0 else 'small'} as the one observed"
         elif self._is_symmetric:
-            value, reason = 2 * tail(Abs(observed, evaluate=False), 1), "the two tails are alike"
+            value, meaning = 2 * tail(Abs(observed, evaluate=False), 1), "at least as far from 0 as the one observed"
         else:
             tails = (2 * tail(observed, side) for side in (-1, 1))
-            value, reason = Smallest(*tails, *([1] if self.law.discrete else [])), "twice the smaller tail"
-        return Result(value, explain=lambda: [self._p_value_in_words(reason)])
+            value = Smallest(*tails, *([1] if self.law.discrete else []))
+            meaning = "as far into its tail as the one observed, doubled"
+        told = Remark(say("The p-value is the chance under {} of a value of {} {}.", NULL, self.name, meaning))
+        return Result(value, explain=lambda: [told], arithmetic=(self._p_value_in_numbers,))
 
-    def _p_value_in_words(self, reason: str) -> Step:
-        seen = Symbol(f"{self.name.name[0].lower()}_obs")
-        if self.side:
-            shown = self._chance({self.side: seen})
-        elif self._is_symmetric:
-            shown = 2 * self._chance({1: Abs(seen)})
+    def _p_value_in_numbers(self, numbers: Arithmetic) -> Iterator[Step]:
+        yield from numbers.named_parts()
+        law, seen = numbers.value(self.law), numbers.value(self.name)
+        if not numbers.knows(self.name) or free_names(law):
+            return
+        tail, reason = tails_of(law, Domain()), ""
+        side = self.side or (1 if self._is_symmetric else compare(tail(seen, -1), tail(seen, 1)) or 1)
+        if self._is_symmetric and not self.side:
+            seen, reason = (-seen if sign_of(seen) == -1 else seen), "the two tails are alike"
+        elif not self.side:
+            reason = "twice the smaller tail"
+        chance, event = tail(seen, side), TailEvent(self.name, law, {side: seen})
+        if self.side or compare(chance, S.Half) <= 0:
+            yield from event.in_numbers(P_VALUE, reason, [chance], 1 if self.side else 2)
         else:
-            shown = 2 * Min(*(self._chance({side: seen}) for side in (-1, 1)), evaluate=False)
-        capped = ", at most 1" if self.law.discrete and not self.side else ""
-        return Remark(
-            say(
-                "With {} the observed {}, the p-value is {} under {}: {}{}.",
-                seen,
-                self.name,
-                shown,
-                NULL,
-                reason,
-                capped,
+            yield Remark(
+                say("Even the smaller tail, {}, is above 1/2, so the p-value is 1.", stated(event.chance(), chance))
             )
-        )
 
     def power(self, level: Expr) -> Result:
         region, found = self.region(level), self.true_chance(self, level)
         return Result.resting_on([found], found.value, lambda: (*region.explain(), *found.explain()))
 
 
-def by_true_law(tail: Tail, described: Text) -> Callable[[TailTest, Expr], Result]:
-    """The power of a test whose statistic has these tails at the true parameters."""
+def _next_inwards(law: Law, point: Expr, side: int) -> Expr:
+    """The value of a discrete law that is next to a tail."""
+    if isinstance(law, f.Binomial | f.Poisson | f.NegativeBinomial):
+        return point - side
+    return [value for value, _ in outcomes_of(law) if side * compare(value, point) < 0][::side][-1]
+
+
+def by_true_law(true: Placed, domain: Domain) -> Callable[[TailTest, Expr], Result]:
+    """The power of a test whose statistic, at the true parameters, is a known law shifted and scaled."""
+    orientation = -1 if domain.is_negative(true.scale) else 1
 
     def power(test: TailTest, level: Expr) -> Result:
-        value = sum(tail(point, side) for side, point in test.critical_values(level).items())
-        told = Remark(
-            say("At the true parameters, {}. The power is the chance of the region under that law.", described)
-        )
-        return Result(value, explain=lambda: [told])
+        critical, tail = test.critical_values(level), tails_of(true.law, domain)
+        value = sum(tail((point - true.shift) / true.scale, orientation * side) for side, point in critical.items())
+        is_long = true.law == STANDARD_NORMAL and not true.shift.is_Atom
+        shift = letter(["delta", "d"], test.statistic, *true) if is_long else true.shift
+
+        def standard(point: Expr) -> Expr:
+            gap = point if shift == 0 else Terms(point, -shift)
+            return gap if true.scale == 1 else point / true.scale if shift == 0 else Over(gap, true.scale)
+
+        starts = {orientation * side: standard(point) for side, point in critical.items()}
+        moved = TailEvent(standard(test.name), true.law, starts)
+
+        def explain() -> Iterator[Step]:
+            where = say(", where {} = {}", shift, true.shift) if is_long else ""
+            yield Remark(say("At the true parameters, {} ~ {}{}.", moved.variable, true.law, where))
+            yield shown_line(POWER, TailEvent(test.name, test.law, critical).chance(), "the chance of rejecting")
+            if moved.variable != test.name:
+                yield shown_line(None, moved.chance(), "standardising")
+            if (written := moved.written_out()) is not None:
+                yield shown_line(None, *written)
+
+        def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+            if free_names(numbers.value(true.law)) or not numbers.knows(*critical.values(), true.shift, true.scale):
+                return
+            yield from numbers.given(*sorted(Tuple(*critical.values()).atoms(StandardQuantile), key=str))
+            yield from numbers.define(shift, true.shift) if is_long else []
+            yield from _power_in_numbers(moved, numbers)
+
+        return Result(value, explain=explain, arithmetic=(in_numbers,))
+
+    return power
+
+
+def _power_in_numbers(event: TailEvent, numbers: Arithmetic) -> list[Equation]:
+    """The chance of the event at the values. It starts from the sum or from Φ, where the steps have reached those."""
+    law, is_written = numbers.value(event.law), event.written_out() is not None
+    if is_written and not law.discrete and law != STANDARD_NORMAL:
+        return []  # the integral is the general formula, into which the values go
+    points = {side: numbers.value(point) for side, point in sorted(event.starts.items(), reverse=True)}
+    chances = [tails_of(law, Domain())(point, side) for side, point in points.items()]
+    first, *rest = TailEvent(event.variable, law, points).in_numbers(POWER, "at the values given", chances)
+    return [replace(first, right=rest[0].right), *rest[1:]] if is_written and len(rest) > 1 else [first, *rest]
+
+
+def by_noncentral_law(
+    cdf: Callable[..., Expr], noncentrality: Expr, about: Basic
+) -> Callable[[TailTest, Expr], Result]:
+    """The power of a t, chi-squared or F test. `cdf` takes a point, the degrees of freedom and the noncentrality."""
+    name = letter(["delta", "lambda", "phi"], about)
+
+    def power(test: TailTest, level: Expr) -> Result:
+        critical = dict(sorted(test.critical_values(level).items(), reverse=True))
+        tail = tails_from(lambda point: cdf(point, *test.law.args, noncentrality))
+        chances = [tail(point, side) for side, point in critical.items()]
+
+        def explain() -> Iterator[Step]:
+            yield shown_line(name, noncentrality, "the noncentrality")
+            yield Remark(
+                say("At the true parameters, {} has the law {} with noncentrality {}.", test.name, test.law, name)
+            )
+            yield shown_line(POWER, TailEvent(test.name, test.law, critical).chance(), "the chance of rejecting")
+
+        def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+            if not numbers.knows(noncentrality, *critical.values()):
+                return
+            yield from numbers.given(*sorted(Tuple(*critical.values()).atoms(StandardQuantile), key=str))
+            yield from numbers.lines(name, noncentrality)
+            event = TailEvent(test.name, test.law, {side: figure(numbers.value(at)) for side, at in critical.items()})
+            yield shown_line(POWER, event.chance(), "", "approx")
+            terms = total_of([figure(numbers.value(chance)) for chance in chances])
+            yield shown_line(None, terms, "from the noncentral distribution function", "approx")
+
+        return Result(Add(*chances), explain=explain, arithmetic=(in_numbers,))
 
     return power

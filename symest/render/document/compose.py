@@ -11,10 +11,12 @@ from sympy.core.relational import Relational
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.reductions import OrderStatistic
+from symest.algebra.numeric.distributions import StandardCDF
 from symest.algebra.numeric.numbers import decimal_of
 from symest.algebra.present.tidy import length
 from symest.errors import FAULTS
 from symest.model.quantities import is_random
+from symest.model.tails import TailChance
 from symest.model.variables import names_within, unfold
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Listing, Paragraph, Statements
 from symest.render.document.readers_forms import ReadersForms
@@ -263,6 +265,11 @@ def _still_open(conditions: tuple[Basic, ...], request: Any) -> tuple[Basic, ...
     )
 
 
+def _is_tabled(value: Any) -> bool:
+    """Whether a formula only names a tail of a law, which the steps have done more plainly."""
+    return isinstance(value, Basic) and value.has(StandardCDF, TailChance)
+
+
 def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     occasion = _occasion(request, brief)
     subject, conditions = answer.subject, proviso(answer.conditions)
@@ -270,6 +277,7 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
     is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
     is_long |= not brief and getattr(subject, "written", "") in ("CI", "Prediction", "PValue")
+    is_long |= not brief and getattr(subject, "written", "") == "Power" and _is_tabled(answer.value)
     is_long |= isinstance(answer.value, Compound)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         conditions = proviso(_still_open(answer.conditions, request))

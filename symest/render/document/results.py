@@ -7,6 +7,7 @@ from typing import Any
 
 from sympy import Basic, Ge, Ne, Rational, Symbol, Tuple
 
+from symest.algebra.numeric.distributions import StandardCDF
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import decimal_of
 from symest.model.law import Law
@@ -45,7 +46,7 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         left, role = words, "supposition"
     if decimal and not all(part.is_Integer or part.is_infinite or isinstance(part, Enclosed) for part in parts):
         sign, digits = _in_decimals(parts, decimal)
-        if left is not None and is_unwieldy(value):
+        if left is not None and (is_unwieldy(value) or (words is not None and value.has(StandardCDF))):
             return EquationChain((EquationLine(left, sign, digits, reason, "supposition"),))
         box = box if digits == box else related(box, sign, digits)
     return EquationChain(

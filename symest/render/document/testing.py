@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sympy import Basic, Expr, S, Tuple
+from sympy import Basic, Expr, S, Symbol, Tuple
 
 from symest.algebra.numeric.numbers import as_typed, rounded
 from symest.algebra.present.tidy import length
@@ -19,11 +19,16 @@ def tabled(value: Compound, caption: Phrase) -> Listing:
     """The table of a test's outcome, or of an analysis of variance."""
     if isinstance(value, AnovaTable):
         headings = ("source", "df", "sum of squares", "mean square", "F", "p-value")
-        rows: list[Any] = [headings, *((row.source, *map(_cell, row[1:])) for row in value.rows)]
+        rows: list[Any] = [headings, *((_source(row.source), *map(_cell, row[1:])) for row in value.rows)]
     else:
         assert isinstance(value, TestOutcome)
         rows = _rows_of(value)
     return Listing(tuple(tuple(map(phrase_of, row)) for row in rows), isinstance(value, AnovaTable), caption)
+
+
+def _source(name: str) -> Any:
+    """A factor goes by its letter."""
+    return name if name in ("regression", "groups", "residual", "total") else Symbol(name)
 
 
 def _cell(number: Expr | None) -> Any:

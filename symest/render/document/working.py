@@ -17,7 +17,7 @@ from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.layout.estimators import NAMED, has_a_plain_name, in_plain_words, of_parameter
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
-from symest.render.formula.text import text_of
+from symest.render.formula.text import text_of, written
 from symest.results.steps import Equation, Remark, Step, Tabulation
 
 # The numerator times the denominator, of a fraction that stands alone and of one within an irrational number.
@@ -25,6 +25,8 @@ _LONGEST_FRACTION = 10**22
 _LONGEST_COEFFICIENT = 10**10
 _LONGEST_FORMULA = 26
 _LONGEST_LINE = 900
+_LONGEST_ARITHMETIC = 45
+MAX_RECALLED = 2
 _LONGEST_TERM = 10**12
 
 
@@ -35,7 +37,7 @@ def worked(steps: Iterable[Step]) -> Iterator[Block]:
         if kind is Equation:
             lines = list(_lines(run, last))
             last = lines[-1].right if lines else last
-            yield from _chains(_run_on(lines))
+            yield from _recalling(_run_on(lines))
         else:
             yield from (_remark(step) if kind is Remark else tabulated(step) for step in run)
 
@@ -134,7 +136,7 @@ def _run_on(lines: list[EquationLine]) -> list[EquationLine]:
             line.left is None
             and not (line.reason or before.reason)
             and line.role == before.role
-            and _is_number(before.right)
+            and (_is_number(before.right) or _is_short_arithmetic(kept[-1]))
             and _is_number(line.right)
         ):
             kept[-1] = replace(kept[-1], right=related(kept[-1].right, line.sign, line.right))
@@ -143,10 +145,35 @@ def _run_on(lines: list[EquationLine]) -> list[EquationLine]:
     return kept
 
 
+def _is_short_arithmetic(line: EquationLine) -> bool:
+    return line.role == "supposition" and line.sign in "=≈" and len(written(line.right)) <= _LONGEST_ARITHMETIC
+
+
 def _is_number(box: Box) -> bool:
     box = without_minus(box) or box
     parts = (box.top, box.bottom) if isinstance(box, Fraction) else (box,)
     return all(isinstance(part, Digits) and len(part.digits) < 16 for part in parts)
+
+
+def _recalling(lines: list[EquationLine]) -> Iterator[Block]:
+    """The displays of the lines, with a sentence for each long run of those that only recall earlier ones."""
+    shown: list[EquationLine] = []
+    for is_recalled, pairs in groupby(zip_longest(lines, lines[1:]), lambda pair: _is_recalled(*pair)):
+        run = [line for line, _ in pairs]
+        if not is_recalled or len(run) <= MAX_RECALLED:
+            shown += run
+            continue
+        yield from _chains(shown)
+        shown = []
+        recalled = (part for line in run for part in (", ", related(line.left, line.sign, line.right)))
+        yield Paragraph(phrase_of("As above", *recalled, "."))
+    yield from _chains(shown)
+
+
+def _is_recalled(line: EquationLine, following: EquationLine | None) -> bool:
+    stands_alone = line.left is not None and (following is None or following.left is not None)
+    is_notation = line.reason == ("as above",) or (line.reason == ("found above",) and line.role == "supposition")
+    return stands_alone and is_notation
 
 
 def _chains(lines: list[EquationLine]) -> Iterator[EquationChain]:

@@ -162,7 +162,7 @@ def test_a_refusal_says_why(text, status, words):
 
 def test_the_steps_name_the_pivot_and_give_the_numbers():
     steps = str(answer("X_1, ..., X_6 ~ N(mu, sigma^2); observe Xbar = 12.2; observe svar(X) = 0.25; find CI(mu)"))
-    for part in ("(X̄ − μ)/(S/√6)", "is a pivot", "X̄ = 12.2, S = 0.5", "2.5706"):
+    for part in ("(X̄ − μ)/(S/√6)", "is a pivot", "X̄ = 12.2", "√0.25 = 0.5", "12.2 − 2.5706·0.5/√6"):
         assert part in steps
     assert "∞" in str(answer(ONE + "find CI(mu, side=lower)"))
 

@@ -1,13 +1,15 @@
 """Tests of hypotheses, and the tails and critical values of discrete laws."""
 
 from sympy import Symbol
+from sympy.core.symbol import Str
 
 from symest.algebra.numeric.numbers import as_typed
 from symest.model.quantities.testing import ANOVA, Power, Test, Testing
 from symest.model.tails import CriticalValue, RatioTail, Smallest, TailChance
-from symest.render.formula.boxes import Box, Glyph, Level, Row, Scripts, Sign, Word, call, joined
+from symest.render.formula.boxes import Box, Glyph, Level, Prose, Row, Scripts, Sign, Word, call, joined
 from symest.render.formula.layout.conditions import related
-from symest.render.formula.layout.core import box_of
+from symest.render.formula.layout.core import box_of, decimal_box
+from symest.results.unevaluated import InDecimals
 
 
 @box_of.register
@@ -22,6 +24,17 @@ def _testing(node: Testing) -> Box:
     if node.args[2]:
         inner = Row((inner, Sign("|"), joined(map(box_of, node.args[2]))), Level.RELATION)
     return call(type(node).__name__, inner)
+
+
+@box_of.register
+def _in_words(node: Str) -> Box:
+    """A result that a step names in words, such as the p-value."""
+    return Prose(node.name)
+
+
+@box_of.register
+def _in_decimals(node: InDecimals) -> Box:
+    return decimal_box(node.digits)
 
 
 @box_of.register
