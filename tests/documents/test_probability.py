@@ -84,6 +84,8 @@ def test_each_claim_is_proved(text):
         r"$$\frac{d}{d\theta} E_\theta[(X-\theta)^2] = -2E_\theta[X-\theta]$$",
         r"$$1 + 2x + 4x^2 + \cdots = \frac{1}{(1-x)^2}$$",
         r"$$E[Y|X,D=1] = E[Y|X]$$",
+        r"Let $X$ be a continuous random variable. Then $$P(X \le c \mid X = c) = P(X < c \mid X = c)$$",
+        r"Let $X$ be a discrete or continuous random variable. Then $$P(X \le c) = P(X < c)$$",
     ],
 )
 def test_a_false_variant_is_not_proved(text):
@@ -92,7 +94,7 @@ def test_a_false_variant_is_not_proved(text):
 
 @pytest.mark.parametrize(
     "subject, has_ties",
-    [("X", False), ("|X - m|", False), (r"\lfloor X \rfloor", True), ("|X| - X", True), ("t X", True)],
+    [("X", False), ("|2X - 1|", False), (r"\lfloor X \rfloor", True), ("|X| - X", True), ("t X", True)],
 )
 def test_a_function_of_a_continuous_variable_may_have_ties(subject, has_ties):
     text = rf"Let $X$ be a continuous random variable. Then $$P({subject} \le c) = P({subject} < c)$$"

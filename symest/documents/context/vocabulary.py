@@ -124,7 +124,7 @@ COUNT = re.compile(
     r"(?! (?:[a-z]+ )?(?:years|hours|minutes|seconds|days|standard))"
 )
 BINARY = re.compile(r"\b(?:binary|dummy|indicator)\b(?! (?:matri|vector|string|tree|digit))")
-CONTINUOUS = _any(r"continuous(?:ly distributed| random| r\.v\.)")
+CONTINUOUS = _any(r"(?<!or )continuous(?:ly distributed| random| r\.v\.)")
 WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 ABBREVIATIONS = (
     re.compile(

@@ -122,6 +122,11 @@ class DocumentBuilder(Builder):
             or not _is_nowhere_flat(subjects[0], random[0])
         ):
             return node
+        equations = (
+            each for tree in symbols.trees for each in tree.walk() if (each.kind, each.text) == ("relation", "=")
+        )
+        if any(random[0] in names_in(each) for each in equations):
+            return node  # given such an equation, a tie may be certain
         self.scope.use(said)
         signs = ({"<": "<=", ">=": ">"}.get(sign, sign) for sign in node.text.split())
         before = ({"<=": "<", ">": ">="}.get(sign, sign) for sign in node.text.split())
