@@ -16,6 +16,7 @@ from symest.documents.reading.decorations import gives_value
 from symest.documents.trees import BUILT_IN, called, is_zero, key_of, moment_call, names_in, number, parameter_name
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fixes import EditKind, fix_of
+from symest.documents.verdicts.patterns import MAX_EDITS_OF_PATTERN, broken_side, restores_pattern
 from symest.documents.verdicts.run import CheckRun, has_slope, step_at
 from symest.documents.verdicts.step import GUESSING, StepChecker
 from symest.documents.verdicts.step_result import SignOfMistake, StepResult
@@ -172,9 +173,8 @@ class ChainChecker:
         def holds(tree: Node, kind: EditKind) -> bool:
             is_slip = _unknowns(tree) == _unknowns(written) and (any_edit or evidence.accepts(kind, written, tree))
             edited = step_with(tree)
-            return (
-                is_slip and (any_edit or len(neighbours) > 1 or evidence.is_telling(kind, edited)) and is_proved(edited)
-            )
+            needs_sense = not any_edit and len(neighbours) == 1
+            return is_slip and (not needs_sense or evidence.is_telling(kind, edited)) and is_proved(edited)
 
         others = [self.sides[k] for k in neighbours]
         return fix_of(self.sides[side], others, self.run.parse, holds, self.run.manuscript.sources)
@@ -196,12 +196,32 @@ class ChainChecker:
     def final_result(self, position: int) -> StepResult:
         """The result on a step that is put forward as true. It is refuted if it is false and there is evidence."""
         result = self.results[position]
-        if result.verdict != "undecided" or not result.counterexample:
+        if result.verdict != "undecided":
             return result
+        if not result.counterexample:
+            return self._remembered("pattern", position, lambda: self._on_pattern(position)) or result
         judge = self._with_facts_confirmed(position) or self
         if (result := judge.results[position]).verdict != "undecided" or not result.counterexample:
             return self.results[position]
         return judge._remembered("evidence", position, lambda: judge._on_evidence(position)) or result
+
+    def _on_pattern(self, position: int) -> StepResult | None:
+        """The result on a step whose dots have no pattern, if one edit gives them one that makes it true."""
+        step = step_at(self.chain, position)
+        written = step and not self.checker.rows and not self.chain.clause.cut and broken_side(step, self.checker)
+        if not step or not written or self.run.attempt(self.signs[position].typed, "pattern"):
+            return None
+        own, other = (position, position + 1) if written == step.left else (position + 1, position)
+        side, sources, holds = (
+            self.sides[own],
+            self.run.manuscript.sources,
+            restores_pattern(step, written, self.checker),
+        )
+        mend = fix_of(side, [self.sides[other]], self.run.parse, holds, sources, MAX_EDITS_OF_PATTERN)
+        if mend is None:
+            return None
+        result = self._refuted(position, self.results[position], "one of these terms breaks the pattern", mend, "edit")
+        return replace(result, blame=sources.span(side), echo=own == position > 0)
 
     def _with_facts_confirmed(self, position: int) -> "ChainChecker | None":
         """This checker with the far facts that its proved steps use taken as near, since they are still in force."""

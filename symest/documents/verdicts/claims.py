@@ -98,7 +98,7 @@ def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, positio
     if formula and (old := at.knowledge.get(type(formula), formula.key)):
         return _restatement(at, formula, old, chain, position)
     if not result.counterexample:
-        return result
+        return chain.final_result(position) if _may_be_asserted(at, step) else result
     final = chain.final_result(position) if _may_be_asserted(at, step) else result
     defined = all(map(at.knowledge.meaning, names_in(step.left)))
     is_claim = at.concludes or has_slope(step.left) or not at.lone

@@ -310,7 +310,7 @@ class Evidence:
         No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
         what any hypothesis does, so the name must be one whose meaning is known.
         """
-        if kind == "number" and self._binds_index(before, after):
+        if self._binds_index(before, after):
             return True
         if self._calls_of_unknowns(before) != self._calls_of_unknowns(after) or _inverts_transpose(before, after):
             return False
@@ -328,7 +328,8 @@ class Evidence:
         """Whether the edit replaces an index that no sum binds, and that the other side does not have."""
         other = self.step.left if before == self.step.right else self.step.right
         stray = set(free_index_letters(before)) - set(free_index_letters(other))
-        return bool(stray) and set(free_index_letters(after)) <= set(free_index_letters(other))
+        old, new = ({name.stem for name in names_in(tree)} for tree in (before, after))
+        return bool(stray) and old == new and set(free_index_letters(after)) <= set(free_index_letters(other))
 
     def _may_change(self, changed: list[Name]) -> bool:
         """Whether an edit that puts in or takes out these names shows a slip."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import chain, islice, product
+from itertools import chain, islice, pairwise, product
 from typing import Literal, NamedTuple
 
 from symest.documents.reading.default_macros import GREEK
@@ -43,12 +43,13 @@ def fix_of(
     parse: Callable[[str], Node | InputError],
     holds: Callable[[Node, EditKind], bool],
     sources: Sources,
+    limit: int = MAX_EDITS,
 ) -> Fix | None:
     """The first edit of `side` whose tree `holds`. To copy one of the `others` is no mend."""
     texts = [other.text for other in others]
     seen = {parse(text) for text in (side.text, *texts)}
     oddities = _oddities(tree) if isinstance(tree := parse(side.text), Node) else 0
-    for edit, kind in islice(_edits(side.text, texts), MAX_EDITS):
+    for edit, kind in islice(_edits(side.text, texts), limit):
         tree = parse(side.text[: edit.start] + _glued(edit, side.text) + side.text[edit.end :])
         if isinstance(tree, Node) and tree not in seen and _oddities(tree) <= oddities:
             seen.add(tree)
@@ -109,6 +110,9 @@ def _numbers(text: str, hidden: str) -> Iterator[Edit]:
 
 def _indices(hidden: str, others: list[str]) -> Iterator[Edit]:
     """One index for another, and a fixed position for an index."""
+    for first, second in pairwise(re.finditer(r"[A-Za-z]_\{?(\d)", hidden)):
+        if first[0] == second[0] and "dots" in hidden:  # a term is repeated
+            yield from (Edit(*term.span(1), str(int(term[1]) + shift)) for term, shift in ((first, -1), (second, 1)))
     bound = re.findall(r"_\{?\s*([a-z])\s*=", hidden)
     indices = dict.fromkeys([*bound, *re.findall(r"(?<=_)[ijk](?![A-Za-z])", " ".join([hidden, *others]))])
     for match in re.finditer(r"(?<=[_{=])[a-z](?![A-Za-z=])|(?<=_)1|(?<=_\{)1(?=\})", hidden):

@@ -1,0 +1,56 @@
+"""A slip among the terms that are shown before and after dots, which leaves them with no pattern to read."""
+
+from collections.abc import Callable
+
+from symest.documents.context.statements import Distance
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.trees import has_dots, names_in, number, rewritten
+from symest.documents.verdicts.fixes import EditKind
+from symest.documents.verdicts.step import StepChecker
+from symest.notation import Node
+
+# A longer search is mostly among terms that have no pattern for another reason.
+MAX_EDITS_OF_PATTERN = 60
+
+
+def broken_side(step: WrittenStep, checker: StepChecker) -> Node | None:
+    """The side with dots that cannot be read, if all else in the step can."""
+    if step.relation != "=" or not any(has_dots(node) for side in step.sides for node in side.walk()):
+        return None
+    interpretation = checker.ladder.widest(step, limit=Distance.PASSAGE)
+    if interpretation is None:
+        return None
+    unread = {side: parts for side in step.sides if (parts := interpretation.side(side).trace.opaque)}
+    if len(unread) != 1:
+        return None
+    ((side, parts),) = unread.items()
+    return side if any(map(has_dots, parts)) else None
+
+
+def restores_pattern(step: WrittenStep, written: Node, checker: StepChecker) -> Callable[[Node, EditKind], bool]:
+    """A test of whether an edit of the side `written` makes the step true, and changes the value of a shown term.
+
+    The step is then false as it is written, since the dots stand for the same terms either way.
+    """
+    interpretation = checker.ladder.widest(step, limit=Distance.PASSAGE)
+    assert interpretation is not None
+
+    def holds(tree: Node, kind: EditKind) -> bool:
+        edited = WrittenStep(*(tree if side == written else side for side in step.sides))
+        if _letters(tree) != _letters(written) or interpretation.error_in(edited):
+            return False
+        if interpretation.trace(edited).opaque or checker.proof_under(edited, interpretation) is None:
+            return False
+        shown = WrittenStep(_shown(written), _shown(tree))
+        return not interpretation.error_in(shown) and checker.counterexample(shown, interpretation) is not None
+
+    return holds
+
+
+def _letters(tree: Node) -> set[str]:
+    return {name.stem for name in names_in(tree)}
+
+
+def _shown(tree: Node) -> Node:
+    """The formula with only the terms that it shows."""
+    return rewritten(tree, lambda node: number("1") if node.kind == "dots" else None)

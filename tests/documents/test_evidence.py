@@ -1,0 +1,69 @@
+"""What counts as evidence of a mistake. Each true text here is false if it is read as an identity."""
+
+import pytest
+
+from symest import effort
+from symest.documents import check_file
+from symest.documents.verdicts import step as step_module
+
+
+def steps(text):
+    report = check_file("notes.md", text=text)
+    assert not [caution.message for caution in report.warnings if caution.code == "internal-error"]
+    return report.steps
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Which of the following is correct? (a) $$(a - b)^2 = a^2 + 2ab + b^2$$",
+        r"Many students compute $$\frac{1}{2} + \frac{1}{3} = \frac{2}{5}.$$ This is wrong.",
+        r"Find all $x$ with $$(x+1)^2 = (x-1)^2 + 4x^2.$$",
+        r"The coin is fair, so $$p^3 (1-p)^2 = p^5$$",
+        r"Then $$u \times v = - v \times u$$",
+        r"Then $$\frac{n-1}{n} a + b = a + b$$",
+        r"We did that first. Hence $$\sum_{i=1}^n (x_i - \bar x)^2 = \sum_{i=1}^n x_i^2$$",
+        r"$$L = k(t - a) \quad \text{if } t > a \\ = k(a - t) \quad \text{otherwise}$$",
+        r"The lower limit is $$c = m - 2 s.$$ So for the upper limit we get $$c = m + 2 s.$$",
+        r"$$3 + 5 = 8 / 2 = 4$$",
+        r"$$\frac{130}{40} = 4$$",
+        r"$$50 + 20 \times 4 = 130000$$",
+        r"$$\frac{0.05}{0.02} = 2.13$$",
+        r"$$x_1 + \cdots + x_{n-1} - x_n = \sum_{i=1}^n x_i - 2 x_n$$",
+    ],
+)
+def test_what_is_meant_otherwise_is_not_refuted(text):
+    assert "refuted" not in [step.verdict for step in steps(text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$0.3 \times 0.5 = 0.17$$",
+        r"$$x - y = (x - m) + (m + y)$$",
+        r"$$\log \prod_{i=1}^n g(x_i) = \sum_{i=1}^n \log g(x_j)$$",
+        r"$$\sum_{i=1}^n x_i = x_1 - x_2 + \cdots + x_n$$",
+        r"$$\sum_{i=1}^n w_i = w_2 + w_2 + \cdots + w_n$$",
+        r"$$y + \frac{d}{db} \log(1 + e^{bx}) = y + \frac{e^{bx}}{1 + e^{bx}}$$",
+    ],
+)
+def test_a_slip_is_refuted(text):
+    assert steps(text)[-1].verdict == "refuted"
+
+
+def test_a_side_that_is_set_to_zero_does_not_prove_the_step_to_it():
+    found = steps(r"We set $$\ell'(t) = 0.$$ Then solving, $$0 = \ell'(t) = \ell'(s) + (t - s)^7$$")
+    assert found[-1].verdict != "proved"
+
+
+def test_a_step_whose_search_is_given_up_is_not_refuted(monkeypatch):
+    monkeypatch.setattr(step_module, "_verdict", lambda *_: effort.spend(10**9))
+    (step,) = steps(r"$$(a - b)^2 = a^2 + 2ab + b^2$$")
+    assert (step.verdict, step.reason) == ("undecided", "the search for a proof was given up")
+
+
+def test_an_internal_error_is_noted_in_the_report(monkeypatch):
+    monkeypatch.setattr(step_module, "_verdict", lambda *_: 1 / 0)
+    (caution,) = check_file("notes.md", text="$$(a + b)^2 = (b + a)^2$$").warnings
+    assert (caution.level, caution.code) == ("note", "internal-error")
+    assert "ZeroDivisionError" in caution.message
