@@ -1,7 +1,10 @@
 """An exact symbolic engine for estimation theory."""
 
+import gc
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
 import symest.presenter as _presenter
@@ -17,11 +20,27 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'symest' has no attribute {name!r}")
     if find_spec(f"symest.{name}"):
         return import_module(f"symest.{name}")
-    api = import_module("symest.api")
+    api = _api()
     if name != "__all__" and name not in api.__all__:
         raise AttributeError(f"module 'symest' has no attribute {name!r}")
     globals()[name] = getattr(api, name)
     return globals()[name]
+
+
+@cache
+def _api() -> ModuleType:
+    """The module of the public names, imported with one collection of garbage at its end.
+
+    The imports would set off several, and leave another due that would cost the first question a tenth of a second.
+    """
+    is_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return import_module("symest.api")
+    finally:
+        if is_collecting:
+            gc.enable()
+            gc.collect()
 
 
 def load_ipython_extension(shell: Any) -> None:
