@@ -16,7 +16,7 @@ from symest.checks.laws import law_at
 from symest.checks.moments import average, condition_in, has_rows, in_rows
 from symest.checks.outcomes import outcomes_for
 from symest.checks.points import Point
-from symest.checks.rules import double_exponential, quantiles
+from symest.checks.rules import double_exponential, in_order, quantiles
 from symest.checks.statistics import has_only_densities
 from symest.model import quantities as q
 from symest.model.law import Law
@@ -70,8 +70,10 @@ def _symbolic_entries(claimed: Any) -> Tuple:
 def _in_floats(table: Table) -> tuple[Array, Array]:
     """The values and the probabilities of a table of rational numbers."""
     if max(table.total, table.denominator, -table.points[0], table.points[-1]).bit_length() < MAX_FLOAT_BITS:
-        points, weights = (np.fromiter(map(float, column), float) for column in (table.points, table.weights))
-        return points / float(table.denominator), weights / float(table.total)
+        points, weights = (np.fromiter(column, float, len(table)) for column in (table.points, table.weights))
+        points /= float(table.denominator)
+        weights /= float(table.total)
+        return points, weights
     values = [top / table.denominator for top in table.points]
     return np.array(values), np.array([weight / table.total for weight in table.weights])
 
@@ -86,7 +88,7 @@ def _masses(
 ) -> Finding:
     if exact and masses.min() >= 0 and abs(masses.sum() - 1) > 1e-3:
         return Finding("enumeration", f"the probabilities total {in_digits(masses.sum())}")
-    order = np.argsort(values, kind="stable")
+    order = in_order(values)
     values, masses = values[order], masses[order]
     least, greatest = ties_of(quantiles(values, masses, _LEVELS) if len(values) > 16 else values)
 
@@ -94,7 +96,7 @@ def _masses(
         return np.concatenate([x < least[:, None], x <= greatest[:, None]]).T
 
     counts = [*np.searchsorted(values, least, "left"), *np.searchsorted(values, greatest, "right"), len(values)]
-    claimed = np.append(0.0, np.cumsum(masses))[counts]
+    claimed = np.where(counts, np.cumsum(masses)[np.subtract(counts, 1)], 0.0)
 
     def sides(at: Point) -> tuple[Array, Array]:
         found = average("table", statistic, lambda rows, mean: below(value(statistic, rows)), at, None, given)

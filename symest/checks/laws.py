@@ -106,6 +106,8 @@ class NumericLaw:
         """By inverting the distribution function, as the nodes give it."""
         nodes = self.nodes(4000)
         cumulative = np.cumsum(nodes.weights) / nodes.weights.sum()
+        if self.discrete and np.all(nodes.weights == nodes.weights[0]):
+            return nodes.values[rng.integers(len(nodes.values), size=shape)]
         if self.discrete:
             return nodes.values[np.searchsorted(cumulative[:-1], rng.random(shape))]
         return np.interp(rng.random(shape), cumulative - nodes.weights / 2, nodes.values)
@@ -230,13 +232,17 @@ class RunLaw(NumericLaw):
         return -np.log((self.last - self.first) / self.gap + 1)
 
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return self.members(np.floor(rng.random(shape) * ((self.last - self.first) / self.gap + 1)))
+        places = rng.random(shape)
+        places *= (self.last - self.first) / self.gap + 1
+        return self.members(np.floor(places, out=places))
 
     def size(self) -> int:
         return round(_one_number((self.last - self.first) / self.gap)) + 1
 
     def members(self, places: Array) -> Array:
-        return self.first + self.gap * places
+        members = self.gap * places
+        members += self.first
+        return members
 
 
 class StandIn(ListedLaw):

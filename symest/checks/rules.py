@@ -96,7 +96,12 @@ def _hankel(moments: list[float], size: int) -> Array:
     return np.array([moments[row : row + size] for row in range(size)])
 
 
+def in_order(values: Array) -> Array | slice:
+    """An index that sorts the values. It copies nothing if they are sorted already, as those of a table are."""
+    return slice(None) if np.all(values[:-1] <= values[1:]) else np.argsort(values)
+
+
 def quantiles(values: Array, weights: Array, levels: list[float] | Array) -> Array:
     """The least of the values at which their cumulative weight reaches each of these shares of the whole."""
-    order = slice(None) if np.all(values[:-1] <= values[1:]) else np.argsort(values)
-    return values[order][np.searchsorted(np.cumsum(weights[order])[:-1] / weights.sum(), levels)]
+    order = in_order(values)
+    return values[order][np.searchsorted(np.cumsum(weights[order])[:-1], np.multiply(levels, weights.sum()))]

@@ -29,7 +29,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.conditions import EVERY_AXIS, Predicate, Whole
+from symest.algebra.expr.conditions import EVERY_AXIS, Predicate, Whole, bounded
 from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain, shared_domain
@@ -211,14 +211,14 @@ def _implied_by_subscripts(term: Indexed) -> Iterator[Boolean]:
     for subscript, size in zip_longest(term.indices, shape[: len(term.indices)]):
         yield from _wholeness(subscript)
         if size is not None and subscript.is_Symbol and subscript != size and not is_random(size):
-            yield from (subscript >= 1, subscript <= size)
+            yield from (bounded(Ge, subscript, 1), bounded(Le, subscript, size))
 
 
 def _implied_by_range(low: Expr, high: Expr) -> Iterator[Boolean]:
     yield from (*_wholeness(low), *_wholeness(high))
     size = high.as_coeff_Add()[1]
     if size.is_Symbol and low.is_Integer and low >= 0 and not is_random(size):
-        yield size >= min(low, 1)
+        yield bounded(Ge, size, min(low, 1))
 
 
 def _wholeness(count: Expr) -> Iterator[Boolean]:
@@ -232,7 +232,7 @@ def _wholeness(count: Expr) -> Iterator[Boolean]:
 def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
     """A random size or parameter has a law of its own, so nothing is assumed of it here."""
     shape, law = variable.shape, variable.joint_law
-    conditions = [condition for size in shape for condition in (Whole(size), size >= 1)]
+    conditions = [condition for size in shape for condition in (Whole(size), bounded(Ge, size, 1))]
     if law is not None:
         conditions += law.conditions()
         if shape and not variable.replace_draws:

@@ -10,7 +10,9 @@ from sympy import (
     Basic,
     Eq,
     Expr,
+    Ge,
     Integer,
+    Le,
     Max,
     Min,
     Mul,
@@ -32,7 +34,7 @@ from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import fresh_index, substitute, sum_over
-from symest.algebra.expr.conditions import Finite, Indicator, Predicate, Whole
+from symest.algebra.expr.conditions import Finite, Indicator, Predicate, Whole, bounded
 from symest.algebra.expr.exact import exact
 from symest.algebra.expr.values import Values
 from symest.errors import InvalidQuestion
@@ -82,7 +84,9 @@ class Weighted(Law):
             return Among(x, self.values)
         (low, high), whole = self.support(), self.values.denominator == 1
         gapless = whole and high - low + 1 == len(self.values)
-        return And(x >= low, x <= high, Whole(x) if whole else True, gapless or Among(x, self.values))
+        return And(
+            bounded(Ge, x, low), bounded(Le, x, high), Whole(x) if whole else True, gapless or Among(x, self.values)
+        )
 
     def outcomes(self) -> tuple[tuple[Expr, Expr], ...] | None:
         return self._rows() if len(self.values) <= MAX_OUTCOMES else None
@@ -230,7 +234,8 @@ class Run(Population):
 
     def contains(self, x: Expr) -> Boolean:
         first, last, step = self.args
-        return And(x >= first, x <= last, Whole(x if step == 1 and first.is_Integer else (x - first) / step))
+        ends = bounded(Ge, x, first), bounded(Le, x, last)
+        return And(*ends, Whole(x if step == 1 and first.is_Integer else (x - first) / step))
 
     def density(self, x: Expr) -> Expr:
         return 1 / self.population_size()

@@ -8,14 +8,30 @@ from functools import lru_cache
 from itertools import chain, count
 from operator import is_
 
-from sympy import Basic, Dummy, Expr, Indexed, Integral, Product, S, Sum, Symbol, Tuple, binomial, factorial, gamma, log
+from sympy import (
+    Basic,
+    Dummy,
+    Expr,
+    Indexed,
+    Integral,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    binomial,
+    exp,
+    factorial,
+    gamma,
+    log,
+)
 
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.sympy_internals import with_subscripts, without_assumptions
 
 BINDERS = (Sum, Product, Integral, Reduction)
 # SymPy takes milliseconds to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
-_ALIKE_IN_ANY_LETTERS = (binomial, factorial, gamma, log)
+_ALIKE_IN_ANY_LETTERS = (binomial, exp, factorial, gamma, log)
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:

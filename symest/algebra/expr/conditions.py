@@ -14,6 +14,19 @@ EVERY = Dummy("i")
 EVERY_AXIS = (EVERY, Dummy("j"), Dummy("k"))
 
 
+def bounded(kind: type, name: Expr, end: Expr | int) -> Boolean:
+    """`kind(name, end)`, such as n >= 1, without SymPy's slow search for a truth that a bare name cannot have.
+
+    >>> from sympy import Ge
+    >>> bounded(Ge, n, 1), bounded(Ge, S(3), 1)
+    (n >= 1, True)
+    """
+    end = S(end)
+    is_bare = bool(name.is_Symbol or name.is_Indexed) and name.assumptions0 == {"commutative": True}
+    is_open = is_bare and name != end and bool(end.is_Rational or end.is_Symbol)
+    return kind(name, end, evaluate=not is_open)
+
+
 class Predicate(bases.Boolean):
     """A named condition on its args. A subclass decides what it can at once, in `eval`."""
 

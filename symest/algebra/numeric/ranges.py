@@ -1,6 +1,6 @@
 """Cutting the range of an integral or a series down to finite stretches, with a bound on what is left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from symest.algebra.numeric.numbers import ball, sign_of
 MAX_DOUBLINGS = 44
 MAX_TERMS = 1 << 17
 FAR, ALONG = Dummy("u", positive=True), Dummy("t", real=True)
+# A change of variable: the point as a function of FAR, its derivative, and where FAR starts.
+Change = tuple[Expr, Expr, Expr]
 
 
 class MappedRange(NamedTuple):
@@ -57,15 +59,12 @@ def cover_interval(expr: Expr, x: Symbol, low: Expr, high: Expr, tolerance: arb)
     reach, stretches, left_out = (inner[1] - inner[0]) / 2, [], arb(0)
     for place, (end, side) in enumerate(((low, -1), (high, 1))):
         if end.is_infinite:
-            start = abs(inner[place])
-            changes = [(side * FAR, S.One, start), (side * exp(FAR), exp(FAR), log(start))]
-            changes.append((side * start * exp(exp(FAR) - 1), start * exp(exp(FAR) - 1) * exp(FAR), S.Zero))
+            changes = _towards_infinity(side, abs(inner[place]))
         elif _is_analytic_at(expr, x, end):
             continue
         else:
             inner[place] = end - side * reach
-            changes = [(end - side * reach * exp(-FAR), reach * exp(-FAR), S.Zero)]
-            changes.append((end - side * reach * exp(1 - exp(FAR)), reach * exp(1 - exp(FAR)) * exp(FAR), S.Zero))
+            changes = _towards_an_end(end, side, reach)
         stretch, rest = _first_that_decays(expr, x, changes, tolerance)
         left_out += rest
         if stretch.jacobian == 1:
@@ -75,6 +74,19 @@ def cover_interval(expr: Expr, x: Symbol, low: Expr, high: Expr, tolerance: arb)
     if inner[0] != inner[1]:
         stretches.append(MappedRange(FAR, S.One, *inner))
     return Cover(stretches, left_out)
+
+
+def _towards_infinity(side: int, start: Expr) -> Iterator[Change]:
+    """Ever faster ways from `start` out to infinity on one side."""
+    yield side * FAR, S.One, start
+    yield side * exp(FAR), exp(FAR), log(start)
+    yield side * start * exp(exp(FAR) - 1), start * exp(exp(FAR) - 1) * exp(FAR), S.Zero
+
+
+def _towards_an_end(end: Expr, side: int, reach: Expr) -> Iterator[Change]:
+    """Ever faster ways to a singular end, from `reach` inside it."""
+    yield end - side * reach * exp(-FAR), reach * exp(-FAR), S.Zero
+    yield end - side * reach * exp(1 - exp(FAR)), reach * exp(1 - exp(FAR)) * exp(FAR), S.Zero
 
 
 def cover_integers(expr: Expr, k: Symbol, low: Expr, high: Expr, tolerance: arb) -> Cover:
@@ -100,9 +112,7 @@ def _is_analytic_at(expr: Expr, x: Symbol, point: Expr) -> bool:
     return bool(analytic_function(expr, [x])([acb(centre + around, around)], True).is_finite())
 
 
-def _first_that_decays(
-    expr: Expr, x: Symbol, changes: list[tuple[Expr, Expr, Expr]], tolerance: arb
-) -> tuple[MappedRange, arb]:
+def _first_that_decays(expr: Expr, x: Symbol, changes: Iterable[Change], tolerance: arb) -> tuple[MappedRange, arb]:
     """The first change of variable under which `expr` falls exponentially, cut off where its tail is negligible."""
     for point, jacobian, start in changes:
         integrand = _changed(expr, x, point, jacobian)

@@ -23,7 +23,7 @@ from symest.sampling.finite.budget import (
 )
 from symest.sampling.finite.integers import Groups, Ints, narrowed, widened
 
-_BATCH = 20_000
+_BATCH = 2_000
 
 
 @dataclass(frozen=True)
@@ -76,18 +76,19 @@ def one_rank(weights: Ints, rank: int, sampling: Sampling, budget: Budget) -> In
         return one_rank(weights[::-1], size + 1 - rank, sampling, budget)[::-1]
     budget.spend(*cost_of_one_rank(len(weights), size - rank + 1, sampling.bits, sampling.replace))
     tail, ends = sampling.tail(rank), np.cumsum(widened(weights)).tolist()
-    at_most = [0]
+    counts, below = np.empty(len(ends), object), 0
     for start in range(0, len(ends), _BATCH):
         report("counting samples", start, len(ends))
         batch = ends[start : start + _BATCH]
         if rank == size:
-            at_most += [x**size for x in batch] if sampling.replace else [comb(x, size) for x in batch]
+            at_most = [x**size for x in batch] if sampling.replace else [comb(x, size) for x in batch]
         elif sampling.replace:
-            at_most += [x**rank * int(tail(x)) for x in batch]
+            at_most = [x**rank * int(tail(x)) for x in batch]
         else:
             orders = factorial(size)
-            at_most += [perm(x, rank) * int(tail(x)) // orders for x in batch]
-    return np.fromiter(map(sub, at_most[1:], at_most), object, len(ends))
+            at_most = [perm(x, rank) * int(tail(x)) // orders for x in batch]
+        counts[start : start + _BATCH], below = list(map(sub, at_most, [below, *at_most])), at_most[-1]
+    return counts
 
 
 def two_ranks(weights: Ints, low: int, high: int, sampling: Sampling, budget: Budget) -> tuple[Ints, Ints, Ints]:
