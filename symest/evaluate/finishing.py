@@ -33,7 +33,7 @@ from symest.algebra.numeric.quadrature import certified, series_value
 from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
-from symest.model.definedness import defined_where
+from symest.model.definedness import defined_where, with_whole_exponents
 from symest.model.quantities import (
     AsymptoticVar,
     Limit,
@@ -89,7 +89,8 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
 
     Such a statistic has no moments, even where algebra cancels the fault, and then InvalidQuestion is raised.
     """
-    for condition, given, is_certain in dict.fromkeys(_needed_of_the_draws(expr, as_written)):
+    powered = with_whole_exponents(unfold(expr), setting.values, setting.context.domain(expr))
+    for condition, given, is_certain in dict.fromkeys(_needed_of_the_draws(powered, as_written)):
         variables = with_ancestors(variables_in(condition))
         if not variables or has_quantity(condition) or not all(v.has_stated_dependence for v in variables):
             continue

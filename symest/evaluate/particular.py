@@ -51,7 +51,7 @@ from symest.evaluate.routes.assumed import with_assumed_sums
 from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
-from symest.model.definedness import defined_where, draws_exist
+from symest.model.definedness import defined_where, draws_exist, with_whole_exponents
 from symest.model.quantities import (
     Argmin,
     AsymptoticVar,
@@ -177,7 +177,7 @@ class ParticularCase:
     @cached_property
     def needed(self) -> tuple[Boolean, ...]:
         """What the constants must satisfy for the expression to mean anything."""
-        expr = unfold(self.expr)
+        expr = with_whole_exponents(unfold(self.expr), self.values, self.domain)
         conditions = [*defined_where(expr), *draws_exist(expr)]
         visible = free_names(Tuple(*defined_where(expr)))
         conditions += [
@@ -285,7 +285,8 @@ class ParticularCase:
                 still_open.append(self._put(condition))
         try:
             value = _mapped(result.value, lambda part: _simplified(self._put(part), domain))
-        except (Undefined, ZeroDivisionError):
+        except (Undefined, ZeroDivisionError, TypeError):
+            # SymPy refuses with a TypeError to compare 0/0.
             return None
         if isinstance(self.expr, Argmin) and isinstance(self.expr.variable, IndexedBase) and hasattr(value, "tolist"):
             value = Tuple(*value)

@@ -1,6 +1,6 @@
 """Where an expression is defined, as conditions on its names."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from sympy import (
@@ -31,6 +31,7 @@ from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.context import Context, for_every_term, implied_conditions
 from symest.model.families import Truncated
@@ -71,6 +72,17 @@ def is_short(condition: Boolean) -> bool:
     True
     """
     return length(condition) <= MAX_LENGTH
+
+
+def with_whole_exponents(expr: Basic, values: Mapping[Symbol, Expr], domain: Domain) -> Basic:
+    """An expression that is defined where `expr` is, given that a whole power of a negative number has a value.
+
+    >>> defined_where(mu**p), defined_where(with_whole_exponents(mu**p, {p: S(4)}, Domain()))
+    ((mu >= 0,), ())
+    """
+    exponents = {power: substitute(power.exp, values) for power in expr.atoms(Pow) if not power.exp.is_number}
+    whole = {power: exponent for power, exponent in exponents.items() if domain.is_integer(exponent)}
+    return expr.xreplace({power: power.base ** (k if k.is_Integer else 2) for power, k in whole.items()})
 
 
 def finite_where(operation: type[Add] | type[Mul], operands: Iterable[Expr]) -> Iterator[Boolean]:

@@ -79,6 +79,8 @@ class Layout:
         self.question, quantity = question, question.quantity
         self._moments = {sample: mean_and_variance(sample) for sample in quantity.samples}
         _require_own_errors(quantity.samples)
+        if quantity.args[2].has(Indexed):
+            raise Undecided("a term of a sequence cannot be known alone; assume its value instead")
         labels = {term.base.label for mean, _ in self._moments.values() for term in mean.atoms(Indexed)}
         self._scalars = tuple(sorted(quantity.unknowns() - labels, key=str))
         self._named = {name.name for name in free_names(quantity.target) & labels}
@@ -155,6 +157,11 @@ class Layout:
 
     def _at(self, general: Expr, sample: Variable | Definition, at: tuple[Expr, ...]) -> Expr:
         return substitute(general, dict(zip(sample.positions, (*at, POSITION), strict=False)))
+
+    def domain_in_symbols(self) -> Domain:
+        """The domain, with the inequalities among numbered terms in the symbols of the free coefficients."""
+        ours = (c for c in self.domain.conditions if c.has(Indexed) and c.atoms(Indexed) <= self._symbols.keys())
+        return self.domain.given(*map(self.put, ours))
 
     def put(self, expr: Basic) -> Basic:
         """The formula in the coefficients that the assumed equations leave free."""

@@ -68,7 +68,8 @@ def _test_for(question: Question) -> Procedure:
         layout = Layout(question)
         if quantity.method != "exact":
             raise NotCovered("a large-sample test needs parameters that have one name each, and no array")
-        hypotheses = hypotheses_of(quantity.target, quantity.alternative, layout.put, layout.names, layout.domain)
+        domain = layout.domain_in_symbols()
+        hypotheses = hypotheses_of(quantity.target, quantity.alternative, layout.put, layout.names, domain)
         return layout.with_its_terms(normal_test(layout.model(), hypotheses, about))
     if not is_plain(quantity):
         raise NotCovered("no test is known for draws that are dependent")
