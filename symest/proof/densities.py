@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from sympy import Add, Basic, Eq, Expr, Integral, Mul, S, Sum, Tuple, expand_mul
-from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -87,14 +86,14 @@ def _weight(factor: Expr, x: Expr, discrete: bool) -> tuple[Expr, Expr, Basic | 
     return None
 
 
-def against_law(mean: Basic) -> Expr | None:
-    """E(g(X)) as the sum or the integral of g against the density of X, where g is unknown. None for anything else."""
-    if not isinstance(mean, Expectation) or mean.given is not None or not mean.has(AppliedUndef):
-        return None
+def against_law(mean: Basic) -> Basic:
+    """E(g(X)) as the sum or the integral of g against the density of X. Any other node comes back as it is."""
+    if not isinstance(mean, Expectation) or mean.given is not None:
+        return mean
     (draw, *others) = draws_in(mean.statistic) or [None]
     law = draw.law if isinstance(draw, Variable) and not others and not mean.statistic.has(Quantity) else None
     if law is None or law.dimension != 1 or law.outcomes() is not None or is_random(Tuple(*law.args)):
-        return None
+        return mean
     x = fresh_index(mean, *law.args)
     return bind(
         Sum if law.discrete else Integral, substitute(mean.statistic, {draw: x}) * law.density(x), (x, *law.support())

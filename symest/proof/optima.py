@@ -1,6 +1,6 @@
 """Proving that two objectives have the same minimiser, though it is not found."""
 
-from sympy import Basic, Dummy, Expr, Gt, Indexed, Mul, Ne, Symbol, Tuple, exp, log
+from sympy import Abs, Basic, Dummy, Expr, Gt, Indexed, Mul, Ne, Pow, Symbol, Tuple, exp, log
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
@@ -42,6 +42,10 @@ def _under_logarithms(objectives: Tuple) -> list[Boolean]:
     """That each weight or unknown function is positive whose logarithm is taken. One that is 0 loses to all others."""
     arguments = (factor for node in objectives.atoms(log) for factor in Mul.make_args(node.args[0]))
     plain = (each for each in arguments if isinstance(each, Indexed | AppliedUndef) and not has_matrices(each))
+    unsigned = Tuple(
+        *(node.args[0] for node in objectives.atoms(Pow, Abs) if isinstance(node, Abs) or node.exp.is_even)
+    )
+    plain = (each for each in plain if not unsigned.has(each))
     return [Gt(each, 0, evaluate=False) for each in plain if free_names(each) <= free_names(Tuple(*objectives))]
 
 

@@ -29,10 +29,11 @@ from sympy import (
     Tuple,
     default_sort_key,
 )
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.algebra.expr.conditions import Finite, Indicator
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Label
@@ -44,12 +45,23 @@ from symest.errors import SymestError, Undecided
 from symest.model.context import Context, Fact, implied_conditions, shared_domain
 from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
-from symest.model.quantities import Estimation, Likelihood, LogLikelihood, OverSymbol, Probability, Quantity, is_random
+from symest.model.quantities import (
+    Estimation,
+    Expectation,
+    Likelihood,
+    LogLikelihood,
+    OverSymbol,
+    Probability,
+    Quantity,
+    is_random,
+)
 from symest.model.specialise import specialise
 from symest.model.variables import Definition, unfold, variables_in
 from symest.proof import definitions, equality
+from symest.proof.densities import against_law
 from symest.proof.events import with_events_solved
 from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
+from symest.proof.linearity import is_analytic
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.sides import WorkedSide, work
 from symest.results.records import Claim
@@ -96,7 +108,14 @@ class ProofSearch:
 
     def proof(self) -> Proof | None:
         """Raises the error that shows a side to have no value."""
-        routes = [self._with_names_kept, self._by_stated_moments, self._directly, self._by_events, self._by_definitions]
+        routes = [
+            self._with_names_kept,
+            self._by_stated_moments,
+            self._by_law,
+            self._directly,
+            self._by_events,
+            self._by_definitions,
+        ]
         if definitions.moves_names(self.sides, self.facts):
             routes = [self._by_definitions]
         for route in routes:
@@ -132,6 +151,19 @@ class ProofSearch:
         if not is_zero(written[0] - written[1], domain, splits=0):
             return None
         return Proof(WorkedSide(written[0]), WorkedSide(written[1]), domain, self._shown(self.where))
+
+    def _by_law(self) -> Proof | None:
+        """A proof that an expectation is written out by its definition, with nothing integrated or added up."""
+        totals = [node for node in self.sides.atoms(Integral, Sum) if node.has(AppliedUndef) or is_analytic(node)]
+        if self.claim.relation != "=" or not totals or not self.sides.has(Expectation):
+            return None
+        left, right = opened = rewrite(self.sides, against_law)
+        domain = Context(self.facts).domain(self.sides).given(*filter(is_short, self.where))
+        if opened.has(Quantity) or (conditions := equality.equal(left, right, domain)) is None:
+            return None
+        first, second = (WorkedSide(side, rules=("the definition of expectation",)) for side in opened)
+        uses = frozenset(fact for fact in self.facts if not is_about_laws(fact))
+        return Proof(first, second, domain, self._shown((*self.where, *conditions)), uses)
 
     def _by_stated_moments(self) -> Proof | None:
         """A proof that only puts in the numbers that the facts give to moments, which needs no algebra of ratios."""

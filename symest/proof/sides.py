@@ -121,9 +121,6 @@ class Worker:
     def _quantity(self, node: Quantity) -> Basic:
         if self.found.results and self.found.results[-1].value.has(node):
             return node
-        if self.closed and (total := densities.against_law(node)) is not None:
-            self.note("the definition of expectation")
-            return total
         if isinstance(node, SamplingQuantity):
             if not self._needs_rules(node) and not node.has(Derivative, Subs) and (found := self.ask(node)) is not None:
                 return found

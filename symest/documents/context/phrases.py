@@ -16,6 +16,7 @@ from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.context.statements import (
     EVERYTHING,
     ChosenConvention,
+    FunctionOfVariable,
     Meaning,
     Nature,
     Premise,
@@ -44,6 +45,21 @@ from symest.documents.trees import (
 )
 from symest.notation import Name, Node, name_of
 
+# What comes after one of these describes something else, as in "a sum of binary variables".
+_HEAD_ENDS = re.compile(r"(?<!sequence )\b(?:of|with|plus|minus|times|and|in|from|by|on|to|that|which|whose|driven)\b")
+_NO_COUNT = re.compile(
+    r"\b(?:minus|less|plus|divided|times (?:§|the|two|\d)|multiplied|per|average|expected|mean|over (?:§|the number)"
+    r"|(?:kilo|centi|milli)?(?:lit(?:re|er)|met(?:re|er)|gram)s|gallons|miles|inches|feet|pounds|ounces|tons|dollars"
+    r"|degrees|weeks|months)\b"
+)
+_OTHER_CODING = re.compile(
+    r"\b(?:cod(?:ed|ing)|label\w*|class\w*|signs?|values?)\b|\b(?!an?|the|be|is|are)\w+ indicator"
+)
+_FUNCTIONS = {
+    letters.GENERATING_FUNCTION: "generating function",
+    letters.DISTRIBUTION_FUNCTION: "distribution function",
+}
+
 
 def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iterator[tuple[int, Statement]]:
     """Each statement that the words make, with the place in `text` that it comes from."""
@@ -52,6 +68,7 @@ def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iter
         said = [statement for mention in group.members for statement in _said_of(mention)]
         yield from ((group.start, statement) for statement in (*said, *_joint_law_of(group)))
     yield from _said_of_all(text, groups)
+    yield from ((0, statement) for statement in _functions_of_variable(text, chains))
     for match in words.NUMBER_VALUE.finditer(text):
         chain = chains[int(match[1])]
         if not chain.relations and chain.trees and name_of(chain.trees[0]):
@@ -142,14 +159,25 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
 
 def _kind_of_variable(name: Name, affirmed: str) -> Iterator[Statement]:
     """What follows from calling a name a count, binary, continuous or white noise."""
-    if name.letter.isupper() and name.spelling not in letters.SCALARS and words.COUNT.search(affirmed):
+    own = _HEAD_ENDS.split(affirmed)[0]
+    is_count = words.COUNT.search(affirmed) and not _NO_COUNT.search(affirmed)
+    if name.letter.isupper() and name.spelling not in letters.SCALARS and is_count:
         yield from (Premise(template(each, X=name.node)) for each in (r"X \in \mathbb{Z}", "X >= 0"))
-    if name.letter.isupper() and words.BINARY.search(affirmed):
+    if name.letter.isupper() and words.BINARY.search(own) and not _OTHER_CODING.search(affirmed):
         yield Premise(template(r"X \in \{0, 1\}", X=name.node))
-    if words.CONTINUOUS.search(affirmed):
+    if words.CONTINUOUS.search(own):
         yield Property("continuous", (name.node,))
-    if words.WHITE_NOISE.search(affirmed) and name.subscript:
+    if words.WHITE_NOISE.search(own) and name.subscript:
         yield from white_noise(name)
+
+
+def _functions_of_variable(text: str, chains: Sequence[Chain]) -> Iterator[Statement]:
+    """Whose distribution function F is, or whose generating function M, in a sentence about only that variable."""
+    names = (name for chain in chains for tree in chain.trees for name in names_in(tree))
+    capitals = {name.stem for name in names if name.letter.isupper() and name.stem == name.letter}
+    for function, theme in _FUNCTIONS.items():
+        if function in capitals and len(capitals) == 2 and words.THEMES[theme].search(text):
+            yield FunctionOfVariable(function, min(capitals - {function}))
 
 
 def _nature(mention: Mention, description: str) -> Iterator[Nature]:

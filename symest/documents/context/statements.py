@@ -283,6 +283,13 @@ class Theme(AboutName):
 
 
 @dataclass(frozen=True, eq=False)
+class FunctionOfVariable(Theme):
+    """The subject is the distribution function, or the generating function, of the `variable`."""
+
+    variable: str
+
+
+@dataclass(frozen=True, eq=False)
 class ChosenConvention(AboutName):
     """Which of the rival conventions for the subject is meant, counting from 0."""
 

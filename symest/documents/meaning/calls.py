@@ -31,6 +31,7 @@ from symest.documents.trees import (
     BUILT_IN,
     applied,
     called,
+    has_moment,
     is_term,
     key_of,
     letter,
@@ -544,7 +545,9 @@ def _moves_no_law(body: Node, variables: list[Name], scope: DocumentScope) -> bo
     if not scope.symbols.chance or any(call.name.letter in _POSITIVE - {"P"} | _OF_A_LAW for call in calls):
         return False
     subscripted = any(moment_call(call.node) and call.name.subscript for call in calls)
-    return not subscripted and all(name in names_in(body) for name in variables)
+    stated = (each for each in scope.symbols.premises if any(map(has_moment, each.trees)))
+    is_tied = any(name.spelling in each.mentions for each in stated for name in variables)
+    return not (subscripted or is_tied) and all(name in names_in(body) for name in variables)
 
 
 def _freed(names: list[Name], scope: DocumentScope, build: Builder) -> dict[str, Basic]:

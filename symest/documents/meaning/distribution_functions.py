@@ -1,13 +1,12 @@
 """Distribution functions, generating functions and densities that a text uses without a formula."""
 
 from symest.documents.context import letters
-from symest.documents.context.statements import Property, Theme
+from symest.documents.context.statements import FunctionOfVariable, Property, Theme
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.trees import called, is_numbered, letter, number, subscripted, template, unsubscripted
 from symest.notation import Call, Node, name_of
 
 _FORMULAS = {letters.GENERATING_FUNCTION: r"E(\exp(t X))", letters.DISTRIBUTION_FUNCTION: r"\Pr(X \le t)"}
-_THEMES = {letters.GENERATING_FUNCTION: "generating function", letters.DISTRIBUTION_FUNCTION: "distribution function"}
 _NORMAL_DENSITY = r"\frac{\exp(-t^2 / 2)}{\sqrt{2 \pi}}"
 
 
@@ -24,15 +23,14 @@ def formula_of(call: Call, symbols: SymbolTable) -> Node | None:
 
 
 def _variable(call: Call, symbols: SymbolTable) -> Node | None:
-    """The variable in the subscript. With none, the function is that of the only law in sight."""
+    """The variable in the subscript. With none, the function is that of the variable that the text says."""
     if call.name.subscript:
         name = name_of(call.name.subscript)
         return name.node if name and name.letter.isupper() and symbols.is_random(name) else None
-    if not symbols.knowledge.get(Theme, _THEMES[call.name.letter]):
-        return None
+    said = symbols.knowledge.get(FunctionOfVariable, call.name.letter)
     functions = {each.name for each in _calls(symbols)}
     random = [name for name in symbols.names.values() if symbols.is_random(name) and name not in functions]
-    if len({name.stem for name in random}) != 1 or any(map(symbols.meaning, random)):
+    if said is None or {name.stem for name in random} != {said.variable} or any(map(symbols.meaning, random)):
         return None
     if not any(name.subscript for name in random):
         return random[0].node

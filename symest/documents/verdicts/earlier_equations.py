@@ -17,6 +17,7 @@ from symest.documents.context.statements import (
     Premise,
     StatedLaw,
     Statement,
+    Unread,
 )
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
@@ -69,7 +70,13 @@ def _is_stale(equation: EarlierEquation, knowledge: Knowledge) -> bool:
     """Whether one of its names, or a name that those depend on, has since been given a new meaning or law."""
     reached = _names_reached(WrittenStep(*equation.trees), knowledge)
     later = (each for each in knowledge if each.source.sentence > equation.source.sentence)
-    return any(_subject(each) in reached for each in later)
+    return any(_subject(each) in reached or _describes_anew(each, equation) for each in later)
+
+
+def _describes_anew(statement: Statement, equation: EarlierEquation) -> bool:
+    """Whether a later topic says in words what one of the equation's names is."""
+    is_later = statement.source.topic != equation.source.topic
+    return is_later and isinstance(statement, Unread | Nature) and statement.subject in equation.mentions
 
 
 def _subject(statement: Statement) -> str | None:
