@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
+from math import inf
 from pathlib import Path
 from time import process_time
 from typing import NamedTuple
@@ -171,8 +172,8 @@ def timing(problem: str) -> Timing:
     """The times of one problem, in a process of its own so that no cache is warm."""
     try:
         return workers.call(partial(_timing, problem), KILL_AFTER)
-    except se.Undecided:
-        return Timing(KILL_AFTER, 0, 0, "killed")
+    except se.Undecided as error:
+        return Timing(inf, 0, 0, error.message)
 
 
 def by_size(names: list[str]) -> list[Timing]:

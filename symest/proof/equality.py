@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from sympy import (
+    Add,
     And,
     Basic,
     Eq,
@@ -27,6 +28,7 @@ from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.matrices.normal import matrix_normalise, same
 from symest.algebra.normal_form.normal import Ring, Undefined, is_zero
+from symest.algebra.numeric.quadrature import Quadrature
 from symest.algebra.signs.domain import Domain
 from symest.model.context import Fact
 from symest.model.quantities import Covariance, Quantity
@@ -74,6 +76,9 @@ def _through_gammas(gap: Expr, domain: Domain) -> tuple[Basic, ...] | None:
 def _vanishes(gap: Expr, domain: Domain) -> bool:
     if is_zero(gap, domain):
         return True
+    if any(isinstance(term.as_coeff_Mul()[1], Quadrature) for term in Add.make_args(gap)):
+        # A certified number has no parts, so no splitting or substitution in the other terms can cancel it.
+        return False
     other = _as_indicators(split_up(reindexed(gap, domain), domain), domain)
     return (other != gap and is_zero(other, domain)) or vanishes_by_substitution(gap, domain)
 

@@ -365,6 +365,8 @@ class ProofSearch:
         return zeros
 
     def _shown(self, conditions: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
+        if self.is_silent:
+            return conditions
         if not is_random(self.sides):
             # Under a known law, the engine has already seen to it that the statistic is defined.
             conditions = tuple(c for c in conditions if not is_random(c) or any(v.law is None for v in variables_in(c)))

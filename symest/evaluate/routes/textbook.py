@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sympy import Sum
 
+import symest.effort as effort
 from symest.algebra.calculus.branching import Fork
 from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.present.indices import with_first_indices
@@ -17,6 +19,9 @@ from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step
 from symest.results.unevaluated import Terms
 
+# About a third of a second. A route that arrives takes far less; one that seeks a law with no closed form, far more.
+MAX_EFFORT_OF_ROUTE = 6_000
+
 
 def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
     """The steps of the first route that applies, or else those of the method that found the result."""
@@ -25,7 +30,7 @@ def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
     goal = of_sampling.Goal(question, result, is_asked(question.written))
     for route in (*of_sampling.ROUTES, *_of_inference(question)):
         try:
-            working = route(goal)
+            working = effort.within(MAX_EFFORT_OF_ROUTE, partial(route, goal), lambda: None)
         except (SymestError, Fork, Undefined, *FAULTS):
             # The method has steps of its own, so no fault in a route need cost them.
             continue
