@@ -83,6 +83,9 @@ def array_term(name: Name, scope: DocumentScope, build: Builder) -> Expr:
     positions = build.indices(name.subscript)
     if len(positions) > MAX_AXES:
         raise mistake(name.node, f"a random variable may have at most {MAX_AXES} subscripts")
+    declared = scope.symbols.declared(name)
+    if declared and len(getattr(declared.value, "shape", ())) == len(positions):
+        return declared.value[positions]
     with scope.calling({}):
         array, order = scope.once(("array", name.stem, len(positions)), name.node, partial(_array, name, scope))[0]
     return array.at(*(positions[axis] for axis in order))
