@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Ge, Gt, Inverse, Le, Lt, Mul, S, Sum, Trace, Tuple, log
+from sympy import Add, Basic, Expr, Ge, Gt, Inverse, Le, Lt, Mul, S, Sum, Trace, Tuple, log
 
 from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
@@ -13,16 +15,20 @@ from symest.algebra.normal_form.normal import is_zero, normalise
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
-from symest.evaluate import evaluate_at
+from symest.evaluate import evaluate, evaluate_at
 from symest.model.context import Context, Fact
-from symest.model.quantities import Estimation, Quantity, Variance, has_quantity, is_random
+from symest.model.quantities import OLS, WLS, Estimation, Quantity, Variance, has_quantity, is_random
 from symest.model.variables import unfold
 from symest.proof.differences import counts_events, what_differs
+from symest.proof.expansions import expanding_sums
 from symest.proof.proving import Proof, ProofSearch
 from symest.proof.sides import WorkedSide, work
-from symest.results.records import Claim
+from symest.results.records import Claim, Question
 from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
 from symest.results.unevaluated import Terms
+
+if TYPE_CHECKING:
+    from symest.inference.linear.fits import Fit
 
 _BY_INDICATORS = (
     "A probability is the expectation of an indicator. The indicator of an intersection is a product, and that of a"
@@ -53,6 +59,9 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
     from symest.sampling.routes.identities import by_conditioning  # the routes are loaded only when steps are read
 
     left, right = proof.left.value, proof.right.value
+    if not proof.equations and (steps := _in_a_fit(claim, tuple(proof.uses), proof.domain)):
+        yield from steps
+        return
     if proof.order is not None and not proof.order.worked:
         yield from _inequality(claim, proof)
         return
@@ -71,6 +80,50 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
         yield from _by_equations(claim, proof)
     elif left != right:
         yield from _to_common_form(claim, proof)
+
+
+def _fit_behind(claim: Claim, facts: tuple[Fact, ...]) -> "Fit | None":
+    """The least-squares fit that a claim about statistics, and not about their moments, rests on."""
+    sides = Tuple(claim.left, claim.right)
+    quantities = unfold(sides).atoms(Quantity)
+    if not quantities or not all(isinstance(each, OLS | WLS) for each in quantities) or has_matrices(unfold(sides)):
+        return None
+    from symest.inference.linear.fits import Fit  # few claims are about a fit
+
+    context = Context(facts)
+    with suppress(SymestError):
+        return Fit.behind(sides, Question(sides, sides, context, partial(evaluate, context=context)))
+    return None
+
+
+def _sides_of_a_fit(claim: Claim, fit: "Fit", facts: tuple[Fact, ...]) -> list[Step]:
+    """The estimators, and each side in the sums of the responses."""
+    steps = list(work(fit.estimator, facts).steps())
+    steps = steps if len(steps) > 1 else []
+    for side in (claim.left, claim.right):
+        if has_quantity(side) and not isinstance(side, Estimation):
+            steps += equations(side, *fit.lines(side))
+        elif not has_quantity(side):
+            steps += equations(side, (fit.in_sums(side), "by definition" if side.is_Symbol else "in the same sums"))
+    return steps
+
+
+def _in_a_fit(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:
+    """The proof of an identity or an inequality between statistics of a fit; nothing if it does not come out so."""
+    if isinstance(claim.left, Estimation) or (fit := _fit_behind(claim, facts)) is None:
+        return []
+    greater, lesser = (claim.right, claim.left) if claim.relation == "<=" else (claim.left, claim.right)
+    gap = fit.in_sums(greater - lesser)
+    if claim.relation == "=" and gap == 0:
+        return _sides_of_a_fit(claim, fit, facts)
+    if claim.relation not in ("<=", ">=") or not domain.is_nonnegative(gap):
+        return []
+    difference = Equation(Terms(greater, -lesser), gap, "subtracting")
+    return [
+        *_sides_of_a_fit(claim, fit, facts),
+        difference,
+        Equation(None, S.Zero, _why_not_negative(gap, domain), ">="),
+    ]
 
 
 def _inequality(claim: Claim, proof: Proof) -> Iterator[Step]:
@@ -134,6 +187,9 @@ def _by_equations(claim: Claim, proof: Proof) -> Iterator[Step]:
 def explain_refutation(attempt: ProofSearch) -> Iterator[Step]:
     """What the sides really are. The verdict itself carries the counterexample."""
     claim = attempt.claim
+    if (fit := _fit_behind(claim, attempt.facts)) is not None:
+        yield from _sides_of_a_fit(claim, fit, attempt.facts)
+        return
     with suppress(SymestError):
         for side in (claim.left, claim.right):
             if not counts_events((worked := work(side, attempt.facts)).value):
@@ -162,9 +218,9 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
         values[derived.index(True) if any(derived) else 0] if same else _expanded(value, proof) for value in values
     ]
     for (written, _), value, form, done in zip(sides, values, common, derived, strict=True):
-        yield from equations(
-            value if done else written, (value, "by definition"), (form, "rearranging" if same else _how(value))
-        )
+        between = expanding_sums(value) if form != value and isinstance(value, Expr) and not has_matrices(value) else []
+        how = "collecting terms" if between else "rearranging" if same or _has_plain_sums(value) else _how(value)
+        yield from equations(value if done else written, (value, "by definition"), *between, (form, how))
     yield from equations(common[0], (common[1], "term by term"))
 
 
@@ -193,6 +249,11 @@ def _expanded(value: Basic, proof: Proof) -> Basic:
     if has_matrices(value):
         return readable_indices(matrix_normalise(value, proof.domain).value)
     return readable_indices(normalise(value, proof.domain)) if isinstance(value, Expr) else value
+
+
+def _has_plain_sums(value: Basic) -> bool:
+    """Whether it has sums, and none of them has a bracket to multiply out."""
+    return value.has(Sum) and not has_matrices(value) and not any(t.args[0].has(Add, log) for t in value.atoms(Sum))
 
 
 def _how(value: Basic) -> str:

@@ -65,6 +65,7 @@ from symest.proof.sides import work
 from symest.proof.termwise import as_total, holds_by_logarithm
 from symest.results.records import Claim, Explanation
 from symest.results.steps import Equation, Relation, Remark, Step, Text, equations, say
+from symest.results.unevaluated import Terms
 from symest.sampling.averages import MeanByMoments
 from symest.sampling.rules import null_event, outside_quantities
 
@@ -150,7 +151,13 @@ def by_orthogonality(claim: Claim, domain: Domain, facts: tuple[Fact, ...]) -> O
         return None
 
     def steps() -> Iterator[Step]:
-        yield from worked.steps()
+        if has_matrices(covariance):
+            yield from worked.steps()
+        else:
+            pair = Covariance(greater, lesser), Variance(lesser)
+            yield from (step for moment in pair for step in work(moment, facts).steps())
+            yield Equation(covariance, Terms(pair[0], -pair[1]), "covariance is linear in each argument")
+            yield Equation(None, S.Zero, "the two are equal")
         parts = [shaped(Variance(statistic)) for statistic in (greater, lesser, excess)]
         yield Equation(parts[0], plus(*parts[1:]), "the two parts are uncorrelated")
         yield Equation(None, parts[1], "a variance is never negative", ">=")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sympy import Add, Eq, Expr, Ge, Gt, Indexed, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, readable_indices, substitute, sum_over
+from symest.algebra.expr.binders import free_names, fresh_index, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.expr.data_sums import settled
 from symest.algebra.normal_form.normal import normalise
@@ -18,6 +18,7 @@ from symest.inference.linear.equations import NormalEquations
 from symest.model.families import Family, Moments
 from symest.model.quantities import OLS, WLS, Estimation, components, is_random
 from symest.model.variables import POSITION, Definition, Variable, label_of
+from symest.results.arithmetic import stated
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Text, listing, say
 from symest.results.unevaluated import Factors, Raised, Terms
@@ -129,6 +130,7 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
     short = notation_for_sums(equations)
     yield from (Equation(name, total, "notation", role="definition") for total, name in short.items())
     hats = {name: hat(name) for name in names}
+    yield from _known_sums(equations)
     if equations.intercept is not None and equations.slopes:
         reason = say("solving the equation for {}", equations.intercept)
         yield Equation(hats[equations.intercept], equations.intercept_from(hats), reason, role="supposition")
@@ -146,16 +148,31 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
             else say("solving, where {}{}", _shortened(spread, short), _meaning(equations))
         )
         yield Equation(_estimator(question.quantity, name), values[name], reason)
-    if equations.intercept is not None:
-        slopes = {name: _estimator(question.quantity, name) for name in equations.slopes}
-        yield Equation(_estimator(question.quantity, equations.intercept), equations.intercept_from(slopes), "solving")
+    if equations.intercept is not None and not equations.slopes:
+        yield Equation(_estimator(question.quantity, equations.intercept), equations.intercept_from({}), "solving")
     yield Remark(
         say(
-            "By these equations the cross terms vanish, so any other choice adds {} to the sum, which is positive. "
-            "This is therefore the one minimum.",
+            "This is the one minimum: by the normal equations, any other choice adds {} to the sum.",
             _excess(equations, hats),
         )
     )
+
+
+def _known_sums(equations: NormalEquations) -> Iterator[Step]:
+    """The mean and the sum of squares of a lone regressor whose values are known, since the equations hold them."""
+    if len(equations.slopes) != 1 or len(equations.responses) != 1 or equations.weights != [1]:
+        return
+    (name,), (response,) = equations.slopes, equations.responses
+    x, squares = response.regressors[name], equations.ring.expr(equations.gram[0][0])
+    if not (isinstance(x, Indexed) and squares.is_number):
+        return
+    if equations.intercept is None:
+        yield Remark(say("Here {}.", stated(sum_over(x**2, POSITION, 1, response.size), squares)))
+        return
+    index = fresh_index(POSITION, x)
+    mean = sum_over(substitute(x, {POSITION: index}), index, 1, response.size) / response.size
+    values = stated(mean, equations.ring.expr(equations.mean_of(name)))
+    yield Remark(say("Here {} and {}.", values, stated(sum_over((x - mean) ** 2, POSITION, 1, response.size), squares)))
 
 
 def setting_up(equations: NormalEquations) -> Iterator[Step]:

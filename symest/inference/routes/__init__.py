@@ -1,9 +1,14 @@
 """The textbook's route to an estimator, a sufficient statistic or a posterior. See `sampling.routes`."""
 
+from symest.inference.routes.fitted_squares import mean_of_fitted_squares
 from symest.inference.routes.information import by_the_second_derivative, by_the_second_derivatives
 from symest.inference.routes.likelihood import factorisation, monotone_in_a_whole_number
 from symest.inference.routes.posteriors import by_kernels, posterior_mean
-from symest.inference.routes.regression import in_a_normal_regression, variance_of_the_residual_squares
+from symest.inference.routes.regression import (
+    in_a_normal_regression,
+    of_the_residual_squares,
+    through_the_mean_response,
+)
 from symest.sampling.routes import Route
 
 ROUTES: tuple[Route, ...] = (
@@ -11,7 +16,9 @@ ROUTES: tuple[Route, ...] = (
     by_the_second_derivative,
     by_the_second_derivatives,
     in_a_normal_regression,
-    variance_of_the_residual_squares,
+    mean_of_fitted_squares,
+    of_the_residual_squares,
+    through_the_mean_response,
     monotone_in_a_whole_number,
     by_kernels,
     posterior_mean,

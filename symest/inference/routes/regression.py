@@ -1,17 +1,40 @@
 """Estimators in a regression with normal errors, all from least squares and the residual sum of squares."""
 
-from sympy import Expr, Function, Mul, Sum, Symbol, Tuple, log, pi
+from dataclasses import replace
 
+from sympy import Dummy, Expr, Function, S, Sum, Symbol, Tuple, log, pi
+
+from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, readable_indices, sum_over
+from symest.algebra.present.tidy import textbook
 from symest.inference.linear.design import Response, is_vector, responses_of
+from symest.inference.linear.fits import Fit, with_estimators
 from symest.model import families as f
-from symest.model.quantities import MLE, OLS, UMVUE, Estimation, Likelihood, Variance, components, is_random
+from symest.model.quantities import (
+    MLE,
+    OLS,
+    UMVUE,
+    Covariance,
+    Estimation,
+    Expectation,
+    Likelihood,
+    Variance,
+    components,
+    is_random,
+)
 from symest.model.quantities.estimation import Known
 from symest.model.variables import POSITION, Definition, label_of, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes import Goal, Working
+from symest.sampling.routes.route import added, scaled, times
+
+_BY_THE_TRACE = (
+    "The vector of residuals is I − H times that of the errors, where the hat matrix H is symmetric and idempotent,"
+    " with trace {}. The errors are uncorrelated, with mean 0 and variance {}, so the mean of {} is {} times the trace"
+    " of I − H, which is {}."
+)
 
 
 def in_a_normal_regression(goal: Goal) -> Working | None:
@@ -47,37 +70,71 @@ def in_a_normal_regression(goal: Goal) -> Working | None:
     return [*steps, Equation(goal.question.written, closing, "the global maximiser")]
 
 
-def variance_of_the_residual_squares(goal: Goal) -> Working | None:
-    """The variance of a multiple of the residual sum of squares, from its chi-squared law."""
+def of_the_residual_squares(goal: Goal) -> Working | None:
+    """The mean or the variance of a multiple of the residual sum of squares: by its chi-squared law, or by a trace."""
     named, written = goal.question.named, goal.question.written
-    if not isinstance(named, Variance) or named.given is not None:
+    if not isinstance(named, Expectation | Variance) or named.given is not None:
         return None
     responses = [label for label in free_names(named) if isinstance(label, Definition) and len(label.shape) == 1]
-    random = [factor for factor in Mul.make_args(named.statistic) if is_random(factor)]
-    if len(responses) != 1 or len(random) != 1 or not isinstance(total := random[0], Sum):
+    factor, total = scaled(named.statistic)
+    if len(responses) != 1 or not isinstance(total, Sum):
         return None
-    estimation = Likelihood(responses, Tuple(), Known())
-    if (model := _model(estimation, goal)) is None:
+    estimation, is_mean = Likelihood(responses, Tuple(), Known()), isinstance(named, Expectation)
+    normal = _model(estimation, goal)
+    if (model := normal or (_model(estimation, goal, f.Moments) if is_mean else None)) is None:
         return None
     response, variance, _ = model
     names = sorted(response.regressors, key=str)
     fitted = dict(zip(names, components(goal.question.ask(_least_squares(estimation, *names)).value), strict=True))
-    factor, freedom = named.statistic / total, response.size - len(names)
-    spread = Factors(2, freedom, variance**2)
-    if not goal.agrees(factor**2 * spread, goal.result.value) or not goal.agrees(total, _squares(response, fitted)):
+    freedom = response.size - len(names)
+    standard, power = (freedom, 1) if is_mean else (Factors(2, freedom), 2)
+    moment = times(factor**power, Factors(standard, variance**power))
+    if not goal.agrees(moment, goal.result.value) or not goal.agrees(total, _squares(response, fitted)):
         return None
     squares = Definition(goal.letter(["RSS", "SSE"]).name, total)
     hats = {name: _least_squares(estimation, name) for name in names}
-    law = "The errors are independent and normal, so {} has the law {}, whose variance is {}."
+    if normal:
+        law = "The errors are independent and normal, so {} has the law {}, whose {} is {}."
+        told = say(law, Over(squares, variance), f.ChiSquared(freedom), "mean" if is_mean else "variance", standard)
+    else:
+        told = say(_BY_THE_TRACE, len(names), variance, squares, variance, freedom)
+    reason = "" if factor == 1 and not normal else "a constant factor comes out" + ("" if is_mean else " squared")
     return [
         Equation(squares, _squares(response, hats), "the residual sum of squares", role="definition"),
-        Remark(say(law, Over(squares, variance), f.ChiSquared(freedom), Factors(2, freedom)), again=""),
-        *equations(
-            written,
-            (spread if factor == 1 else Factors(factor**2, spread), "a constant factor comes out squared"),
-            (goal.result.value, ""),
-        ),
+        Remark(told, again=""),
+        *equations(written, (moment, reason), (goal.result.value, "")),
     ]
+
+
+def through_the_mean_response(goal: Goal) -> Working | None:
+    """A variance or a covariance with an intercept in it, which is the mean response less a multiple of the slope."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Variance | Covariance) or quantity.given is not None:
+        return None
+    fit = Fit.behind(written, goal.question)
+    if fit is None or fit.equations.intercept is None or len(fit.equations.slopes) != 1:
+        return None
+    (name,), ring, intercept = fit.equations.slopes, fit.equations.ring, fit.of(fit.equations.intercept)
+    if not with_estimators(written).has(intercept) or fit.equations.mean_of(name).is_zero:
+        return None
+    mean, slope = readable_indices(fit.equations.intercept_from({name: S.Zero})), fit.of(name)
+    m, b = Dummy(), Dummy()
+    held = {
+        intercept: m + fit.equations.intercept_from({name: b}) - fit.equations.intercept_from({name: S.Zero}),
+        slope: b,
+    }
+    sides = [with_estimators(side).xreplace(held) for side in written.args]
+    weights = [[differentiate(side, letter) for letter in (m, b)] for side in sides]
+    if is_random(Tuple(*sides)) or any(weight.has(m, b) for pair in weights for weight in pair):
+        return None
+    (p, q), (r, s) = ([readable_indices(textbook(ring, ring.form(w))) for w in weights[k]] for k in (0, -1))
+    moments = {Variance(mean): p * r, Variance(slope): q * s, Covariance(mean, slope): p * s + q * r}
+    rule = added(*(times(weight, moment) for moment, weight in moments.items() if weight != 0))
+    reason = say("since {} = {}", intercept, fit.equations.intercept_from({name: slope}))
+    needs = goal.question.ask(slope).conditions
+    return replace(goal, result=replace(goal.result, conditions=(*goal.result.conditions, *needs))).assembled(
+        rule, reason
+    )
 
 
 def _as_in_the_result(squares: Expr, goal: Goal) -> Expr:
@@ -87,16 +144,18 @@ def _as_in_the_result(squares: Expr, goal: Goal) -> Expr:
     return longest if goal.agrees(longest, squares) else squares
 
 
-def _model(quantity: Estimation, goal: Goal) -> tuple[Response, Expr, list[Symbol]] | None:
+def _model(
+    quantity: Estimation, goal: Goal, family: type[f.Family] = f.Normal
+) -> tuple[Response, Expr, list[Symbol]] | None:
     """The response, the variance of its errors and the unknown in that, if the model is an unrestricted regression."""
     question = goal.question
     defined = [label for label in quantity.samples if isinstance(label, Definition)]
     if len(defined) != 1 or is_vector(defined[0]) or len(defined[0].shape) != 1:
         return None
     errors = list(variables_in(defined[0]))
-    if len(errors) != 1 or not errors[0].iid or not isinstance(law := errors[0].law, f.Normal) or law.mean != 0:
+    if len(errors) != 1 or not errors[0].iid or not isinstance(law := errors[0].law, family) or law.mean != 0:
         return None
-    scale = sorted(free_names(law.variance) & quantity.unknowns(), key=str)
+    scale = sorted(free_names(law) & quantity.unknowns(), key=str)
     coefficients = sorted(quantity.unknowns() - set(scale), key=str)
     if not coefficients or any(fact.statement.has(*coefficients) for fact in question.context.facts):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sympy import Add, Expr, Indexed, Pow, S, Sum, Symbol, Tuple
+from sympy import Add, Expr, Indexed, Mul, Pow, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
 from symest.algebra.normal_form.forms import Form
@@ -215,12 +215,26 @@ def _by_centring(expr: Expr) -> Text:
             mean = (term - factor) * limits[2]
             if not isinstance(mean, Sum) or getattr(mean.args[0], "base", None) != term.base:
                 continue
+            varying = [part for part in Mul.make_args(body / factor) if limits[0] in free_names(part)]
+            if varying and all(part.has(Sum) for part in varying):
+                continue  # a product of deviations is left whole
             others = [part.as_independent(limits[0])[1] for part in Add.make_args((body / factor).expand())]
             if 1 in others:
                 facts[sum_over(factor, *limits)] = S.Zero
             if term in others:
                 facts[sum_over(term * factor, *limits)] = sum_over(factor**2, *limits)
-    return say("since {}", listing((say("{} = {}", *fact) for fact in facts.items()), " and ")) if facts else ""
+    return (
+        say("since {}", listing((say("{} = {}", *fact) for fact in facts.items()), " and "))
+        if facts
+        else _by_expanding(expr)
+    )
+
+
+def _by_expanding(expr: Expr) -> Text:
+    """The reason for simplifying a sum whose terms hold combinations of deviations; nothing for any other."""
+    brackets = (part for total in expr.atoms(Sum) for part in total.args[0].atoms(Add))
+    is_nested = any(term.is_Mul and any(each.is_Add for each in term.args) for part in brackets for term in part.args)
+    return "multiplying out, and summing term by term" if is_nested else ""
 
 
 def _independent(a: WeightedDraws, b: WeightedDraws) -> bool:
@@ -263,11 +277,34 @@ def _part(ring: Ring, weight: Form, draw: Expr, limits: tuple[Expr, ...]) -> Wei
     if not limits or not weight.depending_on(limits[0]):
         return WeightedDraws(textbook(ring, weight), draw, S.One, limits)
     terms = separated(ring, weight, limits[0])
+    if len(terms) > 2 and (centred := _in_deviations(ring, terms, limits)) is not None:
+        return WeightedDraws(centred[0], draw, centred[1], limits)
     factor = next(coefficient for coefficient, monomial in terms if monomial != 1)
     if not factor.numerator.atoms() or ring.domain.is_nonzero(ring.expr(factor.numerator)):
         inside = Add(*(textbook(ring, coefficient / factor) * ring.expr(monomial) for coefficient, monomial in terms))
         return WeightedDraws(textbook(ring, factor), draw, inside, limits)
     return WeightedDraws(S.One, draw, textbook(ring, weight), limits)
+
+
+def _in_deviations(ring: Ring, terms: list[tuple[Form, Form]], limits: tuple[Expr, ...]) -> tuple[Expr, Expr] | None:
+    """A weight as a factor and a combination of the deviations of some sequences from their means, if it is one."""
+    index, other = limits[0], fresh_index(*limits)
+    varying = [(coefficient, ring.expr(monomial)) for coefficient, monomial in terms if monomial != 1]
+    if not all(isinstance(term, Indexed) for _, term in varying):
+        return None
+    size = limits[2] - limits[1] + 1
+    means = [sum_over(substitute(term, {index: other}), other, *limits[1:]) / size for _, term in varying]
+    constant = ring.total(coefficient for coefficient, monomial in terms if monomial == 1)
+    if not (constant + ring.total(c * ring.form(mean) for (c, _), mean in zip(varying, means, strict=True))).is_zero:
+        return None
+    shown = [textbook(ring, coefficient) for coefficient, _ in varying]
+    below = max((coefficient.as_numer_denom()[1] for coefficient in shown), key=length)
+    if max(
+        Add.make_args(below), key=lambda term: len(Mul.make_args(term.as_coeff_Mul()[1]))
+    ).could_extract_minus_sign():
+        below = -below  # a determinant has the product of its diagonal first
+    pairs = zip(varying, means, strict=True)
+    return 1 / below, Add(*(textbook(ring, c * ring.form(below)) * (term - mean) for (c, term), mean in pairs))
 
 
 def _responses(statistic: Expr) -> frozenset[str]:
