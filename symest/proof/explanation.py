@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,24 +11,27 @@ from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.normal import is_zero, normalise
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
-from symest.evaluate import evaluate, evaluate_at
+from symest.evaluate import citing, evaluate, evaluate_at
 from symest.model.context import Context, Fact
 from symest.model.quantities import OLS, WLS, Estimation, Quantity, Variance, has_quantity, is_random
-from symest.model.variables import unfold
+from symest.model.variables import Definition, meaning, unfold
+from symest.proof.deviations import splits_of
 from symest.proof.differences import counts_events, what_differs
 from symest.proof.expansions import expanding_sums
+from symest.proof.first_principles import from_the_definitions
 from symest.proof.proving import Proof, ProofSearch
 from symest.proof.sides import WorkedSide, work
 from symest.results.records import Claim, Question
-from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
+from symest.results.steps import Equation, Relation, Remark, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Terms
 
 if TYPE_CHECKING:
     from symest.inference.linear.fits import Fit
 
+MAX_RESTATED = 50
 _BY_INDICATORS = (
     "A probability is the expectation of an indicator. The indicator of an intersection is a product, and that of a"
     " complement is 1 less the event's own. Written so, and multiplied out, the two sides have the same terms."
@@ -50,7 +52,9 @@ def reason_for(claim: Claim, proof: Proof) -> Text:
 def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) -> Iterator[Step]:
     if missing:
         yield Remark(say("Suppose also that {}.", listing(fact.statement for fact in missing)))
-    yield from list(_argument(claim, proof)) or [Equation(claim.left, claim.right, "by definition", claim.relation)]
+    yield from citing(lambda: _argument(claim, proof), asked=claim.left) or [
+        Equation(claim.left, claim.right, "by definition", claim.relation)
+    ]
     for case in proof.small:
         yield Remark(say("The case {} is worked out apart, and agrees.", case))
 
@@ -59,7 +63,7 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
     from symest.sampling.routes.identities import by_conditioning  # the routes are loaded only when steps are read
 
     left, right = proof.left.value, proof.right.value
-    if not proof.equations and (steps := _in_a_fit(claim, tuple(proof.uses), proof.domain)):
+    if not proof.equations and (steps := _by_a_route(claim, tuple(proof.uses), proof.domain)):
         yield from steps
         return
     if proof.order is not None and not proof.order.worked:
@@ -80,6 +84,25 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
         yield from _by_equations(claim, proof)
     elif left != right:
         yield from _to_common_form(claim, proof)
+
+
+def _by_a_route(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:
+    """The textbook's own proof, where the claim is of a kind that has one; otherwise nothing."""
+    return from_the_definitions(claim) or _by_a_cross_term(claim, facts, domain) or _in_a_fit(claim, facts, domain)
+
+
+def _by_a_cross_term(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:
+    """A sum of squares split in two, by subtracting and adding a term whose cross product adds up to 0."""
+    fit = _fit_behind(claim, facts)
+    for side, other in ((claim.left, claim.right), (claim.right, claim.left)) if claim.relation == "=" else ():
+        for split in splits_of(side, other):
+            start = [(meaning(side), "by definition")] if isinstance(side, Definition) else []
+            if fit is None and (reason := split.why_zero(domain)) is not None:
+                return list(equations(side, *start, *split.lines(other, reason)))
+            if fit is not None and fit.in_sums(split.cross) == 0:
+                cross = _sides_of_a_fit(Claim(split.cross, S.Zero), fit, facts)
+                return [*cross, *equations(side, *start, *split.lines(other, "the cross term is 0"))]
+    return []
 
 
 def _fit_behind(claim: Claim, facts: tuple[Fact, ...]) -> "Fit | None":
@@ -130,20 +153,33 @@ def _inequality(claim: Claim, proof: Proof) -> Iterator[Step]:
     """The lines that show the gap is not negative. A bare last line is first tied to the two sides."""
     assert proof.order is not None
     steps = list(proof.order.explain())
-    only = steps[0] if len(steps) == 1 else None
-    if not isinstance(only, Equation) or only.left is None or only.right != 0 or has_matrices(only.left):
-        yield from steps
-        return
+    gap = _signed_gap(steps)
     greater, lesser = (claim.left, claim.right) if claim.relation in (">", ">=") else (claim.right, claim.left)
     values = (proof.left.value, proof.right.value) if greater is claim.left else (proof.right.value, proof.left.value)
-    if not is_zero(values[0] - values[1] - only.left, proof.domain):
+    if gap is None or has_matrices(gap) or not is_zero(values[0] - values[1] - gap, proof.domain):
         yield from steps
         return
-    lines = equations(
-        greater if lesser == 0 else Terms(greater, -lesser), (only.left, "subtracting, and collecting terms")
+    is_derived = lesser != 0 and (proof.left.results or proof.right.results)
+    between = (
+        [(Terms(values[0], -values[1]), "substituting")] if is_derived and length(Tuple(*values)) < MAX_RESTATED else []
     )
+    lines = equations(greater if lesser == 0 else Terms(greater, -lesser), *between, (gap, "collecting terms"))
     yield from lines
-    yield replace(only, left=None if lines else only.left, reason=_why_not_negative(only.left, proof.domain))
+    relation: Relation = ">=" if "=" in claim.relation else ">"
+    yield Equation(None if lines else gap, S.Zero, _why_not_negative(gap, proof.domain), relation)
+
+
+def _signed_gap(steps: list[Step]) -> Expr | None:
+    """What the steps show not to be negative, if all that they do is to factor it and compare it with 0."""
+    last = steps[-1] if 0 < len(steps) <= 2 else None
+    if not isinstance(last, Equation) or last.right != 0 or last.relation not in ("<", "<=", ">", ">="):
+        return None
+    if steps[1:] and (last.left is not None or not isinstance(steps[0], Equation)):
+        return None
+    gap = steps[0].right if steps[1:] else last.left  # type: ignore[union-attr]
+    if not isinstance(gap, Expr) or (steps[1:] and last.reason != "by the sign of each factor"):
+        return None
+    return gap if ">" in last.relation else -gap
 
 
 def _why_not_negative(gap: Expr, domain: Domain) -> Text:
@@ -194,8 +230,17 @@ def explain_refutation(attempt: ProofSearch) -> Iterator[Step]:
         for side in (claim.left, claim.right):
             if not counts_events((worked := work(side, attempt.facts)).value):
                 yield from _working(side, worked, Context(attempt.facts).domain(side))
-    if (difference := what_differs(claim, Context(attempt.facts))) is not None:
+    difference = what_differs(claim, Context(attempt.facts))
+    if difference is not None and claim.right != 0 and not _only_restates(difference, claim):
         yield Remark(say("In general, {}.", difference))
+
+
+def _only_restates(difference: Text, claim: Claim) -> bool:
+    """Whether what is said to differ is just the one side less the other, or is as long as that."""
+    if not isinstance(difference, Words) or has_matrices(Tuple(claim.left, claim.right)):
+        return False
+    gap, written = difference.parts[-1], claim.left - claim.right
+    return isinstance(gap, Basic) and not has_quantity(written) and length(gap) >= length(written)
 
 
 def _working(written: Basic, worked: WorkedSide, domain: Domain) -> Iterator[Step]:
@@ -217,8 +262,14 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
     common = [
         values[derived.index(True) if any(derived) else 0] if same else _expanded(value, proof) for value in values
     ]
+    if not same and (target := _already_expanded(values)) is not None:
+        common = [target, target]
     for (written, _), value, form, done in zip(sides, values, common, derived, strict=True):
-        between = expanding_sums(value) if form != value and isinstance(value, Expr) and not has_matrices(value) else []
+        between = (
+            expanding_sums(value)
+            if not same and form != value and isinstance(value, Expr) and not has_matrices(value)
+            else []
+        )
         how = "collecting terms" if between else "rearranging" if same or _has_plain_sums(value) else _how(value)
         yield from equations(value if done else written, (value, "by definition"), *between, (form, how))
     yield from equations(common[0], (common[1], "term by term"))
@@ -248,7 +299,23 @@ def _tidy(value: Basic, proof: Proof) -> Basic:
 def _expanded(value: Basic, proof: Proof) -> Basic:
     if has_matrices(value):
         return readable_indices(matrix_normalise(value, proof.domain).value)
-    return readable_indices(normalise(value, proof.domain)) if isinstance(value, Expr) else value
+    if not isinstance(value, Expr):
+        return value
+    form = normalise(value, proof.domain)
+    return readable_indices(form if form.has(Sum) else min(form, tidy(form, proof.domain), key=length))
+
+
+def _already_expanded(values: list[Basic]) -> Basic | None:
+    """The side that has only plain sums, if the other has sums to expand."""
+    for plain_side, other in (values, values[::-1]):
+        if (
+            _has_plain_sums(plain_side)
+            and isinstance(other, Expr)
+            and not has_matrices(other)
+            and expanding_sums(other)
+        ):
+            return plain_side
+    return None
 
 
 def _has_plain_sums(value: Basic) -> bool:

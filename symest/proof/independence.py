@@ -31,8 +31,10 @@ from symest.model.variables import (
     variables_in,
     with_ancestors,
 )
-from symest.results.records import Claim, Result, Verdict
-from symest.results.steps import Remark, Step, Text, listing, say
+from symest.model.vectors import shaped
+from symest.proof.deviations import linear_part
+from symest.results.records import Claim, Explanation, Result, Verdict
+from symest.results.steps import Equation, Remark, Step, Text, listing, say
 from symest.sampling.joint.enumeration import joint_masses
 from symest.sampling.joint.normal import degree_in_draws, is_jointly_normal
 
@@ -79,7 +81,7 @@ class IndependenceClaim:
         self.taken.add(name := fresh_name(candidates, self.taken))
         return name
 
-    def proved(self, reason: Text, steps: Callable[[], Iterator[Step]], *conditions: Basic) -> Verdict:
+    def proved(self, reason: Text, steps: Explanation, *conditions: Basic) -> Verdict:
         needed = (c for c in dict.fromkeys((*self.conditions, *conditions)) if not self.domain.holds(c))
         return Verdict(self.claim, "proved", reason, tuple(needed), explain=steps)
 
@@ -109,15 +111,55 @@ class IndependenceClaim:
         kind = "linear" if orders == ORDERS[:1] else "linear and quadratic"
         also = "" if orders == ORDERS[:1] else ", as are their squares (Craig's and Laha's theorem)"
         reason = f"{kind} functions of jointly normal variables are independent if they are uncorrelated{also}"
+        by_parts = self._by_linear_parts(degrees) if 2 in degrees else None
+        if by_parts is not None:
+            reason = "functions of independent variables are independent"
 
         def steps() -> Iterator[Step]:
-            yield from (verdicts[0].explain() if len(verdicts) == 1 else ())
+            if by_parts is not None or len(verdicts) == 1:
+                yield from (by_parts or verdicts[0].explain)()
+                return
             zeros = (say("{} = 0", claim.left) for claim in self._uncorrelated(orders))
             yield Remark(say("From the moments of the normal law, {}.", listing(zeros)))
-            yield Remark(f"That is enough, since {reason}.")
 
         proved = self.proved(reason, steps, *(c for verdict in verdicts for c in verdict.conditions))
         return replace(proved, uses=frozenset().union(*(verdict.uses for verdict in verdicts)))
+
+    def _by_linear_parts(self, degrees: list[int | None]) -> Explanation | None:
+        """The steps by the deviations that each sum of squares is a function of, if those are uncorrelated."""
+        parts: list[Expr] = []
+        ranges: list[tuple[Expr, ...]] = []
+        for statistic, degree in zip(self.written, degrees, strict=True):
+            found = (statistic, ()) if degree == 1 else linear_part(statistic, *self.written, *parts)
+            if found is None or len(self.written) != 2 or self.values or not self._is_linear(found[0]):
+                return None
+            parts.append(found[0])
+            ranges += found[1]
+        covariance = shaped(Covariance(*parts))
+        context = self.context.assuming(*(c for k, low, high in ranges for c in (k >= low, k <= high)))
+        try:
+            result = evaluate(covariance, context)
+        except SymestError:
+            return None
+        if result.value != 0 and not getattr(result.value, "is_ZeroMatrix", False):
+            return None
+
+        def steps() -> Iterator[Step]:
+            pairs = (pair for pair in zip(self.written, parts, strict=True) if pair[0] != pair[1])
+            each = "the " if ranges else ""
+            yield Remark(say("{}.", listing((say("{} is a function of {}{}", a, each, b) for a, b in pairs), ", and ")))
+            if ranges[1:]:
+                yield Equation(covariance, S.Zero, "expanding it in the covariances of single draws")
+            else:
+                yield from result.explain()
+            yield Remark("These are linear in jointly normal variables, so being uncorrelated they are independent.")
+
+        return steps
+
+    def _is_linear(self, part: Expr) -> bool:
+        with suppress(SymestError):
+            return degree_in_draws(_in_the_draws(part, self.context).value) == 1
+        return False
 
     def by_table(self) -> Verdict | None:
         if any(map(is_whole_sequence, self.formulas)) or has_matrices(Tuple(*self.formulas)):
@@ -144,7 +186,6 @@ class IndependenceClaim:
                 yield Remark(
                     say("{}.", listing(say("{} = {}", Probability(Eq(statistic, x)), p) for x, p in margin.items()))
                 )
-            yield Remark(f"{reason.capitalize()}.")
 
         return self.proved(reason, steps)
 
@@ -159,12 +200,7 @@ class IndependenceClaim:
         if mentions(Tuple(*conditions), point) or not _factorises(found.value, point, self.domain.given(*conditions)):
             return None
         reason = "the joint density or mass is a product of one function of each value, on a product of ranges"
-
-        def steps() -> Iterator[Step]:
-            yield from found.explain()
-            yield Remark(f"So {reason}.")
-
-        return self.proved(reason, steps, *conditions)
+        return self.proved(reason, found.explain, *conditions)
 
     def _has_no_atoms(self) -> bool:
         """Whether they are smooth functions of continuous variables, so that a density may leave out a value."""
@@ -219,16 +255,12 @@ class IndependenceClaim:
         if verdict.status != "refuted" or example is None:
             return None
         at = listing(say("{} = {}", *pair) for pair in example.values.items())
-        reason = say(
-            "independence would give {} = {}, but {}the sides are {} and {}",
-            *(
-                consequence.left,
-                consequence.right,
-                say("at {} ", at) if example.values else "",
-                example.left,
-                example.right,
-            ),
-        )
+        where = say("at {} ", at) if example.values else ""
+        if consequence.right == 0:
+            found = say("it is {}", example.left)
+        else:
+            found = say("the left side is {} and the right side is {}", example.left, example.right)
+        reason = say("independence would give {} = {}, but {}{}", consequence.left, consequence.right, where, found)
         return replace(verdict, claim=self.claim, reason=reason)
 
     def checked(self, verdict: Verdict) -> Verdict:

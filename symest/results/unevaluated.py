@@ -45,6 +45,13 @@ class Factors(Unevaluated):
         return Mul(*self.args)
 
 
+class Bracketed(Unevaluated):
+    """A part of a sum that is kept together, as in (X − μ) + (μ − θ)."""
+
+    def value(self) -> Expr:
+        return self.args[0]
+
+
 class Raised(Unevaluated):
     """Raised(base, exponent)."""
 

@@ -71,21 +71,21 @@ def _as_squares(goal: Goal, response: Definition) -> tuple[Expr, dict[Expr, Expr
     centred = (whole - weight * total, {}), (whole - weight * (total - ring.form(size * mean**2)), {mean: -size})
     for rest, squares in centred[: 1 if weight.is_zero else 2]:
         found = {readable_indices(each): factor * textbook(ring, weight) for each, factor in squares.items()}
-        last = {} if rest.is_zero else _as_one_square(goal, ring, rest, kept)
+        last = {} if rest.is_zero else _as_one_square(goal, ring, rest)
         if last is not None and (found or last):
             return textbook(ring, weight), found | last
     return None
 
 
-def _as_one_square(goal: Goal, ring: Ring, rest: Form, kept: frozenset[str]) -> dict[Expr, Expr] | None:
+def _as_one_square(goal: Goal, ring: Ring, rest: Form) -> dict[Expr, Expr] | None:
     """The estimator or the named statistic of whose square this is a constant multiple, with that constant."""
     written = goal.question.written
     candidates = [*with_estimators(written).atoms(OLS, WLS), *_named_statistics(written)]
     for statistic in sorted(candidates, key=str):
         value = goal.question.ask(statistic).value if isinstance(statistic, OLS | WLS) else statistic
-        if isinstance(value, Tuple) or (form := ring.form(unfold(value, kept))).is_zero:
+        if isinstance(value, Tuple) or (form := ring.form(unfold(value))).is_zero:
             continue
-        if not is_random(ring.expr(factor := rest / form**2)):
+        if not is_random(ring.expr(factor := ring.form(unfold(ring.expr(rest))) / form**2)):
             return {statistic: textbook(ring, factor)}
     return None
 

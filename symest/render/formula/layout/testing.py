@@ -6,10 +6,10 @@ from sympy.core.symbol import Str
 from symest.algebra.numeric.numbers import as_typed
 from symest.model.quantities.testing import ANOVA, Power, Test, Testing
 from symest.model.tails import CriticalValue, RatioTail, Smallest, TailChance
-from symest.render.formula.boxes import Box, Glyph, Level, Prose, Row, Scripts, Sign, Word, call, joined
+from symest.render.formula.boxes import Box, Fence, Glyph, Level, Prose, Row, Scripts, Sign, Word, call, joined
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import box_of, decimal_box
-from symest.results.unevaluated import InDecimals
+from symest.results.unevaluated import Bracketed, InDecimals
 
 
 @box_of.register
@@ -35,6 +35,11 @@ def _in_words(node: Str) -> Box:
 @box_of.register
 def _in_decimals(node: InDecimals) -> Box:
     return decimal_box(node.digits)
+
+
+@box_of.register
+def _bracketed(node: Bracketed) -> Box:
+    return Fence(box_of(node.args[0]))
 
 
 @box_of.register
