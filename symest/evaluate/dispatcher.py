@@ -233,6 +233,8 @@ def _within(outer: Quantity, part: Result, domain: Domain) -> Result:
     if not isinstance(outer, OverSymbol | AsymptoticVar):
         return part
     bound, conditions = unfold(outer).unknowns(), []
+    if not isinstance(outer, Limit | AsymptoticVar) and (own := [c for c in part.generic if bound & free_names(c)]):
+        raise Undecided(f"its formula holds only where {own[0]}")
     for condition in part.conditions:
         names = bound & free_names(condition)
         if not names:
@@ -254,6 +256,7 @@ def _replaced_in_terms(node: Expr, setting: Setting, parts: list[Result]) -> Exp
     inner: list[Result] = []
     try:
         body = _replaced(body, replace(setting, values=values, ranges=(*setting.ranges, limits)), inner)
+        _require_for_each_term(inner, limits, setting.specialised().domain(setting.put(node)), setting)
     except Undecided:
         written = write_out(setting.put(node), MAX_WRITTEN)
         if isinstance(written, Sum | Product):
@@ -263,6 +266,15 @@ def _replaced_in_terms(node: Expr, setting: Setting, parts: list[Result]) -> Exp
         for_each = tuple(substitute(condition, {limits[0]: EVERY}) for condition in part.conditions)
         parts.append(replace(part, conditions=for_each, uses=part.uses & set(setting.context.facts)))
     return bind(type(node), body, limits)
+
+
+def _require_for_each_term(inner: list[Result], limits: Tuple, domain: Domain, setting: Setting) -> None:
+    """Raises Undecided if a formula leaves out a value of the index, as that of P(X_k > X_1) does k = 1."""
+    index, (low, high) = limits[0], map(setting.put, limits[1:])
+    in_range = domain.given(Whole(index), index >= low, index <= high)
+    for condition in (c for part in inner for c in part.conditions if free_names(c) == {index}):
+        if not in_range.holds(condition):
+            raise Undecided(f"the formula for its terms holds only where {condition}")
 
 
 def _answer(written: Quantity, named: Quantity, context: Context) -> Result:

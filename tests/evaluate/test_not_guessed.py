@@ -70,3 +70,15 @@ def test_a_comparison_that_python_has_settled_is_no_event():
 def test_too_many_draws_without_replacement_are_refused():
     with pytest.raises(se.InvalidQuestion, match="cannot be drawn"):
         se.Sample("X", se.Population([1, 2, 3]), size=4, replace=False)
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ("f(x) = P(X_1 = x); find E(f(X_1))", "a random argument cannot stand inside a quantity"),
+        ("find sum_{n=1}^3 Var(Xbar)", "n is a parameter of the model"),
+        ("find sum(X - Xbar)^2", "it is unclear where this sum ends"),
+    ],
+)
+def test_a_second_reading_is_not_guessed_at(question, message):
+    assert se.solve(f"X_1, ..., X_n ~ Poisson(l); {question}").error.message.startswith(message)

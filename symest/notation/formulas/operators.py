@@ -14,7 +14,7 @@ from symest.algebra.expr.values import Listed
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.sums import matrix_sum
 from symest.errors import InvalidQuestion
-from symest.model.quantities import Argmin, Limit, is_random
+from symest.model.quantities import Argmin, Limit, has_quantity, is_random
 from symest.model.sequences import Sequence, lengths_of
 from symest.model.variables import Definition, Shaped, label_of, unfold
 from symest.model.vectors import shaped
@@ -131,6 +131,8 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
         taken = {symbol.name for symbol in hidden | term.atoms(Symbol)}
         name, index = index.name, unused_index(taken | set(build.bound))
         term, conditions = _general_term(body, name, index, build)
+        if not build.scope.loose and has_quantity(term) and index not in free_names(term) and Symbol(name) in hidden:
+            raise mistake(body, f"{name} is a parameter of the model, so it cannot be the index here")
     if is_matrix(term) and kind is Sum and low == 1 and not high.is_number:
         build.defined_where += for_every(conditions, index, high.is_Symbol)
         return matrix_sum(term, index, high)

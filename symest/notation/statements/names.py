@@ -6,17 +6,28 @@ from dataclasses import dataclass, replace
 from sympy import Basic, Eq, Expr, Indexed, IndexedBase, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, mentions, rebuild, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.values import Listed
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
-from symest.errors import InputError
+from symest.errors import InputError, InvalidQuestion
 from symest.model.law import Law
+from symest.model.quantities import Quantity, has_quantity, is_random
 from symest.model.sequences import Constants, Sequence
-from symest.model.variables import POSITIONS, Shaped, at_subscripts, label_of, variables_in
+from symest.model.specialise import specialise
+from symest.model.variables import (
+    POSITIONS,
+    Definition,
+    Shaped,
+    at_subscripts,
+    label_of,
+    meaning,
+    names_within,
+    variables_in,
+)
 from symest.model.vectors import as_matrix
-from symest.notation.formulas.builder import Builder
+from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
 from symest.notation.statements.forms import Define, Draw, ProblemStatement
@@ -274,9 +285,11 @@ class ProblemScope(Scope):
                 body = inner.scalar(function.body)
         finally:
             self._working.pop()
+        with placed(call.node):
+            body = _bound_in_laws(body, dict(zip(map(Symbol, parameters), blanks, strict=True)), values)
         for condition in inner.defined_where:
             build.require(substitute(condition, values))
-        return substitute(body, values)
+        return specialise(body, values) if has_quantity(body) else substitute(body, values)
 
     def special(self, node: Node, build: Builder) -> Basic | None:
         """sum(p) over the separately named p_1, p_2, p_3."""
@@ -391,3 +404,20 @@ class ProblemScope(Scope):
                 continue
         sizes = [size for size in sizes if not free_names(size) & {Symbol(letter) for letter in "ij"}]
         return list(dict.fromkeys([size for size in sizes if not free_names(size) & partial] or sizes))
+
+
+def _bound_in_laws(body: Basic, blanks: dict[Symbol, Symbol], values: dict[Symbol, Expr]) -> Basic:
+    """A function's body with its arguments in the laws of its quantities too, as p is in R(p) = MSE(T, p)."""
+    if not has_quantity(body):
+        return body
+    if isinstance(body, Definition):
+        return _bound_in_laws(meaning(body), blanks, values)
+    if not isinstance(body, Quantity):
+        return rebuild(body, [_bound_in_laws(arg, blanks, values) for arg in body.args])
+    changed = {name: blank for name, blank in blanks.items() if name in names_within(body) and values[blank] != name}
+    held = [blank for blank in blanks.values() if blank in changed.values() or mentions(body, [blank])]
+    if any(is_random(values[blank]) for blank in held):
+        raise InvalidQuestion("a random argument cannot stand inside a quantity, which would average over it too")
+    if changed and is_random(body):
+        raise InvalidQuestion(f"give {min(changed, key=str)} its value after at, since the draws depend on it")
+    return specialise(body, changed)

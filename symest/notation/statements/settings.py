@@ -132,7 +132,7 @@ class GivenValues:
 
     def with_sizes(self, earlier: "GivenValues") -> dict[Basic, Expr]:
         """The values, with each size that the lengths of the data fix."""
-        values = dict(self.values)
+        values = _resolved(self.values)
         for key, (lengths, place) in (earlier.row_lengths | self.row_lengths).items():
             for given in (settings.data[key] for settings in (earlier, self) if key in settings.data):
                 _check_lengths(key, given, lengths, place)
@@ -153,6 +153,15 @@ class GivenValues:
                 node, f"{name} has {count} {unit or 'value' + 's' * (count != 1)} here, but its size is {wanted}"
             )
         return values
+
+
+def _resolved(values: dict[Basic, Expr]) -> dict[Basic, Expr]:
+    """The values with each in the others, so that m = s, s = 2 gives m = 2. Those in a cycle stay as they are."""
+    found = dict(values)
+    for _ in values:
+        settled = {name: value for name, value in found.items() if free_names(value).isdisjoint(values)}
+        found = {name: substitute(value, settled) for name, value in found.items()}
+    return found
 
 
 def _rows_in(values: Values, start: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], int]]:
