@@ -80,6 +80,8 @@ def _summation_rule(term: Expr, x: Symbol, high: Expr) -> str:
             return f"{shifted}summing the exponential series"
         if has_a_power and binomial(high, x) in rest:
             return f"{shifted}using the binomial theorem"
+        if not has_a_power and any(isinstance(factor, binomial) and x in free_names(factor.args[0]) for factor in rest):
+            return "taking the other factors into the binomial coefficient, and summing by the hockey-stick identity"
         if others == Mul(*rest):
             if has_a_power:
                 return "the geometric series" + ("" if others == 1 else " and its derivatives")

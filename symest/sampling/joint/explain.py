@@ -22,8 +22,9 @@ from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Over, Terms, plain
 from symest.sampling.joint.densities import Piece
-from symest.sampling.laws.explain import other_cases, told
+from symest.sampling.laws.explain import told
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
+from symest.sampling.worked_cases import other_cases
 
 MAX_SHOWN = 4
 

@@ -44,6 +44,7 @@ from symest.sampling.laws.counting import ByDistribution
 from symest.sampling.laws.identify_family import tidied
 from symest.sampling.laws.means import WHOLE, Rewritten, WorkedMean
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
+from symest.sampling.worked_cases import other_cases
 from symest.sampling.worked_integrals import Lines, to_its_value
 from symest.sampling.worked_ranks import law_of_a_rank
 
@@ -78,21 +79,6 @@ def _with_subject(trail: Trail, question: Question) -> Trail:
     if not (is_a_mean and told and isinstance(told[0], Rewritten) and told[0].statistic is not None):
         return trail
     return [entry._replace(statistic=question.written.args[0]) if entry is told[0] else entry for entry in trail]
-
-
-def other_cases(question: Question, value: Basic) -> str:
-    """Why a value whose main case has been worked is right in the others."""
-    formulas = [formula for formula, _ in value.args] if isinstance(value, Piecewise) else []
-    ends = {formula for formula in formulas if formula in (0, 1, S.Infinity)}
-    if not formulas:
-        return ""
-    if len([formula for formula in formulas if formula not in ends]) > 1:
-        return "the other cases go the same way"
-    if S.Infinity in ends:
-        return "elsewhere it diverges"
-    if isinstance(question.quantity, Probability):
-        return "elsewhere the event is impossible" + (" or certain" if 1 in ends else "")
-    return "it is 0 elsewhere" if ends == {0} else "the other cases go the same way"
 
 
 def _ends_with(trail: Trail, law: Law, case: Case) -> bool:

@@ -88,7 +88,13 @@ def limit(question: Question) -> Result | None:
         return limit_of(expr, n, case.given(Whole(n), n >= 1))
 
     total = by_cases(compute, question.domain)
-    lines = (question.quantity, "from the formula above"), (total.value, say("the leading terms as {} grows", n))
+    why = say("the leading terms as {} grows", n)
+    if total.value.has(exp, S.Exp1) and any(
+        n in free_names(power.base) & free_names(power.exp) for power in expr.atoms(Pow)
+    ):
+        c = Symbol("c" if n.name != "c" else "a")
+        why = say("since {} tends to {}", (1 + c / n) ** n, exp(c))
+    lines = (question.quantity, "from the formula above"), (total.value, why)
     return Result(total.value, total.conditions, lambda: equations(question.written, *lines))
 
 

@@ -15,8 +15,9 @@ from symest.algebra.present.tidy import length, textbook
 from symest.model import families as f
 from symest.model.dependence import Dependence
 from symest.model.families.formulas import LawByFormula
+from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
-from symest.model.variables import POSITION, Definition, draws_in, label_of, stated_law, unfold, variables_in
+from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, stated_law, unfold, variables_in
 from symest.results.records import Question
 from symest.results.steps import Step, Text, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Terms
@@ -103,7 +104,13 @@ class LinearSteps:
         if not all(variable.law is not None for variable in variables):
             return "by what is assumed"
         if second is None or second == first:
-            return say("a moment of {}", stated_law(next(iter(draws_in(unfold(first.draw))))))
+            law = stated_law(next(iter(draws_in(unfold(first.draw)))))
+            if label_of(first.draw) is None:
+                return "from the moments of one draw" if isinstance(law, f.Moments) else say("a moment of {}", law)
+            name = "mean" if isinstance(self.quantity, Expectation) else "variance"
+            if not isinstance(label_of(first.draw), Variable):
+                return "putting in the model"
+            return "as stated" if isinstance(law, f.Moments | UnlistedPopulation) else say("the {} of {}", name, law)
         if _independent(first, second):
             return "they are independent"
         return (

@@ -6,8 +6,9 @@ from itertools import combinations
 from sympy import Add, Basic, Expr, Indexed, Mul, S, Sum
 
 from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.present.indices import with_first_indices
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, has_quantity, is_random
-from symest.model.variables import Definition, draws_in, meaning, variables_in
+from symest.model.variables import Definition, draws_in, meaning, variable_of, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Step, equations
 from symest.results.unevaluated import Factors, Terms
@@ -54,15 +55,24 @@ def through_neighbours(question: Question, value: Expr) -> list[Step] | None:
     if not isinstance(total, Sum) or len(total.args) > 2:
         return None
     term, (index, low, high) = outermost(total)
-    offsets = [draw.indices[0] - index if isinstance(draw, Indexed) else S.NaN for draw in draws_in(term)]
-    without_draws = substitute(term, dict.fromkeys(draws_in(term), S.Pi))
+    # A total over the whole sample does not change when the draws are reordered, so the terms still have one mean.
+    wholes = [total for total in term.atoms(Sum) if isinstance(quantity, Expectation) and _is_a_whole_total(total)]
+    local = term.xreplace(dict.fromkeys(wholes, S.Exp1))
+    offsets = [draw.indices[0] - index if isinstance(draw, Indexed) else S.NaN for draw in draws_in(local)]
+    without_draws = substitute(local, dict.fromkeys(draws_in(local), S.Pi))
     if not all(offset.is_Integer for offset in offsets) or index in free_names(without_draws) or not low.is_Integer:
         return None
     lag, count = max(offsets) - min(offsets), high - low + 1
     first, *later = (substitute(term, {index: low + shift}) for shift in range(min(lag, MAX_LAG) + 1))
     if isinstance(quantity, Expectation):
         return list(
-            _assembled(question, value, S.Zero, [(factor * count, Expectation(first))], "the terms have one mean")
+            _assembled(
+                question,
+                value,
+                S.Zero,
+                [(factor * count, Expectation(first))],
+                "by symmetry the terms all have the same mean",
+            )
         )
     if lag > MAX_LAG or (lag > 1 and not question.domain.is_nonnegative(count - lag)):
         return None
@@ -72,9 +82,23 @@ def through_neighbours(question: Question, value: Expr) -> list[Step] | None:
     return list(_assembled(question, value, S.Zero, terms, reason))
 
 
+def _is_a_whole_total(total: Sum) -> bool:
+    term, (index, *ends) = total.args[0], total.args[1]
+    return term.is_Indexed and term.indices == (index,) and is_random(term) and ends == [1, variable_of(term).size]
+
+
 def _scaled(term: Expr, means: bool = True) -> tuple[Expr, Expr]:
     """A constant factor and the random part. A sum that is divided by its size stays a mean."""
     random = Mul(*filter(is_random, Mul.make_args(term)))
+    base, power = random.as_base_exp()
+    if (
+        means
+        and power != 1
+        and isinstance(base, Sum)
+        and base.args[0].is_Indexed
+        and term.as_powers_dict()[base.args[1][2]] < 0
+    ):
+        random /= base.args[1][2] ** power
     if means and isinstance(random, Sum):
         whole = [
             factor
@@ -82,7 +106,7 @@ def _scaled(term: Expr, means: bool = True) -> tuple[Expr, Expr]:
             if factor.is_Pow and factor.exp.is_negative and factor.base != random.args[-1][2]
         ]
         random *= Mul(*whole) if whole else 1 / random.args[-1][2]
-    return term / random, random
+    return term / random, with_first_indices(random) if means else random
 
 
 def _assembled(question: Question, value: Expr, constant: Expr, terms: Weighted, reason: str) -> Iterator[Step]:

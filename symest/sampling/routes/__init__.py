@@ -17,6 +17,7 @@ from symest.sampling.routes.conditioning import (
     conditional_family,
     given_the_total,
     through_a_conditional_law,
+    through_the_parent,
 )
 from symest.sampling.routes.counts import by_the_table, count_of_distinct_values, of_some_cells, through_the_binomial
 from symest.sampling.routes.distributions import (
@@ -32,7 +33,12 @@ from symest.sampling.routes.events import (
     of_one_statistic,
     outside_an_interval,
 )
-from symest.sampling.routes.families import by_factorial_moments, of_a_listed_draw, of_an_exponential
+from symest.sampling.routes.families import (
+    by_factorial_moments,
+    of_a_listed_draw,
+    of_a_truncated_normal,
+    of_an_exponential,
+)
 from symest.sampling.routes.indicators import by_orderings, of_indicators, over_an_event
 from symest.sampling.routes.joint_laws import (
     by_listing_outcomes,
@@ -60,9 +66,15 @@ from symest.sampling.routes.quantiles import (
 from symest.sampling.routes.route import Goal, Route, Working
 from symest.sampling.routes.totals import (
     cumulant_of_a_total,
+    of_a_product_of_draws,
     of_a_quadratic_in_a_total,
+    of_a_run,
+    of_a_simple_random_sample,
+    of_a_squared_estimator,
     of_independent_factors,
+    of_separate_strata,
     of_squared_contrasts,
+    of_two_deviations,
     of_two_members,
 )
 from symest.sampling.routes.two_draws import by_conditioning_on_one, by_convolution, of_the_greater_or_lesser
@@ -79,6 +91,9 @@ ROUTES: tuple[Route, ...] = (
     of_an_extreme,
     of_a_mixture,
     of_a_listed_draw,
+    of_a_run,
+    of_a_truncated_normal,
+    through_the_parent,
     by_factorial_moments,
     of_an_exponential,
     by_conditioning_on_one,
@@ -99,6 +114,11 @@ ROUTES: tuple[Route, ...] = (
     of_a_quadratic_in_a_total,
     of_independent_factors,
     of_two_members,
+    of_a_simple_random_sample,
+    of_a_product_of_draws,
+    of_two_deviations,
+    of_a_squared_estimator,
+    of_separate_strata,
     cumulant_of_a_total,
     of_squared_contrasts,
     by_listing_outcomes,

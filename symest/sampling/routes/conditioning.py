@@ -2,20 +2,25 @@
 
 from dataclasses import replace
 
-from sympy import And, Eq, Expr, Indexed, Mul, S, Sum, Symbol, Tuple, powsimp
+from sympy import And, Eq, Expr, Ge, Gt, Indexed, Integral, Mul, Piecewise, S, Sum, Symbol, Tuple, lowergamma, powsimp
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import outermost, substitute, sum_over
+from symest.algebra.expr.binders import bind, outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Distribution, Expectation, Probability, Variance, is_event, is_random
-from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of
+from symest.model.specialise import specialise
+from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.routes.events import chance_under
-from symest.sampling.routes.route import Goal, Working, cases
+from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+from symest.sampling.worked_cases import other_cases
+from symest.sampling.worked_integrals import worked_integral, worked_sum
 
 
 def given_the_total(goal: Goal) -> Working | None:
@@ -223,4 +228,41 @@ def _by_a_ratio(draw: Expr, x: Symbol, total: Expr, value: Expr, goal: Goal) -> 
     return [
         *(replace(line, role="supposition") for line in chain),
         Remark(say("That is the mass function of {}.", law)),
+    ]
+
+
+def through_the_parent(goal: Goal) -> Working | None:
+    """A probability in a hierarchy, or a mean that is no polynomial, as the average of its value given the parent."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation | Probability) or quantity.given is not None:
+        return None
+    parents = {parent for variable in variables_in(quantity) for parent in variable.parents}
+    if len(parents) != 1 or (parent := next(iter(parents))).shape or not only_draw(parent):
+        return None
+    law, x = parent.law, goal.letter([*filter(str.isalpha, [parent.name.lower()[0]]), *"xut"])
+    value, where = main_case(goal.result.value)
+    # The cases of the inner value may put a single end point on the other side.
+    domain = goal.domain.given(where if where.has(Whole) else where.replace(Ge, Gt))
+    inside = domain.given(law.contains(x) if law.discrete else And(x > law.support()[0], x < law.support()[1]))
+    inner = inside.refine(goal.question.ask(specialise(quantity, {parent: x})).value)
+    if inner.has(Piecewise, Sum, Integral, lowergamma) or (
+        isinstance(quantity, Expectation) and inner.is_polynomial(x)
+    ):
+        return None
+    work, kind = (worked_sum, Sum) if law.discrete else (worked_integral, Integral)
+    *rest, (found, why) = work(inner * law.density(x), x, *law.support(), "", domain)
+    if found != value and (found.has(*INFINITIES) or not goal.agrees(found, value, domain)):
+        return None
+    given = quantity.func(written.statistic, Eq(parent, x, evaluate=False))
+    average = bind(kind, Factors(inner, law.density(x)), (x, *law.support()))
+    steps = [
+        Equation(given, inner, say("treating {} as constant", parent)),
+        *equations(written, (average, say("averaging over the law of {}", parent)), *rest[1:], (value, why)),
+    ]
+    if where is S.true:
+        return [replace(steps[0], role="supposition"), *steps[1:]]
+    return [
+        Remark(say("Where {},", And(*strongest([where], goal.domain)))),
+        *(replace(line, role="supposition") for line in steps),
+        Equation(written, goal.result.value, other_cases(goal.question, goal.result.value)),
     ]

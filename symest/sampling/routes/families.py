@@ -1,16 +1,17 @@
 """Moments of one draw by the devices of a first course: its table, factorial moments, and a completed square."""
 
-from sympy import Expr, Integral, Mul, S, Symbol, exp
+from sympy import Expr, Integral, Mul, S, Symbol, exp, sqrt
 
 from symest.algebra.expr.binders import BINDERS, bind, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.polynomials.coefficients import coefficients, linear
+from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.quantities import Expectation, Variance
 from symest.model.quantities.generating import MGF
 from symest.model.variables import draws_in, stated_law, variable_of
 from symest.results.steps import equations, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF, Terms
 from symest.sampling.routes.route import Goal, Working, added, only_draw, times
 from symest.sampling.worked_integrals import Lines
 
@@ -135,3 +136,31 @@ def of_an_exponential(goal: Goal) -> Working | None:
     else:
         return None
     return [*equations(goal.question.written, *opening, *lines, (value, ""))] if goal.agrees(closed, value) else None
+
+
+def of_a_truncated_normal(goal: Goal) -> Working | None:
+    """The mean of a normal draw that is cut to an interval, since −φ is an antiderivative of zφ(z)."""
+    quantity, value = goal.question.quantity, goal.result.value
+    if (
+        not isinstance(quantity, Expectation)
+        or quantity.given is not None
+        or not (found := only_draw(quantity.statistic))
+    ):
+        return None
+    draw, law = found
+    if draw != quantity.statistic or not isinstance(law, f.Truncated) or not isinstance(whole := law.args[0], f.Normal):
+        return None
+    z, spread = goal.letter("zuw"), tidy(sqrt(whole.variance), goal.domain)
+    ends = [end if end.is_infinite else tidy((end - whole.mean) / spread, goal.domain) for end in law.support()]
+    below = [S(int(bool(end > 0))) if end.is_infinite else StandardNormalCDF(end) for end in ends]
+    density, chance = f.Normal.of(0, 1).density(z), added(below[1], -below[0])
+    heights = [S.Zero if end.is_infinite else substitute(density, {z: end}) for end in ends]
+    integral, worked = (
+        added(whole.mean, times(spread, Over(top, chance)))
+        for top in (bind(Integral, Factors(z, density), (z, *ends)), added(heights[0], -heights[1]))
+    )
+    if not goal.agrees(worked, value):
+        return None
+    how = say("the definition of expectation, for the standardised value {}", z)
+    lines = (integral, how), (worked, say("{} is an antiderivative", -density)), (value, "")
+    return [*equations(goal.question.written, *lines)]

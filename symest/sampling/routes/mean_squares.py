@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from sympy import Add, Expr, S, Sum, Tuple
+from sympy import Add, Expr, S, Sum, Tuple, factor_terms
 
 from symest.algebra.expr.binders import free_names, outermost, sum_over
 from symest.algebra.normal_form.normal import normalise
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.model import families as f
+from symest.model.dependence import is_plain
 from symest.model.quantities import Expectation, Variance, is_random
 from symest.model.variables import Definition, unfold, variables_in
 from symest.results.steps import Equation, Remark, equations, say
@@ -77,9 +78,19 @@ def _depth(mean: Expr) -> int:
 
 def expected_mean_square(goal: Goal) -> Working | None:
     """The mean of a sum of squares over an array, from the variance and the mean of what is squared."""
-    if not is_of_arrays(goal, Expectation) or (squares := Squares.of(in_responses(goal))) is None:
+    quantity, written = goal.question.quantity, goal.question.written
+    if (
+        not isinstance(quantity, Expectation)
+        or quantity.given is not None
+        or any(v.parents for v in variables_in(quantity))
+    ):
         return None
-    written, means = goal.question.written, squares.signed_means(goal) or [(1, squares.deviation)]
+    if (squares := Squares.of(in_responses(goal))) is None:
+        return None
+    # For a plain sample, a sum of squares about anything but its mean has routes of its own.
+    means = squares.signed_means(goal) or ([] if is_plain(quantity) else [(1, squares.deviation)])
+    if not means or (is_plain(quantity) and not means[1:]):
+        return None
     variances = [goal.question.ask(Variance(mean)) for _, mean in means]
     expected, known = at_the_means(squares.deviation, goal)
     expected = _shortest_mean(expected, goal)
@@ -112,7 +123,8 @@ def expected_mean_square(goal: Goal) -> Working | None:
 def _shortest_mean(expected: Expr, goal: Goal) -> Expr:
     """The mean of a deviation, as a difference of terms such as μᵢ − μ̄."""
     value = normalise(expected, goal.domain)
-    return Add(*(tidy(term, goal.domain) for term in Add.make_args(tidy(value, goal.domain).expand(deep=False))))
+    apart = Add(*(tidy(term, goal.domain) for term in Add.make_args(tidy(value, goal.domain).expand(deep=False))))
+    return min(apart, factor_terms(apart), key=length)
 
 
 def variance_of_mean_squares(goal: Goal) -> Working | None:

@@ -1,16 +1,18 @@
 """Moments of totals, products and squares, from the means and variances of what they are made of."""
 
-from sympy import Add, Dummy, Expr, Mul, S, Sum, Tuple
+from sympy import Add, Dummy, Expr, Mul, Product, S, Sum, Tuple
 
 from symest.algebra.expr.binders import outermost, readable_indices, substitute
 from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.dependence import connected, is_plain
-from symest.model.quantities import Covariance, Cumulant, Expectation, Variance, is_random
-from symest.model.variables import draws_in, label_of, stated_law, variable_of, variables_in
+from symest.model.populations import Run
+from symest.model.quantities import Covariance, Cumulant, Expectation, Quantity, Variance, is_random
+from symest.model.variables import Definition, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.sampling.routes.arrays import is_linear
 from symest.sampling.routes.route import Goal, Working, added, scaled, times
 
 SQUARE = "the mean of a square is the variance plus the square of the mean"
@@ -86,12 +88,115 @@ def of_two_members(goal: Goal) -> Working | None:
     if not goal.agrees(-variance.value / (size - 1), goal.result.value):
         return None
     whole = Terms(Factors(size, Variance(first)), Factors(size, size - 1, written))
+    closing = [(goal.result.value, "")] if goal.is_asked or not variance.value.has(Sum) else []
     story = "If all {} members were drawn, their total would be fixed. So its variance, {}, is 0."
     return [
         *([] if stated_law(first).outcomes() is None else [variance]),
         Remark(say(story, size, whole), again=""),
-        *equations(written, (-Over(Variance(first), size - 1), "solving for the covariance"), (goal.result.value, "")),
+        *equations(written, (-Over(Variance(first), size - 1), "solving for the covariance"), *closing),
     ]
+
+
+def of_a_simple_random_sample(goal: Goal) -> Working | None:
+    """The variance of a total or a mean without replacement, or the covariance of two, by counting pairs of draws."""
+    quantity, variables = goal.question.quantity, list(variables_in(goal.question.quantity))
+    if not _is_a_plain(goal, Variance, Covariance) or len(variables) != 1 or (sample := variables[0]).replace_draws:
+        return None
+    (a, first), (b, second) = scaled(quantity.args[0]), scaled(quantity.args[-1])
+    if not all(isinstance(total, Sum) and label_of(total.args[0]) == sample for total in (first, second)):
+        return None
+    ranges = sorted((total.args[1][1:] for total in (first, second)), key=lambda ends: ends[0] != 1)
+    counts = [high - low + 1 for low, high in ranges]
+    if goal.domain.holds(ranges[0][1] < ranges[1][0]):
+        shared = S.Zero
+    elif ranges[0][0] == ranges[1][0]:
+        shared = counts[0] if goal.domain.holds(counts[0] <= counts[1]) else counts[1]
+    else:
+        return None
+    one, pair = Variance(sample.draw(1)), Covariance(sample.draw(1), sample.draw(2))
+    size, others = stated_law(sample).population_size(), tidy(Mul(*counts) - shared, goal.domain)
+    share, variance = tidy(a * b * (shared - others / (size - 1)), goal.domain), goal.question.ask(one).value
+    if not goal.agrees(share * variance, goal.result.value):
+        return None
+    counted = times(tidy(a * b, goal.domain), added(times(shared, one) if shared != 0 else S.Zero, times(others, pair)))
+    lines = (
+        (counted, "counting the pairs of equal draws and of different draws"),
+        (times(share, one), "putting in the covariance"),
+        (
+            goal.result.value,
+            "putting in the variance of the population" if variance.has(Sum) else say("{} = {}", one, variance),
+        ),
+    )
+    return [goal.question.ask(pair), *equations(goal.question.written, *lines)]
+
+
+def of_a_run(goal: Goal) -> Working | None:
+    """The mean or the variance of one draw from many consecutive whole numbers, by the standard formulas."""
+    quantity = goal.question.quantity
+    if not _is_a_plain(goal, Expectation, Variance) or draws_in(quantity) != {draw := quantity.statistic}:
+        return None
+    if not isinstance(law := variable_of(draw).law, Run) or law.args[2] != 1:
+        return None
+    size, ends = law.population_size(), law.support()
+    if isinstance(quantity, Expectation):
+        line = Over(Terms(*ends), 2), "the mean of consecutive whole numbers"
+    else:
+        line = Over(Terms(Raised(size, 2), -1), 12), say("the variance of {} consecutive whole numbers", size)
+    return (
+        [*equations(goal.question.written, line, (goal.result.value, ""))]
+        if goal.agrees(line[0], goal.result.value)
+        else None
+    )
+
+
+def of_a_product_of_draws(goal: Goal) -> Working | None:
+    """The mean of a power of the product of a sample, as a power of the mean of one factor."""
+    if not _is_a_plain(goal, Expectation) or not all(v.iid for v in variables_in(goal.question.quantity)):
+        return None
+    base, power = goal.question.quantity.statistic.as_base_exp()
+    if not isinstance(base, Product) or is_random(power):
+        return None
+    term, (index, low, high) = outermost(base)
+    factor = Expectation(substitute(term, {index: low}) ** power)
+    return goal.assembled(Raised(factor, high - low + 1), "the means of independent factors multiply")
+
+
+def of_a_squared_estimator(goal: Goal) -> Working | None:
+    """The mean of a multiple of the square of a linear statistic that has a name."""
+    if not _is_a_plain(goal, Expectation):
+        return None
+    factor, square = scaled(goal.question.written.statistic)
+    if not square.is_Pow or square.exp != 2 or not isinstance(square.base, Definition | Quantity):
+        return None
+    if not is_linear(scaled(goal.question.quantity.statistic)[1].as_base_exp()[0]):
+        return None
+    return goal.assembled(times(factor, Terms(Variance(square.base), Raised(Expectation(square.base), 2))), SQUARE)
+
+
+def of_separate_strata(goal: Goal) -> Working | None:
+    """The variance of a combination of the means of different samples, where some are drawn without replacement."""
+    quantity = goal.question.quantity
+    if not _is_a_plain(goal, Variance) or all(variable.replace_draws for variable in variables_in(quantity)):
+        return None
+    totals = sorted((total for total in quantity.statistic.atoms(Sum) if is_random(total)), key=str)
+    if len(totals) < 2 or len({label_of(total.args[0]) for total in totals} - {None}) < len(totals):
+        return None
+    names = {total: Dummy() for total in totals}
+    statistic = substitute(quantity.statistic, names)
+    weights = [tidy(statistic.diff(names[total]) * total.args[1][2], goal.domain) for total in totals]
+    terms = (times(w**2, Variance(total / total.args[1][2])) for w, total in zip(weights, totals, strict=True))
+    return goal.assembled(added(*terms), "the samples are independent")
+
+
+def of_two_deviations(goal: Goal) -> Working | None:
+    """The mean of the product of two linear statistics that involve a sample mean, from their covariance."""
+    if not _is_a_plain(goal, Expectation):
+        return None
+    factors = Mul.make_args(goal.question.quantity.statistic)
+    if len(factors) != 2 or not all(factor.is_Add and factor.has(Sum) and is_linear(factor) for factor in factors):
+        return None
+    formula = Terms(Covariance(*factors), Factors(*map(Expectation, factors)))
+    return goal.assembled(formula, "the covariance plus the product of the means")
 
 
 def cumulant_of_a_total(goal: Goal) -> Working | None:
