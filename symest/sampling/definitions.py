@@ -57,11 +57,7 @@ def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:
     first = quantity.args[0]
     given = quantity.args[quantity.arity :] if isinstance(quantity, Conditionable) else ()
     if isinstance(quantity, Bias):
-        target = Terms(*quantity.args[1].as_ordered_terms()) if quantity.args[1].is_Add else quantity.args[1]
-        yield (
-            Terms(Expectation(first), -target) if target != 0 else Expectation(first),
-            "the definition of bias",
-        )
+        yield _bias(*quantity.args), "the definition of bias"
     elif isinstance(quantity, MSE):
         if not is_random(quantity.args[1]):
             yield Terms(Variance(first), Raised(Bias(*quantity.args), 2)), "the bias-variance decomposition"
@@ -83,6 +79,11 @@ def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:
     elif isinstance(quantity, Probability | Expectation) and given and is_event(given[0]):
         joint = Probability(And(first, *given)) if is_event(first) else Expectation(first * Indicator(*given))
         yield Over(joint, Probability(*given)), "the definition of conditional probability"
+
+
+def _bias(statistic: Expr, target: Expr) -> Expr:
+    shown = Terms(*target.as_ordered_terms()) if target.is_Add else target
+    return Terms(Expectation(statistic), -shown) if target != 0 else Expectation(statistic)
 
 
 def _cumulant(statistic: Expr, order: int) -> Expr:

@@ -60,34 +60,41 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
             return [(between, "finding an antiderivative"), (value, "")]
         if high is S.Infinity and not low.is_infinite and integrand.has(exp):
             return [(value, say("by the antiderivative {}, which tends to 0", primitive))]
+    return [(value, _integration_rule(integrand, x, low, rules) + proviso)]
+
+
+def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, ...]) -> str:
+    """The name of the way that a student would work an integral, which the engine did by these `rules`."""
     varying = [factor for factor in Mul.make_args(integrand) if x in free_names(factor)]
     is_shifted = rules == ("the gamma integral",) and low != 0 and not low.is_infinite
     if (is_shifted or rules == (POWER_RULE,)) and (varying[1:] or integrand.has(log)) and not integrand.has(Indicator):
-        return [(value, "integrating by parts" + proviso)]
-    return [(value, (f"by {' and '.join(rules)}" if rules else "working out the integral") + proviso)]
+        return "integrating by parts"
+    return f"by {' and '.join(rules)}" if rules else "working out the integral"
 
 
 def _summation_rule(term: Expr, x: Symbol, high: Expr) -> str:
     """The name of the standard sum that a term belongs to."""
-    term = term.xreplace({gamma(x + 1): factorial(x)})
-    varying = [factor for factor in Mul.make_args(term) if x in free_names(factor)]
-    has_a_power = any(x in free_names(factor.as_base_exp()[1]) for factor in varying)
+    varying = [f for f in Mul.make_args(term.xreplace({gamma(x + 1): factorial(x)})) if x in free_names(f)]
     rest = [factor for factor in varying if x not in free_names(factor.as_base_exp()[1])]
-    others = Mul(*(factor for factor in rest if not factor.has(binomial, factorial)))
-    if coefficients(others, x) is not None:
-        shifted = "" if others == 1 else "cancelling against the factorials, and "
-        if has_a_power and high.is_infinite and 1 / factorial(x) in rest and not term.has(binomial):
-            return f"{shifted}summing the exponential series"
-        if has_a_power and binomial(high, x) in rest:
-            return f"{shifted}using the binomial theorem"
-        if not has_a_power and any(isinstance(factor, binomial) and x in free_names(factor.args[0]) for factor in rest):
+    counts = {factor for factor in rest if factor.has(binomial, factorial)}
+    polynomial, named = Mul(*set(rest) - counts), None
+    if coefficients(polynomial, x) is not None:
+        named = _standard_sum(counts, x, high, len(rest) < len(varying), polynomial != 1)
+    return named or ("summing the series" if high.is_infinite else "adding up the terms")
+
+
+def _standard_sum(counts: set[Expr], x: Symbol, high: Expr, has_a_power: bool, is_weighted: bool) -> str | None:
+    """The name of the sum of these factorials and binomial coefficients, times a power c^x and a polynomial."""
+    shifted = "cancelling against the factorials, and " if is_weighted else ""
+    if not has_a_power:
+        if any(isinstance(factor, binomial) and x in free_names(factor.args[0]) for factor in counts):
             return "taking the other factors into the binomial coefficient, and summing by the hockey-stick identity"
-        if others == Mul(*rest):
-            if has_a_power:
-                return "the geometric series" + ("" if others == 1 else " and its derivatives")
-            if term.is_polynomial(x):
-                return "the formulas for sums of powers"
-    return "summing the series" if high.is_infinite else "adding up the terms"
+        return None if counts else "the formulas for sums of powers"
+    if counts == {1 / factorial(x)} and high.is_infinite:
+        return f"{shifted}summing the exponential series"
+    if counts == {binomial(high, x)}:
+        return f"{shifted}using the binomial theorem"
+    return None if counts else "the geometric series" + (" and its derivatives" if is_weighted else "")
 
 
 def worked_sum(term: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:

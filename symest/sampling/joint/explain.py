@@ -20,7 +20,7 @@ from symest.model.quantities import Probability
 from symest.model.variables import variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
-from symest.results.unevaluated import Over, Terms, plain
+from symest.results.unevaluated import Over, Terms
 from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import told
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
@@ -83,10 +83,15 @@ def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
             return
         elif isinstance(entry, Averaged):
             yield Remark(_in_words(entry, question, trail, case), "" if entry.role == "given" else None)
+    yield from _conclusion(question, trail, value, last)
+
+
+def _conclusion(question: Question, trail: list[Any], value: Any, last: Averaged) -> Iterator[Step]:
     if isinstance(value, Expr):
         yield Equation(question.written, value, other_cases(question, value))
-    for ratio in (Over(*each) for each in trail if isinstance(each, Divided) and not isinstance(value, Expr)):
-        quotient = _neat(plain(ratio), case)
+        return
+    for top, bottom in (entry for entry in trail if isinstance(entry, Divided)):
+        quotient = _neat(top / bottom, Case(last.case.domain))
         yield Remark(say("Dividing by the marginal gives the conditional {}, {}.", _kind(last), quotient))
 
 

@@ -139,19 +139,26 @@ def told(trail: Trail, case: Case, direct: bool = False) -> Iterator[Step]:
             if entry.reason and entry.symbol not in idle:
                 shown = _standardised_mean(in_draws) or min((tidy(way, case.domain) for way in ways), key=length)
                 yield from _introduction(entry, name, shown, entry.symbol in cdfs, direct, case)
-        elif isinstance(entry, WorkedMean):
-            if not direct and (not entry.stand_in or isinstance(entry.written, Sum | Integral)):
-                yield Remark(_worked_in_words(entry, capitals, case))
-        elif isinstance(entry, InnerMean):
-            yield Remark(_inner_in_words(entry, capitals, case))
-        elif isinstance(entry, Rewritten):
-            yield from _rewriting(entry, capitals, case)
-        elif isinstance(entry, Told) and not (entry.is_aside and Tuple(*entry.fillers).has(*idle)):
-            fillers = [
-                _shown(filler, capitals if entry.random else {}, case, set(capitals)) for filler in entry.fillers
-            ]
-            words = say(entry.template, *(map(_with_factorials, fillers) if is_discrete else fillers))
-            yield Remark(words, "" if entry.is_aside else None)
+        elif not (direct and isinstance(entry, WorkedMean)) and not _is_about(entry, idle):
+            yield from _in_words(entry, capitals, case, is_discrete)
+
+
+def _is_about(entry: Any, idle: set[Basic]) -> bool:
+    return isinstance(entry, Told) and entry.is_aside and Tuple(*entry.fillers).has(*idle)
+
+
+def _in_words(entry: Any, capitals: dict[Basic, Basic], case: Case, is_discrete: bool) -> Iterator[Step]:
+    """The sentence for an entry of the trail that introduces no part."""
+    if isinstance(entry, WorkedMean) and (not entry.stand_in or isinstance(entry.written, Sum | Integral)):
+        yield Remark(_worked_in_words(entry, capitals, case))
+    elif isinstance(entry, InnerMean):
+        yield Remark(_inner_in_words(entry, capitals, case))
+    elif isinstance(entry, Rewritten):
+        yield from _rewriting(entry, capitals, case)
+    elif isinstance(entry, Told):
+        fillers = [_shown(filler, capitals if entry.random else {}, case, set(capitals)) for filler in entry.fillers]
+        words = say(entry.template, *(map(_with_factorials, fillers) if is_discrete else fillers))
+        yield Remark(words, "" if entry.is_aside else None)
 
 
 def _standardised_mean(meaning: Expr) -> Expr | None:
@@ -214,16 +221,20 @@ def _with_factorials(filler: Any) -> Any:
 def _idle(trail: Trail) -> set[Basic]:
     """The parts before the last that nothing goes on to use, as Cochran's theorem may leave a mean unused."""
     parts = [entry for entry in trail if isinstance(entry, Introduced)]
-    used = [filler for entry in trail if isinstance(entry, Told) and not entry.is_aside for filler in entry.fillers]
+    used = _fillers(trail, is_aside=False)
     used += [entry.function for entry in trail if isinstance(entry, WorkedMean | Rewritten | InnerMean)]
     used += [part.meaning for part in parts if not isinstance(part.law, f.ChiSquared)]
-    if not any(isinstance(entry, WorkedMean) for entry in trail):
-        asides = Tuple(
-            *(filler for entry in trail if isinstance(entry, Told) and entry.is_aside for filler in entry.fillers)
-        )
-        parts = [part for part in parts[:-1] if isinstance(part.law, f.Normal) and asides.has(part.symbol)] + parts[-1:]
-    formulas = [formula for formula in used if isinstance(formula, Basic)]
-    return {part.symbol for part in parts[:-1] if not any(formula.has(part.symbol) for formula in formulas)}
+    unused = {part.symbol for part in parts[:-1] if not Tuple(*used).has(part.symbol)}
+    if any(isinstance(entry, WorkedMean) for entry in trail):
+        return unused
+    # The trail does not say which parts a law is of, so only those that came with a sum of squares can be dropped.
+    normal = {part.symbol for part in parts if isinstance(part.law, f.Normal)}
+    return unused & normal & free_names(Tuple(*_fillers(trail, is_aside=True)))
+
+
+def _fillers(trail: Trail, is_aside: bool) -> list[Basic]:
+    sentences = (entry for entry in trail if isinstance(entry, Told) and entry.is_aside == is_aside)
+    return [filler for entry in sentences for filler in entry.fillers if isinstance(filler, Basic)]
 
 
 def _introduction(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from sympy import Add, Basic, Expr, Indexed, IndexedBase, Mul, S, Sum, Tuple
+from sympy import Add, Basic, Expr, IndexedBase, Mul, S, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
@@ -13,8 +13,8 @@ from symest.algebra.normal_form.forms import Form
 from symest.algebra.present.tidy import length, textbook
 from symest.errors import SymestError
 from symest.model.families import Family, Moments
-from symest.model.quantities import Cumulant, Expectation, Variance, is_random
-from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, variables_in
+from symest.model.quantities import Cumulant, Expectation, Variance
+from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, subscripts_of, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Step, Text, equations, say
 from symest.results.unevaluated import Raised, Terms
@@ -139,32 +139,17 @@ class MomentWorking:
     def _by_subscripts(self, monomial: Monomial) -> tuple[Expr, str] | None:
         """A product of sums over whole samples of one size, in the moments of the first draws; and the reason."""
         sums = [self.ring.atoms[position] for position, power in monomial for _ in range(power)]
-        variables = variables_in(Tuple(*sums))
-        if not all(v.iid for v in variables) or not 1 < len(sums) <= MAX_SORTED:
+        if not 1 < len(sums) <= MAX_SORTED or (firsts := _first_terms(sums)) is None:
             return None
-        size = next(iter(variables)).size
-        if not all(isinstance(s, Sum) and len(s.args) == 2 and s.args[1][1:] == (1, size) for s in sums):
-            return None
-        firsts = [substitute(s.args[0], {s.args[1][0]: S.One}) for s in sums]
-        if any(not is_random(term) or term.indices != (1,) for term in Tuple(*firsts).atoms(Indexed)):
-            return None
-        if any(s.args[1][0] in free_names(s.args[0].xreplace(dict.fromkeys(draws_in(s), S.Pi))) for s in sums):
-            return None
+        size = sums[0].args[1][2]
         vanishes = cache(lambda product: self.ring.expectation(self.ring.form(product)).is_zero)
         groupings = [[Mul(*(firsts[k] for k in block)) for block in pattern] for pattern in patterns(len(sums))]
         kept = [products for products in groupings if not any(map(vanishes, products))]
         reason = "by independence, counting the terms by which subscripts coincide"
         if len(kept) < len(groupings):
             reason = "by independence, terms with a lone factor of mean 0 drop out"
-        counted = Add(
-            *(
-                Mul(
-                    *(size - k for k in range(len(products))),
-                    *(Expectation(substitute(term, self._names)) for term in products),
-                )
-                for products in kept
-            )
-        )
+        means = [[Expectation(substitute(term, self._names)) for term in products] for products in kept]
+        counted = Add(*(Mul(*(size - k for k in range(len(own))), *own) for own in means))
         return (counted, reason) if len(Add.make_args(counted)) <= MAX_PRODUCTS else None
 
     def _by_terms(self, form: Form, applied: Callable[[Expr], Expr], left_out: Container[Monomial] = ()) -> Expr:
@@ -216,3 +201,19 @@ class MomentWorking:
         general, least = for_large_sizes(self.ring, form, sizes_of(self.question.quantity))
         covered = all(map(self.question.domain.given(*self.conditions).holds, least))
         return substitute(textbook(self.ring, general if covered else form), self._names)
+
+
+def _first_terms(sums: list[Expr]) -> list[Expr] | None:
+    """The first term of each sum, if they run over whole samples of one size and their terms are alike; else None."""
+    variables = variables_in(Tuple(*sums))
+    size = next(iter(variables)).size
+    if not all(variable.iid for variable in variables):
+        return None
+    if not all(isinstance(s, Sum) and len(s.args) == 2 and s.args[1][1:] == (1, size) for s in sums):
+        return None
+    for term, (index, *_) in (total.args for total in sums):
+        draws = draws_in(term)
+        is_local = all(subscripts_of(draw) == (index,) for draw in draws)
+        if not is_local or index in free_names(term.xreplace(dict.fromkeys(draws, S.Pi))):
+            return None
+    return [substitute(total.args[0], {total.args[1][0]: S.One}) for total in sums]

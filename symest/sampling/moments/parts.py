@@ -55,31 +55,31 @@ def through_neighbours(question: Question, value: Expr) -> list[Step] | None:
     if not isinstance(total, Sum) or len(total.args) > 2:
         return None
     term, (index, low, high) = outermost(total)
-    # A total over the whole sample does not change when the draws are reordered, so the terms still have one mean.
-    wholes = [total for total in term.atoms(Sum) if isinstance(quantity, Expectation) and _is_a_whole_total(total)]
-    local = term.xreplace(dict.fromkeys(wholes, S.Exp1))
-    offsets = [draw.indices[0] - index if isinstance(draw, Indexed) else S.NaN for draw in draws_in(local)]
-    without_draws = substitute(local, dict.fromkeys(draws_in(local), S.Pi))
-    if not all(offset.is_Integer for offset in offsets) or index in free_names(without_draws) or not low.is_Integer:
+    lag, count = _lag(term, index, isinstance(quantity, Expectation)), high - low + 1
+    if lag is None or not low.is_Integer:
         return None
-    lag, count = max(offsets) - min(offsets), high - low + 1
     first, *later = (substitute(term, {index: low + shift}) for shift in range(min(lag, MAX_LAG) + 1))
     if isinstance(quantity, Expectation):
-        return list(
-            _assembled(
-                question,
-                value,
-                S.Zero,
-                [(factor * count, Expectation(first))],
-                "by symmetry the terms all have the same mean",
-            )
-        )
+        reason = "by symmetry the terms all have the same mean"
+        return list(_assembled(question, value, S.Zero, [(factor * count, Expectation(first))], reason))
     if lag > MAX_LAG or (lag > 1 and not question.domain.is_nonnegative(count - lag)):
         return None
     terms = [(factor**2 * count, Variance(first))]
     terms += [(2 * factor**2 * (count - shift), Covariance(first, other)) for shift, other in enumerate(later, 1)]
     reason = "the variance of a sum, in which terms that share no draw are independent"
     return list(_assembled(question, value, S.Zero, terms, reason))
+
+
+def _lag(term: Expr, index: Expr, is_of_a_mean: bool) -> int | None:
+    """How far apart the draws of a term lie, if it is one function of neighbouring draws; else None."""
+    # A total over the whole sample does not change when the draws are reordered, so the terms still have one mean.
+    wholes = filter(_is_a_whole_total, term.atoms(Sum)) if is_of_a_mean else ()
+    local = term.xreplace(dict.fromkeys(wholes, S.Exp1))
+    offsets = [draw.indices[0] - index if isinstance(draw, Indexed) else S.NaN for draw in draws_in(local)]
+    without_draws = substitute(local, dict.fromkeys(draws_in(local), S.Pi))
+    if not offsets or not all(offset.is_Integer for offset in offsets) or index in free_names(without_draws):
+        return None
+    return int(max(offsets) - min(offsets))
 
 
 def _is_a_whole_total(total: Sum) -> bool:

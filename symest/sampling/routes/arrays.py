@@ -27,8 +27,8 @@ from symest.model.variables import (
     variables_in,
 )
 from symest.results.steps import Equation, Text, equations, listing, say
-from symest.results.unevaluated import Factors, Over, Terms, plain
-from symest.sampling.routes.route import Goal, Working, added, scaled, times
+from symest.results.unevaluated import Factors, Over, plain
+from symest.sampling.routes.route import Goal, Working, added, bracketed, scaled, times
 
 MAX_COMPONENTS = 3
 
@@ -308,7 +308,7 @@ def of_a_combination_of_components(goal: Goal) -> Working | None:
     for (a, x), (b, y) in sorted(product(sides[0], sides[-1]), key=lambda pair: pair[0][1] != pair[1][1]):
         moment = Variance(x) if x == y else Covariance(*sorted((x, y), key=str))
         weights[moment] = weights.get(moment, S.Zero) + a * b
-    numbers = added(*(times(weight, _bracketed(goal.question.ask(moment).value)) for moment, weight in weights.items()))
+    numbers = added(*(times(weight, bracketed(goal.question.ask(moment).value)) for moment, weight in weights.items()))
     if not goal.agrees(numbers, goal.result.value):
         return None
     name = "the variance of a sum" if isinstance(quantity, Variance) else "covariance is linear in each argument"
@@ -317,7 +317,3 @@ def of_a_combination_of_components(goal: Goal) -> Working | None:
     is_stated = not any(isinstance(v.joint_law, f.JointDensity | JointTable) for v in variables_in(quantity))
     steps: Working = [] if is_stated else [goal.question.ask(moment) for moment in weights]
     return [*steps, *equations(written, *lines, (goal.result.value, ""))]
-
-
-def _bracketed(value: Expr) -> Expr:
-    return Terms(*value.as_ordered_terms()) if value.is_Add else value

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Abs, Add, And, Derivative, Expr, Function, Mul, S, Sum, Symbol, exp, powdenest
+from sympy import Abs, Add, And, Derivative, Expr, Function, S, Sum, Symbol, exp, powdenest
 
 from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import free_names, outermost, substitute
@@ -17,7 +17,7 @@ from symest.model.quantities import PDF, Distribution, Expectation, Variance, is
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, plain
-from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw, scaled
 from symest.sampling.worked_ranks import density_of_a_rank
 
 
@@ -31,8 +31,8 @@ def _linear_terms(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, Expr
     if statistic.is_Add:
         groups = [_linear_terms(term, scale) for term in statistic.args if is_random(term)]
         return None if None in groups else [term for group in groups for term in group or ()]
-    weight = scale * Mul(*(part for part in Mul.make_args(statistic) if not is_random(part)))
-    rest = Mul(*filter(is_random, Mul.make_args(statistic)))
+    own, rest = scaled(statistic)
+    weight = scale * own
     if rest.is_Add:
         return _linear_terms(rest, weight)
     if isinstance(rest, Sum):

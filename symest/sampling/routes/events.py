@@ -57,11 +57,7 @@ def _interval(event: Boolean, domain: Domain) -> Interval | None:
     statistic, end = (event.lhs - event.rhs, S.Zero) if is_random(event.rhs) else event.args
     strict = (isinstance(event, Gt | Lt),) * 2
     if isinstance(statistic, Abs) and isinstance(event, Lt | Le):
-        inner = statistic.args[0]
-        if all(term.could_extract_minus_sign() for term in Add.make_args(inner) if is_random(term)):
-            inner = -inner
-        centre = -Add(*(term for term in Add.make_args(inner) if not is_random(term)))
-        return Interval(inner + centre, centre - end, centre + end, strict)
+        return _around(statistic.args[0], end, strict)
     if isinstance(event, Eq):
         return Interval(statistic, end, end, strict)
     return (
@@ -69,6 +65,14 @@ def _interval(event: Boolean, domain: Domain) -> Interval | None:
         if isinstance(event, Lt | Le)
         else Interval(statistic, end, strict=strict)
     )
+
+
+def _around(deviation: Expr, reach: Expr, strict: tuple[bool, bool]) -> Interval:
+    """The event that a deviation is within `reach` of 0, as bounds on its random part."""
+    if all(term.could_extract_minus_sign() for term in Add.make_args(deviation) if is_random(term)):
+        deviation = -deviation
+    centre = -Add(*(term for term in Add.make_args(deviation) if not is_random(term)))
+    return Interval(deviation + centre, centre - reach, centre + reach, strict)
 
 
 def _tightest(bounds: list[Interval], side: int, domain: Domain) -> Interval | None:

@@ -27,25 +27,33 @@ def _function_and_mean(goal: Goal) -> tuple[Expr, Lines] | None:
     return (quantity.statistic, []) if isinstance(quantity, Expectation) and quantity.given is None else None
 
 
-def of_a_listed_draw(goal: Goal) -> Working | None:
-    """The mean or the variance of a function of one draw whose few values the model lists."""
-    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
-    is_variance = isinstance(quantity, Variance) and quantity.given is None
-    found = (quantity.statistic, []) if is_variance else _function_and_mean(goal)
-    if found is None or found[0].has(Indicator, *BINDERS) or len(draws := draws_in(found[0])) != 1:
+def _listed(function: Expr) -> tuple[Expr, tuple[tuple[Expr, Expr], ...]] | None:
+    """The one draw in a function, with its outcomes, if the model lists a few."""
+    if function.has(Indicator, *BINDERS) or len(draws := draws_in(function)) != 1:
         return None
-    (function, opening), (draw,) = found, draws
-    law = stated_law(draw) if variable_of(draw).is_plain and variable_of(draw).independent else None
-    if law is None or isinstance(law, f.Family) or not 0 < len(outcomes := law.outcomes() or ()) <= MAX_VALUES:
+    (draw,) = draws
+    if not (variable_of(draw).is_plain and variable_of(draw).independent) or isinstance(stated_law(draw), f.Family):
         return None
-    if is_variance:
-        line = linear(function, draw)
-        if line is not None and function != draw:
-            return goal.assembled(
-                times(line[1] ** 2, Variance(draw)), "a shift drops out, and a factor comes out squared"
-            )
-        shortcut = Terms(Expectation(written.statistic**2), -Raised(Expectation(written.statistic), 2))
-        return goal.assembled(shortcut, "the shortcut formula")
+    outcomes = stated_law(draw).outcomes() or ()
+    return (draw, outcomes) if 0 < len(outcomes) <= MAX_VALUES else None
+
+
+def variance_of_a_listed_draw(goal: Goal) -> Working | None:
+    """The variance of a function of one draw whose few values the model lists."""
+    quantity, statistic = goal.question.quantity, goal.question.written.args[0]
+    if not isinstance(quantity, Variance) or quantity.given is not None or not (found := _listed(quantity.statistic)):
+        return None
+    if quantity.statistic != found[0] and (line := linear(quantity.statistic, found[0])) is not None:
+        reason = "a shift drops out, and a factor comes out squared"
+        return goal.assembled(times(line[1] ** 2, Variance(found[0])), reason)
+    return goal.assembled(Terms(Expectation(statistic**2), -Raised(Expectation(statistic), 2)), "the shortcut formula")
+
+
+def mean_of_a_listed_draw(goal: Goal) -> Working | None:
+    """The mean of a function of one draw whose few values the model lists."""
+    if (asked := _function_and_mean(goal)) is None or (found := _listed(asked[0])) is None:
+        return None
+    (function, opening), (draw, outcomes), written, value = asked, found, goal.question.written, goal.result.value
     base, power = function.as_base_exp() if function.is_Pow and function.exp.is_Integer else (function, 1)
     shown = [substitute(base, {draw: x}) for x, _ in outcomes]
     shown = shown if power == 1 else [Raised(x, power) for x in shown]

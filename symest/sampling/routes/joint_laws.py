@@ -125,14 +125,22 @@ def of_two_components(goal: Goal) -> Working | None:
     return [Equation(goal.question.written, goal.result.value, "as stated")]
 
 
+def _stated_conditional_mean(goal: Goal) -> Expectation | None:
+    """An assumed mean of one statistic of the question, given variables that fix the other."""
+    statistics = goal.question.quantity.args
+    stated = (moment for fact in goal.question.context.facts for moment in fact.statement.atoms(Expectation))
+    mean = next((m for m in stated if isinstance(m.given, Tuple) and m.statistic in statistics), None)
+    if mean is None or not variables_in(Tuple(*(set(statistics) - {mean.statistic}))) <= variables_in(mean.given):
+        return None
+    return mean
+
+
 def by_stated_conditional_moments(goal: Goal) -> Working | None:
     """A mean, a variance or a covariance by the tower rule, where the conditional moments are assumed."""
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Expectation | Variance | Covariance) or quantity.given is not None:
         return None
-    stated = (moment for fact in goal.question.context.facts for moment in fact.statement.atoms(Expectation))
-    mean = next((m for m in stated if isinstance(m.given, Tuple) and m.statistic in quantity.args), None)
-    if mean is None or not variables_in(Tuple(*(set(quantity.args) - {mean.statistic}))) <= variables_in(mean.given):
+    if (mean := _stated_conditional_mean(goal)) is None:
         return None
     inner = [mean if statistic == mean.statistic else statistic for statistic in quantity.args]
     outer = [quantity.func(*inner)]

@@ -22,7 +22,7 @@ from symest.sampling.routes.arrays import (
     is_of_arrays,
     with_responses,
 )
-from symest.sampling.routes.route import Goal, Working, added, scaled, times
+from symest.sampling.routes.route import Goal, Working, added, bracketed, scaled, times
 
 
 @dataclass(frozen=True)
@@ -76,34 +76,30 @@ def _depth(mean: Expr) -> int:
     return sum(len(total.args) - 1 for total in mean.atoms(Sum) if is_random(total))
 
 
+def _squares_and_means(goal: Goal) -> tuple[Squares, list[tuple[int, Expr]]] | None:
+    """The sum of squares whose mean is asked for, and the signed statistics whose squares it adds up."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Expectation) or quantity.given is not None:
+        return None
+    if any(variable.parents for variable in variables_in(quantity)) or not (squares := Squares.of(in_responses(goal))):
+        return None
+    means = squares.signed_means(goal) or [(1, squares.deviation)]
+    # For a plain sample, a sum of squares about anything but its mean has routes of its own.
+    return None if is_plain(quantity) and not means[1:] else (squares, means)
+
+
 def expected_mean_square(goal: Goal) -> Working | None:
     """The mean of a sum of squares over an array, from the variance and the mean of what is squared."""
-    quantity, written = goal.question.quantity, goal.question.written
-    if (
-        not isinstance(quantity, Expectation)
-        or quantity.given is not None
-        or any(v.parents for v in variables_in(quantity))
-    ):
+    if (found := _squares_and_means(goal)) is None:
         return None
-    if (squares := Squares.of(in_responses(goal))) is None:
-        return None
-    # For a plain sample, a sum of squares about anything but its mean has routes of its own.
-    means = squares.signed_means(goal) or ([] if is_plain(quantity) else [(1, squares.deviation)])
-    if not means or (is_plain(quantity) and not means[1:]):
-        return None
+    (squares, means), written = found, goal.question.written
     variances = [goal.question.ask(Variance(mean)) for _, mean in means]
     expected, known = at_the_means(squares.deviation, goal)
     expected = _shortest_mean(expected, goal)
     shift = squares.summed(expected**2) if expected != 0 else S.Zero
     spread = squares.summed(added(*(sign * Variance(mean) for sign, mean in means)))
-    numbers = squares.summed(
-        added(
-            *(
-                sign * Terms(*Add.make_args(own.value)) if own.value.is_Add else sign * own.value
-                for (sign, _), own in zip(means, variances, strict=True)
-            )
-        )
-    )
+    values = (sign * bracketed(own.value) for (sign, _), own in zip(means, variances, strict=True))
+    numbers = squares.summed(added(*values))
     if not goal.agrees(numbers + shift, goal.result.value):
         return None
     steps: Working = []

@@ -9,11 +9,11 @@ from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
-from symest.model.quantities import Conditionable, Covariance, Distribution, Expectation, Variance, is_random
+from symest.model.quantities import Conditionable, Covariance, Distribution, Expectation, Variance
 from symest.model.variables import POSITION, Variable, stated_law, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
-from symest.sampling.routes.route import Goal, Working, only_draw
+from symest.sampling.routes.route import Goal, Working, only_draw, scaled, times
 from symest.sampling.worked_integrals import Lines, worked_integral, worked_sum
 
 
@@ -82,13 +82,8 @@ def of_sums_of_squares(goal: Goal) -> Working | None:
     if not parts or any(sample.law is None or sample.shape[0] == 1 for _, sample in parts):
         return None
     is_mean = isinstance(quantity, Expectation)
-    is_the_theorem = goal.is_asked and any(isinstance(sample.law, f.Moments) for _, sample in parts)
-    if not is_mean and (is_the_theorem or not all(sample.iid for _, sample in parts)):
-        return None
-    if not is_mean and len(parts) == 1 and not isinstance(parts[0][1].law, f.Normal):
-        return _by_the_fourth_moment(*parts[0], goal)
     if not is_mean and not all(isinstance(sample.law, f.Normal) for _, sample in parts):
-        return None
+        return None if parts[1:] else _by_the_fourth_moment(*parts[0], goal)
     steps: Working = []
     terms, values = [], []
     for factor, sample in parts:
@@ -97,8 +92,8 @@ def of_sums_of_squares(goal: Goal) -> Working | None:
         weight = tidy(factor if is_mean else factor**2, goal.domain)
         # As a result of its own, it is cited where the solution needs it again.
         steps += own if parts == [(1, sample)] else [goal.question.ask(moment)]
-        terms.append(moment if weight == 1 else Factors(weight, moment))
-        values.append(value if weight == 1 else Factors(weight, value))
+        terms.append(times(weight, moment))
+        values.append(times(weight, value))
     if not goal.agrees(Terms(*values), goal.result.value):
         return None
     reason = "the samples are independent" if parts[1:] else "a constant factor comes out squared"
@@ -117,8 +112,8 @@ def _average(sample: Variable) -> Expr:
 
 def _sums_of_squares(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, Variable]]:
     """The statistic as multiples of Σ(Xᵢ − X̄)² for different samples of independent draws; else nothing."""
-    factor = scale * Mul(*(part for part in Mul.make_args(statistic) if not is_random(part)))
-    rest = Mul(*filter(is_random, Mul.make_args(statistic)))
+    own, rest = scaled(statistic)
+    factor = scale * own
     if rest.is_Add:
         groups = [_sums_of_squares(term, factor) for term in Add.make_args(rest)]
         parts = [part for group in groups for part in group]
@@ -126,15 +121,8 @@ def _sums_of_squares(statistic: Expr, scale: Expr = S.One) -> list[tuple[Expr, V
     if not isinstance(rest, Sum) or len(samples := list(variables_in(rest))) != 1:
         return []
     (sample,), (body, (index, *ends)) = samples, outermost(rest)
-    if (
-        len(sample.shape) != 1
-        or sample.varies
-        or not sample.independent
-        or stated_law(sample).joint
-        or not sample.is_plain
-        or ends != [1, sample.shape[0]]
-        or not body.is_Pow
-    ):
+    is_exchangeable = sample.is_plain and sample.independent and not sample.varies and not stated_law(sample).joint
+    if not is_exchangeable or ends != [1, sample.size] or not body.is_Pow:
         return []
     centre = readable_indices(sample.draw(index) - body.base)
     return [(factor, sample)] if body.exp == 2 and _same_mean(centre, sample) else []
@@ -195,6 +183,9 @@ def _variance_of_squares(sample: Variable, goal: Goal) -> tuple[Working, Expr]:
 
 def _by_the_fourth_moment(factor: Expr, sample: Variable, goal: Goal) -> Working | None:
     """The variance of a multiple of Σ(Xᵢ − X̄)², from the standard formula for that of the sample variance."""
+    # Where only moments are stated, the question is to derive this very formula.
+    if not sample.iid or (goal.is_asked and isinstance(sample.law, f.Moments)):
+        return None
     n, first, written = sample.shape[0], sample.draw(1), goal.question.written
     mean, variance = (goal.question.ask(kind(first)).value for kind in (Expectation, Variance))
     central = Expectation((first - mean) ** 4)

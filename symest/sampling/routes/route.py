@@ -82,6 +82,11 @@ def times(factor: Expr, term: Expr) -> Expr:
     return term if factor == 1 else Factors(factor, term)
 
 
+def bracketed(value: Expr) -> Expr:
+    """The value as one term or factor of a line of working, which a sign or a factor is not spread over."""
+    return Terms(*value.as_ordered_terms()) if value.is_Add else value
+
+
 def added(*terms: Expr) -> Expr:
     """The sum as it is shown in a line of working, without the terms that are 0."""
     kept = [term for term in terms if term != 0]

@@ -1,0 +1,52 @@
+"""The steps for a property of a sampling distribution take the textbook's route."""
+
+import re
+
+import pytest
+
+from symest.evaluate.routes import textbook
+from symest.problems.batch import solve
+
+SAMPLE = "X_1, ..., X_n ~ "
+GROUPS = "A_1, ..., A_a ~ N(0, t^2); u_{ij} ~ N(0, s^2) for i = 1, ..., a, j = 1, ..., m; Y_{ij} = mu + A_i + u_{ij}; "
+BETWEEN = "B = m sum_{i=1}^a (Ybar_{i.} - Ybar_{..})^2 / (a - 1); assume a >= 2; "
+WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement; "
+NEVER = ["withheld", "which draws coincide", "the statistic is"]
+CASES = [
+    (SAMPLE + "Uniform(0, b); find E(max(X))", ["P(max(X) ≤ t) = [F(t)]ⁿ = (t/b)ⁿ", "Differentiating"], []),
+    (SAMPLE + "Uniform(a, b); assume n >= 2; find Cov(min(X), max(X))", ["Beta(r, n − r + 1)", "joint density"], []),
+    (SAMPLE + "Uniform(0, b); assume t > 0; find Limit(P(n (b - max(X)) > t), n)", ["(1 − t/(nb))ⁿ"], ["Slutsky"]),
+    (SAMPLE + "Poisson(m); find E(mean(X)^2)", ["Var(X̄) + [E(X̄)]²"], ["subscripts"]),
+    (SAMPLE + "Poisson(m); find Var(svar(X))", ["fourth central moment"], ["subscripts"]),
+    (SAMPLE + "Gamma(a, scale = b); find Limit(svar(X)/mean(X), n)", ["the limit is Var(X₁)"], ["E(X₁²)"]),
+    (SAMPLE + "N(mu, s^2); assume n > 3; find E(1/svar(X))", ["Cochran"], ["Z ="]),
+    (WITHOUT + "find Var(mean(X))", ["their total would be fixed", "counting the pairs"], []),
+    (GROUPS + BETWEEN + "find E(B)", ["summing the cross terms", "= t² + s²/m", "the squared means cancel"], []),
+    (GROUPS + BETWEEN + "find Var(B)", ["(a − 1)B/(mt² + s²) ~ ChiSquared(a − 1)"], []),
+    ("(X, Y) ~ Mass((0, 1): 1/4, (1, 1): 1/4, (1, 2): 1/2); find Var(X/Y)", ["X/Y probability", "shortcut"], []),
+    ("X ~ Binomial(8, 0.3); find P(X = 2)", ["C(8, 2)·0.3²·0.7⁶"], []),
+    ("X ~ Poisson(m); find Var(X)", ["cancelling x(x − 1)", "add up to 1"], []),
+    ("X ~ N(m, s^2); find MGF(X, t)", ["completing the square"], []),
+    ("X ~ Density(2 x, 0 < x < 1); find P(X > 1/2 | X > 1/4)", ["∫_(1/2)¹ 2x dx"], ["I("]),
+    ("X ~ Exponential(rate = a); Y ~ Exponential(rate = b); find P(X < Y)", ["conditioning on X = x"], ["Jacobian"]),
+    ("X ~ Poisson(a); Y ~ Poisson(b); find E(X | X + Y = 4)", ["Binomial(4, a/(a + b))", "P(Y = 4 − x)"], ["Γ"]),
+    ("Q ~ Beta(a, b); Y ~ Binomial(m, Q); find E(Q | Y = k)", ["the kernel of Beta"], ["∫"]),
+    ("X_1, ..., X_20 ~ Mass(0: 0.7, 1: 0.3); find P(svar(X) = 0)", ["the total is 0 or 20"], []),
+]
+
+
+def solution(problem):
+    return re.sub(r"\s+", " ", solve(problem, check=False).render())
+
+
+@pytest.mark.parametrize(("problem", "wanted", "unwanted"), CASES)
+def test_the_route(problem, wanted, unwanted, monkeypatch):
+    monkeypatch.setattr(textbook, "FAULTS", ())
+    text = solution(problem)
+    assert [part for part in wanted if part not in text] == [], text
+    assert [part for part in (*unwanted, *NEVER) if part in text] == [], text
+
+
+def test_a_sum_of_squares_with_unequal_eigenvalues_is_not_called_chi_squared():
+    total = "T = sum_{i=1}^a sum_{j=1}^m (Y_{ij} - Ybar_{..})^2; assume a >= 2; assume m >= 2; "
+    assert "ChiSquared" not in solution(GROUPS + total + "find Var(T)")
