@@ -9,6 +9,7 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    atan,
     binomial,
     exp,
     expand,
@@ -16,6 +17,7 @@ from sympy import (
     gamma,
     log,
     powsimp,
+    sqrt,
 )
 
 from symest.algebra.calculus import add_up, differentiate, integrate
@@ -37,12 +39,15 @@ Lines = list[tuple[Expr, Text]]
 
 def worked_integral(integrand: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:
     """The integral for the reason `how`, then its antiderivative or the rule that gives it, and last its value."""
-    inside = domain.given(*(c for c, end in ((x > low, low), (x < high, high)) if not end.is_infinite))
-    integral = bind(Integral, tidy(integrand, inside), (x, low, high))
+    integral = bind(Integral, tidy(integrand, _inside(x, low, high, domain)), (x, low, high))
     total = integrate(integral.args[0], x, low, high, domain)
     trail = total.trails[0] if total.trails else ()
     rules = dict.fromkeys(entry.name for entry in trail if isinstance(entry, IntegrationRule))
     return [(integral, how), *to_its_value(integral, total.value, tuple(rules), domain)]
+
+
+def _inside(x: Symbol, low: Expr, high: Expr, domain: Domain) -> Domain:
+    return domain.given(*(bound for bound, end in ((x > low, low), (x < high, high)) if not end.is_infinite))
 
 
 def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], domain: Domain) -> Lines:
@@ -53,11 +58,17 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     proviso = ", where it converges" if value.has(*INFINITIES) else ""
     if isinstance(total, Sum):
         return [(value, _summation_rule(integrand, x, high) + proviso)]
-    primitive = None if proviso or integrand.has(Indicator, Piecewise) else _antiderivative(integrand, x, domain)
+    primitive = (
+        None
+        if proviso or integrand.has(Indicator, Piecewise)
+        else _antiderivative(integrand, x, _inside(x, low, high, domain))
+    )
     if primitive is not None:
         between = Between(primitive, x, low, high)
         if not between.value().has(S.NaN, S.ComplexInfinity, *INFINITIES):
             return [(between, "finding an antiderivative"), (value, "")]
+        if primitive.has(atan):
+            return [(value, say("by the antiderivative {}", primitive))]
         if high is S.Infinity and not low.is_infinite and integrand.has(exp):
             return [(value, say("by the antiderivative {}, which tends to 0", primitive))]
     return [(value, _integration_rule(integrand, x, low, rules) + proviso)]
@@ -147,7 +158,23 @@ def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
     if isinstance(rest, exp):
         slope = differentiate(power, x)
         return None if x in free_names(slope) or not domain.is_nonzero(slope) else factor * rest / slope
+    if power == -1:
+        return _of_a_reciprocal(factor, base, x, domain)
     slope = differentiate(base, x)
     if x in free_names(slope) | free_names(power) or not domain.is_nonzero(slope * (power + 1)):
         return None
     return tidy(factor / (slope * (power + 1)), domain) * base ** (power + 1)
+
+
+def _of_a_reciprocal(factor: Expr, base: Expr, x: Symbol, domain: Domain) -> Expr | None:
+    """An antiderivative of factor/base: a logarithm for a positive line, and an arctangent for a square plus more."""
+    terms = coefficients(base, x) or ()
+    if len(terms) == 2 and domain.is_nonzero(terms[1]) and domain.is_positive(base):
+        return factor / terms[1] * log(base)
+    if len(terms) != 3 or not domain.is_positive(terms[2]):
+        return None
+    shift = terms[1] / (2 * terms[2])
+    if not domain.is_positive(square := tidy(terms[0] / terms[2] - shift**2, domain)):
+        return None
+    scale = tidy(sqrt(square), domain)
+    return factor / (terms[2] * scale) * atan((x + shift) / scale)

@@ -32,7 +32,8 @@ def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
     if limit == law:
         growth.tell(Remark(say("The law of {} is {}, whatever {} is.", statistic, law, growth.n)))
     else:
-        growth.tell(Remark(say("The law of {} is {}, which tends to {}.", statistic, law, limit)))
+        why = " (the law of rare events)" if isinstance(law, Binomial) and isinstance(limit, Poisson) else ""
+        growth.tell(Remark(say("The law of {} is {}, which tends to {}{}.", statistic, law, limit, why)))
     taken = {name.name for name in names_within(subject)}
     name = next(name for name in ("W", "W_0", "W_oo") if name not in taken)
     variable = Variable(name, limit)

@@ -17,6 +17,7 @@ from symest.sampling.routes import (
     moments,
     optima,
     quantiles,
+    series,
     totals,
     two_draws,
     uniform_ranks,
@@ -28,6 +29,11 @@ ROUTES: tuple[Route, ...] = (
     moments.left_open,
     indicators.by_orderings,
     events.of_an_extreme,
+    events.at_one_value_of_an_extreme,
+    events.of_a_squared_normal,
+    events.law_of_a_sign,
+    series.correlation_of_two_terms,
+    series.by_a_geometric_series,
     moments.of_a_mixture,
     families.mean_of_a_listed_draw,
     families.variance_of_a_listed_draw,
@@ -95,6 +101,8 @@ ROUTES: tuple[Route, ...] = (
     conditioning.given_the_total,
     conditioning.through_a_conditional_law,
     conditioning.conditional_family,
+    conditioning.given_a_poisson_total,
+    conditioning.of_a_count_plus_noise,
     counts.through_the_binomial,
 )
 

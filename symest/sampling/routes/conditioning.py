@@ -2,7 +2,24 @@
 
 from dataclasses import replace
 
-from sympy import And, Eq, Expr, Ge, Gt, Indexed, Integral, Mul, Piecewise, S, Sum, Symbol, Tuple, lowergamma, powsimp
+from sympy import (
+    Add,
+    And,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Indexed,
+    Integral,
+    Mul,
+    Piecewise,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    lowergamma,
+    powsimp,
+)
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, outermost, substitute, sum_over
@@ -12,15 +29,16 @@ from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
-from symest.model.quantities import Distribution, Expectation, Probability, Variance, is_event, is_random
+from symest.model.law import Law
+from symest.model.quantities import PDF, Distribution, Expectation, Probability, Variance, is_event, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Over, Terms
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.events import chance_under
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 from symest.sampling.worked_cases import other_cases
-from symest.sampling.worked_integrals import worked_integral, worked_sum
+from symest.sampling.worked_integrals import MAX_TERMS, worked_integral, worked_sum
 
 
 def given_the_total(goal: Goal) -> Working | None:
@@ -154,9 +172,19 @@ def _is_a_parent(draw: Expr, known: Expr, _: Expr) -> bool:
 
 
 def _is_a_share(draw: Expr, known: Expr, _: Expr) -> bool:
-    """Whether what is given is the total of the draw and one other count, which is independent of it."""
-    pair = draw, known - draw
-    return all(draws_in(own) == {own} and variable_of(own).iid and stated_law(own).discrete for own in pair)
+    """Whether what is given is the total of the draw and of other counts, which are independent of it."""
+    return _law_of_the_rest(draw, known) is not None
+
+
+def _law_of_the_rest(draw: Expr, total: Expr) -> Law | None:
+    """The law of a total without one of its counts, if it is of two counts or of a whole sample; else None."""
+    if not variable_of(draw).iid or not stated_law(draw).discrete:
+        return None
+    if draws_in(other := total - draw) == {other}:
+        return stated_law(other) if variable_of(other).iid and stated_law(other).discrete else None
+    sample = variable_of(draw)
+    is_whole = isinstance(total, Sum) and label_of(total.args[0]) == sample and total.args[1][1:] == (1, sample.size)
+    return sample.law.sum_of(sample.size - 1) if is_whole else None
 
 
 def _is_a_cell(draw: Expr, known: Expr, _: Expr) -> bool:
@@ -213,16 +241,18 @@ def _by_the_kernel(draw: Expr, x: Symbol, known: Expr, value: Expr, goal: Goal) 
 
 def _by_a_ratio(draw: Expr, x: Symbol, total: Expr, value: Expr, goal: Goal) -> Working | None:
     law, other, given = goal.result.value, total - draw, goal.question.quantity.given
-    if (of_both := stated_law(draw).plus(stated_law(other))) is None:
+    of_rest = _law_of_the_rest(draw, total)
+    if of_rest is None or (of_both := stated_law(draw).plus(of_rest)) is None:
         return None
-    ratio = Over(Factors(stated_law(draw).density(x), stated_law(other).density(value - x)), of_both.density(value))
+    of_both = of_both.func(*(tidy(arg, goal.domain) for arg in of_both.args))
+    ratio = Over(Factors(stated_law(draw).density(x), of_rest.density(value - x)), of_both.density(value))
     if not goal.agrees(ratio, law.density(x), goal.domain.given(Whole(x), law.contains(x))):
         return None
     events = Eq(draw, x, evaluate=False), Eq(other, value - x, evaluate=False)
     chain = equations(
         Probability(events[0], given),
         (Over(Factors(*map(Probability, events)), Probability(given)), "the two are independent"),
-        (ratio, say("their total has the law {}", of_both)),
+        (ratio, say("{} has the law {}, and the total the law {}", other, of_rest, of_both)),
         (law.density(x), "cancelling"),
     )
     return [
@@ -266,3 +296,60 @@ def through_the_parent(goal: Goal) -> Working | None:
         *(replace(line, role="supposition") for line in steps),
         Equation(written, goal.result.value, other_cases(goal.question, goal.result.value)),
     ]
+
+
+def given_a_poisson_total(goal: Goal) -> Working | None:
+    """The mean of a product of different Poisson draws given their total, as a factorial moment of a multinomial."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or (given := _given(goal)) is None:
+        return None
+    (total, s, sample), draws = given, Mul.make_args(quantity.statistic)
+    if not isinstance(sample.law, f.Poisson) or len(draws) < 2 or any(label_of(draw) != sample for draw in draws):
+        return None
+    s, n = total if isinstance(quantity.given, Tuple) else s, sample.shape[0]
+    formula = Factors(*(s - k for k in range(len(draws))), Raised(Over(1, n), len(draws)))
+    if not goal.agrees(formula, goal.result.value):
+        return None
+    story = (
+        "Dividing the joint mass function by that of the total, which has the law {}, shows that given the total "
+        "the draws are multinomial: {} trials, each in any of the {} cells with probability {}."
+    )
+    reason = say(
+        "each ordered choice of {} trials falls in these cells with probability {}", len(draws), n ** -len(draws)
+    )
+    return [
+        Remark(say(story, sample.law.sum_of(n), s, n, 1 / n), again=""),
+        *equations(written, (formula, reason), (goal.result.value, "")),
+    ]
+
+
+def of_a_count_plus_noise(goal: Goal) -> Working | None:
+    """The density of a few-valued draw plus a continuous one, or by Bayes' rule the mean of the first given that."""
+    quantity, written = goal.question.quantity, goal.question.written
+    given = (
+        quantity.args
+        if isinstance(quantity, PDF)
+        else _value_given(goal)
+        if isinstance(quantity, Expectation)
+        else None
+    )
+    if given is None or len(pair := sorted(draws_in(given[0]), key=lambda draw: not stated_law(draw).discrete)) != 2:
+        return None
+    if given[0] != Add(*pair) or not all(variable_of(draw).iid for draw in pair) or not only_draw(pair[1]):
+        return None
+    outcomes, noise = stated_law(pair[0]).outcomes() or (), stated_law(pair[1])
+    if not 1 < len(outcomes) <= MAX_TERMS or noise.discrete:
+        return None
+    terms = [Factors(chance, noise.density(given[1] - x)) for x, chance in outcomes]
+    story = "Given {} = {}, the density of {} at {} is that of {} at {}."
+    x = goal.letter("xku")
+    remark = Remark(say(story, pair[0], x, *given, pair[1], given[1] - x))
+    line = Terms(*terms), say("the law of total probability, over the values of {}", pair[0])
+    if isinstance(quantity, Expectation):
+        weighted = (
+            Factors(substitute(quantity.statistic, {pair[0]: k}), term)
+            for (k, _), term in zip(outcomes, terms, strict=True)
+        )
+        line = Over(Terms(*weighted), line[0]), "Bayes' rule"
+    agrees = not is_random(line[0]) and goal.agrees(line[0], goal.result.value)
+    return [remark, *equations(written, line, (goal.result.value, ""))] if agrees else None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sympy import Abs, Add, And, Eq, Expr, Ge, Gt, Le, Lt, Mul, Not, Piecewise, S, Symbol, ceiling, floor, sqrt
+from sympy import Abs, Add, And, Eq, Expr, Ge, Gt, Le, Lt, Mul, Not, Piecewise, S, Symbol, ceiling, floor, sign, sqrt
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import substitute, sum_over
@@ -11,6 +11,7 @@ from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric import distributions as d
 from symest.algebra.numeric.numbers import decimal_of, rounded
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -381,3 +382,66 @@ def of_an_extreme(goal: Goal) -> Working | None:
         (value, ""),
     ]
     return _in_the_main_case(goal, [chance] if isinstance(stated_law(first), LawByFormula) else [], lines, where)
+
+
+def at_one_value_of_an_extreme(goal: Goal) -> Working | None:
+    """The chance that the greatest or the least of independent counts has one value: a difference of two powers."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, Eq):
+        return None
+    extreme, point = quantity.statistic.args
+    if not isinstance(extreme, Maximum | Minimum) or is_random(point):
+        return None
+    draw = substitute(extreme.term, {extreme.index: S.One})
+    if not (found := only_draw(draw)) or found[0] != draw or not found[1].discrete or not variable_of(draw).iid:
+        return None
+    kinds, (value, where) = (Le, Lt) if isinstance(extreme, Maximum) else (Ge, Gt), main_case(goal.result.value)
+    domain, singles = goal.domain.given(where), [Probability(kind(draw, point)) for kind in kinds]
+    chances = [domain.refine(goal.question.ask(single).value) for single in singles]
+    events = [Probability(kind(extreme, point, evaluate=False)) for kind in kinds]
+    general, numbers = (Terms(Raised(a, extreme.size), -Raised(b, extreme.size)) for a, b in (singles, chances))
+    if numbers.has(Piecewise) or not goal.agrees(numbers, value, domain):
+        return None
+    lines: Lines = [
+        (Terms(events[0], -events[1]), "a difference of two events"),
+        (general, "every draw must be on that side, and they are independent"),
+        (numbers, "from the distribution function of one draw"),
+        (value, ""),
+    ]
+    return _in_the_main_case(goal, [], lines, where)
+
+
+def of_a_squared_normal(goal: Goal) -> Working | None:
+    """The chance that the square of a normal draw is at most a bound, as that of an interval for the draw."""
+    quantity = goal.question.quantity
+    if (
+        not isinstance(quantity, Probability)
+        or quantity.given is not None
+        or not isinstance(quantity.statistic, Lt | Le)
+    ):
+        return None
+    (square, bound), (value, where) = quantity.statistic.args, main_case(goal.result.value)
+    found, domain = only_draw(square), goal.domain.given(where)
+    if not found or square != found[0] ** 2 or not isinstance(found[1], f.Normal) or not domain.is_positive(bound):
+        return None
+    interval, steps = _around(found[0], sqrt(bound), (isinstance(quantity.statistic, Lt),) * 2), Working()
+    lines = _standardised(interval, found[1], goal, domain, steps)
+    if not goal.agrees(lines[-1][0], value, domain):
+        return None
+    roots = Probability(interval.about(found[0], interval.low, interval.high)), "taking square roots"
+    return _in_the_main_case(goal, steps, [roots, *lines[:-1], (value, lines[-1][1])], where)
+
+
+def law_of_a_sign(goal: Goal) -> Working | None:
+    """The law of the sign of a continuous draw, from the chance that it is positive."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(quantity.statistic, sign):
+        return None
+    (inner,) = quantity.statistic.args
+    if not (found := only_draw(inner)) or found[1].discrete or linear(inner, found[0]) is None:
+        return None
+    chance = goal.question.ask(positive := Probability(inner > 0)).value
+    if not goal.agrees(dict(goal.result.value.outcomes() or ()).get(1, S.Zero), chance):
+        return None
+    story = "{} is continuous, so it is 0 with probability 0. Its sign is 1 with probability {} = {}, and otherwise {}."
+    return [Remark(say(story, inner, positive, chance, -1))]
