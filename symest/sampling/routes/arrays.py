@@ -259,7 +259,9 @@ def _of_one_source(moment: Expr, goal: Goal, steps: Working) -> tuple[Expr, Text
     result = goal.question.ask(moment)
     if not (is_a_term(first) and is_a_term(second)):
         steps.append(result)
-    return result.value, say("{} and {} are independent", first, second) if result.value == 0 else ""
+        return result.value, ""
+    is_independent = result.value == 0 and first != second and variable_of(first).replace_draws
+    return result.value, say("{} and {} are independent", first, second) if is_independent else ""
 
 
 def _by_source(statistic: Expr, variables: list[Variable], goal: Goal) -> tuple[Expr, list[Expr]]:

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from sympy import Add, And, Basic, Eq, Expr, Integer, Mul, S, Sum, Symbol, binomial, factorial
+from sympy import Add, And, Basic, Eq, Expr, Integer, Mul, Rational, S, Sum, Symbol, binomial, factorial
 
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute, sum_over
 from symest.algebra.expr.reductions import Distinct
+from symest.algebra.expr.writing import write_out
 from symest.algebra.present.tidy import length
 from symest.errors import TooLarge
 from symest.model import families as f
@@ -72,7 +73,10 @@ def through_the_binomial(goal: Goal) -> Working | None:
     else:
         counts = _counts(function, k, n)
         formula, story = _chance(counts, n, p, k), say("the event is that the total is {}", _in_words(counts))
-    # The engine has added up these very terms, and confirming so long a sum would cost as much again.
+    # Confirming so long a sum for every p would be slow, so it is compared at one value.
+    point = dict.fromkeys(free_names(p), Rational(2, 7))
+    if write_out(substitute(plain(formula), point), MAX_TRIALS + 1).doit() != substitute(value, point):
+        return None
     lines = [(formula, story), *([(value, "adding up")] if value.is_number or length(value) <= MAX_LENGTH else [])]
     return [opening, *(replace(line, role="supposition") for line in equations(written, *lines))]
 

@@ -3,6 +3,7 @@
 from sympy import Add, Expr, Pow, Sum, powsimp, sqrt
 
 from symest.algebra.expr.binders import free_names, outermost, rewrite, sum_over
+from symest.algebra.expr.writing import write_out
 from symest.model.quantities import Correlation, Covariance, Variance, is_random
 from symest.model.variables import draws_in, variables_in
 from symest.results.steps import equations
