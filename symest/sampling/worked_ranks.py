@@ -13,6 +13,9 @@ from symest.model.quantities import Probability
 from symest.results.steps import Words, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
+# In a larger sample the constant of the density is too long to read.
+MAX_MULTIPLIED = 30
+
 
 class Rank(NamedTuple):
     """For the steps: a part is order statistic `place` of `size` independent terms with this `law`."""
@@ -46,14 +49,19 @@ def law_of_a_rank(statistic: Basic, t: Symbol, rank: Rank, own: Words | None, ca
     else:
         template = "For {} to be at {}, one draw must lie there, with {} below it and {} above, so its density is {}."
         yield say(template, statistic, t, k - 1, n - k, density_of_a_rank(k, n, below, Derivative(below, t)))
-        yield say("That is, {} has {}.", statistic, own)
+        if not n.is_Integer or n <= MAX_MULTIPLIED:
+            yield say("That is, {} has {}.", statistic, own)
         return
     if own is not None:
         yield say("{}, {} has {}.", "Taking differences" if law.discrete else "Differentiating", statistic, own)
 
 
+def _factorial(count: Expr) -> Expr:
+    return factorial(count, evaluate=False)
+
+
 def density_of_a_rank(k: Expr, n: Expr, below: Expr, at: Expr) -> Expr:
     """The density of order statistic k of n, where one draw has the distribution function `below` and density `at`."""
-    ways = n if k in (1, n) else Over(factorial(n), Factors(factorial(k - 1), factorial(n - k)))
+    ways = n if k in (1, n) else Over(_factorial(n), Factors(_factorial(k - 1), _factorial(n - k)))
     powers = ((below, k - 1), (Terms(1, -below), n - k))
     return Factors(ways, *(base if power == 1 else Raised(base, power) for base, power in powers if power != 0), at)

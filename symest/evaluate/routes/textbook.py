@@ -1,11 +1,12 @@
 """The steps of a result by the textbook's route, where one reaches the same value."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sympy import Sum
+from sympy import Basic, Sum, preorder_traversal
 
 import symest.effort as effort
 from symest.algebra.calculus.branching import Fork
@@ -17,7 +18,7 @@ from symest.model.quantities import SamplingQuantity, has_quantity
 from symest.model.variables import Definition, names_within
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step
-from symest.results.unevaluated import Terms
+from symest.results.unevaluated import Factors, Terms, plain
 
 # About a third of a second. A route that arrives takes far less; one that seeks a law with no closed form, far more.
 MAX_EFFORT_OF_ROUTE = 6_000
@@ -57,7 +58,15 @@ def _repeats(line: Equation, last: Equation) -> bool:
         return False
     if isinstance(first, Terms) and second.is_Add:
         return len(first.args) == len(second.args) and set(first.args) == set(second.args)
+    if first.has(Factors) and not first.has(Sum) and _ink(first) == _ink(second):
+        return plain(first) == second
     return first.has(Sum) and with_first_indices(first) == with_first_indices(second)
+
+
+def _ink(formula: Basic) -> Counter[Basic]:
+    """How often each letter and number stands in a formula, without signs."""
+    leaves = (abs(node) if node.is_Number else node for node in preorder_traversal(formula) if node.is_Atom)
+    return Counter(leaf for leaf in leaves if leaf != 1)
 
 
 def _of_inference(question: Question) -> tuple[Any, ...]:

@@ -122,17 +122,20 @@ class LinearSteps:
     def _mean(self, constant: Expr, parts: list[WeightedDraws]) -> Iterator[tuple[Expr, Text]]:
         means = [Expectation(part.draw) for part in parts]
         terms = [(part.factor, part.summed(part.weight * mean)) for part, mean in zip(parts, means, strict=True)]
-        yield Add(constant, *(factor * term for factor, term in terms)), "expectation is linear"
+        yield _in_order(terms, constant), "expectation is linear"
         yield self._with_values(terms, means, constant), self._citing(means)
 
     def _spread(self) -> Iterator[tuple[Expr, Text]]:
         pairs, reason = self._pairs()
         covariances = [Variance(a.body) if a.body == b.body else Covariance(a.body, b.body) for _, a, b in pairs]
         if reason:
-            yield Add(*(factor * moment for (factor, _, _), moment in zip(pairs, covariances, strict=True))), reason
+            yield (
+                _in_order([(factor, moment) for (factor, _, _), moment in zip(pairs, covariances, strict=True)]),
+                reason,
+            )
         expansions = [self._termwise(a, b) or (c, "") for (_, a, b), c in zip(pairs, covariances, strict=True)]
         terms = [(factor, term) for (factor, _, _), (term, _) in zip(pairs, expansions, strict=True)]
-        total = Add(*(factor * term for factor, term in terms))
+        total = _in_order(terms)
         yield total, listing(dict.fromkeys(why for _, why in expansions if why), "; ")
         moments = sorted(total.atoms(Variance, Covariance), key=str)
         yield self._with_values(terms, moments), self._citing(moments)
@@ -150,8 +153,7 @@ class LinearSteps:
             top, bottom = (sign * factor).as_numer_denom()
             product = Factors(*(part for part in (top, high - low + 1) if part != 1), each)
             shown.append(sign * (product if bottom == 1 else Over(product, bottom)))
-        shown.sort(key=lambda term: term.could_extract_minus_sign())
-        return Terms(*(term for term in (*shown, constant) if term != 0)) if any(t != 0 for t in shown) else constant
+        return _in_order([(S.One, term) for term in shown], constant)
 
     def _pairs(self) -> tuple[list[tuple[Expr, WeightedDraws, WeightedDraws]], str]:
         """The pairs of parts that are not independent, each with its factor, and the rule that gives them."""
@@ -204,6 +206,12 @@ class LinearSteps:
     def _citing(self, moments: list[Expr]) -> Text:
         known = [say("{} = {}", moment, self._value(moment)) for moment in moments if self._value(moment) != moment]
         return listing(known, " and ") if len(known) < 4 else "the moments of the draws"
+
+
+def _in_order(terms: list[tuple[Expr, Expr]], constant: Expr = S.Zero) -> Expr:
+    """The total of the multiples of the terms, which keep their places from line to line."""
+    kept = [product for product in (*(factor * term for factor, term in terms), constant) if product != 0]
+    return Terms(*kept) if kept[1:] else Add(*kept)
 
 
 def _by_centring(expr: Expr) -> Text:
@@ -273,6 +281,7 @@ def _split(question: Question, statistic: Expr, index: Symbol) -> tuple[Expr, li
             return None
         weights[draw, limits] = weights.get((draw, limits), 0) + coefficient * ring.form(weight)
     parts = [_part(ring, weight, draw, limits) for (draw, limits), weight in weights.items() if not weight.is_zero]
+    parts.sort(key=lambda part: (part.factor.could_extract_minus_sign(), bool(part.limits), str(part.draw)))
     return (constant, parts) if 0 < len(parts) <= MAX_PARTS else None
 
 

@@ -319,3 +319,24 @@ def of_a_combination_of_components(goal: Goal) -> Working | None:
     is_stated = not any(isinstance(v.joint_law, f.JointDensity | JointTable) for v in variables_in(quantity))
     steps: Working = [] if is_stated else [goal.question.ask(moment) for moment in weights]
     return [*steps, *equations(written, *lines, (goal.result.value, ""))]
+
+
+def of_a_contrast(goal: Goal) -> Working | None:
+    """The variance of a combination of the means of different groups."""
+    if not is_of_arrays(goal, Variance) or not is_linear(statistic := in_responses(goal)) or not statistic.is_Add:
+        return None
+    parts = []
+    for factor, core in (scaled(term) for term in statistic.args if is_random(term)):
+        size = core.args[1][2] if isinstance(core, Sum) else S.One
+        parts.append((factor * size, core / size))
+    draws = [draw for _, mean in parts for draw in draws_in(unfold(mean))]
+    rows = [{subscripts_of(draw)[:1] for draw in draws_in(unfold(mean))} for _, mean in parts]
+    is_apart = all(len(own) == 1 for own in rows) and len(set().union(*rows)) == len(parts)
+    if not is_apart or not all(draw.is_Indexed and draw.indices[0].is_Integer for draw in draws):
+        return None
+    if not all(variable_of(draw).replace_draws or draw.indices[1:] for draw in draws):
+        return None
+    formula = added(
+        *(times(weight**2, Variance(mean)) for weight, mean in sorted(parts, key=lambda part: str(part[1])))
+    )
+    return goal.assembled(formula, "different groups are independent")

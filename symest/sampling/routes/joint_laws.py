@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from sympy import Add, Basic, Expr, S, Sum, Tuple, default_sort_key
 
-from symest.algebra.expr.binders import readable_indices, sum_over
+from symest.algebra.expr.binders import readable_indices, substitute, sum_over
 from symest.algebra.expr.writing import write_out
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.populations import JointTable
-from symest.model.quantities import Conditionable, Covariance, Expectation, Variance
+from symest.model.quantities import Conditionable, Covariance, Expectation, Probability, Variance
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, draws_in, label_of, subscripts_of, variables_in
 from symest.results.steps import Equation, Remark, Tabulation, equations, listing, say
@@ -51,6 +51,26 @@ def by_listing_outcomes(goal: Goal) -> Working | None:
     if not goal.agrees(shortcut, goal.result.value):
         return None
     return [mean, *steps, *equations(written, (shortcut, "the shortcut formula"), (goal.result.value, ""))]
+
+
+def by_adding_outcomes(goal: Goal) -> Working | None:
+    """The chance of an event about one draw from a joint table, as the sum over the outcomes in it."""
+    quantity, variables = goal.question.quantity, variables_in(goal.question.quantity)
+    if not is_of_arrays(goal, Probability) or len({variable.block for variable in variables}) != 1:
+        return None
+    variable = next(iter(variables))
+    if not isinstance(variable.joint_law, JointTable) or variable.shape:
+        return None
+    rows = [
+        (outcome, chance)
+        for outcome, chance in variable.joint_law.outcomes()
+        if substitute(quantity.statistic, dict(zip(variable.components, outcome, strict=True))) is S.true
+    ]
+    total = Terms(*(chance for _, chance in rows))
+    if not 0 < len(rows) <= MAX_ROWS or not goal.agrees(total, goal.result.value):
+        return None
+    reason = say("the event is that {} is {}", Tuple(*variable.components), listing((row for row, _ in rows), " or "))
+    return [*equations(goal.question.written, (total, reason), (goal.result.value, ""))]
 
 
 def _outcomes(statistic: Expr) -> tuple[tuple, list[tuple]] | None:

@@ -1,6 +1,7 @@
 """Large samples: the law of large numbers, the delta method for one mean, and the limiting law of an extreme."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from sympy import Add, Basic, Derivative, Dummy, Expr, Function, Ge, Gt, Le, Lt, Mul, Product, S, Sum, Tuple, exp, log
 
@@ -11,11 +12,13 @@ from symest.algebra.expr.reductions import Maximum, Minimum, Reduction
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import tidy
+from symest.model.families import Family
 from symest.model.law import Law
 from symest.model.quantities import (
     CDF,
     AsymptoticVar,
     Covariance,
+    Distribution,
     Expectation,
     Limit,
     Probability,
@@ -24,7 +27,7 @@ from symest.model.quantities import (
     is_random,
 )
 from symest.model.variables import draws_in, unfold, variable_of, variables_in
-from symest.results.steps import Equation, Remark, equations, say
+from symest.results.steps import Equation, Remark, Words, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.arrays import with_responses
 from symest.sampling.routes.route import Goal, Working, main_case, only_draw
@@ -145,32 +148,72 @@ def limiting_law_of_an_extreme(goal: Goal) -> Working | None:
     if not isinstance(quantity, Limit) or not isinstance(subject := unfold(quantity.subject), Probability | CDF):
         return None
     event = Le(*subject.args, evaluate=False) if isinstance(subject, CDF) else subject.statistic
-    extremes, n = event.atoms(Reduction), quantity.variable
-    if len(extremes) != 1 or getattr(subject, "given", None) is not None or not event.is_Relational:
+    if getattr(subject, "given", None) is not None or not event.is_Relational or not (found := _only_extreme(event)):
         return None
-    (extreme,) = extremes
-    found = only_draw(substitute(extreme.term, {extreme.index: S.One}))
-    if (
-        not isinstance(extreme, Maximum | Minimum)
-        or not found
-        or not variable_of(found[0]).iid
-        or not extreme.term.is_Indexed
-    ):
-        return None
+    n = quantity.variable
     if found[1].discrete:
         exact = goal.question.ask(written.subject)
         agrees = goal.agrees(goal.question.ask(Limit(exact.value, n)).value, goal.result.value)
         return [exact, Equation(written, goal.result.value, say("letting {} grow", n))] if agrees else None
-    return _through_a_power(event, extreme, found[1], goal) if isinstance(event, Lt | Le | Gt | Ge) else None
+    value, where = main_case(goal.result.value)
+    chance = _Chance(written.subject, event, value, where)
+    if not isinstance(event, Lt | Le | Gt | Ge) or (worked := _through_a_power(chance, *found, goal)) is None:
+        return None
+    return [*worked[0], Equation(written, goal.result.value, worked[1])]
 
 
-def _through_a_power(event: Basic, extreme: Expr, law: Law, goal: Goal) -> Working | None:
-    written, n, (value, where) = goal.question.written, goal.question.quantity.variable, main_case(goal.result.value)
+def limit_of_an_extreme(goal: Goal) -> Working | None:
+    """The limit of an extreme at a finite end of the support, or the limiting law of its scaled distance from that."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Limit) or not (found := _only_extreme(subject := unfold(quantity.subject))):
+        return None
+    (extreme, law), n = found, quantity.variable
+    if isinstance(subject, Distribution) and isinstance(value, Family) and not (law.discrete or value.discrete):
+        t = goal.letter("tys", value)
+        if (cdf := value.cdf(t)) is None:
+            return None
+        event, inside = Le(subject.statistic, t, evaluate=False), value.contains(t)
+        if (worked := _through_a_power(_Chance(Probability(event), event, cdf, inside), *found, goal)) is None:
+            return None
+        words = "This tends to {}, {}. That is the distribution function of {}."
+        return [*worked[0], Remark(say(words, cdf, worked[1], value))]
+    is_greatest, gap = isinstance(extreme, Maximum), goal.letter(["epsilon", "delta", "eta"])
+    if subject != extreme or value != law.support()[is_greatest] or value.is_infinite or law.discrete:
+        return None
+    kind, point = (Le, value - gap) if is_greatest else (Ge, value + gap)
+    single = Probability(kind(substitute(extreme.term, {extreme.index: S.One}), point, evaluate=False))
+    story = "{} never passes {}. For every {}, independence gives {} = {}, which tends to 0 since {}."
+    far = Probability(kind(extreme, point, evaluate=False))
+    remark = say(story, extreme, value, gap > 0, far, Raised(single, extreme.size), Lt(single, 1, evaluate=False))
+    return [Remark(remark), Equation(written, value, "in probability")] if extreme.size == n else None
+
+
+def _only_extreme(subject: Basic) -> tuple[Expr, Family] | None:
+    """The one greatest or least of independent draws in a formula, with the law of a draw; else None."""
+    extremes = subject.atoms(Reduction)
+    if len(extremes) != 1 or not isinstance(extreme := next(iter(extremes)), Maximum | Minimum):
+        return None
+    found = only_draw(substitute(extreme.term, {extreme.index: S.One})) if extreme.term.is_Indexed else None
+    return (extreme, found[1]) if found and variable_of(found[0]).iid else None
+
+
+class _Chance(NamedTuple):
+    """The probability of an `event`, as it is `written`, tends to `limit` for constants `where` a condition holds."""
+
+    written: Expr
+    event: Basic
+    limit: Expr
+    where: Basic
+
+
+def _through_a_power(chance: _Chance, extreme: Expr, law: Law, goal: Goal) -> tuple[Working, Words] | None:
+    """The steps to the exact probability as a power of F, and why that has its limit."""
+    (written, event, value, where), n = chance, goal.question.quantity.variable
     domain, line = goal.domain.given(where), linear(event.gts - event.lts, extreme)
     if line is None or is_random(Tuple(*line)) or not (side := domain.sign(line[1])):
         return None
     point = Add(*(tidy(term, domain) for term in Add.make_args((-line[0] / line[1]).expand())))
-    is_greatest, t = isinstance(extreme, Maximum), goal.letter("xyu")
+    is_greatest, t = isinstance(extreme, Maximum), goal.letter("xyu", event)
     cdf = (
         law.cdf(t) or integrate(law.density(x := Dummy()), x, law.support()[0], t, domain.given(law.contains(t))).value
     )
@@ -188,7 +231,7 @@ def _through_a_power(event: Basic, extreme: Expr, law: Law, goal: Goal) -> Worki
         return None
     kinds = {True: Gt, False: Lt} if isinstance(event, Gt | Lt) else {True: Ge, False: Le}
     chain = equations(
-        written.subject,
+        written,
         (Probability(kinds[side > 0](extreme, point, evaluate=False)), "rearranging the event"),
         (powers[0], "the draws are independent"),
         (powers[1], say("for large {}{}", n, "" if where is S.true else say(", where {}", where))),
@@ -197,10 +240,10 @@ def _through_a_power(event: Basic, extreme: Expr, law: Law, goal: Goal) -> Worki
     why = (
         say("since {} tends to {}", Raised(Terms(1, -c / n), n), exp(-c)) if is_standard else say("letting {} grow", n)
     )
-    return [
+    steps: Working = [
         Remark(
             say("One draw has the distribution function {} = {} on its support.", Function("F")(t), tidy(cdf, domain))
         ),
         *(replace(line, role="supposition") for line in chain),
-        Equation(written, goal.result.value, why),
     ]
+    return steps, why

@@ -82,12 +82,15 @@ def _place(statistic: Expr, variable: Variable) -> Expr | None:
 
 
 def of_one_uniform_rank(goal: Goal) -> Working | None:
-    """The mean or the variance of one order statistic, where the sample does not start at 0."""
+    """The mean or the variance of one order statistic, from its beta law."""
     quantity = goal.question.quantity
     if not isinstance(quantity, Expectation | Variance) or (found := _uniform_sample(goal)) is None:
         return None
     variable, sample = found
-    if sample.start == 0 or (k := _place(quantity.statistic, variable)) is None:
+    if (k := _place(quantity.statistic, variable)) is None:
+        return None
+    # From 0, the integral for an extreme or for a general rank is short, and is what a course asks for.
+    if sample.start == 0 and (k in (1, sample.size) or not sample.size.is_Integer):
         return None
     moment, is_mean = quantity.func(sample.rank(k)), isinstance(quantity, Expectation)
     rule, numbers = (
@@ -141,8 +144,14 @@ def of_two_uniform_ranks(goal: Goal) -> Working | None:
 
 def _joint_density(j: Expr, k: Expr, n: Expr, u: Symbol, v: Symbol) -> Expr:
     counts = ((u, j - 1), (v - u, k - j - 1), (1 - v, n - k))
-    below = Factors(*(factorial(count) for _, count in counts if count not in (0, 1)))
-    ways = Factors(n, n - 1) if (j, k) == (1, n) else Over(factorial(n), below) if below.args else factorial(n)
+    below = Factors(*(factorial(count, evaluate=False) for _, count in counts if count not in (0, 1)))
+    ways = (
+        Factors(n, n - 1)
+        if (j, k) == (1, n)
+        else Over(factorial(n, evaluate=False), below)
+        if below.args
+        else factorial(n)
+    )
     return Factors(ways, *(base if count == 1 else Raised(base, count) for base, count in counts if count != 0))
 
 
