@@ -110,18 +110,18 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
 
 
 def _short_words(formulas: Sequence[str]) -> set[str]:
-    """The runs such as educ, SSTR or tr, most of whose letters the text never writes alone."""
+    """The runs such as educ, SSTR or tr. The shortest must have letters that the text never writes alone."""
     plain = " ".join(_UPRIGHT.sub(" ", text) for text in formulas)
     alone = set(re.findall(r"(?<![A-Za-z])[A-Za-z](?![A-Za-z])", plain))
     runs = set(re.findall(r"(?<![A-Za-z_^])[A-Za-z]{2,}", plain))
     acronyms = {run for run in runs if re.fullmatch("(SS|MS)[A-Z]{1,3}|[A-Z]{1,2}SS", run) and "S" not in alone}
-    spoken = {run for run in runs if _can_be_spoken(run) and 2 * len(set(run) - alone) >= len(run)}
+    spoken = {run for run in runs if _can_be_spoken(run) and (len(run) > 3 or len(set(run) - alone) > 1)}
     return acronyms | spoken | (runs & {"tr"} if "r" not in alone else set())
 
 
 def _can_be_spoken(run: str) -> bool:
     """Whether a short run has vowels among its consonants, and is not in the order of the alphabet, as factors are."""
-    if not re.fullmatch(r"[A-Za-z][a-z]{2,}", run) or _HOLDS_A_FUNCTION.search(run) or re.search("[xyz]{2}|ln", run):
+    if not re.fullmatch(r"[A-Za-z][a-z]{2,}", run) or _HOLDS_A_FUNCTION.search(run) or re.search("[xyz]{2}|ln|d[uvxyz]d", run):
         return False
     in_order = list(run) == sorted(run) and run.islower()
     return not in_order and re.search("[aeiou]", run[:3].lower()) is not None and not re.match("[A-Z]?[abn][pqxt]", run)
