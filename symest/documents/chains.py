@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.default_macros import GREEK
@@ -16,18 +15,17 @@ from symest.documents.trees import (
     COUNTERS,
     INDICES,
     called,
-    has_dots,
     is_mean,
     is_numbered,
-    is_transpose,
     letter,
     names_in,
     rewritten,
     subscripted,
     unsubscripted,
 )
+from symest.documents.usual_forms import primed_derivative, usual_form, with_binomials
 from symest.errors import InputError
-from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spanning, spell, with_core
+from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell
 
 MAX_SIDE = 20_000
 
@@ -79,7 +77,7 @@ class ChainParser:
         self._parsed: dict[str, Node | InputError] = {}
 
     def chain(self, clause: Clause) -> Chain:
-        return Chain(clause, tuple(map(self.side, clause.sides)))
+        return Chain(clause, with_binomials(tuple(map(self.side, clause.sides))))
 
     def side(self, side: Located) -> Node | InputError:
         if side.text not in self._parsed:
@@ -103,19 +101,15 @@ class ChainParser:
 
     def _regular(self, node: Node) -> Node | None:
         """One spelling for what authors write in several ways."""
-        if node.kind in ("juxtaposed", "call") and (
-            other := _gradient(node) or _with_binomial(node) or _with_point(node)
-        ):
+        if other := usual_form(node):
             return self.regular(other)
         match node.kind:
             case "juxtaposed":
                 return self._product(node)
             case "subscript":
                 return self._subscripted(node)
-            case "prime" if self.primes_differentiate and (derivative := _primed(node, self.has_slope_of_y)):
+            case "prime" if self.primes_differentiate and (derivative := primed_derivative(node, self.has_slope_of_y)):
                 return self.regular(derivative)
-            case "power" | "prime" if is_transpose(node) and (row := _as_row(node.children[0])):
-                return node.with_children(self.regular(row), *node.children[1:])
             case "power" if name_of(node.children[0]):
                 return self._superscripted(node)
             case "prime" if not self.primes_transpose and name_of(node.children[0]):
@@ -235,74 +229,6 @@ def _over_dots(node: Node) -> Node:
     elif parts[0] not in kept:
         base = marked(base, "dot")
     return node.with_children(base, kept[0] if len(kept) == 1 else Node("list", kept)) if kept else base
-
-
-def _gradient(node: Node) -> Node | None:
-    """The derivative that a nabla spells. With no subscript, it is by the arguments of the function after it."""
-    place = next((k for k, item in enumerate(node.children[:-1]) if core_of(item).is_name("nabla")), None)
-    if place is None:
-        return None
-    sign, rest = node.children[place], node.children[place + 1 :]
-    order = 2 if sign.kind == "power" and sign.children[1].text == "2" else 1
-    plain = sign.children[0] if order == 2 else sign
-    if plain.kind == "subscript":
-        found = Node("derivative", (joined("juxtaposed", rest), *plain.children[1:] * order), "", sign.start, node.end)
-        return joined("juxtaposed", [*node.children[:place], found])
-    call = called(core_of(rest[0]))
-    if call is None or plain.kind != "name" or (order == 2 and call.arguments[1:]):
-        return None
-    slopes = [Node("derivative", (call.node, *[by] * order), "", sign.start, call.node.end) for by in call.arguments]
-    whole = Node("matrix", tuple(Node("row", (slope,)) for slope in slopes), "", sign.start, call.node.end)
-    gradient = with_core(rest[0], whole if slopes[1:] else slopes[0])
-    return joined("juxtaposed", [*node.children[:place], gradient, *rest[1:]])
-
-
-def _primed(node: Node, of_y: bool) -> Node | None:
-    """The derivative that (x^2 + 1)' or y'' is."""
-    base, names = node.children[0], names_in(node)
-    if of_y and core_of(node).is_name("y") and all(part.kind in ("prime", "name") for part in node.walk()):
-        primes = [letter("x") for part in node.walk() if part.kind == "prime"]
-        return Node("derivative", (core_of(node), *primes), "d", node.start, node.end)
-    variable = next((name for text in "xt" for name in names if name.spelling == text), None)
-    if variable is None or not base.is_group("()", "[]") or base.children[0].kind == "list":
-        return None
-    return (
-        None
-        if any(name.font for name in names)
-        else Node("derivative", (base, variable.node), "d", node.start, node.end)
-    )
-
-
-def _with_point(product: Node) -> Node | None:
-    """The product with the bracket after df/dx as the arguments of f, if it holds a list or one name."""
-    for place, (slope, bracket) in enumerate(pairwise(product.children)):
-        function = name_of(slope.children[0]) if slope.kind == "derivative" else None
-        if function and bracket.is_group("()") and (bracket.children[0].kind == "list" or name_of(bracket.children[0])):
-            whole = slope.with_children(spanning("call", function.node, bracket), *slope.children[1:])
-            return joined("juxtaposed", [*product.children[:place], whole, *product.children[place + 2 :]])
-    return None
-
-
-def _with_binomial(product: Node) -> Node | None:
-    """The product with a binomial coefficient for a column of two that is laid out before a probability's power."""
-    tables = [node for node in product.walk() if node.kind == "matrix"]
-    if len(tables) != 1 or tables[0] not in product.children[:-1]:
-        return None
-    place = product.children.index(tables[0])
-    cells, after = [cell for row in tables[0].children for cell in row.children], product.children[place + 1]
-    is_power = after.kind == "power" and any(name.letter != "T" for name in names_in(after.children[1]))
-    if not (is_power and len(cells) == len(tables[0].children) == 2):
-        return None
-    coefficient = Node("binomial", tuple(cells), "", tables[0].start, tables[0].end)
-    return product.with_children(*product.children[:place], coefficient, *product.children[place + 1 :])
-
-
-def _as_row(node: Node) -> Node | None:
-    """The matrix of one row that a list in brackets is, if it is written in full."""
-    listing = node.children[0] if node.is_group("()", "[]") else node
-    if listing is node or listing.kind != "list" or has_dots(listing):
-        return None
-    return Node("matrix", (Node("row", listing.children),), "", node.start, node.end)
 
 
 def _as_word(node: Node) -> Node | None:

@@ -58,7 +58,12 @@ MOMENTS = {
 }
 USUAL_MOMENTS = {"mu": r"E(X) = \mu", "sigma": r"\operatorname{Var}(X) = \sigma^2"}
 # Where no shape is stated, a letter may be the rows (0) or the columns (1) of these.
-DIMENSIONS = (("n", 0, ("y", "Y", "X", "epsilon", "V")), ("p", 1, ("X",)), ("k", 1, ("X",)))
+DIMENSIONS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
+    ("n", 0, ("y", "Y", "X", "epsilon", "V")),
+    ("p", 1, ("X",)),
+    ("k", 1, ("X",)),
+)
+DIMENSIONS += tuple((size, 0, ("Sigma",)) for size in "dDpkn")
 
 
 def is_greek(letter: str) -> bool:

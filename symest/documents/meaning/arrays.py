@@ -102,7 +102,7 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
     bold = (tree.kind, tree.text) == ("accent", "bold")
     if identity or bold or tree.kind == "matrix" or tree.is_group("norm", "angle") or is_transpose(tree):
         return True
-    if _adds_identity(tree) or _multiplies_inverses(tree):
+    if _adds_identity(tree) or _multiplies_inverses(tree) or _is_determinant(tree):
         return True
     parts = (
         tree.children[1:] if call and (call.primes or call.name.letter == "I" or moment_call(tree)) else tree.children
@@ -111,10 +111,25 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
 
 
 def _beside_identity_or_inverse(formulas: Sequence[Node]) -> Iterator[Node]:
-    """The capitals that only an identity or an inverse shows to be matrices."""
+    """The capitals that only an identity, an inverse or a determinant shows to be matrices."""
     for node in (node for tree in formulas for node in tree.walk()):
-        if (_adds_identity(node) or _multiplies_inverses(node)) and not any(map(is_transpose, node.walk())):
+        if (_adds_identity(node) or _multiplies_inverses(node) or _is_determinant(node)) and not any(
+            map(is_transpose, node.walk())
+        ):
             yield from (name.node for name in names_in(node) if _is_capital(name))
+
+
+def _is_determinant(tree: Node) -> bool:
+    """Whether bars stand round a multiple or a power of a covariance matrix."""
+    factors = items_of(tree.children[0], "juxtaposed") if tree.is_group("abs") else ()
+    return any(core_of(factor).is_name("Sigma") for factor in factors[-1:])
+
+
+def scales_identity(tree: Node) -> bool:
+    """Whether the tree is like sigma^2 I."""
+    factors = items_of(tree, "juxtaposed")
+    scale = squared_name(factors[-2]) if factors[1:] and core_of(factors[-1]).is_name("I") else None
+    return scale is not None and letters.is_greek(scale.letter) and factors[-1].kind != "power"
 
 
 def _adds_identity(tree: Node) -> bool:

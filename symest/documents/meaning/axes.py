@@ -286,6 +286,8 @@ class AxesOfParts:
             if not self.has_arrays(base):
                 raise Unconformable(node)
             return axes.flipped
+        if axes == COLUMN and node.children[1].text == "2" and any(name.font == "bold" for name in names_in(base)):
+            return SCALAR
         if axes not in (SCALAR, MATRIX) or self.of(node.children[1]) != SCALAR:
             raise Unconformable(node)
         return axes

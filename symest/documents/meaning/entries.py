@@ -149,6 +149,8 @@ class Entries:
             return self._product(factors, (), build) if any(self.axes.of(f) != SCALAR for f in factors) else None
         if is_transpose(node):
             return build.scalar(node.children[0])
+        if node.kind == "power" and self.axes.of(node.children[0]) != SCALAR:
+            return self._norm(node.children[0], None, build) ** 2
         if node.kind == "subscript" and node.children[0].is_group("norm"):
             return self._norm(node.children[0].children[0], node.children[1], build)
         if node.kind == "group":

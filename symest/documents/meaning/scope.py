@@ -15,7 +15,7 @@ from symest.algebra.matrices.nodes import Unit, is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
 from symest.documents.meaning import calls, draws, moments, ranges, regular_model, vectors
-from symest.documents.meaning.arrays import Arrays
+from symest.documents.meaning.arrays import Arrays, scales_identity
 from symest.documents.meaning.dotted_matrices import DottedMatrices
 from symest.documents.meaning.entries import Entries
 from symest.documents.meaning.joint_model import JointModel
@@ -425,7 +425,7 @@ class DocumentScope(Scope):
     def _plain(self, name: Name, build: Builder) -> Basic | None:
         if name.spelling in ("oo", *self.symbols.numbers) or name.letter in ("Likelihood", "LogLikelihood"):
             return None
-        if name.stem == "I" and (self.shapes or (name.subscript and name.subscript.kind not in ("name", "number"))):
+        if name.stem == "I" and self._is_identity_or_indicator(name):
             return None
         if name.subscript and not set(subscript_letters(name)).isdisjoint(build.bound):
             return atom(name.node.with_children(Node("opaque", name.node.children[:1]), name.subscript), self, build)
@@ -434,6 +434,12 @@ class DocumentScope(Scope):
             return regular_model.statistic(name, self) if regular else draws.variable(name, None, self)
         draws.note_support(name, Symbol(name.spelling), self)
         return Symbol(name.spelling)
+
+    def _is_identity_or_indicator(self, name: Name) -> bool:
+        if self.shapes or (name.subscript and name.subscript.kind not in ("name", "number")):
+            return True
+        scaled = (node for tree in self.symbols.formulas for node in tree.walk() if scales_identity(node))
+        return self.symbols.reading.matrices and not is_term(name) and any(scaled)
 
     def _terms(self, name: Name) -> Sequence:
         sequence = self.sequence(name)

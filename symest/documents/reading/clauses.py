@@ -244,7 +244,7 @@ def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:
     if re.fullmatch(r"\s*[A-Za-z][-\w]*\s*", words):
         return complete and len(words.strip()) > 4 and not re.match(r"\s*(\(|\[|\\left|\\big|[_^])", following)
     is_whole_side = re.match(r"[\s&]*=", following) and not _has_connective(words)
-    return complete or not (is_whole_side or re.match(r"\s*[(\[]", following))
+    return complete or not (is_whole_side or re.match(r"\s*[(\[_^]", following))
 
 
 def _has_connective(words: str) -> bool:

@@ -43,7 +43,9 @@ _BRACED_ARRAY = re.compile(
     re.S,
 )
 # An array or a brace that holds the whole formula only lays out its rows.
-_LAYOUT = re.compile(r"\A\s*\\begin\{(?:cases|array\}\s*\{[^}]*)\}((?:(?!\\begin).)*=.*)\\end\{\w+\}[\s.,]*\Z", re.S)
+_LAYOUT = re.compile(
+    r"\A\s*\\begin\{(?:cases|matrix|array\}\s*\{[^}]*)\}((?:(?!\\begin).)*=.*)\\end\{\w+\}[\s.,]*\Z", re.S
+)
 _SWITCH = re.compile(r"\{\s*\\(bf|cal|frak|Bbb|sf|tt|boldmath)(?![A-Za-z])\s*")
 _SWITCHED = {"Bbb": r"\mathbb", "boldmath": r"\boldsymbol"}
 _STACKED = re.compile(r"\\(overset|stackrel|underset|accentset)(?![A-Za-z])")
@@ -67,6 +69,9 @@ _WIDE_SPACE = re.compile(
 _EQUATION_NUMBER = re.compile(
     r"(?:\\l?eqno\s*\([^()]*\)|(?:\\[lc]?dots\s*|\.{3,}+\s*){2,}\(\s*(?:[\d.]+|[ivx]+|\*+)\s*\)|\\[lc]?dots\s*\(\*+\))(?=[\s.,]*(?:\Z|\\\\))"
 )
+# Braces round a single term hold an argument, since a factor would need none.
+_ONE_TERM = r"(?=\s*(?:\\left)?\\\{(?:(?!\\frac|\\sum)[^-+/^]){1,30}?\\\})"
+_OPENS = r"(?=\s*(?:\\left|\\[bB]igg?l?)?(?:[(\[]|\\\{))"
 _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]] = [
     # A macro for the transpose may or may not hold its own caret.
     (re.compile(r"\^\s*(?=\^\{\\top\})|(?<=\^\{)\s*\^(?=\{\\top\}\s*\})"), ""),
@@ -97,6 +102,19 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         re.compile(r"(?<=\.\d\d)(\d*)\s*(?:\\[lc]?dots|\.\.\.)(?=\s*(?:$|[.,=]|\\\\|\\approx))"),
         lambda digits: digits[1],
     ),
+    (
+        re.compile(
+            rf"(?:\\(?:math\w\w|text|operatorname)\{{Va\}}|(?<![A-Z])VAR|\\sigma\^\{{?2\}}?{_ONE_TERM}){_OPENS}"
+        ),
+        r"\operatorname{Var}",
+    ),
+    (
+        re.compile(r"(?:\\(?:math\w\w|text|operatorname)\{Co\}|(?<![A-Z])COV|\\mathbb\{C\})" + _OPENS),
+        r"\operatorname{Cov}",
+    ),
+    (re.compile(r"\\exp\s*(?=\^\s*\{(?!-1\}|2\}))"), "e"),
+    (re.compile(r"(?<=\|_)\{\s*(?:\\ell|[lL])_?\{?2\}?\s*\}"), "2"),
+    (re.compile(r"(?:\A|(?<=[=+(&]))\s*<([^<>=,]{1,40},[^<>=,]{1,40})>"), lambda pair: rf"\langle {pair[1]}\rangle "),
     (re.compile("=="), "="),
     (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
     (

@@ -121,7 +121,11 @@ def _short_words(formulas: Sequence[str]) -> set[str]:
 
 def _can_be_spoken(run: str) -> bool:
     """Whether a short run has vowels among its consonants, and is not in the order of the alphabet, as factors are."""
-    if not re.fullmatch(r"[A-Za-z][a-z]{2,}", run) or _HOLDS_A_FUNCTION.search(run) or re.search("[xyz]{2}|ln|d[uvxyz]d", run):
+    if (
+        not re.fullmatch(r"[A-Za-z][a-z]{2,}", run)
+        or _HOLDS_A_FUNCTION.search(run)
+        or re.search("[xyz]{2}|ln|d[uvxyz]d", run)
+    ):
         return False
     in_order = list(run) == sorted(run) and run.islower()
     return not in_order and re.search("[aeiou]", run[:3].lower()) is not None and not re.match("[A-Z]?[abn][pqxt]", run)

@@ -258,6 +258,8 @@ def _by_neighbours(tokens: list[Token], text: str) -> list[Token]:
         after_operand, source = _type_at(tokens, place - 1) in ENDS_OPERAND, _source(token, text)
         if token.is_a("NAME", "prime") and after_operand and not tokens[place - 1].is_a("NAME", "prime"):
             result[place] = token.becomes("MARK", "prime")
+        elif _is_outcome(tokens, place):
+            result[place] = token.becomes("NAME", "Positive" if token.text == "+" else "Negative")
         elif source == r"\mid" and not after_operand and result[place].type == "GIVEN":
             for bar in at_top(tokens, *brackets_round(tokens, place)):
                 result[bar] = tokens[bar].becomes("BAR", "abs") if tokens[bar].is_a("GIVEN", "|") else result[bar]
@@ -266,6 +268,15 @@ def _by_neighbours(tokens: list[Token], text: str) -> list[Token]:
             if _type_at(tokens, operand) in STARTS_OPERAND and not tokens[operand].is_a("OPEN", "(", "[", "set"):
                 result[place] = unknown(token, "term")
     return result
+
+
+def _is_outcome(tokens: list[Token], place: int) -> bool:
+    """Whether a sign stands alone for the result of a test, as in P(+ | D)."""
+    parting = ("GIVEN", "BAR", "AND", "COMMA")
+    if not tokens[place].is_a("SIGN", "+", "-") or _type_at(tokens, place + 1) not in ("CLOSE", *parting):
+        return False
+    first, _ = brackets_round(tokens, place)
+    return first > 1 and tokens[first - 2].is_a("NAME", "P") and tokens[place - 1].type in ("OPEN", *parting)
 
 
 def _is_unknown_operator(token: Token, source: str) -> bool:

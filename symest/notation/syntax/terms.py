@@ -230,9 +230,8 @@ def _derivative(item: Node) -> Node | None:
         return None
     top, bottom = (list(items_of(part, "juxtaposed")) for part in item.children)
     mark = core_of(top[0])
-    if top[0].is_name("partial") and len(bottom) == 1 and name_of(bottom[0]):
-        bottom = [mark, *bottom]  # the sign is often left out below
-    if not mark.is_name("d", "partial") or len(bottom) % 2 or any(part != mark for part in bottom[::2]):
+    bottom = _usual_denominator(top[0], bottom)
+    if len(bottom) % 2 or not all(part.is_name("d", "partial") for part in (mark, *bottom[::2])):
         return None
     order = top[0].children[1].text if top[0].kind == "power" else "1" if top[0] == mark else ""
     if order not in ("1", "2", "3", "4"):
@@ -244,6 +243,15 @@ def _derivative(item: Node) -> Node | None:
         return None
     body = joined("juxtaposed", top[1:]) if top[1:] else EMPTY
     return Node("derivative", (body, *map(bare, variables)), mark.text, item.start, item.end)
+
+
+def _usual_denominator(sign: Node, bottom: Row) -> Row:
+    """The denominator of a derivative with this `sign` on top, where it is left out below or has the order on it."""
+    if sign.is_name("partial") and len(bottom) == 1 and name_of(bottom[0]):
+        return [sign, *bottom]
+    if sign.kind == "power" and bottom[0] == sign and len(bottom) == 2 and name_of(bottom[1]):
+        return [sign.children[0], sign.with_children(bottom[1], sign.children[1])]
+    return bottom
 
 
 def is_bare_derivative(item: Node) -> bool:

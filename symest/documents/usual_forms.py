@@ -1,0 +1,147 @@
+"""The usual tree for what authors also write in other ways, such as a gradient, an indicator or a range."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from symest.documents.trees import (
+    applied,
+    called,
+    has_dots,
+    is_transpose,
+    letter,
+    names_in,
+    number,
+    relation,
+    rewritten,
+)
+from symest.errors import InputError
+from symest.notation.syntax.tree import Node, core_of, joined, name_of, spanning, with_core
+
+
+def usual_form(node: Node) -> Node | None:
+    """The node as it is more usually written. None if there is no other way."""
+    return next(filter(None, (rule(node) for rule in _RULES.get(node.kind, ()))), None)
+
+
+def with_binomials(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
+    """The sides of a chain with factorials, in which each column of two is a binomial coefficient."""
+    nodes = [node for side in sides if isinstance(side, Node) for node in side.walk()]
+    tables = [node for node in nodes if node.kind == "matrix"]
+    if not tables or not all(map(_binomial, tables)) or not any(node.kind == "factorial" for node in nodes):
+        return sides
+    return tuple(rewritten(side, _binomial) if isinstance(side, Node) else side for side in sides)
+
+
+def _binomial(node: Node) -> Node | None:
+    cells = tuple(cell for row in node.children for cell in row.children) if node.kind == "matrix" else ()
+    return Node("binomial", cells, "", node.start, node.end) if len(cells) == len(node.children) == 2 else None
+
+
+def _with_indicators(node: Node) -> Node | None:
+    """The sum or the product with an indicator for each condition in square brackets."""
+    places = [part.is_group("[]") and part.children[0].kind == "relation" for part in node.children]
+    if not any(places) or any(core_of(part).kind == "name" for part in node.children[:1] if node.kind != "add"):
+        return None
+    pairs = zip(node.children, places, strict=True)
+    return node.with_children(*(applied("indicator", part.children[0]) if is_one else part for part, is_one in pairs))
+
+
+def _positive_part(node: Node) -> Node | None:
+    base, subscript = node.children
+    is_positive_part = subscript.is_name("plus") and base.is_group("()", "[]")
+    return applied("max", base.children[0], number("0")) if is_positive_part else None
+
+
+def _mean_in_angles(node: Node) -> Node | None:
+    is_mean = node.text == "angle" and node.children[0].kind not in ("list", "given")
+    return applied("E", node.children[0]) if is_mean else None
+
+
+def _over_first_integers(node: Node) -> Node | None:
+    """A sum over i in [n] as one from 1 to n."""
+    lower, upper, body = node.children
+    if (lower.kind, lower.text, upper.kind) != ("relation", "in", "empty") or not lower.children[1].is_group("[]"):
+        return None
+    index, last = lower.children[0], lower.children[1].children[0]
+    return node.with_children(relation(index, "=", number("1")), last, body) if last.kind != "list" else None
+
+
+def _gradient(node: Node) -> Node | None:
+    """The derivative that a nabla spells. With no subscript, it is by the arguments of the function after it."""
+    place = next((k for k, item in enumerate(node.children[:-1]) if core_of(item).is_name("nabla")), None)
+    if place is None:
+        return None
+    sign, rest = node.children[place], node.children[place + 1 :]
+    order = 2 if sign.kind == "power" and sign.children[1].text == "2" else 1
+    plain = sign.children[0] if order == 2 else sign
+    if plain.kind == "subscript":
+        found = Node("derivative", (joined("juxtaposed", rest), *plain.children[1:] * order), "", sign.start, node.end)
+        return joined("juxtaposed", [*node.children[:place], found])
+    call = called(core_of(rest[0]))
+    if call is None or plain.kind != "name" or (order == 2 and call.arguments[1:]):
+        return None
+    slopes = [Node("derivative", (call.node, *[by] * order), "", sign.start, call.node.end) for by in call.arguments]
+    whole = Node("matrix", tuple(Node("row", (slope,)) for slope in slopes), "", sign.start, call.node.end)
+    gradient = with_core(rest[0], whole if slopes[1:] else slopes[0])
+    return joined("juxtaposed", [*node.children[:place], gradient, *rest[1:]])
+
+
+def primed_derivative(node: Node, of_y: bool) -> Node | None:
+    """The derivative that (x^2 + 1)' or y'' is."""
+    base, names = node.children[0], names_in(node)
+    if of_y and core_of(node).is_name("y") and all(part.kind in ("prime", "name") for part in node.walk()):
+        primes = [letter("x") for part in node.walk() if part.kind == "prime"]
+        return Node("derivative", (core_of(node), *primes), "d", node.start, node.end)
+    variable = next((name for text in "xt" for name in names if name.spelling == text), None)
+    if variable is None or not base.is_group("()", "[]") or base.children[0].kind == "list":
+        return None
+    return (
+        None
+        if any(name.font for name in names)
+        else Node("derivative", (base, variable.node), "d", node.start, node.end)
+    )
+
+
+def _with_point(product: Node) -> Node | None:
+    """The product with the bracket after df/dx as the arguments of f, if it holds a list or one name."""
+    for place, (slope, bracket) in enumerate(pairwise(product.children)):
+        function = name_of(slope.children[0]) if slope.kind == "derivative" else None
+        if function and bracket.is_group("()") and (bracket.children[0].kind == "list" or name_of(bracket.children[0])):
+            whole = slope.with_children(spanning("call", function.node, bracket), *slope.children[1:])
+            return joined("juxtaposed", [*product.children[:place], whole, *product.children[place + 2 :]])
+    return None
+
+
+def _with_binomial(product: Node) -> Node | None:
+    """The product with a binomial coefficient for a column of two that is laid out before a probability's power."""
+    tables = [node for node in product.walk() if node.kind == "matrix"]
+    if len(tables) != 1 or tables[0] not in product.children[:-1]:
+        return None
+    place = product.children.index(tables[0])
+    coefficient, after = _binomial(tables[0]), product.children[place + 1]
+    is_power = after.kind == "power" and any(name.letter != "T" for name in names_in(after.children[1]))
+    if coefficient is None or not is_power:
+        return None
+    return product.with_children(*product.children[:place], coefficient, *product.children[place + 1 :])
+
+
+def _transposed_list(node: Node) -> Node | None:
+    """The transpose of a matrix of one row, for that of a list in brackets which is written in full."""
+    bracket = node.children[0]
+    if not (is_transpose(node) and bracket.is_group("()", "[]")):
+        return None
+    listing = bracket.children[0]
+    row = Node("matrix", (Node("row", listing.children),), "", bracket.start, bracket.end)
+    return node.with_children(row, *node.children[1:]) if listing.kind == "list" and not has_dots(listing) else None
+
+
+_RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
+    "juxtaposed": (_gradient, _with_binomial, _with_point, _with_indicators),
+    "call": (_gradient,),
+    "add": (_with_indicators,),
+    "power": (_transposed_list,),
+    "prime": (_transposed_list,),
+    "subscript": (_positive_part,),
+    "group": (_mean_in_angles,),
+    "operator": (_over_first_integers,),
+}
