@@ -128,10 +128,8 @@ def least_squares_estimates(
 
     `spellings` are all the names of the passage.
     """
-    ordinary, other = (knowledge.get(Theme, theme) for theme in ("least squares", "other regression"))
-    if ordinary is None or (other and other.source.distance(here) < Distance.DOCUMENT):
-        return ()
-    if other and other.source.sentence >= ordinary.source.sentence:
+    ordinary = _ordinary_least_squares(knowledge, here)
+    if ordinary is None:
         return ()
     stems = {spelling.partition("_")[0] for spelling in (*names, *spellings)}
     parts = {text: letter(text if text in stems else text.upper()) for text in "xy"}
@@ -144,6 +142,15 @@ def least_squares_estimates(
     described = {each.subject for each in knowledge.every(Unread) if not re.search("ols|least", each.words)}
     new = tuple(each for each in meanings if not knowledge.meaning(each.name) and each.name.spelling not in described)
     return new if any(each.name.spelling in names for each in new) else ()
+
+
+def _ordinary_least_squares(knowledge: Knowledge, here: Source) -> Theme | None:
+    """Where the text last spoke of least squares, unless it has spoken of another method since, or in this passage."""
+    ordinary, other = (knowledge.get(Theme, theme) for theme in ("least squares", "other regression"))
+    if ordinary is None or other is None:
+        return ordinary
+    is_past = other.source.distance(here) is Distance.DOCUMENT and other.source.sentence < ordinary.source.sentence
+    return ordinary if is_past else None
 
 
 def readings_of_law(stated: StatedLaw) -> list[Node]:

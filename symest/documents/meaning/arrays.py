@@ -98,11 +98,7 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
         return True
     if has_dots(tree) and template("I_1") in tree.walk():  # indicators
         return False
-    identity = tree.kind == "subscript" and tree.children[0].is_name("I") and tree.children[1].is_name("n", "p", "d")
-    bold = (tree.kind, tree.text) == ("accent", "bold")
-    if identity or bold or tree.kind == "matrix" or tree.is_group("norm", "angle") or is_transpose(tree):
-        return True
-    if _adds_identity(tree) or _multiplies_inverses(tree) or _is_determinant(tree):
+    if _is_written_as_matrix(tree) or _needs_square_matrices(tree):
         return True
     parts = (
         tree.children[1:] if call and (call.primes or call.name.letter == "I" or moment_call(tree)) else tree.children
@@ -113,10 +109,18 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
 def _beside_identity_or_inverse(formulas: Sequence[Node]) -> Iterator[Node]:
     """The capitals that only an identity, an inverse or a determinant shows to be matrices."""
     for node in (node for tree in formulas for node in tree.walk()):
-        if (_adds_identity(node) or _multiplies_inverses(node) or _is_determinant(node)) and not any(
-            map(is_transpose, node.walk())
-        ):
+        if _needs_square_matrices(node) and not any(map(is_transpose, node.walk())):
             yield from (name.node for name in names_in(node) if _is_capital(name))
+
+
+def _is_written_as_matrix(tree: Node) -> bool:
+    identity = tree.kind == "subscript" and tree.children[0].is_name("I") and tree.children[1].is_name("n", "p", "d")
+    bold = (tree.kind, tree.text) == ("accent", "bold")
+    return identity or bold or tree.kind == "matrix" or tree.is_group("norm", "angle") or is_transpose(tree)
+
+
+def _needs_square_matrices(tree: Node) -> bool:
+    return _adds_identity(tree) or _multiplies_inverses(tree) or _is_determinant(tree)
 
 
 def _is_determinant(tree: Node) -> bool:

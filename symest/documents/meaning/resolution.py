@@ -177,9 +177,7 @@ class _Resolution:
 
     def _statements_of(self, name: Name) -> Iterator[Statement]:
         facts = self.facts
-        is_part = is_term(name) or self._is_one_of_many(name)
-        meaning = meaning_of(name, facts) or (facts.get(Meaning, name.stem) if is_part else None)
-        meaning = meaning or self._customary_meaning(name)
+        meaning = meaning_of(name, facts) or self._meaning_of_whole(name) or self._customary_meaning(name)
         functions = facts.functions(name)
         yield from filter(None, [meaning, law_of(name, facts) or self._customary_law(name), *functions])
         if name.spelling in letters.LOG_LIKELIHOODS and not functions:
@@ -191,6 +189,10 @@ class _Resolution:
             yield from laws[-1:] if not functions or len(laws) == 1 else ()
             arguments = {each.stem.lower() for tree in self.formulas for each in names_in(tree)}
             yield from (law for law in laws if law.name.stem.lower() in arguments)
+
+    def _meaning_of_whole(self, name: Name) -> Meaning | None:
+        """The definition of the sequence that a name is a term of."""
+        return self.facts.get(Meaning, name.stem) if is_term(name) or self._is_one_of_many(name) else None
 
     @cached_property
     def _applied(self) -> set[str]:

@@ -70,16 +70,21 @@ class Roles:
             return stated[0]
         if name.spelling == letters.SIZE:
             return Role(False, "usage")
-        meaning = meaning_of(name, self.knowledge)
-        if meaning and depth < MAX_DEPTH and not (stated and (stated[0].line or 0) > meaning.line):
-            inner = (self._shown(other, depth + 1) for other in _outside_moments(meaning.body))
-            if any(role and role.random for role in inner):
-                return Role(True, "stated", meaning.line)
-            if not any(_outside_moments(meaning.body)):
-                return Role(False, "stated", meaning.line)
+        if role := self._by_definition(name, stated[0].line if stated else None, depth):
+            return role
         if keys & self._in_statements and not keys & self._given_data:
             return Role(False, "usage")
         return self._from_afar(name, stated[0]) if stated else self._used(name)
+
+    def _by_definition(self, name: Name, described_on: int | None, depth: int) -> Role | None:
+        """The role that a name has from its formula, unless a later line has described it."""
+        meaning = meaning_of(name, self.knowledge)
+        if meaning is None or depth >= MAX_DEPTH or (described_on or 0) > meaning.line:
+            return None
+        inner = [self._shown(other, depth + 1) for other in _outside_moments(meaning.body)]
+        if any(role and role.random for role in inner):
+            return Role(True, "stated", meaning.line)
+        return None if inner else Role(False, "stated", meaning.line)
 
     def _from_afar(self, name: Name, stated: Role) -> Role:
         """The role of a name that another passage describes. Its use here comes first, unless that is both ways."""

@@ -24,16 +24,14 @@ def summed_ranges(name: Name, formulas: Sequence[Node]) -> tuple[list[str], list
 
 def mean_of_array(name: Name, formulas: Sequence[Node]) -> Node | None:
     """The formula of Ybar_i., Ybar_.j or Ybar_.., if the formulas sum Y over the subscripts that it averages."""
-    if name.accents not in (("bar",), ("bar", "dot")) or (name.accents == ("bar",) and name.subscript is None):
-        return None
-    terms = [n for tree in formulas for n in names_in(tree) if n.stem == name.letter and len(subscript_parts(n)) == 2]
-    if not terms or len(subscript_parts(name)) > 1:
+    names = [other for tree in formulas for other in names_in(tree)]
+    terms = [other for other in names if other.stem == name.letter and len(subscript_parts(other)) == 2]
+    if not (terms and _is_mean_over_dots(name)):
         return None
     indices, lengths = summed_ranges(terms[0], formulas)
     blanks = [letter(f"{text}'") for text in indices]
     if name.subscript is not None:
-        is_second = "dot" in name.accents or name.subscript.is_name(indices[1])
-        blanks[1 if is_second else 0] = name.subscript
+        blanks[_axis_kept(name, indices, names)] = name.subscript
     averaged = [length for length, blank in zip(lengths, blanks, strict=True) if blank is not name.subscript]
     if any(length.text.startswith(f"{name.letter}size") for length in averaged):
         return None
@@ -45,6 +43,17 @@ def mean_of_array(name: Name, formulas: Sequence[Node]) -> Node | None:
             start = relation(blanks[axis], "=", number("1"))
             total, count = (Node("operator", (start, limits[axis], body), "sum") for body in (total, count))
     return Node("fraction", (total, count))
+
+
+def _is_mean_over_dots(name: Name) -> bool:
+    is_mean = name.accents == ("bar", "dot") or (name.accents == ("bar",) and name.subscript is not None)
+    return is_mean and len(subscript_parts(name)) < 2
+
+
+def _axis_kept(mean: Name, indices: Sequence[str], names: Sequence[Name]) -> int:
+    """The place of a mean's subscript. The j of Ybar_j is the second of Y_ij, unless there is a Ybar_i too."""
+    labels = {other.subscript.text for other in names if other.stem == mean.stem and other.subscript}
+    return 1 if "dot" in mean.accents or labels == {indices[1]} else 0
 
 
 def _with(tree: Node, letters: dict[str, Node]) -> Node:

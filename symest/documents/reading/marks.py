@@ -47,22 +47,34 @@ class Marks:
         if node.kind == "call" and self._is_script_function(node.children[0]):
             return node.with_children(node.children[0], self.settled(node.children[1]))
         node = node.with_children(*map(self.settled, node.children))
-        if node.is_group("{}") and name_of(node.children[0]):
-            return replace(node.children[0], start=node.start, end=node.end)
-        if node.kind == "add" and node.children[-1].kind == "negative" and node.children[-1].children[0].kind == "dots":
-            return node.with_children(*node.children[:-1], node.children[-1].children[0])
-        if node.kind == "accent":
-            return self._accent(node)
-        if node.kind == "product" and len(node.children) == 2 and self._is_dot_product(*node.children):
-            return Node("group", (Node("list", tuple(map(_as_column, node.children))),), "angle", node.start, node.end)
-        if node.kind == "power":
-            return self._power(node)
-        if node.kind == "prime" and node.children[0].is_name(*self.primed_indices):
-            return replace(marked(node.children[0], "prime"), end=node.end)
-        if node.kind == "subscript" and self._gives_shape(*node.children):
-            return replace(node.children[0], end=node.end)
-        if node.kind == "subscript" and _is_slice(node.children[1]):
-            return node.with_children(node.children[0], opaque_node(node.children[1], self.text))
+        rule = getattr(self, f"_{node.kind}", None)
+        return rule(node) if rule else node
+
+    def _group(self, node: Node) -> Node:
+        is_idle = node.is_group("{}") and name_of(node.children[0])
+        return replace(node.children[0], start=node.start, end=node.end) if is_idle else node
+
+    def _add(self, node: Node) -> Node:
+        *terms, last = node.children
+        is_open = last.kind == "negative" and last.children[0].kind == "dots"
+        return node.with_children(*terms, last.children[0]) if is_open else node
+
+    def _product(self, node: Node) -> Node:
+        if len(node.children) != 2 or not self._is_dot_product(*node.children):
+            return node
+        return Node("group", (Node("list", tuple(map(_as_column, node.children))),), "angle", node.start, node.end)
+
+    def _prime(self, node: Node) -> Node:
+        is_index = node.children[0].is_name(*self.primed_indices)
+        return replace(marked(node.children[0], "prime"), end=node.end) if is_index else node
+
+    def _subscript(self, node: Node) -> Node:
+        base, subscript = node.children
+        if self._gives_shape(base, subscript):
+            return replace(base, end=node.end)
+        return node.with_children(base, opaque_node(subscript, self.text)) if _is_slice(subscript) else node
+
+    def _fraction(self, node: Node) -> Node:
         return opaque_node(node, self.text) if is_bare_derivative(node) else node
 
     def _gives_shape(self, base: Node, subscript: Node) -> bool:

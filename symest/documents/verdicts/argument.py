@@ -1,6 +1,7 @@
 """Following the argument of a text: whether each formula restricts, supposes, defines or claims."""
 
 import re
+from collections.abc import Sequence
 
 from symest.documents.context import declarations
 from symest.documents.context.sentence_role import calls_wrong
@@ -101,19 +102,7 @@ def _is_set_up(at: ChainContext, equation: WrittenStep) -> bool:
 def _as_row(at: ChainContext, equation: WrittenStep) -> StepResult | None:
     """The result on an equation that is no identity, but comes from those before it."""
     head, entry = equation.left, declarations.definition(equation.left, equation.right)
-    if not any(map(names_in, equation.sides)):
-        return None
-    is_value = (call := called(head)) is not None and bool(at.knowledge.functions(call.name))
-    if (
-        is_value
-        or has_slope(head)
-        or (at.inline and at.role.supposes)
-        or (moment_call(head) and not at.chain.clause.after_arrow)
-    ):
-        return None
-    if entry and (
-        isinstance(entry, FunctionMeaning) or names_in(head)[0].letter not in at.solving.letters(at.knowledge)
-    ):
+    if not any(map(names_in, equation.sides)) or not _may_be_row(at, head, entry):
         return None
     if at.checker(ignoring=_is_provisional).is_proved(equation) and (entry is None or at.knowledge.meaning(entry.name)):
         return None
@@ -127,21 +116,38 @@ def _as_row(at: ChainContext, equation: WrittenStep) -> StepResult | None:
     return result
 
 
+def _may_be_row(at: ChainContext, head: Node, entry: Formula | None) -> bool:
+    """Whether an equation with this left side may be a row. `entry` is what it would otherwise define."""
+    is_value = (call := called(head)) is not None and bool(at.knowledge.functions(call.name))
+    if is_value or has_slope(head) or (at.inline and at.role.supposes):
+        return False
+    if moment_call(head) and not at.chain.clause.after_arrow:
+        return False
+    if entry is None:
+        return True
+    return not isinstance(entry, FunctionMeaning) and names_in(head)[0].letter in at.solving.letters(at.knowledge)
+
+
 def _remember(at: ChainContext, results: dict[int, StepResult]) -> None:
     """Keep a derivative that may be set to zero, and note the name that an unreadable statement is about."""
     chain, resumed, head = at.chain, at.chain.clause.resumes, at.head
     last = chain.tree(len(chain.relations))
-    if head and last and has_slope(head) and not is_zero(last) and set(chain.relations) == {"="}:
-        at.row(WrittenStep(last, number("0")), "slope")
-    if head and last and results and all(each.verdict == "proved" for each in results.values()) and not resumed:
-        _keep_solution(at, head, last)
-    if head and last and len(results) > 1 and all(each.verdict == "assumed" for each in results.values()):
-        _keep_last_formula(at, head, last)
+    if head and last:
+        _keep_last_side(at, head, last, [each.verdict for each in results.values()])
     if 0 in results and results[0].verdict == "unreadable" and not resumed and not at.concludes:
         for side in filter(None, (chain.tree(0), chain.tree(1))):
             if at.lone or declarations.definition(side, number("0")):
                 at.learn(*(Unread(key_of(name), "is in a statement that could not be read") for name in names_in(side)))
                 break
+
+
+def _keep_last_side(at: ChainContext, head: Node, last: Node, verdicts: Sequence[str]) -> None:
+    if has_slope(head) and not is_zero(last) and set(at.chain.relations) == {"="}:
+        at.row(WrittenStep(last, number("0")), "slope")
+    if set(verdicts) == {"proved"} and not at.chain.clause.resumes:
+        _keep_solution(at, head, last)
+    if set(verdicts) == {"assumed"} and verdicts[1:]:
+        _keep_last_formula(at, head, last)
 
 
 def _keep_last_formula(at: ChainContext, head: Node, value: Node) -> None:
