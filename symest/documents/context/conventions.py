@@ -117,7 +117,10 @@ def standard_normal_law(name: Name, knowledge: Knowledge, trees: Sequence[Node])
         return None
     calls = [call for tree in trees for node in tree.walk() if (call := moment_call(node)) and name in names_in(node)]
     is_alone = all(call.name.letter == "P" and names_in(call.node) == (name,) for call in calls)
-    is_described = any(knowledge.about(kind, name) for kind in (StatedLaw, Shape))
+    said = [each.words for each in knowledge.every(Unread) if each.subject == name.spelling]
+    is_described = any(knowledge.about(kind, name) for kind in (StatedLaw, Shape)) or any(
+        not re.search(r"standard|z-", words) for words in said
+    )
     return StatedLaw(name, template("N(0, 1)")) if calls and is_alone and not is_described else None
 
 

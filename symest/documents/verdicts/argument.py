@@ -192,6 +192,8 @@ def _is_asserted_outright(at: ChainContext, results: dict[int, StepResult]) -> b
     role, signs = at.role, at.chain.clause.signs
     if at.concludes or role.qualified or role.solves or role.needs or calls_wrong(at.text) or at.chain.clause.cut:
         return False
+    if at.says(r"\b(?:if|when|whenever|under|case|provided|unless)\b") and role.mood != "if":
+        return False
     if any(sign.comparison != "=" or _NOT_OF_VALUES.fullmatch(sign.remark) for sign in signs):
         return False
     is_row = any(row.line == at.line and row.origin != "slope" for row in at.solving.rows)
