@@ -69,11 +69,14 @@ def repairs(claim: Claim, context: Context, earlier: Sequence[Claim] = ()) -> Ca
             return True
         try:
             left, right = (instance.value(unfold(plain(side))) for side in (other.left, other.right))
-            return related(left, other.relation, right)
         except NoValue:
             return True  # an inverse that the edit puts in may not exist on this instance
         except (OutOfReach, SymestError):
             return False
+        try:
+            return related(left, other.relation, right)
+        except (NoValue, OutOfReach, SymestError):
+            return True  # equal sums of logarithms cannot be told apart, nor shown equal, by their digits
 
     return holds
 

@@ -249,7 +249,7 @@ class ChainChecker:
         if evidence.step.relation != "approx" and (
             certain or (evidence.may_be_mended and not evidence.rests_on_far_law())
         ):
-            mend = self.mend(position + 1, [position], evidence, certain is not None)
+            mend = self.mend(position + 1, [position], evidence, bool(certain) or evidence.works_out_derivative)
             left_is_new = position - 1 not in self.results or self.results[position - 1].verdict != "proved"
             if mend is None and left_is_new and not _is_only_named(evidence.step.left) and not certain:
                 mend = self.mend(position, [position + 1], evidence)

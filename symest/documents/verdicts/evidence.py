@@ -89,15 +89,15 @@ class Evidence:
         """The evidence that needs no edit, if there is any."""
         if numbers.is_shorthand(self.step, self.interpretation):
             return None
-        if self.is_arithmetic or self._works_out_derivative:
+        if self.is_arithmetic:
             return "calculation"
         return "meaning" if self.has_known_meaning else None
 
     @property
-    def _works_out_derivative(self) -> bool:
+    def works_out_derivative(self) -> bool:
         """Whether the sides differ only where the left has the derivative of an explicit formula.
 
-        Its value is a matter of calculus, which no hypothesis changes.
+        No hypothesis changes its value, so any edit that mends the step shows a slip.
         """
         before, after = differing_parts(self.step).sides
         derivatives = [node for node in before.walk() if node.kind == "derivative"]
@@ -263,7 +263,9 @@ class Evidence:
 
     def _is_known(self, name: Name) -> bool:
         symbols, known = self.interpretation.symbols, self.checker.background.knowledge
-        if name.spelling in (*symbols.numbers, *letters.INDICES, letters.SIZE, *known.declared_parameters):
+        if name.spelling in (*symbols.numbers, letters.SIZE, *known.declared_parameters):
+            return True
+        if name.spelling in letters.INDICES and name not in self.foreign:
             return True
         if symbols.meaning(name) or symbols.declared(name) or (is_mean(name) and not is_term(name)):
             return True
@@ -287,8 +289,8 @@ class Evidence:
     def is_telling(self, kind: EditKind, edited: WrittenStep) -> bool:
         """Whether the edited step is one that the author could have meant.
 
-        Nobody writes a lone equation between two sides that are the same. A name that the right side has lost was
-        given a value, and no edit of a number on the left is then to the point.
+        Nobody writes a lone equation between two sides that are the same. An edit of the left side is not to the
+        point if it only simplifies, as D for D^2 does, or if the right side has lost a name: hypotheses do those.
         """
         if self.checker.rows or self.interpretation.error_in(edited):
             return True
@@ -296,7 +298,9 @@ class Evidence:
             return False
         free = [{index for side in step.sides for index in free_index_letters(side)} for step in (self.step, edited)]
         left, right = ({key_of(name) for name in names_in(side)} for side in edited.sides)
-        return free[1] <= free[0] and (edited.left == self.step.left or kind == "sign" or left <= right)
+        sizes = [len([*step.left.walk()]) for step in (self.step, edited)]
+        is_special_case = not left <= right or sizes[1] < sizes[0]
+        return free[1] <= free[0] and (edited.left == self.step.left or kind == "sign" or not is_special_case)
 
     def _says_nothing(self, step: WrittenStep) -> bool:
         """Whether the sides are one formula but for its order and its brackets."""

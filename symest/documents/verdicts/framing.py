@@ -20,6 +20,9 @@ MAX_SENTENCES_OF_QUIZ = 30
 _REJECTS = re.compile(r"\b(?:impossible|blunder|nonsense|invalid|flaw\w*|typo|common error|(?:ity|ion|this) fails)\b")
 _LOOKS_BACK = re.compile(r"\W*(?:this|that|which|but|however|unfortunately|of course|clearly|no)\b")
 _CASE = re.compile(r"\b(?:if|when(?:ever)?|otherwise|else|unless|provided|odd|even|with probability)\b")
+_INEXACT = re.compile(
+    r"\b(?:large|huge|many|approximat\w+|roughly|negligible|tiny)\b|§\d+[^§]*\b(?:the|a) (?:factor|constant)\b[^§]*$"
+)
 # Words that only lead to a formula, or name the algebra that is done in it. Any other word may give a ground.
 _LEADS_IN = re.compile(
     r"\b(?:we find|we|one|you|can|may|will|now|also|first|next|finally|again|similarly|thus|hence|therefore|then|so"
@@ -72,8 +75,9 @@ def _doubt(at: ChainContext, results: dict[int, StepResult], position: int, diso
     evidence = results[position].evidence
     if evidence != "neighbours" and _is_case(at, results, position):
         return "it is false in general, but its row may hold only in one case"
-    if evidence == "edit" and any("->" in chain.relations for chain in at.fellows if chain is not at.chain):
-        return "it is false in general, but may hold in the limit"
+    tends = any("->" in chain.relations for chain in at.fellows if chain is not at.chain)
+    if evidence == "edit" and (tends or _INEXACT.search(at.text)):
+        return "it is false as written, but may be meant in the limit, or up to a constant"
     return ""
 
 

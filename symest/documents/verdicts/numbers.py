@@ -149,8 +149,8 @@ def is_shorthand(step: WrittenStep, interpretation: Interpretation) -> bool:
         return False
     if all(map(shown_number, step.sides)):
         return True
-    first = step.right.children[0] if step.right.kind in ("add", "product") else None
-    if first is None or not shown_number(first) or shown_number(step.left) or first in step.left.walk():
+    first = next((node for node in step.right.walk() if node.kind == "number"), None)
+    if first is None or shown_number(step.right) or shown_number(step.left) or first in step.left.walk():
         return False
     return bool(interpretation.side(first).value == interpretation.side(step.left).value)
 
@@ -196,11 +196,11 @@ def _slack_of_shown(shown: Shown, value: Number) -> Expr:
 
 
 def _beyond(left: Number, right: Number, slack: Expr) -> Agreement:
-    """Whether the gap is more than the `slack`. A per cent sign, or a unit of thousands, is often left off one side."""
+    """Whether the gap is more than the `slack`. A per cent sign, or a change of unit, is often left unwritten."""
     rescaled = any(
         b.high and abs(a.high * scale - b.high) <= slack + abs(b.high) * TABLE_ERROR
         for a, b in ((left, right), (right, left))
-        for scale in (100, 1000, 10**6)
+        for scale in (60, 100, 1000, 10**6)
     )
     return "apart" if left.is_beyond(slack, right) and not rescaled else "close"
 
