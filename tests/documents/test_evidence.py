@@ -28,6 +28,7 @@ def steps(text):
         r"$$v = E[D^2] - E[D]^2 = E[D] (1 - E[D])$$",
         r"When the population is huge, $$v = s \frac{N-n}{N-1} = s (1 - \frac{n}{N})$$",
         r"$$\frac{d}{dz}(z p) = p + z p (1 - p)$$",
+        r"For heads, record $Y = 1$. In general $$\operatorname{SD}(Y) = \sqrt{p(1-p)}$$",
         r"$$3 + 5 = 8 / 2 = 4$$",
         r"$$\frac{130}{40} = 4$$",
         r"$$50 + 20 \times 4 = 130000$$",
@@ -52,6 +53,11 @@ def test_what_is_meant_otherwise_is_not_refuted(text):
 )
 def test_a_slip_is_refuted(text):
     assert steps(text)[-1].verdict == "refuted"
+
+
+def test_a_false_calculation_is_reported_in_decimals():
+    (step,) = steps(r"$$\int_0^1 e^{x} dx = 2.718$$")
+    assert "the left side is about 1.71828 and the right side is 2.718" in str(step)
 
 
 def test_a_side_that_is_set_to_zero_does_not_prove_the_step_to_it():

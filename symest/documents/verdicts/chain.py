@@ -5,6 +5,9 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
+from sympy import Tuple
+
+from symest.algebra.expr.binders import free_names
 from symest.documents import faults
 from symest.documents.chains import Chain
 from symest.documents.context.declarations import is_simple
@@ -105,7 +108,8 @@ class ChainChecker:
         if step is None or interpretation is None or is_cut:
             return None
         cited = self.cited or cites(self.signs[position].remark)
-        return Evidence(step, self.checker, interpretation, cited, self._is_labelled(position))
+        evidence = Evidence(step, self.checker, interpretation, cited, self._is_labelled(position))
+        return None if evidence.averages_a_number else evidence
 
     def _is_labelled(self, position: int) -> bool:
         """Whether a brace in the side before the sign gives the value of a part."""
@@ -294,9 +298,12 @@ class ChainChecker:
         evidence = self._evidence(position)
         if evidence is None or self.checker.rows or evidence.step.relation != "=":
             return ""
+        claim = evidence.interpretation.claim(evidence.step)
+        if not free_names(Tuple(claim.left, claim.right)):
+            return ""  # the two values say it better
         if evidence.interpretation.symbols.shapes.terms.layouts:
             return ""  # it would be written with a matrix of all the terms, which the text does not have
-        return what_differs(evidence.interpretation.claim(evidence.step), evidence.interpretation.context) or ""
+        return what_differs(claim, evidence.interpretation.context) or ""
 
 
 def _surviving_faults(judge: Callable[[], StepResult]) -> StepResult:

@@ -61,6 +61,10 @@ def _is_plain(tree: Node) -> bool:
     return all(node.kind in _PLAIN for node in nodes) and not (invisible or labelled or has_moment(tree))
 
 
+def _occurrences(tree: Node) -> Counter[Name]:
+    return Counter(filter(None, map(name_of, tree.walk())))
+
+
 def _inverts_transpose(before: Node, after: Node) -> bool:
     """Whether an edit puts an inverse for the transpose of a name, which is no slip if that matrix is orthogonal."""
     transposes = [
@@ -83,6 +87,13 @@ class Evidence:
     interpretation: Interpretation
     cited: bool = False
     labelled: bool = False
+
+    @property
+    def averages_a_number(self) -> bool:
+        """Whether a name that stands alone under a moment was given a number, which is then only one of its values."""
+        calls = (call for side in self.step.sides for node in side.walk() if (call := moment_call(node)))
+        alone = (names[0] for call in calls if len(names := names_in(call.arguments[0])) == 1)
+        return any(each and each.is_number for each in map(self.interpretation.symbols.meaning, alone))
 
     @property
     def certainty(self) -> SignOfMistake | None:
@@ -282,7 +293,7 @@ class Evidence:
         if (any(constant) and not self.checker.rows) or self.step.relation not in ("=", "propto"):
             return False
         # A name that is added and taken away again needs no meaning.
-        written = Counter(filter(None, map(name_of, self.step.right.walk())))
+        written = _occurrences(self.step.right)
         cancel = all(written[name] > 1 for name in self.foreign)
         return self.is_read_alike and cancel and not numbers.is_shorthand(self.step, self.interpretation)
 
@@ -304,7 +315,7 @@ class Evidence:
 
     def _says_nothing(self, step: WrittenStep) -> bool:
         """Whether the sides are one formula but for its order and its brackets."""
-        left, right = (Counter(filter(None, map(name_of, side.walk()))) for side in step.sides)
+        left, right = map(_occurrences, step.sides)
         claim = self.interpretation.claim(step)
         return left == right and claim.left == claim.right
 
@@ -314,6 +325,8 @@ class Evidence:
         No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
         what any hypothesis does, so the name must be one whose meaning is known.
         """
+        if self.foreign and _occurrences(before) != _occurrences(after):
+            return False
         if self._binds_index(before, after):
             return True
         if self._calls_of_unknowns(before) != self._calls_of_unknowns(after) or _inverts_transpose(before, after):
@@ -351,7 +364,7 @@ class Evidence:
 
     def _is_described(self, before: Node, after: Node) -> bool:
         """Whether unread words speak of a name that the edit writes once more or once less, such as a weight."""
-        old, new = (Counter(name for node in tree.walk() if (name := name_of(node))) for tree in (before, after))
+        old, new = map(_occurrences, (before, after))
         if old.total() == new.total():
             return False
         symbols = self.interpretation.symbols

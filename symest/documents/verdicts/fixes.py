@@ -16,7 +16,8 @@ MAX_EDITS = 400
 MAX_CONTEXT = 14  # characters
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\S")
-_LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{{2}}))"
+_LATIN = r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{2})|(?<=[^\\A-Za-z][A-Za-z])[A-Za-z](?![A-Za-z])"  # alone or in a pair
+_LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|{_LATIN})"
 _SCRIPT = r"(?:\{[^{}]*\}|\\[A-Za-z]+|\w)"
 _ATOM = re.compile(rf"(?:\\(?:bar|hat|overline|widehat|tilde)\s*(?:\{{\\?\w+\}}|\\?\w+)|{_LETTER})(?:_{_SCRIPT})?")
 _TRANSPOSE = r"(?:\\top|\\intercal|\\math(?:rm|sf)\{T\}|T)"

@@ -50,7 +50,10 @@ def observation(at: ChainContext, step: WrittenStep) -> StepResult | None:
     if not (name and at.inline and not name.accents and declarations.is_simple(step.right)):
         return None
     numeric, nature = not names_in(step.right), at.knowledge.about(Nature, name)
-    random = name.letter.isupper() and (at.knowledge.about(StatedLaw, name) or (nature and nature.random))
+    is_averaged = name.spelling in at.scopes.usage.alone
+    random = name.letter.isupper() and (
+        at.knowledge.about(StatedLaw, name) or (nature.random if nature else is_averaged)
+    )
     stem, values = name.stem.lower(), _data(at, name)
     is_datum = numeric and name.subscript is not None and name.subscript.kind == "number" and len(name.letter) == 1
     if not random and not (is_datum and name.stem in at.scopes.usage.indexed | letters.DATA):

@@ -9,6 +9,7 @@ from typing import Any
 from symest.render.diagnostics import Diagnostic, address
 from symest.render.findings.selection import (
     Cause,
+    brief_addresses,
     causes_of,
     counted,
     evidence_for,
@@ -18,7 +19,7 @@ from symest.render.findings.selection import (
     summary,
 )
 from symest.render.writers.html import page, prose
-from symest.results.findings import CheckedStep, Place, Report
+from symest.results.findings import CheckedStep, Report
 
 MAX_PLACES = 8
 
@@ -185,15 +186,13 @@ def _rest(causes: list[Cause], remarks: list[Diagnostic], anchors: dict[int, str
 
 
 def _cause(cause: Cause, anchors: dict[int, str]) -> str:
-    links = {_line_of(step.place): anchors[id(step)] for step in reversed(cause.steps)}
-    shown = [f'<a href="#{anchor}">{escape(line)}</a>' for line, anchor in reversed(links.items())][:MAX_PLACES]
-    where = ", ".join([*shown, "…"] if len(links) > MAX_PLACES else shown)
+    firsts = {(step.place.file, step.cell, step.line): step for step in reversed(cause.steps)}
+    steps = [*reversed(firsts.values())]
+    labels = brief_addresses([step.place for step in steps[:MAX_PLACES]])
+    shown = [f'<a href="#{anchors[id(step)]}">{escape(label)}</a>' for step, label in zip(steps, labels, strict=False)]
+    where = ", ".join([*shown, "…"] if steps[MAX_PLACES:] else shown)
     words = "; ".join(map(_marked_up, filter(None, [cause.message, cause.remedy])))
     return (
         f'<tr class="{cause.verdict}"><td class="verdict">{counted(len(cause.steps), "step")} {cause.verdict}</td>'
         f'<td>{words}<div class="where">{where}</div></td></tr>'
     )
-
-
-def _line_of(place: Place) -> str:
-    return address(Place(place.file, place.line, 0, place.cell))

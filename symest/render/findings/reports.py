@@ -6,7 +6,16 @@ from typing import Any
 
 from symest.errors import InvalidQuestion
 from symest.render.diagnostics import Diagnostic, address, diagnostic, painted
-from symest.render.findings.selection import Cause, causes_of, counted, finding_of, findings_of, notes_of, summary
+from symest.render.findings.selection import (
+    Cause,
+    brief_addresses,
+    causes_of,
+    counted,
+    finding_of,
+    findings_of,
+    notes_of,
+    summary,
+)
 from symest.render.formula.source import source_of
 from symest.render.formula.text import text_of
 from symest.render.writers.json import counterexample_fields, error_fields
@@ -57,12 +66,7 @@ def _about(cause: Cause) -> str:
 
 
 def _where(places: list[Place]) -> str:
-    """The first few lines. A file or a cell is named once for the lines that follow."""
-    parts, last = [], None
-    for place in places[:MAX_PLACES]:
-        whole = address(Place(place.file, place.line, 0, place.cell))
-        parts.append(str(place.line) if (place.file, place.cell) == last else whole)
-        last = place.file, place.cell
+    parts = brief_addresses(places[:MAX_PLACES])
     return ", ".join([*parts, "…"] if places[MAX_PLACES:] else parts)
 
 

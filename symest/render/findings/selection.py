@@ -4,11 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from symest.render.diagnostics import Diagnostic, mistake
+from sympy import Rational
+
+from symest.render.diagnostics import Diagnostic, address, mistake
 from symest.render.document.results import counterexample_in_words
 from symest.render.formula.text import text_of
 from symest.results.findings import OUTCOMES, CheckedStep, NameReading, Place, Report
+from symest.results.records import Counterexample
 from symest.results.steps import Text, listing, say
+
+MAX_PLAIN_DENOMINATOR = 12
 
 _ORDER = ("error", "refuted", "conditional", "warning", "unreadable", "undecided", "note")
 _EVIDENCE = {"stated": "the text says so", "usage": "of how it is used", "convention": "that is the convention"}
@@ -91,7 +96,7 @@ def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:
     if step.difference:
         yield "note", step.difference
     if step.counterexample:
-        yield "counterexample", counterexample_in_words(step.counterexample)
+        yield "counterexample", _in_decimals(step.counterexample) or counterexample_in_words(step.counterexample)
     if step.conditions:
         yield "where", listing(step.conditions)
     if step.uses:
@@ -105,6 +110,20 @@ def _details(step: CheckedStep) -> Iterator[tuple[str, Text]]:
         yield "help", f"if that is meant, add this line before the formula: {line}"
     elif step.remedy:
         yield "help", step.remedy
+
+
+def _in_decimals(counterexample: Counterexample) -> str:
+    """The two values of a calculation in decimals, where an exact one is hard to compare. Otherwise nothing."""
+    values = counterexample.left, counterexample.right
+    if counterexample.values or not all(getattr(value, "is_real", False) and value.is_number for value in values):
+        return ""
+    if all(value.is_Rational and value.q <= MAX_PLAIN_DENOMINATOR for value in values):
+        return ""
+    left, right = (format(value.evalf(15), ".6g") for value in values)
+    left, right = (
+        text if value == Rational(text) else f"about {text}" for text, value in zip((left, right), values, strict=True)
+    )
+    return f"the left side is {left} and the right side is {right}" if left != right else ""
 
 
 def evidence_for(name: NameReading) -> str:
@@ -130,6 +149,16 @@ def summary(reports: Sequence[Report]) -> str:
     if failed := cautions["error"] + sum(report.error is not None for report in reports):
         parts.append(f"{counted(failed, 'file')} not read")
     return "; ".join(parts)
+
+
+def brief_addresses(places: Sequence[Place]) -> list[str]:
+    """The address of each line. A file or a cell is named once for the lines that follow."""
+    parts, last = [], None
+    for place in places:
+        whole = address(Place(place.file, place.line, 0, place.cell))
+        parts.append(str(place.line) if (place.file, place.cell) == last else whole)
+        last = place.file, place.cell
+    return parts
 
 
 def counted(count: int, noun: str) -> str:
