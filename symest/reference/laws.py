@@ -12,7 +12,7 @@ from symest.algebra.expr.binders import BINDERS, free_names, rebuild, substitute
 from symest.model.context import Fact
 from symest.model.families import Family, Moments, Normal
 from symest.model.law import Law, MultivariateLaw
-from symest.model.populations import UnlistedPopulation
+from symest.model.populations import PopulationOfTerms, UnlistedPopulation
 from symest.model.quantities import Expectation, components, is_random
 from symest.model.variables import POSITIONS, Variable, at_subscripts, label_of, stated_law
 from symest.model.vectors import VectorMoments, VectorNormal
@@ -66,6 +66,8 @@ class Laws:
     def _given_parents(self, variable: Variable, position: Position, at: "Evaluator") -> Expr:
         """A draw from a conditional law. Each value of the parameters has independent sources of its own."""
         law = at_subscripts(variable.joint_law, position)
+        if isinstance(law, PopulationOfTerms):
+            raise OutOfReach("the draws are made from a sample")
         values = {part: at.value(part, {}) for part in _random_parts(law)}
         noise = [symbol for value in values.values() for symbol in noise_in(value)]
         for symbol in noise:

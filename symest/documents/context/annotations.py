@@ -9,6 +9,7 @@ from symest.documents.context.indices import with_indices_marked
 from symest.documents.context.statements import (
     AnnotatedProblem,
     Declared,
+    Meaning,
     Nature,
     Premise,
     Property,
@@ -30,7 +31,7 @@ from symest.documents.trees import (
 from symest.errors import InputError
 from symest.notation import Node, Reader
 from symest.notation.statements import forms
-from symest.notation.syntax.tree import items_of, joined
+from symest.notation.syntax.tree import bare, items_of, joined
 
 _SYNONYMS = {
     "iid": ("independent", "identical"),
@@ -38,6 +39,11 @@ _SYNONYMS = {
     "identically distributed": ("identical",),
     "nonsingular": ("invertible",),
 }
+_MEANS = (
+    r"\frac{\sum_{j=1}^m Y_{i,j}}{m}",
+    r"\frac{\sum_{i=1}^n Y_{i,j}}{n}",
+    r"\frac{\sum_{i=1}^n \sum_{j=1}^m Y_{i,j}}{n m}",
+)
 _RESTRICTIONS = {"positive": "x > 0", "integer": r"x \in \mathbb{Z}"}
 
 
@@ -70,8 +76,10 @@ class Annotations:
             yield from (Nature(key_of(names_in(head)[0]), random=True) for head in _heads(form.heads))
         elif isinstance(form, forms.Draw | forms.ShapeDeclaration):
             yield from self._declared(form)
+            yield from self._means_over_dots(form.heads)
         elif isinstance(form, forms.Define):
-            yield definition(form.head, form.body) or Premise(relation(form.head, "=", form.body))
+            yield definition(form.head, _with_rows(form.body)) or Premise(relation(form.head, "=", form.body))
+            yield from self._means_over_dots(form.head)
         elif isinstance(form, forms.Assume):
             yield from _qualities(form) if form.qualities else _relations(form)
         if isinstance(form, forms.Draw | forms.ShapeDeclaration) and (listed := listed_terms(form.heads)):
@@ -84,6 +92,29 @@ class Annotations:
             yield Declared(subject, scope.values.get(subject, scope.sequences.get(subject)))
             if isinstance(form, forms.ShapeDeclaration):
                 yield Shape(subject, "matrix" if form.sizes[1:] else "vector", form.sizes)
+
+    def _means_over_dots(self, heads: Node) -> Iterator[Meaning]:
+        """The means of the rows, of the columns and of the whole of each array whose rows are of one length."""
+        for name in names_in(heads):
+            array = self.reader.scope.sequences.get(name.stem)
+            if array is None or len(array.shape) != 2 or not all(size.is_Atom for size in array.shape):
+                continue
+            base, (rows, columns) = unsubscripted(name), (template(str(size)) for size in array.shape)
+            mean = Node("accent", (base,), "bar")
+            dotted = Node("accent", (mean,), "dot")
+            heads_of_means = subscripted(mean, letter("i")), subscripted(dotted, letter("j")), dotted
+            for head, formula in zip(heads_of_means, _MEANS, strict=True):
+                body = template(formula, Y=base, n=rows, m=columns)
+                yield Meaning(head, body, general=head is not dotted)
+
+
+def _with_rows(body: Node) -> Node:
+    """A list of lists of one length as the matrix that has those rows."""
+    lists = items_of(bare(body))
+    rows = [items_of(bare(each)) for each in lists]
+    if len(rows) < 2 or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2 or has_dots(body):
+        return body
+    return Node("matrix", tuple(Node("row", tuple(row)) for row in rows), "", body.start, body.end)
 
 
 def _heads(listing: Node) -> list[Node]:

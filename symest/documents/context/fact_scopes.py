@@ -19,6 +19,7 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.context.usage import Usage
+from symest.documents.trees import rewritten, subscript_parts
 from symest.notation import Name
 
 MAX_EARLIER = 120
@@ -37,6 +38,12 @@ class Part:
     outside: Knowledge
     said: list[Statement] = field(default_factory=list)
     ended: bool = False
+
+
+def _restates(new: Meaning, old: Meaning) -> bool:
+    """Whether two definitions of a name differ only in the letters of their indices."""
+    indices = dict(zip(subscript_parts(new.name), subscript_parts(old.name), strict=False))
+    return rewritten(new.body, indices.get) == old.body
 
 
 class FactScopes:
@@ -66,6 +73,9 @@ class FactScopes:
         self.here = Source(line, here.sentence + 1, here.paragraph + paragraph, here.topic + topic, here.part)
 
     def learn(self, statement: Statement, line: int, for_sentence: bool = False) -> None:
+        old = self.knowledge.get(Meaning, statement.key) if isinstance(statement, Meaning) else None
+        if old and old.source.pinned and isinstance(statement, Meaning) and _restates(statement, old):
+            return
         statement = statement.at(replace(self.here, line=line))
         if for_sentence:
             self.knowledge = self.knowledge.plus([statement])

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from sympy import Indexed
+
 from symest.documents.context.statements import Property
 from symest.documents.trees import applied, key_of, names_in
 from symest.model.quantities import is_random
 from symest.notation import Builder, Call, Node, name_of
-from symest.notation.syntax.tree import bare, joined, mistake
+from symest.notation.syntax.tree import bare, joined, literal, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -53,7 +55,7 @@ def _keys(*trees: Node | None) -> set[str]:
 
 def in_usual_form(call: Call, scope: DocumentScope, build: Builder) -> Node | None:
     """The moment with only events, or only variables, after its bar. None if it has that form already."""
-    parts = [_as_variable(part, scope, build) for part in call.given]
+    parts = [_whole(_as_variable(part, scope, build), scope) for part in call.given]
     if parts != [*call.given]:
         return given_only(call, parts)
     events = [part for part in parts if bare(part).kind == "relation"]
@@ -93,3 +95,11 @@ def _as_variable(part: Node, scope: DocumentScope, build: Builder) -> Node:
     if value != build.expr(part.children[0]):
         raise mistake(part, "a conditional moment is not taken at another variable")
     return part.children[0]
+
+
+def _whole(part: Node, scope: DocumentScope) -> Node:
+    """The bare letter of a sample that an annotation declares is all of its draws, as it is in a problem."""
+    name = name_of(part)
+    declared = scope.symbols.declared(name) if name and name.subscript is None else None
+    term = getattr(declared.value, "term", None) if declared else None
+    return literal(term.base, part) if isinstance(term, Indexed) else part

@@ -205,13 +205,10 @@ class JointModel:
         return Mul(*(self._indicator(each, build) for each in conditions))
 
     def _is_parameter_space(self, node: Node, name: Name) -> bool:
-        """Whether a parameter always runs from 0 to 1 or to infinity, and no event speaks of other values."""
-        nodes, limits = self.variables.nodes, node.children[:2]
-        is_usual = limits[0].text == "0" and limits[1].text in ("1", "oo") and letters.is_greek(name.letter)
-        alike = all(
-            each.children[:2] == limits for each in nodes if each.kind == "integral" and name in running_names(each)
-        )
-        return is_usual and alike and not any(each.kind == "relation" or each.is_name("F") for each in nodes)
+        """Whether the text shows that the limits take in every value, and no event speaks of other values."""
+        lower, upper = node.children[:2]
+        is_whole = lower.text == "0" and (name.spelling, upper.text) in self.scope.symbols.reading.ranges
+        return is_whole and not any(each.kind == "relation" or each.is_name("F") for each in self.variables.nodes)
 
     def _is_support(self, collection: Node, node: Node, build: Builder) -> bool:
         self.scope.bound_names = frozenset(build.bound) - {name.spelling for name in running_names(node)}

@@ -28,6 +28,7 @@ from symest.documents.context.statements import (
 )
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
 from symest.documents.meaning.joint_variables import may_be_joint
+from symest.documents.meaning.parameter_spaces import ranges_from_zero
 from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
@@ -191,7 +192,7 @@ class StepChecker:
     def _interpretations(self, step: WrittenStep) -> Iterator[Interpretation | None]:
         if step.relation != "=" and not self.rows and may_be_joint(step.sides):
             # Under any other reading a density may be negative, and the search for an inequality is long and in vain.
-            yield self.ladder.at(step, Distance.STEP, reading=Reading(joint=True))
+            yield self.ladder.at(step, Distance.STEP, reading=self._joint_reading())
         yield from self.ladder.rungs(step)
         if self.rows:
             return
@@ -215,7 +216,10 @@ class StepChecker:
         if summed:
             yield Reading(any_sets=True)
         if may_be_joint(step.sides):
-            yield Reading(joint=True)
+            yield self._joint_reading()
+
+    def _joint_reading(self) -> Reading:
+        return Reading(joint=True, ranges=ranges_from_zero(self.background.knowledge))
 
     def _in_regular_model(self, step: WrittenStep) -> StepResult | None:
         """The result on an identity that holds for any regular family of densities."""
