@@ -54,7 +54,7 @@ CASES = [
     ("prove (sum_{i=1}^n x_i)^2 <= n sum_{i=1}^n x_i^2", ["a sum of squares is not negative"], []),
     (
         "X_1, ..., X_3 ~ Multinomial(m, p, q, r); find P(X_1 = 0 and X_2 = 0)",
-        ["Taking x first"],
+        ["the multinomial mass function"],
         ["Averaging", "E[", "m + 1"],
     ),
     ("K ~ Mass(1/(k (k + 1)), k = 1, 2, ...); find E(K/(1 + log(K)))", ["positive constant"], ["no smaller"]),

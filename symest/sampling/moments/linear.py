@@ -214,14 +214,17 @@ def _in_order(terms: list[tuple[Expr, Expr]], constant: Expr = S.Zero) -> Expr:
     return Terms(*kept) if kept[1:] else Add(*kept)
 
 
+def _sums_above_the_line(expr: Expr) -> list[Sum]:
+    """The sums of a formula that are not divisors."""
+    divisors = {power.base for power in expr.atoms(Pow) if power.exp.is_negative}
+    totals = (with_first_indices(total) for total in sorted(expr.atoms(Sum) - divisors, key=str))
+    return [total for total in totals if isinstance(total, Sum)]
+
+
 def _by_centring(expr: Expr) -> Text:
     """The facts about deviations from a mean that simplify the sums in a formula; nothing if none does."""
     facts: dict[Expr, Expr] = {}
-    divisors = {power.base for power in expr.atoms(Pow) if power.exp.is_negative}
-    for total in sorted(expr.atoms(Sum) - divisors, key=str):
-        total = with_first_indices(total)
-        if not isinstance(total, Sum):
-            continue
+    for total in _sums_above_the_line(expr):
         body, limits = total.args[0], total.args[1]
         for factor in body.args if body.is_Mul else ():
             term = next((term for term in Add.make_args(factor) if isinstance(term, Indexed)), None)

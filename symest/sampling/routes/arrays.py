@@ -321,6 +321,18 @@ def of_a_combination_of_components(goal: Goal) -> Working | None:
     return [*steps, *equations(written, *lines, (goal.result.value, ""))]
 
 
+def _are_of_different_groups(means: list[Expr]) -> bool:
+    """Whether each mean draws on one numbered row, which no other does."""
+    draws = [draw for mean in means for draw in draws_in(unfold(mean))]
+    rows = [{subscripts_of(draw)[:1] for draw in draws_in(unfold(mean))} for mean in means]
+    return (
+        all(len(own) == 1 for own in rows)
+        and len(set().union(*rows)) == len(means)
+        and all(draw.is_Indexed and draw.indices[0].is_Integer for draw in draws)
+        and all(variable_of(draw).replace_draws or draw.indices[1:] for draw in draws)
+    )
+
+
 def of_a_contrast(goal: Goal) -> Working | None:
     """The variance of a combination of the means of different groups."""
     if not is_of_arrays(goal, Variance) or not is_linear(statistic := in_responses(goal)) or not statistic.is_Add:
@@ -329,12 +341,7 @@ def of_a_contrast(goal: Goal) -> Working | None:
     for factor, core in (scaled(term) for term in statistic.args if is_random(term)):
         size = core.args[1][2] if isinstance(core, Sum) else S.One
         parts.append((factor * size, core / size))
-    draws = [draw for _, mean in parts for draw in draws_in(unfold(mean))]
-    rows = [{subscripts_of(draw)[:1] for draw in draws_in(unfold(mean))} for _, mean in parts]
-    is_apart = all(len(own) == 1 for own in rows) and len(set().union(*rows)) == len(parts)
-    if not is_apart or not all(draw.is_Indexed and draw.indices[0].is_Integer for draw in draws):
-        return None
-    if not all(variable_of(draw).replace_draws or draw.indices[1:] for draw in draws):
+    if not _are_of_different_groups([mean for _, mean in parts]):
         return None
     formula = added(
         *(times(weight**2, Variance(mean)) for weight, mean in sorted(parts, key=lambda part: str(part[1])))

@@ -143,7 +143,7 @@ def of_some_cells(goal: Goal) -> Working | None:
     quantity, variables = goal.question.quantity, list(variables_in(goal.question.quantity))
     if not isinstance(quantity, Probability) or quantity.given is not None or len(variables) != 1:
         return None
-    law, clauses = variables[0].law, And.make_args(quantity.statistic)
+    law, clauses = variables[0].law, sorted(And.make_args(quantity.statistic), key=str)
     if not isinstance(law, f.Multinomial) or not all(isinstance(c, Eq) and c.lhs.is_Indexed for c in clauses):
         return None
     cells = [(law.marginal(int(clause.lhs.indices[0])).args[1], clause.rhs) for clause in clauses]
