@@ -70,3 +70,22 @@ def test_numbers_are_put_in_only_from_the_text_and_consistently(numbers, verdict
 def test_the_heading_of_a_table_does_not_end_its_example():
     table = r"\begin{tabular}{cc} $x$ & $P(X = x)$ \\ 1 & $\frac12$ \\ 3 & $\frac12$ \end{tabular}"
     assert last_verdict(rf"\begin{{example}} Let $Y = 2X$. {table} Then \[E(Y) = 4\] \end{{example}}") == "proved"
+
+
+@pytest.mark.parametrize(
+    ("words", "step", "verdict"),
+    [
+        (r"$X \sim \mathrm{LogNormal}(\mu, \sigma)$", r"E(X) = e^{\mu + \sigma^2/2}", "proved"),
+        (r"$X \sim N(\mu, \tau)$, where $\tau$ is the precision", r"\mathrm{Var}(X) = 1/\tau", "proved"),
+        (r"$X \sim N(\mu, 1/\tau)$, where $\tau$ is the precision", r"\mathrm{Var}(X) = \tau", "refuted"),
+        (r"$X \sim \mathrm{Gamma}(\lambda, \alpha)$", r"E(X) = \frac{\alpha}{\lambda}", "undecided"),
+        (r"$X \sim \mathrm{Laplace}(0, \lambda)$", r"\mathrm{Var}(X) = \frac{2}{\lambda^2}", "undecided"),
+        (r"$X \sim \mathrm{Bin}(p, n)$", r"\mathrm{Var}(X) = np(1-p)", "undecided"),
+        (r"$X \sim \mathrm{Rayleigh}(\theta)$", r"E(X^2) = \theta", "undecided"),
+        (r"$X \sim \mathrm{Beta}(\mu, \phi)$ in the mean parametrisation", r"E(X) = \mu", "undecided"),
+        (r"$X \sim \mathrm{Unif}(1, n)$ on the integers", r"\mathrm{Var}(X) = \frac{n^2-1}{12}", "proved"),
+        ("us multiply", r"2\frac{1}{2} \times 4 = 10", "proved"),
+    ],
+)
+def test_another_convention_is_no_mistake(words, step, verdict):
+    assert last_verdict(rf"Let {words}. Then \[{step}\]") == verdict

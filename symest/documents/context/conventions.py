@@ -49,8 +49,10 @@ _OF_A_LINE = (
     r"b_0 = \bar y - b_1 \bar x",
 )
 _OF_A_DESIGN = (r"\hat\beta = (X^T X)^{-1} X^T y",)
+# Letters that are usual for the second parameter. Some books put that one first.
+_SECOND_PARAMETERS = {"Binomial": ("p", "pi", "theta"), "Gamma": ("lambda", "beta", "theta")}
 # Textbooks do not agree on the parameters of these, so no step is refuted on the strength of ours.
-UNSETTLED_FAMILIES = (
+_UNSETTLED_FAMILIES = (
     "NegativeBinomial",
     "Weibull",
     "Pareto",
@@ -174,9 +176,9 @@ def readings_of_law(stated: StatedLaw) -> list[Node]:
         if "failures" in stated.hints:
             return [failures]
         return [stated.law] if "trials" in stated.hints else [stated.law, failures]
-    if family == "Normal" and len(arguments) == 2:
-        return _variance_or_deviation(stated, arguments)
-    if family == "Uniform" and len(arguments) == 2 and "discrete" in stated.hints:
+    if family in ("Normal", "LogNormal") and len(arguments) == 2:
+        return _by_spread(stated, family, arguments)
+    if family == "Uniform" and len(arguments) == 2 and stated.hints & {"discrete", "integers"}:
         return [applied("DiscreteUniform", *arguments)]
     return [] if family in ("InverseGaussian", "Multinomial") else [stated.law]
 
@@ -190,11 +192,26 @@ def _rate_or_scale(stated: StatedLaw, arguments: tuple[Node, ...]) -> list[str]:
     return ["scale", "rate"] if last and last.letter in letters.SCALES else ["rate", "scale"]
 
 
-def _variance_or_deviation(stated: StatedLaw, arguments: tuple[Node, ...]) -> list[Node]:
+def has_rival_parameters(stated: StatedLaw, family: str) -> bool:
+    """Whether the text may mean other parameters than ours: its words say so, or its letters are in another order."""
+    if family in _UNSETTLED_FAMILIES or any(hint.startswith("paramet") for hint in stated.hints):
+        return True
+    names = [name.letter if (name := parameter_name(each)) else "" for each in law_call(stated.law).arguments]
+    if family == "Laplace":
+        return "lambda" in names or "rate" in stated.hints
+    if family == "Rayleigh":
+        return names != ["sigma"]
+    return family in _SECOND_PARAMETERS and names[0] in _SECOND_PARAMETERS[family]
+
+
+def _by_spread(stated: StatedLaw, family: str, arguments: tuple[Node, ...]) -> list[Node]:
+    """The law with its second parameter as a variance, a standard deviation or a precision."""
     mean, spread = arguments
     if "variance" in stated.hints or squared_name(bare(spread)):
         return [stated.law]
-    as_deviation, name = applied("Normal", mean, template("s^2", s=spread)), parameter_name(spread)
+    as_deviation, name = applied(family, mean, template("s^2", s=spread)), parameter_name(spread)
+    if "precision" in stated.hints and (name or spread.kind == "number"):
+        return [applied(family, mean, template("1/s", s=spread)), stated.law]
     if name and name.letter in letters.POSITIVE:
         return [as_deviation, stated.law]
     return [stated.law, as_deviation] if spread.kind == "number" and spread.text != "1" else [stated.law]

@@ -135,7 +135,7 @@ ABBREVIATIONS = (
 )
 RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")
 OTHER_MEANS = _any(r"weighted|geometric|harmonic|trimmed|complement|conjugate|population mean|upper bound")
-LAW_HINTS = _any("rate|scale|discrete|with mean|failures|trials")
+LAW_HINTS = _any(r"rate|scale|discrete|with mean|failures|trials|precision|integers|paramete?ri[sz]\w+")
 RESTRICTIONS = [
     (_any(r"positive(?! (?:semi)?-? ?definite| semi| probab| varia| corr)"), "X > 0"),
     (_any(r"(?<!non-)(?<!non )negative(?! (?:semi)?-? ?definite| log| binomial)"), "X < 0"),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sympy import Expr, Symbol
 
 from symest.algebra.matrices import build as matrices
-from symest.documents.context.conventions import UNSETTLED_FAMILIES, readings_of_law
+from symest.documents.context.conventions import has_rival_parameters, readings_of_law
 from symest.documents.context.statements import Property, StatedLaw
 from symest.documents.meaning.moments import true_parameter
 from symest.documents.meaning.symbol_table import stands_apart
@@ -34,6 +34,8 @@ from symest.notation.syntax.tree import mistake
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
 
+UNKNOWN_PARAMETERS = "has a law whose parameters the checker does not know"
+
 
 def stated_law(stated: StatedLaw, scope: DocumentScope, order: Sequence[int] = range(MAX_AXES)) -> Law | None:
     """The law of one draw, with its subscripts on the axes in this `order`. None if it cannot be read."""
@@ -55,8 +57,8 @@ def stated_law(stated: StatedLaw, scope: DocumentScope, order: Sequence[int] = r
         law = scope.once((stated, *order), name.node, work)[0] if readings else None
     except InputError:
         law = None
-    if law is None or type(law).__name__ in UNSETTLED_FAMILIES:
-        scope.suspect(name, "has a law whose parameters the checker does not know")
+    if law is None or has_rival_parameters(stated, type(law).__name__):
+        scope.suspect(name, UNKNOWN_PARAMETERS)
     return law
 
 

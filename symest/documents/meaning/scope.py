@@ -198,7 +198,9 @@ class DocumentScope(Scope):
 
     def _other_bracketing(self, node: Node) -> Node | None:
         if node.kind == "product":
-            return calls.whole_logarithm(node)
+            mixed = [_mixed_number(part) if part.kind == "juxtaposed" else None for part in node.children]
+            factors = (number or part for number, part in zip(mixed, node.children, strict=True))
+            return node.with_children(*factors) if any(mixed) else calls.whole_logarithm(node)
         return _mixed_number(node) or moments.whole_product(node, self.symbols) or calls.whole_logarithm(node)
 
     def name(self, name: Name, build: Builder) -> Basic | None:

@@ -23,6 +23,7 @@ from symest.documents.context.statements import (
     Statement,
     Unread,
 )
+from symest.documents.meaning.draws import UNKNOWN_PARAMETERS
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.moments import target_of
 from symest.documents.trees import (
@@ -198,6 +199,8 @@ class Evidence:
     @cached_property
     def is_tied(self) -> bool:
         """Whether the text confines the names to special values, or asks less of the sides than equality."""
+        if UNKNOWN_PARAMETERS in self.interpretation.trace(self.step).unknown.values():
+            return True
         return self.labelled or self._has_unread_cases() or any(each.ties for each in self.unread(self.names))
 
     def _has_unread_cases(self) -> bool:

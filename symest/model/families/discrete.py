@@ -248,6 +248,8 @@ class Hypergeometric(Counts):
 
     def contains(self, x: Expr) -> Boolean:
         size, marked, drawn = self.args
+        if all(count.is_Integer for count in self.args):
+            return super().contains(x)
         return And(Whole(x), x >= 0, x >= drawn + marked - size, x <= marked, x <= drawn)
 
     def density(self, x: Expr) -> Expr:

@@ -12,7 +12,7 @@ from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import decimal_of
 from symest.model.law import Law
 from symest.model.populations import JointTable, MassTable
-from symest.model.quantities import Distribution, Posterior
+from symest.model.quantities import Distribution, Limit, Posterior
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing
 from symest.render.document.testing import tabled
 from symest.render.document.working import is_unwieldy, role_of
@@ -37,6 +37,9 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         return distribution_table(value, subject, reason)
     if isinstance(value, Compound):
         return tabled(value, reason)
+    if isinstance(value, Law) and isinstance(subject, Limit) and isinstance(subject.subject, Distribution):
+        how = reason or phrase_of(say("in distribution, as {} grows", subject.variable))
+        return EquationChain((EquationLine(_distributed(subject.subject), "→", lay_out(value), how, "supposition"),))
     if isinstance(value, Law):
         return EquationChain((EquationLine(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
     parts = list(value) if isinstance(value, Tuple) else [value]

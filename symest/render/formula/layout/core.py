@@ -199,6 +199,8 @@ def _infinity(node: Infinity | NegativeInfinity) -> Box:
 @box_of.register
 def _constant(node: NumberSymbol | ImaginaryUnit) -> Box:
     known = {S.Pi: "π", S.Exp1: "e", S.ImaginaryUnit: "i"}
+    if node is S.EulerGamma:
+        return subscripted(Glyph("γ"), Word("E"))  # a bare γ may be one of the problem's names
     return Glyph(known[node]) if node in known else Word(str(node))
 
 
