@@ -295,8 +295,8 @@ def density_law(
     point = name_of(call.arguments[0]) if call and len(call.arguments) == 1 else None
     if not (call and kind and point) or call.name.letter not in letters.DENSITIES or point.subscript:
         return None
-    label = call.name.subscript and name_of(call.name.subscript)
-    is_variable = label and not letters.is_greek(label.letter)  # the theta of p_theta is a parameter
+    label = name_of(call.name.subscript) if call.name.subscript else None
+    is_variable = label is not None and not letters.is_greek(label.letter)  # the theta of p_theta is a parameter
     owner = label if is_variable else next((each for each in variables if each.letter.lower() == point.letter), None)
     if owner is None:
         return None

@@ -62,7 +62,7 @@ def axes_in(symbols: SymbolTable) -> AxesOfParts | None:
     sides = [side for tree in symbols.trees for side in items_of(tree, "relation")]
     equations = [sides, *(meaning.trees for meaning in symbols.knowledge.every(Meaning))]
     waiting: deque[dict[str, int]] = deque([{}])
-    tried = set()
+    tried: set[frozenset[tuple[str, int]]] = set()
     while waiting and len(tried) < MAX_ASSIGNMENTS:
         chosen = waiting.popleft()
         if frozenset(chosen.items()) in tried:

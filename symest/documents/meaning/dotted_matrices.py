@@ -76,7 +76,8 @@ class DottedMatrix:
 
     def times(self, other: DottedMatrix) -> DottedMatrix:
         inner = self.columns.beside(other.rows)
-        if inner.length is None:
+        length = inner.length
+        if length is None:
             raise Misfit("the length of these dots cannot be told", 1, 1)
 
         def cell(row: Expr, column: Expr) -> Expr:
@@ -85,7 +86,7 @@ class DottedMatrix:
             terms = [self.cell(row, place) * other.cell(place, column) for place in places[: inner.leading]]
             if not inner.is_written_out:
                 general = self.cell(row, places[-1]) * other.cell(places[-1], column)
-                terms.append(bind(Sum, general, (index, S.One, inner.length - inner.leading)))
+                terms.append(bind(Sum, general, (index, S.One, length - inner.leading)))
             return Add(*terms)
 
         return DottedMatrix(self.rows, other.columns, cell)
@@ -135,7 +136,7 @@ class DottedMatrices:
     @cached_property
     def _subscripts(self) -> dict[str, int]:
         """How many subscripts each sequence in the cells has."""
-        found = {}
+        found: dict[str, int] = {}
         for node, table in self._tables.items():
             count = sum([any(all(cell.kind == "dots" for cell in row) for row in table), _has_dotted_row(table)])
             for name in (name for name in names_in(node) if name.subscript and not self.symbols.is_random(name)):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from symest.documents.trees import letter, names_in, number, relation, subscript_parts, subscripted, unsubscripted
 from symest.notation import Name, Node
+from symest.notation.formulas.names import DOT
 
 
 def summed_ranges(name: Name, formulas: Sequence[Node]) -> tuple[list[str], list[Node]]:
@@ -43,6 +44,28 @@ def mean_of_array(name: Name, formulas: Sequence[Node]) -> Node | None:
             start = relation(blanks[axis], "=", number("1"))
             total, count = (Node("operator", (start, limits[axis], body), "sum") for body in (total, count))
     return Node("fraction", (total, count))
+
+
+def one_for_each_axis(term: Name, axes: int) -> tuple[Node, ...] | None:
+    """The subscripts of a term of an array, with Y_12 as Y_{1,2}. None if there are too few or too many."""
+    parts = tuple(subscript_parts(term))
+    if len(parts) == 1 and parts[0].kind == "number" and parts[0].text.isdigit():
+        parts = tuple(map(number, parts[0].text))
+    return parts if len(parts) == axes else None
+
+
+def dotted_subscripts(mean: Name) -> tuple[Node, ...] | None:
+    """The subscripts of a mean with its dots put back, as a problem file has them. None if the name is no such mean."""
+    if mean.accents[:1] != ("bar",) or len(mean.accents) > 2:
+        return None
+    kept = subscript_parts(mean)
+    pattern = {(): "xo" if kept else "", ("dot",): "ox"}.get(mean.accents[1:], mean.accents[-1])
+    if not kept:
+        return () if pattern in ("", "ox") or set(pattern) == {"o"} else None
+    if set(pattern) != {"x", "o"} or pattern.count("x") != len(kept):
+        return None
+    rest = iter(kept)
+    return tuple(next(rest) if mark == "x" else Node("name", (), DOT) for mark in pattern)
 
 
 def _is_mean_over_dots(name: Name) -> bool:

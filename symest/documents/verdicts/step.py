@@ -529,7 +529,7 @@ def _unsigned_parts(value: Basic) -> list[Basic]:
     return [each for part in value.args for each in _unsigned_parts(part)] if value.is_Add or value.is_Mul else []
 
 
-def _unknowns(value: Basic) -> set[Basic]:
+def _unknowns(value: Basic) -> frozenset[Basic]:
     return free_names(value) - {name for term in value.atoms(Indexed) for k in term.indices for name in free_names(k)}
 
 

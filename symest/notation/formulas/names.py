@@ -101,14 +101,14 @@ def _mean(name: Name, build: Builder) -> Expr | None:
     operators.require_terms(sequence, 1, build)
     written = items_of(name.subscript) if name.subscript else ()
     if sequence.shape[1:] or any(part.is_name(DOT, DOTS) for part in written):
-        return _dotted_mean(sequence, written, name, build)
+        return dotted_mean(sequence, written, name, build)
     size = sequence.size if name.subscript is None else build.position(name.subscript)
     if size != sequence.size and (size.is_number or _is_running(name, build)) and not build.scope.loose:
         raise mistake(name.node, f"the subscript of a mean must be the size of the sample, {sequence.size}")
     return operators.reindexed(Sequence(sequence.term, size, sequence.index), build).mean()
 
 
-def _dotted_mean(sequence: Sequence, written: tuple[Node, ...], name: Name, build: Builder) -> Expr:
+def dotted_mean(sequence: Sequence, written: tuple[Node, ...], name: Name, build: Builder) -> Expr:
     """The mean over each subscript that is a dot; with no subscript, over all."""
     dot = Node("name", (), DOT)
     missing = len(sequence.shape) - sum(not part.is_name(DOTS) for part in written)
