@@ -13,10 +13,12 @@ from symest.errors import InvalidQuestion, Undecided
 from symest.evaluate.dispatcher import Setting
 from symest.evaluate.normalising import FixedConstant, counted_totals, fixed_constant
 from symest.evaluate.particular import Evaluation, confining_the_unknowns, evaluate_at
+from symest.evaluate.tied import tied_constant
 from symest.model.context import Context
 from symest.model.quantities import MSE, SD, Correlation, Probability, Variance
 from symest.model.variables import unfold
 from symest.results.records import Result, Verdict
+from symest.results.steps import Remark
 
 # The least and the greatest value of each kind of quantity.
 _RANGES = {Variance: (0, None), SD: (0, None), MSE: (0, None), Correlation: (-1, 1), Probability: (0, 1)}
@@ -30,7 +32,7 @@ def evaluate_checked(
     check: bool = True,
 ) -> Evaluation:
     """What `evaluate_at` gives, with the name of its check. Raises Undecided if the check disagrees."""
-    if (fixed := fixed_constant(expr, context, values)) is not None:
+    if (fixed := fixed_constant(expr, context, values) or tied_constant(expr, context, values)) is not None:
         return _with_its_value(fixed, expr, context, values, as_written, check)
     values = {**values, **counted_totals(expr, context, values)} if context.data else values
     evaluation = evaluate_at(expr, context, values, as_written)
@@ -63,14 +65,14 @@ def _with_its_value(
     as_written: tuple[Boolean, ...],
     check: bool,
 ) -> Evaluation:
-    """The evaluation with a normalising constant replaced by its value, which the steps find first."""
+    """The evaluation with a constant replaced by the value that the problem fixes for it."""
     setting = Setting(context, {fixed.name: fixed.value})
     found = evaluate_checked(
         setting.put(expr), setting.specialised(), values, tuple(map(setting.put, as_written)), check
     )
 
     def told(result: Result | None) -> Result | None:
-        return result and replace(result, explain=lambda: (fixed.remark, *result.explain()))
+        return result and replace(result, explain=lambda: (Remark(fixed.reason), *result.explain()))
 
     return replace(found, general=told(found.general), particular=told(found.particular))
 

@@ -185,7 +185,7 @@ def _results_for(node: Quantity, setting: Setting, alone: bool) -> list[Result]:
     context = setting.context_of(named)
     answer = partial(_answer, setting.put(node), named, context)
     try:
-        result = with_missed_solutions(answer, missed, node.variable) if missed else answer()
+        result = with_missed_solutions(answer, missed, node.args[1]) if missed else answer()
     except NotUnique as error:
         if alone:
             raise
@@ -214,7 +214,7 @@ def _with_inner_values(node: Quantity, setting: Setting) -> tuple[Quantity, list
         return setting.put(node), [], []
 
 
-def _missed_solutions(node: Quantity, named: Quantity, inner: list[Result], setting: Setting) -> list[Expr]:
+def _missed_solutions(node: Quantity, named: Any, inner: list[Result], setting: Setting) -> list[Expr]:
     if not isinstance(node, Solve | Argmin | Sup):
         return []
 

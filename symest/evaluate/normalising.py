@@ -15,19 +15,15 @@ from symest.model.families import JointDensity, Multinomial
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Estimation, OverSymbol, is_random
 from symest.model.variables import unfold, variables_in, with_ancestors
-from symest.results.steps import Remark, say
+from symest.results.steps import Words, say
 
 
 class FixedConstant(NamedTuple):
-    """`name` has `value`, because `total` is 1."""
+    """`name` has `value`, for the `reason` that the steps begin with."""
 
     name: Symbol
     value: Expr
-    total: Expr
-
-    @property
-    def remark(self) -> Remark:
-        return Remark(say("The total probability is {}, which must be 1. So {} = {}.", self.total, *self[:2]))
+    reason: Words
 
 
 def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> FixedConstant | None:
@@ -46,7 +42,9 @@ def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr])
 
         with suppress(Undecided):
             for name, value in eliminated([Eq(total, 1, evaluate=False)], names, S.Zero, domain).items():
-                return FixedConstant(name, tidy(value, domain), total)
+                value = tidy(value, domain)
+                reason = say("The total probability is {}, which must be 1. So {} = {}.", total, name, value)
+                return FixedConstant(name, value, reason)
     return None
 
 

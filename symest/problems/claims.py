@@ -10,6 +10,8 @@ from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Finite
 from symest.errors import SymestError, Undecided
 from symest.evaluate import checked_verdict, evaluate, evaluate_at
+from symest.evaluate.dispatcher import Setting
+from symest.evaluate.tied import tied_constant
 from symest.model.consistency import consistent
 from symest.model.context import Context, Independent
 from symest.model.qualities import HasQuality
@@ -26,6 +28,11 @@ def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr], che
     """The verdict on a claim at these values and the context's data, once it has passed its check."""
     # A claim is about where its sides are defined, and a proof takes a quantity that it cancels to be finite.
     claim = replace(claim, defined_where=tuple(c for c in claim.defined_where if not isinstance(c, Finite)))
+    if (tied := tied_constant(Tuple(claim.left, claim.right), context, values)) is not None:
+        setting = Setting(context, {tied.name: tied.value})
+        left, right, *where = map(setting.put, (claim.left, claim.right, *claim.defined_where))
+        without = replace(claim, left=left, right=right, defined_where=tuple(where))
+        return replace(decide_at(without, setting.specialised(), values, check), claim=claim)
     context = consistent(context, Tuple(claim.left, claim.right), values, evaluate)
     if isinstance(claim.left, Independent):
         # It needs the joint laws, which few claims do.
