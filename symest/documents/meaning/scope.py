@@ -24,7 +24,7 @@ from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
 from symest.documents.meaning.shapes import ONE
 from symest.documents.meaning.symbol_table import SymbolTable, stands_apart
 from symest.documents.meaning.trace import Trace
-from symest.documents.meaning.two_subscripts import mean_of_array
+from symest.documents.meaning.two_subscripts import dotted_subscripts, mean_of_array, one_for_each_axis
 from symest.documents.trees import (
     free_index_letters,
     general_term,
@@ -54,6 +54,7 @@ from symest.model.variables import POSITION, Definition, Variable, unfold
 from symest.model.vectors import as_matrix, named
 from symest.notation import Builder, Call, Name, Node, Scope
 from symest.notation.formulas import ellipses
+from symest.notation.formulas.names import dotted_mean, term_of
 from symest.notation.syntax.tree import bare, mistake
 
 MAX_NESTED_MEANINGS = 30
@@ -215,7 +216,7 @@ class DocumentScope(Scope):
             self.use(declared)
             if declared.subject == name.spelling and isinstance(declared.value, Basic):
                 return declared.value
-        for meaning in (self._defined, self._as_function, self._in_matrices, self._as_term):
+        for meaning in (self._in_annotated_array, self._defined, self._as_function, self._in_matrices, self._as_term):
             if (value := meaning(name, build)) is not None:
                 return value
         return self._plain(name, build)
@@ -419,9 +420,29 @@ class DocumentScope(Scope):
         is_written = label.kind == "number" and any(parts[1:] == (label,) and is_index(parts[0]) for parts in terms)
         return subscripted(array.node, Node("list", (letter("i"), label))) if is_written else None
 
+    def _annotated_array(self, stem: str) -> Sequence | None:
+        """The array with several subscripts that an annotation drew or defined."""
+        problem = self.knowledge.problem
+        array = problem.reader.scope.sequences.get(stem) if problem else None
+        return array if array is not None and array.shape[1:] else None
+
+    def _in_annotated_array(self, name: Name, build: Builder) -> Expr | None:
+        array = self._annotated_array(name.stem)
+        parts = one_for_each_axis(name, len(array.shape)) if array is not None else None
+        if array is None or parts is None:
+            return None
+        return term_of(array, replace(name, subscript=Node("list", parts)), build)
+
     def _mean_over_dots(self, name: Name, build: Builder) -> Expr | None:
-        """The mean of a row, a column or the whole of an array, whose ranges the formulas show."""
-        tree = None if self.knowledge.meaning(name) else mean_of_array(name, self.symbols.formulas)
+        """The mean of a row, a column or the whole of an array, whose ranges an annotation or the formulas show."""
+        if self.knowledge.meaning(name):
+            return None
+        array, written = self._annotated_array(name.letter), dotted_subscripts(name)
+        if array is not None and written is not None:
+            if name.accents == ("bar",) and name.subscript is not None and name.subscript.is_name("j"):
+                self.suspect(name, "may be the mean of a row or of a column")
+            return dotted_mean(array, written, name, build)
+        tree = mean_of_array(name, self.symbols.formulas)
         return None if tree is None else build.scalar(tree)
 
     def _plain(self, name: Name, build: Builder) -> Basic | None:
