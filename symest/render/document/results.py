@@ -79,12 +79,19 @@ def _in_decimals(parts: list[Basic], decimal: str) -> tuple[str, Box]:
     is_exact = all(
         number.is_infinite() or _is_exactly(number, part) for number, part in zip(numbers, parts, strict=True)
     )
-    context = Context(prec=10 if is_exact else 6, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    context = Context(prec=10 if is_exact else 6 + _shared_digits(numbers), Emin=MIN_EMIN, Emax=MAX_EMAX)
     pairs = zip(numbers, parts, strict=True)
     box = joined(
         lay_out(part) if number.is_infinite() else decimal_box(str(context.plus(number))) for number, part in pairs
     )
     return "=" if is_exact else "≈", Fence(box) if len(parts) > 1 else box
+
+
+def _shared_digits(numbers: list[Decimal]) -> int:
+    """How many more digits the two ends of a narrow interval need, so that three of its width are shown."""
+    if len(numbers) != 2 or not all(number.is_finite() for number in numbers) or numbers[0] == numbers[1]:
+        return 0
+    return min(max(numbers[1].adjusted() - (numbers[1] - numbers[0]).adjusted() - 3, 0), 14)
 
 
 def _is_exactly(number: Decimal, value: Basic) -> bool:
