@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
-from sympy import Basic, Integer
+from sympy import Basic, Rational
 
 from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
@@ -105,7 +105,7 @@ def _cited(first: Equation, last: Equation) -> list[Equation]:
     """What stands for a chain that an earlier answer has shown, if it ends in a law or in a number for the data."""
     if last.relation == "~":
         return [first, replace(last, reason="as above")] if first.relation == "=" else []
-    if first.role == "supposition" and isinstance(last.right, InDecimals | Integer):
+    if first.role == "supposition" and isinstance(last.right, InDecimals | Rational):
         return [replace(last, left=first.left, reason="found above")]
     return []
 

@@ -32,8 +32,9 @@ from symest.model.variables import (
     unfold,
     variable_of,
 )
+from symest.results.arithmetic import MAX_LISTED, Arithmetic, figure
 from symest.results.records import Question, Result
-from symest.results.steps import Equation
+from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.table import Table
 
 
@@ -108,6 +109,14 @@ def _restored(result: Result, names: dict[Shaped, Shaped], first_steps: list[Equ
     def restored(part: Basic) -> Basic:
         return substitute(part, names) if isinstance(part, Basic) else part
 
+    def in_the_names(numbers: Arithmetic) -> Iterator[Step]:
+        numbers.translating(restored)
+        for name in names.values():
+            if isinstance(name, Definition) and name.shape and (count := numbers.value(name.size)).is_Integer:
+                terms = [name.at(k + 1) for k in range(count)] if count <= MAX_LISTED else []
+                if terms and numbers.knows(*terms):
+                    yield Remark(say("The {} are {}.", name.at(), listing(figure(numbers.value(t)) for t in terms)))
+
     return replace(
         result,
         value=restored(result.value),
@@ -116,6 +125,7 @@ def _restored(result: Result, names: dict[Shaped, Shaped], first_steps: list[Equ
         certain=tuple(map(restored, result.certain)),
         ingredients=tuple((restored(name), restored(part)) for name, part in result.ingredients),
         explain=lambda: (*first_steps, *result.explain()),
+        arithmetic=(in_the_names, *result.arithmetic) if result.arithmetic else (),
     )
 
 

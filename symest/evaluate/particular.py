@@ -8,6 +8,7 @@ from itertools import starmap
 from typing import Any
 
 from sympy import (
+    Add,
     Basic,
     Dummy,
     Expr,
@@ -67,7 +68,7 @@ from symest.model.variables import POSITION, names_within, unfold
 from symest.results.arithmetic import Arithmetic
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import OfOtherData, Remark, Step, Text, equations, listing, say, valued
+from symest.results.steps import OfOtherData, Remark, Step, Text, ValuesGiven, equations, listing, say, valued
 from symest.results.table import Table
 from symest.results.testing import Compound
 
@@ -301,12 +302,7 @@ class ParticularCase:
             numbers, is_worked = None, bool(arithmetic or result.ingredients)
             if not is_worked and isinstance(result.value, Expr | Tuple) and not has_matrices(result.value):
                 working = Substitution(result.value, self._put)
-                if residuals := working.residuals():
-                    yield Remark(
-                        say("The residuals, to four figures, are {}.", listing(rounded(r, 4) for r in residuals))
-                    )
-                if totals := working.totals():
-                    yield Remark(say("Here {}.", listing(starmap(valued, totals))))
+                yield from self._totals(working)
                 numbers = working.formula()
             reason = self._putting_in(result.value)
             lines = [(value, reason)] if numbers is None else [(numbers, reason), (value, "")]
@@ -316,6 +312,25 @@ class ParticularCase:
 
         notes = tuple(note for note in result.notes if not (self.observed and isinstance(note, OfOtherData)))
         return replace(result, value=value, conditions=tuple(still_open), explain=explain, notes=notes)
+
+    def _totals(self, working: Substitution) -> Iterator[Step]:
+        """The values of the sums and means in a formula. A sum of products of deviations is found from raw sums."""
+        totals, numbers = (
+            working.totals(),
+            Arithmetic(self._put, (), (), self.summaries.stated.values(), in_fractions=True),
+        )
+        residuals = working.residuals()
+        centred = [total for total, _ in totals if is_random(total) and numbers.has_shortcut(total)]
+        others = [(total, value) for total, value in totals if total not in centred]
+        last = others.pop() if residuals and others and others[-1][1] == Add(*(r**2 for r in residuals)) else None
+        if centred:
+            yield from numbers.sums_in(*(total for total, _ in others), *centred)
+        elif others:
+            yield Remark(ValuesGiven.of(starmap(valued, others)))
+        if residuals:
+            total = "" if last is None else say(", and their squares add up to {}", last[1])
+            listed = listing(rounded(residual, 4) for residual in residuals)
+            yield Remark(say("The residuals, to four figures, are {}{}.", listed, total))
 
     def _putting_in(self, formula: Basic) -> Text:
         """The reason for the line that puts numbers in a formula. It lists only those that the formula has."""

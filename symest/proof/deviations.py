@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sympy import Add, Basic, Expr, Mul, Sum, Tuple
+from sympy import Add, Basic, Expr, MatrixSymbol, Mul, Sum, Tuple
 
 from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, substitute
 from symest.algebra.matrices.nodes import has_matrices
@@ -11,7 +11,7 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.signs.domain import Domain
 from symest.model.quantities import is_random
-from symest.model.variables import Definition, meaning, unfold
+from symest.model.variables import Definition, label_of, meaning, unfold
 from symest.results.steps import Text, say
 from symest.results.unevaluated import Bracketed, Factors, Raised, Terms
 
@@ -115,8 +115,8 @@ def linear_part(statistic: Expr, *beside: Basic) -> tuple[Expr, tuple[Limits, ..
     """
     statistic = _meant(statistic)
     if has_matrices(statistic):
-        vectors = [name for name in free_names(statistic) if is_random(name)]
-        return (vectors[0], ()) if len(vectors) == 1 and isinstance(vectors[0], Definition) else None
+        vectors = [name for name in statistic.atoms(MatrixSymbol) if is_random(name)]
+        return (vectors[0], ()) if len(vectors) == 1 and isinstance(label_of(vectors[0]), Definition) else None
     squares = Squares.of(Mul(*filter(is_random, Mul.make_args(statistic))))
     if squares is None:
         return None

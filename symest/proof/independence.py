@@ -130,7 +130,7 @@ class IndependenceClaim:
         parts: list[Expr] = []
         ranges: list[tuple[Expr, ...]] = []
         for statistic, degree in zip(self.written, degrees, strict=True):
-            found = (statistic, ()) if degree == 1 else linear_part(statistic, *self.written, *parts)
+            found = (shaped(statistic), ()) if degree == 1 else linear_part(statistic, *self.written, *parts)
             if found is None or len(self.written) != 2 or self.values or not self._is_linear(found[0]):
                 return None
             parts.append(found[0])

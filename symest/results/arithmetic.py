@@ -1,6 +1,7 @@
 """The arithmetic of a solution whose formula has named parts: each part with numbers put in, and then its value."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from decimal import Decimal
 from math import isclose
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Integer, Mul, Pow, Rational, S, Sum, Tuple, exp, fraction, log, sign
@@ -19,23 +20,32 @@ from symest.results.unevaluated import Factors, InDecimals, Over, Raised, Terms,
 # More digits are shown only where a difference would lose the first ones.
 DIGITS = (5, 7, 10)
 MAX_EXACT_DIGITS = 7
+# A number with few decimal places, such as a sum of squares of data, is shown in full up to more digits.
+FEW_PLACES, MAX_DIGITS = 4, 14
+MAX_DENOMINATOR = 10**5
 MAX_LENGTH = 110
 MAX_LISTED = 12
-_TOLERANCE = 3e-4
+_TOLERANCE, _SAME = 3e-4, 1e-14
 
 
 def figure(number: Expr, digits: int = DIGITS[0]) -> Expr:
     """A number as it is to be shown: in full if it is a short decimal, and else to so many digits."""
-    decimal = decimal_of(number, max(digits, MAX_EXACT_DIGITS) if relation_to(number) == "=" else digits)
-    return number if number.is_Integer or decimal is None else InDecimals(Str(decimal))
+    decimal = decimal_of(number, MAX_DIGITS if relation_to(number) == "=" else digits)
+    if number.is_Integer or decimal is None:
+        return number
+    whole = Decimal(decimal).adjusted() + 1
+    is_cut_short = relation_to(number) != "=" and digits <= whole < MAX_DIGITS - 2
+    return InDecimals(Str(decimal_of(number, whole + 2) if is_cut_short else decimal))
 
 
 def relation_to(number: Expr) -> Relation:
     """How a number stands to its `figure`."""
     if number.is_Integer or number.is_infinite:
         return "="
-    is_short = number.is_Rational and 10**MAX_PLACES % number.q == 0
-    return "=" if is_short and Rational(decimal_of(number, MAX_EXACT_DIGITS)) == number else "approx"
+    if not number.is_Rational or 10**MAX_PLACES % number.q != 0:
+        return "approx"
+    digits = MAX_DIGITS if 10**FEW_PLACES % number.q == 0 else MAX_EXACT_DIGITS
+    return "=" if Rational(decimal_of(number, digits)) == number else "approx"
 
 
 def stated(name: Basic, number: Expr) -> Words:
@@ -52,7 +62,8 @@ class Arithmetic:
     """`put` gives the value of a formula at the values and the data. `parts` pairs each letter with its formula.
 
     `steps` are those that came before, whose equations say how each letter is found from the earlier ones.
-    `summaries` are the numbers that stand for the data, where those are not given.
+    `summaries` are the numbers that stand for the data, where those are not given. With `in_fractions`, a short
+    fraction is not turned into a decimal.
     """
 
     def __init__(
@@ -61,7 +72,9 @@ class Arithmetic:
         parts: Iterable[tuple[Basic, Basic]],
         steps: Iterable[Step],
         summaries: Collection[Expr] = (),
+        in_fractions: bool = False,
     ) -> None:
+        self._in_fractions = in_fractions
         self._put, self._parts, self._summaries = put, dict(parts), summaries
         self._values: dict[Basic, Expr] = {}
         self._said: set[Basic] = set()
@@ -109,6 +122,11 @@ class Arithmetic:
         self._parts[name] = self._values[name] = self.value(formula)
         return name
 
+    def translating(self, translate: Callable[[Basic], Basic]) -> None:
+        """From now on, apply `translate` to a formula before the data are put in."""
+        put = self._put
+        self._put = lambda formula: put(translate(formula))
+
     def has_said(self, name: Basic) -> bool:
         return name in self._said
 
@@ -119,8 +137,8 @@ class Arithmetic:
         """left = the formula in numbers = its value."""
         value = self.value(formula) if value is None else value
         self._said.add(left)
-        last = Tuple(*map(figure, value)) if isinstance(value, Tuple) else figure(value)
-        is_exact = all(relation_to(part) == "=" for part in _parts_of(value))
+        last = Tuple(*map(self._figure, value)) if isinstance(value, Tuple) else self._figure(value)
+        is_exact = plain(last) == value
         for digits in DIGITS:
             numbers = self.in_numbers(formula, digits)
             if isinstance(numbers, Rational | InDecimals) or length(numbers) > MAX_LENGTH:
@@ -133,13 +151,20 @@ class Arithmetic:
                 return [shown_line(left, numbers, reason, "approx"), shown_line(None, last, "", "approx")]
         return [shown_line(left, last, reason, "=" if is_exact else "approx")]
 
+    def _figure(self, number: Expr, digits: int = DIGITS[0]) -> Expr:
+        is_kept = self._in_fractions and number.is_Rational and number.q < MAX_DENOMINATOR
+        return number if is_kept else figure(number, digits)
+
+    def _stated(self, name: Basic, number: Expr) -> Words:
+        return say("{} = {}", name, number) if self._figure(number) == number else stated(name, number)
+
     def in_numbers(self, formula: Basic, digits: int = DIGITS[0]) -> Basic:
         """The formula with a number for each letter, mean and sum, and no arithmetic done."""
 
         def number(part: Basic) -> Expr:
             value = self.value(part)
             is_given = part.is_Symbol and part not in self._parts and value.is_Rational
-            return value if is_given else figure(value, digits)
+            return value if is_given else self._figure(value, digits)
 
         return self._with_leaves(formula, number)
 
@@ -176,7 +201,8 @@ class Arithmetic:
         new = [f for f in dict.fromkeys(formulas) if f not in self._said and not f.is_Number and self.knows(f)]
         self._said.update(new)
         new = [f for f in new if not isinstance(f, StandardQuantile) or isinstance(self.value(f), StandardQuantile)]
-        told = [stated(self._name_of(formula), self.value(formula)) for formula in new[:MAX_LISTED]]
+        new = list({str(formula): formula for formula in new}.values())
+        told = [self._stated(self._name_of(formula), self.value(formula)) for formula in new[:MAX_LISTED]]
         return [Remark(ValuesGiven.of(told))] if told else []
 
     def _name_of(self, formula: Basic) -> Basic:
@@ -191,9 +217,20 @@ class Arithmetic:
         return sorted(found, key=lambda part: (not part.is_Symbol, not _is_a_mean(part)))
 
     def _shortcut(self, total: Basic) -> Expr | None:
-        """Σxy − Σx Σy/n, where that is the value of this sum of products of deviations."""
-        shortcut = None if self._summaries else _in_raw_sums(total)
-        return shortcut if shortcut is not None and self.value(shortcut) == self.value(total) else None
+        """How a sum of products of deviations is found: as Σxy − Σx Σy/n, or from a variance that is given."""
+        shortcut = _in_raw_sums(total)
+        if shortcut is None or not self.knows(shortcut) or not _is_near(self.value(shortcut), self.value(total), _SAME):
+            return None
+        if not self._summaries or self.value(shortcut.args[0]) in self._summaries:
+            return shortcut
+        degrees = self.value(outermost(total)[1][2] - 1)
+        variance = self.value(total) / degrees
+        given = [Raised(figure(s), 2) for s in self._summaries if s**2 == variance]
+        given += [figure(s) for s in self._summaries if s == variance]
+        return Factors(degrees, given[0]) if given else None
+
+    def has_shortcut(self, total: Basic) -> bool:
+        return self._shortcut(total) is not None
 
     def sums_in(self, *formulas: Basic) -> Iterator[Step]:
         """The values of the sums and means in the formulas. A sum of products of deviations is found from raw sums."""
@@ -202,9 +239,7 @@ class Arithmetic:
         plain_ones = [part for part in leaves if part not in shortcuts]
         yield from self.given(*filter(_needs_saying, self._leaves([*shortcuts.values(), *plain_ones])))
         for total, shortcut in shortcuts.items():
-            yield shown_line(total, shortcut)
-            yield from self.lines(None, shortcut)
-            self._said.add(total)
+            yield from self.define(total, shortcut, in_letters=shortcut.has(Sum))
 
     def named_parts(self, only: Collection[Basic] | None = None, beside: Iterable[Basic] = ()) -> Iterator[Step]:
         """The sums and the means that the parts rest on, and then each part in turn, or `only` some.
@@ -289,17 +324,17 @@ def _parts_of(value: Basic) -> tuple[Expr, ...]:
     return value.args if isinstance(value, Tuple) else (value,)
 
 
-def _is_near(first: Expr, second: Expr) -> bool:
+def _is_near(first: Expr, second: Expr, tolerance: float = _TOLERANCE) -> bool:
     if first == second:
         return True
-    decimals = decimal_of(first, 8), decimal_of(second, 8)
-    return None not in decimals and isclose(*(float(str(decimal)) for decimal in decimals), rel_tol=_TOLERANCE)
+    decimals = decimal_of(first, 16), decimal_of(second, 16)
+    return None not in decimals and isclose(*(float(str(decimal)) for decimal in decimals), rel_tol=tolerance)
 
 
 def _mean_in(product: Basic) -> Expr | None:
     """The mean of a sequence that is a factor of the product."""
     for total in product.args if product.is_Mul else ():
-        if isinstance(total, Sum) and isinstance(total.args[0], Indexed) and len(total.args) == 2:
+        if isinstance(total, Sum) and isinstance(total.args[0], Indexed | log) and len(total.args) == 2:
             size = total.args[1][2]
             if product.as_coeff_Mul()[0].q % size == 0 if size.is_Integer else 1 / size in product.args:
                 return total / size

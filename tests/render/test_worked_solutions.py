@@ -48,7 +48,11 @@ CASES = [
     (SAMPLE + "Poisson(l); observe X = (3, 1); find CI(l, 0.9)", ["= 0.05"], ["1024"]),
     (SAMPLE + "Uniform(0, 2); find P(max(X) > 1)", ["1 − [P(X₁ ≤ 1)]ⁿ"], []),
     (SAMPLE + "Poisson(l); find AsymptoticVar(exp(-mean(X)))", ["g′(u) = −exp(−u)"], []),
-    (LINE + "; find OLS(b), UMVUE(s^2)", ["S_xx = 5", "S_xY = 9.7", "residuals", "RSS/2"], ["Y₁", "withheld"]),
+    (
+        LINE + "; find OLS(b), UMVUE(s^2)",
+        ["S_xx = 5", "59.7 − 10·20/4 = 9.7", "residuals", "RSS/2"],
+        ["Y₁", "withheld"],
+    ),
     ("u_1, ..., u_n ~ N(0, s^2); Y_i = a + b x_i + u_i; find E(MLE(b))", ["since Σ(xᵢ − x̄) = 0 and"], ["withheld"]),
     ("random X, Y; prove Var(Y) = E(Var(Y | X)) + Var(E(Y | X))", ["the tower rule", "collecting"], ["= Var(Y) simp"]),
     ("prove (sum_{i=1}^n x_i)^2 <= n sum_{i=1}^n x_i^2", ["a sum of squares is not negative"], []),

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
-from sympy import Expr, S, Symbol, Tuple
+from sympy import Add, Expr, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import free_names
@@ -17,7 +18,7 @@ from symest.inference.linear.design import hat
 from symest.inference.testing.layouts import Layout
 from symest.model import families as f
 from symest.model.variables import POSITION
-from symest.results.arithmetic import Arithmetic, figure
+from symest.results.arithmetic import Arithmetic, figure, relation_to
 from symest.results.records import Question, Result
 from symest.results.steps import Remark, Step, listing, say
 from symest.results.testing import AnovaTable
@@ -138,29 +139,43 @@ class AnovaWorking:
         return total if is_total else self.least.residual_sum
 
     def _between(self, source: str) -> tuple[list[Expr], Expr] | None:
-        """The means of the levels of a term and the sum of squares between them, if that is the term's."""
-        (without, within), levels = self.fits[source], self.levels[source]
+        """The means of the levels of a term, and its sum of squares from them; None if that is not how it is found.
+
+        An interaction has the sum of squares between its cells, less those of the other terms.
+        """
+        levels = self.levels[source]
         if not 1 < len(levels) <= MAX_GROUPS or any(sample.weight != 1 for sample in self.full.samples):
             return None
         means, formula = between_groups(levels, self.numbers)
-        is_its_own = self.numbers.value(formula) == self.numbers.value(without.residual_sum - within.residual_sum)
-        return (means, formula) if is_its_own else None
+        earlier = list(takewhile(lambda other: other != source, self.fits))
+        excess = self.numbers.value(formula) - self._squares(source)
+        if excess == 0:
+            return means, formula
+        if earlier and excess == Add(*map(self._squares, earlier)):
+            return means, Terms(formula, *(-_name_of(other) for other in earlier))
+        return None
+
+    def _squares(self, source: str) -> Expr:
+        without, within = self.fits[source]
+        return self.numbers.value(without.residual_sum - within.residual_sum)
 
     def _term(self, source: str, name: Symbol) -> Iterator[Step]:
         (without, within), numbers = self.fits[source], self.numbers
         if (between := self._between(source)) is not None:
             *means, overall = map(figure, between[0])
-            which = "the groups" if len(self.fits) == 1 else say("the levels of {}", Symbol(source))
-            told = "To five figures, {} have the means {}, and the overall mean is {}."
-            yield Remark(say(told, which, listing(means), overall))
-            yield from numbers.define(name, between[1])
+            which = "The groups" if len(self.fits) == 1 else say("The levels of {}", Symbol(source))
+            about = "" if all(relation_to(mean) == "=" for mean in between[0]) else ", to five figures"
+            yield Remark(
+                say("{} have the means {}, and the overall mean is {}{}.", which, listing(means), overall, about)
+            )
+            yield from numbers.define(
+                name, between[1], "less the main effects" if between[1].has(*map(_name_of, self.fits)) else ""
+            )
         elif self.full.is_a_line and source == "regression":
             yield from numbers.define(name, self.full.explained_by_the_slope(), in_letters=True)
         else:
             difference = Terms(numbers.exactly(without.residual_sum), -numbers.exactly(within.residual_sum))
-            yield from numbers.define(
-                name, difference, "the residual sum of squares without the term, less that with it"
-            )
+            yield from numbers.define(name, difference, "what is left without the term, less what is left with it")
 
 
 def _name_of(source: str) -> Symbol:

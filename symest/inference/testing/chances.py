@@ -114,6 +114,8 @@ def _written_out(law: Law, at: Expr, side: int) -> Expr | None:
 
 
 def _added(law: Law, k: Symbol, low: Expr, high: Expr) -> Expr:
+    if isinstance(law, f.NegativeBinomial) and law.args[0] == 1:
+        return bind(Sum, Factors(law.args[1], Raised(1 - law.args[1], k)), (k, low, high))
     if not isinstance(law, f.Binomial):
         return bind(Sum, law.density(k), (k, low, high))
     trials, p = law.args

@@ -277,7 +277,7 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
     is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
     is_long |= not brief and getattr(subject, "written", "") in ("CI", "Prediction", "PValue")
-    is_long |= not brief and getattr(subject, "written", "") == "Power" and _is_tabled(answer.value)
+    is_long |= not brief and getattr(subject, "written", "") in ("Power", "Least") and _is_tabled(answer.value)
     is_long |= isinstance(answer.value, Compound)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         conditions = proviso(_still_open(answer.conditions, request))

@@ -3,22 +3,27 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from sympy import And, Basic, Expr, Integer, S, Symbol, ceiling, floor
+from sympy import And, Basic, Dummy, Expr, Integer, S, Symbol, Tuple, ceiling, erf, floor, sqrt
 
 from symest.algebra.expr.binders import free_names, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
 from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.distributions import NormalQuantile
 from symest.algebra.numeric.numbers import rounded
 from symest.algebra.numeric.searches import LeastWhole, Sought, least_whole
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.context import implied_conditions
 from symest.model.quantities import has_quantity, is_random
 from symest.model.quantities.quantiles import Least
 from symest.model.specialise import specialise
+from symest.results.arithmetic import Arithmetic, figure, shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Words, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 # How many of the first values a general formula may leave out.
 MAX_LEFT_OUT = 8
@@ -43,7 +48,8 @@ def least(question: Question) -> Result | None:
         yield from result.explain()
         if result.value.is_Integer:
             yield from search.steps_at(int(result.value))
-        yield Equation(question.written, result.value, "the first whole number that meets the condition")
+        if not result.arithmetic or not result.value.has(LeastWhole):
+            yield Equation(question.written, result.value, "the first whole number that meets the condition")
 
     return replace(result, explain=explain)
 
@@ -108,7 +114,47 @@ class _Search:
         formula = And(self.domain.given(self.name >= start).refine(general.value), *self.limits)
         formula = substitute(formula, {self.name: sought})
         others = tuple(c for c in general.conditions if c not in own)
-        return replace(general, value=LeastWhole(formula, sought, start, self.high), conditions=others)
+        value = LeastWhole(formula, sought, start, self.high)
+        return replace(
+            general, value=value, conditions=others, arithmetic=(partial(self._in_numbers, general.value, value),)
+        )
+
+    def _in_numbers(self, condition: Basic, least: Expr, numbers: Arithmetic) -> Iterator[Step]:
+        """The condition solved where it is one on Φ, and its left side on either side of the answer."""
+        if not condition.is_Relational or not (found := numbers.value(least)).is_Integer or found <= self.low:
+            return
+        sides = [substitute(condition.lhs, {self.name: value}) for value in (found - 1, found)]
+        if not numbers.knows(*sides, condition.rhs) or self.name in free_names(condition.rhs):
+            return
+        yield from self._through_the_normal_quantile(condition, numbers, found)
+        values = (
+            say("{} at {} = {}", figure(numbers.value(side)), self.name, at)
+            for side, at in zip(sides, (found - 1, found), strict=True)
+        )
+        yield Remark(
+            say("The left side of the condition is about {}, and {}. Every smaller {} fails too.", *values, self.name)
+        )
+
+    def _through_the_normal_quantile(self, condition: Basic, numbers: Arithmetic, found: Expr) -> Iterator[Step]:
+        """Φ(a + b√n) ≥ p, solved for n."""
+        calls, root = condition.lhs.atoms(erf), Dummy(positive=True)
+        if len(calls) != 1 or condition.rel_op not in (">=", ">"):
+            return
+        (call,) = calls
+        if (side := 2 * condition.lhs.coeff(call)) not in (1, -1) or condition.lhs != (1 + side * call) / 2:
+            return
+        line = linear(substitute(side * sqrt(2) * call.args[0], {self.name: root**2}).expand(), root)
+        if line is None or not numbers.knows(*line, z := NormalQuantile(condition.rhs)):
+            return
+        top, bottom = line[1].together().as_numer_denom()
+        gap = Terms(z, -line[0]) if line[0] != 0 else z
+        bound = Raised(Over(gap if bottom == 1 else Factors(bottom, gap), top), 2)
+        if ceiling(rounded(numbers.value(bound), 15)) == found:
+            point = Terms(*(term for term in (top * sqrt(self.name) / bottom, line[0]) if term != 0))
+            yield Remark(say("Φ increases, so the condition is that {}.", condition.func(point, z, evaluate=False)))
+            yield from numbers.sums_in(*Tuple(z, *line).atoms(NormalQuantile))
+            yield shown_line(self.name, bound, say("solving for {}", self.name), condition.rel_op)
+            yield from numbers.lines(None, bound)
 
     def value_by_value(self) -> Result:
         return Result(least_whole(self.meets, self.low, self.high, trials=MAX_ASKED))

@@ -1,0 +1,69 @@
+"""The worked steps of tests, intervals, regression and proofs: their routes, and that their arithmetic is right."""
+
+from itertools import pairwise
+from unicodedata import normalize
+
+import pytest
+from sympy import Expr, Rational, Tuple
+
+import symest as se
+from symest.algebra.numeric.numbers import decimal_of
+from symest.results.arithmetic import figure
+from symest.results.steps import Equation
+from symest.results.unevaluated import plain
+
+SAMPLE = "X_1, ..., X_4 ~ N(mu, sigma^2); observe X = (2, 3, 5, 9)\n"
+LINE = "u_1, ..., u_n ~ N(0, sigma^2); Y_i = a + b x_i + u_i\n"
+FITTED = "x = (1, 2, 4, 5); u_1, ..., u_4 ~ N(0, sigma^2); Y_i = a + b x_i + u_i; observe Y = (2, 3, 7, 8.5)\n"
+GROUPS = "A_1, A_2 ~ N(a, s^2); B_1, ..., B_3 ~ N(b, s^2); C_1, C_2 ~ N(c, s^2)\n"
+GROUPS += "observe A = (1, 3); observe B = (5, 6, 10); observe C = (2, 4)\n"
+CASES = [
+    (SAMPLE + "find PValue(mu = 1)", ["(119 − 19²/4)/3", "2 P(T ≥ 2.4227)"]),
+    (SAMPLE + "find CI(sigma^2)", ["9.5833/9.3484"]),
+    ("X ~ Binomial(10, p); observe X = 9; find PValue(p = 1/2, p > 1/2)", ["C(10, k)", "adding the masses"]),
+    ("X_1, ..., X_n ~ N(mu, 4); find Power(mu = 0, mu > 0) at n = 16, mu = 1", ["1 − Φ(−0.35515)"]),
+    ("X_1, ..., X_n ~ N(mu, 4); find Least(n, Power(mu = 0, mu > 0) >= 0.9) at mu = 1", ["≈ 34.255", "at n = 35"]),
+    ("X ~ Cauchy(t, 1); observe X = 3; find PValue(t = 0, t = 1)", ["Λ(3) = 2", "1 ≤ X ≤ 3", "∫"]),
+    (FITTED + "find CI(b)", ["78.5 − ", "S_YY − S_xY²/S_xx"]),
+    (GROUPS + "find ANOVA(A, B, C)", ["have the means 2, 7, 3", "191 − 31²/7"]),
+    (GROUPS + "find PValue(a = b and b = c)", ["within the groups", "RSS₀"]),
+    (LINE + "find E(OLS(b)^2)", ["Var(b̂) + [E(b̂)]²"]),
+    (LINE + "find Cov(OLS(a), OLS(b))", ["Cov(Ȳ, b̂)", "since â = Ȳ − x̄b̂"]),
+    (LINE + "prove sum_i x_i (Y_i - OLS(a) - OLS(b) x_i) = 0", ["S_xY − S_xx b̂"]),
+    ("prove sum_i (y_i - c)^2 = sum_i (y_i - ybar)^2 + n (ybar - c)^2", ["the cross term is 0"]),
+    ("random T; prove MSE(T, theta) = Var(T) + Bias(T, theta)^2", ["(T − E(T)) + (E(T) − θ)"]),
+    ("random X, Y; prove Var(X - Y) = Var(X) + Var(Y) - 2 Cov(X, Y)", ["the definition of variance"]),
+    ("X_1, ..., X_n ~ N(mu, 1); assume n >= 2; prove Xbar, svar(X) independent", ["Cov(X̄, Xᵢ − X̄)"]),
+]
+
+
+def numbers_in(side):
+    """The side as floats, if it is a number or an interval of numbers."""
+    parts = plain(side).args if isinstance(side, Tuple) else [plain(side)]
+    decimals = [decimal_of(part, 10) if isinstance(part, Expr) and part.is_number else None for part in parts]
+    return None if None in decimals else [float(decimal) for decimal in decimals]
+
+
+@pytest.mark.parametrize(("problem", "wanted"), CASES)
+def test_the_route_is_shown_and_each_line_of_numbers_follows_from_the_last(problem, wanted):
+    solution = se.solve(problem, check=False)
+    text = normalize("NFC", " ".join(str(solution).split()))
+    assert [part for part in wanted if normalize("NFC", part) not in text] == [], text
+    for before, line in pairwise(solution.answers[0].steps):
+        if isinstance(before, Equation) and isinstance(line, Equation) and line.left is None:
+            first, second = numbers_in(before.right), numbers_in(line.right)
+            if first and second and line.relation in ("=", "approx"):
+                assert first == pytest.approx(second, rel=1e-3)
+
+
+def test_a_difference_of_close_numbers_is_given_more_digits():
+    text = str(se.solve("X_1, ..., X_3 ~ N(mu, 1); observe X = (5000.1, 5000.2, 5000.4); find PValue(mu = 5000)"))
+    assert "5000.233333 − 5000" in text
+
+
+@pytest.mark.parametrize(
+    ("number", "digits"),
+    [(Rational(1, 3), "0.33333"), (Rational(1403175, 100), "14031.75"), (Rational(10**7, 3), "3333333.33")],
+)
+def test_a_figure_keeps_its_whole_part_and_any_short_decimal(number, digits):
+    assert figure(number).digits == digits
