@@ -75,6 +75,9 @@ def test_each_claim_is_proved(text):
         r"$$P(A) = \sum_{i=1}^n P(A|B_i) P(B_i)$$",
         r"$$\sum_{x \le a} P(X = x) = P(X < a)$$",
         r"$$\int p(x|\theta) d\theta = 1$$",
+        r"Let $\theta \sim N(0,1)$. $$\int_0^\infty p(x|\theta)p(\theta)d\theta = p(x)$$",
+        r"Let $\theta$ have a gamma prior. $$\int_0^1 p(x|\theta)p(\theta)d\theta = p(x)$$",
+        r"Let $X$ be a sum of binary variables. $$E[X^2] = E[X]$$",
         r"For $a<0$, $$P(aX \le y) = P(X \le y/a)$$",
         r"For $y>0$, $$P(X^2 \le y) = P(X \le \sqrt y)$$",
         r"$$P(\max_i X_i > x) = P(X_1 > x, \ldots, X_n > x)$$",
@@ -84,6 +87,7 @@ def test_each_claim_is_proved(text):
         r"$$\frac{d}{d\theta} E_\theta[(X-\theta)^2] = -2E_\theta[X-\theta]$$",
         r"$$1 + 2x + 4x^2 + \cdots = \frac{1}{(1-x)^2}$$",
         r"$$E[Y|X,D=1] = E[Y|X]$$",
+        r"Let $E(X) = \mu$. $$\frac{d}{d\mu} E[\mu X] = E[X]$$",
         r"Let $X$ be a continuous random variable. Then $$P(X \le c \mid X = c) = P(X < c \mid X = c)$$",
         r"Let $X$ be a discrete or continuous random variable. Then $$P(X \le c) = P(X < c)$$",
     ],
@@ -99,3 +103,17 @@ def test_a_false_variant_is_not_proved(text):
 def test_a_function_of_a_continuous_variable_may_have_ties(subject, has_ties):
     text = rf"Let $X$ be a continuous random variable. Then $$P({subject} \le c) = P({subject} < c)$$"
     assert (verdicts(text) == ["proved"]) != has_ties
+
+
+@pytest.mark.parametrize(
+    "annotation, text",
+    [
+        (
+            "u_{ij} ~ Moments(0, sigma^2) for i = 1, ..., n, j = 1, ..., m",
+            r"$$\operatorname{Var}(u_{ij}) + \operatorname{Var}(\bar u_{i\cdot}) = \sigma^2 + \sigma^2 / m$$",
+        ),
+        ("X_1, ..., X_n ~ Moments(mu, sigma^2); B_1, ..., B_n ~ Population(X)", r"$$E(\bar B \mid X) = \bar X$$"),
+    ],
+)
+def test_an_annotation_means_what_it_does_in_a_problem(annotation, text):
+    assert verdicts(f"% symest: {annotation}\n\n{text}") == ["proved"]

@@ -16,7 +16,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.documents.context import letters
-from symest.documents.context.statements import FunctionMeaning, Meaning
+from symest.documents.context.statements import FunctionMeaning, Meaning, StatedLaw
 from symest.documents.meaning import (
     conditions,
     densities,
@@ -545,7 +545,8 @@ def _moves_no_law(body: Node, variables: list[Name], scope: DocumentScope) -> bo
     if not scope.symbols.chance or any(call.name.letter in _POSITIVE - {"P"} | _OF_A_LAW for call in calls):
         return False
     subscripted = any(moment_call(call.node) and call.name.subscript for call in calls)
-    stated = (each for each in scope.symbols.premises if any(map(has_moment, each.trees)))
+    moments = (each for each in scope.symbols.premises if any(map(has_moment, each.trees)))
+    stated = [*moments, *scope.knowledge.every(StatedLaw)]
     is_tied = any(name.spelling in each.mentions for each in stated for name in variables)
     return not (subscripted or is_tied) and all(name in names_in(body) for name in variables)
 

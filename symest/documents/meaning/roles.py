@@ -24,7 +24,16 @@ from symest.documents.context.statements import (
 from symest.documents.context.usage import Usage, keys_of
 from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.symbol_table import Role, declared, meaning_of
-from symest.documents.trees import called, is_numbered, is_term, key_of, moment_call, names_in
+from symest.documents.trees import (
+    called,
+    free_index_letters,
+    is_index,
+    is_numbered,
+    is_term,
+    key_of,
+    moment_call,
+    names_in,
+)
 from symest.model.quantities import is_random
 from symest.notation import Name, Node, name_of
 
@@ -47,12 +56,16 @@ class Roles:
     def of(self, name: Name) -> Role:
         if role := self._shown(name):
             return role
-        if not _keys(name) & self._averaged:
+        if not _keys(name) & self._averaged or self._is_index(name):
             return Role(False)
         usual = letters.is_usually_constant(name.letter) or self._is_datum(name) or _keys(name) & self._local.outside
         if self.guesses and not name.accents and usual:
             return Role(False, "convention")
         return Role(True)
+
+    def _is_index(self, name: Name) -> bool:
+        """Whether it is a letter such as i or j that numbers the terms in the formulas."""
+        return is_index(name.node) and any(name.spelling in free_index_letters(tree) for tree in self.trees)
 
     def _is_datum(self, name: Name) -> bool:
         """Whether it is a small letter beside a random name, as the x_i of a fixed design or a weight is."""

@@ -158,6 +158,7 @@ class Ladder:
         formulas = [*knowledge.every(Meaning), *knowledge.every(FunctionMeaning)]
         near = [each for each in formulas if each.source.distance(here) <= Distance.PASSAGE and each.head not in held]
         essential: list[Statement] = [*_moving_definitions(near, _variables(nodes))]
+        essential += _moving_laws(knowledge, _variables(nodes)) if has_quantity(self.trees) else []
         essential += [each for each in formulas if each.name.stem in written and _is_matrix(each)]
         return [*essential, *(each for each in knowledge.every(Property) if each.word in OF_MATRICES)]
 
@@ -213,6 +214,12 @@ def _moving_definitions(formulas: Sequence[Formula], moving: set[str]) -> list[F
         hiding += found
         moving = moving | {each.name.spelling for each in found} | {each.name.stem for each in found}
     return hiding
+
+
+def _moving_laws(knowledge: Knowledge, variables: set[str]) -> list[Statement]:
+    """The laws, and the values of moments, that a variable of a derivative is written in."""
+    stated = [*knowledge.every(StatedLaw), *(each for each in knowledge.every(Premise) if has_quantity(each.trees))]
+    return [each for each in stated if not variables.isdisjoint(each.mentions)]
 
 
 def _moves_with(formula: Formula, moving: set[str]) -> bool:
