@@ -57,7 +57,7 @@ class Shaped(Label):
 
     def at(self, *subscripts: Any) -> Expr:
         """X[i, j], or the name itself when it is single. With no `subscripts`, the general term."""
-        return _base_of(self)[subscripts or self.positions] if self.shape else self
+        return _term_of(self, *(subscripts or self.positions)) if self.shape else self
 
     def shape_at(self, *subscripts: Expr) -> tuple[Expr, ...]:
         """The shape, with these subscripts in the sizes that depend on them."""
@@ -393,6 +393,11 @@ def meaning(name: Expr) -> Basic:
 
 
 _base_of = lru_cache(maxsize=256)(IndexedBase)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _term_of(label: Shaped, *subscripts: Any) -> Indexed:
+    return _base_of(label)[subscripts]
 
 
 @lru_cache(maxsize=256)
