@@ -45,6 +45,7 @@ ROUTES: tuple[Route, ...] = (
     two_draws.by_conditioning_on_one,
     two_draws.by_convolution,
     two_draws.of_the_greater_or_lesser,
+    totals.of_a_rescaled_draw,
     moments.of_one_draw,
     counts.by_the_table,
     counts.of_some_cells,

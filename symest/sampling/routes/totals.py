@@ -168,9 +168,27 @@ def of_a_squared_estimator(goal: Goal) -> Working | None:
     factor, square = scaled(goal.question.written.statistic)
     if not square.is_Pow or square.exp != 2 or not isinstance(square.base, Definition | Quantity):
         return None
-    if not is_linear(scaled(goal.question.quantity.statistic)[1].as_base_exp()[0]):
+    # The variance of any other statistic is found from this very mean.
+    base, power = scaled(goal.question.quantity.statistic)[1].as_base_exp()
+    if power != 2 or not base.has(Sum) or not is_linear(base):
+        return None
+    is_a_mean = isinstance(total := scaled(base)[1], Sum) and total.args[0].is_Indexed
+    if not is_a_mean and not all(variable.replace_draws for variable in variables_in(base)):
         return None
     return goal.assembled(times(factor, Terms(Variance(square.base), Raised(Expectation(square.base), 2))), SQUARE)
+
+
+def of_a_rescaled_draw(goal: Goal) -> Working | None:
+    """The variance of a multiple of one draw, plus a constant."""
+    statistic = goal.question.quantity.args[0]
+    if not _is_a_plain(goal, Variance) or len(terms := list(filter(is_random, Add.make_args(statistic)))) != 1:
+        return None
+    factor, draw = scaled(terms[0])
+    if draw == statistic or draws_in(draw) != {draw} or not is_linear(draw):
+        return None
+    shift = "adding a constant leaves a variance unchanged" if statistic.is_Add else ""
+    scale = "a constant factor comes out squared" if factor != 1 else ""
+    return goal.assembled(times(factor**2, Variance(draw)), ", and ".join(filter(None, (shift, scale))))
 
 
 def of_separate_strata(goal: Goal) -> Working | None:
