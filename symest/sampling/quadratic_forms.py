@@ -21,7 +21,7 @@ from symest.model.law import Law
 from symest.model.quantities import Distribution, Probability, is_random
 from symest.model.variables import Variable, label_of, stated_law, variables_in, with_ancestors
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, equations, say
+from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.sampling.as_written import as_written
 from symest.sampling.quantiles.laws import tabulated_cdf
 
@@ -154,7 +154,7 @@ class _Scaled:
         yield Remark("By Cochran's theorem, a sum of squares of normal errors over their variance is chi-squared.", "")
         standard = [as_written(square.form, question) / square.scale for square in self.squares]
         for shown, square in zip(standard, self.squares, strict=True):
-            reason = say("with {} degrees of freedom", square.degrees)
+            reason: Text = say("with {} degrees of freedom", square.degrees)
             if square.noncentrality != 0:
                 reason = say("{}; the noncentrality is its value when each draw is at its mean", reason)
             yield Equation(shown, square.law, reason, relation="~", role="supposition")

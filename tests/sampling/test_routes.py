@@ -50,3 +50,16 @@ def test_the_route(problem, wanted, unwanted, monkeypatch):
 def test_a_sum_of_squares_with_unequal_eigenvalues_is_not_called_chi_squared():
     total = "T = sum_{i=1}^a sum_{j=1}^m (Y_{ij} - Ybar_{..})^2; assume a >= 2; assume m >= 2; "
     assert "ChiSquared" not in solution(GROUPS + total + "find Var(T)")
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "X_1, ..., X_n ~ Gamma(3, rate = beta); assume n > 2; T = n/sum_i X_i; find Var(T)",
+        "X_1, X_2 ~ Population(1, 4, 6) without replacement; T = (X_1 + 2 X_2)/3; find E(T^2)",
+    ],
+)
+def test_a_variance_and_the_mean_of_a_square_do_not_rest_on_each_other(problem):
+    text = " ".join(solve(problem, check=False).render().split())
+    assert "E(T²) = " in text
+    assert "E(T²) = Var(" not in text

@@ -1,6 +1,7 @@
 """Moments of linear statistics of arrays and of joint laws, which the engine finds in one stroke."""
 
 from itertools import product
+from typing import Any
 
 from sympy import Add, Basic, Expr, S, Sum
 
@@ -36,7 +37,7 @@ MAX_COMPONENTS = 3
 def is_of_arrays(goal: Goal, *kinds: type) -> bool:
     """Whether it asks for one of these moments, of draws that are not plain and have no random parameters."""
     quantity = goal.question.quantity
-    if not isinstance(quantity, kinds) or quantity.given is not None or is_plain(quantity):
+    if not isinstance(quantity, kinds) or getattr(quantity, "given", None) is not None or is_plain(quantity):
         return False
     return all(v.has_stated_dependence and not v.parents for v in variables_in(quantity))
 
@@ -80,7 +81,8 @@ def at_the_means(statistic: Expr, goal: Goal) -> tuple[Expr, Text]:
     def put(node: Basic) -> Basic:
         if not is_a_term(node):
             return _without_idle_sums(rebuild(node, map(put, node.args))) if is_random(node) else node
-        general = label_of(node).at()
+        name: Any = label_of(node)
+        general = name.at()
         means[general] = goal.question.ask(Expectation(general)).value
         return at_subscripts(means[general], subscripts_of(node))
 
@@ -159,7 +161,8 @@ def _variance_of_a_mean(statistic: Expr, goal: Goal) -> tuple[Expr, Text] | None
         )
     if bound != {subscripts_of(draw)[-1]}:
         return None
-    size = stated_law(draw).population_size()
+    if (size := stated_law(draw).population_size()) is None:
+        return None
     correction = Over(size - count, size - 1)
     return Factors(Over(variance, count), correction), "the variance of a mean without replacement"
 

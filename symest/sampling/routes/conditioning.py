@@ -1,6 +1,7 @@
 """Conditional laws and moments: by a ratio of two probabilities, by symmetry, or by a kernel."""
 
 from dataclasses import replace
+from typing import Any
 
 from sympy import (
     Add,
@@ -33,7 +34,7 @@ from symest.model.law import Law
 from symest.model.quantities import PDF, Distribution, Expectation, Probability, Variance, is_event, is_random
 from symest.model.specialise import specialise
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
-from symest.results.steps import Equation, Remark, equations, say
+from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.events import chance_under
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
@@ -145,12 +146,12 @@ def _value_given(goal: Goal) -> tuple[Expr, Expr] | None:
 def through_a_conditional_law(goal: Goal) -> Working | None:
     """A moment or a probability for one draw, from its conditional law where that belongs to a family."""
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
-    if not isinstance(quantity, Expectation | Variance | Probability) or _value_given(goal) is None:
+    if not isinstance(quantity, Expectation | Variance | Probability) or (given := _value_given(goal)) is None:
         return None
     draws = list(draws_in(quantity.statistic))
     if len(draws) != 1 or (not isinstance(quantity, Probability) and draws != [quantity.statistic]):
         return None
-    if not any(case(draws[0], *_value_given(goal)) for case in (_is_a_parent, _is_a_share, _is_a_cell)):
+    if not any(case(draws[0], *given) for case in (_is_a_parent, _is_a_share, _is_a_cell)):
         return None
     found = goal.question.ask(Distribution(draws[0], quantity.given))
     if not isinstance(law := found.value, f.Family) or isinstance(law, LawByFormula):
@@ -184,7 +185,7 @@ def _law_of_the_rest(draw: Expr, total: Expr) -> Law | None:
         return stated_law(other) if variable_of(other).iid and stated_law(other).discrete else None
     sample = variable_of(draw)
     is_whole = isinstance(total, Sum) and label_of(total.args[0]) == sample and total.args[1][1:] == (1, sample.size)
-    return sample.law.sum_of(sample.size - 1) if is_whole else None
+    return stated_law(sample).sum_of(sample.shape[0] - 1) if is_whole else None
 
 
 def _is_a_cell(draw: Expr, known: Expr, _: Expr) -> bool:
@@ -205,7 +206,8 @@ def conditional_family(goal: Goal) -> Working | None:
         return _by_a_ratio(draw, x, *given, goal)
     if not _is_a_cell(draw, *given) or not isinstance(law, f.Binomial):
         return None
-    own, other = (variable_of(draw).law.marginal(int(cell.indices[0])).args[1] for cell in (draw, given[0]))
+    cells: Any = variable_of(draw).law
+    own, other = (cells.marginal(int(cell.indices[0])).args[1] for cell in (draw, given[0]))
     if not goal.agrees(own / (1 - other), law.args[1]):
         return None
     story = "Given {}, each of the other {} trials falls in cell {} independently, with probability {}. So {} ~ {}."
@@ -267,9 +269,9 @@ def through_the_parent(goal: Goal) -> Working | None:
     if not isinstance(quantity, Expectation | Probability) or quantity.given is not None:
         return None
     parents = {parent for variable in variables_in(quantity) for parent in variable.parents}
-    if len(parents) != 1 or (parent := next(iter(parents))).shape or not only_draw(parent):
+    if len(parents) != 1 or (parent := next(iter(parents))).shape or not (only := only_draw(parent)):
         return None
-    law, x = parent.law, goal.letter([*filter(str.isalpha, [parent.name.lower()[0]]), *"xut"])
+    law, x = only[1], goal.letter([*filter(str.isalpha, [parent.name.lower()[0]]), *"xut"])
     value, where = main_case(goal.result.value)
     # The cases of the inner value may put a single end point on the other side.
     domain = goal.domain.given(where if where.has(Whole) else where.replace(Ge, Gt))
@@ -344,7 +346,7 @@ def of_a_count_plus_noise(goal: Goal) -> Working | None:
     story = "Given {} = {}, the density of {} at {} is that of {} at {}."
     x = goal.letter("xku")
     remark = Remark(say(story, pair[0], x, *given, pair[1], given[1] - x))
-    line = Terms(*terms), say("the law of total probability, over the values of {}", pair[0])
+    line: tuple[Expr, Text] = Terms(*terms), say("the law of total probability, over the values of {}", pair[0])
     if isinstance(quantity, Expectation):
         weighted = (
             Factors(substitute(quantity.statistic, {pair[0]: k}), term)

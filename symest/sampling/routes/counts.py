@@ -12,8 +12,8 @@ from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.quantities import Expectation, Probability, Variance, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import Variable, draws_in, label_of, variables_in
-from symest.results.steps import Remark, Words, equations, listing, say
+from symest.model.variables import Variable, draws_in, label_of, stated_law, variables_in
+from symest.results.steps import Remark, Text, Words, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.route import Goal, Working, added
 
@@ -37,8 +37,8 @@ def _trials(goal: Goal) -> tuple[Variable, Expr] | None:
     variables = list(variables_in(goal.question.quantity))
     if len(variables) != 1 or not (sample := variables[0]).iid or not sample.shape or not sample.shape[0].is_Integer:
         return None
-    outcomes = dict(sample.law.outcomes() or ()) if sample.law.discrete else {}
-    return (sample, outcomes[1]) if set(outcomes) == {0, 1} and MAX_WRITTEN < sample.size <= MAX_TRIALS else None
+    outcomes = dict(law.outcomes() or ()) if (law := stated_law(sample)).discrete else {}
+    return (sample, outcomes[1]) if set(outcomes) == {0, 1} and MAX_WRITTEN < sample.shape[0] <= MAX_TRIALS else None
 
 
 def _in_the_count(statistic: Basic, sample: Variable, k: Expr) -> Basic:
@@ -68,6 +68,7 @@ def through_the_binomial(goal: Goal) -> Working | None:
     function = _in_the_count(quantity.statistic, sample, k)
     if is_random(function) or (isinstance(quantity, Expectation) and function.is_polynomial(k)):
         return None
+    story: Text
     if isinstance(quantity, Expectation):
         formula, story = sum_over(Factors(function, _mass(n, p, k)), k, 0, n), "the definition of expectation"
     else:
@@ -83,7 +84,7 @@ def through_the_binomial(goal: Goal) -> Working | None:
 
 def _given_an_event(sample: Variable, p: Expr, k: Symbol, goal: Goal) -> Working | None:
     """The chance that some named draws are all 1, given an event about the total."""
-    quantity, n = goal.question.quantity, sample.size
+    quantity, n = goal.question.quantity, sample.shape[0]
     draws, given = draws_in(quantity.statistic), _in_the_count(quantity.given, sample, k)
     all_ones = And(*(Eq(draw, 1) for draw in draws)) if isinstance(quantity, Probability) else Mul(*draws)
     if is_random(given) or quantity.statistic != all_ones or quantity.statistic.has(Sum):
@@ -171,7 +172,7 @@ def count_of_distinct_values(goal: Goal) -> Working | None:
     story = "{} is a sum of {} indicators, one for each value. All the draws miss a given value with probability {}."
     steps: Working = [Remark(say(story, written.statistic, size, one), again="")]
     if isinstance(quantity, Expectation):
-        line = Factors(size, Terms(1, -one)), "expectation is linear"
+        line: tuple[Expr, Text] = Factors(size, Terms(1, -one)), "expectation is linear"
     else:
         steps.append(Remark(say("They miss two given values with probability {}.", two)))
         parts = Factors(size, one, Terms(1, -one)), Factors(size, size - 1, Terms(two, -Raised(one, 2)))

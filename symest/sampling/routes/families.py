@@ -58,6 +58,7 @@ def mean_of_a_listed_draw(goal: Goal) -> Working | None:
     shown = [substitute(base, {draw: x}) for x, _ in outcomes]
     shown = shown if power == 1 else [Raised(x, power) for x in shown]
     chances = [chance for _, chance in outcomes]
+    total: Expr
     if len(set(chances)) == 1 and chances[1:]:
         total, reason = Over(Terms(*shown), len(shown)), "the values are equally likely"
     else:
@@ -100,6 +101,7 @@ def by_factorial_moments(goal: Goal) -> Working | None:
 def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
     """The lines for E[X(X − 1)…] with `order` factors."""
     high, falling = law.support()[1], Mul(*(x - k for k in range(order)))
+    rest: f.Family
     if isinstance(law, f.Poisson):
         factor, rest = law.args[0] ** order, law
     else:
@@ -119,10 +121,13 @@ def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
 
 def of_an_exponential(goal: Goal) -> Working | None:
     """The mean of exp(tX) for a binomial draw by the binomial theorem, or a normal one by completing the square."""
-    if (found := _function_and_mean(goal)) is None or not isinstance(found[0], exp) or not only_draw(found[0]):
+    if (found := _function_and_mean(goal)) is None or not isinstance(found[0], exp):
         return None
-    (function, opening), (draw, law), value = found, only_draw(found[0]), goal.result.value
+    if not (only := only_draw(found[0])):
+        return None
+    (function, opening), (draw, law), value = found, only, goal.result.value
     line, x = linear(function.args[0], draw), goal.letter("xyu", law)
+    lines: Lines
     if line is None or line[0] != 0:
         return None
     t, term = line[1], Factors(exp(line[1] * x), law.density(x))

@@ -11,7 +11,15 @@ from symest.model import families as f
 from symest.model.populations import JointTable
 from symest.model.quantities import Conditionable, Covariance, Expectation, Probability, Variance
 from symest.model.sequences import Sequence
-from symest.model.variables import POSITION, draws_in, label_of, subscripts_of, variables_in
+from symest.model.variables import (
+    POSITION,
+    draws_in,
+    label_of,
+    stated_joint_law,
+    subscripts_of,
+    variable_of,
+    variables_in,
+)
 from symest.results.steps import Equation, Remark, Tabulation, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.arrays import is_of_arrays
@@ -63,7 +71,7 @@ def by_adding_outcomes(goal: Goal) -> Working | None:
         return None
     rows = [
         (outcome, chance)
-        for outcome, chance in variable.joint_law.outcomes()
+        for outcome, chance in variable.joint_law.outcomes() or ()
         if substitute(quantity.statistic, dict(zip(variable.components, outcome, strict=True))) is S.true
     ]
     total = Terms(*(chance for _, chance in rows))
@@ -78,10 +86,10 @@ def _outcomes(statistic: Expr) -> tuple[tuple, list[tuple]] | None:
     from symest.sampling.joint.enumeration import joint_masses  # few questions need the joint laws
 
     listed = write_out(statistic, MAX_LISTED)
-    draws = sorted(draws_in(listed), key=lambda draw: (str(subscripts_of(draw)), label_of(draw).component))
+    draws = sorted(draws_in(listed), key=lambda draw: (str(subscripts_of(draw)), variable_of(draw).component))
     places = list(dict.fromkeys(map(subscripts_of, draws)))
-    law = label_of(draws[0]).joint_law
-    if listed.has(Sum) or len(law.outcomes()) ** len(places) > MAX_ROWS**2:
+    law = stated_joint_law(variable_of(draws[0]))
+    if listed.has(Sum) or len(law.outcomes() or ()) ** len(places) > MAX_ROWS**2:
         return None
     members = Tuple(*(Tuple(*(draw for draw in draws if subscripts_of(draw) == place)) for place in places))
     masses = joint_masses(Tuple(members, listed))
@@ -135,8 +143,9 @@ def of_a_sample_covariance(goal: Goal) -> Working | None:
 def of_two_components(goal: Goal) -> Working | None:
     """The covariance of two components of one draw, where their joint law states it."""
     quantity = goal.question.quantity
-    if not is_of_arrays(goal, Covariance) or None in (labels := set(map(label_of, quantity.args))):
+    if not is_of_arrays(goal, Covariance) or None in map(label_of, quantity.args):
         return None
+    labels = set(map(variable_of, quantity.args))
     if len({label.block for label in labels}) != 1 or len(set(map(subscripts_of, quantity.args))) != 1:
         return None
     if isinstance(next(iter(labels)).joint_law, JointTable | f.JointDensity):
@@ -175,6 +184,6 @@ def by_stated_conditional_moments(goal: Goal) -> Working | None:
     if steps is None:
         return None
     name = {Expectation: "expectation", Variance: "variance", Covariance: "covariance"}[type(quantity)]
-    first = next(place for place, step in enumerate(steps) if isinstance(step, Equation))
+    first, line = next((place, step) for place, step in enumerate(steps) if isinstance(step, Equation))
     rule = Equation(written, Terms(*outer), f"the law of total {name}")
-    return [*steps[:first], rule, replace(steps[first], left=None), *steps[first + 1 :]]
+    return [*steps[:first], rule, replace(line, left=None), *steps[first + 1 :]]

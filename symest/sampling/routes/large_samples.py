@@ -133,8 +133,8 @@ def _population_moment(total: Sum, n: Expr, goal: Goal) -> Expr | None:
         constant = substitute(unfold(body), dict.fromkeys(draws_in(unfold(body)), Dummy()))
         return None if free_names(constant) & {index, n} else Expectation(first)
     deviations = [first.base] * 2 if first.is_Pow and first.exp == 2 else Mul.make_args(first)
-    terms = [next((term for term in Add.make_args(each) if term.is_Indexed), None) for each in deviations]
-    if len(terms) != 2 or None in terms:
+    terms = [term for each in deviations for term in Add.make_args(each) if term.is_Indexed]
+    if not len(terms) == len(deviations) == 2:
         return None
     means = [sum_over(term.base[index], index, 1, n) / n for term in terms]
     if not all(goal.agrees(term - mean, each) for term, mean, each in zip(terms, means, deviations, strict=True)):
@@ -224,7 +224,7 @@ def _through_a_power(chance: _Chance, extreme: Expr, law: Law, goal: Goal) -> tu
         )
     )
     below = Function("F")(point)
-    powers = [Raised(base, extreme.size) for base in (below if is_greatest else Terms(1, -below), single)]
+    powers: list[Expr] = [Raised(base, extreme.size) for base in (below if is_greatest else Terms(1, -below), single)]
     if (side < 0) != is_greatest:
         powers = [Terms(1, -power) for power in powers]
     if not goal.agrees(goal.question.ask(Limit(plain(powers[1]), n)).value, value, domain):

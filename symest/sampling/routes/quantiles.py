@@ -85,7 +85,8 @@ def quantile_of_an_extreme(goal: Goal) -> Working | None:
     if (cdf := found[1].cdf(t)) is None:
         return None
     below, order = Function("F")(t), as_typed(quantity.order)
-    power, level = Raised(below, n), Raised(order, 1 / n)
+    power: Expr = Raised(below, n)
+    level: Expr = Raised(order, 1 / n)
     if isinstance(extreme, Minimum):
         power, level = Terms(1, -Raised(Terms(1, -below), n)), Terms(1, -Raised(Terms(1, -order), 1 / n))
     exact = quantity.order ** (1 / n) if isinstance(extreme, Maximum) else 1 - (1 - quantity.order) ** (1 / n)

@@ -13,8 +13,8 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
 from symest.model.families import Family, Moments
-from symest.model.quantities import Quantity, is_random
-from symest.model.variables import Variable, draws_in, label_of, law_of, names_within, unfold
+from symest.model.quantities import Expectation, Quantity, Variance, is_random
+from symest.model.variables import Variable, draws_in, label_of, law_of, names_within, unfold, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Step, Text, equations
 from symest.results.unevaluated import Factors, Terms, plain
@@ -42,6 +42,8 @@ class Goal:
 
     def assembled(self, formula: Expr, reason: Text) -> Working | None:
         """The steps of the quantities in a formula, and then the chain through it to the result; None if it differs."""
+        if isinstance(self.question.quantity, Expectation) and formula.has(Variance) and self._is_tabulated():
+            return None  # there a variance is itself found from the mean of a square
         parts: dict[Basic, Result] = {}
 
         def put(node: Basic) -> Basic:
@@ -58,6 +60,11 @@ class Goal:
             return None
         lines = (formula, reason), (numbers, "substituting"), (self.result.value, "")
         return [*parts.values(), *equations(self.question.written, *lines)]
+
+    def _is_tabulated(self) -> bool:
+        """Whether some draws are made without replacement from a listed population."""
+        laws = (variable.law for variable in variables_in(self.question.quantity) if not variable.replace_draws)
+        return any(law is not None and law.outcomes() is not None for law in laws)
 
     def letter(self, candidates: str | list[str], *beside: Basic) -> Symbol:
         """The first of the candidates that means nothing else in the question."""

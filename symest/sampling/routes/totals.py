@@ -10,7 +10,7 @@ from symest.model.dependence import connected, is_plain
 from symest.model.populations import Run
 from symest.model.quantities import Covariance, Cumulant, Expectation, Quantity, Variance, is_random
 from symest.model.variables import Definition, draws_in, label_of, stated_law, variable_of, variables_in
-from symest.results.steps import Equation, Remark, equations, say
+from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.arrays import is_linear
 from symest.sampling.routes.route import Goal, Working, added, scaled, times
@@ -114,7 +114,7 @@ def of_a_simple_random_sample(goal: Goal) -> Working | None:
     else:
         return None
     one, pair = Variance(sample.draw(1)), Covariance(sample.draw(1), sample.draw(2))
-    size, others = stated_law(sample).population_size(), tidy(Mul(*counts) - shared, goal.domain)
+    size, others = S(stated_law(sample).population_size()), tidy(Mul(*counts) - shared, goal.domain)
     share, variance = tidy(a * b * (shared - others / (size - 1)), goal.domain), goal.question.ask(one).value
     if not goal.agrees(share * variance, goal.result.value):
         return None
@@ -139,7 +139,7 @@ def of_a_run(goal: Goal) -> Working | None:
         return None
     size, ends = law.population_size(), law.support()
     if isinstance(quantity, Expectation):
-        line = Over(Terms(*ends), 2), "the mean of consecutive whole numbers"
+        line: tuple[Expr, Text] = Over(Terms(*ends), 2), "the mean of consecutive whole numbers"
     else:
         line = Over(Terms(Raised(size, 2), -1), 12), say("the variance of {} consecutive whole numbers", size)
     return (
@@ -172,22 +172,20 @@ def of_a_squared_estimator(goal: Goal) -> Working | None:
     base, power = scaled(goal.question.quantity.statistic)[1].as_base_exp()
     if power != 2 or not base.has(Sum) or not is_linear(base):
         return None
-    is_a_mean = isinstance(total := scaled(base)[1], Sum) and total.args[0].is_Indexed
-    if not is_a_mean and not all(variable.replace_draws for variable in variables_in(base)):
-        return None
     return goal.assembled(times(factor, Terms(Variance(square.base), Raised(Expectation(square.base), 2))), SQUARE)
 
 
 def of_a_rescaled_draw(goal: Goal) -> Working | None:
     """The variance of a multiple of one draw, plus a constant."""
     statistic = goal.question.quantity.args[0]
-    if not _is_a_plain(goal, Variance) or len(terms := list(filter(is_random, Add.make_args(statistic)))) != 1:
+    if not _is_a_plain(goal, Variance) or len(draws := draws_in(statistic)) != 1 or statistic.has(Sum):
         return None
-    factor, draw = scaled(terms[0])
-    if draw == statistic or draws_in(draw) != {draw} or not is_linear(draw):
+    (draw,) = draws
+    if draw == statistic or not is_linear(statistic):
         return None
-    shift = "adding a constant leaves a variance unchanged" if statistic.is_Add else ""
-    scale = "a constant factor comes out squared" if factor != 1 else ""
+    factor = substitute(statistic, {draw: (x := Dummy())}).diff(x)
+    shift = "a shift drops out" if substitute(statistic, {draw: S.Zero}) != 0 else ""
+    scale = "a factor comes out squared" if factor != 1 else ""
     return goal.assembled(times(factor**2, Variance(draw)), ", and ".join(filter(None, (shift, scale))))
 
 

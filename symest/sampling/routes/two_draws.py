@@ -12,7 +12,7 @@ from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import PDF, Distribution, Probability
-from symest.model.variables import draws_in, label_of
+from symest.model.variables import draws_in, variable_of
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors
 from symest.sampling.routes.route import Goal, Working, only_draw
@@ -22,7 +22,7 @@ from symest.sampling.worked_integrals import worked_integral
 def _two_draws(subject: Expr) -> list[tuple[Expr, f.Family]] | None:
     """The two draws in a statistic or an event with their laws, if they are independent and continuous."""
     draws = sorted(draws_in(subject), key=str)
-    if len(draws) != 2 or subject.has(*BINDERS) or not all(label_of(draw).iid for draw in draws):
+    if len(draws) != 2 or subject.has(*BINDERS) or not all(variable_of(draw).iid for draw in draws):
         return None
     found = [pair for draw in draws if (pair := only_draw(draw)) and not pair[1].discrete]
     return found if len(found) == 2 else None

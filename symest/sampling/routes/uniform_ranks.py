@@ -115,8 +115,8 @@ def of_two_uniform_ranks(goal: Goal) -> Working | None:
     if not isinstance(quantity, Covariance) or (found := _uniform_sample(goal)) is None:
         return None
     variable, sample = found
-    ranks = [_place(statistic, variable) for statistic in quantity.args]
-    if None in ranks or ranks[0] == ranks[1]:
+    ranks = [rank for statistic in quantity.args if (rank := _place(statistic, variable)) is not None]
+    if len(ranks) < len(quantity.args) or ranks[0] == ranks[1]:
         return None
     j, k = ranks if goal.domain.holds(ranks[0] <= ranks[1]) else ranks[::-1]
     if not goal.agrees(sample.width**2 * sample.covariance(j, k), goal.result.value):
