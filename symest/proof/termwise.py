@@ -36,7 +36,8 @@ def as_total(gap: Expr, domain: Domain) -> Total | None:
         if len(totals) != 1:
             rest.append(part)
             continue
-        body, limits = totals[0], []
+        body = totals[0]
+        limits: list[Tuple] = []
         while type(body) is type(totals[0]) and len(outermost(body)[1]) == 3:
             body, (written, low, high) = outermost(body)
             if len(variables) == len(limits):
@@ -47,9 +48,9 @@ def as_total(gap: Expr, domain: Domain) -> Total | None:
         terms.append(part / totals[0] * body)
     if len(ranges) != 1:
         return None
-    ((kind, limits),) = ranges
-    runs_forwards = all(_runs_forwards(low, high, domain) for _, low, high in limits)
-    return Total(kind, Add(*terms), limits, Add(*rest)) if limits and runs_forwards else None
+    ((kind, shared),) = ranges
+    runs_forwards = all(_runs_forwards(low, high, domain) for _, low, high in shared)
+    return Total(kind, Add(*terms), shared, Add(*rest)) if shared and runs_forwards else None
 
 
 def _runs_forwards(low: Expr, high: Expr, domain: Domain) -> bool:

@@ -136,9 +136,7 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
         found = trial.counterexample(quick=True) if refute and claim.relation != "=" else None
         proof = attempt.proof() if found is None else None
         if proof is not None:
-            verdict = _proved(claim, attempt, proof, supposing=supposing)
-            missing = suggestions.narrowing(attempt) if suggest and verdict else ()
-            return conditional(claim, verdict, missing) if missing else verdict
+            return _narrowed(claim, attempt, _proved(claim, attempt, proof, supposing=supposing), suggest)
         if suggest and refute and (rescued := _rescued(claim, attempt)) is not None:
             return rescued
     except SymestError as error:
@@ -146,6 +144,11 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
     if found or (refute and (found := _counterexample(attempt))):
         return _refuted(claim, attempt, found)
     return _open(claim, attempt, refute)
+
+
+def _narrowed(claim: Claim, attempt: ProofSearch, verdict: Verdict, suggest: bool) -> Verdict:
+    missing = suggestions.narrowing(attempt) if suggest and verdict else ()
+    return conditional(claim, verdict, missing) if missing else verdict
 
 
 def _open(claim: Claim, attempt: ProofSearch, refute: bool) -> Verdict:

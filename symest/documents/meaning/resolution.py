@@ -425,7 +425,14 @@ class _Resolution:
             ):
                 if (name.spelling, variables[0]) in self.usage.slopes and not knowledge.functions(name):
                     yield key_of(name), variables[:1]
-            yield from ((key_of(name), tuple(dict.fromkeys(variables))) for name in _differentiated(node, knowledge))
+            # A mean moves through the law of its draw, and the draw itself does not.
+            drawn = {law.name.letter for law in knowledge.every(StatedLaw)} if moment_call(node.children[0]) else ()
+            moving = (
+                name
+                for name in _differentiated(node, knowledge)
+                if name.letter not in drawn or not (is_mean(name) or law_of(name, knowledge))
+            )
+            yield from ((key_of(name), tuple(dict.fromkeys(variables))) for name in moving)
 
 
 def _is_capital(name: Name) -> bool:
