@@ -145,7 +145,9 @@ RESTRICTIONS = [
 OTHERS_CONSTANT = re.compile(
     r"\b(?:the others|the rest|all others|everything else) (?:is|are) (?:constant|fixed|deterministic|non-?random)"
 )
-ONES = re.compile(r"\b(?:(?P<vector>vector|column)|matrix) of (?:all )?(?:ones|1'?s)\b")
+ONES = re.compile(
+    r"\b(?:(?P<vector>vector|column)|matrix) of (?:all )?(?:ones|1'?s)\b(?!.*\b(?:zero|0))(?! (?:for|if|where|in|at|on)\b)"
+)
 ORTHONORMAL_COLUMNS = _any("orthonormal columns|columns are orthonormal")
 MATRIX_QUALITIES = {
     "symmetric": r"\bsymmetric(?! (?:about|around|distri|dens|func|random))"

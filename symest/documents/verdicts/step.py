@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from sympy import Abs, Basic, Indexed, Pow, Product, Sum, Tuple, log
+from sympy import Abs, Basic, GreaterThan, Indexed, Pow, Product, StrictGreaterThan, Sum, Tuple, log
 from sympy.core.function import AppliedUndef
 
 from symest import effort
@@ -57,6 +57,7 @@ MAX_READINGS_GIVEN_UP = 2
 
 _GIVEN_UP = StepResult("undecided", "the search for a proof was given up", remedy="write it in smaller steps")
 _OTHER_BRACKETS = ((1, 0), (0, 1), (1, 1))
+_WHERE_DEFINED = "by algebra, where both sides are defined"
 GUESSING = Reading(guesses=True)
 T = TypeVar("T")
 
@@ -297,6 +298,8 @@ class StepChecker:
         if posed is None:
             return None
         verdict = self._attempt(step, lambda: _verdict(*posed, rows))
+        if verdict is not None and verdict.reason == _WHERE_DEFINED and self._denies(step, verdict.conditions):
+            return None
         if verdict is not None and verdict.status in ("proved", "conditional"):
             return self._result(replace(verdict, claim=claim), step, interpretation)
         if self.agreement(step, interpretation) == "rounded":
@@ -305,6 +308,15 @@ class StepChecker:
             rounded = Verdict(claim, "proved", "it is right to the digits shown", uses=uses)
             return self._result(rounded, step, interpretation)
         return None
+
+    def _denies(self, step: WrittenStep, conditions: Sequence[Basic]) -> bool:
+        """Whether the passage says that something is negative whose logarithm or root the step takes."""
+        context = self.ladder.interpretation(Distance.PASSAGE).context
+        if not any(fact.statement.is_Relational and not fact.statement.is_Equality for fact in context.facts):
+            return False
+        signs = (each for each in conditions if isinstance(each, StrictGreaterThan | GreaterThan))
+        verdicts = (self._attempt(step, partial(proves, Claim(each.lhs, each.rhs, "<"), context)) for each in signs)
+        return any(verdict is not None and verdict.status == "proved" for verdict in verdicts)
 
     def posed(self, claim: Claim, interpretation: Interpretation) -> tuple[Claim, Context] | None:
         """The claim as an equation or an inequality, with its facts. None for rows between lists."""
@@ -508,8 +520,8 @@ def _verdict(claim: Claim, context: Context, rows: Sequence[Claim]) -> Verdict:
     verdict = follows(claim, rows, context, refute=False) if rows else proves(claim, context, narrowing=True)
     signs = [fact.statement for fact in verdict.missing]
     if signs and all(sign.is_Relational and not _hides_sign(claim.left, sign.lhs - sign.rhs) for sign in signs):
-        reason = "by algebra, where both sides are defined"
-        return replace(verdict, status="proved", reason=reason, conditions=(*verdict.conditions, *signs), missing=())
+        conditions = (*verdict.conditions, *signs)
+        return replace(verdict, status="proved", reason=_WHERE_DEFINED, conditions=conditions, missing=())
     return verdict
 
 
