@@ -16,6 +16,7 @@ def column(*cells):
 DESIGN = column("1 & x_1", r"\vdots & \vdots", "1 & x_n")
 SQUARE = column(r"a_{11} & \cdots & a_{1n}", r"\vdots & & \vdots", r"a_{n1} & \cdots & a_{nn}")
 FLIPPED = column(r"a_{11} & \cdots & a_{n1}", r"\vdots & & \vdots", r"a_{1n} & \cdots & a_{nn}")
+INTERCEPT = r"\hat\beta_0 + \hat\beta_1 \bar x = \bar y"
 
 # The words before, the left side, a true right side and a false one.
 STEPS = [
@@ -51,6 +52,30 @@ STEPS = [
 def test_a_true_step_is_proved_and_its_slip_is_not(words, left, true, false):
     assert last_verdict(rf"{words} \[{left} = {true}\]") == "proved"
     assert last_verdict(rf"{words} \[{left} = {false}\]") != "proved"
+
+
+@pytest.mark.parametrize(
+    ("words", "step"),
+    [
+        (r"Let $X$ be an $n \times p$ matrix with a column of ones.", r"\mathrm{tr}(X^T X) + 1 = n + 1"),
+        (r"Let $d$ be an $n \times 1$ vector of ones and zeros.", "d^T d + 1 = n + 1"),
+        (r"Let $A$ be an $n \times n$ triangular matrix of ones.", "A^T x = A x"),
+        ("Suppose $A$ is diagonalizable.", "A^T x = A x"),
+        ("Let $X$ be an orthogonal design matrix.", "X^T X b = b"),
+        ("Let $x < 0$ and $y < 0$.", r"\log(xy) = \log x + \log y"),
+        ("We use total least squares.", r"X^T X \hat\beta = X^T y"),
+        ("We fit a quadratic regression by least squares.", INTERCEPT),
+        (r"We fit $\log y_i = \beta_0 + \beta_1 x_i + u_i$ by least squares.", INTERCEPT),
+        (r"We fit $y_i = \beta_0 + \beta_1 (x_i - \bar x) + u_i$ by least squares.", INTERCEPT),
+    ],
+)
+def test_words_that_only_resemble_a_hypothesis_prove_nothing(words, step):
+    assert last_verdict(rf"{words} \[{step}\]") != "proved"
+
+
+def test_the_usual_line_has_the_usual_estimates():
+    words = r"We fit $y_i = \beta_0 + \beta_1 x_i + u_i$ by least squares."
+    assert last_verdict(rf"{words} \[{INTERCEPT}\]") == "proved"
 
 
 def test_an_estimate_that_is_described_otherwise_is_not_that_of_least_squares():

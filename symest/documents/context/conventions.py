@@ -17,6 +17,7 @@ from symest.documents.context.statements import (
     Unread,
     meaning_of_term,
 )
+from symest.documents.context.usage import Usage
 from symest.documents.trees import (
     applied,
     general_term,
@@ -32,7 +33,7 @@ from symest.documents.trees import (
 )
 from symest.errors import InputError
 from symest.notation.formulas.laws import family_of, law_call
-from symest.notation.syntax.tree import Name, Node, bare
+from symest.notation.syntax.tree import Name, Node, bare, name_of
 
 _PRODUCTS = r"\sum_{i=1}^n (x_i - \bar x)(y_i - \bar y)"
 _SQUARES = r"\sum_{i=1}^n (x_i - \bar x)^2"
@@ -127,19 +128,22 @@ def standard_normal_law(name: Name, knowledge: Knowledge, trees: Sequence[Node])
 
 
 def least_squares_estimates(
-    knowledge: Knowledge, here: Source, names: Collection[str], spellings: Collection[str]
+    knowledge: Knowledge, here: Source, names: Collection[str], usage: Usage
 ) -> tuple[Meaning, ...]:
     """The formulas of the undefined coefficients among the `names`, where the text speaks of ordinary least squares.
 
-    `spellings` are all the names of the passage.
+    `usage` is that of the whole passage.
     """
-    ordinary = _ordinary_least_squares(knowledge, here)
+    ordinary, spellings = _latest("least squares", "other regression", knowledge, here), usage.spellings
     if ordinary is None:
         return ()
     stems = {spelling.partition("_")[0] for spelling in (*names, *spellings)}
     parts = {text: letter(text if text in stems else text.upper()) for text in "xy"}
     coefficients = {spelling for spelling in (*names, *spellings) if re.match(r"(beta(hat)?|b)_", spelling)}
     is_simple = all(spelling[-2:] in ("_0", "_1") for spelling in coefficients)
+    is_simple &= all(map(_is_usual_line, usage.linear_models))
+    if knowledge.get(Theme, "several regressors"):
+        is_simple &= bool(usage.linear_models or _latest("simple regression", "several regressors", knowledge, here))
     formulas = [template(text, **parts).children for text in (_OF_A_LINE if is_simple else ()) + _OF_A_DESIGN]
     meanings = [
         Meaning(head, body, origin="custom", source=replace(here, line=ordinary.line)) for head, body in formulas
@@ -149,13 +153,25 @@ def least_squares_estimates(
     return new if any(each.name.spelling in names for each in new) else ()
 
 
-def _ordinary_least_squares(knowledge: Knowledge, here: Source) -> Theme | None:
-    """Where the text last spoke of least squares, unless it has spoken of another method since, or in this passage."""
-    ordinary, other = (knowledge.get(Theme, theme) for theme in ("least squares", "other regression"))
-    if ordinary is None or other is None:
-        return ordinary
-    is_past = other.source.distance(here) is Distance.DOCUMENT and other.source.sentence < ordinary.source.sentence
-    return ordinary if is_past else None
+def _is_usual_line(model: Node) -> bool:
+    """Whether the equation has y on its left, and opens its right side with beta_0 + beta_1 x."""
+    left, terms = model.children[0], model.children[1].children
+    if not {"beta_0", "beta_1"} <= {name.spelling for name in names_in(model.children[1])}:
+        return True
+    factors = [name_of(factor) for factor in terms[1].children] if terms[1].kind in ("juxtaposed", "product") else []
+    slope = sorted(name.letter.lower() if name else "" for name in factors)
+    response, intercept = name_of(left), name_of(terms[0])
+    is_response = moment_call(left) or (response and response.letter in (*letters.RESPONSES, "mu"))
+    return bool(is_response and intercept and intercept.spelling == "beta_0" and slope == ["beta", "x"])
+
+
+def _latest(theme: str, rival: str, knowledge: Knowledge, here: Source) -> Theme | None:
+    """Where the text last spoke of the theme, unless it has spoken of its rival since, or in this passage."""
+    spoken, other = knowledge.get(Theme, theme), knowledge.get(Theme, rival)
+    if spoken is None or other is None:
+        return spoken
+    is_past = other.source.distance(here) is Distance.DOCUMENT and other.source.sentence < spoken.source.sentence
+    return spoken if is_past else None
 
 
 def readings_of_law(stated: StatedLaw) -> list[Node]:

@@ -40,11 +40,15 @@ class Usage:
         self.integrated: list[str] = []
         self.lengths: dict[str, Counter[Node]] = {}
         self.exponents: list[Node] = []
+        self.linear_models: list[Node] = []  # each equation whose right side adds up beta_0, beta_1 and more
         for tree in trees:
             self._survey(tree, _has_side_of_moments(tree), False)
             if any(map(is_transpose, tree.walk())):
                 self.transposed.update(_inverted(tree))
-            self.spellings.update(name.spelling for name in names_in(tree))
+            spellings = {name.spelling for name in names_in(tree)}
+            self.spellings |= spellings
+            if {"beta_0", "beta_1"} <= spellings and tree.kind == "relation" and tree.children[1].kind == "add":
+                self.linear_models.append(tree)
 
     def role_in_exponent(self, names: Iterable[Name]) -> str:
         """ "rate" where the text writes exp(-b x) with one of the names, and "scale" where it writes exp(-x / b)."""

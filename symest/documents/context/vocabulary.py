@@ -113,8 +113,12 @@ THEMES = {
     "least squares": _any(r"ols|least[- ]squares?"),
     "other regression": _any(
         r"(?:weighted|generali[sz]ed|two[- ]stage|nonlinear|penali[sz]ed|restricted|constrained) least[- ]squares?"
+        r"|(?:total|partial|reweighted|regulari[sz]ed|trimmed|indirect|orthogonal) least[- ]squares?|least absolute"
+        r"|(?:quantile|median|robust|poisson|reverse|inverse) regressions?"
         r"|f?gls|wls|2sls|iv|instrument\w*|ridge|lasso|logistic|probit|through the origin|(?:no|without an?) intercept"
     ),
+    "several regressors": _any(r"(?:multiple|multivariate|quadratic|polynomial|cubic)(?: linear)? regressions?"),
+    "simple regression": _any(r"(?:simple|bivariate)(?: linear)? regressions?"),
     "standard deviation": _any("standard (?:deviation|error)s?|sample variances?"),
     "sample variance": _any("sample (?:variances?|standard deviations?)"),
 }
@@ -145,19 +149,24 @@ RESTRICTIONS = [
 OTHERS_CONSTANT = re.compile(
     r"\b(?:the others|the rest|all others|everything else) (?:is|are) (?:constant|fixed|deterministic|non-?random)"
 )
+# These say what the name itself is: "a matrix with a column of ones" is no column of ones.
+_BEFORE_NOUN = r"^(?:\W|\d|\b(?:be|is|are|denotes?|an?|the|dimensional|column|square|real|by)\b)*?"
 ONES = re.compile(
-    r"\b(?:(?P<vector>vector|column)|matrix) of (?:all )?(?:ones|1'?s)\b(?!.*\b(?:zero|0))(?! (?:for|if|where|in|at|on)\b)"
+    _BEFORE_NOUN + r"(?:(?P<vector>vector|column)|matrix) of (?:all )?(?:ones|1'?s)\b"
+    r"(?!.*\b(?:zero|0))(?! (?:for|if|where|in|at|on|except|but)\b)"
 )
-ORTHONORMAL_COLUMNS = _any("orthonormal columns|columns are orthonormal")
+ORTHONORMAL_COLUMNS = re.compile(
+    _BEFORE_NOUN + r"(?:matrix )?(?:(?:with |has |have |having )?orthonormal columns|whose columns are orthonormal)"
+)
 MATRIX_QUALITIES = {
     "symmetric": r"\bsymmetric(?! (?:about|around|distri|dens|func|random))"
-    r"|\b(?:is|are|be) diagonal|\ban? diagonal matrix",
+    r"|\b(?:is|are|be) diagonal\b|\ban? diagonal matrix",
     "positive definite": r"positive[- ]definite",
     "positive semidefinite": r"positive[- ]semi-? ?definite|(?<!with )(?<!and )(?<!has )covariance matrix",
     "invertible": r"\binvertible",
     "idempotent": r"\bidempotent",
-    "orthogonal": r"\b(?:an orthogonal(?! proj| compl| basis)|orthogonal matri(?:x|ces)|is orthogonal(?! to| with))"
-    r"|^\s*orthogonal\W*$",
+    "orthogonal": r"\b(?:an orthogonal(?! (?!matri|transf|square|real)[a-z])|orthogonal matri(?:x|ces)"
+    r"|is orthogonal(?! to| with))|^\s*orthogonal\W*$",
     "full column rank": r"full(?:[- ]column)?[- ]rank",
 }
 

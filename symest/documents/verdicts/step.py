@@ -276,7 +276,7 @@ class StepChecker:
             yield (replace(problem, observed=True),)
         if not symbols.chance:
             yield _capitals_as_data(symbols)
-        yield least_squares_estimates(background.knowledge, background.here, symbols.names, background.usage.spellings)
+        yield least_squares_estimates(background.knowledge, background.here, symbols.names, background.usage)
         keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))}
         later = [each for each in background.forthcoming if each.subject in keys]
         yield tuple(each for each in later if not symbols.knowledge.get(Meaning, each.key))
