@@ -132,7 +132,8 @@ CONTINUOUS = _any(r"(?<!or )continuous(?:ly distributed| random| r\.v\.)")
 WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 ABBREVIATIONS = (
     re.compile(
-        r"\b(?:substitut|replac|denot|abbreviat)\w+ §(?P<formula>\d+) (?:by|with|as) (?:[a-z]+ ){0,3}§(?P<name>\d+)"
+        r"\b(?:substitut|replac|denot|abbreviat|writ)\w+ §(?P<formula>\d+) "
+        r"(?:by|with|as) (?:[a-z]+ ){0,3}§(?P<name>\d+)"
     ),
     re.compile(r"\b(?:writ(?:e|ing)|us(?:e|ing)) §(?P<name>\d+) (?:for|to denote) §(?P<formula>\d+)"),
     re.compile(r"§(?P<name>\d+) (?:denotes?|stands? for|is short(?:hand)? for) §(?P<formula>\d+)"),
@@ -219,7 +220,7 @@ BEFORE_INTERVAL = re.compile(
     r"(?<!discrete )\buniform(?:ly)?(?: distribut\w+| random variables?)? (?:on|over)(?: the interval)? $"
 )
 BEFORE_LAW = re.compile(
-    rf"\b(?:from|follows?|following|are|is|be|as|an?|the|has|have|independent|distribution|{_IID})\s*$"
+    rf"\b(?:from|follows?|following|are|is|be|as|an?|the|has|have|independent|distribution|law|{_IID})\s*$"
 )
 
 
@@ -266,7 +267,7 @@ def is_about_chance(name: Name, description: str) -> bool:
 _UNDERSTOOD = _any(
     rf"{_VERBS}|an?|the|any|some|all|both|each|two|three|and|with|of|from|for|on|as|to|that|which|then|where|let|we|it"
     rf"|random|variables?|r\.v\.s?|samples?|size|sequence|constants?|fixed|real|numbers?|scalars?|vectors?|matri\w+"
-    rf"|{_IID}|independent(?:ly)?|identically|distributed|uncorrelated|mutually|distribution|common|same|finite"
+    rf"|{_IID}|independent(?:ly)?|identically|distributed|uncorrelated|mutually|distribution|law|common|same|finite"
     rf"|means?|variances?|expectation|standard|deviation|parameters?|rate|scale|shape|probability|zero|unit|one"
     rf"|positive|integers?|full|column|rank|symmetric|invertible|definite|covariance|unknown|known|respectively"
     rf"|arbitrary|observations|data|draws|drawn|population|density|pdf|continuous|discrete|{_FAMILIES}|normally|suppose"
