@@ -16,6 +16,8 @@ QUESTIONS = [
     BINOMIAL + "assume d in {0, 1}; find Bayes(p, loss=abs(d - p)) at X = 0",
     "X ~ Binomial(n, p); assume n p = 3; find Limit(P(X = 0), n)",
     "X_1, ..., X_n ~ Uniform(0, 1); find E(Xbar^1000)",
+    "X ~ Mass(0: 1 - p - q, 1: p, 2: q); find Quantile(X, 1/2)",
+    "X_1, ..., X_n ~ Population(size=N, mean=m, variance=v) without replacement; find UMVUE(v)",
     NORMAL + "W_i = floor(X_i); find E(X_1 | W)",
     NORMAL + "assume E(X_1 | X_1 > 0) = 1; find MLE(mu) at X = (1, 3)",
     # It is 1, where the formula for larger samples gives 0.
@@ -77,6 +79,8 @@ def test_too_many_draws_without_replacement_are_refused():
     [
         ("f(x) = P(X_1 = x); find E(f(X_1))", "a random argument cannot stand inside a quantity"),
         ("find sum_{n=1}^3 Var(Xbar)", "n is a parameter of the model"),
+        ("Y ~ Normal(a, b); find MLE(l | a/b)", "to know a/b is not to know each name in it"),
+        ("Y ~ Mass(1/2^y, y in N); find E(Y)", "this set cannot be read"),
         ("find sum(X - Xbar)^2", "it is unclear where this sum ends"),
     ],
 )

@@ -68,7 +68,7 @@ class Estimation(Quantity):
             cls,
             Sealed(*map(_sample_label, _listed(given["samples"]))),
             target,
-            Known(*map(exact, _listed(given["known"]))),
+            Known(*map(_known, _listed(given["known"]))),
             *_priors(given.get("prior"), target),
             *(option for option in options if option is not None),
         )
@@ -263,6 +263,13 @@ def _option(argument: Argument, value: Any) -> Option | None:
 
 def _listed(items: Any) -> Iterable[Any]:
     return items if isinstance(items, tuple | list | Tuple) else (items,)
+
+
+def _known(given: Any) -> Basic:
+    known = exact(given)
+    if not known.has(Indexed) and not known.is_Matrix and len(free_names(known)) > 1:
+        raise InvalidQuestion(f"to know {known} is not to know each name in it; write the model with a name for it")
+    return known
 
 
 def _sample_label(sample: Any) -> Variable | Definition:

@@ -7,6 +7,7 @@ from typing import Any
 from sympy import Basic, Expr, Indexed, MatrixBase, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.values import Listed, Values
 from symest.errors import InvalidQuestion
 from symest.model.families import FAMILIES, Cumulants, Density, Mass, Mixture, Truncated
@@ -263,12 +264,21 @@ def _formula(family: str, arguments: tuple[Node, ...], letter: str, build: Build
         body = unfold(build.scalar(formula))
         if family == "Mass" and not support:
             raise mistake(formula, "a mass function needs its values", "add them, as in x = 0, 1, ...")
-        if family == "Mass" and support[0].kind == "relation" and support[0].text in ("=", "in"):
+        if family == "Mass" and _lists_values(support[0]):
             return _mass_on(body, x, support, build)
         condition = unfold(build.event(joined("list", support))) if support else S.true
+    # The values of a mass function are whole without saying so.
+    condition = condition.xreplace({Whole(x): S.true}) if family == "Mass" else condition
     if x not in free_names(Tuple(body, condition)):
         raise mistake(formula, f"neither the formula nor its support has {x} in it")
     return (Mass if family == "Mass" else Density)(body, condition, variable=x)
+
+
+def _lists_values(first: Node) -> bool:
+    """Whether a support begins x = 0, 1 or x in {0, 1}. In x in N or x in [0, 5] a set follows, and no value."""
+    if first.kind != "relation":
+        return False
+    return first.text == "=" or (first.text == "in" and first.children[1].is_group("set", "{}"))
 
 
 def _unsubscripted(node: Node) -> list[Node]:
@@ -286,4 +296,6 @@ def _mass_on(body: Expr, x: Symbol, support: list[Node], build: Builder) -> Law:
     values = [unfold(value) for value in ellipses.listed(joined("list", items), build)]
     if all(value.is_Integer for value in values) and values == list(range(values[0], values[0] + len(values))):
         return Mass(body, Tuple(x, values[0], values[-1]))
+    if not all(isinstance(value, Expr) for value in values):
+        raise mistake(support[0], "give either a list of values or conditions on them, but not both")
     return MassTable(values, [substitute(body, {x: value}) for value in values])

@@ -279,7 +279,8 @@ class StochasticExpansion(Expansion):
         theorem = "the central limit theorem" if isinstance(part, Mean) else "the normal limit of a sample quantile"
         words = "By {}, {} = {}, where {} tends in law to {}."
         formula = in_order_of_size(series, self.n)
-        self.growth.tell(Remark(say(words, theorem, part.statistic, formula, name, Normal.of(0, variance))))
+        limit = S.Zero if variance == 0 else Normal.of(0, variance)
+        self.growth.tell(Remark(say(words, theorem, part.statistic, formula, name, limit)))
 
 
 def _why_it_converges(part: Part) -> Basic | str:

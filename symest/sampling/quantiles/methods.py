@@ -144,7 +144,8 @@ def _of_placed(placed: Placed | Table, order: Expr, domain: Domain) -> Expr:
 
 
 def _of_table(table: Table, order: Expr) -> Expr:
-    if table.rational and order.is_Rational:
+    has_numbers = not any(isinstance(weight, Expr) and not weight.is_Rational for weight in table.weights)
+    if table.rational and has_numbers and order.is_Rational:
         totals = accumulate(table.weights)
         return table.value(next(k for k, total in enumerate(totals) if total * order.q >= order.p * table.total))
     if free_names(Tuple(order, *table.keys(), *table.values())):

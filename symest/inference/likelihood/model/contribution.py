@@ -110,9 +110,10 @@ class Contribution:
             yield Eq(Add(*self.counts()), self.law.trials, evaluate=False)
         elif isinstance(self.law, Run):
             yield Eq(Distinct(self.draw, (POSITION, 1, self.size)), self.size, evaluate=False)
-        else:
-            assert isinstance(self.law, Weighted)
+        elif isinstance(self.law, Weighted):
             yield from map(Ge, self.law.weights, self.counts())
+        else:
+            raise Undecided("a population whose members are not listed has no likelihood")
 
     def _total(self, term: Expr) -> Expr:
         return term if self.size is None else sum_over(term, POSITION, 1, self.size)
