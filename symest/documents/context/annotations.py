@@ -144,6 +144,7 @@ def _relations(form: forms.Assume) -> Iterator[Premise]:
         elif item.kind != "relation":
             waiting.append(item)
         else:
+            rest = [template(r"\mathbb{Z}") if side.is_name("integers") else side for side in item.children[1:]]
             for head in _heads(joined("list", [*waiting, item.children[0]])):
-                yield Premise(item.with_children(head, *item.children[1:]), where)
+                yield Premise(item.with_children(head, *rest), where)
             waiting = []
