@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, count
 from operator import is_
+from typing import Any
 
 from sympy import (
     Basic,
@@ -101,6 +102,20 @@ def free_names(expr: Basic) -> frozenset[Symbol]:
         rest = expr.args[2:] if isinstance(expr, Reduction) else ()
         return (free_names(body) - {index}).union(*map(free_names, (*ends, *rest)))
     return frozenset().union(*map(free_names, expr.args))
+
+
+def nodes_of(expr: Basic, *kinds: type) -> list[Any]:
+    """The different nodes of these kinds, as `expr.atoms` gives them, but without going through any part twice.
+
+    >>> nodes_of(p * (1 - p), Symbol)
+    [p]
+    """
+    return [node for node in _nodes(expr) if isinstance(node, kinds)]
+
+
+@lru_cache(maxsize=1 << 13)
+def _nodes(expr: Basic) -> frozenset[Basic]:
+    return frozenset([expr]).union(*map(_nodes, expr.args))
 
 
 def mentions(expr: Basic, names: Iterable[Symbol]) -> bool:
