@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sympy import Basic, Derivative, Eq, Indexed, MatrixSymbol, Not, S, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, rewrite, substitute
 from symest.algebra.expr.values import Label
 from symest.model.context import Fact
 from symest.model.quantities import Probability, Quantity, is_random
@@ -86,14 +86,14 @@ def _numbers_given(fact: Fact) -> Iterator[tuple[Basic, Basic]]:
 
 
 def differentiated_by(expr: Basic) -> frozenset[Symbol]:
-    return free_names(Tuple(*(by for node in expr.atoms(Derivative) for by, _ in node.args[1:])))
+    return free_names(Tuple(*(by for node in nodes_of(expr, Derivative) for by, _ in node.args[1:])))
 
 
 def moves_names(expr: Basic, facts: Sequence[Fact]) -> bool:
     """Whether a fact gives a name under a derivative in terms of the variable of that derivative."""
     variables = differentiated_by(expr)
     given = filter(None, (solved(fact, variables) for fact in facts)) if variables else ()
-    inside = Tuple(*expr.atoms(Derivative))
+    inside = Tuple(*nodes_of(expr, Derivative))
     return any(variables & free_names(value) and inside.has(label_of(name)) for name, value in given)
 
 

@@ -37,7 +37,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, readable_indices, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.inequalities import certify
 from symest.algebra.matrices.build import alike, minus, plus
@@ -292,8 +292,8 @@ def _jensen(remark: Text, gap: Expr) -> Iterator[Step]:
 
 def bounds_on_moments(sides: Tuple) -> Iterator[Boolean]:
     """No variance or probability is negative. Conditioning shrinks a mean square, but not below the squared mean."""
-    yield from (Ge(atom, 0, evaluate=False) for atom in sides.atoms(Variance) if not has_matrices(atom))
-    for atom in sides.atoms(Expectation):
+    yield from (Ge(atom, 0, evaluate=False) for atom in nodes_of(sides, Variance) if not has_matrices(atom))
+    for atom in nodes_of(sides, Expectation):
         if all(isinstance(factor, Indicator) for factor in Mul.make_args(atom.statistic)):
             yield Ge(atom, 0, evaluate=False)
         inner, power = atom.statistic.as_base_exp()

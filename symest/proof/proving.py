@@ -33,7 +33,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, rewrite, substitute
 from symest.algebra.expr.conditions import Finite, Indicator
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Label
@@ -154,7 +154,7 @@ class ProofSearch:
 
     def _by_law(self) -> Proof | None:
         """A proof that an expectation is written out by its definition, with nothing integrated or added up."""
-        totals = [node for node in self.sides.atoms(Integral, Sum) if node.has(AppliedUndef) or is_analytic(node)]
+        totals = [node for node in nodes_of(self.sides, Integral, Sum) if node.has(AppliedUndef) or is_analytic(node)]
         if self.claim.relation != "=" or not totals or not self.sides.has(Expectation):
             return None
         left, right = opened = rewrite(self.sides, against_law)
@@ -175,7 +175,7 @@ class ProofSearch:
 
     def _directly(self) -> Proof | None:
         can_close = self.sides.has(Integral, Sum)
-        of_events = any(isinstance(chance.statistic, And) for chance in self.sides.atoms(Probability))
+        of_events = any(isinstance(chance.statistic, And) for chance in nodes_of(self.sides, Probability))
         compared = None
         orders = (True, False) if self.is_silent and self.sides.has(Integral) else (False, True)
         for closed in orders if can_close else (False,):
@@ -251,7 +251,7 @@ class ProofSearch:
     def _domain(self, facts: tuple[Fact, ...], values: Tuple, conditions: tuple[Boolean, ...]) -> Domain:
         """A likelihood is also a function of the parameters that the draws rule out."""
         domain = Context(facts).domain(self.sides, values).given(*conditions)
-        unknowns = {name for node in self.sides.atoms(Likelihood, LogLikelihood) for name in node.unknowns()}
+        unknowns = {name for node in nodes_of(self.sides, Likelihood, LogLikelihood) for name in node.unknowns()}
         if not unknowns:
             return domain
         return Domain(c for c in domain.conditions if not (is_random(c) and unknowns & free_names(c)))
@@ -395,7 +395,7 @@ def _delicate_names(sides: Tuple) -> frozenset[Symbol]:
 
 def finite_where(value: Basic) -> Iterator[Boolean]:
     """The conditions that keep each case split away from its infinite and undefined branches."""
-    for cases in value.atoms(Piecewise):
+    for cases in nodes_of(value, Piecewise):
         wild = [
             piece.has(S.Infinity, S.NegativeInfinity, S.NaN) and not piece.has(Integral, Sum) for piece, _ in cases.args
         ]

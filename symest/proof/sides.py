@@ -8,7 +8,7 @@ from sympy import Add, Basic, Derivative, Determinant, Expr, Indexed, Integral, 
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import Total, add_up, differentiate, integrate
-from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute
+from symest.algebra.expr.binders import bind, free_names, nodes_of, outermost, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
@@ -56,6 +56,7 @@ class Worker:
     def __init__(self, context: Context, where: tuple[Boolean, ...], closed: bool) -> None:
         self.context, self.where, self.closed = context, where, closed
         self.found = WorkedSide(Tuple())
+        self._unchanged: set[Basic] = set()  # a long formula holds the same few sums many times
 
     def side(self, written: Basic) -> Basic:
         expr = without_events(unfold(written))
@@ -104,8 +105,16 @@ class Worker:
 
     def _calculus(self, expr: Basic) -> Basic:
         """Innermost first."""
-        if not expr.has(Quantity, Derivative, Integral, Subs, Sum) or isinstance(expr, Indexed):
+        if expr in self._unchanged or isinstance(expr, Indexed):
             return expr
+        if not nodes_of(expr, Quantity, Derivative, Integral, Subs, Sum):
+            return expr
+        value = self._with_calculus(expr)
+        if value == expr and not nodes_of(expr, Quantity, Derivative, Integral, Subs):
+            self._unchanged.add(expr)
+        return value
+
+    def _with_calculus(self, expr: Basic) -> Basic:
         if isinstance(expr, Derivative):
             return self._derivative(expr)
         if isinstance(expr, Subs):
