@@ -90,9 +90,12 @@ class Evidence:
     labelled: bool = False
 
     @property
-    def averages_a_number(self) -> bool:
-        """Whether a name that stands alone under a moment was given a number, which is then only one of its values."""
-        calls = (call for side in self.step.sides for node in side.walk() if (call := moment_call(node)))
+    def takes_outcome_for_fact(self) -> bool:
+        """Whether an event under P was read as a fact, or a name alone under a moment as one of its values."""
+        calls = [call for side in self.step.sides for node in side.walk() if (call := moment_call(node))]
+        stated = {premise.relation for premise in self.interpretation.symbols.knowledge.every(Premise)}
+        if any(call.arguments[0] in stated for call in calls):
+            return True
         alone = (names[0] for call in calls if len(names := names_in(call.arguments[0])) == 1)
         return any(each and each.is_number for each in map(self.interpretation.symbols.meaning, alone))
 
@@ -246,10 +249,16 @@ class Evidence:
         return any(symbols.is_random(name) and not symbols.meaning(name) for name in whole)
 
     def _may_put_in_law(self) -> bool:
-        """Whether the step gives a value to a moment that the facts leave open."""
+        """Whether the step gives a moment that the facts leave open as a value, or by moments of other variables."""
         step = self.step
-        is_value = step.relation == "=" and has_moment(step.left) and not has_moment(step.right)
+        left, right = map(self._variables_of, step.sides)
+        is_value = step.relation == "=" and has_moment(step.left) and (not has_moment(step.right) or left != right)
         return is_value and not self.checker.is_fixed(step)
+
+    def _variables_of(self, side: Node) -> set[str]:
+        """The stems of the random names that a side is made of, through its definitions."""
+        symbols, names = self.interpretation.symbols, self.interpretation.side(side).trace.names
+        return {n.stem.removesuffix("bar") for n in names if symbols.is_random(n) and not symbols.meaning(n)}
 
     def _uses_stale_fact(self) -> bool:
         """Whether it needs more from outside its paragraph than the definitions of its passage."""
