@@ -47,6 +47,19 @@ from symest.notation import Name, Node, name_of
 
 # What comes after one of these describes something else, as in "a sum of binary variables".
 _HEAD_ENDS = re.compile(r"(?<!sequence )\b(?:of|with|plus|minus|times|and|in|from|by|on|to|that|which|whose|driven)\b")
+# Words about something else, as in "the product of two symmetric matrices". A collection is as its members are.
+_COLLECTIONS = "sequence|set|collection|list|vector|matrix|array|pair|family|series|sample|all|each|be|is|are"
+_ABOUT_ANOTHER = re.compile(
+    rf"\b(?:(?!(?:{_COLLECTIONS})s? )[a-z]+ of|with|(?<!values )in|at|to|between|from)\b"
+    r"(?! (?:full|order|size|dimension|fact|course|[a-z-]+ (?:values|entries|elements))\b)"
+    r".*?(?=[,;]|\b(?:is|are|be|and)\b|$)"
+    r"|\bwhose\b[^,;]*|\b(?:skew|anti|column|row|cross|false|true)[- ](?:symm|orth|cov|posi|nega)\w+"
+    r"|\b(?:constant|fixed) (?:multiple|times|fraction of)\b|\bnegative of\b"
+)
+_OF_INDEPENDENT = re.compile(
+    r"\b(?:(?:sum|average|mean|function|combination|product|ratio|difference)s? of (?:[^ ]+ ){0,3}?independent"
+    r"|the independent variables?)\b"
+)
 _NO_COUNT = re.compile(
     r"\b(?:minus|less|plus|divided|times (?:§|the|two|\d)|multiplied|per|average|expected|mean|over (?:§|the number)"
     r"|(?:kilo|centi|milli)?(?:lit(?:re|er)|met(?:re|er)|gram)s|gallons|miles|inches|feet|pounds|ounces|tons|dollars"
@@ -98,6 +111,11 @@ def _affirmed(description: str) -> str:
     return words.QUALIFIED.sub(_blank, words.NEGATED.sub(_blank, description))
 
 
+def _own(description: str) -> str:
+    """The description without its words about other things. The noun before an "of" stays."""
+    return _ABOUT_ANOTHER.sub(lambda found: re.sub(r"^(?!negative)([a-z]+) of\b.*|.+", r"\1", found[0]), description)
+
+
 def _joint_law_of(group: Group) -> Iterator[Statement]:
     """How the names of a group bear on each other."""
     names = _together(group)
@@ -135,15 +153,16 @@ def _together(group: Group) -> tuple[Node, ...]:
 def _said_of(mention: Mention) -> Iterator[Statement]:
     name, description = mention.name, mention.group.description
     affirmed = _affirmed(description)
+    own = _own(affirmed)
     yield from _nature(mention, affirmed)
     yield from _shape(mention, affirmed)
     if mention.size and (is_term(name) or words.SAMPLE.search(affirmed)):
         yield Size(name.stem, mention.size)
     for pattern, restriction in words.RESTRICTIONS:
-        if pattern.search(description if restriction == "X >= 0" else affirmed):
+        if pattern.search(_own(description) if restriction == "X >= 0" else own):
             yield Premise(template(restriction, X=name.node))
     for word, wording in words.MATRIX_QUALITIES.items():
-        if re.search(wording, affirmed):
+        if re.search(wording, own):
             yield Property(word, (name.node,))
     yield from _kind_of_variable(name, affirmed)
     yield from _special_matrix(mention, affirmed)
@@ -182,7 +201,7 @@ def _functions_of_variable(text: str, chains: Sequence[Chain]) -> Iterator[State
 
 def _nature(mention: Mention, description: str) -> Iterator[Nature]:
     name, called_random = mention.name, words.RANDOM_VARIABLE.search(description)
-    constant = words.calls_constant(description) or words.NOT_RANDOM.search(mention.group.description)
+    constant = words.calls_constant(_own(description)) or words.NOT_RANDOM.search(mention.group.description)
     if constant and not called_random:
         yield Nature(key_of(name), random=False)
     elif called_random or (words.RANDOM.search(description) and words.is_about_chance(name, description)):
@@ -223,6 +242,8 @@ def _joint_law(description: str, names: tuple[Node, ...]) -> Iterator[Property]:
         yield Property("dependent", names)
         return
     affirmed = _affirmed(description.replace("conditionally", ""))
+    if names:
+        affirmed = _OF_INDEPENDENT.sub("", affirmed)
     if len(names) < 2:
         affirmed = re.sub(r"independent variables?", "", affirmed)
     for word, pattern in words.JOINT_LAWS.items():

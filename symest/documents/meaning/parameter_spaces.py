@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Premise, StatedLaw, Unread
 from symest.documents.trees import template
+from symest.errors import InputError
 from symest.notation import family_of, law_call, name_of
 
 # By the upper end of a range that starts at 0.
@@ -22,11 +23,14 @@ def ranges_from_zero(knowledge: Knowledge) -> frozenset[tuple[str, str]]:
 
 def _names_below(end: str, knowledge: Knowledge) -> Iterator[str]:
     for stated in knowledge.every(StatedLaw):
-        call = law_call(stated.law)
-        family = family_of(call) if call else None
+        try:
+            call = law_call(stated.law)
+        except InputError:
+            continue
+        family = family_of(call)
         if family in _PRIORS[end]:
             yield stated.name.spelling
-        if call and family in _MODELS[end] and (parameter := name_of(call.arguments[-1])):
+        if family in _MODELS[end] and (parameter := name_of(call.arguments[-1])):
             yield parameter.spelling
     for said in knowledge.every(Unread):
         if re.search(_WORDS[end], said.words) and not re.search(r"\blog|\bodds|\bminus|\bdifference", said.words):
