@@ -44,6 +44,7 @@ from symest.documents.trees import (
     without_accent,
 )
 from symest.notation import Name, Node, name_of
+from symest.notation.syntax.tree import items_of
 
 # What comes after one of these describes something else, as in "a sum of binary variables".
 _HEAD_ENDS = re.compile(r"(?<!sequence )\b(?:of|with|plus|minus|times|and|in|from|by|on|to|that|which|whose|driven)\b")
@@ -67,6 +68,10 @@ _NO_COUNT = re.compile(
 )
 _OTHER_CODING = re.compile(
     r"\b(?:cod(?:ed|ing)|label\w*|class\w*|signs?|values?)\b|\b(?!an?|the|be|is|are)\w+ indicator"
+)
+_OF_ANOTHER = re.compile(
+    r"\b(?:max|min|sum|mean|average|square|largest|smallest|product|median|log|negative|absolute)\w* (?:\w+ )?of\b"
+    r"|\b(?:given §|conditional|empirical|independent of|joint|twice)"
 )
 _FUNCTIONS = {
     letters.GENERATING_FUNCTION: "generating function",
@@ -191,12 +196,19 @@ def _kind_of_variable(name: Name, affirmed: str) -> Iterator[Statement]:
 
 
 def _functions_of_variable(text: str, chains: Sequence[Chain]) -> Iterator[Statement]:
-    """Whose distribution function F is, or whose generating function M, in a sentence about only that variable."""
-    names = (name for chain in chains for tree in chain.trees for name in names_in(tree))
-    capitals = {name.stem for name in names if name.letter.isupper() and name.stem == name.letter}
+    """Whose distribution function F is, or whose generating function M: the variable that is named next to it."""
     for function, theme in _FUNCTIONS.items():
-        if function in capitals and len(capitals) == 2 and words.THEMES[theme].search(text):
-            yield FunctionOfVariable(function, min(capitals - {function}))
+        said = words.THEMES[theme].search(text)
+        if said is None or _OF_ANOTHER.search(text):
+            continue
+        before, after = re.findall(r"§(\d+)", text[: said.start()])[-1:], re.findall(r"§(\d+)", text[said.end() :])[:1]
+        beside = [tree for number in (*before, *after) if (tree := chains[int(number)].tree(0))]
+        variables = [tree for tree in beside if function not in {name.stem for name in names_in(tree)}]
+        if len(beside) != 2 or len(variables) != 1:
+            continue
+        names = [name_of(item) for item in items_of(variables[0]) if item.kind != "dots"]
+        if None not in names and len(stems := {name.stem for name in names if name}) == 1:
+            yield FunctionOfVariable(function, min(stems))
 
 
 def _nature(mention: Mention, description: str) -> Iterator[Nature]:
