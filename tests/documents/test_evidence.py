@@ -29,6 +29,8 @@ def steps(text):
         r"When the population is huge, $$v = s \frac{N-n}{N-1} = s (1 - \frac{n}{N})$$",
         r"$$\frac{d}{dz}(z p) = p + z p (1 - p)$$",
         r"For heads, record $Y = 1$. In general $$\operatorname{SD}(Y) = \sqrt{p(1-p)}$$",
+        r"Let $W_{aj} = F_a + e_{aj}$, where $a > 0$. The $F_a$ and the $e_{aj}$ are all independent. Then"
+        r" $$\operatorname{Var}(W_{aj}) = \operatorname{Var}(F_a) + \operatorname{Var}(e_{aj})$$",
         r"$$3 + 5 = 8 / 2 = 4$$",
         r"$$\frac{130}{40} = 4$$",
         r"$$50 + 20 \times 4 = 130000$$",

@@ -22,6 +22,8 @@ def index_letters_of(trees: Iterable[Node]) -> frozenset[str]:
     sizes: Counter[str] = Counter()
     lone: set[str] = set()
     values: set[str] = set()
+    paired: set[str] = set()
+    mentioned: set[str] = set()  # on their own in the prose, as in "lamb j of flock h"
     for tree in trees:
         for node in tree.walk():
             if node.kind == "operator":
@@ -32,8 +34,10 @@ def index_letters_of(trees: Iterable[Node]) -> frozenset[str]:
                 sizes.update(name.spelling for name in names_in(node.children[1]))
             elif node.kind == "subscript":
                 _note_subscript(node.children[1], lone, running)
-        values.update(name.letter.lower() for name in names_in(tree) if not name.subscript or name.letter.islower())
-    unused = lone - values - set("mn") - letters.DATA
+                paired.update(_beside_index(node.children[1]))
+        named = mentioned if tree.kind == "name" else values
+        named.update(name.letter.lower() for name in names_in(tree) if not name.subscript or name.letter.islower())
+    unused = lone - values - (mentioned - paired) - set("mn") - letters.DATA
     found = {text for text, count in running.items() if count > sizes[text]} | unused
     return frozenset(text for text in found if len(text) == 1 and text.islower()) - letters.INDICES
 
@@ -49,8 +53,14 @@ def _note_subscript(subscript: Node, lone: set[str], running: Counter[str]) -> N
             lone.add(part.text)
         elif part.kind == "add" and part.children[0].kind == "name" and part.children[0].text not in "mn":
             running[part.children[0].text] += 1
-        elif part.kind == "juxtaposed" and any(factor.text in letters.INDICES for factor in part.children):
-            lone.update(factor.text for factor in part.children if factor.kind == "name")
+    lone.update(_beside_index(subscript))
+
+
+def _beside_index(subscript: Node) -> set[str]:
+    """The letters that are written together with an index, as the h of W_{hj} is."""
+    runs = (part.children for part in items_of(subscript) if part.kind == "juxtaposed")
+    paired = (run for run in runs if any(factor.text in letters.INDICES for factor in run))
+    return {factor.text for run in paired for factor in run if factor.kind == "name"}
 
 
 def with_bar_outermost(node: Node) -> Node | None:

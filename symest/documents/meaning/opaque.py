@@ -10,6 +10,7 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Expr, Not, Symbol
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symest.documents.context.statements import Property
@@ -25,7 +26,7 @@ from symest.documents.trees import (
 )
 from symest.errors import InputError
 from symest.model.quantities import is_random
-from symest.model.variables import Variable
+from symest.model.variables import Variable, unfold
 from symest.notation import Builder, Node, name_of
 from symest.notation.syntax.tree import Name, bare, core_of, items_of, literal, spell
 
@@ -206,6 +207,11 @@ def label_of(tree: Node) -> str:
     """A name that only equal trees share: the start of the formula, and a digest of the whole."""
     parts = "".join(f"{node.kind} {node.text} {len(node.children)};" for node in tree.walk())
     return f"⟨{spell(tree)[:MAX_LABEL]}·{blake2b(parts.encode(), digest_size=5).hexdigest()}⟩".replace("_", "·")
+
+
+def has_atom(value: Basic) -> bool:
+    """Whether a part of `value`, or of a definition or a variable's name in it, stands for what is not understood."""
+    return any("⟨" in part.name for part in unfold(value).atoms(Symbol, AppliedUndef))
 
 
 def _bound_within(node: Node) -> set[str]:

@@ -26,6 +26,7 @@ from symest.documents.context.statements import (
 from symest.documents.meaning.draws import UNKNOWN_PARAMETERS
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.moments import target_of
+from symest.documents.meaning.opaque import has_atom
 from symest.documents.trees import (
     called,
     free_index_letters,
@@ -147,7 +148,9 @@ class Evidence:
     @cached_property
     def is_fully_read(self) -> bool:
         trace = self.interpretation.trace(self.step, *self.checker.rows)
-        return not trace.opaque and not trace.unknown
+        # The label of a subscript that is not understood is an atom too, though no trace has it.
+        labelled = any(has_atom(self.interpretation.side(side).value) for side in self.step.sides)
+        return not (trace.opaque or trace.unknown or labelled)
 
     @cached_property
     def is_read_alike(self) -> bool:
