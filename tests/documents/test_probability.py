@@ -78,6 +78,7 @@ def test_each_claim_is_proved(text):
         r"Let $\theta \sim N(0,1)$. $$\int_0^\infty p(x|\theta)p(\theta)d\theta = p(x)$$",
         r"Let $\theta$ have a gamma prior. $$\int_0^1 p(x|\theta)p(\theta)d\theta = p(x)$$",
         r"Let $X$ be a sum of binary variables. $$E[X^2] = E[X]$$",
+        r"Let $X \sim \mathrm{Foo}(a)$. $$\int p(x|\theta) d\theta = 1$$",
         r"For $a<0$, $$P(aX \le y) = P(X \le y/a)$$",
         r"For $y>0$, $$P(X^2 \le y) = P(X \le \sqrt y)$$",
         r"$$P(\max_i X_i > x) = P(X_1 > x, \ldots, X_n > x)$$",

@@ -81,7 +81,7 @@ class Roles:
             return Role(False, "stated")
         if stated and (stated[1] is not Distance.DOCUMENT or stated[0].random):
             return stated[0]
-        if name.spelling == letters.SIZE:
+        if name.spelling in (letters.SIZE, "const"):
             return Role(False, "usage")
         if role := self._by_definition(name, stated[0].line if stated else None, depth):
             return role
