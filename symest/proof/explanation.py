@@ -265,14 +265,16 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
     if not same and (target := _already_expanded(values)) is not None:
         common = [target, target]
     for (written, _), value, form, done in zip(sides, values, common, derived, strict=True):
-        between = (
-            expanding_sums(value)
-            if not same and form != value and isinstance(value, Expr) and not has_matrices(value)
-            else []
-        )
-        how = "collecting terms" if between else "rearranging" if same or _has_plain_sums(value) else _how(value)
-        yield from equations(value if done else written, (value, "by definition"), *between, (form, how))
+        lines = [(form, "rearranging")] if same else _expanding(value, form)
+        yield from equations(value if done else written, (value, "by definition"), *lines)
     yield from equations(common[0], (common[1], "term by term"))
+
+
+def _expanding(value: Basic, form: Basic) -> list[tuple[Basic, Text]]:
+    """The lines from a side to its expanded form."""
+    if form != value and isinstance(value, Expr) and not has_matrices(value) and (lines := expanding_sums(value)):
+        return [*lines, (form, "collecting terms")]
+    return [(form, "rearranging" if _has_plain_sums(value) else _how(value))]
 
 
 def _with_responses(claim: Claim, proof: Proof) -> list[Basic] | None:

@@ -248,22 +248,27 @@ class Arithmetic:
         """
         names = (name for name in (self._parts if only is None else only) if name not in self._said)
         wanted = [name for name in names if not name.is_Number and self.knows(name)]
-        worked = {
-            name: self._by_hand(name, formula)
-            for name, formula in self._formulas.items()
-            if (name in wanted or (name.is_Pow and name.base in wanted)) and self.knows(formula)
-        }
-        letters = [*worked, *(name.base for name in worked if name.is_Pow)]
+        worked = self._formulas_of(wanted)
         self._said.update(name for name, formula in worked.items() if formula.is_Number)
-        new = [formula for name, formula in worked.items() if name not in self._said]
-        needed = self._leaves(formula for formula in new if self._leaves([formula]) != [formula])
-        others = [name for name in wanted if name not in letters and not name.is_Add]
-        yield from self.sums_in(*(part for part in (*needed, *others, *self._leaves(beside)) if not part.has(*letters)))
+        yield from self.sums_in(*self._resting_on(worked, wanted, beside))
         for name, formula in worked.items():
             if name not in self._said:
                 yield from self._part(name, formula)
             if name.is_Pow and name.base in wanted:
                 yield from self.lines(name.base, Raised(name, S.Half) if name in self._parts else name.base)
+
+    def _formulas_of(self, wanted: list[Basic]) -> dict[Basic, Basic]:
+        """The formula of each of these parts that has one, in the order of the steps. S has that of S²."""
+        defined = (pair for pair in self._formulas.items() if pair[0] in wanted or _root_of(pair[0]) in wanted)
+        return {name: self._by_hand(name, formula) for name, formula in defined if self.knows(formula)}
+
+    def _resting_on(self, worked: dict[Basic, Basic], wanted: list[Basic], beside: Iterable[Basic]) -> list[Basic]:
+        """What must be given before the `worked` parts: their sums and means, and the parts that have no formula."""
+        letters = [*worked, *map(_root_of, worked)]
+        new = [formula for name, formula in worked.items() if name not in self._said]
+        needed = self._leaves(formula for formula in new if self._leaves([formula]) != [formula])
+        others = [name for name in wanted if name not in letters and not name.is_Add]
+        return [part for part in (*needed, *others, *self._leaves(beside)) if not part.has(*letters)]
 
     def _part(self, name: Basic, formula: Basic) -> Iterator[Step]:
         """The lines of one part. They start in letters if the formula is new, or is one sum."""
@@ -283,6 +288,11 @@ class Arithmetic:
         if name.is_Pow and len(sums) == 1 and (shortcut := self._shortcut(sums[0])) is not None:
             return formula.xreplace({sums[0]: shortcut})
         return formula
+
+
+def _root_of(name: Basic) -> Basic:
+    """S for S², and any other name as it is."""
+    return name.base if name.is_Pow else name
 
 
 def _needs_saying(part: Basic) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
-from sympy import Add, Basic, Dummy, Eq, Expr, Function, Le, S, Symbol, Tuple, sqrt
+from sympy import Add, Basic, Dummy, Expr, Function, Le, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -207,12 +207,12 @@ class TestInversion:
         yield from numbers.named_parts()
         name, square = self.estimand, Dummy("c")
         top, bottom = formula.as_numer_denom()
-        polynomial = coefficients((top - square * bottom).expand(), name) or []
-        if len(polynomial) == 3:
+        polynomial = coefficients((top - square * bottom).expand(), name)
+        if polynomial is not None and len(polynomial) == 3:
             c, b = (numbers.value(substitute(entry / polynomial[2], {square: z**2})) for entry in polynomial[:2])
-            equation = Eq(Terms(name**2, Factors(figure(b), name), figure(c)), 0, evaluate=False)
-            told = "For the data, the ends solve {}. That is a quadratic: to five figures, {}."
-            yield Remark(say(told, Eq(formula, z**2, evaluate=False), equation))
+            quadratic = Terms(name**2, Factors(figure(b), name), figure(c))
+            told = "For the data, the ends solve {} = {}. That is a quadratic: to five figures, {} = 0."
+            yield Remark(say(told, formula, z**2, quadratic))
 
     def _equation_in_numbers(self, z: Expr, numbers: Arithmetic) -> Iterator[Step]:
         if (formula := self._on_data(numbers)) is None or not numbers.knows(z):

@@ -25,7 +25,8 @@ def mean_of_fitted_squares(goal: Goal) -> Working | None:
     if response is None or (parts := _as_squares(goal, response)) is None:
         return None
     weight, squares = parts
-    term, steps = readable_indices(sum_over(Indexed(response, POSITION) ** 2, POSITION, 1, response.size)), []
+    term = readable_indices(sum_over(Indexed(response, POSITION) ** 2, POSITION, 1, response.size))
+    steps: Working = []
     shown = [times(weight, term)] if weight != 0 else []
     shown += [times(factor, Raised(statistic, 2)) for statistic, factor in squares.items()]
     if len(shown) > 1:
@@ -60,7 +61,7 @@ def _sequences_in(formula: Basic) -> frozenset[str]:
 
 def _as_squares(goal: Goal, response: Definition) -> tuple[Expr, dict[Expr, Expr]] | None:
     """What multiplies ΣY² in the statistic, and what multiplies the square of each linear statistic."""
-    ring, kept, size = Ring(goal.domain), frozenset([response.name]), response.size
+    ring, kept, size = Ring(goal.domain), frozenset([response.name]), response.shape[0]
     term = Indexed(response, POSITION)
     whole = ring.form(unfold(goal.question.named.statistic, kept))
     total, mean = ring.form(sum_over(term**2, POSITION, 1, size)), sum_over(term, POSITION, 1, size) / size
@@ -68,8 +69,10 @@ def _as_squares(goal: Goal, response: Definition) -> tuple[Expr, dict[Expr, Expr
     weight = by_power.get((1,), ring.number(0))
     if set(by_power) - {(0,), (1,)} or is_random(ring.expr(weight)):
         return None
-    centred = (whole - weight * total, {}), (whole - weight * (total - ring.form(size * mean**2)), {mean: -size})
-    for rest, squares in centred[: 1 if weight.is_zero else 2]:
+    ways: list[tuple[Form, dict[Expr, Expr]]] = [(whole - weight * total, {})]
+    if not weight.is_zero:
+        ways.append((whole - weight * (total - ring.form(size * mean**2)), {mean: -size}))
+    for rest, squares in ways:
         found = {readable_indices(each): factor * textbook(ring, weight) for each, factor in squares.items()}
         last = {} if rest.is_zero else _as_one_square(goal, ring, rest)
         if last is not None and (found or last):

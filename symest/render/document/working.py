@@ -165,7 +165,7 @@ def _recalling(lines: list[EquationLine]) -> Iterator[Block]:
             continue
         yield from _chains(shown)
         shown = []
-        recalled = (part for line in run for part in (", ", related(line.left, line.sign, line.right)))
+        recalled = (part for line in run if line.left for part in (", ", related(line.left, line.sign, line.right)))
         yield Paragraph(phrase_of("As above", *recalled, "."))
     yield from _chains(shown)
 
