@@ -54,6 +54,9 @@ from symest.model.consistency import consistent
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist, with_whole_exponents
 from symest.model.quantities import (
+    MLE,
+    OLS,
+    WLS,
     Argmin,
     AsymptoticVar,
     Estimation,
@@ -65,10 +68,10 @@ from symest.model.quantities import (
 )
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
-from symest.results.arithmetic import Arithmetic
+from symest.results.arithmetic import Arithmetic, is_in_parts, stated
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import OfOtherData, Remark, Step, Text, ValuesGiven, equations, listing, say, valued
+from symest.results.steps import Equation, OfOtherData, Remark, Step, Text, ValuesGiven, equations, listing, say, valued
 from symest.results.table import Table
 from symest.results.testing import Compound
 
@@ -293,7 +296,7 @@ class ParticularCase:
             value = Tuple(*value)
 
         def explain() -> Iterator[Step]:
-            yield from (steps := tuple(result.explain()))
+            yield from (steps := self._without_the_formula(tuple(result.explain()), result))
             if not isinstance(value, Basic):
                 return
             yield from (arithmetic := self._arithmetic(result, steps))
@@ -313,6 +316,22 @@ class ParticularCase:
         notes = tuple(note for note in result.notes if not (self.observed and isinstance(note, OfOtherData)))
         return replace(result, value=value, conditions=tuple(still_open), explain=explain, notes=notes)
 
+    def _without_the_formula(self, steps: tuple[Step, ...], result: Result) -> tuple[Step, ...]:
+        """The steps, less a last one that writes fitted values or p-values out in the draws, where there are data."""
+        last = steps[-1] if steps else None
+        if not (self.observed and isinstance(last, Equation) and last.left == self.expr and is_in_parts(self.expr)):
+            return steps
+        return steps[:-1] if last.right == result.value or last.reason == "substituting" else steps
+
+    def _estimates(self) -> Iterator[Step]:
+        """The values of the estimators in the expression."""
+        estimators = sorted(unfold(self.expr, self.kept).atoms(OLS, WLS, MLE) - {self.expr}, key=str)
+        found = (
+            (each, self._put(work_out(each, Setting(Context(self.facts)), self.kept).value)) for each in estimators
+        )
+        if told := [stated(each, value) for each, value in found if isinstance(value, Expr) and value.is_number]:
+            yield Remark(ValuesGiven.of(told))
+
     def _totals(self, working: Substitution) -> Iterator[Step]:
         """The values of the sums and means in a formula. A sum of products of deviations is found from raw sums."""
         totals, numbers = (
@@ -328,6 +347,7 @@ class ParticularCase:
         elif others:
             yield Remark(ValuesGiven.of(starmap(valued, others)))
         if residuals:
+            yield from self._estimates()
             total = "" if last is None else say(", and their squares add up to {}", last[1])
             listed = listing(rounded(residual, 4) for residual in residuals)
             yield Remark(say("The residuals, to four figures, are {}{}.", listed, total))

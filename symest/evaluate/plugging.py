@@ -29,9 +29,8 @@ class Substitution:
 
     def totals(self) -> list[tuple[Expr, Expr]]:
         """Each sum, mean or extreme with its value, inner ones first; none where the formula shows their terms."""
-        if self._written_out or with_first_indices(self._expr) in self._sums:
-            return []
-        pairs = [(total, tidy(self._put(total), Domain())) for total in self._sums]
+        wanted = self._sums[:-1] if self._written_out or self._is_one_total() else self._sums
+        pairs = [(total, tidy(self._put(total), Domain())) for total in wanted]
         # An order statistic may occur twice, under different indices.
         distinct = {
             (type(total), value) if isinstance(total, Reduction) else total: (total, value) for total, value in pairs
@@ -63,10 +62,15 @@ class Substitution:
             return Tuple(*(_plugged(part, self._put, in_sums) for part in self._expr))
         return _plugged(self._expr, self._put, in_sums)
 
+    def _is_one_total(self) -> bool:
+        return with_first_indices(self._expr) in self._sums
+
     def _is_short_written_out(self) -> bool:
         """Whether the formula has one sum, once, whose few terms are known."""
         found = list(_statistics(self._expr))
-        if len(found) != 1 or not (sums := found[0].atoms(Sum)):
+        if isinstance(self._expr, Sum) and found[1:]:
+            sums = {self._expr}  # it is all that is asked, so its terms are shown with the means in them as numbers
+        elif len(found) != 1 or not (sums := found[0].atoms(Sum)):
             return False
         terms = _few_terms(sums.pop(), self._put)
         return bool(terms) and not any(self._put(term).has(Indexed) for term in terms)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Expr, Ge, Gt, Inverse, Le, Lt, Mul, S, Sum, Trace, Tuple, log
+from sympy import Add, Basic, Expr, Ge, Gt, Identity, Inverse, Le, Lt, MatMul, Mul, S, Sum, Trace, Tuple, log
 
 from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
@@ -88,7 +88,25 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
 
 def _by_a_route(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:
     """The textbook's own proof, where the claim is of a kind that has one; otherwise nothing."""
-    return from_the_definitions(claim) or _by_a_cross_term(claim, facts, domain) or _in_a_fit(claim, facts, domain)
+    return (
+        from_the_definitions(claim)
+        or _by_the_product(claim)
+        or _by_a_cross_term(claim, facts, domain)
+        or _in_a_fit(claim, facts, domain)
+    )
+
+
+def _by_the_product(claim: Claim) -> list[Step]:
+    """That a matrix is the inverse of another, by their product."""
+    for inverse, other in ((claim.left, claim.right), (claim.right, claim.left)):
+        if claim.relation == "=" and isinstance(inverse, Inverse) and not has_quantity(Tuple(inverse, other)):
+            product, one = MatMul(inverse.arg, other), Identity(inverse.rows)
+            told = say("A square matrix has only one inverse, so {} is that of {}.", other, inverse.arg)
+            return [
+                Equation(product, one, "multiplying out, and cancelling each matrix against its inverse"),
+                Remark(told),
+            ]
+    return []
 
 
 def _by_a_cross_term(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:

@@ -13,7 +13,9 @@ from symest.algebra.expr.reductions import Reduction
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.numbers import MAX_PLACES, decimal_of
 from symest.algebra.present.tidy import length
-from symest.model.quantities import is_random
+from symest.model.quantities import OLS, WLS, is_random
+from symest.model.quantities.testing import PValue
+from symest.model.variables import unfold
 from symest.results.steps import Equation, Relation, Remark, Step, Text, ValuesGiven, Words, say
 from symest.results.unevaluated import Factors, InDecimals, Over, Raised, Terms, Unevaluated, plain
 
@@ -288,6 +290,13 @@ class Arithmetic:
         if name.is_Pow and len(sums) == 1 and (shortcut := self._shortcut(sums[0])) is not None:
             return formula.xreplace({sums[0]: shortcut})
         return formula
+
+
+def is_in_parts(expr: Basic) -> bool:
+    """Whether it is a function of p-values, or a sum over fitted values, which is best worked out part by part."""
+    expr = unfold(expr)
+    has_fitted_terms = any(total.has(OLS, WLS) for total in expr.atoms(Sum))
+    return has_fitted_terms or (expr.has(PValue) and not isinstance(expr, PValue))
 
 
 def _root_of(name: Basic) -> Basic:

@@ -133,13 +133,14 @@ class TailTest:
                 )
                 return
             yield Remark(
-                say("{} of {} favour the alternative, so reject {} if {}{}.", which, self.name, NULL, region, share)
+                say("{} of {} favour the alternative, so reject {} if {}{}.", which, self.name, NULL, region, share),
+                again=say("As above, reject {} if {}.", NULL, region),
             )
             yield from self._in_plain_terms(intervals)
             if self.law.discrete:
                 yield from self._size(critical, level)
             if self.merit:
-                yield Remark(self.merit)
+                yield Remark(self.merit, again="")
 
         return Result(intervals, explain=explain)
 
@@ -153,7 +154,7 @@ class TailTest:
                 return direction * end if end.is_infinite else rounded(shift + scale * end)
 
             ends = [tuple(map(moved, interval))[::direction] for interval in intervals[::direction]]
-            yield Remark(say("That is, reject it if {}.", Words((region_of(plain, ends, self.law),))))
+            yield Remark(say("That is, reject it if {}.", Words((region_of(plain, ends, self.law),))), again="")
 
     def _size(self, critical: dict[int, Expr], level: Expr) -> Iterator[Step]:
         """Each tail beside the next larger one, which is too likely, and then the size."""
@@ -163,10 +164,10 @@ class TailTest:
                 return
             pairs = ((at, TailChance(self.law, at, side)) for at in (point, _next_inwards(self.law, point, side)))
             within, beyond = (stated(TailEvent(self.name, self.law, {side: at}).chance(), p) for at, p in pairs)
-            yield Remark(say("Under {}, {} is at most {}, but {} is not.", NULL, within, share, beyond))
+            yield Remark(say("Under {}, {} is at most {}, but {} is not.", NULL, within, share, beyond), again="")
             sizes.append(size)
         about = "" if relation_to(Add(*sizes)) == "=" else "about "
-        yield Remark(say("The test is not randomised, so its size is {}{}.", about, figure(Add(*sizes))))
+        yield Remark(say("The test is not randomised, so its size is {}{}.", about, figure(Add(*sizes))), again="")
 
     def p_value(self) -> Result:
         tail, observed = tails_of(self.law, self.domain), self.statistic

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sympy import And, Basic, Mod, Rational, S
+from sympy import And, Basic, Expr, Mod, Rational, S
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names
@@ -39,6 +39,7 @@ from symest.render.formula.messages import typeset
 from symest.render.formula.naming import Abbreviations, Naming, formulas_in
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.wording import headings_of, parts_of
+from symest.results.arithmetic import is_in_parts
 from symest.results.marking import Marking
 from symest.results.problem import Problem, Request
 from symest.results.records import Claim, Derivation, Verdict
@@ -278,6 +279,7 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
     is_long |= not brief and getattr(subject, "written", "") in ("CI", "Prediction", "PValue")
     is_long |= not brief and getattr(subject, "written", "") in ("Power", "Least") and _is_tabled(answer.value)
+    is_long |= not brief and isinstance(subject, Expr) and is_random(subject) and is_in_parts(subject)
     is_long |= isinstance(answer.value, Compound)
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         conditions = proviso(_still_open(answer.conditions, request))

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator
 
-from sympy import Expr, S
+from sympy import Add, Expr, MatMul, S, Trace, Transpose
 
+from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices.build import product_of, trace, transpose
+from symest.algebra.matrices.nodes import SameMatrix, Scalar
+from symest.algebra.matrices.normal import matrix_normalise
+from symest.algebra.present.tidy import length
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.quantities import Expectation, Variance
 from symest.model.variables import label_of
-from symest.model.vectors import VectorNormal, shaped
+from symest.model.vectors import MatrixValued, VectorNormal, shaped
 from symest.results.records import Question
-from symest.results.steps import Step, Text, equations, say
+from symest.results.steps import Step, Text, equations, listing, say
 from symest.sampling.vectors.forms import Forms, total, vanishes
 
+MAX_LENGTH = 45
 Line = tuple[Expr, Text]
 
 
@@ -29,6 +35,23 @@ def steps(question: Question, value: Expr) -> Iterator[Step]:
     yield from equations(shaped(question.written), *lines, (value, last))
 
 
+def _unmultiplied(rule: Expr, moments: dict[Expr, Expr], domain: Domain) -> Expr | None:
+    """The rule with the covariance matrix put in and nothing multiplied out, if it is then one product or one trace."""
+    zeros = [moment for moment, value in moments.items() if vanishes(value)]
+    terms = (
+        [term for term in Add.make_args(rule) if not term.has(*zeros)] if rule.is_Add and not rule.is_Matrix else [rule]
+    )
+    if len(terms) != 1 or len(moments) - len(zeros) != 1:
+        return None
+    product = terms[0].args[0] if isinstance(terms[0], Trace | Scalar) else terms[0]
+    if not isinstance(product, MatMul) or product.has(*zeros):
+        return None
+    factors = (
+        matrix_normalise(f, domain).value if isinstance(f, Transpose) else moments.get(f, f) for f in product.args
+    )
+    return product_of(*factors) if product is terms[0] else trace(product_of(*factors))
+
+
 class VectorWorking:
     def __init__(self, question: Question) -> None:
         self.question, self.quantity = question, question.quantity
@@ -41,15 +64,30 @@ class VectorWorking:
         statistics = [self.forms.assembled(part) for part in parts]
         rewritten = shaped(type(self.quantity)(*statistics, *self.given))
         rule, reason = self._rule(parts)
-        lines = [(rewritten, say("in terms of {}", self.vector)), (rule, reason)]
-        return (
-            [
-                *lines,
-                (self.question.ask(rule).value, say("putting in the moments of {}, and multiplying out", self.vector)),
-            ]
-            if statistics != [self.vector]
-            else []
-        )
+        if statistics == [self.vector]:
+            return []
+        lines = [(rewritten, say("in terms of {}{}", self.vector, self._assumed())), (rule, reason)]
+        if self.quantity != self.question.written and length(self.quantity) <= MAX_LENGTH:
+            lines.insert(0, (shaped(self.quantity), "putting in the model"))
+        moments = {moment: self.question.ask(moment).value for moment in sorted(rule.atoms(MatrixValued), key=str)}
+        stated = say("since {}", listing((say("{} = {}", *pair) for pair in moments.items()), " and "))
+        value, put_in = self.question.ask(rule).value, _unmultiplied(rule, moments, self.question.domain)
+        if not moments:
+            return [*lines, (value, say("putting in the moments of {}, and multiplying out", self.vector))]
+        if put_in is None:
+            return [*lines, (value, stated)]
+        how = "the trace is linear and cyclic" if put_in.has(Trace) else "multiplying out"
+        return [*lines, (put_in, stated), (value, say("{}{}", how, self._assumed()))]
+
+    def _assumed(self) -> Text:
+        """The assumed equations between matrices that the quantity has, as a clause."""
+        facts = (fact.statement for fact in self.question.context.facts)
+        own = [
+            fact
+            for fact in facts
+            if isinstance(fact, SameMatrix) and free_names(fact.args[0]) <= free_names(self.quantity)
+        ]
+        return say(", with {}", listing(own, " and ")) if own else ""
 
     def _rule(self, parts: list[tuple[Expr, Expr, Expr]]) -> Line:
         z, (constant, linear, square), other = self.vector, parts[0], parts[-1]
