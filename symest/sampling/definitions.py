@@ -78,7 +78,8 @@ def _expansions(quantity: Quantity) -> Iterator[tuple[Expr, str]]:
         yield Probability(Le(first, quantity.args[1])), "definition"
     elif isinstance(quantity, Probability | Expectation) and given and is_event(given[0]):
         joint = Probability(And(first, *given)) if is_event(first) else Expectation(first * Indicator(*given))
-        yield Over(joint, Probability(*given)), "the definition of conditional probability"
+        kind = "probability" if is_event(first) else "expectation given an event"
+        yield Over(joint, Probability(*given)), f"the definition of conditional {kind}"
 
 
 def _bias(statistic: Expr, target: Expr) -> Expr:

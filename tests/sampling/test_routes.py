@@ -25,6 +25,7 @@ CASES = [
     (GROUPS + BETWEEN + "find Var(B)", ["(a − 1)B/(mt² + s²) ~ ChiSquared(a − 1)"], []),
     ("(X, Y) ~ Mass((0, 1): 1/4, (1, 1): 1/4, (1, 2): 1/2); find Var(X/Y)", ["X/Y probability", "shortcut"], []),
     ("X ~ Binomial(8, 0.3); find P(X = 2)", ["C(8, 2)·0.3²·0.7⁶"], []),
+    (SAMPLE + "N(m, 25); find Least(n, P(abs(mean(X) - m) > 1) < 0.01)", ["√n/5 > z₀.₉₉₅", "165.872"], []),
     ("X ~ Poisson(m); find Var(X)", ["cancelling x(x − 1)", "add up to 1"], []),
     ("X ~ N(m, s^2); find MGF(X, t)", ["completing the square"], []),
     ("X ~ Density(2 x, 0 < x < 1); find P(X > 1/2 | X > 1/4)", ["∫_(1/2)¹ 2x dx"], ["I("]),

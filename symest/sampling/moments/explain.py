@@ -170,7 +170,7 @@ class MomentWorking:
         atom, power = self.ring.atoms[monomial[0][0]], monomial[0][1]
         if atom.has(Sum):
             return "term by term"
-        if power == 2:
+        if power == 2 and label_of(atom) is not None:
             return "the variance" + (
                 "" if label_of(atom) in self.deviations.values() else " plus the square of the mean"
             )
@@ -180,7 +180,7 @@ class MomentWorking:
             and isinstance(variable.law, Family)
             and not isinstance(variable.law, Moments)
         ):
-            return say("a moment of {}", stated_law(atom))
+            return say("the mean of {}" if power == 1 else "a moment of {}", stated_law(atom))
         return "from the moments of one draw"
 
     def _why(self) -> str:

@@ -48,7 +48,7 @@ from symest.model.law import Law
 from symest.model.quantities import PDF, Expectation, Probability, has_quantity, is_event
 from symest.model.variables import POSITION, Variable, label_of, names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step
+from symest.results.steps import Equation, Step, Text, say
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.explain import told, with_sides
@@ -147,7 +147,8 @@ def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
     written = value.xreplace({number: number.formula for number in value.atoms(Quadrature)})
     written = with_sides(written, {limits[0] for total in written.atoms(Sum, Integral) for limits in total.args[1:]})
     if any(isinstance(entry, Told | InnerMean) for entry in case.trail):
-        how = "averaging over the other variable"
+        over = {total.args[-1][0] for total in written.atoms(Sum, Integral)}
+        how: Text = say("averaging over {}", *over) if len(over) == 1 else "averaging over the other variable"
     elif isinstance(question.quantity, Expectation):
         how = "the definition of expectation"
     else:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import And, Basic, Dummy, Expr, Integer, S, Symbol, Tuple, ceiling, erf, floor, sqrt
+from sympy import And, Basic, Dummy, Expr, Ge, Gt, Integer, Le, Lt, S, Symbol, ceiling, erf, floor, sign, sqrt
 
 from symest.algebra.expr.binders import free_names, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
@@ -23,7 +23,7 @@ from symest.model.specialise import specialise
 from symest.results.arithmetic import Arithmetic, figure, shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Words, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 
 # How many of the first values a general formula may leave out.
 MAX_LEFT_OUT = 8
@@ -47,7 +47,8 @@ def least(question: Question) -> Result | None:
     def explain() -> Iterator[Step]:
         yield from result.explain()
         if result.value.is_Integer:
-            yield from search.steps_at(int(result.value))
+            solved = search.steps_by_the_normal_quantile(general.value, result.value) if general else []
+            yield from solved or search.steps_at(int(result.value))
         if not result.arithmetic or not result.value.has(LeastWhole):
             yield Equation(question.written, result.value, "the first whole number that meets the condition")
 
@@ -136,25 +137,44 @@ class _Search:
         )
 
     def _through_the_normal_quantile(self, condition: Basic, numbers: Arithmetic, found: Expr) -> Iterator[Step]:
-        """Φ(a + b√n) ≥ p, solved for n."""
-        calls, root = condition.lhs.atoms(erf), Dummy(positive=True)
-        if len(calls) != 1 or condition.rel_op not in (">=", ">"):
+        if (solved := self._solved(condition)) is None or not numbers.knows(bound := solved[1]):
             return
-        (call,) = calls
-        if (side := 2 * condition.lhs.coeff(call)) not in (1, -1) or condition.lhs != (1 + side * call) / 2:
-            return
-        line = linear(substitute(side * sqrt(2) * call.args[0], {self.name: root**2}).expand(), root)
-        if line is None or not numbers.knows(*line, z := NormalQuantile(condition.rhs)):
-            return
+        if ceiling(rounded(numbers.value(bound), 15)) == found:
+            yield Remark(say("Φ increases, so the condition is that {}.", solved[0]))
+            yield from numbers.sums_in(*bound.atoms(NormalQuantile))
+            yield shown_line(self.name, bound, say("solving for {}", self.name), solved[0].rel_op)
+            yield from numbers.lines(None, bound)
+
+    def _solved(self, condition: Basic) -> tuple[Basic, Expr] | None:
+        """A condition that comes to Φ(a + b√n) ≥ p, as one on a + b√n, and the bound that it puts on n."""
+        if not isinstance(condition, Ge | Gt | Le | Lt) or len(calls := condition.atoms(erf)) != 1:
+            return None
+        (call,), root = calls, Dummy(positive=True)
+        level = linear(substitute(condition.gts - condition.lts, {call: root}).expand(), root)
+        if level is None or not level[1].is_number or level[1] == 0 or self.name in free_names(level[0]):
+            return None
+        z = NormalQuantile((1 - level[0] / abs(level[1])) / 2)
+        line = linear(substitute(sign(level[1]) * sqrt(2) * call.args[0], {self.name: root**2}).expand(), root)
+        if line is None:
+            return None
         top, bottom = line[1].together().as_numer_denom()
         gap = Terms(z, -line[0]) if line[0] != 0 else z
-        bound = Raised(Over(gap if bottom == 1 else Factors(bottom, gap), top), 2)
-        if ceiling(rounded(numbers.value(bound), 15)) == found:
-            point = Terms(*(term for term in (top * sqrt(self.name) / bottom, line[0]) if term != 0))
-            yield Remark(say("Φ increases, so the condition is that {}.", condition.func(point, z, evaluate=False)))
-            yield from numbers.sums_in(*Tuple(z, *line).atoms(NormalQuantile))
-            yield shown_line(self.name, bound, say("solving for {}", self.name), condition.rel_op)
-            yield from numbers.lines(None, bound)
+        bound = gap if bottom == 1 else Factors(bottom, gap)
+        point = Terms(*(term for term in (top * sqrt(self.name) / bottom, line[0]) if term != 0))
+        relation = Ge if isinstance(condition, Ge | Le) else Gt
+        return relation(point, z, evaluate=False), Raised(bound if top == 1 else Over(bound, top), 2)
+
+    def steps_by_the_normal_quantile(self, condition: Basic, found: Expr) -> list[Step]:
+        """The condition solved, where it is one on Φ in numbers; else nothing."""
+        if (solved := self._solved(condition)) is None or not (bound := plain(solved[1])).is_number:
+            return []
+        if ceiling(rounded(bound, 15)) != found:
+            return []
+        return [
+            Remark(say("Φ increases, so the condition is that {}.", solved[0])),
+            shown_line(self.name, solved[1], say("solving for {}", self.name), solved[0].rel_op),
+            shown_line(None, rounded(bound), "", "approx"),
+        ]
 
     def value_by_value(self) -> Result:
         return Result(least_whole(self.meets, self.low, self.high, trials=MAX_ASKED))

@@ -42,7 +42,7 @@ class Goal:
 
     def assembled(self, formula: Expr, reason: Text) -> Working | None:
         """The steps of the quantities in a formula, and then the chain through it to the result; None if it differs."""
-        if isinstance(self.question.quantity, Expectation) and formula.has(Variance) and self._is_tabulated():
+        if isinstance(self.question.quantity, Expectation) and formula.has(Variance) and self.is_tabulated():
             return None  # there a variance is itself found from the mean of a square
         parts: dict[Basic, Result] = {}
 
@@ -61,7 +61,7 @@ class Goal:
         lines = (formula, reason), (numbers, "substituting"), (self.result.value, "")
         return [*parts.values(), *equations(self.question.written, *lines)]
 
-    def _is_tabulated(self) -> bool:
+    def is_tabulated(self) -> bool:
         """Whether some draws are made without replacement from a listed population."""
         laws = (variable.law for variable in variables_in(self.question.quantity) if not variable.replace_draws)
         return any(law is not None and law.outcomes() is not None for law in laws)

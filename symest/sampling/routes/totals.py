@@ -195,7 +195,11 @@ def of_separate_strata(goal: Goal) -> Working | None:
     if not _is_a_plain(goal, Variance) or all(variable.replace_draws for variable in variables_in(quantity)):
         return None
     totals = sorted((total for total in quantity.statistic.atoms(Sum) if is_random(total)), key=str)
-    if len(totals) < 2 or len({label_of(total.args[0]) for total in totals} - {None}) < len(totals):
+    if (
+        goal.is_tabulated()
+        or len(totals) < 2
+        or len({label_of(total.args[0]) for total in totals} - {None}) < len(totals)
+    ):
         return None
     names = {total: Dummy() for total in totals}
     statistic = substitute(quantity.statistic, names)
