@@ -18,6 +18,7 @@ from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.algebra.univariate.span import Span
 from symest.model import families as f
+from symest.results.steps import say
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.identify_family import Placed, named_mass, piecewise_density, with_gammas
 from symest.sampling.laws.means import mean
@@ -159,10 +160,10 @@ def _by_convolution(expr: Expr, parts: Parts) -> Placed:
             joint = substitute(joint, {x: point}) * direction / line[1]
             density = in_cases(joint, t, parts.without_weight(), parts.case)
             name = parts.setting.symbol("tsx")
+            scaling = "" if (jacobian := direction / line[1]) == 1 else say(" multiply by the Jacobian {},", jacobian)
             parts.setting.remark(
-                "{} is {} where {} = {}. Put that in the joint density, multiply by the Jacobian {}, "
-                "and integrate over {}.",
-                *(parts.stands_for.get(expr, expr), name, x, substitute(point, {t: name}), direction / line[1], other),
+                "{} is {} where {} = {}. Put that in the joint density,{} and integrate over {}.",
+                *(parts.stands_for.get(expr, expr), name, x, substitute(point, {t: name}), scaling, other),
             )
             rows = on_the_line(density, t, case)
             return piecewise_density([(span, case.within(*span).factored(piece)) for span, piece in rows], case)

@@ -14,7 +14,16 @@ from symest.algebra.present.tidy import length, textbook
 from symest.errors import SymestError
 from symest.model.families import Family, Moments
 from symest.model.quantities import Cumulant, Expectation, Variance
-from symest.model.variables import POSITION, Variable, draws_in, label_of, stated_law, subscripts_of, variables_in
+from symest.model.variables import (
+    POSITION,
+    Variable,
+    draws_in,
+    label_of,
+    stated_law,
+    subscripts_of,
+    unfold,
+    variables_in,
+)
 from symest.results.records import Question
 from symest.results.steps import Equation, Step, Text, equations, say
 from symest.results.unevaluated import Raised, Terms
@@ -120,7 +129,8 @@ class MomentWorking:
         ]
         why = "expectation is linear"
         if vanishing and monomials[1:] and all(v.iid for v in variables_in(self.question.quantity)):
-            why += ", and by independence terms with a lone factor of mean 0 drop out"
+            if len(draws_in(unfold(self.question.quantity))) > 1 or self.question.quantity.has(Sum):
+                why += ", and by independence terms with a lone factor of mean 0 drop out"
             monomials = [monomial for monomial in monomials if monomial not in vanishing]
         else:
             vanishing = []

@@ -22,7 +22,7 @@ from symest.model.quantities import Distribution, Expectation, Probability, is_r
 from symest.model.variables import Definition, Variable, draws_in, stated_law, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
-from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+from symest.sampling.routes.route import Goal, Working, bracketed, cases, main_case, only_draw
 from symest.sampling.worked_integrals import MAX_TERMS, Lines, worked_integral, worked_sum
 
 MAX_ADDED = 30
@@ -430,6 +430,36 @@ def of_a_squared_normal(goal: Goal) -> Working | None:
         return None
     roots = Probability(interval.about(found[0], interval.low, interval.high)), "taking square roots"
     return _in_the_main_case(goal, steps, [roots, *lines[:-1], (value, lines[-1][1])], where)
+
+
+def law_of_a_whole_part(goal: Goal) -> Working | None:
+    """The law of a continuous draw rounded down or up, from differences of its distribution function."""
+    quantity, law = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(law, f.Family):
+        return None
+    if not isinstance(whole := quantity.statistic, floor | ceiling) or not (found := only_draw(whole)):
+        return None
+    (draw, own), k = found, goal.letter("kjm", law)
+    if whole.args != (draw,) or own.discrete:
+        return None
+    low, high = (k, k + 1) if isinstance(whole, floor) else (k - 1, k)
+    inside = goal.domain.given(Whole(k), k >= law.support()[0], k <= law.support()[1])
+    if None in (ends := [own.cdf(end) for end in (high, low)]):
+        return None
+    above, below = (inside.refine(S(end)) for end in ends)
+    if not goal.agrees(above - below, mass := law.density(k), inside):
+        return None
+    event = And(Le(low, draw), Lt(draw, high)) if isinstance(whole, floor) else And(Lt(low, draw), Le(draw, high))
+    lines = (
+        (Probability(event), ""),
+        (Terms(above, -bracketed(below)), say("from the distribution function of {}", draw)),
+    )
+    chain = equations(Probability(Eq(goal.question.written.statistic, k)), *lines, (tidy(mass, inside), ""))
+    return [
+        Remark(say("For a whole number {} in its range,", k)),
+        *(replace(line, role="supposition") for line in chain),
+        Remark(say("That is the mass function of {}.", law)),
+    ]
 
 
 def law_of_a_sign(goal: Goal) -> Working | None:

@@ -119,6 +119,40 @@ def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
     ]
 
 
+def of_a_reciprocal(goal: Goal) -> Working | None:
+    """The mean of 1/(X + 1) for a binomial or Poisson draw, whose terms are the masses of a like law."""
+    if (found := _function_and_mean(goal)) is None or not (only := only_draw(found[0])):
+        return None
+    draw, law = only
+    if found[0] != 1 / (draw + 1) or not isinstance(law, f.Poisson | f.Binomial):
+        return None
+    x, high = goal.letter("xyu", law), law.support()[1]
+    wider = law if isinstance(law, f.Poisson) else f.Binomial(high + 1, law.args[1])
+    closed = Over(Terms(1, -wider.density(S.Zero)), wider.mean)
+    if not goal.agrees(closed, goal.result.value):
+        return None
+    lines: Lines = [
+        (sum_over(Over(law.density(x), x + 1), x, 0, high), "the definition of expectation"),
+        (Over(sum_over(wider.density(x + 1), x, 0, high), wider.mean), say("taking {} into the factorial", x + 1)),
+        (closed, say("these are the masses of {}, less the one at 0", wider)),
+    ]
+    return [*equations(goal.question.written, *lines, (goal.result.value, ""))]
+
+
+def of_a_count_without_its_zero(goal: Goal) -> Working | None:
+    """The mean of a function of a count over its positive values, where the function is 0 at 0."""
+    if (found := _function_and_mean(goal)) is None or not (only := only_draw(found[0])):
+        return None
+    (draw, law), events = only, found[0].atoms(Indicator)
+    if not law.discrete or law.support()[0] != 0 or len(events) != 1:
+        return None
+    (event,) = events
+    function = found[0] / event
+    if event.condition not in (draw > 0, draw >= 1) or function.has(Indicator) or function.subs(draw, 0) != 0:
+        return None
+    return goal.assembled(Expectation(function), say("the value {} = 0 adds nothing to the sum", draw))
+
+
 def of_an_exponential(goal: Goal) -> Working | None:
     """The mean of exp(tX) for a binomial draw by the binomial theorem, or a normal one by completing the square."""
     if (found := _function_and_mean(goal)) is None or not isinstance(found[0], exp):
