@@ -62,6 +62,7 @@ from symest.model.quantities import (
     Estimation,
     Information,
     OverSymbol,
+    Probability,
     Solve,
     has_quantity,
     is_random,
@@ -232,6 +233,8 @@ class ParticularCase:
             return None
         if isinstance(general.value, Basic) and self._has_power_of_zero(general.value):
             return None
+        if self.values and any(condition.has(Probability) for condition in general.conditions):
+            return None  # whether what is given can happen is seen only at the values
         # Whether a statistic is defined may be beyond the methods in general, and plain at these values.
         setting = Setting(Context(self.facts, self.observed), self.values, self.constants)
         if tuple(surely_defined(self.expr, self.as_written, setting)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sympy import And, Basic, Dummy, Eq, Expr, Indexed, Integral, Mul, Ne, Pow, S, Sum, Symbol, Tuple, log
+from sympy import And, Basic, Dummy, Eq, Expr, Gt, Indexed, Integral, Mul, Ne, Pow, S, Sum, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, Unmet
@@ -73,7 +73,10 @@ def by_laws(question: Question) -> Result | None:
     if question.domain.holds(support) is False:
         raise InvalidQuestion("what is given cannot happen")
     total = _total(question, quantity, support & implied)
-    needed = (part for part in And.make_args(support) if not question.domain.holds(part))
+    needed = [part for part in And.make_args(support) if not question.domain.holds(part)]
+    if support is S.true and all(variable.law.discrete for variable in variables_in(condition)):
+        # The values that these counts can take are not known, and a symmetry gives a formula at any value.
+        needed.append(Gt(Probability(condition), 0, evaluate=False))
     return _result(question, total._replace(conditions=(*needed, *total.conditions)))
 
 
