@@ -118,3 +118,8 @@ def test_a_function_of_a_continuous_variable_may_have_ties(subject, has_ties):
 )
 def test_an_annotation_means_what_it_does_in_a_problem(annotation, text):
     assert verdicts(f"% symest: {annotation}\n\n{text}") == ["proved"]
+
+
+def test_a_mean_that_may_be_that_of_a_column_refutes_nothing():
+    array = "% symest: Y_{ij} ~ Moments(0, sigma^2) for i = 1, ..., n, j = 1, ..., m\n\n"
+    assert verdicts(array + r"We have $$\operatorname{Var}(\bar Y_j) = \sigma^2 / n$$") != ["refuted"]

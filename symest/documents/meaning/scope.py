@@ -369,11 +369,18 @@ class DocumentScope(Scope):
             return None
         if len(subscript_parts(name)) > 1 and not name.subscript.is_group("()"):
             return self._doubly_indexed(name, build)
+        self._doubt_axis(name)
         sequence = self._terms(name)
         position = build.position(name.subscript)
         if name.subscript.is_group("()"):
             return sequence.order(position)
         return substitute(sequence.term, {sequence.index: position}) if position.is_number else sequence[position]
+
+    def _doubt_axis(self, name: Name) -> None:
+        """The Ybar_j of an annotated array is read as the mean of row j, and the text may mean column j."""
+        meaning = self.knowledge.general_meaning(name) if is_mean(name) else None
+        if meaning and meaning.source.pinned and name.subscript != meaning.name.subscript:
+            self.suspect(name, "is read as the mean of a row")
 
     def _doubly_indexed(self, name: Name, build: Builder) -> Expr:
         assert name.subscript is not None
