@@ -9,7 +9,7 @@ from sympy import Basic, Rational
 from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
 from symest.results.records import Explanation, Result
-from symest.results.steps import Equation, Remark, Step, ValuesGiven
+from symest.results.steps import Equation, Remark, Step, Tabulation, ValuesGiven
 from symest.results.unevaluated import InDecimals
 
 
@@ -78,6 +78,10 @@ def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> I
     here: set[Hashable] = set()
     for chain in _chains(steps):
         first, last = chain[0], chain[-1]
+        if _is_a_table_of_figures(first):
+            yield from [] if first in earlier else chain
+            here.add(first)
+            continue
         if isinstance(first, Remark) and isinstance(first.text, ValuesGiven):
             new = [item for item in first.text.items if item not in earlier]
             here.update(new)
@@ -99,6 +103,10 @@ def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> I
             yield replace(first, right=last.right, reason="found above" if first.role == "claim" else "as above")
         here.add(key)
     earlier |= here
+
+
+def _is_a_table_of_figures(step: Step) -> bool:
+    return isinstance(step, Tabulation) and any(isinstance(cell, InDecimals) for row in step.rows for cell in row)
 
 
 def _cited(first: Equation, last: Equation) -> list[Equation]:

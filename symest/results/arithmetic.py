@@ -332,7 +332,7 @@ def as_one_root(formula: Expr) -> Expr:
     """√(p(1 − p)/80) for √5 √(p(1 − p))/20, which is how SymPy keeps it. Any other formula as it is."""
     coefficient, rest = formula.as_coeff_Mul(rational=True)
     roots = Mul.make_args(rest)
-    if not formula.is_Mul or formula.is_number or coefficient < 0:
+    if not formula.is_Mul or formula.is_number or coefficient < 0 or (coefficient.is_Integer and not roots[1:]):
         return formula
     if not all(root.is_Pow and root.exp == S.Half for root in roots):
         return formula

@@ -171,6 +171,8 @@ class NormalLinearModel:
         hats = {} if self.has_only_means else {coefficient: hat(coefficient) for coefficient in self.coefficients}
         centre = substitute(combination, hats) if hats else estimate
         in_full = _times_the_root(S.One if known else deviation, spread, self.domain)
+        if shares := self._shares_of_the_means(combination, spread - factor):
+            in_full = _times_the_root_of_shares(S.One if known else deviation, shares) or in_full
         shown_error = letter(["SE"], about) if hats else in_full
 
         def explain() -> Iterator[Step]:
@@ -191,6 +193,22 @@ class NormalLinearModel:
         basis = self._basis(explain, ingredients | ({shown_error: error} if hats else {}), deviation)
         formula, reach = (estimate - ESTIMAND) / error, (S.NegativeInfinity, S.Infinity)
         return Pivot(subject, formula, estimate - PIVOT * error, law, reach, name, basis, (centre, shown_error))
+
+    def _shares_of_the_means(self, combination: Expr, of_a_new_draw: Expr) -> list[tuple[Expr, Expr]]:
+        """Each term of the variance of a combination of sample means, as a numerator and a sample size.
+
+        There are none unless each sample has a mean of its own.
+        """
+        own = [[*sample.regressors.items()] for sample in self.samples]
+        if self.rank != len(own) or any(len(pairs) != 1 or pairs[0][1] != 1 for pairs in own):
+            return []
+        if any(POSITION in free_names(sample.weight) for sample in self.samples):
+            return []
+        shares = [(of_a_new_draw, S.One)] + [
+            (differentiate(combination, pairs[0][0]) ** 2 / sample.weight, sample.size or S.One)
+            for pairs, sample in zip(own, self.samples, strict=True)
+        ]
+        return [share for share in shares if share[0] != 0]
 
     def scale_pivot(self, about: Basic) -> Pivot:
         """The chi-squared pivot for the unknown factor of the variances."""
@@ -401,6 +419,15 @@ def _times_the_root(factor: Expr, square: Expr, domain: Domain) -> Expr:
         under = sqrt(bottom) if plain else Pow(bottom, S.Half, evaluate=False)
         return factor * root if bottom == 1 else Over(factor * root, under)
     radical = Pow(square, S.Half, evaluate=False)
+    return radical if factor == 1 else Factors(factor, radical)
+
+
+def _times_the_root_of_shares(factor: Expr, shares: list[tuple[Expr, Expr]]) -> Expr | None:
+    """4/√49 or S √(1/6 + 1/5), with the sample sizes in sight. None for one share whose numerator has no plain root."""
+    if len(shares) == 1:
+        root, size = sqrt(shares[0][0]), shares[0][1]
+        return Over(factor * root, Raised(size, S.Half)) if root.is_Rational and size != 1 else None
+    radical = Raised(Terms(*(top if size == 1 else Over(top, size) for top, size in shares)), S.Half)
     return radical if factor == 1 else Factors(factor, radical)
 
 

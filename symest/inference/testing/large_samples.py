@@ -170,7 +170,7 @@ def _pearson(fits: Fits, name: Symbol, signed: bool) -> Result:
         yield from (step for fit in used for step in fit.explain())
         root, term = "the signed root of " if signed else "", Over(Raised(Terms(o, -e), 2), e)
         template = "Pearson's statistic {} is {}the sum over the cells of {}, where {} is the observed count and {} is"
-        yield Remark(say(template + " the count expected under {}.", name, root, term, o, e, NULL))
+        yield Remark(say(template + " the count expected under {}.", name, root, term, o, e, NULL), again="")
 
     def tabulated(numbers: Arithmetic) -> Iterator[Step]:
         if not shown or not numbers.knows(total):

@@ -128,6 +128,7 @@ class TailTest:
             share = "" if self.side else say(", with {} for each tail", as_typed(level / 2))
             region = region_of(self.name, intervals, self.law)
             if region is S.false:
+                yield from self._last_tails(critical)
                 yield Remark(
                     say("No value of {} is unlikely enough under {}, so the test never rejects.", self.name, NULL)
                 )
@@ -143,6 +144,14 @@ class TailTest:
                 yield Remark(self.merit, again="")
 
         return Result(intervals, explain=explain)
+
+    def _last_tails(self, critical: dict[int, Expr]) -> Iterator[Step]:
+        """The chance of the last value on each side, where even that is above the level."""
+        for side, point in critical.items():
+            last = _next_inwards(self.law, point, side)
+            if (chance := TailChance(self.law, last, side)).is_number:
+                event = TailEvent(self.name, self.law, {side: last})
+                yield Remark(say("Under {}, even {} is too large.", NULL, stated(event.chance(), chance)))
 
     def _in_plain_terms(self, intervals: Intervals) -> Iterator[Step]:
         if self.unscaled is None or self.unscaled[1:] == (0, 1) or self.law.discrete:
@@ -204,6 +213,8 @@ class TailTest:
 
     def power(self, level: Expr) -> Result:
         region, found = self.region(level), self.true_chance(self, level)
+        if found.value == 0:
+            return replace(found, explain=region.explain, arithmetic=())
         return Result.resting_on([found], found.value, lambda: (*region.explain(), *found.explain()))
 
 
