@@ -51,10 +51,12 @@ _HEAD_ENDS = re.compile(r"(?<!sequence )\b(?:of|with|plus|minus|times|and|in|fro
 # Words about something else, as in "the product of two symmetric matrices". A collection is as its members are.
 _COLLECTIONS = "sequence|set|collection|list|vector|matrix|array|pair|family|series|sample|all|each|be|is|are"
 _ABOUT_ANOTHER = re.compile(
-    rf"\b(?:(?!(?:{_COLLECTIONS})s? )[a-z]+ of|with|(?<!values )in|at|to|between|from)\b"
+    rf"\b(?:(?!(?:{_COLLECTIONS})s? )[a-z]+ of|with|(?<!values )in|at|to|between|from"
+    r"|under|for|during|on|over|plus|minus|times|than|after|per)\b"
     r"(?! (?:full|order|size|dimension|fact|course|[a-z-]+ (?:values|entries|elements))\b)"
     r".*?(?=[,;]|\b(?:is|are|be|and)\b|$)"
-    r"|\bwhose\b[^,;]*|\b(?:skew|anti|column|row|cross|false|true)[- ](?:symm|orth|cov|posi|nega)\w+"
+    r"|\b(?:whose|such that §\d+|(?:that|which) (?!is|has|takes|remains|stays)[a-z]+s)\b[^,;]*"
+    r"|\b(?:skew|anti|column|row|cross|false|true)[- ](?:symm|orth|cov|posi|nega)\w+"
     r"|\b(?:constant|fixed) (?:multiple|times|fraction of)\b|\bnegative of\b"
 )
 _OF_INDEPENDENT = re.compile(
