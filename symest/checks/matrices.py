@@ -97,6 +97,12 @@ def _joined(blocks: list[list[Array]]) -> Array:
     return np.block([[np.broadcast_to(block, (*rows, *block.shape[-2:])) for block in row] for row in blocks])
 
 
+def _entry(matrix: Array, row: int, column: int) -> Array:
+    if row > matrix.shape[-2] or column > matrix.shape[-1]:
+        raise UnsuitableInstance("the matrix has no such entry")
+    return matrix[..., row - 1, column - 1]
+
+
 def _operation(node: Any, args: list[Array], point: Point) -> Array:
     first = args[0]
     match node:
@@ -117,7 +123,7 @@ def _operation(node: Any, args: list[Array], point: Point) -> Array:
         case nodes.Rank():
             return _rank(first).astype(float)
         case nodes.Entry() if args[1].size == args[2].size == 1:
-            return first[..., round(args[1].item()) - 1, round(args[2].item()) - 1]
+            return _entry(first, round(args[1].item()), round(args[2].item()))
         case nodes.Diagonal():
             return first * np.eye(first.shape[-2])
     raise Uncheckable(f"no definition of {type(node).__name__}")

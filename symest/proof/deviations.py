@@ -18,14 +18,14 @@ from symest.results.unevaluated import Bracketed, Factors, Raised, Terms
 Limits = tuple[Expr, ...]
 
 
-class Squares(NamedTuple):
+class SquaredDeviations(NamedTuple):
     """The sum of the squares of `deviation` over the `ranges`, outermost first."""
 
     deviation: Expr
     ranges: tuple[Limits, ...]
 
     @classmethod
-    def of(cls, statistic: Basic) -> "Squares | None":
+    def of(cls, statistic: Basic) -> "SquaredDeviations | None":
         """The sum of squares that a statistic is, or is the name of."""
         body, ranges = _meant(statistic), []
         while isinstance(body, Sum):
@@ -38,10 +38,10 @@ class Squares(NamedTuple):
             term = bind(Sum, term, limits)
         return term
 
-    def over(self, indices: list[Expr]) -> "Squares":
+    def over(self, indices: list[Expr]) -> "SquaredDeviations":
         """The same sum, with these as its indices."""
         names = {limits[0]: index for limits, index in zip(self.ranges, indices, strict=True)}
-        return Squares(
+        return SquaredDeviations(
             substitute(self.deviation, names), tuple(tuple(substitute(Tuple(*r), names)) for r in self.ranges)
         )
 
@@ -55,7 +55,7 @@ def _meant(statistic: Basic) -> Basic:
 class Split(NamedTuple):
     """A sum of squares whose deviation is `first` plus `second`."""
 
-    whole: Squares
+    whole: SquaredDeviations
     first: Expr
     second: Expr
 
@@ -90,11 +90,11 @@ def _ordered(deviation: Expr) -> list[Expr]:
 
 def splits_of(side: Basic, other_side: Basic) -> Iterator[Split]:
     """Each way to split one side, a sum of squares, by a sum of squares that is a term of the other."""
-    whole = Squares.of(side)
+    whole = SquaredDeviations.of(side)
     if whole is None or not isinstance(other_side, Expr) or len(terms := Add.make_args(other_side)) != 2:
         return
     indices = [limits[0] for limits in whole.ranges]
-    for part in filter(None, map(Squares.of, terms)):
+    for part in filter(None, map(SquaredDeviations.of, terms)):
         if len(part.ranges) != len(indices) or (part := part.over(indices)).ranges != whole.ranges:
             continue
         for first in (part.deviation, -part.deviation):
@@ -117,7 +117,7 @@ def linear_part(statistic: Expr, *beside: Basic) -> tuple[Expr, tuple[Limits, ..
     if has_matrices(statistic):
         vectors = [name for name in statistic.atoms(MatrixSymbol) if is_random(name)]
         return (vectors[0], ()) if len(vectors) == 1 and isinstance(label_of(vectors[0]), Definition) else None
-    squares = Squares.of(Mul(*filter(is_random, Mul.make_args(statistic))))
+    squares = SquaredDeviations.of(Mul(*filter(is_random, Mul.make_args(statistic))))
     if squares is None:
         return None
     indices: list[Expr] = []

@@ -45,8 +45,8 @@ MAX_LISTED_VALUES = 6
 def with_events_solved(expr: Basic, domain: Domain) -> Basic:
     """`expr` with each comparison in its events freed of signed factors, monotone functions and extremes.
 
-    >>> with_events_solved(Indicator(Abs(mu) / p <= 1), Domain([p > 0]))
-    Indicator((-mu + p >= 0) & (mu + p >= 0))
+    >>> sorted(with_events_solved(Indicator(Abs(mu) / p <= 1), Domain([p > 0])).condition.args, key=str)
+    [-mu + p >= 0, mu + p >= 0]
     """
     bound = {limits[0] for node in expr.atoms(Sum, Product, Integral, Reduction) for limits in node.args[1:2]}
     bound |= {limits[0] for node in expr.atoms(Sum, Product, Integral) for limits in node.args[1:]}

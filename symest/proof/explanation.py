@@ -29,7 +29,7 @@ from symest.results.steps import Equation, Relation, Remark, Step, Text, Words, 
 from symest.results.unevaluated import Terms
 
 if TYPE_CHECKING:
-    from symest.inference.linear.fits import Fit
+    from symest.inference.linear.fits import SymbolicFit
 
 MAX_RESTATED = 50
 _BY_INDICATORS = (
@@ -123,21 +123,21 @@ def _by_a_cross_term(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> l
     return []
 
 
-def _fit_behind(claim: Claim, facts: tuple[Fact, ...]) -> "Fit | None":
+def _fit_behind(claim: Claim, facts: tuple[Fact, ...]) -> "SymbolicFit | None":
     """The least-squares fit that a claim about statistics, and not about their moments, rests on."""
     sides = Tuple(claim.left, claim.right)
     quantities = unfold(sides).atoms(Quantity)
     if not quantities or not all(isinstance(each, OLS | WLS) for each in quantities) or has_matrices(unfold(sides)):
         return None
-    from symest.inference.linear.fits import Fit  # few claims are about a fit
+    from symest.inference.linear.fits import SymbolicFit  # few claims are about a fit
 
     context = Context(facts)
     with suppress(SymestError):
-        return Fit.behind(sides, Question(sides, sides, context, partial(evaluate, context=context)))
+        return SymbolicFit.behind(sides, Question(sides, sides, context, partial(evaluate, context=context)))
     return None
 
 
-def _sides_of_a_fit(claim: Claim, fit: "Fit", facts: tuple[Fact, ...]) -> list[Step]:
+def _sides_of_a_fit(claim: Claim, fit: "SymbolicFit", facts: tuple[Fact, ...]) -> list[Step]:
     """The estimators, and each side in the sums of the responses."""
     steps = list(work(fit.estimator, facts).steps())
     steps = steps if len(steps) > 1 else []

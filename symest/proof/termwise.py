@@ -10,7 +10,7 @@ from symest.algebra.signs.domain import Domain
 
 
 @dataclass(frozen=True)
-class Total:
+class TermwiseTotal:
     """`rest` plus the sum or the integral of `term` over the `limits`, which are innermost first."""
 
     kind: type
@@ -27,7 +27,7 @@ class Total:
         return domain.given(*(bound for bound, end in bounds if not end.is_infinite))
 
 
-def as_total(gap: Expr, domain: Domain) -> Total | None:
+def as_total(gap: Expr, domain: Domain) -> TermwiseTotal | None:
     """The terms of `gap` that are multiples of a sum or an integral, as one. None unless they have one range."""
     variables: list[Dummy] = []
     terms, rest, ranges = [], [], set()
@@ -50,7 +50,7 @@ def as_total(gap: Expr, domain: Domain) -> Total | None:
         return None
     ((kind, shared),) = ranges
     runs_forwards = all(_runs_forwards(low, high, domain) for _, low, high in shared)
-    return Total(kind, Add(*terms), shared, Add(*rest)) if shared and runs_forwards else None
+    return TermwiseTotal(kind, Add(*terms), shared, Add(*rest)) if shared and runs_forwards else None
 
 
 def _runs_forwards(low: Expr, high: Expr, domain: Domain) -> bool:
@@ -59,7 +59,7 @@ def _runs_forwards(low: Expr, high: Expr, domain: Domain) -> bool:
     return not any(isinstance(name, Dummy) for name in free_names(high - low)) and domain.is_nonnegative(high - low)
 
 
-def holds_by_logarithm(total: Total, domain: Domain) -> bool:
+def holds_by_logarithm(total: TermwiseTotal, domain: Domain) -> bool:
     """Whether the total is not negative by Jensen's inequality: a weighted mean of s is at least -log mean exp(-s)."""
     first = Add.make_args(total.term)[0]
     moving = {limits[0] for limits in total.limits}

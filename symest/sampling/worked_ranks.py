@@ -17,7 +17,7 @@ from symest.results.unevaluated import Factors, Over, Raised, Terms
 MAX_MULTIPLIED = 30
 
 
-class Rank(NamedTuple):
+class RankedPart(NamedTuple):
     """For the steps: a part is order statistic `place` of `size` independent terms with this `law`."""
 
     place: Expr
@@ -26,7 +26,7 @@ class Rank(NamedTuple):
     cdf: Expr  # of one term, at the part's symbol
 
 
-def law_of_a_rank(statistic: Basic, t: Symbol, rank: Rank, own: Words | None, case: Case) -> Iterator[Words]:
+def law_of_a_rank(statistic: Basic, t: Symbol, rank: RankedPart, own: Words | None, case: Case) -> Iterator[Words]:
     """The law of an order statistic from the distribution function F of one draw. `own` is its density, in words."""
     k, n, law, _ = rank
     inside = case.given(law.contains(t)) if law.discrete else case.within(t, *law.support())

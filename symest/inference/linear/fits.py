@@ -25,14 +25,14 @@ def with_estimators(formula: Basic) -> Basic:
 
 
 @dataclass(frozen=True)
-class Fit:
+class SymbolicFit:
     """One least-squares fit. `estimator` is any of its estimators."""
 
     estimator: Estimation
     equations: NormalEquations
 
     @classmethod
-    def behind(cls, formula: Basic, question: Question) -> "Fit | None":
+    def behind(cls, formula: Basic, question: Question) -> "SymbolicFit | None":
         """The fit whose coefficients are all the estimators in a formula; None if there is no one such fit."""
         found = sorted(with_estimators(formula).atoms(Estimation), key=str)
         kinds = {(type(each), each.samples, each.known) for each in found}

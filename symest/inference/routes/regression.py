@@ -8,7 +8,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, readable_indices, sum_over
 from symest.algebra.present.tidy import textbook
 from symest.inference.linear.design import Response, is_vector, responses_of
-from symest.inference.linear.fits import Fit, with_estimators
+from symest.inference.linear.fits import SymbolicFit, with_estimators
 from symest.model import families as f
 from symest.model.quantities import (
     MLE,
@@ -111,7 +111,7 @@ def through_the_mean_response(goal: Goal) -> Working | None:
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Variance | Covariance) or quantity.given is not None:
         return None
-    fit = Fit.behind(written, goal.question)
+    fit = SymbolicFit.behind(written, goal.question)
     if fit is None or fit.equations.intercept is None or len(fit.equations.slopes) != 1:
         return None
     (name,), ring, intercept = fit.equations.slopes, fit.equations.ring, fit.of(fit.equations.intercept)

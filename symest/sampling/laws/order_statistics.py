@@ -41,7 +41,7 @@ from symest.results.steps import Words, listing, say
 from symest.sampling.laws.atoms import laws_in, random_atoms
 from symest.sampling.laws.parts import LawSetting, Parts
 from symest.sampling.laws.transforms import cdf_of
-from symest.sampling.worked_ranks import Rank
+from symest.sampling.worked_ranks import RankedPart
 
 # Past this size the distribution function of a middle rank is an incomplete beta function, not a polynomial.
 MAX_POLYNOMIAL = 60
@@ -154,7 +154,7 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
             ways * cdf ** (k - 1) * _complement(cdf, x, law, case) ** (n - k) * law.density(x), x, *law.support()
         )
     symbol = parts.add(
-        own, atom, "it is an order statistic", "tyx", lambda t: Rank(k, n, law, substitute(single, {x: t}))
+        own, atom, "it is an order statistic", "tyx", lambda t: RankedPart(k, n, law, substitute(single, {x: t}))
     )
     parts.cdfs[symbol] = lambda: _at_least(k, n, substitute(cdf, {x: symbol}))
     return symbol

@@ -14,7 +14,7 @@ from symest.model.families import Family, Normal
 from symest.model.law import Law
 from symest.results.records import Result
 from symest.results.steps import Text
-from symest.sampling.worked_ranks import Rank
+from symest.sampling.worked_ranks import RankedPart
 
 
 class Understood(NoClosedForm):
@@ -28,7 +28,7 @@ class Introduced(NamedTuple):
     meaning: Expr
     law: Law
     reason: Text | None  # None where there is nothing to say
-    rank: Rank | None = None
+    rank: RankedPart | None = None
 
 
 class InnerMean(NamedTuple):
@@ -122,7 +122,7 @@ class Parts:
         meaning: Expr,
         reason: Text | None = None,
         letters: str = "wvuyx",
-        rank: Callable[[Symbol], Rank] | None = None,
+        rank: Callable[[Symbol], RankedPart] | None = None,
     ) -> Symbol:
         """A new part. Its meaning may mention earlier ones."""
         if reason is not None and isinstance(law, Normal):

@@ -26,7 +26,7 @@ from symest.sampling.routes.route import Goal, Working, added, bracketed, scaled
 
 
 @dataclass(frozen=True)
-class Squares:
+class WeightedSquares:
     """`factor` times the sum over `ranges`, outermost first, of `weight` times the square of `deviation`."""
 
     factor: Expr
@@ -35,7 +35,7 @@ class Squares:
     deviation: Expr
 
     @classmethod
-    def of(cls, statistic: Expr) -> "Squares | None":
+    def of(cls, statistic: Expr) -> "WeightedSquares | None":
         (factor, core), ranges, weight = scaled(statistic), [], S.One
         while isinstance(core, Sum):
             body, limits = outermost(core)
@@ -76,12 +76,14 @@ def _depth(mean: Expr) -> int:
     return sum(len(total.args) - 1 for total in mean.atoms(Sum) if is_random(total))
 
 
-def _squares_and_means(goal: Goal) -> tuple[Squares, list[tuple[int, Expr]]] | None:
+def _squares_and_means(goal: Goal) -> tuple[WeightedSquares, list[tuple[int, Expr]]] | None:
     """The sum of squares whose mean is asked for, and the signed statistics whose squares it adds up."""
     quantity = goal.question.quantity
     if not isinstance(quantity, Expectation) or quantity.given is not None:
         return None
-    if any(variable.parents for variable in variables_in(quantity)) or not (squares := Squares.of(in_responses(goal))):
+    if any(variable.parents for variable in variables_in(quantity)) or not (
+        squares := WeightedSquares.of(in_responses(goal))
+    ):
         return None
     means = squares.signed_means(goal) or [(1, squares.deviation)]
     # For a plain sample, a sum of squares about anything but its mean has routes of its own.
@@ -164,7 +166,7 @@ def _as_chi_squared(statistic: Expr, goal: Goal) -> tuple[Expr, Expr] | None:
 
     Its matrix has rank at most d, so (Σλ)² = d Σλ² for the eigenvalues λ holds only if they are all equal.
     """
-    squares = Squares.of(with_responses(statistic))
+    squares = WeightedSquares.of(with_responses(statistic))
     if squares is None or (means := squares.signed_means(goal)) is None:
         return None
     if not goal.agrees(at_the_means(squares.deviation, goal)[0], S.Zero):
