@@ -29,6 +29,7 @@ PREDICATE = re.compile(
 )
 PREPOSITION = re.compile(
     r"(?<!each )(?<!all )(?<!values )(?<!entries )(?<!elements )\b(?:of|between|in|to|on|by|from|than)\s*$"
+    r"|\b(?:between|(?:product|sum|ratio|difference|covariance|correlation) of) §\d+ and\s*$"
 )
 # What follows a negation or a doubt, as far as the end of its phrase.
 NEGATED = re.compile(
