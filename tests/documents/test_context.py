@@ -114,3 +114,15 @@ def test_annotations_mean_what_they_do_in_a_problem():
     text = "% symest: X_1, X_2 ~ Population(1, 2, 3, 4); T = max(X)\n$$E(T) = \\frac{25}{8}$$"
     assert last(text).verdict == "proved"
     assert last(text.replace("25", "26")).verdict == "refuted"
+
+
+def test_an_annotation_outlasts_words_that_repeat_it():
+    text = r"""
+% symest: assume a < b
+% symest: X_1, X_2 ~ Population(a, b)
+Assume $a < b$.
+
+\subsection*{Find the mean when $a = -2$ and $b = 3$}
+\[ E[\max(X_1, X_2)] = \frac{a + 3 b}{4} \]
+"""
+    assert last(text).verdict == "proved"

@@ -76,6 +76,10 @@ class FactScopes:
         old = self.knowledge.get(Meaning, statement.key) if isinstance(statement, Meaning) else None
         if old and old.source.pinned and isinstance(statement, Meaning) and _restates(statement, old):
             return
+        # Words that repeat an annotation must not take its place, or it would lapse with them.
+        same = self.knowledge.get(Premise, statement.key) if isinstance(statement, Premise) else None
+        if same and same.source.pinned and same.trees == statement.trees:
+            return
         statement = statement.at(replace(self.here, line=line))
         if for_sentence:
             self.knowledge = self.knowledge.plus([statement])
