@@ -129,8 +129,7 @@ class MomentWorking:
         ]
         why = "expectation is linear"
         if vanishing and monomials[1:] and all(v.iid for v in variables_in(self.question.quantity)):
-            if len(draws_in(unfold(self.question.quantity))) > 1 or self.question.quantity.has(Sum):
-                why += ", and by independence terms with a lone factor of mean 0 drop out"
+            why += self._why_terms_drop_out()
             monomials = [monomial for monomial in monomials if monomial not in vanishing]
         else:
             vanishing = []
@@ -192,6 +191,10 @@ class MomentWorking:
         ):
             return say("the mean of {}" if power == 1 else "a moment of {}", stated_law(atom))
         return "from the moments of one draw"
+
+    def _why_terms_drop_out(self) -> str:
+        is_of_several = self.question.quantity.has(Sum) or len(draws_in(unfold(self.question.quantity))) > 1
+        return ", and by independence terms with a lone factor of mean 0 drop out" if is_of_several else ""
 
     def _why(self) -> str:
         variables = variables_in(self.question.quantity)
