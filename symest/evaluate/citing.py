@@ -78,31 +78,36 @@ def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> I
     here: set[Hashable] = set()
     for chain in _chains(steps):
         first, last = chain[0], chain[-1]
-        if _is_a_table_of_figures(first):
-            yield from [] if first in earlier else chain
-            here.add(first)
-            continue
-        if isinstance(first, Remark) and isinstance(first.text, ValuesGiven):
+        if isinstance(first, Equation) and isinstance(last, Equation) and first.left is not None:
+            yield from _chain_or_its_result(chain, first, last, here, earlier)
+        elif isinstance(first, Remark) and isinstance(first.text, ValuesGiven):
             new = [item for item in first.text.items if item not in earlier]
             here.update(new)
             yield from [Remark(ValuesGiven.of(new))] if new else []
-            continue
-        if not (isinstance(first, Equation) and isinstance(last, Equation)) or first.left is None:
+        elif not _is_a_table_of_figures(first):
             yield from chain
-            continue
-        if tuple(chain) in earlier - here and len(chain) > 1 and (cited := _cited(first, last)):
-            yield from cited
-            here.add(tuple(chain))
-            continue
-        here.add(tuple(chain))
-        is_identity = all(isinstance(line, Equation) and line.relation == "=" for line in chain)
-        key = (first.left, last.right, first.role)
-        if not is_identity or first.role == "supposition" or key not in here | earlier:
-            yield from chain
-        elif key not in here:
-            yield replace(first, right=last.right, reason="found above" if first.role == "claim" else "as above")
-        here.add(key)
+        elif first not in earlier:
+            here.add(first)
+            yield first
     earlier |= here
+
+
+def _chain_or_its_result(
+    chain: list[Step], first: Equation, last: Equation, here: set[Hashable], earlier: set[Hashable]
+) -> Iterator[Step]:
+    """The chain, its result if an earlier answer has it, or nothing if this one has. It is added to `here`."""
+    is_recalled = len(chain) > 1 and tuple(chain) in earlier and tuple(chain) not in here
+    here.add(tuple(chain))
+    if is_recalled and (cited := _cited(first, last)):
+        yield from cited
+        return
+    is_identity = all(isinstance(line, Equation) and line.relation == "=" for line in chain)
+    key = (first.left, last.right, first.role)
+    if not is_identity or first.role == "supposition" or key not in here | earlier:
+        yield from chain
+    elif key not in here:
+        yield replace(first, right=last.right, reason="found above" if first.role == "claim" else "as above")
+    here.add(key)
 
 
 def _is_a_table_of_figures(step: Step) -> bool:

@@ -107,19 +107,20 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
         return expr.func(inner, evaluate=False)
     if isinstance(expr, Sum) and in_sums and (terms := _few_terms(expr, put)):
         return Terms(*(_plugged(term, put, False) for term in terms))
-    if (
-        expr.is_Add
-        and len(below := {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}) == 1
-        and below != {1}
-    ):
-        (common,) = below
-        return Over(_plugged(Add(*(term * common for term in expr.args)), put, in_sums), common)
     if expr.is_Add:
-        terms = sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
-        return Terms(*(_plugged(term, put, in_sums) for term in terms))
+        return _plugged_sum(expr, put, in_sums)
     if expr.is_Mul and expr.could_extract_minus_sign():
         return Mul(-1, _plugged(-expr, put, in_sums), evaluate=False)
     return _plugged_product(expr, value, put, in_sums) if expr.is_Mul or expr.is_Pow else value
+
+
+def _plugged_sum(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
+    """The terms with numbers put in, over their denominator if they all have one."""
+    common, *others = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}
+    if common != 1 and not others:
+        return Over(_plugged(Add(*(term * common for term in expr.args)), put, in_sums), common)
+    terms = sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+    return Terms(*(_plugged(term, put, in_sums) for term in terms))
 
 
 def _few_terms(total: Sum, put: Callable[[Basic], Basic], most: int = MAX_TERMS) -> list[Expr]:

@@ -266,9 +266,14 @@ def _still_open(conditions: tuple[Basic, ...], request: Any) -> tuple[Basic, ...
     )
 
 
-def _is_tabled(value: Any) -> bool:
-    """Whether a formula only names a tail of a law, which the steps have done more plainly."""
-    return isinstance(value, Basic) and value.has(StandardCDF, TailChance)
+def _is_left_to_the_steps(subject: Any, value: Any) -> bool:
+    """Whether a general formula is long, or only names a tail of a law, so that the steps have given it better."""
+    if not isinstance(value, Basic):
+        return False
+    kind = getattr(subject, "written", "")
+    if kind in ("CI", "Prediction", "PValue") or (kind in ("Power", "Least") and value.has(StandardCDF, TailChance)):
+        return True
+    return length(value) > MAX_RESTATED or (isinstance(subject, Expr) and is_random(subject) and is_in_parts(subject))
 
 
 def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
@@ -276,11 +281,7 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     subject, conditions = answer.subject, proviso(answer.conditions)
     if answer.at is None or (answer.value is not None and answer.at == answer.value):
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
-    is_long = not brief and isinstance(answer.value, Basic) and length(answer.value) > MAX_RESTATED
-    is_long |= not brief and getattr(subject, "written", "") in ("CI", "Prediction", "PValue")
-    is_long |= not brief and getattr(subject, "written", "") in ("Power", "Least") and _is_tabled(answer.value)
-    is_long |= not brief and isinstance(subject, Expr) and is_random(subject) and is_in_parts(subject)
-    is_long |= isinstance(answer.value, Compound)
+    is_long = isinstance(answer.value, Compound) or (not brief and _is_left_to_the_steps(subject, answer.value))
     if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
         conditions = proviso(_still_open(answer.conditions, request))
         if isinstance(answer.at, Compound) and not brief:

@@ -37,11 +37,8 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         return distribution_table(value, subject, reason)
     if isinstance(value, Compound):
         return tabled(value, reason)
-    if isinstance(value, Law) and isinstance(subject, Limit) and isinstance(subject.subject, Distribution):
-        how = reason or phrase_of(say("in distribution, as {} grows", subject.variable))
-        return EquationChain((EquationLine(_distributed(subject.subject), "→", lay_out(value), how, "supposition"),))
     if isinstance(value, Law):
-        return EquationChain((EquationLine(_distributed(subject), "∼", lay_out(value), reason, "supposition"),))
+        return EquationChain((_law_of(subject, value, reason),))
     parts = list(value) if isinstance(value, Tuple) else [value]
     box = lay_out(value)
     left = None if lay_out(subject) == box else lay_out(subject)
@@ -55,6 +52,14 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     return EquationChain(
         (EquationLine(left, "=", box, reason, role_of(role, subject, value) if left else "supposition"),)
     )
+
+
+def _law_of(subject: Any, law: Law, reason: Phrase) -> EquationLine:
+    """The line that gives a statistic's law, or the law that it tends to."""
+    if isinstance(subject, Limit) and isinstance(subject.subject, Distribution):
+        how = reason or phrase_of(say("in distribution, as {} grows", subject.variable))
+        return EquationLine(_distributed(subject.subject), "→", lay_out(law), how, "supposition")
+    return EquationLine(_distributed(subject), "∼", lay_out(law), reason, "supposition")
 
 
 def statistic_of(subject: Any) -> Basic | None:
