@@ -204,7 +204,9 @@ def with_ends_in_numbers(found: Result, ends: Tuple, of: Expr | None = None) -> 
         if of is None:
             yield from lines[:-1]
         else:
-            yield Remark(say("For {} the interval is about {}.", of, listing((line.right for line in lines), " ≈ ")))
+            yield Remark(
+                say("So far, the ends for {} are about {}.", of, listing((line.right for line in lines), " ≈ "))
+            )
 
     return replace(found, arithmetic=(*found.arithmetic, in_numbers))
 

@@ -72,6 +72,10 @@ def analysis_of_variance(question: Question) -> Result:
 
     value = AnovaTable(*(Tuple(Str(source), *numbers) for source, *numbers in rows))
     steps = _method(bool(base), is_adjusted=len(fits) > 1)
+    if any(sample.weight != 1 for sample in full.samples):
+        steps.insert(
+            0, Remark("Every mean and sum of squares below is weighted, in inverse proportion to the variances.")
+        )
     return Result(
         value, tuple(conditions), lambda: steps, ingredients=((RESIDUAL, residual),), arithmetic=(in_numbers,)
     )

@@ -21,7 +21,9 @@ from symest.model.quantities import MLE, Estimation, is_random
 from symest.model.quantities.testing import Power
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
+from symest.results.arithmetic import Arithmetic
 from symest.results.records import Question, Result
+from symest.results.steps import Step
 
 # Beyond this a formula in all the observations is of no use, so the data are put in first.
 MAX_IN_A_FORMULA = 8
@@ -232,8 +234,12 @@ class Layout:
         """The test, with its power in the terms of the sequences, so that `at` can give their values."""
         terms = {symbol: term for term, symbol in self._symbols.items()}
 
+        def in_the_terms(numbers: Arithmetic) -> list[Step]:
+            numbers.translating(lambda formula: formula.xreplace(terms))
+            return []
+
         def power(own: TailTest, level: Expr) -> Result:
             found = test.true_chance(own, level)
-            return replace(found, value=found.value.xreplace(terms), arithmetic=())
+            return replace(found, value=found.value.xreplace(terms), arithmetic=(in_the_terms, *found.arithmetic))
 
         return replace(test, true_chance=power)
