@@ -88,7 +88,7 @@ class Hypotheses:
     @property
     def gaps(self) -> tuple[Expr, ...]:
         """The left side less the right, of each relation of the null. They are all 0 at its edge."""
-        parts = And.make_args(self.null)
+        parts = sorted(And.make_args(self.null), key=str)
         is_one_sided = len(parts) == 1 and self.null.is_Relational and self.null.rel_op != "!="
         if not is_one_sided and not all(isinstance(part, Eq) for part in parts):
             raise Undecided("a null hypothesis must be made of equations, or be one inequality")

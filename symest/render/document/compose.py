@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sympy import And, Basic, Expr, Mod, Rational, S
+from sympy import And, Basic, Expr, Mod, Piecewise, Rational, S
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names
@@ -272,6 +272,8 @@ def _is_left_to_the_steps(subject: Any, value: Any) -> bool:
         return False
     kind = getattr(subject, "written", "")
     if kind in ("CI", "Prediction", "PValue") or (kind in ("Power", "Least") and value.has(StandardCDF, TailChance)):
+        return True
+    if kind == "Least" and value.has(Piecewise):
         return True
     return length(value) > MAX_RESTATED or (isinstance(subject, Expr) and is_random(subject) and is_in_parts(subject))
 

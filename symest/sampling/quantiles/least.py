@@ -5,7 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import And, Basic, Dummy, Expr, Ge, Gt, Integer, Le, Lt, S, Symbol, ceiling, erf, floor, sign, sqrt
+from sympy import (
+    And,
+    Basic,
+    Dummy,
+    Expr,
+    Ge,
+    Gt,
+    Integer,
+    Le,
+    Lt,
+    Piecewise,
+    S,
+    Symbol,
+    ceiling,
+    erf,
+    floor,
+    sign,
+    sqrt,
+)
 
 from symest.algebra.expr.binders import free_names, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
@@ -53,6 +71,14 @@ def least(question: Question) -> Result | None:
             yield Equation(question.written, result.value, "the first whole number that meets the condition")
 
     return replace(result, explain=explain)
+
+
+def _case_taken(split: Piecewise, numbers: Arithmetic) -> Expr:
+    """The formula that holds at the values; the whole split if they do not settle which."""
+    for formula, condition in split.args:
+        if (truth := numbers.value(condition)) is not S.false:
+            return formula if truth is S.true else split
+    return split
 
 
 class _Search:
@@ -137,11 +163,12 @@ class _Search:
         )
 
     def _through_the_normal_quantile(self, condition: Basic, numbers: Arithmetic, found: Expr) -> Iterator[Step]:
+        condition = condition.xreplace({split: _case_taken(split, numbers) for split in condition.atoms(Piecewise)})
         if (solved := self._solved(condition)) is None or not numbers.knows(bound := solved[1]):
             return
         if ceiling(rounded(numbers.value(bound), 15)) == found:
             yield Remark(say("Φ increases, so the condition is that {}.", solved[0]))
-            yield from numbers.sums_in(*bound.atoms(NormalQuantile))
+            yield from numbers.sums_in(*sorted(bound.atoms(NormalQuantile), key=str))
             yield shown_line(self.name, bound, say("solving for {}", self.name), solved[0].rel_op)
             yield from numbers.lines(None, bound)
 
