@@ -123,3 +123,8 @@ def test_an_annotation_means_what_it_does_in_a_problem(annotation, text):
 def test_a_mean_that_may_be_that_of_a_column_refutes_nothing():
     array = "% symest: Y_{ij} ~ Moments(0, sigma^2) for i = 1, ..., n, j = 1, ..., m\n\n"
     assert verdicts(array + r"We have $$\operatorname{Var}(\bar Y_j) = \sigma^2 / n$$") != ["refuted"]
+
+
+def test_an_observed_response_is_held_fixed_in_a_likelihood():
+    model = "% symest: u ~ N(0, 1); A = a + u\n\n" r"Let $$\ell(a) = -(A - a)^2 / 2$$ "
+    assert verdicts(model + r"Then $$\frac{\partial}{\partial a} \ell(a) = A - a$$")[-1] == "proved"

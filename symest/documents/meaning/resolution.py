@@ -107,10 +107,23 @@ class _Resolution:
         if models and not self.chance:
             self.facts = Knowledge([*facts.without(models.__contains__), *map(self._solved_for_error, models)])
             self._gather()
+        if observed := self._observed_in_derivative(bodies):
+            self.facts = self.facts.without(observed.__contains__)
+            self._gather()
         self._add_premises()
         if may_factorise(self.formulas):
             self.used |= dict.fromkeys(each for each in facts.every(Property) if each.word == "independent")
         self.local = Usage([*self.formulas, *(tree for premise in self.premises for tree in premise.trees)])
+
+    def _observed_in_derivative(self, bodies: set[Node]) -> list[Meaning]:
+        """The annotated models y = m + e in a likelihood that is differentiated, where y is held fixed."""
+        functions = letters.LIKELIHOODS | letters.LOG_LIKELIHOODS
+        if self.chance or not any(name.letter in functions for body in bodies for name in names_in(body)):
+            return []
+        written = {name.stem for tree in self.trees for name in names_in(tree)}
+        models = (each for each in self.facts.every(Meaning) if each.source.pinned and each.body.kind == "add")
+        errors = ((each, name_of(each.body.children[-1])) for each in models)
+        return [each for each, error in errors if error and declared(error, self.facts) and error.stem not in written]
 
     def _possible_matrices(self) -> list[Shape]:
         """The capitals that are multiplied together just after the text has spoken of matrices or operators."""
