@@ -44,7 +44,7 @@ from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs import sign_sets
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
+from symest.errors import FAULTS, InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import Substitution
@@ -375,10 +375,10 @@ class ParticularCase:
         )
         try:
             lines = [step for working in result.arithmetic for step in working(numbers)]
-        except (Undecided, TooLarge, Undefined):
-            # The answer stands without its arithmetic.
+            return [*lines, *numbers.named_parts()]
+        except (SymestError, Undefined, *FAULTS):
+            # The answer and its other steps stand without the arithmetic.
             return []
-        return [*lines, *numbers.named_parts()]
 
     def _put(self, expr: Basic) -> Basic:
         # A random column goes by its name, since the values may have changed what its label holds.

@@ -13,7 +13,7 @@ from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.normal import is_zero, normalise
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.errors import SymestError
+from symest.errors import FAULTS, SymestError
 from symest.evaluate import citing, evaluate, evaluate_at
 from symest.model.context import Context, Fact
 from symest.model.quantities import OLS, WLS, Estimation, Quantity, Variance, has_quantity, is_random
@@ -63,7 +63,10 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
     from symest.sampling.routes.identities import by_conditioning  # the routes are loaded only when steps are read
 
     left, right = proof.left.value, proof.right.value
-    if not proof.equations and (steps := _by_a_route(claim, tuple(proof.uses), proof.domain)):
+    steps: list[Step] = []
+    with suppress(SymestError, *FAULTS):  # the proof has steps of its own, so no fault in a route need cost them
+        steps = [] if proof.equations else _by_a_route(claim, tuple(proof.uses), proof.domain)
+    if steps:
         yield from steps
         return
     if proof.order is not None and not proof.order.worked:

@@ -16,7 +16,7 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, SymestError, Undecided
+from symest.errors import FAULTS, InvalidQuestion, SymestError, Undecided
 from symest.evaluate import checked_verdict, evaluate
 from symest.model.context import Context
 from symest.model.dependence import Dependence, has_joint_law
@@ -111,7 +111,9 @@ class IndependenceClaim:
         kind = "linear" if orders == ORDERS[:1] else "linear and quadratic"
         also = "" if orders == ORDERS[:1] else ", as are their squares (Craig's and Laha's theorem)"
         reason = f"{kind} functions of jointly normal variables are independent if they are uncorrelated{also}"
-        by_parts = self._by_linear_parts(degrees) if 2 in degrees else None
+        by_parts = None
+        with suppress(SymestError, *FAULTS):  # it is only a plainer way to tell what is already proved
+            by_parts = self._by_linear_parts(degrees) if 2 in degrees else None
         if by_parts is not None:
             reason = "functions of independent variables are independent"
 
@@ -137,10 +139,7 @@ class IndependenceClaim:
             ranges += found[1]
         covariance = shaped(Covariance(*parts))
         context = self.context.assuming(*(c for k, low, high in ranges for c in (k >= low, k <= high)))
-        try:
-            result = evaluate(covariance, context)
-        except SymestError:
-            return None
+        result = evaluate(covariance, context)
         if result.value != 0 and not getattr(result.value, "is_ZeroMatrix", False):
             return None
 
