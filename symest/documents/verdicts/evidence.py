@@ -179,7 +179,13 @@ class Evidence:
         ):
             return False
         cautions = [caution for side in self.step.sides for caution in self.interpretation.side(side).cautions]
-        return not cautions and all(map(_is_plain, self.checker.trees))
+        return not cautions and not self._omits_index() and all(map(_is_plain, self.checker.trees))
+
+    def _omits_index(self) -> bool:
+        """Whether a letter stands both with an index and without, where it may be short for the term."""
+        symbols = self.interpretation.symbols
+        written = (name for side in self.step.sides for name in names_in(side) if name.subscript is None)
+        return any(name.stem in symbols.sizes or symbols.knowledge.general_meaning(name) for name in written)
 
     @cached_property
     def names(self) -> list[Name]:
