@@ -97,18 +97,23 @@ def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, positio
     formula = declarations.definition(step.left, step.right) if step.relation == "=" else None
     if formula and (old := at.knowledge.get(type(formula), formula.key)):
         return _restatement(at, formula, old, chain, position)
-    if not result.counterexample:
-        return chain.final_result(position) if _may_be_asserted(at, step) else result
     final = chain.final_result(position) if _may_be_asserted(at, step) else result
+    if not result.counterexample:
+        return final
     defined = all(map(at.knowledge.meaning, names_in(step.left)))
-    is_claim = at.concludes or has_slope(step.left) or not at.lone
-    if final.evidence == "edit" and not is_claim and has_unread_ground(at, may_name_subject=True):
+    if final.evidence == "edit" and _may_rest_on_words(at, step):
         final = result
     if final.verdict == "refuted" and (final.mend or not at.lone or _works_out(step) or defined):
         return final
     if not at.lone or step.relation in ("approx", "propto") or _works_out(step):
         return result
     return _condition(at, step, result)
+
+
+def _may_rest_on_words(at: ChainContext, step: WrittenStep) -> bool:
+    """Whether it is a lone equation whose sentence may make it a condition, or give a ground for it."""
+    is_claim = at.concludes or has_slope(step.left) or not at.lone
+    return not is_claim and has_unread_ground(at, may_name_subject=True)
 
 
 def _condition(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult:
@@ -149,7 +154,7 @@ def _restatement(at: ChainContext, new: Formula, old: Formula, chain: ChainCheck
         at.learn(Unread(key_of(name), "has an observed value"))
         return StepResult("assumed", f"it gives the value of {name.spelling} on some data")
     derived = not at.lone or at.role.mood == "so" or at.chain.clause.after_arrow
-    is_claim = derived and at.is_near(old) and not (at.lone and (at.inline or has_unread_ground(at, False)))
+    is_claim = derived and at.is_near(old) and not _may_define_anew(at)
     if is_claim and (same_topic or not isinstance(new, FunctionMeaning)) and (slip := _slip(old, chain, position)):
         return slip
     if result.verdict == "conditional" and same_topic:
@@ -161,6 +166,11 @@ def _restatement(at: ChainContext, new: Formula, old: Formula, chain: ChainCheck
         return result
     at.learn(Unread(key_of(name), "is given two different formulas"))
     return _open(result, f"this is not what line {old.line} defines: it is either false or a new definition")
+
+
+def _may_define_anew(at: ChainContext) -> bool:
+    """Whether a lone formula for a name stands in the prose, or its sentence may speak of another thing."""
+    return at.lone and (at.inline or has_unread_ground(at, may_name_subject=False))
 
 
 def _is_observed_value(new: Formula, old: Formula) -> bool:

@@ -242,12 +242,16 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     starts = [start + len(text[start:]) - len(text[start:].lstrip("0123456789")) for start in starts]
     yield from (Edit(start, start, "n ") for start in starts)
     yield from (Edit(*atom.span(), "") for atom in atoms)
-    # A weight is lost from beside a term with the same index.
+    yield from _weights(names, atoms)
+    yield from (Edit(start, start, f"{name} ") for name in names for start in starts)
+    yield from (Edit(*atom.span(), name) for name in names for atom in atoms if atom[0] not in (name, "E"))
+
+
+def _weights(names: list[str], atoms: list[re.Match[str]]) -> Iterator[Edit]:
+    """A weight that was lost from beside a term with the same index."""
     for name, atom in product(names, atoms):
         if "_" in name and name != atom[0] and name.partition("_")[2] == atom[0].partition("_")[2]:
             yield Edit(atom.start(), atom.start(), f"{name} ")
-    yield from (Edit(start, start, f"{name} ") for name in names for start in starts)
-    yield from (Edit(*atom.span(), name) for name in names for atom in atoms if atom[0] not in (name, "E"))
 
 
 def _placed(side: Located, edit: Edit, sources: Sources) -> Fix:

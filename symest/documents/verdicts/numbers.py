@@ -173,9 +173,8 @@ def agreement(step: WrittenStep, left: Number, right: Number) -> Agreement:
     if shown and is_rounded and left.is_within(shown.unit / 2, right) and (approximate or inexact or shown.digits > 1):
         return "rounded" if shown.size else "close"
     size = max(abs(left.high), abs(right.high))
-    if shown and shown.unit == 1 and not value.exact.is_Integer and not left.is_beyond(S.One, right):
-        return "close"  # a count is rounded up or down
-    slack = _slack_of_inputs(step, decimals, size, shown is not None and _has_hidden_digits(shown, value, decimals))
+    slack = _slack_of_inputs(step, decimals, size, _has_hidden_digits(shown, value, decimals))
+    slack += _slack_of_count(shown, value)
     if shown and (is_rounded or inexact or decimals):
         slack += _slack_of_shown(shown, value)
     if approximate or (inexact and (shown or decimals)):
@@ -205,8 +204,15 @@ def _beyond(left: Number, right: Number, slack: Expr) -> Agreement:
     return "apart" if left.is_beyond(slack, right) and not rescaled else "close"
 
 
-def _has_hidden_digits(shown: Shown, value: Number, decimals: list[Shown]) -> bool:
+def _slack_of_count(shown: Shown | None, value: Number) -> Expr:
+    """1 where a fraction is given as a whole number, since a count is rounded up or down."""
+    return S.One if shown and shown.unit == 1 and not value.exact.is_Integer else S.Zero
+
+
+def _has_hidden_digits(shown: Shown | None, value: Number, decimals: list[Shown]) -> bool:
     """Whether the result seems to come from more digits than were put in, as a program's does."""
+    if shown is None:
+        return False
     is_overprecise = (value.exact / shown.unit / 10).is_Integer and not (shown.size / shown.unit / 10).is_Integer
     is_small = not (value.exact / shown.unit).is_Integer and any(each.size < Rational(1, 10) for each in decimals)
     return bool(is_overprecise or is_small)
