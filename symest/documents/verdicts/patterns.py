@@ -36,7 +36,7 @@ def restores_pattern(step: WrittenStep, written: Node, checker: StepChecker) -> 
     assert interpretation is not None
 
     def holds(tree: Node, kind: EditKind) -> bool:
-        edited = WrittenStep(*(tree if side == written else side for side in step.sides))
+        edited = WrittenStep(tree, step.right) if written == step.left else WrittenStep(step.left, tree)
         if _letters(tree) != _letters(written) or interpretation.error_in(edited):
             return False
         if interpretation.trace(edited).opaque or checker.proof_under(edited, interpretation) is None:
