@@ -31,6 +31,8 @@ def steps(text):
         r"For heads, record $Y = 1$. In general $$\operatorname{SD}(Y) = \sqrt{p(1-p)}$$",
         r"Let $W_{aj} = F_a + e_{aj}$, where $a > 0$. The $F_a$ and the $e_{aj}$ are all independent. Then"
         r" $$\operatorname{Var}(W_{aj}) = \operatorname{Var}(F_a) + \operatorname{Var}(e_{aj})$$",
+        r"$$1 \cdot \frac{1}{2} + 2 \cdot \frac{1}{4} + 4 \cdot \frac{1}{8} + 8 \cdot \frac{1}{16} + \cdots"
+        r" = \frac{1}{2} + \frac{1}{2} + \frac{1}{2} + \frac{1}{2} + \cdots$$",
         r"$$3 + 5 = 8 / 2 = 4$$",
         r"$$\frac{130}{40} = 4$$",
         r"$$50 + 20 \times 4 = 130000$$",

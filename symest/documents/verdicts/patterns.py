@@ -24,7 +24,13 @@ def broken_side(step: WrittenStep, checker: StepChecker) -> Node | None:
     if len(unread) != 1:
         return None
     ((side, parts),) = unread.items()
-    return side if any(map(has_dots, parts)) else None
+    # An endless series may diverge, and no edit of one term then changes its value.
+    is_endless = any(has_dots(part) and _ends_in_dots(part) for part in parts)
+    return side if any(map(has_dots, parts)) and not is_endless else None
+
+
+def _ends_in_dots(tree: Node) -> bool:
+    return [*tree.walk()][-1].kind == "dots"
 
 
 def restores_pattern(step: WrittenStep, written: Node, checker: StepChecker) -> Callable[[Node, EditKind], bool]:
