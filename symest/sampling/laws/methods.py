@@ -74,7 +74,7 @@ def by_laws(question: Question) -> Result | None:
         raise InvalidQuestion("what is given cannot happen")
     total = _total(question, quantity, support & implied)
     needed = [part for part in And.make_args(support) if not question.domain.holds(part)]
-    if support is S.true and all(variable.law.discrete for variable in variables_in(condition)):
+    if support is S.true and all(v.law is not None and v.law.discrete for v in variables_in(condition)):
         # The values that these counts can take are not known, and a symmetry gives a formula at any value.
         needed.append(Gt(Probability(condition), 0, evaluate=False))
     return _result(question, total._replace(conditions=(*needed, *total.conditions)))
