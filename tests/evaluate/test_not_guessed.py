@@ -81,7 +81,7 @@ def test_too_many_draws_without_replacement_are_refused():
         ("find sum_{n=1}^3 Var(Xbar)", "n is a parameter of the model"),
         ("Y ~ Normal(a, b); find MLE(l | a/b)", "to know a/b is not to know each name in it"),
         ("Y ~ Mass(1/2^y, y in N); find E(Y)", "this set cannot be read"),
-        ("find sum(X - Xbar)^2", "it is unclear where this sum ends"),
+        ("find sum(X_i - Xbar)^2", "it is unclear where this sum ends"),
     ],
 )
 def test_a_second_reading_is_not_guessed_at(question, message):

@@ -170,11 +170,7 @@ def _is_unclear_sum(word: Token, rest: list[Token]) -> bool:
         return False
     inside, _, after = cut(rest[1:], lambda token: token.type == "CLOSE")
     indexed = any(a.is_a("SCRIPT", "subscript") and b.is_a("NAME", "i", "j", "k") for a, b in pairwise(inside))
-    if not after:
-        return False
-    if after[0].is_a("SCRIPT", "power"):
-        return indexed or any(token.text == "-" for token in inside[1:])
-    return indexed and after[0].type in ("OPEN", "NAME")
+    return indexed and bool(after) and (after[0].is_a("SCRIPT", "power") or after[0].type in ("OPEN", "NAME"))
 
 
 def _is_lone_name(after: list[Token]) -> bool:
