@@ -119,3 +119,8 @@ def test_the_heading_of_a_table_does_not_end_its_example():
 )
 def test_another_convention_is_no_mistake(words, step, verdict):
     assert last_verdict(rf"Let {words}. Then \[{step}\]") == verdict
+
+
+def test_a_sum_with_no_brackets_is_not_refuted_by_renaming_its_index():
+    step = r"\frac{1}{N} \sum_{i=1}^N b_0 + b_1 x_i = b_0 + b_1 \frac{1}{N} \sum_{i=1}^N x_i"
+    assert last_verdict(rf"So we get \[\frac{{1}}{{N}} \sum_{{i=1}}^N \hat y_i = {step}\]") != "refuted"

@@ -16,7 +16,17 @@ from symest.documents.context.sentence_role import cites
 from symest.documents.context.statements import Distance, Formula, FunctionMeaning, Premise, Property, Shape, StatedLaw
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
 from symest.documents.reading.decorations import gives_value
-from symest.documents.trees import BUILT_IN, called, is_zero, key_of, moment_call, names_in, number, parameter_name
+from symest.documents.trees import (
+    BUILT_IN,
+    called,
+    free_index_letters,
+    is_zero,
+    key_of,
+    moment_call,
+    names_in,
+    number,
+    parameter_name,
+)
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fixes import EditKind, fix_of
 from symest.documents.verdicts.patterns import MAX_EDITS_OF_PATTERN, broken_side, restores_pattern
@@ -175,6 +185,8 @@ class ChainChecker:
         is_proved = self.checker.repair_test(step_with(written), self._for_mends(evidence))
 
         def holds(tree: Node, kind: EditKind) -> bool:
+            if _unbinds_index(written, tree):
+                return False
             is_slip = _unknowns(tree) == _unknowns(written) and (any_edit or evidence.accepts(kind, written, tree))
             edited = step_with(tree)
             needs_sense = not any_edit and len(neighbours) == 1
@@ -335,3 +347,9 @@ def with_one_hypothesis(results: dict[int, StepResult]) -> dict[int, StepResult]
     missing = tuple(dict.fromkeys(fact for position in conditional for fact in results[position].missing))
     shared = {"hypothesis": listing(hypotheses, " and "), "missing": missing}
     return results | {k: replace(results[k], echo=k != conditional[0], **shared) for k in conditional}  # type: ignore[arg-type]
+
+
+def _unbinds_index(before: Node, after: Node) -> bool:
+    """Whether an edit sets free an index that a sum had bound, which no author means."""
+    freed = set(free_index_letters(after)) - set(free_index_letters(before))
+    return any(node.is_name(*freed) for node in before.walk())
