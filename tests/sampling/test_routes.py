@@ -15,7 +15,7 @@ NEVER = ["withheld", "which draws coincide", "the statistic is"]
 CASES = [
     (SAMPLE + "Uniform(0, b); find E(max(X))", ["P(max(X) ≤ t) = [F(t)]ⁿ = (t/b)ⁿ", "Differentiating"], []),
     (SAMPLE + "Uniform(a, b); assume n >= 2; find Cov(min(X), max(X))", ["Beta(r, n − r + 1)", "joint density"], []),
-    (SAMPLE + "Uniform(0, b); assume t > 0; find Limit(P(n (b - max(X)) > t), n)", ["(1 − t/(nb))ⁿ"], ["Slutsky"]),
+    (SAMPLE + "Uniform(0, b); assume t > 0; find Limit(P(n (b - max(X)) > t), n)", ["(1 − t/(nb))ⁿ"], ["drop any"]),
     (SAMPLE + "Poisson(m); find E(mean(X)^2)", ["Var(X̄) + [E(X̄)]²"], ["subscripts"]),
     (SAMPLE + "Poisson(m); find Var(svar(X))", ["fourth central moment"], ["subscripts"]),
     (SAMPLE + "Gamma(a, scale = b); find Limit(svar(X)/mean(X), n)", ["the limit is Var(X₁)"], ["E(X₁²)"]),

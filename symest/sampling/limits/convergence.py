@@ -257,9 +257,7 @@ def _leading(
         expansion, limit = _scaled(function, deviations, first)
     expansion.tell_parts()
     if deviations.varies(limit):
-        words = (
-            "Put this in and expand in powers of {}. The smaller terms vanish (Slutsky's theorem), so {} becomes {}."
-        )
+        words = "Put this in, and drop any terms that vanish as {} grows. Then {} becomes {}."
         growth.tell(Remark(say(words, growth.n, as_written(subject, growth.question), limit)))
     elif limit in (S.true, S.false) and subject.is_Relational:
         _tell_the_outcome(function, subject, limit, expansion)
