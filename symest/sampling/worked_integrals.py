@@ -21,6 +21,7 @@ from sympy import (
 )
 
 from symest.algebra.calculus import add_up, differentiate, integrate
+from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.integrals import POWER_RULE, IntegrationRule
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -39,15 +40,11 @@ Lines = list[tuple[Expr, Text]]
 
 def worked_integral(integrand: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:
     """The integral for the reason `how`, then its antiderivative or the rule that gives it, and last its value."""
-    integral = bind(Integral, tidy(integrand, _inside(x, low, high, domain)), (x, low, high))
+    integral = bind(Integral, tidy(integrand, Case(domain).within(x, low, high).domain), (x, low, high))
     total = integrate(integral.args[0], x, low, high, domain)
     trail = total.trails[0] if total.trails else ()
     rules = dict.fromkeys(entry.name for entry in trail if isinstance(entry, IntegrationRule))
     return [(integral, how), *to_its_value(integral, total.value, tuple(rules), domain)]
-
-
-def _inside(x: Symbol, low: Expr, high: Expr, domain: Domain) -> Domain:
-    return domain.given(*(bound for bound, end in ((x > low, low), (x < high, high)) if not end.is_infinite))
 
 
 def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], domain: Domain) -> Lines:
@@ -61,7 +58,7 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     primitive = (
         None
         if proviso or integrand.has(Indicator, Piecewise)
-        else _antiderivative(integrand, x, _inside(x, low, high, domain))
+        else _antiderivative(integrand, x, Case(domain).within(x, low, high).domain)
     )
     if primitive is not None:
         between = Between(primitive, x, low, high)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from sympy import Expr, Function, Ge, Gt, Integral, Le, Lt, Max, Min, Piecewise, S, Symbol
 
 from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import BINDERS, bind, substitute
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.present.tidy import tidy
-from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import PDF, Distribution, Probability
@@ -28,11 +28,6 @@ def _two_draws(subject: Expr) -> list[tuple[Expr, f.Family]] | None:
     return found if len(found) == 2 else None
 
 
-def _within(law: f.Family, x: Symbol, domain: Domain) -> Domain:
-    low, high = law.support()
-    return domain.given(*(bound for bound, end in ((x > low, low), (x < high, high)) if not end.is_infinite))
-
-
 def by_conditioning_on_one(goal: Goal) -> Working | None:
     """The chance of an inequality between two draws, as the mean over one of its chance given that one."""
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
@@ -45,7 +40,7 @@ def by_conditioning_on_one(goal: Goal) -> Working | None:
     x = goal.letter("xyut")
     for draw, law in pair:
         inner = Probability(substitute(event, {draw: x}))
-        chance = _within(law, x, goal.domain).refine(goal.question.ask(inner).value)
+        chance = Case(goal.domain).within(x, *law.support()).domain.refine(goal.question.ask(inner).value)
         if chance.has(Piecewise):
             continue
         ends, density = law.support(), law.density(x)
@@ -103,7 +98,10 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     if set(extreme.args) != {draw for draw, _ in pair}:
         return None
     t, kind = goal.letter("txy", law), Le if isinstance(extreme, Max) else Gt
-    domain, singles = _within(law, t, goal.domain), [Probability(kind(draw, t)) for draw, _ in pair]
+    domain, singles = (
+        Case(goal.domain).within(t, *law.support()).domain,
+        [Probability(kind(draw, t)) for draw, _ in pair],
+    )
     numbers = Factors(*(domain.refine(goal.question.ask(single).value) for single in singles))
     product = tidy(numbers.value(), domain)
     if product.has(Piecewise) or not goal.agrees(
