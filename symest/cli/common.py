@@ -70,7 +70,7 @@ def require_extras(format: str) -> None:
     """Before any work is done."""
     from symest.render.writers.extras import require
 
-    for module in {"pdf": ("pypandoc", "typst"), "docx": ("pypandoc",)}.get(format, ()):
+    for module in {"pdf": ("typst",), "docx": ("pypandoc",)}.get(format, ()):
         require(module, "documents")
 
 

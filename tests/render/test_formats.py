@@ -13,7 +13,8 @@ from markdown_it import MarkdownIt
 from sympy import Symbol, log
 
 from symest.problems.batch import ProblemSource, solve, solve_all
-from symest.render.document.blocks import Paragraph
+from symest.render.document.blocks import EquationChain, EquationLine, Paragraph
+from symest.render.formula.boxes import Digits, Glyph, Level, Prose, Row, Scripts, Word
 from symest.render.formula.breaking import broken
 from symest.render.formula.latex import MEASURE, written
 from symest.render.formula.layout import lay_out
@@ -78,6 +79,15 @@ def test_no_character_stops_pdflatex(tmp_path):
     (tmp_path / "a.tex").write_text(write([Paragraph(phrase_of(text))], "latex"), encoding="ascii")
     done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout[-400:]
+
+
+@needs_extra
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+def test_pdf_sets_any_character_as_itself():
+    typed = [chr(code) for code in range(0x21, 0x7F)]
+    formula = Row(tuple(kind(c) for c in typed for kind in (Glyph, Word, Prose, Digits)), Level.SUM)
+    line = EquationLine(formula, "=", Scripts(Glyph("#"), Glyph(";"), Glyph(",")), ("".join(typed),))
+    assert "#$%&" in text_in(write([EquationChain((line,)), Paragraph(("#panic() ", formula))], "pdf"))
 
 
 @needs_extra

@@ -7,7 +7,7 @@ from math import ceil
 from typing import Literal
 
 from symest.render.formula.boxes import Box
-from symest.render.formula.phrases import Phrase
+from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.figures import Figure
 
 
@@ -19,10 +19,11 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`label` is set in bold before the text."""
+    """`label` is set in bold before the text. A result goes on in the displays after it, and a note is small print."""
 
     text: Phrase
     label: str = ""
+    role: Literal["text", "result", "note"] = "text"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ class NewPage:
 
 
 Block = Heading | Paragraph | EquationChain | Listing | Statements | Figure | NewPage
+
+
+def as_a_reason(reason: Phrase) -> Phrase:
+    """The reason with a word first, since one that starts with a formula would look like more of the chain."""
+    return reason if isinstance(reason[0], str) else phrase_of("since ", reason)
 
 
 def panels(listing: Listing, widths: list[float], room: float) -> list[list[tuple[Phrase, ...]]]:

@@ -145,9 +145,9 @@ def _checks(problem: Problem, answers: Sequence[Answer]) -> Iterator[Block]:
         whole = (label for label in dict.fromkeys(labels.values()) if label)
         named_parts = [label for label in whole if all(k in positions for k in labels if labels[k] == label)]
         if len(positions) == len(answers):
-            yield Paragraph(phrase_of(text))
+            yield Paragraph(phrase_of(text), role="note")
         elif named_parts:
-            yield Paragraph(phrase_of(", ".join(f"({label})" for label in named_parts), ": ", text))
+            yield Paragraph(phrase_of(", ".join(f"({label})" for label in named_parts), ": ", text), role="note")
 
 
 def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -170,14 +170,14 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
         return
     found = answer.status in ("exact", "root", "numeric")
     if not brief and (found or answer.value is not None):
-        yield Paragraph((), "Answer.")
+        yield Paragraph((), "Answer.", "result")
     yield from _with_arithmetic(_results(answer, request, brief), arithmetic)
     if not found:
         # An error quotes what was typed, or what to type.
         names = frozenset(name.name for formula in formulas_in(answer.subject) for name in names_within(formula))
         message = answer.message if answer.status == "error" else typeset(answer.message, names)
         about = (asked(answer, request), ": ", message) if brief else message
-        yield Paragraph(sentence(about), _LABELS[answer.status])
+        yield Paragraph(sentence(about), _LABELS[answer.status], "result")
     elif answer.message:
         yield Paragraph(sentence(answer.message))
 
@@ -310,7 +310,7 @@ def _derivation(derivation: Derivation, brief: bool) -> Iterator[Block]:
     if not brief:
         naming = Naming([subject], [derivation.steps])
         subject = naming(subject)
-        yield from (*worked((*naming.definitions(), *naming(derivation.steps))), Paragraph((), "Answer."))
+        yield from (*worked((*naming.definitions(), *naming(derivation.steps))), Paragraph((), "Answer.", "result"))
     yield stated(subject, value, decimal_of(value), proviso(derivation.conditions))
     yield from (Paragraph(sentence(note)) for note in derivation.notes)
 
@@ -323,10 +323,10 @@ def _verdict(
         # A claim in words, such as independence, has its witness in the reason.
         stated = () if stated_above else ("The claim is that ", lay_out(claim), ". ")
         where = phrase_of(" This is ", proviso(verdict.conditions), ".") if verdict.conditions else ()
-        yield Paragraph(phrase_of(*stated, sentence(reason), where), _LABELS[verdict.status])
+        yield Paragraph(phrase_of(*stated, sentence(reason), where), _LABELS[verdict.status], "result")
         return
     said = counterexample_in_words(example) if example else "" if proved and stated_above else reason
-    yield Paragraph(sentence(said), _LABELS[verdict.status])
+    yield Paragraph(sentence(said), _LABELS[verdict.status], "result")
     if proved or not stated_above:
         note = proviso(verdict.conditions) if proved else "false" if verdict.status == "refuted" else "the claim"
         role: Any = "claim" if proved and not values else "supposition"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from symest.errors import InvalidQuestion
 from symest.render.document.blocks import Block
-from symest.render.writers import html, markdown, office, terminal, tex
+from symest.render.writers import html, markdown, office, pdf, terminal, tex
 from symest.render.writers.images import embedded
 from symest.results.figures import Figure
 
@@ -25,7 +25,7 @@ def write(blocks: list[Block], format: str, image: Callable[[Figure], str] | Non
         case "html":
             return html.document(blocks, embedded)
         case "pdf":
-            return office.pdf(blocks)
+            return pdf.document(blocks)
         case "docx":
             return office.docx(blocks)
     raise InvalidQuestion(f"there is no format {format!r}: choose text, latex, fragment, markdown, html, pdf or docx")

@@ -14,6 +14,7 @@ from symest.render.document.blocks import (
     NewPage,
     Paragraph,
     Statements,
+    as_a_reason,
     panels,
     side_by_side,
 )
@@ -50,7 +51,7 @@ def for_pandoc(latex: str, inline: bool) -> str:
 
 
 def for_print(latex: str, inline: bool) -> str:
-    """The formula for PDF or Word, where a plain pair of bars would be spaced as if they meant "given"."""
+    """The formula for Word, where a plain pair of bars would be spaced as if they meant "given"."""
     paired = re.sub(r"(?<!\\left)\\lvert((?:(?!\\[lr]vert|\\\\|&).)*)\\rvert", r"\\left\\lvert\1\\right\\rvert", latex)
     return for_pandoc(paired, inline)
 
@@ -108,7 +109,7 @@ def _display(display: Display, spell: Speller) -> str:
         rows.append(f"{row.left} &{row.right}".strip())
         if not row.reason:
             continue
-        reason = _in_words(row.reason)
+        reason = as_a_reason(row.reason)
         if not _is_too_wide(row.reason, spare):
             first, *rest = wrapped(reason, spare, part_width)
             rows[-1] += rf" &&\quad {within_math(first)}"
@@ -123,16 +124,11 @@ def _display(display: Display, spell: Speller) -> str:
     return "\n\n".join([*parts, _aligned(rows, display.checked, spell)] if rows else parts)
 
 
-def _in_words(reason: Phrase) -> Phrase:
-    """A reason that starts with a formula would look like more of the chain."""
-    return reason if isinstance(reason[0], str) else phrase_of("since ", reason)
-
-
 def _is_too_wide(reason: Phrase, room: float) -> bool:
     """Whether a reason needs more than two lines of this width, or has a formula on its second."""
     if not reason:
         return False
-    first, *rest = wrapped(_in_words(reason), room, part_width)
+    first, *rest = wrapped(as_a_reason(reason), room, part_width)
     return phrase_width(first) > room or len(rest) > 1 or not all(isinstance(p, str) for line in rest for p in line)
 
 

@@ -1,0 +1,134 @@
+"""A document as PDF, set by Typst, so that no TeX is needed. `page.typ` has the look of the page."""
+
+from collections.abc import Callable, Iterable, Iterator
+from importlib.resources import files
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from symest.render.document.blocks import (
+    Block,
+    EquationChain,
+    Heading,
+    Listing,
+    NewPage,
+    Paragraph,
+    Statements,
+    as_a_reason,
+    margin_of,
+    panels,
+    side_by_side,
+)
+from symest.render.formula.boxes import RELATIONS, Box, Level, Row, Sign
+from symest.render.formula.breaking import broken
+from symest.render.formula.latex import MEASURE, phrase_width, width
+from symest.render.formula.phrases import Phrase, sentence
+from symest.render.formula.typst import quoted, written
+from symest.render.writers.extras import imported
+from symest.render.writers.images import image
+from symest.results.figures import Figure
+
+_ROOM = 44.0  # ems, as `width` estimates them
+
+
+def document(blocks: Iterable[Block]) -> bytes:
+    typst = imported("typst", "documents")
+    numbers = count(1)
+    with TemporaryDirectory() as folder:
+
+        def saved(figure: Figure) -> str:
+            name = f"figure-{next(numbers)}.png"
+            Path(folder, name).write_bytes(image(figure, "png"))
+            return name
+
+        page = files(__package__).joinpath("page.typ").read_text(encoding="utf-8")
+        path = Path(folder, "document.typ")
+        path.write_text("\n\n".join([page, *_body(blocks, saved)]), encoding="utf-8")
+        return typst.compile(str(path), ignore_system_fonts=True)
+
+
+def _body(blocks: Iterable[Block], saved: Callable[[Figure], str]) -> Iterator[str]:
+    """The Typst of each block. A result is set off, with the display that states it."""
+    waiting = [block for block in blocks if not isinstance(block, Statements)][::-1]
+    while waiting:
+        block = waiting.pop()
+        text = _block(block, saved)
+        is_before_a_display = bool(waiting) and isinstance(waiting[-1], EquationChain | Listing)
+        if isinstance(block, Paragraph) and block.role == "result":
+            while waiting and isinstance(waiting[-1], EquationChain | Listing):
+                text += "\n\n" + _block(waiting.pop(), saved)
+            yield f"#result[{text}]"
+        else:
+            yield f"#lead[{text}]" if isinstance(block, Paragraph) and is_before_a_display else text
+
+
+def _block(block: Block, saved: Callable[[Figure], str]) -> str:
+    match block:
+        case Heading():
+            return f"#heading(level: {block.level + 1})[{_prose(block.text)}]"
+        case Paragraph(role="note"):
+            return f"#note[{_prose(block.text)}]"
+        case Paragraph():
+            return (f"#strong({quoted(block.label)}) " if block.label else "") + _prose(block.text)
+        case EquationChain():
+            return "#chain(\n" + "".join(f"  ({', '.join(row)}),\n" for row in _rows(block)) + ")"
+        case Listing():
+            return "\n\n".join(_listing(block))
+        case Figure():
+            return f"#picture({quoted(saved(block))})[{_prose(sentence(block.caption))}]"
+        case NewPage():
+            return "#pagebreak()"
+    return ""
+
+
+def _prose(text: Phrase) -> str:
+    """Words and formulas. A short formula is kept on one line, and a wide one is set in pieces."""
+
+    def inline(formula: Box) -> str:
+        pieces = [f"${written(piece, 'line')}$" for piece in broken(formula, _ROOM * 0.8, MEASURE)]
+        return f"#box({pieces[0]});" if width(formula) < _ROOM / 3 else " ".join(pieces)
+
+    return "".join(f"#{quoted(part)};" if isinstance(part, str) else inline(part) for part in _with_relations(text))
+
+
+def _with_relations(text: Phrase) -> Phrase:
+    """The phrase, where two formulas with only a sign between them are one formula."""
+    parts: list[str | Box] = []
+    for part in text:
+        match [*parts[-2:], part]:
+            case [left, str(sign), right] if sign.strip() in {*RELATIONS, "~"} and not isinstance(left, str):
+                assert not isinstance(right, str)
+                parts[-2:] = [Row((left, Sign(sign.strip().replace("~", "∼")), right), Level.RELATION)]
+            case _:
+                parts.append(part)
+    return tuple(parts)
+
+
+def _rows(chain: EquationChain) -> Iterator[tuple[str, str, str]]:
+    """The left side, the right side and the reason of each row. A wide side takes several rows."""
+    margin = margin_of(chain.lines, _ROOM, width)
+    for line in chain.lines:
+        left = "[]"
+        if line.left is not None and width(line.left) > margin:
+            yield from (("[]", _displayed(part), "none") for part in broken(line.left, _ROOM - margin, MEASURE))
+        elif line.left is not None:
+            left = _displayed(line.left)
+        first, *rest = broken(line.right, _ROOM - margin - 1.5, MEASURE)
+        rights = [_displayed(first, written(Sign(line.sign))), *(_displayed(p, "wide zws") for p in rest)]
+        for position, right in enumerate(rights):
+            has_reason = line.reason and position == len(rest)
+            yield "[]" if position else left, right, f"[{_prose(as_a_reason(line.reason))}]" if has_reason else "none"
+
+
+def _displayed(formula: Box, lead: str = "") -> str:
+    return f"$display({lead} {written(formula)})$"
+
+
+def _listing(listing: Listing) -> Iterator[str]:
+    widths = [max(map(phrase_width, column)) + 1.5 for column in zip(*listing.rows, strict=True)]
+    for panel in panels(listing, widths, _ROOM):
+        rows = side_by_side(panel, sum(widths), _ROOM) if listing.headed else panel
+        cells = ", ".join(f"[{_prose(cell)}]" for row in rows for cell in row)
+        yield f"#listing({len(rows[0])}, {str(listing.headed).lower()}, {cells})"
+    if listing.caption:
+        yield f"#align(center, note[{_prose(sentence(listing.caption))}])"
