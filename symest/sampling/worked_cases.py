@@ -2,20 +2,28 @@
 
 from sympy import Basic, Piecewise, S
 
-from symest.model.quantities import Probability
+from symest.model.quantities import CDF, Probability
 from symest.results.records import Question
+from symest.results.steps import Text, Words
 
 
-def other_cases(question: Question, value: Basic) -> str:
+class OtherCases(Words):
+    """The reason of a last line that only collects the cases. Before an answer that has them, it stands alone."""
+
+
+def other_cases(question: Question, value: Basic) -> Text:
     """Why a value whose main case has been worked is right in the others."""
-    formulas = [formula for formula, _ in value.args] if isinstance(value, Piecewise) else []
-    ends = {formula for formula in formulas if formula in (0, 1, S.Infinity)}
-    if not formulas:
+    if not isinstance(value, Piecewise):
         return ""
-    if len([formula for formula in formulas if formula not in ends]) > 1:
-        return "the other cases go the same way"
-    if S.Infinity in ends:
-        return "elsewhere it diverges"
-    if isinstance(question.quantity, Probability):
-        return "elsewhere the event is impossible" + (" or certain" if 1 in ends else "")
-    return "it is 0 elsewhere" if ends == {0} else "the other cases go the same way"
+    formulas = [formula for formula, _ in value.args]
+    ends = {formula for formula in formulas if formula in (0, 1, S.Infinity)}
+    words = "the other cases go the same way"
+    if len([formula for formula in formulas if formula not in ends]) <= 1:
+        if S.Infinity in ends:
+            words = "otherwise it diverges"
+        elif isinstance(question.quantity, Probability | CDF):
+            kinds = [kind for end, kind in ((0, "impossible"), (1, "certain")) if end in ends]
+            words = f"otherwise the event is {' or '.join(kinds)}"
+        elif ends == {0}:
+            words = "otherwise it is 0"
+    return OtherCases((words,))

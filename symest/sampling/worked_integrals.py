@@ -1,9 +1,15 @@
 """One integral or sum, worked as a student would work it."""
 
+from contextlib import suppress
+
 from sympy import (
+    Abs,
+    AccumBounds,
     Add,
     Expr,
     Integral,
+    Max,
+    Min,
     Mul,
     Piecewise,
     S,
@@ -21,21 +27,22 @@ from sympy import (
 )
 
 from symest.algebra.calculus import add_up, differentiate, integrate
-from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.calculus.integrals import POWER_RULE, IntegrationRule
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.results.steps import Text, say
-from symest.results.unevaluated import Between, Factors, Over, Raised, Terms
+from symest.results.unevaluated import Between, Factors, Over, Raised, Terms, plain
+from symest.sampling.worked_kernels import MAX_TERMS, Lines, standard_forms
 
-MAX_TERMS = 5
-MAX_LENGTH = 60
-Lines = list[tuple[Expr, Text]]
+MAX_LENGTH, MAX_PARTS = 60, 3
 
 
 def worked_integral(integrand: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:
@@ -52,23 +59,82 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     integrand, (x, low, high) = total.args
     if value in INFINITIES:
         return [(value, f"the {'series' if isinstance(total, Sum) else 'integral'} diverges")]
-    proviso = ", where it converges" if value.has(*INFINITIES) else ""
-    if isinstance(total, Sum):
-        return [(value, _summation_rule(integrand, x, high) + proviso)]
-    primitive = (
-        None
-        if proviso or integrand.has(Indicator, Piecewise)
-        else _antiderivative(integrand, x, Case(domain).within(x, low, high).domain)
+    is_finite = not value.has(*INFINITIES)
+    with suppress(Undecided, Undefined, Fork):
+        if lines := _in_full(total, value, domain) if is_finite else _where_it_converges(total, value, domain):
+            return lines
+    rule = (
+        _summation_rule(integrand, x, high) if isinstance(total, Sum) else _integration_rule(integrand, x, low, rules)
     )
-    if primitive is not None:
-        between = Between(primitive, x, low, high)
-        if not between.value().has(S.NaN, S.ComplexInfinity, *INFINITIES):
-            return [(between, "finding an antiderivative"), (value, "")]
-        if primitive.has(atan):
-            return [(value, say("by the antiderivative {}", primitive))]
-        if high is S.Infinity and not low.is_infinite and integrand.has(exp):
-            return [(value, say("by the antiderivative {}, which tends to 0", primitive))]
-    return [(value, _integration_rule(integrand, x, low, rules) + proviso)]
+    return [(value, rule if is_finite else f"{rule}, where it converges")]
+
+
+def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None:
+    """The lines to a finite value: by an antiderivative, by a standard form, or piece by piece; else None."""
+    if total.has(Indicator, Piecewise):
+        return None
+    is_integral = isinstance(total, Integral)
+    if is_integral and (lines := _by_an_antiderivative(total, value, domain, by_parts=False)):
+        return lines
+    for lines in standard_forms(total, domain):
+        if lines[-1][0] == value:
+            return lines
+        if is_zero(plain(lines[-1][0]).doit() - value, domain):
+            return [*lines, (value, "")]
+    if not is_integral:
+        return None
+    return _by_an_antiderivative(total, value, domain, by_parts=True) or _split_at_a_corner(total, value, domain)
+
+
+def _where_it_converges(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None:
+    """The lines to a value that is finite in its first case and infinite otherwise; else None."""
+    if not isinstance(value, Piecewise) or len(value.args) != 2 or value.args[1][0] not in INFINITIES:
+        return None
+    (finite, where), otherwise = value.args
+    if not (lines := _in_full(total, finite, domain.given(where))):
+        return None
+    if not lines[1:]:
+        return [(value, say("{} where {}", lines[0][1], where))]
+    if lines[0][0].has(Between, Integral, Sum):
+        return [(value, say("by the antiderivative {}", lines[0][0].args[0]))] if lines[0][0].func is Between else None
+    return [(Piecewise((lines[0][0], where), otherwise, evaluate=False), lines[0][1]), (value, "")]
+
+
+def _by_an_antiderivative(total: Integral, value: Expr, domain: Domain, by_parts: bool) -> Lines | None:
+    """The antiderivative between its limits. Where an end needs a limit, the reason gives it instead."""
+    integrand, (x, low, high) = total.args
+    primitive = _antiderivative(integrand, x, Case(domain).within(x, low, high).domain, by_parts)
+    if primitive is None:
+        return None
+    between = Between(primitive, x, low, high)
+    if not between.value().has(S.NaN, S.ComplexInfinity, *INFINITIES, AccumBounds):
+        return [(between, "integrating by parts" if by_parts else "finding an antiderivative"), (value, "")]
+    reason = say("by parts, an antiderivative is {}" if by_parts else "by the antiderivative {}", primitive)
+    vanishes = high is S.Infinity and not low.is_infinite and is_zero(value + substitute(primitive, {x: low}), domain)
+    return [(value, say("{}, which tends to 0", reason) if vanishes else reason)]
+
+
+def _split_at_a_corner(total: Integral, value: Expr, domain: Domain) -> Lines | None:
+    """The integrals on either side of the one point where an absolute value, a maximum or a minimum turns."""
+    integrand, (x, low, high) = total.args
+    corners = [node for node in integrand.atoms(Abs, Max, Min) if x in free_names(node)]
+    if len(corners) != 1 or len(corners[0].args) > 2:
+        return None
+    first, *second = corners[0].args
+    if (line := linear(first - Add(*second), x)) is None:
+        return None
+    point = tidy(-line[0] / line[1], domain)
+    if not all(end.is_infinite or domain.holds(gap >= 0) for end, gap in ((low, point - low), (high, high - point))):
+        return None
+    spans = [(x, low, point), (x, point, high)]
+    insides = [Case(domain).within(*span).domain for span in spans]
+    pieces = [tidy(inside.refine(integrand), inside) for inside in insides]
+    if any(piece.has(Abs, Max, Min) for piece in pieces):
+        return None
+    integrals = Terms(*(bind(Integral, piece, span) for piece, span in zip(pieces, spans, strict=True)))
+    lines: Lines = [(integrals, say("splitting the range at {}", point))]
+    parts = [integrate(piece, *span, domain).value for piece, span in zip(pieces, spans, strict=True)]
+    return [*lines, (Terms(*(tidy(part, domain) for part in parts)), "integrating each piece"), (value, "")]
 
 
 def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, ...]) -> str:
@@ -136,11 +202,12 @@ def at_a_value(term: Expr, x: Symbol, value: Expr) -> Expr:
     return Over(above, Factors(*bottom) if bottom[1:] else bottom[0]) if bottom else above
 
 
-def _antiderivative(integrand: Expr, x: Symbol, domain: Domain) -> Expr | None:
-    """An antiderivative of a few powers or exponentials of x, or of one power of a linear function; else None."""
+def _antiderivative(integrand: Expr, x: Symbol, domain: Domain, by_parts: bool) -> Expr | None:
+    """An antiderivative of a few powers or exponentials, or `by_parts` of their products with logarithms; else None."""
+    of_term = _by_parts if by_parts else _of_term
     for terms in ([integrand], Add.make_args(expand(integrand))):
         try:
-            parts = [_of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
+            parts = [of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
         except Undecided:
             return None
         if len(terms) <= MAX_TERMS and None not in parts:
@@ -151,6 +218,8 @@ def _antiderivative(integrand: Expr, x: Symbol, domain: Domain) -> Expr | None:
 
 def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
     factor, rest = term.as_independent(x, as_Add=False)
+    if rest.is_Mul:
+        return _by_substitution(term, x, domain)
     base, power = (x, S.Zero) if rest == 1 else rest.as_base_exp()
     if isinstance(rest, exp):
         slope = differentiate(power, x)
@@ -161,6 +230,27 @@ def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
     if x in free_names(slope) | free_names(power) or not domain.is_nonzero(slope * (power + 1)):
         return None
     return tidy(factor / (slope * (power + 1)), domain) * base ** (power + 1)
+
+
+def _by_substitution(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
+    """An antiderivative of a constant times u′ exp(u); else None."""
+    for factor in (factor for factor in term.args if isinstance(factor, exp) and x in free_names(factor)):
+        ratio = tidy(term / factor / differentiate(factor.exp, x), domain)
+        return None if x in free_names(ratio) else ratio * factor
+    return None
+
+
+def _by_parts(term: Expr, x: Symbol, domain: Domain, depth: int = MAX_PARTS) -> Expr | None:
+    """An antiderivative of a power of x times an exponential or times a power of ln x; else None."""
+    if (primitive := _of_term(term, x, domain)) is not None:
+        return primitive
+    powers = [factor for factor in Mul.make_args(term) if factor.as_base_exp()[1].is_Integer]
+    base = log(x) if term.has(log(x)) else x
+    own = next((factor for factor in powers if factor.as_base_exp()[0] == base and factor.as_base_exp()[1] > 0), None)
+    if own is None or not depth or (other := _of_term(powsimp(term / own), x, domain)) is None:
+        return None
+    rest = _by_parts(powsimp(other * differentiate(own, x)), x, domain, depth - 1)
+    return None if rest is None else own * other - rest
 
 
 def _of_a_reciprocal(factor: Expr, base: Expr, x: Symbol, domain: Domain) -> Expr | None:

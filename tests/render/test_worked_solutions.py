@@ -40,7 +40,7 @@ CASES = [
     (SAMPLE + "Uniform(t, t + 1); find MLE(t)", ["max(X) − 1 ≤ t ≤ min(X)"], ["Maximum"]),
     (SAMPLE + "DiscreteUniform(1, m); find MLE(m)", ["1/mⁿ", "falls as m grows"], ["ℓ′"]),
     (SAMPLE + "N(mu, 4); prior mu ~ N(0, 1); find Posterior(mu)", ["completing the square"], []),
-    (SAMPLE + "N(mu, s^2); find E(svar(X)), Var(svar(X))", ["ΣXᵢ² − nX̄²", "ChiSquared(n − 1)"], []),
+    (SAMPLE + "N(mu, s^2); find E(svar(X)), Var(svar(X))", ["ΣXᵢ² − nX̄²", "χ²(n − 1)"], []),
     (SAMPLE + "Moments(mu, s^2); assume sum_i w_i = 1; find E(sum_i w_i X_i)", ["= μ since Σwᵢ = 1"], []),
     (SAMPLE + "Exponential(rate=l); observe X = (2.1, 3.7); find MLE(l)", ["l̂ = 1/X̄", "= 2/(2.1 + 3.7)"], ["MLE"]),
     (SAMPLE + "Uniform(0, 1); find Cov(I(X_1 > X_2), I(X_2 > X_3))", ["1 of the 6 orderings"], ["= 0)"]),

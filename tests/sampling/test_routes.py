@@ -22,7 +22,7 @@ CASES = [
     (SAMPLE + "N(mu, s^2); assume n > 3; find E(1/svar(X))", ["Cochran"], ["Z ="]),
     (WITHOUT + "find Var(mean(X))", ["their total would be fixed", "counting the pairs"], []),
     (GROUPS + BETWEEN + "find E(B)", ["summing the cross terms", "= t² + s²/m", "the squared means cancel"], []),
-    (GROUPS + BETWEEN + "find Var(B)", ["(a − 1)B/(mt² + s²) ~ ChiSquared(a − 1)"], []),
+    (GROUPS + BETWEEN + "find Var(B)", ["(a − 1)B/(mt² + s²) ~ χ²(a − 1)"], []),
     ("(X, Y) ~ Mass((0, 1): 1/4, (1, 1): 1/4, (1, 2): 1/2); find Var(X/Y)", ["X/Y probability", "shortcut"], []),
     ("X ~ Binomial(8, 0.3); find P(X = 2)", ["C(8, 2)·0.3²·0.7⁶"], []),
     (SAMPLE + "N(m, 25); find Least(n, P(abs(mean(X) - m) > 1) < 0.01)", ["√n/5 > z₀.₉₉₅", "165.872"], []),

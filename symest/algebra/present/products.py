@@ -14,6 +14,21 @@ def regrouped(product: Expr) -> Expr:
     return _with_one_base(product) or _with_decay_inside(product)
 
 
+def with_differences_of_squares(product: Expr) -> Expr:
+    """An equal product with 1 − x² for (1 − x)(1 + x), where x is one letter or a power of one.
+
+    >>> with_differences_of_squares(n * (1 - p) ** 2 * (1 + p) ** 2)
+    n*(1 - p**2)**2
+    """
+    powers = dict(factor.as_base_exp() for factor in product.args)
+    for base, power in powers.items():
+        x = 1 - base if base.is_Add else base
+        if base.is_Add and x.as_base_exp()[0].is_Symbol and power.is_Integer and powers.get(1 + x) == power:
+            rest = [factor for factor in product.args if factor.as_base_exp()[0] not in (base, 1 + x)]
+            return Mul(*rest, (1 - x**2) ** power)
+    return product
+
+
 def is_power_of_a_number(factor: Expr) -> bool:
     """Whether it is a positive number to a power that is no number.
 

@@ -17,8 +17,9 @@ from symest.evaluate.citing import is_asked
 from symest.model.quantities import SamplingQuantity, has_quantity
 from symest.model.variables import Definition, names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step
+from symest.results.steps import Equation, Remark, Step, say
 from symest.results.unevaluated import Factors, Terms, plain
+from symest.sampling.worked_cases import OtherCases
 
 # About a third of a second. A route that arrives takes far less; one that seeks a law with no closed form, far more.
 MAX_EFFORT_OF_ROUTE = 6_000
@@ -36,8 +37,17 @@ def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
             # The method has steps of its own, so no fault in a route need cost them.
             continue
         if working is not None:
-            return _compact(s for part in working for s in (part.explain() if isinstance(part, Result) else [part]))
-    return _compact(result.explain())
+            steps = (s for part in working for s in (part.explain() if isinstance(part, Result) else [part]))
+            return _closed(_compact(steps), goal.is_asked)
+    return _closed(_compact(result.explain()), goal.is_asked)
+
+
+def _closed(steps: list[Step], is_answered: bool) -> list[Step]:
+    """The steps, with a sentence for a last line that collects the cases, if the answer is about to show them."""
+    last = steps[-1] if steps[1:] and is_answered else None
+    if isinstance(last, Equation) and last.left is not None and isinstance(last.reason, OtherCases):
+        return [*steps[:-1], Remark(say("{}.", str(last.reason.parts[0]).capitalize()))]
+    return steps
 
 
 def _compact(steps: Iterable[Step]) -> list[Step]:

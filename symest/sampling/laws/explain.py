@@ -1,6 +1,7 @@
 """The worked steps of a result, from the trail that its computation left."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from sympy import (
@@ -26,7 +27,6 @@ from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import Total
 from symest.algebra.expr.binders import bind, free_names, readable_indices, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
-from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.requirements import strongest
@@ -39,13 +39,14 @@ from symest.model.sequences import Sequence
 from symest.model.variables import label_of, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Words, equations, listing, say
-from symest.results.unevaluated import Factors, Over, Terms, Unevaluated, plain
+from symest.results.unevaluated import Between, Factors, Over, Terms, Unevaluated, plain
 from symest.sampling.laws.counting import ByDistribution
 from symest.sampling.laws.identify_family import tidied
 from symest.sampling.laws.means import WHOLE, Rewritten, WorkedMean
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
 from symest.sampling.worked_cases import other_cases
-from symest.sampling.worked_integrals import Lines, to_its_value
+from symest.sampling.worked_integrals import to_its_value
+from symest.sampling.worked_kernels import Lines
 from symest.sampling.worked_ranks import law_of_a_rank
 
 Trail = list[Any]
@@ -60,9 +61,10 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     if total.where is not S.true and not direct:
         yield Remark(say("Suppose that {}.", readable_indices(And(*strongest([total.where], question.domain)))))
     steps = list(told(_with_subject(trail, question), case, direct))
-    # A last sentence that only states the answer gives way to the equation.
-    said = steps[-1].text.parts if steps and isinstance(steps[-1], Remark) and isinstance(steps[-1].text, Words) else ()
-    yield from steps[:-1] if said == (question.quantity, " = ", value, ".") else steps
+    yield from steps
+    start = next((step.left for step in reversed(steps) if isinstance(step, Equation) and step.left is not None), None)
+    if start == question.quantity and isinstance(steps[-1], Equation) and steps[-1].right == value:
+        return
     if isinstance(value, Law):
         if not (steps and _ends_with(trail, value, case)):
             yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
@@ -90,11 +92,10 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
     """The steps for a quantity that is one integral or sum."""
     worked = next(entry for entry in total.trails[0] if isinstance(entry, WorkedMean))
     written = _neat(worked.written, Case(question.domain.given(*total.conditions)))
-    lines: Lines = [(written, f"the {'sum' if isinstance(written, Sum) else 'integral'} over the event")]
+    lines: Lines = [(written, _why_it_is_that(question.quantity, written))]
     case = Case(question.domain.given(*total.conditions))
     if isinstance(question.quantity, Expectation):
         x, density = written.args[1][0], worked.written.args[0] / worked.function
-        lines = [(written, "the definition of expectation")]
         if x in free_names(density) and not worked.function.has(Indicator):
             function, density = (
                 _neat(bind(type(written), part, written.args[1]), case).args[0] for part in (worked.function, density)
@@ -103,7 +104,7 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
     rest = to_its_value(written, value, worked.rules, case.domain)
     yield from equations(
         question.written,
-        *(lines if worked.rules and not rest[1:] and plain(lines[0][0]) != written else lines[:1]),
+        *(lines if worked.rules and not rest[0][0].has(Between) and plain(lines[0][0]) != written else lines[:1]),
         *rest,
     )
 
@@ -150,7 +151,7 @@ def _is_about(entry: Any, idle: set[Basic]) -> bool:
 def _in_words(entry: Any, capitals: dict[Basic, Basic], case: Case, is_discrete: bool) -> Iterator[Step]:
     """The sentence for an entry of the trail that introduces no part."""
     if isinstance(entry, WorkedMean) and (not entry.stand_in or isinstance(entry.written, Sum | Integral)):
-        yield Remark(_worked_in_words(entry, capitals, case))
+        yield from _worked(entry, capitals, case)
     elif isinstance(entry, InnerMean):
         yield Remark(_inner_in_words(entry, capitals, case))
     elif isinstance(entry, Rewritten):
@@ -288,16 +289,24 @@ def _inner_in_words(entry: InnerMean, capitals: dict[Basic, Basic], case: Case) 
     return say("Given {}, {} = {}.", held if held.parts else "the others", mean, tidy(entry.value, case.domain))
 
 
-def _worked_in_words(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Words:
+def _worked(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Iterator[Step]:
+    """The chain for one mean on the way. Its letters are those of the trail, so a checker is to take it as given."""
     function = substitute(with_sides(entry.function, set(capitals)), capitals)
     written = with_sides(_neat(entry.written, case), set(capitals))
-    start = say("{}", Probability(function.condition) if isinstance(function, Indicator) else Expectation(function))
-    if entry.weighted:
-        start = say("Under that law, {}", start)
-    if entry.stand_in or (isinstance(entry.written, Sum | Integral) and function.has(Piecewise)):
-        start = say("{}", written)
-    elif isinstance(entry.written, Sum | Integral):
-        start = say("{} = {}", start, written)
+    mean = Probability(function.condition) if isinstance(function, Indicator) else Expectation(function)
+    is_total = isinstance(written, Sum | Integral)
+    left = written if entry.stand_in or (is_total and function.has(Piecewise)) else mean
+    lines: Lines = [(written, _why_it_is_that(mean, written))] if is_total else []
     if entry.value is None:
-        return say("{} diverges to both {} and {}.", start, *INFINITIES)
-    return say("{} = {}.", start, tidy(entry.value, case.domain))
+        shown = say("{} = {}", left, written) if is_total and left != written else left
+        yield Remark(say("In {}, the positive and the negative part both diverge.", shown))
+        return
+    value = tidy(entry.value, case.domain)
+    lines += to_its_value(written, value, entry.rules, case.domain) if is_total else [(value, "from its law")]
+    yield from [Remark("Under that law,")] if entry.weighted else []
+    yield from (replace(line, role="supposition") for line in equations(left, *lines))
+
+
+def _why_it_is_that(mean: Basic, total: Basic) -> str:
+    kind = "sum" if isinstance(total, Sum) else "integral"
+    return f"the {kind} over the event" if isinstance(mean, Probability) else "the definition of expectation"

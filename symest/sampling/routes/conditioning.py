@@ -39,7 +39,8 @@ from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.events import chance_under
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 from symest.sampling.worked_cases import other_cases
-from symest.sampling.worked_integrals import MAX_TERMS, worked_integral, worked_sum
+from symest.sampling.worked_integrals import worked_integral, worked_sum
+from symest.sampling.worked_kernels import MAX_TERMS
 
 
 def given_the_total(goal: Goal) -> Working | None:
@@ -294,7 +295,7 @@ def through_the_parent(goal: Goal) -> Working | None:
     if where is S.true:
         return [replace(steps[0], role="supposition"), *steps[1:]]
     return [
-        Remark(say("Where {},", And(*strongest([where], goal.domain)))),
+        Remark(say("For {},", And(*strongest([where], goal.domain)))),
         *(replace(line, role="supposition") for line in steps),
         Equation(written, goal.result.value, other_cases(goal.question, goal.result.value)),
     ]

@@ -18,6 +18,7 @@ from symest.model.variables import Variable, draws_in, label_of, stated_law, var
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, plain
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw, scaled
+from symest.sampling.worked_cases import other_cases
 from symest.sampling.worked_ranks import density_of_a_rank
 
 
@@ -107,7 +108,7 @@ def change_of_variable(goal: Goal) -> Working | None:
         "Let {} be the density of {}, and {} that of {}.", Symbol("g"), written.args[0], Symbol(own.name), draw
     )
     closing = (
-        Equation(written, value, "it is 0 elsewhere")
+        Equation(written, value, other_cases(goal.question, value))
         if is_density
         else Remark(say("That is the density of {}.", value))
     )

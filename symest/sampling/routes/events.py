@@ -23,7 +23,9 @@ from symest.model.variables import Definition, Variable, draws_in, stated_law, u
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.route import Goal, Working, bracketed, cases, main_case, only_draw
-from symest.sampling.worked_integrals import MAX_TERMS, Lines, worked_integral, worked_sum
+from symest.sampling.worked_cases import other_cases
+from symest.sampling.worked_integrals import worked_integral, worked_sum
+from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
 MAX_ADDED = 30
 
@@ -279,9 +281,9 @@ def _in_the_main_case(goal: Goal, steps: Working, lines: Lines, where: Boolean) 
         return None
     return [
         *steps,
-        Remark(say("Where {},", And(*strongest([where], goal.domain)))),
+        Remark(say("For {},", And(*strongest([where], goal.domain)))),
         *(replace(line, role="supposition") for line in chain),
-        Equation(written, value, "elsewhere the event is impossible or certain"),
+        Equation(written, value, other_cases(goal.question, value)),
     ]
 
 
@@ -346,7 +348,7 @@ def mean_over_an_interval(goal: Goal) -> Working | None:
     if where is S.true:
         return [*chain]
     return [
-        Remark(say("Where {},", And(*strongest([where], goal.domain)))),
+        Remark(say("For {},", And(*strongest([where], goal.domain)))),
         *(replace(line, role="supposition") for line in chain),
         Equation(written, goal.result.value, "elsewhere the interval is cut to the support"),
     ]

@@ -13,7 +13,7 @@ from symest.model.variables import draws_in, stated_law, variable_of
 from symest.results.steps import equations, say
 from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF, Terms
 from symest.sampling.routes.route import Goal, Working, added, only_draw, times
-from symest.sampling.worked_integrals import Lines
+from symest.sampling.worked_kernels import Lines
 
 MAX_VALUES = 8
 

@@ -14,7 +14,8 @@ from symest.model.variables import POSITION, Variable, stated_law, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.route import Goal, Working, only_draw, scaled, times
-from symest.sampling.worked_integrals import Lines, worked_integral, worked_sum
+from symest.sampling.worked_integrals import worked_integral, worked_sum
+from symest.sampling.worked_kernels import Lines
 
 
 def left_open(goal: Goal) -> Working | None:

@@ -67,7 +67,7 @@ def quantile_of_a_draw(goal: Goal) -> Working | None:
     cdf = tidy(cdf, goal.domain.given(inside))
     chain = equations(Probability(Le(written.statistic, t)), *lines, (cdf, reason))
     return [
-        *([Remark(say("Where {},", inside))] if inside is not S.true else []),
+        *([Remark(say("For {},", inside))] if inside is not S.true else []),
         *(replace(line, role="supposition") for line in chain),
         Equation(cdf, as_typed(order), "at the quantile", role="supposition"),
         Equation(written, value, say("solving for {}{}", t, ", numerically" if value.has(Enclosed) else "")),

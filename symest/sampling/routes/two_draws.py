@@ -116,7 +116,7 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     chain = equations(Probability(kind(goal.question.written.statistic, t, evaluate=False)), *lines)
     named = "" if isinstance(law, LawByFormula) else say(", which is that of {}", law)
     return [
-        Remark(say("Where {},", law.contains(t))) if law.contains(t) is not S.true else Remark(say("For every {},", t)),
+        Remark(say("For {},", law.contains(t))) if law.contains(t) is not S.true else Remark(say("For every {},", t)),
         *(replace(line, role="supposition") for line in chain),
         Remark(say("Differentiating gives the density {}{}.", law.density(t), named)),
     ]

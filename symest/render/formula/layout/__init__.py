@@ -24,7 +24,7 @@ from symest.render.formula.layout import (
     typed,  # noqa: F401
 )
 from symest.render.formula.layout.core import box_of
-from symest.render.formula.layout.respelling import respelled
+from symest.render.formula.layout.respelling import as_worked, respelled
 
 
 def lay_out(formula: Any) -> Box:
@@ -35,7 +35,8 @@ def lay_out(formula: Any) -> Box:
 @lru_cache(maxsize=1 << 12, typed=True)
 def _expression(formula: Basic, conventions: Conventions) -> Box:
     try:
-        return box_of(readable_indices(respelled(formula, conventions.whole)))
+        shown = as_worked(formula) if conventions.is_worked else formula
+        return box_of(readable_indices(respelled(shown, conventions.whole)))
     except RecursionError:
         return Prose("[nested too deeply to print]")
     except FAULTS:

@@ -9,8 +9,10 @@ from symest.model.law import Law
 from symest.model.populations import PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.render.formula.boxes import DOTS, Box, Fence, Level, Row, Sign, Word, call, joined
+from symest.render.formula.conventions import current
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, box_of, entry, listing
+from symest.render.formula.layout.tables import SAMPLING_LAWS
 from symest.results.table import Table
 
 
@@ -21,7 +23,9 @@ def _law(node: Law) -> Box:
 
 @box_of.register
 def _family(node: Family) -> Box:
-    return call(node.family_name, *(_keyword(key, value) if key else box_of(value) for key, value in node.written()))
+    name = SAMPLING_LAWS.get(node.family_name) if current().is_worked else None
+    arguments = (_keyword(key, value) if key else box_of(value) for key, value in node.written())
+    return call(name or node.family_name, *arguments)
 
 
 @box_of.register

@@ -1,6 +1,6 @@
 """Quantiles and distribution functions of the standard laws, and the values that a search finds."""
 
-from sympy import S, Symbol
+from sympy import S, Symbol, betainc_regularized
 
 from symest.algebra.numeric import distributions as d
 from symest.algebra.numeric.numbers import as_typed
@@ -12,10 +12,11 @@ from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import box_of
 
 _LETTERS = {d.NormalQuantile: "z", d.StudentQuantile: "t", d.ChiSquaredQuantile: "χ", d.FisherQuantile: "F"}
+SAMPLING_LAWS = {"StudentT": Glyph("t"), "ChiSquared": raised(Glyph("χ"), box_of(S(2))), "FisherF": Glyph("F")}
 _LAWS: dict[type, Box] = {
-    d.StudentCDF: Glyph("t"),
-    d.ChiSquaredCDF: raised(Glyph("χ"), box_of(S(2))),
-    d.FisherCDF: Glyph("F"),
+    d.StudentCDF: SAMPLING_LAWS["StudentT"],
+    d.ChiSquaredCDF: SAMPLING_LAWS["ChiSquared"],
+    d.FisherCDF: SAMPLING_LAWS["FisherF"],
     d.BetaCDF: Word("Beta", operator=True),
     d.BinomialCDF: Word("Binomial", operator=True),
     d.PoissonCDF: Word("Poisson", operator=True),
@@ -50,6 +51,17 @@ def _statistic_quantile(node: Quantile) -> Box:
 def _distribution_function(node: d.StandardCDF) -> Box:
     point, *parameters = map(box_of, node.args)
     return call("P", related(call(_LAWS[type(node)], *parameters), "≤", point))
+
+
+@box_of.register
+def _incomplete_beta(node: betainc_regularized) -> Box:
+    """As the chance that a beta variable lies between the limits."""
+    a, b, low, high = node.args
+    law = call(_LAWS[d.BetaCDF], box_of(a), box_of(b))
+    if high == 1:
+        return call("P", related(law, ">", box_of(low)))
+    below = related(law, "≤", box_of(high))
+    return call("P", below if low == 0 else Row((box_of(low), Sign("<"), *below.parts), Level.RELATION))
 
 
 @box_of.register

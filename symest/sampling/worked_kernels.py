@@ -1,0 +1,198 @@
+"""The standard integrals and series, each as the line that a student writes before its value."""
+
+from collections.abc import Callable, Iterator
+
+from sympy import Abs, Add, Expr, Integral, Mul, S, Sum, Symbol, exp, expand, factorial, gamma, pi, sqrt
+
+from symest.algebra.calculus import differentiate
+from symest.algebra.calculus.branching import Case
+from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute, sum_over
+from symest.algebra.polynomials.coefficients import coefficients, linear
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.model.families import Normal
+from symest.results.steps import Text, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
+
+MAX_TERMS = 5
+Lines = list[tuple[Expr, Text]]
+
+
+def standard_forms(total: Sum | Integral, domain: Domain) -> Iterator[Lines]:
+    """The ways from an integral or a sum to a closed form. The caller must compare that with the known value."""
+    body, (x, low, high) = total.args
+    ways: tuple[Callable[[Expr, Symbol, Expr, Expr, Domain], Lines | None], ...]
+    if isinstance(total, Sum):
+        ways = (_exponential_series, _geometric_series) if high is S.Infinity and not low.is_infinite else ()
+    elif low.is_infinite:
+        ways = (_normal_integral,) if high.is_infinite else ()
+    else:
+        ways = (_gamma_integral,) if high.is_infinite else (_beta_integral,)
+    inside = Case(domain).within(x, low, high).domain
+    return (lines for way in ways if (lines := way(body, x, low, high, inside)))
+
+
+def _times(constant: Expr, *factors: Expr) -> Expr:
+    """The product in this order, with its sign in front and without a factor 1."""
+    if constant.could_extract_minus_sign() and not constant.is_Add:
+        return -_times(-constant, *factors)
+    kept = [factor for factor in (constant, *factors) if factor != 1]
+    return Factors(*kept) if kept[1:] else Mul(*kept)
+
+
+def _added(terms: list[Expr]) -> Expr:
+    return Terms(*terms) if terms[1:] else Add(*terms)
+
+
+def _raised(base: Expr, power: Expr) -> Expr:
+    return base**power if base == 1 or power in (0, 1) else Raised(base, power)
+
+
+def _gamma(point: Expr) -> Expr:
+    return gamma(point, evaluate=False)
+
+
+def _without_exponentials(term: Expr, x: Symbol) -> tuple[Expr, Expr]:
+    """The other factors of a term, and the exponent of those exponentials that vary."""
+    own = [factor for factor in Mul.make_args(term) if isinstance(factor, exp) and x in free_names(factor)]
+    return Mul(*(f for f in Mul.make_args(term) if f not in own)), expand(Add(*(factor.exp for factor in own)))
+
+
+def _powers_about(term: Expr, x: Symbol, roots: tuple[Expr, ...], domain: Domain) -> list[Expr] | None:
+    """The power of x − root for each of the roots, if the term is a constant times such powers; else None."""
+    powers = [S.Zero] * len(roots)
+    pending = [(term, S.One)]
+    while pending:
+        part, power = pending.pop()
+        if x not in free_names(part):
+            continue
+        if part.is_Mul:
+            pending += [(factor, power) for factor in part.args]
+        elif part.is_Pow and x not in free_names(part.exp):
+            pending.append((part.base, power * part.exp))
+        elif linear(part, x) and (at := [r for r in roots if tidy(substitute(part, {x: r}), domain) == 0]):
+            powers[roots.index(at[0])] += power
+        else:
+            return None
+    return powers
+
+
+def _gamma_integral(body: Expr, x: Symbol, low: Expr, _: Expr, domain: Domain) -> Lines | None:
+    """For a few terms c x^(s − 1) exp(−r x^k) on the positive half-line."""
+    if low != 0:
+        return None
+    if single := _gamma_term(body, x, domain):
+        return [single]
+    terms = Add.make_args(expand(body, power_exp=False, power_base=False))
+    parts = [part for term in terms[:MAX_TERMS] if (part := _gamma_term(term, x, domain))]
+    if len(parts) < len(terms):
+        return None
+    return [(_added([form for form, _ in parts]), "multiplying out, and using the gamma integral for each term")]
+
+
+def _gamma_term(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Text] | None:
+    rest, exponent = _without_exponentials(term, x)
+    fixed, varying = exponent.as_independent(x, as_Add=True)
+    decay = tidy(-varying, domain)
+    power, order = (_powers_about(part, x, (S.Zero,), domain) for part in (rest, decay))
+    if varying == 0 or power is None or order is None:
+        return None
+    constant, rate = (tidy(substitute(part, {x: S.One}), domain) for part in (rest * exp(fixed), decay))
+    shape = tidy((power[0] + 1) / order[0], domain)
+    below = _times(order[0], _raised(rate, shape))
+    form = _times(constant, _gamma(shape) if below == 1 else Over(_gamma(shape), below))
+    if order[0] == 1:
+        return form, say("the gamma integral, with shape {} and rate {}", shape, rate)
+    return form, say("in the variable {} it is the gamma integral with shape {}", decay, shape)
+
+
+def _beta_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For c (x − low)^(p − 1) (high − x)^(q − 1)."""
+    if not (powers := _powers_about(body, x, (low, high), domain)) or 0 in powers:
+        return None
+    p, q = (tidy(power + 1, domain) for power in powers)
+    constant = tidy(body / ((x - low) ** powers[0] * (high - x) ** powers[1]), domain)
+    if x in free_names(constant):
+        return None
+    ratio = Over(Factors(_gamma(p), _gamma(q)), _gamma(tidy(p + q, domain)))
+    scaled = "" if (low, high) == (0, 1) else say(" in the variable {}", (x - low) / (high - low))
+    reason = say("the beta integral{}, with parameters {} and {}", scaled, p, q)
+    return [(_times(constant, _raised(high - low, tidy(p + q - 1, domain)), ratio), reason)]
+
+
+def _normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For a polynomial, or the distance from the centre, times the exponential of a quadratic."""
+    rest, exponent = _without_exponentials(body, x)
+    if len(terms := coefficients(exponent, x) or ()) != 3:
+        return None
+    variance = tidy(-1 / (2 * terms[2]), domain)
+    mean, spread = tidy(terms[1] * variance, domain), tidy(sqrt(variance), domain)
+    weight = rest * exp(terms[0] + mean**2 / (2 * variance)) * spread * sqrt(2 * pi)
+    if x not in free_names(rest):
+        law, constant = Normal.of(mean, variance), tidy(weight, domain)
+        return [
+            (_times(constant, bind(Integral, law.density(x), (x, low, high))), "completing the square"),
+            (constant, say("the density of {} integrates to 1", law)),
+        ]
+    is_standard = (mean, spread) == (0, 1)
+    z = x if is_standard else Symbol(fresh_name("zuw", {name.name for name in free_names(body)}))
+    function, density = tidy(substitute(weight, {x: mean + spread * z}), domain), Normal.of(0, 1).density(z)
+    standardised = bind(Integral, Factors(function, density), (z, low, high))
+    lines: Lines = [] if is_standard else [(standardised, say("putting {} = {}", x, mean + spread * z))]
+    if z not in free_names(constant := function / Abs(z)):
+        half = bind(Integral, Factors(z, density), (z, S.Zero, high))
+        top = Over(1, sqrt(2 * pi))
+        return [
+            *lines,
+            (_times(2 * constant, half), "by symmetry"),
+            (_times(2 * constant, top), say("by the antiderivative {}", -density)),
+        ]
+    if not (weights := coefficients(function, z)) or len(weights) > 2 * MAX_TERMS:
+        return None
+    moments = [Normal.of(0, 1).moment(k) for k in range(len(weights))]
+    products = [c if k == 0 else Factors(c, m) for k, (c, m) in enumerate(zip(weights, moments, strict=True)) if c != 0]
+    reason = "the density integrates to 1, and an odd power times it to 0"
+    if weights[2:]:
+        reason = "under this density odd powers have mean 0, and by parts the even ones have means 1, 3, 15, …"
+    return [*lines, (_added(products), reason)]
+
+
+def _without_powers(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Expr, Expr]:
+    """The term as p(x) times c r^x: the factors p without x in an exponent, those with it, and the ratio r."""
+    own = [factor for factor in Mul.make_args(term) if x in free_names(factor.as_base_exp()[1])]
+    ratio = Mul(*(base ** differentiate(power, x) for base, power in (factor.as_base_exp() for factor in own)))
+    return Mul(*(factor for factor in Mul.make_args(term) if factor not in own)), Mul(*own), tidy(ratio, domain)
+
+
+def _exponential_series(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For c r^x/x!."""
+    rest, powers, ratio = _without_powers(term.xreplace({gamma(x + 1): factorial(x)}), x, domain)
+    if low != 0 or x in free_names(ratio) | free_names(rest := rest * factorial(x)):
+        return None
+    constant = tidy(rest * substitute(powers, {x: S.Zero}), domain)
+    return [
+        (_times(constant, sum_over(Over(Raised(ratio, x), factorial(x)), x, low, high)), "collecting the powers"),
+        (_times(constant, exp(ratio)), "the exponential series"),
+    ]
+
+
+def _geometric_series(term: Expr, x: Symbol, low: Expr, _: Expr, domain: Domain) -> Lines | None:
+    """For r^x times a polynomial of degree 2 at most."""
+    rest, powers, ratio = _without_powers(term, x, domain)
+    constant, polynomial = rest.as_independent(x, as_Add=False)
+    if ratio == 1 or x in free_names(ratio) or len(terms := coefficients(polynomial, x) or ()) not in (1, 2, 3):
+        return None
+    gap = Terms(1, -ratio) if not ratio.is_Add else Terms(1, -Terms(*ratio.as_ordered_terms()[::-1]))
+    if len(terms) == 1:
+        first = tidy(substitute(term, {x: low}), domain)
+        return [(Over(first, gap), say("a geometric series with ratio {}", ratio))]
+    if low not in (0, 1) or terms[0] != 0:
+        return None
+    constant, gap = tidy(constant * substitute(powers, {x: S.One}), domain), tidy(1 - ratio, domain)
+    once, twice = Over(1, Raised(gap, 2)), Over(_times(S(2), ratio), Raised(gap, 3))
+    if len(terms) == 2:
+        reason = say("the derivative of the geometric series with ratio {}", ratio)
+        return [(_times(constant * terms[1], once), reason)]
+    parts = [_times(c, form) for c, form in ((terms[2], twice), (terms[1] + terms[2], once)) if c != 0]
+    story = "{} = {}; these give the first two derivatives of the geometric series with ratio {}"
+    return [(_times(constant, _added(parts)), say(story, x**2, Terms(Factors(x, x - 1), x), ratio))]
