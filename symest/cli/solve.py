@@ -90,7 +90,7 @@ def solve(
                 report_mistakes(solution)
             solutions.append(solution)
             progress.report("problems", len(solutions), len(sources))
-    if not streams and (format == "json" or any(solution.answers for solution in solutions)):
+    if not streams and (format == "json" or any(solution.answers or solution.problem for solution in solutions)):
         inputs: list[str | Path] = [*files, *named_files(sources)]
         guard_inputs(output, inputs)
         _write(solutions, format, brief, output, inputs)

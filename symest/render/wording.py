@@ -7,13 +7,15 @@ from itertools import groupby
 from typing import Any
 
 from sympy import Basic, MatrixSymbol, Max, Min, Mod, Piecewise, Rational, S, Symbol, Tuple, ceiling, floor, sign
+from sympy.core.relational import Relational
 from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import fresh_name, rebuild
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.values import Rows, Values
 from symest.errors import FAULTS, SymestError
-from symest.model.quantities import Bayes, Compare, Conditionable, Estimation, Quantity
+from symest.model.quantities import Bayes, Compare, Conditionable, Estimation, Quantity, components
+from symest.model.quantities.testing import Test, Testing
 from symest.model.variables import names_within, unfold, variables_in
 from symest.model.vectors import MatrixValued
 from symest.render.formula.boxes import Box, Fence, joined
@@ -21,12 +23,13 @@ from symest.render.formula.conventions import current, decimal_places
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named, places_box
-from symest.render.formula.layout.estimators import estimator_key
+from symest.render.formula.layout.estimators import NAMED, estimator_key, of_parameter, parameters_of
 from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.problem import Mistake, Problem, Request, Wording
 from symest.results.records import Claim
 from symest.results.solution import Answer
+from symest.results.testing import NULL
 
 # What each quantity is called, by its name in the notation. A field is one of the quantity's arguments, or
 # {estimator}, which reads "estimate" where there are data. Arguments that are not named here are listed after it.
@@ -45,9 +48,9 @@ DESCRIPTIONS = {
     "PDF": "the density or mass function of {statistic} at {point}",
     "MGF": "the moment generating function of {statistic} at {point}",
     "Compare": "the bias, variance and mean squared error of each of {estimators}, as estimators of {target}",
-    "AsymptoticVar": "the asymptotic variance of {statistic}, on the scale of the square root of the sample size",
+    "AsymptoticVar": "the asymptotic variance of {statistic}, scaled by the sample size",
     "Likelihood": "the likelihood function",
-    "LogLikelihood": "the log-likelihood function, with its constants",
+    "LogLikelihood": "the log-likelihood function (with its constant terms)",
     "Score": "the score function for {target}",
     "MLE": "the maximum likelihood {estimator} of {target}",
     "MoM": "the method of moments {estimator} of {target}",
@@ -64,30 +67,29 @@ DESCRIPTIONS = {
     "Fisher": "the Fisher information about {target} in the whole sample",
     "CRLB": "the Cramér-Rao lower bound for the variance of an unbiased estimator of {target}",
     "Limit": "the limit of {subject} as {variable} tends to infinity",
-    "Series": "the expansion of {subject} in powers of 1/{variable}, through the term of order {order}",
+    "Series": "the expansion of {subject} in powers of {reciprocal}, as far as the term in {last}",
     "Argmin": "the value of {variable} that minimises {subject}",
     "Solve": "the value of {variable} for which {subject}",
     "Quantile": "the {order} quantile of {statistic}",
     "Least": "the least whole number {variable} for which {condition}",
     "CI": "a {level} confidence interval for {target}",
     "Prediction": "a {level} prediction interval for {target}",
-    "Test": "the test of {target} against {alternative}, at the {level} level",
-    "PValue": "the p-value for {target} against {alternative}",
-    "Power": "the power of the test of {target} against {alternative}, at the {level} level",
+    "Test": "the test of {hypotheses} at the {level} level",
+    "PValue": "the p-value for testing {hypotheses}",
+    "Power": "the power of the {level} test of {hypotheses}",
     "ANOVA": "the analysis of variance table",
 }
 # How an option's word reads. Any other reads "with the method Wald".
 _OPTION_WORDS = {
-    ("side", "lower"): "as a lower bound",
-    ("side", "upper"): "as an upper bound",
     ("method", "exact"): "by the exact method",
     ("method", "Wald"): "by Wald's method",
     ("method", "Pearson"): "by Pearson's chi-squared method",
     ("method", "score"): "by the score method",
     ("method", "LR"): "by the likelihood ratio method",
 }
+_COMPARISONS = {">=": " is at least ", "<=": " is at most ", ">": " exceeds ", "<": " is below "}
 # These defaults go without saying.
-_UNSAID = (("side", "both"), ("method", "exact"))
+_UNSAID = (("method", "exact"),)
 # Within a formula these are written as textbooks write them. Any other quantity is given a letter, and described.
 _TEXTBOOK_SYMBOLS = ("E", "Var", "SD", "Cov", "Corr", "P", "Bias", "MSE", "CDF", "Limit", "Quantile")
 _POINT_ESTIMATORS = ("MLE", "MoM", "UMVUE", "Bayes", "OLS", "WLS")
@@ -120,14 +122,19 @@ def _letter(position: int) -> str:
     return chr(ord("a") + position % 26) * (position // 26 + 1)
 
 
-def question_of(problem: Problem, part: QuestionPart, with_data: bool = True) -> Phrase:
-    """The words of a part, with no closing stop unless its author wrote one. `with_data` lists those after `at`."""
+def question_of(
+    problem: Problem, part: QuestionPart, with_data: bool = True, introduced: set[Basic] | None = None
+) -> Phrase:
+    """The words of a part, with no closing stop unless its author wrote one. `with_data` lists those after `at`.
+
+    `introduced` holds the estimators whose names the reader has met, and gains those of this part.
+    """
     if part.wording:
         return phrase_of(part.wording.text)
     request = problem.requests[part.positions[0]]
     if isinstance(request, Mistake):
         return phrase_of(request.query)
-    return phrase_of(asked_for(problem, request, with_data))
+    return phrase_of(asked_for(problem, request, with_data, introduced))
 
 
 def headings_of(problem: Problem, answers: Sequence[Answer]) -> dict[int, Phrase]:
@@ -137,34 +144,41 @@ def headings_of(problem: Problem, answers: Sequence[Answer]) -> dict[int, Phrase
         for request, answer in zip(problem.requests, answers, strict=True)
     )
     renamed = replace(problem, requests=requests)
+    introduced = set(Tuple(*(definition.body for definition in problem.definitions)).atoms(Estimation))
     return {
-        part.positions[0]: phrase_of(part.label and f"({part.label}) ", question_of(renamed, part))
+        part.positions[0]: phrase_of(part.label and f"({part.label}) ", question_of(renamed, part, True, introduced))
         for part in parts_of(problem)
     }
 
 
-def asked_for(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
+def asked_for(
+    problem: Problem, request: Request, with_data: bool = True, introduced: set[Basic] | None = None
+) -> Phrase:
     """The default wording of a request."""
     if isinstance(request.subject, Rational):
         return phrase_of("Find ", request.query)
     lead = "Find "
     if isinstance(request.subject, Claim):
         lead = "Prove or refute that " if request.subject.right is S.true else "Prove or refute "
-    return phrase_of(lead, in_words(problem, request, with_data))
+    first, *rest = words = in_words(problem, request, with_data, introduced)
+    if isinstance(request.subject, Test) and isinstance(first, str):
+        return phrase_of(first.replace("the test of", "Test"), *rest)
+    return phrase_of(lead, words)
 
 
-def in_words(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
+def in_words(
+    problem: Problem, request: Request, with_data: bool = True, introduced: set[Basic] | None = None
+) -> Phrase:
     """The quantity or the claim of a request, with the values that it is wanted at."""
     try:
-        return _in_words(problem, request, with_data)
+        return _in_words(_Describer(problem, request, introduced), problem, request, with_data)
     except (SymestError, *FAULTS):
         # Where no letter can stand for a quantity, the formula is shown whole, and the rest of the document is saved.
         values = values_of(problem, request, with_data)
         return phrase_of(request.subject, " when " if values else "", values)
 
 
-def _in_words(problem: Problem, request: Request, with_data: bool) -> Phrase:
-    describer = _Describer(problem, request)
+def _in_words(describer: "_Describer", problem: Problem, request: Request, with_data: bool) -> Phrase:
     subject = describer.naming(request.subject)
     if isinstance(subject, Claim):
         left, right = map(describer.formula, (subject.left, subject.right))
@@ -223,11 +237,12 @@ def _in_series(items: list[Any]) -> Phrase:
 class _Describer:
     """Puts one request into words, and remembers the letters that it gave to quantities within formulas."""
 
-    def __init__(self, problem: Problem, request: Request) -> None:
+    def __init__(self, problem: Problem, request: Request, introduced: set[Basic] | None) -> None:
+        self._introduced, self._subject = set() if introduced is None else introduced, request.subject
         everything = Tuple(request.mentioned, *problem.variables, *problem.definitions)
         self._taken = {name.name for name in names_within(everything)}
         self.naming = Naming([request.subject], [everything])
-        self._letters: dict[Quantity, Symbol] = {}
+        self._letters: dict[Quantity, Basic] = {}
 
     def describe(self, value: Any, observed: bool = False) -> Phrase:
         """A quantity by its description, several values as a series, and anything else as a formula."""
@@ -237,21 +252,30 @@ class _Describer:
             return _in_series([self.describe(part, observed) for part in value])
         if isinstance(value, str | Str):
             return phrase_of(str(value))
+        if isinstance(value, Relational) and isinstance(value.lhs, Testing) and value.rel_op in _COMPARISONS:
+            return phrase_of(self.describe(value.lhs), _COMPARISONS[value.rel_op], self.describe(value.rhs))
         if not isinstance(value, Quantity) or value.written not in DESCRIPTIONS:
             return phrase_of(number_box(self.formula(value)))
-        template = DESCRIPTIONS[value.written]
-        if value.written == "PDF":
-            template = template.replace("density or mass function", _kind_of_density(value.args[0]))
-        if isinstance(value, Bayes) and "loss" in value.options:
-            template = "the Bayes {estimator} d of {target}"
+        template = _template(value)
+        if _has_a_name(value) and value not in self._letters:
+            if value != self._subject and self._is_introduced(value):
+                return phrase_of(value)
+            template = template.replace(" of {target}", " {name} of {target}")
+            self._introduced.update(_each_of(value))
         pieces = re.split(r"\{(\w+)\}", template)
         words = [self._field(value, piece, observed) if k % 2 else piece for k, piece in enumerate(pieces)]
         return phrase_of(*words, *self._qualifiers(value, template))
 
+    def _is_introduced(self, quantity: Quantity) -> bool:
+        return _has_a_name(quantity) and self._introduced.issuperset(_each_of(quantity))
+
     def formula(self, expr: Basic) -> Basic:
         """The formula with a letter for each quantity that has no textbook symbol."""
+        if self._is_introduced(expr.args[0] if isinstance(expr, MatrixValued) else expr):
+            return expr
         if isinstance(expr, MatrixValued) and _needs_a_letter(expr.args[0]):
-            return MatrixSymbol(self._letter(expr.args[0]), *expr.args[1:])
+            letter = self._letter(expr.args[0])
+            return MatrixSymbol(letter, *expr.args[1:]) if letter.is_Symbol else expr
         if _needs_a_letter(expr):
             return self._letter(expr)
         if not any(map(_needs_a_letter, expr.atoms(Quantity))):
@@ -259,7 +283,9 @@ class _Describer:
         parts = map(self.formula, expr.args)
         return expr.func(*parts, evaluate=False) if expr.is_Relational else rebuild(expr, parts)
 
-    def _letter(self, quantity: Quantity) -> Symbol:
+    def _letter(self, quantity: Quantity) -> Basic:
+        if _has_a_name(quantity):
+            return self._letters.setdefault(quantity, quantity)
         if quantity not in self._letters:
             self._letters[quantity] = Symbol(fresh_name(_letters_for(quantity), self._taken))
             self._taken.add(self._letters[quantity].name)
@@ -271,27 +297,43 @@ class _Describer:
         while len(meanings) < len(self._letters):  # describing one may give out another
             quantity, letter = list(self._letters.items())[len(meanings)]
             meanings.append(phrase_of(letter, " is ", self.describe(quantity)))
+            self._introduced.update(_each_of(quantity) if _has_a_name(quantity) else ())
         for sample, letter in self.naming.names.items():
             words = (" is the sample variance of ", Symbol(sample.name), ", with divisor ", S(sample.size) - 1)
             meanings.append(phrase_of(letter**2, words))
         return phrase_of(", where ", _in_series(meanings)) if meanings else ()
 
-    def _field(self, quantity: Quantity, name: str, observed: bool) -> Phrase:
+    def _field(self, quantity: Any, name: str, observed: bool) -> Phrase:
         if isinstance(quantity, Compare):
             *estimators, target = map(self.formula, quantity.args)
             return self.describe(target if name == "target" else Tuple(*estimators))
         if name == "estimator" and isinstance(quantity, Estimation):
             several = isinstance(quantity.target, Tuple)
             return phrase_of("estimate" if observed else "estimator", "s" if several else "")
+        if name == "name":
+            names = [lay_out(of_parameter(quantity, part)) for part in components(quantity.target)]
+            return _in_series(names)
+        if name == "hypotheses":
+            return self._hypotheses(quantity)
+        if name in ("reciprocal", "last"):
+            return phrase_of(1 / quantity.variable ** (quantity.order if name == "last" else 1))
+        if name == "loss":
+            return phrase_of(quantity.loss, " for a decision ", Symbol("d"))
         value = getattr(quantity, name)
-        if name == "alternative" and value is None and isinstance(quantity, Estimation):
-            null = quantity.target
-            return phrase_of(null.negated if null.is_Relational else "all other values")
         if name == "level" and value.is_Rational:
             return phrase_of(numbers_of(Values([100 * value]))[0], "%")
         # An inner description that has clauses of its own would leave it unclear what the next words belong to.
-        is_last = DESCRIPTIONS[quantity.written].endswith(f"{{{name}}}") and getattr(quantity, "given", None) is None
-        return self.describe(value if is_last else self.formula(value))
+        is_last = _template(quantity).endswith(f"{{{name}}}") and getattr(quantity, "given", None) is None
+        if is_last and name != "other":
+            return self.describe(value)
+        return phrase_of(self.formula(value)) if _has_a_name(value) else self.describe(self.formula(value))
+
+    def _hypotheses(self, test: Testing) -> Phrase:
+        null, alternative = test.target, test.alternative
+        if alternative is None and not null.is_Relational:
+            return phrase_of(NULL, ": ", self.describe(null))
+        other = null.negated if alternative is None else alternative
+        return phrase_of(NULL, ": ", self.describe(null), " against ", Symbol("H_1"), ": ", self.describe(other))
 
     def _qualifiers(self, quantity: Quantity, template: str) -> Iterator[Any]:
         """What is given or known, and the options that the description does not name."""
@@ -301,10 +343,39 @@ class _Describer:
             return
         for argument in quantity.arguments[1:]:
             name, value = argument.attribute, quantity.value_of(argument)
-            if value is not None and f"{{{name}}}" not in template and not _goes_without_saying(quantity, name, value):
+            is_said = f"{{{name}}}" in template or name in ("alternative", "side")
+            if value is not None and not is_said and not _goes_without_saying(quantity, name, value):
                 yield from (", ", _OPTION_WORDS.get((name, value)) or (f"with the {name} ", self.describe(value)))
         if known := sorted(quantity.known, key=str):
             yield from (", with ", _in_series(known), " known")
+
+
+def _template(quantity: Any) -> str:
+    """The description of a quantity, in the words that suit its arguments."""
+    kind, template = quantity.written, DESCRIPTIONS[quantity.written]
+    if kind == "PDF":
+        joint = "joint " if isinstance(quantity.args[0], Tuple) else ""
+        return template.replace("density or mass function", joint + _kind_of_density(quantity.args[0]))
+    if kind == "Quantile" and quantity.order == S.Half:
+        return "the median of {statistic}"
+    if isinstance(quantity, Bayes) and "loss" in quantity.options:
+        return "the Bayes {estimator} of {target} under the loss {loss}"
+    if kind in ("CI", "Prediction", "Credible") and quantity.side != "both":
+        return template.replace("{level}", f"{{level}} {quantity.side}").replace("interval", "bound")
+    if kind in ("Bias", "MSE") and isinstance(quantity.statistic, NAMED):
+        is_plain = quantity.statistic.target == quantity.target
+        return template.removesuffix(" as an estimator of {target}") if is_plain else template
+    return template
+
+
+def _each_of(estimator: Any) -> list[Basic]:
+    return [of_parameter(estimator, target) for target, _ in parameters_of(estimator)]
+
+
+def _has_a_name(expr: Basic) -> bool:
+    """Whether it is an estimator that the solution calls by a letter with a hat."""
+    names = dict(current().estimators)
+    return isinstance(expr, NAMED) and all(estimator_key(expr, target) in names for target, _ in parameters_of(expr))
 
 
 def _goes_without_saying(quantity: Estimation, name: str, value: Any) -> bool:
@@ -326,7 +397,7 @@ def _needs_a_letter(expr: Basic) -> bool:
     if not isinstance(expr, Quantity) or expr.written not in DESCRIPTIONS or expr.written in _TEXTBOOK_SYMBOLS:
         return False
     # A worked solution goes on to use the name itself, unless it is one that takes a hat.
-    return not current().is_worked or _letters_for(expr)[0] not in "TUWQ"
+    return not current().is_worked or _has_a_name(expr)
 
 
 def _letters_for(quantity: Quantity) -> list[str]:
@@ -336,7 +407,5 @@ def _letters_for(quantity: Quantity) -> list[str]:
         return others
     if not isinstance(quantity.target, Symbol | MatrixSymbol):
         return others
-    if chosen := dict(current().estimators).get(estimator_key(quantity, quantity.target)):
-        return [chosen]
     stem, mark, subscript = quantity.target.name.partition("_")
     return [*(f"{stem}{accent}{mark}{subscript}" for accent in ("hat", "tilde")), *others]

@@ -17,7 +17,7 @@ MODEL = "X_1, ..., X_n ~ Normal(mu, v); prior mu ~ Normal(0, 1); "
         ("observe X = (1, 2); find MLE(mu, v)", "Find the maximum likelihood estimates of μ and v"),
         ("find Var(MLE(mu)) at v = 0.3", "Find the variance of the maximum likelihood estimator of μ when v = 0.3"),
         ("find n Var(MoM(mu))", "Find n Var(μ̂), where μ̂ is the method of moments estimator of μ"),
-        ("find CI(mu, 0.975, side=upper)", "Find a 97.5% confidence interval for μ, as an upper bound"),
+        ("find CI(mu, 0.975, side=upper)", "Find a 97.5% upper confidence bound for μ"),
         (
             "D in R^{n x p}; b in R^p; u in R^n ~ Moments(0, I); Y = D b + u; find tr(Var(OLS(b)))",
             "Find tr(Var(b̂)), where",

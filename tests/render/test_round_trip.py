@@ -10,7 +10,7 @@ PROBLEMS = [
     "X_1, ..., X_n ~ Normal(mu, sigma^2); find E(svar(X)), Var(mean(X)) at n = 3, sigma = 2",
     "X_1, ..., X_n ~ Exponential(rate=lambda); find MLE(lambda) at X = (1, 3, 4)",
     "X_1, ..., X_n ~ Population(size=N, mean=mu, variance=sigma^2) without replacement; find Var(mean(X))",
-    "X_1, ..., X_n ~ Bernoulli(p); prior p ~ Beta(a, b); find Bayes(p)",
+    "X_1, ..., X_n ~ Bernoulli(p); prior p ~ Beta(a, b); find Bayes(p), E(Bayes(p))",
 ]
 
 

@@ -13,12 +13,14 @@ from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.reductions import OrderStatistic
 from symest.algebra.numeric.distributions import StandardCDF
 from symest.algebra.numeric.numbers import decimal_of
+from symest.algebra.numeric.searches import Search
 from symest.algebra.present.tidy import length
 from symest.errors import FAULTS
 from symest.model.quantities import is_random
 from symest.model.tails import TailChance
-from symest.model.variables import names_within, unfold
-from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Listing, Paragraph, Statements
+from symest.model.variables import names_within, unfold, variables_in
+from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Paragraph, Statements
+from symest.render.document.closing import apart_from_the_values, said_once
 from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.results import (
     all_of,
@@ -44,7 +46,7 @@ from symest.results.marking import Marking
 from symest.results.problem import Problem, Request
 from symest.results.records import Claim, Derivation, Verdict
 from symest.results.solution import Answer, Solution
-from symest.results.steps import Equation, Remark, Step, Text, has_role
+from symest.results.steps import Equation, Remark, Text, has_role
 from symest.results.table import Table
 from symest.results.testing import Compound
 
@@ -158,20 +160,22 @@ def _sparing_the_rest(blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
-    arithmetic = None
+    arithmetic, working = None, []
     if not brief:
-        steps, arithmetic = _apart_from_the_values(answer)
+        steps, arithmetic = apart_from_the_values(answer)
         # A whole solution names its checks at its end.
         working = list(_sparing_the_rest(worked(s for s in steps if request is None or not has_role(s, "check"))))
-        yield from working[:-1] if working and _is_the_answer(working[-1], answer) else working
     if isinstance(answer.subject, Claim):
+        yield from working
         stated_above = request is not None and not brief
         yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)
         return
+    working, results = said_once(working, _with_arithmetic(_results(answer, request, brief), arithmetic))
+    yield from working
     found = answer.status in ("exact", "root", "numeric")
     if not brief and (found or answer.value is not None):
         yield Paragraph((), "Answer.", "result")
-    yield from _with_arithmetic(_results(answer, request, brief), arithmetic)
+    yield from results
     if not found:
         # An error quotes what was typed, or what to type.
         names = frozenset(name.name for formula in formulas_in(answer.subject) for name in names_within(formula))
@@ -204,34 +208,6 @@ def _supposed(answer: Answer, request: Any) -> Iterator[str]:
         yield from (f"{latex_of(name)} = {latex_of(value)}" for name, value in request.values.items())
 
 
-def _is_the_answer(block: Block, answer: Answer) -> bool:
-    """Whether a last block of steps would only be repeated as the answer: its table, or one line with no reason."""
-    if isinstance(block, Listing) and isinstance(answer.final, Table):
-        return block.rows == distribution_table(answer.final, answer.subject).rows
-    if not isinstance(block, EquationChain) or len(block.lines) != 1 or not isinstance(answer.final, Basic):
-        return False
-    (line,), shown = block.lines, [lay_out(value) for value in (answer.value, answer.final) if isinstance(value, Basic)]
-    return not line.reason and line.left == lay_out(answer.subject) and line.right in shown
-
-
-def _apart_from_the_values(answer: Answer) -> tuple[list[Step], Equation | None]:
-    """The steps without the last lines, which put the values in, and the line of those that shows the arithmetic.
-
-    The answer gives that line and the value, so that neither is printed twice.
-    """
-    steps = [step for step in answer.steps if not has_role(step, "check")]
-    checks = [step for step in answer.steps if has_role(step, "check")]
-    for count in (1, 2) if isinstance(answer.at, Basic) and len(steps) > 1 else ():
-        first, last = steps[-count], steps[-1]
-        if not (isinstance(first, Equation) and isinstance(last, Equation)) or first.role != "supposition":
-            break
-        if first.left == answer.subject and first.relation == "=" and lay_out(last.right) == lay_out(answer.at):
-            return [*steps[:-count], *checks], first if lay_out(first.right) != lay_out(answer.at) else None
-        if first.left is not None:
-            break
-    return [*steps, *checks], None
-
-
 def _occasion(request: Any, brief: bool) -> Phrase:
     """What a particular result is for. The heading of a worked answer has listed the values already."""
     values = _values(request)
@@ -252,18 +228,32 @@ def _with_arithmetic(results: list[Block], arithmetic: Equation | None) -> list[
     if arithmetic is None or not results or not isinstance(chain := results[-1], EquationChain):
         return results
     *general, last = chain.lines
-    numbers = EquationLine(last.left, "=", lay_out(arithmetic.right), last.reason, "supposition")
+    numbers = EquationLine(last.left, SIGNS[arithmetic.relation], lay_out(arithmetic.right), last.reason, "supposition")
     return [*results[:-1], EquationChain((*general, numbers, replace(last, left=None, reason=())))]
 
 
-def _still_open(conditions: tuple[Basic, ...], request: Any) -> tuple[Basic, ...]:
+def _still_open(answer: Answer, request: Any) -> tuple[Basic, ...]:
     """The conditions that the values and the data of a request do not settle."""
     if not isinstance(request, Request):
-        return conditions
+        return answer.conditions
     given = {name.name for name in request.values} | {name for name, _ in current().sizes}
     return tuple(
-        c for c in conditions if not all(name.name in given for name in free_names(unfold(c, frozenset(given))))
+        c
+        for c in answer.conditions
+        if not all(name.name in given for name in free_names(unfold(c, frozenset(given))))
+        and not _is_met_by_the_data(c, answer)
     )
+
+
+def _is_met_by_the_data(condition: Basic, answer: Answer) -> bool:
+    """Whether it is a condition on the sample alone, and the answer is a number that was found from the sample."""
+    return answer.decimal is not None and is_random(condition) and is_random(answer.subject)
+
+
+def _goes_without_saying(condition: Basic, answer: Answer) -> bool:
+    """Whether the data meet a condition that only rules out a degenerate sample, or that is too long to read."""
+    is_continuous = all(variable.law and not variable.law.discrete for variable in variables_in(condition))
+    return _is_met_by_the_data(condition, answer) and (is_continuous or length(condition) > MAX_RESTATED / 3)
 
 
 def _is_left_to_the_steps(subject: Any, value: Any) -> bool:
@@ -271,9 +261,9 @@ def _is_left_to_the_steps(subject: Any, value: Any) -> bool:
     if not isinstance(value, Basic):
         return False
     kind = getattr(subject, "written", "")
-    if kind in ("CI", "Prediction", "PValue") or (kind in ("Power", "Least") and value.has(StandardCDF, TailChance)):
+    if kind in ("CI", "Prediction", "Credible", "PValue", "Power"):
         return True
-    if kind == "Least" and value.has(Piecewise):
+    if kind == "Least" and value.has(StandardCDF, TailChance, Piecewise, Search):
         return True
     return length(value) > MAX_RESTATED or (isinstance(subject, Expr) and is_random(subject) and is_in_parts(subject))
 
@@ -284,10 +274,12 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     if answer.at is None or (answer.value is not None and answer.at == answer.value):
         return [] if answer.value is None else [stated(subject, answer.value, answer.decimal, conditions)]
     is_long = isinstance(answer.value, Compound) or (not brief and _is_left_to_the_steps(subject, answer.value))
-    if answer.value is None or is_long or lay_out(answer.value) == lay_out(subject):
-        conditions = proviso(_still_open(answer.conditions, request))
-        if isinstance(answer.at, Compound) and not brief:
-            # Under a table these words would stand alone, and the heading has said them.
+    # A general formula that does not cover the values must not lead to their result.
+    is_beside_the_point = answer.direct and not brief
+    if answer.value is None or is_long or is_beside_the_point or lay_out(answer.value) == lay_out(subject):
+        conditions = proviso(() if is_beside_the_point and answer.decimal else _still_open(answer, request))
+        if not brief and (isinstance(answer.at, Compound) or answer.decimal):
+            # No general formula goes before it, and the heading has said what it is for.
             occasion = ()
         return [
             stated(
@@ -298,6 +290,8 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
                 "supposition",
             )
         ]
+    if not brief:
+        conditions = proviso(tuple(c for c in answer.conditions if not _goes_without_saying(c, answer)))
     general = stated(subject, answer.value, None, conditions)
     particular = stated(subject, answer.at, answer.decimal, occasion, "supposition")
     if isinstance(general, EquationChain) and isinstance(particular, EquationChain) and particular.lines[0].sign != "∼":

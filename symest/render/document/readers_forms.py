@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from sympy import Basic, Rational, Symbol, Tuple
+from sympy import Basic, Eq, MatrixSymbol, Rational, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
-from symest.model.quantities import OLS, WLS, is_random
+from symest.model.quantities import OLS, WLS, Bayes, is_random
 from symest.model.variables import names_within
 from symest.render.formula.conventions import Conventions, decimal_places
 from symest.render.formula.latex import latex_of
@@ -16,8 +16,9 @@ from symest.render.formula.layout.estimators import NAMED, estimator_key, of_par
 from symest.render.formula.naming import formulas_in
 from symest.render.wording import DESCRIPTIONS
 from symest.results.problem import Problem, Request
-from symest.results.steps import Words, say
+from symest.results.steps import Words, listing, say
 
+_FOR_FUNCTIONS = ("tau", "psi", "eta", "xi", "omega", "kappa")
 _DECIMAL = re.compile(r"(?<![\w.])(\d{0,30}\.\d{1,30})(?![\d.]\d)|(?<![\w.])(\d{1,3}) ?\\?%")
 
 
@@ -28,13 +29,14 @@ class ReadersForms:
         self.problem = problem
         self._requests = [request for request in problem.requests if isinstance(request, Request)]
         self._stated = Tuple(*problem.variables, *problem.definitions, *(r.mentioned for r in self._requests))
+        self._is_worked = bool(steps)
         self._estimators = self._named(formulas_in(tuple(steps)))
         self.conventions = Conventions(
             frozenset(self._decimals(source)),
             self._whole(),
             self._sizes(),
             tuple((key, name) for key, (name, _) in self._estimators.items()),
-            is_worked=bool(steps),
+            is_worked=self._is_worked,
         )
 
     def statements(self) -> tuple[str, ...]:
@@ -43,13 +45,15 @@ class ReadersForms:
         return tuple(f"{latex_of(Symbol(name))} = {latex_of(meaning)}" for name, meaning in meanings.items())
 
     def introductions(self) -> Iterator[Words]:
-        """What the names of the estimators mean, where the setting uses them or several share a letter."""
+        """What the names of the estimators mean, where the setting uses them. A question names its own."""
         bodies = Tuple(*(definition.body for definition in self.problem.definitions))
         used = {estimator_key(node, name) for node in bodies.atoms(*NAMED) for name, _ in parameters_of(node)}
-        for key, (name, estimator) in self._estimators.items():
-            if key in used or name.endswith(type(estimator).__name__):
-                words = DESCRIPTIONS[estimator.written].format(estimator="estimator", target="{}")
-                yield say(f"Write {{}} for {words}", Symbol(name), estimator.target)
+        meanings = []
+        for name, estimator in (pair for key, pair in self._estimators.items() if key in used):
+            words = DESCRIPTIONS[estimator.written].format(estimator="estimator", target="{}")
+            meanings.append(say(f"{{}} is {words}", Symbol(name), estimator.target))
+        if meanings:
+            yield say("Here {}", listing(meanings, ", and "))
 
     def _decimals(self, source: str) -> Iterator[Rational]:
         for decimal, percent in _DECIMAL.findall(re.sub(r"#.*", "", source)):
@@ -68,28 +72,56 @@ class ReadersForms:
         return frozenset((name, len(column)) for data in given for name, column in data.items())
 
     def _named(self, formulas: Iterable[Basic]) -> dict[Hashable, tuple[str, Basic]]:
-        """θ̂ for the only estimator of θ, and a subscript where there are several kinds."""
-        found: dict[Symbol, dict[Hashable, Basic]] = defaultdict(dict)
-        for estimator in sorted({node for formula in formulas for node in formula.atoms(*NAMED)}, key=str):
-            for parameter, _ in parameters_of(estimator):
-                if parameter is not None and not is_random(parameter):
-                    found[parameter].setdefault(estimator_key(estimator, parameter), of_parameter(estimator, parameter))
+        """θ̂ for the only estimator of θ, a subscript where there are several, and τ̂ for that of a function."""
+        found: dict[Basic, dict[Hashable, Basic]] = defaultdict(dict)
+        asked = dict.fromkeys(node for request in self._requests for node in _estimators_in(request.mentioned))
+        for estimator in (*asked, *_estimators_in(Tuple(*formulas))) if self._is_worked else ():
+            for target, _ in parameters_of(estimator):
+                if not is_random(target):
+                    found[target].setdefault(estimator_key(estimator, target), of_parameter(estimator, target))
+        keys = {estimator_key(estimator, target) for estimator in asked for target, _ in parameters_of(estimator)}
         taken = {name.name for name in names_within(self._stated) | free_names(self._stated)}
-        names = {}
-        for parameter, estimators in found.items():
-            # Beside the plain estimator, one that takes other parameters as known keeps its full name.
-            plain = {key: estimator for key, estimator in estimators.items() if not estimator.known}
-            estimators = plain or estimators
-            kinds = [type(estimator).__name__ for estimator in estimators.values()]
-            # Where least squares is only the way to the MLE, they are one estimator.
-            is_one = sorted(kinds) in (["MLE", "OLS"], ["MLE", "WLS"]) and not self._stated.has(OLS, WLS)
-            head, _, subscript = parameter.name.partition("_")
-            for (key, estimator), kind in zip(estimators.items(), kinds, strict=True):
-                below = ",".join(filter(None, (subscript, kind if len(kinds) > 1 and not is_one else "")))
-                name = f"{head}hat_{below}".rstrip("_")
-                if kinds.count(kind) == 1 and name not in taken and _takes_a_hat(head):
-                    names[key] = name, estimator
+        spare = iter(letter for letter in _FOR_FUNCTIONS if not {letter, f"{letter}hat"} & taken)
+        names: dict[Hashable, tuple[str, Basic]] = {}
+        for target, estimators in found.items():
+            if isinstance(target, Symbol | MatrixSymbol) and _takes_a_hat(target.name.partition("_")[0]):
+                # Beside a plain estimator, one on the way to it that takes other parameters as known keeps its name.
+                chosen = {key: each for key, each in estimators.items() if key in keys or not each.known} or estimators
+                stem = target.name
+            else:
+                chosen = {key: each for key, each in estimators.items() if key in keys and self._needs_a_name(each)}
+                stem = next(spare, "") if chosen else ""
+            for (key, estimator), mark in zip(chosen.items(), self._marks(list(chosen.values())), strict=True):
+                head, _, subscript = stem.partition("_")
+                name = f"{head}hat_{','.join(filter(None, (subscript, mark)))}".rstrip("_")
+                if stem and name not in taken:
+                    names |= dict.fromkeys(self._alike(key, estimators), (name, estimator))
         return names
+
+    def _needs_a_name(self, estimator: Basic) -> bool:
+        """Whether an estimator of a function has no symbol of its own, as a posterior mean that is asked for has."""
+        is_a_mean = isinstance(estimator, Bayes) and not estimator.options
+        return not is_a_mean or any(r.subject != estimator and r.mentioned.has(estimator) for r in self._requests)
+
+    def _marks(self, estimators: list[Basic]) -> list[str]:
+        """The subscripts that tell the estimators of one target apart: their kinds, or else letters."""
+        kinds = [type(estimator).__name__ for estimator in estimators]
+        # Where least squares is only the way to the MLE, they are one estimator.
+        if len(kinds) == 1 or (sorted(kinds) in (["MLE", "OLS"], ["MLE", "WLS"]) and not self._stated.has(OLS, WLS)):
+            return [""] * len(kinds)
+        return kinds if len(set(kinds)) == len(kinds) else [chr(ord("A") + k % 26) for k in range(len(kinds))]
+
+    def _alike(self, key: Hashable, estimators: dict[Hashable, Basic]) -> Iterator[Hashable]:
+        """The key, and those of the same estimator that take as known a parameter whose value is assumed."""
+        equations = (fact.statement for fact in self.problem.context.facts if isinstance(fact.statement, Eq))
+        fixed, own = {equation.lhs for equation in equations if equation.rhs.is_number}, estimators[key]
+        for other, each in estimators.items():
+            if (type(each), each.options, {*each.known} - fixed) == (type(own), own.options, {*own.known} - fixed):
+                yield other
+
+
+def _estimators_in(formula: Basic) -> list[Basic]:
+    return sorted(formula.atoms(*NAMED), key=str)
 
 
 def _takes_a_hat(stem: str) -> bool:

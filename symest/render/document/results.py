@@ -7,7 +7,6 @@ from typing import Any
 
 from sympy import Basic, Ge, Ne, Rational, Symbol, Tuple
 
-from symest.algebra.numeric.distributions import StandardCDF
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import decimal_of
 from symest.model.law import Law
@@ -44,14 +43,19 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     left = None if lay_out(subject) == box else lay_out(subject)
     if (words := in_plain_words(subject)) is not None:
         left, role = words, "supposition"
+    equals = "≈" if words is not None and subject.written == "Series" else "="
     if decimal and not all(part.is_Integer or part.is_infinite or isinstance(part, Enclosed) for part in parts):
         sign, digits = _in_decimals(parts, decimal)
-        if left is not None and (is_unwieldy(value) or (words is not None and value.has(StandardCDF))):
+        if left is not None and (is_unwieldy(value) or (words is not None and not _is_rational(parts))):
             return EquationChain((EquationLine(left, sign, digits, reason, "supposition"),))
         box = box if digits == box else related(box, sign, digits)
     return EquationChain(
-        (EquationLine(left, "=", box, reason, role_of(role, subject, value) if left else "supposition"),)
+        (EquationLine(left, equals, box, reason, role_of(role, subject, value) if left else "supposition"),)
     )
+
+
+def _is_rational(parts: list[Basic]) -> bool:
+    return all(part.is_Rational or part.is_infinite for part in parts)
 
 
 def _law_of(subject: Any, law: Law, reason: Phrase) -> EquationLine:

@@ -63,6 +63,8 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
             phrase_of(equation.reason),
             role_of("supposition" if is_named else equation.role, equation.left, equation.right),
         )
+        if line.sign == "=" and is_named and getattr(equation.left, "written", "") == "Series":
+            line = replace(line, sign="≈")
         if line.sign == "=" and is_unwieldy(equation.right):
             line = replace(line, sign="≈", right=lay_out(_rounded(equation.right)), role="supposition")
         elif length(equation.right) > _LONGEST_LINE:

@@ -36,8 +36,9 @@ from symest.render.formula.layout.functions import derivative_box, operated
 
 NAMED = (MLE, MoM, OLS, WLS, UMVUE, Bayes, MAP)
 _PLAIN_WORDS = {
-    "CI": "interval", "Prediction": "interval", "Credible": "interval", "Sufficient": "sufficient statistic",
-    "PValue": "p-value", "Power": "power", "BayesRisk": "Bayes risk", "Series": "expansion",
+    "CI": "confidence interval", "Prediction": "prediction interval", "Credible": "credible interval",
+    "Sufficient": "sufficient statistic",
+    "PValue": "p-value", "Power": "power", "BayesRisk": "Bayes risk",
 }  # fmt: skip
 
 
@@ -46,15 +47,15 @@ def estimator_key(estimator: Estimation, parameter: Basic) -> Hashable:
     return type(estimator).__name__, parameter, estimator.known, tuple(estimator.options.items())
 
 
-def parameters_of(estimator: Estimation) -> Iterator[tuple[Symbol | None, Basic]]:
-    """Each part of the target as a parameter and its power; None for a part that is no such thing.
+def parameters_of(estimator: Estimation) -> Iterator[tuple[Basic, Basic]]:
+    """Each part of the target as a parameter and its power, or else as itself to the power 1.
 
     The posterior mean of σ² is not the square of that of σ, so only the invariant estimators pass through a power.
     """
     for part in components(estimator.target):
         base, power = part.args if part.is_Pow else (part, S.One)
         passes = power == 1 or (power.is_Integer and power > 0 and not isinstance(estimator, UMVUE | Bayes | MAP))
-        yield (base if isinstance(base, Symbol | MatrixSymbol) and passes else None), power
+        yield (base, power) if isinstance(base, Symbol | MatrixSymbol) and passes else (part, S.One)
 
 
 def of_parameter(estimator: Estimation, target: Basic) -> Basic:
@@ -68,6 +69,8 @@ def in_plain_words(subject: Any) -> Box | None:
         return None
     if isinstance(subject, Least | Solve | Argmin):
         return box_of(subject.variable)
+    if subject.written == "Series":
+        return box_of(subject.args[0])
     return Prose(_PLAIN_WORDS[subject.written]) if subject.written in _PLAIN_WORDS else None
 
 
