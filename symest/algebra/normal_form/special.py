@@ -47,11 +47,19 @@ def gamma_form(ring: "Ring", expr: Expr) -> Form:
 
 
 def _clear_of_poles(ring: "Ring", argument: Form, shift: int) -> int:
-    """How far, up to `shift`, a whole argument can be lowered: (2 - i) gamma(2 - i) is not gamma(3 - i) at i = 2."""
-    # A sum's atom has a Dummy for its index, whose range the domain does not know.
-    if shift <= 0 or not (ring.expr(argument).has(Dummy) or ring.domain.is_integer(ring.expr(argument))):
+    """How far, up to `shift`, an argument can be lowered: (2 - i) gamma(2 - i) is not gamma(3 - i) at i = 2."""
+    if shift <= 0 or not _may_be_whole(ring, argument):
         return shift
     return next((steps for steps in range(shift, 0, -1) if ring.domain.is_positive(ring.expr(argument - steps))), 0)
+
+
+def _may_be_whole(ring: "Ring", argument: Form) -> bool:
+    """Whether it is whole at ordinary values of its names, as m - n/2 is for every even n."""
+    # A sum's atom has a Dummy for its index, whose range the domain does not know.
+    if (written := ring.expr(argument)).has(Dummy) or ring.domain.is_integer(written):
+        return True
+    varying = argument - argument.constant_term
+    return not varying.is_zero and all(map(ring.domain.is_integer, varying.atoms()))
 
 
 def binomial_form(ring: "Ring", expr: Expr) -> Form:
