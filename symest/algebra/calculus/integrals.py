@@ -32,7 +32,7 @@ from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.kernels import KERNELS, POWER_RULE, rule_name
 from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import pieces
-from symest.algebra.calculus.splitting import Total, by_cases, cases_of
+from symest.algebra.calculus.splitting import Total, at_fixed_values, by_cases, cases_of
 from symest.algebra.calculus.trigonometric import as_single_waves, without_angles
 from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.extended import INFINITIES
@@ -90,6 +90,8 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
     try:
         return _rationalised(Add(*(_closed(formula, part, case, MAX_CHANGES) for part, formula in parts)))
     except (NoClosedForm, Unmet) as error:
+        if (simpler := at_fixed_values(integrand, case.domain)) != integrand:
+            return integral(simpler, span, case)
         if None in directions or isinstance(error, Degenerate):
             raise
         if len(parts) == 1 and (value := _by_finite_parts(parts[0][1], parts[0][0], case)) is not None:

@@ -32,7 +32,7 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.calculus.branching import Case, Fork, NotReal, Unmet, inequality
+from symest.algebra.calculus.branching import Case, Convergent, Fork, NotReal, Unmet, inequality
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Predicate, Whole
 from symest.algebra.expr.extended import INFINITIES
@@ -43,6 +43,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, SymestError, Undecided
 
 MAX_CASES = 48
+IN_SOME_CASES = "for some values of the constants, "
 
 
 class Total(NamedTuple):
@@ -122,15 +123,19 @@ def _explore(
         condition = fork.condition
         if names and not names & free_names(condition):
             raise
-    yes, no = (
-        _explore(compute, replace(case.given(side), answers={**case.answers, condition: truth}), names, budget)
-        for side, truth in ((condition, True), (Not(condition), False))
-    )
+    try:
+        yes, no = (
+            _explore(compute, replace(case.given(side), answers={**case.answers, condition: truth}), names, budget)
+            for side, truth in ((condition, True), (Not(condition), False))
+        )
+    except Convergent as error:
+        # The other cases may diverge.
+        raise Convergent(IN_SOME_CASES + error.message.removeprefix(IN_SOME_CASES)) from None
     no = _absorbed(no, yes)
-    return _Node(_at_fixed_values(condition, case.domain), _absorbed(yes, no), no)
+    return _Node(_without_fixed_sizes(condition, case.domain), _absorbed(yes, no), no)
 
 
-def _at_fixed_values(condition: Boolean, domain: Domain) -> Boolean:
+def _without_fixed_sizes(condition: Boolean, domain: Domain) -> Boolean:
     """A comparison without the names to which its case leaves one number, as n <= 1 does to a sample size."""
     if not isinstance(condition, Ge | Gt | Le | Lt):
         return condition
@@ -201,6 +206,18 @@ def _agree(formula: Expr, leaf: _Leaf, few: dict[Symbol, list[Expr]]) -> bool:
         if not all(map(domain.is_nonzero, (*divisors, *_divisors(substitute(shown, values), domain)))):
             return False
     return True
+
+
+def at_fixed_values(expr: Expr, domain: Domain) -> Expr:
+    """The expression with a number for each name that the domain leaves only that one, if it has a value there.
+
+    >>> at_fixed_values(mu * n + p, Domain([mu >= 0, mu <= 0]))
+    p
+    """
+    left = {name: few_values(name, domain) for name in free_names(expr) if type(name) is Symbol}
+    fixed = {name: points[0] for name, points in left.items() if len(points) == 1 and points[0].is_Rational}
+    simpler = substitute(expr, fixed)
+    return expr if simpler.has(S.NaN, S.ComplexInfinity) else simpler
 
 
 def few_values(name: Symbol, domain: Domain) -> list[Expr]:

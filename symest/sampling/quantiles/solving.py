@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Abs, And, Eq, Expr, Ge, Gt, Le, Lt, Pow, S, Symbol, Tuple, ceiling, floor
+from sympy import Abs, And, Eq, Expr, Ge, Gt, Le, Lt, Pow, S, Symbol, Tuple, ceiling, floor, sign
+from sympy.core.relational import Relational
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.regions import plain_pieces
@@ -204,11 +205,19 @@ def _zeros(gap: Expr, unknown: Symbol, domain: Domain) -> list[Expr]:
     lows, highs = ([bound.value for bound in side if bound.value.is_number] for side in domain.bounds(unknown))
     whole = Span(unknown, max(lows, default=S.NegativeInfinity), min(highs, default=S.Infinity))
     roots: list[Expr] = []
+    edges = _switching_points(gap, whole)
     for span, formula in plain_pieces(gap, whole, Case(Domain())):
-        for low, high, sign in sign_chart(formula, span):
-            if sign == 0 and low != high:
+        edges += [end for end in span[1:] if not end.is_infinite]
+        for low, high, found in sign_chart(formula, span):
+            if found == 0 and low != high:
                 raise NotUnique(f"it holds for every {unknown} between {low} and {high}")
-            on_an_end = low == high and low in span[1:]
-            if Domain().holds(Eq(substitute(gap, {unknown: low}), 0)) if on_an_end else sign == 0:
+            if found == 0 and low not in edges:
                 roots.append(low)
-    return roots
+    return roots + [edge for edge in edges if Domain().holds(Eq(substitute(gap, {unknown: edge}), 0))]
+
+
+def _switching_points(gap: Expr, span: Span) -> list[Expr]:
+    """The points at which the formula may have a case of its own, as under a != 1, which no interval shows."""
+    sides = [*(c.lhs - c.rhs for c in gap.atoms(Relational)), *(node.args[0] for node in gap.atoms(sign))]
+    rows = (row for side in sides if span.varies(side) for row in plain_pieces(side, span, Case(Domain())))
+    return [low for part, side in rows for low, high, found in sign_chart(side, part) if found == 0 and low == high]
