@@ -31,9 +31,9 @@ from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Indicator
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.numeric.quadrature import certified, series_value
 from symest.algebra.present.tidy import tidy
-from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, SymestError, Undecided
 from symest.evaluate.dispatcher import Setting, work_out
-from symest.model.definedness import defined_where, with_whole_exponents
+from symest.model.definedness import HoldsGiven, defined_where, with_whole_exponents
 from symest.model.quantities import (
     AsymptoticVar,
     Limit,
@@ -89,6 +89,9 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
 
     Such a statistic has no moments, even where algebra cancels the fault, and then InvalidQuestion is raised.
     """
+    for clause in (condition for condition in as_written if isinstance(condition, HoldsGiven)):
+        _require_an_earlier_guard(unfold(clause.args[0]), unfold(clause.args[1]), setting)
+    as_written = tuple(condition for condition in as_written if not isinstance(condition, HoldsGiven))
     powered = with_whole_exponents(unfold(expr), setting.values, setting.context.domain(expr))
     for condition, given, is_certain in dict.fromkeys(_needed_of_the_draws(powered, as_written)):
         variables = with_ancestors(variables_in(condition))
@@ -115,6 +118,20 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
             raise Undecided("the statistic may be undefined with positive probability")
         if failure.value != 0:
             yield Eq(failure.value, 0, evaluate=False)
+
+
+def _require_an_earlier_guard(condition: Boolean, reached: Boolean, setting: Setting) -> None:
+    """Raises Undecided if a clause may have no value where it is reached. Readers differ on whether that matters."""
+    broken = And(reached, Not(substitute(condition, dict.fromkeys(EVERY_AXIS, S.One))))
+    variables = with_ancestors(variables_in(condition))
+    if isinstance(condition, Ne) and not any(variable.law and variable.law.discrete for variable in variables):
+        return
+    try:
+        chance = work_out(Probability(broken), setting).value
+    except SymestError:
+        return  # the methods have seen to it that the event itself has a value
+    if chance != 0:
+        raise Undecided("a clause of the event is undefined for some samples; put first the clause that rules them out")
 
 
 def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterator[tuple[Boolean, Boolean, bool]]:

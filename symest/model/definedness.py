@@ -28,7 +28,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, outermost, substitute
-from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Whole
+from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Predicate, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
@@ -40,6 +40,10 @@ from symest.model.variables import Variable, label_of, variables_in, with_ancest
 
 MAX_LENGTH = 30
 Rule = Callable[[Basic, Basic], Iterator[Boolean]]
+
+
+class HoldsGiven(Predicate):
+    """HoldsGiven(condition, event): the draws surely meet the condition wherever the event happens."""
 
 
 @lru_cache(maxsize=1 << 12)

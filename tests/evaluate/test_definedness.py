@@ -1,7 +1,7 @@
 """What is undefined as it is written stays undefined, whatever algebra could cancel."""
 
 import pytest
-from sympy import Ne, Rational, exp, symbols
+from sympy import Ne, Rational, exp, oo, symbols
 
 import symest as se
 
@@ -30,6 +30,8 @@ def answer(problem):
         ("X_1, ..., X_1 ~ Binomial(2, 1/2); find E(I(X_1/sum(X) >= 1))", "error"),
         ("X ~ Binomial(2, 1/2); find E(X/X) + E(X | X > 0)", "undecided"),
         ("X ~ Binomial(2, 1/2); find P(1/(1/X) > 1 or X = 1)", "undecided"),
+        ("X ~ Binomial(2, 1/2); find P(1/X < 1 and X > 0)", "undecided"),
+        ("X ~ Binomial(2, 1/2); find E(X | X/X = 1 and X > 0)", "undecided"),
         ("X_1, ..., X_n ~ Normal(0, 1); find Var(sum_{i=1}^{n/2} X_i) at n = 3", "error"),
         ("X_1, ..., X_n ~ Population(-1, 0, 2); find CDF(1/(sum(X) + 1), 3) at n = 2", "error"),
     ],
@@ -48,6 +50,7 @@ def test_there_is_no_value(problem, status):
         ("find Argmin((c + 1)^2 + sqrt(c)^2, c)", 0, ()),
         ("X ~ Poisson(2); find E(X/X | X > 0)", 1, ()),
         ("X ~ Binomial(2, 1/2); find P(X > 0 and 1/(2 X) < 1/3)", Rational(1, 4), ()),
+        ("X ~ Binomial(2, 1/2); find P(1/X < 1 or X > 2 | X > 0)", Rational(1, 3), ()),
         ("X ~ Poisson(1); find E(k^X) at k = -1/2", exp(Rational(-3, 2)), ()),
         ("X ~ Uniform(-1, 2); find P(X^3 > k | X < 1) at k = -1/8", Rational(3, 4), ()),
         ("u_1, ..., u_3 ~ N(0, 4); find Var(sum_{i=1}^3 r^(3-i) u_i) at r = 0", 4, ()),
@@ -77,3 +80,17 @@ def test_a_value_for_a_random_column_is_put_in():
     model = "X in R^{n x p}; b in R^p; u in R^n ~ Normal(0, s^2 I); Y = X b + u"
     found = answer(f"{model}; find MLE(s^2) at X = ((1, 0), (1, 1), (1, 3)), Y = (1, 2, 5)")
     assert (found.final, found.check) == (Rational(1, 42), "quadrature")
+
+
+def test_a_gamma_function_of_half_a_size_is_not_lowered_onto_a_pole():
+    found = answer("X_1, ..., X_n ~ Population(1, ..., m) without replacement; find MSE(median(X), 7/2)")
+    assert found.final.subs({m: 4, n: 2}).doit() == Rational(17, 12)
+
+
+def test_the_one_value_at_which_an_integral_converges_is_put_in():
+    found = answer("X ~ Cauchy(0, 1); find MGF(X, a)").final
+    assert [found.subs(a, point) for point in (-1, 0, 1)] == [oo, 1, oo]
+
+
+def test_a_series_with_no_closed_form_is_not_called_undefined():
+    assert "no closed form" in answer("X ~ Poisson(m); find E(1/X | X > 0)").message

@@ -59,6 +59,8 @@ class Builder:
         self.scope = scope
         self.bound: dict[str, Basic] = {}
         self.defined_where: list[Boolean] = []
+        # That each clause of an event has a value wherever the clauses before it leave the event open.
+        self.clauses_defined: list[Boolean] = []
         self.warnings: list[ReadingCaution] = []
         self.spread: Spread | None = None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -13,10 +14,11 @@ from symest.algebra.expr.binders import bind
 from symest.algebra.expr.conditions import Indicator, OnGrid, Whole
 from symest.algebra.matrices import build as matrices
 from symest.model.context import Occurs
+from symest.model.definedness import HoldsGiven
 from symest.model.quantities import is_event, is_random
 from symest.model.variables import Variable
 from symest.notation.formulas import ellipses
-from symest.notation.syntax.tree import Node, items_of, joined, mistake, name_of
+from symest.notation.syntax.tree import Node, bare, items_of, joined, mistake, name_of
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -42,6 +44,23 @@ def event(node: Node, build: Builder) -> Boolean:
     if name and build.scope.loose:
         return Occurs(value if is_random(value) else Variable(name.spelling))
     raise mistake(node, "a condition is needed here, such as X > 0")
+
+
+def clauses_defined(node: Node, reached: Boolean, build: Builder) -> Iterator[Boolean]:
+    """What the draws must meet for each clause to have a value, in the outcomes that have `reached` it."""
+    node = bare(node)
+    if node.kind == "not":
+        yield from clauses_defined(node.children[0], reached, build)
+    elif node.kind in ("and", "or", "list") and all(part.kind != "dots" for part in node.children):
+        for clause in node.children:
+            yield from clauses_defined(clause, reached, build)
+            with build.gathering():
+                before = build.event(clause)
+            reached = And(reached, Not(before) if node.kind == "or" else before)
+    else:
+        with build.gathering() as conditions:
+            build.event(node)
+        yield from (HoldsGiven(condition, reached) for condition in conditions if is_random(condition))
 
 
 def _chain(node: Node, build: Builder) -> Boolean:

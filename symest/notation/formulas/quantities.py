@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Mul, Ne, Pow, Symbol, Tuple, log
+from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Mul, Ne, Pow, S, Symbol, Tuple, log
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names
@@ -18,7 +18,7 @@ from symest.model.quantities.generating import MGF
 from symest.model.quantities.testing import ANOVA
 from symest.model.variables import unfold, variables_in
 from symest.model.vectors import shaped
-from symest.notation.formulas import ellipses, functions
+from symest.notation.formulas import ellipses, events, functions
 from symest.notation.formulas.scope import Call
 from symest.notation.syntax.tree import Node, bare, items_of, joined, literal, mistake, name_of
 
@@ -95,7 +95,18 @@ def _conditionable(kind: type[model.Conditionable], call: Call, build: Builder) 
         parts = [build.expr(part) for part in functions.arguments(call, kind.arity, conditional=True)]
     for written, part in zip(call.arguments, parts, strict=False):
         build.scope.check_statistic(written, part)
-    return kind(*parts, given=_given(call, build))
+    given = _given(call, build)
+    if not build.scope.loose and not build.bound and any(map(is_random, build.defined_where)):
+        _note_the_clauses(call, parts[0], given, build)
+    return kind(*parts, given=given)
+
+
+def _note_the_clauses(call: Call, statistic: Basic, given: Basic | None, build: Builder) -> None:
+    """Keep the order in which the clauses of the events are written, which SymPy forgets."""
+    within = given if is_event(given) else S.true
+    for written, event, reached in ((call.given, given, S.true), (call.arguments, statistic, within)):
+        if is_event(event) and (written[1:] or any(part.kind in ("and", "or") for part in written[0].walk())):
+            build.clauses_defined += events.clauses_defined(joined("list", written), reached, build)
 
 
 def _given(call: Call, build: Builder) -> Basic | None:

@@ -229,7 +229,8 @@ class Reader:
                     if ask.line.keyword == "prove"
                     else [_found(ask.subject, values, build)]
                 )
-                where = tuple(dict.fromkeys(build.defined_where))
+                clauses = build.clauses_defined if ask.line.keyword == "find" else []
+                where = tuple(dict.fromkeys((*build.defined_where, *clauses)))
                 wording = self._narration.wording_of(ask.line)
                 given = values, settings.data, where, wording, settings.summaries
                 return [Request(line, ask.query, part, *given) for part in subjects]

@@ -12,7 +12,7 @@ from symest.algebra.expr.reductions import Reduction
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import textbook
-from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, Undecided
 from symest.model.context import Context, Fact
 from symest.model.definedness import defined_where
 from symest.model.dependence import is_plain
@@ -93,7 +93,7 @@ def _moment(question: Question, outsourcing: bool) -> Result | None:
     try:
         exact = _of_forms(ring, quantity, forms)
     except (DoesNotExist, InvalidQuestion) as error:
-        raise Undecided(f"a part of it has no expectation: {error.message}") from error
+        raise NotCovered("it cannot be split into terms that each have an expectation") from error
     general, least = for_large_sizes(ring, exact, sizes_of(quantity))
     result = Result.resting_on(ring.asked, textbook(ring, general), tuple)
     conditions = strongest((*least, *result.conditions, *ring.conditions, *_finite_moments(ring)), question.domain)
