@@ -11,7 +11,7 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(autouse=True, scope="session")
 def faults_of_the_check_are_raised():
-    """For a user, a check that breaks gives `check: none`. In a test that would hide the defect."""
+    """For a user, a check that breaks gives `check: none` and a note. In a test that would hide the defect."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("symest.checks.answers.FAULTS", ())
         yield

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Expr, Indexed, MatrixBase, Symbol, Tuple
+from sympy import Basic, Eq, Expr, Gt, Indexed, MatrixBase, Symbol, Tuple
 
 from symest.algebra.expr.values import Values
 from symest.checks.cases import ClaimedValue, FailedCheck
@@ -19,7 +19,7 @@ from symest.checks.summaries import at_summaries, finite_parts, is_summarised
 from symest.checks.table import definition_of, property_of
 from symest.errors import FAULTS, SymestError
 from symest.model.context import Context
-from symest.model.quantities import Conditionable, Estimation, OverSymbol, Quantity, is_random
+from symest.model.quantities import Conditionable, Estimation, OverSymbol, Probability, Quantity, is_random
 from symest.model.variables import label_of, unfold
 from symest.model.vectors import MatrixValued
 from symest.results.records import Counterexample, Result, Verdict
@@ -34,6 +34,7 @@ class Check:
     def __init__(self, solve: Solver) -> None:
         self._solve = solve
         self._answers: dict[Hashable, ClaimedValue] = {}
+        self.broke_down = False  # whether a part of it raised what only a defect does
 
     def of_value(
         self,
@@ -121,6 +122,8 @@ class Check:
         if label_of(subject) is not None and isinstance(unfold(subject), Quantity):
             subject = unfold(subject, frozenset(case.context.data))
         has_open_law = isinstance(subject, Conditionable) and limits_the_laws(case.context, subject)
+        if isinstance(subject, Conditionable) and not has_open_law and (anywhere := _at_any_value(subject, case)):
+            return property_of(type(subject))(anywhere)
         if isinstance(subject, Quantity) and not self.is_defined(subject) and not has_open_law:
             if property_of(type(subject)) is None:
                 raise Uncheckable(f"no check of {type(subject).__name__}")
@@ -130,13 +133,16 @@ class Check:
         return _related(case, subject, "=", case.value)
 
     def _guarded(self, check: Callable[[ClaimedValue], Finding], case: ClaimedValue) -> Finding:
-        """The finding, named for the least exact of the checks that it rests on. A check that breaks finds nothing."""
+        """The finding, named for the least exact of the checks that it rests on. One that breaks says so."""
         try:
             with np.errstate(all="ignore"):
                 finding = check(case)
         except FailedCheck as failed:
             return failed.finding
-        except (Uncheckable, SymestError, MemoryError, *FAULTS):
+        except (Uncheckable, SymestError, MemoryError):
+            return NOT_CHECKED
+        except FAULTS:
+            self.broke_down = True
             return NOT_CHECKED
         inner = (answered.finding.method for answered in self._answers.values() if answered.finding.confirmed)
         return replace(finding, method=least_exact([finding.method, *inner])) if finding.confirmed else finding
@@ -148,6 +154,15 @@ def _with_columns_as_data(context: Context, values: Mapping[Symbol, Expr]) -> tu
     data = {name.name: Values(given if given.is_Matrix else [given]) for name, given in random.items()}
     others = {name: given for name, given in values.items() if name not in random}
     return replace(context, data={**context.data, **data}), others
+
+
+def _at_any_value(subject: Conditionable, case: ClaimedValue) -> ClaimedValue | None:
+    """The case without its condition that S = s can happen, where s is open: each outcome then supplies its own s."""
+    if not isinstance(subject.given, Eq) or property_of(type(subject)) is None or case.values:
+        return None
+    others = tuple(c for c in case.conditions if c != Gt(Probability(unfold(subject.given)), 0, evaluate=False))
+    is_open = any(type(side) is Symbol for side in subject.given.args)
+    return replace(case, subject=subject, conditions=others) if is_open and others != case.conditions else None
 
 
 def _related(case: ClaimedValue, left: Basic, relation: str, right: Basic) -> Finding:

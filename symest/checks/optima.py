@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from sympy import And, Basic, Eq, Gt, Lt, MatrixSymbol, Ne, Not, Or, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Gt, IndexedBase, Lt, MatrixSymbol, Ne, Not, Or, S, Symbol, Tuple
 
 from symest.algebra.expr.conditions import OnGrid, Whole
 from symest.checks.cases import ClaimedValue, Properties
@@ -115,9 +116,36 @@ def all_estimates(case: ClaimedValue) -> tuple[list[Symbol | MatrixSymbol], Basi
     together = len(names) > 1 and all(isinstance(name, Symbol) for name in names)
     asked = [Tuple(*names)] if together else names
     parts = [case.proposal_for(shaped(quantity.func(quantity.args[0], each, *quantity.args[2:]))) for each in asked]
+    return names, *_together(parts, case)
+
+
+def _with_sequences(case: ClaimedValue) -> tuple[list[Any], Basic, ClaimedValue] | None:
+    """What `all_estimates` gives, where the target has the terms of a sequence, which are then unknowns too."""
+    quantity = case.subject
+    sequences = {base for base in quantity.target.atoms(IndexedBase) if type(base.label) is Symbol}
+    if not sequences:
+        return None
+    (base, *others), scalars = sequences, all_unknowns(quantity)
+    sequence = OpenSequence(base.name, 1)
+    if others or sequence not in constants_in(quantity.args[0]) or base in components(quantity.target):
+        raise Uncheckable("the unknowns are more than the terms of one sequence")
+    joint = case.proposal_for(quantity.func(quantity.args[0], Tuple(base, *scalars), *quantity.args[2:]))
+    return [sequence, *scalars], *_together([joint], case)
+
+
+def _together(parts: list[ClaimedValue], case: ClaimedValue) -> tuple[Tuple, ClaimedValue]:
+    """The values of the parts, and the case with their conditions."""
     conditions = (*case.conditions, *(condition for part in parts for condition in part.conditions))
     generic = (*case.generic, *(condition for part in parts for condition in part.generic))
-    return names, Tuple(*(part.value for part in parts)), replace(case, conditions=conditions, generic=generic)
+    return Tuple(*(part.value for part in parts)), replace(case, conditions=conditions, generic=generic)
+
+
+def _cut_to(names: Sequence[Constant], estimates: Basic, point: Point) -> Point:
+    """The point with a sequence of unknowns no longer than its estimates. It is made as long as any sample."""
+    if not isinstance(names[0], OpenSequence):
+        return point
+    length = len(flat(estimates, point)) - len(names[1:])
+    return point.with_constants({names[0].name: point.constants[names[0].name][:length]})
 
 
 def target_agrees(
@@ -132,14 +160,13 @@ def target_agrees(
 
 
 def maximum_likelihood(case: ClaimedValue) -> Finding:
-    if any(isinstance(constant, OpenSequence) for constant in constants_in(case.subject.target)):
-        raise Uncheckable("the terms of a sequence may be unknowns")
-    names, estimates, case = all_estimates(case)
+    names, estimates, case = _with_sequences(case) or all_estimates(case)
     target, case = case.with_formulas(case.subject.target)
     instances = case.instances(estimates, target)
 
     def test(point: Point) -> Finding:
         likelihood = ObservedLikelihood.at(case.subject, point)
+        point = _cut_to(names, estimates, point)
         count = max(6, min(RIVALS, MAX_TERMS // sum(map(len, likelihood.data.values()))))
         best = placed(names, estimates, point)
         highest = is_highest(likelihood, names, best, instances, count)

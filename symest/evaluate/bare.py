@@ -1,5 +1,6 @@
 """A value on its own, with no record beside it to hold its conditions."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -11,7 +12,7 @@ from symest.algebra.expr.conditions import Finite
 from symest.algebra.matrices.nodes import MatrixPredicate, is_matrix
 from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError, Undecided
-from symest.evaluate.checked import evaluate_checked, final_result
+from symest.evaluate.checked import BROKE_DOWN, evaluate_checked, final_result
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist
 from symest.model.law import Law
@@ -28,6 +29,8 @@ def value_of(
     """
     context = context or Context()
     result = evaluate_checked(expr, context, values or {}, check=check).final
+    if BROKE_DOWN in result.notes:
+        warnings.warn(BROKE_DOWN, RuntimeWarning, stacklevel=2)
     value = unfold(result.value) if isinstance(result.value, Basic) else result.value
     if not result.conditions:
         return value

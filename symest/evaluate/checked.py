@@ -18,8 +18,9 @@ from symest.model.context import Context
 from symest.model.quantities import MSE, SD, Correlation, Probability, Variance
 from symest.model.variables import unfold
 from symest.results.records import Result, Verdict
-from symest.results.steps import Remark
+from symest.results.steps import Remark, say
 
+BROKE_DOWN = "The independent check broke down, so this is not fully checked. Please report it."
 # The least and the greatest value of each kind of quantity.
 _RANGES = {Variance: (0, None), SD: (0, None), MSE: (0, None), Correlation: (-1, 1), Probability: (0, 1)}
 
@@ -42,9 +43,13 @@ def evaluate_checked(
         return evaluation
     context, _ = confining_the_unknowns(expr, context, as_written)
     general, particular = evaluation.general, evaluation.particular
-    finding = Check(final_result).of_value(expr, general, particular, context, values, evaluation.direct)
+    checker = Check(final_result)
+    finding = checker.of_value(expr, general, particular, context, values, evaluation.direct)
     if finding.failure:
         raise Undecided(_withheld("value", finding))
+    if checker.broke_down:
+        noted = replace(evaluation.final, notes=(*evaluation.final.notes, BROKE_DOWN))
+        evaluation = replace(evaluation, particular=noted) if particular else replace(evaluation, general=noted)
     return replace(evaluation, check=finding.method)
 
 
@@ -79,13 +84,16 @@ def _with_its_value(
 
 def checked_verdict(verdict: Verdict, context: Context, values: Mapping[Symbol, Expr] | None = None) -> Verdict:
     """The verdict with the name of its check, or an undecided one if the check disagrees with it."""
-    return with_finding(verdict, Check(final_result).of_verdict(verdict, context, values or {}))
+    checker = Check(final_result)
+    return with_finding(verdict, checker.of_verdict(verdict, context, values or {}), checker)
 
 
-def with_finding(verdict: Verdict, finding: Finding) -> Verdict:
+def with_finding(verdict: Verdict, finding: Finding, checker: Check) -> Verdict:
     """The verdict with the name of the finding's method, or an undecided one if the finding is a failure."""
     if finding.failure:
         return Verdict(verdict.claim, "undecided", _withheld("verdict", finding))
+    if checker.broke_down:
+        verdict = replace(verdict, reason=say("{}. {}", verdict.reason, BROKE_DOWN) if verdict.reason else BROKE_DOWN)
     return replace(verdict, check=finding.method)
 
 

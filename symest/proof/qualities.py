@@ -128,13 +128,14 @@ def _tied_to(names: frozenset[Symbol], model: Sufficient, context: Context) -> f
 
 def _checked(verdict: Verdict, evidence: tuple[SupportingValue, ...], context: Context) -> Verdict:
     """The verdict with the name of its check; undecided if a value that it rests on fails that check."""
+    checker = Check(final_result)
 
     def finding_on(each: SupportingValue) -> Finding:
         result, there = Result(each.value, verdict.conditions), Context(context.facts, dict(each.data))
         general, particular = (None, result) if each.values or each.data else (result, None)
-        return Check(final_result).of_value(each.subject, general, particular, there, each.values, direct=True)
+        return checker.of_value(each.subject, general, particular, there, each.values, direct=True)
 
-    return with_finding(verdict, all_of(map(finding_on, evidence)) if evidence else NOT_CHECKED)
+    return with_finding(verdict, all_of(map(finding_on, evidence)) if evidence else NOT_CHECKED, checker)
 
 
 def _about(claim: Claim, equation: Verdict, reason: Text, sides: Basic) -> Verdict:

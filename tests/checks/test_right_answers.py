@@ -123,3 +123,24 @@ def test_records_keep_their_steps_through_pickle():
         copy = pickle.loads(pickle.dumps(record))
         assert str(copy) == str(record)
         assert all(each.steps for each in getattr(copy, "answers", [copy]))
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "X ~ Poisson(2); Y ~ Poisson(3); find Distribution(max(X, Y))",
+        "X_1, ..., X_n ~ Population(1, ..., m) without replacement; find E(X_1 | sum(X) = s)",
+        "Y_{ij} ~ Normal(mu_i, s^2) for i = 1, ..., 2, j = 1, ..., m; find MLE(mu_1 - mu_2)",
+    ],
+)
+def test_the_check_reaches(problem):
+    assert se.solve(problem).answers[0].check != "none"
+
+
+def test_a_check_that_breaks_down_says_so(monkeypatch):
+    monkeypatch.setattr("symest.checks.answers.FAULTS", (ZeroDivisionError,))
+    monkeypatch.setattr("symest.checks.answers.compare_formulas", lambda *_: 1 / 0)
+    answers = se.solve("X ~ Poisson(3); find E(X); prove E(X) = 3").answers
+    assert [(a.check, "check broke down" in str(a.message)) for a in answers] == [("none", True)] * 2
+    with pytest.warns(RuntimeWarning, match="check broke down"):
+        se.expectation(se.Sample("X", se.Poisson(3)))
