@@ -130,6 +130,7 @@ class _Information:
         names = [name for name in self.free.names if name in free_names(Tuple(*self.targets))]
         if len(names) != len(self.targets):
             raise Undecided("the information in a function of several parameters depends on what else is held fixed")
+        self.free.require_one_direction(frozenset(names), "information")
         if all(target.is_Symbol for target in self.targets):
             return self._in_parameters(self.targets)
         plain, matrix = self._plain(names)

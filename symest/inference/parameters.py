@@ -32,6 +32,15 @@ class FreeParameters:
     def put(self, expr: Basic) -> Basic:
         return substitute(expr, self.others)
 
+    def require_one_direction(self, moved: frozenset[Symbol], what: str) -> None:
+        """Raises Undecided if, as the names are `moved`, one or another of the rest could keep an equation true."""
+        for name, value in self.others.items():
+            if mentions(value, moved) and (rest := sorted(free_names(value).intersection(self.names) - moved, key=str)):
+                raise Undecided(
+                    f"the {what} depends on whether {rest[0]} or {name} is held fixed: ask for that of all the free "
+                    "parameters together, or name the known ones after a bar"
+                )
+
 
 def tied_samples(quantity: Estimation, also: Iterable[Basic] = ()) -> list[Variable | Definition]:
     """The samples that the target's parameters tie together, through their laws or through a part of `also`."""

@@ -1,17 +1,16 @@
 """That nothing which was said is ignored: each fact must be able to hold beside the laws, the values and the data."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
 from math import prod
-from typing import Any
 
 from sympy import And, Basic, Eq, Expr, Ge, Gt, Indexed, Integer, Le, Lt, Ne, Not, Piecewise, S, Symbol, Tuple
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.values import Listed, OutOfRange
@@ -20,6 +19,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
+from symest.model.contradictions import Evaluate, contradiction, require_possible_constants, require_possible_moments
 from symest.model.dependence import Dependence, has_joint_law
 from symest.model.families import Moments, Truncated
 from symest.model.law import Law, Marginal
@@ -58,8 +58,6 @@ from symest.model.variables import (
 MAX_TESTS = 50_000
 # The last subscript at which a fact is compared with the laws.
 MAX_SUBSCRIPT = 6
-# The general Result of an expression in a context.
-Evaluate = Callable[[Basic, Context], Any]
 
 
 def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], evaluate: Evaluate) -> Context:
@@ -92,7 +90,10 @@ def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], ev
             implied += _on_parameters(fact, sought, plain, evaluate)
         elif stated & averaged:
             implied += _check_support(fact, plain, evaluate)
-    return replace(context, facts=tuple(dict.fromkeys((*context.facts, *implied))))
+    facts = tuple(dict.fromkeys((*context.facts, *implied)))
+    require_possible_constants(facts, about, values)
+    require_possible_moments(context.facts, evaluate)
+    return replace(context, facts=facts)
 
 
 def check_random_parameters(variable: Variable, context: Context) -> None:
@@ -140,11 +141,6 @@ def _surely_fails(condition: Boolean, domain: Domain) -> bool:
     return end.is_infinite or domain.holds(condition.func(end, condition.rhs)) is False
 
 
-def _contradiction(fact: Fact, reason: str) -> InvalidQuestion:
-    place = f"on line {fact.line}" if fact.line else f"that {readable_indices(fact.statement)}"
-    return InvalidQuestion(f"the assumption {place} {reason}")
-
-
 def _examples(fact: Fact) -> Iterator[Boolean]:
     """The statement at each choice that it covers of the subscripts 1 and 2, or else of the first that serve."""
     for last in range(2, MAX_SUBSCRIPT + 1):
@@ -172,7 +168,7 @@ def _check_support(fact: Fact, plain: Context, evaluate: Evaluate) -> list[Fact]
         constants = free_names(Tuple(ends, statement)) - variables_in(statement) - free_names(sizes)
         if failure != 0 and not has_quantity(failure) and (not constants or domain.is_positive(failure)):
             reason = "contradicts the law of its draws; to condition on it, write it after a bar, as in E(T | X > 0)"
-            raise _contradiction(fact, reason)
+            raise contradiction(fact, reason)
         if isinstance(failure, Piecewise) and len(failure.args) == 2 and failure.args[1][0] == 0:
             chance, where = failure.args[0]
             if domain.given(where).is_positive(chance) and not where.has(Indexed):
@@ -197,9 +193,9 @@ def _on_parameters(fact: Fact, sought: frozenset[Symbol], plain: Context, evalua
         domain = plain.domain(statement)
         truth = None if condition is None else domain.holds(condition)
         if condition is not None and not truth and _is_about_independent_variables(statement):
-            raise _contradiction(fact, "contradicts the independence of separate draws; give them a joint law")
+            raise contradiction(fact, "contradicts the independence of separate draws; give them a joint law")
         if truth is False:
-            raise _contradiction(fact, "contradicts the laws that are stated")
+            raise contradiction(fact, "contradicts the laws that are stated")
         if truth:
             continue
         if condition is not None and all(isinstance(each, Finite) or domain.holds(each) for each in conditions):
@@ -274,7 +270,7 @@ def _check_identical(fact: Fact) -> None:
     if any(law is None or law.joint or isinstance(law, Moments | UnlistedPopulation) for law in laws):
         return
     if len(laws) > 1:
-        raise _contradiction(fact, "gives one law to draws whose stated laws differ; declare them with that law")
+        raise contradiction(fact, "gives one law to draws whose stated laws differ; declare them with that law")
 
 
 def _check_restrictions_are_usable(facts: tuple[Fact, ...], about: Basic) -> None:
@@ -297,7 +293,7 @@ def _check_terms(context: Context, about: Basic, values: Mapping[Symbol, Expr]) 
             statement, where = (specialise(unfold(part), values, context.data) for part in (fact.statement, fact.where))
             if _is_broken(statement, where, fact.indices):
                 if fact in context.facts:
-                    raise _contradiction(fact, "does not hold at these values")
+                    raise contradiction(fact, "does not hold at these values")
                 shown = substitute(fact.statement, dict(zip(EVERY_AXIS, POSITIONS, strict=True)))
                 raise InvalidQuestion(f"the values are impossible: they break the condition {shown}")
 

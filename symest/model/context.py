@@ -34,6 +34,7 @@ from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain, shared_domain
 from symest.errors import InvalidQuestion
+from symest.model.families.formulas import ARGUMENT, LawByFormula
 from symest.model.law import Marginal
 from symest.model.quantities import Prior, Quantity, is_random
 from symest.model.sequences import Sequence
@@ -163,6 +164,8 @@ def implied_conditions(expr: Basic) -> tuple[Boolean, ...]:
     if isinstance(expr, Sum | Product | Reduction | Shaped):
         bound = _bound_indices(expr)
         found = [condition for condition in found if bound.isdisjoint(free_names(condition))]
+    elif isinstance(expr, LawByFormula):
+        found = [condition for condition in found if not condition.has(ARGUMENT)]
     elif isinstance(expr, Piecewise):
         # One case may need n/2 to be whole, and another (n + 1)/2.
         found = [condition for condition in found if not isinstance(condition, Whole) or _is_name(condition.args[0])]

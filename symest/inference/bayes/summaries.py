@@ -6,7 +6,8 @@ from functools import partial, wraps
 
 from sympy import Expr, S, Symbol, Tuple, log
 
-from symest.algebra.expr.binders import free_names, mentions
+from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, NotUnique, Undecided
@@ -114,8 +115,19 @@ def posterior_mode(question: Question) -> Result:
             raise Undecided("the posterior density has no stationary point")
         found = _mode_by_search(update, chain)
     value = update.finished(found.value)
+    if exponent == 1:
+        _require_allowed(name, update.on_data(value), question)
     closing = Equation(question.written, value, "where the posterior density is greatest")
     return resting_on(chain, replace(found, value=value, explain=lambda: (*found.explain(), closing)))
+
+
+def _require_allowed(name: Symbol, mode: Expr, question: Question) -> None:
+    """Raises DoesNotExist for a mode at an end that the parameter cannot take, where the density has only a limit."""
+    own = (c for c in question.domain.conditions if free_names(c) == {name})
+    if mode.is_number and any(Domain().holds(substitute(c, {name: mode})) is False for c in own):
+        raise DoesNotExist(
+            f"the posterior density is greatest only in the limit at {name} = {mode}, which is ruled out"
+        )
 
 
 def _mode_in_a_family(own: ParameterLaw) -> Result | None:

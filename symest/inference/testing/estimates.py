@@ -28,6 +28,9 @@ def least_squares_fit(question: Question) -> Result:
     if total is not None and (model.degrees == 0 or worked_out_on_data(total) == 0):
         raise DoesNotExist(UNBOUNDED)
     targets = [term for part in components(quantity.target) for term in layout.terms_of(part)]
+    for target in targets:
+        if free_names(layout.put(target)).isdisjoint(layout.names) and layout.put(target) == target:
+            raise InvalidQuestion(f"{target} is not a function of the unknown parameters of the samples")
     values = [_estimate(layout.put(target), model) for target in targets]
 
     def explain() -> Iterator[Step]:

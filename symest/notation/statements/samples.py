@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from itertools import combinations
 
-from sympy import Add, Basic, Indexed, MatrixSymbol, Symbol, Tuple
+from sympy import Add, Basic, Indexed, IndexedBase, MatrixSymbol, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.model.law import Law
@@ -36,6 +36,9 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
     for variable in variables:
         own = [response for response in responses if variable in variables_in(response)]
         standing = [] if variable.name in observed else _standing_for_errors(own, in_laws, observed)
+        if not standing and variable.name not in observed:
+            # The terms of a sequence are parameters once they are asked for.
+            standing = [response for response in own if _sequences(response.body) & _sequences(target) - in_laws]
         if len(standing) > 1 and standing[0].name not in observed:
             raise _two_responses(call, standing)
         if not standing and variable.name not in observed:
@@ -193,6 +196,12 @@ def _is_measurement(label: Definition) -> bool:
     body = unfold(label.body)
     draws = [term for term in body.atoms(Indexed) if variables_in(term)]
     return not label.shape and len(draws) == 1 and draws[0].indices[0].is_Integer and not body.has(Quantity)
+
+
+def _sequences(expr: Basic) -> frozenset[Symbol]:
+    """The sequences of constants with no values."""
+    bases = unfold(expr).atoms(IndexedBase)
+    return frozenset(base.label for base in bases if type(base.label) is Symbol)
 
 
 def _parameters(response: Definition) -> frozenset[Symbol]:

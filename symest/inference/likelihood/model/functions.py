@@ -169,13 +169,9 @@ def _tied_parameters(record: LikelihoodRecord, target: Basic) -> dict[Symbol, Ex
     bounds = (c.lhs - c.rhs for c in record.space if isinstance(c, Ge | Le) and mentions(c, wanted))
     if any(record.domain.sign(gap) == 0 for gap in bounds):
         raise Undecided("the inequalities among the parameters amount to an equation: state it as one")
-    tied = parameters.free_parameters(record, target).others
+    free = parameters.free_parameters(record, target)
+    tied = free.others
     if fixed := sorted(wanted & tied.keys(), key=str):
         raise Undecided(f"{fixed[0]} cannot vary by itself, since it is {tied[fixed[0]]}, so it has no score")
-    for name, value in tied.items():
-        if mentions(value, wanted) and (others := sorted(record.names & free_names(value) - wanted, key=str)):
-            raise Undecided(
-                f"the score depends on whether {others[0]} or {name} is held fixed: ask for that of all the free "
-                "parameters together, or name the known ones after a bar"
-            )
+    free.require_one_direction(wanted, "score")
     return tied
