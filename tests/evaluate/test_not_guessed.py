@@ -86,3 +86,15 @@ def test_too_many_draws_without_replacement_are_refused():
 )
 def test_a_second_reading_is_not_guessed_at(question, message):
     assert se.solve(f"X_1, ..., X_n ~ Poisson(l); {question}").error.message.startswith(message)
+
+
+@pytest.mark.parametrize("named", ["MLE(a | a/b)", "f(X_1)", "sum_{n=1}^3 Var(Xbar)"])
+def test_a_refused_value_spoils_only_the_lines_that_use_its_name(named):
+    model = "X_1, ..., X_n ~ Gamma(a, rate=b); f(x) = P(X_1 < x)"
+    answers = se.solve(f"{model}; T = {named}; find T; find E(X_1)").answers
+    assert [answer.status for answer in answers] == ["error", "exact"]
+
+
+def test_two_subscripts_that_never_run_are_part_of_a_name():
+    assert se.solve("X_{ij} ~ Poisson(3); find Var(X_{ij})").answers[0].final == 3
+    assert "needs its ranges" in se.solve("X_{ij} ~ Poisson(3); find Var(sum_i X_{ij})").error.message

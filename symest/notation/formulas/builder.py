@@ -20,7 +20,18 @@ from symest.model.variables import at_subscripts, unfold
 from symest.notation.formulas import arithmetic, calculus, ellipses, events, functions, names, operators
 from symest.notation.formulas.scope import ReadingCaution, Scope
 from symest.notation.numerals import MAX_DIGITS, decimal
-from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, literal, mistake, spanning, with_core
+from symest.notation.syntax.tree import (
+    Name,
+    Node,
+    core_of,
+    items_of,
+    joined,
+    literal,
+    meaningless,
+    mistake,
+    spanning,
+    with_core,
+)
 
 
 @dataclass
@@ -196,7 +207,7 @@ def placed(node: Node) -> Iterator[None]:
     except InputError:
         raise
     except SymestError as error:
-        raise mistake(node, error.message) from None
+        raise meaningless(node, error.message) from None
 
 
 def _misplaced(node: Node, build: Builder) -> Basic:

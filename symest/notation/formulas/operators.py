@@ -19,7 +19,7 @@ from symest.model.sequences import Sequence, lengths_of
 from symest.model.variables import Definition, Shaped, label_of, unfold
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events
-from symest.notation.syntax.tree import Node, bare, items_of, joined, mistake, name_of, spanning
+from symest.notation.syntax.tree import Node, bare, items_of, joined, meaningless, mistake, name_of, spanning
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -132,7 +132,7 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
         name, index = index.name, unused_index(taken | set(build.bound))
         term, conditions = _general_term(body, name, index, build)
         if not build.scope.loose and has_quantity(term) and index not in free_names(term) and Symbol(name) in hidden:
-            raise mistake(body, f"{name} is a parameter of the model, so it cannot be the index here")
+            raise meaningless(body, f"{name} is a parameter of the model, so it cannot be the index here")
     if is_matrix(term) and kind is Sum and low == 1 and not high.is_number:
         build.defined_where += for_every(conditions, index, high.is_Symbol)
         return matrix_sum(term, index, high)

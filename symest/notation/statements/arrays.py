@@ -1,6 +1,6 @@
 """Arrays in a problem: which names have several subscripts, and what the ranges after "for" say."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from symest.notation.formulas.names import DOT, DOTS
@@ -17,12 +17,12 @@ class ArrayNames:
         self.ranks: dict[str, int] = {}
         self.letters: set[str] = set()
 
-    def add(self, statements: Iterable[ProblemStatement]) -> None:
+    def add(self, statements: list[ProblemStatement]) -> None:
         """Note the arrays that these declare, and the constants that have several of their subscripts."""
         for statement in statements:
             for head in _heads(statement):
                 letters = letters_of(head)
-                if len(letters) > 1 and _declares_array(statement, letters):
+                if len(letters) > 1 and _declares_array(statement, letters) and not _is_one_name(head, statements):
                     self.ranks[head.stem] = len(letters)
                     self.letters.update(letters)
                     self._add_constants(statement, letters)
@@ -84,6 +84,19 @@ def _declares_array(statement: ProblemStatement, letters: list[str]) -> bool:
         )
         return spelt or set(letters) <= set(free_indices(statement.body, letters))
     return set(letters) <= set("ijk")
+
+
+def _is_one_name(head: Name, statements: list[ProblemStatement]) -> bool:
+    """Whether the stem and the letters of its subscript occur only together, so that no index ever runs."""
+    parts = {head.letter, *letters_of(head)}
+
+    def has_a_part(node: Node) -> bool:
+        if (name := name_of(node)) and name.spelling == head.spelling:
+            return False
+        is_word = node.kind == "name" and (node.text in parts or set(node.text) <= parts)
+        return is_word or any(map(has_a_part, node.children))
+
+    return not any(has_a_part(tree) for statement in statements for tree in statement.trees())
 
 
 def ranges_in(over: Node) -> list[Node]:

@@ -31,7 +31,7 @@ from symest.notation.statements.regressors import regressors_in, renamed
 from symest.notation.statements.settings import GivenValues, values_of
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.tokens import tokenise
-from symest.notation.syntax.tree import Name, Node, items_of, mistake, name_of
+from symest.notation.syntax.tree import Meaningless, Name, Node, items_of, mistake, name_of
 from symest.notation.wording import Narration
 from symest.results.problem import Mistake, Problem, Request
 from symest.results.records import Claim
@@ -76,12 +76,21 @@ class Reader:
         for statement in statements:
             with self._located(statement.line):
                 for key in keys.get(statement, ()):
-                    self.scope.settle(key)
+                    self._settle(key, statement)
                 self._take(statement)
         with self._located(statements[0].line if statements else None):
             self._tie_listed()
             self.observations.with_sizes(GivenValues())
         return statements
+
+    def _settle(self, key: str, statement: forms.ProblemStatement) -> None:
+        """Work out a declaration. A name for a value that the model refuses spoils only the lines that use it."""
+        try:
+            self.scope.settle(key)
+        except Meaningless:
+            head = name_of(statement.head) if isinstance(statement, forms.Define) else None
+            if head is None or head.spelling != key:
+                raise
 
     def parse(self, text: str, words: Iterable[str] = ()) -> list[forms.ProblemStatement]:
         """The statements as trees, with no meaning given to them. `words` are names that are in use elsewhere."""

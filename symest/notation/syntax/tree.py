@@ -136,6 +136,15 @@ def with_core(node: Node, core: Node) -> Node:
     return spanning(node.kind, with_core(node.children[0], core), *node.children[1:])
 
 
+class Meaningless(InputError):
+    """A formula that can be read, but that the model refuses."""
+
+
+def meaningless(place: Any, message: str) -> Meaningless:
+    """That error, placed as `mistake` places one."""
+    return Meaningless(message, 1, place.start + 1, max(1, place.end - place.start))
+
+
 def mistake(place: Any, message: str, hint: str = "") -> InputError:
     """An error at a node or a token. Its column is the offset in the text, plus 1."""
     return InputError(message, 1, place.start + 1, max(1, place.end - place.start), hint)
