@@ -1,6 +1,6 @@
 """A table, a law or a density, against the probabilities of intervals under the stated model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,12 +70,18 @@ def _symbolic_entries(claimed: Any) -> Tuple:
 def _in_floats(table: Table) -> tuple[Array, Array]:
     """The values and the probabilities of a table of rational numbers."""
     if max(table.total, table.denominator, -table.points[0], table.points[-1]).bit_length() < MAX_FLOAT_BITS:
-        points, weights = (np.fromiter(column, float, len(table)) for column in (table.points, table.weights))
+        points, weights = map(_as_floats, (table.points, table.weights))
         points /= float(table.denominator)
         weights /= float(table.total)
         return points, weights
     values = [top / table.denominator for top in table.points]
     return np.array(values), np.array([weight / table.total for weight in table.weights])
+
+
+def _as_floats(integers: Sequence[int]) -> Array:
+    if isinstance(integers, range) and max(-integers.start, integers.stop) < 2**53:
+        return np.arange(integers.start, integers.stop, integers.step, float)
+    return np.fromiter(integers, float, len(integers))
 
 
 def _entries(table: Table, point: Point) -> tuple[Array, Array]:

@@ -13,6 +13,8 @@ from symest.errors import InvalidQuestion
 
 # A decimal of at most 15 digits is the one that its float prints as.
 _DIGITS = 15
+# So many rows at a time stay in the processor's cache.
+_BATCH = 1 << 12
 
 
 def named_columns(rows: Any) -> list[tuple[str, Any]]:
@@ -74,14 +76,17 @@ def _width(rows: Sequence[Any]) -> int:
 
 def whole_numbers(rows: Sequence[Any], width: int | None = None) -> Any:
     """Rows of this width, or single values, as an array of machine integers; None if any value is something else."""
-    numbers = array("q")
-    lists = rows if width else [rows]
+    # Each column is contiguous, as its products want it.
+    whole = np.empty((len(rows), width) if width else len(rows), np.int64, order="F")
     try:
-        for row in lists:
-            numbers.fromlist(row if isinstance(row, list) else list(row))
+        for start in range(0, len(rows), _BATCH):
+            batch, numbers = rows[start : start + _BATCH], array("q")
+            for row in batch if width else [batch]:
+                numbers.fromlist(row if isinstance(row, list) else list(row))
+            whole[start : start + _BATCH] = np.frombuffer(numbers, np.int64).reshape(-1, *whole.shape[1:])
     except (OverflowError, TypeError):
         return None
-    return np.frombuffer(numbers, np.int64).reshape((len(rows), width) if width else len(rows))
+    return whole
 
 
 def over_one_denominator(column: Any, name: str) -> tuple[Any, int]:
@@ -140,9 +145,12 @@ def _in_floats(columns: list[Any]) -> list[list[int]]:
             places.append((k, shift))
         digits += [(column >> shift) & ((1 << bits) - 1) for j, shift in places[:-1] if j == k]
         digits.append(column >> places[-1][1] if places[-1][1] else column)
-    table = np.array(digits, np.float64)
+    totals = np.zeros((len(digits), len(digits)))
+    for start in range(0, len(columns[0]), _BATCH):
+        table = np.array([digit[start : start + _BATCH] for digit in digits], np.float64)
+        totals += table @ table.T
     products = [[0] * len(columns) for _ in columns]
-    for (j, left), row in zip(places, (table @ table.T).tolist(), strict=True):
+    for (j, left), row in zip(places, totals.tolist(), strict=True):
         for (k, right), value in zip(places, row, strict=True):
             products[j][k] += int(value) << (left + right)
     return products

@@ -35,7 +35,7 @@ class Ratios:
         return peak(self.top) if self.bound is None else self.bound
 
     def take(self, rows: Ints) -> "Ratios":
-        return Ratios(self.top[rows], self.bottom if self.common else self.bottom[rows], self.bound)
+        return Ratios(self.top.take(rows), self.bottom if self.common else self.bottom[rows], self.bound)
 
     def keys(self) -> list[Ints]:
         return [self.top] if self.common else [self.top, self.bottom]

@@ -16,6 +16,24 @@ def array(items: Iterable[int]) -> Ints:
     return np.array(items, dtype=np.int64 if fits else object)
 
 
+def from_bytes(rows: Any) -> Ints:
+    """The integer that each row of bytes spells, the most significant first."""
+    rows = np.ascontiguousarray(rows).reshape(len(rows), -1)
+    return np.fromiter(map(int.from_bytes, rows.view(f"V{rows.shape[1]}").ravel().tolist()), object, len(rows))
+
+
+def as_sequence(numbers: Ints) -> Sequence[int]:
+    """Increasing numbers as Python's. Many that follow one another make a range, which takes no memory."""
+    if len(numbers) > 1000 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return range(numbers[0], numbers[-1] + 1)
+    return numbers.tolist()
+
+
+def is_increasing(numbers: Ints) -> bool:
+    """Whether they are machine words, each above the one before."""
+    return not is_wide(numbers) and bool((numbers[:-1] < numbers[1:]).all())
+
+
 def is_wide(numbers: Ints) -> bool:
     """Whether the numbers are held as Python's integers, or one would need to be."""
     return abs(numbers) >= WORD if isinstance(numbers, int) else numbers.dtype == object
@@ -44,6 +62,8 @@ def peak(numbers: Ints) -> int:
 
 
 def plus(left: Ints, right: Ints) -> Ints:
+    if isinstance(right, int) and right == 0:
+        return _in_words(left)
     if is_wide(left) or is_wide(right):
         return widened(left) + widened(right)
     total = _in_words(left) + _in_words(right)
@@ -70,6 +90,9 @@ class Groups:
     """The rows, grouped by equal keys. `number` gives each row's group; groups are in increasing order of key."""
 
     def __init__(self, keys: Sequence[Ints], rows: int) -> None:
+        if keys and is_increasing(keys[0]):
+            self.number, self.count = np.arange(rows), rows
+            return
         packed, span = np.zeros(rows, np.int64), 1
         for key in keys:
             low = 0 if is_wide(key) or not rows else int(key.min())

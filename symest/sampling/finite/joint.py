@@ -25,7 +25,7 @@ from symest.results.table import Table
 from symest.sampling.finite.arithmetic import ColumnArithmetic
 from symest.sampling.finite.budget import SYMBOLIC_SECONDS, Budget
 from symest.sampling.finite.columns import Coded, Partial, Ratios, column_of, has_short_bottom
-from symest.sampling.finite.integers import Groups, Ints, array, times
+from symest.sampling.finite.integers import Groups, Ints, array, as_sequence, times
 from symest.sampling.finite.plan import Plan, Sample
 from symest.sampling.finite.scalars import Scalars
 from symest.sampling.finite.survey import in_plain_sums
@@ -168,7 +168,7 @@ class Joint:
             return Table(points, [part.total() for part in parts], self.chance, denominator), conditions
         total = rows.total if self.whole else sum(rows.weights.tolist())
         if isinstance(column, Ratios) and column.common:
-            return Table(column.top.tolist(), rows.weights.tolist(), total, column.bottom), ()
+            return Table(as_sequence(column.top), rows.weights.tolist(), total, column.bottom), ()
         points, denominator, places, conditions = self._in_order(column)
         return Table(
             points, Groups([places], len(places)).totals(rows.weights).tolist(), total, denominator

@@ -236,6 +236,9 @@ class Sample:
             *kinds, weights = np.arange(len(urn)), one_rank(urn.weights, ranks[0], sampling, budget)
         else:
             *kinds, weights = two_ranks(urn.weights, ranks[0], ranks[1], sampling, budget)
+        # With replacement, any value that can be drawn can have any rank.
+        if len(ranks) == 1 and self.tied.replace and urn.weights.all():
+            return Urn(_at(urn, positions[0]).columns, weights, sampling.total)
         possible = np.flatnonzero(weights)
         drawn = (_at(urn.take(rows[possible]), position) for rows, position in zip(kinds, positions, strict=True))
         columns = {key: column for draw in drawn for key, column in draw.columns.items()}

@@ -21,7 +21,7 @@ from symest.sampling.finite.budget import (
     cost_of_two_ranks,
     cost_of_updates,
 )
-from symest.sampling.finite.integers import Groups, Ints, narrowed, widened
+from symest.sampling.finite.integers import WORD, Groups, Ints, narrowed, widened
 
 _BATCH = 2_000
 
@@ -75,7 +75,7 @@ def one_rank(weights: Ints, rank: int, sampling: Sampling, budget: Budget) -> In
     if 2 * rank <= size:
         return one_rank(weights[::-1], size + 1 - rank, sampling, budget)[::-1]
     budget.spend(*cost_of_one_rank(len(weights), size - rank + 1, sampling.bits, sampling.replace))
-    tail, ends = sampling.tail(rank), np.cumsum(widened(weights)).tolist()
+    tail, ends = sampling.tail(rank), np.cumsum(weights if sampling.members < WORD else widened(weights)).tolist()
     counts, below = np.empty(len(ends), object), 0
     for start in range(0, len(ends), _BATCH):
         report("counting samples", start, len(ends))

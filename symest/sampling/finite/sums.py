@@ -16,7 +16,18 @@ from sympy import Add, Expr, S
 from symest.progress import report
 from symest.sampling.finite.budget import MAX_BYTES, SYMBOLIC_SECONDS, Budget, capped, choices
 from symest.sampling.finite.columns import Column, Ratios, column_of, joined, masked, unmasked
-from symest.sampling.finite.integers import Groups, Ints, array, floor_divide, narrowed, plus, times, widened
+from symest.sampling.finite.integers import (
+    Groups,
+    Ints,
+    array,
+    floor_divide,
+    from_bytes,
+    narrowed,
+    plus,
+    times,
+    widened,
+)
+from symest.sampling.finite.powers import dense_polynomial, dense_power, over_multisets
 from symest.sampling.finite.urns import Urn
 
 
@@ -101,12 +112,14 @@ def _sums_of_points(
     origins = [
         sum(int(point[start]) * count for start, (_, count) in zip(starts, draws, strict=True)) for point in points
     ]
-    sums = [plus(np.zeros(len(weights), np.int64), origin) for origin in origins]
-    for (low, _), width, vector in zip(ends, widths, basis, strict=True):
-        above = floor_divide(exponents, width)
-        step = plus(narrowed(plus(exponents, times(above, -width))), low)
+    sums = [np.repeat(array([origin]), len(weights)) for origin in origins]
+    for axis, ((low, _), width, vector) in enumerate(zip(ends, widths, basis, strict=True), 1):
+        step = exponents
+        if axis < len(widths):
+            exponents = floor_divide(step, width)
+            step = plus(step, times(exponents, -width))
+        step = plus(narrowed(step), low)
         sums = [plus(total, times(step, entry)) if entry else total for total, entry in zip(sums, vector, strict=True)]
-        exponents = above
     return sums, weights, total
 
 
@@ -174,14 +187,16 @@ def _independent(powers: list[ExponentDraws], draws: Sequence[UrnDraws], budget:
         sparse = sparse[0] * min(terms, max(count for _, _, count in powers)), sparse[1]
     seconds, memory = min(dense, sparse, key=lambda cost: (cost[1] > MAX_BYTES, cost[0]))
     budget.spend(seconds, terms, memory)
-    if (seconds, memory) == dense:
+    if (seconds, memory) == dense and len(powers) == 1 and (power := dense_power(*powers[0])):
+        exponents, weights = power
+    elif (seconds, memory) == dense:
         # Long weights stay FLINT's until the rows have merged, since converting them costs more than finding them.
-        coefficients = _product([_dense(*part[:2]) ** part.size for part in powers]).coeffs()
+        coefficients = _product([dense_polynomial(*part[:2]) ** part.size for part in powers]).coeffs()
         weights = np.fromiter(map(int, coefficients), np.int64) if bits < 61 else np.fromiter(coefficients, object)
         exponents = np.flatnonzero(weights)
         weights = weights[exponents]
     elif len(powers) == 1 and terms < span < 2**61 and bits < 61:
-        exponents, weights = _over_multisets(powers[0])
+        exponents, weights = over_multisets(*powers[0])
     else:
         ring = fmpz_mpoly_ctx.get(("z",))
         shifted = ({(e - part.exponents[0],): w for e, w in zip(*part[:2], strict=True)} for part in powers)
@@ -191,31 +206,6 @@ def _independent(powers: list[ExponentDraws], draws: Sequence[UrnDraws], budget:
         exponents, weights = _terms(reduce(lambda left, right: left * right, factors))
     least = sum(part.exponents[0] * part.size for part in powers)
     return plus(exponents, least), weights, prod(urn.total**count for urn, count in draws)
-
-
-def _over_multisets(powers: ExponentDraws) -> tuple[Ints, Ints]:
-    """The totals above the least, and their weights, by the multinomial theorem. All must fit in machine words."""
-    exponents, weights, size = powers
-    binomials = np.array([[comb(left, taken) for taken in range(size + 1)] for left in range(size + 1)])
-    left, totals, ways = np.array([size]), np.zeros(1, np.int64), np.ones(1, np.int64)
-    finished: list[tuple[Ints, Ints]] = []
-    for exponent, weight in zip(exponents[1:], weights[1:], strict=True):
-        parents = np.repeat(np.arange(len(left)), left + 1)
-        taken = np.arange(len(parents)) - (np.cumsum(left + 1) - left - 1)[parents]
-        ways = ways[parents] * binomials[left[parents], taken] * (weight ** np.arange(size + 1))[taken]
-        left, totals = left[parents] - taken, totals[parents] + taken * (exponent - exponents[0])
-        finished.append((totals[left == 0], ways[left == 0]))
-        left, totals, ways = left[left > 0], totals[left > 0], ways[left > 0]
-    totals, ways = map(np.concatenate, zip(*finished, (totals, ways * weights[0] ** left), strict=True))
-    groups = Groups([totals], len(totals))
-    return totals[groups.examples()], groups.totals(ways)
-
-
-def _dense(exponents: list[int], weights: list[int]) -> fmpz_poly:
-    coefficients = [0] * (exponents[-1] - exponents[0] + 1)
-    for exponent, weight in zip(exponents, weights, strict=True):
-        coefficients[exponent - exponents[0]] = weight
-    return fmpz_poly(coefficients)
 
 
 def _product(factors: list[fmpz_poly]) -> fmpz_poly:
@@ -277,13 +267,9 @@ def _subsets(powers: ExponentDraws, least: list[int], one: Any, shifted: Any) ->
 def _unpacked(packed: int, width: int) -> tuple[Ints, Ints]:
     rows = -(-packed.bit_length() // (8 * width))
     digits = np.frombuffer(packed.to_bytes(rows * width, "little"), np.uint8).reshape(rows, width)
-    if width < 8:
-        words = np.zeros((rows, 8), np.uint8)
-        words[:, :width] = digits
-        weights = words.view("<i8")[:, 0]
-    else:
-        weights = np.fromiter(
-            (int.from_bytes(row, "little") for row in digits.view(f"V{width}")[:, 0].tolist()), object
-        )
-    found = np.flatnonzero(weights)
-    return found, weights[found]
+    found = np.flatnonzero(digits.view(f"S{width}") != b"")
+    if width >= 8:
+        return found, from_bytes(digits[found, ::-1])
+    words = np.zeros((len(found), 8), np.uint8)
+    words[:, :width] = digits[found]
+    return found, words.view("<i8")[:, 0]

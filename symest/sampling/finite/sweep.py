@@ -12,7 +12,7 @@ from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Add
+from sympy import Add, Mul
 
 from symest.progress import report
 from symest.sampling.finite.budget import Budget, capped
@@ -25,6 +25,8 @@ from symest.sampling.finite.urns import Urn
 
 # A batch of rows is small enough to stay in the processor's cache.
 _BATCH, _REMERGE = 1 << 13, 1 << 21
+# Rows that are only copied gain nothing from that, and their batches would have to be copied again into one.
+_COPIED_BATCH = 1 << 20
 
 
 class Work(NamedTuple):
@@ -57,7 +59,7 @@ def sweep(program: Program, outputs: Mapping[Hashable, int], steps: Sequence[Ste
         remaining[step.sample] -= 1
         rows = _Advance(program, rows, step, work, remaining[step.sample]).run(costs[step.sample])
     found = program.constants | rows.columns
-    weights = np.fromiter(map(int, rows.weights), object) if is_wide(rows.weights) else rows.weights
+    weights = np.fromiter(map(int, rows.weights), object, len(rows)) if is_wide(rows.weights) else rows.weights
     return Urn({key: spread(found[place], len(rows)) for key, place in outputs.items()}, weights, rows.total)
 
 
@@ -104,7 +106,8 @@ class _Advance:
         counts = np.maximum(stop - first, 0)
         ends = np.cumsum(counts)
         self._pay(int(ends[-1]), costs)
-        cuts = sorted({*np.searchsorted(ends, np.arange(0, ends[-1], _BATCH), side="right").tolist()})
+        batch = _COPIED_BATCH if not self.work.merges and self._is_in_words() else _BATCH
+        cuts = sorted({*np.searchsorted(ends, np.arange(0, ends[-1], batch), side="right").tolist()})
         parts: list[Urn] = []
         held, room = 0, _REMERGE
         for start, end in zip(cuts, [*cuts[1:], len(ends)], strict=True):
@@ -144,6 +147,13 @@ class _Advance:
         keys = [*self.work.kept, *(key for key in columns if isinstance(key, Remembered))]
         rows = Urn({key: columns[key] for key in keys}, rows.weights, rows.total)
         return rows.merged() if self.work.merges else rows
+
+    def _is_in_words(self) -> bool:
+        """Whether the step only adds and multiplies rationals, so that no row needs a symbolic operation."""
+        nodes = [self.program.nodes[place] for place in self.work.mixed]
+        columns = self.program.constants | self.rows.columns | self.drawn.columns
+        is_rational = all(isinstance(column, Ratios) for column in columns.values())
+        return is_rational and len(nodes) < 5 and all(node.operation in (Add, Mul) for node in nodes)
 
     def _is_mine(self, key: Hashable) -> bool:
         return isinstance(key, Remembered) and key.sample == self.step.sample

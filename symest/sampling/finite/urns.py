@@ -22,7 +22,7 @@ from symest.model.populations import Weighted
 from symest.model.variables import POSITION, Variable
 from symest.sampling.finite.budget import refusal
 from symest.sampling.finite.columns import Column, Ratios, column_of
-from symest.sampling.finite.integers import Groups, Ints, array, plus, times
+from symest.sampling.finite.integers import Groups, Ints, array, is_increasing, plus, times
 from symest.sampling.finite.reach import MAX_DRAWS, as_run
 from symest.sampling.finite.scalars import Scalars
 
@@ -49,7 +49,10 @@ class Urn:
 
     def merged(self) -> "Urn":
         """The urn with equal rows as one, in increasing order where the first column has a common denominator."""
-        groups = Groups([key for column in self.columns.values() for key in column.keys()], len(self))  # noqa: SIM118
+        keys = [key for column in self.columns.values() for key in column.keys()]  # noqa: SIM118
+        if keys and is_increasing(keys[0]):
+            return self
+        groups = Groups(keys, len(self))
         return self.take(groups.examples(), groups.totals(self.weights))
 
     def paired(self, other: "Urn") -> "Urn":
