@@ -29,7 +29,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.expr.conditions import EVERY_AXIS, Predicate, Whole, bounded
+from symest.algebra.expr.conditions import EVERY, EVERY_AXIS, Predicate, Whole, bounded
 from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain, shared_domain
@@ -147,6 +147,8 @@ def for_every_term(condition: Boolean, indices: Iterable[Symbol]) -> Boolean:
     x[_i] > 0
     """
     present = [index for index in indices if index in free_names(condition)]
+    if not present:
+        return condition
     widest = max((term.indices for term in condition.atoms(Indexed)), key=len, default=())
     present.sort(key=lambda index: widest.index(index) if index in widest else len(widest))
     return substitute(condition, dict(zip(present, EVERY_AXIS, strict=False)))
@@ -196,6 +198,8 @@ def _implied_here(expr: Basic) -> Iterator[Boolean]:
 
 def _assumptions_of(name: Symbol) -> Iterator[Boolean]:
     """What a SymPy symbol was made with, as in Symbol("n", integer=True)."""
+    if len(name.assumptions0) == 1:  # only that it commutes
+        return
     if name.is_real is False or name.is_prime or name.is_composite or name.is_integer is False:
         raise InvalidQuestion(f"of the assumptions of {name}, only a sign and being whole, even or odd can be used")
     signs = {Gt: name.is_positive, Lt: name.is_negative, Ge: name.is_nonnegative, Le: name.is_nonpositive}
@@ -242,7 +246,8 @@ def _implied_by_variable(variable: Variable) -> Iterator[Boolean]:
             conditions.append(shape[-1] <= law.population_size())
     conditions = [_of_constants(condition) if variables_in(condition) else condition for condition in conditions]
     if variable.law is not None:
-        conditions.append(variable.law.contains(variable.draw()))
+        # Renaming the subscript afterwards would build each condition twice.
+        conditions.append(variable.law.contains(variable.draw(EVERY) if len(shape) == 1 else variable.draw()))
     if law is not None and isinstance(variable.law, Marginal):
         conditions.append(law.contains(Tuple(*(each.draw() for each in variable.components))))
     for condition in conditions:

@@ -13,6 +13,7 @@ from symest.algebra.expr.binders import free_names, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, OnGrid, Whole
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.signs.domain import Domain, shared_domain
+from symest.algebra.signs.witnesses import Witnesses
 from symest.errors import InvalidQuestion, SymestError
 from symest.model.context import Context, Fact, for_every_term, implied_conditions
 from symest.model.quantities import Correlation, Covariance, Expectation, Probability, Variance, has_quantity, is_random
@@ -53,7 +54,10 @@ def _is_ruled_out(statement: Boolean, known: tuple[Boolean, ...]) -> bool:
         on_it = (condition for condition in known if isinstance(condition, Whole | OnGrid))
         if S.false in (substitute(condition, {statement.lhs: statement.rhs}) for condition in on_it):
             return True
-    return any(shared_domain(known).holds(part) is False for part in Domain([statement]).conditions)
+    parts = Domain([statement]).conditions
+    # The search for a contradiction is longest where there is none.
+    points = Witnesses(tuple(c for c in Domain([*known, statement]).conditions if not isinstance(c, OnGrid)))
+    return not points.exist and any(shared_domain(known).holds(part) is False for part in parts)
 
 
 def _is_ruled_out_at(numbers: Mapping[Symbol, Expr], statement: Boolean, known: list[Boolean]) -> bool:

@@ -41,6 +41,12 @@ def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
     >>> bind(Product, p, (p, 1, n))
     Product(p, (p, 1, n))
     """
+    return _bound(kind, term, *map(tuple, limits))
+
+
+@lru_cache(maxsize=1 << 13, typed=True)
+def _bound(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
+    """One object for equal sums, which are then compared at once."""
     return without_assumptions(kind, term, *(Tuple(*limit) for limit in limits))
 
 

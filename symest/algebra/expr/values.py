@@ -1,6 +1,7 @@
 """Sequences whose terms are known: data, listed constants, the members of a population."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
 from math import lcm
@@ -117,9 +118,7 @@ class Label(bases.Symbol):
 
     @classmethod
     def holding(cls, name: str, *content: Basic) -> Any:
-        self = uncached_symbol(cls, name)
-        self.content = content
-        return self
+        return _label(cls, name, *content)  # type: ignore[arg-type]
 
     @property
     def hidden_names(self) -> frozenset[Symbol]:
@@ -131,6 +130,14 @@ class Label(bases.Symbol):
 
     def _hashable_content(self) -> tuple[Any, ...]:
         return (self.name, *self.content)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _label(kind: type, name: str, *content: Basic) -> Label:
+    """One object for equal labels, so that comparing them need not go through all that they hold."""
+    label = uncached_symbol(kind, name)
+    label.content = content
+    return label
 
 
 class Listed(Label):

@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
-from sympy import Abs, Add, And, Basic, Expr, Indexed, Max, Min, Mul, Not, Or, Pow, Symbol, exp, log
+from sympy import Abs, Add, And, Basic, Eq, Expr, Indexed, Max, Min, Mul, Not, Or, Pow, Symbol, exp, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.conditions import EVERY_AXIS, Whole
@@ -52,6 +52,11 @@ class Witnesses:
         self._values: dict[Basic, Floats] = {}
         self._being_drawn: set[Basic] = set()
 
+    @property
+    def exist(self) -> bool:
+        """Whether a point was found, so that there is no contradiction to look for."""
+        return len(self._inside) > 0
+
     def show_both_signs(self, polynomial: Form) -> bool:
         """Whether the polynomial is positive at one point and negative at another."""
         coefficients, rows = polynomial.top.coeffs(), self._inside
@@ -71,6 +76,17 @@ class Witnesses:
     @cached_property
     def _random(self) -> np.random.Generator:
         return np.random.default_rng(0)
+
+    @cached_property
+    def _fixed(self) -> dict[Basic, Eq]:
+        """For each stated total, such as p + q = 1, one of its terms. That is given whatever the others leave."""
+        fixed: dict[Basic, Eq] = {}
+        for total in self._conditions:
+            terms = total.lhs.args if isinstance(total, Eq) and total.lhs.is_Add else ()
+            names = [t for t in terms if t.is_Symbol and _is_free(t) and Whole(t) not in self._conditions]
+            if names:
+                fixed.setdefault(names[-1], total)
+        return fixed
 
     @cached_property
     def _inside(self) -> Floats:
@@ -93,8 +109,10 @@ class Witnesses:
         if not condition.is_Relational:
             raise NotInFloats
         left, right = map(self._value, condition.args)
+        if condition in self._fixed.values():
+            return np.isfinite(left) & holds
         gap, margin = left - right, MARGIN * (1 + np.abs(left) + np.abs(right))
-        signs = np.select([gap > margin, gap < -margin, gap == 0], [POSITIVE, NEGATIVE, ZERO], 0)
+        signs = (gap > margin) * POSITIVE | (gap < -margin) * NEGATIVE | (gap == 0) * ZERO
         wanted = OF_RELATION[condition.rel_op]
         return signs & (wanted if holds else ~wanted) > 0
 
@@ -113,6 +131,8 @@ class Witnesses:
         if expr in self._being_drawn or not _is_free(expr):
             raise NotInFloats
         self._being_drawn.add(expr)
+        if (total := self._fixed.get(expr)) is not None:
+            return self._value(total.rhs) - sum(self._value(term) for term in total.lhs.args if term != expr)
         return self._drawn(expr)
 
     def _drawn(self, name: Expr) -> Floats:
@@ -140,7 +160,7 @@ class Witnesses:
     def _can_come_first(self, bound: Basic, is_on_the_right: bool) -> bool:
         """Whether the bound's names have values, or may be given them now: in x <= c + a, x is the one to adapt."""
         waiting = {name for name in bound.atoms(Symbol, Indexed) if name not in self._values}
-        return not waiting or (is_on_the_right and waiting.isdisjoint(self._being_drawn))
+        return not waiting or (is_on_the_right and waiting.isdisjoint((*self._being_drawn, *self._fixed)))
 
 
 def _is_free(expr: Basic) -> bool:
