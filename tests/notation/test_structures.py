@@ -60,7 +60,7 @@ def test_a_value(text, value):
         ("(X, Y) ~ Mass((0, 0): 1/2, (1, 1): 1/3)", 1, "total"),
         ("(X, Y) ~ Mass((0, 0): 1/2, (1, 1, 1): 1/2)", 1, "each component"),
         ("(X, Y, Z) ~ Population((0, 0), (1, 1))", 1, "2 component"),
-        ("u_{ij} ~ N(0, 1)", 1, "ranges"),
+        ("u_{ij} ~ N(i, 1)", 1, "ranges"),
         ("u_{ij} ~ N(0, 1) for i = 1, ..., n_j, j = 1, ..., m", 1, "before its own"),
         ("Y_{ij} ~ N(0, 1) for i = 1, 2, j = 1, 2, 3\nobserve Y = ((4, 7, 5), (5, 9))", 2, "row 2"),
         (ARRAY + "observe Y = (1, 2, 3)", 2, "row by row"),
