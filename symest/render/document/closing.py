@@ -45,7 +45,7 @@ def _without_idle_recalls(steps: list[Step], answer: Answer) -> Iterator[Step]:
     asked = unfold(Tuple(*formulas_in(answer.subject)))
     targets = Tuple(*(estimator.target for estimator in asked.atoms(*NAMED)))
     given: set[Box] = set()
-    for step, following in zip(steps, [*steps[1:], None], strict=True):
+    for step, following in zip(steps, [*steps[1:], None], strict=False):
         goes_on = isinstance(following, Equation) and following.left is None
         if not isinstance(step, Equation) or step.left is None or step.reason != "found above" or goes_on:
             yield step
