@@ -65,7 +65,7 @@ def test_a_value(text, value):
         ("Y_{ij} ~ N(0, 1) for i = 1, 2, j = 1, 2, 3\nobserve Y = ((4, 7, 5), (5, 9))", 2, "row 2"),
         (ARRAY + "observe Y = (1, 2, 3)", 2, "row by row"),
         (ARRAY + "observe Y = ((1, 2), (3)), n = (2, 2)", 2, "lengths"),
-        (ARRAY + "T = Ybar_{.1}", 2, "differ in length"),
+        (ARRAY + "assume E(Ybar_{.1}) > 1", 2, "differ in length"),
         (ARRAY + "T = Ybar_1", 2, "2 subscript"),
     ],
 )
